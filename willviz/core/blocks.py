@@ -1,0 +1,53 @@
+"""A conversation is a stack of blocks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["system", "user", "assistant", "tool"]
+Origin = Literal["typed", "generated", "imported", "template", "filler"]
+# Anything but "message" is text that chat apps send to the model and mostly hide from the user.
+Kind = Literal["message", "instructions", "memory", "reasoning", "tool_call", "attachment"]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One role's text. `text` can always be encoded as UTF-8."""
+
+    role: Role
+    text: str
+    origin: Origin = "typed"
+    kind: Kind = "message"
+    name: str = ""  # of the tool or the attached file
+    call_id: str = ""  # ties a tool's result to its call
+
+    def __post_init__(self) -> None:
+        # Half an emoji is legal in JSON, in Qt and on a command line, but not in UTF-8.
+        for field in ("text", "name", "call_id"):
+            object.__setattr__(self, field, encodable(getattr(self, field)))
+
+
+def encodable(text: str) -> str:
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def exchange_starts(blocks: Sequence[Block]) -> list[int]:
+    """Where each exchange begins: a user's message, with all that answers it.
+
+    An attachment stays with the message beside it. System blocks begin nothing.
+    """
+    starts: list[int] = []
+    has_message = answered = True
+    for index, block in enumerate(blocks):
+        if block.role == "system":
+            continue
+        is_message = block.role == "user" and block.kind != "attachment"
+        if not starts or (block.role == "user" and answered) or (is_message and has_message):
+            starts.append(index)
+            has_message = False
+        has_message = has_message or is_message
+        answered = block.role != "user"
+    return starts
