@@ -1,0 +1,106 @@
+"""Takes values out of JSON that nobody has checked. Null is empty; a wrong type is refused."""
+
+import json
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from willviz.core.blocks import Role
+from willviz.core.errors import Refusal
+
+Fields = dict[str, Any]
+T = TypeVar("T")
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "ai", "bot", "model"), "assistant"),
+    **dict.fromkeys(("bing", "bard"), "assistant"),
+    **dict.fromkeys(("tool", "function", "observation", "function_response", "ipython"), "tool"),
+}
+_CHAT_KEYS = {"mapping", "chat_messages", "messages", "conversations", "conversation"}
+_YEAR_3000 = 32_503_680_000
+
+
+def as_object(value: object, what: str) -> Fields:
+    if isinstance(value, dict):
+        return value
+    if value is None:
+        return {}
+    raise Refusal(f"{what} should be an object, not {_described(value)}")
+
+
+def as_list(value: object, what: str) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    if value is None:
+        return []
+    raise Refusal(f"{what} should be a list, not {_described(value)}")
+
+
+def as_text(value: object, what: str) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, int | float):  # a script or a spreadsheet took "42" for a number
+        return json.dumps(value)
+    raise Refusal(f"{what} should be text, not {_described(value)}")
+
+
+def as_role(value: object) -> Role:
+    name = as_text(value, "the role").strip()
+    if not name:
+        raise Refusal("it has no role")
+    if role := _ROLES.get(name.lower()):
+        return role
+    raise Refusal(f"the role {name[:40]!r} is unknown. Use system, user, assistant or tool")
+
+
+def as_time(value: object) -> float | None:
+    """Seconds since the epoch, from seconds, milliseconds or ISO 8601. A bad date is no date."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+            value = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except ValueError:
+            value = parsed(value)
+    if not isinstance(value, int | float) or not 0 < value < _YEAR_3000 * 1000:
+        return None
+    return float(value) if value < _YEAR_3000 else value / 1000
+
+
+def parsed(value: object) -> object:
+    """The value that a JSON string spells. Anything else comes back as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def lower_keys(fields: Fields) -> Fields:
+    """PowerShell and C# write "Role" and "Content"."""
+    return {key.strip().lower(): value for key, value in fields.items()}
+
+
+def is_message(value: object) -> bool:
+    if not isinstance(value, dict):
+        return False
+    keys = lower_keys(value).keys()
+    return ("role" in keys or "from" in keys) and keys.isdisjoint(_CHAT_KEYS)
+
+
+def for_each_message(messages: Iterable[T], read: Callable[[T], None]) -> None:
+    """A refusal gains the number of the message that caused it."""
+    for number, message in enumerate(messages, 1):
+        try:
+            read(message)
+        except Refusal as refusal:
+            raise type(refusal)(f"message {number}: {refusal}") from None
+
+
+def _described(value: object) -> str:
+    names: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
+    return names.get(type(value)) or json.dumps(value)[:20]
