@@ -1,0 +1,1 @@
+"""What an app does around a model."""

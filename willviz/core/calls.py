@@ -1,0 +1,126 @@
+"""A call to the model, recorded as a value, and the events that build one up."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from willviz.core.model import ModelInfo
+from willviz.core.prompt import Prompt
+from willviz.core.settings import Settings
+
+Stop = Literal["end", "max_tokens", "budget", "stopped"]
+# Why the call was made: a new message, asking again, another budget, or a token picked by hand.
+Cause = Literal["send", "again", "what_if", "forced"]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    id: int
+    piece: bytes
+    p: float  # the model's own probability, over the whole vocabulary
+    chance: float  # of being picked, once the sampling settings have been applied
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One token of a reply, with the likeliest tokens at that point."""
+
+    chosen: Choice
+    top: tuple[Choice, ...]
+    forced: bool = False
+    ends: bool = False  # the token with which the model closes its block
+
+
+@dataclass(frozen=True, slots=True)
+class CacheUse:
+    """The cells that a call left in the KV cache, in order."""
+
+    reused: int = 0
+    computed: int = 0
+    generated: int = 0
+
+    @property
+    def cells(self) -> int:
+        return self.reused + self.computed + self.generated
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    model: ModelInfo
+    settings: Settings
+    prompt: Prompt
+    cause: Cause = "send"
+    steps: tuple[Step, ...] = ()
+    inherited: int = 0  # steps taken over from the reply that this one branches from
+    cache: CacheUse = field(default_factory=CacheUse)
+    stop: Stop | None = None  # None while it runs
+    read_seconds: float = 0.0
+    write_seconds: float = 0.0
+
+    @property
+    def to_read(self) -> int:
+        return self.prompt.tokens + self.inherited
+
+    @property
+    def reading(self) -> bool:
+        return self.stop is None and self.cache.cells < self.to_read
+
+    @property
+    def reply(self) -> str:
+        return spoken(self.steps)
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return self.prompt.ids + tuple(step.chosen.id for step in self.steps)
+
+
+@dataclass(frozen=True)
+class Began:
+    call: Call
+
+
+@dataclass(frozen=True)
+class Read:
+    computed: int
+
+
+@dataclass(frozen=True)
+class Wrote:
+    step: Step
+
+
+@dataclass(frozen=True)
+class Ended:
+    stop: Stop
+    read_seconds: float = 0.0
+    write_seconds: float = 0.0
+
+
+Event = Began | Read | Wrote | Ended
+
+
+def advance(call: Call | None, event: Event) -> Call:
+    """The call after one more of its events. The first is always Began."""
+    if isinstance(event, Began):
+        return event.call
+    assert call is not None
+    match event:
+        case Read(computed):
+            return replace(call, cache=replace(call.cache, computed=computed))
+        case Wrote(step):
+            cache = replace(call.cache, generated=call.cache.generated + 1)
+            return replace(call, steps=(*call.steps, step), cache=cache)
+        case Ended(stop, reading, writing):
+            return replace(call, stop=stop, read_seconds=reading, write_seconds=writing)
+
+
+def whole_characters(pieces: Sequence[bytes]) -> list[str]:
+    """Each token's text. A character split across tokens goes to the one that completes it."""
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    return [decoder.decode(piece) for piece in pieces]
+
+
+def spoken(steps: Sequence[Step]) -> str:
+    """A reply as a user sees it: without the end token, or a character still being written."""
+    return "".join(whole_characters([step.chosen.piece for step in steps if not step.ends]))

@@ -1,0 +1,106 @@
+"""A prompt: the one list of token ids that a model is given, and which block each came from."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from willviz.core.blocks import Block
+
+# A source is a block's index in the chat's history, or one of these. Sources sort in stack order.
+TEMPLATE = -100  # what the chat template adds by itself
+SYSTEM = -99  # the system prompt
+OPEN = sys.maxsize  # the open assistant block, where the model writes
+
+Why = Literal["budget", "history_off"]
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A block as the model gets it: `head` marker tokens, its content, and `tail` marker tokens."""
+
+    block: Block
+    ids: tuple[int, ...]
+    pieces: tuple[bytes, ...]  # the bytes of each token
+    head: int
+    tail: int
+    opener: str
+    body: str  # the block's text, as the template left it
+    closer: str
+    note: str = ""  # set when the template could not take the block as it is
+
+    @property
+    def tokens(self) -> int:
+        return len(self.ids)
+
+    @property
+    def markers(self) -> int:
+        return self.head + self.tail
+
+    @property
+    def content(self) -> int:
+        return len(self.ids) - self.head - self.tail
+
+    @property
+    def text(self) -> str:
+        return self.opener + self.body + self.closer
+
+
+class Placed(NamedTuple):
+    source: int
+    part: Part
+
+
+Stack = tuple[Placed, ...]
+
+
+def count(stack: Stack) -> int:
+    return sum(len(part.ids) for _, part in stack)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The parts of `stack` tile the ids exactly, and the last is the open assistant block.
+
+    Any block of the history that isn't in the stack was left out, for the reason `why`.
+    """
+
+    stack: Stack
+    why: Why = "budget"
+
+    @cached_property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(token for _, part in self.stack for token in part.ids)
+
+    @cached_property
+    def tokens(self) -> int:
+        return count(self.stack)
+
+    @cached_property
+    def parts(self) -> dict[int, Part]:
+        return dict(self.stack)
+
+    @cached_property
+    def starts(self) -> dict[int, int]:
+        """The position of each source's first token."""
+        starts, position = {}, 0
+        for source, part in self.stack:
+            starts[source] = position
+            position += part.tokens
+        return starts
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for _, part in self.stack)
+
+    def locate(self, position: int) -> tuple[int, int]:
+        """The source that holds a position, and the offset in it. The reply counts as OPEN."""
+        source = next(s for s, start in reversed(self.starts.items()) if start <= position)
+        return source, position - self.starts[source]
+
+
+def shared_start(a: Sequence[int], b: Sequence[int]) -> int:
+    """How many tokens two lists begin with in common: the cache cells that one can lend."""
+    differences = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+    return next(differences, min(len(a), len(b)))

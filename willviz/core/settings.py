@@ -1,0 +1,48 @@
+"""The choices that an app makes for each call."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from willviz.core.blocks import Block
+
+DEFAULT_BUDGET = 2048
+DEFAULT_RESERVE = 128
+DEFAULT_MAX_TOKENS = 256
+
+CacheMode = Literal["reuse", "discard"]
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """How a token is picked from the model's odds. A temperature of 0 takes the likeliest."""
+
+    temperature: float = 0.0
+    top_k: int = 0  # 0 keeps every token
+    top_p: float = 1.0
+    seed: int | None = None  # None draws a new one for each call
+
+    @property
+    def greedy(self) -> bool:
+        return self.temperature == 0
+
+    def describe(self) -> str:
+        if self.greedy:
+            return "greedy"
+        words = [f"temperature {self.temperature:g}"]
+        if self.top_k:
+            words.append(f"top-k {self.top_k}")
+        if self.top_p < 1:
+            words.append(f"top-p {self.top_p:g}")
+        return ", ".join(words)
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    budget: int = DEFAULT_BUDGET  # prompt and reply together
+    reserve: int = DEFAULT_RESERVE  # kept free for the reply
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    system: Block | None = None
+    history: bool = True
+    sampling: Sampling = field(default_factory=Sampling)
+    cache: CacheMode = "reuse"
+    date: str = ""  # ISO; what a template that prints the date is told. Empty means today.

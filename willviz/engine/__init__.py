@@ -1,0 +1,1 @@
+"""The model itself: llama.cpp, its tokenizer, its chat template and sampling."""

@@ -1,0 +1,226 @@
+"""A GGUF model, run through llama.cpp's low-level bindings."""
+
+import ctypes
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import llama_cpp
+import numpy as np
+import psutil
+
+from willviz.core.errors import Refusal
+from willviz.core.model import CacheShape, ModelInfo
+from willviz.engine import native
+from willviz.engine.sampling import Logits
+from willviz.engine.sandbox import TemplateFailed
+from willviz.engine.template import CHATML, Template
+from willviz.engine.vocabulary import LlamaVocabulary
+
+_BATCH = 512
+
+
+class LlamaEngine:
+    """Use as a context manager: Metal aborts at exit unless the context is freed first."""
+
+    def __init__(self, path: Path, context: int, template: str | None, gpu: str | None) -> None:
+        with ExitStack() as opened:
+            self._model = model = native.open_model(path, gpu=gpu is not None)
+            opened.callback(llama_cpp.llama_model_free, model)
+            _require_chat_model(model, path)
+            self.vocabulary = LlamaVocabulary(model)
+            self.template, warnings = _choose_template(model, self.vocabulary, template)
+            trained = llama_cpp.llama_model_n_ctx_train(model) or context
+            self.context = min(context, trained)
+            self._context = _open_context(model, self.context, gpu is not None)
+            opened.callback(llama_cpp.llama_free, self._context)
+            self._batch: Any = llama_cpp.llama_batch_ext_init(self._context)
+            opened.callback(llama_cpp.llama_batch_ext_free, self._batch)
+            self._memory: Any = llama_cpp.llama_get_memory(self._context)
+            if not self._memory:
+                raise Refusal(f"{path.name} can't chat: it doesn't write one token at a time.")
+            # llama.cpp can't list its cells, so this ledger is checked against its last position.
+            self.held: list[int] = []
+            shape, cache_note = self._measure_cache()
+            self.info = ModelInfo(
+                name=native.metadata(model, "general.name") or path.stem,
+                quantization=_quantization(model),
+                fingerprint=_fingerprint(path),
+                backend=gpu or "CPU",
+                trained_context=trained,
+                shape=shape,
+                cache_note=cache_note,
+                warnings=warnings,
+            )
+            self.close = opened.pop_all().close
+
+    def __enter__(self) -> "LlamaEngine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def cells(self) -> int:
+        """How many cells llama.cpp itself says that it holds."""
+        return int(llama_cpp.llama_memory_seq_pos_max(self._memory, 0)) + 1
+
+    @property
+    def cache_bytes(self) -> int:
+        """The size of the cache's cells as llama.cpp would save them, with a little bookkeeping."""
+        return int(llama_cpp.llama_state_seq_get_size(self._context, llama_cpp.llama_seq_id(0)))
+
+    def keep(self, cells: int) -> None:
+        if cells >= len(self.held):
+            return
+        # A recurrent state can't be wound back to the middle.
+        if cells and llama_cpp.llama_memory_seq_rm(self._memory, 0, cells, -1):
+            del self.held[cells:]
+        else:
+            llama_cpp.llama_memory_clear(self._memory, False)
+            self.held.clear()
+        self._check_ledger()
+
+    def read(self, ids: Sequence[int]) -> Logits:
+        for start in range(0, len(ids), _BATCH):
+            self._decode(ids[start : start + _BATCH])
+        logits = llama_cpp.llama_get_logits_ith(self._context, -1)
+        return np.ctypeslib.as_array(logits, (self.vocabulary.size,))
+
+    def _decode(self, ids: Sequence[int]) -> None:
+        llama_cpp.llama_batch_ext_clear(self._batch)
+        for position, token in enumerate(ids, len(self.held)):
+            index = llama_cpp.llama_batch_ext_add_token(self._batch, 0, token)
+            if index < 0:
+                raise Refusal(f"Token {token} isn't in this model's vocabulary.")
+            llama_cpp.llama_batch_ext_set_pos(
+                self._batch, index, ctypes.byref(ctypes.c_int32(position))
+            )
+        llama_cpp.llama_batch_ext_set_output_logits(self._batch, len(ids) - 1, True)
+        if llama_cpp.llama_process(self._context, llama_cpp.LLAMA_PROCESS_TYPE_DECODE, self._batch):
+            llama_cpp.llama_memory_clear(self._memory, False)
+            self.held.clear()
+            raise Refusal(f"The model failed while computing: {native.first_error()}.")
+        self.held += ids
+        self._check_ledger()
+
+    def _check_ledger(self) -> None:
+        if self.cells != len(self.held):
+            raise RuntimeError(f"llama.cpp holds {self.cells} cells, not {len(self.held)}")
+
+    def _measure_cache(self) -> tuple[CacheShape | None, str]:
+        """The plain shape, if one more token really costs what it says. Also tries the back end."""
+        model = self._model
+        self.read([0])
+        before = self.cache_bytes
+        self.read([0])
+        growth = self.cache_bytes - before
+        self.keep(0)
+        if llama_cpp.llama_model_is_recurrent(model):
+            return None, "A recurrent model folds every token into one state of fixed size."
+        if llama_cpp.llama_model_is_hybrid(model):
+            return None, "In a hybrid model only some layers keep a cell for each token."
+        if window := llama_cpp.llama_model_n_swa(model):
+            return None, f"Some layers look back only {window:,} tokens: a sliding window."
+        architecture = native.metadata(model, "general.architecture")
+        head_size = native.metadata(model, f"{architecture}.attention.key_length")
+        heads = max(1, llama_cpp.llama_model_n_head(model))
+        shape = CacheShape(
+            layers=llama_cpp.llama_model_n_layer(model),
+            heads=llama_cpp.llama_model_n_head_kv(model),
+            head_size=int(head_size or llama_cpp.llama_model_n_embd(model) // heads),
+        )
+        if 0 <= growth - shape.bytes_per_token <= 32:  # a saved cell also records its position
+            return shape, ""
+        return None, "This model's layers don't all keep keys and values of one size."
+
+
+def load(path: Path, context: int, template: str | None = None, gpu: bool = True) -> LlamaEngine:
+    """Opens a model on the accelerator if there is one and it works, and otherwise on the CPU."""
+    backend = native.gpu_backend() if gpu else None
+    if backend:
+        try:
+            return LlamaEngine(path, context, template, backend)
+        except Refusal:
+            pass  # if the file is at fault, the CPU says so too
+    return LlamaEngine(path, context, template, None)
+
+
+@contextmanager
+def load_template(path: Path, source: str | None) -> Iterator[tuple[Template, tuple[str, ...]]]:
+    """A model's template and tokenizer, and any warnings, without reading its weights."""
+    model = native.open_model(path, vocab_only=True)
+    try:
+        _require_chat_model(model, path)
+        yield _choose_template(model, LlamaVocabulary(model), source)
+    finally:
+        llama_cpp.llama_model_free(model)
+
+
+def _require_chat_model(model: Any, path: Path) -> None:
+    architecture = native.metadata(model, "general.architecture")
+    pooled = native.metadata(model, f"{architecture}.pooling_type") not in ("", "0")
+    if pooled or native.metadata(model, f"{architecture}.attention.causal") == "false":
+        raise Refusal(
+            f"{path.name} is an embedding model: it turns text into numbers, not replies."
+        )
+    if llama_cpp.llama_model_has_encoder(model):
+        raise Refusal(f"{path.name} is an encoder model ({architecture}), not a chat model.")
+
+
+def _choose_template(
+    model: Any, vocabulary: LlamaVocabulary, override: str | None
+) -> tuple[Template, tuple[str, ...]]:
+    own = llama_cpp.llama_model_chat_template(model, None)
+    source = (own or b"").decode("utf-8", "replace") if override is None else override
+    problem = "This model has no chat template"
+    if source or override is not None:
+        try:
+            return Template(source, vocabulary), ()
+        except TemplateFailed as error:
+            problem = f"The chat template is broken ({error})"
+    return Template(CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
+
+
+def _open_context(model: Any, cells: int, gpu: bool) -> Any:
+    params = llama_cpp.llama_context_default_params()
+    params.n_ctx = cells
+    params.n_batch = params.n_ubatch = _BATCH
+    params.n_outputs_max = 1
+    params.n_threads = params.n_threads_batch = _threads()
+    params.swa_full = True  # keeps every cell, so that any prefix can be reused
+    if not gpu:
+        # On a CPU, a full window is faster without it.
+        params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    context = llama_cpp.llama_init_from_model(model, params)
+    if not context:
+        raise Refusal(f"A cache of {cells:,} tokens can't be made: {native.first_error()}.")
+    return context
+
+
+def _threads() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    physical = psutil.cpu_count(logical=False) or 1
+    # Small models gain nothing from more than eight.
+    return min(max(physical, 2), allowed or 1, 8)
+
+
+def _quantization(model: Any) -> str:
+    kind = llama_cpp.llama_model_ftype(model)
+    for name in dir(llama_cpp):
+        if name.startswith("LLAMA_FTYPE_") and getattr(llama_cpp, name) == kind:
+            return name.split("_", 3)[-1]
+    return ""
+
+
+def _fingerprint(path: Path) -> str:
+    """A hash of the file's size and its first and last mebibyte: quick, and enough to tell."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        digest = hashlib.sha256(str(size).encode() + file.read(2**20))
+        file.seek(max(0, size - 2**20))
+        digest.update(file.read())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,73 @@
+"""Starts llama.cpp, opens model files, and keeps its errors so that a refusal can quote them."""
+
+import ctypes
+from collections import deque
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llama_cpp
+
+from willviz.core.errors import Refusal
+
+_ERROR_LEVEL = 4
+_errors: deque[str] = deque(maxlen=50)
+
+
+def _keep_errors(level: int, text: bytes, _: Any) -> None:
+    if level == _ERROR_LEVEL:
+        _errors.append(text.decode("utf-8", "replace").strip())
+
+
+_log_callback = llama_cpp.llama_log_callback(_keep_errors)  # C holds only a pointer to this
+
+
+@cache
+def start() -> None:
+    llama_cpp.llama_log_set(_log_callback, ctypes.c_void_p(0))
+    llama_cpp.llama_backend_init()
+
+
+def first_error() -> str:
+    """The earliest error since the last call, which is usually the cause of the others."""
+    cause = _errors[0].split(": ", 1)[-1] if _errors else "llama.cpp gave no reason"
+    _errors.clear()
+    return cause.removeprefix("error loading model: ")
+
+
+def c_path(path: Path) -> bytes:
+    return str(path).encode("utf-8", "surrogateescape")
+
+
+def gpu_backend() -> str | None:
+    """The name of the accelerator that llama.cpp was built for and finds, if any."""
+    start()
+    if not llama_cpp.llama_supports_gpu_offload():
+        return None
+    report = llama_cpp.llama_print_system_info().decode()
+    return "Metal" if "Metal" in report or "MTL" in report else "GPU"
+
+
+def open_model(path: Path, *, vocab_only: bool = False, gpu: bool = False) -> Any:
+    start()
+    _errors.clear()
+    params = llama_cpp.llama_model_default_params()
+    params.vocab_only = vocab_only
+    params.n_gpu_layers = -1 if gpu else 0
+    # An empty list of devices keeps llama.cpp off an accelerator that has just failed.
+    no_devices = (ctypes.c_void_p * 1)()
+    if not gpu:
+        params.devices = ctypes.cast(no_devices, ctypes.c_void_p)
+    model = llama_cpp.llama_model_load_from_file(c_path(path), params)
+    if not model:
+        cause = first_error()
+        if "file bounds" in cause or "failed to read" in cause:
+            raise Refusal(f"{path.name} is truncated or damaged: {cause}.")
+        raise Refusal(f"{path.name} can't be loaded as a model: {cause}.")
+    return model
+
+
+def metadata(model: Any, key: str) -> str:
+    buffer = ctypes.create_string_buffer(256)
+    found = llama_cpp.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
+    return buffer.value.decode("utf-8", "replace") if found >= 0 else ""

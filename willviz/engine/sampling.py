@@ -1,0 +1,65 @@
+"""From the model's scores to odds, and from odds to one token."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from willviz.core.calls import Choice
+from willviz.core.errors import Refusal
+from willviz.core.settings import Sampling
+
+TOP = 10
+
+Logits = NDArray[np.float32]  # [vocabulary]
+
+
+class Odds:
+    """One position's probabilities, before and after the sampling settings."""
+
+    def __init__(self, logits: Logits, sampling: Sampling, piece: Callable[[int], bytes]) -> None:
+        self._sampling, self._piece = sampling, piece
+        self._scores = logits - logits.max()
+        self._weights = np.exp(self._scores)
+        self._total = float(self._weights.sum(dtype=np.float64))
+        if not np.isfinite(self._total):
+            raise Refusal("The model's scores aren't numbers. Its file may be damaged.")
+        self._likeliest = _largest(self._scores, TOP)
+        self._chances = None if sampling.greedy else self._reshape()
+
+    def _reshape(self) -> NDArray[np.float64]:
+        """Temperature, then top-k, then top-p of what is left."""
+        sampling = self._sampling
+        with np.errstate(over="ignore"):
+            chances = np.exp(self._scores.astype(np.float64) / sampling.temperature)
+        if sampling.top_k or sampling.top_p < 1:
+            kept = _largest(self._scores, sampling.top_k or len(chances))
+            running = np.cumsum(chances[kept])
+            kept = kept[: np.searchsorted(running, sampling.top_p * running[-1]) + 1]
+            allowed = np.zeros_like(chances)
+            allowed[kept] = chances[kept]
+            chances = allowed
+        chances /= chances.sum()
+        return chances
+
+    def choice(self, token: int) -> Choice:
+        p = min(1.0, float(self._weights[token]) / self._total)
+        chance = token == self._likeliest[0] if self._chances is None else self._chances[token]
+        return Choice(token, self._piece(token), p, float(chance))
+
+    def top(self) -> tuple[Choice, ...]:
+        return tuple(self.choice(int(token)) for token in self._likeliest)
+
+    def pick(self, position: int) -> int:
+        """The same seed gives the same draw at the same position of a reply."""
+        if self._chances is None:
+            return int(self._likeliest[0])
+        dice = np.random.default_rng([self._sampling.seed or 0, position])
+        return int(dice.choice(len(self._chances), p=self._chances))
+
+
+def _largest(scores: Logits, count: int) -> NDArray[np.intp]:
+    """The indexes of the largest scores, largest first."""
+    count = min(count, len(scores))
+    indexes = np.argpartition(scores, -count)[-count:]
+    return indexes[np.lexsort((indexes, -scores[indexes]))]

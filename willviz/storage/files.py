@@ -1,0 +1,46 @@
+"""Writes a file whole or not at all, and says why a disk refused."""
+
+import errno
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from willviz.core.errors import Refusal
+
+
+@contextmanager
+def explained(doing: str, path: Path) -> Iterator[None]:
+    """Turns the system's errors into a refusal such as "Can't write x: the disk is full."."""
+    try:
+        yield
+    except OSError as error:
+        causes = {
+            errno.ENOSPC: "the disk is full",
+            errno.EDQUOT: "the disk is full for this user",
+            errno.ENOENT: "no such file or folder",
+            errno.EISDIR: "it is a folder",
+        }
+        cause = causes.get(error.errno or 0) or (error.strerror or str(error)).lower()
+        raise Refusal(f"Can't {doing} {path}: {cause}.") from error
+
+
+def publish(finished: Path, path: Path) -> None:
+    """Gives a finished file its real name, once its bytes are safely on the disk."""
+    with finished.open("rb+") as file:
+        os.fsync(file.fileno())
+    finished.replace(path)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with explained("write", path):
+        target = path.resolve()  # a link stays a link
+        partial = target.with_name(f".{secrets.token_hex(4)}.part")
+        try:
+            partial.write_bytes(data)
+            if target.is_file():
+                partial.chmod(target.stat().st_mode)
+            publish(partial, target)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Model files: the catalog, and downloading, converting and finding them."""

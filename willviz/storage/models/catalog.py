@@ -1,0 +1,98 @@
+"""The models that willviz knows by name, and the file behind a name or a path."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from willviz.core.errors import Refusal
+from willviz.core.units import megabytes
+from willviz.storage import places
+from willviz.storage.files import explained
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    about: str
+    source: str
+    revision: str
+    licence: str
+    quantization: str
+    size: int  # of the finished GGUF, to the nearest megabyte
+    files: tuple[RemoteFile, ...]
+
+    @property
+    def download_size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def path(self) -> Path:
+        return places.models() / f"{self.name}-{self.quantization.lower()}.gguf"
+
+    @property
+    def installed(self) -> bool:
+        return self.path.is_file()
+
+
+class NotDownloaded(Refusal):
+    pass
+
+
+@cache
+def _catalog() -> dict[str, Any]:
+    return tomllib.loads(places.bundled("models/catalog.toml").read_text("utf-8"))
+
+
+def default() -> str:
+    return str(_catalog()["default"])
+
+
+def entries() -> list[Entry]:
+    return [
+        Entry(**{**model, "files": tuple(RemoteFile(**file) for file in model["files"])})
+        for model in _catalog()["models"]
+    ]
+
+
+def find(name: str) -> Entry | None:
+    return next((entry for entry in entries() if entry.name == name.lower()), None)
+
+
+def unknown(name: str) -> Refusal:
+    names = ", ".join(entry.name for entry in entries())
+    return Refusal(f"There is no model called {name}. Use one of {names}, or a GGUF file.")
+
+
+def locate(model: str) -> Path:
+    """The file behind a catalog name or a path, once it is seen to be a GGUF."""
+    path = Path(model).expanduser()
+    if entry := find(model):
+        if not entry.installed:
+            raise NotDownloaded(
+                f"{entry.title} isn't downloaded yet ({megabytes(entry.download_size)})."
+                f" Get it with: willviz models get {entry.name}"
+            )
+        path = entry.path
+    elif path.name == model and path.suffix.lower() != ".gguf" and not path.exists():
+        raise unknown(model)
+    check_gguf(path)
+    return path
+
+
+def check_gguf(path: Path) -> None:
+    with explained("open the model", path), path.open("rb") as file:
+        magic = file.read(4)
+    if not magic:
+        raise Refusal(f"{path.name} is empty, so it isn't a model.")
+    if magic != b"GGUF":
+        raise Refusal(f"{path.name} is not a GGUF model file.")

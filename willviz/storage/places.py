@@ -1,0 +1,31 @@
+"""Where willviz keeps things."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def _from_environment(variable: str, default: Path) -> Path:
+    value = os.environ.get(variable)
+    return Path(value).expanduser().absolute() if value else default
+
+
+def _data() -> Path:
+    return platformdirs.user_data_path("willviz", appauthor=False)
+
+
+def home() -> Path:
+    """Chats, settings and logs."""
+    return _from_environment("WILLVIZ_HOME", _data())
+
+
+def models() -> Path:
+    return _from_environment("WILLVIZ_MODELS", _data() / "models")
+
+
+def bundled(name: str) -> Path:
+    """A file of `models/` or `resources/`: inside the installed package, or beside the source."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "_data"
+    return (installed if installed.is_dir() else package.parent) / name
