@@ -11,11 +11,16 @@ from willviz.storage.importers.fields import (
     as_role,
     as_text,
     as_time,
+    as_word,
     for_each_message,
     parsed,
 )
 from willviz.storage.importers.tree import active_branch
 
+_KINDS = {
+    *("", "text", "multimodal_text", "thoughts", "user_editable_context", "model_editable_context"),
+    *("code", "execution_output", "tether_quote", "tether_browsing_display", "sonic_webpage"),
+}
 _CITATION = re.compile("【[^【】†]*†[^【】]*】|\ue200([^\ue200\ue201]*)\ue201")
 _HIGHLIGHT = re.compile("[\ue203\ue204\ue206]")  # these bracket the words that a citation backs
 
@@ -51,7 +56,7 @@ class _Reader:
         content = as_object(message.get("content"), "the content")
         metadata = as_object(message.get("metadata"), "the metadata")
         role = as_role(author.get("role"))
-        kind = as_text(content.get("content_type"), "the content type")
+        kind = as_word(content.get("content_type"), "the content type")
         recipient = as_text(message.get("recipient"), "the recipient") or "all"
         text = _text(draft, content)
         if role == "assistant" and recipient == "all" and kind == "text" and text:
@@ -70,6 +75,8 @@ class _Reader:
             draft.add("system", text, "memory")
         elif kind == "thoughts" and text:
             draft.reasoning(text)
+        elif not text and kind not in _KINDS:
+            draft.skip_unknown(kind)
         elif role == "assistant" and recipient != "all":
             draft.call(recipient, text)
         elif role == "tool":

@@ -63,14 +63,14 @@ def _wide_encoding(head: bytes) -> str:
             return encoding
     # With no mark, UTF-16 shows in the zero beside each ASCII character.
     even, odd = head[0:4096:2].count(0), head[1:4096:2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), len(head[:4096]) // 20):
+    if max(even, odd) > max(4 * min(even, odd), len(head[:4096]) // 20, 2):
         return "utf-16-be" if even > odd else "utf-16-le"
     return ""
 
 
 def _refuse_binary(text: str) -> None:
     sample = text[:8192]
-    if "\0" in sample or len(_CONTROL.findall(sample)) > 2 + len(sample) // 50:
+    if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50:  # text can have a stray one
         raise Refusal("it is a binary file, not text")
 
 

@@ -27,6 +27,7 @@ _HEAD = 1 << 16
 _TITLE_LINES = 10
 # Not "[10:32] Ann:", "[User]" or "{{user}}:", with which a transcript can begin.
 _JSON = re.compile(r"""(?:^|(?<=\r))[ \t]*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"'/]|\Z))""", re.MULTILINE)
+_CHAT_SIGN = re.compile(r'<\|im_start\|>|"(?:role|mapping|(?:chat_)?messages|conversations?)"\s*:')
 _MESSAGE_KEYS = ("messages", "conversations", "conversation")
 _TIME_KEYS = ("update_time", "updated_at", "updatedat", "create_time", "created_at", "createdat")
 
@@ -51,12 +52,7 @@ def find_chats(chunks: Iterator[str]) -> Iterator[Found]:
     starts = [at for at in (as_json.start() if as_json else None, as_chatml) if at is not None]
     start = min(starts, default=0)
     above = [line for line in head[:start].splitlines() if line.strip() and line[:3] != "```"]
-    # A transcript may quote JSON or ChatML. Text that opens with either is never a transcript.
-    quoted = start > 0 and (
-        len(above) > _TITLE_LINES
-        or names_a_speaker(above if start == as_chatml else transcript.split_lines(head))
-    )
-    if not starts or quoted:
+    if not starts or _is_quoted(head, start, above):
         yield Found(partial(transcript.read, _rest(cursor), {}))
         return
     cursor.skip(start)
@@ -73,6 +69,18 @@ def find_chats(chunks: Iterator[str]) -> Iterator[Found]:
             record.line,
             len(above),
         )
+
+
+def _is_quoted(head: str, start: int, above: list[str]) -> bool:
+    """Whether the JSON or ChatML at `start` is only something that a transcript mentions."""
+    if start == 0:
+        return False
+    if len(above) > _TITLE_LINES or names_a_speaker(above):
+        return True
+    # A preamble can show the JSON that it wants back. But a chat's own JSON, however broken,
+    # must not pass for a transcript because of the words in its messages.
+    is_chat = _CHAT_SIGN.search(head, start, start + 500)
+    return not is_chat and names_a_speaker(transcript.split_lines(head))
 
 
 def _rest(cursor: Cursor) -> str:

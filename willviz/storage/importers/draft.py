@@ -9,6 +9,7 @@ from willviz.storage.importers import limits
 from willviz.storage.importers.fields import as_text, parsed
 from willviz.storage.importers.results import Imported
 
+ABOVE = "lines above the chat"
 OTHER_BRANCHES = "messages on other branches"
 FILES_WITHOUT_TEXT = "attached files whose text is not in the export"
 

@@ -1,6 +1,7 @@
 """Takes values out of JSON that nobody has checked. Null is empty; a wrong type is refused."""
 
 import json
+import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -48,11 +49,16 @@ def as_text(value: object, what: str) -> str:
     raise Refusal(f"{what} should be text, not {_described(value)}")
 
 
+def as_word(value: object, what: str) -> str:
+    """A role or a type, without the differences that come of typing it by hand."""
+    return unicodedata.normalize("NFKC", as_text(value, what)).strip().rstrip(".:").lower()
+
+
 def as_role(value: object) -> Role:
-    name = as_text(value, "the role").strip()
+    name = as_word(value, "the role")
     if not name:
         raise Refusal("it has no role")
-    if role := _ROLES.get(name.lower()):
+    if role := _ROLES.get(name):
         return role
     raise Refusal(f"the role {name[:40]!r} is unknown. Use system, user, assistant or tool")
 

@@ -35,7 +35,7 @@ _NOT_NAMES = {
     *("name", "role", "content", "type", "text", "value", "id", "url", "source", "messages"),
 }
 
-_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,24}+(?: [\w.'’-]{1,24}+){0,2})"
+_NAME = r"(?P<name>[^\W\d_][\w\u0300-\u036f.'’-]{0,24}+(?: [\w\u0300-\u036f.'’-]{1,24}+){0,2})"
 _TIME = r"(?:[\[(][\d:./, TZapmAPM-]{4,30}[\])])"
 _LEAD = rf"[ \t]{{0,8}}(?:> ?)?(?:{_TIME} ?)?"
 _PATTERNS: tuple[tuple[Style, str], ...] = (
@@ -80,6 +80,8 @@ def find_labels(lines: Sequence[str]) -> tuple[list[Label], dict[str, Role]]:
         or (label.key not in keys and (_usual_role(label.key) or counts[label.key] > 1))
     ]
     roles = _guess(main, lines)
+    if style == "bare" and len(roles) < 2:  # one word alone on a line proves nothing
+        roles = {}
     for label in offered:
         if not roles or label.style == "bare" or not (role := _sure_role(label.key)):
             continue

@@ -11,6 +11,7 @@ from willviz.storage.importers.fields import (
     as_object,
     as_role,
     as_text,
+    as_word,
     for_each_message,
 )
 from willviz.storage.importers.parts import add_content
@@ -39,6 +40,7 @@ def _add_message(draft: Draft, value: object) -> None:
     message = as_object(value, "it")
     versions = as_list(message.get("versions"), '"versions"')
     selected = as_text(message.get("currentlySelected"), '"currentlySelected"') or "0"
+    selected = selected.removesuffix(".0")
     by_number = {str(number): version for number, version in enumerate(versions)}
     if selected not in by_number:
         raise Refusal(f"the selected version, {selected[:20]}, is not among its {len(versions)}")
@@ -49,7 +51,7 @@ def _add_message(draft: Draft, value: object) -> None:
     _add_parts(draft, role, version.get("content"))
     for listed in as_list(version.get("steps"), '"steps"'):
         step = as_object(listed, "a step")
-        if step.get("type") != "contentBlock":
+        if as_word(step.get("type"), "a step's type") != "contentblock":
             draft.skip("status and debug steps")
             continue
         thinking = as_object(step.get("style"), "a step's style").get("type") == "thinking"
@@ -66,14 +68,14 @@ def _add_parts(draft: Draft, role: Role, content: object, *, thinking: bool = Fa
 def _in_common_form(part: Fields, thinking: bool) -> Fields:
     """LM Studio's parts under the names that the shared reader knows."""
     call_id = part.get("toolCallRequestId") or part.get("toolCallId") or part.get("callId")
-    match part.get("type"):
+    match as_word(part.get("type"), "a part's type"):
         case "text" if thinking:
             return {**part, "type": "thinking"}
         case "file" if part.get("fileType") == "image":
             return {"type": "image"}
-        case "toolCallRequest":
+        case "toolcallrequest":
             request = as_object(part.get("toolCallRequest"), "a tool call")
             return {**part, "id": call_id, **request, "type": "tool_use"}
-        case "toolCallResult":
+        case "toolcallresult":
             return {**part, "type": "tool_result", "tool_use_id": call_id}
     return part

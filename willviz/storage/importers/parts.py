@@ -5,7 +5,7 @@ import json
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
 from willviz.storage.importers.draft import Draft
-from willviz.storage.importers.fields import Fields, as_object, as_text, lower_keys, parsed
+from willviz.storage.importers.fields import Fields, as_object, as_text, as_word, lower_keys, parsed
 
 _TEXT = {"text", "input_text", "output_text", "refusal", "voice_note", "knowledge"}
 _OWN_BLOCK = {"thinking", "reasoning", "redacted_thinking", "tool_call", "document"}
@@ -90,7 +90,7 @@ def _parts(content: object) -> list[Fields]:
 
 
 def _kind(part: Fields) -> str:
-    kind = as_text(part.get("type"), "a part's type").strip().lower()
+    kind = as_word(part.get("type"), "a part's type")
     if not kind and "text" not in part:
         raise Refusal("a part of its content has neither a type nor text")
     return kind or "text"

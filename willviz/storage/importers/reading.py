@@ -11,7 +11,7 @@ from willviz.core.errors import Refusal
 from willviz.storage.importers import limits
 from willviz.storage.importers.decoding import decode
 from willviz.storage.importers.detect import Found, find_chats
-from willviz.storage.importers.draft import one_line
+from willviz.storage.importers.draft import ABOVE, one_line
 from willviz.storage.importers.files import ChatFile
 from willviz.storage.importers.naming import PASTED, named, sentence
 from willviz.storage.importers.results import Imported, Listing
@@ -46,11 +46,10 @@ def read_chat(path: Path, number: int = 1) -> Imported:
     with closing(_chats(file, _name(path))) as chats:
         for count, (source, found) in enumerate(chats, 1):
             if count == number:
-                imported = _read(number, source, found)
                 if file.size <= _CHECK_WHOLE_BYTES:
                     for _ in chats:
                         pass
-                return imported
+                return _read(number, source, found)
     holds = "only one chat" if count == 1 else f"chats 1 to {count}"
     raise Refusal(sentence(_name(path), f"there is no chat {number}: it holds {holds}"))
 
@@ -126,7 +125,7 @@ def _read(number: int, source: str, found: Found) -> Imported:
         except RecursionError:  # JSON that only just parsed can be too deep to write out again
             raise Refusal("its JSON is nested too deeply") from None
         draft.title = draft.title or found.title
-        draft.skip("lines above the chat", found.lines_above)
+        draft.skip(ABOVE, found.lines_above)
         return draft.finish()
 
 

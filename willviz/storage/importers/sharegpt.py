@@ -12,6 +12,7 @@ from willviz.storage.importers.fields import (
     as_object,
     as_role,
     as_text,
+    as_word,
     for_each_message,
     lower_keys,
     parsed,
@@ -41,7 +42,7 @@ def _add_turn(draft: Draft, value: object) -> None:
     turn = lower_keys(as_object(value, "it"))
     if "value" not in turn:
         raise Refusal('it has no "value"')
-    if as_text(turn.get("from"), "the role").strip().lower() == "function_call":
+    if as_word(turn.get("from"), "the role") == "function_call":
         calls = parsed(turn["value"])
         if isinstance(calls, str):  # not JSON, but still what the model wrote
             draft.add("assistant", calls, "tool_call")

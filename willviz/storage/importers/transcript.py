@@ -6,14 +6,17 @@ from collections.abc import Mapping, Sequence
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
 from willviz.storage.importers import limits
-from willviz.storage.importers.draft import Draft
-from willviz.storage.importers.labels import Label, find_labels
+from willviz.storage.importers.draft import ABOVE, Draft
+from willviz.storage.importers.labels import Label, find_labels, names_a_speaker
 from willviz.storage.importers.naming import PASTED, named
 from willviz.storage.importers.results import Imported
 
 _BEFORE_REPLY = re.compile(r"(?:Reasoned|Thought)(?: about .{1,80})? for [\w ]{1,30}[ >›]*|ChatGPT")
 _AFTER_REPLY = re.compile(r"(?:GPT-)?(?:4o|o[134])(?:[ -](?:mini|pro|preview|high))*")
 _PAGE_FURNITURE = re.compile(r"Skip to content|Chat history|ChatGPT can make mistakes\..{0,80}")
+_ORDER = re.compile(
+    r"(?i)(?:your?|be|act|answer|reply|respond|speak|keep|use|always|never|please|\w+ like)\b"
+)
 _RULE = re.compile(r"-{3,}|={3,}|\*{3,}|_{3,}")
 _NOISE = "lines of the app's own text"
 
@@ -58,8 +61,10 @@ def read(text: str, corrections: Mapping[str, Role | None]) -> Draft:
 
 def split_lines(text: str) -> list[str]:
     limits.check(len(text), limits.TEXT_CHARACTERS, "characters of plain text")
-    text = text.strip("\ufeff\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n")
-    return text.replace("\r", "\n").split("\n")
+    text = text.strip(" \t\r\n\ufeff\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    lines = text.replace("\r", "\n").split("\n")
+    is_fenced = lines[0].startswith("```") and lines[-1].startswith("```")
+    return lines[1:-1] if is_fenced and not names_a_speaker(lines) else lines
 
 
 def _add_preamble(draft: Draft, lines: Sequence[str]) -> None:
@@ -68,6 +73,7 @@ def _add_preamble(draft: Draft, lines: Sequence[str]) -> None:
     first, _, rest = _joined(kept).partition("\n")
     if _is_title(first, rest):
         draft.title = re.sub(r"(?i)^title: *", "", first.strip("#* \t"))
+        draft.skip(ABOVE)
         kept = rest.split("\n")
     if text := _joined(kept):
         draft.add("system", text)
@@ -78,7 +84,7 @@ def _is_title(line: str, rest: str) -> bool:
     line, below = line.strip(), rest.partition("\n")[0].strip()
     if re.match(r"(?i)#|title:", line) or _RULE.fullmatch(below):
         return True
-    is_order = re.match(r"(?i)(?:you|your|be|act|answer|reply|respond|always|never)\b", line)
+    is_order = _ORDER.match(line)
     return len(line) <= 80 and not (below or is_order or line.endswith(tuple(".!:。")))
 
 
