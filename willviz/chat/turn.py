@@ -1,7 +1,7 @@
 """One turn of a chat. The model remembers nothing, so the whole stack is sent every time."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter

@@ -7,19 +7,26 @@ from willviz.core.blocks import Block
 from willviz.core.prompt import OPEN, TEMPLATE, Part, Placed, Stack
 
 
+def _unmeasured(block: Block) -> Part:
+    return Part(block, (), (), 0, 0, "", block.text, "")
+
+
+_NO_OPENING = _unmeasured(Block("assistant", "", "template"))
+
+
 @dataclass(frozen=True)
 class Frame:
     """What a template puts around the blocks."""
 
-    opening: Part  # the open assistant block
-    added: Part | None  # what it puts first when no system block leads
+    opening: Part = _NO_OPENING  # the open assistant block
+    added: Part | None = None  # what it puts first when no system block leads
 
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
     """Exact for templates that write each block the same wherever it stands, such as ChatML."""
 
-    frame: Frame
+    frame: Frame = field(default_factory=Frame)
     parts: Mapping[Block, Part] = field(default_factory=dict)
 
     def including(self, parts: Iterable[Part]) -> "Ruler":
@@ -27,7 +34,7 @@ class Ruler:
 
     def part(self, block: Block) -> Part:
         """A block that hasn't been measured yet has no tokens."""
-        return self.parts.get(block) or Part(block, (), (), 0, 0, "", block.text, "")
+        return self.parts.get(block) or _unmeasured(block)
 
     def lay_out(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
         stack = [Placed(source, self.part(block)) for source, block in blocks]

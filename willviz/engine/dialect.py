@@ -37,7 +37,9 @@ class Dialect:
         self.system_opener = system[0] if system else ""
         self.takes_system = system is not None
         self.takes_late_system = self._takes("system", "user", "assistant", "system", "user")
-        self.takes_any_order = self._takes("assistant", "user", "user", *["assistant"] * 2, "user")
+        self.takes_any_order = self._takes(
+            "assistant", "user", "user", "assistant", "assistant", "user"
+        )
         self.takes_tool = self.takes_any_order and self._takes("user", "assistant", "tool")
 
     def _markers(self, *roles: Role, opened: bool = True) -> list[str] | None:

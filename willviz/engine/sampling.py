@@ -31,7 +31,9 @@ class Odds:
         """Temperature, then top-k, then top-p of what is left."""
         sampling = self._sampling
         with np.errstate(over="ignore"):
-            chances = np.exp(self._scores.astype(np.float64) / sampling.temperature)
+            chances: NDArray[np.float64] = np.exp(
+                self._scores.astype(np.float64) / sampling.temperature
+            )
         if sampling.top_k or sampling.top_p < 1:
             kept = _largest(self._scores, sampling.top_k or len(chances))
             running = np.cumsum(chances[kept])
@@ -44,8 +46,10 @@ class Odds:
 
     def choice(self, token: int) -> Choice:
         p = min(1.0, float(self._weights[token]) / self._total)
-        chance = token == self._likeliest[0] if self._chances is None else self._chances[token]
-        return Choice(token, self._piece(token), p, float(chance))
+        greedy = float(token == self._likeliest[0])
+        chance = greedy if self._chances is None else self._chances[token]
+        # The scores have seven digits; more would only make saved chats larger.
+        return Choice(token, self._piece(token), float(f"{p:.7g}"), float(f"{chance:.7g}"))
 
     def top(self) -> tuple[Choice, ...]:
         return tuple(self.choice(int(token)) for token in self._likeliest)

@@ -84,7 +84,8 @@ class Program:
             tree = environment.parse(source)
             for loop in list(tree.find_all(nodes.For)):
                 loop.iter = nodes.Filter(loop.iter, "clocked", [], [], None, None)
-            self._template = environment.from_string(tree.set_environment(environment))
+            tree.set_environment(environment)
+            self._template = environment.from_string(tree)
         except Exception as error:
             line = getattr(error, "lineno", None)
             raise TemplateFailed(f"{error}{f' (line {line})' if line else ''}") from error

@@ -88,7 +88,8 @@ class Template:
             source, block = placed[index]
             ignored = Part(block, (), (), 0, 0, "", "", "", "the template leaves this out")
             stack.insert(sum(other < source for other, _ in stack), Placed(source, ignored))
-        opening = tokens.part(Block("assistant", "", "template"), cursor, *[len(text)] * 3)
+        end = len(text)
+        opening = tokens.part(Block("assistant", "", "template"), cursor, end, end, end)
         return (*stack, Placed(OPEN, opening))
 
     def _tokenize(

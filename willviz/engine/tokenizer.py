@@ -92,7 +92,8 @@ class Tokenizer:
 
     def _plain(self, text: str) -> tuple[list[int], list[int]]:
         ids = self._vocabulary.encode(text) if text else []
-        data, starts, cursor = text.encode(), [], 0
+        starts: list[int] = []
+        data, cursor = text.encode(), 0
         for token in ids:
             piece = self._vocabulary.piece(token)
             if not starts and not data.startswith(piece):

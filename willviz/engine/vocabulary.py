@@ -55,7 +55,7 @@ class LlamaVocabulary:
     def _spelling(self, token: int) -> str:
         if not 0 <= token < self.size:
             return ""
-        return llama_cpp.llama_vocab_get_text(self._vocab, token).decode("utf-8", "replace")
+        return str(llama_cpp.llama_vocab_get_text(self._vocab, token), "utf-8", "replace")
 
     def encode(self, text: str) -> list[int]:
         data = text.encode()

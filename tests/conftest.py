@@ -1,0 +1,35 @@
+import os
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from willviz.engine.quantize import quantize
+from willviz.storage import places
+from willviz.storage.models import making
+
+if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Fixed before any test moves the home folder, so that the model is made once and kept.
+os.environ["WILLVIZ_MODELS"] = str(places.models())
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("WILLVIZ_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def model_path():
+    """The real 135M model. Without it, or a network to get it from, its tests fail."""
+    return making.get("smollm2-135m", quantize, lambda progress: None)

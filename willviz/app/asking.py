@@ -1,0 +1,80 @@
+"""Starting and ending a request to the engine."""
+
+from dataclasses import replace
+
+from willviz.app.moment import resolve
+from willviz.app.state import Cursor, Live, State
+from willviz.chat.turn import Question
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Cause
+from willviz.core.chat import Chat
+
+
+def ask(
+    state: State,
+    chat: Chat,
+    question: Question,
+    beside: int | None = None,
+    from_draft: bool = False,
+) -> State:
+    """`chat` has its head at the question. A model that is still loading answers when it can."""
+    if state.engine.status in ("missing", "failed"):
+        return state.telling("There is no model to ask yet. Download or open one first.")
+    request = state.requests + 1
+    live = Live(request, question, chat, beside, from_draft)
+    return replace(state, live=live, requests=request, notice=None, wants_what_if=False)
+
+
+def ask_again(state: State, turn: int, cause: Cause, beside: int | None) -> State:
+    chat = state.chat
+    chat = chat.at(chat.node_before(chat.turns[turn].asked))
+    return ask(state, chat, Question(chat.history, state.settings, cause), beside)
+
+
+def keep_reply(state: State, live: Live, call: Call) -> State:
+    """Ends a request, and adds what it wrote to the chat."""
+    if not call.steps:
+        return replace(state, live=None)
+    chat = live.chat.add(live.chat.head, Block("assistant", call.reply, "generated"), call)
+    return replace(state, live=None, chat=chat, beside=live.beside)
+
+
+def interrupt(state: State) -> State:
+    """Stops any reply where it is. What it has written stays in the chat."""
+    live = state.live
+    if live is None:
+        return state
+    state = replace(state, wants_what_if=False)
+    if live.call is None:
+        return give_back(state, live)
+    return keep_reply(state, live, replace(live.call, stop="stopped"))
+
+
+def give_back(state: State, live: Live) -> State:
+    """Ends a request that never began. An edited message goes to the box, so it isn't lost."""
+    draft = state.draft
+    if live.question.cause == "send" and not live.from_draft:
+        draft = "\n".join(filter(None, [live.question.history[-1].text, draft]))
+    return replace(state, live=None, draft=draft)
+
+
+def try_this_cut(state: State) -> State:
+    """Shows the answer under the current budget: at once if there is one, or else by asking."""
+    live = state.live
+    if live and live.question.cause != "what_if":
+        return replace(state, wants_what_if=True)
+    state = replace(state, wants_what_if=False)
+    moment = resolve(state)
+    if moment.turn is None or moment.too_long or not state.cursor.trying or live:
+        return state
+    beside = moment.beside.node if moment.beside else None
+    if moment.answer is None:
+        if state.engine.status in ("missing", "failed"):
+            return state
+        return ask_again(state, moment.turn, "what_if", beside)
+    node = moment.answer.node
+    if node is None or node in state.chat.path:
+        return state
+    chat = state.chat.through(node)
+    turn = None if moment.turn == len(chat.turns) - 1 else moment.turn
+    return replace(state, chat=chat, beside=beside, cursor=Cursor(turn, trying=True))

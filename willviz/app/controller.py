@@ -1,0 +1,124 @@
+"""Holds the state, and keeps the engine's process in step with it."""
+
+from collections.abc import Callable
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from willviz.app.hearing import Heard
+from willviz.app.state import Action, State
+from willviz.core.blocks import Block
+from willviz.worker import messages as m
+from willviz.worker.child import Child
+from willviz.worker.serving import Opener, open_llama, serve
+
+_BLOCKS_AT_ONCE = 200
+
+
+class Controller:
+    """Every method but `post` belongs to one thread: the window's."""
+
+    def __init__(self, state: State, opener: Opener = open_llama) -> None:
+        self.state = state
+        self.listeners: list[Callable[[State], None]] = []
+        self.wake: Callable[[], None] = lambda: None  # asks that thread to call `pump` soon
+        self._opener = opener
+        self._mail: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._child: Child | None = None
+        self._closed = False
+        self._life: int | None = None
+        self._request: int | None = None
+        self._wipes = state.engine.wipes
+        self._measured: set[Block] = set()
+        self._measured_for: tuple[int, int] | None = None
+        self._measured_up_to: tuple[object, object] = (None, None)
+        self._draft: str | None = None
+        self._draft_pending = False
+
+    @property
+    def engine_pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    def start(self) -> None:
+        self._settle()
+
+    def close(self) -> None:
+        self._closed = True
+        if self._child:
+            self._child.close()
+
+    def dispatch(self, action: Action) -> None:
+        self.state = action.apply(self.state)
+        self._settle()
+
+    def post(self, task: Callable[[], None]) -> None:
+        """Has the window's thread run a task. Any thread may call this."""
+        self._mail.put(task)
+        self.wake()
+
+    def pump(self) -> None:
+        """Runs the tasks that have been posted, then tells the listeners once."""
+        for _ in range(self._mail.qsize()):
+            try:
+                task = self._mail.get_nowait()
+            except Empty:  # a task opened a dialog, which pumped in its turn
+                break
+            if not self._closed:
+                task()
+        self._settle()
+
+    def _hear(self, life: int, message: object) -> None:
+        if life == self.state.engine.life:
+            if isinstance(message, m.Measured | m.Refused):
+                self._draft_pending = False
+            self.state = Heard(message).apply(self.state)
+
+    def _settle(self) -> None:
+        if self._closed:
+            return
+        state = self.state
+        if state.engine.life != self._life:
+            self._restart(state)
+        if self._child and state.engine.status == "ready":
+            self._ask(self._child, state)
+            self._measure(self._child, state)
+        for listener in self.listeners:
+            listener(self.state)
+
+    def _restart(self, state: State) -> None:
+        if self._child:
+            self._child.kill()
+        self._life = life = state.engine.life
+        self._request, self._wipes = None, state.engine.wipes
+        self._child = Child(
+            serve,
+            (self._opener, state.engine.setup),
+            lambda message: self.post(partial(self._hear, life, message)),
+        )
+
+    def _ask(self, child: Child, state: State) -> None:
+        live = state.live
+        if (live.request if live else None) != self._request:
+            self._request = live.request if live else None
+            child.send(m.Ask(live.request, live.question) if live else m.Halt())
+        if state.engine.wipes != self._wipes:
+            self._wipes = state.engine.wipes
+            child.send(m.Wipe())
+
+    def _measure(self, child: Child, state: State) -> None:
+        """Has each block counted once, the newest first, and the draft whenever it changes."""
+        day, nodes, system = state.settings.date, state.chat.nodes, state.settings.system
+        first = self._measured_for != (state.engine.life, state.opened)
+        if first:
+            self._measured_for = (state.engine.life, state.opened)
+            self._measured, self._draft, self._draft_pending = set(), None, False
+        if first or self._measured_up_to != (nodes, system):
+            self._measured_up_to = (nodes, system)
+            blocks = dict.fromkeys([system, *(node.block for node in reversed(nodes))])
+            new = [block for block in blocks if block and block not in self._measured]
+            self._measured.update(new)
+            for start in range(0, max(len(new), first), _BLOCKS_AT_ONCE):
+                purpose = "first" if first and start == 0 else "more"
+                child.send(m.Measure(tuple(new[start : start + _BLOCKS_AT_ONCE]), day, purpose))
+        if state.draft != self._draft and not self._draft_pending:
+            self._draft, self._draft_pending = state.draft, True
+            child.send(m.Measure((Block("user", state.draft),), day, "draft"))

@@ -1,0 +1,69 @@
+"""Slow work that the window shows with a progress bar: getting a model, reading a large file."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from willviz.app.controller import Controller
+from willviz.core.errors import Refusal
+from willviz.storage import chatfile, documents, importers
+from willviz.worker.jobs import Emit, Finished, Job, sparingly
+
+
+class Errand:
+    """One job at a time. Its callbacks run on the window's thread, and never after `cancel`."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self._job: Job | None = None
+        self._number = 0
+        self.news: Any = None
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self,
+        job: Callable[..., Any],
+        *args: Any,
+        done: Callable[[Any], None],
+        failed: Callable[[Refusal], None],
+    ) -> None:
+        self.cancel()
+        number = self._number
+
+        def hear(message: object) -> None:
+            if number != self._number:
+                return
+            if isinstance(message, Finished):
+                self.cancel()
+                done(message.result)
+            elif isinstance(message, Refusal):
+                self.cancel()
+                failed(message)
+            else:
+                self.news = message
+
+        self._job = Job(job, args, lambda message: self._controller.post(partial(hear, message)))
+        self._controller.wake()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.close()
+            self._controller.wake()
+        self._job, self.news, self._number = None, None, self._number + 1
+
+
+def look_inside(emit: Emit, path: Path) -> documents.Opened | list[importers.Listing]:
+    """A file's one chat, or the list of its several."""
+    if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
+        listings = importers.list_chats(path, sparingly(emit))
+        if len(listings) > 1:
+            return listings
+    return documents.open_chat(path)
+
+
+def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
+    return documents.open_chat(path, number)

@@ -1,0 +1,166 @@
+"""Keeps the window's chat on the disk: always in an autosave, and on request in a named file."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from willviz.app.asking import interrupt
+from willviz.app.controller import Controller
+from willviz.app.exploring import TakeUp, Tell
+from willviz.app.state import Notice, State
+from willviz.app.talking import Stop
+from willviz.core.blocks import Block
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
+from willviz.storage import autosaves, documents, preferences
+from willviz.storage.documents import Opened
+
+# Short answers keep a small model on the point. Without it, the template adds a prompt of its own.
+SYSTEM_PROMPT = Block("system", "You are a helpful assistant. Answer briefly.")
+
+
+def blank_document() -> Document:
+    return Document(settings=Settings(system=SYSTEM_PROMPT, date=date.today().isoformat()))
+
+
+class Keeper:
+    """All writing happens in order, on one thread of its own."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self._writer = ThreadPoolExecutor(1, "autosave")
+        self._slot = autosaves.Slot()
+        self._kept = self._named = controller.state.document
+        self._writing: Future[None] | None = None
+        self._last_reply: object = None
+        self._holding = self._failing = False
+        self._digest = ""
+        self.path: Path | None = None  # the file that the user opened or named
+        controller.listeners.insert(0, self._observe)
+
+    @property
+    def holding(self) -> bool:
+        """True while a finished reply isn't on the disk. The window waits before showing it."""
+        return self._holding
+
+    @property
+    def modified(self) -> bool:
+        now, then = self._controller.state, self._named
+        return self.path is not None and (now.chat, now.settings) != (then.chat, then.settings)
+
+    def take_up(self, opened: Opened, path: Path | None = None) -> None:
+        self._flush()
+        self._writer.submit(self._slot.release).result()
+        self._slot = autosaves.Slot()
+        saved = path if opened.digest else None
+        is_autosave = saved is not None and saved.resolve().parent == autosaves.folder().resolve()
+        if saved and is_autosave:
+            self._slot.claim(saved)  # if another window has it, this one makes a copy
+        self.path, self._digest = None if is_autosave else saved, opened.digest
+        self._kept = self._named = opened.document
+        self._last_reply = _last_reply(opened.document)
+        if not saved:
+            self._kept = Document()
+        self._controller.dispatch(TakeUp(opened.document, opened.report))
+        if path and not is_autosave:
+            self.prefer(lambda choices: choices.remember(path))
+
+    def new(self) -> None:
+        """A blank chat, with the same way of sampling."""
+        blank, now = blank_document(), self._controller.state.settings
+        self.take_up(
+            Opened(replace(blank, settings=replace(blank.settings, sampling=now.sampling)))
+        )
+
+    def last_autosave(self) -> Path | None:
+        """The newest chat that no other window has open."""
+        for path in autosaves.newest_first():
+            probe = autosaves.Slot()
+            if probe.claim(path):
+                probe.release()
+                return path
+        return None
+
+    def save(self, path: Path, overwrite: bool) -> None:
+        """Unless told to overwrite, refuses if the file has changed since this window read it."""
+        self._controller.dispatch(Stop())
+        document = self._controller.state.document
+
+        def write() -> None:
+            self._digest = documents.save(document, path, "" if overwrite else self._digest)
+            self.path, self._named = path, document
+            preferences.update(lambda choices: choices.remember(path))
+
+        self.run(write, f"Saved {path.name}.")
+
+    def prefer(self, change: Callable[[preferences.Preferences], None]) -> None:
+        self.run(partial(preferences.update, change))
+
+    def run(self, write: Callable[[], None], done: str = "") -> None:
+        """Writes in the background, and tells the user how it went."""
+
+        def report(future: Future[None]) -> None:
+            try:
+                future.result()
+                notice = Notice(done, problem=False) if done else None
+            except Refusal as refusal:
+                notice = Notice(str(refusal))
+            if notice:
+                self._controller.dispatch(Tell(notice))
+
+        future = self._writer.submit(write)
+        future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
+
+    def close(self) -> None:
+        self._flush()
+        self._writer.shutdown()
+        self._slot.release()
+
+    def _flush(self) -> None:
+        document = interrupt(self._controller.state).document
+        if self._failing or self._differs(document):
+            self._write(document)
+
+    def _differs(self, document: Document) -> bool:
+        kept = self._kept
+        if not (document.chat.nodes or self._slot.path):
+            return False
+        if (document.chat, document.settings) != (kept.chat, kept.settings):
+            return True
+        return self._slot.path is not None and document.ruler is not kept.ruler
+
+    def _observe(self, state: State) -> None:
+        document = state.document
+        reply = _last_reply(document)
+        finished = reply is not None and reply is not self._last_reply
+        if self._differs(document) and (
+            finished or (not self._writing and state.gesture == "none")
+        ):
+            self._last_reply = reply
+            self._holding = self._holding or (finished and state.gesture == "none")
+            self._write(document)
+
+    def _write(self, document: Document) -> None:
+        self._kept = document
+        self._writing = future = self._writer.submit(self._slot.write, document)
+        future.add_done_callback(lambda _: self._controller.post(partial(self._written, future)))
+
+    def _written(self, future: Future[None]) -> None:
+        if future is self._writing:
+            self._writing, self._holding = None, False
+        try:
+            future.result()
+            self._failing = False
+        except Refusal as refusal:
+            if not self._failing:
+                self._failing = True
+                text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
+                self._controller.dispatch(Tell(Notice(text)))
+
+
+def _last_reply(document: Document) -> object:
+    return document.chat.nodes[-1].call if document.chat.nodes else None

@@ -1,0 +1,132 @@
+"""Everything that the window shows, as one immutable value."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol
+
+from willviz.chat.turn import Question
+from willviz.core.calls import Call
+from willviz.core.chat import Chat
+from willviz.core.document import Document
+from willviz.core.model import ModelInfo
+from willviz.core.prompt import Part
+from willviz.core.ruler import Ruler
+from willviz.core.settings import DEFAULT_BUDGET, Settings
+from willviz.worker.messages import Setup
+
+_UNDO_DEPTH = 100
+
+
+class Action(Protocol):
+    def apply(self, state: "State") -> "State":
+        """Pure: the controller sees what changed, and does whatever that calls for."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    problem: bool = True
+    offer: tuple[str, Action] | None = None
+
+
+@dataclass(frozen=True)
+class EngineState:
+    setup: Setup
+    status: Literal["loading", "ready", "missing", "failed"] = "loading"
+    info: ModelInfo | None = None
+    context: int = DEFAULT_BUDGET
+    problem: str = ""
+    life: int = 0  # a new number asks for a new process
+    crashes: int = 0  # since the last call began
+    wipes: int = 0  # a new number asks for an empty cache
+    last: Call | None = None  # the call that last wrote to the cache, wanted or not
+
+    @property
+    def cells(self) -> int:
+        """How many cells llama.cpp holds now."""
+        last = self.last
+        return (
+            0 if not last or (last.stop and last.settings.cache == "discard") else last.cache.cells
+        )
+
+    def restarted(self, setup: Setup, crashes: int = 0) -> "EngineState":
+        return EngineState(setup, life=self.life + 1, crashes=crashes, wipes=self.wipes)
+
+
+@dataclass(frozen=True)
+class Live:
+    """A request to the engine. The chat changes only once the engine has accepted it."""
+
+    request: int
+    question: Question
+    chat: Chat  # with its head at the question
+    beside: int | None = None
+    from_draft: bool = False
+    call: Call | None = None
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A selected block, or one of its tokens."""
+
+    source: int
+    offset: int | None = None
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Which moment is in view."""
+
+    turn: int | None = None  # None follows the newest
+    ahead: bool = False  # at the next call, which hasn't been made
+    trying: bool = False  # at the turn under today's budget, not the one it had
+    step: int | None = None  # a token of the reply; None follows the newest
+    spot: Spot | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    chat: Chat
+    settings: Settings
+    beside: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    engine: EngineState
+    chat: Chat = field(default_factory=Chat)
+    settings: Settings = field(default_factory=Settings)
+    ruler: Ruler = field(default_factory=Ruler)
+    counted_by: ModelInfo | None = None
+    title: str = ""
+    opened: int = 0  # a new number for each chat that the window takes up
+    ceiling: int = DEFAULT_BUDGET
+    draft: str = ""
+    draft_part: Part | None = None  # the draft as last measured: a keystroke behind at most
+    cursor: Cursor = field(default_factory=Cursor)
+    beside: int | None = None  # another answer to the same question, to compare with
+    gesture: Literal["none", "drag", "grow"] = "none"  # one gesture is one step of undo
+    wants_what_if: bool = False  # asked for while an ordinary reply was still being written
+    live: Live | None = None
+    requests: int = 0
+    undo: tuple[Snapshot, ...] = ()
+    redo: tuple[Snapshot, ...] = ()
+    notice: Notice | None = None
+
+    @property
+    def shown_chat(self) -> Chat:
+        return self.live.chat if self.live and self.live.call else self.chat
+
+    @property
+    def document(self) -> Document:
+        return Document(self.chat, self.settings, self.ruler, self.counted_by, self.title)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.chat, self.settings, self.beside)
+
+    def undoable(self) -> "State":
+        """Marks this as a state that Undo comes back to."""
+        return replace(self, undo=(*self.undo, self.snapshot)[-_UNDO_DEPTH:], redo=())
+
+    def telling(self, text: str, problem: bool = True) -> "State":
+        return replace(self, notice=Notice(text, problem))

@@ -1,0 +1,59 @@
+"""Every chat is kept in a file of its own, which only the window holding its lock may write."""
+
+import re
+import secrets
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from willviz.core.document import Document
+from willviz.storage import chatfile, places
+from willviz.storage.files import explained, write_atomically
+
+
+def folder() -> Path:
+    return places.home() / "chats"
+
+
+def newest_first() -> list[Path]:
+    dated = []
+    for path in folder().glob(f"*{chatfile.SUFFIX}"):
+        with suppress(OSError):
+            dated.append((path.stat().st_mtime_ns, path))
+    return [path for _, path in sorted(dated, reverse=True)]
+
+
+class Slot:
+    """One chat's autosave. Its file is named, and made, at the first write."""
+
+    def __init__(self) -> None:
+        self.path: Path | None = None
+        self._lock: FileLock | None = None
+
+    def claim(self, path: Path) -> bool:
+        """Takes over an earlier autosave, unless it is something else or another window has it."""
+        if path.resolve().parent != folder().resolve():
+            return False
+        # The system releases the lock when its process dies, however that happens.
+        lock = FileLock(folder() / ".locks" / path.stem, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        self.path, self._lock = path, lock
+        return True
+
+    def write(self, document: Document) -> None:
+        with explained("autosave in", folder()):
+            folder().mkdir(parents=True, exist_ok=True)
+            while self.path is None:
+                words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
+                name = f"{datetime.now():%Y-%m-%d} {words} {secrets.token_hex(3)}"
+                self.claim(folder() / f"{name}{chatfile.SUFFIX}")
+        write_atomically(self.path, chatfile.encode(document))
+
+    def release(self) -> None:
+        if self._lock:
+            self._lock.release()

@@ -1,0 +1,128 @@
+"""Version 1 of the file. It is spelled out here so that a change to the code can't alter it."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT = "willviz-chat"
+VERSION = 1
+
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Positive = Annotated[int, Field(ge=1, lt=2**31)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(ge=0)]
+Choice = tuple[Count, Share, Share]  # id, p, chance
+Source = Count | Literal["template", "system", "open"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class Block(Record):
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    origin: Literal["typed", "generated", "imported", "template", "filler"]
+    kind: Literal["message", "instructions", "memory", "reasoning", "tool_call", "attachment"]
+    name: str
+    call_id: str
+
+
+class Shape(Record):
+    layers: Count
+    heads: Count
+    head_size: Count
+    value_bytes: Count
+
+
+class Model(Record):
+    name: str
+    quantization: str
+    fingerprint: str
+    backend: str
+    trained_context: Positive
+    shape: Shape | None
+    cache_note: str
+    warnings: list[str]
+    pieces: dict[int, str]
+
+
+class Part(Record):
+    model: Count
+    block: Count
+    ids: list[Count]
+    head: Count
+    tail: Count
+    opener: str
+    body: str | None
+    closer: str
+    note: str
+
+
+class Sampling(Record):
+    temperature: Annotated[float, Field(ge=0)]
+    top_k: Count
+    top_p: Share
+    seed: Annotated[int, Field(ge=0)] | None
+
+
+class Settings(Record):
+    budget: Positive
+    reserve: Count
+    max_tokens: Positive
+    system: Count | None
+    history: bool
+    sampling: Sampling
+    cache: Literal["reuse", "discard"]
+    date: str
+
+
+class Step(Record):
+    chosen: Choice
+    top: Annotated[list[Choice], Field(min_length=1)]
+    forced: bool = False
+    ends: bool = False
+
+
+class Cache(Record):
+    reused: Count
+    computed: Count
+    generated: Count
+
+
+class Call(Record):
+    model: Count
+    settings: Settings
+    stack: Annotated[list[tuple[Source, Count]], Field(min_length=1)]
+    why: Literal["budget", "history_off"]
+    cause: Literal["send", "again", "what_if", "forced"]
+    inherited: Count
+    cache: Cache
+    stop: Literal["end", "max_tokens", "budget", "stopped"]
+    read_seconds: Seconds
+    write_seconds: Seconds
+    steps: list[Step]
+
+
+class Node(Record):
+    parent: Count | None
+    block: Count
+    call: Call | None = None
+
+
+class Ruler(Record):
+    model: Count
+    opening: Count
+    added: Count | None
+    parts: list[Count]
+
+
+class File(Record):
+    title: str
+    head: Count | None
+    settings: Settings
+    ruler: Ruler | None
+    models: list[Model]
+    blocks: list[Block]
+    parts: list[Part]
+    nodes: list[Node]

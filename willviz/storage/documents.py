@@ -1,0 +1,74 @@
+"""Opens any chat file as a document, and saves one without overwriting another's work."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from filelock import FileLock
+
+from willviz.core.chat import Chat, split_system
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
+from willviz.storage import chatfile, importers, places
+from willviz.storage.files import explained, write_atomically
+
+
+@dataclass(frozen=True)
+class Opened:
+    document: Document
+    digest: str = ""  # of a saved chat's bytes; empty for an import
+    report: str = ""  # what an import read and what it left out
+    guessed: bool = False
+
+
+class ChangedOnDisk(Refusal):
+    pass
+
+
+def from_import(imported: importers.Imported) -> Opened:
+    system, blocks = split_system(imported.blocks)
+    settings = Settings(system=system, date=date.today().isoformat())
+    report = f"Read {len(imported.blocks):,} blocks ({imported.format})."
+    if imported.skipped:
+        counts = (f"{what} ({count:,})" for what, count in imported.skipped)
+        report += f" Skipped: {', '.join(counts)}."
+    document = Document(Chat().extend(blocks), settings, title=imported.title)
+    return Opened(document, report=report, guessed=imported.guessed)
+
+
+def open_chat(path: Path, number: int = 1) -> Opened:
+    if not chatfile.is_chat_file(path):
+        try:
+            imported = importers.read_chat(path, number)
+        except Refusal as refusal:
+            if path.suffix.lower() != chatfile.SUFFIX:
+                raise
+            raise Refusal(f"{path.name} is damaged and was left as it is. {refusal}") from refusal
+        return from_import(imported)
+    if number != 1:
+        raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
+    with explained("open", path):
+        data = path.read_bytes()
+    return Opened(chatfile.decode(data, path.name), _digest(data))
+
+
+def save(document: Document, path: Path, expected: str = "") -> str:
+    """Returns the new digest. With `expected`, refuses if someone has changed the file since."""
+    data = chatfile.encode(document)
+    lock = places.home() / "saving.lock"
+    with explained("write", lock):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+    with explained("write", path), FileLock(lock):
+        if expected and path.exists() and _digest(path.read_bytes()) != expected:
+            raise ChangedOnDisk(
+                f"{path.name} was changed by another window or program since it was opened here."
+                " It was not overwritten: save this chat under another name."
+            )
+        write_atomically(path, data)
+    return _digest(data)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,117 @@
+"""A spawned process that can die at any moment, and never outlives its parent."""
+
+import logging
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import Any
+
+from willviz.core.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Died:
+    """Always a child's last message."""
+
+    code: int | None
+
+    def __str__(self) -> str:
+        if self.code is not None and self.code < 0:
+            return signal.strsignal(-self.code) or f"signal {-self.code}"
+        return f"exit code {self.code}"
+
+
+class Line:
+    """The child's end of the connection. Any thread may send."""
+
+    def __init__(self, incoming: Connection, outgoing: Connection) -> None:
+        self._incoming, self._outgoing, self._lock = incoming, outgoing, Lock()
+        self.inbox: SimpleQueue[Any] = SimpleQueue()
+        Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                self.inbox.put(self._incoming.recv())
+        os._exit(0)  # the parent is gone, and the main thread may be deep inside llama.cpp
+
+    def send(self, message: object) -> None:
+        try:
+            with self._lock:
+                self._outgoing.send(message)
+        except OSError:
+            os._exit(0)
+
+
+def _enter(
+    main: Callable[..., None], args: Any, incoming: Connection, outgoing: Connection
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle
+    os.environ.setdefault("GGML_NO_BACKTRACE", "1")
+    main(Line(incoming, outgoing), *args)
+
+
+class Child:
+    """Runs `main(line, *args)`. Nothing here blocks the caller; `deliver` runs on a thread."""
+
+    def __init__(
+        self, main: Callable[..., None], args: tuple[Any, ...], deliver: Callable[[Any], None]
+    ) -> None:
+        context = multiprocessing.get_context("spawn")
+        their_incoming, self._outgoing = context.Pipe(duplex=False)
+        self._incoming, their_outgoing = context.Pipe(duplex=False)
+        self._process = context.Process(
+            target=_enter, args=(main, args, their_incoming, their_outgoing), daemon=True
+        )
+        self._process.start()
+        self.pid = self._process.pid
+        their_incoming.close()
+        their_outgoing.close()
+        self._deliver = deliver
+        self._outbox: SimpleQueue[object] = SimpleQueue()
+        self._threads = [Thread(target=run, daemon=True) for run in (self._write, self._read)]
+        for thread in self._threads:
+            thread.start()
+
+    def send(self, message: object) -> None:
+        self._outbox.put(message)
+
+    def _write(self) -> None:
+        with self._outgoing, suppress(OSError):
+            while (message := self._outbox.get()) is not None:
+                self._outgoing.send(message)
+
+    def _read(self) -> None:
+        with self._incoming, suppress(EOFError, OSError):
+            while True:
+                self._deliver(self._incoming.recv())
+        self._outbox.put(None)
+        self._process.join()
+        self._deliver(Died(self._process.exitcode))
+
+    def kill(self) -> None:
+        """A child owns nothing that needs saving."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        for thread in self._threads:
+            thread.join()
+
+
+def as_refusal(error: Exception) -> Refusal:
+    """Any error, in a form that can cross to the parent and be shown."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, MemoryError):
+        return Refusal("There isn't enough memory for that.")
+    log.error("Unexpected error in a child process", exc_info=error)
+    return Refusal(f"Something went wrong inside willviz: {type(error).__name__}: {error}")

@@ -1,0 +1,80 @@
+"""One piece of slow or risky work, in a process of its own. Killing the process cancels it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from willviz.core.errors import Refusal
+from willviz.storage.models import making
+from willviz.worker.child import Child, Died, Line, as_refusal
+
+T = TypeVar("T")
+Emit = Callable[[Any], None]  # a job's first argument: it passes news to the parent
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: Any
+
+
+def _work(line: Line, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
+    try:
+        line.send(Finished(job(line.send, *args)))
+    except Exception as error:
+        line.send(as_refusal(error))
+
+
+class Job:
+    """Delivers the job's news, and then one Finished or one Refusal."""
+
+    def __init__(self, job: Callable[..., Any], args: tuple[Any, ...], deliver: Emit) -> None:
+        self._deliver, self._over = deliver, False
+        self._child = Child(_work, (job, args), self._pass_on)
+
+    def _pass_on(self, message: object) -> None:
+        if isinstance(message, Died):
+            message = Refusal(f"The work crashed ({message}). A file may be damaged, or too large.")
+        if not self._over:
+            self._over = isinstance(message, Finished | Refusal)
+            self._deliver(message)
+
+    def close(self) -> None:
+        self._over = True
+        self._child.close()
+
+
+def run(job: Callable[..., T], *args: Any, on_news: Emit = lambda _: None) -> T:
+    """Waits for a job, and raises its refusal."""
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    running = Job(job, args, inbox.put)
+    try:
+        while not isinstance(message := inbox.get(), Finished):
+            if isinstance(message, Refusal):
+                raise message
+            on_news(message)
+        result: T = message.result
+        return result
+    finally:
+        running.close()
+
+
+def sparingly(emit: Emit, seconds: float = 0.1) -> Emit:
+    """Passes on progress no more often than anyone can read it."""
+    last = 0.0
+
+    def sometimes(news: object) -> None:
+        nonlocal last
+        if time.monotonic() - last >= seconds:
+            last = time.monotonic()
+            emit(news)
+
+    return sometimes
+
+
+def get_model(emit: Emit, name: str) -> Path:
+    from willviz.engine.quantize import quantize  # loads llama.cpp, so only in the child
+
+    return making.get(name, quantize, sparingly(emit))

@@ -1,0 +1,82 @@
+"""What the window and the engine's process say to each other."""
+
+from dataclasses import dataclass
+
+from willviz.chat.turn import Question
+from willviz.core.blocks import Block
+from willviz.core.calls import Event
+from willviz.core.errors import Refusal
+from willviz.core.model import ModelInfo
+from willviz.core.prompt import Part
+from willviz.core.ruler import Frame
+from willviz.core.settings import DEFAULT_BUDGET
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: str  # a catalog name or a path
+    context: int = DEFAULT_BUDGET
+    template: str | None = None  # Jinja source, in place of the model's own
+    gpu: bool = True
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Replaces any earlier request."""
+
+    request: int
+    question: Question
+
+
+@dataclass(frozen=True)
+class Halt:
+    pass
+
+
+@dataclass(frozen=True)
+class Wipe:
+    pass
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Answered at once, even while the model reads or writes."""
+
+    blocks: tuple[Block, ...]
+    day: str
+    purpose: str  # "first" begins a new ruler, "more" adds to it, "draft" is the unsent message
+
+
+@dataclass(frozen=True)
+class Loaded:
+    info: ModelInfo
+    context: int
+
+
+@dataclass(frozen=True)
+class LoadFailed:
+    refusal: Refusal
+
+
+@dataclass(frozen=True)
+class Measured:
+    frame: Frame
+    parts: tuple[Part, ...]
+    purpose: str
+
+
+@dataclass(frozen=True)
+class Happened:
+    request: int
+    event: Event
+
+
+@dataclass(frozen=True)
+class Refused:
+    request: int | None
+    refusal: Refusal
+
+
+@dataclass(frozen=True)
+class Wiped:
+    pass
