@@ -1,5 +1,6 @@
 """The models that willviz knows by name, and the file behind a name or a path."""
 
+import os.path
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,7 @@ from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage import places
 from willviz.storage.files import explained
+from willviz.storage.models.hub import hub_path
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,15 @@ def unknown(name: str) -> Refusal:
     return Refusal(f"There is no model called {name}. Use one of {names}, or a GGUF file.")
 
 
+def as_path(text: str) -> Path:
+    if "\0" in text:
+        raise unknown(repr(text))
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser can raise)
+
+
 def locate(model: str) -> Path:
-    """The file behind a catalog name or a path, once it is seen to be a GGUF."""
-    path = Path(model).expanduser()
+    """The file behind a catalog name, a path or `owner/repo/file.gguf`, seen to be a GGUF."""
+    path = as_path(model)
     if entry := find(model):
         if not entry.installed:
             raise NotDownloaded(
@@ -83,15 +91,21 @@ def locate(model: str) -> Path:
                 f" Get it with: willviz models get {entry.name}"
             )
         path = entry.path
-    elif path.name == model and path.suffix.lower() != ".gguf" and not path.exists():
-        raise unknown(model)
+    elif not os.path.lexists(path):
+        if (downloaded := hub_path(model)) and downloaded.is_file():
+            path = downloaded
+        elif path.name == model and path.suffix.lower() != ".gguf":
+            raise unknown(model)
     check_gguf(path)
     return path
 
 
 def check_gguf(path: Path) -> None:
-    with explained("open the model", path), path.open("rb") as file:
-        magic = file.read(4)
+    with explained("open the model", path):
+        if path.is_fifo():  # opening it would wait for ever
+            raise Refusal(f"{path.name} is a pipe, not a GGUF model file.")
+        with path.open("rb") as file:
+            magic = file.read(4)
     if not magic:
         raise Refusal(f"{path.name} is empty, so it isn't a model.")
     if magic != b"GGUF":

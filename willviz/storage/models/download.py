@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 from huggingface_hub import constants, get_session, hf_hub_url
-from huggingface_hub.errors import OfflineModeIsEnabled
+from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from willviz.core.errors import Refusal
@@ -23,6 +23,8 @@ def _online(what: str) -> Iterator[None]:
         yield
     except OfflineModeIsEnabled as error:
         raise Refusal(f"Can't download {what}: HF_HUB_OFFLINE turns the network off.") from error
+    except HFValidationError as error:
+        raise Refusal(f"Can't download {what}: no repository can have that name.") from error
     except httpx2.HTTPStatusError as error:
         status = error.response.status_code
         cause = {
@@ -34,7 +36,7 @@ def _online(what: str) -> Iterator[None]:
     except httpx2.HTTPError as error:
         raise Refusal(
             f"Can't download {what}: no network connection to {host}"
-            f" ({error or type(error).__name__}). Check the connection and try again."
+            f" ({str(error) or type(error).__name__}). Check the connection and try again."
         ) from error
 
 
@@ -64,9 +66,9 @@ def download(
     with explained("write", partial):
         have = partial.stat().st_size if partial.exists() else 0
         if have < file.size:
-            url = hf_hub_url(repository, file.name, revision=revision)
             with _online(f"{repository}/{file.name}"):
-                _stream(url, partial, have, progress)
+                url = hf_hub_url(repository, file.name, revision=revision)
+                _stream(url, partial, have, file.size, progress)
         with partial.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if partial.stat().st_size != file.size or file.sha256 not in ("", sha256):
@@ -79,7 +81,7 @@ def _headers() -> dict[str, str]:
     return {**build_hf_headers(library_name="willviz"), "Accept-Encoding": "identity"}
 
 
-def _stream(url: str, partial: Path, have: int, progress: Callable[[int], None]) -> None:
+def _stream(url: str, partial: Path, have: int, size: int, progress: Callable[[int], None]) -> None:
     # hf_hub_download would start a cancelled download again from nothing.
     headers = _headers() | ({"Range": f"bytes={have}-"} if have else {})
     timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
@@ -90,4 +92,6 @@ def _stream(url: str, partial: Path, have: int, progress: Callable[[int], None])
         with partial.open("ab" if response.status_code == 206 else "wb") as stream:
             for chunk in response.iter_bytes():
                 stream.write(chunk)
+                if stream.tell() > size:
+                    return  # the wrong file, which might otherwise fill the disk
                 progress(stream.tell())

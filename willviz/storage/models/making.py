@@ -1,5 +1,6 @@
 """Gets a model. Work happens in a hidden folder, so a half-made file never has a model's name."""
 
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -16,12 +17,10 @@ from willviz.storage import places
 from willviz.storage.files import explained, publish
 from willviz.storage.models import catalog
 from willviz.storage.models.catalog import Entry
+from willviz.storage.models.hub import hub_file as hub_file
+from willviz.storage.models.hub import hub_path
 
-_SEGMENT = r"\w[\w.+-]*"
-_HUB_FILE = re.compile(rf"({_SEGMENT}/{_SEGMENT})/((?:{_SEGMENT}/)*{_SEGMENT}\.gguf)", re.ASCII)
-_HUB_ADDRESS = re.compile(
-    r"^(?:https://)?(?:huggingface|hf)\.co/([^/]+/[^/]+)/(?:blob|resolve)/main"
-)
+_SPLIT = re.compile(r"-\d{5}-of-(\d{5})\.gguf$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,18 +34,12 @@ Report = Callable[[Progress], None]
 Quantize = Callable[[Path, Path, str], None]
 
 
-def hub_file(name: str) -> tuple[str, str] | None:
-    """The repository and file in `owner/repo/file.gguf`, or in that file's web address."""
-    match = _HUB_FILE.fullmatch(_HUB_ADDRESS.sub(r"\1", name.strip().partition("?")[0]))
-    return (match[1], match[2]) if match else None
-
-
 def path_of(name: str) -> Path:
     """Where the model that `get` makes for this name is, or will be."""
     if entry := catalog.find(name):
         return entry.path
-    if found := hub_file(name):
-        return places.models() / "--".join(found).replace("/", "--")
+    if path := hub_path(name):
+        return path
     raise catalog.unknown(name)
 
 
@@ -55,28 +48,57 @@ def get(name: str, quantize: Quantize, report: Report) -> Path:
     path = path_of(name)
     if not path.is_file():
         with _workshop(path) as folder, explained("make the model in", path.parent):
-            if entry := catalog.find(name):
-                finished = _make(entry, folder, quantize, report)
-            else:
-                finished = _fetch(name, folder, report)
-            publish(finished, path)
+            if not path.is_file():  # another willviz may have finished it during the wait
+                entry = catalog.find(name)
+                made = (
+                    _make(entry, folder, quantize, report)
+                    if entry
+                    else _fetch(name, folder, report)
+                )
+                publish(made, path)
             shutil.rmtree(folder)
     return path
 
 
 def remove(name: str) -> bool:
-    """Deletes a model that `get` made, and any unfinished work on it. False if there was none."""
-    path = path_of(name)
-    found = path.exists() or _folder(path).exists()
-    if found:
-        with _workshop(path) as folder, explained("remove", path):
-            path.unlink(missing_ok=True)
-            shutil.rmtree(folder)
+    """Deletes a model, and any unfinished work on it. False if there was none.
+
+    `name` is what `get` takes, or the path of a GGUF in willviz's own folder. Nothing outside
+    that folder is ever deleted: of a link, only the link goes.
+    """
+    path = _own_file(name) or path_of(name)
+    with explained("remove", path):
+        found = path.is_symlink() or path.exists() or _folder(path).exists()
+        if found:
+            with _workshop(path) as folder:
+                for piece in _pieces(path):
+                    piece.unlink(missing_ok=True)
+                shutil.rmtree(folder)
     return found
 
 
+def _own_file(name: str) -> Path | None:
+    if catalog.find(name):
+        return None
+    path = catalog.as_path(name)
+    inside = os.path.realpath(path.parent) == os.path.realpath(places.models())
+    if inside and path.suffix.lower() == ".gguf":
+        return places.models() / path.name
+    if not hub_file(name) and (path.name != name or path.suffix.lower() == ".gguf"):
+        raise Refusal(f"{name} is left alone: willviz only removes GGUFs in {places.models()}.")
+    return None
+
+
+def _pieces(path: Path) -> list[Path]:
+    """The file, and the rest of the model if it is one piece of a split one."""
+    if not _SPLIT.search(path.name):
+        return [path]
+    whole = _SPLIT.sub(r"/\1", path.name)
+    return [other for other in path.parent.iterdir() if _SPLIT.sub(r"/\1", other.name) == whole]
+
+
 def _folder(path: Path) -> Path:
-    return path.parent / ".making" / path.stem
+    return path.parent / ".making" / path.name
 
 
 @contextmanager
@@ -84,12 +106,14 @@ def _workshop(path: Path) -> Iterator[Path]:
     folder = _folder(path)
     lock = FileLock(folder.with_name(folder.name + ".lock"))
     with explained("write to", path.parent):
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(timeout=2)
         except Timeout:
             raise Refusal(f"Another willviz is getting {path.name} right now.") from None
     try:
+        with explained("write to", path.parent):
+            folder.mkdir(exist_ok=True)  # only now: whoever held the lock has deleted theirs
         yield folder
     finally:
         lock.release()
@@ -146,7 +170,7 @@ def _fetch(name: str, folder: Path, report: Report) -> Path:
     from willviz.storage.models.download import describe, download
 
     repository, filename = hub_file(name) or ("", "")
-    if re.search(r"-\d{5}-of-\d{5}\.gguf$", filename):
+    if _SPLIT.search(filename):
         raise Refusal(f"{filename} is one piece of a split model. Choose a single-file GGUF.")
     file = describe(repository, filename)
     if not file.size:
