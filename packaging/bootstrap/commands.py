@@ -1,0 +1,69 @@
+"""The three things that run.py can do: run the app, test it and check it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from bootstrap.environment import Environment
+from bootstrap.steps import SetupFailed, say
+
+ROOT = Path(__file__).resolve().parents[2]
+
+_CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+_PREFLIGHT = """
+from willviz.core.errors import Refusal
+from willviz.ui.preflight import require_qt
+try:
+    require_qt()
+except Refusal as refusal:
+    raise SystemExit(refusal)
+"""
+
+
+def main(arguments: list[str]) -> int:
+    command = arguments[0] if arguments else ""
+    environment = Environment(ROOT)
+    try:
+        environment.prepare(dev=command in ("test", "check"))
+        if command == "test":
+            return _test(environment, arguments[1:])
+        if command == "check":
+            return _check(environment)
+        return _become(environment.program("willviz"), arguments)
+    except SetupFailed as failure:
+        say(str(failure))
+    except OSError as error:
+        say(f"Set-up stopped: {error}.")
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command to go on.")
+        return 130
+    return 1
+
+
+def _test(environment: Environment, arguments: list[str]) -> int:
+    os.chdir(ROOT)
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    if subprocess.call([environment.python, "-c", _PREFLIGHT]):
+        return 1
+    return _become(environment.python, ["-m", "pytest", *arguments])
+
+
+def _check(environment: Environment) -> int:
+    """Runs every check, even after one fails."""
+    failed = [
+        " ".join([name, *options])
+        for name, *options in _CHECKS
+        if subprocess.call([environment.program(name), *options], cwd=ROOT)
+    ]
+    if failed:
+        say(f"Failed: {', '.join(failed)}.")
+    return 1 if failed else 0
+
+
+def _become(program: Path, arguments: list[str]) -> int:
+    """Replaces this process where the system can, so that signals reach the program itself."""
+    if sys.platform != "win32":
+        os.execv(program, [str(program), *arguments])
+    return subprocess.call([program, *arguments])

@@ -1,0 +1,85 @@
+"""The checkout's .venv. A stamp, written last, says what a finished one was made from."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from bootstrap import llama_wheel
+from bootstrap.steps import SetupFailed, alone, pip, say, step
+
+
+class Environment:
+    def __init__(self, root: Path) -> None:
+        self.root, self.folder = root, root / ".venv"
+        self.python = self.program("python")
+        self._stamp = self.folder / "willviz-stamp.json"
+
+    def program(self, name: str) -> Path:
+        return self.folder / (f"Scripts/{name}.exe" if sys.platform == "win32" else f"bin/{name}")
+
+    def prepare(self, dev: bool) -> None:
+        """Makes it ready, with the test tools if `dev`. Silent and quick when it already is."""
+        if not self._ready(dev):
+            with alone(llama_wheel.cache_folder() / "set-up.lock"):
+                if not self._ready(dev):
+                    self._set_up(dev)
+
+    def _sources(self) -> str:
+        project = hashlib.sha256((self.root / "pyproject.toml").read_bytes()).hexdigest()
+        return f"{project} {llama_wheel.folder(self.root).name}"
+
+    def _contents(self) -> set[str]:
+        patterns = "bin/*", "Scripts/*", "lib/*/site-packages/*", "Lib/site-packages/*"
+        paths = (path for pattern in patterns for path in self.folder.glob(pattern))
+        return {str(path) for path in paths if path.name != "__pycache__"}
+
+    def _whole(self) -> Any:
+        """The stamp, if all that it lists is still in the same place and Python still starts."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            stamp = json.loads(self._stamp.read_bytes())
+            if self._contents().issuperset(stamp["contents"]):
+                # pip can't be found once the system's Python has moved to another version.
+                probe = subprocess.run([self.python, "-I", "-c", "import pip"], capture_output=True)
+                return stamp if probe.returncode == 0 else None
+        return None
+
+    def _ready(self, dev: bool) -> bool:
+        stamp = self._whole()
+        return bool(stamp) and stamp["sources"] == self._sources() and (stamp["dev"] or not dev)
+
+    def _set_up(self, dev: bool) -> None:
+        whole, wheel = self._whole(), llama_wheel.cached(self.root)
+        if not whole:
+            _require_venv()
+        if not wheel:
+            llama_wheel.require_compiler()
+        say(f"Setting up willviz in {self.folder}. Later runs start at once.")
+        if not wheel:
+            say("The first run compiles llama.cpp, which takes about 3 minutes on two cores.")
+        self._stamp.unlink(missing_ok=True)
+        if not whole:
+            # This may be running on the very environment that is about to be emptied.
+            base = getattr(sys, "_base_executable", sys.executable)
+            step("making the environment", [base, "-I", "-m", "venv", "--clear", self.folder])
+        wheel = wheel or llama_wheel.compile_wheel(self.root, self.python)
+        dev = dev or bool(whole and whole["dev"])
+        say("Installing packages.")
+        install = "installing packages", self.python, "install", "--quiet"
+        pip(*install, "--no-deps", "--force-reinstall", wheel)
+        pip(*install, "--editable", f"{self.root}{'[dev]' if dev else ''}")
+        stamp = {"sources": self._sources(), "dev": dev, "contents": sorted(self._contents())}
+        self._stamp.write_text(json.dumps(stamp), "utf-8")
+
+
+def _require_venv() -> None:
+    if not (find_spec("venv") and find_spec("ensurepip")):
+        package = f"python{sys.version_info.major}.{sys.version_info.minor}-venv"
+        raise SetupFailed(
+            "This Python lacks its venv module. On Debian or Ubuntu, install it with:"
+            f" sudo apt install {package}"
+        )
