@@ -35,7 +35,11 @@ def publish(finished: Path, path: Path) -> None:
 
 def write_atomically(path: Path, data: bytes) -> None:
     with explained("write", path):
-        target = path.resolve()  # a link stays a link
+        target = Path(os.path.realpath(path))  # a link stays a link
+        if target.exists() and not target.is_file():
+            # Renaming over a device or a pipe would destroy it.
+            cause = "a folder" if target.is_dir() else "not an ordinary file"
+            raise Refusal(f"Can't write {path}: it is {cause}.")
         partial = target.with_name(f".{secrets.token_hex(4)}.part")
         try:
             partial.write_bytes(data)

@@ -8,8 +8,8 @@ from contextlib import suppress
 import pytest
 
 from willviz.core.errors import Refusal
+from willviz.storage.exports.openai import to_openai
 from willviz.storage.importers import list_chats, read_chat, read_text, read_transcript, speakers
-from willviz.storage.openai_export import to_openai
 
 ROUNDS = int(os.environ.get("WILLVIZ_FUZZ_ROUNDS", "300"))
 ODD = [None, True, 0, -1, 1.5, 10**400, float("nan"), "", "\ud83d", "[]", "0001-01-01", [], {}]

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from willviz.core.blocks import Block
+from willviz.storage.exports.openai import to_openai
 from willviz.storage.importers import read_text
-from willviz.storage.openai_export import to_openai
 
 
 def call(name, arguments, call_id=""):

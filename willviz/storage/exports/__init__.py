@@ -1,0 +1,58 @@
+"""Writes the branch in view for other programs, and for people. docs/exporting.md has each form."""
+
+import json
+from pathlib import Path
+
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.storage.exports.branch import blocks_of, calls_of
+from willviz.storage.exports.handout import to_handout
+from willviz.storage.exports.markdown import to_markdown
+from willviz.storage.exports.openai import to_openai
+from willviz.storage.exports.table import to_csv
+from willviz.storage.files import write_atomically
+
+FORMATS: dict[str, str] = {
+    ".html": "Handout for a browser",
+    ".md": "Markdown",
+    ".json": "OpenAI messages",
+    ".csv": "Tokens and probabilities",
+}
+
+
+def suffix_of(path: Path) -> str:
+    """The key of FORMATS that a file's name asks for."""
+    if (suffix := path.suffix.lower()) not in FORMATS:
+        *others, last = FORMATS
+        raise Refusal(
+            f"Can't export to {path.name or path}: the name must end in"
+            f" {', '.join(others)} or {last}."
+        )
+    return suffix
+
+
+def export(document: Document, path: Path) -> str:
+    """Writes the file whole or not at all. Returns what the user should know about it, or ""."""
+    note = ""
+    match suffix_of(path):
+        case ".json":
+            messages = {"messages": to_openai(blocks_of(document))}
+            text = json.dumps(messages, ensure_ascii=False, indent=2) + "\n"
+        case ".md":
+            text = to_markdown(document)
+        case ".csv":
+            text = to_csv(document)
+            if not calls_of(document):
+                note = (
+                    "No reply in this chat was recorded by willviz, so there are no probabilities:"
+                    " the table has only its header."
+                )
+        case _:
+            text, uncounted = to_handout(document)
+            if uncounted:
+                note = (
+                    f"No model has counted the tokens of {uncounted:,} of the"
+                    f" {len(document.chat.turns):,} turns, and the handout says so."
+                )
+    write_atomically(path, text.encode("utf-8", "replace"))
+    return note
