@@ -1,6 +1,7 @@
 """Reads a chat, and checks that every reference in it leads somewhere."""
 
 import re
+import stat
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
@@ -34,8 +35,11 @@ def _text(data: bytes, errors: str) -> str:
 
 def is_chat_file(path: Path) -> bool:
     """Whether a file says that it is a saved chat, whatever its name. Its keys may be sorted."""
-    with explained("open", path), path.open("rb") as file:
-        start = file.read(_ENOUGH_TO_TELL)
+    with explained("open", path):
+        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe can wait for ever
+            return False
+        with path.open("rb") as file:
+            start = file.read(_ENOUGH_TO_TELL)
     text = _text(start, "replace")
     return bool(_FORMAT.search(text) or re.match(r'\s*\{\s*"blocks"\s*:', text))
 

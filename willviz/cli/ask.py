@@ -1,0 +1,116 @@
+"""willviz ask"""
+
+import os.path
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from willviz.cli import chats, options, records, running, terminal, work
+from willviz.cli.streaming import Stream
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Cause
+from willviz.core.chat import Chat
+from willviz.core.errors import Refusal
+from willviz.core.units import plural
+from willviz.storage import documents
+
+_STOPS = {
+    "max_tokens": "The reply reached its limit; --max-tokens raises it.",
+    "budget": "The reply ran out of budget; --reserve keeps more room for it.",
+    "stopped": "The reply was stopped.",
+}
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--from", "file", metavar="FILE", type=options.PATH, help="The chat to go on from.")
+@click.option("--save", metavar="OUT", type=options.PATH, help="Save the chat as a .willviz file.")
+@options.for_prompt
+@options.for_reply
+@options.as_json
+def ask(
+    text: str | None, file: Path | None, save: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Run one turn, and print the reply.
+
+    Without TEXT, it answers the last message of the chat in FILE.
+    """
+    chosen = options.Options(**given)
+    if text is None and file is None:
+        raise click.UsageError("Give a message, a chat to answer with --from FILE, or both.")
+    if text is not None and not text.strip():
+        raise click.UsageError("The message is empty.")
+    if chosen.chat and file is None:
+        raise click.UsageError("--chat picks a chat from a file, so it needs --from FILE.")
+    opened = chats.for_a_call(file, chosen)
+    in_place = bool(file and save and chats.same_file(file, save))
+    if save:
+        _check_destination(save, overwrites_import=in_place and not opened.digest)
+    chat, cause = _at_the_question(opened.document.chat, text, file)
+    document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
+    if file and not opened.digest:
+        chats.tell_whose_counts(model)
+
+    stream = Stream(quiet=as_json)
+    order = work.Order.of(document, model, chosen.template_source(), whole=save is not None)
+    call, ruler = stream.run(order, cause)
+
+    try:
+        if save:
+            # An older reply stays in view if this one never began.
+            unanswered = opened.document.chat if cause == "again" else chat
+            answered = chat.add(chat.head, work.reply_block(call), call)
+            kept = answered if call.steps else unanswered
+            document = replace(document, chat=kept, ruler=ruler, model=call.model)
+            documents.save(document, save, opened.digest if in_place else "")
+    finally:
+        # The reply is printed even if saving fails, and saved even if printing does.
+        rows = records.rows(call.prompt, order.history, ruler)
+        if as_json:
+            terminal.show_json({"reply": call.reply, "calls": [records.call_record(call, rows)]})
+        elif not isinstance(stream.cut_short, terminal.PipeClosed):
+            terminal.tell(_summary(call, sum(row.dropped for row in rows)))
+    if save:
+        terminal.tell(f"Saved {save}.")
+    if stream.cut_short:
+        raise stream.cut_short
+
+
+def _check_destination(path: Path, overwrites_import: bool) -> None:
+    """Refuses what is sure to go wrong, before the model has spent any time."""
+    if overwrites_import:
+        raise Refusal(
+            f"Saving would overwrite {path.name}, the file being imported. Choose another name,"
+            " ending in .willviz."
+        )
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise Refusal(f"Can't write {path}: it is a folder.")
+    if not os.path.lexists(path.parent):
+        raise Refusal(f"Can't write {path}: there is no folder {path.parent}.")
+
+
+def _at_the_question(chat: Chat, text: str | None, file: Path | None) -> tuple[Chat, Cause]:
+    if text is not None:
+        return chat.add(chat.head, Block("user", options.typed(text))), "send"
+    assert file is not None
+    history = chat.history
+    if not any(block.role in ("user", "tool") for block in history):
+        raise Refusal(f"{file.name} has no message to answer. Give one as TEXT.")
+    if history[-1].role != "assistant":
+        return chat, "send"
+    terminal.tell(f"{file.name} ends with a reply, so its last question is asked again.")
+    question = max(i for i, block in enumerate(history) if block.role != "assistant")
+    return chat.at(chat.path[question]), "again"
+
+
+def _summary(call: Call, dropped: int) -> str:
+    sampling = call.settings.sampling
+    facts = [
+        call.model.name,
+        f"{plural(call.prompt.tokens, 'token')} in, {len(call.steps):,} out",
+        sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}"),
+    ]
+    facts += [f"{plural(dropped, 'block')} dropped"] if dropped else []
+    return f"[{' · '.join(facts)}] {_STOPS.get(call.stop or '', '')}".rstrip()

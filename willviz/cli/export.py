@@ -1,0 +1,53 @@
+"""willviz export"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from willviz.cli import chats, options, running, terminal, work
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.storage import exports
+from willviz.storage.models.catalog import NotDownloaded
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@click.argument("out", type=options.PATH)
+@options.for_prompt
+@options.as_json
+def export(file: Path, out: Path, as_json: bool, **given: Any) -> None:
+    """Write a chat as .json, .md, .csv or .html.
+
+    The end of OUT's name chooses the form: OpenAI messages, Markdown, a table of tokens and
+    probabilities, or a handout for a browser. No model is needed; if there is one, it counts
+    the tokens in the handout of an imported chat.
+    """
+    chosen, suffix = options.Options(**given), exports.suffix_of(out)
+    if chats.same_file(file, out):
+        raise Refusal(f"Exporting would overwrite {file.name} itself. Choose another name.")
+    document = chats.open_chat(file, chosen.chat).document
+    document = replace(document, settings=chosen.adjust(document.settings))
+    recount = chosen.model or chosen.template or chosen.system
+    if suffix == ".html" and (document.model is None or recount):
+        document = _counted(document, chosen)
+    if note := exports.export(document, out):
+        terminal.tell(note)
+    if as_json:
+        terminal.show_json({"path": str(out), "format": exports.FORMATS[suffix], "note": note})
+    else:
+        terminal.show(f"Wrote {out} ({exports.FORMATS[suffix]}).")
+
+
+def _counted(document: Document, chosen: options.Options) -> Document:
+    try:
+        model = running.locate(chosen.model)
+    except NotDownloaded as missing:
+        terminal.tell(str(missing))
+        return document
+    order = work.Order.of(document, model, chosen.template_source(), whole=True)
+    info, ruler = running.run(work.count, order)
+    chats.tell_whose_counts(model)
+    return replace(document, model=info, ruler=ruler)

@@ -1,0 +1,135 @@
+"""willviz models"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from willviz.cli import options, running, terminal
+from willviz.cli.terminal import paint, show
+from willviz.core.units import megabytes
+from willviz.storage import places
+from willviz.storage.models import catalog, found, making
+from willviz.worker import jobs
+
+
+@click.group()
+def models() -> None:
+    """List, get, find and remove models."""
+
+
+@models.command("list")
+@options.as_json
+def list_models(as_json: bool) -> None:
+    """List the models that willviz can get, and the GGUF files that it finds."""
+    entries, others = catalog.entries(), found.discover()
+    if as_json:
+        terminal.show_json([*map(_entry_record, entries), *map(_found_record, others)])
+        return
+    for entry in entries:
+        state = (
+            paint(f"ready, {megabytes(entry.size)}", "green")
+            if entry.installed
+            else f"not downloaded ({megabytes(entry.download_size)} to get)"
+        )
+        default = " · the default" if entry.name == catalog.default() else ""
+        show(paint(f"{entry.name:<14}", bold=True), state, default)
+        show(" " * 14, paint(f"{entry.quantization} · {entry.licence} · {entry.about}", dim=True))
+    if others:
+        show("\nAlso on this machine; give the path to --model:")
+    for other in others:
+        show(paint(other.title, bold=True), f" · {megabytes(other.size)} · {other.where}")
+        show("  ", str(other.path))
+    show(f"\nModels are kept in {places.models()}")
+
+
+@models.command()
+@click.argument("name")
+@options.as_json
+def get(name: str, as_json: bool) -> None:
+    """Download a model, and print its path.
+
+    NAME is one from `willviz models list`, or owner/repo/file.gguf on Hugging Face.
+    """
+    path = making.path_of(name)
+    if path.is_file():
+        terminal.tell(f"{name} is already here.")
+    else:
+        if entry := catalog.find(name):
+            terminal.tell(
+                f"Getting {entry.title} ({entry.licence}) from {entry.source}:"
+                f" {megabytes(entry.download_size)} to download, {megabytes(entry.size)} to keep."
+            )
+        with terminal.Status() as status:
+            path = jobs.run(jobs.get_model, name, on_news=_Meter(status).hear)
+    _show_path(path, as_json)
+
+
+@models.command("path")
+@click.argument("name")
+@options.as_json
+def path_of(name: str, as_json: bool) -> None:
+    """Print the path of a model's file."""
+    _show_path(running.locate(name), as_json)
+
+
+@models.command()
+@click.argument("name")
+@options.as_json
+def remove(name: str, as_json: bool) -> None:
+    """Delete a model from willviz's own folder."""
+    removed = making.remove(name)
+    if as_json:
+        terminal.show_json({"removed": removed})
+    else:
+        show(f"Removed {name}." if removed else f"{name} wasn't here, so nothing was removed.")
+
+
+class _Meter:
+    """One moving line on a terminal. In a log, a line for each quarter of each stage."""
+
+    def __init__(self, status: terminal.Status) -> None:
+        self._status, self._told = status, ("", 0)
+
+    def hear(self, progress: making.Progress) -> None:
+        share = progress.done / max(progress.total, 1)
+        text = f"{progress.stage}: {share:.0%} of {megabytes(progress.total)}"
+        self._status.set(text)
+        if not self._status.live and (quarter := (progress.stage, int(share * 4))) != self._told:
+            self._told = quarter
+            terminal.tell(text)
+
+
+def _show_path(path: Path, as_json: bool) -> None:
+    if as_json:
+        terminal.show_json({"path": str(path)})
+    else:
+        show(str(path))
+
+
+def _entry_record(entry: catalog.Entry) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "title": entry.title,
+        "installed": entry.installed,
+        "path": str(entry.path),
+        "size": entry.path.stat().st_size if entry.installed else entry.size,
+        "where": "catalog",
+        "default": entry.name == catalog.default(),
+        "download_size": entry.download_size,
+        "quantization": entry.quantization,
+        "licence": entry.licence,
+        "source": entry.source,
+    }
+
+
+def _found_record(other: found.Found) -> dict[str, Any]:
+    return {
+        "name": str(other.path),
+        "title": other.title,
+        "installed": True,
+        "path": str(other.path),
+        "size": other.size,
+        "where": other.where,
+        "default": False,
+    }

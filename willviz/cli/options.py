@@ -1,0 +1,136 @@
+"""The options that commands share. One that wasn't given is None, and changes nothing."""
+
+import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from willviz.core.blocks import Block
+from willviz.core.errors import Refusal
+from willviz.core.settings import (
+    DEFAULT_BUDGET,
+    DEFAULT_MAX_TOKENS,
+    DEFAULT_RESERVE,
+    CacheMode,
+    Settings,
+)
+from willviz.storage.files import explained
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)  # a missing file is a refusal, not a usage error
+_MOST = 2**31 - 1  # the largest count that llama.cpp and a saved chat can hold
+_LARGEST_TEMPLATE = 1_000_000  # bytes
+
+
+class _Count(click.IntRange):
+    name = "whole number"
+
+    def __init__(self, least: int, most: int = _MOST) -> None:
+        super().__init__(least, most)
+
+
+class _Number(click.FloatRange):
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):  # it is neither below nor above any range
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _option(name: str, metavar: str, kind: Any, help: str) -> Callable[[Any], Any]:
+    return click.option(name, metavar=metavar, type=kind, help=help)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+for_model = _option(
+    "--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."
+)
+for_prompt = _together(
+    _option("--chat", "N", _Count(1), "Which of the file's chats to read. Default: the first."),
+    for_model,
+    _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
+    _option("--budget", "N", _Count(1), f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
+    _option("--reserve", "N", _Count(0), f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
+    _option("--system", "TEXT", str, "The system prompt, in place of the file's own."),
+    click.option("--no-history", is_flag=True, help="Send only the newest message."),
+)
+for_reply = _together(
+    _option("--max-tokens", "N", _Count(1), f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
+    _option("--temperature", "T", _Number(0, 100), "Default: 0, which takes the likeliest token."),
+    _option("--top-p", "P", _Number(0, 1), "Pick among the likeliest that add up to P."),
+    _option("--top-k", "K", _Count(0), "Pick among the K likeliest tokens; 0 is all."),
+    _option("--seed", "N", _Count(0, 2**63 - 1), "Makes sampling repeatable."),
+    click.option(
+        "--cache",
+        type=click.Choice(["reuse", "discard"]),
+        help="Keep the KV cache between calls, or not. Default: reuse.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    chat: int | None = None
+    model: str | None = None
+    template: Path | None = None
+    budget: int | None = None
+    reserve: int | None = None
+    system: str | None = None
+    no_history: bool = False
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    seed: int | None = None
+    cache: CacheMode | None = None
+
+    def adjust(self, settings: Settings) -> Settings:
+        changes = self._given("budget", "reserve", "max_tokens", "cache")
+        if self.system is not None:
+            changes["system"] = Block("system", typed(self.system)) if self.system else None
+        if self.no_history:
+            changes["history"] = False
+        sampling = self._given("temperature", "top_p", "top_k", "seed")
+        return replace(settings, **changes, sampling=replace(settings.sampling, **sampling))
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def template_source(self) -> str | None:
+        if (path := self.template) is None:
+            return None
+        with explained("open the template", path), path.open("rb") as file:
+            data = file.read(_LARGEST_TEMPLATE + 1)
+        if len(data) > _LARGEST_TEMPLATE:
+            raise Refusal(f"{path.name} is over 1 MB, too large to be a chat template.")
+        try:
+            return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        except UnicodeDecodeError:
+            raise Refusal(f"The template {path.name} isn't UTF-8 or UTF-16 text.") from None
+
+
+def typed(argument: str) -> str:
+    """An argument's text. Bytes that the locale couldn't read are tried as UTF-8."""
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        with suppress(UnicodeError):
+            return os.fsencode(argument).decode()
+    return argument

@@ -1,0 +1,75 @@
+"""Prompts and calls as JSON. Outside scripts rely on these fields: add to them, never rename."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Choice, whole_characters
+from willviz.core.prompt import Part, Prompt
+from willviz.core.ruler import Ruler
+from willviz.core.settings import Settings
+
+
+class Row(NamedTuple):
+    source: int
+    part: Part
+    dropped: bool
+
+
+def rows(prompt: Prompt, history: Sequence[Block], ruler: Ruler) -> list[Row]:
+    """Every block in order, sent or not, ending in the open assistant block."""
+    sent = [Row(source, part, False) for source, part in prompt.stack]
+    dropped = [
+        Row(source, ruler.parts[block], True)
+        for source, block in enumerate(history)
+        if source not in prompt.parts
+    ]
+    return sorted(sent + dropped, key=lambda row: row.source)
+
+
+def prompt_record(prompt: Prompt, settings: Settings, blocks: list[Row]) -> dict[str, Any]:
+    return {
+        "budget": settings.budget,
+        "reserve": settings.reserve,
+        "text": prompt.text,
+        "token_ids": prompt.ids,
+        "blocks": [
+            {
+                "role": part.block.role,
+                "origin": part.block.origin,
+                "kind": part.block.kind,
+                "text": part.block.text,
+                "tokens": part.tokens,
+                "marker_tokens": part.markers,
+                "dropped": dropped,
+                "note": part.note,
+            }
+            for _, part, dropped in blocks
+        ],
+    }
+
+
+def call_record(call: Call, blocks: list[Row]) -> dict[str, Any]:
+    texts = whole_characters([step.chosen.piece for step in call.steps])
+    shape, cache = call.model.shape, call.cache
+    return {
+        "model": call.model.name,
+        "seed": call.settings.sampling.seed,
+        "prompt": prompt_record(call.prompt, call.settings, blocks),
+        "steps": [
+            {**_choice(step.chosen), "text": text, "top": [_choice(c) for c in step.top]}
+            for step, text in zip(call.steps, texts, strict=True)
+        ],
+        "cache": {
+            "reused": cache.reused,
+            "computed": cache.computed,
+            "generated": cache.generated,
+            "bytes_per_token": shape.bytes_per_token if shape else None,
+        },
+        "stop": call.stop,
+    }
+
+
+def _choice(choice: Choice) -> dict[str, Any]:
+    text = choice.piece.decode("utf-8", "backslashreplace")
+    return {"id": choice.id, "text": text, "p": choice.p}

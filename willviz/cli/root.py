@@ -1,0 +1,51 @@
+"""Chooses the command, and turns every way of ending into a message and an exit code."""
+
+from typing import Any
+
+import click
+
+from willviz import __version__
+from willviz.cli import terminal
+from willviz.cli.ask import ask
+from willviz.cli.export import export
+from willviz.cli.inspect import inspect
+from willviz.cli.models import models
+from willviz.cli.window import open_window, reject_mistyped, selftest
+from willviz.core.errors import Refusal
+
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Root(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, *_OWN_OPTIONS):
+            if args and not args[0].startswith("-"):
+                reject_mistyped(ctx, args[0])
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            terminal.tell(f"Error: {refusal}")
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            ctx.exit(terminal.INTERRUPTED)
+        except terminal.PipeClosed:
+            ctx.exit(terminal.PIPE_CLOSED)
+
+
+@click.group(
+    cls=_Root,
+    commands=[open_window, inspect, ask, export, models, selftest],
+    subcommand_metavar="[FILE | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="willviz %(version)s")
+def willviz() -> None:
+    """See why a chatbot forgets, on a real model.
+
+    Without a command, willviz opens its window, with FILE if you give one.
+    `willviz open --help` lists the window's options.
+    """

@@ -1,0 +1,116 @@
+"""All that the commands print. Text from a chat, a model or a file can't drive the terminal."""
+
+import codecs
+import io
+import json
+import os
+import re
+import shutil
+import sys
+
+import click
+
+from willviz.core.errors import Refusal
+
+# What a shell reports for a program that the signal ended.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PLAINER = {"·": "-", "│": "|", "┊": ":", "█": "#", "▒": "+", "░": ".", "…": "...", "↵": "\\n"}
+_PLAINER |= {"“": '"', "”": '"', "─": "-"}
+
+
+class PipeClosed(Exception):
+    """Whoever was reading the output has gone."""
+
+
+def prepare() -> None:
+    """Lets any character be printed in any locale, as an escape if need be."""
+    codecs.register_error("willviz", _plainer)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="willviz")
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end]
+    return "".join(_PLAINER.get(c) or _escaped(c) for c in text), error.end
+
+
+def _escaped(character: str) -> str:
+    return character.encode("unicode_escape").decode()
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda match: _escaped(match[0]), text.replace("\r\n", "\n"))
+
+
+class Painted(str):
+    """Text that is already harmless, and may carry colours."""
+
+    __slots__ = ()
+
+
+def paint(text: str, colour: str | None = None, bold: bool = False, dim: bool = False) -> Painted:
+    return Painted(click.style(harmless(text), colour, bold=bold or None, dim=dim or None))
+
+
+def show(*pieces: str, end: str = "\n") -> None:
+    """Writes a command's result to standard output."""
+    text = "".join(p if isinstance(p, Painted) else harmless(p) for p in pieces) + end
+    try:
+        click.echo(text, sys.stdout, nl=False, color=False if os.environ.get("NO_COLOR") else None)
+    except OSError as error:
+        # Python flushes again as it exits, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # Windows reports a closed pipe as an invalid argument.
+        if isinstance(error, BrokenPipeError) or sys.platform == "win32":
+            raise PipeClosed from error
+        raise Refusal(f"Can't write the output: {str(error.strerror).lower()}.") from error
+
+
+def show_json(value: object) -> None:
+    """In ASCII, which reads the same in every locale."""
+    show(json.dumps(value))
+
+
+def tell(message: str) -> None:
+    """Writes a remark to standard error."""
+    _to_stderr(harmless(message) + "\n")
+
+
+def _to_stderr(text: str) -> None:
+    try:
+        click.echo(text, sys.stderr, nl=False, err=True)
+    except OSError:  # the work doesn't depend on anyone reading its remarks
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def width() -> int:
+    return max(40, min(shutil.get_terminal_size().columns, 100))
+
+
+class Status:
+    """One line on standard error that is written over. It shows only on a terminal."""
+
+    def __init__(self) -> None:
+        self.live = sys.stderr is not None and sys.stderr.isatty()
+        self._length = 0
+
+    def __enter__(self) -> "Status":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def set(self, text: str) -> None:
+        if self.live:
+            text = harmless(text)[: width() - 1]
+            _to_stderr(f"\r{text:<{self._length}}")
+            self._length = len(text)
+
+    def clear(self) -> None:
+        if self._length:
+            _to_stderr(f"\r{'':<{self._length}}\r")
+            self._length = 0

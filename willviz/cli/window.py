@@ -1,0 +1,62 @@
+"""willviz [FILE] and willviz selftest: the only commands that import Qt."""
+
+import os.path
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import click
+
+from willviz.cli import options, terminal
+from willviz.storage.files import explained
+
+
+def reject_mistyped(ctx: click.Context, word: str) -> None:
+    """A bare word that names no file was meant as a command."""
+    if os.path.lexists(word) or Path(word).suffix or Path(word).name != word:
+        return
+    root = ctx.find_root()
+    commands = root.command.commands if isinstance(root.command, click.Group) else {}
+    if word in commands:
+        raise click.UsageError(f"Options go after the command: willviz {word} [OPTIONS]", root)
+    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(word, commands, 1))
+    raise click.UsageError(f"No such command or file: {terminal.harmless(word)}.{guess}", root)
+
+
+@click.command("open", context_settings={"allow_extra_args": True})
+@click.argument("file", type=options.PATH, required=False)
+@options.for_prompt
+@options.for_reply
+@click.pass_context
+def open_window(ctx: click.Context, /, file: Path | None, **given: Any) -> None:
+    """Open the window. The word `open` can be left out.
+
+    FILE is a saved chat or one to import. The options that you give replace its own settings.
+    """
+    chosen = options.Options(**given)
+    if file:
+        reject_mistyped(ctx, str(file))
+        if ctx.args:
+            raise click.UsageError("The window opens one file at a time.")
+        with explained("open", file):
+            file.stat()
+    elif chosen.chat:
+        raise click.UsageError("--chat picks a chat from a file, so it needs FILE.")
+    template = chosen.template_source()
+    adjusts = chosen != options.Options(chosen.chat, chosen.model, chosen.template)
+
+    from willviz.ui.launch import Launch, run_window
+
+    launch = Launch(file, chosen.chat, chosen.model, template, chosen.adjust if adjusts else None)
+    ctx.exit(run_window(launch))
+
+
+@click.command()
+@options.for_model
+@click.option("--screenshot", metavar="PNG", type=options.PATH, help="Save a picture of it.")
+@click.pass_context
+def selftest(ctx: click.Context, /, model: str | None, screenshot: Path | None) -> None:
+    """Check the real window with a real turn."""
+    from willviz.ui.launch import run_selftest
+
+    ctx.exit(run_selftest(model, screenshot))
