@@ -1,6 +1,7 @@
 """Slow work that the window shows with a progress bar: getting a model, reading a large file."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,13 +57,21 @@ class Errand:
         self._job, self.news, self._number = None, None, self._number + 1
 
 
-def look_inside(emit: Emit, path: Path) -> documents.Opened | list[importers.Listing]:
+@dataclass(frozen=True)
+class Transcript:
+    """Text whose reading is a guess, for the user to check."""
+
+    text: str
+
+
+def look_inside(emit: Emit, path: Path) -> documents.Opened | Transcript | list[importers.Listing]:
     """A file's one chat, or the list of its several."""
     if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
         listings = importers.list_chats(path, sparingly(emit))
         if len(listings) > 1:
             return listings
-    return documents.open_chat(path)
+    opened = documents.open_chat(path)
+    return Transcript(importers.read_file_text(path)) if opened.guessed else opened
 
 
 def open_one(_: Emit, path: Path, number: int) -> documents.Opened:

@@ -86,6 +86,16 @@ class StepToken:
 
 
 @dataclass(frozen=True)
+class StepAlong:
+    """Through the reply if one of its tokens is selected, and otherwise through the turns."""
+
+    by: int
+
+    def apply(self, state: State) -> State:
+        return (StepTurn if state.cursor.step is None else StepToken)(self.by).apply(state)
+
+
+@dataclass(frozen=True)
 class Select:
     """A block or a token. Selecting it again, or selecting None, clears the selection."""
 
@@ -208,6 +218,7 @@ class TakeUp:
             document.model,
             document.title,
             opened=state.opened + 1,
+            restored=len(document.chat.nodes),
             draft=state.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,

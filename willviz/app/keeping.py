@@ -16,7 +16,7 @@ from willviz.core.blocks import Block
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
-from willviz.storage import autosaves, documents, preferences
+from willviz.storage import autosaves, documents, exports, preferences
 from willviz.storage.documents import Opened
 
 # Short answers keep a small model on the point. Without it, the template adds a prompt of its own.
@@ -97,16 +97,21 @@ class Keeper:
 
         self.run(write, f"Saved {path.name}.")
 
+    def export(self, path: Path) -> None:
+        self.run(
+            partial(exports.export, self._controller.state.document, path), f"Exported {path.name}."
+        )
+
     def prefer(self, change: Callable[[preferences.Preferences], None]) -> None:
         self.run(partial(preferences.update, change))
 
-    def run(self, write: Callable[[], None], done: str = "") -> None:
-        """Writes in the background, and tells the user how it went."""
+    def run(self, write: Callable[[], str | None], done: str = "") -> None:
+        """Writes in the background, and tells the user how it went, with any note it returns."""
 
-        def report(future: Future[None]) -> None:
+        def report(future: Future[str | None]) -> None:
             try:
-                future.result()
-                notice = Notice(done, problem=False) if done else None
+                text = f"{done} {future.result() or ''}".strip()
+                notice = Notice(text, problem=False) if text else None
             except Refusal as refusal:
                 notice = Notice(str(refusal))
             if notice:

@@ -56,6 +56,20 @@ class Moment:
         return None if last < 0 else last if chosen is None else min(chosen, last)
 
     @property
+    def focus(self) -> int | None:
+        """The token whose odds are shown: unless one was picked, a whole reply's least sure."""
+        if self.call and self.call.stop and self.steps and self.state.cursor.step is None:
+            if self.call.cause == "forced":
+                return min(self.call.inherited, len(self.steps) - 1)
+            return min(range(len(self.steps)), key=lambda index: self.steps[index].chosen.p)
+        return self.step
+
+    @property
+    def recorded(self) -> bool:
+        node = self.answer.node if self.answer and self.call else None
+        return node is not None and node < self.state.restored
+
+    @property
     def written(self) -> int:
         """How many tokens of the reply existed at this moment."""
         return 0 if self.step is None else self.step + 1

@@ -99,6 +99,7 @@ class State:
     counted_by: ModelInfo | None = None
     title: str = ""
     opened: int = 0  # a new number for each chat that the window takes up
+    restored: int = 0  # nodes below this came from a file, so their calls are recordings
     ceiling: int = DEFAULT_BUDGET
     draft: str = ""
     draft_part: Part | None = None  # the draft as last measured: a keystroke behind at most

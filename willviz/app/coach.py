@@ -1,0 +1,25 @@
+"""The next thing for a newcomer to try, until they have seen the model forget."""
+
+from typing import Literal
+
+from willviz.app.state import State
+
+Hint = Literal["introduce", "grow", "ask", "drag"]
+
+INTRODUCTION = "My name is Priya."
+# Small models take "What's my name?" for a question about themselves once a chat is long.
+QUESTION = "What did I say my name was?"
+
+
+def next_hint(state: State) -> Hint | None:
+    chat = state.chat
+    if state.live or state.engine.status in ("missing", "failed") or state.restored:
+        return None
+    if not chat.nodes:
+        return "introduce"
+    if len(chat.nodes) != len(chat.history) or not state.settings.history:
+        return None  # they have made a branch or found the switch: they know their way
+    typed = sum(block.role == "user" and block.origin == "typed" for block in chat.history)
+    if chat.history[-1].origin == "filler":
+        return "ask" if typed == 1 else None
+    return "grow" if typed == 1 else "drag" if typed <= 4 else None

@@ -1,0 +1,73 @@
+"""The Qt application around the window."""
+
+import signal
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QSocketNotifier
+from PySide6.QtWidgets import QApplication
+
+from willviz.app.controller import Controller
+from willviz.app.exploring import ceiling_for
+from willviz.app.keeping import blank_document
+from willviz.app.state import EngineState, State
+from willviz.storage import preferences
+from willviz.storage.documents import Opened
+from willviz.storage.models import catalog
+from willviz.ui.launch import Launch
+from willviz.ui.window import Window
+from willviz.worker.messages import Setup
+from willviz.worker.serving import Opener, open_llama
+
+
+def application() -> QApplication:
+    app = QApplication.instance() or QApplication(["willviz"])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("willviz")
+    return app
+
+
+def _first_model(remembered: str | None) -> str:
+    """The one last used; or else the default, unless another is already here and it is not."""
+    if remembered and (catalog.find(remembered) or Path(remembered).is_file()):
+        return remembered
+    here = [entry.name for entry in catalog.entries() if entry.installed]
+    return catalog.default() if catalog.default() in here or not here else here[0]
+
+
+def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
+    choices, document = preferences.load(), blank_document()
+    if launch.adjust:
+        document = replace(document, settings=launch.adjust(document.settings))
+    model = launch.model or _first_model(choices.model)
+    setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
+    window = Window(Controller(State(EngineState(setup)), opener), choices.theme)
+    window.keeper.take_up(Opened(document))
+    if launch.file:
+        window.files.open(launch.file, launch.chat, launch.adjust)
+    elif last := window.keeper.last_autosave():
+        window.files.restore(last, launch.adjust)
+    room = window.screen().availableGeometry().size()
+    window.resize(window.size().boundedTo(room))
+    window.show()
+    return window
+
+
+def run(launch: Launch) -> int:
+    app = application()
+    window = open_window(launch)
+    # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        signal.set_wakeup_fd(sender.fileno())
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: (receiver.recv(64), app.exit()))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        status = app.exec()
+        notifier.setEnabled(False)
+        signal.set_wakeup_fd(-1)
+    window.close()
+    return status

@@ -1,0 +1,1 @@
+"""Dialogs. None of them blocks: the model goes on writing behind them."""

@@ -1,0 +1,53 @@
+"""What every dialog has in common."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QTreeWidget, QVBoxLayout, QWidget
+
+from willviz.ui.widgets import Text
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, sentence: str, width: int = 560) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(16, 14, 16, 14)
+        self.body.setSpacing(10)
+        self.sentence = Text(sentence, tone="muted")
+        self.body.addWidget(self.sentence)
+
+
+def table(name: str, columns: dict[str, int]) -> QTreeWidget:
+    """Its cells are plain text. `columns` gives each heading's width."""
+    made = QTreeWidget()
+    made.setAccessibleName(name)
+    made.setHeaderLabels(list(columns))
+    made.setRootIsDecorated(False)
+    made.setUniformRowHeights(True)
+    for index, width in enumerate(columns.values()):
+        made.setColumnWidth(index, width)
+    return made
+
+
+def ask_for_file(
+    parent: QWidget,
+    title: str,
+    kinds: str,
+    then: Callable[[Path], None],
+    save_as: Path | None = None,
+) -> None:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if save_as:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(save_as.suffix)
+        dialog.selectFile(str(save_as))
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    dialog.open()

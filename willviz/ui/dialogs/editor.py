@@ -1,0 +1,29 @@
+"""Edits a block's text."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
+from PySide6.QtWidgets import QWidget
+
+from willviz.ui.dialogs.dialog import Dialog
+from willviz.ui.widgets import TextBox, button, fill, row
+
+
+class Editor(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        sentence: str,
+        text: str,
+        verb: str,
+        done: Callable[[str], None],
+    ) -> None:
+        super().__init__(parent, title, sentence)
+        self.box = TextBox(title)
+        self.box.setPlainText(text)
+        self.box.moveCursor(QTextCursor.MoveOperation.End)
+        self.confirm = button(verb, self.accept, "primary", "Ctrl+Enter")
+        QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(self.accept)
+        self.accepted.connect(lambda: done(self.box.text()))
+        fill(self.body, self.box, row(None, button("Cancel", self.reject), self.confirm))

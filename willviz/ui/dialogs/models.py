@@ -1,0 +1,131 @@
+"""Lists, gets, opens and removes models."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
+
+from willviz.app.exploring import UseModel
+from willviz.app.getting import Getter
+from willviz.core.errors import Refusal
+from willviz.core.units import megabytes
+from willviz.storage.models import catalog, found, making
+from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
+from willviz.ui.widgets import Dispatch, Text, button, fill, row, set_look
+
+
+@dataclass(frozen=True)
+class Offer:
+    model: str  # a catalog name or a path
+    cells: tuple[str, str, str]
+    about: str
+    here: bool = True
+    removable: bool = False
+
+
+def _offers() -> list[Offer]:
+    offers = []
+    for entry in catalog.entries():
+        where = "ready" if entry.installed else f"{megabytes(entry.download_size)} to download"
+        cells = (f"{entry.title} {entry.quantization}", megabytes(entry.size), where)
+        about = f"{entry.about}. From {entry.source}, under {entry.licence}."
+        offers.append(Offer(entry.name, cells, about, entry.installed, entry.installed))
+    for other in found.discover():
+        cells = (other.title, megabytes(other.size), f"kept by {other.where}")
+        offers.append(
+            Offer(str(other.path), cells, str(other.path), True, other.where == "willviz")
+        )
+    return offers
+
+
+class ModelsDialog(Dialog):
+    def __init__(self, parent: QWidget, in_use: str, dispatch: Dispatch, getter: Getter) -> None:
+        sentence = (
+            "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
+        )
+        super().__init__(parent, "Models", sentence, 660)
+        self._in_use, self._dispatch, self._getter = in_use, dispatch, getter
+        self._offers: list[Offer] = []
+        self.table = table("Models", {"Model": 300, "Size": 100, "Where": 180})
+        self.table.currentItemChanged.connect(self._show_choice)
+        self.table.itemActivated.connect(self._use)
+        self.about = Text(size=12)
+        self.use = button("Use", self._use, "primary")
+        self.remove = button("Remove", self._remove)
+        self.address = QLineEdit(placeholderText="From Hugging Face: owner/repo/file.gguf")
+        self.address.setAccessibleName("A GGUF file on Hugging Face")
+        self.address.returnPressed.connect(self._fetch)
+        browse = button("Open a GGUF…", self._browse)
+        fill(
+            self.body,
+            self.table,
+            self.about,
+            row(self.address, button("Download", self._fetch)),
+            row(browse, self.remove, None, button("Close", self.reject), self.use),
+        )
+        self._list()
+
+    def _list(self) -> None:
+        self.table.clear()
+        self._offers = _offers()
+        for offer in self._offers:
+            title, size, where = offer.cells
+            using = offer.model == self._in_use and offer.here
+            item = QTreeWidgetItem(self.table, [title, size, "in use" if using else where])
+            if offer.model == self._in_use or self.table.currentItem() is None:
+                self.table.setCurrentItem(item)
+
+    def _choice(self) -> Offer | None:
+        at = self.table.currentIndex().row()
+        return self._offers[at] if 0 <= at < len(self._offers) else None
+
+    def _say(self, text: str, tone: str = "muted") -> None:
+        self.about.say(text)
+        set_look(self.about, "tone", tone)
+
+    def _show_choice(self) -> None:
+        if offer := self._choice():
+            self._say(offer.about)
+            self.use.setText("Use" if offer.here else "Download and use")
+            self.remove.setText("Remove")
+            self.remove.setEnabled(offer.removable)
+
+    def _use(self) -> None:
+        if offer := self._choice():
+            if offer.here:
+                self._dispatch(UseModel(offer.model))
+            else:
+                self._getter.get(offer.model)
+            self.accept()
+
+    def _remove(self) -> None:
+        if not (offer := self._choice()):
+            return
+        if self.remove.text() == "Remove":
+            self.remove.setText("Yes, delete it")
+            self._say(f"This deletes {offer.cells[0]} from this computer.", "cut")
+            return
+        try:
+            making.remove(offer.model)
+        except Refusal as refusal:
+            self._say(str(refusal), "cut")
+            return
+        if offer.model == self._in_use:
+            self._dispatch(UseModel(offer.model))  # lets go of the file, and offers it afresh
+        self._list()
+
+    def _fetch(self) -> None:
+        if making.hub_file(self.address.text()):
+            self._getter.get(self.address.text().strip())
+            self.accept()
+        else:
+            self._say(
+                "Give the model as owner/repo/file.gguf, or paste that file's address.", "cut"
+            )
+
+    def _browse(self) -> None:
+        def load(path: Path) -> None:
+            self._dispatch(UseModel(str(path)))
+            self.accept()
+
+        ask_for_file(self, "Open a model", "GGUF models (*.gguf);;All files (*)", load)

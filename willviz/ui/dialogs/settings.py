@@ -1,0 +1,95 @@
+"""Sampling, the reply's room, and the top of the slider."""
+
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from willviz.app.exploring import SetCeiling, SetReplyRoom, SetSampling
+from willviz.app.state import State
+from willviz.app.talking import Regenerate
+from willviz.core.settings import DEFAULT_BUDGET, Sampling
+from willviz.core.units import mebibytes
+from willviz.ui.dialogs.dialog import Dialog
+from willviz.ui.widgets import Dispatch, Line, button, fill, row
+
+_LARGEST = 2**31 - 1
+
+
+def _whole(value: int, least: int, most: int, at_least: str = "") -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=max(most, min(value, _LARGEST)))
+    box.setSpecialValueText(at_least)
+    box.setValue(min(value, _LARGEST))
+    return box
+
+
+def _fraction(value: float, least: float, most: float, step: float) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(minimum=least, maximum=max(most, value), singleStep=step)
+    box.setValue(value)
+    return box
+
+
+class SettingsDialog(Dialog):
+    """Each change applies at once, to the next call."""
+
+    def __init__(self, parent: QWidget, state: State, dispatch: Dispatch) -> None:
+        sentence = "The model only gives odds. These settings decide how the app picks from them."
+        super().__init__(parent, "Settings", sentence, 620)
+        self._dispatch = dispatch
+        settings, sampling = state.settings, state.settings.sampling
+        self.temperature = _fraction(sampling.temperature, 0, 5, 0.1)
+        self.temperature.setSpecialValueText("0: greedy")
+        self.top_k = _whole(sampling.top_k, 0, 1000, "all")
+        self.top_p = _fraction(sampling.top_p, 0.01, 1, 0.05)
+        self.seed = _whole(
+            -1 if sampling.seed is None else sampling.seed, -1, _LARGEST, "new each time"
+        )
+        self.reserve = _whole(settings.reserve, 1, 1024)
+        self.max_tokens = _whole(settings.max_tokens, 1, 4096)
+        self.ceiling = self._ceilings(state)
+        form = QFormLayout()
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for name, control, meaning in (
+            ("Temperature", self.temperature, "Higher gives unlikely tokens more chance."),
+            ("Top-k", self.top_k, "Pick only among this many tokens."),
+            ("Top-p", self.top_p, "Pick only from this share of the odds."),
+            ("Seed", self.seed, "The same seed rolls the same dice."),
+            ("Room for the reply", self.reserve, "Tokens of the budget that are kept free."),
+            ("Longest reply", self.max_tokens, "A reply is cut off after this many tokens."),
+            ("Top of the slider", self.ceiling, "Up to what the model was trained on."),
+        ):
+            control.setAccessibleName(name)
+            control.setFixedSize(190, 26)
+            form.addRow(name, row(control, Line(meaning), spacing=10))
+        for box in (self.temperature, self.top_k, self.top_p, self.seed):
+            box.valueChanged.connect(self._set_sampling)
+        for box in (self.reserve, self.max_tokens):
+            box.valueChanged.connect(self._set_room)
+        self.ceiling.activated.connect(lambda: dispatch(SetCeiling(self.ceiling.currentData())))
+        self.again = button("Regenerate with these", lambda: dispatch(Regenerate()))
+        self.again.setEnabled(bool(state.chat.turns))
+        fill(self.body, form, row(self.again, None, button("Done", self.accept, "primary")))
+        self._enable()
+
+    @staticmethod
+    def _ceilings(state: State) -> QComboBox:
+        info, box = state.engine.info, QComboBox()
+        trained = info.trained_context if info else state.ceiling
+        doublings = (DEFAULT_BUDGET << shift for shift in range(12))
+        for size in sorted({state.ceiling, trained, *(n for n in doublings if n < trained)}):
+            cache = (
+                f" ({mebibytes(size * info.shape.bytes_per_token)})" if info and info.shape else ""
+            )
+            box.addItem(f"{size:,}{cache}", size)
+        box.setCurrentIndex(box.findData(state.ceiling))
+        return box
+
+    def _enable(self) -> None:
+        for box in (self.top_k, self.top_p, self.seed):
+            box.setEnabled(self.temperature.value() > 0)
+
+    def _set_sampling(self) -> None:
+        seed = None if self.seed.value() < 0 else self.seed.value()
+        sampling = Sampling(self.temperature.value(), self.top_k.value(), self.top_p.value(), seed)
+        self._dispatch(SetSampling(sampling))
+        self._enable()
+
+    def _set_room(self) -> None:
+        self._dispatch(SetReplyRoom(self.reserve.value(), self.max_tokens.value()))

@@ -1,0 +1,101 @@
+"""Reads pasted text, shows the guess of who said what, and lets the user correct it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QVBoxLayout, QWidget
+
+from willviz.core.blocks import Role
+from willviz.core.errors import Refusal
+from willviz.storage import documents, importers
+from willviz.ui import phrases
+from willviz.ui.dialogs.dialog import Dialog, table
+from willviz.ui.widgets import Text, TextBox, button, fill, row, set_look
+
+_ROLES: tuple[Role | None, ...] = ("user", "assistant", "system", "tool", None)
+_MOST_SPEAKERS, _MOST_PREVIEWED = 40, 300
+
+
+class TranscriptDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, text: str, done: Callable[[documents.Opened], None]
+    ) -> None:
+        sentence = (
+            "Paste or type a chat on the left. Check the reading on the right, and correct it."
+        )
+        super().__init__(parent, "Paste a chat", sentence, 900)
+        self.resize(940, 540)
+        self._done = done
+        self._corrections: dict[str, Role | None] = {}
+        self._opened: documents.Opened | None = None
+        self.box = TextBox("The chat's text")
+        self.box.setPlaceholderText("User: My name is Priya.\nAssistant: Nice to meet you.")
+        self.box.setPlainText(text)
+        self._pause = QTimer(self, singleShot=True, interval=250)
+        self._pause.timeout.connect(self._read)
+        self.box.textChanged.connect(self._pause.start)
+        self.speakers = table("Speakers", {"Label in the text": 220, "Is read as": 160})
+        self.speakers.setMaximumHeight(150)
+        self.blocks = table("The blocks that result", {"Role": 110, "Text": 200})
+        self.report = Text(size=12)
+        self.confirm = button("Open this chat", self._open, "primary")
+        right = QVBoxLayout()
+        fill(right, self.speakers, self.blocks)
+        halves = row(self.box, right, spacing=10)
+        buttons = row(self.report, button("Cancel", self.reject), self.confirm)
+        for layout, index in ((halves, 0), (halves, 1), (buttons, 0)):
+            layout.setStretch(index, 1)
+        fill(self.body, halves, buttons)
+        self._read()
+
+    def _read(self, list_speakers: bool = True) -> None:
+        text, self._opened = self.box.text(), None
+        self.blocks.clear()
+        guesses: dict[str, Role | None] = {}
+        try:
+            try:
+                imported: importers.Imported | None = importers.read_text(text)
+            except Refusal:
+                if not self._corrections:
+                    guesses = importers.speakers(text)
+                    raise
+                imported = None
+            if imported is None or imported.guessed:
+                guesses = importers.speakers(text)
+                imported = importers.read_transcript(text, self._corrections)
+            self._opened = documents.from_import(imported)
+            for block in imported.blocks[:_MOST_PREVIEWED]:
+                words = phrases.shortened(" ".join(block.text[:400].split()), 200)
+                QTreeWidgetItem(self.blocks, [phrases.hidden_as(block) or block.role, words])
+            report = self._opened.report
+        except Refusal as refusal:
+            report = str(refusal) if text.strip() else ""
+        self.report.say(report)
+        set_look(self.report, "tone", "muted" if self._opened else "cut")
+        self.confirm.setEnabled(self._opened is not None)
+        if list_speakers:
+            self._list(guesses)
+
+    def _list(self, guesses: dict[str, Role | None]) -> None:
+        self.speakers.clear()
+        self.speakers.setVisible(bool(guesses))
+        likeliest = sorted(guesses, key=lambda label: guesses[label] is None)
+        for label in likeliest[:_MOST_SPEAKERS]:
+            choice = QComboBox()
+            choice.setAccessibleName(f"The role of {label}")
+            choice.addItems([role or "not a speaker" for role in _ROLES])
+            choice.setCurrentIndex(_ROLES.index(self._corrections.get(label, guesses[label])))
+            choice.currentIndexChanged.connect(
+                lambda at, label=label: self._correct(label, _ROLES[at])
+            )
+            self.speakers.setItemWidget(QTreeWidgetItem(self.speakers, [label]), 1, choice)
+
+    def _correct(self, label: str, role: Role | None) -> None:
+        self._corrections[label] = role
+        self._read(list_speakers=False)
+
+    def _open(self) -> None:
+        self._read(list_speakers=False)
+        if self._opened:
+            self.accept()
+            self._done(self._opened)

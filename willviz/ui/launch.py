@@ -1,0 +1,33 @@
+"""Starts the window. Qt is imported only once it is known that Qt can start."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from willviz.core.settings import Settings
+from willviz.ui.preflight import require_qt
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What the command line asked for. None means that it didn't say."""
+
+    file: Path | None = None
+    chat: int | None = None
+    model: str | None = None
+    template: str | None = None
+    adjust: Callable[[Settings], Settings] | None = None
+
+
+def run_window(launch: Launch) -> int:
+    require_qt()
+    from willviz.ui import application
+
+    return application.run(launch)
+
+
+def run_selftest(model: str | None, screenshot: Path | None) -> int:
+    require_qt()
+    from willviz.ui import selftest
+
+    return selftest.run(model, screenshot)

@@ -1,0 +1,127 @@
+"""Every command, with its key."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar
+
+from willviz.app.exploring import DragByCut, SendHistory, StepToken, StepTurn, WipeCache
+from willviz.app.state import Action, State
+from willviz.app.talking import Redo, Regenerate, Stop, Undo
+from willviz.storage import autosaves, exports, preferences
+from willviz.ui.widgets import no_mnemonic
+
+if TYPE_CHECKING:
+    from willviz.ui.window import Window
+
+Keys = str | QKeySequence.StandardKey
+_Standard = QKeySequence.StandardKey
+_MOST_AUTOSAVES = 12
+
+
+class Menus(QMenuBar):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window = window
+        self.commands: dict[str, QAction] = {}
+        self._file_menu()
+        self._chat_menu()
+        self._view_menu()
+
+    def _add(self, menu: QMenu, name: str, run: Callable[[], object], keys: Keys = "") -> QAction:
+        action = self.commands[name] = menu.addAction(name)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: run())
+        return action
+
+    def _sending(self, action: Action) -> Callable[[], None]:
+        return partial(self._window.dispatch, action)
+
+    def _file_menu(self) -> None:
+        window, files, menu = self._window, self._window.files, self.addMenu("&File")
+        self._add(menu, "New chat", window.keeper.new, _Standard.New)
+        self._add(menu, "Open…", files.choose, _Standard.Open)
+        self.recent = menu.addMenu("Open recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        self._add(menu, "Paste a chat…", files.paste, "Ctrl+Shift+V")
+        menu.addSeparator()
+        self._add(menu, "Save", files.save, _Standard.Save)
+        self._add(menu, "Save as…", files.save_as, "Ctrl+Shift+S")
+        export = menu.addMenu("Export")
+        for suffix, name in exports.FORMATS.items():
+            self._add(export, f"{name}…", partial(files.export, suffix, name))
+        export.addSeparator()
+        for pane in window.panes:
+            export.addAction(pane.save_picture)
+        self._add(
+            export, "Save the window as PNG…", partial(files.export_picture, window, "willviz")
+        )
+        menu.addSeparator()
+        self._add(menu, "Models…", window.choose_model, "Ctrl+Shift+M")
+        self._add(menu, "Settings…", window.change_settings, "Ctrl+,")
+        menu.addSeparator()
+        self._add(menu, "Quit", window.close, "Ctrl+Q")
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        named = [path for path in map(Path, preferences.load().recent) if path.is_file()]
+        for title, paths in (
+            ("Files", named),
+            ("Autosaved", autosaves.newest_first()[:_MOST_AUTOSAVES]),
+        ):
+            if paths:
+                self.recent.addAction(title).setEnabled(False)
+            for path in paths:
+                name = path.name if title == "Files" else path.stem.rpartition(" ")[0] or path.stem
+                self.recent.addAction(no_mnemonic(name), partial(self._window.files.open, path))
+        if self.recent.isEmpty():
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+    def _chat_menu(self) -> None:
+        window, menu = self._window, self.addMenu("&Chat")
+        self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo)
+        self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
+        menu.addSeparator()
+        self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
+        self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
+        self._add(menu, "Edit the system prompt…", window.edit_system, "Ctrl+Shift+E")
+        history = self._add(
+            menu,
+            "Send history",
+            lambda: window.dispatch(SendHistory(history.isChecked())),
+            "Ctrl+Shift+H",
+        )
+        history.setCheckable(True)
+        menu.addSeparator()
+        self._add(menu, "Grow the chat", window.turns.add_filler, "Ctrl+G")
+        self._add(
+            menu, "Drop one more turn", partial(window.budget.bar.nudge, DragByCut(-1)), "Ctrl+["
+        )
+        self._add(
+            menu, "Bring one turn back", partial(window.budget.bar.nudge, DragByCut(1)), "Ctrl+]"
+        )
+        self._add(menu, "Wipe the cache", self._sending(WipeCache()))
+
+    def _view_menu(self) -> None:
+        window, menu = self._window, self.addMenu("&View")
+        self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
+        self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
+        self._add(menu, "Previous token", self._sending(StepToken(-1)), "Alt+Left")
+        self._add(menu, "Next token", self._sending(StepToken(1)), "Alt+Right")
+        menu.addSeparator()
+        group = QActionGroup(self)
+        for name, title in (("system", "Follow the desktop"), ("light", "Light"), ("dark", "Dark")):
+            action = self._add(menu, title, partial(window.choose_theme, name))
+            action.setCheckable(True)
+            action.setChecked(name == window.theme_name)
+            group.addAction(action)
+
+    def show_state(self, state: State) -> None:
+        self.commands["Undo"].setEnabled(bool(state.undo))
+        self.commands["Redo"].setEnabled(bool(state.redo))
+        self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
+        self.commands["Stop"].setEnabled(state.live is not None)
+        self.commands["Send history"].setChecked(state.settings.history)

@@ -1,0 +1,136 @@
+"""The cards above the message box: a notice, work in progress, and the offer of a model."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
+
+from willviz.app.errands import Errand
+from willviz.app.exploring import Tell, UseModel
+from willviz.app.getting import Getter
+from willviz.app.state import Notice, State
+from willviz.core.units import megabytes
+from willviz.storage.models import catalog
+from willviz.storage.models.making import Progress
+from willviz.ui import phrases
+from willviz.ui.widgets import Dispatch, Text, button, fill, no_mnemonic, row, set_look
+
+
+class Note(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("note")
+        self.text = Text(size=12)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(10, 8, 10, 8)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.hide()
+
+    def show_share(self, share: float | None) -> None:
+        self.bar.setRange(0, 0 if share is None else 1000)
+        self.bar.setValue(int(1000 * (share or 0)))
+
+
+class NoticeNote(Note):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__()
+        self._dispatch = dispatch
+        self._notice: Notice | None = None
+        self.offer = button("", self._accept, "small")
+        self.dismiss = button("✕", lambda: dispatch(Tell(None)), "flat", "Dismiss")
+        self.dismiss.setAccessibleName("Dismiss the notice")
+        top = row(self.text, self.dismiss)
+        top.setStretch(0, 1)
+        top.setAlignment(self.dismiss, Qt.AlignmentFlag.AlignTop)
+        self.body.addLayout(top)
+        self.body.addWidget(self.offer, 0, Qt.AlignmentFlag.AlignLeft)
+
+    def _accept(self) -> None:
+        if self._notice and self._notice.offer:
+            self._dispatch(self._notice.offer[1])
+
+    def show_state(self, state: State) -> None:
+        self._notice = notice = state.notice
+        self.setVisible(notice is not None)
+        if notice:
+            set_look(self, "problem", notice.problem)
+            self.text.say(phrases.shortened(notice.text, 600))
+            self.offer.setVisible(notice.offer is not None)
+            self.offer.setText(no_mnemonic(notice.offer[0]) if notice.offer else "")
+
+
+class ReadingNote(Note):
+    def __init__(self, errand: Errand) -> None:
+        super().__init__()
+        self._errand = errand
+        self.cancel = button("Cancel", errand.cancel, "small")
+        self.text.say("Reading the file…")
+        fill(self.body, row(self.text, self.cancel), self.bar)
+
+    def show_state(self, state: State) -> None:
+        self.setVisible(self._errand.running)
+        self.show_share(self._errand.news if self._errand.running else 0)
+
+
+def describe(progress: Progress | None) -> tuple[str, float | None]:
+    if progress is None:
+        return "Connecting…", None
+    share = progress.done / max(1, progress.total)
+    if progress.stage == "Downloading":
+        return f"Downloading: {megabytes(progress.done)} of {megabytes(progress.total)}", share
+    return f"{progress.stage}: {share:.0%}", share
+
+
+class ModelNote(Note):
+    """Shown while there is no model to ask, or one is being fetched."""
+
+    def __init__(self, dispatch: Dispatch, getter: Getter, choose: Callable[[], None]) -> None:
+        super().__init__()
+        self._dispatch, self._getter = dispatch, getter
+        self._model, self._missing = "", False
+        self.title = Text(bold=True)
+        self.go = button("", self._go, "primary")
+        self.cancel = button("Cancel", getter.cancel)
+        self.other = button("Other models…", choose)
+        fill(
+            self.body, self.title, self.text, self.bar, row(self.go, self.cancel, self.other, None)
+        )
+
+    def _go(self) -> None:
+        if self._getter.problem or self._missing:
+            self._getter.get(self._getter.name if self._getter.problem else self._model)
+        else:
+            self._dispatch(UseModel(self._model))
+
+    def show_state(self, state: State) -> None:
+        engine, getter = state.engine, self._getter
+        stuck = engine.status in ("missing", "failed")
+        self._model, self._missing = engine.setup.model, engine.status == "missing"
+        self.setVisible(stuck or getter.running or bool(getter.problem))
+        if self.isHidden():
+            return
+        entry = catalog.find(getter.name if getter.running or getter.problem else self._model)
+        name = entry.title if entry else "the model"
+        set_look(self, "problem", not getter.running and bool(getter.problem or not self._missing))
+        self.bar.setVisible(getter.running)
+        self.go.setVisible(not getter.running)
+        self.cancel.setVisible(getter.running or not stuck)
+        self.other.setVisible(not getter.running and stuck)
+        self.go.setText("Download" if self._missing and not getter.problem else "Try again")
+        if getter.running:
+            text, share = describe(getter.progress)
+            self.title.say(f"Getting {name}")
+            self.text.say(text)
+            self.show_share(share)
+        elif getter.problem or not entry or not self._missing:
+            self.title.say(f"Couldn't get {name}" if getter.problem else "The model didn't load")
+            self.text.say(getter.problem or engine.problem)
+        else:
+            self.title.say("First, a real model")
+            self.text.say(
+                f"{entry.title} ({entry.licence}) is a {megabytes(entry.download_size)} download"
+                f" from Hugging Face, and takes {megabytes(entry.size)} once converted."
+                " After that, willviz works offline."
+            )

@@ -1,0 +1,236 @@
+"""Draws the chat's messages, and two answers side by side."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.exploring import GoToTurn, Select
+from willviz.app.moment import Answer, Moment
+from willviz.app.outline import Row
+from willviz.app.state import Spot
+from willviz.app.talking import Choose, Regenerate
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, spoken
+from willviz.core.prompt import OPEN, Prompt
+from willviz.core.units import plural, visible
+from willviz.ui import phrases, theme
+from willviz.ui.panes.listing import EditBlock
+from willviz.ui.sketch import BODY, SMALL, STRONG, TINY, Face, Sketch, elide, paragraph
+from willviz.ui.widgets import Dispatch
+
+_LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
+_LONGEST_DROPPED = 120
+_LONGEST_COMPARED = 220
+
+
+def welcome(width: float) -> Sketch:
+    sketch, colours, y = Sketch(width), theme.current(), 14.0
+    for text, face, colour in (
+        ("Why does a chatbot forget?", Face(17, bold=True), colours.ink),
+        (
+            "A language model keeps nothing between calls. The app sends it the whole chat again"
+            " every turn, and whatever doesn't fit the budget is left out.",
+            BODY,
+            colours.muted,
+        ),
+        (
+            "Tell it your name, let the chat grow, and ask for your name back. Then drag the"
+            " budget down, and watch it forget.",
+            BODY,
+            colours.muted,
+        ),
+    ):
+        lines = paragraph(text, face, width)
+        sketch.write(0, y, lines, colour)
+        y += lines.height + 10
+    sketch.height = y
+    return sketch
+
+
+class Bubbles:
+    def __init__(self, moment: Moment, dispatch: Dispatch, edit: EditBlock, unfolded: bool) -> None:
+        self._moment, self._dispatch, self._edit = moment, dispatch, edit
+        self._unfolded, self._colours = unfolded, theme.current()
+
+    def message(self, row: Row, width: float) -> Sketch:
+        moment, sketch = self._moment, Sketch(width)
+        block, node = moment.history[row.source], moment.chat.path[row.source]
+        if kind := phrases.hidden_as(block):
+            text = elide(f"hidden by the app · {kind}", TINY, width)
+            sketch.text(width / 2, 1, text, TINY, self._colours.muted, "centre")
+            tip = phrases.shortened(block.text, 400)
+            sketch.on(QRectF(0, 0, width, 18), partial(self._select, row.source), tip)
+            sketch.height = 20
+            return sketch
+        most = _LONGEST_DROPPED if row.dropped and not self._unfolded else _LONGEST
+        rect = self._bubble(
+            sketch, block, phrases.shortened(block.text, most), row.source, row.dropped
+        )
+        if block.origin == "filler":
+            x, align = (
+                (rect.left() - 6, "right") if block.role == "user" else (rect.right() + 6, "left")
+            )
+            sketch.text(x, rect.bottom() - 20, "filler", TINY, self._colours.muted, align)  # type: ignore[arg-type]
+        elif block.role == "user":
+            edit = partial(self._edit, row.source)
+            sketch.link(
+                rect.left() - 30, rect.bottom() - 22, "Edit", edit, "Change it and ask again"
+            )
+        if len(moment.chat.siblings(node)) > 1:
+            self._branches(
+                sketch, width - 78 if block.role == "user" else 6, rect.bottom() + 2, node
+            )
+            sketch.height += 16
+        return sketch
+
+    def later(self, turns: int, width: float) -> Sketch:
+        sketch = Sketch(width, 24)
+        now = partial(self._dispatch, GoToTurn(len(self._moment.chat.turns) - 1))
+        sketch.link(6, 4, f"{plural(turns, 'later turn')}: back to now", now)
+        return sketch
+
+    def answer(self, width: float) -> Sketch:
+        moment, sketch = self._moment, Sketch(width)
+        answer = moment.answer
+        if moment.beside:
+            self._compare(sketch, moment.beside)
+        elif answer:
+            text, muted = self._words(answer)
+            rect = self._bubble(
+                sketch, answer.block, phrases.shortened(text, _LONGEST), OPEN, muted
+            )
+            self._progress(sketch, rect, answer.call)
+        else:
+            sketch.text(6, 2, phrases.activity(moment), SMALL, self._colours.muted)
+            sketch.height = 22
+        self._footer(sketch, answer)
+        return sketch
+
+    def _words(self, answer: Answer | None) -> tuple[str, bool]:
+        """The text for an answer, and whether it only stands in for one."""
+        moment = self._moment
+        if answer is not None and answer is not moment.answer:
+            return answer.block.text, False
+        text = (
+            spoken(moment.steps[: moment.written]) if moment.call else answer and answer.block.text
+        )
+        return (text, False) if text else (phrases.activity(moment) or "(nothing)", True)
+
+    def _select(self, source: int) -> None:
+        self._dispatch(Select(Spot(source)))
+
+    def _bubble(self, sketch: Sketch, block: Block, text: str, source: int, faded: bool) -> QRectF:
+        colours, width = self._colours, sketch.width
+        lines = paragraph(text.strip() or " ", BODY, width - 62)
+        size = lines.width + 22
+        rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
+        fill = colours.wash(colours.role(block.role), 0.05 if faded else 0.14)
+        border = colours.ink if self._moment.selected == source else ""
+        sketch.box(rect, fill, border, radius=11, weight=1.5)
+        sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)
+        sketch.on(rect, partial(self._select, source), name=block.text)
+        sketch.height = rect.height() + 6
+        return rect
+
+    def _progress(self, sketch: Sketch, rect: QRectF, call: Call | None) -> None:
+        if call and call.reading:
+            track = QRectF(rect.x() + 10, rect.bottom() - 6, rect.width() - 20, 3)
+            done = QRectF(track)
+            done.setWidth(track.width() * call.cache.cells / call.to_read)
+            sketch.box(track, self._colours.line, radius=1.5)
+            sketch.box(done, self._colours.assistant, radius=1.5)
+
+    def _compare(self, sketch: Sketch, beside: Answer) -> None:
+        """The older answer is on the left. The chat goes on from the outlined one."""
+        colours, mine = self._colours, self._moment.answer
+        older = (
+            mine and mine.node is not None and beside.node is not None and mine.node < beside.node
+        )
+        pair = [mine, beside] if older else [beside, mine]
+        width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
+        words = [self._words(answer) for answer in pair]
+        texts = [
+            paragraph(phrases.shortened(text.strip(), most), BODY, width - 18) for text, _ in words
+        ]
+        height = max(text.height for text in texts) + 47
+        for index, answer in enumerate(pair):
+            rect = QRectF(index * (width + 6), 0, width, height)
+            border = colours.assistant if answer is mine else ""
+            sketch.box(rect, colours.wash(colours.assistant), border, radius=10, weight=1.5)
+            title, detail, lost = self._label(answer, pair[1 - index])
+            x = rect.x() + 9
+            sketch.text(x, 5, elide(title, STRONG, width - 18), STRONG, colours.ink)
+            tone = colours.legible(colours.cut) if lost else colours.muted
+            sketch.text(x, 20, elide(detail, TINY, width - 18), TINY, tone)
+            sketch.write(x, 39, texts[index], colours.muted if words[index][1] else colours.ink)
+            self._progress(sketch, rect, answer.call if answer else None)
+            if answer is beside and beside.node is not None:
+                choose = partial(self._dispatch, Choose(beside.node))
+                sketch.on(rect, choose, "Go on from this answer instead", "other answer")
+        sketch.height = height + 5
+
+    def _label(self, answer: Answer | None, other: Answer | None) -> tuple[str, str, bool]:
+        """What sets an answer apart from the other, what it was sent, and whether that was cut."""
+        moment = self._moment
+        if answer and not answer.call:
+            return phrases.not_generated(answer.block).capitalize(), "not by this model", False
+        call, rival = answer.call if answer else None, other.call if other else None
+        settings = call.settings if call and answer is not moment.answer else moment.settings
+        title = f"Budget {settings.budget:,}"
+        if call and call.cause == "forced" and len(call.steps) > call.inherited:
+            title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
+        elif call and rival and call.model.fingerprint != rival.model.fingerprint:
+            title = call.model.name
+        elif not settings.history:
+            title = "History off"
+        elif rival and rival.settings.system != settings.system:
+            title = (
+                "This system prompt"
+                if settings.system == moment.state.settings.system
+                else "Old system prompt"
+            )
+        elif rival and rival.settings.budget == settings.budget and not settings.sampling.greedy:
+            title = f"Seed {settings.sampling.seed}"
+        unsent = self._unsent(call.prompt if call else moment.prompt)
+        return (
+            title,
+            f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent",
+            unsent > 0,
+        )
+
+    def _unsent(self, prompt: Prompt) -> int:
+        turns = self._moment.chat.turns[: self._moment.turn]
+        return sum(turn.start not in prompt.parts for turn in turns)
+
+    def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
+        moment, x, y = self._moment, 6.0, sketch.height
+        sketch.height += 20
+        if moment.state.live or moment.state.gesture == "drag":
+            return
+        again = partial(self._dispatch, Regenerate(moment.turn))
+        x = sketch.link(
+            x, y, "Regenerate" if answer else "Ask now", again, "Ask the question again"
+        )
+        if answer and answer.node is not None:
+            x = sketch.link(
+                x, y, "Edit", partial(self._edit, OPEN), "Put words in the model's mouth"
+            )
+            if len(moment.chat.siblings(answer.node)) > 1:
+                x = self._branches(sketch, x, y, answer.node)
+            note = (
+                phrases.stop_note(answer.call)
+                if answer.call
+                else phrases.not_generated(answer.block)
+            )
+            sketch.text(x, y, elide(note, SMALL, sketch.width - x), SMALL, self._colours.muted)
+
+    def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
+        siblings = self._moment.chat.siblings(node)
+        at = siblings.index(node)
+        before, after = (Choose(siblings[(at + by) % len(siblings)]) for by in (-1, 1))
+        x = sketch.link(x, y, "◂", partial(self._dispatch, before), "The branch before") - 4
+        x = (
+            sketch.text(x, y, f"{at + 1} of {len(siblings)}", SMALL, self._colours.muted).right()
+            + 6
+        )
+        return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")

@@ -1,0 +1,119 @@
+"""Budget: where the tokens go, as a sum and as one bar whose handle is the slider."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.exploring import Drag, Release, SetCeiling, ceiling_for
+from willviz.app.moment import Moment
+from willviz.core.units import plural
+from willviz.ui import theme
+from willviz.ui.canvas import Canvas
+from willviz.ui.panes.budget_bar import BudgetBar
+from willviz.ui.panes.pane import Pane
+from willviz.ui.sketch import SMALL, STRONG, Sketch, width_of
+from willviz.ui.widgets import Dispatch, button
+
+_CAPTION = (
+    "The prompt and the reply share one budget. Drag the handle, and the oldest turns drop out."
+)
+
+
+def terms(moment: Moment) -> list[tuple[int, str]]:
+    """They add up to all that the budget must hold."""
+    tally = moment.tally
+    reply = (
+        (moment.written, "reply")
+        if moment.steps
+        else (moment.settings.reserve, "kept for the reply")
+    )
+    return [
+        (tally.system, "system"),
+        (tally.history, "history"),
+        (tally.message, "this message"),
+        (tally.markers, "role markers"),
+        reply,
+    ]
+
+
+class BudgetPane(Pane):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__("Budget", _CAPTION, dispatch)
+        self.sum = Canvas("The budget's sum")
+        self.sum.setFixedHeight(20)
+        self.header.insertWidget(1, self.sum, 1)
+        self.header.removeWidget(self.summary)
+        self.header.setSpacing(12)
+        self.offer = button("", self._take_offer, "small")
+        self.subheader.setSpacing(10)
+        self.subheader.setStretch(0, 2)
+        self.subheader.addWidget(self.summary, 1)
+        self.subheader.addWidget(self.offer)
+        self.bar = BudgetBar(dispatch)
+        self.body.addWidget(self.bar)
+        self._offered = self._ceiling = 0
+
+    def _take_offer(self) -> None:
+        if self._offered > self._ceiling:
+            self.dispatch(SetCeiling(self._offered))
+        else:
+            self.dispatch(Drag(self._offered))
+            self.dispatch(Release())
+
+    def show_moment(self, moment: Moment) -> None:
+        state = moment.state
+        inputs = (moment.prompt, moment.settings, moment.written, moment.chat, state.cursor)
+        if not self.changed(inputs, state.ceiling, state.gesture, state.ruler, state.engine.info):
+            return
+        self.bar.show_moment(moment)
+        self.sum.show_drawing(partial(_draw_sum, moment))
+        self.sum.setAccessibleDescription(", ".join(f"{n} {name}" for n, name in terms(moment)))
+        calls, tokens = moment.sent_so_far
+        sent = f"Sent over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}"
+        self.summary.say(sent)
+        self._ceiling = state.ceiling
+        self._offered = ceiling_for(moment.floor)
+        trained = state.engine.info.trained_context if state.engine.info else self._offered
+        self.offer.setVisible(moment.too_long is not None and moment.floor <= trained)
+        self.summary.setVisible(moment.too_long is None)
+        if moment.too_long:
+            self._offered = min(self._offered, trained)
+            self.offer.setText(f"Use a budget of {self._offered:,}")
+            beyond = f" This model holds {trained:,} at most." if moment.floor > trained else ""
+            self.caption.say(f"{moment.too_long}{beyond}", "cut")
+        elif moment.counted and moment.settings.budget <= moment.floor:
+            self.caption.say(
+                f"The slider stops at {moment.floor:,}: the system block, the newest message and"
+                " the reply's room need that much.",
+                "cut",
+            )
+        else:
+            self.caption.say(_CAPTION, "muted")
+
+
+def _draw_sum(moment: Moment, width: float, height: float) -> Sketch:
+    sketch, colours, x = Sketch(width, height), theme.current(), 0.0
+    if not moment.counted:
+        sketch.text(0, 3, "Tokens are counted once a model is loaded.", SMALL, colours.muted)
+        return sketch
+    parts = terms(moment)
+    keys = [
+        [colours.system],
+        [colours.user, colours.assistant],
+        [colours.user],
+        [colours.marker],
+        [""],
+    ]
+    for index, ((count, name), fills) in enumerate(zip(parts, keys, strict=True)):
+        if index:
+            x = sketch.text(x + 7, 3, "+", SMALL, colours.muted).right() + 7
+        for at, fill in enumerate(fills):
+            border = colours.ink if name == "this message" else "" if fill else colours.assistant
+            sketch.box(
+                QRectF(x + 11 * at / len(fills), 5, 11 / len(fills), 11), fill, border, 2, 1.5
+            )
+        x = sketch.text(x + 15, 3, f"{count:,}", STRONG, colours.ink).right() + width_of(" ", SMALL)
+        x = sketch.text(x, 3, name, SMALL, colours.muted).right()
+    total = f"= {sum(count for count, _ in parts):,} of {moment.settings.budget:,}"
+    sketch.text(x + 7, 3, total, STRONG, colours.cut if moment.too_long else colours.ink)
+    return sketch

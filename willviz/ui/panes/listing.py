@@ -1,0 +1,108 @@
+"""What the chat and the stack share: a list of blocks that folds, and follows the selection."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu
+
+from willviz.app.exploring import Select
+from willviz.app.moment import Moment
+from willviz.app.outline import Row
+from willviz.app.state import Spot
+from willviz.core.blocks import Block
+from willviz.core.prompt import OPEN
+from willviz.ui import theme
+from willviz.ui.canvas import RowList
+from willviz.ui.panes.pane import Pane
+from willviz.ui.sketch import SMALL, STRONG, Sketch, elide
+from willviz.ui.widgets import Dispatch, button
+
+EditBlock = Callable[[int], None]  # by source
+
+
+class ListingPane(Pane):
+    def __init__(self, title: str, caption: str, dispatch: Dispatch, edit: EditBlock) -> None:
+        super().__init__(title, caption, dispatch)
+        self.edit = edit
+        self.moment: Moment | None = None
+        self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
+        self.subheader.addWidget(self.unfold)
+        self.list = RowList(title)
+        self.list.moved.connect(self._move_selection)
+        self.list.entered.connect(self._edit_selection)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._offer_menu)
+        self._place: object = None
+        self._selection: object = None
+
+    def refresh(self) -> None:
+        if self.moment:
+            self.show_moment(self.moment)
+
+    def show_rows(
+        self, moment: Moment, rows: list[Row], draw: Callable[[Row, float], Sketch]
+    ) -> None:
+        self.list.show_rows(rows, draw)
+        self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
+        place = (moment.state.opened, moment.turn, moment.state.requests, len(moment.history))
+        if place != self._place:
+            self._place = place
+            self.list.follow()
+        if (moment.selected, moment.position) != self._selection:
+            self._selection = (moment.selected, moment.position)
+            if moment.selected is not None:
+                self.list.reveal(moment.selected)
+
+    def select(self, source: int) -> None:
+        self.dispatch(Select(Spot(source)))
+
+    def fold_row(self, row: Row, width: float, text: str, centred: bool) -> Sketch:
+        sketch = Sketch(width, 22)
+        text = elide(f"▸ {text}", SMALL, width - 12)
+        x = width / 2 if centred else 12
+        sketch.text(x, 1, text, SMALL, theme.current().muted, "centre" if centred else "left")
+        sketch.on(QRectF(0, 0, width, 20), partial(self._open_fold, row), "Show them", "fold")
+        return sketch
+
+    def _open_fold(self, row: Row) -> None:
+        self.unfold.setChecked(True)
+        self.refresh()
+        self.list.reveal(row.source)
+
+    def _move_selection(self, by: int) -> None:
+        sources = [row.source for row in self.list.rows if row.kind in ("block", "fold", "answer")]
+        if self.moment and sources:
+            selected = self.moment.selected
+            at = sources.index(selected) + by if selected in sources else len(sources) - 1
+            if 0 <= at < len(sources):
+                self.select(sources[at])
+
+    def _edit_selection(self) -> None:
+        if self.moment and self.moment.selected is not None:
+            self.edit(self.moment.selected)
+
+    def _block(self, row: Row | None) -> Block | None:
+        if self.moment is None or row is None or row.kind not in ("block", "answer"):
+            return None
+        if row.source == OPEN:
+            return self.moment.answer.block if self.moment.answer else None
+        return self.moment.part(row.source).block
+
+    def _offer_menu(self, point: QPoint) -> None:
+        menu, row = QMenu(self), self.list.row_at(point.y())
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if row and (block := self._block(row)):
+            menu.addAction("Copy text", partial(QGuiApplication.clipboard().setText, block.text))
+            menu.addAction("Edit…", partial(self.edit, row.source))
+        menu.addAction(self.save_picture)
+        menu.popup(self.list.mapToGlobal(point))
+
+
+def cut_row(width: float, text: str) -> Sketch:
+    sketch, colours = Sketch(width, 28 if text else 10), theme.current()
+    sketch.rule(QPointF(0, 3), QPointF(width, 3), colours.cut, dashed=True)
+    if text:
+        sketch.text(0, 7, elide(text, STRONG, width), STRONG, colours.cut)
+    return sketch

@@ -1,0 +1,197 @@
+"""Next token: the odds that the model gave at one point of its reply, and along all of it."""
+
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+
+from willviz.app.exploring import GoToStep
+from willviz.app.moment import Moment
+from willviz.app.talking import Force
+from willviz.core.calls import Choice, Step, spoken
+from willviz.core.units import tenths_of_percent, visible
+from willviz.ui import phrases, theme
+from willviz.ui.canvas import Canvas
+from willviz.ui.panes.pane import Pane
+from willviz.ui.sketch import SMALL, SMALL_CODE, TINY, Sketch, elide, paragraph
+from willviz.ui.widgets import Dispatch
+
+_CAPTION = "The model gives odds for every possible token."
+_FEWEST_SLOTS = 24
+
+
+class OddsBars(Canvas):
+    """With the keyboard, Up and Down point at an alternative and Enter forces it."""
+
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__("The likeliest next tokens")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumHeight(12 * 13)
+        self._dispatch = dispatch
+        self._choices: list[Choice] = []
+        self._index = self._pointer = 0
+
+    def show_step(self, index: int, step: Step, sampling: str) -> None:
+        self._index, self._choices = index, list(step.top)
+        if all(choice.id != step.chosen.id for choice in step.top):
+            self._choices.append(step.chosen)
+        self.show_drawing(partial(self._bars, step, sampling))
+
+    def show_words(self, text: str) -> None:
+        def draw(width: float, height: float) -> Sketch:
+            sketch, lines = Sketch(width, height), paragraph(text, SMALL, min(width, 260))
+            sketch.write(
+                (width - lines.width) / 2, (height - lines.height) / 2, lines, theme.current().muted
+            )
+            return sketch
+
+        self._choices = []
+        self.show_drawing(draw)
+
+    def _bars(self, step: Step, sampling: str, width: float, height: float) -> Sketch:
+        sketch, colours, choices = Sketch(width, height), theme.current(), self._choices
+        odds, chances = (
+            tenths_of_percent([*shares, max(0.0, 1 - sum(shares))])
+            for shares in ([c.p for c in choices], [c.chance for c in choices])
+        )
+        pitch = min(24, (height - 15) / len(odds))
+        label, odds_at = min(120, width * 0.27), width - 66
+        room = odds_at - 50 - label - 8
+        sketch.text(odds_at, 0, "odds", TINY, colours.muted, "right")
+        sketch.text(
+            width, 0, "greedy" if sampling == "greedy" else "sampled", TINY, colours.muted, "right"
+        )
+        sketch.on(
+            QRectF(odds_at, 0, width - odds_at, 14),
+            None,
+            f"The chance of being picked with this reply's settings: {sampling}.",
+        )
+        if sampling != "greedy":
+            sketch.text(label + 8, 0, elide(sampling, TINY, room + 14), TINY, colours.muted)
+        for at, choice in enumerate([*choices, None]):
+            line = QRectF(0, 15 + at * pitch, width, pitch)
+            y, chosen = line.center().y() - 7, choice is not None and choice.id == step.chosen.id
+            if self.hasFocus() and at == self._pointer:
+                sketch.box(line, "", colours.user, 4)
+            if choice:
+                text = elide(visible(choice.piece), SMALL_CODE, label)
+                sketch.text(label, y, text, SMALL_CODE._replace(bold=chosen), colours.ink, "right")
+                force = None if chosen else partial(self._dispatch, Force(self._index, choice.id))
+                tip = f"id {choice.id}, probability {choice.p:.4g}"
+                sketch.on(line, force, tip if chosen else f"{tip}\nClick to force it", text)
+            else:
+                sketch.text(label, y, "all others", TINY, colours.muted, "right")
+            bar = QRectF(label + 8, line.y() + 2, max(1.5, room * odds[at] / 1000), pitch - 4)
+            sketch.box(bar, colours.assistant if chosen else colours.marker, radius=2)
+            if sampling != "greedy" and chances[at]:
+                tick = QRectF(bar.x() + room * chances[at] / 1000 - 1, line.y() + 1, 2, pitch - 2)
+                sketch.box(tick, colours.ink, radius=0)
+            if chosen:
+                word, inside = "forced" if step.forced else "chosen", bar.width() > room - 50
+                x = bar.x() + 5 if inside else bar.right() + 6
+                sketch.text(x, y, word, TINY, colours.card if inside else colours.muted)
+            sketch.text(odds_at, y, f"{odds[at] / 10:.1f}%", TINY, colours.ink, "right")
+            tone = colours.ink if chances[at] else colours.muted
+            sketch.text(
+                width, y, f"{chances[at] / 10:.1f}%" if chances[at] else "0", TINY, tone, "right"
+            )
+        return sketch
+
+    def focusInEvent(self, event: object) -> None:
+        self.show_drawing(self._draw)
+
+    focusOutEvent = focusInEvent
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._choices and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            by = -1 if event.key() == Qt.Key.Key_Up else 1
+            self._pointer = (self._pointer + by) % len(self._choices)
+            self.show_drawing(self._draw)
+        elif self._pointer < len(self._choices) and event.key() in (
+            Qt.Key.Key_Return,
+            Qt.Key.Key_Enter,
+        ):
+            self._dispatch(Force(self._index, self._choices[self._pointer].id))
+        else:
+            event.ignore()
+
+
+class ReplyPlot(pg.PlotWidget):  # type: ignore[misc]
+    """The probability of each token that was written."""
+
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__(enableMenu=False)
+        self._dispatch = dispatch
+        self.setAccessibleName("Probability along the reply")
+        self.setToolTip("The odds of each token along the reply. Click one to see its rivals.")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFixedHeight(44)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.hideAxis("bottom")
+        self.setYRange(-0.2, 1.2, padding=0)
+        axis = self.getAxis("left")
+        axis.setTicks([[(0, "0"), (1, "100%")]])
+        axis.setStyle(tickFont=theme.font(10), tickLength=0, hideOverlappingLabels=False)
+        axis.setWidth(38)
+        self.bars = pg.BarGraphItem(x=[], height=[], width=0.8, pen=pg.mkPen(None))
+        self._focus = pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None))
+        for item in (self._focus, self.bars):
+            self.addItem(item)
+        self._colours: theme.Theme | None = None
+
+    def show_steps(self, steps: tuple[Step, ...], focus: int | None) -> None:
+        if (colours := theme.current()) != self._colours:
+            self._colours = colours
+            self.setBackground(colours.card)
+            self.getAxis("left").setPen(colours.card)
+            self.getAxis("left").setTextPen(colours.muted)
+            self.bars.setOpts(brush=colours.assistant)
+            self._focus.setOpts(brush=colours.wash(colours.unsure, 0.6))
+        heights = np.array([step.chosen.p for step in steps])
+        self.bars.setOpts(x=np.arange(len(steps)), height=heights)
+        marked = [] if focus is None else [focus]
+        self._focus.setOpts(x=marked, y0=-0.1, height=[1.2] * len(marked))
+        self.setXRange(-0.6, max(len(steps), _FEWEST_SLOTS) - 0.4, padding=0)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint()))
+        self._dispatch(GoToStep(round(point.x())))
+
+
+class NextTokenPane(Pane):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__("Next token", _CAPTION, dispatch)
+        self.bars, self.plot = OddsBars(dispatch), ReplyPlot(dispatch)
+        self.body.addWidget(self.bars, 1)
+        self.body.addWidget(self.plot)
+        policy = self.plot.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.plot.setSizePolicy(policy)
+
+    def show_moment(self, moment: Moment) -> None:
+        focus, answer = moment.focus, moment.answer
+        waiting = phrases.activity(moment) if moment.turn is not None else ""
+        if not self.changed(moment.steps, focus, waiting, answer and not answer.call):
+            return
+        self.plot.setVisible(focus is not None)
+        if focus is None or moment.call is None:
+            self.summary.say("")
+            self.caption.say(_CAPTION)
+            if answer and not answer.call:
+                waiting = (
+                    f"This reply is {phrases.not_generated(answer.block)}, so it has no odds."
+                    " Regenerate it to see the model's own."
+                )
+            self.bars.show_words(
+                waiting or "Send a message to see the odds behind each token of the reply."
+            )
+            return
+        before = " ".join(spoken(moment.steps[:focus]).split())
+        before = before if len(before) <= 26 else f"…{before[-25:]}"
+        self.summary.say(f"after “{before}”" if focus else "the first of the reply")
+        self.caption.say("The model's odds at this point. Click one to force it.")
+        self.bars.show_step(focus, moment.steps[focus], moment.call.settings.sampling.describe())
+        self.plot.show_steps(moment.steps, focus)

@@ -1,0 +1,100 @@
+"""What the model gets: the same chat as role blocks, as tokens, and as the one raw text."""
+
+from functools import partial
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QButtonGroup, QPlainTextEdit, QStackedLayout
+
+from willviz.app.moment import Moment
+from willviz.app.outline import Row, stack_rows
+from willviz.core.prompt import OPEN
+from willviz.core.units import plural, visible
+from willviz.ui import theme
+from willviz.ui.panes.cards import Cards
+from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
+from willviz.ui.sketch import Sketch
+from willviz.ui.widgets import Dispatch, button
+
+_CAPTION = "All of it is sent again for every reply."
+
+
+class StackPane(ListingPane):
+    def __init__(self, dispatch: Dispatch, edit: EditBlock) -> None:
+        super().__init__("What the model gets", _CAPTION, dispatch, edit)
+        self.views = {
+            name: button(name, self.refresh, "flat", tip, check=True)
+            for name, tip in (
+                ("Blocks", "Show role blocks"),
+                ("Tokens", "Show each token with its id"),
+                ("Raw", "Show the one text that is tokenized"),
+            )
+        }
+        group = QButtonGroup(self)
+        for view in self.views.values():
+            group.addButton(view)
+            self.header.addWidget(view)
+        self.header.setSpacing(2)
+        self.views["Blocks"].setChecked(True)
+        self.copy = button("Copy", self._copy, "flat", "Copy the raw text")
+        self.subheader.addWidget(self.copy)
+        self.raw = QPlainTextEdit(readOnly=True)
+        self.raw.setAccessibleName("The raw text of the prompt")
+        self.raw.setFont(theme.font(12, mono=True))
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.list)
+        self._pages.addWidget(self.raw)
+        self.body.addLayout(self._pages, 1)
+        self._raw_text = ""
+
+    def _copy(self) -> None:
+        if self.moment:
+            QGuiApplication.clipboard().setText(self.moment.prompt.text)
+
+    def show_moment(self, moment: Moment) -> None:
+        self.moment, state, prompt = moment, moment.state, moment.prompt
+        view = next(name for name, choice in self.views.items() if choice.isChecked())
+        inputs = (prompt, moment.chat, moment.answer, state.cursor, state.ruler, state.gesture)
+        if not self.changed(inputs, view, self.unfold.isChecked(), state.engine.status):
+            return
+        blocks = plural(len(prompt.stack), "block")
+        self.summary.say(f"{blocks} · {plural(prompt.tokens, 'token')}  " if moment.counted else "")
+        self.caption.say(_caption(moment))
+        self.copy.setVisible(view == "Raw")
+        self.unfold.setVisible(view != "Raw")
+        self._pages.setCurrentIndex(view == "Raw")
+        if view == "Raw":
+            if self._raw_text != prompt.text:
+                self._raw_text = prompt.text
+                self.raw.setPlainText(prompt.text)
+            return
+        cards = Cards(moment, self.dispatch, view == "Tokens", self.unfold.isChecked())
+        rows = stack_rows(moment, self.unfold.isChecked())
+        self.show_rows(moment, rows, partial(self._draw, moment, cards))
+
+    def _draw(self, moment: Moment, cards: Cards, row: Row, width: float) -> Sketch:
+        if row.kind == "cut":
+            return cut_row(width, "")
+        if row.kind == "fold":
+            sent = moment.prompt.parts
+            sources = (s for s in range(row.source, row.stop) if (s not in sent) == row.dropped)
+            text = plural(row.size, "more dropped block" if row.dropped else "more block")
+            if moment.counted:
+                text += f" · {plural(sum(len(moment.part(s).ids) for s in sources), 'token')}"
+            return self.fold_row(row, width, text, False)
+        return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
+
+
+def _caption(moment: Moment) -> str:
+    spot, position = moment.state.cursor.spot, moment.position
+    if not moment.counted:
+        return "Markers and counts appear once a model is loaded."
+    if spot and spot.offset is not None and position is not None:
+        part = moment.part(spot.source)
+        if spot.offset < part.tokens:
+            piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
+            return f"Token {position + 1:,} is “{piece}”, id {token}."
+    if moment.model and moment.history and moment.history[0].origin == "imported":
+        return f"Counted with the tokenizer of {moment.model.name}, not the original app's."
+    if moment.turn is None:
+        return "What would be sent next: the whole chat, again."
+    return _CAPTION if moment.call else "What would be sent for this turn."

@@ -1,0 +1,120 @@
+"""Opens the real window, runs a real turn, and checks that the panes agree with it."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QWidget
+
+from willviz.app.coach import INTRODUCTION, QUESTION
+from willviz.app.exploring import Drag, Release
+from willviz.app.state import State
+from willviz.core.calls import Call
+from willviz.core.errors import Refusal
+from willviz.storage import places
+from willviz.storage.files import write_atomically
+from willviz.ui.application import application, open_window
+from willviz.ui.launch import Launch
+from willviz.ui.panes.budget import terms
+from willviz.ui.widgets import png
+from willviz.ui.window import Window
+
+_PATIENCE_SECONDS = 600
+
+
+def run(model: str | None, screenshot: Path | None) -> int:
+    application()
+    # The user's own chats and settings stay out of it; their models don't.
+    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WILLVIZ_HOME"] = home
+        window = open_window(Launch(model=model, adjust=lambda s: replace(s, max_tokens=32)))
+        try:
+            results = list(_checks(window))
+            if screenshot:
+                write_atomically(screenshot, png(window))
+        finally:
+            window.close()
+    for claim, holds in results:
+        print(
+            f"{'ok    ' if holds else 'FAILED'} {claim}", file=sys.stdout if holds else sys.stderr
+        )
+    return 0 if all(holds for _, holds in results) else 1
+
+
+def _wait(window: Window, what: str, done: Callable[[State], object]) -> None:
+    deadline, loop = time.monotonic() + _PATIENCE_SECONDS, QEventLoop()
+    while True:
+        QTimer.singleShot(30, loop.quit)
+        loop.exec()
+        state = window.moment.state
+        if state.engine.status in ("missing", "failed"):
+            raise Refusal(state.engine.problem)
+        if done(state):
+            return
+        if time.monotonic() > deadline or not window.isVisible():
+            raise Refusal(f"The self-test gave up waiting for {what}.")
+
+
+def _answer(window: Window) -> Call:
+    _wait(window, "a reply", lambda state: not state.live)
+    if window.moment.call is None:
+        notice = window.moment.state.notice
+        raise Refusal(notice.text if notice else "The model gave no reply.")
+    return window.moment.call
+
+
+def _say(window: Window, text: str) -> Call:
+    window.composer.box.setPlainText(text)
+    window.composer.send.click()
+    return _answer(window)
+
+
+def _is_drawn(widget: QWidget) -> bool:
+    image = widget.grab().toImage()
+    points = ((x, y) for x in range(0, image.width(), 3) for y in range(0, image.height(), 3))
+    return len({image.pixel(x, y) for x, y in points}) > 2
+
+
+def _checks(window: Window) -> Iterator[tuple[str, bool]]:
+    _wait(window, "the model", lambda state: state.counted_by)
+    first = _say(window, INTRODUCTION)
+    yield (
+        f"{first.model.name} on {first.model.backend} wrote {len(first.steps)} tokens",
+        bool(first.steps),
+    )
+    call = _say(window, QUESTION)
+    moment, cells = window.moment, window.cache.grid.cells
+    total = len(call.ids)
+    yield "the chat shows the question", QUESTION in window.chat.list.words()
+    yield (
+        "the stack counts the ids",
+        f"{len(call.prompt.ids):,} tokens" in window.stack.summary.text(),
+    )
+    yield "the budget's sum adds up", sum(count for count, _ in terms(moment)) == total
+    yield "the cache has a cell for each token", cells is not None and cells.held == total
+    shares = [
+        float(word[:-1])
+        for word in window.next_token.bars.words()
+        if word[:1].isdigit() and word.endswith("%")
+    ]
+    yield "the odds, and the chances, each add up to 100%", abs(sum(shares) - 200) < 0.01
+    window.dispatch(Drag(0))
+    yield "dragging the budget drops the first turn at once", window.moment.dropped == [0, 1]
+    window.dispatch(Release())
+    cut = _answer(window)
+    yield "the question is asked again without it", INTRODUCTION not in cut.prompt.text
+    yield "the two answers stand side by side", window.moment.beside is not None
+    drawn: tuple[QWidget, ...] = (
+        window.chat.list,
+        window.stack.list,
+        window.next_token.plot,
+        window.cache.grid,
+        window.budget.bar,
+    )
+    yield "every pane is drawn", all(map(_is_drawn, drawn))

@@ -1,0 +1,204 @@
+"""A drawing that is laid out once, painted many times, and knows what a click on it means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFontMetricsF,
+    QPainter,
+    QPen,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
+
+from willviz.ui import theme
+
+# Each control character becomes one visible character, so offsets into the text still hold.
+_PICTURES = {code: 0x2400 + code for code in range(32) if code != 9} | {10: 0x2028, 13: 0x200B}
+
+
+class Face(NamedTuple):
+    size: int = 13
+    bold: bool = False
+    mono: bool = False
+
+
+BODY, SMALL, TINY = Face(), Face(12), Face(11)
+STRONG = Face(12, bold=True)
+CODE, SMALL_CODE = Face(12, mono=True), Face(11, mono=True)
+
+
+class Mark(NamedTuple):
+    """Characters of a paragraph that look different from the rest."""
+
+    start: int
+    stop: int
+    colour: str = ""
+    background: str = ""
+    bold: bool = False
+
+
+@cache
+def metrics(face: Face) -> QFontMetricsF:
+    return QFontMetricsF(theme.font(*face))
+
+
+@lru_cache(maxsize=16384)
+def width_of(text: str, face: Face) -> float:
+    return metrics(face).horizontalAdvance(text)
+
+
+def elide(text: str, face: Face, width: float, left: bool = False) -> str:
+    mode = Qt.TextElideMode.ElideLeft if left else Qt.TextElideMode.ElideRight
+    return text if width_of(text, face) <= width else metrics(face).elidedText(text, mode, width)
+
+
+class Paragraph(NamedTuple):
+    layout: QTextLayout
+    width: float
+    height: float
+
+
+@lru_cache(maxsize=512)
+def paragraph(text: str, face: Face, width: float, marks: tuple[Mark, ...] = ()) -> Paragraph:
+    layout = QTextLayout(text.translate(_PICTURES), theme.font(*face))
+    option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTabStopDistance(4 * width_of(" ", face))
+    layout.setTextOption(option)
+    layout.setCacheEnabled(True)
+    layout.setFormats([_format(text, mark) for mark in marks])
+    widest = height = 0.0
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+        line.setPosition(QPointF(0, height))
+        widest, height = max(widest, line.naturalTextWidth()), height + round(line.height() + 1)
+    layout.endLayout()
+    return Paragraph(layout, widest, height)
+
+
+def _format(text: str, mark: Mark) -> QTextLayout.FormatRange:
+    look = QTextCharFormat()
+    if mark.colour:
+        look.setForeground(QColor(mark.colour))
+    if mark.background:
+        look.setBackground(QColor(mark.background))
+    if mark.bold:
+        look.setFontWeight(700)
+    span = QTextLayout.FormatRange()
+    # Qt counts in UTF-16 units.
+    span.start = len(text[: mark.start].encode("utf-16-le")) // 2
+    span.length = len(text[mark.start : mark.stop].encode("utf-16-le")) // 2
+    span.format = look
+    return span
+
+
+@dataclass(frozen=True)
+class Hit:
+    rect: QRectF
+    click: Callable[[], object] | None
+    tip: str = ""
+    name: str = ""
+
+
+class Sketch:
+    def __init__(self, width: float, height: float = 0) -> None:
+        self.width, self.height = width, height
+        self.words: list[str] = []  # all that it says, for screen readers
+        self.hits: list[Hit] = []
+        self._strokes: list[tuple[float, float, Callable[[QPainter], object]]] = []
+
+    def paint(self, painter: QPainter, top: float, bottom: float) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for start, stop, stroke in self._strokes:
+            if stop >= top and start <= bottom:
+                stroke(painter)
+
+    def hit_at(self, point: QPointF) -> Hit | None:
+        return next((hit for hit in reversed(self.hits) if hit.rect.contains(point)), None)
+
+    def on(
+        self, rect: QRectF, click: Callable[[], object] | None, tip: str = "", name: str = ""
+    ) -> None:
+        self.hits.append(Hit(rect, click, tip, name))
+
+    def box(
+        self,
+        rect: QRectF,
+        fill: str = "",
+        border: str = "",
+        radius: float = 6,
+        weight: float = 1,
+        hatch: str = "",
+        under: bool = False,
+    ) -> None:
+        """`under` puts it behind all that has been drawn so far."""
+
+        def stroke(painter: QPainter) -> None:
+            inset = weight / 2 if border else 0
+            inner = rect.adjusted(inset, inset, -inset, -inset)
+            painter.setPen(QPen(QColor(border), weight) if border else Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(inner, radius, radius)
+            if hatch:
+                painter.setBrush(QBrush(QColor(hatch), Qt.BrushStyle.BDiagPattern))
+                painter.drawRoundedRect(inner, radius, radius)
+
+        self._strokes.insert(
+            0 if under else len(self._strokes), (rect.top(), rect.bottom(), stroke)
+        )
+
+    def rule(self, start: QPointF, end: QPointF, colour: str, dashed: bool = False) -> None:
+        def stroke(painter: QPainter) -> None:
+            style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            painter.setPen(QPen(QColor(colour), 1.5 if dashed else 1, style))
+            painter.drawLine(start, end)
+
+        self._strokes.append((start.y() - 1, end.y() + 1, stroke))
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        face: Face,
+        colour: str,
+        align: Literal["left", "centre", "right"] = "left",
+    ) -> QRectF:
+        """One line, whose top is at y."""
+        width, font = width_of(text, face), metrics(face)
+        rect = QRectF(
+            x - {"left": 0, "centre": width / 2, "right": width}[align], y, width, font.height()
+        )
+
+        def stroke(painter: QPainter) -> None:
+            painter.setFont(theme.font(*face))
+            painter.setPen(QColor(colour))
+            painter.drawText(QPointF(round(rect.x()), round(y + font.ascent())), text)
+
+        self.words.append(text)
+        self._strokes.append((y, rect.bottom(), stroke))
+        return rect
+
+    def link(
+        self, x: float, y: float, text: str, click: Callable[[], object], tip: str = ""
+    ) -> float:
+        """Returns where the next thing on the line can begin."""
+        rect = self.text(x, y, text, SMALL, theme.current().legible(theme.current().user))
+        self.on(rect.adjusted(-4, -3, 4, 3), click, tip, text)
+        return rect.right() + 10
+
+    def write(self, x: float, y: float, text: Paragraph, colour: str) -> None:
+        def stroke(painter: QPainter) -> None:
+            painter.setPen(QColor(colour))
+            text.layout.draw(painter, QPointF(x, y))
+
+        self.words.append(text.layout.text())
+        self._strokes.append((y, y + text.height, stroke))

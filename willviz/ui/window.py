@@ -1,0 +1,236 @@
+"""The window: lays the panes out, and shows each of them every new moment."""
+
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QKeyEvent,
+)
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+
+from willviz.app.controller import Controller
+from willviz.app.exploring import Select, StepAlong, StepToken, StepTurn
+from willviz.app.getting import Getter
+from willviz.app.keeping import Keeper
+from willviz.app.moment import Moment, resolve
+from willviz.app.state import Action, State
+from willviz.app.talking import Edit, SetSystem, Stop
+from willviz.core.prompt import OPEN
+from willviz.storage import places, preferences
+from willviz.ui import theme
+from willviz.ui.dialogs.editor import Editor
+from willviz.ui.dialogs.models import ModelsDialog
+from willviz.ui.dialogs.settings import SettingsDialog
+from willviz.ui.files import Files
+from willviz.ui.menus import Menus
+from willviz.ui.notes import ModelNote, NoticeNote, ReadingNote
+from willviz.ui.panes.budget import BudgetPane
+from willviz.ui.panes.cache import CachePane
+from willviz.ui.panes.chat import ChatPane
+from willviz.ui.panes.composer import Composer
+from willviz.ui.panes.next_token import NextTokenPane
+from willviz.ui.panes.stack import StackPane
+from willviz.ui.panes.turns import TurnsPane
+from willviz.ui.top_bar import TopBar
+from willviz.ui.widgets import fill
+
+# Painting takes a core from the model, so the engine's news is gathered up between frames.
+_FRAME_MS = 66
+
+
+class Window(QWidget):
+    _woken = Signal()
+
+    def __init__(self, controller: Controller, theme_name: str = "system") -> None:
+        super().__init__()
+        self.theme_name = theme_name
+        theme.apply(theme_name)
+        self.controller, self.keeper, self.getter = (
+            controller,
+            Keeper(controller),
+            Getter(controller),
+        )
+        self.files = Files(self, controller, self.keeper)
+        self.moment: Moment = resolve(controller.state)
+        self._model = controller.state.engine.setup.model
+        self._build()
+        self._frame = QTimer(self, singleShot=True)
+        self._frame.timeout.connect(self._pump)
+        self._since_frame = QElapsedTimer()
+        self._since_frame.start()
+        self._woken.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
+        controller.wake = self._woken.emit
+        controller.listeners.append(self._show_state)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+        self.setAcceptDrops(True)
+        self.setWindowIcon(QIcon(str(places.bundled("resources/icon.svg"))))
+        self.composer.box.setFocus()
+
+    def _build(self) -> None:
+        dispatch = self.dispatch
+        self.turns = TurnsPane(dispatch)
+        self.composer = Composer(dispatch, self.turns.add_filler)
+        self.notice = NoticeNote(dispatch)
+        self.model_note = ModelNote(dispatch, self.getter, self.choose_model)
+        self._notes = (self.model_note, ReadingNote(self.files.reading), self.notice)
+        self.chat = ChatPane(dispatch, self.edit_block, *self._notes, self.composer)
+        self.stack = StackPane(dispatch, self.edit_block)
+        self.next_token, self.cache = NextTokenPane(dispatch), CachePane(dispatch)
+        self.budget = BudgetPane(dispatch)
+        self.panes = (self.chat, self.stack, self.next_token, self.cache, self.budget)
+        for pane in self.panes:
+            pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
+        self.menus = Menus(self)
+        self.top_bar = TopBar(
+            self.menus, dispatch, self.edit_system, self.change_settings, self.choose_model
+        )
+        right = _split(Qt.Orientation.Vertical, {self.next_token: 56, self.cache: 44})
+        middle = _split(Qt.Orientation.Horizontal, {self.chat: 29, self.stack: 39, right: 32})
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(10, 7, 10, 6)
+        layout.setSpacing(7)
+        fill(layout, self.top_bar, middle, self.budget, self.turns)
+        layout.setStretchFactor(middle, 1)
+        self.resize(1366, 768)
+
+    def dispatch(self, action: Action) -> None:
+        self.controller.dispatch(action)
+
+    def _schedule(self) -> None:
+        if not self._frame.isActive():
+            pause = _FRAME_MS if self.controller.state.live else 0
+            self._frame.start(max(0, pause - self._since_frame.elapsed()))
+
+    def _pump(self) -> None:
+        self._since_frame.restart()
+        self.controller.pump()
+
+    def _show_state(self, state: State) -> None:
+        self.composer.show_draft(state.draft)
+        if self.keeper.holding:
+            return
+        self.moment = moment = resolve(state)
+        for part in (self.top_bar, self.composer, self.turns, *self.panes):
+            part.show_moment(moment)
+        for other in (self.menus, *self._notes):
+            other.show_state(state)
+        name = self.keeper.path.name if self.keeper.path else state.title
+        self.setWindowTitle(f"{name}{' •' * self.keeper.modified} – willviz" if name else "willviz")
+        if state.engine.status == "ready" and state.engine.setup.model != self._model:
+            self._model = model = state.engine.setup.model
+            self.keeper.prefer(lambda choices: setattr(choices, "model", model))
+
+    def _save_picture(self, pane: QWidget, title: str, _: bool = False) -> None:
+        self.files.export_picture(pane, title)
+
+    def choose_theme(self, name: str) -> None:
+        self.theme_name = name
+        self._restyle()
+        self.keeper.prefer(
+            lambda choices: setattr(choices, "theme", cast(preferences.ThemeName, name))
+        )
+
+    def _restyle(self) -> None:
+        theme.apply(self.theme_name)
+        self._show_state(self.controller.state)
+
+    def choose_model(self) -> None:
+        ModelsDialog(
+            self, self.controller.state.engine.setup.model, self.dispatch, self.getter
+        ).open()
+
+    def change_settings(self) -> None:
+        SettingsDialog(self, self.controller.state, self.dispatch).open()
+
+    def edit_system(self) -> None:
+        system = self.controller.state.settings.system
+        sentence = (
+            "This block comes first in every call, and is never dropped. Leave it empty to see"
+            " whether the model's template adds one of its own."
+        )
+        text = system.text if system else ""
+        Editor(
+            self,
+            "System prompt",
+            sentence,
+            text,
+            "Use this",
+            lambda new: self.dispatch(SetSystem(new)),
+        ).open()
+
+    def edit_block(self, source: int) -> None:
+        moment = self.moment
+        if source < 0:
+            self.edit_system()
+            return
+        if source == OPEN:
+            node = moment.answer.node if moment.answer else None
+        else:
+            node = moment.chat.path[source] if source < len(moment.chat.path) else None
+        if node is None:
+            self.composer.box.setFocus()
+            return
+        block, opened = moment.chat.nodes[node].block, moment.state.opened
+
+        def done(text: str) -> None:
+            if self.controller.state.opened == opened:
+                self.dispatch(Edit(node, text))
+
+        sentence = (
+            "The chat branches here. The old words, and all after them, stay on the old branch."
+        )
+        verb = "Send" if block.role == "user" else "Use this"
+        Editor(self, f"Edit the {block.role} block", sentence, block.text, verb, done).open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        along = StepToken if shift else StepAlong
+        actions: dict[int, Action] = {
+            Qt.Key.Key_Left: along(-1),
+            Qt.Key.Key_Right: along(1),
+            Qt.Key.Key_Up: StepTurn(-1),
+            Qt.Key.Key_Down: StepTurn(1),
+            Qt.Key.Key_Escape: Stop() if self.controller.state.live else Select(None),
+        }
+        if action := actions.get(event.key()):
+            self.dispatch(action)
+        elif (
+            event.text().isprintable() and event.text().strip() and not self.composer.box.hasFocus()
+        ):
+            self.composer.box.setFocus()  # typing anywhere is meant for the message box
+            self.composer.box.insertPlainText(event.text())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data = event.mimeData()
+        if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
+            self.files.open(paths[0])
+        else:
+            self.files.paste(data.text())
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._frame.stop()
+        self.getter.cancel()
+        self.files.reading.cancel()
+        self.controller.close()
+        self.keeper.close()
+        self.controller.wake = lambda: None
+
+
+def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=7)
+    for widget in shares:
+        splitter.addWidget(widget)
+    splitter.setSizes([100 * share for share in shares.values()])
+    return splitter
