@@ -1,6 +1,7 @@
 """Puts the page together."""
 
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
 
@@ -36,8 +37,8 @@ def to_handout(document: Document) -> tuple[str, int]:
     """The page, and how many of its turns no model has counted."""
     chat, stacks = document.chat, Stacks(document)
     cards, shown, uncounted = [], 0, 0
-    recorded: dict[str, None] = {}
-    counted: dict[str, None] = {}
+    recorded: Counter[str] = Counter()
+    counted: Counter[str] = Counter()
     for scene in scenes(document):
         # A system block between two turns is shown with the later one.
         blocks = chat.history[shown : scene.turn.stop]
@@ -46,16 +47,16 @@ def to_handout(document: Document) -> tuple[str, int]:
         cards.append(_card(scene, blocks, stacks))
         shown = scene.turn.stop
         if scene.model:
-            (recorded if scene.call else counted)[_name(scene.model)] = None
+            (recorded if scene.call else counted)[_name(scene.model)] += 1
         else:
             uncounted += 1
     if not cards:
         empty = tag("p.hint", "This chat has no turns yet.")
         cards.append(tag("article", *map(_bubble, blocks_of(document)), empty))
     facts = [plural(len(chat.turns), "turn")]
-    facts += [f"replies by {', '.join(recorded)}"] if recorded else []
-    facts += [f"counted with the tokenizer of {', '.join(counted)}"] if counted else []
-    facts += [] if recorded or counted else ["not counted by any model"]
+    facts += [f"{turns:,} recorded with {name}" for name, turns in recorded.items()]
+    facts += [f"{turns:,} counted with the tokenizer of {name}" for name, turns in counted.items()]
+    facts += [f"{uncounted:,} not counted by any model"] if uncounted else []
     top = tag(
         "header.title",
         tag("p.brand", "willviz ", tag("span", "A recording: no model runs in this page")),

@@ -41,7 +41,7 @@ article { margin-top: 20px; padding: 16px 20px 20px; border: 1px solid var(--lin
 .block .label { margin-right: 1ch }
 .block.open { border: 1.5px solid var(--role); background: none }
 .block.dropped { border-color: var(--cut); color: var(--soft);
-  background: repeating-linear-gradient(135deg, transparent 0 6px, var(--line) 6px 7px) }
+  background: repeating-linear-gradient(135deg, transparent 0 6px, #8d95a626 6px 8px) }
 .dropped header > span { color: var(--cut); font-weight: 600 }
 .fold { margin-top: 7px; padding-left: 16px }
 .cut { margin: 10px 0; padding-top: 4px; border-top: 2px dashed var(--cut); color: var(--cut);
@@ -53,11 +53,11 @@ article { margin-top: 20px; padding: 16px 20px 20px; border: 1px solid var(--lin
   border-radius: 3px; background: var(--role) }
 .term.reply::before { box-shadow: inset 0 0 0 1.5px var(--reply) }
 svg { display: block; width: 100%; height: 26px; margin-top: 8px; border-radius: 5px;
-  background: repeating-linear-gradient(135deg, transparent 0 5px, var(--line) 5px 6px);
+  background: repeating-linear-gradient(135deg, transparent 0 6px, #8d95a633 6px 8px);
   box-shadow: inset 0 0 0 1px var(--line) }
 rect { fill: var(--role) } rect.reply { fill: var(--card); stroke: var(--reply); stroke-width: 2 }
 .scale { display: flex; justify-content: space-between; font-size: 12px }
-div.reply { position: relative; display: grid; grid-template-columns: minmax(0, 1fr) 320px;
+div.reply { position: relative; display: grid; grid-template-columns: minmax(0, 1fr) 344px;
   gap: 20px; margin-top: 10px }
 .tokens { display: flex; flex-wrap: wrap; align-content: start; gap: 6px 3px }
 .token { text-align: center; cursor: default; outline: none }
@@ -67,12 +67,12 @@ div.reply { position: relative; display: grid; grid-template-columns: minmax(0, 
 .token:hover > code, .token:focus > code { outline: 2px solid var(--ink) }
 .top { padding: 8px 12px; border: 1px solid var(--line); border-radius: 8px;
   background: var(--card); text-align: left }
-.token .top { display: none; position: absolute; right: 0; z-index: 1; width: 320px;
+.token .top { display: none; position: absolute; right: 0; z-index: 1; width: 344px;
   margin-top: -46px; box-shadow: 0 4px 18px #0003; pointer-events: none }
 .token:hover .top, .tokens:not(:has(.token:hover)) .token:focus .top { display: block }
 @media screen { .tokens:has(.token:hover, .token:focus) + .least { visibility: hidden } }
 .top ol { padding: 4px 0 0 }
-.top li { display: grid; grid-template-columns: 104px 1fr 82px; align-items: center; gap: 8px;
+.top li { display: grid; grid-template-columns: 104px 1fr 106px; align-items: center; gap: 8px;
   color: var(--soft); font-size: 12px }
 .top li code { order: -2; color: var(--ink); text-align: right }
 .top li::before { content: ""; order: -1; width: var(--share); min-width: 2px; height: 11px;
@@ -87,7 +87,7 @@ div.reply { position: relative; display: grid; grid-template-columns: minmax(0, 
 @page { margin: 12mm }
 @media print {
   body { max-width: none; padding: 0; background: none; zoom: .75 } .screen { display: none }
-  .block, .budget, .token, .least, .odds { break-inside: avoid }
+  article, .block, .budget, .token, .least, .odds { break-inside: avoid }
   article > header, h3, .odds .hint { break-after: avoid } }
 """
 

@@ -1,0 +1,75 @@
+"""Every release must open these files. Never change the samples: add others beside them."""
+
+import shutil
+
+from tests.storage.recordings import SAMPLES
+from willviz.core.blocks import Block
+from willviz.core.calls import CacheUse, Choice
+from willviz.core.fitting import fit
+from willviz.core.prompt import OPEN, SYSTEM
+from willviz.core.settings import Sampling
+from willviz.storage import documents, preferences
+
+
+def sample():
+    return documents.open_chat(SAMPLES / "chat-v1.willviz").document
+
+
+def test_the_tree():
+    chat = sample().chat
+    assert [(node.parent, node.block.role, node.block.text) for node in chat.nodes] == [
+        (-1, "user", "My name is Priya."),
+        (0, "assistant", "Priya is"),
+        (1, "user", "What's my name? 🙂"),
+        (2, "assistant", "Priya is"),
+        (2, "assistant", "My name is Ethan"),
+    ]
+    assert chat.path == (0, 1, 2, 4)
+
+
+def test_the_settings_and_the_model():
+    document = sample()
+    settings, model = document.settings, document.model
+    assert (settings.budget, settings.reserve, settings.max_tokens) == (48, 8, 4)
+    assert (settings.history, settings.cache, settings.date) == (True, "discard", "2026-12-25")
+    assert settings.system == Block("system", "Answer briefly.")
+    assert settings.sampling == Sampling(temperature=0.7, top_k=40, top_p=0.9, seed=7)
+    assert (model.name, model.quantization, model.backend) == ("SmolLM2 135M", "Q8_0", "CPU")
+    assert (model.fingerprint, model.trained_context) == ("190afb217c0e46f3", 8192)
+    assert model.shape.bytes_per_token == 23040
+
+
+def test_the_recordings():
+    nodes = sample().chat.nodes
+    whole, cut = nodes[3].call, nodes[4].call
+    assert (whole.cause, whole.stop, whole.cache) == ("send", "end", CacheUse(0, 44, 5))
+    assert (whole.steps[-1].ends, whole.steps[-1].chosen.piece) == (True, b"<|im_end|>")
+    assert (cut.cause, cut.stop, cut.reply) == ("again", "max_tokens", "My name is Ethan")
+    assert list(cut.prompt.parts) == [SYSTEM, 2, OPEN]
+    assert cut.prompt.ids[:8] == (1, 9690, 198, 21350, 13099, 30, 2, 198)
+    assert cut.prompt.text == (
+        "<|im_start|>system\nAnswer briefly.<|im_end|>\n"
+        "<|im_start|>user\nWhat's my name? 🙂<|im_end|>\n<|im_start|>assistant\n"
+    )
+    assert cut.steps[0].chosen == Choice(5965, b"My", 0.4165595, 0.6498739)
+    assert [len(step.top) for step in cut.steps] == [10] * 4
+
+
+def test_the_ruler_repeats_each_prompt_with_no_model():
+    document = sample()
+    for node in document.chat.nodes:
+        if node.call:
+            history = document.chat.at(node.parent).history
+            assert fit(history, node.call.settings, document.ruler.lay_out) == node.call.prompt
+    assert document.ruler.frame.added.tokens == 21
+
+
+def test_the_preferences(home):
+    home.mkdir()
+    shutil.copy(SAMPLES / "settings-v1.json", home / "settings.json")
+    loaded = preferences.load()
+    assert (loaded.model, loaded.theme) == ("smollm2-135m", "dark")
+    assert loaded.recent == [
+        "/home/ann/chats/café.willviz",
+        "/home/ann/Downloads/conversations.json",
+    ]
