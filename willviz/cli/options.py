@@ -1,6 +1,5 @@
 """The options that commands share. One that wasn't given is None, and changes nothing."""
 
-import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,21 +27,24 @@ _MOST = 2**31 - 1  # the largest count that llama.cpp and a saved chat can hold
 _LARGEST_TEMPLATE = 1_000_000  # bytes
 
 
-class _Count(click.IntRange):
-    name = "whole number"
+def _count(least: int, most: int = _MOST) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        with suppress(ValueError):
+            if least <= int(text) <= most:
+                return int(text)
+        raise click.BadParameter(f"{text!r} is not a whole number from {least} to {most:,}.")
 
-    def __init__(self, least: int, most: int = _MOST) -> None:
-        super().__init__(least, most)
+    return convert
 
 
-class _Number(click.FloatRange):
-    name = "number"
+def _number(least: float, most: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        with suppress(ValueError):
+            if least <= float(text) <= most:  # false for nan, which click's FloatRange lets through
+                return float(text)
+        raise click.BadParameter(f"{text!r} is not a number from {least} to {most}.")
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if math.isnan(number):  # it is neither below nor above any range
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
+    return convert
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -63,20 +65,20 @@ for_model = _option(
     "--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."
 )
 for_prompt = _together(
-    _option("--chat", "N", _Count(1), "Which of the file's chats to read. Default: the first."),
+    _option("--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."),
     for_model,
     _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
-    _option("--budget", "N", _Count(1), f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
-    _option("--reserve", "N", _Count(0), f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
+    _option("--budget", "N", _count(1), f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
+    _option("--reserve", "N", _count(0), f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
     _option("--system", "TEXT", str, "The system prompt, in place of the file's own."),
     click.option("--no-history", is_flag=True, help="Send only the newest message."),
 )
 for_reply = _together(
-    _option("--max-tokens", "N", _Count(1), f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
-    _option("--temperature", "T", _Number(0, 100), "Default: 0, which takes the likeliest token."),
-    _option("--top-p", "P", _Number(0, 1), "Pick among the likeliest that add up to P."),
-    _option("--top-k", "K", _Count(0), "Pick among the K likeliest tokens; 0 is all."),
-    _option("--seed", "N", _Count(0, 2**63 - 1), "Makes sampling repeatable."),
+    _option("--max-tokens", "N", _count(1), f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
+    _option("--temperature", "T", _number(0, 100), "Default: 0, which takes the likeliest token."),
+    _option("--top-p", "P", _number(0, 1), "Pick among the likeliest that add up to P."),
+    _option("--top-k", "K", _count(0), "Pick among the K likeliest tokens; 0 is all."),
+    _option("--seed", "N", _count(0, 2**63 - 1), "Makes sampling repeatable."),
     click.option(
         "--cache",
         type=click.Choice(["reuse", "discard"]),
