@@ -13,7 +13,7 @@ from willviz.core.fitting import fit
 from willviz.core.prompt import shared_start
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
-from willviz.engine.sampling import Odds
+from willviz.engine.sampling import Odds, check
 
 # Small enough that Stop is heard soon; fixed, so that the same path gives the same numbers.
 CHUNK = 32
@@ -33,6 +33,7 @@ def take_turn(
 ) -> Iterator[Event]:
     """At every event the engine's cache holds exactly the cells that the call has counted."""
     settings = question.settings
+    check(settings.sampling)
     if settings.budget > engine.context:
         raise Refusal(
             f"A budget of {settings.budget:,} is more than the {engine.context:,} tokens"
@@ -45,6 +46,13 @@ def take_turn(
     prompt = fit(question.history, settings, partial(engine.template.lay_out, day=settings.date))
     steps = question.inherited
     ids = prompt.ids + tuple(step.chosen.id for step in steps)
+    if not ids:
+        raise Refusal("There is nothing to send: the chat is empty.")
+    if len(ids) > settings.budget:
+        raise Refusal(
+            f"The prompt and the reply so far come to {len(ids):,} tokens,"
+            f" and the budget is {settings.budget:,}."
+        )
 
     # 2. Cells that already hold the same start can stay. The last token is always read,
     #    because reading it is what gives the odds of the next.

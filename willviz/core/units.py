@@ -21,6 +21,8 @@ def percent(p: float) -> str:
 def tenths_of_percent(shares: list[float]) -> list[int]:
     """Rounds shares of a whole so that they still add up to 1,000: largest remainders first."""
     total = sum(shares)
+    if total <= 0:
+        return [0] * len(shares)
     exact = [1000 * share / total for share in shares]
     rounded = [int(value) for value in exact]
     by_remainder = sorted(range(len(exact)), key=lambda i: rounded[i] - exact[i])

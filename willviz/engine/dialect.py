@@ -1,6 +1,5 @@
 """What a chat template accepts and how it marks a block, found by trying it."""
 
-import os.path
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,6 +40,8 @@ class Dialect:
             "assistant", "user", "user", "assistant", "assistant", "user"
         )
         self.takes_tool = self.takes_any_order and self._takes("user", "assistant", "tool")
+        self.takes_nothing = self._takes()
+        self.needs_user = not self._takes("system" if self.takes_system else "assistant")
 
     def _markers(self, *roles: Role, opened: bool = True) -> list[str] | None:
         """The text around each message of a trial chat, or None if a message went missing."""
@@ -87,9 +88,31 @@ class Dialect:
             else:
                 groups.append(Group(role, [index]))
             folded = role != block.role
+        needs_user = self.needs_user if groups else not self.takes_nothing
+        if needs_user and all(group.role != "user" for group in groups):
+            first = next((i for i, g in enumerate(groups) if g.role != "system"), len(groups))
+            groups.insert(first, Group("user", []))
         return groups
+
+
+def notes(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, str]:
+    """What had to be done to a block for the template to take it."""
+    said = {}
+    for before, group in zip([None, *groups], groups, strict=False):
+        for place, index in enumerate(group.members):
+            if blocks[index].role != group.role:
+                said[index] = "folded into a user block"
+            elif place:
+                said[index] = "joined to the block before"
+            elif before and not before.members:
+                said[index] = "an empty user block is put before it"
+    return said
+
+
+def common_start(a: str, b: str) -> str:
+    return a[: next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(b))]
 
 
 def _shared(a: str, b: str) -> str:
     """The start that two markers share, short of a tag that they only begin alike."""
-    return re.sub(r"<[^>]*$", "", os.path.commonprefix([a, b]))
+    return re.sub(r"<[^>]*$", "", common_start(a, b))

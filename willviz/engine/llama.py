@@ -85,6 +85,8 @@ class LlamaEngine:
         self._check_ledger()
 
     def read(self, ids: Sequence[int]) -> Logits:
+        if len(self.held) + len(ids) > self.context:
+            raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
         for start in range(0, len(ids), _BATCH):
             self._decode(ids[start : start + _BATCH])
         logits = llama_cpp.llama_get_logits_ith(self._context, -1)
@@ -169,6 +171,9 @@ def _require_chat_model(model: Any, path: Path) -> None:
         )
     if llama_cpp.llama_model_has_encoder(model):
         raise Refusal(f"{path.name} is an encoder model ({architecture}), not a chat model.")
+    vocabulary = llama_cpp.llama_model_get_vocab(model)
+    if not vocabulary or llama_cpp.llama_vocab_type(vocabulary) == llama_cpp.LLAMA_VOCAB_TYPE_NONE:
+        raise Refusal(f"{path.name} has no tokenizer, so it can't read text.")
 
 
 def _choose_template(
@@ -182,7 +187,8 @@ def _choose_template(
             return Template(source, vocabulary), ()
         except TemplateFailed as error:
             problem = f"The chat template is broken ({error})"
-    return Template(CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
+    start = "{{ bos_token }}" if vocabulary.wants_bos else ""
+    return Template(start + CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
 
 
 def _open_context(model: Any, cells: int, gpu: bool) -> Any:

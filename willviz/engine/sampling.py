@@ -14,12 +14,22 @@ TOP = 10
 Logits = NDArray[np.float32]  # [vocabulary]
 
 
+def check(sampling: Sampling) -> None:
+    if not 0 <= sampling.temperature < np.inf:
+        raise Refusal(f"The temperature must be 0 or more, not {sampling.temperature:g}.")
+    if sampling.top_k < 0:
+        raise Refusal(f"Top-k must be 0 or more, not {sampling.top_k}.")
+    if not 0 <= sampling.top_p <= 1:
+        raise Refusal(f"Top-p must be from 0 to 1, not {sampling.top_p:g}.")
+
+
 class Odds:
     """One position's probabilities, before and after the sampling settings."""
 
     def __init__(self, logits: Logits, sampling: Sampling, piece: Callable[[int], bytes]) -> None:
         self._sampling, self._piece = sampling, piece
-        self._scores = logits - logits.max()
+        with np.errstate(invalid="ignore"):
+            self._scores = logits - logits.max()
         self._weights = np.exp(self._scores)
         self._total = float(self._weights.sum(dtype=np.float64))
         if not np.isfinite(self._total):
@@ -45,6 +55,8 @@ class Odds:
         return chances
 
     def choice(self, token: int) -> Choice:
+        if not 0 <= token < len(self._weights):
+            raise Refusal(f"Token {token} isn't in this model's vocabulary.")
         p = min(1.0, float(self._weights[token]) / self._total)
         greedy = float(token == self._likeliest[0])
         chance = greedy if self._chances is None else self._chances[token]
@@ -58,7 +70,7 @@ class Odds:
         """The same seed gives the same draw at the same position of a reply."""
         if self._chances is None:
             return int(self._likeliest[0])
-        dice = np.random.default_rng([self._sampling.seed or 0, position])
+        dice = np.random.default_rng([(self._sampling.seed or 0) % 2**64, position])
         return int(dice.choice(len(self._chances), p=self._chances))
 
 

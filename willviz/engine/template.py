@@ -1,18 +1,16 @@
 """From blocks to token ids: the model's own chat template writes one text, which is tokenized."""
 
-import os.path
-import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
-from difflib import SequenceMatcher
-from itertools import accumulate, islice
 from threading import Lock
 
 from willviz.core.blocks import Block, encodable
+from willviz.core.errors import Refusal
 from willviz.core.prompt import OPEN, TEMPLATE, Part, Placed, Stack
-from willviz.engine.dialect import Dialect, Group, Message
-from willviz.engine.sandbox import Program, TemplateFailed
+from willviz.engine.dialect import Dialect, Group, Message, common_start, notes
+from willviz.engine.marks import Marks, Span
+from willviz.engine.sandbox import Program, TemplateFailed, TemplateTimedOut
 from willviz.engine.tokenizer import Tokenizer, Tokens
 from willviz.engine.vocabulary import Vocabulary
 
@@ -22,8 +20,6 @@ CHATML = (
     "{% endfor %}"
     "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
 )
-
-Span = tuple[int, int]  # characters of the rendered text
 
 
 class Template:
@@ -54,7 +50,7 @@ class Template:
 
     def lay_out(self, placed: Sequence[tuple[int, Block]], day: str = "") -> Stack:
         """The tokens of these blocks, ending in the open assistant block."""
-        day = day or date.today().isoformat()
+        day = _checked(day)
         blocks = [block for _, block in placed]
         try:
             dialect = self._dialect(day)
@@ -64,7 +60,7 @@ class Template:
             raise TemplateFailed(f"The chat template can't render this chat: {error}.") from error
 
         # Markers lie between one content and the next: the first closes, the rest opens.
-        text, stack = tokens.text, []
+        text, stack, said = tokens.text, [], notes(blocks, groups)
         found = sorted((span, index) for index, span in contents.items())
         roles = {index: group.role for group in groups for index in group.members}
         cursor = 0
@@ -81,7 +77,7 @@ class Template:
                 else max(stop, tokens.boundary_before(closer_at + len(closer)))
             )
             source, block = placed[index]
-            note = "" if roles[index] == block.role else "folded into a user block"
+            note = said.get(index, "")
             stack.append(Placed(source, tokens.part(block, cursor, start, stop, end, note)))
             cursor = end
         for index in sorted(set(range(len(blocks))) - set(contents)):
@@ -95,79 +91,41 @@ class Template:
     def _tokenize(
         self, blocks: Sequence[Block], groups: Sequence[Group], day: str
     ) -> tuple[Tokens, dict[int, Span]]:
-        """Renders twice: once for the model, and once with each content tagged, to find it."""
-        literal, begin, end = islice(_unused_characters(blocks), 3)
-        texts = [self._tokenizer.disarm(block.text, literal) for block in blocks]
+        texts = [block.text for block in blocks]
+        marks = Marks(texts, self._tokenizer.control)
+        spare = marks.spare
 
-        def render(contents: Sequence[str]) -> str:
+        def render(contents: Sequence[str], shield: Callable[[str], str]) -> str:
             messages = [
-                {"role": group.role, "content": "\n\n".join(contents[i] for i in group.members)}
-                for group in groups
+                {"role": g.role, "content": shield("\n\n".join(contents[i] for i in g.members))}
+                for g in groups
             ]
-            return self.render(messages, True, day)
+            return self.render(messages, True, day).replace(spare, "")
 
-        def tag(index: int, text: str) -> str:
-            # Blanks stay outside the tags, where a template that trims can reach them.
-            lead = len(text) - len(text.lstrip())
-            trail = max(lead, len(text.rstrip()))
-            inner = f"{begin}{index}{begin}{text[lead:trail]}{end}{index}{end}"
-            return text[:lead] + inner + text[trail:]
-
-        tokens = self._tokenizer.tokenize(render(texts), literal)
-        tagged = render([tag(index, text) for index, text in enumerate(texts)])
-        spans = _find_contents(tagged.replace(literal, ""), tokens.text, blocks, begin, end)
-        return tokens, spans
-
-
-def _unused_characters(blocks: Sequence[Block]) -> Iterator[str]:
-    unusual = [block.text for block in blocks if not block.text.isascii()]
-    for code in range(0x10FFFD, 0xF0000, -1):
-        if not any(chr(code) in text for text in unusual):
-            yield chr(code)
-
-
-def _find_contents(
-    tagged: str, text: str, blocks: Sequence[Block], begin: str, end: str
-) -> dict[int, Span]:
-    """Where each block's content lies in `text`. The spans never overlap."""
-    starts: dict[int, int] = {}
-    stops: dict[int, int] = {}
-    pieces = re.split(f"([{begin}{end}])([0-9]+)[{begin}{end}]", tagged)
-    between = pieces[::3]
-    positions = _carry_over(list(accumulate(map(len, between))), "".join(between), text)
-    for mark, number, position in zip(pieces[1::3], pieces[2::3], positions, strict=False):
-        (starts if mark == begin else stops).setdefault(int(number), position)
-
-    spans: dict[int, Span] = {}
-    cursor = 0
-    for index in sorted(stops, key=lambda i: (stops[i], i)):
-        whole, stop = blocks[index].text, max(cursor, stops[index])
-        # A template that strips old reasoning takes the first tag with it.
-        kept = os.path.commonprefix([text[cursor:stop][::-1], whole.rstrip()[::-1]])
-        kept = re.sub(r"^([^\s>]*>)?\s*", "", kept[::-1])
-        start = min(stop, max(cursor, starts.get(index, stop - len(kept))))
-        lead = whole[: len(whole) - len(whole.lstrip())]
-        trail = whole[max(len(lead), len(whole.rstrip())) :]
-        start -= len(lead) if text.endswith(lead, cursor, start) else 0
-        stop += len(trail) if text.startswith(trail, stop) else 0
-        spans[index] = (start, stop)
-        cursor = stop
-    return spans
+        # Some templates refuse a message for being empty, or for a phrase in it. A spare
+        # character, which the model never gets, hides that from them.
+        shields: list[Callable[[str], str]] = [
+            lambda text: text,
+            lambda text: text if text.strip() else spare + text,
+            lambda text: spare + spare.join(text),
+        ]
+        while True:
+            shield = shields.pop(0)
+            try:
+                text, marked = render(texts, shield), render(marks.marked(), shield)
+            except TemplateFailed as error:
+                if isinstance(error, TemplateTimedOut) or not shields:
+                    raise
+            else:
+                spans, typed = marks.find(marked, text)
+                return self._tokenizer.tokenize(text, typed), spans
 
 
-def _carry_over(positions: list[int], old: str, new: str) -> list[int]:
-    """Positions in one text, moved to a nearly equal one: a template may react to the tags."""
-    if old == new:
-        return positions
-    before, after = (re.findall(r"[^\n<>]+|.", text, re.DOTALL) for text in (old, new))
-    old_at, new_at = ([0, *accumulate(map(len, words))] for words in (before, after))
-    runs = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    run_starts = [old_at[run[1]] for run in runs]
-    moved = []
-    for position in positions:
-        _, first, _, low, high = runs[bisect_right(run_starts, position) - 1]
-        moved.append(min(new_at[low] + position - old_at[first], new_at[high]))
-    return moved
+def _checked(day: str) -> str:
+    try:
+        return date.fromisoformat(day or date.today().isoformat()).isoformat()
+    except ValueError:
+        raise Refusal(f"The chat's date, {day}, isn't a date such as 2025-01-31.") from None
 
 
 def _added_by_template(tokens: Tokens, first_content: int, dialect: Dialect) -> tuple[Part, int]:
@@ -180,7 +138,7 @@ def _added_by_template(tokens: Tokens, first_content: int, dialect: Dialect) -> 
         end = before.rindex(closer) + len(closer) if closer and closer in before else 0
     end = tokens.boundary_before(end)
     added = before[:end]
-    start = tokens.boundary_before(len(os.path.commonprefix([added, dialect.system_opener])))
+    start = tokens.boundary_before(len(common_start(added, dialect.system_opener)))
     stop = max(start, len(added.removesuffix(closer)))
     if bisect_left(tokens.starts, stop) - bisect_left(tokens.starts, start) <= 1:
         start = stop = end  # a lone token such as <bos> is a marker, not a system prompt

@@ -6,6 +6,7 @@ message's first can be one token. So the text is split only at control tokens.
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -56,39 +57,33 @@ class Tokenizer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         longest_first = sorted(vocabulary.controls, key=len, reverse=True)
-        self._control = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        self.control = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
         self._remembered = lru_cache(maxsize=2048)(self._plain)
 
-    def disarm(self, text: str, literal: str) -> str:
-        """Puts `literal` after anything that spells a control token, so that it stays text."""
-        return self._control.sub(lambda match: match[0] + literal, text)
-
-    def tokenize(self, text: str, literal: str) -> Tokens:
-        """`literal` is the character that `disarm` was given; it is taken out again."""
+    def tokenize(self, text: str, typed: Container[int] = ()) -> Tokens:
+        """A control token that begins at a `typed` position stays text."""
         ids: list[int] = []
         starts: list[int] = []
-        cursor = position = 0
+        cursor = 0
         eaten = False
-        matches = [m for m in self._control.finditer(text) if not text.startswith(literal, m.end())]
+        matches = [m for m in self.control.finditer(text) if m.start() not in typed]
         for match in [*matches, None]:
             control = self._vocabulary.controls[match[0]] if match else None
-            whole = text[cursor : match.start() if match else None].replace(literal, "")
+            whole = text[cursor : match.start() if match else None]
             plain = whole.lstrip(_BLANKS) if eaten else whole
-            offset = position + len(whole) - len(plain)
+            offset = cursor + len(whole) - len(plain)
             if control and control.eats_left:
                 plain = plain.rstrip(_BLANKS)
             short = len(plain) <= _LONGEST_REMEMBERED
             plain_ids, plain_starts = self._remembered(plain) if short else self._plain(plain)
             ids += plain_ids
             starts += [offset + start for start in plain_starts]
-            position += len(whole)
             if match and control:
                 ids.append(control.id)
-                starts.append(position)
-                position += len(match[0])
+                starts.append(match.start())
                 cursor, eaten = match.end(), control.eats_right
         pieces = [self._vocabulary.piece(token) for token in ids]
-        return Tokens(text.replace(literal, ""), ids, pieces, starts)
+        return Tokens(text, ids, pieces, starts)
 
     def _plain(self, text: str) -> tuple[list[int], list[int]]:
         ids = self._vocabulary.encode(text) if text else []
@@ -96,8 +91,10 @@ class Tokenizer:
         data, cursor = text.encode(), 0
         for token in ids:
             piece = self._vocabulary.piece(token)
-            if not starts and not data.startswith(piece):
-                piece = piece.removeprefix(b" ")  # SentencePiece puts a space in front
+            if not data.startswith(piece, cursor):
+                # SentencePiece puts a space in front of a text, and reads a typed ▁ as a space.
+                spellings = piece.replace(b" ", "▁".encode()), piece.removeprefix(b" ")
+                piece = next((s for s in spellings if data.startswith(s, cursor)), piece)
             # The pieces spell the text, except that a vocabulary may lack a byte and skip it.
             found = data.find(piece, cursor, cursor + len(piece) + 256)
             starts.append(min(max(found, cursor), len(data) - 1))

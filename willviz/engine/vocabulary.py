@@ -51,6 +51,7 @@ class LlamaVocabulary:
                 )
         self.bos = self._spelling(llama_cpp.llama_vocab_bos(self._vocab))
         self.eos = self._spelling(llama_cpp.llama_vocab_eos(self._vocab))
+        self.wants_bos = bool(llama_cpp.llama_vocab_get_add_bos(self._vocab))
 
     def _spelling(self, token: int) -> str:
         if not 0 <= token < self.size:

@@ -1,0 +1,87 @@
+"""Finds each block in a rendered prompt, whatever the template did to it.
+
+The chat is rendered a second time with marks in it: characters that no block uses. Where the
+marks come out shows where each content lies, and which control tokens a person only typed.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate, islice
+
+from willviz.engine.dialect import common_start
+
+Span = tuple[int, int]  # characters of the rendered text
+
+
+class Marks:
+    def __init__(self, texts: Sequence[str], control: re.Pattern[str]) -> None:
+        self._texts, self._control = texts, control
+        used = set("".join(text for text in texts if not text.isascii()))
+        unused = (chr(code) for code in range(0x10FFFD, 0x80, -1) if chr(code) not in used)
+        self.spare, self._begin, self._end, self._quote, self._unquote = islice(unused, 5)
+
+    def marked(self) -> list[str]:
+        return [self._mark(index, text) for index, text in enumerate(self._texts)]
+
+    def _mark(self, index: int, text: str) -> str:
+        # Blanks stay outside the marks, where a template that trims can reach them.
+        lead, inner, trail = _blanks_apart(text)
+        inner = self._control.sub(lambda match: self._quote + match[0] + self._unquote, inner)
+        return f"{lead}{self._begin}{index}{self._begin}{inner}{self._end}{index}{self._end}{trail}"
+
+    def find(self, marked: str, text: str) -> tuple[dict[int, Span], set[int]]:
+        """In `text`: each content's span, none overlapping, and where typed controls begin."""
+        ends = self._begin + self._end
+        pieces = re.split(f"([{ends}][0-9]+[{ends}]|[{self._quote}{self._unquote}])", marked)
+        between, marks = pieces[::2], pieces[1::2]
+        positions = _carry_over(list(accumulate(map(len, between))), "".join(between), text)
+        starts: dict[int, int] = {}
+        stops: dict[int, int] = {}
+        typed, quotes = set(), [self._quote, self._unquote]
+        for index, mark in enumerate(marks):
+            if mark[0] in ends:
+                edges = starts if mark[0] == self._begin else stops
+                edges.setdefault(int(mark[1:-1]), positions[index])
+            # A template that cuts at a typed token leaves one quote beside a marker of its own.
+            elif marks[index : index + 2] == quotes and self._control.fullmatch(between[index + 1]):
+                typed.add(positions[index])
+        return self._spans(starts, stops, text), typed
+
+    def _spans(self, starts: dict[int, int], stops: dict[int, int], text: str) -> dict[int, Span]:
+        spans: dict[int, Span] = {}
+        cursor = 0
+        for index in sorted(stops, key=lambda i: (stops[i], i)):
+            lead, inner, trail = _blanks_apart(self._texts[index])
+            stop = max(cursor, stops[index])
+            start = starts.get(index)
+            if start is None:  # a template that strips old reasoning takes the first mark with it
+                kept = common_start(text[cursor:stop][::-1], inner[::-1])[::-1]
+                start = stop - len(re.sub(r"^([^\s>]*>)?\s*", "", kept))
+            start = min(stop, max(cursor, start))
+            start -= len(lead) if text.endswith(lead, cursor, start) else 0
+            stop += len(trail) if text.startswith(trail, stop) else 0
+            spans[index] = (start, stop)
+            cursor = stop
+        return spans
+
+
+def _blanks_apart(text: str) -> tuple[str, str, str]:
+    lead, inner = len(text) - len(text.lstrip()), text.strip()
+    return text[:lead], inner, text[lead + len(inner) :]
+
+
+def _carry_over(positions: list[int], old: str, new: str) -> list[int]:
+    """Positions in one text, moved to a nearly equal one: a template may react to the marks."""
+    if old == new:
+        return positions
+    before, after = (re.findall(r"[^\n<>\[\]]+|.", text, re.DOTALL) for text in (old, new))
+    old_at, new_at = ([0, *accumulate(map(len, words))] for words in (before, after))
+    runs = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    run_starts = [old_at[run[1]] for run in runs]
+    moved = []
+    for position in positions:
+        _, first, _, low, high = runs[bisect_right(run_starts, position) - 1]
+        moved.append(min(new_at[low] + position - old_at[first], new_at[high]))
+    return moved
