@@ -1,0 +1,130 @@
+import re
+
+import pytest
+
+from tests.engine import tiny
+from tests.engine.chats import chat, lay_out
+from tests.engine.turns import run
+from willviz.core.errors import Refusal
+from willviz.engine import llama, native, sandbox
+from willviz.engine.llama import load, load_template
+
+ENDLESS = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "módel 你.gguf"
+
+
+def weights(path):
+    return load(path, 64)
+
+
+def tokenizer(path):
+    return load_template(path, None)
+
+
+@pytest.mark.parametrize("opening", [weights, tokenizer])
+class TestRefusals:
+    @pytest.mark.parametrize("share", [0.0001, 0.01, 0.5, 0.99])
+    def test_truncated(self, path, opening, share):
+        data = tiny.make(path).read_bytes()
+        path.write_bytes(data[: int(len(data) * share)])
+        with pytest.raises(Refusal, match=f"{path.name} is truncated"), opening(path):
+            pass
+
+    @pytest.mark.parametrize(
+        ("data", "cause"),
+        [(None, "No such file"), (b"", "truncated"), (b"<html>Not found</html>", "magic")],
+    )
+    def test_not_a_model(self, path, opening, data, cause):
+        if data is not None:
+            path.write_bytes(data)
+        with pytest.raises(Refusal, match=f"{path.name} .*{cause}"), opening(path):
+            pass
+
+    @pytest.mark.parametrize("settings", [{"pooling_type": 1}, {"attention.causal": False}])
+    def test_embedding_model(self, path, opening, settings):
+        tiny.make(path, settings=settings)
+        with pytest.raises(Refusal, match="is an embedding model"), opening(path):
+            pass
+
+    def test_no_tokenizer(self, path, opening):
+        tiny.make(path, tokenizer="none")
+        with pytest.raises(Refusal, match="has no tokenizer"), opening(path):
+            pass
+
+    def test_unknown_architecture(self, path, opening):
+        path.write_bytes(tiny.make(path).read_bytes().replace(b"llama", b"camel"))
+        with pytest.raises(Refusal, match=r"unknown.*camel"), opening(path):
+            pass
+
+
+@pytest.mark.parametrize(
+    ("template", "warning"),
+    [
+        (None, "has no chat template"),
+        ("{% for %}", "broken.*line 1"),
+        ("Nothing but this", "leaves out the messages"),
+        ("{{ raise_exception('No.') }}", "broken.*No"),
+        (ENDLESS, "timed out"),
+    ],
+)
+def test_a_bad_template_falls_back_to_chatml_and_says_so(path, template, warning, monkeypatch):
+    monkeypatch.setattr(sandbox, "SECONDS_ALLOWED", 0.3)
+    with load(tiny.make(path, template=template), 64) as engine:
+        assert re.search(f"{warning}.*ChatML", *engine.info.warnings)
+        prompt = run(engine, chat("user:Hi")).prompt
+    assert prompt.text == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
+
+
+def test_the_fallback_starts_as_the_model_expects(path):
+    with tokenizer(tiny.make(path, template=None, bos=True)) as (template, _):
+        assert lay_out(template, chat("user:Hi")).text.startswith("<|im_start|><|im_start|>user")
+
+
+def test_a_template_can_be_replaced(path):
+    source = "{% for m in messages %}[{{ m.content }}]{% endfor %}"
+    with load(tiny.make(path), 64, source) as engine:
+        assert run(engine, chat("user:Hi")).prompt.text == "[Hi]"
+        assert engine.info.warnings == ()
+
+
+def test_the_context_stops_at_what_was_trained(path):
+    with load(tiny.make(path), 2048) as engine:
+        assert engine.context == engine.info.trained_context == 512
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
+    open_context = llama._open_context
+
+    def fussy(model, cells, gpu):
+        if gpu and not works:
+            raise Refusal("No memory.")
+        return open_context(model, cells, False)
+
+    monkeypatch.setattr(native, "gpu_backend", lambda: "Metal")
+    monkeypatch.setattr(llama, "_open_context", fussy)
+    with load(tiny.make(path), 64) as engine:
+        assert run(engine, chat("user:Hi")).model.backend == ("Metal" if works else "CPU")
+    with load(path, 64, gpu=False) as engine:
+        assert engine.info.backend == "CPU"
+
+
+def test_a_fingerprint_follows_the_bytes_not_the_name(tmp_path):
+    prints = []
+    for name, architecture in ("a", "llama"), ("b", "llama"), ("a", "gemma3"):
+        with weights(tiny.make(tmp_path / name, architecture)) as engine:
+            prints.append(engine.info.fingerprint)
+    assert prints[0] == prints[1] != prints[2]
+
+
+def test_a_bad_read_is_refused_and_the_engine_goes_on(path):
+    with weights(tiny.make(path)) as engine:
+        with pytest.raises(Refusal, match="Token 999 isn't in"):
+            engine.read([1, 999])
+        with pytest.raises(Refusal, match="cache is full"):
+            engine.read([1] * 400)
+        assert run(engine, chat("user:Hi")).steps
