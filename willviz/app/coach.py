@@ -13,7 +13,7 @@ QUESTION = "What did I say my name was?"
 
 def next_hint(state: State) -> Hint | None:
     chat = state.chat
-    if state.live or state.engine.status in ("missing", "failed") or state.restored:
+    if state.live or state.engine.status in ("missing", "failed") or state.recordings:
         return None
     if not chat.nodes:
         return "introduce"
@@ -22,4 +22,4 @@ def next_hint(state: State) -> Hint | None:
     typed = sum(block.role == "user" and block.origin == "typed" for block in chat.history)
     if chat.history[-1].origin == "filler":
         return "ask" if typed == 1 else None
-    return "grow" if typed == 1 else "drag" if typed <= 4 else None
+    return "grow" if typed == 1 else "drag" if typed <= 4 and len(chat.turns) > 1 else None

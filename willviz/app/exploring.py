@@ -18,7 +18,8 @@ class Drag:
     def apply(self, state: State) -> State:
         if state.gesture != "drag":
             if state.live and state.live.question.cause == "what_if":
-                state = replace(state, live=None)
+                turn = len(state.live.chat.turns) - 1
+                state = GoToTurn(turn).apply(replace(state, live=None))
             # A reply being written isn't in the chat yet; its own step of undo covers this drag.
             state = state if state.live else state.undoable()
         cursor = Cursor(state.cursor.turn, trying=True)
@@ -173,15 +174,16 @@ class UseModel:
 
     def apply(self, state: State) -> State:
         state = interrupt(state)
-        setup = Setup(self.model, state.ceiling, state.engine.setup.template)
-        return replace(state, engine=state.engine.restarted(setup), notice=None)
+        old = state.engine.setup
+        engine = state.engine.restarted(Setup(self.model, old.context, old.template))
+        return replace(state, engine=engine, ceiling=old.context, notice=None)
 
 
 def _with_ceiling(state: State, ceiling: int) -> State:
     engine = state.engine
     if ceiling != engine.setup.context:  # a cache's size is fixed when it is made
         engine = engine.restarted(replace(engine.setup, context=ceiling))
-    return replace(state, ceiling=ceiling, engine=engine)
+    return replace(state, ceiling=ceiling, engine=engine).within_context()
 
 
 @dataclass(frozen=True)
@@ -192,7 +194,7 @@ class SetCeiling:
 
     def apply(self, state: State) -> State:
         state = _with_ceiling(interrupt(state), self.ceiling)
-        settings = replace(state.settings, budget=self.ceiling)
+        settings = replace(state.settings, budget=state.ceiling)
         cursor = Cursor(state.cursor.turn, ahead=state.cursor.ahead)
         return replace(state, settings=settings, cursor=cursor, notice=None)
 
@@ -210,6 +212,7 @@ class TakeUp:
 
     def apply(self, state: State) -> State:
         document = self.document
+        calls = [node.call for node in document.chat.nodes if node.call]
         fresh = State(
             state.engine,
             document.chat,
@@ -218,12 +221,12 @@ class TakeUp:
             document.model,
             document.title,
             opened=state.opened + 1,
-            restored=len(document.chat.nodes),
+            recordings=frozenset(calls),
             draft=state.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,
         )
-        budgets = [node.call.settings.budget for node in document.chat.nodes if node.call]
+        budgets = [call.settings.budget for call in calls]
         return _with_ceiling(fresh, ceiling_for(max([document.settings.budget, *budgets])))
 
 

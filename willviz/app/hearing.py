@@ -91,10 +91,7 @@ def _measured(state: State, measured: m.Measured) -> State:
 def _loaded(state: State, loaded: m.Loaded) -> State:
     info, before = loaded.info, state.counted_by
     engine = replace(state.engine, status="ready", info=info, context=loaded.context)
-    state = replace(state, engine=engine)
-    if loaded.context < state.ceiling:
-        settings = replace(state.settings, budget=min(state.settings.budget, loaded.context))
-        state = replace(state, ceiling=loaded.context, settings=settings)
+    state = replace(state, engine=engine).within_context()
     if info.warnings:
         return state.telling(" ".join(info.warnings))
     if before and before.fingerprint != info.fingerprint and state.chat.turns and not state.live:

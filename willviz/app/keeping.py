@@ -36,8 +36,8 @@ class Keeper:
         self._slot = autosaves.Slot()
         self._kept = self._named = controller.state.document
         self._writing: Future[None] | None = None
-        self._last_reply: object = None
-        self._holding = self._failing = False
+        self._request: int | None = None
+        self._holding = self._failing = self._closed = False
         self._digest = ""
         self.path: Path | None = None  # the file that the user opened or named
         controller.listeners.insert(0, self._observe)
@@ -62,7 +62,6 @@ class Keeper:
             self._slot.claim(saved)  # if another window has it, this one makes a copy
         self.path, self._digest = None if is_autosave else saved, opened.digest
         self._kept = self._named = opened.document
-        self._last_reply = _last_reply(opened.document)
         if not saved:
             self._kept = Document()
         self._controller.dispatch(TakeUp(opened.document, opened.report))
@@ -121,6 +120,9 @@ class Keeper:
         future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
 
     def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
         self._flush()
         self._writer.shutdown()
         self._slot.release()
@@ -140,12 +142,11 @@ class Keeper:
 
     def _observe(self, state: State) -> None:
         document = state.document
-        reply = _last_reply(document)
-        finished = reply is not None and reply is not self._last_reply
+        before, self._request = self._request, state.live.request if state.live else None
+        finished = before not in (None, self._request)
         if self._differs(document) and (
             finished or (not self._writing and state.gesture == "none")
         ):
-            self._last_reply = reply
             self._holding = self._holding or (finished and state.gesture == "none")
             self._write(document)
 
@@ -165,7 +166,3 @@ class Keeper:
                 self._failing = True
                 text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
                 self._controller.dispatch(Tell(Notice(text)))
-
-
-def _last_reply(document: Document) -> object:
-    return document.chat.nodes[-1].call if document.chat.nodes else None

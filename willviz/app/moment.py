@@ -66,8 +66,7 @@ class Moment:
 
     @property
     def recorded(self) -> bool:
-        node = self.answer.node if self.answer and self.call else None
-        return node is not None and node < self.state.restored
+        return self.call in self.state.recordings
 
     @property
     def written(self) -> int:

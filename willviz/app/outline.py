@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from willviz.app.moment import Moment
 from willviz.core.prompt import OPEN
 
-_MOST_UNFOLDED_BLOCKS = 5
+_MOST_UNFOLDED_BLOCKS = 8
 _MOST_UNFOLDED_TURNS = 3
 
 
@@ -67,10 +67,11 @@ def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
 
     def run(sources: list[int], is_dropped: bool) -> list[Row]:
         # The oldest block matters most: it is the one that a reader hopes the model still has.
-        first = sources[0] if sources and (is_dropped or not dropped) else None
+        first = next((s for s in sources if s >= 0), None)
+        recent = newest if dropped else newest - 2
         rows: list[Row] = []
         for shown, group in groupby(
-            sources, lambda s: unfolded or s < 0 or s >= newest or s in (first, selected)
+            sources, lambda s: unfolded or s < 0 or s >= recent or s in (first, selected)
         ):
             members = list(group)
             if shown or len(members) == 1:

@@ -99,7 +99,7 @@ class State:
     counted_by: ModelInfo | None = None
     title: str = ""
     opened: int = 0  # a new number for each chat that the window takes up
-    restored: int = 0  # nodes below this came from a file, so their calls are recordings
+    recordings: frozenset[Call] = frozenset()  # the calls that came from a file
     ceiling: int = DEFAULT_BUDGET
     draft: str = ""
     draft_part: Part | None = None  # the draft as last measured: a keystroke behind at most
@@ -128,6 +128,13 @@ class State:
     def undoable(self) -> "State":
         """Marks this as a state that Undo comes back to."""
         return replace(self, undo=(*self.undo, self.snapshot)[-_UNDO_DEPTH:], redo=())
+
+    def within_context(self) -> "State":
+        """A model trained on less than the slider's top lowers it."""
+        if self.engine.status != "ready" or self.ceiling <= self.engine.context:
+            return self
+        settings = replace(self.settings, budget=min(self.settings.budget, self.engine.context))
+        return replace(self, ceiling=self.engine.context, settings=settings)
 
     def telling(self, text: str, problem: bool = True) -> "State":
         return replace(self, notice=Notice(text, problem))

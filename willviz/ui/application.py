@@ -37,6 +37,7 @@ def _first_model(remembered: str | None) -> str:
 
 
 def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
+    application()
     choices, document = preferences.load(), blank_document()
     if launch.adjust:
         document = replace(document, settings=launch.adjust(document.settings))
@@ -54,9 +55,9 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     return window
 
 
-def run(launch: Launch) -> int:
+def run(window: Window) -> int:
+    """Until the window closes, or the process is asked to end."""
     app = application()
-    window = open_window(launch)
     # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
     receiver, sender = socket.socketpair()
     with receiver, sender:

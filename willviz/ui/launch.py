@@ -23,7 +23,7 @@ def run_window(launch: Launch) -> int:
     require_qt()
     from willviz.ui import application
 
-    return application.run(launch)
+    return application.run(application.open_window(launch))
 
 
 def run_selftest(model: str | None, screenshot: Path | None) -> int:

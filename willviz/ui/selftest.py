@@ -18,7 +18,7 @@ from willviz.core.calls import Call
 from willviz.core.errors import Refusal
 from willviz.storage import places
 from willviz.storage.files import write_atomically
-from willviz.ui.application import application, open_window
+from willviz.ui.application import open_window
 from willviz.ui.launch import Launch
 from willviz.ui.panes.budget import terms
 from willviz.ui.widgets import png
@@ -28,7 +28,6 @@ _PATIENCE_SECONDS = 600
 
 
 def run(model: str | None, screenshot: Path | None) -> int:
-    application()
     # The user's own chats and settings stay out of it; their models don't.
     os.environ["WILLVIZ_MODELS"] = str(places.models())
     with tempfile.TemporaryDirectory() as home:

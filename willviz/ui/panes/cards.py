@@ -77,10 +77,10 @@ class Cards:
     def open_block(self, width: float) -> Sketch:
         moment, colours, sketch = self._moment, self._colours, Sketch(width)
         part, answer = moment.part(OPEN), moment.answer
-        note = "darker is less sure" if moment.steps else "open: the model writes here"
+        note = "more amber, less sure" if moment.steps else "the model writes here"
         if answer and not answer.call:
             note = f"reply: {phrases.not_generated(answer.block)}"
-        tokens = f" · {plural(part.tokens, 'token')}" if part.ids else ""
+        tokens = f" · {plural(part.tokens, 'marker token')}" if part.ids else ""
         y = self._header(sketch, part, note + tokens, False) + 2
         if self._as_tokens:
             y = _flow(sketch, y, self._token_chips(OPEN, part), True)

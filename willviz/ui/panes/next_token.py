@@ -191,7 +191,7 @@ class NextTokenPane(Pane):
             return
         before = " ".join(spoken(moment.steps[:focus]).split())
         before = before if len(before) <= 26 else f"…{before[-25:]}"
-        self.summary.say(f"after “{before}”" if focus else "the first of the reply")
+        self.summary.say(f"after: {before}" if focus else "the first of the reply")
         self.caption.say("The model's odds at this point. Click one to force it.")
         self.bars.show_step(focus, moment.steps[focus], moment.call.settings.sampling.describe())
         self.plot.show_steps(moment.steps, focus)

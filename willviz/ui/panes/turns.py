@@ -122,4 +122,4 @@ class TurnsPane(QWidget):
         self._filler = trailing_filler(moment.state.chat)
         most = max(self._filler, moment.state.ceiling // _TOKENS_A_FILLER_TURN)
         self.growth.show_value(self._filler, most)
-        self.growth_label.say(plural(self._filler, "filler turn"))
+        self.growth_label.say(plural(self._filler, "filler turn") if self._filler else "")

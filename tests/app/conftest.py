@@ -1,0 +1,16 @@
+import pytest
+
+from tests.app.rig import Rig
+from willviz.app.talking import Grow
+from willviz.storage import filler
+
+
+@pytest.fixture
+def rig():
+    return Rig()
+
+
+@pytest.fixture
+def told(rig):
+    """The name, four filler turns, and the question."""
+    return rig.say("My name is Priya.").do(Grow(4, filler.exchanges())).say("What is my name?")

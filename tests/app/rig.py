@@ -1,0 +1,85 @@
+"""Runs the app's state against the fake engine in this process, one event at a time."""
+
+from tests.fakes import FakeEngine
+from willviz.app.exploring import TakeUp
+from willviz.app.hearing import Heard
+from willviz.app.keeping import blank_document
+from willviz.app.moment import resolve
+from willviz.app.state import EngineState, State
+from willviz.app.talking import Send, Type
+from willviz.chat.measuring import measure, measure_frame
+from willviz.chat.turn import take_turn
+from willviz.core.blocks import Block
+from willviz.core.errors import Refusal
+from willviz.worker import messages as m
+
+
+class Rig:
+    def __init__(self):
+        self.state = TakeUp(blank_document()).apply(State(EngineState(m.Setup("Fake"))))
+        self.asked = 0
+        self._life = self._opened = self._running = None
+        self._wipes = 0
+        self._sync()
+
+    @property
+    def moment(self):
+        return resolve(self.state)
+
+    def do(self, *actions):
+        for action in actions:
+            self.state = action.apply(self.state)
+            self._sync()
+        return self
+
+    def hear(self, message):
+        self.state = Heard(message).apply(self.state)
+
+    def say(self, *texts):
+        for text in texts:
+            self.do(Type(text), Send()).run()
+        return self
+
+    def run(self, events=10**6):
+        for _ in range(events):
+            live = self.state.live
+            if self._running is None and live:
+                self.asked += 1
+                request = live.request
+
+                def unwanted(request=request):
+                    return not self.state.live or self.state.live.request != request
+
+                self._running = request, take_turn(self.engine, live.question, unwanted)
+            if self._running is None:
+                break
+            request, turn = self._running
+            try:
+                self.hear(m.Happened(request, next(turn)))
+            except StopIteration:
+                self._running = None
+            except Refusal as refusal:
+                self._running = None
+                self.hear(m.Refused(request, refusal))
+            self._sync()
+        return self
+
+    def _sync(self):
+        engine = self.state.engine
+        first = (engine.life, self.state.opened) != (self._life, self._opened)
+        if engine.life != self._life:
+            self.engine, self._running = FakeEngine(engine.setup.context, engine.setup.model), None
+            self.hear(m.Loaded(self.engine.info, self.engine.context))
+        self._life, self._opened = engine.life, self.state.opened
+        if engine.wipes != self._wipes and self._running is None:
+            self._wipes = engine.wipes
+            self.engine.keep(0)
+            self.hear(m.Wiped())
+        state, template = self.state, self.engine.template
+        blocks = {state.settings.system, *(node.block for node in state.chat.nodes)} - {None}
+        if new := [block for block in blocks if first or block not in state.ruler.parts]:
+            parts = tuple(measure(template, new, ""))
+            self.hear(m.Measured(measure_frame(template, ""), parts, "first" if first else "more"))
+        if first or state.draft_part.block.text != state.draft:
+            parts = tuple(measure(template, [Block("user", state.draft)], ""))
+            self.hear(m.Measured(state.ruler.frame, parts, "draft"))

@@ -1,0 +1,31 @@
+import random
+
+import pytest
+
+from tests.app.actions import random_actions
+from willviz.app.cells import cells_at
+from willviz.app.outline import chat_rows, stack_rows
+from willviz.storage import chatfile
+
+
+def covered(rows):
+    return sum(row.size if row.kind == "fold" else row.kind in ("block", "answer") for row in rows)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_counts_add_up_after_any_actions(rig, seed):
+    dice = random.Random(seed)
+    for _ in range(150):
+        rig.do(*random_actions(dice, rig.state)).run(dice.choice([0, 1, 5, 500]))
+        moment = rig.moment
+        assert sum(moment.tally) == moment.prompt.tokens == len(moment.prompt.ids)
+        if not moment.too_long:
+            assert moment.prompt.tokens + len(moment.steps) <= moment.settings.budget
+        last = rig.state.engine.last
+        assert list(last.ids[: rig.state.engine.cells] if last else ()) == rig.engine.held
+        assert cells_at(moment).held <= cells_at(moment).capacity
+        blocks = len(moment.prompt.stack) + len(moment.dropped)
+        assert covered(stack_rows(moment, False)) == covered(stack_rows(moment, True)) == blocks
+        assert any(row.kind == "cut" for row in chat_rows(moment, False)) == bool(moment.dropped)
+    saved = chatfile.encode(rig.state.document)
+    assert chatfile.decode(saved, "chat").chat.history == rig.state.chat.history

@@ -1,0 +1,31 @@
+import pytest
+
+from tests.fakes import open_fake
+
+
+@pytest.fixture
+def launch(qtbot):
+    """Opens real windows, each with a real child process."""
+    from tests.ui.driver import Driver
+    from willviz.ui.application import open_window
+    from willviz.ui.launch import Launch
+
+    def open_one(model="Fake", opener=open_fake, **options):
+        window = open_window(Launch(model=model, **options), opener)
+        qtbot.addWidget(window)
+        window.resize(1280, 720)
+        qtbot.waitExposed(window)
+        return Driver(qtbot, window)
+
+    return open_one
+
+
+@pytest.fixture
+def app(launch):
+    return launch().idle()
+
+
+@pytest.fixture
+def told(app):
+    app.say("My name is Priya.").press(app.window.turns.grow).idle()
+    return app.say("What is my name?")

@@ -1,0 +1,81 @@
+"""The engine's process fails to load, dies, and is replaced."""
+
+import psutil
+import pytest
+
+from willviz.ui.dialogs.models import ModelsDialog
+from willviz.worker.serving import open_llama
+
+
+def test_killing_the_engine_mid_reply_keeps_the_chat_and_restarts(app):
+    app.say("My name is Priya.").send("slowly").until(lambda: app.moment.steps)
+    pid = app.window.controller.engine_pid
+    psutil.Process(pid).kill()
+    app.until(lambda: app.state.notice)
+    assert "restarted" in app.window.notice.text.text()
+    assert app.texts[:3] == ["My name is Priya.", "OK.", "slowly"]
+    assert app.say("What is my name?").texts[-1] == "You are Priya."
+    assert app.window.controller.engine_pid != pid
+
+
+def test_a_gpu_that_crashes_gives_way_to_the_cpu(launch):
+    assert launch("bad-gpu").idle().window.top_bar.model.text().endswith("CPU · live")
+    app = launch("gpu").idle()
+    assert "Metal" in app.window.top_bar.model.text()
+    psutil.Process(app.window.controller.engine_pid).kill()
+    app.until(lambda: "CPU" in app.window.top_bar.model.text())
+
+
+def test_a_model_that_crashes_the_engine_is_named_and_the_message_is_kept(launch):
+    app = launch("crashes").send("Hello")
+    app.until(lambda: app.window.model_note.isVisible())
+    assert "keeps crashing" in app.window.model_note.text.text()
+    assert app.window.composer.box.text() == "Hello"
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [(None, "no such file"), (0, "empty"), (2, "not a GGUF"), (3_000_000, "truncated")],
+)
+def test_a_bad_model_file_gets_a_message_with_its_cause(launch, model_path, tmp_path, size, cause):
+    path = tmp_path / "bad.gguf"
+    if size is not None:
+        with model_path.open("rb") as real:
+            path.write_bytes(real.read(size))
+    app = launch(str(path), open_llama)
+    app.until(lambda: app.window.model_note.isVisible())
+    assert cause in app.window.model_note.text.text()
+
+
+def test_the_first_run_offers_the_model_and_a_failed_download_can_be_tried_again(
+    launch, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    app = launch(None)
+    note = app.window.model_note
+    app.until(note.isVisible)
+    assert "SmolLM2 360M" in note.text.text()
+    assert "726 MB" in note.text.text()
+    assert not (tmp_path / "models").exists()
+    app.press(note.go).until(lambda: note.go.text() == "Try again")
+    assert "network" in note.text.text()
+    app.press(note.go).until(note.cancel.isVisible).press(note.cancel)
+    app.until(lambda: note.go.isVisible() and note.go.text() == "Download")
+    assert not list((tmp_path / "models").glob("*.gguf"))
+
+
+def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monkeypatch):
+    monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path))
+    own = tmp_path / "smollm2-135m-q8_0.gguf"
+    own.write_bytes(b"GGUF")
+    (tmp_path / "smollm2-360m-q8_0.gguf").write_bytes(b"GGUF")
+    app = launch().idle()
+    dialog = app.press(app.window.top_bar.model).dialog(ModelsDialog)
+    app.press(dialog.use).until(lambda: "smollm2-135m" in app.window.top_bar.model.text())
+    app.window.close()
+    app = launch(None).idle()
+    assert app.state.engine.info.name == "smollm2-135m"
+    dialog = app.command("Models…").dialog(ModelsDialog)
+    assert app.press(dialog.remove) and own.exists()
+    assert app.press(dialog.remove) and not own.exists()

@@ -1,0 +1,171 @@
+import json
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from willviz.app.exploring import GoToTurn
+from willviz.storage import autosaves, documents
+from willviz.ui.dialogs.picker import Picker
+from willviz.ui.dialogs.transcript import TranscriptDialog
+
+
+def messages(*texts):
+    roles = ("user", "assistant")
+    return {"messages": [{"role": roles[i % 2], "content": text} for i, text in enumerate(texts)]}
+
+
+def write(path, *chats):
+    path.write_text("\n".join(map(json.dumps, chats)))
+    return path
+
+
+def drop(app, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    app.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, *buttons))
+    return app
+
+
+def name_the_file(app, path):
+    dialog = app.dialog(QFileDialog)
+    dialog.fileSelected.emit(str(path))
+    dialog.close()
+    app.until(lambda: app.state.notice and path.stem in app.state.notice.text)
+
+
+def saved_texts(path):
+    return [block.text for block in documents.open_chat(path).document.chat.history]
+
+
+def setup_module():
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+
+
+def test_a_reply_is_on_the_disk_by_the_time_that_it_looks_finished(app):
+    for text in ("Say one", "Say two"):
+        app.send(text).until(lambda text=text: app.texts[-1:] == [text[4:]])
+        assert saved_texts(*autosaves.newest_first()) == app.texts
+
+
+def test_the_last_chat_comes_back_but_not_in_two_windows(launch):
+    first = launch().idle().say("Say one")
+    second = launch().idle()
+    assert second.texts == []
+    second.say("Say two").window.close()
+    first.say("Say three")
+    assert launch().idle().texts == ["Say two", "two"]
+    assert sorted(len(saved_texts(path)) for path in autosaves.newest_first()) == [2, 4]
+
+
+def test_a_new_chat_leaves_the_old_one_under_recent(app):
+    app.say("Say R&D").command("New chat").idle()
+    assert app.texts == []
+    app.window.menus.recent.aboutToShow.emit()
+    app.window.menus.recent.actions()[-1].trigger()
+    assert app.idle().texts == ["Say R&D", "R&D"]
+
+
+def test_a_saved_chat_steps_and_drags_with_no_model(told, launch, tmp_path):
+    path = tmp_path / "chat.willviz"
+    shown = told.drag(600).idle().window.stack.list.words()
+    name_the_file(told.command("Save"), path)
+    app = launch("refuses", file=path)
+    app.until(lambda: app.texts and app.state.engine.status == "failed")
+    assert app.window.top_bar.model.text().endswith("recorded")
+    assert app.window.stack.list.words() == shown
+    assert app.window.cache.grid.cells.held == len(app.moment.call.ids)
+    assert app.drag(2048).texts[-1] == "You are Priya."
+    app.window.dispatch(GoToTurn(0))
+    assert app.moment.call.reply == "OK."
+
+
+def test_two_windows_do_not_overwrite_each_others_file(app, launch, tmp_path):
+    path = tmp_path / "shared.willviz"
+    name_the_file(app.say("Say one").command("Save as…"), path)
+    other = launch(file=path).idle().say("Say theirs")
+    assert "•" in other.window.windowTitle()
+    other.command("Save").until(lambda: other.state.notice)
+    app.say("Say mine").command("Save").until(lambda: app.state.notice)
+    assert "another window" in app.state.notice.text
+    assert saved_texts(path)[-1] == "theirs"
+
+
+def test_a_damaged_file_is_refused_and_the_chat_stays(app, tmp_path):
+    path = tmp_path / "bad.willviz"
+    path.write_text(damaged := '{"format":"willviz-chat","version":1,"tit')
+    drop(app.say("Hi"), path).idle()
+    assert "bad.willviz is damaged" in app.window.notice.text.text()
+    assert (app.texts, path.read_text()) == (["Hi", "OK."], damaged)
+
+
+def test_a_failing_autosave_is_reported_and_the_reply_still_shows(launch, home):
+    home.mkdir()
+    (home / "chats").write_text("in the way")
+    app = launch().idle().say("Hi")
+    assert app.texts == ["Hi", "OK."]
+    assert "Can't autosave" in app.state.notice.text
+
+
+def test_an_import_can_be_dragged_and_continued(app, tmp_path):
+    chat = messages("My name is Ada.", "Hi", "What is my name?", "Ada")
+    drop(app, write(tmp_path / "chat.json", {**chat, "tools": [{"type": "function"}]})).idle()
+    assert "tool definitions (1)" in app.window.notice.text.text()
+    assert "tokenizer of Fake" in app.window.stack.caption.text()
+    assert app.drag(0).idle().texts[-1] == "No idea."
+    assert app.drag(2048).idle().say("So what is my name?").texts[-1] == "You are Ada."
+
+
+def test_an_import_whose_last_turn_is_too_long_offers_a_budget(app, tmp_path):
+    drop(app, write(tmp_path / "long.json", messages("Hi", "Hello", "z" * 2600))).idle()
+    assert any(word.startswith("zzz") for word in app.window.chat.list.words())
+    assert app.window.budget.offer.text() == "Use a budget of 2,816"
+    app.press(app.window.budget.offer).idle().click(app.window.chat.list, "Ask now")
+    assert app.idle().texts[-1] == "OK."
+
+
+def test_a_file_of_many_chats_gets_a_searchable_picker(app, tmp_path):
+    chats = [messages(f"About {topic}", "Yes") for topic in ("cats", "<b>dogs</b>", "fish")]
+    picker = drop(app, write(tmp_path / "many.jsonl", *chats)).dialog(Picker)
+    assert picker.matches.rowCount() == 3
+    app.qtbot.keyClicks(picker.search, "DOGS")
+    assert app.press(picker.confirm).idle().texts == ["About <b>dogs</b>", "Yes"]
+
+
+def test_the_guess_at_a_transcript_can_be_corrected(app, tmp_path):
+    path = tmp_path / "talk.txt"
+    path.write_text("Ann: Hello\nBob: Hi\nAnn: Bye\nBob: Bye now\n")
+    dialog = drop(app, path).dialog(TranscriptDialog)
+    for at, role in enumerate(["assistant", "user"]):
+        dialog.speakers.itemWidget(dialog.speakers.topLevelItem(at), 1).setCurrentText(role)
+    history = app.press(dialog.confirm).idle().state.chat.history
+    assert [block.role for block in history] == ["assistant", "user", "assistant", "user"]
+
+
+def test_what_an_app_hides_is_labelled(app, tmp_path):
+    chat = messages("Sum?", "4", "Thanks")
+    chat["messages"][1]["reasoning_content"] = "Two and two."
+    drop(app, write(tmp_path / "thinks.json", chat)).idle()
+    assert "hidden by the app · reasoning" in app.window.chat.list.words()
+    assert any(word.startswith("reasoning ·") for word in app.window.stack.list.words())
+
+
+def test_a_long_import_lays_out_only_what_is_in_view(app, tmp_path):
+    drop(app, write(tmp_path / "big.json", messages(*(f"Message {n}" for n in range(5000))))).idle()
+    app.press(app.window.chat.unfold)
+    assert len(app.window.chat.list.rows) > 5000
+    assert len(list(app.window.chat.list.placed())) < 30
+    assert app.moment.dropped_tokens + app.moment.prompt.tokens > 100_000
+
+
+def test_a_pane_and_the_chat_can_be_exported(told, tmp_path):
+    told.window.budget.save_picture.trigger()
+    name_the_file(told, tmp_path / "budget.png")
+    assert QImage(str(tmp_path / "budget.png")).size() == told.window.budget.grab().size()
+    told.window.files.export(".json", "OpenAI messages")
+    name_the_file(told, tmp_path / "out.json")
+    assert (
+        json.loads((tmp_path / "out.json").read_text())["messages"][-1]["content"]
+        == "You are Priya."
+    )
