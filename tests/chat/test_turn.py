@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from tests.engine.chats import chat, chats
 from tests.engine.turns import run
 from tests.fakes import FakeEngine
-from willviz.chat.turn import CHUNK
+from willviz.chat.call import CHUNK
 from willviz.core.calls import CacheUse
 from willviz.core.errors import Refusal
-from willviz.core.fitting import TooLong
+from willviz.core.overflow import TooLong
 from willviz.core.settings import Sampling
 
 NAME = chat("user:My name is Ada", "assistant:OK.", "user:What's my name?")

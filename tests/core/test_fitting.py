@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from tests.engine.chats import chat, chats
 from tests.fakes import FakeEngine
 from willviz.core.blocks import Block, exchange_starts
-from willviz.core.fitting import Cuts, TooLong, fit
+from willviz.core.fitting import Cuts, fit
+from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, SYSTEM, count
 from willviz.core.settings import Settings
 from willviz.core.tally import tally

@@ -8,8 +8,9 @@ from willviz.app.state import State
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Step
 from willviz.core.chat import Chat, Turn
-from willviz.core.fitting import Cuts, TooLong
+from willviz.core.fitting import Cuts
 from willviz.core.model import ModelInfo
+from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, Part, Placed, Prompt, Stack
 from willviz.core.settings import Settings
 from willviz.core.tally import Tally, tally
@@ -185,8 +186,7 @@ def _next_call(state: State, chat: Chat) -> Moment:
 
 
 def _cut(cuts: Cuts, settings: Settings) -> tuple[Prompt, TooLong | None]:
-    kept = cuts.kept_at(settings.budget)
-    return cuts.prompt(max(1, kept)), None if kept else cuts.too_long()
+    return cuts.at(settings.budget)
 
 
 def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]:

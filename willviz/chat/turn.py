@@ -1,22 +1,25 @@
 """One turn of a chat. The model remembers nothing, so the whole stack is sent every time."""
 
 import secrets
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
-from time import perf_counter
 
-from willviz.core.blocks import Block
-from willviz.core.calls import Began, CacheUse, Call, Cause, Ended, Event, Read, Step, Stop, Wrote
+from willviz.chat import toolbox
+from willviz.chat.call import Stopped, make_call
+from willviz.chat.grammar import Grammar
+from willviz.chat.steering import Steering
+from willviz.chat.summary import summarise
+from willviz.core.blocks import Block, exchange_starts
+from willviz.core.calls import Call, Cause, Event, Step, advance
 from willviz.core.errors import Refusal
+from willviz.core.extras import Material
 from willviz.core.fitting import fit
-from willviz.core.prompt import shared_start
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
-from willviz.engine.sampling import Odds, check
+from willviz.engine.sampling import check
 
-# Small enough that Stop is heard soon; fixed, so that the same path gives the same numbers.
-CHUNK = 32
+MOST_TOOL_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,53 @@ class Question:
     cause: Cause = "send"
     inherited: tuple[Step, ...] = ()  # the start of another reply, to go on from
     forced: int | None = None  # the token to write next, whatever the odds
+    material: Material = field(default_factory=Material)
+    start: str = ""  # the reply's first words, written for the model
 
 
 def take_turn(
-    engine: Engine, question: Question, stopped: Callable[[], bool] = lambda: False
+    engine: Engine, question: Question, stopped: Stopped = lambda: False
 ) -> Iterator[Event]:
-    """At every event the engine's cache holds exactly the cells that the call has counted."""
-    settings = question.settings
+    """The events of each call in turn, from its Began to its Ended."""
+    settings = _checked(engine, question.settings)
+    material = replace(question.material, native_tools=engine.info.native_tools)
+    lay_out = partial(engine.template.lay_out, day=settings.date, thinking=settings.think)
+    while True:
+        # 1. Stack as many blocks as fit the budget, and turn them into token ids.
+        history, steps = question.history, question.inherited
+        prompt = fit(history, settings, lay_out, material)
+
+        # 2. If dropped turns are to be summed up, the model has to write that first.
+        before: tuple[Call, ...] = ()
+        if prompt.summary_due:
+            summary, before = yield from summarise(
+                engine, history, prompt.covers, settings, material, stopped
+            )
+            if summary is None:
+                return
+            material = replace(material, summaries={**material.summaries, prompt.covers: summary})
+            prompt = fit(history, settings, lay_out, material)
+
+        # 3. The model reads it all, and writes.
+        call = Call(engine.info, settings, prompt, question.cause, steps, len(steps), before=before)
+        may_call = _tool_rounds(history) < MOST_TOOL_ROUNDS
+        grammar = Grammar(engine.template.call_format, may_call) if settings.tools else None
+        steering = Steering(engine, call, question.start, question.forced, grammar)
+        call, ended = yield from make_call(engine, call, steering, stopped)
+        if ended.stop == "stopped" or not (grammar and grammar.begun(call.reply)):
+            yield ended
+            return
+
+        # 4. It wrote a tool call. The result is one more block, and it reads everything again.
+        result = toolbox.run(grammar.parse(call.reply))
+        yield (ended := replace(ended, stop="tool_call", result=result))
+        question = Question(
+            (*history, advance(call, ended).block, result), settings, question.cause
+        )
+
+
+def _checked(engine: Engine, settings: Settings) -> Settings:
+    """With the seed that will be used, so that the call's record can repeat it."""
     check(settings.sampling)
     if settings.budget > engine.context:
         raise Refusal(
@@ -40,57 +83,10 @@ def take_turn(
             f" that {engine.info.name} can hold."
         )
     if settings.sampling.seed is None and not settings.sampling.greedy:
-        settings = replace(settings, sampling=replace(settings.sampling, seed=secrets.randbits(31)))
-
-    # 1. Stack as many blocks as fit the budget, and turn them into token ids.
-    prompt = fit(question.history, settings, partial(engine.template.lay_out, day=settings.date))
-    steps = question.inherited
-    ids = prompt.ids + tuple(step.chosen.id for step in steps)
-    if not ids:
-        raise Refusal("There is nothing to send: the chat is empty.")
-    if len(ids) > settings.budget:
-        raise Refusal(
-            f"The prompt and the reply so far come to {len(ids):,} tokens,"
-            f" and the budget is {settings.budget:,}."
-        )
-
-    # 2. Cells that already hold the same start can stay. The last token is always read,
-    #    because reading it is what gives the odds of the next.
-    engine.keep(shared_start(engine.held, ids[:-1]) if settings.cache == "reuse" else 0)
-    reused = len(engine.held)
-    yield Began(
-        Call(engine.info, settings, prompt, question.cause, steps, len(steps), CacheUse(reused))
-    )
-
-    # 3. Read the rest.
-    began = perf_counter()
-    while len(engine.held) < len(ids) and not stopped():
-        logits = engine.read(ids[len(engine.held) :][:CHUNK])
-        yield Read(len(engine.held) - reused)
-    read_at = perf_counter()
-
-    # 4. Write: pick a token from the odds, read it too, and repeat.
-    written = len(steps)
-    stop: Stop | None = "stopped" if len(engine.held) < len(ids) else None
-    while not (stop := stop or _limit(settings, prompt.tokens, written, stopped())):
-        odds = Odds(logits, settings.sampling, engine.vocabulary.piece)
-        forced = question.forced if written == len(steps) else None
-        token = odds.pick(written) if forced is None else forced
-        ends = engine.vocabulary.ends_reply(token)
-        step = Step(odds.choice(token), odds.top(), forced is not None, ends)
-        logits = engine.read([token])
-        written += 1
-        stop = "end" if ends else None
-        yield Wrote(step)
-
-    if settings.cache == "discard":
-        engine.keep(0)
-    yield Ended(stop, read_at - began, perf_counter() - read_at)
+        return replace(settings, sampling=replace(settings.sampling, seed=secrets.randbits(31)))
+    return settings
 
 
-def _limit(settings: Settings, prompt: int, written: int, stopped: bool) -> Stop | None:
-    if written >= settings.max_tokens:
-        return "max_tokens"
-    if prompt + written >= settings.budget:
-        return "budget"
-    return "stopped" if stopped else None
+def _tool_rounds(history: tuple[Block, ...]) -> int:
+    start = max(exchange_starts(history), default=0)
+    return sum(block.role == "tool" for block in history[start:])

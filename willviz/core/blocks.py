@@ -6,9 +6,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
-Origin = Literal["typed", "generated", "imported", "template", "filler"]
+Origin = Literal[
+    "typed", "generated", "imported", "template", "filler", "tool", "memory", "summary"
+]
 # Anything but "message" is text that chat apps send to the model and mostly hide from the user.
-Kind = Literal["message", "instructions", "memory", "reasoning", "tool_call", "attachment"]
+Kind = Literal[
+    "message", "instructions", "memory", "reasoning", "tool_call", "attachment", "tools", "example"
+]
+# What the user has decided about a block, whatever the budget.
+Mark = Literal["", "pinned", "left_out"]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from willviz.core.blocks import Block, Kind
 from willviz.core.model import ModelInfo
-from willviz.core.prompt import Prompt
+from willviz.core.prompt import OPEN, Prompt
+from willviz.core.reasoning import THINK, answer_in, opens_scratchpad
 from willviz.core.settings import Settings
 
-Stop = Literal["end", "max_tokens", "budget", "stopped"]
-# Why the call was made: a new message, asking again, another budget, or a token picked by hand.
-Cause = Literal["send", "again", "what_if", "forced"]
+Stop = Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
+# Why the call was made: a new message, asking again, another budget, a token picked by hand,
+# or to sum up the turns that another call has no room for.
+Cause = Literal["send", "again", "what_if", "forced", "summary"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +31,9 @@ class Step:
 
     chosen: Choice
     top: tuple[Choice, ...]
-    forced: bool = False
+    forced: bool = False  # written by the user or the app, whatever the odds
     ends: bool = False  # the token with which the model closes its block
+    constrained: bool = False  # picked only from the tokens that a grammar allowed
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +61,8 @@ class Call:
     stop: Stop | None = None  # None while it runs
     read_seconds: float = 0.0
     write_seconds: float = 0.0
+    before: tuple["Call", ...] = ()  # the calls that wrote this one's summary
+    tool: str = ""  # the tool that it called
 
     @property
     def to_read(self) -> int:
@@ -66,9 +72,20 @@ class Call:
     def reading(self) -> bool:
         return self.stop is None and self.cache.cells < self.to_read
 
+    def text_at(self, steps: int) -> str:
+        """All that its block held after so many tokens, reasoning included."""
+        opened = opens_scratchpad(self.prompt.parts[OPEN].text)
+        return f"{THINK}\n" * opened + spoken(self.steps[:steps])
+
+    @property
+    def block(self) -> Block:
+        kind: Kind = "tool_call" if self.stop == "tool_call" else "message"
+        return Block("assistant", self.text_at(len(self.steps)), "generated", kind, self.tool)
+
     @property
     def reply(self) -> str:
-        return spoken(self.steps)
+        """What a user is shown."""
+        return answer_in(self.block.text)
 
     @property
     def ids(self) -> tuple[int, ...]:
@@ -92,9 +109,12 @@ class Wrote:
 
 @dataclass(frozen=True)
 class Ended:
+    """The turn goes on with another call if this one was a summary, or has a tool's result."""
+
     stop: Stop
     read_seconds: float = 0.0
     write_seconds: float = 0.0
+    result: Block | None = None
 
 
 Event = Began | Read | Wrote | Ended
@@ -111,8 +131,9 @@ def advance(call: Call | None, event: Event) -> Call:
         case Wrote(step):
             cache = replace(call.cache, generated=call.cache.generated + 1)
             return replace(call, steps=(*call.steps, step), cache=cache)
-        case Ended(stop, reading, writing):
-            return replace(call, stop=stop, read_seconds=reading, write_seconds=writing)
+        case Ended(stop, reading, writing, result):
+            tool = result.name if result else ""
+            return replace(call, stop=stop, read_seconds=reading, write_seconds=writing, tool=tool)
 
 
 def whole_characters(pieces: Sequence[bytes]) -> list[str]:
@@ -122,5 +143,5 @@ def whole_characters(pieces: Sequence[bytes]) -> list[str]:
 
 
 def spoken(steps: Sequence[Step]) -> str:
-    """A reply as a user sees it: without the end token, or a character still being written."""
+    """The steps' text: without the end token, or a character still being written."""
     return "".join(whole_characters([step.chosen.piece for step in steps if not step.ends]))

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from willviz.core.blocks import Block, exchange_starts
+from willviz.core.blocks import Block, Mark, exchange_starts
 from willviz.core.calls import Call
+from willviz.core.prompt import SUMMARY
 
 ROOT = -1
 
@@ -15,13 +16,15 @@ class Node:
     parent: int  # an earlier node, or ROOT
     block: Block
     call: Call | None = None  # the call that wrote the block, if a model did
+    mark: Mark = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """An exchange, as indexes into a chat's history."""
+    """An exchange, or one of its several calls to the model, as indexes into a chat's history."""
 
-    start: int
+    start: int  # of the exchange
+    first: int  # of the blocks that are new since the call before
     asked: int  # the model is given history[:asked]
     answered: bool  # whether history[asked] is its reply
 
@@ -54,9 +57,48 @@ class Chat:
         starts = exchange_starts(history)
         turns = []
         for start, stop in zip(starts, [*starts[1:], len(history)], strict=False):
+            first = start
+            for source in range(start + 1, stop - 1):
+                if self.nodes[self.path[source]].call:
+                    turns.append(Turn(start, first, source, True))
+                    first = source + 1
             answered = history[stop - 1].role == "assistant"
-            turns.append(Turn(start, stop - answered, answered))
+            turns.append(Turn(start, first, stop - answered, answered))
         return tuple(turns)
+
+    @cached_property
+    def marks(self) -> dict[int, Mark]:
+        marks = (self.nodes[node].mark for node in self.path)
+        return {source: mark for source, mark in enumerate(marks) if mark}
+
+    @cached_property
+    def summaries(self) -> dict[int, Block]:
+        """The summaries already written of this branch, by where each one's part of it ends."""
+        on_path, found = set(self.path), {}
+        for node in self.nodes:
+            if node.call and node.parent in on_path and SUMMARY in node.call.prompt.extra:
+                prompt = node.call.prompt
+                if _left_out(prompt.mark, prompt.covers) == _left_out(self.marks, prompt.covers):
+                    found[prompt.covers] = prompt.extra[SUMMARY].block
+        return found
+
+    def marked(self, source: int, mark: Mark) -> "Chat":
+        """A tool's call and its result are marked together, so that they are never parted."""
+        history = self.history
+        start, stop = source, source + 1
+
+        def tied(before: int) -> bool:
+            a, b = history[before], history[before + 1]
+            return b.role == "tool" or (a.kind == b.kind == "tool_call")
+
+        while start > 0 and tied(start - 1):
+            start -= 1
+        while stop < len(history) and tied(stop - 1):
+            stop += 1
+        nodes = list(self.nodes)
+        for node in self.path[start:stop]:
+            nodes[node] = replace(nodes[node], mark=mark)
+        return Chat(tuple(nodes), self.head)
 
     @cached_property
     def children(self) -> dict[int, list[int]]:
@@ -75,6 +117,13 @@ class Chat:
 
     def add(self, parent: int, block: Block, call: Call | None = None) -> "Chat":
         return Chat((*self.nodes, Node(parent, block, call)), len(self.nodes))
+
+    def answered(self, call: Call, result: Block | None = None) -> "Chat":
+        """With what a finished call wrote, and its tool's result. A summary is no part of it."""
+        if not call.steps or call.cause == "summary":
+            return self
+        chat = self.add(self.head, call.block, call)
+        return chat.extend([result]) if result else chat
 
     def extend(self, blocks: Iterable[Block]) -> "Chat":
         nodes, head = list(self.nodes), self.head
@@ -104,6 +153,10 @@ class Chat:
                 below.add(index)
                 newest = index
         return self.at(newest)
+
+
+def _left_out(marks: dict[int, Mark], stop: int) -> set[int]:
+    return {source for source, mark in marks.items() if mark == "left_out" and source < stop}
 
 
 def split_system(blocks: Iterable[Block]) -> tuple[Block | None, tuple[Block, ...]]:

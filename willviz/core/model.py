@@ -33,3 +33,4 @@ class ModelInfo:
     shape: CacheShape | None  # None where the cache isn't plain; `cache_note` then says why
     cache_note: str = ""
     warnings: tuple[str, ...] = ()  # fallbacks that the user should know about
+    native_tools: bool = False  # its template has a tool format, so it needs no worked examples

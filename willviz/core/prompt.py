@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, Mark
 
 # A source is a block's index in the chat's history, or one of these. Sources sort in stack order.
-TEMPLATE = -100  # what the chat template adds by itself
-SYSTEM = -99  # the system prompt
+TEMPLATE = -1_000_000_000  # what the chat template adds by itself
+SYSTEM = TEMPLATE + 1  # the system prompt
+TOOLS = TEMPLATE + 2  # the tools' descriptions
+NOTES = -900_000_000  # plus a note's place in the store
+SUMMARY = -300_000_000
+RECALLED = -200_000_000  # plus where the recalled exchange begins in the history
+EXAMPLES = -100_000_000  # plus the block's place in the worked examples
 OPEN = sys.maxsize  # the open assistant block, where the model writes
 
 Why = Literal["budget", "history_off"]
@@ -52,6 +57,16 @@ class Placed(NamedTuple):
     part: Part
 
 
+class Extra(NamedTuple):
+    """A block that the app puts in beside the chat."""
+
+    source: int
+    block: Block
+    author: str = ""  # of a note
+    created: float = 0.0
+    score: float | None = None  # BM25, for a block that was recalled
+
+
 Stack = tuple[Placed, ...]
 
 
@@ -63,11 +78,27 @@ def count(stack: Stack) -> int:
 class Prompt:
     """The parts of `stack` tile the ids exactly, and the last is the open assistant block.
 
-    Any block of the history that isn't in the stack was left out, for the reason `why`.
+    A block of the history that isn't in the stack was left out by hand, or for the reason `why`.
+    An extra that isn't in the stack didn't fit.
     """
 
     stack: Stack
     why: Why = "budget"
+    extras: tuple[Extra, ...] = ()
+    marks: tuple[tuple[int, Mark], ...] = ()
+    covers: int = 0  # a summary stands for, or is due for, the history before this source
+
+    @cached_property
+    def extra(self) -> dict[int, Extra]:
+        return {extra.source: extra for extra in self.extras}
+
+    @cached_property
+    def mark(self) -> dict[int, Mark]:
+        return dict(self.marks)
+
+    @property
+    def summary_due(self) -> bool:
+        return self.covers > 0 and SUMMARY not in self.extra
 
     @cached_property
     def ids(self) -> tuple[int, ...]:

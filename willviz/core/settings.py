@@ -10,6 +10,8 @@ DEFAULT_RESERVE = 128
 DEFAULT_MAX_TOKENS = 256
 
 CacheMode = Literal["reuse", "discard"]
+Policy = Literal["oldest", "middle", "summary", "notes", "stop"]  # when the window is full
+MemoryMode = Literal["off", "all", "recall"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +48,8 @@ class Settings:
     sampling: Sampling = field(default_factory=Sampling)
     cache: CacheMode = "reuse"
     date: str = ""  # ISO; what a template that prints the date is told. Empty means today.
+    policy: Policy = "oldest"
+    tools: bool = False
+    think: bool = False  # start each reply with <think>
+    keep_reasoning: bool = False  # send the reasoning of earlier replies again
+    memory: MemoryMode = "off"

@@ -54,6 +54,7 @@ class LlamaEngine:
                 shape=shape,
                 cache_note=cache_note,
                 warnings=warnings,
+                native_tools=self.template.native_calls is not None,
             )
             self.close = opened.pop_all().close
 

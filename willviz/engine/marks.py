@@ -6,7 +6,7 @@ marks come out shows where each content lies, and which control tokens a person 
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
@@ -22,13 +22,16 @@ class Marks:
         unused = (chr(code) for code in range(0x10FFFD, 0x80, -1) if chr(code) not in used)
         self.spare, self._begin, self._end, self._quote, self._unquote = islice(unused, 5)
 
-    def marked(self) -> list[str]:
-        return [self._mark(index, text) for index, text in enumerate(self._texts)]
+    def marked(self, trusted: Mapping[int, Container[str]]) -> list[str]:
+        """`trusted` names the control tokens that a block may really hold."""
+        return [self._mark(i, text, trusted.get(i, ())) for i, text in enumerate(self._texts)]
 
-    def _mark(self, index: int, text: str) -> str:
+    def _mark(self, index: int, text: str, trusted: Container[str]) -> str:
         # Blanks stay outside the marks, where a template that trims can reach them.
         lead, inner, trail = _blanks_apart(text)
-        inner = self._control.sub(lambda match: self._quote + match[0] + self._unquote, inner)
+        inner = self._control.sub(
+            lambda m: m[0] if m[0] in trusted else self._quote + m[0] + self._unquote, inner
+        )
         return f"{lead}{self._begin}{index}{self._begin}{inner}{self._end}{index}{self._end}{trail}"
 
     def find(self, marked: str, text: str) -> tuple[dict[int, Span], set[int]]:

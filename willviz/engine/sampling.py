@@ -1,6 +1,7 @@
 """From the model's scores to odds, and from odds to one token."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from willviz.core.errors import Refusal
 from willviz.core.settings import Sampling
 
 TOP = 10
+_CANDIDATES = 64  # the likeliest tokens that a grammar is asked about, unless it allows none
+
+Allowed = Callable[[int], bool]
 
 Logits = NDArray[np.float32]  # [vocabulary]
 
@@ -26,7 +30,13 @@ def check(sampling: Sampling) -> None:
 class Odds:
     """One position's probabilities, before and after the sampling settings."""
 
-    def __init__(self, logits: Logits, sampling: Sampling, piece: Callable[[int], bytes]) -> None:
+    def __init__(
+        self,
+        logits: Logits,
+        sampling: Sampling,
+        piece: Callable[[int], bytes],
+        allowed: Allowed | None = None,
+    ) -> None:
         self._sampling, self._piece = sampling, piece
         with np.errstate(invalid="ignore"):
             self._scores = logits - logits.max()
@@ -35,6 +45,11 @@ class Odds:
         if not np.isfinite(self._total):
             raise Refusal("The model's scores aren't numbers. Its file may be damaged.")
         self._likeliest = _largest(self._scores, TOP)
+        self._best = int(self._likeliest[0])
+        if allowed and (kept := _permitted(self._scores, allowed)):
+            scores = np.full_like(self._scores, -np.inf)
+            scores[kept] = self._scores[kept] - self._scores[kept[0]]
+            self._scores, self._best = scores, kept[0]
         self._chances = None if sampling.greedy else self._reshape()
 
     def _reshape(self) -> NDArray[np.float64]:
@@ -58,7 +73,7 @@ class Odds:
         if not 0 <= token < len(self._weights):
             raise Refusal(f"Token {token} isn't in this model's vocabulary.")
         p = min(1.0, float(self._weights[token]) / self._total)
-        greedy = float(token == self._likeliest[0])
+        greedy = float(token == self._best)
         chance = greedy if self._chances is None else self._chances[token]
         # The scores have seven digits; more would only make saved chats larger.
         return Choice(token, self._piece(token), float(f"{p:.7g}"), float(f"{chance:.7g}"))
@@ -69,9 +84,15 @@ class Odds:
     def pick(self, position: int) -> int:
         """The same seed gives the same draw at the same position of a reply."""
         if self._chances is None:
-            return int(self._likeliest[0])
+            return self._best
         dice = np.random.default_rng([(self._sampling.seed or 0) % 2**64, position])
         return int(dice.choice(len(self._chances), p=self._chances))
+
+
+def _permitted(scores: Logits, allowed: Allowed) -> list[int]:
+    """Likeliest first."""
+    kept = list(filter(allowed, _largest(scores, _CANDIDATES).tolist()))
+    return kept or list(islice(filter(allowed, _largest(scores, len(scores)).tolist()), 1))
 
 
 def _largest(scores: Logits, count: int) -> NDArray[np.intp]:

@@ -1,17 +1,22 @@
 """From blocks to token ids: the model's own chat template writes one text, which is tokenized."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
+from functools import partial
 from threading import Lock
+from typing import Any
 
 from willviz.core.blocks import Block, encodable
 from willviz.core.errors import Refusal
 from willviz.core.prompt import OPEN, TEMPLATE, Part, Placed, Stack
-from willviz.engine.dialect import Dialect, Group, Message, common_start, notes
+from willviz.core.reasoning import THINK, UNTHINK
+from willviz.core.tools import PLAIN_CALLS, schemas
+from willviz.engine.dialect import Dialect, Group, common_start, notes
 from willviz.engine.marks import Marks, Span
 from willviz.engine.sandbox import Program, TemplateFailed, TemplateTimedOut
 from willviz.engine.tokenizer import Tokenizer, Tokens
+from willviz.engine.tool_format import find_call_format, find_descriptions
 from willviz.engine.vocabulary import Vocabulary
 
 CHATML = (
@@ -30,10 +35,24 @@ class Template:
         self._tokenizer = Tokenizer(vocabulary)
         self._lock = Lock()
         self._dialects: dict[str, Dialect] = {}
-        self._dialect(date.today().isoformat())
+        today = date.today().isoformat()
+        dialect = self._dialect(today)
+        self.native_calls = find_call_format(partial(self.render, day=today), dialect)
+        self.call_format = self.native_calls or PLAIN_CALLS
+        self._call_controls = set(self._tokenizer.control.findall("".join(self.call_format)))
+        self.thinks = UNTHINK in source and len(self.encode(THINK)) == 1
+        closing = [*self.encode(dialect.assistant_closer), *self.encode(vocabulary.eos)]
+        self.end_token = next(filter(vocabulary.ends_reply, closing), None)
 
-    def render(self, messages: Sequence[Message], opened: bool, day: str) -> str:
+    def encode(self, text: str) -> list[int]:
+        """The app's own words, in which a control token is one."""
+        return self._tokenizer.tokenize(text).ids
+
+    def render(
+        self, messages: Sequence[Mapping[str, Any]], opened: bool, day: str, **more: Any
+    ) -> str:
         variables = {
+            **more,
             "messages": messages,
             "add_generation_prompt": opened,
             "bos_token": self._vocabulary.bos,
@@ -48,21 +67,33 @@ class Template:
             self._dialects[day] = Dialect(lambda chat, opened: self.render(chat, opened, day))
         return self._dialects[day]
 
-    def lay_out(self, placed: Sequence[tuple[int, Block]], day: str = "") -> Stack:
+    def lay_out(
+        self, placed: Sequence[tuple[int, Block]], day: str = "", thinking: bool = False
+    ) -> Stack:
         """The tokens of these blocks, ending in the open assistant block."""
         day = _checked(day)
+        more: dict[str, Any] = {"enable_thinking": True} if thinking else {}
+        # A template with a tool format of its own describes the tools itself, where it likes.
+        described = [p for p in placed if self.native_calls and p[1].kind == "tools"]
+        if described:
+            placed, more["tools"] = [p for p in placed if p not in described], schemas()
         blocks = [block for _, block in placed]
         try:
             dialect = self._dialect(day)
             groups = dialect.arrange(blocks)
-            tokens, contents = self._tokenize(blocks, groups, day)
+            tokens, contents = self._tokenize(blocks, groups, day, more)
         except TemplateFailed as error:
             raise TemplateFailed(f"The chat template can't render this chat: {error}.") from error
 
         # Markers lie between one content and the next: the first closes, the rest opens.
         text, stack, said = tokens.text, [], notes(blocks, groups)
-        found = sorted((span, index) for index, span in contents.items())
         roles = {index: group.role for group in groups for index in group.members}
+        if described:
+            placed, index = [*placed, described[0]], len(placed)
+            roles[index], said[index] = "system", "in the template's own format"
+            if span := find_descriptions(text, contents.values()):
+                contents[index] = span
+        found = sorted((span, index) for index, span in contents.items())
         cursor = 0
         if found and roles[found[0][1]] != "system":
             added, cursor = _added_by_template(tokens, found[0][0][0], dialect)
@@ -80,7 +111,7 @@ class Template:
             note = said.get(index, "")
             stack.append(Placed(source, tokens.part(block, cursor, start, stop, end, note)))
             cursor = end
-        for index in sorted(set(range(len(blocks))) - set(contents)):
+        for index in sorted(set(range(len(placed))) - set(contents)):
             source, block = placed[index]
             ignored = Part(block, (), (), 0, 0, "", "", "", "the template leaves this out")
             stack.insert(sum(other < source for other, _ in stack), Placed(source, ignored))
@@ -89,18 +120,23 @@ class Template:
         return (*stack, Placed(OPEN, opening))
 
     def _tokenize(
-        self, blocks: Sequence[Block], groups: Sequence[Group], day: str
+        self, blocks: Sequence[Block], groups: Sequence[Group], day: str, more: Mapping[str, Any]
     ) -> tuple[Tokens, dict[int, Span]]:
         texts = [block.text for block in blocks]
         marks = Marks(texts, self._tokenizer.control)
         spare = marks.spare
+        trusted = {
+            index: self._call_controls
+            for index, block in enumerate(blocks)
+            if (block.kind, block.origin) == ("tool_call", "generated")
+        }
 
         def render(contents: Sequence[str], shield: Callable[[str], str]) -> str:
             messages = [
                 {"role": g.role, "content": shield("\n\n".join(contents[i] for i in g.members))}
                 for g in groups
             ]
-            return self.render(messages, True, day).replace(spare, "")
+            return self.render(messages, True, day, **more).replace(spare, "")
 
         # Some templates refuse a message for being empty, or for a phrase in it. A spare
         # character, which the model never gets, hides that from them.
@@ -112,7 +148,7 @@ class Template:
         while True:
             shield = shields.pop(0)
             try:
-                text, marked = render(texts, shield), render(marks.marked(), shield)
+                text, marked = render(texts, shield), render(marks.marked(trusted), shield)
             except TemplateFailed as error:
                 if isinstance(error, TemplateTimedOut) or not shields:
                     raise

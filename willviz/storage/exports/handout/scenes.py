@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from willviz.core.calls import Call
 from willviz.core.chat import Turn
 from willviz.core.document import Document
-from willviz.core.fitting import TooLong, fit
+from willviz.core.fitting import fit
 from willviz.core.model import ModelInfo
+from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, Placed, Prompt
 from willviz.core.settings import Settings
 

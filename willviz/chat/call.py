@@ -1,0 +1,79 @@
+"""One call to the model: it reads a prompt, then writes one token at a time."""
+
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from time import perf_counter
+
+from willviz.chat.steering import Steering
+from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read, Step, Stop, Wrote, advance
+from willviz.core.errors import Refusal
+from willviz.core.prompt import shared_start
+from willviz.engine.interface import Engine
+from willviz.engine.sampling import Logits, Odds
+
+# Small enough that Stop is heard soon; fixed, so that the same path gives the same numbers.
+CHUNK = 32
+
+Stopped = Callable[[], bool]
+
+
+def make_call(
+    engine: Engine, call: Call, steering: Steering, stopped: Stopped
+) -> Generator[Event, None, tuple[Call, Ended]]:
+    """Returns the call and its last event, which is for the caller to complete and yield.
+
+    At every event the engine's cache holds exactly the cells that the call has counted.
+    """
+    settings, ids = call.settings, call.ids
+    if not ids:
+        raise Refusal("There is nothing to send: the chat is empty.")
+    if len(ids) > settings.budget:
+        raise Refusal(
+            f"The prompt and the reply so far come to {len(ids):,} tokens,"
+            f" and the budget is {settings.budget:,}."
+        )
+
+    # 1. Cells that already hold the same start can stay. The last token is always read,
+    #    because reading it is what gives the odds of the next.
+    engine.keep(shared_start(engine.held, ids[:-1]) if settings.cache == "reuse" else 0)
+    call = replace(call, cache=CacheUse(reused=len(engine.held)))
+    yield Began(call)
+
+    # 2. Read the rest.
+    began = perf_counter()
+    while len(engine.held) < len(ids) and not stopped():
+        logits = engine.read(ids[len(engine.held) :][:CHUNK])
+        yield (read := Read(len(engine.held) - call.cache.reused))
+        call = advance(call, read)
+    read_at = perf_counter()
+
+    # 3. Write: pick a token from the odds, read it too, and repeat.
+    stop: Stop | None = "stopped" if len(engine.held) < len(ids) else None
+    while not (stop := stop or _limit(call, stopped())):
+        step = _next_step(engine, call, steering, logits)
+        logits = engine.read([step.chosen.id])
+        stop = "end" if step.ends else None
+        yield (wrote := Wrote(step))
+        call = advance(call, wrote)
+
+    if settings.cache == "discard":
+        engine.keep(0)
+    return call, Ended(stop, read_at - began, perf_counter() - read_at)
+
+
+def _next_step(engine: Engine, call: Call, steering: Steering, logits: Logits) -> Step:
+    vocabulary, allowed = engine.vocabulary, steering.grammar(call)
+    odds = Odds(logits, call.settings.sampling, vocabulary.piece, allowed)
+    picked = odds.pick(len(call.steps))
+    forced = steering.instead(call, picked)
+    token = picked if forced is None else forced
+    ends, constrained = vocabulary.ends_reply(token), allowed is not None and forced is None
+    return Step(odds.choice(token), odds.top(), forced is not None, ends, constrained)
+
+
+def _limit(call: Call, stopped: bool) -> Stop | None:
+    if len(call.steps) >= call.settings.max_tokens:
+        return "max_tokens"
+    if call.prompt.tokens + len(call.steps) >= call.settings.budget:
+        return "budget"
+    return "stopped" if stopped else None

@@ -1,0 +1,82 @@
+"""Has the model sum up the turns that no longer fit. That takes calls, and loses detail."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from willviz.chat.call import Stopped, make_call
+from willviz.chat.steering import Steering
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Event, advance
+from willviz.core.errors import Refusal
+from willviz.core.extras import Material, summary_block, transcript
+from willviz.core.fitting import Cuts, most_that_fit, summary_room
+from willviz.core.prompt import Prompt
+from willviz.core.settings import Settings
+from willviz.engine.interface import Engine
+
+_SYSTEM = Block("system", "You write short, factual summaries.", "summary")
+_REQUEST = (
+    "Summarize this conversation in two or three sentences."
+    " Keep every name, number and fact that the user gave."
+)
+_MOST_CHARACTERS_A_TOKEN = 12
+
+
+def summarise(
+    engine: Engine,
+    history: Sequence[Block],
+    covers: int,
+    settings: Settings,
+    material: Material,
+    stopped: Stopped,
+) -> Generator[Event, None, tuple[Block | None, tuple[Call, ...]]]:
+    """A summary of history[:covers], or None if stopped, and the calls that wrote it.
+
+    It goes on from the latest summary there is, a budget's worth of text at a time.
+    """
+    done = max((source for source in material.summaries if source < covers), default=0)
+    summary = material.summaries.get(done)
+    text = transcript(history, range(done, covers), material.marks)
+    room = summary_room(settings.budget)
+    own = Settings(
+        settings.budget,
+        room,
+        room,
+        _SYSTEM,
+        sampling=settings.sampling,
+        cache=settings.cache,
+        date=settings.date,
+    )
+    calls: list[Call] = []
+    while text:
+        prompt, text = _next_request(engine, own, summary, text)
+        call = Call(engine.info, own, prompt, "summary")
+        call, ended = yield from make_call(engine, call, Steering(engine, call), stopped)
+        yield ended
+        calls.append(advance(call, ended))
+        if ended.stop == "stopped":
+            return None, tuple(calls)
+        summary = summary_block(call.reply.strip())
+    return summary or summary_block(""), tuple(calls)
+
+
+def _next_request(
+    engine: Engine, settings: Settings, summary: Block | None, text: str
+) -> tuple[Prompt, str]:
+    """A prompt with as much of the text as fits, in whole lines if it can, and what is left."""
+    lay_out = partial(engine.template.lay_out, day=settings.date)
+
+    def cuts(characters: int) -> Cuts:
+        lines = [summary.text if summary else "", text[:characters], "", _REQUEST]
+        request = replace(_SYSTEM, role="user", text="\n".join(lines).strip())
+        return Cuts([request], settings, lay_out)
+
+    limit = min(len(text), settings.budget * _MOST_CHARACTERS_A_TOKEN)
+    taken = most_that_fit(limit, lambda n: cuts(n).needs(1) <= settings.budget)
+    if not taken:
+        raise Refusal(f"A budget of {settings.budget:,} is too small to write a summary in.")
+    line_end = text.rfind("\n", 0, taken + 1)
+    if taken < len(text) and line_end > 0 and cuts(line_end).needs(1) <= settings.budget:
+        taken = line_end
+    return cuts(taken).at(settings.budget)[0], text[taken:].lstrip("\n")
