@@ -98,6 +98,13 @@ def test_a_block_that_never_comes_out_is_noted():
     assert (part.tokens, part.note) == (0, "the template leaves this out")
 
 
+def test_skipped_empty_messages_dont_shift_the_others():
+    blocks = chat("user:\t", "user:a", "assistant:", "user:", "assistant:<|im_start|>\t", "user:")
+    prompt = lay_out(TEMPLATES["drops empty"], blocks)
+    assert [prompt.parts[index].content for index in range(6)] == [1, 1, 0, 0, 13, 0]
+    assert prompt.parts[2].note == "the template leaves this out"
+
+
 def test_a_rewritten_block_shows_what_is_left_of_it():
     blocks = chat("user:a", "assistant:<think>hm</think>\n\nTwo", "user:b")
     part = lay_out(TEMPLATES["strips reasoning"], blocks).parts[1]

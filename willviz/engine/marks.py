@@ -6,7 +6,7 @@ marks come out shows where each content lies, and which control tokens a person 
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
@@ -21,9 +21,22 @@ class Marks:
         used = set("".join(text for text in texts if not text.isascii()))
         unused = (chr(code) for code in range(0x10FFFD, 0x80, -1) if chr(code) not in used)
         self.spare, self._begin, self._end, self._quote, self._unquote = islice(unused, 5)
+        ends = self._begin + self._end
+        self._any = re.compile(f"([{ends}][0-9]+[{ends}]|[{self._quote}{self._unquote}])")
 
-    def marked(self) -> list[str]:
-        return [self._mark(index, text) for index, text in enumerate(self._texts)]
+    def rendering(self, render: Callable[[Sequence[str]], str], text: str) -> str:
+        """The marked chat: if it can be had, one that is exactly `text` without its marks."""
+        contents = [self._mark(index, plain) for index, plain in enumerate(self._texts)]
+        marked = render(contents)
+        if self._any.sub("", marked) == text:
+            return marked
+        # A template that skips empty messages doesn't skip marked ones.
+        for is_kept in (str, str.strip):
+            pairs = zip(contents, self._texts, strict=True)
+            fewer = render([content if is_kept(plain) else plain for content, plain in pairs])
+            if self._any.sub("", fewer) == text:
+                return fewer
+        return marked
 
     def _mark(self, index: int, text: str) -> str:
         # Blanks stay outside the marks, where a template that trims can reach them.
@@ -34,7 +47,7 @@ class Marks:
     def find(self, marked: str, text: str) -> tuple[dict[int, Span], set[int]]:
         """In `text`: each content's span, none overlapping, and where typed controls begin."""
         ends = self._begin + self._end
-        pieces = re.split(f"([{ends}][0-9]+[{ends}]|[{self._quote}{self._unquote}])", marked)
+        pieces = self._any.split(marked)
         between, marks = pieces[::2], pieces[1::2]
         positions = _carry_over(list(accumulate(map(len, between))), "".join(between), text)
         starts: dict[int, int] = {}

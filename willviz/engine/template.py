@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
+from functools import partial
 from threading import Lock
 
 from willviz.core.blocks import Block, encodable
@@ -112,7 +113,8 @@ class Template:
         while True:
             shield = shields.pop(0)
             try:
-                text, marked = render(texts, shield), render(marks.marked(), shield)
+                text = render(texts, shield)
+                marked = marks.rendering(partial(render, shield=shield), text)
             except TemplateFailed as error:
                 if isinstance(error, TemplateTimedOut) or not shields:
                     raise
