@@ -12,7 +12,7 @@ def texts(tree):
 
 
 def test_turns():
-    assert TALK.turns == (Turn(0, 1, True), Turn(2, 3, False))
+    assert TALK.turns == (Turn(0, 0, 1, True), Turn(2, 2, 3, False))
 
 
 def test_a_branch_leaves_the_other_whole():

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, Mark
 
-# A source is a block's index in the chat's history, or one of these. Sources sort in stack order.
+# A source is a block's index in the chat's history, or one of these.
+# They sort in the order of the chat; a template may write the blocks in another.
 TEMPLATE = -1_000_000_000  # what the chat template adds by itself
 SYSTEM = TEMPLATE + 1  # the system prompt
 TOOLS = TEMPLATE + 2  # the tools' descriptions

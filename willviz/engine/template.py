@@ -123,13 +123,13 @@ class Template:
         self, blocks: Sequence[Block], groups: Sequence[Group], day: str, more: Mapping[str, Any]
     ) -> tuple[Tokens, dict[int, Span]]:
         texts = [block.text for block in blocks]
-        marks = Marks(texts, self._tokenizer.control)
-        spare = marks.spare
         trusted = {
             index: self._call_controls
             for index, block in enumerate(blocks)
             if (block.kind, block.origin) == ("tool_call", "generated")
         }
+        marks = Marks(texts, self._tokenizer.control, trusted)
+        spare = marks.spare
 
         def render(contents: Sequence[str], shield: Callable[[str], str]) -> str:
             messages = [
@@ -148,7 +148,8 @@ class Template:
         while True:
             shield = shields.pop(0)
             try:
-                text, marked = render(texts, shield), render(marks.marked(trusted), shield)
+                text = render(texts, shield)
+                marked = marks.rendering(partial(render, shield=shield), text)
             except TemplateFailed as error:
                 if isinstance(error, TemplateTimedOut) or not shields:
                     raise
