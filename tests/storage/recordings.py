@@ -8,28 +8,39 @@ from tests.fakes import FakeEngine
 from willviz.chat.measuring import measure, measure_frame
 from willviz.chat.turn import Question, take_turn
 from willviz.core.blocks import Block
-from willviz.core.calls import advance
+from willviz.core.calls import Ended, advance
 from willviz.core.chat import Chat
 from willviz.core.document import Document
+from willviz.core.extras import Material
+from willviz.core.notes import Note
+from willviz.core.reasoning import without_reasoning
 from willviz.core.ruler import Ruler
 from willviz.core.settings import Sampling, Settings
 
 SAMPLES = Path(__file__).parent / "samples"
 SETTINGS = Settings(system=Block("system", "Be brief."), reserve=16, date="2025-03-04")
+CALL = '<tool_call>{"name": "calculator", "arguments": {"expression": "6 * 7"}}</tool_call>'
+NOTES = (Note(4, "Has two cats.", "model", 1.7e9), Note(9, "Likes cats. " * 50, "user", 1.8e9))
 
 
-def answer(engine, chat, settings=SETTINGS, **question):
-    call = reduce(advance, take_turn(engine, Question(chat.history, settings, **question)), None)
-    return chat.add(chat.head, Block("assistant", call.reply, "generated"), call)
+def answer(engine, chat, settings=SETTINGS, notes=(), **question):
+    call, material = None, Material.of(chat, notes)
+    for event in take_turn(engine, Question(chat.history, settings, material=material, **question)):
+        call = advance(call, event)
+        if isinstance(event, Ended):
+            chat = chat.answered(call, event.result)
+    return chat
 
 
-def say(engine, chat, text, settings=SETTINGS):
-    return answer(engine, chat.add(chat.head, Block("user", text)), settings)
+def say(engine, chat, text, settings=SETTINGS, **question):
+    return answer(engine, chat.add(chat.head, Block("user", text)), settings, **question)
 
 
 def measured(chat, settings=SETTINGS, engine=None, title=""):
     engine = engine or FakeEngine()
     blocks = [node.block for node in chat.nodes] + ([settings.system] if settings.system else [])
+    blocks += [without_reasoning(block) for block in blocks]
+    blocks += [e.block for node in chat.nodes if node.call for e in node.call.prompt.extras]
     ruler = Ruler(measure_frame(engine.template, settings.date))
     ruler = ruler.including(measure(engine.template, list(dict.fromkeys(blocks)), settings.date))
     return Document(chat, settings, ruler, engine.info, title)
@@ -66,10 +77,31 @@ def branching():
     return measured(chat.at(view), title="Cats “and” \\ dogs")
 
 
+def crowded():
+    """A tool call, a scratchpad, notes, a pin, a block left out, recall, a gap and a summary."""
+    engine = FakeEngine(4096)
+    chat = say(engine, Chat(), "My name is Ann.")
+    tools = replace(SETTINGS, budget=4096, tools=True)
+    chat = say(engine, chat, "What is 6 times 7?", tools, start=CALL)
+    thinking = replace(SETTINGS, think=True)
+    chat = say(engine, chat, "Say <think>Hmm.</think>Blue.", thinking)
+    chat = chat.extend(imported(8).history).marked(0, "pinned").marked(9, "left_out")
+    tight = replace(SETTINGS, budget=420, max_tokens=8)
+    chat = say(engine, chat, "Any cats?", replace(tight, memory="recall"), notes=NOTES)
+    chat = say(engine, chat, "A gap?", replace(tight, policy="middle"))
+    chat = say(engine, chat, "And 00001?", replace(tight, policy="notes"))
+    chat = say(engine, chat, "Sum up.", last := replace(tight, policy="summary"))
+    return measured(chat, last, engine)
+
+
+def recording(call):
+    return call and {**vars(call), "before": [recording(other) for other in call.before]}
+
+
 def values(document):
     """Everything in a document, in a form that compares by value."""
     nodes = [
-        (node.parent, node.block, node.call and vars(node.call)) for node in document.chat.nodes
+        (node.parent, node.block, node.mark, recording(node.call)) for node in document.chat.nodes
     ]
     ruler = document.ruler
     return (

@@ -1,14 +1,21 @@
 import json
 import random
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from operator import getitem
 
 import pytest
 
-from tests.storage.recordings import branching, imported, measured, recorded, values
+from tests.fakes import FakeEngine
+from tests.storage.recordings import NOTES, branching, crowded, imported, measured, recorded, values
+from willviz.chat.measuring import measure
+from willviz.core.blocks import Block
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.extras import note_extras
+from willviz.core.prompt import SUMMARY
+from willviz.core.tools import DESCRIPTION
 from willviz.storage import chatfile, documents, exports
 
 
@@ -17,8 +24,14 @@ def data():
     return chatfile.encode(branching())
 
 
+@pytest.fixture(scope="module")
+def full():
+    return chatfile.encode(crowded())
+
+
 @pytest.mark.parametrize(
-    "make", [branching, Document, lambda: Document(imported(2)), lambda: measured(imported(2))]
+    "make",
+    [branching, crowded, Document, lambda: Document(imported(2)), lambda: measured(imported(2))],
 )
 def test_every_value_comes_back(make):
     document = make()
@@ -36,7 +49,33 @@ def test_branches_forced_steps_split_characters_and_models_survive(data):
     assert 1 not in other.prompt.parts
 
 
-def test_saving_what_was_opened_changes_nothing(data):
+def test_tools_notes_marks_and_summaries_survive(full):
+    document = chatfile.decode(full, "x")
+    chat = document.chat
+    called, noted, summed = (chat.nodes[node].call for node in (3, -7, -1))
+    assert (called.stop, called.tool, chat.history[4].text) == ("tool_call", "calculator", "42")
+    assert chat.marks == noted.prompt.mark == {0: "pinned", 9: "left_out"}
+    assert [(e.author, e.created, e.source in noted.prompt.parts) for e in noted.prompt.extras] == [
+        ("model", 1.7e9, True),
+        ("user", 1.8e9, False),
+    ]
+    assert {call.cause for call in summed.before} == {"summary"}
+    assert chat.summaries == {summed.prompt.covers: summed.prompt.extra[SUMMARY].block}
+    assert document.ruler.part(Block("assistant", chat.nodes[7].call.reply, "generated")).tokens
+
+
+@pytest.mark.parametrize("memory", ["off", "all"])
+def test_notes_that_no_call_was_offered_are_saved_only_while_memory_is_on(memory):
+    document = recorded("Hi")
+    note = note_extras("all", NOTES[:1], "")[0].block
+    ruler = document.ruler.including(measure(FakeEngine().template, [note, DESCRIPTION], ""))
+    document = replace(document, ruler=ruler, settings=replace(document.settings, memory=memory))
+    parts = chatfile.decode(chatfile.encode(document), "x").ruler.parts
+    assert (DESCRIPTION in parts, note in parts) == (True, memory == "all")
+
+
+def test_saving_what_was_opened_changes_nothing(data, full):
+    assert chatfile.encode(chatfile.decode(full, "x")) == full
     assert chatfile.encode(chatfile.decode(data, "x")) == data
 
 
@@ -92,6 +131,25 @@ def test_damage_is_named(data, tmp_path, place, value, cause):
     assert cause in refusal(tmp_path, changed(data, place, value))
 
 
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        ((3, "call", "extras"), [], "doesn't list"),
+        ((3, "call", "extras", 1, "source"), "tools", "twice"),
+        ((3, "call", "extras", 0, "source"), "open", "extras.0.source"),
+        ((3, "call", "marks"), [[3, "pinned"]], "future"),
+        ((3, "call", "covers"), 4, "future"),
+        ((3, "call", "cause"), "summary", "in place of a reply"),
+        ((-7, "call", "extras", 1, "source"), "recalled:999", "future"),
+        ((-7, "call", "extras", 0, "created"), 1e18, "created"),
+        ((-1, "call", "before", 0, "cause"), "send", "wrote no summary"),
+        ((-1, "call", "before", 0, "stack", 1, 0), 1, "future"),
+    ],
+)
+def test_damage_to_extras_and_summaries_is_named(full, tmp_path, place, value, cause):
+    assert cause in refusal(tmp_path, changed(full, ("nodes", *place), value))
+
+
 def test_a_newer_file_is_refused_whatever_else_it_holds(tmp_path):
     message = refusal(tmp_path, b'{"format": "willviz-chat", "version": 2, "nodes": "new"}')
     assert "newer willviz (format version 2" in message
@@ -101,14 +159,21 @@ def places(tree, at=()):
     for key, child in tree.items() if isinstance(tree, dict) else enumerate(tree):
         yield (*at, key)
         # Most of a file is tokens, which are all alike.
-        if isinstance(child, dict | list) and key not in ("top", "pieces", "ids"):
+        if (
+            isinstance(child, dict | list)
+            and key not in ("top", "pieces", "ids")
+            and not (at[-1:] == ("steps",) and key)
+        ):
             yield from places(child, (*at, key))
 
 
-def test_fuzzed_files_are_refused_or_else_fully_usable(data, tmp_path):
+@pytest.mark.parametrize(("which", "rounds"), [("data", 1200), ("full", 400)])
+def test_fuzzed_files_are_refused_or_else_fully_usable(request, tmp_path, which, rounds):
+    data = request.getfixturevalue(which)
     dice, everywhere = random.Random(1), list(places(json.loads(data)))
     odd = [None, True, -1, 0, 1, 2, 5, 2**31, 1e999, 0.5, "", "open", "system", "\ud83d", [], {}]
-    opened, rounds = 0, 1200
+    odd += ["summary", "tools", "note:7", "recalled:0", "pinned", "tool_call"]
+    opened = 0
     for number in range(rounds):
         if number % 4:
             mutant = changed(data, dice.choice(everywhere), dice.choice(odd))

@@ -14,15 +14,24 @@ from willviz.core.chat import ROOT, Chat, Node
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
-from willviz.core.prompt import OPEN, Part, Placed, Prompt
+from willviz.core.prompt import (
+    EXAMPLES,
+    OPEN,
+    RECALLED,
+    SYSTEM,
+    TEMPLATE,
+    Extra,
+    Part,
+    Placed,
+    Prompt,
+)
 from willviz.core.ruler import Frame, Ruler
 from willviz.core.settings import Sampling, Settings
 from willviz.storage.chatfile import schema
-from willviz.storage.chatfile.encode import SOURCE_NAMES
+from willviz.storage.chatfile.sources import read
 from willviz.storage.files import explained
 
 T = TypeVar("T")
-_SOURCES = {name: source for source, name in SOURCE_NAMES.items()}
 _FORMAT = re.compile(rf'(?<!\\)"format"\s*:\s*"{schema.FORMAT}"')
 _VERSION = re.compile(r'(?<!\\)"version"\s*:\s*(\d{1,9})\b')
 _ENOUGH_TO_TELL = 4096
@@ -94,8 +103,9 @@ class _Reader:
         for node in file.nodes:
             depths.append(0 if node.parent is None else _at(depths, node.parent, "node") + 1)
             call = self._call(node.call, depths[-1]) if node.call else None
+            _require(not call or call.cause != "summary", "a summary stands in place of a reply")
             parent = ROOT if node.parent is None else node.parent
-            nodes.append(Node(parent, _at(self._blocks, node.block, "block"), call))
+            nodes.append(Node(parent, _at(self._blocks, node.block, "block"), call, node.mark))
         _require(file.head is None or file.head < len(nodes), "the node in view is missing")
         chat = Chat(tuple(nodes), ROOT if file.head is None else file.head)
         ruler, model = Ruler(), None
@@ -137,34 +147,57 @@ class _Reader:
         plain = saved.model_dump(exclude={"system", "sampling"})
         return Settings(**plain, system=system, sampling=Sampling(**vars(saved.sampling)))
 
+    def _prompt(self, call: schema.Call, depth: int) -> Prompt:
+        stack = tuple(Placed(read(s), _at(self._parts, part, "part")) for s, part in call.stack)
+        extras = tuple(
+            Extra(read(e.source), _at(self._blocks, e.block, "block"), e.author, e.created, e.score)
+            for e in call.extras
+        )
+        prompt = Prompt(stack, call.why, extras, tuple(call.marks), call.covers)
+        sources = [source for source, _ in stack]
+        _require(sources[-1] == OPEN, "a prompt has no open block")
+        _require(
+            len(set(sources)) == len(sources) and len(prompt.extra) == len(extras),
+            "a prompt holds a block twice",
+        )
+        _require(
+            all(s >= 0 or s in (TEMPLATE, SYSTEM) or s in prompt.extra for s in sources),
+            "a prompt holds an extra that it doesn't list",
+        )
+        recalled = [s - RECALLED for s in prompt.extra if RECALLED <= s < EXAMPLES]
+        _require(
+            all(s < depth for s in (*sources[:-1], *prompt.mark, *recalled, call.covers - 1)),
+            "a prompt holds a block from its future",
+        )
+        return prompt
+
     def _call(self, call: schema.Call, depth: int) -> Call:
         pieces = _at(self._pieces, call.model, "model")
 
         def choice(saved: schema.Choice) -> Choice:
             return Choice(saved[0], pieces[saved[0]], saved[1], saved[2])
 
-        stack = tuple(
-            Placed(_SOURCES[s] if isinstance(s, str) else s, _at(self._parts, part, "part"))
-            for s, part in call.stack
+        def step(saved: schema.Step) -> Step:
+            top = tuple(map(choice, saved.top))
+            return Step(choice(saved.chosen), top, saved.forced, saved.ends, saved.constrained)
+
+        _require(
+            all(other.cause == "summary" and not other.before for other in call.before),
+            "a call that wrote no summary is listed as one",
         )
-        sources = [source for source, _ in stack]
-        _require(sources[-1] == OPEN, "a prompt has no open block")
-        _require(len(set(sources)) == len(sources), "a prompt holds a block twice")
-        _require(all(s < depth for s in sources[:-1]), "a prompt holds a block from its future")
         restored = Call(
             self._models[call.model],
             self._settings(call.settings),
-            Prompt(stack, call.why),
+            self._prompt(call, depth),
             call.cause,
-            tuple(
-                Step(choice(step.chosen), tuple(map(choice, step.top)), step.forced, step.ends)
-                for step in call.steps
-            ),
+            tuple(map(step, call.steps)),
             call.inherited,
             CacheUse(**vars(call.cache)),
             call.stop,
             call.read_seconds,
             call.write_seconds,
+            tuple(self._call(other, 1) for other in call.before),  # each has one request
+            call.tool,
         )
         tokens = restored.prompt.tokens + len(call.steps)
         _require(restored.cache.cells <= tokens, "a call has more cache cells than tokens")

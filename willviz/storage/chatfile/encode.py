@@ -9,13 +9,16 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call, Step
 from willviz.core.chat import ROOT, Node
 from willviz.core.document import Document
+from willviz.core.extras import recalled_extra
 from willviz.core.model import ModelInfo
-from willviz.core.prompt import OPEN, SYSTEM, TEMPLATE, Part
+from willviz.core.prompt import Extra, Part
+from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 from willviz.storage.chatfile.schema import FORMAT, VERSION
+from willviz.storage.chatfile.sources import spell
 
 T = TypeVar("T")
-SOURCE_NAMES = {TEMPLATE: "template", SYSTEM: "system", OPEN: "open"}
+_RECALLED = recalled_extra(0, "", 0).block.text
 
 _dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 # Steps are most of a file and never change, so an autosave needn't write them out afresh.
@@ -53,8 +56,16 @@ def _fields(value: Any) -> dict[str, Any]:
 
 def _step(step: Step) -> dict[str, Any]:
     chosen, *top = ((c.id, c.p, c.chance) for c in (step.chosen, *step.top))
-    flags = {"forced": step.forced, "ends": step.ends}
+    flags = {"forced": step.forced, "ends": step.ends, "constrained": step.constrained}
     return {"chosen": chosen, "top": top, **{name: True for name, on in flags.items() if on}}
+
+
+def _may_be_offered(block: Block, settings: Settings) -> bool:
+    """A ruler can hold any note. A chat that has no use for them mustn't give them away."""
+    if block.origin == "memory":
+        is_note = not block.text.startswith(_RECALLED)
+        return settings.memory != "off" if is_note else settings.policy == "notes"
+    return block.kind in ("tools", "example") or block.origin == "summary"
 
 
 class _Tables:
@@ -93,7 +104,9 @@ class _Tables:
         if document.model is None:
             return None
         model, ruler = self.model(document.model), document.ruler
-        measured = [ruler.parts[block] for block in self.blocks if block in ruler.parts]
+        shown = [*self.blocks, *map(without_reasoning, self.blocks)]
+        shown += [block for block in ruler.parts if _may_be_offered(block, document.settings)]
+        measured = [ruler.parts[block] for block in dict.fromkeys(shown) if block in ruler.parts]
         return {
             "model": model,
             "opening": self.part(model, ruler.frame.opening),
@@ -103,8 +116,13 @@ class _Tables:
 
     def node(self, node: Node) -> str:
         parent = None if node.parent == ROOT else node.parent
-        record = _dump({"parent": parent, "block": _index(self.blocks, node.block)})
+        mark = {"mark": node.mark} if node.mark else {}
+        record = _dump({"parent": parent, "block": _index(self.blocks, node.block), **mark})
         return f'{record[:-1]},"call":{self._call(node.call)}}}' if node.call else record
+
+    def _extra(self, extra: Extra) -> dict[str, Any]:
+        stated = {k: v for k, v in extra._asdict().items() if v != Extra._field_defaults.get(k)}
+        return {**stated, "source": spell(extra.source), "block": _index(self.blocks, extra.block)}
 
     def _call(self, call: Call) -> str:
         if call not in _written_steps:
@@ -113,17 +131,22 @@ class _Tables:
         steps, pieces = _written_steps[call]
         model = self.model(call.model)
         self._pieces[model].update(pieces)
-        stack = [(SOURCE_NAMES.get(s, s), self.part(model, part)) for s, part in call.prompt.stack]
+        stack = [(spell(s), self.part(model, part)) for s, part in call.prompt.stack]
         record = {
             "model": model,
             "settings": self.settings(call.settings),
             "stack": stack,
             "why": call.prompt.why,
+            "extras": [self._extra(extra) for extra in call.prompt.extras],
+            "marks": call.prompt.marks,
+            "covers": call.prompt.covers,
             "cause": call.cause,
             "inherited": call.inherited,
             "cache": _fields(call.cache),
             "stop": call.stop,
+            "tool": call.tool,
             "read_seconds": call.read_seconds,
             "write_seconds": call.write_seconds,
         }
-        return f'{_dump(record)[:-1]},"steps":{steps}}}'
+        before = ",".join(map(self._call, call.before))
+        return f'{_dump(record)[:-1]},"before":[{before}],"steps":{steps}}}'

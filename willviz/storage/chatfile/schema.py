@@ -12,7 +12,9 @@ Positive = Annotated[int, Field(ge=1, lt=2**31)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(ge=0)]
 Choice = tuple[Count, Share, Share]  # id, p, chance
-Source = Count | Literal["template", "system", "open"]
+Time = Annotated[float, Field(ge=0, lt=32_000_000_000)]  # every platform can show it as a date
+ExtraSource = Annotated[str, Field(pattern=r"^(tools|summary|(note|recalled|example):[0-9]{1,8})$")]
+Source = Count | Literal["template", "system", "open"] | ExtraSource
 
 
 class Record(BaseModel):
@@ -22,8 +24,19 @@ class Record(BaseModel):
 class Block(Record):
     role: Literal["system", "user", "assistant", "tool"]
     text: str
-    origin: Literal["typed", "generated", "imported", "template", "filler"]
-    kind: Literal["message", "instructions", "memory", "reasoning", "tool_call", "attachment"]
+    origin: Literal[
+        "typed", "generated", "imported", "template", "filler", "tool", "memory", "summary"
+    ]
+    kind: Literal[
+        "message",
+        "instructions",
+        "memory",
+        "reasoning",
+        "tool_call",
+        "attachment",
+        "tools",
+        "example",
+    ]
     name: str
     call_id: str
 
@@ -44,6 +57,7 @@ class Model(Record):
     shape: Shape | None
     cache_note: str
     warnings: list[str]
+    native_tools: bool
     pieces: dict[int, str]
 
 
@@ -75,6 +89,11 @@ class Settings(Record):
     sampling: Sampling
     cache: Literal["reuse", "discard"]
     date: str
+    policy: Literal["oldest", "middle", "summary", "notes", "stop"]
+    tools: bool
+    think: bool
+    keep_reasoning: bool
+    memory: Literal["off", "all", "recall"]
 
 
 class Step(Record):
@@ -82,6 +101,7 @@ class Step(Record):
     top: Annotated[list[Choice], Field(min_length=1)]
     forced: bool = False
     ends: bool = False
+    constrained: bool = False
 
 
 class Cache(Record):
@@ -90,23 +110,37 @@ class Cache(Record):
     generated: Count
 
 
+class Extra(Record):
+    source: ExtraSource
+    block: Count
+    author: Literal["", "user", "model"] = ""
+    created: Time = 0.0
+    score: float | None = None
+
+
 class Call(Record):
     model: Count
     settings: Settings
     stack: Annotated[list[tuple[Source, Count]], Field(min_length=1)]
     why: Literal["budget", "history_off"]
-    cause: Literal["send", "again", "what_if", "forced"]
+    extras: list[Extra]
+    marks: list[tuple[Count, Literal["pinned", "left_out"]]]
+    covers: Count
+    cause: Literal["send", "again", "what_if", "forced", "summary"]
     inherited: Count
     cache: Cache
-    stop: Literal["end", "max_tokens", "budget", "stopped"]
+    stop: Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
+    tool: str
     read_seconds: Seconds
     write_seconds: Seconds
+    before: list["Call"]
     steps: list[Step]
 
 
 class Node(Record):
     parent: Count | None
     block: Count
+    mark: Literal["", "pinned", "left_out"] = ""
     call: Call | None = None
 
 
