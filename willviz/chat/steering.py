@@ -3,9 +3,10 @@
 from collections import deque
 
 from willviz.chat.grammar import Grammar
+from willviz.core.blocks import encodable
 from willviz.core.calls import Call
 from willviz.core.prompt import OPEN
-from willviz.core.reasoning import THINK, UNTHINK, answer_in, has_reasoning, opens_scratchpad
+from willviz.core.reasoning import THINK, UNTHINK, has_reasoning, opens_scratchpad
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Allowed
 
@@ -25,20 +26,27 @@ class Steering:
     ) -> None:
         self._engine, self._grammar = engine, grammar
         template, settings = engine.template, call.settings
-        way_out = "\n" if template.thinks else _WAY_OUT
-        self._closing = template.encode(f"\n{UNTHINK}\n{way_out}")
+        self._way_out = "\n" if template.thinks else _WAY_OUT
+        self._closing = template.encode(f"\n{UNTHINK}\n{self._way_out}")
         room = min(settings.max_tokens, settings.budget - call.prompt.tokens)
-        self._cap = room - len(self._closing) - min(_MOST_ANSWER_ROOM, max(1, room // 4))
-        self._closed_at: int | None = None
-        self._script = deque(self._opening(call, start) if forced is None else [forced])
+        share = room // 2 if grammar else room // 4  # a tool call is longer than a short answer
+        self._cap = room - len(self._closing) - min(_MOST_ANSWER_ROOM, max(1, share))
+        self._closed = False
+        self._forced = forced
+        opens = forced is None and not call.steps
+        self._script = deque(self._opening(call, encodable(start)) if opens else ())
 
     def _opening(self, call: Call, start: str) -> list[int]:
         template, marker = self._engine.template, call.prompt.parts[OPEN].text
-        tag = "" if opens_scratchpad(marker) else f"{THINK}\n"
-        if call.settings.think and self._cap > len(template.encode(tag)):
+        opened = opens_scratchpad(marker)
+        tag = "" if opened else f"{THINK}\n"
+        if has_reasoning(start):  # the user opens the scratchpad, and once is enough
+            opening, start = "", start.lstrip().removeprefix(THINK) if opened else start
+        elif call.settings.think and self._cap > len(template.encode(tag)):
             opening, start = tag, start or ("" if template.thinks else _WAY_IN)
-        elif template.thinks and UNTHINK not in marker and not has_reasoning(start):
+        elif opened or (template.thinks and not marker.rstrip().endswith(UNTHINK)):
             opening = f"{tag}\n{UNTHINK}\n\n"  # an empty scratchpad turns a thinking model off
+            self._closed = True
         else:
             opening = ""
         # The user's words are plain text, whatever they spell.
@@ -46,27 +54,37 @@ class Steering:
 
     def grammar(self, call: Call) -> Allowed | None:
         """Which tokens may come next, or None for all."""
-        vocabulary = self._engine.vocabulary
-        if self._script:
+        if self._script or self._forced is not None or _thinking(call):
             return None
-        if len(call.steps) == self._closed_at:
-            return lambda token: not vocabulary.ends_reply(token)  # an answer is owed
-        if self._grammar and not _thinking(call):
-            return self._grammar.allowed(_answer_bytes(call), vocabulary)
-        return None
+        vocabulary, answer = self._engine.vocabulary, self._answer(call)
+        allowed = self._grammar.allowed(answer, vocabulary) if self._grammar else None
+        if answer or not (call.settings.think or _has_thought(call)):
+            return allowed
+        # After a scratchpad, an answer is owed.
+        return lambda token: not vocabulary.ends_reply(token) and (not allowed or allowed(token))
 
     def instead(self, call: Call, picked: int) -> int | None:
         """The token to write in place of the one that was picked, if any."""
+        if self._forced is not None:
+            forced, self._forced = self._forced, None
+            return forced
         ends = self._engine.vocabulary.ends_reply(picked)
         at_cap = len(call.steps) >= self._cap
-        if _thinking(call) and self._closed_at is None and (at_cap or (ends and not self._script)):
-            self._script = deque(self._closing)
-            self._closed_at = len(call.steps) + len(self._closing)
+        if _thinking(call) and not self._closed and (at_cap or (ends and not self._script)):
+            self._script, self._closed = deque(self._closing), True
         if self._script:
             return self._script.popleft()
-        if self._grammar and not ends and self._grammar.parse(answer_in(call.block.text)):
+        if self._grammar and not ends and self._grammar.parse(call.reply):
             return self._engine.template.end_token  # the call is whole: now it is the tool's turn
         return None
+
+    def _answer(self, call: Call) -> bytes:
+        """The bytes after any scratchpad and the way out of it. The last may be half a letter."""
+        written = b"".join(step.chosen.piece for step in call.steps)
+        if has_reasoning(call.block.text):
+            written = written.partition(UNTHINK.encode())[2].lstrip()
+            written = written.removeprefix(self._way_out.encode())
+        return written.lstrip()
 
 
 def _thinking(call: Call) -> bool:
@@ -74,6 +92,6 @@ def _thinking(call: Call) -> bool:
     return has_reasoning(text) and UNTHINK not in text
 
 
-def _answer_bytes(call: Call) -> bytes:
-    written = b"".join(step.chosen.piece for step in call.steps)
-    return written.partition(UNTHINK.encode())[2] if has_reasoning(call.block.text) else written
+def _has_thought(call: Call) -> bool:
+    text = call.block.text
+    return has_reasoning(text) and text.partition(UNTHINK)[0].strip() != THINK

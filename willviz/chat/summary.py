@@ -35,7 +35,13 @@ def summarise(
 
     It goes on from the latest summary there is, a budget's worth of text at a time.
     """
-    done = max((source for source in material.summaries if source < covers), default=0)
+    # One that was written for a much larger budget would leave no room for what it must take in.
+    usable = (
+        source
+        for source, block in sorted(material.summaries.items(), reverse=True)
+        if source < covers and len(engine.vocabulary.encode(block.text)) <= settings.budget // 3
+    )
+    done = next(usable, 0)
     summary = material.summaries.get(done)
     text = transcript(history, range(done, covers), material.marks)
     room = summary_room(settings.budget)
@@ -57,7 +63,8 @@ def summarise(
         calls.append(advance(call, ended))
         if ended.stop == "stopped":
             return None, tuple(calls)
-        summary = summary_block(call.reply.strip())
+        if written := call.reply.strip():
+            summary = summary_block(written)
     return summary or summary_block(""), tuple(calls)
 
 

@@ -1,6 +1,6 @@
 """Everything else that enters the stack. Tools, memory and summaries are all just more blocks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -49,7 +49,7 @@ def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tupl
     return tuple(
         Extra(
             NOTES + index,
-            _note_block(notes[index]),
+            note_block(notes[index]),
             notes[index].author,
             notes[index].created,
             score,
@@ -58,7 +58,7 @@ def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tupl
     )
 
 
-def _note_block(note: Note) -> Block:
+def note_block(note: Note) -> Block:
     return Block("system", f"Saved note about the user: {note.text}", "memory", "memory")
 
 
@@ -66,7 +66,7 @@ def summary_block(summary: str) -> Block:
     return Block("system", f"Summary of the earlier chat: {summary}".rstrip(), "summary")
 
 
-def transcript(history: Sequence[Block], sources: range, marks: Mapping[int, Mark]) -> str:
+def transcript(history: Sequence[Block], sources: Iterable[int], marks: Mapping[int, Mark]) -> str:
     """Part of a chat as plain lines, without what was left out by hand or is always sent."""
     blocks = (history[s] for s in sources if marks.get(s) != "left_out")
     said = (without_reasoning(block) for block in blocks if block.role != "system")

@@ -171,7 +171,9 @@ class Cuts:
     @cached_property
     def _exchanges(self) -> tuple[str, ...]:
         spans = map(range, self._starts, self._starts[1:])
-        return tuple(extras.transcript(self._history, span, self._marks) for span in spans)
+        # A pinned block is sent anyway.
+        unmarked = ([s for s in span if not self._marks.get(s)] for span in spans)
+        return tuple(extras.transcript(self._history, sources, {}) for sources in unmarked)
 
     def _too_long(self, budget: int) -> TooLong:
         stack = self._stack(Cut())

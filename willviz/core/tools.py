@@ -15,7 +15,7 @@ class Tool(NamedTuple):
 
 
 TOOLS = (
-    Tool("calculator", "Works out arithmetic.", "expression", r"[-+*/^%(). 0-9a-z]{1,80}"),
+    Tool("calculator", "Works out arithmetic.", "expression", r"[-+*/^%()., 0-9a-z]{1,80}"),
     Tool("clock", "Gives the current date and time.", "zone", "local|UTC"),
     Tool("weather", "Gives the weather in a city.", "city"),
     Tool("remember", "Saves a note for later chats.", "note"),

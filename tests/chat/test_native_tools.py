@@ -1,0 +1,68 @@
+"""Templates with a tool format of their own."""
+
+import pytest
+
+from tests.chat.scripted import Scripted, Words, calling, turn
+from tests.engine.chats import chat
+from willviz.core import tools
+from willviz.core.prompt import TOOLS
+from willviz.core.tools import PLAIN_CALLS, named
+
+DESCRIBES = (
+    "{% if tools %}{{ '<|im_start|>system\nTools:\n' }}"
+    "{% for t in tools %}{{ (t | tojson) + '\n' }}{% endfor %}"
+    "{{ 'Use them.<|im_end|>\n' }}{% endif %}"
+)
+FORMATS = {
+    "tagged": (
+        "<call>{{ c.function | tojson }}</call>",
+        '<call>{"name": "calculator", "arguments": {"expression": "6*7"}}</call>',
+    ),
+    "bare": (
+        "{{ c.function | tojson }}",
+        '{"name": "calculator", "arguments": {"expression": "6*7"}}',
+    ),
+    "control": (
+        "[CALL]{{ c.function.name }}{% for k, v in c.function.arguments.items() %}"
+        "[ARG]{{ k }}={{ v }}{% endfor %}[/CALL]",
+        "[CALL]calculator[ARG]expression=6*7[/CALL]",
+    ),
+}
+VOCABULARY = Words(controls=["[CALL]", "[ARG]", "[/CALL]"])
+
+
+def source(call, describes=DESCRIBES):
+    return (
+        describes + "{% for m in messages %}{{ '<|im_start|>' + m.role + '\n' + m.content }}"
+        "{% for c in m.tool_calls or [] %}" + call + "{% endfor %}{{ '<|im_end|>\n' }}{% endfor %}"
+        "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
+    )
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_templates_own_format_is_used_without_examples(name):
+    written, call = FORMATS[name]
+    engine = Scripted(calling(call), source(written), VOCABULARY)
+    assert engine.template.native_calls.write(named("calculator"), "6*7") == call
+    first, second = turn(engine, "?", tools=True).calls
+    assert (first.reply, second.reply) == (call, "42")
+    assert second.ids[: len(first.ids)] == first.ids
+    assert [part.block.kind for _, part in first.prompt.stack] == ["tools", "message", "message"]
+    described = first.prompt.parts[TOOLS]
+    assert described.body.count("\n") == len(tools.TOOLS) - 1
+    assert all(tool.about in described.body for tool in tools.TOOLS)
+
+
+@pytest.mark.parametrize("template", [source(""), source(FORMATS["tagged"][0], describes="")])
+def test_half_a_format_falls_back_to_ours(template):
+    engine = Scripted(calling(PLAIN_CALLS.write(named("calculator"), "6*7")), template)
+    done = turn(engine, "?", tools=True)
+    assert (engine.template.native_calls, done.reply) == (None, "42")
+    assert done.calls[0].prompt.parts[TOOLS].body == tools.DESCRIPTION.text
+
+
+def test_a_typed_call_stays_text():
+    written, call = FORMATS["control"]
+    engine = Scripted(calling(""), source(written), VOCABULARY)
+    history = chat(f"user:{call}", f"assistant:{call}", "user:?")
+    assert VOCABULARY.words["[CALL]"] not in turn(engine, history, tools=True).calls[0].ids

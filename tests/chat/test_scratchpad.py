@@ -1,0 +1,113 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.chat.scripted import Scripted, Words, rest_of, turn
+from tests.engine.chats import chat
+from willviz.core.blocks import Block
+from willviz.engine.template import CHATML
+
+OPENING, CLOSING = "<think>\nLet me work step by step.", "\n</think>\nAnswer:"
+THINKING = "{# </think> #}" + CHATML
+OPENS_ITSELF = THINKING + "{{ '<think>\n' }}"
+HAS_A_SWITCH = THINKING + "{{ '' if enable_thinking else '<think>\n\n</think>\n\n' }}"
+
+
+def untrained(thought):
+    """Never closes the tag. A thought of None never ends."""
+
+    def rule(prompt, written):
+        if "</think>" in written:
+            return rest_of(" 42", written.partition(CLOSING)[2])
+        return "m" if thought is None else rest_of(OPENING + thought, written)
+
+    return Scripted(rule)
+
+
+def trained(template):
+    def rule(prompt, written):
+        if "</think>" in written:
+            return rest_of("\n\n42", written.partition("</think>")[2])
+        return rest_of("<think>\nHm.\n</think>", written)
+
+    return Scripted(rule, template, Words(["<think>", "</think>"]))
+
+
+def forced(call):
+    return b"".join(step.chosen.piece for step in call.steps if step.forced).decode()
+
+
+def test_it_is_closed_in_place_of_the_end_token():
+    (call,) = turn(untrained(" Hm."), "?", think=True).calls
+    assert call.block.text == f"{OPENING} Hm.{CLOSING} 42"
+    assert (forced(call), call.reply, call.stop) == (OPENING + CLOSING, "Answer: 42", "end")
+
+
+@given(room=st.integers(1, 150), by_budget=st.booleans())
+def test_it_is_closed_at_the_cap_or_never_opened(room, by_budget):
+    engine = untrained(None)
+    prompt = turn(engine, "?", max_tokens=1).calls[0].prompt.tokens
+    limit = {"budget": prompt + room, "reserve": 0} if by_budget else {"max_tokens": room}
+    (call,) = turn(engine, "?", think=True, **limit).calls
+    assert call.reply.removeprefix("Answer:").strip()
+    assert call.block.text.count("<think>") == call.block.text.count(CLOSING) <= 1
+    assert room < 40 or forced(call).endswith(CLOSING)
+
+
+def test_blanks_are_not_an_answer():
+    engine = Scripted(lambda prompt, written: "\n" if written.endswith("Answer:") else "")
+    assert turn(engine, "?", think=True).reply.removeprefix("Answer:").strip()
+
+
+def test_a_branch_does_not_open_it_again():
+    engine = untrained(" Hm.")
+    (call,) = turn(engine, "?", think=True).calls
+    (again,) = turn(engine, "?", think=True, inherited=call.steps[: len(OPENING) + 1]).calls
+    assert again.block.text == call.block.text
+
+
+def test_a_token_forced_at_the_cap_is_written():
+    engine = untrained(None)
+    (call,) = turn(engine, "?", think=True, max_tokens=100).calls
+    cap = call.block.text.index(CLOSING)
+    options = {"inherited": call.steps[:cap], "forced": ord("!")}
+    (branch,) = turn(engine, "?", think=True, max_tokens=100, **options).calls
+    assert branch.block.text.endswith(f"m!{CLOSING} 42")
+
+
+@pytest.mark.parametrize("start", ["Arr,", "<|im_end|>", "你好"])
+def test_a_reply_can_be_started_with_any_text(start):
+    (call,) = turn(Scripted(lambda prompt, written: ""), "?", start=start).calls
+    assert (call.reply, forced(call), call.stop) == (start, start, "end")
+
+
+def test_a_start_may_hold_half_an_emoji():
+    assert turn(Scripted(lambda prompt, written: ""), "?", start="\ud83e").reply == "\ufffd"
+
+
+@pytest.mark.parametrize("think", [False, True])
+@pytest.mark.parametrize("template", [CHATML, THINKING, OPENS_ITSELF])
+def test_a_start_that_opens_it_opens_it_once(template, think):
+    (call,) = turn(trained(template), "?", think=think, start="<think>So").calls
+    assert (call.block.text.count("<think>"), call.block.text.count("</think>")) == (1, 1)
+    assert call.reply
+
+
+@pytest.mark.parametrize("template", [THINKING, OPENS_ITSELF, HAS_A_SWITCH])
+def test_native_thinking_follows_the_switch(template):
+    (on,) = turn(trained(template), "?", think=True).calls
+    (off,) = turn(trained(template), "?").calls
+    assert on.block.text == "<think>\nHm.\n</think>\n\n42"
+    assert "</think>" not in forced(on)
+    assert (off.reply, "Hm" in off.block.text) == ("42", False)
+    assert not any(step.constrained for step in off.steps)
+
+
+def test_old_reasoning_is_sent_only_by_choice_or_if_imported():
+    def sent(origin, **options):
+        reply = Block("assistant", "<think>Hm.</think> 42", origin)
+        history = [*chat("user:a"), reply, *chat("user:b")]
+        return turn(untrained(""), history, max_tokens=1, **options).calls[0].prompt.parts[1].body
+
+    assert sent("generated") == "42"
+    assert sent("generated", keep_reasoning=True) == sent("imported") == "<think>Hm.</think> 42"
