@@ -1,90 +1,45 @@
-"""The notes that outlast a chat, in SQLite. Any number of processes may use the store at once."""
+"""The notes that outlast a chat, in SQLite. Any number of processes may use the store at once.
 
+Whatever finds the store damaged sets it aside and raises SetAside.
+"""
+
+import os.path
 import sqlite3
+import stat
 import time
-from collections.abc import Callable
-from contextlib import closing
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
-
-from filelock import FileLock
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
-from willviz.storage import places
-from willviz.storage.files import explained
-
-T = TypeVar("T")
-
-VERSION = 1
-_SCHEMA = """CREATE TABLE notes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    text TEXT NOT NULL,
-    author TEXT NOT NULL,
-    created REAL NOT NULL
-)"""
+from willviz.core.units import plural
+from willviz.storage import note_backup, places
+from willviz.storage.files import explained, write_atomically
+from willviz.storage.note_store import SetAside, locked, transact
 
 
 def path() -> Path:
+    return _store()
+
+
+def _store() -> Path:
     return places.home() / "notes.sqlite"
 
 
-def _transaction(work: Callable[[sqlite3.Connection], T]) -> T:
-    store = path()
-    with explained("open the notes in", store):
-        store.parent.mkdir(parents=True, exist_ok=True)
-        # SQLite's own locks can't cover moving a damaged file out of the way.
-        with FileLock(store.with_suffix(".lock")):
-            try:
-                with closing(sqlite3.connect(store, timeout=30)) as database, database:
-                    database.execute("BEGIN IMMEDIATE")
-                    _prepare(database)
-                    return work(database)
-            except sqlite3.OperationalError as error:
-                raise Refusal(f"Can't use the notes in {store}: {error}.") from error
-            except sqlite3.DatabaseError as error:
-                aside = store.with_name(f"notes-damaged-{datetime.now():%Y%m%d-%H%M%S-%f}.sqlite")
-                store.rename(aside)
-                raise Refusal(
-                    f"The notes were damaged ({error}), and have been set aside as {aside}."
-                    " The store starts again empty."
-                ) from error
-
-
-def _prepare(database: sqlite3.Connection) -> None:
-    version = database.execute("PRAGMA user_version").fetchone()[0]
-    if version > VERSION:
-        raise Refusal(f"{path()} was written by a newer willviz. Update willviz to use it.")
-    if version == 0:
-        database.execute(_SCHEMA)
-        database.execute(f"PRAGMA user_version = {VERSION}")
-
-
-def _checked(text: str) -> str:
-    if not text.strip():
-        raise Refusal("A note can't be empty.")
-    return encodable(text.strip())
-
-
 def load() -> tuple[Note, ...]:
-    """Oldest first."""
-    if not path().exists():
+    """Oldest first. A sound store is left exactly as it is."""
+    if not os.path.lexists(store := _store()):
         return ()
-    query = "SELECT id, text, author, created FROM notes ORDER BY created, id"
-    return _transaction(lambda database: tuple(Note(*row) for row in database.execute(query)))
+    with locked(store):
+        # Another process may just have set it aside.
+        return transact(store, lambda _, kept: kept, writes=False) if store.exists() else ()
 
 
 def add(text: str, author: Author) -> Note:
-    row = (_checked(text), author, time.time())
-    sql = "INSERT INTO notes (text, author, created) VALUES (?, ?, ?)"
-    return Note(_transaction(lambda database: database.execute(sql, row).lastrowid or 0), *row)
-
-
-def _change(id: int, sql: str, *values: str) -> None:
-    if not 0 <= id < 2**63 or not _transaction(lambda db: db.execute(sql, (*values, id)).rowcount):
-        raise Refusal(f"There is no note {id}.")
+    """A damaged store doesn't cost the note: it starts the new one, and SetAside says so."""
+    return _insert([Note(0, _checked(text), author, round(time.time(), 6))], unique=False)[0]
 
 
 def edit(id: int, text: str) -> None:
@@ -93,3 +48,69 @@ def edit(id: int, text: str) -> None:
 
 def delete(id: int) -> None:
     _change(id, "DELETE FROM notes WHERE id = ?")
+
+
+def export(path: Path) -> int:
+    """Writes a backup, and returns how many notes it holds."""
+    if os.path.realpath(path) == os.path.realpath(_store()):
+        raise Refusal(f"{path.name} is the store itself. Choose another name for the backup.")
+    kept = load()
+    write_atomically(path, note_backup.encode(kept))
+    return len(kept)
+
+
+def restore(path: Path) -> int:
+    """Adds all of a backup's notes that aren't here yet, or none. Returns how many."""
+    with explained("open", path):
+        if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe can wait for ever
+            raise Refusal(f"Can't open {path}: it is not an ordinary file.")
+        data = path.read_bytes()
+    return len(_insert(note_backup.decode(data, path.name), unique=True))
+
+
+def _checked(text: str) -> str:
+    if not text.strip():
+        raise Refusal("A note can't be empty.")
+    return encodable(text.strip())
+
+
+def _insert(new: Sequence[Note], unique: bool) -> tuple[Note, ...]:
+    def work(database: sqlite3.Connection, kept: tuple[Note, ...]) -> tuple[Note, ...]:
+        added, sql = [], "INSERT INTO notes (text, author, created) VALUES (?, ?, ?)"
+        for note in _unseen(new, kept) if unique else new:
+            row = database.execute(sql, (note.text, note.author, note.created))
+            added.append(replace(note, id=row.lastrowid or 0))
+        return tuple(added)
+
+    with locked(store := _store()):
+        try:
+            return transact(store, work, writes=True)
+        except SetAside as damage:
+            try:
+                added = transact(store, work, writes=True)
+            except Refusal as refusal:
+                raise Refusal(f"{damage} {refusal}") from refusal
+            report = SetAside(f"{damage} It holds the {plural(len(added), 'note')} just saved.")
+            report.added = added
+            raise report from damage
+
+
+def _unseen(new: Sequence[Note], kept: Sequence[Note]) -> Iterator[Note]:
+    def identity(note: Note) -> tuple[str, str, str]:
+        return note.text, note.author, note_backup.iso(note.created)
+
+    seen = set(map(identity, kept))
+    for note in new:
+        if identity(note) not in seen:
+            seen.add(identity(note))
+            yield note
+
+
+def _change(id: int, sql: str, *values: str) -> None:
+    def work(database: sqlite3.Connection, kept: tuple[Note, ...]) -> None:
+        if all(note.id != id for note in kept):
+            raise Refusal(f"There is no note {id}.")
+        database.execute(sql, (*values, id))
+
+    with locked(store := _store()):
+        transact(store, work, writes=True)

@@ -16,7 +16,7 @@ def _data() -> Path:
 
 
 def home() -> Path:
-    """Chats, settings and logs."""
+    """Chats, notes and settings."""
     return _from_environment("WILLVIZ_HOME", _data())
 
 

@@ -1,0 +1,118 @@
+"""Opens the SQLite file of notes for one transaction, and sets a damaged one aside."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from filelock import FileLock
+
+from willviz.core.errors import Refusal
+from willviz.core.notes import Author, Note
+from willviz.storage.files import explained
+
+T = TypeVar("T")
+
+VERSION = 1
+LATEST = 32_000_000_000  # seconds; every platform can show an earlier time as a date
+_SCHEMA = """CREATE TABLE notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    text TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created REAL NOT NULL
+)"""
+_COLUMNS = [
+    ("id", "INTEGER", 1),
+    ("text", "TEXT", 0),
+    ("author", "TEXT", 0),
+    ("created", "REAL", 0),
+]
+# Any other error is the fault of the disk or of another program, and says nothing of the file.
+_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_PATIENCE = 60  # seconds
+
+
+class SetAside(Refusal):
+    """The store was damaged, and starts again. `added` is what went into the new one."""
+
+    added: tuple[Note, ...] = ()
+
+
+class _Damaged(Exception):
+    pass
+
+
+@contextmanager
+def locked(store: Path) -> Iterator[None]:
+    """SQLite's own locks can't cover moving a damaged file out of the way."""
+    with explained("open the notes in", store):
+        store.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(store.with_suffix(".lock"), timeout=_PATIENCE):
+            yield
+
+
+def transact(
+    store: Path, work: Callable[[sqlite3.Connection, tuple[Note, ...]], T], writes: bool
+) -> T:
+    """Gives `work` the checked notes, oldest first. The caller holds the lock."""
+    try:
+        with closing(sqlite3.connect(store, timeout=_PATIENCE)) as database, database:
+            database.text_factory = bytes.decode
+            database.execute("PRAGMA secure_delete = ON")  # a deleted note leaves no trace
+            database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            new = _is_new(store, database)
+            if new and writes:
+                database.execute(_SCHEMA)
+                database.execute(f"PRAGMA user_version = {VERSION}")
+            return work(database, () if new else _notes(store, database))
+    except (_Damaged, UnicodeDecodeError) as error:
+        raise _set_aside(store, str(error)) from error
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            raise _set_aside(store, str(error)) from error
+        raise Refusal(f"Can't use the notes in {store}: {error}.") from error
+
+
+def _is_new(store: Path, database: sqlite3.Connection) -> bool:
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise Refusal(f"{store} was written by a newer willviz. Update willviz to use it.")
+    if version != VERSION and store.stat().st_size:
+        raise _Damaged("it isn't a store of notes")
+    return bool(version != VERSION)
+
+
+def _notes(store: Path, database: sqlite3.Connection) -> tuple[Note, ...]:
+    # SQLite reads the missing end of a last page as zeros, and doesn't say so.
+    if store.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:
+        raise _Damaged("it is cut short")
+    if database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise _Damaged("it fails SQLite's integrity check")
+    if (
+        database.execute("SELECT name, type, pk FROM pragma_table_info('notes')").fetchall()
+        != _COLUMNS
+    ):
+        raise _Damaged("it has no table of notes")
+    rows = database.execute("SELECT id, text, author, created FROM notes ORDER BY created, id")
+    notes = tuple(Note(*row) for row in rows)
+    for note in notes:
+        timed = isinstance(note.created, float) and 0 <= note.created < LATEST
+        if not (timed and isinstance(note.text, str) and note.author in get_args(Author)):
+            raise _Damaged(f"note {note.id} can't be read")
+    return notes
+
+
+def _set_aside(store: Path, cause: str) -> SetAside:
+    name, number = f"notes-damaged-{datetime.now():%Y%m%d-%H%M%S}", 1
+    while (aside := store.with_name(f"{name}-{number}.sqlite")).exists():
+        number += 1
+    store.rename(aside)
+    for ending in ("-journal", "-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            Path(f"{store}{ending}").rename(f"{aside}{ending}")
+    return SetAside(
+        f"The notes were damaged ({cause}), and have been set aside as {aside}."
+        " The store starts again."
+    )
