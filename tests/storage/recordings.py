@@ -11,7 +11,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Ended, advance
 from willviz.core.chat import Chat
 from willviz.core.document import Document
-from willviz.core.extras import Material
+from willviz.core.extras import Material, summary_block
 from willviz.core.notes import Note
 from willviz.core.reasoning import without_reasoning
 from willviz.core.ruler import Ruler
@@ -41,6 +41,7 @@ def measured(chat, settings=SETTINGS, engine=None, title=""):
     blocks = [node.block for node in chat.nodes] + ([settings.system] if settings.system else [])
     blocks += [without_reasoning(block) for block in blocks]
     blocks += [e.block for node in chat.nodes if node.call for e in node.call.prompt.extras]
+    blocks += [summary_block("")] if settings.policy == "summary" else []
     ruler = Ruler(measure_frame(engine.template, settings.date))
     ruler = ruler.including(measure(engine.template, list(dict.fromkeys(blocks)), settings.date))
     return Document(chat, settings, ruler, engine.info, title)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from willviz.core.blocks import exchange_starts
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.storage.exports.branch import blocks_of, calls_of
@@ -50,9 +51,10 @@ def export(document: Document, path: Path) -> str:
         case _:
             text, uncounted = to_handout(document)
             if uncounted:
+                turns = len(exchange_starts(document.chat.history))
                 note = (
                     f"No model has counted the tokens of {uncounted:,} of the"
-                    f" {len(document.chat.turns):,} turns, and the handout says so."
+                    f" {turns:,} turns, and the handout says so."
                 )
     write_atomically(path, text.encode("utf-8", "replace"))
     return note

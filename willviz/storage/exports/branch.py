@@ -1,8 +1,14 @@
 """What every export reads from the branch in view."""
 
-from willviz.core.blocks import Block
+from bisect import bisect_right
+from collections import Counter
+from datetime import UTC, datetime
+
+from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.document import Document
+from willviz.core.prompt import SUMMARY, Prompt
+from willviz.core.reasoning import THINK, UNTHINK, has_reasoning, without_reasoning
 
 _KINDS = {
     "instructions": "custom instructions",
@@ -10,6 +16,23 @@ _KINDS = {
     "reasoning": "reasoning",
     "tool_call": "tool call",
     "attachment": "attachment",
+    "tools": "tool descriptions",
+    "example": "worked example",
+}
+_ORIGINS = {"filler": "prepared filler", "summary": "summary"}
+MARKS = {"pinned": "pinned", "left_out": "left out by hand"}
+UNSENT = {
+    "budget": "they don't fit the budget",
+    "history_off": "history is off",
+    "left_out": "they were left out by hand",
+    "summary": "a summary stands for them",
+}
+_SHARES = {
+    "system": "system",
+    "tool": "tools, notes and summary",
+    "history": "history",
+    "user": "this message",
+    "markers": "role markers",
 }
 # Shown as their Unicode pictures, since a page or a terminal would hide them or obey them.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}
@@ -21,20 +44,71 @@ def blocks_of(document: Document) -> tuple[Block, ...]:
 
 
 def calls_of(document: Document) -> list[tuple[int, Call]]:
-    """Each recorded call, with the number of its turn, from 1."""
+    """Each recorded call, after those that wrote its summary, with its turn's number from 1."""
     chat = document.chat
+    starts = exchange_starts(chat.history)
     return [
-        (number, call)
-        for number, turn in enumerate(chat.turns, 1)
-        for node in chat.path[turn.start : turn.stop]
+        (max(1, bisect_right(starts, source)), each)
+        for source, node in enumerate(chat.path)
         if (call := chat.nodes[node].call)
+        for each in (*call.before, call)
     ]
+
+
+def reasoning_in(text: str) -> str:
+    """A scratchpad's words, closed or not."""
+    return text.partition(THINK)[2].partition(UNTHINK)[0].strip() if has_reasoning(text) else ""
+
+
+def reasoning_apart(block: Block) -> list[Block]:
+    """A reply as other apps keep it: its scratchpad as a block of its own, then the answer."""
+    answer = without_reasoning(block)
+    if answer == block or not (reasoning := reasoning_in(block.text)):
+        return [answer]
+    scratchpad = Block("assistant", reasoning, block.origin, "reasoning")
+    return [scratchpad, answer] if answer.text else [scratchpad]
 
 
 def labels(block: Block) -> list[str]:
     """What a reader should know about a block, besides its role."""
-    origin = "prepared filler" if block.origin == "filler" else ""
-    return [label for label in (_KINDS.get(block.kind), block.name, origin) if label]
+    kind = "from memory" if block.origin == "memory" else _KINDS.get(block.kind)
+    return [label for label in (kind, block.name, _ORIGINS.get(block.origin)) if label]
+
+
+def byline(author: str, created: float) -> str:
+    return f"by the {author}, {datetime.fromtimestamp(created, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def remarks(prompt: Prompt, source: int) -> list[str]:
+    """What one prompt knows about a block: its mark, a note's author, and how well it matched."""
+    found = [MARKS[mark]] if (mark := prompt.mark.get(source)) else []
+    if extra := prompt.extra.get(source):
+        found += [byline(extra.author, extra.created)] if extra.author else []
+        found += [f"score {extra.score:.2f}"] if extra.score is not None else []
+    return found
+
+
+def why_unsent(prompt: Prompt, source: int) -> str:
+    """A key of UNSENT."""
+    if source < 0:
+        return "budget"
+    if prompt.mark.get(source) == "left_out":
+        return "left_out"
+    return "summary" if source < prompt.covers and SUMMARY in prompt.parts else prompt.why
+
+
+def shares(prompt: Prompt, newest: int) -> list[tuple[str, int, str]]:
+    """Where the tokens go, as (key, tokens, words), from the source of the newest message."""
+    used: Counter[str] = Counter()
+    for source, part in prompt.stack:
+        used["markers"] += part.markers
+        if source in prompt.extra:
+            used["tool"] += part.content
+        elif source < 0 or part.block.role == "system":
+            used["system"] += part.content
+        else:
+            used["history" if source < newest else "user"] += part.content
+    return [(key, used[key], words) for key, words in _SHARES.items() if used[key] or key != "tool"]
 
 
 def printable(text: str) -> str:

@@ -1,9 +1,12 @@
 """The chat as Markdown. Only the headings are markup: whatever was said stays text."""
 
 import re
+from collections.abc import Iterator
 
+from willviz.core.blocks import Block
 from willviz.core.document import Document
-from willviz.storage.exports.branch import blocks_of, labels, printable
+from willviz.core.prompt import SUMMARY
+from willviz.storage.exports.branch import MARKS, labels, printable, reasoning_apart
 
 # Older renderers don't know the backslash before these.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -16,10 +19,22 @@ _LAID_OUT = re.compile(r"^[ \t]+\S|^```|\t", re.MULTILINE)
 
 def to_markdown(document: Document) -> str:
     sections = [f"# {_inline(document.name)}"]
-    for block in blocks_of(document):
-        heading = " · ".join([block.role.capitalize(), *labels(block)])
+    for block, mark in _sections(document):
+        heading = " · ".join([block.role.capitalize(), *labels(block), *filter(None, [mark])])
         sections += [f"## {_inline(heading)}", _body(printable(block.text))]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _sections(document: Document) -> Iterator[tuple[Block, str]]:
+    """Each block with its mark. A summary stands where it was written."""
+    chat = document.chat
+    if document.settings.system:
+        yield document.settings.system, ""
+    for node in (chat.nodes[index] for index in chat.path):
+        if node.call and node.call.before and (summary := node.call.prompt.extra.get(SUMMARY)):
+            yield summary.block, ""
+        for block in reasoning_apart(node.block):
+            yield block, MARKS.get(node.mark, "")
 
 
 def _body(text: str) -> str:

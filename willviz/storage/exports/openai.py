@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from willviz.core.blocks import Block, encodable
+from willviz.storage.exports.branch import reasoning_apart
 
 Message = dict[str, Any]
 
 _CALL = re.compile(r"\s*<tool_call>(.*)</tool_call>\s*", re.DOTALL)
+_CALL_START = re.compile(r'(?:(?:<[\w|]+>|\[TOOL_CALLS\])\s*\[?)?(?=\{\s*"name"\s*:)')
 
 
 def to_openai(blocks: Sequence[Block]) -> list[dict[str, Any]]:
@@ -21,7 +25,7 @@ def to_openai(blocks: Sequence[Block]) -> list[dict[str, Any]]:
     """
     messages: list[Message] = []
     ids = _CallIds(blocks)
-    for block in blocks:
+    for block in (piece for whole in blocks for piece in _pieces(whole)):
         last = messages[-1] if messages and messages[-1]["role"] == "assistant" else None
         if block.role == "tool":
             name = {"name": block.name} if block.name else {}
@@ -51,6 +55,21 @@ def to_openai(blocks: Sequence[Block]) -> list[dict[str, Any]]:
         if message["content"] is None and "tool_calls" not in message:
             message["content"] = ""
     return messages
+
+
+def _pieces(block: Block) -> list[Block]:
+    """A model writes its scratchpad, its words and its call as one text, in its own format."""
+    *pieces, last = reasoning_apart(block)
+    if last.kind == "tool_call" and last.origin != "imported":
+        for start in _CALL_START.finditer(last.text):
+            with suppress(ValueError, RecursionError):
+                call, _ = json.JSONDecoder().raw_decode(last.text, start.end())
+                arguments = call.get("arguments", call.get("parameters", {}))
+                text = json.dumps({"name": call["name"], "arguments": arguments})
+                if _function(standard := replace(last, text=f"<tool_call>{text}</tool_call>")):
+                    words = last.text[: start.start()].strip()
+                    return [*pieces, *([Block("assistant", words)] if words else []), standard]
+    return [*pieces, last]
 
 
 def _function(block: Block) -> dict[str, str] | None:

@@ -1,23 +1,16 @@
 """Draws a turn's budget as one bar, with its sum written out."""
 
 from willviz.core.prompt import Prompt
-from willviz.core.tally import tally
+from willviz.storage.exports.branch import shares
 from willviz.storage.exports.handout.markup import Html, tag
 from willviz.storage.exports.handout.scenes import Scene
 
 
 def budget_bar(scene: Scene, prompt: Prompt) -> Html:
-    used, budget = tally(prompt, scene.turn.start), scene.settings.budget
-    shares = [
-        ("system", used.system, "system"),
-        ("history", used.history, "history"),
-        ("user", used.message, "this message"),
-        ("markers", used.markers, "role markers"),
-        ("reply", scene.settings.reserve, "kept for the reply"),
-    ]
+    budget, reply = scene.settings.budget, ("reply", scene.settings.reserve, "kept for the reply")
     terms: list[str] = []
     boxes, total = [], 0
-    for style, tokens, words in shares:
+    for style, tokens, words in (*shares(prompt, scene.turn.start), reply):
         terms += [" + "] if terms else []
         terms.append(tag(f"span.term.{style}", f"{tokens:,} {words}"))
         if tokens:

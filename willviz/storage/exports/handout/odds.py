@@ -11,6 +11,7 @@ _STOPS = {
     "max_tokens": "The reply reached its limit of tokens.",
     "budget": "The reply ran out of budget.",
     "stopped": "The reply was stopped.",
+    "tool_call": "The model called a tool.",
 }
 
 
@@ -39,16 +40,20 @@ def _token(step: Step, position: int) -> Html:
     return tag(
         "div.token",
         tag(f"code.tint{tint}", visible(step.chosen.piece)),
-        tag("small", percent(p), " forced" if step.forced else ""),
+        tag("small", percent(p), f" {_steered(step)}".rstrip()),
         _top(step, f"Token {position:,}"),
         tabindex=0,
     )
 
 
+def _steered(step: Step) -> str:
+    return "forced" if step.forced else "constrained" if step.constrained else ""
+
+
 def _top(step: Step, title: str) -> Html:
     chosen = step.chosen
     choices = [*step.top, *([] if any(c.id == chosen.id for c in step.top) else [chosen])]
-    mark = "forced" if step.forced else "chosen"
+    mark = _steered(step) or "chosen"
     rows = [_row(visible(c.piece), c.p, mark if c.id == chosen.id else "") for c in choices]
     rows.append(_row("all others", max(0.0, 1 - sum(c.p for c in choices)), "", "rest"))
     return tag("div.top", tag("h4", title), tag("ol", *rows))

@@ -4,10 +4,12 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
+from itertools import groupby
 
 from willviz.core.blocks import Block
 from willviz.core.document import Document
 from willviz.core.model import ModelInfo
+from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.storage.exports.branch import blocks_of, labels
 from willviz.storage.exports.handout.budget import budget_bar
@@ -29,23 +31,27 @@ _HEAD = (
 )
 _ABOUT = (
     "A model remembers nothing. At every turn the app sends the whole chat again as a stack of"
-    " blocks, and drops the oldest when they no longer fit the budget."
+    " blocks, and leaves some out when they no longer fit the budget."
 )
 
 
 def to_handout(document: Document) -> tuple[str, int]:
     """The page, and how many of its turns no model has counted."""
     chat, stacks = document.chat, Stacks(document)
-    cards, shown, uncounted = [], 0, 0
+    cards: list[Html] = []
+    shown = uncounted = 0
     recorded: Counter[str] = Counter()
     counted: Counter[str] = Counter()
-    for scene in scenes(document):
-        # A system block between two turns is shown with the later one.
-        blocks = chat.history[shown : scene.turn.stop]
-        if scene.number == 1 and document.settings.system and not scene.prompt:
-            blocks = (document.settings.system, *blocks)
-        cards.append(_card(scene, blocks, stacks))
-        shown = scene.turn.stop
+    turns = [list(calls) for _, calls in groupby(scenes(document), lambda scene: scene.number)]
+    for calls in turns:
+        for place, scene in enumerate(calls, 1):
+            # A system block between two turns is shown with the later one.
+            blocks = () if scene.sums_up else chat.history[shown : scene.turn.stop]
+            if not cards and document.settings.system and not scene.prompt:
+                blocks = (document.settings.system, *blocks)
+            cards.append(_card(scene, blocks, stacks, place, len(calls)))
+            shown = shown if scene.sums_up else scene.turn.stop
+        scene = next((scene for scene in reversed(calls) if scene.call), calls[-1])
         if scene.model:
             (recorded if scene.call else counted)[_name(scene.model)] += 1
         else:
@@ -53,9 +59,9 @@ def to_handout(document: Document) -> tuple[str, int]:
     if not cards:
         empty = tag("p.hint", "This chat has no turns yet.")
         cards.append(tag("article", *map(_bubble, blocks_of(document)), empty))
-    facts = [plural(len(chat.turns), "turn")]
-    facts += [f"{turns:,} recorded with {name}" for name, turns in recorded.items()]
-    facts += [f"{turns:,} counted with the tokenizer of {name}" for name, turns in counted.items()]
+    facts = [plural(len(turns), "turn")]
+    facts += [f"{n:,} recorded with {name}" for name, n in recorded.items()]
+    facts += [f"{n:,} counted with the tokenizer of {name}" for name, n in counted.items()]
     facts += [f"{uncounted:,} not counted by any model"] if uncounted else []
     top = tag(
         "header.title",
@@ -71,7 +77,7 @@ def to_handout(document: Document) -> tuple[str, int]:
     return f"{_HEAD}{tag('title', document.name)}</head>\n{body}</html>\n", uncounted
 
 
-def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks) -> Html:
+def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks, place: int, calls: int) -> Html:
     prompt, size = scene.prompt, ""
     if prompt:
         size = f"{plural(len(prompt.stack), 'block')} · {plural(prompt.tokens, 'token')}"
@@ -81,17 +87,21 @@ def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks) -> Html:
     else:
         given = tag("p.hint", "This turn was not counted: that takes a model's tokenizer.")
     gets = "What the model gets" if scene.call else "What the model would get"
+    title = f"Turn {scene.number:,}" + (f", call {place} of {calls}" if calls > 1 else "")
+    seen = [_bubble(without_reasoning(block)) for block in blocks]
+    if scene.sums_up:
+        seen = [tag("p.hint", "Nothing. The app has the model sum up turns that no longer fit.")]
     return tag(
         "article",
-        tag("header", tag("h2", f"Turn {scene.number:,}"), tag("span", _provenance(scene))),
+        tag("header", tag("h2", title), tag("span", _provenance(scene))),
         tag(
             "div.panes",
-            tag("section.seen", tag("h3", "What you see"), *map(_bubble, blocks)),
+            tag("section.seen", tag("h3", "What you see"), *seen),
             tag("section", tag("header", tag("h3", gets), tag("span", size)), given),
         ),
         budget_bar(scene, prompt) if prompt else "",
         reply_odds(scene.call) if scene.call else "",
-        id=f"turn-{scene.number}",
+        id=f"turn-{scene.number}" + (f"-{place}" if place > 1 else ""),
     )
 
 

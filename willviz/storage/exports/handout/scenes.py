@@ -1,22 +1,29 @@
 """What is known about each turn: a recording, a count, or neither. Nothing is estimated."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
+from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.chat import Turn
 from willviz.core.document import Document
+from willviz.core.extras import Material
 from willviz.core.fitting import fit
 from willviz.core.model import ModelInfo
 from willviz.core.overflow import TooLong
-from willviz.core.prompt import OPEN, Placed, Prompt
+from willviz.core.prompt import OPEN, Placed, Prompt, Stack
 from willviz.core.settings import Settings
+
+_REQUEST = Turn(0, 0, 1, False)  # all that a call for a summary is given
 
 
 @dataclass(frozen=True)
 class Scene:
-    number: int  # from 1
+    """One call to the model."""
+
+    number: int  # of its exchange, from 1
     turn: Turn
     settings: Settings
     model: ModelInfo | None = None  # whose tokens these are; None if the turn wasn't counted
@@ -24,36 +31,60 @@ class Scene:
     call: Call | None = None
     too_long: TooLong | None = None
 
+    @property
+    def sums_up(self) -> bool:
+        return self.call is not None and self.call.cause == "summary"
+
 
 def scenes(document: Document) -> Iterator[Scene]:
-    chat, settings, history = document.chat, document.settings, document.chat.history
-    systems = [index for index, block in enumerate(history) if block.role == "system"]
-    # What one turn had to drop, no later turn has room for. Starting there keeps the work linear.
-    oldest = 0
-    for number, turn in enumerate(chat.turns, 1):
-        if turn.answered and (call := chat.nodes[chat.path[turn.asked]].call):
-            yield Scene(number, turn, call.settings, call.model, call.prompt, call)
-            continue
-        sources = [*systems[: bisect_left(systems, oldest)], *range(oldest, turn.asked)]
-        if not _measured(document, sources):
-            yield Scene(number, turn, settings)
-            continue
+    chat, counter = document.chat, _Counter(document)
+    for number, (_, turns) in enumerate(groupby(chat.turns, lambda turn: turn.start), 1):
+        for turn in turns:
+            if turn.answered and (call := chat.nodes[chat.path[turn.asked]].call):
+                for each in (*call.before, call):
+                    given = turn if each is call else _REQUEST
+                    yield Scene(number, given, each.settings, each.model, each.prompt, each)
+            else:
+                yield counter.scene(number, turn)
+
+
+class _Counter:
+    """Works out, in order, the prompts of turns that weren't recorded. It knows of no notes."""
+
+    def __init__(self, document: Document) -> None:
+        self._document, chat = document, document.chat
+        self._systems = [i for i, block in enumerate(chat.history) if block.role == "system"]
+        self._material = Material.of(chat, (), bool(document.model and document.model.native_tools))
+        # When only the oldest are dropped, what one turn had to drop no later turn has room for.
+        # Starting there keeps the work linear.
+        self._skips = document.settings.policy == "oldest" and not chat.marks
+        self._oldest = 0
+
+    def scene(self, number: int, turn: Turn) -> Scene:
+        document, oldest = self._document, self._oldest
+        settings, history = document.settings, document.chat.history
+        sources = [*self._systems[: bisect_left(self._systems, oldest)], *range(oldest, turn.asked)]
+        blocks = [history[source] for source in sources]
+        if not (document.model and all(block in document.ruler.parts for block in blocks)):
+            return Scene(number, turn, settings)
         try:
-            prompt = fit([history[i] for i in sources], settings, document.ruler.lay_out)
+            prompt = fit(blocks, settings, self._lay_out, self._material)
+        except _Unmeasured:
+            return Scene(number, turn, settings)
         except TooLong as too_long:
-            oldest = turn.start
-            yield Scene(number, turn, settings, document.model, too_long=too_long)
-            continue
+            self._oldest = turn.start if self._skips else 0
+            return Scene(number, turn, settings, document.model, too_long=too_long)
         stack = tuple(Placed(sources[s] if 0 <= s < OPEN else s, part) for s, part in prompt.stack)
         said = (s for s, part in stack if 0 <= s < OPEN and part.block.role != "system")
-        oldest = next(said, oldest)
-        yield Scene(number, turn, settings, document.model, Prompt(stack, prompt.why))
+        self._oldest = next(said, oldest) if self._skips else 0
+        return Scene(number, turn, settings, document.model, replace(prompt, stack=stack))
+
+    def _lay_out(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
+        ruler = self._document.ruler
+        if any(block not in ruler.parts for _, block in blocks):
+            raise _Unmeasured
+        return ruler.lay_out(blocks)
 
 
-def _measured(document: Document, sources: list[int]) -> bool:
-    system, parts, history = document.settings.system, document.ruler.parts, document.chat.history
-    return (
-        document.model is not None
-        and (system is None or system in parts)
-        and all(history[source] in parts for source in sources)
-    )
+class _Unmeasured(Exception):
+    pass

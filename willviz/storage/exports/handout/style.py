@@ -72,7 +72,7 @@ div.reply { position: relative; display: grid; grid-template-columns: minmax(0, 
 .token:hover .top, .tokens:not(:has(.token:hover)) .token:focus .top { display: block }
 @media screen { .tokens:has(.token:hover, .token:focus) + .least { visibility: hidden } }
 .top ol { padding: 4px 0 0 }
-.top li { display: grid; grid-template-columns: 104px 1fr 106px; align-items: center; gap: 8px;
+.top li { display: grid; grid-template-columns: 104px 1fr 124px; align-items: center; gap: 8px;
   color: var(--soft); font-size: 12px }
 .top li code { order: -2; color: var(--ink); text-align: right }
 .top li::before { content: ""; order: -1; width: var(--share); min-width: 2px; height: 11px;
