@@ -59,7 +59,7 @@ def test_a_saved_chat_is_answered_again_as_a_branch_and_reopens_alone(tmp_path, 
     document = documents.open_chat(path).document
     chat, settings = document.chat, document.settings
     call = chat.nodes[chat.head].call
-    assert (chat.head, chat.siblings(chat.head), call.cause) == (5, [3, 4, 5], "again")
+    assert (chat.head, chat.siblings(chat.head), call.cause) == (13, [3, 4, 13], "again")
     assert (settings.system.text, settings.date) == ("Answer briefly.", "2026-12-25")
     assert (settings.budget, settings.sampling.greedy, settings.cache) == (2048, True, "reuse")
     assert document.model == call.model

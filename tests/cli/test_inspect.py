@@ -16,7 +16,7 @@ def test_every_block_is_listed_and_dropped_ones_keep_their_counts(chat, model):
         ("assistant", "template", 4, 4),
     ]
     assert [block["dropped"] for block in cut["blocks"]] == [False, True, True, False, False]
-    assert [{**block, "dropped": False} for block in cut["blocks"]] == whole["blocks"]
+    assert [{**block, "dropped": False, "why": None} for block in cut["blocks"]] == whole["blocks"]
     assert cut["token_ids"] == whole["token_ids"][:21] + whole["token_ids"][41:]
     assert cut["text"].endswith("user\nWhat's my name?<|im_end|>\n<|im_start|>assistant\n")
 

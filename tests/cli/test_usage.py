@@ -42,6 +42,13 @@ def test_the_window_gets_only_the_options_given_before_or_after_the_file(launche
     assert launch.adjust(own) == replace(own, budget=512, sampling=Sampling(0.5, 0))
 
 
+def test_the_window_takes_the_options_for_the_stack(launches):
+    invoke("--policy", "middle", "--tools", "--think", "--keep-reasoning", "--memory", "recall")
+    assert launches[0].adjust(Settings()) == Settings(
+        policy="middle", tools=True, think=True, keep_reasoning=True, memory="recall"
+    )
+
+
 def test_selftest_passes_on_its_options_and_its_exit_code(monkeypatch, tmp_path):
     seen = []
     monkeypatch.setattr("willviz.ui.launch.run_selftest", lambda *args: seen.append(args) or 1)
@@ -97,6 +104,7 @@ def test_no_headless_command_imports_qt_and_only_a_child_loads_llama(chat, model
         (["ask", "Hi", *model, "--max-tokens", 1], 1),
         (["export", chat, tmp_path / "out.md"], 0),
         (["models", "list"], 0),
+        (["memory", "add", "Likes tea."], 0),
     ):
         # Every process, parent or child, lists each module that it imports.
         lines = willviz(*command, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()

@@ -2,14 +2,16 @@
 
 import os.path
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import click
 
 from willviz.cli import chats, options, records, running, terminal, work
+from willviz.cli.narration import answer_of
 from willviz.cli.streaming import Stream
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, encodable
 from willviz.core.calls import Call, Cause
 from willviz.core.chat import Chat
 from willviz.core.errors import Refusal
@@ -27,11 +29,13 @@ _STOPS = {
 @click.argument("text", required=False)
 @click.option("--from", "file", metavar="FILE", type=options.PATH, help="The chat to go on from.")
 @click.option("--save", metavar="OUT", type=options.PATH, help="Save the chat as a .willviz file.")
+@click.option("--start", metavar="TEXT", default="", help="The reply's first words.")
 @options.for_prompt
+@options.for_stack
 @options.for_reply
 @options.as_json
 def ask(
-    text: str | None, file: Path | None, save: Path | None, as_json: bool, **given: Any
+    text: str | None, file: Path | None, save: Path | None, start: str, as_json: bool, **given: Any
 ) -> None:
     """Run one turn, and print the reply.
 
@@ -54,26 +58,30 @@ def ask(
         chats.tell_whose_counts(model)
 
     stream = Stream(quiet=as_json)
-    order = work.Order.of(document, model, chosen.template_source(), whole=save is not None)
-    call, ruler = stream.run(order, cause)
+    notes = chats.notes_for(document.settings)
+    order = work.Order.of(document, model, chosen.template_source(), save is not None, notes)
+    made, ruler, refusal = stream.run(replace(order, start=encodable(options.typed(start))), cause)
+    last = made[-1].call
 
     try:
         if save:
-            # An older reply stays in view if this one never began.
-            unanswered = opened.document.chat if cause == "again" else chat
-            answered = chat.add(chat.head, work.reply_block(call), call)
-            kept = answered if call.steps else unanswered
-            document = replace(document, chat=kept, ruler=ruler, model=call.model)
+            kept = reduce(lambda chat, one: chat.answered(one.call, one.result), made, chat)
+            if kept is chat and cause == "again":
+                kept = opened.document.chat  # an older reply stays in view if this one never began
+            document = replace(document, chat=kept, ruler=ruler, model=last.model)
             documents.save(document, save, opened.digest if in_place else "")
     finally:
         # The reply is printed even if saving fails, and saved even if printing does.
-        rows = records.rows(call.prompt, order.history, ruler)
-        if as_json:
-            terminal.show_json({"reply": call.reply, "calls": [records.call_record(call, rows)]})
+        rows = [records.rows(call.prompt, history, ruler) for call, history, _ in made]
+        if as_json and not refusal:
+            calls = [records.call_record(m.call, r) for m, r in zip(made, rows, strict=True)]
+            terminal.show_json({"reply": answer_of(last), "calls": calls})
         elif not isinstance(stream.cut_short, terminal.PipeClosed):
-            terminal.tell(_summary(call, sum(row.dropped for row in rows)))
+            terminal.tell(_summary([m.call for m in made], sum(row.dropped for row in rows[-1])))
     if save:
         terminal.tell(f"Saved {save}.")
+    if refusal:
+        raise refusal
     if stream.cut_short:
         raise stream.cut_short
 
@@ -101,15 +109,19 @@ def _at_the_question(chat: Chat, text: str | None, file: Path | None) -> tuple[C
     if history[-1].role != "assistant":
         return chat, "send"
     terminal.tell(f"{file.name} ends with a reply, so its last question is asked again.")
-    question = max(i for i, block in enumerate(history) if block.role != "assistant")
+    # A result that willviz's own tool gave is part of the reply, unless it is all there is.
+    asked = (i for i, block in enumerate(history) if block.role != "assistant")
+    question = max(asked, key=lambda i: (history[i].origin != "tool", i))
     return chat.at(chat.path[question]), "again"
 
 
-def _summary(call: Call, dropped: int) -> str:
+def _summary(calls: list[Call], dropped: int) -> str:
+    call, read = calls[-1], sum(each.prompt.tokens for each in calls)
     sampling = call.settings.sampling
     facts = [
         call.model.name,
-        f"{plural(call.prompt.tokens, 'token')} in, {len(call.steps):,} out",
+        *([plural(len(calls), "call")] if len(calls) > 1 else []),
+        f"{plural(read, 'token')} in, {sum(len(each.steps) for each in calls):,} out",
         sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}"),
     ]
     facts += [f"{plural(dropped, 'block')} dropped"] if dropped else []

@@ -9,8 +9,9 @@ from willviz.cli import terminal
 from willviz.cli.options import Options
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.notes import Note
 from willviz.core.settings import Settings
-from willviz.storage import documents, importers
+from willviz.storage import documents, importers, notes
 from willviz.storage.documents import Opened
 
 # Counting the chats in a file means reading all of it.
@@ -34,6 +35,16 @@ def for_a_call(path: Path | None, options: Options) -> Opened:
     own = opened.document.settings
     settings = Settings(system=own.system, date=own.date or date.today().isoformat())
     return replace(opened, document=replace(opened.document, settings=options.adjust(settings)))
+
+
+def notes_for(settings: Settings) -> tuple[Note, ...]:
+    """Trouble with the store is a warning: the turn goes on without notes."""
+    try:
+        # With tools, damage is better reported now than in place of the result of `remember`.
+        return notes.load() if settings.memory != "off" or settings.tools else ()
+    except Refusal as refusal:
+        terminal.tell(f"Warning: {refusal} No notes are sent.")
+        return ()
 
 
 def tell_whose_counts(model: Path) -> None:

@@ -1,6 +1,7 @@
 """willviz inspect"""
 
 import textwrap
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,8 @@ from willviz.cli.records import Row
 from willviz.cli.terminal import paint, show
 from willviz.core.document import Document
 from willviz.core.prompt import OPEN, TEMPLATE, Prompt
-from willviz.core.tally import tally
 from willviz.core.units import plural
-from willviz.storage.exports.branch import labels
+from willviz.storage.exports.branch import UNSENT, labels, remarks, shares, why_unsent
 
 _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "yellow"}
 
@@ -21,6 +21,7 @@ _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "
 @click.command()
 @click.argument("file", type=options.PATH)
 @options.for_prompt
+@options.for_stack
 @options.for_reply
 @options.as_json
 def inspect(file: Path, as_json: bool, **given: Any) -> None:
@@ -32,11 +33,17 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
     chosen = options.Options(**given)
     opened = chats.for_a_call(file, chosen)
     document, model = opened.document, running.locate(chosen.model)
-    order = work.Order.of(document, model, chosen.template_source(), whole=False)
+    notes = chats.notes_for(document.settings)
+    order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
     prompt, ruler = running.run(work.inspect, order)
     if not opened.digest:
         chats.tell_whose_counts(model)
-    rows = records.rows(prompt, order.history, ruler)
+    if prompt.summary_due:
+        terminal.tell(
+            "A summary of the dropped turns is due. Writing it takes the model, as `willviz ask`"
+            " does, so this prompt only keeps room for it."
+        )
+    rows = records.rows(prompt, work.as_sent(order.history, order.settings), ruler)
     if as_json:
         terminal.show_json(records.prompt_record(prompt, document.settings, rows))
     else:
@@ -45,19 +52,21 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
 
 
 def _show_stack(rows: list[Row], prompt: Prompt) -> None:
-    last_dropped = next((row for row in reversed(rows) if row.dropped), None)
-    for row in rows:
-        _show_block(row)
-        if row is last_dropped:
-            why = "history is off" if prompt.why == "history_off" else "they don't fit"
-            line = f"── The model never sees the dropped blocks: {why} "
+    def why(row: Row) -> str:
+        return UNSENT[why_unsent(prompt, row.source)] if row.dropped else ""
+
+    for reason, run in groupby(rows, why):
+        for row in run:
+            _show_block(row, prompt)
+        if reason:
+            line = f"── The model never sees the dropped blocks: {reason} "
             show(paint(line.ljust(terminal.width(), "─"), "red"), end="\n\n")
 
 
-def _show_block(row: Row) -> None:
+def _show_block(row: Row, prompt: Prompt) -> None:
     source, part, dropped = row
     role, colour = part.block.role, _COLOURS[part.block.role]
-    notes = [plural(part.tokens, "token"), *labels(part.block), part.note]
+    notes = [plural(part.tokens, "token"), *labels(part.block), *remarks(prompt, source), part.note]
     notes += ["added by the template"] if source == TEMPLATE else []
     notes += ["open: the model writes here"] if source == OPEN else []
     state = paint(" · dropped", "red") if dropped else ""
@@ -73,7 +82,7 @@ def _show_budget(document: Document, prompt: Prompt, rows: list[Row]) -> None:
     budget, reserve = document.settings.budget, document.settings.reserve
     turns = document.chat.turns
     waiting = turns and not turns[-1].answered
-    used = tally(prompt, turns[-1].start if waiting else len(document.chat.history))
+    used = shares(prompt, turns[-1].start if waiting else len(document.chat.history))
     cells = terminal.width()
     sent = max(1, round(cells * prompt.tokens / budget))
     taken = max(sent, round(cells * (prompt.tokens + reserve) / budget))
@@ -83,8 +92,8 @@ def _show_budget(document: Document, prompt: Prompt, rows: list[Row]) -> None:
         paint("░" * (cells - taken), dim=True),
     )
     show(
-        f"{used.system:,} system + {used.history:,} history + {used.message:,} this message"
-        f" + {used.markers:,} role markers + {reserve:,} for the reply = ",
+        *(f"{tokens:,} {words} + " for _, tokens, words in used),
+        f"{reserve:,} for the reply = ",
         paint(f"{prompt.tokens + reserve:,} of {budget:,}", bold=True),
     )
     if dropped := [row.part.tokens for row in rows if row.dropped]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
@@ -16,6 +16,8 @@ from willviz.core.settings import (
     DEFAULT_MAX_TOKENS,
     DEFAULT_RESERVE,
     CacheMode,
+    MemoryMode,
+    Policy,
     Settings,
 )
 from willviz.storage.files import explained
@@ -73,6 +75,21 @@ for_prompt = _together(
     _option("--system", "TEXT", str, "The system prompt, in place of the file's own."),
     click.option("--no-history", is_flag=True, help="Send only the newest message."),
 )
+for_stack = _together(
+    click.option(
+        "--policy",
+        type=click.Choice(get_args(Policy)),
+        help="What to do when the window is full. Default: drop the oldest.",
+    ),
+    click.option("--tools", is_flag=True, help="Offer a calculator, clock, weather and remember."),
+    click.option("--think", is_flag=True, help="Start the reply with a scratchpad."),
+    click.option("--keep-reasoning", is_flag=True, help="Send earlier scratchpads again."),
+    click.option(
+        "--memory",
+        type=click.Choice(get_args(MemoryMode)),
+        help="Send no notes, all of them, or the best matches. Default: off.",
+    ),
+)
 for_reply = _together(
     _option("--max-tokens", "N", _count(1), f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
     _option("--temperature", "T", _number(0, 100), "Default: 0, which takes the likeliest token."),
@@ -102,9 +119,17 @@ class Options:
     top_k: int | None = None
     seed: int | None = None
     cache: CacheMode | None = None
+    policy: Policy | None = None
+    tools: bool = False
+    think: bool = False
+    keep_reasoning: bool = False
+    memory: MemoryMode | None = None
 
     def adjust(self, settings: Settings) -> Settings:
-        changes = self._given("budget", "reserve", "max_tokens", "cache")
+        changes = self._given("budget", "reserve", "max_tokens", "cache", "policy", "memory")
+        changes |= {
+            name: True for name in ("tools", "think", "keep_reasoning") if getattr(self, name)
+        }
         if self.system is not None:
             changes["system"] = Block("system", typed(self.system)) if self.system else None
         if self.no_history:

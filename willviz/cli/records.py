@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Choice, whole_characters
-from willviz.core.prompt import Part, Prompt
+from willviz.core.prompt import Extra, Part, Prompt
 from willviz.core.ruler import Ruler
 from willviz.core.settings import Settings
+from willviz.storage.exports.branch import why_unsent
+from willviz.storage.note_backup import iso
 
 
 class Row(NamedTuple):
@@ -19,11 +21,8 @@ class Row(NamedTuple):
 def rows(prompt: Prompt, history: Sequence[Block], ruler: Ruler) -> list[Row]:
     """Every block in order, sent or not, ending in the open assistant block."""
     sent = [Row(source, part, False) for source, part in prompt.stack]
-    dropped = [
-        Row(source, ruler.parts[block], True)
-        for source, block in enumerate(history)
-        if source not in prompt.parts
-    ]
+    offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
+    dropped = [Row(s, ruler.parts[block], True) for s, block in offered if s not in prompt.parts]
     return sorted(sent + dropped, key=lambda row: row.source)
 
 
@@ -33,19 +32,29 @@ def prompt_record(prompt: Prompt, settings: Settings, blocks: list[Row]) -> dict
         "reserve": settings.reserve,
         "text": prompt.text,
         "token_ids": prompt.ids,
-        "blocks": [
-            {
-                "role": part.block.role,
-                "origin": part.block.origin,
-                "kind": part.block.kind,
-                "text": part.block.text,
-                "tokens": part.tokens,
-                "marker_tokens": part.markers,
-                "dropped": dropped,
-                "note": part.note,
-            }
-            for _, part, dropped in blocks
-        ],
+        "summary_due": prompt.summary_due,
+        "blocks": [_block(prompt, row) for row in blocks],
+    }
+
+
+def _block(prompt: Prompt, row: Row) -> dict[str, Any]:
+    source, part, dropped = row
+    extra = prompt.extra.get(source, Extra(source, part.block))
+    return {
+        "role": part.block.role,
+        "origin": part.block.origin,
+        "kind": part.block.kind,
+        "name": part.block.name,
+        "text": part.block.text,
+        "tokens": part.tokens,
+        "marker_tokens": part.markers,
+        "dropped": dropped,
+        "why": why_unsent(prompt, source) if dropped else None,
+        "mark": prompt.mark.get(source),
+        "note": part.note,
+        "score": extra.score,
+        "author": extra.author or None,
+        "created": iso(extra.created) if extra.author else None,
     }
 
 
@@ -54,10 +63,17 @@ def call_record(call: Call, blocks: list[Row]) -> dict[str, Any]:
     shape, cache = call.model.shape, call.cache
     return {
         "model": call.model.name,
+        "cause": call.cause,
         "seed": call.settings.sampling.seed,
         "prompt": prompt_record(call.prompt, call.settings, blocks),
         "steps": [
-            {**_choice(step.chosen), "text": text, "top": [_choice(c) for c in step.top]}
+            {
+                **_choice(step.chosen),
+                "text": text,
+                "forced": step.forced,
+                "constrained": step.constrained,
+                "top": [_choice(c) for c in step.top],
+            }
             for step, text in zip(call.steps, texts, strict=True)
         ],
         "cache": {
@@ -67,6 +83,7 @@ def call_record(call: Call, blocks: list[Row]) -> dict[str, Any]:
             "bytes_per_token": shape.bytes_per_token if shape else None,
         },
         "stop": call.stop,
+        "tool": call.tool or None,
     }
 
 

@@ -9,6 +9,7 @@ from willviz.cli import terminal
 from willviz.cli.ask import ask
 from willviz.cli.export import export
 from willviz.cli.inspect import inspect
+from willviz.cli.memory import memory
 from willviz.cli.models import models
 from willviz.cli.window import open_window, reject_mistyped, selftest
 from willviz.core.errors import Refusal
@@ -38,7 +39,7 @@ class _Root(click.Group):
 
 @click.group(
     cls=_Root,
-    commands=[open_window, inspect, ask, export, models, selftest],
+    commands=[open_window, inspect, ask, export, memory, models, selftest],
     subcommand_metavar="[FILE | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -1,14 +1,13 @@
 """Shows a turn as it happens, and stops it between two tokens when nobody wants the rest."""
 
-import codecs
 import multiprocessing
 import signal
 from contextlib import ExitStack
 
 from willviz.cli import running, terminal, work
-from willviz.core.calls import Began, Call, Cause, Event, Read, Wrote, advance
+from willviz.cli.narration import Narration
+from willviz.core.calls import Began, Call, Cause, Ended, Event, Read, Wrote, advance
 from willviz.core.errors import Refusal
-from willviz.core.ruler import Ruler
 
 
 class Stream:
@@ -17,13 +16,13 @@ class Stream:
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
         self._status = terminal.Status()
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._narration = Narration(self._write, self._status)
         self._call: Call | None = None
         self._mid_line = False
         self._theirs, self._bell = multiprocessing.Pipe(duplex=False)
         self.cut_short: BaseException | None = None  # for the caller to raise once it has saved
 
-    def run(self, order: work.Order, cause: Cause) -> tuple[Call, Ruler]:
+    def run(self, order: work.Order, cause: Cause) -> work.Outcome:
         with self._theirs, self._bell, self._status, ExitStack() as leaving:
             before = signal.signal(signal.SIGINT, self._interrupt)
             leaving.callback(signal.signal, signal.SIGINT, before)
@@ -46,9 +45,11 @@ class Stream:
             self._status.set(f"Reading the prompt: {call.cache.cells:,} of {call.to_read:,} tokens")
         elif isinstance(event, Wrote) and self._quiet:
             self._status.set(f"Writing token {len(call.steps):,}")
-        elif isinstance(event, Wrote) and not event.step.ends:
-            self._status.clear()
-            self._write(self._decoder.decode(event.step.chosen.piece))
+        elif isinstance(event, Wrote):
+            self._narration.follow(call)
+        elif isinstance(event, Ended) and not self._quiet:
+            self._narration.end(call, event.result)
+            self._narration = Narration(self._write, self._status)
 
     def _end_line(self) -> None:
         if self._mid_line:

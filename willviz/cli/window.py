@@ -26,6 +26,7 @@ def reject_mistyped(ctx: click.Context, word: str) -> None:
 @click.command("open", context_settings={"allow_extra_args": True})
 @click.argument("file", type=options.PATH, required=False)
 @options.for_prompt
+@options.for_stack
 @options.for_reply
 @click.pass_context
 def open_window(ctx: click.Context, /, file: Path | None, **given: Any) -> None:
