@@ -106,3 +106,11 @@ def test_a_damaged_store_is_a_warning(home, model):
     result = willviz("ask", "Hi", *model, "--max-tokens", 1, "--memory", "all")
     assert "Warning: The notes were damaged" in result.stderr
     assert result.stdout.strip()
+
+
+def test_a_result_that_does_not_fit_is_refused_and_the_call_is_still_saved(model, tmp_path):
+    chat = write(tmp_path / "chat.json", [{"role": "user", "content": "What is 6 times 7?"}])
+    budget = len(as_json("inspect", chat, *model, "--tools")["token_ids"]) + 50
+    options = [*model, "--tools", "--budget", budget, "--reserve", 50, "--start", CALL, "--json"]
+    assert "doesn't fit" in refusal("ask", "--from", chat, *options, "--save", tmp_path / "x")
+    assert documents.open_chat(tmp_path / "x").document.chat.history[-1].text == "42"
