@@ -67,6 +67,11 @@ class FakeEngine:
 
     @staticmethod
     def _reply(before, question):
+        if b"<|im_start|>tool\n" in question:
+            return b"Tool: " + question.rpartition(b"<|im_start|>tool\n")[2]
+        if b"Summarize this" in question:
+            name = re.search(rb"My name is \w+", question)
+            return name[0] if name else b"Small talk."
         if question.startswith(b"Say "):
             return question[4:]
         if b"slowly" in question:

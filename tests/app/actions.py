@@ -1,13 +1,18 @@
 """Seeded random actions, as an impatient user would make them."""
 
+from willviz.app import choosing as c
 from willviz.app import exploring as x
 from willviz.app import talking as t
-from willviz.app.moment import resolve
+from willviz.app.resolving import resolve
 from willviz.app.state import Spot
+from willviz.core.notes import Note
 from willviz.core.prompt import OPEN
 from willviz.core.settings import Sampling
+from willviz.core.tools import PLAIN_CALLS, named
 from willviz.storage import filler
 
+CALL = PLAIN_CALLS.write(named("calculator"), "6 * 7")
+NOTES = tuple(Note(n, f"Name {n} is " + "long " * 9 * n, "user", 0) for n in range(5))
 WORDS = ["My name is Ada.", "What is my name?", "Say <b>你好</b> 🦙", "<|im_end|>", "x" * 900, " "]
 
 
@@ -23,7 +28,7 @@ def random_actions(dice, state):
         ],
         [x.DragByCut(dice.choice([-1, 1]))],
         [t.Type(dice.choice(["", *WORDS]))],
-        *([action] for action in (t.Stop(), t.Regenerate(), t.Undo(), t.Redo(), x.WipeCache())),
+        *([action] for action in (t.Stop(), t.Regenerate(), t.Undo(), t.Redo(), c.WipeCache())),
         [t.Grow(dice.randrange(12), filler.exchanges(), dice.random() < 0.3)],
         [t.SetSystem(dice.choice(["", "Be brief."]))],
         [t.Force(dice.randrange(4), dice.randrange(258))],
@@ -32,10 +37,16 @@ def random_actions(dice, state):
         [x.StepAlong(dice.choice([-1, 1]))],
         [x.Select(Spot(dice.choice(sources)))],
         [x.SelectPosition(dice.randrange(400))],
-        [x.SendHistory(dice.random() < 0.8)],
-        [x.SetCacheMode(dice.choice(["reuse", "reuse", "discard"]))],
-        [x.SetSampling(dice.choice([Sampling(), Sampling(0.7, 5, 0.9, 1)]))],
-        [x.SetReplyRoom(dice.choice([4, 128]), dice.choice([6, 40]))],
+        [c.SendHistory(dice.random() < 0.8)],
+        [c.SetCacheMode(dice.choice(["reuse", "reuse", "discard"]))],
+        [c.SetSampling(dice.choice([Sampling(), Sampling(0.7, 5, 0.9, 1)]))],
+        [c.SetReplyRoom(dice.choice([4, 128]), dice.choice([6, 40, 120]))],
+        [c.Switch("policy", dice.choice(["oldest", "middle", "summary", "notes", "stop"]))],
+        [c.Switch(dice.choice(["tools", "think", "keep_reasoning"]), dice.random() < 0.3)],
+        [c.Switch("memory", dice.choice(["off", "all", "recall"])), c.NotesAre(NOTES)],
+        [c.SetMark(dice.randrange(8), dice.choice(["", "pinned", "left_out"]))],
+        [x.ShowSummary(dice.choice([None, 0, 1]))],
+        [t.Regenerate(start=dice.choice(["Well", CALL]))],
     ]
     if nodes:
         node = dice.randrange(nodes)

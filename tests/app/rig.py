@@ -1,10 +1,11 @@
 """Runs the app's state against the fake engine in this process, one event at a time."""
 
 from tests.fakes import FakeEngine
-from willviz.app.exploring import TakeUp
+from willviz.app.choosing import TakeUp
+from willviz.app.controller import chat_blocks
 from willviz.app.hearing import Heard
 from willviz.app.keeping import blank_document
-from willviz.app.moment import resolve
+from willviz.app.resolving import resolve
 from willviz.app.state import EngineState, State
 from willviz.app.talking import Send, Type
 from willviz.chat.measuring import measure, measure_frame
@@ -76,7 +77,7 @@ class Rig:
             self.engine.keep(0)
             self.hear(m.Wiped())
         state, template = self.state, self.engine.template
-        blocks = {state.settings.system, *(node.block for node in state.chat.nodes)} - {None}
+        blocks = {*chat_blocks(state), *(e.block for e in resolve(state).of_chat.prompt.extras)}
         if new := [block for block in blocks if first or block not in state.ruler.parts]:
             parts = tuple(measure(template, new, ""))
             self.hear(m.Measured(measure_frame(template, ""), parts, "first" if first else "more"))

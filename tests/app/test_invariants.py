@@ -4,6 +4,7 @@ import pytest
 
 from tests.app.actions import random_actions
 from willviz.app.cells import cells_at
+from willviz.app.choosing import SetCeiling
 from willviz.app.outline import chat_rows, stack_rows
 from willviz.storage import chatfile
 
@@ -15,6 +16,7 @@ def covered(rows):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_counts_add_up_after_any_actions(rig, seed):
     dice = random.Random(seed)
+    rig.do(SetCeiling(2048 if seed % 2 else 4096))  # the fake's tools need the larger one
     for _ in range(150):
         rig.do(*random_actions(dice, rig.state)).run(dice.choice([0, 1, 5, 500]))
         moment = rig.moment
@@ -24,8 +26,10 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
         last = rig.state.engine.last
         assert list(last.ids[: rig.state.engine.cells] if last else ()) == rig.engine.held
         assert cells_at(moment).held <= cells_at(moment).capacity
-        blocks = len(moment.prompt.stack) + len(moment.dropped)
+        blocks = len({*moment.prompt.parts, *moment.prompt.extra, *moment.dropped})
         assert covered(stack_rows(moment, False)) == covered(stack_rows(moment, True)) == blocks
-        assert any(row.kind == "cut" for row in chat_rows(moment, False)) == bool(moment.dropped)
+        shown = moment.of_chat
+        cut = any(shown.prompt.mark.get(source) != "left_out" for source in shown.dropped)
+        assert any(row.kind == "cut" for row in chat_rows(shown, False)) == cut
     saved = chatfile.encode(rig.state.document)
     assert chatfile.decode(saved, "chat").chat.history == rig.state.chat.history

@@ -1,5 +1,6 @@
-from willviz.app.exploring import Drag, DragByCut, GoToTurn, Release, SetSampling
-from willviz.app.talking import Choose, Send, Type, Undo
+from willviz.app.choosing import SetSampling
+from willviz.app.exploring import Drag, DragByCut, GoToTurn, Release
+from willviz.app.talking import Choose, Send, Stop, Type, Undo
 from willviz.core.settings import Sampling
 
 
@@ -85,6 +86,13 @@ def test_dragging_twice_at_a_past_turn_stays_on_that_turn(told):
     moment = told.do(Drag(0), Release()).run().moment
     assert (moment.turn, answers(moment)) == (5, ("You are Priya.", "No idea."))
     assert told.do(Choose(moment.beside.node)).state.chat.history[-2].text == "Thanks"
+
+
+def test_a_stopped_what_if_leaves_the_handle_in_place_and_still_counts_as_sent(told):
+    calls, _ = told.moment.sent_so_far
+    moment = told.do(Drag(700), Release()).run(2).do(Stop()).run().moment
+    assert moment.settings.budget == told.state.settings.budget == 700
+    assert moment.sent_so_far[0] == calls + 1
 
 
 def test_undo_takes_back_a_whole_drag(told):

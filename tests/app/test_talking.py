@@ -1,14 +1,7 @@
 from willviz.app import coach
 from willviz.app.cells import cells_at
-from willviz.app.exploring import (
-    GoToStep,
-    GoToTurn,
-    SendHistory,
-    SetCacheMode,
-    SetCeiling,
-    UseModel,
-    WipeCache,
-)
+from willviz.app.choosing import SendHistory, SetCacheMode, SetCeiling, UseModel, WipeCache
+from willviz.app.exploring import GoToStep, GoToTurn
 from willviz.app.hearing import Heard
 from willviz.app.talking import (
     Choose,

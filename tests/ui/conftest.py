@@ -6,9 +6,14 @@ from tests.fakes import open_fake
 @pytest.fixture
 def launch(qtbot):
     """Opens real windows, each with a real child process."""
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QApplication
+
     from tests.ui.driver import Driver
     from willviz.ui.application import open_window
     from willviz.ui.launch import Launch
+
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 
     def open_one(model="Fake", opener=open_fake, **options):
         window = open_window(Launch(model=model, **options), opener)

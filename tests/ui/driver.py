@@ -1,7 +1,11 @@
 """Works the real window with the mouse and the keyboard."""
 
+import os
+
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QFileDialog
+
+from willviz.app.controller import chat_blocks
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -24,13 +28,16 @@ class Driver:
         return [block.text for block in self.state.chat.history]
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=240_000)
+        self.qtbot.waitUntil(
+            lambda: bool(condition()),
+            timeout=int(os.environ.get("WILLVIZ_TEST_PATIENCE", 180)) * 1000,
+        )
         return self
 
     def idle(self):
         def settled():
             state = self.window.controller.state
-            blocks = filter(None, [state.settings.system, *state.chat.history])
+            blocks = [*chat_blocks(state), *(e.block for e in self.moment.of_chat.prompt.extras)]
             return (
                 self.state is state
                 and not (state.live or self.window.files.reading.running)
@@ -79,6 +86,12 @@ class Driver:
         if release:
             self.qtbot.mouseRelease(bar, LEFT, pos=end)
         return self
+
+    def name_the_file(self, path):
+        before, dialog = self.state.notice, self.dialog(QFileDialog)
+        dialog.fileSelected.emit(str(path))
+        dialog.close()
+        return self.until(lambda: self.state.notice not in (None, before))
 
     def dialog(self, kind=QDialog):
         def showing():

@@ -2,7 +2,6 @@ import json
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
 
 from willviz.app.exploring import GoToTurn
 from willviz.storage import autosaves, documents
@@ -28,19 +27,8 @@ def drop(app, path):
     return app
 
 
-def name_the_file(app, path):
-    dialog = app.dialog(QFileDialog)
-    dialog.fileSelected.emit(str(path))
-    dialog.close()
-    app.until(lambda: app.state.notice and path.stem in app.state.notice.text)
-
-
 def saved_texts(path):
     return [block.text for block in documents.open_chat(path).document.chat.history]
-
-
-def setup_module():
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 
 
 def test_a_reply_is_on_the_disk_by_the_time_that_it_looks_finished(app):
@@ -70,7 +58,7 @@ def test_a_new_chat_leaves_the_old_one_under_recent(app):
 def test_a_saved_chat_steps_and_drags_with_no_model(told, launch, tmp_path):
     path = tmp_path / "chat.willviz"
     shown = told.drag(600).idle().window.stack.list.words()
-    name_the_file(told.command("Save"), path)
+    told.command("Save").name_the_file(path)
     app = launch("refuses", file=path)
     app.until(lambda: app.texts and app.state.engine.status == "failed")
     assert app.window.top_bar.model.text().endswith("recorded")
@@ -83,7 +71,7 @@ def test_a_saved_chat_steps_and_drags_with_no_model(told, launch, tmp_path):
 
 def test_two_windows_do_not_overwrite_each_others_file(app, launch, tmp_path):
     path = tmp_path / "shared.willviz"
-    name_the_file(app.say("Say one").command("Save as…"), path)
+    app.say("Say one").command("Save as…").name_the_file(path)
     other = launch(file=path).idle().say("Say theirs")
     assert "•" in other.window.windowTitle()
     other.command("Save").until(lambda: other.state.notice)
@@ -161,10 +149,10 @@ def test_a_long_import_lays_out_only_what_is_in_view(app, tmp_path):
 
 def test_a_pane_and_the_chat_can_be_exported(told, tmp_path):
     told.window.budget.save_picture.trigger()
-    name_the_file(told, tmp_path / "budget.png")
+    told.name_the_file(tmp_path / "budget.png")
     assert QImage(str(tmp_path / "budget.png")).size() == told.window.budget.grab().size()
     told.window.files.export(".json", "OpenAI messages")
-    name_the_file(told, tmp_path / "out.json")
+    told.name_the_file(tmp_path / "out.json")
     assert (
         json.loads((tmp_path / "out.json").read_text())["messages"][-1]["content"]
         == "You are Priya."

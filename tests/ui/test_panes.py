@@ -40,6 +40,13 @@ def test_dragging_changes_every_pane_before_the_model_is_asked(told):
     assert told.click(window.chat.list, "other answer").texts[-1] == "You are Priya."
 
 
+def test_a_what_if_in_the_past_links_back_to_the_later_turns(told):
+    told.say("Thanks").press(told.window.turns.back).drag(0).idle()
+    assert told.texts[-1] == "No idea."
+    told.click(told.window.chat.list, "Back to the branch with 1 later turn")
+    assert told.texts[-2] == "Thanks"
+
+
 def test_the_slider_says_why_it_stops(told):
     told.drag(0).idle()
     assert f"stops at {told.moment.prompt.tokens + 128}" in told.window.budget.caption.text()
@@ -91,7 +98,7 @@ def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
 
 
 def test_sampling_settings_show_beside_the_odds(app):
-    app.say("Say cat").press(app.window.top_bar.sampling)
+    app.say("Say cat").press(app.window.next_token.sampling)
     dialog = app.dialog(SettingsDialog)
     dialog.temperature.setValue(1.5)
     dialog.top_k.setValue(2)
@@ -118,8 +125,8 @@ def test_arrow_keys_step_through_turns_and_tokens(app):
     app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Left)
     assert "Say two" not in window.chat.list.words()
     assert window.cache.summary.text().startswith("as it was")
-    for _ in range(2):
-        app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
+    assert app.moment.focus == 0
+    app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
     assert "on" in window.chat.list.words()
     assert terms(app.moment)[-1] == (2, "reply")
     assert window.cache.grid.cells.use.generated == 2

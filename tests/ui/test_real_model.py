@@ -35,7 +35,7 @@ if __name__ == "__main__":
     window = application.open_window(launch)
     timer = QTimer(interval=5, timeout=tick)
     timer.start()
-    raise SystemExit(application.run(window))
+    raise SystemExit(application.run())
 """
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from willviz.app.moment import resolve
+from willviz.app.resolving import resolve
 from willviz.app.state import Cursor, Live, State
 from willviz.chat.turn import Question
 from willviz.core.blocks import Block
@@ -21,22 +21,24 @@ def ask(
     if state.engine.status in ("missing", "failed"):
         return state.telling("There is no model to ask yet. Download or open one first.")
     request = state.requests + 1
+    question = replace(question, material=state.material(chat))
     live = Live(request, question, chat, beside, from_draft)
     return replace(state, live=live, requests=request, notice=None, wants_what_if=False)
 
 
-def ask_again(state: State, turn: int, cause: Cause, beside: int | None) -> State:
+def ask_again(state: State, turn: int, cause: Cause, beside: int | None, start: str = "") -> State:
     chat = state.chat
     chat = chat.at(chat.node_before(chat.turns[turn].asked))
-    return ask(state, chat, Question(chat.history, state.settings, cause), beside)
+    return ask(state, chat, Question(chat.history, state.settings, cause, start=start), beside)
 
 
-def keep_reply(state: State, live: Live, call: Call) -> State:
-    """Ends a request, and adds what it wrote to the chat."""
+def keep_reply(state: State, live: Live, call: Call, result: Block | None = None) -> State:
+    """Adds what a call wrote to the chat. Unless it brought a tool's result, the request ends."""
     if not call.steps:
-        return replace(state, live=None)
-    chat = live.chat.add(live.chat.head, Block("assistant", call.reply, "generated"), call)
-    return replace(state, live=None, chat=chat, beside=live.beside)
+        return state.without_live()
+    chat = live.chat.answered(call, result)
+    going_on = replace(live, chat=chat, call=None) if result else None
+    return replace(state, live=going_on, chat=chat, beside=live.beside)
 
 
 def interrupt(state: State) -> State:
@@ -46,7 +48,7 @@ def interrupt(state: State) -> State:
         return state
     state = replace(state, wants_what_if=False)
     if live.call is None:
-        return give_back(state, live)
+        return state.without_live() if live.began else give_back(state, live)
     return keep_reply(state, live, replace(live.call, stop="stopped"))
 
 
@@ -64,7 +66,7 @@ def try_this_cut(state: State) -> State:
     if live and live.question.cause != "what_if":
         return replace(state, wants_what_if=True)
     state = replace(state, wants_what_if=False)
-    moment = resolve(state)
+    moment = resolve(state).of_chat
     if moment.turn is None or moment.too_long or not state.cursor.trying or live:
         return state
     beside = moment.beside.node if moment.beside else None

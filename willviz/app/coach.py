@@ -3,6 +3,7 @@
 from typing import Literal
 
 from willviz.app.state import State
+from willviz.core.settings import Settings
 
 Hint = Literal["introduce", "grow", "ask", "drag"]
 
@@ -17,9 +18,12 @@ def next_hint(state: State) -> Hint | None:
         return None
     if not chat.nodes:
         return "introduce"
-    if len(chat.nodes) != len(chat.history) or not state.settings.history:
-        return None  # they have made a branch or found the switch: they know their way
+    usual = Settings(system=state.settings.system, date=state.settings.date)
+    if len(chat.nodes) != len(chat.history) or state.settings != usual:
+        return None  # they have made a branch or found a switch: they know their way
+    if chat.history[0].origin == "imported":
+        return None
     typed = sum(block.role == "user" and block.origin == "typed" for block in chat.history)
     if chat.history[-1].origin == "filler":
         return "ask" if typed == 1 else None
-    return "grow" if typed == 1 else "drag" if typed <= 4 and len(chat.turns) > 1 else None
+    return "grow" if typed == 1 else "drag" if typed <= 4 else None

@@ -1,17 +1,27 @@
 """Holds the state, and keeps the engine's process in step with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from queue import Empty, SimpleQueue
 
 from willviz.app.hearing import Heard
+from willviz.app.resolving import resolve
 from willviz.app.state import Action, State
 from willviz.core.blocks import Block
+from willviz.core.extras import summary_block
+from willviz.core.reasoning import without_reasoning
 from willviz.worker import messages as m
 from willviz.worker.child import Child
 from willviz.worker.serving import Opener, open_llama, serve
 
 _BLOCKS_AT_ONCE = 200
+
+
+def chat_blocks(state: State) -> Iterator[Block]:
+    """Every block of the chat that a preview may need the size of, the newest first."""
+    yield from filter(None, [state.settings.system, summary_block("")])
+    for node in reversed(state.chat.nodes):
+        yield from (node.block, without_reasoning(node.block))
 
 
 class Controller:
@@ -21,7 +31,7 @@ class Controller:
         self.state = state
         self.listeners: list[Callable[[State], None]] = []
         self.wake: Callable[[], None] = lambda: None  # asks that thread to call `pump` soon
-        self._opener = opener
+        self.opener = opener
         self._mail: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._child: Child | None = None
         self._closed = False
@@ -91,7 +101,7 @@ class Controller:
         self._request, self._wipes = None, state.engine.wipes
         self._child = Child(
             serve,
-            (self._opener, state.engine.setup),
+            (self.opener, state.engine.setup),
             lambda message: self.post(partial(self._hear, life, message)),
         )
 
@@ -111,14 +121,15 @@ class Controller:
         if first:
             self._measured_for = (state.engine.life, state.opened)
             self._measured, self._draft, self._draft_pending = set(), None, False
+        wanted = [extra.block for extra in resolve(state).of_chat.prompt.extras]
         if first or self._measured_up_to != (nodes, system):
             self._measured_up_to = (nodes, system)
-            blocks = dict.fromkeys([system, *(node.block for node in reversed(nodes))])
-            new = [block for block in blocks if block and block not in self._measured]
-            self._measured.update(new)
-            for start in range(0, max(len(new), first), _BLOCKS_AT_ONCE):
-                purpose = "first" if first and start == 0 else "more"
-                child.send(m.Measure(tuple(new[start : start + _BLOCKS_AT_ONCE]), day, purpose))
+            wanted = [*wanted, *chat_blocks(state)]
+        new = [block for block in dict.fromkeys(wanted) if block not in self._measured]
+        self._measured.update(new)
+        for start in range(0, len(new), _BLOCKS_AT_ONCE):
+            purpose = "first" if first and start == 0 else "more"
+            child.send(m.Measure(tuple(new[start : start + _BLOCKS_AT_ONCE]), day, purpose))
         if state.draft != self._draft and not self._draft_pending:
             self._draft, self._draft_pending = state.draft, True
             child.send(m.Measure((Block("user", state.draft),), day, "draft"))

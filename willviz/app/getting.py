@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from willviz.app.choosing import Tell, UseModel
 from willviz.app.controller import Controller
 from willviz.app.errands import Errand
-from willviz.app.exploring import UseModel
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
 from willviz.storage.models.making import Progress
@@ -28,6 +28,7 @@ class Getter:
 
     def get(self, name: str) -> None:
         self.name, self.problem = name, ""
+        self._controller.dispatch(Tell(None))
         self._errand.start(get_model, name, done=self._done, failed=self._failed)
 
     def cancel(self) -> None:

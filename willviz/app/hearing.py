@@ -50,12 +50,16 @@ def _happened(state: State, request: int, event: Event) -> State:
     live = state.live
     if live is None or live.request != request:
         return state
+    if not live.began:
+        state, live = _accepted(state, live), replace(live, began=True)
+    if call.cause == "summary":
+        return replace(state, live=replace(live, summary=call))
+    if isinstance(event, Began) and (live.summary or live.chat is state.chat):
+        state = replace(state, cursor=replace(state.cursor, step=None, spot=None))
     if isinstance(event, Ended):
-        state = keep_reply(state, live, call)
-        return try_this_cut(state) if state.wants_what_if else state
-    if isinstance(event, Began):
-        state = _accepted(state, live)
-    return replace(state, live=replace(live, call=call))
+        state = keep_reply(state, live, call, event.result)
+        return try_this_cut(state) if state.wants_what_if and not state.live else state
+    return replace(state, live=replace(live, call=call, summary=None))
 
 
 def _sharing_parts(call: Call, ruler: Ruler) -> Call:

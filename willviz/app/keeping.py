@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from willviz.app.asking import interrupt
+from willviz.app.choosing import TakeUp, Tell
 from willviz.app.controller import Controller
-from willviz.app.exploring import TakeUp, Tell
 from willviz.app.state import Notice, State
 from willviz.app.talking import Stop
 from willviz.core.blocks import Block
@@ -25,6 +25,14 @@ SYSTEM_PROMPT = Block("system", "You are a helpful assistant. Answer briefly.")
 
 def blank_document() -> Document:
     return Document(settings=Settings(system=SYSTEM_PROMPT, date=date.today().isoformat()))
+
+
+def blank_like(now: Settings) -> Document:
+    """A new chat with the same switches, but the whole budget and the usual system prompt."""
+    fresh = blank_document().settings
+    return Document(
+        settings=replace(now, system=fresh.system, date=fresh.date, budget=fresh.budget)
+    )
 
 
 class Keeper:
@@ -69,11 +77,7 @@ class Keeper:
             self.prefer(lambda choices: choices.remember(path))
 
     def new(self) -> None:
-        """A blank chat, with the same way of sampling."""
-        blank, now = blank_document(), self._controller.state.settings
-        self.take_up(
-            Opened(replace(blank, settings=replace(blank.settings, sampling=now.sampling)))
-        )
+        self.take_up(Opened(blank_like(self._controller.state.settings)))
 
     def last_autosave(self) -> Path | None:
         """The newest chat that no other window has open."""

@@ -1,7 +1,6 @@
-"""Resolves the state into the one moment that every pane draws. Only arithmetic, so it is quick."""
+"""The one moment that every pane draws."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from willviz.app.state import State
@@ -11,7 +10,7 @@ from willviz.core.chat import Chat, Turn
 from willviz.core.fitting import Cuts
 from willviz.core.model import ModelInfo
 from willviz.core.overflow import TooLong
-from willviz.core.prompt import OPEN, Part, Placed, Prompt, Stack
+from willviz.core.prompt import OPEN, Part, Prompt
 from willviz.core.settings import Settings
 from willviz.core.tally import Tally, tally
 
@@ -37,6 +36,11 @@ class Moment:
     answer: Answer | None
     beside: Answer | None
     too_long: TooLong | None
+    main: "Moment | None" = None  # set while a summary's call is in view: the turn that it serves
+
+    @property
+    def of_chat(self) -> "Moment":
+        return self.main or self
 
     @property
     def call(self) -> Call | None:
@@ -62,12 +66,13 @@ class Moment:
         if self.call and self.call.stop and self.steps and self.state.cursor.step is None:
             if self.call.cause == "forced":
                 return min(self.call.inherited, len(self.steps) - 1)
-            return min(range(len(self.steps)), key=lambda index: self.steps[index].chosen.p)
+            odds = [(step.forced, step.chosen.p) for step in self.steps]
+            return odds.index(min(odds))
         return self.step
 
     @property
     def recorded(self) -> bool:
-        return self.call in self.state.recordings
+        return self.of_chat.call in self.state.recordings
 
     @property
     def written(self) -> int:
@@ -77,7 +82,8 @@ class Moment:
     @property
     def in_the_past(self) -> bool:
         cursor = self.state.cursor
-        return not cursor.trying and (cursor.turn is not None or self.written < len(self.steps))
+        earlier = cursor.turn is not None or cursor.summary is not None
+        return not cursor.trying and (earlier or self.written < len(self.steps))
 
     @property
     def model(self) -> ModelInfo | None:
@@ -99,7 +105,7 @@ class Moment:
     @property
     def newest(self) -> int:
         """Where "this message" begins in the history."""
-        return self.exchange.start if self.exchange else len(self.history) - 1
+        return self.exchange.start if self.exchange and not self.main else len(self.history) - 1
 
     @cached_property
     def dropped(self) -> list[int]:
@@ -111,7 +117,15 @@ class Moment:
         return sum(len(self.state.ruler.part(self.history[i]).ids) for i in self.dropped)
 
     def part(self, source: int) -> Part:
-        return self.prompt.parts.get(source) or self.state.ruler.part(self.history[source])
+        if sent := self.prompt.parts.get(source):
+            return sent
+        return self.state.ruler.part(
+            self.prompt.extra[source].block if source < 0 else self.history[source]
+        )
+
+    def unsent_turns(self, prompt: Prompt) -> int:
+        turns = self.chat.turns[: self.turn]
+        return sum(turn.first == turn.start and turn.start not in prompt.parts for turn in turns)
 
     @property
     def position(self) -> int | None:
@@ -135,92 +149,25 @@ class Moment:
         if self.state.cursor.turn is not None and self.exchange:
             stop = self.chat.path[self.exchange.stop - 1] + 1
         calls = [node.call for node in self.chat.nodes[:stop] if node.call]
-        if self.state.cursor.turn is None and self.state.live and self.state.live.call:
-            calls.append(self.state.live.call)
-        return len(calls), sum(call.prompt.tokens for call in calls)
+        if self.state.cursor.turn is None and (live := self.state.live):
+            calls += filter(None, [live.call, live.summary])
+        calls += [earlier for call in calls for earlier in call.before]
+        sizes = [call.prompt.tokens for call in calls]
+        sizes += self.state.abandoned if self.state.cursor.turn is None else ()
+        return len(sizes), sum(sizes)
 
+    @property
+    def comparing(self) -> bool:
+        """Whether the cut is what the user is looking at."""
+        return self.state.cursor.trying or (self.call is not None and self.call.cause == "what_if")
 
-def resolve(state: State) -> Moment:
-    chat, cursor = state.shown_chat, state.cursor
-    if cursor.ahead or not chat.turns:
-        return _next_call(state, chat)
-    last = len(chat.turns) - 1
-    index = last if cursor.turn is None else min(cursor.turn, last)
-    turn = chat.turns[index]
-    history = chat.history[: turn.asked]
-    answers = _answers(state, chat, turn, index == last)
-    current = answers[0] if answers and (turn.answered or answers[0].node is None) else None
-
-    settings = state.settings
-    cuts = Cuts(history, settings, state.ruler.lay_out)
-    prompt, too_long = _cut(cuts, settings)
-    answer = current
-    if cursor.trying:
-        answer = next((a for a in answers if _would_repeat(a.call, prompt, state)), None)
-    elif current and current.call and not (index == last and _has_cut(current.call, prompt, state)):
-        settings = current.call.settings
-    if answer and answer.call:
-        prompt, too_long = answer.call.prompt, None
-
-    other = state.live.beside if state.live and state.live.call else state.beside
-    candidates = [a for a in answers if a.node is not None and a.node == other]
-    if current and current is not answer:
-        # While a new cut is tried, the answer from before any dragging stays to compare with.
-        dragged = current.call is not None and current.call.cause == "what_if"
-        candidates.insert(len(candidates) if dragged else 0, current)
-    beside = next((a for a in candidates if a is not answer), None)
-    return Moment(state, chat, index, history, settings, cuts, prompt, answer, beside, too_long)
-
-
-def _next_call(state: State, chat: Chat) -> Moment:
-    history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
-
-    def lay_out(blocks: Sequence[tuple[int, Block]]) -> Stack:
-        stack = state.ruler.lay_out(blocks)
-        draft = Placed(stack[-2].source, state.draft_part or stack[-2].part)
-        return (*stack[:-2], draft, stack[-1])
-
-    cuts = Cuts(history, state.settings, lay_out)
-    prompt, too_long = _cut(cuts, state.settings)
-    return Moment(state, chat, None, history, state.settings, cuts, prompt, None, None, too_long)
-
-
-def _cut(cuts: Cuts, settings: Settings) -> tuple[Prompt, TooLong | None]:
-    return cuts.at(settings.budget)
-
-
-def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]:
-    """Every answer to a turn's question: the one on this branch first, then the newest."""
-    nodes = chat.children.get(chat.node_before(turn.asked), [])[::-1]
-    if turn.answered:
-        nodes.sort(key=lambda node: node != chat.path[turn.asked])
-    answers = [Answer(node, chat.nodes[node].block, chat.nodes[node].call) for node in nodes]
-    answers = [answer for answer in answers if answer.block.role == "assistant"]
-    if newest and state.live and (call := state.live.call):
-        answers.insert(0, Answer(None, Block("assistant", call.reply, "generated"), call))
-    return answers
-
-
-def _has_cut(call: Call, prompt: Prompt, state: State) -> bool:
-    """Whether a call was given these blocks, and would have had room under today's budget."""
-    settings = state.settings
-    same = (
-        call.prompt.parts.keys() == prompt.parts.keys() and call.settings.system == settings.system
-    )
-    if call.stop == "budget":
-        return same and call.settings.budget == settings.budget
-    return same and call.prompt.tokens + len(call.steps) <= settings.budget
-
-
-def _would_repeat(call: Call | None, prompt: Prompt, state: State) -> bool:
-    """Whether asking again now would only make this call a second time."""
-    if call is None or call.stop == "stopped" or call.cause == "forced":
-        return False
-    now, then = state.settings, call.settings
-    sampling = replace(then.sampling, seed=None) if now.sampling.seed is None else then.sampling
-    return (
-        _has_cut(call, prompt, state)
-        and (sampling == now.sampling or (sampling.greedy and now.sampling.greedy))
-        and then.max_tokens == now.max_tokens
-        and (state.counted_by is None or call.model.fingerprint == state.counted_by.fingerprint)
-    )
+    @property
+    def left_behind(self) -> tuple[int, int] | None:
+        """Another answer to this question that the chat once went on from, and for how many turns."""
+        chat, node = self.chat, self.answer.node if self.answer else None
+        if node is None or self.turn != len(chat.turns) - 1:
+            return None
+        others = [n for n in chat.siblings(node) if n != node and n in chat.children]
+        lengths = [(len(chat.through(n).turns) - len(chat.turns), n) for n in others]
+        later, other = max(lengths, default=(0, 0))
+        return (other, later) if later > 0 else None

@@ -1,56 +1,66 @@
 """Which rows the chat and the stack show. Long runs fold, so that the cut stays in sight."""
 
+from bisect import bisect_right
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from willviz.app.moment import Moment
-from willviz.core.prompt import OPEN
+from willviz.core.prompt import EXAMPLES, NOTES, OPEN, SUMMARY
 
 _MOST_UNFOLDED_BLOCKS = 8
-_MOST_UNFOLDED_TURNS = 3
+_MOST_UNFOLDED_TURNS = _MOST_UNFOLDED_NOTES = 3
 
 
 class Row(NamedTuple):
-    kind: Literal["block", "fold", "cut", "answer", "later", "welcome"]
+    kind: Literal["block", "fold", "cut", "answer", "later", "welcome", "summary_due"]
     source: int = 0  # of the block, or of the first one folded
     stop: int = 0  # where a fold ends
     size: int = 0  # turns or blocks in a fold
     dropped: bool = False
 
 
+def _cut_at(moment: Moment) -> int | None:
+    """The first source after the last that the budget, or having no history, left out."""
+    mark = moment.prompt.mark
+    return next((s + 1 for s in reversed(moment.dropped) if mark.get(s) != "left_out"), None)
+
+
+def _with_cut(rows: list[Row], cut: int | None) -> list[Row]:
+    if cut is not None:
+        at = next((i for i, row in enumerate(rows) if row.source >= cut), len(rows))
+        rows.insert(at, Row("cut"))
+    return rows
+
+
 def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
-    chat, sent = moment.chat, moment.prompt.parts
+    chat, sent, selected = moment.chat, moment.prompt.parts, moment.selected
     if not chat.nodes:
         return [Row("welcome")]
     turns = chat.turns if moment.turn is None else chat.turns[: moment.turn + 1]
     end = len(moment.history) - (moment.turn is None)
-    first_sent = next((i for i, turn in enumerate(turns) if turn.start in sent), len(turns))
-    comparing = moment.state.cursor.trying or (moment.call and moment.call.cause == "what_if")
-    selected, history = moment.selected, chat.history
+    starts = [turn.start for turn in turns if turn.first == turn.start]
+    exchanges = list(map(range, starts, [*starts[1:], end]))
+    unsent = sum(start not in sent for start in starts)
+    singled_out = [*moment.prompt.mark, *([] if selected is None else [selected])]
+    shown = {0, len(starts) - 1, *(bisect_right(starts, source) - 1 for source in singled_out)}
 
-    def folds(index: int) -> bool:
-        turn = turns[index]
-        if unfolded or index in (0, len(turns) - 1):
-            return False
-        if selected is not None and turn.start <= selected < turn.stop:
-            return False
-        if history[turn.start].origin == "filler":
-            return True
-        if index < first_sent:
-            return first_sent > _MOST_UNFOLDED_TURNS
-        return bool(comparing) and len(turns) - first_sent > _MOST_UNFOLDED_TURNS
+    def look(index: int) -> tuple[bool, bool]:
+        """Whether an exchange is folded, and whether it was dropped."""
+        dropped = starts[index] not in sent
+        if unfolded or index in shown:
+            return False, dropped
+        many = moment.comparing or (dropped and unsent > _MOST_UNFOLDED_TURNS)
+        return many or chat.history[starts[index]].origin == "filler", dropped
 
-    rows = [Row("block", source) for source in range(turns[0].start if turns else end)]
-    for dropped, part in ((True, range(first_sent)), (False, range(first_sent, len(turns)))):
-        for folded, group in groupby(part, folds):
-            run = list(group)
-            start, stop = turns[run[0]].start, min(end, turns[run[-1]].stop)
-            if folded:
-                rows.append(Row("fold", start, stop, len(run), dropped))
-            else:
-                rows += [Row("block", i, dropped=i not in sent) for i in range(start, stop)]
-        if dropped and first_sent:
-            rows.append(Row("cut"))
+    rows = [Row("block", s, dropped=s not in sent) for s in range(starts[0] if starts else end)]
+    for (folded, dropped), group in groupby(range(len(starts)), look):
+        run = list(group)
+        start, stop = exchanges[run[0]].start, exchanges[run[-1]].stop
+        if folded:
+            rows.append(Row("fold", start, stop, len(run), dropped))
+        else:
+            rows += [Row("block", s, dropped=s not in sent) for s in range(start, stop)]
+    rows = _with_cut(rows, _cut_at(moment))
     if moment.turn is not None:
         rows.append(Row("answer", OPEN))
         if later := len(chat.turns) - 1 - moment.turn:
@@ -59,28 +69,35 @@ def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
 
 
 def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
-    sent = [source for source, _ in moment.prompt.stack[:-1]]
-    dropped = moment.dropped
-    top = next((i for i, s in enumerate(sent) if s > (dropped[-1] if dropped else -1)), len(sent))
-    unfolded = unfolded or len(sent) + len(dropped) <= _MOST_UNFOLDED_BLOCKS
-    selected, newest = moment.selected, moment.newest
+    prompt, history = moment.prompt, moment.history
+    sent = prompt.parts
+    extras = sorted(s for s in {*sent, *prompt.extra} if s < 0)
+    notes = sum(NOTES <= source < SUMMARY for source in extras)
+    cut = _cut_at(moment)
+    # The oldest block matters most: it is the one that a reader hopes the model still has.
+    shown = {0, cut, moment.selected, *prompt.mark}
+    recent = moment.newest - (0 if moment.dropped or extras[1:] else 2)
+    few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
 
-    def run(sources: list[int], is_dropped: bool) -> list[Row]:
-        # The oldest block matters most: it is the one that a reader hopes the model still has.
-        first = next((s for s in sources if s >= 0), None)
-        recent = newest if dropped else newest - 2
-        rows: list[Row] = []
-        for shown, group in groupby(
-            sources, lambda s: unfolded or s < 0 or s >= recent or s in (first, selected)
-        ):
-            members = list(group)
-            if shown or len(members) == 1:
-                rows += [Row("block", source, dropped=is_dropped) for source in members]
-            else:
-                rows.append(Row("fold", members[0], members[-1] + 1, len(members), is_dropped))
-        return rows
+    def look(source: int) -> tuple[str, bool]:
+        """What a block is folded with, if anything, and whether it was dropped."""
+        if unfolded or source in shown:
+            fold = ""
+        elif source >= 0:
+            fold = "" if few or source >= recent or history[source].role == "system" else "history"
+        elif source >= EXAMPLES:
+            fold = "examples"
+        else:
+            fold = "notes" if NOTES <= source < SUMMARY and notes > _MOST_UNFOLDED_NOTES else ""
+        return fold, source not in sent
 
-    rows = [Row("block", source) for source in sent[:top]]
-    if dropped:
-        rows += [*run(dropped, True), Row("cut")]
-    return [*rows, *run(sent[top:], False), Row("answer", OPEN)]
+    rows: list[Row] = []
+    for (fold, dropped), group in groupby([*extras, *range(len(history))], look):
+        run = list(group)
+        if fold and len(run) > 1:
+            rows.append(Row("fold", run[0], run[-1] + 1, len(run), dropped))
+        else:
+            rows += [Row("block", source, dropped=dropped) for source in run]
+    if prompt.summary_due:
+        rows.insert(sum(row.source < SUMMARY for row in rows), Row("summary_due", SUMMARY))
+    return [*_with_cut(rows, cut), Row("answer", OPEN)]

@@ -7,7 +7,9 @@ from willviz.chat.turn import Question
 from willviz.core.calls import Call
 from willviz.core.chat import Chat
 from willviz.core.document import Document
+from willviz.core.extras import Material
 from willviz.core.model import ModelInfo
+from willviz.core.notes import Note
 from willviz.core.prompt import Part
 from willviz.core.ruler import Ruler
 from willviz.core.settings import DEFAULT_BUDGET, Settings
@@ -61,7 +63,9 @@ class Live:
     chat: Chat  # with its head at the question
     beside: int | None = None
     from_draft: bool = False
-    call: Call | None = None
+    began: bool = False
+    call: Call | None = None  # the reply being written; None between a turn's calls
+    summary: Call | None = None  # a summary being written first
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Cursor:
     trying: bool = False  # at the turn under today's budget, not the one it had
     step: int | None = None  # a token of the reply; None follows the newest
     spot: Spot | None = None
+    summary: int | None = None  # one of the calls that wrote this turn's summary
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,7 @@ class State:
     settings: Settings = field(default_factory=Settings)
     ruler: Ruler = field(default_factory=Ruler)
     counted_by: ModelInfo | None = None
+    notes: tuple[Note, ...] = ()
     title: str = ""
     opened: int = 0  # a new number for each chat that the window takes up
     recordings: frozenset[Call] = frozenset()  # the calls that came from a file
@@ -109,13 +115,14 @@ class State:
     wants_what_if: bool = False  # asked for while an ordinary reply was still being written
     live: Live | None = None
     requests: int = 0
+    abandoned: tuple[int, ...] = ()  # the prompt sizes of calls that left no reply in the chat
     undo: tuple[Snapshot, ...] = ()
     redo: tuple[Snapshot, ...] = ()
     notice: Notice | None = None
 
     @property
     def shown_chat(self) -> Chat:
-        return self.live.chat if self.live and self.live.call else self.chat
+        return self.live.chat if self.live and self.live.began else self.chat
 
     @property
     def document(self) -> Document:
@@ -124,6 +131,15 @@ class State:
     @property
     def snapshot(self) -> Snapshot:
         return Snapshot(self.chat, self.settings, self.beside)
+
+    def material(self, chat: Chat) -> Material:
+        return Material.of(chat, self.notes, bool(self.counted_by and self.counted_by.native_tools))
+
+    def without_live(self) -> "State":
+        """Gives up the request, and whatever it has written."""
+        call = self.live and (self.live.call or self.live.summary)
+        sizes = (call.prompt.tokens,) if call else ()
+        return replace(self, live=None, abandoned=self.abandoned + sizes)
 
     def undoable(self) -> "State":
         """Marks this as a state that Undo comes back to."""

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 from willviz.app.asking import ask, ask_again, interrupt
-from willviz.app.moment import resolve
+from willviz.app.resolving import resolve, same_blocks
 from willviz.app.state import Cursor, Snapshot, State
 from willviz.chat.turn import Question
 from willviz.core.blocks import Block, encodable
 from willviz.core.chat import Chat
+from willviz.core.fitting import Cuts
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,16 @@ class Stop:
     def apply(self, state: State) -> State:
         if not state.live:
             return state
-        return replace(interrupt(state), cursor=replace(state.cursor, trying=False))
+        state = replace(interrupt(state), cursor=replace(state.cursor, trying=False))
+        # The handle stays where it was dragged, even if that cut has no answer yet.
+        moved = resolve(state).settings.budget != state.settings.budget
+        return replace(state, cursor=Cursor(state.cursor.turn, trying=True)) if moved else state
 
 
 @dataclass(frozen=True)
 class Regenerate:
     turn: int | None = None  # the one in view
+    start: str = ""  # the reply's first words
 
     def apply(self, state: State) -> State:
         turn = resolve(state).turn if self.turn is None else self.turn
@@ -52,7 +57,11 @@ class Regenerate:
         turn = len(chat.turns) - 1 if turn is None else min(turn, len(chat.turns) - 1)
         exchange = chat.turns[turn]
         return ask_again(
-            state, turn, "again", chat.path[exchange.asked] if exchange.answered else None
+            state,
+            turn,
+            "again",
+            chat.path[exchange.asked] if exchange.answered else None,
+            self.start,
         )
 
 
@@ -66,7 +75,7 @@ class Force:
     def apply(self, state: State) -> State:
         moment = resolve(state)
         call, exchange, info = moment.call, moment.exchange, state.engine.info
-        if call is None or exchange is None or self.step >= len(call.steps):
+        if call is None or exchange is None or moment.main or self.step >= len(call.steps):
             return state
         if info is None or info.fingerprint != call.model.fingerprint:
             return state.telling(f"{call.model.name} wrote this reply. Load it to force a token.")
@@ -74,13 +83,20 @@ class Force:
         node = moment.answer.node if moment.answer else None
         chat = state.chat.at(moment.chat.node_before(exchange.asked))
         settings = replace(call.settings, cache=state.settings.cache)
+        cuts = Cuts(chat.history, settings, state.ruler.lay_out, state.material(chat))
+        if (
+            call.prompt.extras or call.prompt.marks or chat.marks or settings.memory != "off"
+        ) and not same_blocks(call.prompt, cuts.at(settings.budget)[0]):
+            return state.telling(
+                "The notes or pins have changed since this reply. Regenerate it first."
+            )
         question = Question(chat.history, settings, "forced", call.steps[: self.step], self.token)
         return ask(state, chat, question, state.chat.head if node is None else node)
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Branches the chat at a changed block. A changed question is asked."""
+    """Branches the chat at a changed block. The model answers a changed question or result."""
 
     node: int
     text: str
@@ -89,7 +105,7 @@ class Edit:
         state = interrupt(state)
         old = state.chat.nodes[self.node]
         chat = state.chat.add(old.parent, replace(old.block, text=self.text, origin="typed"))
-        if old.block.role == "user" and state.engine.status in ("ready", "loading"):
+        if old.block.role in ("user", "tool") and state.engine.status in ("ready", "loading"):
             return ask(state, chat, Question(chat.history, state.settings))
         return replace(state.undoable(), chat=chat, cursor=Cursor(), beside=None)
 

@@ -5,11 +5,11 @@ import socket
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QSocketNotifier
+from PySide6.QtCore import QSize, QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
+from willviz.app.choosing import ceiling_for
 from willviz.app.controller import Controller
-from willviz.app.exploring import ceiling_for
 from willviz.app.keeping import blank_document
 from willviz.app.state import EngineState, State
 from willviz.storage import preferences
@@ -19,6 +19,8 @@ from willviz.ui.launch import Launch
 from willviz.ui.window import Window
 from willviz.worker.messages import Setup
 from willviz.worker.serving import Opener, open_llama
+
+_FRAME = QSize(20, 60)  # enough for any desktop's title bar and borders
 
 
 def application() -> QApplication:
@@ -50,13 +52,17 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     elif last := window.keeper.last_autosave():
         window.files.restore(last, launch.adjust)
     room = window.screen().availableGeometry().size()
+    roomy = (window.size() + _FRAME).boundedTo(room) == window.size() + _FRAME
     window.resize(window.size().boundedTo(room))
-    window.show()
+    if roomy:
+        window.show()
+    else:
+        window.showMaximized()
     return window
 
 
-def run(window: Window) -> int:
-    """Until the window closes, or the process is asked to end."""
+def run() -> int:
+    """Until the last window closes, or the process is asked to end."""
     app = application()
     # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
     receiver, sender = socket.socketpair()
@@ -70,5 +76,5 @@ def run(window: Window) -> int:
         status = app.exec()
         notifier.setEnabled(False)
         signal.set_wakeup_fd(-1)
-    window.close()
+    app.closeAllWindows()
     return status

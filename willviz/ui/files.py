@@ -10,9 +10,9 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from willviz.app.choosing import Tell, UseModel
 from willviz.app.controller import Controller
 from willviz.app.errands import Errand, Transcript, look_inside, open_one
-from willviz.app.exploring import Tell, UseModel
 from willviz.app.keeping import Keeper
 from willviz.app.state import Notice
 from willviz.core.errors import Refusal
@@ -45,7 +45,7 @@ class Files:
         def done(opened: Opened) -> None:
             state = self._controller.state
             if not state.chat.nodes and not state.live:
-                report = "This is your last chat. File ▸ New chat starts another."
+                report = "This is the last chat that you changed. File ▸ New chat starts another."
                 self._take_up(path, adjust, replace(opened, report=report))
 
         self.reading.start(open_one, path, 1, done=done, failed=self._refused)
@@ -72,6 +72,11 @@ class Files:
             self._take_up(path, adjust, found)
 
     def _take_up(self, path: Path | None, adjust: Adjust | None, opened: Opened) -> None:
+        if not opened.digest:  # another app's chat brings no way of sampling with it
+            settings = replace(
+                opened.document.settings, sampling=self._controller.state.settings.sampling
+            )
+            opened = replace(opened, document=replace(opened.document, settings=settings))
         if adjust:
             document = replace(opened.document, settings=adjust(opened.document.settings))
             opened = replace(opened, document=document)

@@ -23,7 +23,8 @@ def run_window(launch: Launch) -> int:
     require_qt()
     from willviz.ui import application
 
-    return application.run(application.open_window(launch))
+    application.open_window(launch)
+    return application.run()
 
 
 def run_selftest(model: str | None, screenshot: Path | None) -> int:

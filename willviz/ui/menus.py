@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
-from willviz.app.exploring import DragByCut, SendHistory, StepToken, StepTurn, WipeCache
+from willviz.app.choosing import SendHistory, Setting, Switch, WipeCache
+from willviz.app.exploring import DragByCut, StepToken, StepTurn
 from willviz.app.state import Action, State
 from willviz.app.talking import Redo, Regenerate, Stop, Undo
 from willviz.storage import autosaves, exports, preferences
@@ -20,6 +21,18 @@ if TYPE_CHECKING:
 Keys = str | QKeySequence.StandardKey
 _Standard = QKeySequence.StandardKey
 _MOST_AUTOSAVES = 12
+_MEMORY = {
+    "off": "Off: send no notes",
+    "all": "All: every note, in every prompt",
+    "recall": "Recall: the few that best match the message",
+}
+_POLICIES = {
+    "oldest": "Drop the oldest turns",
+    "middle": "Drop the middle, and keep the first exchange",
+    "summary": "Have the model sum up the dropped turns",
+    "notes": "Store the dropped turns, and recall from them",
+    "stop": "Stop, and say so",
+}
 
 
 class Menus(QMenuBar):
@@ -27,6 +40,7 @@ class Menus(QMenuBar):
         super().__init__()
         self._window = window
         self.commands: dict[str, QAction] = {}
+        self._settings: dict[QAction, tuple[Setting, object]] = {}
         self._file_menu()
         self._chat_menu()
         self._view_menu()
@@ -39,6 +53,20 @@ class Menus(QMenuBar):
 
     def _sending(self, action: Action) -> Callable[[], None]:
         return partial(self._window.dispatch, action)
+
+    def _switch(self, menu: QMenu, title: str, name: Setting) -> None:
+        action: QAction = self._add(
+            menu, title, lambda: self._window.dispatch(Switch(name, action.isChecked()))
+        )
+        action.setCheckable(True)
+        self._settings[action] = name, True
+
+    def _one_of(self, menu: QMenu, name: Setting, titles: dict[str, str]) -> None:
+        group = QActionGroup(self)
+        for value, title in titles.items():
+            action = group.addAction(self._add(menu, title, self._sending(Switch(name, value))))
+            action.setCheckable(True)
+            self._settings[action] = name, value
 
     def _file_menu(self) -> None:
         window, files, menu = self._window, self._window.files, self.addMenu("&File")
@@ -63,7 +91,7 @@ class Menus(QMenuBar):
         self._add(menu, "Models…", window.choose_model, "Ctrl+Shift+M")
         self._add(menu, "Settings…", window.change_settings, "Ctrl+,")
         menu.addSeparator()
-        self._add(menu, "Quit", window.close, "Ctrl+Q")
+        self._add(menu, "Quit", QApplication.closeAllWindows, "Ctrl+Q")
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -86,8 +114,9 @@ class Menus(QMenuBar):
         self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
         menu.addSeparator()
         self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
+        self._add(menu, "Start the reply for the model…", window.edits.start_reply)
         self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
-        self._add(menu, "Edit the system prompt…", window.edit_system, "Ctrl+Shift+E")
+        self._add(menu, "Edit the system prompt…", window.edits.system, "Ctrl+Shift+E")
         history = self._add(
             menu,
             "Send history",
@@ -95,6 +124,16 @@ class Menus(QMenuBar):
             "Ctrl+Shift+H",
         )
         history.setCheckable(True)
+        self._switch(menu, "Tools", "tools")
+        self._switch(menu, "Scratchpad", "think")
+        self._switch(menu, "Send old reasoning again", "keep_reasoning")
+        self.memory = menu.addMenu("Memory")
+        self._one_of(self.memory, "memory", _MEMORY)
+        self.memory.addSeparator()
+        self._add(self.memory, "Show or hide the notes", window.toggle_notes)
+        self._add(self.memory, "Two chats side by side", window.open_beside)
+        self.policy = menu.addMenu("When the window is full")
+        self._one_of(self.policy, "policy", _POLICIES)
         menu.addSeparator()
         self._add(menu, "Grow the chat", window.turns.add_filler, "Ctrl+G")
         self._add(
@@ -125,3 +164,5 @@ class Menus(QMenuBar):
         self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
         self.commands["Stop"].setEnabled(state.live is not None)
         self.commands["Send history"].setChecked(state.settings.history)
+        for action, (name, value) in self._settings.items():
+            action.setChecked(getattr(state.settings, name) == value)

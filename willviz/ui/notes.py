@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 
+from willviz.app.choosing import Tell, UseModel
 from willviz.app.errands import Errand
-from willviz.app.exploring import Tell, UseModel
 from willviz.app.getting import Getter
 from willviz.app.state import Notice, State
 from willviz.core.units import megabytes

@@ -1,8 +1,11 @@
 """What the panes call things, so that they all use the same words."""
 
+import time
+
 from willviz.app.moment import Moment
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.reasoning import has_reasoning
 from willviz.core.units import plural
 
 _KINDS = {
@@ -11,8 +14,21 @@ _KINDS = {
     "reasoning": "reasoning",
     "tool_call": "tool call",
     "attachment": "attached file",
+    "tools": "tool descriptions",
+    "example": "worked example",
 }
-_ORIGINS = {"template": "added by the template", "filler": "filler"}
+_ORIGINS = {
+    "template": "added by the template",
+    "filler": "filler",
+    "summary": "written by the model",
+}
+POLICIES = {
+    "oldest": "drop the oldest",
+    "middle": "drop the middle",
+    "summary": "sum up",
+    "notes": "store and recall",
+    "stop": "stop",
+}
 
 
 def hidden_as(block: Block) -> str:
@@ -51,6 +67,8 @@ def activity(moment: Moment) -> str:
         return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…"
     if call:
         return "Writing…" if call.stop is None else ""
+    if state.live and state.live.summary and not state.cursor.trying:
+        return "Summing up the turns that don't fit…"
     if moment.too_long:
         return "This doesn't fit the budget."
     if state.engine.status in ("missing", "failed"):
@@ -60,6 +78,41 @@ def activity(moment: Moment) -> str:
     if state.wants_what_if:
         return "Will ask when this reply ends."
     return "Asking…" if state.live else "No reply yet."
+
+
+def author(name: str) -> str:
+    return "you" if name == "user" else "the model"
+
+
+def age(created: float) -> str:
+    seconds = time.time() - created
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= size:
+            return f"{plural(int(seconds // size), unit)} ago"
+    return "just now"
+
+
+def card_notes(moment: Moment, source: int, dropped: bool) -> list[str]:
+    """What a block is, why it is or isn't sent, and what it costs."""
+    part, extra = moment.part(source), moment.prompt.extra.get(source)
+    notes = [block_note(part.block)]
+    if moment.main:
+        notes = []
+    elif moment.turn is None and source == len(moment.history) - 1:
+        notes = ["your next message"]
+    elif extra and part.block.kind == "memory":
+        notes = [f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"]
+        notes += [] if extra.score is None else [f"score {extra.score:.2f}"]
+    elif source >= 0 and has_reasoning(moment.history[source].text) and not dropped:
+        notes.append("reasoning kept" if has_reasoning(part.block.text) else "reasoning dropped")
+    mark = moment.prompt.mark.get(source)
+    if dropped:
+        fate = "left out by you" if mark == "left_out" else "left out" if extra else "dropped"
+    else:
+        fate = (
+            "pinned" if mark else "always kept" if part.block.role == "system" and not extra else ""
+        )
+    return [*notes, part.note, fate, plural(part.tokens, "token") if part.ids else ""]
 
 
 def shortened(text: str, most: int) -> str:

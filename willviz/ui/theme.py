@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from willviz.core.blocks import Block
 from willviz.storage import places
 
 
@@ -29,6 +30,10 @@ class Theme:
 
     def role(self, role: str) -> str:
         return str(getattr(self, role))
+
+    def of(self, block: Block) -> str:
+        """All that tools cost has their colour, whichever role carries it."""
+        return self.tool if block.origin == "tool" else self.role(block.role)
 
     def wash(self, colour: str, strength: float = 0.11) -> str:
         """A colour thinned over the card."""

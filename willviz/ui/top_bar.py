@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenuBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
-from willviz.app.exploring import SendHistory
+from willviz.app.choosing import SendHistory, Switch
 from willviz.app.moment import Moment
-from willviz.app.talking import Undo
 from willviz.ui import phrases
+from willviz.ui.menus import Menus
 from willviz.ui.widgets import Dispatch, button, heading, no_mnemonic, row
 
 Opener = Callable[[], None]
@@ -28,9 +28,7 @@ def model_status(moment: Moment) -> str:
 
 
 class TopBar(QWidget):
-    def __init__(
-        self, menus: QMenuBar, dispatch: Dispatch, system: Opener, settings: Opener, models: Opener
-    ) -> None:
+    def __init__(self, menus: Menus, dispatch: Dispatch, system: Opener, models: Opener) -> None:
         super().__init__()
         self.history = button(
             "Send history",
@@ -39,35 +37,45 @@ class TopBar(QWidget):
             "Off: each call starts from nothing, as the model itself always does",
             check=True,
         )
+        self.tools = button(
+            "Tools",
+            lambda: dispatch(Switch("tools", self.tools.isChecked())),
+            "pill",
+            "Tell the model about a calculator, a clock, the weather and remember",
+            check=True,
+        )
+        self.think = button(
+            "Scratchpad",
+            lambda: dispatch(Switch("think", self.think.isChecked())),
+            "pill",
+            "Start each reply with <think>, and hide that part from the chat",
+            check=True,
+        )
         self.system = button("System prompt", system, "pill", "Edit the block that comes first")
-        self.sampling = button(
-            "", settings, "pill", "Temperature, top-k, top-p, seed and the budget's top"
-        )
-        self.undo = button("Undo", lambda: dispatch(Undo()), "pill", "Take back the last change")
+        self.memory = _opening(menus.memory, "Which saved notes are put into the prompt")
+        self.policy = _opening(menus.policy, "What happens when the chat outgrows the budget")
         self.model = button("", models, "flat", "Choose a model")
+        self.model.setMinimumWidth(60)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        layout = row(
-            heading("willviz", 18),
-            menus,
-            None,
-            self.history,
-            self.system,
-            self.sampling,
-            self.undo,
-            None,
-            self.model,
-        )
+        switches = (self.history, self.system, self.tools, self.think, self.memory, self.policy)
+        self.optional = (self.history, self.system, self.think, self.policy)
+        layout = row(heading("willviz", 18), menus, None, *switches, None, self.model, spacing=5)
         layout.setAlignment(menus, Qt.AlignmentFlag.AlignVCenter)
         layout.setContentsMargins(4, 0, 0, 0)
         self.setLayout(layout)
 
     def show_moment(self, moment: Moment) -> None:
         settings = moment.state.settings
-        sampling = settings.sampling
         self.history.setChecked(settings.history)
-        self.history.setText(f"Send history: {'on' if settings.history else 'off'}")
-        self.sampling.setText(
-            "Sampling: greedy" if sampling.greedy else f"Temperature {sampling.temperature:g}"
-        )
-        self.undo.setEnabled(bool(moment.state.undo))
+        self.tools.setChecked(settings.tools)
+        self.think.setChecked(settings.think)
+        self.memory.setText(f"Memory: {settings.memory} ▾")
+        self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]} ▾")
         self.model.setText(no_mnemonic(model_status(moment)))
+
+
+def _opening(menu: QMenu, tip: str) -> QPushButton:
+    made: QPushButton = button(
+        "", lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())), "pill", tip
+    )
+    return made

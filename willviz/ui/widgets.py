@@ -112,6 +112,7 @@ def png(widget: QWidget) -> bytes:
 def heading(text: str, size: int = 14) -> Text:
     label = Text(text, size, bold=True)
     label.setWordWrap(False)
+    label.setMinimumWidth(0)
     label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     return label
 

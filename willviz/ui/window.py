@@ -18,16 +18,18 @@ from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 from willviz.app.controller import Controller
 from willviz.app.exploring import Select, StepAlong, StepToken, StepTurn
 from willviz.app.getting import Getter
-from willviz.app.keeping import Keeper
-from willviz.app.moment import Moment, resolve
-from willviz.app.state import Action, State
-from willviz.app.talking import Edit, SetSystem, Stop
-from willviz.core.prompt import OPEN
+from willviz.app.keeping import Keeper, blank_like
+from willviz.app.moment import Moment
+from willviz.app.notebook import Notebook
+from willviz.app.resolving import resolve
+from willviz.app.state import Action, EngineState, State
+from willviz.app.talking import Stop
 from willviz.storage import places, preferences
+from willviz.storage.documents import Opened
 from willviz.ui import theme
-from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.models import ModelsDialog
 from willviz.ui.dialogs.settings import SettingsDialog
+from willviz.ui.edits import Edits
 from willviz.ui.files import Files
 from willviz.ui.menus import Menus
 from willviz.ui.notes import ModelNote, NoticeNote, ReadingNote
@@ -35,6 +37,7 @@ from willviz.ui.panes.budget import BudgetPane
 from willviz.ui.panes.cache import CachePane
 from willviz.ui.panes.chat import ChatPane
 from willviz.ui.panes.composer import Composer
+from willviz.ui.panes.memory import MemoryPane
 from willviz.ui.panes.next_token import NextTokenPane
 from willviz.ui.panes.stack import StackPane
 from willviz.ui.panes.turns import TurnsPane
@@ -43,6 +46,10 @@ from willviz.ui.widgets import fill
 
 # Painting takes a core from the model, so the engine's news is gathered up between frames.
 _FRAME_MS = 66
+_POLL_MS = 1000  # for notes that another window or the command line wrote
+
+
+_open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
 
 class Window(QWidget):
@@ -60,7 +67,13 @@ class Window(QWidget):
         self.files = Files(self, controller, self.keeper)
         self.moment: Moment = resolve(controller.state)
         self._model = controller.state.engine.setup.model
+        self.notebook, self.edits = Notebook(controller, self.keeper), Edits(self, controller)
+        self.twin: Window | None = None
+        self._shows_notes_for: object = None
         self._build()
+        self._poll = QTimer(self, interval=_POLL_MS)
+        self._poll.timeout.connect(self.notebook.refresh)
+        self._poll.start()
         self._frame = QTimer(self, singleShot=True)
         self._frame.timeout.connect(self._pump)
         self._since_frame = QElapsedTimer()
@@ -69,6 +82,7 @@ class Window(QWidget):
         controller.wake = self._woken.emit
         controller.listeners.append(self._show_state)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+        _open_windows.add(self)
         self.setAcceptDrops(True)
         self.setWindowIcon(QIcon(str(places.bundled("resources/icon.svg"))))
         self.composer.box.setFocus()
@@ -80,19 +94,25 @@ class Window(QWidget):
         self.notice = NoticeNote(dispatch)
         self.model_note = ModelNote(dispatch, self.getter, self.choose_model)
         self._notes = (self.model_note, ReadingNote(self.files.reading), self.notice)
-        self.chat = ChatPane(dispatch, self.edit_block, *self._notes, self.composer)
-        self.stack = StackPane(dispatch, self.edit_block)
-        self.next_token, self.cache = NextTokenPane(dispatch), CachePane(dispatch)
+        self.chat = ChatPane(
+            dispatch, self.edits.block, self.edits.start_reply, *self._notes, self.composer
+        )
+        self.stack = StackPane(dispatch, self.edits.block)
+        self.memory = MemoryPane(dispatch, self.notebook)
+        self.next_token, self.cache = (
+            NextTokenPane(dispatch, self.change_settings),
+            CachePane(dispatch),
+        )
         self.budget = BudgetPane(dispatch)
-        self.panes = (self.chat, self.stack, self.next_token, self.cache, self.budget)
+        self.panes = (self.chat, self.stack, self.next_token, self.cache, self.budget, self.memory)
         for pane in self.panes:
             pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
         self.menus = Menus(self)
-        self.top_bar = TopBar(
-            self.menus, dispatch, self.edit_system, self.change_settings, self.choose_model
-        )
-        right = _split(Qt.Orientation.Vertical, {self.next_token: 56, self.cache: 44})
-        middle = _split(Qt.Orientation.Horizontal, {self.chat: 29, self.stack: 39, right: 32})
+        self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
+        centre = _split(Qt.Orientation.Vertical, {self.stack: 62, self.memory: 38})
+        self.memory.hide()
+        self._right = right = _split(Qt.Orientation.Vertical, {self.next_token: 56, self.cache: 44})
+        middle = _split(Qt.Orientation.Horizontal, {self.chat: 29, centre: 39, right: 32})
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 7, 10, 6)
         layout.setSpacing(7)
@@ -121,6 +141,11 @@ class Window(QWidget):
             part.show_moment(moment)
         for other in (self.menus, *self._notes):
             other.show_state(state)
+        # The notes come into view when they begin to matter, and the user can hide them again.
+        written = sum(note.author == "model" for note in state.notes) * state.settings.tools
+        if (why := (state.settings.memory != "off", written)) != self._shows_notes_for:
+            self._shows_notes_for = why
+            self.memory.setVisible(any(why) or not self.memory.isHidden())
         name = self.keeper.path.name if self.keeper.path else state.title
         self.setWindowTitle(f"{name}{' •' * self.keeper.modified} – willviz" if name else "willviz")
         if state.engine.status == "ready" and state.engine.setup.model != self._model:
@@ -149,45 +174,31 @@ class Window(QWidget):
     def change_settings(self) -> None:
         SettingsDialog(self, self.controller.state, self.dispatch).open()
 
-    def edit_system(self) -> None:
-        system = self.controller.state.settings.system
-        sentence = (
-            "This block comes first in every call, and is never dropped. Leave it empty to see"
-            " whether the model's template adds one of its own."
-        )
-        text = system.text if system else ""
-        Editor(
-            self,
-            "System prompt",
-            sentence,
-            text,
-            "Use this",
-            lambda new: self.dispatch(SetSystem(new)),
-        ).open()
+    def toggle_notes(self) -> None:
+        self.memory.setVisible(self.memory.isHidden())
 
-    def edit_block(self, source: int) -> None:
-        moment = self.moment
-        if source < 0:
-            self.edit_system()
-            return
-        if source == OPEN:
-            node = moment.answer.node if moment.answer else None
-        else:
-            node = moment.chat.path[source] if source < len(moment.chat.path) else None
-        if node is None:
-            self.composer.box.setFocus()
-            return
-        block, opened = moment.chat.nodes[node].block, moment.state.opened
+    def open_beside(self) -> None:
+        """A second chat with an engine of its own: only the notes connect the two."""
+        if self.twin is None:
+            state = self.controller.state
+            controller = Controller(State(EngineState(state.engine.setup)), self.controller.opener)
+            self.twin = twin = Window(controller, self.theme_name)
+            twin.twin = self
+            twin.keeper.take_up(Opened(blank_like(state.settings)))
+            room = self.screen().availableGeometry()
+            for side, window in enumerate((self, twin)):
+                window._narrow(True)
+                window.showNormal()
+                window.resize(room.width() // 2, min(self.height(), room.height()))
+                window.move(room.x() + side * room.width() // 2, room.y())
+        self.twin.activateWindow()
 
-        def done(text: str) -> None:
-            if self.controller.state.opened == opened:
-                self.dispatch(Edit(node, text))
-
-        sentence = (
-            "The chat branches here. The old words, and all after them, stay on the old branch."
-        )
-        verb = "Send" if block.role == "user" else "Use this"
-        Editor(self, f"Edit the {block.role} block", sentence, block.text, verb, done).open()
+    def _narrow(self, narrow: bool) -> None:
+        for part in (self._right, self.budget, self.turns, *self.top_bar.optional):
+            part.setVisible(not narrow)
+        self.memory.show()
+        if layout := self.layout():
+            layout.activate()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -220,7 +231,14 @@ class Window(QWidget):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if twin := self.twin:
+            self.twin = twin.twin = None
+            twin._narrow(False)
+            twin.resize(2 * twin.width(), twin.height())
+            twin.move(twin.screen().availableGeometry().topLeft())
         self._frame.stop()
+        self._poll.stop()
+        _open_windows.discard(self)
         self.getter.cancel()
         self.files.reading.cancel()
         self.controller.close()

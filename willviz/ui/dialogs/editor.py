@@ -18,12 +18,17 @@ class Editor(Dialog):
         text: str,
         verb: str,
         done: Callable[[str], None],
+        may_be_empty: bool = False,
     ) -> None:
         super().__init__(parent, title, sentence)
         self.box = TextBox(title)
         self.box.setPlainText(text)
         self.box.moveCursor(QTextCursor.MoveOperation.End)
         self.confirm = button(verb, self.accept, "primary", "Ctrl+Enter")
-        QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(self.accept)
+        QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(self.confirm.click)
+        if not may_be_empty:
+            self.box.textChanged.connect(
+                lambda: self.confirm.setEnabled(bool(self.box.text().strip()))
+            )
         self.accepted.connect(lambda: done(self.box.text()))
         fill(self.body, self.box, row(None, button("Cancel", self.reject), self.confirm))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
 
-from willviz.app.exploring import UseModel
+from willviz.app.choosing import UseModel
 from willviz.app.getting import Getter
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QTreeView, QWidget
 
 from willviz.core.units import plural
@@ -75,6 +76,13 @@ class Picker(Dialog):
         buttons = row(None, button("Cancel", self.reject), self.confirm)
         fill(self.body, self.search, self.table, self.preview, buttons)
         self._filter()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Up and Down move through the list while the cursor stays in the search box."""
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.table.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
 
     def _choice(self) -> Listing | None:
         at = self.table.currentIndex().row()

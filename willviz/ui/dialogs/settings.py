@@ -1,8 +1,9 @@
 """Sampling, the reply's room, and the top of the slider."""
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from willviz.app.exploring import SetCeiling, SetReplyRoom, SetSampling
+from willviz.app.choosing import SetCeiling, SetReplyRoom, SetSampling
 from willviz.app.state import State
 from willviz.app.talking import Regenerate
 from willviz.core.settings import DEFAULT_BUDGET, Sampling
@@ -35,7 +36,6 @@ class SettingsDialog(Dialog):
         self._dispatch = dispatch
         settings, sampling = state.settings, state.settings.sampling
         self.temperature = _fraction(sampling.temperature, 0, 5, 0.1)
-        self.temperature.setSpecialValueText("0: greedy")
         self.top_k = _whole(sampling.top_k, 0, 1000, "all")
         self.top_p = _fraction(sampling.top_p, 0.01, 1, 0.05)
         self.seed = _whole(
@@ -47,7 +47,7 @@ class SettingsDialog(Dialog):
         form = QFormLayout()
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name, control, meaning in (
-            ("Temperature", self.temperature, "Higher gives unlikely tokens more chance."),
+            ("Temperature", self.temperature, "0 is greedy; more favours unlikely tokens."),
             ("Top-k", self.top_k, "Pick only among this many tokens."),
             ("Top-p", self.top_p, "Pick only from this share of the odds."),
             ("Seed", self.seed, "The same seed rolls the same dice."),
@@ -65,7 +65,12 @@ class SettingsDialog(Dialog):
         self.ceiling.activated.connect(lambda: dispatch(SetCeiling(self.ceiling.currentData())))
         self.again = button("Regenerate with these", lambda: dispatch(Regenerate()))
         self.again.setEnabled(bool(state.chat.turns))
-        fill(self.body, form, row(self.again, None, button("Done", self.accept, "primary")))
+        done = button("Done", self.accept, "primary")
+        fill(self.body, form, row(self.again, None, done))
+        done.setDefault(True)
+        self.temperature.setFocus()
+        self.temperature.selectAll()
+        self.move(parent.mapToGlobal(QPoint(24, 90)))  # clear of the odds, which it changes
         self._enable()
 
     @staticmethod

@@ -23,7 +23,7 @@ class TranscriptDialog(Dialog):
         sentence = (
             "Paste or type a chat on the left. Check the reading on the right, and correct it."
         )
-        super().__init__(parent, "Paste a chat", sentence, 900)
+        super().__init__(parent, "Who said what?", sentence, 900)
         self.resize(940, 540)
         self._done = done
         self._corrections: dict[str, Role | None] = {}
@@ -36,7 +36,7 @@ class TranscriptDialog(Dialog):
         self.box.textChanged.connect(self._pause.start)
         self.speakers = table("Speakers", {"Label in the text": 220, "Is read as": 160})
         self.speakers.setMaximumHeight(150)
-        self.blocks = table("The blocks that result", {"Role": 110, "Text": 200})
+        self.blocks = table("The blocks that result", {"Role": 140, "Text": 200})
         self.report = Text(size=12)
         self.confirm = button("Open this chat", self._open, "primary")
         right = QVBoxLayout()

@@ -1,5 +1,6 @@
 """Draws the chat's messages, and two answers side by side."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRectF
@@ -10,8 +11,10 @@ from willviz.app.outline import Row
 from willviz.app.state import Spot
 from willviz.app.talking import Choose, Regenerate
 from willviz.core.blocks import Block
-from willviz.core.calls import Call, spoken
-from willviz.core.prompt import OPEN, Prompt
+from willviz.core.calls import Call
+from willviz.core.prompt import OPEN
+from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
+from willviz.core.settings import Settings
 from willviz.core.units import plural, visible
 from willviz.ui import phrases, theme
 from willviz.ui.panes.listing import EditBlock
@@ -19,8 +22,8 @@ from willviz.ui.sketch import BODY, SMALL, STRONG, TINY, Face, Sketch, elide, pa
 from willviz.ui.widgets import Dispatch
 
 _LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
-_LONGEST_DROPPED = 120
-_LONGEST_COMPARED = 220
+_LONGEST_BRIEF = 80  # keeps the cut in sight
+_LONGEST_COMPARED = 130
 
 
 def welcome(width: float) -> Sketch:
@@ -47,30 +50,56 @@ def welcome(width: float) -> Sketch:
     return sketch
 
 
+def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
+    """The first setting, other than the budget, in which two answers differ."""
+    for name, words in (
+        ("history", f"History {'on' if mine.history else 'off'}"),
+        ("think", f"Scratchpad {'on' if mine.think else 'off'}"),
+        ("tools", f"Tools {'on' if mine.tools else 'off'}"),
+        ("memory", f"Memory: {mine.memory}"),
+        ("policy", phrases.POLICIES[mine.policy].capitalize()),
+        ("system", f"{'This' if mine.system == now.system else 'Old'} system prompt"),
+    ):
+        if getattr(mine, name) != getattr(theirs, name):
+            return words
+    if mine.budget == theirs.budget and mine.sampling != theirs.sampling:
+        return "Greedy" if mine.sampling.greedy else f"Seed {mine.sampling.seed}"
+    return ""
+
+
 class Bubbles:
-    def __init__(self, moment: Moment, dispatch: Dispatch, edit: EditBlock, unfolded: bool) -> None:
+    def __init__(
+        self,
+        moment: Moment,
+        dispatch: Dispatch,
+        edit: EditBlock,
+        start: Callable[[], None],
+        unfolded: bool,
+    ) -> None:
+        self._start = start
         self._moment, self._dispatch, self._edit = moment, dispatch, edit
         self._unfolded, self._colours = unfolded, theme.current()
 
     def message(self, row: Row, width: float) -> Sketch:
         moment, sketch = self._moment, Sketch(width)
         block, node = moment.history[row.source], moment.chat.path[row.source]
-        if kind := phrases.hidden_as(block):
-            text = elide(f"hidden by the app · {kind}", TINY, width)
-            sketch.text(width / 2, 1, text, TINY, self._colours.muted, "centre")
-            tip = phrases.shortened(block.text, 400)
-            sketch.on(QRectF(0, 0, width, 18), partial(self._select, row.source), tip)
-            sketch.height = 20
-            return sketch
-        most = _LONGEST_DROPPED if row.dropped and not self._unfolded else _LONGEST
+        if phrases.hidden_as(block):
+            return self._hidden(sketch, row, block, node)
+        brief = (row.dropped or moment.comparing) and not self._unfolded
+        most = _LONGEST_BRIEF if brief else _LONGEST
         rect = self._bubble(
-            sketch, block, phrases.shortened(block.text, most), row.source, row.dropped
+            sketch,
+            block,
+            phrases.shortened(without_reasoning(block).text, most),
+            row.source,
+            row.dropped,
         )
-        if block.origin == "filler":
+        mark = moment.prompt.mark.get(row.source, "").replace("_", " ")
+        if mark or block.origin == "filler":
             x, align = (
                 (rect.left() - 6, "right") if block.role == "user" else (rect.right() + 6, "left")
             )
-            sketch.text(x, rect.bottom() - 20, "filler", TINY, self._colours.muted, align)  # type: ignore[arg-type]
+            sketch.text(x, rect.bottom() - 20, mark or "filler", TINY, self._colours.muted, align)  # type: ignore[arg-type]
         elif block.role == "user":
             edit = partial(self._edit, row.source)
             sketch.link(
@@ -104,17 +133,45 @@ class Bubbles:
             sketch.text(6, 2, phrases.activity(moment), SMALL, self._colours.muted)
             sketch.height = 22
         self._footer(sketch, answer)
+        if behind := moment.left_behind:
+            text = f"Back to the branch with {plural(behind[1], 'later turn')}"
+            sketch.link(6, sketch.height, text, partial(self._dispatch, Choose(behind[0])))
+            sketch.height += 20
+        return sketch
+
+    def _hidden(self, sketch: Sketch, row: Row, block: Block, node: int) -> Sketch:
+        """A block that an app would send but not show."""
+        colours, text = self._colours, f"hidden by the app · {phrases.hidden_as(block)}"
+        saved = (block.role, block.name, block.text) == ("tool", "remember", "Saved.")
+        face, ink = (STRONG, colours.legible(colours.system)) if saved else (TINY, colours.muted)
+        text = "✓ Memory updated" if saved else elide(text, TINY, sketch.width - 44)
+        rect = sketch.text(6, 1, text, face, ink)
+        sketch.on(rect, partial(self._select, row.source), phrases.shortened(block.text, 400))
+        sketch.height = 20
+        if block.role == "tool" and not saved:
+            edit = partial(self._edit, row.source)
+            sketch.link(
+                rect.right() + 8, 0, "Edit", edit, "Change the result, and see the answer follow"
+            )
+        if len(self._moment.chat.siblings(node)) > 1:
+            self._branches(sketch, 6, 17, node)
+            sketch.height += 17
         return sketch
 
     def _words(self, answer: Answer | None) -> tuple[str, bool]:
         """The text for an answer, and whether it only stands in for one."""
-        moment = self._moment
-        if answer is not None and answer is not moment.answer:
-            return answer.block.text, False
-        text = (
-            spoken(moment.steps[: moment.written]) if moment.call else answer and answer.block.text
-        )
-        return (text, False) if text else (phrases.activity(moment) or "(nothing)", True)
+        moment, call = self._moment, answer.call if answer else None
+        whole = answer.block.text if answer else ""
+        if call and answer is moment.answer:
+            whole = call.text_at(moment.written)
+        text = answer_in(whole)
+        calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
+        if calling or (call and call.stop == "tool_call"):
+            return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
+        if has_reasoning(whole) and not text:
+            return "Thinking…", True
+        waiting = phrases.activity(moment) if answer is moment.answer else ""
+        return (text, False) if text else (waiting or "(nothing)", True)
 
     def _select(self, source: int) -> None:
         self._dispatch(Select(Spot(source)))
@@ -124,7 +181,7 @@ class Bubbles:
         lines = paragraph(text.strip() or " ", BODY, width - 62)
         size = lines.width + 22
         rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
-        fill = colours.wash(colours.role(block.role), 0.05 if faded else 0.14)
+        fill = colours.wash(colours.of(block), 0.05 if faded else 0.14)
         border = colours.ink if self._moment.selected == source else ""
         sketch.box(rect, fill, border, radius=11, weight=1.5)
         sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)
@@ -181,26 +238,18 @@ class Bubbles:
             title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
         elif call and rival and call.model.fingerprint != rival.model.fingerprint:
             title = call.model.name
-        elif not settings.history:
-            title = "History off"
-        elif rival and rival.settings.system != settings.system:
-            title = (
-                "This system prompt"
-                if settings.system == moment.state.settings.system
-                else "Old system prompt"
-            )
-        elif rival and rival.settings.budget == settings.budget and not settings.sampling.greedy:
-            title = f"Seed {settings.sampling.seed}"
-        unsent = self._unsent(call.prompt if call else moment.prompt)
+        elif rival:
+            if call and call.cause == "again" and settings.budget == rival.settings.budget:
+                title = "Same answer again" if call.ids == rival.ids else "Asked again"
+            title = _difference(settings, rival.settings, moment.state.settings) or title
+        elif other is None and (then := call and call.settings):
+            title = _difference(then, moment.settings, moment.state.settings) or title
+        unsent = moment.unsent_turns(call.prompt if call else moment.prompt)
         return (
             title,
             f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent",
             unsent > 0,
         )
-
-    def _unsent(self, prompt: Prompt) -> int:
-        turns = self._moment.chat.turns[: self._moment.turn]
-        return sum(turn.start not in prompt.parts for turn in turns)
 
     def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
         moment, x, y = self._moment, 6.0, sketch.height
@@ -210,6 +259,9 @@ class Bubbles:
         again = partial(self._dispatch, Regenerate(moment.turn))
         x = sketch.link(
             x, y, "Regenerate" if answer else "Ask now", again, "Ask the question again"
+        )
+        x = sketch.link(
+            x, y, "Start it", self._start, "Write the reply's first words for the model"
         )
         if answer and answer.node is not None:
             x = sketch.link(
@@ -222,7 +274,11 @@ class Bubbles:
                 if answer.call
                 else phrases.not_generated(answer.block)
             )
-            sketch.text(x, y, elide(note, SMALL, sketch.width - x), SMALL, self._colours.muted)
+            if note:
+                sketch.text(
+                    6, y + 17, elide(note, SMALL, sketch.width - 6), SMALL, self._colours.muted
+                )
+                sketch.height += 17
 
     def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
         siblings = self._moment.chat.siblings(node)

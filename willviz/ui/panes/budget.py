@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.exploring import Drag, Release, SetCeiling, ceiling_for
+from willviz.app.choosing import SetCeiling, ceiling_for
 from willviz.app.moment import Moment
 from willviz.core.units import plural
 from willviz.ui import theme
@@ -27,8 +27,13 @@ def terms(moment: Moment) -> list[tuple[int, str]]:
         if moment.steps
         else (moment.settings.reserve, "kept for the reply")
     )
+    extras = dict.fromkeys(["tools", "memory", "summary"], 0)
+    for source, part in moment.prompt.stack:
+        if source in moment.prompt.extra:
+            extras["tools" if part.block.origin == "tool" else part.block.origin] += part.content
     return [
-        (tally.system, "system"),
+        (tally.system - sum(extras.values()), "system"),
+        *((count, name) for name, count in extras.items() if count),
         (tally.history, "history"),
         (tally.message, "this message"),
         (tally.markers, "role markers"),
@@ -51,18 +56,22 @@ class BudgetPane(Pane):
         self.subheader.addWidget(self.offer)
         self.bar = BudgetBar(dispatch)
         self.body.addWidget(self.bar)
-        self._offered = self._ceiling = 0
+        self._offered = 0
 
     def _take_offer(self) -> None:
-        if self._offered > self._ceiling:
-            self.dispatch(SetCeiling(self._offered))
-        else:
-            self.dispatch(Drag(self._offered))
-            self.dispatch(Release())
+        self.dispatch(SetCeiling(self._offered))
 
     def show_moment(self, moment: Moment) -> None:
         state = moment.state
-        inputs = (moment.prompt, moment.settings, moment.written, moment.chat, state.cursor)
+        inputs = (
+            moment.prompt,
+            moment.settings,
+            moment.written,
+            moment.chat,
+            state.cursor,
+            state.settings,
+            state.abandoned,
+        )
         if not self.changed(inputs, state.ceiling, state.gesture, state.ruler, state.engine.info):
             return
         self.bar.show_moment(moment)
@@ -71,21 +80,32 @@ class BudgetPane(Pane):
         calls, tokens = moment.sent_so_far
         sent = f"Sent over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}"
         self.summary.say(sent)
-        self._ceiling = state.ceiling
-        self._offered = ceiling_for(moment.floor)
+        needed = moment.too_long.needed if moment.too_long else moment.floor
+        self._offered = max(state.ceiling, ceiling_for(needed))
         trained = state.engine.info.trained_context if state.engine.info else self._offered
-        self.offer.setVisible(moment.too_long is not None and moment.floor <= trained)
+        self.offer.setVisible(moment.too_long is not None and needed <= trained)
         self.summary.setVisible(moment.too_long is None)
         if moment.too_long:
             self._offered = min(self._offered, trained)
             self.offer.setText(f"Use a budget of {self._offered:,}")
-            beyond = f" This model holds {trained:,} at most." if moment.floor > trained else ""
+            beyond = f" This model holds {trained:,} at most." if needed > trained else ""
             self.caption.say(f"{moment.too_long}{beyond}", "cut")
         elif moment.counted and moment.settings.budget <= moment.floor:
+            pinned = "pinned" in moment.prompt.mark.values()
+            always = (
+                "the system block"
+                + ", the tools" * moment.settings.tools
+                + ", the pinned blocks" * pinned
+            )
             self.caption.say(
-                f"The slider stops at {moment.floor:,}: the system block, the newest message and"
+                f"The slider stops at {moment.floor:,}: {always}, the newest message and"
                 " the reply's room need that much.",
                 "cut",
+            )
+        elif moment.settings.budget != state.settings.budget:
+            then, now = moment.settings.budget, state.settings.budget
+            self.caption.say(
+                f"This call had a budget of {then:,}. The next one gets {now:,}.", "muted"
             )
         else:
             self.caption.say(_CAPTION, "muted")
@@ -97,14 +117,14 @@ def _draw_sum(moment: Moment, width: float, height: float) -> Sketch:
         sketch.text(0, 3, "Tokens are counted once a model is loaded.", SMALL, colours.muted)
         return sketch
     parts = terms(moment)
-    keys = [
-        [colours.system],
-        [colours.user, colours.assistant],
-        [colours.user],
-        [colours.marker],
-        [""],
-    ]
-    for index, ((count, name), fills) in enumerate(zip(parts, keys, strict=True)):
+    keys = {
+        "tools": [colours.tool],
+        "history": [colours.user, colours.assistant],
+        "this message": [colours.user],
+        "role markers": [colours.marker],
+    }
+    for index, (count, name) in enumerate(parts):
+        fills = [""] if "reply" in name else keys.get(name, [colours.system])
         if index:
             x = sketch.text(x + 7, 3, "+", SMALL, colours.muted).right() + 7
         for at, fill in enumerate(fills):

@@ -25,7 +25,9 @@ class BudgetBar(QAbstractSlider):
         self.setOrientation(Qt.Orientation.Horizontal)
         self.setAccessibleName("Token budget")
         self.setAccessibleDescription("Left and Right drop or restore one turn.")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFocusPolicy(
+            Qt.FocusPolicy.TabFocus
+        )  # after a drag, arrows still step through turns
         self.setMouseTracking(True)
         self.setFixedHeight(_TOP + _HEIGHT + 21)
         self._dispatch = dispatch
@@ -153,7 +155,7 @@ class BudgetBar(QAbstractSlider):
             part = prompt.parts[source]
             rect = self._across(start + part.head, start + part.tokens - part.tail)
             if rect.width():
-                sketch.box(rect, colours.role(part.block.role), radius=0)
+                sketch.box(rect, colours.of(part.block), radius=0)
         newest = min(start for source, start in prompt.starts.items() if source >= moment.newest)
         sketch.box(self._across(newest, prompt.starts[OPEN]), "", colours.ink, 1, 1.5)
         room = self._across(

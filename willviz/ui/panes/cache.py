@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QButtonGroup
 
 from willviz.app.cells import Cells, cells_at
-from willviz.app.exploring import SetCacheMode, WipeCache
+from willviz.app.choosing import SetCacheMode, WipeCache
 from willviz.app.moment import Moment
 from willviz.core.units import mebibytes
 from willviz.ui.panes.cell_grid import CellGrid
@@ -63,7 +63,9 @@ class CachePane(Pane):
             self.shape.say(shape.formula(cells.held))
         else:
             self.shape.say("Shape and bytes can't be shown for this model." if model else "")
-        self.caption.say(model.cache_note if model and model.cache_note else _CAPTION)
+        other = call and moment.call and call.prompt is not moment.call.prompt
+        caption = "These cells are from the latest call, not this one." if other else _CAPTION
+        self.caption.say(model.cache_note if model and model.cache_note else caption)
         timed = call and call.read_seconds and cells.reusable is None
         self.timing.say(f"read in {call.read_seconds:.2f} s" if call and timed else "")
 

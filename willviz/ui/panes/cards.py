@@ -1,19 +1,22 @@
 """Draws a role block: its markers and text, or its tokens, or the reply tinted by probability."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 
-from willviz.app.exploring import GoToStep, Select
+from willviz.app.exploring import GoToStep, Select, ShowSummary
 from willviz.app.moment import Moment
 from willviz.app.outline import Row
 from willviz.app.state import Spot
 from willviz.core.calls import whole_characters
-from willviz.core.prompt import OPEN, Part
+from willviz.core.prompt import OPEN, SUMMARY, Part
+from willviz.core.reasoning import UNTHINK, has_reasoning
 from willviz.core.units import percent, plural, visible
 from willviz.ui import phrases, theme
+from willviz.ui.panes.listing import Commands
 from willviz.ui.sketch import CODE, SMALL_CODE, TINY, Face, Mark, Sketch, elide, paragraph, width_of
 from willviz.ui.widgets import Dispatch
 
@@ -22,6 +25,7 @@ _LONGEST = 12_000  # characters; more than a 2,048-token block holds
 _LONGEST_FOLDED = 110
 _MOST_CHIPS = 2048
 _MOST_WITH_FIGURES = 24
+_UNBROKEN = "\u2060"  # keeps a line from breaking inside a marker
 _FIGURE = Face(10)
 
 
@@ -34,23 +38,26 @@ class Chip(NamedTuple):
     click: Callable[[], object]
     tip: str
     breaks: bool = False
+    underline: Literal["", "solid", "dashed"] = ""
 
 
 class Cards:
-    def __init__(self, moment: Moment, dispatch: Dispatch, as_tokens: bool, unfolded: bool) -> None:
+    def __init__(
+        self,
+        moment: Moment,
+        dispatch: Dispatch,
+        commands: Callable[[int], Commands],
+        as_tokens: bool,
+        unfolded: bool,
+    ) -> None:
+        self._commands = commands
         self._moment, self._dispatch = moment, dispatch
         self._as_tokens, self._unfolded, self._colours = as_tokens, unfolded, theme.current()
 
     def block(self, row: Row, width: float) -> Sketch:
         moment, colours, sketch = self._moment, self._colours, Sketch(width)
         part = moment.part(row.source)
-        is_draft = moment.turn is None and row.source == len(moment.history) - 1
-        notes = [
-            "your next message" if is_draft else phrases.block_note(part.block),
-            part.note,
-            "dropped" if row.dropped else "always kept" if part.block.role == "system" else "",
-            plural(part.tokens, "token") if part.ids else "",
-        ]
+        notes = phrases.card_notes(moment, row.source, row.dropped)
         sketch.on(
             area := QRectF(0, 0, width, 0), self._selecting(Spot(row.source)), name=part.block.text
         )
@@ -59,8 +66,8 @@ class Cards:
             y = _flow(sketch, y + 2, self._token_chips(row.source, part), True)
         else:
             y = self._body(sketch, y, row, part)
-        area.setHeight(y + 5)
-        role = colours.role(part.block.role)
+        area.setHeight(self._links(sketch, y, row.source) + 5)
+        role = colours.of(part.block)
         stripe = colours.wash(role, 0.35) if row.dropped else role
         sketch.box(QRectF(0, 0, 4, area.height()), stripe, radius=2, under=True)
         sketch.box(
@@ -72,6 +79,24 @@ class Cards:
             under=True,
         )
         sketch.height = area.height() + 5
+        return sketch
+
+    def _links(self, sketch: Sketch, y: float, source: int) -> float:
+        """What can be done with a block, under its text."""
+        moment, x = self._moment, float(_LEFT)
+        links = self._commands(source) if moment.selected == source else []
+        if source == SUMMARY and moment.call and moment.call.before:
+            show = partial(self._dispatch, ShowSummary(0))
+            links = [("See the call that wrote it", show)]
+        for text, click in links:
+            x = sketch.link(x, y + 2, text, click)
+        return y + 19 * bool(links)
+
+    def summary_due(self, width: float) -> Sketch:
+        sketch, colours = Sketch(width, 33), self._colours
+        sketch.box(QRectF(0, 0, width, 28), "", colours.system)
+        text = "A summary of the dropped turns goes here. The model writes it first."
+        sketch.text(_LEFT, 7, elide(text, TINY, width - 20), TINY, colours.muted)
         return sketch
 
     def open_block(self, width: float) -> Sketch:
@@ -87,6 +112,10 @@ class Cards:
         if moment.steps:
             figures = self._as_tokens or len(moment.steps) <= _MOST_WITH_FIGURES
             y = _flow(sketch, y + 1, self._reply_chips(), figures)
+            if legend := _legend(moment):
+                lines = paragraph(legend, TINY, width - _LEFT - _RIGHT)
+                sketch.write(_LEFT, y + 2, lines, colours.muted)
+                y += lines.height + 1
         elif moment.turn is not None:
             words = answer.block.text if answer and not answer.call else phrases.activity(moment)
             lines = paragraph(phrases.shortened(words, 400), CODE, width - _LEFT - _RIGHT)
@@ -124,10 +153,14 @@ class Cards:
 
     def _body(self, sketch: Sketch, y: float, row: Row, part: Part) -> float:
         moment, colours = self._moment, self._colours
-        whole = self._unfolded or moment.selected == row.source or row.source >= moment.newest
+        whole = (
+            self._unfolded
+            or row.source in (moment.selected, SUMMARY)
+            or row.source >= moment.newest
+        )
         most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
         body = phrases.shortened(part.body, most)
-        text = body + part.closer.replace("\n", "↵")
+        text = body + _UNBROKEN.join(part.closer.replace("\n", "↵"))
         marks = [Mark(len(body), len(text), colours.muted)]
         spot = moment.state.cursor.spot
         if spot and spot.source == row.source and spot.offset is not None and body == part.body:
@@ -142,7 +175,7 @@ class Cards:
 
     def _token_chips(self, source: int, part: Part) -> Iterable[Chip]:
         colours, spot = self._colours, self._moment.state.cursor.spot
-        content = colours.wash(colours.role(part.block.role), 0.24)
+        content = colours.wash(colours.of(part.block), 0.24)
         start = self._moment.prompt.starts[source]
         for offset in range(min(part.tokens, _MOST_CHIPS)):
             marker = not part.head <= offset < part.tokens - part.tail
@@ -175,14 +208,35 @@ class Cards:
             yield Chip(
                 visible(chosen.piece) if self._as_tokens else shown or "·",
                 str(chosen.id) if self._as_tokens else figure,
-                "" if later else colours.wash(colours.unsure, doubt),
+                ""
+                if later
+                else colours.faint
+                if step.forced
+                else colours.wash(colours.unsure, doubt),
                 colours.marker if later else colours.ink,
                 index == focus,
                 partial(self._dispatch, GoToStep(index)),
                 f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"
-                + ", forced" * step.forced,
+                + ", forced" * step.forced
+                + ", limited by the grammar" * step.constrained,
                 breaks=text.endswith("\n"),
+                underline="solid" if step.forced else "dashed" if step.constrained else "",
             )
+
+
+def _legend(moment: Moment) -> str:
+    steps, call, words = moment.steps, moment.call, []
+    if call and has_reasoning(call.block.text):
+        ends = range(1, len(steps) + 1)
+        cost = min(
+            len(steps), 1 + bisect_left(ends, True, key=lambda n: UNTHINK in call.text_at(n))
+        )
+        words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
+    if any(step.forced for step in steps):
+        words.append("Underlined: forced on the model.")
+    if any(step.constrained for step in steps):
+        words.append("Dashed: limited by a grammar.")
+    return " ".join(words)
 
 
 def _flow(sketch: Sketch, y: float, chips: Iterable[Chip], figures: bool) -> float:
@@ -200,6 +254,9 @@ def _flow(sketch: Sketch, y: float, chips: Iterable[Chip], figures: bool) -> flo
         rect = QRectF(x, y, width, 19)
         sketch.box(rect, chip.fill, colours.ink if chip.outlined else "", 4, 1.5)
         sketch.text(x + width / 2, y + 2.5, text, CODE, chip.ink, "centre")
+        if chip.underline:
+            ends = QPointF(x + 1, y + 18.5), QPointF(x + width - 1, y + 18.5)
+            sketch.rule(*ends, colours.ink, dashed=chip.underline == "dashed")
         if figures:
             sketch.text(x + width / 2, y + 19, chip.figure, _FIGURE, colours.muted, "centre")
         sketch.on(QRectF(x, y, width + gap, pitch), chip.click, chip.tip, chip.text)

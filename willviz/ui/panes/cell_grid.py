@@ -33,7 +33,7 @@ def cell_colours(cells: Cells) -> tuple[Colours, Colours]:
     for source, start in call.prompt.starts.items():
         part = call.prompt.parts[source]
         stop = use.cells if source == OPEN else min(use.cells, start + part.tokens)
-        role = colours.role(part.block.role)
+        role = colours.of(part.block)
         edges[start:stop] = _rgb(role)
         edges[start : min(stop, use.reused)] = _rgb(colours.wash(role, 0.42))
     centres = edges.copy()

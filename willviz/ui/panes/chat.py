@@ -1,41 +1,57 @@
 """What you see: the chat as any app would show it, and the line that the app doesn't show."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from willviz.app.moment import Moment
 from willviz.app.outline import Row, chat_rows
+from willviz.app.talking import Undo
+from willviz.core.prompt import EXAMPLES, RECALLED
 from willviz.core.units import plural
+from willviz.ui import phrases
 from willviz.ui.panes.bubbles import Bubbles, welcome
 from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
 from willviz.ui.sketch import Sketch
-from willviz.ui.widgets import Dispatch, fill
+from willviz.ui.widgets import Dispatch, button, fill
 
 
 class ChatPane(ListingPane):
-    def __init__(self, dispatch: Dispatch, edit: EditBlock, *below: QWidget) -> None:
+    def __init__(
+        self, dispatch: Dispatch, edit: EditBlock, start: Callable[[], None], *below: QWidget
+    ) -> None:
         super().__init__("What you see", "The chat, as an app shows it.", dispatch, edit)
+        self._start = start
+        self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
+        self.subheader.insertWidget(1, self.undo)
         self.body.addWidget(self.list, 1)
         fill(self.body, *below)
 
     def show_moment(self, moment: Moment) -> None:
-        self.moment, state = moment, moment.state
+        self.moment = moment = moment.of_chat
+        state = moment.state
+        self.undo.setEnabled(bool(state.undo))
         inputs = (
             moment.chat,
             moment.prompt.parts.keys(),
+            moment.prompt.covers,
             moment.answer,
             moment.beside,
             state.cursor,
         )
-        status = (state.gesture, state.wants_what_if, state.engine.status, state.live is None)
+        status = (
+            state.gesture,
+            state.wants_what_if,
+            state.engine.status,
+            state.live is None,
+            phrases.activity(moment),
+        )
         budget = moment.beside and moment.settings.budget
         if not self.changed(inputs, status, budget, self.unfold.isChecked(), not moment.too_long):
             return
         turns = len(moment.chat.turns)
-        unsent = sum(
-            turn.start not in moment.prompt.parts for turn in moment.chat.turns[: moment.turn]
-        )
+        unsent = moment.unsent_turns(moment.prompt)
         where = (
             plural(turns, "turn")
             if moment.turn is None
@@ -45,7 +61,7 @@ class ChatPane(ListingPane):
             "" if not turns else f"{where} · {unsent:,} not sent" if unsent else where,
             "cut" if unsent else "muted",
         )
-        bubbles = Bubbles(moment, self.dispatch, self.edit, self.unfold.isChecked())
+        bubbles = Bubbles(moment, self.dispatch, self.edit, self._start, self.unfold.isChecked())
         rows = chat_rows(moment, self.unfold.isChecked())
         self.show_rows(moment, rows, partial(self._draw, moment, bubbles))
 
@@ -58,9 +74,20 @@ class ChatPane(ListingPane):
             case "later":
                 return bubbles.later(row.size, width)
             case "cut":
-                return cut_row(width, "The model sees nothing above this line")
+                return cut_row(width, _cut_words(moment))
             case "fold":
                 filler = all(b.origin == "filler" for b in moment.history[row.source : row.stop])
                 turns = plural(row.size, "filler turn" if filler else "more turn")
                 return self.fold_row(row, width, f"{turns}{' not sent' * row.dropped}", True)
         return welcome(width)
+
+
+def _cut_words(moment: Moment) -> str:
+    prompt, last = moment.prompt, moment.dropped[-1]
+    if prompt.covers:
+        return "Above this line, it gets only a summary"
+    if any(RECALLED <= source < EXAMPLES for source in prompt.parts):
+        return "Above this line, it gets only what is recalled"
+    if any(0 <= s < last and part.block.role != "system" for s, part in prompt.stack):
+        return "The model doesn't see the faded turns"
+    return "The model sees nothing above this line"

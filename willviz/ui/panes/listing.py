@@ -7,11 +7,12 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
+from willviz.app.choosing import SetMark
 from willviz.app.exploring import Select
 from willviz.app.moment import Moment
 from willviz.app.outline import Row
 from willviz.app.state import Spot
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, Mark
 from willviz.core.prompt import OPEN
 from willviz.ui import theme
 from willviz.ui.canvas import RowList
@@ -20,6 +21,7 @@ from willviz.ui.sketch import SMALL, STRONG, Sketch, elide
 from willviz.ui.widgets import Dispatch, button
 
 EditBlock = Callable[[int], None]  # by source
+Commands = list[tuple[str, Callable[[], object]]]
 
 
 class ListingPane(Pane):
@@ -31,7 +33,7 @@ class ListingPane(Pane):
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
         self.list.moved.connect(self._move_selection)
-        self.list.entered.connect(self._edit_selection)
+        self.list.entered.connect(self._offer_for_selection)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._offer_menu)
         self._place: object = None
@@ -54,6 +56,24 @@ class ListingPane(Pane):
             self._selection = (moment.selected, moment.position)
             if moment.selected is not None:
                 self.list.reveal(moment.selected)
+
+    def commands(self, source: int) -> Commands:
+        moment = self.moment
+        if moment is None or moment.main or source in moment.prompt.extra:
+            return []
+        commands: Commands = [("Edit", partial(self.edit, source))]
+        if source == OPEN and moment.exchange and moment.exchange.answered:
+            source = moment.exchange.asked
+        if 0 <= source < len(moment.chat.history):
+            now = moment.chat.marks.get(source)
+            choices: list[tuple[Mark, str, str]] = [
+                ("pinned", "Pin", "Unpin"),
+                ("left_out", "Leave out", "Put back"),
+            ]
+            for mark, do, undo in choices:
+                action = SetMark(source, "" if now == mark else mark)
+                commands.append((undo if now == mark else do, partial(self.dispatch, action)))
+        return commands
 
     def select(self, source: int) -> None:
         self.dispatch(Select(Spot(source)))
@@ -79,9 +99,9 @@ class ListingPane(Pane):
             if 0 <= at < len(sources):
                 self.select(sources[at])
 
-    def _edit_selection(self) -> None:
+    def _offer_for_selection(self) -> None:
         if self.moment and self.moment.selected is not None:
-            self.edit(self.moment.selected)
+            self._offer_menu(self.list.rect().center(), Row("block", self.moment.selected))
 
     def _block(self, row: Row | None) -> Block | None:
         if self.moment is None or row is None or row.kind not in ("block", "answer"):
@@ -90,12 +110,13 @@ class ListingPane(Pane):
             return self.moment.answer.block if self.moment.answer else None
         return self.moment.part(row.source).block
 
-    def _offer_menu(self, point: QPoint) -> None:
-        menu, row = QMenu(self), self.list.row_at(point.y())
+    def _offer_menu(self, point: QPoint, row: Row | None = None) -> None:
+        menu, row = QMenu(self), row or self.list.row_at(point.y())
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if row and (block := self._block(row)):
             menu.addAction("Copy text", partial(QGuiApplication.clipboard().setText, block.text))
-            menu.addAction("Edit…", partial(self.edit, row.source))
+            for text, run in self.commands(row.source):
+                menu.addAction(text, run)
         menu.addAction(self.save_picture)
         menu.popup(self.list.mapToGlobal(point))
 

@@ -1,5 +1,6 @@
 """Next token: the odds that the model gave at one point of its reply, and along all of it."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -16,9 +17,9 @@ from willviz.ui import phrases, theme
 from willviz.ui.canvas import Canvas
 from willviz.ui.panes.pane import Pane
 from willviz.ui.sketch import SMALL, SMALL_CODE, TINY, Sketch, elide, paragraph
-from willviz.ui.widgets import Dispatch
+from willviz.ui.widgets import Dispatch, button
 
-_CAPTION = "The model gives odds for every possible token."
+_CAPTION = "The model gives odds for every token."
 _FEWEST_SLOTS = 24
 
 
@@ -57,7 +58,7 @@ class OddsBars(Canvas):
             for shares in ([c.p for c in choices], [c.chance for c in choices])
         )
         pitch = min(24, (height - 15) / len(odds))
-        label, odds_at = min(120, width * 0.27), width - 66
+        label, odds_at = min(120, width * 0.22), width - 56
         room = odds_at - 50 - label - 8
         sketch.text(odds_at, 0, "odds", TINY, colours.muted, "right")
         sketch.text(
@@ -89,8 +90,13 @@ class OddsBars(Canvas):
                 tick = QRectF(bar.x() + room * chances[at] / 1000 - 1, line.y() + 1, 2, pitch - 2)
                 sketch.box(tick, colours.ink, radius=0)
             if chosen:
-                word, inside = "forced" if step.forced else "chosen", bar.width() > room - 50
-                x = bar.x() + 5 if inside else bar.right() + 6
+                word, inside = "forced" if step.forced else "chosen", bar.width() > 54
+                reach = room * chances[at] / 1000 if sampling != "greedy" else 0
+                x = (
+                    bar.x() + 5
+                    if inside
+                    else bar.x() + 6 + max(bar.width(), reach if reach < 60 else 0)
+                )
                 sketch.text(x, y, word, TINY, colours.card if inside else colours.muted)
             sketch.text(odds_at, y, f"{odds[at] / 10:.1f}%", TINY, colours.ink, "right")
             tone = colours.ink if chances[at] else colours.muted
@@ -162,8 +168,10 @@ class ReplyPlot(pg.PlotWidget):  # type: ignore[misc]
 
 
 class NextTokenPane(Pane):
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, dispatch: Dispatch, change_sampling: Callable[[], None]) -> None:
         super().__init__("Next token", _CAPTION, dispatch)
+        self.sampling = button("", change_sampling, "small", "Temperature, top-k, top-p and seed")
+        self.subheader.addWidget(self.sampling)
         self.bars, self.plot = OddsBars(dispatch), ReplyPlot(dispatch)
         self.body.addWidget(self.bars, 1)
         self.body.addWidget(self.plot)
@@ -172,7 +180,10 @@ class NextTokenPane(Pane):
         self.plot.setSizePolicy(policy)
 
     def show_moment(self, moment: Moment) -> None:
-        focus, answer = moment.focus, moment.answer
+        focus, answer, sampling = moment.focus, moment.answer, moment.state.settings.sampling
+        self.sampling.setText(
+            "Sampling…" if sampling.greedy else f"Temperature {sampling.temperature:g}"
+        )
         waiting = phrases.activity(moment) if moment.turn is not None else ""
         if not self.changed(moment.steps, focus, waiting, answer and not answer.call):
             return
@@ -192,6 +203,6 @@ class NextTokenPane(Pane):
         before = " ".join(spoken(moment.steps[:focus]).split())
         before = before if len(before) <= 26 else f"…{before[-25:]}"
         self.summary.say(f"after: {before}" if focus else "the first of the reply")
-        self.caption.say("The model's odds at this point. Click one to force it.")
+        self.caption.say("The model's odds here." + " Click one to force it." * (not moment.main))
         self.bars.show_step(focus, moment.steps[focus], moment.call.settings.sampling.describe())
         self.plot.show_steps(moment.steps, focus)

@@ -5,9 +5,10 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QPlainTextEdit, QStackedLayout
 
+from willviz.app.exploring import ShowSummary
 from willviz.app.moment import Moment
 from willviz.app.outline import Row, stack_rows
-from willviz.core.prompt import OPEN
+from willviz.core.prompt import EXAMPLES, OPEN
 from willviz.core.units import plural, visible
 from willviz.ui import theme
 from willviz.ui.panes.cards import Cards
@@ -37,6 +38,8 @@ class StackPane(ListingPane):
         self.views["Blocks"].setChecked(True)
         self.copy = button("Copy", self._copy, "flat", "Copy the raw text")
         self.subheader.addWidget(self.copy)
+        self.onward = button("", self._go_on, "small")
+        self.subheader.addWidget(self.onward)
         self.raw = QPlainTextEdit(readOnly=True)
         self.raw.setAccessibleName("The raw text of the prompt")
         self.raw.setFont(theme.font(12, mono=True))
@@ -45,6 +48,14 @@ class StackPane(ListingPane):
         self._pages.addWidget(self.raw)
         self.body.addLayout(self._pages, 1)
         self._raw_text = ""
+
+    def _next_summary(self) -> int | None:
+        moment = self.moment
+        call, at = (moment.of_chat.call, moment.state.cursor.summary) if moment else (None, None)
+        return at + 1 if call and at is not None and at + 1 < len(call.before) else None
+
+    def _go_on(self) -> None:
+        self.dispatch(ShowSummary(self._next_summary()))
 
     def _copy(self) -> None:
         if self.moment:
@@ -59,6 +70,8 @@ class StackPane(ListingPane):
         blocks = plural(len(prompt.stack), "block")
         self.summary.say(f"{blocks} · {plural(prompt.tokens, 'token')}  " if moment.counted else "")
         self.caption.say(_caption(moment))
+        self.onward.setVisible(moment.main is not None and state.cursor.summary is not None)
+        self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
         self.copy.setVisible(view == "Raw")
         self.unfold.setVisible(view != "Raw")
         self._pages.setCurrentIndex(view == "Raw")
@@ -67,17 +80,25 @@ class StackPane(ListingPane):
                 self._raw_text = prompt.text
                 self.raw.setPlainText(prompt.text)
             return
-        cards = Cards(moment, self.dispatch, view == "Tokens", self.unfold.isChecked())
+        cards = Cards(
+            moment, self.dispatch, self.commands, view == "Tokens", self.unfold.isChecked()
+        )
         rows = stack_rows(moment, self.unfold.isChecked())
         self.show_rows(moment, rows, partial(self._draw, moment, cards))
 
     def _draw(self, moment: Moment, cards: Cards, row: Row, width: float) -> Sketch:
         if row.kind == "cut":
             return cut_row(width, "")
+        if row.kind == "summary_due":
+            return cards.summary_due(width)
         if row.kind == "fold":
-            sent = moment.prompt.parts
-            sources = (s for s in range(row.source, row.stop) if (s not in sent) == row.dropped)
-            text = plural(row.size, "more dropped block" if row.dropped else "more block")
+            sources = range(row.source, row.stop)
+            if row.source >= 0:
+                text = plural(row.size, "more dropped block" if row.dropped else "more block")
+            elif row.source >= EXAMPLES:
+                text = f"{row.size} blocks of worked examples"
+            else:
+                text = plural(row.size, "note") + " left out" * row.dropped
             if moment.counted:
                 text += f" · {plural(sum(len(moment.part(s).ids) for s in sources), 'token')}"
             return self.fold_row(row, width, text, False)
@@ -93,8 +114,14 @@ def _caption(moment: Moment) -> str:
         if spot.offset < part.tokens:
             piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
             return f"Token {position + 1:,} is “{piece}”, id {token}."
+    if moment.main:
+        return "A separate call, to sum up the dropped turns."
     if moment.model and moment.history and moment.history[0].origin == "imported":
         return f"Counted with the tokenizer of {moment.model.name}, not the original app's."
+    if moment.prompt.why == "history_off":
+        return "History is off: only the newest message is sent."
+    if moment.dropped:
+        return "Hatched blocks are not sent. The rest is, every time."
     if moment.turn is None:
         return "What would be sent next: the whole chat, again."
     return _CAPTION if moment.call else "What would be sent for this turn."

@@ -1,0 +1,118 @@
+"""Resolves the state into a moment. It is only arithmetic, so the slider never waits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from willviz.app.moment import Answer, Moment
+from willviz.app.state import State
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.chat import Chat, Turn
+from willviz.core.fitting import Cuts
+from willviz.core.prompt import OPEN, SUMMARY, TEMPLATE, Placed, Prompt, Stack
+
+
+@lru_cache(maxsize=1)
+def resolve(state: State) -> Moment:
+    chat, cursor, live = state.shown_chat, state.cursor, state.live
+    if cursor.ahead or not chat.turns:
+        return _next_call(state, chat)
+    moment = _turn(state, chat)
+    summary = live.summary if live and cursor.turn is None and not cursor.trying else None
+    if cursor.summary is not None and moment.call and moment.call.before:
+        summary = moment.call.before[min(cursor.summary, len(moment.call.before) - 1)]
+    if summary is None:
+        return moment
+    main = replace(moment, state=replace(state, cursor=replace(cursor, step=None, spot=None)))
+    request = tuple(part.block for source, part in summary.prompt.stack if 0 <= source < OPEN)
+    answer = Answer(None, summary.block, summary)
+    settings, prompt = summary.settings, summary.prompt
+    return Moment(
+        state, chat, main.turn, request, settings, main.cuts, prompt, answer, None, None, main
+    )
+
+
+def _turn(state: State, chat: Chat) -> Moment:
+    cursor, last = state.cursor, len(chat.turns) - 1
+    index = last if cursor.turn is None else min(cursor.turn, last)
+    turn = chat.turns[index]
+    history = chat.history[: turn.asked]
+    answers = _answers(state, chat, turn, index == last)
+    current = answers[0] if answers and (turn.answered or answers[0].node is None) else None
+
+    settings = state.settings
+    cuts = Cuts(history, settings, state.ruler.lay_out, state.material(chat))
+    prompt, too_long = cuts.at(settings.budget)
+    answer = current
+    if cursor.trying:
+        answer = next((a for a in answers if _would_repeat(a.call, prompt, state)), None)
+    if answer and (call := answer.call):
+        # The handle stays where the user put it, as long as that makes the same call.
+        stays = cursor.trying or (index == last and _has_cut(call, prompt, settings.budget))
+        settings = replace(call.settings, budget=settings.budget) if stays else call.settings
+        prompt, too_long = call.prompt, None
+
+    other = state.live.beside if state.live and state.live.began else state.beside
+    candidates = [a for a in answers if a.node is not None and a.node == other]
+    if current and current is not answer:
+        # While a new cut is tried, the answer from before any dragging stays to compare with.
+        dragged = current.call is not None and current.call.cause == "what_if"
+        candidates.insert(len(candidates) if dragged else 0, current)
+    beside = next((a for a in candidates if a is not answer), None)
+    return Moment(state, chat, index, history, settings, cuts, prompt, answer, beside, too_long)
+
+
+def _next_call(state: State, chat: Chat) -> Moment:
+    history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
+
+    def lay_out(blocks: Sequence[tuple[int, Block]]) -> Stack:
+        stack = state.ruler.lay_out(blocks)
+        draft = Placed(stack[-2].source, state.draft_part or stack[-2].part)
+        return (*stack[:-2], draft, stack[-1])
+
+    cuts = Cuts(history, state.settings, lay_out, state.material(chat))
+    prompt, too_long = cuts.at(state.settings.budget)
+    return Moment(state, chat, None, history, state.settings, cuts, prompt, None, None, too_long)
+
+
+def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]:
+    """Every answer to a turn's question: the one on this branch first, then the newest."""
+    nodes = chat.children.get(chat.node_before(turn.asked), [])[::-1]
+    if turn.answered:
+        nodes.sort(key=lambda node: node != chat.path[turn.asked])
+    answers = [Answer(node, chat.nodes[node].block, chat.nodes[node].call) for node in nodes]
+    answers = [answer for answer in answers if answer.block.role == "assistant"]
+    if newest and state.live and (call := state.live.call):
+        answers.insert(0, Answer(None, call.block, call))
+    return answers
+
+
+def same_blocks(a: Prompt, b: Prompt) -> bool:
+    """A summary that is still to be written counts as the one that would be."""
+
+    def blocks(prompt: Prompt) -> dict[int, Block]:
+        return {s: part.block for s, part in prompt.stack if s not in (SUMMARY, TEMPLATE)}
+
+    return a.covers == b.covers and blocks(a) == blocks(b)
+
+
+def _has_cut(call: Call, prompt: Prompt, budget: int) -> bool:
+    """Whether a call was given these blocks, and would have had room under this budget."""
+    if call.stop == "budget":
+        return call.settings.budget == budget and same_blocks(call.prompt, prompt)
+    return call.prompt.tokens + len(call.steps) <= budget and same_blocks(call.prompt, prompt)
+
+
+def _would_repeat(call: Call | None, prompt: Prompt, state: State) -> bool:
+    """Whether asking again now would only make this call a second time."""
+    if call is None or call.stop == "stopped" or call.cause == "forced":
+        return False
+    now, then = state.settings, call.settings
+    sampling = replace(then.sampling, seed=None) if now.sampling.seed is None else then.sampling
+    return (
+        (sampling == now.sampling or (sampling.greedy and now.sampling.greedy))
+        and (then.max_tokens, then.think) == (now.max_tokens, now.think)
+        and (state.counted_by is None or call.model.fingerprint == state.counted_by.fingerprint)
+        and _has_cut(call, prompt, now.budget)
+    )
