@@ -65,13 +65,13 @@ def test_tools_notes_marks_and_summaries_survive(full):
 
 
 @pytest.mark.parametrize("memory", ["off", "all"])
-def test_notes_that_no_call_was_offered_are_saved_only_while_memory_is_on(memory):
+def test_notes_that_no_call_was_offered_are_never_saved(memory):
     document = recorded("Hi")
     note = note_extras("all", NOTES[:1], "")[0].block
     ruler = document.ruler.including(measure(FakeEngine().template, [note, DESCRIPTION], ""))
     document = replace(document, ruler=ruler, settings=replace(document.settings, memory=memory))
     parts = chatfile.decode(chatfile.encode(document), "x").ruler.parts
-    assert (DESCRIPTION in parts, note in parts) == (True, memory == "all")
+    assert (DESCRIPTION in parts, note in parts) == (True, False)
 
 
 def test_saving_what_was_opened_changes_nothing(data, full):

@@ -185,3 +185,12 @@ def test_a_store_that_cannot_be_opened_is_not_taken_for_damaged():
     with pytest.raises(Refusal, match="Can't use the notes"):
         notes.add("x", "user")
     assert notes.path().is_dir()
+
+
+def test_a_note_added_once_is_not_repeated_or_lost_to_a_damaged_store():
+    first = notes.add("Likes tea", "model", once=True)
+    assert notes.add(" Likes tea ", "model", once=True) == first
+    notes.path().write_bytes(b"not a database" * 100)
+    with pytest.raises(Refusal, match="set aside"):
+        notes.add("Likes jam", "model", once=True)
+    assert [note.text for note in notes.load()] == ["Likes jam"]

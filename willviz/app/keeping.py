@@ -142,7 +142,9 @@ class Keeper:
             return False
         if (document.chat, document.settings) != (kept.chat, kept.settings):
             return True
-        return self._slot.path is not None and document.ruler is not kept.ruler
+        # Blocks are counted from the newest back, so the ruler is whole once it has the first.
+        counted = all(node.block in document.ruler.parts for node in document.chat.nodes[:1])
+        return self._slot.path is not None and document.ruler is not kept.ruler and counted
 
     def _observe(self, state: State) -> None:
         document = state.document

@@ -1,7 +1,8 @@
 """The one moment that every pane draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from willviz.app.state import State
 from willviz.core.blocks import Block
@@ -11,6 +12,7 @@ from willviz.core.fitting import Cuts
 from willviz.core.model import ModelInfo
 from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, Part, Prompt
+from willviz.core.ruler import Ruler
 from willviz.core.settings import Settings
 from willviz.core.tally import Tally, tally
 
@@ -22,6 +24,11 @@ class Answer:
     node: int | None
     block: Block
     call: Call | None  # None for a reply that this app's model didn't write
+
+
+@lru_cache(maxsize=1)
+def _sizes(chat: Chat, ruler: Ruler) -> list[int]:
+    return [ruler.part(block).tokens for block in chat.history]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +121,13 @@ class Moment:
 
     @cached_property
     def dropped_tokens(self) -> int:
-        return sum(len(self.state.ruler.part(self.history[i]).ids) for i in self.dropped)
+        return self.tokens_of(self.dropped)
+
+    def tokens_of(self, sources: Sequence[int]) -> int:
+        """The cost of a run of blocks that are all sent, or all not."""
+        if sources and sources[0] >= 0 and sources[0] not in self.prompt.parts:
+            return sum(map(_sizes(self.chat, self.state.ruler).__getitem__, sources))
+        return sum(self.part(source).tokens for source in sources)
 
     def part(self, source: int) -> Part:
         if sent := self.prompt.parts.get(source):
@@ -163,7 +176,7 @@ class Moment:
 
     @property
     def left_behind(self) -> tuple[int, int] | None:
-        """Another answer to this question that the chat once went on from, and for how many turns."""
+        """Another answer that the chat once went on from, and for how many turns."""
         chat, node = self.chat, self.answer.node if self.answer else None
         if node is None or self.turn != len(chat.turns) - 1:
             return None

@@ -9,8 +9,12 @@ from willviz.app.state import State
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.chat import Chat, Turn
+from willviz.core.extras import Material
 from willviz.core.fitting import Cuts
+from willviz.core.notes import Note
 from willviz.core.prompt import OPEN, SUMMARY, TEMPLATE, Placed, Prompt, Stack
+from willviz.core.ruler import Ruler
+from willviz.core.settings import Settings
 
 
 @lru_cache(maxsize=1)
@@ -37,12 +41,14 @@ def _turn(state: State, chat: Chat) -> Moment:
     cursor, last = state.cursor, len(chat.turns) - 1
     index = last if cursor.turn is None else min(cursor.turn, last)
     turn = chat.turns[index]
-    history = chat.history[: turn.asked]
     answers = _answers(state, chat, turn, index == last)
     current = answers[0] if answers and (turn.answered or answers[0].node is None) else None
 
     settings = state.settings
-    cuts = Cuts(history, settings, state.ruler.lay_out, state.material(chat))
+    any_budget = replace(settings, budget=0)
+    history, cuts = _cuts(
+        chat, turn.asked, any_budget, state.ruler, state.notes, state.native_tools
+    )
     prompt, too_long = cuts.at(settings.budget)
     answer = current
     if cursor.trying:
@@ -61,6 +67,20 @@ def _turn(state: State, chat: Chat) -> Moment:
         candidates.insert(len(candidates) if dragged else 0, current)
     beside = next((a for a in candidates if a is not answer), None)
     return Moment(state, chat, index, history, settings, cuts, prompt, answer, beside, too_long)
+
+
+@lru_cache(maxsize=2)
+def _cuts(
+    chat: Chat,
+    asked: int,
+    settings: Settings,
+    ruler: Ruler,
+    notes: tuple[Note, ...],
+    native_tools: bool,
+) -> tuple[tuple[Block, ...], Cuts]:
+    """Kept from one step of a drag, or one token of a reply, to the next."""
+    history = chat.history[:asked]
+    return history, Cuts(history, settings, ruler.lay_out, Material.of(chat, notes, native_tools))
 
 
 def _next_call(state: State, chat: Chat) -> Moment:

@@ -132,8 +132,12 @@ class State:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.chat, self.settings, self.beside)
 
+    @property
+    def native_tools(self) -> bool:
+        return self.counted_by is not None and self.counted_by.native_tools
+
     def material(self, chat: Chat) -> Material:
-        return Material.of(chat, self.notes, bool(self.counted_by and self.counted_by.native_tools))
+        return Material.of(chat, self.notes, self.native_tools)
 
     def without_live(self) -> "State":
         """Gives up the request, and whatever it has written."""

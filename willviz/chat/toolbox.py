@@ -32,8 +32,7 @@ def _weather(city: str) -> str:
 
 def _remember(note: str) -> str:
     # Asking a question again runs its tools again.
-    if all(kept.text != note.strip() for kept in notes.load()):
-        notes.add(note, "model")
+    notes.add(note, "model", once=True)
     return "Saved."
 
 

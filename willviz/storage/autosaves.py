@@ -50,7 +50,7 @@ class Slot:
             folder().mkdir(parents=True, exist_ok=True)
             while self.path is None:
                 words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
-                name = f"{datetime.now():%Y-%m-%d} {words} {secrets.token_hex(3)}"
+                name = f"{datetime.now():%Y-%m-%d %H.%M} {words} {secrets.token_hex(3)}"
                 self.claim(folder() / f"{name}{chatfile.SUFFIX}")
         write_atomically(self.path, chatfile.encode(document))
 

@@ -8,6 +8,7 @@ import sqlite3
 import stat
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,9 +38,25 @@ def load() -> tuple[Note, ...]:
         return transact(store, lambda _, kept: kept, writes=False) if store.exists() else ()
 
 
-def add(text: str, author: Author) -> Note:
-    """A damaged store doesn't cost the note: it starts the new one, and SetAside says so."""
+def add(text: str, author: Author, once: bool = False) -> Note:
+    """A damaged store doesn't cost the note: it starts the new one, and SetAside says so.
+
+    With `once`, a note that already says the same is returned instead.
+    """
+    if once and (same := _saying(_checked(text))):
+        return same
     return _insert([Note(0, _checked(text), author, round(time.time(), 6))], unique=False)[0]
+
+
+def _saying(text: str) -> Note | None:
+    store = _store()
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{store.as_uri()}?mode=ro", uri=True)) as database,
+    ):
+        query = "SELECT id, text, author, created FROM notes WHERE text = ?"
+        return next((Note(*row) for row in database.execute(query, (text,))), None)
+    return None  # if the store is damaged, adding to it finds that out
 
 
 def edit(id: int, text: str) -> None:

@@ -1,5 +1,6 @@
 """The Qt application around the window."""
 
+import gc
 import signal
 import socket
 from dataclasses import replace
@@ -64,6 +65,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
 def run() -> int:
     """Until the last window closes, or the process is asked to end."""
     app = application()
+    gc.freeze()  # or each full collection walks all of Qt and numpy, and the window stutters
     # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
     receiver, sender = socket.socketpair()
     with receiver, sender:

@@ -80,6 +80,17 @@ def activity(moment: Moment) -> str:
     return "Asking…" if state.live else "No reply yet."
 
 
+def place(moment: Moment) -> str:
+    """Which turn is in view, such as "3 of 7". A turn with tools is several calls."""
+    starts = [turn.start for turn in moment.chat.turns]
+    exchanges = list(dict.fromkeys(starts))
+    if moment.turn is None:
+        return plural(len(exchanges), "turn")
+    start = starts[moment.turn]
+    call = f", call {moment.turn - starts.index(start) + 1}" if starts.count(start) > 1 else ""
+    return f"{exchanges.index(start) + 1:,} of {len(exchanges):,}{call}"
+
+
 def author(name: str) -> str:
     return "you" if name == "user" else "the model"
 
@@ -116,4 +127,7 @@ def card_notes(moment: Moment, source: int, dropped: bool) -> list[str]:
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[:most].rstrip() + "…"
+    if len(text) <= most:
+        return text
+    word_end = text.rfind(" ", most - 12, most + 1)
+    return text[: word_end if word_end > 0 else most].rstrip() + "…"

@@ -106,3 +106,7 @@ def test_the_guess_can_be_seen_and_corrected(fixtures):
 def test_other_text_is_not_taken_for_a_chat(text):
     with pytest.raises(Refusal, match="the pasted text: no chat was found"):
         read_text(text)
+
+
+def test_a_transcript_with_nothing_above_it_skips_nothing():
+    assert read_text("Alice: hi\nCarl: hello there\nAlice: bye").skipped == ()

@@ -61,10 +61,9 @@ def _step(step: Step) -> dict[str, Any]:
 
 
 def _may_be_offered(block: Block, settings: Settings) -> bool:
-    """A ruler can hold any note. A chat that has no use for them mustn't give them away."""
+    """A ruler can hold any note, even a deleted one, and a chat mustn't give those away."""
     if block.origin == "memory":
-        is_note = not block.text.startswith(_RECALLED)
-        return settings.memory != "off" if is_note else settings.policy == "notes"
+        return block.text.startswith(_RECALLED) and settings.policy == "notes"
     return block.kind in ("tools", "example") or block.origin == "summary"
 
 

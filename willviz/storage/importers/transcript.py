@@ -71,7 +71,7 @@ def _add_preamble(draft: Draft, lines: Sequence[str]) -> None:
     kept = [line for line in lines if not _PAGE_FURNITURE.fullmatch(line.strip())]
     draft.skip(_NOISE, len(lines) - len(kept))
     first, _, rest = _joined(kept).partition("\n")
-    if _is_title(first, rest):
+    if first and _is_title(first, rest):
         draft.title = re.sub(r"(?i)^title: *", "", first.strip("#* \t"))
         draft.skip(ABOVE)
         kept = rest.split("\n")

@@ -52,11 +52,7 @@ class ChatPane(ListingPane):
             return
         turns = len(moment.chat.turns)
         unsent = moment.unsent_turns(moment.prompt)
-        where = (
-            plural(turns, "turn")
-            if moment.turn is None
-            else f"turn {moment.turn + 1:,} of {turns:,}"
-        )
+        where = ("" if moment.turn is None else "turn ") + phrases.place(moment)
         self.summary.say(
             "" if not turns else f"{where} · {unsent:,} not sent" if unsent else where,
             "cut" if unsent else "muted",

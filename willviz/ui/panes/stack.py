@@ -100,7 +100,7 @@ class StackPane(ListingPane):
             else:
                 text = plural(row.size, "note") + " left out" * row.dropped
             if moment.counted:
-                text += f" · {plural(sum(len(moment.part(s).ids) for s in sources), 'token')}"
+                text += f" · {plural(moment.tokens_of(sources), 'token')}"
             return self.fold_row(row, width, text, False)
         return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
 

@@ -9,7 +9,7 @@ from willviz.app.moment import Moment
 from willviz.app.talking import Grow, trailing_filler
 from willviz.core.units import plural
 from willviz.storage import filler
-from willviz.ui import theme
+from willviz.ui import phrases, theme
 from willviz.ui.sketch import Sketch
 from willviz.ui.widgets import Dispatch, Line, button, heading, row
 
@@ -98,7 +98,7 @@ class TurnsPane(QWidget):
             (self.grow, self.growth, self.growth_label, 2),
         ):
             label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-            label.setFixedWidth(96)
+            label.setFixedWidth(104)
             layout.addWidget(title)
             layout.addWidget(track, share)
             layout.addWidget(label)
@@ -114,7 +114,7 @@ class TurnsPane(QWidget):
     def show_moment(self, moment: Moment) -> None:
         turns, steps, turn = len(moment.chat.turns), len(moment.steps), moment.turn
         self.turns.show_value(turns if turn is None else turn, turns)
-        self.turn_label.say("next message" if turn is None else f"{turn + 1:,} of {turns:,}")
+        self.turn_label.say("next message" if turn is None else phrases.place(moment))
         self.back.setEnabled(self.turns.value() > 0)
         self.forward.setEnabled(turn is not None)
         self.tokens.show_value(moment.step or 0, steps - 1)
