@@ -144,6 +144,8 @@ def test_only_the_store_connects_two_chats(app):
     app.qtbot.addWidget(other.window)
     assert other.idle().say("What is my name?").texts[-1] == "No idea."
     assert other.window.minimumSizeHint().width() <= 640
+    half = max(640, app.window.screen().availableGeometry().width() // 2)
+    app.until(lambda: app.window.width() <= half)
     plant(app, "My name is Ada")
     other.until(lambda: other.state.notes).command("Regenerate")
     assert other.idle().texts[-1] == "You are Ada."

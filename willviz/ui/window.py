@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
+from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -185,20 +185,28 @@ class Window(QWidget):
             self.twin = twin = Window(controller, self.theme_name)
             twin.twin = self
             twin.keeper.take_up(Opened(blank_like(state.settings)))
-            room = self.screen().availableGeometry()
-            for side, window in enumerate((self, twin)):
-                window._narrow(True)
-                window.showNormal()
-                window.resize(room.width() // 2, min(self.height(), room.height()))
-                window.move(room.x() + side * room.width() // 2, room.y())
+            self._take_side(0)
+            twin._take_side(1)
         self.twin.activateWindow()
 
-    def _narrow(self, narrow: bool) -> None:
+    def _take_side(self, side: int | None) -> None:
+        """Fills half of the screen with only the chat, stack and notes; with None, all of it."""
         for part in (self._right, self.budget, self.turns, *self.top_bar.optional):
-            part.setVisible(not narrow)
+            part.setVisible(side is None)
         self.memory.show()
-        if layout := self.layout():
-            layout.activate()
+        if side is None:
+            self.showMaximized()
+            return
+        self.showNormal()
+        room = self.screen().availableGeometry()
+
+        def place() -> None:
+            frame = self.frameSize() - self.size()
+            self.resize(QSize(room.width() // 2, room.height()) - frame)
+            self.move(room.x() + side * room.width() // 2, room.y())
+
+        # The window can shrink only once Qt and the desktop have caught up with it.
+        QTimer.singleShot(150, self, place)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -233,9 +241,7 @@ class Window(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         if twin := self.twin:
             self.twin = twin.twin = None
-            twin._narrow(False)
-            twin.resize(2 * twin.width(), twin.height())
-            twin.move(twin.screen().availableGeometry().topLeft())
+            twin._take_side(None)
         self._frame.stop()
         self._poll.stop()
         _open_windows.discard(self)

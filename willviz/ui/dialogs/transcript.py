@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from willviz.core.blocks import Role
@@ -88,7 +88,9 @@ class TranscriptDialog(Dialog):
             choice.currentIndexChanged.connect(
                 lambda at, label=label: self._correct(label, _ROLES[at])
             )
-            self.speakers.setItemWidget(QTreeWidgetItem(self.speakers, [label]), 1, choice)
+            item = QTreeWidgetItem(self.speakers, [label])
+            item.setSizeHint(0, QSize(0, choice.sizeHint().height() + 8))
+            self.speakers.setItemWidget(item, 1, choice)
 
     def _correct(self, label: str, role: Role | None) -> None:
         self._corrections[label] = role

@@ -68,7 +68,7 @@ class StackPane(ListingPane):
         if not self.changed(inputs, view, self.unfold.isChecked(), state.engine.status):
             return
         blocks = plural(len(prompt.stack), "block")
-        self.summary.say(f"{blocks} · {plural(prompt.tokens, 'token')}  " if moment.counted else "")
+        self.summary.say(f"{plural(prompt.tokens, 'token')} · {blocks}  " if moment.counted else "")
         self.caption.say(_caption(moment))
         self.onward.setVisible(moment.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
@@ -117,7 +117,7 @@ def _caption(moment: Moment) -> str:
     if moment.main:
         return "A separate call, to sum up the dropped turns."
     if moment.model and moment.history and moment.history[0].origin == "imported":
-        return f"Counted with the tokenizer of {moment.model.name}, not the original app's."
+        return f"Counted with the tokenizer of {moment.model.name}."
     if moment.prompt.why == "history_off":
         return "History is off: only the newest message is sent."
     if moment.dropped:
