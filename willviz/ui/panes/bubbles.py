@@ -14,57 +14,16 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt import OPEN
 from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
-from willviz.core.settings import Settings
-from willviz.core.units import plural, visible
+from willviz.core.units import plural
 from willviz.ui import phrases, theme
+from willviz.ui.panes.comparison import label
 from willviz.ui.panes.listing import EditBlock
-from willviz.ui.sketch import BODY, SMALL, STRONG, TINY, Face, Sketch, elide, paragraph
+from willviz.ui.sketch import BODY, SMALL, STRONG, TINY, Sketch, elide, paragraph
 from willviz.ui.widgets import Dispatch
 
 _LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
 _LONGEST_BRIEF = 80  # keeps the cut in sight
 _LONGEST_COMPARED = 130
-
-
-def welcome(width: float) -> Sketch:
-    sketch, colours, y = Sketch(width), theme.current(), 14.0
-    for text, face, colour in (
-        ("Why does a chatbot forget?", Face(17, bold=True), colours.ink),
-        (
-            "A language model keeps nothing between calls. The app sends it the whole chat again"
-            " every turn, and whatever doesn't fit the budget is left out.",
-            BODY,
-            colours.muted,
-        ),
-        (
-            "Tell it your name, let the chat grow, and ask for your name back. Then drag the"
-            " budget down, and watch it forget.",
-            BODY,
-            colours.muted,
-        ),
-    ):
-        lines = paragraph(text, face, width)
-        sketch.write(0, y, lines, colour)
-        y += lines.height + 10
-    sketch.height = y
-    return sketch
-
-
-def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
-    """The first setting, other than the budget, in which two answers differ."""
-    for name, words in (
-        ("history", f"History {'on' if mine.history else 'off'}"),
-        ("think", f"Scratchpad {'on' if mine.think else 'off'}"),
-        ("tools", f"Tools {'on' if mine.tools else 'off'}"),
-        ("memory", f"Memory: {mine.memory}"),
-        ("policy", phrases.POLICIES[mine.policy].capitalize()),
-        ("system", f"{'This' if mine.system == now.system else 'Old'} system prompt"),
-    ):
-        if getattr(mine, name) != getattr(theirs, name):
-            return words
-    if mine.budget == theirs.budget and mine.sampling != theirs.sampling:
-        return "Greedy" if mine.sampling.greedy else f"Seed {mine.sampling.seed}"
-    return ""
 
 
 class Bubbles:
@@ -142,7 +101,9 @@ class Bubbles:
     def _hidden(self, sketch: Sketch, row: Row, block: Block, node: int) -> Sketch:
         """A block that an app would send but not show."""
         colours, text = self._colours, f"hidden by the app · {phrases.hidden_as(block)}"
-        saved = (block.role, block.name, block.text) == ("tool", "remember", "Saved.")
+        saved = (block.role, block.name) == ("tool", "remember") and not block.text.startswith(
+            "Error"
+        )
         face, ink = (STRONG, colours.legible(colours.system)) if saved else (TINY, colours.muted)
         text = "✓ Memory updated" if saved else elide(text, TINY, sketch.width - 44)
         rect = sketch.text(6, 1, text, face, ink)
@@ -214,7 +175,7 @@ class Bubbles:
             rect = QRectF(index * (width + 6), 0, width, height)
             border = colours.assistant if answer is mine else ""
             sketch.box(rect, colours.wash(colours.assistant), border, radius=10, weight=1.5)
-            title, detail, lost = self._label(answer, pair[1 - index])
+            title, detail, lost = label(self._moment, answer, pair[1 - index])
             x = rect.x() + 9
             sketch.text(x, 5, elide(title, STRONG, width - 18), STRONG, colours.ink)
             tone = colours.legible(colours.cut) if lost else colours.muted
@@ -225,31 +186,6 @@ class Bubbles:
                 choose = partial(self._dispatch, Choose(beside.node))
                 sketch.on(rect, choose, "Go on from this answer instead", "other answer")
         sketch.height = height + 5
-
-    def _label(self, answer: Answer | None, other: Answer | None) -> tuple[str, str, bool]:
-        """What sets an answer apart from the other, what it was sent, and whether that was cut."""
-        moment = self._moment
-        if answer and not answer.call:
-            return phrases.not_generated(answer.block).capitalize(), "not by this model", False
-        call, rival = answer.call if answer else None, other.call if other else None
-        settings = call.settings if call and answer is not moment.answer else moment.settings
-        title = f"Budget {settings.budget:,}"
-        if call and call.cause == "forced" and len(call.steps) > call.inherited:
-            title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
-        elif call and rival and call.model.fingerprint != rival.model.fingerprint:
-            title = call.model.name
-        elif rival:
-            if call and call.cause == "again" and settings.budget == rival.settings.budget:
-                title = "Same answer again" if call.ids == rival.ids else "Asked again"
-            title = _difference(settings, rival.settings, moment.state.settings) or title
-        elif other is None and (then := call and call.settings):
-            title = _difference(then, moment.settings, moment.state.settings) or title
-        unsent = moment.unsent_turns(call.prompt if call else moment.prompt)
-        return (
-            title,
-            f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent",
-            unsent > 0,
-        )
 
     def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
         moment, x, y = self._moment, 6.0, sketch.height

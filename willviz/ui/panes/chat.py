@@ -11,8 +11,9 @@ from willviz.app.talking import Undo
 from willviz.core.prompt import EXAMPLES, RECALLED
 from willviz.core.units import plural
 from willviz.ui import phrases
-from willviz.ui.panes.bubbles import Bubbles, welcome
+from willviz.ui.panes.bubbles import Bubbles
 from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
+from willviz.ui.panes.welcome import welcome
 from willviz.ui.sketch import Sketch
 from willviz.ui.widgets import Dispatch, button, fill
 
