@@ -59,7 +59,7 @@ def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tupl
 
 
 def note_block(note: Note) -> Block:
-    return Block("system", f"Saved note about the user: {note.text}", "memory", "memory")
+    return Block("system", f"You know this about the user: {note.text}", "memory", "memory")
 
 
 def summary_block(summary: str) -> Block:

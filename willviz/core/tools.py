@@ -56,9 +56,7 @@ def schemas() -> list[dict[str, Any]]:
 
 DESCRIPTION = Block(
     "system",
-    "You can use these tools:\n"
-    + "".join(f"{tool.name}({tool.argument}): {tool.about}\n" for tool in TOOLS)
-    + "Call a tool when you need one. Otherwise just answer.",
+    "Tools:" + "".join(f"\n{tool.name}({tool.argument}): {tool.about}" for tool in TOOLS),
     "tool",
     "tools",
 )
@@ -74,20 +72,38 @@ def _example(
     return [*blocks, Block("assistant", answer, "tool", "example")]
 
 
-# A small model that has not seen a call writes no valid one.
+# A small model that has not seen a call writes no valid one, and one that has seen only calls
+# writes nothing else. The order matters more than the words: after any change, measure again
+# with tests/evaluation/tool_use.py.
 EXAMPLES = (
-    *_example("What is 17 times 6?", "17 times 6 is 102.", "calculator", "17 * 6", "102"),
-    *_example("Who wrote Hamlet?", "William Shakespeare wrote Hamlet."),
     *_example(
-        "Is it cold in Oslo?",
-        "Yes, it is 2 °C and snowing.",
+        "How's the weather in Oslo?",
+        "It is 2 °C with snow in Oslo.",
         "weather",
         "Oslo",
         "Oslo: 2 °C, snow (sample data)",
     ),
-    *_example("What time is it?", "It is 09:15.", "clock", "local", "Monday 3 March 2025, 09:15"),
     *_example(
         "Remember that I like tea.", "I saved that.", "remember", "The user likes tea.", "Saved."
     ),
-    *_example("Why do cats purr?", "Cats purr when they are content."),
+    *_example(
+        "Note down that I cycle.", "Noted: you cycle.", "remember", "The user cycles.", "Saved."
+    ),
+    *_example("I grew up in Lima.", "How nice!"),
+    *_example("When did Mozart die?", "Mozart died in 1791."),
+    *_example("The room number is 52.", "Got it, room 52."),
+    *_example("What is Peru known for?", "Peru is known for the Andes."),
+    *_example("My boat is named Gull.", "Gull is a nice name."),
+    *_example("Why is ice slippery?", "Its surface melts."),
+    *_example("What is the capital of Peru?", "Lima."),
+    *_example(
+        "What day and time is it now?",
+        "Monday 3 March 2025, 09:15.",
+        "clock",
+        "local",
+        "Monday 3 March 2025, 09:15",
+    ),
+    *_example(
+        "Add 58 to the square root of 81.", "That makes 67.", "calculator", "58 + sqrt(81)", "67"
+    ),
 )
