@@ -1,6 +1,6 @@
-from willviz.app.choosing import SetSampling
+from willviz.app.choosing import SetSampling, Switch
 from willviz.app.exploring import Drag, DragByCut, GoToTurn, Release
-from willviz.app.talking import Choose, Send, Stop, Type, Undo
+from willviz.app.talking import Choose, Redo, Send, Stop, Type, Undo
 from willviz.core.settings import Sampling
 
 
@@ -93,6 +93,20 @@ def test_a_stopped_what_if_leaves_the_handle_in_place_and_still_counts_as_sent(t
     moment = told.do(Drag(700), Release()).run(2).do(Stop()).run().moment
     assert moment.settings.budget == told.state.settings.budget == 700
     assert moment.sent_so_far[0] == calls + 1
+
+
+def test_touching_the_slider_costs_no_redo(told):
+    before = told.state.chat
+    assert told.do(Undo(), Drag(2048), Release(), Stop(), Redo()).state.chat is before
+
+
+def test_every_call_of_a_summary_counts_as_sent(told):
+    told.do(Switch("policy", "summary"), Drag(450), Release())
+    sent = told.moment.sent_so_far
+    while told.state.live:
+        before, sent = sent, told.run(1).moment.sent_so_far
+        assert sent >= before
+    assert len(told.moment.call.before) > 1
 
 
 def test_undo_takes_back_a_whole_drag(told):

@@ -97,6 +97,11 @@ def test_undo_and_redo_walk_through_every_change(rig):
     assert (len(texts(rig)), rig.state.settings.system.text) == (6, "Shout.")
 
 
+def test_undo_of_a_message_that_has_not_begun_takes_back_only_that(rig):
+    rig.say("One").do(Type("Two"), Send(), Undo()).run()
+    assert (texts(rig), rig.state.draft) == (["One", "OK."], "Two")
+
+
 def test_sliding_the_growth_is_one_step_of_undo_and_leaves_no_stray_blocks(rig):
     rig.say("One")
     rig.do(*(Grow(turns, filler.exchanges(), True) for turns in (3, 50, 5)))

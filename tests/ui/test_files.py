@@ -4,6 +4,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 
 from willviz.app.exploring import GoToTurn
+from willviz.app.talking import SetSystem
 from willviz.storage import autosaves, documents
 from willviz.ui.dialogs.picker import Picker
 from willviz.ui.dialogs.transcript import TranscriptDialog
@@ -94,6 +95,38 @@ def test_a_failing_autosave_is_reported_and_the_reply_still_shows(launch, home):
     app = launch().idle().say("Hi")
     assert app.texts == ["Hi", "OK."]
     assert "Can't autosave" in app.state.notice.text
+    assert "Can't autosave" in app.say("Again").state.notice.text
+    assert len(app.command("New chat").texts) == 4
+    assert "would be lost" in app.state.notice.text
+    app.say("More")
+    assert (app.window.close(), app.window.close()) == (False, True)
+
+
+def test_what_was_never_sent_comes_back(launch):
+    first = launch().idle()
+    first.window.dispatch(SetSystem("Shout."))
+    first.window.composer.box.setPlainText("Half a thought")
+    first.window.close()
+    second = launch().idle()
+    assert (second.window.composer.box.text(), second.state.settings.system.text) == (
+        "Half a thought",
+        "Shout.",
+    )
+    second.press(second.window.composer.send).idle().window.close()
+    assert launch().idle().state.draft == ""
+
+
+def test_undoing_everything_leaves_the_autosave(app):
+    app.say("Say one").command("Undo").window.close()
+    assert saved_texts(*autosaves.newest_first()) == ["Say one", "one"]
+
+
+def test_saving_does_not_stop_the_reply(app, tmp_path):
+    app.send("slowly").until(lambda: app.moment.steps)
+    app.window.keeper.save(tmp_path / "now.willviz", overwrite=True)
+    assert app.state.live
+    app.until(lambda: app.state.notice)
+    assert saved_texts(tmp_path / "now.willviz")[0] == "slowly"
 
 
 def test_an_import_can_be_dragged_and_continued(app, tmp_path):

@@ -147,7 +147,7 @@ class TakeUp:
     report: str = ""
 
     def apply(self, state: State) -> State:
-        document = self.document
+        document, state = self.document, interrupt(state)
         calls = [node.call for node in document.chat.nodes if node.call]
         fresh = State(
             state.engine,
@@ -159,7 +159,7 @@ class TakeUp:
             opened=state.opened + 1,
             recordings=frozenset(calls),
             notes=state.notes,
-            draft=state.draft,
+            draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,
         )

@@ -19,7 +19,7 @@ class Drag:
                 turn = len(state.live.chat.turns) - 1
                 state = GoToTurn(turn).apply(state.without_live())
             # A reply being written isn't in the chat yet; its own step of undo covers this drag.
-            state = state if state.live else state.undoable()
+            state = state if state.live else replace(state.undoable(), redo=state.redo)
         cursor = Cursor(state.cursor.turn, trying=True)
         state = replace(state, cursor=cursor, gesture="drag", wants_what_if=False, notice=None)
         budget = min(state.ceiling, max(resolve(state).floor, self.budget))
@@ -52,7 +52,11 @@ class DragByCut:
 @dataclass(frozen=True)
 class Release:
     def apply(self, state: State) -> State:
-        return try_this_cut(replace(state, gesture="none")) if state.gesture == "drag" else state
+        if state.gesture != "drag":
+            return state
+        state = try_this_cut(replace(state, gesture="none"))
+        unchanged = not state.live and state.undo[-1:] == (state.snapshot,)
+        return replace(state, undo=state.undo[:-1]) if unchanged else state
 
 
 @dataclass(frozen=True)

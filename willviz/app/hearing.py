@@ -53,13 +53,14 @@ def _happened(state: State, request: int, event: Event) -> State:
     if not live.began:
         state, live = _accepted(state, live), replace(live, began=True)
     if call.cause == "summary":
-        return replace(state, live=replace(live, summary=call))
+        earlier = live.summaries if isinstance(event, Began) else live.summaries[:-1]
+        return replace(state, live=replace(live, summaries=(*earlier, call)))
     if isinstance(event, Began) and (live.summary or live.chat is state.chat):
         state = replace(state, cursor=replace(state.cursor, step=None, spot=None))
     if isinstance(event, Ended):
         state = keep_reply(state, live, call, event.result)
         return try_this_cut(state) if state.wants_what_if and not state.live else state
-    return replace(state, live=replace(live, call=call, summary=None))
+    return replace(state, live=replace(live, call=call, summaries=()))
 
 
 def _sharing_parts(call: Call, ruler: Ruler) -> Call:

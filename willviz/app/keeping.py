@@ -11,7 +11,6 @@ from willviz.app.asking import interrupt
 from willviz.app.choosing import TakeUp, Tell
 from willviz.app.controller import Controller
 from willviz.app.state import Notice, State
-from willviz.app.talking import Stop
 from willviz.core.blocks import Block
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
@@ -46,6 +45,7 @@ class Keeper:
         self._writing: Future[None] | None = None
         self._request: int | None = None
         self._holding = self._failing = self._closed = False
+        self._warned_for: object = None
         self._digest = ""
         self.path: Path | None = None  # the file that the user opened or named
         controller.listeners.insert(0, self._observe)
@@ -61,9 +61,15 @@ class Keeper:
         return self.path is not None and (now.chat, now.settings) != (then.chat, then.settings)
 
     def take_up(self, opened: Opened, path: Path | None = None) -> None:
-        self._flush()
+        if (path and path == self._slot.path) or not self.may_leave():
+            return  # the window's own autosave is never newer than the window
         self._writer.submit(self._slot.release).result()
-        self._slot = autosaves.Slot()
+        self._slot, self._writing, self._holding, self._failing = (
+            autosaves.Slot(),
+            None,
+            False,
+            False,
+        )
         saved = path if opened.digest else None
         is_autosave = saved is not None and saved.resolve().parent == autosaves.folder().resolve()
         if saved and is_autosave:
@@ -71,7 +77,7 @@ class Keeper:
         self.path, self._digest = None if is_autosave else saved, opened.digest
         self._kept = self._named = opened.document
         if not saved:
-            self._kept = Document()
+            self._kept = Document(settings=opened.document.settings)
         self._controller.dispatch(TakeUp(opened.document, opened.report))
         if path and not is_autosave:
             self.prefer(lambda choices: choices.remember(path))
@@ -90,8 +96,7 @@ class Keeper:
 
     def save(self, path: Path, overwrite: bool) -> None:
         """Unless told to overwrite, refuses if the file has changed since this window read it."""
-        self._controller.dispatch(Stop())
-        document = self._controller.state.document
+        document = interrupt(self._controller.state).document
 
         def write() -> None:
             self._digest = documents.save(document, path, "" if overwrite else self._digest)
@@ -123,22 +128,41 @@ class Keeper:
         future = self._writer.submit(write)
         future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
 
+    def may_leave(self) -> bool:
+        """Writes the chat out. If that fails, says so and objects, but only once for each chat."""
+        state = self._controller.state
+        document = interrupt(state).document
+        if self._failing or self._differs(document):
+            self._write(document)
+        failure = self._writing.exception() if self._writing else None
+        if not failure or (self.path and not self.modified) or self._warned_for is state.chat:
+            return True
+        self._warned_for = state.chat
+        text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
+        self._writing, self._holding, self._failing = None, False, True
+        self._controller.dispatch(Tell(Notice(text)))
+        return False
+
     def close(self) -> None:
+        """Keeps even what was never sent: the draft, and the system prompt of an empty chat."""
         if self._closed:
             return
         self._closed = True
-        self._flush()
+        state = interrupt(self._controller.state)
+        unsent = (
+            state.draft or self._kept.draft or state.settings.system != self._kept.settings.system
+        )
+        if unsent and not state.chat.nodes and self._kept.chat.nodes:
+            self._writer.submit(self._slot.release)
+            self._slot = autosaves.Slot()
+        if unsent or self._differs(state.document):
+            self._write(replace(state.document, draft=state.draft))
         self._writer.shutdown()
         self._slot.release()
 
-    def _flush(self) -> None:
-        document = interrupt(self._controller.state).document
-        if self._failing or self._differs(document):
-            self._write(document)
-
     def _differs(self, document: Document) -> bool:
         kept = self._kept
-        if not (document.chat.nodes or self._slot.path):
+        if not document.chat.nodes:  # undoing everything mustn't empty the autosave
             return False
         if (document.chat, document.settings) != (kept.chat, kept.settings):
             return True
@@ -162,13 +186,14 @@ class Keeper:
         future.add_done_callback(lambda _: self._controller.post(partial(self._written, future)))
 
     def _written(self, future: Future[None]) -> None:
-        if future is self._writing:
-            self._writing, self._holding = None, False
+        if future is not self._writing:
+            return
+        self._writing, self._holding = None, False
         try:
             future.result()
             self._failing = False
         except Refusal as refusal:
-            if not self._failing:
+            if not self._failing or not self._controller.state.notice:
                 self._failing = True
                 text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
                 self._controller.dispatch(Tell(Notice(text)))

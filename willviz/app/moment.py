@@ -162,9 +162,9 @@ class Moment:
         if self.state.cursor.turn is not None and self.exchange:
             stop = self.chat.path[self.exchange.stop - 1] + 1
         calls = [node.call for node in self.chat.nodes[:stop] if node.call]
-        if self.state.cursor.turn is None and (live := self.state.live):
-            calls += filter(None, [live.call, live.summary])
         calls += [earlier for call in calls for earlier in call.before]
+        if self.state.cursor.turn is None and self.state.live:
+            calls += self.state.live.calls
         sizes = [call.prompt.tokens for call in calls]
         sizes += self.state.abandoned if self.state.cursor.turn is None else ()
         return len(sizes), sum(sizes)

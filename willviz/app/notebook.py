@@ -8,6 +8,7 @@ from willviz.app.choosing import NotesAre
 from willviz.app.controller import Controller
 from willviz.app.keeping import Keeper
 from willviz.app.state import State
+from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.core.units import plural
 from willviz.storage import notes
@@ -45,7 +46,13 @@ class Notebook:
         self._change(write)
 
     def edit(self, id: int, text: str) -> None:
-        self._change(partial(notes.edit, id, text))
+        def write() -> None:
+            try:
+                notes.edit(id, text)
+            except Refusal:  # deleted elsewhere, or set aside: the new words are still wanted
+                notes.add(text, "user")
+
+        self._change(write)
 
     def delete(self, id: int) -> None:
         self._change(partial(notes.delete, id))

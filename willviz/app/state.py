@@ -65,7 +65,16 @@ class Live:
     from_draft: bool = False
     began: bool = False
     call: Call | None = None  # the reply being written; None between a turn's calls
-    summary: Call | None = None  # a summary being written first
+    summaries: tuple[Call, ...] = ()  # the calls so far of a summary that is being written first
+
+    @property
+    def summary(self) -> Call | None:
+        return self.summaries[-1] if self.summaries else None
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        """Those that aren't in the chat yet."""
+        return (*self.call.before, self.call) if self.call else self.summaries
 
 
 @dataclass(frozen=True)
@@ -141,8 +150,7 @@ class State:
 
     def without_live(self) -> "State":
         """Gives up the request, and whatever it has written."""
-        call = self.live and (self.live.call or self.live.summary)
-        sizes = (call.prompt.tokens,) if call else ()
+        sizes = tuple(call.prompt.tokens for call in self.live.calls) if self.live else ()
         return replace(self, live=None, abandoned=self.abandoned + sizes)
 
     def undoable(self) -> "State":

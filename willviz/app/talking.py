@@ -188,8 +188,9 @@ def _restore(state: State, snapshot: Snapshot) -> State:
 @dataclass(frozen=True)
 class Undo:
     def apply(self, state: State) -> State:
+        waiting = state.live and not state.live.began and state.live.question.cause != "what_if"
         state = interrupt(state)
-        if not state.undo:
+        if waiting or not state.undo:  # a request that hasn't begun is all there is to take back
             return state
         moved = replace(state, undo=state.undo[:-1], redo=(*state.redo, state.snapshot))
         return _restore(moved, state.undo[-1])

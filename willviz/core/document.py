@@ -15,6 +15,7 @@ class Document:
     ruler: Ruler = field(default_factory=Ruler)
     model: ModelInfo | None = None  # whose tokenizer the ruler was measured with
     title: str = ""
+    draft: str = ""  # what was in the message box when the window closed
 
     @property
     def name(self) -> str:

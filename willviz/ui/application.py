@@ -78,5 +78,7 @@ def run() -> int:
         status = app.exec()
         notifier.setEnabled(False)
         signal.set_wakeup_fd(-1)
-    app.closeAllWindows()
+    for window in app.topLevelWidgets():
+        if not window.close():
+            window.close()  # after a signal, nobody is there to heed its objection
     return status

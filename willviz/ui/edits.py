@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from willviz.app.controller import Controller
 from willviz.app.resolving import resolve
 from willviz.app.state import Action
-from willviz.app.talking import Edit, Regenerate, SetSystem
+from willviz.app.talking import Edit, Regenerate, SetSystem, Type
 from willviz.core.prompt import OPEN
 from willviz.ui.dialogs.editor import Editor
 
@@ -22,8 +22,11 @@ class Edits:
         opened = self._controller.state.opened
 
         def done(text: str) -> None:
-            if self._controller.state.opened == opened:  # a file may have arrived meanwhile
+            state = self._controller.state
+            if state.opened == opened or act is SetSystem:
                 self._controller.dispatch(act(text))
+            else:  # a file arrived meanwhile; the words go to the message box, not into its chat
+                self._controller.dispatch(Type("\n".join(filter(None, [text, state.draft]))))
 
         Editor(
             self._window, title, sentence, text, verb, done, may_be_empty=act is SetSystem

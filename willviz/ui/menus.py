@@ -110,7 +110,7 @@ class Menus(QMenuBar):
 
     def _chat_menu(self) -> None:
         window, menu = self._window, self.addMenu("&Chat")
-        self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo)
+        self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo).setAutoRepeat(False)
         self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
         menu.addSeparator()
         self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")

@@ -239,6 +239,9 @@ class Window(QWidget):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self in _open_windows and not self.keeper.may_leave():
+            event.ignore()
+            return
         if twin := self.twin:
             self.twin = twin.twin = None
             twin._take_side(None)

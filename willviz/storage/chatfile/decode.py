@@ -114,7 +114,7 @@ class _Reader:
             frame = Frame(_at(self._parts, saved.opening, "part"), added)
             ruler = Ruler(frame).including(_at(self._parts, i, "part") for i in saved.parts)
             model = _at(self._models, saved.model, "model")
-        return Document(chat, self._settings(file.settings), ruler, model, file.title)
+        return Document(chat, self._settings(file.settings), ruler, model, file.title, file.draft)
 
     @staticmethod
     def _model(model: schema.Model) -> ModelInfo:

@@ -32,6 +32,7 @@ def encode(document: Document) -> bytes:
         "format": FORMAT,
         "version": VERSION,
         "title": document.title,
+        **({"draft": document.draft} if document.draft else {}),
         "head": None if chat.head == ROOT else chat.head,
         "settings": tables.settings(document.settings),
         "ruler": tables.ruler(document),

@@ -153,6 +153,7 @@ class Ruler(Record):
 
 class File(Record):
     title: str
+    draft: str = ""
     head: Count | None
     settings: Settings
     ruler: Ruler | None

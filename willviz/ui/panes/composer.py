@@ -38,8 +38,11 @@ class MessageBox(TextBox):
         files = any(url.isLocalFile() for url in source.urls())
         return not files and super().canInsertFromMimeData(source)
 
+    def _untouched(self) -> bool:
+        return self.document().isEmpty() and not self.document().isRedoAvailable()
+
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and self.document().isEmpty():
+        if event.type() == QEvent.Type.ShortcutOverride and self._untouched():
             event.ignore()  # with nothing typed, Undo is meant for the chat
             return False
         return super().event(event)

@@ -62,8 +62,8 @@ class MemoryPane(Pane):
             control.setEnabled(bool(self.table.selectedItems()))
 
     def _add(self) -> None:
-        if text := self.box.text().strip():
-            self._notebook.add(text, self.box.clear)
+        if (text := self.box.text()).strip():
+            self._notebook.add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
 
     def _edit(self) -> None:
         if note := self._chosen():
