@@ -43,10 +43,19 @@ class CacheUse:
     reused: int = 0
     computed: int = 0
     generated: int = 0
+    # The last so many of the reused cells were computed while text since cut out was in view.
+    # A call with any is a different computation from reading its prompt.
+    shifted: int = 0
+    cannot_shift: bool = False  # a shift was called for, but this model had to read again
 
     @property
     def cells(self) -> int:
         return self.reused + self.computed + self.generated
+
+    @property
+    def plain(self) -> int:
+        """How many cells, from the first, owe nothing to a shift."""
+        return self.reused - self.shifted if self.shifted else self.cells
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ DEFAULT_BUDGET = 2048
 DEFAULT_RESERVE = 128
 DEFAULT_MAX_TOKENS = 256
 
-CacheMode = Literal["reuse", "discard"]
+CacheMode = Literal["reuse", "discard", "shift"]
 Policy = Literal["oldest", "middle", "summary", "notes", "stop"]  # when the window is full
 MemoryMode = Literal["off", "all", "recall"]
 

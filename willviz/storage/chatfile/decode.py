@@ -201,5 +201,6 @@ class _Reader:
         )
         tokens = restored.prompt.tokens + len(call.steps)
         _require(restored.cache.cells <= tokens, "a call has more cache cells than tokens")
+        _require(call.cache.shifted <= call.cache.reused, "a call shifted more cells than it kept")
         _require(call.inherited <= len(call.steps), "a call has too few steps")
         return restored

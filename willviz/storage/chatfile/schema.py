@@ -87,7 +87,7 @@ class Settings(Record):
     system: Count | None
     history: bool
     sampling: Sampling
-    cache: Literal["reuse", "discard"]
+    cache: Literal["reuse", "discard", "shift"]
     date: str
     policy: Literal["oldest", "middle", "summary", "notes", "stop"]
     tools: bool
@@ -108,6 +108,8 @@ class Cache(Record):
     reused: Count
     computed: Count
     generated: Count
+    shifted: Count = 0
+    cannot_shift: bool = False
 
 
 class Extra(Record):
