@@ -1,0 +1,106 @@
+"""A lesson, as read from its file. Its texts still hold their {blanks}."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Pane = Literal["chat", "stack", "next_token", "cache", "budget", "turns", "memory", "recall"]
+Control = Literal[
+    "message_box",
+    "history_switch",
+    "system_button",
+    "tools_switch",
+    "scratchpad_switch",
+    "memory_menu",
+    "policy_menu",
+    "model_button",
+    "grow_button",
+    "slider",
+    "wipe_button",
+]
+Target = Pane | Control
+
+# The pane that must be in view for a control to be seen. The others are in the top bar.
+HOME_OF: Mapping[str, Pane] = {
+    "message_box": "chat",
+    "grow_button": "turns",
+    "slider": "budget",
+    "wipe_button": "cache",
+}
+
+
+@dataclass(frozen=True)
+class Act:
+    """One thing that a button could do."""
+
+    verb: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Check:
+    claim: str
+    that: str  # an expression over what was measured
+
+
+@dataclass(frozen=True)
+class Prediction:
+    ask: str
+    choices: tuple[str, ...]
+    answer: int  # an index, and right only if the step's checks hold
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    title: str
+    text: str
+    panes: tuple[Pane, ...]
+    point: Target
+    fresh: bool = False  # starts from an empty chat, no notes and the usual settings
+    prepare: tuple[Act, ...] = ()  # done before the step is shown
+    predict: Prediction | None = None
+    button: str = ""
+    do: tuple[Act, ...] = ()
+    see: str = ""
+    then_point: Target | None = None
+    checks: tuple[Check, ...] = ()
+    fact: str = ""  # what to ask the verdict about, if a check fails
+    solution: tuple[Act, ...] = ()  # makes the step a challenge
+    record_cuts: bool = False
+    notes: str = ""  # for the speaker
+
+
+@dataclass(frozen=True)
+class Blank:
+    """A word that the learner may replace with their own."""
+
+    name: str
+    label: str
+    default: str
+
+
+@dataclass(frozen=True)
+class ExplainBack:
+    ask: str
+    answer: str
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    name: str
+    title: str
+    summary: str
+    minutes: int
+    steps: tuple[Step, ...]
+    explain_back: ExplainBack
+    path: Path
+    number: int | None = None  # among the lessons that come with willviz
+    blanks: tuple[Blank, ...] = ()
+    texts: Mapping[str, str] = field(default_factory=dict)  # long passages, used as {name}
+    borrows: tuple["Lesson", ...] = ()  # the lessons that some of its steps come from
+
+    @property
+    def defaults(self) -> dict[str, str]:
+        return {blank.name: blank.default for blank in self.blanks}
