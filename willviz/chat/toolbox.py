@@ -30,27 +30,29 @@ def _weather(city: str) -> str:
     raise Refusal(f"the sample data has no city called {city}")
 
 
-def _remember(note: str) -> str:
+def save_note(note: str) -> None:
     # Asking a question again runs its tools again.
     notes.add(note, "model", once=True)
-    return "Saved."
 
 
-_RUN: dict[str, Callable[[str], str]] = {
-    "calculator": calculate,
-    "clock": _clock,
-    "weather": _weather,
-    "remember": _remember,
-}
-
-
-def run(call: tuple[Tool, str] | None) -> Block:
+def run(call: tuple[Tool, str] | None, remember: Callable[[str], None] = save_note) -> Block:
     """The result, or an error for the model to read. None is a call that couldn't be understood."""
     if call is None:
         return Block("tool", "Error: that was not a valid tool call.", "tool")
+
+    def save(note: str) -> str:
+        remember(note)
+        return "Saved."
+
+    tools: dict[str, Callable[[str], str]] = {
+        "calculator": calculate,
+        "clock": _clock,
+        "weather": _weather,
+        "remember": save,
+    }
     tool, value = call
     try:
-        result = _RUN[tool.name](value)
+        result = tools[tool.name](value)
     except Refusal as refusal:
         result = f"Error: {str(refusal).removesuffix('.')}."
     return Block("tool", result, "tool", name=tool.name)

@@ -34,3 +34,4 @@ class ModelInfo:
     cache_note: str = ""
     warnings: tuple[str, ...] = ()  # fallbacks that the user should know about
     native_tools: bool = False  # its template has a tool format, so it needs no worked examples
+    recorded: bool = False  # not running: its figures are played back from an earlier run

@@ -20,6 +20,7 @@ Control = Literal[
     "wipe_button",
 ]
 Target = Pane | Control
+StackView = Literal["blocks", "tokens", "raw"]
 
 # The pane that must be in view for a control to be seen. The others are in the top bar.
 HOME_OF: Mapping[str, Pane] = {
@@ -58,6 +59,7 @@ class Step:
     text: str
     panes: tuple[Pane, ...]
     point: Target
+    stack_view: StackView = "blocks"
     fresh: bool = False  # starts from an empty chat, no notes and the usual settings
     prepare: tuple[Act, ...] = ()  # done before the step is shown
     predict: Prediction | None = None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from willviz.app.lessons.lesson import Lesson, Pane, Target
+from willviz.app.lessons.lesson import Lesson, Pane, StackView, Target
 
 # A rehearsal is a recording made on this machine, with the live model behind it for all else.
 Mode = Literal["live", "recorded", "rehearsed"]
@@ -39,6 +39,7 @@ class View:
     notes: str  # for the speaker
     next_title: str  # empty on the last page
     values: Mapping[str, str]  # of the lesson's blanks
+    stack_view: StackView = "blocks"
     question: str = ""  # the prediction, if the step has one
     choices: tuple[str, ...] = ()
     guess: int | None = None
