@@ -1,4 +1,8 @@
-"""Compiles llama.cpp once for a machine, and keeps the wheel outside the checkout."""
+"""Compiles llama.cpp once for a machine, and keeps the wheel outside the checkout.
+
+The native wheel suits this processor only. The portable one, for installers, holds the arithmetic
+once for each family of processors, and chooses when it starts.
+"""
 
 import hashlib
 import os
@@ -17,9 +21,27 @@ from pathlib import Path
 
 from bootstrap.steps import SetupFailed, pip, say
 
+OLDEST_MACOS = "14.0"
 _PACKAGE = "llama-cpp-python"
-_RECIPE = Path("packaging", "lean-llama.cmake")
+_LEAN = Path("packaging", "lean-llama.cmake")
+_PORTABLE = Path("packaging", "portable-llama.cmake")
 _DEFINES = ("LLAVA_BUILD=OFF", "CMAKE_PROJECT_llama.cpp_INCLUDE={recipe}")
+
+
+def defines(portable: bool, system: str = sys.platform) -> list[str]:
+    if not portable:
+        return [*_DEFINES]
+    apple = ["GGML_METAL=ON", f"CMAKE_OSX_DEPLOYMENT_TARGET={OLDEST_MACOS}"]
+    return [
+        *_DEFINES,
+        "GGML_NATIVE=OFF",
+        "GGML_BACKEND_DL=ON",
+        "GGML_CPU_ALL_VARIANTS=ON",
+        "CMAKE_INSTALL_BINDIR=llama_cpp/lib",  # where the variants go, beside libggml
+        # Elsewhere OpenMP is a library that the learner's machine may lack.
+        f"GGML_OPENMP={'ON' if system == 'linux' else 'OFF'}",
+        *(apple if system == "darwin" else []),
+    ]
 
 
 def cache_folder() -> Path:
@@ -44,16 +66,17 @@ def cpu_features() -> str:
     return platform.processor()
 
 
-def folder(root: Path) -> Path:
+def folder(root: Path, portable: bool = False) -> Path:
     """Named after everything that changes what a compile gives."""
-    recipe = [*_DEFINES, (root / _RECIPE).read_text("utf-8"), os.environ.get("CMAKE_ARGS", "")]
-    machine = [sysconfig.get_platform(), platform.libc_ver(), cpu_features()]
+    texts = [(root / name).read_text("utf-8") for name in [_LEAN, *[_PORTABLE] * portable]]
+    recipe = [*defines(portable), *texts, os.environ.get("CMAKE_ARGS", "")]
+    machine = [sysconfig.get_platform(), platform.libc_ver(), "" if portable else cpu_features()]
     key = hashlib.sha256(ascii([recipe, machine]).encode()).hexdigest()[:16]
     return cache_folder() / "wheels" / f"{requirement(root).replace('==', '-')}-{key}"
 
 
-def cached(root: Path) -> Path | None:
-    for wheel in folder(root).glob("*.whl"):
+def cached(root: Path, portable: bool = False) -> Path | None:
+    for wheel in folder(root, portable).glob("*.whl"):
         with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(wheel) as archive:
             if archive.testzip() is None:
                 return wheel
@@ -85,16 +108,17 @@ def _works(compiler: str) -> bool:
     return False
 
 
-def compile_wheel(root: Path, python: Path) -> Path:
+def compile_wheel(root: Path, python: Path, portable: bool = False) -> Path:
     """pip fetches CMake and Ninja if they are missing. Only a finished wheel enters the cache."""
-    final = folder(root)
+    final = folder(root, portable)
     unfinished = final.with_name(final.name + ".part")
     for old in (final, unfinished):
         shutil.rmtree(old, ignore_errors=True)
     say("Compiling llama.cpp.")
     # The short -C is newer than the pip that comes with Python 3.11.0.
+    recipe = (root / (_PORTABLE if portable else _LEAN)).as_posix()
     settings = [
-        f"--config-settings=cmake.define.{d.format(recipe=root / _RECIPE)}" for d in _DEFINES
+        f"--config-settings=cmake.define.{d.format(recipe=recipe)}" for d in defines(portable)
     ]
     # pip's own cache would hand back a wheel made for another recipe or processor.
     options = ["--no-cache-dir", "--no-deps", f"--no-binary={_PACKAGE}", *settings]

@@ -1,31 +1,52 @@
 """Starts llama.cpp, opens model files, and keeps its errors so that a refusal can quote them."""
 
 import ctypes
+import re
 from collections import deque
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import llama_cpp
+from llama_cpp._ggml import libggml, libggml_base_path
 
 from willviz.core.errors import Refusal
 
 _ERROR_LEVEL = 4
+_VARIANT = re.compile(rb"loaded CPU backend from .*ggml-cpu-([\w.]+)\.(?:so|dll)\s*$", re.DOTALL)
 _errors: deque[str] = deque(maxlen=50)
+_variants: list[str] = []
 
 
-def _keep_errors(level: int, text: bytes, _: Any) -> None:
+def _hear(level: int, text: bytes, _: Any) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(text.decode("utf-8", "replace").strip())
+    elif loaded := _VARIANT.search(text):
+        _variants.append(loaded[1].decode())
 
 
-_log_callback = llama_cpp.llama_log_callback(_keep_errors)  # C holds only a pointer to this
+_log_callback = llama_cpp.llama_log_callback(_hear)  # C holds only a pointer to this
 
 
 @cache
 def start() -> None:
     llama_cpp.llama_log_set(_log_callback, ctypes.c_void_p(0))
+    # A portable build starts with no back end. Left to find one, llama.cpp would run any library
+    # with a likely name in the current folder.
+    if not libggml.ggml_backend_reg_count():
+        libggml.ggml_backend_load_all_from_path(c_path(libggml_base_path))
+        if not _variants:
+            raise Refusal(
+                f"No part of llama.cpp in {libggml_base_path} can run on this processor."
+                " If files are missing there, install willviz again."
+            )
     llama_cpp.llama_backend_init()
+
+
+def cpu_variant() -> str:
+    """The processor family whose code was chosen, such as "haswell". Empty in a native build."""
+    start()
+    return _variants[0] if _variants else ""
 
 
 def first_error() -> str:
