@@ -43,10 +43,10 @@ def start() -> None:
     llama_cpp.llama_backend_init()
 
 
-def cpu_variant() -> str:
-    """The processor family whose code was chosen, such as "haswell". Empty in a native build."""
+def cpu_name() -> str:
+    """In a portable build, it names the family whose code was chosen: "CPU (haswell)"."""
     start()
-    return _variants[0] if _variants else ""
+    return f"CPU ({_variants[0]})" if _variants else "CPU"
 
 
 def first_error() -> str:
