@@ -1,0 +1,38 @@
+"""progress.json: how far a learner has come in each lesson, and their own words."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+from willviz.storage import places, small_files
+
+
+class Place(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    step: NonNegativeInt = 0
+    done: bool = False
+    explanation: str = ""
+
+
+class Progress(BaseModel):
+    model_config = ConfigDict(extra="allow")  # what a later version added survives a rewrite
+
+    version: Literal[1] = 1
+    last: str | None = None  # the lesson last opened
+    lessons: dict[str, Place] = {}
+    blanks: dict[str, str] = {}  # a name given in one lesson serves in the next
+
+
+def _path() -> Path:
+    return places.home() / "progress.json"
+
+
+def load() -> Progress:
+    return small_files.load(_path(), Progress)
+
+
+def update(change: Callable[[Progress], None]) -> None:
+    small_files.update(_path(), Progress, change)
