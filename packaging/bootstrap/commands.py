@@ -1,4 +1,4 @@
-"""The three things that run.py can do: run the app, test it and check it."""
+"""What run.py can do: run the app, test it, check it and build its installers."""
 
 import os
 import subprocess
@@ -23,13 +23,16 @@ except Refusal as refusal:
 
 def main(arguments: list[str]) -> int:
     command = arguments[0] if arguments else ""
-    environment = Environment(ROOT)
+    environment = Environment(ROOT, building=command == "build")
     try:
         environment.prepare(dev=command in ("test", "check"))
         if command == "test":
             return _test(environment, arguments[1:])
         if command == "check":
             return _check(environment)
+        if command == "build":
+            script = str(ROOT / "packaging" / "build.py")
+            return _become(environment.python, [script, *arguments[1:]])
         return _become(environment.program("willviz"), arguments)
     except SetupFailed as failure:
         say(str(failure))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,8 +15,12 @@ from bootstrap.steps import SetupFailed, alone, pip, say, step
 
 
 class Environment:
-    def __init__(self, root: Path) -> None:
-        self.root, self.folder = root, root / ".venv"
+    """With `building`, a second one for installers: the portable llama.cpp, and PyInstaller."""
+
+    def __init__(self, root: Path, building: bool = False) -> None:
+        self.root, self.folder = root, root / ("build/venv" if building else ".venv")
+        self._building = building
+        self._portable = building or os.environ.get("WILLVIZ_PORTABLE") == "1"
         self.python = self.program("python")
         self._stamp = self.folder / "willviz-stamp.json"
 
@@ -31,7 +36,7 @@ class Environment:
 
     def _sources(self) -> str:
         project = hashlib.sha256((self.root / "pyproject.toml").read_bytes()).hexdigest()
-        return f"{project} {llama_wheel.folder(self.root).name}"
+        return f"{project} {llama_wheel.folder(self.root, self._portable).name}"
 
     def _contents(self) -> set[str]:
         patterns = "bin/*", "Scripts/*", "lib/*/site-packages/*", "Lib/site-packages/*"
@@ -53,25 +58,27 @@ class Environment:
         return bool(stamp) and stamp["sources"] == self._sources() and (stamp["dev"] or not dev)
 
     def _set_up(self, dev: bool) -> None:
-        whole, wheel = self._whole(), llama_wheel.cached(self.root)
+        whole, wheel = self._whole(), llama_wheel.cached(self.root, self._portable)
         if not whole:
             _require_venv()
         if not wheel:
             llama_wheel.require_compiler()
         say(f"Setting up willviz in {self.folder}. Later runs start at once.")
         if not wheel:
-            say("The first run compiles llama.cpp, which takes about 3 minutes on two cores.")
+            minutes = 10 if self._portable else 3
+            say(f"The first run compiles llama.cpp: about {minutes} minutes on two cores.")
         self._stamp.unlink(missing_ok=True)
         if not whole:
             # This may be running on the very environment that is about to be emptied.
             base = getattr(sys, "_base_executable", sys.executable)
             step("making the environment", [base, "-I", "-m", "venv", "--clear", self.folder])
-        wheel = wheel or llama_wheel.compile_wheel(self.root, self.python)
+        wheel = wheel or llama_wheel.compile_wheel(self.root, self.python, self._portable)
         dev = dev or bool(whole and whole["dev"])
         say("Installing packages.")
         install = "installing packages", self.python, "install", "--quiet"
         pip(*install, "--no-deps", "--force-reinstall", wheel)
-        pip(*install, "--editable", f"{self.root}{'[dev]' if dev else ''}")
+        extras = "[build]" if self._building else "[dev]" if dev else ""
+        pip(*install, "--editable", f"{self.root}{extras}")
         stamp = {"sources": self._sources(), "dev": dev, "contents": sorted(self._contents())}
         self._stamp.write_text(json.dumps(stamp), "utf-8")
 

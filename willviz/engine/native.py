@@ -2,13 +2,13 @@
 
 import ctypes
 import re
+import sys
 from collections import deque
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import llama_cpp
-from llama_cpp._ggml import libggml, libggml_base_path
 
 from willviz.core.errors import Refusal
 
@@ -28,16 +28,24 @@ def _hear(level: int, text: bytes, _: Any) -> None:
 _log_callback = llama_cpp.llama_log_callback(_hear)  # C holds only a pointer to this
 
 
+def _ggml() -> Any:
+    """The copy that libllama uses. A wheel holds three, each with its own list of back ends."""
+    if sys.platform == "win32":  # one copy, and a handle doesn't reach a library's dependencies
+        return ctypes.CDLL(str(llama_cpp.llama_cpp._base_path / "ggml.dll"))
+    return llama_cpp.llama_cpp._lib
+
+
 @cache
 def start() -> None:
     llama_cpp.llama_log_set(_log_callback, ctypes.c_void_p(0))
     # A portable build starts with no back end. Left to find one, llama.cpp would run any library
     # with a likely name in the current folder.
-    if not libggml.ggml_backend_reg_count():
-        libggml.ggml_backend_load_all_from_path(c_path(libggml_base_path))
+    ggml, folder = _ggml(), llama_cpp.llama_cpp._base_path
+    if not ggml.ggml_backend_reg_count():
+        ggml.ggml_backend_load_all_from_path(c_path(folder))
         if not _variants:
             raise Refusal(
-                f"No part of llama.cpp in {libggml_base_path} can run on this processor."
+                f"No part of llama.cpp in {folder} can run on this processor."
                 " If files are missing there, install willviz again."
             )
     llama_cpp.llama_backend_init()

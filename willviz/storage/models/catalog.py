@@ -38,8 +38,26 @@ class Entry:
         return sum(file.size for file in self.files)
 
     @property
+    def file_name(self) -> str:
+        return f"{self.name}-{self.quantization.lower()}.gguf"
+
+    @property
+    def built_in(self) -> bool:
+        """It came with the installer, and is read where it lies."""
+        return places.bundled(f"models/{self.file_name}").is_file()
+
+    @property
     def path(self) -> Path:
-        return places.models() / f"{self.name}-{self.quantization.lower()}.gguf"
+        own = places.models() / self.file_name
+        return (
+            places.bundled(f"models/{self.file_name}")
+            if self.built_in and not own.is_file()
+            else own
+        )
+
+    @property
+    def removable(self) -> bool:
+        return (places.models() / self.file_name).is_file()
 
     @property
     def installed(self) -> bool:

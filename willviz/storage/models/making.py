@@ -66,6 +66,8 @@ def remove(name: str) -> bool:
     `name` is what `get` takes, or the path of a GGUF in willviz's own folder. Nothing outside
     that folder is ever deleted: of a link, only the link goes.
     """
+    if (entry := catalog.find(name)) and entry.built_in and not entry.removable:
+        raise Refusal(f"{entry.title} came with willviz, and goes only when willviz is removed.")
     path = _own_file(name) or path_of(name)
     with explained("remove", path):
         found = path.is_symlink() or path.exists() or _folder(path).exists()

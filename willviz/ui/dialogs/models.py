@@ -29,7 +29,7 @@ def _offers() -> list[Offer]:
         where = "ready" if entry.installed else f"{megabytes(entry.download_size)} to download"
         cells = (f"{entry.title} {entry.quantization}", megabytes(entry.size), where)
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
-        offers.append(Offer(entry.name, cells, about, entry.installed, entry.installed))
+        offers.append(Offer(entry.name, cells, about, entry.installed, entry.removable))
     for other in found.discover():
         cells = (other.title, megabytes(other.size), f"kept by {other.where}")
         offers.append(

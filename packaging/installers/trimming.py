@@ -1,0 +1,100 @@
+"""Takes out of PyInstaller's list of files what willviz never loads, or the system should give."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path, PurePath
+
+from installers import elf, linux
+from installers.tools import run
+
+File = tuple[str, str, str]  # its place in the bundle, its source or a link's target, its kind
+
+UNUSED_MODULES = [
+    *("PySide6.QtNetwork", "PySide6.QtDBus", "PySide6.QtTest"),
+    *("pyqtgraph.examples", "pyqtgraph.opengl", "llama_cpp.server"),
+    *("fsspec", "hf_xet"),  # willviz downloads over plain HTTPS
+    *("PIL", "PyInstaller", "pkg_resources", "setuptools", "_distutils_hack", "distutils"),
+    *("tkinter", "curses", "readline", "lib2to3", "pydoc_data", "numpy.f2py", "numpy.testing"),
+]
+_PLUGINS = (
+    *("qxcb", "qwayland", "qcocoa", "qwindows", "qoffscreen"),
+    *("xdg-shell", "adwaita", "bradient", "qxdgdesktopportal"),
+    *("composeplatforminputcontextplugin", "ibusplatforminputcontextplugin"),
+    *("qmacstyle", "qmodernwindowsstyle", "qsvg", "qsvgicon"),
+)
+
+
+def trim(files: list[File], scratch: Path) -> list[File]:
+    files = link_copies([file for file in files if wanted(PurePath(file[0]))])
+    if sys.platform == "linux":
+        files = [_stripped(file, scratch) for file in only_reached(files, elf.needs)]
+    return without_dead_links(files)
+
+
+def wanted(place: PurePath) -> bool:
+    if place.parts[0] != "PySide6":
+        return True
+    if "plugins" in place.parts:
+        return place.stem.removeprefix("lib") in _PLUGINS
+    return "translations" not in place.parts and place.name != "opengl32sw.dll"
+
+
+def link_copies(files: list[File]) -> list[File]:
+    """A wheel can't hold links, so it has each of llama.cpp's libraries under three names.
+
+    The middle one is what the other libraries ask for, and the shortest what Python asks for.
+    """
+    kept, names = [], defaultdict(list)
+    for file in files:
+        place = PurePath(file[0])
+        if place.parts[:2] == ("llama_cpp", "lib") and file[2] == "BINARY":
+            names[Path(file[1]).read_bytes()].append(file)
+        else:
+            kept.append(file)
+    for copies in names.values():
+        shortest, *others = sorted(copies, key=lambda file: len(file[0]))
+        if others:
+            kept += [others[0], (shortest[0], PurePath(others[0][0]).name, "SYMLINK")]
+        else:
+            kept.append(shortest)
+    return kept
+
+
+def only_reached(files: list[File], needs: Callable[[Path], elf.Needs]) -> list[File]:
+    """Keeps a shared library only if something asks for it, and a desktop can't be counted on to
+    have it. An older copy of one that it does have would break its drivers and fonts."""
+
+    def shared(file: File) -> bool:
+        place = PurePath(file[0])
+        carried = place.parent in (PurePath(), PurePath("PySide6/Qt/lib"))
+        return file[2] == "BINARY" and carried and not place.name.startswith("libpython")
+
+    spare = {PurePath(file[0]).name: file for file in files if shared(file)}
+    kept = [file for file in files if not shared(file)]
+    for _, source, kind in kept:  # the list grows as it is walked
+        if kind in ("BINARY", "EXTENSION"):
+            asked = needs(Path(source)).libraries
+            kept += [spare.pop(name) for name in asked if name in spare and not linux.given(name)]
+    return kept
+
+
+def without_dead_links(files: list[File]) -> list[File]:
+    # A link can also lead to a folder, or through other links, as in Apple's frameworks.
+    libraries = {PurePath(place).name for place, _, _ in files if len(PurePath(place).parts) > 1}
+    return [
+        (place, source, kind)
+        for place, source, kind in files
+        if kind != "SYMLINK" or len(PurePath(place).parts) > 1 or PurePath(source).name in libraries
+    ]
+
+
+def _stripped(file: File, scratch: Path) -> File:
+    """Python's own libraries often carry debugging data. Stripping a wheel's can break them."""
+    place, source, kind = file
+    if kind not in ("BINARY", "EXTENSION") or "site-packages" in Path(source).parts:
+        return file
+    target = scratch / place
+    target.parent.mkdir(parents=True, exist_ok=True)
+    run(["strip", "--strip-debug", "-o", target, source])
+    return place, str(target), kind
