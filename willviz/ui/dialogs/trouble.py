@@ -1,0 +1,84 @@
+"""The dialogs for reporting trouble: an unexpected error, and About with its diagnostics."""
+
+from PySide6.QtWidgets import QApplication, QPushButton, QWidget
+
+from willviz import __version__
+from willviz.app.moment import Moment
+from willviz.app.state import State
+from willviz.storage import error_log, places
+from willviz.ui import diagnostics, theme
+from willviz.ui.dialogs.dialog import Dialog
+from willviz.ui.widgets import Text, TextBox, button, fill, row
+
+
+def _state() -> State | None:
+    """That of any open window. The dialog must also work when none could be made."""
+    moments = (getattr(widget, "moment", None) for widget in QApplication.topLevelWidgets())
+    return next((moment.state for moment in moments if isinstance(moment, Moment)), None)
+
+
+def _page(name: str, text: str) -> TextBox:
+    box = TextBox(name)
+    box.setReadOnly(True)
+    box.setFont(theme.font(12, mono=True))
+    box.setPlainText(text)
+    return box
+
+
+def _copy_button() -> QPushButton:
+    def copy() -> None:
+        diagnostics.copy(_state())
+        made.setText("Copied")
+
+    made = button("Copy diagnostics", copy, tip="Versions, this computer and the last errors")
+    made.setMinimumWidth(made.sizeHint().width())
+    return made
+
+
+class TroubleDialog(Dialog):
+    def __init__(
+        self, parent: QWidget | None, trace: str, logged: bool, fatal: bool = False
+    ) -> None:
+        outlook = (
+            "willviz has to close."
+            if fatal
+            else "You can go on. If anything looks wrong, save your chat and start willviz again."
+        )
+        super().__init__(parent, "Something went wrong", f"That wasn't your fault. {outlook}", 640)
+        self.body.insertWidget(0, Text("willviz met an error that it didn't expect", 16, bold=True))
+        self.trace = _page("Where the error happened", trace)
+        self.where = Text(
+            f"This is logged, without any of your text, in {error_log.path()}"
+            if logged
+            else f"It couldn't be logged in {error_log.path()}",
+            12,
+            "muted",
+        )
+        self.copy = _copy_button()
+        self.leave = button("Close" if fatal else "Go on", self.accept, "primary")
+        fill(self.body, self.trace, self.where, row(self.copy, None, self.leave))
+        self.leave.setDefault(True)
+        self.leave.setFocus()
+
+
+class AboutDialog(Dialog):
+    def __init__(self, parent: QWidget, state: State) -> None:
+        super().__init__(
+            parent, "About willviz", "See why a chatbot forgets, on a real model.", 720
+        )
+        self.body.insertWidget(0, Text(f"willviz {__version__}", 16, bold=True))
+        self._diagnostics = diagnostics.describe(state)
+        self._notices = places.bundled("THIRD-PARTY-NOTICES.txt")
+        self.page = _page("Diagnostics and licences", self._diagnostics)
+        self.page.setMinimumHeight(280)
+        self.licences = button("Third-party licences", self._turn_page, check=True)
+        close = button("Close", self.accept, "primary")
+        fill(self.body, self.page, row(_copy_button(), self.licences, None, close))
+        self.licences.setVisible(self._notices.is_file())  # only an installer carries others' code
+        close.setDefault(True)
+        close.setFocus()
+
+    def _turn_page(self) -> None:
+        self.page.setPlainText(
+            self._notices.read_text("utf-8") if self.licences.isChecked() else self._diagnostics
+        )

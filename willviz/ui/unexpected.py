@@ -1,0 +1,60 @@
+"""Catches the errors that nothing else did, on any thread: each is logged, and shown once."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication
+
+from willviz.core.errors import Refusal
+from willviz.storage import error_log
+
+if TYPE_CHECKING:
+    from willviz.ui.dialogs.trouble import TroubleDialog
+
+
+class _Reporter(QObject):
+    _caught = Signal(str, bool)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+        self._dialog: TroubleDialog | None = None
+        # Queued: the error may come from another thread, or from the middle of a paint.
+        self._caught.connect(self._show, Qt.ConnectionType.QueuedConnection)
+
+    def report(self, error: BaseException | None) -> None:
+        # An error in painting comes again with every frame.
+        if error and (trace := error_log.trace(error)) not in self._seen:
+            self._seen.add(trace)
+            self._caught.emit(trace, error_log.record(error))
+
+    def _show(self, trace: str, logged: bool) -> None:
+        from willviz.ui.dialogs.trouble import TroubleDialog
+
+        if self._dialog is None:
+            self._dialog = TroubleDialog(QApplication.activeWindow(), trace, logged)
+            self._dialog.finished.connect(lambda: setattr(self, "_dialog", None))
+            self._dialog.open()
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Needs the application. An error that leaves the block is shown too, and ends the program."""
+    reporter, before = _Reporter(), (sys.excepthook, threading.excepthook)
+    sys.excepthook = lambda _kind, error, _traceback: reporter.report(error)
+    threading.excepthook = lambda arguments: reporter.report(arguments.exc_value)
+    try:
+        yield
+    except Refusal:
+        raise
+    except Exception as error:
+        from willviz.ui.dialogs.trouble import TroubleDialog
+
+        TroubleDialog(None, error_log.trace(error), error_log.record(error), fatal=True).exec()
+        raise SystemExit(1) from error
+    finally:
+        sys.excepthook, threading.excepthook = before
