@@ -25,16 +25,22 @@ def reject_mistyped(ctx: click.Context, word: str) -> None:
 
 @click.command("open", context_settings={"allow_extra_args": True})
 @click.argument("file", type=options.PATH, required=False)
+@click.option("--lesson", metavar="NAME", help="Open a lesson: its name, number or file.")
+@click.option("--present", is_flag=True, help="Present FILE, the lesson, or else the talk.")
 @options.for_prompt
 @options.for_stack
 @options.for_reply
 @click.pass_context
-def open_window(ctx: click.Context, /, file: Path | None, **given: Any) -> None:
+def open_window(
+    ctx: click.Context, /, file: Path | None, lesson: str | None, present: bool, **given: Any
+) -> None:
     """Open the window. The word `open` can be left out.
 
     FILE is a saved chat or one to import. The options that you give replace its own settings.
     """
     chosen = options.Options(**given)
+    if file and lesson is not None:
+        raise click.UsageError("Give either FILE or --lesson, not both.")
     if file:
         reject_mistyped(ctx, str(file))
         if ctx.args:
@@ -45,10 +51,18 @@ def open_window(ctx: click.Context, /, file: Path | None, **given: Any) -> None:
         raise click.UsageError("--chat picks a chat from a file, so it needs FILE.")
     template = chosen.template_source()
     adjusts = chosen != options.Options(chosen.chat, chosen.model, chosen.template)
+    if (adjusts or template) and (lesson is not None or (present and not file)):
+        raise click.UsageError("A lesson makes its own settings. It takes only --model.")
+    found = None
+    if lesson is not None:
+        from willviz.app.lessons import shelf
+
+        found = shelf.find(lesson)
 
     from willviz.ui.launch import Launch, run_window
 
-    launch = Launch(file, chosen.chat, chosen.model, template, chosen.adjust if adjusts else None)
+    adjust = chosen.adjust if adjusts else None
+    launch = Launch(file, chosen.chat, chosen.model, template, adjust, found, present)
     ctx.exit(run_window(launch))
 
 

@@ -13,9 +13,11 @@ from willviz.app.choosing import ceiling_for
 from willviz.app.controller import Controller
 from willviz.app.keeping import blank_document
 from willviz.app.state import EngineState, State
+from willviz.core.errors import Refusal
 from willviz.storage import preferences
 from willviz.storage.documents import Opened
 from willviz.storage.models import catalog
+from willviz.ui import desktop
 from willviz.ui.launch import Launch
 from willviz.ui.window import Window
 from willviz.worker.messages import Setup
@@ -28,6 +30,7 @@ def application() -> QApplication:
     app = QApplication.instance() or QApplication(["willviz"])
     assert isinstance(app, QApplication)
     app.setApplicationName("willviz")
+    app.setDesktopFileName("willviz")
     return app
 
 
@@ -39,6 +42,17 @@ def _first_model(remembered: str | None) -> str:
     return catalog.default() if catalog.default() in here or not here else here[0]
 
 
+def _begin(window: Window, launch: Launch) -> None:
+    if launch.present:  # the last chat stays shut: leaving the stage would show it to the room
+        window.usher.present_at_once(launch)
+    elif launch.lesson:
+        window.classroom.begin(launch.lesson)
+    elif launch.file:
+        window.files.open(launch.file, launch.chat, launch.adjust)
+    elif last := window.keeper.last_autosave():
+        window.files.restore(last, launch.adjust)
+
+
 def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     application()
     choices, document = preferences.load(), blank_document()
@@ -48,10 +62,14 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
     window = Window(Controller(State(EngineState(setup)), opener), choices.theme)
     window.keeper.take_up(Opened(document))
-    if launch.file:
-        window.files.open(launch.file, launch.chat, launch.adjust)
-    elif last := window.keeper.last_autosave():
-        window.files.restore(last, launch.adjust)
+    desktop.join(window, window.files.open)
+    try:
+        _begin(window, launch)
+    except Refusal:
+        window.close()
+        raise
+    if launch.present:
+        return window
     room = window.screen().availableGeometry().size()
     roomy = (window.size() + _FRAME).boundedTo(room) == window.size() + _FRAME
     window.resize(window.size().boundedTo(room))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QGuiApplication
@@ -20,12 +21,12 @@ from willviz.core.settings import Settings
 from willviz.storage import chatfile
 from willviz.storage.documents import Opened
 from willviz.storage.files import write_atomically
-from willviz.storage.importers import Listing
 from willviz.storage.models import catalog
 from willviz.ui.dialogs.dialog import ask_for_file
-from willviz.ui.dialogs.picker import Picker
-from willviz.ui.dialogs.transcript import TranscriptDialog
 from willviz.ui.widgets import png
+
+if TYPE_CHECKING:
+    from willviz.storage.importers import Listing
 
 Adjust = Callable[[Settings], Settings]
 _CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
@@ -62,12 +63,14 @@ class Files:
             self.reading.start(open_one, path, number, done=done, failed=self._refused)
 
     def _arrived(
-        self, path: Path, adjust: Adjust | None, found: Opened | Transcript | list[Listing]
+        self, path: Path, adjust: Adjust | None, found: "Opened | Transcript | list[Listing]"
     ) -> None:
         if isinstance(found, list):
+            from willviz.ui.dialogs.picker import Picker
+
             Picker(self._window, path.name, found, lambda n: self.open(path, n, adjust)).open()
         elif isinstance(found, Transcript):
-            TranscriptDialog(self._window, found.text, partial(self._take_up, path, adjust)).open()
+            self._check(found.text, partial(self._take_up, path, adjust))
         else:
             self._take_up(path, adjust, found)
 
@@ -87,7 +90,12 @@ class Files:
 
     def paste(self, text: str | None = None) -> None:
         text = QGuiApplication.clipboard().text() if text is None else text
-        TranscriptDialog(self._window, text, partial(self._take_up, None, None)).open()
+        self._check(text, partial(self._take_up, None, None))
+
+    def _check(self, text: str, take_up: Callable[[Opened], None]) -> None:
+        from willviz.ui.dialogs.transcript import TranscriptDialog
+
+        TranscriptDialog(self._window, text, take_up).open()
 
     def save(self) -> None:
         if self._keeper.path:

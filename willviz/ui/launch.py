@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from willviz.core.settings import Settings
 from willviz.ui.preflight import require_qt
+
+if TYPE_CHECKING:
+    from willviz.app.lessons.lesson import Lesson
 
 
 @dataclass(frozen=True)
@@ -17,14 +21,18 @@ class Launch:
     model: str | None = None
     template: str | None = None
     adjust: Callable[[Settings], Settings] | None = None
+    lesson: "Lesson | None" = None
+    present: bool = False
 
 
 def run_window(launch: Launch) -> int:
     require_qt()
-    from willviz.ui import application
+    from willviz.ui import application, unexpected
 
-    application.open_window(launch)
-    return application.run()
+    application.application()
+    with unexpected.reported():
+        application.open_window(launch)
+        return application.run()
 
 
 def run_selftest(model: str | None, screenshot: Path | None) -> int:

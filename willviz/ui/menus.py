@@ -44,6 +44,7 @@ class Menus(QMenuBar):
         self._file_menu()
         self._chat_menu()
         self._view_menu()
+        self._help_menu()
 
     def _add(self, menu: QMenu, name: str, run: Callable[[], object], keys: Keys = "") -> QAction:
         action = self.commands[name] = menu.addAction(name)
@@ -146,6 +147,9 @@ class Menus(QMenuBar):
 
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
+        self._add(menu, "Lessons…", lambda: window.classroom.choose(), "Ctrl+L")
+        self._add(menu, "Present…", lambda: window.usher.choose(), "F5")
+        menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
         self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
         self._add(menu, "Previous token", self._sending(StepToken(-1)), "Alt+Left")
@@ -157,6 +161,22 @@ class Menus(QMenuBar):
             action.setCheckable(True)
             action.setChecked(name == window.theme_name)
             group.addAction(action)
+
+    def _help_menu(self) -> None:
+        window, menu = self._window, self.addMenu("&Help")
+
+        def copy_diagnostics() -> None:
+            from willviz.ui import diagnostics
+
+            diagnostics.copy(window.controller.state)
+
+        def about() -> None:
+            from willviz.ui.dialogs.trouble import AboutDialog
+
+            AboutDialog(window, window.controller.state).open()
+
+        self._add(menu, "Copy diagnostics", copy_diagnostics)
+        self._add(menu, "About willviz", about)
 
     def show_state(self, state: State) -> None:
         self.commands["Undo"].setEnabled(bool(state.undo))

@@ -1,6 +1,6 @@
 """Colours and fonts. A role has one colour everywhere, told apart by lightness as well as hue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from string import Template
 
@@ -23,6 +23,7 @@ class Theme:
     marker: str  # role markers
     cut: str
     unsure: str  # the tint of an unlikely token
+    pointer: str  # the ring around what a lesson points at
     system: str
     user: str
     assistant: str
@@ -54,6 +55,7 @@ LIGHT = Theme(
     marker="#a7afc0",
     cut="#c4391a",
     unsure="#f0ac1e",
+    pointer="#d6218f",
     system="#9a6fe0",
     user="#0068a8",
     assistant="#0aa27a",
@@ -69,11 +71,41 @@ DARK = Theme(
     marker="#636d87",
     cut="#ff8a6b",
     unsure="#96690a",
+    pointer="#ff6fc4",
     system="#c0a2f5",
     user="#3d97e0",
     assistant="#2fc59b",
     tool="#f0a53c",
 )
+# A projector in a lit room washes out greys and thin lines.
+_ON_STAGE = {
+    LIGHT: replace(
+        LIGHT,
+        page="#e9ecf2",
+        line="#8f98ad",
+        ink="#000000",
+        muted="#2b3245",
+        faint="#d9dde7",
+        marker="#7d869c",
+        cut="#ad2408",
+        system="#7440cc",
+        user="#00528a",
+        assistant="#007d5c",
+        tool="#b56400",
+    ),
+    DARK: replace(
+        DARK,
+        page="#000000",
+        card="#0d1017",
+        line="#6a748f",
+        ink="#ffffff",
+        muted="#d5dbea",
+        faint="#323a4e",
+        marker="#8791ab",
+        cut="#ffa084",
+        user="#5db2f7",
+    ),
+}
 
 _current = LIGHT
 
@@ -97,19 +129,21 @@ def font(size: int = 13, bold: bool = False, mono: bool = False) -> QFont:
     made.setPixelSize(size)
     made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     made.setStyleHint(QFont.StyleHint.Monospace if mono else QFont.StyleHint.SansSerif)
+    made.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)  # the stage scales it
     for ligatures in ("liga", "calt"):  # they would turn <| into an arrow
         made.setFeature(QFont.Tag(ligatures), 0)
     made.setFeature(QFont.Tag("tnum"), size < 13)  # small figures don't jitter as they change
     return made
 
 
-def apply(name: str) -> None:
+def apply(name: str, on_stage: bool = False) -> None:
     """`name` is "light", "dark", or "system" to follow the desktop."""
     global _current
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     desktop_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    _current = theme = DARK if name == "dark" or (name == "system" and desktop_is_dark) else LIGHT
+    usual = DARK if name == "dark" or (name == "system" and desktop_is_dark) else LIGHT
+    _current = theme = _ON_STAGE[usual] if on_stage else usual
     palette = QPalette(QColor(theme.card), QColor(theme.page))
     role = QPalette.ColorRole
     for roles, colour in (
@@ -126,6 +160,8 @@ def apply(name: str) -> None:
         vars(theme),
         user_wash=theme.wash(theme.user),
         cut_wash=theme.wash(theme.cut),
+        unsure_wash=theme.wash(theme.unsure, 0.45),
+        live_wash=theme.wash(theme.assistant, 0.3),
         cut_text=theme.legible(theme.cut),
     )
     if sheet != app.styleSheet():

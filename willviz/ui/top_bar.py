@@ -1,81 +1,59 @@
-"""The switches that decide what is sent, and which model is answering."""
+"""The menus, the ways into lessons and the stage, the switches, and which model is answering."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from willviz.app.choosing import SendHistory, Switch
 from willviz.app.moment import Moment
-from willviz.ui import phrases
 from willviz.ui.menus import Menus
-from willviz.ui.widgets import Dispatch, button, heading, no_mnemonic, row
+from willviz.ui.source import model_status, source_of
+from willviz.ui.switches import Switches
+from willviz.ui.widgets import Dispatch, button, no_mnemonic, row, tooltip
 
 Opener = Callable[[], None]
-
-
-def model_status(moment: Moment) -> str:
-    engine = moment.state.engine
-    if moment.recorded and moment.call:
-        info, when = moment.call.model, "recorded"
-    elif engine.info:
-        info, when = engine.info, "live"
-    else:
-        return "Loading the model…" if engine.status == "loading" else "No model"
-    return " · ".join(
-        filter(None, [phrases.shortened(info.name, 32), info.quantization, info.backend, when])
-    )
+_PADDING = 18  # around a flat button's text
 
 
 class TopBar(QWidget):
     def __init__(self, menus: Menus, dispatch: Dispatch, system: Opener, models: Opener) -> None:
         super().__init__()
-        self.history = button(
-            "Send history",
-            lambda: dispatch(SendHistory(self.history.isChecked())),
-            "pill",
-            "Off: each call starts from nothing, as the model itself always does",
-            check=True,
+        self.switches = switches = Switches(dispatch, system)
+        switches.menus = {switches.memory: menus.memory, switches.policy: menus.policy}
+        self.history, self.tools, self.think = switches.history, switches.tools, switches.think
+        self.system, self.memory, self.policy = switches.system, switches.memory, switches.policy
+        self.lessons = button(
+            "Lessons", menus.commands["Lessons…"].trigger, "pill", "Short guided lessons"
         )
-        self.tools = button(
-            "Tools",
-            lambda: dispatch(Switch("tools", self.tools.isChecked())),
-            "pill",
-            "Tell the model about a calculator, a clock, the weather and remember",
-            check=True,
+        self.present = button(
+            "Present", menus.commands["Present…"].trigger, "pill", "Full screen, for a room"
         )
-        self.think = button(
-            "Scratchpad",
-            lambda: dispatch(Switch("think", self.think.isChecked())),
-            "pill",
-            "Start each reply with <think>, and hide that part from the chat",
-            check=True,
-        )
-        self.system = button("System prompt", system, "pill", "Edit the block that comes first")
-        self.memory = _opening(menus.memory, "Which saved notes are put into the prompt")
-        self.policy = _opening(menus.policy, "What happens when the chat outgrows the budget")
         self.model = button("", models, "flat", "Choose a model")
-        self.model.setMinimumWidth(60)
+        self.model.setMinimumWidth(90)
+        self._wordings: tuple[str, ...] = ("",)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        switches = (self.history, self.system, self.tools, self.think, self.memory, self.policy)
-        self.optional = (self.history, self.system, self.think, self.policy)
-        layout = row(heading("willviz", 18), menus, None, *switches, None, self.model, spacing=5)
+        ways = (self.lessons, self.present)
+        self.optional = (self.history, self.system, self.think, self.policy, *ways)
+        self._fixed = (menus, self.lessons, self.present, switches)
+        layout = row(menus, self.lessons, self.present, None, switches, None, self.model, spacing=5)
         layout.setAlignment(menus, Qt.AlignmentFlag.AlignVCenter)
-        layout.setContentsMargins(4, 0, 0, 0)
         self.setLayout(layout)
 
     def show_moment(self, moment: Moment) -> None:
-        settings = moment.state.settings
-        self.history.setChecked(settings.history)
-        self.tools.setChecked(settings.tools)
-        self.think.setChecked(settings.think)
-        self.memory.setText(f"Memory: {settings.memory} ▾")
-        self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]} ▾")
-        self.model.setText(no_mnemonic(model_status(moment)))
+        self.switches.show_settings(moment.state.settings)
+        whole, when = model_status(moment), source_of(moment)[1]
+        self._wordings = (whole, f"{whole.partition(' · ')[0]} · {when}", when)
+        self._name_the_model()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._name_the_model()
 
-def _opening(menu: QMenu, tip: str) -> QPushButton:
-    made: QPushButton = button(
-        "", lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())), "pill", tip
-    )
-    return made
+    def _name_the_model(self) -> None:
+        """In a narrow window the details go first, and "recorded" or "live" never does."""
+        taken = sum(part.sizeHint().width() + 5 for part in self._fixed if not part.isHidden())
+        room, width = self.width() - taken - _PADDING, self.model.fontMetrics().horizontalAdvance
+        text = next((text for text in self._wordings if width(text) <= room), self._wordings[-1])
+        self.model.setText(no_mnemonic(text))
+        self.model.setAccessibleName(self._wordings[0])
+        self.model.setToolTip(tooltip(f"{self._wordings[0]}\nClick to choose a model"))

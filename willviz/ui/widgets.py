@@ -109,8 +109,8 @@ def png(widget: QWidget) -> bytes:
     return bytes(buffer.data().data())
 
 
-def heading(text: str, size: int = 14) -> Text:
-    label = Text(text, size, bold=True)
+def heading(text: str, size: int = 14, bold: bool = True) -> Text:
+    label = Text(text, size, bold=bold)
     label.setWordWrap(False)
     label.setMinimumWidth(0)
     label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

@@ -2,9 +2,9 @@
 
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QIcon,
     QKeyEvent,
 )
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.controller import Controller
 from willviz.app.exploring import Select, StepAlong, StepToken, StepTurn
@@ -27,25 +27,20 @@ from willviz.app.talking import Stop
 from willviz.storage import places, preferences
 from willviz.storage.documents import Opened
 from willviz.ui import theme
-from willviz.ui.dialogs.models import ModelsDialog
-from willviz.ui.dialogs.settings import SettingsDialog
+from willviz.ui.board import USUAL, Board
 from willviz.ui.edits import Edits
 from willviz.ui.files import Files
+from willviz.ui.frames import Frames
 from willviz.ui.menus import Menus
 from willviz.ui.notes import ModelNote, NoticeNote, ReadingNote
-from willviz.ui.panes.budget import BudgetPane
-from willviz.ui.panes.cache import CachePane
-from willviz.ui.panes.chat import ChatPane
-from willviz.ui.panes.composer import Composer
-from willviz.ui.panes.memory import MemoryPane
-from willviz.ui.panes.next_token import NextTokenPane
-from willviz.ui.panes.stack import StackPane
-from willviz.ui.panes.turns import TurnsPane
 from willviz.ui.top_bar import TopBar
-from willviz.ui.widgets import fill
+from willviz.ui.widgets import fill, row
 
-# Painting takes a core from the model, so the engine's news is gathered up between frames.
-_FRAME_MS = 66
+if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
+    from willviz.app.lessons.lesson import Lesson
+    from willviz.ui.lessons.classroom import Classroom
+    from willviz.ui.stage.usher import Usher
+
 _POLL_MS = 1000  # for notes that another window or the command line wrote
 
 
@@ -53,8 +48,6 @@ _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
 
 class Window(QWidget):
-    _woken = Signal()
-
     def __init__(self, controller: Controller, theme_name: str = "system") -> None:
         super().__init__()
         self.theme_name = theme_name
@@ -66,22 +59,19 @@ class Window(QWidget):
         )
         self.files = Files(self, controller, self.keeper)
         self.moment: Moment = resolve(controller.state)
-        self._model = controller.state.engine.setup.model
+        self.model = controller.state.engine.setup.model
         self.notebook, self.edits = Notebook(controller, self.keeper), Edits(self, controller)
         self.twin: Window | None = None
         self._shows_notes_for: object = None
+        self._classroom: Classroom | None = None
+        self._usher: Usher | None = None
         self._build()
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self.notebook.refresh)
         self._poll.start()
-        self._frame = QTimer(self, singleShot=True)
-        self._frame.timeout.connect(self._pump)
-        self._since_frame = QElapsedTimer()
-        self._since_frame.start()
-        self._woken.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
-        controller.wake = self._woken.emit
+        self._frames = Frames(self, controller)
         controller.listeners.append(self._show_state)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.restyle)
         _open_windows.add(self)
         self.setAcceptDrops(True)
         self.setWindowIcon(QIcon(str(places.bundled("resources/icon.svg"))))
@@ -89,67 +79,75 @@ class Window(QWidget):
 
     def _build(self) -> None:
         dispatch = self.dispatch
-        self.turns = TurnsPane(dispatch)
-        self.composer = Composer(dispatch, self.turns.add_filler)
         self.notice = NoticeNote(dispatch)
         self.model_note = ModelNote(dispatch, self.getter, self.choose_model)
         self._notes = (self.model_note, ReadingNote(self.files.reading), self.notice)
-        self.chat = ChatPane(
-            dispatch, self.edits.block, self.edits.start_reply, *self._notes, self.composer
+        self.board = board = Board(
+            dispatch, self.edits, self.notebook, self.change_settings, *self._notes
         )
-        self.stack = StackPane(dispatch, self.edits.block)
-        self.memory = MemoryPane(dispatch, self.notebook)
-        self.next_token, self.cache = (
-            NextTokenPane(dispatch, self.change_settings),
-            CachePane(dispatch),
-        )
-        self.budget = BudgetPane(dispatch)
-        self.panes = (self.chat, self.stack, self.next_token, self.cache, self.budget, self.memory)
+        self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
+        self.next_token, self.cache, self.budget = board.next_token, board.cache, board.budget
+        self.composer, self.turns, self.panes = board.composer, board.turns, board.panes
         for pane in self.panes:
             pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
         self.menus = Menus(self)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
-        centre = _split(Qt.Orientation.Vertical, {self.stack: 62, self.memory: 38})
-        self.memory.hide()
-        self._right = right = _split(Qt.Orientation.Vertical, {self.next_token: 56, self.cache: 44})
-        middle = _split(Qt.Orientation.Horizontal, {self.chat: 29, centre: 39, right: 32})
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 7, 10, 6)
         layout.setSpacing(7)
-        fill(layout, self.top_bar, middle, self.budget, self.turns)
-        layout.setStretchFactor(middle, 1)
+        self.middle = row(board, spacing=8)
+        fill(layout, self.top_bar, self.middle)
+        layout.setStretchFactor(self.middle, 1)
         self.resize(1366, 768)
 
     def dispatch(self, action: Action) -> None:
         self.controller.dispatch(action)
 
-    def _schedule(self) -> None:
-        if not self._frame.isActive():
-            pause = _FRAME_MS if self.controller.state.live else 0
-            self._frame.start(max(0, pause - self._since_frame.elapsed()))
+    @property
+    def classroom(self) -> "Classroom":
+        if self._classroom is None:
+            from willviz.ui.lessons.classroom import Classroom
 
-    def _pump(self) -> None:
-        self._since_frame.restart()
-        self.controller.pump()
+            self._classroom = Classroom(self)
+        return self._classroom
+
+    @property
+    def usher(self) -> "Usher":
+        if self._usher is None:
+            from willviz.ui.stage.usher import Usher
+
+            self._usher = Usher(self)
+        return self._usher
+
+    @property
+    def lesson(self) -> "Lesson | None":
+        view = self._classroom.player.view if self._classroom else None
+        return view.lesson if view else None
 
     def _show_state(self, state: State) -> None:
         self.composer.show_draft(state.draft)
         if self.keeper.holding:
             return
         self.moment = moment = resolve(state)
-        for part in (self.top_bar, self.composer, self.turns, *self.panes):
+        if self._classroom:
+            self._classroom.show_moment(moment)
+        for part in (self.top_bar, self.board):
             part.show_moment(moment)
         for other in (self.menus, *self._notes):
             other.show_state(state)
+        if self.lesson:  # it chooses the panes, and its model is not the user's choice
+            self.setWindowTitle(f"{self.lesson.title} – willviz")
+            return
         # The notes come into view when they begin to matter, and the user can hide them again.
         written = sum(note.author == "model" for note in state.notes) * state.settings.tools
         if (why := (state.settings.memory != "off", written)) != self._shows_notes_for:
             self._shows_notes_for = why
-            self.memory.setVisible(any(why) or not self.memory.isHidden())
+            if any(why):
+                self.board.show_only(self.board.shown | {"memory"})
         name = self.keeper.path.name if self.keeper.path else state.title
         self.setWindowTitle(f"{name}{' •' * self.keeper.modified} – willviz" if name else "willviz")
-        if state.engine.status == "ready" and state.engine.setup.model != self._model:
-            self._model = model = state.engine.setup.model
+        if state.engine.status == "ready" and state.engine.setup.model != self.model:
+            self.model = model = state.engine.setup.model
             self.keeper.prefer(lambda choices: setattr(choices, "model", model))
 
     def _save_picture(self, pane: QWidget, title: str, _: bool = False) -> None:
@@ -157,25 +155,29 @@ class Window(QWidget):
 
     def choose_theme(self, name: str) -> None:
         self.theme_name = name
-        self._restyle()
+        self.restyle()
         self.keeper.prefer(
             lambda choices: setattr(choices, "theme", cast(preferences.ThemeName, name))
         )
 
-    def _restyle(self) -> None:
-        theme.apply(self.theme_name)
+    def restyle(self) -> None:
+        theme.apply(self.theme_name, on_stage=bool(self._usher and self._usher.stage))
         self._show_state(self.controller.state)
 
     def choose_model(self) -> None:
+        from willviz.ui.dialogs.models import ModelsDialog
+
         ModelsDialog(
             self, self.controller.state.engine.setup.model, self.dispatch, self.getter
         ).open()
 
     def change_settings(self) -> None:
+        from willviz.ui.dialogs.settings import SettingsDialog
+
         SettingsDialog(self, self.controller.state, self.dispatch).open()
 
     def toggle_notes(self) -> None:
-        self.memory.setVisible(self.memory.isHidden())
+        self.board.show_only(self.board.shown ^ {"memory"})
 
     def open_beside(self) -> None:
         """A second chat with an engine of its own: only the notes connect the two."""
@@ -191,9 +193,9 @@ class Window(QWidget):
 
     def _take_side(self, side: int | None) -> None:
         """Fills half of the screen with only the chat, stack and notes; with None, all of it."""
-        for part in (self._right, self.budget, self.turns, *self.top_bar.optional):
+        for part in self.top_bar.optional:
             part.setVisible(side is None)
-        self.memory.show()
+        self.board.show_only({"chat", "stack", "memory", *(USUAL if side is None else ())})
         if side is None:
             self.showMaximized()
             return
@@ -245,19 +247,12 @@ class Window(QWidget):
         if twin := self.twin:
             self.twin = twin.twin = None
             twin._take_side(None)
-        self._frame.stop()
+        if self._usher:
+            self._usher.close()
+        self._frames.stop()
         self._poll.stop()
         _open_windows.discard(self)
         self.getter.cancel()
         self.files.reading.cancel()
         self.controller.close()
         self.keeper.close()
-        self.controller.wake = lambda: None
-
-
-def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=7)
-    for widget in shares:
-        splitter.addWidget(widget)
-    splitter.setSizes([100 * share for share in shares.values()])
-    return splitter

@@ -1,0 +1,59 @@
+"""A lesson, or a chat with its rehearsal, as something to step through on stage."""
+
+from willviz.app.controller import Controller
+from willviz.app.lessons.lesson import Lesson
+from willviz.app.lessons.player import Player
+from willviz.app.lessons.view import Mode, View
+from willviz.app.showing import Slide
+
+
+class LessonShow:
+    def __init__(self, controller: Controller, lesson: Lesson, mode: Mode | None = None) -> None:
+        self.player = Player(controller)
+        self.player.open(lesson, mode, presenting=True, step=0)
+
+    @property
+    def slide(self) -> Slide:
+        assert self.player.view is not None
+        return slide_of(self.player.view)
+
+    def forward(self) -> None:
+        view = self.player.view
+        if view and view.challenge and view.phase in ("predict", "act"):
+            self.player.solve()
+        elif view and view.phase != "answer":  # one click too many mustn't end the talk
+            self.player.forward()
+
+    def back(self) -> None:
+        self.player.back()
+
+    def reset(self) -> None:
+        self.player.restart()
+
+    def close(self) -> None:
+        self.player.close()
+
+
+def slide_of(view: View) -> Slide:
+    """A room reads one thing at a time: once a step has run, what happened replaces its text."""
+    over = view.phase in ("see", "answer")
+    asking = not over and view.phase != "preparing"
+    ahead = view.next_title
+    if view.phase in ("predict", "act"):
+        ahead = view.button
+    elif view.phase == "explain":
+        ahead = "A good answer"
+    return Slide(
+        view.title,
+        (view.surprise or view.see if over else "") or view.text,
+        view.index + 1,
+        view.pages,
+        view.panes,
+        point="" if view.busy else view.point or "",
+        view=view.stack_view,
+        question=view.question * asking,
+        choices=view.choices * asking,
+        warning=view.remark,
+        notes=view.notes,
+        upcoming=ahead,
+    )

@@ -1,0 +1,63 @@
+"""A lesson in the window: its panel, the panes that its step needs, and the pointer."""
+
+from typing import TYPE_CHECKING
+
+from willviz.app.lessons.lesson import Lesson
+from willviz.app.lessons.player import Player
+from willviz.app.lessons.view import Mode
+from willviz.app.moment import Moment
+from willviz.ui.board import USUAL
+from willviz.ui.lessons.panel import LessonPanel
+from willviz.ui.lessons.shelf import ShelfDialog
+from willviz.ui.pointer import Pointer
+
+if TYPE_CHECKING:
+    from willviz.ui.window import Window
+
+
+class Classroom:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self.player = Player(window.controller, window.keeper)
+        self.panel = LessonPanel(self.player, window.getter, self._finish)
+        self.panel.hide()
+        window.middle.insertWidget(0, self.panel)
+        bar = window.top_bar
+        targets = window.board.targets | bar.switches.named | {"model_button": bar.model}
+        self.pointer = Pointer(window, targets)
+        self._own_panes: frozenset[str] | None = None  # as the user had them before the lesson
+        self._arranged: object = None
+
+    def choose(self) -> None:
+        ShelfDialog(self._window, self.begin).open()
+
+    def begin(self, lesson: Lesson, step: int | None = None, mode: Mode | None = None) -> None:
+        self._window.files.reading.cancel()  # a chat that arrived later would end the lesson
+        self.player.open(lesson, mode, step=step)
+
+    def _finish(self) -> None:
+        self.player.close()
+        self._window.keeper.run(lambda: self._window.controller.post(self.choose))
+
+    def show_moment(self, moment: Moment) -> None:
+        view, board = self.player.view, self._window.board
+        self.panel.setVisible(view is not None)
+        board.composer.coaching = view is None
+        if view is None:
+            if self._own_panes is not None:
+                board.show_only(self._own_panes)
+                board.show_view("blocks", None)
+            self._own_panes = self._arranged = None
+            self.pointer.point_at("")
+            return
+        if self._own_panes is None:
+            self._own_panes = board.shown
+        panes = {*view.panes, *(USUAL if view.roaming else ())}
+        if view.offers_verdict:
+            panes.add("chat")  # where the verdict appears
+        if (arranged := (view.lesson, view.index, panes)) != self._arranged:
+            self._arranged = arranged
+            board.show_only(panes)
+        board.show_view(view.stack_view, (view.lesson, view.index))
+        self.panel.show_view(view, moment)
+        self.pointer.point_at("" if view.roaming or view.busy else view.point or "")

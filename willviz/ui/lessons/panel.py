@@ -1,0 +1,167 @@
+"""The lesson beside the panes: predict, act, see, and at the end explain it back."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
+
+from willviz.app.getting import Getter
+from willviz.app.lessons.player import Player
+from willviz.app.lessons.view import View
+from willviz.app.moment import Moment
+from willviz.ui import phrases
+from willviz.ui.lessons.parts import Download, Guessing, Pages, Result
+from willviz.ui.lessons.words import WordsDialog
+from willviz.ui.source import Source
+from willviz.ui.widgets import Line, Text, TextBox, button, fill, no_mnemonic, row
+
+_WIDTH = 340
+
+
+class LessonPanel(QFrame):
+    def __init__(self, player: Player, getter: Getter, finish: Callable[[], None]) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self.setAccessibleName("The lesson")
+        self.setFixedWidth(_WIDTH)
+        self._player, self._finish = player, finish
+        self.view: View | None = None
+        self._drawn: object = None
+        self.place, self.source = Line(), Source(12)
+        self.source.model.hide()
+        self.leave = button("✕", player.close, "flat", "Close the lesson. Your place is kept.")
+        self.leave.setAccessibleName("Close the lesson")
+        self.pages = Pages(player.go_to)
+        self.download = Download(getter)
+        self.back = button("Back", player.back)
+        self.go = button("", self._go_on, "primary")
+        self.solve = button("Show me", player.solve, "", "Let the lesson solve it")
+        self.retry = button("Try again", player.try_again)
+        self.roam = button("", self._roam, "flat", "Every pane and switch. Your place is kept.")
+        self.own = button("Own words", self._own_words, "flat", "Use your own name or fact")
+        self.mode = button("", self._switch_mode, "flat")
+        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setAccessibleName("This step")
+        self._scroll.setWidget(self._page())
+        body = QVBoxLayout(self)
+        body.setContentsMargins(14, 8, 12, 8)
+        fill(
+            body,
+            row(self.place, self.source, self.leave, spacing=4),
+            self.pages,
+            self._scroll,
+            row(self.back, None, self.solve, self.retry, self.go),
+            row(self.roam, None, self.own, self.mode, spacing=0),
+            self.download,
+        )
+
+    def _page(self) -> QWidget:
+        self.title, self.text = Text(size=18, bold=True), Text(size=14)
+        self.remark = Text(size=12, tone="cut")
+        self.guessing = Guessing(self._player.guess)
+        self.result = Result(self._player.ask_verdict)
+        self.answer = TextBox("Your explanation")
+        self.answer.setPlaceholderText("In your own words…")
+        self.answer.setFixedHeight(110)
+        self.working = QProgressBar(textVisible=False, maximum=0)
+        self.working.setAccessibleName("The model is at work")
+        page = QWidget()
+        page.setObjectName("clear")
+        layout = QVBoxLayout(page)
+        layout.setContentsMargins(0, 4, 2, 4)
+        layout.setSpacing(10)
+        fill(layout, self.title, self.text, self.guessing, self.answer, self.working, self.result)
+        fill(layout, self.remark, None)
+        return page
+
+    def _go_on(self) -> None:
+        view, player = self.view, self._player
+        if view is None:
+            return
+        if view.roaming or (view.strayed and not view.challenge):
+            player.come_back()
+        elif view.phase == "answer":
+            self._finish()
+        elif view.phase in ("predict", "act"):
+            player.act()
+        else:
+            if view.phase == "explain":
+                player.explain(self.answer.text())
+            player.forward()
+
+    def _roam(self) -> None:
+        self._player.roam()
+
+    def _own_words(self) -> None:
+        if self.view:
+            WordsDialog(self, self.view, self._player.set_values).open()
+
+    def _switch_mode(self) -> None:
+        if self.view:
+            self._player.set_mode("live" if self.view.mode == "recorded" else "recorded")
+
+    def show_view(self, view: View, moment: Moment) -> None:
+        self.source.show_moment(moment)
+        self.download.show_view(view)
+        notice = moment.state.notice
+        unseen = notice and notice.problem and "chat" not in view.panes and not view.roaming
+        remark = view.remark or (phrases.shortened(notice.text, 300) if notice and unseen else "")
+        before, self.view = self.view, view
+        if (view, remark) == self._drawn:
+            return
+        self._drawn = (view, remark)
+        lesson = view.lesson
+        self.place.say(f"{lesson.number}. {lesson.title}" if lesson.number else lesson.title)
+        self.title.say(view.title)
+        self.text.say(view.text)
+        self.remark.say(remark)
+        self.remark.setVisible(bool(remark))
+        for part in (self.pages, self.guessing, self.result):
+            part.show_view(view)
+        self.working.setVisible(view.busy)
+        self._show_buttons(view)
+        turned = not before or (before.lesson, before.index) != (lesson, view.index)
+        self.answer.setVisible(view.phase in ("explain", "answer"))
+        if turned:
+            self.answer.setPlainText(view.explanation)
+        if turned or (before and before.phase != view.phase):
+            self.setAccessibleDescription(f"{view.title}. {view.surprise or view.see or view.text}")
+            QTimer.singleShot(0, self, self._show_the_news)
+
+    def _show_buttons(self, view: View) -> None:
+        off_script = view.roaming or (view.strayed and not view.challenge)
+        label = {
+            "see": "Next",
+            "explain": "Show a good answer",
+            "answer": "Finish",
+        }.get(view.phase, view.button or "Next")
+        self.go.setText(no_mnemonic("Back to the lesson" if off_script else label))
+        self.go.setEnabled(off_script or not (view.busy or view.phase == "predict"))
+        self.go.setToolTip("Make a guess first" if view.phase == "predict" else "")
+        self.back.setEnabled(view.index > 0)
+        unsolved = view.challenge and not view.roaming and not view.busy
+        self.solve.setVisible(unsolved and (view.phase != "see" or bool(view.surprise)))
+        self.retry.setVisible(unsolved and bool(view.surprise))
+        self.back.setVisible(self.retry.isHidden())
+        self.roam.setText("Explore freely")
+        self.roam.setEnabled(not view.roaming)
+        self.own.setVisible(bool(view.lesson.blanks) and view.can_go_live)
+        recorded = view.mode == "recorded"
+        self.mode.setText("Run it live" if recorded else "Use recording")
+        self.mode.setVisible(view.can_go_live if recorded else view.can_replay)
+
+    def _show_the_news(self) -> None:
+        """Scrolls to what is new, and puts the keyboard where the next press belongs."""
+        view, bar = self.view, self._scroll.verticalScrollBar()
+        if view is None:
+            return
+        bar.setValue(0)
+        if self.result.isVisible():
+            self._scroll.ensureWidgetVisible(self.result, 0, 4)
+        if view.phase == "predict" and self.guessing.options:
+            self.guessing.options[0].setFocus()
+        elif view.phase == "explain":
+            self.answer.setFocus()
+        elif self.go.isEnabled() and not view.challenge and view.point != "message_box":
+            self.go.setFocus()

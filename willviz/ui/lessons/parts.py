@@ -1,0 +1,171 @@
+"""The pieces of the lesson panel."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from willviz.app.getting import Getter
+from willviz.app.lessons.view import View
+from willviz.core.units import megabytes
+from willviz.storage.models import catalog
+from willviz.ui import theme
+from willviz.ui.canvas import Canvas
+from willviz.ui.notes import Note, describe
+from willviz.ui.sketch import Sketch
+from willviz.ui.widgets import Text, button, fill, row, set_look
+
+
+class Pages(Canvas):
+    """One bar for each page of the lesson. A click goes to that page."""
+
+    def __init__(self, go_to: Callable[[int], None]) -> None:
+        super().__init__("The lesson's steps")
+        self.setFixedHeight(14)
+        self._go_to = go_to
+
+    def show_view(self, view: View) -> None:
+        self.setAccessibleDescription(f"Step {view.index + 1} of {view.pages}")
+        self.show_drawing(partial(self._bars, view))
+
+    def _bars(self, view: View, width: float, height: float) -> Sketch:
+        sketch, colours, pitch = Sketch(width, height), theme.current(), (width + 3) / view.pages
+        for page in range(view.pages):
+            thick = 8 if page == view.index else 4
+            bar = QRectF(page * pitch, (height - thick) / 2, max(1, pitch - 3), thick)
+            sketch.box(bar, colours.user if page <= view.index else colours.line, radius=2)
+            area, name = QRectF(page * pitch, 0, pitch, height), f"Step {page + 1}"
+            sketch.on(area, partial(self._go_to, page), name, name)
+        return sketch
+
+
+class Option(QPushButton):
+    """A button whose words wrap."""
+
+    def __init__(self, clicked: Callable[[], None]) -> None:
+        super().__init__()
+        self.setProperty("look", "option")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.clicked.connect(lambda: clicked())
+        self.words = Text()
+        self.words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._inside = QHBoxLayout(self)
+        self._inside.setContentsMargins(10, 7, 10, 7)
+        self._inside.addWidget(self.words)
+        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def say(self, text: str) -> None:
+        self.words.say(text)
+        self.setAccessibleName(text)
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, 30)
+
+
+class Guessing(QWidget):
+    """The question, and after the guess only the choice that was made."""
+
+    def __init__(self, guess: Callable[[int], None]) -> None:
+        super().__init__()
+        self._guess = guess
+        self.question, self.guessed = Text(size=14, bold=True), Text(tone="muted")
+        self.options: list[Option] = []
+        self._body = QVBoxLayout(self)
+        self._body.setContentsMargins(0, 0, 0, 0)
+        fill(self._body, self.question, self.guessed)
+
+    def show_view(self, view: View) -> None:
+        while len(self.options) < len(view.choices):
+            self.options.append(Option(partial(self._guess, len(self.options))))
+            self._body.addWidget(self.options[-1])
+        asking = view.phase in ("predict", "act")
+        self.setVisible(bool(view.question) and view.phase != "preparing")
+        self.question.say(view.question)
+        for at, option in enumerate(self.options):
+            option.setVisible(asking and at < len(view.choices))
+            option.say(f"{'●' if at == view.guess else '○'}  {''.join(view.choices[at : at + 1])}")
+            set_look(option, "chosen", at == view.guess)
+        self.guessed.say("" if asking else _how_the_guess_went(view))
+        self.guessed.setVisible(bool(self.guessed.text()))
+
+
+def _how_the_guess_went(view: View) -> str:
+    right = "" if view.answer is None else view.choices[view.answer]
+    if view.guess is None:
+        return right and f"The answer: “{right}”"
+    said = f"You guessed “{view.choices[view.guess]}”"
+    if view.guess == view.answer:
+        return f"✓ {said}, and you were right."
+    return f"{said}. The answer is “{right}”." if right else f"{said}."
+
+
+class Result(QFrame):
+    """What happened, and each claim with the figures that decided it."""
+
+    def __init__(self, ask_verdict: Callable[[], None]) -> None:
+        super().__init__()
+        self.setObjectName("note")
+        self.title, self.text, self.claims = Text(bold=True), Text(size=14), Text(size=12)
+        set_look(self.claims, "tone", "muted")
+        self.verdict = button("Ask why", ask_verdict, "", "Measure what became of the fact")
+        body = QVBoxLayout(self)
+        body.setContentsMargins(10, 8, 10, 9)
+        fill(body, self.title, self.text, self.claims, row(self.verdict, None))
+
+    def show_view(self, view: View) -> None:
+        over = view.phase in ("see", "answer")
+        # Beside a step that only explains, a list of ticks would be noise.
+        claims = [c for c in view.outcomes if over and (view.button or not c.held)]
+        text = view.surprise or view.see
+        self.setVisible(over and bool(text or claims))
+        set_look(self, "problem", bool(view.surprise))
+        title = "Not yet" if view.challenge else "This went otherwise"
+        title = title if view.surprise else "A good answer" if view.phase == "answer" else ""
+        lines = (
+            f"{'✓' if claim.held else '✗'} {claim.claim}"
+            + (f" ({claim.measured})" if claim.measured else "")
+            for claim in claims
+        )
+        for label, words in (
+            (self.title, title),
+            (self.text, text),
+            (self.claims, "\n".join(lines)),
+        ):
+            label.say(words)
+            label.setVisible(bool(words))
+        self.verdict.setVisible(view.offers_verdict)
+
+
+class Download(Note):
+    """Offers the model to someone who is clicking through a recording."""
+
+    def __init__(self, getter: Getter) -> None:
+        super().__init__()
+        self._getter = getter
+        self.go = button("Download", lambda: getter.get(catalog.default()), "small")
+        self.cancel = button("Cancel", getter.cancel, "small")
+        line = row(self.text, self.go, self.cancel)
+        line.setStretch(0, 1)
+        fill(self.body, line, self.bar)
+
+    def show_view(self, view: View) -> None:
+        getter, entry = self._getter, catalog.find(catalog.default())
+        self.setVisible(getter.running or not view.can_go_live)
+        set_look(self, "problem", bool(getter.problem))
+        self.go.setVisible(not getter.running)
+        self.go.setText("Try again" if getter.problem else "Download")
+        for part in (self.cancel, self.bar):
+            part.setVisible(getter.running)
+        if getter.running:
+            text, share = describe(getter.progress)
+            self.text.say(text)
+            self.show_share(share)
+        elif entry:
+            self.text.say(
+                getter.problem
+                or f"To try your own words, get {entry.title} ({entry.licence}):"
+                f" {megabytes(entry.download_size)} from Hugging Face."
+            )

@@ -1,0 +1,56 @@
+"""Shows a widget as large as the screen allows, so that one layout serves every projector."""
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QResizeEvent, QTransform
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
+
+
+class Scaled(QGraphicsView):
+    """`page` is laid out at `size` or more, and always shown whole. Its text stays sharp."""
+
+    def __init__(self, size: QSize) -> None:
+        super().__init__()
+        self.page = QWidget()
+        self.zoom = 1.0
+        self._size = size
+        self.setScene(QGraphicsScene(self))
+        self._proxy = self.scene().addWidget(self.page)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self.fit)
+        self.page.installEventFilter(self)
+
+    def lay_out_at(self, size: QSize) -> None:
+        self._size = size
+        self.fit()
+
+    def fit(self) -> None:
+        if layout := self.page.layout():
+            layout.activate()
+        least, room = self._size.expandedTo(self.page.minimumSizeHint()), self.size()
+        zoom = min(room.width() / least.width(), room.height() / least.height())
+        if zoom <= 0:
+            return
+        size = QSize(round(room.width() / zoom), round(room.height() / zoom))
+        if (zoom, size) != (self.zoom, self.page.size()):
+            self.zoom = zoom
+            self._proxy.setMinimumSize(1, 1)
+            self.page.resize(size)
+            self.setSceneRect(0, 0, size.width(), size.height())
+            self.setTransform(QTransform.fromScale(zoom, zoom))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self._soon.start()
+        return False
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """Rounding can leave a pixel to scroll by, and the page must not jiggle."""

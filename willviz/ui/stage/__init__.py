@@ -1,0 +1,1 @@
+"""Presenter mode. Nothing here is imported until somebody presents."""

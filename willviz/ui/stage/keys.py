@@ -1,0 +1,62 @@
+"""The stage's keys, and the card that lists them."""
+
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout
+
+from willviz.ui.widgets import heading
+
+Command = Literal[
+    "forward", "back", "drop", "restore", "reset", "all", "type", "blank", "swap", "help", "leave"
+]
+_Key = Qt.Key
+
+# Clickers send Page Down or Right, Page Up or Left, and B or a full stop.
+COMMANDS: dict[int, Command] = {
+    **dict.fromkeys((_Key.Key_PageDown, _Key.Key_Right, _Key.Key_Space), "forward"),
+    **dict.fromkeys((_Key.Key_PageUp, _Key.Key_Left), "back"),
+    **dict.fromkeys((_Key.Key_BracketLeft, _Key.Key_Minus), "drop"),
+    **dict.fromkeys((_Key.Key_BracketRight, _Key.Key_Plus, _Key.Key_Equal), "restore"),
+    **dict.fromkeys((_Key.Key_B, _Key.Key_Period), "blank"),
+    **dict.fromkeys((_Key.Key_Question, _Key.Key_H, _Key.Key_F1), "help"),
+    _Key.Key_Home: "reset",
+    _Key.Key_0: "all",
+    _Key.Key_T: "type",
+    _Key.Key_S: "swap",
+    _Key.Key_Escape: "leave",
+}
+ENLARGE: dict[int, str] = {
+    _Key.Key_1: "chat",
+    _Key.Key_2: "stack",
+    _Key.Key_3: "next_token",
+    _Key.Key_4: "cache",
+    _Key.Key_5: "budget",
+    _Key.Key_6: "memory",
+}
+LEGEND = (
+    ("Page Down, Page Up", "The next step; the one before"),
+    ("[ and ]", "Drop one more turn; bring one back"),
+    ("1 to 6", "Enlarge: chat, stack, odds, cache, budget, memory"),
+    ("0", "Back to the step's own panes"),
+    ("T", "Type a message"),
+    ("Home", "Reset the demo"),
+    ("B", "Blank the screen"),
+    ("S", "Swap the two screens"),
+    ("Esc twice", "Leave"),
+)
+
+
+class KeyCard(QFrame):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self.setAccessibleName("The keys")
+        grid = QGridLayout(self)
+        grid.setContentsMargins(size, size, size, size)
+        grid.setHorizontalSpacing(size)
+        grid.setVerticalSpacing(size // 3)
+        grid.setColumnStretch(1, 1)
+        for line, (keys, does) in enumerate(LEGEND):
+            grid.addWidget(heading(keys, size), line, 0)
+            grid.addWidget(heading(does, size, bold=False), line, 1)

@@ -1,0 +1,171 @@
+"""Before the talk: choose what to present, and rehearse it on this machine."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidgetItem, QWidget
+
+from willviz.app.controller import Controller
+from willviz.app.lessons import rehearsal
+from willviz.app.lessons.lesson import Lesson
+from willviz.app.state import State
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.units import plural
+from willviz.storage.models import catalog
+from willviz.ui import phrases
+from willviz.ui.dialogs.dialog import Dialog, table
+from willviz.ui.lessons.shelf import TALK, every_lesson, numbered
+from willviz.ui.widgets import Text, button, fill, row, set_look
+
+Subject = Lesson | Document
+
+
+class Lobby(Dialog):
+    """`present` takes what to show, and whether to play only its recording. It may refuse."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        controller: Controller,
+        model: str,
+        current: Subject | None,
+        present: Callable[[Subject, bool], None],
+    ) -> None:
+        sentence = (
+            "Full screen, and a clicker is all that you need. Rehearse first: every step then"
+            " plays at once, from a run on this machine."
+        )
+        super().__init__(parent, "Present", sentence, 680)
+        self._controller, self._model, self._present = controller, model, present
+        self.rehearser = rehearsal.Rehearser(controller)
+        lessons = [entry for entry in every_lesson() if isinstance(entry, Lesson)]
+        self._subjects: list[Subject] = sorted(lessons, key=lambda lesson: lesson.name != TALK)
+        listed = isinstance(current, Lesson) and current.path in [each.path for each in lessons]
+        if current and not listed:
+            self._subjects.insert(1, current)
+        self.table = table("What to present", {"What": 420, "Takes": 80, "Rehearsed": 100})
+        self.table.setMinimumHeight(190)
+        for subject in self._subjects:
+            QTreeWidgetItem(self.table, _cells(subject))
+        self.table.setCurrentIndex(self.table.model().index(0, 0))
+        self.table.itemActivated.connect(self._go)
+        self.table.currentItemChanged.connect(lambda: self._show_state(controller.state))
+        self.recorded = QCheckBox("Play the recording that comes with willviz, and use no model")
+        self.status, self.bar = Text(), QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("The rehearsal's progress")
+        self.report = QPlainTextEdit(readOnly=True)
+        self.report.setAccessibleName("The rehearsal's report")
+        self.report.setFixedHeight(150)
+        self.rehearse = button("Rehearse", self._rehearse, tip="Run every step on the live model")
+        self.cancel = button("Stop rehearsing", self._cancel)
+        self.go = button("Present", self._go, "primary")
+        buttons = row(self.rehearse, self.cancel, None, button("Close", self.reject), self.go)
+        fill(self.body, self.table, self.recorded, self.status, self.bar, self.report, buttons)
+        self._drawn: object = None
+        self._refusal = ""
+        controller.listeners.append(self._show_state)
+        self.finished.connect(self._leave)
+        self._mark_rehearsed()
+        self._show_state(controller.state)
+
+    @property
+    def _subject(self) -> Subject:
+        return self._subjects[self.table.currentIndex().row()]
+
+    def _leave(self) -> None:
+        self._controller.listeners.remove(self._show_state)
+        self.rehearser.cancel()
+
+    def _rehearse(self) -> None:
+        self._refusal = ""
+        if isinstance(subject := self._subject, Document):
+            self.rehearser.start_chat(subject, self._model)
+        else:
+            self.rehearser.start(subject, self._model)
+        self._show_state(self._controller.state)
+
+    def _cancel(self) -> None:
+        self.rehearser.cancel()
+        self._show_state(self._controller.state)
+
+    def _go(self) -> None:
+        if self.rehearser.running:
+            return
+        try:
+            self._present(self._subject, self.recorded.isEnabled() and self.recorded.isChecked())
+        except Refusal as refusal:
+            self._refusal = str(refusal)
+            self._show_state(self._controller.state)
+        else:
+            self.accept()
+
+    def _mark_rehearsed(self) -> None:
+        for at, subject in enumerate(self._subjects):
+            if (item := self.table.topLevelItem(at)) and isinstance(subject, Lesson):
+                item.setText(2, "✓ yes" * rehearsal.rehearsed(subject, self._model))
+
+    def _show_state(self, _: State) -> None:
+        rehearser = self.rehearser
+        running, progress, report = rehearser.running, rehearser.progress, rehearser.report
+        problem = self._refusal or rehearser.problem
+        if (drawn := (running, progress, report, problem, id(self._subject))) == self._drawn:
+            return
+        self._drawn, here = drawn, _is_here(self._model)
+        for part in (self.table, self.go):
+            part.setEnabled(not running)
+        self.recorded.setEnabled(not running and isinstance(self._subject, Lesson))
+        self.rehearse.setVisible(not running)
+        self.rehearse.setEnabled(here)
+        self.cancel.setVisible(running)
+        self.bar.setVisible(running)
+        self.report.setVisible(report is not None and not running)
+        text = "" if here else "With no model on this machine, the recording is what plays."
+        if running:
+            self.bar.setRange(0, progress.steps if progress else 0)
+            self.bar.setValue(progress.index if progress else 0)
+            text = "Loading the model…"
+            if progress:
+                text = f"Step {progress.index + 1} of {progress.steps}: {progress.title}"
+        elif report:
+            text = _verdict(report)
+            self.report.setPlainText("\n".join(_lines(report)))
+            self._mark_rehearsed()
+        self.status.say(problem or text)
+        self.status.setVisible(bool(problem or text))
+        failed = report is not None and not report.held and not running
+        set_look(self.status, "tone", "cut" if problem or failed else "")
+
+
+def _is_here(model: str) -> bool:
+    try:
+        catalog.locate(model)
+    except Refusal:
+        return False
+    return True
+
+
+def _cells(subject: Subject) -> list[str]:
+    if isinstance(subject, Document):
+        name = phrases.shortened(subject.name, 32)
+        return [f"This window's chat: {name}", plural(len(subject.chat.turns), "turn")]
+    return [numbered(subject), f"{subject.minutes} min"]
+
+
+def _verdict(report: rehearsal.Report) -> str:
+    failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
+    how = f"{failed} of {steps} didn't hold" if failed else f"all {steps} held"
+    return f"{report.title}: {how} on {report.model}."
+
+
+def _lines(report: rehearsal.Report) -> list[str]:
+    """What didn't hold comes first, with the figures."""
+    lines = []
+    for number, step in sorted(enumerate(report.steps, 1), key=lambda pair: pair[1].held):
+        lines.append(f"{'✓' if step.held else '✗'} {number}. {step.title} ({step.seconds:.1f} s)")
+        lines += [f"     {step.problem}"] if step.problem else []
+        lines += [
+            f"     Didn't hold: {each.claim}" + (f" ({each.measured})" if each.measured else "")
+            for each in step.outcomes
+            if not each.held
+        ]
+    return lines

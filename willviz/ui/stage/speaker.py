@@ -1,0 +1,61 @@
+"""The speaker's own screen: notes, what comes next, and the time."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QVBoxLayout
+
+from willviz.app.showing import Slide
+from willviz.ui import phrases
+from willviz.ui.scaled import Scaled
+from willviz.ui.stage.keys import KeyCard
+from willviz.ui.widgets import Line, Text, fill, heading, row
+
+
+class Speaker(Scaled):
+    """Either window may have the keyboard, so this one passes every key to the stage."""
+
+    def __init__(self, press: Callable[[QKeyEvent], None]) -> None:
+        super().__init__(QSize(1100, 620))
+        self.setWindowTitle("Speaker notes – willviz")
+        self.setAccessibleName("Speaker notes")
+        self._press = press
+        self.title, self.clock = Line(size=20, tone=""), heading("0:00", 30)
+        self.status, self.warning = Line(size=14), Text(size=16, tone="cut")
+        self.notes, self.upcoming = Text(size=24), Text(size=16, tone="muted")
+        self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.upcoming.setAlignment(Qt.AlignmentFlag.AlignTop)
+        below = row(self.upcoming, KeyCard(12), spacing=30)
+        below.setStretch(0, 1)
+        layout = QVBoxLayout(self.page)
+        layout.setContentsMargins(30, 20, 30, 20)
+        layout.setSpacing(10)
+        fill(layout, row(self.title, self.clock), self.status, self.warning, self.notes, below)
+        layout.setStretchFactor(self.notes, 1)
+        self._since = QElapsedTimer()
+        self._since.start()
+        tick = QTimer(self, interval=500)
+        tick.timeout.connect(self._tell_time)
+        tick.start()
+
+    def restart_clock(self) -> None:
+        self._since.restart()
+
+    def _tell_time(self) -> None:
+        minutes, seconds = divmod(self._since.elapsed() // 1000, 60)
+        self.clock.setText(f"{minutes}:{seconds:02}")
+
+    def show_slide(self, slide: Slide, status: str, warning: str) -> None:
+        self.title.say(f"{slide.number} of {slide.count} · {slide.title}")
+        self.status.say(status)
+        self.warning.say(warning)
+        self.warning.setVisible(bool(warning))
+        self.notes.say(slide.notes or slide.text)
+        last = "This is the last step." if slide.number == slide.count else ""
+        self.upcoming.say(
+            f"Next: {phrases.shortened(slide.upcoming, 320)}" if slide.upcoming else last
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._press(event)
