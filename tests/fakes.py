@@ -4,12 +4,14 @@ import os
 import re
 import time
 from contextlib import nullcontext
+from copy import copy
 from pathlib import Path
 
 import numpy as np
 
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
+from willviz.engine.interface import Interrupted, Saved
 from willviz.engine.template import CHATML, Template
 from willviz.engine.vocabulary import Control
 from willviz.storage.models import catalog
@@ -47,11 +49,52 @@ class FakeEngine:
         self.template = Template(template or TEMPLATE, self.vocabulary)
         self.context, self.held = min(context, 8192), []
         self.info = ModelInfo(name, "Q8_0", name, backend, 8192, CacheShape(2, 3, 8))
+        self._moved_from, self._scratch, self.interrupt = None, None, lambda: False
+
+    @property
+    def plain(self):
+        return len(self.held) if self._moved_from is None else self._moved_from
+
+    @property
+    def cache_bytes(self):
+        return len(self.held) * self.info.shape.bytes_per_token
 
     def keep(self, cells):
         del self.held[cells:]
+        if cells <= self.plain:
+            self._moved_from = None
+
+    def cut(self, start, stop):
+        if self.info.shape and start < stop:
+            self._moved_from = min(self.plain, start)
+            del self.held[start:stop]
+        return self.info.shape is not None
+
+    def save(self):
+        return Saved(tuple(self.held), self.plain, b"")
+
+    def restore(self, saved):
+        self.held = list(saved.held)
+        self._moved_from = saved.plain if saved.plain < len(saved.held) else None
+        return True
+
+    def scratch(self):
+        if self._scratch is None:
+            self._scratch = scratch = copy(self)
+            scratch.held, scratch._moved_from = [], None
+        return self._scratch
+
+    def attend(self, token):
+        """Every head favours the first cell; head 2 of layer 1 favours each capital P too."""
+        self.read([token])
+        weights = np.ones((2, 3, len(self.held)), np.float32)
+        weights[:, :, 0] = len(self.held)
+        weights[1, 2, np.array(self.held) == ord("P")] = 4 * len(self.held)
+        return weights / weights.sum(axis=2, keepdims=True)
 
     def read(self, ids):
+        if self.interrupt():
+            raise Interrupted
         self.held += ids
         assert len(self.held) <= self.context
         seen = b"".join(map(self.vocabulary.piece, self.held))

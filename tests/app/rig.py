@@ -2,8 +2,9 @@
 
 from tests.fakes import FakeEngine
 from willviz.app.choosing import TakeUp
-from willviz.app.controller import chat_blocks
+from willviz.app.controller import chat_blocks, extra_blocks
 from willviz.app.hearing import Heard
+from willviz.app.inquiring import next_probe
 from willviz.app.keeping import blank_document
 from willviz.app.resolving import resolve
 from willviz.app.state import EngineState, State
@@ -13,6 +14,7 @@ from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
 from willviz.worker import messages as m
+from willviz.worker.background import run_probe
 
 
 class Rig:
@@ -65,6 +67,16 @@ class Rig:
             self._sync()
         return self
 
+    def measure(self, probes=10**6):
+        """Runs the probes that are owed, and returns them."""
+        done = []
+        while len(done) < probes and (order := next_probe(self.state)).probe:
+            done.append(order.probe)
+            for finding in run_probe(self.engine, order.probe, lambda: False, lambda: None):
+                self.hear(m.Found(order.key, finding))
+            self._sync()
+        return done
+
     def _sync(self):
         engine = self.state.engine
         first = (engine.life, self.state.opened) != (self._life, self._opened)
@@ -77,10 +89,12 @@ class Rig:
             self.engine.keep(0)
             self.hear(m.Wiped())
         state, template = self.state, self.engine.template
-        blocks = {*chat_blocks(state), *(e.block for e in resolve(state).of_chat.prompt.extras)}
+        blocks = {*chat_blocks(state), *extra_blocks(state)}
         if new := [block for block in blocks if first or block not in state.ruler.parts]:
             parts = tuple(measure(template, new, ""))
             self.hear(m.Measured(measure_frame(template, ""), parts, "first" if first else "more"))
+            if not first:
+                self._sync()
         if first or state.draft_part.block.text != state.draft:
             parts = tuple(measure(template, [Block("user", state.draft)], ""))
             self.hear(m.Measured(state.ruler.frame, parts, "draft"))

@@ -19,7 +19,8 @@ HISTORY = chat("user:One", "assistant:Two", "user:Three", "assistant:Four", "use
 def small(request, tmp_path_factory):
     path = tiny.make(tmp_path_factory.mktemp("tiny") / f"{request.param}.gguf", request.param)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(llama, "_threads", lambda: 1)  # threads would only wait for each other
+        # Threads would only wait for each other.
+        patch.setattr("willviz.engine.context._threads", lambda: 1)
         engine = llama.load(path, 256)
     with engine:
         yield engine

@@ -98,7 +98,7 @@ def test_the_context_stops_at_what_was_trained(path):
 
 @pytest.mark.parametrize("works", [True, False])
 def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
-    open_context = llama._open_context
+    open_context = llama.open_context
 
     def fussy(model, cells, gpu):
         if gpu and not works:
@@ -106,7 +106,7 @@ def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
         return open_context(model, cells, False)
 
     monkeypatch.setattr(native, "gpu_backend", lambda: "Metal")
-    monkeypatch.setattr(llama, "_open_context", fussy)
+    monkeypatch.setattr(llama, "open_context", fussy)
     with load(tiny.make(path), 64) as engine:
         assert run(engine, chat("user:Hi")).model.backend == ("Metal" if works else "CPU")
     with load(path, 64, gpu=False) as engine:

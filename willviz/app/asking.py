@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from willviz.app.resolving import resolve
 from willviz.app.state import Cursor, Live, State
-from willviz.chat.turn import Question
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Cause
 from willviz.core.chat import Chat
+from willviz.core.question import Question
 
 
 def ask(
@@ -75,6 +75,10 @@ def try_this_cut(state: State) -> State:
             return state
         return ask_again(state, moment.turn, "what_if", beside)
     node = moment.answer.node
+    if node is None and (call := moment.answer.call):  # the recall curve has already asked
+        call = replace(call, settings=replace(call.settings, budget=state.settings.budget))
+        chat = state.chat.at(state.chat.node_before(len(moment.history))).answered(call)
+        return replace(state, chat=chat, beside=beside, cursor=Cursor(trying=True))
     if node is None or node in state.chat.path:
         return state
     chat = state.chat.through(node)

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from queue import Empty, SimpleQueue
 
+from willviz.app.curve import uncounted
 from willviz.app.hearing import Heard
+from willviz.app.inquiring import next_probe
 from willviz.app.resolving import resolve
 from willviz.app.state import Action, State
 from willviz.core.blocks import Block
@@ -24,6 +26,12 @@ def chat_blocks(state: State) -> Iterator[Block]:
         yield from (node.block, without_reasoning(node.block))
 
 
+def extra_blocks(state: State) -> list[Block]:
+    """What the app adds to the prompt in view, and to the others on the recall curve."""
+    moment = resolve(state).of_chat
+    return [*(extra.block for extra in moment.prompt.extras), *uncounted(moment)]
+
+
 class Controller:
     """Every method but `post` belongs to one thread: the window's."""
 
@@ -37,6 +45,7 @@ class Controller:
         self._closed = False
         self._life: int | None = None
         self._request: int | None = None
+        self._probing = ""
         self._wipes = state.engine.wipes
         self._measured: set[Block] = set()
         self._measured_for: tuple[int, int] | None = None
@@ -91,6 +100,7 @@ class Controller:
         if self._child and state.engine.status == "ready":
             self._ask(self._child, state)
             self._measure(self._child, state)
+            self._investigate(self._child, state)
         for listener in self.listeners:
             listener(self.state)
 
@@ -98,7 +108,7 @@ class Controller:
         if self._child:
             self._child.kill()
         self._life = life = state.engine.life
-        self._request, self._wipes = None, state.engine.wipes
+        self._request, self._wipes, self._probing = None, state.engine.wipes, ""
         self._child = Child(
             serve,
             (self.opener, state.engine.setup),
@@ -114,6 +124,12 @@ class Controller:
             self._wipes = state.engine.wipes
             child.send(m.Wipe())
 
+    def _investigate(self, child: Child, state: State) -> None:
+        """A probe that is under way waits for a request by itself, and may be wanted after it."""
+        if not state.live and (order := next_probe(state, self._probing)).key != self._probing:
+            self._probing = order.key
+            child.send(order)
+
     def _measure(self, child: Child, state: State) -> None:
         """Has each block counted once, the newest first, and the draft whenever it changes."""
         day, nodes, system = state.settings.date, state.chat.nodes, state.settings.system
@@ -121,7 +137,7 @@ class Controller:
         if first:
             self._measured_for = (state.engine.life, state.opened)
             self._measured, self._draft, self._draft_pending = set(), None, False
-        wanted = [extra.block for extra in resolve(state).of_chat.prompt.extras]
+        wanted = extra_blocks(state)
         if first or self._measured_up_to != (nodes, system):
             self._measured_up_to = (nodes, system)
             wanted = [*wanted, *chat_blocks(state)]

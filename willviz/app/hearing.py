@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 from willviz.app.asking import give_back, interrupt, keep_reply, try_this_cut
+from willviz.app.inquiry import Inquiry
 from willviz.app.state import Cursor, Live, Notice, State
 from willviz.app.talking import Regenerate
 from willviz.core.calls import Began, Call, Ended, Event, advance
 from willviz.core.errors import Refusal
+from willviz.core.findings import Point
 from willviz.core.prompt import Placed
 from willviz.core.ruler import Ruler
 from willviz.storage.models.catalog import NotDownloaded
@@ -26,6 +28,10 @@ class Heard:
                 return _happened(state, request, event)
             case m.Measured():
                 return _measured(state, message)
+            case m.Found(key, finding):
+                if isinstance(finding, Point) and finding.call:
+                    finding = replace(finding, call=_sharing_parts(finding.call, state.ruler))
+                return replace(state, inquiry=state.inquiry.including(key, finding))
             case m.Loaded():
                 return _loaded(state, message)
             case m.LoadFailed(refusal):
@@ -117,9 +123,11 @@ def _died(state: State, death: Died) -> State:
     engine = state.engine
     loading = engine.status == "loading"
     # An accelerator's driver is the likeliest cause, so the next try does without it.
-    suspect = loading or (engine.info is not None and engine.info.backend != "CPU")
+    suspect = loading or (engine.info is not None and not engine.info.backend.startswith("CPU"))
     setup = replace(engine.setup, gpu=engine.setup.gpu and not suspect)
     state = interrupt(state)
+    if engine.crashes:  # twice with no call in between: a measurement may be the cause
+        state = replace(state, inquiry=Inquiry(findings=state.inquiry.findings))
     if engine.crashes + 1 >= _MOST_CRASHES:
         doing = "loading" if loading else "running"
         problem = f"llama.cpp keeps crashing ({death}) while {doing} {setup.model}."

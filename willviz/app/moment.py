@@ -8,6 +8,7 @@ from willviz.app.state import State
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Step
 from willviz.core.chat import Chat, Turn
+from willviz.core.facts import token_mentions
 from willviz.core.fitting import Cuts
 from willviz.core.model import ModelInfo
 from willviz.core.overflow import TooLong
@@ -19,7 +20,7 @@ from willviz.core.tally import Tally, tally
 
 @dataclass(frozen=True)
 class Answer:
-    """A reply: one that the chat holds, or the one being written."""
+    """A reply: one that the chat holds, one being written, or one from the recall curve."""
 
     node: int | None
     block: Block
@@ -54,6 +55,12 @@ class Moment:
         return self.answer.call if self.answer else None
 
     @property
+    def own_call(self) -> Call | None:
+        """The call in view, if the model that counts the chat made it, so that its ids hold."""
+        call, model = self.call, self.state.counted_by
+        return call if call and model and call.model.fingerprint == model.fingerprint else None
+
+    @property
     def exchange(self) -> Turn | None:
         return None if self.turn is None else self.chat.turns[self.turn]
 
@@ -67,19 +74,23 @@ class Moment:
         chosen, last = self.state.cursor.step, len(self.steps) - 1
         return None if last < 0 else last if chosen is None else min(chosen, last)
 
-    @property
+    @cached_property
     def focus(self) -> int | None:
-        """The token whose odds are shown: unless one was picked, a whole reply's least sure."""
+        """The token whose odds are shown: one picked, or the watched fact, or the least sure."""
         if self.call and self.call.stop and self.steps and self.state.cursor.step is None:
             if self.call.cause == "forced":
                 return min(self.call.inherited, len(self.steps) - 1)
+            pieces = [step.chosen.piece for step in self.steps]
+            if watched := token_mentions(pieces, self.state.inquiry.fact):
+                return watched[0]
             odds = [(step.forced, step.chosen.p) for step in self.steps]
             return odds.index(min(odds))
         return self.step
 
     @property
     def recorded(self) -> bool:
-        return self.of_chat.call in self.state.recordings
+        call = self.of_chat.call
+        return call is not None and (call.model.recorded or call in self.state.recordings)
 
     @property
     def written(self) -> int:

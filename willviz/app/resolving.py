@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from willviz.app.inquiry import question_key
 from willviz.app.moment import Answer, Moment
 from willviz.app.state import State
 from willviz.core.blocks import Block
@@ -53,6 +54,7 @@ def _turn(state: State, chat: Chat) -> Moment:
     answer = current
     if cursor.trying:
         answer = next((a for a in answers if _would_repeat(a.call, prompt, state)), None)
+        answer = answer or _measured_answer(state, cuts, prompt)
     if answer and (call := answer.call):
         # The handle stays where the user put it, as long as that makes the same call.
         stays = cursor.trying or (index == last and _has_cut(call, prompt, settings.budget))
@@ -67,6 +69,13 @@ def _turn(state: State, chat: Chat) -> Moment:
         candidates.insert(len(candidates) if dragged else 0, current)
     beside = next((a for a in candidates if a is not answer), None)
     return Moment(state, chat, index, history, settings, cuts, prompt, answer, beside, too_long)
+
+
+def _measured_answer(state: State, cuts: Cuts, prompt: Prompt) -> Answer | None:
+    inquiry = state.inquiry
+    point = inquiry.point(question_key(cuts, state.counted_by), prompt) if inquiry.fact else None
+    call = point.call if point else None
+    return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 
 
 @lru_cache(maxsize=2)
@@ -134,5 +143,6 @@ def _would_repeat(call: Call | None, prompt: Prompt, state: State) -> bool:
         (sampling == now.sampling or (sampling.greedy and now.sampling.greedy))
         and (then.max_tokens, then.think) == (now.max_tokens, now.think)
         and (state.counted_by is None or call.model.fingerprint == state.counted_by.fingerprint)
+        and not (call.cache.shifted and now.cache != "shift")
         and _has_cut(call, prompt, now.budget)
     )

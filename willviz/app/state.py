@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
-from willviz.chat.turn import Question
+from willviz.app.inquiry import Inquiry
 from willviz.core.calls import Call
 from willviz.core.chat import Chat
 from willviz.core.document import Document
@@ -11,6 +11,7 @@ from willviz.core.extras import Material
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt import Part
+from willviz.core.question import Question
 from willviz.core.ruler import Ruler
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.worker.messages import Setup
@@ -128,6 +129,7 @@ class State:
     undo: tuple[Snapshot, ...] = ()
     redo: tuple[Snapshot, ...] = ()
     notice: Notice | None = None
+    inquiry: Inquiry = field(default_factory=Inquiry)
 
     @property
     def shown_chat(self) -> Chat:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from willviz.app.asking import ask, ask_again, interrupt
 from willviz.app.resolving import resolve, same_blocks
 from willviz.app.state import Cursor, Snapshot, State
-from willviz.chat.turn import Question
 from willviz.core.blocks import Block, encodable
 from willviz.core.chat import Chat
 from willviz.core.fitting import Cuts
+from willviz.core.question import Question
 
 
 @dataclass(frozen=True)

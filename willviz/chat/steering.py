@@ -36,6 +36,11 @@ class Steering:
         opens = forced is None and not call.steps
         self._script = deque(self._opening(call, encodable(start)) if opens else ())
 
+    @property
+    def script(self) -> list[int]:
+        """The tokens that it has yet to write for the model."""
+        return list(self._script)
+
     def _opening(self, call: Call, start: str) -> list[int]:
         template, marker = self._engine.template, call.prompt.parts[OPEN].text
         opened = opens_scratchpad(marker)

@@ -1,8 +1,8 @@
 """One turn of a chat. The model remembers nothing, so the whole stack is sent every time."""
 
 import secrets
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from willviz.chat import toolbox
@@ -11,30 +11,24 @@ from willviz.chat.grammar import Grammar
 from willviz.chat.steering import Steering
 from willviz.chat.summary import summarise
 from willviz.core.blocks import Block, exchange_starts
-from willviz.core.calls import Call, Cause, Event, Step, advance
+from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
-from willviz.core.extras import Material
 from willviz.core.fitting import fit
+from willviz.core.question import Question
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import check
 
+__all__ = ["MOST_TOOL_ROUNDS", "Question", "take_turn"]
+
 MOST_TOOL_ROUNDS = 3
 
 
-@dataclass(frozen=True)
-class Question:
-    history: tuple[Block, ...]
-    settings: Settings
-    cause: Cause = "send"
-    inherited: tuple[Step, ...] = ()  # the start of another reply, to go on from
-    forced: int | None = None  # the token to write next, whatever the odds
-    material: Material = field(default_factory=Material)
-    start: str = ""  # the reply's first words, written for the model
-
-
 def take_turn(
-    engine: Engine, question: Question, stopped: Stopped = lambda: False
+    engine: Engine,
+    question: Question,
+    stopped: Stopped = lambda: False,
+    remember: Callable[[str], None] = toolbox.save_note,
 ) -> Iterator[Event]:
     """The events of each call in turn, from its Began to its Ended."""
     settings = _checked(engine, question.settings)
@@ -67,7 +61,10 @@ def take_turn(
             return
 
         # 4. It wrote a tool call. The result is one more block, and it reads everything again.
-        result = toolbox.run(grammar.parse(call.reply))
+        if question.dry:
+            yield replace(ended, stop="tool_call")
+            return
+        result = toolbox.run(grammar.parse(call.reply), remember)
         yield (ended := replace(ended, stop="tool_call", result=result))
         question = Question(
             (*history, advance(call, ended).block, result), settings, question.cause

@@ -33,7 +33,8 @@ class Material:
 def tool_extras(settings: Settings, material: Material) -> tuple[Extra, ...]:
     if not settings.tools:
         return ()
-    examples = () if material.native_tools else tools.EXAMPLES
+    plain = tools.EXAMPLES if settings.memory == "off" else tools.EXAMPLES_WITH_MEMORY
+    examples = () if material.native_tools else plain
     shown = (Extra(EXAMPLES + index, block) for index, block in enumerate(examples))
     return (Extra(TOOLS, tools.DESCRIPTION), *shown)
 

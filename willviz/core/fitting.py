@@ -48,7 +48,7 @@ class Cuts:
         lay_out: LayOut,
         material: Material | None = None,
     ) -> None:
-        self._history, self._settings, self._lay_out = history, settings, lay_out
+        self.history, self._settings, self._lay_out = history, settings, lay_out
         self._material = material = material or Material()
         self._starts = exchange_starts(history) or [len(history)]
         self._marks = {s: mark for s, mark in material.marks.items() if s < self._starts[-1]}
@@ -64,7 +64,7 @@ class Cuts:
 
     def _stack(self, cut: Cut) -> Stack:
         if cut not in self._stacks:
-            sources = {*self._always, *range(self._starts[-cut.exchanges], len(self._history))}
+            sources = {*self._always, *range(self._starts[-cut.exchanges], len(self.history))}
             if cut.first:
                 sources.update(range(self._starts[1]))
             blocks = sorted((extra.source, extra.block) for extra in (*self._tools, *cut.extras))
@@ -75,7 +75,7 @@ class Cuts:
         return self._stacks[cut]
 
     def _as_sent(self, source: int) -> Block:
-        block = self._history[source]
+        block = self.history[source]
         keeps = self._settings.keep_reasoning or source >= self._starts[-1]
         return block if keeps else without_reasoning(block)
 
@@ -173,7 +173,7 @@ class Cuts:
         spans = map(range, self._starts, self._starts[1:])
         # A pinned block is sent anyway.
         unmarked = ([s for s in span if not self._marks.get(s)] for span in spans)
-        return tuple(extras.transcript(self._history, sources, {}) for sources in unmarked)
+        return tuple(extras.transcript(self.history, sources, {}) for sources in unmarked)
 
     def _too_long(self, budget: int) -> TooLong:
         stack = self._stack(Cut())

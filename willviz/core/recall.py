@@ -20,6 +20,10 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def telling_words(text: str) -> list[str]:
+    return list(dict.fromkeys(word for word in _words(text) if word not in _COMMON))
+
+
 @lru_cache(maxsize=3)
 def _index(texts: tuple[str, ...]) -> sqlite3.Connection:
     index = sqlite3.connect(":memory:", check_same_thread=False)
@@ -38,7 +42,7 @@ def _index(texts: tuple[str, ...]) -> sqlite3.Connection:
 @lru_cache(maxsize=8)
 def rank(texts: tuple[str, ...], message: str) -> tuple[tuple[int, float], ...]:
     """The index and score of each text that shares a word with the message, best first."""
-    words = list(dict.fromkeys(word for word in _words(message) if word not in _COMMON))
+    words = telling_words(message)
     if not words or not texts:
         return ()
     query = " OR ".join(f'"{word}"' for word in words[-_MOST_WORDS:])

@@ -107,3 +107,10 @@ EXAMPLES = (
         "Add 58 to the square root of 81.", "That makes 67.", "calculator", "58 + sqrt(81)", "67"
     ),
 )
+# Without these, a small model answers a question about a note by calling a tool.
+EXAMPLES_WITH_MEMORY = (
+    *EXAMPLES[:-8],
+    *_example("What's my boat called?", "Your boat is called Gull."),
+    *_example("Where did I grow up?", "You grew up in Lima."),
+    *EXAMPLES[-8:],
+)

@@ -1,12 +1,28 @@
 """All that a chat app needs from a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from willviz.core.model import ModelInfo
 from willviz.engine.sampling import Logits
 from willviz.engine.template import Template
 from willviz.engine.vocabulary import Vocabulary
+
+Weights = NDArray[np.float32]  # [layer, head, position]
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A copy of a cache. It means something only to the model that made it."""
+
+    held: tuple[int, ...]
+    plain: int
+    data: bytes
+    settled: bool = True  # false just after a cut, when the moved cells aren't yet usable
 
 
 class Engine(Protocol):
@@ -26,8 +42,39 @@ class Engine(Protocol):
     def held(self) -> Sequence[int]:
         """The token in each cell."""
 
+    @property
+    def plain(self) -> int:
+        """How many cells, from the first, are what reading their tokens afresh would give."""
+
+    @property
+    def cache_bytes(self) -> int:
+        """The size of the cells as llama.cpp would save them, with a little bookkeeping."""
+
     def keep(self, cells: int) -> None:
         """Empties every later cell; or all of them, where the model can't do less."""
 
+    def cut(self, start: int, stop: int) -> bool:
+        """Takes cells out and moves the later ones down. False, and no change, if it can't."""
+
     def read(self, ids: Sequence[int]) -> Logits:
         """Adds a cell for each id. The scores for the next token last until the next read."""
+
+    def save(self) -> Saved: ...
+    def restore(self, saved: Saved) -> bool:
+        """False, and an empty cache, if the copy doesn't fit this one."""
+
+    def scratch(self) -> "Scratch":
+        """The same weights with a second cache, made when it is first asked for."""
+
+
+class Interrupted(Exception):
+    """A read was given up. The cache is as it was before."""
+
+
+class Scratch(Engine, Protocol):
+    """For measurements, which must leave the chat's cache alone."""
+
+    interrupt: Callable[[], bool]  # asked during a read, which raises Interrupted if it says so
+
+    def attend(self, token: int) -> Weights:
+        """Reads one token, and returns the attention that it gave to each cell, its own too."""

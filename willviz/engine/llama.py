@@ -1,29 +1,24 @@
 """A GGUF model, run through llama.cpp's low-level bindings."""
 
-import ctypes
 import hashlib
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import llama_cpp
-import numpy as np
-import psutil
 
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.engine import native
-from willviz.engine.sampling import Logits
+from willviz.engine.context import Context, open_context
 from willviz.engine.sandbox import TemplateFailed
+from willviz.engine.scratch import LlamaScratch
 from willviz.engine.template import CHATML, Template
 from willviz.engine.vocabulary import LlamaVocabulary
 
-_BATCH = 512
 
-
-class LlamaEngine:
+class LlamaEngine(Context):
     """Use as a context manager: Metal aborts at exit unless the context is freed first."""
 
     def __init__(self, path: Path, context: int, template: str | None, gpu: str | None) -> None:
@@ -34,22 +29,22 @@ class LlamaEngine:
             self.vocabulary = LlamaVocabulary(model)
             self.template, warnings = _choose_template(model, self.vocabulary, template)
             trained = llama_cpp.llama_model_n_ctx_train(model) or context
-            self.context = min(context, trained)
-            self._context = _open_context(model, self.context, gpu is not None)
-            opened.callback(llama_cpp.llama_free, self._context)
-            self._batch: Any = llama_cpp.llama_batch_ext_init(self._context)
-            opened.callback(llama_cpp.llama_batch_ext_free, self._batch)
-            self._memory: Any = llama_cpp.llama_get_memory(self._context)
+            self._scratch: LlamaScratch | None = None
+            cells = min(context, trained)
+            # On a CPU, a full window is faster without flash attention.
+            super().__init__(
+                open_context(model, cells, gpu is not None), cells, self.vocabulary.size
+            )
+            opened.callback(self.free)
             if not self._memory:
                 raise Refusal(f"{path.name} can't chat: it doesn't write one token at a time.")
-            # llama.cpp can't list its cells, so this ledger is checked against its last position.
-            self.held: list[int] = []
             shape, cache_note = self._measure_cache()
+            self._cuttable = shape is not None
             self.info = ModelInfo(
                 name=native.metadata(model, "general.name") or path.stem,
                 quantization=_quantization(model),
                 fingerprint=_fingerprint(path),
-                backend=gpu or "CPU",
+                backend=gpu or native.cpu_name(),
                 trained_context=trained,
                 shape=shape,
                 cache_note=cache_note,
@@ -64,55 +59,15 @@ class LlamaEngine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def cells(self) -> int:
-        """How many cells llama.cpp itself says that it holds."""
-        return int(llama_cpp.llama_memory_seq_pos_max(self._memory, 0)) + 1
+    def scratch(self) -> LlamaScratch:
+        if self._scratch is None:
+            self._scratch = LlamaScratch(self._model, self, self.vocabulary.size)
+        return self._scratch
 
-    @property
-    def cache_bytes(self) -> int:
-        """The size of the cache's cells as llama.cpp would save them, with a little bookkeeping."""
-        return int(llama_cpp.llama_state_seq_get_size(self._context, llama_cpp.llama_seq_id(0)))
-
-    def keep(self, cells: int) -> None:
-        if cells >= len(self.held):
-            return
-        # A recurrent state can't be wound back to the middle.
-        if cells and llama_cpp.llama_memory_seq_rm(self._memory, 0, cells, -1):
-            del self.held[cells:]
-        else:
-            llama_cpp.llama_memory_clear(self._memory, False)
-            self.held.clear()
-        self._check_ledger()
-
-    def read(self, ids: Sequence[int]) -> Logits:
-        if len(self.held) + len(ids) > self.context:
-            raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
-        for start in range(0, len(ids), _BATCH):
-            self._decode(ids[start : start + _BATCH])
-        logits = llama_cpp.llama_get_logits_ith(self._context, -1)
-        return np.ctypeslib.as_array(logits, (self.vocabulary.size,))
-
-    def _decode(self, ids: Sequence[int]) -> None:
-        llama_cpp.llama_batch_ext_clear(self._batch)
-        for position, token in enumerate(ids, len(self.held)):
-            index = llama_cpp.llama_batch_ext_add_token(self._batch, 0, token)
-            if index < 0:
-                raise Refusal(f"Token {token} isn't in this model's vocabulary.")
-            llama_cpp.llama_batch_ext_set_pos(
-                self._batch, index, ctypes.byref(ctypes.c_int32(position))
-            )
-        llama_cpp.llama_batch_ext_set_output_logits(self._batch, len(ids) - 1, True)
-        if llama_cpp.llama_process(self._context, llama_cpp.LLAMA_PROCESS_TYPE_DECODE, self._batch):
-            llama_cpp.llama_memory_clear(self._memory, False)
-            self.held.clear()
-            raise Refusal(f"The model failed while computing: {native.first_error()}.")
-        self.held += ids
-        self._check_ledger()
-
-    def _check_ledger(self) -> None:
-        if self.cells != len(self.held):
-            raise RuntimeError(f"llama.cpp holds {self.cells} cells, not {len(self.held)}")
+    def free(self) -> None:
+        if self._scratch:
+            self._scratch.free()
+        super().free()
 
     def _measure_cache(self) -> tuple[CacheShape | None, str]:
         """The plain shape, if one more token really costs what it says. Also tries the back end."""
@@ -190,29 +145,6 @@ def _choose_template(
             problem = f"The chat template is broken ({error})"
     start = "{{ bos_token }}" if vocabulary.wants_bos else ""
     return Template(start + CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
-
-
-def _open_context(model: Any, cells: int, gpu: bool) -> Any:
-    params = llama_cpp.llama_context_default_params()
-    params.n_ctx = cells
-    params.n_batch = params.n_ubatch = _BATCH
-    params.n_outputs_max = 1
-    params.n_threads = params.n_threads_batch = _threads()
-    params.swa_full = True  # keeps every cell, so that any prefix can be reused
-    if not gpu:
-        # On a CPU, a full window is faster without it.
-        params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    context = llama_cpp.llama_init_from_model(model, params)
-    if not context:
-        raise Refusal(f"A cache of {cells:,} tokens can't be made: {native.first_error()}.")
-    return context
-
-
-def _threads() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    physical = psutil.cpu_count(logical=False) or 1
-    # Small models gain nothing from more than eight.
-    return min(max(physical, 2), allowed or 1, 8)
 
 
 def _quantization(model: Any) -> str:

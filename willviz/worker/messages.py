@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from willviz.chat.turn import Question
 from willviz.core.blocks import Block
 from willviz.core.calls import Event
 from willviz.core.errors import Refusal
+from willviz.core.findings import Finding
 from willviz.core.model import ModelInfo
+from willviz.core.probes import Probe
 from willviz.core.prompt import Part
+from willviz.core.question import Question
 from willviz.core.ruler import Frame
 from willviz.core.settings import DEFAULT_BUDGET
 
@@ -48,6 +50,14 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class Investigate:
+    """Replaces any earlier probe; None only cancels it. A probe makes way for every request."""
+
+    key: str = ""
+    probe: Probe | None = None
+
+
+@dataclass(frozen=True)
 class Loaded:
     info: ModelInfo
     context: int
@@ -80,3 +90,9 @@ class Refused:
 @dataclass(frozen=True)
 class Wiped:
     pass
+
+
+@dataclass(frozen=True)
+class Found:
+    key: str
+    finding: Finding

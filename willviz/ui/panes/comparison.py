@@ -23,6 +23,7 @@ def label(moment: Moment, answer: Answer | None, other: Answer | None) -> tuple[
         title = _difference(settings, rival.settings, moment.state.settings) or title
     elif other is None and (then := call and call.settings):
         title = _difference(then, moment.settings, moment.state.settings) or title
+    title += ", shifted" * bool(call and call.cache.shifted)
     unsent = moment.unsent_turns(call.prompt if call else moment.prompt)
     return (
         title,

@@ -69,6 +69,7 @@ class Composer(QWidget):
         super().__init__()
         self._dispatch, self._grow = dispatch, grow
         self._busy = self._syncing = False
+        self.coaching = True
         self._hint: coach.Hint | None = None
         self.box = MessageBox()
         self.box.textChanged.connect(self._typed)
@@ -112,7 +113,8 @@ class Composer(QWidget):
         )
         self.send.setText("Stop" if self._busy else "Send")
         self.send.setEnabled(self._busy or bool(state.draft.strip()))
-        self._hint = None if state.draft or state.gesture == "drag" else coach.next_hint(state)
+        quiet = state.draft or state.gesture == "drag" or not self.coaching
+        self._hint = None if quiet else coach.next_hint(state)
         offers = {
             "introduce": f"Try: “{coach.INTRODUCTION}”",
             "grow": "Next: grow the chat",

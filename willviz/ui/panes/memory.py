@@ -21,7 +21,8 @@ _KINDS = "Notes (*.json)"
 
 
 class MemoryPane(Pane):
-    def __init__(self, dispatch: Dispatch, notebook: Notebook) -> None:
+    def __init__(self, dispatch: Dispatch, notebook: Notebook | None) -> None:
+        """Without a notebook, the notes can only be looked at."""
         super().__init__("Memory", _CAPTION, dispatch)
         self._notebook = notebook
         self._notes: tuple[Note, ...] = ()
@@ -52,6 +53,8 @@ class MemoryPane(Pane):
         self.body.addWidget(self.table, 1)
         self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
         self._enable()
+        for control in (self.box, self.add, self.edit, self.delete, more) if not notebook else ():
+            control.hide()
 
     def _chosen(self) -> Note | None:
         chosen = self.table.selectedItems()
@@ -62,11 +65,11 @@ class MemoryPane(Pane):
             control.setEnabled(bool(self.table.selectedItems()))
 
     def _add(self) -> None:
-        if (text := self.box.text()).strip():
+        if self._notebook and (text := self.box.text()).strip():
             self._notebook.add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
 
     def _edit(self) -> None:
-        if note := self._chosen():
+        if (notebook := self._notebook) and (note := self._chosen()):
             sentence = "The model believes whatever a note says."
             Editor(
                 self,
@@ -74,24 +77,21 @@ class MemoryPane(Pane):
                 sentence,
                 note.text,
                 "Save",
-                lambda text: self._notebook.edit(note.id, text),
+                lambda text: notebook.edit(note.id, text),
             ).open()
 
     def _delete(self) -> None:
-        if note := self._chosen():
+        if self._notebook and (note := self._chosen()):
             self._notebook.delete(note.id)
 
     def _back_up(self) -> None:
-        ask_for_file(
-            self,
-            "Back up the notes",
-            _KINDS,
-            self._notebook.back_up,
-            Path.home() / "willviz notes.json",
-        )
+        if self._notebook:
+            name = Path.home() / "willviz notes.json"
+            ask_for_file(self, "Back up the notes", _KINDS, self._notebook.back_up, name)
 
     def _restore(self) -> None:
-        ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._notebook.restore)
+        if self._notebook:
+            ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._notebook.restore)
 
     def show_moment(self, moment: Moment) -> None:
         notes, prompt = moment.state.notes, moment.of_chat.prompt

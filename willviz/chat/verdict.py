@@ -1,0 +1,67 @@
+"""Why a reply has a fact or lacks it, proved by putting the fact back or taking it out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from willviz.chat import trials
+from willviz.chat.scoring import greedy_reply, score
+from willviz.core import copies
+from willviz.core.calls import Call
+from willviz.core.facts import mentions
+from willviz.core.findings import Fate, Outcome, Stem, Verdict, Working
+from willviz.core.probes import Case
+from willviz.engine.interface import Engine
+
+_MISSING: dict[Fate, Outcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
+
+
+def judge(engine: Engine, case: Case, call: Call, stem: Stem) -> Iterator[Working | Verdict]:
+    """Says what it is doing, and ends with the verdict."""
+    fact, said = case.fact, bool(mentions(call.reply, case.fact))
+    yield Working("Scoring the prompt as it was sent", 0, 3)
+    sent = score(engine, case.prompt, stem.text, fact)
+    verdict = Verdict("never_said", fact, stem, call.reply, case.copies, sent, sent, sent)
+    if not case.copies:
+        yield verdict
+        return
+
+    if not case.present:
+        yield Working("Putting it back, and scoring again", 1, 3)
+        prompt = trials.restored(engine, case)
+        verdict = replace(verdict, restored=score(engine, prompt, stem.text, fact))
+        if said:
+            yield replace(verdict, outcome="recalled")
+            return
+        yield Working("Asking again with it put back", 2, 3)
+        outcome = _MISSING.get(copies.original(case.copies).fate, "not_sent")
+        yield replace(
+            verdict, outcome=outcome, other_reply=greedy_reply(engine, prompt, call.settings)
+        )
+        return
+
+    if said:
+        verdict = replace(verdict, outcome="recalled")
+    else:
+        yield Working("Asking again", 1, 3)
+        verdict = _missed(engine, case, call, verdict)
+    yield Working("Taking every copy out, and scoring again", 2, 3)
+    yield replace(verdict, removed=score(engine, trials.removed(engine, case), stem.text, fact))
+
+
+def _missed(engine: Engine, case: Case, call: Call, verdict: Verdict) -> Verdict:
+    """The fact was in the prompt and isn't in the reply."""
+    opened_for_it = bool(call.steps) and call.steps[0].forced and not call.settings.think
+    steered = call.cause == "forced" or opened_for_it
+    if steered or not call.settings.sampling.greedy:
+        likeliest = greedy_reply(engine, case.prompt, call.settings)
+        if mentions(likeliest, case.fact):
+            return replace(
+                verdict, outcome="unlucky_sample", other_reply=likeliest, steered=steered
+            )
+    prompt = trials.repeated(engine, case)
+    return replace(
+        verdict,
+        outcome="present_unused",
+        repeated=score(engine, prompt, verdict.stem.text, case.fact),
+        other_reply=greedy_reply(engine, prompt, call.settings),
+    )

@@ -1,0 +1,95 @@
+"""A fact is a few words, such as a name. This finds its copies in text, and takes them out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from willviz.core.calls import whole_characters
+from willviz.core.errors import Refusal
+from willviz.core.recall import rank, telling_words
+
+LONGEST = 200  # characters, of a fact or a stem
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
+_WORD = re.compile(rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*|[{_UNSPACED}]+")
+
+
+def checked(fact: str) -> str:
+    fact = " ".join(fact.split())
+    if not fact:
+        raise Refusal("The fact to look for is empty.")
+    if len(fact) > LONGEST:
+        raise Refusal(f"A fact is a few words: at most {LONGEST} characters, not {len(fact):,}.")
+    return fact
+
+
+@lru_cache(maxsize=8)
+def _pattern(fact: str) -> re.Pattern[str]:
+    before = f"(?<!{_LETTER})" * bool(re.match(_LETTER, fact[0]))
+    after = f"(?!{_LETTER})" * bool(re.match(_LETTER, fact[-1]))
+    return re.compile(before + r"\s+".join(map(re.escape, fact.split())) + after, re.IGNORECASE)
+
+
+def mentions(text: str, fact: str) -> list[tuple[int, int]]:
+    """Where each copy starts and stops: whole words, in any letter case."""
+    return [found.span() for found in _pattern(fact).finditer(text)] if fact.strip() else []
+
+
+def token_mentions(pieces: Sequence[bytes], fact: str, skip: int = 0) -> list[int]:
+    """The tokens that hold part of a copy. The first `skip` tokens are markers."""
+    texts = whole_characters(pieces[skip:])
+    spans, found, at = mentions("".join(texts), fact), [], 0
+    for index, text in enumerate(texts if spans else (), skip):
+        if any(at < stop and at + max(1, len(text)) > start for start, stop in spans):
+            found.append(index)
+        at += len(text)
+    return found
+
+
+def sentence_around(text: str, start: int, stop: int) -> tuple[int, int]:
+    ends = [found.end() for found in _SENTENCE_END.finditer(text)]
+    before = max((end for end in ends if end <= start), default=0)
+    return before, min((end for end in ends if end >= stop), default=len(text))
+
+
+def without(text: str, fact: str, whole_sentences: bool = True) -> str:
+    """The text with no copy left. "My name is ." would hint at one, so its sentence goes too."""
+    while spans := mentions(text, fact):
+        cuts = [sentence_around(text, *span) if whole_sentences else span for span in spans]
+        kept = zip(
+            [0, *(stop for _, stop in cuts)],
+            [*(start for start, _ in cuts), len(text)],
+            strict=True,
+        )
+        text = "".join(text[start:stop] for start, stop in kept).strip()
+    return text
+
+
+def word_at(text: str, position: int) -> str:
+    words = (found for found in _WORD.finditer(text) if found.end() >= position)
+    found = next(words, None)
+    return found[0][:LONGEST] if found and found.start() <= position else ""
+
+
+def candidates(text: str) -> Iterator[str]:
+    """Numbers, and capitalised words that don't begin a sentence."""
+    starts = {0, *(found.end() for found in _SENTENCE_END.finditer(text))}
+    for found in _WORD.finditer(text):
+        word = found[0]
+        named = word[0].isupper() and len(word) > 1 and found.start() not in starts
+        if len(word) <= LONGEST and (named or any(map(str.isdigit, word))):
+            yield word
+
+
+def guess(told: Sequence[str], question: str) -> str:
+    """The fact, in what was told earlier, that a question most likely asks for; or nothing."""
+    sentences = tuple(s for text in told for s in _SENTENCE_END.split(text[:20_000]) if s.strip())
+    for index, _ in rank(sentences, question):
+        sentence = sentences[index]
+        plain = [word for word in _WORD.findall(sentence) if telling_words(word)]
+        for word in (*candidates(sentence), *plain[-1:]):
+            if not mentions(question, word):
+                return word[:LONGEST]
+    return ""

@@ -1,0 +1,133 @@
+"""What measuring the model can find out about a reply."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from willviz.core.calls import Call
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Outcome = Literal[
+    "recalled",
+    "cut",
+    "not_sent",
+    "lost_in_summary",
+    "present_unused",
+    "unlucky_sample",
+    "never_said",
+]
+# What became of a copy of a fact. "unused_note" is in the store but wasn't offered.
+Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"]
+
+
+@dataclass(frozen=True, slots=True)
+class TokenOdds:
+    id: int
+    piece: bytes
+    p: float
+    rank: int  # 1 is the likeliest token
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """The odds that a reply which begins with a stem goes on with a fact."""
+
+    tokens: tuple[TokenOdds, ...]
+
+    @property
+    def p(self) -> float:
+        return math.prod(token.p for token in self.tokens)
+
+    @property
+    def rank(self) -> int:
+        """Of the fact's first token. A number's leading space is a token too, and says little."""
+        return next((t for t in self.tokens if t.piece.strip()), self.tokens[0]).rank
+
+
+@dataclass(frozen=True, slots=True)
+class Stem:
+    """The words that lead up to a fact, and where they were found."""
+
+    text: str
+    source: Literal["given", "answer", "restored", "told", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One prompt's odds, and the call that answered it if that was made for the purpose."""
+
+    score: Score
+    call: Call | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    source: int
+    fate: Fate
+    echo: bool = False  # the model's own words
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    fact: str
+    stem: Stem
+    reply: str
+    copies: tuple[Copy, ...]
+    sent: Score
+    restored: Score  # with the fact put back; the same as `sent` if it wasn't missing
+    removed: Score  # with every copy taken out
+    repeated: Score | None = None  # with it said again just before the question
+    other_reply: str | None = None  # the greedy answer with it put back or repeated, or as sent
+    steered: bool = False  # the reply had words forced on it
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """How much less likely a reply is without some blocks, in nats. Negative if more likely."""
+
+    sources: tuple[int, ...]
+    nats: float
+
+
+@dataclass(frozen=True)
+class Blame:
+    losses: tuple[Loss, ...]
+    total: int  # of the losses, once all are measured
+
+    @property
+    def worst(self) -> Loss | None:
+        return max(self.losses, key=lambda loss: loss.nats, default=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Attention:
+    """What the model looked at as it worked out the odds of one token."""
+
+    weights: "NDArray[np.float32]"  # [layer, head, earlier position]; each head's add up to 1
+
+
+@dataclass(frozen=True, slots=True)
+class Working:
+    """Stands in for a finding that is still being measured."""
+
+    doing: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    reason: str
+
+
+Finding = Stem | Point | Verdict | Blame | Attention | Working | Failed
+
+
+def is_whole(finding: Finding | None) -> bool:
+    if isinstance(finding, Blame):
+        return len(finding.losses) == finding.total
+    return finding is not None and not isinstance(finding, Working)

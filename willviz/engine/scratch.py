@@ -1,0 +1,79 @@
+"""A second cache for measurements. Its reads can be interrupted, and its attention looked at."""
+
+import ctypes
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import llama_cpp
+import numpy as np
+from llama_cpp import _ggml
+
+from willviz.core.errors import Refusal
+from willviz.engine.context import Context, open_context
+from willviz.engine.interface import Engine, Weights
+
+# Each layer's attention after the softmax: [head, token read, cell]. Flash attention has none.
+_ATTENTION = re.compile(rb"kq_soft_max-(\d+)")
+
+
+@cache
+def _tensors() -> Any:
+    ggml, pointer, size = (
+        _ggml.ctypes_ext.load_shared_library("ggml-base", _ggml.libggml_base_path),
+        ctypes.c_void_p,
+        ctypes.c_size_t,
+    )
+    ggml.ggml_get_name.argtypes, ggml.ggml_get_name.restype = [pointer], ctypes.c_char_p
+    ggml.ggml_nelements.argtypes, ggml.ggml_nelements.restype = [pointer], ctypes.c_int64
+    ggml.ggml_nrows.argtypes, ggml.ggml_nrows.restype = [pointer], ctypes.c_int64
+    ggml.ggml_nbytes.argtypes, ggml.ggml_nbytes.restype = [pointer], size
+    ggml.ggml_backend_tensor_get.argtypes = [pointer, pointer, size, size]
+    ggml.ggml_backend_tensor_get.restype = None
+    return ggml
+
+
+class LlamaScratch(Context):
+    def __init__(self, model: Any, engine: Engine, vocabulary_size: int) -> None:
+        self.info, self.vocabulary, self.template = engine.info, engine.vocabulary, engine.template
+        self.interrupt: Callable[[], bool] = lambda: False
+        self._layers: dict[int, Weights] | None = None
+        # C holds only pointers to these.
+        self._on_tensor = llama_cpp.ggml_backend_sched_eval_callback(self._look)
+        self._on_node = llama_cpp.ggml_abort_callback(lambda _: self.interrupt())
+        context = open_context(model, engine.context, False, self._on_tensor)
+        super().__init__(context, engine.context, vocabulary_size)
+        # A recurrent state that is left half updated can't be put back.
+        if not (
+            llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
+        ):
+            llama_cpp.llama_set_abort_callback(context, self._on_node, ctypes.c_void_p(0))
+
+    def scratch(self) -> "LlamaScratch":
+        return self
+
+    def attend(self, token: int) -> Weights:
+        self._layers = layers = {}
+        try:
+            self.read([token])
+        finally:
+            self._layers = None
+        rows = [layers[layer][:, : len(self.held)] for layer in sorted(layers)]
+        if not rows or len({row.shape for row in rows}) > 1:
+            raise Refusal(f"{self.info.name} has no attention of a kind that can be shown.")
+        return np.stack(rows)
+
+    def _look(self, tensor: int, asking: bool, _: Any) -> bool:
+        """llama.cpp first asks whether a tensor is wanted, then calls again once it is computed."""
+        if self._layers is None:
+            return not asking
+        ggml = _tensors()
+        named = _ATTENTION.fullmatch(ggml.ggml_get_name(tensor))
+        if asking:
+            return named is not None
+        weights = np.empty(ggml.ggml_nelements(tensor), np.float32)
+        if named and weights.nbytes == ggml.ggml_nbytes(tensor):
+            ggml.ggml_backend_tensor_get(tensor, weights.ctypes.data, 0, weights.nbytes)
+            self._layers[int(named[1])] = weights.reshape(ggml.ggml_nrows(tensor), -1)
+        return True
