@@ -6,6 +6,7 @@ from willviz.app.moment import Moment
 from willviz.core.calls import CacheUse, Call
 from willviz.core.model import ModelInfo
 from willviz.core.prompt import shared_start
+from willviz.core.shifting import plan_shift
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,18 @@ class Cells:
     past: bool = False  # from a call's record, not from the engine
     discarded: bool = False  # the call used these cells, and then emptied them
     reusable: int | None = None  # by the prompt in view, if that hasn't been sent
+    gaps: tuple[range, ...] = ()  # the cells that a shift would cut out for that prompt
 
     @property
     def held(self) -> int:
         return 0 if self.discarded else self.use.cells
+
+    @property
+    def stale(self) -> tuple[range, ...]:
+        """The cells that the prompt in view has no use for."""
+        if self.reusable is None:
+            return ()
+        return (*self.gaps, range(self.reusable + sum(map(len, self.gaps)), self.held))
 
 
 def cells_at(moment: Moment) -> Cells:
@@ -35,12 +44,16 @@ def cells_at(moment: Moment) -> Cells:
         kept = min(use.cells, call.prompt.tokens + moment.written)
         reused = min(use.reused, kept)
         computed = min(use.computed, kept - reused)
-        use = CacheUse(reused, computed, kept - reused - computed)
+        use = replace(use, reused=reused, computed=computed, generated=kept - reused - computed)
         return Cells(call, use, max(state.ceiling, call.cache.cells), call.model, past=True)
     last = engine.last
     cells = Cells(last, last.cache if last else CacheUse(), state.ceiling, engine.info)
     cells = replace(cells, discarded=last is not None and not engine.cells)
     if call is None and engine.info and not moment.too_long:
-        held = last.ids[: engine.cells] if last and state.settings.cache == "reuse" else ()
-        return replace(cells, reusable=shared_start(held, moment.prompt.ids[:-1]))
+        mode, ids = state.settings.cache, moment.prompt.ids[:-1]
+        held = last.ids[: engine.cells] if last and mode != "discard" else ()
+        if mode == "shift" and engine.info.shape:
+            gaps, reusable = plan_shift(held, moment.prompt, ids)
+            return replace(cells, reusable=reusable, gaps=gaps)
+        return replace(cells, reusable=shared_start(held[: cells.use.plain], ids))
     return cells

@@ -31,6 +31,7 @@ class Errand:
         *args: Any,
         done: Callable[[Any], None],
         failed: Callable[[Refusal], None],
+        heard: Callable[[Any], None] = lambda _: None,
     ) -> None:
         self.cancel()
         number = self._number
@@ -46,6 +47,7 @@ class Errand:
                 failed(message)
             else:
                 self.news = message
+                heard(message)
 
         self._job = Job(job, args, lambda message: self._controller.post(partial(hear, message)))
         self._controller.wake()

@@ -8,6 +8,7 @@ from willviz.chat.steering import Steering
 from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read, Step, Stop, Wrote, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt import shared_start
+from willviz.core.shifting import plan_shift
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Logits, Odds
 
@@ -35,8 +36,7 @@ def make_call(
 
     # 1. Cells that already hold the same start can stay. The last token is always read,
     #    because reading it is what gives the odds of the next.
-    engine.keep(shared_start(engine.held, ids[:-1]) if settings.cache == "reuse" else 0)
-    call = replace(call, cache=CacheUse(reused=len(engine.held)))
+    call = replace(call, cache=_reuse(engine, call))
     yield Began(call)
 
     # 2. Read the rest.
@@ -59,6 +59,19 @@ def make_call(
     if settings.cache == "discard":
         engine.keep(0)
     return call, Ended(stop, read_at - began, perf_counter() - read_at)
+
+
+def _reuse(engine: Engine, call: Call) -> CacheUse:
+    """Empties the cells that the call has no use for. Only a shift may use shifted ones."""
+    mode, ids = call.settings.cache, call.ids[:-1]
+    if mode != "shift":
+        engine.keep(min(engine.plain, shared_start(engine.held, ids)) if mode == "reuse" else 0)
+        return CacheUse(len(engine.held))
+    gaps = plan_shift(engine.held, call.prompt, ids).gaps
+    cut = all(engine.cut(gap.start, gap.stop) for gap in reversed(gaps))
+    engine.keep(shared_start(engine.held, ids))
+    kept = len(engine.held)
+    return CacheUse(kept, shifted=kept - engine.plain, cannot_shift=not cut)
 
 
 def _next_step(engine: Engine, call: Call, steering: Steering, logits: Logits) -> Step:

@@ -52,7 +52,7 @@ def ask(
     in_place = bool(file and save and chats.same_file(file, save))
     if save:
         _check_destination(save, overwrites_import=in_place and not opened.digest)
-    chat, cause = _at_the_question(opened.document.chat, text, file)
+    chat, cause = at_the_question(opened.document.chat, text, file)
     document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
     if file and not opened.digest:
         chats.tell_whose_counts(model)
@@ -99,7 +99,7 @@ def _check_destination(path: Path, overwrites_import: bool) -> None:
         raise Refusal(f"Can't write {path}: there is no folder {path.parent}.")
 
 
-def _at_the_question(chat: Chat, text: str | None, file: Path | None) -> tuple[Chat, Cause]:
+def at_the_question(chat: Chat, text: str | None, file: Path | None) -> tuple[Chat, Cause]:
     if text is not None:
         return chat.add(chat.head, Block("user", options.typed(text))), "send"
     assert file is not None
@@ -125,4 +125,5 @@ def _summary(calls: list[Call], dropped: int) -> str:
         sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}"),
     ]
     facts += [f"{plural(dropped, 'block')} dropped"] if dropped else []
+    facts += dict.fromkeys(filter(None, (each.cache.caveat for each in calls)))
     return f"[{' · '.join(facts)}] {_STOPS.get(call.stop or '', '')}".rstrip()

@@ -98,8 +98,9 @@ for_reply = _together(
     _option("--seed", "N", _count(0, 2**63 - 1), "Makes sampling repeatable."),
     click.option(
         "--cache",
-        type=click.Choice(["reuse", "discard"]),
-        help="Keep the KV cache between calls, or not. Default: reuse.",
+        type=click.Choice(get_args(CacheMode)),
+        help="Keep the KV cache between calls, empty it, or cut dropped cells out of it in place."
+        " Default: reuse.",
     ),
 )
 

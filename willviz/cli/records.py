@@ -80,6 +80,8 @@ def call_record(call: Call, blocks: list[Row]) -> dict[str, Any]:
             "reused": cache.reused,
             "computed": cache.computed,
             "generated": cache.generated,
+            "shifted": cache.shifted,
+            "cannot_shift": cache.cannot_shift,
             "bytes_per_token": shape.bytes_per_token if shape else None,
         },
         "stop": call.stop,

@@ -7,6 +7,7 @@ import click
 from willviz import __version__
 from willviz.cli import terminal
 from willviz.cli.ask import ask
+from willviz.cli.compare import compare
 from willviz.cli.export import export
 from willviz.cli.inspect import inspect
 from willviz.cli.memory import memory
@@ -39,7 +40,7 @@ class _Root(click.Group):
 
 @click.group(
     cls=_Root,
-    commands=[open_window, inspect, ask, export, memory, models, selftest],
+    commands=[open_window, inspect, ask, compare, export, memory, models, selftest],
     subcommand_metavar="[FILE | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

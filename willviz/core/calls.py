@@ -57,6 +57,13 @@ class CacheUse:
         """How many cells, from the first, owe nothing to a shift."""
         return self.reused - self.shifted if self.shifted else self.cells
 
+    @property
+    def caveat(self) -> str:
+        """What must be said wherever the call is shown, if anything."""
+        if self.shifted:
+            return "shifted cache: a different computation"
+        return "read again: this model can't shift its cache" if self.cannot_shift else ""
+
 
 @dataclass(frozen=True, eq=False)
 class Call:

@@ -46,3 +46,12 @@ def visible(piece: bytes) -> str:
 
 
 _BLANKS = str.maketrans({" ": "␣", "\n": "↵", "\t": "⇥"})
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.{2 if seconds < 0.995 else 1 if seconds < 9.95 else 0}f} s"
+
+
+def points(difference: float) -> str:
+    """A difference between two probabilities, which is never rounded to nothing."""
+    return f"{100 * difference:.2g} points" if difference >= 1e-5 else "under 0.001 points"

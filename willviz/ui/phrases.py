@@ -53,11 +53,12 @@ def not_generated(block: Block) -> str:
 
 
 def stop_note(call: Call) -> str:
-    return {
+    stop = {
         "stopped": "stopped",
         "budget": "cut off: the budget ran out",
         "max_tokens": f"cut off at {plural(call.settings.max_tokens, 'token')}",
     }.get(call.stop or "", "")
+    return " · ".join(filter(None, [call.cache.caveat, stop]))
 
 
 def activity(moment: Moment) -> str:

@@ -84,7 +84,9 @@ class _Tables:
 
     def described(self, info: ModelInfo) -> dict[str, Any]:
         pieces = sorted(self._pieces[self.models[info]].items())
-        return {**asdict(info), "pieces": {id: piece.decode("latin-1") for id, piece in pieces}}
+        # A call that comes from a file is a recording anyway.
+        stated = {name: value for name, value in asdict(info).items() if name != "recorded"}
+        return {**stated, "pieces": {id: piece.decode("latin-1") for id, piece in pieces}}
 
     def part(self, model: int, part: Part) -> int:
         if (model, id(part)) not in self._by_identity:

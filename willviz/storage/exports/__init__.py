@@ -7,10 +7,6 @@ from willviz.core.blocks import exchange_starts
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.storage.exports.branch import blocks_of, calls_of
-from willviz.storage.exports.handout import to_handout
-from willviz.storage.exports.markdown import to_markdown
-from willviz.storage.exports.openai import to_openai
-from willviz.storage.exports.table import to_csv
 from willviz.storage.files import write_atomically
 
 FORMATS: dict[str, str] = {
@@ -34,6 +30,12 @@ def suffix_of(path: Path) -> str:
 
 def export(document: Document, path: Path) -> str:
     """Writes the file whole or not at all. Returns what the user should know about it, or ""."""
+    # The window lists FORMATS as it starts, and has no use for the writers until now.
+    from willviz.storage.exports.handout import to_handout
+    from willviz.storage.exports.markdown import to_markdown
+    from willviz.storage.exports.openai import to_openai
+    from willviz.storage.exports.table import to_csv
+
     note = ""
     match suffix_of(path):
         case ".json":

@@ -33,8 +33,9 @@ def _sections(document: Document) -> Iterator[tuple[Block, str]]:
     for node in (chat.nodes[index] for index in chat.path):
         if node.call and node.call.before and (summary := node.call.prompt.extra.get(SUMMARY)):
             yield summary.block, ""
+        caveat = node.call.cache.caveat if node.call else ""
         for block in reasoning_apart(node.block):
-            yield block, MARKS.get(node.mark, "")
+            yield block, " · ".join(filter(None, [MARKS.get(node.mark), caveat]))
 
 
 def _body(text: str) -> str:

@@ -3,17 +3,19 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from willviz.core.calls import Choice
 from willviz.core.document import Document
 from willviz.core.units import visible
-from willviz.storage.exports.branch import calls_of
+from willviz.storage.exports.branch import calls_of, printable
 
 _ALTERNATIVES = 10
 _HEADER = [
     *("turn", "call", "cause", "position", "model"),
     *("token", "id", "p", "chance", "forced", "constrained"),
     *(f"top{n}_{name}" for n in range(1, _ALTERNATIVES + 1) for name in ("token", "id", "p")),
+    "shifted",
 ]
 
 
@@ -38,8 +40,25 @@ def to_csv(document: Document) -> str:
             ]
             row += ["yes" if flag else "no" for flag in (step.forced, step.constrained)]
             row += [cell for choice in step.top[:_ALTERNATIVES] for cell in _cells(choice)]
-            writer.writerow(row + [""] * (len(_HEADER) - len(row)))
+            row += [""] * (len(_HEADER) - len(row) - 1)
+            writer.writerow([*row, "yes" if call.cache.shifted else "no"])
     return out.getvalue()
+
+
+def rows_to_csv(rows: Sequence[Mapping[str, object]]) -> str:
+    """Any measurements, under the first row's names. Only numbers are left as numbers."""
+    out = io.StringIO()
+    out.write("\ufeff")
+    writer = csv.writer(out)
+    writer.writerows(rows[:1])
+    writer.writerows(map(_cell, row.values()) for row in rows)
+    return out.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return _text(printable(value)) if isinstance(value, str) and value else value
 
 
 def _cells(choice: Choice) -> tuple[str, int, float]:

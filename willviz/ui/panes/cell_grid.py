@@ -1,11 +1,21 @@
-"""Draws the cache's cells. Numpy builds the picture: there can be a hundred thousand of them."""
+"""Draws the cache's cells. They are filled a run at a time: there can be very many."""
 
 import math
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 
-import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QPointF, QRectF
-from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QHelpEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from willviz.app.cells import Cells
@@ -16,33 +26,58 @@ from willviz.core.units import visible
 from willviz.ui import theme
 from willviz.ui.widgets import Dispatch, tooltip
 
-Colours = NDArray[np.uint32]  # [cell]
 
-
-def _rgb(colour: str) -> int:
-    return 0xFF000000 | int(colour[1:], 16)
-
-
-def cell_colours(cells: Cells) -> tuple[Colours, Colours]:
-    """Each cell's edge and its centre."""
-    colours, call = theme.current(), cells.call
-    edges = np.full(cells.capacity, _rgb(colours.faint), np.uint32)
+def _runs(cells: Cells) -> Iterator[tuple[range, str, str]]:
+    """Runs of cells with the colours of their edge and centre. Later ones cover earlier ones."""
+    colours, call, use = theme.current(), cells.call, cells.use
+    yield range(cells.capacity), colours.faint, colours.faint
     if call is None or cells.discarded:
-        return edges, edges
-    use = cells.use
+        return
+    ends = (0, use.reused - use.shifted, use.reused, use.reused + use.computed, use.cells)
     for source, start in call.prompt.starts.items():
         part = call.prompt.parts[source]
-        stop = use.cells if source == OPEN else min(use.cells, start + part.tokens)
+        stop = use.cells if source == OPEN else start + part.tokens
         role = colours.of(part.block)
-        edges[start:stop] = _rgb(role)
-        edges[start : min(stop, use.reused)] = _rgb(colours.wash(role, 0.42))
-    centres = edges.copy()
-    centres[use.reused + use.computed : use.cells] = _rgb(colours.card)
-    if cells.reusable is not None:
-        edges[cells.reusable : use.cells] = centres[cells.reusable : use.cells] = _rgb(
-            colours.marker
-        )
-    return edges, centres
+        pale = colours.wash(role, 0.42)
+        looks = ((pale, pale), (pale, colours.ink), (role, role), (role, colours.card))
+        for (first, last), look in zip(pairwise(ends), looks, strict=True):
+            if run := range(max(start, first), min(stop, last)):
+                yield run, *look
+    for run in filter(None, cells.stale):
+        yield run, colours.marker, colours.marker
+
+
+@lru_cache(maxsize=64)
+def _tile(side: int, edge: str, centre: str, card: str) -> QBrush:
+    """One cell, with the gap to its right and below it."""
+    image = QImage(side, side, QImage.Format.Format_RGB32)
+    image.fill(QColor(card))
+    solid = side - (side >= 3) - (side >= 10)
+    ring = max(1, solid // 3)
+    with QPainter(image) as painter:
+        painter.fillRect(0, 0, solid, solid, QColor(edge))
+        if solid > 2 * ring:
+            painter.fillRect(ring, ring, solid - 2 * ring, solid - 2 * ring, QColor(centre))
+    return QBrush(image)
+
+
+def _picture(cells: Cells, columns: int, side: int) -> QImage:
+    card, rows = theme.current().card, -(-cells.capacity // columns)
+    image = QImage(columns * side, rows * side, QImage.Format.Format_RGB32)
+    image.fill(QColor(card))
+    with QPainter(image) as painter:
+        for run, edge, centre in _runs(cells):
+            tile = _tile(side, edge, centre, card)
+            for line, first, count in _lines(run, columns):
+                painter.fillRect(first * side, line * side, count * side, side, tile)
+    return image
+
+
+def _lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
+    """Each line that a run lies on, with its first column there and how many cells."""
+    for line in range(run.start // columns, -(-run.stop // columns)) if run else ():
+        first = max(run.start, line * columns)
+        yield line, first % columns, min(run.stop, (line + 1) * columns) - first
 
 
 class CellGrid(QWidget):
@@ -94,30 +129,16 @@ class CellGrid(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.cells is None:
             return
-        (columns, side), card = self._grid(), _rgb(theme.current().card)
-        rows = -(-self.cells.capacity // columns)
-        edges, centres = (
-            np.pad(layer, (0, rows * columns - len(layer)), constant_values=card).reshape(
-                rows, 1, columns, 1
-            )
-            for layer in cell_colours(self.cells)
-        )
-        pixels = np.full((rows, side, columns, side), card, np.uint32)
-        solid = side - (side >= 3) - (side >= 10)
-        ring = max(1, solid // 3)
-        pixels[:, :solid, :, :solid] = edges
-        pixels[:, ring : solid - ring, :, ring : solid - ring] = centres
-        image = QImage(pixels.data, columns * side, rows * side, QImage.Format.Format_RGB32)
+        columns, side = self._grid()
+        image = _picture(self.cells, columns, side)
         ratio = self.devicePixelRatioF()
         target = QRectF(0, 0, min(self.width(), image.width() / ratio), image.height() / ratio)
         with QPainter(self) as painter:
             painter.drawImage(target, image)
             painter.setPen(QPen(QColor(theme.current().ink), 1.5))
-            for line in range(self._selected.start // columns, -(-self._selected.stop // columns)):
-                first = max(self._selected.start, line * columns)
-                last = min(self._selected.stop, (line + 1) * columns) - 1
-                if first <= last:
-                    painter.drawRect(self.cell_rect(first) | self.cell_rect(last))
+            for line, column, count in _lines(self._selected, columns):
+                first = line * columns + column
+                painter.drawRect(self.cell_rect(first) | self.cell_rect(first + count - 1))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self._cell_at(event.position())) < self._shared:
@@ -135,13 +156,12 @@ class CellGrid(QWidget):
             if offset < part.tokens
             else call.steps[offset - part.tokens].chosen.piece
         )
-        how = (
-            "reused"
-            if index < use.reused
-            else "computed"
-            if index < use.reused + use.computed
-            else "generated"
+        ends = (
+            (use.reused - use.shifted, "reused"),
+            (use.reused, "shifted: computed while text since cut out was in view"),
+            (use.reused + use.computed, "computed"),
         )
+        how = next((word for end, word in ends if index < end), "generated")
         return f"Cell {index + 1:,}: “{visible(piece)}”, {part.block.role} block, {how}"
 
     def event(self, event: QEvent) -> bool:

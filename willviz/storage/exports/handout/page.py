@@ -112,7 +112,8 @@ def _bubble(block: Block) -> Html:
 
 def _provenance(scene: Scene) -> str:
     if call := scene.call:
-        return f"recorded · {_name(call.model)} · {call.settings.sampling.describe()}"
+        facts = [_name(call.model), call.settings.sampling.describe(), call.cache.caveat]
+        return " · ".join(["recorded", *filter(None, facts)])
     if scene.model:
         return f"not recorded, so no probabilities · counted for {_name(scene.model)}"
     return "not counted"

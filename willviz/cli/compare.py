@@ -1,0 +1,121 @@
+"""willviz compare"""
+
+import secrets
+import textwrap
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from willviz.cli import chats, options, running, terminal, work
+from willviz.cli.ask import at_the_question
+from willviz.cli.terminal import paint, show
+from willviz.core.blocks import encodable
+from willviz.core.units import duration, percent, plural
+from willviz.worker.jobs import Emit, sparingly
+
+if TYPE_CHECKING:
+    from willviz.chat.experiments.policies import Outcome, Policies
+
+_BAR = 20  # characters
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@click.option("--expect", metavar="TEXT", required=True, help="The fact that the answer needs.")
+@click.option(
+    "--stem", metavar="TEXT", help="The answer's words before it. Default: found for you."
+)
+@options.for_prompt
+@options.for_stack
+@options.for_reply
+@options.as_json
+def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: Any) -> None:
+    """Ask FILE's last question under each overflow policy.
+
+    Shows each answer, the odds of the expected text, and what the turn cost from an empty cache.
+    --policy and --cache change nothing here.
+    """
+    from willviz.chat.experiments.experiment import Subject
+    from willviz.chat.experiments.policies import Policies
+    from willviz.chat.turn import Question
+    from willviz.core.facts import checked
+
+    chosen = options.Options(**given)
+    if not expect.strip():
+        raise click.UsageError("The expected text is empty.")
+    fact = checked(encodable(options.typed(expect)))
+    stem = stem and encodable(options.typed(stem))
+    opened = chats.for_a_call(file, chosen)
+    chat, _ = at_the_question(opened.document.chat, None, file)
+    document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
+    notes = chats.notes_for(document.settings)
+    order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
+    settings = order.settings
+    if settings.sampling.seed is None and not settings.sampling.greedy:
+        # Every policy rolls the same dice, or luck would pass for a difference between them.
+        sampling = replace(settings.sampling, seed=secrets.randbits(31))
+        settings = replace(settings, sampling=sampling)
+    question = Question(order.history, settings, material=order.material)
+    policies = Policies(Subject(question, fact, stem))
+    with terminal.Status() as status:
+        name, outcomes = running.run(_conduct, order, policies, on_news=status.set)
+    if not as_json:
+        _show(name, policies, outcomes)
+        return
+    terminal.show_json(
+        {
+            "model": name,
+            "budget": settings.budget,
+            "seed": settings.sampling.seed,
+            "expect": fact,
+            "stem": outcomes[0].stem,
+            "policies": [_record(outcome) for outcome in outcomes],
+        }
+    )
+
+
+def _conduct(emit: Emit, order: work.Order, policies: "Policies") -> tuple[str, list["Outcome"]]:
+    from willviz.engine import llama
+
+    with llama.load(order.model, policies.context, order.template) as engine:
+        emit(work.Warned(engine.info.warnings))
+        return engine.info.name, list(policies.run(engine, sparingly(emit)))
+
+
+def _record(outcome: "Outcome") -> dict[str, Any]:
+    record = {name: value for name, value in asdict(outcome).items() if name != "stem"}
+    return record | {"refusal": outcome.refusal or None}
+
+
+def _show(model: str, policies: "Policies", outcomes: list["Outcome"]) -> None:
+    settings, stem = policies.subject.question.settings, outcomes[0].stem
+    after = f"after “{stem}”" if stem else "as the answer's first words"
+    show(paint(f"Odds of “{policies.subject.fact}” {after}", bold=True), end="\n\n")
+    for outcome in outcomes:
+        name = paint(f"{outcome.policy:<9}", bold=True)
+        if outcome.p is None:
+            show(name, paint("no answer", "red"))
+            _indented(outcome.refusal)
+            continue
+        filled = round(outcome.p * _BAR)
+        facts = [
+            f"{percent(outcome.p):>6}",
+            "recalled" if outcome.recalled else "missed",
+            plural(outcome.tokens_read, "token")
+            + f" in {outcome.calls} calls" * (outcome.calls > 1),
+            duration(outcome.seconds),
+        ]
+        bar = paint("█" * filled, "green"), paint("░" * (_BAR - filled), dim=True)
+        show(name, *bar, " ", " · ".join(facts))
+        _indented(f"“{outcome.reply}”")
+    show(textwrap.fill(policies.finding(outcomes), terminal.width()))
+    sampling = settings.sampling
+    how = sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}")
+    terminal.tell(f"[{model} · budget {settings.budget:,} · {how} · one trial a policy]")
+
+
+def _indented(text: str) -> None:
+    lines = textwrap.wrap(terminal.harmless(text), terminal.width() - 9, max_lines=3)
+    show(textwrap.indent("\n".join(lines), " " * 9), end="\n\n")
