@@ -39,8 +39,8 @@ def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
     """
     from willviz.chat.experiments.experiment import Subject
     from willviz.chat.experiments.policies import Policies
-    from willviz.chat.turn import Question
     from willviz.core.facts import checked
+    from willviz.core.question import Question
 
     chosen = options.Options(**given)
     if not expect.strip():

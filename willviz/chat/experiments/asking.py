@@ -9,11 +9,12 @@ from typing import NamedTuple
 from willviz.chat.call import CHUNK
 from willviz.chat.experiments.experiment import Tell
 from willviz.chat.scoring import rewind
-from willviz.chat.turn import Question, take_turn
+from willviz.chat.turn import take_turn
 from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
 from willviz.core.fitting import fit
 from willviz.core.prompt import Prompt
+from willviz.core.question import Question
 from willviz.engine.interface import Engine
 
 

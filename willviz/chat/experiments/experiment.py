@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
-from willviz.chat.turn import Question
 from willviz.core.blocks import Block
+from willviz.core.question import Question
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.storage import filler

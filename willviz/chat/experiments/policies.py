@@ -7,10 +7,12 @@ from typing import get_args
 from willviz.chat.experiments.asking import about, ask, warm_up
 from willviz.chat.experiments.experiment import Subject, Tell, quietly
 from willviz.chat.scoring import score
-from willviz.chat.stems import find_stem
-from willviz.chat.turn import Question
+from willviz.chat.trials import stem_for
+from willviz.core.calls import Call
 from willviz.core.facts import checked, mentions
 from willviz.core.overflow import Full
+from willviz.core.probes import Case
+from willviz.core.question import Question
 from willviz.core.settings import Policy
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
@@ -70,7 +72,8 @@ class Policies:
             call, prompt = asked.call, asked.call.prompt
             calls = (*call.before, call)
             if stem is None:  # found once, so that every policy's odds are of the same words
-                stem = find_stem(fact, [call.reply], _told(question, fact)).text
+                tell("Finding the words that lead up to the fact")
+                stem = _find_stem(engine, question, fact, call)
             yield Outcome(
                 policy,
                 score(engine, prompt, stem, fact).p,
@@ -112,9 +115,9 @@ class Policies:
         )
 
 
-def _told(question: Question, fact: str) -> str:
-    """The first text to state the fact, and the model's own words only if nothing else does."""
-    blocks = [*question.history, *filter(None, [question.settings.system])]
-    texts = [block.text for block in blocks if block.role != "assistant"]
-    texts += [note.text for note in question.material.notes] + [block.text for block in blocks]
-    return next((text for text in texts if mentions(text, fact)), "")
+def _find_stem(engine: Engine, question: Question, fact: str, call: Call) -> str:
+    saved = engine.save()  # finding it may take another prompt, and this one is still to be scored
+    case = Case(fact, question.history, call.prompt, call.settings, question.material.notes)
+    stem = stem_for(engine, case, (call.reply,))
+    engine.restore(saved)
+    return stem.text

@@ -7,11 +7,11 @@ from typing import Literal
 
 from willviz.chat.experiments.asking import Asked, about, ask, hold, prompt_for, warm_up
 from willviz.chat.experiments.experiment import Subject, Tell, quietly
-from willviz.chat.turn import Question
 from willviz.core.blocks import exchange_starts
 from willviz.core.calls import Call
 from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, Prompt
+from willviz.core.question import Question
 from willviz.core.settings import Sampling
 from willviz.core.units import duration, points
 from willviz.engine.interface import Engine

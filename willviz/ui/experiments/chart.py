@@ -1,0 +1,166 @@
+"""pyqtgraph, in the window's colours. Words from a user or a model go through `write` alone."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QFrame
+
+from willviz.ui import theme
+
+Ticks = Sequence[tuple[float, str]]
+
+
+class Panel:
+    """One pair of axes. Their titles are HTML to pyqtgraph, so they must be our own words."""
+
+    def __init__(self, plot: Any, width: int) -> None:
+        self._plot, self.width = plot, width
+        plot.hideButtons()
+        plot.setMenuEnabled(False)
+        plot.setMouseEnabled(False, False)
+
+    def across(self, top: float, title: str, ticks: Ticks, bottom: float = 0.0) -> None:
+        self._plot.setXRange(bottom, top, padding=0)
+        self._axis("bottom", title, ticks)
+
+    def up(self, top: float, title: str, ticks: Ticks) -> None:
+        self._plot.setYRange(-0.02 * top, top, padding=0)
+        self._axis("left", title, ticks).setWidth(58)
+        self._rule(ticks, angle=0)
+
+    def rows(self, count: int, names: Sequence[str] = (), room: int = 0) -> None:
+        """Row n runs from n down to n + 1, and its name stands beside its bar."""
+        self._plot.invertY(True)
+        self._plot.setYRange(0, count, padding=0)
+        axis = self._axis("left", "", [(row + 0.32, name) for row, name in enumerate(names)])
+        axis.setTickFont(theme.font(13, bold=True))
+        axis.setTextPen(theme.current().ink)
+        axis.setWidth(room or 10)
+
+    def _axis(self, side: str, title: str, ticks: Ticks) -> Any:
+        colours, axis = theme.current(), self._plot.getAxis(side)
+        axis.setPen(colours.line)
+        axis.setTextPen(colours.muted)
+        axis.setTickFont(theme.font(12))
+        axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=False)
+        axis.setTicks([list(ticks)])
+        if title:
+            axis.enableAutoSIPrefix(False)
+            axis.setLabel(title, color=colours.muted)
+            axis.label.setFont(theme.font(12))
+        if side == "bottom":
+            axis.setHeight(46)
+        return axis
+
+    def _rule(self, ticks: Ticks, angle: int) -> None:
+        for at, _ in ticks:
+            rule = pg.InfiniteLine(at, angle, pg.mkPen(theme.current().faint))
+            rule.setZValue(-10)
+            self._plot.addItem(rule)
+
+    def bar(self, top: float, height: float, length: float, colour: str) -> None:
+        bar = pg.BarGraphItem(
+            x0=[0], x1=[length], y0=[top], height=height, brush=colour, pen=pg.mkPen(None)
+        )
+        self._plot.addItem(bar)
+
+    def line(
+        self,
+        xs: Sequence[float],
+        ys: Sequence[float],
+        colour: str,
+        dashed: bool = False,
+        width: float = 2,
+    ) -> None:
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        pen = pg.mkPen(colour, width=width, style=style)
+        self._plot.addItem(pg.PlotCurveItem(list(xs), list(ys), pen=pen, antialias=True))
+
+    def between(
+        self, xs: Sequence[float], lows: Sequence[float], highs: Sequence[float], colour: str
+    ) -> None:
+        edges = [pg.PlotCurveItem(list(xs), list(ys)) for ys in (lows, highs)]
+        area = pg.FillBetweenItem(*edges, brush=colour)
+        area.setZValue(-5)
+        self._plot.addItem(area)
+
+    def dots(
+        self, xs: Sequence[float], ys: Sequence[float], colour: str, size: int, symbol: str = "o"
+    ) -> None:
+        dots = pg.ScatterPlotItem(
+            list(xs), list(ys), size=size, symbol=symbol, brush=colour, pen=None, antialias=True
+        )
+        self._plot.addItem(dots)
+
+    def whisker(self, x: float, low: float, high: float, colour: str, beam: float) -> None:
+        for xs, ys in (
+            ([x, x], [low, high]),
+            *(([x - beam, x + beam], [y, y]) for y in (low, high)),
+        ):
+            self._plot.addItem(pg.PlotCurveItem(xs, ys, pen=pg.mkPen(colour, width=2)))
+
+    def write(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        colour: str,
+        anchor: tuple[float, float] = (0, 0.5),
+        bold: bool = False,
+        room: int = 0,
+    ) -> None:
+        """One line of plain text, cut short at `room` pixels. `anchor` is its point at (x, y)."""
+        font, text = theme.font(13 if bold else 12, bold), " ".join(text.split())
+        if room:
+            text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, room)
+        label = pg.TextItem(color=colour, anchor=anchor)
+        label.setFont(font)
+        label.setPlainText(text)
+        label.setPos(x, y)
+        label.setZValue(10)
+        self._plot.addItem(label, ignoreBounds=True)
+
+
+class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+    """Drawn afresh for each result: there are at most a few hundred."""
+
+    def __init__(self) -> None:
+        self._draw: Callable[[Chart], None] | None = None
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAntialiasing(True)
+        self.setMinimumSize(520, 280)
+        self.ci.setContentsMargins(0, 10, 18, 0)
+        self.ci.setSpacing(22)
+
+    def show_plot(self, draw: Callable[["Chart"], None]) -> None:
+        self._draw = draw
+        self.setBackground(theme.current().card)
+        self.ci.clear()
+        draw(self)
+
+    def panels(self, *shares: int) -> list[Panel]:
+        """Side by side."""
+        room = self.width() - 18 - 22 * (len(shares) - 1)
+        panels = []
+        for column, share in enumerate(shares):
+            plot, width = self.ci.addPlot(0, column), room * share // sum(shares)
+            plot.setPreferredWidth(width)
+            panels.append(Panel(plot, width))
+        return panels
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if self._draw:
+            self.show_plot(self._draw)  # text is cut to the room that it has
+
+
+def ticks(top: float, label: Callable[[float], str], most: int = 5) -> Ticks:
+    """Round numbers from 0, as far as `top`."""
+    steps = (size * 10.0**power for power in range(-6, 12) for size in (1, 2, 5))
+    step = next(step for step in steps if top / step <= most + 0.5)
+    return [(at * step, label(at * step)) for at in range(int(top / step + 1e-9) + 1)]

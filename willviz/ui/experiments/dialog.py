@@ -1,0 +1,197 @@
+"""The Experiments window. It is hidden rather than closed, so its results are kept."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QProgressBar,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from willviz.app.controller import Controller
+from willviz.app.experimenting import Lab
+from willviz.app.state import State
+from willviz.core.errors import Refusal
+from willviz.storage.exports.table import rows_to_csv
+from willviz.storage.files import write_atomically
+from willviz.ui.dialogs.dialog import ask_for_file
+from willviz.ui.experiments import forms
+from willviz.ui.experiments.choice import Choice
+from willviz.ui.experiments.figure import Figure, progress_of
+from willviz.ui.widgets import Line, button, fill, png, row
+
+Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
+
+_SIZE, _SIDE = QSize(1120, 640), 272
+_NO_MODEL = "There is no model to measure. Download or open one under File ▸ Models."
+
+
+def open_experiments(window: QWidget, controller: Controller, suggest: Suggest) -> "Experiments":
+    dialog = window.findChild(Experiments) or Experiments(window, controller, suggest)
+    dialog.show()
+    dialog.show_state(controller.state)
+    dialog.raise_()
+    dialog.activateWindow()
+    return dialog
+
+
+class Experiments(QDialog):
+    def __init__(self, window: QWidget, controller: Controller, suggest: Suggest) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Experiments")
+        self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
+        self._controller, self._suggest = controller, suggest
+        self.lab = Lab(controller, self._refresh)
+        self._seen: object = None  # the chat that the inputs were filled in from
+        self._remark = ("", "muted")
+        self._build()
+        controller.listeners.append(self.show_state)
+        window.installEventFilter(self)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
+
+    def _build(self) -> None:
+        self.forms: tuple[forms.Form, ...] = (
+            forms.PoliciesForm(),
+            forms.MiddleForm(),
+            forms.LengthForm(),
+            forms.WipingForm(),
+            forms.RepeatsForm(),
+        )
+        listing, self._inputs = QWidget(), QStackedWidget()
+        listing.setAccessibleName("Experiments")
+        entries = QVBoxLayout(listing)
+        entries.setContentsMargins(0, 0, 0, 0)
+        entries.setSpacing(2)
+        self.choices = [Choice(form.title) for form in self.forms]
+        self.choices[0].setChecked(True)
+        for form, choice in zip(self.forms, self.choices, strict=True):
+            entries.addWidget(choice)
+            self._inputs.addWidget(form)
+            choice.toggled.connect(partial(self._choose, form))
+        self.run = button("Run", self._run, "primary")
+        self.run.setDefault(True)
+        self.cancel = button("Cancel", self.lab.cancel, tip="Stop now, and keep what is measured")
+        side = QWidget()
+        side.setFixedWidth(_SIDE)
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(16)
+        fill(column, listing, self._inputs, row(self.run, self.cancel), None)
+
+        self.figure = Figure()
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.bar.setFixedWidth(130)
+        self.doing = Line()
+        self.as_table = button("Table", self._refresh, tip="List every trial", check=True)
+        self.csv = button("Save CSV…", self._save_csv, tip="One row for each trial")
+        self.picture = button("Save PNG…", self._save_picture, tip="The plot, with its finding")
+        close = button("Close", self.reject)
+        main = QVBoxLayout()
+        main.setSpacing(10)
+        main.addWidget(self.figure, 1)
+        main.addLayout(row(self.bar, self.doing, self.as_table, self.csv, self.picture, close))
+        body = QHBoxLayout(self)
+        body.setContentsMargins(14, 14, 14, 12)
+        body.setSpacing(14)
+        fill(body, side, main)
+        self.choices[0].setFocus()
+
+    @property
+    def form(self) -> forms.Form:
+        return self.forms[self._inputs.currentIndex()]
+
+    def _choose(self, form: forms.Form, chosen: bool) -> None:
+        if chosen:
+            self._inputs.setCurrentWidget(form)
+            self._tell("")
+
+    def show_state(self, state: State) -> None:
+        if not self.isVisible():
+            return
+        settled = not state.live and state.gesture == "none"
+        watched = (state.inquiry.fact, state.inquiry.stem)
+        seen = (state.chat, state.cursor.turn, state.settings, state.ruler, watched)
+        if seen != self._seen and (settled or self._seen is None):
+            self._seen = seen
+            for form in self.forms:
+                form.suggest(state)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        lab, form, state = self.lab, self.form, self._controller.state
+        run = lab.runs.get(form.title)
+        self.figure.show_run(form, run)
+        self.figure.views.setCurrentIndex(self.as_table.isChecked())
+        for each, choice in zip(self.forms, self.choices, strict=True):
+            known = lab.runs.get(each.title)
+            status = progress_of(known) if known else "Not run yet"
+            choice.show_status(status, bool(known and known.status == "failed"))
+        working = lab.runs[lab.running] if lab.running else None
+        has_model = state.engine.status in ("loading", "ready")
+        self.run.setText("Run again" if run and run is not working else "Run")
+        self.run.setEnabled(has_model and not working)
+        self.cancel.setEnabled(bool(working))
+        for control in (self.csv, self.picture):
+            control.setEnabled(bool(run and run.results))
+        self.bar.setVisible(bool(working))
+        if working:
+            self.bar.setRange(0, working.experiment.trials if working.results else 0)
+            self.bar.setValue(len(working.results))
+        if self._remark[0] or not working:
+            self.doing.say(*self._remark)
+        else:
+            self.doing.say(f"{lab.running}: " * (working is not run) + working.doing, "muted")
+        if not (has_model or run):
+            self.figure.say(_NO_MODEL, "cut")
+
+    def _tell(self, text: str, tone: str = "muted") -> None:
+        self._remark = (text, tone)
+        self._refresh()
+
+    def _run(self) -> None:
+        try:
+            experiment = self.form.experiment(self._controller.state)
+        except Refusal as refusal:
+            self._tell(str(refusal), "cut")
+            return
+        self._remark = ("", "muted")
+        self.lab.start(self.form.title, experiment)
+
+    def _save_csv(self) -> None:
+        run = self.lab.runs[self.form.title]
+        how = {"model": run.model_name, "setting": self.form.setting(run.experiment, run.results)}
+        text = rows_to_csv([values | how for values in run.rows])
+        self._save("CSV", text.encode("utf-8", "replace"))
+
+    def _save_picture(self) -> None:
+        self._save("PNG", png(self.figure))
+
+    def _save(self, kind: str, data: bytes) -> None:
+        def write(path: Path) -> None:
+            try:
+                write_atomically(path, data)
+            except Refusal as refusal:
+                self._tell(str(refusal), "cut")
+            else:
+                self._tell(f"Saved {path.name}.")
+
+        suffix = f".{kind.lower()}"
+        where = self._suggest(suffix, self.form.title.replace("'", ""))
+        ask_for_file(self, f"Save as {kind}", f"{kind} (*{suffix})", write, where)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # minimising it isn't closing it
+            self.lab.cancel()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide and not event.spontaneous():
+            self.hide()
+        return False

@@ -1,0 +1,113 @@
+"""One experiment's card: its question, plot and finding. Saved as a picture, it stands alone."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem, QVBoxLayout
+
+from willviz.app.experimenting import Run
+from willviz.core.units import plural
+from willviz.ui import phrases, theme
+from willviz.ui.dialogs.dialog import table
+from willviz.ui.experiments.chart import Chart
+from willviz.ui.experiments.forms import Form
+from willviz.ui.widgets import Line, Text, fill, heading, row, set_look, tooltip
+
+_WIDEST_COLUMN = 320
+_EMPTY = (
+    "Nothing is measured yet. Run takes a second copy of the model, so the chat stays as it is."
+)
+
+
+class Figure(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self.title, self.count = heading("", 18), Line(size=13, right=True)
+        self.asks = Text(tone="muted")
+        self.chart, self.table = Chart(), table("Every trial", {})
+        self.views = QStackedWidget()
+        self.views.addWidget(self.chart)
+        self.views.addWidget(self.table)
+        self.finding = Text(size=14)
+        self.finding.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.finding.setMinimumHeight(3 * self.finding.fontMetrics().lineSpacing())
+        self._note = QFrame()
+        self._note.setObjectName("note")
+        inside = QVBoxLayout(self._note)
+        inside.setContentsMargins(14, 7, 14, 7)
+        inside.addWidget(self.finding)
+        self.setting = Line(size=11)
+        body = QVBoxLayout(self)
+        body.setContentsMargins(18, 13, 18, 10)
+        body.setSpacing(5)
+        fill(body, row(self.title, self.count), self.asks, self.views, self._note, self.setting)
+        body.setStretchFactor(self.views, 1)
+        self._drawn: object = None
+
+    def show_run(self, form: Form, run: Run | None) -> None:
+        experiment, results = (run.experiment, run.results) if run else (form.example, ())
+        self.title.setText(form.title)
+        self.asks.say(form.asks)
+        self.count.say(progress_of(run) if run else "")
+        setting = form.setting(run.experiment, results) if run and run.model else ""
+        where = f"{run.model_name} on {run.model.backend}" if run and run.model else ""
+        self.setting.say(" · ".join(filter(None, [where, setting])))
+        self.say(*_finding(run))
+        if (form, experiment, results, theme.current()) == self._drawn:
+            return
+        self._drawn = (form, experiment, results, theme.current())
+        self.chart.show_plot(lambda chart: form.draw(chart, experiment, results))
+        self.chart.setAccessibleName(f"Plot: {form.title}")
+        self.chart.setAccessibleDescription(self.finding.text())
+        self._list(run.rows if run else [])
+
+    def say(self, text: str, tone: str) -> None:
+        self.finding.say(phrases.shortened(text, 420))
+        set_look(self.finding, "tone", tone)
+        set_look(self._note, "problem", tone == "cut")
+
+    def _list(self, rows: Sequence[Mapping[str, object]]) -> None:
+        names = [name.replace("_", " ") for name in rows[0]] if rows else [""]
+        self.table.clear()
+        self.table.setColumnCount(len(names))
+        self.table.setHeaderLabels(names)
+        for values in rows:
+            item = QTreeWidgetItem(self.table, [_cell(value) for value in values.values()])
+            for column, value in enumerate(values.values()):
+                item.setToolTip(column, tooltip(value) if isinstance(value, str) else "")
+        for column in range(len(names)):
+            self.table.resizeColumnToContents(column)
+            self.table.setColumnWidth(column, min(self.table.columnWidth(column), _WIDEST_COLUMN))
+
+
+def progress_of(run: Run) -> str:
+    done = len(run.results)
+    if run.status == "done":
+        return plural(done, "trial")
+    so_far = f"{done:,} of {plural(run.experiment.trials, 'trial')}"
+    return so_far if run.status == "working" else f"{run.status.capitalize()} after {so_far}"
+
+
+def _finding(run: Run | None) -> tuple[str, str]:
+    if run is None:
+        return _EMPTY, "muted"
+    if run.status == "failed":
+        return run.problem, "cut"
+    finding = run.experiment.finding(run.results)
+    if run.status == "done":
+        return finding, ""
+    if run.status == "cancelled":
+        return f"Cancelled. {finding or 'Too little was measured to draw a conclusion.'}", "muted"
+    return f"So far: {finding}" if finding else "Measuring…", "muted"
+
+
+def _cell(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3g}"
+    return "" if value is None else " ".join(str(value).split())

@@ -1,0 +1,262 @@
+"""The five experiments as the dialog offers them: a question in plain words, and a few inputs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from willviz.app.experimenting import SAMPLE_BUDGET, chat_subject, sample_subject, tight_budget
+from willviz.app.resolving import resolve
+from willviz.app.state import State
+from willviz.chat.experiments.experiment import Experiment, Subject, sample
+from willviz.chat.experiments.length import TURN, Length
+from willviz.chat.experiments.middle import FACTS, Middle
+from willviz.chat.experiments.policies import Outcome, Policies
+from willviz.chat.experiments.repeats import Repeats
+from willviz.chat.experiments.wiping import Wiping
+from willviz.core.blocks import encodable
+from willviz.core.errors import Refusal
+from willviz.core.facts import LONGEST, checked
+from willviz.core.units import plural
+from willviz.ui import phrases
+from willviz.ui.experiments import plots
+from willviz.ui.experiments.chart import Chart
+from willviz.ui.widgets import tooltip
+
+Control = TypeVar("Control", bound=QWidget)
+
+_MOST_TOKENS = 131_072
+_QUICK = 1000  # tokens: a longer chat gets a single round
+
+
+class Form(QWidget):
+    title: str
+    asks: str
+    example: Experiment[Any]  # gives the plot its axes until there is a run
+    draw: Callable[[Chart, Any, Sequence[Any]], None]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = QFormLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    def _add(self, name: str, control: Control, tip: str) -> Control:
+        control.setAccessibleName(name)
+        control.setAccessibleDescription(tip)
+        control.setToolTip(tooltip(tip))
+        control.setFixedHeight(28)
+        self._rows.addRow(name, control)
+        return control
+
+    def _number(self, name: str, value: int, least: int, most: int, tip: str) -> QSpinBox:
+        return self._add(name, QSpinBox(minimum=least, maximum=most, value=value), tip)
+
+    def _tokens(self, name: str, value: int, least: int, tip: str) -> QSpinBox:
+        box = self._number(name, value, least, _MOST_TOKENS, tip)
+        box.setSuffix(" tokens")
+        box.setSingleStep(2 * TURN)
+        return box
+
+    def suggest(self, state: State) -> None:
+        """Fills the inputs in from the chat in view."""
+
+    def experiment(self, state: State) -> Experiment[Any]:
+        raise NotImplementedError
+
+    def setting(self, experiment: Any, results: Sequence[Any]) -> str:
+        """What a reader of the plot must know of how it was measured."""
+        raise NotImplementedError
+
+
+class _ChatForm(Form):
+    """Works on the chat in view, or on the sample."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chat = self._add(
+            "Chat", QComboBox(), "The sample is a name, small talk and a question"
+        )
+        self.chat.activated.connect(self._choose)
+        self._state: State | None = None
+
+    def suggest(self, state: State) -> None:
+        self._state, subject = state, chat_subject(state)
+        self.chat.clear()
+        if subject:
+            self.chat.addItem("The chat in view", True)
+        self.chat.addItem("A sample chat", False)
+        if subject and not self._suits(subject):
+            self.chat.setCurrentIndex(1)
+        self._choose()
+
+    def _suits(self, subject: Subject) -> bool:
+        return len(subject.question.history) > 2
+
+    def _choose(self) -> None:
+        if self._state:
+            self._fill(self._subject(self._state), self._state)
+
+    def _fill(self, subject: Subject, state: State) -> None:
+        raise NotImplementedError
+
+    def _subject(self, state: State) -> Subject:
+        return (self.chat.currentData() and chat_subject(state)) or sample_subject()
+
+
+def _asked(subject: Subject) -> str:
+    question = phrases.shortened(" ".join(subject.question.history[-1].text.split()), 48)
+    sampled = subject.question.history == sample_subject().question.history
+    return f"“{question}”" + " in the sample chat" * sampled
+
+
+class PoliciesForm(_ChatForm):
+    title = "Policies compared"
+    asks = "The chat no longer fits. Which way of making room keeps the fact, and at what cost?"
+    example = Policies(sample())
+    draw = staticmethod(plots.draw_policies)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.budget = self._tokens(
+            "Budget", 1, 1, "Less than the chat needs, or nothing is dropped"
+        )
+        self.fact = self._add("Fact", QLineEdit(maxLength=LONGEST), "What the answer should hold")
+        self.stem = self._add("Stem", QLineEdit(maxLength=LONGEST), "The answer's words before it")
+        self.fact.setPlaceholderText("such as your name")
+        self.stem.setPlaceholderText("found for you")
+
+    def _suits(self, subject: Subject) -> bool:
+        return bool(subject.fact) and super()._suits(subject)
+
+    def _fill(self, subject: Subject, state: State) -> None:
+        self.budget.setValue(tight_budget(state) if self.chat.currentData() else SAMPLE_BUDGET)
+        self.fact.setText(subject.fact)
+        self.stem.setText(subject.stem or "")
+
+    def experiment(self, state: State) -> Policies:
+        subject = self._subject(state).under(budget=self.budget.value())
+        if not self.fact.text().strip():
+            raise Refusal("Type the fact that the answer should hold, such as a name.")
+        fact, stem = checked(encodable(self.fact.text())), encodable(self.stem.text())
+        return Policies(replace(subject, fact=fact, stem=stem or None))
+
+    def setting(self, experiment: Policies, results: Sequence[Outcome]) -> str:
+        subject, settings = experiment.subject, experiment.subject.question.settings
+        stem = f" after “{results[0].stem}”" if results and results[0].stem else ""
+        return (
+            f"{_asked(subject)} · budget {settings.budget:,} · {settings.sampling.describe()}"
+            f" · odds of “{subject.fact}”{stem}"
+        )
+
+
+class MiddleForm(Form):
+    title = "Lost in the middle"
+    asks = "The fact is in the window all along. Does it matter where in the chat it was told?"
+    example = Middle()
+    draw = staticmethod(plots.draw_middle)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tokens = self._tokens("Length", Middle.tokens, 384, "How long the small talk runs")
+        self.facts = self._number(
+            "Facts", Middle.facts, 2, len(FACTS), "More narrow the error bars"
+        )
+
+    def experiment(self, state: State) -> Middle:
+        return Middle(self.tokens.value(), self.facts.value(), state.settings.date)
+
+    def setting(self, experiment: Middle, results: Sequence[Any]) -> str:
+        tokens = max((result.tokens for result in results), default=experiment.tokens)
+        return (
+            f"{plural(experiment.facts, 'fact')} in up to {tokens:,} tokens of prepared small talk"
+        )
+
+
+class LengthForm(Form):
+    title = "The cost of length"
+    asks = "Every turn sends the whole chat again. What does a longer chat cost in time and memory?"
+    example = Length()
+    draw = staticmethod(plots.draw_length)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tokens = self._tokens("Up to", Length.tokens, 4 * TURN, "The longest prompt")
+        self.rounds = self._number("Rounds", Length.rounds, 1, 10, "Times that each length is read")
+
+    def suggest(self, state: State) -> None:
+        self.tokens.setValue(min(Length.tokens, state.ceiling))
+
+    def experiment(self, state: State) -> Length:
+        return Length(self.tokens.value(), self.rounds.value(), state.settings.date)
+
+    def setting(self, experiment: Length, results: Sequence[Any]) -> str:
+        return f"{len(experiment.lengths)} lengths, {plural(experiment.rounds, 'round')}"
+
+
+class WipingForm(_ChatForm):
+    title = "The cache isn't memory"
+    asks = "Does wiping the KV cache make the model forget? And what if cells are cut out of it?"
+    example = Wiping(sample())
+    draw = staticmethod(plots.draw_wiping)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rounds = self._number("Rounds", Wiping.rounds, 1, 10, "Times that each way is timed")
+
+    def _fill(self, subject: Subject, state: State) -> None:
+        long = self.chat.currentData() and resolve(state).of_chat.prompt.tokens > _QUICK
+        self.rounds.setValue(1 if long else Wiping.rounds)
+
+    def experiment(self, state: State) -> Wiping:
+        return Wiping(self._subject(state), self.rounds.value())
+
+    def setting(self, experiment: Wiping, results: Sequence[Any]) -> str:
+        rounds = f" · median of {experiment.rounds} rounds" * (experiment.rounds > 1)
+        return f"{_asked(experiment.subject)} · greedy{rounds}"
+
+
+class RepeatsForm(_ChatForm):
+    title = "Same question, same answer"
+    asks = "Ask one question again and again. When does the answer change?"
+    example = Repeats(sample())
+    draw = staticmethod(plots.draw_repeats)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.question = self._add("Question", QLineEdit(), "It takes the place of the chat's last")
+        self.times = self._number("Times", Repeats.times, 2, 100, "Greedily, and again with dice")
+        box = QDoubleSpinBox(minimum=0.05, maximum=5, singleStep=0.1)
+        self.temperature = self._add("Temperature", box, "For the trials with sampling")
+        self._offered = ""
+
+    def _suits(self, subject: Subject) -> bool:
+        return True
+
+    def _fill(self, subject: Subject, state: State) -> None:
+        self.question.setText(subject.question.history[-1].text)
+        self.question.setCursorPosition(0)
+        self._offered = self.question.text()  # a line can't hold every question as it is
+        self.temperature.setValue(state.settings.sampling.temperature or Repeats.temperature)
+
+    def experiment(self, state: State) -> Repeats:
+        subject, text = self._subject(state), self.question.text()
+        if text != self._offered:
+            if not text.strip():
+                raise Refusal("Type a question to ask.")
+            *earlier, last = subject.question.history
+            history = (*earlier, replace(last, text=text))
+            subject = Subject(replace(subject.question, history=history))
+        return Repeats(subject, self.times.value(), self.temperature.value())
+
+    def setting(self, experiment: Repeats, results: Sequence[Any]) -> str:
+        most = experiment.subject.question.settings.max_tokens
+        return f"{_asked(experiment.subject)} · answers of up to {plural(most, 'token')}"

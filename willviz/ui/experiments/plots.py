@@ -1,0 +1,198 @@
+"""Each experiment's plot. With no results yet, it shows what is about to be measured."""
+
+from collections.abc import Sequence
+
+from willviz.chat.experiments import length, middle, policies, repeats, wiping
+from willviz.core.units import duration, mebibytes, percent, plural, points
+from willviz.ui import theme
+from willviz.ui.experiments.chart import Chart, Panel, Ticks, ticks
+
+_BAR_TOP, _BAR_HEIGHT, _BAR_MIDDLE, _NOTE = 0.16, 0.32, 0.32, 0.5  # within a row
+_MOST_ANSWERS = 7
+_UNMEASURED = "not measured yet"
+
+
+def _odds(highest: float | None) -> tuple[float, Ticks]:
+    """The top of an axis of odds, with room for a figure beyond the highest."""
+    top = 1.14 if highest is None else min(1.14, max(highest * 1.2, 0.01))
+    return top, ticks(min(top, 1), lambda p: f"{100 * p:g}%")
+
+
+def _seconds(longest: float, slack: float, most: int = 5) -> tuple[float, Ticks]:
+    top = longest * slack or 1.0
+    return top, ticks(top, lambda seconds: f"{seconds:g}", most) if longest else []
+
+
+def _row(panel: Panel, row: int, value: float, figure: str, colour: str) -> None:
+    panel.bar(row + _BAR_TOP, _BAR_HEIGHT, value, colour)
+    panel.write(value, row + _BAR_MIDDLE, figure, theme.current().ink, bold=True)
+
+
+def _waiting(panel: Panel, row: int, top: float, words: str = _UNMEASURED) -> None:
+    colours = theme.current()
+    panel.bar(row + _BAR_TOP, _BAR_HEIGHT, top, colours.wash(colours.faint, 0.6))
+    panel.write(0, row + _BAR_MIDDLE, words, colours.muted)
+
+
+def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies.Outcome]) -> None:
+    colours, (odds, cost) = theme.current(), chart.panels(73, 27)
+    top, marks = _odds(max((result.p or 0 for result in results), default=None))
+    odds.across(top, "Odds of the fact, and the model's answer", marks)
+    odds.rows(len(policies.NAMES), list(policies.NAMES.values()), 124)
+    longest, marks = _seconds(max((result.seconds for result in results), default=0), 1.5, 3)
+    cost.across(longest, "Seconds, and tokens read", marks)
+    cost.rows(len(policies.NAMES))
+    for row, result in enumerate(results):
+        if result.p is None:
+            _waiting(odds, row, top, "No answer: the window is full, and nothing may be dropped")
+            continue
+        _row(odds, row, result.p, percent(result.p), _of_fact(result.recalled))
+        answer = f"{'✓' if result.recalled else '✗'} “{result.reply}”"
+        odds.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=odds.width - 140)
+        _row(cost, row, result.seconds, duration(result.seconds), colours.user)
+        calls = f" in {result.calls} calls" * (result.calls > 1)
+        read = plural(result.tokens_read, "token") + calls
+        cost.write(0, row + _NOTE, read, colours.muted, (0, 0))
+    for row in range(len(results), len(policies.NAMES)):
+        _waiting(odds, row, top)
+        _waiting(cost, row, longest, "")
+
+
+def _of_fact(recalled: bool | None) -> str:
+    colours = theme.current()
+    return colours.user if recalled is None else colours.assistant if recalled else colours.cut
+
+
+def draw_middle(chart: Chart, _: middle.Middle, results: Sequence[middle.Placement]) -> None:
+    colours, (panel,) = theme.current(), chart.panels(1)
+    names = ("Start", "25%", "Middle", "75%", "End")
+    where = list(zip(middle.DEPTHS, names, strict=True))
+    panel.across(1.24, "Where in the chat the fact was told", where, bottom=-0.06)
+    told = [result for result in results if result.depth is not None]
+    top, marks = _odds(max((result.p for result in told), default=None))
+    panel.up(top, "Odds of the fact", marks)
+    ends = []
+    for fact in dict.fromkeys(result.fact for result in told):
+        own = [result for result in told if result.fact == fact]
+        xs, ys = [result.depth or 0 for result in own], [result.p for result in own]
+        panel.line(xs, ys, colours.marker, width=1)
+        panel.dots(xs, ys, colours.marker, 6)
+        ends.append((ys[0], fact, colours.muted))
+    means = {depth: found for depth in middle.DEPTHS if (found := middle.spread(results, depth))}
+    panel.line(list(means), [mean for mean, _ in means.values()], colours.user)
+    panel.dots(list(means), [mean for mean, _ in means.values()], colours.user, 11)
+    for depth, (mean, error) in means.items():
+        if error:
+            panel.whisker(depth, max(0, mean - error), mean + error, colours.user, 0.012)
+    if means:
+        ends.append((means[1.0].mean, "mean ± standard error", colours.legible(colours.user)))
+    if never := middle.spread(results, None):
+        panel.line([0, 1], [never.mean] * 2, colours.cut, dashed=True)
+        ends.append((never.mean, "never told", colours.legible(colours.cut)))
+    _label_ends(panel, 1.02, top, ends)
+    if not results:
+        panel.write(0.5, top / 2, _UNMEASURED, colours.muted, (0.5, 0.5))
+
+
+def _label_ends(panel: Panel, x: float, top: float, ends: list[tuple[float, str, str]]) -> None:
+    """Names lines where they end, moved apart so that no two names touch."""
+    gap, floor = top * 0.052, top * 0.015
+    for place, (y, name, colour) in enumerate(sorted(ends)):
+        y = min(max(y, floor), top - gap * (len(ends) - place - 0.5))
+        panel.write(x, y, name, colour)
+        floor = y + gap
+
+
+def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.Reading]) -> None:
+    colours, (time, size) = theme.current(), chart.panels(64, 36)
+    typical, fit = length.typical(results), length.fitted(results)
+    tokens = [result.tokens for result in results]
+    off = [result.seconds_cache_off for result in results]
+    for panel, slack, most in ((time, 1.3, 5), (size, 1.06, 2)):
+        marks = ticks(plan.tokens, lambda n: f"{n:,.0f}", most)
+        panel.across(plan.tokens * slack, "Tokens in the prompt", marks)
+    # The axes leave room for the lengths still to come.
+    growth = plan.tokens / max(tokens, default=plan.tokens)
+    top, marks = _seconds(max(off, default=0) * growth, 1.1)
+    time.up(top, "Seconds before the reply starts", marks)
+    sizes = [point.cache_bytes / 2**20 for point in typical]
+    most_bytes, marks = _seconds(max(sizes, default=0) * growth, 1.1)
+    size.up(most_bytes, "MiB of cache", marks)
+    if not typical:
+        for panel in (time, size):
+            panel.write(plan.tokens / 2, 0.5, _UNMEASURED, colours.muted, (0.5, 0.5))
+        return
+    last = typical[-1]
+    ends = [
+        (last.seconds_cache_off, "cache off", colours.legible(colours.cut)),
+        (last.seconds_cache_on, "cache on", colours.legible(colours.assistant)),
+    ]
+    if fit:
+        xs = [last.tokens * step / 48 for step in range(49)]
+        linear = [fit.linear * n for n in xs]
+        whole = [fit.linear * n + fit.quadratic * n * n for n in xs]
+        time.between(xs, [0] * len(xs), linear, colours.wash(colours.user, 0.14))
+        time.between(xs, linear, whole, colours.wash(colours.tool, 0.3))
+        time.line(xs, linear, colours.user, dashed=True)
+        time.line(xs, whole, colours.cut)
+        ends.append((linear[-1] / 2, "linear part", colours.legible(colours.user)))
+        ends.append(((linear[-1] + whole[-1]) / 2, "quadratic part", colours.legible(colours.tool)))
+    time.dots(tokens, off, colours.cut, 6)
+    time.dots(tokens, [result.seconds_cache_on for result in results], colours.assistant, 6, "s")
+    _label_ends(time, last.tokens + plan.tokens * 0.02, top, ends)
+    lengths = [point.tokens for point in typical]
+    size.line(lengths, sizes, colours.system)
+    size.dots(lengths, sizes, colours.system, 6)
+    each = f"{last.cache_bytes / last.tokens / 1024:,.1f} KiB a token"
+    size.write(0, most_bytes, mebibytes(last.cache_bytes), colours.ink, (-0.05, 0), bold=True)
+    size.write(0, most_bytes, each, colours.muted, (-0.03, -0.75))
+
+
+def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) -> None:
+    colours, (panel,) = theme.current(), chart.panels(1)
+    waits = {way: wiping.typical_wait(results, way) for way in wiping.NAMES}
+    top, marks = _seconds(max((result.seconds for result in results), default=0), 1.15)
+    panel.across(top, "Seconds before the reply starts", marks)
+    panel.rows(len(waits), [name.replace(", ", ",\n") for name in wiping.NAMES.values()], 118)
+    paints = (colours.assistant, colours.user, colours.tool, colours.user)
+    for row, (wait, colour) in enumerate(zip(waits.values(), paints, strict=True)):
+        if wait is None:
+            _waiting(panel, row, top)
+            continue
+        _row(panel, row, wait.seconds, duration(wait.seconds), colour)
+        notes = [f"{plural(wait.computed, 'token')} read"]
+        if wait.way == "shifted":
+            notes.append(
+                f"{wait.shifted:,} cells shifted: a different computation"
+                if wait.shifted
+                else "the cells couldn't be shifted"
+            )
+        if wait.difference is not None:
+            moved = f"up to {points(wait.difference)}" if wait.difference else "nothing"
+            notes.append(f"odds differ from the row above by {moved}")
+        room = panel.width - 134
+        panel.write(0, row + _NOTE - 0.03, f"“{wait.reply}”", colours.ink, (0, 0), room=room)
+        panel.write(0, row + _NOTE - 0.03, " · ".join(notes), colours.muted, (0, -0.7), room=room)
+
+
+def draw_repeats(chart: Chart, plan: repeats.Repeats, results: Sequence[repeats.Repeat]) -> None:
+    colours = theme.current()
+    recalled = {result.reply: result.recalled for result in results}
+    titles = ("greedy", f"sampled at temperature {plan.temperature:g}")
+    for panel, greedy, title in zip(chart.panels(1, 1), (True, False), titles, strict=True):
+        marks = [mark for mark in ticks(plan.times, lambda n: f"{n:g}", 6) if mark[0] % 1 == 0]
+        panel.across(plan.times * 1.1, f"Times each answer was given, {title}", marks)
+        panel.rows(_MOST_ANSWERS)
+        tally = repeats.tally(results, greedy)
+        shown = tally if len(tally) <= _MOST_ANSWERS else tally[: _MOST_ANSWERS - 1]
+        for row, (reply, count) in enumerate(shown):
+            _row(panel, row, count, str(count), _of_fact(recalled[reply]))
+            sign = {True: "✓ ", False: "✗ ", None: ""}[recalled[reply]]
+            text = f"{sign}“{reply}”"
+            panel.write(0, row + _NOTE - 0.04, text, colours.muted, (0, 0), room=panel.width - 24)
+        if rest := [count for _, count in tally[len(shown) :]]:
+            _row(panel, len(shown), sum(rest), str(sum(rest)), colours.marker)
+            text = f"{len(rest)} other answers, listed in the table"
+            panel.write(0, len(shown) + _NOTE - 0.04, text, colours.muted, (0, 0))
+        if not tally:
+            _waiting(panel, 0, plan.times)
