@@ -106,7 +106,7 @@ class Files:
     def save_as(self) -> None:
         save = partial(self._keeper.save, overwrite=True)
         kinds = f"willviz chats (*{chatfile.SUFFIX})"
-        ask_for_file(self._window, "Save the chat", kinds, save, self._suggest(chatfile.SUFFIX))
+        ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(chatfile.SUFFIX))
 
     def export(self, suffix: str, name: str) -> None:
         ask_for_file(
@@ -114,7 +114,7 @@ class Files:
             "Export",
             f"{name} (*{suffix})",
             self._keeper.export,
-            self._suggest(suffix),
+            self.suggest(suffix),
         )
 
     def export_picture(self, widget: QWidget, name: str) -> None:
@@ -124,10 +124,10 @@ class Files:
             self._keeper.run(partial(write_atomically, path, data), f"Saved {path.name}.")
 
         ask_for_file(
-            self._window, "Save a picture", "PNG (*.png)", write, self._suggest(".png", name)
+            self._window, "Save a picture", "PNG (*.png)", write, self.suggest(".png", name)
         )
 
-    def _suggest(self, suffix: str, name: str = "") -> Path:
+    def suggest(self, suffix: str, name: str = "") -> Path:
         path = self._keeper.path
         documents = QStandardPaths.writableLocation(
             QStandardPaths.StandardLocation.DocumentsLocation

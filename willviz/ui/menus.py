@@ -148,6 +148,7 @@ class Menus(QMenuBar):
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
         self._add(menu, "Lessons…", lambda: window.classroom.choose(), "Ctrl+L")
+        self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
         self._add(menu, "Present…", lambda: window.usher.choose(), "F5")
         menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")

@@ -176,6 +176,11 @@ class Window(QWidget):
 
         SettingsDialog(self, self.controller.state, self.dispatch).open()
 
+    def open_experiments(self) -> None:
+        from willviz.ui.experiments.dialog import open_experiments  # brings pyqtgraph with it
+
+        open_experiments(self, self.controller, self.files.suggest)
+
     def toggle_notes(self) -> None:
         self.board.show_only(self.board.shown ^ {"memory"})
 
