@@ -185,7 +185,7 @@ def test_markup_stays_text(launch):
 def test_the_plot_and_the_bar_draw_in_the_themes_colours(told, name):
     colours = told.command(name) and theme.current()
     assert colours == {"Light": theme.LIGHT, "Dark": theme.DARK}[name]
-    assert {colours.assistant, colours.card} <= colours_in(told.window.next_token.plot)
+    assert colours.assistant in colours_in(told.window.next_token.plot)
     roles = {colours.system, colours.user, colours.assistant, colours.marker}
     assert roles <= colours_in(told.window.budget.bar)
 

@@ -1,13 +1,17 @@
 """Which rows the chat and the stack show. Long runs fold, so that the cut stays in sight."""
 
 from bisect import bisect_right
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
 from willviz.app.moment import Moment
+from willviz.app.shading import shading_at
+from willviz.app.sightings import blocks_with
+from willviz.core.facts import mentions
 from willviz.core.prompt import EXAMPLES, NOTES, OPEN, SUMMARY
 
 _MOST_UNFOLDED_BLOCKS = 8
+_MOST_UNFOLDED_COPIES = 4
 _MOST_UNFOLDED_TURNS = _MOST_UNFOLDED_NOTES = 3
 
 
@@ -23,6 +27,15 @@ def _cut_at(moment: Moment) -> int | None:
     """The first source after the last that the budget, or having no history, left out."""
     mark = moment.prompt.mark
     return next((s + 1 for s in reversed(moment.dropped) if mark.get(s) != "left_out"), None)
+
+
+def _copies(moment: Moment) -> list[int]:
+    """The first few blocks with the watched fact. A fold says if it hides more."""
+    fact = moment.state.inquiry.fact
+    extras = (e.source for e in moment.prompt.extras if mentions(e.block.text, fact))
+    every = () if moment.main else blocks_with(moment.chat, fact)
+    said = [source for source in every[:_MOST_UNFOLDED_COPIES] if source < len(moment.history)]
+    return [*islice(extras, _MOST_UNFOLDED_COPIES), *said]
 
 
 def _with_cut(rows: list[Row], cut: int | None) -> list[Row]:
@@ -42,6 +55,7 @@ def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
     exchanges = list(map(range, starts, [*starts[1:], end]))
     unsent = sum(start not in sent for start in starts)
     singled_out = [*moment.prompt.mark, *([] if selected is None else [selected])]
+    singled_out += _copies(moment)
     shown = {0, len(starts) - 1, *(bisect_right(starts, source) - 1 for source in singled_out)}
 
     def look(index: int) -> tuple[bool, bool]:
@@ -75,7 +89,7 @@ def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
     notes = sum(NOTES <= source < SUMMARY for source in extras)
     cut = _cut_at(moment)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
-    shown = {0, cut, moment.selected, *prompt.mark}
+    shown = {0, cut, moment.selected, *prompt.mark, *_copies(moment), *shading_at(moment).darkest}
     recent = moment.newest - (0 if moment.dropped or extras[1:] else 2)
     few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
 

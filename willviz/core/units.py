@@ -1,5 +1,7 @@
 """Numbers as people read them."""
 
+import math
+
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -55,3 +57,29 @@ def duration(seconds: float) -> str:
 def points(difference: float) -> str:
     """A difference between two probabilities, which is never rounded to nothing."""
     return f"{100 * difference:.2g} points" if difference >= 1e-5 else "under 0.001 points"
+
+
+def odds(p: float) -> str:
+    """Long odds are told apart better as "1 in 44,000" than as a row of zeros."""
+    if p >= 0.00095 or p <= 0:
+        return percent(p)
+    return f"1 in {_large(-math.log10(p))}"
+
+
+def times(nats: float) -> str:
+    """A ratio, given as its natural logarithm."""
+    return f"{math.exp(nats):.1f}×" if nats < 2.29 else f"{_large(nats / math.log(10))}×"
+
+
+def _large(power: float) -> str:
+    """Ten to this power, to two figures."""
+    if power >= 11.99:
+        return "10" + str(round(power)).translate(_RAISED)
+    number = float(f"{10**power:.2g}")
+    for size, name in ((1e9, "billion"), (1e6, "million")):
+        if number >= size:
+            return f"{number / size:g} {name}"
+    return f"{number:,.0f}"
+
+
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -5,15 +5,19 @@ from collections.abc import Callable, Collection
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
+from willviz.app.inquiring import blame_key
 from willviz.app.moment import Moment
 from willviz.app.notebook import Notebook
 from willviz.ui.edits import Edits
+from willviz.ui.panes.attention import AttentionPane
 from willviz.ui.panes.budget import BudgetPane
 from willviz.ui.panes.cache import CachePane
+from willviz.ui.panes.causes import CausesPane
 from willviz.ui.panes.chat import ChatPane
 from willviz.ui.panes.composer import Composer
 from willviz.ui.panes.memory import MemoryPane
 from willviz.ui.panes.next_token import NextTokenPane
+from willviz.ui.panes.pane import Pane
 from willviz.ui.panes.stack import StackPane
 from willviz.ui.panes.turns import TurnsPane
 from willviz.ui.widgets import Dispatch, fill
@@ -41,7 +45,9 @@ class Board(QWidget):
         self.memory = MemoryPane(dispatch, notebook)
         self.next_token, self.cache = NextTokenPane(dispatch, change_settings), CachePane(dispatch)
         self.budget = BudgetPane(dispatch)
+        self.attention, self.causes = AttentionPane(dispatch), CausesPane(dispatch)
         self.panes = (self.chat, self.stack, self.next_token, self.cache, self.budget, self.memory)
+        self._lens: Pane | None = None  # it takes the right-hand column while it is open
         self.named: dict[str, QWidget] = {
             "chat": self.chat,
             "stack": self.stack,
@@ -52,14 +58,17 @@ class Board(QWidget):
             "turns": self.turns,
         }
         self.targets = self.named | {  # all that a lesson can point at
-            "recall": self.budget,
+            "recall": self.budget.recall,
             "message_box": self.composer.box,
             "grow_button": self.turns.grow,
             "slider": self.budget.bar,
             "wipe_button": self.cache.wipe,
         }
         centre = _Split(Qt.Orientation.Vertical, {self.stack: 62, self.memory: 38})
-        right = _Split(Qt.Orientation.Vertical, {self.next_token: 56, self.cache: 44})
+        right = _Split(
+            Qt.Orientation.Vertical,
+            {self.next_token: 56, self.cache: 44, self.attention: 99, self.causes: 99},
+        )
         middle = _Split(Qt.Orientation.Horizontal, {self.chat: 29, centre: 39, right: 32})
         self._splits = (centre, right, middle)  # the inner ones first
         layout = QVBoxLayout(self)
@@ -76,10 +85,16 @@ class Board(QWidget):
     def show_only(self, names: Collection[str], low: bool = False) -> None:
         """On a `low` board no pane stands above another, except above the budget."""
         self.shown = frozenset("budget" if name == "recall" else name for name in names)
-        for name, pane in self.named.items():
-            pane.setVisible(name in self.shown)
         for split in self._splits[:-1]:
             split.setOrientation(Qt.Orientation.Horizontal if low else Qt.Orientation.Vertical)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        shown = self.shown - {"next_token", "cache"} if self._lens else self.shown
+        wanted = {*(self.named.get(name) for name in shown), self._lens}
+        panes = (*self.named.values(), self.attention, self.causes)
+        for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
+            pane.setVisible(pane in wanted)
         for split in self._splits:
             split.settle()
 
@@ -94,6 +109,12 @@ class Board(QWidget):
     def show_moment(self, moment: Moment) -> None:
         for part in (self.composer, self.turns, *self.panes):
             part.show_moment(moment)
+        lens: Pane | None = self.attention if moment.state.inquiry.attending else None
+        if (lens := self.causes if blame_key(moment.of_chat) else lens) is not self._lens:
+            self._lens = lens
+            self._arrange()
+        if lens:
+            lens.show_moment(moment)
 
 
 class _Split(QSplitter):

@@ -84,11 +84,13 @@ class RowList(Canvas):
 
     moved = Signal(int)  # Up or Down was pressed
     entered = Signal()
+    picked = Signal(str)  # a word was double-clicked
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.rows: Sequence[Row] = ()
+        self._pressed = ""
         self._draw_row: Callable[[Row, float], Sketch] = lambda _, width: Sketch(width)
         self._sketches: dict[int, Sketch] = {}
         self._top: tuple[int, float] | None = None  # a row, and how much of it is above the edge
@@ -118,6 +120,20 @@ class RowList(Canvas):
         if index not in self._sketches:
             self._sketches[index] = self._draw_row(self.rows[index], max(60, self.width() - _BAR))
         return self._sketches[index]
+
+    def word_at(self, point: QPointF) -> str:
+        words = (sketch.word_at(point - QPointF(0, top)) for top, sketch in self.placed())
+        return next(filter(None, words), "")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = self.word_at(event.position())  # a click may move the text
+        super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._pressed and event.button() == Qt.MouseButton.LeftButton:
+            self.picked.emit(self._pressed)
+        else:
+            self.mousePressEvent(event)
 
     def row_at(self, y: float) -> Row | None:
         return next(

@@ -12,6 +12,7 @@ from willviz.app.choosing import SendHistory, Setting, Switch, WipeCache
 from willviz.app.exploring import DragByCut, StepToken, StepTurn
 from willviz.app.state import Action, State
 from willviz.app.talking import Redo, Regenerate, Stop, Undo
+from willviz.app.watching import FindCauses, PauseCurve, ShowAttention, Watch
 from willviz.storage import autosaves, exports, preferences
 from willviz.ui.widgets import no_mnemonic
 
@@ -43,6 +44,7 @@ class Menus(QMenuBar):
         self._settings: dict[QAction, tuple[Setting, object]] = {}
         self._file_menu()
         self._chat_menu()
+        self._why_menu()
         self._view_menu()
         self._help_menu()
 
@@ -145,10 +147,30 @@ class Menus(QMenuBar):
         )
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
 
+    def _why_menu(self) -> None:
+        window, menu = self._window, self.addMenu("&Why")
+        self._add(menu, "Explain this reply", window.chat.explain, "Ctrl+I")
+        self._add(menu, "Which block caused this reply?", self._sending(FindCauses()), "Ctrl+B")
+        attention: QAction = self._add(
+            menu,
+            "Attention",
+            lambda: window.dispatch(ShowAttention(attention.isChecked())),
+            "Ctrl+T",
+        )
+        attention.setCheckable(True)
+        menu.addSeparator()
+        self._add(menu, "Watch a fact…", window.budget.choose_fact, "Ctrl+F")
+        pause: QAction = self._add(
+            menu, "Pause the recall curve", lambda: window.dispatch(PauseCurve(pause.isChecked()))
+        )
+        pause.setCheckable(True)
+        self._add(menu, "Stop watching", self._sending(Watch("")))
+        menu.addSeparator()
+        self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
+
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
         self._add(menu, "Lessons…", lambda: window.classroom.choose(), "Ctrl+L")
-        self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
         self._add(menu, "Present…", lambda: window.usher.choose(), "F5")
         menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
@@ -184,6 +206,10 @@ class Menus(QMenuBar):
         self.commands["Redo"].setEnabled(bool(state.redo))
         self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
         self.commands["Stop"].setEnabled(state.live is not None)
+        self.commands["Attention"].setChecked(state.inquiry.attending)
+        self.commands["Pause the recall curve"].setChecked(state.inquiry.paused)
+        for name in ("Pause the recall curve", "Stop watching"):
+            self.commands[name].setEnabled(bool(state.inquiry.fact))
         self.commands["Send history"].setChecked(state.settings.history)
         for action, (name, value) in self._settings.items():
             action.setChecked(getattr(state.settings, name) == value)

@@ -5,8 +5,9 @@ import time
 from willviz.app.moment import Moment
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.findings import Score, Stem
 from willviz.core.reasoning import has_reasoning
-from willviz.core.units import plural
+from willviz.core.units import odds, plural, visible
 
 _KINDS = {
     "instructions": "custom instructions",
@@ -132,3 +133,14 @@ def shortened(text: str, most: int) -> str:
         return text
     word_end = text.rfind(" ", most - 12, most + 1)
     return text[: word_end if word_end > 0 else most].rstrip() + "…"
+
+
+def odds_of(fact: str, stem: Stem | None) -> str:
+    lead = " ".join(stem.text.split()) if stem else ""
+    after = f" after “{lead}”" if lead else " as the reply's first words" * bool(stem)
+    return f"Odds of “{fact}”{after}"
+
+
+def token_by_token(score: Score) -> str:
+    each = (f"“{visible(t.piece)}” {odds(t.p)} (rank {t.rank:,})" for t in score.tokens)
+    return f"{' × '.join(each)} = {odds(score.p)}" if score.tokens[1:] else next(each)

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
+from willviz.core import facts
 from willviz.ui import theme
 
 # Each control character becomes one visible character, so offsets into the text still hold.
@@ -73,7 +74,7 @@ def paragraph(text: str, face: Face, width: float, marks: tuple[Mark, ...] = ())
     option.setTabStopDistance(4 * width_of(" ", face))
     layout.setTextOption(option)
     layout.setCacheEnabled(True)
-    layout.setFormats([_format(text, mark) for mark in marks])
+    layout.setFormats([format_range(text, mark) for mark in marks])
     widest = height = 0.0
     layout.beginLayout()
     while (line := layout.createLine()).isValid():
@@ -84,7 +85,7 @@ def paragraph(text: str, face: Face, width: float, marks: tuple[Mark, ...] = ())
     return Paragraph(layout, widest, height)
 
 
-def _format(text: str, mark: Mark) -> QTextLayout.FormatRange:
+def format_range(text: str, mark: Mark) -> QTextLayout.FormatRange:
     look = QTextCharFormat()
     if mark.colour:
         look.setForeground(QColor(mark.colour))
@@ -113,6 +114,7 @@ class Sketch:
         self.width, self.height = width, height
         self.words: list[str] = []  # all that it says, for screen readers
         self.hits: list[Hit] = []
+        self._prose: list[tuple[QPointF, Paragraph]] = []
         self._strokes: list[tuple[float, float, Callable[[QPainter], object]]] = []
 
     def paint(self, painter: QPainter, top: float, bottom: float) -> None:
@@ -123,6 +125,16 @@ class Sketch:
 
     def hit_at(self, point: QPointF) -> Hit | None:
         return next((hit for hit in reversed(self.hits) if hit.rect.contains(point)), None)
+
+    def word_at(self, point: QPointF) -> str:
+        for corner, text in self._prose:
+            layout, inside = text.layout, point - corner
+            for line in map(layout.lineAt, range(layout.lineCount())):
+                if line.naturalTextRect().adjusted(0, 0, 0, 1).contains(inside):
+                    units = line.xToCursor(inside.x())  # Qt counts in UTF-16 units
+                    before = layout.text().encode("utf-16-le")[: 2 * units]
+                    return facts.word_at(layout.text(), len(before.decode("utf-16-le", "ignore")))
+        return ""
 
     def on(
         self, rect: QRectF, click: Callable[[], object] | None, tip: str = "", name: str = ""
@@ -201,4 +213,5 @@ class Sketch:
             text.layout.draw(painter, QPointF(x, y))
 
         self.words.append(text.layout.text())
+        self._prose.append((QPointF(x, y), text))
         self._strokes.append((y, y + text.height, stroke))

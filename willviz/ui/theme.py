@@ -24,6 +24,7 @@ class Theme:
     cut: str
     unsure: str  # the tint of an unlikely token
     pointer: str  # the ring around what a lesson points at
+    watch: str  # the watched fact
     system: str
     user: str
     assistant: str
@@ -56,6 +57,7 @@ LIGHT = Theme(
     cut="#c4391a",
     unsure="#f0ac1e",
     pointer="#d6218f",
+    watch="#c81e82",
     system="#9a6fe0",
     user="#0068a8",
     assistant="#0aa27a",
@@ -72,6 +74,7 @@ DARK = Theme(
     cut="#ff8a6b",
     unsure="#96690a",
     pointer="#ff6fc4",
+    watch="#ff7ac6",
     system="#c0a2f5",
     user="#3d97e0",
     assistant="#2fc59b",

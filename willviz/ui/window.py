@@ -88,7 +88,7 @@ class Window(QWidget):
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
         self.next_token, self.cache, self.budget = board.next_token, board.cache, board.budget
         self.composer, self.turns, self.panes = board.composer, board.turns, board.panes
-        for pane in self.panes:
+        for pane in (*self.panes, board.attention, board.causes):
             pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
         self.menus = Menus(self)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)

@@ -8,14 +8,16 @@ from PySide6.QtCore import QRectF
 from willviz.app.exploring import GoToTurn, Select
 from willviz.app.moment import Answer, Moment
 from willviz.app.outline import Row
+from willviz.app.shading import shading_at
 from willviz.app.state import Spot
 from willviz.app.talking import Choose, Regenerate
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.facts import mentions
 from willviz.core.prompt import OPEN
 from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 from willviz.core.units import plural
-from willviz.ui import phrases, theme
+from willviz.ui import marking, phrases, theme
 from willviz.ui.panes.comparison import label
 from willviz.ui.panes.listing import EditBlock
 from willviz.ui.sketch import BODY, SMALL, STRONG, TINY, Sketch, elide, paragraph
@@ -33,9 +35,10 @@ class Bubbles:
         dispatch: Dispatch,
         edit: EditBlock,
         start: Callable[[], None],
+        explain: Callable[[], None],
         unfolded: bool,
     ) -> None:
-        self._start = start
+        self._start, self._explain, self._fact = start, explain, moment.state.inquiry.fact
         self._moment, self._dispatch, self._edit = moment, dispatch, edit
         self._unfolded, self._colours = unfolded, theme.current()
 
@@ -49,7 +52,7 @@ class Bubbles:
         rect = self._bubble(
             sketch,
             block,
-            phrases.shortened(without_reasoning(block).text, most),
+            marking.excerpt(without_reasoning(block).text, most, self._fact),
             row.source,
             row.dropped,
         )
@@ -106,6 +109,7 @@ class Bubbles:
         )
         face, ink = (STRONG, colours.legible(colours.system)) if saved else (TINY, colours.muted)
         text = "✓ Memory updated" if saved else elide(text, TINY, sketch.width - 44)
+        ink = colours.legible(colours.watch) if mentions(block.text, self._fact) else ink
         rect = sketch.text(6, 1, text, face, ink)
         sketch.on(rect, partial(self._select, row.source), phrases.shortened(block.text, 400))
         sketch.height = 20
@@ -139,10 +143,13 @@ class Bubbles:
 
     def _bubble(self, sketch: Sketch, block: Block, text: str, source: int, faded: bool) -> QRectF:
         colours, width = self._colours, sketch.width
-        lines = paragraph(text.strip() or " ", BODY, width - 62)
+        text = text.strip() or " "
+        lines = paragraph(text, BODY, width - 62, marking.watched(text, self._fact, faded))
         size = lines.width + 22
         rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
         fill = colours.wash(colours.of(block), 0.05 if faded else 0.14)
+        if self._moment.state.inquiry.blaming:
+            fill = marking.heat(0.6 * shading_at(self._moment).blocks.get(source, 0), fill)
         border = colours.ink if self._moment.selected == source else ""
         sketch.box(rect, fill, border, radius=11, weight=1.5)
         sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)
@@ -167,9 +174,8 @@ class Bubbles:
         pair = [mine, beside] if older else [beside, mine]
         width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
         words = [self._words(answer) for answer in pair]
-        texts = [
-            paragraph(phrases.shortened(text.strip(), most), BODY, width - 18) for text, _ in words
-        ]
+        shown = (marking.excerpt(text.strip(), most, self._fact) for text, _ in words)
+        texts = [paragraph(t, BODY, width - 18, marking.watched(t, self._fact)) for t in shown]
         height = max(text.height for text in texts) + 47
         for index, answer in enumerate(pair):
             rect = QRectF(index * (width + 6), 0, width, height)
@@ -192,6 +198,8 @@ class Bubbles:
         sketch.height += 20
         if moment.state.live or moment.state.gesture == "drag":
             return
+        if answer and answer.call and answer.call.stop not in (None, "tool_call"):
+            x = sketch.link(x, y, "Why?", self._explain, "Measure why it remembered, or forgot")
         again = partial(self._dispatch, Regenerate(moment.turn))
         x = sketch.link(
             x, y, "Regenerate" if answer else "Ask now", again, "Ask the question again"

@@ -9,10 +9,12 @@ from willviz.app.moment import Moment
 from willviz.core.units import plural
 from willviz.ui import theme
 from willviz.ui.canvas import Canvas
+from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.panes.budget_bar import BudgetBar
 from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.recall import RecallCurve
 from willviz.ui.sketch import SMALL, STRONG, Sketch, width_of
-from willviz.ui.widgets import Dispatch, button
+from willviz.ui.widgets import Dispatch, button, fill
 
 _CAPTION = (
     "The prompt and the reply share one budget. Drag the handle, and the oldest turns drop out."
@@ -55,14 +57,26 @@ class BudgetPane(Pane):
         self.subheader.addWidget(self.summary, 1)
         self.subheader.addWidget(self.offer)
         self.bar = BudgetBar(dispatch)
-        self.body.addWidget(self.bar)
+        self.recall = RecallCurve(dispatch, self.bar, self.choose_fact)
+        self.watch = button(
+            "Watch a fact…", self.choose_fact, "small", "Plot a fact's odds against the budget"
+        )
+        self.subheader.addWidget(self.watch)
+        fill(self.body, self.recall, self.bar)
+        self._moment: Moment | None = None
         self._offered = 0
 
     def _take_offer(self) -> None:
         self.dispatch(SetCeiling(self._offered))
 
+    def choose_fact(self) -> None:
+        if self._moment:
+            WatchDialog(self, self._moment, self.dispatch).open()
+
     def show_moment(self, moment: Moment) -> None:
-        state = moment.state
+        self._moment, state = moment, moment.state
+        self.recall.show_moment(moment)
+        self.watch.setVisible(bool(state.chat.nodes) and not state.inquiry.fact)
         inputs = (
             moment.prompt,
             moment.settings,
@@ -71,6 +85,7 @@ class BudgetPane(Pane):
             state.cursor,
             state.settings,
             state.abandoned,
+            state.inquiry.fact,
         )
         if not self.changed(inputs, state.ceiling, state.gesture, state.ruler, state.engine.info):
             return
@@ -127,10 +142,10 @@ def _draw_sum(moment: Moment, width: float, height: float) -> Sketch:
         fills = [""] if "reply" in name else keys.get(name, [colours.system])
         if index:
             x = sketch.text(x + 7, 3, "+", SMALL, colours.muted).right() + 7
-        for at, fill in enumerate(fills):
-            border = colours.ink if name == "this message" else "" if fill else colours.assistant
+        for at, key in enumerate(fills):
+            border = colours.ink if name == "this message" else "" if key else colours.assistant
             sketch.box(
-                QRectF(x + 11 * at / len(fills), 5, 11 / len(fills), 11), fill, border, 2, 1.5
+                QRectF(x + 11 * at / len(fills), 5, 11 / len(fills), 11), key, border, 2, 1.5
             )
         x = sketch.text(x + 15, 3, f"{count:,}", STRONG, colours.ink).right() + width_of(" ", SMALL)
         x = sketch.text(x, 3, name, SMALL, colours.muted).right()

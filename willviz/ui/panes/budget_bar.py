@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider
 
+from willviz.app import sightings
 from willviz.app.exploring import Drag, DragByCut, Release, SelectPosition
 from willviz.app.moment import Moment
 from willviz.app.state import Action
@@ -174,6 +175,9 @@ class BudgetBar(QAbstractSlider):
                 colours.legible(colours.assistant),
                 "centre",
             )
+        for position in sightings.positions(prompt, moment.call, moment.state.inquiry.fact):
+            copy = QRectF(self.x_of(position + 0.5) - 4, _TOP + _HEIGHT / 2 - 4, 8, 8)
+            sketch.box(copy, colours.watch, colours.card, 4, 1.5)
         if moment.selected is not None and moment.selected in prompt.starts:
             start = prompt.starts[moment.selected]
             stop = (

@@ -59,7 +59,9 @@ class CachePane(Pane):
         cells, state = cells_at(moment), moment.state
         self._modes[state.settings.cache].setChecked(True)
         self.wipe.setEnabled(state.engine.cells > 0)
-        if not self.changed(cells, moment.prompt, state.cursor, state.settings.cache):
+        if not self.changed(
+            cells, moment.prompt, state.cursor, state.inquiry.fact, state.settings.cache
+        ):
             return
         self.grid.show_cells(cells, moment)
         model, call = cells.model, cells.call

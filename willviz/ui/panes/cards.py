@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
+from os.path import commonprefix
 
 from PySide6.QtCore import QRectF
 
 from willviz.app.exploring import Select, ShowSummary
 from willviz.app.moment import Moment
 from willviz.app.outline import Row
+from willviz.app.shading import shading_at
 from willviz.app.state import Spot
 from willviz.core.calls import whole_characters
 from willviz.core.prompt import OPEN, SUMMARY, Part
 from willviz.core.units import plural
-from willviz.ui import phrases, theme
+from willviz.ui import marking, phrases, theme
 from willviz.ui.panes.chips import LEFT, RIGHT, flow, legend, reply_chips, token_chips
 from willviz.ui.panes.listing import Commands
 from willviz.ui.sketch import CODE, SMALL_CODE, TINY, Mark, Sketch, elide, paragraph, width_of
@@ -36,15 +38,18 @@ class Cards:
         self._commands = commands
         self._moment, self._dispatch = moment, dispatch
         self._as_tokens, self._unfolded, self._colours = as_tokens, unfolded, theme.current()
+        self._fact, self._shading = moment.state.inquiry.fact, shading_at(moment)
 
     def block(self, row: Row, width: float) -> Sketch:
         moment, colours, sketch = self._moment, self._colours, Sketch(width)
         part = moment.part(row.source)
         notes = phrases.card_notes(moment, row.source, row.dropped)
+        if row.source in self._shading.notes:
+            notes = [notes[0], self._shading.notes[row.source]]
         sketch.on(
             area := QRectF(0, 0, width, 0), self._selecting(Spot(row.source)), name=part.block.text
         )
-        y = self._header(sketch, part, " · ".join(filter(None, notes)), row.dropped)
+        y = self._header(sketch, row.source, " · ".join(filter(None, notes)), row.dropped)
         if self._as_tokens and part.ids and not row.dropped:
             y = flow(sketch, y + 2, token_chips(moment, self._dispatch, row.source, part), True)
         else:
@@ -53,9 +58,11 @@ class Cards:
         role = colours.of(part.block)
         stripe = colours.wash(role, 0.35) if row.dropped else role
         sketch.box(QRectF(0, 0, 4, area.height()), stripe, radius=2, under=True)
+        # Shaded tokens need a paler block behind them.
+        heat = self._shading.blocks.get(row.source, 0) * (0.16 if self._shading.tokens else 0.55)
         sketch.box(
             area,
-            colours.wash(role, 0.02 if row.dropped else 0.08),
+            marking.heat(heat, colours.wash(role, 0.02 if row.dropped or heat else 0.08)),
             colours.ink if moment.selected == row.source else "",
             weight=1.5,
             hatch=colours.wash(role, 0.14) if row.dropped else "",
@@ -86,10 +93,11 @@ class Cards:
         moment, colours, sketch = self._moment, self._colours, Sketch(width)
         part, answer = moment.part(OPEN), moment.answer
         note = "more amber, less sure" if moment.steps else "the model writes here"
+        note = self._shading.notes.get(OPEN, note)
         if answer and not answer.call:
             note = f"reply: {phrases.not_generated(answer.block)}"
         tokens = f" · {plural(part.tokens, 'marker token')}" if part.ids else ""
-        y = self._header(sketch, part, note + tokens, False) + 2
+        y = self._header(sketch, OPEN, note + tokens, False) + 2
         if self._as_tokens:
             y = flow(sketch, y, token_chips(moment, self._dispatch, OPEN, part), True)
         if moment.steps:
@@ -116,18 +124,26 @@ class Cards:
     def _selecting(self, spot: Spot) -> Callable[[], None]:
         return partial(self._dispatch, Select(spot))
 
-    def _header(self, sketch: Sketch, part: Part, note: str, faded: bool) -> float:
+    def _heat(self, source: int) -> list[Mark]:
+        start = self._moment.prompt.starts.get(source)
+        return (
+            [] if start is None else marking.heated(self._moment.part(source), start, self._shading)
+        )
+
+    def _header(self, sketch: Sketch, source: int, note: str, faded: bool) -> float:
         """The opening marker, with the role's name picked out, and a note on the right."""
+        part = self._moment.part(source)
         colours, role = self._colours, part.block.role
         room = sketch.width - LEFT - RIGHT
         note = elide(note, TINY, room - 60, left=True)
         taken = sketch.text(sketch.width - RIGHT, 5, note, TINY, colours.muted, "right").width()
         text = "" if self._as_tokens else part.opener.replace("\n", "↵")
+        heat = marking.within(self._heat(source), 0, len(text))
         if role not in text:
-            text = f"{role} {text}"
+            text, heat = f"{role} {text}", marking.within(heat, -len(role) - 1, len(text))
         at = text.index(role)
         ink = colours.muted if faded else colours.legible(colours.role(role))
-        marks = (Mark(at, at + len(role), ink, bold=True),)
+        marks = (*heat, Mark(at, at + len(role), ink, bold=True))
         beside = width_of(text, SMALL_CODE) + 12 < room - taken
         lines = paragraph(text, SMALL_CODE, room, marks)
         top = 5 if beside else 20
@@ -138,13 +154,19 @@ class Cards:
         moment, colours = self._moment, self._colours
         whole = (
             self._unfolded
-            or row.source in (moment.selected, SUMMARY)
+            or row.source in (moment.selected, SUMMARY, *self._shading.darkest)
             or row.source >= moment.newest
         )
         most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
-        body = phrases.shortened(part.body, most)
+        body = marking.excerpt(part.body, most, self._fact)
         text = body + _UNBROKEN.join(part.closer.replace("\n", "↵"))
         marks = [Mark(len(body), len(text), colours.muted)]
+        watched = marking.watched(body, self._fact, row.dropped)
+        if self._shading.tokens and not row.dropped:
+            marks += self._heat_of_body(row.source, body, len(text))
+            ink = colours.legible(colours.watch)  # its background has to show its attention
+            watched = tuple(mark._replace(colour=ink, background="") for mark in watched)
+        marks += watched
         spot = moment.state.cursor.spot
         if spot and spot.source == row.source and spot.offset is not None and body == part.body:
             ends = whole_characters(part.pieces[: spot.offset + 1])
@@ -155,3 +177,12 @@ class Cards:
         lines = paragraph(text, CODE, sketch.width - LEFT - RIGHT, tuple(marks))
         sketch.write(LEFT, y, lines, colours.muted if row.dropped else colours.ink)
         return y + lines.height
+
+    def _heat_of_body(self, source: int, body: str, end: int) -> list[Mark]:
+        """The closing marker is shaded as one, since joiners are drawn between its letters."""
+        part, heat = self._moment.part(source), self._heat(source)
+        start, stop = len(part.opener), len(part.opener) + len(part.body)
+        shown = len(commonprefix([body, part.body]))
+        closer = marking.within(heat, stop, stop + 1)
+        marks = marking.within(heat, start, start + shown)
+        return marks + [mark._replace(start=len(body), stop=end) for mark in closer]

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from willviz.app import sightings
 from willviz.app.cells import Cells
 from willviz.app.exploring import SelectPosition
 from willviz.app.moment import Moment
@@ -88,6 +89,7 @@ class CellGrid(QWidget):
         self._dispatch = dispatch
         self.cells: Cells | None = None
         self._selected = range(0)
+        self.watched: list[int] = []
         self._shared = 0  # the cells that hold the same tokens as the prompt in view
 
     def show_cells(self, cells: Cells, moment: Moment) -> None:
@@ -104,6 +106,9 @@ class CellGrid(QWidget):
                 if moment.selected == OPEN
                 else start + prompt.parts[moment.selected].tokens
             )
+        call, fact = cells.call, moment.state.inquiry.fact
+        copies = sightings.positions(call.prompt, call, fact) if call else []
+        self.watched = [position for position in copies if position < cells.held]
         self._selected = range(start, min(stop, self._shared))
         self.update()
 
@@ -135,6 +140,9 @@ class CellGrid(QWidget):
         target = QRectF(0, 0, min(self.width(), image.width() / ratio), image.height() / ratio)
         with QPainter(self) as painter:
             painter.drawImage(target, image)
+            for position in self.watched:
+                cell = self.cell_rect(position).adjusted(-1, -1, 0, 0)
+                painter.fillRect(cell, QColor(theme.current().watch))
             painter.setPen(QPen(QColor(theme.current().ink), 1.5))
             for line, column, count in _lines(self._selected, columns):
                 first = line * columns + column

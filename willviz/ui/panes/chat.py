@@ -7,12 +7,16 @@ from PySide6.QtWidgets import QWidget
 
 from willviz.app.moment import Moment
 from willviz.app.outline import Row, chat_rows
+from willviz.app.shading import shading_at
 from willviz.app.talking import Undo
+from willviz.app.watching import Explain, guess_fact
 from willviz.core.prompt import EXAMPLES, RECALLED
 from willviz.core.units import plural
 from willviz.ui import phrases
+from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.panes.bubbles import Bubbles
 from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
+from willviz.ui.panes.verdict import draw_verdict, verdict_on
 from willviz.ui.panes.welcome import welcome
 from willviz.ui.sketch import Sketch
 from willviz.ui.widgets import Dispatch, button, fill
@@ -24,6 +28,7 @@ class ChatPane(ListingPane):
     ) -> None:
         super().__init__("What you see", "The chat, as an app shows it.", dispatch, edit)
         self._start = start
+        self._verdict: object = None
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
         self.body.addWidget(self.list, 1)
@@ -40,6 +45,9 @@ class ChatPane(ListingPane):
             moment.answer,
             moment.beside,
             state.cursor,
+            state.inquiry.fact,
+            verdict := verdict_on(moment),
+            shading_at(moment),
         )
         status = (
             state.gesture,
@@ -58,16 +66,34 @@ class ChatPane(ListingPane):
             "" if not turns else f"{where} · {unsent:,} not sent" if unsent else where,
             "cut" if unsent else "muted",
         )
-        bubbles = Bubbles(moment, self.dispatch, self.edit, self._start, self.unfold.isChecked())
+        unfolded = self.unfold.isChecked()
+        bubbles = Bubbles(moment, self.dispatch, self.edit, self._start, self.explain, unfolded)
         rows = chat_rows(moment, self.unfold.isChecked())
         self.show_rows(moment, rows, partial(self._draw, moment, bubbles))
+        if verdict != self._verdict:
+            self._verdict = verdict
+            self.list.follow()
+
+    def explain(self) -> None:
+        """Asks for the fact first, if none is watched and the question suggests none."""
+        moment = self.moment
+        if moment and moment.call and not (moment.state.inquiry.fact or guess_fact(moment)):
+            self._choose_fact()
+        else:
+            self.dispatch(Explain())
+
+    def _choose_fact(self) -> None:
+        if self.moment:
+            WatchDialog(self, self.moment, self.dispatch, explain=True).open()
 
     def _draw(self, moment: Moment, bubbles: Bubbles, row: Row, width: float) -> Sketch:
         match row.kind:
             case "block":
                 return bubbles.message(row, width)
             case "answer":
-                return bubbles.answer(width)
+                sketch = bubbles.answer(width)
+                draw_verdict(sketch, moment, self.dispatch, self._choose_fact)
+                return sketch
             case "later":
                 return bubbles.later(row.size, width)
             case "cut":
@@ -75,7 +101,9 @@ class ChatPane(ListingPane):
             case "fold":
                 filler = all(b.origin == "filler" for b in moment.history[row.source : row.stop])
                 turns = plural(row.size, "filler turn" if filler else "more turn")
-                return self.fold_row(row, width, f"{turns}{' not sent' * row.dropped}", True)
+                return self.fold_row(
+                    moment, row, width, f"{turns}{' not sent' * row.dropped}", True
+                )
         return welcome(width)
 
 

@@ -9,12 +9,14 @@ from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.exploring import GoToStep, Select
 from willviz.app.moment import Moment
+from willviz.app.shading import Shading, shading_at
 from willviz.app.state import Spot
 from willviz.core.calls import whole_characters
+from willviz.core.facts import token_mentions
 from willviz.core.prompt import Part
 from willviz.core.reasoning import UNTHINK, has_reasoning
 from willviz.core.units import percent, plural, visible
-from willviz.ui import theme
+from willviz.ui import marking, theme
 from willviz.ui.sketch import CODE, Face, Sketch, elide, width_of
 from willviz.ui.widgets import Dispatch
 
@@ -33,23 +35,29 @@ class Chip(NamedTuple):
     tip: str
     breaks: bool = False
     underline: Literal["", "solid", "dashed"] = ""
+    watched: bool = False
 
 
 def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> Iterable[Chip]:
     colours, spot = theme.current(), moment.state.cursor.spot
     content = colours.wash(colours.of(part.block), 0.24)
-    start = moment.prompt.starts[source]
+    start, shading = moment.prompt.starts[source], shading_at(moment)
+    watched = token_mentions(
+        part.pieces[: part.tokens - part.tail], moment.state.inquiry.fact, part.head
+    )
     for offset in range(min(part.tokens, _MOST_CHIPS)):
         marker = not part.head <= offset < part.tokens - part.tail
         token, here = part.ids[offset], Spot(source, offset)
+        fill = colours.wash(colours.marker, 0.35) if marker else content
         yield Chip(
             visible(part.pieces[offset]),
-            str(token),
-            colours.wash(colours.marker, 0.35) if marker else content,
+            _share(shading, start + offset) or str(token),
+            marking.heat(shading.of_token(start + offset)) if shading.tokens else fill,
             colours.muted if marker else colours.ink,
             spot == here,
             partial(dispatch, Select(here)),
             f"Token {start + offset + 1:,}, id {token}{', a role marker' * marker}",
+            watched=offset in watched,
         )
     if part.tokens > _MOST_CHIPS:
         more = f"and {part.tokens - _MOST_CHIPS:,} more"
@@ -59,17 +67,25 @@ def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> 
 def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable[Chip]:
     colours = theme.current()
     focus, written = moment.focus, moment.written
-    texts = whole_characters([step.chosen.piece for step in moment.steps])
+    pieces, shading = [step.chosen.piece for step in moment.steps], shading_at(moment)
+    texts, watched = whole_characters(pieces), token_mentions(pieces, moment.state.inquiry.fact)
     for index, (step, text) in enumerate(zip(moment.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
         # The first bytes of a character are shown as a dot, and the character with its last.
         shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
         doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
         figure = "forced" if step.forced else percent(chosen.p)
+        figure = str(chosen.id) if as_tokens else figure
+        fill = (
+            "" if later else colours.faint if step.forced else colours.wash(colours.unsure, doubt)
+        )
+        if shading.tokens:
+            position = moment.prompt.tokens + index
+            fill, figure = marking.heat(shading.of_token(position)), _share(shading, position)
         yield Chip(
             visible(chosen.piece) if as_tokens else shown or "·",
-            str(chosen.id) if as_tokens else figure,
-            "" if later else colours.faint if step.forced else colours.wash(colours.unsure, doubt),
+            figure,
+            fill,
             colours.marker if later else colours.ink,
             index == focus,
             partial(dispatch, GoToStep(index)),
@@ -78,7 +94,12 @@ def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable
             + ", limited by the grammar" * step.constrained,
             breaks=text.endswith("\n"),
             underline="solid" if step.forced else "dashed" if step.constrained else "",
+            watched=index in watched and not later,
         )
+
+
+def _share(shading: Shading, position: int) -> str:
+    return f"{shading.shares[position]:.1%}" if position < len(shading.shares) else ""
 
 
 def legend(moment: Moment) -> str:
@@ -109,8 +130,10 @@ def flow(sketch: Sketch, y: float, chips: Iterable[Chip], figures: bool) -> floa
         if x + width > right and x > LEFT:
             x, y = LEFT, y + pitch
         rect = QRectF(x, y, width, 19)
-        sketch.box(rect, chip.fill, colours.ink if chip.outlined else "", 4, 1.5)
-        sketch.text(x + width / 2, y + 2.5, text, CODE, chip.ink, "centre")
+        border = colours.ink if chip.outlined else colours.watch if chip.watched else ""
+        sketch.box(rect, chip.fill, border, 4, 1.5)
+        ink = colours.legible(colours.watch) if chip.watched else chip.ink
+        sketch.text(x + width / 2, y + 2.5, text, CODE._replace(bold=chip.watched), ink, "centre")
         if chip.underline:
             ends = QPointF(x + 1, y + 18.5), QPointF(x + width - 1, y + 18.5)
             sketch.rule(*ends, colours.ink, dashed=chip.underline == "dashed")

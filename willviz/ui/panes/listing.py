@@ -11,14 +11,17 @@ from willviz.app.choosing import SetMark
 from willviz.app.exploring import Select
 from willviz.app.moment import Moment
 from willviz.app.outline import Row
+from willviz.app.shading import shading_at
+from willviz.app.sightings import blocks_with
 from willviz.app.state import Spot
+from willviz.app.watching import Watch
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt import OPEN
-from willviz.ui import theme
+from willviz.ui import marking, theme
 from willviz.ui.canvas import RowList
 from willviz.ui.panes.pane import Pane
 from willviz.ui.sketch import SMALL, STRONG, Sketch, elide
-from willviz.ui.widgets import Dispatch, button
+from willviz.ui.widgets import Dispatch, button, no_mnemonic
 
 EditBlock = Callable[[int], None]  # by source
 Commands = list[tuple[str, Callable[[], object]]]
@@ -33,6 +36,7 @@ class ListingPane(Pane):
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
         self.list.moved.connect(self._move_selection)
+        self.list.picked.connect(self._watch)
         self.list.entered.connect(self._offer_for_selection)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._offer_menu)
@@ -75,11 +79,19 @@ class ListingPane(Pane):
                 commands.append((undo if now == mark else do, partial(self.dispatch, action)))
         return commands
 
+    def _watch(self, word: str) -> None:
+        self.dispatch(Select(None))
+        self.dispatch(Watch(word))
+
     def select(self, source: int) -> None:
         self.dispatch(Select(Spot(source)))
 
-    def fold_row(self, row: Row, width: float, text: str, centred: bool) -> Sketch:
-        sketch = Sketch(width, 22)
+    def fold_row(self, moment: Moment, row: Row, width: float, text: str, centred: bool) -> Sketch:
+        sketch, fact = Sketch(width, 22), moment.state.inquiry.fact
+        if hidden := sum(row.source <= s < row.stop for s in blocks_with(moment.chat, fact)):
+            text += f" · “{fact}” in {hidden}"
+        if strength := shading_at(moment).of_run(row.source, row.stop):
+            sketch.box(QRectF(0, 0, width, 19), marking.heat(0.55 * strength))
         text = elide(f"▸ {text}", SMALL, width - 12)
         x = width / 2 if centred else 12
         sketch.text(x, 1, text, SMALL, theme.current().muted, "centre" if centred else "left")
@@ -117,6 +129,8 @@ class ListingPane(Pane):
             menu.addAction("Copy text", partial(QGuiApplication.clipboard().setText, block.text))
             for text, run in self.commands(row.source):
                 menu.addAction(text, run)
+        if word := self.list.word_at(QPointF(point)):
+            menu.addAction(no_mnemonic(f"Watch “{word}”"), partial(self._watch, word))
         menu.addAction(self.save_picture)
         menu.popup(self.list.mapToGlobal(point))
 

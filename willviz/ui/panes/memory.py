@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem
 
 from willviz.app.moment import Moment
 from willviz.app.notebook import Notebook
 from willviz.core.extras import note_block
+from willviz.core.facts import mentions
 from willviz.core.notes import Note
 from willviz.core.prompt import Prompt
 from willviz.core.units import plural
@@ -96,7 +98,8 @@ class MemoryPane(Pane):
     def show_moment(self, moment: Moment) -> None:
         notes, prompt = moment.state.notes, moment.of_chat.prompt
         sent = [source for source in prompt.extra if source in prompt.parts]
-        if not self.changed(notes, prompt.extras, sent, notes and phrases.age(notes[-1].created)):
+        fact, age = moment.state.inquiry.fact, notes and phrases.age(notes[-1].created)
+        if not self.changed(notes, prompt.extras, sent, age, fact):
             return
         self.summary.say(plural(len(notes), "note"))
         if notes[::-1] != self._notes:
@@ -109,6 +112,10 @@ class MemoryPane(Pane):
         fates = _fates(prompt)
         for index, note in enumerate(self._notes):
             if row_item := self.table.topLevelItem(index):
+                watched, colours = bool(mentions(note.text, fact)), theme.current()
+                ink = colours.legible(colours.watch) if watched else colours.ink
+                row_item.setFont(0, theme.font(12, bold=watched))
+                row_item.setForeground(0, QColor(ink))
                 row_item.setText(2, phrases.age(note.created))
                 row_item.setText(3, fates.get(note_block(note).text, "not sent"))
 

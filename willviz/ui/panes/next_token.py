@@ -3,24 +3,24 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent
 
-from willviz.app.exploring import GoToStep
 from willviz.app.moment import Moment
 from willviz.app.talking import Force
+from willviz.app.watching import ShowAttention
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.units import tenths_of_percent, visible
 from willviz.ui import phrases, theme
 from willviz.ui.canvas import Canvas
+from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.reply_plot import ReplyPlot
+from willviz.ui.panes.watch_line import WatchLine
 from willviz.ui.sketch import SMALL, SMALL_CODE, TINY, Sketch, elide, paragraph
 from willviz.ui.widgets import Dispatch, button
 
 _CAPTION = "The model gives odds for every token."
-_FEWEST_SLOTS = 24
 
 
 class OddsBars(Canvas):
@@ -29,7 +29,7 @@ class OddsBars(Canvas):
     def __init__(self, dispatch: Dispatch) -> None:
         super().__init__("The likeliest next tokens")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setMinimumHeight(12 * 13)
+        self.setMinimumHeight(12 * 12)
         self._dispatch = dispatch
         self._choices: list[Choice] = []
         self._index = self._pointer = 0
@@ -124,70 +124,44 @@ class OddsBars(Canvas):
             event.ignore()
 
 
-class ReplyPlot(pg.PlotWidget):  # type: ignore[misc]
-    """The probability of each token that was written."""
-
-    def __init__(self, dispatch: Dispatch) -> None:
-        super().__init__(enableMenu=False)
-        self._dispatch = dispatch
-        self.setAccessibleName("Probability along the reply")
-        self.setToolTip("The odds of each token along the reply. Click one to see its rivals.")
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setFixedHeight(44)
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.hideAxis("bottom")
-        self.setYRange(-0.2, 1.2, padding=0)
-        axis = self.getAxis("left")
-        axis.setTicks([[(0, "0"), (1, "100%")]])
-        axis.setStyle(tickFont=theme.font(10), tickLength=0, hideOverlappingLabels=False)
-        axis.setWidth(38)
-        self.bars = pg.BarGraphItem(x=[], height=[], width=0.8, pen=pg.mkPen(None))
-        self._focus = pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None))
-        for item in (self._focus, self.bars):
-            self.addItem(item)
-        self._colours: theme.Theme | None = None
-
-    def show_steps(self, steps: tuple[Step, ...], focus: int | None) -> None:
-        if (colours := theme.current()) != self._colours:
-            self._colours = colours
-            self.setBackground(colours.card)
-            self.getAxis("left").setPen(colours.card)
-            self.getAxis("left").setTextPen(colours.muted)
-            self.bars.setOpts(brush=colours.assistant)
-            self._focus.setOpts(brush=colours.wash(colours.unsure, 0.6))
-        heights = np.array([step.chosen.p for step in steps])
-        self.bars.setOpts(x=np.arange(len(steps)), height=heights)
-        marked = [] if focus is None else [focus]
-        self._focus.setOpts(x=marked, y0=-0.1, height=[1.2] * len(marked))
-        self.setXRange(-0.6, max(len(steps), _FEWEST_SLOTS) - 0.4, padding=0)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint()))
-        self._dispatch(GoToStep(round(point.x())))
-
-
 class NextTokenPane(Pane):
     def __init__(self, dispatch: Dispatch, change_sampling: Callable[[], None]) -> None:
         super().__init__("Next token", _CAPTION, dispatch)
         self.sampling = button("", change_sampling, "small", "Temperature, top-k, top-p and seed")
         self.subheader.addWidget(self.sampling)
+        self.attention = button(
+            "Attention",
+            lambda: dispatch(ShowAttention(True)),
+            "flat",
+            "See which earlier tokens the model looked at here",
+        )
+        self.header.addWidget(self.attention)
         self.bars, self.plot = OddsBars(dispatch), ReplyPlot(dispatch)
+        self.watch = WatchLine(self._edit_watch)
+        self._moment: Moment | None = None
         self.body.addWidget(self.bars, 1)
+        self.body.addWidget(self.watch)
         self.body.addWidget(self.plot)
         policy = self.plot.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.plot.setSizePolicy(policy)
 
+    def _edit_watch(self) -> None:
+        if self._moment:
+            WatchDialog(self, self._moment, self.dispatch).open()
+
     def show_moment(self, moment: Moment) -> None:
+        self._moment, fact = moment, moment.state.inquiry.fact
+        self.watch.show_moment(moment)
         focus, answer, sampling = moment.focus, moment.answer, moment.state.settings.sampling
         self.sampling.setText(
             "Sampling…" if sampling.greedy else f"Temperature {sampling.temperature:g}"
         )
         waiting = phrases.activity(moment) if moment.turn is not None else ""
-        if not self.changed(moment.steps, focus, waiting, answer and not answer.call):
+        if not self.changed(moment.steps, focus, waiting, answer and not answer.call, fact):
             return
         self.plot.setVisible(focus is not None)
+        self.attention.setVisible(focus is not None)
         if focus is None or moment.call is None:
             self.summary.say("")
             self.caption.say(_CAPTION)
@@ -205,4 +179,4 @@ class NextTokenPane(Pane):
         self.summary.say(f"after: {before}" if focus else "the first of the reply")
         self.caption.say("The model's odds here." + " Click one to force it." * (not moment.main))
         self.bars.show_step(focus, moment.steps[focus], moment.call.settings.sampling.describe())
-        self.plot.show_steps(moment.steps, focus)
+        self.plot.show_steps(moment.steps, focus, fact)

@@ -3,17 +3,18 @@
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QButtonGroup, QPlainTextEdit, QStackedLayout
+from PySide6.QtWidgets import QButtonGroup, QPlainTextEdit, QStackedLayout, QTextEdit
 
 from willviz.app.exploring import ShowSummary
 from willviz.app.moment import Moment
 from willviz.app.outline import Row, stack_rows
+from willviz.app.shading import PLAIN, shading_at
 from willviz.core.prompt import EXAMPLES, OPEN
 from willviz.core.units import plural, visible
-from willviz.ui import theme
+from willviz.ui import marking, theme
 from willviz.ui.panes.cards import Cards
 from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
-from willviz.ui.sketch import Sketch
+from willviz.ui.sketch import Sketch, format_range
 from willviz.ui.widgets import Dispatch, button
 
 _CAPTION = "All of it is sent again for every reply."
@@ -65,7 +66,8 @@ class StackPane(ListingPane):
         self.moment, state, prompt = moment, moment.state, moment.prompt
         view = next(name for name, choice in self.views.items() if choice.isChecked())
         inputs = (prompt, moment.chat, moment.answer, state.cursor, state.ruler, state.gesture)
-        if not self.changed(inputs, view, self.unfold.isChecked(), state.engine.status):
+        marks = (state.inquiry.fact, shading_at(moment))
+        if not self.changed(inputs, marks, view, self.unfold.isChecked(), state.engine.status):
             return
         blocks = plural(len(prompt.stack), "block")
         self.summary.say(f"{plural(prompt.tokens, 'token')} · {blocks}  " if moment.counted else "")
@@ -79,12 +81,23 @@ class StackPane(ListingPane):
             if self._raw_text != prompt.text:
                 self._raw_text = prompt.text
                 self.raw.setPlainText(prompt.text)
+            self._mark_raw(state.inquiry.fact)
             return
         cards = Cards(
             moment, self.dispatch, self.commands, view == "Tokens", self.unfold.isChecked()
         )
         rows = stack_rows(moment, self.unfold.isChecked())
         self.show_rows(moment, rows, partial(self._draw, moment, cards))
+
+    def _mark_raw(self, fact: str) -> None:
+        selections = []
+        for mark in marking.watched(self._raw_text, fact):
+            span, cursor = format_range(self._raw_text, mark), self.raw.textCursor()
+            cursor.setPosition(span.start)
+            cursor.setPosition(span.start + span.length, cursor.MoveMode.KeepAnchor)
+            selections.append(selection := QTextEdit.ExtraSelection())
+            selection.cursor, selection.format = cursor, span.format
+        self.raw.setExtraSelections(selections)
 
     def _draw(self, moment: Moment, cards: Cards, row: Row, width: float) -> Sketch:
         if row.kind == "cut":
@@ -101,7 +114,7 @@ class StackPane(ListingPane):
                 text = plural(row.size, "note") + " left out" * row.dropped
             if moment.counted:
                 text += f" · {plural(moment.tokens_of(sources), 'token')}"
-            return self.fold_row(row, width, text, False)
+            return self.fold_row(moment, row, width, text, False)
         return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
 
 
@@ -114,6 +127,8 @@ def _caption(moment: Moment) -> str:
         if spot.offset < part.tokens:
             piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
             return f"Token {position + 1:,} is “{piece}”, id {token}."
+    if (shading := shading_at(moment)) is not PLAIN:
+        return f"More amber: {'more attention' if shading.tokens else 'the reply owes it more'}."
     if moment.main:
         return "A separate call, to sum up the dropped turns."
     if moment.model and moment.history and moment.history[0].origin == "imported":

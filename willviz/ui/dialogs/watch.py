@@ -1,0 +1,54 @@
+"""Asks which fact to watch, and after which words."""
+
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from willviz.app.curve import curve_at
+from willviz.app.moment import Moment
+from willviz.app.watching import Explain, Watch, guess_fact
+from willviz.core.facts import LONGEST
+from willviz.ui.dialogs.dialog import Dialog
+from willviz.ui.widgets import Dispatch, Text, button, fill, row
+
+_SENTENCE = (
+    "Every copy of the fact is marked, and the model is asked how likely it is to say it. You can"
+    " also double-click a word in the chat."
+)
+_STEM = "The odds are those of the fact coming straight after these words of the reply."
+
+
+class WatchDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, moment: Moment, dispatch: Dispatch, explain: bool = False
+    ) -> None:
+        super().__init__(parent.window(), "Watch a fact", _SENTENCE, 460)
+        inquiry, curve = moment.state.inquiry, curve_at(moment)
+        self._dispatch, self._explain, self._before = dispatch, explain, inquiry.fact
+        self._found = curve.stem.text if curve and curve.stem and inquiry.stem is None else None
+        self.fact = QLineEdit(inquiry.fact or guess_fact(moment), maxLength=LONGEST)
+        self.fact.setPlaceholderText("A name, a number, a few words")
+        self.stem = QLineEdit(inquiry.stem or self._found or "", maxLength=LONGEST)
+        self.stem.setPlaceholderText("Leave empty to take them from the model's own answer")
+        self.confirm = button("Explain" if explain else "Watch", self.accept, "primary")
+        self.confirm.setDefault(True)
+        form = QFormLayout()
+        for name, box in (("Fact", self.fact), ("Stem", self.stem)):
+            box.setAccessibleName(name)
+            form.addRow(name, box)
+        form.addRow("", Text(_STEM, 12, "muted"))
+        fill(self.body, form, row(None, button("Cancel", self.reject), self.confirm))
+        self.fact.textChanged.connect(self._fact_changed)
+        self.accepted.connect(self._watch)
+        self._fact_changed()
+        self.fact.selectAll()
+
+    def _fact_changed(self) -> None:
+        self.confirm.setEnabled(bool(self.fact.text().strip()))
+        if self.fact.text() != self._before and not self.stem.isModified():
+            self.stem.clear()  # it led up to another fact
+
+    def _watch(self) -> None:
+        stem = self.stem.text()
+        untouched = stem == self._found and self.fact.text() == self._before
+        self._dispatch(Watch(self.fact.text(), stem if stem.strip() and not untouched else None))
+        if self._explain:
+            self._dispatch(Explain())
