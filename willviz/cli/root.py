@@ -1,21 +1,26 @@
 """Chooses the command, and turns every way of ending into a message and an exit code."""
 
+from collections import UserDict
+from importlib import import_module
 from typing import Any
 
 import click
 
 from willviz import __version__
 from willviz.cli import terminal
-from willviz.cli.ask import ask
-from willviz.cli.compare import compare
-from willviz.cli.export import export
-from willviz.cli.inspect import inspect
-from willviz.cli.memory import memory
-from willviz.cli.models import models
 from willviz.cli.window import open_window, reject_mistyped, selftest
 from willviz.core.errors import Refusal
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
+# Each is defined in the module of the same name.
+_ELSEWHERE = ("inspect", "ask", "explain", "compare", "export", "lessons", "memory", "models")
+
+
+class _Commands(UserDict[str, Any]):
+    """Imports a command when it is looked up, so that the window doesn't wait for the others."""
+
+    def __getitem__(self, name: str) -> Any:
+        return self.data[name] or getattr(import_module(f"willviz.cli.{name}"), name)
 
 
 class _Root(click.Group):
@@ -40,7 +45,7 @@ class _Root(click.Group):
 
 @click.group(
     cls=_Root,
-    commands=[open_window, inspect, ask, compare, export, memory, models, selftest],
+    commands=_Commands(dict.fromkeys(_ELSEWHERE), open=open_window, selftest=selftest),
     subcommand_metavar="[FILE | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
