@@ -67,6 +67,8 @@ def steps(
         commands.append([*sign, image])
     if profile:
         submit: Command = ["submit", image, "--keychain-profile", profile, "--wait"]
+        if keychain := environment.get("WILLVIZ_NOTARY_KEYCHAIN"):
+            submit = [*submit, "--keychain", keychain]
         commands += [["xcrun", "notarytool", *submit], ["xcrun", "stapler", "staple", image]]
     return commands
 
