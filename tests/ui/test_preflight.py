@@ -112,7 +112,7 @@ def test_the_list_is_what_qt_links(plugin):
 
 
 def test_ci_installs_every_library():
-    script = (Path(__file__).parents[2] / ".ci/run").read_text().split()
+    script = (Path(__file__).parents[2] / "packaging/debian-packages.sh").read_text().split()
     packages = libraries("xcb") | libraries("wayland")
     assert {debian for debian, _ in packages.values()} <= set(script)
 

@@ -1,0 +1,31 @@
+"""What starting must not load."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+
+def run(code, **options):
+    return subprocess.check_output([sys.executable, "-c", code], text=True, **options).split()
+
+
+def test_the_window_starts_without_the_slow_libraries():
+    loaded = run("import sys, willviz.cli.root, willviz.ui.application; print(*sys.modules)")
+    assert not {"llama_cpp", "numpy", "pyqtgraph", "jinja2", "huggingface_hub"} & set(loaded)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="compiles a Linux library")
+def test_no_back_end_is_loaded_from_the_current_folder(tmp_path):
+    source = b'#include <stdio.h>\n__attribute__((constructor)) void ran() { puts("decoy"); }'
+    decoy = tmp_path / "libggml-cuda.so"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", decoy], input=source, check=True
+    )
+    shutil.copy(decoy, tmp_path / "libggml-cpu-best.so")
+    said = run("from willviz.engine import native; print(native.cpu_name())", cwd=tmp_path)
+    assert said[0] == "CPU" and "decoy" not in said
+    # The decoy does run when llama.cpp is left to search by itself.
+    careless = "from willviz.engine import native; native._ggml().ggml_backend_load_all()"
+    assert "decoy" in run(careless, cwd=tmp_path)
