@@ -43,8 +43,8 @@ class Score:
 
     @property
     def rank(self) -> int:
-        """Of the fact's first token. A number's leading space is a token too, and says little."""
-        return next((t for t in self.tokens if t.piece.strip()), self.tokens[0]).rank
+        """Of its lowest-ranked token, so 1 means that a greedy reply would write all of it."""
+        return max(token.rank for token in self.tokens)
 
 
 @dataclass(frozen=True, slots=True)

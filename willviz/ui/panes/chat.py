@@ -28,6 +28,7 @@ class ChatPane(ListingPane):
     ) -> None:
         super().__init__("What you see", "The chat, as an app shows it.", dispatch, edit)
         self._start = start
+        self.greets = True
         self._verdict: object = None
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
@@ -50,6 +51,7 @@ class ChatPane(ListingPane):
             shading_at(moment),
         )
         status = (
+            self.greets,
             state.gesture,
             state.wants_what_if,
             state.engine.status,
@@ -104,7 +106,7 @@ class ChatPane(ListingPane):
                 return self.fold_row(
                     moment, row, width, f"{turns}{' not sent' * row.dropped}", True
                 )
-        return welcome(width)
+        return welcome(width) if self.greets else Sketch(width, 1)
 
 
 def _cut_words(moment: Moment) -> str:

@@ -1,0 +1,131 @@
+"""Watching a fact, the recall curve, the verdict, causes and attention, in the real window."""
+
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+
+from tests.ui.driver import LEFT
+from tests.ui.test_panes import colours_in
+from willviz.app.curve import curve_at
+from willviz.app.inquiring import busy
+from willviz.app.shading import shading_at
+from willviz.app.watching import Watch
+from willviz.ui import theme
+from willviz.ui.dialogs.watch import WatchDialog
+from willviz.worker.serving import open_llama
+
+
+def measured(app):
+    return app.idle().until(
+        lambda: app.state is app.window.controller.state and not busy(app.state)
+    )
+
+
+def words(canvas):
+    return " ".join(canvas.words())
+
+
+def watch(app, fact, stem=""):
+    dialog = app.command("Watch a fact…").dialog(WatchDialog)
+    dialog.fact.setText(fact)
+    dialog.stem.setText(stem)
+    return measured(app.press(dialog.confirm))
+
+
+@pytest.fixture
+def asked(app):
+    return app.say("My name is Priya.", "One.", "Two.", "What is my name?")
+
+
+def test_a_double_clicked_word_is_marked_in_every_pane(asked):
+    window, chat = asked.window, asked.window.chat.list
+    points = (QPoint(x, y) for y in range(0, chat.height(), 6) for x in range(0, chat.width(), 9))
+    point = next(point for point in points if chat.word_at(QPointF(point)) == "Priya")
+    asked.qtbot.mousePress(chat, LEFT, pos=point)
+    asked.qtbot.mouseDClick(chat, LEFT, pos=point)
+    assert measured(asked).state.inquiry.fact == "Priya"
+    drawn = (chat, window.stack.list, window.budget.bar, window.cache.grid, window.next_token.plot)
+    for widget in drawn:
+        assert theme.current().watch in colours_in(widget), widget.accessibleName()
+    asked.press(window.stack.views["Raw"])
+    assert [each.cursor.selectedText() for each in window.stack.raw.extraSelections()] == ["Priya"]
+    assert "You are  Priya" in words(window.next_token.watch)
+    assert "rank 1" in words(window.next_token.watch)
+
+
+def test_the_curve_answers_a_drag_at_once_and_leaves_the_cache_pane_alone(asked):
+    window = asked.window
+    cells = window.cache.grid.cells
+    recall = watch(asked, "Priya").window.budget.recall
+    assert window.cache.grid.cells == cells
+    assert "4 cuts, all measured" in words(recall) and "never told: 1 in" in words(recall)
+    requests, span = asked.state.requests, curve_at(asked.moment).spans[1]
+    asked.drag((span.low + span.high) // 2, release=False)
+    assert "No idea." in words(window.chat.list) and "1 in" in words(window.next_token.watch)
+    asked.qtbot.mouseRelease(window.budget.bar, LEFT)
+    assert (asked.texts[-1], asked.state.requests) == ("No idea.", requests)
+    asked.click(recall, "Stop watching")
+    assert not recall.isVisible()
+
+
+def test_points_that_are_not_measured_look_so(asked):
+    watch(asked, "Priya").command("Pause the recall curve").say("What was my name?")
+    recall = measured(asked).window.budget.recall
+    assert "1 of 5 cuts measured" in words(recall)
+    tips = [hit.tip for _, sketch in recall.placed() for hit in sketch.hits]
+    assert sum("not measured yet" in tip for tip in tips) == 4
+    assert "all measured" in words(measured(asked.click(recall, "Resume")).window.budget.recall)
+
+
+def test_the_stem_is_shown_and_can_be_edited(asked):
+    dialog = watch(asked, "Priya").click(asked.window.next_token.watch, "watched fact").dialog()
+    assert dialog.stem.text() == "You are"
+    dialog.stem.setText("<b>It</b> is")
+    measured(asked.press(dialog.confirm))
+    assert "after “<b>It</b> is”" in words(asked.window.budget.recall)
+
+
+def test_one_click_gives_the_verdict_and_another_the_cause(asked):
+    chat, board = asked.window.chat.list, asked.window.board
+    measured(asked.click(chat, "Why?"))
+    assert "Recalled" in chat.words() and "Taken out" in chat.words()
+    measured(asked.click(chat, "Which block caused it?"))
+    assert board.causes.isVisible() and not board.cache.isVisible()
+    assert "My name is Priya." in board.causes.ranking.words()[:2]
+    assert shading_at(asked.moment).darkest == [0, 1]
+    measured(asked.drag(0).idle().click(chat, "Why?"))
+    assert "“Priya” was cut to fit the budget; put back, the model says it." in chat.words()
+    assert board.cache.isVisible() and not board.causes.isVisible()
+
+
+def test_with_nothing_to_guess_from_why_asks_for_the_fact(app):
+    dialog = app.say("Hello").click(app.window.chat.list, "Why?").dialog(WatchDialog)
+    dialog.fact.setText("Lima")
+    assert "Never said" in measured(app.press(dialog.confirm)).window.chat.list.words()
+
+
+def test_attention_shades_the_tokens_and_finds_the_fact_s_head(asked):
+    pane = asked.window.board.attention
+    measured(watch(asked, "Priya").press(asked.window.next_token.attention))
+    assert shading_at(asked.moment).tokens[0] == 1 and "The first token gets" in pane.first.text()
+    asked.press(pane.find_head).press(pane.hide_first)
+    assert asked.state.inquiry.head == (1, 2) and shading_at(asked.moment).tokens[0] == 0
+    assert shading_at(asked.moment).darkest[0] == 0
+    asked.qtbot.keyClick(pane.map, Qt.Key.Key_Left)
+    assert asked.state.inquiry.head == (0, 2)
+    asked.click(pane.map, "Layer 2, head 1")
+    assert asked.state.inquiry.head == (1, 0)
+    assert asked.press(pane.dismiss).window.next_token.isVisible()
+
+
+def test_a_message_goes_ahead_of_the_curve_on_the_real_model(launch, model_path):
+    app = launch(str(model_path), open_llama, adjust=lambda s: replace(s, max_tokens=12)).idle()
+    app.say("The door code is 4821.", "What is the door code number?")
+    app.window.dispatch(Watch("4821", "The door code is"))
+    app.until(lambda: curve_at(app.moment).here)
+    held = app.state.engine.cells
+    app.say("Thanks.")
+    assert app.moment.call.cache.reused >= held - 1  # the chat's cache was left as it was
+    curve = curve_at(measured(app).moment)
+    assert curve.points[-1].score.p > 100 * max(curve.points[0].score.p, curve.untold.p)
