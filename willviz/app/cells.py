@@ -53,7 +53,7 @@ def cells_at(moment: Moment) -> Cells:
         mode, ids = state.settings.cache, moment.prompt.ids[:-1]
         held = last.ids[: engine.cells] if last and mode != "discard" else ()
         if mode == "shift" and engine.info.shape:
-            gaps, reusable = plan_shift(held, moment.prompt, ids)
+            gaps, reusable = plan_shift(held, cells.use.plain, moment.prompt, ids)
             return replace(cells, reusable=reusable, gaps=gaps)
         return replace(cells, reusable=shared_start(held[: cells.use.plain], ids))
     return cells

@@ -64,14 +64,15 @@ def make_call(
 def _reuse(engine: Engine, call: Call) -> CacheUse:
     """Empties the cells that the call has no use for. Only a shift may use shifted ones."""
     mode, ids = call.settings.cache, call.ids[:-1]
-    if mode != "shift":
-        engine.keep(min(engine.plain, shared_start(engine.held, ids)) if mode == "reuse" else 0)
-        return CacheUse(len(engine.held))
-    gaps = plan_shift(engine.held, call.prompt, ids).gaps
-    cut = all(engine.cut(gap.start, gap.stop) for gap in reversed(gaps))
-    engine.keep(shared_start(engine.held, ids))
-    kept = len(engine.held)
-    return CacheUse(kept, shifted=kept - engine.plain, cannot_shift=not cut)
+    kept = 0 if mode == "discard" else min(engine.plain, shared_start(engine.held, ids))
+    cannot_shift = False
+    if mode == "shift":
+        gaps, reused = plan_shift(engine.held, engine.plain, call.prompt, ids)
+        cannot_shift = not all(engine.cut(gap.start, gap.stop) for gap in reversed(gaps))
+        kept = kept if cannot_shift else reused
+    engine.keep(kept)
+    cells = len(engine.held)
+    return CacheUse(cells, shifted=cells - engine.plain, cannot_shift=cannot_shift)
 
 
 def _next_step(engine: Engine, call: Call, steering: Steering, logits: Logits) -> Step:

@@ -12,6 +12,7 @@ from willviz.cli import chats, options, running, terminal, work
 from willviz.cli.ask import at_the_question
 from willviz.cli.terminal import paint, show
 from willviz.core.blocks import encodable
+from willviz.core.errors import Refusal
 from willviz.core.units import duration, percent, plural
 from willviz.worker.jobs import Emit, sparingly
 
@@ -39,7 +40,7 @@ def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
     """
     from willviz.chat.experiments.experiment import Subject
     from willviz.chat.experiments.policies import Policies
-    from willviz.core.facts import checked
+    from willviz.core.facts import LONGEST, checked
     from willviz.core.question import Question
 
     chosen = options.Options(**given)
@@ -47,6 +48,8 @@ def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
         raise click.UsageError("The expected text is empty.")
     fact = checked(encodable(options.typed(expect)))
     stem = stem and encodable(options.typed(stem))
+    if stem and len(stem) > LONGEST:
+        raise Refusal(f"A stem is a few words: at most {LONGEST} characters, not {len(stem):,}.")
     opened = chats.for_a_call(file, chosen)
     chat, _ = at_the_question(opened.document.chat, None, file)
     document, model = replace(opened.document, chat=chat), running.locate(chosen.model)

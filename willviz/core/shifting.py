@@ -12,11 +12,14 @@ from willviz.core.prompt import OPEN, Prompt, shared_start
 
 class Shift(NamedTuple):
     gaps: tuple[range, ...]  # as the cache stands now, in order
-    reused: int  # how many cells match the prompt once they are gone
+    reused: int  # how many cells to keep once they are gone
 
 
-def plan_shift(held: Sequence[int], prompt: Prompt, ids: Sequence[int]) -> Shift:
-    """`ids` begin with the prompt's. Only a whole block of it is worth moving cells for."""
+def plan_shift(held: Sequence[int], plain: int, prompt: Prompt, ids: Sequence[int]) -> Shift:
+    """`ids` begin with the prompt's. Only a whole block of it is worth being different for.
+
+    `plain` is how many of the held cells owe nothing to an earlier shift.
+    """
     left, removed = tuple(held), 0
     gaps: list[range] = []
     while (reused := shared_start(left, ids)) < min(len(left), len(ids)):
@@ -34,4 +37,6 @@ def plan_shift(held: Sequence[int], prompt: Prompt, ids: Sequence[int]) -> Shift
             break
         gaps.append(range(start + removed, stop + removed))
         left, removed = left[:start] + left[stop:], removed + stop - start
+    if reused > plain and not gaps and prompt.locate(reused)[1] >= reused - plain:
+        reused = plain
     return Shift(tuple(gaps), reused)

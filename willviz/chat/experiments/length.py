@@ -20,6 +20,7 @@ from willviz.storage import filler
 TURN = 2 * CHUNK  # the new tokens of one turn
 _MOST_LENGTHS = 16
 _FEWEST_TO_FIT = 4
+_UNEVEN = 1.25  # the slowest round over the quickest
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,17 @@ class Length:
             return ""
         last = typical(results)[-1]
         linear, quadratic = fit.linear * last.tokens, fit.quadratic * last.tokens**2
-        return (
-            f"At {last.tokens:,} tokens, a turn of {TURN} waits {duration(last.seconds_cache_off)}"
-            f" with the cache off, and {duration(last.seconds_cache_on)} with it on. The fit puts"
+        said = (
+            f"At {last.tokens:,} tokens, a turn with {TURN} new ones waits"
+            f" {duration(last.seconds_cache_off)} with the cache off, and"
+            f" {duration(last.seconds_cache_on)} with it on. The fit puts"
             f" {quadratic / (linear + quadratic):.0%} of the full read in the quadratic part."
             f" The cache takes {mebibytes(last.cache_bytes)}."
         )
+        rounds = [result.seconds_cache_off for result in results if result.tokens == last.tokens]
+        if max(rounds) > _UNEVEN * min(rounds):
+            said += (
+                f" The rounds took from {duration(min(rounds))} to {duration(max(rounds))}, so"
+                " other work may have bent the curve."
+            )
+        return said

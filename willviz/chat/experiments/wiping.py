@@ -23,6 +23,8 @@ NAMES: dict[Way, str] = {
     "shifted": "Turn dropped, cells shifted",
     "read_again": "Turn dropped, read again",
 }
+_NO_TURN = "The prompt has no earlier turn to drop, so no shift was tried."
+_NO_SHIFT = "The cells couldn't be shifted here, so they were read again."
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Wait:
     shifted: int
     # In any token's probability: "wiped" against "kept", and "read_again" against "shifted".
     difference: float | None = None
+    skipped: str = ""  # why the later ways weren't tried
 
 
 def largest_difference(one: Call, other: Call) -> float:
@@ -90,13 +93,15 @@ class Wiping:
             kept = ask(engine, question, about(NAMES["kept"], tell))
             yield _wait(number, "kept", kept)
             engine.keep(0)
-            yield _wait(number, "wiped", ask(engine, question, about(NAMES["wiped"], tell)), kept)
+            wiped = ask(engine, question, about(NAMES["wiped"], tell))
+            yield _wait(number, "wiped", wiped, kept, "" if cut else _NO_TURN)
             if cut:
                 hold(engine, before, tell)
                 shifting = replace(cut, settings=replace(cut.settings, cache="shift"))
                 shifted = ask(engine, shifting, about(NAMES["shifted"], tell))
-                yield _wait(number, "shifted", shifted)
-                if shifted.call.cache.shifted:
+                moved = shifted.call.cache.shifted
+                yield _wait(number, "shifted", shifted, None, "" if moved else _NO_SHIFT)
+                if moved:
                     again = ask(engine, cut, about(NAMES["read_again"], tell))
                     yield _wait(number, "read_again", again, shifted)
 
@@ -114,9 +119,7 @@ class Wiping:
                 f" Shifting was {ratio:.{int(ratio < 10)}f} times as fast as reading again, but it"
                 f" is a different computation. {_compared(shifted, again)}"
             )
-        elif shifted and not shifted.shifted:
-            said += " The cells couldn't be shifted here, so they were read again."
-        return said
+        return f"{said} {results[-1].skipped}".rstrip()
 
 
 def _one_turn_less(engine: Engine, question: Question, prompt: Prompt) -> Question | None:
@@ -130,11 +133,21 @@ def _one_turn_less(engine: Engine, question: Question, prompt: Prompt) -> Questi
     return cut
 
 
-def _wait(number: int, way: Way, asked: Asked, against: Asked | None = None) -> Wait:
+def _wait(
+    number: int, way: Way, asked: Asked, against: Asked | None = None, skipped: str = ""
+) -> Wait:
     use = asked.call.cache
     difference = largest_difference(asked.call, against.call) if against else None
     return Wait(
-        number, way, asked.wait, asked.reply, use.reused, use.computed, use.shifted, difference
+        number,
+        way,
+        asked.wait,
+        asked.reply,
+        use.reused,
+        use.computed,
+        use.shifted,
+        difference,
+        skipped,
     )
 
 

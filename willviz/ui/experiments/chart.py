@@ -12,6 +12,8 @@ from willviz.ui import theme
 
 Ticks = Sequence[tuple[float, str]]
 
+_MARGIN, _GAP = 18, 22
+
 
 class Panel:
     """One pair of axes. Their titles are HTML to pyqtgraph, so they must be our own words."""
@@ -19,7 +21,8 @@ class Panel:
     def __init__(self, plot: Any, width: int) -> None:
         self._plot, self.width = plot, width
         plot.hideButtons()
-        plot.setMenuEnabled(False)
+        plot.clear()
+        plot.setFixedWidth(width)
         plot.setMouseEnabled(False, False)
 
     def across(self, top: float, title: str, ticks: Ticks, bottom: float = 0.0) -> None:
@@ -27,6 +30,7 @@ class Panel:
         self._axis("bottom", title, ticks)
 
     def up(self, top: float, title: str, ticks: Ticks) -> None:
+        self._plot.invertY(False)
         self._plot.setYRange(-0.02 * top, top, padding=0)
         self._axis("left", title, ticks).setWidth(58)
         self._rule(ticks, angle=0)
@@ -47,10 +51,10 @@ class Panel:
         axis.setTickFont(theme.font(12))
         axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=False)
         axis.setTicks([list(ticks)])
-        if title:
-            axis.enableAutoSIPrefix(False)
-            axis.setLabel(title, color=colours.muted)
-            axis.label.setFont(theme.font(12))
+        axis.enableAutoSIPrefix(False)
+        axis.label.setFont(theme.font(12))
+        axis.setLabel(title, color=colours.muted)
+        axis.resizeEvent()  # centres the new title
         if side == "bottom":
             axis.setHeight(46)
         return axis
@@ -129,29 +133,33 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self._draw: Callable[[Chart], None] | None = None
+        self._plots: list[Any] = []
         super().__init__()
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAntialiasing(True)
         self.setMinimumSize(520, 280)
-        self.ci.setContentsMargins(0, 10, 18, 0)
-        self.ci.setSpacing(22)
+        self.ci.setContentsMargins(0, 10, _MARGIN, 6)
+        self.ci.setSpacing(_GAP)
 
     def show_plot(self, draw: Callable[["Chart"], None]) -> None:
         self._draw = draw
         self.setBackground(theme.current().card)
-        self.ci.clear()
         draw(self)
+        # Left to the event loop, the axes would be in the wrong place for a frame.
+        for item in (self.ci, *self._plots):
+            item.layout.activate()
 
     def panels(self, *shares: int) -> list[Panel]:
-        """Side by side."""
-        room = self.width() - 18 - 22 * (len(shares) - 1)
-        panels = []
-        for column, share in enumerate(shares):
-            plot, width = self.ci.addPlot(0, column), room * share // sum(shares)
-            plot.setPreferredWidth(width)
-            panels.append(Panel(plot, width))
-        return panels
+        """Empty, and side by side."""
+        # Making axes is slow enough to show in the timings that are being plotted.
+        while len(self._plots) < len(shares):
+            self._plots.append(self.ci.addPlot(0, len(self._plots), enableMenu=False))
+        while len(self._plots) > len(shares):
+            self.ci.removeItem(self._plots.pop())
+        room = self.width() - _MARGIN - _GAP * (len(shares) - 1)
+        widths = (room * share // sum(shares) for share in shares)
+        return [Panel(plot, width) for plot, width in zip(self._plots, widths, strict=True)]
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
     QDialog,
@@ -25,11 +25,13 @@ from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.experiments import forms
 from willviz.ui.experiments.choice import Choice
 from willviz.ui.experiments.figure import Figure, progress_of
-from willviz.ui.widgets import Line, button, fill, png, row
+from willviz.ui.experiments.form import Form
+from willviz.ui.widgets import Line, Text, button, fill, png, row
 
 Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
 _SIZE, _SIDE = QSize(1120, 640), 272
+_REMARK_MS = 6000
 _NO_MODEL = "There is no model to measure. Download or open one under File ▸ Models."
 
 
@@ -51,13 +53,15 @@ class Experiments(QDialog):
         self.lab = Lab(controller, self._refresh)
         self._seen: object = None  # the chat that the inputs were filled in from
         self._remark = ("", "muted")
+        self._fade = QTimer(self, singleShot=True, interval=_REMARK_MS)
+        self._fade.timeout.connect(lambda: self._tell(""))
         self._build()
         controller.listeners.append(self.show_state)
         window.installEventFilter(self)
         self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
 
     def _build(self) -> None:
-        self.forms: tuple[forms.Form, ...] = (
+        self.forms: tuple[Form, ...] = (
             forms.PoliciesForm(),
             forms.MiddleForm(),
             forms.LengthForm(),
@@ -78,12 +82,13 @@ class Experiments(QDialog):
         self.run = button("Run", self._run, "primary")
         self.run.setDefault(True)
         self.cancel = button("Cancel", self.lab.cancel, tip="Stop now, and keep what is measured")
+        self._method = Text(size=12, tone="muted")
         side = QWidget()
         side.setFixedWidth(_SIDE)
         column = QVBoxLayout(side)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(16)
-        fill(column, listing, self._inputs, row(self.run, self.cancel), None)
+        fill(column, listing, self._inputs, row(self.run, self.cancel), self._method, None)
 
         self.figure = Figure()
         self.bar = QProgressBar(textVisible=False)
@@ -105,10 +110,10 @@ class Experiments(QDialog):
         self.choices[0].setFocus()
 
     @property
-    def form(self) -> forms.Form:
+    def form(self) -> Form:
         return self.forms[self._inputs.currentIndex()]
 
-    def _choose(self, form: forms.Form, chosen: bool) -> None:
+    def _choose(self, form: Form, chosen: bool) -> None:
         if chosen:
             self._inputs.setCurrentWidget(form)
             self._tell("")
@@ -129,6 +134,7 @@ class Experiments(QDialog):
         lab, form, state = self.lab, self.form, self._controller.state
         run = lab.runs.get(form.title)
         self.figure.show_run(form, run)
+        self._method.say(form.method)
         self.figure.views.setCurrentIndex(self.as_table.isChecked())
         for each, choice in zip(self.forms, self.choices, strict=True):
             known = lab.runs.get(each.title)
@@ -154,6 +160,9 @@ class Experiments(QDialog):
 
     def _tell(self, text: str, tone: str = "muted") -> None:
         self._remark = (text, tone)
+        self._fade.stop()
+        if text and tone == "muted":  # good news makes way for the progress again
+            self._fade.start()
         self._refresh()
 
     def _run(self) -> None:
@@ -186,6 +195,10 @@ class Experiments(QDialog):
         suffix = f".{kind.lower()}"
         where = self._suggest(suffix, self.form.title.replace("'", ""))
         ask_for_file(self, f"Save as {kind}", f"{kind} (*{suffix})", write, where)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+            self._refresh()  # the plot is in the old theme's colours
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # minimising it isn't closing it

@@ -10,7 +10,7 @@ from willviz.core.units import plural
 from willviz.ui import phrases, theme
 from willviz.ui.dialogs.dialog import table
 from willviz.ui.experiments.chart import Chart
-from willviz.ui.experiments.forms import Form
+from willviz.ui.experiments.form import Form
 from willviz.ui.widgets import Line, Text, fill, heading, row, set_look, tooltip
 
 _WIDEST_COLUMN = 320

@@ -1,22 +1,18 @@
 """The five experiments as the dialog offers them: a question in plain words, and a few inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtWidgets import (
-    QComboBox,
     QDoubleSpinBox,
-    QFormLayout,
     QLineEdit,
-    QSpinBox,
-    QWidget,
 )
 
-from willviz.app.experimenting import SAMPLE_BUDGET, chat_subject, sample_subject, tight_budget
+from willviz.app.experimenting import SAMPLE_BUDGET, sample_subject, tight_budget
 from willviz.app.resolving import resolve
 from willviz.app.state import State
-from willviz.chat.experiments.experiment import Experiment, Subject, sample
+from willviz.chat.experiments.experiment import Subject, sample
 from willviz.chat.experiments.length import TURN, Length
 from willviz.chat.experiments.middle import FACTS, Middle
 from willviz.chat.experiments.policies import Outcome, Policies
@@ -28,88 +24,9 @@ from willviz.core.facts import LONGEST, checked
 from willviz.core.units import plural
 from willviz.ui import phrases
 from willviz.ui.experiments import plots
-from willviz.ui.experiments.chart import Chart
-from willviz.ui.widgets import tooltip
+from willviz.ui.experiments.form import ChatForm, Form
 
-Control = TypeVar("Control", bound=QWidget)
-
-_MOST_TOKENS = 131_072
 _QUICK = 1000  # tokens: a longer chat gets a single round
-
-
-class Form(QWidget):
-    title: str
-    asks: str
-    example: Experiment[Any]  # gives the plot its axes until there is a run
-    draw: Callable[[Chart, Any, Sequence[Any]], None]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._rows = QFormLayout(self)
-        self._rows.setContentsMargins(0, 0, 0, 0)
-        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-
-    def _add(self, name: str, control: Control, tip: str) -> Control:
-        control.setAccessibleName(name)
-        control.setAccessibleDescription(tip)
-        control.setToolTip(tooltip(tip))
-        control.setFixedHeight(28)
-        self._rows.addRow(name, control)
-        return control
-
-    def _number(self, name: str, value: int, least: int, most: int, tip: str) -> QSpinBox:
-        return self._add(name, QSpinBox(minimum=least, maximum=most, value=value), tip)
-
-    def _tokens(self, name: str, value: int, least: int, tip: str) -> QSpinBox:
-        box = self._number(name, value, least, _MOST_TOKENS, tip)
-        box.setSuffix(" tokens")
-        box.setSingleStep(2 * TURN)
-        return box
-
-    def suggest(self, state: State) -> None:
-        """Fills the inputs in from the chat in view."""
-
-    def experiment(self, state: State) -> Experiment[Any]:
-        raise NotImplementedError
-
-    def setting(self, experiment: Any, results: Sequence[Any]) -> str:
-        """What a reader of the plot must know of how it was measured."""
-        raise NotImplementedError
-
-
-class _ChatForm(Form):
-    """Works on the chat in view, or on the sample."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.chat = self._add(
-            "Chat", QComboBox(), "The sample is a name, small talk and a question"
-        )
-        self.chat.activated.connect(self._choose)
-        self._state: State | None = None
-
-    def suggest(self, state: State) -> None:
-        self._state, subject = state, chat_subject(state)
-        self.chat.clear()
-        if subject:
-            self.chat.addItem("The chat in view", True)
-        self.chat.addItem("A sample chat", False)
-        if subject and not self._suits(subject):
-            self.chat.setCurrentIndex(1)
-        self._choose()
-
-    def _suits(self, subject: Subject) -> bool:
-        return len(subject.question.history) > 2
-
-    def _choose(self) -> None:
-        if self._state:
-            self._fill(self._subject(self._state), self._state)
-
-    def _fill(self, subject: Subject, state: State) -> None:
-        raise NotImplementedError
-
-    def _subject(self, state: State) -> Subject:
-        return (self.chat.currentData() and chat_subject(state)) or sample_subject()
 
 
 def _asked(subject: Subject) -> str:
@@ -118,9 +35,13 @@ def _asked(subject: Subject) -> str:
     return f"“{question}”" + " in the sample chat" * sampled
 
 
-class PoliciesForm(_ChatForm):
+class PoliciesForm(ChatForm):
     title = "Policies compared"
     asks = "The chat no longer fits. Which way of making room keeps the fact, and at what cost?"
+    method = (
+        "Each policy answers from an empty cache. The odds are those of the fact, in an answer"
+        " that begins with the stem. ✓ marks an answer that holds it."
+    )
     example = Policies(sample())
     draw = staticmethod(plots.draw_policies)
 
@@ -161,6 +82,10 @@ class PoliciesForm(_ChatForm):
 class MiddleForm(Form):
     title = "Lost in the middle"
     asks = "The fact is in the window all along. Does it matter where in the chat it was told?"
+    method = (
+        "Each fact is told at five places in the same small talk, and asked for at the end. The"
+        " odds are those of the right answer. Nothing is dropped."
+    )
     example = Middle()
     draw = staticmethod(plots.draw_middle)
 
@@ -184,6 +109,10 @@ class MiddleForm(Form):
 class LengthForm(Form):
     title = "The cost of length"
     asks = "Every turn sends the whole chat again. What does a longer chat cost in time and memory?"
+    method = (
+        "With the cache off, a turn reads the whole prompt. With it on, only the new tokens. The"
+        " quadratic part is attention: each token looks at all before it."
+    )
     example = Length()
     draw = staticmethod(plots.draw_length)
 
@@ -202,9 +131,13 @@ class LengthForm(Form):
         return f"{len(experiment.lengths)} lengths, {plural(experiment.rounds, 'round')}"
 
 
-class WipingForm(_ChatForm):
+class WipingForm(ChatForm):
     title = "The cache isn't memory"
     asks = "Does wiping the KV cache make the model forget? And what if cells are cut out of it?"
+    method = (
+        "The question is asked with the cache, and without. Then the oldest turn is dropped, by a"
+        " shift and by reading again. Odds are compared for the ten likeliest tokens at each step."
+    )
     example = Wiping(sample())
     draw = staticmethod(plots.draw_wiping)
 
@@ -224,9 +157,13 @@ class WipingForm(_ChatForm):
         return f"{_asked(experiment.subject)} · greedy{rounds}"
 
 
-class RepeatsForm(_ChatForm):
+class RepeatsForm(ChatForm):
     title = "Same question, same answer"
     asks = "Ask one question again and again. When does the answer change?"
+    method = (
+        "Every trial gets the same prompt, so the odds of the first token never change. Sampling"
+        " rolls dice on them, with a new seed each time. ✓ marks an answer that holds the fact."
+    )
     example = Repeats(sample())
     draw = staticmethod(plots.draw_repeats)
 

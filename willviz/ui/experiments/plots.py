@@ -8,7 +8,8 @@ from willviz.ui import theme
 from willviz.ui.experiments.chart import Chart, Panel, Ticks, ticks
 
 _BAR_TOP, _BAR_HEIGHT, _BAR_MIDDLE, _NOTE = 0.16, 0.32, 0.32, 0.5  # within a row
-_MOST_ANSWERS = 7
+_MOST_ANSWERS = 12
+_SIGNS = {True: "✓ ", False: "✗ ", None: ""}  # whether an answer holds the fact
 _UNMEASURED = "not measured yet"
 
 
@@ -47,7 +48,7 @@ def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies
             _waiting(odds, row, top, "No answer: the window is full, and nothing may be dropped")
             continue
         _row(odds, row, result.p, percent(result.p), _of_fact(result.recalled))
-        answer = f"{'✓' if result.recalled else '✗'} “{result.reply}”"
+        answer = f"{_SIGNS[result.recalled]}“{result.reply}”"
         odds.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=odds.width - 140)
         _row(cost, row, result.seconds, duration(result.seconds), colours.user)
         calls = f" in {result.calls} calls" * (result.calls > 1)
@@ -144,8 +145,8 @@ def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.Read
     size.line(lengths, sizes, colours.system)
     size.dots(lengths, sizes, colours.system, 6)
     each = f"{last.cache_bytes / last.tokens / 1024:,.1f} KiB a token"
-    size.write(0, most_bytes, mebibytes(last.cache_bytes), colours.ink, (-0.05, 0), bold=True)
-    size.write(0, most_bytes, each, colours.muted, (-0.03, -0.75))
+    size.write(plan.tokens, 0, mebibytes(last.cache_bytes), colours.ink, (1, 1.8), bold=True)
+    size.write(plan.tokens, 0, each, colours.muted, (1, 1.1))
 
 
 def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) -> None:
@@ -157,7 +158,7 @@ def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) 
     paints = (colours.assistant, colours.user, colours.tool, colours.user)
     for row, (wait, colour) in enumerate(zip(waits.values(), paints, strict=True)):
         if wait is None:
-            _waiting(panel, row, top)
+            _waiting(panel, row, top, (results and results[-1].skipped) or _UNMEASURED)
             continue
         _row(panel, row, wait.seconds, duration(wait.seconds), colour)
         notes = [f"{plural(wait.computed, 'token')} read"]
@@ -168,8 +169,8 @@ def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) 
                 else "the cells couldn't be shifted"
             )
         if wait.difference is not None:
-            moved = f"up to {points(wait.difference)}" if wait.difference else "nothing"
-            notes.append(f"odds differ from the row above by {moved}")
+            moved = f"odds up to {points(wait.difference)} from" if wait.difference else ""
+            notes.append(f"{moved or 'the same odds as'} the row above")
         room = panel.width - 134
         panel.write(0, row + _NOTE - 0.03, f"“{wait.reply}”", colours.ink, (0, 0), room=room)
         panel.write(0, row + _NOTE - 0.03, " · ".join(notes), colours.muted, (0, -0.7), room=room)
@@ -178,21 +179,25 @@ def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) 
 def draw_repeats(chart: Chart, plan: repeats.Repeats, results: Sequence[repeats.Repeat]) -> None:
     colours = theme.current()
     recalled = {result.reply: result.recalled for result in results}
-    titles = ("greedy", f"sampled at temperature {plan.temperature:g}")
-    for panel, greedy, title in zip(chart.panels(1, 1), (True, False), titles, strict=True):
-        marks = [mark for mark in ticks(plan.times, lambda n: f"{n:g}", 6) if mark[0] % 1 == 0]
-        panel.across(plan.times * 1.1, f"Times each answer was given, {title}", marks)
-        panel.rows(_MOST_ANSWERS)
+    titles = ("Greedy: always the likeliest token", f"Sampled at temperature {plan.temperature:g}")
+    marks = [mark for mark in ticks(plan.times, lambda n: f"{n:g}", 6) if mark[0] % 1 == 0]
+    for panel, greedy, title in zip(chart.panels(45, 55), (True, False), titles, strict=True):
+        panel.across(plan.times * 1.03, "Times that the answer was given", marks)
+        panel.rows(_MOST_ANSWERS + 1)
+        panel.write(0, 0.4, title, colours.ink, bold=True)
         tally = repeats.tally(results, greedy)
         shown = tally if len(tally) <= _MOST_ANSWERS else tally[: _MOST_ANSWERS - 1]
-        for row, (reply, count) in enumerate(shown):
-            _row(panel, row, count, str(count), _of_fact(recalled[reply]))
-            sign = {True: "✓ ", False: "✗ ", None: ""}[recalled[reply]]
-            text = f"{sign}“{reply}”"
-            panel.write(0, row + _NOTE - 0.04, text, colours.muted, (0, 0), room=panel.width - 24)
+        lines = [
+            (count, f"{_SIGNS[recalled[reply]]}“{reply}”", _of_fact(recalled[reply]))
+            for reply, count in shown
+        ]
         if rest := [count for _, count in tally[len(shown) :]]:
-            _row(panel, len(shown), sum(rest), str(sum(rest)), colours.marker)
-            text = f"{len(rest)} other answers, listed in the table"
-            panel.write(0, len(shown) + _NOTE - 0.04, text, colours.muted, (0, 0))
+            lines.append((sum(rest), f"{len(rest)} other answers: see the table", colours.marker))
+        indent = plan.times * 34 / panel.width  # clear of the count
+        for row, (count, text, colour) in enumerate(lines, 1):
+            panel.bar(row + 0.08, 0.84, count, colours.wash(colour, 0.34))
+            panel.write(0, row + 0.5, str(count), colours.ink, bold=True)
+            panel.write(indent, row + 0.5, text, colours.ink, room=panel.width - 62)
         if not tally:
-            _waiting(panel, 0, plan.times)
+            panel.bar(1.08, 0.84, plan.times, colours.wash(colours.faint, 0.6))
+            panel.write(0, 1.5, _UNMEASURED, colours.muted)

@@ -57,8 +57,10 @@ def _tile(side: int, edge: str, centre: str, card: str) -> QBrush:
     ring = max(1, solid // 3)
     with QPainter(image) as painter:
         painter.fillRect(0, 0, solid, solid, QColor(edge))
-        if solid > 2 * ring:
-            painter.fillRect(ring, ring, solid - 2 * ring, solid - 2 * ring, QColor(centre))
+        if (dot := solid - 2 * ring) > 0:
+            painter.fillRect(ring, ring, dot, dot, QColor(centre))
+        else:  # too small for two colours
+            painter.fillRect(0, 0, solid, solid, QColor(theme.mix(edge, centre, 0.5)))
     return QBrush(image)
 
 

@@ -1,0 +1,98 @@
+"""What the inputs of every experiment have in common."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QSpinBox,
+    QWidget,
+)
+
+from willviz.app.experimenting import chat_subject, sample_subject
+from willviz.app.state import State
+from willviz.chat.experiments.experiment import Experiment, Subject
+from willviz.chat.experiments.length import TURN
+from willviz.ui.experiments.chart import Chart
+from willviz.ui.widgets import tooltip
+
+Control = TypeVar("Control", bound=QWidget)
+
+_MOST_TOKENS = 131_072
+
+
+class Form(QWidget):
+    title: str
+    asks: str
+    method: str
+    example: Experiment[Any]  # gives the plot its axes until there is a run
+    draw: Callable[[Chart, Any, Sequence[Any]], None]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = QFormLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    def _add(self, name: str, control: Control, tip: str) -> Control:
+        control.setAccessibleName(name)
+        control.setAccessibleDescription(tip)
+        control.setToolTip(tooltip(tip))
+        control.setFixedHeight(28)
+        self._rows.addRow(name, control)
+        return control
+
+    def _number(self, name: str, value: int, least: int, most: int, tip: str) -> QSpinBox:
+        return self._add(name, QSpinBox(minimum=least, maximum=most, value=value), tip)
+
+    def _tokens(self, name: str, value: int, least: int, tip: str) -> QSpinBox:
+        box = self._number(name, value, least, _MOST_TOKENS, tip)
+        box.setSuffix(" tokens")
+        box.setSingleStep(2 * TURN)
+        return box
+
+    def suggest(self, state: State) -> None:
+        """Fills the inputs in from the chat in view."""
+
+    def experiment(self, state: State) -> Experiment[Any]:
+        raise NotImplementedError
+
+    def setting(self, experiment: Any, results: Sequence[Any]) -> str:
+        """What a reader of the plot must know of how it was measured."""
+        raise NotImplementedError
+
+
+class ChatForm(Form):
+    """Works on the chat in view, or on the sample."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chat = self._add(
+            "Chat", QComboBox(), "The sample is a name, small talk and a question"
+        )
+        self.chat.activated.connect(self._choose)
+        self._state: State | None = None
+
+    def suggest(self, state: State) -> None:
+        self._state, subject = state, chat_subject(state)
+        self.chat.clear()
+        if subject:
+            self.chat.addItem("The chat in view", True)
+        self.chat.addItem("A sample chat", False)
+        if subject and not self._suits(subject):
+            self.chat.setCurrentIndex(1)
+        self._choose()
+
+    def _suits(self, subject: Subject) -> bool:
+        return len(subject.question.history) > 2
+
+    def _choose(self) -> None:
+        if self._state:
+            self._fill(self._subject(self._state), self._state)
+
+    def _fill(self, subject: Subject, state: State) -> None:
+        raise NotImplementedError
+
+    def _subject(self, state: State) -> Subject:
+        return (self.chat.currentData() and chat_subject(state)) or sample_subject()
