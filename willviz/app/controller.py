@@ -1,7 +1,9 @@
 """Holds the state, and keeps the engine's process in step with it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from willviz.app.curve import uncounted
@@ -10,10 +12,12 @@ from willviz.app.inquiring import next_probe
 from willviz.app.resolving import resolve
 from willviz.app.state import Action, State
 from willviz.core.blocks import Block
+from willviz.core.calls import Call
 from willviz.core.extras import summary_block
 from willviz.core.reasoning import without_reasoning
 from willviz.worker import messages as m
-from willviz.worker.child import Child
+from willviz.worker.child import Child, Deliver, Link
+from willviz.worker.recording import held_after
 from willviz.worker.serving import Opener, open_llama, serve
 
 _BLOCKS_AT_ONCE = 200
@@ -32,6 +36,14 @@ def extra_blocks(state: State) -> list[Block]:
     return [*(extra.block for extra in moment.prompt.extras), *uncounted(moment)]
 
 
+@dataclass
+class Loan:
+    """The window shows something other than the user's chat, and nothing of it is saved."""
+
+    own: State  # what the user will get back
+    end: Callable[[], None]
+
+
 class Controller:
     """Every method but `post` belongs to one thread: the window's."""
 
@@ -40,13 +52,19 @@ class Controller:
         self.listeners: list[Callable[[State], None]] = []
         self.wake: Callable[[], None] = lambda: None  # asks that thread to call `pump` soon
         self.opener = opener
+        self.connect: Callable[[m.Setup, Deliver], Link] = self.spawn
+        self.loan: Loan | None = None
+        self.cannot_count = False  # the engine refused to measure some block of this chat
         self._mail: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._child: Child | None = None
+        self._child: Link | None = None
         self._closed = False
         self._life: int | None = None
         self._request: int | None = None
         self._probing = ""
         self._wipes = state.engine.wipes
+        self._owed = 0  # wipes and saves of the cache that haven't been confirmed
+        self._primings = 0
+        self._priming: tuple[int, Call | None] | None = None
         self._measured: set[Block] = set()
         self._measured_for: tuple[int, int] | None = None
         self._measured_up_to: tuple[object, object] = (None, None)
@@ -57,8 +75,31 @@ class Controller:
     def engine_pid(self) -> int | None:
         return self._child.pid if self._child else None
 
+    @property
+    def tending_cache(self) -> bool:
+        return self._owed > 0 or self._priming is not None
+
+    def spawn(self, setup: m.Setup, deliver: Deliver) -> Link:
+        return Child(serve, (self.opener, setup), deliver)
+
     def start(self) -> None:
         self._settle()
+
+    def refresh(self) -> None:
+        """Tells the listeners that something beside the state has changed."""
+        self._settle()
+
+    def prime(self, call: Call | None) -> None:
+        """Puts the cache back as a call left it."""
+        if self._child and self.state.engine.status == "ready":
+            self._primings += 1
+            self._priming = (self._primings, call)
+            self._child.send(m.Prime(self._primings, held_after(call)))
+
+    def save_cache(self, folder: Path) -> None:
+        if self._child and self.state.engine.status == "ready":
+            self._owed += 1
+            self._child.send(m.SaveCache(folder))
 
     def close(self) -> None:
         self._closed = True
@@ -86,10 +127,20 @@ class Controller:
         self._settle()
 
     def _hear(self, life: int, message: object) -> None:
-        if life == self.state.engine.life:
-            if isinstance(message, m.Measured | m.Refused):
+        if life != self.state.engine.life:
+            return
+        match message:
+            case m.Measured():
                 self._draft_pending = False
-            self.state = Heard(message).apply(self.state)
+            case m.Refused(request):
+                self._draft_pending = False
+                self.cannot_count = self.cannot_count or request is None
+            case m.Wiped() | m.CacheSaved():
+                self._owed = max(0, self._owed - 1)
+            case m.Primed(number) if self._priming and self._priming[0] == number:
+                engine = replace(self.state.engine, last=self._priming[1])
+                self.state, self._priming = replace(self.state, engine=engine), None
+        self.state = Heard(message).apply(self.state)
 
     def _settle(self) -> None:
         if self._closed:
@@ -109,34 +160,35 @@ class Controller:
             self._child.kill()
         self._life = life = state.engine.life
         self._request, self._wipes, self._probing = None, state.engine.wipes, ""
-        self._child = Child(
-            serve,
-            (self.opener, state.engine.setup),
-            lambda message: self.post(partial(self._hear, life, message)),
+        self._owed, self._priming = 0, None
+        self._child = self.connect(
+            state.engine.setup, lambda message: self.post(partial(self._hear, life, message))
         )
 
-    def _ask(self, child: Child, state: State) -> None:
+    def _ask(self, child: Link, state: State) -> None:
         live = state.live
         if (live.request if live else None) != self._request:
             self._request = live.request if live else None
-            child.send(m.Ask(live.request, live.question) if live else m.Halt())
+            child.send(m.Ask(live.request, live.question, not self.loan) if live else m.Halt())
         if state.engine.wipes != self._wipes:
             self._wipes = state.engine.wipes
+            self._owed += 1
             child.send(m.Wipe())
 
-    def _investigate(self, child: Child, state: State) -> None:
+    def _investigate(self, child: Link, state: State) -> None:
         """A probe that is under way waits for a request by itself, and may be wanted after it."""
         if not state.live and (order := next_probe(state, self._probing)).key != self._probing:
             self._probing = order.key
             child.send(order)
 
-    def _measure(self, child: Child, state: State) -> None:
+    def _measure(self, child: Link, state: State) -> None:
         """Has each block counted once, the newest first, and the draft whenever it changes."""
         day, nodes, system = state.settings.date, state.chat.nodes, state.settings.system
         first = self._measured_for != (state.engine.life, state.opened)
         if first:
             self._measured_for = (state.engine.life, state.opened)
             self._measured, self._draft, self._draft_pending = set(), None, False
+            self.cannot_count = False
         wanted = extra_blocks(state)
         if first or self._measured_up_to != (nodes, system):
             self._measured_up_to = (nodes, system)

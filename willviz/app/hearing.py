@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from willviz.app.asking import give_back, interrupt, keep_reply, try_this_cut
 from willviz.app.inquiry import Inquiry
+from willviz.app.noting import AddNotes
 from willviz.app.state import Cursor, Live, Notice, State
 from willviz.app.talking import Regenerate
 from willviz.core.calls import Began, Call, Ended, Event, advance
@@ -40,6 +41,8 @@ class Heard:
                 return state.telling(str(refusal))
             case m.Refused(request, refusal) if state.live and state.live.request == request:
                 return interrupt(state).telling(str(refusal))
+            case m.Remembered(_, note):
+                return AddNotes((note,), "model").apply(state)
             case m.Wiped():
                 return replace(state, engine=replace(state.engine, last=None))
             case Died() if state.engine.status in ("loading", "ready"):

@@ -47,8 +47,18 @@ class Keeper:
         self._holding = self._failing = self._closed = False
         self._warned_for: object = None
         self._digest = ""
-        self.path: Path | None = None  # the file that the user opened or named
+        self._path: Path | None = None
         controller.listeners.insert(0, self._observe)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the user opened or named, while its chat is in the window."""
+        return None if self._controller.loan else self._path
+
+    @property
+    def _own(self) -> State:
+        loan = self._controller.loan
+        return loan.own if loan else self._controller.state
 
     @property
     def holding(self) -> bool:
@@ -57,10 +67,12 @@ class Keeper:
 
     @property
     def modified(self) -> bool:
-        now, then = self._controller.state, self._named
-        return self.path is not None and (now.chat, now.settings) != (then.chat, then.settings)
+        now, then = self._own, self._named
+        return self._path is not None and (now.chat, now.settings) != (then.chat, then.settings)
 
     def take_up(self, opened: Opened, path: Path | None = None) -> None:
+        if loan := self._controller.loan:
+            loan.end()
         if (path and path == self._slot.path) or not self.may_leave():
             return  # the window's own autosave is never newer than the window
         self._writer.submit(self._slot.release).result()
@@ -74,7 +86,7 @@ class Keeper:
         is_autosave = saved is not None and saved.resolve().parent == autosaves.folder().resolve()
         if saved and is_autosave:
             self._slot.claim(saved)  # if another window has it, this one makes a copy
-        self.path, self._digest = None if is_autosave else saved, opened.digest
+        self._path, self._digest = None if is_autosave else saved, opened.digest
         self._kept = self._named = opened.document
         if not saved:
             self._kept = Document(settings=opened.document.settings)
@@ -83,7 +95,7 @@ class Keeper:
             self.prefer(lambda choices: choices.remember(path))
 
     def new(self) -> None:
-        self.take_up(Opened(blank_like(self._controller.state.settings)))
+        self.take_up(Opened(blank_like(self._own.settings)))
 
     def last_autosave(self) -> Path | None:
         """The newest chat that no other window has open."""
@@ -96,11 +108,14 @@ class Keeper:
 
     def save(self, path: Path, overwrite: bool) -> None:
         """Unless told to overwrite, refuses if the file has changed since this window read it."""
-        document = interrupt(self._controller.state).document
+        document, lent = interrupt(self._controller.state).document, bool(self._controller.loan)
 
         def write() -> None:
+            if lent:  # only a copy: the user's own chat keeps its name
+                documents.save(document, path)
+                return
             self._digest = documents.save(document, path, "" if overwrite else self._digest)
-            self.path, self._named = path, document
+            self._path, self._named = path, document
             preferences.update(lambda choices: choices.remember(path))
 
         self.run(write, f"Saved {path.name}.")
@@ -130,12 +145,12 @@ class Keeper:
 
     def may_leave(self) -> bool:
         """Writes the chat out. If that fails, says so and objects, but only once for each chat."""
-        state = self._controller.state
+        state = self._own
         document = interrupt(state).document
         if self._failing or self._differs(document):
             self._write(document)
         failure = self._writing.exception() if self._writing else None
-        if not failure or (self.path and not self.modified) or self._warned_for is state.chat:
+        if not failure or (self._path and not self.modified) or self._warned_for is state.chat:
             return True
         self._warned_for = state.chat
         text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
@@ -148,7 +163,7 @@ class Keeper:
         if self._closed:
             return
         self._closed = True
-        state = interrupt(self._controller.state)
+        state = interrupt(self._own)
         unsent = (
             state.draft or self._kept.draft or state.settings.system != self._kept.settings.system
         )
@@ -171,6 +186,9 @@ class Keeper:
         return self._slot.path is not None and document.ruler is not kept.ruler and counted
 
     def _observe(self, state: State) -> None:
+        if self._controller.loan:
+            self._request = None
+            return
         document = state.document
         before, self._request = self._request, state.live.request if state.live else None
         finished = before not in (None, self._request)

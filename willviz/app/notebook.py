@@ -4,18 +4,24 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from willviz.app.choosing import NotesAre
+from willviz.app.choosing import NotesAre, Tell
 from willviz.app.controller import Controller
 from willviz.app.keeping import Keeper
-from willviz.app.state import State
+from willviz.app.noting import AddNotes, DeleteNote, EditNote
+from willviz.app.state import Notice, State
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.core.units import plural
 from willviz.storage import notes
 
+_UNREAD = (-1, -1)
+
 
 class Notebook:
-    """The store is used only on the keeper's thread: another process may be holding it."""
+    """The store is used only on the keeper's thread: another process may be holding it.
+
+    While the window is on loan the notes are only the state's, and the store is left alone.
+    """
 
     def __init__(self, controller: Controller, keeper: Keeper) -> None:
         self._controller, self._keeper = controller, keeper
@@ -29,6 +35,9 @@ class Notebook:
             self.refresh()
 
     def refresh(self) -> None:
+        if self._controller.loan:
+            self._stamp = _UNREAD
+            return
         try:
             status = notes.path().stat()
             stamp = (status.st_mtime_ns, status.st_size)
@@ -39,6 +48,11 @@ class Notebook:
             self._change(lambda: None)
 
     def add(self, text: str, done: Callable[[], None]) -> None:
+        if self._controller.loan:
+            self._controller.dispatch(AddNotes((text,)))
+            done()
+            return
+
         def write() -> None:
             notes.add(text, "user")
             self._controller.post(done)
@@ -46,6 +60,10 @@ class Notebook:
         self._change(write)
 
     def edit(self, id: int, text: str) -> None:
+        if self._controller.loan:
+            self._controller.dispatch(EditNote(id, text))
+            return
+
         def write() -> None:
             try:
                 notes.edit(id, text)
@@ -55,13 +73,31 @@ class Notebook:
         self._change(write)
 
     def delete(self, id: int) -> None:
-        self._change(partial(notes.delete, id))
+        if self._controller.loan:
+            self._controller.dispatch(DeleteNote(id))
+        else:
+            self._change(partial(notes.delete, id))
 
     def back_up(self, path: Path) -> None:
-        self._keeper.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
+        if self._has_store():
+            self._keeper.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
 
     def restore(self, path: Path) -> None:
-        self._change(lambda: f"Restored {plural(notes.restore(path), 'note')} from {path.name}.")
+        def write() -> str:
+            return f"Restored {plural(notes.restore(path), 'note')} from {path.name}."
+
+        if self._has_store():
+            self._change(write)
+
+    def _has_store(self) -> bool:
+        if self._controller.loan:
+            text = "These notes are the lesson's. Close it to back up or restore your own."
+            self._controller.dispatch(Tell(Notice(text)))
+        return not self._controller.loan
+
+    def _show(self, found: tuple[Note, ...]) -> None:
+        if not self._controller.loan:  # one may have begun while the store was being read
+            self._controller.dispatch(NotesAre(found))
 
     def _change(self, change: Callable[[], str | None]) -> None:
         def write() -> str | None:
@@ -72,6 +108,6 @@ class Notebook:
                 try:
                     found = notes.load()
                 finally:
-                    self._controller.post(partial(self._controller.dispatch, NotesAre(found)))
+                    self._controller.post(partial(self._show, found))
 
         self._keeper.run(write)

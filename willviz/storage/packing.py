@@ -4,7 +4,7 @@ A field at its default is left out, so adding one with a default changes no stor
 """
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -63,7 +63,7 @@ def _known(root: type) -> dict[str, type]:
     return known
 
 
-def unpack(data: Any, root: type) -> Any:
+def unpack(data: Any, root: type, amend: Callable[[Any], Any] = lambda record: record) -> Any:
     """Raises ValueError for anything that `pack` didn't write. Unknown fields are passed over."""
     known = _known(root)
 
@@ -74,7 +74,7 @@ def unpack(data: Any, root: type) -> Any:
             return data
         if _TYPE in data:
             kind = known[data[_TYPE]]
-            return kind(**{name: build(data[name]) for name in _defaults(kind) if name in data})
+            return amend(kind(**{n: build(data[n]) for n in _defaults(kind) if n in data}))
         return data["b"].encode("latin-1") if "b" in data else dict(build(data["map"]))
 
     try:

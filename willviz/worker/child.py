@@ -1,20 +1,22 @@
 """A spawned process that can die at any moment, and never outlives its parent."""
 
-import logging
 import multiprocessing
 import os
 import signal
+import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, Protocol
 
 from willviz.core.errors import Refusal
+from willviz.storage import error_log
 
-log = logging.getLogger(__name__)
+Deliver = Callable[[Any], None]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,16 @@ class Died:
         if self.code is not None and self.code < 0:
             return signal.strsignal(-self.code) or f"signal {-self.code}"
         return f"exit code {self.code}"
+
+
+class Link(Protocol):
+    """A child, or whatever stands in for one."""
+
+    pid: int | None
+
+    def send(self, message: object) -> None: ...
+    def kill(self) -> None: ...
+    def close(self) -> None: ...
 
 
 class Line:
@@ -56,15 +68,15 @@ def _enter(
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle
     os.environ.setdefault("GGML_NO_BACKTRACE", "1")
+    sys.excepthook = lambda _, error, __: error_log.record(error)
+    threading.excepthook = lambda failed: error_log.record(failed.exc_value or failed.exc_type())
     main(Line(incoming, outgoing), *args)
 
 
 class Child:
     """Runs `main(line, *args)`. Nothing here blocks the caller; `deliver` runs on a thread."""
 
-    def __init__(
-        self, main: Callable[..., None], args: tuple[Any, ...], deliver: Callable[[Any], None]
-    ) -> None:
+    def __init__(self, main: Callable[..., None], args: tuple[Any, ...], deliver: Deliver) -> None:
         context = multiprocessing.get_context("spawn")
         their_incoming, self._outgoing = context.Pipe(duplex=False)
         self._incoming, their_outgoing = context.Pipe(duplex=False)
@@ -113,5 +125,5 @@ def as_refusal(error: Exception) -> Refusal:
         return error
     if isinstance(error, MemoryError):
         return Refusal("There isn't enough memory for that.")
-    log.error("Unexpected error in a child process", exc_info=error)
+    error_log.record(error)
     return Refusal(f"Something went wrong inside willviz: {type(error).__name__}: {error}")

@@ -1,6 +1,7 @@
 """What the window and the engine's process say to each other."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Event
@@ -28,6 +29,7 @@ class Ask:
 
     request: int
     question: Question
+    saves_notes: bool = True  # if not, a note that the model writes comes back as news
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,20 @@ class Halt:
 @dataclass(frozen=True)
 class Wipe:
     pass
+
+
+@dataclass(frozen=True)
+class Prime:
+    """Has the cache hold these tokens. It is acknowledged before they have been read."""
+
+    number: int
+    ids: tuple[int, ...]
+    folder: Path | None = None  # where a saved copy may be
+
+
+@dataclass(frozen=True)
+class SaveCache:
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -85,6 +101,22 @@ class Happened:
 class Refused:
     request: int | None
     refusal: Refusal
+
+
+@dataclass(frozen=True)
+class Remembered:
+    request: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Primed:
+    number: int
+
+
+@dataclass(frozen=True)
+class CacheSaved:
+    pass
 
 
 @dataclass(frozen=True)

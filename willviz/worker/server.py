@@ -3,21 +3,28 @@
 from queue import SimpleQueue
 from threading import Thread
 
+from willviz.chat import toolbox
 from willviz.chat.measuring import measure, measure_frame
 from willviz.chat.turn import take_turn
 from willviz.core.findings import Failed
 from willviz.engine.interface import Engine
+from willviz.worker import caches
 from willviz.worker import messages as m
 from willviz.worker.background import Unwanted, run_probe
 from willviz.worker.child import Line, as_refusal
+
+Work = m.Ask | m.Wipe | m.Investigate | m.Prime | m.SaveCache
+
+_WORTH_FINISHING = 256  # tokens left to prime with, when a request is waiting
 
 
 class Server:
     def __init__(self, line: Line, engine: Engine) -> None:
         self._line, self._engine = line, engine
-        self._work: SimpleQueue[m.Ask | m.Wipe | m.Investigate] = SimpleQueue()
+        self._work: SimpleQueue[Work] = SimpleQueue()
         self._measuring: SimpleQueue[m.Measure] = SimpleQueue()
         self._wanted: int | None = None
+        self._latest: m.Prime | m.Wipe | m.Ask | None = None
         self._next_probe: m.Investigate | None = None
 
     def run(self) -> None:
@@ -30,11 +37,13 @@ class Server:
             else:
                 self._do(self._work.get())
 
-    def _do(self, work: m.Ask | m.Wipe | m.Investigate) -> None:
+    def _do(self, work: Work) -> None:
         if isinstance(work, m.Investigate):
             self._next_probe = work
         elif isinstance(work, m.Wipe):
             self._wipe()
+        elif isinstance(work, m.Prime | m.SaveCache):
+            self._tend(work)
         elif work.request == self._wanted:
             self._answer(work)
 
@@ -61,11 +70,14 @@ class Server:
         while True:
             match message := self._line.inbox.get():
                 case m.Ask():
-                    self._wanted = message.request
+                    self._wanted, self._latest = message.request, message
                     self._work.put(message)
                 case m.Halt():
                     self._wanted = None
-                case m.Wipe() | m.Investigate():
+                case m.Wipe() | m.Prime():
+                    self._latest = message
+                    self._work.put(message)
+                case m.Investigate() | m.SaveCache():
                     self._work.put(message)
                 case m.Measure():
                     self._measuring.put(message)
@@ -83,15 +95,41 @@ class Server:
                 self._line.send(m.Refused(None, as_refusal(error)))
 
     def _answer(self, ask: m.Ask) -> None:
+        def remember(note: str) -> None:
+            if ask.saves_notes:
+                toolbox.save_note(note)
+            else:
+                self._line.send(m.Remembered(ask.request, note))
+
+        def unwanted() -> bool:
+            return self._wanted != ask.request
+
         began = False
         try:
-            for event in take_turn(self._engine, ask.question, lambda: self._wanted != ask.request):
+            for event in take_turn(self._engine, ask.question, unwanted, remember):
                 began = True
                 self._line.send(m.Happened(ask.request, event))
         except Exception as error:
             self._line.send(m.Refused(ask.request, as_refusal(error)))
             if began:
                 self._wipe()  # the window can no longer tell what the cache holds
+
+    def _tend(self, order: m.Prime | m.SaveCache) -> None:
+        def give_up(left: int) -> bool:
+            latest = self._latest
+            asked = isinstance(latest, m.Ask)
+            return left > _WORTH_FINISHING if asked else latest is not order
+
+        try:
+            if isinstance(order, m.Prime):
+                self._line.send(m.Primed(order.number))
+                caches.prime(self._engine, order.ids, order.folder, give_up)
+            else:
+                caches.save(self._engine, order.folder)
+        except Exception as error:
+            self._line.send(m.Refused(None, as_refusal(error)))
+        if isinstance(order, m.SaveCache):
+            self._line.send(m.CacheSaved())
 
     def _wipe(self) -> None:
         self._engine.keep(0)

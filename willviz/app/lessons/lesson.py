@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 Pane = Literal["chat", "stack", "next_token", "cache", "budget", "turns", "memory", "recall"]
 Control = Literal[
@@ -19,7 +19,8 @@ Control = Literal[
     "slider",
     "wipe_button",
 ]
-Target = Pane | Control
+Target = Literal[Pane, Control]
+PANES: tuple[Pane, ...] = get_args(Pane)
 StackView = Literal["blocks", "tokens", "raw"]
 
 # The pane that must be in view for a control to be seen. The others are in the top bar.
@@ -102,6 +103,11 @@ class Lesson:
     blanks: tuple[Blank, ...] = ()
     texts: Mapping[str, str] = field(default_factory=dict)  # long passages, used as {name}
     borrows: tuple["Lesson", ...] = ()  # the lessons that some of its steps come from
+
+    @property
+    def has_acts_of_its_own(self) -> bool:
+        borrowed = [step.do for other in self.borrows for step in other.steps]
+        return not self.borrows or any(step.do not in ((), *borrowed) for step in self.steps)
 
     @property
     def defaults(self) -> dict[str, str]:

@@ -1,0 +1,170 @@
+"""Turns a lesson's acts into the actions that the window's own buttons dispatch."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from willviz.app import choosing, exploring, talking, watching
+from willviz.app.lessons.formulas import fill
+from willviz.app.lessons.lesson import Act
+from willviz.app.noting import AddNotes, DeleteNote
+from willviz.app.resolving import resolve
+from willviz.app.state import Action, Spot, State
+from willviz.core.blocks import Block, Mark
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.facts import mentions
+from willviz.core.settings import Sampling
+from willviz.storage import filler
+
+Look = Callable[[], State]
+
+
+@dataclass(frozen=True)
+class _Watch:
+    """Two buttons at once, or a curve that isn't wanted would be begun in between."""
+
+    fact: str
+    stem: str
+    curve: bool
+
+    def apply(self, state: State) -> State:
+        state = watching.Watch(self.fact, self.stem or None).apply(state)
+        return watching.PauseCurve(not self.curve).apply(state)
+
+
+_SWITCHES: dict[str, choosing.Setting] = {
+    "tools": "tools",
+    "scratchpad": "think",
+    "memory": "memory",
+    "policy": "policy",
+}
+_PLAIN: dict[str, Callable[[Any], Action]] = {
+    "type": talking.Type,
+    "again": lambda _: talking.Regenerate(),
+    "start": lambda text: talking.Regenerate(start=text),
+    "system": talking.SetSystem,
+    "turn": lambda number: exploring.GoToTurn(number - 1),
+    "history": choosing.SendHistory,
+    "cache": choosing.SetCacheMode,
+    "wipe": lambda _: choosing.WipeCache(),
+    "ceiling": choosing.SetCeiling,
+    "room": lambda tokens: choosing.SetReplyRoom(tokens, tokens),
+    "sampling": lambda given: choosing.SetSampling(Sampling(**given)),
+    "model": choosing.UseModel,
+    "watch": lambda given: _Watch(**given),
+    "explain": lambda _: watching.Explain(),
+}
+
+
+def filled(value: Any, words: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: filled(item, words) for key, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, words) for item in value]
+    return fill(value, words) if isinstance(value, str) else value
+
+
+def actions(act: Act, words: Mapping[str, str], look: Look) -> Iterator[Action]:
+    """Each is worked out only once the one before has taken effect."""
+    verb, value = act.verb, filled(act.value, words)
+    if verb in _PLAIN:
+        yield _PLAIN[verb](value)
+    elif verb in _SWITCHES:
+        yield choosing.Switch(_SWITCHES[verb], value)
+    elif verb == "say":
+        yield from (talking.Type(value), talking.Send())
+    elif verb == "budget":
+        yield from (exploring.Drag(value), exploring.Release())
+    elif verb == "drop":
+        yield from _drop(value, look)
+    elif verb == "note":
+        yield AddNotes(tuple(line.strip() for line in value.splitlines() if line.strip()))
+    elif verb == "new_chat":
+        document = Document(settings=look().settings, title=look().title)
+        yield from (talking.Type(""), choosing.TakeUp(document))
+    else:
+        yield _FOUND[verb](value, look())
+
+
+def _drop(text: str, look: Look) -> Iterator[Action]:
+    def sent() -> bool:
+        return any(mentions(part.body, text) for _, part in resolve(look()).prompt.stack)
+
+    budget = None
+    while sent() and budget != (budget := look().settings.budget):
+        yield exploring.DragByCut(-1)
+    yield exploring.Release()
+
+
+def _grow(turns: int, state: State) -> Action:
+    return talking.Grow(talking.trailing_filler(state.chat) + turns, filler.exchanges())
+
+
+def _fill_with(pairs: list[list[str]], state: State) -> Action:
+    made = [(Block("user", q, "filler"), Block("assistant", a, "filler")) for q, a in pairs]
+    # Grow goes on round its list from as many turns as the chat already has.
+    used = sum(b.origin == "filler" and b.role == "user" for b in state.chat.history) % len(made)
+    turns = talking.trailing_filler(state.chat) + len(made)
+    return talking.Grow(turns, (*made[-used:], *made[:-used]))
+
+
+def _marking(mark: Mark) -> Callable[[str, State], Action]:
+    def action(text: str, state: State) -> Action:
+        for source, block in enumerate(state.chat.history):
+            if mentions(block.text, text):
+                return choosing.SetMark(source, mark)
+        raise Refusal(f"No block of the chat says “{text}”.")
+
+    return action
+
+
+def _select(text: str, state: State) -> Action:
+    for source, part in resolve(state).prompt.stack:
+        if mentions(part.body, text):
+            return exploring.Select(Spot(source))
+    raise Refusal(f"No block that is sent says “{text}”.")
+
+
+def _token(wanted: int | str, state: State) -> Action:
+    if isinstance(wanted, int):
+        return exploring.GoToStep(wanted - 1)
+    if (call := resolve(state).call) and (spans := mentions(call.block.text, wanted)):
+        steps = range(len(call.steps))
+        return exploring.GoToStep(next(n for n in steps if len(call.text_at(n + 1)) > spans[0][0]))
+    raise Refusal(f"The reply in view doesn't say “{wanted}”.")
+
+
+def _force(rank: int, state: State) -> Action:
+    moment = resolve(state)
+    if moment.focus is None or rank > len(top := moment.steps[moment.focus].top):
+        raise Refusal("There is no token in view to replace.")
+    return talking.Force(moment.focus, top[rank - 1].id)
+
+
+def _edit_result(text: str, state: State) -> Action:
+    for node in reversed(state.chat.path):
+        if state.chat.nodes[node].block.role == "tool":
+            return talking.Edit(node, text)
+    raise Refusal("The model has called no tool, so there is no result to edit.")
+
+
+def _delete_note(text: str, state: State) -> Action:
+    for note in state.notes:
+        if mentions(note.text, text):
+            return DeleteNote(note.id)
+    raise Refusal(f"No note says “{text}”.")
+
+
+# Those that must first find what they act on.
+_FOUND: dict[str, Callable[[Any, State], Action]] = {
+    "grow": _grow,
+    "filler": _fill_with,
+    "pin": _marking("pinned"),
+    "leave_out": _marking("left_out"),
+    "select": _select,
+    "token": _token,
+    "force": _force,
+    "edit_result": _edit_result,
+    "delete_note": _delete_note,
+}

@@ -1,0 +1,120 @@
+"""Runs a talk on this machine beforehand, and keeps its answers and cache states for the stage."""
+
+import secrets
+import shutil
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
+
+from willviz.app.controller import Controller
+from willviz.app.lessons import rehearsals
+from willviz.app.lessons.checking import Cancelled, Progress, Report, Run, StepReport
+from willviz.app.lessons.lesson import Lesson
+from willviz.core.document import Document
+from willviz.core.errors import Refusal
+from willviz.storage.files import explained
+from willviz.worker import recording
+from willviz.worker.child import as_refusal
+from willviz.worker.messages import Setup
+from willviz.worker.serving import Opener, open_llama
+
+__all__ = ["Progress", "Rehearsal", "Rehearser", "Report", "StepReport", "rehearsed"]
+
+
+def rehearsed(subject: Lesson | Document, model: str, template: str | None = None) -> bool:
+    folder = rehearsals.folder(subject, Setup(model, template=template))
+    return (folder / rehearsals.RECORDING).is_file()
+
+
+class Rehearsal:
+    """An earlier one of the same talk is replaced only once this one is whole."""
+
+    def __init__(
+        self,
+        subject: Lesson | Document,
+        setup: Setup,
+        opener: Opener = open_llama,
+        tell: Callable[[Progress], None] = lambda _: None,
+    ) -> None:
+        self._subject, self._folder = subject, rehearsals.folder(subject, setup)
+        self._draft = self._folder.with_suffix(f".{secrets.token_hex(4)}")
+        self._run = Run(setup, opener, tell, self._draft)
+        self.cancel = self._run.cancel
+
+    def run(self) -> Report:
+        subject, draft = self._subject, self._draft
+        try:
+            with explained("write", draft):
+                draft.mkdir(parents=True)
+            if isinstance(subject, Lesson):
+                report = self._run.lesson(subject, thorough=True)
+            else:
+                report = self._run.chat(subject)
+            recording.save(self._run.recording, draft / rehearsals.RECORDING)
+            shutil.rmtree(self._folder, ignore_errors=True)
+            with explained("write", self._folder):
+                draft.rename(self._folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        rehearsals.tidy(self._folder)
+        return report
+
+
+class Rehearser:
+    """One rehearsal at a time, beside the window. Its news arrives on the window's thread."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self._current: tuple[Rehearsal, Thread] | None = None
+        self._number = 0
+        self.progress: Progress | None = None
+        self.report: Report | None = None
+        self.problem = ""
+
+    @property
+    def running(self) -> bool:
+        return self._current is not None
+
+    def start(self, subject: Lesson | Document, model: str) -> None:
+        self.cancel()
+        self.report, self.problem = None, ""
+        controller, number = self._controller, self._number
+
+        def tell(news: Progress | Report | Refusal) -> None:
+            controller.post(partial(self._hear, number, news))
+
+        def work() -> None:
+            try:
+                tell(rehearsal.run())
+            except Cancelled:
+                pass
+            except Exception as error:
+                tell(as_refusal(error))
+
+        setup = Setup(model, template=controller.state.engine.setup.template)
+        rehearsal = Rehearsal(subject, setup, controller.opener, tell)
+        self._current = rehearsal, (thread := Thread(target=work, daemon=True))
+        thread.start()
+        controller.wake()
+
+    start_chat = start
+
+    def cancel(self) -> None:
+        if self._current:
+            rehearsal, thread = self._current
+            rehearsal.cancel()
+            thread.join()
+            self._controller.wake()
+        self._current, self.progress, self._number = None, None, self._number + 1
+
+    def _hear(self, number: int, news: Progress | Report | Refusal) -> None:
+        if number != self._number:
+            return
+        if isinstance(news, Progress):
+            self.progress = news
+            return
+        self.cancel()
+        if isinstance(news, Report):
+            self.report = news
+        else:
+            self.problem = str(news)

@@ -1,0 +1,170 @@
+"""willviz lessons"""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from willviz.cli import options, terminal
+from willviz.cli.terminal import paint, show
+from willviz.core.errors import Refusal
+from willviz.core.units import plural
+
+if TYPE_CHECKING:
+    from willviz.app.lessons.checking import Progress, Report
+    from willviz.app.lessons.lesson import Lesson
+    from willviz.worker.messages import Setup
+
+
+@click.group()
+def lessons() -> None:
+    """List, check, record and rehearse lessons.
+
+    NAME is a lesson's name, its number, or the path of a lesson file.
+    """
+
+
+@lessons.command("list")
+@options.as_json
+def list_lessons(as_json: bool) -> None:
+    """List the lessons, and your own."""
+    from willviz.app.lessons import shelf
+    from willviz.storage import progress
+
+    found = list(shelf.lessons())
+    for path in shelf.own():
+        try:
+            found.append(shelf.find(path))
+        except Refusal as refusal:
+            terminal.tell(f"Warning: {refusal}")
+    done = {name for name, place in progress.load().lessons.items() if place.done}
+    if as_json:
+        fields = ("name", "title", "number", "summary", "minutes")
+        records = [{field: getattr(each, field) for field in fields} for each in found]
+        terminal.show_json([record | {"done": record["name"] in done} for record in records])
+        return
+    width = max(len(each.name) for each in found)
+    for each in found:
+        about = f" · {each.minutes} min{' · done' * (each.name in done)}"
+        name = paint(f"{each.name:<{width}}", bold=True)
+        show(f"{each.number or '':>2}  ", name, f"  {each.title}", paint(about, dim=True))
+
+
+def _chosen(name: str | None) -> list["Lesson"]:
+    from willviz.app.lessons import shelf
+
+    return list(shelf.lessons()) if name is None else [shelf.find(name)]
+
+
+def _setup(model: str | None, needed: bool = True) -> "Setup":
+    from willviz.cli.running import locate
+    from willviz.storage.models import catalog
+    from willviz.worker.messages import Setup
+
+    return Setup(str(locate(model)) if needed else catalog.default())
+
+
+class _Teller:
+    """Shows progress, and each report as it comes or all of them as JSON at the end."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json, self._reports = as_json, list["Report"]()
+        self.status = terminal.Status()
+
+    def progress(self, news: "Progress") -> None:
+        self.status.set(f"Step {news.index + 1} of {news.steps}: {news.title}")
+
+    def report(self, report: "Report") -> None:
+        self.status.clear()
+        self._reports.append(report)
+        if self._as_json:
+            return
+        show(paint(report.title, bold=True), paint(f" · {report.lesson}", dim=True))
+        source = None
+        for step in report.steps:
+            if source != (source := f"{step.model}, {'recorded' if step.recorded else 'live'}"):
+                show(paint(f"  {source}", dim=True))
+            if step.problem:
+                show(paint("  FAILED ", "red", bold=True), f"{step.title}: {step.problem}")
+            for outcome in step.outcomes:
+                held = outcome.held
+                mark = paint("  held   ", "green") if held else paint("  FAILED ", "red", bold=True)
+                show(mark, outcome.claim, paint(f" ({outcome.measured})", dim=True))
+
+    def finish(self) -> None:
+        outcomes = [o for report in self._reports for s in report.steps for o in s.outcomes]
+        failed = [report.lesson for report in self._reports if not report.held]
+        if self._as_json:
+            terminal.show_json({"held": not failed, "lessons": list(map(_record, self._reports))})
+        else:
+            show(f"{sum(o.held for o in outcomes)} of {plural(len(outcomes), 'claim')} held.")
+        if failed:
+            raise Refusal(f"Not everything held in: {', '.join(failed)}.")
+
+
+def _record(report: "Report") -> dict[str, Any]:
+    steps = [asdict(step) | {"held": step.held} for step in report.steps]
+    named = {"name": report.lesson, "title": report.title, "model": report.model}
+    return named | {"held": report.held, "steps": steps}
+
+
+@lessons.command()
+@click.argument("name", required=False)
+@click.option("--recorded", is_flag=True, help="Play the recordings. It needs no model.")
+@options.for_model
+@options.as_json
+def check(name: str | None, recorded: bool, model: str | None, as_json: bool) -> None:
+    """Play lessons, and verify their claims.
+
+    Without NAME, it plays all that come with willviz. It exits 1 if a claim doesn't hold.
+    """
+    from willviz.app.lessons.checking import Run
+
+    if recorded and model:
+        raise click.UsageError("A recording has its own model: give --recorded or --model.")
+    chosen, setup, teller = _chosen(name), _setup(model, not recorded), _Teller(as_json)
+    if name is None and not recorded:  # a talk only repeats the claims of the lessons in it
+        chosen = [lesson for lesson in chosen if lesson.has_acts_of_its_own]
+    with teller.status:
+        for lesson in chosen:
+            run = Run(setup, tell=teller.progress)
+            teller.report(run.lesson(lesson, "recorded" if recorded else "live", recorded))
+    teller.finish()
+
+
+@lessons.command()
+@click.argument("name")
+@options.for_model
+@options.as_json
+def record(name: str, model: str | None, as_json: bool) -> None:
+    """Run a lesson, and save the run as its recording.
+
+    Nothing is saved unless every claim holds.
+    """
+    from willviz.app.lessons import shelf
+    from willviz.app.lessons.checking import Run
+    from willviz.worker import recording
+
+    lesson, teller = shelf.find(name), _Teller(as_json)
+    run = Run(_setup(model), tell=teller.progress)
+    with teller.status:
+        teller.report(report := run.lesson(lesson, thorough=True))
+    if report.held:
+        recording.save(run.recording, path := shelf.recording_path(lesson))
+        terminal.tell(f"Saved {path}.")
+    teller.finish()
+
+
+@lessons.command()
+@click.argument("name")
+@options.for_model
+@options.as_json
+def rehearse(name: str, model: str | None, as_json: bool) -> None:
+    """Run a lesson now, so that it needn't wait on stage."""
+    from willviz.app.lessons import shelf
+    from willviz.app.lessons.rehearsal import Rehearsal
+
+    lesson, teller = shelf.find(name), _Teller(as_json)
+    with teller.status:
+        teller.report(Rehearsal(lesson, _setup(model), tell=teller.progress).run())
+    teller.finish()

@@ -1,0 +1,109 @@
+"""Listens to what passes between the window and the engine, and makes a recording of it."""
+
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from threading import Lock
+from typing import Any
+
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Ended, Event, advance
+from willviz.core.findings import is_whole
+from willviz.core.model import ModelInfo
+from willviz.core.prompt import Part
+from willviz.core.question import Question
+from willviz.core.ruler import Frame, Ruler
+from willviz.worker import messages as m
+from willviz.worker.child import Deliver, Link
+from willviz.worker.recording import Kept, Recording, Reel, Take, digest, held_after, question_key
+
+
+@dataclass
+class _Answer:
+    question: Question
+    cache: str
+    events: list[Event | str] = field(default_factory=list)
+
+    @property
+    def whole(self) -> bool:
+        last = self.events[-1] if self.events else None
+        return isinstance(last, Ended) and last.stop not in ("stopped", "tool_call")
+
+
+@dataclass
+class _Notes:
+    info: ModelInfo | None = None
+    frame: Frame = field(default_factory=Frame)
+    parts: dict[Block, Part] = field(default_factory=dict)
+    answers: list[_Answer] = field(default_factory=list)
+    findings: dict[str, Kept] = field(default_factory=dict)
+
+
+class _Tap:
+    def __init__(self, notes: _Notes, connect: Callable[[Deliver], Link], deliver: Deliver) -> None:
+        self._notes, self._deliver, self._lock = notes, deliver, Lock()
+        self._asked: dict[int, _Answer] = {}
+        self._call: Call | None = None
+        self._held: tuple[int, ...] = ()
+        self._link = connect(self._hear)
+        self.pid = self._link.pid
+
+    def send(self, message: object) -> None:
+        with self._lock:
+            if isinstance(message, m.Ask):
+                self._asked[message.request] = _Answer(message.question, digest(self._held))
+                self._notes.answers.append(self._asked[message.request])
+            elif isinstance(message, m.Prime):
+                self._held = message.ids
+        self._link.send(message)
+
+    def _hear(self, message: Any) -> None:
+        notes = self._notes
+        with self._lock:
+            match message:
+                case m.Loaded(info):
+                    notes.info = info
+                case m.Measured(frame, parts):
+                    notes.frame = frame
+                    notes.parts |= {part.block: part for part in parts}
+                case m.Happened(request, event):
+                    self._asked[request].events.append(event)
+                    self._call = advance(self._call, event)
+                    if isinstance(event, Ended):
+                        self._held = held_after(self._call)
+                case m.Remembered(request, note):
+                    self._asked[request].events.append(note)
+                case m.Wiped():
+                    self._held = ()
+                case m.Found(key, finding) if isinstance(finding, Kept) and is_whole(finding):
+                    notes.findings[key] = finding
+        self._deliver(message)
+
+    def kill(self) -> None:
+        self._link.kill()
+
+    def close(self) -> None:
+        self._link.close()
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self._notes: dict[str, _Notes] = {}
+
+    def tap(self, role: str, connect: Callable[[Deliver], Link], deliver: Deliver) -> Link:
+        return _Tap(self._notes.setdefault(role, _Notes()), connect, deliver)
+
+    def recording(self) -> Recording:
+        reels = []
+        for role, notes in self._notes.items():
+            parts = tuple(notes.parts.values())
+            ruler, takes = Ruler(notes.frame).including(parts), {}
+            for answer in (answer for answer in notes.answers if answer.whole):
+                key = question_key(answer.question, ruler), answer.cache
+                takes.setdefault(key, Take(*key, tuple(answer.events)))
+            if notes.info:
+                kept = tuple(takes.values())
+                reels.append(Reel(role, notes.info, notes.frame, parts, kept, notes.findings))
+        machine = f"{platform.system()} {platform.machine()}"
+        return Recording(f"{date.today().isoformat()}, {machine}", tuple(reels))

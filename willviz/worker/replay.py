@@ -1,0 +1,168 @@
+"""Stands in for the engine's process, and answers from a recording."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Thread
+from typing import Any
+
+from willviz.core.calls import Began, Call, Read, Wrote, advance
+from willviz.core.errors import Refusal
+from willviz.core.findings import Failed
+from willviz.core.question import Question
+from willviz.worker import messages as m
+from willviz.worker.child import Deliver, Died, Link, as_refusal
+from willviz.worker.recording import Reel, Take, held_after
+
+NOT_RECORDED = "That isn't part of this recording. Go live to try your own ideas on the model."
+
+# A recording is shown at a pace that an eye can follow. Its figures keep the times it really took.
+_SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
+
+
+class Replay:
+    """With a live engine `behind` it, whatever wasn't recorded is passed on to that."""
+
+    def __init__(
+        self,
+        reel: Reel,
+        context: int,
+        deliver: Deliver,
+        hurried: Event,
+        behind: Callable[[Deliver], Link] | None = None,
+        caches: Path | None = None,
+    ) -> None:
+        self._reel, self._deliver, self._hurried, self._caches = reel, deliver, hurried, caches
+        self._work: SimpleQueue[object] = SimpleQueue()
+        self._held: tuple[int, ...] = ()
+        self._wanted: int | None = None
+        self._passed: int | None = None  # the request that the live engine is answering
+        self._probe = ""
+        self._draft: m.Measure | None = None
+        deliver(m.Loaded(reel.info, min(context, reel.info.trained_context or context)))
+        self._engine = behind(self._work.put) if behind else None
+        self._behind = self._engine  # None once it has died
+        self.pid = self._engine.pid if self._engine else None
+        self._thread = Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def send(self, message: object) -> None:
+        if isinstance(message, m.Ask | m.Halt):
+            self._wanted = message.request if isinstance(message, m.Ask) else None
+        self._work.put(message)
+
+    def kill(self) -> None:
+        self._wanted = None
+        self._work.put(None)
+        if self._engine:
+            self._engine.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._thread.join()
+        if self._engine:
+            self._engine.close()
+
+    def _run(self) -> None:
+        while (message := self._work.get()) is not None:
+            try:
+                self._handle(message)
+            except Exception as error:  # a recording may come from anybody
+                self._deliver(m.Refused(self._wanted, as_refusal(error)))
+
+    def _pass_on(self, message: object) -> bool:
+        if self._behind:
+            self._behind.send(message)
+        return self._behind is not None
+
+    def _handle(self, message: Any) -> None:
+        match message:
+            case m.Ask():
+                self._ask(message)
+            case m.Halt():
+                self._pass_on(message)
+            case m.Measure():
+                self._measure(message)
+            case m.Investigate():
+                self._investigate(message)
+            case m.Wipe():
+                self._hold(())
+                self._deliver(m.Wiped())
+            case m.Prime(number, ids):
+                self._hold(ids)
+                self._deliver(m.Primed(number))
+            case m.SaveCache():
+                self._deliver(m.CacheSaved())
+            # The rest is news from the live engine.
+            case m.Happened(request) | m.Remembered(request) | m.Refused(int(request)):
+                if request == self._passed:
+                    self._deliver(message)
+            case m.Measured(purpose="draft") if self._draft is None:
+                pass  # a later draft has been answered from the recording
+            case m.Measured() | m.Found():
+                self._deliver(message)
+            case Died() | m.LoadFailed() if self._behind:
+                self._carry_on()
+
+    def _hold(self, ids: tuple[int, ...]) -> None:
+        """The live engine's cache is kept as the recording's was, ready for any other question."""
+        self._held, self._passed = ids, None
+        self._pass_on(m.Prime(0, ids, self._caches))
+
+    def _ask(self, ask: m.Ask) -> None:
+        if take := self._reel.take(ask.question, self._held):
+            self._pass_on(m.Halt())
+            self._play(ask.request, ask.question, take)
+        elif self._pass_on(ask):
+            self._passed = ask.request
+        else:
+            self._deliver(m.Refused(ask.request, Refusal(NOT_RECORDED)))
+
+    def _play(self, request: int, question: Question, take: Take) -> None:
+        call: Call | None = None
+        reads = sum(isinstance(event, Read) for event in take.events)
+        for event in take.events:
+            if isinstance(event, str):
+                self._deliver(m.Remembered(request, event))
+                continue
+            if isinstance(event, Began) and event.call.cause != "summary":
+                settings = replace(question.settings, sampling=event.call.settings.sampling)
+                event = Began(replace(event.call, settings=settings, cause=question.cause))
+            elif isinstance(event, Read | Wrote) and self._wanted == request:
+                read = isinstance(event, Read)
+                self._hurried.wait(_SECONDS_TO_READ / reads if read else _SECONDS_A_TOKEN)
+            call = advance(call, event)
+            self._deliver(m.Happened(request, event))
+        self._hold(held_after(call))
+
+    def _measure(self, order: m.Measure) -> None:
+        ruler = self._reel.ruler
+        unknown = tuple(block for block in order.blocks if block not in ruler.parts)
+        if unknown and order.purpose == "draft" and self._pass_on(order):
+            self._draft = order
+            return
+        if order.purpose == "draft":
+            self._draft = None
+        self._deliver(m.Measured(ruler.frame, tuple(map(ruler.part, order.blocks)), order.purpose))
+        if unknown:
+            self._pass_on(m.Measure(unknown, order.day, "more"))
+
+    def _investigate(self, order: m.Investigate) -> None:
+        finding = self._reel.findings.get(order.key)
+        passed = self._pass_on(m.Investigate() if finding else order)
+        self._probe = order.key if passed and not finding else ""
+        if order.probe and (finding or not passed):
+            self._hurried.wait(_SECONDS_A_FINDING)
+            self._deliver(m.Found(order.key, finding or Failed(NOT_RECORDED)))
+
+    def _carry_on(self) -> None:
+        """Without the live engine, whatever it still owed is answered here."""
+        self._behind = None
+        stopped = "The live model has stopped. The recorded steps carry on."
+        if self._passed is not None and self._passed == self._wanted:
+            self._deliver(m.Refused(self._passed, Refusal(stopped)))
+        if self._probe:
+            self._deliver(m.Found(self._probe, Failed(stopped)))
+        if self._draft:
+            self._measure(self._draft)
