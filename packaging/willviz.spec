@@ -16,8 +16,10 @@ analysis = Analysis(
     hiddenimports=collect_submodules("willviz"),
     excludes=trimming.UNUSED_MODULES,
 )
-files = trimming.trim(analysis.binaries + analysis.datas, work / "stripped")
+files = trimming.trim(analysis.binaries + analysis.datas)
 notices.write(work / "data", [source for _, source, _ in analysis.pure + files])
+if sys.platform == "linux":
+    files = [trimming.stripped(file, work / "stripped") for file in files]
 files += Tree(str(work / "data"), prefix=os.path.join("willviz", "_data"))
 
 archive = PYZ(analysis.pure)

@@ -98,7 +98,7 @@ def _package(package: metadata.Distribution) -> Iterator[Notice]:
 def _system(paths: set[str]) -> Iterator[Notice]:
     """The libraries that came from the system, or with Python, rather than from a package."""
     libraries = sorted(Path(path) for path in paths if re.search(r"/lib[^/]+\.so[\d.]*$", path))
-    owners = {_debian_owner(path) for path in libraries if "site-packages" not in path.parts}
+    owners = {_debian_owner(path) for path in libraries if path.parts[1] in ("lib", "usr")}
     for owner in sorted(filter(None, owners)):
         text = Path("/usr/share/doc", owner, "copyright")
         if text.is_file():

@@ -6,17 +6,22 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 
 from installers import elf, linux
-from installers.tools import run
+from installers.tools import ROOT, run
 
 File = tuple[str, str, str]  # its place in the bundle, its source or a link's target, its kind
 
+_OPENGL = ("QtOpenGL", "QtOpenGLWidgets")
 UNUSED_MODULES = [
+    *(f"PySide6.{name}" for name in _OPENGL),
     *("PySide6.QtNetwork", "PySide6.QtDBus", "PySide6.QtTest"),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "llama_cpp.server"),
-    *("fsspec", "hf_xet"),  # willviz downloads over plain HTTPS
+    *("fsspec", "hf_xet", "requests", "huggingface_hub.cli"),  # willviz downloads with httpx2
+    *("yaml._yaml", "_yaml"),  # gguf imports yaml, which manages without its C part
     *("PIL", "PyInstaller", "pkg_resources", "setuptools", "_distutils_hack", "distutils"),
     *("tkinter", "curses", "readline", "lib2to3", "pydoc_data", "numpy.f2py", "numpy.testing"),
 ]
+# Rare processors take the next variant down. numpy can't run where only "x64" would.
+_SPARE_VARIANTS = ("x64", "piledriver", "cannonlake", "cooperlake")
 _PLUGINS = (
     *("qxcb", "qwayland", "qcocoa", "qwindows", "qoffscreen"),
     *("xdg-shell", "adwaita", "bradient", "qxdgdesktopportal"),
@@ -25,16 +30,19 @@ _PLUGINS = (
 )
 
 
-def trim(files: list[File], scratch: Path) -> list[File]:
+def trim(files: list[File]) -> list[File]:
     files = link_copies([file for file in files if wanted(PurePath(file[0]))])
     if sys.platform == "linux":
-        files = [_stripped(file, scratch) for file in only_reached(files, elf.needs)]
+        files = only_reached(files, elf.needs)
+    stand_in = str(ROOT / "packaging" / "no_opengl.py")
+    files += [(str(PurePath("PySide6", f"{name}.py")), stand_in, "DATA") for name in _OPENGL]
     return without_dead_links(files)
 
 
 def wanted(place: PurePath) -> bool:
     if place.parts[0] != "PySide6":
-        return True
+        variant = place.stem.partition("ggml-cpu-")[2]
+        return variant not in _SPARE_VARIANTS and "peegee" not in place.parts
     if "plugins" in place.parts:
         return place.stem.removeprefix("lib") in _PLUGINS
     return "translations" not in place.parts and place.name != "opengl32sw.dll"
@@ -89,12 +97,15 @@ def without_dead_links(files: list[File]) -> list[File]:
     ]
 
 
-def _stripped(file: File, scratch: Path) -> File:
-    """Python's own libraries often carry debugging data. Stripping a wheel's can break them."""
+def stripped(file: File, scratch: Path) -> File:
+    """Drops debugging data, but not from a wheel's libraries that were patched to find each other:
+    stripping can break those."""
     place, source, kind = file
-    if kind not in ("BINARY", "EXTENSION") or "site-packages" in Path(source).parts:
+    if kind not in ("BINARY", "EXTENSION"):
+        return file
+    if "site-packages" in Path(source).parts and elf.needs(Path(source)).search:
         return file
     target = scratch / place
     target.parent.mkdir(parents=True, exist_ok=True)
-    run(["strip", "--strip-debug", "-o", target, source])
+    run(["strip", "--strip-unneeded", "-o", target, source])
     return place, str(target), kind
