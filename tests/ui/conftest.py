@@ -19,7 +19,8 @@ def launch(qtbot):
         window = open_window(Launch(model=model, **options), opener)
         qtbot.addWidget(window)
         window.resize(1280, 720)
-        qtbot.waitExposed(window)
+        if window.isVisible():
+            qtbot.waitExposed(window)
         return Driver(qtbot, window)
 
     return open_one

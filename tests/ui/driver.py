@@ -3,11 +3,25 @@
 import os
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog
+from PySide6.QtWidgets import QAbstractButton, QDialog, QFileDialog, QLabel, QPlainTextEdit, QWidget
 
 from willviz.app.controller import chat_blocks
+from willviz.ui.canvas import Canvas
 
 LEFT = Qt.MouseButton.LeftButton
+
+
+def all_words(root, between=" "):
+    """All the text that is in view."""
+    words = []
+    for widget in filter(QWidget.isVisible, root.findChildren(QWidget)):
+        if isinstance(widget, Canvas):
+            words += widget.words()
+        elif isinstance(widget, QPlainTextEdit):
+            words.append(widget.toPlainText())
+        elif isinstance(widget, QLabel | QAbstractButton):
+            words.append(widget.text())
+    return between.join(words)
 
 
 class Driver:
@@ -99,3 +113,90 @@ class Driver:
 
         self.until(showing)
         return showing()[-1]
+
+    @property
+    def panel(self):
+        return self.window.classroom.panel
+
+    @property
+    def player(self):
+        return self.window.classroom.player
+
+    @property
+    def pointer(self):
+        return self.window.classroom.pointer
+
+    @property
+    def view(self):
+        return self.player.view
+
+    @property
+    def pointed_at(self):
+        return self.pointer.target
+
+    def at(self, phase=None):
+        """Waits until the lesson is at rest, and the panes have caught up with it."""
+        self.until(lambda: self.view and not self.view.busy and phase in (None, self.view.phase))
+        return self.until(lambda: self.state is self.window.controller.state)
+
+    def hurry(self):
+        """A second click plays the rest of a recorded reply at once."""
+        if self.view.busy:
+            self.qtbot.keyClick(self.window, Qt.Key.Key_PageDown)
+        return self
+
+    def pages(self):
+        """Goes through a lesson with its buttons, and stops at each page."""
+        panel = self.panel
+        while True:
+            yield (view := self.at().view)
+            if view.phase == "answer":
+                return
+            if view.phase == "predict":
+                self.press(panel.guessing.options[0])
+            else:
+                self.press(panel.solve if panel.solve.isVisible() else panel.go).hurry()
+
+    def play_to(self, phase):
+        next(view for view in self.pages() if view.phase == phase)
+        return self
+
+    @property
+    def stage(self):
+        return StageDriver(self.qtbot, self.window.usher.stage)
+
+    def present_the_chat(self):
+        from willviz.ui.stage.lobby import Lobby
+
+        lobby = self.command("Present…").dialog(Lobby)
+        self.qtbot.keyClick(lobby.table, Qt.Key.Key_Down)
+        return self.press(lobby.go).stage
+
+
+class StageDriver(Driver):
+    @property
+    def player(self):
+        return self.window.programme.player
+
+    @property
+    def pointer(self):
+        return self.window.pointer
+
+    @property
+    def slide(self):
+        return self.window.programme.slide
+
+    @property
+    def source(self):
+        return self.window.footer.source.badge.text()
+
+    def key(self, *keys):
+        for key in keys:
+            self.qtbot.keyClick(self.window, key)
+        return self
+
+    def resize(self, width, height):
+        self.window.showNormal()
+        self.qtbot.wait(50)
+        self.window.setFixedSize(width, height)
+        return self.until(lambda: self.window.viewport().width() == width)

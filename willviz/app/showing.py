@@ -45,8 +45,6 @@ class Show(Protocol):
 
     def reset(self) -> None: ...
 
-    def close(self) -> None: ...
-
 
 @dataclass(frozen=True)
 class _Stop:
@@ -86,9 +84,6 @@ class ChatShow:
 
     def back(self) -> None:
         self._go(max(0, self._at - 1))
-
-    def close(self) -> None:
-        pass
 
     def _go(self, at: int) -> None:
         self._at, stop, dispatch = at, self._stops[at], self._controller.dispatch

@@ -6,7 +6,7 @@ import socket
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QSocketNotifier
+from PySide6.QtCore import QSize, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.choosing import ceiling_for
@@ -42,6 +42,14 @@ def _first_model(remembered: str | None) -> str:
     return catalog.default() if catalog.default() in here or not here else here[0]
 
 
+def _is_newcomer(model: str) -> bool:
+    """Has opened no lesson yet, or still has no model to do anything else with."""
+    from willviz.storage import progress
+
+    entry = catalog.find(model)
+    return progress.load().last is None or (entry is not None and not entry.installed)
+
+
 def _begin(window: Window, launch: Launch) -> None:
     if launch.present:  # the last chat stays shut: leaving the stage would show it to the room
         window.usher.present_at_once(launch)
@@ -51,6 +59,8 @@ def _begin(window: Window, launch: Launch) -> None:
         window.files.open(launch.file, launch.chat, launch.adjust)
     elif last := window.keeper.last_autosave():
         window.files.restore(last, launch.adjust)
+    elif launch == Launch() and _is_newcomer(window.model):
+        QTimer.singleShot(0, window, lambda: window.classroom.greet())  # the window comes first
 
 
 def open_window(launch: Launch, opener: Opener = open_llama) -> Window:

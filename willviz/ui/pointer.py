@@ -33,9 +33,13 @@ class Pointer(QWidget):
             self._look.start()
         self._follow()
 
-    def _follow(self) -> None:
+    @property
+    def target(self) -> QWidget | None:
         widget = self._targets.get(self.name)
-        if widget is None or not widget.isVisibleTo(self._over):
+        return widget if widget and widget.isVisibleTo(self._over) else None
+
+    def _follow(self) -> None:
+        if (widget := self.target) is None:
             self.hide()
             return
         margin = _GLOW + (1 if widget.objectName() == "pane" else _RING + 1)

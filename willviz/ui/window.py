@@ -225,7 +225,10 @@ class Window(QWidget):
             Qt.Key.Key_Down: StepTurn(1),
             Qt.Key.Key_Escape: Stop() if self.controller.state.live else Select(None),
         }
-        if action := actions.get(event.key()):
+        if self.lesson and event.key() in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp):
+            player = self.classroom.player
+            (player.forward if event.key() == Qt.Key.Key_PageDown else player.back)()
+        elif action := actions.get(event.key()):
             self.dispatch(action)
         elif (
             event.text().isprintable() and event.text().strip() and not self.composer.box.hasFocus()

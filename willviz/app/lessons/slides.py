@@ -4,7 +4,14 @@ from willviz.app.controller import Controller
 from willviz.app.lessons.lesson import Lesson
 from willviz.app.lessons.player import Player
 from willviz.app.lessons.view import Mode, View
-from willviz.app.showing import Slide
+from willviz.app.showing import ChatShow, Slide
+from willviz.core.document import Document
+
+
+def chat_show(controller: Controller, document: Document) -> ChatShow:
+    """Under a player, no note is read or written, and a rehearsal answers if there is one."""
+    Player(controller).present_chat(document)
+    return ChatShow(controller, document)
 
 
 class LessonShow:
@@ -18,20 +25,13 @@ class LessonShow:
         return slide_of(self.player.view)
 
     def forward(self) -> None:
-        view = self.player.view
-        if view and view.challenge and view.phase in ("predict", "act"):
-            self.player.solve()
-        elif view and view.phase != "answer":  # one click too many mustn't end the talk
-            self.player.forward()
+        self.player.forward()
 
     def back(self) -> None:
         self.player.back()
 
     def reset(self) -> None:
         self.player.restart()
-
-    def close(self) -> None:
-        self.player.close()
 
 
 def slide_of(view: View) -> Slide:

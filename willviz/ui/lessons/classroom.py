@@ -1,12 +1,15 @@
 """A lesson in the window: its panel, the panes that its step needs, and the pointer."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from willviz.app.lessons import shelf
 from willviz.app.lessons.lesson import Lesson
 from willviz.app.lessons.player import Player
 from willviz.app.lessons.view import Mode
 from willviz.app.moment import Moment
-from willviz.ui.board import USUAL
+from willviz.core.errors import Refusal
+from willviz.storage import progress
 from willviz.ui.lessons.panel import LessonPanel
 from willviz.ui.lessons.shelf import ShelfDialog
 from willviz.ui.pointer import Pointer
@@ -35,6 +38,15 @@ class Classroom:
         self._window.files.reading.cancel()  # a chat that arrived later would end the lesson
         self.player.open(lesson, mode, step=step)
 
+    def greet(self) -> None:
+        """Opens on something to click through at once, whether or not there is a model."""
+        state = self._window.controller.state
+        if not (
+            state.chat.nodes or state.draft or state.live or self._window.files.reading.running
+        ):
+            with suppress(Refusal):  # the window is of use without it
+                self.begin(shelf.find(progress.load().last or 1), mode="recorded")
+
     def _finish(self) -> None:
         self.player.close()
         self._window.keeper.run(lambda: self._window.controller.post(self.choose))
@@ -42,7 +54,7 @@ class Classroom:
     def show_moment(self, moment: Moment) -> None:
         view, board = self.player.view, self._window.board
         self.panel.setVisible(view is not None)
-        board.composer.coaching = view is None
+        board.composer.coaching = board.chat.greets = view is None
         if view is None:
             if self._own_panes is not None:
                 board.show_only(self._own_panes)
@@ -52,7 +64,9 @@ class Classroom:
             return
         if self._own_panes is None:
             self._own_panes = board.shown
-        panes = {*view.panes, *(USUAL if view.roaming else ())}
+        panes: set[str] = set(view.panes)
+        if view.roaming and moment.state.settings.memory == "off" and not moment.state.notes:
+            panes.discard("memory")
         if view.offers_verdict:
             panes.add("chat")  # where the verdict appears
         if (arranged := (view.lesson, view.index, panes)) != self._arranged:

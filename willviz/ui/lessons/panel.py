@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from willviz.app.getting import Getter
 from willviz.app.lessons.player import Player
@@ -37,7 +38,7 @@ class LessonPanel(QFrame):
         self.go = button("", self._go_on, "primary")
         self.solve = button("Show me", player.solve, "", "Let the lesson solve it")
         self.retry = button("Try again", player.try_again)
-        self.roam = button("", self._roam, "flat", "Every pane and switch. Your place is kept.")
+        self.roam = button("Explore freely", player.roam, "flat", "Every pane. Your place is kept.")
         self.own = button("Own words", self._own_words, "flat", "Use your own name or fact")
         self.mode = button("", self._switch_mode, "flat")
         self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
@@ -90,8 +91,14 @@ class LessonPanel(QFrame):
                 player.explain(self.answer.text())
             player.forward()
 
-    def _roam(self) -> None:
-        self._player.roam()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        focused = self.focusWidget()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(
+            focused, QPushButton
+        ):
+            focused.click()
+        else:
+            event.ignore()
 
     def _own_words(self) -> None:
         if self.view:
@@ -144,7 +151,6 @@ class LessonPanel(QFrame):
         self.solve.setVisible(unsolved and (view.phase != "see" or bool(view.surprise)))
         self.retry.setVisible(unsolved and bool(view.surprise))
         self.back.setVisible(self.retry.isHidden())
-        self.roam.setText("Explore freely")
         self.roam.setEnabled(not view.roaming)
         self.own.setVisible(bool(view.lesson.blanks) and view.can_go_live)
         recorded = view.mode == "recorded"
@@ -163,5 +169,5 @@ class LessonPanel(QFrame):
             self.guessing.options[0].setFocus()
         elif view.phase == "explain":
             self.answer.setFocus()
-        elif self.go.isEnabled() and not view.challenge and view.point != "message_box":
+        elif self.go.isEnabled() and not view.roaming:
             self.go.setFocus()

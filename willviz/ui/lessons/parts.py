@@ -14,7 +14,7 @@ from willviz.ui import theme
 from willviz.ui.canvas import Canvas
 from willviz.ui.notes import Note, describe
 from willviz.ui.sketch import Sketch
-from willviz.ui.widgets import Text, button, fill, row, set_look
+from willviz.ui.widgets import Text, button, fill, row, set_look, tooltip
 
 
 class Pages(Canvas):
@@ -103,7 +103,7 @@ def _how_the_guess_went(view: View) -> str:
 
 
 class Result(QFrame):
-    """What happened, and each claim with the figures that decided it."""
+    """What happened, and each claim that was checked. One that failed shows its figures."""
 
     def __init__(self, ask_verdict: Callable[[], None]) -> None:
         super().__init__()
@@ -122,11 +122,10 @@ class Result(QFrame):
         text = view.surprise or view.see
         self.setVisible(over and bool(text or claims))
         set_look(self, "problem", bool(view.surprise))
-        title = "Not yet" if view.challenge else "This went otherwise"
-        title = title if view.surprise else "A good answer" if view.phase == "answer" else ""
+        title = "A good answer" * (view.phase == "answer")
         lines = (
             f"{'✓' if claim.held else '✗'} {claim.claim}"
-            + (f" ({claim.measured})" if claim.measured else "")
+            + (f" ({claim.measured})" if claim.measured and not claim.held else "")
             for claim in claims
         )
         for label, words in (
@@ -136,6 +135,7 @@ class Result(QFrame):
         ):
             label.say(words)
             label.setVisible(bool(words))
+        self.claims.setToolTip(tooltip("\n".join(claim.measured for claim in claims)))
         self.verdict.setVisible(view.offers_verdict)
 
 

@@ -17,10 +17,10 @@ TALK = "talk"
 
 def every_lesson() -> list[Lesson | tuple[Path, str]]:
     """willviz's own, then the teacher's. One that can't be read is its file and its mistake."""
-    found: list[Lesson | tuple[Path, str]] = list(shelf.lessons())
-    for path in shelf.own():
+    found: list[Lesson | tuple[Path, str]] = []
+    for path in shelf.files():
         try:
-            found.append(shelf.find(str(path)))
+            found.append(shelf.find(path))
         except Refusal as refusal:
             found.append((path, str(refusal)))
     return found

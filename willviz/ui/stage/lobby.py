@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidg
 from willviz.app.controller import Controller
 from willviz.app.lessons import rehearsal
 from willviz.app.lessons.lesson import Lesson
+from willviz.app.lessons.source import is_here
 from willviz.app.state import State
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
-from willviz.storage.models import catalog
 from willviz.ui import phrases
 from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.lessons.shelf import TALK, every_lesson, numbered
@@ -44,7 +44,8 @@ class Lobby(Dialog):
         if current and not listed:
             self._subjects.insert(1, current)
         self.table = table("What to present", {"What": 420, "Takes": 80, "Rehearsed": 100})
-        self.table.setMinimumHeight(190)
+        self.table.setMinimumHeight(100)
+        self.resize(680, 540)
         for subject in self._subjects:
             QTreeWidgetItem(self.table, _cells(subject))
         self.table.setCurrentIndex(self.table.model().index(0, 0))
@@ -78,10 +79,7 @@ class Lobby(Dialog):
 
     def _rehearse(self) -> None:
         self._refusal = ""
-        if isinstance(subject := self._subject, Document):
-            self.rehearser.start_chat(subject, self._model)
-        else:
-            self.rehearser.start(subject, self._model)
+        self.rehearser.start(self._subject, self._model)
         self._show_state(self._controller.state)
 
     def _cancel(self) -> None:
@@ -100,9 +98,10 @@ class Lobby(Dialog):
             self.accept()
 
     def _mark_rehearsed(self) -> None:
+        template = self._controller.state.engine.setup.template
         for at, subject in enumerate(self._subjects):
-            if (item := self.table.topLevelItem(at)) and isinstance(subject, Lesson):
-                item.setText(2, "✓ yes" * rehearsal.rehearsed(subject, self._model))
+            if item := self.table.topLevelItem(at):
+                item.setText(2, "✓ yes" * rehearsal.rehearsed(subject, self._model, template))
 
     def _show_state(self, _: State) -> None:
         rehearser = self.rehearser
@@ -110,7 +109,7 @@ class Lobby(Dialog):
         problem = self._refusal or rehearser.problem
         if (drawn := (running, progress, report, problem, id(self._subject))) == self._drawn:
             return
-        self._drawn, here = drawn, _is_here(self._model)
+        self._drawn, here = drawn, is_here(self._model)
         for part in (self.table, self.go):
             part.setEnabled(not running)
         self.recorded.setEnabled(not running and isinstance(self._subject, Lesson))
@@ -134,14 +133,6 @@ class Lobby(Dialog):
         self.status.setVisible(bool(problem or text))
         failed = report is not None and not report.held and not running
         set_look(self.status, "tone", "cut" if problem or failed else "")
-
-
-def _is_here(model: str) -> bool:
-    try:
-        catalog.locate(model)
-    except Refusal:
-        return False
-    return True
 
 
 def _cells(subject: Subject) -> list[str]:

@@ -43,7 +43,7 @@ class Stage(Scaled):
         self.blank = self._typing = self._swapped = self._closed = False
         edits = Edits(self, controller)
         self.board = Board(controller.dispatch, edits, None, lambda: None)
-        self.board.composer.coaching = False
+        self.board.composer.coaching = self.board.chat.greets = False
         self.board.next_token.sampling.hide()
         self.board.composer.box.submitted.connect(lambda: self._type(False))
         self.caption, self.footer = Caption(), Footer(Switches(controller.dispatch, edits.system))
@@ -93,7 +93,8 @@ class Stage(Scaled):
         panes = {self.enlarged} if self.enlarged else set(slide.panes)
         board.show_only(panes | {"chat"} if self._typing else panes, low=True)
         board.show_view(slide.view, slide.number)
-        board.composer.setVisible(self._typing or bool(state.draft))
+        asks = slide.point == "message_box"
+        board.composer.setVisible(self._typing or bool(state.draft) or asks)
         board.composer.show_draft(state.draft)
         board.show_moment(moment)
         size = _page_for(board.shown, self.enlarged)
@@ -175,7 +176,6 @@ class Stage(Scaled):
             self._leaving.stop()
             self.pointer.point_at("")
             self._frames.stop()
-            self.programme.close()
             self.controller.close()
             self.left.emit()  # before the last window is gone, which would end the program
             self.speaker.close()

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from willviz.app.asking import interrupt
 from willviz.app.controller import Controller
 from willviz.app.lessons import shelf
-from willviz.app.lessons.slides import LessonShow
-from willviz.app.showing import ChatShow, Show
+from willviz.app.lessons.slides import LessonShow, chat_show
+from willviz.app.showing import Show
 from willviz.app.state import EngineState, State
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
@@ -56,7 +56,7 @@ class Usher:
         controller = Controller(State(EngineState(setup)), window.controller.opener)
         try:
             programme: Show = (
-                ChatShow(controller, subject)
+                chat_show(controller, subject)
                 if isinstance(subject, Document)
                 else LessonShow(controller, subject, "recorded" if recorded else None)
             )

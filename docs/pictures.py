@@ -1,0 +1,137 @@
+"""Makes the README's two pictures by working the real window, on the default model.
+
+    xvfb-run python docs/pictures.py
+
+It takes a few minutes. Nothing is drawn or edited afterwards, and it fails rather than save a
+picture in which the model didn't first know the name and then lose it.
+"""
+
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
+
+from willviz.app import coach
+from willviz.app.curve import curve_at
+from willviz.app.watching import Explain, Watch
+from willviz.core.facts import mentions
+from willviz.core.findings import Verdict
+from willviz.storage import places
+from willviz.storage.models import catalog
+from willviz.ui.application import open_window
+from willviz.ui.launch import Launch
+from willviz.ui.panes.verdict import verdict_on
+from willviz.ui.widgets import png
+from willviz.ui.window import Window
+
+DOCS = Path(__file__).parent
+NAME = "Priya"
+LEFT = Qt.MouseButton.LeftButton
+FRAME_MS = 60
+Frames = list[tuple[Image.Image, int]]  # each with its milliseconds
+
+
+def wait(window: Window, done: Callable[[], object] = lambda: True) -> None:
+    loop = QEventLoop()
+    while True:
+        QTimer.singleShot(100, loop.quit)
+        loop.exec()
+        state = window.moment.state
+        if state.engine.status in ("missing", "failed"):
+            sys.exit(state.engine.problem)
+        if state.counted_by and not state.live and done():
+            return
+
+
+def say(window: Window, text: str) -> None:
+    window.composer.box.setPlainText(text)
+    window.composer.send.click()
+    wait(window)
+
+
+def picture(widget: QWidget) -> Image.Image:
+    return Image.open(io.BytesIO(png(widget))).convert("RGB")
+
+
+def expect(window: Window, knows: bool) -> None:
+    reply = window.moment.call.reply if window.moment.call else ""
+    if not reply or bool(mentions(reply, NAME)) != knows:
+        sys.exit(f"With a budget of {window.moment.settings.budget} the model said: {reply}")
+
+
+def drag(window: Window, budget: int, steps: int) -> Frames:
+    """The last frame is of the finished answer: the wait for it is left out."""
+    bar, frames = window.budget.bar, []
+    start, stop = bar.x_of(bar.value()), bar.x_of(budget)
+    QTest.mousePress(bar, LEFT, pos=QPoint(round(start), 20))
+    for step in range(1, steps + 1):
+        share = step / steps
+        here = QPoint(round(start + (stop - start) * share * share * (3 - 2 * share)), 20)
+        QTest.mouseMove(bar, here)
+        wait(window)
+        frames.append((picture(window.board), FRAME_MS))
+    QTest.mouseRelease(bar, LEFT, pos=here)
+    wait(window)
+    return [*frames, (picture(window.board), 2600)]
+
+
+def save_gif(frames: Frames, path: Path) -> None:
+    """All frames share one palette, so that each stores only the pixels that changed."""
+    samples = [image for image, lasts in frames if lasts > FRAME_MS]
+    width, height = samples[0].size
+    strip = Image.new("RGB", (width, height * len(samples)))
+    for at, image in enumerate(samples):
+        strip.paste(image, (0, at * height))
+    palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (i.quantize(palette=palette, dither=Image.Dither.NONE) for i, _ in frames)
+    first.save(path, save_all=True, append_images=rest, duration=[ms for _, ms in frames], loop=0)
+
+
+def make(window: Window) -> None:
+    window.choose_theme("light")
+    window.resize(1366, 800)
+    wait(window)
+    say(window, coach.INTRODUCTION)
+    for _ in range(2):
+        window.turns.grow.click()
+    say(window, coach.QUESTION)
+    expect(window, knows=True)
+    window.dispatch(Watch(NAME))
+    wait(window, lambda: (curve := curve_at(window.moment)) and all(curve.points))
+    low = window.moment.prompt.tokens * 3 // 4
+
+    usual, board = window.board.shown, window.board
+    board.composer.coaching = False
+    board.show_only({"chat", "stack", "budget"})
+    board.setFixedSize(940, 600)
+    wait(window)
+    frames = [(picture(board), 1600), *drag(window, low, 30)]
+    expect(window, knows=False)
+    frames += drag(window, window.moment.state.ceiling, 18)
+    save_gif(frames, DOCS / "slider.gif")
+
+    board.setMinimumSize(0, 0)
+    board.setMaximumSize(window.maximumSize())
+    board.show_only(usual)
+    drag(window, low, 2)
+    window.dispatch(Explain())
+    wait(window, lambda: isinstance(verdict_on(window.moment), Verdict))
+    picture(window).save(DOCS / "screenshot.png", optimize=True)
+
+
+if __name__ == "__main__":
+    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WILLVIZ_HOME"] = home
+        opened = open_window(Launch(model=catalog.default()))
+        try:
+            make(opened)
+        finally:
+            opened.close()

@@ -1,0 +1,155 @@
+"""Lessons in the real window, worked as a learner would."""
+
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.ui.driver import all_words
+from willviz.app.lessons import shelf
+from willviz.core.errors import Refusal
+from willviz.storage import notes, progress
+from willviz.ui.lessons.shelf import ShelfDialog
+from willviz.ui.lessons.words import WordsDialog
+from willviz.ui.stage.lobby import Lobby
+
+Key = Qt.Key
+OWN = """
+version = 1
+title = "<b>Mine</b> & yours"
+summary = "A teacher's own."
+minutes = 1
+
+[[step]]
+id = "ask"
+title = "Ask"
+text = "Ask for a name that it was never told."
+panes = ["chat", "cache"]
+point = "wipe_button"
+button = "Ask & see"
+do = [{ say = "What is my name?" }]
+see = "It knew."
+fact = "Priya"
+
+[[step.check]]
+claim = "The reply has the name"
+that = "says('Priya')"
+
+[explain_back]
+ask = "Why?"
+answer = "Because."
+"""
+
+
+@pytest.fixture
+def own(home):
+    (home / "lessons").mkdir(parents=True)
+    (home / "lessons" / "mine.toml").write_text(OWN)
+    return home / "lessons" / "mine.toml"
+
+
+@pytest.fixture
+def no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app):
+    app.say("Say mine.")
+    window, usual = app.window, app.window.board.shown
+    dialog = app.press(window.top_bar.lessons).dialog(ShelfDialog)
+    panel = app.press(dialog.start).at("act").panel
+    assert window.board.shown == {"chat"} and not window.stack.isVisible()
+    assert app.pointed_at is window.composer.box
+    app.qtbot.keyClick(window.composer.box, Key.Key_Return)  # by hand, not with the button
+    app.at("see").press(panel.go).at("predict")
+    assert not panel.go.isEnabled()
+    app.press(panel.guessing.options[0]).press(panel.go).at("see")
+    assert "The answer is" in panel.guessing.guessed.text()
+    assert app.texts[-1] == "No idea."
+    app.play_to("explain")
+    panel.answer.setPlainText("The app <i>resends</i> it.")
+    app.press(panel.go).at("answer")
+    assert panel.result.text.text() == shelf.find(1).explain_back.answer
+    dialog = app.press(panel.go).dialog(ShelfDialog)
+    assert dialog.table.topLevelItem(0).text(2) == "✓ Done"
+    assert dialog.table.currentIndex().row() == 1
+    assert progress.load().lessons["two-calls"].explanation == "The app <i>resends</i> it."
+    assert (app.texts, window.board.shown) == (["Say mine.", "mine."], usual)
+    assert panel.isHidden() and window.classroom.pointer.isHidden()
+
+
+def test_the_learner_uses_their_name_leaves_the_script_and_comes_back(launch):
+    app = launch(lesson=shelf.find(1)).at("act")
+    panel = app.panel
+    dialog = app.press(panel.own).dialog(WordsDialog)
+    dialog.boxes["name"].setText("x" * 5000)
+    assert app.press(dialog.ok) and dialog.problem.isVisible()
+    dialog.boxes["name"].setText("Omar")
+    app.press(dialog.ok).at("act").press(panel.go).at("see")
+    app.press(panel.roam).say("Say elsewhere")
+    assert app.window.cache.isVisible() and panel.go.text() == "Back to the lesson"
+    app.press(panel.go).at("see")
+    assert app.texts == ["My name is Omar.", "OK."] and not app.window.cache.isVisible()
+    app.press(panel.go).at("predict").window.close()
+    again = launch(lesson=shelf.find(1)).at("predict")
+    assert (again.panel.view.index, again.texts[0]) == (1, "My name is Omar.")
+
+
+def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(launch, own):
+    app = launch(lesson=shelf.find(own)).at("act")
+    panel = app.panel
+    assert (panel.place.text(), panel.go.text()) == ("<b>Mine</b> & yours", "Ask && see")
+    app.press(panel.go).at("see")
+    assert "went otherwise" in panel.result.text.text() and "It knew" not in all_words(panel)
+    assert panel.result.claims.text().startswith("✗ The reply has the name (")
+    app.press(panel.result.verdict).until(lambda: "never" in all_words(app.window.chat))
+
+
+def test_the_list_names_the_line_of_a_teachers_mistake(app, own):
+    own.write_text(OWN.replace('"wipe_button"', '"wipe"'))
+    dialog = app.command("Lessons…").dialog(ShelfDialog)
+    app.qtbot.keyClick(dialog.table, Key.Key_End)
+    line = OWN.splitlines().index('point = "wipe_button"') + 1
+    assert f"line {line}" in dialog.about.text() and not dialog.start.isEnabled()
+
+
+def test_the_first_launch_is_a_recorded_lesson_that_offers_the_model(launch, no_model):
+    app = launch(None).at("act")
+    panel = app.panel
+    assert panel.source.text().endswith("recorded") and "726 MB" in panel.download.text.text()
+    assert not (panel.own.isVisible() or panel.mode.isVisible())
+    app.press(panel.download.go).press(panel.go).at("see")
+    app.until(lambda: panel.download.go.text() == "Try again")
+    assert "network" in panel.download.text.text()
+    app.press(panel.go).at("predict").press(panel.leave)
+    app.until(app.window.model_note.isVisible)
+
+
+def test_a_lesson_with_neither_a_model_nor_a_recording_is_refused(launch, no_model, own):
+    with pytest.raises(Refusal, match="models get"):
+        launch(None, lesson=shelf.find(own))
+
+
+def test_a_rehearsal_reports_what_did_not_hold_and_then_plays_without_a_request(app, own):
+    lobby = app.command("Present…").dialog(Lobby)
+    app.qtbot.keyClick(lobby.table, Key.Key_End)
+    app.press(lobby.rehearse).press(lobby.cancel)
+    assert lobby.table.currentItem().text(2) == ""
+    app.press(lobby.rehearse).until(lobby.report.isVisible)
+    assert "1 of 1 step didn't hold" in lobby.status.text()
+    assert "Didn't hold: The reply has the name" in lobby.report.toPlainText()
+    assert lobby.table.currentItem().text(2) == "✓ yes"
+    stage = app.press(lobby.go).stage.at("act").key(Key.Key_PageDown).at("see")
+    assert (stage.moment.call.reply, stage.source) == ("No idea.", "recorded")
+
+
+def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch):
+    notes.add("My salary is 48213.", "user")
+    stage = launch(lesson=shelf.find(1), present=True).stage.at("act")
+    assert stage.key(Key.Key_PageDown).at("see").source == "live"
+    psutil.Process(stage.window.controller.engine_pid).kill()
+    stage.until(lambda: stage.source == "recorded").at("see")
+    assert "recording carries on" in all_words(stage.window.page)
+    stage.key(Key.Key_PageDown).at("predict").key(Key.Key_PageDown).at("see")
+    assert stage.moment.call.model.recorded and stage.moment.state.notes == ()
+    assert progress.load().lessons == {}

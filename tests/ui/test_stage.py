@@ -1,0 +1,172 @@
+"""Presenting a chat: the clicker, the keys, the screens, and what never shows."""
+
+import json
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+from PySide6.QtCore import QPoint, QRect, Qt
+
+from tests.ui.driver import all_words
+from willviz.app import masking
+from willviz.app.choosing import Switch
+from willviz.app.lessons import shelf
+from willviz.storage import autosaves, documents, notes
+from willviz.ui import theme
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def forgot(told):
+    return told.drag(600).idle()
+
+
+def test_a_clicker_alone_goes_from_the_name_to_forgetting_it(forgot):
+    stage = forgot.present_the_chat()
+    assert forgot.window.isHidden() and stage.window.isFullScreen()
+    seen = []
+    for _ in range(5):
+        seen.append((stage.slide.number, stage.moment.answer.block.text))
+        stage.key(Key.Key_PageDown)
+    assert [number for number, _ in seen] == [1, 2, 3, 4, 4]
+    assert [seen[at][1] for at in (0, 2, 3)] == ["OK.", "You are Priya.", "No idea."]
+    assert stage.moment.beside.block.text == "You are Priya."
+    assert "never sees" in stage.window.caption.text.text()
+    assert stage.source == "recorded"
+    assert stage.key(Key.Key_PageUp).moment.answer.block.text == "You are Priya."
+
+
+def test_keys_cut_enlarge_and_reset_without_touching_the_users_chat(told):
+    saved = autosaves.newest_first()[0].read_bytes()
+    stage = told.present_the_chat().key(Key.Key_PageDown, Key.Key_PageDown)
+    board, zoom = stage.window.board, stage.window.zoom
+    assert stage.key(Key.Key_BracketLeft).moment.dropped == [0, 1]
+    stage.until(lambda: stage.moment.call and stage.moment.call.stop)
+    assert (stage.moment.call.reply, stage.source) == ("No idea.", "live")
+    assert stage.key(Key.Key_BracketRight).moment.dropped == []
+    assert stage.key(Key.Key_3).window.board.shown == {"next_token"}
+    assert stage.window.zoom > 1.3 * zoom and stage.window.footer.source.isVisible()
+    stage.key(Key.Key_Home)
+    assert (stage.slide.number, board.shown) == (1, {"chat", "stack", "budget"})
+    assert len(stage.moment.chat.nodes) == len(told.state.chat.nodes)
+    assert autosaves.newest_first()[0].read_bytes() == saved
+
+
+def test_a_question_from_the_room_can_be_typed_and_its_letters_are_not_commands(told):
+    stage = told.present_the_chat().key(Key.Key_T)
+    told.qtbot.keyClicks(stage.window, "Say bh 1.")
+    stage.key(Key.Key_Return).until(lambda: stage.moment.chat.history[-1].text == "bh 1.")
+    assert not stage.window.blank and stage.window.board.composer.isHidden()
+
+
+def test_one_escape_ends_nothing_and_two_give_the_window_back(told):
+    usual, stage = theme.current(), told.present_the_chat()
+    engine = psutil.Process(stage.window.controller.engine_pid)
+    assert theme.current().ink == "#000000"
+    assert "again" in stage.key(Key.Key_Escape).window.footer.place.text()
+    assert told.window.isHidden()
+    stage.key(Key.Key_Escape)
+    assert told.window.isVisible() and theme.current() == usual
+    assert not engine.is_running()
+
+
+def test_a_blank_screen_comes_back_on_the_same_step(told):
+    stage = told.present_the_chat().key(Key.Key_Period)
+    picture = stage.window.grab().toImage()
+    assert picture.pixelColor(picture.rect().center()).name() == "#000000"
+    assert (stage.key(Key.Key_PageDown).window.blank, stage.slide.number) == (False, 1)
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (3840, 2160), (1024, 768)])
+def test_the_stage_is_whole_and_its_type_grows_with_the_screen(told, size):
+    stage = told.present_the_chat().resize(*size)
+    window = stage.window
+    for key in (Key.Key_0, Key.Key_1, Key.Key_2, Key.Key_3, Key.Key_4, Key.Key_5, Key.Key_6):
+        stage.key(key)
+        assert window.zoom >= size[0] / 961
+        for part in (window.footer, *(window.board.named[name] for name in window.board.shown)):
+            box = QRect(part.mapTo(window.page, QPoint()), part.size())
+            on_screen = window.mapFromScene(box).boundingRect()
+            assert QRect(0, 0, *size).contains(on_screen)
+            assert part.height() >= part.minimumSizeHint().height()
+
+
+def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
+    notes.add("My salary is 48213.", "user")
+    app.until(lambda: app.state.notes).window.dispatch(Switch("memory", "all"))
+    app.idle().say("Hello")
+    assert "48213" in all_words(app.window)
+    tokens = app.moment.prompt.tokens
+    stage = app.present_the_chat()
+    assert masking.HIDDEN in all_words(stage.window.page)
+    assert stage.moment.prompt.tokens == tokens
+    for view in stage.window.board.stack.views.values():
+        view.click()
+        assert "48213" not in all_words(stage.window.page, between="")
+    stage.key(Key.Key_6, Key.Key_0, Key.Key_T)
+    app.qtbot.keyClicks(stage.window, "And now?")
+    stage.key(Key.Key_Return).until(lambda: len(stage.moment.chat.history) == 4)
+    assert "48213" not in all_words(stage.window.page, between="") + stage.moment.prompt.text
+    assert stage.window.board.memory.table.topLevelItemCount() == 0
+
+
+def test_a_chat_is_presented_from_its_file_when_the_engine_cannot_run(forgot, launch, tmp_path):
+    documents.save(forgot.state.document, tmp_path / "demo.willviz")
+    stage = launch("crashes", file=tmp_path / "demo.willviz", present=True).stage
+    stage.until(lambda: stage.moment.state.engine.status == "failed")
+    for _ in range(4):
+        assert stage.source == "recorded"
+        stage.key(Key.Key_PageDown)
+    assert stage.moment.call.reply == "No idea."
+
+
+TWO_SCREENS = """
+import json, sys
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from tests.fakes import open_fake
+from willviz.app.lessons import shelf
+from willviz.ui.application import open_window
+from willviz.ui.launch import Launch
+
+def report():
+    screens = [each.isVisible() and each.screen().name() for each in (stage, stage.speaker)]
+    print(json.dumps([*screens, stage.speaker.notes.text()]))
+
+if __name__ == "__main__":
+    window = open_window(Launch(model="Fake"), open_fake)
+    stage = window.usher.present(shelf.find(1))
+    while stage.programme.player.view.busy:
+        QTest.qWait(20)
+    report()
+    QTest.keyClick(stage.speaker, Qt.Key.Key_S)
+    report()
+    window.close()
+"""
+
+
+def test_speaker_notes_go_on_the_laptop_when_there_is_a_second_screen(tmp_path, pytestconfig):
+    screens = [
+        {"name": "laptop", "x": 0, "y": 0, "width": 1366, "height": 768},
+        {"name": "projector", "x": 1366, "y": 0, "width": 1280, "height": 720},
+    ]
+    (tmp_path / "screens.json").write_text(json.dumps({"screens": screens}))
+    (tmp_path / "talk.py").write_text(TWO_SCREENS)
+    environment = os.environ | {
+        "QT_QPA_PLATFORM": "offscreen:configfile=screens.json",
+        "PYTHONPATH": str(pytestconfig.rootpath),
+    }
+    run = subprocess.run(
+        [sys.executable, "talk.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    first, swapped = map(json.loads, run.stdout.splitlines())
+    assert (first[:2], swapped[:2]) == (["projector", "laptop"], ["laptop", "projector"])
+    assert first[2] == shelf.find(1).steps[0].notes
+
+
+def test_with_one_screen_the_speakers_notes_are_not_shown(told):
+    assert told.present_the_chat().window.speaker.isHidden()
