@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from willviz.app.controller import Controller
 from willviz.core.errors import Refusal
-from willviz.storage import chatfile, documents, importers
+from willviz.storage import documents
 from willviz.worker.jobs import Emit, Finished, Job, sparingly
+
+if TYPE_CHECKING:
+    from willviz.storage.importers import Listing
 
 
 class Errand:
@@ -66,8 +69,10 @@ class Transcript:
     text: str
 
 
-def look_inside(emit: Emit, path: Path) -> documents.Opened | Transcript | list[importers.Listing]:
+def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list[Listing]":
     """A file's one chat, or the list of its several."""
+    from willviz.storage import chatfile, importers  # only a child needs them
+
     if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
         listings = importers.list_chats(path, sparingly(emit))
         if len(listings) > 1:

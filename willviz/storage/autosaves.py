@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from willviz.core.document import Document
-from willviz.storage import chatfile, places
+from willviz.storage import places
 from willviz.storage.files import explained, write_atomically
 
 
@@ -19,7 +19,7 @@ def folder() -> Path:
 
 def newest_first() -> list[Path]:
     dated = []
-    for path in folder().glob(f"*{chatfile.SUFFIX}"):
+    for path in folder().glob(f"*{places.CHAT_SUFFIX}"):
         with suppress(OSError):
             dated.append((path.stat().st_mtime_ns, path))
     return [path for _, path in sorted(dated, reverse=True)]
@@ -46,12 +46,14 @@ class Slot:
         return True
 
     def write(self, document: Document) -> None:
+        from willviz.storage import chatfile  # slow to import, and the window starts without it
+
         with explained("autosave in", folder()):
             folder().mkdir(parents=True, exist_ok=True)
             while self.path is None:
                 words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
                 name = f"{datetime.now():%Y-%m-%d %H.%M} {words} {secrets.token_hex(3)}"
-                self.claim(folder() / f"{name}{chatfile.SUFFIX}")
+                self.claim(folder() / f"{name}{places.CHAT_SUFFIX}")
         write_atomically(self.path, chatfile.encode(document))
 
     def release(self) -> None:

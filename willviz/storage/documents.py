@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -11,8 +12,12 @@ from willviz.core.chat import Chat, split_system
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
-from willviz.storage import chatfile, importers, places
+from willviz.storage import places
 from willviz.storage.files import explained, write_atomically
+
+# The file formats are imported on first use: the window starts with this module.
+if TYPE_CHECKING:
+    from willviz.storage.importers import Imported
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class ChangedOnDisk(Refusal):
     pass
 
 
-def from_import(imported: importers.Imported) -> Opened:
+def from_import(imported: "Imported") -> Opened:
     system, blocks = split_system(imported.blocks)
     settings = Settings(system=system, date=date.today().isoformat())
     report = f"Read {len(imported.blocks):,} blocks ({imported.format})."
@@ -39,6 +44,8 @@ def from_import(imported: importers.Imported) -> Opened:
 
 
 def open_chat(path: Path, number: int = 1) -> Opened:
+    from willviz.storage import chatfile, importers
+
     if not chatfile.is_chat_file(path):
         try:
             imported = importers.read_chat(path, number)
@@ -56,6 +63,8 @@ def open_chat(path: Path, number: int = 1) -> Opened:
 
 def save(document: Document, path: Path, expected: str = "") -> str:
     """Returns the new digest. With `expected`, refuses if someone has changed the file since."""
+    from willviz.storage import chatfile
+
     data = chatfile.encode(document)
     lock = places.home() / "saving.lock"
     with explained("write", lock):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+CHAT_SUFFIX = ".willviz"
+
 
 def _from_environment(variable: str, default: Path) -> Path:
     value = os.environ.get(variable)
@@ -18,6 +20,10 @@ def _data() -> Path:
 def home() -> Path:
     """Chats, notes and settings."""
     return _from_environment("WILLVIZ_HOME", _data())
+
+
+def settings() -> Path:
+    return home() / "settings.json"
 
 
 def models() -> Path:
