@@ -91,6 +91,7 @@ def test_where_a_stem_comes_from():
     assert find_stem("Priya", ["No."], told, lambda: "It's Priya") == Stem("It's", "restored")
     assert find_stem("Priya", ["No."], told) == Stem("You are called", "told")
     assert find_stem("Priya", ["Your name is Alex."]) == Stem("Your name is", "answer")
+    assert find_stem("Priya", ["Priya"], told) == Stem("You are called", "told")
     assert find_stem("Priya", ["No."]) == Stem("", "none")
 
 

@@ -50,15 +50,17 @@ def find_stem(
     told: str = "",
     ask_with_fact: Callable[[], str] = lambda: "",
 ) -> Stem:
-    """From the model's own answer where one has the fact, and otherwise from how it was told."""
+    """From the model's own answer where it leads up to the fact, or else from how it was told."""
     replies = list(replies)
-    for reply in replies:
-        if (text := lead_up(reply, fact)) is not None:
-            return Stem(text, "answer")
-    if told:
-        if (text := lead_up(ask_with_fact(), fact)) is not None:
-            return Stem(text, "restored")
-        return Stem(turned_around(told, fact), "told")
+    leads = [lead for reply in replies if (lead := lead_up(reply, fact)) is not None]
+    if any(leads):
+        return Stem(next(filter(None, leads)), "answer")
+    if told and not leads and (text := lead_up(ask_with_fact(), fact)):
+        return Stem(text, "restored")
+    if text := turned_around(told, fact):
+        return Stem(text, "told")
+    if leads or told:
+        return Stem("", "none")
     # It was never told, so the place for it is where the reply made something up.
     for reply in replies:
         for invented in candidates(reply[:_WHOLE]):

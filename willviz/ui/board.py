@@ -67,7 +67,7 @@ class Board(QWidget):
         centre = _Split(Qt.Orientation.Vertical, {self.stack: 62, self.memory: 38})
         right = _Split(
             Qt.Orientation.Vertical,
-            {self.next_token: 56, self.cache: 44, self.attention: 99, self.causes: 99},
+            {self.next_token: 59, self.cache: 41, self.attention: 99, self.causes: 99},
         )
         middle = _Split(Qt.Orientation.Horizontal, {self.chat: 29, centre: 39, right: 32})
         self._splits = (centre, right, middle)  # the inner ones first

@@ -9,6 +9,7 @@ from willviz.core.prompt import Part
 from willviz.ui import phrases, theme
 from willviz.ui.sketch import Mark
 
+AMBER = theme.LIGHT.unsure  # for bars and cells; the dark theme dims it only behind text
 _FAINTEST = 0.08
 
 
@@ -34,6 +35,11 @@ def excerpt(text: str, most: int, fact: str) -> str:
 def heat(strength: float, under: str = "") -> str:
     colours = theme.current()
     return theme.mix(under or colours.card, colours.unsure, round(strength, 2))
+
+
+def block_heat(shading: Shading, strength: float, under: str = "") -> str:
+    """Shaded tokens need a paler block behind them."""
+    return heat(strength * (0.16 if shading.tokens else 0.55), under)
 
 
 def heated(part: Part, start: int, shading: Shading) -> list[Mark]:

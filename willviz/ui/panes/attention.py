@@ -11,7 +11,7 @@ from willviz.app.shading import Shading, attention_at, shading_at
 from willviz.app.watching import ChooseHead, HideFirst, ShowAttention
 from willviz.core.findings import Attention, Failed
 from willviz.core.units import percent, visible
-from willviz.ui import theme
+from willviz.ui import marking, theme
 from willviz.ui.canvas import Canvas
 from willviz.ui.panes.head_map import HeadMap
 from willviz.ui.panes.pane import Pane
@@ -76,7 +76,7 @@ class AttentionPane(Pane):
         self._show_heads(attention, inquiry.head, copies, inquiry.fact)
         self.first.say(
             f"The first token gets {percent(shading.shares[0])}. A head's attention must add up to"
-            " 100%, so one with nothing to look for rests there."
+            " 100%, so heads with nothing to look for rest there."
         )
 
     def _show_heads(
@@ -131,7 +131,7 @@ def _draw_most(
         text = elide(_piece(moment, position), SMALL_CODE, label)
         sketch.text(label, y, text, SMALL_CODE._replace(bold=watched), ink, "right")
         size = max(1.5, (width - label - 112) * shares[position] / shares[ranked[0]])
-        sketch.box(QRectF(label + 8, y + 2, size, 10), colours.unsure, radius=2)
+        sketch.box(QRectF(label + 8, y + 2, size, 10), marking.AMBER, radius=2)
         sketch.text(label + 13 + size, y, percent(shares[position]), TINY, colours.ink)
         sketch.text(width, y, f"token {position + 1:,}", TINY, colours.muted, "right")
     return sketch

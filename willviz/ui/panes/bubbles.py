@@ -148,8 +148,8 @@ class Bubbles:
         size = lines.width + 22
         rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
         fill = colours.wash(colours.of(block), 0.05 if faded else 0.14)
-        if self._moment.state.inquiry.blaming:
-            fill = marking.heat(0.6 * shading_at(self._moment).blocks.get(source, 0), fill)
+        shading = shading_at(self._moment)
+        fill = marking.block_heat(shading, shading.blocks.get(source, 0), fill)
         border = colours.ink if self._moment.selected == source else ""
         sketch.box(rect, fill, border, radius=11, weight=1.5)
         sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)

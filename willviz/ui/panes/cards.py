@@ -58,11 +58,12 @@ class Cards:
         role = colours.of(part.block)
         stripe = colours.wash(role, 0.35) if row.dropped else role
         sketch.box(QRectF(0, 0, 4, area.height()), stripe, radius=2, under=True)
-        # Shaded tokens need a paler block behind them.
-        heat = self._shading.blocks.get(row.source, 0) * (0.16 if self._shading.tokens else 0.55)
+        heat = self._shading.blocks.get(row.source, 0)
         sketch.box(
             area,
-            marking.heat(heat, colours.wash(role, 0.02 if row.dropped or heat else 0.08)),
+            marking.block_heat(
+                self._shading, heat, colours.wash(role, 0.02 if row.dropped or heat else 0.08)
+            ),
             colours.ink if moment.selected == row.source else "",
             weight=1.5,
             hatch=colours.wash(role, 0.14) if row.dropped else "",

@@ -19,7 +19,7 @@ from willviz.ui.panes.pane import Pane
 from willviz.ui.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.widgets import Dispatch, Text, button, fill
 
-_CAPTION = "Each exchange is taken out in turn, and the same reply is scored again."
+_CAPTION = "The same reply, scored again without each exchange."
 _PITCH = 34
 
 
@@ -86,11 +86,11 @@ class CausesPane(Pane):
             track = QRectF(9, y + 19, width - 9, 7)
             sketch.box(track, colours.wash(colours.faint, 0.7), radius=2)
             track = QRectF(9, y + 19, track.width() * shading.blocks.get(source, 0), 7)
-            sketch.box(track, colours.unsure, radius=2)
+            sketch.box(track, marking.AMBER, radius=2)
             tip = f"{phrases.shortened(block.text, 300)}\nLoss: {loss.nats:.2f} nats"
             select = partial(self.dispatch, Select(Spot(source)))
             sketch.on(QRectF(0, y, width, _PITCH - 2), select, tip, block.text)
         if len(losses) > fits:
-            more = f"and {len(losses) - fits} that matter less"
+            more = f"and {len(losses) - fits} more"
             sketch.text(9, 20 + fits * _PITCH, more, TINY, colours.muted)
         return sketch

@@ -52,7 +52,9 @@ def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> 
         yield Chip(
             visible(part.pieces[offset]),
             _share(shading, start + offset) or str(token),
-            marking.heat(shading.of_token(start + offset)) if shading.tokens else fill,
+            marking.heat(shading.of_token(start + offset), colours.faint)
+            if shading.tokens
+            else fill,
             colours.muted if marker else colours.ink,
             spot == here,
             partial(dispatch, Select(here)),

@@ -60,7 +60,8 @@ class HeadMap(Canvas):
         for layer, row in enumerate(shares):
             for head, share in enumerate(row):
                 rect, name = cell(layer, head), f"Layer {layer + 1}, head {head + 1}"
-                sketch.box(rect.adjusted(0, 0, -1, -1), marking.heat(share / most, empty), radius=0)
+                fill = theme.mix(empty, marking.AMBER, round(share / most, 2))
+                sketch.box(rect.adjusted(0, 0, -1, -1), fill, radius=0)
                 choose = partial(self._dispatch, ChooseHead((layer, head)))
                 sketch.on(rect, choose, f"{name}: {percent(share)} {subject}", name)
         if self._head and self._head[0] < layers and self._head[1] < heads:

@@ -90,8 +90,8 @@ class ListingPane(Pane):
         sketch, fact = Sketch(width, 22), moment.state.inquiry.fact
         if hidden := sum(row.source <= s < row.stop for s in blocks_with(moment.chat, fact)):
             text += f" · “{fact}” in {hidden}"
-        if strength := shading_at(moment).of_run(row.source, row.stop):
-            sketch.box(QRectF(0, 0, width, 19), marking.heat(0.55 * strength))
+        if strength := (shading := shading_at(moment)).of_run(row.source, row.stop):
+            sketch.box(QRectF(0, 0, width, 19), marking.block_heat(shading, strength))
         text = elide(f"▸ {text}", SMALL, width - 12)
         x = width / 2 if centred else 12
         sketch.text(x, 1, text, SMALL, theme.current().muted, "centre" if centred else "left")

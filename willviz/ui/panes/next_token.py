@@ -58,6 +58,7 @@ class OddsBars(Canvas):
             for shares in ([c.p for c in choices], [c.chance for c in choices])
         )
         pitch = min(24, (height - 15) / len(odds))
+        gap = 2 if pitch >= 15 else 0.75
         label, odds_at = min(120, width * 0.22), width - 56
         room = odds_at - 50 - label - 8
         sketch.text(odds_at, 0, "odds", TINY, colours.muted, "right")
@@ -84,13 +85,16 @@ class OddsBars(Canvas):
                 sketch.on(line, force, tip if chosen else f"{tip}\nClick to force it", text)
             else:
                 sketch.text(label, y, "all others", TINY, colours.muted, "right")
-            bar = QRectF(label + 8, line.y() + 2, max(1.5, room * odds[at] / 1000), pitch - 4)
+            bar = QRectF(
+                label + 8, line.y() + gap, max(1.5, room * odds[at] / 1000), pitch - 2 * gap
+            )
             sketch.box(bar, colours.assistant if chosen else colours.marker, radius=2)
             if sampling != "greedy" and chances[at]:
                 tick = QRectF(bar.x() + room * chances[at] / 1000 - 1, line.y() + 1, 2, pitch - 2)
                 sketch.box(tick, colours.ink, radius=0)
             if chosen:
-                word, inside = "forced" if step.forced else "chosen", bar.width() > 54
+                word = "forced" if step.forced else "chosen"
+                inside = bar.width() > (54 if pitch >= 15 else room - 44)
                 reach = room * chances[at] / 1000 if sampling != "greedy" else 0
                 x = (
                     bar.x() + 5

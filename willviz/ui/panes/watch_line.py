@@ -42,7 +42,7 @@ class WatchLine(Canvas):
         room = sketch.text(width - 7, 3, figures, face, ink, "right").left() - 18
         fact = elide(curve.inquiry.fact, STRONG, room / 2)
         lead = " ".join(stem.text.split()) if stem else "…"
-        lead = elide(f"{lead} " * bool(lead), SMALL, room - width_of(fact, STRONG), left=True)
+        lead = elide(f"{lead or 'First words:'} ", SMALL, room - width_of(fact, STRONG), left=True)
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
         sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
         tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source] if stem else ""]
