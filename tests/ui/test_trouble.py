@@ -1,5 +1,6 @@
 """Unexpected errors, diagnostics and the desktop."""
 
+import operator
 import threading
 
 import pytest
@@ -12,7 +13,6 @@ from willviz.core.errors import Refusal
 from willviz.storage import error_log
 from willviz.ui import desktop, unexpected
 from willviz.ui.dialogs.trouble import AboutDialog, TroubleDialog
-from willviz.worker.child import as_refusal
 
 SECRET = "My door code is " + "4711x"
 
@@ -80,19 +80,22 @@ def test_an_error_before_there_is_a_window_is_shown_and_ends_the_program(qapp):
         raise Refusal("An expected one passes through.")
 
 
-def test_a_childs_error_is_logged_too():
-    as_refusal(caught())
-    assert "ValueError" in error_log.latest(1)[0]
-    assert "4711x" not in error_log.path().read_text()
+def test_an_error_in_the_engines_process_is_shown_and_logged_too(launch):
+    with unexpected.reported():
+        launch(opener=operator.itemgetter(0)).until(dialogs)
+    (dialog,) = dialogs()
+    assert "TypeError\n  willviz.worker.serving" in dialog.trace.text()
+    assert dialog.trace.text() in error_log.path().read_text()
+    dialog.accept()
 
 
 def test_the_log_stays_small_and_a_refusing_disk_is_survived(home):
     error_log.record(caught())
     error_log.path().write_text("x" * 300_000)
-    assert error_log.record(caught()) and error_log.path().stat().st_size < 1000
+    assert error_log.write(caught()).logged and error_log.path().stat().st_size < 1000
     error_log.path().unlink()
     error_log.path().mkdir()
-    assert not error_log.record(caught()) and error_log.latest(3) == []
+    assert not error_log.write(caught()).logged and error_log.latest(3) == []
 
 
 def test_help_copies_diagnostics_with_no_chat_and_no_path(app, home):

@@ -6,9 +6,11 @@ An error's message can quote a chat, a note or a file's name, so messages are ne
 import errno
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from willviz import __version__
 from willviz.storage import places
@@ -16,6 +18,20 @@ from willviz.storage import places
 _LARGEST = 256 * 1024
 _MOST_FRAMES = 40
 _MOST_CAUSES = 5
+
+
+class Report(NamedTuple):
+    trace: str
+    logged: bool  # False if the disk refused
+
+
+# A child's listener passes a report to its parent; the window's shows it. Any thread may call them.
+listeners: list[Callable[[Report], None]] = []
+
+
+def announce(report: Report) -> None:
+    for listener in listeners:
+        listener(report)
 
 
 def path() -> Path:
@@ -39,8 +55,12 @@ def trace(error: BaseException) -> str:
     return "\n".join(lines)
 
 
-def record(error: BaseException) -> bool:
-    """Adds the error to the log. False if the disk refused; it never raises."""
+def record(error: BaseException) -> None:
+    announce(write(error))
+
+
+def write(error: BaseException) -> Report:
+    """Adds the error to the log, and never raises."""
     when = datetime.now().astimezone().isoformat(timespec="seconds")
     entry = f"{when} willviz {__version__}\n{trace(error)}\n\n"
     if sys.stderr:
@@ -56,8 +76,8 @@ def record(error: BaseException) -> bool:
         with log.open("a", encoding="utf-8") as file:
             file.write(entry)
     except OSError:
-        return False
-    return True
+        return Report(trace(error), logged=False)
+    return Report(trace(error), logged=True)
 
 
 def latest(count: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Catches the errors that nothing else did, on any thread: each is logged, and shown once."""
+"""Catches the errors that nothing else did, in any thread or child: each is logged, and shown once."""
 
 import sys
 import threading
@@ -17,26 +17,28 @@ if TYPE_CHECKING:
 
 
 class _Reporter(QObject):
-    _caught = Signal(str, bool)
+    heard = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self._seen: set[str] = set()
+        self._logged: set[str] = set()
+        self._shown: set[str] = set()
         self._dialog: TroubleDialog | None = None
         # Queued: the error may come from another thread, or from the middle of a paint.
-        self._caught.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self.heard.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
     def report(self, error: BaseException | None) -> None:
         # An error in painting comes again with every frame.
-        if error and (trace := error_log.trace(error)) not in self._seen:
-            self._seen.add(trace)
-            self._caught.emit(trace, error_log.record(error))
+        if error and (trace := error_log.trace(error)) not in self._logged:
+            self._logged.add(trace)
+            error_log.record(error)
 
-    def _show(self, trace: str, logged: bool) -> None:
+    def _show(self, report: error_log.Report) -> None:
         from willviz.ui.dialogs.trouble import TroubleDialog
 
-        if self._dialog is None:
-            self._dialog = TroubleDialog(QApplication.activeWindow(), trace, logged)
+        if self._dialog is None and report.trace not in self._shown:
+            self._shown.add(report.trace)
+            self._dialog = TroubleDialog(QApplication.activeWindow(), report)
             self._dialog.finished.connect(lambda: setattr(self, "_dialog", None))
             self._dialog.open()
 
@@ -47,6 +49,7 @@ def reported() -> Iterator[None]:
     reporter, before = _Reporter(), (sys.excepthook, threading.excepthook)
     sys.excepthook = lambda _kind, error, _traceback: reporter.report(error)
     threading.excepthook = lambda arguments: reporter.report(arguments.exc_value)
+    error_log.listeners.append(listener := reporter.heard.emit)
     try:
         yield
     except Refusal:
@@ -54,7 +57,8 @@ def reported() -> Iterator[None]:
     except Exception as error:
         from willviz.ui.dialogs.trouble import TroubleDialog
 
-        TroubleDialog(None, error_log.trace(error), error_log.record(error), fatal=True).exec()
+        TroubleDialog(None, error_log.write(error), fatal=True).exec()
         raise SystemExit(1) from error
     finally:
+        error_log.listeners.remove(listener)
         sys.excepthook, threading.excepthook = before

@@ -37,7 +37,7 @@ def _copy_button() -> QPushButton:
 
 class TroubleDialog(Dialog):
     def __init__(
-        self, parent: QWidget | None, trace: str, logged: bool, fatal: bool = False
+        self, parent: QWidget | None, report: error_log.Report, fatal: bool = False
     ) -> None:
         outlook = (
             "willviz has to close."
@@ -46,10 +46,10 @@ class TroubleDialog(Dialog):
         )
         super().__init__(parent, "Something went wrong", f"That wasn't your fault. {outlook}", 640)
         self.body.insertWidget(0, Text("willviz met an error that it didn't expect", 16, bold=True))
-        self.trace = _page("Where the error happened", trace)
+        self.trace = _page("Where the error happened", report.trace)
         self.where = Text(
             f"This is logged, without any of your text, in {error_log.path()}"
-            if logged
+            if report.logged
             else f"It couldn't be logged in {error_log.path()}",
             12,
             "muted",
