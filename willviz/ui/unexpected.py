@@ -1,4 +1,4 @@
-"""Catches the errors that nothing else did, in any thread or child: each is logged, and shown once."""
+"""Catches the errors that nothing else did, in any thread or child, and shows each once."""
 
 import sys
 import threading

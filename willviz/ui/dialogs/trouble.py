@@ -44,7 +44,7 @@ class TroubleDialog(Dialog):
             if fatal
             else "You can go on. If anything looks wrong, save your chat and start willviz again."
         )
-        super().__init__(parent, "Something went wrong", f"That wasn't your fault. {outlook}", 640)
+        super().__init__(parent, "Something went wrong", outlook, 640)
         self.body.insertWidget(0, Text("willviz met an error that it didn't expect", 16, bold=True))
         self.trace = _page("Where the error happened", report.trace)
         self.where = Text(
