@@ -94,6 +94,11 @@ def test_unlucky_sample(engine):
     assert found.outcome == "unlucky_sample" and "4821" in found.other_reply
 
 
+def test_a_copy_that_the_template_adds_is_taken_out_too(engine):
+    found = verdict(engine, chat("Who are you?"), "SmolLM", stem=Stem("I am", "given"), system=None)
+    assert found.sent.p > 1000 * found.removed.p
+
+
 def test_never_said(engine):
     found = verdict(engine, fact="7305")
     assert (found.outcome, found.copies) == ("never_said", ()) and found.sent.p < 1e-3
@@ -145,7 +150,7 @@ def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
         lambda: next(asked) in (50, 2000),
         lambda: made_way.append(len(engine.scratch().held)),
     )
-    assert made_way[:2] == [0, 0]  # the first chunk was given up, and read again
+    assert made_way[:3] == [0, 0, 0]  # the first chunk was given up, and read again
     assert hurried.score == calm.score and hurried.call.reply == calm.call.reply
     assert engine.save() == before
 

@@ -72,10 +72,12 @@ def _wishes(state: State) -> Iterator[Wish]:
         yield key, partial(p.Attend, attended(resolve(state)))
     moment = resolve(state).of_chat
     curve, call = curve_at(moment), moment.own_call
-    if curve and curve.stem is None:
-        yield inquiry.stem_key(curve.question), partial(_find_stem, moment)
-    if call and curve and curve.stem and (key := verdict_key(moment)):
-        yield key, partial(p.Judge, _case(moment, call.prompt), call, curve.stem)
+    if curve or (call and inquiry.fact and inquiry.explaining == reply_key(call)):
+        question = question_key(moment.cuts, counted_by)
+        if (stem := inquiry.stem_of(question)) is None:
+            yield inquiry.stem_key(question), partial(_find_stem, moment)
+        elif call and (key := verdict_key(moment)):
+            yield key, partial(p.Judge, _case(moment, call.prompt), call, stem)
     if call and (key := blame_key(moment)) and not inquiry.blame_stopped:
         known = inquiry.found(key, Blame)
         yield key, partial(p.FindCause, moment.history, call, known.losses if known else ())

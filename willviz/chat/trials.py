@@ -7,12 +7,14 @@ from willviz.chat.scoring import greedy_reply, laid_out
 from willviz.chat.stems import find_stem
 from willviz.chat.turn import take_turn
 from willviz.core import copies
+from willviz.core.blocks import Block
 from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
+from willviz.core.facts import mentions, without
 from willviz.core.findings import Stem
 from willviz.core.fitting import most_that_fit
 from willviz.core.probes import Case
-from willviz.core.prompt import Prompt
+from willviz.core.prompt import SYSTEM, TEMPLATE, Prompt
 from willviz.core.question import Question
 from willviz.engine.interface import Engine
 
@@ -29,7 +31,13 @@ def try_out(engine: Engine, question: Question) -> Call:
 
 
 def removed(engine: Engine, case: Case) -> Prompt:
-    return _fitted(engine, case, copies.removed(copies.blocks_of(case.prompt), case.fact))
+    blocks, added = copies.blocks_of(case.prompt), case.prompt.parts.get(TEMPLATE)
+    taken_out = copies.removed(blocks, case.fact)
+    # The template would write its own system prompt again, unless it is given one in its place.
+    if added and mentions(added.block.text, case.fact):
+        own = Block("system", without(added.block.text, case.fact) or "…")
+        taken_out.insert(0, (SYSTEM, own))
+    return _fitted(engine, case, taken_out)
 
 
 def restored(engine: Engine, case: Case) -> Prompt:

@@ -8,7 +8,8 @@ from typing import Any
 
 import llama_cpp
 import numpy as np
-from llama_cpp import _ggml
+from llama_cpp._ctypes_extensions import load_shared_library
+from llama_cpp._ggml import libggml_base_path
 
 from willviz.core.errors import Refusal
 from willviz.engine.context import Context, open_context
@@ -20,11 +21,8 @@ _ATTENTION = re.compile(rb"kq_soft_max-(\d+)")
 
 @cache
 def _tensors() -> Any:
-    ggml, pointer, size = (
-        _ggml.ctypes_ext.load_shared_library("ggml-base", _ggml.libggml_base_path),
-        ctypes.c_void_p,
-        ctypes.c_size_t,
-    )
+    ggml = load_shared_library("ggml-base", libggml_base_path)
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
     ggml.ggml_get_name.argtypes, ggml.ggml_get_name.restype = [pointer], ctypes.c_char_p
     ggml.ggml_nelements.argtypes, ggml.ggml_nelements.restype = [pointer], ctypes.c_int64
     ggml.ggml_nrows.argtypes, ggml.ggml_nrows.restype = [pointer], ctypes.c_int64
@@ -54,7 +52,8 @@ class LlamaScratch(Context):
         return self
 
     def attend(self, token: int) -> Weights:
-        self._layers = layers = {}
+        layers: dict[int, Weights] = {}
+        self._layers = layers
         try:
             self.read([token])
         finally:

@@ -49,10 +49,13 @@ def run_probe(
     """`make_way` does any more urgent work, and raises Unwanted to end the probe."""
     scratch = engine.scratch()
     scratch.interrupt = in_the_way
+    make_way()
     lent, own = (
         min(each.plain, shared_start(each.held, first_read(probe))) for each in (engine, scratch)
     )
     # Only a plain cache can be wound back from the end of the reply to where the probe begins.
     if engine.info.shape and lent - own >= _WORTH_BORROWING:
-        scratch.restore(engine.save())
+        saved = engine.save()
+        make_way()
+        scratch.restore(saved)
     return investigate(cast(Scratch, _Patient(scratch, make_way)), probe)

@@ -5,9 +5,8 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.curve import curve_at
 from willviz.app.inquiring import verdict_key
-from willviz.app.inquiry import reply_key
+from willviz.app.inquiry import question_key, reply_key
 from willviz.app.moment import Moment
 from willviz.app.watching import CloseVerdict, Explain, FindCauses
 from willviz.core import verdicts
@@ -30,9 +29,11 @@ def verdict_on(moment: Moment) -> Verdict | Working | Failed | None:
     finding = inquiry.findings.get(verdict_key(moment))
     if isinstance(finding, Verdict | Working | Failed):
         return finding
-    curve = curve_at(moment)
-    if curve and not curve.stem and curve.failure:
-        return Failed(curve.failure)
+    question = question_key(moment.cuts, moment.state.counted_by)
+    if not inquiry.stem_of(question) and (
+        failed := inquiry.found(inquiry.stem_key(question), Failed)
+    ):
+        return failed
     if moment.state.engine.status in ("missing", "failed"):
         return Failed("There is no model to ask.")
     return Working("Finding the words that lead up to it", 0, 3)
