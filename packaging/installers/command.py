@@ -11,7 +11,7 @@ import click
 from bootstrap.steps import say
 
 from installers import contents, icons, linux, macos, windows
-from installers.tools import ROOT, run, size_of
+from installers.tools import ROOT, Command, run, size_of
 from willviz import __version__
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
@@ -77,7 +77,7 @@ def program(bundle: Path, system: str = sys.platform) -> Path:
 def _freeze(work: Path, bundle: Path) -> Path:
     say("Freezing willviz.")
     icons.draw(work / "icons")
-    places = ["--distpath", work / "frozen", "--workpath", work / "analysis"]
+    places: Command = ["--distpath", work / "frozen", "--workpath", work / "analysis"]
     spec = ROOT / "packaging" / "willviz.spec"
     run([sys.executable, "-m", "PyInstaller", "--log-level=WARN", *places, spec, "--", work])
     if bundle.exists():

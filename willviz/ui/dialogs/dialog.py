@@ -10,7 +10,7 @@ from willviz.ui.widgets import Text
 
 
 class Dialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, sentence: str, width: int = 560) -> None:
+    def __init__(self, parent: QWidget | None, title: str, sentence: str, width: int = 560) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
