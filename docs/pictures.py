@@ -19,6 +19,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from willviz.app import coach
+from willviz.app.choosing import SetCeiling
 from willviz.app.curve import curve_at
 from willviz.app.watching import Explain, Watch
 from willviz.core.facts import mentions
@@ -34,6 +35,7 @@ from willviz.ui.window import Window
 DOCS = Path(__file__).parent
 NAME = "Priya"
 LEFT = Qt.MouseButton.LeftButton
+TOP = 768  # of the slider, so that a short chat fills the bar
 FRAME_MS = 60
 Frames = list[tuple[Image.Image, int]]  # each with its milliseconds
 
@@ -97,15 +99,15 @@ def save_gif(frames: Frames, path: Path) -> None:
 def make(window: Window) -> None:
     window.choose_theme("light")
     window.resize(1366, 800)
+    window.dispatch(SetCeiling(TOP))
     wait(window)
     say(window, coach.INTRODUCTION)
-    for _ in range(2):
-        window.turns.grow.click()
+    window.turns.grow.click()
     say(window, coach.QUESTION)
     expect(window, knows=True)
     window.dispatch(Watch(NAME))
     wait(window, lambda: (curve := curve_at(window.moment)) and all(curve.points))
-    low = window.moment.prompt.tokens * 3 // 4
+    low = window.moment.prompt.tokens * 9 // 10
 
     usual, board = window.board.shown, window.board
     board.composer.coaching = False

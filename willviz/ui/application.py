@@ -4,9 +4,10 @@ import gc
 import signal
 import socket
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QSocketNotifier, QTimer
+from PySide6.QtCore import QSize, QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.choosing import ceiling_for
@@ -14,7 +15,7 @@ from willviz.app.controller import Controller
 from willviz.app.keeping import blank_document
 from willviz.app.state import EngineState, State
 from willviz.core.errors import Refusal
-from willviz.storage import preferences
+from willviz.storage import glance
 from willviz.storage.documents import Opened
 from willviz.storage.models import catalog
 from willviz.ui import desktop
@@ -42,12 +43,13 @@ def _first_model(remembered: str | None) -> str:
     return catalog.default() if catalog.default() in here or not here else here[0]
 
 
-def _is_newcomer(model: str) -> bool:
-    """Has opened no lesson yet, or still has no model to do anything else with."""
+def _greet_newcomer(window: Window) -> None:
+    """One who has opened no lesson yet, or still has no model to do anything else with."""
     from willviz.storage import progress
 
-    entry = catalog.find(model)
-    return progress.load().last is None or (entry is not None and not entry.installed)
+    entry = catalog.find(window.model)
+    if progress.load().last is None or (entry and not entry.installed):
+        window.classroom.greet()
 
 
 def _begin(window: Window, launch: Launch) -> None:
@@ -59,13 +61,13 @@ def _begin(window: Window, launch: Launch) -> None:
         window.files.open(launch.file, launch.chat, launch.adjust)
     elif last := window.keeper.last_autosave():
         window.files.restore(last, launch.adjust)
-    elif launch == Launch() and _is_newcomer(window.model):
-        QTimer.singleShot(0, window, lambda: window.classroom.greet())  # the window comes first
+    elif launch == Launch():
+        window.once_painted = partial(_greet_newcomer, window)
 
 
 def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     application()
-    choices, document = preferences.load(), blank_document()
+    choices, document = glance.at_preferences(), blank_document()
     if launch.adjust:
         document = replace(document, settings=launch.adjust(document.settings))
     model = launch.model or _first_model(choices.model)

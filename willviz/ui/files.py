@@ -18,7 +18,7 @@ from willviz.app.keeping import Keeper
 from willviz.app.state import Notice
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
-from willviz.storage import chatfile
+from willviz.storage import places
 from willviz.storage.documents import Opened
 from willviz.storage.files import write_atomically
 from willviz.storage.models import catalog
@@ -105,8 +105,8 @@ class Files:
 
     def save_as(self) -> None:
         save = partial(self._keeper.save, overwrite=True)
-        kinds = f"willviz chats (*{chatfile.SUFFIX})"
-        ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(chatfile.SUFFIX))
+        kinds = f"willviz chats (*{places.CHAT_SUFFIX})"
+        ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(places.CHAT_SUFFIX))
 
     def export(self, suffix: str, name: str) -> None:
         ask_for_file(

@@ -13,7 +13,7 @@ from willviz.app.exploring import DragByCut, StepToken, StepTurn
 from willviz.app.state import Action, State
 from willviz.app.talking import Redo, Regenerate, Stop, Undo
 from willviz.app.watching import FindCauses, PauseCurve, ShowAttention, Watch
-from willviz.storage import autosaves, exports, preferences
+from willviz.storage import autosaves, exports
 from willviz.ui.widgets import no_mnemonic
 
 if TYPE_CHECKING:
@@ -97,6 +97,8 @@ class Menus(QMenuBar):
         self._add(menu, "Quit", QApplication.closeAllWindows, "Ctrl+Q")
 
     def _list_recent(self) -> None:
+        from willviz.storage import preferences
+
         self.recent.clear()
         named = [path for path in map(Path, preferences.load().recent) if path.is_file()]
         for title, paths in (

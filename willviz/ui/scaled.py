@@ -15,7 +15,6 @@ class Scaled(QGraphicsView):
         self._size = size
         self.setScene(QGraphicsScene(self))
         self._proxy = self.scene().addWidget(self.page)
-        self.page.show()
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -1,8 +1,9 @@
 """The window: lays the panes out, and shows each of them every new moment."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import (
@@ -12,6 +13,7 @@ from PySide6.QtGui import (
     QGuiApplication,
     QIcon,
     QKeyEvent,
+    QPaintEvent,
 )
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -24,7 +26,7 @@ from willviz.app.notebook import Notebook
 from willviz.app.resolving import resolve
 from willviz.app.state import Action, EngineState, State
 from willviz.app.talking import Stop
-from willviz.storage import places, preferences
+from willviz.storage import places
 from willviz.storage.documents import Opened
 from willviz.ui import theme
 from willviz.ui.board import USUAL, Board
@@ -65,6 +67,7 @@ class Window(QWidget):
         self._shows_notes_for: object = None
         self._classroom: Classroom | None = None
         self._usher: Usher | None = None
+        self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
         self._build()
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self.notebook.refresh)
@@ -156,9 +159,7 @@ class Window(QWidget):
     def choose_theme(self, name: str) -> None:
         self.theme_name = name
         self.restyle()
-        self.keeper.prefer(
-            lambda choices: setattr(choices, "theme", cast(preferences.ThemeName, name))
-        )
+        self.keeper.prefer(lambda choices: setattr(choices, "theme", name))
 
     def restyle(self) -> None:
         theme.apply(self.theme_name, on_stage=bool(self._usher and self._usher.stage))
@@ -214,6 +215,11 @@ class Window(QWidget):
 
         # The window can shrink only once Qt and the desktop have caught up with it.
         QTimer.singleShot(150, self, place)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if task := self.once_painted:
+            self.once_painted = None
+            QTimer.singleShot(0, self, task)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier

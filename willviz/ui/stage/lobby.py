@@ -29,7 +29,7 @@ class Lobby(Dialog):
         controller: Controller,
         model: str,
         current: Subject | None,
-        present: Callable[[Subject, bool], None],
+        present: Callable[[Subject, bool], object],
     ) -> None:
         sentence = (
             "Full screen, and a clicker is all that you need. Rehearse first: every step then"

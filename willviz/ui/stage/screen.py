@@ -52,6 +52,8 @@ class Stage(Scaled):
         layout.setSpacing(7)
         fill(layout, self.caption, self.board, self.footer)
         layout.setStretchFactor(self.board, 1)
+        self.board.show()  # or Qt would wait for its next turn, and the first frame be bare
+        self.footer.show()
         below = self.footer.switches.named | {"model_button": self.footer.source}
         self.pointer = Pointer(self.page, self.board.targets | below)
         self.keys = keys.KeyCard(15)
