@@ -98,7 +98,7 @@ def save_gif(frames: Frames, path: Path) -> None:
 
 def make(window: Window) -> None:
     window.choose_theme("light")
-    window.resize(1366, 800)
+    window.resize(1366, 860)
     window.dispatch(SetCeiling(TOP))
     wait(window)
     say(window, coach.INTRODUCTION)

@@ -19,11 +19,11 @@ def test_killing_the_engine_mid_reply_keeps_the_chat_and_restarts(app):
 
 
 def test_a_gpu_that_crashes_gives_way_to_the_cpu(launch):
-    assert launch("bad-gpu").idle().window.top_bar.model.text().endswith("CPU · live")
+    assert launch("bad-gpu").idle().window.top_bar.model.accessibleName().endswith("CPU · live")
     app = launch("gpu").idle()
-    assert "Metal" in app.window.top_bar.model.text()
+    assert "Metal" in app.window.top_bar.model.accessibleName()
     psutil.Process(app.window.controller.engine_pid).kill()
-    app.until(lambda: "CPU" in app.window.top_bar.model.text())
+    app.until(lambda: "CPU" in app.window.top_bar.model.accessibleName())
 
 
 def test_a_model_that_crashes_the_engine_is_named_and_the_message_is_kept(launch):
@@ -72,7 +72,7 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
     (tmp_path / "smollm2-360m-q8_0.gguf").write_bytes(b"GGUF")
     app = launch().idle()
     dialog = app.press(app.window.top_bar.model).dialog(ModelsDialog)
-    app.press(dialog.use).until(lambda: "smollm2-135m" in app.window.top_bar.model.text())
+    app.press(dialog.use).until(lambda: "smollm2-135m" in app.window.top_bar.model.accessibleName())
     app.window.close()
     app = launch(None).idle()
     assert app.state.engine.info.name == "smollm2-135m"

@@ -13,6 +13,7 @@ from willviz.ui.switches import Switches
 from willviz.ui.widgets import Dispatch, button, no_mnemonic, row, tooltip
 
 Opener = Callable[[], None]
+_NAME_ROOM = 160  # below this, Present is left to the View menu
 _PADDING = 18  # around a flat button's text
 
 
@@ -33,9 +34,8 @@ class TopBar(QWidget):
         self.model.setMinimumWidth(90)
         self._wordings: tuple[str, ...] = ("",)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        ways = (self.lessons, self.present)
-        self.optional = (self.history, self.system, self.think, self.policy, *ways)
-        self._fixed = (menus, self.lessons, self.present, switches)
+        self.optional = (self.history, self.system, self.think, self.policy, self.lessons)
+        self._fixed = (menus, self.lessons, switches)
         layout = row(menus, self.lessons, self.present, None, switches, None, self.model, spacing=5)
         layout.setAlignment(menus, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
@@ -53,6 +53,9 @@ class TopBar(QWidget):
         """In a narrow window the details go first, and "recorded" or "live" never does."""
         taken = sum(part.sizeHint().width() + 5 for part in self._fixed if not part.isHidden())
         room, width = self.width() - taken - _PADDING, self.model.fontMetrics().horizontalAdvance
+        spare = room - self.present.sizeHint().width() - 5
+        self.present.setVisible(not self.lessons.isHidden() and spare >= _NAME_ROOM)
+        room = room if self.present.isHidden() else spare
         text = next((text for text in self._wordings if width(text) <= room), self._wordings[-1])
         self.model.setText(no_mnemonic(text))
         self.model.setAccessibleName(self._wordings[0])

@@ -1,7 +1,7 @@
 """The audience's screen."""
 
 from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QPainter, QScreen
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QScreen
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.controller import Controller
@@ -48,7 +48,7 @@ class Stage(Scaled):
         self.board.composer.box.submitted.connect(lambda: self._type(False))
         self.caption, self.footer = Caption(), Footer(Switches(controller.dispatch, edits.system))
         layout = QVBoxLayout(self.page)
-        layout.setContentsMargins(12, 8, 12, 5)
+        layout.setContentsMargins(12, 8, 12, 7)
         layout.setSpacing(7)
         fill(layout, self.caption, self.board, self.footer)
         layout.setStretchFactor(self.board, 1)
@@ -116,6 +116,13 @@ class Stage(Scaled):
             self.board.composer.box.setFocus()
         else:
             self.board.composer.box.clearFocus()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        box = self.board.composer.box
+        point = box.mapFrom(self.page, self.mapToScene(event.position().toPoint()).toPoint())
+        if box.isVisible() and box.rect().contains(point):
+            self._type(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, command = event.key(), keys.COMMANDS.get(event.key())

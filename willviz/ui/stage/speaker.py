@@ -23,7 +23,8 @@ class Speaker(Scaled):
         self._press = press
         self.title, self.clock = Line(size=20, tone=""), heading("0:00", 30)
         self.status, self.warning = Line(size=14), Text(size=16, tone="cut")
-        self.notes, self.upcoming = Text(size=24), Text(size=16, tone="muted")
+        self.notes, self.upcoming = Text(size=24), Text(size=20, bold=True)
+        self.on_screen = Text(size=16, tone="muted")
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.upcoming.setAlignment(Qt.AlignmentFlag.AlignTop)
         below = row(self.upcoming, KeyCard(12), spacing=30)
@@ -31,7 +32,8 @@ class Speaker(Scaled):
         layout = QVBoxLayout(self.page)
         layout.setContentsMargins(30, 20, 30, 20)
         layout.setSpacing(10)
-        fill(layout, row(self.title, self.clock), self.status, self.warning, self.notes, below)
+        fill(layout, row(self.title, self.clock), self.status, self.warning)
+        fill(layout, self.notes, self.on_screen, below)
         layout.setStretchFactor(self.notes, 1)
         self._since = QElapsedTimer()
         self._since.start()
@@ -51,7 +53,8 @@ class Speaker(Scaled):
         self.status.say(status)
         self.warning.say(warning)
         self.warning.setVisible(bool(warning))
-        self.notes.say(slide.notes or slide.text)
+        self.notes.say(slide.notes)
+        self.on_screen.say(" ".join(["The room reads:", slide.text, slide.question]))
         last = "This is the last step." if slide.number == slide.count else ""
         self.upcoming.say(
             f"Next: {phrases.shortened(slide.upcoming, 320)}" if slide.upcoming else last
