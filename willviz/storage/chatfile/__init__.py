@@ -2,7 +2,6 @@
 
 from willviz.storage.chatfile.decode import decode, is_chat_file
 from willviz.storage.chatfile.encode import encode
-
-SUFFIX = ".willviz"
+from willviz.storage.places import CHAT_SUFFIX as SUFFIX
 
 __all__ = ["SUFFIX", "decode", "encode", "is_chat_file"]

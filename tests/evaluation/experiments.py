@@ -1,0 +1,50 @@
+"""Runs experiments on a real model: python -m tests.evaluation.experiments shift middle"""
+
+import argparse
+import time
+from dataclasses import replace
+
+from willviz.app.experimenting import SAMPLE_BUDGET, sample_subject
+from willviz.chat.experiments.experiment import small_talk
+from willviz.chat.experiments.length import Length
+from willviz.chat.experiments.middle import Middle
+from willviz.chat.experiments.policies import Policies
+from willviz.chat.experiments.repeats import Repeats
+from willviz.chat.experiments.wiping import Wiping
+from willviz.engine.llama import load
+from willviz.engine.quantize import quantize
+from willviz.storage.models import making
+
+SAMPLE = sample_subject()
+_TOLD, _ASKED = SAMPLE.question.history[:2], SAMPLE.question.history[-1]
+FULL = replace(SAMPLE, question=replace(SAMPLE.question, history=(*_TOLD, *small_talk(38), _ASKED)))
+# The dialog's defaults, and a shift in a full window.
+EXPERIMENTS = {
+    "policies": Policies(SAMPLE.under(budget=SAMPLE_BUDGET)),
+    "middle": Middle(),
+    "length": Length(),
+    "wiping": Wiping(SAMPLE),
+    "repeats": Repeats(SAMPLE),
+    "shift": Wiping(FULL, 3),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("names", nargs="+", choices=EXPERIMENTS)
+    parser.add_argument("--model", default="smollm2-360m")
+    options = parser.parse_args()
+    path = making.get(options.model, quantize, lambda progress: None)
+    for name in options.names:
+        experiment, began, results = EXPERIMENTS[name], time.monotonic(), []
+        with load(path, experiment.context) as engine:
+            for result in experiment.run(engine):
+                results.append(result)
+                print(result, flush=True)
+        print(
+            f"{name}, {time.monotonic() - began:.0f} s: {experiment.finding(results)}", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()
