@@ -38,7 +38,7 @@ def random_actions(dice, state):
         [x.Select(Spot(dice.choice(sources)))],
         [x.SelectPosition(dice.randrange(400))],
         [c.SendHistory(dice.random() < 0.8)],
-        [c.SetCacheMode(dice.choice(["reuse", "reuse", "discard"]))],
+        [c.SetCacheMode(dice.choice(["reuse", "shift", "discard"]))],
         [c.SetSampling(dice.choice([Sampling(), Sampling(0.7, 5, 0.9, 1)]))],
         [c.SetReplyRoom(dice.choice([4, 128]), dice.choice([6, 40, 120]))],
         [c.Switch("policy", dice.choice(["oldest", "middle", "summary", "notes", "stop"]))],
