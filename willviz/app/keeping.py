@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from willviz.app.asking import interrupt
 from willviz.app.choosing import TakeUp, Tell
@@ -15,11 +16,20 @@ from willviz.core.blocks import Block
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
-from willviz.storage import autosaves, documents, exports, preferences
+from willviz.storage import autosaves, documents, exports
 from willviz.storage.documents import Opened
+
+if TYPE_CHECKING:
+    from willviz.storage.preferences import Preferences
 
 # Short answers keep a small model on the point. Without it, the template adds a prompt of its own.
 SYSTEM_PROMPT = Block("system", "You are a helpful assistant. Answer briefly.")
+
+
+def _prefer(change: Callable[["Preferences"], None]) -> None:
+    from willviz.storage import preferences  # brings pydantic, which the window starts without
+
+    preferences.update(change)
 
 
 def blank_document() -> Document:
@@ -116,7 +126,7 @@ class Keeper:
                 return
             self._digest = documents.save(document, path, "" if overwrite else self._digest)
             self._path, self._named = path, document
-            preferences.update(lambda choices: choices.remember(path))
+            _prefer(lambda choices: choices.remember(path))
 
         self.run(write, f"Saved {path.name}.")
 
@@ -125,8 +135,8 @@ class Keeper:
             partial(exports.export, self._controller.state.document, path), f"Exported {path.name}."
         )
 
-    def prefer(self, change: Callable[[preferences.Preferences], None]) -> None:
-        self.run(partial(preferences.update, change))
+    def prefer(self, change: Callable[["Preferences"], None]) -> None:
+        self.run(partial(_prefer, change))
 
     def run(self, write: Callable[[], str | None], done: str = "") -> None:
         """Writes in the background, and tells the user how it went, with any note it returns."""

@@ -25,13 +25,9 @@ class Preferences(BaseModel):
         self.recent = [name, *(other for other in self.recent if other != name)][:_MOST_RECENT]
 
 
-def _path() -> Path:
-    return places.home() / "settings.json"
-
-
 def load() -> Preferences:
-    return small_files.load(_path(), Preferences)
+    return small_files.load(places.settings(), Preferences)
 
 
 def update(change: Callable[[Preferences], None]) -> None:
-    small_files.update(_path(), Preferences, change)
+    small_files.update(places.settings(), Preferences, change)

@@ -70,7 +70,9 @@ def _enter(
     os.environ.setdefault("GGML_NO_BACKTRACE", "1")
     sys.excepthook = lambda _, error, __: error_log.record(error)
     threading.excepthook = lambda failed: error_log.record(failed.exc_value or failed.exc_type())
-    main(Line(incoming, outgoing), *args)
+    line = Line(incoming, outgoing)
+    error_log.listeners.append(line.send)
+    main(line, *args)
 
 
 class Child:
@@ -104,7 +106,10 @@ class Child:
     def _read(self) -> None:
         with self._incoming, suppress(EOFError, OSError):
             while True:
-                self._deliver(self._incoming.recv())
+                if isinstance(message := self._incoming.recv(), error_log.Report):
+                    error_log.announce(message)
+                else:
+                    self._deliver(message)
         self._outbox.put(None)
         self._process.join()
         self._deliver(Died(self._process.exitcode))
