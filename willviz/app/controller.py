@@ -7,6 +7,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from willviz.app.curve import uncounted
+from willviz.app.foresight import foreseen, worth_reading
 from willviz.app.hearing import Heard
 from willviz.app.inquiring import next_probe
 from willviz.app.resolving import resolve
@@ -61,6 +62,8 @@ class Controller:
         self._life: int | None = None
         self._request: int | None = None
         self._probing = ""
+        self._ahead: tuple[int, ...] = ()
+        self._aheads = 0
         self._wipes = state.engine.wipes
         self._owed = 0  # wipes and saves of the cache that haven't been confirmed
         self._primings = 0
@@ -138,7 +141,7 @@ class Controller:
             case m.Wiped() | m.CacheSaved():
                 self._owed = max(0, self._owed - 1)
             case m.Primed(number) if self._priming and self._priming[0] == number:
-                engine = replace(self.state.engine, last=self._priming[1])
+                engine = replace(self.state.engine, last=self._priming[1], ahead=False)
                 self.state, self._priming = replace(self.state, engine=engine), None
         self.state = Heard(message).apply(self.state)
 
@@ -160,7 +163,7 @@ class Controller:
             self._child.kill()
         self._life = life = state.engine.life
         self._request, self._wipes, self._probing = None, state.engine.wipes, ""
-        self._owed, self._priming = 0, None
+        self._owed, self._priming, self._ahead = 0, None, ()
         self._child = self.connect(
             state.engine.setup, lambda message: self.post(partial(self._hear, life, message))
         )
@@ -170,10 +173,25 @@ class Controller:
         if (live.request if live else None) != self._request:
             self._request = live.request if live else None
             child.send(m.Ask(live.request, live.question, not self.loan) if live else m.Halt())
+        self._read_ahead(child, state)
         if state.engine.wipes != self._wipes:
             self._wipes = state.engine.wipes
             self._owed += 1
             child.send(m.Wipe())
+
+    def _read_ahead(self, child: Link, state: State) -> None:
+        wiping = state.engine.wipes != self._wipes or self.tending_cache
+        call = None if self.loan or wiping else foreseen(state)
+        known = call.prompt.ids[: call.prompt.known] if call else ()
+        if known == self._ahead:
+            return
+        if call and worth_reading(state, known):
+            self._ahead, self._aheads = known, self._aheads + 1
+            child.send(m.ReadAhead(-self._aheads, call))
+        elif self._ahead:
+            self._ahead = ()
+            if not state.live:  # a request has replaced it already
+                child.send(m.Halt())
 
     def _investigate(self, child: Link, state: State) -> None:
         """A probe that is under way waits for a request by itself, and may be wanted after it."""

@@ -44,7 +44,7 @@ class Heard:
             case m.Remembered(_, note):
                 return AddNotes((note,), "model").apply(state)
             case m.Wiped():
-                return replace(state, engine=replace(state.engine, last=None))
+                return replace(state, engine=replace(state.engine, last=None, ahead=False))
             case Died() if state.engine.status in ("loading", "ready"):
                 return _died(state, message)
         return state
@@ -55,7 +55,7 @@ def _happened(state: State, request: int, event: Event) -> State:
         event = Began(_sharing_parts(event.call, state.ruler))
     # Even a call that nobody wants any more has changed the cache.
     call = advance(state.engine.last, event)
-    state = replace(state, engine=replace(state.engine, last=call, crashes=0))
+    state = replace(state, engine=replace(state.engine, last=call, crashes=0, ahead=request < 0))
     live = state.live
     if live is None or live.request != request:
         return state
@@ -135,6 +135,8 @@ def _died(state: State, death: Died) -> State:
         doing = "loading" if loading else "running"
         problem = f"llama.cpp keeps crashing ({death}) while {doing} {setup.model}."
         return _unavailable(state, Refusal(f"{problem} The file may be damaged, or too large."))
+    # Reading ahead would start again by itself, and may be what killed it.
+    state = replace(state, reads_ahead=state.reads_ahead and not engine.ahead)
     state = replace(state, engine=engine.restarted(setup, engine.crashes + 1))
     if loading:
         return state

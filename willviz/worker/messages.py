@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from willviz.core.blocks import Block
-from willviz.core.calls import Event
+from willviz.core.calls import Call, Event
 from willviz.core.errors import Refusal
 from willviz.core.findings import Finding
 from willviz.core.model import ModelInfo
@@ -30,6 +30,14 @@ class Ask:
     request: int
     question: Question
     saves_notes: bool = True  # if not, a note that the model writes comes back as news
+
+
+@dataclass(frozen=True)
+class ReadAhead:
+    """A request like any other, for a call that isn't made. Its numbers count down from -1."""
+
+    request: int
+    call: Call
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ import json
 import lzma
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
-from willviz.core.calls import Call, Event
+from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
 from willviz.core.findings import Blame, Point, Stem, Verdict
 from willviz.core.fitting import Cuts
@@ -38,15 +38,14 @@ def held_after(call: Call | None) -> tuple[int, ...]:
 
 
 def question_key(question: Question, ruler: Ruler) -> str:
-    """The same for every budget that sends the same blocks and leaves the reply the same room."""
+    """The same for every budget that sends the same blocks, unless the budget steers the reply."""
     settings, material = question.settings, question.material
     prompt, refusal = Cuts(question.history, settings, ruler.lay_out, material).at(settings.budget)
-    room = min(settings.max_tokens, settings.budget - prompt.tokens)
-    exact = settings.budget if refusal or prompt.covers else 0
+    exact = settings.budget if refusal or prompt.covers or settings.tools or settings.think else 0
     plain = replace(
         question,
         cause="send",
-        settings=replace(settings, budget=exact, max_tokens=room, date=""),
+        settings=replace(settings, budget=exact, date=""),
         material=replace(material, notes=tuple(replace(n, created=0) for n in material.notes)),
     )
     return digest((plain, tuple(prompt.parts)))
@@ -59,6 +58,12 @@ class Take:
     question: str
     cache: str
     events: tuple[Event | str, ...]  # a text is a note that the model saved
+
+    def fits(self, budget: int) -> bool:
+        """Whether the reply would have been the same under this budget."""
+        call = reduce(advance, (e for e in self.events if not isinstance(e, str)), None)
+        assert call is not None
+        return budget == call.settings.budget or (call.stop != "budget" and len(call.ids) <= budget)
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,8 @@ class Reel:
 
     def take(self, question: Question, held: Sequence[int]) -> Take | None:
         key, cache = question_key(question, self.ruler), digest(tuple(held))
-        takes = [take for take in self.takes if take.question == key]
+        budget = question.settings.budget
+        takes = [take for take in self.takes if take.question == key and take.fits(budget)]
         return min(takes, key=lambda take: take.cache != cache, default=None)
 
 

@@ -7,6 +7,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
+from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
 from willviz.core.findings import Failed
@@ -40,6 +41,7 @@ class Replay:
         self._passed: int | None = None  # the request that the live engine is answering
         self._probe = ""
         self._draft: m.Measure | None = None
+        self._passed_blocks: set[Block] = set()  # that it has yet to measure
         deliver(m.Loaded(reel.info, min(context, reel.info.trained_context or context)))
         self._engine = behind(self._work.put) if behind else None
         self._behind = self._engine  # None once it has died
@@ -100,7 +102,10 @@ class Replay:
                     self._deliver(message)
             case m.Measured(purpose="draft") if self._draft is None:
                 pass  # a later draft has been answered from the recording
-            case m.Measured() | m.Found():
+            case m.Measured(_, parts):
+                self._passed_blocks -= {part.block for part in parts if message.purpose == "more"}
+                self._deliver(message)
+            case m.Found():
                 self._deliver(message)
             case Died() | m.LoadFailed() if self._behind:
                 self._carry_on()
@@ -144,9 +149,11 @@ class Replay:
             return
         if order.purpose == "draft":
             self._draft = None
-        self._deliver(m.Measured(ruler.frame, tuple(map(ruler.part, order.blocks)), order.purpose))
-        if unknown:
-            self._pass_on(m.Measure(unknown, order.day, "more"))
+        blocks = order.blocks
+        if unknown and self._pass_on(m.Measure(unknown, order.day, "more")):
+            self._passed_blocks.update(unknown)
+            blocks = tuple(block for block in blocks if block in ruler.parts)
+        self._deliver(m.Measured(ruler.frame, tuple(map(ruler.part, blocks)), order.purpose))
 
     def _investigate(self, order: m.Investigate) -> None:
         finding = self._reel.findings.get(order.key)
@@ -164,5 +171,7 @@ class Replay:
             self._deliver(m.Refused(self._passed, Refusal(stopped)))
         if self._probe:
             self._deliver(m.Found(self._probe, Failed(stopped)))
+        if self._passed_blocks:
+            self._measure(m.Measure(tuple(self._passed_blocks), "", "more"))
         if self._draft:
             self._measure(self._draft)

@@ -4,6 +4,7 @@ from queue import SimpleQueue
 from threading import Thread
 
 from willviz.chat import toolbox
+from willviz.chat.call import read_ahead
 from willviz.chat.measuring import measure, measure_frame
 from willviz.chat.turn import take_turn
 from willviz.core.findings import Failed
@@ -13,7 +14,7 @@ from willviz.worker import messages as m
 from willviz.worker.background import Unwanted, run_probe
 from willviz.worker.child import Line, as_refusal
 
-Work = m.Ask | m.Wipe | m.Investigate | m.Prime | m.SaveCache
+Work = m.Ask | m.ReadAhead | m.Wipe | m.Investigate | m.Prime | m.SaveCache
 
 _WORTH_FINISHING = 256  # tokens left to prime with, when a request is waiting
 
@@ -72,6 +73,9 @@ class Server:
                 case m.Ask():
                     self._wanted, self._latest = message.request, message
                     self._work.put(message)
+                case m.ReadAhead():
+                    self._wanted = message.request
+                    self._work.put(message)
                 case m.Halt():
                     self._wanted = None
                 case m.Wipe() | m.Prime():
@@ -94,9 +98,9 @@ class Server:
             except Exception as error:
                 self._line.send(m.Refused(None, as_refusal(error)))
 
-    def _answer(self, ask: m.Ask) -> None:
+    def _answer(self, ask: m.Ask | m.ReadAhead) -> None:
         def remember(note: str) -> None:
-            if ask.saves_notes:
+            if isinstance(ask, m.Ask) and ask.saves_notes:
                 toolbox.save_note(note)
             else:
                 self._line.send(m.Remembered(ask.request, note))
@@ -105,8 +109,12 @@ class Server:
             return self._wanted != ask.request
 
         began = False
+        if isinstance(ask, m.Ask):
+            events = take_turn(self._engine, ask.question, unwanted, remember)
+        else:
+            events = read_ahead(self._engine, ask.call, unwanted)
         try:
-            for event in take_turn(self._engine, ask.question, unwanted, remember):
+            for event in events:
                 began = True
                 self._line.send(m.Happened(ask.request, event))
         except Exception as error:

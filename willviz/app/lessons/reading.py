@@ -184,7 +184,7 @@ class _Reader:
         def wrong(text: str, *keys: str | int) -> None:
             self.mistakes.append((("step", index, *keys), text))
 
-        id, fresh = step.id or f"step{len(self._steps) + 1}", step.fresh or not self._steps
+        id, fresh = step.id or f"step{len(self._steps) + 1}", step.fresh or index == 0
         if fresh:
             self._earlier = set()
         if id in self._earlier or id in (*self._words, *MEASURES, *FUNCTIONS):

@@ -49,6 +49,16 @@ class Return:
         )
 
 
+@dataclass(frozen=True)
+class _Afresh:
+    """Any notice after this is about this action."""
+
+    action: Action
+
+    def apply(self, state: State) -> State:
+        return self.action.apply(replace(state, notice=None))
+
+
 def _require_engine(state: State) -> None:
     if is_stuck(state):
         raise Refusal(state.engine.problem)
@@ -56,8 +66,7 @@ def _require_engine(state: State) -> None:
 
 def take_effect(controller: Controller, action: Action) -> Script:
     """Raises whatever the app refuses it with."""
-    controller.dispatch(Tell(None))
-    controller.dispatch(action)
+    controller.dispatch(_Afresh(action))
     yield _SECONDS_A_CUT if isinstance(action, DragByCut) else None
     _require_engine(state := controller.state)
     warnings = " ".join(state.engine.info.warnings) if state.engine.info else ""

@@ -1,0 +1,48 @@
+import shutil
+
+from tests.app.lessons.desk import SAMPLE
+from tests.cli.shell import as_json, refusal, willviz
+from willviz.storage import places
+
+
+def test_the_list_has_the_twelve_the_talk_and_the_teachers_own(home):
+    (home / "lessons").mkdir(parents=True)
+    shutil.copy(SAMPLE, home / "lessons")
+    (home / "lessons" / "broken.toml").write_text("version = 1\ntitle = ")
+    listed = as_json("lessons", "list")
+    assert [each["name"] for each in listed[-3:]] == ["longer-window", "talk", "sample"]
+    assert len(listed) == 14 and listed[0]["title"] == "Two calls, nothing shared"
+    result = willviz("lessons", "list")
+    assert " 4  forgetting " in result.stdout and "broken.toml, line 2" in result.stderr
+
+
+def test_every_recording_still_matches_its_lesson_with_no_model(no_models):
+    checked = as_json("lessons", "check", "--recorded")
+    assert checked["held"] and len(checked["lessons"]) == 13
+    assert all(step["recorded"] for each in checked["lessons"] for step in each["steps"])
+
+
+def test_refusals_name_their_cause(no_models, tmp_path):
+    assert "willviz models get smollm2-360m" in refusal("lessons", "check", "1")
+    assert "Did you mean forgetting?" in refusal("lessons", "check", "forgeting", "--recorded")
+    assert "has no recording" in refusal("lessons", "check", SAMPLE, "--recorded")
+    assert "no such file" in refusal("lessons", "record", tmp_path / "absent.toml")
+    willviz("lessons", "check", "--recorded", "--model", "smollm2-135m", code=2)
+
+
+def test_a_teacher_records_a_lesson_on_the_real_model_and_it_then_needs_none(
+    model, no_models, tmp_path
+):
+    source = places.bundled("resources/lessons/03-one-budget.toml").read_text("utf-8")
+    source = source.replace('button = "Send it"', 'prepare = [{ room = 8 }]\nbutton = "Send it"')
+    source = source.replace("grow = 10", "grow = 14")
+    (path := tmp_path / "mine.toml").write_text(source.replace("> message_", "< message_"), "utf-8")
+    result = willviz("lessons", "record", path, *model, code=1)
+    assert "FAILED The markers cost more than the question (marker_tokens = " in result.stdout
+    assert "SmolLM2 135M Q8_0, live" in result.stdout and not list(tmp_path.glob("*.recording"))
+
+    path.write_text(source, "utf-8")
+    live = as_json("lessons", "record", path, *model)["lessons"][0]
+    played = as_json("lessons", "check", path, "--recorded")["lessons"][0]
+    assert [s["outcomes"] for s in played["steps"]] == [s["outcomes"] for s in live["steps"]]
+    assert played["model"] == "SmolLM2 135M Q8_0" and not live["steps"][0]["recorded"]
