@@ -65,7 +65,7 @@ class Environment:
             llama_wheel.require_compiler()
         say(f"Setting up willviz in {self.folder}. Later runs start at once.")
         if not wheel:
-            minutes = 10 if self._portable else 3
+            minutes = 11 if self._portable else 3
             say(f"The first run compiles llama.cpp: about {minutes} minutes on two cores.")
         self._stamp.unlink(missing_ok=True)
         if not whole:

@@ -41,8 +41,9 @@ def trim(files: list[File]) -> list[File]:
 
 def wanted(place: PurePath) -> bool:
     if place.parts[0] != "PySide6":
-        variant = place.stem.partition("ggml-cpu-")[2]
-        return variant not in _SPARE_VARIANTS and "peegee" not in place.parts
+        spare = place.stem.partition("ggml-cpu-")[2] in _SPARE_VARIANTS
+        emptied = place.parts[0] == "llama_cpp" and "unused-" in place.name
+        return not (spare or emptied or "peegee" in place.parts)  # pyqtgraph's mascot
     if "plugins" in place.parts:
         return place.stem.removeprefix("lib") in _PLUGINS
     return "translations" not in place.parts and place.name != "opengl32sw.dll"
