@@ -31,7 +31,7 @@ _PACKAGES = {
     "libgcc_s.so.1": "libgcc-s1",
     "libstdc++.so.6": "libstdc++6",
 }
-_GCC_FOR_GLIBCXX = {30: "12", 31: "13.1", 32: "13.2", 33: "14", 34: "15"}
+_GCC_FOR_GLIBCXX = {29: "11", 30: "12", 31: "13.1", 32: "13.2", 33: "14", 34: "15"}
 
 DESKTOP_ENTRY = f"""\
 [Desktop Entry]

@@ -1,5 +1,6 @@
 """Opens the real window, runs a real turn, and checks that the panes agree with it."""
 
+import multiprocessing
 import os
 import sys
 import tempfile
@@ -9,16 +10,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from willviz.app.coach import INTRODUCTION, QUESTION
 from willviz.app.exploring import Drag, Release
+from willviz.app.inquiring import attention_key
+from willviz.app.lessons import shelf
 from willviz.app.state import State
+from willviz.app.watching import ShowAttention
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
+from willviz.core.findings import Attention, Failed
 from willviz.storage import places
 from willviz.storage.files import write_atomically
 from willviz.ui.application import open_window
+from willviz.ui.experiments.dialog import open_experiments
 from willviz.ui.launch import Launch
 from willviz.ui.panes.budget import terms
 from willviz.ui.widgets import png
@@ -37,6 +43,7 @@ def run(model: str | None, screenshot: Path | None) -> int:
             results = list(_checks(window))
             if screenshot:
                 write_atomically(screenshot, png(window))
+            results += _checks_of_parts(window)
         finally:
             window.close()
     for claim, holds in results:
@@ -87,6 +94,8 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
         f"{first.model.name} on {first.model.backend} wrote {len(first.steps)} tokens",
         bool(first.steps),
     )
+    windows = sum(widget.isVisible() for widget in QApplication.topLevelWidgets())
+    yield "one window and one engine run", windows == len(multiprocessing.active_children()) == 1
     call = _say(window, QUESTION)
     moment, cells = window.moment, window.cache.grid.cells
     total = len(call.ids)
@@ -117,3 +126,28 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
         window.budget.bar,
     )
     yield "every pane is drawn", all(map(_is_drawn, drawn))
+
+
+def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
+    """What is loaded only on demand, and so could be missing from an installer unnoticed."""
+    lessons = shelf.lessons()
+    yield (
+        f"{len(lessons)} lessons are here, each with its recording",
+        bool(lessons) and all(shelf.recording_path(lesson).is_file() for lesson in lessons),
+    )
+    experiments = open_experiments(window, window.controller, window.files.suggest)
+    yield "an experiment's plot is drawn", _is_drawn(experiments.figure.chart)
+    experiments.close()
+    window.dispatch(ShowAttention(True))
+    _wait(window, "attention", lambda _: _finding(window) is not None)
+    if isinstance(found := _finding(window), Attention):
+        sums = found.weights.sum(axis=-1)
+        yield "each head's attention adds up to 100%", bool(abs(sums - 1).max() < 0.01)
+    else:  # a model whose cache isn't plain may have none to read
+        info = window.moment.state.engine.info
+        yield "attention is read, or this model has none", info is not None and not info.shape
+
+
+def _finding(window: Window) -> Attention | Failed | None:
+    finding = window.moment.state.inquiry.findings.get(attention_key(window.moment))
+    return finding if isinstance(finding, Attention | Failed) else None
