@@ -1,6 +1,6 @@
 """Makes the README's two pictures by working the real window, on the default model.
 
-    xvfb-run python docs/pictures.py
+    xvfb-run --server-args="-screen 0 1920x1200x24" python docs/pictures.py
 
 It takes a few minutes. Nothing is drawn or edited afterwards, and it fails rather than save a
 picture in which the model didn't first know the name and then lose it.
@@ -91,14 +91,19 @@ def save_gif(frames: Frames, path: Path) -> None:
     strip = Image.new("RGB", (width, height * len(samples)))
     for at, image in enumerate(samples):
         strip.paste(image, (0, at * height))
-    palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE)
+    # The flat fills are pale and alike, so each keeps its own entry. The rest serve text's edges.
+    fills = [colour for _, colour in sorted(strip.getcolors(1 << 24), reverse=True)[:95]]
+    edges = strip.quantize(160, Image.Quantize.MAXCOVERAGE).getpalette()[: 3 * 160]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([*(part for colour in fills for part in colour), *edges])
     first, *rest = (i.quantize(palette=palette, dither=Image.Dither.NONE) for i, _ in frames)
     first.save(path, save_all=True, append_images=rest, duration=[ms for _, ms in frames], loop=0)
 
 
 def make(window: Window) -> None:
     window.choose_theme("light")
-    window.resize(1366, 860)
+    window.showNormal()
+    window.setFixedSize(1366, 860)
     window.dispatch(SetCeiling(TOP))
     wait(window)
     say(window, coach.INTRODUCTION)
@@ -112,7 +117,7 @@ def make(window: Window) -> None:
     usual, board = window.board.shown, window.board
     board.composer.coaching = False
     board.show_only({"chat", "stack", "budget"})
-    board.setFixedSize(940, 600)
+    board.setFixedSize(940, 690)
     wait(window)
     frames = [(picture(board), 1600), *drag(window, low, 30)]
     expect(window, knows=False)

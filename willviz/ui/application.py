@@ -92,10 +92,15 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     return window
 
 
+def settle_heap() -> None:
+    """Or each full collection walks all of Qt, and the window stutters."""
+    gc.freeze()
+
+
 def run() -> int:
     """Until the last window closes, or the process is asked to end."""
     app = application()
-    gc.freeze()  # or each full collection walks all of Qt and numpy, and the window stutters
+    settle_heap()
     # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
     receiver, sender = socket.socketpair()
     with receiver, sender:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
-from willviz.app.choosing import SendHistory, Setting, Switch, WipeCache
+from willviz.app.choosing import ReadWhileTyping, SendHistory, Setting, Switch, WipeCache
 from willviz.app.exploring import DragByCut, StepToken, StepTurn
 from willviz.app.state import Action, State
 from willviz.app.talking import Redo, Regenerate, Stop, Undo
@@ -147,6 +147,12 @@ class Menus(QMenuBar):
         self._add(
             menu, "Bring one turn back", partial(window.budget.bar.nudge, DragByCut(1)), "Ctrl+]"
         )
+        ahead: QAction = self._add(
+            menu,
+            "Read ahead while I type",
+            lambda: window.dispatch(ReadWhileTyping(ahead.isChecked())),
+        )
+        ahead.setCheckable(True)
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
 
     def _why_menu(self) -> None:
@@ -208,6 +214,7 @@ class Menus(QMenuBar):
         self.commands["Redo"].setEnabled(bool(state.redo))
         self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
         self.commands["Stop"].setEnabled(state.live is not None)
+        self.commands["Read ahead while I type"].setChecked(state.reads_ahead)
         self.commands["Attention"].setChecked(state.inquiry.attending)
         self.commands["Pause the recall curve"].setChecked(state.inquiry.paused)
         for name in ("Pause the recall curve", "Stop watching"):

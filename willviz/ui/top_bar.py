@@ -13,7 +13,7 @@ from willviz.ui.switches import Switches
 from willviz.ui.widgets import Dispatch, button, no_mnemonic, row, tooltip
 
 Opener = Callable[[], None]
-_NAME_ROOM = 160  # below this, Present is left to the View menu
+_NAME_ROOM = 155  # below this, Present is left to the View menu
 _PADDING = 18  # around a flat button's text
 
 

@@ -166,6 +166,7 @@ class Download(Note):
         elif entry:
             self.text.say(
                 getter.problem
-                or f"To try your own words, get {entry.title} ({entry.licence}):"
+                or f"This is a recording of a real run. To run your own, get {entry.title}"
+                f" ({entry.licence}):"
                 f" {megabytes(entry.download_size)} from Hugging Face."
             )
