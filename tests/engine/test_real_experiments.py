@@ -21,7 +21,7 @@ def short_sample(max_tokens):
 
 
 def shift_and_read_again(path, monkeypatch):
-    monkeypatch.setattr("willviz.engine.context._threads", lambda: 1)
+    monkeypatch.setattr("willviz.engine.context.threads", lambda: 1)
     with llama.load(path, 256) as engine:
         budget = run(engine, HISTORY).prompt.tokens + 7
         return [run(engine, HISTORY, budget=budget, cache=mode) for mode in ("shift", "reuse")]

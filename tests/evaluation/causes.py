@@ -14,7 +14,9 @@ from willviz.engine.quantize import quantize
 from willviz.storage import filler
 from willviz.storage.models import making
 
-SETTINGS = Settings(system=Block("system", "You are a helpful assistant. Answer briefly."))
+SETTINGS = Settings(
+    system=Block("system", "You are a helpful assistant. Answer briefly."), max_tokens=32
+)
 OTHER_EXCHANGES = 4
 FACTS = [  # what is told, the fact in it, and the question
     ("My name is {}.", "Tomasz", "What did I say my name was?"),
@@ -56,8 +58,9 @@ def main():
             (told, fact, question), dice = FACTS[number], random.Random(number)
             exchanges = dice.sample(filler.exchanges(), OTHER_EXCHANGES)
             place = number % (OTHER_EXCHANGES + 1)
+            telling = Block("user", told.format(fact))
             exchanges.insert(
-                place, (Block("user", told.format(fact)), Block("assistant", "Noted."))
+                place, (telling, try_out(engine, Question((telling,), SETTINGS)).block)
             )
             history = (*(block for pair in exchanges for block in pair), Block("user", question))
             call = try_out(engine, Question(history, SETTINGS))

@@ -19,6 +19,7 @@ class Cells:
     discarded: bool = False  # the call used these cells, and then emptied them
     reusable: int | None = None  # by the prompt in view, if that hasn't been sent
     gaps: tuple[range, ...] = ()  # the cells that a shift would cut out for that prompt
+    ahead: bool = False  # they were read while a message was typed
 
     @property
     def held(self) -> int:
@@ -48,7 +49,8 @@ def cells_at(moment: Moment) -> Cells:
         return Cells(call, use, max(state.ceiling, call.cache.cells), call.model, past=True)
     last = engine.last
     cells = Cells(last, last.cache if last else CacheUse(), state.ceiling, engine.info)
-    cells = replace(cells, discarded=last is not None and not engine.cells)
+    discarded = last is not None and not engine.cells and not engine.ahead
+    cells = replace(cells, discarded=discarded, ahead=engine.ahead and last is not None)
     if call is None and engine.info and not moment.too_long:
         mode, ids = state.settings.cache, moment.prompt.ids[:-1]
         held = last.ids[: engine.cells] if last and mode != "discard" else ()

@@ -159,12 +159,21 @@ class TakeUp:
             opened=state.opened + 1,
             recordings=frozenset(calls),
             notes=state.notes,
+            reads_ahead=state.reads_ahead,
             draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,
         )
         budgets = [call.settings.budget for call in calls]
         return _with_ceiling(fresh, ceiling_for(max([document.settings.budget, *budgets])))
+
+
+@dataclass(frozen=True)
+class ReadWhileTyping:
+    on: bool
+
+    def apply(self, state: State) -> State:
+        return replace(state, reads_ahead=self.on)
 
 
 @dataclass(frozen=True)

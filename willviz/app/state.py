@@ -42,6 +42,7 @@ class EngineState:
     crashes: int = 0  # since the last call began
     wipes: int = 0  # a new number asks for an empty cache
     last: Call | None = None  # the call that last wrote to the cache, wanted or not
+    ahead: bool = False  # that call was never made: its start was read while the user typed
 
     @property
     def cells(self) -> int:
@@ -129,6 +130,7 @@ class State:
     undo: tuple[Snapshot, ...] = ()
     redo: tuple[Snapshot, ...] = ()
     notice: Notice | None = None
+    reads_ahead: bool = True
     inquiry: Inquiry = field(default_factory=Inquiry)
 
     @property

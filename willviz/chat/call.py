@@ -1,6 +1,6 @@
 """One call to the model: it reads a prompt, then writes one token at a time."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from time import perf_counter
 
@@ -9,11 +9,12 @@ from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read, Step, 
 from willviz.core.errors import Refusal
 from willviz.core.prompt import shared_start
 from willviz.core.shifting import plan_shift
-from willviz.engine.interface import Engine
+from willviz.engine.interface import Engine, Interrupted
 from willviz.engine.sampling import Logits, Odds
 
-# Small enough that Stop is heard soon; fixed, so that the same path gives the same numbers.
-CHUNK = 32
+# Large enough to be quick, small enough to show progress, and fixed, so that the same path gives
+# the same numbers.
+CHUNK = 64
 
 Stopped = Callable[[], bool]
 
@@ -41,8 +42,7 @@ def make_call(
 
     # 2. Read the rest.
     began = perf_counter()
-    while len(engine.held) < len(ids) and not stopped():
-        logits = engine.read(ids[len(engine.held) :][:CHUNK])
+    for logits in read_along(engine, ids, stopped):  # noqa: B007
         yield (read := Read(len(engine.held) - call.cache.reused))
         call = advance(call, read)
     read_at = perf_counter()
@@ -59,6 +59,31 @@ def make_call(
     if settings.cache == "discard":
         engine.keep(0)
     return call, Ended(stop, read_at - began, perf_counter() - read_at)
+
+
+def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator[Logits]:
+    """Reads the tokens that the cache lacks, a chunk at a time. A stop is heard within a chunk."""
+    usual = engine.interrupt
+    while len(engine.held) < len(ids) and not stopped():
+        engine.interrupt = stopped
+        try:
+            logits = engine.read(ids[len(engine.held) :][:CHUNK])
+        except Interrupted:
+            return
+        finally:
+            engine.interrupt = usual
+        yield logits
+
+
+def read_ahead(engine: Engine, call: Call, stopped: Stopped) -> Iterator[Event]:
+    """Reads all of a prompt that comes before the message still being typed. It writes nothing."""
+    ids = call.prompt.ids[: call.prompt.known]
+    engine.keep(min(engine.plain, shared_start(engine.held, ids)))
+    reused = len(engine.held)
+    yield Began(replace(call, cache=CacheUse(reused)))
+    for _ in read_along(engine, ids, stopped):
+        yield Read(len(engine.held) - reused)
+    yield Ended("stopped")
 
 
 def _reuse(engine: Engine, call: Call) -> CacheUse:

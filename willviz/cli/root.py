@@ -13,7 +13,17 @@ from willviz.core.errors import Refusal
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
 # Each is defined in the module of the same name.
-_ELSEWHERE = ("inspect", "ask", "explain", "compare", "export", "lessons", "memory", "models")
+_ELSEWHERE = (
+    "bench",
+    "inspect",
+    "ask",
+    "explain",
+    "compare",
+    "export",
+    "lessons",
+    "memory",
+    "models",
+)
 
 
 class _Commands(UserDict[str, Any]):

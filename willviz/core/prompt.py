@@ -126,6 +126,12 @@ class Prompt:
     def text(self) -> str:
         return "".join(part.text for _, part in self.stack)
 
+    @property
+    def known(self) -> int:
+        """How many tokens come before the newest block's content."""
+        source, newest = self.stack[-2]
+        return self.starts[source] + newest.head
+
     def locate(self, position: int) -> tuple[int, int]:
         """The source that holds a position, and the offset in it. The reply counts as OPEN."""
         source = next(s for s, start in reversed(self.starts.items()) if start <= position)

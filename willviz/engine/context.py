@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import llama_cpp
@@ -16,6 +16,7 @@ from willviz.engine.sampling import Logits
 
 _BATCH = 512
 _ABORTED = 2
+_NEVER = llama_cpp.ggml_abort_callback()
 _SEQUENCE = llama_cpp.llama_seq_id(0)
 
 
@@ -24,7 +25,7 @@ def open_context(model: Any, cells: int, flash: bool, on_tensor: Any = None) -> 
     params.n_ctx = cells
     params.n_batch = params.n_ubatch = _BATCH
     params.n_outputs_max = 1
-    params.n_threads = params.n_threads_batch = _threads()
+    params.n_threads = params.n_threads_batch = threads()
     params.swa_full = True  # keeps every cell, so that any prefix can be reused
     if not flash:
         params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
@@ -36,7 +37,7 @@ def open_context(model: Any, cells: int, flash: bool, on_tensor: Any = None) -> 
     return context
 
 
-def _threads() -> int:
+def threads() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     physical = psutil.cpu_count(logical=False) or 1
     # Small models gain nothing from more than eight.
@@ -53,6 +54,13 @@ class Context:
         # llama.cpp can't list its cells, so this ledger is checked against its last position.
         self.held: list[int] = []
         self.plain = 0
+        self.interrupt: Callable[[], bool] = lambda: False
+        self._on_node = llama_cpp.ggml_abort_callback(lambda _: self.interrupt())
+        model = llama_cpp.llama_get_model(context)
+        # A recurrent state that is left half updated can't be put back.
+        self._abortable = not (
+            llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
+        )
         self._cuttable = False
         self._settled = True  # llama.cpp turns moved keys to their new places at the next read
 
@@ -137,6 +145,9 @@ class Context:
                 self._batch, index, ctypes.byref(ctypes.c_int32(position))
             )
         llama_cpp.llama_batch_ext_set_output_logits(self._batch, len(ids) - 1, True)
+        # Asking after every step of the graph would slow a single token, which is soon over anyway.
+        asking = self._on_node if self._abortable and len(ids) > 1 else _NEVER
+        llama_cpp.llama_set_abort_callback(self._context, asking, ctypes.c_void_p(0))
         kind = llama_cpp.LLAMA_PROCESS_TYPE_DECODE
         failure = llama_cpp.llama_process(self._context, kind, self._batch)
         if failure == _ABORTED:

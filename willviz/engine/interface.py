@@ -28,6 +28,8 @@ class Saved:
 class Engine(Protocol):
     """A model keeps one thing between calls: a KV cache, with a cell for each token it has read."""
 
+    interrupt: Callable[[], bool]  # asked during a long read, which then may raise Interrupted
+
     @property
     def info(self) -> ModelInfo: ...
     @property
@@ -73,8 +75,6 @@ class Interrupted(Exception):
 
 class Scratch(Engine, Protocol):
     """For measurements, which must leave the chat's cache alone."""
-
-    interrupt: Callable[[], bool]  # asked during a read, which raises Interrupted if it says so
 
     def attend(self, token: int) -> Weights:
         """Reads one token, and returns the attention that it gave to each cell, its own too."""

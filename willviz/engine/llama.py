@@ -23,7 +23,7 @@ class LlamaEngine(Context):
 
     def __init__(self, path: Path, context: int, template: str | None, gpu: str | None) -> None:
         with ExitStack() as opened:
-            self._model = model = native.open_model(path, gpu=gpu is not None)
+            self.model = model = native.open_model(path, gpu=gpu is not None)
             opened.callback(llama_cpp.llama_model_free, model)
             _require_chat_model(model, path)
             self.vocabulary = LlamaVocabulary(model)
@@ -61,7 +61,7 @@ class LlamaEngine(Context):
 
     def scratch(self) -> LlamaScratch:
         if self._scratch is None:
-            self._scratch = LlamaScratch(self._model, self, self.vocabulary.size)
+            self._scratch = LlamaScratch(self.model, self, self.vocabulary.size)
         return self._scratch
 
     def free(self) -> None:
@@ -71,7 +71,7 @@ class LlamaEngine(Context):
 
     def _measure_cache(self) -> tuple[CacheShape | None, str]:
         """The plain shape, if one more token really costs what it says. Also tries the back end."""
-        model = self._model
+        model = self.model
         self.read([0])
         before = self.cache_bytes
         self.read([0])

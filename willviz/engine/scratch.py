@@ -1,8 +1,7 @@
-"""A second cache for measurements. Its reads can be interrupted, and its attention looked at."""
+"""A second cache for measurements. Its attention can be looked at."""
 
 import ctypes
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -35,18 +34,11 @@ def _tensors() -> Any:
 class LlamaScratch(Context):
     def __init__(self, model: Any, engine: Engine, vocabulary_size: int) -> None:
         self.info, self.vocabulary, self.template = engine.info, engine.vocabulary, engine.template
-        self.interrupt: Callable[[], bool] = lambda: False
         self._layers: dict[int, Weights] | None = None
-        # C holds only pointers to these.
+        # C holds only a pointer to this.
         self._on_tensor = llama_cpp.ggml_backend_sched_eval_callback(self._look)
-        self._on_node = llama_cpp.ggml_abort_callback(lambda _: self.interrupt())
         context = open_context(model, engine.context, False, self._on_tensor)
         super().__init__(context, engine.context, vocabulary_size)
-        # A recurrent state that is left half updated can't be put back.
-        if not (
-            llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
-        ):
-            llama_cpp.llama_set_abort_callback(context, self._on_node, ctypes.c_void_p(0))
 
     def scratch(self) -> "LlamaScratch":
         return self

@@ -81,6 +81,8 @@ class CachePane(Pane):
 
 def _caption(cells: Cells, moment: Moment) -> tuple[str, str]:
     model, call = cells.model, cells.call
+    if cells.ahead:
+        return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
     if cells.use.shifted:
         return "A different computation: shifted cells saw the cut text.", "cut"
     if cells.use.cannot_shift:

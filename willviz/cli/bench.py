@@ -1,0 +1,106 @@
+"""willviz bench"""
+
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from willviz.cli import options, running, terminal
+from willviz.cli.terminal import paint, show
+from willviz.storage import places
+
+_QUICK_MODEL = "smollm2-135m"
+_RATIOS = {
+    "headless": "Writing with top-ten odds, over bare llama.cpp",
+    "window": "The same with every pane painting",
+    "prefill": "Reading, with progress and Stop",
+    "over_llama_logprobs": "Writing, over Llama(logprobs=10)",
+}
+
+
+@click.command()
+@options.for_model
+@click.option("--quick", is_flag=True, help="Only the four ratios, by default on the 135M model.")
+@options.as_json
+def bench(model: str | None, quick: bool, as_json: bool) -> None:
+    """Measure speed beside bare llama.cpp, and how the window responds.
+
+    Close other programs first. Without a display, the window is painted off screen.
+    """
+    path = running.locate(model or (_QUICK_MODEL if quick else None))
+    displays = ("DISPLAY", "WAYLAND_DISPLAY")
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    # The user's own chats and settings stay out of it; their models don't.
+    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    with tempfile.TemporaryDirectory() as home, terminal.Status() as status:
+        os.environ["WILLVIZ_HOME"] = home
+        report = _measure(path, quick, Path(home), status.set)
+    if as_json:
+        terminal.show_json(report)
+    else:
+        _show(report)
+
+
+def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None]) -> dict[str, Any]:
+    from willviz.ui.preflight import require_qt
+
+    require_qt()
+    from willviz.ui.application import application, settle_heap
+    from willviz.ui.bench import handling, launching, speed
+
+    machine = {"system": platform.platform(), "display": application().platformName()}
+    settle_heap()
+    felt = {} if quick else handling.measure(model, folder, say)
+    report = speed.measure(model, speed.QUICK if quick else speed.FULL, folder, say)
+    if not quick:
+        say("Timing the launch…")
+        felt["launch"] = launching.measure(folder)
+    return report | felt | machine
+
+
+def _spread(each: dict[str, float], digits: int = 2) -> str:
+    return "{median:.{d}f} ({least:.{d}f}–{most:.{d}f})".format(d=digits, **each)
+
+
+def _show(report: dict[str, Any]) -> None:
+    lengths = sorted(report["lengths"].items(), key=lambda each: int(each[0]))
+    heading = "{model} {quantization} on {backend}, {threads} threads".format(**report)
+    show(paint(heading, bold=True))
+    show(f"Medians of {report['rounds']} rounds, with the least and the most.", end="\n\n")
+    columns = "".join(f"{f'at {int(length):,} tokens':<22}" for length, _ in lengths)
+    show(paint(f"{'Ratios':<48}{'worse':<8}{columns}".rstrip(), bold=True))
+    for name, words in _RATIOS.items():
+        cells = "".join(f"{_spread(each['ratios'][name]):<22}" for _, each in lengths)
+        show(f"{words:<48}{report['ratios'][name]:<8.2f}{cells}".rstrip())
+    show("\n", paint("Tokens a second", bold=True))
+    for name in lengths[0][1]["tokens_per_second"]:
+        cells = "".join(f"{_spread(each['tokens_per_second'][name], 0):<22}" for _, each in lengths)
+        show(f"{name:<56}{cells}".rstrip())
+    if "step_ms" in report:
+        show("\n", paint("The window", bold=True))
+        for words, figure in _felt(report):
+            show(f"{words:<56}{figure}")
+
+
+def _felt(report: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = [
+        (f"A {kind} step at {int(turns):,} turns, 95th percentile", f"{ms:.1f} ms")
+        for turns, steps in report["step_ms"].items()
+        for kind, ms in steps.items()
+    ]
+    rows += [(f"Longest stall while {a}", f"{ms:.0f} ms") for a, ms in report["stall_ms"].items()]
+    rows += [(f"Stop to idle while {a}", f"{ms:.0f} ms") for a, ms in report["stop_ms"].items()]
+    rows += [
+        ("Tokens read for a new turn", "{read}, of {new} new".format(**report["new_turn"])),
+        ("Memory beyond weights and cache", f"{report['memory_mb']:.0f} MB"),
+        ("CPU when idle", f"{report['idle_cpu_percent']:.1f}%"),
+    ]
+    if launch := report["launch"]:
+        rows.append(("Launch to a lesson, over an empty window", _spread(launch["ratio"])))
+    return rows

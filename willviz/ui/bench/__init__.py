@@ -1,0 +1,1 @@
+"""Times the product beside its baselines. The window is part of the product."""
