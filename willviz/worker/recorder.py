@@ -98,7 +98,8 @@ class Recorder:
         reels = []
         for role, notes in self._notes.items():
             parts = tuple(notes.parts.values())
-            ruler, takes = Ruler(notes.frame).including(parts), {}
+            ruler = Ruler(notes.frame).including(parts)
+            takes: dict[tuple[str, str], Take] = {}
             for answer in (answer for answer in notes.answers if answer.whole):
                 key = question_key(answer.question, ruler), answer.cache
                 takes.setdefault(key, Take(*key, tuple(answer.events)))

@@ -145,7 +145,7 @@ class Player:
         self._move(lambda walk: walk.go_to(index))
 
     def restart(self) -> None:
-        self._move(lambda walk: (walk.guesses.clear(), walk.go_to(0)))
+        self._move(Walk.restart)
 
     def guess(self, choice: int) -> None:
         self._move(lambda walk: walk.guess(choice))
@@ -163,7 +163,7 @@ class Player:
         self._move(Walk.ask_verdict)
 
     def roam(self) -> None:
-        self._move(lambda walk: setattr(walk, "roaming", True))
+        self._move(Walk.roam)
 
     def come_back(self) -> None:
         self._move(Walk.come_back)
@@ -172,7 +172,7 @@ class Player:
         self._explanation = encodable(text[:_MOST_EXPLANATION])
         self._controller.refresh()
 
-    def _move(self, move: Callable[[Walk], object]) -> None:
+    def _move(self, move: Callable[[Walk], None]) -> None:
         if self._walk:
             move(self._walk)
             self._controller.refresh()

@@ -125,6 +125,13 @@ class Walk:
         elif self.index < len(self._steps):
             self.go_to(self.index)
 
+    def restart(self) -> None:
+        self.guesses.clear()
+        self.go_to(0)
+
+    def roam(self) -> None:
+        self.roaming = True
+
     def come_back(self) -> None:
         self.go_to(self.index, self.aim if self.busy else self.phase)
 
