@@ -50,6 +50,12 @@ def test_policies_say_when_there_was_nothing_to_drop():
     assert "no policy had anything to do" in finding
 
 
+def test_a_policy_that_cannot_answer_leaves_the_others_to():
+    results, _ = conduct(Policies(SUBJECT.under(budget=180, reserve=8)))
+    assert [result.policy for result in results if result.refusal] == ["summary", "stop"]
+    assert "too small to write a summary" in results[2].refusal
+
+
 def test_one_stem_is_found_for_every_policy():
     results, _ = conduct(Policies(replace(SUBJECT, stem=None).under(budget=900)))
     assert {result.stem for result in results} == {"You are"}

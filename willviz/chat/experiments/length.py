@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from willviz.chat.call import CHUNK
 from willviz.chat.experiments.asking import reading, require_room, warm_up
 from willviz.chat.experiments.experiment import Tell, quietly, small_talk
 from willviz.core.prompt import Prompt
@@ -17,7 +16,7 @@ from willviz.core.units import duration, mebibytes
 from willviz.engine.interface import Engine
 from willviz.storage import filler
 
-TURN = 2 * CHUNK  # the new tokens of one turn
+TURN = 64  # the new tokens of one turn
 _MOST_LENGTHS = 16
 _FEWEST_TO_FIT = 4
 _UNEVEN = 1.25  # the slowest round over the quickest
@@ -100,14 +99,13 @@ class Length:
         for number in range(1, self.rounds + 1):
             engine.keep(0)
             times: list[float] = []
-            for start in range(0, len(ids), CHUNK):
+            for start in range(0, len(ids), TURN):
                 tell(f"Round {number}: {reading(start, len(ids))}")
                 began = perf_counter()
-                engine.read(ids[start : start + CHUNK])
+                engine.read(ids[start : start + TURN])
                 times.append(perf_counter() - began)
-                if (held := start + CHUNK) in self.lengths:
-                    turn = sum(times[-TURN // CHUNK :])
-                    yield Reading(number, held, sum(times), turn, engine.cache_bytes)
+                if (held := start + TURN) in self.lengths:
+                    yield Reading(number, held, sum(times), times[-1], engine.cache_bytes)
 
     def finding(self, results: Sequence[Reading]) -> str:
         if not (fit := fitted(results)):

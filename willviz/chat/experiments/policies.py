@@ -9,8 +9,8 @@ from willviz.chat.experiments.experiment import Subject, Tell, quietly
 from willviz.chat.scoring import score
 from willviz.chat.trials import stem_for
 from willviz.core.calls import Call
+from willviz.core.errors import Refusal
 from willviz.core.facts import checked, mentions
-from willviz.core.overflow import Full
 from willviz.core.probes import Case
 from willviz.core.question import Question
 from willviz.core.settings import Policy
@@ -66,8 +66,10 @@ class Policies:
                 asked = ask(
                     engine, replace(question, settings=settings), about(NAMES[policy], tell)
                 )
-            except Full as full:
-                yield Outcome(policy, stem=stem or "", refusal=str(full))
+            except Refusal as refusal:
+                if policy == "oldest":  # it needs the least, so no other would do better
+                    raise
+                yield Outcome(policy, stem=stem or "", refusal=str(refusal))
                 continue
             call, prompt = asked.call, asked.call.prompt
             calls = (*call.before, call)

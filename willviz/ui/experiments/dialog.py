@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QDialog,
     QHBoxLayout,
     QProgressBar,
@@ -143,8 +144,11 @@ class Experiments(QDialog):
         working = lab.runs[lab.running] if lab.running else None
         has_model = state.engine.status in ("loading", "ready")
         self.run.setText("Run again" if run and run is not working else "Run")
-        self.run.setEnabled(has_model and not working)
-        self.cancel.setEnabled(bool(working))
+        now, other = (self.cancel, self.run) if working else (self.run, self.cancel)
+        now.setEnabled(has_model or bool(working))
+        if other.hasFocus():
+            now.setFocus()
+        other.setEnabled(False)
         for control in (self.csv, self.picture):
             control.setEnabled(bool(run and run.results))
         self.bar.setVisible(bool(working))
@@ -166,6 +170,8 @@ class Experiments(QDialog):
         self._refresh()
 
     def _run(self) -> None:
+        for box in self.form.findChildren(QAbstractSpinBox):
+            box.interpretText()  # half a number goes back to the one that will be used
         try:
             experiment = self.form.experiment(self._controller.state)
         except Refusal as refusal:

@@ -85,6 +85,8 @@ def progress_of(run: Run) -> str:
     done = len(run.results)
     if run.status == "done":
         return plural(done, "trial")
+    if run.status != "working" and not done:
+        return run.status.capitalize()
     so_far = f"{done:,} of {plural(run.experiment.trials, 'trial')}"
     return so_far if run.status == "working" else f"{run.status.capitalize()} after {so_far}"
 

@@ -45,7 +45,9 @@ def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies
     cost.rows(len(policies.NAMES))
     for row, result in enumerate(results):
         if result.p is None:
-            _waiting(odds, row, top, "No answer: the window is full, and nothing may be dropped")
+            _waiting(odds, row, top, "no answer")
+            why = result.refusal.partition(":")[0].rstrip(".") + "."
+            odds.write(0, row + _NOTE, why, colours.muted, (0, 0), room=odds.width - 140)
             continue
         _row(odds, row, result.p, percent(result.p), _of_fact(result.recalled))
         answer = f"{_SIGNS[result.recalled]}“{result.reply}”"
