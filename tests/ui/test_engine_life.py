@@ -52,7 +52,8 @@ def test_the_first_run_offers_the_model_and_a_failed_download_can_be_tried_again
 ):
     monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    app = launch(None)
+    app = launch(None).at("act")
+    app.press(app.panel.leave)
     note = app.window.model_note
     app.until(note.isVisible)
     assert "SmolLM2 360M" in note.text.text()
@@ -74,7 +75,8 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
     dialog = app.press(app.window.top_bar.model).dialog(ModelsDialog)
     app.press(dialog.use).until(lambda: "smollm2-135m" in app.window.top_bar.model.accessibleName())
     app.window.close()
-    app = launch(None).idle()
+    app = launch(None).at("act")
+    app.press(app.panel.leave).idle()
     assert app.state.engine.info.name == "smollm2-135m"
     dialog = app.command("Models…").dialog(ModelsDialog)
     assert app.press(dialog.remove) and own.exists()
