@@ -3,6 +3,7 @@
 from willviz.app import choosing as c
 from willviz.app import exploring as x
 from willviz.app import talking as t
+from willviz.app import watching as w
 from willviz.app.resolving import resolve
 from willviz.app.state import Spot
 from willviz.core.notes import Note
@@ -47,6 +48,14 @@ def random_actions(dice, state):
         [c.SetMark(dice.randrange(8), dice.choice(["", "pinned", "left_out"]))],
         [x.ShowSummary(dice.choice([None, 0, 1]))],
         [t.Regenerate(start=dice.choice(["Well", CALL]))],
+        [
+            w.Watch(
+                dice.choice(["Ada", "Ada", "你好", "<|im_end|>", ""]), dice.choice([None, "It is"])
+            )
+        ],
+        [dice.choice([w.Explain(), w.FindCauses(), w.StopCauses(), w.CloseVerdict()])],
+        [dice.choice([w.ShowAttention, w.HideFirst, w.PauseCurve])(dice.random() < 0.4)],
+        [w.ChooseHead(dice.choice([None, (1, 2), (40, 20)]))],
     ]
     if nodes:
         node = dice.randrange(nodes)

@@ -13,6 +13,7 @@ from willviz.chat.measuring import measure, measure_frame
 from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.findings import Failed
 from willviz.worker import messages as m
 from willviz.worker.background import run_probe
 
@@ -72,8 +73,11 @@ class Rig:
         done = []
         while len(done) < probes and (order := next_probe(self.state)).probe:
             done.append(order.probe)
-            for finding in run_probe(self.engine, order.probe, lambda: False, lambda: None):
-                self.hear(m.Found(order.key, finding))
+            try:
+                for finding in run_probe(self.engine, order.probe, lambda: False, lambda: None):
+                    self.hear(m.Found(order.key, finding))
+            except Refusal as refusal:
+                self.hear(m.Found(order.key, Failed(str(refusal))))
             self._sync()
         return done
 

@@ -19,6 +19,8 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
     rig.do(SetCeiling(2048 if seed % 2 else 4096))  # the fake's tools need the larger one
     for _ in range(150):
         rig.do(*random_actions(dice, rig.state)).run(dice.choice([0, 1, 5, 500]))
+        if not rig.state.live:
+            rig.measure(dice.choice([0, 1, 3]))
         moment = rig.moment
         assert sum(moment.tally) == moment.prompt.tokens == len(moment.prompt.ids)
         if not moment.too_long:

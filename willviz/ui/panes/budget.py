@@ -16,9 +16,7 @@ from willviz.ui.panes.recall import RecallCurve
 from willviz.ui.sketch import SMALL, STRONG, Sketch, width_of
 from willviz.ui.widgets import Dispatch, button, fill
 
-_CAPTION = (
-    "The prompt and the reply share one budget. Drag the handle, and the oldest turns drop out."
-)
+_CAPTION = "Prompt and reply share it. Drag the handle, and the oldest turns drop out."
 
 
 def terms(moment: Moment) -> list[tuple[int, str]]:
@@ -53,8 +51,8 @@ class BudgetPane(Pane):
         self.header.setSpacing(12)
         self.offer = button("", self._take_offer, "small")
         self.subheader.setSpacing(10)
-        self.subheader.setStretch(0, 2)
-        self.subheader.addWidget(self.summary, 1)
+        self.subheader.setStretch(0, 1)
+        self.subheader.addWidget(self.summary)
         self.subheader.addWidget(self.offer)
         self.bar = BudgetBar(dispatch)
         self.recall = RecallCurve(dispatch, self.bar, self.choose_fact)
@@ -95,6 +93,7 @@ class BudgetPane(Pane):
         calls, tokens = moment.sent_so_far
         sent = f"Sent over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}"
         self.summary.say(sent)
+        self.summary.setFixedWidth(round(width_of(sent, SMALL)) + 4)
         needed = moment.too_long.needed if moment.too_long else moment.floor
         self._offered = max(state.ceiling, ceiling_for(needed))
         trained = state.engine.info.trained_context if state.engine.info else self._offered

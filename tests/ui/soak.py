@@ -1,0 +1,186 @@
+"""Drives the real window with seeded random actions, and checks it after each.
+
+python -m tests.ui.soak --steps 5000
+python -m tests.ui.soak --model smollm2-135m --turns 200
+"""
+
+import argparse
+import gc
+import json
+import multiprocessing
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from tests.app.actions import random_actions
+from tests.fakes import open_fake
+from willviz.app import choosing as c
+from willviz.app import talking as t
+from willviz.app.asking import interrupt
+from willviz.app.cells import cells_at
+from willviz.core.findings import Failed
+from willviz.storage import places
+from willviz.ui.application import open_window
+from willviz.ui.launch import Launch
+from willviz.ui.panes.budget import terms
+from willviz.worker.serving import open_llama
+
+BUG = "Something went wrong inside"
+SAID = ["My name is Ada.", "What did I say my name was?", "Why is the sea salty?", "Thanks! 🦙"]
+TAKE_BACK = (t.Undo, t.Redo, t.Grow)
+
+
+class Soak:
+    def __init__(self, seed, folder, model=None):
+        self.dice, self.folder, self.real = random.Random(seed), Path(folder), model is not None
+        self.models = [model] if model else ["Fake", "Other"]
+        self.done, self.replies, self.resident = Counter(), 0, []
+        self.finished, self.opened = set(), None  # the replies that must stay in the chat
+        self.window = self.open()
+
+    @property
+    def state(self):
+        return self.window.controller.state
+
+    def open(self):
+        window = open_window(Launch(model=self.models[0]), open_llama if self.real else open_fake)
+        window.resize(1280, 720)
+        return window
+
+    def run(self, seconds):
+        end = time.monotonic() + seconds
+        while QApplication.processEvents() or time.monotonic() < end:
+            time.sleep(0.002)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def until(self, condition):
+        deadline = time.monotonic() + 300
+        while not condition():
+            assert time.monotonic() < deadline, "the window hangs"
+            self.run(0.01)
+
+    def step(self):
+        rare = {self.kill: 1, self.switch: 1, self.take_up: 1.5, self.reopen: 0.5, self.view: 3}
+        weights = {self.act: 100, self.talk: 40 if self.real else 5, **rare}
+        [move] = self.dice.choices(list(weights), list(weights.values()))
+        self.done[move.__name__] += 1
+        move()
+        self.run(self.dice.choice([0, 0, 0.01, 0.08]))
+        self.check()
+
+    def act(self):
+        for action in random_actions(self.dice, self.state):
+            if self.real and isinstance(action, c.SetReplyRoom | t.Type):
+                action = t.Type(self.dice.choice(SAID))  # long prompts and replies add only time
+            self.window.dispatch(action)
+            if isinstance(action, TAKE_BACK):
+                self.finished.clear()
+
+    def talk(self):
+        for action in (c.SetReplyRoom(32, 16), t.Type(self.dice.choice(SAID)), t.Send()):
+            self.window.dispatch(action)
+        self.until(lambda: not self.state.live)
+
+    def view(self):
+        self.dice.choice(list(self.window.stack.views.values())).click()
+        self.window.chat.unfold.click()
+        self.window.resize(self.dice.randrange(1100, 1700), self.dice.randrange(720, 1000))
+
+    def kill(self):
+        life = self.state.engine.life
+        if self.state.engine.status == "ready" and not self.state.engine.crashes:
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(self.window.controller.engine_pid).kill()
+            self.until(lambda: self.state.engine.life > life)
+
+    def switch(self):
+        self.window.dispatch(c.UseModel(self.dice.choice(self.models)))
+
+    def take_up(self):
+        texts = self.dice.choices(SAID, k=self.dice.randrange(1, 12))
+        messages = [
+            {"role": ("user", "assistant")[i % 2], "content": s} for i, s in enumerate(texts)
+        ]
+        (path := self.folder / "import.json").write_text(json.dumps(messages))
+        opened = self.state.opened
+        self.window.files.open(path)
+        self.until(lambda: self.state.opened > opened)
+        assert [block.text for block in self.state.chat.history] == texts
+        gc.collect()
+        self.resident.append(psutil.Process().memory_info().rss / 1e6)
+
+    def reopen(self):
+        def written(chat):
+            return [(node.parent, node.block, node.call and node.call.ids) for node in chat.nodes]
+
+        chat = interrupt(self.state).chat
+        self.close()
+        self.window, self.opened = self.open(), None
+        self.until(lambda: not self.window.files.reading.running)
+        assert not chat.nodes or written(self.state.chat) == written(chat), "a turn was lost"
+
+    def close(self):
+        assert self.window.close()
+        self.window.deleteLater()
+        self.run(0)
+        assert not multiprocessing.active_children(), "a process was left behind"
+
+    def check(self):
+        state, moment = self.state, self.window.moment
+        assert BUG not in (state.notice.text if state.notice else ""), state.notice.text
+        failures = (f.reason for f in state.inquiry.findings.values() if isinstance(f, Failed))
+        assert not [reason for reason in failures if BUG in reason]
+        assert state.engine.status in ("loading", "ready"), state.engine.problem
+
+        calls = {node.call for node in state.chat.nodes if node.call}
+        if self.opened == state.opened:
+            assert self.finished <= calls, "a turn was lost"
+            self.replies += len(calls - self.finished) if self.finished else 0
+        self.finished, self.opened = calls, state.opened
+
+        prompt, room = moment.prompt, moment.written if moment.steps else moment.settings.reserve
+        assert sum(moment.tally) == prompt.tokens == len(prompt.ids)
+        assert sum(count for count, _ in terms(moment)) == prompt.tokens + room
+        assert moment.too_long or prompt.tokens + len(moment.steps) <= moment.settings.budget
+        cells = cells_at(moment)
+        assert cells.held <= cells.capacity
+        if (call := moment.call) and call.stop and call.steps:
+            assert call.cache.cells == len(call.ids)
+        assert len(multiprocessing.active_children()) <= 3  # an engine, one dying, and a reader
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--steps", type=int, default=0)
+    parser.add_argument("--turns", type=int, default=0, help="replies written")
+    parser.add_argument("--model", help="a real one, in place of the fake")
+    options, errors = parser.parse_args(), []
+    sys.excepthook = lambda *error: (errors.append(error), sys.__excepthook__(*error))
+    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WILLVIZ_HOME"] = home
+        soak = Soak(options.seed, home, options.model)
+        try:
+            while soak.done.total() < options.steps or soak.replies < options.turns:
+                soak.step()
+                assert not errors
+        finally:
+            print(f"{soak.done.total()} steps, {soak.replies} replies: {dict(soak.done)}")
+            print("Resident MB after each import:", *(f"{size:.0f}" for size in soak.resident))
+            soak.close()
+    half = len(soak.resident) // 2
+    assert half < 5 or min(soak.resident[-3:]) < max(soak.resident[:half]) + 15, "memory grows"
+
+
+if __name__ == "__main__":
+    main()
