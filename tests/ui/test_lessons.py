@@ -74,6 +74,7 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
     assert dialog.table.topLevelItem(0).text(2) == "✓ Done"
     assert dialog.table.currentIndex().row() == 1
     assert progress.load().lessons["two-calls"].explanation == "The app <i>resends</i> it."
+    dialog.reject()
     assert (app.texts, window.board.shown) == (["Say mine.", "mine."], usual)
     assert panel.isHidden() and window.classroom.pointer.isHidden()
 

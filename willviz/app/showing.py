@@ -26,6 +26,7 @@ class Slide:
     panes: tuple[str, ...]
     point: str = ""
     view: str = ""  # of the stack
+    greeting: tuple[str, ...] = ()  # shown in an empty chat
     question: str = ""
     choices: tuple[str, ...] = ()
     warning: str = ""

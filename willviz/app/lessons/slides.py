@@ -34,6 +34,11 @@ class LessonShow:
         self.player.restart()
 
 
+def title_card(view: View) -> tuple[str, ...]:
+    """What stands in the chat while it is still empty."""
+    return (view.lesson.title, view.lesson.summary) if view.index == 0 else ()
+
+
 def slide_of(view: View) -> Slide:
     """A room reads one thing at a time: once a step has run, what happened replaces its text."""
     over = view.phase in ("see", "answer")
@@ -51,6 +56,7 @@ def slide_of(view: View) -> Slide:
         view.panes,
         point="" if view.busy else view.point or "",
         view=view.stack_view,
+        greeting=title_card(view),
         question=view.question * asking,
         choices=view.choices * asking,
         warning=view.remark,

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 from willviz.app.lessons import shelf
 from willviz.app.lessons.lesson import Lesson
 from willviz.app.lessons.player import Player
+from willviz.app.lessons.slides import title_card
 from willviz.app.lessons.view import Mode
 from willviz.app.moment import Moment
 from willviz.core.errors import Refusal
 from willviz.storage import progress
 from willviz.ui.lessons.panel import LessonPanel
 from willviz.ui.lessons.shelf import ShelfDialog
+from willviz.ui.panes.welcome import GREETING
 from willviz.ui.pointer import Pointer
 
 if TYPE_CHECKING:
@@ -31,8 +33,10 @@ class Classroom:
         self._own_panes: frozenset[str] | None = None  # as the user had them before the lesson
         self._arranged: object = None
 
-    def choose(self) -> None:
-        ShelfDialog(self._window, self.begin).open()
+    def choose(self) -> ShelfDialog:
+        dialog = ShelfDialog(self._window, self.begin)
+        dialog.open()
+        return dialog
 
     def begin(self, lesson: Lesson, step: int | None = None, mode: Mode | None = None) -> None:
         self._window.files.reading.cancel()  # a chat that arrived later would end the lesson
@@ -48,13 +52,20 @@ class Classroom:
                 self.begin(shelf.find(progress.load().last or 1), mode="recorded")
 
     def _finish(self) -> None:
-        self.player.close()
-        self._window.keeper.run(lambda: self._window.controller.post(self.choose))
+        """Offers the next lesson, once this one's progress is on the disk."""
+        window = self._window
+
+        def offer() -> None:
+            if not any(each.isVisible() for each in window.findChildren(ShelfDialog)):
+                self.choose().rejected.connect(self.player.close)
+
+        window.keeper.run(lambda: window.controller.post(offer))
 
     def show_moment(self, moment: Moment) -> None:
         view, board = self.player.view, self._window.board
         self.panel.setVisible(view is not None)
         board.composer.coaching = board.chat.greets = view is None
+        board.chat.greeting = GREETING if view is None else title_card(view)
         if view is None:
             if self._own_panes is not None:
                 board.show_only(self._own_panes)

@@ -17,6 +17,7 @@ from willviz.ui.source import Source
 from willviz.ui.widgets import Line, Text, TextBox, button, fill, no_mnemonic, row
 
 _WIDTH = 340
+_TYPING_PAUSE_MS = 400
 
 
 class LessonPanel(QFrame):
@@ -66,6 +67,9 @@ class LessonPanel(QFrame):
         self.answer = TextBox("Your explanation")
         self.answer.setPlaceholderText("In your own words…")
         self.answer.setFixedHeight(110)
+        pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        pause.timeout.connect(self._keep_answer)
+        self.answer.textChanged.connect(pause.start)
         self.working = QProgressBar(textVisible=False, maximum=0)
         self.working.setAccessibleName("The model is at work")
         page = QWidget()
@@ -81,6 +85,7 @@ class LessonPanel(QFrame):
         view, player = self.view, self._player
         if view is None:
             return
+        self._keep_answer()
         if view.roaming or (view.strayed and not view.challenge):
             player.come_back()
         elif view.phase == "answer":
@@ -88,8 +93,6 @@ class LessonPanel(QFrame):
         elif view.phase in ("predict", "act"):
             player.act()
         else:
-            if view.phase == "explain":
-                player.explain(self.answer.text())
             player.forward()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -100,6 +103,11 @@ class LessonPanel(QFrame):
             focused.click()
         else:
             event.ignore()
+
+    def _keep_answer(self) -> None:
+        view, text = self._player.view, self.answer.text()
+        if view and view.phase in ("explain", "answer") and text != view.explanation:
+            self._player.explain(text)
 
     def _own_words(self) -> None:
         if self.view:

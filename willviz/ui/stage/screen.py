@@ -94,6 +94,7 @@ class Stage(Scaled):
         slide, board = self.programme.slide, self.board
         panes = {self.enlarged} if self.enlarged else set(slide.panes)
         board.show_only(panes | {"chat"} if self._typing else panes, low=True)
+        board.chat.greeting = slide.greeting
         board.show_view(slide.view, slide.number)
         asks = slide.point == "message_box"
         board.composer.setVisible(self._typing or bool(state.draft) or asks)
