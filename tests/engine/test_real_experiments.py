@@ -1,6 +1,8 @@
 """Shifts and experiments on llama.cpp itself."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
@@ -10,6 +12,7 @@ from tests.engine.turns import run
 from willviz.chat.experiments import length, middle, repeats, wiping
 from willviz.chat.experiments.experiment import sample
 from willviz.engine import llama
+from willviz.engine.interface import Interrupted
 
 HISTORY = chat("user:One", "assistant:Two", "user:Three", "assistant:Four", "user:Five")
 
@@ -71,3 +74,24 @@ def test_only_sampling_changes_the_answer(engine):
     results = list(repeats.Repeats(short_sample(4), 3, 1.5).run(engine))
     assert len(repeats.tally(results, greedy=True)) == 1
     assert len(repeats.tally(results, greedy=False)) > 1
+
+
+def test_a_stop_cannot_leave_a_shift_half_done(tmp_path, monkeypatch):
+    monkeypatch.setattr("willviz.engine.context.threads", lambda: 1)
+
+    def scores(engine, patience):
+        engine.keep(0)
+        engine.read(range(40))
+        engine.cut(5, 20)
+        asked = count()
+        engine.interrupt = lambda: next(asked) >= patience
+        with suppress(Interrupted):
+            engine.read([1, 2])
+        engine.interrupt = lambda: False
+        engine.keep(25)
+        return engine.read([1]).tolist()
+
+    with llama.load(tiny.make(tmp_path / "two.gguf"), 256) as engine:
+        whole = scores(engine, 10**6)
+        for patience in range(12):
+            assert scores(engine, patience) == pytest.approx(whole, abs=0.001)
