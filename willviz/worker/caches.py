@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
-from willviz.chat.call import CHUNK
+from willviz.chat.call import read_along
 from willviz.core.prompt import shared_start
 from willviz.engine.interface import Engine, Saved
 from willviz.storage.files import write_atomically
@@ -43,5 +43,5 @@ def prime(
             if stored[:4] == _checksum(data := stored[4:]):
                 engine.restore(Saved(ids, len(ids), data))
     engine.keep(min(engine.plain, shared_start(engine.held, ids)))
-    while (rest := ids[len(engine.held) : engine.context]) and not give_up(len(rest)):
-        engine.read(rest[:CHUNK])
+    for _ in read_along(engine, ids, lambda: give_up(len(ids) - len(engine.held))):
+        pass

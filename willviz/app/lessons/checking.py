@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from threading import Event
 from time import perf_counter
@@ -24,8 +23,6 @@ from willviz.worker.messages import Setup
 from willviz.worker.recorder import Recorder
 from willviz.worker.recording import Recording
 from willviz.worker.serving import Opener, open_llama
-
-_MOST_PARTIAL_SOLUTIONS = 8
 
 
 class Cancelled(Exception):
@@ -168,9 +165,8 @@ class Run:
 
     def _half_solutions(self, scenes: Scenes, index: int) -> Script:
         solution = scenes.lesson.steps[index].solution
-        parts = (part for size in range(len(solution)) for part in combinations(solution, size))
-        for part, _ in zip(parts, range(_MOST_PARTIAL_SOLUTIONS), strict=False):
-            yield from scenes.perform(index, part)
+        for size in range(len(solution)):
+            yield from scenes.perform(index, solution[:size])
             if problem := scenes.at[index].problem:
                 raise Refusal(problem)
 

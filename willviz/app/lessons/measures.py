@@ -192,7 +192,7 @@ class Reading:
 
     @property
     def blocks(self) -> int:
-        return len(self._moment.prompt.stack) - 1
+        return len(self._moment.prompt.stack)
 
     @property
     def dropped_turns(self) -> int:

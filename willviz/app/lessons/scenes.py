@@ -8,7 +8,7 @@ from willviz.app.asking import interrupt
 from willviz.app.choosing import Tell
 from willviz.app.controller import Controller
 from willviz.app.curve import curve_at
-from willviz.app.exploring import DragByCut
+from willviz.app.exploring import DragByCut, GoToTurn
 from willviz.app.keeping import SYSTEM_PROMPT
 from willviz.app.lessons import acts, formulas
 from willviz.app.lessons.formulas import Scope
@@ -214,6 +214,9 @@ class Scenes:
         yield from self.run(step.prepare)
         if step.do and step.do[0].verb == "say" and not step.solution:
             self._controller.dispatch(Type(formulas.fill(step.do[0].value, self.words)))
+            if step.predict and (turns := self._controller.state.chat.turns):
+                # A preview of the next call would give the answer away.
+                self._controller.dispatch(GoToTurn(len(turns) - 1))
             yield None
         self.at[index] = scene = Scene(self.shoot(), self._problem)
         if not step.do:
