@@ -1,5 +1,6 @@
 """The one moment that every pane draws."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -148,8 +149,12 @@ class Moment:
         )
 
     def unsent_turns(self, prompt: Prompt) -> int:
-        turns = self.chat.turns[: self.turn]
-        return sum(turn.first == turn.start and turn.start not in prompt.parts for turn in turns)
+        turns, starts = self.chat.turns, self.chat.landmarks.starts
+        earlier = turns[: self.turn][-1:]
+        count = bisect_right(starts, earlier[0].start) if earlier else 0
+        sent = (bisect_left(starts, source) for source in prompt.parts)
+        begun = (at < count and starts[at] in prompt.parts for at in set(sent))
+        return count - sum(begun)
 
     @property
     def position(self) -> int | None:

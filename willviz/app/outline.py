@@ -1,14 +1,19 @@
 """Which rows the chat and the stack show. Long runs fold, so that the cut stays in sight."""
 
 from bisect import bisect_right
-from itertools import groupby, islice
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby, islice, pairwise
+from typing import Literal, NamedTuple, TypeVar
 
 from willviz.app.moment import Moment
 from willviz.app.shading import shading_at
 from willviz.app.sightings import blocks_with
+from willviz.core.chat import Chat
 from willviz.core.facts import mentions
 from willviz.core.prompt import EXAMPLES, NOTES, OPEN, SUMMARY
+
+Look = TypeVar("Look")
 
 _MOST_UNFOLDED_BLOCKS = 8
 _MOST_UNFOLDED_COPIES = 4
@@ -45,15 +50,32 @@ def _with_cut(rows: list[Row], cut: int | None) -> list[Row]:
     return rows
 
 
+def _runs(
+    count: int, changes: Iterable[int], look: Callable[[int], Look]
+) -> Iterator[tuple[Look, range]]:
+    """Groups range(count) by `look`, which can differ from its neighbours only at `changes`."""
+    edges = {edge for change in changes for edge in (change, change + 1) if 0 < edge < count}
+    stretches = pairwise(sorted({0, *edges, count}))
+    for same, group in groupby(stretches, lambda stretch: look(stretch[0])):
+        run = list(group)
+        yield same, range(run[0][0], run[-1][1])
+
+
+@lru_cache(maxsize=1)
+def _filler_edges(chat: Chat) -> list[int]:
+    filler = [chat.history[start].origin == "filler" for start in chat.landmarks.starts]
+    return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
+
+
 def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
     chat, sent, selected = moment.chat, moment.prompt.parts, moment.selected
     if not chat.nodes:
         return [Row("welcome")]
-    turns = chat.turns if moment.turn is None else chat.turns[: moment.turn + 1]
-    end = len(moment.history) - (moment.turn is None)
-    starts = [turn.start for turn in turns if turn.first == turn.start]
-    exchanges = list(map(range, starts, [*starts[1:], end]))
-    unsent = sum(start not in sent for start in starts)
+    end, starts = len(moment.history) - (moment.turn is None), chat.landmarks.starts
+    if moment.exchange:
+        starts = starts[: bisect_right(starts, moment.exchange.start)]
+    with_some_sent = {bisect_right(starts, source) - 1 for source in sent} - {-1}
+    unsent = len(starts) - sum(starts[index] in sent for index in with_some_sent)
     singled_out = [*moment.prompt.mark, *([] if selected is None else [selected])]
     singled_out += _copies(moment)
     shown = {0, len(starts) - 1, *(bisect_right(starts, source) - 1 for source in singled_out)}
@@ -67,9 +89,9 @@ def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
         return many or chat.history[starts[index]].origin == "filler", dropped
 
     rows = [Row("block", s, dropped=s not in sent) for s in range(starts[0] if starts else end)]
-    for (folded, dropped), group in groupby(range(len(starts)), look):
-        run = list(group)
-        start, stop = exchanges[run[0]].start, exchanges[run[-1]].stop
+    changes = (*shown, *with_some_sent, *_filler_edges(chat))
+    for (folded, dropped), run in _runs(len(starts), changes, look):
+        start, stop = starts[run.start], starts[run.stop] if run.stop < len(starts) else end
         if folded:
             rows.append(Row("fold", start, stop, len(run), dropped))
         else:
@@ -106,8 +128,14 @@ def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
         return fold, source not in sent
 
     rows: list[Row] = []
-    for (fold, dropped), group in groupby([*extras, *range(len(history))], look):
-        run = list(group)
+    systems = () if moment.main else moment.chat.landmarks.systems
+    changes = (source for source in (*shown, *sent, *systems, recent) if source is not None)
+    of_extras = ((same, list(group)) for same, group in groupby(extras, look))
+    runs: list[tuple[tuple[str, bool], Sequence[int]]] = [
+        *of_extras,
+        *_runs(len(history), changes, look),
+    ]
+    for (fold, dropped), run in runs:
         if fold and len(run) > 1:
             rows.append(Row("fold", run[0], run[-1] + 1, len(run), dropped))
         else:

@@ -88,8 +88,8 @@ def _cuts(
     native_tools: bool,
 ) -> tuple[tuple[Block, ...], Cuts]:
     """Kept from one step of a drag, or one token of a reply, to the next."""
-    history = chat.history[:asked]
-    return history, Cuts(history, settings, ruler.lay_out, Material.of(chat, notes, native_tools))
+    history, material = chat.history[:asked], Material.of(chat, notes, native_tools)
+    return history, Cuts(history, settings, ruler.lay_out, material, chat.landmarks.before(asked))
 
 
 def _next_call(state: State, chat: Chat) -> Moment:

@@ -1,9 +1,10 @@
 """A conversation is a stack of blocks."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Role = Literal["system", "user", "assistant", "tool"]
 Origin = Literal[
@@ -57,3 +58,17 @@ def exchange_starts(blocks: Sequence[Block]) -> list[int]:
         has_message = has_message or is_message
         answered = block.role != "user"
     return starts
+
+
+class Landmarks(NamedTuple):
+    """Found once for a history, so that stepping through a long one doesn't search it again."""
+
+    starts: list[int]  # of exchanges
+    systems: list[int]  # system blocks
+
+    @classmethod
+    def of(cls, blocks: Sequence[Block]) -> "Landmarks":
+        return cls(exchange_starts(blocks), [s for s, b in enumerate(blocks) if b.role == "system"])
+
+    def before(self, stop: int) -> "Landmarks":
+        return Landmarks(*(sources[: bisect_left(sources, stop)] for sources in self))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from willviz.core.blocks import Block, Mark, exchange_starts
+from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.calls import Call
 from willviz.core.prompt import SUMMARY
 
@@ -52,9 +52,13 @@ class Chat:
         return tuple(self.nodes[node].block for node in self.path)
 
     @cached_property
+    def landmarks(self) -> Landmarks:
+        return Landmarks.of(self.history)
+
+    @cached_property
     def turns(self) -> tuple[Turn, ...]:
         history = self.history
-        starts = exchange_starts(history)
+        starts = self.landmarks.starts
         turns = []
         for start, stop in zip(starts, [*starts[1:], len(history)], strict=False):
             first = start

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from willviz.core import extras
-from willviz.core.blocks import Block, exchange_starts
+from willviz.core.blocks import Block, Landmarks
 from willviz.core.extras import Material
 from willviz.core.overflow import Full, TooLong
 from willviz.core.prompt import SUMMARY, SYSTEM, Extra, Prompt, Stack, Why, count
@@ -47,15 +47,16 @@ class Cuts:
         settings: Settings,
         lay_out: LayOut,
         material: Material | None = None,
+        landmarks: Landmarks | None = None,
     ) -> None:
         self.history, self._settings, self._lay_out = history, settings, lay_out
         self._material = material = material or Material()
-        self._starts = exchange_starts(history) or [len(history)]
+        starts, systems = landmarks or Landmarks.of(history)
+        self._starts = starts or [len(history)]
         self._marks = {s: mark for s, mark in material.marks.items() if s < self._starts[-1]}
         self._pinned = [
             s for s, mark in self._marks.items() if mark == "pinned" and settings.history
         ]
-        systems = (s for s, block in enumerate(history) if block.role == "system")
         self._always = {*systems, *self._pinned}
         self._tools = extras.tool_extras(settings, material)
         self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")

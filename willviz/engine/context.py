@@ -145,8 +145,9 @@ class Context:
                 self._batch, index, ctypes.byref(ctypes.c_int32(position))
             )
         llama_cpp.llama_batch_ext_set_output_logits(self._batch, len(ids) - 1, True)
-        # Asking after every step of the graph would slow a single token, which is soon over anyway.
-        asking = self._on_node if self._abortable and len(ids) > 1 else _NEVER
+        # Asking after every step of the graph would slow a single token, which is soon over.
+        # Nor may the turning of moved keys be left half done.
+        asking = self._on_node if self._abortable and self._settled and len(ids) > 1 else _NEVER
         llama_cpp.llama_set_abort_callback(self._context, asking, ctypes.c_void_p(0))
         kind = llama_cpp.LLAMA_PROCESS_TYPE_DECODE
         failure = llama_cpp.llama_process(self._context, kind, self._batch)

@@ -1,6 +1,7 @@
 """What the panes call things, so that they all use the same words."""
 
 import time
+from bisect import bisect_left, bisect_right
 
 from willviz.app.moment import Moment
 from willviz.core.blocks import Block
@@ -84,13 +85,15 @@ def activity(moment: Moment) -> str:
 
 def place(moment: Moment) -> str:
     """Which turn is in view, such as "3 of 7". A turn with tools is several calls."""
-    starts = [turn.start for turn in moment.chat.turns]
-    exchanges = list(dict.fromkeys(starts))
+    turns, exchanges = moment.chat.turns, moment.chat.landmarks.starts
     if moment.turn is None:
         return plural(len(exchanges), "turn")
-    start = starts[moment.turn]
-    call = f", call {moment.turn - starts.index(start) + 1}" if starts.count(start) > 1 else ""
-    return f"{exchanges.index(start) + 1:,} of {len(exchanges):,}{call}"
+    start = turns[moment.turn].start
+    first, stop = (
+        find(turns, start, key=lambda t: t.start) for find in (bisect_left, bisect_right)
+    )
+    call = f", call {moment.turn - first + 1}" if stop - first > 1 else ""
+    return f"{bisect_right(exchanges, start):,} of {len(exchanges):,}{call}"
 
 
 def author(name: str) -> str:

@@ -17,7 +17,7 @@ from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.panes.bubbles import Bubbles
 from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
 from willviz.ui.panes.verdict import draw_verdict, verdict_on
-from willviz.ui.panes.welcome import welcome
+from willviz.ui.panes.welcome import GREETING, welcome
 from willviz.ui.sketch import Sketch
 from willviz.ui.widgets import Dispatch, button, fill
 
@@ -28,7 +28,7 @@ class ChatPane(ListingPane):
     ) -> None:
         super().__init__("What you see", "The chat, as an app shows it.", dispatch, edit)
         self._start = start
-        self.greets = True
+        self.greeting = GREETING
         self._verdict: object = None
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
@@ -51,7 +51,7 @@ class ChatPane(ListingPane):
             shading_at(moment),
         )
         status = (
-            self.greets,
+            self.greeting,
             state.gesture,
             state.wants_what_if,
             state.engine.status,
@@ -101,12 +101,14 @@ class ChatPane(ListingPane):
             case "cut":
                 return cut_row(width, _cut_words(moment))
             case "fold":
-                filler = all(b.origin == "filler" for b in moment.history[row.source : row.stop])
+                filler = all(
+                    moment.history[s].origin == "filler" for s in range(row.source, row.stop)
+                )
                 turns = plural(row.size, "filler turn" if filler else "more turn")
                 return self.fold_row(
                     moment, row, width, f"{turns}{' not sent' * row.dropped}", True
                 )
-        return welcome(width) if self.greets else Sketch(width, 1)
+        return welcome(width, self.greeting)
 
 
 def _cut_words(moment: Moment) -> str:

@@ -124,11 +124,11 @@ class Composer(QWidget):
         self.suggestion.setVisible(self._hint in offers)
         if live and not live.call and state.engine.status == "loading":
             self.note.say("Waiting for the model to load…", "muted")
-        elif state.draft and state.draft_part and self._busy:
+        elif state.draft and state.draft_part and state.draft_part.ids and self._busy:
             self.note.say(
                 f"{plural(state.draft_part.content, 'token')}: send when the reply ends", "muted"
             )
-        elif state.draft and state.draft_part:
+        elif state.draft and state.draft_part and state.draft_part.ids:
             tokens = plural(state.draft_part.content, "token")
             over = moment.turn is None and moment.too_long
             self.note.say(
