@@ -154,6 +154,9 @@ class Sketch:
         """`under` puts it behind all that has been drawn so far."""
 
         def stroke(painter: QPainter) -> None:
+            if fill and not (border or radius or hatch):  # bars and cells come by the hundred
+                painter.fillRect(rect, QColor(fill))
+                return
             inset = weight / 2 if border else 0
             inner = rect.adjusted(inset, inset, -inset, -inset)
             painter.setPen(QPen(QColor(border), weight) if border else Qt.PenStyle.NoPen)
