@@ -43,7 +43,7 @@ class Stage(Scaled):
         self.blank = self._typing = self._swapped = self._closed = False
         edits = Edits(self, controller)
         self.board = Board(controller.dispatch, edits, None, lambda: None)
-        self.board.composer.coaching = self.board.chat.greets = False
+        self.board.composer.coaching = False
         self.board.next_token.sampling.hide()
         self.board.composer.box.submitted.connect(lambda: self._type(False))
         self.caption, self.footer = Caption(), Footer(Switches(controller.dispatch, edits.system))
