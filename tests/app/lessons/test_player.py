@@ -72,6 +72,16 @@ def test_doing_it_by_hand_counts_and_a_name_typed_over_is_kept(desk, lesson):
     assert desk.do(Drag(0), Release()).see.startswith("Its odds are ")
 
 
+def test_half_of_a_step_done_by_hand_is_not_straying(desk, tmp_path):
+    source = SAMPLE.read_text("utf-8").replace('{name}." }]', '{name}." }, { grow = 1 }]', 1)
+    (tmp_path / "longer.toml").write_text(source, "utf-8")
+    desk.press("open", shelf.find(tmp_path / "longer.toml"))
+    assert not desk.do(SendHistory(False)).strayed
+    view = desk.do(SendHistory(True), Send())
+    assert (view.phase, view.strayed, view.surprise) == ("see", False, "")
+    assert [block.origin for block in desk.state.chat.history[1:3]] == ["generated", "filler"]
+
+
 def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(desk, lesson):
     desk.press("open", lesson, step=1)
     desk.press("set_values", {"name": "Mary  Jane"})  # the fake engine repeats only one word

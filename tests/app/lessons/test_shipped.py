@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from willviz.app.choosing import SetMark
 from willviz.app.curve import curve_at
 from willviz.app.exploring import Drag, Release
 from willviz.app.lessons import shelf
@@ -56,3 +57,12 @@ def test_lesson_4_has_its_curve_and_an_answer_at_every_cut(modelless):
     for span in curve.spans:
         modelless.do(Drag(span.low), Release())
         assert ("Priya" in modelless.moment.call.reply) == (span is curve.spans[-1])
+
+
+def test_lesson_4s_challenge_is_lost_until_all_three_facts_are_kept(modelless):
+    modelless.press("open", shelf.find("forgetting"), step=5)
+    for pinned in range(4):
+        view = modelless.press("act")
+        assert [outcome.held for outcome in view.outcomes[:3]] == [n < pinned for n in range(3)]
+        modelless.press("try_again")
+        modelless.do(SetMark(2 * pinned, "pinned"))

@@ -137,7 +137,8 @@ class Scope:
                 return
             name = ast.unparse(node)
             if isinstance(node, ast.Call) and name.startswith(("says(", "recites(")):
-                visit(ast.Name("reply"))
+                several = self.fill("{replies}") != self.fill("{reply}")
+                visit(ast.Name("replies" if several else "reply"))
             if name not in self._words:
                 found[name] = " ".join(self.fill(f"{{{name}}}").split())
 

@@ -89,8 +89,7 @@ class Reading:
         return any(mentions(part.body, text) for _, part in self._moment.prompt.stack)
 
     def says(self, text: str) -> bool:
-        answers = [call for call in self._made if call.stop != "tool_call"] or [self._call]
-        return any(mentions(call.reply, text) for call in answers)
+        return bool(mentions(self.replies, text))
 
     def recites(self, text: str) -> int:
         matcher = SequenceMatcher(None, _words(text), _words(self.reply), autojunk=False)
@@ -120,6 +119,11 @@ class Reading:
     @property
     def reply(self) -> str:
         return self._call.reply.strip()
+
+    @property
+    def replies(self) -> str:
+        answers = [call for call in self._made if call.stop != "tool_call"] or [self._call]
+        return " | ".join(call.reply.strip() for call in answers)
 
     @property
     def reply_tokens(self) -> int:

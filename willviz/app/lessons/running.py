@@ -52,13 +52,19 @@ class Runner:
         self._script = script
         self._step(script, first=True)
 
+    def run_soon(self, script: Script) -> None:
+        """For a listener, which must dispatch nothing."""
+        self.cancel()
+        self._script = script
+        self.observe()
+
     def cancel(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._script = self._timer = None
 
     def observe(self) -> None:
-        """For the controller to call, as a listener. A listener itself must dispatch nothing."""
+        """For the controller to call, as a listener."""
         if (script := self._script) and not (self._due or self._stepping) and self._may_go_on():
             self._due = True
             self._controller.post(lambda: self._step(script))

@@ -231,6 +231,11 @@ class Scenes:
         scene.seconds = perf_counter() - began
         self.finish(index, self.shoot(since), self._problem)
 
+    def perform_the_rest(self, index: int) -> Script:
+        """The learner has done the first act by hand."""
+        yield from self.run(self.lesson.steps[index].do[1:])
+        self.finish(index, self.shoot(self.at[index].start), self._problem)
+
     def run(self, script: Iterable[Act]) -> Script:
         """Stops at the first act that is refused."""
         controller, self._problem = self._controller, ""

@@ -8,7 +8,12 @@ from willviz.app.lessons.lesson import Act, Step
 from willviz.app.lessons.running import Runner, Script, is_settled
 from willviz.app.lessons.scenes import Scene, Scenes, Shot
 from willviz.app.lessons.view import Phase
+from willviz.app.state import State
 from willviz.app.watching import Explain, Watch
+
+
+def _said(state: State) -> list[str]:
+    return [block.text for block in state.chat.history if block.role == "user"]
 
 
 class Walk:
@@ -53,19 +58,21 @@ class Walk:
         if self.busy or (self.waiting and self.step.solution):
             return False
         state = self._controller.state
+        if self.waiting:  # a switch or a drag may be half of doing the step by hand
+            return _said(state) != _said(self._shot.state) and not state.live
         return not state.live and state.gesture == "none" and self._shot.differs(state)
 
     def _run(self, script: Script, meanwhile: Phase, aim: Phase, paced: bool = False) -> None:
-        def whole() -> Script:
-            yield from script
-            self.phase = self._arrival(aim)
-
         self.phase, self.aim, self.judging = meanwhile, aim, False
         if paced:
             self._runner.hurried.clear()
         else:
             self._runner.hurried.set()
-        self._runner.run(whole())
+        self._runner.run(self._until(script, aim))
+
+    def _until(self, script: Script, aim: Phase) -> Script:
+        yield from script
+        self.phase = self._arrival(aim)
 
     def _arrival(self, aim: Phase) -> Phase:
         self._runner.hurried.clear()  # what the learner does by hand is worth watching
@@ -156,12 +163,12 @@ class Walk:
         if state is self._judged or not start.differs(state) or not is_settled(self._controller):
             return
         self._judged, shot = state, self.scenes.shoot(start)
-        known = len(start.state.chat.history)
-        said = [b.text for b in state.chat.history[known:] if b.role == "user"]
-        sent = [act.verb for act in self.step.do] == ["say"] and bool(said and shot.reading.calls)
-        if sent:
+        said, answered = _said(state)[len(_said(start.state)) :], shot.reading.calls > 0
+        if self.step.do[0].verb == "say" and said and answered:
             self._adopt(said[-1])
-        if sent or (self._holds(shot) and not self._holds(start)):
+            self.phase, self.aim = "working", "see"
+            self._runner.run_soon(self._until(self.scenes.perform_the_rest(self.index), "see"))
+        elif self._holds(shot) and (answered or not self._holds(start)):
             self.scenes.finish(self.index, shot)
             self.phase = "see"
 
