@@ -83,6 +83,11 @@ class Line(QLabel):
             self.setText(" ".join(text.splitlines()))
             self.setToolTip(tooltip(text))
 
+    def setFixedWidth(self, width: int) -> None:
+        """A layout leaves no room for a widget whose width it was told to ignore."""
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        super().setFixedWidth(width)
+
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
 
 from willviz.app.moment import Moment
 from willviz.ui import theme
@@ -28,7 +28,10 @@ class Pane(QFrame):
         self.body.setContentsMargins(12, 7, 12, 7)
         self.body.setSpacing(2)
         self.body.addLayout(self.header)
-        self.body.addLayout(self.subheader)
+        self.second_line = QWidget()  # the stage hides it when it is short of room
+        self.second_line.setLayout(self.subheader)
+        self.second_line.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.body.addWidget(self.second_line)
         self._drawn: object = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.save_picture = QAction(f"Save “{title}” as PNG…", self)

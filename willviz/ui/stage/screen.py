@@ -21,7 +21,8 @@ from willviz.ui.switches import Switches
 from willviz.ui.widgets import fill
 
 # The fewer the panes, the smaller the page that they are laid out on, and so the larger the type.
-_USUAL, _ROOMY, _ENLARGED = QSize(960, 540), QSize(800, 450), QSize(640, 360)
+_CROWDED, _USUAL = QSize(1024, 576), QSize(960, 540)
+_ROOMY, _ENLARGED = QSize(800, 450), QSize(640, 360)
 _SECOND_ESCAPE_MS = 2000
 
 
@@ -100,7 +101,10 @@ class Stage(Scaled):
         board.composer.setVisible(self._typing or bool(state.draft) or asks)
         board.composer.show_draft(state.draft)
         board.show_moment(moment)
-        size = _page_for(board.shown, self.enlarged)
+        crowded = len(board.shown) > 1 and board.budget.recall.isVisibleTo(board)
+        for pane in (board.chat, board.stack, board.budget):
+            pane.second_line.setVisible(not crowded)
+        size = _CROWDED if crowded else _page_for(board.shown, self.enlarged)
         self.caption.show_slide(slide, size.height())
         self.caption.setVisible(not self.enlarged)
         self.footer.show_slide(slide, moment, self._leaving.isActive())
