@@ -154,3 +154,24 @@ def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch)
     stage.key(Key.Key_PageDown).at("predict").key(Key.Key_PageDown).at("see")
     assert stage.moment.call.model.recorded and stage.moment.state.notes == ()
     assert progress.load().lessons == {}
+
+
+def test_a_challenge_fails_until_it_is_solved(launch, no_model):
+    lesson = shelf.find("forgetting")
+    app = launch(None, lesson=lesson).at()
+    panel = app.panel
+    app.click(panel.pages, f"Step {len(lesson.steps)}").at("act")
+    app.press(panel.go).hurry().at("see")
+    assert panel.result.text.text().startswith("Not yet")
+    app.press(panel.retry).at("act").press(panel.solve).hurry().at("see")
+    assert "✗" not in panel.result.claims.text() and not panel.retry.isVisible()
+    assert "pinned" in app.state.chat.marks.values()
+
+
+def test_dragging_by_hand_in_a_recording_does_the_step(launch, no_model):
+    lesson = shelf.find("forgetting")
+    at = [step.id for step in lesson.steps].index("drag")
+    app = launch(None, lesson=lesson).at()
+    app.click(app.panel.pages, f"Step {at + 1}").at("predict").drag(300).at("see")
+    assert not app.view.surprise and app.moment.dropped
+    assert app.window.top_bar.model.text().endswith("recorded")

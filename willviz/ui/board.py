@@ -24,6 +24,7 @@ from willviz.ui.widgets import Dispatch, fill
 
 USUAL = frozenset({"chat", "stack", "next_token", "cache", "budget", "turns"})
 _GAP = 7
+_FEW_NOTES = 125  # pixels
 
 
 class Board(QWidget):
@@ -65,7 +66,7 @@ class Board(QWidget):
             "wipe_button": self.cache.wipe,
         }
         centre = _Split(Qt.Orientation.Vertical, {self.stack: 62, self.memory: 38})
-        right = _Split(
+        self._right = right = _Split(
             Qt.Orientation.Vertical,
             {self.next_token: 59, self.cache: 41, self.attention: 99, self.causes: 99},
         )
@@ -83,10 +84,12 @@ class Board(QWidget):
         self.show_only(USUAL)
 
     def show_only(self, names: Collection[str], low: bool = False) -> None:
-        """On a `low` board no pane stands above another, except above the budget."""
+        """On a `low` board the odds and the cache stand side by side, and the notes are few."""
         self.shown = frozenset("budget" if name == "recall" else name for name in names)
-        for split in self._splits[:-1]:
-            split.setOrientation(Qt.Orientation.Horizontal if low else Qt.Orientation.Vertical)
+        self._right.setOrientation(Qt.Orientation.Horizontal if low else Qt.Orientation.Vertical)
+        self.memory.setMaximumHeight(
+            _FEW_NOTES if low and "stack" in names else self.maximumHeight()
+        )
         self._arrange()
 
     def _arrange(self) -> None:

@@ -1,11 +1,18 @@
 """Runs a controller's mail on the window's thread."""
 
+import os
+import time
+
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from willviz.app.controller import Controller
 
 # Painting takes a core from the model, so the engine's news is gathered up between frames.
 _FRAME_MS = 66
+# With no core to spare, all of the model's threads wait for a frame, so frames are spaced out
+# until they take this share of the time.
+_SHARE, _LONGEST_FRAME_MS = 0.06, 250
+_SPARE_CORES_FROM = 5
 
 
 class Frames(QObject):
@@ -14,6 +21,8 @@ class Frames(QObject):
     def __init__(self, parent: QObject, controller: Controller) -> None:
         super().__init__(parent)
         self._controller = controller
+        self._crowded = (os.cpu_count() or 1) < _SPARE_CORES_FROM
+        self._pause, self._cpu = _FRAME_MS, time.thread_time()
         self._frame = QTimer(self, singleShot=True)
         self._frame.timeout.connect(self._pump)
         self._since_frame = QElapsedTimer()
@@ -27,9 +36,13 @@ class Frames(QObject):
 
     def _schedule(self) -> None:
         if not self._frame.isActive():
-            pause = _FRAME_MS if self._controller.state.live else 0
+            pause = self._pause if self._controller.state.live else 0
             self._frame.start(max(0, pause - self._since_frame.elapsed()))
 
     def _pump(self) -> None:
         self._since_frame.restart()
+        spent, self._cpu = time.thread_time() - self._cpu, time.thread_time()
+        if self._crowded and self._controller.state.live:
+            wanted = min(_LONGEST_FRAME_MS, max(_FRAME_MS, 1000 * spent / _SHARE))
+            self._pause = round((self._pause + wanted) / 2)
         self._controller.pump()

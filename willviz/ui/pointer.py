@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QWidget
 
 from willviz.ui import theme
+from willviz.ui.panes.pane import Pane
 from willviz.ui.sketch import Sketch
 
 _RING, _GLOW, _BAND = 3, 3, 12
@@ -35,14 +36,17 @@ class Pointer(QWidget):
 
     @property
     def target(self) -> QWidget | None:
+        """What hasn't appeared yet, such as the recall curve, is stood in for by its pane."""
         widget = self._targets.get(self.name)
+        if widget and widget.isHidden() and isinstance(widget.parentWidget(), Pane):
+            widget = widget.parentWidget()
         return widget if widget and widget.isVisibleTo(self._over) else None
 
     def _follow(self) -> None:
         if (widget := self.target) is None:
             self.hide()
             return
-        margin = _GLOW + (1 if widget.objectName() == "pane" else _RING + 1)
+        margin = _GLOW + (1 if isinstance(widget, Pane) else _RING + 1)
         around = QRect(widget.mapTo(self._over, QPoint()), widget.size())
         around.adjust(-margin, -margin, margin, margin)
         if around != self.geometry() or self.isHidden():
@@ -59,4 +63,4 @@ class Pointer(QWidget):
         sketch.box(whole, "", f"#38{colour[1:]}", 14, _GLOW + 1)
         sketch.box(whole.adjusted(_GLOW, _GLOW, -_GLOW, -_GLOW), "", colour, 11, _RING)
         with QPainter(self) as painter:
-            sketch.paint(painter, 0, self.height())
+            sketch.paint(painter, QRectF(self.rect()))

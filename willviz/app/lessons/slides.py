@@ -50,7 +50,7 @@ def slide_of(view: View) -> Slide:
         ahead = "A good answer"
     return Slide(
         view.title,
-        (view.surprise or view.see if over else "") or view.text,
+        (view.surprise or view.see if over else "") or view.text or view.title,
         view.index + 1,
         view.pages,
         view.panes,

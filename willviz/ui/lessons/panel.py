@@ -13,10 +13,11 @@ from willviz.app.moment import Moment
 from willviz.ui import phrases
 from willviz.ui.lessons.parts import Download, Guessing, Pages, Result
 from willviz.ui.lessons.words import WordsDialog
+from willviz.ui.sketch import Face, elide
 from willviz.ui.source import Source
 from willviz.ui.widgets import Line, Text, TextBox, button, fill, no_mnemonic, row
 
-_WIDTH = 340
+_WIDTH, _LONGEST_LABEL = 350, 230
 _TYPING_PAUSE_MS = 400
 
 
@@ -54,7 +55,8 @@ class LessonPanel(QFrame):
             row(self.place, self.source, self.leave, spacing=4),
             self.pages,
             self._scroll,
-            row(self.back, None, self.solve, self.retry, self.go),
+            row(None, self.solve, self.retry),
+            row(self.back, None, self.go),
             row(self.roam, None, self.own, self.mode, spacing=0),
             self.download,
         )
@@ -152,14 +154,15 @@ class LessonPanel(QFrame):
             "explain": "Show a good answer",
             "answer": "Finish",
         }.get(view.phase, view.button or "Next")
-        self.go.setText(no_mnemonic("Back to the lesson" if off_script else label))
+        label = "Back to the lesson" if off_script else label
+        self.go.setText(no_mnemonic(elide(label, Face(bold=True), _LONGEST_LABEL)))
+        self.go.setAccessibleName(label)
         self.go.setEnabled(off_script or not (view.busy or view.phase == "predict"))
         self.go.setToolTip("Make a guess first" if view.phase == "predict" else "")
         self.back.setEnabled(view.index > 0)
         unsolved = view.challenge and not view.roaming and not view.busy
         self.solve.setVisible(unsolved and (view.phase != "see" or bool(view.surprise)))
         self.retry.setVisible(unsolved and bool(view.surprise))
-        self.back.setVisible(self.retry.isHidden())
         self.roam.setEnabled(not view.roaming)
         self.own.setVisible(bool(view.lesson.blanks) and view.can_go_live)
         recorded = view.mode == "recorded"
