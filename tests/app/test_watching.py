@@ -103,6 +103,8 @@ def test_the_user_s_stem_replaces_the_found_one(asked):
 
 def test_one_click_guesses_the_fact_and_gives_the_verdict(asked):
     assert (verdict(asked).outcome, asked.state.inquiry.fact) == ("recalled", "Priya")
+    assert verdict(asked).sent is curve(asked).here
+    assert verdict(asked).removed is curve(asked).untold
     asked.do(Drag(0), Release()).run()
     assert verdict_key(asked.moment) == ""
     assert (verdict(asked).outcome, verdict(asked).other_reply) == ("cut", "You are Priya.")

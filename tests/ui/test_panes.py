@@ -181,6 +181,18 @@ def test_markup_stays_text(launch):
         assert "<s>" not in label.toolTip()
 
 
+def test_painting_only_what_changed_leaves_the_same_picture(told):
+    def on_screen():
+        told.qtbot.wait(50)
+        return told.window.screen().grabWindow(told.window.winId()).toImage()
+
+    told.window.composer.box.setCursorWidth(0)
+    told.send("Say " + "many words " * 9).idle().drag(700, release=False).drag(400).idle()
+    piecemeal = on_screen()
+    told.window.repaint()
+    assert on_screen() == piecemeal
+
+
 @pytest.mark.parametrize("name", ["Light", "Dark"])
 def test_the_plot_and_the_bar_draw_in_the_themes_colours(told, name):
     colours = told.command(name) and theme.current()

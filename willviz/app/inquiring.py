@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from willviz.app.curve import Curve, Span, curve_at
-from willviz.app.inquiry import digest, question_key, reply_key
+from willviz.app.inquiry import digest, prompt_key, question_key, reply_key
 from willviz.app.moment import Moment
 from willviz.app.resolving import resolve
 from willviz.app.state import State
@@ -77,7 +77,17 @@ def _wishes(state: State) -> Iterator[Wish]:
         if (stem := inquiry.stem_of(question)) is None:
             yield inquiry.stem_key(question), partial(_find_stem, moment)
         elif call and (key := verdict_key(moment)):
-            yield key, partial(p.Judge, _case(moment, call.prompt), call, stem)
+            sent = untold = None
+            if curve:
+                sent = curve.here
+                yield curve.here_key, partial(p.ScorePrompt, call.prompt, stem.text, inquiry.fact)
+            if curve and prompt_key(call.prompt) == curve.spans[-1].key and curve.copies[-1]:
+                untold = curve.untold
+                yield (
+                    curve.untold_key,
+                    partial(p.ScoreUntold, _case(moment, call.prompt), stem.text),
+                )
+            yield key, partial(p.Judge, _case(moment, call.prompt), call, stem, sent, untold)
     if call and (key := blame_key(moment)) and not inquiry.blame_stopped:
         known = inquiry.found(key, Blame)
         yield key, partial(p.FindCause, moment.history, call, known.losses if known else ())

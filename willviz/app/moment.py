@@ -30,7 +30,7 @@ class Answer:
 
 @lru_cache(maxsize=1)
 def _sizes(chat: Chat, ruler: Ruler) -> list[int]:
-    return [ruler.part(block).tokens for block in chat.history]
+    return [len(part.ids) if part else 0 for part in map(ruler.parts.get, chat.history)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -112,7 +112,8 @@ def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
     cut = _cut_at(moment)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
     shown = {0, cut, moment.selected, *prompt.mark, *_copies(moment), *shading_at(moment).darkest}
-    recent = moment.newest - (0 if moment.dropped or extras[1:] else 2)
+    after_filler = history[max(0, moment.newest - 1)].origin == "filler" if history else False
+    recent = moment.newest - (0 if moment.dropped or extras[1:] or after_filler else 2)
     few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
 
     def look(source: int) -> tuple[str, bool]:

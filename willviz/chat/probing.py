@@ -24,8 +24,8 @@ def investigate(engine: Scratch, probe: p.Probe) -> Iterator[Finding]:
             yield Point(odds, None if call.stop == "tool_call" else call)
         case p.ScoreUntold(case, stem):
             yield Point(score(engine, trials.removed(engine, case), stem, case.fact))
-        case p.Judge(case, call, found):
-            yield from judge(engine, case, call, found)
+        case p.Judge(case, call, found, sent, removed):
+            yield from judge(engine, case, call, found, sent, removed)
         case p.FindCause(history, call, known):
             yield from blame(engine, history, call, known)
         case p.Attend(ids):

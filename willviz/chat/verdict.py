@@ -8,18 +8,25 @@ from willviz.chat.scoring import greedy_reply, score
 from willviz.core import copies
 from willviz.core.calls import Call
 from willviz.core.facts import mentions
-from willviz.core.findings import Fate, Outcome, Stem, Verdict, Working
+from willviz.core.findings import Fate, Outcome, Score, Stem, Verdict, Working
 from willviz.core.probes import Case
 from willviz.engine.interface import Engine
 
 _MISSING: dict[Fate, Outcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
 
 
-def judge(engine: Engine, case: Case, call: Call, stem: Stem) -> Iterator[Working | Verdict]:
+def judge(
+    engine: Engine,
+    case: Case,
+    call: Call,
+    stem: Stem,
+    sent: Score | None = None,
+    removed: Score | None = None,
+) -> Iterator[Working | Verdict]:
     """Says what it is doing, and ends with the verdict."""
     fact, said = case.fact, bool(mentions(call.reply, case.fact))
     yield Working("Scoring the prompt as it was sent", 0, 3)
-    sent = score(engine, case.prompt, stem.text, fact)
+    sent = sent or score(engine, case.prompt, stem.text, fact)
     verdict = Verdict("never_said", fact, stem, call.reply, case.copies, sent, sent, sent)
     if not case.copies:
         yield verdict
@@ -45,7 +52,8 @@ def judge(engine: Engine, case: Case, call: Call, stem: Stem) -> Iterator[Workin
         yield Working("Asking again", 1, 3)
         verdict = _missed(engine, case, call, verdict)
     yield Working("Taking every copy out, and scoring again", 2, 3)
-    yield replace(verdict, removed=score(engine, trials.removed(engine, case), stem.text, fact))
+    removed = removed or score(engine, trials.removed(engine, case), stem.text, fact)
+    yield replace(verdict, removed=removed)
 
 
 def _missed(engine: Engine, case: Case, call: Call, verdict: Verdict) -> Verdict:

@@ -192,6 +192,8 @@ def most_that_fit(limit: int, fits: Callable[[int], bool]) -> int:
     too_many = 1
     while too_many <= limit and fits(too_many):
         too_many *= 2
+    if too_many > limit and (too_many // 2 == limit or fits(limit)):
+        return limit
     low, high = too_many // 2, min(too_many, limit + 1)
     return low + bisect_left(range(low + 1, high), True, key=lambda n: not fits(n))
 

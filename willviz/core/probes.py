@@ -6,7 +6,7 @@ from functools import cached_property
 from willviz.core import copies
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.findings import Copy, Loss, Stem
+from willviz.core.findings import Copy, Loss, Score, Stem
 from willviz.core.notes import Note
 from willviz.core.prompt import Prompt
 from willviz.core.question import Question
@@ -72,6 +72,9 @@ class Judge:
     case: Case
     call: Call
     stem: Stem
+    # Two readings of one prompt round differently, so odds already on show aren't measured again.
+    sent: Score | None = None
+    removed: Score | None = None
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from willviz.core.blocks import Block
 from willviz.core.prompt import OPEN, TEMPLATE, Part, Placed, Stack
 
 
+@lru_cache(maxsize=8192)  # a long import is laid out before any of it has been counted
 def _unmeasured(block: Block) -> Part:
     return Part(block, (), (), 0, 0, "", block.text, "")
 

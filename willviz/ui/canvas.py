@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QHelpEvent,
     QKeyEvent,
@@ -31,8 +31,13 @@ class Canvas(QWidget):
         self._sketch: Sketch | None = None
 
     def show_drawing(self, draw: Callable[[float, float], Sketch]) -> None:
-        self._draw, self._sketch = draw, None
-        self.update()
+        """Painting takes a core from the model, so only what has changed is painted."""
+        before, self._draw, self._sketch = self._sketch, draw, None
+        if before and self.isVisible():
+            self._sketch = draw(self.width(), self.height())
+            self.update(self._sketch.difference(before).toAlignedRect())
+        else:
+            self.update()
 
     def placed(self) -> Iterator[tuple[float, Sketch]]:
         """Each sketch in view, and where its top is."""
@@ -51,7 +56,7 @@ class Canvas(QWidget):
             for top, sketch in self.placed():
                 painter.resetTransform()
                 painter.translate(0, round(top))
-                sketch.paint(painter, -top, self.height() - top)
+                sketch.paint(painter, QRectF(event.rect()).translated(0, -top))
         if self.hasFocus():
             self.setAccessibleDescription(" ".join(self.words())[:2000])
 
@@ -91,6 +96,7 @@ class RowList(Canvas):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.rows: Sequence[Row] = ()
         self._pressed = ""
+        self._shown: list[tuple[float, Sketch]] = []
         self._draw_row: Callable[[Row, float], Sketch] = lambda _, width: Sketch(width)
         self._sketches: dict[int, Sketch] = {}
         self._top: tuple[int, float] | None = None  # a row, and how much of it is above the edge
@@ -98,8 +104,13 @@ class RowList(Canvas):
         self._bar.setAccessibleName(f"Scroll {name}")
         self._bar.actionTriggered.connect(self._follow_bar)
 
-    def show_rows(self, rows: Sequence[Row], draw: Callable[[Row, float], Sketch]) -> None:
-        self.rows, self._draw_row, self._sketches = rows, draw, {}
+    def show_rows(
+        self, rows: Sequence[Row], draw: Callable[[Row, float], Sketch], streaming: bool = False
+    ) -> None:
+        """`streaming` says that only the answer's row can have changed."""
+        kept = self._sketches.items() if streaming and rows == self.rows else ()
+        self._sketches = {index: sketch for index, sketch in kept if rows[index].kind != "answer"}
+        self.rows, self._draw_row = rows, draw
         self._scroll_to(self._top)
 
     def follow(self) -> None:
@@ -173,7 +184,12 @@ class RowList(Canvas):
         self._bar.setPageStep(max(1, len(self.rows) * _FINE - end))
         self._bar.setValue(self._units(self._top or bottom))
         self._bar.setVisible(end > 0)
-        self.update()
+        before, self._shown = self._shown, list(self.placed())
+        if [y for y, _ in before] != [y for y, _ in self._shown]:
+            self.update()
+            return
+        for (y, old), (_, new) in zip(before, self._shown, strict=True):
+            self.update(new.difference(old).translated(0, y).toAlignedRect())
 
     def _units(self, place: tuple[int, float]) -> int:
         index, hidden = place

@@ -1,9 +1,9 @@
 """A drawing that is laid out once, painted many times, and knows what a click on it means."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -22,6 +22,12 @@ from willviz.ui import theme
 
 # Each control character becomes one visible character, so offsets into the text still hold.
 _PICTURES = {code: 0x2400 + code for code in range(32) if code != 9} | {10: 0x2028, 13: 0x200B}
+
+
+_SPILL = 6  # pixels that a letter's tail, or a smoothed edge, may reach beyond its box
+
+Edges = tuple[float, float, float, float]  # left, top, right, bottom
+Look = tuple[Edges, Hashable]  # two strokes with the same look paint the same pixels
 
 
 class Face(NamedTuple):
@@ -109,19 +115,35 @@ class Hit:
     name: str = ""
 
 
+def _edges(rect: QRectF) -> Edges:
+    return cast(Edges, rect.getCoords())
+
+
 class Sketch:
     def __init__(self, width: float, height: float = 0) -> None:
         self.width, self.height = width, height
         self.words: list[str] = []  # all that it says, for screen readers
         self.hits: list[Hit] = []
         self._prose: list[tuple[QPointF, Paragraph]] = []
-        self._strokes: list[tuple[float, float, Callable[[QPainter], object]]] = []
+        self._strokes: list[tuple[Look, Callable[[QPainter], object]]] = []
 
-    def paint(self, painter: QPainter, top: float, bottom: float) -> None:
+    def paint(self, painter: QPainter, area: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for start, stop, stroke in self._strokes:
-            if stop >= top and start <= bottom:
+        left, top, right, bottom = _edges(area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL))
+        for ((x, y, end_x, end_y), _), stroke in self._strokes:
+            if end_y >= top and y <= bottom and end_x >= left and x <= right:
                 stroke(painter)
+
+    def difference(self, other: "Sketch") -> QRectF:
+        """All that has to be painted again to turn one into the other."""
+        if other is self:
+            return QRectF()
+        changed = {look for look, _ in self._strokes} ^ {look for look, _ in other._strokes}
+        if not changed:
+            return QRectF()
+        lefts, tops, rights, bottoms = zip(*(edges for edges, _ in changed), strict=True)
+        area = QRectF(QPointF(min(lefts), min(tops)), QPointF(max(rights), max(bottoms)))
+        return area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL)
 
     def hit_at(self, point: QPointF) -> Hit | None:
         return next((hit for hit in reversed(self.hits) if hit.rect.contains(point)), None)
@@ -166,9 +188,8 @@ class Sketch:
                 painter.setBrush(QBrush(QColor(hatch), Qt.BrushStyle.BDiagPattern))
                 painter.drawRoundedRect(inner, radius, radius)
 
-        self._strokes.insert(
-            0 if under else len(self._strokes), (rect.top(), rect.bottom(), stroke)
-        )
+        look = (_edges(rect), (fill, border, radius, weight, hatch))
+        self._strokes.insert(0 if under else len(self._strokes), (look, stroke))
 
     def rule(self, start: QPointF, end: QPointF, colour: str, dashed: bool = False) -> None:
         def stroke(painter: QPainter) -> None:
@@ -176,7 +197,7 @@ class Sketch:
             painter.setPen(QPen(QColor(colour), 1.5 if dashed else 1, style))
             painter.drawLine(start, end)
 
-        self._strokes.append((start.y() - 1, end.y() + 1, stroke))
+        self._strokes.append(((_edges(QRectF(start, end).normalized()), (colour, dashed)), stroke))
 
     def text(
         self,
@@ -199,7 +220,7 @@ class Sketch:
             painter.drawText(QPointF(round(rect.x()), round(y + font.ascent())), text)
 
         self.words.append(text)
-        self._strokes.append((y, rect.bottom(), stroke))
+        self._strokes.append(((_edges(rect), (text, face, colour)), stroke))
         return rect
 
     def link(
@@ -217,4 +238,5 @@ class Sketch:
 
         self.words.append(text.layout.text())
         self._prose.append((QPointF(x, y), text))
-        self._strokes.append((y, y + text.height, stroke))
+        edges = (x, y, x + text.width, y + text.height)
+        self._strokes.append(((edges, (id(text.layout), colour)), stroke))

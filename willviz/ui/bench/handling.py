@@ -53,8 +53,9 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
         new_turn, steps = _new_turn(window), {}
         for turns in _TURNS:
             say(f"Importing and stepping through {turns:,} turns…")
-            with _longest_stall(stalls, f"importing {turns} turns"):
-                _import(window, folder / f"{turns}.json", turns)
+            path = _written(folder, turns)
+            with _longest_stall(stalls, f"importing {turns:,} turns"):
+                _import(window, path, turns)
             steps[str(turns)] = _steps(window, turns)
     return {
         "step_ms": steps,
@@ -89,9 +90,13 @@ def _longest_stall(stalls: dict[str, float], name: str) -> Iterator[None]:
     stalls[name] = 1000 * max(b - a for a, b in pairwise([*beats, perf_counter()]))
 
 
-def _import(window: Window, path: Path, turns: int) -> None:
+def _written(folder: Path, turns: int) -> Path:
     messages = [{"role": block.role, "content": block.text} for block in _chat(turns)]
-    path.write_text(json.dumps(messages), "utf-8")
+    (path := folder / f"{turns}.json").write_text(json.dumps(messages), "utf-8")
+    return path
+
+
+def _import(window: Window, path: Path, turns: int) -> None:
     window.files.open(path)
     rig.wait(window, lambda state: len(state.chat.nodes) == 2 * turns)
     rig.counted(window)

@@ -1,6 +1,6 @@
 """The truncation slider: the prompt drawn to scale, with the budget as its handle."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider
 
@@ -33,6 +33,7 @@ class BudgetBar(QAbstractSlider):
         self.setFixedHeight(_TOP + _HEIGHT + 21)
         self._dispatch = dispatch
         self._moment: Moment | None = None
+        self._drawn: Sketch | None = None
         self._pressed: QPointF | None = None
         self._dragging, self._grip = False, 0.0
         self._pause = QTimer(self, singleShot=True, interval=_KEY_PAUSE_MS)
@@ -46,7 +47,8 @@ class BudgetBar(QAbstractSlider):
         self.setValue(moment.settings.budget)
         self.blockSignals(False)
         self.setEnabled(moment.counted)
-        self.update()
+        before, self._drawn = self._drawn, self.sketch(moment)
+        self.update(self._drawn.difference(before).toAlignedRect() if before else self.rect())
 
     def nudge(self, action: Action) -> None:
         self._dispatch(action)
@@ -113,10 +115,19 @@ class BudgetBar(QAbstractSlider):
         else:
             event.ignore()
 
+    def sliderChange(self, change: QAbstractSlider.SliderChange) -> None:
+        """Qt would paint all of it again."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._moment:
+            self._drawn = self._drawn or self.sketch(self._moment)
             with QPainter(self) as painter:
-                self.sketch(self._moment).paint(painter, 0, self.height())
+                self._drawn.paint(painter, QRectF(event.rect()))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self._drawn = None
+        return super().event(event)
 
     def _across(self, start: float, stop: float) -> QRectF:
         left = round(self.x_of(start))

@@ -41,7 +41,12 @@ class ListingPane(Pane):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._offer_menu)
         self._place: object = None
+        self._settled: object = None  # all that the rows above a reply being written depend on
         self._selection: object = None
+
+    def manner(self) -> object:
+        """What the pane's own switches say."""
+        return self.unfold.isChecked()
 
     def refresh(self) -> None:
         if self.moment:
@@ -50,7 +55,12 @@ class ListingPane(Pane):
     def show_rows(
         self, moment: Moment, rows: list[Row], draw: Callable[[Row, float], Sketch]
     ) -> None:
-        self.list.show_rows(rows, draw)
+        live, before = moment.state.live, self._settled
+        same = (
+            (live.request, moment.prompt, moment.state.cursor, moment.state.inquiry) if live else ()
+        )
+        self._settled = (same, moment.chat, moment.state.ruler, theme.current(), self.manner())
+        self.list.show_rows(rows, draw, streaming=bool(live) and before == self._settled)
         self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
         place = (moment.state.opened, moment.turn, moment.state.requests, len(moment.history))
         if place != self._place:

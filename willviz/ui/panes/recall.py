@@ -94,7 +94,9 @@ class RecallCurve(Canvas):
             sketch.on(column, None, f"{tip}{odds(point.score.p)}{said}")
 
         start = x_of(curve.spans[0].low)
-        if known:
+        if known and start < width_of(percent(top), TINY) + 5:
+            sketch.text(start + 4, _TOP - 2, percent(top), TINY, colours.muted)
+        elif known:
             sketch.text(start - 5, _TOP - 2, percent(top), TINY, colours.muted, "right")
             sketch.text(start - 5, floor - 13, "0", TINY, colours.muted, "right")
         taken = self._handle(sketch, curve, y_of)

@@ -50,6 +50,9 @@ class StackPane(ListingPane):
         self.body.addLayout(self._pages, 1)
         self._raw_text = ""
 
+    def manner(self) -> object:
+        return super().manner(), self.views["Tokens"].isChecked()
+
     def _next_summary(self) -> int | None:
         moment = self.moment
         call, at = (moment.of_chat.call, moment.state.cursor.summary) if moment else (None, None)

@@ -69,7 +69,7 @@ class Track(QAbstractSlider):
         if self.isEnabled():
             dot(self.value(), 8, colours.ink, colours.user if self.hasFocus() else "")
         with QPainter(self) as painter:
-            sketch.paint(painter, 0, self.height())
+            sketch.paint(painter, QRectF(self.rect()))
 
 
 class TurnsPane(QWidget):

@@ -36,7 +36,7 @@ def verdict_on(moment: Moment) -> Verdict | Working | Failed | None:
         return failed
     if moment.state.engine.status in ("missing", "failed"):
         return Failed("There is no model to ask.")
-    return Working("Finding the words that lead up to it", 0, 3)
+    return Working("Measuring its odds", 0, 3)
 
 
 def draw_verdict(
