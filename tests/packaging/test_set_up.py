@@ -33,6 +33,7 @@ def script(path, text):
 def setup(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "packaging")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("WILLVIZ_PORTABLE", raising=False)
     script(tmp_path / "compiler", "exit 0")
     monkeypatch.setenv("CXX", str(tmp_path / "compiler"))
     steps, wheels, environment = (
@@ -54,7 +55,7 @@ def setup(tmp_path, monkeypatch):
             folder.mkdir(parents=True)
             zipfile.ZipFile(folder / "llama.whl", "w").close()
         elif "--editable" in words:
-            did = "dev" if words[-1].endswith("[dev]") else "willviz"
+            did = words[-1].partition("[")[2].rstrip("]") or "willviz"
             script(Path(words[0]).with_name("willviz"), 'printf "%s|" "$@"; exit 3')
         else:
             did = "llama.cpp"
@@ -140,6 +141,16 @@ def test_a_failed_step_is_never_taken_for_done(setup, step, again):
         setup.prepare()
     setup.fails = None
     assert setup.prepare() == again
+
+
+def test_installers_get_their_own_environment_whose_wheel_the_tests_can_share(setup, monkeypatch):
+    setup.prepare()
+    setup.done.clear()
+    setup.environment.Environment(setup.root, building=True).prepare(dev=False)
+    assert setup.done == ["venv", "compile", "llama.cpp", "build"]
+    assert setup.prepare() == []
+    monkeypatch.setenv("WILLVIZ_PORTABLE", "1")
+    assert setup.prepare() == ["llama.cpp", "willviz"]
 
 
 def test_no_venv_module(setup, monkeypatch):

@@ -15,7 +15,8 @@ def run(code, **options):
 
 def test_the_window_starts_without_the_slow_libraries():
     loaded = run("import sys, willviz.cli.root, willviz.ui.application; print(*sys.modules)")
-    assert not {"llama_cpp", "numpy", "pyqtgraph", "jinja2", "huggingface_hub"} & set(loaded)
+    slow = {"huggingface_hub", "jinja2", "llama_cpp", "numpy", "pydantic", "pyqtgraph"}
+    assert not slow & set(loaded)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="compiles a Linux library")
