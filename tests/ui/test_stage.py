@@ -170,3 +170,9 @@ def test_speaker_notes_go_on_the_laptop_when_there_is_a_second_screen(tmp_path, 
 
 def test_with_one_screen_the_speakers_notes_are_not_shown(told):
     assert told.present_the_chat().window.speaker.isHidden()
+
+
+def test_a_dialog_opened_from_a_pane_is_a_window_of_its_own(told):
+    stage = told.present_the_chat()
+    stage.window.board.budget.watch.click()
+    assert stage.dialog().graphicsProxyWidget() is None

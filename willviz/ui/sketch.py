@@ -129,6 +129,7 @@ class Sketch:
 
     def paint(self, painter: QPainter, area: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.NonCosmeticBrushPatterns)  # hatching scales too
         left, top, right, bottom = _edges(area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL))
         for ((x, y, end_x, end_y), _), stroke in self._strokes:
             if end_y >= top and y <= bottom and end_x >= left and x <= right:

@@ -29,6 +29,7 @@ class Theme:
     user: str
     assistant: str
     tool: str
+    thinning: float = 1  # below 1, pale washes are less pale
 
     def role(self, role: str) -> str:
         return str(getattr(self, role))
@@ -39,7 +40,7 @@ class Theme:
 
     def wash(self, colour: str, strength: float = 0.11) -> str:
         """A colour thinned over the card."""
-        return mix(self.card, colour, strength)
+        return mix(self.card, colour, strength**self.thinning)
 
     def legible(self, colour: str) -> str:
         """A colour with enough contrast for small text."""
@@ -95,6 +96,7 @@ _ON_STAGE = {
         user="#00528a",
         assistant="#007d5c",
         tool="#b56400",
+        thinning=0.87,
     ),
     DARK: replace(
         DARK,
@@ -107,6 +109,7 @@ _ON_STAGE = {
         marker="#8791ab",
         cut="#ffa084",
         user="#5db2f7",
+        thinning=0.8,
     ),
 }
 

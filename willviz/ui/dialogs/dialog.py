@@ -11,7 +11,9 @@ from willviz.ui.widgets import Text
 
 class Dialog(QDialog):
     def __init__(self, parent: QWidget | None, title: str, sentence: str, width: int = 560) -> None:
-        super().__init__(parent)
+        # On stage a pane is drawn inside a view, and the dialog belongs to that.
+        proxy = parent.window().graphicsProxyWidget()
+        super().__init__(proxy.scene().views()[0] if proxy else parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)

@@ -46,6 +46,8 @@ class Stage(Scaled):
         self.board = Board(controller.dispatch, edits, None, lambda: None)
         self.board.composer.coaching = False
         self.board.next_token.sampling.hide()
+        for pane in self.board.panes:
+            pane.save_picture.setVisible(False)  # a file dialog would show the presenter's files
         self.board.composer.box.submitted.connect(lambda: self._type(False))
         self.caption, self.footer = Caption(), Footer(Switches(controller.dispatch, edits.system))
         layout = QVBoxLayout(self.page)

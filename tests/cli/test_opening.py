@@ -1,0 +1,35 @@
+"""`--lesson` and `--present`."""
+
+import pytest
+from click.testing import CliRunner
+
+from willviz.cli import root
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    seen = []
+    monkeypatch.setattr("willviz.ui.launch.run_window", lambda launch: seen.append(launch) or 0)
+    return seen
+
+
+@pytest.mark.parametrize("name", ["4", "forgetting"])
+def test_a_lesson_is_found_by_number_or_name(launches, name):
+    assert CliRunner().invoke(root.willviz, ["--lesson", name, "--present"]).exit_code == 0
+    assert (launches[0].lesson.name, launches[0].present) == ("forgetting", True)
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "words"),
+    [
+        (["--lesson", "forgeting"], 1, "forgetting"),
+        (["--lesson", ""], 1, "no lesson"),
+        (["--lesson", "4", "chat.json"], 2, "not both"),
+        (["--lesson", "4", "--budget", "512"], 2, "its own settings"),
+        (["--present", "--tools"], 2, "its own settings"),
+    ],
+)
+def test_a_mistake_is_named_before_any_window_opens(launches, args, code, words):
+    result = CliRunner().invoke(root.willviz, args, catch_exceptions=False)
+    assert (result.exit_code, launches) == (code, [])
+    assert words in result.stderr
