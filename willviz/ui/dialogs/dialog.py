@@ -12,7 +12,7 @@ from willviz.ui.widgets import Text
 class Dialog(QDialog):
     def __init__(self, parent: QWidget | None, title: str, sentence: str, width: int = 560) -> None:
         # On stage a pane is drawn inside a view, and the dialog belongs to that.
-        proxy = parent.window().graphicsProxyWidget()
+        proxy = parent.window().graphicsProxyWidget() if parent else None
         super().__init__(proxy.scene().views()[0] if proxy else parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
