@@ -11,6 +11,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
 from willviz.core.findings import Failed
+from willviz.core.prompt import NOTES
 from willviz.core.question import Question
 from willviz.worker import messages as m
 from willviz.worker.child import Deliver, Died, Link, as_refusal
@@ -20,6 +21,18 @@ NOT_RECORDED = "That isn't part of this recording. Go live to try your own ideas
 
 # A recording is shown at a pace that an eye can follow. Its figures keep the times it really took.
 _SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
+
+
+def _as_asked(call: Call, question: Question) -> Call:
+    """With what made no difference to the reply: the cause, the exact budget, the notes' ages."""
+    ages = {NOTES + place: note.created for place, note in enumerate(question.material.notes)}
+    extras = tuple(e._replace(created=ages.get(e.source, e.created)) for e in call.prompt.extras)
+    return replace(
+        call,
+        cause=question.cause,
+        settings=replace(question.settings, sampling=call.settings.sampling),
+        prompt=replace(call.prompt, extras=extras),
+    )
 
 
 class Replay:
@@ -132,8 +145,7 @@ class Replay:
                 self._deliver(m.Remembered(request, event))
                 continue
             if isinstance(event, Began) and event.call.cause != "summary":
-                settings = replace(question.settings, sampling=event.call.settings.sampling)
-                event = Began(replace(event.call, settings=settings, cause=question.cause))
+                event = Began(_as_asked(event.call, question))
             elif isinstance(event, Read | Wrote) and self._wanted == request:
                 read = isinstance(event, Read)
                 self._hurried.wait(_SECONDS_TO_READ / reads if read else _SECONDS_A_TOKEN)

@@ -9,11 +9,12 @@ from willviz.app.curve import Curve, curve_at
 from willviz.app.inquiring import verdict_key
 from willviz.app.resolving import resolve
 from willviz.app.state import State
+from willviz.core import units
 from willviz.core.calls import Call, Step, whole_characters
 from willviz.core.facts import mentions
 from willviz.core.findings import Score, Verdict
 from willviz.core.prompt import SYSTEM
-from willviz.core.units import mebibytes, percent
+from willviz.core.reasoning import UNTHINK, has_reasoning
 
 
 class Unmeasured(Exception):
@@ -37,11 +38,11 @@ def spelt(value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case Odds():
-            return percent(value)
+            return units.odds(value)
         case Seconds():
             return f"{value:.2f} s" if value < 1 else f"{value:.1f} s"
         case Size():
-            return mebibytes(value)
+            return units.mebibytes(value)
         case int():
             return f"{value:,}"
         case float():
@@ -132,8 +133,10 @@ class Reading:
     @property
     def hidden_tokens(self) -> int:
         call = self._call
-        shown = len(call.block.text) - len(call.reply)
-        return sum(len(call.text_at(n + 1)) <= shown for n in range(len(call.steps))) * bool(shown)
+        if not has_reasoning(call.block.text):
+            return 0
+        lengths = range(1, len(call.steps) + 1)
+        return next((n for n in lengths if UNTHINK in call.text_at(n)), len(call.steps))
 
     @property
     def token(self) -> str:

@@ -214,9 +214,10 @@ class Scenes:
         yield from self.run(step.prepare)
         if step.do and step.do[0].verb == "say" and not step.solution:
             self._controller.dispatch(Type(formulas.fill(step.do[0].value, self.words)))
-            if step.predict and (turns := self._controller.state.chat.turns):
+            chat = self._controller.state.chat
+            if step.predict and chat.turns and chat.nodes[chat.head].call:
                 # A preview of the next call would give the answer away.
-                self._controller.dispatch(GoToTurn(len(turns) - 1))
+                self._controller.dispatch(GoToTurn(len(chat.turns) - 1))
             yield None
         self.at[index] = scene = Scene(self.shoot(), self._problem)
         if not step.do:
