@@ -90,7 +90,9 @@ def start(bundle: Path, rounds: int) -> None:
     if not empty.exists():
         places = ["--distpath", folder, "--workpath", folder / "work", "--specpath", folder]
         script = Path(__file__).with_name("empty_window.py")
-        subprocess.check_call([sys.executable, "-m", "PyInstaller", *map(str, places), script])
+        subprocess.check_call(
+            [sys.executable, "-m", "PyInstaller", "--log-level=ERROR", *map(str, places), script]
+        )
     with _screen() as screen:
         _compare(
             lambda: _until_painted(bundle / "willviz", *screen),

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -99,7 +100,12 @@ def _freeze(work: Path, bundle: Path) -> Path:
 def _try_out(bundle: Path) -> None:
     """Plays every lesson from its recording, so that a broken one never reaches a classroom."""
     with tempfile.TemporaryDirectory() as home:
-        run([program(bundle), "lessons", "check", "--recorded"], WILLVIZ_HOME=home)
+        check: Command = [program(bundle), "lessons", "check", "--recorded"]
+        variables = os.environ | {"WILLVIZ_HOME": home}
+        done = subprocess.run(check, env=variables, capture_output=True)
+    if done.returncode:
+        say((done.stdout + done.stderr).decode("utf-8", "replace"))
+        raise Refusal("A lesson doesn't play from its recording; the cause is printed above.")
 
 
 def _wrap(bundle: Path, work: Path, out: Path, slim: bool) -> list[Path]:

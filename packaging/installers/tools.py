@@ -1,6 +1,5 @@
 """Running the programs that an installer is made with."""
 
-import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,13 +13,11 @@ NOTICES = "THIRD-PARTY-NOTICES.txt"
 Command = Sequence[str | Path]
 
 
-def run(command: Command, **variables: str) -> None:
+def run(command: Command) -> None:
     """A refusal names only the program: its arguments may hold a password."""
     name = Path(command[0]).name
     try:
-        status = subprocess.call(
-            command, stdin=subprocess.DEVNULL, stdout=2, env=os.environ | variables
-        )
+        status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=2)
     except FileNotFoundError:
         raise Refusal(f"The build needs {name}, which isn't installed.") from None
     if status:
