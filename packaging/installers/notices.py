@@ -33,13 +33,17 @@ copyright 2023 Jeffrey Quesnelle and Bowen Peng."""
 
 
 def write(data: Path, sources: Iterable[str]) -> None:
-    paths = {os.path.normcase(source) for source in sources if source}
+    paths = {_real(source) for source in sources if source}
     notices = [*_model(data), _python(), *_packages(paths), *_system(paths)]
     rule = "=" * 80
     index = "\n".join(f"  {heading}" for heading, _ in notices)
     pages = [f"{rule}\n{heading}\n{rule}\n\n{text.strip()}" for heading, text in notices]
     opening = f"willviz comes with the work of others, each part under its own licence:\n\n{index}"
     (data / NOTICES).write_text("\n\n".join([opening, *pages]) + "\n", "utf-8")
+
+
+def _real(path: str) -> str:
+    return os.path.normcase(os.path.realpath(path))
 
 
 def _standard(name: str) -> str:
@@ -73,7 +77,7 @@ def _python() -> Notice:
 def _packages(paths: set[str]) -> Iterator[Notice]:
     for package in sorted(metadata.distributions(), key=lambda package: package.name.lower()):
         name, files = package.name.lower().replace("-", "_"), package.files or []
-        used = any(os.path.normcase(str(file.locate())) in paths for file in files)
+        used = any(_real(str(file.locate())) in paths for file in files)
         # PyInstaller's own part is the program that starts the bundle.
         if (used or name == "pyinstaller") and name not in ("willviz", *_QT_PACKAGES):
             yield from _package(package)
