@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from willviz.app.lessons.lesson import PANES
+from willviz.app.lessons.lesson import PANES, Step, Target
 from willviz.app.lessons.scenes import Scenes
 from willviz.app.lessons.view import Mode, Phase, View
 
@@ -29,7 +29,7 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
         view,
         title=before(step.title),
         text=before(step.text),
-        point=step.then_point or step.point if seen else step.point,
+        point=_then_point(step) if seen else step.point,
         notes=(after if seen else before)(step.notes),
         button=before(step.button),
         challenge=bool(step.solution),
@@ -47,11 +47,18 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
         surprise = f"This step couldn't be done. {scene.problem}"
     elif step.solution:
         surprise = f"Not yet. Still to do: {expected}."
+        # The replies are in the chat, and would be quoted again for every check.
+        view = replace(view, outcomes=tuple(replace(o, measured="") for o in scene.outcomes))
     else:
         surprise = f"This run went otherwise. The lesson expected {expected}, and that didn't hold."
     judged = bool(step.fact) and not scene.problem and mode != "recorded"
     # A step with nothing to do makes its claims in its text.
     return replace(view, surprise=surprise, offers_verdict=judged, text=view.text * bool(step.do))
+
+
+def _then_point(step: Step) -> Target:
+    """Once a message is sent, the box is empty and the reply is what matters."""
+    return step.then_point or ("chat" if step.do and step.point == "message_box" else step.point)
 
 
 def _unfilled(title: str) -> str:
