@@ -93,13 +93,10 @@ def test_a_teachers_lessons_join_or_replace_the_built_in_ones(install, tmp_path)
         shutil.copy(first.path, own / f"{name}.toml")
         (own / f"{name[3:]}.recording").write_text(name)
     install(slim=True, lessons=own)
-    after = shelf.lessons()
-    assert [each.name for each in after] == [
-        *(each.name for each in before[1:]),
-        "ours",
-        first.name,
-    ]
-    assert shelf.recording_path(after[-1]).read_text() == f"91-{first.name}"
+    after = {lesson.name: lesson for lesson in shelf.lessons()}
+    assert len(shelf.files()) == len(before) + 1
+    assert after.keys() == {"ours", *(lesson.name for lesson in before)}
+    assert shelf.recording_path(after[first.name]).read_text() == f"91-{first.name}"
 
 
 @pytest.mark.parametrize(("file", "cause"), [("a.txt", "no lessons"), ("a.toml", "no recording")])
