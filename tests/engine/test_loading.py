@@ -108,9 +108,11 @@ def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
     monkeypatch.setattr(native, "gpu_backend", lambda: "Metal")
     monkeypatch.setattr(llama, "open_context", fussy)
     with load(tiny.make(path), 64) as engine:
-        assert run(engine, chat("user:Hi")).model.backend == ("Metal" if works else "CPU")
+        assert run(engine, chat("user:Hi")).model.backend == (
+            "Metal" if works else native.cpu_name()
+        )
     with load(path, 64, gpu=False) as engine:
-        assert engine.info.backend == "CPU"
+        assert engine.info.backend == native.cpu_name()
 
 
 def test_a_fingerprint_follows_the_bytes_not_the_name(tmp_path):

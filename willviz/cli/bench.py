@@ -51,11 +51,11 @@ def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None])
     from willviz.ui.preflight import require_qt
 
     require_qt()
-    from willviz.ui.application import application, settle_heap
+    from willviz.ui.application import application, tune_interpreter
     from willviz.ui.bench import handling, launching, speed
 
     machine = {"system": platform.platform(), "display": application().platformName()}
-    settle_heap()
+    tune_interpreter()
     felt = {} if quick else handling.measure(model, folder, say)
     report = speed.measure(model, speed.QUICK if quick else speed.FULL, folder, say)
     if not quick:

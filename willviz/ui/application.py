@@ -3,6 +3,7 @@
 import gc
 import signal
 import socket
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -92,15 +93,17 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     return window
 
 
-def settle_heap() -> None:
-    """Or each full collection walks all of Qt, and the window stutters."""
-    gc.freeze()
+def tune_interpreter() -> None:
+    """Keeps the interpreter from making the window stutter."""
+    gc.freeze()  # or each full collection walks all of Qt
+    # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
+    sys.setswitchinterval(0.0002)
 
 
 def run() -> int:
     """Until the last window closes, or the process is asked to end."""
     app = application()
-    settle_heap()
+    tune_interpreter()
     # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
     receiver, sender = socket.socketpair()
     with receiver, sender:
