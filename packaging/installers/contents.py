@@ -11,6 +11,7 @@ from pathlib import Path
 import gguf
 
 from installers.tools import ROOT, run
+from willviz.app.lessons.shelf import RECORDING
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
 
@@ -63,14 +64,13 @@ def _add_lessons(folder: Path, resources: Path) -> None:
     for path in (resources / "lessons").glob("*.toml"):
         if _lesson_name(path) in own:
             path.unlink()
-    for name in ("lessons", "recordings"):
-        (resources / name).mkdir(exist_ok=True)
     for name, path in own.items():
-        recording = folder / f"{name}.recording"
-        if not recording.is_file():
-            raise Refusal(f"{path.name} has no recording. Make one: willviz lessons record {path}")
         shutil.copyfile(path, resources / "lessons" / path.name)
-        shutil.copyfile(recording, resources / "recordings" / recording.name)
+        # A talk that only borrows steps needs none. The finished bundle is checked for the rest.
+        recording = resources / "recordings" / f"{name}{RECORDING}"
+        recording.unlink(missing_ok=True)
+        if (folder / recording.name).is_file():
+            shutil.copyfile(folder / recording.name, recording)
 
 
 def _lesson_name(path: Path) -> str:

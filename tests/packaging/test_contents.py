@@ -99,8 +99,13 @@ def test_a_teachers_lessons_join_or_replace_the_built_in_ones(install, tmp_path)
     assert shelf.recording_path(after[first.name]).read_text() == f"91-{first.name}"
 
 
-@pytest.mark.parametrize(("file", "cause"), [("a.txt", "no lessons"), ("a.toml", "no recording")])
-def test_lessons_that_cant_be_played(install, tmp_path, file, cause):
-    (tmp_path / file).touch()
-    with pytest.raises(Refusal, match=cause):
+def test_a_replaced_lesson_never_keeps_the_old_ones_recording(install, tmp_path):
+    first = shelf.lessons()[0]
+    shutil.copy(first.path, tmp_path)
+    install(slim=True, lessons=tmp_path)
+    assert not shelf.recording_path(shelf.find(first.name)).exists()
+
+
+def test_a_folder_without_lessons(install, tmp_path):
+    with pytest.raises(Refusal, match="has no lessons"):
         install(slim=True, lessons=tmp_path)

@@ -130,7 +130,7 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
 
 def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
     """What is loaded only on demand, and so could be missing from an installer unnoticed."""
-    lessons = shelf.lessons()
+    lessons = [lesson for lesson in shelf.lessons() if lesson.has_acts_of_its_own]
     yield (
         f"{len(lessons)} lessons are here, each with its recording",
         bool(lessons) and all(shelf.recording_path(lesson).is_file() for lesson in lessons),
