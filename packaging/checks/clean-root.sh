@@ -67,7 +67,7 @@ learner willviz memory add "Zoë likes maps" >/dev/null
 learner willviz ask "Hello" --max-tokens 4 --save "$home/première.willviz" >/dev/null
 own() { find "$root$home" -type f -exec sha256sum {} + | sort; }
 before=$(own)
-umount "$root/opt/willviz"
+umount --lazy "$root/opt/willviz" # a child process may still be ending
 inside apt-get purge -qq --yes willviz >/dev/null
 [[ -z $(find "$root"/{opt,usr,etc} -iname '*willviz*') ]] || fail "removal left files behind"
 [[ $before == *première.willviz* && $before == *notes* && $(own) == "$before" ]] ||
