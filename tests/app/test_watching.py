@@ -2,16 +2,17 @@ import pytest
 
 from tests.app.rig import Rig
 from willviz.app import watching
-from willviz.app.choosing import SendHistory, Switch
+from willviz.app.choosing import SendHistory, SetReplyRoom, Switch
 from willviz.app.curve import curve_at
 from willviz.app.exploring import Drag, GoToStep, Release
 from willviz.app.inquiring import attention_key, blame_key, busy, next_probe, verdict_key
 from willviz.app.resolving import same_blocks
-from willviz.app.talking import Undo
+from willviz.app.talking import Regenerate, Undo
 from willviz.app.watching import Explain, Watch
 from willviz.core import probes
 from willviz.core.findings import Attention, Blame, Verdict
 from willviz.core.prompt import SYSTEM
+from willviz.core.verdicts import sentence
 
 
 @pytest.fixture
@@ -108,6 +109,32 @@ def test_one_click_guesses_the_fact_and_gives_the_verdict(asked):
     asked.do(Drag(0), Release()).run()
     assert verdict_key(asked.moment) == ""
     assert (verdict(asked).outcome, verdict(asked).other_reply) == ("cut", "You are Priya.")
+
+
+def test_the_same_words_for_another_reason_get_another_verdict(asked):
+    assert verdict(asked.do(Drag(0), Release()).run()).outcome == "cut"
+    asked.do(Drag(2048), Release(), SendHistory(False), Regenerate()).run()
+    assert verdict(asked).outcome == "not_sent"
+
+
+def test_a_reply_that_was_stopped_or_written_for_it_is_not_held_against_the_model(asked):
+    asked.do(SetReplyRoom(128, 4), Regenerate()).run()
+    assert "cut short" in sentence(verdict(asked))
+    asked.do(SetReplyRoom(128, 99), Drag(0), Release()).run().do(Regenerate(start="Priya, ")).run()
+    assert "was forced on the reply" in sentence(verdict(asked))
+
+
+def test_a_guess_is_for_one_question_only(asked):
+    asked.say("My dog is called Rex.", "What is my name?")
+    assert verdict(asked).fact == "Priya"
+    assert verdict(asked.say("What is my dog called?")).fact == "Rex"
+    assert verdict(asked.do(Watch("Priya")).say("And my dog?")).fact == "Priya"
+
+
+def test_the_curve_is_measured_again_when_its_answers_would_differ(asked):
+    asked.do(Watch("Priya")).measure()
+    asked.do(SetReplyRoom(128, 4), Drag(2048), Release()).run().measure()
+    assert asked.do(Drag(0)).moment.call.reply == "No i"
 
 
 def test_history_off_is_not_a_cut():

@@ -23,8 +23,12 @@ def test_json_holds_the_whole_call_and_plain_output_only_the_reply(chat, model):
     [call] = answer["calls"]
     assert call["prompt"] == as_json("inspect", *options[1:])
     assert call["cache"] == {
-        **{"reused": 0, "computed": 35, "generated": 4, "bytes_per_token": 23040},
-        **{"shifted": 0, "cannot_shift": False},
+        "reused": 0,
+        "computed": 35,
+        "generated": 4,
+        "bytes_per_token": 23040,
+        "shifted": 0,
+        "cannot_shift": False,
     }
     assert call["stop"] == "max_tokens"
     assert answer["reply"] == "".join(step["text"] for step in call["steps"])

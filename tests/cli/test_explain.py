@@ -35,6 +35,11 @@ def test_without_json_it_prints_a_sentence_and_its_evidence(told, model):
     assert printed.startswith("Recalled\n") and "As sent" in printed and "Taken out" in printed
 
 
+def test_the_fact_takes_the_capitals_that_the_chat_gave_it(chat, model):
+    found = as_json("explain", chat, "--expect", "priya", *model, *SHORT)
+    assert found["expect"] == "Priya" and found["p_sent"] > 0.1
+
+
 def test_bad_input_is_refused(told, model):
     assert "empty" in willviz("explain", told, "--expect", " ", *model, code=2).stderr
     assert "at most 200" in refusal("explain", told, "--expect", "x" * 201, *model)

@@ -20,6 +20,8 @@ from willviz.core.units import odds, times
         ("我叫小明。", "小明", ["小明"]),
         ("名前はPriyaです", "Priya", ["Priya"]),
         ("I use C++ (a lot)", "c++ (a", ["C++ (a"]),
+        ("500, not 1,500 or 500.25", "500", ["500"]),
+        ("प्रिया", "प", []),
         ("anything", " ", []),
     ],
 )
@@ -59,6 +61,17 @@ def test_the_fact_is_guessed_from_the_question(question, fact):
         "My favourite colour is teal",
     ]
     assert facts.guess(told, question) == fact
+
+
+def test_the_guess_follows_the_words_of_the_question():
+    told = ["My name is Priya and I live in Pune.", "Hi, I'm Priya and my dog is called Rex."]
+    assert facts.guess(told, "Where do I live?") == "Pune"
+    assert facts.guess(told, "What is my dog called?") == "Rex"
+
+
+@pytest.mark.parametrize("written", ["**Name:** X", "* X", "BA-X", "`X", "It is X", 'Say "X'])
+def test_a_stem_from_an_answer_is_scored_as_it_was_written(written):
+    assert joined(find_stem("X", [written]).text, "X") == written
 
 
 def test_the_word_under_the_pointer():

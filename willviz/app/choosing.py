@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from willviz.app.asking import interrupt
+from willviz.app.inquiry import Inquiry
 from willviz.app.state import Cursor, Notice, State
 from willviz.app.talking import Regenerate
 from willviz.core.blocks import Mark
@@ -160,6 +161,7 @@ class TakeUp:
             recordings=frozenset(calls),
             notes=state.notes,
             reads_ahead=state.reads_ahead,
+            inquiry=Inquiry(held=state.inquiry.held),
             draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,

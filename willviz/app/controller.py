@@ -15,6 +15,7 @@ from willviz.app.state import Action, State
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.extras import summary_block
+from willviz.core.findings import Failed
 from willviz.core.reasoning import without_reasoning
 from willviz.worker import messages as m
 from willviz.worker.child import Child, Deliver, Link
@@ -138,6 +139,8 @@ class Controller:
             case m.Refused(request):
                 self._draft_pending = False
                 self.cannot_count = self.cannot_count or request is None
+            case m.Found(key, Failed()) if key == self._probing:
+                self._probing = ""  # so that it can be tried again
             case m.Wiped() | m.CacheSaved():
                 self._owed = max(0, self._owed - 1)
             case m.Primed(number) if self._priming and self._priming[0] == number:

@@ -74,9 +74,12 @@ class Curve:
         """For each span, how many of its blocks hold the fact."""
         return _copies_sent(self.moment.cuts, self.moment.state.ceiling, self.inquiry.fact)
 
+    def _key(self, prompt: str) -> str:
+        return self.inquiry.point_key(self.question, prompt, self.moment.state.settings)
+
     @cached_property
     def keys(self) -> list[str]:
-        return [self.inquiry.key("point", self.question, span.key) for span in self.spans]
+        return [self._key(span.key) for span in self.spans]
 
     @cached_property
     def points(self) -> list[Point | None]:
@@ -103,7 +106,7 @@ class Curve:
         tried = point and point.call and moment.call and point.call.prompt is moment.call.prompt
         if at is not None and (tried or not moment.own_call):
             return self.keys[at]
-        return self.inquiry.key("point", self.question, prompt_key(moment.prompt))
+        return self._key(prompt_key(moment.prompt))
 
     @property
     def here(self) -> Score | None:

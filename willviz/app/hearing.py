@@ -106,6 +106,8 @@ def _loaded(state: State, loaded: m.Loaded) -> State:
     info, before = loaded.info, state.counted_by
     engine = replace(state.engine, status="ready", info=info, context=loaded.context)
     state = replace(state, engine=engine).within_context()
+    if before and before.fingerprint != info.fingerprint:
+        state = replace(state, inquiry=replace(state.inquiry, head=None))
     if info.warnings:
         return state.telling(" ".join(info.warnings))
     if before and before.fingerprint != info.fingerprint and state.chat.turns and not state.live:

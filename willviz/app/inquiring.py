@@ -10,6 +10,7 @@ from willviz.app.moment import Moment
 from willviz.app.resolving import resolve
 from willviz.app.state import State
 from willviz.core import probes as p
+from willviz.core.facts import mentions
 from willviz.core.findings import Blame, is_whole
 from willviz.core.prompt import Prompt
 from willviz.core.question import Question
@@ -33,13 +34,21 @@ def busy(state: State) -> bool:
     return next_probe(state).probe is not None
 
 
+def obstacle(state: State) -> str:
+    """Why nothing is being measured, if that is so."""
+    if state.engine.status in ("missing", "failed"):
+        return "There is no model to ask."
+    return "It is waiting for the experiment to end." if state.inquiry.held else ""
+
+
 def verdict_key(moment: Moment) -> str:
     """Empty unless the reply in view is being explained, and its stem is known."""
     state, call = moment.state, moment.own_call
     if not (call and state.inquiry.fact and state.inquiry.explaining == reply_key(call)):
         return ""
     question = question_key(moment.cuts, state.counted_by)
-    return state.inquiry.key("verdict", question, reply_key(call))
+    noted = [note.text for note in state.notes if mentions(note.text, state.inquiry.fact)]
+    return state.inquiry.key("verdict", question, digest(reply_key(call), noted))
 
 
 def blame_key(moment: Moment) -> str:

@@ -11,6 +11,7 @@ from willviz.core.findings import Attention, Failed, Finding, Point, Stem
 from willviz.core.fitting import Cuts
 from willviz.core.model import ModelInfo
 from willviz.core.prompt import OPEN, TEMPLATE, Prompt
+from willviz.core.settings import Settings
 
 T = TypeVar("T")
 
@@ -30,7 +31,10 @@ def question_key(cuts: Cuts, model: ModelInfo | None) -> str:
 
 @lru_cache(maxsize=16)
 def reply_key(call: Call) -> str:
-    return digest(call.model.fingerprint, call.ids)
+    prompt = call.prompt
+    sent = (prompt_key(prompt), prompt.why, prompt.marks, call.cache.shifted > 0)
+    written = (call.settings.sampling.greedy, call.stop, [step.forced for step in call.steps])
+    return digest(call.model.fingerprint, call.ids, sent, written)
 
 
 def prompt_key(prompt: Prompt) -> str:
@@ -41,6 +45,7 @@ def prompt_key(prompt: Prompt) -> str:
 @dataclass(frozen=True, eq=False)
 class Inquiry:
     fact: str = ""  # the watched one
+    guessed_for: str = ""  # the question that it was guessed from, unless the user chose it
     stem: str | None = None  # the user's own, in place of the one that is found
     paused: bool = False  # the recall curve is left as it is
     held: bool = False  # nothing is measured, while an experiment has the cores
@@ -80,5 +85,12 @@ class Inquiry:
         stem = self.stem_of(question)
         return f"{kind} {subject} {digest(question, self.fact, stem.text)}" if stem else ""
 
-    def point(self, question: str, prompt: Prompt) -> Point | None:
-        return self.found(self.key("point", question, prompt_key(prompt)), Point)
+    def point_key(self, question: str, prompt: str, settings: Settings) -> str:
+        """A point holds an answer too, which these settings decide."""
+        sampling = "" if settings.sampling.greedy else settings.sampling
+        return self.key(
+            "point", question, digest(prompt, settings.max_tokens, settings.think, sampling)
+        )
+
+    def point(self, question: str, prompt: Prompt, settings: Settings) -> Point | None:
+        return self.found(self.point_key(question, prompt_key(prompt), settings), Point)

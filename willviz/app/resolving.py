@@ -73,7 +73,11 @@ def _turn(state: State, chat: Chat) -> Moment:
 
 def _measured_answer(state: State, cuts: Cuts, prompt: Prompt) -> Answer | None:
     inquiry = state.inquiry
-    point = inquiry.point(question_key(cuts, state.counted_by), prompt) if inquiry.fact else None
+    point = (
+        inquiry.point(question_key(cuts, state.counted_by), prompt, state.settings)
+        if inquiry.fact
+        else None
+    )
     call = point.call if point else None
     return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 

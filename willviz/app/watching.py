@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from willviz.app.inquiry import reply_key
+from willviz.app.inquiry import question_key, reply_key
 from willviz.app.moment import Moment
 from willviz.app.resolving import resolve
 from willviz.app.state import Cursor, State
@@ -25,11 +25,11 @@ def guess_fact(moment: Moment) -> str:
     return facts.guess(told, " ".join(b.text for b in history[newest:] if b.role == "user"))
 
 
-def _as_spelt(fact: str, state: State) -> str:
-    """A word's odds depend on its capitals, so it takes those that the chat gave it."""
-    texts = [*(block.text for block in state.chat.history), *(note.text for note in state.notes)]
-    copies = [text[slice(*span)] for text in texts for span in facts.mentions(text, fact)]
-    return fact if fact in copies or not copies else " ".join(copies[0].split())
+def fact_to_explain(moment: Moment) -> str:
+    """The watched fact, unless that was only a guess about another question."""
+    moment, inquiry = moment.of_chat, moment.state.inquiry
+    stands = inquiry.guessed_for in ("", question_key(moment.cuts, None))
+    return inquiry.fact if inquiry.fact and stands else guess_fact(moment)
 
 
 def _cannot_measure(state: State, moment: Moment) -> str:
@@ -52,13 +52,14 @@ class Watch:
         if not self.fact.strip():
             return _asking(state, fact="", stem=None, explaining="")
         try:
-            fact = _as_spelt(facts.checked(encodable(self.fact)), state)
+            texts = [*(b.text for b in state.chat.history), *(n.text for n in state.notes)]
+            fact = facts.as_spelt(facts.checked(encodable(self.fact)), texts)
         except Refusal as refusal:
             return state.telling(str(refusal))
         stem = None if self.stem is None else encodable(self.stem)[-facts.LONGEST :]
         if state.cursor.ahead and not state.draft:  # odds belong to a question that was asked
             state = replace(state, cursor=Cursor())
-        return _asking(state, fact=fact, stem=stem, paused=False)
+        return _asking(state, fact=fact, stem=stem, paused=False, guessed_for="")
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,11 @@ class Explain:
         moment = resolve(state).of_chat
         if problem := _cannot_measure(state, moment):
             return state.telling(problem)
-        fact = state.inquiry.fact or guess_fact(moment)
+        fact = fact_to_explain(moment)
         if not fact or moment.call is None:
             return state.telling("Double-click the word that the reply should have had.", False)
+        if fact != state.inquiry.fact:
+            state = _asking(state, stem=None, guessed_for=question_key(moment.cuts, None))
         return _asking(state, fact=fact, explaining=reply_key(moment.call))
 
 

@@ -18,7 +18,8 @@ from willviz.core.settings import Sampling, Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Logits
 
-_JOINS = re.compile(r"[(\[{“‘«$€£#*_/\n\u3000-\u9fff\uff00-\uffef]$")  # no space follows these
+# No space follows these, unless the stem has one.
+_JOINS = re.compile(r"(?:[(\[{“‘«$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\w-)$")
 _LEAST = 1e-300
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+from willviz.chat.scoring import joined
 from willviz.core.facts import LONGEST, candidates, mentions, sentence_around
 from willviz.core.findings import Stem
 
@@ -30,7 +31,8 @@ def lead_up(text: str, fact: str) -> str | None:
         return None
     start, stop = spans[0]
     begin = 0 if start <= _WHOLE else sentence_around(text, start, stop)[0]
-    return text[max(begin, start - LONGEST) : start].rstrip(" ")
+    lead = text[max(begin, start - LONGEST) : start]
+    return lead.rstrip(" ") if joined(lead.rstrip(" "), "") == lead else lead
 
 
 def turned_around(told: str, fact: str) -> str:

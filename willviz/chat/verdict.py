@@ -7,11 +7,13 @@ from willviz.chat import trials
 from willviz.chat.scoring import greedy_reply, score
 from willviz.core import copies
 from willviz.core.calls import Call
-from willviz.core.facts import mentions
+from willviz.core.facts import mentions, token_mentions
 from willviz.core.findings import Fate, Outcome, Score, Stem, Verdict, Working
 from willviz.core.probes import Case
+from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 
+_ROOM = 48  # tokens in which an answer can be expected to reach the fact
 _MISSING: dict[Fate, Outcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
 
 
@@ -28,6 +30,8 @@ def judge(
     yield Working("Scoring the prompt as it was sent", 0, 3)
     sent = sent or score(engine, case.prompt, stem.text, fact)
     verdict = Verdict("never_said", fact, stem, call.reply, case.copies, sent, sent, sent)
+    written = token_mentions([step.chosen.piece for step in call.steps], fact)
+    verdict = replace(verdict, steered=said and all(call.steps[at].forced for at in written))
     if not case.copies:
         yield verdict
         return
@@ -42,7 +46,7 @@ def judge(
         yield Working("Asking again with it put back", 2, 3)
         outcome = _MISSING.get(copies.original(case.copies).fate, "not_sent")
         yield replace(
-            verdict, outcome=outcome, other_reply=greedy_reply(engine, prompt, call.settings)
+            verdict, outcome=outcome, other_reply=greedy_reply(engine, prompt, _roomy(call))
         )
         return
 
@@ -66,10 +70,18 @@ def _missed(engine: Engine, case: Case, call: Call, verdict: Verdict) -> Verdict
             return replace(
                 verdict, outcome="unlucky_sample", other_reply=likeliest, steered=steered
             )
+    if call.stop != "end" and len(call.steps) < _ROOM:
+        finished = greedy_reply(engine, case.prompt, _roomy(call))
+        if mentions(finished, case.fact):
+            return replace(verdict, outcome="present_unused", other_reply=finished, cut_short=True)
     prompt = trials.repeated(engine, case)
     return replace(
         verdict,
         outcome="present_unused",
         repeated=score(engine, prompt, verdict.stem.text, case.fact),
-        other_reply=greedy_reply(engine, prompt, call.settings),
+        other_reply=greedy_reply(engine, prompt, _roomy(call)),
     )
+
+
+def _roomy(call: Call) -> Settings:
+    return replace(call.settings, max_tokens=max(call.settings.max_tokens, _ROOM))

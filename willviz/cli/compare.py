@@ -40,7 +40,7 @@ def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
     """
     from willviz.chat.experiments.experiment import Subject
     from willviz.chat.experiments.policies import Policies
-    from willviz.core.facts import LONGEST, checked
+    from willviz.core.facts import LONGEST, as_spelt, checked
     from willviz.core.question import Question
 
     chosen = options.Options(**given)
@@ -55,6 +55,7 @@ def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
     document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
     notes = chats.notes_for(document.settings)
     order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
+    fact = as_spelt(fact, [*(b.text for b in chat.history), *(n.text for n in notes)])
     settings = order.settings
     if settings.sampling.seed is None and not settings.sampling.greedy:
         # Every policy rolls the same dice, or luck would pass for a difference between them.

@@ -57,6 +57,7 @@ def explain(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
     document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
     notes = chats.notes_for(document.settings)
     order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
+    fact = facts.as_spelt(fact, [*(b.text for b in chat.history), *(n.text for n in notes)])
     with terminal.Status() as status:
         call, verdict, sources = running.run(_investigate, order, fact, stem, on_news=status.set)
     if as_json:
@@ -138,7 +139,7 @@ def _show(call: Call, verdict: Verdict) -> None:
     def wrapped(text: str) -> str:
         return textwrap.fill(terminal.harmless(text), terminal.width())
 
-    show(paint(verdicts.TITLES[verdict.outcome], bold=True))
+    show(paint(verdicts.title(verdict), bold=True))
     show(wrapped(verdicts.sentence(verdict)), end="\n\n")
     show(wrapped(f"The reply: “{verdict.reply}”"))
     if verdict.other_reply is not None:

@@ -1,7 +1,7 @@
 """A fact is a few words, such as a name. This finds its copies in text, and takes them out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from willviz.core.calls import whole_characters
@@ -11,7 +11,8 @@ from willviz.core.recall import rank, telling_words
 LONGEST = 200  # characters, of a fact or a stem
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
-_LETTER = rf"[^\W_{_UNSPACED}]"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # accents, vowel signs
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
 _WORD = re.compile(rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*|[{_UNSPACED}]+")
 
@@ -29,12 +30,20 @@ def checked(fact: str) -> str:
 def _pattern(fact: str) -> re.Pattern[str]:
     before = f"(?<!{_LETTER})" * bool(re.match(_LETTER, fact[0]))
     after = f"(?!{_LETTER})" * bool(re.match(_LETTER, fact[-1]))
+    before += r"(?<!\d[.,])" * fact[0].isdigit()  # 500 is no part of 1,500
+    after += r"(?![.,]\d)" * fact[-1].isdigit()
     return re.compile(before + r"\s+".join(map(re.escape, fact.split())) + after, re.IGNORECASE)
 
 
 def mentions(text: str, fact: str) -> list[tuple[int, int]]:
     """Where each copy starts and stops: whole words, in any letter case."""
     return [found.span() for found in _pattern(fact).finditer(text)] if fact.strip() else []
+
+
+def as_spelt(fact: str, texts: Iterable[str]) -> str:
+    """A word's odds depend on its capitals, so it takes those that the chat gave it."""
+    copies = [text[slice(*span)] for text in texts for span in mentions(text, fact)]
+    return fact if fact in copies or not copies else " ".join(copies[0].split())
 
 
 def token_mentions(pieces: Sequence[bytes], fact: str, skip: int = 0) -> list[int]:
@@ -86,10 +95,17 @@ def candidates(text: str) -> Iterator[str]:
 def guess(told: Sequence[str], question: str) -> str:
     """The fact, in what was told earlier, that a question most likely asks for; or nothing."""
     sentences = tuple(s for text in told for s in _SENTENCE_END.split(text[:20_000]) if s.strip())
+    asked = {word[:4] for word in telling_words(question)}
     for index, _ in rank(sentences, question):
-        sentence = sentences[index]
-        plain = [word for word in _WORD.findall(sentence) if telling_words(word)]
-        for word in (*candidates(sentence), *plain[-1:]):
-            if not mentions(question, word):
-                return word[:LONGEST]
+        words, named = _WORD.findall(sentences[index]), set(candidates(sentences[index]))
+        # "My name is Ann and I live in Pune": the answer follows the words of the question.
+        after = max((i for i, w in enumerate(words) if w.casefold()[:4] in asked), default=0)
+        words = [word for word in (*words[after:], *words[:after]) if not mentions(question, word)]
+        plain = [
+            word
+            for word in _WORD.findall(sentences[index])
+            if word in words and telling_words(word)
+        ]
+        for word in (*(word for word in words if word in named), *plain[-1:]):
+            return str(word[:LONGEST])
     return ""

@@ -83,6 +83,7 @@ class Verdict:
     repeated: Score | None = None  # with it said again just before the question
     other_reply: str | None = None  # the greedy answer with it put back or repeated, or as sent
     steered: bool = False  # the reply had words forced on it
+    cut_short: bool = False  # it would have had the fact, had it gone on
 
 
 @dataclass(frozen=True, slots=True)

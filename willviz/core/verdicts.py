@@ -4,7 +4,7 @@ from willviz.core.copies import original
 from willviz.core.facts import mentions
 from willviz.core.findings import Fate, Outcome, Score, Verdict
 
-TITLES: dict[Outcome, str] = {
+_TITLES: dict[Outcome, str] = {
     "recalled": "Recalled",
     "cut": "Cut",
     "not_sent": "Not sent",
@@ -24,13 +24,21 @@ _WHY: dict[Fate, str] = {
 }
 
 
+def title(verdict: Verdict) -> str:
+    return "Cut short" if verdict.cut_short else _TITLES[verdict.outcome]
+
+
 def sentence(verdict: Verdict) -> str:
     fact, said = f"“{verdict.fact}”", bool(mentions(verdict.reply, verdict.fact))
+    if said and verdict.steered:
+        return f"{fact} was forced on the reply, so it shows nothing about the model."
+    if verdict.cut_short:
+        return f"{fact} was sent, but the reply was cut short; left to go on, the model says it."
     match verdict.outcome:
         case "never_said" if said:
-            return f"{fact} was never said in this chat: the model knew it, or guessed."
+            return f"{fact} was never said before this reply: the model knew it, or guessed."
         case "never_said":
-            return f"{fact} was never said in this chat, so there was nothing to remember."
+            return f"{fact} was never said before this reply, so there was nothing to remember."
         case "recalled":
             return _recalled(verdict, fact)
         case "unlucky_sample":
@@ -58,7 +66,7 @@ def evidence(verdict: Verdict) -> list[tuple[str, Score]]:
 
 def other_answer(verdict: Verdict) -> str:
     """What `other_reply` is the answer to."""
-    if verdict.outcome == "unlucky_sample":
+    if verdict.outcome == "unlucky_sample" or verdict.cut_short:
         return "The likeliest answer"
     return "With it repeated" if verdict.repeated else "With it put back"
 

@@ -97,7 +97,7 @@ class Wrapped:
 
     def fill(self, saved: Saved) -> None:
         llama, cells = self._llama, len(saved.held)
-        llama.reset()
+        llama.n_tokens = 0
         if _load_state(llama.ctx, saved):
             llama.input_ids[:cells], llama.n_tokens = saved.held, cells
         else:

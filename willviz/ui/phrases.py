@@ -147,3 +147,10 @@ def odds_of(fact: str, stem: Stem | None) -> str:
 def token_by_token(score: Score) -> str:
     each = (f"“{visible(t.piece)}” {odds(t.p)} (rank {t.rank:,})" for t in score.tokens)
     return f"{' × '.join(each)} = {odds(score.p)}" if score.tokens[1:] else next(each)
+
+
+UNSHIFTED = "This is measured on a fresh reading, not on the shifted cells."
+
+
+def is_shifted(moment: Moment) -> bool:
+    return moment.call is not None and moment.call.cache.shifted > 0

@@ -77,8 +77,8 @@ class _Track:
             flash: baselines.Bare(engine.model, DEFAULT_BUDGET, flash) for flash in (False, True)
         }
         self._wrapped = baselines.Wrapped(path, DEFAULT_BUDGET, self._threads, gpu)
-        for runner in (*self._bare.values(), self._wrapped):
-            opened.callback(runner.free)
+        for free in (*(bare.free for bare in self._bare.values()), self._wrapped.free):
+            opened.callback(free)
         self._runs: dict[str, Callable[[], float]] = {}
 
     def run(self, runner: str) -> float:

@@ -5,13 +5,13 @@ from functools import partial
 from PySide6.QtCore import QRectF
 
 from willviz.app import sightings
-from willviz.app.inquiring import attended, attention_key
+from willviz.app.inquiring import attended, attention_key, obstacle
 from willviz.app.moment import Moment
 from willviz.app.shading import Shading, attention_at, shading_at
 from willviz.app.watching import ChooseHead, HideFirst, ShowAttention
 from willviz.core.findings import Attention, Failed
 from willviz.core.units import percent, visible
-from willviz.ui import marking, theme
+from willviz.ui import marking, phrases, theme
 from willviz.ui.canvas import Canvas
 from willviz.ui.panes.head_map import HeadMap
 from willviz.ui.panes.pane import Pane
@@ -60,6 +60,8 @@ class AttentionPane(Pane):
         waiting = "" if attention else _waiting(moment, place)
         if not self.changed(shading, inquiry.fact, waiting, place):
             return
+        shifted = phrases.is_shifted(moment)
+        self.caption.say(*((phrases.UNSHIFTED, "cut") if shifted else (_CAPTION, "muted")))
         self.hide_first.setChecked(inquiry.hide_first)
         self.all_heads.setEnabled(inquiry.head is not None)
         self.summary.say(f"before writing “{_piece(moment, place)}”" if place else "")
@@ -95,8 +97,8 @@ def _waiting(moment: Moment, place: int) -> str:
     state = moment.state
     if failed := state.inquiry.found(attention_key(moment), Failed):
         return failed.reason
-    if state.engine.status in ("missing", "failed"):
-        return "Attention is read from a live model, and there is none."
+    if reason := obstacle(state):
+        return reason
     if moment.call and not moment.own_call:
         return f"{moment.call.model.name} wrote this reply. Load it to see its attention."
     if not place:

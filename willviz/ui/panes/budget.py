@@ -73,7 +73,6 @@ class BudgetPane(Pane):
 
     def show_moment(self, moment: Moment) -> None:
         self._moment, state = moment, moment.state
-        self.recall.show_moment(moment)
         self.watch.setVisible(bool(state.chat.nodes) and not state.inquiry.fact)
         inputs = (
             moment.prompt,
@@ -85,8 +84,12 @@ class BudgetPane(Pane):
             state.abandoned,
             state.inquiry.fact,
         )
-        if not self.changed(inputs, state.ceiling, state.gesture, state.ruler, state.engine.info):
-            return
+        if self.changed(inputs, state.ceiling, state.gesture, state.ruler, state.engine.info):
+            self._show_budget(moment)
+        self.recall.show_moment(moment)  # after the bar, whose axis it shares
+
+    def _show_budget(self, moment: Moment) -> None:
+        state = moment.state
         self.bar.show_moment(moment)
         self.sum.show_drawing(partial(_draw_sum, moment))
         self.sum.setAccessibleDescription(", ".join(f"{n} {name}" for n, name in terms(moment)))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QProgressBar
 
 from willviz.app.exploring import Select
-from willviz.app.inquiring import blame_key
+from willviz.app.inquiring import blame_key, obstacle
 from willviz.app.moment import Moment
 from willviz.app.shading import blame_at, effect, shading_at
 from willviz.app.state import Spot
@@ -44,6 +44,8 @@ class CausesPane(Pane):
         moment = moment.of_chat
         inquiry, blame = moment.state.inquiry, blame_at(moment)
         failed = inquiry.found(blame_key(moment), Failed)
+        if (reason := obstacle(moment.state)) and not is_whole(blame):
+            failed = Failed(reason)
         if not self.changed(blame, failed, inquiry.blame_stopped, inquiry.fact, moment.selected):
             return
         whole = is_whole(blame)
@@ -56,6 +58,8 @@ class CausesPane(Pane):
         self.progress.setValue(done)
         if failed:
             self.caption.say(failed.reason, "cut")
+        elif whole and phrases.is_shifted(moment):
+            self.caption.say(phrases.UNSHIFTED, "cut")
         elif whole:
             self.caption.say(f"{plural(total, 'trial')}, all measured" * bool(total), "muted")
         else:

@@ -9,7 +9,7 @@ from willviz.app.moment import Moment
 from willviz.app.outline import Row, chat_rows
 from willviz.app.shading import shading_at
 from willviz.app.talking import Undo
-from willviz.app.watching import Explain, guess_fact
+from willviz.app.watching import Explain, fact_to_explain
 from willviz.core.prompt import EXAMPLES, RECALLED
 from willviz.core.units import plural
 from willviz.ui import phrases
@@ -79,7 +79,7 @@ class ChatPane(ListingPane):
     def explain(self) -> None:
         """Asks for the fact first, if none is watched and the question suggests none."""
         moment = self.moment
-        if moment and moment.call and not (moment.state.inquiry.fact or guess_fact(moment)):
+        if moment and moment.call and not fact_to_explain(moment):
             self._choose_fact()
         else:
             self.dispatch(Explain())

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.inquiring import verdict_key
+from willviz.app.inquiring import obstacle, verdict_key
 from willviz.app.inquiry import question_key, reply_key
 from willviz.app.moment import Moment
 from willviz.app.watching import CloseVerdict, Explain, FindCauses
@@ -27,16 +27,16 @@ def verdict_on(moment: Moment) -> Verdict | Working | Failed | None:
     if not (call and inquiry.fact and inquiry.explaining == reply_key(call)):
         return None
     finding = inquiry.findings.get(verdict_key(moment))
-    if isinstance(finding, Verdict | Working | Failed):
+    if isinstance(finding, Verdict | Failed):
         return finding
     question = question_key(moment.cuts, moment.state.counted_by)
     if not inquiry.stem_of(question) and (
         failed := inquiry.found(inquiry.stem_key(question), Failed)
     ):
         return failed
-    if moment.state.engine.status in ("missing", "failed"):
-        return Failed("There is no model to ask.")
-    return Working("Measuring its odds", 0, 3)
+    if reason := obstacle(moment.state):
+        return Failed(reason)
+    return finding if isinstance(finding, Working) else Working("Measuring its odds", 0, 3)
 
 
 def draw_verdict(
@@ -49,12 +49,13 @@ def draw_verdict(
     room = sketch.width - 2 * _EDGE
     links: list[tuple[str, Callable[[], object]]] = []
     if isinstance(finding, Verdict):
-        title, text = verdicts.TITLES[finding.outcome], verdicts.sentence(finding)
+        title, text = verdicts.title(finding), verdicts.sentence(finding)
+        text += f" {phrases.UNSHIFTED}" * phrases.is_shifted(moment)
         links = [("Which block caused it?", partial(dispatch, FindCauses()))]
     elif isinstance(finding, Working):
         title, text = f"Measuring “{fact}”", f"{finding.doing}…"
     else:
-        title, text = "It can't be measured", finding.reason
+        title, text = "Not measured", finding.reason
         links = [("Try again", partial(dispatch, Explain()))]
     close = "Cancel" if isinstance(finding, Working) else "Close"
     size = width_of(close, SMALL)
