@@ -36,6 +36,7 @@ mount -t tmpfs tmpfs "$root/dev/shm"
 touch "$root/willviz.deb"
 mount --bind "$package" "$root/willviz.deb"
 
+echo "Dpkg::Use-Pty false;" >"$root/etc/apt/apt.conf.d/no-terminal"
 inside apt-get update -qq
 inside apt-get install -qq --yes --reinstall --no-install-recommends /willviz.deb >/dev/null
 ok "it installs with the dependencies that it declares"
@@ -69,7 +70,8 @@ own() { find "$root$home" -type f -exec sha256sum {} + | sort; }
 before=$(own)
 umount --lazy "$root/opt/willviz" # a child process may still be ending
 inside apt-get purge -qq --yes willviz >/dev/null
-[[ -z $(find "$root"/{opt,usr,etc} -iname '*willviz*') ]] || fail "removal left files behind"
+[[ ! -e $root/opt/willviz && -z $(find "$root"/{usr,etc} -iname "*willviz*") ]] ||
+    fail "removal left files behind"
 [[ $before == *première.willviz* && $before == *notes* && $(own) == "$before" ]] ||
     fail "removal touched the learner's files"
 ok "removal takes all of its files, and leaves chats and notes"
