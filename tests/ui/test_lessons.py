@@ -121,7 +121,7 @@ def test_the_first_launch_is_a_recorded_lesson_that_offers_the_model(launch, no_
     assert not (panel.own.isVisible() or panel.mode.isVisible())
     app.press(panel.download.go).press(panel.go).at("see")
     app.until(lambda: panel.download.go.text() == "Try again")
-    assert "network" in panel.download.text.text()
+    assert "network" in panel.download.text.text() and not app.window.model_note.isVisible()
     app.press(panel.go).at("predict").press(panel.leave)
     app.until(app.window.model_note.isVisible)
 

@@ -90,6 +90,7 @@ class ModelNote(Note):
         super().__init__()
         self._dispatch, self._getter = dispatch, getter
         self._model, self._missing = "", False
+        self.shows_downloads = True  # a lesson's panel shows them itself
         self.title = Text(bold=True)
         self.go = button("", self._go, "primary")
         self.cancel = button("Cancel", getter.cancel)
@@ -108,7 +109,8 @@ class ModelNote(Note):
         engine, getter = state.engine, self._getter
         stuck = engine.status in ("missing", "failed")
         self._model, self._missing = engine.setup.model, engine.status == "missing"
-        self.setVisible(stuck or getter.running or bool(getter.problem))
+        fetching = getter.running or bool(getter.problem)
+        self.setVisible(stuck or (fetching and self.shows_downloads))
         if self.isHidden():
             return
         entry = catalog.find(getter.name if getter.running or getter.problem else self._model)

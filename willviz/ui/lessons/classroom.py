@@ -64,7 +64,7 @@ class Classroom:
     def show_moment(self, moment: Moment) -> None:
         view, board = self.player.view, self._window.board
         self.panel.setVisible(view is not None)
-        board.composer.coaching = view is None
+        board.composer.coaching = self._window.model_note.shows_downloads = view is None
         board.chat.greeting = GREETING if view is None else title_card(view)
         if view is None:
             if self._own_panes is not None:

@@ -42,7 +42,7 @@ class LessonPanel(QFrame):
         self.retry = button("Try again", player.try_again)
         self.roam = button("Explore freely", player.roam, "flat", "Every pane. Your place is kept.")
         self.own = button("Own words", self._own_words, "flat", "Use your own name or fact")
-        self.mode = button("", self._switch_mode, "flat")
+        self.mode = button("", self._switch_mode, "small")
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -57,7 +57,7 @@ class LessonPanel(QFrame):
             self._scroll,
             row(None, self.solve, self.retry),
             row(self.back, None, self.go),
-            row(self.roam, None, self.own, self.mode, spacing=0),
+            row(self.roam, None, self.own, self.mode, spacing=2),
             self.download,
         )
 

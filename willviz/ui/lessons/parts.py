@@ -145,20 +145,23 @@ class Download(Note):
     def __init__(self, getter: Getter) -> None:
         super().__init__()
         self._getter = getter
-        self.go = button("Download", lambda: getter.get(catalog.default()), "small")
+        self.go = button("Download", self._get, "small")
         self.cancel = button("Cancel", getter.cancel, "small")
         line = row(self.text, self.go, self.cancel)
         line.setStretch(0, 1)
         fill(self.body, line, self.bar)
 
+    def _get(self) -> None:
+        self._getter.get(self._getter.name if self._getter.problem else catalog.default())
+
     def show_view(self, view: View) -> None:
         getter, entry = self._getter, catalog.find(catalog.default())
-        self.setVisible(getter.running or not view.can_go_live)
+        self.setVisible(getter.running or bool(getter.problem) or not view.can_go_live)
         set_look(self, "problem", bool(getter.problem))
         self.go.setVisible(not getter.running)
         self.go.setText("Try again" if getter.problem else "Download")
-        for part in (self.cancel, self.bar):
-            part.setVisible(getter.running)
+        self.bar.setVisible(getter.running)
+        self.cancel.setVisible(getter.running or view.can_go_live)
         if getter.running:
             text, share = describe(getter.progress)
             self.text.say(text)
