@@ -22,10 +22,11 @@ FULL = replace(SAMPLE, question=replace(SAMPLE.question, history=(*_TOLD, *small
 EXPERIMENTS = {
     "policies": Policies(SAMPLE.under(budget=SAMPLE_BUDGET)),
     "middle": Middle(),
+    "short-middle": Middle(512),
     "length": Length(),
     "wiping": Wiping(SAMPLE),
     "repeats": Repeats(SAMPLE),
-    "shift": Wiping(FULL, 3),
+    "shift": Wiping(FULL),
 }
 
 
