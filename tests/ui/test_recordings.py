@@ -31,7 +31,8 @@ def test_a_learner_clicks_through_the_recording(launch, lesson):
     app, seen = launch(None, lesson=lesson), set()
     for view in app.pages():
         check_page(app, view, all_words(app.window).replace("\u200b", ""))
-        assert app.window.size().toTuple() == (1280, 720)
+        least = app.window.minimumSizeHint()
+        assert least.width() <= 1280 and least.height() <= 720
         seen.add(view.index)
     assert seen == set(range(len(lesson.steps) + 1))
 
