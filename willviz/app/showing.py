@@ -32,6 +32,7 @@ class Slide:
     warning: str = ""
     notes: str = ""
     upcoming: str = ""
+    passing: bool = False  # on the way to a stop, and expected there at once
 
 
 class Show(Protocol):

@@ -62,4 +62,5 @@ def slide_of(view: View) -> Slide:
         warning=view.remark,
         notes=view.notes,
         upcoming=ahead,
+        passing=view.phase == "preparing" or (view.busy and view.mode == "rehearsed"),
     )

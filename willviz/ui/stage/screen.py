@@ -23,7 +23,7 @@ from willviz.ui.widgets import fill
 # The fewer the panes, the smaller the page that they are laid out on, and so the larger the type.
 _CROWDED, _USUAL = QSize(1024, 576), QSize(960, 540)
 _ROOMY, _ENLARGED = QSize(800, 450), QSize(640, 360)
-_SECOND_ESCAPE_MS = 2000
+_SECOND_ESCAPE_MS, _PATIENCE_MS = 2000, 500
 
 
 class Stage(Scaled):
@@ -65,6 +65,9 @@ class Stage(Scaled):
         self.speaker = Speaker(self.keyPressEvent)
         self._leaving = QTimer(self, singleShot=True, interval=_SECOND_ESCAPE_MS)
         self._leaving.timeout.connect(self._redraw)
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._redraw)
+        self._passing = False
         self._frames = Frames(self, controller)
         self.programme = programme
         controller.listeners.append(self._show_state)
@@ -93,8 +96,13 @@ class Stage(Scaled):
         self._show_state(self.controller.state)
 
     def _show_state(self, state: State) -> None:
-        self.moment = moment = resolve(state)
         slide, board = self.programme.slide, self.board
+        if slide.passing and not self._passing and self.isVisible():
+            self._patience.start()
+        self._passing = slide.passing
+        if slide.passing and self._patience.isActive():
+            return  # the room keeps the last step, rather than watch the next being built
+        self.moment = moment = resolve(state)
         panes = {self.enlarged} if self.enlarged else set(slide.panes)
         board.show_only(panes | {"chat"} if self._typing else panes, low=True)
         board.chat.greeting = slide.greeting
@@ -133,6 +141,7 @@ class Stage(Scaled):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, command = event.key(), keys.COMMANDS.get(event.key())
+        was_blank = self.blank
         turning = key in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp)
         if self._typing and command == "leave":
             self._type(False)
@@ -149,7 +158,8 @@ class Stage(Scaled):
             self._obey(command)
         if not self._closed:
             self._redraw()
-            self.viewport().update()
+            if self.blank != was_blank:
+                self.viewport().update()
 
     def _obey(self, command: keys.Command) -> None:
         match command:
@@ -190,6 +200,7 @@ class Stage(Scaled):
             self._closed = True
             self.controller.listeners.remove(self._show_state)
             self._leaving.stop()
+            self._patience.stop()
             self.pointer.point_at("")
             self._frames.stop()
             self.controller.close()
