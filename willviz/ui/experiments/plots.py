@@ -8,6 +8,7 @@ from willviz.ui import theme
 from willviz.ui.experiments.chart import Chart, Panel, Ticks, ticks
 
 _BAR_TOP, _BAR_HEIGHT, _BAR_MIDDLE, _NOTE = 0.16, 0.32, 0.32, 0.5  # within a row
+_END_LABELS = 165  # pixels
 _MOST_ANSWERS = 12
 _SIGNS = {True: "✓ ", False: "✗ ", None: ""}  # whether an answer holds the fact
 _UNMEASURED = "not measured yet"
@@ -70,7 +71,8 @@ def draw_middle(chart: Chart, _: middle.Middle, results: Sequence[middle.Placeme
     colours, (panel,) = theme.current(), chart.panels(1)
     names = ("Start", "25%", "Middle", "75%", "End")
     where = list(zip(middle.DEPTHS, names, strict=True))
-    panel.across(1.24, "Where in the chat the fact was told", where, bottom=-0.06)
+    right = 1 + _END_LABELS / (panel.width - _END_LABELS - 80)
+    panel.across(right, "Where in the chat the fact was told", where, bottom=-0.06)
     told = [result for result in results if result.depth is not None]
     top, marks = _odds(max((result.p for result in told), default=None))
     panel.up(top, "Odds of the fact", marks)
