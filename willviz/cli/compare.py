@@ -3,16 +3,12 @@
 import secrets
 import textwrap
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from willviz.cli import chats, options, running, terminal, work
-from willviz.cli.ask import at_the_question
+from willviz.cli import expecting, running, terminal, work
 from willviz.cli.terminal import paint, show
-from willviz.core.blocks import encodable
-from willviz.core.errors import Refusal
 from willviz.core.units import duration, percent, plural
 from willviz.worker.jobs import Emit, sparingly
 
@@ -23,16 +19,8 @@ _BAR = 20  # characters
 
 
 @click.command()
-@click.argument("file", type=options.PATH)
-@click.option("--expect", metavar="TEXT", required=True, help="The fact that the answer needs.")
-@click.option(
-    "--stem", metavar="TEXT", help="The answer's words before it. Default: found for you."
-)
-@options.for_prompt
-@options.for_stack
-@options.for_reply
-@options.as_json
-def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: Any) -> None:
+@expecting.arguments
+def compare(as_json: bool, **given: Any) -> None:
     """Ask FILE's last question under each overflow policy.
 
     Shows each answer, the odds of the expected text, and what the turn cost from an empty cache.
@@ -40,22 +28,9 @@ def compare(file: Path, expect: str, stem: str | None, as_json: bool, **given: A
     """
     from willviz.chat.experiments.experiment import Subject
     from willviz.chat.experiments.policies import Policies
-    from willviz.core.facts import LONGEST, as_spelt, checked
     from willviz.core.question import Question
 
-    chosen = options.Options(**given)
-    if not expect.strip():
-        raise click.UsageError("The expected text is empty.")
-    fact = checked(encodable(options.typed(expect)))
-    stem = stem and encodable(options.typed(stem))
-    if stem and len(stem) > LONGEST:
-        raise Refusal(f"A stem is a few words: at most {LONGEST} characters, not {len(stem):,}.")
-    opened = chats.for_a_call(file, chosen)
-    chat, _ = at_the_question(opened.document.chat, None, file)
-    document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
-    notes = chats.notes_for(document.settings)
-    order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
-    fact = as_spelt(fact, [*(b.text for b in chat.history), *(n.text for n in notes)])
+    order, fact, stem = expecting.read(**given)
     settings = order.settings
     if settings.sampling.seed is None and not settings.sampling.greedy:
         # Every policy rolls the same dice, or luck would pass for a difference between them.

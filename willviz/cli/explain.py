@@ -3,16 +3,13 @@
 import textwrap
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-from willviz.cli import chats, options, running, terminal, work
-from willviz.cli.ask import at_the_question
+from willviz.cli import expecting, running, terminal, work
 from willviz.cli.terminal import paint, show
-from willviz.core import facts, verdicts
-from willviz.core.blocks import encodable
+from willviz.core import verdicts
 from willviz.core.calls import Call, Ended, advance
 from willviz.core.findings import Score, Stem, Verdict, Working
 from willviz.core.fitting import fit
@@ -33,31 +30,13 @@ class _Explained(NamedTuple):
 
 
 @click.command()
-@click.argument("file", type=options.PATH)
-@click.option("--expect", metavar="TEXT", required=True, help="The fact that the answer needs.")
-@click.option(
-    "--stem", metavar="TEXT", help="The answer's words before it. Default: found for you."
-)
-@options.for_prompt
-@options.for_stack
-@options.for_reply
-@options.as_json
-def explain(file: Path, expect: str, stem: str | None, as_json: bool, **given: Any) -> None:
+@expecting.arguments
+def explain(as_json: bool, **given: Any) -> None:
     """Say why the answer to FILE's last message has TEXT, or lacks it.
 
     The fact is put back, or every copy is taken out, and its odds are measured again.
     """
-    chosen = options.Options(**given)
-    if not expect.strip():
-        raise click.UsageError("The expected text is empty.")
-    fact = facts.checked(encodable(options.typed(expect)))
-    stem = stem and encodable(options.typed(stem))
-    opened = chats.for_a_call(file, chosen)
-    chat, _ = at_the_question(opened.document.chat, None, file)
-    document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
-    notes = chats.notes_for(document.settings)
-    order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
-    fact = facts.as_spelt(fact, [*(b.text for b in chat.history), *(n.text for n in notes)])
+    order, fact, stem = expecting.read(**given)
     with terminal.Status() as status:
         call, verdict, sources = running.run(_investigate, order, fact, stem, on_news=status.set)
     if as_json:

@@ -49,7 +49,7 @@ def _number(least: float, most: float) -> Callable[[str], float]:
     return convert
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -66,7 +66,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON v
 for_model = _option(
     "--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."
 )
-for_prompt = _together(
+for_prompt = together(
     _option("--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."),
     for_model,
     _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
@@ -75,7 +75,7 @@ for_prompt = _together(
     _option("--system", "TEXT", str, "The system prompt, in place of the file's own."),
     click.option("--no-history", is_flag=True, help="Send only the newest message."),
 )
-for_stack = _together(
+for_stack = together(
     click.option(
         "--policy",
         type=click.Choice(get_args(Policy)),
@@ -90,7 +90,7 @@ for_stack = _together(
         help="Send no notes, all of them, or the best matches. Default: off.",
     ),
 )
-for_reply = _together(
+for_reply = together(
     _option("--max-tokens", "N", _count(1), f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
     _option("--temperature", "T", _number(0, 100), "Default: 0, which takes the likeliest token."),
     _option("--top-p", "P", _number(0, 1), "Pick among the likeliest that add up to P."),
