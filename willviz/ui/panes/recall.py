@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from willviz.app.curve import Curve, curve_at
 from willviz.app.moment import Moment
 from willviz.app.watching import PauseCurve, Watch
-from willviz.core.units import odds, percent, plural
+from willviz.core.units import odds, plural
 from willviz.ui import phrases, theme
 from willviz.ui.canvas import Canvas
 from willviz.ui.panes.budget_bar import BudgetBar
@@ -94,10 +94,10 @@ class RecallCurve(Canvas):
             sketch.on(column, None, f"{tip}{odds(point.score.p)}{said}")
 
         start = x_of(curve.spans[0].low)
-        if known and start < width_of(percent(top), TINY) + 5:
-            sketch.text(start + 4, _TOP - 2, percent(top), TINY, colours.muted)
+        if known and start < width_of(f"{top:.0%}", TINY) + 5:
+            sketch.text(start + 4, _TOP - 2, f"{top:.0%}", TINY, colours.muted)
         elif known:
-            sketch.text(start - 5, _TOP - 2, percent(top), TINY, colours.muted, "right")
+            sketch.text(start - 5, _TOP - 2, f"{top:.0%}", TINY, colours.muted, "right")
             sketch.text(start - 5, floor - 13, "0", TINY, colours.muted, "right")
         taken = self._handle(sketch, curve, y_of)
         if untold := curve.untold:
