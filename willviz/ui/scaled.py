@@ -1,8 +1,10 @@
 """Shows a widget as large as the screen allows, so that one layout serves every projector."""
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent, QTransform
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
+
+_DEEPEST = 6
 
 
 class Scaled(QGraphicsView):
@@ -29,8 +31,9 @@ class Scaled(QGraphicsView):
         self.fit()
 
     def fit(self) -> None:
-        if layout := self.page.layout():
-            layout.activate()
+        for _ in range(_DEEPEST):  # news of a hidden pane climbs one layout at a time
+            if self._size.expandedTo(self.page.minimumSizeHint()) != self._size:
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         least, room = self._size.expandedTo(self.page.minimumSizeHint()), self.size()
         zoom = min(room.width() / least.width(), room.height() / least.height())
         if zoom <= 0:
