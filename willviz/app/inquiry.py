@@ -1,4 +1,8 @@
-"""What the user wants measured, and what has been. A finding's key names all that decides it."""
+"""What the user wants measured, and what has been.
+
+A finding's key names all that decides it. Recordings store findings by these keys, so changing how
+one is made changes their format.
+"""
 
 import hashlib
 from collections.abc import Mapping
