@@ -120,8 +120,8 @@ def _rates(program: Path, model: str) -> Figures:
 @measure.command()
 @click.argument("bundle", type=_THERE)
 @click.argument("native", type=_THERE)
-@click.option("--model", default="smollm2-360m")
-@click.option("--rounds", default=9)
+@click.option("--model", default="smollm2-135m")
+@click.option("--rounds", default=11)
 def tokens(bundle: Path, native: Path, model: str, rounds: int) -> None:
     """Tokens a second, beside a willviz whose llama.cpp was compiled for this processor."""
     _compare(lambda: _rates(bundle / "willviz", model), lambda: _rates(native, model), rounds)
