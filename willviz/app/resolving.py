@@ -17,6 +17,8 @@ from willviz.core.prompt import OPEN, SUMMARY, TEMPLATE, Placed, Prompt, Stack
 from willviz.core.ruler import Ruler
 from willviz.core.settings import Settings
 
+_LONG = 300  # blocks
+
 
 @lru_cache(maxsize=1)
 def resolve(state: State) -> Moment:
@@ -47,8 +49,10 @@ def _turn(state: State, chat: Chat) -> Moment:
 
     settings = state.settings
     any_budget = replace(settings, budget=0)
+    # Uncounted blocks would all seem to fit, and be laid out. The counts are a frame away.
+    counting = turn.asked > _LONG and state.engine.status == "ready" and not state.ruler.parts
     history, cuts = _cuts(
-        chat, turn.asked, any_budget, state.ruler, state.notes, state.native_tools
+        chat, turn.asked, any_budget, state.ruler, state.notes, state.native_tools, counting
     )
     prompt, too_long = cuts.at(settings.budget)
     answer = current
@@ -90,10 +94,13 @@ def _cuts(
     ruler: Ruler,
     notes: tuple[Note, ...],
     native_tools: bool,
+    only_newest: bool,
 ) -> tuple[tuple[Block, ...], Cuts]:
     """Kept from one step of a drag, or one token of a reply, to the next."""
     history, material = chat.history[:asked], Material.of(chat, notes, native_tools)
-    return history, Cuts(history, settings, ruler.lay_out, material, chat.landmarks.before(asked))
+    cuts = Cuts(history, settings, ruler.lay_out, material, chat.landmarks.before(asked))
+    cuts.most = 1 if only_newest else cuts.most
+    return history, cuts
 
 
 def _next_call(state: State, chat: Chat) -> Moment:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from willviz.core.blocks import Block, Kind
@@ -93,7 +94,7 @@ class Call:
         opened = opens_scratchpad(self.prompt.parts[OPEN].text)
         return f"{THINK}\n" * opened + spoken(self.steps[:steps])
 
-    @property
+    @cached_property
     def block(self) -> Block:
         kind: Kind = "tool_call" if self.stop == "tool_call" else "message"
         return Block("assistant", self.text_at(len(self.steps)), "generated", kind, self.tool)
@@ -160,4 +161,5 @@ def whole_characters(pieces: Sequence[bytes]) -> list[str]:
 
 def spoken(steps: Sequence[Step]) -> str:
     """The steps' text: without the end token, or a character still being written."""
-    return "".join(whole_characters([step.chosen.piece for step in steps if not step.ends]))
+    written = b"".join([step.chosen.piece for step in steps if not step.ends])
+    return codecs.utf_8_decode(written, "replace", False)[0]

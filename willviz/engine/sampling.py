@@ -11,6 +11,7 @@ from willviz.core.errors import Refusal
 from willviz.core.settings import Sampling
 
 TOP = 10
+_SAMPLED = 200  # scores looked at for each one wanted
 _CANDIDATES = 64  # the likeliest tokens that a grammar is asked about, unless it allows none
 
 Allowed = Callable[[int], bool]
@@ -98,5 +99,7 @@ def _permitted(scores: Logits, allowed: Allowed) -> list[int]:
 def _largest(scores: Logits, count: int) -> NDArray[np.intp]:
     """The indexes of the largest scores, largest first."""
     count = min(count, len(scores))
-    indexes = np.argpartition(scores, -count)[-count:]
-    return indexes[np.lexsort((indexes, -scores[indexes]))]
+    # The largest of a sample set a bar that few others reach, which spares sorting the rest.
+    sample = scores[:: max(1, len(scores) // (count * _SAMPLED))]
+    indexes = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    return indexes[np.lexsort((indexes, -scores[indexes]))[:count]]

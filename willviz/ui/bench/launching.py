@@ -44,15 +44,17 @@ def measure(folder: Path) -> dict[str, Any] | None:
     if getattr(sys, "frozen", False):
         return None
     empty, lesson = [], []
-    for number in range(_ROUNDS):
-        empty.append(_seconds(_EMPTY, folder))
+    for number in range(_ROUNDS + 1):
+        empty.append(_seconds(_EMPTY, folder / "home"))
         lesson.append(_seconds(_FIRST_LAUNCH, folder / f"home {number}"))
+    del empty[0], lesson[0]  # they compiled the modules, as installing does
     ratios = [ours / theirs for ours, theirs in zip(lesson, empty, strict=True)]
     return {"ratio": spread(ratios), "lesson_s": spread(lesson), "empty_s": spread(empty)}
 
 
 def _seconds(program: str, home: Path) -> float:
     environment = {**os.environ, "WILLVIZ_HOME": str(home), "WILLVIZ_MODELS": str(home / "models")}
+    environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home.parent / "code")}
     command, began = [sys.executable, "-c", program + _THEN], perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdout
