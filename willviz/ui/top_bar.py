@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from willviz.app.moment import Moment
 from willviz.ui.menus import Menus
+from willviz.ui.phrases import shortened
 from willviz.ui.source import model_status, source_of
 from willviz.ui.switches import Switches
 from willviz.ui.widgets import Dispatch, button, no_mnemonic, row, tooltip
@@ -42,8 +43,14 @@ class TopBar(QWidget):
 
     def show_moment(self, moment: Moment) -> None:
         self.switches.show_settings(moment.state.settings)
-        whole, when = model_status(moment), source_of(moment)[1]
-        self._wordings = (whole, f"{whole.partition(' · ')[0]} · {when}", when)
+        info, when = source_of(moment)
+        name, backend = (shortened(info.name, 32), info.backend) if info else ("", "")
+        plain = backend.partition(" ")[0]  # without the processor's variant
+        briefer = ([name, backend], [name, plain], [name], [])
+        self._wordings = (
+            model_status(moment),
+            *(" · ".join(filter(None, [*b, when])) for b in briefer),
+        )
         self._name_the_model()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
