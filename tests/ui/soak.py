@@ -16,6 +16,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 import psutil
 from PySide6.QtCore import QEvent
@@ -45,6 +46,7 @@ class Soak:
         self.models = [model] if model else ["Fake", "Other"]
         self.done, self.replies, self.resident = Counter(), 0, []
         self.finished, self.opened = set(), None  # the replies that must stay in the chat
+        self.counted = WeakSet()
         self.window = self.open()
 
     @property
@@ -144,8 +146,10 @@ class Soak:
         calls = {node.call for node in state.chat.nodes if node.call}
         if self.opened == state.opened:
             assert self.finished <= calls, "a turn was lost"
-            self.replies += len(calls - self.finished) if self.finished else 0
         self.finished, self.opened = calls, state.opened
+        new = [call for call in calls - state.recordings if call not in self.counted]
+        self.counted.update(new)
+        self.replies += len(new)
 
         prompt, room = moment.prompt, moment.written if moment.steps else moment.settings.reserve
         assert sum(moment.tally) == prompt.tokens == len(prompt.ids)

@@ -11,4 +11,4 @@ def test_a_short_soak(qtbot, tmp_path):
             soak.check()
     finally:
         soak.close()
-    assert soak.replies > 10
+    assert soak.done.total() == 240 and soak.replies
