@@ -73,14 +73,15 @@ class Odds:
     def choice(self, token: int) -> Choice:
         if not 0 <= token < len(self._weights):
             raise Refusal(f"Token {token} isn't in this model's vocabulary.")
-        p = min(1.0, float(self._weights[token]) / self._total)
-        greedy = float(token == self._best)
-        chance = greedy if self._chances is None else self._chances[token]
+        p = min(1.0, self._weights.item(token) / self._total)
+        chance = float(token == self._best)
         # The scores have seven digits; more would only make saved chats larger.
-        return Choice(token, self._piece(token), float(f"{p:.7g}"), float(f"{chance:.7g}"))
+        if self._chances is not None:
+            chance = float(f"{self._chances[token]:.7g}")
+        return Choice(token, self._piece(token), float(f"{p:.7g}"), chance)
 
     def top(self) -> tuple[Choice, ...]:
-        return tuple(self.choice(int(token)) for token in self._likeliest)
+        return tuple(map(self.choice, self._likeliest.tolist()))
 
     def pick(self, position: int) -> int:
         """The same seed gives the same draw at the same position of a reply."""

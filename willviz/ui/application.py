@@ -96,6 +96,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
 def tune_interpreter() -> None:
     """Keeps the interpreter from making the window stutter."""
     gc.freeze()  # or each full collection walks all of Qt
+    gc.set_threshold(700, 10, 100)  # and it still walks all of a long chat, so it should be rare
     # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
     sys.setswitchinterval(0.0002)
 

@@ -11,7 +11,7 @@ from willviz.app.controller import Controller
 _FRAME_MS = 66
 # With no core to spare, all of the model's threads wait for a frame, so frames are spaced out
 # until they take this share of the time.
-_SHARE, _LONGEST_FRAME_MS = 0.06, 250
+_SHARE, _LONGEST_FRAME_MS = 0.045, 250
 _SPARE_CORES_FROM = 5
 
 
@@ -28,7 +28,13 @@ class Frames(QObject):
         self._since_frame = QElapsedTimer()
         self._since_frame.start()
         self._woken.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
-        controller.wake = self._woken.emit
+        self._due = False  # a frame has been asked for, so more news needn't wake this thread
+        controller.wake = self._wake
+
+    def _wake(self) -> None:
+        if not self._due:
+            self._due = True
+            self._woken.emit()
 
     def stop(self) -> None:
         self._frame.stop()
@@ -40,6 +46,7 @@ class Frames(QObject):
             self._frame.start(max(0, pause - self._since_frame.elapsed()))
 
     def _pump(self) -> None:
+        self._due = False
         self._since_frame.restart()
         spent, self._cpu = time.thread_time() - self._cpu, time.thread_time()
         if self._crowded and self._controller.state.live:

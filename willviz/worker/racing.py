@@ -94,7 +94,7 @@ class _Track:
         start = max(0, call.prompt.tokens - order.reads)
         self._runs = {
             "write headless": lambda: writing_speed(self._call(question)),
-            "write wrapped": partial(self._wrapped.write, saved.held, order.writes // 2),
+            "write wrapped": partial(self._wrapped.write, saved.held, order.writes // 4),
             "read headless": partial(self._read, question, start),
         }
         counts = {self._threads, *([] if engine.info.backend == "Metal" else [_cores()])}

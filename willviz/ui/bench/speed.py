@@ -23,7 +23,7 @@ class Effort(NamedTuple):
     reads: int
 
 
-QUICK, FULL = Effort(3, 20, 128), Effort(7, 64, 512)
+QUICK, FULL = Effort(3, 16, 64), Effort(7, 64, 512)
 
 
 def measure(
