@@ -28,6 +28,7 @@ from willviz.app import choosing as c
 from willviz.app import talking as t
 from willviz.app.asking import interrupt
 from willviz.app.cells import cells_at
+from willviz.app.exploring import Drag, Release
 from willviz.core.findings import Failed
 from willviz.storage import places
 from willviz.ui.application import open_window
@@ -88,6 +89,9 @@ class Soak:
                 self.finished.clear()
 
     def talk(self):
+        if self.real and self.state.settings.budget > 320:  # a full window only adds time
+            for action in (c.Switch("tools", False), Drag(320), Release()):
+                self.window.dispatch(action)
         for action in (c.SetReplyRoom(32, 16), t.Type(self.dice.choice(SAID)), t.Send()):
             self.window.dispatch(action)
         self.until(lambda: not self.state.live)
@@ -178,6 +182,8 @@ def main():
             while soak.done.total() < options.steps or soak.replies < options.turns:
                 soak.step()
                 assert not errors
+                if soak.done.total() % 50 == 0:
+                    print(f"{soak.done.total()} steps, {soak.replies} replies", flush=True)
         finally:
             print(f"{soak.done.total()} steps, {soak.replies} replies: {dict(soak.done)}")
             print("Resident MB after each import:", *(f"{size:.0f}" for size in soak.resident))
