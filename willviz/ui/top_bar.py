@@ -46,7 +46,7 @@ class TopBar(QWidget):
         info, when = source_of(moment)
         name, backend = (shortened(info.name, 32), info.backend) if info else ("", "")
         plain = backend.partition(" ")[0]  # without the processor's variant
-        briefer = ([name, backend], [name, plain], [name], [])
+        briefer = [[name, backend], [name, plain], [name], []]
         self._wordings = (
             model_status(moment),
             *(" · ".join(filter(None, [*b, when])) for b in briefer),
