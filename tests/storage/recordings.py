@@ -1,6 +1,6 @@
 """Documents with real recordings in them, made by the fake engine."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import reduce
 from pathlib import Path
 
@@ -96,7 +96,11 @@ def crowded():
 
 
 def recording(call):
-    return call and {**vars(call), "before": [recording(other) for other in call.before]}
+    """A call's fields, without whatever it has cached."""
+    if call is None:
+        return None
+    held = {field.name: getattr(call, field.name) for field in fields(call)}
+    return held | {"before": [recording(other) for other in call.before]}
 
 
 def values(document):

@@ -3,7 +3,7 @@ from dataclasses import make_dataclass
 
 import pytest
 
-from tests.storage.recordings import recorded
+from tests.storage.recordings import recorded, recording
 from willviz.core.calls import Call
 from willviz.storage.packing import pack, unpack
 
@@ -11,7 +11,7 @@ from willviz.storage.packing import pack, unpack
 def test_a_call_comes_back_whole():
     call = recorded("Say héllo 🙂").chat.nodes[-1].call
     back = unpack(json.loads(json.dumps(pack(call))), Call)
-    assert vars(back) == vars(call) and back.reply == "héllo 🙂"
+    assert recording(back) == recording(call) and back.reply == "héllo 🙂"
 
 
 def test_a_new_field_with_a_default_changes_nothing_that_was_stored():
