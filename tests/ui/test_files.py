@@ -190,3 +190,10 @@ def test_a_pane_and_the_chat_can_be_exported(told, tmp_path):
         json.loads((tmp_path / "out.json").read_text())["messages"][-1]["content"]
         == "You are Priya."
     )
+
+
+def test_all_of_a_long_chat_is_counted_even_if_it_grows_meanwhile(app, tmp_path):
+    texts = [f"Line {number}" for number in range(3000)]
+    drop(app, write(tmp_path / "long.json", messages(*texts))).until(lambda: app.texts == texts)
+    app.say("Say more")
+    assert {block.text for block in app.state.ruler.parts} >= {*texts, "Say more", "more"}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -72,6 +73,7 @@ class Controller:
         self._measured: set[Block] = set()
         self._measured_for: tuple[int, int] | None = None
         self._measured_up_to: tuple[object, object] = (None, None)
+        self._unmeasured: Iterator[Block] = iter(())
         self._draft: str | None = None
         self._draft_pending = False
 
@@ -210,10 +212,11 @@ class Controller:
             self._measured_for = (state.engine.life, state.opened)
             self._measured, self._draft, self._draft_pending = set(), None, False
             self.cannot_count = False
-        wanted = extra_blocks(state)
         if first or self._measured_up_to != (nodes, system):
             self._measured_up_to = (nodes, system)
-            wanted = [*wanted, *chat_blocks(state)]
+            self._unmeasured = (b for b in chat_blocks(state) if b not in self._measured)
+        # Going through all of a long chat would stall the window. Each reply leads back here.
+        wanted = [*extra_blocks(state), *islice(self._unmeasured, 2 * _BLOCKS_AT_ONCE)]
         new = [block for block in dict.fromkeys(wanted) if block not in self._measured]
         self._measured.update(new)
         for start in range(0, len(new), _BLOCKS_AT_ONCE):

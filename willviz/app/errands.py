@@ -78,8 +78,15 @@ def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list
         if len(listings) > 1:
             return listings
     opened = documents.open_chat(path)
-    return Transcript(importers.read_file_text(path)) if opened.guessed else opened
+    return Transcript(importers.read_file_text(path)) if opened.guessed else _indexed(opened)
 
 
 def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
-    return documents.open_chat(path, number)
+    return _indexed(documents.open_chat(path, number))
+
+
+def _indexed(opened: documents.Opened) -> documents.Opened:
+    """What a chat has cached travels with it, so the window needn't go through a long one."""
+    chat = opened.document.chat
+    _ = chat.turns, chat.children, chat.marks
+    return opened

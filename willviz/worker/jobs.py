@@ -1,5 +1,6 @@
 """One piece of slow or risky work, in a process of its own. Killing the process cancels it."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,24 +26,29 @@ def _work(line: Line, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
         line.send(Finished(job(line.send, *args)))
     except Exception as error:
         line.send(as_refusal(error))
+    os._exit(0)
 
 
 class Job:
     """Delivers the job's news, and then one Finished or one Refusal."""
 
     def __init__(self, job: Callable[..., Any], args: tuple[Any, ...], deliver: Emit) -> None:
-        self._deliver, self._over = deliver, False
+        self._deliver, self._closed = deliver, False
+        self._outcome: Finished | Refusal | None = None
         self._child = Child(_work, (job, args), self._pass_on)
 
     def _pass_on(self, message: object) -> None:
+        if isinstance(message, Finished | Refusal):
+            self._outcome = message  # held until the process is gone, so that `close` needn't wait
+            return
         if isinstance(message, Died):
-            message = Refusal(f"The work crashed ({message}). A file may be damaged, or too large.")
-        if not self._over:
-            self._over = isinstance(message, Finished | Refusal)
+            crash = f"The work crashed ({message}). A file may be damaged, or too large."
+            message = self._outcome or Refusal(crash)
+        if not self._closed:
             self._deliver(message)
 
     def close(self) -> None:
-        self._over = True
+        self._closed = True
         self._child.close()
 
 
