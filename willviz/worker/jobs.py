@@ -26,7 +26,7 @@ def _work(line: Line, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
         line.send(Finished(job(line.send, *args)))
     except Exception as error:
         line.send(as_refusal(error))
-    os._exit(0)
+    os._exit(0)  # the outcome is passed on only once this process has ended
 
 
 class Job:
