@@ -50,9 +50,11 @@ _PLAIN: dict[str, Callable[[Any], Action]] = {
     "wipe": lambda _: choosing.WipeCache(),
     "ceiling": choosing.SetCeiling,
     "room": lambda tokens: choosing.SetReplyRoom(tokens, tokens),
-    "sampling": lambda given: choosing.SetSampling(Sampling(**given)),
+    "sampling": lambda given: choosing.SetSampling(
+        Sampling(given["temperature"], seed=given["seed"])
+    ),
     "model": choosing.UseModel,
-    "watch": lambda given: _Watch(**given),
+    "watch": lambda given: _Watch(given["fact"], given["stem"], given["curve"]),
     "explain": lambda _: watching.Explain(),
 }
 

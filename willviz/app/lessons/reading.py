@@ -219,8 +219,17 @@ class _Reader:
                 wrong(f"The answer counts from 1 to {len(given.choices)}.", "predict", "answer")
         self._earlier.add(id)
         return Step(
-            **step.model_dump(include=_AS_WRITTEN),
             id=id,
+            title=step.title,
+            text=step.text,
+            point=step.point,
+            stack_view=step.stack_view,
+            button=step.button,
+            see=step.see,
+            then_point=step.then_point,
+            fact=step.fact,
+            record_cuts=step.record_cuts,
+            notes=step.notes,
             fresh=fresh,
             panes=tuple(step.panes),
             predict=prediction,
@@ -229,9 +238,3 @@ class _Reader:
             do=self._acts(step.do, "step", index, "do"),
             solution=self._acts(step.solution, "step", index, "solution"),
         )
-
-
-_AS_WRITTEN = {
-    *("title", "text", "point", "stack_view", "button", "see"),
-    *("then_point", "fact", "record_cuts", "notes"),
-}

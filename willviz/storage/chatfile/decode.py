@@ -28,8 +28,8 @@ from willviz.core.prompt import (
 from willviz.core.ruler import Frame, Ruler
 from willviz.core.settings import Sampling, Settings
 from willviz.storage.chatfile import schema
-from willviz.storage.chatfile.sources import read
 from willviz.storage.files import explained
+from willviz.storage.sources import read
 
 T = TypeVar("T")
 _FORMAT = re.compile(rf'(?<!\\)"format"\s*:\s*"{schema.FORMAT}"')
@@ -57,77 +57,106 @@ def decode(data: bytes, name: str) -> Document:
     try:
         text = _text(data, "strict")
         version = _VERSION.search(text)
-        _require(_FORMAT.search(text) and version, "it doesn't state its format and version")
+        require(_FORMAT.search(text) and version, "it doesn't state its format and version")
         if version and int(version[1]) > schema.VERSION:
             raise Refusal(
                 f"{name} was saved by a newer willviz (format version {version[1]}; this one"
                 f" reads up to {schema.VERSION}). Update willviz to open it."
             )
-        return _Reader(schema.File.model_validate_json(text)).document()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))
-        cause = f"{where}: {problem['msg']}" if where else problem["msg"]
-    except KeyError as error:
-        cause = f"token {error} has no text"
+        return _document(schema.File.model_validate_json(text))
     except ValueError as error:
-        cause = str(error)
-    raise Refusal(f"{name} is damaged and was left as it is ({cause}).")
+        raise Refusal(f"{name} is damaged and was left as it is ({cause(error)}).") from error
 
 
-def _require(condition: object, problem: str) -> None:
+def cause(error: ValueError) -> str:
+    """What is wrong with a file and, if its schema found it, where."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    return f"{where}: {problem['msg']}" if where else problem["msg"]
+
+
+def require(condition: object, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
 
 
 def _at(table: list[T], index: int, what: str) -> T:
-    _require(index < len(table), f"{what} {index} is missing")
+    require(index < len(table), f"{what} {index} is missing")
     return table[index]
 
 
-class _Reader:
-    def __init__(self, file: schema.File) -> None:
-        self._file = file
-        self._blocks = [Block(**vars(block)) for block in file.blocks]
-        self._models = [self._model(model) for model in file.models]
+def _document(file: schema.File) -> Document:
+    tables = Tables(file)
+    nodes: list[Node] = []
+    depths: list[int] = []
+    for node in file.nodes:
+        depths.append(0 if node.parent is None else _at(depths, node.parent, "node") + 1)
+        call = tables.call(node.call, depths[-1]) if node.call else None
+        require(not call or call.cause != "summary", "a summary stands in place of a reply")
+        parent = ROOT if node.parent is None else node.parent
+        nodes.append(Node(parent, tables.block(node.block), call, node.mark))
+    require(file.head is None or file.head < len(nodes), "the node in view is missing")
+    chat = Chat(tuple(nodes), ROOT if file.head is None else file.head)
+    ruler, model = Ruler(), None
+    if saved := file.ruler:
+        ruler = Ruler(tables.frame(saved)).including(map(tables.part, saved.parts))
+        model = tables.model(saved.model)
+    return Document(chat, tables.settings(file.settings), ruler, model, file.title, file.draft)
+
+
+def _model(model: schema.Model, recorded: bool) -> ModelInfo:
+    s = model.shape
+    return ModelInfo(
+        name=model.name,
+        quantization=model.quantization,
+        fingerprint=model.fingerprint,
+        backend=model.backend,
+        trained_context=model.trained_context,
+        shape=CacheShape(s.layers, s.heads, s.head_size, s.value_bytes) if s else None,
+        cache_note=model.cache_note,
+        warnings=tuple(model.warnings),
+        native_tools=model.native_tools,
+        recorded=recorded,
+    )
+
+
+class _Pieces(dict[int, bytes]):
+    def __missing__(self, id: int) -> bytes:
+        raise ValueError(f"token {id} has no text")
+
+
+class Tables:
+    """A file's models, blocks and parts, and the values that refer to them."""
+
+    def __init__(self, file: schema.Tables, recorded: bool = False) -> None:
+        self._blocks = [
+            Block(b.role, b.text, b.origin, b.kind, b.name, b.call_id) for b in file.blocks
+        ]
+        self._models = [_model(model, recorded) for model in file.models]
         self._pieces = [
-            {id: text.encode("latin-1") for id, text in model.pieces.items()}
+            _Pieces({id: text.encode("latin-1") for id, text in model.pieces.items()})
             for model in file.models
         ]
         self._parts = [self._part(part) for part in file.parts]
 
-    def document(self) -> Document:
-        file = self._file
-        nodes: list[Node] = []
-        depths: list[int] = []
-        for node in file.nodes:
-            depths.append(0 if node.parent is None else _at(depths, node.parent, "node") + 1)
-            call = self._call(node.call, depths[-1]) if node.call else None
-            _require(not call or call.cause != "summary", "a summary stands in place of a reply")
-            parent = ROOT if node.parent is None else node.parent
-            nodes.append(Node(parent, _at(self._blocks, node.block, "block"), call, node.mark))
-        _require(file.head is None or file.head < len(nodes), "the node in view is missing")
-        chat = Chat(tuple(nodes), ROOT if file.head is None else file.head)
-        ruler, model = Ruler(), None
-        if saved := file.ruler:
-            added = None if saved.added is None else _at(self._parts, saved.added, "part")
-            frame = Frame(_at(self._parts, saved.opening, "part"), added)
-            ruler = Ruler(frame).including(_at(self._parts, i, "part") for i in saved.parts)
-            model = _at(self._models, saved.model, "model")
-        return Document(chat, self._settings(file.settings), ruler, model, file.title, file.draft)
+    def model(self, index: int) -> ModelInfo:
+        return _at(self._models, index, "model")
 
-    @staticmethod
-    def _model(model: schema.Model) -> ModelInfo:
-        shape = CacheShape(**vars(model.shape)) if model.shape else None
-        plain = model.model_dump(exclude={"shape", "warnings", "pieces"})
-        return ModelInfo(**plain, shape=shape, warnings=tuple(model.warnings))
+    def block(self, index: int) -> Block:
+        return _at(self._blocks, index, "block")
+
+    def part(self, index: int) -> Part:
+        return _at(self._parts, index, "part")
+
+    def frame(self, saved: schema.Ruler) -> Frame:
+        added = None if saved.added is None else self.part(saved.added)
+        return Frame(self.part(saved.opening), added)
 
     def _part(self, part: schema.Part) -> Part:
-        block, pieces = (
-            _at(self._blocks, part.block, "block"),
-            _at(self._pieces, part.model, "model"),
-        )
-        _require(part.head + part.tail <= len(part.ids), "a block has more markers than tokens")
+        block, pieces = self.block(part.block), _at(self._pieces, part.model, "model")
+        require(part.head + part.tail <= len(part.ids), "a block has more markers than tokens")
         return Part(
             block,
             tuple(part.ids),
@@ -140,39 +169,53 @@ class _Reader:
             part.note,
         )
 
-    def _settings(self, saved: schema.Settings) -> Settings:
+    def settings(self, saved: schema.Settings) -> Settings:
         if saved.date:
             date.fromisoformat(saved.date)
-        system = None if saved.system is None else _at(self._blocks, saved.system, "block")
-        plain = saved.model_dump(exclude={"system", "sampling"})
-        return Settings(**plain, system=system, sampling=Sampling(**vars(saved.sampling)))
+        sampling = saved.sampling
+        return Settings(
+            budget=saved.budget,
+            reserve=saved.reserve,
+            max_tokens=saved.max_tokens,
+            system=None if saved.system is None else self.block(saved.system),
+            history=saved.history,
+            sampling=Sampling(sampling.temperature, sampling.top_k, sampling.top_p, sampling.seed),
+            cache=saved.cache,
+            date=saved.date,
+            policy=saved.policy,
+            tools=saved.tools,
+            think=saved.think,
+            keep_reasoning=saved.keep_reasoning,
+            memory=saved.memory,
+        )
 
     def _prompt(self, call: schema.Call, depth: int) -> Prompt:
-        stack = tuple(Placed(read(s), _at(self._parts, part, "part")) for s, part in call.stack)
+        stack = tuple(Placed(read(s), self.part(part)) for s, part in call.stack)
         extras = tuple(
-            Extra(read(e.source), _at(self._blocks, e.block, "block"), e.author, e.created, e.score)
+            Extra(read(e.source), self.block(e.block), e.author, e.created, e.score)
             for e in call.extras
         )
         prompt = Prompt(stack, call.why, extras, tuple(call.marks), call.covers)
         sources = [source for source, _ in stack]
-        _require(sources[-1] == OPEN, "a prompt has no open block")
-        _require(
+        require(sources[-1] == OPEN, "a prompt has no open block")
+        require(
             len(set(sources)) == len(sources) and len(prompt.extra) == len(extras),
             "a prompt holds a block twice",
         )
-        _require(
+        require(
             all(s >= 0 or s in (TEMPLATE, SYSTEM) or s in prompt.extra for s in sources),
             "a prompt holds an extra that it doesn't list",
         )
         recalled = [s - RECALLED for s in prompt.extra if RECALLED <= s < EXAMPLES]
-        _require(
+        require(
             all(s < depth for s in (*sources[:-1], *prompt.mark, *recalled, call.covers - 1)),
             "a prompt holds a block from its future",
         )
         return prompt
 
-    def _call(self, call: schema.Call, depth: int) -> Call:
-        pieces = _at(self._pieces, call.model, "model")
+    def call(self, call: schema.Call, depth: int) -> Call:
+        """`depth` is how many blocks the history had."""
+        pieces, used = _at(self._pieces, call.model, "model"), call.cache
 
         def choice(saved: schema.Choice) -> Choice:
             return Choice(saved[0], pieces[saved[0]], saved[1], saved[2])
@@ -181,26 +224,26 @@ class _Reader:
             top = tuple(map(choice, saved.top))
             return Step(choice(saved.chosen), top, saved.forced, saved.ends, saved.constrained)
 
-        _require(
+        require(
             all(other.cause == "summary" and not other.before for other in call.before),
             "a call that wrote no summary is listed as one",
         )
         restored = Call(
             self._models[call.model],
-            self._settings(call.settings),
+            self.settings(call.settings),
             self._prompt(call, depth),
             call.cause,
             tuple(map(step, call.steps)),
             call.inherited,
-            CacheUse(**vars(call.cache)),
+            CacheUse(used.reused, used.computed, used.generated, used.shifted, used.cannot_shift),
             call.stop,
             call.read_seconds,
             call.write_seconds,
-            tuple(self._call(other, 1) for other in call.before),  # each has one request
+            tuple(self.call(other, 1) for other in call.before),  # each has one request
             call.tool,
         )
         tokens = restored.prompt.tokens + len(call.steps)
-        _require(restored.cache.cells <= tokens, "a call has more cache cells than tokens")
-        _require(call.cache.shifted <= call.cache.reused, "a call shifted more cells than it kept")
-        _require(call.inherited <= len(call.steps), "a call has too few steps")
+        require(restored.cache.cells <= tokens, "a call has more cache cells than tokens")
+        require(call.cache.shifted <= call.cache.reused, "a call shifted more cells than it kept")
+        require(call.inherited <= len(call.steps), "a call has too few steps")
         return restored

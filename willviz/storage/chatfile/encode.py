@@ -1,7 +1,9 @@
-"""Writes a chat. Blocks, parts and models are stored once, and referred to by index."""
+"""Writes a chat. Blocks, parts and models are stored once, and referred to by index.
+
+Every key is spelled out, so that renaming a field in the code can't alter the file.
+"""
 
 import json
-from dataclasses import asdict, fields
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -15,18 +17,18 @@ from willviz.core.prompt import Extra, Part
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 from willviz.storage.chatfile.schema import FORMAT, VERSION
-from willviz.storage.chatfile.sources import spell
+from willviz.storage.sources import spell
 
 T = TypeVar("T")
 _RECALLED = recalled_extra(0, "", 0).block.text
 
-_dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 # Steps are most of a file and never change, so an autosave needn't write them out afresh.
 _written_steps: WeakKeyDictionary[Call, tuple[str, dict[int, bytes]]] = WeakKeyDictionary()
 
 
 def encode(document: Document) -> bytes:
-    tables, chat = _Tables(), document.chat
+    tables, chat = Tables(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
     top = {
         "format": FORMAT,
@@ -37,22 +39,22 @@ def encode(document: Document) -> bytes:
         "settings": tables.settings(document.settings),
         "ruler": tables.ruler(document),
     }
-    lists = {
-        "models": [_dump(tables.described(model)) for model in tables.models],
-        "blocks": [_dump(_fields(block)) for block in tables.blocks],
-        "parts": tables.parts,
-        "nodes": nodes,
-    }
-    rows = ",\n".join(f'"{name}":[\n' + ",\n".join(items) + "]" for name, items in lists.items())
-    return f"{_dump(top)[:-1]},\n{rows}}}\n".encode("utf-8", "replace")
+    return tables.file(top, nodes=nodes)
 
 
 def _index(table: dict[T, int], item: T) -> int:
     return table.setdefault(item, len(table))
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in fields(value)}
+def _block(block: Block) -> dict[str, Any]:
+    return {
+        "role": block.role,
+        "text": block.text,
+        "origin": block.origin,
+        "kind": block.kind,
+        "name": block.name,
+        "call_id": block.call_id,
+    }
 
 
 def _step(step: Step) -> dict[str, Any]:
@@ -68,7 +70,9 @@ def _may_be_offered(block: Block, settings: Settings) -> bool:
     return block.kind in ("tools", "example") or block.origin == "summary"
 
 
-class _Tables:
+class Tables:
+    """Gathers the models, blocks and parts that a file refers to."""
+
     def __init__(self) -> None:
         self.blocks: dict[Block, int] = {}
         self.models: dict[ModelInfo, int] = {}
@@ -77,6 +81,20 @@ class _Tables:
         self._by_value: dict[tuple[int, Part], int] = {}
         self._by_identity: dict[tuple[int, int], int] = {}  # hashing a part reads all its tokens
 
+    def file(self, top: dict[str, Any], **more: list[str]) -> bytes:
+        """One JSON object: the top's keys, the tables, and more lists of items already in JSON."""
+        lists = {
+            "models": [dump(self.described(model)) for model in self.models],
+            "blocks": [dump(_block(block)) for block in self.blocks],
+            "parts": self.parts,
+            **more,
+        }
+        rows = (f'"{name}":[\n' + ",\n".join(items) + "]" for name, items in lists.items())
+        return (",\n".join([dump(top)[:-1], *rows]) + "}\n").encode("utf-8", "replace")
+
+    def block(self, block: Block) -> int:
+        return _index(self.blocks, block)
+
     def model(self, info: ModelInfo) -> int:
         index = _index(self.models, info)
         self._pieces.setdefault(index, {})
@@ -84,23 +102,65 @@ class _Tables:
 
     def described(self, info: ModelInfo) -> dict[str, Any]:
         pieces = sorted(self._pieces[self.models[info]].items())
-        # A call that comes from a file is a recording anyway.
-        stated = {name: value for name, value in asdict(info).items() if name != "recorded"}
-        return {**stated, "pieces": {id: piece.decode("latin-1") for id, piece in pieces}}
+        shape = info.shape and {
+            "layers": info.shape.layers,
+            "heads": info.shape.heads,
+            "head_size": info.shape.head_size,
+            "value_bytes": info.shape.value_bytes,
+        }
+        return {
+            "name": info.name,
+            "quantization": info.quantization,
+            "fingerprint": info.fingerprint,
+            "backend": info.backend,
+            "trained_context": info.trained_context,
+            "shape": shape,
+            "cache_note": info.cache_note,
+            "warnings": info.warnings,
+            "native_tools": info.native_tools,
+            "pieces": {id: piece.decode("latin-1") for id, piece in pieces},
+        }
 
     def part(self, model: int, part: Part) -> int:
         if (model, id(part)) not in self._by_identity:
             index = self._by_identity[model, id(part)] = _index(self._by_value, (model, part))
             if index == len(self.parts):
-                record = {"model": model, **_fields(part), "block": _index(self.blocks, part.block)}
-                self._pieces[model].update(zip(part.ids, record.pop("pieces"), strict=True))
-                record["body"] = None if part.body == part.block.text else part.body
-                self.parts.append(_dump(record))
+                self._pieces[model].update(zip(part.ids, part.pieces, strict=True))
+                record = {
+                    "model": model,
+                    "block": self.block(part.block),
+                    "ids": part.ids,
+                    "head": part.head,
+                    "tail": part.tail,
+                    "opener": part.opener,
+                    "body": None if part.body == part.block.text else part.body,
+                    "closer": part.closer,
+                    "note": part.note,
+                }
+                self.parts.append(dump(record))
         return self._by_identity[model, id(part)]
 
     def settings(self, settings: Settings) -> dict[str, Any]:
-        system = _index(self.blocks, settings.system) if settings.system else None
-        return {**_fields(settings), "system": system, "sampling": _fields(settings.sampling)}
+        return {
+            "budget": settings.budget,
+            "reserve": settings.reserve,
+            "max_tokens": settings.max_tokens,
+            "system": self.block(settings.system) if settings.system else None,
+            "history": settings.history,
+            "sampling": {
+                "temperature": settings.sampling.temperature,
+                "top_k": settings.sampling.top_k,
+                "top_p": settings.sampling.top_p,
+                "seed": settings.sampling.seed,
+            },
+            "cache": settings.cache,
+            "date": settings.date,
+            "policy": settings.policy,
+            "tools": settings.tools,
+            "think": settings.think,
+            "keep_reasoning": settings.keep_reasoning,
+            "memory": settings.memory,
+        }
 
     def ruler(self, document: Document) -> dict[str, Any] | None:
         if document.model is None:
@@ -119,17 +179,18 @@ class _Tables:
     def node(self, node: Node) -> str:
         parent = None if node.parent == ROOT else node.parent
         mark = {"mark": node.mark} if node.mark else {}
-        record = _dump({"parent": parent, "block": _index(self.blocks, node.block), **mark})
-        return f'{record[:-1]},"call":{self._call(node.call)}}}' if node.call else record
+        record = dump({"parent": parent, "block": self.block(node.block), **mark})
+        return f'{record[:-1]},"call":{self.call(node.call)}}}' if node.call else record
 
     def _extra(self, extra: Extra) -> dict[str, Any]:
-        stated = {k: v for k, v in extra._asdict().items() if v != Extra._field_defaults.get(k)}
-        return {**stated, "source": spell(extra.source), "block": _index(self.blocks, extra.block)}
+        noted = {"author": extra.author, "created": extra.created} if extra.author else {}
+        scored = {} if extra.score is None else {"score": extra.score}
+        return {"source": spell(extra.source), "block": self.block(extra.block), **noted, **scored}
 
-    def _call(self, call: Call) -> str:
+    def call(self, call: Call) -> str:
         if call not in _written_steps:
             pieces = {c.id: c.piece for step in call.steps for c in (step.chosen, *step.top)}
-            _written_steps[call] = _dump([_step(step) for step in call.steps]), pieces
+            _written_steps[call] = dump([_step(step) for step in call.steps]), pieces
         steps, pieces = _written_steps[call]
         model = self.model(call.model)
         self._pieces[model].update(pieces)
@@ -144,11 +205,17 @@ class _Tables:
             "covers": call.prompt.covers,
             "cause": call.cause,
             "inherited": call.inherited,
-            "cache": _fields(call.cache),
+            "cache": {
+                "reused": call.cache.reused,
+                "computed": call.cache.computed,
+                "generated": call.cache.generated,
+                "shifted": call.cache.shifted,
+                "cannot_shift": call.cache.cannot_shift,
+            },
             "stop": call.stop,
             "tool": call.tool,
             "read_seconds": call.read_seconds,
             "write_seconds": call.write_seconds,
         }
-        before = ",".join(map(self._call, call.before))
-        return f'{_dump(record)[:-1]},"before":[{before}],"steps":{steps}}}'
+        before = ",".join(map(self.call, call.before))
+        return f'{dump(record)[:-1]},"before":[{before}],"steps":{steps}}}'

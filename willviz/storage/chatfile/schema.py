@@ -1,12 +1,15 @@
 """Version 1 of the file. It is spelled out here so that a change to the code can't alter it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = "willviz-chat"
 VERSION = 1
 
+T = TypeVar("T")
+# One problem is enough to name, and listing a million would take gigabytes.
+Many = Annotated[list[T], Field(fail_fast=True)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Positive = Annotated[int, Field(ge=1, lt=2**31)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -56,15 +59,15 @@ class Model(Record):
     trained_context: Positive
     shape: Shape | None
     cache_note: str
-    warnings: list[str]
+    warnings: Many[str]
     native_tools: bool
-    pieces: dict[int, str]
+    pieces: Annotated[dict[int, str], Field(fail_fast=True)]
 
 
 class Part(Record):
     model: Count
     block: Count
-    ids: list[Count]
+    ids: Many[Count]
     head: Count
     tail: Count
     opener: str
@@ -98,7 +101,7 @@ class Settings(Record):
 
 class Step(Record):
     chosen: Choice
-    top: Annotated[list[Choice], Field(min_length=1)]
+    top: Annotated[Many[Choice], Field(min_length=1)]
     forced: bool = False
     ends: bool = False
     constrained: bool = False
@@ -123,10 +126,10 @@ class Extra(Record):
 class Call(Record):
     model: Count
     settings: Settings
-    stack: Annotated[list[tuple[Source, Count]], Field(min_length=1)]
+    stack: Annotated[Many[tuple[Source, Count]], Field(min_length=1)]
     why: Literal["budget", "history_off"]
-    extras: list[Extra]
-    marks: list[tuple[Count, Literal["pinned", "left_out"]]]
+    extras: Many[Extra]
+    marks: Many[tuple[Count, Literal["pinned", "left_out"]]]
     covers: Count
     cause: Literal["send", "again", "what_if", "forced", "summary"]
     inherited: Count
@@ -135,8 +138,8 @@ class Call(Record):
     tool: str
     read_seconds: Seconds
     write_seconds: Seconds
-    before: list["Call"]
-    steps: list[Step]
+    before: Many["Call"]
+    steps: Many[Step]
 
 
 class Node(Record):
@@ -150,16 +153,21 @@ class Ruler(Record):
     model: Count
     opening: Count
     added: Count | None
-    parts: list[Count]
+    parts: Many[Count]
 
 
-class File(Record):
+class Tables(Record):
+    """What is stored once, and referred to by index."""
+
+    models: Many[Model]
+    blocks: Many[Block]
+    parts: Many[Part]
+
+
+class File(Tables):
     title: str
     draft: str = ""
     head: Count | None
     settings: Settings
     ruler: Ruler | None
-    models: list[Model]
-    blocks: list[Block]
-    parts: list[Part]
-    nodes: list[Node]
+    nodes: Many[Node]

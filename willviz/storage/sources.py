@@ -1,4 +1,4 @@
-"""Sources as the file spells them: a place in the chat, a name, or a name and a place."""
+"""Sources as files spell them: a place in the chat, a name, or a name and a place."""
 
 from willviz.core.prompt import EXAMPLES, NOTES, OPEN, RECALLED, SUMMARY, SYSTEM, TEMPLATE, TOOLS
 
