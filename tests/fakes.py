@@ -27,6 +27,7 @@ class ByteVocabulary:
     """One token a byte, and ChatML's two control tokens."""
 
     bos, eos, size = "<|im_start|>", "<|im_end|>", 258
+    wants_bos = False
 
     def __init__(self):
         self.controls = {self.bos: Control(START), self.eos: Control(END)}

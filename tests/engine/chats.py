@@ -41,7 +41,7 @@ def lay_out(template, blocks):
     return prompt
 
 
-def plain_jinja(source, blocks, vocabulary):
+def plain_jinja(source, blocks, vocabulary, thinking=False):
     """The template as transformers sets Jinja up, with none of willviz in between."""
 
     def fail(message):
@@ -53,6 +53,7 @@ def plain_jinja(source, blocks, vocabulary):
     return environment.from_string(source).render(
         messages=[{"role": block.role, "content": block.text} for block in blocks],
         add_generation_prompt=True,
+        enable_thinking=thinking,
         bos_token=vocabulary.bos,
         eos_token=vocabulary.eos,
         raise_exception=fail,

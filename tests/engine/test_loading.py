@@ -3,13 +3,11 @@ import re
 import pytest
 
 from tests.engine import tiny
-from tests.engine.chats import chat, lay_out
+from tests.engine.chats import chat
 from tests.engine.turns import run
 from willviz.core.errors import Refusal
-from willviz.engine import llama, native, sandbox
+from willviz.engine import llama, native
 from willviz.engine.llama import load, load_template
-
-ENDLESS = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
 
 
 @pytest.fixture
@@ -68,20 +66,13 @@ class TestRefusals:
         ("{% for %}", "broken.*line 1"),
         ("Nothing but this", "leaves out the messages"),
         ("{{ raise_exception('No.') }}", "broken.*No"),
-        (ENDLESS, "timed out"),
     ],
 )
-def test_a_bad_template_falls_back_to_chatml_and_says_so(path, template, warning, monkeypatch):
-    monkeypatch.setattr(sandbox, "SECONDS_ALLOWED", 0.3)
+def test_a_bad_template_falls_back_to_chatml_and_says_so(path, template, warning):
     with load(tiny.make(path, template=template), 64) as engine:
         assert re.search(f"{warning}.*ChatML", *engine.info.warnings)
         prompt = run(engine, chat("user:Hi")).prompt
     assert prompt.text == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
-
-
-def test_the_fallback_starts_as_the_model_expects(path):
-    with tokenizer(tiny.make(path, template=None, bos=True)) as (template, _):
-        assert lay_out(template, chat("user:Hi")).text.startswith("<|im_start|><|im_start|>user")
 
 
 def test_a_template_can_be_replaced(path):

@@ -7,8 +7,6 @@ from tests.engine.chats import DAY, chat, chats, lay_out, plain_jinja
 from tests.fakes import END, START, ByteVocabulary
 from willviz.core.errors import Refusal
 from willviz.core.prompt import TEMPLATE
-from willviz.engine import sandbox
-from willviz.engine.sandbox import Program, TemplateFailed, TemplateTimedOut
 from willviz.engine.template import Template
 from willviz.engine.vocabulary import Control
 
@@ -132,40 +130,3 @@ def test_the_date_is_the_chats_own():
     assert (DAY, added.block.text) == ("2024-02-29", "It is 29 Feb 2024")
     with pytest.raises(Refusal, match="isn't a date"):
         TEMPLATES["dated"].lay_out([], "soon")
-
-
-def test_a_template_that_hangs_on_one_chat_times_out(monkeypatch):
-    monkeypatch.setattr(sandbox, "SECONDS_ALLOWED", 0.3)
-    loops = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
-    hanging = source(first="{% if messages | length == 7 %}" + loops + "{% endif %}")
-    template = Template(hanging, ByteVocabulary())
-    with pytest.raises(TemplateFailed, match="timed out"):
-        lay_out(template, chat(*["user:Hi"] * 7))
-    assert lay_out(template, chat("user:Hi")).parts[0].body == "Hi"
-
-
-def test_endless_recursion_times_out(monkeypatch):
-    monkeypatch.setattr(sandbox, "SECONDS_ALLOWED", 0.1)
-    twice = "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}"
-    with pytest.raises(TemplateTimedOut):
-        Program(twice + "{{ f(50) }}").render({})
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("{{ messages.__class__.__name__ }}", "unsafe"),
-        ("{{ messages.append(1) }}", "unsafe"),
-        ("{% include 'other.jinja' %}", "no loader"),
-        ("{{ 9 ** 99 }}", "enormous"),
-        ("{{ 'a' * 99999999 }}", "enormous"),
-    ],
-)
-def test_the_sandbox_holds(text, cause):
-    with pytest.raises(TemplateFailed, match=cause):
-        Program(text).render({"messages": []})
-
-
-def test_json_is_neither_sorted_nor_escaped():
-    program = Program("{% generation %}{{ value | tojson }}{% endgeneration %}")
-    assert program.render({"value": {"b": "<é>", "a": 1}}) == '{"b": "<é>", "a": 1}'

@@ -6,7 +6,15 @@ from willviz.chat.grammar import Grammar
 from willviz.core.blocks import encodable
 from willviz.core.calls import Call
 from willviz.core.prompt import OPEN
-from willviz.core.reasoning import THINK, UNTHINK, has_reasoning, opens_scratchpad
+from willviz.core.reasoning import (
+    THINK_TAGS,
+    UNTHINK,
+    Markup,
+    is_thinking,
+    markup_of,
+    opening_in,
+    reasoning_in,
+)
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Allowed
 
@@ -26,11 +34,11 @@ class Steering:
     ) -> None:
         self._engine, self._grammar = engine, grammar
         template, settings = engine.template, call.settings
-        self._way_out = "\n" if template.thinks else _WAY_OUT
-        self._closing = template.encode(f"\n{UNTHINK}\n{self._way_out}")
+        self._markup = template.markup or THINK_TAGS
+        self._way_out = "" if template.markup else _WAY_OUT
         room = min(settings.max_tokens, settings.budget - call.prompt.tokens)
         share = room // 2 if grammar else room // 4  # a tool call is longer than a short answer
-        self._cap = room - len(self._closing) - min(_MOST_ANSWER_ROOM, max(1, share))
+        self._cap = room - len(self._closing(self._markup)) - min(_MOST_ANSWER_ROOM, max(1, share))
         self._closed = False
         self._forced = forced
         opens = forced is None and not call.steps
@@ -41,16 +49,24 @@ class Steering:
         """The tokens that it has yet to write for the model."""
         return list(self._script)
 
+    def _closing(self, markup: Markup) -> list[int]:
+        pushed = self._way_out and markup == THINK_TAGS
+        return self._engine.template.encode(
+            f"\n{UNTHINK}\n{self._way_out}" if pushed else markup.closing
+        )
+
     def _opening(self, call: Call, start: str) -> list[int]:
         template, marker = self._engine.template, call.prompt.parts[OPEN].text
-        opened = opens_scratchpad(marker)
-        tag = "" if opened else f"{THINK}\n"
-        if has_reasoning(start):  # the user opens the scratchpad, and once is enough
-            opening, start = "", start.lstrip().removeprefix(THINK) if opened else start
+        opened, closing = opening_in(marker), self._markup.closing
+        tag = "" if opened else self._markup.opening
+        if typed := markup_of(start):  # the user opens the scratchpad, and once is enough
+            opening = "" if self._markup == THINK_TAGS else tag
+            if opened or opening:
+                start = start.lstrip().removeprefix(typed.opening.strip())
         elif call.settings.think and self._cap > len(template.encode(tag)):
-            opening, start = tag, start or ("" if template.thinks else _WAY_IN)
-        elif opened or (template.thinks and not marker.rstrip().endswith(UNTHINK)):
-            opening = f"{tag}\n{UNTHINK}\n\n"  # an empty scratchpad turns a thinking model off
+            opening, start = tag, start or ("" if template.markup else _WAY_IN)
+        elif opened or (template.markup and not marker.rstrip().endswith(closing.strip())):
+            opening = tag + closing  # an empty scratchpad turns a thinking model off
             self._closed = True
         else:
             opening = ""
@@ -59,11 +75,11 @@ class Steering:
 
     def grammar(self, call: Call) -> Allowed | None:
         """Which tokens may come next, or None for all."""
-        if self._script or self._forced is not None or _thinking(call):
+        if self._script or self._forced is not None or is_thinking(call.block.text):
             return None
         vocabulary, answer = self._engine.vocabulary, self._answer(call)
         allowed = self._grammar.allowed(answer, vocabulary) if self._grammar else None
-        if answer or not (call.settings.think or _has_thought(call)):
+        if answer or not (call.settings.think or reasoning_in(call.block.text)):
             return allowed
         # After a scratchpad, an answer is owed.
         return lambda token: not vocabulary.ends_reply(token) and (not allowed or allowed(token))
@@ -75,28 +91,29 @@ class Steering:
             return forced
         ends = self._engine.vocabulary.ends_reply(picked)
         at_cap = len(call.steps) >= self._cap
-        if _thinking(call) and not self._closed and (at_cap or (ends and not self._script)):
-            self._script, self._closed = deque(self._closing), True
+        if (
+            is_thinking(call.block.text)
+            and not self._closed
+            and (at_cap or (ends and not self._script))
+        ):
+            self._script, self._closed = deque(self._rest_of_closing(call)), True
         if self._script:
             return self._script.popleft()
         if self._grammar and not ends and self._grammar.parse(call.reply):
             return self._engine.template.end_token  # the call is whole: now it is the tool's turn
         return None
 
+    def _rest_of_closing(self, call: Call) -> list[int]:
+        """A model that knows the closing may be part of the way through it."""
+        closing = self._closing(markup_of(call.block.text) or self._markup)
+        last = [step.chosen.id for step in call.steps[-len(closing) :]]
+        begun = (n for n in range(len(closing)) if last[-n:] == closing[:n] and not self._way_out)
+        return closing[max(begun, default=0) :]
+
     def _answer(self, call: Call) -> bytes:
         """The bytes after any scratchpad and the way out of it. The last may be half a letter."""
         written = b"".join(step.chosen.piece for step in call.steps)
-        if has_reasoning(call.block.text):
-            written = written.partition(UNTHINK.encode())[2].lstrip()
+        if markup := markup_of(call.block.text):
+            written = written.partition(markup.closing.strip().encode())[2].lstrip()
             written = written.removeprefix(self._way_out.encode())
         return written.lstrip()
-
-
-def _thinking(call: Call) -> bool:
-    text = call.block.text
-    return has_reasoning(text) and UNTHINK not in text
-
-
-def _has_thought(call: Call) -> bool:
-    text = call.block.text
-    return has_reasoning(text) and text.partition(UNTHINK)[0].strip() != THINK

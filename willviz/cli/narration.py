@@ -5,8 +5,7 @@ from collections.abc import Callable
 from willviz.cli import terminal
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.reasoning import THINK, UNTHINK, has_reasoning
-from willviz.storage.exports.branch import reasoning_in
+from willviz.core.reasoning import has_closed, may_open, reasoning_in
 
 
 def answer_of(call: Call) -> str:
@@ -29,12 +28,12 @@ class Narration:
     def follow(self, call: Call) -> None:
         """Prints what is sure by now."""
         text, running = call.block.text, call.stop is None
-        if has_reasoning(text) and not self._told_reasoning and (UNTHINK in text or not running):
+        if not self._told_reasoning and (has_closed(text) or not running):
             self._told_reasoning = True
             if reasoning := reasoning_in(text):
                 self._tell(f"Reasoning: {reasoning}")
         # Words can still turn out to be a scratchpad's tag, or the way into a tool call.
-        unsure = running and (call.settings.tools or THINK.startswith(text.lstrip()))
+        unsure = running and (call.settings.tools or may_open(text))
         if not unsure and (new := answer_of(call)[self._written :]):
             self._written += len(new)
             self._status.clear()

@@ -9,7 +9,7 @@ from typing import Literal
 from willviz.core.blocks import Block, Kind
 from willviz.core.model import ModelInfo
 from willviz.core.prompt import OPEN, Prompt
-from willviz.core.reasoning import THINK, answer_in, opens_scratchpad
+from willviz.core.reasoning import answer_in, opening_in
 from willviz.core.settings import Settings
 
 Stop = Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
@@ -91,8 +91,7 @@ class Call:
 
     def text_at(self, steps: int) -> str:
         """All that its block held after so many tokens, reasoning included."""
-        opened = opens_scratchpad(self.prompt.parts[OPEN].text)
-        return f"{THINK}\n" * opened + spoken(self.steps[:steps])
+        return opening_in(self.prompt.parts[OPEN].text) + spoken(self.steps[:steps])
 
     @cached_property
     def block(self) -> Block:

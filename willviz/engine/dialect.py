@@ -1,11 +1,10 @@
 """What a chat template accepts and how it marks a block, found by trying it."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from willviz.core.blocks import Block, Role
-from willviz.engine.sandbox import TemplateFailed, TemplateTimedOut
+from willviz.engine.renderer import TemplateFailed, TemplateOverLimit
 
 Message = dict[str, str]
 Render = Callable[[Sequence[Message], bool], str]  # the flag asks for the open assistant block
@@ -58,7 +57,7 @@ class Dialect:
     def _try(self, *roles: Role, opened: bool = True) -> list[str] | None:
         try:
             return self._markers(*roles, opened=opened)
-        except TemplateTimedOut:
+        except TemplateOverLimit:
             raise
         except TemplateFailed:
             return None
@@ -115,4 +114,5 @@ def common_start(a: str, b: str) -> str:
 
 def _shared(a: str, b: str) -> str:
     """The start that two markers share, short of a tag that they only begin alike."""
-    return re.sub(r"<[^>]*$", "", common_start(a, b))
+    whole, end, rest = common_start(a, b).rpartition(">")
+    return whole + end + rest.partition("<")[0]

@@ -10,9 +10,9 @@ import llama_cpp
 
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
-from willviz.engine import native
+from willviz.engine import native, sandbox
 from willviz.engine.context import Context, open_context
-from willviz.engine.sandbox import TemplateFailed
+from willviz.engine.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.scratch import LlamaScratch
 from willviz.engine.template import CHATML, Template
 from willviz.engine.vocabulary import LlamaVocabulary
@@ -102,6 +102,8 @@ def load(path: Path, context: int, template: str | None = None, gpu: bool = True
     if backend:
         try:
             return LlamaEngine(path, context, template, backend)
+        except TemplateOverLimit:
+            raise
         except Refusal:
             pass  # if the file is at fault, the CPU says so too
     return LlamaEngine(path, context, template, None)
@@ -135,16 +137,39 @@ def _require_chat_model(model: Any, path: Path) -> None:
 def _choose_template(
     model: Any, vocabulary: LlamaVocabulary, override: str | None
 ) -> tuple[Template, tuple[str, ...]]:
-    own = llama_cpp.llama_model_chat_template(model, None)
-    source = (own or b"").decode("utf-8", "replace") if override is None else override
+    """The template, and any warnings. A broken one is replaced; one over a limit is refused."""
+    source, tool_use = (
+        (llama_cpp.llama_model_chat_template(model, name) or b"").decode("utf-8", "replace")
+        for name in (None, b"tool_use")
+    )
+    if override is not None:
+        source, tool_use = override, ""
+    elif source in ("", "chatml"):  # llama.cpp takes that word for the template of that name
+        source, tool_use = tool_use or (source and CHATML), ""
     problem = "This model has no chat template"
     if source or override is not None:
         try:
-            return Template(source, vocabulary), ()
+            with sandbox.one_allowance():
+                return _with_tool_use(source, tool_use, vocabulary)
+        except TemplateOverLimit as error:
+            advice = " Give another with --template FILE." if override is None else ""
+            raise TemplateOverLimit(f"The chat template was stopped: {error}.{advice}") from error
         except TemplateFailed as error:
             problem = f"The chat template is broken ({error})"
-    start = "{{ bos_token }}" if vocabulary.wants_bos else ""
-    return Template(start + CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
+    return Template(CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
+
+
+def _with_tool_use(
+    source: str, tool_use: str, vocabulary: LlamaVocabulary
+) -> tuple[Template, tuple[str, ...]]:
+    for_tools, warnings = None, []
+    try:
+        for_tools = Template(tool_use, vocabulary) if tool_use else None
+    except TemplateOverLimit:
+        raise
+    except TemplateFailed as error:
+        warnings.append(f"The model's template for tools is broken ({error}), so it isn't used.")
+    return Template(source, vocabulary, for_tools), tuple(warnings)
 
 
 def _quantization(model: Any) -> str:

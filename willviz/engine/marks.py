@@ -5,11 +5,10 @@ marks come out shows where each content lies, and which control tokens a person 
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Container, Mapping, Sequence
-from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
+from willviz.engine import renderer, sandbox
 from willviz.engine.dialect import common_start
 
 Span = tuple[int, int]  # characters of the rendered text
@@ -25,7 +24,7 @@ class Marks:
         unused = (chr(code) for code in range(0x10FFFD, 0x80, -1) if chr(code) not in used)
         self.spare, self._begin, self._end, self._quote, self._unquote = islice(unused, 5)
         ends = self._begin + self._end
-        self._any = re.compile(f"([{ends}][0-9]+[{ends}]|[{self._quote}{self._unquote}])")
+        self._any = re.compile(f"([{ends}][0-9]{{1,9}}[{ends}]|[{self._quote}{self._unquote}])")
 
     def rendering(self, render: Callable[[Sequence[str]], str], text: str) -> str:
         """The marked chat: if it can be had, one that is exactly `text` without its marks."""
@@ -55,7 +54,9 @@ class Marks:
         ends = self._begin + self._end
         pieces = self._any.split(marked)
         between, marks = pieces[::2], pieces[1::2]
-        positions = _carry_over(list(accumulate(map(len, between))), "".join(between), text)
+        positions, unmarked = list(accumulate(map(len, between))), "".join(between)
+        if unmarked != text:  # a template may react to the marks
+            positions = sandbox.run(renderer.align, positions, unmarked, text)
         starts: dict[int, int] = {}
         stops: dict[int, int] = {}
         typed, quotes = set(), [self._quote, self._unquote]
@@ -71,7 +72,7 @@ class Marks:
     def _spans(self, starts: dict[int, int], stops: dict[int, int], text: str) -> dict[int, Span]:
         spans: dict[int, Span] = {}
         cursor = 0
-        for index in sorted(stops, key=lambda i: (stops[i], i)):
+        for index in sorted(stops.keys() & range(len(self._texts)), key=lambda i: (stops[i], i)):
             lead, inner, trail = _blanks_apart(self._texts[index])
             stop = max(cursor, stops[index])
             start = starts.get(index)
@@ -89,18 +90,3 @@ class Marks:
 def _blanks_apart(text: str) -> tuple[str, str, str]:
     lead, inner = len(text) - len(text.lstrip()), text.strip()
     return text[:lead], inner, text[lead + len(inner) :]
-
-
-def _carry_over(positions: list[int], old: str, new: str) -> list[int]:
-    """Positions in one text, moved to a nearly equal one: a template may react to the marks."""
-    if old == new:
-        return positions
-    before, after = (re.findall(r"[^\n<>\[\]]+|.", text, re.DOTALL) for text in (old, new))
-    old_at, new_at = ([0, *accumulate(map(len, words))] for words in (before, after))
-    runs = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    run_starts = [old_at[run[1]] for run in runs]
-    moved = []
-    for position in positions:
-        _, first, _, low, high = runs[bisect_right(run_starts, position) - 1]
-        moved.append(min(new_at[low] + position - old_at[first], new_at[high]))
-    return moved

@@ -1,20 +1,21 @@
 """From blocks to token ids: the model's own chat template writes one text, which is tokenized."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from functools import partial
-from threading import Lock
 from typing import Any
 
 from willviz.core.blocks import Block, encodable
 from willviz.core.errors import Refusal
 from willviz.core.prompt import OPEN, TEMPLATE, Part, Placed, Stack
-from willviz.core.reasoning import THINK, UNTHINK
-from willviz.core.tools import PLAIN_CALLS, schemas
+from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
+from willviz.core.tools import PLAIN_CALLS, CallFormat, schemas
+from willviz.engine import renderer, sandbox
 from willviz.engine.dialect import Dialect, Group, common_start, notes
 from willviz.engine.marks import Marks, Span
-from willviz.engine.sandbox import Program, TemplateFailed, TemplateTimedOut
+from willviz.engine.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.tokenizer import Tokenizer, Tokens
 from willviz.engine.tool_format import find_call_format, find_descriptions
 from willviz.engine.vocabulary import Vocabulary
@@ -25,24 +26,41 @@ CHATML = (
     "{% endfor %}"
     "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
 )
+_LONGEST_SOURCE = 1_000_000  # characters
 
 
 class Template:
-    def __init__(self, source: str, vocabulary: Vocabulary) -> None:
-        """Raises TemplateFailed if the template can't render an ordinary chat."""
-        self._program = Program(source)
+    def __init__(
+        self, source: str, vocabulary: Vocabulary, for_tools: "Template | None" = None
+    ) -> None:
+        """Raises TemplateFailed if the template can't render an ordinary chat.
+
+        Some models have a second template, `for_tools`, which writes the chats that offer tools.
+        """
+        if len(source) > _LONGEST_SOURCE:
+            raise TemplateOverLimit(f"it is over {_LONGEST_SOURCE:,} characters long")
+        self._source = source
         self._vocabulary = vocabulary
         self._tokenizer = Tokenizer(vocabulary)
-        self._lock = Lock()
         self._dialects: dict[str, Dialect] = {}
+        self._for_tools = for_tools if for_tools and for_tools.native_calls else None
         today = date.today().isoformat()
         dialect = self._dialect(today)
-        self.native_calls = find_call_format(partial(self.render, day=today), dialect)
+        self.native_calls: CallFormat | None = (
+            self._for_tools.native_calls
+            if self._for_tools
+            else find_call_format(partial(self.render, day=today), dialect)
+        )
         self.call_format = self.native_calls or PLAIN_CALLS
         self._call_controls = set(self._tokenizer.control.findall("".join(self.call_format)))
-        self.thinks = UNTHINK in source and len(self.encode(THINK)) == 1
+        self.markup = next(filter(self._thinks_in, MARKUPS), None)  # None if it wasn't trained to
         closing = [*self.encode(dialect.assistant_closer), *self.encode(vocabulary.eos)]
         self.end_token = next(filter(vocabulary.ends_reply, closing), None)
+
+    def _thinks_in(self, markup: Markup) -> bool:
+        """Whether the template mentions a markup, and the vocabulary has its first tag whole."""
+        tag = re.split(r"(?<=[>\]])", markup.opening)[0]
+        return any(edge.strip() in self._source for edge in markup) and len(self.encode(tag)) == 1
 
     def encode(self, text: str) -> list[int]:
         """The app's own words, in which a control token is one."""
@@ -52,6 +70,7 @@ class Template:
         self, messages: Sequence[Mapping[str, Any]], opened: bool, day: str, **more: Any
     ) -> str:
         variables = {
+            "enable_thinking": False,
             **more,
             "messages": messages,
             "add_generation_prompt": opened,
@@ -59,8 +78,11 @@ class Template:
             "eos_token": self._vocabulary.eos,
             "strftime_now": datetime.fromisoformat(day).strftime,
         }
-        with self._lock:
-            return encodable(self._program.render(variables))
+        text = encodable(sandbox.run(renderer.render, self._source, variables))
+        if self._vocabulary.wants_bos:  # exactly one, however many the template wrote
+            bos = self._vocabulary.bos
+            text = bos + re.sub(rf"\A(?:\s*{re.escape(bos)})+", "", text)
+        return text
 
     def _dialect(self, day: str) -> Dialect:
         if day not in self._dialects:
@@ -72,16 +94,19 @@ class Template:
     ) -> Stack:
         """The tokens of these blocks, ending in the open assistant block."""
         day = _checked(day)
-        more: dict[str, Any] = {"enable_thinking": True} if thinking else {}
+        more: dict[str, Any] = {"enable_thinking": thinking}
         # A template with a tool format of its own describes the tools itself, where it likes.
         described = [p for p in placed if self.native_calls and p[1].kind == "tools"]
+        if described and self._for_tools:
+            return self._for_tools.lay_out(placed, day, thinking)
         if described:
             placed, more["tools"] = [p for p in placed if p not in described], schemas()
         blocks = [block for _, block in placed]
         try:
-            dialect = self._dialect(day)
-            groups = dialect.arrange(blocks)
-            tokens, contents = self._tokenize(blocks, groups, day, more)
+            with sandbox.one_allowance(len(blocks)):
+                dialect = self._dialect(day)
+                groups = dialect.arrange(blocks)
+                tokens, contents = self._tokenize(blocks, groups, day, more)
         except TemplateFailed as error:
             raise TemplateFailed(f"The chat template can't render this chat: {error}.") from error
 
@@ -119,19 +144,28 @@ class Template:
         opening = tokens.part(Block("assistant", "", "template"), cursor, end, end, end)
         return (*stack, Placed(OPEN, opening))
 
+    def _content(self, block: Block) -> str:
+        """A thinking channel lies beside a message's content, and is malformed inside it."""
+        has_channels = self.markup not in (None, THINK_TAGS)
+        if has_channels and block.role == "assistant" and markup_of(block.text) != THINK_TAGS:
+            return answer_in(block.text)
+        return block.text
+
     def _tokenize(
         self, blocks: Sequence[Block], groups: Sequence[Group], day: str, more: Mapping[str, Any]
     ) -> tuple[Tokens, dict[int, Span]]:
-        texts = [block.text for block in blocks]
+        texts = [self._content(block) for block in blocks]
         trusted = {
             index: self._call_controls
             for index, block in enumerate(blocks)
             if (block.kind, block.origin) == ("tool_call", "generated")
         }
         marks = Marks(texts, self._tokenizer.control, trusted)
-        spare = marks.spare
+        spare, bos = marks.spare, self._vocabulary.bos
 
         def render(contents: Sequence[str], shield: Callable[[str], str]) -> str:
+            if self._vocabulary.wants_bos:  # a typed one mustn't pass for the template's own
+                contents = [content.replace(bos, spare + bos) for content in contents]
             messages = [
                 {"role": g.role, "content": shield("\n\n".join(contents[i] for i in g.members))}
                 for g in groups
@@ -151,7 +185,7 @@ class Template:
                 text = render(texts, shield)
                 marked = marks.rendering(partial(render, shield=shield), text)
             except TemplateFailed as error:
-                if isinstance(error, TemplateTimedOut) or not shields:
+                if isinstance(error, TemplateOverLimit) or not shields:
                     raise
             else:
                 spans, typed = marks.find(marked, text)

@@ -1,15 +1,12 @@
 """How a template writes tools, if it does, found by trying it."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from willviz.core.tools import TOOLS, CallFormat, schemas
 from willviz.engine.dialect import Dialect
 from willviz.engine.marks import Span
-from willviz.engine.sandbox import TemplateFailed
-
-_CALL = re.compile("(.+)Trialname(.+)Trialkey(.+)Trialvalue(.+)", re.DOTALL)
+from willviz.engine.renderer import TemplateFailed, TemplateOverLimit
 
 
 def find_call_format(render: Callable[..., str], dialect: Dialect) -> CallFormat | None:
@@ -23,14 +20,20 @@ def find_call_format(render: Callable[..., str], dialect: Dialect) -> CallFormat
 
     try:
         plain, calling = chat({"content": "Trialtext"}), chat({"content": "", "tool_calls": [call]})
+    except TemplateOverLimit:
+        raise
     except TemplateFailed:
         return None
     before = plain.partition("Trialtext")[0]
     if not dialect.takes_tool or TOOLS[0].about not in plain or not calling.startswith(before):
         return None
     body, closed, _ = calling[len(before) :].partition(dialect.assistant_closer.strip() or "\0")
-    match = _CALL.fullmatch(body.strip()) if closed else None
-    return CallFormat(*match.groups()) if match else None
+    rest, pieces = body.strip(), []
+    for word in ("Trialname", "Trialkey", "Trialvalue"):
+        piece, _, rest = rest.partition(word)
+        pieces.append(piece)
+    pieces.append(rest)
+    return CallFormat(*pieces) if closed and all(pieces) else None
 
 
 def find_descriptions(text: str, contents: Iterable[Span]) -> Span | None:

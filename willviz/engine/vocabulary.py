@@ -24,6 +24,9 @@ class Vocabulary(Protocol):
     def bos(self) -> str: ...
     @property
     def eos(self) -> str: ...
+    @property
+    def wants_bos(self) -> bool:
+        """Whether every prompt must begin with the BOS token."""
 
     def encode(self, text: str) -> list[int]:
         """Plain text: never a control token, whatever the text spells."""
@@ -49,9 +52,12 @@ class LlamaVocabulary:
                     bool(attr & llama_cpp.LLAMA_TOKEN_ATTR_LSTRIP),
                     bool(attr & llama_cpp.LLAMA_TOKEN_ATTR_RSTRIP),
                 )
-        self.bos = self._spelling(llama_cpp.llama_vocab_bos(self._vocab))
+        bos = llama_cpp.llama_vocab_bos(self._vocab)
+        self.bos = self._spelling(bos)
         self.eos = self._spelling(llama_cpp.llama_vocab_eos(self._vocab))
-        self.wants_bos = bool(llama_cpp.llama_vocab_get_add_bos(self._vocab))
+        self.wants_bos = bool(self.bos and llama_cpp.llama_vocab_get_add_bos(self._vocab))
+        if self.wants_bos:  # some files don't mark it as a control token
+            self.controls.setdefault(self.bos, Control(bos))
 
     def _spelling(self, token: int) -> str:
         if not 0 <= token < self.size:

@@ -120,7 +120,7 @@ def card_notes(moment: Moment, source: int, dropped: bool) -> list[str]:
         notes = [f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"]
         notes += [] if extra.score is None else [f"score {extra.score:.2f}"]
     elif source >= 0 and has_reasoning(moment.history[source].text) and not dropped:
-        notes.append("reasoning kept" if has_reasoning(part.block.text) else "reasoning dropped")
+        notes.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
     mark = moment.prompt.mark.get(source)
     if dropped:
         fate = "left out by you" if mark == "left_out" else "left out" if extra else "dropped"

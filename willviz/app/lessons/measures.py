@@ -14,7 +14,7 @@ from willviz.core.calls import Call, Step, whole_characters
 from willviz.core.facts import mentions
 from willviz.core.findings import Score, Verdict
 from willviz.core.prompt import SYSTEM
-from willviz.core.reasoning import UNTHINK, has_reasoning
+from willviz.core.reasoning import has_closed, has_reasoning
 
 
 class Unmeasured(Exception):
@@ -136,7 +136,7 @@ class Reading:
         if not has_reasoning(call.block.text):
             return 0
         lengths = range(1, len(call.steps) + 1)
-        return next((n for n in lengths if UNTHINK in call.text_at(n)), len(call.steps))
+        return next((n for n in lengths if has_closed(call.text_at(n))), len(call.steps))
 
     @property
     def token(self) -> str:

@@ -8,7 +8,7 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.document import Document
 from willviz.core.prompt import SUMMARY, Prompt
-from willviz.core.reasoning import THINK, UNTHINK, has_reasoning, without_reasoning
+from willviz.core.reasoning import reasoning_in, without_reasoning
 
 _KINDS = {
     "instructions": "custom instructions",
@@ -53,11 +53,6 @@ def calls_of(document: Document) -> list[tuple[int, Call]]:
         if (call := chat.nodes[node].call)
         for each in (*call.before, call)
     ]
-
-
-def reasoning_in(text: str) -> str:
-    """A scratchpad's words, closed or not."""
-    return text.partition(THINK)[2].partition(UNTHINK)[0].strip() if has_reasoning(text) else ""
 
 
 def reasoning_apart(block: Block) -> list[Block]:

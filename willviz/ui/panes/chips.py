@@ -14,7 +14,7 @@ from willviz.app.state import Spot
 from willviz.core.calls import whole_characters
 from willviz.core.facts import token_mentions
 from willviz.core.prompt import Part
-from willviz.core.reasoning import UNTHINK, has_reasoning
+from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import percent, plural, visible
 from willviz.ui import marking, theme
 from willviz.ui.sketch import CODE, Face, Sketch, elide, width_of
@@ -109,7 +109,7 @@ def legend(moment: Moment) -> str:
     if call and has_reasoning(call.block.text):
         ends = range(1, len(steps) + 1)
         cost = min(
-            len(steps), 1 + bisect_left(ends, True, key=lambda n: UNTHINK in call.text_at(n))
+            len(steps), 1 + bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
         )
         words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
     if any(step.forced for step in steps):
