@@ -18,9 +18,9 @@ from willviz.core.calls import Call
 from willviz.core.extras import summary_block
 from willviz.core.findings import Failed
 from willviz.core.reasoning import without_reasoning
+from willviz.core.recording import held_after
 from willviz.worker import messages as m
 from willviz.worker.child import Child, Deliver, Link
-from willviz.worker.recording import held_after
 from willviz.worker.serving import Opener, open_llama, serve
 
 _BLOCKS_AT_ONCE = 200

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from willviz.app.curve import Curve, Span, curve_at
-from willviz.app.inquiry import digest, prompt_key, question_key, reply_key
+from willviz.app.inquiry import prompt_key, question_key, reply_key
 from willviz.app.moment import Moment
 from willviz.app.resolving import resolve
 from willviz.app.state import State
@@ -14,6 +14,7 @@ from willviz.core.facts import mentions
 from willviz.core.findings import Blame, is_whole
 from willviz.core.prompt import Prompt
 from willviz.core.question import Question
+from willviz.storage.keys_v1 import digest
 from willviz.worker.messages import Investigate
 
 Wish = tuple[str, Callable[[], p.Probe]]

@@ -1,10 +1,9 @@
 """What the user wants measured, and what has been.
 
 A finding's key names all that decides it. Recordings store findings by these keys, so changing how
-one is made changes their format.
+one is made changes their format. A key holds only plain values, never one of the code's classes.
 """
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -16,15 +15,13 @@ from willviz.core.fitting import Cuts
 from willviz.core.model import ModelInfo
 from willviz.core.prompt import OPEN, TEMPLATE, Prompt
 from willviz.core.settings import Settings
+from willviz.storage import keys_v1
+from willviz.storage.keys_v1 import Printed, digest, number
 
 T = TypeVar("T")
 
 _MOST_FINDINGS = 2000
 _MOST_ATTENTION = 8  # each is megabytes
-
-
-def digest(*parts: object) -> str:
-    return hashlib.blake2b(repr(parts).encode(), digest_size=10).hexdigest()
 
 
 @lru_cache(maxsize=4)
@@ -36,13 +33,14 @@ def question_key(cuts: Cuts, model: ModelInfo | None) -> str:
 @lru_cache(maxsize=16)
 def reply_key(call: Call) -> str:
     prompt = call.prompt
-    sent = (prompt_key(prompt), prompt.why, prompt.marks, call.cache.shifted > 0)
+    marks = tuple((place, mark) for place, mark in prompt.marks)
+    sent = (prompt_key(prompt), prompt.why, marks, call.cache.shifted > 0)
     written = (call.settings.sampling.greedy, call.stop, [step.forced for step in call.steps])
     return digest(call.model.fingerprint, call.ids, sent, written)
 
 
 def prompt_key(prompt: Prompt) -> str:
-    sent = [(s, part.block.text) for s, part in prompt.stack if s not in (TEMPLATE, OPEN)]
+    sent = [(number(s), part.block.text) for s, part in prompt.stack if s not in (TEMPLATE, OPEN)]
     return digest(sent, prompt.covers)
 
 
@@ -91,7 +89,7 @@ class Inquiry:
 
     def point_key(self, question: str, prompt: str, settings: Settings) -> str:
         """A point holds an answer too, which these settings decide."""
-        sampling = "" if settings.sampling.greedy else settings.sampling
+        sampling = "" if settings.sampling.greedy else Printed(keys_v1.sampling(settings.sampling))
         return self.key(
             "point", question, digest(prompt, settings.max_tokens, settings.think, sampling)
         )

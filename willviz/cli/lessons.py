@@ -143,14 +143,14 @@ def record(name: str, model: str | None, as_json: bool) -> None:
     """
     from willviz.app.lessons import shelf
     from willviz.app.lessons.checking import Run
-    from willviz.worker import recording
+    from willviz.storage import recordingfile
 
     lesson, teller = shelf.find(name), _Teller(as_json)
     run = Run(_setup(model), tell=teller.progress)
     with teller.status:
         teller.report(report := run.lesson(lesson, thorough=True))
     if report.held:
-        recording.save(run.recording, path := shelf.recording_path(lesson))
+        recordingfile.save(run.recording, path := shelf.recording_path(lesson))
         terminal.tell(f"Saved {path}.")
     teller.finish()
 

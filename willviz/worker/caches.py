@@ -9,14 +9,14 @@ from willviz.chat.call import read_along
 from willviz.core.prompt import shared_start
 from willviz.engine.interface import Engine, Saved
 from willviz.storage.files import write_atomically
-from willviz.worker.recording import digest
+from willviz.storage.keys import saved_cache_key
 
 _WORTH_SAVING = 64  # cells; fewer are quicker to read
 _MOST_BYTES = 2**30  # in one folder
 
 
 def _path(folder: Path, engine: Engine, ids: Sequence[int]) -> Path:
-    return folder / f"{digest((engine.info.fingerprint, tuple(ids)))}.cache"
+    return folder / f"{saved_cache_key(engine.info.fingerprint, ids)}.cache"
 
 
 def _checksum(data: bytes) -> bytes:

@@ -8,27 +8,30 @@ from threading import Lock
 from typing import Any
 
 from willviz.core.blocks import Block
-from willviz.core.calls import Call, Ended, Event, advance
+from willviz.core.calls import Call, Ended, Read, advance
 from willviz.core.findings import is_whole
 from willviz.core.model import ModelInfo
 from willviz.core.prompt import Part
 from willviz.core.question import Question
+from willviz.core.recording import Kept, RecordedCall, Recording, Reel, Take, held_after
 from willviz.core.ruler import Frame, Ruler
+from willviz.storage.keys import cache_key, request_keys
 from willviz.worker import messages as m
 from willviz.worker.child import Deliver, Link
-from willviz.worker.recording import Kept, Recording, Reel, Take, digest, held_after, question_key
 
 
 @dataclass
 class _Answer:
     question: Question
     cache: str
-    events: list[Event | str] = field(default_factory=list)
+    calls: list[RecordedCall] = field(default_factory=list)
+    reads: tuple[int, ...] = ()  # of the call under way, as are the notes
+    notes: tuple[str, ...] = ()
 
     @property
     def whole(self) -> bool:
-        last = self.events[-1] if self.events else None
-        return isinstance(last, Ended) and last.stop not in ("stopped", "tool_call")
+        last = self.calls[-1].call if self.calls else None
+        return bool(last and last.cause != "summary" and last.stop not in ("stopped", "tool_call"))
 
 
 @dataclass
@@ -52,7 +55,7 @@ class _Tap:
     def send(self, message: object) -> None:
         with self._lock:
             if isinstance(message, m.Ask):
-                self._asked[message.request] = _Answer(message.question, digest(self._held))
+                self._asked[message.request] = _Answer(message.question, cache_key(self._held))
                 self._notes.answers.append(self._asked[message.request])
             elif isinstance(message, m.Prime):
                 self._held = message.ids
@@ -68,12 +71,15 @@ class _Tap:
                     notes.frame = frame
                     notes.parts |= {part.block: part for part in parts}
                 case m.Happened(request, event):
-                    self._asked[request].events.append(event)
-                    self._call = advance(self._call, event)
-                    if isinstance(event, Ended):
-                        self._held = held_after(self._call)
+                    answer, self._call = self._asked[request], advance(self._call, event)
+                    if isinstance(event, Read):
+                        answer.reads += (event.computed,)
+                    elif isinstance(event, Ended):
+                        ended = RecordedCall(self._call, answer.reads, answer.notes, event.result)
+                        answer.calls.append(ended)
+                        answer.reads, answer.notes, self._held = (), (), held_after(self._call)
                 case m.Remembered(request, note):
-                    self._asked[request].events.append(note)
+                    self._asked[request].notes += (note,)
                 case m.Wiped():
                     self._held = ()
                 case m.Found(key, finding) if isinstance(finding, Kept) and is_whole(finding):
@@ -101,8 +107,8 @@ class Recorder:
             ruler = Ruler(notes.frame).including(parts)
             takes: dict[tuple[str, str], Take] = {}
             for answer in (answer for answer in notes.answers if answer.whole):
-                key = question_key(answer.question, ruler), answer.cache
-                takes.setdefault(key, Take(*key, tuple(answer.events)))
+                key = request_keys(answer.question, ruler)[0], answer.cache
+                takes.setdefault(key, Take(*key, tuple(answer.calls)))
             if notes.info:
                 kept = tuple(takes.values())
                 reels.append(Reel(role, notes.info, notes.frame, parts, kept, notes.findings))

@@ -10,14 +10,18 @@ from typing import Any
 from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
-from willviz.core.findings import Failed
-from willviz.core.prompt import NOTES
+from willviz.core.findings import Blame, Failed, Point
+from willviz.core.probes import FindCause, Probe, ScoreCut, ScorePrompt
+from willviz.core.prompt import NOTES, Prompt
 from willviz.core.question import Question
+from willviz.core.recording import Kept, Reel, Take, held_after, history_length
+from willviz.storage.keys import cache_key, request_keys
 from willviz.worker import messages as m
 from willviz.worker.child import Deliver, Died, Link, as_refusal
-from willviz.worker.recording import Reel, Take, held_after
 
 NOT_RECORDED = "That isn't part of this recording. Go live to try your own ideas on the model."
+# A key is a hash, so only playing can show that what is kept under it belongs to another chat.
+_MISPLACED = "The recording is damaged (an answer doesn't match its question)."
 
 # A recording is shown at a pace that an eye can follow. Its figures keep the times it really took.
 _SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
@@ -33,6 +37,32 @@ def _as_asked(call: Call, question: Question) -> Call:
         settings=replace(question.settings, sampling=call.settings.sampling),
         prompt=replace(call.prompt, extras=extras),
     )
+
+
+def _length(prompt: Prompt) -> int:
+    return history_length(source for source, _ in prompt.stack[:-1])
+
+
+def _take(reel: Reel, question: Question, held: tuple[int, ...]) -> Take | None:
+    keys, cache = request_keys(question, reel.ruler), cache_key(held)
+    takes = [t for t in reel.takes if t.question in keys and t.fits(question.settings.budget)]
+    if take := min(takes, key=lambda take: take.cache != cache, default=None):
+        reply = next(each.call for each in take.calls if each.call.cause != "summary")
+        if _length(reply.prompt) != len(question.history):
+            raise Refusal(_MISPLACED)
+    return take
+
+
+def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
+    """Whether a finding refers to blocks that its probe's chat doesn't have."""
+    match finding, probe:
+        case Point(call=Call() as call), ScoreCut(question):
+            return _length(call.prompt) != len(question.history)
+        case Point(call=Call() as call), ScorePrompt(prompt):
+            return _length(call.prompt) != _length(prompt)
+        case Blame(losses), FindCause(call=call):
+            return any(s not in call.prompt.parts for loss in losses for s in loss.sources)
+    return False
 
 
 class Replay:
@@ -129,7 +159,7 @@ class Replay:
         self._pass_on(m.Prime(0, ids, self._caches))
 
     def _ask(self, ask: m.Ask) -> None:
-        if take := self._reel.take(ask.question, self._held):
+        if take := _take(self._reel, ask.question, self._held):
             self._pass_on(m.Halt())
             self._play(ask.request, ask.question, take)
         elif self._pass_on(ask):
@@ -139,8 +169,8 @@ class Replay:
 
     def _play(self, request: int, question: Question, take: Take) -> None:
         call: Call | None = None
-        reads = sum(isinstance(event, Read) for event in take.events)
-        for event in take.events:
+        reads = sum(len(each.reads) for each in take.calls)
+        for event in (event for each in take.calls for event in each.events()):
             if isinstance(event, str):
                 self._deliver(m.Remembered(request, event))
                 continue
@@ -168,7 +198,8 @@ class Replay:
         self._deliver(m.Measured(ruler.frame, tuple(map(ruler.part, blocks)), order.purpose))
 
     def _investigate(self, order: m.Investigate) -> None:
-        finding = self._reel.findings.get(order.key)
+        kept = self._reel.findings.get(order.key)
+        finding = Failed(_MISPLACED) if _misplaced(kept, order.probe) else kept
         passed = self._pass_on(m.Investigate() if finding else order)
         self._probe = order.key if passed and not finding else ""
         if order.probe and (finding or not passed):

@@ -6,7 +6,7 @@ from tests.app.lessons.desk import SAMPLE, Desk
 from tests.fakes import open_fake
 from willviz.app.lessons import shelf
 from willviz.app.lessons.checking import Run
-from willviz.worker import recording
+from willviz.storage import recordingfile
 from willviz.worker.messages import Setup
 
 
@@ -42,5 +42,5 @@ def lesson(tmp_path_factory):
     run = Run(Setup("Fake"), open_fake)
     report = run.lesson(lesson, thorough=True)
     assert report.held, report
-    recording.save(run.recording, shelf.recording_path(lesson))
+    recordingfile.save(run.recording, shelf.recording_path(lesson))
     return lesson

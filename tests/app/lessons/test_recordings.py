@@ -4,7 +4,6 @@ import json
 import lzma
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -16,10 +15,9 @@ from willviz.app.exploring import Drag, Release
 from willviz.app.lessons import shelf
 from willviz.app.lessons.checking import Run
 from willviz.app.talking import Send, Type
-from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
+from willviz.storage import recordingfile
 from willviz.storage.models.catalog import NotDownloaded
-from willviz.worker import recording
 from willviz.worker.messages import Setup
 from willviz.worker.replay import NOT_RECORDED
 
@@ -114,7 +112,7 @@ def test_a_second_model_that_is_missing_is_played_from_the_recording(
     run = Run(Setup("Fake"), open_fake)
     steps = run.lesson(both).steps
     assert [step.model.split()[0] for step in steps[2:]] == ["Fake", "smollm2-1.7b", "Fake"]
-    recording.save(run.recording, shelf.recording_path(both))
+    recordingfile.save(run.recording, shelf.recording_path(both))
     model.unlink()
 
     desk = make_desk()
@@ -137,7 +135,7 @@ def packed(value):
         (lambda data: data[:-200], "is damaged"),
         (lambda data: b"", "is damaged"),
         (lambda data: packed([1]), "is damaged"),
-        (lambda data: packed({"format": "willviz-recording", "version": 2}), "newer willviz"),
+        (lambda data: packed({"format": "willviz-recording", "version": 3}), "newer willviz"),
         (
             lambda data: packed(
                 {"format": "willviz-recording", "version": 1, "recording": {"$": "Popen"}}
@@ -154,11 +152,11 @@ def test_a_bad_recording_is_named(modelless, lesson, tmp_path, spoil, cause):
     assert modelless.view is None and modelless.controller.loan is None
 
 
-def test_version_1_is_still_read():
-    path = Path(__file__).parents[2] / "storage" / "samples" / "lesson-v1.recording"
-    reel, call = recording.load(path).reel(""), None
-    for event in reel.takes[1].events:
-        call = advance(call, event)
-    assert isinstance(call, Call) and call.reply == "You are Priya." and call.model.recorded
-    assert reel.info.recorded and reel.findings
-    assert Run(Setup("none")).lesson(shelf.find(path.with_suffix(".toml")), "recorded").held
+def test_an_answer_to_another_chat_is_never_shown(lesson, tmp_path):
+    path = shelf.recording_path(spoilt := copied(lesson, tmp_path))
+    file = json.loads(lzma.decompress(path.read_bytes()))
+    file["reels"][0]["takes"][0]["calls"][0]["call"]["stack"][-2][0] = 5000
+    path.write_bytes(packed(file))
+    assert (
+        "The recording is damaged" in Run(Setup("none")).lesson(spoilt, "recorded").steps[0].problem
+    )

@@ -19,9 +19,9 @@ from willviz.app.resolving import resolve
 from willviz.app.state import EngineState, State
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.recording import Recording
 from willviz.worker.messages import Setup
 from willviz.worker.recorder import Recorder
-from willviz.worker.recording import Recording
 from willviz.worker.serving import Opener, open_llama
 
 

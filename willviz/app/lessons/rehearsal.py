@@ -13,7 +13,6 @@ from willviz.app.lessons.lesson import Lesson
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.storage.files import explained
-from willviz.worker import recording
 from willviz.worker.child import as_refusal
 from willviz.worker.messages import Setup
 from willviz.worker.serving import Opener, open_llama
@@ -42,6 +41,8 @@ class Rehearsal:
         self.cancel = self._run.cancel
 
     def run(self) -> Report:
+        from willviz.storage import recordingfile  # its schema is slow to import
+
         subject, draft = self._subject, self._draft
         try:
             with explained("write", draft):
@@ -50,7 +51,7 @@ class Rehearsal:
                 report = self._run.lesson(subject, thorough=True)
             else:
                 report = self._run.chat(subject)
-            recording.save(self._run.recording, draft / rehearsals.RECORDING)
+            recordingfile.save(self._run.recording, draft / rehearsals.RECORDING)
             shutil.rmtree(self._folder, ignore_errors=True)
             with explained("write", self._folder):
                 draft.rename(self._folder)

@@ -4,32 +4,40 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from willviz import __version__
-from willviz.app.inquiry import digest
-from willviz.app.lessons.lesson import Lesson
+from willviz.app.lessons.lesson import Act, Lesson
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
-from willviz.storage import places
+from willviz.storage import keys_v1, places
+from willviz.storage.keys_v1 import Printed, digest
 from willviz.storage.models import catalog
 from willviz.worker.messages import Setup
 
 RECORDING = "rehearsal.recording"
 _MOST_KEPT = 5  # their cache states can take a gigabyte each
+_SERIES = "0.1.0"  # part of every folder's name, so changing it retires every rehearsal
+
+
+def _acts(acts: tuple[Act, ...]) -> tuple[Printed, ...]:
+    return tuple(Printed({"$": "Act", "verb": act.verb, "value": act.value}) for act in acts)
 
 
 def folder(subject: Lesson | Document, setup: Setup) -> Path:
     """Rewording a lesson's texts keeps its rehearsal. Changing what it does, doesn't."""
     script: object
     if isinstance(subject, Lesson):
-        acts = [(s.fresh, s.prepare, s.do, s.solution, s.record_cuts) for s in subject.steps]
+        acts = [
+            (s.fresh, _acts(s.prepare), _acts(s.do), _acts(s.solution), s.record_cuts)
+            for s in subject.steps
+        ]
         script = (acts, subject.defaults, subject.texts)
     else:
-        script = (subject.chat.history, subject.settings)
+        history = tuple(Printed(keys_v1.block(block)) for block in subject.chat.history)
+        script = (history, Printed(keys_v1.settings(subject.settings)))
     model: object = setup.model
     with suppress(Refusal, OSError):
         status = (path := catalog.locate(setup.model)).stat()
         model = (str(path.resolve()), status.st_size, status.st_mtime_ns)
-    return places.home() / "rehearsals" / digest(__version__, script, model, setup.template)
+    return places.home() / "rehearsals" / digest(_SERIES, script, model, setup.template)
 
 
 def tidy(newest: Path) -> None:

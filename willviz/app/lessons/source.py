@@ -9,12 +9,11 @@ from willviz.app.lessons import rehearsals, shelf
 from willviz.app.lessons.lesson import Lesson
 from willviz.app.lessons.view import Mode
 from willviz.core.errors import Refusal
+from willviz.core.recording import Recording
 from willviz.storage.models import catalog
-from willviz.worker import recording
 from willviz.worker.child import Deliver, Link
 from willviz.worker.messages import Setup
 from willviz.worker.recorder import Recorder
-from willviz.worker.recording import Recording
 from willviz.worker.replay import Replay
 
 
@@ -23,10 +22,16 @@ def is_here(model: str) -> bool:
     return entry is None or entry.installed
 
 
+def _load(path: Path) -> Recording:
+    from willviz.storage import recordingfile  # its schema is slow to import
+
+    return recordingfile.load(path)
+
+
 def recording_of(lesson: Lesson) -> Recording | None:
     """Its own, with those of the lessons that it borrows from."""
     path = shelf.recording_path(lesson)
-    found = [recording.load(path) if path.exists() else None, *map(recording_of, lesson.borrows)]
+    found = [_load(path) if path.exists() else None, *map(recording_of, lesson.borrows)]
     return reduce(Recording.including, kept) if (kept := [*filter(None, found)]) else None
 
 
@@ -72,7 +77,7 @@ class Source:
             raise Refusal(f"The lesson {lesson.name} hasn't been rehearsed on this model.")
 
     def use_rehearsal(self, folder: Path) -> None:
-        self._rehearsal, self._caches = recording.load(folder / rehearsals.RECORDING), folder
+        self._rehearsal, self._caches = _load(folder / rehearsals.RECORDING), folder
         self.mode = "rehearsed"
 
     def connect(self, setup: Setup, deliver: Deliver) -> Link:

@@ -4,6 +4,7 @@ Every key is spelled out, so that renaming a field in the code can't alter the f
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ from willviz.core.extras import recalled_extra
 from willviz.core.model import ModelInfo
 from willviz.core.prompt import Extra, Part
 from willviz.core.reasoning import without_reasoning
+from willviz.core.ruler import Frame
 from willviz.core.settings import Settings
 from willviz.storage.chatfile.schema import FORMAT, VERSION
 from willviz.storage.sources import spell
@@ -165,15 +167,19 @@ class Tables:
     def ruler(self, document: Document) -> dict[str, Any] | None:
         if document.model is None:
             return None
-        model, ruler = self.model(document.model), document.ruler
+        ruler = document.ruler
         shown = [*self.blocks, *map(without_reasoning, self.blocks)]
         shown += [block for block in ruler.parts if _may_be_offered(block, document.settings)]
         measured = [ruler.parts[block] for block in dict.fromkeys(shown) if block in ruler.parts]
+        return self.measured(document.model, ruler.frame, measured)
+
+    def measured(self, info: ModelInfo, frame: Frame, parts: Iterable[Part]) -> dict[str, Any]:
+        model = self.model(info)
         return {
             "model": model,
-            "opening": self.part(model, ruler.frame.opening),
-            "added": self.part(model, ruler.frame.added) if ruler.frame.added else None,
-            "parts": [self.part(model, part) for part in measured],
+            "opening": self.part(model, frame.opening),
+            "added": self.part(model, frame.added) if frame.added else None,
+            "parts": [self.part(model, part) for part in parts],
         }
 
     def node(self, node: Node) -> str:
