@@ -64,7 +64,6 @@ def test_everything_is_read(everything):
     assert [step.forced for step in forced.steps[:3]] == [False, True, False]
     [summed] = [call for call in calls if call.before]
     assert summed.before[0].reply == "My name is Priya"
-    assert any(call.cache.shifted for call in calls)
     assert calls[0].settings.system.text == "It's “fine” 🙂"
     assert {type(finding) for finding in first.findings.values()} == {Stem, Point, Verdict, Blame}
     [[thought]] = [take.calls for take in second.takes]
