@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from tests.chat.scripted import Scripted, Words, rest_of, turn
 from tests.engine.chats import chat
 from willviz.core.blocks import Block
+from willviz.core.reasoning import MARKUPS, answer_in, has_closed, may_open, reasoning_in
 from willviz.engine.template import CHATML
 
 OPENING, CLOSING = "<think>\nLet me work step by step.", "\n</think>\nAnswer:"
@@ -111,3 +114,72 @@ def test_old_reasoning_is_sent_only_by_choice_or_if_imported():
 
     assert sent("generated") == "42"
     assert sent("generated", keep_reasoning=True) == sent("imported") == "<think>Hm.</think> 42"
+
+
+TEMPLATES = Path(__file__).parents[1] / "engine/templates"
+CHANNELS = {"thought": MARKUPS[1], "channels": MARKUPS[2]}
+TAGS = ["<|channel>", "<channel|>", "<|start|>", "<|channel|>", "<|message|>", "<|end|>"]
+
+
+def channelled(name, thought="Hm."):
+    """A model that thinks in its template's channel, and says 42."""
+    opening, closing = CHANNELS[name]
+
+    def rule(prompt, written):
+        written = written.rpartition(opening)[2]
+        if closing in written:
+            return rest_of("42", written.partition(closing)[2])
+        return rest_of(thought + closing, written)
+
+    return Scripted(rule, (TEMPLATES / f"{name}.jinja").read_text(), Words(controls=TAGS))
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_a_model_thinks_in_its_own_channel(name):
+    opening, closing = CHANNELS[name]
+    (on,) = turn(channelled(name), "?", think=True).calls
+    assert (on.block.text, forced(on), on.reply) == (f"{opening}Hm.{closing}42", opening, "42")
+    (off,) = turn(channelled(name), "?").calls
+    whole = off.prompt.text + off.block.text
+    assert whole.endswith(f"{opening}{closing}42") and whole.count(opening) == 1
+    assert off.reply == "42"
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_a_channel_is_closed_once_wherever_the_cap_falls(name):
+    opening, closing = CHANNELS[name]
+    for length in range(10, 70, 3):
+        (call,) = turn(channelled(name, "m" * length), "?", think=True, max_tokens=90).calls
+        assert call.block.text == f"{opening}{'m' * len(reasoning_in(call.block.text))}{closing}42"
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_a_typed_think_tag_opens_the_models_own_channel(name):
+    opening, closing = CHANNELS[name]
+    (call,) = turn(channelled(name), "?", think=True, start="<think>H").calls
+    assert call.block.text == f"{opening}Hm.{closing}42"
+
+
+@pytest.mark.parametrize("keep", [False, True])
+@pytest.mark.parametrize("name", CHANNELS)
+def test_an_old_channel_is_never_sent_inside_a_content(name, keep):
+    def sent(reply):
+        history = [*chat("user:a"), reply, *chat("user:b")]
+        return turn(engine, history, max_tokens=1, keep_reasoning=keep).calls[0].prompt.ids
+
+    engine = channelled(name)
+    (first,) = turn(engine, "a", think=True).calls
+    assert sent(first.block) == sent(Block("assistant", "42"))
+
+
+@pytest.mark.parametrize("markup", MARKUPS)
+def test_each_markup_is_read(markup):
+    text = f"{markup.opening}Hm.{markup.closing}42"
+    assert (reasoning_in(text), answer_in(text), has_closed(text)) == ("Hm.", "42", True)
+    assert may_open(text[:3]) and not may_open("42")
+    assert answer_in(markup.opening + "Hm.") == ""
+    assert answer_in("See " + text) == "See " + text
+
+
+def test_a_final_channel_alone_is_only_an_answer():
+    assert answer_in("<|channel|>final<|message|>42") == "42"

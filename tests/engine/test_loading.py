@@ -1,13 +1,17 @@
 import re
+from pathlib import Path
 
 import pytest
 
 from tests.engine import tiny
-from tests.engine.chats import chat
+from tests.engine.chats import chat, lay_out
 from tests.engine.turns import run
 from willviz.core.errors import Refusal
+from willviz.core.prompt import TOOLS
+from willviz.core.tools import DESCRIPTION
 from willviz.engine import llama, native
 from willviz.engine.llama import load, load_template
+from willviz.engine.template import CHATML
 
 
 @pytest.fixture
@@ -73,6 +77,42 @@ def test_a_bad_template_falls_back_to_chatml_and_says_so(path, template, warning
         assert re.search(f"{warning}.*ChatML", *engine.info.warnings)
         prompt = run(engine, chat("user:Hi")).prompt
     assert prompt.text == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
+
+
+TOOL_USE = (Path(__file__).parent / "templates/tool_use.jinja").read_text()
+PLAIN = "{{ '<|im_start|>system\nNo tools.<|im_end|>\n' }}" + CHATML
+
+
+def with_templates(path, **sources):
+    return tiny.make(path, template=[{"name": n, "template": s} for n, s in sources.items()])
+
+
+def test_a_tool_use_template_writes_only_the_chats_that_offer_tools(path):
+    with weights(with_templates(path, default=PLAIN, tool_use=TOOL_USE)) as engine:
+        template = engine.template
+        offered = dict(template.lay_out([(TOOLS, DESCRIPTION), *enumerate(chat("user:Hi"))]))
+        assert engine.info.native_tools and template.call_format[0].startswith("<use>")
+        assert offered[TOOLS].opener == "<|im_start|>system\nYou may use:\n"
+        assert "No tools." in lay_out(template, chat("user:Hi")).text
+
+
+@pytest.mark.parametrize("default", [{}, {"default": "chatml"}])
+def test_a_tool_use_template_serves_when_there_is_no_other(path, default):
+    with tokenizer(with_templates(path, **default, tool_use=TOOL_USE)) as (template, warnings):
+        assert template.native_calls and not warnings
+
+
+@pytest.mark.parametrize(
+    ("tool_use", "override", "warned"),
+    [(TOOL_USE, PLAIN, False), (CHATML, None, False), ("{% for %}", None, True)],
+    ids=["replaced", "describes no tools", "broken"],
+)
+def test_a_tool_use_template_can_be_passed_over(path, tool_use, override, warned):
+    with_templates(path, default=PLAIN, tool_use=tool_use)
+    with load_template(path, override) as (template, warnings):
+        assert template.native_calls is None
+        assert any("template for tools is broken" in warning for warning in warnings) == warned
+        assert "No tools." in lay_out(template, chat("user:Hi")).text
 
 
 def test_a_template_can_be_replaced(path):

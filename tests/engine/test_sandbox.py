@@ -1,9 +1,12 @@
 """A template is stopped within its limits, whichever way it spends time or memory."""
 
+import io
 import json
 import os
+import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -146,6 +149,16 @@ def test_the_command_exits_with_the_cause(tmp_path, source):
 def test_a_template_gets_nothing_but_its_chat(source, cause):
     with pytest.raises(TemplateFailed, match=cause):
         render(source, messages=[])
+
+
+def test_the_installed_app_can_be_its_own_sandbox():
+    entry = Path(__file__).parents[2] / "packaging/frozen.py"
+    job = pickle.dumps((renderer.render, ("{{ 6 * 7 }}", {}), 1.0))
+    command = [sys.executable, "-P", entry, "--template-sandbox"]
+    done = subprocess.run(command, input=job, capture_output=True, check=True)
+    answers = io.BytesIO(done.stdout)
+    pickle.load(answers)  # its process id
+    assert pickle.load(answers)[0] == "42"
 
 
 def test_json_is_neither_sorted_nor_escaped():

@@ -21,7 +21,7 @@ import psutil
 
 from willviz.engine.renderer import MOST_BYTES, TemplateFailed, TemplateOverLimit, out_of_memory
 
-SECONDS_ALLOWED = 2.0
+SECONDS_ALLOWED = 1.5
 # Some templates look back over the whole chat for each message, so their time is quadratic.
 _BLOCKS_A_SECOND = 300
 _SECONDS_BETWEEN_LOOKS = 0.01
@@ -62,6 +62,7 @@ class _Process:
         # It gives its own id, because on Windows a virtual environment's Python is a launcher.
         pid, self._clock = self._answers.get()
         if isinstance(pid, Exception):
+            self._jobs.close()
             self._popen.wait()
             raise TemplateOverLimit("the process that runs templates didn't start")
         self._watched = psutil.Process(pid)
