@@ -164,6 +164,40 @@ def test_the_guess_at_a_transcript_can_be_corrected(app, tmp_path):
     assert [block.role for block in history] == ["assistant", "user", "assistant", "user"]
 
 
+def test_a_file_whose_turns_cant_be_told_is_marked_in_the_window(app, tmp_path):
+    path = tmp_path / "talk.txt"
+    path.write_text("Plan dinner.\nHere.\nBase: rice\nTop: egg\nAnd lunch?\nBase: bread\nTop: jam")
+    dialog = drop(app, path).dialog(TranscriptDialog)
+    assert "can't be told" in dialog.question.text()
+    assert not dialog.confirm.isEnabled()
+    for words, role in [
+        ("Plan", "assistant"),
+        ("Plan", "user"),
+        ("Here", "assistant"),
+        ("lunch", "user"),
+        ("bread", "assistant"),
+    ]:
+        dialog.box.setTextCursor(dialog.box.document().find(words))
+        app.press(dialog.marks[role])
+    assert dialog.question.isHidden()
+    history = app.press(dialog.confirm).idle().state.chat.history
+    assert [(block.role, block.text) for block in history] == [
+        ("user", "Plan dinner."),
+        ("assistant", "Here.\nBase: rice\nTop: egg"),
+        ("user", "And lunch?"),
+        ("assistant", "Base: bread\nTop: jam"),
+    ]
+
+
+def test_a_doubtful_paste_is_asked_about_until_the_user_chooses(app):
+    app.window.files.paste("Ann: Hi\nBob: Hey\nCarl: Yo\nAnn: Bye\nBob: Bye\nCarl: Ciao")
+    dialog = app.dialog(TranscriptDialog)
+    assert '"Carl" on line 3' in dialog.question.text()
+    dialog.speakers.itemWidget(dialog.speakers.topLevelItem(2), 1).setCurrentText("user")
+    assert dialog.question.isHidden()
+    assert app.press(dialog.confirm).idle().texts == ["Hi", "Hey", "Yo", "Bye", "Bye", "Ciao"]
+
+
 def test_what_an_app_hides_is_labelled(app, tmp_path):
     chat = messages("Sum?", "4", "Thanks")
     chat["messages"][1]["reasoning_content"] = "Two and two."

@@ -74,7 +74,13 @@ def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list
     from willviz.storage import chatfile, importers  # only a child needs them
 
     if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
-        listings = importers.list_chats(path, sparingly(emit))
+        try:
+            listings = importers.list_chats(path, sparingly(emit))
+        except importers.Unclear:
+            text = importers.read_file_text(path)
+            if len(text) > importers.limits.UNCLEAR_CHARACTERS:
+                raise
+            return Transcript(text)
         if len(listings) > 1:
             return listings
     opened = documents.open_chat(path)

@@ -36,6 +36,8 @@ def from_import(imported: "Imported") -> Opened:
     system, blocks = split_system(imported.blocks)
     settings = Settings(system=system, date=date.today().isoformat())
     report = f"Read {len(imported.blocks):,} blocks ({imported.format})."
+    if imported.assumption:
+        report += f" {imported.assumption}"
     if imported.skipped:
         counts = (f"{what} ({count:,})" for what, count in imported.skipped)
         report += f" Skipped: {', '.join(counts)}."

@@ -17,6 +17,16 @@ PIECES = [
     *'\n\n\n\r\0\ufeff\ud83d{}[]",:# ',
     *("User", "Bob", "model", "System", "You said", "## ", "**", "```", "~~~", "---", "4o", "x"),
     *("\nUser: ", "\nBob: ", "\nSystem: ", "\n## Claude\n", "\nyou\n", "\n**human**\n"),
+    *(
+        "\nEdit\n",
+        "\nRetry\n",
+        "\n=== user ===\n",
+        "\nUsuario：",
+        "\nSistema: ",
+        "\u200f",
+        "\x1b[0m",
+    ),
+    *("\nGemini said\n", "\nGemini can make mistakes", "\nShare\n", "\nQ: ", "\n- Bot: ", "\nA\n"),
     *("<|im_start|>", "\n<|im_start|>assistant\n", "<|im_end|>", "<think>", "</think>"),
     *("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>"),
 ]

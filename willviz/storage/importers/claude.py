@@ -3,7 +3,7 @@
 from functools import partial
 
 from willviz.core.errors import Refusal
-from willviz.storage.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft
+from willviz.storage.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft, one_line
 from willviz.storage.importers.fields import (
     Fields,
     as_list,
@@ -29,6 +29,24 @@ def read(chat: Fields) -> Draft:
         messages = _branch(draft, messages, chat.get("current_leaf_message_uuid"))
     for_each_message(messages, partial(_add_message, draft))
     return draft
+
+
+def refuse_manifest(fields: Fields) -> None:
+    """Since August 2026 an export begins as a list of links, which willviz never follows."""
+    listed = fields.get("data_files")
+    files = [file for file in listed if isinstance(file, dict)] if isinstance(listed, list) else []
+    if not any("export_url" in file for file in files):
+        return
+    names = [
+        one_line(str(file.get("filename") or "the conversations zip"), 60)
+        for file in files
+        if "conversations" in f"{file.get('category')} {file.get('filename')}"
+    ]
+    raise Refusal(
+        "it is the manifest of a Claude export, which holds links and no chats. "
+        f"Download {', '.join(names[:5]) or 'the conversations zip'} in your browser, from the "
+        '"export_url" beside its name in this file, and open that zip'
+    )
 
 
 def _parent(message: Fields) -> str:
@@ -59,12 +77,12 @@ def _add_message(draft: Draft, message: Fields) -> None:
     _add_attachments(draft, message)
     body = len(draft.blocks)
     add_content(draft, role, message.get("content"))
-    if len(draft.blocks) == body:
+    if all(block.kind in ("memory", "instructions") for block in draft.blocks[body:]):
         text = as_text(message.get("text"), "the text")
         draft.skip("parts that the export left out", text.count(_UNSUPPORTED))
         if _UNSUPPORTED in text:
             text = text.replace(f"```\n{_UNSUPPORTED}\n```", "").replace(_UNSUPPORTED, "").strip()
-        if text or body == start:
+        if text or len(draft.blocks) == start:
             draft.add(role, text)
     if role == "assistant":
         _split_thinking(draft, body)

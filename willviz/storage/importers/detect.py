@@ -75,7 +75,7 @@ def _is_quoted(head: str, start: int, above: list[str]) -> bool:
     """Whether the JSON or ChatML at `start` is only something that a transcript mentions."""
     if start == 0:
         return False
-    if len(above) > _TITLE_LINES or names_a_speaker(above):
+    if len(above) > _TITLE_LINES or names_a_speaker(transcript.split_lines(head[:start])):
         return True
     # A preamble can show the JSON that it wants back. But a chat's own JSON, however broken,
     # must not pass for a transcript because of the words in its messages.
@@ -110,6 +110,7 @@ def _read_json(value: object, chat: Fields) -> Draft:
     if "chat_messages" in chat:
         return claude.read(chat)
     if "messages" not in chat:
+        claude.refuse_manifest(chat)
         raise Refusal(
             'this JSON is not a chat: it has no "messages", "mapping", "chat_messages" '
             'or "conversations", and no "role"'

@@ -17,7 +17,7 @@ FILES_WITHOUT_TEXT = "attached files whose text is not in the export"
 class Draft:
     def __init__(self, format: str, *, guessed: bool = False) -> None:
         self.format = format
-        self.title = ""
+        self.title = self.assumption = self.question = ""
         self.blocks: list[Block] = []
         self._guessed = guessed
         self._skipped: Counter[str] = Counter()
@@ -60,7 +60,8 @@ class Draft:
             raise Refusal("it has no messages")
         title = one_line(self.title, 200) or self._opening() or "Untitled chat"
         skipped = tuple(self._skipped.items())
-        return Imported(title, self.format, tuple(self.blocks), skipped, self._guessed)
+        guess = self._guessed, self.assumption, self.question
+        return Imported(title, self.format, tuple(self.blocks), skipped, *guess)
 
     def _opening(self) -> str:
         said = [block for block in self.blocks if block.kind == "message"]

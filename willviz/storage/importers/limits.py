@@ -5,6 +5,7 @@ from willviz.core.errors import Refusal
 FILE_BYTES = 2_000_000_000  # a plain file, or all the chat files in a zip once unpacked
 CHAT_CHARACTERS = 128_000_000  # one chat's JSON, which is held in memory whole
 TEXT_CHARACTERS = 32_000_000  # a transcript or ChatML
+UNCLEAR_CHARACTERS = 2_000_000  # a file whose turns the window asks the user to mark
 CHATS = 500_000
 MESSAGES = 200_000  # in one chat
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.storage.importers.results import Unclear
 
 PASTED = "the pasted text"
 
@@ -18,4 +19,5 @@ def named(source: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise Refusal(sentence(source, refusal)) from None
+        kind = Unclear if isinstance(refusal, Unclear) else Refusal
+        raise kind(sentence(source, refusal)) from None

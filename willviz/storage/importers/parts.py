@@ -29,6 +29,8 @@ def add_content(draft: Draft, role: Role, content: object) -> None:
     for part in _parts(content):
         if (text := _inline(part)) is not None:
             run.append(text)
+        elif _kind(part) == "injected_prompt_block":
+            _add_injected(draft, part)  # above the message, which stays whole
         elif _kind(part) in _OWN_BLOCK or _kind(part).endswith(("tool_use", "tool_result")):
             end_run()
             _add_block(draft, part)
@@ -79,6 +81,14 @@ def _add_block(draft: Draft, part: Fields) -> None:
         draft.result(text, part.get("name"), part.get("tool_use_id"))
     else:
         add_call(draft, part.get("value", part))
+
+
+def _add_injected(draft: Draft, part: Fields) -> None:
+    """Claude's app adds the user's memories and the date to a message, and doesn't show them."""
+    source = as_text(part.get("injection_source"), "an injected prompt's source")
+    if text := as_text(part.get("prompt"), "an injected prompt"):
+        is_memory = source.startswith(("memory", "melange"))
+        draft.add("system", text, "memory" if is_memory else "instructions", source)
 
 
 def _parts(content: object) -> list[Fields]:

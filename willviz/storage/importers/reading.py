@@ -14,7 +14,8 @@ from willviz.storage.importers.detect import Found, find_chats
 from willviz.storage.importers.draft import ABOVE, one_line
 from willviz.storage.importers.files import ChatFile
 from willviz.storage.importers.naming import PASTED, named, sentence
-from willviz.storage.importers.results import Imported, Listing
+from willviz.storage.importers.results import Imported, Listing, Unclear
+from willviz.storage.importers.transcript import unclear
 
 _PREVIEW = 400
 # Reading this much takes no time, so damage after the chosen chat needn't go unnoticed.
@@ -34,7 +35,7 @@ def list_chats(path: Path, progress: Callable[[float], None] | None = None) -> l
             if reported < file.fraction_read < 1:
                 report(reported := file.fraction_read)
     if all(listing.problem for listing in listings):
-        raise Refusal(listings[0].problem)
+        raise (Unclear if listings[0].unclear else Refusal)(listings[0].problem)
     report(1.0)
     return listings
 
@@ -124,6 +125,8 @@ def _read(number: int, source: str, found: Found) -> Imported:
             draft = found.read()
         except RecursionError:  # JSON that only just parsed can be too deep to write out again
             raise Refusal("its JSON is nested too deeply") from None
+        if draft.question:
+            raise unclear(f"who said what can't be told: {draft.question}")
         draft.title = draft.title or found.title
         draft.skip(ABOVE, found.lines_above)
         return draft.finish()
@@ -134,7 +137,8 @@ def _listing(number: int, source: str, found: Found) -> Listing:
         chat = _read(number, source, found)
     except Refusal as refusal:
         title = one_line(found.title, 200) or f"Chat {number}"
-        return Listing(number, title, 0, "", found.updated, str(refusal))
+        is_unclear = isinstance(refusal, Unclear)
+        return Listing(number, title, 0, "", found.updated, str(refusal), is_unclear)
     # Custom instructions are the same in every chat, so they would make a search match them all.
     said = [b.text for b in chat.blocks if b.kind == "message" and b.role in ("user", "assistant")]
     preview = one_line(" ".join(text[:_PREVIEW] for text in said[:20]), _PREVIEW)

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 
 from willviz.core.blocks import Block
+from willviz.core.errors import Refusal
+
+
+class Unclear(Refusal):
+    """Plain text in which the turns or the roles can't be told, so that the user must say."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,8 @@ class Imported:
     blocks: tuple[Block, ...]
     skipped: tuple[tuple[str, int], ...] = ()  # ("messages on other branches", 4)
     guessed: bool = False  # the reading is a guess, which the user should confirm
+    assumption: str = ""  # a sentence on what the guess took for granted
+    question: str = ""  # what the guess could not tell; only `read_transcript` gives one
 
 
 @dataclass(frozen=True)
@@ -26,3 +33,4 @@ class Listing:
     preview: str
     updated: float | None = None  # seconds since the epoch
     problem: str = ""
+    unclear: bool = False  # the problem is one that the user can settle

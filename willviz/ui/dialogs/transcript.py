@@ -1,8 +1,10 @@
 """Reads pasted text, shows the guess of who said what, and lets the user correct it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from willviz.core.blocks import Role
@@ -10,9 +12,10 @@ from willviz.core.errors import Refusal
 from willviz.storage import documents, importers
 from willviz.ui import phrases
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.widgets import Text, TextBox, button, fill, row, set_look
+from willviz.ui.widgets import Text, TextBox, button, fill, heading, row, set_look
 
 _ROLES: tuple[Role | None, ...] = ("user", "assistant", "system", "tool", None)
+_MARKED: dict[Role, str] = {"user": "Alt+U", "assistant": "Alt+A", "system": "Alt+S"}
 _MOST_SPEAKERS, _MOST_PREVIEWED = 40, 300
 
 
@@ -39,26 +42,33 @@ class TranscriptDialog(Dialog):
         self.blocks = table("The blocks that result", {"Role": 140, "Text": 200})
         self.report = Text(size=12)
         self.confirm = button("Open this chat", self._open, "primary")
-        right = QVBoxLayout()
+        self.question = Text(bold=True)
+        self.marks = {}
+        for role, keys in _MARKED.items():
+            tip = f"Begins a turn of the {role} at the cursor's line ({keys})"
+            self.marks[role] = button(role.capitalize(), partial(self._mark, role), tip=tip)
+            self.marks[role].setShortcut(keys)
+        left, right = QVBoxLayout(), QVBoxLayout()
+        prompt = heading("Mark a turn at the cursor:", 13, bold=False)
+        fill(left, self.box, row(prompt, *self.marks.values(), None))
         fill(right, self.speakers, self.blocks)
-        halves = row(self.box, right, spacing=10)
+        halves = row(left, right, spacing=10)
         buttons = row(self.report, button("Cancel", self.reject), self.confirm)
         for layout, index in ((halves, 0), (halves, 1), (buttons, 0)):
             layout.setStretch(index, 1)
-        fill(self.body, halves, buttons)
+        fill(self.body, self.question, halves, buttons)
+        self.body.setStretchFactor(halves, 1)
         self._read()
 
     def _read(self, list_speakers: bool = True) -> None:
         text, self._opened = self.box.text(), None
         self.blocks.clear()
         guesses: dict[str, Role | None] = {}
+        report = question = ""
         try:
             try:
                 imported: importers.Imported | None = importers.read_text(text)
-            except Refusal:
-                if not self._corrections:
-                    guesses = importers.speakers(text)
-                    raise
+            except importers.Unclear:
                 imported = None
             if imported is None or imported.guessed:
                 guesses = importers.speakers(text)
@@ -68,13 +78,37 @@ class TranscriptDialog(Dialog):
                 words = phrases.shortened(" ".join(block.text[:400].split()), 200)
                 QTreeWidgetItem(self.blocks, [phrases.hidden_as(block) or block.role, words])
             report = self._opened.report
+            if imported.question:
+                question = f"Is this reading right? It is in doubt, because {imported.question}."
+        except importers.Unclear:
+            question = "The turns can't be told from this text."
         except Refusal as refusal:
             report = str(refusal) if text.strip() else ""
+        choose = "Choose the speakers on the right, or put" if guesses else "Put"
+        self.question.say(f"{question} {choose} the cursor on each turn's first line and mark it.")
+        self.question.setVisible(bool(question))
         self.report.say(report)
         set_look(self.report, "tone", "muted" if self._opened else "cut")
         self.confirm.setEnabled(self._opened is not None)
         if list_speakers:
             self._list(guesses)
+
+    def _mark(self, role: Role) -> None:
+        """The mark is a line of the text, so it can be undone, moved or deleted like any other."""
+        cursor = self.box.textCursor()
+        cursor.setPosition(cursor.selectionStart())
+        cursor.movePosition(QTextCursor.MoveOperation.StartOfBlock)
+        for at in (cursor.block(), cursor.block().previous()):
+            if at.text() in map(importers.mark, _MARKED):  # a second choice replaces the first
+                cursor.setPosition(at.position())
+                cursor.movePosition(
+                    QTextCursor.MoveOperation.NextBlock, QTextCursor.MoveMode.KeepAnchor
+                )
+                break
+        cursor.insertText(f"{importers.mark(role)}\n")
+        self.box.setTextCursor(cursor)
+        self.box.setFocus()
+        self._read()
 
     def _list(self, guesses: dict[str, Role | None]) -> None:
         self.speakers.clear()
