@@ -1,42 +1,83 @@
-"""Finds the line on which a value of a TOML file is written. tomllib keeps no positions."""
+"""Finds the line on which each value of a TOML file is written. tomllib keeps no positions."""
 
-import tomllib
-from bisect import bisect_left
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache
-from typing import Any
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 Keys = Sequence[str | int]
+Place = tuple[str | int, ...]
+
+DEEPEST = 32  # tomllib's time grows with the square of a key's depth
+
+_MARKS = frozenset("[]{}=,.\n")
+# A string's end is optional, so that an unclosed one is passed over once and not searched again.
+_TOKEN = re.compile(
+    r'"""(?:[^"\\]+|\\.|"(?!""))*"{0,5}'
+    r"|'''(?:[^']+|'(?!''))*'{0,5}"
+    r'|"(?:[^"\\\n]+|\\.)*"?'
+    r"|'[^'\n]*'?"
+    r"|#[^\n]*"
+    r"|[][{}=,.\n]"
+    r"""|[^][{}=,.#"'\s]+""",
+    re.DOTALL,
+)
 
 
-def _depth(value: Any, keys: Keys) -> int:
-    """How many of the keys lead somewhere."""
-    for depth, key in enumerate(keys):
-        try:
-            if not isinstance(value, dict | list):
-                return depth
-            value = value[key]  # type: ignore[index]
-        except (LookupError, TypeError):
-            return depth
-    return len(keys)
+class TooDeep(Exception):
+    def __init__(self, line: int) -> None:
+        super().__init__(line)
+        self.line = line
 
 
-def line_of(source: str, keys: Keys) -> int:
-    """From 1. For a key that is missing, the line of the table that should hold it."""
-    lines = source.split("\n")
-    wanted = _depth(tomllib.loads(source), keys)
+def _tokens(source: str) -> Iterator[tuple[str, int]]:
+    line = 1
+    for token in _TOKEN.findall(source):
+        if token[0] != "#":
+            yield token, line
+        line += token.count("\n")
 
-    @cache
-    def upto(count: int) -> dict[str, Any] | None:
-        """What the first lines say, unless they end in the middle of a value."""
-        for ending in ("\n", "\n]", '\n"""', "\n'''"):
-            with suppress(tomllib.TOMLDecodeError):
-                return tomllib.loads("\n".join(lines[:count]) + ending)
-        return None
 
-    def reaches(count: int) -> bool:
-        whole = (upto(more) for more in range(count, len(lines) + 1))
-        return _depth(next(found for found in whole if found is not None), keys) >= wanted
+def lines_of(source: str) -> dict[Place, int]:
+    """The line, from 1, where each key and list item begins. The source needn't be valid."""
+    lines: dict[Place, int] = {(): 1}
+    newest: dict[Place, int] = {}  # the last index of each [[list of tables]]
+    opened: list[tuple[Place, str]] = []  # the brackets around this value
+    table: Place = ()
+    at: Place = ()
+    in_key, header, previous = True, 0, "\n"
+    for token, line in _tokens(source):
+        if token == "\n":
+            if not opened:
+                at, in_key, header = table, True, 0
+        elif token in ("]", "}") and opened:
+            at, in_key = opened.pop()[0], False
+        elif token == "," and opened:
+            outer, bracket = opened[-1]
+            in_key = bracket == "{"
+            at = outer if in_key else (*outer, int(at[len(outer)]) + 1)
+        elif not in_key:
+            lines.setdefault(at, line)
+            if token in ("[", "{"):
+                opened.append((at, token))
+                at, in_key = ((*at, 0), False) if token == "[" else (at, True)
+        elif token == "=":
+            in_key = False
+        elif token == "[" and not opened:
+            at, header = (), header + 1
+        elif token == "]":
+            if header == 2:
+                newest[at] = newest.get(at, -1) + 1
+                lines[at := (*at, newest[at])] = line
+            table, header = at, 0
+        elif token not in _MARKS and previous in _MARKS:
+            inside = (newest[at],) if header and at in newest else ()
+            lines.setdefault(at := (*at, *inside, token.strip("\"'")), line)
+        if max(len(at), len(opened)) > DEEPEST:
+            raise TooDeep(line)
+        previous = token
+    return lines
 
-    return bisect_left(range(1, len(lines)), True, key=reaches) + 1
+
+def line_of(lines: Mapping[Place, int], keys: Keys) -> int:
+    """For a key that is missing, this is the line of the table that should hold it."""
+    places = (tuple(keys[:depth]) for depth in range(len(keys), -1, -1))
+    return next(lines[place] for place in places if place in lines)

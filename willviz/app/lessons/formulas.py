@@ -8,10 +8,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 from simpleeval import InvalidExpression, SimpleEval
 
+from willviz.app.lessons.limits import TEXT_CHARACTERS
 from willviz.app.lessons.measures import FUNCTIONS, MEASURES, Reading, Unmeasured, spelt
 
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
@@ -24,7 +26,9 @@ _ALLOWED = (
 
 
 def suggest(word: str, known: Collection[str]) -> str:
-    return "".join(f" Did you mean {name}?" for name in get_close_matches(word, list(known), 1))
+    # Comparing is slow, and a file can hold names of any length and number.
+    close = get_close_matches(word[:40], list(islice(known, 200)), 1)
+    return "".join(f" Did you mean {name}?" for name in close)
 
 
 def holes(text: str) -> Iterator[str]:
@@ -119,9 +123,14 @@ class Scope:
             raise Unmeasured(f"“{formula}” can't be worked out: {error}") from error
 
     def fill(self, text: str) -> str:
+        room = TEXT_CHARACTERS  # how long a reply or a product is can't be known beforehand
+
         def replacement(match: re.Match[str]) -> str:
+            nonlocal room
             with suppress(Unmeasured):
-                return match[0][0] if match[1] is None else spelt(self.value(match[1]))
+                value = match[0][0] if match[1] is None else spelt(self.value(match[1]))
+                room -= len(value)
+                return value if room >= 0 else "(too long to show)"
             return "(not measured)"
 
         return _BRACES.sub(replacement, text)

@@ -103,6 +103,7 @@ class Lesson:
     blanks: tuple[Blank, ...] = ()
     texts: Mapping[str, str] = field(default_factory=dict)  # long passages, used as {name}
     borrows: tuple["Lesson", ...] = ()  # the lessons that some of its steps come from
+    totals: Mapping[str, int] = field(default_factory=dict)  # what counts towards its limits
 
     @property
     def has_acts_of_its_own(self) -> bool:

@@ -47,7 +47,7 @@ def _keys_at(kind: type[BaseModel], keys: Keys) -> list[str]:
 
 def in_words(error: ValidationError, kind: type[BaseModel]) -> Iterator[tuple[Keys, str]]:
     said = set()
-    for found in error.errors():
+    for found in error.errors(include_url=False, include_input=False):
         # pydantic adds a mark of its own for a table's key, and for each kind that a key may take.
         keys = tuple(k for k in found["loc"] if k != "[key]" and "constrained-" not in str(k))
         if keys in said:

@@ -2,15 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from willviz.app.lessons import formulas, schema
+from willviz.app.lessons import formulas, limits, schema, words
 from willviz.app.lessons import lesson as values
 from willviz.app.lessons.lesson import HOME_OF, Act, Lesson, Step
 from willviz.app.lessons.measures import FUNCTIONS, MEASURES
@@ -18,12 +19,12 @@ from willviz.app.lessons.mistakes import Mistakes, in_words
 from willviz.core.errors import Refusal
 from willviz.storage.files import explained
 from willviz.storage.models import catalog
-from willviz.storage.toml_lines import Keys, line_of
+from willviz.storage.toml_lines import DEEPEST, Keys, TooDeep, line_of, lines_of
 
 T = TypeVar("T", bound=BaseModel)
 Borrow = Callable[[str], Lesson]
 
-_LARGEST = 500_000  # bytes
+_MOST_MISTAKES = 20
 _NUMBERED = re.compile(r"(\d{1,3})-(.+)")
 
 
@@ -38,8 +39,8 @@ def _source(path: Path) -> str:
         if path.is_fifo():  # opening it would wait for ever
             raise Refusal(f"{path.name} is a pipe, not a lesson.")
         with path.open("rb") as file:
-            data = file.read(_LARGEST + 1)
-    if len(data) > _LARGEST:
+            data = file.read(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
         raise Refusal(f"{path.name} is over 500 kB, too large to be a lesson.")
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
@@ -51,17 +52,27 @@ def _source(path: Path) -> str:
 def read(path: Path, borrow: Borrow) -> Lesson:
     source = _source(path)
     try:
+        lines = lines_of(source)
         data = tomllib.loads(source)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except TooDeep as error:
+        text = f"This is nested too deeply: the limit is {DEEPEST} levels."
+        raise Mistakes(path, [(error.line, text)]) from None
+    except ValueError as error:
         place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
-        line = int(place[1]) if place and place[1] else source.rstrip().count("\n") + 1
-        cause = str(error)[: place.start()] if place else "it is nested too deeply"
+        if place is None:  # Python itself declines to read a number of thousands of digits
+            raise Refusal(f"{path.name} holds a number with too many digits.") from None
+        line = int(place[1]) if place[1] else source.rstrip().count("\n") + 1
+        cause = str(error)[: place.start()]
         raise Mistakes(path, [(line, f"This isn't valid TOML: {cause}.")]) from None
     reader = _Reader(borrow)
-    lesson = reader.lesson(data, path)
-    if lesson is None or reader.mistakes:
-        raise Mistakes(path, [(line_of(source, keys), text) for keys, text in reader.mistakes[:20]])
-    return lesson
+    with suppress(_GivenUp):
+        if (lesson := reader.lesson(data, path)) and not reader.mistakes:
+            return lesson
+    raise Mistakes(path, [(line_of(lines, keys), text) for keys, text in reader.mistakes])
+
+
+class _GivenUp(Exception):
+    """The lesson is past a limit, or has so many mistakes that the rest isn't read."""
 
 
 class _Reader:
@@ -73,25 +84,56 @@ class _Reader:
         self._steps: list[Step] = []
         self._borrows: list[Lesson] = []
         self._earlier: set[str] = set()  # the ids since the last fresh start
+        self._totals: Counter[str] = Counter()
+
+    def _wrong(self, text: str, *keys: str | int) -> None:
+        self.mistakes.append((keys, text))
+        if len(self.mistakes) == _MOST_MISTAKES:
+            raise _GivenUp
+
+    def _give_up(self, text: str, *keys: str | int) -> NoReturn:
+        self._wrong(text, *keys)
+        raise _GivenUp
+
+    def _count(self, what: str, amount: int, *keys: str | int) -> None:
+        self._totals[what] += amount
+        if self._totals[what] > (most := limits.TOTALS[what]):
+            self._give_up(f"Here the lesson passes its limit of {most:,} {what} in all.", *keys)
+
+    def _weigh(self, text: str, holes: list[str], *keys: str | int) -> None:
+        """Counts a text at the length that it will have once its blanks are filled in."""
+        self._count("formulas", len(holes), *keys)
+        length = len(text)
+        for name in re.findall(r"\w+", " ".join(holes)):
+            if blank := self._blanks.get(name):
+                length += max(len(blank.default), words.LONGEST)
+            length += len(self._texts.get(name, ""))
+        if length > limits.TEXT_CHARACTERS:
+            self._give_up(
+                f"Filled in, this text has {length:,} characters."
+                f" The limit is {limits.TEXT_CHARACTERS:,}.",
+                *keys,
+            )
+        self._count("characters of text", length, *keys)
 
     @contextmanager
     def _at(self, *keys: str | int) -> Iterator[None]:
         try:
             yield
         except (ValueError, Refusal) as error:
-            self.mistakes.append((keys, str(error)))
+            self._wrong(str(error), *keys)
 
     def _shaped(self, kind: type[T], data: Any, *keys: str | int) -> T | None:
         try:
             return kind.model_validate(data)
         except ValidationError as error:
-            self.mistakes += [((*keys, *at), text) for at, text in in_words(error, kind)]
+            for at, text in in_words(error, kind):
+                self._wrong(text, *keys, *at)
             return None
 
     def lesson(self, data: dict[str, Any], path: Path) -> Lesson | None:
         if isinstance(version := data.get("version"), int) and version > schema.VERSION:
-            self.mistakes.append((["version"], "This lesson needs a newer willviz."))
-            return None
+            self._give_up("This lesson needs a newer willviz.", "version")
         if (file := self._shaped(schema.Lesson, data)) is None:
             return None
         self._blanks = {n: values.Blank(n, b.label, b.default) for n, b in file.blanks.items()}
@@ -99,7 +141,7 @@ class _Reader:
         for table in ("blanks", "texts"):
             for name in getattr(file, table):
                 if name in (*MEASURES, *FUNCTIONS) or (table == "texts" and name in file.blanks):
-                    self.mistakes.append(((table, name), f"The name {name} is already taken."))
+                    self._wrong(f"The name {name} is already taken.", table, name)
         for index, table_ in enumerate(file.step):
             if "lesson" in table_:
                 if borrowed := self._shaped(schema.Borrowed, table_, "step", index):
@@ -124,33 +166,43 @@ class _Reader:
             tuple(self._blanks.values()),
             self._texts,
             tuple(self._borrows),
+            self._totals,
         )
 
     @property
-    def _words(self) -> set[str]:
-        return {*self._blanks, *self._texts}
+    def _words(self) -> Mapping[str, object]:
+        return ChainMap[str, Any](self._blanks, self._texts)
 
     def _text(self, text: str, *keys: str | int) -> None:
         with self._at(*keys):
-            for formula in formulas.holes(text):
+            self._weigh(text, holes := list(formulas.holes(text)), *keys)
+            for formula in holes:
                 formulas.examine(formula, self._words, self._earlier)
 
-    def _blanks_only(self, value: Any) -> None:
+    def _blanks_only(self, value: Any, *keys: str | int) -> None:
         if isinstance(value, dict | list):
             for item in value.values() if isinstance(value, dict) else value:
-                self._blanks_only(item)
-        for name in formulas.holes(value) if isinstance(value, str) else ():
+                self._blanks_only(item, *keys)
+        if not isinstance(value, str):
+            return
+        self._weigh(value, holes := list(formulas.holes(value)), *keys)
+        for name in holes:
             if name not in self._words:
                 guess = formulas.suggest(name, self._words)
                 raise ValueError(f"There is no blank or text called {name}.{guess}")
 
     def _take(self, borrowed: schema.Borrowed, index: int) -> None:
         with self._at("step", index, "lesson"):
-            other = self._borrow(borrowed.lesson)
+            try:
+                other = self._borrow(borrowed.lesson)
+            except Mistakes as mistakes:  # reading on could meet them again, many times over
+                self._give_up(str(mistakes), "step", index, "lesson")
+            for what, amount in other.totals.items():
+                self._count(what, amount, "step", index, "lesson")
             ids = [step.id for step in other.steps]
             if (last := borrowed.through or ids[-1]) not in ids:
                 text = f"{other.name} has no step called {last}.{formulas.suggest(last, ids)}"
-                self.mistakes.append((("step", index, "through"), text))
+                self._wrong(text, "step", index, "through")
                 return
             for name, text in other.texts.items():
                 if self._texts.setdefault(name, text) != text:
@@ -166,13 +218,16 @@ class _Reader:
             self._borrows.append(other)
 
     def _acts(self, acts: list[schema.Act], *keys: str | int) -> tuple[Act, ...]:
+        self._count("acts", len(acts), *keys)
         made = []
         for index, act in enumerate(acts):
             with self._at(*keys, index):
                 if len(given := act.model_dump(exclude_none=True)) != 1:
                     raise ValueError('Each act has exactly one key, as in { say = "Hello." }.')
                 [(verb, value)] = given.items()
-                self._blanks_only(value)
+                self._blanks_only(value, *keys, index)
+                grown = (act.grow or 0) * limits.GROWN_TURN_CHARACTERS
+                self._count("characters of text", grown, *keys, index)
                 # A lesson may come from anybody, so it can't name a file to load.
                 if verb == "model" and not catalog.find(value):
                     names = ", ".join(entry.name for entry in catalog.entries())
@@ -182,12 +237,13 @@ class _Reader:
 
     def _step(self, step: schema.Step, index: int) -> Step:
         def wrong(text: str, *keys: str | int) -> None:
-            self.mistakes.append((("step", index, *keys), text))
+            self._wrong(text, "step", index, *keys)
 
+        self._count("steps", 1, "step", index)
         id, fresh = step.id or f"step{len(self._steps) + 1}", step.fresh or index == 0
         if fresh:
             self._earlier = set()
-        if id in self._earlier or id in (*self._words, *MEASURES, *FUNCTIONS):
+        if id in self._earlier or id in self._words or id in (*MEASURES, *FUNCTIONS):
             wrong(f"The name {id} is already taken.", "id")
         for key, target in (("point", step.point), ("then_point", step.then_point)):
             pane = target if target in values.PANES else HOME_OF.get(target or "")
@@ -205,10 +261,11 @@ class _Reader:
         for key in ("title", "text", "button", "see", "notes"):
             self._text(getattr(step, key), "step", index, key)
         with self._at("step", index, "fact"):
-            self._blanks_only(step.fact)
+            self._blanks_only(step.fact, "step", index, "fact")
         for number, check in enumerate(step.check):
             self._text(check.claim, "step", index, "check", number, "claim")
             with self._at("step", index, "check", number, "that"):
+                self._weigh(check.that, [check.that], "step", index, "check", number, "that")
                 formulas.examine(check.that, self._words, self._earlier)
         prediction = None
         if given := step.predict:

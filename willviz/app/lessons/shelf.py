@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from willviz.app.lessons.lesson import Lesson
+from willviz.app.lessons.limits import BORROWING_DEPTH
 from willviz.core.errors import Refusal
 from willviz.storage import places
 
@@ -27,21 +28,26 @@ def files() -> tuple[Path, ...]:
     return (*_bundled(), *own())
 
 
-def _read(path: Path, borrowers: tuple[Path, ...] = ()) -> Lesson:
+def _read(path: Path, borrowers: tuple[Path, ...], known: dict[Path, Lesson]) -> Lesson:
+    """`known` holds the lessons read so far, so that each is read once however often it is used."""
     from willviz.app.lessons import reading  # its schema is slow to import
 
+    @cache
     def borrow(name: str) -> Lesson:
         other = _named(name, (*_files(path.parent), *files()))
         if other.resolve() in (chain := (*borrowers, path.resolve())):
             raise Refusal(f"{name} borrows from this lesson in its turn.")
-        return _read(other, chain)
+        if len(chain) > BORROWING_DEPTH:
+            raise Refusal(f"Lessons can borrow from each other at most {BORROWING_DEPTH} deep.")
+        return known.get(other) or _read(other, chain, known)
 
-    return reading.read(path, borrow)
+    known[path] = reading.read(path, borrow)
+    return known[path]
 
 
 @cache
 def _bundled_lesson(path: Path) -> Lesson:
-    return _read(path)
+    return _read(path, (), {})
 
 
 def lessons() -> tuple[Lesson, ...]:
@@ -68,7 +74,7 @@ def find(wanted: str | int | Path) -> Lesson:
         raise Refusal(f"There is no lesson called {word!r}.")
     is_path = isinstance(wanted, Path) or word.lower().endswith(".toml") or Path(word).name != word
     path = Path(word).absolute() if is_path else _named(word, files())
-    return _bundled_lesson(path) if path in _bundled() else _read(path)
+    return _bundled_lesson(path) if path in _bundled() else _read(path, (), {})
 
 
 def recording_path(lesson: Lesson) -> Path:

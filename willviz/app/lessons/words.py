@@ -8,7 +8,7 @@ from willviz.app.lessons.lesson import Lesson
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
 
-_LONGEST = 60
+LONGEST = 60
 
 
 def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
@@ -16,8 +16,8 @@ def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
     values = lesson.defaults
     for blank in lesson.blanks:
         word = " ".join(encodable(given.get(blank.name, "")).split())
-        if len(word) > _LONGEST:
-            raise Refusal(f"{blank.label}: use at most {_LONGEST} characters, not {len(word):,}.")
+        if len(word) > LONGEST:
+            raise Refusal(f"{blank.label}: use at most {LONGEST} characters, not {len(word):,}.")
         if word and not re.search(r"[^\W_]", word):
             raise Refusal(f"{blank.label}: use at least one letter or digit.")
         values[blank.name] = word or blank.default
@@ -30,7 +30,7 @@ def typed_over(
     """The word that the learner put in place of a blank, in a message that the lesson began."""
     for name in set(formulas.holes(template)) & set(lesson.defaults):
         before, _, after = formulas.fill(template, {**words, name: "\0"}).partition("\0")
-        pattern = rf"{re.escape(before)}(.{{1,{_LONGEST}}}?){re.escape(after.rstrip('.!?'))}[.!?]*"
+        pattern = rf"{re.escape(before)}(.{{1,{LONGEST}}}?){re.escape(after.rstrip('.!?'))}[.!?]*"
         if (match := re.fullmatch(pattern, said.strip(), re.IGNORECASE)) and match[1].strip(" .!?"):
             return {name: match[1].strip()}
     return {}

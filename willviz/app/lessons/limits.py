@@ -1,0 +1,8 @@
+"""How large a lesson may be. docs/lessons.md states each limit."""
+
+FILE_BYTES = 500_000
+TEXT_CHARACTERS = 500_000  # of one text, once its blanks are filled in
+BORROWING_DEPTH = 8
+GROWN_TURN_CHARACTERS = 200  # what one turn of `grow` counts as
+# For a whole lesson, with all that it borrows.
+TOTALS = {"steps": 500, "acts": 2_000, "formulas": 5_000, "characters of text": 2_000_000}
