@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtGui import QFont, QFontMetrics
 from PySide6.QtWidgets import QFrame
 
 from willviz.ui import theme
@@ -13,6 +13,12 @@ from willviz.ui import theme
 Ticks = Sequence[tuple[float, str]]
 
 _MARGIN, _GAP = 18, 22
+_OVERHANG = 40  # how far a label may reach past the end of its axis and still be drawn
+
+
+def _widest(labels: Sequence[str], font: QFont) -> int:
+    """pyqtgraph leaves out a label that is wider than its axis, and fonts differ by system."""
+    return max((QFontMetrics(font).size(0, label).width() for label in labels), default=0)
 
 
 class Panel:
@@ -32,24 +38,26 @@ class Panel:
     def up(self, top: float, title: str, ticks: Ticks) -> None:
         self._plot.invertY(False)
         self._plot.setYRange(-0.02 * top, top, padding=0)
-        self._axis("left", title, ticks).setWidth(58)
+        room = _widest([label for _, label in ticks], theme.font(12)) + 28
+        self._axis("left", title, ticks).setWidth(max(58, room))
         self._rule(ticks, angle=0)
 
-    def rows(self, count: int, names: Sequence[str] = (), room: int = 0) -> None:
-        """Row n runs from n down to n + 1, and its name stands beside its bar."""
+    def rows(self, count: int, names: Sequence[str] = ()) -> int:
+        """Row n runs from n down to n + 1, with its name beside it. Returns the width for bars."""
         self._plot.invertY(True)
         self._plot.setYRange(0, count, padding=0)
         axis = self._axis("left", "", [(row + 0.32, name) for row, name in enumerate(names)])
-        axis.setTickFont(theme.font(13, bold=True))
+        axis.setTickFont(font := theme.font(13, bold=True))
         axis.setTextPen(theme.current().ink)
-        axis.setWidth(room or 10)
+        axis.setWidth(room := _widest(names, font) + 16 if names else 10)
+        return self.width - room
 
     def _axis(self, side: str, title: str, ticks: Ticks) -> Any:
         colours, axis = theme.current(), self._plot.getAxis(side)
         axis.setPen(colours.line)
         axis.setTextPen(colours.muted)
         axis.setTickFont(theme.font(12))
-        axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=False)
+        axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=_OVERHANG)
         axis.setTicks([list(ticks)])
         axis.enableAutoSIPrefix(False)
         axis.label.setFont(theme.font(12))

@@ -40,7 +40,7 @@ def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies
     colours, (odds, cost) = theme.current(), chart.panels(73, 27)
     top, marks = _odds(max((result.p or 0 for result in results), default=None))
     odds.across(top, "Odds of the fact, and the model's answer", marks)
-    odds.rows(len(policies.NAMES), list(policies.NAMES.values()), 124)
+    room = odds.rows(len(policies.NAMES), list(policies.NAMES.values())) - 16
     longest, marks = _seconds(max((result.seconds for result in results), default=0), 1.5, 3)
     cost.across(longest, "Seconds, and tokens read", marks)
     cost.rows(len(policies.NAMES))
@@ -48,11 +48,11 @@ def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies
         if result.p is None:
             _waiting(odds, row, top, "no answer")
             why = result.refusal.partition(":")[0].rstrip(".") + "."
-            odds.write(0, row + _NOTE, why, colours.muted, (0, 0), room=odds.width - 140)
+            odds.write(0, row + _NOTE, why, colours.muted, (0, 0), room=room)
             continue
         _row(odds, row, result.p, percent(result.p), _of_fact(result.recalled))
         answer = f"{_SIGNS[result.recalled]}“{result.reply}”"
-        odds.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=odds.width - 140)
+        odds.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=room)
         _row(cost, row, result.seconds, duration(result.seconds), colours.user)
         calls = f" in {result.calls} calls" * (result.calls > 1)
         read = plural(result.tokens_read, "token") + calls
@@ -158,7 +158,8 @@ def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) 
     waits = {way: wiping.typical_wait(results, way) for way in wiping.NAMES}
     top, marks = _seconds(max((result.seconds for result in results), default=0), 1.15)
     panel.across(top, "Seconds before the reply starts", marks)
-    panel.rows(len(waits), [name.replace(", ", ",\n") for name in wiping.NAMES.values()], 118)
+    room = panel.rows(len(waits), [name.replace(", ", ",\n") for name in wiping.NAMES.values()])
+    room -= 16
     paints = (colours.assistant, colours.user, colours.tool, colours.user)
     for row, (wait, colour) in enumerate(zip(waits.values(), paints, strict=True)):
         if wait is None:
@@ -175,7 +176,6 @@ def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) 
         if wait.difference is not None:
             moved = f"odds up to {points(wait.difference)} from" if wait.difference else ""
             notes.append(f"{moved or 'the same odds as'} the row above")
-        room = panel.width - 134
         panel.write(0, row + _NOTE - 0.03, f"“{wait.reply}”", colours.ink, (0, 0), room=room)
         panel.write(0, row + _NOTE - 0.03, " · ".join(notes), colours.muted, (0, -0.7), room=room)
 
