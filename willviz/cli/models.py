@@ -40,6 +40,8 @@ def list_models(as_json: bool) -> None:
     for other in others:
         show(paint(other.title, bold=True), f" · {megabytes(other.size)} · {other.where}")
         show("  ", str(other.path))
+        if other.problem:
+            show("  ", paint(other.problem, "red"))
     show(f"\nModels are kept in {places.models()}")
 
 
@@ -132,4 +134,5 @@ def _found_record(other: found.Found) -> dict[str, Any]:
         "size": other.size,
         "where": other.where,
         "default": False,
+        "problem": other.problem or None,
     }

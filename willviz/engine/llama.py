@@ -12,6 +12,7 @@ from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.engine import native, sandbox
 from willviz.engine.context import Context, open_context
+from willviz.engine.model_name import model_name
 from willviz.engine.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.scratch import LlamaScratch
 from willviz.engine.template import CHATML, Template
@@ -41,7 +42,7 @@ class LlamaEngine(Context):
             shape, cache_note = self._measure_cache()
             self._cuttable = shape is not None
             self.info = ModelInfo(
-                name=native.metadata(model, "general.name") or path.stem,
+                name=_name(model, path),
                 quantization=_quantization(model),
                 fingerprint=_fingerprint(path),
                 backend=gpu or native.cpu_name(),
@@ -170,6 +171,13 @@ def _with_tool_use(
     except TemplateFailed as error:
         warnings.append(f"The model's template for tools is broken ({error}), so it isn't used.")
     return Template(source, vocabulary, for_tools), tuple(warnings)
+
+
+def _name(model: Any, path: Path) -> str:
+    stated, architecture, size = (
+        native.metadata(model, f"general.{key}") for key in ("name", "architecture", "size_label")
+    )
+    return model_name(stated, path, architecture, size)
 
 
 def _quantization(model: Any) -> str:

@@ -14,6 +14,7 @@ from willviz.core.errors import Refusal
 
 _ERROR_LEVEL = 4
 _VARIANT = re.compile(rb"loaded CPU backend from .*ggml-cpu-([\w.]+)\.(?:so|dll)\s*$", re.DOTALL)
+_OLLAMA_BLOB = re.compile(r"sha256-[0-9a-f]{64}")
 _errors: deque[str] = deque(maxlen=50)
 _variants: list[str] = []
 
@@ -92,6 +93,12 @@ def open_model(path: Path, *, vocab_only: bool = False, gpu: bool = False) -> An
         cause = first_error()
         if "file bounds" in cause or "failed to read" in cause:
             raise Refusal(f"{path.name} is truncated or damaged: {cause}.")
+        if _OLLAMA_BLOB.fullmatch(path.name):
+            raise Refusal(
+                f"{path.name} is one of Ollama's files, and llama.cpp can't load it ({cause})."
+                " Ollama keeps some models in forms of its own: get a GGUF of this one from"
+                " Hugging Face."
+            )
         raise Refusal(f"{path.name} can't be loaded as a model: {cause}.")
     return model
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from huggingface_hub import constants
 
 from tests.engine.tiny import TOKENS
 from willviz.engine.template import CHATML
-from willviz.storage.models import catalog
+from willviz.storage.models import catalog, download
 from willviz.storage.models.catalog import Entry, RemoteFile
 
 
@@ -22,10 +23,20 @@ def models(tmp_path, monkeypatch):
     return tmp_path / "models"
 
 
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that a download would have waited between its tries."""
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=(seconds := []).append))
+    return seconds
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, name = self.server, self.path.rpartition("/")[2]
-        if hub.status or name not in hub.files:
+        hub.asked += 1
+        if hub.busy:
+            self.answer(*hub.busy.pop(0))
+        elif hub.status or name not in hub.files:
             self.answer(hub.status or 404)
         elif "/resolve/" in self.path:
             tag = hashlib.sha256(hub.files[name]).hexdigest()
@@ -37,7 +48,7 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(206 if asked else 200, {"Content-Length": len(data) - start})
             if self.command == "GET":
                 hub.served.append((name, start))
-                self.wfile.write(data[start : hub.hang_up.pop(name, None)])
+                self.wfile.write(data[start : (hub.hang_up.get(name) or [None]).pop(0)])
 
     do_HEAD = do_GET
 
@@ -56,6 +67,7 @@ def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.damaged, server.hang_up, server.served = {}, {}, {}, []
         server.status, server.ranges = None, True
+        server.busy, server.asked = [], 0
         server.handle_error = lambda *_: None  # a client may hang up
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(constants, "ENDPOINT", address)

@@ -59,7 +59,7 @@ def copying(source, target, quantization):
 
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_broken_download_goes_on_where_it_ended(entry, hub, ranges):
-    hub.hang_up[WEIGHTS], hub.ranges = 5000, ranges
+    hub.hang_up[WEIGHTS], hub.ranges = [5000] * 6, ranges
     with pytest.raises(Refusal, match="no network connection"):
         get()
     hub.served.clear()

@@ -1,19 +1,30 @@
 """Downloads from Hugging Face: willviz's only use of the network."""
 
 import hashlib
+import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
 from huggingface_hub import constants, get_session, hf_hub_url
 from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from socksio import SOCKSError
 
 from willviz.core.errors import Refusal
 from willviz.storage.files import explained, publish
 from willviz.storage.models.catalog import RemoteFile
+
+T = TypeVar("T")
+
+_RETRIES = 5
+_BUSY = (408, 429, 500, 502, 503, 504)
+_TRANSIENT = (httpx2.NetworkError, httpx2.TimeoutException, httpx2.RemoteProtocolError)
+_LONGEST_WAIT = 60  # seconds
 
 
 @contextmanager
@@ -33,6 +44,8 @@ def _online(what: str) -> Iterator[None]:
             404: "has no such file",
         }.get(status, "had an error")
         raise Refusal(f"Can't download {what}: {host} {cause} (HTTP {status}).") from error
+    except (httpx2.ProxyError, SOCKSError) as error:
+        raise Refusal(f"Can't download {what}: the proxy failed ({error}).") from error
     except httpx2.HTTPError as error:
         raise Refusal(
             f"Can't download {what}: no network connection to {host}"
@@ -40,16 +53,54 @@ def _online(what: str) -> Iterator[None]:
         ) from error
 
 
+def _session() -> httpx2.Client:
+    try:
+        return get_session()
+    except (ValueError, httpx2.InvalidURL):  # their words can hold the proxy's password
+        raise httpx2.ProxyError(
+            "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must be addresses that start with http://,"
+            " https://, socks5:// or socks5h://, and NO_PROXY a list of hosts"
+        ) from None
+
+
+def _timeout() -> int:
+    """Seconds of silence. The library's own 10 is too few for a slow or crowded connection."""
+    return constants.HF_HUB_DOWNLOAD_TIMEOUT if "HF_HUB_DOWNLOAD_TIMEOUT" in os.environ else 30
+
+
+def _retried(attempt: Callable[[], T], reached: Callable[[], int] = lambda: 0) -> T:
+    """Tries again after a fault that may pass. Getting further than before starts the count anew.
+
+    The library's own retries don't cover a body that breaks off, and log to standard error.
+    """
+    failures, furthest = 0, reached()
+    while True:
+        try:
+            return attempt()
+        except (*_TRANSIENT, httpx2.HTTPStatusError) as error:
+            failures = 1 if reached() > furthest else failures + 1
+            furthest = max(furthest, reached())
+            answer = error.response if isinstance(error, httpx2.HTTPStatusError) else None
+            if failures > _RETRIES or (answer is not None and answer.status_code not in _BUSY):
+                raise
+            time.sleep(1 if answer is None else _wait_after(answer, failures))
+
+
+def _wait_after(answer: httpx2.Response, failures: int) -> float:
+    asked = answer.headers.get("Retry-After", "")
+    return min(float(asked) if asked.isdecimal() else 2.0 ** (failures - 1), _LONGEST_WAIT)
+
+
 def describe(repository: str, name: str) -> RemoteFile:
     """The size and, where the hub states one, the checksum of a file on the main branch."""
+
+    def ask() -> httpx2.Response:
+        url = hf_hub_url(repository, name)
+        answer = _session().head(url, headers=_headers(), follow_redirects=True, timeout=_timeout())
+        return answer.raise_for_status()
+
     with _online(f"{repository}/{name}"):
-        response = get_session().head(
-            hf_hub_url(repository, name),
-            headers=_headers(),
-            follow_redirects=True,
-            timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
-        )
-        response.raise_for_status()
+        response = _retried(ask)
     # The hub puts a large file's checksum on the redirect to its storage.
     tags = [hop.headers.get("X-Linked-Etag", "") for hop in [*response.history, response]]
     sha256 = next((tag.strip('"') for tag in tags if len(tag.strip('"')) == 64), "")
@@ -63,12 +114,18 @@ def download(
     if path.is_file():
         return
     partial = path.with_name(path.name + ".part")
+
+    def have() -> int:
+        return partial.stat().st_size if partial.exists() else 0
+
+    def fetch() -> None:
+        if have() < file.size:
+            url = hf_hub_url(repository, file.name, revision=revision)
+            _stream(url, partial, have(), file.size, progress)
+
     with explained("write", partial):
-        have = partial.stat().st_size if partial.exists() else 0
-        if have < file.size:
-            with _online(f"{repository}/{file.name}"):
-                url = hf_hub_url(repository, file.name, revision=revision)
-                _stream(url, partial, have, file.size, progress)
+        with _online(f"{repository}/{file.name}"):
+            _retried(fetch, have)
         with partial.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if partial.stat().st_size != file.size or file.sha256 not in ("", sha256):
@@ -84,9 +141,8 @@ def _headers() -> dict[str, str]:
 def _stream(url: str, partial: Path, have: int, size: int, progress: Callable[[int], None]) -> None:
     # hf_hub_download would start a cancelled download again from nothing.
     headers = _headers() | ({"Range": f"bytes={have}-"} if have else {})
-    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with get_session().stream(
-        "GET", url, headers=headers, follow_redirects=True, timeout=timeout
+    with _session().stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=_timeout()
     ) as response:
         response.raise_for_status()
         with partial.open("ab" if response.status_code == 206 else "wb") as stream:

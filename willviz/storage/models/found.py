@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from willviz.storage import places
-from willviz.storage.models import catalog
+from willviz.storage.models import catalog, ollama_forms
 
 _LARGEST_JSON = 2**20
 _SHARD = re.compile(r"-(\d{5})-of-\d{5}$")
 _DIGEST = re.compile(r"sha256[:-]([0-9a-f]{64})")
+_WEIGHTS = "application/vnd.ollama.image.model"
 # Where Linux packages of Ollama, which run as a service, keep their models.
 _OLLAMA_SERVICES = (
     "/usr/share/ollama/.ollama/models",
@@ -29,6 +30,7 @@ class Found:
     path: Path
     size: int  # bytes, of all its pieces if the model is split
     where: str  # "willviz", "LM Studio" or "Ollama"
+    problem: str = ""  # why llama.cpp can't load it, where that is known
 
 
 def discover() -> list[Found]:
@@ -44,7 +46,8 @@ def discover() -> list[Found]:
             real = os.path.realpath(path)
             if real not in seen and (size := _size(path)):
                 seen.add(real)
-                found.append(Found(title, path, size, where))
+                problem = _ollama_problem(path) if where == "Ollama" else ""
+                found.append(Found(title, path, size, where, problem))
     return found
 
 
@@ -122,12 +125,36 @@ def _ollama_folders() -> list[Path]:
 
 
 def _ollama_blobs(folder: Path) -> Iterator[tuple[str, Path]]:
-    """A manifest, at manifests/host/owner/model/tag, names the blob that holds the weights."""
-    for manifest in _files(folder / "manifests", depth=3):
-        owner, model, tag = manifest.parts[-3:]
+    """A manifest, at host/owner/model/tag, names the blob that holds the weights.
+
+    Newer versions write manifests-v2, which overrides what manifests says of the same model.
+    """
+    manifests: dict[tuple[str, ...], Path] = {}
+    for manifest in (*_files(folder / "manifests", 3), *_files(folder / "manifests-v2", 3)):
+        host, *name = manifest.parts[-4:]
+        manifests[host.replace("registry.ollama.ai", "ollama.com"), *name] = manifest
+    for (*_, owner, model, tag), manifest in manifests.items():
         title = f"{model}:{tag}" if owner == "library" else f"{owner}/{model}:{tag}"
-        layers = _field(_json(manifest), "layers")
-        for layer in layers if isinstance(layers, list) else []:
-            digest = _DIGEST.fullmatch(str(_field(layer, "digest")))
-            if digest and _field(layer, "mediaType") == "application/vnd.ollama.image.model":
-                yield title, folder / "blobs" / f"sha256-{digest[1]}"
+        # A manifest can list others, one for each of Ollama's runners. Not all are downloaded.
+        whole = _json(manifest)
+        listed = sorted(_items(whole, "manifests"), key=lambda m: _field(m, "runner") != "llamacpp")
+        for variant in (whole, *map(_json, _blobs(folder, listed))):
+            layers = [x for x in _items(variant, "layers") if _field(x, "mediaType") == _WEIGHTS]
+            if weights := [blob for blob in _blobs(folder, layers) if _size(blob)]:
+                yield from ((title, blob) for blob in weights)
+                break
+
+
+def _items(value: Any, name: str) -> list[Any]:
+    return items if isinstance(items := _field(value, name), list) else []
+
+
+def _blobs(folder: Path, references: list[Any]) -> list[Path]:
+    digests = (_DIGEST.fullmatch(str(_field(reference, "digest"))) for reference in references)
+    return [folder / "blobs" / f"sha256-{digest[1]}" for digest in digests if digest]
+
+
+def _ollama_problem(path: Path) -> str:
+    if not ollama_forms.family(_start_of(path, 2**20)):
+        return ""
+    return ollama_forms.problem(_start_of(path, ollama_forms.HEADER_BYTES))

@@ -21,6 +21,7 @@ class Offer:
     about: str
     here: bool = True
     removable: bool = False
+    loads: bool = True
 
 
 def _offers() -> list[Offer]:
@@ -31,10 +32,10 @@ def _offers() -> list[Offer]:
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
         offers.append(Offer(entry.name, cells, about, entry.installed, entry.removable))
     for other in found.discover():
-        cells = (other.title, megabytes(other.size), f"kept by {other.where}")
-        offers.append(
-            Offer(str(other.path), cells, str(other.path), True, other.where == "willviz")
-        )
+        where = "only Ollama can load it" if other.problem else f"kept by {other.where}"
+        cells, path = (other.title, megabytes(other.size), where), str(other.path)
+        own = other.where == "willviz"
+        offers.append(Offer(path, cells, other.problem or path, True, own, not other.problem))
     return offers
 
 
@@ -85,13 +86,14 @@ class ModelsDialog(Dialog):
 
     def _show_choice(self) -> None:
         if offer := self._choice():
-            self._say(offer.about)
+            self._say(offer.about, "muted" if offer.loads else "cut")
+            self.use.setEnabled(offer.loads)
             self.use.setText("Use" if offer.here else "Download and use")
             self.remove.setText("Remove")
             self.remove.setEnabled(offer.removable)
 
     def _use(self) -> None:
-        if offer := self._choice():
+        if (offer := self._choice()) and offer.loads:
             if offer.here:
                 self._dispatch(UseModel(offer.model))
             else:
