@@ -47,6 +47,9 @@ class _Root(click.Group):
         except Refusal as refusal:
             terminal.tell(f"Error: {refusal}")
             ctx.exit(1)
+        except click.ClickException as error:  # it can quote a file's name, from a wildcard
+            error.message = terminal.harmless(error.message)  # type: ignore[misc]
+            raise
         except KeyboardInterrupt:
             ctx.exit(terminal.INTERRUPTED)
         except terminal.PipeClosed:

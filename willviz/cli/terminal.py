@@ -4,18 +4,18 @@ import codecs
 import io
 import json
 import os
-import re
 import shutil
 import sys
 
 import click
 
 from willviz.core.errors import Refusal
+from willviz.core.escapes import escaped
+from willviz.core.escapes import harmless as harmless
 
 # What a shell reports for a program that the signal ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PLAINER = {"·": "-", "│": "|", "┊": ":", "█": "#", "▒": "+", "░": ".", "…": "...", "↵": "\\n"}
 _PLAINER |= {"“": '"', "”": '"', "─": "-"}
 
@@ -35,15 +35,7 @@ def prepare() -> None:
 def _plainer(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end]
-    return "".join(_PLAINER.get(c) or _escaped(c) for c in text), error.end
-
-
-def _escaped(character: str) -> str:
-    return character.encode("unicode_escape").decode()
-
-
-def harmless(text: str) -> str:
-    return _CONTROLS.sub(lambda match: _escaped(match[0]), text.replace("\r\n", "\n"))
+    return "".join(_PLAINER.get(c) or escaped(c) for c in text), error.end
 
 
 class Painted(str):

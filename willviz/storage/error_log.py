@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from willviz import __version__
+from willviz.core.escapes import harmless
 from willviz.storage import places
 
 _LARGEST = 256 * 1024
@@ -66,7 +67,7 @@ def write(error: BaseException) -> Report:
     if sys.stderr:
         with suppress(OSError, ValueError):
             # A desktop keeps a program's standard error in a log of its own.
-            whole = "".join(traceback.format_exception(error))
+            whole = harmless("".join(traceback.format_exception(error)))
             sys.stderr.write(whole if sys.stderr.isatty() else entry)
     try:
         log = path()

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.escapes import readable_json
 from willviz.core.notes import Author, Note
 from willviz.storage.note_store import LATEST
 
@@ -24,7 +25,7 @@ def record(note: Note) -> dict[str, Any]:
 
 def encode(notes: Iterable[Note]) -> bytes:
     backup = {"format": FORMAT, "version": VERSION, "notes": [record(note) for note in notes]}
-    return (json.dumps(backup, ensure_ascii=False, indent=2) + "\n").encode()
+    return readable_json(backup).encode()
 
 
 def decode(data: bytes, name: str) -> list[Note]:

@@ -20,6 +20,7 @@ from willviz.app.state import State
 from willviz.app.watching import ShowAttention
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
+from willviz.core.escapes import harmless
 from willviz.core.findings import Attention, Failed
 from willviz.storage import places
 from willviz.storage.files import write_atomically
@@ -47,9 +48,8 @@ def run(model: str | None, screenshot: Path | None) -> int:
         finally:
             window.close()
     for claim, holds in results:
-        print(
-            f"{'ok    ' if holds else 'FAILED'} {claim}", file=sys.stdout if holds else sys.stderr
-        )
+        line = f"{'ok    ' if holds else 'FAILED'} {harmless(claim)}"
+        print(line, file=sys.stdout if holds else sys.stderr)
     return 0 if all(holds for _, holds in results) else 1
 
 

@@ -1,11 +1,11 @@
 """Writes the branch in view for other programs, and for people. docs/exporting.md has each form."""
 
-import json
 from pathlib import Path
 
 from willviz.core.blocks import exchange_starts
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.escapes import readable_json
 from willviz.storage.exports.branch import blocks_of, calls_of
 from willviz.storage.files import write_atomically
 
@@ -39,8 +39,7 @@ def export(document: Document, path: Path) -> str:
     note = ""
     match suffix_of(path):
         case ".json":
-            messages = {"messages": to_openai(blocks_of(document))}
-            text = json.dumps(messages, ensure_ascii=False, indent=2) + "\n"
+            text = readable_json({"messages": to_openai(blocks_of(document))})
         case ".md":
             text = to_markdown(document)
         case ".csv":

@@ -36,6 +36,7 @@ _SHARES = {
 }
 # Shown as their Unicode pictures, since a page or a terminal would hide them or obey them.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}
+_ESCAPES = {code: f"\\x{code:x}" for code in range(0x80, 0xA0)}  # C1 controls have no pictures
 
 
 def blocks_of(document: Document) -> tuple[Block, ...]:
@@ -107,4 +108,4 @@ def shares(prompt: Prompt, newest: int) -> list[tuple[str, int, str]]:
 
 
 def printable(text: str) -> str:
-    return text.replace("\r\n", "\n").translate(_PICTURES)
+    return text.replace("\r\n", "\n").translate(_PICTURES).translate(_ESCAPES)

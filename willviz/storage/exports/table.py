@@ -58,7 +58,7 @@ def rows_to_csv(rows: Sequence[Mapping[str, object]]) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return _text(printable(value)) if isinstance(value, str) and value else value
+    return _text(value) if isinstance(value, str) and value else value
 
 
 def _cells(choice: Choice) -> tuple[str, int, float]:
@@ -67,4 +67,4 @@ def _cells(choice: Choice) -> tuple[str, int, float]:
 
 def _text(text: str) -> str:
     """A spreadsheet ignores CSV's own quotes, and would still compute =1+1 or take 007 for 7."""
-    return f"“{text}”"
+    return f"“{printable(text)}”"

@@ -18,5 +18,5 @@ def tag(selector: str, *children: str, **attributes: object) -> Html:
     name, *classes = selector.split(".")
     if any(classes):
         attributes["class"] = " ".join(filter(None, classes))
-    pairs = (f' {key.replace("_", "-")}="{escape(str(v))}"' for key, v in attributes.items())
+    pairs = (f' {key.replace("_", "-")}="{join(str(v))}"' for key, v in attributes.items())
     return Html(f"<{name}{''.join(pairs)}>{join(*children)}</{name}>")
