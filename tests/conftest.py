@@ -1,3 +1,4 @@
+import ctypes
 import os
 import sys
 
@@ -33,3 +34,26 @@ def home(tmp_path, monkeypatch):
 def model_path():
     """The real 135M model. Without it, or a network to get it from, its tests fail."""
     return making.get("smollm2-135m", quantize, lambda progress: None)
+
+
+@pytest.fixture
+def make_read_only():
+    """Takes write permission from a folder and all in it, for root as well."""
+    locked, libc = [], ctypes.CDLL(None) if sys.platform == "linux" else None
+    header, before = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+
+    def make(folder):
+        locked.extend((path, path.stat().st_mode) for path in (folder, *folder.rglob("*")))
+        for path, mode in locked:
+            path.chmod(mode & ~0o222)
+        if libc:  # this thread, and those that it starts, give up root's right to ignore modes
+            libc.capget(header, before)
+            libc.capset(header, (ctypes.c_uint32 * 6)(before[0] & ~0b10, *before[1:]))
+        with pytest.raises(PermissionError):
+            (folder / "probe").touch()
+
+    yield make
+    if libc and locked:
+        libc.capset(header, before)
+    for path, mode in locked:
+        path.chmod(mode)

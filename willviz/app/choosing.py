@@ -10,7 +10,7 @@ from willviz.app.talking import Regenerate
 from willviz.core.blocks import Mark
 from willviz.core.document import Document
 from willviz.core.notes import Note
-from willviz.core.settings import DEFAULT_BUDGET, CacheMode, Sampling
+from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, CacheMode, Sampling
 from willviz.worker.messages import Setup
 
 Setting = Literal["tools", "think", "keep_reasoning", "memory", "policy"]
@@ -130,14 +130,16 @@ class SetCeiling:
     ceiling: int
 
     def apply(self, state: State) -> State:
-        state = _with_ceiling(interrupt(state), self.ceiling)
-        settings = replace(state.settings, budget=state.ceiling)
+        state = interrupt(state)
+        settings = replace(state.settings, budget=self.ceiling)
         cursor = Cursor(state.cursor.turn, ahead=state.cursor.ahead)
-        return replace(state, settings=settings, cursor=cursor, notice=None)
+        state = replace(state, settings=settings, cursor=cursor, notice=None)
+        state = state.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
+        return _with_ceiling(state, state.settings.budget)
 
 
 def ceiling_for(tokens: int) -> int:
-    return max(DEFAULT_BUDGET, -(-tokens // 256) * 256)
+    return min(max(DEFAULT_BUDGET, -(-tokens // 256) * 256), LARGEST_WINDOW_BUDGET)
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,7 @@ class TakeUp:
 
     document: Document
     report: str = ""
+    warning: str = ""
 
     def apply(self, state: State) -> State:
         document, state = self.document, interrupt(state)
@@ -166,6 +169,9 @@ class TakeUp:
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,
         )
+        if self.warning:
+            fresh = fresh.adding(Notice(self.warning))
+        fresh = fresh.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
         budgets = [call.settings.budget for call in calls]
         return _with_ceiling(fresh, ceiling_for(max([document.settings.budget, *budgets])))
 

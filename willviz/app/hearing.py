@@ -109,11 +109,13 @@ def _loaded(state: State, loaded: m.Loaded) -> State:
     if before and before.fingerprint != info.fingerprint:
         state = replace(state, inquiry=replace(state.inquiry, head=None))
     if info.warnings:
+        if state.notice and state.notice.problem:
+            return state.adding(Notice(" ".join(info.warnings)))
         return state.telling(" ".join(info.warnings))
     if before and before.fingerprint != info.fingerprint and state.chat.turns and not state.live:
         text = f"The chat is now counted with the tokenizer of {info.name}."
         notice = Notice(text, False, ("Ask it the last question", Regenerate()))
-        return replace(state, notice=notice, cursor=Cursor(ahead=True))
+        return replace(state.adding(notice), cursor=Cursor(ahead=True))
     return state
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -54,7 +55,7 @@ class Keeper:
         self._kept = self._named = controller.state.document
         self._writing: Future[None] | None = None
         self._request: int | None = None
-        self._holding = self._failing = self._closed = False
+        self._holding = self._failing = self._closed = self._unwritable = False
         self._warned_for: object = None
         self._digest = ""
         self._path: Path | None = None
@@ -95,12 +96,17 @@ class Keeper:
         saved = path if opened.digest else None
         is_autosave = saved is not None and saved.resolve().parent == autosaves.folder().resolve()
         if saved and is_autosave:
-            self._slot.claim(saved)  # if another window has it, this one makes a copy
+            with suppress(OSError):  # the warning below says why
+                self._slot.claim(saved)  # if another window has it, this one makes a copy
         self._path, self._digest = None if is_autosave else saved, opened.digest
         self._kept = self._named = opened.document
         if not saved:
             self._kept = Document(settings=opened.document.settings)
-        self._controller.dispatch(TakeUp(opened.document, opened.report))
+        warning = opened.warning
+        if trouble := autosaves.trouble():
+            warning = f"{warning} {trouble} Use Save As to keep a chat somewhere else.".strip()
+        self._unwritable = bool(trouble)
+        self._controller.dispatch(TakeUp(opened.document, opened.report, warning))
         if path and not is_autosave:
             self.prefer(lambda choices: choices.remember(path))
 
@@ -111,9 +117,11 @@ class Keeper:
         """The newest chat that no other window has open."""
         for path in autosaves.newest_first():
             probe = autosaves.Slot()
-            if probe.claim(path):
-                probe.release()
-                return path
+            with suppress(OSError):  # one that can't be locked can still be read
+                if not probe.claim(path):
+                    continue
+            probe.release()
+            return path
         return None
 
     def save(self, path: Path, overwrite: bool) -> None:
@@ -126,7 +134,8 @@ class Keeper:
                 return
             self._digest = documents.save(document, path, "" if overwrite else self._digest)
             self._path, self._named = path, document
-            _prefer(lambda choices: choices.remember(path))
+            with suppress(Refusal):  # the chat is saved, even if the recent list can't be
+                _prefer(lambda choices: choices.remember(path))
 
         self.run(write, f"Saved {path.name}.")
 
@@ -136,7 +145,12 @@ class Keeper:
         )
 
     def prefer(self, change: Callable[["Preferences"], None]) -> None:
-        self.run(partial(_prefer, change))
+        self.run_unasked(partial(_prefer, change))
+
+    def run_unasked(self, write: Callable[[], None]) -> None:
+        """For settings and progress. The user is told once that the folder can't be written."""
+        if not self._unwritable:
+            self.run(write)
 
     def run(self, write: Callable[[], str | None], done: str = "") -> None:
         """Writes in the background, and tells the user how it went, with any note it returns."""

@@ -165,8 +165,22 @@ class State:
         """A model trained on less than the slider's top lowers it."""
         if self.engine.status != "ready" or self.ceiling <= self.engine.context:
             return self
-        settings = replace(self.settings, budget=min(self.settings.budget, self.engine.context))
-        return replace(self, ceiling=self.engine.context, settings=settings)
+        lowered = replace(self, ceiling=self.engine.context)
+        return lowered.with_budget_at_most(self.engine.context, "this model can hold")
+
+    def with_budget_at_most(self, most: int, why: str) -> "State":
+        if (budget := self.settings.budget) <= most:
+            return self
+        text = f"The budget is lowered from {budget:,} to {most:,} tokens, the most that {why}."
+        lowered = replace(self, settings=replace(self.settings, budget=most))
+        return lowered.adding(Notice(text, problem=False))
+
+    def adding(self, notice: Notice) -> "State":
+        """Shows a notice after the one in view, which the user may not have read yet."""
+        if old := self.notice:
+            text = old.text if notice.text in old.text else f"{old.text} {notice.text}"
+            notice = Notice(text, old.problem or notice.problem, notice.offer or old.offer)
+        return replace(self, notice=notice)
 
     def telling(self, text: str, problem: bool = True) -> "State":
         return replace(self, notice=Notice(text, problem))

@@ -20,6 +20,8 @@ _QUICK_TO_LIST = 5_000_000  # bytes
 
 def open_chat(path: Path, number: int | None) -> Opened:
     opened = documents.open_chat(path, number or 1)
+    if opened.warning:
+        terminal.tell(f"Warning: {opened.warning}")
     if not opened.digest:
         if which := _which(path, number or 1, opened.document.name):
             terminal.tell(which)

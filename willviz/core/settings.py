@@ -6,6 +6,7 @@ from typing import Literal
 from willviz.core.blocks import Block
 
 DEFAULT_BUDGET = 2048
+LARGEST_WINDOW_BUDGET = 2**20  # the window draws a cell for each token of it
 DEFAULT_RESERVE = 128
 DEFAULT_MAX_TOKENS = 256
 

@@ -1,5 +1,6 @@
 """Every chat is kept in a file of its own, which only the window holding its lock may write."""
 
+import os.path
 import re
 import secrets
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from willviz.core.document import Document
+from willviz.core.errors import Refusal
 from willviz.storage import places
 from willviz.storage.files import explained, write_atomically
 
@@ -25,6 +27,18 @@ def newest_first() -> list[Path]:
     return [path for _, path in sorted(dated, reverse=True)]
 
 
+def trouble() -> str:
+    """Why chats can't be autosaved, or "" if they can. Only trying tells on every system."""
+    nearest = next(filter(os.path.exists, (folder(), *folder().parents)), folder())
+    try:
+        with explained("autosave in", folder()):
+            (probe := nearest / f".{secrets.token_hex(4)}.part").touch()
+            probe.unlink()
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
 class Slot:
     """One chat's autosave. Its file is named, and made, at the first write."""
 
@@ -33,7 +47,10 @@ class Slot:
         self._lock: FileLock | None = None
 
     def claim(self, path: Path) -> bool:
-        """Takes over an earlier autosave, unless it is something else or another window has it."""
+        """Takes over an earlier autosave, unless it is something else or another window has it.
+
+        Raises OSError if the folder can't be written.
+        """
         if path.resolve().parent != folder().resolve():
             return False
         # The system releases the lock when its process dies, however that happens.

@@ -6,14 +6,12 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
 from willviz.core.chat import Chat, split_system
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.storage import places
-from willviz.storage.files import explained, write_atomically
+from willviz.storage.files import explained, lock_if_possible, write_atomically
 
 # The file formats are imported on first use: the window starts with this module.
 if TYPE_CHECKING:
@@ -26,6 +24,7 @@ class Opened:
     digest: str = ""  # of a saved chat's bytes; empty for an import
     report: str = ""  # what an import read and what it left out
     guessed: bool = False
+    warning: str = ""
 
 
 class ChangedOnDisk(Refusal):
@@ -60,7 +59,12 @@ def open_chat(path: Path, number: int = 1) -> Opened:
         raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
     with explained("open", path):
         data = path.read_bytes()
-    return Opened(chatfile.decode(data, path.name), _digest(data))
+    document, edited = chatfile.decode_checked(data, path.name)
+    warning = (
+        f"The text in {path.name} was edited, but its token ids still spell the old words."
+        " Whoever gets this file, or a handout or table made from it, can read them."
+    )
+    return Opened(document, _digest(data), warning=warning if edited else "")
 
 
 def save(document: Document, path: Path, expected: str = "") -> str:
@@ -68,10 +72,8 @@ def save(document: Document, path: Path, expected: str = "") -> str:
     from willviz.storage import chatfile
 
     data = chatfile.encode(document)
-    lock = places.home() / "saving.lock"
-    with explained("write", lock):
-        lock.parent.mkdir(parents=True, exist_ok=True)
-    with explained("write", path), FileLock(lock):
+    # Saving elsewhere is the way out when the home folder is read-only.
+    with explained("write", path), lock_if_possible(places.home() / "saving.lock"):
         if expected and path.exists() and _digest(path.read_bytes()) != expected:
             raise ChangedOnDisk(
                 f"{path.name} was changed by another window or program since it was opened here."

@@ -4,8 +4,10 @@ import errno
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from filelock import FileLock
 
 from willviz.core.errors import Refusal
 
@@ -24,6 +26,20 @@ def explained(doing: str, path: Path) -> Iterator[None]:
         }
         cause = causes.get(error.errno or 0) or (error.strerror or str(error)).lower()
         raise Refusal(f"Can't {doing} {path}: {cause}.") from error
+
+
+@contextmanager
+def lock_if_possible(path: Path, timeout: float = 60) -> Iterator[None]:
+    """Holds a lock file, or goes without one where the disk won't let it be made."""
+    with ExitStack() as held:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(path, timeout=timeout))
+        except TimeoutError:
+            raise
+        except OSError:
+            pass
+        yield
 
 
 def publish(finished: Path, path: Path) -> None:

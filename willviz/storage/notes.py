@@ -17,7 +17,7 @@ from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
 from willviz.core.units import plural
 from willviz.storage import note_backup, places
-from willviz.storage.files import explained, write_atomically
+from willviz.storage.files import explained, lock_if_possible, write_atomically
 from willviz.storage.note_store import SetAside, locked, transact
 
 
@@ -33,7 +33,7 @@ def load() -> tuple[Note, ...]:
     """Oldest first. A sound store is left exactly as it is."""
     if not os.path.lexists(store := _store()):
         return ()
-    with locked(store):
+    with explained("open the notes in", store), lock_if_possible(store.with_suffix(".lock")):
         # Another process may just have set it aside.
         return transact(store, lambda _, kept: kept, writes=False) if store.exists() else ()
 

@@ -238,7 +238,7 @@ class Player:
             known.last, known.blanks = lesson.name, others | own
 
         if self._keeper:
-            self._keeper.run(partial(progress.update, change))
+            self._keeper.run_unasked(partial(progress.update, change))
         else:
             with suppress(Refusal):
                 progress.update(change)

@@ -27,7 +27,7 @@ from willviz.core.prompt import (
 )
 from willviz.core.ruler import Frame, Ruler
 from willviz.core.settings import Sampling, Settings
-from willviz.storage.chatfile import schema
+from willviz.storage.chatfile import edits, schema
 from willviz.storage.files import explained
 from willviz.storage.sources import read
 
@@ -54,6 +54,11 @@ def is_chat_file(path: Path) -> bool:
 
 
 def decode(data: bytes, name: str) -> Document:
+    return decode_checked(data, name)[0]
+
+
+def decode_checked(data: bytes, name: str) -> tuple[Document, bool]:
+    """The chat, and whether its text was edited by hand so that its ids spell something else."""
     try:
         text = _text(data, "strict")
         version = _VERSION.search(text)
@@ -63,7 +68,10 @@ def decode(data: bytes, name: str) -> Document:
                 f"{name} was saved by a newer willviz (format version {version[1]}; this one"
                 f" reads up to {schema.VERSION}). Update willviz to open it."
             )
-        return _document(schema.File.model_validate_json(text))
+        file = schema.File.model_validate_json(text)
+        document = _document(file)
+        respelt = file.checksum not in (None, edits.checksum([m.pieces for m in file.models]))
+        return document, respelt or edits.text_differs_from_ids(document)
     except ValueError as error:
         raise Refusal(f"{name} is damaged and was left as it is ({cause(error)}).") from error
 

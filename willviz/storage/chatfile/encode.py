@@ -18,6 +18,7 @@ from willviz.core.prompt import Extra, Part
 from willviz.core.reasoning import without_reasoning
 from willviz.core.ruler import Frame
 from willviz.core.settings import Settings
+from willviz.storage.chatfile.edits import checksum
 from willviz.storage.chatfile.schema import FORMAT, VERSION
 from willviz.storage.sources import spell
 
@@ -41,6 +42,7 @@ def encode(document: Document) -> bytes:
         "settings": tables.settings(document.settings),
         "ruler": tables.ruler(document),
     }
+    top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
     return tables.file(top, nodes=nodes)
 
 

@@ -167,6 +167,7 @@ class Tables(Record):
 class File(Tables):
     title: str
     draft: str = ""
+    checksum: int | None = None
     head: Count | None
     settings: Settings
     ruler: Ruler | None

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, 
 from willviz.app.choosing import SetCeiling, SetReplyRoom, SetSampling
 from willviz.app.state import State
 from willviz.app.talking import Regenerate
-from willviz.core.settings import DEFAULT_BUDGET, Sampling
+from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, Sampling
 from willviz.core.units import mebibytes
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets import Dispatch, Line, button, fill, row
@@ -76,7 +76,7 @@ class SettingsDialog(Dialog):
     @staticmethod
     def _ceilings(state: State) -> QComboBox:
         info, box = state.engine.info, QComboBox()
-        trained = info.trained_context if info else state.ceiling
+        trained = min(info.trained_context if info else state.ceiling, LARGEST_WINDOW_BUDGET)
         doublings = (DEFAULT_BUDGET << shift for shift in range(12))
         for size in sorted({state.ceiling, trained, *(n for n in doublings if n < trained)}):
             cache = (

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from willviz.app.asking import interrupt
+from willviz.app.choosing import Tell
 from willviz.app.controller import Controller
 from willviz.app.lessons import shelf
 from willviz.app.lessons.slides import LessonShow, chat_show
 from willviz.app.showing import Show
-from willviz.app.state import EngineState, State
+from willviz.app.state import EngineState, Notice, State
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
 from willviz.storage import documents
@@ -43,7 +44,10 @@ class Usher:
         if launch.file is None:
             self.present(launch.lesson or shelf.find(TALK))
             return
-        document = documents.open_chat(launch.file, launch.chat or 1).document
+        opened = documents.open_chat(launch.file, launch.chat or 1)
+        if opened.warning:  # for the speaker, in the window behind the stage
+            self._window.controller.dispatch(Tell(Notice(opened.warning)))
+        document = opened.document
         if launch.adjust:
             document = replace(document, settings=launch.adjust(document.settings))
         if not document.chat.turns:
