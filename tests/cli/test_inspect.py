@@ -55,10 +55,21 @@ def test_what_an_import_did_goes_to_standard_error(tmp_path, model):
 
 def test_plain_output_is_safe_on_any_terminal(tmp_path, model):
     path = tmp_path / "chat.txt"
-    path.write_text("User: hi \x1b]0;x\x07\x9b2J 日本\nAssistant: Hello\nUser: Bye", "utf-8")
+    # A transcript would lose its terminal codes on the way in. JSON keeps them.
+    said = [("user", "hi \x1b]0;x\x07\x9b2J 日本"), ("assistant", "Hello"), ("user", "Bye")]
+    path.write_text(json.dumps([{"role": role, "content": text} for role, text in said]))
     result = willviz("inspect", path, *model, "--no-history", PYTHONIOENCODING="ascii")
     assert r"hi \x1b]0;x\x07\x9b2J \u65e5\u672c<|im_end|>" in result.stdout
     assert all(line.isascii() and line.isprintable() for line in result.stdout.split("\n"))
     assert "history is off" in result.stdout
     assert "of 2,048" in result.stdout
-    assert "is a guess" in result.stderr
+
+
+def test_a_transcript_is_called_a_guess_or_refused_with_the_fix(tmp_path):
+    path, out = tmp_path / "chat.txt", tmp_path / "out.json"
+    path.write_text("Ann: Hi\nBob: Hello")
+    told = willviz("export", path, out).stderr
+    assert "is a guess" in told
+    assert '"Ann" is read as the user' in told
+    path.write_text("Hi\nHello")
+    assert "=== user ===" in refusal("export", path, tmp_path / "other.json")
