@@ -9,7 +9,9 @@ from willviz.engine.quantize import quantize
 from willviz.storage import places
 from willviz.storage.models import making
 
-if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+# Even where there is a display: its size and window manager would decide the windows' layout, and
+# the tests would take its keyboard and clipboard.
+if sys.platform == "linux":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Fixed before any test moves the home folder, so that the model is made once and kept.
 os.environ["WILLVIZ_MODELS"] = str(places.models())

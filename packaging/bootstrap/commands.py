@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> int:
 
 def _test(environment: Environment, arguments: list[str]) -> int:
     os.chdir(ROOT)
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    if sys.platform == "linux":
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     if subprocess.call([environment.python, "-c", _PREFLIGHT]):
         return 1

@@ -18,9 +18,16 @@ def launch(qtbot):
     def open_one(model="Fake", opener=open_fake, **options):
         window = open_window(Launch(model=model, **options), opener)
         qtbot.addWidget(window)
-        window.resize(1280, 720)
         if window.isVisible():
+            # On a small screen it opens maximized, and that would undo a resize that came too soon.
             qtbot.waitExposed(window)
+            QApplication.processEvents()
+            window.showNormal()
+            QApplication.processEvents()
+            window.activateWindow()
+        window.resize(1280, 720)
+        QApplication.processEvents()
+        assert window.width() == 1280
         return Driver(qtbot, window)
 
     return open_one

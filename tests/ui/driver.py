@@ -3,7 +3,16 @@
 import os
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QAbstractButton, QDialog, QFileDialog, QLabel, QPlainTextEdit, QWidget
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from willviz.app.controller import chat_blocks
 from willviz.ui.canvas import Canvas
@@ -65,6 +74,13 @@ class Driver:
     def send(self, text):
         self.window.composer.box.insertPlainText(text)
         self.qtbot.keyClick(self.window.composer.box, Qt.Key.Key_Return)
+        return self
+
+    def keys(self, text):
+        """Types as a keyboard does: each key goes to whatever has the focus by then."""
+        for key in text:
+            QTest.keyClick(self.window.windowHandle(), key)
+            QApplication.processEvents()
         return self
 
     def say(self, *texts):

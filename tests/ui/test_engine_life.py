@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from willviz.ui.dialogs.models import ModelsDialog
+from willviz.worker import messages
 from willviz.worker.serving import open_llama
 
 
@@ -81,3 +82,12 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
     dialog = app.command("Models…").dialog(ModelsDialog)
     assert app.press(dialog.remove) and own.exists()
     assert app.press(dialog.remove) and not own.exists()
+
+
+def test_a_failure_to_send_is_not_the_engines_death(app, monkeypatch):
+    pid = app.window.controller.engine_pid
+    with monkeypatch.context() as patch:
+        patch.setattr(messages.Ask, "__reduce_ex__", lambda *_: 1 / 0, raising=False)
+        app.send("Hello").until(lambda: app.state.notice)
+    assert "stopped" not in app.state.notice.text and app.window.composer.box.text() == "Hello"
+    assert app.say("").texts == ["Hello", "OK."] and app.window.controller.engine_pid == pid

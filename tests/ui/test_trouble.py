@@ -39,11 +39,11 @@ def dialogs(kind=TroubleDialog):
     [lambda: QTimer.singleShot(0, fail), lambda: threading.Thread(target=fail).start()],
     ids=["slot", "thread"],
 )
-def test_an_error_shows_a_dialog_and_is_logged_without_any_chat_text(app, start, capsys):
+def test_an_error_is_shown_and_is_logged_without_any_chat_text(app, start, capsys):
     app.say(SECRET)
     with unexpected.reported():
         start()
-        app.until(dialogs)
+        app.until(app.window.error_note.isVisible).press(app.window.error_note.details)
     (dialog,) = dialogs()
     app.press(dialog.copy)
     for text in (
@@ -60,14 +60,22 @@ def test_an_error_shows_a_dialog_and_is_logged_without_any_chat_text(app, start,
 
 
 def test_an_error_that_repeats_is_shown_and_logged_once(app):
+    note = app.window.error_note
     with unexpected.reported():
         for _ in range(2):
             QTimer.singleShot(0, fail)
-        app.until(dialogs)
-        dialogs()[0].accept()
+        app.until(note.isVisible).press(note.dismiss)
         QTimer.singleShot(0, fail)
         app.qtbot.wait(50)
-    assert not dialogs() and len(error_log.latest(9)) == 1
+    assert note.isHidden() and len(error_log.latest(9)) == 1
+
+
+def test_an_error_takes_no_key_from_the_message_box(app):
+    with unexpected.reported():
+        app.keys("W")
+        QTimer.singleShot(0, fail)
+        app.until(app.window.error_note.isVisible).keys("hat is my name?")
+    assert not dialogs() and app.window.composer.box.text() == "What is my name?"
 
 
 def test_an_error_before_there_is_a_window_is_shown_and_ends_the_program(qapp):
@@ -82,7 +90,8 @@ def test_an_error_before_there_is_a_window_is_shown_and_ends_the_program(qapp):
 
 def test_an_error_in_the_engines_process_is_shown_and_logged_too(launch):
     with unexpected.reported():
-        launch(opener=operator.itemgetter(0)).until(dialogs)
+        app = launch(opener=operator.itemgetter(0))
+        app.until(app.window.error_note.isVisible).press(app.window.error_note.details)
     (dialog,) = dialogs()
     assert "TypeError\n  willviz.worker.serving" in dialog.trace.text()
     assert dialog.trace.text() in error_log.path().read_text()

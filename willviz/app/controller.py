@@ -20,7 +20,7 @@ from willviz.core.findings import Failed
 from willviz.core.reasoning import without_reasoning
 from willviz.core.recording import held_after
 from willviz.worker import messages as m
-from willviz.worker.child import Child, Deliver, Link
+from willviz.worker.child import Child, Deliver, Link, Unsent
 from willviz.worker.serving import Opener, open_llama, serve
 
 _BLOCKS_AT_ONCE = 200
@@ -135,6 +135,8 @@ class Controller:
     def _hear(self, life: int, message: object) -> None:
         if life != self.state.engine.life:
             return
+        if isinstance(message, Unsent):
+            message = m.refusing(message.message, message.refusal)
         match message:
             case m.Measured():
                 self._draft_pending = False

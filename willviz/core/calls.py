@@ -11,6 +11,7 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt import OPEN, Prompt
 from willviz.core.reasoning import answer_in, opening_in
 from willviz.core.settings import Settings
+from willviz.core.values import CachingValue
 
 Stop = Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
 # Why the call was made: a new message, asking again, another budget, a token picked by hand,
@@ -67,7 +68,7 @@ class CacheUse:
 
 
 @dataclass(frozen=True, eq=False)
-class Call:
+class Call(CachingValue):
     model: ModelInfo
     settings: Settings
     prompt: Prompt

@@ -7,6 +7,7 @@ from functools import cached_property
 from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.calls import Call
 from willviz.core.prompt import SUMMARY
+from willviz.core.values import CachingValue
 
 ROOT = -1
 
@@ -34,7 +35,7 @@ class Turn:
 
 
 @dataclass(frozen=True, eq=False)
-class Chat:
+class Chat(CachingValue):
     nodes: tuple[Node, ...] = ()
     head: int = ROOT
 

@@ -11,10 +11,11 @@ from willviz.core.notes import Note
 from willviz.core.prompt import Prompt
 from willviz.core.question import Question
 from willviz.core.settings import Settings
+from willviz.core.values import CachingValue
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(CachingValue):
     """A fact and a question: all that it takes to ask why a reply has the fact, or lacks it."""
 
     fact: str

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, Mark
+from willviz.core.values import CachingValue
 
 # A source is a block's index in the chat's history, or one of these.
 # They sort in the order of the chat; a template may write the blocks in another.
@@ -76,7 +77,7 @@ def count(stack: Stack) -> int:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class Prompt(CachingValue):
     """The parts of `stack` tile the ids exactly, and the last is the open assistant block.
 
     A block of the history that isn't in the stack was left out by hand, or for the reason `why`.

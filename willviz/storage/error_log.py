@@ -31,7 +31,7 @@ listeners: list[Callable[[Report], None]] = []
 
 
 def announce(report: Report) -> None:
-    for listener in listeners:
+    for listener in listeners.copy():
         listener(report)
 
 

@@ -1,55 +1,69 @@
-"""Catches the errors that nothing else did, in any thread or child, and shows each once."""
+"""Logs the errors that nothing else caught, in any thread, and tells of them without a dialog."""
 
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt, Signal
 
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
+from willviz.ui.notes import Note
+from willviz.ui.widgets import button, row, set_look
 
-if TYPE_CHECKING:
-    from willviz.ui.dialogs.trouble import TroubleDialog
 
+class ErrorNote(Note):
+    """A dialog that opened by itself would take the keys that were meant for the message box."""
 
-class _Reporter(QObject):
-    heard = Signal(object)
+    _heard = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self._logged: set[str] = set()
-        self._shown: set[str] = set()
-        self._dialog: TroubleDialog | None = None
+        self._reports: list[error_log.Report] = []
+        set_look(self, "problem", True)
+        self.text.say("willviz met an error that it didn't expect. Your chat is still here.")
+        self.details = button("Details…", self._show_details, "small")
+        self.dismiss = button("✕", self.hide, "flat", "Dismiss")
+        self.dismiss.setAccessibleName("Dismiss the error")
+        line = row(self.text, self.details, self.dismiss)
+        line.setStretch(0, 1)
+        self.body.addLayout(line)
         # Queued: the error may come from another thread, or from the middle of a paint.
-        self.heard.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._heard.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._listener = self._heard.emit
+        error_log.listeners.append(self._listener)
 
-    def report(self, error: BaseException | None) -> None:
-        # An error in painting comes again with every frame.
-        if error and (trace := error_log.trace(error)) not in self._logged:
-            self._logged.add(trace)
-            error_log.record(error)
+    def stop_listening(self) -> None:
+        if self._listener in error_log.listeners:
+            error_log.listeners.remove(self._listener)
 
     def _show(self, report: error_log.Report) -> None:
+        if report not in self._reports:
+            self._reports.append(report)
+            self.show()
+
+    def _show_details(self) -> None:
         from willviz.ui.dialogs.trouble import TroubleDialog
 
-        if self._dialog is None and report.trace not in self._shown:
-            self._shown.add(report.trace)
-            self._dialog = TroubleDialog(QApplication.activeWindow(), report)
-            self._dialog.finished.connect(lambda: setattr(self, "_dialog", None))
-            self._dialog.open()
+        self.hide()
+        TroubleDialog(self.window(), self._reports[-1]).open()
 
 
 @contextmanager
 def reported() -> Iterator[None]:
     """Needs the application. An error that leaves the block is shown too, and ends the program."""
-    reporter, before = _Reporter(), (sys.excepthook, threading.excepthook)
-    sys.excepthook = lambda _kind, error, _traceback: reporter.report(error)
-    threading.excepthook = lambda arguments: reporter.report(arguments.exc_value)
-    error_log.listeners.append(listener := reporter.heard.emit)
+    logged: set[str] = set()
+
+    def report(error: BaseException | None) -> None:
+        # An error in painting comes again with every frame.
+        if error and (trace := error_log.trace(error)) not in logged:
+            logged.add(trace)
+            error_log.record(error)
+
+    before = sys.excepthook, threading.excepthook
+    sys.excepthook = lambda _kind, error, _traceback: report(error)
+    threading.excepthook = lambda arguments: report(arguments.exc_value)
     try:
         yield
     except Refusal:
@@ -60,5 +74,4 @@ def reported() -> Iterator[None]:
         TroubleDialog(None, error_log.write(error), fatal=True).exec()
         raise SystemExit(1) from error
     finally:
-        error_log.listeners.remove(listener)
         sys.excepthook, threading.excepthook = before

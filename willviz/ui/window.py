@@ -36,6 +36,7 @@ from willviz.ui.frames import Frames
 from willviz.ui.menus import Menus
 from willviz.ui.notes import ModelNote, NoticeNote, ReadingNote
 from willviz.ui.top_bar import TopBar
+from willviz.ui.unexpected import ErrorNote
 from willviz.ui.widgets import fill, row
 
 if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
@@ -99,7 +100,8 @@ class Window(QWidget):
         layout.setContentsMargins(10, 7, 10, 6)
         layout.setSpacing(7)
         self.middle = row(board, spacing=8)
-        fill(layout, self.top_bar, self.middle)
+        self.error_note = ErrorNote()
+        fill(layout, self.top_bar, self.error_note, self.middle)
         layout.setStretchFactor(self.middle, 1)
         self.resize(1366, 768)
 
@@ -263,6 +265,7 @@ class Window(QWidget):
             twin._take_side(None)
         if self._usher:
             self._usher.close()
+        self.error_note.stop_listening()
         self._frames.stop()
         self._poll.stop()
         _open_windows.discard(self)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -29,6 +30,14 @@ class Died:
         if self.code is not None and self.code < 0:
             return signal.strsignal(-self.code) or f"signal {-self.code}"
         return f"exit code {self.code}"
+
+
+@dataclass(frozen=True)
+class Unsent:
+    """A message couldn't be sent. The child never saw it, and is as alive as it was."""
+
+    message: object
+    refusal: Refusal
 
 
 class Link(Protocol):
@@ -99,9 +108,15 @@ class Child:
         self._outbox.put(message)
 
     def _write(self) -> None:
+        # The child ends when this pipe closes, so nothing but its own end may leave the loop.
         with self._outgoing, suppress(OSError):
             while (message := self._outbox.get()) is not None:
-                self._outgoing.send(message)
+                try:
+                    data = pickle.dumps(message)
+                except Exception as error:
+                    self._deliver(Unsent(message, as_refusal(error)))
+                else:
+                    self._outgoing.send_bytes(data)
 
     def _read(self) -> None:
         with self._incoming, suppress(EOFError, OSError):

@@ -6,7 +6,7 @@ from pathlib import Path
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Event
 from willviz.core.errors import Refusal
-from willviz.core.findings import Finding
+from willviz.core.findings import Failed, Finding
 from willviz.core.model import ModelInfo
 from willviz.core.probes import Probe
 from willviz.core.prompt import Part
@@ -136,3 +136,10 @@ class Wiped:
 class Found:
     key: str
     finding: Finding
+
+
+def refusing(order: object, refusal: Refusal) -> "Refused | Found":
+    """What the engine would have answered, had it refused an order."""
+    if isinstance(order, Investigate):
+        return Found(order.key, Failed(str(refusal)))
+    return Refused(order.request if isinstance(order, Ask | ReadAhead) else None, refusal)

@@ -17,7 +17,7 @@ from willviz.core.question import Question
 from willviz.core.recording import Kept, Reel, Take, held_after, history_length
 from willviz.storage.keys import cache_key, request_keys
 from willviz.worker import messages as m
-from willviz.worker.child import Deliver, Died, Link, as_refusal
+from willviz.worker.child import Deliver, Died, Link, Unsent, as_refusal
 
 NOT_RECORDED = "That isn't part of this recording. Go live to try your own ideas on the model."
 # A key is a hash, so only playing can show that what is kept under it belongs to another chat.
@@ -148,7 +148,7 @@ class Replay:
             case m.Measured(_, parts):
                 self._passed_blocks -= {part.block for part in parts if message.purpose == "more"}
                 self._deliver(message)
-            case m.Found():
+            case m.Found() | Unsent():
                 self._deliver(message)
             case Died() | m.LoadFailed() if self._behind:
                 self._carry_on()
