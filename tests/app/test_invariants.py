@@ -22,7 +22,8 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
         if not rig.state.live:
             rig.measure(dice.choice([0, 1, 3]))
         moment = rig.moment
-        assert sum(moment.tally) == moment.prompt.tokens == len(moment.prompt.ids)
+        sent = sum(term.tokens for term in moment.breakdown.sent)
+        assert sent == moment.prompt.tokens == len(moment.prompt.ids)
         if not moment.too_long:
             assert moment.prompt.tokens + len(moment.steps) <= moment.settings.budget
         last = rig.state.engine.last

@@ -28,7 +28,7 @@ def texts(rig):
 
 def test_the_draft_is_counted_exactly_as_it_will_be_sent(told):
     preview = told.do(Type("And now? 🦙")).moment
-    assert preview.tally.message == len("And now? 🦙".encode())
+    assert preview.breakdown.content("message") == len("And now? 🦙".encode())
     assert told.do(Send()).run().moment.prompt.ids == preview.prompt.ids
 
 
@@ -36,7 +36,7 @@ def test_a_message_that_cannot_fit_stays_in_the_box_with_the_numbers(rig):
     rig.say("x" * 3000)
     assert rig.state.draft == "x" * 3000
     assert texts(rig) == []
-    assert "3,000" in rig.state.notice.text
+    assert "3,008 this message" in rig.state.notice.text
     assert "2,048" in rig.state.notice.text
 
 
@@ -156,7 +156,10 @@ def test_an_engine_that_keeps_dying_is_given_up_on(rig):
 
 
 def test_the_hints_lead_to_the_slider(rig):
-    hints = [coach.next_hint(rig.state), coach.next_hint(rig.say(coach.INTRODUCTION).state)]
-    hints.append(coach.next_hint(rig.do(Grow(3, filler.exchanges())).state))
-    hints.append(coach.next_hint(rig.say(coach.QUESTION).state))
-    assert hints == ["introduce", "grow", "ask", "drag"]
+    def hint():
+        return coach.next_hint(rig.moment)
+
+    assert hint().words == coach.INTRODUCTION
+    assert rig.say(hint().words) and hint().does == "grow"
+    assert rig.do(Grow(8, filler.exchanges())) and hint().words == coach.QUESTION
+    assert rig.say("What is my name?") and "drag" in hint().text

@@ -60,7 +60,7 @@ def test_each_cut_is_measured_once_and_the_telling_ones_first(asked):
 
     assert asked.state.inquiry.fact == "Priya"
     assert isinstance(stem, probes.FindStem) and curve(asked).stem.text == "You are"
-    assert here.prompt is asked.moment.call.prompt
+    assert here.call is asked.moment.call
     assert [place(probe) for probe in rest] == [4, 2, 1, "untold", 0, 3]
     odds = [point.score.p for point in curve(asked).points]
     assert odds[-1] > 1e6 * max(*odds[:-1], curve(asked).untold.p)
@@ -104,7 +104,7 @@ def test_the_user_s_stem_replaces_the_found_one(asked):
 
 def test_one_click_guesses_the_fact_and_gives_the_verdict(asked):
     assert (verdict(asked).outcome, asked.state.inquiry.fact) == ("recalled", "Priya")
-    assert verdict(asked).sent is curve(asked).here
+    assert verdict(asked).sent == curve(asked).here
     assert verdict(asked).removed is curve(asked).untold
     asked.do(Drag(0), Release()).run()
     assert verdict_key(asked.moment) == ""

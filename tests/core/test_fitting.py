@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from tests.engine.chats import chat, chats
 from tests.fakes import FakeEngine
 from willviz.core.blocks import Block, exchange_starts
+from willviz.core.breakdown import breakdown
 from willviz.core.fitting import Cuts, fit
 from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, SYSTEM, count
 from willviz.core.settings import Settings
-from willviz.core.tally import tally
 
 lay_out = FakeEngine().template.lay_out
 SETTINGS = st.builds(
@@ -35,7 +35,7 @@ def test_the_most_whole_exchanges_that_fit_are_kept(history, settings):
     if fitting:
         prompt = fit(history, settings, lay_out)
         assert prompt.stack == fitting[0]
-        assert sum(tally(prompt, starts[-1])) == len(prompt.ids)
+        assert breakdown(prompt, starts[-1], 0, 0).total == len(prompt.ids)
     else:
         with pytest.raises(TooLong) as refusal:
             fit(history, settings, lay_out)
@@ -64,7 +64,7 @@ def test_a_refusal_gives_the_sum_and_crosses_processes():
     with pytest.raises(TooLong) as refusal:
         fit(chat("user:" + "a" * 2000), Settings(), lay_out)
     assert str(pickle.loads(pickle.dumps(refusal.value))) == (
-        "This message doesn't fit: 2,000 tokens + 37 for the system block and markers"
+        "This message doesn't fit: 18 system + 2,008 this message + 11 to open the reply"
         " + 128 kept for the reply = 2,165, and the budget is 2,048."
     )
 

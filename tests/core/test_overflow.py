@@ -78,14 +78,14 @@ def test_the_stop_policy_says_what_is_needed():
 @pytest.mark.parametrize("policy", ["oldest", "middle", "summary", "notes", "stop"])
 def test_pinned_blocks_over_the_budget_are_refused(policy):
     assert str(refused(TooLong, marks={0: "pinned"}, budget=70, policy=policy)) == (
-        "This message doesn't fit beside the pinned blocks: 11 tokens + 25 pinned + 37 for the"
-        " system block and markers + 8 kept for the reply = 81, and the budget is 70."
+        "This message doesn't fit beside the pinned blocks: 18 system + 25 history + 19 this"
+        " message + 11 to open the reply + 8 kept for the reply = 81, and the budget is 70."
         " Unpin one, or raise the budget."
     )
 
 
 def test_tools_over_the_budget_are_named():
-    assert "for tools" in str(refused(TooLong, tools=True))
+    assert "1,541 tools" in str(refused(TooLong, tools=True))
 
 
 def test_a_note_that_does_not_fit_is_shown_and_blocks_no_other():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from willviz.core.units import mebibytes, megabytes, percent, plural, tenths_of_percent, visible
+from willviz.core.units import mebibytes, megabytes, percent, plural, visible
 
 
 @given(st.floats(0, 1, exclude_min=True, exclude_max=True))
@@ -16,13 +16,6 @@ def test_an_uncertain_token_never_looks_certain(p):
 )
 def test_percent(p, text):
     assert percent(p) == text
-
-
-@given(st.lists(st.floats(0, 1), max_size=11))
-def test_rounded_shares_add_up(shares):
-    total, tenths = sum(shares), tenths_of_percent(shares)
-    assert sum(tenths) == (1000 if total else 0)
-    assert tenths == pytest.approx([1000 * share / (total or 1) for share in shares], abs=1)
 
 
 def test_words():

@@ -20,24 +20,26 @@ from weakref import WeakSet
 
 import psutil
 from PySide6.QtCore import QEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.app.actions import random_actions
 from tests.fakes import open_fake
 from willviz.app import choosing as c
 from willviz.app import talking as t
+from willviz.app import watching as w
 from willviz.app.asking import interrupt
 from willviz.app.cells import cells_at
 from willviz.app.exploring import Drag, Release
 from willviz.core.findings import Failed
-from willviz.storage import places
+from willviz.storage import error_log, filler, places
 from willviz.ui.application import open_window
 from willviz.ui.launch import Launch
-from willviz.ui.panes.budget import terms
 from willviz.worker.serving import open_llama
 
 BUG = "Something went wrong inside"
 SAID = ["My name is Ada.", "What did I say my name was?", "Why is the sea salty?", "Thanks! 🦙"]
+TYPED = "What is my name?"
 TAKE_BACK = (t.Undo, t.Redo, t.Grow)
 
 
@@ -73,7 +75,7 @@ class Soak:
 
     def step(self):
         rare = {self.kill: 1, self.switch: 1, self.take_up: 1.5, self.reopen: 0.5, self.view: 3}
-        weights = {self.act: 100, self.talk: 40 if self.real else 5, **rare}
+        weights = {self.act: 100, self.talk: 40 if self.real else 5, self.type: 6, **rare}
         [move] = self.dice.choices(list(weights), list(weights.values()))
         self.done[move.__name__] += 1
         move()
@@ -96,6 +98,43 @@ class Soak:
             self.window.dispatch(action)
         self.until(lambda: not self.state.live)
 
+    def type(self, work=None):
+        """Types, key by key, while the engine or a job is at work. Every key must arrive."""
+        window, life = self.window, self.state.engine.life
+        window.activateWindow()
+        self.until(window.isActiveWindow)
+        window.composer.box.setFocus()
+        window.dispatch(t.Type(""))
+        (work or self.dice.choice(self.kinds_of_work))()
+        self.finished.clear()  # growing the chat may take filler back
+        sent = self.state.draft
+        for key in TYPED:
+            QTest.keyClick(window.windowHandle(), key)
+            self.run(self.dice.choice([0, 0, 0.003]))
+        self.until(lambda: not (self.state.live or window.files.reading.running))
+        assert window.composer.box.text().removeprefix(sent) == TYPED, "a key was lost"
+        assert self.state.engine.life == life or not self.state.engine.crashes, "the engine died"
+        assert not error_log.latest(1) and window.error_note.isHidden()
+
+    @property
+    def kinds_of_work(self):
+        def doing(*actions):
+            return lambda: [self.window.dispatch(action) for action in actions]
+
+        grow = t.Grow(t.trailing_filler(self.state.chat) + 8, filler.exchanges())
+        return [
+            doing(c.SetCacheMode("reuse"), grow),  # reading ahead
+            doing(t.Type(SAID[0]), t.Send()),  # a reply, and its autosave
+            doing(Drag(300), Release()),
+            doing(w.Watch("Ada"), w.Explain()),  # the curve and the verdict
+            doing(w.FindCauses()),
+            doing(w.ShowAttention(True)),
+            doing(c.WipeCache()),
+            self.switch,
+            lambda: self.window.files.open(self.export(SAID)),
+            lambda: self.window.keeper.export(self.folder / "handout.html"),
+        ]
+
     def view(self):
         self.dice.choice(list(self.window.stack.views.values())).click()
         self.window.chat.unfold.click()
@@ -111,14 +150,17 @@ class Soak:
     def switch(self):
         self.window.dispatch(c.UseModel(self.dice.choice(self.models)))
 
-    def take_up(self):
-        texts = self.dice.choices(SAID, k=self.dice.randrange(1, 12))
+    def export(self, texts):
         messages = [
             {"role": ("user", "assistant")[i % 2], "content": s} for i, s in enumerate(texts)
         ]
         (path := self.folder / "import.json").write_text(json.dumps(messages))
+        return path
+
+    def take_up(self):
+        texts = self.dice.choices(SAID, k=self.dice.randrange(1, 12))
         opened = self.state.opened
-        self.window.files.open(path)
+        self.window.files.open(self.export(texts))
         self.until(lambda: self.state.opened > opened)
         assert [block.text for block in self.state.chat.history] == texts
         gc.collect()
@@ -155,9 +197,11 @@ class Soak:
         self.counted.update(new)
         self.replies += len(new)
 
-        prompt, room = moment.prompt, moment.written if moment.steps else moment.settings.reserve
-        assert sum(moment.tally) == prompt.tokens == len(prompt.ids)
-        assert sum(count for count, _ in terms(moment)) == prompt.tokens + room
+        prompt, room = moment.prompt, max(moment.written, moment.settings.reserve)
+        assert (
+            sum(term.tokens for term in moment.breakdown.sent) == prompt.tokens == len(prompt.ids)
+        )
+        assert moment.breakdown.total == prompt.tokens + room
         assert moment.too_long or prompt.tokens + len(moment.steps) <= moment.settings.budget
         cells = cells_at(moment)
         assert cells.held <= cells.capacity

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from tests.ui.driver import all_words
 from willviz.app.lessons import shelf
+from willviz.app.lessons.words import typed_over
 from willviz.core.errors import Refusal
 from willviz.storage import notes, progress
 from willviz.ui.lessons.shelf import ShelfDialog
@@ -175,3 +176,40 @@ def test_dragging_by_hand_in_a_recording_does_the_step(launch, no_model):
     app.click(app.panel.pages, f"Step {at + 1}").at("predict").drag(300).at("see")
     assert not app.view.surprise and app.moment.dropped
     assert app.window.top_bar.model.text().endswith("recorded")
+
+
+def test_own_words_in_a_recording_are_offered_the_model(launch, no_model):
+    app = launch(None).at("act")
+    window = app.window
+    assert "words are fixed" in window.composer.note.text()
+    app.until(app.panel.go.hasFocus).keys("My name is Omar.").send("")
+    app.until(window.notice.isVisible)
+    assert not window.notice.property("problem") and app.view.phase == "act"
+    assert window.composer.box.text() == "My name is Omar."
+    app.press(window.notice.offer).until(lambda: app.panel.download.go.text() == "Try again")
+
+
+@pytest.mark.parametrize("by_button", [False, True])
+def test_own_words_in_a_recording_go_live_when_there_is_a_model(launch, by_button):
+    app = launch()
+    app.window.classroom.begin(shelf.find(1), mode="recorded")
+    app.at("act").until(app.panel.go.hasFocus).keys("hey, im Omar and i study biology")
+    app.press(app.panel.go) if by_button else app.send("")
+    view = app.at("see").view
+    assert (view.mode, view.values["name"], view.surprise) == ("live", "Omar", "")
+    assert app.texts == ["hey, im Omar and i study biology", "OK."]
+
+
+@pytest.mark.parametrize(
+    "said", ["My name is Omar", "Omar", "i'm Omar!", "my name is Omar and I like tea", "Omar here"]
+)
+def test_a_name_is_taken_however_it_is_told(said):
+    lesson = shelf.find(1)
+    assert typed_over("My name is {name}.", said, lesson.defaults, lesson) == {"name": "Omar"}
+
+
+def test_the_end_of_a_step_takes_no_key_from_the_message_box(launch):
+    app = launch(lesson=shelf.find(1)).at("act")
+    app.until(app.panel.go.hasFocus).keys("Reply slowly").send("").until(lambda: app.moment.steps)
+    app.keys("And").at("see").qtbot.wait(20)
+    assert app.keys(" so on").window.composer.box.text() == "And so on" and app.view.index == 0

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 from tests.app.actions import random_actions
 from tests.ui.driver import LEFT
 from willviz.core.prompt import OPEN
+from willviz.core.units import percent
 from willviz.ui import theme
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.settings import SettingsDialog
-from willviz.ui.panes.budget import terms
 
 CUT_LINE = "The model sees nothing above this line"
 
@@ -60,14 +60,14 @@ def test_the_keyboard_moves_the_slider_and_a_pause_asks(told):
 
 def test_the_draft_counts_as_it_is_typed(app):
     app.qtbot.keyClicks(app.window.composer.box, "Hello")
-    assert (5, "this message") in terms(app.idle().moment)
-    assert app.window.composer.note.text() == "5 tokens"
+    assert app.idle().moment.breakdown.content("message") == 5
+    assert app.window.composer.note.text() == "13 tokens with its role markers"
 
 
 def test_a_refused_message_stays_in_the_box(app):
     app.say("x" * 2500)
     assert app.window.composer.box.text() == "x" * 2500
-    assert "2,500" in app.window.notice.text.text()
+    assert "2,508 this message" in app.window.notice.text.text()
     app.press(app.window.budget.offer).idle().press(app.window.composer.send).idle()
     assert app.texts == ["x" * 2500, "OK."]
 
@@ -92,7 +92,9 @@ def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
     app.click(window.stack.list, "a")
     words = window.next_token.bars.words()
     assert "all others" in words
-    assert sum(float(word[:-1]) for word in words if word.endswith("%")) == pytest.approx(200)
+    shares = [float(word.strip("<>%")) for word in words if word.endswith("%")]
+    assert sum(shares) == pytest.approx(200, abs=1.5)  # each is rounded
+    assert percent(app.moment.steps[1].chosen.p) in set(words) & set(window.stack.list.words())
     app.click(window.next_token.bars, "~").idle()
     assert (app.moment.beside.block.text, app.texts[-1]) == ("cat", "c~t")
 
@@ -129,7 +131,7 @@ def test_arrow_keys_step_through_turns_and_tokens(app):
         app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
     app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
     assert "on" in window.chat.list.words()
-    assert terms(app.moment)[-1] == (2, "reply")
+    assert app.moment.written == 2
     assert window.cache.grid.cells.use.generated == 2
     track = window.turns.turns
     app.qtbot.mouseClick(track, LEFT, pos=QPoint(round(track.x_of(1)), 10))
@@ -172,6 +174,7 @@ def test_a_fold_opens_and_the_list_scrolls(told):
     assert "Why is the sky blue?" not in listing.words()
 
 
+@pytest.mark.xcb
 def test_markup_stays_text(launch):
     app = launch("<b>&M</b>").idle().say("Say <s><think>&amp;")
     assert "<s><think>&amp;" in app.window.chat.list.words()
@@ -181,6 +184,7 @@ def test_markup_stays_text(launch):
         assert "<s>" not in label.toolTip()
 
 
+@pytest.mark.xcb
 def test_painting_only_what_changed_leaves_the_same_picture(told):
     def on_screen():
         told.qtbot.wait(50)
@@ -202,6 +206,7 @@ def test_the_plot_and_the_bar_draw_in_the_themes_colours(told, name):
     assert roles <= colours_in(told.window.budget.bar)
 
 
+@pytest.mark.xcb
 def test_the_window_is_whole_at_1280_by_720_and_every_control_has_a_name(told):
     least = told.drag(600).idle().window.minimumSizeHint()
     assert least.width() <= 1280 and least.height() <= 680
@@ -219,4 +224,10 @@ def test_every_pane_paints_after_any_actions(app):
         dice.choice([*window.stack.views.values(), window.stack.unfold, window.chat.unfold]).click()
         app.qtbot.wait(dice.choice([0, 0, 30]))
         window.repaint()
-        assert sum(count for count, _ in terms(app.moment)[:-1]) == len(app.moment.prompt.ids)
+        assert sum(term.tokens for term in app.moment.breakdown.sent) == len(app.moment.prompt.ids)
+
+
+def test_the_tokens_of_one_character_say_that_they_are_parts_of_it(app):
+    words = app.say("Say a🦙").window.stack.list.words()
+    assert [word for word in words if word.startswith("🦙")] == [f"🦙 {n}/4" for n in range(1, 5)]
+    assert "·" not in words and any("part of a character" in word for word in words)

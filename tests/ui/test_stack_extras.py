@@ -7,7 +7,6 @@ from willviz.app.choosing import SetCeiling
 from willviz.core.tools import PLAIN_CALLS, named
 from willviz.storage import notes
 from willviz.ui.dialogs.editor import Editor
-from willviz.ui.panes.budget import terms
 
 ALL = "All: every note, in every prompt"
 RECALL = "Recall: the few that best match the message"
@@ -22,7 +21,7 @@ def says(pane, words):
 
 
 def names(moment):
-    return {name for count, name in terms(moment) if count}
+    return {term.label for term in moment.breakdown.terms if term.tokens}
 
 
 def write(app, text):

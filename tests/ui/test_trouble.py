@@ -70,6 +70,7 @@ def test_an_error_that_repeats_is_shown_and_logged_once(app):
     assert note.isHidden() and len(error_log.latest(9)) == 1
 
 
+@pytest.mark.xcb
 def test_an_error_takes_no_key_from_the_message_box(app):
     with unexpected.reported():
         app.keys("W")

@@ -19,11 +19,14 @@ def ask(
 ) -> State:
     """`chat` has its head at the question. A model that is still loading answers when it can."""
     if state.engine.status in ("missing", "failed"):
-        return state.telling("There is no model to ask yet. Download or open one first.")
+        return state.telling("There is no model to ask yet.")
     request = state.requests + 1
     question = replace(question, material=state.material(chat))
     live = Live(request, question, chat, beside, from_draft)
-    return replace(state, live=live, requests=request, notice=None, wants_what_if=False)
+    start = state.reply_start if question.cause == "what_if" else ""
+    return replace(
+        state, live=live, requests=request, notice=None, wants_what_if=False, reply_start=start
+    )
 
 
 def ask_again(state: State, turn: int, cause: Cause, beside: int | None, start: str = "") -> State:
@@ -73,7 +76,7 @@ def try_this_cut(state: State) -> State:
     if moment.answer is None:
         if state.engine.status in ("missing", "failed"):
             return state
-        return ask_again(state, moment.turn, "what_if", beside)
+        return ask_again(state, moment.turn, "what_if", beside, moment.reply_start)
     node = moment.answer.node
     if node is None and (call := moment.answer.call):  # the recall curve has already asked
         call = replace(call, settings=replace(call.settings, budget=state.settings.budget))

@@ -55,6 +55,14 @@ def _copies_sent(cuts: Cuts, ceiling: int, fact: str) -> tuple[int, ...]:
     return tuple(sum(holds(part.block.text) for _, part in prompt.stack) for prompt in prompts)
 
 
+def as_in_view(score: Score, moment: Moment, stem: Stem | None) -> Score:
+    """A score of the prompt in view may be older than the reply, as after Regenerate."""
+    call = moment.own_call
+    return (
+        score.agreeing_with(call, stem.text) if stem and call and not call.model.recorded else score
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
     moment: Moment
@@ -111,7 +119,7 @@ class Curve:
     @property
     def here(self) -> Score | None:
         point = self.inquiry.found(self.here_key, Point)
-        return point.score if point else None
+        return as_in_view(point.score, self.moment, self.stem) if point else None
 
     @property
     def untold_key(self) -> str:

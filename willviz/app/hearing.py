@@ -40,7 +40,8 @@ class Heard:
             case m.Refused(None, refusal):
                 return state.telling(str(refusal))
             case m.Refused(request, refusal) if state.live and state.live.request == request:
-                return interrupt(state).telling(str(refusal))
+                notice = Notice(str(refusal), unrecorded=isinstance(refusal, m.NotRecorded))
+                return replace(interrupt(state), notice=notice)
             case m.Remembered(_, note):
                 return AddNotes((note,), "model").apply(state)
             case m.Wiped():

@@ -90,7 +90,7 @@ def _wishes(state: State) -> Iterator[Wish]:
             sent = untold = None
             if curve:
                 sent = curve.here
-                yield curve.here_key, partial(p.ScorePrompt, call.prompt, stem.text, inquiry.fact)
+                yield curve.here_key, partial(p.ScorePrompt, call, stem.text, inquiry.fact)
             if curve and prompt_key(call.prompt) == curve.spans[-1].key and curve.copies[-1]:
                 untold = curve.untold
                 yield (
@@ -108,7 +108,7 @@ def _wishes(state: State) -> Iterator[Wish]:
 def _points(curve: Curve, stem: str) -> Iterator[Wish]:
     moment, fact = curve.moment, curve.inquiry.fact
     if moment.own_call:
-        yield curve.here_key, partial(p.ScorePrompt, moment.prompt, stem, fact)
+        yield curve.here_key, partial(p.ScorePrompt, moment.own_call, stem, fact)
     for index in curve.order():
         if curve.inquiry.paused and (index is None or index != curve.at):
             return

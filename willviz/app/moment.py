@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from willviz.app.state import State
 from willviz.core.blocks import Block
+from willviz.core.breakdown import Breakdown, breakdown
 from willviz.core.calls import Call, Step
 from willviz.core.chat import Chat, Turn
 from willviz.core.facts import token_mentions
@@ -16,7 +17,6 @@ from willviz.core.overflow import TooLong
 from willviz.core.prompt import OPEN, Part, Prompt
 from willviz.core.ruler import Ruler
 from willviz.core.settings import Settings
-from willviz.core.tally import Tally, tally
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Moment:
     beside: Answer | None
     too_long: TooLong | None
     main: "Moment | None" = None  # set while a summary's call is in view: the turn that it serves
+    reply_start: str = ""  # the forced words that every cut's answer begins with
 
     @property
     def of_chat(self) -> "Moment":
@@ -118,8 +119,9 @@ class Moment:
         return self.cuts.needs(1)
 
     @cached_property
-    def tally(self) -> Tally:
-        return tally(self.prompt, self.newest)
+    def breakdown(self) -> Breakdown:
+        settings = self.settings
+        return breakdown(self.prompt, self.newest, settings.reserve, settings.budget, self.written)
 
     @property
     def newest(self) -> int:

@@ -56,9 +56,10 @@ def _turn(state: State, chat: Chat) -> Moment:
     )
     prompt, too_long = cuts.at(settings.budget)
     answer = current
+    started = [a for a in answers if state.reply_start and a.call and _began(a.call, state)]
     if cursor.trying:
-        answer = next((a for a in answers if _would_repeat(a.call, prompt, state)), None)
-        answer = answer or _measured_answer(state, cuts, prompt)
+        answer = next((a for a in started or answers if _would_repeat(a.call, prompt, state)), None)
+        answer = answer or (None if started else _measured_answer(state, cuts, prompt))
     if answer and (call := answer.call):
         # The handle stays where the user put it, as long as that makes the same call.
         stays = cursor.trying or (index == last and _has_cut(call, prompt, settings.budget))
@@ -72,7 +73,15 @@ def _turn(state: State, chat: Chat) -> Moment:
         dragged = current.call is not None and current.call.cause == "what_if"
         candidates.insert(len(candidates) if dragged else 0, current)
     beside = next((a for a in candidates if a is not answer), None)
-    return Moment(state, chat, index, history, settings, cuts, prompt, answer, beside, too_long)
+    start = state.reply_start if started else ""
+    return Moment(
+        state, chat, index, history, settings, cuts, prompt, answer, beside, too_long, None, start
+    )
+
+
+def _began(call: Call, state: State) -> bool:
+    """One that is still being written may not have come to the end of its forced words."""
+    return call.start == state.reply_start or (call.stop is None and call.cause == "what_if")
 
 
 def _measured_answer(state: State, cuts: Cuts, prompt: Prompt) -> Answer | None:

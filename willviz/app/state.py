@@ -29,6 +29,7 @@ class Notice:
     text: str
     problem: bool = True
     offer: tuple[str, Action] | None = None
+    unrecorded: bool = False  # a recording was asked for something that it lacks
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class State:
     beside: int | None = None  # another answer to the same question, to compare with
     gesture: Literal["none", "drag", "grow"] = "none"  # one gesture is one step of undo
     wants_what_if: bool = False  # asked for while an ordinary reply was still being written
+    reply_start: str = ""  # words that the user began a reply with; its other cuts begin so too
     live: Live | None = None
     requests: int = 0
     abandoned: tuple[int, ...] = ()  # the prompt sizes of calls that left no reply in the chat

@@ -66,6 +66,17 @@ class Regenerate:
 
 
 @dataclass(frozen=True)
+class StartReply:
+    """Asks again with the reply's first words forced, and keeps them for every other cut."""
+
+    text: str
+    turn: int | None = None
+
+    def apply(self, state: State) -> State:
+        return replace(Regenerate(self.turn, self.text).apply(state), reply_start=self.text.strip())
+
+
+@dataclass(frozen=True)
 class Force:
     """Writes another token in place of one in the reply in view, and lets the model go on."""
 

@@ -25,11 +25,11 @@ def guess_fact(moment: Moment) -> str:
     return facts.guess(told, " ".join(b.text for b in history[newest:] if b.role == "user"))
 
 
-def fact_to_explain(moment: Moment) -> str:
+def fact_to_explain(moment: Moment, suggested: str = "") -> str:
     """The watched fact, unless that was only a guess about another question."""
     moment, inquiry = moment.of_chat, moment.state.inquiry
     stands = inquiry.guessed_for in ("", question_key(moment.cuts, None))
-    return inquiry.fact if inquiry.fact and stands else guess_fact(moment)
+    return inquiry.fact if inquiry.fact and stands else suggested or guess_fact(moment)
 
 
 def _cannot_measure(state: State, moment: Moment) -> str:
@@ -66,15 +66,19 @@ class Watch:
 class Explain:
     """Asks for the verdict on the reply in view, about the watched fact or else a guessed one."""
 
+    suggested: str = ""  # in place of the guess
+
     def apply(self, state: State) -> State:
         if state.cursor.ahead:
             state = replace(state, cursor=Cursor())
         moment = resolve(state).of_chat
         if problem := _cannot_measure(state, moment):
             return state.telling(problem)
-        fact = fact_to_explain(moment)
+        fact = fact_to_explain(moment, self.suggested)
         if not fact or moment.call is None:
-            return state.telling("Double-click the word that the reply should have had.", False)
+            return state.telling(
+                "Double-click, in the chat, a word that the reply should have.", False
+            )
         if fact != state.inquiry.fact:
             state = _asking(state, stem=None, guessed_for=question_key(moment.cuts, None))
         return _asking(state, fact=fact, explaining=reply_key(moment.call))

@@ -16,11 +16,11 @@ def investigate(engine: Scratch, probe: p.Probe) -> Iterator[Finding]:
     match probe:
         case p.FindStem(case, replies):
             yield trials.stem_for(engine, case, replies)
-        case p.ScorePrompt(prompt, stem, fact):
-            yield Point(score(engine, prompt, stem, fact))
+        case p.ScorePrompt(call, stem, fact):
+            yield Point(score(engine, call.prompt, stem, fact).agreeing_with(call, stem))
         case p.ScoreCut(question, stem, fact):
             call = trials.try_out(engine, question)
-            odds = score(engine, call.prompt, stem, fact)
+            odds = score(engine, call.prompt, stem, fact).agreeing_with(call, stem)
             yield Point(odds, None if call.stop == "tool_call" else call)
         case p.ScoreUntold(case, stem):
             yield Point(score(engine, trials.removed(engine, case), stem, case.fact))
@@ -38,9 +38,7 @@ def investigate(engine: Scratch, probe: p.Probe) -> Iterator[Finding]:
 def first_read(probe: p.Probe) -> Sequence[int]:
     """The tokens that a probe begins with, where the chat's cache may hold them already."""
     match probe:
-        case p.ScorePrompt(prompt=prompt):
-            return prompt.ids
-        case p.Judge(call=call) | p.FindCause(call=call):
+        case p.ScorePrompt(call=call) | p.Judge(call=call) | p.FindCause(call=call):
             return call.prompt.ids
         case p.Attend(ids):
             return ids

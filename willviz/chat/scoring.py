@@ -42,7 +42,7 @@ def odds_along(engine: Engine, before: Sequence[int], ids: Sequence[int]) -> Ite
     if len(before) + len(ids) - 1 > engine.context:
         raise Refusal(
             f"Scoring needs {len(before) + len(ids):,} tokens, and the cache holds"
-            f" {engine.context:,}. Keep more room for the reply."
+            f" {engine.context:,}. A smaller budget would leave room."
         )
     for index, token in enumerate(ids):
         logits = engine.read([ids[index - 1]]) if index else reach(engine, before)

@@ -1,27 +1,12 @@
 """Finds the words that lead up to a fact, such as "Your name is"."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from willviz.chat.scoring import joined
-from willviz.core.facts import LONGEST, candidates, mentions, sentence_around
+from willviz.core.facts import LONGEST, candidates, mentions, sentence_around, turned_around
 from willviz.core.findings import Stem
 
 _WHOLE = 60  # characters; after a longer run-up, only the fact's own sentence is kept
-_OTHER_SIDE = {
-    "my": "your",
-    "our": "your",
-    "mine": "yours",
-    "i am": "you are",
-    "i was": "you were",
-    "i'm": "you're",
-    "i’m": "you’re",
-    "i": "you",
-    "we": "you",
-    "me": "you",
-}
-_FIRST_PERSON = re.compile(rf"\b({'|'.join(_OTHER_SIDE)})\b", re.IGNORECASE)
-_NOTE = re.compile(r"^You know this about the user: ")
 
 
 def lead_up(text: str, fact: str) -> str | None:
@@ -33,17 +18,6 @@ def lead_up(text: str, fact: str) -> str | None:
     begin = 0 if start <= _WHOLE else sentence_around(text, start, stop)[0]
     lead = text[max(begin, start - LONGEST) : start]
     return lead.rstrip(" ") if joined(lead.rstrip(" "), "") == lead else lead
-
-
-def turned_around(told: str, fact: str) -> str:
-    """The sentence that told a fact, up to the fact, as the listener would say it."""
-    told = _NOTE.sub("", told)
-    if not (spans := mentions(told, fact)):
-        return ""
-    start, stop = spans[0]
-    words = told[max(sentence_around(told, start, stop)[0], start - LONGEST) : start].strip()
-    words = _FIRST_PERSON.sub(lambda found: _OTHER_SIDE.get(found[0].lower(), found[0]), words)
-    return words[:1].upper() + words[1:]
 
 
 def find_stem(

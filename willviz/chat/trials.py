@@ -79,6 +79,6 @@ def _fitted(
     if prompt.tokens >= engine.context:
         raise Refusal(
             f"With “{case.fact}” put back the prompt has {prompt.tokens:,} tokens, and the"
-            f" cache holds {engine.context:,}. Raise the budget's ceiling."
+            f" cache holds only {engine.context:,}."
         )
     return prompt

@@ -28,7 +28,7 @@ def judge(
     """Says what it is doing, and ends with the verdict."""
     fact, said = case.fact, bool(mentions(call.reply, case.fact))
     yield Working("Scoring the prompt as it was sent", 0, 3)
-    sent = sent or score(engine, case.prompt, stem.text, fact)
+    sent = (sent or score(engine, case.prompt, stem.text, fact)).agreeing_with(call, stem.text)
     verdict = Verdict("never_said", fact, stem, call.reply, case.copies, sent, sent, sent)
     written = token_mentions([step.chosen.piece for step in call.steps], fact)
     verdict = replace(verdict, steered=said and all(call.steps[at].forced for at in written))

@@ -10,10 +10,11 @@ import click
 from willviz.cli import chats, options, records, running, terminal, work
 from willviz.cli.records import Row
 from willviz.cli.terminal import paint, show
+from willviz.core.breakdown import breakdown
 from willviz.core.document import Document
 from willviz.core.prompt import OPEN, TEMPLATE, Prompt
 from willviz.core.units import plural
-from willviz.storage.exports.branch import UNSENT, labels, remarks, shares, why_unsent
+from willviz.storage.exports.branch import UNSENT, labels, remarks, why_unsent
 
 _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "yellow"}
 
@@ -82,19 +83,16 @@ def _show_budget(document: Document, prompt: Prompt, rows: list[Row]) -> None:
     budget, reserve = document.settings.budget, document.settings.reserve
     turns = document.chat.turns
     waiting = turns and not turns[-1].answered
-    used = shares(prompt, turns[-1].start if waiting else len(document.chat.history))
+    newest = turns[-1].start if waiting else len(document.chat.history)
+    used = breakdown(prompt, newest, reserve, budget)
     cells = terminal.width()
     sent = max(1, round(cells * prompt.tokens / budget))
-    taken = max(sent, round(cells * (prompt.tokens + reserve) / budget))
+    taken = max(sent, round(cells * used.total / budget))
     show(
         paint("█" * sent, "blue"),
         paint("▒" * (taken - sent), "green"),
         paint("░" * (cells - taken), dim=True),
     )
-    show(
-        *(f"{tokens:,} {words} + " for _, tokens, words in used),
-        f"{reserve:,} for the reply = ",
-        paint(f"{prompt.tokens + reserve:,} of {budget:,}", bold=True),
-    )
+    show(" + ".join(map(str, used.terms)), " = ", paint(used.result, bold=True))
     if dropped := [row.part.tokens for row in rows if row.dropped]:
         show(f"Dropped: {plural(len(dropped), 'block')}, {plural(sum(dropped), 'token')}.")

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from willviz.core.blocks import Block, Kind
@@ -103,6 +104,13 @@ class Call(CachingValue):
     def reply(self) -> str:
         """What a user is shown."""
         return answer_in(self.block.text)
+
+    @property
+    def start(self) -> str:
+        """The answer's first words, if they were written for the model."""
+        forced = sum(1 for _ in takewhile(lambda step: step.forced, self.steps))
+        others = self.cause == "forced" or self.settings.think  # a picked token, or a scratchpad
+        return "" if others else answer_in(self.text_at(forced)).strip()
 
     @property
     def ids(self) -> tuple[int, ...]:

@@ -15,6 +15,21 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # 
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
 _WORD = re.compile(rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*|[{_UNSPACED}]+")
+_OTHER_SIDE = {
+    "my": "your",
+    "our": "your",
+    "mine": "yours",
+    "i am": "you are",
+    "i was": "you were",
+    "i'm": "you're",
+    "i’m": "you’re",
+    "im": "you're",
+    "i": "you",
+    "we": "you",
+    "me": "you",
+}
+_FIRST_PERSON = re.compile(rf"\b({'|'.join(_OTHER_SIDE)})\b", re.IGNORECASE)
+_NOTE = re.compile(r"^You know this about the user: ")
 
 
 def checked(fact: str) -> str:
@@ -74,6 +89,21 @@ def without(text: str, fact: str, whole_sentences: bool = True) -> str:
         )
         text = "".join(text[start:stop] for start, stop in kept).strip()
     return text
+
+
+def turned_around(told: str, fact: str) -> str:
+    """The sentence that told a fact, up to the fact, as the listener would say it."""
+    told = _NOTE.sub("", told)
+    if not (spans := mentions(told, fact)):
+        return ""
+    start, stop = spans[0]
+    words = told[max(sentence_around(told, start, stop)[0], start - LONGEST) : start].strip()
+    words = _FIRST_PERSON.sub(lambda found: _OTHER_SIDE.get(found[0].lower(), found[0]), words)
+    return words[:1].upper() + words[1:]
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
 
 
 def word_at(text: str, position: int) -> str:

@@ -1,10 +1,10 @@
 """What measuring the model can find out about a reply."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from willviz.core.calls import Call
+from willviz.core.calls import Call, spoken
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,6 +45,27 @@ class Score:
     def rank(self) -> int:
         """Of its lowest-ranked token, so 1 means that a greedy reply would write all of it."""
         return max(token.rank for token in self.tokens)
+
+    def agreeing_with(self, call: Call | None, stem: str) -> "Score":
+        """With a reply's own figures, where it began with the stem and so measured the same thing.
+
+        A quantized model rounds differently for tokens that are read in one batch and one by one.
+        That can move a probability by a few points, and a quantity must have only one figure.
+        """
+        if call is None or call.cache.shifted or call.text_at(0):
+            return self
+        lead, steps = stem.rstrip(" "), call.steps
+        lengths = range(min(len(steps), len(lead.encode()) + 1))
+        start = next((n for n in reversed(lengths) if spoken(steps[:n]) == lead), len(steps))
+        tokens = list(self.tokens)
+        for index, (token, step) in enumerate(zip(self.tokens, steps[start:], strict=False)):
+            ranks = {choice.id: rank for rank, choice in enumerate(step.top, 1)}
+            if same := next((c for c in (step.chosen, *step.top) if c.id == token.id), None):
+                rank = ranks.get(token.id, token.rank)
+                tokens[index] = replace(token, p=same.p or token.p, rank=rank)
+            if step.chosen.id != token.id:
+                break
+        return Score(tuple(tokens))
 
 
 @dataclass(frozen=True, slots=True)

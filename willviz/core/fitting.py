@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from willviz.core import extras
 from willviz.core.blocks import Block, Landmarks
+from willviz.core.breakdown import Breakdown, breakdown
 from willviz.core.extras import Material
 from willviz.core.overflow import Full, TooLong
 from willviz.core.prompt import SUMMARY, SYSTEM, Extra, Prompt, Stack, Why, count
@@ -121,7 +122,9 @@ class Cuts:
     def at(self, budget: int) -> tuple[Prompt, TooLong | None]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
         if self.needs(1) > budget:
-            return self._prompt(Cut()), self._too_long(budget)
+            prompt = self._prompt(Cut())
+            pinned = sum(part.tokens for source, part in prompt.stack if source in self._pinned)
+            return prompt, TooLong(self._breakdown(prompt, budget), pinned)
         least = self._with(Cut(), self._notes, budget)
         cut = self._grown(least, budget)
         if cut.exchanges < self.most:
@@ -133,10 +136,8 @@ class Cuts:
                 case "notes":
                     return self._recalling(least, budget), None
                 case "stop":
-                    whole = least._replace(exchanges=self.most)
-                    return self._prompt(whole), Full(
-                        self._needs(whole), self._settings.reserve, budget
-                    )
+                    whole = self._prompt(least._replace(exchanges=self.most))
+                    return whole, Full(self._breakdown(whole, budget))
         return self._prompt(cut), None
 
     def _summarised(self, least: Cut, budget: int) -> Prompt | None:
@@ -176,14 +177,8 @@ class Cuts:
         unmarked = ([s for s in span if not self._marks.get(s)] for span in spans)
         return tuple(extras.transcript(self.history, sources, {}) for sources in unmarked)
 
-    def _too_long(self, budget: int) -> TooLong:
-        stack = self._stack(Cut())
-        said = (part for s, part in stack if s >= self._starts[-1] and part.block.role != "system")
-        newest = sum(part.content for part in said)
-        pinned = sum(part.tokens for s, part in stack if s in self._pinned)
-        tools = sum(part.tokens for _, part in stack if part.block.kind in ("tools", "example"))
-        rest = count(stack) - newest - pinned - tools
-        return TooLong(newest, rest, self._settings.reserve, budget, pinned, tools)
+    def _breakdown(self, prompt: Prompt, budget: int) -> Breakdown:
+        return breakdown(prompt, self._starts[-1], self._settings.reserve, budget)
 
 
 def most_that_fit(limit: int, fits: Callable[[int], bool]) -> int:

@@ -48,7 +48,7 @@ class FindStem:
 class ScorePrompt:
     """For a prompt that already has its answer."""
 
-    prompt: Prompt
+    call: Call
     stem: str
     fact: str
 

@@ -20,19 +20,6 @@ def percent(p: float) -> str:
     return f"{p:.2%}" if p >= 0.0001 else "<0.01%"
 
 
-def tenths_of_percent(shares: list[float]) -> list[int]:
-    """Rounds shares of a whole so that they still add up to 1,000: largest remainders first."""
-    total = sum(shares)
-    if total <= 0:
-        return [0] * len(shares)
-    exact = [1000 * share / total for share in shares]
-    rounded = [int(value) for value in exact]
-    by_remainder = sorted(range(len(exact)), key=lambda i: rounded[i] - exact[i])
-    for index in by_remainder[: 1000 - sum(rounded)]:
-        rounded[index] += 1
-    return rounded
-
-
 def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f} MB"
 

@@ -40,8 +40,10 @@ class Board(QWidget):
     ) -> None:
         super().__init__()
         self.turns = TurnsPane(dispatch)
-        self.composer = Composer(dispatch, self.turns.add_filler)
-        self.chat = ChatPane(dispatch, edits.block, edits.start_reply, *notes, self.composer)
+        self.composer = Composer(dispatch, self.turns.add_filler, lambda: self.chat.explain())
+        self.chat: ChatPane = ChatPane(
+            dispatch, edits.block, edits.start_reply, *notes, self.composer
+        )
         self.stack = StackPane(dispatch, edits.block)
         self.memory = MemoryPane(dispatch, notebook)
         self.next_token, self.cache = NextTokenPane(dispatch, change_settings), CachePane(dispatch)

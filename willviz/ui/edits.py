@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from willviz.app.controller import Controller
 from willviz.app.resolving import resolve
 from willviz.app.state import Action
-from willviz.app.talking import Edit, Regenerate, SetSystem, Type
+from willviz.app.talking import Edit, SetSystem, StartReply, Type
 from willviz.core.prompt import OPEN
 from willviz.ui.dialogs.editor import Editor
 
@@ -67,5 +67,5 @@ class Edits:
         turn = resolve(self._controller.state).turn
         sentence = "The model goes on from your words, and can't tell them from its own."
         self._open(
-            "Start the reply", sentence, "", "Go on from this", lambda text: Regenerate(turn, text)
+            "Start the reply", sentence, "", "Go on from this", lambda text: StartReply(text, turn)
         )

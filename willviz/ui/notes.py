@@ -1,6 +1,7 @@
 """The cards above the message box: a notice, work in progress, and the offer of a model."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
@@ -8,12 +9,14 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 from willviz.app.choosing import Tell, UseModel
 from willviz.app.errands import Errand
 from willviz.app.getting import Getter
-from willviz.app.state import Notice, State
+from willviz.app.state import State
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.storage.models.making import Progress
 from willviz.ui import phrases
 from willviz.ui.widgets import Dispatch, Text, button, fill, no_mnemonic, row, set_look
+
+Offer = tuple[str, Callable[[], object]]
 
 
 class Note(QFrame):
@@ -37,7 +40,8 @@ class NoticeNote(Note):
     def __init__(self, dispatch: Dispatch) -> None:
         super().__init__()
         self._dispatch = dispatch
-        self._notice: Notice | None = None
+        self._offered: Offer | None = None
+        self.way_to_live: Offer | None = None  # a lesson's, for what its recording lacks
         self.offer = button("", self._accept, "small")
         self.dismiss = button("✕", lambda: dispatch(Tell(None)), "flat", "Dismiss")
         self.dismiss.setAccessibleName("Dismiss the notice")
@@ -48,17 +52,20 @@ class NoticeNote(Note):
         self.body.addWidget(self.offer, 0, Qt.AlignmentFlag.AlignLeft)
 
     def _accept(self) -> None:
-        if self._notice and self._notice.offer:
-            self._dispatch(self._notice.offer[1])
+        if self._offered:
+            self._offered[1]()
 
     def show_state(self, state: State) -> None:
-        self._notice = notice = state.notice
+        notice = state.notice
         self.setVisible(notice is not None)
         if notice:
-            set_look(self, "problem", notice.problem)
+            set_look(self, "problem", notice.problem and not notice.unrecorded)
             self.text.say(phrases.shortened(notice.text, 600))
-            self.offer.setVisible(notice.offer is not None)
-            self.offer.setText(no_mnemonic(notice.offer[0]) if notice.offer else "")
+            self._offered = self.way_to_live if notice.unrecorded else None
+            if notice.offer:
+                self._offered = notice.offer[0], partial(self._dispatch, notice.offer[1])
+            self.offer.setVisible(self._offered is not None)
+            self.offer.setText(no_mnemonic(self._offered[0]) if self._offered else "")
 
 
 class ReadingNote(Note):

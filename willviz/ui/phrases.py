@@ -60,7 +60,8 @@ def stop_note(call: Call) -> str:
         "budget": "cut off: the budget ran out",
         "max_tokens": f"cut off at {plural(call.settings.max_tokens, 'token')}",
     }.get(call.stop or "", "")
-    return " · ".join(filter(None, [call.cache.caveat, stop]))
+    forced = f"“{shortened(call.start, 40)}” was forced" if call.start else ""
+    return " · ".join(filter(None, [forced, call.cache.caveat, stop]))
 
 
 def activity(moment: Moment) -> str:

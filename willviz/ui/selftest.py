@@ -27,7 +27,6 @@ from willviz.storage.files import write_atomically
 from willviz.ui.application import open_window
 from willviz.ui.experiments.dialog import open_experiments
 from willviz.ui.launch import Launch
-from willviz.ui.panes.budget import terms
 from willviz.ui.widgets import png
 from willviz.ui.window import Window
 
@@ -97,21 +96,22 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
     windows = sum(widget.isVisible() for widget in QApplication.topLevelWidgets())
     yield "one window and one engine run", windows == len(multiprocessing.active_children()) == 1
     call = _say(window, QUESTION)
-    moment, cells = window.moment, window.cache.grid.cells
+    cells = window.cache.grid.cells
     total = len(call.ids)
     yield "the chat shows the question", QUESTION in window.chat.list.words()
     yield (
         "the stack counts the ids",
         f"{len(call.prompt.ids):,} tokens" in window.stack.summary.text(),
     )
-    yield "the budget's sum adds up", sum(count for count, _ in terms(moment)) == total
+    needed = len(call.prompt.ids) + call.settings.reserve
+    yield "the budget's sum adds up", f"= {needed:,} of" in " ".join(window.budget.sum.words())
     yield "the cache has a cell for each token", cells is not None and cells.held == total
     shares = [
-        float(word[:-1])
+        float(word.strip("<>%"))
         for word in window.next_token.bars.words()
-        if word[:1].isdigit() and word.endswith("%")
+        if word[1:] and word.endswith("%") and word.strip("<>")[0].isdigit()
     ]
-    yield "the odds, and the chances, each add up to 100%", abs(sum(shares) - 200) < 0.01
+    yield "the odds, and the chances, each add up to 100%", abs(sum(shares) - 200) < 3  # rounded
     window.dispatch(Drag(0))
     yield "dragging the budget drops the first turn at once", window.moment.dropped == [0, 1]
     window.dispatch(Release())

@@ -4,8 +4,8 @@ import html
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import QBuffer, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -21,6 +21,7 @@ from willviz.app.state import Action
 from willviz.ui import theme
 
 Dispatch = Callable[[Action], None]
+_LONGEST_WORD = 2000  # characters
 
 
 def tooltip(text: str) -> str:
@@ -98,10 +99,43 @@ class Line(QLabel):
 
 
 class TextBox(QPlainTextEdit):
+    composed = Signal()  # the input method's unfinished text has changed
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
+        self.preedit = ""
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self.preedit = event.preeditString()
+        super().inputMethodEvent(event)
+        self.composed.emit()
+
+    def commit_preedit(self) -> None:
+        """Makes what the input method is still composing a part of the text."""
+        if self.preedit:
+            QGuiApplication.inputMethod().commit()
+        if self.preedit:  # some input methods don't answer, or answer later
+            event = QInputMethodEvent()
+            event.setCommitString(self.preedit)
+            QGuiApplication.inputMethod().reset()
+            if self.preedit:
+                self.inputMethodEvent(event)
+
+    def setPlainText(self, text: str) -> None:
+        self._wrap_for(text)
+        super().setPlainText(text)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self._wrap_for(self.text() + source.text())
+        super().insertFromMimeData(source)
+
+    def _wrap_for(self, text: str) -> None:
+        """Wrapping at words takes Qt a time that grows with the square of the longest one."""
+        mode = QTextOption.WrapMode
+        long = max(map(len, text.split()), default=0) > _LONGEST_WORD
+        self.setWordWrapMode(mode.WrapAnywhere if long else mode.WrapAtWordBoundaryOrAnywhere)
 
     def text(self) -> str:
         # toPlainText would turn a no-break space into a space, which is another token.
@@ -134,7 +168,14 @@ def button(
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.setToolTip(tooltip(tip))
     made.setAccessibleDescription(tip)
-    made.clicked.connect(lambda: clicked())
+
+    def click() -> None:
+        # The focus doesn't move, so an input method isn't told to finish.
+        if isinstance(box := made.window().focusWidget(), TextBox):
+            box.commit_preedit()
+        clicked()
+
+    made.clicked.connect(click)
     return made
 
 

@@ -242,6 +242,8 @@ class Window(QWidget):
             event.text().isprintable() and event.text().strip() and not self.composer.box.hasFocus()
         ):
             self.composer.box.setFocus()  # typing anywhere is meant for the message box
+            if self.lesson and (view := self.classroom.player.view) and not view.own_draft:
+                self.composer.box.selectAll()  # the learner's words replace the script's
             self.composer.box.insertPlainText(event.text())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

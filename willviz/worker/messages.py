@@ -15,6 +15,10 @@ from willviz.core.ruler import Frame
 from willviz.core.settings import DEFAULT_BUDGET
 
 
+class NotRecorded(Refusal):
+    """A recording was asked for something that it lacks."""
+
+
 @dataclass(frozen=True)
 class Setup:
     model: str  # a catalog name or a path

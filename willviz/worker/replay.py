@@ -19,7 +19,7 @@ from willviz.storage.keys import cache_key, request_keys
 from willviz.worker import messages as m
 from willviz.worker.child import Deliver, Died, Link, Unsent, as_refusal
 
-NOT_RECORDED = "That isn't part of this recording. Go live to try your own ideas on the model."
+NOT_RECORDED = "That isn't part of this recording: it takes the live model."
 # A key is a hash, so only playing can show that what is kept under it belongs to another chat.
 _MISPLACED = "The recording is damaged (an answer doesn't match its question)."
 
@@ -58,8 +58,8 @@ def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
     match finding, probe:
         case Point(call=Call() as call), ScoreCut(question):
             return _length(call.prompt) != len(question.history)
-        case Point(call=Call() as call), ScorePrompt(prompt):
-            return _length(call.prompt) != _length(prompt)
+        case Point(call=Call() as call), ScorePrompt(asked):
+            return _length(call.prompt) != _length(asked.prompt)
         case Blame(losses), FindCause(call=call):
             return any(s not in call.prompt.parts for loss in losses for s in loss.sources)
     return False
@@ -165,7 +165,7 @@ class Replay:
         elif self._pass_on(ask):
             self._passed = ask.request
         else:
-            self._deliver(m.Refused(ask.request, Refusal(NOT_RECORDED)))
+            self._deliver(m.Refused(ask.request, m.NotRecorded(NOT_RECORDED)))
 
     def _play(self, request: int, question: Question, take: Take) -> None:
         call: Call | None = None

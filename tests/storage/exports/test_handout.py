@@ -46,8 +46,8 @@ def test_a_recorded_turn_shows_its_stack_cut_budget_and_odds():
         "<|im_start|>assistant↵open: the model writes here · 11 tokens",
     ]
     assert (
-        "9 system + 0 history + 8 this message + 29 role markers + 16 kept for the reply = 62 of 80"
-        in words(turn)
+        "19 system + 0 history + 16 this message + 11 to open the reply + 16 kept for the reply"
+        " = 62 of 80" in words(turn)
     )
     tokens = having(turn, "token")
     assert "".join(token[0].text for token in tokens) == "No␣idea.<|im_end|>"

@@ -118,7 +118,8 @@ def test_every_card_adds_up(make):
         dropped = sum(document.ruler.part(b).tokens for s, b in offered if s not in prompt.parts)
         assert sums(card) == {"sent": prompt.tokens, "dropped": dropped}
         terms = [int(term.text.split()[0].replace(",", "")) for term in having(card, "term")]
-        assert sum(terms) == prompt.tokens + scene.settings.reserve
+        written = len(scene.call.steps) if scene.call else 0
+        assert sum(terms) == prompt.tokens + max(scene.settings.reserve, written)
 
 
 def test_counted_turns_follow_the_policy_and_the_marks():

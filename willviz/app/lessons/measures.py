@@ -170,19 +170,23 @@ class Reading:
 
     @property
     def system_tokens(self) -> int:
-        return self._moment.tally.system
+        return self._moment.breakdown.content("system", "tools", "memory", "summary")
 
     @property
     def history_tokens(self) -> int:
-        return self._moment.tally.history
+        return self._moment.breakdown.content("history")
 
     @property
     def message_tokens(self) -> int:
-        return self._moment.tally.message
+        return self._moment.breakdown.content("message")
+
+    @property
+    def message_block_tokens(self) -> int:
+        return next(term.tokens for term in self._moment.breakdown.sent if term.share == "message")
 
     @property
     def marker_tokens(self) -> int:
-        return self._moment.tally.markers
+        return self._moment.breakdown.markers
 
     @property
     def instruction_tokens(self) -> int:

@@ -16,6 +16,7 @@ from willviz.app.lessons.source import Source, is_here
 from willviz.app.lessons.view import Mode, View
 from willviz.app.lessons.walk import Walk
 from willviz.app.state import State
+from willviz.app.talking import Send
 from willviz.core.blocks import encodable
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
@@ -53,6 +54,7 @@ class Player:
             guess=walk.guesses.get(walk.index),
             explanation=self._explanation,
             strayed=walk.strayed and not walk.judging,
+            own_draft=walk.own_draft,
             remark=view.remark or remark,
             can_go_live=is_here(walk.scenes.setup.model),
             can_replay=source.shipped is not None,
@@ -130,10 +132,11 @@ class Player:
         self._walk, self._remark, self._was_ready = walk, remark, False
         return walk
 
-    def _begin_again(self, setup: Setup | None = None, remark: str = "") -> None:
+    def _begin_again(self, setup: Setup | None = None, remark: str = "", say: str = "") -> None:
         if old := self._walk:
             walk = self._begin(old.scenes.lesson, setup or old.scenes.setup, remark)
-            walk.go_to(old.index, old.aim if old.busy else old.phase)
+            walk.go_to(old.index, old.aim if old.busy else old.phase, say)
+            walk.roaming = old.roaming and bool(say)
 
     def forward(self) -> None:
         self._move(Walk.forward)
@@ -151,7 +154,13 @@ class Player:
         self._move(lambda walk: walk.guess(choice))
 
     def act(self) -> None:
-        self._move(Walk.act)
+        """Where the step is to say something, words typed over the script's are said instead."""
+        walk = self._walk
+        says = walk and walk.waiting and walk.step.do[0].verb == "say" and not walk.step.solution
+        if walk and says and walk.own_draft and is_here(walk.scenes.setup.model):
+            self._controller.dispatch(Send())
+        else:
+            self._move(Walk.act)
 
     def solve(self) -> None:
         self._move(lambda walk: walk.act(walk.step.solution, as_it_is=False))
@@ -202,6 +211,8 @@ class Player:
             self._soon(walk, partial(self._take_model, engine.setup.model))
         elif walk.scenes.connected and lost and source.mode == "live" and source.shipped:
             self._soon(walk, partial(self._fall_back, engine.problem))
+        elif state.notice and state.notice.unrecorded and self._may_go_live(walk):
+            self._soon(walk, partial(self._say_live, state.draft))
         else:
             self._runner.observe()
             walk.observe()
@@ -210,6 +221,15 @@ class Player:
     def _soon(self, walk: Walk, task: Callable[[], None]) -> None:
         self._runner.cancel()
         self._controller.post(lambda: task() if walk is self._walk else None)
+
+    def _may_go_live(self, walk: Walk) -> bool:
+        recorded = self._source.mode == "recorded" and not walk.busy
+        return recorded and walk.own_draft and is_here(walk.scenes.setup.model)
+
+    def _say_live(self, message: str) -> None:
+        """The recording has no answer to the learner's own words, and the model is here."""
+        self._source.mode = "live"
+        self._begin_again(say=message)
 
     def _take_model(self, model: str) -> None:
         """The user has picked another, or its download has ended."""

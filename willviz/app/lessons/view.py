@@ -53,6 +53,7 @@ class View:
     explanation: str = ""  # the learner's own words
     roaming: bool = False  # the learner has left the script: every pane shows
     strayed: bool = False  # the chat is no longer the script's
+    own_draft: bool = False  # the message box holds the learner's words, not the script's
     remark: str = ""  # why the mode changed, or why a step couldn't be done
     can_go_live: bool = False  # the model is on this machine
     can_replay: bool = False  # the lesson has a recording

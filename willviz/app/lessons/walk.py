@@ -9,6 +9,7 @@ from willviz.app.lessons.running import Runner, Script, is_settled
 from willviz.app.lessons.scenes import Scene, Scenes, Shot
 from willviz.app.lessons.view import Phase
 from willviz.app.state import State
+from willviz.app.talking import Send, Type
 from willviz.app.watching import Explain, Watch
 
 
@@ -62,6 +63,12 @@ class Walk:
             return _said(state) != _said(self._shot.state) and not state.live
         return not state.live and state.gesture == "none" and self._shot.differs(state)
 
+    @property
+    def own_draft(self) -> bool:
+        draft = self._controller.state.draft
+        scene = self.scenes.at.get(self.index)
+        return bool(draft.strip()) and (scene is None or draft != scene.start.state.draft)
+
     def _run(self, script: Script, meanwhile: Phase, aim: Phase, paced: bool = False) -> None:
         self.phase, self.aim, self.judging = meanwhile, aim, False
         if paced:
@@ -82,7 +89,7 @@ class Walk:
             return "see"
         return "predict" if self.step.predict and self.index not in self.guesses else "act"
 
-    def go_to(self, index: int, aim: Phase = "act") -> None:
+    def go_to(self, index: int, aim: Phase = "act", then_say: str = "") -> None:
         self.index = index = max(0, min(index, len(self._steps)))
         at = min(index, len(self._steps) - 1)
         ended = aim == "see" or index > at
@@ -91,6 +98,9 @@ class Walk:
             yield from self.scenes.reach(at, ended)
             scene = self.scenes.at[at]
             yield from self.scenes.ensure(scene.end or scene.start if ended else scene.start)
+            if then_say:
+                self._controller.dispatch(Type(then_say))
+                self._controller.dispatch(Send())
 
         self.roaming, self._attempt = False, None
         self._run(script(), "preparing", aim)
@@ -122,7 +132,6 @@ class Walk:
         if self.busy or self.index == len(self._steps) or not self.step.do:
             return
         as_it_is = as_it_is and bool(self.step.solution) and self.waiting
-        self._adopt(self._controller.state.draft)
         self._attempt, self.roaming = self.scenes.shoot() if as_it_is else None, False
         self._run(self.scenes.perform(self.index, first, as_it_is), "working", "see", paced=True)
 

@@ -7,6 +7,7 @@ from willviz.app.lessons import formulas
 from willviz.app.lessons.lesson import Lesson
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.recall_questions import name_in
 
 LONGEST = 60
 
@@ -32,5 +33,17 @@ def typed_over(
         before, _, after = formulas.fill(template, {**words, name: "\0"}).partition("\0")
         pattern = rf"{re.escape(before)}(.{{1,{LONGEST}}}?){re.escape(after.rstrip('.!?'))}[.!?]*"
         if (match := re.fullmatch(pattern, said.strip(), re.IGNORECASE)) and match[1].strip(" .!?"):
-            return {name: match[1].strip()}
+            typed = match[1].strip()
+        else:
+            typed = ""
+        if name_in(f"{before}Ann") and not 0 < len(typed.split()) < 3:  # a name, told another way
+            typed = _introduced_as(said)
+        if typed:
+            return {name: typed}
     return {}
+
+
+def _introduced_as(said: str) -> str:
+    """The step asked for a name, so one or two words alone are that, as is "i'm omar"."""
+    bare = re.search(r"(?i)(?:\b(?:i am|i['’]?m) |^)([\w-]+(?: [\w-]+)?)[.!]*$", said.strip())
+    return (name_in(said) or (bare[1] if bare else ""))[:_LONGEST]

@@ -1,7 +1,6 @@
 """What every export reads from the branch in view."""
 
 from bisect import bisect_right
-from collections import Counter
 from datetime import UTC, datetime
 
 from willviz.core.blocks import Block, exchange_starts
@@ -26,13 +25,6 @@ UNSENT = {
     "history_off": "history is off",
     "left_out": "they were left out by hand",
     "summary": "a summary stands for them",
-}
-_SHARES = {
-    "system": "system",
-    "tool": "tools, notes and summary",
-    "history": "history",
-    "user": "this message",
-    "markers": "role markers",
 }
 # Shown as their Unicode pictures, since a page or a terminal would hide them or obey them.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}
@@ -91,20 +83,6 @@ def why_unsent(prompt: Prompt, source: int) -> str:
     if prompt.mark.get(source) == "left_out":
         return "left_out"
     return "summary" if source < prompt.covers and SUMMARY in prompt.parts else prompt.why
-
-
-def shares(prompt: Prompt, newest: int) -> list[tuple[str, int, str]]:
-    """Where the tokens go, as (key, tokens, words), from the source of the newest message."""
-    used: Counter[str] = Counter()
-    for source, part in prompt.stack:
-        used["markers"] += part.markers
-        if source in prompt.extra:
-            used["tool"] += part.content
-        elif source < 0 or part.block.role == "system":
-            used["system"] += part.content
-        else:
-            used["history" if source < newest else "user"] += part.content
-    return [(key, used[key], words) for key, words in _SHARES.items() if used[key] or key != "tool"]
 
 
 def printable(text: str) -> str:

@@ -1,18 +1,20 @@
 """A lesson in the window: its panel, the panes that its step needs, and the pointer."""
 
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from willviz.app.lessons import shelf
 from willviz.app.lessons.lesson import Lesson
 from willviz.app.lessons.player import Player
 from willviz.app.lessons.slides import title_card
-from willviz.app.lessons.view import Mode
+from willviz.app.lessons.view import Mode, View
 from willviz.app.moment import Moment
 from willviz.core.errors import Refusal
 from willviz.storage import progress
 from willviz.ui.lessons.panel import LessonPanel
 from willviz.ui.lessons.shelf import ShelfDialog
+from willviz.ui.notes import Offer
 from willviz.ui.panes.welcome import GREETING
 from willviz.ui.pointer import Pointer
 
@@ -61,11 +63,20 @@ class Classroom:
 
         window.keeper.run(lambda: window.controller.post(offer))
 
+    def _way_to_live(self, view: View) -> Offer | None:
+        if view.can_go_live:
+            return "Run it live", partial(self.player.set_mode, "live")
+        if self._window.getter.running:
+            return None
+        return "Download the model to use your own words", self.panel.download.go.click
+
     def show_moment(self, moment: Moment) -> None:
         view, board = self.player.view, self._window.board
         self.panel.setVisible(view is not None)
         board.composer.coaching = self._window.model_note.shows_downloads = view is None
         board.chat.greeting = GREETING if view is None else title_card(view)
+        board.composer.remark = _about_the_words(view, moment) if view else ""
+        self._window.notice.way_to_live = self._way_to_live(view) if view else None
         if view is None:
             if self._own_panes is not None:
                 board.show_only(self._own_panes)
@@ -86,3 +97,11 @@ class Classroom:
         board.show_view(view.stack_view, (view.lesson, view.index))
         self.panel.show_view(view, moment)
         self.pointer.point_at("" if view.roaming or view.busy else view.point or "")
+
+
+def _about_the_words(view: View, moment: Moment) -> str:
+    if view.mode != "recorded" or not moment.state.draft or view.busy:
+        return ""
+    if view.can_go_live:
+        return "The recording's words are fixed. Send your own, and the lesson runs live."
+    return "The recording's words are fixed. To use your own, download the model."

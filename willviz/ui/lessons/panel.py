@@ -177,6 +177,8 @@ class LessonPanel(QFrame):
         bar.setValue(0)
         if self.result.isVisible():
             self._scroll.ensureWidgetVisible(self.result, 0, 4)
+        if view.own_draft:
+            return  # the learner is typing
         if view.phase == "predict" and self.guessing.options:
             self.guessing.options[0].setFocus()
         elif view.phase == "explain":

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF
 
 from willviz.app.choosing import SetCeiling, ceiling_for
 from willviz.app.moment import Moment
+from willviz.core.breakdown import Term
 from willviz.core.units import plural
 from willviz.ui import theme
 from willviz.ui.canvas import Canvas
@@ -17,28 +18,7 @@ from willviz.ui.sketch import SMALL, STRONG, Sketch, width_of
 from willviz.ui.widgets import Dispatch, button, fill
 
 _CAPTION = "Prompt and reply share it. Drag the handle, and the oldest turns drop out."
-
-
-def terms(moment: Moment) -> list[tuple[int, str]]:
-    """They add up to all that the budget must hold."""
-    tally = moment.tally
-    reply = (
-        (moment.written, "reply")
-        if moment.steps
-        else (moment.settings.reserve, "kept for the reply")
-    )
-    extras = dict.fromkeys(["tools", "memory", "summary"], 0)
-    for source, part in moment.prompt.stack:
-        if source in moment.prompt.extra:
-            extras["tools" if part.block.origin == "tool" else part.block.origin] += part.content
-    return [
-        (tally.system - sum(extras.values()), "system"),
-        *((count, name) for name, count in extras.items() if count),
-        (tally.history, "history"),
-        (tally.message, "this message"),
-        (tally.markers, "role markers"),
-        reply,
-    ]
+_KEY_ROOM = 22  # pixels that a term takes beyond its words
 
 
 class BudgetPane(Pane):
@@ -92,7 +72,7 @@ class BudgetPane(Pane):
         state = moment.state
         self.bar.show_moment(moment)
         self.sum.show_drawing(partial(_draw_sum, moment))
-        self.sum.setAccessibleDescription(", ".join(f"{n} {name}" for n, name in terms(moment)))
+        self.sum.setAccessibleDescription(str(moment.breakdown))
         calls, tokens = moment.sent_so_far
         sent = f"Sent over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}"
         self.summary.say(sent)
@@ -133,24 +113,38 @@ def _draw_sum(moment: Moment, width: float, height: float) -> Sketch:
     if not moment.counted:
         sketch.text(0, 3, "Tokens are counted once a model is loaded.", SMALL, colours.muted)
         return sketch
-    parts = terms(moment)
+    breakdown = moment.breakdown
+    terms = breakdown.terms
+    if width_of(str(breakdown), SMALL) + _KEY_ROOM * len(terms) > width:
+        sent = Term("history", "sent", moment.prompt.tokens, breakdown.markers)
+        terms = (sent, *breakdown.reply)
     keys = {
         "tools": [colours.tool],
         "history": [colours.user, colours.assistant],
-        "this message": [colours.user],
-        "role markers": [colours.marker],
+        "message": [colours.user],
+        "opening": [colours.marker],
+        "reserve": [""],
+        "overrun": [""],
     }
-    for index, (count, name) in enumerate(parts):
-        fills = [""] if "reply" in name else keys.get(name, [colours.system])
+    for index, term in enumerate(terms):
         if index:
-            x = sketch.text(x + 7, 3, "+", SMALL, colours.muted).right() + 7
+            x = sketch.text(x + 5, 3, "+", SMALL, colours.muted).right() + 5
+        start, fills = x, keys.get(term.share, [colours.system])
         for at, key in enumerate(fills):
-            border = colours.ink if name == "this message" else "" if key else colours.assistant
+            border = colours.ink if term.share == "message" else "" if key else colours.assistant
             sketch.box(
                 QRectF(x + 11 * at / len(fills), 5, 11 / len(fills), 11), key, border, 2, 1.5
             )
-        x = sketch.text(x + 15, 3, f"{count:,}", STRONG, colours.ink).right() + width_of(" ", SMALL)
-        x = sketch.text(x, 3, name, SMALL, colours.muted).right()
-    total = f"= {sum(count for count, _ in parts):,} of {moment.settings.budget:,}"
-    sketch.text(x + 7, 3, total, STRONG, colours.cut if moment.too_long else colours.ink)
+        x = sketch.text(x + 15, 3, f"{term.tokens:,}", STRONG, colours.ink).right()
+        x = sketch.text(x + width_of(" ", SMALL), 3, term.label, SMALL, colours.muted).right()
+        sketch.on(QRectF(start, 0, x - start, height), None, _detail(moment, term))
+    ink = colours.cut if moment.too_long else colours.ink
+    sketch.text(x + 5, 3, f"= {breakdown.result}", STRONG, ink)
     return sketch
+
+
+def _detail(moment: Moment, term: Term) -> str:
+    if term in moment.breakdown.reply:
+        used = f" This reply has {plural(moment.written, 'token')}." * bool(moment.written)
+        return f"Turns are dropped until this much is free for the reply.{used}"
+    return f"{term.tokens - term.markers:,} of text and {plural(term.markers, 'role marker')}"

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from willviz.app.coach import fact_in_question
 from willviz.app.moment import Moment
 from willviz.app.outline import Row, chat_rows
 from willviz.app.shading import shading_at
@@ -79,10 +80,11 @@ class ChatPane(ListingPane):
     def explain(self) -> None:
         """Asks for the fact first, if none is watched and the question suggests none."""
         moment = self.moment
-        if moment and moment.call and not fact_to_explain(moment):
+        suggested = told.fact if moment and (told := fact_in_question(moment)) else ""
+        if moment and moment.call and not fact_to_explain(moment, suggested):
             self._choose_fact()
         else:
-            self.dispatch(Explain())
+            self.dispatch(Explain(suggested))
 
     def _choose_fact(self) -> None:
         if self.moment:

@@ -1,5 +1,6 @@
 """Draws tokens one by one: a block's with their ids, and a reply's tinted by probability."""
 
+import codecs
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -71,9 +72,9 @@ def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable
     focus, written = moment.focus, moment.written
     pieces, shading = [step.chosen.piece for step in moment.steps], shading_at(moment)
     texts, watched = whole_characters(pieces), token_mentions(pieces, moment.state.inquiry.fact)
+    fragments = _fragments(pieces)
     for index, (step, text) in enumerate(zip(moment.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
-        # The first bytes of a character are shown as a dot, and the character with its last.
         shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
         doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
         figure = "forced" if step.forced else percent(chosen.p)
@@ -85,7 +86,7 @@ def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable
             position = moment.prompt.tokens + index
             fill, figure = marking.heat(shading.of_token(position)), _share(shading, position)
         yield Chip(
-            visible(chosen.piece) if as_tokens else shown or "·",
+            visible(chosen.piece) if as_tokens else fragments.get(index) or shown,
             figure,
             fill,
             colours.marker if later else colours.ink,
@@ -100,6 +101,23 @@ def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable
         )
 
 
+def _fragments(pieces: list[bytes]) -> dict[int, str]:
+    """Labels, such as "🦙 2/4", for the tokens that hold only a part of a character."""
+    labels: dict[int, str] = {}
+    start = 0
+    for stop in range(1, len(pieces) + 1):
+        data = b"".join(pieces[start:stop])
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        if used < len(data):  # the next token goes on with the character, if there is one
+            labels[stop - 1] = visible(pieces[stop - 1])
+            continue
+        if stop - start > 1:
+            whole = visible(text.strip().encode())
+            labels |= {n: f"{whole} {n - start + 1}/{stop - start}" for n in range(start, stop)}
+        start = stop
+    return labels
+
+
 def _share(shading: Shading, position: int) -> str:
     return f"{shading.shares[position]:.1%}" if position < len(shading.shares) else ""
 
@@ -112,6 +130,8 @@ def legend(moment: Moment) -> str:
             len(steps), 1 + bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
         )
         words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
+    if _fragments([step.chosen.piece for step in steps]):
+        words.append("A chip marked like 1/2 is part of a character.")
     if any(step.forced for step in steps):
         words.append("Underlined: forced on the model.")
     if any(step.constrained for step in steps):

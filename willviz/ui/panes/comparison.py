@@ -15,6 +15,8 @@ def label(moment: Moment, answer: Answer | None, other: Answer | None) -> tuple[
     title = f"Budget {settings.budget:,}"
     if call and call.cause == "forced" and len(call.steps) > call.inherited:
         title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
+    elif call and rival and call.start and call.start != rival.start:
+        title = f"Forced “{phrases.shortened(call.start, 40)}”"
     elif call and rival and call.model.fingerprint != rival.model.fingerprint:
         title = call.model.name
     elif rival:

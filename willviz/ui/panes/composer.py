@@ -3,26 +3,29 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent, QTextCursor
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app import coach
+from willviz.app.choosing import Tell
 from willviz.app.moment import Moment
-from willviz.app.talking import Send, Stop, Type
+from willviz.app.state import Notice
+from willviz.app.talking import Send, StartReply, Stop, Type
 from willviz.core.units import plural
-from willviz.ui.widgets import Dispatch, Line, TextBox, button, fill, row
+from willviz.ui import phrases
+from willviz.ui.widgets import Dispatch, Text, TextBox, button, fill, no_mnemonic, row, set_look
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _MOST_LINES = 4
+LONGEST_PASTE = 500_000  # characters; Qt lays all of it out again for each key
 
 
 class MessageBox(TextBox):
-    submitted = Signal()
+    submitted, refused = Signal(), Signal(str)
 
     def __init__(self) -> None:
         super().__init__("Your message")
         self.setPlaceholderText("Say something…")
-        self._composing = False
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
     def _fit(self) -> None:
@@ -47,13 +50,17 @@ class MessageBox(TextBox):
             return False
         return super().event(event)
 
-    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self._composing = bool(event.preeditString())
-        super().inputMethodEvent(event)
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if (size := len(source.text())) > LONGEST_PASTE:
+            self.refused.emit(
+                f"A message can have {LONGEST_PASTE:,} pasted characters, and that was {size:,}."
+            )
+        else:
+            super().insertFromMimeData(source)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if self._composing:
+        if self.preedit:
             if not enter:  # here Enter accepts the input method's suggestion
                 super().keyPressEvent(event)
         elif enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
@@ -65,39 +72,52 @@ class MessageBox(TextBox):
 
 
 class Composer(QWidget):
-    def __init__(self, dispatch: Dispatch, grow: Callable[[], None]) -> None:
+    def __init__(
+        self, dispatch: Dispatch, grow: Callable[[], None], explain: Callable[[], None]
+    ) -> None:
         super().__init__()
-        self._dispatch, self._grow = dispatch, grow
+        self._dispatch, self._grow, self._explain = dispatch, grow, explain
         self._busy = self._syncing = False
         self.coaching = True
-        self._hint: coach.Hint | None = None
+        self.remark = ""  # a lesson's, in place of the count
+        self._hint = coach.Hint()
         self.box = MessageBox()
         self.box.textChanged.connect(self._typed)
+        self.box.composed.connect(self._enable_send)
         self.box.submitted.connect(lambda: dispatch(Send()))
+        self.box.refused.connect(lambda text: dispatch(Tell(Notice(text))))
         self.send = button("Send", lambda: dispatch(Stop() if self._busy else Send()), "primary")
         self.send.setFixedSize(64, 34)
-        self.note = Line()
+        self.note = Text(size=12)
         self.suggestion = button("", self._follow_hint, "pill")
+        self.suggestion.setMinimumWidth(60)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 4)
         layout.setSpacing(4)
         below = row(self.box, self.send)
         below.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
-        fill(layout, row(self.suggestion, self.note), below)
+        fill(layout, self.note, row(self.suggestion, None), below)
 
     def _typed(self) -> None:
         if not self._syncing:
             self._dispatch(Type(self.box.text()))
 
     def _follow_hint(self) -> None:
-        if self._hint == "grow":
-            self._grow()
-        else:
-            self._dispatch(
-                Type(coach.INTRODUCTION if self._hint == "introduce" else coach.QUESTION)
-            )
-            self._dispatch(Send())
+        hint = self._hint
+        match hint.does:
+            case "grow":
+                self._grow()
+            case "explain":
+                self._explain()
+            case "start":
+                self._dispatch(StartReply(hint.words))
+            case "say":
+                self._dispatch(Type(hint.words))
+                self._dispatch(Send())
         self.box.setFocus()
+
+    def _enable_send(self) -> None:
+        self.send.setEnabled(self._busy or bool(self.box.preedit or self.box.text().strip()))
 
     def show_draft(self, draft: str) -> None:
         if draft != self.box.text():
@@ -112,29 +132,27 @@ class Composer(QWidget):
             live.question.cause == "what_if" and state.draft.strip()
         )
         self.send.setText("Stop" if self._busy else "Send")
-        self.send.setEnabled(self._busy or bool(state.draft.strip()))
+        self._enable_send()
         quiet = state.draft or state.gesture == "drag" or not self.coaching
-        self._hint = None if quiet else coach.next_hint(state)
-        offers = {
-            "introduce": f"Try: “{coach.INTRODUCTION}”",
-            "grow": "Next: grow the chat",
-            "ask": f"Ask: “{coach.QUESTION}”",
-        }
-        self.suggestion.setText(offers.get(self._hint or "", ""))
-        self.suggestion.setVisible(self._hint in offers)
+        self._hint = hint = (None if quiet else coach.next_hint(moment.of_chat)) or coach.Hint()
+        self.suggestion.setText(no_mnemonic(phrases.shortened(hint.button, 70)))
+        self.suggestion.setVisible(bool(hint.button))
+        text, tone = self._note(moment)
+        self.note.say(text)
+        set_look(self.note, "tone", tone)
+        self.note.setVisible(bool(text) or not hint.button)
+
+    def _note(self, moment: Moment) -> tuple[str, str]:
+        state, live, part = moment.state, moment.state.live, moment.state.draft_part
         if live and not live.call and state.engine.status == "loading":
-            self.note.say("Waiting for the model to load…", "muted")
-        elif state.draft and state.draft_part and state.draft_part.ids and self._busy:
-            self.note.say(
-                f"{plural(state.draft_part.content, 'token')}: send when the reply ends", "muted"
-            )
-        elif state.draft and state.draft_part and state.draft_part.ids:
-            tokens = plural(state.draft_part.content, "token")
-            over = moment.turn is None and moment.too_long
-            self.note.say(
-                f"{tokens}: too long for the budget" if over else tokens, "cut" if over else "muted"
-            )
-        elif self._hint == "drag":
-            self.note.say("Now drag the budget's handle to the left ↓", "cut")
-        else:
-            self.note.say("")
+            return "Waiting for the model to load…", "muted"
+        if self.remark:
+            return self.remark, "muted"
+        if not (state.draft and part and part.ids):
+            return self._hint.text, "cut"
+        tokens = f"{plural(part.tokens, 'token')} with its role markers"
+        if self._busy:
+            return f"{tokens}: send when the reply ends", "muted"
+        if moment.turn is None and moment.too_long:
+            return f"{tokens}: too long for the budget", "cut"
+        return tokens, "muted"

@@ -10,7 +10,7 @@ from willviz.app.moment import Moment
 from willviz.app.talking import Force
 from willviz.app.watching import ShowAttention
 from willviz.core.calls import Choice, Step, spoken
-from willviz.core.units import tenths_of_percent, visible
+from willviz.core.units import percent, visible
 from willviz.ui import phrases, theme
 from willviz.ui.canvas import Canvas
 from willviz.ui.dialogs.watch import WatchDialog
@@ -54,7 +54,7 @@ class OddsBars(Canvas):
     def _bars(self, step: Step, sampling: str, width: float, height: float) -> Sketch:
         sketch, colours, choices = Sketch(width, height), theme.current(), self._choices
         odds, chances = (
-            tenths_of_percent([*shares, max(0.0, 1 - sum(shares))])
+            [*shares, max(0.0, round(1 - sum(shares), 6))]
             for shares in ([c.p for c in choices], [c.chance for c in choices])
         )
         pitch = min(24, (height - 15) / len(odds))
@@ -85,28 +85,24 @@ class OddsBars(Canvas):
                 sketch.on(line, force, tip if chosen else f"{tip}\nClick to force it", text)
             else:
                 sketch.text(label, y, "all others", TINY, colours.muted, "right")
-            bar = QRectF(
-                label + 8, line.y() + gap, max(1.5, room * odds[at] / 1000), pitch - 2 * gap
-            )
+            bar = QRectF(label + 8, line.y() + gap, max(1.5, room * odds[at]), pitch - 2 * gap)
             sketch.box(bar, colours.assistant if chosen else colours.marker, radius=2)
             if sampling != "greedy" and chances[at]:
-                tick = QRectF(bar.x() + room * chances[at] / 1000 - 1, line.y() + 1, 2, pitch - 2)
+                tick = QRectF(bar.x() + room * chances[at] - 1, line.y() + 1, 2, pitch - 2)
                 sketch.box(tick, colours.ink, radius=0)
             if chosen:
                 word = "forced" if step.forced else "chosen"
                 inside = bar.width() > (54 if pitch >= 15 else room - 44)
-                reach = room * chances[at] / 1000 if sampling != "greedy" else 0
+                reach = room * chances[at] if sampling != "greedy" else 0
                 x = (
                     bar.x() + 5
                     if inside
                     else bar.x() + 6 + max(bar.width(), reach if reach < 60 else 0)
                 )
                 sketch.text(x, y, word, TINY, colours.card if inside else colours.muted)
-            sketch.text(odds_at, y, f"{odds[at] / 10:.1f}%", TINY, colours.ink, "right")
+            sketch.text(odds_at, y, percent(odds[at]), TINY, colours.ink, "right")
             tone = colours.ink if chances[at] else colours.muted
-            sketch.text(
-                width, y, f"{chances[at] / 10:.1f}%" if chances[at] else "0", TINY, tone, "right"
-            )
+            sketch.text(width, y, percent(chances[at]) if chances[at] else "0", TINY, tone, "right")
         return sketch
 
     def focusInEvent(self, event: object) -> None:

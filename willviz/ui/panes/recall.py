@@ -78,7 +78,7 @@ class RecallCurve(Canvas):
         def y_of(p: float) -> float:
             return floor - 2 - (floor - 3 - _TOP) * p / top
 
-        for span, point in zip(curve.spans, curve.points, strict=True):
+        for span, key, point in zip(curve.spans, curve.keys, curve.points, strict=True):
             left = round(x_of(span.low))
             column = QRectF(left, _TOP, max(1, round(x_of(span.high + 1)) - left - 1), floor - _TOP)
             tip = f"Budgets {span.low:,} to {span.high:,}: "
@@ -86,12 +86,13 @@ class RecallCurve(Canvas):
                 sketch.box(column, radius=0, hatch=colours.line)
                 sketch.on(column, None, f"{tip}not measured yet")
                 continue
-            y, answer = y_of(point.score.p), point.call.reply if point.call else ""
+            score = curve.here if key == curve.here_key and curve.here else point.score
+            y, answer = y_of(score.p), point.call.reply if point.call else ""
             fill = colours.wash(colours.watch, 0.2)
             sketch.box(QRectF(left, y, column.width(), floor - y), fill, radius=0)
             sketch.box(QRectF(left, y - 1, column.width(), 2), colours.watch, radius=0)
             said = f"\n“{phrases.shortened(answer, 200)}”" * bool(answer)
-            sketch.on(column, None, f"{tip}{odds(point.score.p)}{said}")
+            sketch.on(column, None, f"{tip}{odds(score.p)}{said}")
 
         start = x_of(curve.spans[0].low)
         if known and start < width_of(f"{top:.0%}", TINY) + 5:

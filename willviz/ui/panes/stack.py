@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QButtonGroup, QPlainTextEdit, QStackedLayout, QTextEdit
+from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
 from willviz.app.exploring import ShowSummary
 from willviz.app.moment import Moment
@@ -15,7 +15,7 @@ from willviz.ui import marking, theme
 from willviz.ui.panes.cards import Cards
 from willviz.ui.panes.listing import EditBlock, ListingPane, cut_row
 from willviz.ui.sketch import Sketch, format_range
-from willviz.ui.widgets import Dispatch, button
+from willviz.ui.widgets import Dispatch, TextBox, button
 
 _CAPTION = "All of it is sent again for every reply."
 
@@ -41,8 +41,8 @@ class StackPane(ListingPane):
         self.subheader.addWidget(self.copy)
         self.onward = button("", self._go_on, "small")
         self.subheader.addWidget(self.onward)
-        self.raw = QPlainTextEdit(readOnly=True)
-        self.raw.setAccessibleName("The raw text of the prompt")
+        self.raw = TextBox("The raw text of the prompt")
+        self.raw.setReadOnly(True)
         self.raw.setFont(theme.font(12, mono=True))
         self._pages = QStackedLayout()
         self._pages.addWidget(self.list)

@@ -1,10 +1,12 @@
 """The verdict on a reply: one sentence, and the measurements behind it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QRectF
 
+from willviz.app.curve import as_in_view
 from willviz.app.inquiring import obstacle, verdict_key
 from willviz.app.inquiry import question_key, reply_key
 from willviz.app.moment import Moment
@@ -27,7 +29,9 @@ def verdict_on(moment: Moment) -> Verdict | Working | Failed | None:
     if not (call and inquiry.fact and inquiry.explaining == reply_key(call)):
         return None
     finding = inquiry.findings.get(verdict_key(moment))
-    if isinstance(finding, Verdict | Failed):
+    if isinstance(finding, Verdict):
+        return replace(finding, sent=as_in_view(finding.sent, moment, finding.stem))
+    if isinstance(finding, Failed):
         return finding
     question = question_key(moment.cuts, moment.state.counted_by)
     if not inquiry.stem_of(question) and (

@@ -1,0 +1,44 @@
+"""A quantity has the same figure wherever it is shown."""
+
+from dataclasses import replace
+
+import pytest
+
+from willviz.app.curve import curve_at
+from willviz.app.exploring import Drag, Release
+from willviz.app.watching import Explain, Watch
+from willviz.core.findings import Point, Score
+from willviz.core.prompt import SYSTEM
+from willviz.storage.exports.handout.page import to_handout
+from willviz.ui.panes.verdict import verdict_on
+from willviz.worker.messages import Found
+
+
+def test_the_sum_counts_blocks_as_the_stack_does_and_always_shows_the_reserve(rig):
+    rig.say("My name is Ada.", "Say " + "x" * 90, "What is my name?").do(Drag(400), Release()).run()
+    moment = rig.moment
+    terms = {term.share: term.tokens for term in moment.breakdown.terms}
+    assert moment.dropped and terms["system"] == moment.part(SYSTEM).tokens
+    assert terms["reserve"] == 128 and moment.breakdown.total == moment.prompt.tokens + 128
+    assert f"<b>{moment.breakdown.result}</b>" in to_handout(rig.state.document)[0]
+
+
+def test_a_long_reply_adds_what_it_took_beyond_the_reserve(rig):
+    breakdown = rig.say("Say " + "x" * 139).moment.breakdown
+    assert [str(term) for term in breakdown.reply] == [
+        "128 kept for the reply",
+        "12 more that it took",
+    ]
+
+
+@pytest.mark.parametrize("fact", ["Ada", "~"])
+def test_a_score_takes_the_replys_own_probability_where_both_measure_the_same(rig, fact):
+    rig.say("My name is Ada.", "What is my name?").do(Watch(fact, "You are"), Explain()).measure()
+    curve = curve_at(rig.moment)
+    own = curve.here
+    rounded_otherwise = Score(tuple(replace(token, p=token.p * 0.8) for token in own.tokens))
+    rig.hear(Found(curve.here_key, Point(rounded_otherwise)))
+    assert curve_at(rig.moment).here == verdict_on(rig.moment).sent == own
+    step = rig.moment.steps[len("You are ")]
+    assert own.tokens[1].p == next(c.p for c in step.top if c.piece == fact[0].encode())
+    assert rounded_otherwise.agreeing_with(rig.moment.call, "It is") == rounded_otherwise
