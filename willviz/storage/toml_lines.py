@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 Keys = Sequence[str | int]
 Place = tuple[str | int, ...]
 
-DEEPEST = 32  # tomllib's time grows with the square of a key's depth
+_DEEPEST = 32  # tomllib's time grows with the square of a key's depth
+_MOST_VALUES = 50_000
 
 _MARKS = frozenset("[]{}=,.\n")
 # A string's end is optional, so that an unclosed one is passed over once and not searched again.
@@ -22,10 +23,8 @@ _TOKEN = re.compile(
 )
 
 
-class TooDeep(Exception):
-    def __init__(self, line: int) -> None:
-        super().__init__(line)
-        self.line = line
+class PastLimit(Exception):
+    """Its arguments are the line, and a sentence that states the limit."""
 
 
 def _tokens(source: str) -> Iterator[tuple[str, int]]:
@@ -71,8 +70,10 @@ def lines_of(source: str) -> dict[Place, int]:
         elif token not in _MARKS and previous in _MARKS:
             inside = (newest[at],) if header and at in newest else ()
             lines.setdefault(at := (*at, *inside, token.strip("\"'")), line)
-        if max(len(at), len(opened)) > DEEPEST:
-            raise TooDeep(line)
+        if max(len(at), len(opened)) > _DEEPEST:
+            raise PastLimit(line, f"This is nested too deeply: the limit is {_DEEPEST} levels.")
+        if len(lines) > _MOST_VALUES:
+            raise PastLimit(line, f"Here the file passes its limit of {_MOST_VALUES:,} values.")
         previous = token
     return lines
 

@@ -32,6 +32,7 @@ PAST_A_LIMIT = {
     "header": (lesson("[" + "a." * 10_000 + "a]\n", step()), "32 levels"),
     "inline key": (lesson("a = {" + "a." * 10_000 + "a = 1}\n", step()), "32 levels"),
     "lists": (lesson("a = " + "[" * 10_000 + "]" * 10_000 + "\n", step()), "32 levels"),
+    "values": (lesson("a = [" + "1," * 50_000 + "]\n", step()), "50,000 values"),
     "digits": (lesson("a = " + "9" * 10_000 + "\n", step()), "too many digits"),
     "one text": (lesson(BIG, step("{big}" * 4_000)), "line 9: .*limit is 500,000"),
     "a sum": (lesson(BIG, step("{big + big}" * 20)), "limit is 500,000"),

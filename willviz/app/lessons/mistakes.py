@@ -26,7 +26,7 @@ _KINDS = {
 class Mistakes(Refusal):
     def __init__(self, path: Path, found: Sequence[tuple[int, str]]) -> None:
         super().__init__(path, found)
-        self.path, self.found = path, sorted(found)
+        self.path, self.found = path, sorted(set(found))
 
     def __str__(self) -> str:
         return "\n".join(f"{self.path.name}, line {line}: {text}" for line, text in self.found)

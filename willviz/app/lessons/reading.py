@@ -19,7 +19,7 @@ from willviz.app.lessons.mistakes import Mistakes, in_words
 from willviz.core.errors import Refusal
 from willviz.storage.files import explained
 from willviz.storage.models import catalog
-from willviz.storage.toml_lines import DEEPEST, Keys, TooDeep, line_of, lines_of
+from willviz.storage.toml_lines import Keys, PastLimit, line_of, lines_of
 
 T = TypeVar("T", bound=BaseModel)
 Borrow = Callable[[str], Lesson]
@@ -54,9 +54,8 @@ def read(path: Path, borrow: Borrow) -> Lesson:
     try:
         lines = lines_of(source)
         data = tomllib.loads(source)
-    except TooDeep as error:
-        text = f"This is nested too deeply: the limit is {DEEPEST} levels."
-        raise Mistakes(path, [(error.line, text)]) from None
+    except PastLimit as error:
+        raise Mistakes(path, [error.args]) from None
     except ValueError as error:
         place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
         if place is None:  # Python itself declines to read a number of thousands of digits
