@@ -4,10 +4,13 @@ import tomllib
 
 import pytest
 
-from willviz.app.lessons import limits, reading, shelf
+from willviz.app.lessons import acts, limits, reading, shelf
 from willviz.app.lessons.formulas import Scope
+from willviz.app.lessons.lesson import Act
+from willviz.app.state import EngineState, State
 from willviz.core.errors import Refusal
 from willviz.storage.toml_lines import lines_of
+from willviz.worker.messages import Setup
 
 HEAD = 'version = 1\ntitle = "T"\nsummary = "S"\nminutes = 1\n'
 END = '[explain_back]\nask = "A"\nanswer = "B"\n'
@@ -35,6 +38,8 @@ PAST_A_LIMIT = {
     "values": (lesson("a = [" + "1," * 50_000 + "]\n", step()), "50,000 values"),
     "digits": (lesson("a = " + "9" * 10_000 + "\n", step()), "too many digits"),
     "one text": (lesson(BIG, step("{big}" * 4_000)), "line 9: .*limit is 500,000"),
+    "the title": (lesson(step()).replace('"T"', f'"{"x" * 2_001}"', 1), "title .*2000 characters"),
+    "a step's title": (lesson(BIG, step().replace('"T"', '"{big}"')), "limit is 2,000"),
     "a sum": (lesson(BIG, step("{big + big}" * 20)), "limit is 500,000"),
     "an act": (lesson(BIG, step(more=f'prepare = [{{ say = "{"{big}" * 30}" }}]')), "500,000"),
     "all texts": (lesson(BIG, step("{big}" * 20) * 6), "2,000,000 characters"),
@@ -110,3 +115,10 @@ def test_every_value_of_a_shipped_lesson_has_a_line(path):
     assert set(lines_of(source)) == set(places(tomllib.loads(source)))
     totals = shelf.find(path).totals
     assert all(totals[what] * 10 < most for what, most in limits.TOTALS.items())
+
+
+@pytest.mark.parametrize(("budget", "told"), [(2048, False), (131_072, True)])
+def test_a_budget_past_the_sliders_top_is_noticed(budget, told):
+    state = State(EngineState(Setup("Fake")))
+    *_, last = acts.actions(Act("budget", budget), {}, lambda: state)
+    assert ("the slider ends at 2,048" in str(last)) == told

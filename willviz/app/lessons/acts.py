@@ -9,7 +9,7 @@ from willviz.app.lessons.formulas import fill
 from willviz.app.lessons.lesson import Act
 from willviz.app.noting import AddNotes, DeleteNote
 from willviz.app.resolving import resolve
-from willviz.app.state import Action, Spot, State
+from willviz.app.state import Action, Notice, Spot, State
 from willviz.core.blocks import Block, Mark
 from willviz.core.document import Document
 from willviz.core.errors import Refusal
@@ -78,6 +78,9 @@ def actions(act: Act, words: Mapping[str, str], look: Look) -> Iterator[Action]:
         yield from (talking.Type(value), talking.Send())
     elif verb == "budget":
         yield from (exploring.Drag(value), exploring.Release())
+        if value > (top := look().ceiling):
+            text = f"The lesson asks for a budget of {value:,}, and the slider ends at {top:,}."
+            yield choosing.Tell(Notice(text, problem=False))
     elif verb == "drop":
         yield from _drop(value, look)
     elif verb == "note":

@@ -25,6 +25,7 @@ T = TypeVar("T", bound=BaseModel)
 Borrow = Callable[[str], Lesson]
 
 _MOST_MISTAKES = 20
+_ON_ONE_LINE = ("title", "button", "predict")
 _NUMBERED = re.compile(r"(\d{1,3})-(.+)")
 
 
@@ -107,10 +108,10 @@ class _Reader:
             if blank := self._blanks.get(name):
                 length += max(len(blank.default), words.LONGEST)
             length += len(self._texts.get(name, ""))
-        if length > limits.TEXT_CHARACTERS:
+        most = limits.LINE_CHARACTERS if keys[-1] in _ON_ONE_LINE else limits.TEXT_CHARACTERS
+        if length > most:
             self._give_up(
-                f"Filled in, this text has {length:,} characters."
-                f" The limit is {limits.TEXT_CHARACTERS:,}.",
+                f"Filled in, this text has {length:,} characters. The limit is {most:,}.",
                 *keys,
             )
         self._count("characters of text", length, *keys)

@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from willviz.app.lessons.lesson import Pane, StackView, Target
+from willviz.app.lessons.limits import LINE_CHARACTERS
 from willviz.core.settings import CacheMode, MemoryMode, Policy
 
 VERSION = 1
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Line = Annotated[Text, StringConstraints(max_length=LINE_CHARACTERS)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 Count = Annotated[int, Field(ge=1, le=131_072)]
 
@@ -107,7 +109,7 @@ class Borrowed(Table):
 
 
 class Blank(Table):
-    label: Text
+    label: Line
     default: Text
 
 
@@ -118,8 +120,8 @@ class ExplainBack(Table):
 
 class Lesson(Table):
     version: Literal[1]
-    title: Text
-    summary: Text
+    title: Line
+    summary: Line
     minutes: Count
     blanks: dict[Name, Blank] = {}
     texts: dict[Name, Text] = {}
