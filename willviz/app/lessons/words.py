@@ -46,4 +46,4 @@ def typed_over(
 def _introduced_as(said: str) -> str:
     """The step asked for a name, so one or two words alone are that, as is "i'm omar"."""
     bare = re.search(r"(?i)(?:\b(?:i am|i['’]?m) |^)([\w-]+(?: [\w-]+)?)[.!]*$", said.strip())
-    return (name_in(said) or (bare[1] if bare else ""))[:_LONGEST]
+    return (name_in(said) or (bare[1] if bare else ""))[:LONGEST]
