@@ -16,6 +16,12 @@ from willviz.storage import recordingfile
 from willviz.storage.recordingfile.encode import encode
 
 GONE = object()
+BARE = {
+    "$": "Call",
+    "model": {"$": "ModelInfo", "shape": None},
+    "settings": {"$": "Settings"},
+    "prompt": {"$": "Prompt", "stack": []},
+}
 
 
 def unpacked(name):
@@ -70,6 +76,7 @@ def test_a_calls_events_build_it_up_again():
         ("takes.0.events.-2.step.chosen.piece.b", "x", "two texts"),
         ("takes.0.events.0.call.prompt.stack.0.source", -5_000_000_000, "has no place"),
         ("takes.0.events.0.call.prompt", GONE, "a value is missing"),
+        ("takes.0.events.0.call.before", [BARE] * 20_000, "too many calls"),
         ("info.name", 5, "name: Input should be a valid string"),
         ("parts", [], "it is empty"),
         ("parts.0.ids.0", GONE, "don't match their texts"),
@@ -116,10 +123,10 @@ def test_damage_to_version_2_is_named(load, place, value, cause):
 
 
 @pytest.mark.parametrize(
-    "data", [b" " * 32_000_001, b"[" + b"0," * 3_000_000], ids=["MB", "values"]
+    "data", [b" " * 32_000_001, b"[" + b"0," * 2_000_000], ids=["MB", "values"]
 )
 def test_one_that_unpacks_past_a_limit_is_refused(load, data):
-    with pytest.raises(Refusal, match=r"too large.* 32 MB and 3,000,000 values"):
+    with pytest.raises(Refusal, match=r"too large.* 32 MB and 2,000,000 values"):
         load(data)
 
 

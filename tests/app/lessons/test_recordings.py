@@ -14,6 +14,7 @@ from willviz.app.curve import curve_at
 from willviz.app.exploring import Drag, Release
 from willviz.app.lessons import shelf
 from willviz.app.lessons.checking import Run
+from willviz.app.lessons.source import recording_of
 from willviz.app.talking import Send, Type
 from willviz.core.errors import Refusal
 from willviz.storage import recordingfile
@@ -160,3 +161,16 @@ def test_an_answer_to_another_chat_is_never_shown(lesson, tmp_path):
     assert (
         "The recording is damaged" in Run(Setup("none")).lesson(spoilt, "recorded").steps[0].problem
     )
+
+
+def test_a_shifted_cache_is_recorded_as_one(lesson, tmp_path):
+    shifting = copied(lesson, tmp_path, "{ watch =", '{ cache = "shift" }, { watch =')
+    (run := Run(Setup("Fake"), open_fake)).lesson(shifting)
+    recordingfile.save(run.recording, path := shelf.recording_path(shifting))
+    takes = recordingfile.load(path).reel("").takes
+    assert any("different computation" in take.calls[0].call.cache.caveat for take in takes)
+
+
+def test_a_recording_is_read_once_however_often_it_is_borrowed(lesson):
+    once = recording_of(lesson).reel("").takes
+    assert len(recording_of(replace(lesson, borrows=(lesson, lesson))).reel("").takes) == len(once)

@@ -28,11 +28,15 @@ def _load(path: Path) -> Recording:
     return recordingfile.load(path)
 
 
+def _paths(lesson: Lesson) -> list[Path]:
+    borrowed = (path for other in lesson.borrows for path in _paths(other))
+    return list(dict.fromkeys([shelf.recording_path(lesson), *borrowed]))
+
+
 def recording_of(lesson: Lesson) -> Recording | None:
-    """Its own, with those of the lessons that it borrows from."""
-    path = shelf.recording_path(lesson)
-    found = [_load(path) if path.exists() else None, *map(recording_of, lesson.borrows)]
-    return reduce(Recording.including, kept) if (kept := [*filter(None, found)]) else None
+    """Its own, with those of the lessons that it borrows from, each read once."""
+    found = [_load(path) for path in _paths(lesson) if path.exists()]
+    return reduce(Recording.including, found) if found else None
 
 
 class Source:

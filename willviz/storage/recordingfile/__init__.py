@@ -1,5 +1,6 @@
 """The .recording file: JSON, compressed with xz. docs/chat-file.md describes it."""
 
+import gc
 import json
 import lzma
 from contextlib import suppress
@@ -17,7 +18,7 @@ __all__ = ["load", "save"]
 
 # Small values take far more memory than they take bytes, so both are limited.
 MOST_BYTES = 32_000_000
-MOST_VALUES = 3_000_000
+MOST_VALUES = 2_000_000
 _MOST_XZ_MEMORY = 2**27  # twice what xz's best compression needs
 
 
@@ -31,10 +32,13 @@ def save(recording: Recording, path: Path) -> None:
 
 def load(path: Path) -> Recording:
     """Every model in it says that it is recorded."""
+    gc.disable()  # nothing here makes a cycle, and looking for them doubles a large file's time
     try:
         return decode(schema.File.model_validate_json(_as_version_2(path), strict=True))
     except ValueError as error:
         raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
+    finally:
+        gc.enable()
 
 
 def _check_size(data: bytes, path: Path, packed: bool = False) -> None:

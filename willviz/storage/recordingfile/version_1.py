@@ -41,6 +41,8 @@ _DEFAULTS: dict[str, Record] = {
 # A call begins, reads its prompt, writes, saves any notes, and ends.
 _LETTERS = {"Began": "b", "Read": "r", "Wrote": "w", "Ended": "e"}
 _CALL = re.compile("br+w*n*e")
+# Real calls are so long that a file within the limits has fewer. Bare ones swell with defaults.
+_MOST_CALLS = 20_000
 
 
 def migrate(file: Record) -> bytes:
@@ -91,6 +93,7 @@ class _Tables:
         self._blocks: dict[str, int] = {}
         self._parts: dict[str, int] = {}
         self._pieces: dict[int, dict[int, str]] = {}
+        self._count = 0  # of calls
 
     def file(self, made: Any, reels: list[Record]) -> str:
         models = (f'{m[:-1]},"pieces":{dump(self._pieces[i])}}}' for m, i in self._models.items())
@@ -148,7 +151,8 @@ class _Tables:
         return step | {"chosen": choices[0], "top": choices[1:]}
 
     def _call(self, data: Any) -> Record:
-        call = _record(data, "Call")
+        call, self._count = _record(data, "Call"), self._count + 1
+        require(self._count <= _MOST_CALLS, "it has too many calls")
         model, prompt = self._model(call["model"]), _record(call.pop("prompt"), "Prompt")
         settings = _record(call["settings"], "Settings")
         settings["system"] = self._block(settings["system"])
