@@ -18,19 +18,19 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from willviz.app import coach
-from willviz.app.choosing import SetCeiling
-from willviz.app.curve import curve_at
-from willviz.app.watching import Explain, Watch
-from willviz.core.facts import mentions
-from willviz.core.findings import Verdict
-from willviz.storage import places
+from willviz.app.actions.options import SetCeiling
+from willviz.app.actions.why import Explain, Watch
+from willviz.app.view import hints
+from willviz.app.why.curve import curve_at
+from willviz.storage import paths
 from willviz.storage.models import catalog
-from willviz.ui.application import open_window
-from willviz.ui.launch import Launch
-from willviz.ui.panes.verdict import verdict_on
-from willviz.ui.widgets import png
-from willviz.ui.window import Window
+from willviz.ui.panes.why.verdict_card import verdict_on
+from willviz.ui.shell.application import open_window
+from willviz.ui.shell.launch import Launch
+from willviz.ui.shell.window import Window
+from willviz.ui.widgets.controls import png
+from willviz.why.facts import mentions
+from willviz.why.findings import Verdict
 
 DOCS = Path(__file__).parent
 NAME = "Priya"
@@ -106,9 +106,9 @@ def make(window: Window) -> None:
     window.setFixedSize(1366, 860)
     window.dispatch(SetCeiling(TOP))
     wait(window)
-    say(window, coach.INTRODUCTION)
+    say(window, hints.INTRODUCTION)
     window.turns.grow.click()
-    say(window, coach.QUESTION)
+    say(window, hints.QUESTION)
     expect(window, knows=True)
     window.dispatch(Watch(NAME))
     wait(window, lambda: (curve := curve_at(window.moment)) and all(curve.points))
@@ -134,7 +134,7 @@ def make(window: Window) -> None:
 
 
 if __name__ == "__main__":
-    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    os.environ["WILLVIZ_MODELS"] = str(paths.models())
     with tempfile.TemporaryDirectory() as home:
         os.environ["WILLVIZ_HOME"] = home
         opened = open_window(Launch(model=catalog.default()))

@@ -10,8 +10,8 @@ if __name__ == "__main__":
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
-    if sys.argv[1:] == ["--template-sandbox"]:  # see willviz/engine/sandbox.py
-        from willviz.engine.renderer import serve
+    if sys.argv[1:] == ["--template-sandbox"]:  # see willviz/engine/template/sandbox.py
+        from willviz.engine.template.renderer import serve
 
         serve()
     else:

@@ -5,16 +5,16 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from willviz.engine.quantize import quantize
-from willviz.storage import places
-from willviz.storage.models import making
+from willviz.engine.llama.quantize import quantize
+from willviz.storage import paths
+from willviz.storage.models import install
 
 # Even where there is a display: its size and window manager would decide the windows' layout, and
 # the tests would take its keyboard and clipboard.
 if sys.platform == "linux":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Fixed before any test moves the home folder, so that the model is made once and kept.
-os.environ["WILLVIZ_MODELS"] = str(places.models())
+os.environ["WILLVIZ_MODELS"] = str(paths.models())
 
 settings.register_profile(
     "seeded",
@@ -35,7 +35,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def model_path():
     """The real 135M model. Without it, or a network to get it from, its tests fail."""
-    return making.get("smollm2-135m", quantize, lambda progress: None)
+    return install.get("smollm2-135m", quantize, lambda progress: None)
 
 
 @pytest.fixture

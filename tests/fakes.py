@@ -12,7 +12,7 @@ import numpy as np
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.engine.interface import Interrupted, Saved
-from willviz.engine.template import CHATML, Template
+from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.vocabulary import Control
 from willviz.storage.models import catalog
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import gguf
 
 from installers.tools import ROOT, run
-from willviz.app.lessons.shelf import RECORDING
 from willviz.core.errors import Refusal
+from willviz.lessons.format.library import RECORDING
 from willviz.storage.models import catalog
 
 MODEL_LICENCE = "models/LICENCE.txt"

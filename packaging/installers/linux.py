@@ -13,7 +13,7 @@ from installers.contents import link_or_copy
 from installers.tools import NOTICES, SUMMARY, run, size_of
 from willviz import __version__
 from willviz.core.errors import Refusal
-from willviz.ui import preflight
+from willviz.ui.shell import preflight
 
 MIME_TYPE = "application/x-willviz"
 

@@ -1,15 +1,15 @@
 """Seeded random actions, as an impatient user would make them."""
 
-from willviz.app import choosing as c
-from willviz.app import exploring as x
-from willviz.app import talking as t
-from willviz.app import watching as w
-from willviz.app.resolving import resolve
+from willviz.app.actions import conversation as t
+from willviz.app.actions import navigation as x
+from willviz.app.actions import options as c
+from willviz.app.actions import why as w
 from willviz.app.state import Spot
+from willviz.app.view.resolve import resolve
 from willviz.core.notes import Note
-from willviz.core.prompt import OPEN
+from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.tools import PLAIN_CALLS, named
 from willviz.core.settings import Sampling
-from willviz.core.tools import PLAIN_CALLS, named
 from willviz.storage import filler
 
 CALL = PLAIN_CALLS.write(named("calculator"), "6 * 7")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.app.rig import Rig
-from willviz.app.talking import Grow
+from willviz.app.actions.conversation import Grow
 from willviz.storage import filler
 
 

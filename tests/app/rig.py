@@ -1,21 +1,21 @@
 """Runs the app's state against the fake engine in this process, one event at a time."""
 
 from tests.fakes import FakeEngine
-from willviz.app.choosing import TakeUp
+from willviz.app.actions.conversation import Send, Type
+from willviz.app.actions.options import TakeUp
 from willviz.app.controller import chat_blocks, extra_blocks
-from willviz.app.hearing import Heard
-from willviz.app.inquiring import next_probe
-from willviz.app.keeping import blank_document
-from willviz.app.resolving import resolve
+from willviz.app.engine_events import Heard
+from willviz.app.services.autosave import blank_document
 from willviz.app.state import EngineState, State
-from willviz.app.talking import Send, Type
-from willviz.chat.measuring import measure, measure_frame
+from willviz.app.view.resolve import resolve
+from willviz.app.why.scheduler import next_probe
 from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
-from willviz.core.findings import Failed
-from willviz.worker import messages as m
-from willviz.worker.background import run_probe
+from willviz.engine.template.measure import measure, measure_frame
+from willviz.why.findings import Failed
+from willviz.worker import protocol as m
+from willviz.worker.probe_loop import run_probe
 
 
 class Rig:

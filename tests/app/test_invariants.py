@@ -3,10 +3,10 @@ import random
 import pytest
 
 from tests.app.actions import random_actions
-from willviz.app.cells import cells_at
-from willviz.app.choosing import SetCeiling
-from willviz.app.outline import chat_rows, stack_rows
-from willviz.storage import chatfile
+from willviz.app.actions.options import SetCeiling
+from willviz.app.view.cache_cells import cells_at
+from willviz.formats import chatfile
+from willviz.ui.panes.blocks.rows import chat_rows, stack_rows
 
 
 def covered(rows):

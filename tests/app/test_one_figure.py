@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from willviz.app.curve import curve_at
-from willviz.app.exploring import Drag, Release
-from willviz.app.watching import Explain, Watch
-from willviz.core.findings import Point, Score
-from willviz.core.prompt import SYSTEM
-from willviz.storage.exports.handout.page import to_handout
-from willviz.ui.panes.verdict import verdict_on
-from willviz.worker.messages import Found
+from willviz.app.actions.navigation import Drag, Release
+from willviz.app.actions.why import Explain, Watch
+from willviz.app.why.curve import curve_at
+from willviz.core.prompt.prompt import SYSTEM
+from willviz.formats.exports.handout.page import to_handout
+from willviz.ui.panes.why.verdict_card import verdict_on
+from willviz.why.findings import Point, Score
+from willviz.worker.protocol import Found
 
 
 def test_the_sum_counts_blocks_as_the_stack_does_and_always_shows_the_reserve(rig):

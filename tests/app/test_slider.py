@@ -1,6 +1,6 @@
-from willviz.app.choosing import SetSampling, Switch
-from willviz.app.exploring import Drag, DragByCut, GoToTurn, Release
-from willviz.app.talking import Choose, Redo, Send, Stop, Type, Undo
+from willviz.app.actions.conversation import Choose, Redo, Send, Stop, Type, Undo
+from willviz.app.actions.navigation import Drag, DragByCut, GoToTurn, Release
+from willviz.app.actions.options import SetSampling, Switch
 from willviz.core.settings import Sampling
 
 

@@ -9,10 +9,10 @@ from tests.fakes import END, START, ByteVocabulary, FakeEngine
 from willviz.chat.turn import Question, take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Ended, advance
-from willviz.core.extras import Material
 from willviz.core.model import ModelInfo
+from willviz.core.prompt.extras import Material
 from willviz.core.settings import Settings
-from willviz.engine.template import CHATML, Template
+from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.vocabulary import Control
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from willviz.chat.calculator import calculate
+from willviz.chat.tools.calculator import calculate
 from willviz.core.errors import Refusal
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from tests.chat.scripted import Scripted, Words, calling, turn
 from tests.engine.chats import chat
-from willviz.core import tools
-from willviz.core.prompt import TOOLS
-from willviz.core.tools import PLAIN_CALLS, named
+from willviz.core.prompt import tools
+from willviz.core.prompt.prompt import TOOLS
+from willviz.core.prompt.tools import PLAIN_CALLS, named
 
 DESCRIBES = (
     "{% if tools %}{{ '<|im_start|>system\nTools:\n' }}"

@@ -11,21 +11,21 @@ from hypothesis import strategies as st
 from tests.chat.scripted import Scripted, Words, calling, rest_of, turn
 from tests.engine.chats import DAY, chat, texts
 from tests.fakes import TEMPLATE as WITH_DEFAULT_SYSTEM
-from willviz.chat.measuring import measure, measure_frame
 from willviz.chat.turn import Question, take_turn
-from willviz.core import tools
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Ended
-from willviz.core.chat import Chat
+from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.extras import Material, summary_block, tool_extras
-from willviz.core.fitting import Cuts, summary_room
 from willviz.core.notes import Note
-from willviz.core.overflow import Full, TooLong
-from willviz.core.prompt import OPEN, SUMMARY, SYSTEM, TOOLS, count
+from willviz.core.prompt import tools
+from willviz.core.prompt.extras import Material, summary_block, tool_extras
+from willviz.core.prompt.fitter import Cuts, summary_room
+from willviz.core.prompt.overflow import Full, TooLong
+from willviz.core.prompt.prompt import OPEN, SUMMARY, SYSTEM, TOOLS, count
+from willviz.core.prompt.token_counts import Ruler
 from willviz.core.reasoning import without_reasoning
-from willviz.core.ruler import Ruler
 from willviz.core.settings import Settings
+from willviz.engine.template.measure import measure, measure_frame
 
 POLICIES = ["oldest", "middle", "summary", "notes", "stop"]
 SUM = tools.PLAIN_CALLS.write(tools.named("calculator"), "6*7")

@@ -8,7 +8,7 @@ from tests.chat.scripted import Scripted, Words, rest_of, turn
 from tests.engine.chats import chat
 from willviz.core.blocks import Block
 from willviz.core.reasoning import MARKUPS, answer_in, has_closed, may_open, reasoning_in
-from willviz.engine.template import CHATML
+from willviz.engine.template.chat_template import CHATML
 
 OPENING, CLOSING = "<think>\nLet me work step by step.", "\n</think>\nAnswer:"
 THINKING = "{# </think> #}" + CHATML

@@ -14,11 +14,11 @@ from tests.fakes import FakeEngine
 from tests.storage.recordings import SETTINGS, measured, say
 from willviz.chat.turn import Question, take_turn
 from willviz.core.calls import advance
-from willviz.core.chat import Chat
+from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.extras import Material
+from willviz.core.prompt.extras import Material
 from willviz.core.settings import Settings
-from willviz.storage import documents, exports
+from willviz.formats import documents, exports
 
 HISTORY = chat(
     *("user:My name is Ada", "assistant:Hello.", "user:Two", "assistant:Second."),

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 
 from tests.chat.scripted import Scripted, Words, calling, rest_of, turn
 from tests.fakes import START
-from willviz.chat import toolbox
-from willviz.chat.grammar import Grammar
+from willviz.chat.tools import toolbox
+from willviz.chat.tools.grammar import Grammar
 from willviz.chat.turn import MOST_TOOL_ROUNDS
-from willviz.core import tools
-from willviz.core.prompt import EXAMPLES, TOOLS
+from willviz.core.prompt import tools
+from willviz.core.prompt.prompt import EXAMPLES, TOOLS
+from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, named
 from willviz.core.settings import Sampling
-from willviz.core.tools import PLAIN_CALLS, CallFormat, named
-from willviz.storage import notes, places
+from willviz.storage import paths
+from willviz.storage.notes import store as notes
 
 SUM = PLAIN_CALLS.write(named("calculator"), "6 * 7")
 BAD_CALL = "Error: that was not a valid tool call."
@@ -115,7 +116,7 @@ def test_a_tools_refusal_is_its_result():
 
 
 def test_all_weather_is_labelled_as_sample_data():
-    table = tomllib.loads(places.bundled("resources/weather.toml").read_text("utf-8"))
+    table = tomllib.loads(paths.bundled("resources/weather.toml").read_text("utf-8"))
     for city, weather in table.items():
         assert use("weather", city) == f"{city}: {weather} (sample data)"
     assert use("weather", "sao paulo, Brazil") == use("weather", "São Paulo")

@@ -9,9 +9,9 @@ import pytest
 
 from tests.cli.shell import CHAT, COMMAND, as_json, refusal, willviz, write
 from tests.storage.recordings import SAMPLES, branching, recorded
-from willviz.cli import records
-from willviz.core.fitting import fit
-from willviz.storage import documents
+from willviz.cli import json_output
+from willviz.core.prompt.fitter import fit
+from willviz.formats import documents
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and terminals")
 LONG = ["ask", "Write a very long story about a dragon."]
@@ -43,14 +43,14 @@ def test_json_holds_the_whole_call_and_plain_output_only_the_reply(chat, model):
 
 def test_steps_spell_whole_characters_and_include_the_end():
     call = recorded("Say a🙂").chat.nodes[-1].call
-    record = records.call_record(call, [])
+    record = json_output.call_record(call, [])
     assert [step["text"] for step in record["steps"]] == ["a", "", "", "", "🙂", "<|im_end|>"]
     assert record["stop"] == "end"
 
 
 def test_a_cache_that_is_not_plain_has_no_bytes_per_token():
     call = branching().chat.nodes[-1].call
-    assert records.call_record(call, [])["cache"]["bytes_per_token"] is None
+    assert json_output.call_record(call, [])["cache"]["bytes_per_token"] is None
 
 
 def test_a_reported_seed_repeats_a_sample(model):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.cli.shell import CHAT, as_json, refusal, willviz, write
 from tests.cli.test_docs import PAGE, keys
-from willviz.chat.experiments.experiment import small_talk
+from willviz.experiments.experiment import small_talk
 
 TIGHT = ["--budget", 150, "--reserve", 16, "--max-tokens", 6]
 

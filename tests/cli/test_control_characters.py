@@ -7,7 +7,8 @@ import pytest
 
 from tests.cli.shell import willviz, write
 from tests.storage.recordings import SAMPLES
-from willviz.storage import documents, exports, notes
+from willviz.formats import documents, exports
+from willviz.storage.notes import store as notes
 
 CONTROLS = "".join(chr(code) for code in (*range(1, 32), *range(127, 160)))
 RAW = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")

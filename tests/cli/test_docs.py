@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tests.storage.recordings import recorded
-from willviz.cli import records, root
+from willviz.cli import json_output, root
 
 PAGE = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
 
@@ -45,5 +45,5 @@ def keys(value):
 def test_every_json_field_is_described():
     document = recorded("Hi")
     call = document.chat.nodes[-1].call
-    record = records.call_record(call, records.rows(call.prompt, (), document.ruler))
+    record = json_output.call_record(call, json_output.rows(call.prompt, (), document.ruler))
     assert {key for key in keys(record) if f'"{key}"' not in PAGE} == set()

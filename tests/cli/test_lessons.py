@@ -1,8 +1,8 @@
 import shutil
 
-from tests.app.lessons.desk import SAMPLE
 from tests.cli.shell import as_json, refusal, willviz
-from willviz.storage import places
+from tests.lessons.desk import SAMPLE
+from willviz.storage import paths
 
 
 def test_the_list_has_the_twelve_the_talk_and_the_teachers_own(home):
@@ -33,7 +33,7 @@ def test_refusals_name_their_cause(no_models, tmp_path):
 def test_a_teacher_records_a_lesson_on_the_real_model_and_it_then_needs_none(
     model, no_models, tmp_path
 ):
-    source = places.bundled("resources/lessons/03-one-budget.toml").read_text("utf-8")
+    source = paths.bundled("resources/lessons/03-one-budget.toml").read_text("utf-8")
     source = source.replace('button = "Send it"', 'prepare = [{ room = 8 }]\nbutton = "Send it"')
     source = source.replace("grow = 10", "grow = 14")
     (path := tmp_path / "mine.toml").write_text(source.replace("> message_", "< message_"), "utf-8")

@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from tests.cli.shell import as_json, refusal, willviz, write
-from willviz.storage import notes
+from willviz.storage.notes import store as notes
 
 
 def test_notes_are_added_listed_backed_up_deleted_and_restored(tmp_path):

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.cli.shell import as_json, refusal, willviz
-from willviz.cli import running, work
+from willviz.cli import engine_work, model_jobs
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.storage.models import catalog
@@ -71,4 +71,4 @@ def die(emit, order):
 
 def test_a_crash_in_the_child_is_a_refusal_that_names_the_model(tmp_path):
     with pytest.raises(Refusal, match=r"^odd\.gguf: .*crashed"):
-        running.run(die, work.Order(tmp_path / "odd.gguf", None, Settings(), ()))
+        model_jobs.run(die, engine_work.Order(tmp_path / "odd.gguf", None, Settings(), ()))

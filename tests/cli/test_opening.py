@@ -9,7 +9,9 @@ from willviz.cli import root
 @pytest.fixture
 def launches(monkeypatch):
     seen = []
-    monkeypatch.setattr("willviz.ui.launch.run_window", lambda launch: seen.append(launch) or 0)
+    monkeypatch.setattr(
+        "willviz.ui.shell.launch.run_window", lambda launch: seen.append(launch) or 0
+    )
     return seen
 
 

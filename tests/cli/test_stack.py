@@ -6,8 +6,9 @@ import pytest
 
 from tests.cli.shell import as_json, refusal, willviz, write
 from tests.storage.recordings import CALL, SETTINGS, imported, measured
-from willviz.core.fitting import fit
-from willviz.storage import documents, notes
+from willviz.core.prompt.fitter import fit
+from willviz.formats import documents
+from willviz.storage.notes import store as notes
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 from tests.engine.chats import chat, lay_out
 from tests.fakes import FakeEngine
 from willviz.core.blocks import Block
-from willviz.core.chat import Chat, Turn
-from willviz.core.prompt import OPEN
+from willviz.core.conversation.chat import Chat, Turn
+from willviz.core.prompt.prompt import OPEN
 
 TALK = Chat().extend(chat("user:a", "assistant:b", "user:c"))
 

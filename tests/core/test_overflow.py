@@ -4,11 +4,11 @@ import pytest
 
 from tests.engine.chats import chat
 from tests.fakes import FakeEngine
-from willviz.core.extras import MOST_RECALLED, Material
-from willviz.core.fitting import fit
 from willviz.core.notes import Note
-from willviz.core.overflow import Full, TooLong
-from willviz.core.prompt import NOTES, OPEN, RECALLED
+from willviz.core.prompt.extras import MOST_RECALLED, Material
+from willviz.core.prompt.fitter import fit
+from willviz.core.prompt.overflow import Full, TooLong
+from willviz.core.prompt.prompt import NOTES, OPEN, RECALLED
 from willviz.core.settings import Settings
 
 lay_out = FakeEngine().template.lay_out

@@ -8,7 +8,7 @@ import llama_cpp
 from hypothesis import strategies as st
 
 from willviz.core.blocks import Block
-from willviz.core.prompt import OPEN, Prompt
+from willviz.core.prompt.prompt import OPEN, Prompt
 
 DAY = "2024-02-29"
 WORDS = ["Hi", "user", "system", " ", "\n", "\n\n", "\t", "\r\n", "你好", "🦙", "é", "<", ">", '"']

@@ -1,6 +1,6 @@
 import pytest
 
-from willviz.engine.llama import load
+from willviz.engine.llama.model import load
 
 
 @pytest.fixture(scope="session")

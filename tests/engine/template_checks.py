@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 
 from tests.engine.chats import DAY, chat, chats, lay_out, llama_ids, plain_jinja
-from willviz.core.fitting import Cuts, fit
+from willviz.core.prompt.fitter import Cuts, fit
 from willviz.core.reasoning import answer_in
 from willviz.core.settings import Settings
-from willviz.engine.tokenizer import Tokenizer
+from willviz.engine.template.tokenizer import Tokenizer
 
 TALK = chat(
     "user:\n Grüße 你好 🦙",

@@ -9,7 +9,7 @@ from tests.engine.chats import chat
 from tests.engine.turns import run
 from willviz.core.blocks import Block
 from willviz.core.model import CacheShape
-from willviz.engine import llama
+from willviz.engine.llama import model as llama
 
 NOTES = {"llama": "", "mamba": "recurrent", "lfm2": "hybrid", "gemma3": "only 8 tokens"}
 HISTORY = chat("user:One", "assistant:Two", "user:Three", "assistant:Four", "user:Five")
@@ -20,7 +20,7 @@ def small(request, tmp_path_factory):
     path = tiny.make(tmp_path_factory.mktemp("tiny") / f"{request.param}.gguf", request.param)
     with pytest.MonkeyPatch.context() as patch:
         # Threads would only wait for each other.
-        patch.setattr("willviz.engine.context.threads", lambda: 1)
+        patch.setattr("willviz.engine.llama.context.threads", lambda: 1)
         engine = llama.load(path, 256)
     with engine:
         yield engine

@@ -9,11 +9,11 @@ from hypothesis import given
 from tests.engine import vocabularies
 from tests.engine.chats import DAY, chat, lay_out, llama_ids, texts
 from tests.engine.template_checks import TemplateChecks, checked_ids
-from willviz.chat.measuring import measure, measure_frame
-from willviz.core.prompt import TEMPLATE
+from willviz.core.prompt.prompt import TEMPLATE
+from willviz.core.prompt.token_counts import Ruler
 from willviz.core.reasoning import MARKUPS
-from willviz.core.ruler import Ruler
-from willviz.engine.template import CHATML, Template
+from willviz.engine.template.chat_template import CHATML, Template
+from willviz.engine.template.measure import measure, measure_frame
 
 SOURCES = {p.stem: p.read_text() for p in sorted((Path(__file__).parent / "templates").iterdir())}
 TALK = chat("system:Rules.", "user:Hi", "assistant:<think>hm</think> Hello", "user:More")

@@ -7,11 +7,12 @@ from tests.engine import tiny
 from tests.engine.chats import chat, lay_out
 from tests.engine.turns import run
 from willviz.core.errors import Refusal
-from willviz.core.prompt import TOOLS
-from willviz.core.tools import DESCRIPTION
-from willviz.engine import llama, native
-from willviz.engine.llama import load, load_template
-from willviz.engine.template import CHATML
+from willviz.core.prompt.prompt import TOOLS
+from willviz.core.prompt.tools import DESCRIPTION
+from willviz.engine.llama import model as llama
+from willviz.engine.llama import native
+from willviz.engine.llama.model import load, load_template
+from willviz.engine.template.chat_template import CHATML
 
 
 @pytest.fixture

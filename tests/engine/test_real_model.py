@@ -8,14 +8,14 @@ from hypothesis import given
 
 from tests.engine.chats import DAY, chat, chats, lay_out, llama_ids
 from tests.engine.turns import run
-from willviz.chat.measuring import measure, measure_frame
 from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.model import CacheShape
-from willviz.core.prompt import OPEN, TEMPLATE
-from willviz.core.ruler import Ruler
+from willviz.core.prompt.prompt import OPEN, TEMPLATE
+from willviz.core.prompt.token_counts import Ruler
 from willviz.core.settings import Sampling
-from willviz.engine.llama import load_template
+from willviz.engine.llama.model import load_template
+from willviz.engine.template.measure import measure, measure_frame
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text("utf-8"))["cases"]
 START, END = 1, 2

@@ -4,13 +4,13 @@ import pytest
 
 from tests.chat.scripted import turn
 from tests.engine.chats import chat, llama_ids
-from willviz.chat.grammar import Grammar
-from willviz.core.extras import Material
+from willviz.chat.tools.grammar import Grammar
 from willviz.core.notes import Note
-from willviz.core.prompt import RECALLED, SUMMARY
+from willviz.core.prompt.extras import Material
+from willviz.core.prompt.prompt import RECALLED, SUMMARY
+from willviz.core.prompt.tools import PLAIN_CALLS
 from willviz.core.settings import Sampling
-from willviz.core.tools import PLAIN_CALLS
-from willviz.engine.llama import load
+from willviz.engine.llama.model import load
 
 FILLER = ["user:Name a fruit that grows on trees.", "assistant:An apple grows on a tree."] * 8
 DOOR = chat("user:The door code is 4417.", "assistant:OK.", *FILLER, "user:What is the door code?")

@@ -14,10 +14,10 @@ import pytest
 from tests.engine import tiny
 from tests.engine.chats import chat, lay_out
 from tests.fakes import ByteVocabulary
-from willviz.engine import renderer, sandbox
-from willviz.engine.llama import load, load_template
-from willviz.engine.renderer import TemplateFailed, TemplateOverLimit
-from willviz.engine.template import CHATML, Template
+from willviz.engine.llama.model import load, load_template
+from willviz.engine.template import renderer, sandbox
+from willviz.engine.template.chat_template import CHATML, Template
+from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 
 LOOPS = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
 DOUBLES = "{% set n = namespace(v='ab') %}{% for _ in range(60) %}{% set n.v = STEP %}{% endfor %}"

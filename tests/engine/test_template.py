@@ -6,8 +6,8 @@ from hypothesis import given
 from tests.engine.chats import DAY, chat, chats, lay_out, plain_jinja
 from tests.fakes import END, START, ByteVocabulary
 from willviz.core.errors import Refusal
-from willviz.core.prompt import TEMPLATE
-from willviz.engine.template import Template
+from willviz.core.prompt.prompt import TEMPLATE
+from willviz.engine.template.chat_template import Template
 from willviz.engine.vocabulary import Control
 
 

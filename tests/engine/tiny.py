@@ -4,7 +4,7 @@ import gguf
 import numpy as np
 from gguf.vocab import bytes_to_unicode
 
-from willviz.engine.template import CHATML
+from willviz.engine.template.chat_template import CHATML
 
 WIDTH, HEADS, HEAD, WINDOW = 32, 2, 16, 8
 TOKENS = [*bytes_to_unicode().values(), "ab", "<|im_start|>", "<|im_end|>"]

@@ -7,7 +7,7 @@ import llama_cpp
 from gguf import TokenType
 from gguf.vocab import bytes_to_unicode
 
-from willviz.engine import native
+from willviz.engine.llama import native
 from willviz.engine.vocabulary import LlamaVocabulary
 
 CONTROLS = ["<s>", "<|im_start|>", "<|im_end|>", "[ASK]", "[/ASK]"]

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from willviz.chat.probing import investigate
 from willviz.core.blocks import Block
-from willviz.core.probes import Attend
-from willviz.core.prompt import Prompt
-from willviz.engine.llama import load
-from willviz.engine.quantize import quantize
-from willviz.storage.models import making
+from willviz.core.prompt.prompt import Prompt
+from willviz.engine.llama.model import load
+from willviz.engine.llama.quantize import quantize
+from willviz.storage.models import install
+from willviz.why.investigate import investigate
+from willviz.why.probes import Attend
 
 CHAT = [
     "The door code is 4821.",
@@ -38,7 +38,7 @@ numpy.save(sys.argv[2], torch.stack([layer[0, :, -1] for layer in layers]).detac
 
 def main():
     blocks = [(at, Block(("user", "assistant")[at % 2], text)) for at, text in enumerate(CHAT)]
-    with load(making.get("smollm2-135m", quantize, lambda progress: None), 256) as engine:
+    with load(install.get("smollm2-135m", quantize, lambda progress: None), 256) as engine:
         ids = (*Prompt(engine.template.lay_out(blocks)).ids, *engine.vocabulary.encode("It is "))
         [attention] = investigate(engine.scratch(), Attend(ids))
     with tempfile.TemporaryDirectory() as folder:

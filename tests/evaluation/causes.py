@@ -3,16 +3,16 @@
 import argparse
 import random
 
-from willviz.chat.blame import blame
-from willviz.chat.trials import try_out
 from willviz.core.blocks import Block
-from willviz.core.facts import mentions
-from willviz.core.question import Question
+from willviz.core.request import Question
 from willviz.core.settings import Settings
-from willviz.engine.llama import load
-from willviz.engine.quantize import quantize
+from willviz.engine.llama.model import load
+from willviz.engine.llama.quantize import quantize
 from willviz.storage import filler
-from willviz.storage.models import making
+from willviz.storage.models import install
+from willviz.why.causes import blame
+from willviz.why.counterfactuals import try_out
+from willviz.why.facts import mentions
 
 SETTINGS = Settings(
     system=Block("system", "You are a helpful assistant. Answer briefly."), max_tokens=32
@@ -51,7 +51,7 @@ def main():
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--only", type=int, nargs="*", help="chats, from 0")
     options = parser.parse_args()
-    path = making.get(options.model, quantize, lambda progress: None)
+    path = install.get(options.model, quantize, lambda progress: None)
     chats, right = options.only or range(len(FACTS)), 0
     with load(path, 2048) as engine:
         for number in chats:

@@ -4,16 +4,16 @@ import argparse
 import time
 from dataclasses import replace
 
-from willviz.app.experimenting import SAMPLE_BUDGET, sample_subject
-from willviz.chat.experiments.experiment import small_talk
-from willviz.chat.experiments.length import Length
-from willviz.chat.experiments.middle import Middle
-from willviz.chat.experiments.policies import Policies
-from willviz.chat.experiments.repeats import Repeats
-from willviz.chat.experiments.wiping import Wiping
-from willviz.engine.llama import load
-from willviz.engine.quantize import quantize
-from willviz.storage.models import making
+from willviz.app.services.experiment_runner import SAMPLE_BUDGET, sample_subject
+from willviz.engine.llama.model import load
+from willviz.engine.llama.quantize import quantize
+from willviz.experiments.experiment import small_talk
+from willviz.experiments.length import Length
+from willviz.experiments.middle import Middle
+from willviz.experiments.policies import Policies
+from willviz.experiments.repeats import Repeats
+from willviz.experiments.wipe import Wiping
+from willviz.storage.models import install
 
 SAMPLE = sample_subject()
 _TOLD, _ASKED = SAMPLE.question.history[:2], SAMPLE.question.history[-1]
@@ -35,7 +35,7 @@ def main():
     parser.add_argument("names", nargs="+", choices=EXPERIMENTS)
     parser.add_argument("--model", default="smollm2-360m")
     options = parser.parse_args()
-    path = making.get(options.model, quantize, lambda progress: None)
+    path = install.get(options.model, quantize, lambda progress: None)
     for name in options.names:
         experiment, began, results = EXPERIMENTS[name], time.monotonic(), []
         with load(path, experiment.context) as engine:

@@ -19,7 +19,7 @@ from tests.engine.chats import chat, lay_out
 from tests.engine.template_checks import TemplateChecks, checked_ids
 from tests.engine.vocabularies import opened
 from willviz.core.reasoning import MARKUPS
-from willviz.engine.template import Template
+from willviz.engine.template.chat_template import Template
 
 FOLDER = Path(os.environ["WILLVIZ_LLAMA_MODELS"])
 # Each template, with the nearest vocabulary that llama.cpp publishes.

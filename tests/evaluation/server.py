@@ -8,10 +8,12 @@ import time
 from statistics import median
 from urllib.request import ProxyHandler, Request, build_opener
 
-from willviz.engine import baselines, context, llama
-from willviz.engine.quantize import quantize
+from willviz.bench import baselines
+from willviz.engine.llama import context
+from willviz.engine.llama import model as llama
+from willviz.engine.llama.quantize import quantize
 from willviz.storage import filler
-from willviz.storage.models import making
+from willviz.storage.models import install
 
 ROUNDS, TOKENS = 5, 64
 
@@ -30,7 +32,7 @@ def served(port, ids, probabilities):
 
 
 def main():
-    path, threads = making.get("smollm2-135m", quantize, lambda progress: None), context.threads()
+    path, threads = install.get("smollm2-135m", quantize, lambda progress: None), context.threads()
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

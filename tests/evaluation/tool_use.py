@@ -9,14 +9,14 @@ from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
-from willviz.chat.grammar import Grammar
+from willviz.chat.tools.grammar import Grammar
 from willviz.chat.turn import Question, take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Ended, advance
 from willviz.core.settings import Settings
-from willviz.engine.llama import load
-from willviz.engine.quantize import quantize
-from willviz.storage.models import making
+from willviz.engine.llama.model import load
+from willviz.engine.llama.quantize import quantize
+from willviz.storage.models import install
 
 SYSTEMS = {"none": None, "brief": Block("system", "You are a helpful assistant. Answer briefly.")}
 
@@ -78,7 +78,7 @@ def main():
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--system", choices=SYSTEMS, action="append")
     options = parser.parse_args()
-    path = making.get(options.model, quantize, lambda progress: None)
+    path = install.get(options.model, quantize, lambda progress: None)
     with tempfile.TemporaryDirectory() as home, load(path, 2048) as engine:
         os.environ["WILLVIZ_HOME"] = home  # the model saves notes
         for system in options.system or SYSTEMS:

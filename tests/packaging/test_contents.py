@@ -5,10 +5,11 @@ import shutil
 import pytest
 from installers import contents
 
-from willviz.app.lessons import shelf
 from willviz.core.errors import Refusal
-from willviz.storage import places
-from willviz.storage.models import catalog, making
+from willviz.lessons.format import library
+from willviz.storage import paths
+from willviz.storage.models import catalog
+from willviz.storage.models import install as making
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def install(tmp_path, monkeypatch):
 
     def gather(slim=False, model=None, licence=None, lessons=None):
         contents.gather(tmp_path / "data", slim, model and str(model), licence, lessons)
-        monkeypatch.setattr(places, "bundled", lambda name: tmp_path / "data" / name)
+        monkeypatch.setattr(paths, "bundled", lambda name: tmp_path / "data" / name)
         monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path / "models"))
         catalog._catalog.cache_clear()
         return tmp_path / "data"
@@ -38,8 +39,8 @@ def test_the_included_model_is_the_default_is_read_in_place_and_stays(install, m
 
 def test_the_users_own_copy_of_it_can_still_be_removed(install, model_path):
     data = install(model="smollm2-135m")
-    places.models().mkdir()
-    (places.models() / model_path.name).write_bytes(b"GGUF")
+    paths.models().mkdir()
+    (paths.models() / model_path.name).write_bytes(b"GGUF")
     assert making.remove("smollm2-135m")
     assert catalog.locate("smollm2-135m") == data / "models" / model_path.name
 
@@ -86,24 +87,24 @@ def test_a_model_that_cant_be_passed_on(install, tmp_path, name, data, options, 
 
 
 def test_a_teachers_lessons_join_or_replace_the_built_in_ones(install, tmp_path):
-    before, own = shelf.lessons(), tmp_path / "own"
+    before, own = library.lessons(), tmp_path / "own"
     first = before[0]
     own.mkdir()
     for name in ("90-ours", f"91-{first.name}"):
         shutil.copy(first.path, own / f"{name}.toml")
         (own / f"{name[3:]}.recording").write_text(name)
     install(slim=True, lessons=own)
-    after = {lesson.name: lesson for lesson in shelf.lessons()}
-    assert len(shelf.files()) == len(before) + 1
+    after = {lesson.name: lesson for lesson in library.lessons()}
+    assert len(library.files()) == len(before) + 1
     assert after.keys() == {"ours", *(lesson.name for lesson in before)}
-    assert shelf.recording_path(after[first.name]).read_text() == f"91-{first.name}"
+    assert library.recording_path(after[first.name]).read_text() == f"91-{first.name}"
 
 
 def test_a_replaced_lesson_never_keeps_the_old_ones_recording(install, tmp_path):
-    first = shelf.lessons()[0]
+    first = library.lessons()[0]
     shutil.copy(first.path, tmp_path)
     install(slim=True, lessons=tmp_path)
-    assert not shelf.recording_path(shelf.find(first.name)).exists()
+    assert not library.recording_path(library.find(first.name)).exists()
 
 
 def test_a_folder_without_lessons(install, tmp_path):

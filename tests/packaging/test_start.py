@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from willviz.storage import glance, places, preferences
+from willviz.storage import glance, paths, preferences
 
 
 def run(code, **options):
@@ -14,7 +14,7 @@ def run(code, **options):
 
 
 def test_the_window_starts_without_the_slow_libraries():
-    loaded = run("import sys, willviz.cli.root, willviz.ui.application; print(*sys.modules)")
+    loaded = run("import sys, willviz.cli.root, willviz.ui.shell.application; print(*sys.modules)")
     slow = {"huggingface_hub", "jinja2", "llama_cpp", "numpy", "pydantic", "pyqtgraph"}
     assert not slow & set(loaded)
 
@@ -48,6 +48,6 @@ def test_no_back_end_is_loaded_from_the_current_folder(tmp_path):
 )
 def test_a_glance_at_the_preferences_sees_what_reading_them_would(home, stored):
     home.mkdir()
-    places.settings().write_bytes(stored)
+    paths.settings().write_bytes(stored)
     read = preferences.load()
     assert glance.at_preferences() == (read.model, read.theme)

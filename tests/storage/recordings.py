@@ -5,19 +5,19 @@ from functools import reduce
 from pathlib import Path
 
 from tests.fakes import FakeEngine
-from willviz.chat.measuring import measure, measure_frame
 from willviz.chat.turn import Question, take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Ended, advance
-from willviz.core.chat import Chat
-from willviz.core.document import Document
-from willviz.core.extras import Material, summary_block
+from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
+from willviz.core.prompt.extras import Material, summary_block
+from willviz.core.prompt.token_counts import Ruler
 from willviz.core.reasoning import without_reasoning
-from willviz.core.ruler import Ruler
 from willviz.core.settings import Sampling, Settings
+from willviz.engine.template.measure import measure, measure_frame
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "samples"
 SETTINGS = Settings(system=Block("system", "Be brief."), reserve=16, date="2025-03-04")
 CALL = '<tool_call>{"name": "calculator", "arguments": {"expression": "6 * 7"}}</tool_call>'
 NOTES = (Note(4, "Has two cats.", "model", 1.7e9), Note(9, "Likes cats. " * 50, "user", 1.8e9))

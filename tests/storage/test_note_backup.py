@@ -3,7 +3,8 @@ import json
 import pytest
 
 from willviz.core.errors import Refusal
-from willviz.storage import note_backup, notes
+from willviz.storage.notes import backup as note_backup
+from willviz.storage.notes import store as notes
 
 GOOD = {"text": "Café", "author": "model", "created": "2025-03-04T10:00:00+01:00"}
 

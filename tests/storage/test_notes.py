@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from willviz.core.errors import Refusal
-from willviz.storage import notes
-from willviz.storage.note_store import SetAside
+from willviz.storage.notes import store as notes
+from willviz.storage.notes.database import SetAside
 
 
 def texts():

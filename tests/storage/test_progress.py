@@ -3,7 +3,7 @@ from pathlib import Path
 
 from willviz.storage import progress
 
-SAMPLE = Path(__file__).with_name("samples") / "progress-v1.json"
+SAMPLE = Path(__file__).parents[1] / "samples" / "progress-v1.json"
 
 
 def open_lesson(known):

@@ -10,8 +10,8 @@ def launch(qtbot):
     from PySide6.QtWidgets import QApplication
 
     from tests.ui.driver import Driver
-    from willviz.ui.application import open_window
-    from willviz.ui.launch import Launch
+    from willviz.ui.shell.application import open_window
+    from willviz.ui.shell.launch import Launch
 
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 

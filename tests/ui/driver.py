@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from willviz.app.controller import chat_blocks
-from willviz.ui.canvas import Canvas
+from willviz.ui.widgets.canvas import Canvas
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -25,17 +25,17 @@ from PySide6.QtWidgets import QApplication
 
 from tests.app.actions import random_actions
 from tests.fakes import open_fake
-from willviz.app import choosing as c
-from willviz.app import talking as t
-from willviz.app import watching as w
-from willviz.app.asking import interrupt
-from willviz.app.cells import cells_at
-from willviz.app.exploring import Drag, Release
-from willviz.core.findings import Failed
-from willviz.storage import error_log, filler, places
-from willviz.ui.application import open_window
-from willviz.ui.launch import Launch
-from willviz.worker.serving import open_llama
+from willviz.app.actions import conversation as t
+from willviz.app.actions import options as c
+from willviz.app.actions import why as w
+from willviz.app.actions.navigation import Drag, Release
+from willviz.app.actions.requests import interrupt
+from willviz.app.view.cache_cells import cells_at
+from willviz.storage import error_log, filler, paths
+from willviz.ui.shell.application import open_window
+from willviz.ui.shell.launch import Launch
+from willviz.why.findings import Failed
+from willviz.worker.engine_start import open_llama
 
 BUG = "Something went wrong inside"
 SAID = ["My name is Ada.", "What did I say my name was?", "Why is the sea salty?", "Thanks! 🦙"]
@@ -218,7 +218,7 @@ def main():
     parser.add_argument("--model", help="a real one, in place of the fake")
     options, errors = parser.parse_args(), []
     sys.excepthook = lambda *error: (errors.append(error), sys.__excepthook__(*error))
-    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    os.environ["WILLVIZ_MODELS"] = str(paths.models())
     with tempfile.TemporaryDirectory() as home:
         os.environ["WILLVIZ_HOME"] = home
         soak = Soak(options.seed, home, options.model)

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtGui import QFont, QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
-from willviz.ui import theme
+from willviz.ui.drawing import theme
 from willviz.ui.experiments import plots
 from willviz.ui.experiments.chart import Chart
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QInputMethodEvent, QTextOption
 from PySide6.QtWidgets import QApplication
 
-from willviz.app.watching import Watch
-from willviz.ui.panes.composer import LONGEST_PASTE
+from willviz.app.actions.why import Watch
+from willviz.ui.panes.chat.composer import LONGEST_PASTE
 
 
 def grown(app, told):

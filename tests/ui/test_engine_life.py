@@ -4,8 +4,8 @@ import psutil
 import pytest
 
 from willviz.ui.dialogs.models import ModelsDialog
-from willviz.worker import messages
-from willviz.worker.serving import open_llama
+from willviz.worker import protocol
+from willviz.worker.engine_start import open_llama
 
 
 def test_killing_the_engine_mid_reply_keeps_the_chat_and_restarts(app):
@@ -87,7 +87,7 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
 def test_a_failure_to_send_is_not_the_engines_death(app, monkeypatch):
     pid = app.window.controller.engine_pid
     with monkeypatch.context() as patch:
-        patch.setattr(messages.Ask, "__reduce_ex__", lambda *_: 1 / 0, raising=False)
+        patch.setattr(protocol.Ask, "__reduce_ex__", lambda *_: 1 / 0, raising=False)
         app.send("Hello").until(lambda: app.state.notice)
     assert "stopped" not in app.state.notice.text and app.window.composer.box.text() == "Hello"
     assert app.say("").texts == ["Hello", "OK."] and app.window.controller.engine_pid == pid

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QLineEdit,
 )
 
-from willviz.app.watching import Watch
-from willviz.ui import theme
+from willviz.app.actions.why import Watch
+from willviz.ui.drawing import theme
 from willviz.ui.experiments.dialog import Experiments
 
 POLICIES, MIDDLE, LENGTH, WIPING, REPEATS = range(5)

@@ -3,9 +3,9 @@ import json
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 
-from willviz.app.exploring import GoToTurn
-from willviz.app.talking import SetSystem
-from willviz.storage import autosaves, documents
+from willviz.app.actions.conversation import SetSystem
+from willviz.app.actions.navigation import GoToTurn
+from willviz.formats import autosaves, documents
 from willviz.ui.dialogs.picker import Picker
 from willviz.ui.dialogs.transcript import TranscriptDialog
 

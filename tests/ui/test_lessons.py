@@ -5,12 +5,13 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tests.ui.driver import all_words
-from willviz.app.lessons import shelf
-from willviz.app.lessons.words import typed_over
 from willviz.core.errors import Refusal
-from willviz.storage import notes, progress
-from willviz.ui.lessons.shelf import ShelfDialog
-from willviz.ui.lessons.words import WordsDialog
+from willviz.lessons.format import library
+from willviz.lessons.format.blanks import typed_over
+from willviz.storage import progress
+from willviz.storage.notes import store as notes
+from willviz.ui.lessons.blanks_dialog import WordsDialog
+from willviz.ui.lessons.library_dialog import ShelfDialog
 from willviz.ui.stage.lobby import Lobby
 
 Key = Qt.Key
@@ -70,7 +71,7 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
     app.play_to("explain")
     panel.answer.setPlainText("The app <i>resends</i> it.")
     app.press(panel.go).at("answer")
-    assert panel.result.text.text() == shelf.find(1).explain_back.answer
+    assert panel.result.text.text() == library.find(1).explain_back.answer
     dialog = app.press(panel.go).dialog(ShelfDialog)
     assert dialog.table.topLevelItem(0).text(2) == "✓ Done"
     assert dialog.table.currentIndex().row() == 1
@@ -81,7 +82,7 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
 
 
 def test_the_learner_uses_their_name_leaves_the_script_and_comes_back(launch):
-    app = launch(lesson=shelf.find(1)).at("act")
+    app = launch(lesson=library.find(1)).at("act")
     panel = app.panel
     dialog = app.press(panel.own).dialog(WordsDialog)
     dialog.boxes["name"].setText("x" * 5000)
@@ -93,12 +94,12 @@ def test_the_learner_uses_their_name_leaves_the_script_and_comes_back(launch):
     app.press(panel.go).at("see")
     assert app.texts == ["My name is Omar.", "OK."] and not app.window.cache.isVisible()
     app.press(panel.go).at("predict").window.close()
-    again = launch(lesson=shelf.find(1)).at("predict")
+    again = launch(lesson=library.find(1)).at("predict")
     assert (again.panel.view.index, again.texts[0]) == (1, "My name is Omar.")
 
 
 def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(launch, own):
-    app = launch(lesson=shelf.find(own)).at("act")
+    app = launch(lesson=library.find(own)).at("act")
     panel = app.panel
     assert (panel.place.text(), panel.go.text()) == ("<b>Mine</b> & yours", "Ask && see")
     app.press(panel.go).at("see")
@@ -129,7 +130,7 @@ def test_the_first_launch_is_a_recorded_lesson_that_offers_the_model(launch, no_
 
 def test_a_lesson_with_neither_a_model_nor_a_recording_is_refused(launch, no_model, own):
     with pytest.raises(Refusal, match="models get"):
-        launch(None, lesson=shelf.find(own))
+        launch(None, lesson=library.find(own))
 
 
 def test_a_rehearsal_reports_what_did_not_hold_and_then_plays_without_a_request(app, own):
@@ -147,7 +148,7 @@ def test_a_rehearsal_reports_what_did_not_hold_and_then_plays_without_a_request(
 
 def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch):
     notes.add("My salary is 48213.", "user")
-    stage = launch(lesson=shelf.find(1), present=True).stage.at("act")
+    stage = launch(lesson=library.find(1), present=True).stage.at("act")
     assert stage.key(Key.Key_PageDown).at("see").source == "live"
     psutil.Process(stage.window.controller.engine_pid).kill()
     stage.until(lambda: stage.source == "recorded").at("see")
@@ -158,7 +159,7 @@ def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch)
 
 
 def test_a_challenge_fails_until_it_is_solved(launch, no_model):
-    lesson = shelf.find("forgetting")
+    lesson = library.find("forgetting")
     app = launch(None, lesson=lesson).at()
     panel = app.panel
     app.click(panel.pages, f"Step {len(lesson.steps)}").at("act")
@@ -170,7 +171,7 @@ def test_a_challenge_fails_until_it_is_solved(launch, no_model):
 
 
 def test_dragging_by_hand_in_a_recording_does_the_step(launch, no_model):
-    lesson = shelf.find("forgetting")
+    lesson = library.find("forgetting")
     at = [step.id for step in lesson.steps].index("drag")
     app = launch(None, lesson=lesson).at()
     app.click(app.panel.pages, f"Step {at + 1}").at("predict").drag(300).at("see")
@@ -192,7 +193,7 @@ def test_own_words_in_a_recording_are_offered_the_model(launch, no_model):
 @pytest.mark.parametrize("by_button", [False, True])
 def test_own_words_in_a_recording_go_live_when_there_is_a_model(launch, by_button):
     app = launch()
-    app.window.classroom.begin(shelf.find(1), mode="recorded")
+    app.window.classroom.begin(library.find(1), mode="recorded")
     app.at("act").until(app.panel.go.hasFocus).keys("hey, im Omar and i study biology")
     app.press(app.panel.go) if by_button else app.send("")
     view = app.at("see").view
@@ -204,12 +205,12 @@ def test_own_words_in_a_recording_go_live_when_there_is_a_model(launch, by_butto
     "said", ["My name is Omar", "Omar", "i'm Omar!", "my name is Omar and I like tea", "Omar here"]
 )
 def test_a_name_is_taken_however_it_is_told(said):
-    lesson = shelf.find(1)
+    lesson = library.find(1)
     assert typed_over("My name is {name}.", said, lesson.defaults, lesson) == {"name": "Omar"}
 
 
 def test_the_end_of_a_step_takes_no_key_from_the_message_box(launch):
-    app = launch(lesson=shelf.find(1)).at("act")
+    app = launch(lesson=library.find(1)).at("act")
     app.until(app.panel.go.hasFocus).keys("Reply slowly").send("").until(lambda: app.moment.steps)
     app.keys("And").at("see").qtbot.wait(20)
     assert app.keys(" so on").window.composer.box.text() == "And so on" and app.view.index == 0

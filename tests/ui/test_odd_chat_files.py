@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from tests.storage.recordings import recorded
-from willviz.app.choosing import SetCeiling
-from willviz.app.exploring import GoToTurn
-from willviz.storage import chatfile
+from willviz.app.actions.navigation import GoToTurn
+from willviz.app.actions.options import SetCeiling
+from willviz.formats import chatfile
 from willviz.ui.dialogs.settings import SettingsDialog
 
 MOST = 2**31 - 1

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from tests.app.actions import random_actions
 from tests.ui.driver import LEFT
-from willviz.core.prompt import OPEN
+from willviz.core.prompt.prompt import OPEN
 from willviz.core.units import percent
-from willviz.ui import theme
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.settings import SettingsDialog
+from willviz.ui.drawing import theme
 
 CUT_LINE = "The model sees nothing above this line"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from willviz.core.errors import Refusal
-from willviz.ui import preflight
-from willviz.ui.preflight import libraries, require_qt
+from willviz.ui.shell import preflight
+from willviz.ui.shell.preflight import libraries, require_qt
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lacks libraries")
 TOOLCHAIN = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.|ld-linux")
@@ -118,5 +118,5 @@ def test_ci_installs_every_library():
 
 
 def test_qt_is_not_imported():
-    code = "import sys, willviz.ui.preflight; print('PySide6' in sys.modules)"
+    code = "import sys, willviz.ui.shell.preflight; print('PySide6' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

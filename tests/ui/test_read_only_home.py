@@ -6,9 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from tests.storage.recordings import recorded
-from willviz.app.lessons import shelf
 from willviz.cli.root import willviz
-from willviz.storage import autosaves, documents, notes
+from willviz.formats import autosaves, documents
+from willviz.lessons.format import library
+from willviz.storage.notes import store as notes
 
 
 @pytest.fixture(params=["with its locks", "copied without them"])
@@ -43,7 +44,7 @@ def test_a_home_that_cannot_be_made_is_warned_of(tmp_path, make_read_only, launc
 def test_a_lesson_plays_with_no_complaint_about_its_progress(home, make_read_only, launch):
     home.mkdir()
     make_read_only(home)
-    app = launch(model="missing.gguf", lesson=shelf.find("two-calls")).at()
+    app = launch(model="missing.gguf", lesson=library.find("two-calls")).at()
     app.play_to("answer")
     assert not (app.state.notice and "progress.json" in app.state.notice.text)
 

@@ -10,17 +10,17 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from willviz.app import coach
-from willviz.storage import autosaves, documents
-from willviz.worker.serving import open_llama
+from willviz.app.view import hints
+from willviz.formats import autosaves, documents
+from willviz.worker.engine_start import open_llama
 
 # Chats by itself for ever, and prints each reply once the window shows it as finished.
 CHATTER = """
 from dataclasses import replace
 from PySide6.QtCore import QTimer
-from willviz.app.talking import Send, Type
+from willviz.app.actions.conversation import Send, Type
 from willviz.ui import application
-from willviz.ui.launch import Launch
+from willviz.ui.shell.launch import Launch
 
 def tick():
     state = window.moment.state
@@ -41,7 +41,7 @@ if __name__ == "__main__":
 
 def test_the_model_forgets_a_name_when_the_budget_is_dragged_down(launch, model_path):
     app = launch(str(model_path), open_llama, adjust=lambda s: replace(s, max_tokens=24)).idle()
-    app.say(coach.INTRODUCTION, coach.QUESTION)
+    app.say(hints.INTRODUCTION, hints.QUESTION)
     assert "Priya" in app.texts[-1]
     assert app.moment.call.cache.reused > 20
     app.drag(0).idle()

@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tests.ui.driver import all_words
-from willviz.app.lessons import shelf
+from willviz.lessons.format import library
 
-LESSONS = [lesson for lesson in shelf.lessons() if lesson.name != "talk"]
+LESSONS = [lesson for lesson in library.lessons() if lesson.name != "talk"]
 
 
 @pytest.fixture(autouse=True)
@@ -47,5 +47,5 @@ def test_a_clicker_alone_gives_the_whole_talk(launch):
         if view.phase == "answer":
             break
         stage.key(Qt.Key.Key_PageDown).hurry()
-    assert seen == set(range(len(shelf.find("talk").steps) + 1))
+    assert seen == set(range(len(library.find("talk").steps) + 1))
     assert stage.key(Qt.Key.Key_PageDown).at("answer").window.isVisible()

@@ -3,9 +3,9 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from willviz.app.choosing import SetCeiling
-from willviz.core.tools import PLAIN_CALLS, named
-from willviz.storage import notes
+from willviz.app.actions.options import SetCeiling
+from willviz.core.prompt.tools import PLAIN_CALLS, named
+from willviz.storage.notes import store as notes
 from willviz.ui.dialogs.editor import Editor
 
 ALL = "All: every note, in every prompt"

@@ -10,11 +10,12 @@ import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 
 from tests.ui.driver import all_words
-from willviz.app import masking
-from willviz.app.choosing import Switch
-from willviz.app.lessons import shelf
-from willviz.storage import autosaves, documents, notes
-from willviz.ui import theme
+from willviz.app.actions.options import Switch
+from willviz.formats import autosaves, documents
+from willviz.lessons.format import library
+from willviz.lessons.slideshow import hidden_notes
+from willviz.storage.notes import store as notes
+from willviz.ui.drawing import theme
 
 Key = Qt.Key
 
@@ -101,7 +102,7 @@ def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
     assert "48213" in all_words(app.window)
     tokens = app.moment.prompt.tokens
     stage = app.present_the_chat()
-    assert masking.HIDDEN in all_words(stage.window.page)
+    assert hidden_notes.HIDDEN in all_words(stage.window.page)
     assert stage.moment.prompt.tokens == tokens
     for view in stage.window.board.stack.views.values():
         view.click()
@@ -128,9 +129,9 @@ import json, sys
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from tests.fakes import open_fake
-from willviz.app.lessons import shelf
-from willviz.ui.application import open_window
-from willviz.ui.launch import Launch
+from willviz.lessons import shelf
+from willviz.ui.shell.application import open_window
+from willviz.ui.shell.launch import Launch
 
 def report():
     screens = [each.isVisible() and each.screen().name() for each in (stage, stage.speaker)]
@@ -138,7 +139,7 @@ def report():
 
 if __name__ == "__main__":
     window = open_window(Launch(model="Fake"), open_fake)
-    stage = window.usher.present(shelf.find(1))
+    stage = window.usher.present(library.find(1))
     while stage.programme.player.view.busy:
         QTest.qWait(20)
     report()
@@ -165,7 +166,7 @@ def test_speaker_notes_go_on_the_laptop_when_there_is_a_second_screen(tmp_path, 
     assert run.returncode == 0, run.stderr
     first, swapped = map(json.loads, run.stdout.splitlines())
     assert (first[:2], swapped[:2]) == (["projector", "laptop"], ["laptop", "projector"])
-    assert first[2] == shelf.find(1).steps[0].notes
+    assert first[2] == library.find(1).steps[0].notes
 
 
 def test_with_one_screen_the_speakers_notes_are_not_shown(told):

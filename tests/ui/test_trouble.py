@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 from willviz import __version__
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
-from willviz.ui import desktop, unexpected
 from willviz.ui.dialogs.trouble import AboutDialog, TroubleDialog
+from willviz.ui.shell import desktop, error_handler
 
 SECRET = "My door code is " + "4711x"
 
@@ -41,7 +41,7 @@ def dialogs(kind=TroubleDialog):
 )
 def test_an_error_is_shown_and_is_logged_without_any_chat_text(app, start, capsys):
     app.say(SECRET)
-    with unexpected.reported():
+    with error_handler.reported():
         start()
         app.until(app.window.error_note.isVisible).press(app.window.error_note.details)
     (dialog,) = dialogs()
@@ -61,7 +61,7 @@ def test_an_error_is_shown_and_is_logged_without_any_chat_text(app, start, capsy
 
 def test_an_error_that_repeats_is_shown_and_logged_once(app):
     note = app.window.error_note
-    with unexpected.reported():
+    with error_handler.reported():
         for _ in range(2):
             QTimer.singleShot(0, fail)
         app.until(note.isVisible).press(note.dismiss)
@@ -72,7 +72,7 @@ def test_an_error_that_repeats_is_shown_and_logged_once(app):
 
 @pytest.mark.xcb
 def test_an_error_takes_no_key_from_the_message_box(app):
-    with unexpected.reported():
+    with error_handler.reported():
         app.keys("W")
         QTimer.singleShot(0, fail)
         app.until(app.window.error_note.isVisible).keys("hat is my name?")
@@ -82,19 +82,19 @@ def test_an_error_takes_no_key_from_the_message_box(app):
 def test_an_error_before_there_is_a_window_is_shown_and_ends_the_program(qapp):
     said = []
     QTimer.singleShot(0, lambda: (said.append(dialogs()[0].leave.text()), dialogs()[0].accept()))
-    with pytest.raises(SystemExit, match="1"), unexpected.reported():
+    with pytest.raises(SystemExit, match="1"), error_handler.reported():
         fail()
     assert said == ["Close"] and error_log.latest(1)
-    with pytest.raises(Refusal), unexpected.reported():
+    with pytest.raises(Refusal), error_handler.reported():
         raise Refusal("An expected one passes through.")
 
 
 def test_an_error_in_the_engines_process_is_shown_and_logged_too(launch):
-    with unexpected.reported():
+    with error_handler.reported():
         app = launch(opener=operator.itemgetter(0))
         app.until(app.window.error_note.isVisible).press(app.window.error_note.details)
     (dialog,) = dialogs()
-    assert "TypeError\n  willviz.worker.serving" in dialog.trace.text()
+    assert "TypeError\n  willviz.worker.engine_start" in dialog.trace.text()
     assert dialog.trace.text() in error_log.path().read_text()
     dialog.accept()
 

@@ -7,13 +7,13 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 
 from tests.ui.driver import LEFT
 from tests.ui.test_panes import colours_in
-from willviz.app.curve import curve_at
-from willviz.app.inquiring import busy
-from willviz.app.shading import shading_at
-from willviz.app.watching import Watch
-from willviz.ui import theme
+from willviz.app.actions.why import Watch
+from willviz.app.why.curve import curve_at
+from willviz.app.why.heat_map import shading_at
+from willviz.app.why.scheduler import busy
 from willviz.ui.dialogs.watch import WatchDialog
-from willviz.worker.serving import open_llama
+from willviz.ui.drawing import theme
+from willviz.worker.engine_start import open_llama
 
 
 def measured(app):

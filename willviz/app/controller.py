@@ -7,21 +7,21 @@ from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from willviz.app.curve import uncounted
-from willviz.app.foresight import foreseen, worth_reading
-from willviz.app.hearing import Heard
-from willviz.app.inquiring import next_probe
-from willviz.app.resolving import resolve
+from willviz.app.engine_events import Heard
+from willviz.app.read_ahead import foreseen, worth_reading
 from willviz.app.state import Action, State
+from willviz.app.view.resolve import resolve
+from willviz.app.why.curve import uncounted
+from willviz.app.why.scheduler import next_probe
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.extras import summary_block
-from willviz.core.findings import Failed
+from willviz.core.prompt.extras import summary_block
 from willviz.core.reasoning import without_reasoning
-from willviz.core.recording import held_after
-from willviz.worker import messages as m
-from willviz.worker.child import Child, Deliver, Link, Unsent
-from willviz.worker.serving import Opener, open_llama, serve
+from willviz.why.findings import Failed
+from willviz.worker import protocol as m
+from willviz.worker.engine_start import Opener, open_llama, serve
+from willviz.worker.process import Child, Deliver, Link, Unsent
+from willviz.worker.replay.recording import held_after
 
 _BLOCKS_AT_ONCE = 200
 

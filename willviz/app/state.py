@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
-from willviz.app.inquiry import Inquiry
+from willviz.app.why_state import Inquiry
 from willviz.core.calls import Call
-from willviz.core.chat import Chat
-from willviz.core.document import Document
-from willviz.core.extras import Material
+from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
-from willviz.core.prompt import Part
-from willviz.core.question import Question
-from willviz.core.ruler import Ruler
+from willviz.core.prompt.extras import Material
+from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.token_counts import Ruler
+from willviz.core.request import Question
 from willviz.core.settings import DEFAULT_BUDGET, Settings
-from willviz.worker.messages import Setup
+from willviz.worker.protocol import Setup
 
 _UNDO_DEPTH = 100
 

@@ -7,8 +7,8 @@ from time import perf_counter
 from willviz.chat.steering import Steering
 from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read, Step, Stop, Wrote, advance
 from willviz.core.errors import Refusal
-from willviz.core.prompt import shared_start
-from willviz.core.shifting import plan_shift
+from willviz.core.prompt.cache_shift import plan_shift
+from willviz.core.prompt.prompt import shared_start
 from willviz.engine.interface import Engine, Interrupted
 from willviz.engine.sampling import Logits, Odds
 

@@ -9,9 +9,9 @@ from willviz.chat.steering import Steering
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
-from willviz.core.extras import Material, summary_block, transcript
-from willviz.core.fitting import Cuts, most_that_fit, summary_room
-from willviz.core.prompt import Prompt
+from willviz.core.prompt.extras import Material, summary_block, transcript
+from willviz.core.prompt.fitter import Cuts, most_that_fit, summary_room
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from willviz.chat import toolbox
 from willviz.chat.call import Stopped, make_call
-from willviz.chat.grammar import Grammar
 from willviz.chat.steering import Steering
 from willviz.chat.summary import summarise
+from willviz.chat.tools import toolbox
+from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
-from willviz.core.fitting import fit
-from willviz.core.question import Question
+from willviz.core.prompt.fitter import fit
+from willviz.core.request import Question
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import check

@@ -8,15 +8,15 @@ from typing import Any
 
 import click
 
-from willviz.cli import chats, options, records, running, terminal, work
+from willviz.cli import chat_input, engine_work, json_output, model_jobs, options, terminal
 from willviz.cli.narration import answer_of
-from willviz.cli.streaming import Stream
+from willviz.cli.stream import Stream
 from willviz.core.blocks import Block, encodable
 from willviz.core.calls import Call, Cause
-from willviz.core.chat import Chat
+from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
-from willviz.storage import documents
+from willviz.formats import documents
 
 _STOPS = {
     "max_tokens": "The reply reached its limit; --max-tokens raises it.",
@@ -48,18 +48,18 @@ def ask(
         raise click.UsageError("The message is empty.")
     if chosen.chat and file is None:
         raise click.UsageError("--chat picks a chat from a file, so it needs --from FILE.")
-    opened = chats.for_a_call(file, chosen)
-    in_place = bool(file and save and chats.same_file(file, save))
+    opened = chat_input.for_a_call(file, chosen)
+    in_place = bool(file and save and chat_input.same_file(file, save))
     if save:
         _check_destination(save, overwrites_import=in_place and not opened.digest)
     chat, cause = at_the_question(opened.document.chat, text, file)
-    document, model = replace(opened.document, chat=chat), running.locate(chosen.model)
+    document, model = replace(opened.document, chat=chat), model_jobs.locate(chosen.model)
     if file and not opened.digest:
-        chats.tell_whose_counts(model)
+        chat_input.tell_whose_counts(model)
 
     stream = Stream(quiet=as_json)
-    notes = chats.notes_for(document.settings)
-    order = work.Order.of(document, model, chosen.template_source(), save is not None, notes)
+    notes = chat_input.notes_for(document.settings)
+    order = engine_work.Order.of(document, model, chosen.template_source(), save is not None, notes)
     made, ruler, refusal = stream.run(replace(order, start=encodable(options.typed(start))), cause)
     last = made[-1].call
 
@@ -72,9 +72,9 @@ def ask(
             documents.save(document, save, opened.digest if in_place else "")
     finally:
         # The reply is printed even if saving fails, and saved even if printing does.
-        rows = [records.rows(call.prompt, history, ruler) for call, history, _ in made]
+        rows = [json_output.rows(call.prompt, history, ruler) for call, history, _ in made]
         if as_json and not refusal:
-            calls = [records.call_record(m.call, r) for m, r in zip(made, rows, strict=True)]
+            calls = [json_output.call_record(m.call, r) for m, r in zip(made, rows, strict=True)]
             terminal.show_json({"reply": answer_of(last), "calls": calls})
         elif not isinstance(stream.cut_short, terminal.PipeClosed):
             terminal.tell(_summary([m.call for m in made], sum(row.dropped for row in rows[-1])))

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from willviz.cli import options, running, terminal
+from willviz.cli import model_jobs, options, terminal
 from willviz.cli.terminal import paint, show
-from willviz.storage import places
+from willviz.storage import paths
 
 _QUICK_MODEL = "smollm2-135m"
 _RATIOS = {
@@ -32,12 +32,12 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
 
     Close other programs first. Without a display, the window is painted off screen.
     """
-    path = running.locate(model or (_QUICK_MODEL if quick else None))
+    path = model_jobs.locate(model or (_QUICK_MODEL if quick else None))
     displays = ("DISPLAY", "WAYLAND_DISPLAY")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # The user's own chats and settings stay out of it; their models don't.
-    os.environ["WILLVIZ_MODELS"] = str(places.models())
+    os.environ["WILLVIZ_MODELS"] = str(paths.models())
     with tempfile.TemporaryDirectory() as home, terminal.Status() as status:
         os.environ["WILLVIZ_HOME"] = home
         report = _measure(path, quick, Path(home), status.set)
@@ -48,19 +48,19 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
 
 
 def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None]) -> dict[str, Any]:
-    from willviz.ui.preflight import require_qt
+    from willviz.ui.shell.preflight import require_qt
 
     require_qt()
-    from willviz.ui.application import application, tune_interpreter
-    from willviz.ui.bench import handling, launching, speed
+    from willviz.bench import launch_time, responsiveness, speed
+    from willviz.ui.shell.application import application, tune_interpreter
 
     machine = {"system": platform.platform(), "display": application().platformName()}
     tune_interpreter()
-    felt = {} if quick else handling.measure(model, folder, say)
+    felt = {} if quick else responsiveness.measure(model, folder, say)
     report = speed.measure(model, speed.QUICK if quick else speed.FULL, folder, say)
     if not quick:
         say("Timing the launch…")
-        felt["launch"] = launching.measure(folder)
+        felt["launch"] = launch_time.measure(folder)
     return report | felt | machine
 
 

@@ -7,30 +7,30 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from willviz.cli import expecting, running, terminal, work
+from willviz.cli import engine_work, expect_options, model_jobs, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import duration, percent, plural
 from willviz.worker.jobs import Emit, sparingly
 
 if TYPE_CHECKING:
-    from willviz.chat.experiments.policies import Outcome, Policies
+    from willviz.experiments.policies import Outcome, Policies
 
 _BAR = 20  # characters
 
 
 @click.command()
-@expecting.arguments
+@expect_options.arguments
 def compare(as_json: bool, **given: Any) -> None:
     """Ask FILE's last question under each overflow policy.
 
     Shows each answer, the odds of the expected text, and what the turn cost from an empty cache.
     --policy and --cache change nothing here.
     """
-    from willviz.chat.experiments.experiment import Subject
-    from willviz.chat.experiments.policies import Policies
-    from willviz.core.question import Question
+    from willviz.core.request import Question
+    from willviz.experiments.experiment import Subject
+    from willviz.experiments.policies import Policies
 
-    order, fact, stem = expecting.read(**given)
+    order, fact, stem = expect_options.read(**given)
     settings = order.settings
     if settings.sampling.seed is None and not settings.sampling.greedy:
         # Every policy rolls the same dice, or luck would pass for a difference between them.
@@ -39,7 +39,7 @@ def compare(as_json: bool, **given: Any) -> None:
     question = Question(order.history, settings, material=order.material)
     policies = Policies(Subject(question, fact, stem))
     with terminal.Status() as status:
-        name, outcomes = running.run(_conduct, order, policies, on_news=status.set)
+        name, outcomes = model_jobs.run(_conduct, order, policies, on_news=status.set)
     if not as_json:
         _show(name, policies, outcomes)
         return
@@ -55,11 +55,13 @@ def compare(as_json: bool, **given: Any) -> None:
     )
 
 
-def _conduct(emit: Emit, order: work.Order, policies: "Policies") -> tuple[str, list["Outcome"]]:
-    from willviz.engine import llama
+def _conduct(
+    emit: Emit, order: engine_work.Order, policies: "Policies"
+) -> tuple[str, list["Outcome"]]:
+    from willviz.engine.llama import model as llama
 
     with llama.load(order.model, policies.context, order.template) as engine:
-        emit(work.Warned(engine.info.warnings))
+        emit(engine_work.Warned(engine.info.warnings))
         return engine.info.name, list(policies.run(engine, sparingly(emit)))
 
 

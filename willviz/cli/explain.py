@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import click
 
-from willviz.cli import expecting, running, terminal, work
+from willviz.cli import engine_work, expect_options, model_jobs, terminal
 from willviz.cli.terminal import paint, show
-from willviz.core import verdicts
 from willviz.core.calls import Call, Ended, advance
-from willviz.core.findings import Score, Stem, Verdict, Working
-from willviz.core.fitting import fit
-from willviz.core.probes import Case
-from willviz.core.prompt import SUMMARY
-from willviz.core.question import Question
+from willviz.core.prompt.fitter import fit
+from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.request import Question
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.core.units import odds
+from willviz.why import verdict_text
+from willviz.why.findings import Score, Stem, Verdict, Working
+from willviz.why.probes import Case
 from willviz.worker.jobs import Emit
 
 _BAR = 20  # characters
@@ -30,31 +30,31 @@ class _Explained(NamedTuple):
 
 
 @click.command()
-@expecting.arguments
+@expect_options.arguments
 def explain(as_json: bool, **given: Any) -> None:
     """Say why the answer to FILE's last message has TEXT, or lacks it.
 
     The fact is put back, or every copy is taken out, and its odds are measured again.
     """
-    order, fact, stem = expecting.read(**given)
+    order, fact, stem = expect_options.read(**given)
     with terminal.Status() as status:
-        call, verdict, sources = running.run(_investigate, order, fact, stem, on_news=status.set)
+        call, verdict, sources = model_jobs.run(_investigate, order, fact, stem, on_news=status.set)
     if as_json:
         terminal.show_json(_record(call, verdict, sources))
     else:
         _show(call, verdict)
 
 
-def _investigate(emit: Emit, order: work.Order, fact: str, given: str | None) -> _Explained:
-    from willviz.chat import trials
+def _investigate(emit: Emit, order: engine_work.Order, fact: str, given: str | None) -> _Explained:
     from willviz.chat.turn import take_turn
-    from willviz.chat.verdict import judge
-    from willviz.engine import llama
+    from willviz.engine.llama import model as llama
+    from willviz.why import counterfactuals
+    from willviz.why.verdict import judge
 
     settings, history, call = order.settings, order.history, None
     # A cache of the window's size, so that a fact can be put back beyond a small budget.
     with llama.load(order.model, max(settings.budget, DEFAULT_BUDGET), order.template) as engine:
-        emit(work.Warned(engine.info.warnings))
+        emit(engine_work.Warned(engine.info.warnings))
         emit("Asking the question…")
         material = replace(order.material, native_tools=engine.info.native_tools)
         lay_out = partial(engine.template.lay_out, day=settings.date, thinking=settings.think)
@@ -68,7 +68,9 @@ def _investigate(emit: Emit, order: work.Order, fact: str, given: str | None) ->
         assert call is not None
         case = Case(fact, history, call.prompt, call.settings, material.notes)
         stem = (
-            trials.stem_for(engine, case, (call.reply,)) if given is None else Stem(given, "given")
+            counterfactuals.stem_for(engine, case, (call.reply,))
+            if given is None
+            else Stem(given, "given")
         )
         for finding in judge(engine, case, call, stem):
             if isinstance(finding, Working):
@@ -81,7 +83,7 @@ def _record(call: Call, verdict: Verdict, sources: list[int]) -> dict[str, Any]:
     blocks = {source: at for at, source in enumerate(sources)}
     return {
         "verdict": verdict.outcome,
-        "sentence": verdicts.sentence(verdict),
+        "sentence": verdict_text.sentence(verdict),
         "reply": verdict.reply,
         "expect": verdict.fact,
         "stem": verdict.stem.text,
@@ -118,15 +120,15 @@ def _show(call: Call, verdict: Verdict) -> None:
     def wrapped(text: str) -> str:
         return textwrap.fill(terminal.harmless(text), terminal.width())
 
-    show(paint(verdicts.title(verdict), bold=True))
-    show(wrapped(verdicts.sentence(verdict)), end="\n\n")
+    show(paint(verdict_text.title(verdict), bold=True))
+    show(wrapped(verdict_text.sentence(verdict)), end="\n\n")
     show(wrapped(f"The reply: “{verdict.reply}”"))
     if verdict.other_reply is not None:
-        show(wrapped(f"{verdicts.other_answer(verdict)}: “{verdict.other_reply}”"))
+        show(wrapped(f"{verdict_text.other_answer(verdict)}: “{verdict.other_reply}”"))
     stem = verdict.stem.text
     after = f"after “{stem}”" if stem else "as the reply's first words"
     show("\n", wrapped(f"Odds of “{verdict.fact}” {after}:"))
-    for name, score in verdicts.evidence(verdict):
+    for name, score in verdict_text.evidence(verdict):
         filled = round(score.p * _BAR)
         bar = paint("█" * filled, "green"), paint("░" * (_BAR - filled), dim=True)
         show(f"  {name:<11}", *bar, f" {odds(score.p)}, rank {score.rank:,}")

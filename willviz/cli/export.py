@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from willviz.cli import chats, options, running, terminal, work
-from willviz.core.document import Document
+from willviz.cli import chat_input, engine_work, model_jobs, options, terminal
+from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.storage import exports
+from willviz.formats import exports
 from willviz.storage.models.catalog import NotDownloaded
 
 
@@ -26,9 +26,9 @@ def export(file: Path, out: Path, as_json: bool, **given: Any) -> None:
     the tokens in the handout of an imported chat.
     """
     chosen, suffix = options.Options(**given), exports.suffix_of(out)
-    if chats.same_file(file, out):
+    if chat_input.same_file(file, out):
         raise Refusal(f"Exporting would overwrite {file.name} itself. Choose another name.")
-    document = chats.open_chat(file, chosen.chat).document
+    document = chat_input.open_chat(file, chosen.chat).document
     document = replace(document, settings=chosen.adjust(document.settings))
     recount = chosen.model or chosen.template or chosen.system
     if suffix == ".html" and (document.model is None or recount):
@@ -43,11 +43,11 @@ def export(file: Path, out: Path, as_json: bool, **given: Any) -> None:
 
 def _counted(document: Document, chosen: options.Options) -> Document:
     try:
-        model = running.locate(chosen.model)
+        model = model_jobs.locate(chosen.model)
     except NotDownloaded as missing:
         terminal.tell(str(missing))
         return document
-    order = work.Order.of(document, model, chosen.template_source(), whole=True)
-    info, ruler = running.run(work.count, order)
-    chats.tell_whose_counts(model)
+    order = engine_work.Order.of(document, model, chosen.template_source(), whole=True)
+    info, ruler = model_jobs.run(engine_work.count, order)
+    chat_input.tell_whose_counts(model)
     return replace(document, model=info, ruler=ruler)

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from willviz.cli import chats, options, records, running, terminal, work
-from willviz.cli.records import Row
+from willviz.cli import chat_input, engine_work, json_output, model_jobs, options, terminal
+from willviz.cli.json_output import Row
 from willviz.cli.terminal import paint, show
-from willviz.core.breakdown import breakdown
-from willviz.core.document import Document
-from willviz.core.prompt import OPEN, TEMPLATE, Prompt
+from willviz.core.conversation.document import Document
+from willviz.core.prompt.breakdown import breakdown
+from willviz.core.prompt.prompt import OPEN, TEMPLATE, Prompt
 from willviz.core.units import plural
-from willviz.storage.exports.branch import UNSENT, labels, remarks, why_unsent
+from willviz.formats.exports.branch import UNSENT, labels, remarks, why_unsent
 
 _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "yellow"}
 
@@ -32,21 +32,23 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
     Only the model's tokenizer is loaded.
     """
     chosen = options.Options(**given)
-    opened = chats.for_a_call(file, chosen)
-    document, model = opened.document, running.locate(chosen.model)
-    notes = chats.notes_for(document.settings)
-    order = work.Order.of(document, model, chosen.template_source(), whole=False, notes=notes)
-    prompt, ruler = running.run(work.inspect, order)
+    opened = chat_input.for_a_call(file, chosen)
+    document, model = opened.document, model_jobs.locate(chosen.model)
+    notes = chat_input.notes_for(document.settings)
+    order = engine_work.Order.of(
+        document, model, chosen.template_source(), whole=False, notes=notes
+    )
+    prompt, ruler = model_jobs.run(engine_work.inspect, order)
     if not opened.digest:
-        chats.tell_whose_counts(model)
+        chat_input.tell_whose_counts(model)
     if prompt.summary_due:
         terminal.tell(
             "A summary of the dropped turns is due. Writing it takes the model, as `willviz ask`"
             " does, so this prompt only keeps room for it."
         )
-    rows = records.rows(prompt, work.as_sent(order.history, order.settings), ruler)
+    rows = json_output.rows(prompt, engine_work.as_sent(order.history, order.settings), ruler)
     if as_json:
-        terminal.show_json(records.prompt_record(prompt, document.settings, rows))
+        terminal.show_json(json_output.prompt_record(prompt, document.settings, rows))
     else:
         _show_stack(rows, prompt)
         _show_budget(document, prompt, rows)

@@ -11,9 +11,9 @@ from willviz.core.errors import Refusal
 from willviz.core.units import plural
 
 if TYPE_CHECKING:
-    from willviz.app.lessons.checking import Progress, Report
-    from willviz.app.lessons.lesson import Lesson
-    from willviz.worker.messages import Setup
+    from willviz.lessons.format.lesson import Lesson
+    from willviz.lessons.rehearsal.check import Progress, Report
+    from willviz.worker.protocol import Setup
 
 
 @click.group()
@@ -28,13 +28,13 @@ def lessons() -> None:
 @options.as_json
 def list_lessons(as_json: bool) -> None:
     """List the lessons, and your own."""
-    from willviz.app.lessons import shelf
+    from willviz.lessons.format import library
     from willviz.storage import progress
 
-    found = list(shelf.lessons())
-    for path in shelf.own():
+    found = list(library.lessons())
+    for path in library.own():
         try:
-            found.append(shelf.find(path))
+            found.append(library.find(path))
         except Refusal as refusal:
             terminal.tell(f"Warning: {refusal}")
     done = {name for name, place in progress.load().lessons.items() if place.done}
@@ -51,15 +51,15 @@ def list_lessons(as_json: bool) -> None:
 
 
 def _chosen(name: str | None) -> list["Lesson"]:
-    from willviz.app.lessons import shelf
+    from willviz.lessons.format import library
 
-    return list(shelf.lessons()) if name is None else [shelf.find(name)]
+    return list(library.lessons()) if name is None else [library.find(name)]
 
 
 def _setup(model: str | None, needed: bool = True) -> "Setup":
-    from willviz.cli.running import locate
+    from willviz.cli.model_jobs import locate
     from willviz.storage.models import catalog
-    from willviz.worker.messages import Setup
+    from willviz.worker.protocol import Setup
 
     return Setup(str(locate(model)) if needed else catalog.default())
 
@@ -118,7 +118,7 @@ def check(name: str | None, recorded: bool, model: str | None, as_json: bool) ->
 
     Without NAME, it plays all that come with willviz. It exits 1 if a claim doesn't hold.
     """
-    from willviz.app.lessons.checking import Run
+    from willviz.lessons.rehearsal.check import Run
 
     if recorded and model:
         raise click.UsageError("A recording has its own model: give --recorded or --model.")
@@ -141,16 +141,16 @@ def record(name: str, model: str | None, as_json: bool) -> None:
 
     Nothing is saved unless every claim holds.
     """
-    from willviz.app.lessons import shelf
-    from willviz.app.lessons.checking import Run
-    from willviz.storage import recordingfile
+    from willviz.lessons.format import library
+    from willviz.lessons.rehearsal.check import Run
+    from willviz.worker.replay import recordingfile
 
-    lesson, teller = shelf.find(name), _Teller(as_json)
+    lesson, teller = library.find(name), _Teller(as_json)
     run = Run(_setup(model), tell=teller.progress)
     with teller.status:
         teller.report(report := run.lesson(lesson, thorough=True))
     if report.held:
-        recordingfile.save(run.recording, path := shelf.recording_path(lesson))
+        recordingfile.save(run.recording, path := library.recording_path(lesson))
         terminal.tell(f"Saved {path}.")
     teller.finish()
 
@@ -161,10 +161,10 @@ def record(name: str, model: str | None, as_json: bool) -> None:
 @options.as_json
 def rehearse(name: str, model: str | None, as_json: bool) -> None:
     """Run a lesson now, so that it needn't wait on stage."""
-    from willviz.app.lessons import shelf
-    from willviz.app.lessons.rehearsal import Rehearsal
+    from willviz.lessons.format import library
+    from willviz.lessons.rehearsal.rehearse import Rehearsal
 
-    lesson, teller = shelf.find(name), _Teller(as_json)
+    lesson, teller = library.find(name), _Teller(as_json)
     with teller.status:
         teller.report(Rehearsal(lesson, _setup(model), tell=teller.progress).run())
     teller.finish()

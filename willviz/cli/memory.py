@@ -8,9 +8,10 @@ import click
 from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import plural
-from willviz.storage import note_backup, notes
-from willviz.storage.exports.branch import byline
-from willviz.storage.note_store import SetAside
+from willviz.formats.exports.branch import byline
+from willviz.storage.notes import backup
+from willviz.storage.notes import store as notes
+from willviz.storage.notes.database import SetAside
 
 
 @click.group()
@@ -27,7 +28,7 @@ def list_notes(as_json: bool) -> None:
     """List the notes, oldest first."""
     kept = notes.load()
     if as_json:
-        terminal.show_json([note_backup.record(note) for note in kept])
+        terminal.show_json([backup.record(note) for note in kept])
         return
     for note in kept:
         show(
@@ -49,7 +50,7 @@ def add(text: str, as_json: bool) -> None:
     except SetAside as damage:
         terminal.tell(f"Warning: {damage}")
         [note] = damage.added
-    _report(as_json, note_backup.record(note), f"Saved note {note.id}.")
+    _report(as_json, backup.record(note), f"Saved note {note.id}.")
 
 
 @memory.command()

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from willviz.cli import options, running, terminal
+from willviz.cli import model_jobs, options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import megabytes
-from willviz.storage import places
-from willviz.storage.models import catalog, found, making
+from willviz.storage import paths
+from willviz.storage.models import catalog, discovery, install
 from willviz.worker import jobs
 
 
@@ -22,7 +22,7 @@ def models() -> None:
 @options.as_json
 def list_models(as_json: bool) -> None:
     """List the models that willviz can get, and the GGUF files that it finds."""
-    entries, others = catalog.entries(), found.discover()
+    entries, others = catalog.entries(), discovery.discover()
     if as_json:
         terminal.show_json([*map(_entry_record, entries), *map(_found_record, others)])
         return
@@ -42,7 +42,7 @@ def list_models(as_json: bool) -> None:
         show("  ", str(other.path))
         if other.problem:
             show("  ", paint(other.problem, "red"))
-    show(f"\nModels are kept in {places.models()}")
+    show(f"\nModels are kept in {paths.models()}")
 
 
 @models.command()
@@ -53,7 +53,7 @@ def get(name: str, as_json: bool) -> None:
 
     NAME is one from `willviz models list`, or owner/repo/file.gguf on Hugging Face.
     """
-    path = making.path_of(name)
+    path = install.path_of(name)
     if path.is_file():
         terminal.tell(f"{name} is already here.")
     else:
@@ -72,7 +72,7 @@ def get(name: str, as_json: bool) -> None:
 @options.as_json
 def path_of(name: str, as_json: bool) -> None:
     """Print the path of a model's file."""
-    _show_path(running.locate(name), as_json)
+    _show_path(model_jobs.locate(name), as_json)
 
 
 @models.command()
@@ -80,7 +80,7 @@ def path_of(name: str, as_json: bool) -> None:
 @options.as_json
 def remove(name: str, as_json: bool) -> None:
     """Delete a model from willviz's own folder."""
-    removed = making.remove(name)
+    removed = install.remove(name)
     if as_json:
         terminal.show_json({"removed": removed})
     else:
@@ -93,7 +93,7 @@ class _Meter:
     def __init__(self, status: terminal.Status) -> None:
         self._status, self._told = status, ("", 0)
 
-    def hear(self, progress: making.Progress) -> None:
+    def hear(self, progress: install.Progress) -> None:
         share = progress.done / max(progress.total, 1)
         text = f"{progress.stage}: {share:.0%} of {megabytes(progress.total)}"
         self._status.set(text)
@@ -125,7 +125,7 @@ def _entry_record(entry: catalog.Entry) -> dict[str, Any]:
     }
 
 
-def _found_record(other: found.Found) -> dict[str, Any]:
+def _found_record(other: discovery.Found) -> dict[str, Any]:
     return {
         "name": str(other.path),
         "title": other.title,

@@ -55,11 +55,11 @@ def open_window(
         raise click.UsageError("A lesson makes its own settings. It takes only --model.")
     found = None
     if lesson is not None:
-        from willviz.app.lessons import shelf
+        from willviz.lessons.format import library
 
-        found = shelf.find(lesson)
+        found = library.find(lesson)
 
-    from willviz.ui.launch import Launch, run_window
+    from willviz.ui.shell.launch import Launch, run_window
 
     adjust = chosen.adjust if adjusts else None
     launch = Launch(file, chosen.chat, chosen.model, template, adjust, found, present)
@@ -72,6 +72,6 @@ def open_window(
 @click.pass_context
 def selftest(ctx: click.Context, /, model: str | None, screenshot: Path | None) -> None:
     """Check the real window with a real turn."""
-    from willviz.ui.launch import run_selftest
+    from willviz.ui.shell.launch import run_selftest
 
     ctx.exit(run_selftest(model, screenshot))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from willviz.core.model import ModelInfo
 from willviz.engine.sampling import Logits
-from willviz.engine.template import Template
+from willviz.engine.template.chat_template import Template
 from willviz.engine.vocabulary import Vocabulary
 
 Weights = NDArray[np.float32]  # [layer, head, position]

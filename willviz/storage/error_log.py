@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from willviz import __version__
 from willviz.core.escapes import harmless
-from willviz.storage import places
+from willviz.storage import paths
 
 _LARGEST = 256 * 1024
 _MOST_FRAMES = 40
@@ -36,7 +36,7 @@ def announce(report: Report) -> None:
 
 
 def path() -> Path:
-    return places.home() / "logs" / "errors.log"
+    return paths.home() / "logs" / "errors.log"
 
 
 def trace(error: BaseException) -> str:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import NamedTuple
 
-from willviz.storage import places
+from willviz.storage import paths
 
 
 class Glance(NamedTuple):
@@ -14,7 +14,7 @@ class Glance(NamedTuple):
 
 def at_preferences() -> Glance:
     with suppress(OSError, ValueError, RecursionError, AttributeError):
-        stored = json.loads(places.settings().read_bytes())
+        stored = json.loads(paths.settings().read_bytes())
         found = Glance(stored.get("model"), stored.get("theme", "system"))
         known = isinstance(found.model, str | None) and found.theme in ("system", "light", "dark")
         if known and stored.get("version", 1) == 1:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from willviz.storage import places, small_files
+from willviz.storage import json_file, paths
 
 ThemeName = Literal["system", "light", "dark"]
 _MOST_RECENT = 10
@@ -26,8 +26,8 @@ class Preferences(BaseModel):
 
 
 def load() -> Preferences:
-    return small_files.load(places.settings(), Preferences)
+    return json_file.load(paths.settings(), Preferences)
 
 
 def update(change: Callable[[Preferences], None]) -> None:
-    small_files.update(places.settings(), Preferences, change)
+    json_file.update(paths.settings(), Preferences, change)

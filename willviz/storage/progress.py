@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
-from willviz.storage import places, small_files
+from willviz.storage import json_file, paths
 
 
 class Place(BaseModel):
@@ -27,12 +27,12 @@ class Progress(BaseModel):
 
 
 def _path() -> Path:
-    return places.home() / "progress.json"
+    return paths.home() / "progress.json"
 
 
 def load() -> Progress:
-    return small_files.load(_path(), Progress)
+    return json_file.load(_path(), Progress)
 
 
 def update(change: Callable[[Progress], None]) -> None:
-    small_files.update(_path(), Progress, change)
+    json_file.update(_path(), Progress, change)

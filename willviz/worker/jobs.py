@@ -9,8 +9,8 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from willviz.core.errors import Refusal
-from willviz.storage.models import making
-from willviz.worker.child import Child, Died, Line, as_refusal
+from willviz.storage.models import install
+from willviz.worker.process import Child, Died, Line, as_refusal
 
 T = TypeVar("T")
 Emit = Callable[[Any], None]  # a job's first argument: it passes news to the parent
@@ -81,6 +81,6 @@ def sparingly(emit: Emit, seconds: float = 0.1) -> Emit:
 
 
 def get_model(emit: Emit, name: str) -> Path:
-    from willviz.engine.quantize import quantize  # loads llama.cpp, so only in the child
+    from willviz.engine.llama.quantize import quantize  # loads llama.cpp, so only in the child
 
-    return making.get(name, quantize, sparingly(emit))
+    return install.get(name, quantize, sparingly(emit))

@@ -11,7 +11,7 @@ import pytest
 from huggingface_hub import constants
 
 from tests.engine.tiny import TOKENS
-from willviz.engine.template import CHATML
+from willviz.engine.template.chat_template import CHATML
 from willviz.storage.models import catalog, download
 from willviz.storage.models.catalog import Entry, RemoteFile
 

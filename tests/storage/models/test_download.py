@@ -11,13 +11,13 @@ import pytest
 from huggingface_hub import close_session, constants
 
 from willviz.core.errors import Refusal
-from willviz.storage.models import making
+from willviz.storage.models import install
 
 DATA = b"GGUF" + bytes(range(256)) * 4
 
 
 def get():
-    return making.get("owner/repo/file.gguf", None, lambda _: None).read_bytes()
+    return install.get("owner/repo/file.gguf", None, lambda _: None).read_bytes()
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
-from willviz.storage import places
+from willviz.storage import paths
 from willviz.storage.files import explained
 from willviz.storage.models.hub import hub_path
 
@@ -44,20 +44,20 @@ class Entry:
     @property
     def built_in(self) -> bool:
         """It came with the installer, and is read where it lies."""
-        return places.bundled(f"models/{self.file_name}").is_file()
+        return paths.bundled(f"models/{self.file_name}").is_file()
 
     @property
     def path(self) -> Path:
-        own = places.models() / self.file_name
+        own = paths.models() / self.file_name
         return (
-            places.bundled(f"models/{self.file_name}")
+            paths.bundled(f"models/{self.file_name}")
             if self.built_in and not own.is_file()
             else own
         )
 
     @property
     def removable(self) -> bool:
-        return (places.models() / self.file_name).is_file()
+        return (paths.models() / self.file_name).is_file()
 
     @property
     def installed(self) -> bool:
@@ -70,7 +70,7 @@ class NotDownloaded(Refusal):
 
 @cache
 def _catalog() -> dict[str, Any]:
-    return tomllib.loads(places.bundled("models/catalog.toml").read_text("utf-8"))
+    return tomllib.loads(paths.bundled("models/catalog.toml").read_text("utf-8"))
 
 
 def default() -> str:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from willviz.storage import places
+from willviz.storage import paths
 
 _SEGMENT = r"\w[\w.+-]*"
 _FILE = re.compile(rf"({_SEGMENT}/{_SEGMENT})/((?:{_SEGMENT}/)*{_SEGMENT}\.(?i:gguf))", re.ASCII)
@@ -23,4 +23,4 @@ def hub_file(name: str) -> tuple[str, str] | None:
 def hub_path(name: str) -> Path | None:
     """Where that file is kept once it is downloaded."""
     found = hub_file(name)
-    return places.models() / "--".join(found).replace("/", "--") if found else None
+    return paths.models() / "--".join(found).replace("/", "--") if found else None

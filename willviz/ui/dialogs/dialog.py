@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QTreeWidget, QVBoxLayout, QWidget
 
-from willviz.ui.widgets import Text
+from willviz.ui.widgets.controls import Text
 
 
 class Dialog(QDialog):

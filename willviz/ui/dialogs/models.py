@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
 
-from willviz.app.choosing import UseModel
-from willviz.app.getting import Getter
+from willviz.app.actions.options import UseModel
+from willviz.app.services.model_download import Getter
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
-from willviz.storage.models import catalog, found, making
+from willviz.storage.models import catalog, discovery, install
 from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
-from willviz.ui.widgets import Dispatch, Text, button, fill, row, set_look
+from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row, set_look
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def _offers() -> list[Offer]:
         cells = (f"{entry.title} {entry.quantization}", megabytes(entry.size), where)
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
         offers.append(Offer(entry.name, cells, about, entry.installed, entry.removable))
-    for other in found.discover():
+    for other in discovery.discover():
         where = "only Ollama can load it" if other.problem else f"kept by {other.where}"
         cells, path = (other.title, megabytes(other.size), where), str(other.path)
         own = other.where == "willviz"
@@ -108,7 +108,7 @@ class ModelsDialog(Dialog):
             self._say(f"This deletes {offer.cells[0]} from this computer.", "cut")
             return
         try:
-            making.remove(offer.model)
+            install.remove(offer.model)
         except Refusal as refusal:
             self._say(str(refusal), "cut")
             return
@@ -117,7 +117,7 @@ class ModelsDialog(Dialog):
         self._list()
 
     def _fetch(self) -> None:
-        if making.hub_file(self.address.text()):
+        if install.hub_file(self.address.text()):
             self._getter.get(self.address.text().strip())
             self.accept()
         else:

@@ -9,10 +9,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QTreeView, QWidget
 
 from willviz.core.units import plural
-from willviz.storage.importers import Listing
-from willviz.ui import phrases
+from willviz.formats.importers import Listing
 from willviz.ui.dialogs.dialog import Dialog
-from willviz.ui.widgets import Text, button, fill, row
+from willviz.ui.drawing import phrases
+from willviz.ui.widgets.controls import Text, button, fill, row
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()

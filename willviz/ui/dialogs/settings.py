@@ -3,13 +3,13 @@
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from willviz.app.choosing import SetCeiling, SetReplyRoom, SetSampling
+from willviz.app.actions.conversation import Regenerate
+from willviz.app.actions.options import SetCeiling, SetReplyRoom, SetSampling
 from willviz.app.state import State
-from willviz.app.talking import Regenerate
 from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, Sampling
 from willviz.core.units import mebibytes
 from willviz.ui.dialogs.dialog import Dialog
-from willviz.ui.widgets import Dispatch, Line, button, fill, row
+from willviz.ui.widgets.controls import Dispatch, Line, button, fill, row
 
 _LARGEST = 2**31 - 1
 

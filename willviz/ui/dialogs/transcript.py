@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
-from willviz.storage import documents, importers
-from willviz.ui import phrases
+from willviz.formats import documents, importers
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.widgets import Text, TextBox, button, fill, heading, row, set_look
+from willviz.ui.drawing import phrases
+from willviz.ui.widgets.controls import Text, TextBox, button, fill, heading, row, set_look
 
 _ROLES: tuple[Role | None, ...] = ("user", "assistant", "system", "tool", None)
 _MARKED: dict[Role, str] = {"user": "Alt+U", "assistant": "Alt+A", "system": "Alt+S"}

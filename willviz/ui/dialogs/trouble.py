@@ -3,12 +3,13 @@
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from willviz import __version__
-from willviz.app.moment import Moment
 from willviz.app.state import State
-from willviz.storage import error_log, places
-from willviz.ui import diagnostics, theme
+from willviz.app.view.display_state import Moment
+from willviz.storage import error_log, paths
+from willviz.ui.dialogs import diagnostics
 from willviz.ui.dialogs.dialog import Dialog
-from willviz.ui.widgets import Text, TextBox, button, fill, row
+from willviz.ui.drawing import theme
+from willviz.ui.widgets.controls import Text, TextBox, button, fill, row
 
 
 def _state() -> State | None:
@@ -68,7 +69,7 @@ class AboutDialog(Dialog):
         )
         self.body.insertWidget(0, Text(f"willviz {__version__}", 16, bold=True))
         self._diagnostics = diagnostics.describe(state)
-        self._notices = places.bundled("THIRD-PARTY-NOTICES.txt")
+        self._notices = paths.bundled("THIRD-PARTY-NOTICES.txt")
         self.page = _page("Diagnostics and licences", self._diagnostics)
         self.page.setMinimumHeight(280)
         self.licences = button("Third-party licences", self._turn_page, check=True)

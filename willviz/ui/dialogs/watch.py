@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from willviz.app.curve import curve_at
-from willviz.app.moment import Moment
-from willviz.app.watching import Explain, Watch, guess_fact
-from willviz.core.facts import LONGEST
+from willviz.app.actions.why import Explain, Watch, guess_fact
+from willviz.app.view.display_state import Moment
+from willviz.app.why.curve import curve_at
 from willviz.ui.dialogs.dialog import Dialog
-from willviz.ui.widgets import Dispatch, Text, button, fill, row
+from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
+from willviz.why.facts import LONGEST
 
 _SENTENCE = (
     "Every copy of the fact is marked, and the model is asked how likely it is to say it. You can"

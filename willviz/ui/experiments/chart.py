@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetrics
 from PySide6.QtWidgets import QFrame
 
-from willviz.ui import theme
+from willviz.ui.drawing import theme
 
 Ticks = Sequence[tuple[float, str]]
 

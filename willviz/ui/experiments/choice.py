@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton
 
-from willviz.ui import theme
+from willviz.ui.drawing import theme
 
 
 class Choice(QAbstractButton):

@@ -17,17 +17,17 @@ from PySide6.QtWidgets import (
 )
 
 from willviz.app.controller import Controller
-from willviz.app.experimenting import Lab
+from willviz.app.services.experiment_runner import Lab
 from willviz.app.state import State
 from willviz.core.errors import Refusal
-from willviz.storage.exports.table import rows_to_csv
+from willviz.formats.exports.table import rows_to_csv
 from willviz.storage.files import write_atomically
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.experiments import forms
 from willviz.ui.experiments.choice import Choice
 from willviz.ui.experiments.figure import Figure, progress_of
 from willviz.ui.experiments.form import Form
-from willviz.ui.widgets import Line, Text, button, fill, png, row
+from willviz.ui.widgets.controls import Line, Text, button, fill, png, row
 
 Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem, QVBoxLayout
 
-from willviz.app.experimenting import Run
+from willviz.app.services.experiment_runner import Run
 from willviz.core.units import plural
-from willviz.ui import phrases, theme
 from willviz.ui.dialogs.dialog import table
+from willviz.ui.drawing import phrases, theme
 from willviz.ui.experiments.chart import Chart
 from willviz.ui.experiments.form import Form
-from willviz.ui.widgets import Line, Text, fill, heading, row, set_look, tooltip
+from willviz.ui.widgets.controls import Line, Text, fill, heading, row, set_look, tooltip
 
 _WIDEST_COLUMN = 320
 _EMPTY = (

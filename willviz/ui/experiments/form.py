@@ -10,12 +10,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from willviz.app.experimenting import chat_subject, sample_subject
+from willviz.app.services.experiment_runner import chat_subject, sample_subject
 from willviz.app.state import State
-from willviz.chat.experiments.experiment import Experiment, Subject
-from willviz.chat.experiments.length import TURN
+from willviz.experiments.experiment import Experiment, Subject
+from willviz.experiments.length import TURN
 from willviz.ui.experiments.chart import Chart
-from willviz.ui.widgets import tooltip
+from willviz.ui.widgets.controls import tooltip
 
 Control = TypeVar("Control", bound=QWidget)
 

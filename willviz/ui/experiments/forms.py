@@ -9,22 +9,22 @@ from PySide6.QtWidgets import (
     QLineEdit,
 )
 
-from willviz.app.experimenting import SAMPLE_BUDGET, sample_subject, tight_budget
-from willviz.app.resolving import resolve
+from willviz.app.services.experiment_runner import SAMPLE_BUDGET, sample_subject, tight_budget
 from willviz.app.state import State
-from willviz.chat.experiments.experiment import Subject, sample
-from willviz.chat.experiments.length import TURN, Length
-from willviz.chat.experiments.middle import FACTS, Middle
-from willviz.chat.experiments.policies import Outcome, Policies
-from willviz.chat.experiments.repeats import Repeats
-from willviz.chat.experiments.wiping import Wiping
+from willviz.app.view.resolve import resolve
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
-from willviz.core.facts import LONGEST, checked
 from willviz.core.units import plural
-from willviz.ui import phrases
+from willviz.experiments.experiment import Subject, sample
+from willviz.experiments.length import TURN, Length
+from willviz.experiments.middle import FACTS, Middle
+from willviz.experiments.policies import Outcome, Policies
+from willviz.experiments.repeats import Repeats
+from willviz.experiments.wipe import Wiping
+from willviz.ui.drawing import phrases
 from willviz.ui.experiments import plots
 from willviz.ui.experiments.form import ChatForm, Form
+from willviz.why.facts import LONGEST, checked
 
 _QUICK = 1000  # tokens: a longer chat gets a single round
 

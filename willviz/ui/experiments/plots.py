@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from willviz.chat.experiments import length, middle, policies, repeats, wiping
 from willviz.core.units import duration, mebibytes, percent, plural, points
-from willviz.ui import theme
+from willviz.experiments import length, middle, policies, repeats, wipe
+from willviz.ui.drawing import theme
 from willviz.ui.experiments.chart import Chart, Panel, Ticks, ticks
 
 _BAR_TOP, _BAR_HEIGHT, _BAR_MIDDLE, _NOTE = 0.16, 0.32, 0.32, 0.5  # within a row
@@ -153,12 +153,12 @@ def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.Read
     size.write(plan.tokens, 0, each, colours.muted, (1, 1.1))
 
 
-def draw_wiping(chart: Chart, _: wiping.Wiping, results: Sequence[wiping.Wait]) -> None:
+def draw_wiping(chart: Chart, _: wipe.Wiping, results: Sequence[wipe.Wait]) -> None:
     colours, (panel,) = theme.current(), chart.panels(1)
-    waits = {way: wiping.typical_wait(results, way) for way in wiping.NAMES}
+    waits = {way: wipe.typical_wait(results, way) for way in wipe.NAMES}
     top, marks = _seconds(max((result.seconds for result in results), default=0), 1.15)
     panel.across(top, "Seconds before the reply starts", marks)
-    room = panel.rows(len(waits), [name.replace(", ", ",\n") for name in wiping.NAMES.values()])
+    room = panel.rows(len(waits), [name.replace(", ", ",\n") for name in wipe.NAMES.values()])
     room -= 16
     paints = (colours.assistant, colours.user, colours.tool, colours.user)
     for row, (wait, colour) in enumerate(zip(waits.values(), paints, strict=True)):

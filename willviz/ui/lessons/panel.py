@@ -6,16 +6,16 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
-from willviz.app.getting import Getter
-from willviz.app.lessons.player import Player
-from willviz.app.lessons.view import View
-from willviz.app.moment import Moment
-from willviz.ui import phrases
+from willviz.app.services.model_download import Getter
+from willviz.app.view.display_state import Moment
+from willviz.lessons.player.player import Player
+from willviz.lessons.player.view import View
+from willviz.ui.drawing import phrases
+from willviz.ui.drawing.sketch import Face, elide
+from willviz.ui.lessons.blanks_dialog import WordsDialog
 from willviz.ui.lessons.parts import Download, Guessing, Pages, Result
-from willviz.ui.lessons.words import WordsDialog
-from willviz.ui.sketch import Face, elide
-from willviz.ui.source import Source
-from willviz.ui.widgets import Line, Text, TextBox, button, fill, no_mnemonic, row
+from willviz.ui.widgets.controls import Line, Text, TextBox, button, fill, no_mnemonic, row
+from willviz.ui.widgets.model_badge import Source
 
 _WIDTH, _LONGEST_LABEL = 350, 230
 _TYPING_PAUSE_MS = 400

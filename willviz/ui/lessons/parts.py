@@ -6,15 +6,15 @@ from functools import partial
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from willviz.app.getting import Getter
-from willviz.app.lessons.view import View
+from willviz.app.services.model_download import Getter
 from willviz.core.units import megabytes
+from willviz.lessons.player.view import View
 from willviz.storage.models import catalog
-from willviz.ui import theme
-from willviz.ui.canvas import Canvas
-from willviz.ui.notes import Note, describe
-from willviz.ui.sketch import Sketch
-from willviz.ui.widgets import Text, button, fill, row, set_look, tooltip
+from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.widgets.banners import Note, describe
+from willviz.ui.widgets.canvas import Canvas
+from willviz.ui.widgets.controls import Text, button, fill, row, set_look, tooltip
 
 
 class Pages(Canvas):

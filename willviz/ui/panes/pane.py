@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
 
-from willviz.app.moment import Moment
-from willviz.ui import theme
-from willviz.ui.widgets import Dispatch, Line, heading, row
+from willviz.app.view.display_state import Moment
+from willviz.ui.drawing import theme
+from willviz.ui.widgets.controls import Dispatch, Line, heading, row
 
 
 class Pane(QFrame):

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from willviz.app.moment import Moment
-from willviz.app.showing import Slide
-from willviz.ui import phrases, theme
-from willviz.ui.source import Source
-from willviz.ui.switches import Switches
-from willviz.ui.widgets import Line, Text, fill, row
+from willviz.app.view.display_state import Moment
+from willviz.lessons.slideshow.chat_show import Slide
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.widgets.controls import Line, Text, fill, row
+from willviz.ui.widgets.model_badge import Source
+from willviz.ui.widgets.switches import Switches
 
 _LINES_A_PAGE = 30
 

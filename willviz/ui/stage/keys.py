@@ -5,7 +5,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from willviz.ui.widgets import heading
+from willviz.ui.widgets.controls import heading
 
 Command = Literal[
     "forward", "back", "drop", "restore", "reset", "all", "type", "blank", "swap", "help", "leave"

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidgetItem, QWidget
 
 from willviz.app.controller import Controller
-from willviz.app.lessons import rehearsal
-from willviz.app.lessons.lesson import Lesson
-from willviz.app.lessons.source import is_here
 from willviz.app.state import State
-from willviz.core.document import Document
+from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
-from willviz.ui import phrases
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.player.answer_source import is_here
+from willviz.lessons.rehearsal import rehearse
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.lessons.shelf import TALK, every_lesson, numbered
-from willviz.ui.widgets import Text, button, fill, row, set_look
+from willviz.ui.drawing import phrases
+from willviz.ui.lessons.library_dialog import TALK, every_lesson, numbered
+from willviz.ui.widgets.controls import Text, button, fill, row, set_look
 
 Subject = Lesson | Document
 
@@ -37,7 +37,7 @@ class Lobby(Dialog):
         )
         super().__init__(parent, "Present", sentence, 680)
         self._controller, self._model, self._present = controller, model, present
-        self.rehearser = rehearsal.Rehearser(controller)
+        self.rehearser = rehearse.Rehearser(controller)
         lessons = [entry for entry in every_lesson() if isinstance(entry, Lesson)]
         self._subjects: list[Subject] = sorted(lessons, key=lambda lesson: lesson.name != TALK)
         listed = isinstance(current, Lesson) and current.path in [each.path for each in lessons]
@@ -101,7 +101,7 @@ class Lobby(Dialog):
         template = self._controller.state.engine.setup.template
         for at, subject in enumerate(self._subjects):
             if item := self.table.topLevelItem(at):
-                item.setText(2, "✓ yes" * rehearsal.rehearsed(subject, self._model, template))
+                item.setText(2, "✓ yes" * rehearse.rehearsed(subject, self._model, template))
 
     def _show_state(self, _: State) -> None:
         rehearser = self.rehearser
@@ -142,13 +142,13 @@ def _cells(subject: Subject) -> list[str]:
     return [numbered(subject), f"{subject.minutes} min"]
 
 
-def _verdict(report: rehearsal.Report) -> str:
+def _verdict(report: rehearse.Report) -> str:
     failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
     how = f"{failed} of {steps} didn't hold" if failed else f"all {steps} held"
     return f"{report.title}: {how} on {report.model}."
 
 
-def _lines(report: rehearsal.Report) -> list[str]:
+def _lines(report: rehearse.Report) -> list[str]:
     """What didn't hold comes first, with the figures."""
     lines = []
     for number, step in sorted(enumerate(report.steps, 1), key=lambda pair: pair[1].held):

@@ -4,21 +4,21 @@ from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QScreen
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from willviz.app.actions.navigation import DragByCut
 from willviz.app.controller import Controller
-from willviz.app.exploring import DragByCut
-from willviz.app.resolving import resolve
-from willviz.app.showing import Show
 from willviz.app.state import State
-from willviz.ui.board import Board
-from willviz.ui.edits import Edits
-from willviz.ui.frames import Frames
-from willviz.ui.pointer import Pointer
-from willviz.ui.scaled import Scaled
+from willviz.app.view.resolve import resolve
+from willviz.lessons.slideshow.chat_show import Show
+from willviz.ui.dialogs.edit_commands import Edits
+from willviz.ui.panes.board import Board
+from willviz.ui.panes.pointer import Pointer
 from willviz.ui.stage import keys
 from willviz.ui.stage.bands import Caption, Footer
 from willviz.ui.stage.speaker import Speaker
-from willviz.ui.switches import Switches
-from willviz.ui.widgets import fill
+from willviz.ui.widgets.controls import fill
+from willviz.ui.widgets.frame_timer import Frames
+from willviz.ui.widgets.scaled import Scaled
+from willviz.ui.widgets.switches import Switches
 
 # The fewer the panes, the smaller the page that they are laid out on, and so the larger the type.
 _CROWDED, _USUAL = QSize(1024, 576), QSize(960, 540)

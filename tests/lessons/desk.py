@@ -1,0 +1,88 @@
+"""A real controller and its engine's process, with a player and no window."""
+
+import os
+import time
+from pathlib import Path
+from threading import Event
+
+from tests.fakes import open_fake
+from willviz.app.controller import Controller
+from willviz.app.services.autosave import Keeper, blank_document
+from willviz.app.services.notes_sync import Notebook
+from willviz.app.state import EngineState, State
+from willviz.app.view.resolve import resolve
+from willviz.formats.documents import Opened
+from willviz.lessons.player.player import Player
+from willviz.lessons.player.script_runner import is_settled
+from willviz.worker.protocol import Setup
+
+SAMPLE = Path(__file__).with_name("sample.toml")
+PATIENCE = float(os.environ.get("WILLVIZ_TEST_PATIENCE", "60"))
+
+
+class Desk:
+    def __init__(self, model="Fake"):
+        self.controller = Controller(State(EngineState(Setup(model))), open_fake)
+        self._woken = Event()
+        self.controller.wake = self._woken.set
+        self.keeper = Keeper(self.controller)
+        self.notebook = Notebook(self.controller, self.keeper)
+        self.player = Player(self.controller, self.keeper)
+        self.keeper.take_up(Opened(blank_document()))
+
+    @property
+    def state(self):
+        return self.controller.state
+
+    @property
+    def moment(self):
+        return resolve(self.state)
+
+    @property
+    def view(self):
+        return self.player.view
+
+    def until(self, ready):
+        deadline = time.monotonic() + PATIENCE
+        self.controller.pump()
+        while not ready():
+            assert time.monotonic() < deadline, (self.view, self.state.engine, self.state.notice)
+            self._woken.wait(0.05)
+            self._woken.clear()
+            self.controller.pump()
+        return self.view
+
+    def settle(self):
+        return self.until(
+            lambda: is_settled(self.controller) and not (self.view and self.view.busy)
+        )
+
+    def do(self, *actions):
+        for action in actions:
+            self.controller.dispatch(action)
+            self.settle()
+        return self.view
+
+    def press(self, name, *args, **named):
+        getattr(self.player, name)(*args, **named)
+        return self.settle()
+
+    def click_through(self, hurry=True):
+        """Every page that a clicker stops at."""
+        pages = [self.settle()]
+        while pages[-1].phase != "answer":
+            self.player.forward()
+            if hurry and self.view.busy:
+                self.player.forward()
+            pages.append(self.settle())
+        return pages
+
+    def flush(self):
+        """Waits for all that the keeper's thread has been given."""
+        done = Event()
+        self.keeper.run(done.set)
+        self.until(done.is_set)
+
+    def close(self):
+        self.controller.close()
+        self.keeper.close()

@@ -1,0 +1,41 @@
+"""What comes before a message is read while it is typed."""
+
+import pytest
+
+from willviz.app.actions.options import SetCacheMode, WipeCache
+from willviz.core.prompt.prompt import OPEN
+
+
+@pytest.fixture
+def grown(app):
+    return app.say("My name is Priya.").press(app.window.turns.grow).idle()
+
+
+def typed(app, text="What is my name?"):
+    app.window.composer.box.insertPlainText(text)
+    return app.idle()
+
+
+def test_the_known_prefix_is_read_and_the_pane_says_so(grown):
+    before = grown.state.engine.cells
+    typed(grown).until(lambda: grown.state.engine.ahead and grown.state.engine.last.stop)
+    prompt, pane = grown.moment.prompt, grown.window.cache
+    assert pane.grid.cells.held == prompt.known > before + 256
+    assert pane.caption.text().startswith(f"{prompt.known - before:,} cells were read ahead")
+    assert grown.moment.sent_so_far[0] == 1
+    call = grown.send("").idle().moment.call
+    question = prompt.stack[-2].part
+    assert call.cache.reused == prompt.known and call.reply == "You are Priya."
+    assert call.cache.computed == question.tokens - question.head + prompt.parts[OPEN].tokens
+    assert "read ahead" not in pane.caption.text()
+
+
+@pytest.mark.parametrize("action", [WipeCache(), SetCacheMode("discard"), None])
+def test_nothing_is_read_ahead_for_one_who_wants_to_see_it_read(grown, action):
+    if action:
+        grown.window.dispatch(action)
+    else:
+        grown.command("Read ahead while I type")
+    held = grown.state.engine.cells if action is None else 0
+    grown.until(lambda: not grown.window.controller.tending_cache)
+    assert typed(grown).send("").idle().moment.call.cache.reused == held

@@ -1,0 +1,180 @@
+"""Scores, verdicts, causes and attention on the real model."""
+
+import math
+
+import numpy as np
+import pytest
+
+from willviz.core.blocks import Block
+from willviz.core.prompt.extras import Material
+from willviz.core.request import Question
+from willviz.core.settings import Sampling, Settings
+from willviz.engine.interface import Interrupted
+from willviz.why import counterfactuals, verdict_text
+from willviz.why.causes import blame
+from willviz.why.facts import mentions
+from willviz.why.findings import Stem
+from willviz.why.investigate import investigate
+from willviz.why.probes import Attend, Case, ScoreCut
+from willviz.why.scores import reach, score
+from willviz.why.verdict import judge
+from willviz.worker.probe_loop import run_probe
+
+STEM = Stem("The door code is", "given")
+SHORT = {
+    "budget": 512,
+    "max_tokens": 16,
+    "reserve": 16,
+    "system": Block("system", "Answer briefly."),
+}
+
+
+def chat(*texts):
+    return tuple(Block(("user", "assistant")[at % 2], text) for at, text in enumerate(texts))
+
+
+TOLD = ("The door code is 4821.", "Got it.")
+RAIN = ("Why does it rain?", "Water vapour cools, gathers into drops in clouds, and falls.")
+TEA = ("How is tea made?", "Leaves are picked, dried, and then steeped in hot water.")
+ASKED = chat(*TOLD, *RAIN, *TEA, "What is the door code number?")
+
+
+def verdict(engine, blocks=ASKED, fact="4821", marks=None, stem=STEM, **settings):
+    settings = Settings(**SHORT | settings)
+    call = counterfactuals.try_out(
+        engine, Question(blocks, settings, material=Material(marks or {}))
+    )
+    case = Case(fact, blocks, call.prompt, call.settings)
+    return list(judge(engine, case, call, stem))[-1]
+
+
+def test_a_score_is_the_product_of_the_odds_that_a_reply_would_show(engine):
+    call = counterfactuals.try_out(
+        engine, Question(ASKED, Settings(**SHORT), start="The door code is 4821")
+    )
+    scored = score(engine, call.prompt, STEM.text, "4821")
+    steps = [step.chosen for step in call.steps if step.forced][-5:]
+    assert [token.piece for token in scored.tokens] == [b" ", b"4", b"8", b"2", b"1"]
+    assert [token.id for token in scored.tokens] == [step.id for step in steps]
+    assert scored.p == pytest.approx(math.prod(step.p for step in steps), rel=0.1)
+    assert scored.rank == 1
+
+
+def test_recalled(engine):
+    found = verdict(engine)
+    assert found.outcome == "recalled" and found.sent.p > 1000 * found.removed.p
+    assert "its odds fall" in verdict_text.sentence(found)
+
+
+def test_cut(engine):
+    found = verdict(engine, budget=82)
+    assert found.outcome == "cut" and found.restored.p > 1000 * found.sent.p
+    assert [(copy.source, copy.fate) for copy in found.copies] == [(0, "cut")]
+    assert "4821" in found.other_reply and "4821" not in found.reply
+
+
+@pytest.mark.parametrize("how", [{"history": False}, {"marks": {0: "left_out"}}])
+def test_not_sent(engine, how):
+    found = verdict(engine, **how)
+    assert found.outcome == "not_sent" and found.restored.p > 1000 * found.sent.p
+
+
+def test_lost_in_summary(engine):
+    # The summary has room for 20 tokens, and the code comes late in what it covers.
+    history = chat(*RAIN, *TEA, *TOLD, *RAIN, *TEA, *RAIN, *TEA, "What is the door code number?")
+    found = verdict(engine, history, budget=160, policy="summary")
+    assert found.outcome == "lost_in_summary" and found.restored.p > 1000 * found.sent.p
+
+
+def test_present_but_unused(engine):
+    found = verdict(engine, chat(*TOLD, "What is the capital of France?"))
+    assert found.outcome == "present_unused" and found.sent.p > 100 * found.removed.p
+    assert found.repeated is not None
+
+
+def test_unlucky_sample(engine):
+    found = verdict(engine, sampling=Sampling(temperature=50, seed=1))
+    assert found.outcome == "unlucky_sample" and "4821" in found.other_reply
+
+
+def test_a_copy_that_the_template_adds_is_taken_out_too(engine):
+    found = verdict(engine, chat("Who are you?"), "SmolLM", stem=Stem("I am", "given"), system=None)
+    assert found.sent.p > 1000 * found.removed.p
+
+
+def test_never_said(engine):
+    found = verdict(engine, fact="7305")
+    assert (found.outcome, found.copies) == ("never_said", ()) and found.sent.p < 1e-3
+
+
+def test_it_says_when_putting_the_fact_back_does_not_help(engine):
+    history = chat("I once saw Paris.", "Nice.", *RAIN, *TEA, "What is two plus two?")
+    found = verdict(
+        engine, history, "Paris", stem=Stem("The capital of France is", "given"), budget=82
+    )
+    assert found.outcome == "cut" and "doesn't help" in verdict_text.sentence(found)
+
+
+def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
+    settings = Settings(**SHORT | {"budget": 82})
+    call = counterfactuals.try_out(engine, Question(ASKED, settings))
+    stem = counterfactuals.stem_for(
+        engine, Case("4821", ASKED, call.prompt, settings), (call.reply,)
+    )
+    assert stem.source == "restored" and mentions(stem.text, "code")
+
+
+def test_the_exchange_with_the_fact_is_the_cause(engine):
+    history = chat(*RAIN, *TOLD, *TEA, "What is the door code number?")
+    call = counterfactuals.try_out(engine, Question(history, Settings(**SHORT)))
+    found = list(blame(engine, history, call))[-1]
+    assert found.worst.sources == (2, 3) and found.worst.nats > 5
+    assert list(blame(engine, history, call, found.losses[:2]))[-1].total == len(found.losses)
+
+
+def test_each_head_s_attention_adds_up_to_one_and_one_head_finds_the_fact(engine):
+    call = counterfactuals.try_out(engine, Question(ASKED, Settings(**SHORT)))
+    ids = (*call.prompt.ids, *engine.vocabulary.encode("The door code is "))
+    [attention] = investigate(engine.scratch(), Attend(ids))
+    assert attention.weights.shape == (30, 9, len(ids))
+    assert np.allclose(attention.weights.sum(axis=2), 1, atol=1e-4)
+    assert attention.weights[:, :, ids.index(engine.vocabulary.encode("4")[0])].max() > 0.5
+
+
+def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
+    question = Question(ASKED, Settings(**SHORT))
+    counterfactuals.try_out(engine, Question(chat("Hello"), Settings(**SHORT)))
+    before, probe = engine.save(), ScoreCut(question, STEM.text, "4821")
+    engine.scratch().keep(0)
+    [calm] = run_probe(engine, probe, lambda: False, lambda: None)
+    engine.scratch().keep(0)
+    asked, made_way = iter(range(10**9)), []
+    [hurried] = run_probe(
+        engine,
+        probe,
+        lambda: next(asked) in (50, 2000),
+        lambda: made_way.append(len(engine.scratch().held)),
+    )
+    assert made_way[:3] == [0, 0, 0]  # the first chunk was given up, and read again
+    assert hurried.score == calm.score and hurried.call.reply == calm.call.reply
+    assert engine.save() == before
+
+
+def test_an_interrupted_read_changes_nothing(engine):
+    scratch = engine.scratch()
+    scratch.interrupt = lambda: False
+    reach(scratch, [1, 2, 3])
+    scratch.interrupt = lambda: True
+    with pytest.raises(Interrupted):
+        scratch.read([4, 5])
+    scratch.interrupt = lambda: False
+    assert (scratch.held, scratch.cells) == ([1, 2, 3], 3)
+
+
+def test_a_saved_cache_gives_the_same_odds_in_another(engine):
+    ids = engine.vocabulary.encode("One, two, three, four,")
+    reach(engine, ids[:-1])
+    scratch = engine.scratch()
+    scratch.interrupt = lambda: False
+    assert scratch.restore(engine.save())
+    assert np.array_equal(scratch.read(ids[-1:]), engine.read(ids[-1:]))

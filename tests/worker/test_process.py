@@ -1,0 +1,60 @@
+"""What crosses to a child process."""
+
+import dataclasses
+import importlib
+import pickle
+import pkgutil
+from functools import cached_property
+from queue import SimpleQueue
+
+import willviz.core
+import willviz.worker.protocol
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.values import CachingValue
+from willviz.worker.process import Child, Unsent
+
+
+def echo(line):
+    while True:
+        line.send(line.inbox.get())
+
+
+class Meanwhile:
+    """Does what another thread might, in the middle of being pickled."""
+
+    def __reduce__(self):
+        assert self.prompt.tokens == 0
+        return str, ("budget",)
+
+
+def test_a_value_can_be_used_while_it_is_pickled():
+    prompt = Prompt((), why := Meanwhile())
+    why.prompt = prompt
+    assert pickle.loads(pickle.dumps(prompt)) == Prompt(())
+
+
+def test_every_value_that_caches_is_safe_to_share():
+    names = [found.name for found in pkgutil.walk_packages(willviz.core.__path__, "willviz.core.")]
+    modules = [willviz.worker.protocol, *map(importlib.import_module, names)]
+    caching = {
+        kind
+        for module in modules
+        for kind in filter(dataclasses.is_dataclass, vars(module).values())
+        if isinstance(kind, type)
+        and any(isinstance(member, cached_property) for member in vars(kind).values())
+    }
+    assert Prompt in caching
+    assert [kind for kind in caching if not issubclass(kind, CachingValue)] == []
+
+
+def test_a_message_that_cannot_be_sent_leaves_the_child_alive():
+    inbox, unsendable = SimpleQueue(), lambda: None
+    child = Child(echo, (), inbox.put)
+    try:
+        child.send(unsendable)
+        child.send("still there")
+        first = inbox.get(timeout=120)
+        assert isinstance(first, Unsent) and first.message is unsendable
+        assert inbox.get(timeout=120) == "still there"
+    finally:
+        child.close()

@@ -1,0 +1,143 @@
+"""Actions that move the budget, or change which moment is in view."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+
+from willviz.app.actions.requests import try_this_cut
+from willviz.app.state import Cursor, Spot, State
+from willviz.app.view.resolve import resolve, same_blocks
+from willviz.core.prompt.prompt import OPEN
+
+
+@dataclass(frozen=True)
+class Drag:
+    budget: int
+
+    def apply(self, state: State) -> State:
+        if state.gesture != "drag":
+            if state.live and state.live.question.cause == "what_if":
+                turn = len(state.live.chat.turns) - 1
+                state = GoToTurn(turn).apply(state.without_live())
+            # A reply being written isn't in the chat yet; its own step of undo covers this drag.
+            state = state if state.live else replace(state.undoable(), redo=state.redo)
+        cursor = Cursor(state.cursor.turn, trying=True)
+        state = replace(state, cursor=cursor, gesture="drag", wants_what_if=False, notice=None)
+        budget = min(state.ceiling, max(resolve(state).floor, self.budget))
+        return replace(state, settings=replace(state.settings, budget=budget))
+
+
+@dataclass(frozen=True)
+class DragByCut:
+    """Moves the budget just far enough to drop, or bring back, one exchange."""
+
+    direction: int
+
+    def apply(self, state: State) -> State:
+        start = min(state.ceiling, resolve(state).settings.budget)
+        moment = resolve(Drag(start).apply(state))
+
+        def next_cut(budget: int) -> int:
+            """The nearest budget, this way, at which other blocks are sent."""
+            budgets = range(budget, state.ceiling + 1 if up else moment.floor - 1, 1 if up else -1)
+            here = moment.cuts.at(budget)[0]
+            at = bisect_left(
+                budgets, True, key=lambda b: not same_blocks(moment.cuts.at(b)[0], here)
+            )
+            return budgets[min(at, len(budgets) - 1)] if budgets else budget
+
+        up = self.direction > 0
+        return Drag(next_cut(max(start, moment.floor))).apply(state)
+
+
+@dataclass(frozen=True)
+class Release:
+    def apply(self, state: State) -> State:
+        if state.gesture != "drag":
+            return state
+        state = try_this_cut(replace(state, gesture="none"))
+        unchanged = not state.live and state.undo[-1:] == (state.snapshot,)
+        return replace(state, undo=state.undo[:-1]) if unchanged else state
+
+
+@dataclass(frozen=True)
+class GoToTurn:
+    """One past the last turn is the next call."""
+
+    turn: int
+
+    def apply(self, state: State) -> State:
+        last, turn = len(state.shown_chat.turns) - 1, max(0, self.turn)
+        return replace(state, cursor=Cursor(turn if turn < last else None, ahead=turn > last))
+
+
+@dataclass(frozen=True)
+class StepTurn:
+    by: int
+
+    def apply(self, state: State) -> State:
+        turn = resolve(state).turn
+        turn = len(state.shown_chat.turns) if turn is None else turn
+        return GoToTurn(turn + self.by).apply(state)
+
+
+@dataclass(frozen=True)
+class GoToStep:
+    step: int
+
+    def apply(self, state: State) -> State:
+        steps = resolve(state).steps
+        step = max(0, min(self.step, len(steps) - 1)) if steps else None
+        return replace(state, cursor=replace(state.cursor, step=step, spot=None))
+
+
+@dataclass(frozen=True)
+class StepToken:
+    by: int
+
+    def apply(self, state: State) -> State:
+        return GoToStep((resolve(state).focus or 0) + self.by).apply(state)
+
+
+@dataclass(frozen=True)
+class StepAlong:
+    """Through the reply if one of its tokens is selected, and otherwise through the turns."""
+
+    by: int
+
+    def apply(self, state: State) -> State:
+        return (StepTurn if state.cursor.step is None else StepToken)(self.by).apply(state)
+
+
+@dataclass(frozen=True)
+class ShowSummary:
+    """Looks at a call that wrote the turn's summary; None goes back to the turn."""
+
+    index: int | None
+
+    def apply(self, state: State) -> State:
+        return replace(state, cursor=Cursor(state.cursor.turn, summary=self.index))
+
+
+@dataclass(frozen=True)
+class Select:
+    """A block or a token. Selecting it again, or selecting None, clears the selection."""
+
+    spot: Spot | None
+
+    def apply(self, state: State) -> State:
+        spot = None if self.spot == state.cursor.spot else self.spot
+        return replace(state, cursor=replace(state.cursor, spot=spot, step=None))
+
+
+@dataclass(frozen=True)
+class SelectPosition:
+    position: int
+
+    def apply(self, state: State) -> State:
+        moment = resolve(state)
+        prompt = moment.prompt
+        if self.position < prompt.tokens:
+            return Select(Spot(*prompt.locate(max(0, self.position)))).apply(state)
+        if self.position < prompt.tokens + len(moment.steps):
+            return GoToStep(self.position - prompt.tokens).apply(state)
+        return Select(Spot(OPEN)).apply(state)

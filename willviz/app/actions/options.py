@@ -1,0 +1,192 @@
+"""Actions that choose how the next call is made, on which model, and of which chat."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from willviz.app.actions.conversation import Regenerate
+from willviz.app.actions.requests import interrupt
+from willviz.app.state import Cursor, Notice, State
+from willviz.app.why_state import Inquiry
+from willviz.core.blocks import Mark
+from willviz.core.conversation.document import Document
+from willviz.core.notes import Note
+from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, CacheMode, Sampling
+from willviz.worker.protocol import Setup
+
+Setting = Literal["tools", "think", "keep_reasoning", "memory", "policy"]
+
+
+def _looking_ahead(state: State) -> State:
+    """Shows the next call, where a changed setting can be seen."""
+    return state if state.live else replace(state, cursor=Cursor(ahead=True))
+
+
+@dataclass(frozen=True)
+class SendHistory:
+    on: bool
+
+    def apply(self, state: State) -> State:
+        return _looking_ahead(replace(state, settings=replace(state.settings, history=self.on)))
+
+
+def _offering_to_compare(state: State) -> State:
+    if state.live or not state.chat.turns or state.engine.status != "ready":
+        return state
+    offer = ("Ask it again", Regenerate())
+    return replace(state, notice=Notice("See what this does to the last answer.", False, offer))
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Changes what else enters the stack."""
+
+    name: Setting
+    value: Any
+
+    def apply(self, state: State) -> State:
+        state = replace(state, settings=replace(state.settings, **{self.name: self.value}))
+        return _looking_ahead(_offering_to_compare(state))
+
+
+@dataclass(frozen=True)
+class SetMark:
+    """Pins a block of the history, leaves it out, or lets the budget decide again."""
+
+    source: int
+    mark: Mark
+
+    def apply(self, state: State) -> State:
+        state = interrupt(state)
+        if not 0 <= self.source < len(state.chat.history):
+            return state
+        state = replace(state.undoable(), chat=state.chat.marked(self.source, self.mark))
+        return _looking_ahead(_offering_to_compare(state))
+
+
+@dataclass(frozen=True)
+class NotesAre:
+    notes: tuple[Note, ...]
+
+    def apply(self, state: State) -> State:
+        return replace(state, notes=self.notes)
+
+
+@dataclass(frozen=True)
+class SetSampling:
+    sampling: Sampling
+
+    def apply(self, state: State) -> State:
+        return replace(state, settings=replace(state.settings, sampling=self.sampling))
+
+
+@dataclass(frozen=True)
+class SetReplyRoom:
+    reserve: int
+    max_tokens: int
+
+    def apply(self, state: State) -> State:
+        settings = replace(state.settings, reserve=self.reserve, max_tokens=self.max_tokens)
+        return _looking_ahead(replace(state, settings=settings))
+
+
+@dataclass(frozen=True)
+class SetCacheMode:
+    mode: CacheMode
+
+    def apply(self, state: State) -> State:
+        return replace(state, settings=replace(state.settings, cache=self.mode))
+
+
+@dataclass(frozen=True)
+class WipeCache:
+    def apply(self, state: State) -> State:
+        state = interrupt(state)
+        engine = replace(state.engine, wipes=state.engine.wipes + 1)
+        return replace(state, engine=engine, cursor=Cursor(ahead=state.cursor.ahead))
+
+
+@dataclass(frozen=True)
+class UseModel:
+    model: str
+
+    def apply(self, state: State) -> State:
+        state = interrupt(state)
+        old = state.engine.setup
+        engine = state.engine.restarted(Setup(self.model, old.context, old.template))
+        return replace(state, engine=engine, ceiling=old.context, notice=None)
+
+
+def _with_ceiling(state: State, ceiling: int) -> State:
+    engine = state.engine
+    if ceiling != engine.setup.context:  # a cache's size is fixed when it is made
+        engine = engine.restarted(replace(engine.setup, context=ceiling))
+    return replace(state, ceiling=ceiling, engine=engine).within_context()
+
+
+@dataclass(frozen=True)
+class SetCeiling:
+    """Sets the top of the slider, and moves the budget there."""
+
+    ceiling: int
+
+    def apply(self, state: State) -> State:
+        state = interrupt(state)
+        settings = replace(state.settings, budget=self.ceiling)
+        cursor = Cursor(state.cursor.turn, ahead=state.cursor.ahead)
+        state = replace(state, settings=settings, cursor=cursor, notice=None)
+        state = state.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
+        return _with_ceiling(state, state.settings.budget)
+
+
+def ceiling_for(tokens: int) -> int:
+    return min(max(DEFAULT_BUDGET, -(-tokens // 256) * 256), LARGEST_WINDOW_BUDGET)
+
+
+@dataclass(frozen=True)
+class TakeUp:
+    """Puts another chat in the window."""
+
+    document: Document
+    report: str = ""
+    warning: str = ""
+
+    def apply(self, state: State) -> State:
+        document, state = self.document, interrupt(state)
+        calls = [node.call for node in document.chat.nodes if node.call]
+        fresh = State(
+            state.engine,
+            document.chat,
+            document.settings,
+            document.ruler,
+            document.model,
+            title=document.title,
+            opened=state.opened + 1,
+            recordings=frozenset(calls),
+            notes=state.notes,
+            reads_ahead=state.reads_ahead,
+            inquiry=Inquiry(held=state.inquiry.held),
+            draft=state.draft or document.draft,
+            requests=state.requests,
+            notice=Notice(self.report, problem=False) if self.report else None,
+        )
+        if self.warning:
+            fresh = fresh.adding(Notice(self.warning))
+        fresh = fresh.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
+        budgets = [call.settings.budget for call in calls]
+        return _with_ceiling(fresh, ceiling_for(max([document.settings.budget, *budgets])))
+
+
+@dataclass(frozen=True)
+class ReadWhileTyping:
+    on: bool
+
+    def apply(self, state: State) -> State:
+        return replace(state, reads_ahead=self.on)
+
+
+@dataclass(frozen=True)
+class Tell:
+    notice: Notice | None
+
+    def apply(self, state: State) -> State:
+        return replace(state, notice=self.notice)

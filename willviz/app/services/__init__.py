@@ -1,0 +1,1 @@
+"""The app's effects beside the engine: saving, downloads, notes and experiments."""

@@ -1,0 +1,241 @@
+"""Keeps the window's chat on the disk: always in an autosave, and on request in a named file."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from willviz.app.actions.options import TakeUp, Tell
+from willviz.app.actions.requests import interrupt
+from willviz.app.controller import Controller
+from willviz.app.state import Notice, State
+from willviz.core.blocks import Block
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
+from willviz.formats import autosaves, documents, exports
+from willviz.formats.documents import Opened
+
+if TYPE_CHECKING:
+    from willviz.storage.preferences import Preferences
+
+# Short answers keep a small model on the point. Without it, the template adds a prompt of its own.
+SYSTEM_PROMPT = Block("system", "You are a helpful assistant. Answer briefly.")
+
+
+def _prefer(change: Callable[["Preferences"], None]) -> None:
+    from willviz.storage import preferences  # brings pydantic, which the window starts without
+
+    preferences.update(change)
+
+
+def blank_document() -> Document:
+    return Document(settings=Settings(system=SYSTEM_PROMPT, date=date.today().isoformat()))
+
+
+def blank_like(now: Settings) -> Document:
+    """A new chat with the same switches, but the whole budget and the usual system prompt."""
+    fresh = blank_document().settings
+    return Document(
+        settings=replace(now, system=fresh.system, date=fresh.date, budget=fresh.budget)
+    )
+
+
+class Keeper:
+    """All writing happens in order, on one thread of its own."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self._writer = ThreadPoolExecutor(1, "autosave")
+        self._slot = autosaves.Slot()
+        self._kept = self._named = controller.state.document
+        self._writing: Future[None] | None = None
+        self._request: int | None = None
+        self._holding = self._failing = self._closed = self._unwritable = False
+        self._warned_for: object = None
+        self._digest = ""
+        self._path: Path | None = None
+        controller.listeners.insert(0, self._observe)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the user opened or named, while its chat is in the window."""
+        return None if self._controller.loan else self._path
+
+    @property
+    def _own(self) -> State:
+        loan = self._controller.loan
+        return loan.own if loan else self._controller.state
+
+    @property
+    def holding(self) -> bool:
+        """True while a finished reply isn't on the disk. The window waits before showing it."""
+        return self._holding
+
+    @property
+    def modified(self) -> bool:
+        now, then = self._own, self._named
+        return self._path is not None and (now.chat, now.settings) != (then.chat, then.settings)
+
+    def take_up(self, opened: Opened, path: Path | None = None) -> None:
+        if loan := self._controller.loan:
+            loan.end()
+        if (path and path == self._slot.path) or not self.may_leave():
+            return  # the window's own autosave is never newer than the window
+        self._writer.submit(self._slot.release).result()
+        self._slot, self._writing, self._holding, self._failing = (
+            autosaves.Slot(),
+            None,
+            False,
+            False,
+        )
+        saved = path if opened.digest else None
+        is_autosave = saved is not None and saved.resolve().parent == autosaves.folder().resolve()
+        if saved and is_autosave:
+            with suppress(OSError):  # the warning below says why
+                self._slot.claim(saved)  # if another window has it, this one makes a copy
+        self._path, self._digest = None if is_autosave else saved, opened.digest
+        self._kept = self._named = opened.document
+        if not saved:
+            self._kept = Document(settings=opened.document.settings)
+        warning = opened.warning
+        if trouble := autosaves.trouble():
+            warning = f"{warning} {trouble} Use Save As to keep a chat somewhere else.".strip()
+        self._unwritable = bool(trouble)
+        self._controller.dispatch(TakeUp(opened.document, opened.report, warning))
+        if path and not is_autosave:
+            self.prefer(lambda choices: choices.remember(path))
+
+    def new(self) -> None:
+        self.take_up(Opened(blank_like(self._own.settings)))
+
+    def last_autosave(self) -> Path | None:
+        """The newest chat that no other window has open."""
+        for path in autosaves.newest_first():
+            probe = autosaves.Slot()
+            with suppress(OSError):  # one that can't be locked can still be read
+                if not probe.claim(path):
+                    continue
+            probe.release()
+            return path
+        return None
+
+    def save(self, path: Path, overwrite: bool) -> None:
+        """Unless told to overwrite, refuses if the file has changed since this window read it."""
+        document, lent = interrupt(self._controller.state).document, bool(self._controller.loan)
+
+        def write() -> None:
+            if lent:  # only a copy: the user's own chat keeps its name
+                documents.save(document, path)
+                return
+            self._digest = documents.save(document, path, "" if overwrite else self._digest)
+            self._path, self._named = path, document
+            with suppress(Refusal):  # the chat is saved, even if the recent list can't be
+                _prefer(lambda choices: choices.remember(path))
+
+        self.run(write, f"Saved {path.name}.")
+
+    def export(self, path: Path) -> None:
+        self.run(
+            partial(exports.export, self._controller.state.document, path), f"Exported {path.name}."
+        )
+
+    def prefer(self, change: Callable[["Preferences"], None]) -> None:
+        self.run_unasked(partial(_prefer, change))
+
+    def run_unasked(self, write: Callable[[], None]) -> None:
+        """For settings and progress. The user is told once that the folder can't be written."""
+        if not self._unwritable:
+            self.run(write)
+
+    def run(self, write: Callable[[], str | None], done: str = "") -> None:
+        """Writes in the background, and tells the user how it went, with any note it returns."""
+
+        def report(future: Future[str | None]) -> None:
+            try:
+                text = f"{done} {future.result() or ''}".strip()
+                notice = Notice(text, problem=False) if text else None
+            except Refusal as refusal:
+                notice = Notice(str(refusal))
+            if notice:
+                self._controller.dispatch(Tell(notice))
+
+        future = self._writer.submit(write)
+        future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
+
+    def may_leave(self) -> bool:
+        """Writes the chat out. If that fails, says so and objects, but only once for each chat."""
+        state = self._own
+        document = interrupt(state).document
+        if self._failing or self._differs(document):
+            self._write(document)
+        failure = self._writing.exception() if self._writing else None
+        if not failure or (self._path and not self.modified) or self._warned_for is state.chat:
+            return True
+        self._warned_for = state.chat
+        text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
+        self._writing, self._holding, self._failing = None, False, True
+        self._controller.dispatch(Tell(Notice(text)))
+        return False
+
+    def close(self) -> None:
+        """Keeps even what was never sent: the draft, and the system prompt of an empty chat."""
+        if self._closed:
+            return
+        self._closed = True
+        state = interrupt(self._own)
+        unsent = (
+            state.draft or self._kept.draft or state.settings.system != self._kept.settings.system
+        )
+        if unsent and not state.chat.nodes and self._kept.chat.nodes:
+            self._writer.submit(self._slot.release)
+            self._slot = autosaves.Slot()
+        if unsent or self._differs(state.document):
+            self._write(replace(state.document, draft=state.draft))
+        self._writer.shutdown()
+        self._slot.release()
+
+    def _differs(self, document: Document) -> bool:
+        kept = self._kept
+        if not document.chat.nodes:  # undoing everything mustn't empty the autosave
+            return False
+        if (document.chat, document.settings) != (kept.chat, kept.settings):
+            return True
+        # Blocks are counted from the newest back, so the ruler is whole once it has the first.
+        counted = all(node.block in document.ruler.parts for node in document.chat.nodes[:1])
+        return self._slot.path is not None and document.ruler is not kept.ruler and counted
+
+    def _observe(self, state: State) -> None:
+        if self._controller.loan:
+            self._request = None
+            return
+        document = state.document
+        before, self._request = self._request, state.live.request if state.live else None
+        finished = before not in (None, self._request)
+        if self._differs(document) and (
+            finished or (not self._writing and state.gesture == "none")
+        ):
+            self._holding = self._holding or (finished and state.gesture == "none")
+            self._write(document)
+
+    def _write(self, document: Document) -> None:
+        self._kept = document
+        self._writing = future = self._writer.submit(self._slot.write, document)
+        future.add_done_callback(lambda _: self._controller.post(partial(self._written, future)))
+
+    def _written(self, future: Future[None]) -> None:
+        if future is not self._writing:
+            return
+        self._writing, self._holding = None, False
+        try:
+            future.result()
+            self._failing = False
+        except Refusal as refusal:
+            if not self._failing or not self._controller.state.notice:
+                self._failing = True
+                text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
+                self._controller.dispatch(Tell(Notice(text)))

@@ -1,0 +1,125 @@
+"""Runs one experiment at a time beside the chat, and keeps the latest results of each."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from typing import Any, Literal
+
+from willviz.app.actions.why import Hold
+from willviz.app.controller import Controller
+from willviz.app.services.jobs import Errand
+from willviz.app.state import State
+from willviz.app.view.resolve import resolve
+from willviz.app.why_state import question_key
+from willviz.core.blocks import Block
+from willviz.core.model import ModelInfo
+from willviz.core.request import Question
+from willviz.experiments.experiment import Experiment, Subject, sample
+from willviz.why.facts import guess
+from willviz.worker.experiment_job import Trial, conduct
+from willviz.worker.protocol import Loaded
+
+# Enough to state a fact. A small model left to itself goes on for a page.
+_REPLY, _REPLY_WITH_SCRATCHPAD = 32, 128
+SAMPLE_BUDGET = 384  # holds about half of the sample
+
+
+@dataclass(frozen=True)
+class Run:
+    experiment: Experiment[Any]
+    status: Literal["working", "done", "cancelled", "failed"] = "working"
+    results: tuple[Any, ...] = ()
+    model: ModelInfo | None = None
+    doing: str = "Loading a second copy of the model"
+    problem: str = ""
+
+    @property
+    def model_name(self) -> str:
+        model = self.model
+        return f"{model.name} {model.quantization}".strip() if model else ""
+
+    @property
+    def rows(self) -> list[dict[str, object]]:
+        return [asdict(result) for result in self.results]
+
+
+class Lab:
+    def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
+        self._controller, self._changed = controller, changed
+        self._errand = Errand(controller)
+        self.runs: dict[str, Run] = {}
+        self.running: str | None = None
+
+    def start(self, name: str, experiment: Experiment[Any]) -> None:
+        self.cancel()
+        self.runs[name], self.running = Run(experiment), name
+        self._errand.start(
+            conduct,
+            self._controller.opener,
+            self._controller.state.engine.setup,
+            experiment,
+            done=lambda _: self._update(status="done"),
+            failed=lambda refusal: self._update(status="failed", problem=str(refusal)),
+            heard=self._hear,
+        )
+        self._controller.dispatch(Hold(True))  # other measuring would spoil the timings
+        self._changed()
+
+    def cancel(self) -> None:
+        """What has been measured stays."""
+        self._errand.cancel()
+        self._update(status="cancelled")
+
+    def _hear(self, news: Loaded | Trial | str) -> None:
+        if isinstance(news, Loaded):
+            self._update(model=news.info, doing="Starting")
+        elif isinstance(news, Trial) and self.running:
+            self._update(results=(*self.runs[self.running].results, news.result))
+        else:
+            self._update(doing=news)
+
+    def _update(self, **changes: Any) -> None:
+        if name := self.running:
+            run = self.runs[name] = replace(self.runs[name], **changes)
+            self.running = name if run.status == "working" else None
+            if not self.running:
+                self._controller.dispatch(Hold(False))
+            self._changed()
+
+
+def chat_subject(state: State) -> Subject | None:
+    """The question in view, or the last one, with the watched fact or else a guess at it."""
+    moment = resolve(state).of_chat
+    chat, settings = moment.chat, state.settings
+    if not chat.turns:
+        return None
+    turn = moment.exchange or chat.turns[-1]
+    history = chat.history[: turn.asked]
+    if not any(block.role == "user" for block in history):
+        return None
+    most = _REPLY_WITH_SCRATCHPAD if settings.think else _REPLY
+    settings = replace(settings, max_tokens=min(settings.max_tokens, most))
+    question = Question(history, settings, material=state.material(chat))
+    inquiry = state.inquiry
+    if not inquiry.fact:
+        told = [block.text for block in history[: turn.start] if _is_told(block)]
+        return Subject(question, guess(told, history[-1].text))
+    stem = inquiry.stem_of(question_key(moment.cuts, state.counted_by))
+    return Subject(question, inquiry.fact, stem.text if stem else None)
+
+
+def _is_told(block: Block) -> bool:
+    return block.role != "assistant" and block.origin != "filler"
+
+
+def sample_subject() -> Subject:
+    return sample(date.today().isoformat()).under(max_tokens=_REPLY)
+
+
+def tight_budget(state: State) -> int:
+    """The chat's own budget if that drops something. Or else one that does, where it can."""
+    cuts = resolve(state).of_chat.cuts
+    least, whole = cuts.needs(1), cuts.needs(cuts.most)
+    if whole > state.settings.budget or whole == least:
+        return state.settings.budget
+    return least + (whole - least) * 2 // 3

@@ -1,0 +1,98 @@
+"""Slow work that the window shows with a progress bar: getting a model, reading a large file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from willviz.app.controller import Controller
+from willviz.core.errors import Refusal
+from willviz.formats import documents
+from willviz.worker.jobs import Emit, Finished, Job, sparingly
+
+if TYPE_CHECKING:
+    from willviz.formats.importers import Listing
+
+
+class Errand:
+    """One job at a time. Its callbacks run on the window's thread, and never after `cancel`."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self._job: Job | None = None
+        self._number = 0
+        self.news: Any = None
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self,
+        job: Callable[..., Any],
+        *args: Any,
+        done: Callable[[Any], None],
+        failed: Callable[[Refusal], None],
+        heard: Callable[[Any], None] = lambda _: None,
+    ) -> None:
+        self.cancel()
+        number = self._number
+
+        def hear(message: object) -> None:
+            if number != self._number:
+                return
+            if isinstance(message, Finished):
+                self.cancel()
+                done(message.result)
+            elif isinstance(message, Refusal):
+                self.cancel()
+                failed(message)
+            else:
+                self.news = message
+                heard(message)
+
+        self._job = Job(job, args, lambda message: self._controller.post(partial(hear, message)))
+        self._controller.wake()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.close()
+            self._controller.wake()
+        self._job, self.news, self._number = None, None, self._number + 1
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """Text whose reading is a guess, for the user to check."""
+
+    text: str
+
+
+def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list[Listing]":
+    """A file's one chat, or the list of its several."""
+    from willviz.formats import chatfile, importers  # only a child needs them
+
+    if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
+        try:
+            listings = importers.list_chats(path, sparingly(emit))
+        except importers.Unclear:
+            text = importers.read_file_text(path)
+            if len(text) > importers.limits.UNCLEAR_CHARACTERS:
+                raise
+            return Transcript(text)
+        if len(listings) > 1:
+            return listings
+    opened = documents.open_chat(path)
+    return Transcript(importers.read_file_text(path)) if opened.guessed else _indexed(opened)
+
+
+def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
+    return _indexed(documents.open_chat(path, number))
+
+
+def _indexed(opened: documents.Opened) -> documents.Opened:
+    """What a chat has cached travels with it, so the window needn't go through a long one."""
+    chat = opened.document.chat
+    _ = chat.turns, chat.children, chat.marks
+    return opened

@@ -1,0 +1,61 @@
+"""The KV cache at a moment: what llama.cpp holds now, or held then."""
+
+from dataclasses import dataclass, replace
+
+from willviz.app.view.display_state import Moment
+from willviz.core.calls import CacheUse, Call
+from willviz.core.model import ModelInfo
+from willviz.core.prompt.cache_shift import plan_shift
+from willviz.core.prompt.prompt import shared_start
+
+
+@dataclass(frozen=True)
+class Cells:
+    call: Call | None  # whose tokens fill them
+    use: CacheUse
+    capacity: int
+    model: ModelInfo | None
+    past: bool = False  # from a call's record, not from the engine
+    discarded: bool = False  # the call used these cells, and then emptied them
+    reusable: int | None = None  # by the prompt in view, if that hasn't been sent
+    gaps: tuple[range, ...] = ()  # the cells that a shift would cut out for that prompt
+    ahead: bool = False  # they were read while a message was typed
+
+    @property
+    def held(self) -> int:
+        return 0 if self.discarded else self.use.cells
+
+    @property
+    def stale(self) -> tuple[range, ...]:
+        """The cells that the prompt in view has no use for."""
+        if self.reusable is None:
+            return ()
+        return (*self.gaps, range(self.reusable + sum(map(len, self.gaps)), self.held))
+
+
+def cells_at(moment: Moment) -> Cells:
+    state, call = moment.state, moment.call
+    engine = state.engine
+    if moment.in_the_past or (
+        call and moment.recorded and engine.last is None and not engine.wipes
+    ):
+        if call is None:
+            return Cells(None, CacheUse(), state.ceiling, moment.model, past=True)
+        use = call.cache
+        kept = min(use.cells, call.prompt.tokens + moment.written)
+        reused = min(use.reused, kept)
+        computed = min(use.computed, kept - reused)
+        use = replace(use, reused=reused, computed=computed, generated=kept - reused - computed)
+        return Cells(call, use, max(state.ceiling, call.cache.cells), call.model, past=True)
+    last = engine.last
+    cells = Cells(last, last.cache if last else CacheUse(), state.ceiling, engine.info)
+    discarded = last is not None and not engine.cells and not engine.ahead
+    cells = replace(cells, discarded=discarded, ahead=engine.ahead and last is not None)
+    if call is None and engine.info and not moment.too_long:
+        mode, ids = state.settings.cache, moment.prompt.ids[:-1]
+        held = last.ids[: engine.cells] if last and mode != "discard" else ()
+        if mode == "shift" and engine.info.shape:
+            gaps, reusable = plan_shift(held, cells.use.plain, moment.prompt, ids)
+            return replace(cells, reusable=reusable, gaps=gaps)
+        return replace(cells, reusable=shared_start(held[: cells.use.plain], ids))
+    return cells

@@ -1,0 +1,204 @@
+"""The one moment that every pane draws."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from willviz.app.state import State
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Step
+from willviz.core.conversation.chat import Chat, Turn
+from willviz.core.model import ModelInfo
+from willviz.core.prompt.breakdown import Breakdown, breakdown
+from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.prompt import OPEN, Part, Prompt
+from willviz.core.prompt.token_counts import Ruler
+from willviz.core.settings import Settings
+from willviz.why.facts import token_mentions
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A reply: one that the chat holds, one being written, or one from the recall curve."""
+
+    node: int | None
+    block: Block
+    call: Call | None  # None for a reply that this app's model didn't write
+
+
+@lru_cache(maxsize=1)
+def _sizes(chat: Chat, ruler: Ruler) -> list[int]:
+    return [len(part.ids) if part else 0 for part in map(ruler.parts.get, chat.history)]
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    state: State
+    chat: Chat
+    turn: int | None  # None at the next call
+    history: tuple[Block, ...]  # all that the model could be given
+    settings: Settings
+    cuts: Cuts
+    prompt: Prompt
+    answer: Answer | None
+    beside: Answer | None
+    too_long: TooLong | None
+    main: "Moment | None" = None  # set while a summary's call is in view: the turn that it serves
+    reply_start: str = ""  # the forced words that every cut's answer begins with
+
+    @property
+    def of_chat(self) -> "Moment":
+        return self.main or self
+
+    @property
+    def call(self) -> Call | None:
+        return self.answer.call if self.answer else None
+
+    @property
+    def own_call(self) -> Call | None:
+        """The call in view, if the model that counts the chat made it, so that its ids hold."""
+        call, model = self.call, self.state.counted_by
+        return call if call and model and call.model.fingerprint == model.fingerprint else None
+
+    @property
+    def exchange(self) -> Turn | None:
+        return None if self.turn is None else self.chat.turns[self.turn]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.call.steps if self.call else ()
+
+    @property
+    def step(self) -> int | None:
+        """The token of the reply that is in view."""
+        chosen, last = self.state.cursor.step, len(self.steps) - 1
+        return None if last < 0 else last if chosen is None else min(chosen, last)
+
+    @cached_property
+    def focus(self) -> int | None:
+        """The token whose odds are shown: one picked, or the watched fact, or the least sure."""
+        if self.call and self.call.stop and self.steps and self.state.cursor.step is None:
+            if self.call.cause == "forced":
+                return min(self.call.inherited, len(self.steps) - 1)
+            pieces = [step.chosen.piece for step in self.steps]
+            if watched := token_mentions(pieces, self.state.inquiry.fact):
+                return watched[0]
+            odds = [(step.forced, step.chosen.p) for step in self.steps]
+            return odds.index(min(odds))
+        return self.step
+
+    @property
+    def recorded(self) -> bool:
+        call = self.of_chat.call
+        return call is not None and (call.model.recorded or call in self.state.recordings)
+
+    @property
+    def written(self) -> int:
+        """How many tokens of the reply existed at this moment."""
+        return 0 if self.step is None else self.step + 1
+
+    @property
+    def in_the_past(self) -> bool:
+        cursor = self.state.cursor
+        earlier = cursor.turn is not None or cursor.summary is not None
+        return not cursor.trying and (earlier or self.written < len(self.steps))
+
+    @property
+    def model(self) -> ModelInfo | None:
+        """Whose tokens are on show."""
+        return self.call.model if self.call else self.state.counted_by
+
+    @property
+    def counted(self) -> bool:
+        return self.model is not None and self.prompt.tokens > 0
+
+    @property
+    def floor(self) -> int:
+        return self.cuts.needs(1)
+
+    @cached_property
+    def breakdown(self) -> Breakdown:
+        settings = self.settings
+        return breakdown(self.prompt, self.newest, settings.reserve, settings.budget, self.written)
+
+    @property
+    def newest(self) -> int:
+        """Where "this message" begins in the history."""
+        return self.exchange.start if self.exchange and not self.main else len(self.history) - 1
+
+    @cached_property
+    def dropped(self) -> list[int]:
+        sent = self.prompt.parts
+        return [source for source in range(len(self.history)) if source not in sent]
+
+    @cached_property
+    def dropped_tokens(self) -> int:
+        return self.tokens_of(self.dropped)
+
+    def tokens_of(self, sources: Sequence[int]) -> int:
+        """The cost of a run of blocks that are all sent, or all not."""
+        if sources and sources[0] >= 0 and sources[0] not in self.prompt.parts:
+            return sum(map(_sizes(self.chat, self.state.ruler).__getitem__, sources))
+        return sum(self.part(source).tokens for source in sources)
+
+    def part(self, source: int) -> Part:
+        if sent := self.prompt.parts.get(source):
+            return sent
+        return self.state.ruler.part(
+            self.prompt.extra[source].block if source < 0 else self.history[source]
+        )
+
+    def unsent_turns(self, prompt: Prompt) -> int:
+        turns, starts = self.chat.turns, self.chat.landmarks.starts
+        earlier = turns[: self.turn][-1:]
+        count = bisect_right(starts, earlier[0].start) if earlier else 0
+        sent = (bisect_left(starts, source) for source in prompt.parts)
+        begun = (at < count and starts[at] in prompt.parts for at in set(sent))
+        return count - sum(begun)
+
+    @property
+    def position(self) -> int | None:
+        """Where the selected token stands among the prompt's and the reply's."""
+        cursor = self.state.cursor
+        if cursor.spot and cursor.spot.offset is not None:
+            start = self.prompt.starts.get(cursor.spot.source)
+            return None if start is None else start + cursor.spot.offset
+        return None if cursor.step is None or self.step is None else self.prompt.tokens + self.step
+
+    @property
+    def selected(self) -> int | None:
+        """The source of the selected block."""
+        cursor = self.state.cursor
+        return cursor.spot.source if cursor.spot else None if cursor.step is None else OPEN
+
+    @cached_property
+    def sent_so_far(self) -> tuple[int, int]:
+        """How many calls had been made by this moment, on any branch, and their tokens in all."""
+        stop = len(self.chat.nodes)
+        if self.state.cursor.turn is not None and self.exchange:
+            stop = self.chat.path[self.exchange.stop - 1] + 1
+        calls = [node.call for node in self.chat.nodes[:stop] if node.call]
+        calls += [earlier for call in calls for earlier in call.before]
+        if self.state.cursor.turn is None and self.state.live:
+            calls += self.state.live.calls
+        sizes = [call.prompt.tokens for call in calls]
+        sizes += self.state.abandoned if self.state.cursor.turn is None else ()
+        return len(sizes), sum(sizes)
+
+    @property
+    def comparing(self) -> bool:
+        """Whether the cut is what the user is looking at."""
+        return self.state.cursor.trying or (self.call is not None and self.call.cause == "what_if")
+
+    @property
+    def left_behind(self) -> tuple[int, int] | None:
+        """Another answer that the chat once went on from, and for how many turns."""
+        chat, node = self.chat, self.answer.node if self.answer else None
+        if node is None or self.turn != len(chat.turns) - 1:
+            return None
+        others = [n for n in chat.siblings(node) if n != node and n in chat.children]
+        lengths = [(len(chat.through(n).turns) - len(chat.turns), n) for n in others]
+        later, other = max(lengths, default=(0, 0))
+        return (other, later) if later > 0 else None

@@ -1,0 +1,119 @@
+"""The next thing for a newcomer to try. A hint follows what happened, and claims only that."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from willviz.app.view.display_state import Moment
+from willviz.core.calls import Call
+from willviz.core.settings import Settings
+from willviz.why import recall_questions as questions
+from willviz.why.facts import mentions
+from willviz.why.recall_questions import Told
+
+INTRODUCTION = "My name is Priya."
+# Small models take "What's my name?" for a question about themselves once a chat is long.
+QUESTION = "What did I say my name was?"
+
+_MOST_MESSAGES = 4  # after so many, they know their way
+_MOST_LOOKED_AT = 50
+
+
+class Hint(NamedTuple):
+    text: str = ""
+    button: str = ""
+    does: Literal["", "say", "grow", "start", "explain"] = ""
+    words: str = ""  # to say, or to start the reply with
+
+
+def next_hint(moment: Moment) -> Hint | None:
+    state, chat = moment.state, moment.state.chat
+    if state.live or state.engine.status in ("missing", "failed"):
+        return None
+    if not chat.nodes:
+        return Hint("", f"Try: “{INTRODUCTION}”", "say", INTRODUCTION)
+    if chat.history[0].origin == "imported" or moment.recorded:
+        return None
+    if missed := _missed(moment):
+        return missed
+    usual = Settings(system=state.settings.system, date=state.settings.date)
+    if state.recordings or replace(state.settings, budget=usual.budget) != usual:
+        return None
+    typed = _typed(moment, len(chat.history))
+    if not 0 < len(typed) <= _MOST_MESSAGES:
+        return None
+    if chat.history[-1].origin == "filler":
+        if any(map(questions.name_in, typed)):
+            return Hint("", f"Ask: “{QUESTION}”", "say", QUESTION)
+        return Hint("Now ask about what you told it.")
+    if len(typed) == 1 or not questions.is_question(typed[-1]):
+        grown = any(block.origin == "filler" for block in chat.history)
+        return None if grown else Hint("", "Next: grow the chat", "grow")
+    return _after_the_answer(moment)
+
+
+def fact_in_question(moment: Moment) -> Told | None:
+    """The told fact that the question in view asks for, or else the one that the user watches."""
+    if moment.exchange is None:
+        return None
+    said, question = _typed(moment, moment.newest), moment.history[moment.newest].text
+    inquiry = moment.state.inquiry
+    return _fact(said, question, "" if inquiry.guessed_for else inquiry.fact)
+
+
+@lru_cache(maxsize=4)
+def _fact(said: tuple[str, ...], question: str, watched: str) -> Told | None:
+    if told := questions.asked_for(said, question):
+        return told
+    return (
+        questions.told_in(said, watched) if watched and questions.asks_to_recall(question) else None
+    )
+
+
+def _typed(moment: Moment, stop: int) -> tuple[str, ...]:
+    blocks = moment.chat.history[:stop]
+    return tuple(b.text for b in blocks if (b.role, b.origin) == ("user", "typed"))[
+        -_MOST_LOOKED_AT:
+    ]
+
+
+def _newest_answer(moment: Moment) -> Call | None:
+    call = moment.call
+    return call if call and moment.turn == len(moment.chat.turns) - 1 else None
+
+
+def _is_sent(moment: Moment, fact: str) -> bool:
+    return any(mentions(part.body, fact) for _, part in moment.prompt.stack)
+
+
+def _missed(moment: Moment) -> Hint | None:
+    """The fact was in the prompt, and the model's likeliest whole answer has nothing of it."""
+    call = _newest_answer(moment)
+    if not (call and call.stop in ("end", "max_tokens") and call.settings.sampling.greedy):
+        return None
+    if call.cause == "forced" or not (told := fact_in_question(moment)):
+        return None
+    said, question = _typed(moment, moment.newest), moment.history[moment.newest].text
+    if not (
+        _is_sent(moment, told.fact) and questions.surely_missed(told, said, question, call.reply)
+    ):
+        return None
+    text = (
+        f"“{told.fact}” was sent, but this small model missed it. That is the other way to forget."
+    )
+    if call.start or not told.start:
+        return Hint(text, "Measure why", "explain")
+    return Hint(text, f"Start its reply with “{told.start}”", "start", told.start)
+
+
+def _after_the_answer(moment: Moment) -> Hint | None:
+    call, told = _newest_answer(moment), fact_in_question(moment)
+    if call is None or moment.state.inquiry.explaining:
+        return None
+    if told and _is_sent(moment, told.fact) and mentions(call.reply, told.fact):
+        further = "further " * bool(moment.dropped)
+        return Hint(f"It read “{told.fact}”. Now drag the budget's handle {further}to the left ↓")
+    if moment.dropped:
+        cut = told and not _is_sent(moment, told.fact)
+        return Hint(f"“{told.fact}” wasn't sent." if told and cut else "", "Measure why", "explain")
+    return Hint("If it got that right, drag the budget's handle to the left ↓")

@@ -1,0 +1,168 @@
+"""Resolves the state into a moment. It is only arithmetic, so the slider never waits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from willviz.app.state import State
+from willviz.app.view.display_state import Answer, Moment
+from willviz.app.why_state import question_key
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.conversation.chat import Chat, Turn
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import Material
+from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.prompt import OPEN, SUMMARY, TEMPLATE, Placed, Prompt, Stack
+from willviz.core.prompt.token_counts import Ruler
+from willviz.core.settings import Settings
+
+_LONG = 300  # blocks
+
+
+@lru_cache(maxsize=1)
+def resolve(state: State) -> Moment:
+    chat, cursor, live = state.shown_chat, state.cursor, state.live
+    if cursor.ahead or not chat.turns:
+        return _next_call(state, chat)
+    moment = _turn(state, chat)
+    summary = live.summary if live and cursor.turn is None and not cursor.trying else None
+    if cursor.summary is not None and moment.call and moment.call.before:
+        summary = moment.call.before[min(cursor.summary, len(moment.call.before) - 1)]
+    if summary is None:
+        return moment
+    main = replace(moment, state=replace(state, cursor=replace(cursor, step=None, spot=None)))
+    request = tuple(part.block for source, part in summary.prompt.stack if 0 <= source < OPEN)
+    answer = Answer(None, summary.block, summary)
+    settings, prompt = summary.settings, summary.prompt
+    return Moment(
+        state, chat, main.turn, request, settings, main.cuts, prompt, answer, None, None, main
+    )
+
+
+def _turn(state: State, chat: Chat) -> Moment:
+    cursor, last = state.cursor, len(chat.turns) - 1
+    index = last if cursor.turn is None else min(cursor.turn, last)
+    turn = chat.turns[index]
+    answers = _answers(state, chat, turn, index == last)
+    current = answers[0] if answers and (turn.answered or answers[0].node is None) else None
+
+    settings = state.settings
+    any_budget = replace(settings, budget=0)
+    # Uncounted blocks would all seem to fit, and be laid out. The counts are a frame away.
+    counting = turn.asked > _LONG and state.engine.status == "ready" and not state.ruler.parts
+    history, cuts = _cuts(
+        chat, turn.asked, any_budget, state.ruler, state.notes, state.native_tools, counting
+    )
+    prompt, too_long = cuts.at(settings.budget)
+    answer = current
+    started = [a for a in answers if state.reply_start and a.call and _began(a.call, state)]
+    if cursor.trying:
+        answer = next((a for a in started or answers if _would_repeat(a.call, prompt, state)), None)
+        answer = answer or (None if started else _measured_answer(state, cuts, prompt))
+    if answer and (call := answer.call):
+        # The handle stays where the user put it, as long as that makes the same call.
+        stays = cursor.trying or (index == last and _has_cut(call, prompt, settings.budget))
+        settings = replace(call.settings, budget=settings.budget) if stays else call.settings
+        prompt, too_long = call.prompt, None
+
+    other = state.live.beside if state.live and state.live.began else state.beside
+    candidates = [a for a in answers if a.node is not None and a.node == other]
+    if current and current is not answer:
+        # While a new cut is tried, the answer from before any dragging stays to compare with.
+        dragged = current.call is not None and current.call.cause == "what_if"
+        candidates.insert(len(candidates) if dragged else 0, current)
+    beside = next((a for a in candidates if a is not answer), None)
+    start = state.reply_start if started else ""
+    return Moment(
+        state, chat, index, history, settings, cuts, prompt, answer, beside, too_long, None, start
+    )
+
+
+def _began(call: Call, state: State) -> bool:
+    """One that is still being written may not have come to the end of its forced words."""
+    return call.start == state.reply_start or (call.stop is None and call.cause == "what_if")
+
+
+def _measured_answer(state: State, cuts: Cuts, prompt: Prompt) -> Answer | None:
+    inquiry = state.inquiry
+    point = (
+        inquiry.point(question_key(cuts, state.counted_by), prompt, state.settings)
+        if inquiry.fact
+        else None
+    )
+    call = point.call if point else None
+    return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
+
+
+@lru_cache(maxsize=2)
+def _cuts(
+    chat: Chat,
+    asked: int,
+    settings: Settings,
+    ruler: Ruler,
+    notes: tuple[Note, ...],
+    native_tools: bool,
+    only_newest: bool,
+) -> tuple[tuple[Block, ...], Cuts]:
+    """Kept from one step of a drag, or one token of a reply, to the next."""
+    history, material = chat.history[:asked], Material.of(chat, notes, native_tools)
+    cuts = Cuts(history, settings, ruler.lay_out, material, chat.landmarks.before(asked))
+    cuts.most = 1 if only_newest else cuts.most
+    return history, cuts
+
+
+def _next_call(state: State, chat: Chat) -> Moment:
+    history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
+
+    def lay_out(blocks: Sequence[tuple[int, Block]]) -> Stack:
+        stack = state.ruler.lay_out(blocks)
+        draft = Placed(stack[-2].source, state.draft_part or stack[-2].part)
+        return (*stack[:-2], draft, stack[-1])
+
+    cuts = Cuts(history, state.settings, lay_out, state.material(chat))
+    prompt, too_long = cuts.at(state.settings.budget)
+    return Moment(state, chat, None, history, state.settings, cuts, prompt, None, None, too_long)
+
+
+def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]:
+    """Every answer to a turn's question: the one on this branch first, then the newest."""
+    nodes = chat.children.get(chat.node_before(turn.asked), [])[::-1]
+    if turn.answered:
+        nodes.sort(key=lambda node: node != chat.path[turn.asked])
+    answers = [Answer(node, chat.nodes[node].block, chat.nodes[node].call) for node in nodes]
+    answers = [answer for answer in answers if answer.block.role == "assistant"]
+    if newest and state.live and (call := state.live.call):
+        answers.insert(0, Answer(None, call.block, call))
+    return answers
+
+
+def same_blocks(a: Prompt, b: Prompt) -> bool:
+    """A summary that is still to be written counts as the one that would be."""
+
+    def blocks(prompt: Prompt) -> dict[int, Block]:
+        return {s: part.block for s, part in prompt.stack if s not in (SUMMARY, TEMPLATE)}
+
+    return a.covers == b.covers and blocks(a) == blocks(b)
+
+
+def _has_cut(call: Call, prompt: Prompt, budget: int) -> bool:
+    """Whether a call was given these blocks, and would have had room under this budget."""
+    if call.stop == "budget":
+        return call.settings.budget == budget and same_blocks(call.prompt, prompt)
+    return call.prompt.tokens + len(call.steps) <= budget and same_blocks(call.prompt, prompt)
+
+
+def _would_repeat(call: Call | None, prompt: Prompt, state: State) -> bool:
+    """Whether asking again now would only make this call a second time."""
+    if call is None or call.stop == "stopped" or call.cause == "forced":
+        return False
+    now, then = state.settings, call.settings
+    sampling = replace(then.sampling, seed=None) if now.sampling.seed is None else then.sampling
+    return (
+        (sampling == now.sampling or (sampling.greedy and now.sampling.greedy))
+        and (then.max_tokens, then.think) == (now.max_tokens, now.think)
+        and (state.counted_by is None or call.model.fingerprint == state.counted_by.fingerprint)
+        and not (call.cache.shifted and now.cache != "shift")
+        and _has_cut(call, prompt, now.budget)
+    )

@@ -1,0 +1,33 @@
+"""Where the watched fact is to be seen."""
+
+from functools import lru_cache
+
+from willviz.core.calls import Call
+from willviz.core.conversation.chat import Chat
+from willviz.core.prompt.prompt import Prompt
+from willviz.why.facts import mentions, token_mentions
+
+
+@lru_cache(maxsize=2)
+def blocks_with(chat: Chat, fact: str) -> tuple[int, ...]:
+    """The sources of the history's blocks that hold a copy."""
+    history = chat.history if fact else ()
+    return tuple(source for source, block in enumerate(history) if mentions(block.text, fact))
+
+
+@lru_cache(maxsize=1024)
+def _offsets(pieces: tuple[bytes, ...], head: int, tail: int, fact: str) -> list[int]:
+    return token_mentions(pieces[: len(pieces) - tail], fact, head)
+
+
+def positions(prompt: Prompt, call: Call | None, fact: str) -> list[int]:
+    """The tokens of a prompt, and of its reply, that hold part of a copy."""
+    if not fact:
+        return []
+    found = [
+        prompt.starts[source] + offset
+        for source, part in prompt.stack
+        for offset in _offsets(part.pieces, part.head, part.tail, fact)
+    ]
+    reply = [step.chosen.piece for step in call.steps] if call else []
+    return found + [prompt.tokens + step for step in token_mentions(reply, fact)]

@@ -1,0 +1,98 @@
+"""What the user wants measured, and what has been.
+
+A finding's key names all that decides it. Recordings store findings by these keys, so changing how
+one is made changes their format. A key holds only plain values, never one of the code's classes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TypeVar
+
+from willviz.core.calls import Call
+from willviz.core.model import ModelInfo
+from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.prompt import OPEN, TEMPLATE, Prompt
+from willviz.core.settings import Settings
+from willviz.why.findings import Attention, Failed, Finding, Point, Stem
+from willviz.worker.replay import keys_v1
+from willviz.worker.replay.keys_v1 import Printed, digest, number
+
+T = TypeVar("T")
+
+_MOST_FINDINGS = 2000
+_MOST_ATTENTION = 8  # each is megabytes
+
+
+@lru_cache(maxsize=4)
+def question_key(cuts: Cuts, model: ModelInfo | None) -> str:
+    said = [(block.role, block.text) for block in cuts.history]
+    return digest(model.fingerprint if model else "", said)
+
+
+@lru_cache(maxsize=16)
+def reply_key(call: Call) -> str:
+    prompt = call.prompt
+    marks = tuple((place, mark) for place, mark in prompt.marks)
+    sent = (prompt_key(prompt), prompt.why, marks, call.cache.shifted > 0)
+    written = (call.settings.sampling.greedy, call.stop, [step.forced for step in call.steps])
+    return digest(call.model.fingerprint, call.ids, sent, written)
+
+
+def prompt_key(prompt: Prompt) -> str:
+    sent = [(number(s), part.block.text) for s, part in prompt.stack if s not in (TEMPLATE, OPEN)]
+    return digest(sent, prompt.covers)
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    fact: str = ""  # the watched one
+    guessed_for: str = ""  # the question that it was guessed from, unless the user chose it
+    stem: str | None = None  # the user's own, in place of the one that is found
+    paused: bool = False  # the recall curve is left as it is
+    held: bool = False  # nothing is measured, while an experiment has the cores
+    explaining: str = ""  # the key of the reply whose verdict is on show
+    blaming: str = ""  # and of the reply whose causes are
+    blame_stopped: bool = False
+    attending: bool = False
+    head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
+    hide_first: bool = False
+    findings: Mapping[str, Finding] = field(default_factory=dict)
+
+    def found(self, key: str, kind: type[T]) -> T | None:
+        finding = self.findings.get(key)
+        return finding if isinstance(finding, kind) else None
+
+    def including(self, key: str, finding: Finding) -> "Inquiry":
+        findings = {**self.findings, key: finding}
+        looks = [k for k, each in findings.items() if isinstance(each, Attention)]
+        for old in (*looks[:-_MOST_ATTENTION], *list(findings)[:-_MOST_FINDINGS]):
+            findings.pop(old, None)
+        return replace(self, findings=findings)
+
+    def retrying(self) -> "Inquiry":
+        kept = {k: each for k, each in self.findings.items() if not isinstance(each, Failed)}
+        return replace(self, findings=kept)
+
+    def stem_key(self, question: str) -> str:
+        return digest("stem", question, self.fact)
+
+    def stem_of(self, question: str) -> Stem | None:
+        if self.stem is not None:
+            return Stem(self.stem, "given")
+        return self.found(self.stem_key(question), Stem)
+
+    def key(self, kind: str, question: str, subject: str) -> str:
+        """For a finding about the watched fact. It is empty until there is a stem."""
+        stem = self.stem_of(question)
+        return f"{kind} {subject} {digest(question, self.fact, stem.text)}" if stem else ""
+
+    def point_key(self, question: str, prompt: str, settings: Settings) -> str:
+        """A point holds an answer too, which these settings decide."""
+        sampling = "" if settings.sampling.greedy else Printed(keys_v1.sampling(settings.sampling))
+        return self.key(
+            "point", question, digest(prompt, settings.max_tokens, settings.think, sampling)
+        )
+
+    def point(self, question: str, prompt: Prompt, settings: Settings) -> Point | None:
+        return self.found(self.point_key(question, prompt_key(prompt), settings), Point)

@@ -1,0 +1,113 @@
+"""What willviz is timed against: llama.cpp with nothing around it, and its high-level wrapper."""
+
+import ctypes
+from collections.abc import Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import llama_cpp
+import numpy as np
+
+from willviz.core.errors import Refusal
+from willviz.engine.interface import Saved
+from willviz.engine.llama import native
+
+_BATCH = 512
+
+
+def _load_state(context: Any, saved: Saved) -> bool:
+    llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(context), False)
+    data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
+    sequence = llama_cpp.llama_seq_id(0)
+    return bool(llama_cpp.llama_state_seq_set_data(context, data, len(saved.data), sequence))
+
+
+class Bare:
+    """A decode loop that takes the likeliest token, and keeps no odds and no record."""
+
+    def __init__(self, model: Any, cells: int, flash: bool) -> None:
+        params = llama_cpp.llama_context_default_params()
+        params.n_ctx, params.n_batch, params.n_ubatch = cells, _BATCH, _BATCH
+        params.n_outputs_max = 1
+        params.flash_attn_type = (
+            llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
+            if flash
+            else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        )
+        self._context: Any = llama_cpp.llama_init_from_model(model, params)
+        if not self._context:
+            raise Refusal(f"The baseline's cache can't be made: {native.first_error()}.")
+        self._memory: Any = llama_cpp.llama_get_memory(self._context)
+        self._size = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
+
+    def free(self) -> None:
+        llama_cpp.llama_free(self._context)
+
+    def use(self, threads: int) -> None:
+        llama_cpp.llama_set_n_threads(self._context, threads, threads)
+
+    def fill(self, saved: Saved) -> None:
+        """A saved cache fits only a context with the same kind of attention; the other reads."""
+        if not _load_state(self._context, saved):
+            native.first_error()
+            self.read(saved.held, 0)
+
+    def read(self, ids: Sequence[int], start: int) -> float:
+        """Tokens a second, for ids[start:]."""
+        llama_cpp.llama_memory_seq_rm(self._memory, 0, start, -1)
+        began = perf_counter()
+        for at in range(start, len(ids), _BATCH):
+            self._decode(ids[at : at + _BATCH])
+        return (len(ids) - start) / (perf_counter() - began)
+
+    def write(self, ids: Sequence[int], tokens: int) -> float:
+        """Tokens a second, after `ids`."""
+        self.read(ids, len(ids) - 1)
+        began = perf_counter()
+        for _ in range(tokens):
+            logits = llama_cpp.llama_get_logits_ith(self._context, -1)
+            self._decode([int(np.ctypeslib.as_array(logits, (self._size,)).argmax())])
+        return tokens / (perf_counter() - began)
+
+    def _decode(self, ids: Sequence[int]) -> None:
+        tokens = (llama_cpp.llama_token * len(ids))(*ids)
+        if llama_cpp.llama_decode(self._context, llama_cpp.llama_batch_get_one(tokens, len(ids))):
+            raise Refusal(f"The baseline failed while computing: {native.first_error()}.")
+        llama_cpp.llama_synchronize(self._context)
+
+
+class Wrapped:
+    """`Llama(logprobs=10)`, streamed: its usual way to give the ten likeliest tokens."""
+
+    def __init__(self, path: Path, cells: int, threads: int, gpu: bool) -> None:
+        self._llama = llama_cpp.Llama(
+            str(path),
+            n_ctx=cells,
+            n_threads=threads,
+            n_threads_batch=threads,
+            n_gpu_layers=-1 if gpu else 0,
+            flash_attn=gpu,
+            logits_all=True,
+            verbose=False,
+        )
+
+    def free(self) -> None:
+        self._llama.close()
+
+    def fill(self, saved: Saved) -> None:
+        llama, cells = self._llama, len(saved.held)
+        llama.n_tokens = 0
+        if _load_state(llama.ctx, saved):
+            llama.input_ids[:cells], llama.n_tokens = saved.held, cells
+        else:
+            llama.eval(saved.held)
+
+    def write(self, ids: Sequence[int], tokens: int) -> float:
+        chunks = self._llama.create_completion(
+            list(ids), max_tokens=tokens + 1, temperature=0, logprobs=10, stream=True
+        )
+        times = [perf_counter() for _ in chunks][:-1]  # the last chunk only says why it ended
+        if len(times) < 2:
+            raise Refusal("The model ended its reply at once, so there is nothing to time.")
+        return (len(times) - 1) / (times[-1] - times[0])

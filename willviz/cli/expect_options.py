@@ -1,0 +1,49 @@
+"""What explain and compare both take: a chat, and a fact that its answer should hold."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from willviz.cli import chat_input, engine_work, model_jobs, options
+from willviz.cli.ask import at_the_question
+from willviz.core.blocks import encodable
+from willviz.core.errors import Refusal
+from willviz.why import facts
+
+arguments = options.together(
+    click.argument("file", type=options.PATH),
+    click.option("--expect", metavar="TEXT", required=True, help="The fact that the answer needs."),
+    click.option(
+        "--stem", metavar="TEXT", help="The answer's words before it. Default: found for you."
+    ),
+    options.for_prompt,
+    options.for_stack,
+    options.for_reply,
+    options.as_json,
+)
+
+
+def read(
+    file: Path, expect: str, stem: str | None, **given: Any
+) -> tuple[engine_work.Order, str, str | None]:
+    """The chat at its last question, the fact as the chat spells it, and the stem."""
+    chosen = options.Options(**given)
+    if not expect.strip():
+        raise click.UsageError("The expected text is empty.")
+    fact = facts.checked(encodable(options.typed(expect)))
+    stem = stem and encodable(options.typed(stem))
+    if stem and len(stem) > facts.LONGEST:
+        raise Refusal(
+            f"A stem is a few words: at most {facts.LONGEST} characters, not {len(stem):,}."
+        )
+    opened = chat_input.for_a_call(file, chosen)
+    chat, _ = at_the_question(opened.document.chat, None, file)
+    document, model = replace(opened.document, chat=chat), model_jobs.locate(chosen.model)
+    notes = chat_input.notes_for(document.settings)
+    order = engine_work.Order.of(
+        document, model, chosen.template_source(), whole=False, notes=notes
+    )
+    texts = [*(block.text for block in chat.history), *(note.text for note in notes)]
+    return order, facts.as_spelt(fact, texts), stem

@@ -1,0 +1,1 @@
+"""The conversation as a tree of blocks, and the document that saves it."""

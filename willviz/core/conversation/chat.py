@@ -1,0 +1,172 @@
+"""A chat is a tree of blocks, and the branch in view. Each block is stored once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from willviz.core.blocks import Block, Landmarks, Mark
+from willviz.core.calls import Call
+from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.values import CachingValue
+
+ROOT = -1
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    parent: int  # an earlier node, or ROOT
+    block: Block
+    call: Call | None = None  # the call that wrote the block, if a model did
+    mark: Mark = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An exchange, or one of its several calls to the model, as indexes into a chat's history."""
+
+    start: int  # of the exchange
+    first: int  # of the blocks that are new since the call before
+    asked: int  # the model is given history[:asked]
+    answered: bool  # whether history[asked] is its reply
+
+    @property
+    def stop(self) -> int:
+        return self.asked + self.answered
+
+
+@dataclass(frozen=True, eq=False)
+class Chat(CachingValue):
+    nodes: tuple[Node, ...] = ()
+    head: int = ROOT
+
+    @cached_property
+    def path(self) -> tuple[int, ...]:
+        """The nodes from the first block to the head."""
+        path, node = [], self.head
+        while node != ROOT:
+            path.append(node)
+            node = self.nodes[node].parent
+        return tuple(reversed(path))
+
+    @cached_property
+    def history(self) -> tuple[Block, ...]:
+        return tuple(self.nodes[node].block for node in self.path)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return Landmarks.of(self.history)
+
+    @cached_property
+    def turns(self) -> tuple[Turn, ...]:
+        history = self.history
+        starts = self.landmarks.starts
+        turns = []
+        for start, stop in zip(starts, [*starts[1:], len(history)], strict=False):
+            first = start
+            for source in range(start + 1, stop - 1):
+                if self.nodes[self.path[source]].call:
+                    turns.append(Turn(start, first, source, True))
+                    first = source + 1
+            answered = history[stop - 1].role == "assistant"
+            turns.append(Turn(start, first, stop - answered, answered))
+        return tuple(turns)
+
+    @cached_property
+    def marks(self) -> dict[int, Mark]:
+        marks = (self.nodes[node].mark for node in self.path)
+        return {source: mark for source, mark in enumerate(marks) if mark}
+
+    @cached_property
+    def summaries(self) -> dict[int, Block]:
+        """The summaries already written of this branch, by where each one's part of it ends."""
+        on_path, found = set(self.path), {}
+        for node in self.nodes:
+            if node.call and node.parent in on_path and SUMMARY in node.call.prompt.extra:
+                prompt = node.call.prompt
+                if _left_out(prompt.mark, prompt.covers) == _left_out(self.marks, prompt.covers):
+                    found[prompt.covers] = prompt.extra[SUMMARY].block
+        return found
+
+    def marked(self, source: int, mark: Mark) -> "Chat":
+        """A tool's call and its result are marked together, so that they are never parted."""
+        history = self.history
+        start, stop = source, source + 1
+
+        def tied(before: int) -> bool:
+            a, b = history[before], history[before + 1]
+            return b.role == "tool" or (a.kind == b.kind == "tool_call")
+
+        while start > 0 and tied(start - 1):
+            start -= 1
+        while stop < len(history) and tied(stop - 1):
+            stop += 1
+        nodes = list(self.nodes)
+        for node in self.path[start:stop]:
+            nodes[node] = replace(nodes[node], mark=mark)
+        return Chat(tuple(nodes), self.head)
+
+    @cached_property
+    def children(self) -> dict[int, list[int]]:
+        children: dict[int, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            children.setdefault(node.parent, []).append(index)
+        return children
+
+    def node_before(self, source: int) -> int:
+        """The node that a block at this place in the history hangs from."""
+        return self.path[source - 1] if source else ROOT
+
+    def siblings(self, node: int) -> list[int]:
+        """The node and its alternatives, oldest first."""
+        return self.children[self.nodes[node].parent]
+
+    def add(self, parent: int, block: Block, call: Call | None = None) -> "Chat":
+        return Chat((*self.nodes, Node(parent, block, call)), len(self.nodes))
+
+    def answered(self, call: Call, result: Block | None = None) -> "Chat":
+        """With what a finished call wrote, and its tool's result. A summary is no part of it."""
+        if not call.steps or call.cause == "summary":
+            return self
+        chat = self.add(self.head, call.block, call)
+        return chat.extend([result]) if result else chat
+
+    def extend(self, blocks: Iterable[Block]) -> "Chat":
+        nodes, head = list(self.nodes), self.head
+        for block in blocks:
+            nodes.append(Node(head, block))
+            head = len(nodes) - 1
+        return Chat(tuple(nodes), head)
+
+    def retract(self, count: int) -> "Chat":
+        """Moves the head back, and deletes the blocks passed unless something was added later."""
+        nodes, head = list(self.nodes), self.head
+        for _ in range(count):
+            parent = nodes[head].parent
+            if head == len(nodes) - 1:
+                nodes.pop()
+            head = parent
+        return Chat(tuple(nodes), head)
+
+    def at(self, node: int) -> "Chat":
+        return self if node == self.head else replace(self, head=node)
+
+    def through(self, node: int) -> "Chat":
+        """The chat with the branch that passes a node in view, as far as it last grew."""
+        below, newest = {node}, node
+        for index in range(node + 1, len(self.nodes)):
+            if self.nodes[index].parent in below:
+                below.add(index)
+                newest = index
+        return self.at(newest)
+
+
+def _left_out(marks: dict[int, Mark], stop: int) -> set[int]:
+    return {source for source, mark in marks.items() if mark == "left_out" and source < stop}
+
+
+def split_system(blocks: Iterable[Block]) -> tuple[Block | None, tuple[Block, ...]]:
+    """A conversation's own system prompt, if one leads it, and the rest."""
+    rest = tuple(blocks)
+    if rest and rest[0].role == "system" and rest[0].kind == "message":
+        return rest[0], rest[1:]
+    return None, rest

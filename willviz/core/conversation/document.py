@@ -1,0 +1,23 @@
+"""All that a saved chat holds."""
+
+from dataclasses import dataclass, field
+
+from willviz.core.conversation.chat import Chat
+from willviz.core.model import ModelInfo
+from willviz.core.prompt.token_counts import Ruler
+from willviz.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Document:
+    chat: Chat = field(default_factory=Chat)
+    settings: Settings = field(default_factory=Settings)
+    ruler: Ruler = field(default_factory=Ruler)
+    model: ModelInfo | None = None  # whose tokenizer the ruler was measured with
+    title: str = ""
+    draft: str = ""  # what was in the message box when the window closed
+
+    @property
+    def name(self) -> str:
+        first = (node.block.text for node in self.chat.nodes if node.block.role == "user")
+        return " ".join((self.title or next(first, ""))[:200].split())[:60] or "Untitled chat"

@@ -1,0 +1,1 @@
+"""Fits blocks into a token budget. Start at fitter.py, where a turn is dropped."""

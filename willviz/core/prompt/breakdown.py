@@ -1,0 +1,93 @@
+"""Where a call's budget goes. Every pane, command and export that gives the sum takes it from here.
+
+A block counts with its role markers, so each term is the sum of the blocks that the stack shows.
+"""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from willviz.core.prompt.prompt import OPEN, Part, Prompt
+
+Share = Literal["system", "tools", "memory", "summary", "history", "message", "opening"]
+
+_LABELS: dict[Share, str] = {
+    "system": "system",
+    "tools": "tools",
+    "memory": "memory",
+    "summary": "summary",
+    "history": "history",
+    "message": "this message",
+    "opening": "to open the reply",
+}
+_OF_EXTRA: dict[str, Share] = {"tool": "tools", "memory": "memory", "summary": "summary"}
+_EVEN_IF_EMPTY = ("system", "history", "message")
+
+
+class Term(NamedTuple):
+    share: Share | Literal["reserve", "overrun"]
+    label: str
+    tokens: int
+    markers: int = 0  # how many of those tokens are role markers
+
+    def __str__(self) -> str:
+        return f"{self.tokens:,} {self.label}"
+
+
+class Breakdown(NamedTuple):
+    sent: tuple[Term, ...]  # they add up to the prompt
+    reply: tuple[Term, ...]  # the reserve, and whatever a long reply took beyond it
+    budget: int
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.sent + self.reply
+
+    @property
+    def total(self) -> int:
+        return sum(term.tokens for term in self.terms)
+
+    @property
+    def markers(self) -> int:
+        return sum(term.markers for term in self.sent)
+
+    @property
+    def result(self) -> str:
+        return f"{self.total:,} of {self.budget:,}"
+
+    def content(self, *shares: Share) -> int:
+        """The tokens of some shares without their role markers."""
+        return sum(term.tokens - term.markers for term in self.sent if term.share in shares)
+
+    def __str__(self) -> str:
+        return f"{' + '.join(map(str, self.terms))} = {self.result}"
+
+
+def breakdown(
+    prompt: Prompt, newest: int, reserve: int, budget: int, written: int = 0
+) -> Breakdown:
+    """`newest` is where the message being answered begins; `written`, the reply's length so far."""
+
+    def share_of(source: int, part: Part) -> Share:
+        if source == OPEN:
+            return "opening"
+        if source in prompt.extra:
+            return _OF_EXTRA.get(part.block.origin, "system")
+        if source < 0 or part.block.role == "system":
+            return "system"
+        return "history" if source < newest else "message"
+
+    tokens: Counter[Share] = Counter()
+    markers: Counter[Share] = Counter()
+    for source, part in prompt.stack:
+        share = share_of(source, part)
+        tokens[share] += part.tokens
+        markers[share] += part.markers
+    sent = tuple(
+        Term(share, label, tokens[share], markers[share])
+        for share, label in _LABELS.items()
+        if tokens[share] or share in _EVEN_IF_EMPTY
+    )
+    reply = [Term("reserve", "kept for the reply", reserve)]
+    if written > reserve:
+        reply.append(Term("overrun", "more that it took", written - reserve))
+    return Breakdown(sent, tuple(reply), budget)

@@ -1,0 +1,79 @@
+"""Everything else that enters the stack. Tools, memory and summaries are all just more blocks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from willviz.core.blocks import Block, Mark
+from willviz.core.conversation.chat import Chat
+from willviz.core.notes import Note
+from willviz.core.prompt import tools
+from willviz.core.prompt.bm25 import rank
+from willviz.core.prompt.prompt import EXAMPLES, NOTES, RECALLED, TOOLS, Extra
+from willviz.core.reasoning import without_reasoning
+from willviz.core.settings import MemoryMode, Settings
+
+MOST_RECALLED = 3
+
+
+@dataclass(frozen=True)
+class Material:
+    """What an app has to hand, besides the history."""
+
+    marks: Mapping[int, Mark] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    summaries: Mapping[int, Block] = field(default_factory=dict)  # by the source each ends before
+    native_tools: bool = False
+
+    @classmethod
+    def of(cls, chat: Chat, notes: tuple[Note, ...] = (), native_tools: bool = False) -> "Material":
+        return cls(chat.marks, notes, chat.summaries, native_tools)
+
+
+def tool_extras(settings: Settings, material: Material) -> tuple[Extra, ...]:
+    if not settings.tools:
+        return ()
+    plain = tools.EXAMPLES if settings.memory == "off" else tools.EXAMPLES_WITH_MEMORY
+    examples = () if material.native_tools else plain
+    shown = (Extra(EXAMPLES + index, block) for index, block in enumerate(examples))
+    return (Extra(TOOLS, tools.DESCRIPTION), *shown)
+
+
+@lru_cache(maxsize=4)
+def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tuple[Extra, ...]:
+    """The notes to send, in the order in which they get room: the best match, or the newest."""
+    chosen: Sequence[tuple[int, float | None]] = ()
+    if mode == "all":
+        chosen = [(index, None) for index in reversed(range(len(notes)))]
+    elif mode == "recall":
+        chosen = rank(tuple(note.text for note in notes), message)[:MOST_RECALLED]
+    return tuple(
+        Extra(
+            NOTES + index,
+            note_block(notes[index]),
+            notes[index].author,
+            notes[index].created,
+            score,
+        )
+        for index, score in chosen
+    )
+
+
+def note_block(note: Note) -> Block:
+    return Block("system", f"You know this about the user: {note.text}", "memory", "memory")
+
+
+def summary_block(summary: str) -> Block:
+    return Block("system", f"Summary of the earlier chat: {summary}".rstrip(), "summary")
+
+
+def transcript(history: Sequence[Block], sources: Iterable[int], marks: Mapping[int, Mark]) -> str:
+    """Part of a chat as plain lines, without what was left out by hand or is always sent."""
+    blocks = (history[s] for s in sources if marks.get(s) != "left_out")
+    said = (without_reasoning(block) for block in blocks if block.role != "system")
+    return "\n".join(f"{block.role.capitalize()}: {block.text}" for block in said)
+
+
+def recalled_extra(start: int, text: str, score: float) -> Extra:
+    block = Block("system", f"Recalled from earlier in this chat:\n{text}", "memory", "memory")
+    return Extra(RECALLED + start, block, score=score)

@@ -1,0 +1,203 @@
+"""Why a chatbot forgets: the stack must fit the budget, so something is left out."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from willviz.core.blocks import Block, Landmarks
+from willviz.core.prompt import extras
+from willviz.core.prompt.bm25 import rank
+from willviz.core.prompt.breakdown import Breakdown, breakdown
+from willviz.core.prompt.extras import Material
+from willviz.core.prompt.overflow import Full, TooLong
+from willviz.core.prompt.prompt import SUMMARY, SYSTEM, Extra, Prompt, Stack, Why, count
+from willviz.core.reasoning import without_reasoning
+from willviz.core.settings import Settings
+
+# Turns (source, block) pairs into tokens: the model's own template, or a Ruler's arithmetic.
+LayOut = Callable[[Sequence[tuple[int, Block]]], Stack]
+
+_MOST_PASSED_OVER = 8  # notes that don't fit, before the rest are given up on
+_SUMMARY_SLACK = 4  # tokens; written text can tokenize a little longer when it is read back
+
+
+def summary_room(budget: int) -> int:
+    """The most tokens that a summary may take."""
+    return min(96, budget // 8)
+
+
+class Cut(NamedTuple):
+    """What is sent besides the blocks that always are."""
+
+    exchanges: int = 1  # the newest ones
+    extras: tuple[Extra, ...] = ()
+    first: bool = False  # the first exchange too
+
+
+class Cuts:
+    """Every prompt that a history can become.
+
+    Always sent: system blocks, tools, pinned blocks and the newest exchange. Notes get room next,
+    and older exchanges share what is left, as the policy says.
+    """
+
+    def __init__(
+        self,
+        history: Sequence[Block],
+        settings: Settings,
+        lay_out: LayOut,
+        material: Material | None = None,
+        landmarks: Landmarks | None = None,
+    ) -> None:
+        self.history, self._settings, self._lay_out = history, settings, lay_out
+        self._material = material = material or Material()
+        starts, systems = landmarks or Landmarks.of(history)
+        self._starts = starts or [len(history)]
+        self._marks = {s: mark for s, mark in material.marks.items() if s < self._starts[-1]}
+        self._pinned = [
+            s for s, mark in self._marks.items() if mark == "pinned" and settings.history
+        ]
+        self._always = {*systems, *self._pinned}
+        self._tools = extras.tool_extras(settings, material)
+        self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")
+        self._stacks: dict[Cut, Stack] = {}
+        self.most = len(self._starts) if settings.history else 1
+
+    def _stack(self, cut: Cut) -> Stack:
+        if cut not in self._stacks:
+            sources = {*self._always, *range(self._starts[-cut.exchanges], len(self.history))}
+            if cut.first:
+                sources.update(range(self._starts[1]))
+            blocks = sorted((extra.source, extra.block) for extra in (*self._tools, *cut.extras))
+            if self._settings.system:
+                blocks.insert(0, (SYSTEM, self._settings.system))
+            kept = (s for s in sorted(sources) if self._marks.get(s) != "left_out")
+            self._stacks[cut] = self._lay_out([*blocks, *((s, self._as_sent(s)) for s in kept)])
+        return self._stacks[cut]
+
+    def _as_sent(self, source: int) -> Block:
+        block = self.history[source]
+        keeps = self._settings.keep_reasoning or source >= self._starts[-1]
+        return block if keeps else without_reasoning(block)
+
+    def _needs(self, cut: Cut) -> int:
+        return count(self._stack(cut)) + self._settings.reserve
+
+    def needs(self, exchanges: int) -> int:
+        """The least budget that holds this many exchanges, no notes, and the reply's room."""
+        return self._needs(Cut(exchanges))
+
+    def _grown(self, cut: Cut, budget: int, most: int | None = None) -> Cut:
+        """With as many exchanges as the budget holds; 0 if not even the newest."""
+        return cut._replace(
+            exchanges=most_that_fit(
+                most or self.most, lambda n: self._needs(cut._replace(exchanges=n)) <= budget
+            )
+        )
+
+    def _with(self, cut: Cut, offers: Sequence[Extra], budget: int) -> Cut:
+        """With the offered extras that fit, taken in order."""
+        for _ in range(_MOST_PASSED_OVER):
+
+            def taking(n: int, cut: Cut = cut, offers: Sequence[Extra] = offers) -> Cut:
+                return cut._replace(extras=(*cut.extras, *offers[:n]))
+
+            taken = most_that_fit(len(offers), lambda n: self._needs(taking(n)) <= budget)
+            cut, offers = taking(taken), offers[taken + 1 :]
+        return cut
+
+    def _prompt(self, cut: Cut, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
+        why: Why = "budget" if self._settings.history else "history_off"
+        every = tuple(sorted((*self._tools, *self._notes, *offered), key=lambda e: e.source))
+        return Prompt(self._stack(cut), why, every, tuple(self._marks.items()), covers)
+
+    @cached_property
+    def _notes(self) -> tuple[Extra, ...]:
+        mode = self._settings.memory
+        return extras.note_extras(
+            mode, self._material.notes, self._message if mode == "recall" else ""
+        )
+
+    def at(self, budget: int) -> tuple[Prompt, TooLong | None]:
+        """The prompt for a budget. If there is none, the one that came nearest, and why not."""
+        if self.needs(1) > budget:
+            prompt = self._prompt(Cut())
+            pinned = sum(part.tokens for source, part in prompt.stack if source in self._pinned)
+            return prompt, TooLong(self._breakdown(prompt, budget), pinned)
+        least = self._with(Cut(), self._notes, budget)
+        cut = self._grown(least, budget)
+        if cut.exchanges < self.most:
+            match self._settings.policy:
+                case "middle" if self._needs(least._replace(first=True)) <= budget:
+                    cut = self._grown(least._replace(first=True), budget)
+                case "summary":
+                    return self._summarised(least, budget) or self._prompt(cut), None
+                case "notes":
+                    return self._recalling(least, budget), None
+                case "stop":
+                    whole = self._prompt(least._replace(exchanges=self.most))
+                    return whole, Full(self._breakdown(whole, budget))
+        return self._prompt(cut), None
+
+    def _summarised(self, least: Cut, budget: int) -> Prompt | None:
+        """Room is kept for a summary before it is written, since that decides what it covers."""
+        blank = Extra(SUMMARY, extras.summary_block(""))
+        room = summary_room(budget) + _SUMMARY_SLACK
+        exchanges = self._grown(
+            least._replace(extras=(*least.extras, blank)), budget - room
+        ).exchanges
+        if exchanges in (0, self.most) or not summary_room(budget):
+            return None
+        covers = self._starts[-exchanges]
+        known = self._material.summaries.get(covers)
+        offered = [Extra(SUMMARY, known)] if known else []
+        cut = self._with(least._replace(exchanges=exchanges), offered, budget)
+        return self._prompt(cut, offered, covers)
+
+    def _recalling(self, least: Cut, budget: int) -> Prompt:
+        """A quarter of the budget is open to the dropped exchanges that best match the message."""
+        starts = self._starts
+        cut = least._replace(exchanges=max(1, self._grown(least, budget * 3 // 4).exchanges))
+        dropped = len(starts) - cut.exchanges
+        best = [(i, score) for i, score in rank(self._exchanges, self._message) if i < dropped]
+        best = best[: extras.MOST_RECALLED]
+        offered = [extras.recalled_extra(starts[i], self._exchanges[i], score) for i, score in best]
+        cut = self._with(cut, offered, budget)
+        # Room that they left goes back to the newest exchanges, short of sending one twice.
+        newest = max(
+            (i for (i, _), e in zip(best, offered, strict=True) if e in cut.extras), default=-1
+        )
+        return self._prompt(self._grown(cut, budget, len(starts) - newest - 1), offered)
+
+    @cached_property
+    def _exchanges(self) -> tuple[str, ...]:
+        spans = map(range, self._starts, self._starts[1:])
+        # A pinned block is sent anyway.
+        unmarked = ([s for s in span if not self._marks.get(s)] for span in spans)
+        return tuple(extras.transcript(self.history, sources, {}) for sources in unmarked)
+
+    def _breakdown(self, prompt: Prompt, budget: int) -> Breakdown:
+        return breakdown(prompt, self._starts[-1], self._settings.reserve, budget)
+
+
+def most_that_fit(limit: int, fits: Callable[[int], bool]) -> int:
+    """The largest number up to `limit` that fits, or 0."""
+    # Doubling first keeps the work in proportion to the budget, however long the history.
+    too_many = 1
+    while too_many <= limit and fits(too_many):
+        too_many *= 2
+    if too_many > limit and (too_many // 2 == limit or fits(limit)):
+        return limit
+    low, high = too_many // 2, min(too_many, limit + 1)
+    return low + bisect_left(range(low + 1, high), True, key=lambda n: not fits(n))
+
+
+def fit(
+    history: Sequence[Block], settings: Settings, lay_out: LayOut, material: Material | None = None
+) -> Prompt:
+    """The prompt with as much as leaves the reply its room."""
+    prompt, refusal = Cuts(history, settings, lay_out, material).at(settings.budget)
+    if refusal:
+        raise refusal
+    return prompt

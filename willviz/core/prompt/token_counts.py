@@ -1,0 +1,45 @@
+"""Each block's tokens, measured once, so that trying a budget is only addition."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from willviz.core.blocks import Block
+from willviz.core.prompt.prompt import OPEN, TEMPLATE, Part, Placed, Stack
+
+
+@lru_cache(maxsize=8192)  # a long import is laid out before any of it has been counted
+def _unmeasured(block: Block) -> Part:
+    return Part(block, (), (), 0, 0, "", block.text, "")
+
+
+_NO_OPENING = _unmeasured(Block("assistant", "", "template"))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What a template puts around the blocks."""
+
+    opening: Part = _NO_OPENING  # the open assistant block
+    added: Part | None = None  # what it puts first when no system block leads
+
+
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """Exact for templates that write each block the same wherever it stands, such as ChatML."""
+
+    frame: Frame = field(default_factory=Frame)
+    parts: Mapping[Block, Part] = field(default_factory=dict)
+
+    def including(self, parts: Iterable[Part]) -> "Ruler":
+        return Ruler(self.frame, {**self.parts, **{part.block: part for part in parts}})
+
+    def part(self, block: Block) -> Part:
+        """A block that hasn't been measured yet has no tokens."""
+        return self.parts.get(block) or _unmeasured(block)
+
+    def lay_out(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
+        stack = [Placed(source, self.part(block)) for source, block in blocks]
+        if self.frame.added and not (blocks and blocks[0][1].role == "system"):
+            stack.insert(0, Placed(TEMPLATE, self.frame.added))
+        return (*stack, Placed(OPEN, self.frame.opening))

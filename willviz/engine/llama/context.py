@@ -1,0 +1,170 @@
+"""One KV cache of llama.cpp's, and a ledger of the tokens in it."""
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import llama_cpp
+import numpy as np
+import psutil
+
+from willviz.core.errors import Refusal
+from willviz.engine.interface import Interrupted, Saved
+from willviz.engine.llama import native
+from willviz.engine.sampling import Logits
+
+_BATCH = 512
+_ABORTED = 2
+_NEVER = llama_cpp.ggml_abort_callback()
+_SEQUENCE = llama_cpp.llama_seq_id(0)
+
+
+def open_context(model: Any, cells: int, flash: bool, on_tensor: Any = None) -> Any:
+    params = llama_cpp.llama_context_default_params()
+    params.n_ctx = cells
+    params.n_batch = params.n_ubatch = _BATCH
+    params.n_outputs_max = 1
+    params.n_threads = params.n_threads_batch = threads()
+    params.swa_full = True  # keeps every cell, so that any prefix can be reused
+    if not flash:
+        params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    if on_tensor:
+        params.cb_eval = on_tensor
+    context = llama_cpp.llama_init_from_model(model, params)
+    if not context:
+        raise Refusal(f"A cache of {cells:,} tokens can't be made: {native.first_error()}.")
+    return context
+
+
+def threads() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    physical = psutil.cpu_count(logical=False) or 1
+    # Small models gain nothing from more than eight.
+    return min(max(physical, 2), allowed or 1, 8)
+
+
+class Context:
+    """Owns the llama.cpp context that it is given, until `free`."""
+
+    def __init__(self, context: Any, cells: int, vocabulary_size: int) -> None:
+        self._context, self.context, self._size = context, cells, vocabulary_size
+        self._batch: Any = llama_cpp.llama_batch_ext_init(context)
+        self._memory: Any = llama_cpp.llama_get_memory(context)
+        # llama.cpp can't list its cells, so this ledger is checked against its last position.
+        self.held: list[int] = []
+        self.plain = 0
+        self.interrupt: Callable[[], bool] = lambda: False
+        self._on_node = llama_cpp.ggml_abort_callback(lambda _: self.interrupt())
+        model = llama_cpp.llama_get_model(context)
+        # A recurrent state that is left half updated can't be put back.
+        self._abortable = not (
+            llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
+        )
+        self._cuttable = False
+        self._settled = True  # llama.cpp turns moved keys to their new places at the next read
+
+    def free(self) -> None:
+        llama_cpp.llama_batch_ext_free(self._batch)
+        llama_cpp.llama_free(self._context)
+
+    @property
+    def cells(self) -> int:
+        """How many cells llama.cpp itself says that it holds."""
+        return int(llama_cpp.llama_memory_seq_pos_max(self._memory, 0)) + 1
+
+    @property
+    def cache_bytes(self) -> int:
+        return int(llama_cpp.llama_state_seq_get_size(self._context, _SEQUENCE))
+
+    def keep(self, cells: int) -> None:
+        if cells >= len(self.held):
+            return
+        # A recurrent state can't be wound back to the middle.
+        if cells and llama_cpp.llama_memory_seq_rm(self._memory, 0, cells, -1):
+            del self.held[cells:]
+            self.plain = min(self.plain, cells)
+        else:
+            self._clear()
+        self._check_ledger()
+
+    def cut(self, start: int, stop: int) -> bool:
+        # A shift that the model doesn't support aborts the process.
+        if not (self._cuttable and llama_cpp.llama_memory_can_shift(self._memory)):
+            return False
+        if start < stop:
+            if not llama_cpp.llama_memory_seq_rm(self._memory, 0, start, stop):
+                return False
+            llama_cpp.llama_memory_seq_add(self._memory, 0, stop, -1, start - stop)
+            del self.held[start:stop]
+            self.plain, self._settled = min(self.plain, start), False
+            self._check_ledger()
+        return True
+
+    def read(self, ids: Sequence[int]) -> Logits:
+        if len(self.held) + len(ids) > self.context:
+            raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
+        for start in range(0, len(ids), _BATCH):
+            self._decode(ids[start : start + _BATCH])
+        logits = llama_cpp.llama_get_logits_ith(self._context, -1)
+        return np.ctypeslib.as_array(logits, (self._size,))
+
+    def save(self) -> Saved:
+        buffer = (ctypes.c_uint8 * self.cache_bytes)()
+        size = llama_cpp.llama_state_seq_get_data(self._context, buffer, len(buffer), _SEQUENCE)
+        data = ctypes.string_at(buffer, size)
+        return Saved(tuple(self.held), self.plain, data, self._settled)
+
+    def restore(self, saved: Saved) -> bool:
+        self._clear()
+        data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
+        fits = len(saved.held) <= self.context and llama_cpp.llama_state_seq_set_data(
+            self._context, data, len(saved.data), _SEQUENCE
+        )
+        if not fits or self.cells != len(saved.held):
+            self._clear()
+            native.first_error()  # so that a later refusal doesn't quote it
+            return False
+        self.held, self.plain = list(saved.held), saved.plain
+        if not saved.settled:
+            self.keep(saved.plain)
+        return True
+
+    def _clear(self) -> None:
+        llama_cpp.llama_memory_clear(self._memory, False)
+        self.held.clear()
+        self.plain, self._settled = 0, True
+
+    def _decode(self, ids: Sequence[int]) -> None:
+        llama_cpp.llama_batch_ext_clear(self._batch)
+        for position, token in enumerate(ids, len(self.held)):
+            index = llama_cpp.llama_batch_ext_add_token(self._batch, 0, token)
+            if index < 0:
+                raise Refusal(f"Token {token} isn't in this model's vocabulary.")
+            llama_cpp.llama_batch_ext_set_pos(
+                self._batch, index, ctypes.byref(ctypes.c_int32(position))
+            )
+        llama_cpp.llama_batch_ext_set_output_logits(self._batch, len(ids) - 1, True)
+        # Asking after every step of the graph would slow a single token, which is soon over.
+        # Nor may the turning of moved keys be left half done.
+        asking = self._on_node if self._abortable and self._settled and len(ids) > 1 else _NEVER
+        llama_cpp.llama_set_abort_callback(self._context, asking, ctypes.c_void_p(0))
+        kind = llama_cpp.LLAMA_PROCESS_TYPE_DECODE
+        failure = llama_cpp.llama_process(self._context, kind, self._batch)
+        if failure == _ABORTED:
+            llama_cpp.llama_memory_seq_rm(self._memory, 0, len(self.held), -1)
+            native.first_error()
+            self._check_ledger()
+            raise Interrupted
+        if failure:
+            self._clear()
+            raise Refusal(f"The model failed while computing: {native.first_error()}.")
+        if self.plain == len(self.held):
+            self.plain += len(ids)
+        self.held += ids
+        self._settled = True
+        self._check_ledger()
+
+    def _check_ledger(self) -> None:
+        if self.cells != len(self.held):
+            raise RuntimeError(f"llama.cpp holds {self.cells} cells, not {len(self.held)}")

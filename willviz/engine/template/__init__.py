@@ -1,0 +1,1 @@
+"""Turns blocks into text and token ids. Start at chat_template.py."""

@@ -1,0 +1,217 @@
+"""From blocks to token ids: the model's own chat template writes one text, which is tokenized."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime
+from functools import partial
+from typing import Any
+
+from willviz.core.blocks import Block, encodable
+from willviz.core.errors import Refusal
+from willviz.core.prompt.prompt import OPEN, TEMPLATE, Part, Placed, Stack
+from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, schemas
+from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
+from willviz.engine.template import renderer, sandbox
+from willviz.engine.template.block_spans import Marks, Span
+from willviz.engine.template.dialect import Dialect, Group, common_start, notes
+from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
+from willviz.engine.template.tokenizer import Tokenizer, Tokens
+from willviz.engine.template.tool_format import find_call_format, find_descriptions
+from willviz.engine.vocabulary import Vocabulary
+
+CHATML = (
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message.role + '\n' + message.content + '<|im_end|>\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
+)
+_LONGEST_SOURCE = 1_000_000  # characters
+
+
+class Template:
+    def __init__(
+        self, source: str, vocabulary: Vocabulary, for_tools: "Template | None" = None
+    ) -> None:
+        """Raises TemplateFailed if the template can't render an ordinary chat.
+
+        Some models have a second template, `for_tools`, which writes the chats that offer tools.
+        """
+        if len(source) > _LONGEST_SOURCE:
+            raise TemplateOverLimit(f"it is over {_LONGEST_SOURCE:,} characters long")
+        self._source = source
+        self._vocabulary = vocabulary
+        self._tokenizer = Tokenizer(vocabulary)
+        self._dialects: dict[str, Dialect] = {}
+        self._for_tools = for_tools if for_tools and for_tools.native_calls else None
+        today = date.today().isoformat()
+        dialect = self._dialect(today)
+        self.native_calls: CallFormat | None = (
+            self._for_tools.native_calls
+            if self._for_tools
+            else find_call_format(partial(self.render, day=today), dialect)
+        )
+        self.call_format = self.native_calls or PLAIN_CALLS
+        self._call_controls = set(self._tokenizer.control.findall("".join(self.call_format)))
+        self.markup = next(filter(self._thinks_in, MARKUPS), None)  # None if it wasn't trained to
+        closing = [*self.encode(dialect.assistant_closer), *self.encode(vocabulary.eos)]
+        self.end_token = next(filter(vocabulary.ends_reply, closing), None)
+
+    def _thinks_in(self, markup: Markup) -> bool:
+        """Whether the template mentions a markup, and the vocabulary has its first tag whole."""
+        tag = re.split(r"(?<=[>\]])", markup.opening)[0]
+        return any(edge.strip() in self._source for edge in markup) and len(self.encode(tag)) == 1
+
+    def encode(self, text: str) -> list[int]:
+        """The app's own words, in which a control token is one."""
+        return self._tokenizer.tokenize(text).ids
+
+    def render(
+        self, messages: Sequence[Mapping[str, Any]], opened: bool, day: str, **more: Any
+    ) -> str:
+        variables = {
+            "enable_thinking": False,
+            **more,
+            "messages": messages,
+            "add_generation_prompt": opened,
+            "bos_token": self._vocabulary.bos,
+            "eos_token": self._vocabulary.eos,
+            "strftime_now": datetime.fromisoformat(day).strftime,
+        }
+        text = encodable(sandbox.run(renderer.render, self._source, variables))
+        if self._vocabulary.wants_bos:  # exactly one, however many the template wrote
+            bos = self._vocabulary.bos
+            text = bos + re.sub(rf"\A(?:\s*{re.escape(bos)})+", "", text)
+        return text
+
+    def _dialect(self, day: str) -> Dialect:
+        if day not in self._dialects:
+            self._dialects[day] = Dialect(lambda chat, opened: self.render(chat, opened, day))
+        return self._dialects[day]
+
+    def lay_out(
+        self, placed: Sequence[tuple[int, Block]], day: str = "", thinking: bool = False
+    ) -> Stack:
+        """The tokens of these blocks, ending in the open assistant block."""
+        day = _checked(day)
+        more: dict[str, Any] = {"enable_thinking": thinking}
+        # A template with a tool format of its own describes the tools itself, where it likes.
+        described = [p for p in placed if self.native_calls and p[1].kind == "tools"]
+        if described and self._for_tools:
+            return self._for_tools.lay_out(placed, day, thinking)
+        if described:
+            placed, more["tools"] = [p for p in placed if p not in described], schemas()
+        blocks = [block for _, block in placed]
+        try:
+            with sandbox.one_allowance(len(blocks)):
+                dialect = self._dialect(day)
+                groups = dialect.arrange(blocks)
+                tokens, contents = self._tokenize(blocks, groups, day, more)
+        except TemplateFailed as error:
+            raise TemplateFailed(f"The chat template can't render this chat: {error}.") from error
+
+        # Markers lie between one content and the next: the first closes, the rest opens.
+        text, stack, said = tokens.text, [], notes(blocks, groups)
+        roles = {index: group.role for group in groups for index in group.members}
+        if described:
+            placed, index = [*placed, described[0]], len(placed)
+            roles[index], said[index] = "system", "in the template's own format"
+            if span := find_descriptions(text, contents.values()):
+                contents[index] = span
+        found = sorted((span, index) for index, span in contents.items())
+        cursor = 0
+        if found and roles[found[0][1]] != "system":
+            added, cursor = _added_by_template(tokens, found[0][0][0], dialect)
+            stack += [Placed(TEMPLATE, added)] if added.ids else []
+        limits = [start for (start, _), _ in found[1:]] + [len(text)]
+        for ((start, stop), index), limit in zip(found, limits, strict=False):
+            closer = dialect.closer(roles[index])
+            closer_at = text.find(closer, stop, limit)
+            end = (
+                stop
+                if closer_at < 0
+                else max(stop, tokens.boundary_before(closer_at + len(closer)))
+            )
+            source, block = placed[index]
+            note = said.get(index, "")
+            stack.append(Placed(source, tokens.part(block, cursor, start, stop, end, note)))
+            cursor = end
+        for index in sorted(set(range(len(placed))) - set(contents)):
+            source, block = placed[index]
+            ignored = Part(block, (), (), 0, 0, "", "", "", "the template leaves this out")
+            stack.insert(sum(other < source for other, _ in stack), Placed(source, ignored))
+        end = len(text)
+        opening = tokens.part(Block("assistant", "", "template"), cursor, end, end, end)
+        return (*stack, Placed(OPEN, opening))
+
+    def _content(self, block: Block) -> str:
+        """A thinking channel lies beside a message's content, and is malformed inside it."""
+        has_channels = self.markup not in (None, THINK_TAGS)
+        if has_channels and block.role == "assistant" and markup_of(block.text) != THINK_TAGS:
+            return answer_in(block.text)
+        return block.text
+
+    def _tokenize(
+        self, blocks: Sequence[Block], groups: Sequence[Group], day: str, more: Mapping[str, Any]
+    ) -> tuple[Tokens, dict[int, Span]]:
+        texts = [self._content(block) for block in blocks]
+        trusted = {
+            index: self._call_controls
+            for index, block in enumerate(blocks)
+            if (block.kind, block.origin) == ("tool_call", "generated")
+        }
+        marks = Marks(texts, self._tokenizer.control, trusted)
+        spare, bos = marks.spare, self._vocabulary.bos
+
+        def render(contents: Sequence[str], shield: Callable[[str], str]) -> str:
+            if self._vocabulary.wants_bos:  # a typed one mustn't pass for the template's own
+                contents = [content.replace(bos, spare + bos) for content in contents]
+            messages = [
+                {"role": g.role, "content": shield("\n\n".join(contents[i] for i in g.members))}
+                for g in groups
+            ]
+            return self.render(messages, True, day, **more).replace(spare, "")
+
+        # Some templates refuse a message for being empty, or for a phrase in it. A spare
+        # character, which the model never gets, hides that from them.
+        shields: list[Callable[[str], str]] = [
+            lambda text: text,
+            lambda text: text if text.strip() else spare + text,
+            lambda text: spare + spare.join(text),
+        ]
+        while True:
+            shield = shields.pop(0)
+            try:
+                text = render(texts, shield)
+                marked = marks.rendering(partial(render, shield=shield), text)
+            except TemplateFailed as error:
+                if isinstance(error, TemplateOverLimit) or not shields:
+                    raise
+            else:
+                spans, typed = marks.find(marked, text)
+                return self._tokenizer.tokenize(text, typed), spans
+
+
+def _checked(day: str) -> str:
+    try:
+        return date.fromisoformat(day or date.today().isoformat()).isoformat()
+    except ValueError:
+        raise Refusal(f"The chat's date, {day}, isn't a date such as 2025-01-31.") from None
+
+
+def _added_by_template(tokens: Tokens, first_content: int, dialect: Dialect) -> tuple[Part, int]:
+    """What stands before the first message's own marker, and where that marker begins."""
+    before = tokens.text[:first_content]
+    closer = dialect.user_closer
+    if dialect.user_opener and dialect.user_opener in before:
+        end = before.rindex(dialect.user_opener)
+    else:
+        end = before.rindex(closer) + len(closer) if closer and closer in before else 0
+    end = tokens.boundary_before(end)
+    added = before[:end]
+    start = tokens.boundary_before(len(common_start(added, dialect.system_opener)))
+    stop = max(start, len(added.removesuffix(closer)))
+    if bisect_left(tokens.starts, stop) - bisect_left(tokens.starts, start) <= 1:
+        start = stop = end  # a lone token such as <bos> is a marker, not a system prompt
+    block = Block("system", added[start:stop], "template")
+    return tokens.part(block, 0, start, stop, end), end

@@ -1,0 +1,118 @@
+"""What a chat template accepts and how it marks a block, found by trying it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from willviz.core.blocks import Block, Role
+from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
+
+Message = dict[str, str]
+Render = Callable[[Sequence[Message], bool], str]  # the flag asks for the open assistant block
+
+
+@dataclass(frozen=True)
+class Group:
+    """The blocks that share one of the template's messages, as indexes."""
+
+    role: Role
+    members: list[int]
+
+
+class Dialect:
+    def __init__(self, render: Render) -> None:
+        self._render = render
+        markers = self._markers("user", "assistant", "user")
+        if markers is None:
+            raise TemplateFailed("it leaves out the messages")
+        closed = self._try("user", opened=False), self._try("user", "assistant", opened=False)
+        # A closer is what follows a block both in the middle of a chat and at its end.
+        self.user_closer = _shared(markers[1], closed[0][-1] if closed[0] else "")
+        self.assistant_closer = _shared(markers[2], closed[1][-1] if closed[1] else "")
+        if not self.assistant_closer and markers[2].startswith(self.user_closer):
+            self.assistant_closer = self.user_closer
+        self.user_opener = markers[2].removeprefix(self.assistant_closer)
+        system = self._try("system", "user")
+        self.system_opener = system[0] if system else ""
+        self.takes_system = system is not None
+        self.takes_late_system = self._takes("system", "user", "assistant", "system", "user")
+        self.takes_any_order = self._takes(
+            "assistant", "user", "user", "assistant", "assistant", "user"
+        )
+        self.takes_tool = self.takes_any_order and self._takes("user", "assistant", "tool")
+        self.takes_nothing = self._takes()
+        self.needs_user = not self._takes("system" if self.takes_system else "assistant")
+
+    def _markers(self, *roles: Role, opened: bool = True) -> list[str] | None:
+        """The text around each message of a trial chat, or None if a message went missing."""
+        words = [f"Trial{index}x" for index in range(len(roles))]
+        messages = [{"role": r, "content": w} for r, w in zip(roles, words, strict=True)]
+        rest, markers = self._render(messages, opened), []
+        for word in words:
+            before, found, rest = rest.partition(word)
+            if not found:
+                return None
+            markers.append(before)
+        return [*markers, rest]
+
+    def _try(self, *roles: Role, opened: bool = True) -> list[str] | None:
+        try:
+            return self._markers(*roles, opened=opened)
+        except TemplateOverLimit:
+            raise
+        except TemplateFailed:
+            return None
+
+    def _takes(self, *roles: Role) -> bool:
+        return self._try(*roles) is not None
+
+    def closer(self, role: Role) -> str:
+        return self.assistant_closer if role == "assistant" else self.user_closer
+
+    def arrange(self, blocks: Sequence[Block]) -> list[Group]:
+        """Messages that the template takes. A role that it rejects or drops goes in as the user."""
+        groups: list[Group] = []
+        folded = False
+        for index, block in enumerate(blocks):
+            role = block.role
+            leading = all(group.role == "system" for group in groups[-1:])
+            if role == "system" and not (self.takes_system if leading else self.takes_late_system):
+                role = "user"
+            if role == "tool" and not self.takes_tool:
+                role = "user"
+            if role in ("assistant", "tool") and leading and not self.takes_any_order:
+                groups.append(Group("user", []))
+            repeats = self.takes_late_system if role == "system" else self.takes_any_order
+            if groups and groups[-1].role == role and (folded or not repeats):
+                groups[-1].members.append(index)
+            else:
+                groups.append(Group(role, [index]))
+            folded = role != block.role
+        needs_user = self.needs_user if groups else not self.takes_nothing
+        if needs_user and all(group.role != "user" for group in groups):
+            first = next((i for i, g in enumerate(groups) if g.role != "system"), len(groups))
+            groups.insert(first, Group("user", []))
+        return groups
+
+
+def notes(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, str]:
+    """What had to be done to a block for the template to take it."""
+    said = {}
+    for before, group in zip([None, *groups], groups, strict=False):
+        for place, index in enumerate(group.members):
+            if blocks[index].role != group.role:
+                said[index] = "folded into a user block"
+            elif place:
+                said[index] = "joined to the block before"
+            elif before and not before.members:
+                said[index] = "an empty user block is put before it"
+    return said
+
+
+def common_start(a: str, b: str) -> str:
+    return a[: next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(b))]
+
+
+def _shared(a: str, b: str) -> str:
+    """The start that two markers share, short of a tag that they only begin alike."""
+    whole, end, rest = common_start(a, b).rpartition(">")
+    return whole + end + rest.partition("<")[0]

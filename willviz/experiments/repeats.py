@@ -1,0 +1,84 @@
+"""Same question, same answer: the model's odds never change, only the dice do."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.settings import Sampling
+from willviz.core.units import plural
+from willviz.engine.interface import Engine
+from willviz.experiments.experiment import Subject, Tell, quietly
+from willviz.experiments.runner import about, ask, hold, prompt_for
+from willviz.why.facts import mentions
+
+
+@dataclass(frozen=True)
+class Repeat:
+    temperature: float  # 0 is greedy
+    seed: int | None
+    reply: str
+    recalled: bool | None  # the reply holds the fact; None if no fact was named
+
+
+def tally(results: Sequence[Repeat], greedy: bool) -> list[tuple[str, int]]:
+    """Each different answer with its count, the commonest first."""
+    replies = (result.reply for result in results if (result.seed is None) == greedy)
+    return Counter(replies).most_common()
+
+
+@dataclass(frozen=True)
+class Repeats:
+    subject: Subject
+    times: int = 12  # greedily, and as many again with sampling
+    temperature: float = 0.8
+
+    @property
+    def context(self) -> int:
+        return self.subject.question.settings.budget
+
+    @property
+    def trials(self) -> int:
+        return 2 * self.times
+
+    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Repeat]:
+        question, fact = self.subject.question, self.subject.fact
+        settings = replace(question.settings, cache="reuse")
+        if prompt_for(engine, question).summary_due:
+            # A summary written afresh for each trial would make each a different question.
+            once = replace(question, settings=replace(settings, sampling=Sampling()))
+            prompt = ask(engine, once, about("The chat", tell)).call.prompt
+            summaries = {prompt.covers: prompt.extra[SUMMARY].block}
+            question = replace(question, material=replace(question.material, summaries=summaries))
+        ids = prompt_for(engine, question).ids
+        for seed in range(1, self.times + 1):
+            dice = replace(settings.sampling, temperature=self.temperature, seed=seed)
+            for name, sampling in (("Greedy", Sampling()), (f"Seed {seed}", dice)):
+                # Every trial starts from the same cells, so not even the rounding differs.
+                hold(engine, ids[:-1], about("The chat", tell))
+                again = replace(question, settings=replace(settings, sampling=sampling))
+                reply = ask(engine, again, about(name, tell)).reply
+                recalled = bool(mentions(reply, fact)) if fact.strip() else None
+                yield Repeat(sampling.temperature, sampling.seed, reply, recalled)
+
+    def finding(self, results: Sequence[Repeat]) -> str:
+        greedy = [result for result in results if result.seed is None]
+        sampled = [result for result in results if result.seed is not None]
+        if not (greedy and sampled):
+            return ""
+        said = (
+            f"Greedy gave {_different(greedy)} in {plural(len(greedy), 'trial')}. At temperature"
+            f" {self.temperature:g}, {plural(len(sampled), 'seed')} gave {_different(sampled)}."
+        )
+        if self.subject.fact.strip():
+            held = [sum(bool(result.recalled) for result in some) for some in (greedy, sampled)]
+            said += (
+                f" “{self.subject.fact}” was in {held[0]} of the greedy answers, and {held[1]} of"
+                " the sampled."
+            )
+        return said
+
+
+def _different(results: Sequence[Repeat]) -> str:
+    count = len({result.reply for result in results})
+    return "one answer" if count == 1 else f"{count} different answers"

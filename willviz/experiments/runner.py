@@ -1,0 +1,82 @@
+"""Runs the model for an experiment, and says how far it has got."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+from typing import NamedTuple
+
+from willviz.chat.call import CHUNK
+from willviz.chat.turn import take_turn
+from willviz.core.calls import Call, advance
+from willviz.core.errors import Refusal
+from willviz.core.prompt.fitter import fit
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.request import Question
+from willviz.engine.interface import Engine
+from willviz.experiments.experiment import Tell
+from willviz.why.scores import rewind
+
+
+class Asked(NamedTuple):
+    call: Call  # its `before` has the calls that wrote a summary first
+    wait: float  # seconds until the reply's prompt had been read
+    seconds: float  # until the reply was whole
+
+    @property
+    def reply(self) -> str:
+        return self.call.reply.strip() + "…" * (self.call.stop in ("max_tokens", "budget"))
+
+
+def ask(engine: Engine, question: Question, tell: Tell) -> Asked:
+    """Tools are offered as in the chat, but never run."""
+    began = read = perf_counter()
+    call = None
+    for event in take_turn(engine, replace(question, dry=True)):
+        call = advance(call, event)
+        doing = "Summing up: " if call.cause == "summary" else ""
+        if not call.steps:
+            read = perf_counter()
+            tell(doing + reading(call.cache.cells, call.to_read))
+        else:
+            tell(f"{doing}writing token {len(call.steps):,}")
+    assert call is not None
+    return Asked(call, read - began, perf_counter() - began)
+
+
+def prompt_for(engine: Engine, question: Question) -> Prompt:
+    settings = question.settings
+    require_room(engine, settings.budget)
+    lay_out = partial(engine.template.lay_out, day=settings.date, thinking=settings.think)
+    material = replace(question.material, native_tools=engine.info.native_tools)
+    return fit(question.history, settings, lay_out, material)
+
+
+def hold(engine: Engine, ids: Sequence[int], tell: Tell) -> None:
+    """Leaves exactly these tokens in the cache, as an ordinary read gives them."""
+    rewind(engine, ids)
+    while (done := len(engine.held)) < len(ids):
+        tell(reading(done, len(ids)))
+        engine.read(ids[done : done + CHUNK])
+
+
+def warm_up(engine: Engine) -> None:
+    """The first read also brings the weights in from the disk, which no timing should count."""
+    engine.keep(0)
+    engine.read([0] * min(CHUNK, engine.context))
+    engine.keep(0)
+
+
+def require_room(engine: Engine, tokens: int) -> None:
+    if tokens > engine.context:
+        raise Refusal(
+            f"This takes {tokens:,} tokens, and {engine.info.name} can hold {engine.context:,}."
+        )
+
+
+def reading(done: int, tokens: int) -> str:
+    return f"reading {done:,} of {tokens:,} tokens"
+
+
+def about(subject: str, tell: Tell) -> Tell:
+    return lambda doing: tell(f"{subject}: {doing}")

@@ -1,0 +1,158 @@
+"""The cache isn't memory: wiping it costs time, and changes only the rounding. A shift is more."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Literal
+
+from willviz.core.blocks import exchange_starts
+from willviz.core.calls import Call
+from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.prompt import OPEN, Prompt
+from willviz.core.request import Question
+from willviz.core.settings import Sampling
+from willviz.core.units import duration, points
+from willviz.engine.interface import Engine
+from willviz.experiments.experiment import Subject, Tell, quietly
+from willviz.experiments.runner import Asked, about, ask, hold, prompt_for, warm_up
+
+Way = Literal["kept", "wiped", "shifted", "read_again"]
+NAMES: dict[Way, str] = {
+    "kept": "Cache kept",
+    "wiped": "Cache wiped",
+    "shifted": "Turn dropped, cells shifted",
+    "read_again": "Turn dropped, read again",
+}
+_NO_TURN = "The prompt has no earlier turn to drop, so no shift was tried."
+_NO_SHIFT = "The cells couldn't be shifted here, so they were read again."
+
+
+@dataclass(frozen=True)
+class Wait:
+    round: int
+    way: Way
+    seconds: float  # until the first token
+    reply: str
+    reused: int
+    computed: int
+    shifted: int
+    # In any token's probability: "wiped" against "kept", and "read_again" against "shifted".
+    difference: float | None = None
+    skipped: str = ""  # why the later ways weren't tried
+
+
+def largest_difference(one: Call, other: Call) -> float:
+    """Over the likeliest tokens at each step, for as long as both had written the same.
+
+    A token that only one lists is at most as likely as the last that the other lists.
+    """
+    largest = 0.0
+    for a, b in zip(one.steps, other.steps, strict=False):
+        for mine, theirs in ((a.top, b.top), (b.top, a.top)):
+            known = {choice.id: choice.p for choice in theirs}
+            largest = max(largest, *(c.p - known.get(c.id, theirs[-1].p) for c in mine))
+        if a.chosen.id != b.chosen.id:
+            break
+    return largest
+
+
+def typical_wait(results: Sequence[Wait], way: Way) -> Wait | None:
+    """The latest trial, with the median time and the largest difference of them all."""
+    same = [result for result in results if result.way == way]
+    if not same:
+        return None
+    differences = [result.difference for result in same if result.difference is not None]
+    seconds = median(result.seconds for result in same)
+    return replace(same[-1], seconds=seconds, difference=max(differences, default=None))
+
+
+@dataclass(frozen=True)
+class Wiping:
+    subject: Subject
+    rounds: int = 2
+
+    @property
+    def context(self) -> int:
+        return self.subject.question.settings.budget
+
+    @property
+    def trials(self) -> int:
+        return self.rounds * len(NAMES)
+
+    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Wait]:
+        question = self.subject.question
+        settings = replace(question.settings, policy="oldest", cache="reuse", sampling=Sampling())
+        question = replace(question, settings=settings)
+        prompt = prompt_for(engine, question)
+        newest = max(exchange_starts(question.history), default=OPEN)
+        before = prompt.ids[: prompt.starts[newest]]
+        cut = _one_turn_less(engine, question, prompt)
+        warm_up(engine)
+        for number in range(1, self.rounds + 1):
+            hold(engine, before, about("Filling the cache, as the chat so far would", tell))
+            kept = ask(engine, question, about(NAMES["kept"], tell))
+            yield _wait(number, "kept", kept)
+            engine.keep(0)
+            wiped = ask(engine, question, about(NAMES["wiped"], tell))
+            yield _wait(number, "wiped", wiped, kept, "" if cut else _NO_TURN)
+            if cut:
+                hold(engine, before, tell)
+                shifting = replace(cut, settings=replace(cut.settings, cache="shift"))
+                shifted = ask(engine, shifting, about(NAMES["shifted"], tell))
+                moved = shifted.call.cache.shifted
+                yield _wait(number, "shifted", shifted, None, "" if moved else _NO_SHIFT)
+                if moved:
+                    again = ask(engine, cut, about(NAMES["read_again"], tell))
+                    yield _wait(number, "read_again", again, shifted)
+
+    def finding(self, results: Sequence[Wait]) -> str:
+        kept, wiped, shifted, again = (typical_wait(results, way) for way in NAMES)
+        if not (kept and wiped):
+            return ""
+        said = (
+            f"Wiping the cache took the wait from {duration(kept.seconds)} to"
+            f" {duration(wiped.seconds)}. {_compared(kept, wiped)}"
+        )
+        if shifted and again:
+            ratio = again.seconds / shifted.seconds
+            said += (
+                f" Shifting was {ratio:.{int(ratio < 10)}f} times as fast as reading again, but it"
+                f" is a different computation. {_compared(shifted, again)}"
+            )
+        return f"{said} {results[-1].skipped}".rstrip()
+
+
+def _one_turn_less(engine: Engine, question: Question, prompt: Prompt) -> Question | None:
+    """With a budget one token too small, unless there is no turn that it could drop."""
+    budget = prompt.tokens + question.settings.reserve - 1
+    cut = replace(question, settings=replace(question.settings, budget=budget))
+    try:
+        prompt_for(engine, cut)
+    except TooLong:
+        return None
+    return cut
+
+
+def _wait(
+    number: int, way: Way, asked: Asked, against: Asked | None = None, skipped: str = ""
+) -> Wait:
+    use = asked.call.cache
+    difference = largest_difference(asked.call, against.call) if against else None
+    return Wait(
+        number,
+        way,
+        asked.wait,
+        asked.reply,
+        use.reused,
+        use.computed,
+        use.shifted,
+        difference,
+        skipped,
+    )
+
+
+def _compared(first: Wait, second: Wait) -> str:
+    same = "stayed the same" if first.reply == second.reply else "changed"
+    if not second.difference:
+        return f"The answer {same}, and no probability moved."
+    return f"The answer {same}, and probabilities moved by up to {points(second.difference)}."

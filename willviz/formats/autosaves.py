@@ -1,0 +1,78 @@
+"""Every chat is kept in a file of its own, which only the window holding its lock may write."""
+
+import os.path
+import re
+import secrets
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.storage import paths
+from willviz.storage.files import explained, write_atomically
+
+
+def folder() -> Path:
+    return paths.home() / "chats"
+
+
+def newest_first() -> list[Path]:
+    dated = []
+    for path in folder().glob(f"*{paths.CHAT_SUFFIX}"):
+        with suppress(OSError):
+            dated.append((path.stat().st_mtime_ns, path))
+    return [path for _, path in sorted(dated, reverse=True)]
+
+
+def trouble() -> str:
+    """Why chats can't be autosaved, or "" if they can. Only trying tells on every system."""
+    nearest = next(filter(os.path.exists, (folder(), *folder().parents)), folder())
+    try:
+        with explained("autosave in", folder()):
+            (probe := nearest / f".{secrets.token_hex(4)}.part").touch()
+            probe.unlink()
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
+class Slot:
+    """One chat's autosave. Its file is named, and made, at the first write."""
+
+    def __init__(self) -> None:
+        self.path: Path | None = None
+        self._lock: FileLock | None = None
+
+    def claim(self, path: Path) -> bool:
+        """Takes over an earlier autosave, unless it is something else or another window has it.
+
+        Raises OSError if the folder can't be written.
+        """
+        if path.resolve().parent != folder().resolve():
+            return False
+        # The system releases the lock when its process dies, however that happens.
+        lock = FileLock(folder() / ".locks" / path.stem, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        self.path, self._lock = path, lock
+        return True
+
+    def write(self, document: Document) -> None:
+        from willviz.formats import chatfile  # slow to import, and the window starts without it
+
+        with explained("autosave in", folder()):
+            folder().mkdir(parents=True, exist_ok=True)
+            while self.path is None:
+                words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
+                name = f"{datetime.now():%Y-%m-%d %H.%M} {words} {secrets.token_hex(3)}"
+                self.claim(folder() / f"{name}{paths.CHAT_SUFFIX}")
+        write_atomically(self.path, chatfile.encode(document))
+
+    def release(self) -> None:
+        if self._lock:
+            self._lock.release()

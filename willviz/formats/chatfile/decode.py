@@ -1,0 +1,257 @@
+"""Reads a chat, and checks that every reference in it leads somewhere."""
+
+import re
+import stat
+from datetime import date
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from willviz.core.blocks import Block
+from willviz.core.calls import CacheUse, Call, Choice, Step
+from willviz.core.conversation.chat import ROOT, Chat, Node
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.model import CacheShape, ModelInfo
+from willviz.core.prompt.prompt import (
+    EXAMPLES,
+    OPEN,
+    RECALLED,
+    SYSTEM,
+    TEMPLATE,
+    Extra,
+    Part,
+    Placed,
+    Prompt,
+)
+from willviz.core.prompt.token_counts import Frame, Ruler
+from willviz.core.settings import Sampling, Settings
+from willviz.formats.chatfile import edits, schema
+from willviz.formats.sources import read
+from willviz.storage.files import explained
+
+T = TypeVar("T")
+_FORMAT = re.compile(rf'(?<!\\)"format"\s*:\s*"{schema.FORMAT}"')
+_VERSION = re.compile(r'(?<!\\)"version"\s*:\s*(\d{1,9})\b')
+_ENOUGH_TO_TELL = 4096
+
+
+def _text(data: bytes, errors: str) -> str:
+    """An editor may have saved the file again as UTF-16, or with a byte order mark."""
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
+
+
+def is_chat_file(path: Path) -> bool:
+    """Whether a file says that it is a saved chat, whatever its name. Its keys may be sorted."""
+    with explained("open", path):
+        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe can wait for ever
+            return False
+        with path.open("rb") as file:
+            start = file.read(_ENOUGH_TO_TELL)
+    text = _text(start, "replace")
+    return bool(_FORMAT.search(text) or re.match(r'\s*\{\s*"blocks"\s*:', text))
+
+
+def decode(data: bytes, name: str) -> Document:
+    return decode_checked(data, name)[0]
+
+
+def decode_checked(data: bytes, name: str) -> tuple[Document, bool]:
+    """The chat, and whether its text was edited by hand so that its ids spell something else."""
+    try:
+        text = _text(data, "strict")
+        version = _VERSION.search(text)
+        require(_FORMAT.search(text) and version, "it doesn't state its format and version")
+        if version and int(version[1]) > schema.VERSION:
+            raise Refusal(
+                f"{name} was saved by a newer willviz (format version {version[1]}; this one"
+                f" reads up to {schema.VERSION}). Update willviz to open it."
+            )
+        file = schema.File.model_validate_json(text)
+        document = _document(file)
+        respelt = file.checksum not in (None, edits.checksum([m.pieces for m in file.models]))
+        return document, respelt or edits.text_differs_from_ids(document)
+    except ValueError as error:
+        raise Refusal(f"{name} is damaged and was left as it is ({cause(error)}).") from error
+
+
+def cause(error: ValueError) -> str:
+    """What is wrong with a file and, if its schema found it, where."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    return f"{where}: {problem['msg']}" if where else problem["msg"]
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _at(table: list[T], index: int, what: str) -> T:
+    require(index < len(table), f"{what} {index} is missing")
+    return table[index]
+
+
+def _document(file: schema.File) -> Document:
+    tables = Tables(file)
+    nodes: list[Node] = []
+    depths: list[int] = []
+    for node in file.nodes:
+        depths.append(0 if node.parent is None else _at(depths, node.parent, "node") + 1)
+        call = tables.call(node.call, depths[-1]) if node.call else None
+        require(not call or call.cause != "summary", "a summary stands in place of a reply")
+        parent = ROOT if node.parent is None else node.parent
+        nodes.append(Node(parent, tables.block(node.block), call, node.mark))
+    require(file.head is None or file.head < len(nodes), "the node in view is missing")
+    chat = Chat(tuple(nodes), ROOT if file.head is None else file.head)
+    ruler, model = Ruler(), None
+    if saved := file.ruler:
+        ruler = Ruler(tables.frame(saved)).including(map(tables.part, saved.parts))
+        model = tables.model(saved.model)
+    return Document(chat, tables.settings(file.settings), ruler, model, file.title, file.draft)
+
+
+def _model(model: schema.Model, recorded: bool) -> ModelInfo:
+    s = model.shape
+    return ModelInfo(
+        name=model.name,
+        quantization=model.quantization,
+        fingerprint=model.fingerprint,
+        backend=model.backend,
+        trained_context=model.trained_context,
+        shape=CacheShape(s.layers, s.heads, s.head_size, s.value_bytes) if s else None,
+        cache_note=model.cache_note,
+        warnings=tuple(model.warnings),
+        native_tools=model.native_tools,
+        recorded=recorded,
+    )
+
+
+class _Pieces(dict[int, bytes]):
+    def __missing__(self, id: int) -> bytes:
+        raise ValueError(f"token {id} has no text")
+
+
+class Tables:
+    """A file's models, blocks and parts, and the values that refer to them."""
+
+    def __init__(self, file: schema.Tables, recorded: bool = False) -> None:
+        self._blocks = [
+            Block(b.role, b.text, b.origin, b.kind, b.name, b.call_id) for b in file.blocks
+        ]
+        self._models = [_model(model, recorded) for model in file.models]
+        self._pieces = [
+            _Pieces({id: text.encode("latin-1") for id, text in model.pieces.items()})
+            for model in file.models
+        ]
+        self._parts = [self._part(part) for part in file.parts]
+
+    def model(self, index: int) -> ModelInfo:
+        return _at(self._models, index, "model")
+
+    def block(self, index: int) -> Block:
+        return _at(self._blocks, index, "block")
+
+    def part(self, index: int) -> Part:
+        return _at(self._parts, index, "part")
+
+    def frame(self, saved: schema.Ruler) -> Frame:
+        added = None if saved.added is None else self.part(saved.added)
+        return Frame(self.part(saved.opening), added)
+
+    def _part(self, part: schema.Part) -> Part:
+        block, pieces = self.block(part.block), _at(self._pieces, part.model, "model")
+        require(part.head + part.tail <= len(part.ids), "a block has more markers than tokens")
+        return Part(
+            block,
+            tuple(part.ids),
+            tuple(pieces[id] for id in part.ids),
+            part.head,
+            part.tail,
+            part.opener,
+            block.text if part.body is None else part.body,
+            part.closer,
+            part.note,
+        )
+
+    def settings(self, saved: schema.Settings) -> Settings:
+        if saved.date:
+            date.fromisoformat(saved.date)
+        sampling = saved.sampling
+        return Settings(
+            budget=saved.budget,
+            reserve=saved.reserve,
+            max_tokens=saved.max_tokens,
+            system=None if saved.system is None else self.block(saved.system),
+            history=saved.history,
+            sampling=Sampling(sampling.temperature, sampling.top_k, sampling.top_p, sampling.seed),
+            cache=saved.cache,
+            date=saved.date,
+            policy=saved.policy,
+            tools=saved.tools,
+            think=saved.think,
+            keep_reasoning=saved.keep_reasoning,
+            memory=saved.memory,
+        )
+
+    def _prompt(self, call: schema.Call, depth: int) -> Prompt:
+        stack = tuple(Placed(read(s), self.part(part)) for s, part in call.stack)
+        extras = tuple(
+            Extra(read(e.source), self.block(e.block), e.author, e.created, e.score)
+            for e in call.extras
+        )
+        prompt = Prompt(stack, call.why, extras, tuple(call.marks), call.covers)
+        sources = [source for source, _ in stack]
+        require(sources[-1] == OPEN, "a prompt has no open block")
+        require(
+            len(set(sources)) == len(sources) and len(prompt.extra) == len(extras),
+            "a prompt holds a block twice",
+        )
+        require(
+            all(s >= 0 or s in (TEMPLATE, SYSTEM) or s in prompt.extra for s in sources),
+            "a prompt holds an extra that it doesn't list",
+        )
+        recalled = [s - RECALLED for s in prompt.extra if RECALLED <= s < EXAMPLES]
+        require(
+            all(s < depth for s in (*sources[:-1], *prompt.mark, *recalled, call.covers - 1)),
+            "a prompt holds a block from its future",
+        )
+        return prompt
+
+    def call(self, call: schema.Call, depth: int) -> Call:
+        """`depth` is how many blocks the history had."""
+        pieces, used = _at(self._pieces, call.model, "model"), call.cache
+
+        def choice(saved: schema.Choice) -> Choice:
+            return Choice(saved[0], pieces[saved[0]], saved[1], saved[2])
+
+        def step(saved: schema.Step) -> Step:
+            top = tuple(map(choice, saved.top))
+            return Step(choice(saved.chosen), top, saved.forced, saved.ends, saved.constrained)
+
+        require(
+            all(other.cause == "summary" and not other.before for other in call.before),
+            "a call that wrote no summary is listed as one",
+        )
+        restored = Call(
+            self._models[call.model],
+            self.settings(call.settings),
+            self._prompt(call, depth),
+            call.cause,
+            tuple(map(step, call.steps)),
+            call.inherited,
+            CacheUse(used.reused, used.computed, used.generated, used.shifted, used.cannot_shift),
+            call.stop,
+            call.read_seconds,
+            call.write_seconds,
+            tuple(self.call(other, 1) for other in call.before),  # each has one request
+            call.tool,
+        )
+        tokens = restored.prompt.tokens + len(call.steps)
+        require(restored.cache.cells <= tokens, "a call has more cache cells than tokens")
+        require(call.cache.shifted <= call.cache.reused, "a call shifted more cells than it kept")
+        require(call.inherited <= len(call.steps), "a call has too few steps")
+        return restored

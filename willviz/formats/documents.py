@@ -1,0 +1,87 @@
+"""Opens any chat file as a document, and saves one without overwriting another's work."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from willviz.core.conversation.chat import Chat, split_system
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
+from willviz.storage import paths
+from willviz.storage.files import explained, lock_if_possible, write_atomically
+
+# The file formats are imported on first use: the window starts with this module.
+if TYPE_CHECKING:
+    from willviz.formats.importers import Imported
+
+
+@dataclass(frozen=True)
+class Opened:
+    document: Document
+    digest: str = ""  # of a saved chat's bytes; empty for an import
+    report: str = ""  # what an import read and what it left out
+    guessed: bool = False
+    warning: str = ""
+
+
+class ChangedOnDisk(Refusal):
+    pass
+
+
+def from_import(imported: "Imported") -> Opened:
+    system, blocks = split_system(imported.blocks)
+    settings = Settings(system=system, date=date.today().isoformat())
+    report = f"Read {len(imported.blocks):,} blocks ({imported.format})."
+    if imported.assumption:
+        report += f" {imported.assumption}"
+    if imported.skipped:
+        counts = (f"{what} ({count:,})" for what, count in imported.skipped)
+        report += f" Skipped: {', '.join(counts)}."
+    document = Document(Chat().extend(blocks), settings, title=imported.title)
+    return Opened(document, report=report, guessed=imported.guessed)
+
+
+def open_chat(path: Path, number: int = 1) -> Opened:
+    from willviz.formats import chatfile, importers
+
+    if not chatfile.is_chat_file(path):
+        try:
+            imported = importers.read_chat(path, number)
+        except Refusal as refusal:
+            if path.suffix.lower() != chatfile.SUFFIX:
+                raise
+            raise Refusal(f"{path.name} is damaged and was left as it is. {refusal}") from refusal
+        return from_import(imported)
+    if number != 1:
+        raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
+    with explained("open", path):
+        data = path.read_bytes()
+    document, edited = chatfile.decode_checked(data, path.name)
+    warning = (
+        f"The text in {path.name} was edited, but its token ids still spell the old words."
+        " Whoever gets this file, or a handout or table made from it, can read them."
+    )
+    return Opened(document, _digest(data), warning=warning if edited else "")
+
+
+def save(document: Document, path: Path, expected: str = "") -> str:
+    """Returns the new digest. With `expected`, refuses if someone has changed the file since."""
+    from willviz.formats import chatfile
+
+    data = chatfile.encode(document)
+    # Saving elsewhere is the way out when the home folder is read-only.
+    with explained("write", path), lock_if_possible(paths.home() / "saving.lock"):
+        if expected and path.exists() and _digest(path.read_bytes()) != expected:
+            raise ChangedOnDisk(
+                f"{path.name} was changed by another window or program since it was opened here."
+                " It was not overwritten: save this chat under another name."
+            )
+        write_atomically(path, data)
+    return _digest(data)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,61 @@
+"""Writes the branch in view for other programs, and for people. docs/exporting.md has each form."""
+
+from pathlib import Path
+
+from willviz.core.blocks import exchange_starts
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.escapes import readable_json
+from willviz.formats.exports.branch import blocks_of, calls_of
+from willviz.storage.files import write_atomically
+
+FORMATS: dict[str, str] = {
+    ".html": "Handout for a browser",
+    ".md": "Markdown",
+    ".json": "OpenAI messages",
+    ".csv": "Tokens and probabilities",
+}
+
+
+def suffix_of(path: Path) -> str:
+    """The key of FORMATS that a file's name asks for."""
+    if (suffix := path.suffix.lower()) not in FORMATS:
+        *others, last = FORMATS
+        raise Refusal(
+            f"Can't export to {path.name or path}: the name must end in"
+            f" {', '.join(others)} or {last}."
+        )
+    return suffix
+
+
+def export(document: Document, path: Path) -> str:
+    """Writes the file whole or not at all. Returns what the user should know about it, or ""."""
+    # The window lists FORMATS as it starts, and has no use for the writers until now.
+    from willviz.formats.exports.handout import to_handout
+    from willviz.formats.exports.markdown import to_markdown
+    from willviz.formats.exports.openai import to_openai
+    from willviz.formats.exports.table import to_csv
+
+    note = ""
+    match suffix_of(path):
+        case ".json":
+            text = readable_json({"messages": to_openai(blocks_of(document))})
+        case ".md":
+            text = to_markdown(document)
+        case ".csv":
+            text = to_csv(document)
+            if not calls_of(document):
+                note = (
+                    "No reply in this chat was recorded by willviz, so there are no probabilities:"
+                    " the table has only its header."
+                )
+        case _:
+            text, uncounted = to_handout(document)
+            if uncounted:
+                turns = len(exchange_starts(document.chat.history))
+                note = (
+                    f"No model has counted the tokens of {uncounted:,} of the"
+                    f" {turns:,} turns, and the handout says so."
+                )
+    write_atomically(path, text.encode("utf-8", "replace"))
+    return note

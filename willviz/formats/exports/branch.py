@@ -1,0 +1,89 @@
+"""What every export reads from the branch in view."""
+
+from bisect import bisect_right
+from datetime import UTC, datetime
+
+from willviz.core.blocks import Block, exchange_starts
+from willviz.core.calls import Call
+from willviz.core.conversation.document import Document
+from willviz.core.prompt.prompt import SUMMARY, Prompt
+from willviz.core.reasoning import reasoning_in, without_reasoning
+
+_KINDS = {
+    "instructions": "custom instructions",
+    "memory": "saved memories",
+    "reasoning": "reasoning",
+    "tool_call": "tool call",
+    "attachment": "attachment",
+    "tools": "tool descriptions",
+    "example": "worked example",
+}
+_ORIGINS = {"filler": "prepared filler", "summary": "summary"}
+MARKS = {"pinned": "pinned", "left_out": "left out by hand"}
+UNSENT = {
+    "budget": "they don't fit the budget",
+    "history_off": "history is off",
+    "left_out": "they were left out by hand",
+    "summary": "a summary stands for them",
+}
+# Shown as their Unicode pictures, since a page or a terminal would hide them or obey them.
+_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}
+_ESCAPES = {code: f"\\x{code:x}" for code in range(0x80, 0xA0)}  # C1 controls have no pictures
+
+
+def blocks_of(document: Document) -> tuple[Block, ...]:
+    system = document.settings.system
+    return (system, *document.chat.history) if system else document.chat.history
+
+
+def calls_of(document: Document) -> list[tuple[int, Call]]:
+    """Each recorded call, after those that wrote its summary, with its turn's number from 1."""
+    chat = document.chat
+    starts = exchange_starts(chat.history)
+    return [
+        (max(1, bisect_right(starts, source)), each)
+        for source, node in enumerate(chat.path)
+        if (call := chat.nodes[node].call)
+        for each in (*call.before, call)
+    ]
+
+
+def reasoning_apart(block: Block) -> list[Block]:
+    """A reply as other apps keep it: its scratchpad as a block of its own, then the answer."""
+    answer = without_reasoning(block)
+    if answer == block or not (reasoning := reasoning_in(block.text)):
+        return [answer]
+    scratchpad = Block("assistant", reasoning, block.origin, "reasoning")
+    return [scratchpad, answer] if answer.text else [scratchpad]
+
+
+def labels(block: Block) -> list[str]:
+    """What a reader should know about a block, besides its role."""
+    kind = "from memory" if block.origin == "memory" else _KINDS.get(block.kind)
+    return [label for label in (kind, block.name, _ORIGINS.get(block.origin)) if label]
+
+
+def byline(author: str, created: float) -> str:
+    return f"by the {author}, {datetime.fromtimestamp(created, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def remarks(prompt: Prompt, source: int) -> list[str]:
+    """What one prompt knows about a block: its mark, a note's author, and how well it matched."""
+    found = [MARKS[mark]] if (mark := prompt.mark.get(source)) else []
+    if extra := prompt.extra.get(source):
+        found += [byline(extra.author, extra.created)] if extra.author else []
+        found += [f"score {extra.score:.2f}"] if extra.score is not None else []
+    return found
+
+
+def why_unsent(prompt: Prompt, source: int) -> str:
+    """A key of UNSENT."""
+    if source < 0:
+        return "budget"
+    if prompt.mark.get(source) == "left_out":
+        return "left_out"
+    return "summary" if source < prompt.covers and SUMMARY in prompt.parts else prompt.why
+
+
+def printable(text: str) -> str:
+    return text.replace("\r\n", "\n").translate(_PICTURES).translate(_ESCAPES)

@@ -1,0 +1,59 @@
+"""The chat as Markdown. Only the headings are markup: whatever was said stays text."""
+
+import re
+from collections.abc import Iterator
+
+from willviz.core.blocks import Block
+from willviz.core.conversation.document import Document
+from willviz.core.prompt.prompt import SUMMARY
+from willviz.formats.exports.branch import MARKS, labels, printable, reasoning_apart
+
+# Older renderers don't know the backslash before these.
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_INLINE = re.compile(
+    r"[\\`*\[\]|~$#{&<>@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE
+)
+_LINE_START = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=:])")
+_LAID_OUT = re.compile(r"^[ \t]+\S|^```|\t", re.MULTILINE)
+
+
+def to_markdown(document: Document) -> str:
+    sections = [f"# {_inline(document.name)}"]
+    for block, mark in _sections(document):
+        heading = " · ".join([block.role.capitalize(), *labels(block), *filter(None, [mark])])
+        sections += [f"## {_inline(heading)}", _body(printable(block.text))]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _sections(document: Document) -> Iterator[tuple[Block, str]]:
+    """Each block with its mark. A summary stands where it was written."""
+    chat = document.chat
+    if document.settings.system:
+        yield document.settings.system, ""
+    for node in (chat.nodes[index] for index in chat.path):
+        if node.call and node.call.before and (summary := node.call.prompt.extra.get(SUMMARY)):
+            yield summary.block, ""
+        caveat = node.call.cache.caveat if node.call else ""
+        for block in reasoning_apart(node.block):
+            yield block, " · ".join(filter(None, [MARKS.get(node.mark), caveat]))
+
+
+def _body(text: str) -> str:
+    if _LAID_OUT.search(text):
+        # Code needs its indentation, which only a fence keeps.
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        return f"{fence}text\n{text}\n{fence}"
+    paragraphs = re.split(r"\n\s*\n", text.strip())
+    return "\n\n".join("  \n".join(map(_line, part.split("\n"))) for part in paragraphs)
+
+
+def _line(text: str) -> str:
+    return _LINE_START.sub(r"\1\\\2", _escape(text.strip()))
+
+
+def _inline(text: str) -> str:
+    return _escape(printable(" ".join(text.split())))
+
+
+def _escape(text: str) -> str:
+    return _INLINE.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)

@@ -1,0 +1,111 @@
+"""A conversation from Claude's data export."""
+
+from functools import partial
+
+from willviz.core.errors import Refusal
+from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft, one_line
+from willviz.formats.importers.fields import (
+    Fields,
+    as_list,
+    as_object,
+    as_role,
+    as_text,
+    as_time,
+    for_each_message,
+)
+from willviz.formats.importers.parts import add_content
+from willviz.formats.importers.tags import split_tags
+from willviz.formats.importers.tree import active_branch
+
+_ROOT = "00000000-0000-4000-8000-000000000000"
+_UNSUPPORTED = "This block is not supported on your current device yet."
+
+
+def read(chat: Fields) -> Draft:
+    draft = Draft("Claude export")
+    listed = as_list(chat["chat_messages"], '"chat_messages"')
+    messages = [as_object(value, f"message {n}") for n, value in enumerate(listed, 1)]
+    if any(map(_parent, messages)):
+        messages = _branch(draft, messages, chat.get("current_leaf_message_uuid"))
+    for_each_message(messages, partial(_add_message, draft))
+    return draft
+
+
+def refuse_manifest(fields: Fields) -> None:
+    """Since August 2026 an export begins as a list of links, which willviz never follows."""
+    listed = fields.get("data_files")
+    files = [file for file in listed if isinstance(file, dict)] if isinstance(listed, list) else []
+    if not any("export_url" in file for file in files):
+        return
+    names = [
+        one_line(str(file.get("filename") or "the conversations zip"), 60)
+        for file in files
+        if "conversations" in f"{file.get('category')} {file.get('filename')}"
+    ]
+    raise Refusal(
+        "it is the manifest of a Claude export, which holds links and no chats. "
+        f"Download {', '.join(names[:5]) or 'the conversations zip'} in your browser, from the "
+        '"export_url" beside its name in this file, and open that zip'
+    )
+
+
+def _parent(message: Fields) -> str:
+    parent = as_text(message.get("parent_message_uuid"), "a message's parent")
+    return "" if parent == _ROOT else parent
+
+
+def _branch(draft: Draft, messages: list[Fields], leaf: object) -> list[Fields]:
+    by_id: dict[str, Fields] = {}
+    for number, message in enumerate(messages, 1):
+        uuid = as_text(message.get("uuid"), "a message's uuid")
+        if not uuid or uuid in by_id:
+            raise Refusal(f"message {number} has no uuid of its own")
+        by_id[uuid] = message
+    branch = active_branch(
+        draft,
+        {uuid: _parent(message) for uuid, message in by_id.items()},
+        as_text(leaf, '"current_leaf_message_uuid"'),
+        lambda uuid: as_time(by_id[uuid].get("created_at")),
+    )
+    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
+    return [by_id[uuid] for uuid in branch]
+
+
+def _add_message(draft: Draft, message: Fields) -> None:
+    role = as_role(message.get("sender"))
+    start = len(draft.blocks)
+    _add_attachments(draft, message)
+    body = len(draft.blocks)
+    add_content(draft, role, message.get("content"))
+    if all(block.kind in ("memory", "instructions") for block in draft.blocks[body:]):
+        text = as_text(message.get("text"), "the text")
+        draft.skip("parts that the export left out", text.count(_UNSUPPORTED))
+        if _UNSUPPORTED in text:
+            text = text.replace(f"```\n{_UNSUPPORTED}\n```", "").replace(_UNSUPPORTED, "").strip()
+        if text or len(draft.blocks) == start:
+            draft.add(role, text)
+    if role == "assistant":
+        _split_thinking(draft, body)
+
+
+def _add_attachments(draft: Draft, message: Fields) -> None:
+    for value in as_list(message.get("attachments"), '"attachments"'):
+        attachment = as_object(value, "an attachment")
+        if text := as_text(attachment.get("extracted_content"), "an attachment's text"):
+            name = as_text(attachment.get("file_name"), "an attachment's name")
+            draft.add("user", text, "attachment", name)
+        else:
+            draft.skip(FILES_WITHOUT_TEXT)
+    draft.skip(FILES_WITHOUT_TEXT, len(as_list(message.get("files"), '"files"')))
+
+
+def _split_thinking(draft: Draft, start: int) -> None:
+    """Chats from 2024 have their reasoning inside the reply."""
+    blocks = draft.blocks[start:]
+    del draft.blocks[start:]
+    for block in blocks:
+        if block.role != "assistant" or block.kind != "message":
+            draft.blocks.append(block)
+            continue
+        for tag, text in split_tags(block.text, "antThinking"):
+            draft.add("assistant", text, "reasoning" if tag else "message")

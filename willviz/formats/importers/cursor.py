@@ -1,0 +1,111 @@
+"""A window that moves through text too large to hold, taking a line or a JSON value at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from willviz.core.errors import Refusal
+from willviz.formats.importers import limits
+
+# Not strict: a raw tab or line break inside a string can mean only itself.
+_DECODER = json.JSONDecoder(strict=False)
+# Joining files leaves byte-order marks between values, and DOS tools end a file with ^Z.
+_SPACE = re.compile("[ \t\r\n\ufeff\x1a]*")
+_LINE_END = re.compile("\r\n?|\n")
+# A number, word or escape that the window cuts short goes wrong no further than this from the cut.
+_EDGE = 16
+
+
+class Cursor:
+    def __init__(self, chunks: Iterator[str], line: int = 1) -> None:
+        self._chunks = chunks
+        self._text = ""
+        self._at = 0
+        self._dropped = 0
+        self._line = line  # of the character at `_counted`
+        self._counted = 0
+
+    @property
+    def offset(self) -> int:
+        return self._dropped + self._at
+
+    @property
+    def line(self) -> int:
+        self._line += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
+
+    def ahead(self, count: int) -> str:
+        """The next `count` characters, or all that are left. The cursor stays."""
+        while len(self._text) - self._at < count and self._grow():
+            pass
+        return self._text[self._at : self._at + count]
+
+    def skip(self, count: int) -> None:
+        self._at += count
+
+    def peek(self) -> str:
+        """Moves past white space to the next character, which is "" at the end."""
+        while True:
+            space = _SPACE.match(self._text, self._at)
+            self._at = space.end() if space else self._at
+            if self._at < len(self._text) or not self._grow():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, expected: str) -> str:
+        """The next character, which must be one of those expected."""
+        found = self.peek()
+        if not found or found not in expected:
+            raise self._broken("expecting " + " or ".join(map(repr, expected)), self._at)
+        self._at += 1
+        return found
+
+    def take_line(self) -> str:
+        while not (end := _LINE_END.search(self._text, self._at)) and self._grow():
+            pass
+        start, self._at = self._at, end.start() if end else len(self._text)
+        return self._text[start : self._at]
+
+    def take_value(self) -> object:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                unclosed = error.msg.startswith("Unterminated")
+                if (unclosed or error.pos + _EDGE > len(self._text)) and self._grow():
+                    continue
+                why = "a string is never closed" if unclosed else error.msg
+                raise self._broken(why, error.pos) from None
+            except RecursionError:
+                raise Refusal(f"the JSON from line {self.line} is nested too deeply") from None
+            except ValueError:
+                raise Refusal(f"the JSON from line {self.line} has too long a number") from None
+            if end + _EDGE <= len(self._text) or not self._grow():
+                self._at = end
+                return value
+
+    def _grow(self) -> bool:
+        """Doubles what lies ahead, so that trying a value again costs linear time in all."""
+        held = len(self._text) - self._at
+        limits.check(held, limits.CHAT_CHARACTERS, "characters in one chat")
+        wanted = min(held, limits.CHAT_CHARACTERS - held)
+        more, size = [], 0
+        for chunk in self._chunks:
+            more.append(chunk)
+            size += len(chunk)
+            if size > wanted:
+                break
+        if size:
+            self._line, self._dropped = self.line, self.offset
+            self._text = "".join([self._text[self._at :], *more])
+            self._at = self._counted = 0
+        return size > 0
+
+    def _broken(self, why: str, position: int) -> Refusal:
+        line = self.line + self._text.count("\n", self._at, position)
+        near = self._text[position : position + 24]
+        if not near.strip():
+            return Refusal(f"the JSON is broken at line {line}: it ends too early")
+        near = near.strip().splitlines()[0]
+        return Refusal(f"the JSON is broken at line {line}: {why[0].lower()}{why[1:]}, at {near!r}")

@@ -1,0 +1,74 @@
+"""A chat while it is being read. Every format builds its blocks through this."""
+
+import json
+from collections import Counter
+
+from willviz.core.blocks import Block, Kind, Role, encodable
+from willviz.core.errors import Refusal
+from willviz.formats.importers import limits
+from willviz.formats.importers.fields import as_text, parsed
+from willviz.formats.importers.results import Imported
+
+ABOVE = "lines above the chat"
+OTHER_BRANCHES = "messages on other branches"
+FILES_WITHOUT_TEXT = "attached files whose text is not in the export"
+
+
+class Draft:
+    def __init__(self, format: str, *, guessed: bool = False) -> None:
+        self.format = format
+        self.title = self.assumption = self.question = ""
+        self.blocks: list[Block] = []
+        self._guessed = guessed
+        self._skipped: Counter[str] = Counter()
+        self._tool_names: dict[str, str] = {}
+
+    def add(
+        self, role: Role, text: str, kind: Kind = "message", name: str = "", call_id: str = ""
+    ) -> None:
+        self.blocks.append(Block(role, text, "imported", kind, name, call_id))
+        limits.check(len(self.blocks), limits.MESSAGES, "messages in one chat")
+
+    def reasoning(self, text: str) -> None:
+        if text:
+            self.add("assistant", text, "reasoning")
+
+    def call(self, name: object, arguments: object, call_id: object = "") -> None:
+        name, call_id = as_text(name, "a tool's name"), as_text(call_id, "a tool call's id")
+        if not name:
+            raise Refusal("a tool call has no name")
+        call = {"name": name, "arguments": {} if arguments is None else parsed(arguments)}
+        text = f"<tool_call>{json.dumps(call, ensure_ascii=False)}</tool_call>"
+        self.add("assistant", text, "tool_call", name, call_id)
+        self._tool_names[call_id] = name
+
+    def result(self, text: str, name: object = "", call_id: object = "") -> None:
+        """With no name, it takes that of the call with its id, or of the last call with none."""
+        call_id = as_text(call_id, "a tool call's id")
+        name = as_text(name, "a tool's name") or self._tool_names.get(call_id, "")
+        self.add("tool", text, "message", name, call_id)
+
+    def skip(self, what: str, count: int = 1) -> None:
+        if count > 0:
+            self._skipped[encodable(what)] += count
+
+    def skip_unknown(self, kind: str) -> None:
+        self.skip(f"parts of the unknown type {kind[:40]!r}")
+
+    def finish(self) -> Imported:
+        if not self.blocks:
+            raise Refusal("it has no messages")
+        title = one_line(self.title, 200) or self._opening() or "Untitled chat"
+        skipped = tuple(self._skipped.items())
+        guess = self._guessed, self.assumption, self.question
+        return Imported(title, self.format, tuple(self.blocks), skipped, *guess)
+
+    def _opening(self) -> str:
+        said = [block for block in self.blocks if block.kind == "message"]
+        said.sort(key=lambda block: block.role != "user")
+        return next(filter(None, (one_line(block.text, 60) for block in said)), "")
+
+
+def one_line(text: str, width: int) -> str:
+    line = encodable(" ".join(text.lstrip()[: width * 4].split()))
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"

@@ -1,0 +1,111 @@
+"""Opens a file or a zip, and hands out the bytes that may hold chats."""
+
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from willviz.core.errors import Refusal
+from willviz.formats.importers import limits
+
+CHUNK = 1 << 20
+
+_EXPORT = re.compile(r"conversations(?:-(\d{1,9}))?\.json", re.IGNORECASE)
+_TEXT_SUFFIXES = {".json", ".jsonl", ".txt", ".md"}
+_ACCOUNT_FILES = {"user.json", "users.json"}  # an email address and a phone number: never read
+# zipfile reports damage through whichever of these its parser runs into first.
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
+
+
+class ChatFile:
+    """A plain file is one part with no name. A zip has a part for each chat file in it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._done = 0
+        self.size = 0  # of all parts, unpacked; known once `parts` has begun
+
+    @property
+    def fraction_read(self) -> float:
+        return min(1.0, self._done / self.size) if self.size else 0.0
+
+    def parts(self) -> Generator[tuple[str, Iterator[bytes]]]:
+        with _as_refusal():
+            status = self._path.stat()
+            if stat.S_ISDIR(status.st_mode):
+                raise Refusal("it is a folder. Choose the export's zip, or a chat file inside")
+            if not stat.S_ISREG(status.st_mode):  # opening a pipe can wait for ever
+                raise Refusal("it is not an ordinary file")
+            with self._path.open("rb") as file:
+                if file.read(4) in (b"PK\x03\x04", b"PK\x05\x06"):
+                    with zipfile.ZipFile(file) as archive:
+                        yield from self._members(archive)
+                else:
+                    self.size = status.st_size
+                    limits.check(self.size, limits.FILE_BYTES, "bytes")
+                    file.seek(0)
+                    yield "", self._chunks(lambda: file)
+
+    def _members(self, archive: zipfile.ZipFile) -> Iterator[tuple[str, Iterator[bytes]]]:
+        members = _chat_members(archive)
+        # zipfile never gives more than a member declares, so these sizes can be relied on.
+        self.size = sum(member.file_size for member in members)
+        limits.check(self.size, limits.FILE_BYTES, "bytes once unpacked")
+        packed = sum(member.compress_size for member in members)
+        if self.size > max(limits.BOMB_BYTES, packed * limits.BOMB_RATIO):
+            raise Refusal(f"it looks like a zip bomb: {packed:,} bytes unpack to {self.size:,}")
+        for member in members:
+            if member.flag_bits & 1:
+                raise Refusal("the zip has a password. Unpack it first")
+            # zipfile unpacks the other methods with no bound on memory.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Refusal("the zip is compressed in an unusual way. Unpack it first")
+        for member in members:
+            yield member.filename, self._chunks(partial(archive.open, member))
+
+    def _chunks(self, opened: Callable[[], IO[bytes]]) -> Iterator[bytes]:
+        with _as_refusal(), opened() as stream:
+            while chunk := stream.read(CHUNK):
+                self._done += len(chunk)
+                yield chunk
+
+
+def _chat_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """An export's conversations in shard order, or else every text file."""
+    shards, texts = [], []
+    for member in archive.infolist():
+        path = PurePosixPath(member.filename.replace("\\", "/").lower())
+        if member.filename.endswith("/") or path.name.startswith("."):  # macOS adds "._name"
+            continue
+        if path.name == "[content_types].xml":
+            raise Refusal("it is an Office document. Copy its text and paste that")
+        if match := _EXPORT.fullmatch(path.name):
+            shards.append((int(match[1] or -1), member))
+        elif path.suffix in _TEXT_SUFFIXES and path.name not in _ACCOUNT_FILES:
+            texts.append(member)
+    if shards:
+        return [member for _, member in sorted(shards, key=lambda shard: shard[0])]
+    if any(name.lower().endswith(".zip") for name in archive.namelist()):
+        raise Refusal("the zip holds another zip. Unpack it, and import the one inside")
+    if not texts:
+        raise Refusal("the zip holds no conversations.json, nor any other chat file")
+    return sorted(texts, key=lambda member: member.filename)
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError):
+        raise Refusal("there is no such file") from None
+    except PermissionError:
+        raise Refusal("you don't have permission to read it") from None
+    except OSError as error:
+        raise Refusal(f"it can't be read ({error.strerror or error})") from None
+    except _ZIP_DAMAGE as error:
+        raise Refusal(f"it is damaged or incomplete ({str(error) or 'it ends early'})") from None

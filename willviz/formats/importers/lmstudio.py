@@ -1,0 +1,81 @@
+"""A conversation file that LM Studio keeps."""
+
+from functools import partial
+
+from willviz.core.blocks import Role
+from willviz.core.errors import Refusal
+from willviz.formats.importers.draft import OTHER_BRANCHES, Draft
+from willviz.formats.importers.fields import (
+    Fields,
+    as_list,
+    as_object,
+    as_role,
+    as_text,
+    as_word,
+    for_each_message,
+)
+from willviz.formats.importers.parts import add_content
+
+
+def read(chat: Fields) -> Draft:
+    draft = Draft("LM Studio chat")
+    if prompt := _system_prompt(chat):
+        draft.add("system", prompt)
+    for_each_message(as_list(chat["messages"], '"messages"'), partial(_add_message, draft))
+    return draft
+
+
+def _system_prompt(chat: Fields) -> str:
+    if prompt := as_text(chat.get("systemprompt"), "the system prompt"):
+        return prompt
+    config = as_object(chat.get("perchatpredictionconfig"), "the chat's settings")
+    for value in as_list(config.get("fields"), "the chat's settings"):
+        field = as_object(value, "a setting")
+        if field.get("key") == "llm.prediction.systemPrompt":
+            return as_text(field.get("value"), "the system prompt")
+    return ""
+
+
+def _add_message(draft: Draft, value: object) -> None:
+    message = as_object(value, "it")
+    versions = as_list(message.get("versions"), '"versions"')
+    selected = as_text(message.get("currentlySelected"), '"currentlySelected"') or "0"
+    selected = selected.removesuffix(".0")
+    by_number = {str(number): version for number, version in enumerate(versions)}
+    if selected not in by_number:
+        raise Refusal(f"the selected version, {selected[:20]}, is not among its {len(versions)}")
+    draft.skip(OTHER_BRANCHES, len(versions) - 1)
+    version = as_object(by_number[selected], "a version")
+    role = as_role(version.get("role"))
+    before = len(draft.blocks)
+    _add_parts(draft, role, version.get("content"))
+    for listed in as_list(version.get("steps"), '"steps"'):
+        step = as_object(listed, "a step")
+        if as_word(step.get("type"), "a step's type") != "contentblock":
+            draft.skip("status and debug steps")
+            continue
+        thinking = as_object(step.get("style"), "a step's style").get("type") == "thinking"
+        _add_parts(draft, role, step.get("content"), thinking=thinking)
+    if len(draft.blocks) == before:
+        draft.add(role, "")
+
+
+def _add_parts(draft: Draft, role: Role, content: object, *, thinking: bool = False) -> None:
+    parts = [as_object(part, "a part") for part in as_list(content, "the content")]
+    add_content(draft, role, [_in_common_form(part, thinking) for part in parts])
+
+
+def _in_common_form(part: Fields, thinking: bool) -> Fields:
+    """LM Studio's parts under the names that the shared reader knows."""
+    call_id = part.get("toolCallRequestId") or part.get("toolCallId") or part.get("callId")
+    match as_word(part.get("type"), "a part's type"):
+        case "text" if thinking:
+            return {**part, "type": "thinking"}
+        case "file" if part.get("fileType") == "image":
+            return {"type": "image"}
+        case "toolcallrequest":
+            request = as_object(part.get("toolCallRequest"), "a tool call")
+            return {**part, "id": call_id, **request, "type": "tool_use"}
+        case "toolcallresult":
+            return {**part, "type": "tool_result", "tool_use_id": call_id}
+    return part

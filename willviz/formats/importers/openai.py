@@ -1,0 +1,65 @@
+"""OpenAI chat messages. A plain message gives exactly one block, with its text unchanged."""
+
+from functools import partial
+
+from willviz.core.errors import Refusal
+from willviz.formats.importers.draft import Draft
+from willviz.formats.importers.fields import (
+    Fields,
+    as_list,
+    as_object,
+    as_role,
+    as_text,
+    for_each_message,
+    lower_keys,
+)
+from willviz.formats.importers.parts import add_call, add_content, result_text, skip_tools
+
+_REASONING = ("reasoning_content", "reasoning", "thinking")
+_KNOWN = {
+    *_REASONING,
+    *("role", "name", "id", "type", "status", "model", "timestamp", "created_at", "annotations"),
+    *("refusal", "audio", "images", "tool_calls", "function_call", "tool_call_id"),
+}
+
+
+def read(chat: Fields) -> Draft:
+    draft = Draft("OpenAI messages")
+    for_each_message(as_list(chat["messages"], '"messages"'), partial(add_message, draft))
+    skip_tools(draft, chat)
+    return draft
+
+
+def add_message(draft: Draft, value: object) -> None:
+    message = lower_keys(as_object(value, "it"))
+    role = as_role(message.get("role"))
+    content = _content(message)
+    if role == "tool":
+        draft.result(result_text(content), message.get("name"), message.get("tool_call_id"))
+        return
+    before = len(draft.blocks)
+    reasoning = next(filter(None, map(message.get, _REASONING)), None)
+    if isinstance(reasoning, str):
+        draft.reasoning(reasoning)
+    elif reasoning:
+        draft.skip("pieces of reasoning that are not text")
+    images = as_list(message.get("images"), '"images"')
+    extras = ["[image]"] * len(images) + ["[audio]"] * bool(message.get("audio"))
+    refusal = as_text(message.get("refusal"), "the refusal")
+    parts = content if isinstance(content, list) else [content]
+    add_content(draft, role, [*parts, refusal, *extras])
+    for call in as_list(message.get("tool_calls"), '"tool_calls"'):
+        add_call(draft, call)
+    if message.get("function_call"):
+        add_call(draft, message["function_call"])
+    if len(draft.blocks) == before:
+        draft.add(role, "")
+
+
+def _content(message: Fields) -> object:
+    """Content may be absent, but then the words must not be sitting under another key."""
+    if "content" not in message and not (message.get("tool_calls") or message.get("function_call")):
+        for key, value in message.items():
+            if key not in _KNOWN and value and isinstance(value, str | list | dict):
+                raise Refusal(f'it has {key[:40]!r} but no "content"')
+    return message.get("content")

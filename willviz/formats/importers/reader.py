@@ -1,0 +1,145 @@
+"""Lists and reads the chats in a file or in pasted text."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from willviz.core.errors import Refusal
+from willviz.formats.importers import limits
+from willviz.formats.importers.decoding import decode
+from willviz.formats.importers.detect import Found, find_chats
+from willviz.formats.importers.draft import ABOVE, one_line
+from willviz.formats.importers.files import ChatFile
+from willviz.formats.importers.results import Imported, Listing, Unclear
+from willviz.formats.importers.titles import PASTED, named, sentence
+from willviz.formats.importers.transcript import unclear
+
+_PREVIEW = 400
+# Reading this much takes no time, so damage after the chosen chat needn't go unnoticed.
+_CHECK_WHOLE_BYTES = 2_000_000
+_NO_CHATS = "it holds no chats"
+
+
+def list_chats(path: Path, progress: Callable[[float], None] | None = None) -> list[Listing]:
+    """Every chat, of which at least one can be read. What `progress` raises passes through."""
+    file = ChatFile(path)
+    report = progress or (lambda _: None)
+    report(reported := 0.0)
+    listings: list[Listing] = []
+    with closing(_chats(file, _name(path))) as chats:
+        for number, (source, found) in enumerate(chats, 1):
+            listings.append(_listing(number, source, found))
+            if reported < file.fraction_read < 1:
+                report(reported := file.fraction_read)
+    if all(listing.problem for listing in listings):
+        raise (Unclear if listings[0].unclear else Refusal)(listings[0].problem)
+    report(1.0)
+    return listings
+
+
+def read_chat(path: Path, number: int = 1) -> Imported:
+    """A large file is parsed only as far as this chat."""
+    file = ChatFile(path)
+    count = 0
+    with closing(_chats(file, _name(path))) as chats:
+        for count, (source, found) in enumerate(chats, 1):
+            if count == number:
+                if file.size <= _CHECK_WHOLE_BYTES:
+                    for _ in chats:
+                        pass
+                return _read(number, source, found)
+    holds = "only one chat" if count == 1 else f"chats 1 to {count}"
+    raise Refusal(sentence(_name(path), f"there is no chat {number}: it holds {holds}"))
+
+
+def read_text(text: str) -> Imported:
+    """The first chat in the text. Any others are counted as skipped."""
+    with named(PASTED):
+        chats = find_chats(iter([text]))
+        if (first := next(chats, None)) is None:
+            raise Refusal(_NO_CHATS)
+        others = sum(1 for _ in chats)
+    imported = _read(1, PASTED, first)
+    if others:
+        return replace(imported, skipped=(*imported.skipped, ("other chats", others)))
+    return imported
+
+
+def read_file_text(path: Path) -> str:
+    """The text of a file, or of the only chat file in a zip, without a byte-order mark."""
+    pieces: list[str] = []
+    size = 0
+    with named(_name(path)), closing(ChatFile(path).parts()) as parts:
+        for index, (_, chunks) in enumerate(parts):
+            if index:
+                raise Refusal("the zip holds several files. Unpack it, and choose one")
+            for piece in decode(chunks):
+                pieces.append(piece)
+                size += len(piece)
+                limits.check(size, limits.TEXT_CHARACTERS, "characters of plain text")
+        if not (text := "".join(pieces).lstrip("\ufeff")).strip():
+            raise Refusal("it is empty")
+    return text
+
+
+def _name(path: Path) -> str:
+    return path.name or str(path)
+
+
+def _chats(file: ChatFile, name: str) -> Generator[tuple[str, Found]]:
+    """At least one chat, each with the name of the file that it is in."""
+    count = 0
+    with named(name), closing(file.parts()) as parts:
+        for member, chunks in parts:
+            source = f"{member} in {name}" if member else name
+            for found in _member_chats(chunks) if member else find_chats(decode(chunks)):
+                count += 1
+                limits.check(count, limits.CHATS, "chats")
+                yield source, found
+        if not count:
+            raise Refusal(_NO_CHATS)
+
+
+def _member_chats(chunks: Iterator[bytes]) -> Iterator[Found]:
+    """A bad file in a zip counts as one bad chat, so that it doesn't block the other files."""
+    try:
+        yield from find_chats(decode(chunks))
+    except limits.OverLimit:
+        raise
+    except Refusal as refusal:
+        yield Found(partial(_refuse, str(refusal)))
+
+
+def _refuse(cause: str) -> NoReturn:
+    raise Refusal(cause)
+
+
+def _read(number: int, source: str, found: Found) -> Imported:
+    if number > 1 and found.line:
+        source = f"chat {number} (line {found.line}) of {source}"
+    with named(source):
+        try:
+            draft = found.read()
+        except RecursionError:  # JSON that only just parsed can be too deep to write out again
+            raise Refusal("its JSON is nested too deeply") from None
+        if draft.question:
+            raise unclear(f"who said what can't be told: {draft.question}")
+        draft.title = draft.title or found.title
+        draft.skip(ABOVE, found.lines_above)
+        return draft.finish()
+
+
+def _listing(number: int, source: str, found: Found) -> Listing:
+    try:
+        chat = _read(number, source, found)
+    except Refusal as refusal:
+        title = one_line(found.title, 200) or f"Chat {number}"
+        is_unclear = isinstance(refusal, Unclear)
+        return Listing(number, title, 0, "", found.updated, str(refusal), is_unclear)
+    # Custom instructions are the same in every chat, so they would make a search match them all.
+    said = [b.text for b in chat.blocks if b.kind == "message" and b.role in ("user", "assistant")]
+    preview = one_line(" ".join(text[:_PREVIEW] for text in said[:20]), _PREVIEW)
+    return Listing(number, chat.title, len(chat.blocks), preview, found.updated)

@@ -1,0 +1,37 @@
+"""Finds the branch that was on screen in a tree of messages."""
+
+from collections.abc import Callable, Mapping
+
+from willviz.core.errors import Refusal
+from willviz.formats.importers.draft import Draft
+
+
+def active_branch(
+    draft: Draft, parents: Mapping[str, str], leaf: str, time: Callable[[str], float | None]
+) -> list[str]:
+    """The ids from the root down to `leaf`, or else to the newest leaf. A root's parent is ""."""
+    _refuse_loops(parents)
+    missing = "links to messages that are not in the file"
+    if leaf not in parents:
+        draft.skip(missing, bool(leaf))
+        inner = set(parents.values())
+        # Reversed, so that the later one in the file wins a tie.
+        leaves = [node for node in reversed(list(parents)) if node not in inner]
+        leaf = max(leaves, key=lambda node: time(node) or 0, default="")
+    branch = []
+    while leaf in parents:
+        branch.append(leaf)
+        leaf = parents[leaf]
+    draft.skip(missing, bool(leaf))
+    return branch[::-1]
+
+
+def _refuse_loops(parents: Mapping[str, str]) -> None:
+    reached_from: dict[str, str] = {}
+    for start in parents:
+        node = start
+        while node in parents and node not in reached_from:
+            reached_from[node] = start
+            node = parents[node]
+            if reached_from.get(node) == start:
+                raise Refusal(f"its messages form a loop: {node[:40]!r} comes after itself")

@@ -1,0 +1,1 @@
+"""A lesson's TOML file: reading it, checking it and evaluating its formulas."""

@@ -1,0 +1,49 @@
+"""The learner's own words for a lesson's blanks."""
+
+import re
+from collections.abc import Mapping
+
+from willviz.core.blocks import encodable
+from willviz.core.errors import Refusal
+from willviz.lessons.format import formulas
+from willviz.lessons.format.lesson import Lesson
+from willviz.why.recall_questions import name_in
+
+LONGEST = 60
+
+
+def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
+    """A value for every blank: the default, where the given one is missing or empty."""
+    values = lesson.defaults
+    for blank in lesson.blanks:
+        word = " ".join(encodable(given.get(blank.name, "")).split())
+        if len(word) > LONGEST:
+            raise Refusal(f"{blank.label}: use at most {LONGEST} characters, not {len(word):,}.")
+        if word and not re.search(r"[^\W_]", word):
+            raise Refusal(f"{blank.label}: use at least one letter or digit.")
+        values[blank.name] = word or blank.default
+    return values
+
+
+def typed_over(
+    template: str, said: str, words: Mapping[str, str], lesson: Lesson
+) -> dict[str, str]:
+    """The word that the learner put in place of a blank, in a message that the lesson began."""
+    for name in set(formulas.holes(template)) & set(lesson.defaults):
+        before, _, after = formulas.fill(template, {**words, name: "\0"}).partition("\0")
+        pattern = rf"{re.escape(before)}(.{{1,{LONGEST}}}?){re.escape(after.rstrip('.!?'))}[.!?]*"
+        if (match := re.fullmatch(pattern, said.strip(), re.IGNORECASE)) and match[1].strip(" .!?"):
+            typed = match[1].strip()
+        else:
+            typed = ""
+        if name_in(f"{before}Ann") and not 0 < len(typed.split()) < 3:  # a name, told another way
+            typed = _introduced_as(said)
+        if typed:
+            return {name: typed}
+    return {}
+
+
+def _introduced_as(said: str) -> str:
+    """The step asked for a name, so one or two words alone are that, as is "i'm omar"."""
+    bare = re.search(r"(?i)(?:\b(?:i am|i['’]?m) |^)([\w-]+(?: [\w-]+)?)[.!]*$", said.strip())
+    return (name_in(said) or (bare[1] if bare else ""))[:LONGEST]

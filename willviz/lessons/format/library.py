@@ -1,0 +1,85 @@
+"""Where lessons and their recordings are found."""
+
+from functools import cache
+from pathlib import Path
+
+from willviz.core.errors import Refusal
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.format.limits import BORROWING_DEPTH
+from willviz.storage import paths
+
+RECORDING = ".recording"
+
+
+def _files(folder: Path) -> tuple[Path, ...]:
+    return tuple(sorted(path for path in folder.glob("*.toml") if not path.name.startswith(".")))
+
+
+def _bundled() -> tuple[Path, ...]:
+    return _files(paths.bundled("resources/lessons"))
+
+
+def own() -> tuple[Path, ...]:
+    """A teacher's lessons, in the home folder."""
+    return _files(paths.home() / "lessons")
+
+
+def files() -> tuple[Path, ...]:
+    return (*_bundled(), *own())
+
+
+def _read(path: Path, borrowers: tuple[Path, ...], known: dict[Path, Lesson]) -> Lesson:
+    """`known` holds the lessons read so far, so that each is read once however often it is used."""
+    from willviz.lessons.format import parser  # its schema is slow to import
+
+    @cache
+    def borrow(name: str) -> Lesson:
+        other = _named(name, (*_files(path.parent), *files()))
+        if other.resolve() in (chain := (*borrowers, path.resolve())):
+            raise Refusal(f"{name} borrows from this lesson in its turn.")
+        if len(chain) > BORROWING_DEPTH:
+            raise Refusal(f"Lessons can borrow from each other at most {BORROWING_DEPTH} deep.")
+        return known.get(other) or _read(other, chain, known)
+
+    known[path] = parser.read(path, borrow)
+    return known[path]
+
+
+@cache
+def _bundled_lesson(path: Path) -> Lesson:
+    return _read(path, (), {})
+
+
+def lessons() -> tuple[Lesson, ...]:
+    """Those that come with willviz, in order."""
+    return tuple(map(_bundled_lesson, _bundled()))
+
+
+def _named(word: str, among: tuple[Path, ...]) -> Path:
+    from willviz.lessons.format.formulas import suggest
+    from willviz.lessons.format.parser import name_of
+
+    for path in among:
+        number, name = name_of(path)
+        if word.lower() in (name.lower(), path.stem.lower(), str(number)):
+            return path
+    guess = suggest(word, [name_of(path)[1] for path in among])
+    raise Refusal(f"There is no lesson called {word}.{guess} See: willviz lessons list")
+
+
+def find(wanted: str | int | Path) -> Lesson:
+    """By name, by number, or by the path of its file."""
+    word = str(wanted)
+    if "\0" in word:
+        raise Refusal(f"There is no lesson called {word!r}.")
+    is_path = isinstance(wanted, Path) or word.lower().endswith(".toml") or Path(word).name != word
+    path = Path(word).absolute() if is_path else _named(word, files())
+    return _bundled_lesson(path) if path in _bundled() else _read(path, (), {})
+
+
+def recording_path(lesson: Lesson) -> Path:
+    """Beside the lesson's file; but for those that come with willviz, in a folder of their own."""
+    beside = lesson.path.with_name(lesson.name + RECORDING)
+    if lesson.path in _bundled() and not beside.exists():
+        return paths.bundled("resources/recordings") / beside.name
+    return beside

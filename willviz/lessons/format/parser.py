@@ -1,0 +1,297 @@
+"""Reads a lesson's file, and names the line of every mistake in it."""
+
+import re
+import tomllib
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from willviz.core.errors import Refusal
+from willviz.lessons.format import blanks, formulas, limits, schema
+from willviz.lessons.format import lesson as values
+from willviz.lessons.format.lesson import HOME_OF, Act, Lesson, Step
+from willviz.lessons.format.measures import FUNCTIONS, MEASURES
+from willviz.lessons.format.mistakes import Mistakes, in_words
+from willviz.lessons.format.toml_lines import Keys, PastLimit, line_of, lines_of
+from willviz.storage.files import explained
+from willviz.storage.models import catalog
+
+T = TypeVar("T", bound=BaseModel)
+Borrow = Callable[[str], Lesson]
+
+_MOST_MISTAKES = 20
+_ON_ONE_LINE = ("title", "button", "predict")
+_NUMBERED = re.compile(r"(\d{1,3})-(.+)")
+
+
+def name_of(path: Path) -> tuple[int | None, str]:
+    """The number that orders a file among the others, and the lesson's name."""
+    match = _NUMBERED.fullmatch(path.stem)
+    return (int(match[1]), match[2]) if match else (None, path.stem)
+
+
+def _source(path: Path) -> str:
+    with explained("open the lesson", path):
+        if path.is_fifo():  # opening it would wait for ever
+            raise Refusal(f"{path.name} is a pipe, not a lesson.")
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
+        raise Refusal(f"{path.name} is over 500 kB, too large to be a lesson.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise Mistakes(path, [(line, "This isn't UTF-8 text.")]) from None
+
+
+def read(path: Path, borrow: Borrow) -> Lesson:
+    source = _source(path)
+    try:
+        lines = lines_of(source)
+        data = tomllib.loads(source)
+    except PastLimit as error:
+        raise Mistakes(path, [error.args]) from None
+    except ValueError as error:
+        place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
+        if place is None:  # Python itself declines to read a number of thousands of digits
+            raise Refusal(f"{path.name} holds a number with too many digits.") from None
+        line = int(place[1]) if place[1] else source.rstrip().count("\n") + 1
+        cause = str(error)[: place.start()]
+        raise Mistakes(path, [(line, f"This isn't valid TOML: {cause}.")]) from None
+    reader = _Reader(borrow)
+    with suppress(_GivenUp):
+        if (lesson := reader.lesson(data, path)) and not reader.mistakes:
+            return lesson
+    raise Mistakes(path, [(line_of(lines, keys), text) for keys, text in reader.mistakes])
+
+
+class _GivenUp(Exception):
+    """The lesson is past a limit, or has so many mistakes that the rest isn't read."""
+
+
+class _Reader:
+    def __init__(self, borrow: Borrow) -> None:
+        self._borrow = borrow
+        self.mistakes: list[tuple[Keys, str]] = []
+        self._blanks: dict[str, values.Blank] = {}
+        self._texts: dict[str, str] = {}
+        self._steps: list[Step] = []
+        self._borrows: list[Lesson] = []
+        self._earlier: set[str] = set()  # the ids since the last fresh start
+        self._totals: Counter[str] = Counter()
+
+    def _wrong(self, text: str, *keys: str | int) -> None:
+        self.mistakes.append((keys, text))
+        if len(self.mistakes) == _MOST_MISTAKES:
+            raise _GivenUp
+
+    def _give_up(self, text: str, *keys: str | int) -> NoReturn:
+        self._wrong(text, *keys)
+        raise _GivenUp
+
+    def _count(self, what: str, amount: int, *keys: str | int) -> None:
+        self._totals[what] += amount
+        if self._totals[what] > (most := limits.TOTALS[what]):
+            self._give_up(f"Here the lesson passes its limit of {most:,} {what} in all.", *keys)
+
+    def _weigh(self, text: str, holes: list[str], *keys: str | int) -> None:
+        """Counts a text at the length that it will have once its blanks are filled in."""
+        self._count("formulas", len(holes), *keys)
+        length = len(text)
+        for name in re.findall(r"\w+", " ".join(holes)):
+            if blank := self._blanks.get(name):
+                length += max(len(blank.default), blanks.LONGEST)
+            length += len(self._texts.get(name, ""))
+        most = limits.LINE_CHARACTERS if keys[-1] in _ON_ONE_LINE else limits.TEXT_CHARACTERS
+        if length > most:
+            self._give_up(
+                f"Filled in, this text has {length:,} characters. The limit is {most:,}.",
+                *keys,
+            )
+        self._count("characters of text", length, *keys)
+
+    @contextmanager
+    def _at(self, *keys: str | int) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, Refusal) as error:
+            self._wrong(str(error), *keys)
+
+    def _shaped(self, kind: type[T], data: Any, *keys: str | int) -> T | None:
+        try:
+            return kind.model_validate(data)
+        except ValidationError as error:
+            for at, text in in_words(error, kind):
+                self._wrong(text, *keys, *at)
+            return None
+
+    def lesson(self, data: dict[str, Any], path: Path) -> Lesson | None:
+        if isinstance(version := data.get("version"), int) and version > schema.VERSION:
+            self._give_up("This lesson needs a newer willviz.", "version")
+        if (file := self._shaped(schema.Lesson, data)) is None:
+            return None
+        self._blanks = {n: values.Blank(n, b.label, b.default) for n, b in file.blanks.items()}
+        self._texts = dict(file.texts)
+        for table in ("blanks", "texts"):
+            for name in getattr(file, table):
+                if name in (*MEASURES, *FUNCTIONS) or (table == "texts" and name in file.blanks):
+                    self._wrong(f"The name {name} is already taken.", table, name)
+        for index, table_ in enumerate(file.step):
+            if "lesson" in table_:
+                if borrowed := self._shaped(schema.Borrowed, table_, "step", index):
+                    self._take(borrowed, index)
+            elif step := self._shaped(schema.Step, table_, "step", index):
+                self._steps.append(self._step(step, index))
+            elif isinstance(id := table_.get("id"), str):
+                self._earlier.add(id)
+        ending = values.ExplainBack(file.explain_back.ask, file.explain_back.answer)
+        for key in ("ask", "answer"):
+            self._text(getattr(ending, key), "explain_back", key)
+        number, name = name_of(path)
+        return Lesson(
+            name,
+            file.title,
+            file.summary,
+            file.minutes,
+            tuple(self._steps),
+            ending,
+            path,
+            number,
+            tuple(self._blanks.values()),
+            self._texts,
+            tuple(self._borrows),
+            self._totals,
+        )
+
+    @property
+    def _words(self) -> Mapping[str, object]:
+        return ChainMap[str, Any](self._blanks, self._texts)
+
+    def _text(self, text: str, *keys: str | int) -> None:
+        with self._at(*keys):
+            self._weigh(text, holes := list(formulas.holes(text)), *keys)
+            for formula in holes:
+                formulas.examine(formula, self._words, self._earlier)
+
+    def _blanks_only(self, value: Any, *keys: str | int) -> None:
+        if isinstance(value, dict | list):
+            for item in value.values() if isinstance(value, dict) else value:
+                self._blanks_only(item, *keys)
+        if not isinstance(value, str):
+            return
+        self._weigh(value, holes := list(formulas.holes(value)), *keys)
+        for name in holes:
+            if name not in self._words:
+                guess = formulas.suggest(name, self._words)
+                raise ValueError(f"There is no blank or text called {name}.{guess}")
+
+    def _take(self, borrowed: schema.Borrowed, index: int) -> None:
+        with self._at("step", index, "lesson"):
+            try:
+                other = self._borrow(borrowed.lesson)
+            except Mistakes as mistakes:  # reading on could meet them again, many times over
+                self._give_up(str(mistakes), "step", index, "lesson")
+            for what, amount in other.totals.items():
+                self._count(what, amount, "step", index, "lesson")
+            ids = [step.id for step in other.steps]
+            if (last := borrowed.through or ids[-1]) not in ids:
+                text = f"{other.name} has no step called {last}.{formulas.suggest(last, ids)}"
+                self._wrong(text, "step", index, "through")
+                return
+            for name, text in other.texts.items():
+                if self._texts.setdefault(name, text) != text:
+                    raise ValueError(f"{other.name} has another text called {name}.")
+            for blank in other.blanks:
+                if self._blanks.setdefault(blank.name, blank).default != blank.default:
+                    raise ValueError(f"{other.name} has another default for {blank.name}.")
+            first, *rest = other.steps[: ids.index(last) + 1] if borrowed.through else other.steps
+            first = replace(first, notes=f"{borrowed.notes} {first.notes}".strip())
+            for step in (first, *rest):
+                self._earlier = {*(() if step.fresh else self._earlier), step.id}
+                self._steps.append(step)
+            self._borrows.append(other)
+
+    def _acts(self, acts: list[schema.Act], *keys: str | int) -> tuple[Act, ...]:
+        self._count("acts", len(acts), *keys)
+        made = []
+        for index, act in enumerate(acts):
+            with self._at(*keys, index):
+                if len(given := act.model_dump(exclude_none=True)) != 1:
+                    raise ValueError('Each act has exactly one key, as in { say = "Hello." }.')
+                [(verb, value)] = given.items()
+                self._blanks_only(value, *keys, index)
+                grown = (act.grow or 0) * limits.GROWN_TURN_CHARACTERS
+                self._count("characters of text", grown, *keys, index)
+                # A lesson may come from anybody, so it can't name a file to load.
+                if verb == "model" and not catalog.find(value):
+                    names = ", ".join(entry.name for entry in catalog.entries())
+                    raise ValueError(f"A lesson can switch only to one of {names}.")
+                made.append(Act(verb, value))
+        return tuple(made)
+
+    def _step(self, step: schema.Step, index: int) -> Step:
+        def wrong(text: str, *keys: str | int) -> None:
+            self._wrong(text, "step", index, *keys)
+
+        self._count("steps", 1, "step", index)
+        id, fresh = step.id or f"step{len(self._steps) + 1}", step.fresh or index == 0
+        if fresh:
+            self._earlier = set()
+        if id in self._earlier or id in self._words or id in (*MEASURES, *FUNCTIONS):
+            wrong(f"The name {id} is already taken.", "id")
+        for key, target in (("point", step.point), ("then_point", step.then_point)):
+            pane = target if target in values.PANES else HOME_OF.get(target or "")
+            if pane and pane not in step.panes:
+                wrong(f"To point at {target}, add {pane} to this step's panes.", key)
+        for key in ("button", "see"):
+            if step.do and not getattr(step, key).strip():
+                wrong(f"A step with do also needs {key}.", "do")
+        for key in ("button", "see", "predict", "solution", "then_point"):
+            if getattr(step, key) and not step.do:
+                wrong(f"A step with {key} also needs do.", key)
+        for key in ("predict", "solution"):
+            if getattr(step, key) and not step.check:
+                wrong(f"A step with {key} needs a check, to tell how it came out.", key)
+        for key in ("title", "text", "button", "see", "notes"):
+            self._text(getattr(step, key), "step", index, key)
+        with self._at("step", index, "fact"):
+            self._blanks_only(step.fact, "step", index, "fact")
+        for number, check in enumerate(step.check):
+            self._text(check.claim, "step", index, "check", number, "claim")
+            with self._at("step", index, "check", number, "that"):
+                self._weigh(check.that, [check.that], "step", index, "check", number, "that")
+                formulas.examine(check.that, self._words, self._earlier)
+        prediction = None
+        if given := step.predict:
+            prediction = values.Prediction(given.ask, tuple(given.choices), given.answer - 1)
+            for text in (given.ask, *given.choices):
+                self._text(text, "step", index, "predict")
+            if given.answer > len(given.choices):
+                wrong(f"The answer counts from 1 to {len(given.choices)}.", "predict", "answer")
+        self._earlier.add(id)
+        return Step(
+            id=id,
+            title=step.title,
+            text=step.text,
+            point=step.point,
+            stack_view=step.stack_view,
+            button=step.button,
+            see=step.see,
+            then_point=step.then_point,
+            fact=step.fact,
+            record_cuts=step.record_cuts,
+            notes=step.notes,
+            fresh=fresh,
+            panes=tuple(step.panes),
+            predict=prediction,
+            checks=tuple(values.Check(check.claim, check.that) for check in step.check),
+            prepare=self._acts(step.prepare, "step", index, "prepare"),
+            do=self._acts(step.do, "step", index, "do"),
+            solution=self._acts(step.solution, "step", index, "solution"),
+        )

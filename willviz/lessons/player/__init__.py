@@ -1,0 +1,1 @@
+"""Plays a lesson, by dispatching the same actions as the window's buttons."""

@@ -1,0 +1,175 @@
+"""Turns a lesson's acts into the actions that the window's own buttons dispatch."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from willviz.app.actions import conversation, navigation, options, why
+from willviz.app.actions.note_edits import AddNotes, DeleteNote
+from willviz.app.state import Action, Notice, Spot, State
+from willviz.app.view.resolve import resolve
+from willviz.core.blocks import Block, Mark
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.core.settings import Sampling
+from willviz.lessons.format.formulas import fill
+from willviz.lessons.format.lesson import Act
+from willviz.storage import filler
+from willviz.why.facts import mentions
+
+Look = Callable[[], State]
+
+
+@dataclass(frozen=True)
+class _Watch:
+    """Two buttons at once, or a curve that isn't wanted would be begun in between."""
+
+    fact: str
+    stem: str
+    curve: bool
+
+    def apply(self, state: State) -> State:
+        state = why.Watch(self.fact, self.stem or None).apply(state)
+        return why.PauseCurve(not self.curve).apply(state)
+
+
+_SWITCHES: dict[str, options.Setting] = {
+    "tools": "tools",
+    "scratchpad": "think",
+    "memory": "memory",
+    "policy": "policy",
+}
+_PLAIN: dict[str, Callable[[Any], Action]] = {
+    "type": conversation.Type,
+    "again": lambda _: conversation.Regenerate(),
+    "start": lambda text: conversation.Regenerate(start=text),
+    "system": conversation.SetSystem,
+    "turn": lambda number: navigation.GoToTurn(number - 1),
+    "history": options.SendHistory,
+    "cache": options.SetCacheMode,
+    "wipe": lambda _: options.WipeCache(),
+    "ceiling": options.SetCeiling,
+    "room": lambda tokens: options.SetReplyRoom(tokens, tokens),
+    "sampling": lambda given: options.SetSampling(
+        Sampling(given["temperature"], seed=given["seed"])
+    ),
+    "model": options.UseModel,
+    "watch": lambda given: _Watch(given["fact"], given["stem"], given["curve"]),
+    "explain": lambda _: why.Explain(),
+}
+
+
+def filled(value: Any, words: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: filled(item, words) for key, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, words) for item in value]
+    return fill(value, words) if isinstance(value, str) else value
+
+
+def actions(act: Act, words: Mapping[str, str], look: Look) -> Iterator[Action]:
+    """Each is worked out only once the one before has taken effect."""
+    verb, value = act.verb, filled(act.value, words)
+    if verb in _PLAIN:
+        yield _PLAIN[verb](value)
+    elif verb in _SWITCHES:
+        yield options.Switch(_SWITCHES[verb], value)
+    elif verb == "say":
+        yield from (conversation.Type(value), conversation.Send())
+    elif verb == "budget":
+        yield from (navigation.Drag(value), navigation.Release())
+        if value > (top := look().ceiling):
+            text = f"The lesson asks for a budget of {value:,}, and the slider ends at {top:,}."
+            yield options.Tell(Notice(text, problem=False))
+    elif verb == "drop":
+        yield from _drop(value, look)
+    elif verb == "note":
+        yield AddNotes(tuple(line.strip() for line in value.splitlines() if line.strip()))
+    elif verb == "new_chat":
+        document = Document(settings=look().settings, title=look().title)
+        yield from (conversation.Type(""), options.TakeUp(document))
+    else:
+        yield _FOUND[verb](value, look())
+
+
+def _drop(text: str, look: Look) -> Iterator[Action]:
+    def sent() -> bool:
+        return any(mentions(part.body, text) for _, part in resolve(look()).prompt.stack)
+
+    budget = None
+    while sent() and budget != (budget := look().settings.budget):
+        yield navigation.DragByCut(-1)
+    yield navigation.Release()
+
+
+def _grow(turns: int, state: State) -> Action:
+    return conversation.Grow(conversation.trailing_filler(state.chat) + turns, filler.exchanges())
+
+
+def _fill_with(pairs: list[list[str]], state: State) -> Action:
+    made = [(Block("user", q, "filler"), Block("assistant", a, "filler")) for q, a in pairs]
+    # Grow goes on round its list from as many turns as the chat already has.
+    used = sum(b.origin == "filler" and b.role == "user" for b in state.chat.history) % len(made)
+    turns = conversation.trailing_filler(state.chat) + len(made)
+    return conversation.Grow(turns, (*made[-used:], *made[:-used]))
+
+
+def _marking(mark: Mark) -> Callable[[str, State], Action]:
+    def action(text: str, state: State) -> Action:
+        for source, block in enumerate(state.chat.history):
+            if mentions(block.text, text):
+                return options.SetMark(source, mark)
+        raise Refusal(f"No block of the chat says “{text}”.")
+
+    return action
+
+
+def _select(text: str, state: State) -> Action:
+    for source, part in resolve(state).prompt.stack:
+        if mentions(part.body, text):
+            return navigation.Select(Spot(source))
+    raise Refusal(f"No block that is sent says “{text}”.")
+
+
+def _token(wanted: int | str, state: State) -> Action:
+    if isinstance(wanted, int):
+        return navigation.GoToStep(wanted - 1)
+    if (call := resolve(state).call) and (spans := mentions(call.block.text, wanted)):
+        steps = range(len(call.steps))
+        return navigation.GoToStep(next(n for n in steps if len(call.text_at(n + 1)) > spans[0][0]))
+    raise Refusal(f"The reply in view doesn't say “{wanted}”.")
+
+
+def _force(rank: int, state: State) -> Action:
+    moment = resolve(state)
+    if moment.focus is None or rank > len(top := moment.steps[moment.focus].top):
+        raise Refusal("There is no token in view to replace.")
+    return conversation.Force(moment.focus, top[rank - 1].id)
+
+
+def _edit_result(text: str, state: State) -> Action:
+    for node in reversed(state.chat.path):
+        if state.chat.nodes[node].block.role == "tool":
+            return conversation.Edit(node, text)
+    raise Refusal("The model has called no tool, so there is no result to edit.")
+
+
+def _delete_note(text: str, state: State) -> Action:
+    for note in state.notes:
+        if mentions(note.text, text):
+            return DeleteNote(note.id)
+    raise Refusal(f"No note says “{text}”.")
+
+
+# Those that must first find what they act on.
+_FOUND: dict[str, Callable[[Any, State], Action]] = {
+    "grow": _grow,
+    "filler": _fill_with,
+    "pin": _marking("pinned"),
+    "leave_out": _marking("left_out"),
+    "select": _select,
+    "token": _token,
+    "force": _force,
+    "edit_result": _edit_result,
+    "delete_note": _delete_note,
+}

@@ -1,0 +1,101 @@
+"""Where a lesson's answers come from: the model, a recording, or a rehearsal."""
+
+from functools import partial, reduce
+from pathlib import Path
+from threading import Event
+
+from willviz.app.controller import Controller
+from willviz.core.errors import Refusal
+from willviz.lessons.format import library
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.player import rehearsal_store
+from willviz.lessons.player.view import Mode
+from willviz.storage.models import catalog
+from willviz.worker.process import Deliver, Link
+from willviz.worker.protocol import Setup
+from willviz.worker.replay.playback import Replay
+from willviz.worker.replay.recorder import Recorder
+from willviz.worker.replay.recording import Recording
+
+
+def is_here(model: str) -> bool:
+    entry = catalog.find(model)
+    return entry is None or entry.installed
+
+
+def _load(path: Path) -> Recording:
+    from willviz.worker.replay import recordingfile  # its schema is slow to import
+
+    return recordingfile.load(path)
+
+
+def _paths(lesson: Lesson) -> list[Path]:
+    borrowed = (path for other in lesson.borrows for path in _paths(other))
+    return list(dict.fromkeys([library.recording_path(lesson), *borrowed]))
+
+
+def recording_of(lesson: Lesson) -> Recording | None:
+    """Its own, with those of the lessons that it borrows from, each read once."""
+    found = [_load(path) for path in _paths(lesson) if path.exists()]
+    return reduce(Recording.including, found) if found else None
+
+
+class Source:
+    def __init__(self, controller: Controller, hurried: Event, shipped: Recording | None) -> None:
+        self._controller, self._hurried = controller, hurried
+        self.shipped = shipped
+        self.mode: Mode = "live"
+        self.role = ""  # the model that the lesson has switched to, if it has
+        self.recorder: Recorder | None = None
+        self._rehearsal: Recording | None = None
+        self._caches: Path | None = None
+
+    def choose(self, lesson: Lesson, setup: Setup, mode: Mode | None, presenting: bool) -> str:
+        """Takes the mode that was asked for, or else the best there is. Returns any remark."""
+        remark = ""
+        try:
+            self.shipped = recording_of(lesson)
+        except Refusal as refusal:
+            if mode == "recorded" or not is_here(setup.model):
+                raise
+            remark = str(refusal)
+        if presenting and mode in (None, "rehearsed"):
+            folder = rehearsal_store.folder(lesson, setup)
+            try:
+                if folder.exists():
+                    self.use_rehearsal(folder)
+                    return remark
+            except Refusal:
+                remark = "The rehearsal is damaged, so it isn't used."
+        self.mode = mode or ("recorded" if self.shipped and not is_here(setup.model) else "live")
+        self.require(self.mode, lesson, setup)
+        return remark
+
+    def require(self, mode: Mode, lesson: Lesson, setup: Setup) -> None:
+        if mode == "live" and not is_here(setup.model):
+            catalog.locate(setup.model)  # its refusal says how to get the model
+        if mode == "recorded" and self.shipped is None:
+            raise Refusal(
+                f"The lesson {lesson.name} has no recording. Make one with: willviz lessons record"
+            )
+        if mode == "rehearsed" and self._rehearsal is None:
+            raise Refusal(f"The lesson {lesson.name} hasn't been rehearsed on this model.")
+
+    def use_rehearsal(self, folder: Path) -> None:
+        self._rehearsal, self._caches = _load(folder / rehearsal_store.RECORDING), folder
+        self.mode = "rehearsed"
+
+    def connect(self, setup: Setup, deliver: Deliver) -> Link:
+        connect = partial(self._link, setup)
+        return self.recorder.tap(self.role, connect, deliver) if self.recorder else connect(deliver)
+
+    def _link(self, setup: Setup, deliver: Deliver) -> Link:
+        spawn = partial(self._controller.spawn, setup)
+        rehearsal = self._rehearsal if self.mode == "rehearsed" else None
+        if rehearsal and (reel := rehearsal.reel(self.role)):
+            (at_once := Event()).set()
+            return Replay(reel, setup.context, deliver, at_once, spawn, self._caches)
+        replays = self.mode == "recorded" or (self.role and not is_here(self.role))
+        if replays and self.shipped and (reel := self.shipped.reel(self.role)):
+            return Replay(reel, setup.context, deliver, self._hurried)
+        return spawn(deliver)

@@ -1,0 +1,265 @@
+"""Takes a learner, or a room, through a lesson. No method waits for the model."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from willviz.app.actions.conversation import Send
+from willviz.app.actions.requests import interrupt
+from willviz.app.controller import Controller, Loan
+from willviz.app.services.autosave import Keeper
+from willviz.app.state import State
+from willviz.core.blocks import encodable
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.lessons.format import blanks
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.player import pages, rehearsal_store
+from willviz.lessons.player.answer_source import Source, is_here
+from willviz.lessons.player.scenes import Return, Scenes
+from willviz.lessons.player.script_runner import Runner, is_stuck
+from willviz.lessons.player.view import Mode, View
+from willviz.lessons.player.walk import Walk
+from willviz.storage import progress
+from willviz.worker.protocol import Setup
+
+_MOST_EXPLANATION = 10_000  # characters
+
+
+class Player:
+    """While a lesson is open the controller is on loan, and the user's own chat waits."""
+
+    def __init__(self, controller: Controller, keeper: Keeper | None = None) -> None:
+        self._controller, self._keeper = controller, keeper
+        self._runner = Runner(controller)
+        self._source = Source(controller, self._runner.hurried, None)
+        self._walk: Walk | None = None
+        self._values: dict[str, str] = {}  # the learner's own words, which a recording lacks
+        self._remark = self._explanation = ""
+        self._presenting = self._was_ready = False
+        self._kept: object = None
+        controller.listeners.insert(0, self._observe)
+
+    @property
+    def view(self) -> View | None:
+        if (walk := self._walk) is None:
+            return None
+        source, info = self._source, self._controller.state.engine.info
+        mode, remark = source.mode, self._remark
+        if mode == "live" and source.role and info and info.recorded:
+            mode, remark = "recorded", f"{info.name} isn't on this computer, so this is recorded."
+        view = pages.page(walk.scenes, walk.index, walk.phase, mode)
+        view = replace(
+            view,
+            guess=walk.guesses.get(walk.index),
+            explanation=self._explanation,
+            strayed=walk.strayed and not walk.judging,
+            own_draft=walk.own_draft,
+            remark=view.remark or remark,
+            can_go_live=is_here(walk.scenes.setup.model),
+            can_replay=source.shipped is not None,
+        )
+        return pages.with_every_pane(view) if walk.roaming else view
+
+    def open(
+        self,
+        lesson: Lesson,
+        mode: Mode | None = None,
+        presenting: bool = False,
+        step: int | None = None,
+    ) -> None:
+        """Presenting keeps no progress, and shows none of the learner's own words."""
+        setup, source = self._setup, Source(self._controller, self._runner.hurried, None)
+        remark = source.choose(lesson, setup, mode, presenting)
+        if not self._borrow():
+            return
+        self._use(source)
+        known = progress.Progress() if presenting else progress.load()
+        place = known.lessons.get(lesson.name, progress.Place())
+        self._presenting, self._explanation, self._values = presenting, place.explanation, {}
+        with suppress(Refusal):
+            self._values = blanks.checked(lesson, known.blanks)
+        self._walk, self._kept = None, None
+        if step is None:
+            step = 0 if place.done and place.step >= len(lesson.steps) else place.step
+        self._begin(lesson, setup, remark).go_to(step)
+
+    def present_chat(self, document: Document) -> bool:
+        """Keeps the user's notes out of it. True if its rehearsal now answers for the model."""
+        source, setup = Source(self._controller, self._runner.hurried, None), self._setup
+        if not self._borrow():
+            return False
+        with suppress(Refusal):
+            source.use_rehearsal(rehearsal_store.folder(document, setup))
+        self._use(source)
+        self._controller.dispatch(Return(State(self._controller.state.engine), setup, True))
+        return source.mode == "rehearsed"
+
+    def close(self) -> None:
+        controller = self._controller
+        if (loan := controller.loan) is None:
+            return
+        setup = replace(loan.own.engine.setup, model=self._setup.model)
+        self._runner.cancel()
+        self._walk, controller.loan, controller.connect = None, None, controller.spawn
+        controller.dispatch(Return(loan.own, setup, restart=True))
+
+    @property
+    def _setup(self) -> Setup:
+        if self._walk:
+            return self._walk.scenes.setup
+        own = self._controller.state.engine.setup
+        return Setup(own.model, template=own.template)
+
+    def _borrow(self) -> bool:
+        controller = self._controller
+        if controller.loan is None:
+            if self._keeper and not self._keeper.may_leave():
+                return False
+            controller.loan = Loan(interrupt(controller.state), self.close)
+        self._runner.cancel()
+        return True
+
+    def _use(self, source: Source) -> None:
+        self._source, self._controller.connect = source, source.connect
+
+    def _begin(self, lesson: Lesson, setup: Setup, remark: str = "") -> Walk:
+        """With nothing run yet, since another source or other words would run otherwise."""
+        values = self._values if self._source.mode == "live" else {}
+        scenes = Scenes(self._controller, lesson, self._source, setup, lesson.defaults | values)
+        walk = Walk(self._controller, self._runner, scenes)
+        walk.guesses = self._walk.guesses if self._walk else {}
+        self._walk, self._remark, self._was_ready = walk, remark, False
+        return walk
+
+    def _begin_again(self, setup: Setup | None = None, remark: str = "", say: str = "") -> None:
+        if old := self._walk:
+            walk = self._begin(old.scenes.lesson, setup or old.scenes.setup, remark)
+            walk.go_to(old.index, old.aim if old.busy else old.phase, say)
+            walk.roaming = old.roaming and bool(say)
+
+    def forward(self) -> None:
+        self._move(Walk.forward)
+
+    def back(self) -> None:
+        self._move(Walk.back)
+
+    def go_to(self, index: int) -> None:
+        self._move(lambda walk: walk.go_to(index))
+
+    def restart(self) -> None:
+        self._move(Walk.restart)
+
+    def guess(self, choice: int) -> None:
+        self._move(lambda walk: walk.guess(choice))
+
+    def act(self) -> None:
+        """Where the step is to say something, words typed over the script's are said instead."""
+        walk = self._walk
+        says = walk and walk.waiting and walk.step.do[0].verb == "say" and not walk.step.solution
+        if walk and says and walk.own_draft and is_here(walk.scenes.setup.model):
+            self._controller.dispatch(Send())
+        else:
+            self._move(Walk.act)
+
+    def solve(self) -> None:
+        self._move(lambda walk: walk.act(walk.step.solution, as_it_is=False))
+
+    def try_again(self) -> None:
+        self._move(Walk.try_again)
+
+    def ask_verdict(self) -> None:
+        self._move(Walk.ask_verdict)
+
+    def roam(self) -> None:
+        self._move(Walk.roam)
+
+    def come_back(self) -> None:
+        self._move(Walk.come_back)
+
+    def explain(self, text: str) -> None:
+        self._explanation = encodable(text[:_MOST_EXPLANATION])
+        self._controller.refresh()
+
+    def _move(self, move: Callable[[Walk], None]) -> None:
+        if self._walk:
+            move(self._walk)
+            self._controller.refresh()
+
+    def set_values(self, values: Mapping[str, str]) -> None:
+        """The model has to answer them, so the lesson goes live."""
+        if walk := self._walk:
+            checked = blanks.checked(walk.scenes.lesson, values)
+            self._source.require("live", walk.scenes.lesson, walk.scenes.setup)
+            self._values, self._source.mode = checked, "live"
+            self._begin_again()
+
+    def set_mode(self, mode: Mode) -> None:
+        if (walk := self._walk) and mode != self._source.mode:
+            self._source.require(mode, walk.scenes.lesson, walk.scenes.setup)
+            self._source.mode = mode
+            self._begin_again()
+
+    def _observe(self, state: State) -> None:
+        if (walk := self._walk) is None:
+            return
+        engine, source = state.engine, self._source
+        # A first crash while loading is answered by another try, without the accelerator.
+        lost = is_stuck(state) or (engine.crashes > 0 and self._was_ready)
+        self._was_ready = self._was_ready if engine.crashes else engine.status == "ready"
+        if walk.scenes.connected and engine.setup.model != walk.scenes.model:
+            self._soon(walk, partial(self._take_model, engine.setup.model))
+        elif walk.scenes.connected and lost and source.mode == "live" and source.shipped:
+            self._soon(walk, partial(self._fall_back, engine.problem))
+        elif state.notice and state.notice.unrecorded and self._may_go_live(walk):
+            self._soon(walk, partial(self._say_live, state.draft))
+        else:
+            self._runner.observe()
+            walk.observe()
+            self._keep(walk)
+
+    def _soon(self, walk: Walk, task: Callable[[], None]) -> None:
+        self._runner.cancel()
+        self._controller.post(lambda: task() if walk is self._walk else None)
+
+    def _may_go_live(self, walk: Walk) -> bool:
+        recorded = self._source.mode == "recorded" and not walk.busy
+        return recorded and walk.own_draft and is_here(walk.scenes.setup.model)
+
+    def _say_live(self, message: str) -> None:
+        """The recording has no answer to the learner's own words, and the model is here."""
+        self._source.mode = "live"
+        self._begin_again(say=message)
+
+    def _take_model(self, model: str) -> None:
+        """The user has picked another, or its download has ended."""
+        if self._source.mode == "rehearsed":
+            self._source.mode = "live"
+        self._begin_again(replace(self._setup, model=model))
+
+    def _fall_back(self, problem: str) -> None:
+        self._source.mode = "recorded"
+        self._begin_again(None, f"{problem or 'The model stopped.'} The recording carries on.")
+
+    def _keep(self, walk: Walk) -> None:
+        lesson = walk.scenes.lesson
+        if self._source.mode == "live":
+            self._values = dict(walk.scenes.values)
+        now = (walk.index, walk.phase == "answer", self._explanation, dict(self._values))
+        if self._presenting or now == self._kept:
+            return
+        self._kept = now
+        own = {name: word for name, word in self._values.items() if word != lesson.defaults[name]}
+
+        def change(known: progress.Progress) -> None:
+            place = known.lessons.setdefault(lesson.name, progress.Place())
+            place.step, place.done, place.explanation = now[0], place.done or now[1], now[2]
+            others = {name: word for name, word in known.blanks.items() if name not in now[3]}
+            known.last, known.blanks = lesson.name, others | own
+
+        if self._keeper:
+            self._keeper.run_unasked(partial(progress.update, change))
+        else:
+            with suppress(Refusal):
+                progress.update(change)

@@ -1,0 +1,254 @@
+"""Brings the app to any step of a lesson. State is a value, so a step once seen is kept whole."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from time import perf_counter
+
+from willviz.app.actions.conversation import Type
+from willviz.app.actions.navigation import DragByCut, GoToTurn
+from willviz.app.actions.options import Tell
+from willviz.app.actions.requests import interrupt
+from willviz.app.controller import Controller
+from willviz.app.services.autosave import SYSTEM_PROMPT
+from willviz.app.state import Action, State
+from willviz.app.view.resolve import resolve
+from willviz.app.why.curve import curve_at
+from willviz.core.conversation.chat import Chat
+from willviz.core.errors import Refusal
+from willviz.core.settings import DEFAULT_RESERVE, Settings
+from willviz.lessons.format import formulas
+from willviz.lessons.format.formulas import Scope
+from willviz.lessons.format.lesson import Act, Lesson
+from willviz.lessons.format.measures import Reading, Unmeasured
+from willviz.lessons.player import acts
+from willviz.lessons.player.answer_source import Source
+from willviz.lessons.player.script_runner import Script, is_stuck
+from willviz.lessons.player.view import Outcome
+from willviz.worker.protocol import Setup
+
+# A reply that always fits its reserve is the same under every budget that makes the same cut.
+SETTINGS = Settings(system=SYSTEM_PROMPT, max_tokens=DEFAULT_RESERVE)
+_SECONDS_A_CUT = 0.12
+
+
+@dataclass(frozen=True)
+class Return:
+    """Goes back to an earlier state, with the engine as it is now unless it must be another."""
+
+    to: State
+    setup: Setup
+    restart: bool = False
+    undoable: bool = False  # Undo brings back the chat that this replaces
+
+    def apply(self, state: State) -> State:
+        state, engine = interrupt(state), state.engine
+        if self.restart or replace(engine.setup, gpu=True) != replace(self.setup, gpu=True):
+            engine = engine.restarted(replace(self.setup, gpu=engine.setup.gpu))
+        undo = (*self.to.undo, state.snapshot) if self.undoable else self.to.undo
+        return replace(
+            self.to, engine=engine, requests=state.requests, opened=state.opened + 1, undo=undo
+        )
+
+
+@dataclass(frozen=True)
+class _Afresh:
+    """Any notice after this is about this action."""
+
+    action: Action
+
+    def apply(self, state: State) -> State:
+        return self.action.apply(replace(state, notice=None))
+
+
+def _require_engine(state: State) -> None:
+    if is_stuck(state):
+        raise Refusal(state.engine.problem)
+
+
+def take_effect(controller: Controller, action: Action) -> Script:
+    """Raises whatever the app refuses it with."""
+    controller.dispatch(_Afresh(action))
+    yield _SECONDS_A_CUT if isinstance(action, DragByCut) else None
+    _require_engine(state := controller.state)
+    warnings = " ".join(state.engine.info.warnings) if state.engine.info else ""
+    if state.notice and state.notice.problem and state.notice.text != warnings:
+        raise Refusal(state.notice.text)
+    if (curve := curve_at(resolve(state))) and curve.failure:
+        raise Refusal(curve.failure)
+
+
+@dataclass(frozen=True)
+class Shot:
+    state: State
+    role: str
+    reading: Reading
+
+    def differs(self, state: State) -> bool:
+        then = self.state
+        now = (state.chat, state.settings, state.notes, state.engine.cells, state.inquiry.fact)
+        return now != (then.chat, then.settings, then.notes, then.engine.cells, then.inquiry.fact)
+
+    def is_shown(self, state: State) -> bool:
+        def look(state: State) -> object:
+            inquiry = state.inquiry
+            asked = (inquiry.explaining, inquiry.blaming, inquiry.attending, inquiry.paused)
+            return state.cursor, state.draft, state.engine.setup, state.gesture, asked
+
+        return not self.differs(state) and look(state) == look(self.state)
+
+
+@dataclass
+class Scene:
+    start: Shot
+    unready: str = ""  # why it couldn't be prepared
+    end: Shot | None = None
+    problem: str = ""
+    outcomes: tuple[Outcome, ...] = ()
+    seconds: float = 0.0
+
+    @property
+    def held(self) -> bool:
+        return not self.problem and all(outcome.held for outcome in self.outcomes)
+
+
+class Scenes:
+    """The lesson as run so far, with one set of words and one source of answers."""
+
+    def __init__(
+        self,
+        controller: Controller,
+        lesson: Lesson,
+        source: Source,
+        setup: Setup,
+        values: Mapping[str, str],
+    ) -> None:
+        self._controller, self._source, self.lesson = controller, source, lesson
+        self.setup, self.values = setup, dict(values)
+        self.at: dict[int, Scene] = {}
+        self.connected = False  # the engine that is running may be another source's
+        self._problem = ""
+
+    @property
+    def words(self) -> dict[str, str]:
+        return {**self.lesson.texts, **self.values}
+
+    @property
+    def model(self) -> str:
+        """The one that the engine should be running."""
+        return self._source.role or self.setup.model
+
+    @property
+    def takes_own_words(self) -> bool:
+        return self._source.mode == "live"
+
+    def _first(self, index: int) -> int:
+        return next(i for i in range(index, -1, -1) if self.lesson.steps[i].fresh)
+
+    def scope(self, index: int, reading: Reading) -> Scope:
+        ends = ((i, self.at[i].end) for i in range(self._first(index), index) if i in self.at)
+        earlier = {self.lesson.steps[i].id: end.reading for i, end in ends if end}
+        return Scope(reading, self.words, earlier)
+
+    def shoot(self, since: Shot | None = None) -> Shot:
+        state = self._controller.state
+        old = {node.call for node in since.state.chat.nodes} if since else set()
+        calls = (node.call for node in state.chat.nodes if node.call and node.call not in old)
+        return Shot(state, self._source.role, Reading(state, tuple(calls) if since else ()))
+
+    def judge(self, index: int, shot: Shot) -> tuple[Outcome, ...]:
+        scope, outcomes = self.scope(index, shot.reading), []
+        for check in self.lesson.steps[index].checks:
+            try:
+                held, measured = bool(scope.value(check.that)), scope.evidence(check.that)
+            except Unmeasured as why:
+                held, measured = False, f"not measured: {why}"
+            outcomes.append(Outcome(scope.fill(check.claim), held, measured))
+        return tuple(outcomes)
+
+    def finish(self, index: int, end: Shot, problem: str = "") -> None:
+        """What came after it in the same chat is then out of date."""
+        scene = self.at[index]
+        scene.end, scene.problem = end, scene.unready or problem
+        scene.outcomes = self.judge(index, end)
+        for later in [i for i in self.at if i > index and self._first(i) <= index]:
+            del self.at[later]
+
+    def show(self, shot: Shot, undoable: bool = False) -> Script:
+        yield from self._return(shot.state, shot.role, undoable)
+
+    def _return(self, to: State, role: str, undoable: bool = False) -> Script:
+        controller = self._controller
+        restart = not self.connected or role != self._source.role or is_stuck(controller.state)
+        self.connected, self._source.role = True, role
+        setup = replace(self.setup, model=self.model, context=to.engine.setup.context)
+        controller.dispatch(Return(to, setup, restart, undoable))
+        yield None
+        controller.prime(to.engine.last)
+        yield None
+
+    def reach(self, index: int, to_its_end: bool = False) -> Script:
+        """Runs whatever hasn't been run yet, up to a step."""
+        for i in range(self._first(index), index + 1):
+            if i not in self.at:
+                yield from self._prepare(i)
+            if self.at[i].end is None and (i < index or to_its_end):
+                yield from self.perform(i, self.lesson.steps[i].solution)
+
+    def ensure(self, shot: Shot) -> Script:
+        state = self._controller.state
+        if not self.connected or state.live or is_stuck(state) or not shot.is_shown(state):
+            yield from self.show(shot, undoable=state.chat not in self._chats)
+
+    @property
+    def _chats(self) -> set[Chat]:
+        shots = (shot for scene in self.at.values() for shot in (scene.start, scene.end))
+        return {shot.state.chat for shot in shots if shot}
+
+    def _prepare(self, index: int) -> Script:
+        step = self.lesson.steps[index]
+        if step.fresh:
+            engine = replace(self._controller.state.engine, setup=self.setup, last=None)
+            blank = State(engine, settings=SETTINGS, title=self.lesson.title)
+            yield from self._return(blank, "")
+        elif before := self.at[index - 1].end:
+            yield from self.ensure(before)
+        yield from self.run(step.prepare)
+        if step.do and step.do[0].verb == "say" and not step.solution:
+            self._controller.dispatch(Type(formulas.fill(step.do[0].value, self.words)))
+            chat = self._controller.state.chat
+            if step.predict and chat.turns and chat.nodes[chat.head].call:
+                # A preview of the next call would give the answer away.
+                self._controller.dispatch(GoToTurn(len(chat.turns) - 1))
+            yield None
+        self.at[index] = scene = Scene(self.shoot(), self._problem)
+        if not step.do:
+            self.finish(index, scene.start)
+
+    def perform(self, index: int, first: Iterable[Act] = (), as_it_is: bool = False) -> Script:
+        scene, began = self.at[index], perf_counter()
+        if not as_it_is:
+            yield from self.ensure(scene.start)
+        since = self.shoot()
+        yield from self.run((*first, *self.lesson.steps[index].do))
+        scene.seconds = perf_counter() - began
+        self.finish(index, self.shoot(since), self._problem)
+
+    def perform_the_rest(self, index: int) -> Script:
+        """The learner has done the first act by hand."""
+        yield from self.run(self.lesson.steps[index].do[1:])
+        self.finish(index, self.shoot(self.at[index].start), self._problem)
+
+    def run(self, script: Iterable[Act]) -> Script:
+        """Stops at the first act that is refused."""
+        controller, self._problem = self._controller, ""
+        try:
+            _require_engine(controller.state)
+            for act in script:
+                if act.verb == "model":
+                    self._source.role = act.value
+                for action in acts.actions(act, self.words, lambda: controller.state):
+                    yield from take_effect(controller, action)
+        except Refusal as refusal:
+            self._problem = str(refusal)
+        # The lesson says what to try next, and what went wrong.
+        controller.dispatch(Tell(None))

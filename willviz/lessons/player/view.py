@@ -1,0 +1,67 @@
+"""All that the lesson panel draws, as one value. Its texts are plain, with their blanks filled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from willviz.lessons.format.lesson import Lesson, Pane, StackView, Target
+
+# A rehearsal is a recording made on this machine, with the live model behind it for all else.
+Mode = Literal["live", "recorded", "rehearsed"]
+Phase = Literal[
+    "preparing",  # setting the scene, or catching up with an earlier visit
+    "predict",  # waits for a guess
+    "act",  # waits for the button, or for the learner to do it by hand
+    "working",  # the model is at work
+    "see",
+    "explain",  # the last page: explain it back
+    "answer",  # the last page, with a good answer
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    claim: str
+    held: bool
+    measured: str  # the figures that decided it, such as "odds = 0.02%"
+
+
+@dataclass(frozen=True)
+class View:
+    lesson: Lesson
+    index: int  # len(lesson.steps) on the last page
+    phase: Phase
+    mode: Mode
+    title: str
+    text: str
+    panes: tuple[Pane, ...]
+    point: Target | None
+    notes: str  # for the speaker
+    next_title: str  # empty on the last page
+    values: Mapping[str, str]  # of the lesson's blanks
+    stack_view: StackView = "blocks"
+    question: str = ""  # the prediction, if the step has one
+    choices: tuple[str, ...] = ()
+    guess: int | None = None
+    answer: int | None = None  # the right choice, once it has been seen to be right
+    button: str = ""  # the label of the step's action; empty if it has none
+    see: str = ""  # what happened; on the last page, the good answer
+    outcomes: tuple[Outcome, ...] = ()
+    surprise: str = ""  # in place of `see`, when the run went otherwise
+    offers_verdict: bool = False
+    challenge: bool = False  # can be tried again, or solved by the lesson
+    explanation: str = ""  # the learner's own words
+    roaming: bool = False  # the learner has left the script: every pane shows
+    strayed: bool = False  # the chat is no longer the script's
+    own_draft: bool = False  # the message box holds the learner's words, not the script's
+    remark: str = ""  # why the mode changed, or why a step couldn't be done
+    can_go_live: bool = False  # the model is on this machine
+    can_replay: bool = False  # the lesson has a recording
+
+    @property
+    def pages(self) -> int:
+        return len(self.lesson.steps) + 1
+
+    @property
+    def busy(self) -> bool:
+        return self.phase in ("preparing", "working")

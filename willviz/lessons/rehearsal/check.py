@@ -1,0 +1,203 @@
+"""Plays a lesson with no window, and reports on its claims. Recording and rehearsing do too."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from time import perf_counter
+
+from willviz.app.actions.navigation import Drag, Release
+from willviz.app.actions.options import TakeUp
+from willviz.app.controller import Controller, Loan
+from willviz.app.state import EngineState, State
+from willviz.app.view.resolve import resolve
+from willviz.app.why.curve import spans_of
+from willviz.core.conversation.document import Document
+from willviz.core.errors import Refusal
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.player.answer_source import Source, recording_of
+from willviz.lessons.player.scenes import Scenes, take_effect
+from willviz.lessons.player.script_runner import Runner, Script, is_stuck
+from willviz.lessons.player.view import Mode, Outcome
+from willviz.worker.engine_start import Opener, open_llama
+from willviz.worker.protocol import Setup
+from willviz.worker.replay.recorder import Recorder
+from willviz.worker.replay.recording import Recording
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Progress:
+    index: int
+    steps: int
+    title: str
+
+
+@dataclass(frozen=True)
+class StepReport:
+    id: str
+    title: str
+    outcomes: tuple[Outcome, ...]
+    problem: str
+    seconds: float  # that its action took
+    model: str
+    recorded: bool
+
+    @property
+    def held(self) -> bool:
+        return not self.problem and all(outcome.held for outcome in self.outcomes)
+
+
+@dataclass(frozen=True)
+class Report:
+    lesson: str
+    title: str
+    model: str
+    steps: tuple[StepReport, ...]
+
+    @property
+    def held(self) -> bool:
+        return all(step.held for step in self.steps)
+
+
+class Run:
+    """One run, on the calling thread, with a controller and an engine of its own."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        opener: Opener = open_llama,
+        tell: Callable[[Progress], None] = lambda _: None,
+        caches: Path | None = None,
+    ) -> None:
+        """With `caches`, the engine's cache is saved there after every step."""
+        self._setup, self._tell, self._caches = setup, tell, caches
+        self._controller = controller = Controller(State(EngineState(setup)), opener)
+        self._runner, self._woken, self._cancelled = Runner(controller), Event(), False
+        self._runner.hurried.set()
+        self._source = Source(controller, self._runner.hurried, None)
+        self._recorder = self._source.recorder = Recorder()
+        self._steps: list[StepReport] = []
+        controller.loan = Loan(controller.state, self.cancel)
+        controller.connect, controller.wake = self._source.connect, self._woken.set
+        controller.listeners.append(lambda _: self._runner.observe())
+
+    @property
+    def recording(self) -> Recording:
+        return self._recorder.recording()
+
+    def cancel(self) -> None:
+        """Any thread may call this."""
+        self._cancelled = True
+        self._woken.set()
+
+    def lesson(self, lesson: Lesson, mode: Mode = "live", thorough: bool = False) -> Report:
+        """If thorough, it also goes down the side paths that a recording keeps."""
+        try:
+            self._source.shipped = recording_of(lesson)
+        except Refusal:
+            if mode == "recorded":  # live, it would only stand in for a second model
+                raise
+        self._source.require(mode, lesson, self._setup)
+        self._source.mode = mode
+        self._play(self._lesson(lesson, thorough))
+        return Report(lesson.name, lesson.title, self._steps[0].model, tuple(self._steps))
+
+    def chat(self, document: Document) -> Report:
+        self._play(self._chat(document))
+        return Report("", document.name, self._steps[0].model, tuple(self._steps))
+
+    def _play(self, script: Script) -> None:
+        try:
+            self._runner.run(script)
+            while self._runner.running:
+                self._woken.wait(0.5)  # an endless wait would be deaf to Ctrl+C on Windows
+                self._woken.clear()
+                if self._cancelled:
+                    raise Cancelled
+                self._controller.pump()
+        finally:
+            self._controller.close()
+
+    def _report(
+        self, id: str, title: str, outcomes: tuple[Outcome, ...], problem: str, seconds: float
+    ) -> None:
+        state = self._controller.state
+        if is_stuck(state) and not self._source.role:
+            raise Refusal(state.engine.problem)
+        info = state.engine.info
+        model = f"{info.name} {info.quantization}".strip() if info else self._source.role
+        recorded = info is not None and info.recorded
+        self._steps.append(StepReport(id, title, outcomes, problem, seconds, model, recorded))
+
+    def _save_cache(self) -> Script:
+        if self._caches:
+            self._controller.save_cache(self._caches)
+            yield None
+
+    def _lesson(self, lesson: Lesson, thorough: bool) -> Script:
+        scenes = Scenes(self._controller, lesson, self._source, self._setup, lesson.defaults)
+        for index, step in enumerate(lesson.steps):
+            self._tell(Progress(index, len(lesson.steps), step.title))
+            yield from scenes.reach(index, to_its_end=True)
+            yield from self._save_cache()
+            scene = scenes.at[index]
+            outcomes, problem, seconds, end = (
+                scene.outcomes,
+                scene.problem,
+                scene.seconds,
+                scene.end,
+            )
+            assert end is not None
+            title = scenes.scope(index, scene.start.reading).fill(step.title)
+            if thorough and not problem and (step.record_cuts or step.solution):
+                try:
+                    yield from self._every_cut() if step.record_cuts else ()
+                    yield from self._half_solutions(scenes, index)
+                except Refusal as refusal:
+                    problem = str(refusal)
+                scenes.finish(index, end)
+                yield from scenes.ensure(end)
+            self._report(step.id, title, outcomes, problem, seconds)
+
+    def _half_solutions(self, scenes: Scenes, index: int) -> Script:
+        solution = scenes.lesson.steps[index].solution
+        for size in range(len(solution)):
+            yield from scenes.perform(index, solution[:size])
+            if problem := scenes.at[index].problem:
+                raise Refusal(problem)
+
+    def _cuts(self) -> list[int]:
+        """A budget for each, the widest first."""
+        state = self._controller.state
+        spans = spans_of(resolve(state).of_chat.cuts, state.ceiling)
+        return [span.high for span in reversed(spans)]
+
+    def _try(self, budget: int) -> Script:
+        yield from take_effect(self._controller, Drag(budget))
+        yield from take_effect(self._controller, Release())
+
+    def _every_cut(self) -> Script:
+        for budget in self._cuts():
+            yield from self._try(budget)
+
+    def _chat(self, document: Document) -> Script:
+        """The claim of a saved chat is that its last question has an answer at every cut."""
+        yield from take_effect(self._controller, TakeUp(document))
+        budgets = self._cuts()
+        if not budgets:
+            raise Refusal("This chat's last question doesn't fit its budget.")
+        for index, budget in enumerate(budgets):
+            title, problem, began = f"A budget of {budget:,}", "", perf_counter()
+            self._tell(Progress(index, len(budgets), title))
+            try:
+                yield from self._try(budget)
+                yield from self._save_cache()
+            except Refusal as refusal:
+                problem = str(refusal)
+            call = resolve(self._controller.state).of_chat.call
+            outcome = Outcome("It answers", call is not None, call.reply if call else "")
+            self._report(str(budget), title, (outcome,), problem, perf_counter() - began)

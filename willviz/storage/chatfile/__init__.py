@@ -1,7 +1,0 @@
-"""The .willviz file. docs/chat-file.md describes it."""
-
-from willviz.storage.chatfile.decode import decode, decode_checked, is_chat_file
-from willviz.storage.chatfile.encode import encode
-from willviz.storage.places import CHAT_SUFFIX as SUFFIX
-
-__all__ = ["SUFFIX", "decode", "decode_checked", "encode", "is_chat_file"]

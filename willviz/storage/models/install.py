@@ -1,0 +1,190 @@
+"""Gets a model. Work happens in a hidden folder, so a half-made file never has a model's name."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from willviz.core.errors import Refusal
+from willviz.core.units import megabytes
+from willviz.storage import paths
+from willviz.storage.files import explained, publish
+from willviz.storage.models import catalog
+from willviz.storage.models.catalog import Entry
+from willviz.storage.models.hub import hub_file as hub_file
+from willviz.storage.models.hub import hub_path
+
+_SPLIT = re.compile(r"-\d{5}-of-(\d{5})\.gguf$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    done: int  # bytes
+    total: int
+
+
+Report = Callable[[Progress], None]
+Quantize = Callable[[Path, Path, str], None]
+
+
+def path_of(name: str) -> Path:
+    """Where the model that `get` makes for this name is, or will be."""
+    if entry := catalog.find(name):
+        return entry.path
+    if path := hub_path(name):
+        return path
+    raise catalog.unknown(name)
+
+
+def get(name: str, quantize: Quantize, report: Report) -> Path:
+    """Makes a catalog model, or downloads `owner/repo/file.gguf`, unless it is already here."""
+    path = path_of(name)
+    if not path.is_file():
+        with _workshop(path) as folder, explained("make the model in", path.parent):
+            if not path.is_file():  # another willviz may have finished it during the wait
+                entry = catalog.find(name)
+                made = (
+                    _make(entry, folder, quantize, report)
+                    if entry
+                    else _fetch(name, folder, report)
+                )
+                publish(made, path)
+            shutil.rmtree(folder)
+    return path
+
+
+def remove(name: str) -> bool:
+    """Deletes a model, and any unfinished work on it. False if there was none.
+
+    `name` is what `get` takes, or the path of a GGUF in willviz's own folder. Nothing outside
+    that folder is ever deleted: of a link, only the link goes.
+    """
+    if (entry := catalog.find(name)) and entry.built_in and not entry.removable:
+        raise Refusal(f"{entry.title} came with willviz, and goes only when willviz is removed.")
+    path = _own_file(name) or path_of(name)
+    with explained("remove", path):
+        found = path.is_symlink() or path.exists() or _folder(path).exists()
+        if found:
+            with _workshop(path) as folder:
+                for piece in _pieces(path):
+                    piece.unlink(missing_ok=True)
+                shutil.rmtree(folder)
+    return found
+
+
+def _own_file(name: str) -> Path | None:
+    if catalog.find(name):
+        return None
+    path = catalog.as_path(name)
+    inside = os.path.realpath(path.parent) == os.path.realpath(paths.models())
+    if inside and path.suffix.lower() == ".gguf":
+        return paths.models() / path.name
+    if not hub_file(name) and (path.name != name or path.suffix.lower() == ".gguf"):
+        raise Refusal(f"{name} is left alone: willviz only removes GGUFs in {paths.models()}.")
+    return None
+
+
+def _pieces(path: Path) -> list[Path]:
+    """The file, and the rest of the model if it is one piece of a split one."""
+    if not _SPLIT.search(path.name):
+        return [path]
+    whole = _SPLIT.sub(r"/\1", path.name)
+    return [other for other in path.parent.iterdir() if _SPLIT.sub(r"/\1", other.name) == whole]
+
+
+def _folder(path: Path) -> Path:
+    return path.parent / ".making" / path.name
+
+
+@contextmanager
+def _workshop(path: Path) -> Iterator[Path]:
+    folder = _folder(path)
+    lock = FileLock(folder.with_name(folder.name + ".lock"))
+    with explained("write to", path.parent):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            raise Refusal(f"Another willviz is getting {path.name} right now.") from None
+    try:
+        with explained("write to", path.parent):
+            folder.mkdir(exist_ok=True)  # only now: whoever held the lock has deleted theirs
+        yield folder
+    finally:
+        lock.release()
+
+
+def _require_room(folder: Path, needed: int) -> None:
+    needed -= sum(file.stat().st_size for file in folder.iterdir())
+    free = shutil.disk_usage(folder).free
+    if free < needed:
+        raise Refusal(
+            f"The disk is too full: this needs {megabytes(needed)} more in {paths.models()}"
+            f" while it works, and {megabytes(free)} is free."
+        )
+
+
+def _make(entry: Entry, folder: Path, quantize: Quantize, report: Report) -> Path:
+    # These two take a while to import, and most runs never need them.
+    from willviz.storage.models.convert import convert
+    from willviz.storage.models.download import download
+
+    whole, small = folder / "whole.part", folder / "small.part"
+    total, done = entry.download_size, 0
+    _require_room(folder, 2 * total + entry.size)
+    for file in entry.files:
+
+        def arrived(size: int, before: int = done) -> None:
+            report(Progress("Downloading", before + size, total))
+
+        download(entry.source, entry.revision, file, folder / file.name, arrived)
+        done += file.size
+    try:
+        convert(
+            folder,
+            whole,
+            entry.title,
+            lambda share: report(Progress("Converting", int(share * total), total)),
+        )
+        small.write_bytes(b"")
+        with ThreadPoolExecutor(1) as pool:
+            job = pool.submit(quantize, whole, small, entry.quantization)
+            while not wait([job], timeout=0.1).done:
+                report(Progress("Quantizing", min(small.stat().st_size, entry.size), entry.size))
+            job.result()
+    except (OSError, Refusal):
+        # numpy and llama.cpp don't pass on why a write failed.
+        _require_room(folder, 2 * total + entry.size)
+        raise
+    finally:
+        whole.unlink(missing_ok=True)
+    return small
+
+
+def _fetch(name: str, folder: Path, report: Report) -> Path:
+    from willviz.storage.models.download import describe, download
+
+    repository, filename = hub_file(name) or ("", "")
+    if _SPLIT.search(filename):
+        raise Refusal(f"{filename} is one piece of a split model. Choose a single-file GGUF.")
+    file = describe(repository, filename)
+    if not file.size:
+        raise Refusal(f"Can't download {name}: it is empty, or its size isn't stated.")
+    _require_room(folder, file.size)
+    path = folder / Path(filename).name
+    download(
+        repository, "main", file, path, lambda n: report(Progress("Downloading", n, file.size))
+    )
+    try:
+        catalog.check_gguf(path)
+    except Refusal:
+        path.unlink()
+        raise
+    return path

@@ -1,0 +1,1 @@
+"""The notes that outlast a chat, and their backups."""

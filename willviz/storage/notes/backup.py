@@ -1,0 +1,74 @@
+"""Notes as JSON: a backup, or the list that `willviz memory list --json` prints."""
+
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+from willviz.core.blocks import encodable
+from willviz.core.errors import Refusal
+from willviz.core.escapes import readable_json
+from willviz.core.notes import Author, Note
+from willviz.storage.notes.database import LATEST
+
+FORMAT = "willviz-notes"
+VERSION = 1
+
+
+def iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def record(note: Note) -> dict[str, Any]:
+    return {"id": note.id, "text": note.text, "author": note.author, "created": iso(note.created)}
+
+
+def encode(notes: Iterable[Note]) -> bytes:
+    backup = {"format": FORMAT, "version": VERSION, "notes": [record(note) for note in notes]}
+    return readable_json(backup).encode()
+
+
+def decode(data: bytes, name: str) -> list[Note]:
+    """The notes have no ids yet."""
+    try:
+        # Given bytes, the parser tells UTF-8, UTF-16 and a byte order mark apart by itself.
+        listed = _listed(json.loads(data), name)
+        return [_note(saved, number) for number, saved in enumerate(listed, 1)]
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        cause = f"it isn't valid JSON ({error})"
+    except ValueError as error:
+        cause = str(error)
+    raise Refusal(f"Can't restore notes from {name}: {cause}. No note was added.")
+
+
+def _listed(value: object, name: str) -> list[object]:
+    if isinstance(value, dict) and value.get("format") == FORMAT:
+        version = value.get("version")
+        if type(version) is not int or version < 1:
+            raise ValueError("it doesn't state its version")
+        if version > VERSION:
+            raise Refusal(f"{name} was written by a newer willviz. Update willviz to restore it.")
+        value = value.get("notes")
+    if not isinstance(value, list):
+        raise ValueError("it isn't a backup or a list of notes")
+    return value
+
+
+def _note(saved: object, number: int) -> Note:
+    fields = saved if isinstance(saved, dict) else {}
+    text, author = fields.get("text"), fields.get("author", "")
+    if not (isinstance(text, str) and text.strip()):
+        raise ValueError(f"note {number:,} has no text")
+    if author not in get_args(Author):
+        raise ValueError(f"the author of note {number:,} isn't “user” or “model”")
+    if not 0 <= (created := _seconds(fields.get("created"))) < LATEST:
+        raise ValueError(f"note {number:,} has no ISO 8601 time between 1970 and 2984")
+    return Note(0, encodable(text.strip()), author, created)
+
+
+def _seconds(text: object) -> float:
+    try:
+        moment = datetime.fromisoformat(str(text))
+    except ValueError:
+        return -1
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

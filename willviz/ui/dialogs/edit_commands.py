@@ -1,0 +1,71 @@
+"""Opens an editor on a block, or on the first words of a reply."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from willviz.app.actions.conversation import Edit, SetSystem, StartReply, Type
+from willviz.app.controller import Controller
+from willviz.app.state import Action
+from willviz.app.view.resolve import resolve
+from willviz.core.prompt.prompt import OPEN
+from willviz.ui.dialogs.editor import Editor
+
+
+class Edits:
+    def __init__(self, window: QWidget, controller: Controller) -> None:
+        self._window, self._controller = window, controller
+
+    def _open(
+        self, title: str, sentence: str, text: str, verb: str, act: Callable[[str], Action]
+    ) -> None:
+        opened = self._controller.state.opened
+
+        def done(text: str) -> None:
+            state = self._controller.state
+            if state.opened == opened or act is SetSystem:
+                self._controller.dispatch(act(text))
+            else:  # a file arrived meanwhile; the words go to the message box, not into its chat
+                self._controller.dispatch(Type("\n".join(filter(None, [text, state.draft]))))
+
+        Editor(
+            self._window, title, sentence, text, verb, done, may_be_empty=act is SetSystem
+        ).open()
+
+    def system(self) -> None:
+        system = self._controller.state.settings.system
+        sentence = (
+            "This block comes first in every call, and is never dropped. Leave it empty to see"
+            " whether the model's template adds one of its own."
+        )
+        self._open("System prompt", sentence, system.text if system else "", "Use this", SetSystem)
+
+    def block(self, source: int) -> None:
+        moment = resolve(self._controller.state).of_chat
+        if source < 0:
+            self.system()
+            return
+        if source == OPEN:
+            node = moment.answer.node if moment.answer else None
+        else:
+            node = moment.chat.path[source] if source < len(moment.chat.path) else None
+        if node is not None:
+            block = moment.chat.nodes[node].block
+            sentence = (
+                "The chat branches here. The old words, and all after them, stay on the old branch."
+            )
+            verb = "Send" if block.role in ("user", "tool") else "Use this"
+            self._open(
+                f"Edit the {block.role} block",
+                sentence,
+                block.text,
+                verb,
+                lambda text: Edit(node, text),
+            )
+
+    def start_reply(self) -> None:
+        turn = resolve(self._controller.state).turn
+        sentence = "The model goes on from your words, and can't tell them from its own."
+        self._open(
+            "Start the reply", sentence, "", "Go on from this", lambda text: StartReply(text, turn)
+        )

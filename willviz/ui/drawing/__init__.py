@@ -1,0 +1,1 @@
+"""Colours, fonts, shared wording and the drawing primitives of the panes."""

@@ -1,0 +1,62 @@
+"""How the watched fact, and shading by attention or cause, look in every pane."""
+
+from collections.abc import Sequence
+
+from willviz.app.why.heat_map import Shading
+from willviz.core.calls import whole_characters
+from willviz.core.prompt.prompt import Part
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing.sketch import Mark
+from willviz.why.facts import mentions
+
+AMBER = theme.LIGHT.unsure  # for bars and cells; the dark theme dims it only behind text
+_FAINTEST = 0.08
+
+
+def watched(text: str, fact: str, faded: bool = False) -> tuple[Mark, ...]:
+    """A copy that isn't sent is paler, but still marked."""
+    colours = theme.current()
+    ink, fill = colours.card, colours.watch
+    if faded:
+        ink, fill = colours.legible(colours.watch), colours.wash(colours.watch, 0.16)
+    return tuple(Mark(start, stop, ink, fill, True) for start, stop in mentions(text, fact))
+
+
+def excerpt(text: str, most: int, fact: str) -> str:
+    """Shortened, but not so that every copy of the fact is lost."""
+    start = phrases.shortened(text, most)
+    if mentions(start, fact) or not (copies := mentions(text, fact)):
+        return start
+    begin = max(0, copies[0][0] - most // 2)
+    begin = text.find(" ", begin, copies[0][0]) + 1 or begin
+    return "…" * bool(begin) + phrases.shortened(text[begin:], most + len(fact))
+
+
+def heat(strength: float, under: str = "") -> str:
+    colours = theme.current()
+    return theme.mix(under or colours.card, colours.unsure, round(strength, 2))
+
+
+def block_heat(shading: Shading, strength: float, under: str = "") -> str:
+    """Shaded tokens need a paler block behind them."""
+    return heat(strength * (0.16 if shading.tokens else 0.55), under)
+
+
+def heated(part: Part, start: int, shading: Shading) -> list[Mark]:
+    """For a part's whole text, markers included."""
+    marks, at = [], 0
+    texts = whole_characters(part.pieces) if shading.tokens else []
+    for position, text in enumerate(texts, start):
+        if (strength := shading.of_token(position)) >= _FAINTEST:
+            marks.append(Mark(at, at + len(text), background=heat(strength)))
+        at += len(text)
+    return marks
+
+
+def within(marks: Sequence[Mark], start: int, stop: int) -> list[Mark]:
+    """The marks on a stretch of text, counted from its start."""
+    inside = (mark for mark in marks if mark.stop > start and mark.start < stop)
+    return [
+        mark._replace(start=max(0, mark.start - start), stop=min(mark.stop, stop) - start)
+        for mark in inside
+    ]

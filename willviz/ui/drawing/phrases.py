@@ -1,0 +1,157 @@
+"""What the panes call things, so that they all use the same words."""
+
+import time
+from bisect import bisect_left, bisect_right
+
+from willviz.app.view.display_state import Moment
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.reasoning import has_reasoning
+from willviz.core.units import odds, plural, visible
+from willviz.why.findings import Score, Stem
+
+_KINDS = {
+    "instructions": "custom instructions",
+    "memory": "saved memory",
+    "reasoning": "reasoning",
+    "tool_call": "tool call",
+    "attachment": "attached file",
+    "tools": "tool descriptions",
+    "example": "worked example",
+}
+_ORIGINS = {
+    "template": "added by the template",
+    "filler": "filler",
+    "summary": "written by the model",
+}
+POLICIES = {
+    "oldest": "drop the oldest",
+    "middle": "drop the middle",
+    "summary": "sum up",
+    "notes": "store and recall",
+    "stop": "stop",
+}
+
+
+def hidden_as(block: Block) -> str:
+    """What a block is, if a chat app wouldn't show it as a message."""
+    plain = {"tool": "tool result", "system": "system message"}.get(block.role, "")
+    kind = _KINDS.get(block.kind, plain)
+    return f"{kind}: {' '.join(block.name.split())[:40]}" if kind and block.name else kind
+
+
+def block_note(block: Block) -> str:
+    plain_system = block.role == "system" and block.kind == "message"
+    return _ORIGINS.get(block.origin) or ("" if plain_system else hidden_as(block))
+
+
+def not_generated(block: Block) -> str:
+    """Why a reply has no odds."""
+    return {
+        "filler": "prepared filler",
+        "imported": "imported",
+        "typed": "edited by you",
+    }.get(block.origin, "not recorded")
+
+
+def stop_note(call: Call) -> str:
+    stop = {
+        "stopped": "stopped",
+        "budget": "cut off: the budget ran out",
+        "max_tokens": f"cut off at {plural(call.settings.max_tokens, 'token')}",
+    }.get(call.stop or "", "")
+    forced = f"“{shortened(call.start, 40)}” was forced" if call.start else ""
+    return " · ".join(filter(None, [forced, call.cache.caveat, stop]))
+
+
+def activity(moment: Moment) -> str:
+    """What stands in for a reply that has no words yet."""
+    state, call = moment.state, moment.call
+    if call and call.reading:
+        return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…"
+    if call:
+        return "Writing…" if call.stop is None else ""
+    if state.live and state.live.summary and not state.cursor.trying:
+        return "Summing up the turns that don't fit…"
+    if moment.too_long:
+        return "This doesn't fit the budget."
+    if state.engine.status in ("missing", "failed"):
+        return "No model to ask."
+    if state.gesture == "drag":
+        return "Let go to ask again with this cut."
+    if state.wants_what_if:
+        return "Will ask when this reply ends."
+    return "Asking…" if state.live else "No reply yet."
+
+
+def place(moment: Moment) -> str:
+    """Which turn is in view, such as "3 of 7". A turn with tools is several calls."""
+    turns, exchanges = moment.chat.turns, moment.chat.landmarks.starts
+    if moment.turn is None:
+        return plural(len(exchanges), "turn")
+    start = turns[moment.turn].start
+    first, stop = (
+        find(turns, start, key=lambda t: t.start) for find in (bisect_left, bisect_right)
+    )
+    call = f", call {moment.turn - first + 1}" if stop - first > 1 else ""
+    return f"{bisect_right(exchanges, start):,} of {len(exchanges):,}{call}"
+
+
+def author(name: str) -> str:
+    return "you" if name == "user" else "the model"
+
+
+def age(created: float) -> str:
+    seconds = time.time() - created
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= size:
+            return f"{plural(int(seconds // size), unit)} ago"
+    return "just now"
+
+
+def card_notes(moment: Moment, source: int, dropped: bool) -> list[str]:
+    """What a block is, why it is or isn't sent, and what it costs."""
+    part, extra = moment.part(source), moment.prompt.extra.get(source)
+    notes = [block_note(part.block)]
+    if moment.main:
+        notes = []
+    elif moment.turn is None and source == len(moment.history) - 1:
+        notes = ["your next message"]
+    elif extra and part.block.kind == "memory":
+        notes = [f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"]
+        notes += [] if extra.score is None else [f"score {extra.score:.2f}"]
+    elif source >= 0 and has_reasoning(moment.history[source].text) and not dropped:
+        notes.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
+    mark = moment.prompt.mark.get(source)
+    if dropped:
+        fate = "left out by you" if mark == "left_out" else "left out" if extra else "dropped"
+    else:
+        fate = (
+            "pinned" if mark else "always kept" if part.block.role == "system" and not extra else ""
+        )
+    return [*notes, part.note, fate, plural(part.tokens, "token") if part.ids else ""]
+
+
+def shortened(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    word_end = text.rfind(" ", most - 12, most + 1)
+    return text[: word_end if word_end > 0 else most].rstrip() + "…"
+
+
+def odds_of(fact: str, stem: Stem | None) -> str:
+    lead = " ".join(stem.text.split()) if stem else ""
+    after = f" after “{lead}”" if lead else " as the reply's first words" * bool(stem)
+    return f"Odds of “{fact}”{after}"
+
+
+def token_by_token(score: Score) -> str:
+    each = (f"“{visible(t.piece)}” {odds(t.p)} (rank {t.rank:,})" for t in score.tokens)
+    return f"{' × '.join(each)} = {odds(score.p)}" if score.tokens[1:] else next(each)
+
+
+UNSHIFTED = "This is measured on a fresh reading, not on the shifted cells."
+
+
+def is_shifted(moment: Moment) -> bool:
+    return moment.call is not None and moment.call.cache.shifted > 0

@@ -1,0 +1,243 @@
+"""A drawing that is laid out once, painted many times, and knows what a click on it means."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple, cast
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFontMetricsF,
+    QPainter,
+    QPen,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
+
+from willviz.ui.drawing import theme
+from willviz.why import facts
+
+# Each control character becomes one visible character, so offsets into the text still hold.
+_PICTURES = {code: 0x2400 + code for code in range(32) if code != 9} | {10: 0x2028, 13: 0x200B}
+
+
+_SPILL = 6  # pixels that a letter's tail, or a smoothed edge, may reach beyond its box
+
+Edges = tuple[float, float, float, float]  # left, top, right, bottom
+Look = tuple[Edges, Hashable]  # two strokes with the same look paint the same pixels
+
+
+class Face(NamedTuple):
+    size: int = 13
+    bold: bool = False
+    mono: bool = False
+
+
+BODY, SMALL, TINY = Face(), Face(12), Face(11)
+STRONG = Face(12, bold=True)
+CODE, SMALL_CODE = Face(12, mono=True), Face(11, mono=True)
+
+
+class Mark(NamedTuple):
+    """Characters of a paragraph that look different from the rest."""
+
+    start: int
+    stop: int
+    colour: str = ""
+    background: str = ""
+    bold: bool = False
+
+
+@cache
+def metrics(face: Face) -> QFontMetricsF:
+    return QFontMetricsF(theme.font(*face))
+
+
+@lru_cache(maxsize=16384)
+def width_of(text: str, face: Face) -> float:
+    return metrics(face).horizontalAdvance(text)
+
+
+def elide(text: str, face: Face, width: float, left: bool = False) -> str:
+    mode = Qt.TextElideMode.ElideLeft if left else Qt.TextElideMode.ElideRight
+    return text if width_of(text, face) <= width else metrics(face).elidedText(text, mode, width)
+
+
+class Paragraph(NamedTuple):
+    layout: QTextLayout
+    width: float
+    height: float
+
+
+@lru_cache(maxsize=512)
+def paragraph(text: str, face: Face, width: float, marks: tuple[Mark, ...] = ()) -> Paragraph:
+    layout = QTextLayout(text.translate(_PICTURES), theme.font(*face))
+    option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTabStopDistance(4 * width_of(" ", face))
+    layout.setTextOption(option)
+    layout.setCacheEnabled(True)
+    layout.setFormats([format_range(text, mark) for mark in marks])
+    widest = height = 0.0
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+        line.setPosition(QPointF(0, height))
+        widest, height = max(widest, line.naturalTextWidth()), height + round(line.height() + 1)
+    layout.endLayout()
+    return Paragraph(layout, widest, height)
+
+
+def format_range(text: str, mark: Mark) -> QTextLayout.FormatRange:
+    look = QTextCharFormat()
+    if mark.colour:
+        look.setForeground(QColor(mark.colour))
+    if mark.background:
+        look.setBackground(QColor(mark.background))
+    if mark.bold:
+        look.setFontWeight(700)
+    span = QTextLayout.FormatRange()
+    # Qt counts in UTF-16 units.
+    span.start = len(text[: mark.start].encode("utf-16-le")) // 2
+    span.length = len(text[mark.start : mark.stop].encode("utf-16-le")) // 2
+    span.format = look
+    return span
+
+
+@dataclass(frozen=True)
+class Hit:
+    rect: QRectF
+    click: Callable[[], object] | None
+    tip: str = ""
+    name: str = ""
+
+
+def _edges(rect: QRectF) -> Edges:
+    return cast(Edges, rect.getCoords())
+
+
+class Sketch:
+    def __init__(self, width: float, height: float = 0) -> None:
+        self.width, self.height = width, height
+        self.words: list[str] = []  # all that it says, for screen readers
+        self.hits: list[Hit] = []
+        self._prose: list[tuple[QPointF, Paragraph]] = []
+        self._strokes: list[tuple[Look, Callable[[QPainter], object]]] = []
+
+    def paint(self, painter: QPainter, area: QRectF) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.NonCosmeticBrushPatterns)  # hatching scales too
+        left, top, right, bottom = _edges(area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL))
+        for ((x, y, end_x, end_y), _), stroke in self._strokes:
+            if end_y >= top and y <= bottom and end_x >= left and x <= right:
+                stroke(painter)
+
+    def difference(self, other: "Sketch") -> QRectF:
+        """All that has to be painted again to turn one into the other."""
+        if other is self:
+            return QRectF()
+        changed = {look for look, _ in self._strokes} ^ {look for look, _ in other._strokes}
+        if not changed:
+            return QRectF()
+        lefts, tops, rights, bottoms = zip(*(edges for edges, _ in changed), strict=True)
+        area = QRectF(QPointF(min(lefts), min(tops)), QPointF(max(rights), max(bottoms)))
+        return area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL)
+
+    def hit_at(self, point: QPointF) -> Hit | None:
+        return next((hit for hit in reversed(self.hits) if hit.rect.contains(point)), None)
+
+    def word_at(self, point: QPointF) -> str:
+        for corner, text in self._prose:
+            layout, inside = text.layout, point - corner
+            for line in map(layout.lineAt, range(layout.lineCount())):
+                if line.naturalTextRect().adjusted(0, 0, 0, 1).contains(inside):
+                    units = line.xToCursor(inside.x())  # Qt counts in UTF-16 units
+                    before = layout.text().encode("utf-16-le")[: 2 * units]
+                    return facts.word_at(layout.text(), len(before.decode("utf-16-le", "ignore")))
+        return ""
+
+    def on(
+        self, rect: QRectF, click: Callable[[], object] | None, tip: str = "", name: str = ""
+    ) -> None:
+        self.hits.append(Hit(rect, click, tip, name))
+
+    def box(
+        self,
+        rect: QRectF,
+        fill: str = "",
+        border: str = "",
+        radius: float = 6,
+        weight: float = 1,
+        hatch: str = "",
+        under: bool = False,
+    ) -> None:
+        """`under` puts it behind all that has been drawn so far."""
+
+        def stroke(painter: QPainter) -> None:
+            if fill and not (border or radius or hatch):  # bars and cells come by the hundred
+                painter.fillRect(rect, QColor(fill))
+                return
+            inset = weight / 2 if border else 0
+            inner = rect.adjusted(inset, inset, -inset, -inset)
+            painter.setPen(QPen(QColor(border), weight) if border else Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(inner, radius, radius)
+            if hatch:
+                painter.setBrush(QBrush(QColor(hatch), Qt.BrushStyle.BDiagPattern))
+                painter.drawRoundedRect(inner, radius, radius)
+
+        look = (_edges(rect), (fill, border, radius, weight, hatch))
+        self._strokes.insert(0 if under else len(self._strokes), (look, stroke))
+
+    def rule(self, start: QPointF, end: QPointF, colour: str, dashed: bool = False) -> None:
+        def stroke(painter: QPainter) -> None:
+            style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            painter.setPen(QPen(QColor(colour), 1.5 if dashed else 1, style))
+            painter.drawLine(start, end)
+
+        self._strokes.append(((_edges(QRectF(start, end).normalized()), (colour, dashed)), stroke))
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        face: Face,
+        colour: str,
+        align: Literal["left", "centre", "right"] = "left",
+    ) -> QRectF:
+        """One line, whose top is at y."""
+        width, font = width_of(text, face), metrics(face)
+        rect = QRectF(
+            x - {"left": 0, "centre": width / 2, "right": width}[align], y, width, font.height()
+        )
+
+        def stroke(painter: QPainter) -> None:
+            painter.setFont(theme.font(*face))
+            painter.setPen(QColor(colour))
+            painter.drawText(QPointF(round(rect.x()), round(y + font.ascent())), text)
+
+        self.words.append(text)
+        self._strokes.append(((_edges(rect), (text, face, colour)), stroke))
+        return rect
+
+    def link(
+        self, x: float, y: float, text: str, click: Callable[[], object], tip: str = ""
+    ) -> float:
+        """Returns where the next thing on the line can begin."""
+        rect = self.text(x, y, text, SMALL, theme.current().legible(theme.current().user))
+        self.on(rect.adjusted(-4, -3, 4, 3), click, tip, text)
+        return rect.right() + 10
+
+    def write(self, x: float, y: float, text: Paragraph, colour: str) -> None:
+        def stroke(painter: QPainter) -> None:
+            painter.setPen(QColor(colour))
+            text.layout.draw(painter, QPointF(x, y))
+
+        self.words.append(text.layout.text())
+        self._prose.append((QPointF(x, y), text))
+        edges = (x, y, x + text.width, y + text.height)
+        self._strokes.append(((edges, (id(text.layout), colour)), stroke))

@@ -1,0 +1,1 @@
+"""What the chat and stack panes share: a list of blocks that folds."""

@@ -1,0 +1,153 @@
+"""What the chat and the stack share: a list of blocks that folds, and follows the selection."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu
+
+from willviz.app.actions.navigation import Select
+from willviz.app.actions.options import SetMark
+from willviz.app.actions.why import Watch
+from willviz.app.state import Spot
+from willviz.app.view.display_state import Moment
+from willviz.app.why.fact_positions import blocks_with
+from willviz.app.why.heat_map import shading_at
+from willviz.core.blocks import Block, Mark
+from willviz.core.prompt.prompt import OPEN
+from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide
+from willviz.ui.panes.blocks.rows import Row
+from willviz.ui.panes.pane import Pane
+from willviz.ui.widgets.canvas import RowList
+from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic
+
+EditBlock = Callable[[int], None]  # by source
+Commands = list[tuple[str, Callable[[], object]]]
+
+
+class ListingPane(Pane):
+    def __init__(self, title: str, caption: str, dispatch: Dispatch, edit: EditBlock) -> None:
+        super().__init__(title, caption, dispatch)
+        self.edit = edit
+        self.moment: Moment | None = None
+        self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
+        self.subheader.addWidget(self.unfold)
+        self.list = RowList(title)
+        self.list.moved.connect(self._move_selection)
+        self.list.picked.connect(self._watch)
+        self.list.entered.connect(self._offer_for_selection)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._offer_menu)
+        self._place: object = None
+        self._settled: object = None  # all that the rows above a reply being written depend on
+        self._selection: object = None
+
+    def manner(self) -> object:
+        """What the pane's own switches say."""
+        return self.unfold.isChecked()
+
+    def refresh(self) -> None:
+        if self.moment:
+            self.show_moment(self.moment)
+
+    def show_rows(
+        self, moment: Moment, rows: list[Row], draw: Callable[[Row, float], Sketch]
+    ) -> None:
+        live, before = moment.state.live, self._settled
+        same = (
+            (live.request, moment.prompt, moment.state.cursor, moment.state.inquiry) if live else ()
+        )
+        self._settled = (same, moment.chat, moment.state.ruler, theme.current(), self.manner())
+        self.list.show_rows(rows, draw, streaming=bool(live) and before == self._settled)
+        self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
+        place = (moment.state.opened, moment.turn, moment.state.requests, len(moment.history))
+        if place != self._place:
+            self._place = place
+            self.list.follow()
+        if (moment.selected, moment.position) != self._selection:
+            self._selection = (moment.selected, moment.position)
+            if moment.selected is not None:
+                self.list.reveal(moment.selected)
+
+    def commands(self, source: int) -> Commands:
+        moment = self.moment
+        if moment is None or moment.main or source in moment.prompt.extra:
+            return []
+        commands: Commands = [("Edit", partial(self.edit, source))]
+        if source == OPEN and moment.exchange and moment.exchange.answered:
+            source = moment.exchange.asked
+        if 0 <= source < len(moment.chat.history):
+            now = moment.chat.marks.get(source)
+            choices: list[tuple[Mark, str, str]] = [
+                ("pinned", "Pin", "Unpin"),
+                ("left_out", "Leave out", "Put back"),
+            ]
+            for mark, do, undo in choices:
+                action = SetMark(source, "" if now == mark else mark)
+                commands.append((undo if now == mark else do, partial(self.dispatch, action)))
+        return commands
+
+    def _watch(self, word: str) -> None:
+        self.dispatch(Select(None))
+        self.dispatch(Watch(word))
+
+    def select(self, source: int) -> None:
+        self.dispatch(Select(Spot(source)))
+
+    def fold_row(self, moment: Moment, row: Row, width: float, text: str, centred: bool) -> Sketch:
+        sketch, fact = Sketch(width, 22), moment.state.inquiry.fact
+        if hidden := sum(row.source <= s < row.stop for s in blocks_with(moment.chat, fact)):
+            text += f" · “{fact}” in {hidden}"
+        if strength := (shading := shading_at(moment)).of_run(row.source, row.stop):
+            sketch.box(QRectF(0, 0, width, 19), highlights.block_heat(shading, strength))
+        text = elide(f"▸ {text}", SMALL, width - 12)
+        x = width / 2 if centred else 12
+        sketch.text(x, 1, text, SMALL, theme.current().muted, "centre" if centred else "left")
+        sketch.on(QRectF(0, 0, width, 20), partial(self._open_fold, row), "Show them", "fold")
+        return sketch
+
+    def _open_fold(self, row: Row) -> None:
+        self.unfold.setChecked(True)
+        self.refresh()
+        self.list.reveal(row.source)
+
+    def _move_selection(self, by: int) -> None:
+        sources = [row.source for row in self.list.rows if row.kind in ("block", "fold", "answer")]
+        if self.moment and sources:
+            selected = self.moment.selected
+            at = sources.index(selected) + by if selected in sources else len(sources) - 1
+            if 0 <= at < len(sources):
+                self.select(sources[at])
+
+    def _offer_for_selection(self) -> None:
+        if self.moment and self.moment.selected is not None:
+            self._offer_menu(self.list.rect().center(), Row("block", self.moment.selected))
+
+    def _block(self, row: Row | None) -> Block | None:
+        if self.moment is None or row is None or row.kind not in ("block", "answer"):
+            return None
+        if row.source == OPEN:
+            return self.moment.answer.block if self.moment.answer else None
+        return self.moment.part(row.source).block
+
+    def _offer_menu(self, point: QPoint, row: Row | None = None) -> None:
+        menu, row = QMenu(self), row or self.list.row_at(point.y())
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if row and (block := self._block(row)):
+            menu.addAction("Copy text", partial(QGuiApplication.clipboard().setText, block.text))
+            for text, run in self.commands(row.source):
+                menu.addAction(text, run)
+        if word := self.list.word_at(QPointF(point)):
+            menu.addAction(no_mnemonic(f"Watch “{word}”"), partial(self._watch, word))
+        menu.addAction(self.save_picture)
+        menu.popup(self.list.mapToGlobal(point))
+
+
+def cut_row(width: float, text: str) -> Sketch:
+    sketch, colours = Sketch(width, 28 if text else 10), theme.current()
+    sketch.rule(QPointF(0, 3), QPointF(width, 3), colours.cut, dashed=True)
+    if text:
+        sketch.text(0, 7, elide(text, STRONG, width), STRONG, colours.cut)
+    return sketch

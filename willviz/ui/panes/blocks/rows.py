@@ -1,0 +1,146 @@
+"""Which rows the chat and the stack show. Long runs fold, so that the cut stays in sight."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby, islice, pairwise
+from typing import Literal, NamedTuple, TypeVar
+
+from willviz.app.view.display_state import Moment
+from willviz.app.why.fact_positions import blocks_with
+from willviz.app.why.heat_map import shading_at
+from willviz.core.conversation.chat import Chat
+from willviz.core.prompt.prompt import EXAMPLES, NOTES, OPEN, SUMMARY
+from willviz.why.facts import mentions
+
+Look = TypeVar("Look")
+
+_MOST_UNFOLDED_BLOCKS = 8
+_MOST_UNFOLDED_COPIES = 4
+_MOST_UNFOLDED_TURNS = _MOST_UNFOLDED_NOTES = 3
+
+
+class Row(NamedTuple):
+    kind: Literal["block", "fold", "cut", "answer", "later", "welcome", "summary_due"]
+    source: int = 0  # of the block, or of the first one folded
+    stop: int = 0  # where a fold ends
+    size: int = 0  # turns or blocks in a fold
+    dropped: bool = False
+
+
+def _cut_at(moment: Moment) -> int | None:
+    """The first source after the last that the budget, or having no history, left out."""
+    mark = moment.prompt.mark
+    return next((s + 1 for s in reversed(moment.dropped) if mark.get(s) != "left_out"), None)
+
+
+def _copies(moment: Moment) -> list[int]:
+    """The first few blocks with the watched fact. A fold says if it hides more."""
+    fact = moment.state.inquiry.fact
+    extras = (e.source for e in moment.prompt.extras if mentions(e.block.text, fact))
+    every = () if moment.main else blocks_with(moment.chat, fact)
+    said = [source for source in every[:_MOST_UNFOLDED_COPIES] if source < len(moment.history)]
+    return [*islice(extras, _MOST_UNFOLDED_COPIES), *said]
+
+
+def _with_cut(rows: list[Row], cut: int | None) -> list[Row]:
+    if cut is not None:
+        at = next((i for i, row in enumerate(rows) if row.source >= cut), len(rows))
+        rows.insert(at, Row("cut"))
+    return rows
+
+
+def _runs(
+    count: int, changes: Iterable[int], look: Callable[[int], Look]
+) -> Iterator[tuple[Look, range]]:
+    """Groups range(count) by `look`, which can differ from its neighbours only at `changes`."""
+    edges = {edge for change in changes for edge in (change, change + 1) if 0 < edge < count}
+    stretches = pairwise(sorted({0, *edges, count}))
+    for same, group in groupby(stretches, lambda stretch: look(stretch[0])):
+        run = list(group)
+        yield same, range(run[0][0], run[-1][1])
+
+
+@lru_cache(maxsize=1)
+def _filler_edges(chat: Chat) -> list[int]:
+    filler = [chat.history[start].origin == "filler" for start in chat.landmarks.starts]
+    return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
+
+
+def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
+    chat, sent, selected = moment.chat, moment.prompt.parts, moment.selected
+    if not chat.nodes:
+        return [Row("welcome")]
+    end, starts = len(moment.history) - (moment.turn is None), chat.landmarks.starts
+    if moment.exchange:
+        starts = starts[: bisect_right(starts, moment.exchange.start)]
+    with_some_sent = {bisect_right(starts, source) - 1 for source in sent} - {-1}
+    unsent = len(starts) - sum(starts[index] in sent for index in with_some_sent)
+    singled_out = [*moment.prompt.mark, *([] if selected is None else [selected])]
+    singled_out += _copies(moment)
+    shown = {0, len(starts) - 1, *(bisect_right(starts, source) - 1 for source in singled_out)}
+
+    def look(index: int) -> tuple[bool, bool]:
+        """Whether an exchange is folded, and whether it was dropped."""
+        dropped = starts[index] not in sent
+        if unfolded or index in shown:
+            return False, dropped
+        many = moment.comparing or (dropped and unsent > _MOST_UNFOLDED_TURNS)
+        return many or chat.history[starts[index]].origin == "filler", dropped
+
+    rows = [Row("block", s, dropped=s not in sent) for s in range(starts[0] if starts else end)]
+    changes = (*shown, *with_some_sent, *_filler_edges(chat))
+    for (folded, dropped), run in _runs(len(starts), changes, look):
+        start, stop = starts[run.start], starts[run.stop] if run.stop < len(starts) else end
+        if folded:
+            rows.append(Row("fold", start, stop, len(run), dropped))
+        else:
+            rows += [Row("block", s, dropped=s not in sent) for s in range(start, stop)]
+    rows = _with_cut(rows, _cut_at(moment))
+    if moment.turn is not None:
+        rows.append(Row("answer", OPEN))
+        if later := len(chat.turns) - 1 - moment.turn:
+            rows.append(Row("later", size=later))
+    return rows
+
+
+def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
+    prompt, history = moment.prompt, moment.history
+    sent = prompt.parts
+    extras = sorted(s for s in {*sent, *prompt.extra} if s < 0)
+    notes = sum(NOTES <= source < SUMMARY for source in extras)
+    cut = _cut_at(moment)
+    # The oldest block matters most: it is the one that a reader hopes the model still has.
+    shown = {0, cut, moment.selected, *prompt.mark, *_copies(moment), *shading_at(moment).darkest}
+    after_filler = history[max(0, moment.newest - 1)].origin == "filler" if history else False
+    recent = moment.newest - (0 if moment.dropped or extras[1:] or after_filler else 2)
+    few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
+
+    def look(source: int) -> tuple[str, bool]:
+        """What a block is folded with, if anything, and whether it was dropped."""
+        if unfolded or source in shown:
+            fold = ""
+        elif source >= 0:
+            fold = "" if few or source >= recent or history[source].role == "system" else "history"
+        elif source >= EXAMPLES:
+            fold = "examples"
+        else:
+            fold = "notes" if NOTES <= source < SUMMARY and notes > _MOST_UNFOLDED_NOTES else ""
+        return fold, source not in sent
+
+    rows: list[Row] = []
+    systems = () if moment.main else moment.chat.landmarks.systems
+    changes = (source for source in (*shown, *sent, *systems, recent) if source is not None)
+    of_extras = ((same, list(group)) for same, group in groupby(extras, look))
+    runs: list[tuple[tuple[str, bool], Sequence[int]]] = [
+        *of_extras,
+        *_runs(len(history), changes, look),
+    ]
+    for (fold, dropped), run in runs:
+        if fold and len(run) > 1:
+            rows.append(Row("fold", run[0], run[-1] + 1, len(run), dropped))
+        else:
+            rows += [Row("block", source, dropped=dropped) for source in run]
+    if prompt.summary_due:
+        rows.insert(sum(row.source < SUMMARY for row in rows), Row("summary_due", SUMMARY))
+    return [*_with_cut(rows, cut), Row("answer", OPEN)]

@@ -1,0 +1,1 @@
+"""The budget pane: the token sum, the slider and the recall curve."""

@@ -1,0 +1,182 @@
+"""Draws the cache's cells. They are filled a run at a time: there can be very many."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from PySide6.QtCore import QEvent, QPointF, QRectF
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QHelpEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+)
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from willviz.app.actions.navigation import SelectPosition
+from willviz.app.view.cache_cells import Cells
+from willviz.app.view.display_state import Moment
+from willviz.app.why import fact_positions
+from willviz.core.prompt.prompt import OPEN, shared_start
+from willviz.core.units import visible
+from willviz.ui.drawing import theme
+from willviz.ui.widgets.controls import Dispatch, tooltip
+
+
+def _runs(cells: Cells) -> Iterator[tuple[range, str, str]]:
+    """Runs of cells with the colours of their edge and centre. Later ones cover earlier ones."""
+    colours, call, use = theme.current(), cells.call, cells.use
+    yield range(cells.capacity), colours.faint, colours.faint
+    if call is None or cells.discarded:
+        return
+    ends = (0, use.reused - use.shifted, use.reused, use.reused + use.computed, use.cells)
+    for source, start in call.prompt.starts.items():
+        part = call.prompt.parts[source]
+        stop = use.cells if source == OPEN else start + part.tokens
+        role = colours.of(part.block)
+        pale = colours.wash(role, 0.42)
+        looks = ((pale, pale), (pale, colours.ink), (role, role), (role, colours.card))
+        for (first, last), look in zip(pairwise(ends), looks, strict=True):
+            if run := range(max(start, first), min(stop, last)):
+                yield run, *look
+    for run in filter(None, cells.stale):
+        yield run, colours.marker, colours.marker
+
+
+@lru_cache(maxsize=64)
+def _tile(side: int, edge: str, centre: str, card: str) -> QBrush:
+    """One cell, with the gap to its right and below it."""
+    image = QImage(side, side, QImage.Format.Format_RGB32)
+    image.fill(QColor(card))
+    solid = side - (side >= 3) - (side >= 10)
+    ring = max(1, solid // 3)
+    with QPainter(image) as painter:
+        painter.fillRect(0, 0, solid, solid, QColor(edge))
+        if (dot := solid - 2 * ring) > 0:
+            painter.fillRect(ring, ring, dot, dot, QColor(centre))
+        else:  # too small for two colours
+            painter.fillRect(0, 0, solid, solid, QColor(theme.mix(edge, centre, 0.5)))
+    return QBrush(image)
+
+
+def _picture(cells: Cells, columns: int, side: int) -> QImage:
+    card, rows = theme.current().card, -(-cells.capacity // columns)
+    image = QImage(columns * side, rows * side, QImage.Format.Format_RGB32)
+    image.fill(QColor(card))
+    with QPainter(image) as painter:
+        for run, edge, centre in _runs(cells):
+            tile = _tile(side, edge, centre, card)
+            for line, first, count in _lines(run, columns):
+                painter.fillRect(first * side, line * side, count * side, side, tile)
+    return image
+
+
+def _lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
+    """Each line that a run lies on, with its first column there and how many cells."""
+    for line in range(run.start // columns, -(-run.stop // columns)) if run else ():
+        first = max(run.start, line * columns)
+        yield line, first % columns, min(run.stop, (line + 1) * columns) - first
+
+
+class CellGrid(QWidget):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__()
+        self.setAccessibleName("The cache's cells")
+        self.setMinimumHeight(40)
+        self._dispatch = dispatch
+        self.cells: Cells | None = None
+        self._selected = range(0)
+        self.watched: list[int] = []
+        self._shared = 0  # the cells that hold the same tokens as the prompt in view
+
+    def show_cells(self, cells: Cells, moment: Moment) -> None:
+        self.cells, prompt, position = cells, moment.prompt, moment.position
+        held = cells.call.ids[: cells.held] if cells.call else ()
+        self._shared = shared_start(held, moment.call.ids if moment.call else prompt.ids)
+        start = stop = 0
+        if position is not None:
+            start, stop = position, position + 1
+        elif moment.selected is not None and moment.selected in prompt.starts:
+            start = prompt.starts[moment.selected]
+            stop = (
+                len(held)
+                if moment.selected == OPEN
+                else start + prompt.parts[moment.selected].tokens
+            )
+        call, fact = cells.call, moment.state.inquiry.fact
+        copies = fact_positions.positions(call.prompt, call, fact) if call else []
+        self.watched = [position for position in copies if position < cells.held]
+        self._selected = range(start, min(stop, self._shared))
+        self.update()
+
+    def _grid(self) -> tuple[int, int]:
+        """Columns, and a cell's side in device pixels."""
+        ratio, capacity = self.devicePixelRatioF(), self.cells.capacity if self.cells else 1
+        width, height = int(self.width() * ratio), int(self.height() * ratio)
+        side = max(1, int(math.sqrt(width * height / capacity)))
+        while side > 1 and (width // side) * (height // side) < capacity:
+            side -= 1
+        return max(1, width // side, -(-capacity // max(1, height))), side
+
+    def cell_rect(self, index: int) -> QRectF:
+        columns, side = self._grid()
+        size = side / self.devicePixelRatioF()
+        return QRectF(index % columns * size, index // columns * size, size, size)
+
+    def _cell_at(self, point: QPointF) -> int:
+        columns, side = self._grid()
+        size = side / self.devicePixelRatioF()
+        return int(point.y() / size) * columns + min(columns - 1, int(point.x() / size))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.cells is None:
+            return
+        columns, side = self._grid()
+        image = _picture(self.cells, columns, side)
+        ratio = self.devicePixelRatioF()
+        target = QRectF(0, 0, min(self.width(), image.width() / ratio), image.height() / ratio)
+        with QPainter(self) as painter:
+            painter.drawImage(target, image)
+            for position in self.watched:
+                cell = self.cell_rect(position).adjusted(-1, -1, 0, 0)
+                painter.fillRect(cell, QColor(theme.current().watch))
+            painter.setPen(QPen(QColor(theme.current().ink), 1.5))
+            for line, column, count in _lines(self._selected, columns):
+                first = line * columns + column
+                painter.drawRect(self.cell_rect(first) | self.cell_rect(first + count - 1))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (index := self._cell_at(event.position())) < self._shared:
+            self._dispatch(SelectPosition(index))
+
+    def describe(self, index: int) -> str:
+        cells = self.cells
+        if cells is None or cells.call is None or index >= cells.held:
+            return "An empty cell"
+        call, use = cells.call, cells.use
+        source, offset = call.prompt.locate(index)
+        part = call.prompt.parts[source]
+        piece = (
+            part.pieces[offset]
+            if offset < part.tokens
+            else call.steps[offset - part.tokens].chosen.piece
+        )
+        ends = (
+            (use.reused - use.shifted, "reused"),
+            (use.reused, "shifted: computed while text since cut out was in view"),
+            (use.reused + use.computed, "computed"),
+        )
+        how = next((word for end, word in ends if index < end), "generated")
+        return f"Cell {index + 1:,}: “{visible(piece)}”, {part.block.role} block, {how}"
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            text = self.describe(self._cell_at(QPointF(event.pos())))
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            return True
+        return super().event(event)

@@ -1,0 +1,121 @@
+"""KV cache: one cell for each position that the model has read."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QButtonGroup
+
+from willviz.app.actions.options import SetCacheMode, WipeCache
+from willviz.app.view.cache_cells import Cells, cells_at
+from willviz.app.view.display_state import Moment
+from willviz.core.settings import CacheMode
+from willviz.core.units import mebibytes
+from willviz.ui.panes.cache.cell_grid import CellGrid
+from willviz.ui.panes.pane import Pane
+from willviz.ui.widgets.controls import Dispatch, Line, button, fill, row
+
+_CAPTION = "Saved work on tokens already read. It saves only time."
+_MODES: dict[CacheMode, tuple[str, str]] = {
+    "reuse": (
+        "Keep prefix",
+        "Keep the cells, and reuse those that match the start of the next prompt",
+    ),
+    "shift": (
+        "Shift",
+        "Cut the cells of dropped turns out, and slide the rest down. Much faster than reading"
+        " again, but a different computation: the cells that stay have seen the dropped text",
+    ),
+    "discard": (
+        "Discard",
+        "Empty the cache after each request, so that every call reads everything",
+    ),
+}
+
+
+class CachePane(Pane):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__("KV cache", _CAPTION, dispatch)
+        self.grid = CellGrid(dispatch)
+        self.counts, self.shape = Line(tone=""), Line(size=11, mono=True)
+        self._modes = {
+            mode: button(name, partial(dispatch, SetCacheMode(mode)), "flat", tip, check=True)
+            for mode, (name, tip) in _MODES.items()
+        }
+        self.keep, self.shift, self.discard = self._modes.values()
+        group = QButtonGroup(self)
+        for each in self._modes.values():
+            group.addButton(each)
+        self.wipe = button("Wipe", lambda: dispatch(WipeCache()), "small", "Empty the cache now")
+        self.body.addWidget(self.grid, 1)
+        self.body.setSpacing(2)
+        self.timing = Line(size=11)
+        fill(
+            self.body,
+            self.counts,
+            self.shape,
+            row(self.timing, *self._modes.values(), self.wipe, spacing=2),
+        )
+
+    def show_moment(self, moment: Moment) -> None:
+        cells, state = cells_at(moment), moment.state
+        self._modes[state.settings.cache].setChecked(True)
+        self.wipe.setEnabled(state.engine.cells > 0)
+        if not self.changed(
+            cells, moment.prompt, state.cursor, state.inquiry.fact, state.settings.cache
+        ):
+            return
+        self.grid.show_cells(cells, moment)
+        model, call = cells.model, cells.call
+        shape = model.shape if model else None
+        size = f" · {mebibytes(cells.held * shape.bytes_per_token)}" if shape else ""
+        then = "as it was: " if cells.past else ""
+        self.summary.say(f"{then}{cells.held:,} of {cells.capacity:,} cells{size}" if model else "")
+        self.counts.say(*_counts(cells, moment))
+        if shape:
+            self.shape.say(shape.formula(cells.held))
+        else:
+            self.shape.say("Shape and bytes can't be shown for this model." if model else "")
+        self.caption.say(*_caption(cells, moment))
+        timed = call and call.read_seconds and cells.reusable is None
+        self.timing.say(f"read in {call.read_seconds:.2f} s" if call and timed else "")
+
+
+def _caption(cells: Cells, moment: Moment) -> tuple[str, str]:
+    model, call = cells.model, cells.call
+    if cells.ahead:
+        return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
+    if cells.use.shifted:
+        return "A different computation: shifted cells saw the cut text.", "cut"
+    if cells.use.cannot_shift:
+        return "This model can't shift its cells, so it read them again.", "cut"
+    if model and model.cache_note:
+        return model.cache_note, "muted"
+    if call and moment.call and call.prompt is not moment.call.prompt:
+        return "These cells are from the latest call, not this one.", "muted"
+    if moment.state.settings.cache == "shift" and not cells.past:
+        return "When a turn is dropped, its cells are cut out in place.", "muted"
+    return _CAPTION, "muted"
+
+
+def _counts(cells: Cells, moment: Moment) -> tuple[str, str]:
+    use = cells.use
+    if cells.reusable is not None and cells.held:
+        stale = cells.held - cells.reusable
+        moved = cells.reusable - cells.gaps[0].start if cells.gaps else 0
+        text = f"Would reuse {cells.reusable - moved:,}" + f", shift {moved:,}" * bool(moved)
+        text += f" and read {moment.prompt.tokens - cells.reusable:,}"
+        return (f"{text}; {stale:,} stale (grey)", "cut") if stale else (text, "")
+    if cells.discarded:
+        return f"Discarded after the call, which used {use.cells:,} cells", ""
+    if cells.call is None:
+        return "No call was made for this turn" if cells.past else "Empty", "muted"
+    if use.shifted:
+        return (
+            f"{use.reused - use.shifted:,} reused · {use.shifted:,} shifted (dotted)"
+            f" · {use.computed:,} computed · {use.generated:,} generated",
+            "",
+        )
+    return (
+        f"{use.reused:,} reused (pale) · {use.computed:,} computed"
+        f" · {use.generated:,} generated (ringed)",
+        "",
+    )

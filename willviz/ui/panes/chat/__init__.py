@@ -1,0 +1,1 @@
+"""The chat pane: the conversation as a chat app shows it."""

@@ -1,0 +1,236 @@
+"""Draws the chat's messages, and two answers side by side."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.actions.conversation import Choose, Regenerate
+from willviz.app.actions.navigation import GoToTurn, Select
+from willviz.app.state import Spot
+from willviz.app.view.display_state import Answer, Moment
+from willviz.app.why.heat_map import shading_at
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.prompt.prompt import OPEN
+from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
+from willviz.core.units import plural
+from willviz.ui.drawing import highlights, phrases, theme
+from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, TINY, Sketch, elide, paragraph
+from willviz.ui.panes.blocks.block_list import EditBlock
+from willviz.ui.panes.blocks.rows import Row
+from willviz.ui.panes.chat.comparison import label
+from willviz.ui.widgets.controls import Dispatch
+from willviz.why.facts import mentions
+
+_LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
+_LONGEST_BRIEF = 80  # keeps the cut in sight
+_LONGEST_COMPARED = 130
+
+
+class Bubbles:
+    def __init__(
+        self,
+        moment: Moment,
+        dispatch: Dispatch,
+        edit: EditBlock,
+        start: Callable[[], None],
+        explain: Callable[[], None],
+        unfolded: bool,
+    ) -> None:
+        self._start, self._explain, self._fact = start, explain, moment.state.inquiry.fact
+        self._moment, self._dispatch, self._edit = moment, dispatch, edit
+        self._unfolded, self._colours = unfolded, theme.current()
+
+    def message(self, row: Row, width: float) -> Sketch:
+        moment, sketch = self._moment, Sketch(width)
+        block, node = moment.history[row.source], moment.chat.path[row.source]
+        if phrases.hidden_as(block):
+            return self._hidden(sketch, row, block, node)
+        brief = (row.dropped or moment.comparing) and not self._unfolded
+        most = _LONGEST_BRIEF if brief else _LONGEST
+        rect = self._bubble(
+            sketch,
+            block,
+            highlights.excerpt(without_reasoning(block).text, most, self._fact),
+            row.source,
+            row.dropped,
+        )
+        mark = moment.prompt.mark.get(row.source, "").replace("_", " ")
+        if mark or block.origin == "filler":
+            x, align = (
+                (rect.left() - 6, "right") if block.role == "user" else (rect.right() + 6, "left")
+            )
+            sketch.text(x, rect.bottom() - 20, mark or "filler", TINY, self._colours.muted, align)  # type: ignore[arg-type]
+        elif block.role == "user":
+            edit = partial(self._edit, row.source)
+            sketch.link(
+                rect.left() - 30, rect.bottom() - 22, "Edit", edit, "Change it and ask again"
+            )
+        if len(moment.chat.siblings(node)) > 1:
+            self._branches(
+                sketch, width - 78 if block.role == "user" else 6, rect.bottom() + 2, node
+            )
+            sketch.height += 16
+        return sketch
+
+    def later(self, turns: int, width: float) -> Sketch:
+        sketch = Sketch(width, 24)
+        now = partial(self._dispatch, GoToTurn(len(self._moment.chat.turns) - 1))
+        sketch.link(6, 4, f"{plural(turns, 'later turn')}: back to now", now)
+        return sketch
+
+    def answer(self, width: float) -> Sketch:
+        moment, sketch = self._moment, Sketch(width)
+        answer = moment.answer
+        if moment.beside:
+            self._compare(sketch, moment.beside)
+        elif answer:
+            text, muted = self._words(answer)
+            rect = self._bubble(
+                sketch, answer.block, phrases.shortened(text, _LONGEST), OPEN, muted
+            )
+            self._progress(sketch, rect, answer.call)
+        else:
+            sketch.text(6, 2, phrases.activity(moment), SMALL, self._colours.muted)
+            sketch.height = 22
+        self._footer(sketch, answer)
+        if behind := moment.left_behind:
+            text = f"Back to the branch with {plural(behind[1], 'later turn')}"
+            sketch.link(6, sketch.height, text, partial(self._dispatch, Choose(behind[0])))
+            sketch.height += 20
+        return sketch
+
+    def _hidden(self, sketch: Sketch, row: Row, block: Block, node: int) -> Sketch:
+        """A block that an app would send but not show."""
+        colours, text = self._colours, f"hidden by the app · {phrases.hidden_as(block)}"
+        saved = (block.role, block.name) == ("tool", "remember") and not block.text.startswith(
+            "Error"
+        )
+        face, ink = (STRONG, colours.legible(colours.system)) if saved else (TINY, colours.muted)
+        text = "✓ Memory updated" if saved else elide(text, TINY, sketch.width - 44)
+        ink = colours.legible(colours.watch) if mentions(block.text, self._fact) else ink
+        rect = sketch.text(6, 1, text, face, ink)
+        sketch.on(rect, partial(self._select, row.source), phrases.shortened(block.text, 400))
+        sketch.height = 20
+        if block.role == "tool" and not saved:
+            edit = partial(self._edit, row.source)
+            sketch.link(
+                rect.right() + 8, 0, "Edit", edit, "Change the result, and see the answer follow"
+            )
+        if len(self._moment.chat.siblings(node)) > 1:
+            self._branches(sketch, 6, 17, node)
+            sketch.height += 17
+        return sketch
+
+    def _words(self, answer: Answer | None) -> tuple[str, bool]:
+        """The text for an answer, and whether it only stands in for one."""
+        moment, call = self._moment, answer.call if answer else None
+        whole = answer.block.text if answer else ""
+        if call and answer is moment.answer:
+            whole = call.text_at(moment.written)
+        text = answer_in(whole)
+        calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
+        if calling or (call and call.stop == "tool_call"):
+            return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
+        if has_reasoning(whole) and not text:
+            return "Thinking…", True
+        waiting = phrases.activity(moment) if answer is moment.answer else ""
+        return (text, False) if text else (waiting or "(nothing)", True)
+
+    def _select(self, source: int) -> None:
+        self._dispatch(Select(Spot(source)))
+
+    def _bubble(self, sketch: Sketch, block: Block, text: str, source: int, faded: bool) -> QRectF:
+        colours, width = self._colours, sketch.width
+        text = text.strip() or " "
+        lines = paragraph(text, BODY, width - 62, highlights.watched(text, self._fact, faded))
+        size = lines.width + 22
+        rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
+        fill = colours.wash(colours.of(block), 0.05 if faded else 0.14)
+        shading = shading_at(self._moment)
+        fill = highlights.block_heat(shading, shading.blocks.get(source, 0), fill)
+        border = colours.ink if self._moment.selected == source else ""
+        sketch.box(rect, fill, border, radius=11, weight=1.5)
+        sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)
+        sketch.on(rect, partial(self._select, source), name=block.text)
+        sketch.height = rect.height() + 6
+        return rect
+
+    def _progress(self, sketch: Sketch, rect: QRectF, call: Call | None) -> None:
+        if call and call.reading:
+            track = QRectF(rect.x() + 10, rect.bottom() - 6, rect.width() - 20, 3)
+            done = QRectF(track)
+            done.setWidth(track.width() * call.cache.cells / call.to_read)
+            sketch.box(track, self._colours.line, radius=1.5)
+            sketch.box(done, self._colours.assistant, radius=1.5)
+
+    def _compare(self, sketch: Sketch, beside: Answer) -> None:
+        """The older answer is on the left. The chat goes on from the outlined one."""
+        colours, mine = self._colours, self._moment.answer
+        older = (
+            mine and mine.node is not None and beside.node is not None and mine.node < beside.node
+        )
+        pair = [mine, beside] if older else [beside, mine]
+        width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
+        words = [self._words(answer) for answer in pair]
+        shown = (highlights.excerpt(text.strip(), most, self._fact) for text, _ in words)
+        texts = [paragraph(t, BODY, width - 18, highlights.watched(t, self._fact)) for t in shown]
+        height = max(text.height for text in texts) + 47
+        for index, answer in enumerate(pair):
+            rect = QRectF(index * (width + 6), 0, width, height)
+            border = colours.assistant if answer is mine else ""
+            sketch.box(rect, colours.wash(colours.assistant), border, radius=10, weight=1.5)
+            title, detail, lost = label(self._moment, answer, pair[1 - index])
+            x = rect.x() + 9
+            sketch.text(x, 5, elide(title, STRONG, width - 18), STRONG, colours.ink)
+            tone = colours.legible(colours.cut) if lost else colours.muted
+            sketch.text(x, 20, elide(detail, TINY, width - 18), TINY, tone)
+            sketch.write(x, 39, texts[index], colours.muted if words[index][1] else colours.ink)
+            self._progress(sketch, rect, answer.call if answer else None)
+            if answer is beside and beside.node is not None:
+                choose = partial(self._dispatch, Choose(beside.node))
+                sketch.on(rect, choose, "Go on from this answer instead", "other answer")
+        sketch.height = height + 5
+
+    def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
+        moment, x, y = self._moment, 6.0, sketch.height
+        sketch.height += 20
+        if moment.state.live or moment.state.gesture == "drag":
+            return
+        if answer and answer.call and answer.call.stop not in (None, "tool_call"):
+            x = sketch.link(x, y, "Why?", self._explain, "Measure why it remembered, or forgot")
+        again = partial(self._dispatch, Regenerate(moment.turn))
+        x = sketch.link(
+            x, y, "Regenerate" if answer else "Ask now", again, "Ask the question again"
+        )
+        x = sketch.link(
+            x, y, "Start it", self._start, "Write the reply's first words for the model"
+        )
+        if answer and answer.node is not None:
+            x = sketch.link(
+                x, y, "Edit", partial(self._edit, OPEN), "Put words in the model's mouth"
+            )
+            if len(moment.chat.siblings(answer.node)) > 1:
+                x = self._branches(sketch, x, y, answer.node)
+            note = (
+                phrases.stop_note(answer.call)
+                if answer.call
+                else phrases.not_generated(answer.block)
+            )
+            if note:
+                sketch.text(
+                    6, y + 17, elide(note, SMALL, sketch.width - 6), SMALL, self._colours.muted
+                )
+                sketch.height += 17
+
+    def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
+        siblings = self._moment.chat.siblings(node)
+        at = siblings.index(node)
+        before, after = (Choose(siblings[(at + by) % len(siblings)]) for by in (-1, 1))
+        x = sketch.link(x, y, "◂", partial(self._dispatch, before), "The branch before") - 4
+        x = (
+            sketch.text(x, y, f"{at + 1} of {len(siblings)}", SMALL, self._colours.muted).right()
+            + 6
+        )
+        return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")

@@ -1,0 +1,51 @@
+"""Names two answers to one question by what sets them apart."""
+
+from willviz.app.view.display_state import Answer, Moment
+from willviz.core.settings import Settings
+from willviz.core.units import plural, visible
+from willviz.ui.drawing import phrases
+
+
+def label(moment: Moment, answer: Answer | None, other: Answer | None) -> tuple[str, str, bool]:
+    """What sets an answer apart from the other, what it was sent, and whether that was cut."""
+    if answer and not answer.call:
+        return phrases.not_generated(answer.block).capitalize(), "not by this model", False
+    call, rival = answer.call if answer else None, other.call if other else None
+    settings = call.settings if call and answer is not moment.answer else moment.settings
+    title = f"Budget {settings.budget:,}"
+    if call and call.cause == "forced" and len(call.steps) > call.inherited:
+        title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
+    elif call and rival and call.start and call.start != rival.start:
+        title = f"Forced “{phrases.shortened(call.start, 40)}”"
+    elif call and rival and call.model.fingerprint != rival.model.fingerprint:
+        title = call.model.name
+    elif rival:
+        if call and call.cause == "again" and settings.budget == rival.settings.budget:
+            title = "Same answer again" if call.ids == rival.ids else "Asked again"
+        title = _difference(settings, rival.settings, moment.state.settings) or title
+    elif other is None and (then := call and call.settings):
+        title = _difference(then, moment.settings, moment.state.settings) or title
+    title += ", shifted" * bool(call and call.cache.shifted)
+    unsent = moment.unsent_turns(call.prompt if call else moment.prompt)
+    return (
+        title,
+        f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent",
+        unsent > 0,
+    )
+
+
+def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
+    """The first setting, other than the budget, in which two answers differ."""
+    for name, words in (
+        ("history", f"History {'on' if mine.history else 'off'}"),
+        ("think", f"Scratchpad {'on' if mine.think else 'off'}"),
+        ("tools", f"Tools {'on' if mine.tools else 'off'}"),
+        ("memory", f"Memory: {mine.memory}"),
+        ("policy", phrases.POLICIES[mine.policy].capitalize()),
+        ("system", f"{'This' if mine.system == now.system else 'Old'} system prompt"),
+    ):
+        if getattr(mine, name) != getattr(theirs, name):
+            return words
+    if mine.budget == theirs.budget and mine.sampling != theirs.sampling:
+        return "Greedy" if mine.sampling.greedy else f"Seed {mine.sampling.seed}"
+    return ""

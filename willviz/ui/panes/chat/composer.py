@@ -1,0 +1,167 @@
+"""The message box, and a suggestion of what to try next."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from willviz.app.actions.conversation import Send, StartReply, Stop, Type
+from willviz.app.actions.options import Tell
+from willviz.app.state import Notice
+from willviz.app.view import hints
+from willviz.app.view.display_state import Moment
+from willviz.core.units import plural
+from willviz.ui.drawing import phrases
+from willviz.ui.widgets.controls import (
+    Dispatch,
+    Text,
+    TextBox,
+    button,
+    fill,
+    no_mnemonic,
+    row,
+    set_look,
+)
+
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
+_MOST_LINES = 4
+LONGEST_PASTE = 500_000  # characters; Qt lays all of it out again for each key
+
+
+class MessageBox(TextBox):
+    submitted, refused = Signal(), Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__("Your message")
+        self.setPlaceholderText("Say something…")
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def _fit(self) -> None:
+        lines = min(_MOST_LINES, max(1, int(self.document().size().height())))
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 18)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is for the window to open."""
+        files = any(url.isLocalFile() for url in source.urls())
+        return not files and super().canInsertFromMimeData(source)
+
+    def _untouched(self) -> bool:
+        return self.document().isEmpty() and not self.document().isRedoAvailable()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and self._untouched():
+            event.ignore()  # with nothing typed, Undo is meant for the chat
+            return False
+        return super().event(event)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if (size := len(source.text())) > LONGEST_PASTE:
+            self.refused.emit(
+                f"A message can have {LONGEST_PASTE:,} pasted characters, and that was {size:,}."
+            )
+        else:
+            super().insertFromMimeData(source)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if self.preedit:
+            if not enter:  # here Enter accepts the input method's suggestion
+                super().keyPressEvent(event)
+        elif enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.submitted.emit()
+        elif event.key() in _ARROWS and self.document().isEmpty():
+            event.ignore()  # the window steps through the chat
+        else:
+            super().keyPressEvent(event)
+
+
+class Composer(QWidget):
+    def __init__(
+        self, dispatch: Dispatch, grow: Callable[[], None], explain: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._dispatch, self._grow, self._explain = dispatch, grow, explain
+        self._busy = self._syncing = False
+        self.coaching = True
+        self.remark = ""  # a lesson's, in place of the count
+        self._hint = hints.Hint()
+        self.box = MessageBox()
+        self.box.textChanged.connect(self._typed)
+        self.box.composed.connect(self._enable_send)
+        self.box.submitted.connect(lambda: dispatch(Send()))
+        self.box.refused.connect(lambda text: dispatch(Tell(Notice(text))))
+        self.send = button("Send", lambda: dispatch(Stop() if self._busy else Send()), "primary")
+        self.send.setFixedSize(64, 34)
+        self.note = Text(size=12)
+        self.suggestion = button("", self._follow_hint, "pill")
+        self.suggestion.setMinimumWidth(60)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 4)
+        layout.setSpacing(4)
+        below = row(self.box, self.send)
+        below.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
+        fill(layout, self.note, row(self.suggestion, None), below)
+
+    def _typed(self) -> None:
+        if not self._syncing:
+            self._dispatch(Type(self.box.text()))
+
+    def _follow_hint(self) -> None:
+        hint = self._hint
+        match hint.does:
+            case "grow":
+                self._grow()
+            case "explain":
+                self._explain()
+            case "start":
+                self._dispatch(StartReply(hint.words))
+            case "say":
+                self._dispatch(Type(hint.words))
+                self._dispatch(Send())
+        self.box.setFocus()
+
+    def _enable_send(self) -> None:
+        self.send.setEnabled(self._busy or bool(self.box.preedit or self.box.text().strip()))
+
+    def show_draft(self, draft: str) -> None:
+        if draft != self.box.text():
+            self._syncing = True
+            self.box.setPlainText(draft)
+            self.box.moveCursor(QTextCursor.MoveOperation.End)
+            self._syncing = False
+
+    def show_moment(self, moment: Moment) -> None:
+        state, live = moment.state, moment.state.live
+        self._busy = live is not None and not (
+            live.question.cause == "what_if" and state.draft.strip()
+        )
+        self.send.setText("Stop" if self._busy else "Send")
+        self._enable_send()
+        quiet = state.draft or state.gesture == "drag" or not self.coaching
+        self._hint = hint = (None if quiet else hints.next_hint(moment.of_chat)) or hints.Hint()
+        self.suggestion.setText(no_mnemonic(phrases.shortened(hint.button, 70)))
+        self.suggestion.setVisible(bool(hint.button))
+        text, tone = self._note(moment)
+        self.note.say(text)
+        set_look(self.note, "tone", tone)
+        self.note.setVisible(bool(text) or not hint.button)
+
+    def _note(self, moment: Moment) -> tuple[str, str]:
+        state, live, part = moment.state, moment.state.live, moment.state.draft_part
+        if live and not live.call and state.engine.status == "loading":
+            return "Waiting for the model to load…", "muted"
+        if self.remark:
+            return self.remark, "muted"
+        if not (state.draft and part and part.ids):
+            return self._hint.text, "cut"
+        tokens = f"{plural(part.tokens, 'token')} with its role markers"
+        if self._busy:
+            return f"{tokens}: send when the reply ends", "muted"
+        if moment.turn is None and moment.too_long:
+            return f"{tokens}: too long for the budget", "cut"
+        return tokens, "muted"

@@ -1,0 +1,124 @@
+"""What you see: the chat as any app would show it, and the line that the app doesn't show."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from willviz.app.actions.conversation import Undo
+from willviz.app.actions.why import Explain, fact_to_explain
+from willviz.app.view.display_state import Moment
+from willviz.app.view.hints import fact_in_question
+from willviz.app.why.heat_map import shading_at
+from willviz.core.prompt.prompt import EXAMPLES, RECALLED
+from willviz.core.units import plural
+from willviz.ui.dialogs.watch import WatchDialog
+from willviz.ui.drawing import phrases
+from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.panes.blocks.block_list import EditBlock, ListingPane, cut_row
+from willviz.ui.panes.blocks.rows import Row, chat_rows
+from willviz.ui.panes.chat.bubbles import Bubbles
+from willviz.ui.panes.chat.welcome import GREETING, welcome
+from willviz.ui.panes.why.verdict_card import draw_verdict, verdict_on
+from willviz.ui.widgets.controls import Dispatch, button, fill
+
+
+class ChatPane(ListingPane):
+    def __init__(
+        self, dispatch: Dispatch, edit: EditBlock, start: Callable[[], None], *below: QWidget
+    ) -> None:
+        super().__init__("What you see", "The chat, as an app shows it.", dispatch, edit)
+        self._start = start
+        self.greeting = GREETING
+        self._verdict: object = None
+        self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
+        self.subheader.insertWidget(1, self.undo)
+        self.body.addWidget(self.list, 1)
+        fill(self.body, *below)
+
+    def show_moment(self, moment: Moment) -> None:
+        self.moment = moment = moment.of_chat
+        state = moment.state
+        self.undo.setEnabled(bool(state.undo))
+        inputs = (
+            moment.chat,
+            moment.prompt.parts.keys(),
+            moment.prompt.covers,
+            moment.answer,
+            moment.beside,
+            state.cursor,
+            state.inquiry.fact,
+            verdict := verdict_on(moment),
+            shading_at(moment),
+        )
+        status = (
+            self.greeting,
+            state.gesture,
+            state.wants_what_if,
+            state.engine.status,
+            state.live is None,
+            phrases.activity(moment),
+        )
+        budget = moment.beside and moment.settings.budget
+        if not self.changed(inputs, status, budget, self.unfold.isChecked(), not moment.too_long):
+            return
+        turns = len(moment.chat.turns)
+        unsent = moment.unsent_turns(moment.prompt)
+        where = ("" if moment.turn is None else "turn ") + phrases.place(moment)
+        self.summary.say(
+            "" if not turns else f"{where} · {unsent:,} not sent" if unsent else where,
+            "cut" if unsent else "muted",
+        )
+        unfolded = self.unfold.isChecked()
+        bubbles = Bubbles(moment, self.dispatch, self.edit, self._start, self.explain, unfolded)
+        rows = chat_rows(moment, self.unfold.isChecked())
+        self.show_rows(moment, rows, partial(self._draw, moment, bubbles))
+        if verdict != self._verdict:
+            self._verdict = verdict
+            self.list.follow()
+
+    def explain(self) -> None:
+        """Asks for the fact first, if none is watched and the question suggests none."""
+        moment = self.moment
+        suggested = told.fact if moment and (told := fact_in_question(moment)) else ""
+        if moment and moment.call and not fact_to_explain(moment, suggested):
+            self._choose_fact()
+        else:
+            self.dispatch(Explain(suggested))
+
+    def _choose_fact(self) -> None:
+        if self.moment:
+            WatchDialog(self, self.moment, self.dispatch, explain=True).open()
+
+    def _draw(self, moment: Moment, bubbles: Bubbles, row: Row, width: float) -> Sketch:
+        match row.kind:
+            case "block":
+                return bubbles.message(row, width)
+            case "answer":
+                sketch = bubbles.answer(width)
+                draw_verdict(sketch, moment, self.dispatch, self._choose_fact)
+                return sketch
+            case "later":
+                return bubbles.later(row.size, width)
+            case "cut":
+                return cut_row(width, _cut_words(moment))
+            case "fold":
+                filler = all(
+                    moment.history[s].origin == "filler" for s in range(row.source, row.stop)
+                )
+                turns = plural(row.size, "filler turn" if filler else "more turn")
+                return self.fold_row(
+                    moment, row, width, f"{turns}{' not sent' * row.dropped}", True
+                )
+        return welcome(width, self.greeting)
+
+
+def _cut_words(moment: Moment) -> str:
+    prompt, last = moment.prompt, moment.dropped[-1]
+    if prompt.covers:
+        return "Above this line, it gets only a summary"
+    if any(RECALLED <= source < EXAMPLES for source in prompt.parts):
+        return "Above this line, it gets only what is recalled"
+    if any(0 <= s < last and part.block.role != "system" for s, part in prompt.stack):
+        return "The model doesn't see the faded turns"
+    return "The model sees nothing above this line"

@@ -1,0 +1,1 @@
+"""The memory pane: the saved notes."""

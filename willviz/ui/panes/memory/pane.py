@@ -1,0 +1,129 @@
+"""Memory: the notes, which live in a database and reach the model only as text."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem
+
+from willviz.app.services.notes_sync import Notebook
+from willviz.app.view.display_state import Moment
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import note_block
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.units import plural
+from willviz.ui.dialogs.dialog import ask_for_file, table
+from willviz.ui.dialogs.editor import Editor
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.panes.pane import Pane
+from willviz.ui.widgets.controls import Dispatch, button, row, tooltip
+from willviz.why.facts import mentions
+
+_CAPTION = "Kept outside the model. Asking it to forget deletes nothing here."
+_KINDS = "Notes (*.json)"
+
+
+class MemoryPane(Pane):
+    def __init__(self, dispatch: Dispatch, notebook: Notebook | None) -> None:
+        """Without a notebook, the notes can only be looked at."""
+        super().__init__("Memory", _CAPTION, dispatch)
+        self._notebook = notebook
+        self._notes: tuple[Note, ...] = ()
+        self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})
+        self.table.setFont(theme.font(12))
+        self.table.setHeaderHidden(True)
+        self.table.setMinimumHeight(50)
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.itemActivated.connect(self._edit)
+        self.table.itemSelectionChanged.connect(self._enable)
+        self.box = QLineEdit(placeholderText="Plant a note…")
+        self.box.setAccessibleName("A new note")
+        self.box.returnPressed.connect(self._add)
+        self.add = button("Add", self._add, "small")
+        self.edit = button("Edit", self._edit, "small")
+        self.delete = button("Delete", self._delete, "small")
+        self.menu = QMenu(self)
+        self.back_up = self.menu.addAction("Back up…", self._back_up)
+        self.restore = self.menu.addAction("Restore…", self._restore)
+        more = button(
+            "Backup ▾",
+            lambda: self.menu.popup(self.mapToGlobal(more.geometry().bottomLeft())),
+            "flat",
+        )
+        self.header.addWidget(more)
+        self.body.addWidget(self.table, 1)
+        self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
+        self._enable()
+        for control in (self.box, self.add, self.edit, self.delete, more) if not notebook else ():
+            control.hide()
+
+    def _chosen(self) -> Note | None:
+        chosen = self.table.selectedItems()
+        return self._notes[self.table.indexOfTopLevelItem(chosen[0])] if chosen else None
+
+    def _enable(self) -> None:
+        for control in (self.edit, self.delete):
+            control.setEnabled(bool(self.table.selectedItems()))
+
+    def _add(self) -> None:
+        if self._notebook and (text := self.box.text()).strip():
+            self._notebook.add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
+
+    def _edit(self) -> None:
+        if (notebook := self._notebook) and (note := self._chosen()):
+            sentence = "The model believes whatever a note says."
+            Editor(
+                self,
+                "Edit the note",
+                sentence,
+                note.text,
+                "Save",
+                lambda text: notebook.edit(note.id, text),
+            ).open()
+
+    def _delete(self) -> None:
+        if self._notebook and (note := self._chosen()):
+            self._notebook.delete(note.id)
+
+    def _back_up(self) -> None:
+        if self._notebook:
+            name = Path.home() / "willviz notes.json"
+            ask_for_file(self, "Back up the notes", _KINDS, self._notebook.back_up, name)
+
+    def _restore(self) -> None:
+        if self._notebook:
+            ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._notebook.restore)
+
+    def show_moment(self, moment: Moment) -> None:
+        notes, prompt = moment.state.notes, moment.of_chat.prompt
+        sent = [source for source in prompt.extra if source in prompt.parts]
+        fact, age = moment.state.inquiry.fact, notes and phrases.age(notes[-1].created)
+        if not self.changed(notes, prompt.extras, sent, age, fact):
+            return
+        self.summary.say(plural(len(notes), "note"))
+        if notes[::-1] != self._notes:
+            self.table.clear()
+            self._notes = notes[::-1]
+            for note in self._notes:
+                words = " ".join(note.text[:400].split())
+                item = QTreeWidgetItem(self.table, [words, f"by {phrases.author(note.author)}"])
+                item.setToolTip(0, tooltip(phrases.shortened(note.text, 600)))
+        fates = _fates(prompt)
+        for index, note in enumerate(self._notes):
+            if row_item := self.table.topLevelItem(index):
+                watched, colours = bool(mentions(note.text, fact)), theme.current()
+                ink = colours.legible(colours.watch) if watched else colours.ink
+                row_item.setFont(0, theme.font(12, bold=watched))
+                row_item.setForeground(0, QColor(ink))
+                row_item.setText(2, phrases.age(note.created))
+                row_item.setText(3, fates.get(note_block(note).text, "not sent"))
+
+
+def _fates(prompt: Prompt) -> dict[str, str]:
+    """What became of each note that was offered, by its block's text."""
+    return {
+        extra.block.text: ("sent" if extra.source in prompt.parts else "left out")
+        + ("" if extra.score is None else f", score {extra.score:.2f}")
+        for extra in prompt.extras
+    }

@@ -1,0 +1,1 @@
+"""The next-token pane: the probabilities behind each token of the reply."""

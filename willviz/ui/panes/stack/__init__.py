@@ -1,0 +1,1 @@
+"""The stack pane: the role blocks that the model gets."""

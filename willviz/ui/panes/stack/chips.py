@@ -1,0 +1,166 @@
+"""Draws tokens one by one: a block's with their ids, and a reply's tinted by probability."""
+
+import codecs
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF
+
+from willviz.app.actions.navigation import GoToStep, Select
+from willviz.app.state import Spot
+from willviz.app.view.display_state import Moment
+from willviz.app.why.heat_map import Shading, shading_at
+from willviz.core.calls import whole_characters
+from willviz.core.prompt.prompt import Part
+from willviz.core.reasoning import has_closed, has_reasoning
+from willviz.core.units import percent, plural, visible
+from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.sketch import CODE, Face, Sketch, elide, width_of
+from willviz.ui.widgets.controls import Dispatch
+from willviz.why.facts import token_mentions
+
+LEFT, RIGHT = 12, 8  # a card's margins
+_MOST_CHIPS = 2048
+_FIGURE = Face(10)
+
+
+class Chip(NamedTuple):
+    text: str
+    figure: str
+    fill: str
+    ink: str
+    outlined: bool
+    click: Callable[[], object]
+    tip: str
+    breaks: bool = False
+    underline: Literal["", "solid", "dashed"] = ""
+    watched: bool = False
+
+
+def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> Iterable[Chip]:
+    colours, spot = theme.current(), moment.state.cursor.spot
+    content = colours.wash(colours.of(part.block), 0.24)
+    start, shading = moment.prompt.starts[source], shading_at(moment)
+    watched = token_mentions(
+        part.pieces[: part.tokens - part.tail], moment.state.inquiry.fact, part.head
+    )
+    for offset in range(min(part.tokens, _MOST_CHIPS)):
+        marker = not part.head <= offset < part.tokens - part.tail
+        token, here = part.ids[offset], Spot(source, offset)
+        fill = colours.wash(colours.marker, 0.35) if marker else content
+        yield Chip(
+            visible(part.pieces[offset]),
+            _share(shading, start + offset) or str(token),
+            highlights.heat(shading.of_token(start + offset), colours.faint)
+            if shading.tokens
+            else fill,
+            colours.muted if marker else colours.ink,
+            spot == here,
+            partial(dispatch, Select(here)),
+            f"Token {start + offset + 1:,}, id {token}{', a role marker' * marker}",
+            watched=offset in watched,
+        )
+    if part.tokens > _MOST_CHIPS:
+        more = f"and {part.tokens - _MOST_CHIPS:,} more"
+        yield Chip(more, "", "", colours.muted, False, partial(dispatch, Select(Spot(source))), "")
+
+
+def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable[Chip]:
+    colours = theme.current()
+    focus, written = moment.focus, moment.written
+    pieces, shading = [step.chosen.piece for step in moment.steps], shading_at(moment)
+    texts, watched = whole_characters(pieces), token_mentions(pieces, moment.state.inquiry.fact)
+    fragments = _fragments(pieces)
+    for index, (step, text) in enumerate(zip(moment.steps, texts, strict=True)):
+        chosen, later = step.chosen, index >= written
+        shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
+        doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
+        figure = "forced" if step.forced else percent(chosen.p)
+        figure = str(chosen.id) if as_tokens else figure
+        fill = (
+            "" if later else colours.faint if step.forced else colours.wash(colours.unsure, doubt)
+        )
+        if shading.tokens:
+            position = moment.prompt.tokens + index
+            fill, figure = highlights.heat(shading.of_token(position)), _share(shading, position)
+        yield Chip(
+            visible(chosen.piece) if as_tokens else fragments.get(index) or shown,
+            figure,
+            fill,
+            colours.marker if later else colours.ink,
+            index == focus,
+            partial(dispatch, GoToStep(index)),
+            f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"
+            + ", forced" * step.forced
+            + ", limited by the grammar" * step.constrained,
+            breaks=text.endswith("\n"),
+            underline="solid" if step.forced else "dashed" if step.constrained else "",
+            watched=index in watched and not later,
+        )
+
+
+def _fragments(pieces: list[bytes]) -> dict[int, str]:
+    """Labels, such as "🦙 2/4", for the tokens that hold only a part of a character."""
+    labels: dict[int, str] = {}
+    start = 0
+    for stop in range(1, len(pieces) + 1):
+        data = b"".join(pieces[start:stop])
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        if used < len(data):  # the next token goes on with the character, if there is one
+            labels[stop - 1] = visible(pieces[stop - 1])
+            continue
+        if stop - start > 1:
+            whole = visible(text.strip().encode())
+            labels |= {n: f"{whole} {n - start + 1}/{stop - start}" for n in range(start, stop)}
+        start = stop
+    return labels
+
+
+def _share(shading: Shading, position: int) -> str:
+    return f"{shading.shares[position]:.1%}" if position < len(shading.shares) else ""
+
+
+def legend(moment: Moment) -> str:
+    steps, call, words = moment.steps, moment.call, []
+    if call and has_reasoning(call.block.text):
+        ends = range(1, len(steps) + 1)
+        cost = min(
+            len(steps), 1 + bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
+        )
+        words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
+    if _fragments([step.chosen.piece for step in steps]):
+        words.append("A chip marked like 1/2 is part of a character.")
+    if any(step.forced for step in steps):
+        words.append("Underlined: forced on the model.")
+    if any(step.constrained for step in steps):
+        words.append("Dashed: limited by a grammar.")
+    return " ".join(words)
+
+
+def flow(sketch: Sketch, y: float, chips: Iterable[Chip], figures: bool) -> float:
+    """Lays chips out in lines, and returns where they end."""
+    colours, right = theme.current(), sketch.width - RIGHT
+    pitch, padding, gap = (34, 8, 3) if figures else (21, 2, 1)
+    x = float(LEFT)
+    for chip in chips:
+        text = elide(chip.text, CODE, right - LEFT - padding)
+        width = max(
+            width_of(text, CODE) + padding, width_of(chip.figure, _FIGURE) + 2 if figures else 0
+        )
+        if x + width > right and x > LEFT:
+            x, y = LEFT, y + pitch
+        rect = QRectF(x, y, width, 19)
+        border = colours.ink if chip.outlined else colours.watch if chip.watched else ""
+        sketch.box(rect, chip.fill, border, 4, 1.5)
+        ink = colours.legible(colours.watch) if chip.watched else chip.ink
+        sketch.text(x + width / 2, y + 2.5, text, CODE._replace(bold=chip.watched), ink, "centre")
+        if chip.underline:
+            ends = QPointF(x + 1, y + 18.5), QPointF(x + width - 1, y + 18.5)
+            sketch.rule(*ends, colours.ink, dashed=chip.underline == "dashed")
+        if figures:
+            sketch.text(x + width / 2, y + 19, chip.figure, _FIGURE, colours.muted, "centre")
+        sketch.on(QRectF(x, y, width + gap, pitch), chip.click, chip.tip, chip.text)
+        x = right if chip.breaks else x + width + gap
+    return y + pitch - 2 if x > LEFT else y

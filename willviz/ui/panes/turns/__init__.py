@@ -1,0 +1,1 @@
+"""The strip that steps through turns and tokens, and grows the chat."""

@@ -1,0 +1,125 @@
+"""Turns: steps through the chat and through one reply, and grows the chat with filler."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractSlider, QSizePolicy, QWidget
+
+from willviz.app.actions.conversation import Grow, trailing_filler
+from willviz.app.actions.navigation import GoToStep, GoToTurn, StepTurn
+from willviz.app.view.display_state import Moment
+from willviz.core.units import plural
+from willviz.storage import filler
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.widgets.controls import Dispatch, Line, button, heading, row
+
+GROWTH = 8  # turns added by the button
+_TOKENS_A_FILLER_TURN = 40  # fewer than any has, so the slider's end overflows the budget
+_MARGIN = 9
+
+
+class Track(QAbstractSlider):
+    """A slider with a dot for each stop, where there is room for them."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setOrientation(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumSize(60, 24)
+
+    def show_value(self, value: int, most: int) -> None:
+        self.blockSignals(True)
+        self.setRange(0, max(0, most))
+        self.setValue(value)
+        self.blockSignals(False)
+        self.setEnabled(most > 0)
+
+    def x_of(self, value: int) -> float:
+        return _MARGIN + (self.width() - 2 * _MARGIN) * value / max(1, self.maximum())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(event.button() == Qt.MouseButton.LeftButton)
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            share = (event.position().x() - _MARGIN) / (self.width() - 2 * _MARGIN)
+            self.setValue(round(share * self.maximum()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        sketch, colours, y = Sketch(self.width()), theme.current(), self.height() / 2
+        sketch.box(
+            QRectF(_MARGIN, y - 1.5, self.width() - 2 * _MARGIN, 3), colours.line, radius=1.5
+        )
+
+        def dot(value: int, radius: float, fill: str, border: str = "") -> None:
+            corner = QPointF(self.x_of(value) - radius, y - radius)
+            sketch.box(
+                QRectF(corner.x(), corner.y(), 2 * radius, 2 * radius), fill, border, radius, 2
+            )
+
+        if self.maximum() and self.width() / self.maximum() > 10:
+            for value in range(self.maximum() + 1):
+                dot(value, 3, colours.marker)
+        if self.isEnabled():
+            dot(self.value(), 8, colours.ink, colours.user if self.hasFocus() else "")
+        with QPainter(self) as painter:
+            sketch.paint(painter, QRectF(self.rect()))
+
+
+class TurnsPane(QWidget):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__()
+        self._dispatch = dispatch
+        self.back = button("◀", lambda: dispatch(StepTurn(-1)), "flat", "The turn before (←)")
+        self.forward = button("▶", lambda: dispatch(StepTurn(1)), "flat", "The next turn (→)")
+        self.back.setAccessibleName("Previous turn")
+        self.forward.setAccessibleName("Next turn")
+        self.turns = Track("Step through the turns: every pane shows that moment")
+        self.tokens = Track("Step through the reply's tokens")
+        self.growth = Track("How many filler turns end the chat")
+        self.turns.valueChanged.connect(lambda turn: dispatch(GoToTurn(turn)))
+        self.tokens.valueChanged.connect(lambda step: dispatch(GoToStep(step)))
+        self.growth.valueChanged.connect(self._slide)
+        self.growth.sliderReleased.connect(self._slide)
+        self.grow = button(
+            "Grow the chat", self.add_filler, "pill", f"Add {GROWTH} prepared filler turns (Ctrl+G)"
+        )
+        self.turn_label, self.token_label, self.growth_label = Line(), Line(), Line()
+        layout = row(self.back, self.forward, spacing=4)
+        for title, track, label, share in (
+            (heading("Turns", 13), self.turns, self.turn_label, 5),
+            (heading("Tokens", 13), self.tokens, self.token_label, 3),
+            (self.grow, self.growth, self.growth_label, 2),
+        ):
+            label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+            label.setFixedWidth(104)
+            layout.addWidget(title)
+            layout.addWidget(track, share)
+            layout.addWidget(label)
+        self.setLayout(layout)
+        self._filler = 0
+
+    def add_filler(self) -> None:
+        self._dispatch(Grow(self._filler + GROWTH, filler.exchanges()))
+
+    def _slide(self) -> None:
+        self._dispatch(Grow(self.growth.value(), filler.exchanges(), self.growth.isSliderDown()))
+
+    def show_moment(self, moment: Moment) -> None:
+        turns, steps, turn = len(moment.chat.turns), len(moment.steps), moment.turn
+        self.turns.show_value(turns if turn is None else turn, turns)
+        self.turn_label.say("next message" if turn is None else phrases.place(moment))
+        self.back.setEnabled(self.turns.value() > 0)
+        self.forward.setEnabled(turn is not None)
+        self.tokens.show_value(moment.step or 0, steps - 1)
+        self.token_label.say(f"{moment.written:,} of {steps:,}" if steps else "")
+        self._filler = trailing_filler(moment.state.chat)
+        most = max(self._filler, moment.state.ceiling // _TOKENS_A_FILLER_TURN)
+        self.growth.show_value(self._filler, most)
+        self.growth_label.say(plural(self._filler, "filler turn") if self._filler else "")

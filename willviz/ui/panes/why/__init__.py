@@ -1,0 +1,1 @@
+"""What answers “Why?”: the verdict card, and the causes and attention panes."""

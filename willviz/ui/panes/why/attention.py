@@ -1,0 +1,141 @@
+"""Attention: which earlier tokens the model looked at as it worked out the odds of one."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.actions.why import ChooseHead, HideFirst, ShowAttention
+from willviz.app.view.display_state import Moment
+from willviz.app.why import fact_positions
+from willviz.app.why.heat_map import Shading, attention_at, shading_at
+from willviz.app.why.scheduler import attended, attention_key, obstacle
+from willviz.core.units import percent, visible
+from willviz.ui.drawing import highlights, phrases, theme
+from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide
+from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.why.head_map import HeadMap
+from willviz.ui.widgets.canvas import Canvas
+from willviz.ui.widgets.controls import Dispatch, Line, Text, button, fill, row
+from willviz.why.findings import Attention, Failed
+
+_CAPTION = "Where the model looked. That is no proof of cause."
+_MOST_LISTED = 5
+
+
+class AttentionPane(Pane):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__("Attention", _CAPTION, dispatch)
+        self._best: tuple[int, int] | None = None
+        self.dismiss = button("Close", lambda: dispatch(ShowAttention(False)), "flat")
+        self.header.addWidget(self.dismiss)
+        self.legend, self.map = Line(size=11), HeadMap(dispatch)
+        self.all_heads = button(
+            "All heads", lambda: dispatch(ChooseHead(None)), "small", "The mean of every head"
+        )
+        self.find_head = button(
+            "Find the fact's head",
+            lambda: dispatch(ChooseHead(self._best)),
+            "small",
+            "Choose the head that looks most at the watched fact",
+        )
+        self.hide_first = button(
+            "Hide first token",
+            lambda: dispatch(HideFirst(self.hide_first.isChecked())),
+            "small",
+            "Shade the other tokens without it",
+            check=True,
+        )
+        self.most = Canvas("The tokens that get most attention")
+        self.most.setMinimumHeight(34)
+        self.first = Text(size=11, tone="muted")
+        self.body.addWidget(self.legend)
+        self.body.addWidget(self.map, 3)
+        fill(self.body, row(self.all_heads, self.find_head, self.hide_first, None, spacing=4))
+        self.body.addWidget(self.most, 2)
+        self.body.addWidget(self.first)
+
+    def show_moment(self, moment: Moment) -> None:
+        inquiry, shading = moment.state.inquiry, shading_at(moment)
+        attention, place = attention_at(moment), len(attended(moment))
+        waiting = "" if attention else _waiting(moment, place)
+        if not self.changed(shading, inquiry.fact, waiting, place):
+            return
+        shifted = phrases.is_shifted(moment)
+        self.caption.say(*((phrases.UNSHIFTED, "cut") if shifted else (_CAPTION, "muted")))
+        self.hide_first.setChecked(inquiry.hide_first)
+        self.all_heads.setEnabled(inquiry.head is not None)
+        self.summary.say(f"before writing “{_piece(moment, place)}”" if place else "")
+        copies = [
+            p
+            for p in fact_positions.positions(moment.prompt, moment.call, inquiry.fact)
+            if p < place
+        ]
+        self.find_head.setEnabled(bool(attention and copies))
+        self.most.show_drawing(partial(_draw_most, moment, shading, copies))
+        if attention is None:
+            self.legend.say("")
+            self.first.say("")
+            self.map.show_words(waiting)
+            return
+        self._show_heads(attention, inquiry.head, copies, inquiry.fact)
+        self.first.say(
+            f"The first token gets {percent(shading.shares[0])}. A head's attention must add up to"
+            " 100%, so heads with nothing to look for rest there."
+        )
+
+    def _show_heads(
+        self, attention: Attention, head: tuple[int, int] | None, copies: list[int], fact: str
+    ) -> None:
+        weights = attention.weights
+        shares = weights[:, :, copies].sum(axis=2) if copies else 1 - weights[:, :, 0]
+        layer, best = divmod(int(shares.argmax()), shares.shape[1])
+        self._best = (layer, best)
+        subject = f"on “{fact}”" if copies else "past the first token"
+        self.legend.say(f"Each cell is a head. More amber: more of its attention {subject}.")
+        self.map.show_heads(shares.tolist(), head, subject)
+
+
+def _waiting(moment: Moment, place: int) -> str:
+    state = moment.state
+    if failed := state.inquiry.found(attention_key(moment), Failed):
+        return failed.reason
+    if reason := obstacle(state):
+        return reason
+    if moment.call and not moment.own_call:
+        return f"{moment.call.model.name} wrote this reply. Load it to see its attention."
+    if not place:
+        return "Select a token of a reply, or of the prompt in the Tokens view."
+    return "It is read when the reply ends." if state.live else "Reading it from the model…"
+
+
+def _piece(moment: Moment, position: int) -> str:
+    prompt = moment.prompt
+    if position >= prompt.tokens:
+        steps = moment.steps[position - prompt.tokens :]
+        return visible(steps[0].chosen.piece) if steps else ""
+    source, offset = prompt.locate(position)
+    return visible(prompt.parts[source].pieces[offset])
+
+
+def _draw_most(
+    moment: Moment, shading: Shading, copies: list[int], width: float, height: float
+) -> Sketch:
+    sketch, colours, inquiry = Sketch(width, height), theme.current(), moment.state.inquiry
+    shares = shading.shares
+    if not shares:
+        return sketch
+    head = inquiry.head
+    whose = f"Layer {head[0] + 1}, head {head[1] + 1} looks" if head else "All heads together look"
+    sketch.text(0, 3, f"{whose} most at:", TINY._replace(bold=True), colours.ink)
+    ranked = sorted(range(inquiry.hide_first, len(shares)), key=lambda position: -shares[position])
+    label = min(110, width * 0.3)
+    for index, position in enumerate(ranked[: min(_MOST_LISTED, int((height - 19) // 15))]):
+        y, watched = 19 + index * 15, position in copies
+        ink = colours.legible(colours.watch) if watched else colours.ink
+        text = elide(_piece(moment, position), SMALL_CODE, label)
+        sketch.text(label, y, text, SMALL_CODE._replace(bold=watched), ink, "right")
+        size = max(1.5, (width - label - 112) * shares[position] / shares[ranked[0]])
+        sketch.box(QRectF(label + 8, y + 2, size, 10), highlights.AMBER, radius=2)
+        sketch.text(label + 13 + size, y, percent(shares[position]), TINY, colours.ink)
+        sketch.text(width, y, f"token {position + 1:,}", TINY, colours.muted, "right")
+    return sketch

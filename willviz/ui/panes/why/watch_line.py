@@ -1,0 +1,51 @@
+"""The watched fact's odds and rank after its stem, however far it is from the top ten."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.view.display_state import Moment
+from willviz.app.why.curve import curve_at
+from willviz.core.units import odds
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
+from willviz.ui.widgets.canvas import Canvas
+
+_FOUND = {
+    "given": "You chose the stem.",
+    "answer": "The stem is from the model's own answer.",
+    "restored": "The stem is from the model's answer with the fact in front of it.",
+    "told": "The stem is made from the sentence that told the fact.",
+    "none": "No stem was found, so these are its odds as the reply's first words.",
+}
+
+
+class WatchLine(Canvas):
+    def __init__(self, edit: Callable[[], None]) -> None:
+        super().__init__("The watched fact's odds")
+        self.setFixedHeight(22)
+        self._edit = edit
+
+    def show_moment(self, moment: Moment) -> None:
+        self.setVisible(curve_at(moment) is not None)
+        self.show_drawing(partial(self._line, moment))
+
+    def _line(self, moment: Moment, width: float, height: float) -> Sketch:
+        sketch, colours, curve = Sketch(width, height), theme.current(), curve_at(moment)
+        if curve is None:
+            return sketch
+        whole, here, stem = QRectF(0, 0, width, height - 1), curve.here, curve.stem
+        sketch.box(whole, colours.wash(colours.watch, 0.09))
+        figures = f"{odds(here.p)} · rank {here.rank:,}" if here else "not measured yet"
+        face, ink = (STRONG, colours.ink) if here else (SMALL, colours.muted)
+        room = sketch.text(width - 7, 3, figures, face, ink, "right").left() - 18
+        fact = elide(curve.inquiry.fact, STRONG, room / 2)
+        lead = " ".join(stem.text.split()) if stem else "…"
+        lead = elide(f"{lead or 'First words:'} ", SMALL, room - width_of(fact, STRONG), left=True)
+        x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
+        sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
+        tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source] if stem else ""]
+        tip = "\n".join(filter(None, [*tips, "Click to edit the fact or its stem."]))
+        sketch.on(whole, self._edit, tip, "watched fact")
+        return sketch

@@ -1,0 +1,123 @@
+"""The Qt application around the window."""
+
+import gc
+import signal
+import socket
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, QSocketNotifier
+from PySide6.QtWidgets import QApplication
+
+from willviz.app.actions.options import ceiling_for
+from willviz.app.controller import Controller
+from willviz.app.services.autosave import blank_document
+from willviz.app.state import EngineState, State
+from willviz.core.errors import Refusal
+from willviz.formats.documents import Opened
+from willviz.storage import glance
+from willviz.storage.models import catalog
+from willviz.ui.shell import desktop
+from willviz.ui.shell.launch import Launch
+from willviz.ui.shell.window import Window
+from willviz.worker.engine_start import Opener, open_llama
+from willviz.worker.protocol import Setup
+
+_FRAME = QSize(20, 60)  # enough for any desktop's title bar and borders
+
+
+def application() -> QApplication:
+    app = QApplication.instance() or QApplication(["willviz"])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("willviz")
+    app.setDesktopFileName("willviz")
+    return app
+
+
+def _first_model(remembered: str | None) -> str:
+    """The one last used; or else the default, unless another is already here and it is not."""
+    if remembered and (catalog.find(remembered) or Path(remembered).is_file()):
+        return remembered
+    here = [entry.name for entry in catalog.entries() if entry.installed]
+    return catalog.default() if catalog.default() in here or not here else here[0]
+
+
+def _greet_newcomer(window: Window) -> None:
+    """One who has opened no lesson yet, or still has no model to do anything else with."""
+    from willviz.storage import progress
+
+    entry = catalog.find(window.model)
+    if progress.load().last is None or (entry and not entry.installed):
+        window.classroom.greet()
+
+
+def _begin(window: Window, launch: Launch) -> None:
+    if launch.present:  # the last chat stays shut: leaving the stage would show it to the room
+        window.usher.present_at_once(launch)
+    elif launch.lesson:
+        window.classroom.begin(launch.lesson)
+    elif launch.file:
+        window.files.open(launch.file, launch.chat, launch.adjust)
+    elif last := window.keeper.last_autosave():
+        window.files.restore(last, launch.adjust)
+    elif launch == Launch():
+        window.once_painted = partial(_greet_newcomer, window)
+
+
+def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
+    application()
+    choices, document = glance.at_preferences(), blank_document()
+    if launch.adjust:
+        document = replace(document, settings=launch.adjust(document.settings))
+    model = launch.model or _first_model(choices.model)
+    setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
+    window = Window(Controller(State(EngineState(setup)), opener), choices.theme)
+    window.keeper.take_up(Opened(document))
+    desktop.join(window, window.files.open)
+    try:
+        _begin(window, launch)
+    except Refusal:
+        window.close()
+        raise
+    if launch.present:
+        return window
+    room = window.screen().availableGeometry().size()
+    roomy = (window.size() + _FRAME).boundedTo(room) == window.size() + _FRAME
+    window.resize(window.size().boundedTo(room))
+    if roomy:
+        window.show()
+    else:
+        window.showMaximized()
+    return window
+
+
+def tune_interpreter() -> None:
+    """Keeps the interpreter from making the window stutter."""
+    gc.freeze()  # or each full collection walks all of Qt
+    gc.set_threshold(700, 10, 100)  # and it still walks all of a long chat, so it should be rare
+    # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
+    sys.setswitchinterval(0.0002)
+
+
+def run() -> int:
+    """Until the last window closes, or the process is asked to end."""
+    app = application()
+    tune_interpreter()
+    # Python runs a signal's handler only when it next gets a turn; this socket gives it one.
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        signal.set_wakeup_fd(sender.fileno())
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: (receiver.recv(64), app.exit()))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        status = app.exec()
+        notifier.setEnabled(False)
+        signal.set_wakeup_fd(-1)
+    for window in app.topLevelWidgets():
+        if not window.close():
+            window.close()  # after a signal, nobody is there to heed its objection
+    return status

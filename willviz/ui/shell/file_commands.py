@@ -1,0 +1,147 @@
+"""Opening, saving and exporting, from menus, drops and the command line."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from willviz.app.actions.options import Tell, UseModel
+from willviz.app.controller import Controller
+from willviz.app.services.autosave import Keeper
+from willviz.app.services.jobs import Errand, Transcript, look_inside, open_one
+from willviz.app.state import Notice
+from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
+from willviz.formats.documents import Opened
+from willviz.storage import paths
+from willviz.storage.files import write_atomically
+from willviz.storage.models import catalog
+from willviz.ui.dialogs.dialog import ask_for_file
+from willviz.ui.widgets.controls import png
+
+if TYPE_CHECKING:
+    from willviz.formats.importers import Listing
+
+Adjust = Callable[[Settings], Settings]
+_CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
+
+
+class Files:
+    def __init__(self, window: QWidget, controller: Controller, keeper: Keeper) -> None:
+        self._window, self._controller, self._keeper = window, controller, keeper
+        self.reading = Errand(controller)
+
+    def choose(self) -> None:
+        ask_for_file(self._window, "Open a chat", _CHATS, self.open)
+
+    def restore(self, path: Path, adjust: Adjust | None) -> None:
+        """Brings back an autosave, unless the user has begun another chat in the meantime."""
+
+        def done(opened: Opened) -> None:
+            state = self._controller.state
+            if not state.chat.nodes and not state.live:
+                report = "This is the last chat that you changed. File ▸ New chat starts another."
+                self._take_up(path, adjust, replace(opened, report=report))
+
+        self.reading.start(open_one, path, 1, done=done, failed=self._refused)
+
+    def open(self, path: Path, number: int | None = None, adjust: Adjust | None = None) -> None:
+        """Reads in another process, so that even a huge export leaves the window alive."""
+        if _is_model(path):
+            self._controller.dispatch(UseModel(str(path)))
+            return
+        done = partial(self._arrived, path, adjust)
+        if number is None:
+            self.reading.start(look_inside, path, done=done, failed=self._refused)
+        else:
+            self.reading.start(open_one, path, number, done=done, failed=self._refused)
+
+    def _arrived(
+        self, path: Path, adjust: Adjust | None, found: "Opened | Transcript | list[Listing]"
+    ) -> None:
+        if isinstance(found, list):
+            from willviz.ui.dialogs.picker import Picker
+
+            Picker(self._window, path.name, found, lambda n: self.open(path, n, adjust)).open()
+        elif isinstance(found, Transcript):
+            self._check(found.text, partial(self._take_up, path, adjust))
+        else:
+            self._take_up(path, adjust, found)
+
+    def _take_up(self, path: Path | None, adjust: Adjust | None, opened: Opened) -> None:
+        if not opened.digest:  # another app's chat brings no way of sampling with it
+            settings = replace(
+                opened.document.settings, sampling=self._controller.state.settings.sampling
+            )
+            opened = replace(opened, document=replace(opened.document, settings=settings))
+        if adjust:
+            document = replace(opened.document, settings=adjust(opened.document.settings))
+            opened = replace(opened, document=document)
+        self._keeper.take_up(opened, path)
+
+    def _refused(self, refusal: Refusal) -> None:
+        self._controller.dispatch(Tell(Notice(str(refusal))))
+
+    def paste(self, text: str | None = None) -> None:
+        text = QGuiApplication.clipboard().text() if text is None else text
+        self._check(text, partial(self._take_up, None, None))
+
+    def _check(self, text: str, take_up: Callable[[Opened], None]) -> None:
+        from willviz.ui.dialogs.transcript import TranscriptDialog
+
+        TranscriptDialog(self._window, text, take_up).open()
+
+    def save(self) -> None:
+        if self._keeper.path:
+            self._keeper.save(self._keeper.path, overwrite=False)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        save = partial(self._keeper.save, overwrite=True)
+        kinds = f"willviz chats (*{paths.CHAT_SUFFIX})"
+        ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(paths.CHAT_SUFFIX))
+
+    def export(self, suffix: str, name: str) -> None:
+        ask_for_file(
+            self._window,
+            "Export",
+            f"{name} (*{suffix})",
+            self._keeper.export,
+            self.suggest(suffix),
+        )
+
+    def export_picture(self, widget: QWidget, name: str) -> None:
+        data = png(widget)  # now, before a dialog takes the focus
+
+        def write(path: Path) -> None:
+            self._keeper.run(partial(write_atomically, path, data), f"Saved {path.name}.")
+
+        ask_for_file(
+            self._window, "Save a picture", "PNG (*.png)", write, self.suggest(".png", name)
+        )
+
+    def suggest(self, suffix: str, name: str = "") -> Path:
+        path = self._keeper.path
+        documents = QStandardPaths.writableLocation(
+            QStandardPaths.StandardLocation.DocumentsLocation
+        )
+        folder = (
+            path.parent if path else Path(documents) if Path(documents).is_dir() else Path.home()
+        )
+        name = name or (path.stem if path else self._controller.state.document.name)
+        return folder / ((" ".join(re.findall(r"[\w-]+", name)) or "chat") + suffix)
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        catalog.check_gguf(path)
+    except Refusal:
+        return path.suffix.lower() == ".gguf"  # the engine will say what is wrong with it
+    return True

@@ -1,0 +1,277 @@
+"""The window: lays the panes out, and shows each of them every new moment."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QKeyEvent,
+    QPaintEvent,
+)
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from willviz.app.actions.conversation import Stop
+from willviz.app.actions.navigation import Select, StepAlong, StepToken, StepTurn
+from willviz.app.controller import Controller
+from willviz.app.services.autosave import Keeper, blank_like
+from willviz.app.services.model_download import Getter
+from willviz.app.services.notes_sync import Notebook
+from willviz.app.state import Action, EngineState, State
+from willviz.app.view.display_state import Moment
+from willviz.app.view.resolve import resolve
+from willviz.formats.documents import Opened
+from willviz.storage import paths as places
+from willviz.ui.dialogs.edit_commands import Edits
+from willviz.ui.drawing import theme
+from willviz.ui.panes.board import USUAL, Board
+from willviz.ui.shell.error_handler import ErrorNote
+from willviz.ui.shell.file_commands import Files
+from willviz.ui.shell.menus import Menus
+from willviz.ui.shell.top_bar import TopBar
+from willviz.ui.widgets.banners import ModelNote, NoticeNote, ReadingNote
+from willviz.ui.widgets.controls import fill, row
+from willviz.ui.widgets.frame_timer import Frames
+
+if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
+    from willviz.lessons.format.lesson import Lesson
+    from willviz.ui.lessons.lesson_mode import Classroom
+    from willviz.ui.stage.launcher import Usher
+
+_POLL_MS = 1000  # for notes that another window or the command line wrote
+
+
+_open_windows: set["Window"] = set()  # nothing else keeps a second window alive
+
+
+class Window(QWidget):
+    def __init__(self, controller: Controller, theme_name: str = "system") -> None:
+        super().__init__()
+        self.theme_name = theme_name
+        theme.apply(theme_name)
+        self.controller, self.keeper, self.getter = (
+            controller,
+            Keeper(controller),
+            Getter(controller),
+        )
+        self.files = Files(self, controller, self.keeper)
+        self.moment: Moment = resolve(controller.state)
+        self.model = controller.state.engine.setup.model
+        self.notebook, self.edits = Notebook(controller, self.keeper), Edits(self, controller)
+        self.twin: Window | None = None
+        self._shows_notes_for: object = None
+        self._classroom: Classroom | None = None
+        self._usher: Usher | None = None
+        self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
+        self._build()
+        self._poll = QTimer(self, interval=_POLL_MS)
+        self._poll.timeout.connect(self.notebook.refresh)
+        self._poll.start()
+        self._frames = Frames(self, controller)
+        controller.listeners.append(self._show_state)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.restyle)
+        _open_windows.add(self)
+        self.setAcceptDrops(True)
+        self.setWindowIcon(QIcon(str(places.bundled("resources/icon.svg"))))
+        self.composer.box.setFocus()
+
+    def _build(self) -> None:
+        dispatch = self.dispatch
+        self.notice = NoticeNote(dispatch)
+        self.model_note = ModelNote(dispatch, self.getter, self.choose_model)
+        self._notes = (self.model_note, ReadingNote(self.files.reading), self.notice)
+        self.board = board = Board(
+            dispatch, self.edits, self.notebook, self.change_settings, *self._notes
+        )
+        self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
+        self.next_token, self.cache, self.budget = board.next_token, board.cache, board.budget
+        self.composer, self.turns, self.panes = board.composer, board.turns, board.panes
+        for pane in (*self.panes, board.attention, board.causes):
+            pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
+        self.menus = Menus(self)
+        self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(10, 7, 10, 6)
+        layout.setSpacing(7)
+        self.middle = row(board, spacing=8)
+        self.error_note = ErrorNote()
+        fill(layout, self.top_bar, self.error_note, self.middle)
+        layout.setStretchFactor(self.middle, 1)
+        self.resize(1366, 768)
+
+    def dispatch(self, action: Action) -> None:
+        self.controller.dispatch(action)
+
+    @property
+    def classroom(self) -> "Classroom":
+        if self._classroom is None:
+            from willviz.ui.lessons.lesson_mode import Classroom
+
+            self._classroom = Classroom(self)
+        return self._classroom
+
+    @property
+    def usher(self) -> "Usher":
+        if self._usher is None:
+            from willviz.ui.stage.launcher import Usher
+
+            self._usher = Usher(self)
+        return self._usher
+
+    @property
+    def lesson(self) -> "Lesson | None":
+        view = self._classroom.player.view if self._classroom else None
+        return view.lesson if view else None
+
+    def _show_state(self, state: State) -> None:
+        self.composer.show_draft(state.draft)
+        if self.keeper.holding:
+            return
+        self.moment = moment = resolve(state)
+        if self._classroom:
+            self._classroom.show_moment(moment)
+        for part in (self.top_bar, self.board):
+            part.show_moment(moment)
+        for other in (self.menus, *self._notes):
+            other.show_state(state)
+        if self.lesson:  # it chooses the panes, and its model is not the user's choice
+            self.setWindowTitle(f"{self.lesson.title} – willviz")
+            return
+        # The notes come into view when they begin to matter, and the user can hide them again.
+        written = sum(note.author == "model" for note in state.notes) * state.settings.tools
+        if (why := (state.settings.memory != "off", written)) != self._shows_notes_for:
+            self._shows_notes_for = why
+            if any(why):
+                self.board.show_only(self.board.shown | {"memory"})
+        name = self.keeper.path.name if self.keeper.path else state.title
+        self.setWindowTitle(f"{name}{' •' * self.keeper.modified} – willviz" if name else "willviz")
+        if state.engine.status == "ready" and state.engine.setup.model != self.model:
+            self.model = model = state.engine.setup.model
+            self.keeper.prefer(lambda choices: setattr(choices, "model", model))
+
+    def _save_picture(self, pane: QWidget, title: str, _: bool = False) -> None:
+        self.files.export_picture(pane, title)
+
+    def choose_theme(self, name: str) -> None:
+        self.theme_name = name
+        self.restyle()
+        self.keeper.prefer(lambda choices: setattr(choices, "theme", name))
+
+    def restyle(self) -> None:
+        theme.apply(self.theme_name, on_stage=bool(self._usher and self._usher.stage))
+        self._show_state(self.controller.state)
+
+    def choose_model(self) -> None:
+        from willviz.ui.dialogs.models import ModelsDialog
+
+        ModelsDialog(
+            self, self.controller.state.engine.setup.model, self.dispatch, self.getter
+        ).open()
+
+    def change_settings(self) -> None:
+        from willviz.ui.dialogs.settings import SettingsDialog
+
+        SettingsDialog(self, self.controller.state, self.dispatch).open()
+
+    def open_experiments(self) -> None:
+        from willviz.ui.experiments.dialog import open_experiments  # brings pyqtgraph with it
+
+        open_experiments(self, self.controller, self.files.suggest)
+
+    def toggle_notes(self) -> None:
+        self.board.show_only(self.board.shown ^ {"memory"})
+
+    def open_beside(self) -> None:
+        """A second chat with an engine of its own: only the notes connect the two."""
+        if self.twin is None:
+            state = self.controller.state
+            controller = Controller(State(EngineState(state.engine.setup)), self.controller.opener)
+            self.twin = twin = Window(controller, self.theme_name)
+            twin.twin = self
+            twin.keeper.take_up(Opened(blank_like(state.settings)))
+            self._take_side(0)
+            twin._take_side(1)
+        self.twin.activateWindow()
+
+    def _take_side(self, side: int | None) -> None:
+        """Fills half of the screen with only the chat, stack and notes; with None, all of it."""
+        for part in self.top_bar.optional:
+            part.setVisible(side is None)
+        self.board.show_only({"chat", "stack", "memory", *(USUAL if side is None else ())})
+        if side is None:
+            self.showMaximized()
+            return
+        self.showNormal()
+        room = self.screen().availableGeometry()
+
+        def place() -> None:
+            frame = self.frameSize() - self.size()
+            self.resize(QSize(room.width() // 2, room.height()) - frame)
+            self.move(room.x() + side * room.width() // 2, room.y())
+
+        # The window can shrink only once Qt and the desktop have caught up with it.
+        QTimer.singleShot(150, self, place)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if task := self.once_painted:
+            self.once_painted = None
+            QTimer.singleShot(0, self, task)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        along = StepToken if shift else StepAlong
+        actions: dict[int, Action] = {
+            Qt.Key.Key_Left: along(-1),
+            Qt.Key.Key_Right: along(1),
+            Qt.Key.Key_Up: StepTurn(-1),
+            Qt.Key.Key_Down: StepTurn(1),
+            Qt.Key.Key_Escape: Stop() if self.controller.state.live else Select(None),
+        }
+        if self.lesson and event.key() in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp):
+            player = self.classroom.player
+            (player.forward if event.key() == Qt.Key.Key_PageDown else player.back)()
+        elif action := actions.get(event.key()):
+            self.dispatch(action)
+        elif (
+            event.text().isprintable() and event.text().strip() and not self.composer.box.hasFocus()
+        ):
+            self.composer.box.setFocus()  # typing anywhere is meant for the message box
+            if self.lesson and (view := self.classroom.player.view) and not view.own_draft:
+                self.composer.box.selectAll()  # the learner's words replace the script's
+            self.composer.box.insertPlainText(event.text())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data = event.mimeData()
+        if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
+            self.files.open(paths[0])
+        else:
+            self.files.paste(data.text())
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self in _open_windows and not self.keeper.may_leave():
+            event.ignore()
+            return
+        if twin := self.twin:
+            self.twin = twin.twin = None
+            twin._take_side(None)
+        if self._usher:
+            self._usher.close()
+        self.error_note.stop_listening()
+        self._frames.stop()
+        self._poll.stop()
+        _open_windows.discard(self)
+        self.getter.cancel()
+        self.files.reading.cancel()
+        self.controller.close()
+        self.keeper.close()

@@ -1,0 +1,1 @@
+"""Controls that panes, dialogs and the stage share."""

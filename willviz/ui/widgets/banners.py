@@ -1,0 +1,145 @@
+"""The cards above the message box: a notice, work in progress, and the offer of a model."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
+
+from willviz.app.actions.options import Tell, UseModel
+from willviz.app.services.jobs import Errand
+from willviz.app.services.model_download import Getter
+from willviz.app.state import State
+from willviz.core.units import megabytes
+from willviz.storage.models import catalog
+from willviz.storage.models.install import Progress
+from willviz.ui.drawing import phrases
+from willviz.ui.widgets.controls import Dispatch, Text, button, fill, no_mnemonic, row, set_look
+
+Offer = tuple[str, Callable[[], object]]
+
+
+class Note(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("note")
+        self.text = Text(size=12)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(10, 8, 10, 8)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.hide()
+
+    def show_share(self, share: float | None) -> None:
+        self.bar.setRange(0, 0 if share is None else 1000)
+        self.bar.setValue(int(1000 * (share or 0)))
+
+
+class NoticeNote(Note):
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__()
+        self._dispatch = dispatch
+        self._offered: Offer | None = None
+        self.way_to_live: Offer | None = None  # a lesson's, for what its recording lacks
+        self.offer = button("", self._accept, "small")
+        self.dismiss = button("✕", lambda: dispatch(Tell(None)), "flat", "Dismiss")
+        self.dismiss.setAccessibleName("Dismiss the notice")
+        top = row(self.text, self.dismiss)
+        top.setStretch(0, 1)
+        top.setAlignment(self.dismiss, Qt.AlignmentFlag.AlignTop)
+        self.body.addLayout(top)
+        self.body.addWidget(self.offer, 0, Qt.AlignmentFlag.AlignLeft)
+
+    def _accept(self) -> None:
+        if self._offered:
+            self._offered[1]()
+
+    def show_state(self, state: State) -> None:
+        notice = state.notice
+        self.setVisible(notice is not None)
+        if notice:
+            set_look(self, "problem", notice.problem and not notice.unrecorded)
+            self.text.say(phrases.shortened(notice.text, 600))
+            self._offered = self.way_to_live if notice.unrecorded else None
+            if notice.offer:
+                self._offered = notice.offer[0], partial(self._dispatch, notice.offer[1])
+            self.offer.setVisible(self._offered is not None)
+            self.offer.setText(no_mnemonic(self._offered[0]) if self._offered else "")
+
+
+class ReadingNote(Note):
+    def __init__(self, errand: Errand) -> None:
+        super().__init__()
+        self._errand = errand
+        self.cancel = button("Cancel", errand.cancel, "small")
+        self.text.say("Reading the file…")
+        fill(self.body, row(self.text, self.cancel), self.bar)
+
+    def show_state(self, state: State) -> None:
+        self.setVisible(self._errand.running)
+        self.show_share(self._errand.news if self._errand.running else 0)
+
+
+def describe(progress: Progress | None) -> tuple[str, float | None]:
+    if progress is None:
+        return "Connecting…", None
+    share = progress.done / max(1, progress.total)
+    if progress.stage == "Downloading":
+        return f"Downloading: {megabytes(progress.done)} of {megabytes(progress.total)}", share
+    return f"{progress.stage}: {share:.0%}", share
+
+
+class ModelNote(Note):
+    """Shown while there is no model to ask, or one is being fetched."""
+
+    def __init__(self, dispatch: Dispatch, getter: Getter, choose: Callable[[], None]) -> None:
+        super().__init__()
+        self._dispatch, self._getter = dispatch, getter
+        self._model, self._missing = "", False
+        self.shows_downloads = True  # a lesson's panel shows them itself
+        self.title = Text(bold=True)
+        self.go = button("", self._go, "primary")
+        self.cancel = button("Cancel", getter.cancel)
+        self.other = button("Other models…", choose)
+        fill(
+            self.body, self.title, self.text, self.bar, row(self.go, self.cancel, self.other, None)
+        )
+
+    def _go(self) -> None:
+        if self._getter.problem or self._missing:
+            self._getter.get(self._getter.name if self._getter.problem else self._model)
+        else:
+            self._dispatch(UseModel(self._model))
+
+    def show_state(self, state: State) -> None:
+        engine, getter = state.engine, self._getter
+        stuck = engine.status in ("missing", "failed")
+        self._model, self._missing = engine.setup.model, engine.status == "missing"
+        fetching = getter.running or bool(getter.problem)
+        self.setVisible(stuck or (fetching and self.shows_downloads))
+        if self.isHidden():
+            return
+        entry = catalog.find(getter.name if getter.running or getter.problem else self._model)
+        name = entry.title if entry else "the model"
+        set_look(self, "problem", not getter.running and bool(getter.problem or not self._missing))
+        self.bar.setVisible(getter.running)
+        self.go.setVisible(not getter.running)
+        self.cancel.setVisible(getter.running or not stuck)
+        self.other.setVisible(not getter.running and stuck)
+        self.go.setText("Download" if self._missing and not getter.problem else "Try again")
+        if getter.running:
+            text, share = describe(getter.progress)
+            self.title.say(f"Getting {name}")
+            self.text.say(text)
+            self.show_share(share)
+        elif getter.problem or not entry or not self._missing:
+            self.title.say(f"Couldn't get {name}" if getter.problem else "The model didn't load")
+            self.text.say(getter.problem or engine.problem)
+        else:
+            self.title.say("First, a real model")
+            self.text.say(
+                f"{entry.title} ({entry.licence}) is a {megabytes(entry.download_size)} download"
+                f" from Hugging Face, and takes {megabytes(entry.size)} once converted."
+                " After that, willviz works offline."
+            )

@@ -1,0 +1,83 @@
+"""The switches that decide what is sent."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from willviz.app.actions.options import SendHistory, Switch
+from willviz.core.settings import Settings
+from willviz.ui.drawing import phrases
+from willviz.ui.widgets.controls import Dispatch, button, row
+
+
+class Switches(QWidget):
+    """`named` has each switch under the name by which a lesson points at it."""
+
+    def __init__(self, dispatch: Dispatch, system: Callable[[], None]) -> None:
+        super().__init__()
+        self.history = button(
+            "Send history",
+            lambda: dispatch(SendHistory(self.history.isChecked())),
+            "pill",
+            "Off: each call starts from nothing, as the model itself always does",
+            check=True,
+        )
+        self.tools = button(
+            "Tools",
+            lambda: dispatch(Switch("tools", self.tools.isChecked())),
+            "pill",
+            "Tell the model about a calculator, a clock, the weather and remember",
+            check=True,
+        )
+        self.think = button(
+            "Scratchpad",
+            lambda: dispatch(Switch("think", self.think.isChecked())),
+            "pill",
+            "Start each reply with <think>, and hide that part from the chat",
+            check=True,
+        )
+        self.system = button("System prompt", system, "pill", "Edit the block that comes first")
+        self.menus: dict[QPushButton, QMenu] = {}
+        self.memory = self._opening("Which saved notes are put into the prompt")
+        self.policy = self._opening("What happens when the chat outgrows the budget")
+        self.named: dict[str, QWidget] = {
+            "history_switch": self.history,
+            "system_button": self.system,
+            "tools_switch": self.tools,
+            "scratchpad_switch": self.think,
+            "memory_menu": self.memory,
+            "policy_menu": self.policy,
+        }
+        self.setLayout(row(*self.named.values(), spacing=5))
+
+    def _opening(self, tip: str) -> QPushButton:
+        def pop_up() -> None:
+            if made in self.menus:
+                self.menus[made].popup(made.mapToGlobal(made.rect().bottomLeft()))
+
+        made: QPushButton = button("", pop_up, "pill", tip)
+        return made
+
+    def show_settings(self, settings: Settings) -> None:
+        self.history.setChecked(settings.history)
+        self.tools.setChecked(settings.tools)
+        self.think.setChecked(settings.think)
+        arrow = " ▾" * bool(self.menus)
+        self.memory.setText(f"Memory: {settings.memory}{arrow}")
+        self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{arrow}")
+
+    def show_only_unusual(self, settings: Settings, also: str) -> None:
+        """For a room, which needs to see only what has been changed, and its state in words."""
+        usual = Settings()
+        for switch, name, title in (
+            (self.history, "history", "Send history"),
+            (self.tools, "tools", "Tools"),
+            (self.think, "think", "Scratchpad"),
+            (self.memory, "memory", ""),
+            (self.policy, "policy", ""),
+        ):
+            value = getattr(settings, name)
+            switch.setVisible(value != getattr(usual, name) or self.named.get(also) is switch)
+            if title:
+                switch.setText(f"{title}: {'on' if value else 'off'}")
+        self.system.setVisible(self.named.get(also) is self.system)

@@ -1,0 +1,1 @@
+"""Measures why a reply has a fact or lacks it. Start at verdict.py."""

@@ -1,0 +1,34 @@
+"""Which block caused a reply: each is taken out in turn, and the same reply is scored again."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.prompt.prompt import Prompt
+from willviz.engine.interface import Engine
+from willviz.why import copies
+from willviz.why.findings import Blame, Loss
+from willviz.why.scores import laid_out, odds_along
+
+
+def blame(
+    engine: Engine, history: Sequence[Block], call: Call, known: tuple[Loss, ...] = ()
+) -> Iterator[Blame]:
+    """Yields all that is known after each measurement.
+
+    The newest goes first, so each prompt begins with cells that the last one left in the cache.
+    """
+    suspects, blocks = copies.suspects(call.prompt, history), copies.blocks_of(call.prompt)
+    reply = [step.chosen.id for step in call.steps]
+
+    def log_odds(prompt: Prompt) -> float:
+        odds = zip(odds_along(engine, prompt.ids, reply), call.steps, strict=True)
+        return sum(math.log(token.p) for token, step in odds if not step.forced)
+
+    yield Blame(known, len(suspects))
+    whole = log_odds(call.prompt)
+    for sources in suspects[len(known) :]:
+        prompt = laid_out(engine, [b for b in blocks if b[0] not in sources], call.settings)
+        known = (*known, Loss(sources, whole - log_odds(prompt)))
+        yield Blame(known, len(suspects))

@@ -1,0 +1,106 @@
+"""Where a fact stands in a prompt, and the same prompt with it taken out or put back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from willviz.core.blocks import Block, exchange_starts
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import note_block
+from willviz.core.prompt.prompt import EXAMPLES, NOTES, OPEN, SUMMARY, TEMPLATE, Prompt
+from willviz.why.facts import mentions, sentence_around, without
+from willviz.why.findings import Copy, Fate
+
+Blocks = list[tuple[int, Block]]  # with their sources, ready to be laid out
+
+
+def blocks_of(prompt: Prompt) -> Blocks:
+    sent = ((s, part.block) for s, part in prompt.stack if s not in (TEMPLATE, OPEN))
+    return sorted(sent, key=lambda placed: placed[0])
+
+
+def offered(prompt: Prompt, history: Sequence[Block], notes: Sequence[Note]) -> dict[int, Block]:
+    """Every block that was, or could have been, in the prompt."""
+    stored = {NOTES + index: note_block(note) for index, note in enumerate(notes)}
+    extras = {extra.source: extra.block for extra in prompt.extras}
+    sent = {source: part.block for source, part in prompt.stack if source != OPEN}
+    return {**stored, **extras, **sent, **dict(enumerate(history))}
+
+
+def find(
+    fact: str, prompt: Prompt, history: Sequence[Block], notes: Sequence[Note] = ()
+) -> tuple[Copy, ...]:
+    """One entry for each block that holds the fact, in the chat's order."""
+
+    def fate(source: int) -> Fate:
+        if source in prompt.parts:
+            return "sent" if mentions(prompt.parts[source].block.text, fact) else "reasoning"
+        if source < 0:
+            return "cut" if source in prompt.extra else "unused_note"
+        if prompt.mark.get(source) == "left_out":
+            return "left_out"
+        if prompt.why == "history_off":
+            return "history_off"
+        return "summed_up" if source < prompt.covers and SUMMARY in prompt.parts else "cut"
+
+    return tuple(
+        Copy(source, fate(source), source >= 0 and block.role == "assistant")
+        for source, block in sorted(offered(prompt, history, notes).items(), key=lambda b: b[0])
+        if mentions(block.text, fact)
+    )
+
+
+def original(copies: Sequence[Copy]) -> Copy:
+    """The copy that told the fact: the chat's first, before any note, summary or echo of it."""
+    return min(copies, key=lambda c: (c.echo, c.source < 0, c.source >= SUMMARY, c.source))
+
+
+def exchanges(history: Sequence[Block]) -> list[range]:
+    starts = exchange_starts(history)
+    return list(map(range, starts, [*starts[1:], len(history)]))
+
+
+def removed(blocks: Blocks, fact: str) -> Blocks:
+    """With no copy left. The question loses only the words, or nothing would be asked."""
+    question = max((s for s, block in blocks if block.role == "user"), default=OPEN)
+    kept = []
+    for source, block in blocks:
+        text = without(block.text, fact, whole_sentences=source != question)
+        if text == block.text:
+            kept.append((source, block))
+        elif text or block.role != "system":  # an emptied turn stays, so that roles still alternate
+            kept.append((source, replace(block, text=text or "…")))
+    return kept
+
+
+def restored(
+    prompt: Prompt, history: Sequence[Block], notes: Sequence[Note], copy: Copy
+) -> tuple[Blocks, set[int]]:
+    """With the copy's exchange, or its note, back in its place; and the sources put back."""
+    everything = offered(prompt, history, notes)
+    back = set(next((span for span in exchanges(history) if copy.source in span), [copy.source]))
+    blocks = dict(blocks_of(prompt)) | {source: everything[source] for source in back}
+    return sorted(blocks.items(), key=lambda placed: placed[0]), back
+
+
+def repeated(blocks: Blocks, fact: str, told: Block) -> Blocks:
+    """With the sentence that told the fact said again at the start of the question."""
+    start, stop = sentence_around(told.text, *mentions(told.text, fact)[0])
+    again = told.text[start:stop].strip()[-400:]
+    question = max((s for s, block in blocks if block.role == "user"), default=OPEN)
+    return [
+        (source, replace(block, text=f"{again} {block.text}") if source == question else block)
+        for source, block in blocks
+    ]
+
+
+def suspects(prompt: Prompt, history: Sequence[Block]) -> list[tuple[int, ...]]:
+    """What a reply could owe something to: each earlier exchange and extra, newest first."""
+    sent = [source for source, _ in blocks_of(prompt)]
+    spans = exchanges(history)
+    groups = [tuple(s for s in span if s in prompt.parts) for span in spans[:-1]]
+    groups.append(tuple(s for s in sent if prompt.parts[s].block.kind in ("tools", "example")))
+    alone = (s for s in sent if s < EXAMPLES or 0 <= s < (spans[0].start if spans else 0))
+    groups += [(s,) for s in alone if prompt.parts[s].block.kind != "tools"]
+    # The newest exchange's question has to stay, but a tool's result needn't.
+    groups.append(tuple(s for s in spans[-1] if history[s].role != "user") if spans else ())
+    return sorted(filter(None, groups), reverse=True)

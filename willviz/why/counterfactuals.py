@@ -1,0 +1,84 @@
+"""Prompts that were never sent, made to test a case: the fact taken out, put back, or repeated."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+from willviz.chat.turn import take_turn
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, advance
+from willviz.core.errors import Refusal
+from willviz.core.prompt.fitter import most_that_fit
+from willviz.core.prompt.prompt import SYSTEM, TEMPLATE, Prompt
+from willviz.core.request import Question
+from willviz.engine.interface import Engine
+from willviz.why import copies
+from willviz.why.facts import mentions, without
+from willviz.why.findings import Stem
+from willviz.why.probes import Case
+from willviz.why.scores import greedy_reply, laid_out
+from willviz.why.stems import find_stem
+
+_STEM_TOKENS = 48  # an answer that hasn't reached the fact by then gives no stem
+
+
+def try_out(engine: Engine, question: Question) -> Call:
+    """The call that would answer a question. No tool is run."""
+    call = None
+    for event in take_turn(engine, replace(question, dry=True)):
+        call = advance(call, event)
+    assert call is not None
+    return call
+
+
+def removed(engine: Engine, case: Case) -> Prompt:
+    blocks, added = copies.blocks_of(case.prompt), case.prompt.parts.get(TEMPLATE)
+    taken_out = copies.removed(blocks, case.fact)
+    # The template would write its own system prompt again, unless it is given one in its place.
+    if added and mentions(added.block.text, case.fact):
+        own = Block("system", without(added.block.text, case.fact) or "…")
+        taken_out.insert(0, (SYSTEM, own))
+    return _fitted(engine, case, taken_out)
+
+
+def restored(engine: Engine, case: Case) -> Prompt:
+    original = copies.original(case.copies)
+    return _fitted(engine, case, *copies.restored(case.prompt, case.history, case.notes, original))
+
+
+def repeated(engine: Engine, case: Case) -> Prompt:
+    blocks = copies.repeated(copies.blocks_of(case.prompt), case.fact, case.told)
+    return _fitted(engine, case, blocks)
+
+
+def stem_for(engine: Engine, case: Case, replies: tuple[str, ...]) -> Stem:
+    def ask_with_fact() -> str:
+        prompt = (repeated if case.present else restored)(engine, case)
+        return greedy_reply(
+            engine, prompt, replace(case.settings, think=False, max_tokens=_STEM_TOKENS)
+        )
+
+    return find_stem(case.fact, replies, case.told.text if case.copies else "", ask_with_fact)
+
+
+def _fitted(
+    engine: Engine, case: Case, blocks: copies.Blocks, staying: Set[int] = frozenset()
+) -> Prompt:
+    """It may pass the budget, but not the cache: then the oldest other exchanges make room."""
+    sources = {source for source, _ in blocks}
+    spans = map(set, copies.exchanges(case.history)[:-1])
+    others = [span for span in spans if span & sources and not span & staying]
+
+    def keeping(count: int) -> Prompt:
+        gone = {source for span in others[: len(others) - count] for source in span}
+        return laid_out(engine, [b for b in blocks if b[0] not in gone], case.settings)
+
+    room = engine.context - case.settings.reserve
+    prompt = keeping(len(others))
+    if prompt.tokens > room:
+        prompt = keeping(most_that_fit(len(others), lambda n: keeping(n).tokens <= room))
+    if prompt.tokens >= engine.context:
+        raise Refusal(
+            f"With “{case.fact}” put back the prompt has {prompt.tokens:,} tokens, and the"
+            f" cache holds only {engine.context:,}."
+        )
+    return prompt

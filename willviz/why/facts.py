@@ -1,0 +1,141 @@
+"""A fact is a few words, such as a name. This finds its copies in text, and takes them out."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from willviz.core.calls import whole_characters
+from willviz.core.errors import Refusal
+from willviz.core.prompt.bm25 import rank, telling_words
+
+LONGEST = 200  # characters, of a fact or a stem
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # accents, vowel signs
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
+_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
+_WORD = re.compile(rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*|[{_UNSPACED}]+")
+_OTHER_SIDE = {
+    "my": "your",
+    "our": "your",
+    "mine": "yours",
+    "i am": "you are",
+    "i was": "you were",
+    "i'm": "you're",
+    "i’m": "you’re",
+    "im": "you're",
+    "i": "you",
+    "we": "you",
+    "me": "you",
+}
+_FIRST_PERSON = re.compile(rf"\b({'|'.join(_OTHER_SIDE)})\b", re.IGNORECASE)
+_NOTE = re.compile(r"^You know this about the user: ")
+
+
+def checked(fact: str) -> str:
+    fact = " ".join(fact.split())
+    if not fact:
+        raise Refusal("The fact to look for is empty.")
+    if len(fact) > LONGEST:
+        raise Refusal(f"A fact is a few words: at most {LONGEST} characters, not {len(fact):,}.")
+    return fact
+
+
+@lru_cache(maxsize=8)
+def _pattern(fact: str) -> re.Pattern[str]:
+    before = f"(?<!{_LETTER})" * bool(re.match(_LETTER, fact[0]))
+    after = f"(?!{_LETTER})" * bool(re.match(_LETTER, fact[-1]))
+    before += r"(?<!\d[.,])" * fact[0].isdigit()  # 500 is no part of 1,500
+    after += r"(?![.,]\d)" * fact[-1].isdigit()
+    return re.compile(before + r"\s+".join(map(re.escape, fact.split())) + after, re.IGNORECASE)
+
+
+def mentions(text: str, fact: str) -> list[tuple[int, int]]:
+    """Where each copy starts and stops: whole words, in any letter case."""
+    return [found.span() for found in _pattern(fact).finditer(text)] if fact.strip() else []
+
+
+def as_spelt(fact: str, texts: Iterable[str]) -> str:
+    """A word's odds depend on its capitals, so it takes those that the chat gave it."""
+    copies = [text[slice(*span)] for text in texts for span in mentions(text, fact)]
+    return fact if fact in copies or not copies else " ".join(copies[0].split())
+
+
+def token_mentions(pieces: Sequence[bytes], fact: str, skip: int = 0) -> list[int]:
+    """The tokens that hold part of a copy. The first `skip` tokens are markers."""
+    texts = whole_characters(pieces[skip:])
+    spans, found, at = mentions("".join(texts), fact), [], 0
+    for index, text in enumerate(texts if spans else (), skip):
+        if any(at < stop and at + max(1, len(text)) > start for start, stop in spans):
+            found.append(index)
+        at += len(text)
+    return found
+
+
+def sentence_around(text: str, start: int, stop: int) -> tuple[int, int]:
+    ends = [found.end() for found in _SENTENCE_END.finditer(text)]
+    before = max((end for end in ends if end <= start), default=0)
+    return before, min((end for end in ends if end >= stop), default=len(text))
+
+
+def without(text: str, fact: str, whole_sentences: bool = True) -> str:
+    """The text with no copy left. "My name is ." would hint at one, so its sentence goes too."""
+    while spans := mentions(text, fact):
+        cuts = [sentence_around(text, *span) if whole_sentences else span for span in spans]
+        kept = zip(
+            [0, *(stop for _, stop in cuts)],
+            [*(start for start, _ in cuts), len(text)],
+            strict=True,
+        )
+        text = "".join(text[start:stop] for start, stop in kept).strip()
+    return text
+
+
+def turned_around(told: str, fact: str) -> str:
+    """The sentence that told a fact, up to the fact, as the listener would say it."""
+    told = _NOTE.sub("", told)
+    if not (spans := mentions(told, fact)):
+        return ""
+    start, stop = spans[0]
+    words = told[max(sentence_around(told, start, stop)[0], start - LONGEST) : start].strip()
+    words = _FIRST_PERSON.sub(lambda found: _OTHER_SIDE.get(found[0].lower(), found[0]), words)
+    return words[:1].upper() + words[1:]
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def word_at(text: str, position: int) -> str:
+    words = (found for found in _WORD.finditer(text) if found.end() >= position)
+    found = next(words, None)
+    return found[0][:LONGEST] if found and found.start() <= position else ""
+
+
+def candidates(text: str) -> Iterator[str]:
+    """Numbers, and capitalised words that don't begin a sentence."""
+    starts = {0, *(found.end() for found in _SENTENCE_END.finditer(text))}
+    for found in _WORD.finditer(text):
+        word = found[0]
+        named = word[0].isupper() and len(word) > 1 and found.start() not in starts
+        if len(word) <= LONGEST and (named or any(map(str.isdigit, word))):
+            yield word
+
+
+def guess(told: Sequence[str], question: str) -> str:
+    """The fact, in what was told earlier, that a question most likely asks for; or nothing."""
+    sentences = tuple(s for text in told for s in _SENTENCE_END.split(text[:20_000]) if s.strip())
+    asked = {word[:4] for word in telling_words(question)}
+    for index, _ in rank(sentences, question):
+        words, named = _WORD.findall(sentences[index]), set(candidates(sentences[index]))
+        # "My name is Ann and I live in Pune": the answer follows the words of the question.
+        after = max((i for i, w in enumerate(words) if w.casefold()[:4] in asked), default=0)
+        words = [word for word in (*words[after:], *words[:after]) if not mentions(question, word)]
+        plain = [
+            word
+            for word in _WORD.findall(sentences[index])
+            if word in words and telling_words(word)
+        ]
+        for word in (*(word for word in words if word in named), *plain[-1:]):
+            return str(word[:LONGEST])
+    return ""

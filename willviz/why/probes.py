@@ -1,0 +1,93 @@
+"""The measurements that can be asked of the engine, as plain values."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.notes import Note
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.request import Question
+from willviz.core.settings import Settings
+from willviz.core.values import CachingValue
+from willviz.why import copies
+from willviz.why.findings import Copy, Loss, Score, Stem
+
+
+@dataclass(frozen=True)
+class Case(CachingValue):
+    """A fact and a question: all that it takes to ask why a reply has the fact, or lacks it."""
+
+    fact: str
+    history: tuple[Block, ...]
+    prompt: Prompt  # what was sent of it
+    settings: Settings
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def copies(self) -> tuple[Copy, ...]:
+        return copies.find(self.fact, self.prompt, self.history, self.notes)
+
+    @property
+    def present(self) -> bool:
+        return any(copy.fate == "sent" for copy in self.copies)
+
+    @property
+    def told(self) -> Block:
+        source = copies.original(self.copies).source
+        return copies.offered(self.prompt, self.history, self.notes)[source]
+
+
+@dataclass(frozen=True)
+class FindStem:
+    case: Case
+    replies: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ScorePrompt:
+    """For a prompt that already has its answer."""
+
+    call: Call
+    stem: str
+    fact: str
+
+
+@dataclass(frozen=True)
+class ScoreCut:
+    """The answer under one budget, and the fact's odds there."""
+
+    question: Question
+    stem: str
+    fact: str
+
+
+@dataclass(frozen=True)
+class ScoreUntold:
+    case: Case
+    stem: str
+
+
+@dataclass(frozen=True)
+class Judge:
+    case: Case
+    call: Call
+    stem: Stem
+    # Two readings of one prompt round differently, so odds already on show aren't measured again.
+    sent: Score | None = None
+    removed: Score | None = None
+
+
+@dataclass(frozen=True)
+class FindCause:
+    history: tuple[Block, ...]
+    call: Call
+    known: tuple[Loss, ...] = ()  # from a run that was stopped
+
+
+@dataclass(frozen=True)
+class Attend:
+    ids: tuple[int, ...]  # all that comes before the token in question
+
+
+Probe = FindStem | ScorePrompt | ScoreCut | ScoreUntold | Judge | FindCause | Attend

@@ -1,0 +1,85 @@
+"""Asks the model for the odds of given words, instead of letting it choose its own."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from willviz.chat.call import CHUNK, make_call
+from willviz.chat.steering import Steering
+from willviz.core.calls import Call, advance
+from willviz.core.errors import Refusal
+from willviz.core.prompt.prompt import Prompt, shared_start
+from willviz.core.settings import Sampling, Settings
+from willviz.engine.interface import Engine
+from willviz.engine.sampling import Logits
+from willviz.why.copies import Blocks
+from willviz.why.findings import Score, TokenOdds
+
+# No space follows these, unless the stem has one.
+_JOINS = re.compile(r"(?:[(\[{“‘«$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\w-)$")
+_LEAST = 1e-300
+
+
+def rewind(engine: Engine, ids: Sequence[int]) -> None:
+    """Keeps the cells that a fresh reading of these tokens would begin with."""
+    engine.keep(min(engine.plain, shared_start(engine.held, ids)))
+
+
+def reach(engine: Engine, ids: Sequence[int]) -> Logits:
+    """Leaves exactly these tokens in the cache, and returns the scores for the next."""
+    rewind(engine, ids[:-1])
+    while True:
+        logits = engine.read(ids[len(engine.held) :][:CHUNK])
+        if len(engine.held) == len(ids):
+            return logits
+
+
+def odds_along(engine: Engine, before: Sequence[int], ids: Sequence[int]) -> Iterator[TokenOdds]:
+    """The odds of each token, given all that come before it."""
+    if len(before) + len(ids) - 1 > engine.context:
+        raise Refusal(
+            f"Scoring needs {len(before) + len(ids):,} tokens, and the cache holds"
+            f" {engine.context:,}. A smaller budget would leave room."
+        )
+    for index, token in enumerate(ids):
+        logits = engine.read([ids[index - 1]]) if index else reach(engine, before)
+        scores = logits.astype(np.float64) - logits.max()
+        p = math.exp(scores[token]) / float(np.exp(scores).sum())
+        if not math.isfinite(p):
+            raise Refusal("The model's scores aren't numbers. Its file may be damaged.")
+        rank = 1 + int(np.count_nonzero(scores > scores[token]))
+        yield TokenOdds(token, engine.vocabulary.piece(token), max(p, _LEAST), rank)
+
+
+def joined(stem: str, fact: str) -> str:
+    """The stem and the fact as a writer would put them together."""
+    bare = stem.rstrip(" ")
+    opened = bare.endswith(('"', "'")) and not bare[-2:-1].strip()
+    return bare + " " * bool(bare and (bare != stem or not (opened or _JOINS.search(bare)))) + fact
+
+
+def score(engine: Engine, prompt: Prompt, stem: str, fact: str) -> Score:
+    """The odds of the fact, in a reply to the prompt that has no scratchpad and begins `stem`."""
+    opening = Steering(engine, Call(engine.info, Settings(), prompt)).script
+    encode = engine.vocabulary.encode
+    # They are tokenized together, since a word's token takes in the space before it.
+    whole = encode(joined(stem, fact))
+    lead = shared_start(whole[:-1], encode(stem.rstrip(" ")) if stem.strip() else [])
+    before = (*prompt.ids, *opening, *whole[:lead])
+    return Score(tuple(odds_along(engine, before, whole[lead:])))
+
+
+def laid_out(engine: Engine, blocks: Blocks, settings: Settings) -> Prompt:
+    return Prompt(engine.template.lay_out(blocks, settings.date, settings.think))
+
+
+def greedy_reply(engine: Engine, prompt: Prompt, settings: Settings) -> str:
+    """The likeliest answer to a prompt, with as much room as the cache has."""
+    own = replace(settings, budget=engine.context, sampling=Sampling(), cache="reuse")
+    call = Call(engine.info, own, prompt)
+    for event in make_call(engine, call, Steering(engine, call), lambda: False):
+        call = advance(call, event)
+    return call.reply

@@ -1,0 +1,90 @@
+"""A verdict in plain words. It claims only what its measurements show."""
+
+from willviz.why.copies import original
+from willviz.why.facts import mentions
+from willviz.why.findings import Fate, Outcome, Score, Verdict
+
+_TITLES: dict[Outcome, str] = {
+    "recalled": "Recalled",
+    "cut": "Cut",
+    "not_sent": "Not sent",
+    "lost_in_summary": "Lost in the summary",
+    "present_unused": "Present but unused",
+    "unlucky_sample": "Unlucky sample",
+    "never_said": "Never said",
+}
+_MATTERS = 2  # times the odds; less is what any rewording of a prompt can do
+_WHY: dict[Fate, str] = {
+    "cut": "was cut to fit the budget",
+    "summed_up": "was in the turns that were summed up, and the summary left it out",
+    "history_off": "wasn't sent, because history is off",
+    "left_out": "wasn't sent, because its block was left out by hand",
+    "reasoning": "wasn't sent, because it was only in old reasoning",
+    "unused_note": "is in a note that wasn't sent",
+}
+
+
+def title(verdict: Verdict) -> str:
+    return "Cut short" if verdict.cut_short else _TITLES[verdict.outcome]
+
+
+def sentence(verdict: Verdict) -> str:
+    fact, said = f"“{verdict.fact}”", bool(mentions(verdict.reply, verdict.fact))
+    if said and verdict.steered:
+        return f"{fact} was forced on the reply, so it shows nothing about the model."
+    if verdict.cut_short:
+        return f"{fact} was sent, but the reply was cut short; left to go on, the model says it."
+    match verdict.outcome:
+        case "never_said" if said:
+            return f"{fact} was never said before this reply: the model knew it, or guessed."
+        case "never_said":
+            return f"{fact} was never said before this reply, so there was nothing to remember."
+        case "recalled":
+            return _recalled(verdict, fact)
+        case "unlucky_sample":
+            chance = "words forced on it" if verdict.steered else "a roll of the dice"
+            return f"The likeliest answer has {fact}, but {chance} took this reply elsewhere."
+        case "present_unused":
+            again = "fixes that" if _answered(verdict) else "doesn't help"
+            return f"{fact} was sent but went unused; repeating it in the question {again}."
+    why = _WHY[original(verdict.copies).fate]
+    if _answered(verdict):
+        return f"{fact} {why}; put back, the model says it."
+    if _raises(verdict.restored, verdict.sent):
+        return f"{fact} {why}; putting it back raises its odds, but the answer still lacks it."
+    return f"{fact} {why}, but putting it back doesn't help."
+
+
+def evidence(verdict: Verdict) -> list[tuple[str, Score]]:
+    """The scores that differ in what the model was given, the prompt as sent first."""
+    present = any(copy.fate == "sent" for copy in verdict.copies)
+    rows = [("As sent", verdict.sent)]
+    if verdict.copies:
+        rows.append(("Taken out", verdict.removed) if present else ("Put back", verdict.restored))
+    return rows + ([("Repeated", verdict.repeated)] if verdict.repeated else [])
+
+
+def other_answer(verdict: Verdict) -> str:
+    """What `other_reply` is the answer to."""
+    if verdict.outcome == "unlucky_sample" or verdict.cut_short:
+        return "The likeliest answer"
+    return "With it repeated" if verdict.repeated else "With it put back"
+
+
+def _recalled(verdict: Verdict, fact: str) -> str:
+    sent = [copy for copy in verdict.copies if copy.fate == "sent"]
+    if not sent:
+        return f"The reply has {fact} though no copy was sent: the model knew it, or guessed."
+    if not _raises(verdict.sent, verdict.removed):
+        return f"{fact} was in the prompt and is in the reply, but is about as likely without it."
+    if all(copy.echo for copy in sent) and not original(verdict.copies).echo:
+        return f"The message with {fact} wasn't sent, but the model read it in its own older reply."
+    return f"The model read {fact} in the prompt; with every copy taken out, its odds fall."
+
+
+def _answered(verdict: Verdict) -> bool:
+    return bool(mentions(verdict.other_reply or "", verdict.fact))
+
+
+def _raises(more: Score, less: Score) -> bool:
+    return more.p >= _MATTERS * less.p

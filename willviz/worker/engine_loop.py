@@ -1,0 +1,144 @@
+"""The engine's loop. One thread runs the model, one listens, and one measures."""
+
+from queue import SimpleQueue
+from threading import Thread
+
+from willviz.chat.call import read_ahead
+from willviz.chat.tools import toolbox
+from willviz.chat.turn import take_turn
+from willviz.engine.interface import Engine
+from willviz.engine.template.measure import measure, measure_frame
+from willviz.why.findings import Failed
+from willviz.worker import protocol as m
+from willviz.worker import saved_caches
+from willviz.worker.probe_loop import Unwanted, run_probe
+from willviz.worker.process import Line, as_refusal
+
+Work = m.Ask | m.ReadAhead | m.Wipe | m.Investigate | m.Prime | m.SaveCache
+
+_WORTH_FINISHING = 256  # tokens left to prime with, when a request is waiting
+
+
+class Server:
+    def __init__(self, line: Line, engine: Engine) -> None:
+        self._line, self._engine = line, engine
+        self._work: SimpleQueue[Work] = SimpleQueue()
+        self._measuring: SimpleQueue[m.Measure] = SimpleQueue()
+        self._wanted: int | None = None
+        self._latest: m.Prime | m.Wipe | m.Ask | None = None
+        self._next_probe: m.Investigate | None = None
+
+    def run(self) -> None:
+        Thread(target=self._listen, daemon=True).start()
+        Thread(target=self._measure, daemon=True).start()
+        while True:
+            if self._next_probe and self._work.empty():
+                order, self._next_probe = self._next_probe, None
+                self._investigate(order)
+            else:
+                self._do(self._work.get())
+
+    def _do(self, work: Work) -> None:
+        if isinstance(work, m.Investigate):
+            self._next_probe = work
+        elif isinstance(work, m.Wipe):
+            self._wipe()
+        elif isinstance(work, m.Prime | m.SaveCache):
+            self._tend(work)
+        elif work.request == self._wanted:
+            self._answer(work)
+
+    def _make_way(self) -> None:
+        while not self._work.empty():
+            self._do(self._work.get())
+        if self._next_probe:
+            raise Unwanted
+
+    def _investigate(self, order: m.Investigate) -> None:
+        if order.probe is None:
+            return
+        try:
+            for finding in run_probe(
+                self._engine, order.probe, lambda: not self._work.empty(), self._make_way
+            ):
+                self._line.send(m.Found(order.key, finding))
+        except Unwanted:
+            pass
+        except Exception as error:
+            self._line.send(m.Found(order.key, Failed(str(as_refusal(error)))))
+
+    def _listen(self) -> None:
+        while True:
+            match message := self._line.inbox.get():
+                case m.Ask():
+                    self._wanted, self._latest = message.request, message
+                    self._work.put(message)
+                case m.ReadAhead():
+                    self._wanted = message.request
+                    self._work.put(message)
+                case m.Halt():
+                    self._wanted = None
+                case m.Wipe() | m.Prime():
+                    self._latest = message
+                    self._work.put(message)
+                case m.Investigate() | m.SaveCache():
+                    self._work.put(message)
+                case m.Measure():
+                    self._measuring.put(message)
+
+    def _measure(self) -> None:
+        template = self._engine.template
+        while True:
+            order = self._measuring.get()
+            try:
+                parts = tuple(measure(template, order.blocks, order.day))
+                self._line.send(
+                    m.Measured(measure_frame(template, order.day), parts, order.purpose)
+                )
+            except Exception as error:
+                self._line.send(m.Refused(None, as_refusal(error)))
+
+    def _answer(self, ask: m.Ask | m.ReadAhead) -> None:
+        def remember(note: str) -> None:
+            if isinstance(ask, m.Ask) and ask.saves_notes:
+                toolbox.save_note(note)
+            else:
+                self._line.send(m.Remembered(ask.request, note))
+
+        def unwanted() -> bool:
+            return self._wanted != ask.request
+
+        began = False
+        if isinstance(ask, m.Ask):
+            events = take_turn(self._engine, ask.question, unwanted, remember)
+        else:
+            events = read_ahead(self._engine, ask.call, unwanted)
+        try:
+            for event in events:
+                began = True
+                self._line.send(m.Happened(ask.request, event))
+        except Exception as error:
+            self._line.send(m.Refused(ask.request, as_refusal(error)))
+            if began:
+                self._wipe()  # the window can no longer tell what the cache holds
+
+    def _tend(self, order: m.Prime | m.SaveCache) -> None:
+        def give_up(left: int) -> bool:
+            latest = self._latest
+            asked = isinstance(latest, m.Ask)
+            return left > _WORTH_FINISHING if asked else latest is not order
+
+        try:
+            if isinstance(order, m.Prime):
+                self._line.send(m.Primed(order.number))
+                saved_caches.prime(self._engine, order.ids, order.folder, give_up)
+            else:
+                saved_caches.save(self._engine, order.folder)
+        except Exception as error:
+            self._line.send(m.Refused(None, as_refusal(error)))
+        if isinstance(order, m.SaveCache):
+            self._line.send(m.CacheSaved())
+
+    def _wipe(self) -> None:
+        self._engine.keep(0)
+        self._line.send(m.Wiped())

@@ -1,0 +1,1 @@
+"""Records what the engine answers, and plays a recording in its place."""

@@ -1,0 +1,68 @@
+"""The keys under which a recording keeps its answers. They are part of its format.
+
+A key is a hash of plain values in a fixed order, so it holds none of the code's names. A new
+setting that changes a reply joins the key only when it is in use, so that old keys stay right.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from willviz.core.blocks import Block
+from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.token_counts import Ruler
+from willviz.core.request import Question
+from willviz.formats.sources import spell
+from willviz.worker.replay import keys_v1
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(json.dumps(value).encode(), digest_size=10).hexdigest()
+
+
+def cache_key(ids: Sequence[int]) -> str:
+    return _digest(ids)
+
+
+def saved_cache_key(fingerprint: str, ids: Sequence[int]) -> str:
+    return _digest([fingerprint, ids])
+
+
+def request_keys(question: Question, ruler: Ruler) -> tuple[str, str]:
+    """A request's key, and the one that version 1 gave it.
+
+    Both are the same for every budget that sends the same blocks, unless it steers the reply.
+    """
+    settings, material = question.settings, question.material
+    prompt, refusal = Cuts(question.history, settings, ruler.lay_out, material).at(settings.budget)
+    if not (refusal or prompt.covers or settings.tools or settings.think):
+        question = replace(question, settings=replace(settings, budget=0))
+    sent = [source for source, _ in prompt.stack]
+    return (
+        _digest([_request(question), [spell(source) for source in sent]]),
+        _digest([keys_v1.request(question), [keys_v1.number(source) for source in sent]]),
+    )
+
+
+def _block(block: Block) -> list[str]:
+    return [block.role, block.text, block.origin, block.kind, block.name, block.call_id]
+
+
+def _request(question: Question) -> list[object]:
+    """Without what makes no difference to a reply: its cause, the date and the notes' ages."""
+    settings, material, sampling = question.settings, question.material, question.settings.sampling
+    drawn = [float(sampling.temperature), sampling.top_k, float(sampling.top_p), sampling.seed]
+    return [
+        [_block(block) for block in question.history],
+        _block(settings.system) if settings.system else None,
+        sorted(material.marks.items()),
+        [[note.text, note.author] for note in material.notes],
+        [[place, block.text] for place, block in sorted(material.summaries.items())],
+        [settings.budget, settings.reserve, settings.max_tokens],
+        [settings.history, settings.policy, settings.memory, settings.cache],
+        [settings.tools, settings.think, settings.keep_reasoning],
+        None if sampling.greedy else drawn,
+        [[step.chosen.id, step.forced] for step in question.inherited],
+        [question.forced, question.start],
+    ]

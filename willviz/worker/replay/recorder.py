@@ -1,0 +1,116 @@
+"""Listens to what passes between the window and the engine, and makes a recording of it."""
+
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from threading import Lock
+from typing import Any
+
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Ended, Read, advance
+from willviz.core.model import ModelInfo
+from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.token_counts import Frame, Ruler
+from willviz.core.request import Question
+from willviz.why.findings import is_whole
+from willviz.worker import protocol as m
+from willviz.worker.process import Deliver, Link
+from willviz.worker.replay.keys import cache_key, request_keys
+from willviz.worker.replay.recording import Kept, RecordedCall, Recording, Reel, Take, held_after
+
+
+@dataclass
+class _Answer:
+    question: Question
+    cache: str
+    calls: list[RecordedCall] = field(default_factory=list)
+    reads: tuple[int, ...] = ()  # of the call under way, as are the notes
+    notes: tuple[str, ...] = ()
+
+    @property
+    def whole(self) -> bool:
+        last = self.calls[-1].call if self.calls else None
+        return bool(last and last.cause != "summary" and last.stop not in ("stopped", "tool_call"))
+
+
+@dataclass
+class _Notes:
+    info: ModelInfo | None = None
+    frame: Frame = field(default_factory=Frame)
+    parts: dict[Block, Part] = field(default_factory=dict)
+    answers: list[_Answer] = field(default_factory=list)
+    findings: dict[str, Kept] = field(default_factory=dict)
+
+
+class _Tap:
+    def __init__(self, notes: _Notes, connect: Callable[[Deliver], Link], deliver: Deliver) -> None:
+        self._notes, self._deliver, self._lock = notes, deliver, Lock()
+        self._asked: dict[int, _Answer] = {}
+        self._call: Call | None = None
+        self._held: tuple[int, ...] = ()
+        self._link = connect(self._hear)
+        self.pid = self._link.pid
+
+    def send(self, message: object) -> None:
+        with self._lock:
+            if isinstance(message, m.Ask):
+                self._asked[message.request] = _Answer(message.question, cache_key(self._held))
+                self._notes.answers.append(self._asked[message.request])
+            elif isinstance(message, m.Prime):
+                self._held = message.ids
+        self._link.send(message)
+
+    def _hear(self, message: Any) -> None:
+        notes = self._notes
+        with self._lock:
+            match message:
+                case m.Loaded(info):
+                    notes.info = info
+                case m.Measured(frame, parts):
+                    notes.frame = frame
+                    notes.parts |= {part.block: part for part in parts}
+                case m.Happened(request, event):
+                    answer, self._call = self._asked[request], advance(self._call, event)
+                    if isinstance(event, Read):
+                        answer.reads += (event.computed,)
+                    elif isinstance(event, Ended):
+                        ended = RecordedCall(self._call, answer.reads, answer.notes, event.result)
+                        answer.calls.append(ended)
+                        answer.reads, answer.notes, self._held = (), (), held_after(self._call)
+                case m.Remembered(request, note):
+                    self._asked[request].notes += (note,)
+                case m.Wiped():
+                    self._held = ()
+                case m.Found(key, finding) if isinstance(finding, Kept) and is_whole(finding):
+                    notes.findings[key] = finding
+        self._deliver(message)
+
+    def kill(self) -> None:
+        self._link.kill()
+
+    def close(self) -> None:
+        self._link.close()
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self._notes: dict[str, _Notes] = {}
+
+    def tap(self, role: str, connect: Callable[[Deliver], Link], deliver: Deliver) -> Link:
+        return _Tap(self._notes.setdefault(role, _Notes()), connect, deliver)
+
+    def recording(self) -> Recording:
+        reels = []
+        for role, notes in self._notes.items():
+            parts = tuple(notes.parts.values())
+            ruler = Ruler(notes.frame).including(parts)
+            takes: dict[tuple[str, str], Take] = {}
+            for answer in (answer for answer in notes.answers if answer.whole):
+                key = request_keys(answer.question, ruler)[0], answer.cache
+                takes.setdefault(key, Take(*key, tuple(answer.calls)))
+            if notes.info:
+                kept = tuple(takes.values())
+                reels.append(Reel(role, notes.info, notes.frame, parts, kept, notes.findings))
+        machine = f"{platform.system()} {platform.machine()}"
+        return Recording(f"{date.today().isoformat()}, {machine}", tuple(reels))

@@ -1,0 +1,112 @@
+"""A recording: what the engine answered, kept under keys that stand for what it was asked."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from willviz.core.blocks import Block
+from willviz.core.calls import Began, Call, Ended, Event, Read, Wrote
+from willviz.core.model import ModelInfo
+from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.token_counts import Frame, Ruler
+from willviz.why.findings import Blame, Point, Stem, Verdict
+
+Kept = Stem | Point | Verdict | Blame  # attention is too large to keep
+
+
+def held_after(call: Call | None) -> tuple[int, ...]:
+    """The token in each cell that a call left in the cache."""
+    emptied = call is None or (call.stop and call.settings.cache == "discard")
+    return () if emptied or call is None else call.ids[: call.cache.cells]
+
+
+def history_length(sources: Iterable[int]) -> int:
+    """How many blocks a chat had, given a prompt's sources but the open one.
+
+    The newest block is always sent.
+    """
+    return max([-1, *sources]) + 1
+
+
+@dataclass(frozen=True)
+class RecordedCall:
+    """A finished call, and the rest of what its events told."""
+
+    call: Call
+    reads: tuple[int, ...]  # the cells computed after each chunk of the prompt
+    notes: tuple[str, ...] = ()  # that its tool saved
+    result: Block | None = None  # of its tool
+
+    def events(self) -> Iterator[Event | str]:
+        """A text is a note that the model saved."""
+        call = self.call
+        assert call.stop is not None
+        yield Began(
+            replace(
+                call,
+                steps=call.steps[: call.inherited],
+                cache=replace(call.cache, computed=0, generated=0),
+                stop=None,
+                read_seconds=0.0,
+                write_seconds=0.0,
+                tool="",
+            )
+        )
+        yield from map(Read, self.reads)
+        yield from map(Wrote, call.steps[call.inherited :])
+        yield from self.notes
+        yield Ended(call.stop, call.read_seconds, call.write_seconds, self.result)
+
+
+@dataclass(frozen=True)
+class Take:
+    """One request's answer. The same question is read differently from a warm cache."""
+
+    question: str  # a key, as is `cache`
+    cache: str
+    calls: tuple[RecordedCall, ...]
+
+    def fits(self, budget: int) -> bool:
+        """Whether the reply would have been the same under this budget."""
+        call = self.calls[-1].call
+        tokens = call.prompt.tokens + len(call.steps)
+        return budget == call.settings.budget or (call.stop != "budget" and tokens <= budget)
+
+
+@dataclass(frozen=True)
+class Reel:
+    """All that one model did."""
+
+    role: str  # the name by which a lesson switched to it; empty for the model in use
+    info: ModelInfo
+    frame: Frame
+    parts: tuple[Part, ...] = ()
+    takes: tuple[Take, ...] = ()
+    findings: Mapping[str, Kept] = field(default_factory=dict)
+
+    @cached_property
+    def ruler(self) -> Ruler:
+        return Ruler(self.frame).including(self.parts)
+
+
+@dataclass(frozen=True)
+class Recording:
+    made: str  # the day, and the kind of machine
+    reels: tuple[Reel, ...]
+
+    def reel(self, role: str) -> Reel | None:
+        return next((reel for reel in self.reels if reel.role == role), None)
+
+    def including(self, other: "Recording") -> "Recording":
+        """What another model did in the same role is left out."""
+        reels = {reel.role: reel for reel in self.reels}
+        for new in other.reels:
+            old = reels.setdefault(new.role, new)
+            if old is not new and old.info.fingerprint == new.info.fingerprint:
+                reels[new.role] = replace(
+                    old,
+                    parts=old.parts + new.parts,
+                    takes=old.takes + new.takes,
+                    findings={**new.findings, **old.findings},
+                )
+        return replace(self, reels=tuple(reels.values()))

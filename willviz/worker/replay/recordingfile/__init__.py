@@ -1,0 +1,78 @@
+"""The .recording file: JSON, compressed with xz. docs/chat-file.md describes it."""
+
+import gc
+import json
+import lzma
+from contextlib import suppress
+from pathlib import Path
+
+from willviz.core.errors import Refusal
+from willviz.formats.chatfile.decode import cause, require
+from willviz.storage.files import explained, write_atomically
+from willviz.worker.replay.recording import Recording
+from willviz.worker.replay.recordingfile import schema, version_1
+from willviz.worker.replay.recordingfile.decode import decode
+from willviz.worker.replay.recordingfile.encode import encode
+
+__all__ = ["load", "save"]
+
+# Small values take far more memory than they take bytes, so both are limited.
+MOST_BYTES = 32_000_000
+MOST_VALUES = 2_000_000
+_MOST_XZ_MEMORY = 2**27  # twice what xz's best compression needs
+
+
+def save(recording: Recording, path: Path) -> None:
+    data = encode(recording)
+    _check_size(data, path)
+    with explained("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, lzma.compress(data))
+
+
+def load(path: Path) -> Recording:
+    """Every model in it says that it is recorded."""
+    gc.disable()  # nothing here makes a cycle, and looking for them doubles a large file's time
+    try:
+        return decode(schema.File.model_validate_json(_as_version_2(path), strict=True))
+    except ValueError as error:
+        raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
+    finally:
+        gc.enable()
+
+
+def _check_size(data: bytes, path: Path, packed: bool = False) -> None:
+    if len(data) > MOST_BYTES or (not packed and sum(map(data.count, b",[{")) > MOST_VALUES):
+        raise Refusal(
+            f"The recording {path.name} is too large. Unpacked, one can hold at most"
+            f" {MOST_BYTES // 10**6} MB and {MOST_VALUES:,} values."
+        )
+
+
+def _unpacked(path: Path) -> bytes:
+    with explained("open the recording", path):
+        # Opening a pipe can wait for ever.
+        require(path.is_file() or not path.exists(), "it isn't an ordinary file")
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    _check_size(data, path, packed=True)
+    xz = lzma.LZMADecompressor(memlimit=_MOST_XZ_MEMORY)
+    with suppress(lzma.LZMAError):
+        data = xz.decompress(data, MOST_BYTES + 1)
+        _check_size(data, path)
+    require(xz.eof, "it is cut short, or can't be unpacked")
+    return data
+
+
+def _as_version_2(path: Path) -> bytes:
+    data, file = _unpacked(path), None
+    with suppress(ValueError, RecursionError):
+        file = json.loads(data)
+    if not (isinstance(file, dict) and file.get("format") == schema.FORMAT):
+        raise ValueError("it is another kind of file")
+    version = file.get("version")
+    if type(version) is not int or version < 1:
+        raise ValueError("it doesn't state its version")
+    if version > schema.VERSION:
+        raise Refusal(f"{path.name} was recorded by a newer willviz. Update willviz to play it.")
+    return version_1.migrate(file) if version == 1 else data

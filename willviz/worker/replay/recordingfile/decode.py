@@ -1,0 +1,131 @@
+"""Reads a recording, and checks that an engine could have given each of its answers."""
+
+from itertools import pairwise
+
+from willviz.core.calls import Call
+from willviz.core.prompt.prompt import Part
+from willviz.formats.chatfile import schema as chat
+from willviz.formats.chatfile.decode import Tables, require
+from willviz.formats.sources import read
+from willviz.why.findings import Blame, Copy, Loss, Point, Score, Stem, TokenOdds, Verdict
+from willviz.worker.replay.recording import (
+    Kept,
+    RecordedCall,
+    Recording,
+    Reel,
+    Take,
+    history_length,
+)
+from willviz.worker.replay.recordingfile import schema
+
+# A short file can refer to one long text many times, so what it adds up to has limits too.
+MOST_TOKENS = 262_144  # of a call
+MOST_CHARACTERS = 4_000_000  # of a prompt
+LONGEST_TOKEN = 512  # bytes
+
+
+def decode(file: schema.File) -> Recording:
+    tables, roles = Tables(file, recorded=True), [reel.role for reel in file.reels]
+    require("" in roles and all(reel.ruler.parts for reel in file.reels), "it is empty")
+    require(len(set(roles)) == len(roles), "it holds a model twice")
+    pieces = (piece for model in file.models for piece in model.pieces.values())
+    require(all(len(piece) <= LONGEST_TOKEN for piece in pieces), "a token is too long")
+    return Recording(file.made, tuple(_reel(tables, reel) for reel in file.reels))
+
+
+def _reel(tables: Tables, reel: schema.Reel) -> Reel:
+    return Reel(
+        reel.role,
+        tables.model(reel.ruler.model),
+        tables.frame(reel.ruler),
+        tuple(map(tables.part, reel.ruler.parts)),
+        tuple(_take(tables, take) for take in reel.takes),
+        {finding.key: _finding(tables, finding) for finding in reel.findings},
+    )
+
+
+def _take(tables: Tables, take: schema.Take) -> Take:
+    *earlier, last = (each.call for each in take.calls)
+    require(
+        all((call.cause == "summary") != (call.stop == "tool_call") for call in earlier),
+        "an answer goes on after its end",
+    )
+    require(
+        last.cause != "summary" and last.stop not in ("tool_call", "stopped"),
+        "an answer has no end",
+    )
+    # A tool's call and its result make the chat two blocks longer.
+    lengths = [_length(call) for call in (*earlier, last) if call.cause != "summary"]
+    require(all(a + 2 == b for a, b in pairwise(lengths)), "an answer's calls are out of order")
+    return Take(take.request, take.cache, tuple(_recorded(tables, each) for each in take.calls))
+
+
+def _recorded(tables: Tables, saved: schema.RecordedCall) -> RecordedCall:
+    call, reads = _call(tables, saved.call), saved.reads
+    result = None if saved.result is None else tables.block(saved.result)
+    require(
+        all(a < b for a, b in pairwise(reads)) and reads[-1] == call.cache.computed,
+        "a prompt is read out of order",
+    )
+    require(
+        result.role == "tool" and (call.stop, call.tool) == ("tool_call", result.name)
+        if result
+        else not (call.stop == "tool_call" or call.tool or saved.notes),
+        "a tool's call and its result don't match",
+    )
+    return RecordedCall(call, tuple(reads), tuple(saved.notes), result)
+
+
+def _length(call: chat.Call) -> int:
+    return history_length(source for source, _ in call.stack if isinstance(source, int))
+
+
+def _size(part: Part) -> int:
+    return len(part.opener) + max(len(part.body), len(part.block.text)) + len(part.closer)
+
+
+def _call(tables: Tables, saved: chat.Call) -> Call:
+    require(length := _length(saved), "a prompt holds no message")
+    whole = tables.call(saved, length)
+    for call in (*whole.before, whole):
+        cache, tokens = call.cache, call.prompt.tokens + len(call.steps)
+        require(
+            (cache.cells, cache.generated) == (tokens, len(call.steps) - call.inherited),
+            "a call's cache cells don't match its tokens",
+        )
+        require(tokens <= min(call.settings.budget, MOST_TOKENS), "a call has too many tokens")
+        require(not any(step.ends for step in call.steps[:-1]), "a reply goes on after its end")
+        sizes = (_size(part) for _, part in call.prompt.stack)
+        require(sum(sizes) <= MOST_CHARACTERS, "a prompt is too long")
+    return whole
+
+
+def _score(saved: schema.Score) -> Score:
+    return Score(tuple(TokenOdds(id, text.encode("latin-1"), p, n) for id, text, p, n in saved))
+
+
+def _finding(tables: Tables, saved: schema.Finding) -> Kept:
+    match saved:
+        case schema.Stem():
+            return Stem(saved.text, saved.source)
+        case schema.Point():
+            return Point(_score(saved.score), _call(tables, saved.call) if saved.call else None)
+        case schema.Blame():
+            losses = tuple(Loss(tuple(map(read, sources)), nats) for sources, nats in saved.losses)
+            return Blame(losses, len(losses))
+        case schema.Verdict():
+            require(saved.copies or saved.outcome == "never_said", "a verdict has no evidence")
+            return Verdict(
+                outcome=saved.outcome,
+                fact=saved.fact,
+                stem=Stem(*saved.stem),
+                reply=saved.reply,
+                copies=tuple(Copy(read(source), fate, echo) for source, fate, echo in saved.copies),
+                sent=_score(saved.sent),
+                restored=_score(saved.restored),
+                removed=_score(saved.removed),
+                repeated=_score(saved.repeated) if saved.repeated else None,
+                other_reply=saved.other_reply,
+                steered=saved.steered,
+                cut_short=saved.cut_short,
+            )
