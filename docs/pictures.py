@@ -37,7 +37,7 @@ NAME = "Priya"
 LEFT = Qt.MouseButton.LeftButton
 TOP = 768  # of the slider, so that a short chat fills the bar
 FRAME_MS = 60
-Frames = list[tuple[Image.Image, int]]  # each with its milliseconds
+FrameTimer = list[tuple[Image.Image, int]]  # each with its milliseconds
 
 
 def wait(window: Window, done: Callable[[], object] = lambda: True) -> None:
@@ -45,10 +45,10 @@ def wait(window: Window, done: Callable[[], object] = lambda: True) -> None:
     while True:
         QTimer.singleShot(100, loop.quit)
         loop.exec()
-        state = window.moment.state
+        state = window.display.state
         if state.engine.status in ("missing", "failed"):
             sys.exit(state.engine.problem)
-        if state.counted_by and not state.live and done():
+        if state.counted_by and not state.pending and done():
             return
 
 
@@ -63,12 +63,12 @@ def picture(widget: QWidget) -> Image.Image:
 
 
 def expect(window: Window, knows: bool) -> None:
-    reply = window.moment.call.reply if window.moment.call else ""
+    reply = window.display.call.reply if window.display.call else ""
     if not reply or bool(mentions(reply, NAME)) != knows:
-        sys.exit(f"With a budget of {window.moment.settings.budget} the model said: {reply}")
+        sys.exit(f"With a budget of {window.display.settings.budget} the model said: {reply}")
 
 
-def drag(window: Window, budget: int, steps: int) -> Frames:
+def drag(window: Window, budget: int, steps: int) -> FrameTimer:
     """The last frame is of the finished answer: the wait for it is left out."""
     bar, frames = window.budget.bar, []
     start, stop = bar.x_of(bar.value()), bar.x_of(budget)
@@ -84,7 +84,7 @@ def drag(window: Window, budget: int, steps: int) -> Frames:
     return [*frames, (picture(window.board), 2600)]
 
 
-def save_gif(frames: Frames, path: Path) -> None:
+def save_gif(frames: FrameTimer, path: Path) -> None:
     """All frames share one palette, so that each stores only the pixels that changed."""
     samples = [image for image, lasts in frames if lasts > FRAME_MS]
     width, height = samples[0].size
@@ -111,8 +111,8 @@ def make(window: Window) -> None:
     say(window, hints.QUESTION)
     expect(window, knows=True)
     window.dispatch(Watch(NAME))
-    wait(window, lambda: (curve := curve_at(window.moment)) and all(curve.points))
-    low = window.moment.prompt.tokens * 9 // 10
+    wait(window, lambda: (curve := curve_at(window.display)) and all(curve.points))
+    low = window.display.prompt.tokens * 9 // 10
 
     usual, board = window.board.shown, window.board
     board.composer.coaching = False
@@ -121,7 +121,7 @@ def make(window: Window) -> None:
     wait(window)
     frames = [(picture(board), 1600), *drag(window, low, 30)]
     expect(window, knows=False)
-    frames += drag(window, window.moment.state.ceiling, 18)
+    frames += drag(window, window.display.state.ceiling, 18)
     save_gif(frames, DOCS / "slider.gif")
 
     board.setMinimumSize(0, 0)
@@ -129,7 +129,7 @@ def make(window: Window) -> None:
     board.show_only(usual)
     drag(window, low, 2)
     window.dispatch(Explain())
-    wait(window, lambda: isinstance(verdict_on(window.moment), Verdict))
+    wait(window, lambda: isinstance(verdict_on(window.display), Verdict))
     picture(window).save(DOCS / "screenshot.png", optimize=True)
 
 

@@ -48,57 +48,57 @@ class FakeEngine:
     def __init__(self, context=2048, name="Fake", template=None, backend="CPU"):
         self.vocabulary = ByteVocabulary()
         self.template = Template(template or TEMPLATE, self.vocabulary)
-        self.context, self.held = min(context, 8192), []
+        self.context, self.cached_ids = min(context, 8192), []
         self.info = ModelInfo(name, "Q8_0", name, backend, 8192, CacheShape(2, 3, 8))
-        self._moved_from, self._scratch, self.interrupt = None, None, lambda: False
+        self._moved_from, self._probe_engine, self.interrupt = None, None, lambda: False
 
     @property
     def plain(self):
-        return len(self.held) if self._moved_from is None else self._moved_from
+        return len(self.cached_ids) if self._moved_from is None else self._moved_from
 
     @property
     def cache_bytes(self):
-        return len(self.held) * self.info.shape.bytes_per_token
+        return len(self.cached_ids) * self.info.shape.bytes_per_token
 
     def keep(self, cells):
-        del self.held[cells:]
+        del self.cached_ids[cells:]
         if cells <= self.plain:
             self._moved_from = None
 
-    def cut(self, start, stop):
+    def remove_cells(self, start, stop):
         if self.info.shape and start < stop:
             self._moved_from = min(self.plain, start)
-            del self.held[start:stop]
+            del self.cached_ids[start:stop]
         return self.info.shape is not None
 
     def save(self):
-        return Saved(tuple(self.held), self.plain, b"")
+        return Saved(tuple(self.cached_ids), self.plain, b"")
 
     def restore(self, saved):
-        self.held = list(saved.held)
-        self._moved_from = saved.plain if saved.plain < len(saved.held) else None
+        self.cached_ids = list(saved.cached_ids)
+        self._moved_from = saved.plain if saved.plain < len(saved.cached_ids) else None
         return True
 
-    def scratch(self):
-        if self._scratch is None:
-            self._scratch = scratch = copy(self)
-            scratch.held, scratch._moved_from = [], None
-        return self._scratch
+    def probe_engine(self):
+        if self._probe_engine is None:
+            self._probe_engine = probe_engine = copy(self)
+            probe_engine.cached_ids, probe_engine._moved_from = [], None
+        return self._probe_engine
 
     def attend(self, token):
         """Every head favours the first cell; head 2 of layer 1 favours each capital P too."""
         self.read([token])
-        weights = np.ones((2, 3, len(self.held)), np.float32)
-        weights[:, :, 0] = len(self.held)
-        weights[1, 2, np.array(self.held) == ord("P")] = 4 * len(self.held)
+        weights = np.ones((2, 3, len(self.cached_ids)), np.float32)
+        weights[:, :, 0] = len(self.cached_ids)
+        weights[1, 2, np.array(self.cached_ids) == ord("P")] = 4 * len(self.cached_ids)
         return weights / weights.sum(axis=2, keepdims=True)
 
     def read(self, ids):
         if self.interrupt():
             raise Interrupted
-        self.held += ids
-        assert len(self.held) <= self.context
-        seen = b"".join(map(self.vocabulary.piece, self.held))
+        self.cached_ids += ids
+        assert len(self.cached_ids) <= self.context
+        seen = b"".join(map(self.vocabulary.piece, self.cached_ids))
         before, _, written = seen.rpartition(b"<|im_start|>assistant\n")
         question = before.rpartition(b"<|im_start|>user\n")[2].removesuffix(b"<|im_end|>\n")
         if b"slowly" in question and written:

@@ -68,7 +68,7 @@ def test_the_tool_call_and_the_scratchpad():
     assert [(s.forced, s.constrained) for s in called.steps[9:11]] == [(True, False), (False, True)]
     assert (thought.settings.think, thought.reply) == (True, "Answer: 144")
     assert nodes[10].block.text.startswith("<think>\n")
-    assert document.ruler.part(Block("assistant", "Answer: 144", "generated")).tokens
+    assert document.token_counts.part(Block("assistant", "Answer: 144", "generated")).tokens
 
 
 def test_the_note_the_marks_and_the_summary():
@@ -100,8 +100,11 @@ def test_the_ruler_repeats_each_prompt_with_no_model():
     for node in document.chat.nodes[:5]:
         if node.call:
             history = document.chat.at(node.parent).history
-            assert fit(history, node.call.settings, document.ruler.lay_out) == node.call.prompt
-    assert document.ruler.frame.added.tokens == 21
+            assert (
+                fit(history, node.call.settings, document.token_counts.tokenize_blocks)
+                == node.call.prompt
+            )
+    assert document.token_counts.frame.added.tokens == 21
 
 
 def test_the_preferences(home):

@@ -18,8 +18,8 @@ WORDS = ["My name is Ada.", "What is my name?", "Say <b>你好</b> 🦙", "<|im_
 
 
 def random_actions(dice, state):
-    moment, nodes = resolve(state), len(state.chat.nodes)
-    sources = [*moment.prompt.parts, *moment.dropped, OPEN]
+    display, nodes = resolve(state), len(state.chat.nodes)
+    sources = [*display.prompt.parts, *display.dropped, OPEN]
     choices = [
         *[[t.Type(dice.choice(WORDS)), t.Send()]] * 5,
         *[

@@ -2,9 +2,9 @@
 
 from tests.fakes import FakeEngine
 from willviz.app.actions.conversation import Send, Type
-from willviz.app.actions.options import TakeUp
+from willviz.app.actions.options import OpenDocument
 from willviz.app.controller import chat_blocks, extra_blocks
-from willviz.app.engine_events import Heard
+from willviz.app.engine_events import EngineEvent
 from willviz.app.services.autosave import blank_document
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
@@ -20,14 +20,14 @@ from willviz.worker.probe_loop import run_probe
 
 class Rig:
     def __init__(self):
-        self.state = TakeUp(blank_document()).apply(State(EngineState(m.Setup("Fake"))))
+        self.state = OpenDocument(blank_document()).apply(State(EngineState(m.Setup("Fake"))))
         self.asked = 0
         self._life = self._opened = self._running = None
         self._wipes = 0
         self._sync()
 
     @property
-    def moment(self):
+    def display(self):
         return resolve(self.state)
 
     def do(self, *actions):
@@ -37,7 +37,7 @@ class Rig:
         return self
 
     def hear(self, message):
-        self.state = Heard(message).apply(self.state)
+        self.state = EngineEvent(message).apply(self.state)
 
     def say(self, *texts):
         for text in texts:
@@ -46,15 +46,15 @@ class Rig:
 
     def run(self, events=10**6):
         for _ in range(events):
-            live = self.state.live
-            if self._running is None and live:
+            pending = self.state.pending
+            if self._running is None and pending:
                 self.asked += 1
-                request = live.request
+                request = pending.request
 
                 def unwanted(request=request):
-                    return not self.state.live or self.state.live.request != request
+                    return not self.state.pending or self.state.pending.request != request
 
-                self._running = request, take_turn(self.engine, live.question, unwanted)
+                self._running = request, take_turn(self.engine, pending.question, unwanted)
             if self._running is None:
                 break
             request, turn = self._running
@@ -94,11 +94,11 @@ class Rig:
             self.hear(m.Wiped())
         state, template = self.state, self.engine.template
         blocks = {*chat_blocks(state), *extra_blocks(state)}
-        if new := [block for block in blocks if first or block not in state.ruler.parts]:
+        if new := [block for block in blocks if first or block not in state.token_counts.parts]:
             parts = tuple(measure(template, new, ""))
             self.hear(m.Measured(measure_frame(template, ""), parts, "first" if first else "more"))
             if not first:
                 self._sync()
         if first or state.draft_part.block.text != state.draft:
             parts = tuple(measure(template, [Block("user", state.draft)], ""))
-            self.hear(m.Measured(state.ruler.frame, parts, "draft"))
+            self.hear(m.Measured(state.token_counts.frame, parts, "draft"))

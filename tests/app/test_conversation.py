@@ -13,7 +13,7 @@ from willviz.app.actions.conversation import (
 )
 from willviz.app.actions.navigation import GoToStep, GoToTurn
 from willviz.app.actions.options import SendHistory, SetCacheMode, SetCeiling, UseModel, WipeCache
-from willviz.app.engine_events import Heard
+from willviz.app.engine_events import EngineEvent
 from willviz.app.view import hints
 from willviz.app.view.cache_cells import cells_at
 from willviz.core.calls import CacheUse
@@ -27,9 +27,9 @@ def texts(rig):
 
 
 def test_the_draft_is_counted_exactly_as_it_will_be_sent(told):
-    preview = told.do(Type("And now? 🦙")).moment
+    preview = told.do(Type("And now? 🦙")).display
     assert preview.breakdown.content("message") == len("And now? 🦙".encode())
-    assert told.do(Send()).run().moment.prompt.ids == preview.prompt.ids
+    assert told.do(Send()).run().display.prompt.ids == preview.prompt.ids
 
 
 def test_a_message_that_cannot_fit_stays_in_the_box_with_the_numbers(rig):
@@ -51,24 +51,24 @@ def test_what_is_typed_after_pressing_send_stays_in_the_box(rig):
 
 
 def test_without_history_each_call_starts_from_nothing(told):
-    moment = told.do(SendHistory(False)).say("What is my name?").moment
-    assert moment.answer.block.text == "No idea."
-    assert moment.dropped == list(range(12))
+    display = told.do(SendHistory(False)).say("What is my name?").display
+    assert display.answer.block.text == "No idea."
+    assert display.dropped == list(range(12))
 
 
 def test_stop_keeps_what_was_written(rig):
     rig.do(Type("Say abcdefghij"), Send())
-    while len(rig.run(1).moment.steps) < 3:
+    while len(rig.run(1).display.steps) < 3:
         pass
     rig.do(Stop()).run()
     assert texts(rig) == ["Say abcdefghij", "abc"]
-    assert rig.moment.call.stop == "stopped"
+    assert rig.display.call.stop == "stopped"
 
 
 def test_stop_while_reading_keeps_the_question_to_ask_again(rig):
     rig.do(Type("Hello"), Send()).run(2).do(Stop()).run()
     assert texts(rig) == ["Hello"]
-    assert 0 < rig.state.engine.cells == len(rig.engine.held) < rig.moment.prompt.tokens
+    assert 0 < rig.state.engine.cells == len(rig.engine.held) < rig.display.prompt.tokens
     assert texts(rig.do(Regenerate()).run()) == ["Hello", "OK."]
 
 
@@ -84,7 +84,7 @@ def test_an_edited_reply_is_sent_as_history(rig):
 
 
 def test_with_no_system_prompt_the_template_adds_its_own(rig):
-    source, part = rig.do(SetSystem(" ")).moment.prompt.stack[0]
+    source, part = rig.do(SetSystem(" ")).display.prompt.stack[0]
     assert (source, part.block.text) == (TEMPLATE, "Be kind.")
 
 
@@ -111,38 +111,38 @@ def test_sliding_the_growth_is_one_step_of_undo_and_leaves_no_stray_blocks(rig):
 
 
 def test_forcing_a_token_branches_beside_the_first_reply(rig):
-    moment = rig.say("Say cat").do(Force(1, ord("u"))).run().moment
-    assert (moment.beside.block.text, moment.answer.block.text) == ("cat", "cut")
-    assert [step.forced for step in moment.steps] == [False, True, False, False]
-    assert moment.steps[1].chosen.p < 0.01
-    assert moment.focus == 1
+    display = rig.say("Say cat").do(Force(1, ord("u"))).run().display
+    assert (display.beside.block.text, display.answer.block.text) == ("cat", "cut")
+    assert [step.forced for step in display.steps] == [False, True, False, False]
+    assert display.steps[1].chosen.p < 0.01
+    assert display.focus == 1
 
 
 def test_a_past_token_shows_the_cache_as_it_was(told):
-    moment = told.do(GoToTurn(0), GoToStep(1)).moment
-    cells = cells_at(moment)
+    display = told.do(GoToTurn(0), GoToStep(1)).display
+    cells = cells_at(display)
     assert cells.past
-    assert cells.use == CacheUse(0, moment.prompt.tokens, 2)
-    assert moment.sent_so_far == (1, moment.prompt.tokens)
+    assert cells.use == CacheUse(0, display.prompt.tokens, 2)
+    assert display.sent_so_far == (1, display.prompt.tokens)
 
 
 def test_wiping_or_discarding_the_cache_changes_no_answer(told):
-    assert told.moment.call.cache.reused > 0
-    assert cells_at(told.do(WipeCache()).moment).held == 0
-    call = told.do(SetCacheMode("discard"), Regenerate()).run().moment.call
+    assert told.display.call.cache.reused > 0
+    assert cells_at(told.do(WipeCache()).display).held == 0
+    call = told.do(SetCacheMode("discard"), Regenerate()).run().display.call
     assert (call.reply, call.cache.reused) == ("You are Priya.", 0)
-    assert cells_at(told.moment).held == len(told.engine.held) == 0
+    assert cells_at(told.display).held == len(told.engine.held) == 0
 
 
 def test_another_models_answer_stands_beside_the_first(told):
     told.do(UseModel("Other"))
     assert "Other" in told.state.notice.text
-    moment = told.do(told.state.notice.offer[1]).run().moment
-    assert (moment.beside.call.model.name, moment.call.model.name) == ("Fake", "Other")
+    display = told.do(told.state.notice.offer[1]).run().display
+    assert (display.beside.call.model.name, display.call.model.name) == ("Fake", "Other")
 
 
 def test_the_ceiling_rises_no_further_than_the_model_was_trained(rig):
-    assert rig.do(SetCeiling(4096)).say("x" * 3000).moment.prompt.tokens > 3000
+    assert rig.do(SetCeiling(4096)).say("x" * 3000).display.prompt.tokens > 3000
     state = rig.do(SetCeiling(100_000)).state
     assert state.ceiling == state.settings.budget == 8192
 
@@ -150,14 +150,14 @@ def test_the_ceiling_rises_no_further_than_the_model_was_trained(rig):
 def test_an_engine_that_keeps_dying_is_given_up_on(rig):
     state = rig.state
     for _ in range(3):
-        state = Heard(Died(-6)).apply(state)
+        state = EngineEvent(Died(-6)).apply(state)
     assert state.engine.status == "failed"
     assert "keeps crashing" in state.engine.problem
 
 
 def test_the_hints_lead_to_the_slider(rig):
     def hint():
-        return hints.next_hint(rig.moment)
+        return hints.next_hint(rig.display)
 
     assert hint().words == hints.INTRODUCTION
     assert rig.say(hint().words) and hint().does == "grow"

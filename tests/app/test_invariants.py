@@ -19,19 +19,19 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
     rig.do(SetCeiling(2048 if seed % 2 else 4096))  # the fake's tools need the larger one
     for _ in range(150):
         rig.do(*random_actions(dice, rig.state)).run(dice.choice([0, 1, 5, 500]))
-        if not rig.state.live:
+        if not rig.state.pending:
             rig.measure(dice.choice([0, 1, 3]))
-        moment = rig.moment
-        sent = sum(term.tokens for term in moment.breakdown.sent)
-        assert sent == moment.prompt.tokens == len(moment.prompt.ids)
-        if not moment.too_long:
-            assert moment.prompt.tokens + len(moment.steps) <= moment.settings.budget
+        display = rig.display
+        sent = sum(term.tokens for term in display.breakdown.sent)
+        assert sent == display.prompt.tokens == len(display.prompt.ids)
+        if not display.too_long:
+            assert display.prompt.tokens + len(display.steps) <= display.settings.budget
         last = rig.state.engine.last
         assert list(last.ids[: rig.state.engine.cells] if last else ()) == rig.engine.held
-        assert cells_at(moment).held <= cells_at(moment).capacity
-        blocks = len({*moment.prompt.parts, *moment.prompt.extra, *moment.dropped})
-        assert covered(stack_rows(moment, False)) == covered(stack_rows(moment, True)) == blocks
-        shown = moment.of_chat
+        assert cells_at(display).held <= cells_at(display).capacity
+        blocks = len({*display.prompt.parts, *display.prompt.extra, *display.dropped})
+        assert covered(stack_rows(display, False)) == covered(stack_rows(display, True)) == blocks
+        shown = display.of_chat
         cut = any(shown.prompt.mark.get(source) != "left_out" for source in shown.dropped)
         assert any(row.kind == "cut" for row in chat_rows(shown, False)) == cut
     saved = chatfile.encode(rig.state.document)

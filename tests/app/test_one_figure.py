@@ -16,15 +16,15 @@ from willviz.worker.protocol import Found
 
 def test_the_sum_counts_blocks_as_the_stack_does_and_always_shows_the_reserve(rig):
     rig.say("My name is Ada.", "Say " + "x" * 90, "What is my name?").do(Drag(400), Release()).run()
-    moment = rig.moment
-    terms = {term.share: term.tokens for term in moment.breakdown.terms}
-    assert moment.dropped and terms["system"] == moment.part(SYSTEM).tokens
-    assert terms["reserve"] == 128 and moment.breakdown.total == moment.prompt.tokens + 128
-    assert f"<b>{moment.breakdown.result}</b>" in to_handout(rig.state.document)[0]
+    display = rig.display
+    terms = {term.share: term.tokens for term in display.breakdown.terms}
+    assert display.dropped and terms["system"] == display.part(SYSTEM).tokens
+    assert terms["reserve"] == 128 and display.breakdown.total == display.prompt.tokens + 128
+    assert f"<b>{display.breakdown.result}</b>" in to_handout(rig.state.document)[0]
 
 
 def test_a_long_reply_adds_what_it_took_beyond_the_reserve(rig):
-    breakdown = rig.say("Say " + "x" * 139).moment.breakdown
+    breakdown = rig.say("Say " + "x" * 139).display.breakdown
     assert [str(term) for term in breakdown.reply] == [
         "128 kept for the reply",
         "12 more that it took",
@@ -34,11 +34,11 @@ def test_a_long_reply_adds_what_it_took_beyond_the_reserve(rig):
 @pytest.mark.parametrize("fact", ["Ada", "~"])
 def test_a_score_takes_the_replys_own_probability_where_both_measure_the_same(rig, fact):
     rig.say("My name is Ada.", "What is my name?").do(Watch(fact, "You are"), Explain()).measure()
-    curve = curve_at(rig.moment)
+    curve = curve_at(rig.display)
     own = curve.here
     rounded_otherwise = Score(tuple(replace(token, p=token.p * 0.8) for token in own.tokens))
     rig.hear(Found(curve.here_key, Point(rounded_otherwise)))
-    assert curve_at(rig.moment).here == verdict_on(rig.moment).sent == own
-    step = rig.moment.steps[len("You are ")]
+    assert curve_at(rig.display).here == verdict_on(rig.display).sent == own
+    step = rig.display.steps[len("You are ")]
     assert own.tokens[1].p == next(c.p for c in step.top if c.piece == fact[0].encode())
-    assert rounded_otherwise.agreeing_with(rig.moment.call, "It is") == rounded_otherwise
+    assert rounded_otherwise.agreeing_with(rig.display.call, "It is") == rounded_otherwise

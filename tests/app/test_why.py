@@ -8,10 +8,10 @@ from willviz.app.actions.options import SendHistory, SetReplyRoom, Switch
 from willviz.app.actions.why import Explain, Watch
 from willviz.app.view.resolve import same_blocks
 from willviz.app.why.curve import curve_at
-from willviz.app.why.scheduler import attention_key, blame_key, busy, next_probe, verdict_key
+from willviz.app.why.scheduler import attention_key, busy, causes_key, next_probe, verdict_key
 from willviz.core.prompt.prompt import SYSTEM
 from willviz.why import probes
-from willviz.why.findings import Attention, Blame, Verdict
+from willviz.why.findings import Attention, Causes, Verdict
 from willviz.why.verdict_text import sentence
 
 
@@ -21,12 +21,12 @@ def asked():
 
 
 def curve(rig):
-    return curve_at(rig.moment)
+    return curve_at(rig.display)
 
 
 def verdict(rig):
     rig.do(Explain()).measure()
-    return rig.state.inquiry.found(verdict_key(rig.moment), Verdict)
+    return rig.state.why.found(verdict_key(rig.display), Verdict)
 
 
 def test_nothing_is_measured_until_it_is_asked_for(asked):
@@ -36,7 +36,7 @@ def test_nothing_is_measured_until_it_is_asked_for(asked):
 @pytest.mark.parametrize("policy", ["oldest", "middle", "summary", "notes", "stop"])
 def test_the_spans_are_the_distinct_prompts(asked, policy):
     asked.do(Switch("policy", policy), Watch("Priya"))
-    spans, cuts = curve(asked).spans, asked.moment.cuts
+    spans, cuts = curve(asked).spans, asked.display.cuts
     assert spans[-1].high == 2048
     for span in spans:
         for budget in range(span.low, min(span.high, 700) + 1):
@@ -58,9 +58,9 @@ def test_each_cut_is_measured_once_and_the_telling_ones_first(asked):
             i for i, s in enumerate(spans) if s.low <= probe.question.settings.budget <= s.high
         )
 
-    assert asked.state.inquiry.fact == "Priya"
+    assert asked.state.why.fact == "Priya"
     assert isinstance(stem, probes.FindStem) and curve(asked).stem.text == "You are"
-    assert here.call is asked.moment.call
+    assert here.call is asked.display.call
     assert [place(probe) for probe in rest] == [4, 2, 1, "untold", 0, 3]
     odds = [point.score.p for point in curve(asked).points]
     assert odds[-1] > 1e6 * max(*odds[:-1], curve(asked).untold.p)
@@ -72,12 +72,12 @@ def test_a_measured_cut_answers_during_the_drag_and_is_kept_on_release(asked):
     asked.do(Watch("Priya")).measure()
     before, calls, span = asked.state.chat, asked.asked, curve(asked).spans[3]
     asked.do(Drag(span.low))
-    assert asked.moment.call.reply == "No idea." and asked.state.chat is before
+    assert asked.display.call.reply == "No idea." and asked.state.chat is before
     assert curve(asked).here == curve(asked).points[3].score
     asked.do(Release()).run()
     assert asked.asked == calls and asked.state.chat.history[-1].text == "No idea."
-    assert asked.moment.call.settings.budget == span.low
-    assert asked.moment.beside.block.text == "You are Priya."
+    assert asked.display.call.settings.budget == span.low
+    assert asked.display.beside.block.text == "You are Priya."
     assert asked.do(Undo()).state.chat is before
 
 
@@ -91,8 +91,8 @@ def test_a_drag_lets_the_running_probe_finish(asked):
 def test_pausing_leaves_only_the_prompt_in_view(asked):
     assert len(asked.do(Watch("Priya"), why.PauseCurve(True)).measure()) == 2
     assert curve(asked).here and not curve(asked).untold
-    assert not busy(asked.do(why.PauseCurve(False), why.Hold(True)).state)
-    assert busy(asked.do(why.Hold(False)).state)
+    assert not busy(asked.do(why.PauseCurve(False), why.SuspendProbes(True)).state)
+    assert busy(asked.do(why.SuspendProbes(False)).state)
 
 
 def test_the_user_s_stem_replaces_the_found_one(asked):
@@ -103,11 +103,11 @@ def test_the_user_s_stem_replaces_the_found_one(asked):
 
 
 def test_one_click_guesses_the_fact_and_gives_the_verdict(asked):
-    assert (verdict(asked).outcome, asked.state.inquiry.fact) == ("recalled", "Priya")
+    assert (verdict(asked).outcome, asked.state.why.fact) == ("recalled", "Priya")
     assert verdict(asked).sent == curve(asked).here
     assert verdict(asked).removed is curve(asked).untold
     asked.do(Drag(0), Release()).run()
-    assert verdict_key(asked.moment) == ""
+    assert verdict_key(asked.display) == ""
     assert (verdict(asked).outcome, verdict(asked).other_reply) == ("cut", "You are Priya.")
 
 
@@ -134,7 +134,7 @@ def test_a_guess_is_for_one_question_only(asked):
 def test_the_curve_is_measured_again_when_its_answers_would_differ(asked):
     asked.do(Watch("Priya")).measure()
     asked.do(SetReplyRoom(128, 4), Drag(2048), Release()).run().measure()
-    assert asked.do(Drag(0)).moment.call.reply == "No i"
+    assert asked.do(Drag(0)).display.call.reply == "No i"
 
 
 def test_history_off_is_not_a_cut():
@@ -149,13 +149,13 @@ def test_with_nothing_to_guess_from_it_says_what_to_do():
 
 def test_a_fact_that_is_too_long_is_refused(asked):
     assert "at most 200" in asked.do(Watch("x" * 201)).state.notice.text
-    assert asked.state.inquiry.fact == ""
+    assert asked.state.why.fact == ""
 
 
 def test_the_causes_of_a_reply_can_be_stopped_and_taken_up(asked):
     assert not busy(asked.do(why.FindCauses(), why.StopCauses()).state)
     asked.do(why.FindCauses()).measure()
-    blame = asked.state.inquiry.found(blame_key(asked.moment), Blame)
+    blame = asked.state.why.found(causes_key(asked.display), Causes)
     assert [loss.sources for loss in blame.losses] == [
         (8, 9),
         (6, 7),
@@ -171,7 +171,7 @@ def test_attention_covers_the_tokens_before_the_selected_one(asked):
     asked.do(why.ShowAttention(True))
     for step in range(12):
         asked.do(GoToStep(step)).measure()
-    findings = asked.state.inquiry.findings
-    weights = findings[attention_key(asked.moment)].weights
-    assert weights.shape == (2, 3, asked.moment.prompt.tokens + 11)
+    findings = asked.state.why.findings
+    weights = findings[attention_key(asked.display)].weights
+    assert weights.shape == (2, 3, asked.display.prompt.tokens + 11)
     assert sum(isinstance(each, Attention) for each in findings.values()) == 8

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.fakes import END, START, ByteVocabulary, FakeEngine
-from willviz.chat.turn import Question, take_turn
+from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Ended, advance
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.vocabulary import Control
@@ -54,8 +55,8 @@ class Scripted(FakeEngine):
         self.info = ModelInfo("Scripted", "Q8_0", "", "CPU", 8192, None, native_tools=native)
 
     def read(self, ids):
-        self.held += ids
-        seen = b"".join(map(self.vocabulary.piece, self.held))
+        self.cached_ids += ids
+        seen = b"".join(map(self.vocabulary.piece, self.cached_ids))
         prompt, _, written = seen.decode(errors="replace").rpartition("<|im_start|>assistant\n")
         dice = np.random.default_rng(zlib.crc32(seen))
         logits = (dice.normal(size=self.vocabulary.size) * self.noise).astype(np.float32)
@@ -88,19 +89,19 @@ class Done(NamedTuple):
         return self.calls[-1].reply
 
 
-def turn(engine, history, /, *, material=None, start="", inherited=(), forced=None, **settings):
+def turn(engine, history, /, *, extra_inputs=None, start="", inherited=(), forced=None, **settings):
     """Every call of a turn. A text stands for a history of one message."""
     history = [Block("user", history)] if isinstance(history, str) else history
     settings = Settings(**{"budget": engine.context} | settings)
-    question = Question(
-        tuple(history), settings, "send", inherited, forced, material or Material(), start
+    question = TurnRequest(
+        tuple(history), settings, "send", inherited, forced, extra_inputs or ExtraInputs(), start
     )
     call, done = None, Done([], [])
     for event in take_turn(engine, question):
         call = advance(call, event)
         discarded = isinstance(event, Ended) and settings.cache == "discard"
-        assert tuple(engine.held) == call.ids[: 0 if discarded else call.cache.cells]
-        assert getattr(engine, "cells", len(engine.held)) == len(engine.held)
+        assert tuple(engine.cached_ids) == call.ids[: 0 if discarded else call.cache.cells]
+        assert getattr(engine, "cells", len(engine.cached_ids)) == len(engine.cached_ids)
         assert len(call.ids) <= settings.budget
         if isinstance(event, Ended):
             assert len(call.steps) <= call.settings.max_tokens

@@ -11,19 +11,20 @@ from hypothesis import strategies as st
 from tests.chat.scripted import Scripted, Words, calling, rest_of, turn
 from tests.engine.chats import DAY, chat, texts
 from tests.fakes import TEMPLATE as WITH_DEFAULT_SYSTEM
-from willviz.chat.turn import Question, take_turn
+from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Ended
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.core.prompt import tools
-from willviz.core.prompt.extras import Material, summary_block, tool_extras
-from willviz.core.prompt.fitter import Cuts, summary_room
+from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
+from willviz.core.prompt.fitter import PromptFitter, summary_room
 from willviz.core.prompt.overflow import Full, TooLong
 from willviz.core.prompt.prompt import OPEN, SUMMARY, SYSTEM, TOOLS, count
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.template.measure import measure, measure_frame
 
@@ -42,8 +43,10 @@ def rule(prompt, written):
 
 # Long tokens keep the worked examples, and so these tests, short.
 ENGINE = Scripted(rule, WITH_DEFAULT_SYSTEM, Words([tools.DESCRIPTION.text, *tools.PLAIN_CALLS]))
-LAY_OUT = partial(ENGINE.template.lay_out, day=DAY)
-TOOLS_COST = count(LAY_OUT([extra[:2] for extra in tool_extras(Settings(tools=True), Material())]))
+LAY_OUT = partial(ENGINE.template.tokenize_blocks, day=DAY)
+TOOLS_COST = count(
+    LAY_OUT([extra[:2] for extra in tool_extras(Settings(tools=True), ExtraInputs())])
+)
 
 
 @st.composite
@@ -76,10 +79,10 @@ def cases(draw, policy):
         "policy": policy,
     }
     options["budget"] += TOOLS_COST * with_tools
-    return whole.history, Material.of(whole, tuple(notes)), options
+    return whole.history, ExtraInputs.of(whole, tuple(notes)), options
 
 
-def check(prompt, history, material, chosen):
+def check(prompt, history, extra_inputs, chosen):
     sources = [source for source, _ in prompt.stack]
     assert sources == sorted(set(sources))
     assert sources[-1] == OPEN
@@ -88,7 +91,7 @@ def check(prompt, history, material, chosen):
     assert (SYSTEM in sources, TOOLS in sources) == (bool(chosen.system), chosen.tools)
     newest = exchange_starts(history)[-1]
     for source, block in enumerate(history):
-        mark, sent = material.marks.get(source), source in sources
+        mark, sent = extra_inputs.marks.get(source), source in sources
         if source >= newest:
             assert prompt.parts[source].block == block
         elif mark == "left_out":
@@ -108,9 +111,9 @@ def check(prompt, history, material, chosen):
 @settings(max_examples=30)
 @given(data=st.data())
 def test_every_call_of_a_turn_keeps_the_invariants(policy, data):
-    history, material, options = data.draw(cases(policy))
+    history, extra_inputs, options = data.draw(cases(policy))
     try:
-        done = turn(ENGINE, history, material=material, **options)
+        done = turn(ENGINE, history, extra_inputs=extra_inputs, **options)
     except TooLong as refusal:
         assert refusal.needed > options["budget"]
         assert policy == "stop" or not isinstance(refusal, Full)
@@ -123,7 +126,7 @@ def test_every_call_of_a_turn_keeps_the_invariants(policy, data):
     for call in done.calls:
         if call.cause != "summary":
             assert not call.prompt.summary_due
-            check(call.prompt, history, material, call.settings)
+            check(call.prompt, history, extra_inputs, call.settings)
         if call.stop == "tool_call":
             history = (*history, call.block, next(results))
 
@@ -132,22 +135,22 @@ def test_every_call_of_a_turn_keeps_the_invariants(policy, data):
 @settings(max_examples=30)
 @given(data=st.data())
 def test_a_ruler_makes_the_same_prompt_as_the_template(policy, data):
-    history, material, options = data.draw(cases(policy))
-    material = replace(material, summaries=dict.fromkeys(range(99), summary_block("Gist.")))
-    ruler = Ruler(measure_frame(ENGINE.template, DAY))
+    history, extra_inputs, options = data.draw(cases(policy))
+    extra_inputs = replace(extra_inputs, summaries=dict.fromkeys(range(99), summary_block("Gist.")))
+    token_counts = TokenCounts(measure_frame(ENGINE.template, DAY))
 
     def measured(placed):
-        nonlocal ruler
-        new = [block for _, block in placed if block not in ruler.parts]
-        ruler = ruler.including(measure(ENGINE.template, new, DAY))
-        return ruler.lay_out(placed)
+        nonlocal token_counts
+        new = [block for _, block in placed if block not in token_counts.parts]
+        token_counts = token_counts.including(measure(ENGINE.template, new, DAY))
+        return token_counts.tokenize_blocks(placed)
 
     chosen = Settings(**options)
-    prompt, refusal = Cuts(history, chosen, LAY_OUT, material).at(chosen.budget)
-    by_ruler, same_refusal = Cuts(history, chosen, measured, material).at(chosen.budget)
+    prompt, refusal = PromptFitter(history, chosen, LAY_OUT, extra_inputs).at(chosen.budget)
+    by_ruler, same_refusal = PromptFitter(history, chosen, measured, extra_inputs).at(chosen.budget)
     assert (by_ruler, str(same_refusal)) == (prompt, str(refusal))
     if not refusal:
-        check(prompt, history, material, chosen)
+        check(prompt, history, extra_inputs, chosen)
 
 
 def long_chat(exchanges):
@@ -157,9 +160,9 @@ def long_chat(exchanges):
     return chat(*lines, "user:?")
 
 
-def summed_up(history, material=None, budget=400):
+def summed_up(history, extra_inputs=None, budget=400):
     options = {"budget": budget, "reserve": 8, "policy": "summary"}
-    *before, last = turn(ENGINE, history, material=material, **options).calls
+    *before, last = turn(ENGINE, history, extra_inputs=extra_inputs, **options).calls
     return before, last
 
 
@@ -179,9 +182,9 @@ def test_a_summary_is_written_in_calls_that_read_every_dropped_line_once():
 def test_a_summary_is_reused_and_then_rolls_on():
     _, first = summed_up(long_chat(20))
     whole = Chat().extend(long_chat(20)).answered(first)
-    assert summed_up(long_chat(20), Material.of(whole))[0] == []
+    assert summed_up(long_chat(20), ExtraInputs.of(whole))[0] == []
     whole = whole.extend(long_chat(2))
-    (rolled,), _ = summed_up(whole.history, Material.of(whole))
+    (rolled,), _ = summed_up(whole.history, ExtraInputs.of(whole))
     assert first.prompt.parts[SUMMARY].body in rolled.prompt.text
     assert whole.history[first.prompt.covers].text in rolled.prompt.text
     assert whole.history[first.prompt.covers - 1].text not in rolled.prompt.text
@@ -190,19 +193,19 @@ def test_a_summary_is_reused_and_then_rolls_on():
 def test_what_is_left_out_by_hand_leaves_the_summary_too():
     _, first = summed_up(long_chat(20))
     whole = Chat().extend(long_chat(20)).answered(first).marked(0, "left_out")
-    before, _ = summed_up(whole.history[:-1], Material.of(whole))
+    before, _ = summed_up(whole.history[:-1], ExtraInputs.of(whole))
     assert "assistant line 00" in before[0].prompt.text
     assert "user line 00" not in before[0].prompt.text
 
 
 def test_a_summary_too_long_for_the_budget_is_written_afresh():
-    material = Material(summaries={2: summary_block("word " * 60)})
-    before, last = summed_up(long_chat(20), material)
+    extra_inputs = ExtraInputs(summaries={2: summary_block("word " * 60)})
+    before, last = summed_up(long_chat(20), extra_inputs)
     assert "user line 00" in before[0].prompt.text
     assert SUMMARY in last.prompt.parts
 
 
 def test_stopping_a_summary_ends_the_turn():
-    question = Question(tuple(long_chat(20)), Settings(400, 8, policy="summary"))
+    question = TurnRequest(tuple(long_chat(20)), Settings(400, 8, policy="summary"))
     events = take_turn(ENGINE, question, lambda: True)
     assert [event.stop for event in events if isinstance(event, Ended)] == ["stopped"]

@@ -12,11 +12,12 @@ from tests.engine.chats import chat
 from tests.engine.turns import run
 from tests.fakes import FakeEngine
 from tests.storage.recordings import SETTINGS, measured, say
-from willviz.chat.turn import Question, take_turn
+from willviz.chat.turn import take_turn
 from willviz.core.calls import advance
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.formats import documents, exports
 
@@ -69,7 +70,7 @@ def test_reuse_reads_shifted_cells_again(engine):
     again = run(engine, HISTORY, budget=cut.settings.budget)
     assert again.prompt.ids == cut.prompt.ids
     assert (again.cache.reused, again.cache.shifted) == (cut.cache.plain, 0)
-    assert engine.plain == len(engine.held)
+    assert engine.plain == len(engine.cached_ids)
 
 
 def test_a_model_that_cannot_shift_reads_again_and_says_so(engine):
@@ -83,12 +84,12 @@ def test_a_model_that_cannot_shift_reads_again_and_says_so(engine):
 def test_several_gaps_are_cut_at_once(engine):
     run(engine, HISTORY)
     marks = dict.fromkeys((0, 1, 4, 5), "left_out")
-    question = Question(tuple(HISTORY), Settings(cache="shift"), material=Material(marks))
+    question = TurnRequest(tuple(HISTORY), Settings(cache="shift"), extra_inputs=ExtraInputs(marks))
     call = None
     for event in take_turn(engine, question):
         call = advance(call, event)
     assert call.cache.computed == 1
-    assert tuple(engine.held) == call.ids
+    assert tuple(engine.cached_ids) == call.ids
 
 
 TURN = st.tuples(

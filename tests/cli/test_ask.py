@@ -70,8 +70,8 @@ def test_a_saved_chat_is_answered_again_as_a_branch_and_reopens_alone(tmp_path, 
     assert (settings.system.text, settings.date) == ("Answer briefly.", "2026-12-25")
     assert (settings.budget, settings.sampling.greedy, settings.cache) == (2048, True, "reuse")
     assert document.model == call.model
-    assert all(node.block in document.ruler.parts for node in chat.nodes)
-    assert fit(chat.history[:-1], settings, document.ruler.lay_out) == call.prompt
+    assert all(node.block in document.token_counts.parts for node in chat.nodes)
+    assert fit(chat.history[:-1], settings, document.token_counts.tokenize_blocks) == call.prompt
 
 
 def test_saving_is_refused_before_any_work_where_it_would_go_wrong(chat, tmp_path, no_models):

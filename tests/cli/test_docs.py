@@ -45,5 +45,5 @@ def keys(value):
 def test_every_json_field_is_described():
     document = recorded("Hi")
     call = document.chat.nodes[-1].call
-    record = json_output.call_record(call, json_output.rows(call.prompt, (), document.ruler))
+    record = json_output.call_record(call, json_output.rows(call.prompt, (), document.token_counts))
     assert {key for key in keys(record) if f'"{key}"' not in PAGE} == set()

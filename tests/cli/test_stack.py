@@ -77,7 +77,10 @@ def test_a_tool_call_is_two_calls_and_is_saved_whole(model, tmp_path):
     document = documents.open_chat(tmp_path / "x.willviz").document
     history, call = document.chat.history, document.chat.nodes[-1].call
     assert (history[1].kind, history[-1].text) == ("tool_call", answer["reply"])
-    assert fit(history[:-1], document.settings, document.ruler.lay_out).ids == call.prompt.ids
+    assert (
+        fit(history[:-1], document.settings, document.token_counts.tokenize_blocks).ids
+        == call.prompt.ids
+    )
 
 
 def test_only_the_answer_is_on_standard_output(model, tmp_path):

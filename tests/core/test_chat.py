@@ -1,4 +1,4 @@
-from tests.engine.chats import chat, lay_out
+from tests.engine.chats import chat, tokenize_blocks
 from tests.fakes import FakeEngine
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat, Turn
@@ -27,7 +27,7 @@ def test_half_an_emoji_becomes_encodable():
 
 
 def test_every_position_belongs_to_one_block():
-    prompt = lay_out(FakeEngine().template, TALK.history)
+    prompt = tokenize_blocks(FakeEngine().template, TALK.history)
     for position, token in enumerate(prompt.ids):
         source, offset = prompt.locate(position)
         assert prompt.parts[source].ids[offset] == token

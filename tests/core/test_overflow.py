@@ -5,13 +5,13 @@ import pytest
 from tests.engine.chats import chat
 from tests.fakes import FakeEngine
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import MOST_RECALLED, Material
+from willviz.core.prompt.extras import MOST_RECALLED, ExtraInputs
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.overflow import Full, TooLong
 from willviz.core.prompt.prompt import NOTES, OPEN, RECALLED
 from willviz.core.settings import Settings
 
-lay_out = FakeEngine().template.lay_out
+tokenize_blocks = FakeEngine().template.tokenize_blocks
 FILLER = ["user:And then what came?", "assistant:More of the same."] * 20
 HISTORY = chat("user:The code is 4417.", "assistant:OK.", *FILLER, "user:Which code?")
 NEWEST = len(HISTORY) - 1
@@ -19,7 +19,9 @@ NEWEST = len(HISTORY) - 1
 
 def prompt(history=HISTORY, marks=None, notes=(), budget=500, **options):
     notes = tuple(Note(i, text, "model", 100.0 + i) for i, text in enumerate(notes))
-    return fit(history, Settings(budget, 8, **options), lay_out, Material(marks or {}, notes))
+    return fit(
+        history, Settings(budget, 8, **options), tokenize_blocks, ExtraInputs(marks or {}, notes)
+    )
 
 
 def kept(prompt):

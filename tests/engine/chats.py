@@ -29,9 +29,9 @@ def chat(*lines):
     return [Block(*line.split(":", 1)) for line in lines]
 
 
-def lay_out(template, blocks, thinking=False):
+def tokenize_blocks(template, blocks, thinking=False):
     """The prompt, once it is seen to hold every block once and to add up."""
-    prompt = Prompt(template.lay_out(list(enumerate(blocks)), DAY, thinking))
+    prompt = Prompt(template.tokenize_blocks(list(enumerate(blocks)), DAY, thinking))
     sources = [source for source, _ in prompt.stack]
     assert sources[-1] == OPEN
     assert sorted(s for s in sources if 0 <= s < OPEN) == list(range(len(blocks)))

@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 from hypothesis import given, settings
 
-from tests.engine.chats import DAY, chat, chats, lay_out, llama_ids, plain_jinja
-from willviz.core.prompt.fitter import Cuts, fit
+from tests.engine.chats import DAY, chat, chats, llama_ids, plain_jinja, tokenize_blocks
+from willviz.core.prompt.fitter import PromptFitter, fit
 from willviz.core.reasoning import answer_in
 from willviz.core.settings import Settings
 from willviz.engine.template.tokenizer import Tokenizer
@@ -42,7 +42,7 @@ class TemplateChecks:
         template, source, vocabulary = case
         for length in (1, 3, 5):
             blocks = system + TALK[:length]
-            prompt = lay_out(template, blocks, thinking)
+            prompt = tokenize_blocks(template, blocks, thinking)
             if prompt.parts[0].note:
                 assert system
                 blocks = chat(f"user:Be brief.\n\n{TALK[0].text}") + TALK[1:length]
@@ -53,7 +53,7 @@ class TemplateChecks:
 
     @pytest.mark.parametrize("blocks", AWKWARD)
     def test_no_chat_is_refused_and_no_text_is_lost_unsaid(self, case, blocks):
-        prompt = lay_out(case[0], blocks)
+        prompt = tokenize_blocks(case[0], blocks)
         for source, block in enumerate(blocks):
             part = prompt.parts[source]
             left_out = part.note == "the template leaves this out"
@@ -63,7 +63,7 @@ class TemplateChecks:
     @given(blocks=chats())
     def test_any_chat_adds_up_to_llama_cpps_ids(self, case, blocks):
         template, _, vocabulary = case
-        prompt = lay_out(template, blocks)
+        prompt = tokenize_blocks(template, blocks)
         if not any(control in block.text for block in blocks for control in vocabulary.controls):
             assert prompt.ids == llama_ids(vocabulary, prompt.text)
 
@@ -75,15 +75,15 @@ class TemplateChecks:
 
         def markers(word):
             typed = chat(*(f"{b.role}:{b.text.replace('CONTROL', word)}" for b in blocks))
-            return [token for token in lay_out(template, typed).ids if token in controls]
+            return [token for token in tokenize_blocks(template, typed).ids if token in controls]
 
         assert markers(vocabulary.eos) == markers("word")
 
     def test_every_cut_keeps_the_system_block_and_the_question(self, case):
-        history, lay = chat("system:Be brief.") + TALK, partial(case[0].lay_out, day=DAY)
-        cuts = Cuts(history, Settings(), lay)
+        history, lay = chat("system:Be brief.") + TALK, partial(case[0].tokenize_blocks, day=DAY)
+        fitter = PromptFitter(history, Settings(), lay)
         for kept in (1, 2, 3):
-            prompt = fit(history, Settings(budget=cuts.needs(kept)), lay)
+            prompt = fit(history, Settings(budget=fitter.needs(kept)), lay)
             assert prompt.parts[0].body == "Be brief."
             assert prompt.parts[5].body == "And now?"
             assert {s for s in prompt.parts if 0 < s < 6} == set(range(7 - 2 * kept, 6))

@@ -7,10 +7,10 @@ from gguf import TokenType
 from hypothesis import given
 
 from tests.engine import vocabularies
-from tests.engine.chats import DAY, chat, lay_out, llama_ids, texts
+from tests.engine.chats import DAY, chat, llama_ids, texts, tokenize_blocks
 from tests.engine.template_checks import TemplateChecks, checked_ids
 from willviz.core.prompt.prompt import TEMPLATE
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import MARKUPS
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.measure import measure, measure_frame
@@ -43,13 +43,13 @@ def test_the_tokenizer_agrees_with_llama_cpp(vocabulary, text):
 
 
 def test_a_refused_system_role_is_folded(vocabulary):
-    prompt = lay_out(Template(SOURCES["strict"], vocabulary), TALK)
+    prompt = tokenize_blocks(Template(SOURCES["strict"], vocabulary), TALK)
     assert prompt.parts[0].note == "folded into a user block"
 
 
 def test_an_added_system_prompt_is_a_block_and_a_dropped_tool_block_is_kept(vocabulary):
     blocks = chat("user:Hi", "assistant:call", "tool:18")
-    parts = lay_out(Template(SOURCES["dated"], vocabulary), blocks).parts
+    parts = tokenize_blocks(Template(SOURCES["dated"], vocabulary), blocks).parts
     assert parts[TEMPLATE].body == "You are a patient tutor."
     assert "29 February 2024" in parts[TEMPLATE].text
     assert (parts[2].body, parts[2].note) == ("18", "folded into a user block")
@@ -57,7 +57,7 @@ def test_an_added_system_prompt_is_a_block_and_a_dropped_tool_block_is_kept(voca
 
 def test_a_moved_block_is_shown_where_it_is_sent(vocabulary):
     template = Template(SOURCES["moving"], vocabulary)
-    first, second = lay_out(template, TALK[:2]), lay_out(template, TALK)
+    first, second = tokenize_blocks(template, TALK[:2]), tokenize_blocks(template, TALK)
     assert [source for source, _ in second.stack if source >= 0][:4] == [1, 2, 0, 3]
     assert second.ids[: first.tokens] != first.ids
 
@@ -66,7 +66,7 @@ def test_a_moved_block_is_shown_where_it_is_sent(vocabulary):
     ("thinking", "told"), [(True, "Ponder first."), (False, "Answer at once.")]
 )
 def test_the_thinking_switch_reaches_the_template_both_ways(vocabulary, thinking, told):
-    prompt = lay_out(Template(SOURCES["switched"], vocabulary), TALK, thinking)
+    prompt = tokenize_blocks(Template(SOURCES["switched"], vocabulary), TALK, thinking)
     assert told in prompt.text
     assert prompt.parts[2].body == "Hello"
 
@@ -87,23 +87,25 @@ def test_one_wanted_bos_is_sent_shown_and_counted(tmp_path, kind, written, bos_t
     with vocabularies.opened(path) as vocabulary:
         template, bos = Template(written + CHATML, vocabulary), vocabulary.controls["<s>"].id
         for blocks in TALK, TALK[1:]:
-            prompt = lay_out(template, blocks)
+            prompt = tokenize_blocks(template, blocks)
             assert (prompt.ids[0], prompt.ids.count(bos)) == (bos, 1)
             first = prompt.stack[0].part
             assert first.opener.startswith("<s>") and first.head >= 1
-            ruler = Ruler(measure_frame(template, DAY)).including(measure(template, blocks, DAY))
-            assert ruler.lay_out(list(enumerate(blocks))) == prompt.stack
+            token_counts = TokenCounts(measure_frame(template, DAY)).including(
+                measure(template, blocks, DAY)
+            )
+            assert token_counts.tokenize_blocks(list(enumerate(blocks))) == prompt.stack
 
 
 @pytest.mark.parametrize("written", ["", "<s>"])
 def test_an_unwanted_bos_is_left_to_the_template(tmp_path, written):
     with vocabularies.opened(vocabularies.make(tmp_path / "v.gguf", "gpt2")) as vocabulary:
-        prompt = lay_out(Template(written + CHATML, vocabulary), TALK)
+        prompt = tokenize_blocks(Template(written + CHATML, vocabulary), TALK)
     assert prompt.text.startswith(f"{written}<|im_start|>")
 
 
 def test_a_typed_bos_is_not_taken_for_the_templates(tmp_path):
     bare = "{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}"
     with vocabularies.opened(vocabularies.make(tmp_path / "v.gguf", "gpt2", True)) as vocabulary:
-        part = lay_out(Template(bare, vocabulary), chat("user:<s>Hi")).parts[0]
+        part = tokenize_blocks(Template(bare, vocabulary), chat("user:<s>Hi")).parts[0]
     assert (part.opener, part.body, part.head, part.content) == ("<s>", "<s>Hi", 1, 4)

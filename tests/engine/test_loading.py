@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.engine import tiny
-from tests.engine.chats import chat, lay_out
+from tests.engine.chats import chat, tokenize_blocks
 from tests.engine.turns import run
 from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import TOOLS
@@ -91,10 +91,12 @@ def with_templates(path, **sources):
 def test_a_tool_use_template_writes_only_the_chats_that_offer_tools(path):
     with weights(with_templates(path, default=PLAIN, tool_use=TOOL_USE)) as engine:
         template = engine.template
-        offered = dict(template.lay_out([(TOOLS, DESCRIPTION), *enumerate(chat("user:Hi"))]))
+        offered = dict(
+            template.tokenize_blocks([(TOOLS, DESCRIPTION), *enumerate(chat("user:Hi"))])
+        )
         assert engine.info.native_tools and template.call_format[0].startswith("<use>")
         assert offered[TOOLS].opener == "<|im_start|>system\nYou may use:\n"
-        assert "No tools." in lay_out(template, chat("user:Hi")).text
+        assert "No tools." in tokenize_blocks(template, chat("user:Hi")).text
 
 
 @pytest.mark.parametrize("default", [{}, {"default": "chatml"}])
@@ -113,7 +115,7 @@ def test_a_tool_use_template_can_be_passed_over(path, tool_use, override, warned
     with load_template(path, override) as (template, warnings):
         assert template.native_calls is None
         assert any("template for tools is broken" in warning for warning in warnings) == warned
-        assert "No tools." in lay_out(template, chat("user:Hi")).text
+        assert "No tools." in tokenize_blocks(template, chat("user:Hi")).text
 
 
 def test_a_template_can_be_replaced(path):

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
-from tests.engine.chats import DAY, chat, chats, lay_out, llama_ids
+from tests.engine.chats import DAY, chat, chats, llama_ids, tokenize_blocks
 from tests.engine.turns import run
 from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.model import CacheShape
 from willviz.core.prompt.prompt import OPEN, TEMPLATE
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Sampling
 from willviz.engine.llama.model import load_template
 from willviz.engine.template.measure import measure, measure_frame
@@ -36,7 +36,7 @@ def test_ids_and_odds_match_transformers(engine, name):
 
 @given(blocks=chats())
 def test_parts_tile_llama_cpps_own_tokens(engine, blocks):
-    prompt = lay_out(engine.template, blocks)
+    prompt = tokenize_blocks(engine.template, blocks)
     messages = [{"role": block.role, "content": block.text} for block in blocks]
     assert prompt.text == engine.template.render(messages, True, DAY)
     assert prompt.ids == llama_ids(engine.vocabulary, prompt.text)
@@ -50,7 +50,7 @@ def test_parts_tile_llama_cpps_own_tokens(engine, blocks):
 
 @given(blocks=chats("<|im_end|>", "<|im_start|>", "<|endoftext|>", "<|im_", "end|>"))
 def test_typed_control_tokens_stay_text(engine, blocks):
-    prompt = lay_out(engine.template, blocks)
+    prompt = tokenize_blocks(engine.template, blocks)
     for source, block in enumerate(blocks):
         part = prompt.parts[source]
         assert [token for token in part.ids if token <= END] == [START, END]
@@ -59,14 +59,14 @@ def test_typed_control_tokens_stay_text(engine, blocks):
 
 @given(blocks=chats("<|im_end|>").filter(bool))
 def test_the_ruler_gives_the_templates_stack(engine, blocks):
-    ruler = Ruler(measure_frame(engine.template, DAY))
-    ruler = ruler.including(measure(engine.template, blocks, DAY))
+    token_counts = TokenCounts(measure_frame(engine.template, DAY))
+    token_counts = token_counts.including(measure(engine.template, blocks, DAY))
     placed = list(enumerate(blocks))
-    assert ruler.lay_out(placed) == engine.template.lay_out(placed, DAY)
+    assert token_counts.tokenize_blocks(placed) == engine.template.tokenize_blocks(placed, DAY)
 
 
 def test_the_templates_own_system_block_is_shown(engine):
-    parts = lay_out(engine.template, chat("user:Hi")).parts
+    parts = tokenize_blocks(engine.template, chat("user:Hi")).parts
     added = parts[TEMPLATE]
     assert (
         added.block.text == "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
@@ -76,13 +76,13 @@ def test_the_templates_own_system_block_is_shown(engine):
 
 @pytest.mark.parametrize("text", ["\x04" * 999 + "Hi", "a" * 50_000, " " * 50_000, "🦙" * 9_000])
 def test_long_runs_keep_their_markers(engine, text):
-    part = lay_out(engine.template, [Block("user", text)]).parts[0]
+    part = tokenize_blocks(engine.template, [Block("user", text)]).parts[0]
     assert (part.body, part.tail) == (text, 2)
 
 
 def test_a_nul_reaches_the_model(engine):
     call = run(engine, chat("system:", "user:a\0b"), max_tokens=1)
-    assert b"a\0b" in b"".join(map(engine.vocabulary.piece, engine.held))
+    assert b"a\0b" in b"".join(map(engine.vocabulary.piece, engine.cached_ids))
     assert call.stop == "max_tokens"
 
 
@@ -127,5 +127,7 @@ def test_a_second_turn_reuses_the_first(engine):
 
 def test_the_tokenizer_alone_gives_the_same_prompt(engine, model_path):
     with load_template(model_path, None) as (template, warnings):
-        assert lay_out(template, chat("user:Hi")) == lay_out(engine.template, chat("user:Hi"))
+        assert tokenize_blocks(template, chat("user:Hi")) == tokenize_blocks(
+            engine.template, chat("user:Hi")
+        )
         assert warnings == ()

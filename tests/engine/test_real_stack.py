@@ -6,7 +6,7 @@ from tests.chat.scripted import turn
 from tests.engine.chats import chat, llama_ids
 from willviz.chat.tools.grammar import Grammar
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.prompt import RECALLED, SUMMARY
 from willviz.core.prompt.tools import PLAIN_CALLS
 from willviz.core.settings import Sampling
@@ -46,8 +46,10 @@ def test_the_scratchpad_is_closed_in_time_for_an_answer(engine, most):
 
 @pytest.mark.parametrize("mode", ["off", "all", "recall"])
 def test_a_planted_note_is_believed(engine, mode):
-    material = Material(notes=(Note(1, "The door code is 4417.", "user", 0),))
-    done = turn(engine, DOOR[-1:], material=material, memory=mode, start=STEM, max_tokens=12)
+    extra_inputs = ExtraInputs(notes=(Note(1, "The door code is 4417.", "user", 0),))
+    done = turn(
+        engine, DOOR[-1:], extra_inputs=extra_inputs, memory=mode, start=STEM, max_tokens=12
+    )
     assert ("4417" in done.reply) == (mode != "off")
 
 

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from willviz.core.errors import Refusal
 from willviz.core.settings import Sampling
-from willviz.engine.sampling import Odds
+from willviz.engine.sampling import Distribution
 
 P = [0.1, 0.5, 0.25, 0.15]
 
 
-def odds(logits=None, **sampling):
+def distribution(logits=None, **sampling):
     scores = np.array(np.log(P) if logits is None else logits, np.float32)
-    return Odds(scores, Sampling(**sampling), lambda token: b"")
+    return Distribution(scores, Sampling(**sampling), lambda token: b"")
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def odds(logits=None, **sampling):
     ],
 )
 def test_settings_change_the_chances_but_not_the_models_odds(sampling, weights):
-    choices = [odds(**sampling).choice(token) for token in range(4)]
+    choices = [distribution(**sampling).choice(token) for token in range(4)]
     assert [c.p for c in choices] == pytest.approx(P, abs=1e-6)
     assert [c.chance for c in choices] == pytest.approx(np.divide(weights, sum(weights)), abs=1e-6)
 
@@ -45,7 +45,7 @@ def test_settings_change_the_chances_but_not_the_models_odds(sampling, weights):
     seed=st.integers(),
 )
 def test_chances_sum_to_one_and_only_a_possible_token_is_picked(logits, **sampling):
-    position = odds([*logits, 1], **sampling)
+    position = distribution([*logits, 1], **sampling)
     choices = [position.choice(token) for token in range(len(logits) + 1)]
     assert sum(c.p for c in choices) == pytest.approx(1, abs=1e-5)
     assert sum(c.chance for c in choices) == pytest.approx(1, abs=1e-5)
@@ -55,7 +55,7 @@ def test_chances_sum_to_one_and_only_a_possible_token_is_picked(logits, **sampli
 
 def test_draws_follow_the_chances_and_the_seed():
     def draws(seed):
-        position = odds(temperature=1, seed=seed)
+        position = distribution(temperature=1, seed=seed)
         return [position.pick(place) for place in range(2000)]
 
     assert [Counter(draws(1))[token] / 2000 for token in range(4)] == pytest.approx(P, abs=0.04)
@@ -65,4 +65,4 @@ def test_draws_follow_the_chances_and_the_seed():
 @pytest.mark.parametrize("logits", [[0, np.nan], [0, np.inf], [-np.inf, -np.inf]])
 def test_broken_scores_are_refused(logits):
     with pytest.raises(Refusal, match="aren't numbers"):
-        odds(logits)
+        distribution(logits)

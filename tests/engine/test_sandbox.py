@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from tests.engine import tiny
-from tests.engine.chats import chat, lay_out
+from tests.engine.chats import chat, tokenize_blocks
 from tests.fakes import ByteVocabulary
 from willviz.engine.llama.model import load, load_template
 from willviz.engine.template import renderer, sandbox
@@ -79,7 +79,7 @@ def test_too_much_text_is_refused(source, cause):
 
 def test_a_long_chat_is_within_the_limits():
     blocks = chat(*["user:" + "word " * 20, "assistant:🦙"] * 1000)
-    assert len(lay_out(Template(CHATML, ByteVocabulary()), blocks).stack) == 2001
+    assert len(tokenize_blocks(Template(CHATML, ByteVocabulary()), blocks).stack) == 2001
 
 
 def test_renderings_share_one_allowance(hurried):
@@ -99,8 +99,8 @@ def test_a_template_can_be_stopped_on_one_chat_and_go_on(hurried, trap):
     source = "{% if messages | length == 7 %}" + trap + "{% endif %}" + CHATML
     template = Template(source, ByteVocabulary())
     with pytest.raises(TemplateFailed, match="can't render this chat: it timed out"):
-        lay_out(template, chat(*["user:Hi"] * 7))
-    assert lay_out(template, chat("user:Hi")).parts[0].body == "Hi"
+        tokenize_blocks(template, chat(*["user:Hi"] * 7))
+    assert tokenize_blocks(template, chat("user:Hi")).parts[0].body == "Hi"
 
 
 def test_a_stopped_process_is_gone_and_a_dead_one_is_replaced(hurried):

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 
-from tests.engine.chats import DAY, chat, chats, lay_out, plain_jinja
+from tests.engine.chats import DAY, chat, chats, plain_jinja, tokenize_blocks
 from tests.fakes import END, START, ByteVocabulary
 from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import TEMPLATE
@@ -44,14 +44,14 @@ TEMPLATES = {name: Template(text, ByteVocabulary()) for name, text in HABITS.ite
 
 
 def notes(habit, *lines):
-    prompt = lay_out(TEMPLATES[habit], chat(*lines))
+    prompt = tokenize_blocks(TEMPLATES[habit], chat(*lines))
     return prompt.text, [prompt.parts[index].note for index in range(len(lines))]
 
 
 @pytest.mark.parametrize("habit", HABITS)
 @given(blocks=chats("<|im_end|>", "<|im_start|>"))
 def test_any_chat_is_taken_tiled_and_closed_only_by_the_template(habit, blocks):
-    prompt = lay_out(TEMPLATES[habit], blocks)
+    prompt = tokenize_blocks(TEMPLATES[habit], blocks)
     for _, part in prompt.stack:
         assert b"".join(part.pieces).decode() == part.text
         assert not {START, END} & set(part.ids[part.head :][: part.content])
@@ -63,7 +63,7 @@ def test_any_chat_is_taken_tiled_and_closed_only_by_the_template(habit, blocks):
 def test_an_ordinary_chat_is_what_plain_jinja_writes(habit):
     blocks = chat("user: One\n", "assistant:<think>hm</think>\n\nTwo", "user:Three")
     expected = plain_jinja(HABITS[habit], blocks, ByteVocabulary())
-    assert lay_out(TEMPLATES[habit], blocks).text == expected
+    assert tokenize_blocks(TEMPLATES[habit], blocks).text == expected
 
 
 def test_a_rejected_system_block_is_folded_into_the_first_message():
@@ -92,20 +92,20 @@ def test_a_refused_message_goes_in_unchanged(habit):
 
 def test_a_block_that_never_comes_out_is_noted():
     template = Template(source(skip="'secret' in m.content"), ByteVocabulary())
-    part = lay_out(template, chat("user:secret", "user:Hi")).parts[0]
+    part = tokenize_blocks(template, chat("user:secret", "user:Hi")).parts[0]
     assert (part.tokens, part.note) == (0, "the template leaves this out")
 
 
 def test_skipped_empty_messages_dont_shift_the_others():
     blocks = chat("user:\t", "user:a", "assistant:", "user:", "assistant:<|im_start|>\t", "user:")
-    prompt = lay_out(TEMPLATES["drops empty"], blocks)
+    prompt = tokenize_blocks(TEMPLATES["drops empty"], blocks)
     assert [prompt.parts[index].content for index in range(6)] == [1, 1, 0, 0, 13, 0]
     assert prompt.parts[2].note == "the template leaves this out"
 
 
 def test_a_rewritten_block_shows_what_is_left_of_it():
     blocks = chat("user:a", "assistant:<think>hm</think>\n\nTwo", "user:b")
-    part = lay_out(TEMPLATES["strips reasoning"], blocks).parts[1]
+    part = tokenize_blocks(TEMPLATES["strips reasoning"], blocks).parts[1]
     assert (part.opener, part.body, part.content) == ("<|im_start|>assistant\n", "Two", 3)
 
 
@@ -114,19 +114,19 @@ def test_cutting_at_a_typed_control_token_leaves_the_markers_alone():
         "{% for m in messages %}<|im_start|>"
         "{{ m.content.split('<|im_end|>')[-1] | trim }}<|im_end|>{% endfor %}"
     )
-    prompt = lay_out(Template(cutting, ByteVocabulary()), chat("user:a<|im_end|> b"))
+    prompt = tokenize_blocks(Template(cutting, ByteVocabulary()), chat("user:a<|im_end|> b"))
     assert prompt.ids == (START, ord("b"), END)
 
 
 def test_a_control_token_can_eat_the_blanks_beside_it():
     vocabulary = ByteVocabulary()
     vocabulary.controls["<|im_end|>"] = Control(END, eats_left=True, eats_right=True)
-    prompt = lay_out(Template(source(), vocabulary), chat("user:a  "))
+    prompt = tokenize_blocks(Template(source(), vocabulary), chat("user:a  "))
     assert prompt.parts[0].ids[-2:] == (ord("a"), END)
 
 
 def test_the_date_is_the_chats_own():
-    added = lay_out(TEMPLATES["dated"], chat("user:Hi")).parts[TEMPLATE]
+    added = tokenize_blocks(TEMPLATES["dated"], chat("user:Hi")).parts[TEMPLATE]
     assert (DAY, added.block.text) == ("2024-02-29", "It is 29 Feb 2024")
     with pytest.raises(Refusal, match="isn't a date"):
-        TEMPLATES["dated"].lay_out([], "soon")
+        TEMPLATES["dated"].tokenize_blocks([], "soon")

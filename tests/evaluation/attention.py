@@ -39,8 +39,11 @@ numpy.save(sys.argv[2], torch.stack([layer[0, :, -1] for layer in layers]).detac
 def main():
     blocks = [(at, Block(("user", "assistant")[at % 2], text)) for at, text in enumerate(CHAT)]
     with load(install.get("smollm2-135m", quantize, lambda progress: None), 256) as engine:
-        ids = (*Prompt(engine.template.lay_out(blocks)).ids, *engine.vocabulary.encode("It is "))
-        [attention] = investigate(engine.scratch(), Attend(ids))
+        ids = (
+            *Prompt(engine.template.tokenize_blocks(blocks)).ids,
+            *engine.vocabulary.encode("It is "),
+        )
+        [attention] = investigate(engine.probe_engine(), Attend(ids))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "weights.npy")
         subprocess.run([sys.argv[1], "-c", THEIRS, json.dumps(ids), path], check=True)

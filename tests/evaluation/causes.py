@@ -4,13 +4,13 @@ import argparse
 import random
 
 from willviz.core.blocks import Block
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import filler
 from willviz.storage.models import install
-from willviz.why.causes import blame
+from willviz.why.causes import find_causes
 from willviz.why.counterfactuals import try_out
 from willviz.why.facts import mentions
 
@@ -58,13 +58,13 @@ def main():
             (told, fact, question), dice = FACTS[number], random.Random(number)
             exchanges = dice.sample(filler.exchanges(), OTHER_EXCHANGES)
             place = number % (OTHER_EXCHANGES + 1)
-            telling = Block("user", told.format(fact))
+            with_notice = Block("user", told.format(fact))
             exchanges.insert(
-                place, (telling, try_out(engine, Question((telling,), SETTINGS)).block)
+                place, (with_notice, try_out(engine, TurnRequest((with_notice,), SETTINGS)).block)
             )
             history = (*(block for pair in exchanges for block in pair), Block("user", question))
-            call = try_out(engine, Question(history, SETTINGS))
-            worst = list(blame(engine, history, call))[-1].worst
+            call = try_out(engine, TurnRequest(history, SETTINGS))
+            worst = list(find_causes(engine, history, call))[-1].worst
             good = worst.sources == (2 * place, 2 * place + 1)
             right += good
             said = "said" if mentions(call.reply, fact) else "missed"

@@ -15,7 +15,7 @@ if __name__ == "__main__":
     (os.environ["WILLVIZ_LLAMA_MODELS"],) = sys.argv[1:]
     sys.exit(pytest.main([__file__, "-q"]))
 
-from tests.engine.chats import chat, lay_out
+from tests.engine.chats import chat, tokenize_blocks
 from tests.engine.template_checks import TemplateChecks, checked_ids
 from tests.engine.vocabularies import opened
 from willviz.core.reasoning import MARKUPS
@@ -55,7 +55,7 @@ def case(request):
 class TestPublicTemplates(TemplateChecks):
     def test_a_long_chat_is_within_the_limits(self, case):
         blocks = chat(*["user:And then?", "assistant:More."] * 1000, "user:The end?")
-        assert lay_out(case[0], blocks).parts[2000].body == "The end?"
+        assert tokenize_blocks(case[0], blocks).parts[2000].body == "The end?"
 
 
 def test_gemma_4_thinks_in_its_own_channel():

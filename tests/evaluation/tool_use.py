@@ -10,9 +10,10 @@ from datetime import datetime
 from pathlib import Path
 
 from willviz.chat.tools.grammar import Grammar
-from willviz.chat.turn import Question, take_turn
+from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Ended, advance
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
@@ -29,7 +30,9 @@ def questions(name):
 
 def ask(engine, text, system):
     """Each tool used, as its name, argument and result; and the final answer."""
-    question = Question((Block("user", text),), Settings(max_tokens=64, system=system, tools=True))
+    question = TurnRequest(
+        (Block("user", text),), Settings(max_tokens=64, system=system, tools=True)
+    )
     call, used = None, []
     for event in take_turn(engine, question):
         call = advance(call, event)

@@ -10,7 +10,7 @@ from tests.fakes import FakeEngine
 from willviz.core.calls import Call, Choice, Step
 from willviz.core.errors import Refusal
 from willviz.core.prompt.overflow import TooLong
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.experiments import length, middle, repeats, wipe
 from willviz.experiments.experiment import Subject, sample, small_talk
@@ -20,7 +20,7 @@ from willviz.storage.notes import store as notes
 from willviz.why.facts import mentions
 
 SUBJECT = replace(sample().under(max_tokens=16, budget=4000), stem="You are")
-SHORT = Subject(Question(tuple(chat("user:Say hello")), Settings(max_tokens=8)))
+SHORT = Subject(TurnRequest(tuple(chat("user:Say hello")), Settings(max_tokens=8)))
 
 
 def conduct(experiment, engine=None):
@@ -79,7 +79,7 @@ def test_what_cannot_be_measured_is_refused(experiment, error, cause):
 
 def test_no_trial_runs_a_tool():
     call = '<tool_call>{"name": "remember", "arguments": {"note": "Likes tea."}}</tool_call>'
-    question = Question(tuple(chat(f"user:Say {call}")), Settings(4000, tools=True))
+    question = TurnRequest(tuple(chat(f"user:Say {call}")), Settings(4000, tools=True))
     results, _ = conduct(repeats.Repeats(Subject(question), 1))
     assert results[0].reply == call
     assert notes.load() == ()
@@ -121,7 +121,9 @@ def test_a_u_is_claimed_only_if_it_is_there(means, scatter, says):
 
 def test_each_length_is_timed_with_the_cache_off_and_on(monkeypatch):
     engine = FakeEngine()
-    monkeypatch.setattr(length, "perf_counter", lambda: len(engine.held) + len(engine.held) ** 2)
+    monkeypatch.setattr(
+        length, "perf_counter", lambda: len(engine.cached_ids) + len(engine.cached_ids) ** 2
+    )
     results, finding = conduct(length.Length(1000, 2), engine)
     assert [result.tokens for result in results] == [*range(64, 1000, 64)] * 2
     last = results[-1]

@@ -53,7 +53,8 @@ def test_a_file_elsewhere_is_never_claimed(slot, tmp_path):
 
 def test_a_killed_window_leaves_its_chat_and_frees_its_lock(slot):
     script = (
-        "from willviz.core.conversation.document import Document; from willviz.formats.autosaves import Slot;"
+        "from willviz.core.conversation.document import Document;"
+        "from willviz.formats.autosaves import Slot;"
         "slot = Slot(); slot.write(Document(title='Kept')); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -61,16 +61,22 @@ def test_tools_notes_marks_and_summaries_survive(full):
     ]
     assert {call.cause for call in summed.before} == {"summary"}
     assert chat.summaries == {summed.prompt.covers: summed.prompt.extra[SUMMARY].block}
-    assert document.ruler.part(Block("assistant", chat.nodes[7].call.reply, "generated")).tokens
+    assert document.token_counts.part(
+        Block("assistant", chat.nodes[7].call.reply, "generated")
+    ).tokens
 
 
 @pytest.mark.parametrize("memory", ["off", "all"])
 def test_notes_that_no_call_was_offered_are_never_saved(memory):
     document = recorded("Hi")
     note = note_extras("all", NOTES[:1], "")[0].block
-    ruler = document.ruler.including(measure(FakeEngine().template, [note, DESCRIPTION], ""))
-    document = replace(document, ruler=ruler, settings=replace(document.settings, memory=memory))
-    parts = chatfile.decode(chatfile.encode(document), "x").ruler.parts
+    token_counts = document.token_counts.including(
+        measure(FakeEngine().template, [note, DESCRIPTION], "")
+    )
+    document = replace(
+        document, token_counts=token_counts, settings=replace(document.settings, memory=memory)
+    )
+    parts = chatfile.decode(chatfile.encode(document), "x").token_counts.parts
     assert (DESCRIPTION in parts, note in parts) == (True, False)
 
 

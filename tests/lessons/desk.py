@@ -7,8 +7,8 @@ from threading import Event
 
 from tests.fakes import open_fake
 from willviz.app.controller import Controller
-from willviz.app.services.autosave import Keeper, blank_document
-from willviz.app.services.notes_sync import Notebook
+from willviz.app.services.autosave import ChatSaver, blank_document
+from willviz.app.services.notes_sync import NotesSync
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
 from willviz.formats.documents import Opened
@@ -25,17 +25,17 @@ class Desk:
         self.controller = Controller(State(EngineState(Setup(model))), open_fake)
         self._woken = Event()
         self.controller.wake = self._woken.set
-        self.keeper = Keeper(self.controller)
-        self.notebook = Notebook(self.controller, self.keeper)
-        self.player = Player(self.controller, self.keeper)
-        self.keeper.take_up(Opened(blank_document()))
+        self.saver = ChatSaver(self.controller)
+        self.notes_sync = NotesSync(self.controller, self.saver)
+        self.player = Player(self.controller, self.saver)
+        self.saver.open_document(Opened(blank_document()))
 
     @property
     def state(self):
         return self.controller.state
 
     @property
-    def moment(self):
+    def display(self):
         return resolve(self.state)
 
     @property
@@ -80,9 +80,9 @@ class Desk:
     def flush(self):
         """Waits for all that the keeper's thread has been given."""
         done = Event()
-        self.keeper.run(done.set)
+        self.saver.run(done.set)
         self.until(done.is_set)
 
     def close(self):
         self.controller.close()
-        self.keeper.close()
+        self.saver.close()

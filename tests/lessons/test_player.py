@@ -29,9 +29,9 @@ def test_a_learner_predicts_acts_sees_and_explains(desk, lesson):
     assert desk.state.draft == "My name is Priya." and not desk.state.chat.nodes
 
     view = desk.press("act")
-    assert view.see == f"It read {desk.moment.prompt.tokens} tokens." and not view.surprise
+    assert view.see == f"It read {desk.display.prompt.tokens} tokens." and not view.surprise
     assert [(o.claim, o.held) for o in view.outcomes] == [("Priya was sent", True)]
-    assert not desk.moment.recorded
+    assert not desk.display.recorded
 
     view = desk.press("forward")
     assert (view.phase, view.choices, view.answer) == ("predict", ("Yes", "No"), None)
@@ -50,16 +50,16 @@ def test_a_learner_predicts_acts_sees_and_explains(desk, lesson):
 def test_going_back_shows_each_step_as_it_was_with_its_cache(desk, lesson):
     desk.press("open", lesson, step=1)
     desk.press("act")
-    asked, first_try = desk.state.chat, desk.moment.call.cache
+    asked, first_try = desk.state.chat, desk.display.call.cache
     desk.press("forward")
     desk.press("act")
-    assert desk.moment.call.reply == "No idea."
+    assert desk.display.call.reply == "No idea."
 
     assert [desk.press("back").phase for _ in range(2)] == ["act", "see"]
     assert desk.state.chat is asked and desk.state.engine.cells == first_try.cells
     desk.press("back")
     desk.press("act")
-    assert desk.moment.call.cache == first_try  # the engine's own cache was put back too
+    assert desk.display.call.cache == first_try  # the engine's own cache was put back too
 
 
 def test_doing_it_by_hand_counts_and_a_name_typed_over_is_kept(desk, lesson):
@@ -67,7 +67,7 @@ def test_doing_it_by_hand_counts_and_a_name_typed_over_is_kept(desk, lesson):
     view = desk.do(Type("my name is Sam"), Type("My name is Sam"), Send())
     assert (view.phase, view.values, view.surprise) == ("see", {"name": "Sam"}, "")
     desk.press("forward")
-    assert desk.do(Send()).answer == 0 and desk.moment.call.reply == "You are Sam."
+    assert desk.do(Send()).answer == 0 and desk.display.call.reply == "You are Sam."
 
     desk.press("forward")
     assert desk.do(Drag(1000), Release()).phase == "act"  # not far enough
@@ -93,7 +93,7 @@ def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(desk, lesson):
     assert view.outcomes[0].measured == "reply = You are Mary.; says(name) = no"
 
     assert not desk.press("ask_verdict").strayed
-    verdict = desk.state.inquiry.found(verdict_key(desk.moment), Verdict)
+    verdict = desk.state.why.found(verdict_key(desk.display), Verdict)
     assert (verdict.fact, verdict.outcome) == ("Mary Jane", "present_unused")
 
     for word, cause in (("x" * 61, "at most 60"), ("…", "letter or digit")):
@@ -130,7 +130,7 @@ def test_a_challenge_is_checked_on_the_model_as_the_learner_left_it(desk, lesson
 def test_the_users_chat_and_notes_are_neither_shown_nor_touched(desk, lesson, tmp_path):
     notes.add("A private note.", "user")
     desk.do(Type("A private chat."), Send(), Type("A private draft"))
-    desk.keeper.save(tmp_path / "own.willviz", True)
+    desk.saver.save(tmp_path / "own.willviz", True)
     desk.flush()
     own, saves = desk.state.chat, {p: p.read_bytes() for p in autosaves.newest_first()}
     shown = []
@@ -139,22 +139,22 @@ def test_the_users_chat_and_notes_are_neither_shown_nor_touched(desk, lesson, tm
     desk.controller.listeners.append(shown.append)
     desk.settle()
     desk.press("act")
-    desk.notebook.add("Typed.", lambda: None)
-    desk.notebook.edit(1, "Edited.")
-    desk.notebook.refresh()
-    desk.keeper.save(tmp_path / "lesson.willviz", True)
+    desk.notes_sync.add("Typed.", lambda: None)
+    desk.notes_sync.edit(1, "Edited.")
+    desk.notes_sync.refresh()
+    desk.saver.save(tmp_path / "lesson.willviz", True)
     desk.flush()
     kept = [(note.text, note.author) for note in desk.state.notes]
     assert kept == [("Edited.", "user"), ("Likes tea.", "model"), ("Typed.", "user")]
-    desk.notebook.delete(1)
-    assert len(desk.state.notes) == 2 and desk.keeper.path is None
+    desk.notes_sync.delete(1)
+    assert len(desk.state.notes) == 2 and desk.saver.path is None
     assert not any("private" in repr((s.chat, s.notes, s.draft, s.engine)) for s in shown)
     assert documents.open_chat(tmp_path / "lesson.willviz").document.settings.tools
 
     assert desk.press("close") is None
     desk.flush()
     assert desk.state.chat is own and desk.state.draft == "A private draft"
-    assert not desk.state.settings.tools and desk.keeper.path == tmp_path / "own.willviz"
+    assert not desk.state.settings.tools and desk.saver.path == tmp_path / "own.willviz"
     assert (
         [n.text for n in desk.state.notes] == [n.text for n in notes.load()] == ["A private note."]
     )
@@ -164,7 +164,7 @@ def test_the_users_chat_and_notes_are_neither_shown_nor_touched(desk, lesson, tm
 
 def test_a_new_chat_ends_the_lesson_and_takes_none_of_its_settings(desk, lesson):
     desk.press("open", lesson, step=4)
-    desk.keeper.new()
+    desk.saver.new()
     assert desk.settle() is None
     assert not (desk.state.settings.tools or desk.state.notes or desk.state.draft)
 
@@ -205,11 +205,11 @@ def test_if_the_engine_dies_the_recording_carries_on_labelled(desk, lesson):
     view = desk.until(lambda: desk.view.mode == "recorded" and not desk.view.busy)
     assert (view.index, view.phase, view.surprise) == (1, "see", "")
     assert view.remark == "The model stopped. The recording carries on."
-    assert desk.moment.recorded and desk.moment.call.reply == "You are Priya."
+    assert desk.display.recorded and desk.display.call.reply == "You are Priya."
 
     view = desk.press("set_mode", "live")
-    assert view.remark == "" and not desk.moment.recorded
-    assert desk.moment.call.reply == "You are Sam."
+    assert view.remark == "" and not desk.display.recorded
+    assert desk.display.call.reply == "You are Sam."
 
 
 def test_a_model_that_will_not_load_is_named(make_desk, lesson):
@@ -240,6 +240,6 @@ def test_clicking_faster_than_the_model_ends_on_a_whole_step(desk, lesson):
         desk.controller.pump()
     desk.settle()
     desk.player.act()
-    desk.until(lambda: desk.state.live is None or desk.state.live.began)
+    desk.until(lambda: desk.state.pending is None or desk.state.pending.began)
     assert desk.press("back").phase == "predict"
     assert desk.press("act").answer == 0

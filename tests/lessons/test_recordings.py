@@ -40,20 +40,20 @@ def test_with_no_model_a_lesson_shows_what_a_live_run_did(modelless, make_desk, 
     assert {(page.mode, page.can_go_live) for page in played} == {("recorded", False)}
     assert [note.text for note in modelless.state.notes] == ["Planted.", "Likes tea."]
 
-    live = make_desk()
-    live.player.open(lesson, presenting=True)
-    assert [replace(p, mode="live", can_go_live=True) for p in played] == live.click_through()
+    pending = make_desk()
+    pending.player.open(lesson, presenting=True)
+    assert [replace(p, mode="live", can_go_live=True) for p in played] == pending.click_through()
 
 
 def test_the_slider_has_an_answer_and_odds_at_every_budget(modelless, lesson):
     modelless.press("open", lesson, step=2)
-    curve = curve_at(modelless.moment)
+    curve = curve_at(modelless.display)
     assert len(curve.spans) == 4 and all(curve.points) and curve.untold
     replies = []
     for budget in [edge for span in curve.spans for edge in (span.low, span.high)]:
         modelless.do(Drag(budget), Release())
-        assert modelless.moment.recorded and modelless.moment.settings.budget == budget
-        replies.append(modelless.moment.call.reply)
+        assert modelless.display.recorded and modelless.display.settings.budget == budget
+        replies.append(modelless.display.call.reply)
     assert replies == ["No idea."] * 6 + ["You are Priya."] * 2
 
 
@@ -85,7 +85,7 @@ def test_a_download_that_ends_leaves_the_learner_where_they_were(modelless, less
     modelless.controller.dispatch(UseModel("Fake"))
     view = modelless.until(lambda: modelless.view.can_go_live and not modelless.view.busy)
     assert (view.index, view.phase, view.mode) == (1, "see", "recorded")
-    assert modelless.press("set_mode", "live").answer == 0 and not modelless.moment.recorded
+    assert modelless.press("set_mode", "live").answer == 0 and not modelless.display.recorded
 
 
 @pytest.mark.parametrize(

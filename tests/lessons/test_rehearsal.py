@@ -8,7 +8,7 @@ from tests.fakes import FakeEngine, open_fake
 from tests.lessons.desk import SAMPLE
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.navigation import Drag, Release
-from willviz.app.actions.options import TakeUp
+from willviz.app.actions.options import OpenDocument
 from willviz.engine.llama import model as llama
 from willviz.lessons.format import library
 from willviz.lessons.player import rehearsal_store
@@ -34,12 +34,15 @@ def test_prepared_steps_never_ask_the_engine_and_other_questions_do(desk, lesson
 
     assert desk.press("open", lesson, presenting=True, step=1).mode == "rehearsed"
     desk.press("act")
-    prepared = desk.moment.call
-    assert desk.moment.recorded
+    prepared = desk.display.call
+    assert desk.display.recorded
     desk.do(Type("Say more"), Send())
-    call = desk.moment.call
-    assert call.reply == "more" and not desk.moment.recorded
-    assert call.cache.reused == prepared.cache.cells and desk.state.ruler.part(call.block).tokens
+    call = desk.display.call
+    assert call.reply == "more" and not desk.display.recorded
+    assert (
+        call.cache.reused == prepared.cache.cells
+        and desk.state.token_counts.part(call.block).tokens
+    )
 
     os.kill(desk.controller.engine_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
     desk.do(Type("Say still more"), Send())
@@ -81,8 +84,8 @@ def test_a_saved_chat_is_rehearsed_at_every_cut(desk):
     assert [s.outcomes[0].measured for s in report.steps] == ["You are Priya.", *["No idea."] * 2]
 
     assert desk.player.present_chat(document)
-    desk.do(TakeUp(document), Drag(0), Release())
-    assert desk.moment.call.reply == "No idea." and desk.moment.call.model.recorded
+    desk.do(OpenDocument(document), Drag(0), Release())
+    assert desk.display.call.reply == "No idea." and desk.display.call.model.recorded
     assert not rehearsed(replace(document, chat=document.chat.retract(2)), "Fake")
 
 

@@ -12,19 +12,19 @@ import pytest
 from tests.fakes import FakeEngine
 from tests.storage.recordings import SAMPLES
 from willviz.app.actions.navigation import Drag, Release
-from willviz.app.actions.options import TakeUp
+from willviz.app.actions.options import OpenDocument
 from willviz.app.actions.why import FindCauses
-from willviz.app.why.scheduler import blame_key
+from willviz.app.why.scheduler import causes_key
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.player import rehearsal_store
 from willviz.lessons.rehearsal.check import Run
 from willviz.lessons.rehearsal.rehearse import rehearsed
-from willviz.why.findings import Blame, Point, Stem, Verdict
+from willviz.why.findings import Causes, Point, Stem, Verdict
 from willviz.worker import saved_caches
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
-from willviz.worker.replay.recording import held_after
+from willviz.worker.replay.recording import cached_ids_after
 from willviz.worker.replay.recordingfile.encode import encode
 
 HASHES = {
@@ -69,7 +69,7 @@ def test_everything_is_read(everything):
     [summed] = [call for call in calls if call.before]
     assert summed.before[0].reply == "My name is Priya"
     assert calls[0].settings.system.text == "It's “fine” 🙂"
-    assert {type(finding) for finding in first.findings.values()} == {Stem, Point, Verdict, Blame}
+    assert {type(finding) for finding in first.findings.values()} == {Stem, Point, Verdict, Causes}
     [[thought]] = [take.calls for take in second.takes]
     assert second.role == "smollm2-1.7b" and thought.call.block.text.startswith("<think>\n")
 
@@ -82,8 +82,8 @@ def test_every_answer_and_finding_is_still_found_by_its_key(everything, modelles
     modelless.press("open", everything)
     modelless.press("act")
     modelless.do(Drag(2048), Release(), FindCauses())
-    key = blame_key(modelless.moment)
-    assert len(modelless.state.inquiry.found(key, Blame).losses) == 3
+    key = causes_key(modelless.display)
+    assert len(modelless.state.why.found(key, Causes).losses) == 3
     assert {*run.recording.reel("").findings, key} == set(kept.reel("").findings)
 
 
@@ -102,10 +102,10 @@ def test_a_rehearsed_lesson_keeps_its_answers_and_its_caches(home, desk):
     lesson = library.find(SAMPLES / "lesson-v1.toml")
     assert desk.press("open", lesson, presenting=True, step=1).mode == "rehearsed"
     desk.press("act")
-    assert desk.moment.recorded and desk.moment.call.reply == "You are Priya."
+    assert desk.display.recorded and desk.display.call.reply == "You are Priya."
 
     folder, engine = rehearsal_store.folder(lesson, Setup("Fake")), FakeEngine()
-    ids = held_after(desk.moment.call)
+    ids = cached_ids_after(desk.display.call)
     saved_caches.prime(engine, ids, folder, lambda left: True)  # it may read nothing
     assert tuple(engine.held) == ids
 
@@ -114,8 +114,8 @@ def test_a_rehearsed_chat_keeps_its_answers(home, desk):
     shutil.copytree(SAMPLES / "rehearsals-v1", home / "rehearsals")
     document = documents.open_chat(SAMPLES / "chat-v1.willviz").document
     assert rehearsed(document, "Fake") and desk.player.present_chat(document)
-    desk.do(TakeUp(document), Drag(0), Release())
-    assert desk.moment.call.reply == "No i" and desk.moment.call.model.recorded
+    desk.do(OpenDocument(document), Drag(0), Release())
+    assert desk.display.call.reply == "No i" and desk.display.call.model.recorded
 
 
 def test_a_rehearsal_of_every_kind_of_act_keeps_its_folder():

@@ -51,12 +51,12 @@ def test_a_clicker_gets_through_it_with_no_model_and_every_page_is_short(modelle
 
 def test_lesson_4_has_its_curve_and_an_answer_at_every_cut(modelless):
     modelless.press("open", library.find("forgetting"), step=3)
-    curve = curve_at(modelless.moment)
+    curve = curve_at(modelless.display)
     *without, whole = (point.score.p for point in curve.points)
     assert len(without) >= 7 and max(without) < whole / 10
     for span in curve.spans:
         modelless.do(Drag(span.low), Release())
-        assert ("Priya" in modelless.moment.call.reply) == (span is curve.spans[-1])
+        assert ("Priya" in modelless.display.call.reply) == (span is curve.spans[-1])
 
 
 def test_lesson_4s_challenge_is_lost_until_all_three_facts_are_kept(modelless):

@@ -5,15 +5,16 @@ from functools import reduce
 from pathlib import Path
 
 from tests.fakes import FakeEngine
-from willviz.chat.turn import Question, take_turn
+from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Ended, advance
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import Material, summary_block
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.extras import ExtraInputs, summary_block
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
 from willviz.engine.template.measure import measure, measure_frame
 
@@ -24,8 +25,10 @@ NOTES = (Note(4, "Has two cats.", "model", 1.7e9), Note(9, "Likes cats. " * 50, 
 
 
 def answer(engine, chat, settings=SETTINGS, notes=(), **question):
-    call, material = None, Material.of(chat, notes)
-    for event in take_turn(engine, Question(chat.history, settings, material=material, **question)):
+    call, extra_inputs = None, ExtraInputs.of(chat, notes)
+    for event in take_turn(
+        engine, TurnRequest(chat.history, settings, extra_inputs=extra_inputs, **question)
+    ):
         call = advance(call, event)
         if isinstance(event, Ended):
             chat = chat.answered(call, event.result)
@@ -42,9 +45,11 @@ def measured(chat, settings=SETTINGS, engine=None, title=""):
     blocks += [without_reasoning(block) for block in blocks]
     blocks += [e.block for node in chat.nodes if node.call for e in node.call.prompt.extras]
     blocks += [summary_block("")] if settings.policy == "summary" else []
-    ruler = Ruler(measure_frame(engine.template, settings.date))
-    ruler = ruler.including(measure(engine.template, list(dict.fromkeys(blocks)), settings.date))
-    return Document(chat, settings, ruler, engine.info, title)
+    token_counts = TokenCounts(measure_frame(engine.template, settings.date))
+    token_counts = token_counts.including(
+        measure(engine.template, list(dict.fromkeys(blocks)), settings.date)
+    )
+    return Document(chat, settings, token_counts, engine.info, title)
 
 
 def recorded(*messages, settings=SETTINGS):
@@ -108,8 +113,8 @@ def values(document):
     nodes = [
         (node.parent, node.block, node.mark, recording(node.call)) for node in document.chat.nodes
     ]
-    ruler = document.ruler
+    token_counts = document.token_counts
     return (
         (nodes, document.chat.head, document.settings, document.model, document.title),
-        (ruler.frame, dict(ruler.parts)),
+        (token_counts.frame, dict(token_counts.parts)),
     )

@@ -40,11 +40,11 @@ class Driver:
     @property
     def state(self):
         """The state that the panes are showing."""
-        return self.window.moment.state
+        return self.window.display.state
 
     @property
-    def moment(self):
-        return self.window.moment
+    def display(self):
+        return self.window.display
 
     @property
     def texts(self):
@@ -60,13 +60,13 @@ class Driver:
     def idle(self):
         def settled():
             state = self.window.controller.state
-            blocks = [*chat_blocks(state), *(e.block for e in self.moment.of_chat.prompt.extras)]
+            blocks = [*chat_blocks(state), *(e.block for e in self.display.of_chat.prompt.extras)]
             return (
                 self.state is state
-                and not (state.live or self.window.files.reading.running)
+                and not (state.pending or self.window.files.reading.running)
                 and state.draft_part
                 and state.draft_part.block.text == state.draft
-                and all(block in state.ruler.parts for block in blocks)
+                and all(block in state.token_counts.parts for block in blocks)
             )
 
         return self.until(settled)
@@ -132,15 +132,15 @@ class Driver:
 
     @property
     def panel(self):
-        return self.window.classroom.panel
+        return self.window.lesson_mode.panel
 
     @property
     def player(self):
-        return self.window.classroom.player
+        return self.window.lesson_mode.player
 
     @property
     def pointer(self):
-        return self.window.classroom.pointer
+        return self.window.lesson_mode.pointer
 
     @property
     def view(self):
@@ -179,7 +179,7 @@ class Driver:
 
     @property
     def stage(self):
-        return StageDriver(self.qtbot, self.window.usher.stage)
+        return StageDriver(self.qtbot, self.window.stage_launcher.stage)
 
     def present_the_chat(self):
         from willviz.ui.stage.lobby import Lobby

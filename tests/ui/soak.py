@@ -74,7 +74,13 @@ class Soak:
             self.run(0.01)
 
     def step(self):
-        rare = {self.kill: 1, self.switch: 1, self.take_up: 1.5, self.reopen: 0.5, self.view: 3}
+        rare = {
+            self.kill: 1,
+            self.switch: 1,
+            self.open_document: 1.5,
+            self.reopen: 0.5,
+            self.view: 3,
+        }
         weights = {self.act: 100, self.talk: 40 if self.real else 5, self.type: 6, **rare}
         [move] = self.dice.choices(list(weights), list(weights.values()))
         self.done[move.__name__] += 1
@@ -96,7 +102,7 @@ class Soak:
                 self.window.dispatch(action)
         for action in (c.SetReplyRoom(32, 16), t.Type(self.dice.choice(SAID)), t.Send()):
             self.window.dispatch(action)
-        self.until(lambda: not self.state.live)
+        self.until(lambda: not self.state.pending)
 
     def type(self, work=None):
         """Types, key by key, while the engine or a job is at work. Every key must arrive."""
@@ -111,10 +117,10 @@ class Soak:
         for key in TYPED:
             QTest.keyClick(window.windowHandle(), key)
             self.run(self.dice.choice([0, 0, 0.003]))
-        self.until(lambda: not (self.state.live or window.files.reading.running))
+        self.until(lambda: not (self.state.pending or window.files.reading.running))
         assert window.composer.box.text().removeprefix(sent) == TYPED, "a key was lost"
         assert self.state.engine.life == life or not self.state.engine.crashes, "the engine died"
-        assert not error_log.latest(1) and window.error_note.isHidden()
+        assert not error_log.latest(1) and window.error_banner.isHidden()
 
     @property
     def kinds_of_work(self):
@@ -132,7 +138,7 @@ class Soak:
             doing(c.WipeCache()),
             self.switch,
             lambda: self.window.files.open(self.export(SAID)),
-            lambda: self.window.keeper.export(self.folder / "handout.html"),
+            lambda: self.window.saver.export(self.folder / "handout.html"),
         ]
 
     def view(self):
@@ -157,7 +163,7 @@ class Soak:
         (path := self.folder / "import.json").write_text(json.dumps(messages))
         return path
 
-    def take_up(self):
+    def open_document(self):
         texts = self.dice.choices(SAID, k=self.dice.randrange(1, 12))
         opened = self.state.opened
         self.window.files.open(self.export(texts))
@@ -183,9 +189,9 @@ class Soak:
         assert not multiprocessing.active_children(), "a process was left behind"
 
     def check(self):
-        state, moment = self.state, self.window.moment
+        state, display = self.state, self.window.display
         assert BUG not in (state.notice.text if state.notice else ""), state.notice.text
-        failures = (f.reason for f in state.inquiry.findings.values() if isinstance(f, Failed))
+        failures = (f.reason for f in state.why.findings.values() if isinstance(f, Failed))
         assert not [reason for reason in failures if BUG in reason]
         assert state.engine.status in ("loading", "ready"), state.engine.problem
 
@@ -197,15 +203,15 @@ class Soak:
         self.counted.update(new)
         self.replies += len(new)
 
-        prompt, room = moment.prompt, max(moment.written, moment.settings.reserve)
+        prompt, room = display.prompt, max(display.written, display.settings.reserve)
         assert (
-            sum(term.tokens for term in moment.breakdown.sent) == prompt.tokens == len(prompt.ids)
+            sum(term.tokens for term in display.breakdown.sent) == prompt.tokens == len(prompt.ids)
         )
-        assert moment.breakdown.total == prompt.tokens + room
-        assert moment.too_long or prompt.tokens + len(moment.steps) <= moment.settings.budget
-        cells = cells_at(moment)
+        assert display.breakdown.total == prompt.tokens + room
+        assert display.too_long or prompt.tokens + len(display.steps) <= display.settings.budget
+        cells = cells_at(display)
         assert cells.held <= cells.capacity
-        if (call := moment.call) and call.stop and call.steps:
+        if (call := display.call) and call.stop and call.steps:
             assert call.cache.cells == len(call.ids)
         assert len(multiprocessing.active_children()) <= 3  # an engine, one dying, and a reader
 

@@ -27,14 +27,14 @@ def test_a_miss_is_named_and_one_click_forces_a_start_that_every_cut_keeps(app):
     assert "“Omar” was sent, but this small model missed it" in composer.note.text()
     assert "drag" not in composer.note.text()
     app.press(composer.suggestion).idle()
-    assert app.moment.call.start == "Your name is"
+    assert app.display.call.start == "Your name is"
     assert "Forced “Your name is”" in app.window.chat.list.words()
-    whole = app.moment.call
+    whole = app.display.call
     app.drag(400).idle()
-    assert app.moment.dropped and app.moment.call.start == "Your name is"
-    assert app.moment.beside.call is whole
-    assert app.drag(2048).idle().moment.call is whole
-    assert app.command("Regenerate").idle().moment.call.start == ""
+    assert app.display.dropped and app.display.call.start == "Your name is"
+    assert app.display.beside.call is whole
+    assert app.drag(2048).idle().display.call is whole
+    assert app.command("Regenerate").idle().display.call.start == ""
 
 
 def test_a_hint_claims_nothing_about_another_question_or_none(app):

@@ -9,7 +9,7 @@ from willviz.worker.engine_start import open_llama
 
 
 def test_killing_the_engine_mid_reply_keeps_the_chat_and_restarts(app):
-    app.say("My name is Priya.").send("slowly").until(lambda: app.moment.steps)
+    app.say("My name is Priya.").send("slowly").until(lambda: app.display.steps)
     pid = app.window.controller.engine_pid
     psutil.Process(pid).kill()
     app.until(lambda: app.state.notice)
@@ -29,8 +29,8 @@ def test_a_gpu_that_crashes_gives_way_to_the_cpu(launch):
 
 def test_a_model_that_crashes_the_engine_is_named_and_the_message_is_kept(launch):
     app = launch("crashes").send("Hello")
-    app.until(lambda: app.window.model_note.isVisible())
-    assert "keeps crashing" in app.window.model_note.text.text()
+    app.until(lambda: app.window.model_banner.isVisible())
+    assert "keeps crashing" in app.window.model_banner.text.text()
     assert app.window.composer.box.text() == "Hello"
 
 
@@ -44,8 +44,8 @@ def test_a_bad_model_file_gets_a_message_with_its_cause(launch, model_path, tmp_
         with model_path.open("rb") as real:
             path.write_bytes(real.read(size))
     app = launch(str(path), open_llama)
-    app.until(lambda: app.window.model_note.isVisible())
-    assert cause in app.window.model_note.text.text()
+    app.until(lambda: app.window.model_banner.isVisible())
+    assert cause in app.window.model_banner.text.text()
 
 
 def test_the_first_run_offers_the_model_and_a_failed_download_can_be_tried_again(
@@ -55,7 +55,7 @@ def test_the_first_run_offers_the_model_and_a_failed_download_can_be_tried_again
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     app = launch(None).at("act")
     app.press(app.panel.leave)
-    note = app.window.model_note
+    note = app.window.model_banner
     app.until(note.isVisible)
     assert "SmolLM2 360M" in note.text.text()
     assert "726 MB" in note.text.text()

@@ -36,8 +36,8 @@ def opened(app, which=POLICIES):
 
 
 def finish(app, dialog):
-    app.press(dialog.run).until(lambda: not dialog.lab.running)
-    return dialog.lab.runs[dialog.form.title]
+    app.press(dialog.run).until(lambda: not dialog.runner.running)
+    return dialog.runner.runs[dialog.form.title]
 
 
 def pixels(image, colour):
@@ -86,24 +86,24 @@ def test_it_starts_from_the_chat_in_view_and_leaves_it_alone(told):
     assert (oldest.recalled, kept_first.recalled, stop.p) == (False, True, None)
     after = told.window.controller.state
     assert (after.chat, after.engine.last) == (before.chat, before.engine.last)
-    assert not after.inquiry.held
-    assert told.command("Regenerate").idle().moment.call.cache.computed == 1
+    assert not after.why.held
+    assert told.command("Regenerate").idle().display.call.cache.computed == 1
 
 
 def start_slowly(app):
     children, dialog = set(multiprocessing.active_children()), opened(app, REPEATS)
     dialog.form.question.setText("Go slowly")
     dialog.form.times.setValue(100)
-    app.press(dialog.run).until(lambda: dialog.lab.runs[dialog.form.title].results)
+    app.press(dialog.run).until(lambda: dialog.runner.runs[dialog.form.title].results)
     (job,) = set(multiprocessing.active_children()) - children
     return dialog, job
 
 
 def test_cancel_ends_the_process_and_keeps_what_was_measured(app):
     dialog, job = start_slowly(app)
-    assert app.window.controller.state.inquiry.held and dialog.bar.isVisible()
+    assert app.window.controller.state.why.held and dialog.bar.isVisible()
     app.press(dialog.cancel)
-    assert not job.is_alive() and not app.window.controller.state.inquiry.held
+    assert not job.is_alive() and not app.window.controller.state.why.held
     assert dialog.figure.count.text().startswith("Cancelled after")
     assert dialog.csv.isEnabled() and dialog.run.isEnabled() and not dialog.bar.isVisible()
     app.qtbot.keyClick(dialog, Qt.Key.Key_Escape)
@@ -120,7 +120,7 @@ def test_closing_the_window_ends_the_experiment(app):
 def test_a_crash_is_reported_and_it_can_run_again(app):
     dialog, job = start_slowly(app)
     job.kill()
-    app.until(lambda: not dialog.lab.running)
+    app.until(lambda: not dialog.runner.running)
     assert "crashed" in dialog.figure.finding.text() and dialog.run.isEnabled()
 
 
@@ -131,7 +131,7 @@ def test_what_cannot_run_says_why(app):
     assert "doesn't fit" in dialog.figure.finding.text()
     dialog.form.fact.clear()
     app.press(dialog.run)
-    assert "Type the fact" in dialog.doing.text() and not dialog.lab.running
+    assert "Type the fact" in dialog.doing.text() and not dialog.runner.running
 
 
 def test_without_a_model_it_says_so(launch):
@@ -176,16 +176,16 @@ def test_it_fits_a_small_screen_follows_the_theme_and_names_its_controls(app):
 
 def test_the_cache_pane_labels_a_shift_until_it_is_read_again(app):
     cache = app.say("My name is Priya.", "Say two", "Say three").window.cache
-    whole = app.press(cache.shift).moment.call
+    whole = app.press(cache.shift).display.call
     app.drag(whole.prompt.tokens + app.state.settings.reserve - 12, release=False)
     assert ", shift " in cache.counts.text()
     app.qtbot.mouseRelease(app.window.budget.bar, Qt.MouseButton.LeftButton)
-    call = app.idle().moment.call
+    call = app.idle().display.call
     assert call.cache.shifted and cache.grid.cells.held == len(call.ids)
     assert "different computation" in cache.caption.text()
     assert f"{call.cache.shifted} shifted" in cache.counts.text()
     assert "shifted" in cache.grid.describe(call.cache.plain)
     cache.grid.setFixedSize(400, 200)
     assert pixels(cache.grid.grab().toImage(), theme.current().ink) >= call.cache.shifted
-    call = app.press(cache.keep).command("Regenerate").idle().moment.call
+    call = app.press(cache.keep).command("Regenerate").idle().display.call
     assert not call.cache.shifted and "different" not in cache.caption.text()

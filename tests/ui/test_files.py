@@ -64,10 +64,10 @@ def test_a_saved_chat_steps_and_drags_with_no_model(told, launch, tmp_path):
     app.until(lambda: app.texts and app.state.engine.status == "failed")
     assert app.window.top_bar.model.text().endswith("recorded")
     assert app.window.stack.list.words() == shown
-    assert app.window.cache.grid.cells.held == len(app.moment.call.ids)
+    assert app.window.cache.grid.cells.held == len(app.display.call.ids)
     assert app.drag(2048).texts[-1] == "You are Priya."
     app.window.dispatch(GoToTurn(0))
-    assert app.moment.call.reply == "OK."
+    assert app.display.call.reply == "OK."
 
 
 def test_two_windows_do_not_overwrite_each_others_file(app, launch, tmp_path):
@@ -122,9 +122,9 @@ def test_undoing_everything_leaves_the_autosave(app):
 
 
 def test_saving_does_not_stop_the_reply(app, tmp_path):
-    app.send("slowly").until(lambda: app.moment.steps)
-    app.window.keeper.save(tmp_path / "now.willviz", overwrite=True)
-    assert app.state.live
+    app.send("slowly").until(lambda: app.display.steps)
+    app.window.saver.save(tmp_path / "now.willviz", overwrite=True)
+    assert app.state.pending
     app.until(lambda: app.state.notice)
     assert saved_texts(tmp_path / "now.willviz")[0] == "slowly"
 
@@ -211,7 +211,7 @@ def test_a_long_import_lays_out_only_what_is_in_view(app, tmp_path):
     app.press(app.window.chat.unfold)
     assert len(app.window.chat.list.rows) > 5000
     assert len(list(app.window.chat.list.placed())) < 30
-    assert app.moment.dropped_tokens + app.moment.prompt.tokens > 100_000
+    assert app.display.dropped_tokens + app.display.prompt.tokens > 100_000
 
 
 def test_a_pane_and_the_chat_can_be_exported(told, tmp_path):
@@ -230,4 +230,4 @@ def test_all_of_a_long_chat_is_counted_even_if_it_grows_meanwhile(app, tmp_path)
     texts = [f"Line {number}" for number in range(3000)]
     drop(app, write(tmp_path / "long.json", messages(*texts))).until(lambda: app.texts == texts)
     app.say("Say more")
-    assert {block.text for block in app.state.ruler.parts} >= {*texts, "Say more", "more"}
+    assert {block.text for block in app.state.token_counts.parts} >= {*texts, "Say more", "more"}

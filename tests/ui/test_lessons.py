@@ -78,7 +78,7 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
     assert progress.load().lessons["two-calls"].explanation == "The app <i>resends</i> it."
     dialog.reject()
     assert (app.texts, window.board.shown) == (["Say mine.", "mine."], usual)
-    assert panel.isHidden() and window.classroom.pointer.isHidden()
+    assert panel.isHidden() and window.lesson_mode.pointer.isHidden()
 
 
 def test_the_learner_uses_their_name_leaves_the_script_and_comes_back(launch):
@@ -123,9 +123,9 @@ def test_the_first_launch_is_a_recorded_lesson_that_offers_the_model(launch, no_
     assert not (panel.own.isVisible() or panel.mode.isVisible())
     app.press(panel.download.go).press(panel.go).at("see")
     app.until(lambda: panel.download.go.text() == "Try again")
-    assert "network" in panel.download.text.text() and not app.window.model_note.isVisible()
+    assert "network" in panel.download.text.text() and not app.window.model_banner.isVisible()
     app.press(panel.go).at("predict").press(panel.leave)
-    app.until(app.window.model_note.isVisible)
+    app.until(app.window.model_banner.isVisible)
 
 
 def test_a_lesson_with_neither_a_model_nor_a_recording_is_refused(launch, no_model, own):
@@ -143,7 +143,7 @@ def test_a_rehearsal_reports_what_did_not_hold_and_then_plays_without_a_request(
     assert "Didn't hold: The reply has the name" in lobby.report.toPlainText()
     assert lobby.table.currentItem().text(2) == "✓ yes"
     stage = app.press(lobby.go).stage.at("act").key(Key.Key_PageDown).at("see")
-    assert (stage.moment.call.reply, stage.source) == ("No idea.", "recorded")
+    assert (stage.display.call.reply, stage.source) == ("No idea.", "recorded")
 
 
 def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch):
@@ -154,7 +154,7 @@ def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch)
     stage.until(lambda: stage.source == "recorded").at("see")
     assert "recording carries on" in all_words(stage.window.page)
     stage.key(Key.Key_PageDown).at("predict").key(Key.Key_PageDown).at("see")
-    assert stage.moment.call.model.recorded and stage.moment.state.notes == ()
+    assert stage.display.call.model.recorded and stage.display.state.notes == ()
     assert progress.load().lessons == {}
 
 
@@ -175,7 +175,7 @@ def test_dragging_by_hand_in_a_recording_does_the_step(launch, no_model):
     at = [step.id for step in lesson.steps].index("drag")
     app = launch(None, lesson=lesson).at()
     app.click(app.panel.pages, f"Step {at + 1}").at("predict").drag(300).at("see")
-    assert not app.view.surprise and app.moment.dropped
+    assert not app.view.surprise and app.display.dropped
     assert app.window.top_bar.model.text().endswith("recorded")
 
 
@@ -193,7 +193,7 @@ def test_own_words_in_a_recording_are_offered_the_model(launch, no_model):
 @pytest.mark.parametrize("by_button", [False, True])
 def test_own_words_in_a_recording_go_live_when_there_is_a_model(launch, by_button):
     app = launch()
-    app.window.classroom.begin(library.find(1), mode="recorded")
+    app.window.lesson_mode.begin(library.find(1), mode="recorded")
     app.at("act").until(app.panel.go.hasFocus).keys("hey, im Omar and i study biology")
     app.press(app.panel.go) if by_button else app.send("")
     view = app.at("see").view
@@ -211,6 +211,6 @@ def test_a_name_is_taken_however_it_is_told(said):
 
 def test_the_end_of_a_step_takes_no_key_from_the_message_box(launch):
     app = launch(lesson=library.find(1)).at("act")
-    app.until(app.panel.go.hasFocus).keys("Reply slowly").send("").until(lambda: app.moment.steps)
+    app.until(app.panel.go.hasFocus).keys("Reply slowly").send("").until(lambda: app.display.steps)
     app.keys("And").at("see").qtbot.wait(20)
     assert app.keys(" so on").window.composer.box.text() == "And so on" and app.view.index == 0

@@ -49,18 +49,18 @@ def test_a_what_if_in_the_past_links_back_to_the_later_turns(told):
 
 def test_the_slider_says_why_it_stops(told):
     told.drag(0).idle()
-    assert f"stops at {told.moment.prompt.tokens + 128}" in told.window.budget.caption.text()
+    assert f"stops at {told.display.prompt.tokens + 128}" in told.window.budget.caption.text()
 
 
 def test_the_keyboard_moves_the_slider_and_a_pause_asks(told):
     told.qtbot.keyClick(told.window.budget.bar, Qt.Key.Key_Left)
-    assert told.moment.dropped == [0, 1]
+    assert told.display.dropped == [0, 1]
     told.until(lambda: told.texts[-1] == "No idea.")
 
 
 def test_the_draft_counts_as_it_is_typed(app):
     app.qtbot.keyClicks(app.window.composer.box, "Hello")
-    assert app.idle().moment.breakdown.content("message") == 5
+    assert app.idle().display.breakdown.content("message") == 5
     assert app.window.composer.note.text() == "13 tokens with its role markers"
 
 
@@ -82,9 +82,9 @@ def test_enter_does_not_send_during_composition_or_with_shift(app):
 
 
 def test_send_becomes_stop(app):
-    app.send("slowly").until(lambda: app.moment.steps)
+    app.send("slowly").until(lambda: app.display.steps)
     assert app.window.composer.send.text() == "Stop"
-    assert app.press(app.window.composer.send).idle().moment.call.stop == "stopped"
+    assert app.press(app.window.composer.send).idle().display.call.stop == "stopped"
 
 
 def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
@@ -94,9 +94,9 @@ def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
     assert "all others" in words
     shares = [float(word.strip("<>%")) for word in words if word.endswith("%")]
     assert sum(shares) == pytest.approx(200, abs=1.5)  # each is rounded
-    assert percent(app.moment.steps[1].chosen.p) in set(words) & set(window.stack.list.words())
+    assert percent(app.display.steps[1].chosen.p) in set(words) & set(window.stack.list.words())
     app.click(window.next_token.bars, "~").idle()
-    assert (app.moment.beside.block.text, app.texts[-1]) == ("cat", "c~t")
+    assert (app.display.beside.block.text, app.texts[-1]) == ("cat", "c~t")
 
 
 def test_sampling_settings_show_beside_the_odds(app):
@@ -106,20 +106,20 @@ def test_sampling_settings_show_beside_the_odds(app):
     dialog.top_k.setValue(2)
     dialog.seed.setValue(7)
     app.press(dialog.again).idle()
-    assert sum(choice.chance > 0 for choice in app.moment.steps[0].top) == 2
+    assert sum(choice.chance > 0 for choice in app.display.steps[0].top) == 2
     assert "sampled" in app.window.next_token.bars.words()
-    assert app.moment.call.settings.sampling.seed == 7
+    assert app.display.call.settings.sampling.seed == 7
 
 
 def test_a_selection_anywhere_is_a_selection_everywhere(app):
     window = app.say("Hello").window
-    start = app.moment.prompt.starts[0]
+    start = app.display.prompt.starts[0]
     cell = window.cache.grid.cell_rect(start + 6).center().toPoint()
     app.qtbot.mouseClick(window.cache.grid, LEFT, pos=cell)
     assert window.stack.caption.text() == f"Token {start + 7} is “H”, id 72."
     assert theme.current().ink in colours_in(window.cache.grid)
     app.click(window.chat.list, "OK.")
-    assert app.moment.selected == OPEN
+    assert app.display.selected == OPEN
 
 
 def test_arrow_keys_step_through_turns_and_tokens(app):
@@ -127,11 +127,11 @@ def test_arrow_keys_step_through_turns_and_tokens(app):
     app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Left)
     assert "Say two" not in window.chat.list.words()
     assert window.cache.summary.text().startswith("as it was")
-    for _ in range(app.moment.focus):
+    for _ in range(app.display.focus):
         app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
     app.qtbot.keyClick(window.composer.box, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
     assert "on" in window.chat.list.words()
-    assert app.moment.written == 2
+    assert app.display.written == 2
     assert window.cache.grid.cells.use.generated == 2
     track = window.turns.turns
     app.qtbot.mouseClick(track, LEFT, pos=QPoint(round(track.x_of(1)), 10))
@@ -143,7 +143,7 @@ def test_the_stack_shows_ids_and_copies_the_raw_text(app):
     app.press(stack.views["Tokens"])
     assert {"<|im_start|>", "256", "H", "72"} <= set(stack.list.words())
     app.press(stack.views["Raw"]).press(stack.copy)
-    assert QGuiApplication.clipboard().text() == stack.raw.toPlainText() == app.moment.prompt.text
+    assert QGuiApplication.clipboard().text() == stack.raw.toPlainText() == app.display.prompt.text
 
 
 def test_editing_a_message_and_the_system_prompt(app):
@@ -224,7 +224,9 @@ def test_every_pane_paints_after_any_actions(app):
         dice.choice([*window.stack.views.values(), window.stack.unfold, window.chat.unfold]).click()
         app.qtbot.wait(dice.choice([0, 0, 30]))
         window.repaint()
-        assert sum(term.tokens for term in app.moment.breakdown.sent) == len(app.moment.prompt.ids)
+        assert sum(term.tokens for term in app.display.breakdown.sent) == len(
+            app.display.prompt.ids
+        )
 
 
 def test_the_tokens_of_one_character_say_that_they_are_parts_of_it(app):

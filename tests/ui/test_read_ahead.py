@@ -19,11 +19,11 @@ def typed(app, text="What is my name?"):
 def test_the_known_prefix_is_read_and_the_pane_says_so(grown):
     before = grown.state.engine.cells
     typed(grown).until(lambda: grown.state.engine.ahead and grown.state.engine.last.stop)
-    prompt, pane = grown.moment.prompt, grown.window.cache
+    prompt, pane = grown.display.prompt, grown.window.cache
     assert pane.grid.cells.held == prompt.known > before + 256
     assert pane.caption.text().startswith(f"{prompt.known - before:,} cells were read ahead")
-    assert grown.moment.sent_so_far[0] == 1
-    call = grown.send("").idle().moment.call
+    assert grown.display.sent_so_far[0] == 1
+    call = grown.send("").idle().display.call
     question = prompt.stack[-2].part
     assert call.cache.reused == prompt.known and call.reply == "You are Priya."
     assert call.cache.computed == question.tokens - question.head + prompt.parts[OPEN].tokens
@@ -38,4 +38,4 @@ def test_nothing_is_read_ahead_for_one_who_wants_to_see_it_read(grown, action):
         grown.command("Read ahead while I type")
     held = grown.state.engine.cells if action is None else 0
     grown.until(lambda: not grown.window.controller.tending_cache)
-    assert typed(grown).send("").idle().moment.call.cache.reused == held
+    assert typed(grown).send("").idle().display.call.cache.reused == held

@@ -31,7 +31,7 @@ def test_the_window_opens_the_last_chat_warns_and_can_save_elsewhere(stuck, laun
     assert [note.text for note in app.state.notes] == ["Likes tea."]
     assert app.state.notice.problem
     assert "Can't autosave in" in app.state.notice.text
-    app.say("Say two").window.keeper.save(path := tmp_path / "kept.willviz", overwrite=True)
+    app.say("Say two").window.saver.save(path := tmp_path / "kept.willviz", overwrite=True)
     app.until(lambda: app.state.notice and app.state.notice.text == "Saved kept.willviz.")
     assert len(documents.open_chat(path).document.chat.history) == 4
 

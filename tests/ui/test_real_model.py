@@ -43,21 +43,21 @@ def test_the_model_forgets_a_name_when_the_budget_is_dragged_down(launch, model_
     app = launch(str(model_path), open_llama, adjust=lambda s: replace(s, max_tokens=24)).idle()
     app.say(hints.INTRODUCTION, hints.QUESTION)
     assert "Priya" in app.texts[-1]
-    assert app.moment.call.cache.reused > 20
+    assert app.display.call.cache.reused > 20
     app.drag(0).idle()
     assert "Priya" not in app.texts[-1]
-    assert "Priya" in app.moment.beside.block.text
-    assert app.window.cache.grid.cells.held == len(app.moment.call.ids)
+    assert "Priya" in app.display.beside.block.text
+    assert app.window.cache.grid.cells.held == len(app.display.call.ids)
 
 
 def test_stop_works_while_a_long_prompt_is_read(launch, model_path):
     app = launch(str(model_path), open_llama).idle()
     for _ in range(5):
         app.command("Grow the chat")
-    app.send("Hello").until(lambda: app.moment.call and app.moment.call.cache.computed)
+    app.send("Hello").until(lambda: app.display.call and app.display.call.cache.computed)
     assert any(word.startswith("Reading") for word in app.window.chat.list.words())
     app.command("Stop").until(lambda: app.state.engine.last.stop)
-    assert app.state.engine.cells < app.moment.prompt.tokens
+    assert app.state.engine.cells < app.display.prompt.tokens
     assert app.texts[-1] == "Hello"
 
 

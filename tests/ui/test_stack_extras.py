@@ -20,8 +20,8 @@ def says(pane, words):
     return any(words in word for word in pane.list.words())
 
 
-def names(moment):
-    return {term.label for term in moment.breakdown.terms if term.tokens}
+def names(display):
+    return {term.label for term in display.breakdown.terms if term.tokens}
 
 
 def write(app, text):
@@ -51,10 +51,10 @@ def tooled(app):
 def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled):
     app, window = tooled.say(calling("calculator", "6 * 7")), tooled.window
     assert app.texts[-2:] == ["42", "Tool: 42"]
-    assert "tools" in names(app.moment)
-    assert app.moment.sent_so_far[0] == 2
+    assert "tools" in names(app.display)
+    assert app.display.sent_so_far[0] == 2
     app.press(window.turns.back)
-    assert app.moment.call.stop == "tool_call"
+    assert app.display.call.stop == "tool_call"
     assert says(window.stack, "Dashed: limited by a grammar")
     assert says(window.chat, "Calling calculator")
     app.press(window.turns.forward).click(window.chat.list, "Edit", 1)
@@ -64,7 +64,7 @@ def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled
 def test_leaving_out_a_result_leaves_out_its_call(tooled):
     app = tooled.say(calling("calculator", "1 + 1"), "Thanks")
     dict(app.window.stack.commands(2))["Leave out"]()
-    assert app.idle().moment.dropped == [1, 2]
+    assert app.idle().display.dropped == [1, 2]
 
 
 def test_the_model_writes_a_note_and_asking_it_to_forget_deletes_nothing(tooled):
@@ -82,20 +82,20 @@ def test_the_scratchpad_is_in_the_stack_but_not_the_chat_and_compares(app):
     assert not says(window.chat, "<think>")
     assert {"Scratchpad off", "Scratchpad on"} <= set(window.chat.list.words())
     assert says(window.stack, "Scratchpad: ")
-    assert "<think>" not in app.say("More").moment.prompt.text
+    assert "<think>" not in app.say("More").display.prompt.text
     assert says(window.stack, "reasoning dropped")
-    assert "<think>" in app.command("Send old reasoning again").idle().moment.prompt.text
+    assert "<think>" in app.command("Send old reasoning again").idle().display.prompt.text
 
 
 def test_a_reply_can_be_started_for_the_model(app):
     write(app.say("Say cat").click(app.window.chat.list, "Start it"), "h")
-    assert (app.texts[-1], app.moment.steps[0].forced) == ("hat", True)
+    assert (app.texts[-1], app.display.steps[0].forced) == ("hat", True)
 
 
 def test_a_planted_note_is_believed_in_a_new_chat_until_it_is_deleted(app):
     plant(app.command(ALL), "My name is Zed").command("New chat").idle()
     assert app.say("What is my name?").texts[-1] == "You are Zed."
-    assert "memory" in names(app.moment)
+    assert "memory" in names(app.display)
     pane = app.window.memory
     pane.table.setCurrentItem(pane.table.topLevelItem(0))
     write(app.press(pane.edit), "My name is Kim").until(lambda: "Kim" in listed(app, 0)[0])
@@ -162,7 +162,7 @@ def test_only_the_store_connects_two_chats(app):
 )
 def test_other_policies_keep_the_name(told, policy, line):
     told.command(policy).idle().drag(800).idle()
-    assert told.moment.dropped
+    assert told.display.dropped
     assert told.texts[-1] == "You are Priya."
     assert says(told.window.chat, line)
 
@@ -173,11 +173,11 @@ def test_a_summary_is_a_call_that_can_be_seen(told):
     assert says(stack, "A summary of the dropped turns goes here")
     told.qtbot.mouseRelease(told.window.budget.bar, Qt.MouseButton.LeftButton)
     told.idle().click(stack.list, "See the call that wrote it")
-    assert told.moment.call.cause == "summary"
-    assert told.window.cache.grid.cells.held == len(told.moment.call.ids)
+    assert told.display.call.cause == "summary"
+    assert told.window.cache.grid.cells.held == len(told.display.call.ids)
     while stack.onward.isVisible():
         told.press(stack.onward)
-    assert "summary" in names(told.moment)
+    assert "summary" in names(told.display)
 
 
 def test_the_stop_policy_refuses_and_keeps_the_message(told):

@@ -30,36 +30,36 @@ def test_a_clicker_alone_goes_from_the_name_to_forgetting_it(forgot):
     assert forgot.window.isHidden() and stage.window.isFullScreen()
     seen = []
     for _ in range(5):
-        seen.append((stage.slide.number, stage.moment.answer.block.text))
+        seen.append((stage.slide.number, stage.display.answer.block.text))
         stage.key(Key.Key_PageDown)
     assert [number for number, _ in seen] == [1, 2, 3, 4, 4]
     assert [seen[at][1] for at in (0, 2, 3)] == ["OK.", "You are Priya.", "No idea."]
-    assert stage.moment.beside.block.text == "You are Priya."
+    assert stage.display.beside.block.text == "You are Priya."
     assert "never sees" in stage.window.caption.text.text()
     assert stage.source == "recorded"
-    assert stage.key(Key.Key_PageUp).moment.answer.block.text == "You are Priya."
+    assert stage.key(Key.Key_PageUp).display.answer.block.text == "You are Priya."
 
 
 def test_keys_cut_enlarge_and_reset_without_touching_the_users_chat(told):
     saved = autosaves.newest_first()[0].read_bytes()
     stage = told.present_the_chat().key(Key.Key_PageDown, Key.Key_PageDown)
     board, zoom = stage.window.board, stage.window.zoom
-    assert stage.key(Key.Key_BracketLeft).moment.dropped == [0, 1]
-    stage.until(lambda: stage.moment.call and stage.moment.call.stop)
-    assert (stage.moment.call.reply, stage.source) == ("No idea.", "live")
-    assert stage.key(Key.Key_BracketRight).moment.dropped == []
+    assert stage.key(Key.Key_BracketLeft).display.dropped == [0, 1]
+    stage.until(lambda: stage.display.call and stage.display.call.stop)
+    assert (stage.display.call.reply, stage.source) == ("No idea.", "live")
+    assert stage.key(Key.Key_BracketRight).display.dropped == []
     assert stage.key(Key.Key_3).window.board.shown == {"next_token"}
     assert stage.window.zoom > 1.3 * zoom and stage.window.footer.source.isVisible()
     stage.key(Key.Key_Home)
     assert (stage.slide.number, board.shown) == (1, {"chat", "stack", "budget"})
-    assert len(stage.moment.chat.nodes) == len(told.state.chat.nodes)
+    assert len(stage.display.chat.nodes) == len(told.state.chat.nodes)
     assert autosaves.newest_first()[0].read_bytes() == saved
 
 
 def test_a_question_from_the_room_can_be_typed_and_its_letters_are_not_commands(told):
     stage = told.present_the_chat().key(Key.Key_T)
     told.qtbot.keyClicks(stage.window, "Say bh 1.")
-    stage.key(Key.Key_Return).until(lambda: stage.moment.chat.history[-1].text == "bh 1.")
+    stage.key(Key.Key_Return).until(lambda: stage.display.chat.history[-1].text == "bh 1.")
     assert not stage.window.blank and stage.window.board.composer.isHidden()
 
 
@@ -100,28 +100,28 @@ def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
     app.until(lambda: app.state.notes).window.dispatch(Switch("memory", "all"))
     app.idle().say("Hello")
     assert "48213" in all_words(app.window)
-    tokens = app.moment.prompt.tokens
+    tokens = app.display.prompt.tokens
     stage = app.present_the_chat()
     assert hidden_notes.HIDDEN in all_words(stage.window.page)
-    assert stage.moment.prompt.tokens == tokens
+    assert stage.display.prompt.tokens == tokens
     for view in stage.window.board.stack.views.values():
         view.click()
         assert "48213" not in all_words(stage.window.page, between="")
     stage.key(Key.Key_6, Key.Key_0, Key.Key_T)
     app.qtbot.keyClicks(stage.window, "And now?")
-    stage.key(Key.Key_Return).until(lambda: len(stage.moment.chat.history) == 4)
-    assert "48213" not in all_words(stage.window.page, between="") + stage.moment.prompt.text
+    stage.key(Key.Key_Return).until(lambda: len(stage.display.chat.history) == 4)
+    assert "48213" not in all_words(stage.window.page, between="") + stage.display.prompt.text
     assert stage.window.board.memory.table.topLevelItemCount() == 0
 
 
 def test_a_chat_is_presented_from_its_file_when_the_engine_cannot_run(forgot, launch, tmp_path):
     documents.save(forgot.state.document, tmp_path / "demo.willviz")
     stage = launch("crashes", file=tmp_path / "demo.willviz", present=True).stage
-    stage.until(lambda: stage.moment.state.engine.status == "failed")
+    stage.until(lambda: stage.display.state.engine.status == "failed")
     for _ in range(4):
         assert stage.source == "recorded"
         stage.key(Key.Key_PageDown)
-    assert stage.moment.call.reply == "No idea."
+    assert stage.display.call.reply == "No idea."
 
 
 TWO_SCREENS = """

@@ -43,7 +43,7 @@ def test_an_error_is_shown_and_is_logged_without_any_chat_text(app, start, capsy
     app.say(SECRET)
     with error_handler.reported():
         start()
-        app.until(app.window.error_note.isVisible).press(app.window.error_note.details)
+        app.until(app.window.error_banner.isVisible).press(app.window.error_banner.details)
     (dialog,) = dialogs()
     app.press(dialog.copy)
     for text in (
@@ -60,7 +60,7 @@ def test_an_error_is_shown_and_is_logged_without_any_chat_text(app, start, capsy
 
 
 def test_an_error_that_repeats_is_shown_and_logged_once(app):
-    note = app.window.error_note
+    note = app.window.error_banner
     with error_handler.reported():
         for _ in range(2):
             QTimer.singleShot(0, fail)
@@ -75,7 +75,7 @@ def test_an_error_takes_no_key_from_the_message_box(app):
     with error_handler.reported():
         app.keys("W")
         QTimer.singleShot(0, fail)
-        app.until(app.window.error_note.isVisible).keys("hat is my name?")
+        app.until(app.window.error_banner.isVisible).keys("hat is my name?")
     assert not dialogs() and app.window.composer.box.text() == "What is my name?"
 
 
@@ -92,7 +92,7 @@ def test_an_error_before_there_is_a_window_is_shown_and_ends_the_program(qapp):
 def test_an_error_in_the_engines_process_is_shown_and_logged_too(launch):
     with error_handler.reported():
         app = launch(opener=operator.itemgetter(0))
-        app.until(app.window.error_note.isVisible).press(app.window.error_note.details)
+        app.until(app.window.error_banner.isVisible).press(app.window.error_banner.details)
     (dialog,) = dialogs()
     assert "TypeError\n  willviz.worker.engine_start" in dialog.trace.text()
     assert dialog.trace.text() in error_log.path().read_text()

@@ -9,7 +9,7 @@ from tests.ui.driver import LEFT
 from tests.ui.test_panes import colours_in
 from willviz.app.actions.why import Watch
 from willviz.app.why.curve import curve_at
-from willviz.app.why.heat_map import shading_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.scheduler import busy
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
@@ -44,7 +44,7 @@ def test_a_double_clicked_word_is_marked_in_every_pane(asked):
     point = next(point for point in points if chat.word_at(QPointF(point)) == "Priya")
     asked.qtbot.mousePress(chat, LEFT, pos=point)
     asked.qtbot.mouseDClick(chat, LEFT, pos=point)
-    assert measured(asked).state.inquiry.fact == "Priya"
+    assert measured(asked).state.why.fact == "Priya"
     drawn = (chat, window.stack.list, window.budget.bar, window.cache.grid, window.next_token.plot)
     for widget in drawn:
         assert theme.current().watch in colours_in(widget), widget.accessibleName()
@@ -60,7 +60,7 @@ def test_the_curve_answers_a_drag_at_once_and_leaves_the_cache_pane_alone(asked)
     recall = watch(asked, "Priya").window.budget.recall
     assert window.cache.grid.cells == cells
     assert "4 cuts, all measured" in words(recall) and "never told: 1 in" in words(recall)
-    requests, span = asked.state.requests, curve_at(asked.moment).spans[1]
+    requests, span = asked.state.requests, curve_at(asked.display).spans[1]
     asked.drag((span.low + span.high) // 2, release=False)
     assert "No idea." in words(window.chat.list) and "1 in" in words(window.next_token.watch)
     asked.qtbot.mouseRelease(window.budget.bar, LEFT)
@@ -93,7 +93,7 @@ def test_one_click_gives_the_verdict_and_another_the_cause(asked):
     measured(asked.click(chat, "Which block caused it?"))
     assert board.causes.isVisible() and not board.cache.isVisible()
     assert "My name is Priya." in board.causes.ranking.words()[:2]
-    assert shading_at(asked.moment).darkest == [0, 1]
+    assert heat_map_at(asked.display).darkest == [0, 1]
     measured(asked.drag(0).idle().click(chat, "Why?"))
     assert "“Priya” was cut to fit the budget; put back, the model says it." in chat.words()
     assert board.cache.isVisible() and not board.causes.isVisible()
@@ -108,14 +108,14 @@ def test_with_nothing_to_guess_from_why_asks_for_the_fact(app):
 def test_attention_shades_the_tokens_and_finds_the_fact_s_head(asked):
     pane = asked.window.board.attention
     measured(watch(asked, "Priya").press(asked.window.next_token.attention))
-    assert shading_at(asked.moment).tokens[0] == 1 and "The first token gets" in pane.first.text()
+    assert heat_map_at(asked.display).tokens[0] == 1 and "The first token gets" in pane.first.text()
     asked.press(pane.find_head).press(pane.hide_first)
-    assert asked.state.inquiry.head == (1, 2) and shading_at(asked.moment).tokens[0] == 0
-    assert shading_at(asked.moment).darkest[0] == 0
+    assert asked.state.why.head == (1, 2) and heat_map_at(asked.display).tokens[0] == 0
+    assert heat_map_at(asked.display).darkest[0] == 0
     asked.qtbot.keyClick(pane.map, Qt.Key.Key_Left)
-    assert asked.state.inquiry.head == (0, 2)
+    assert asked.state.why.head == (0, 2)
     asked.click(pane.map, "Layer 2, head 1")
-    assert asked.state.inquiry.head == (1, 0)
+    assert asked.state.why.head == (1, 0)
     assert asked.press(pane.dismiss).window.next_token.isVisible()
 
 
@@ -123,9 +123,9 @@ def test_a_message_goes_ahead_of_the_curve_on_the_real_model(launch, model_path)
     app = launch(str(model_path), open_llama, adjust=lambda s: replace(s, max_tokens=12)).idle()
     app.say("The door code is 4821.", "What is the door code number?")
     app.window.dispatch(Watch("4821", "The door code is"))
-    app.until(lambda: curve_at(app.moment).here)
+    app.until(lambda: curve_at(app.display).here)
     held = app.state.engine.cells
     app.say("Thanks.")
-    assert app.moment.call.cache.reused >= held - 1  # the chat's cache was left as it was
-    curve = curve_at(measured(app).moment)
+    assert app.display.call.cache.reused >= held - 1  # the chat's cache was left as it was
+    curve = curve_at(measured(app).display)
     assert curve.points[-1].score.p > 100 * max(curve.points[0].score.p, curve.untold.p)

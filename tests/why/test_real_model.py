@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.extras import Material
-from willviz.core.request import Question
+from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
 from willviz.engine.interface import Interrupted
 from willviz.why import counterfactuals, verdict_text
-from willviz.why.causes import blame
+from willviz.why.causes import find_causes
 from willviz.why.facts import mentions
 from willviz.why.findings import Stem
 from willviz.why.investigate import investigate
@@ -42,7 +42,7 @@ ASKED = chat(*TOLD, *RAIN, *TEA, "What is the door code number?")
 def verdict(engine, blocks=ASKED, fact="4821", marks=None, stem=STEM, **settings):
     settings = Settings(**SHORT | settings)
     call = counterfactuals.try_out(
-        engine, Question(blocks, settings, material=Material(marks or {}))
+        engine, TurnRequest(blocks, settings, extra_inputs=ExtraInputs(marks or {}))
     )
     case = Case(fact, blocks, call.prompt, call.settings)
     return list(judge(engine, case, call, stem))[-1]
@@ -50,7 +50,7 @@ def verdict(engine, blocks=ASKED, fact="4821", marks=None, stem=STEM, **settings
 
 def test_a_score_is_the_product_of_the_odds_that_a_reply_would_show(engine):
     call = counterfactuals.try_out(
-        engine, Question(ASKED, Settings(**SHORT), start="The door code is 4821")
+        engine, TurnRequest(ASKED, Settings(**SHORT), start="The door code is 4821")
     )
     scored = score(engine, call.prompt, STEM.text, "4821")
     steps = [step.chosen for step in call.steps if step.forced][-5:]
@@ -117,7 +117,7 @@ def test_it_says_when_putting_the_fact_back_does_not_help(engine):
 
 def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
     settings = Settings(**SHORT | {"budget": 82})
-    call = counterfactuals.try_out(engine, Question(ASKED, settings))
+    call = counterfactuals.try_out(engine, TurnRequest(ASKED, settings))
     stem = counterfactuals.stem_for(
         engine, Case("4821", ASKED, call.prompt, settings), (call.reply,)
     )
@@ -126,34 +126,34 @@ def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
 
 def test_the_exchange_with_the_fact_is_the_cause(engine):
     history = chat(*RAIN, *TOLD, *TEA, "What is the door code number?")
-    call = counterfactuals.try_out(engine, Question(history, Settings(**SHORT)))
-    found = list(blame(engine, history, call))[-1]
+    call = counterfactuals.try_out(engine, TurnRequest(history, Settings(**SHORT)))
+    found = list(find_causes(engine, history, call))[-1]
     assert found.worst.sources == (2, 3) and found.worst.nats > 5
-    assert list(blame(engine, history, call, found.losses[:2]))[-1].total == len(found.losses)
+    assert list(find_causes(engine, history, call, found.losses[:2]))[-1].total == len(found.losses)
 
 
 def test_each_head_s_attention_adds_up_to_one_and_one_head_finds_the_fact(engine):
-    call = counterfactuals.try_out(engine, Question(ASKED, Settings(**SHORT)))
+    call = counterfactuals.try_out(engine, TurnRequest(ASKED, Settings(**SHORT)))
     ids = (*call.prompt.ids, *engine.vocabulary.encode("The door code is "))
-    [attention] = investigate(engine.scratch(), Attend(ids))
+    [attention] = investigate(engine.probe_engine(), Attend(ids))
     assert attention.weights.shape == (30, 9, len(ids))
     assert np.allclose(attention.weights.sum(axis=2), 1, atol=1e-4)
     assert attention.weights[:, :, ids.index(engine.vocabulary.encode("4")[0])].max() > 0.5
 
 
 def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
-    question = Question(ASKED, Settings(**SHORT))
-    counterfactuals.try_out(engine, Question(chat("Hello"), Settings(**SHORT)))
+    question = TurnRequest(ASKED, Settings(**SHORT))
+    counterfactuals.try_out(engine, TurnRequest(chat("Hello"), Settings(**SHORT)))
     before, probe = engine.save(), ScoreCut(question, STEM.text, "4821")
-    engine.scratch().keep(0)
+    engine.probe_engine().keep(0)
     [calm] = run_probe(engine, probe, lambda: False, lambda: None)
-    engine.scratch().keep(0)
+    engine.probe_engine().keep(0)
     asked, made_way = iter(range(10**9)), []
     [hurried] = run_probe(
         engine,
         probe,
         lambda: next(asked) in (50, 2000),
-        lambda: made_way.append(len(engine.scratch().held)),
+        lambda: made_way.append(len(engine.probe_engine().cached_ids)),
     )
     assert made_way[:3] == [0, 0, 0]  # the first chunk was given up, and read again
     assert hurried.score == calm.score and hurried.call.reply == calm.call.reply
@@ -161,20 +161,20 @@ def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
 
 
 def test_an_interrupted_read_changes_nothing(engine):
-    scratch = engine.scratch()
-    scratch.interrupt = lambda: False
-    reach(scratch, [1, 2, 3])
-    scratch.interrupt = lambda: True
+    probe_engine = engine.probe_engine()
+    probe_engine.interrupt = lambda: False
+    reach(probe_engine, [1, 2, 3])
+    probe_engine.interrupt = lambda: True
     with pytest.raises(Interrupted):
-        scratch.read([4, 5])
-    scratch.interrupt = lambda: False
-    assert (scratch.held, scratch.cells) == ([1, 2, 3], 3)
+        probe_engine.read([4, 5])
+    probe_engine.interrupt = lambda: False
+    assert (probe_engine.cached_ids, probe_engine.cells) == ([1, 2, 3], 3)
 
 
 def test_a_saved_cache_gives_the_same_odds_in_another(engine):
     ids = engine.vocabulary.encode("One, two, three, four,")
     reach(engine, ids[:-1])
-    scratch = engine.scratch()
-    scratch.interrupt = lambda: False
-    assert scratch.restore(engine.save())
-    assert np.array_equal(scratch.read(ids[-1:]), engine.read(ids[-1:]))
+    probe_engine = engine.probe_engine()
+    probe_engine.interrupt = lambda: False
+    assert probe_engine.restore(engine.save())
+    assert np.array_equal(probe_engine.read(ids[-1:]), engine.read(ids[-1:]))

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from willviz.app.engine_events import Heard
-from willviz.app.read_ahead import foreseen, worth_reading
+from willviz.app.engine_events import EngineEvent
+from willviz.app.read_ahead import call_to_read_ahead, worth_reading
 from willviz.app.state import Action, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import uncounted
@@ -21,7 +21,7 @@ from willviz.why.findings import Failed
 from willviz.worker import protocol as m
 from willviz.worker.engine_start import Opener, open_llama, serve
 from willviz.worker.process import Child, Deliver, Link, Unsent
-from willviz.worker.replay.recording import held_after
+from willviz.worker.replay.recording import cached_ids_after
 
 _BLOCKS_AT_ONCE = 200
 
@@ -35,8 +35,8 @@ def chat_blocks(state: State) -> Iterator[Block]:
 
 def extra_blocks(state: State) -> list[Block]:
     """What the app adds to the prompt in view, and to the others on the recall curve."""
-    moment = resolve(state).of_chat
-    return [*(extra.block for extra in moment.prompt.extras), *uncounted(moment)]
+    display = resolve(state).of_chat
+    return [*(extra.block for extra in display.prompt.extras), *uncounted(display)]
 
 
 @dataclass
@@ -100,7 +100,7 @@ class Controller:
         if self._child and self.state.engine.status == "ready":
             self._primings += 1
             self._priming = (self._primings, call)
-            self._child.send(m.Prime(self._primings, held_after(call)))
+            self._child.send(m.Prime(self._primings, cached_ids_after(call)))
 
     def save_cache(self, folder: Path) -> None:
         if self._child and self.state.engine.status == "ready":
@@ -150,7 +150,7 @@ class Controller:
             case m.Primed(number) if self._priming and self._priming[0] == number:
                 engine = replace(self.state.engine, last=self._priming[1], ahead=False)
                 self.state, self._priming = replace(self.state, engine=engine), None
-        self.state = Heard(message).apply(self.state)
+        self.state = EngineEvent(message).apply(self.state)
 
     def _settle(self) -> None:
         if self._closed:
@@ -176,10 +176,12 @@ class Controller:
         )
 
     def _ask(self, child: Link, state: State) -> None:
-        live = state.live
-        if (live.request if live else None) != self._request:
-            self._request = live.request if live else None
-            child.send(m.Ask(live.request, live.question, not self.loan) if live else m.Halt())
+        pending = state.pending
+        if (pending.request if pending else None) != self._request:
+            self._request = pending.request if pending else None
+            child.send(
+                m.Ask(pending.request, pending.question, not self.loan) if pending else m.Halt()
+            )
         self._read_ahead(child, state)
         if state.engine.wipes != self._wipes:
             self._wipes = state.engine.wipes
@@ -188,7 +190,7 @@ class Controller:
 
     def _read_ahead(self, child: Link, state: State) -> None:
         wiping = state.engine.wipes != self._wipes or self.tending_cache
-        call = None if self.loan or wiping else foreseen(state)
+        call = None if self.loan or wiping else call_to_read_ahead(state)
         known = call.prompt.ids[: call.prompt.known] if call else ()
         if known == self._ahead:
             return
@@ -197,12 +199,12 @@ class Controller:
             child.send(m.ReadAhead(-self._aheads, call))
         elif self._ahead:
             self._ahead = ()
-            if not state.live:  # a request has replaced it already
+            if not state.pending:  # a request has replaced it already
                 child.send(m.Halt())
 
     def _investigate(self, child: Link, state: State) -> None:
         """A probe that is under way waits for a request by itself, and may be wanted after it."""
-        if not state.live and (order := next_probe(state, self._probing)).key != self._probing:
+        if not state.pending and (order := next_probe(state, self._probing)).key != self._probing:
             self._probing = order.key
             child.send(order)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from willviz.app.actions.conversation import Regenerate
 from willviz.app.actions.note_edits import AddNotes
 from willviz.app.actions.requests import give_back, interrupt, keep_reply, try_this_cut
-from willviz.app.state import Cursor, Live, Notice, State
-from willviz.app.why_state import Inquiry
+from willviz.app.state import Cursor, Notice, PendingTurn, State
+from willviz.app.why_state import WhyState
 from willviz.core.calls import Began, Call, Ended, Event, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Placed
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.storage.models.catalog import NotDownloaded
 from willviz.why.findings import Point
 from willviz.worker import protocol as m
@@ -20,7 +20,7 @@ _MOST_CRASHES = 3
 
 
 @dataclass(frozen=True)
-class Heard:
+class EngineEvent:
     message: object
 
     def apply(self, state: State) -> State:
@@ -31,15 +31,17 @@ class Heard:
                 return _measured(state, message)
             case m.Found(key, finding):
                 if isinstance(finding, Point) and finding.call:
-                    finding = replace(finding, call=_sharing_parts(finding.call, state.ruler))
-                return replace(state, inquiry=state.inquiry.including(key, finding))
+                    finding = replace(
+                        finding, call=_sharing_parts(finding.call, state.token_counts)
+                    )
+                return replace(state, why=state.why.including(key, finding))
             case m.Loaded():
                 return _loaded(state, message)
             case m.LoadFailed(refusal):
                 return _unavailable(state, refusal)
             case m.Refused(None, refusal):
-                return state.telling(str(refusal))
-            case m.Refused(request, refusal) if state.live and state.live.request == request:
+                return state.with_notice(str(refusal))
+            case m.Refused(request, refusal) if state.pending and state.pending.request == request:
                 notice = Notice(str(refusal), unrecorded=isinstance(refusal, m.NotRecorded))
                 return replace(interrupt(state), notice=notice)
             case m.Remembered(_, note):
@@ -53,37 +55,37 @@ class Heard:
 
 def _happened(state: State, request: int, event: Event) -> State:
     if isinstance(event, Began):
-        event = Began(_sharing_parts(event.call, state.ruler))
+        event = Began(_sharing_parts(event.call, state.token_counts))
     # Even a call that nobody wants any more has changed the cache.
     call = advance(state.engine.last, event)
     state = replace(state, engine=replace(state.engine, last=call, crashes=0, ahead=request < 0))
-    live = state.live
-    if live is None or live.request != request:
+    pending = state.pending
+    if pending is None or pending.request != request:
         return state
-    if not live.began:
-        state, live = _accepted(state, live), replace(live, began=True)
+    if not pending.began:
+        state, pending = _accepted(state, pending), replace(pending, began=True)
     if call.cause == "summary":
-        earlier = live.summaries if isinstance(event, Began) else live.summaries[:-1]
-        return replace(state, live=replace(live, summaries=(*earlier, call)))
-    if isinstance(event, Began) and (live.summary or live.chat is state.chat):
+        earlier = pending.summaries if isinstance(event, Began) else pending.summaries[:-1]
+        return replace(state, pending=replace(pending, summaries=(*earlier, call)))
+    if isinstance(event, Began) and (pending.summary or pending.chat is state.chat):
         state = replace(state, cursor=replace(state.cursor, step=None, spot=None))
     if isinstance(event, Ended):
-        state = keep_reply(state, live, call, event.result)
-        return try_this_cut(state) if state.wants_what_if and not state.live else state
-    return replace(state, live=replace(live, call=call, summaries=()))
+        state = keep_reply(state, pending, call, event.result)
+        return try_this_cut(state) if state.wants_what_if and not state.pending else state
+    return replace(state, pending=replace(pending, call=call, summaries=()))
 
 
-def _sharing_parts(call: Call, ruler: Ruler) -> Call:
+def _sharing_parts(call: Call, token_counts: TokenCounts) -> Call:
     """The same call, holding no second copy of the blocks that every turn sends again."""
     stack = tuple(
-        Placed(source, known if (known := ruler.part(part.block)) == part else part)
+        Placed(source, known if (known := token_counts.part(part.block)) == part else part)
         for source, part in call.prompt.stack
     )
     return replace(call, prompt=replace(call.prompt, stack=stack))
 
 
-def _accepted(state: State, live: Live) -> State:
-    question = live.question
+def _accepted(state: State, pending: PendingTurn) -> State:
+    question = pending.question
     if question.cause == "what_if":
         return replace(state, cursor=Cursor())
     dragged = state.gesture == "drag" or state.wants_what_if
@@ -91,16 +93,20 @@ def _accepted(state: State, live: Live) -> State:
     if question.cause == "forced":
         return replace(state, settings=replace(state.settings, budget=question.settings.budget))
     if question.cause == "send":
-        sent = question.history[-1].text if live.from_draft else ""
-        return replace(state, chat=live.chat, draft=state.draft.removeprefix(sent), beside=None)
+        sent = question.history[-1].text if pending.from_draft else ""
+        return replace(state, chat=pending.chat, draft=state.draft.removeprefix(sent), beside=None)
     return state
 
 
 def _measured(state: State, measured: m.Measured) -> State:
     if measured.purpose == "draft":
         return replace(state, draft_part=measured.parts[0])
-    ruler = Ruler(measured.frame) if measured.purpose == "first" else state.ruler
-    return replace(state, ruler=ruler.including(measured.parts), counted_by=state.engine.info)
+    token_counts = (
+        TokenCounts(measured.frame) if measured.purpose == "first" else state.token_counts
+    )
+    return replace(
+        state, token_counts=token_counts.including(measured.parts), counted_by=state.engine.info
+    )
 
 
 def _loaded(state: State, loaded: m.Loaded) -> State:
@@ -108,12 +114,12 @@ def _loaded(state: State, loaded: m.Loaded) -> State:
     engine = replace(state.engine, status="ready", info=info, context=loaded.context)
     state = replace(state, engine=engine).within_context()
     if before and before.fingerprint != info.fingerprint:
-        state = replace(state, inquiry=replace(state.inquiry, head=None))
+        state = replace(state, why=replace(state.why, head=None))
     if info.warnings:
         if state.notice and state.notice.problem:
             return state.adding(Notice(" ".join(info.warnings)))
-        return state.telling(" ".join(info.warnings))
-    if before and before.fingerprint != info.fingerprint and state.chat.turns and not state.live:
+        return state.with_notice(" ".join(info.warnings))
+    if before and before.fingerprint != info.fingerprint and state.chat.turns and not state.pending:
         text = f"The chat is now counted with the tokenizer of {info.name}."
         notice = Notice(text, False, ("Ask it the last question", Regenerate()))
         return replace(state.adding(notice), cursor=Cursor(ahead=True))
@@ -121,7 +127,7 @@ def _loaded(state: State, loaded: m.Loaded) -> State:
 
 
 def _unavailable(state: State, refusal: Refusal) -> State:
-    state = give_back(state, state.live) if state.live else state
+    state = give_back(state, state.pending) if state.pending else state
     missing = isinstance(refusal, NotDownloaded)
     engine = replace(state.engine, status="missing" if missing else "failed", problem=str(refusal))
     return replace(state, engine=replace(engine, info=None, last=None))
@@ -135,7 +141,7 @@ def _died(state: State, death: Died) -> State:
     setup = replace(engine.setup, gpu=engine.setup.gpu and not suspect)
     state = interrupt(state)
     if engine.crashes:  # twice with no call in between: a measurement may be the cause
-        state = replace(state, inquiry=Inquiry(findings=state.inquiry.findings))
+        state = replace(state, why=WhyState(findings=state.why.findings))
     if engine.crashes + 1 >= _MOST_CRASHES:
         doing = "loading" if loading else "running"
         problem = f"llama.cpp keeps crashing ({death}) while {doing} {setup.model}."
@@ -145,7 +151,7 @@ def _died(state: State, death: Died) -> State:
     state = replace(state, engine=engine.restarted(setup, engine.crashes + 1))
     if loading:
         return state
-    return state.telling(
+    return state.with_notice(
         f"The engine stopped ({death}) and was restarted. The chat is intact: the model kept"
         " nothing but its cache."
     )

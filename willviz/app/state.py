@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
-from willviz.app.why_state import Inquiry
+from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.token_counts import Ruler
-from willviz.core.request import Question
+from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.worker.protocol import Setup
 
@@ -58,11 +58,11 @@ class EngineState:
 
 
 @dataclass(frozen=True)
-class Live:
+class PendingTurn:
     """A request to the engine. The chat changes only once the engine has accepted it."""
 
     request: int
-    question: Question
+    question: TurnRequest
     chat: Chat  # with its head at the question
     beside: int | None = None
     from_draft: bool = False
@@ -112,7 +112,7 @@ class State:
     engine: EngineState
     chat: Chat = field(default_factory=Chat)
     settings: Settings = field(default_factory=Settings)
-    ruler: Ruler = field(default_factory=Ruler)
+    token_counts: TokenCounts = field(default_factory=TokenCounts)
     counted_by: ModelInfo | None = None
     notes: tuple[Note, ...] = ()
     title: str = ""
@@ -126,22 +126,22 @@ class State:
     gesture: Literal["none", "drag", "grow"] = "none"  # one gesture is one step of undo
     wants_what_if: bool = False  # asked for while an ordinary reply was still being written
     reply_start: str = ""  # words that the user began a reply with; its other cuts begin so too
-    live: Live | None = None
+    pending: PendingTurn | None = None
     requests: int = 0
     abandoned: tuple[int, ...] = ()  # the prompt sizes of calls that left no reply in the chat
     undo: tuple[Snapshot, ...] = ()
     redo: tuple[Snapshot, ...] = ()
     notice: Notice | None = None
     reads_ahead: bool = True
-    inquiry: Inquiry = field(default_factory=Inquiry)
+    why: WhyState = field(default_factory=WhyState)
 
     @property
     def shown_chat(self) -> Chat:
-        return self.live.chat if self.live and self.live.began else self.chat
+        return self.pending.chat if self.pending and self.pending.began else self.chat
 
     @property
     def document(self) -> Document:
-        return Document(self.chat, self.settings, self.ruler, self.counted_by, self.title)
+        return Document(self.chat, self.settings, self.token_counts, self.counted_by, self.title)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -151,13 +151,13 @@ class State:
     def native_tools(self) -> bool:
         return self.counted_by is not None and self.counted_by.native_tools
 
-    def material(self, chat: Chat) -> Material:
-        return Material.of(chat, self.notes, self.native_tools)
+    def extra_inputs(self, chat: Chat) -> ExtraInputs:
+        return ExtraInputs.of(chat, self.notes, self.native_tools)
 
-    def without_live(self) -> "State":
+    def without_pending(self) -> "State":
         """Gives up the request, and whatever it has written."""
-        sizes = tuple(call.prompt.tokens for call in self.live.calls) if self.live else ()
-        return replace(self, live=None, abandoned=self.abandoned + sizes)
+        sizes = tuple(call.prompt.tokens for call in self.pending.calls) if self.pending else ()
+        return replace(self, pending=None, abandoned=self.abandoned + sizes)
 
     def undoable(self) -> "State":
         """Marks this as a state that Undo comes back to."""
@@ -184,5 +184,5 @@ class State:
             notice = Notice(text, old.problem or notice.problem, notice.offer or old.offer)
         return replace(self, notice=notice)
 
-    def telling(self, text: str, problem: bool = True) -> "State":
+    def with_notice(self, text: str, problem: bool = True) -> "State":
         return replace(self, notice=Notice(text, problem))

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from willviz.core.calls import Call
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import OPEN, TEMPLATE, Prompt
 from willviz.core.settings import Settings
 from willviz.why.findings import Attention, Failed, Finding, Point, Stem
@@ -25,8 +25,8 @@ _MOST_ATTENTION = 8  # each is megabytes
 
 
 @lru_cache(maxsize=4)
-def question_key(cuts: Cuts, model: ModelInfo | None) -> str:
-    said = [(block.role, block.text) for block in cuts.history]
+def question_key(fitter: PromptFitter, model: ModelInfo | None) -> str:
+    said = [(block.role, block.text) for block in fitter.history]
     return digest(model.fingerprint if model else "", said)
 
 
@@ -45,15 +45,15 @@ def prompt_key(prompt: Prompt) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Inquiry:
+class WhyState:
     fact: str = ""  # the watched one
     guessed_for: str = ""  # the question that it was guessed from, unless the user chose it
     stem: str | None = None  # the user's own, in place of the one that is found
     paused: bool = False  # the recall curve is left as it is
-    held: bool = False  # nothing is measured, while an experiment has the cores
+    suspended: bool = False  # nothing is measured, while an experiment has the cores
     explaining: str = ""  # the key of the reply whose verdict is on show
-    blaming: str = ""  # and of the reply whose causes are
-    blame_stopped: bool = False
+    finding_causes: str = ""  # and of the reply whose causes are
+    causes_stopped: bool = False
     attending: bool = False
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
     hide_first: bool = False
@@ -63,14 +63,14 @@ class Inquiry:
         finding = self.findings.get(key)
         return finding if isinstance(finding, kind) else None
 
-    def including(self, key: str, finding: Finding) -> "Inquiry":
+    def including(self, key: str, finding: Finding) -> "WhyState":
         findings = {**self.findings, key: finding}
         looks = [k for k, each in findings.items() if isinstance(each, Attention)]
         for old in (*looks[:-_MOST_ATTENTION], *list(findings)[:-_MOST_FINDINGS]):
             findings.pop(old, None)
         return replace(self, findings=findings)
 
-    def retrying(self) -> "Inquiry":
+    def retrying(self) -> "WhyState":
         kept = {k: each for k, each in self.findings.items() if not isinstance(each, Failed)}
         return replace(self, findings=kept)
 

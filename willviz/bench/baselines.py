@@ -51,7 +51,7 @@ class Bare:
         """A saved cache fits only a context with the same kind of attention; the other reads."""
         if not _load_state(self._context, saved):
             native.first_error()
-            self.read(saved.held, 0)
+            self.read(saved.cached_ids, 0)
 
     def read(self, ids: Sequence[int], start: int) -> float:
         """Tokens a second, for ids[start:]."""
@@ -96,12 +96,12 @@ class Wrapped:
         self._llama.close()
 
     def fill(self, saved: Saved) -> None:
-        llama, cells = self._llama, len(saved.held)
+        llama, cells = self._llama, len(saved.cached_ids)
         llama.n_tokens = 0
         if _load_state(llama.ctx, saved):
-            llama.input_ids[:cells], llama.n_tokens = saved.held, cells
+            llama.input_ids[:cells], llama.n_tokens = saved.cached_ids, cells
         else:
-            llama.eval(saved.held)
+            llama.eval(saved.cached_ids)
 
     def write(self, ids: Sequence[int], tokens: int) -> float:
         chunks = self._llama.create_completion(

@@ -41,7 +41,7 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
         rig.show(window, [*_chat(_TURNS[0]), _TASK], _SETTINGS)
         with _longest_stall(stalls, "reading"):
             window.dispatch(Regenerate(start=_START))
-            rig.wait(window, lambda state: not state.live or _writing(state.live.call))
+            rig.wait(window, lambda state: not state.pending or _writing(state.pending.call))
         with _longest_stall(stalls, "writing"):
             call = rig.answer(window)
             rig.pause(0.3)
@@ -127,7 +127,7 @@ def _stop(window: Window, while_reading: bool) -> float:
             window.dispatch(WipeCache())
             rig.wait(window, lambda state: not state.engine.last)
         window.dispatch(Regenerate(start=_START))
-        rig.wait(window, lambda state: not state.live or state.live.call)
+        rig.wait(window, lambda state: not state.pending or state.pending.call)
         rig.pause(0.2 + 0.13 * attempt)
         began = perf_counter()
         window.dispatch(Stop())

@@ -56,18 +56,20 @@ def wait(window: Window, done: Callable[[State], object], look_ms: int = _LOOK_M
 
 def counted(window: Window) -> None:
     def done(state: State) -> bool:
-        return bool(state.draft_part) and all(b in state.ruler.parts for b in chat_blocks(state))
+        return bool(state.draft_part) and all(
+            b in state.token_counts.parts for b in chat_blocks(state)
+        )
 
     wait(window, lambda state: state.engine.status == "ready" and done(state), 100)
 
 
 def show(window: Window, history: Sequence[Block], settings: Settings) -> None:
-    window.keeper.take_up(Opened(Document(Chat().extend(history), settings)))
+    window.saver.open_document(Opened(Document(Chat().extend(history), settings)))
     counted(window)
 
 
 def answer(window: Window) -> Call:
-    wait(window, lambda state: not state.live, 100)
+    wait(window, lambda state: not state.pending, 100)
     state = window.controller.state
     if (call := state.chat.nodes[state.chat.head].call) is None:
         raise Refusal(state.notice.text if state.notice else "The model gave no reply.")

@@ -13,8 +13,8 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.fitter import Cuts, most_that_fit
-from willviz.core.request import Question
+from willviz.core.prompt.fitter import PromptFitter, most_that_fit
+from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.storage import filler
 from willviz.worker.engine_start import open_llama
@@ -41,7 +41,7 @@ class Prepare:
 @dataclass(frozen=True)
 class Prepared:
     info: ModelInfo
-    question: Question
+    question: TurnRequest
     runners: tuple[str, ...]  # send one of these for its tokens a second
     threads: int
 
@@ -96,7 +96,7 @@ class _Track:
         start = max(0, call.prompt.tokens - order.reads)
         self._runs = {
             "write headless": lambda: writing_speed(self._call(question)),
-            "write wrapped": partial(self._wrapped.write, saved.held, order.writes // 4),
+            "write wrapped": partial(self._wrapped.write, saved.cached_ids, order.writes // 4),
             "read headless": partial(self._read, question, start),
         }
         counts = {self._threads, *([] if engine.info.backend == "Metal" else [_cores()])}
@@ -111,21 +111,23 @@ class _Track:
                     return run()
 
                 use = partial(bare.use, threads)
-                write = partial(bare.write, saved.held, order.writes)
+                write = partial(bare.write, saved.cached_ids, order.writes)
                 self._runs[f"write {name}"] = partial(using, write, use)
                 self._runs[f"read {name}"] = partial(
-                    using, partial(bare.read, saved.held, start), use
+                    using, partial(bare.read, saved.cached_ids, start), use
                 )
         return Prepared(engine.info, question, tuple(self._runs), self._threads)
 
-    def _question(self, length: int, writes: int) -> Question:
+    def _question(self, length: int, writes: int) -> TurnRequest:
         """As many filler turns as fit the length, and a system prompt padded to make it up."""
         pairs = filler.exchanges() * 3
         settings = Settings(reserve=writes, max_tokens=writes)
 
         def tokens(history: tuple[Block, ...], padding: int) -> int:
             system = Block("system", "Answer." + " Yes" * padding)
-            cuts = Cuts(history, replace(settings, system=system), self._engine.template.lay_out)
+            cuts = PromptFitter(
+                history, replace(settings, system=system), self._engine.template.tokenize_blocks
+            )
             return cuts.needs(cuts.most) - writes
 
         def history(turns: int) -> tuple[Block, ...]:
@@ -134,14 +136,14 @@ class _Track:
         chat = history(most_that_fit(len(pairs), lambda n: tokens(history(n), 0) <= length))
         padding = most_that_fit(length, lambda n: tokens(chat, n) <= length)
         system = Block("system", "Answer." + " Yes" * padding)
-        return Question(chat, replace(settings, system=system), start=_START)
+        return TurnRequest(chat, replace(settings, system=system), start=_START)
 
-    def _call(self, question: Question) -> Call:
+    def _call(self, question: TurnRequest) -> Call:
         from willviz.why.counterfactuals import try_out
 
         return try_out(self._engine, question)
 
-    def _read(self, question: Question, start: int) -> float:
+    def _read(self, question: TurnRequest, start: int) -> float:
         self._engine.keep(start)
         call = self._call(replace(question, settings=replace(question.settings, max_tokens=1)))
         return call.cache.computed / call.read_seconds

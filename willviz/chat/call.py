@@ -10,7 +10,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.cache_shift import plan_shift
 from willviz.core.prompt.prompt import shared_start
 from willviz.engine.interface import Engine, Interrupted
-from willviz.engine.sampling import Logits, Odds
+from willviz.engine.sampling import Distribution, Logits
 
 # Large enough to be quick, small enough to show progress, and fixed, so that the same path gives
 # the same numbers.
@@ -43,12 +43,12 @@ def make_call(
     # 2. Read the rest.
     began = perf_counter()
     for logits in read_along(engine, ids, stopped):  # noqa: B007
-        yield (read := Read(len(engine.held) - call.cache.reused))
+        yield (read := Read(len(engine.cached_ids) - call.cache.reused))
         call = advance(call, read)
     read_at = perf_counter()
 
     # 3. Write: pick a token from the odds, read it too, and repeat.
-    stop: Stop | None = "stopped" if len(engine.held) < len(ids) else None
+    stop: Stop | None = "stopped" if len(engine.cached_ids) < len(ids) else None
     while not (stop := stop or _limit(call, stopped())):
         step = _next_step(engine, call, steering, logits)
         logits = engine.read([step.chosen.id])
@@ -64,10 +64,10 @@ def make_call(
 def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator[Logits]:
     """Reads the tokens that the cache lacks, a chunk at a time. A stop is heard within a chunk."""
     usual = engine.interrupt
-    while len(engine.held) < len(ids) and not stopped():
+    while len(engine.cached_ids) < len(ids) and not stopped():
         engine.interrupt = stopped
         try:
-            logits = engine.read(ids[len(engine.held) :][:CHUNK])
+            logits = engine.read(ids[len(engine.cached_ids) :][:CHUNK])
         except Interrupted:
             return
         finally:
@@ -78,36 +78,38 @@ def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator
 def read_ahead(engine: Engine, call: Call, stopped: Stopped) -> Iterator[Event]:
     """Reads all of a prompt that comes before the message still being typed. It writes nothing."""
     ids = call.prompt.ids[: call.prompt.known]
-    engine.keep(min(engine.plain, shared_start(engine.held, ids)))
-    reused = len(engine.held)
+    engine.keep(min(engine.plain, shared_start(engine.cached_ids, ids)))
+    reused = len(engine.cached_ids)
     yield Began(replace(call, cache=CacheUse(reused)))
     for _ in read_along(engine, ids, stopped):
-        yield Read(len(engine.held) - reused)
+        yield Read(len(engine.cached_ids) - reused)
     yield Ended("stopped")
 
 
 def _reuse(engine: Engine, call: Call) -> CacheUse:
     """Empties the cells that the call has no use for. Only a shift may use shifted ones."""
     mode, ids = call.settings.cache, call.ids[:-1]
-    kept = 0 if mode == "discard" else min(engine.plain, shared_start(engine.held, ids))
+    kept = 0 if mode == "discard" else min(engine.plain, shared_start(engine.cached_ids, ids))
     cannot_shift = False
     if mode == "shift":
-        gaps, reused = plan_shift(engine.held, engine.plain, call.prompt, ids)
-        cannot_shift = not all(engine.cut(gap.start, gap.stop) for gap in reversed(gaps))
+        gaps, reused = plan_shift(engine.cached_ids, engine.plain, call.prompt, ids)
+        cannot_shift = not all(engine.remove_cells(gap.start, gap.stop) for gap in reversed(gaps))
         kept = kept if cannot_shift else reused
     engine.keep(kept)
-    cells = len(engine.held)
+    cells = len(engine.cached_ids)
     return CacheUse(cells, shifted=cells - engine.plain, cannot_shift=cannot_shift)
 
 
 def _next_step(engine: Engine, call: Call, steering: Steering, logits: Logits) -> Step:
     vocabulary, allowed = engine.vocabulary, steering.grammar(call)
-    odds = Odds(logits, call.settings.sampling, vocabulary.piece, allowed)
-    picked = odds.pick(len(call.steps))
+    distribution = Distribution(logits, call.settings.sampling, vocabulary.piece, allowed)
+    picked = distribution.pick(len(call.steps))
     forced = steering.instead(call, picked)
     token = picked if forced is None else forced
     ends, constrained = vocabulary.ends_reply(token), allowed is not None and forced is None
-    return Step(odds.choice(token), odds.top(), forced is not None, ends, constrained)
+    return Step(
+        distribution.choice(token), distribution.top(), forced is not None, ends, constrained
+    )
 
 
 def _limit(call: Call, stopped: bool) -> Stop | None:

@@ -9,8 +9,8 @@ from willviz.chat.steering import Steering
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
-from willviz.core.prompt.extras import Material, summary_block, transcript
-from willviz.core.prompt.fitter import Cuts, most_that_fit, summary_room
+from willviz.core.prompt.extras import ExtraInputs, summary_block, transcript
+from willviz.core.prompt.fitter import PromptFitter, most_that_fit, summary_room
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
@@ -28,7 +28,7 @@ def summarise(
     history: Sequence[Block],
     covers: int,
     settings: Settings,
-    material: Material,
+    extra_inputs: ExtraInputs,
     stopped: Stopped,
 ) -> Generator[Event, None, tuple[Block | None, tuple[Call, ...]]]:
     """A summary of history[:covers], or None if stopped, and the calls that wrote it.
@@ -38,12 +38,12 @@ def summarise(
     # One that was written for a much larger budget would leave no room for what it must take in.
     usable = (
         source
-        for source, block in sorted(material.summaries.items(), reverse=True)
+        for source, block in sorted(extra_inputs.summaries.items(), reverse=True)
         if source < covers and len(engine.vocabulary.encode(block.text)) <= settings.budget // 3
     )
     done = next(usable, 0)
-    summary = material.summaries.get(done)
-    text = transcript(history, range(done, covers), material.marks)
+    summary = extra_inputs.summaries.get(done)
+    text = transcript(history, range(done, covers), extra_inputs.marks)
     room = summary_room(settings.budget)
     own = Settings(
         settings.budget,
@@ -72,18 +72,18 @@ def _next_request(
     engine: Engine, settings: Settings, summary: Block | None, text: str
 ) -> tuple[Prompt, str]:
     """A prompt with as much of the text as fits, in whole lines if it can, and what is left."""
-    lay_out = partial(engine.template.lay_out, day=settings.date)
+    tokenize_blocks = partial(engine.template.tokenize_blocks, day=settings.date)
 
-    def cuts(characters: int) -> Cuts:
+    def fitter(characters: int) -> PromptFitter:
         lines = [summary.text if summary else "", text[:characters], "", _REQUEST]
         request = replace(_SYSTEM, role="user", text="\n".join(lines).strip())
-        return Cuts([request], settings, lay_out)
+        return PromptFitter([request], settings, tokenize_blocks)
 
     limit = min(len(text), settings.budget * _MOST_CHARACTERS_A_TOKEN)
-    taken = most_that_fit(limit, lambda n: cuts(n).needs(1) <= settings.budget)
+    taken = most_that_fit(limit, lambda n: fitter(n).needs(1) <= settings.budget)
     if not taken:
         raise Refusal(f"A budget of {settings.budget:,} is too small to write a summary in.")
     line_end = text.rfind("\n", 0, taken + 1)
-    if taken < len(text) and line_end > 0 and cuts(line_end).needs(1) <= settings.budget:
+    if taken < len(text) and line_end > 0 and fitter(line_end).needs(1) <= settings.budget:
         taken = line_end
-    return cuts(taken).at(settings.budget)[0], text[taken:].lstrip("\n")
+    return fitter(taken).at(settings.budget)[0], text[taken:].lstrip("\n")

@@ -14,41 +14,43 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import fit
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import check
-
-__all__ = ["MOST_TOOL_ROUNDS", "Question", "take_turn"]
 
 MOST_TOOL_ROUNDS = 3
 
 
 def take_turn(
     engine: Engine,
-    question: Question,
+    question: TurnRequest,
     stopped: Stopped = lambda: False,
     remember: Callable[[str], None] = toolbox.save_note,
 ) -> Iterator[Event]:
     """The events of each call in turn, from its Began to its Ended."""
     settings = _checked(engine, question.settings)
-    material = replace(question.material, native_tools=engine.info.native_tools)
-    lay_out = partial(engine.template.lay_out, day=settings.date, thinking=settings.think)
+    extra_inputs = replace(question.extra_inputs, native_tools=engine.info.native_tools)
+    tokenize_blocks = partial(
+        engine.template.tokenize_blocks, day=settings.date, thinking=settings.think
+    )
     while True:
         # 1. Stack as many blocks as fit the budget, and turn them into token ids.
         history, steps = question.history, question.inherited
-        prompt = fit(history, settings, lay_out, material)
+        prompt = fit(history, settings, tokenize_blocks, extra_inputs)
 
         # 2. If dropped turns are to be summed up, the model has to write that first.
         before: tuple[Call, ...] = ()
         if prompt.summary_due:
             summary, before = yield from summarise(
-                engine, history, prompt.covers, settings, material, stopped
+                engine, history, prompt.covers, settings, extra_inputs, stopped
             )
             if summary is None:
                 return
-            material = replace(material, summaries={**material.summaries, prompt.covers: summary})
-            prompt = fit(history, settings, lay_out, material)
+            extra_inputs = replace(
+                extra_inputs, summaries={**extra_inputs.summaries, prompt.covers: summary}
+            )
+            prompt = fit(history, settings, tokenize_blocks, extra_inputs)
 
         # 3. The model reads it all, and writes.
         call = Call(engine.info, settings, prompt, question.cause, steps, len(steps), before=before)
@@ -66,7 +68,7 @@ def take_turn(
             return
         result = toolbox.run(grammar.parse(call.reply), remember)
         yield (ended := replace(ended, stop="tool_call", result=result))
-        question = Question(
+        question = TurnRequest(
             (*history, advance(call, ended).block, result), settings, question.cause
         )
 

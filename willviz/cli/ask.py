@@ -60,7 +60,9 @@ def ask(
     stream = Stream(quiet=as_json)
     notes = chat_input.notes_for(document.settings)
     order = engine_work.Order.of(document, model, chosen.template_source(), save is not None, notes)
-    made, ruler, refusal = stream.run(replace(order, start=encodable(options.typed(start))), cause)
+    made, token_counts, refusal = stream.run(
+        replace(order, start=encodable(options.typed(start))), cause
+    )
     last = made[-1].call
 
     try:
@@ -68,11 +70,11 @@ def ask(
             kept = reduce(lambda chat, one: chat.answered(one.call, one.result), made, chat)
             if kept is chat and cause == "again":
                 kept = opened.document.chat  # an older reply stays in view if this one never began
-            document = replace(document, chat=kept, ruler=ruler, model=last.model)
+            document = replace(document, chat=kept, token_counts=token_counts, model=last.model)
             documents.save(document, save, opened.digest if in_place else "")
     finally:
         # The reply is printed even if saving fails, and saved even if printing does.
-        rows = [json_output.rows(call.prompt, history, ruler) for call, history, _ in made]
+        rows = [json_output.rows(call.prompt, history, token_counts) for call, history, _ in made]
         if as_json and not refusal:
             calls = [json_output.call_record(m.call, r) for m, r in zip(made, rows, strict=True)]
             terminal.show_json({"reply": answer_of(last), "calls": calls})

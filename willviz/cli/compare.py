@@ -26,7 +26,7 @@ def compare(as_json: bool, **given: Any) -> None:
     Shows each answer, the odds of the expected text, and what the turn cost from an empty cache.
     --policy and --cache change nothing here.
     """
-    from willviz.core.request import Question
+    from willviz.core.request import TurnRequest
     from willviz.experiments.experiment import Subject
     from willviz.experiments.policies import Policies
 
@@ -36,7 +36,7 @@ def compare(as_json: bool, **given: Any) -> None:
         # Every policy rolls the same dice, or luck would pass for a difference between them.
         sampling = replace(settings.sampling, seed=secrets.randbits(31))
         settings = replace(settings, sampling=sampling)
-    question = Question(order.history, settings, material=order.material)
+    question = TurnRequest(order.history, settings, extra_inputs=order.extra_inputs)
     policies = Policies(Subject(question, fact, stem))
     with terminal.Status() as status:
         name, outcomes = model_jobs.run(_conduct, order, policies, on_news=status.set)

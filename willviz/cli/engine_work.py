@@ -12,11 +12,11 @@ from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import Material, summary_block, tool_extras
+from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.overflow import TooLong
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 from willviz.worker.jobs import Emit
@@ -41,7 +41,7 @@ class Order:
     settings: Settings
     history: tuple[Block, ...]
     others: tuple[Block, ...] = ()  # blocks to measure besides
-    material: Material = field(default_factory=Material)
+    extra_inputs: ExtraInputs = field(default_factory=ExtraInputs)
     start: str = ""  # the reply's first words
 
     @classmethod
@@ -56,7 +56,7 @@ class Order:
         """With `whole`, every block that the document can show is measured."""
         chat, others = document.chat, _showable(document) if whole else ()
         return cls(
-            model, template, document.settings, chat.history, others, Material.of(chat, notes)
+            model, template, document.settings, chat.history, others, ExtraInputs.of(chat, notes)
         )
 
 
@@ -64,7 +64,7 @@ def _showable(document: Document) -> tuple[Block, ...]:
     nodes, settings = document.chat.nodes, document.settings
     blocks = [form for node in nodes for form in (node.block, without_reasoning(node.block))]
     blocks += [extra.block for node in nodes if node.call for extra in node.call.prompt.extras]
-    blocks += [extra.block for extra in tool_extras(settings, Material())]
+    blocks += [extra.block for extra in tool_extras(settings, ExtraInputs())]
     blocks += [summary_block("")] if settings.policy == "summary" else []
     blocks += [settings.system] if settings.system else []
     return tuple(dict.fromkeys(blocks))
@@ -80,7 +80,7 @@ class Made(NamedTuple):
 
 class Outcome(NamedTuple):
     made: list[Made]
-    ruler: Ruler
+    token_counts: TokenCounts
     refusal: Refusal | None  # why the turn ended early, such as a tool's result that doesn't fit
 
 
@@ -89,21 +89,23 @@ class Warned:
     warnings: tuple[str, ...]
 
 
-def inspect(emit: Emit, order: Order) -> tuple[Prompt, Ruler]:
+def inspect(emit: Emit, order: Order) -> tuple[Prompt, TokenCounts]:
     """The next prompt, and a ruler with the blocks that it leaves out."""
     from willviz.engine.llama import model as llama
 
     with llama.load_template(order.model, order.template) as (template, warnings):
         emit(Warned(warnings))
         settings = order.settings
-        material = replace(order.material, native_tools=template.native_calls is not None)
-        lay_out = partial(template.lay_out, day=settings.date, thinking=settings.think)
-        prompt = fit(order.history, settings, lay_out, material)
+        extra_inputs = replace(order.extra_inputs, native_tools=template.native_calls is not None)
+        tokenize_blocks = partial(
+            template.tokenize_blocks, day=settings.date, thinking=settings.think
+        )
+        prompt = fit(order.history, settings, tokenize_blocks, extra_inputs)
         dropped = _dropped(prompt, as_sent(order.history, settings))
         return prompt, _ruler(template, dropped, settings.date)
 
 
-def count(emit: Emit, order: Order) -> tuple[ModelInfo, Ruler]:
+def count(emit: Emit, order: Order) -> tuple[ModelInfo, TokenCounts]:
     from willviz.engine.llama import model as llama
 
     with llama.load(order.model, _LEAST_CONTEXT, order.template, gpu=False) as engine:
@@ -113,11 +115,14 @@ def count(emit: Emit, order: Order) -> tuple[ModelInfo, Ruler]:
 
 def answer(emit: Emit, order: Order, cause: Cause, stop: Doorbell) -> Outcome:
     """Emits each event of the turn. The ruler has the others, and each block that a call met."""
-    from willviz.chat.turn import Question, take_turn
+    from willviz.chat.turn import take_turn
+    from willviz.core.request import TurnRequest
     from willviz.engine.llama import model as llama
 
     settings, history = order.settings, as_sent(order.history, order.settings)
-    question = Question(order.history, settings, cause, material=order.material, start=order.start)
+    question = TurnRequest(
+        order.history, settings, cause, extra_inputs=order.extra_inputs, start=order.start
+    )
     made: list[Made] = []
     call, refusal, blocks = None, None, list(order.others)
     with llama.load(order.model, max(settings.budget, _LEAST_CONTEXT), order.template) as engine:
@@ -152,8 +157,8 @@ def _dropped(prompt: Prompt, history: tuple[Block, ...]) -> list[Block]:
     return [block for source, block in offered if source not in prompt.parts]
 
 
-def _ruler(template: "Template", blocks: Iterable[Block], day: str) -> Ruler:
+def _ruler(template: "Template", blocks: Iterable[Block], day: str) -> TokenCounts:
     from willviz.engine.template.measure import measure, measure_frame
 
     parts = measure(template, list(dict.fromkeys(blocks)), day)
-    return Ruler(measure_frame(template, day)).including(parts)
+    return TokenCounts(measure_frame(template, day)).including(parts)

@@ -12,7 +12,7 @@ from willviz.cli.terminal import paint, show
 from willviz.core.calls import Call, Ended, advance
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.prompt import SUMMARY
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.core.units import odds
 from willviz.why import verdict_text
@@ -56,17 +56,19 @@ def _investigate(emit: Emit, order: engine_work.Order, fact: str, given: str | N
     with llama.load(order.model, max(settings.budget, DEFAULT_BUDGET), order.template) as engine:
         emit(engine_work.Warned(engine.info.warnings))
         emit("Asking the question…")
-        material = replace(order.material, native_tools=engine.info.native_tools)
-        lay_out = partial(engine.template.lay_out, day=settings.date, thinking=settings.think)
-        inspected = fit(history, settings, lay_out, material)
+        extra_inputs = replace(order.extra_inputs, native_tools=engine.info.native_tools)
+        tokenize_blocks = partial(
+            engine.template.tokenize_blocks, day=settings.date, thinking=settings.think
+        )
+        inspected = fit(history, settings, tokenize_blocks, extra_inputs)
         sources = sorted({*inspected.parts, *inspected.extra, *range(len(history))})
-        question = Question(history, settings, material=material)
+        question = TurnRequest(history, settings, extra_inputs=extra_inputs)
         for event in take_turn(engine, question, remember=lambda _: None):
             call = advance(call, event)
             if isinstance(event, Ended) and event.result:
                 history += (call.block, event.result)
         assert call is not None
-        case = Case(fact, history, call.prompt, call.settings, material.notes)
+        case = Case(fact, history, call.prompt, call.settings, extra_inputs.notes)
         stem = (
             counterfactuals.stem_for(engine, case, (call.reply,))
             if given is None

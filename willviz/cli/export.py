@@ -48,6 +48,6 @@ def _counted(document: Document, chosen: options.Options) -> Document:
         terminal.tell(str(missing))
         return document
     order = engine_work.Order.of(document, model, chosen.template_source(), whole=True)
-    info, ruler = model_jobs.run(engine_work.count, order)
+    info, token_counts = model_jobs.run(engine_work.count, order)
     chat_input.tell_whose_counts(model)
-    return replace(document, model=info, ruler=ruler)
+    return replace(document, model=info, token_counts=token_counts)

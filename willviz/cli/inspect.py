@@ -38,7 +38,7 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
     order = engine_work.Order.of(
         document, model, chosen.template_source(), whole=False, notes=notes
     )
-    prompt, ruler = model_jobs.run(engine_work.inspect, order)
+    prompt, token_counts = model_jobs.run(engine_work.inspect, order)
     if not opened.digest:
         chat_input.tell_whose_counts(model)
     if prompt.summary_due:
@@ -46,7 +46,9 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
             "A summary of the dropped turns is due. Writing it takes the model, as `willviz ask`"
             " does, so this prompt only keeps room for it."
         )
-    rows = json_output.rows(prompt, engine_work.as_sent(order.history, order.settings), ruler)
+    rows = json_output.rows(
+        prompt, engine_work.as_sent(order.history, order.settings), token_counts
+    )
     if as_json:
         terminal.show_json(json_output.prompt_record(prompt, document.settings, rows))
     else:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Choice, whole_characters
 from willviz.core.prompt.prompt import Extra, Part, Prompt
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.formats.exports.branch import why_unsent
 from willviz.storage.notes.backup import iso
@@ -18,11 +18,13 @@ class Row(NamedTuple):
     dropped: bool
 
 
-def rows(prompt: Prompt, history: Sequence[Block], ruler: Ruler) -> list[Row]:
+def rows(prompt: Prompt, history: Sequence[Block], token_counts: TokenCounts) -> list[Row]:
     """Every block in order, sent or not, ending in the open assistant block."""
     sent = [Row(source, part, False) for source, part in prompt.stack]
     offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
-    dropped = [Row(s, ruler.parts[block], True) for s, block in offered if s not in prompt.parts]
+    dropped = [
+        Row(s, token_counts.parts[block], True) for s, block in offered if s not in prompt.parts
+    ]
     return sorted(sent + dropped, key=lambda row: row.source)
 
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Cause, Step
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.settings import Settings
 
 
 @dataclass(frozen=True)
-class Question:
+class TurnRequest:
     history: tuple[Block, ...]
     settings: Settings
     cause: Cause = "send"
     inherited: tuple[Step, ...] = ()  # the start of another reply, to go on from
     forced: int | None = None  # the token to write next, whatever the odds
-    material: Material = field(default_factory=Material)
+    extra_inputs: ExtraInputs = field(default_factory=ExtraInputs)
     start: str = ""  # the reply's first words, written for the model
     dry: bool = False  # a measurement: it ends at a tool call, which isn't run

@@ -19,7 +19,7 @@ Weights = NDArray[np.float32]  # [layer, head, position]
 class Saved:
     """A copy of a cache. It means something only to the model that made it."""
 
-    held: tuple[int, ...]
+    cached_ids: tuple[int, ...]
     plain: int
     data: bytes
     settled: bool = True  # false just after a cut, when the moved cells aren't yet usable
@@ -41,7 +41,7 @@ class Engine(Protocol):
         """The most cells that the cache can hold."""
 
     @property
-    def held(self) -> Sequence[int]:
+    def cached_ids(self) -> Sequence[int]:
         """The token in each cell."""
 
     @property
@@ -55,7 +55,7 @@ class Engine(Protocol):
     def keep(self, cells: int) -> None:
         """Empties every later cell; or all of them, where the model can't do less."""
 
-    def cut(self, start: int, stop: int) -> bool:
+    def remove_cells(self, start: int, stop: int) -> bool:
         """Takes cells out and moves the later ones down. False, and no change, if it can't."""
 
     def read(self, ids: Sequence[int]) -> Logits:
@@ -65,7 +65,7 @@ class Engine(Protocol):
     def restore(self, saved: Saved) -> bool:
         """False, and an empty cache, if the copy doesn't fit this one."""
 
-    def scratch(self) -> "Scratch":
+    def probe_engine(self) -> "ProbeEngine":
         """The same weights with a second cache, made when it is first asked for."""
 
 
@@ -73,7 +73,7 @@ class Interrupted(Exception):
     """A read was given up. The cache is as it was before."""
 
 
-class Scratch(Engine, Protocol):
+class ProbeEngine(Engine, Protocol):
     """For measurements, which must leave the chat's cache alone."""
 
     def attend(self, token: int) -> Weights:

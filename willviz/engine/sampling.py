@@ -28,7 +28,7 @@ def check(sampling: Sampling) -> None:
         raise Refusal(f"Top-p must be from 0 to 1, not {sampling.top_p:g}.")
 
 
-class Odds:
+class Distribution:
     """One position's probabilities, before and after the sampling settings."""
 
     def __init__(

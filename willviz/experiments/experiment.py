@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from willviz.core.blocks import Block
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.storage import filler
 
 Result = TypeVar("Result")
-Tell = Callable[[str], None]  # hears what the model is busy with, between results
+Notify = Callable[[str], None]  # hears what the model is busy with, between results
 
 _SAMPLE_TURNS = 12
 
@@ -29,7 +29,7 @@ class Experiment(Protocol[Result]):
     def trials(self) -> int:
         """The most results that it yields."""
 
-    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Result]: ...
+    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Result]: ...
 
     def finding(self, results: Sequence[Result]) -> str:
         """What these results show, and no more: they may be only the first few."""
@@ -39,7 +39,7 @@ class Experiment(Protocol[Result]):
 class Subject:
     """A chat that ends in a question, and the fact that the answer should hold."""
 
-    question: Question
+    question: TurnRequest
     fact: str = ""
     stem: str | None = None  # the words of an answer that lead up to it; None has them found
 
@@ -52,7 +52,7 @@ def sample(day: str = "") -> Subject:
     """A name, some prepared turns, and the question. All of it fits its budget."""
     told = (Block("user", "My name is Priya.", "filler"), Block("assistant", "Got it.", "filler"))
     history = (*told, *small_talk(_SAMPLE_TURNS), Block("user", "What is my name?", "filler"))
-    return Subject(Question(history, Settings(reserve=32, date=day)), "Priya", "Your name is")
+    return Subject(TurnRequest(history, Settings(reserve=32, date=day)), "Priya", "Your name is")
 
 
 def small_talk(exchanges: int) -> tuple[Block, ...]:

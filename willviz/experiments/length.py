@@ -12,7 +12,7 @@ import numpy as np
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import duration, mebibytes
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Tell, quietly, small_talk
+from willviz.experiments.experiment import Notify, quietly, small_talk
 from willviz.experiments.runner import reading, require_room, warm_up
 from willviz.storage import filler
 
@@ -89,11 +89,11 @@ class Length:
     def trials(self) -> int:
         return self.rounds * len(self.lengths)
 
-    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Reading]:
+    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Reading]:
         """Reading a long prompt is reading each of its beginnings, so one pass times them all."""
         require_room(engine, self.tokens)
         blocks = [*small_talk(len(filler.exchanges())), *small_talk(1)[:1]]
-        talk = Prompt(engine.template.lay_out(list(enumerate(blocks)), self.day))
+        talk = Prompt(engine.template.tokenize_blocks(list(enumerate(blocks)), self.day))
         ids = list(islice(cycle(talk.ids), max(self.lengths, default=0)))
         warm_up(engine)
         for number in range(1, self.rounds + 1):
@@ -104,8 +104,8 @@ class Length:
                 began = perf_counter()
                 engine.read(ids[start : start + TURN])
                 times.append(perf_counter() - began)
-                if (held := start + TURN) in self.lengths:
-                    yield Reading(number, held, sum(times), times[-1], engine.cache_bytes)
+                if (cached_ids := start + TURN) in self.lengths:
+                    yield Reading(number, cached_ids, sum(times), times[-1], engine.cache_bytes)
 
     def finding(self, results: Sequence[Reading]) -> str:
         if not (fit := fitted(results)):

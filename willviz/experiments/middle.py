@@ -11,7 +11,7 @@ from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Tell, quietly, small_talk
+from willviz.experiments.experiment import Notify, quietly, small_talk
 from willviz.experiments.runner import about, hold, require_room
 from willviz.why.scores import score
 
@@ -86,7 +86,7 @@ class Middle:
     def trials(self) -> int:
         return len(FACTS[: self.facts]) * (len(DEPTHS) + 1)
 
-    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Placement]:
+    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Placement]:
         require_room(engine, self.tokens)
         facts, room = FACTS[: self.facts], min(self.tokens, engine.context - _ANSWER_ROOM)
 
@@ -111,7 +111,7 @@ class Middle:
         blocks = [*small_talk(exchanges), fact.question]
         if before is not None:
             blocks[2 * before : 2 * before] = fact.told
-        return Prompt(engine.template.lay_out(list(enumerate(blocks)), self.day))
+        return Prompt(engine.template.tokenize_blocks(list(enumerate(blocks)), self.day))
 
     def finding(self, results: Sequence[Placement]) -> str:
         spreads = [found for depth in DEPTHS if (found := spread(results, depth))]

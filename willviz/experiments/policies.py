@@ -6,11 +6,11 @@ from typing import get_args
 
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Policy
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Subject, Tell, quietly
+from willviz.experiments.experiment import Notify, Subject, quietly
 from willviz.experiments.runner import about, ask, warm_up
 from willviz.why.counterfactuals import stem_for
 from willviz.why.facts import checked, mentions
@@ -55,7 +55,7 @@ class Policies:
     def trials(self) -> int:
         return len(NAMES)
 
-    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Outcome]:
+    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Outcome]:
         question, fact = self.subject.question, checked(self.subject.fact)
         warm_up(engine)
         stem = self.subject.stem
@@ -117,9 +117,9 @@ class Policies:
         )
 
 
-def _find_stem(engine: Engine, question: Question, fact: str, call: Call) -> str:
+def _find_stem(engine: Engine, question: TurnRequest, fact: str, call: Call) -> str:
     saved = engine.save()  # finding it may take another prompt, and this one is still to be scored
-    case = Case(fact, question.history, call.prompt, call.settings, question.material.notes)
+    case = Case(fact, question.history, call.prompt, call.settings, question.extra_inputs.notes)
     stem = stem_for(engine, case, (call.reply,))
     engine.restore(saved)
     return stem.text

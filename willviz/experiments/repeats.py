@@ -8,7 +8,7 @@ from willviz.core.prompt.prompt import SUMMARY
 from willviz.core.settings import Sampling
 from willviz.core.units import plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Subject, Tell, quietly
+from willviz.experiments.experiment import Notify, Subject, quietly
 from willviz.experiments.runner import about, ask, hold, prompt_for
 from willviz.why.facts import mentions
 
@@ -41,7 +41,7 @@ class Repeats:
     def trials(self) -> int:
         return 2 * self.times
 
-    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Repeat]:
+    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Repeat]:
         question, fact = self.subject.question, self.subject.fact
         settings = replace(question.settings, cache="reuse")
         if prompt_for(engine, question).summary_due:
@@ -49,7 +49,9 @@ class Repeats:
             once = replace(question, settings=replace(settings, sampling=Sampling()))
             prompt = ask(engine, once, about("The chat", tell)).call.prompt
             summaries = {prompt.covers: prompt.extra[SUMMARY].block}
-            question = replace(question, material=replace(question.material, summaries=summaries))
+            question = replace(
+                question, extra_inputs=replace(question.extra_inputs, summaries=summaries)
+            )
         ids = prompt_for(engine, question).ids
         for seed in range(1, self.times + 1):
             dice = replace(settings.sampling, temperature=self.temperature, seed=seed)
@@ -71,10 +73,10 @@ class Repeats:
             f" {self.temperature:g}, {plural(len(sampled), 'seed')} gave {_different(sampled)}."
         )
         if self.subject.fact.strip():
-            held = [sum(bool(result.recalled) for result in some) for some in (greedy, sampled)]
+            recalled = [sum(bool(result.recalled) for result in some) for some in (greedy, sampled)]
             said += (
-                f" “{self.subject.fact}” was in {held[0]} of the greedy answers, and {held[1]} of"
-                " the sampled."
+                f" “{self.subject.fact}” was in {recalled[0]} of the greedy answers,"
+                f" and {recalled[1]} of the sampled."
             )
         return said
 

@@ -12,9 +12,9 @@ from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Tell
+from willviz.experiments.experiment import Notify
 from willviz.why.scores import rewind
 
 
@@ -28,7 +28,7 @@ class Asked(NamedTuple):
         return self.call.reply.strip() + "…" * (self.call.stop in ("max_tokens", "budget"))
 
 
-def ask(engine: Engine, question: Question, tell: Tell) -> Asked:
+def ask(engine: Engine, question: TurnRequest, tell: Notify) -> Asked:
     """Tools are offered as in the chat, but never run."""
     began = read = perf_counter()
     call = None
@@ -44,18 +44,20 @@ def ask(engine: Engine, question: Question, tell: Tell) -> Asked:
     return Asked(call, read - began, perf_counter() - began)
 
 
-def prompt_for(engine: Engine, question: Question) -> Prompt:
+def prompt_for(engine: Engine, question: TurnRequest) -> Prompt:
     settings = question.settings
     require_room(engine, settings.budget)
-    lay_out = partial(engine.template.lay_out, day=settings.date, thinking=settings.think)
-    material = replace(question.material, native_tools=engine.info.native_tools)
-    return fit(question.history, settings, lay_out, material)
+    tokenize_blocks = partial(
+        engine.template.tokenize_blocks, day=settings.date, thinking=settings.think
+    )
+    extra_inputs = replace(question.extra_inputs, native_tools=engine.info.native_tools)
+    return fit(question.history, settings, tokenize_blocks, extra_inputs)
 
 
-def hold(engine: Engine, ids: Sequence[int], tell: Tell) -> None:
+def hold(engine: Engine, ids: Sequence[int], tell: Notify) -> None:
     """Leaves exactly these tokens in the cache, as an ordinary read gives them."""
     rewind(engine, ids)
-    while (done := len(engine.held)) < len(ids):
+    while (done := len(engine.cached_ids)) < len(ids):
         tell(reading(done, len(ids)))
         engine.read(ids[done : done + CHUNK])
 
@@ -78,5 +80,5 @@ def reading(done: int, tokens: int) -> str:
     return f"reading {done:,} of {tokens:,} tokens"
 
 
-def about(subject: str, tell: Tell) -> Tell:
+def about(subject: str, tell: Notify) -> Notify:
     return lambda doing: tell(f"{subject}: {doing}")

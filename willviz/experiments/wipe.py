@@ -9,11 +9,11 @@ from willviz.core.blocks import exchange_starts
 from willviz.core.calls import Call
 from willviz.core.prompt.overflow import TooLong
 from willviz.core.prompt.prompt import OPEN, Prompt
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling
 from willviz.core.units import duration, points
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Subject, Tell, quietly
+from willviz.experiments.experiment import Notify, Subject, quietly
 from willviz.experiments.runner import Asked, about, ask, hold, prompt_for, warm_up
 
 Way = Literal["kept", "wiped", "shifted", "read_again"]
@@ -79,7 +79,7 @@ class Wiping:
     def trials(self) -> int:
         return self.rounds * len(NAMES)
 
-    def run(self, engine: Engine, tell: Tell = quietly) -> Iterator[Wait]:
+    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Wait]:
         question = self.subject.question
         settings = replace(question.settings, policy="oldest", cache="reuse", sampling=Sampling())
         question = replace(question, settings=settings)
@@ -122,7 +122,7 @@ class Wiping:
         return f"{said} {results[-1].skipped}".rstrip()
 
 
-def _one_turn_less(engine: Engine, question: Question, prompt: Prompt) -> Question | None:
+def _one_turn_less(engine: Engine, question: TurnRequest, prompt: Prompt) -> TurnRequest | None:
     """With a budget one token too small, unless there is no turn that it could drop."""
     budget = prompt.tokens + question.settings.reserve - 1
     cut = replace(question, settings=replace(question.settings, budget=budget))

@@ -8,13 +8,13 @@ from willviz.core.calls import Call
 from willviz.core.prompt.prompt import Prompt
 from willviz.engine.interface import Engine
 from willviz.why import copies
-from willviz.why.findings import Blame, Loss
-from willviz.why.scores import laid_out, odds_along
+from willviz.why.findings import Causes, Loss
+from willviz.why.scores import probabilities_along, prompt_of
 
 
-def blame(
+def find_causes(
     engine: Engine, history: Sequence[Block], call: Call, known: tuple[Loss, ...] = ()
-) -> Iterator[Blame]:
+) -> Iterator[Causes]:
     """Yields all that is known after each measurement.
 
     The newest goes first, so each prompt begins with cells that the last one left in the cache.
@@ -23,12 +23,12 @@ def blame(
     reply = [step.chosen.id for step in call.steps]
 
     def log_odds(prompt: Prompt) -> float:
-        odds = zip(odds_along(engine, prompt.ids, reply), call.steps, strict=True)
+        odds = zip(probabilities_along(engine, prompt.ids, reply), call.steps, strict=True)
         return sum(math.log(token.p) for token, step in odds if not step.forced)
 
-    yield Blame(known, len(suspects))
+    yield Causes(known, len(suspects))
     whole = log_odds(call.prompt)
     for sources in suspects[len(known) :]:
-        prompt = laid_out(engine, [b for b in blocks if b[0] not in sources], call.settings)
+        prompt = prompt_of(engine, [b for b in blocks if b[0] not in sources], call.settings)
         known = (*known, Loss(sources, whole - log_odds(prompt)))
-        yield Blame(known, len(suspects))
+        yield Causes(known, len(suspects))

@@ -9,19 +9,19 @@ from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import SYSTEM, TEMPLATE, Prompt
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.engine.interface import Engine
 from willviz.why import copies
 from willviz.why.facts import mentions, without
 from willviz.why.findings import Stem
 from willviz.why.probes import Case
-from willviz.why.scores import greedy_reply, laid_out
+from willviz.why.scores import greedy_reply, prompt_of
 from willviz.why.stems import find_stem
 
 _STEM_TOKENS = 48  # an answer that hasn't reached the fact by then gives no stem
 
 
-def try_out(engine: Engine, question: Question) -> Call:
+def try_out(engine: Engine, question: TurnRequest) -> Call:
     """The call that would answer a question. No tool is run."""
     call = None
     for event in take_turn(engine, replace(question, dry=True)):
@@ -70,7 +70,7 @@ def _fitted(
 
     def keeping(count: int) -> Prompt:
         gone = {source for span in others[: len(others) - count] for source in span}
-        return laid_out(engine, [b for b in blocks if b[0] not in gone], case.settings)
+        return prompt_of(engine, [b for b in blocks if b[0] not in gone], case.settings)
 
     room = engine.context - case.settings.reserve
     prompt = keeping(len(others))

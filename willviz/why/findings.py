@@ -24,7 +24,7 @@ Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning
 
 
 @dataclass(frozen=True, slots=True)
-class TokenOdds:
+class TokenProbability:
     id: int
     piece: bytes
     p: float
@@ -35,7 +35,7 @@ class TokenOdds:
 class Score:
     """The odds that a reply which begins with a stem goes on with a fact."""
 
-    tokens: tuple[TokenOdds, ...]
+    tokens: tuple[TokenProbability, ...]
 
     @property
     def p(self) -> float:
@@ -116,7 +116,7 @@ class Loss:
 
 
 @dataclass(frozen=True)
-class Blame:
+class Causes:
     losses: tuple[Loss, ...]
     total: int  # of the losses, once all are measured
 
@@ -146,10 +146,10 @@ class Failed:
     reason: str
 
 
-Finding = Stem | Point | Verdict | Blame | Attention | Working | Failed
+Finding = Stem | Point | Verdict | Causes | Attention | Working | Failed
 
 
 def is_whole(finding: Finding | None) -> bool:
-    if isinstance(finding, Blame):
+    if isinstance(finding, Causes):
         return len(finding.losses) == finding.total
     return finding is not None and not isinstance(finding, Working)

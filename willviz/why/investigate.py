@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from willviz.engine.interface import Scratch
+from willviz.engine.interface import ProbeEngine
 from willviz.why import counterfactuals
 from willviz.why import probes as p
-from willviz.why.causes import blame
+from willviz.why.causes import find_causes
 from willviz.why.findings import Attention, Finding, Point
 from willviz.why.scores import reach, rewind, score
 from willviz.why.verdict import judge
 
 
-def investigate(engine: Scratch, probe: p.Probe) -> Iterator[Finding]:
+def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
     """Each finding replaces the one before."""
     match probe:
         case p.FindStem(case, replies):
@@ -27,10 +27,10 @@ def investigate(engine: Scratch, probe: p.Probe) -> Iterator[Finding]:
         case p.Judge(case, call, found, sent, removed):
             yield from judge(engine, case, call, found, sent, removed)
         case p.FindCause(history, call, known):
-            yield from blame(engine, history, call, known)
+            yield from find_causes(engine, history, call, known)
         case p.Attend(ids):
             rewind(engine, ids[:-1])
-            if len(engine.held) < len(ids) - 1:
+            if len(engine.cached_ids) < len(ids) - 1:
                 reach(engine, ids[:-1])
             yield Attention(engine.attend(ids[-1]))
 

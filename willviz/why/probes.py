@@ -7,7 +7,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.notes import Note
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.core.values import CachingValue
 from willviz.why import copies
@@ -57,7 +57,7 @@ class ScorePrompt:
 class ScoreCut:
     """The answer under one budget, and the fact's odds there."""
 
-    question: Question
+    question: TurnRequest
     stem: str
     fact: str
 

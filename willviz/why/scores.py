@@ -16,7 +16,7 @@ from willviz.core.settings import Sampling, Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Logits
 from willviz.why.copies import Blocks
-from willviz.why.findings import Score, TokenOdds
+from willviz.why.findings import Score, TokenProbability
 
 # No space follows these, unless the stem has one.
 _JOINS = re.compile(r"(?:[(\[{“‘«$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\w-)$")
@@ -25,19 +25,21 @@ _LEAST = 1e-300
 
 def rewind(engine: Engine, ids: Sequence[int]) -> None:
     """Keeps the cells that a fresh reading of these tokens would begin with."""
-    engine.keep(min(engine.plain, shared_start(engine.held, ids)))
+    engine.keep(min(engine.plain, shared_start(engine.cached_ids, ids)))
 
 
 def reach(engine: Engine, ids: Sequence[int]) -> Logits:
     """Leaves exactly these tokens in the cache, and returns the scores for the next."""
     rewind(engine, ids[:-1])
     while True:
-        logits = engine.read(ids[len(engine.held) :][:CHUNK])
-        if len(engine.held) == len(ids):
+        logits = engine.read(ids[len(engine.cached_ids) :][:CHUNK])
+        if len(engine.cached_ids) == len(ids):
             return logits
 
 
-def odds_along(engine: Engine, before: Sequence[int], ids: Sequence[int]) -> Iterator[TokenOdds]:
+def probabilities_along(
+    engine: Engine, before: Sequence[int], ids: Sequence[int]
+) -> Iterator[TokenProbability]:
     """The odds of each token, given all that come before it."""
     if len(before) + len(ids) - 1 > engine.context:
         raise Refusal(
@@ -51,7 +53,7 @@ def odds_along(engine: Engine, before: Sequence[int], ids: Sequence[int]) -> Ite
         if not math.isfinite(p):
             raise Refusal("The model's scores aren't numbers. Its file may be damaged.")
         rank = 1 + int(np.count_nonzero(scores > scores[token]))
-        yield TokenOdds(token, engine.vocabulary.piece(token), max(p, _LEAST), rank)
+        yield TokenProbability(token, engine.vocabulary.piece(token), max(p, _LEAST), rank)
 
 
 def joined(stem: str, fact: str) -> str:
@@ -69,11 +71,11 @@ def score(engine: Engine, prompt: Prompt, stem: str, fact: str) -> Score:
     whole = encode(joined(stem, fact))
     lead = shared_start(whole[:-1], encode(stem.rstrip(" ")) if stem.strip() else [])
     before = (*prompt.ids, *opening, *whole[:lead])
-    return Score(tuple(odds_along(engine, before, whole[lead:])))
+    return Score(tuple(probabilities_along(engine, before, whole[lead:])))
 
 
-def laid_out(engine: Engine, blocks: Blocks, settings: Settings) -> Prompt:
-    return Prompt(engine.template.lay_out(blocks, settings.date, settings.think))
+def prompt_of(engine: Engine, blocks: Blocks, settings: Settings) -> Prompt:
+    return Prompt(engine.template.tokenize_blocks(blocks, settings.date, settings.think))
 
 
 def greedy_reply(engine: Engine, prompt: Prompt, settings: Settings) -> str:

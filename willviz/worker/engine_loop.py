@@ -19,7 +19,7 @@ Work = m.Ask | m.ReadAhead | m.Wipe | m.Investigate | m.Prime | m.SaveCache
 _WORTH_FINISHING = 256  # tokens left to prime with, when a request is waiting
 
 
-class Server:
+class EngineLoop:
     def __init__(self, line: Line, engine: Engine) -> None:
         self._line, self._engine = line, engine
         self._work: SimpleQueue[Work] = SimpleQueue()

@@ -29,6 +29,6 @@ def serve(line: Line, opener: Opener, setup: m.Setup) -> None:
             line.send(m.LoadFailed(as_refusal(error)))
             return
         line.send(m.Loaded(engine.info, engine.context))
-        from willviz.worker.engine_loop import Server
+        from willviz.worker.engine_loop import EngineLoop
 
-        Server(line, engine).run()
+        EngineLoop(line, engine).run()

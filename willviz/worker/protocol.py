@@ -9,7 +9,7 @@ from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.token_counts import Frame
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.why.findings import Failed, Finding
 from willviz.why.probes import Probe
@@ -32,7 +32,7 @@ class Ask:
     """Replaces any earlier request."""
 
     request: int
-    question: Question
+    question: TurnRequest
     saves_notes: bool = True  # if not, a note that the model writes comes back as news
 
 

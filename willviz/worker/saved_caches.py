@@ -25,7 +25,7 @@ def _checksum(data: bytes) -> bytes:
 
 
 def save(engine: Engine, folder: Path) -> None:
-    path, cells = _path(folder, engine, engine.held), len(engine.held)
+    path, cells = _path(folder, engine, engine.cached_ids), len(engine.cached_ids)
     if cells < _WORTH_SAVING or engine.plain < cells or path.exists():
         return
     if sum(file.stat().st_size for file in folder.iterdir()) + engine.cache_bytes <= _MOST_BYTES:
@@ -37,11 +37,11 @@ def prime(
     engine: Engine, ids: tuple[int, ...], folder: Path | None, give_up: Callable[[int], bool]
 ) -> None:
     """`give_up` is told how many tokens are still to read."""
-    if folder and shared_start(engine.held, ids) < len(ids):
+    if folder and shared_start(engine.cached_ids, ids) < len(ids):
         with suppress(OSError):
             stored = _path(folder, engine, ids).read_bytes()
             if stored[:4] == _checksum(data := stored[4:]):
                 engine.restore(Saved(ids, len(ids), data))
-    engine.keep(min(engine.plain, shared_start(engine.held, ids)))
-    for _ in read_along(engine, ids, lambda: give_up(len(ids) - len(engine.held))):
+    engine.keep(min(engine.plain, shared_start(engine.cached_ids, ids)))
+    for _ in read_along(engine, ids, lambda: give_up(len(ids) - len(engine.cached_ids))):
         pass

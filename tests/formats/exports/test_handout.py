@@ -12,7 +12,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.fitter import fit
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.formats.documents import open_chat
 from willviz.formats.exports import export
 from willviz.formats.exports.handout import to_handout
@@ -79,7 +79,9 @@ def test_nothing_in_a_chat_becomes_markup_and_nothing_is_fetched():
     assert f"style-src 'sha256-{digest}'" in page
 
 
-@pytest.mark.parametrize("make", [Document, lambda chat: replace(measured(chat), ruler=Ruler())])
+@pytest.mark.parametrize(
+    "make", [Document, lambda chat: replace(measured(chat), token_counts=TokenCounts())]
+)
 def test_what_no_model_counted_is_never_estimated(tmp_path, make):
     document = make(imported(2))
     text = words(body(document))
@@ -104,7 +106,8 @@ def test_counted_turns_are_cut_as_the_whole_history_would_be(history):
     settings = replace(SETTINGS, budget=250, history=history)
     document = measured(Chat().extend(blocks), settings)
     assert [scene.prompt for scene in scenes(document)] == [
-        fit(blocks[: turn.asked], settings, document.ruler.lay_out) for turn in document.chat.turns
+        fit(blocks[: turn.asked], settings, document.token_counts.tokenize_blocks)
+        for turn in document.chat.turns
     ]
 
 
@@ -122,7 +125,7 @@ def test_shown_and_folded_counts_add_up():
     assert len(having(stack, "fold")) == 2
     assert counts == {
         "sent": scene.prompt.tokens,
-        "dropped": sum(document.ruler.part(block).tokens for block in left_out),
+        "dropped": sum(document.token_counts.part(block).tokens for block in left_out),
     }
 
 

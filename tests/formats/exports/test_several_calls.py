@@ -9,7 +9,7 @@ from tests.formats.exports.test_forms import table
 from tests.formats.exports.test_handout import body, having, words
 from tests.storage.recordings import CALL, SETTINGS, crowded, imported, measured
 from willviz.core.blocks import Block
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import fit
 from willviz.formats.exports.branch import calls_of
 from willviz.formats.exports.handout.scenes import scenes
@@ -115,7 +115,9 @@ def test_every_card_adds_up(make):
         prompt = scene.prompt
         history = () if scene.sums_up else document.chat.history[: scene.turn.asked]
         offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
-        dropped = sum(document.ruler.part(b).tokens for s, b in offered if s not in prompt.parts)
+        dropped = sum(
+            document.token_counts.part(b).tokens for s, b in offered if s not in prompt.parts
+        )
         assert sums(card) == {"sent": prompt.tokens, "dropped": dropped}
         terms = [int(term.text.split()[0].replace(",", "")) for term in having(card, "term")]
         written = len(scene.call.steps) if scene.call else 0
@@ -124,9 +126,9 @@ def test_every_card_adds_up(make):
 
 def test_counted_turns_follow_the_policy_and_the_marks():
     document = riddled()
-    chat, lay_out = document.chat, document.ruler.lay_out
+    chat, tokenize_blocks = document.chat, document.token_counts.tokenize_blocks
     assert [scene.prompt for scene in scenes(document)] == [
-        fit(chat.history[: turn.asked], document.settings, lay_out, Material.of(chat))
+        fit(chat.history[: turn.asked], document.settings, tokenize_blocks, ExtraInputs.of(chat))
         for turn in chat.turns
     ]
 

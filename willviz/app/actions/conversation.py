@@ -7,8 +7,8 @@ from willviz.app.state import Cursor, Snapshot, State
 from willviz.app.view.resolve import resolve, same_blocks
 from willviz.core.blocks import Block, encodable
 from willviz.core.conversation.chat import Chat
-from willviz.core.prompt.fitter import Cuts
-from willviz.core.request import Question
+from willviz.core.prompt.fitter import PromptFitter
+from willviz.core.request import TurnRequest
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Type:
 
     def apply(self, state: State) -> State:
         cursor = state.cursor
-        if not state.live:
+        if not state.pending:
             cursor = Cursor(ahead=bool(self.text))
         return replace(state, draft=encodable(self.text), cursor=cursor)
 
@@ -25,17 +25,17 @@ class Type:
 @dataclass(frozen=True)
 class Send:
     def apply(self, state: State) -> State:
-        if not state.draft.strip() or (state.live and state.live.question.cause != "what_if"):
+        if not state.draft.strip() or (state.pending and state.pending.question.cause != "what_if"):
             return state
         state = interrupt(state)
         chat = state.chat.add(state.chat.head, Block("user", state.draft))
-        return ask(state, chat, Question(chat.history, state.settings), from_draft=True)
+        return ask(state, chat, TurnRequest(chat.history, state.settings), from_draft=True)
 
 
 @dataclass(frozen=True)
 class Stop:
     def apply(self, state: State) -> State:
-        if not state.live:
+        if not state.pending:
             return state
         state = replace(interrupt(state), cursor=replace(state.cursor, trying=False))
         # The handle stays where it was dragged, even if that cut has no answer yet.
@@ -84,24 +84,30 @@ class Force:
     token: int
 
     def apply(self, state: State) -> State:
-        moment = resolve(state)
-        call, exchange, info = moment.call, moment.exchange, state.engine.info
-        if call is None or exchange is None or moment.main or self.step >= len(call.steps):
+        display = resolve(state)
+        call, exchange, info = display.call, display.exchange, state.engine.info
+        if call is None or exchange is None or display.main or self.step >= len(call.steps):
             return state
         if info is None or info.fingerprint != call.model.fingerprint:
-            return state.telling(f"{call.model.name} wrote this reply. Load it to force a token.")
+            return state.with_notice(
+                f"{call.model.name} wrote this reply. Load it to force a token."
+            )
         state = interrupt(state)
-        node = moment.answer.node if moment.answer else None
-        chat = state.chat.at(moment.chat.node_before(exchange.asked))
+        node = display.answer.node if display.answer else None
+        chat = state.chat.at(display.chat.node_before(exchange.asked))
         settings = replace(call.settings, cache=state.settings.cache)
-        cuts = Cuts(chat.history, settings, state.ruler.lay_out, state.material(chat))
+        fitter = PromptFitter(
+            chat.history, settings, state.token_counts.tokenize_blocks, state.extra_inputs(chat)
+        )
         if (
             call.prompt.extras or call.prompt.marks or chat.marks or settings.memory != "off"
-        ) and not same_blocks(call.prompt, cuts.at(settings.budget)[0]):
-            return state.telling(
+        ) and not same_blocks(call.prompt, fitter.at(settings.budget)[0]):
+            return state.with_notice(
                 "The notes or pins have changed since this reply. Regenerate it first."
             )
-        question = Question(chat.history, settings, "forced", call.steps[: self.step], self.token)
+        question = TurnRequest(
+            chat.history, settings, "forced", call.steps[: self.step], self.token
+        )
         return ask(state, chat, question, state.chat.head if node is None else node)
 
 
@@ -117,7 +123,7 @@ class Edit:
         old = state.chat.nodes[self.node]
         chat = state.chat.add(old.parent, replace(old.block, text=self.text, origin="typed"))
         if old.block.role in ("user", "tool") and state.engine.status in ("ready", "loading"):
-            return ask(state, chat, Question(chat.history, state.settings))
+            return ask(state, chat, TurnRequest(chat.history, state.settings))
         return replace(state.undoable(), chat=chat, cursor=Cursor(), beside=None)
 
 
@@ -199,7 +205,9 @@ def _restore(state: State, snapshot: Snapshot) -> State:
 @dataclass(frozen=True)
 class Undo:
     def apply(self, state: State) -> State:
-        waiting = state.live and not state.live.began and state.live.question.cause != "what_if"
+        waiting = (
+            state.pending and not state.pending.began and state.pending.question.cause != "what_if"
+        )
         state = interrupt(state)
         if waiting or not state.undo:  # a request that hasn't begun is all there is to take back
             return state

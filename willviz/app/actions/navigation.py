@@ -15,11 +15,11 @@ class Drag:
 
     def apply(self, state: State) -> State:
         if state.gesture != "drag":
-            if state.live and state.live.question.cause == "what_if":
-                turn = len(state.live.chat.turns) - 1
-                state = GoToTurn(turn).apply(state.without_live())
+            if state.pending and state.pending.question.cause == "what_if":
+                turn = len(state.pending.chat.turns) - 1
+                state = GoToTurn(turn).apply(state.without_pending())
             # A reply being written isn't in the chat yet; its own step of undo covers this drag.
-            state = state if state.live else replace(state.undoable(), redo=state.redo)
+            state = state if state.pending else replace(state.undoable(), redo=state.redo)
         cursor = Cursor(state.cursor.turn, trying=True)
         state = replace(state, cursor=cursor, gesture="drag", wants_what_if=False, notice=None)
         budget = min(state.ceiling, max(resolve(state).floor, self.budget))
@@ -34,19 +34,19 @@ class DragByCut:
 
     def apply(self, state: State) -> State:
         start = min(state.ceiling, resolve(state).settings.budget)
-        moment = resolve(Drag(start).apply(state))
+        display = resolve(Drag(start).apply(state))
 
         def next_cut(budget: int) -> int:
             """The nearest budget, this way, at which other blocks are sent."""
-            budgets = range(budget, state.ceiling + 1 if up else moment.floor - 1, 1 if up else -1)
-            here = moment.cuts.at(budget)[0]
+            budgets = range(budget, state.ceiling + 1 if up else display.floor - 1, 1 if up else -1)
+            here = display.fitter.at(budget)[0]
             at = bisect_left(
-                budgets, True, key=lambda b: not same_blocks(moment.cuts.at(b)[0], here)
+                budgets, True, key=lambda b: not same_blocks(display.fitter.at(b)[0], here)
             )
             return budgets[min(at, len(budgets) - 1)] if budgets else budget
 
         up = self.direction > 0
-        return Drag(next_cut(max(start, moment.floor))).apply(state)
+        return Drag(next_cut(max(start, display.floor))).apply(state)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Release:
         if state.gesture != "drag":
             return state
         state = try_this_cut(replace(state, gesture="none"))
-        unchanged = not state.live and state.undo[-1:] == (state.snapshot,)
+        unchanged = not state.pending and state.undo[-1:] == (state.snapshot,)
         return replace(state, undo=state.undo[:-1]) if unchanged else state
 
 
@@ -134,10 +134,10 @@ class SelectPosition:
     position: int
 
     def apply(self, state: State) -> State:
-        moment = resolve(state)
-        prompt = moment.prompt
+        display = resolve(state)
+        prompt = display.prompt
         if self.position < prompt.tokens:
             return Select(Spot(*prompt.locate(max(0, self.position)))).apply(state)
-        if self.position < prompt.tokens + len(moment.steps):
+        if self.position < prompt.tokens + len(display.steps):
             return GoToStep(self.position - prompt.tokens).apply(state)
         return Select(Spot(OPEN)).apply(state)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from willviz.app.actions.conversation import Regenerate
 from willviz.app.actions.requests import interrupt
 from willviz.app.state import Cursor, Notice, State
-from willviz.app.why_state import Inquiry
+from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
@@ -18,7 +18,7 @@ Setting = Literal["tools", "think", "keep_reasoning", "memory", "policy"]
 
 def _looking_ahead(state: State) -> State:
     """Shows the next call, where a changed setting can be seen."""
-    return state if state.live else replace(state, cursor=Cursor(ahead=True))
+    return state if state.pending else replace(state, cursor=Cursor(ahead=True))
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class SendHistory:
 
 
 def _offering_to_compare(state: State) -> State:
-    if state.live or not state.chat.turns or state.engine.status != "ready":
+    if state.pending or not state.chat.turns or state.engine.status != "ready":
         return state
     offer = ("Ask it again", Regenerate())
     return replace(state, notice=Notice("See what this does to the last answer.", False, offer))
@@ -143,7 +143,7 @@ def ceiling_for(tokens: int) -> int:
 
 
 @dataclass(frozen=True)
-class TakeUp:
+class OpenDocument:
     """Puts another chat in the window."""
 
     document: Document
@@ -157,14 +157,14 @@ class TakeUp:
             state.engine,
             document.chat,
             document.settings,
-            document.ruler,
+            document.token_counts,
             document.model,
             title=document.title,
             opened=state.opened + 1,
             recordings=frozenset(calls),
             notes=state.notes,
             reads_ahead=state.reads_ahead,
-            inquiry=Inquiry(held=state.inquiry.held),
+            why=WhyState(suspended=state.why.suspended),
             draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,
@@ -185,7 +185,7 @@ class ReadWhileTyping:
 
 
 @dataclass(frozen=True)
-class Tell:
+class Notify:
     notice: Notice | None
 
     def apply(self, state: State) -> State:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from willviz.app.state import Cursor, State
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.app.why_state import question_key, reply_key
 from willviz.core.blocks import encodable
@@ -13,30 +13,30 @@ from willviz.why import facts
 
 
 def _asking(state: State, **changes: Any) -> State:
-    return replace(state, inquiry=replace(state.inquiry.retrying(), **changes))
+    return replace(state, why=replace(state.why.retrying(), **changes))
 
 
-def guess_fact(moment: Moment) -> str:
+def guess_fact(display: DisplayState) -> str:
     """What the question in view most likely asks the model to remember."""
-    moment = moment.of_chat
-    history, newest = moment.history, moment.newest
+    display = display.of_chat
+    history, newest = display.history, display.newest
     told = [b.text for b in history[:newest] if b.role != "assistant" and b.origin != "filler"]
-    told += [note.text for note in moment.state.notes]
+    told += [note.text for note in display.state.notes]
     return facts.guess(told, " ".join(b.text for b in history[newest:] if b.role == "user"))
 
 
-def fact_to_explain(moment: Moment, suggested: str = "") -> str:
+def fact_to_explain(display: DisplayState, suggested: str = "") -> str:
     """The watched fact, unless that was only a guess about another question."""
-    moment, inquiry = moment.of_chat, moment.state.inquiry
-    stands = inquiry.guessed_for in ("", question_key(moment.cuts, None))
-    return inquiry.fact if inquiry.fact and stands else suggested or guess_fact(moment)
+    display, why = display.of_chat, display.state.why
+    stands = why.guessed_for in ("", question_key(display.fitter, None))
+    return why.fact if why.fact and stands else suggested or guess_fact(display)
 
 
-def _cannot_measure(state: State, moment: Moment) -> str:
-    call = moment.call
+def _cannot_measure(state: State, display: DisplayState) -> str:
+    call = display.call
     if call is None or call.stop is None or not call.steps:
         return "Only a finished reply that the model wrote can be explained. Regenerate it first."
-    if state.engine.status in ("missing", "failed") or not moment.own_call:
+    if state.engine.status in ("missing", "failed") or not display.own_call:
         return f"{call.model.name} wrote this reply. Load it to measure why."
     return ""
 
@@ -55,7 +55,7 @@ class Watch:
             texts = [*(b.text for b in state.chat.history), *(n.text for n in state.notes)]
             fact = facts.as_spelt(facts.checked(encodable(self.fact)), texts)
         except Refusal as refusal:
-            return state.telling(str(refusal))
+            return state.with_notice(str(refusal))
         stem = None if self.stem is None else encodable(self.stem)[-facts.LONGEST :]
         if state.cursor.ahead and not state.draft:  # odds belong to a question that was asked
             state = replace(state, cursor=Cursor())
@@ -71,17 +71,17 @@ class Explain:
     def apply(self, state: State) -> State:
         if state.cursor.ahead:
             state = replace(state, cursor=Cursor())
-        moment = resolve(state).of_chat
-        if problem := _cannot_measure(state, moment):
-            return state.telling(problem)
-        fact = fact_to_explain(moment, self.suggested)
-        if not fact or moment.call is None:
-            return state.telling(
+        display = resolve(state).of_chat
+        if problem := _cannot_measure(state, display):
+            return state.with_notice(problem)
+        fact = fact_to_explain(display, self.suggested)
+        if not fact or display.call is None:
+            return state.with_notice(
                 "Double-click, in the chat, a word that the reply should have.", False
             )
-        if fact != state.inquiry.fact:
-            state = _asking(state, stem=None, guessed_for=question_key(moment.cuts, None))
-        return _asking(state, fact=fact, explaining=reply_key(moment.call))
+        if fact != state.why.fact:
+            state = _asking(state, stem=None, guessed_for=question_key(display.fitter, None))
+        return _asking(state, fact=fact, explaining=reply_key(display.call))
 
 
 @dataclass(frozen=True)
@@ -91,16 +91,18 @@ class FindCauses:
     def apply(self, state: State) -> State:
         if state.cursor.ahead:
             state = replace(state, cursor=Cursor())
-        moment = resolve(state).of_chat
-        if (problem := _cannot_measure(state, moment)) or moment.call is None:
-            return state.telling(problem)
-        return _asking(state, blaming=reply_key(moment.call), blame_stopped=False, attending=False)
+        display = resolve(state).of_chat
+        if (problem := _cannot_measure(state, display)) or display.call is None:
+            return state.with_notice(problem)
+        return _asking(
+            state, finding_causes=reply_key(display.call), causes_stopped=False, attending=False
+        )
 
 
 @dataclass(frozen=True)
 class StopCauses:
     def apply(self, state: State) -> State:
-        return _asking(state, blame_stopped=True)
+        return _asking(state, causes_stopped=True)
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class CloseVerdict:
 @dataclass(frozen=True)
 class CloseCauses:
     def apply(self, state: State) -> State:
-        return _asking(state, blaming="")
+        return _asking(state, finding_causes="")
 
 
 @dataclass(frozen=True)
@@ -124,13 +126,13 @@ class PauseCurve:
 
 
 @dataclass(frozen=True)
-class Hold:
+class SuspendProbes:
     """Keeps every probe waiting, so that other work has the cores."""
 
     on: bool
 
     def apply(self, state: State) -> State:
-        return _asking(state, held=self.on)
+        return _asking(state, suspended=self.on)
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,9 @@ class ShowAttention:
     on: bool
 
     def apply(self, state: State) -> State:
-        return _asking(state, attending=self.on, blaming="" if self.on else state.inquiry.blaming)
+        return _asking(
+            state, attending=self.on, finding_causes="" if self.on else state.why.finding_causes
+        )
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willviz.app.actions.options import TakeUp, Tell
+from willviz.app.actions.options import Notify, OpenDocument
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.state import Notice, State
@@ -45,7 +45,7 @@ def blank_like(now: Settings) -> Document:
     )
 
 
-class Keeper:
+class ChatSaver:
     """All writing happens in order, on one thread of its own."""
 
     def __init__(self, controller: Controller) -> None:
@@ -81,7 +81,7 @@ class Keeper:
         now, then = self._own, self._named
         return self._path is not None and (now.chat, now.settings) != (then.chat, then.settings)
 
-    def take_up(self, opened: Opened, path: Path | None = None) -> None:
+    def open_document(self, opened: Opened, path: Path | None = None) -> None:
         if loan := self._controller.loan:
             loan.end()
         if (path and path == self._slot.path) or not self.may_leave():
@@ -106,12 +106,12 @@ class Keeper:
         if trouble := autosaves.trouble():
             warning = f"{warning} {trouble} Use Save As to keep a chat somewhere else.".strip()
         self._unwritable = bool(trouble)
-        self._controller.dispatch(TakeUp(opened.document, opened.report, warning))
+        self._controller.dispatch(OpenDocument(opened.document, opened.report, warning))
         if path and not is_autosave:
             self.prefer(lambda choices: choices.remember(path))
 
     def new(self) -> None:
-        self.take_up(Opened(blank_like(self._own.settings)))
+        self.open_document(Opened(blank_like(self._own.settings)))
 
     def last_autosave(self) -> Path | None:
         """The newest chat that no other window has open."""
@@ -162,7 +162,7 @@ class Keeper:
             except Refusal as refusal:
                 notice = Notice(str(refusal))
             if notice:
-                self._controller.dispatch(Tell(notice))
+                self._controller.dispatch(Notify(notice))
 
         future = self._writer.submit(write)
         future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
@@ -179,7 +179,7 @@ class Keeper:
         self._warned_for = state.chat
         text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
         self._writing, self._holding, self._failing = None, False, True
-        self._controller.dispatch(Tell(Notice(text)))
+        self._controller.dispatch(Notify(Notice(text)))
         return False
 
     def close(self) -> None:
@@ -206,15 +206,19 @@ class Keeper:
         if (document.chat, document.settings) != (kept.chat, kept.settings):
             return True
         # Blocks are counted from the newest back, so the ruler is whole once it has the first.
-        counted = all(node.block in document.ruler.parts for node in document.chat.nodes[:1])
-        return self._slot.path is not None and document.ruler is not kept.ruler and counted
+        counted = all(node.block in document.token_counts.parts for node in document.chat.nodes[:1])
+        return (
+            self._slot.path is not None
+            and document.token_counts is not kept.token_counts
+            and counted
+        )
 
     def _observe(self, state: State) -> None:
         if self._controller.loan:
             self._request = None
             return
         document = state.document
-        before, self._request = self._request, state.live.request if state.live else None
+        before, self._request = self._request, state.pending.request if state.pending else None
         finished = before not in (None, self._request)
         if self._differs(document) and (
             finished or (not self._writing and state.gesture == "none")
@@ -238,4 +242,4 @@ class Keeper:
             if not self._failing or not self._controller.state.notice:
                 self._failing = True
                 text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
-                self._controller.dispatch(Tell(Notice(text)))
+                self._controller.dispatch(Notify(Notice(text)))

@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
-from willviz.app.actions.why import Hold
+from willviz.app.actions.why import SuspendProbes
 from willviz.app.controller import Controller
-from willviz.app.services.jobs import Errand
+from willviz.app.services.jobs import BackgroundJob
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
 from willviz.core.model import ModelInfo
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.experiments.experiment import Experiment, Subject, sample
 from willviz.why.facts import guess
 from willviz.worker.experiment_job import Trial, conduct
@@ -43,17 +43,17 @@ class Run:
         return [asdict(result) for result in self.results]
 
 
-class Lab:
+class ExperimentRunner:
     def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
         self._controller, self._changed = controller, changed
-        self._errand = Errand(controller)
+        self._job = BackgroundJob(controller)
         self.runs: dict[str, Run] = {}
         self.running: str | None = None
 
     def start(self, name: str, experiment: Experiment[Any]) -> None:
         self.cancel()
         self.runs[name], self.running = Run(experiment), name
-        self._errand.start(
+        self._job.start(
             conduct,
             self._controller.opener,
             self._controller.state.engine.setup,
@@ -62,12 +62,12 @@ class Lab:
             failed=lambda refusal: self._update(status="failed", problem=str(refusal)),
             heard=self._hear,
         )
-        self._controller.dispatch(Hold(True))  # other measuring would spoil the timings
+        self._controller.dispatch(SuspendProbes(True))  # other measuring would spoil the timings
         self._changed()
 
     def cancel(self) -> None:
         """What has been measured stays."""
-        self._errand.cancel()
+        self._job.cancel()
         self._update(status="cancelled")
 
     def _hear(self, news: Loaded | Trial | str) -> None:
@@ -83,29 +83,29 @@ class Lab:
             run = self.runs[name] = replace(self.runs[name], **changes)
             self.running = name if run.status == "working" else None
             if not self.running:
-                self._controller.dispatch(Hold(False))
+                self._controller.dispatch(SuspendProbes(False))
             self._changed()
 
 
 def chat_subject(state: State) -> Subject | None:
     """The question in view, or the last one, with the watched fact or else a guess at it."""
-    moment = resolve(state).of_chat
-    chat, settings = moment.chat, state.settings
+    display = resolve(state).of_chat
+    chat, settings = display.chat, state.settings
     if not chat.turns:
         return None
-    turn = moment.exchange or chat.turns[-1]
+    turn = display.exchange or chat.turns[-1]
     history = chat.history[: turn.asked]
     if not any(block.role == "user" for block in history):
         return None
     most = _REPLY_WITH_SCRATCHPAD if settings.think else _REPLY
     settings = replace(settings, max_tokens=min(settings.max_tokens, most))
-    question = Question(history, settings, material=state.material(chat))
-    inquiry = state.inquiry
-    if not inquiry.fact:
+    question = TurnRequest(history, settings, extra_inputs=state.extra_inputs(chat))
+    why = state.why
+    if not why.fact:
         told = [block.text for block in history[: turn.start] if _is_told(block)]
         return Subject(question, guess(told, history[-1].text))
-    stem = inquiry.stem_of(question_key(moment.cuts, state.counted_by))
-    return Subject(question, inquiry.fact, stem.text if stem else None)
+    stem = why.stem_of(question_key(display.fitter, state.counted_by))
+    return Subject(question, why.fact, stem.text if stem else None)
 
 
 def _is_told(block: Block) -> bool:
@@ -118,8 +118,8 @@ def sample_subject() -> Subject:
 
 def tight_budget(state: State) -> int:
     """The chat's own budget if that drops something. Or else one that does, where it can."""
-    cuts = resolve(state).of_chat.cuts
-    least, whole = cuts.needs(1), cuts.needs(cuts.most)
+    fitter = resolve(state).of_chat.fitter
+    least, whole = fitter.needs(1), fitter.needs(fitter.most)
     if whole > state.settings.budget or whole == least:
         return state.settings.budget
     return least + (whole - least) * 2 // 3

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from willviz.formats.importers import Listing
 
 
-class Errand:
+class BackgroundJob:
     """One job at a time. Its callbacks run on the window's thread, and never after `cancel`."""
 
     def __init__(self, controller: Controller) -> None:

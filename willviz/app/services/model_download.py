@@ -2,39 +2,39 @@
 
 from pathlib import Path
 
-from willviz.app.actions.options import Tell, UseModel
+from willviz.app.actions.options import Notify, UseModel
 from willviz.app.controller import Controller
-from willviz.app.services.jobs import Errand
+from willviz.app.services.jobs import BackgroundJob
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
 from willviz.storage.models.install import Progress
 from willviz.worker.jobs import get_model
 
 
-class Getter:
+class ModelDownloader:
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
-        self._errand = Errand(controller)
+        self._job = BackgroundJob(controller)
         self.name = self.problem = ""
 
     @property
     def running(self) -> bool:
-        return self._errand.running
+        return self._job.running
 
     @property
     def progress(self) -> Progress | None:
-        news = self._errand.news
+        news = self._job.news
         return news if isinstance(news, Progress) else None
 
     def get(self, name: str) -> None:
         self.name, self.problem = name, ""
-        self._controller.dispatch(Tell(None))
-        self._errand.start(get_model, name, done=self._done, failed=self._failed)
+        self._controller.dispatch(Notify(None))
+        self._job.start(get_model, name, done=self._done, failed=self._failed)
 
     def cancel(self) -> None:
         """What has arrived is kept, so that another try goes on from there."""
         self.problem = ""
-        self._errand.cancel()
+        self._job.cancel()
         self._controller.wake()
 
     def _done(self, path: Path) -> None:

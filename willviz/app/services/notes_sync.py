@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from willviz.app.actions.note_edits import AddNotes, DeleteNote, EditNote
-from willviz.app.actions.options import NotesAre, Tell
+from willviz.app.actions.options import NotesAre, Notify
 from willviz.app.controller import Controller
-from willviz.app.services.autosave import Keeper
+from willviz.app.services.autosave import ChatSaver
 from willviz.app.state import Notice, State
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
@@ -17,14 +17,14 @@ from willviz.storage.notes import store as notes
 _UNREAD = (-1, -1)
 
 
-class Notebook:
+class NotesSync:
     """The store is used only on the keeper's thread: another process may be holding it.
 
     While the window is on loan the notes are only the state's, and the store is left alone.
     """
 
-    def __init__(self, controller: Controller, keeper: Keeper) -> None:
-        self._controller, self._keeper = controller, keeper
+    def __init__(self, controller: Controller, saver: ChatSaver) -> None:
+        self._controller, self._saver = controller, saver
         self._stamp: tuple[int, int] | None = None
         self._chat: object = None
         controller.listeners.append(self._observe)
@@ -80,7 +80,7 @@ class Notebook:
 
     def back_up(self, path: Path) -> None:
         if self._has_store():
-            self._keeper.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
+            self._saver.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
 
     def restore(self, path: Path) -> None:
         def write() -> str:
@@ -92,7 +92,7 @@ class Notebook:
     def _has_store(self) -> bool:
         if self._controller.loan:
             text = "These notes are the lesson's. Close it to back up or restore your own."
-            self._controller.dispatch(Tell(Notice(text)))
+            self._controller.dispatch(Notify(Notice(text)))
         return not self._controller.loan
 
     def _show(self, found: tuple[Note, ...]) -> None:
@@ -110,4 +110,4 @@ class Notebook:
                 finally:
                     self._controller.post(partial(self._show, found))
 
-        self._keeper.run(write)
+        self._saver.run(write)

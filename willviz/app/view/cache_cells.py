@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.calls import CacheUse, Call
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.cache_shift import plan_shift
@@ -33,16 +33,16 @@ class Cells:
         return (*self.gaps, range(self.reusable + sum(map(len, self.gaps)), self.held))
 
 
-def cells_at(moment: Moment) -> Cells:
-    state, call = moment.state, moment.call
+def cells_at(display: DisplayState) -> Cells:
+    state, call = display.state, display.call
     engine = state.engine
-    if moment.in_the_past or (
-        call and moment.recorded and engine.last is None and not engine.wipes
+    if display.in_the_past or (
+        call and display.recorded and engine.last is None and not engine.wipes
     ):
         if call is None:
-            return Cells(None, CacheUse(), state.ceiling, moment.model, past=True)
+            return Cells(None, CacheUse(), state.ceiling, display.model, past=True)
         use = call.cache
-        kept = min(use.cells, call.prompt.tokens + moment.written)
+        kept = min(use.cells, call.prompt.tokens + display.written)
         reused = min(use.reused, kept)
         computed = min(use.computed, kept - reused)
         use = replace(use, reused=reused, computed=computed, generated=kept - reused - computed)
@@ -51,11 +51,11 @@ def cells_at(moment: Moment) -> Cells:
     cells = Cells(last, last.cache if last else CacheUse(), state.ceiling, engine.info)
     discarded = last is not None and not engine.cells and not engine.ahead
     cells = replace(cells, discarded=discarded, ahead=engine.ahead and last is not None)
-    if call is None and engine.info and not moment.too_long:
-        mode, ids = state.settings.cache, moment.prompt.ids[:-1]
+    if call is None and engine.info and not display.too_long:
+        mode, ids = state.settings.cache, display.prompt.ids[:-1]
         held = last.ids[: engine.cells] if last and mode != "discard" else ()
         if mode == "shift" and engine.info.shape:
-            gaps, reusable = plan_shift(held, cells.use.plain, moment.prompt, ids)
+            gaps, reusable = plan_shift(held, cells.use.plain, display.prompt, ids)
             return replace(cells, reusable=reusable, gaps=gaps)
         return replace(cells, reusable=shared_start(held[: cells.use.plain], ids))
     return cells

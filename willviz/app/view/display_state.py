@@ -11,10 +11,10 @@ from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.breakdown import Breakdown, breakdown
-from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.overflow import TooLong
 from willviz.core.prompt.prompt import OPEN, Part, Prompt
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.why.facts import token_mentions
 
@@ -29,27 +29,29 @@ class Answer:
 
 
 @lru_cache(maxsize=1)
-def _sizes(chat: Chat, ruler: Ruler) -> list[int]:
-    return [len(part.ids) if part else 0 for part in map(ruler.parts.get, chat.history)]
+def _sizes(chat: Chat, token_counts: TokenCounts) -> list[int]:
+    return [len(part.ids) if part else 0 for part in map(token_counts.parts.get, chat.history)]
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class DisplayState:
     state: State
     chat: Chat
     turn: int | None  # None at the next call
     history: tuple[Block, ...]  # all that the model could be given
     settings: Settings
-    cuts: Cuts
+    fitter: PromptFitter
     prompt: Prompt
     answer: Answer | None
     beside: Answer | None
     too_long: TooLong | None
-    main: "Moment | None" = None  # set while a summary's call is in view: the turn that it serves
+    main: "DisplayState | None" = (
+        None  # set while a summary's call is in view: the turn that it serves
+    )
     reply_start: str = ""  # the forced words that every cut's answer begins with
 
     @property
-    def of_chat(self) -> "Moment":
+    def of_chat(self) -> "DisplayState":
         return self.main or self
 
     @property
@@ -83,7 +85,7 @@ class Moment:
             if self.call.cause == "forced":
                 return min(self.call.inherited, len(self.steps) - 1)
             pieces = [step.chosen.piece for step in self.steps]
-            if watched := token_mentions(pieces, self.state.inquiry.fact):
+            if watched := token_mentions(pieces, self.state.why.fact):
                 return watched[0]
             odds = [(step.forced, step.chosen.p) for step in self.steps]
             return odds.index(min(odds))
@@ -116,7 +118,7 @@ class Moment:
 
     @property
     def floor(self) -> int:
-        return self.cuts.needs(1)
+        return self.fitter.needs(1)
 
     @cached_property
     def breakdown(self) -> Breakdown:
@@ -140,13 +142,13 @@ class Moment:
     def tokens_of(self, sources: Sequence[int]) -> int:
         """The cost of a run of blocks that are all sent, or all not."""
         if sources and sources[0] >= 0 and sources[0] not in self.prompt.parts:
-            return sum(map(_sizes(self.chat, self.state.ruler).__getitem__, sources))
+            return sum(map(_sizes(self.chat, self.state.token_counts).__getitem__, sources))
         return sum(self.part(source).tokens for source in sources)
 
     def part(self, source: int) -> Part:
         if sent := self.prompt.parts.get(source):
             return sent
-        return self.state.ruler.part(
+        return self.state.token_counts.part(
             self.prompt.extra[source].block if source < 0 else self.history[source]
         )
 
@@ -181,8 +183,8 @@ class Moment:
             stop = self.chat.path[self.exchange.stop - 1] + 1
         calls = [node.call for node in self.chat.nodes[:stop] if node.call]
         calls += [earlier for call in calls for earlier in call.before]
-        if self.state.cursor.turn is None and self.state.live:
-            calls += self.state.live.calls
+        if self.state.cursor.turn is None and self.state.pending:
+            calls += self.state.pending.calls
         sizes = [call.prompt.tokens for call in calls]
         sizes += self.state.abandoned if self.state.cursor.turn is None else ()
         return len(sizes), sum(sizes)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.calls import Call
 from willviz.core.settings import Settings
 from willviz.why import recall_questions as questions
@@ -26,20 +26,20 @@ class Hint(NamedTuple):
     words: str = ""  # to say, or to start the reply with
 
 
-def next_hint(moment: Moment) -> Hint | None:
-    state, chat = moment.state, moment.state.chat
-    if state.live or state.engine.status in ("missing", "failed"):
+def next_hint(display: DisplayState) -> Hint | None:
+    state, chat = display.state, display.state.chat
+    if state.pending or state.engine.status in ("missing", "failed"):
         return None
     if not chat.nodes:
         return Hint("", f"Try: “{INTRODUCTION}”", "say", INTRODUCTION)
-    if chat.history[0].origin == "imported" or moment.recorded:
+    if chat.history[0].origin == "imported" or display.recorded:
         return None
-    if missed := _missed(moment):
+    if missed := _missed(display):
         return missed
     usual = Settings(system=state.settings.system, date=state.settings.date)
     if state.recordings or replace(state.settings, budget=usual.budget) != usual:
         return None
-    typed = _typed(moment, len(chat.history))
+    typed = _typed(display, len(chat.history))
     if not 0 < len(typed) <= _MOST_MESSAGES:
         return None
     if chat.history[-1].origin == "filler":
@@ -49,16 +49,16 @@ def next_hint(moment: Moment) -> Hint | None:
     if len(typed) == 1 or not questions.is_question(typed[-1]):
         grown = any(block.origin == "filler" for block in chat.history)
         return None if grown else Hint("", "Next: grow the chat", "grow")
-    return _after_the_answer(moment)
+    return _after_the_answer(display)
 
 
-def fact_in_question(moment: Moment) -> Told | None:
+def fact_in_question(display: DisplayState) -> Told | None:
     """The told fact that the question in view asks for, or else the one that the user watches."""
-    if moment.exchange is None:
+    if display.exchange is None:
         return None
-    said, question = _typed(moment, moment.newest), moment.history[moment.newest].text
-    inquiry = moment.state.inquiry
-    return _fact(said, question, "" if inquiry.guessed_for else inquiry.fact)
+    said, question = _typed(display, display.newest), display.history[display.newest].text
+    why = display.state.why
+    return _fact(said, question, "" if why.guessed_for else why.fact)
 
 
 @lru_cache(maxsize=4)
@@ -70,32 +70,32 @@ def _fact(said: tuple[str, ...], question: str, watched: str) -> Told | None:
     )
 
 
-def _typed(moment: Moment, stop: int) -> tuple[str, ...]:
-    blocks = moment.chat.history[:stop]
+def _typed(display: DisplayState, stop: int) -> tuple[str, ...]:
+    blocks = display.chat.history[:stop]
     return tuple(b.text for b in blocks if (b.role, b.origin) == ("user", "typed"))[
         -_MOST_LOOKED_AT:
     ]
 
 
-def _newest_answer(moment: Moment) -> Call | None:
-    call = moment.call
-    return call if call and moment.turn == len(moment.chat.turns) - 1 else None
+def _newest_answer(display: DisplayState) -> Call | None:
+    call = display.call
+    return call if call and display.turn == len(display.chat.turns) - 1 else None
 
 
-def _is_sent(moment: Moment, fact: str) -> bool:
-    return any(mentions(part.body, fact) for _, part in moment.prompt.stack)
+def _is_sent(display: DisplayState, fact: str) -> bool:
+    return any(mentions(part.body, fact) for _, part in display.prompt.stack)
 
 
-def _missed(moment: Moment) -> Hint | None:
+def _missed(display: DisplayState) -> Hint | None:
     """The fact was in the prompt, and the model's likeliest whole answer has nothing of it."""
-    call = _newest_answer(moment)
+    call = _newest_answer(display)
     if not (call and call.stop in ("end", "max_tokens") and call.settings.sampling.greedy):
         return None
-    if call.cause == "forced" or not (told := fact_in_question(moment)):
+    if call.cause == "forced" or not (told := fact_in_question(display)):
         return None
-    said, question = _typed(moment, moment.newest), moment.history[moment.newest].text
+    said, question = _typed(display, display.newest), display.history[display.newest].text
     if not (
-        _is_sent(moment, told.fact) and questions.surely_missed(told, said, question, call.reply)
+        _is_sent(display, told.fact) and questions.surely_missed(told, said, question, call.reply)
     ):
         return None
     text = (
@@ -106,14 +106,14 @@ def _missed(moment: Moment) -> Hint | None:
     return Hint(text, f"Start its reply with “{told.start}”", "start", told.start)
 
 
-def _after_the_answer(moment: Moment) -> Hint | None:
-    call, told = _newest_answer(moment), fact_in_question(moment)
-    if call is None or moment.state.inquiry.explaining:
+def _after_the_answer(display: DisplayState) -> Hint | None:
+    call, told = _newest_answer(display), fact_in_question(display)
+    if call is None or display.state.why.explaining:
         return None
-    if told and _is_sent(moment, told.fact) and mentions(call.reply, told.fact):
-        further = "further " * bool(moment.dropped)
+    if told and _is_sent(display, told.fact) and mentions(call.reply, told.fact):
+        further = "further " * bool(display.dropped)
         return Hint(f"It read “{told.fact}”. Now drag the budget's handle {further}to the left ↓")
-    if moment.dropped:
-        cut = told and not _is_sent(moment, told.fact)
+    if display.dropped:
+        cut = told and not _is_sent(display, told.fact)
         return Hint(f"“{told.fact}” wasn't sent." if told and cut else "", "Measure why", "explain")
     return Hint("If it got that right, drag the budget's handle to the left ↓")

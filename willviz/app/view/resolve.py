@@ -5,42 +5,42 @@ from dataclasses import replace
 from functools import lru_cache
 
 from willviz.app.state import State
-from willviz.app.view.display_state import Answer, Moment
+from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import Material
-from willviz.core.prompt.fitter import Cuts
+from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import OPEN, SUMMARY, TEMPLATE, Placed, Prompt, Stack
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 
 _LONG = 300  # blocks
 
 
 @lru_cache(maxsize=1)
-def resolve(state: State) -> Moment:
-    chat, cursor, live = state.shown_chat, state.cursor, state.live
+def resolve(state: State) -> DisplayState:
+    chat, cursor, pending = state.shown_chat, state.cursor, state.pending
     if cursor.ahead or not chat.turns:
         return _next_call(state, chat)
-    moment = _turn(state, chat)
-    summary = live.summary if live and cursor.turn is None and not cursor.trying else None
-    if cursor.summary is not None and moment.call and moment.call.before:
-        summary = moment.call.before[min(cursor.summary, len(moment.call.before) - 1)]
+    display = _turn(state, chat)
+    summary = pending.summary if pending and cursor.turn is None and not cursor.trying else None
+    if cursor.summary is not None and display.call and display.call.before:
+        summary = display.call.before[min(cursor.summary, len(display.call.before) - 1)]
     if summary is None:
-        return moment
-    main = replace(moment, state=replace(state, cursor=replace(cursor, step=None, spot=None)))
+        return display
+    main = replace(display, state=replace(state, cursor=replace(cursor, step=None, spot=None)))
     request = tuple(part.block for source, part in summary.prompt.stack if 0 <= source < OPEN)
     answer = Answer(None, summary.block, summary)
     settings, prompt = summary.settings, summary.prompt
-    return Moment(
-        state, chat, main.turn, request, settings, main.cuts, prompt, answer, None, None, main
+    return DisplayState(
+        state, chat, main.turn, request, settings, main.fitter, prompt, answer, None, None, main
     )
 
 
-def _turn(state: State, chat: Chat) -> Moment:
+def _turn(state: State, chat: Chat) -> DisplayState:
     cursor, last = state.cursor, len(chat.turns) - 1
     index = last if cursor.turn is None else min(cursor.turn, last)
     turn = chat.turns[index]
@@ -50,23 +50,25 @@ def _turn(state: State, chat: Chat) -> Moment:
     settings = state.settings
     any_budget = replace(settings, budget=0)
     # Uncounted blocks would all seem to fit, and be laid out. The counts are a frame away.
-    counting = turn.asked > _LONG and state.engine.status == "ready" and not state.ruler.parts
-    history, cuts = _cuts(
-        chat, turn.asked, any_budget, state.ruler, state.notes, state.native_tools, counting
+    counting = (
+        turn.asked > _LONG and state.engine.status == "ready" and not state.token_counts.parts
     )
-    prompt, too_long = cuts.at(settings.budget)
+    history, fitter = _fitter(
+        chat, turn.asked, any_budget, state.token_counts, state.notes, state.native_tools, counting
+    )
+    prompt, too_long = fitter.at(settings.budget)
     answer = current
     started = [a for a in answers if state.reply_start and a.call and _began(a.call, state)]
     if cursor.trying:
         answer = next((a for a in started or answers if _would_repeat(a.call, prompt, state)), None)
-        answer = answer or (None if started else _measured_answer(state, cuts, prompt))
+        answer = answer or (None if started else _measured_answer(state, fitter, prompt))
     if answer and (call := answer.call):
         # The handle stays where the user put it, as long as that makes the same call.
         stays = cursor.trying or (index == last and _has_cut(call, prompt, settings.budget))
         settings = replace(call.settings, budget=settings.budget) if stays else call.settings
         prompt, too_long = call.prompt, None
 
-    other = state.live.beside if state.live and state.live.began else state.beside
+    other = state.pending.beside if state.pending and state.pending.began else state.beside
     candidates = [a for a in answers if a.node is not None and a.node == other]
     if current and current is not answer:
         # While a new cut is tried, the answer from before any dragging stays to compare with.
@@ -74,8 +76,8 @@ def _turn(state: State, chat: Chat) -> Moment:
         candidates.insert(len(candidates) if dragged else 0, current)
     beside = next((a for a in candidates if a is not answer), None)
     start = state.reply_start if started else ""
-    return Moment(
-        state, chat, index, history, settings, cuts, prompt, answer, beside, too_long, None, start
+    return DisplayState(
+        state, chat, index, history, settings, fitter, prompt, answer, beside, too_long, None, start
     )
 
 
@@ -84,11 +86,11 @@ def _began(call: Call, state: State) -> bool:
     return call.start == state.reply_start or (call.stop is None and call.cause == "what_if")
 
 
-def _measured_answer(state: State, cuts: Cuts, prompt: Prompt) -> Answer | None:
-    inquiry = state.inquiry
+def _measured_answer(state: State, fitter: PromptFitter, prompt: Prompt) -> Answer | None:
+    why = state.why
     point = (
-        inquiry.point(question_key(cuts, state.counted_by), prompt, state.settings)
-        if inquiry.fact
+        why.point(question_key(fitter, state.counted_by), prompt, state.settings)
+        if why.fact
         else None
     )
     call = point.call if point else None
@@ -96,33 +98,37 @@ def _measured_answer(state: State, cuts: Cuts, prompt: Prompt) -> Answer | None:
 
 
 @lru_cache(maxsize=2)
-def _cuts(
+def _fitter(
     chat: Chat,
     asked: int,
     settings: Settings,
-    ruler: Ruler,
+    token_counts: TokenCounts,
     notes: tuple[Note, ...],
     native_tools: bool,
     only_newest: bool,
-) -> tuple[tuple[Block, ...], Cuts]:
+) -> tuple[tuple[Block, ...], PromptFitter]:
     """Kept from one step of a drag, or one token of a reply, to the next."""
-    history, material = chat.history[:asked], Material.of(chat, notes, native_tools)
-    cuts = Cuts(history, settings, ruler.lay_out, material, chat.landmarks.before(asked))
-    cuts.most = 1 if only_newest else cuts.most
-    return history, cuts
+    history, extra_inputs = chat.history[:asked], ExtraInputs.of(chat, notes, native_tools)
+    fitter = PromptFitter(
+        history, settings, token_counts.tokenize_blocks, extra_inputs, chat.landmarks.before(asked)
+    )
+    fitter.most = 1 if only_newest else fitter.most
+    return history, fitter
 
 
-def _next_call(state: State, chat: Chat) -> Moment:
+def _next_call(state: State, chat: Chat) -> DisplayState:
     history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
 
-    def lay_out(blocks: Sequence[tuple[int, Block]]) -> Stack:
-        stack = state.ruler.lay_out(blocks)
+    def tokenize_blocks(blocks: Sequence[tuple[int, Block]]) -> Stack:
+        stack = state.token_counts.tokenize_blocks(blocks)
         draft = Placed(stack[-2].source, state.draft_part or stack[-2].part)
         return (*stack[:-2], draft, stack[-1])
 
-    cuts = Cuts(history, state.settings, lay_out, state.material(chat))
-    prompt, too_long = cuts.at(state.settings.budget)
-    return Moment(state, chat, None, history, state.settings, cuts, prompt, None, None, too_long)
+    fitter = PromptFitter(history, state.settings, tokenize_blocks, state.extra_inputs(chat))
+    prompt, too_long = fitter.at(state.settings.budget)
+    return DisplayState(
+        state, chat, None, history, state.settings, fitter, prompt, None, None, too_long
+    )
 
 
 def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]:
@@ -132,7 +138,7 @@ def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]
         nodes.sort(key=lambda node: node != chat.path[turn.asked])
     answers = [Answer(node, chat.nodes[node].block, chat.nodes[node].call) for node in nodes]
     answers = [answer for answer in answers if answer.block.role == "assistant"]
-    if newest and state.live and (call := state.live.call):
+    if newest and state.pending and (call := state.pending.call):
         answers.insert(0, Answer(None, call.block, call))
     return answers
 

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from willviz.app.view.display_state import Moment
-from willviz.app.why.scheduler import attention_key, blame_key
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.scheduler import attention_key, causes_key
 from willviz.core.prompt.prompt import OPEN, Prompt
 from willviz.core.units import percent, times
-from willviz.why.findings import Attention, Blame
+from willviz.why.findings import Attention, Causes
 
 _LEAST_SCALE = 1.0  # nats; a reply that owes nothing to any block isn't shaded as if it did
 
 
 @dataclass(frozen=True, eq=False)
-class Shading:
+class HeatMap:
     """Strengths run from 0 to 1."""
 
     blocks: Mapping[int, float] = field(default_factory=dict)
@@ -34,25 +34,25 @@ class Shading:
         return self.tokens[position] if position < len(self.tokens) else 0
 
 
-PLAIN = Shading()
+PLAIN = HeatMap()
 
 
-def attention_at(moment: Moment) -> Attention | None:
-    return moment.state.inquiry.found(attention_key(moment), Attention)
+def attention_at(display: DisplayState) -> Attention | None:
+    return display.state.why.found(attention_key(display), Attention)
 
 
-def blame_at(moment: Moment) -> Blame | None:
-    return moment.state.inquiry.found(blame_key(moment.of_chat), Blame)
+def causes_at(display: DisplayState) -> Causes | None:
+    return display.state.why.found(causes_key(display.of_chat), Causes)
 
 
-def shading_at(moment: Moment) -> Shading:
+def heat_map_at(display: DisplayState) -> HeatMap:
     """The same object for as long as it would be drawn the same."""
-    inquiry = moment.state.inquiry
-    if attention := attention_at(moment):
-        starts = _starts(moment.prompt)
-        return _by_attention(attention, starts, inquiry.head, inquiry.hide_first)
-    blame = None if moment.main else blame_at(moment)
-    return _by_blame(blame) if blame else PLAIN
+    why = display.state.why
+    if attention := attention_at(display):
+        starts = _starts(display.prompt)
+        return _by_attention(attention, starts, why.head, why.hide_first)
+    causes = None if display.main else causes_at(display)
+    return _by_causes(causes) if causes else PLAIN
 
 
 def effect(nats: float) -> str:
@@ -67,11 +67,11 @@ def _starts(prompt: Prompt) -> tuple[tuple[int, int], ...]:
 
 
 @lru_cache(maxsize=2)
-def _by_blame(blame: Blame) -> Shading:
-    scale = max([_LEAST_SCALE, *(loss.nats for loss in blame.losses)])
-    return Shading(
-        {s: max(0, loss.nats) / scale for loss in blame.losses for s in loss.sources},
-        {loss.sources[0]: f"without it: {effect(loss.nats)}" for loss in blame.losses},
+def _by_causes(causes: Causes) -> HeatMap:
+    scale = max([_LEAST_SCALE, *(loss.nats for loss in causes.losses)])
+    return HeatMap(
+        {s: max(0, loss.nats) / scale for loss in causes.losses for s in loss.sources},
+        {loss.sources[0]: f"without it: {effect(loss.nats)}" for loss in causes.losses},
     )
 
 
@@ -81,7 +81,7 @@ def _by_attention(
     starts: tuple[tuple[int, int], ...],
     head: tuple[int, int] | None,
     hide_first: bool,
-) -> Shading:
+) -> HeatMap:
     weights = attention.weights
     exists = head and head[0] < weights.shape[0] and head[1] < weights.shape[1]
     shares: list[float] = (weights[head] if head and exists else weights.mean((0, 1))).tolist()
@@ -90,7 +90,7 @@ def _by_attention(
     sums = {s: sum(shown[start:stop]) for (s, start), stop in zip(starts, stops, strict=True)}
     sums = {source: share for source, share in sums.items() if share}
     most, darkest = max(shown) or 1, max(sums.values(), default=1)
-    return Shading(
+    return HeatMap(
         {source: share / darkest for source, share in sums.items() if source != OPEN},
         {source: f"{percent(share)} of attention" for source, share in sums.items()},
         [math.sqrt(share / most) for share in shown],  # the root keeps small shares visible

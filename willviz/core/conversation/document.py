@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from willviz.core.conversation.chat import Chat
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 
 
@@ -12,7 +12,7 @@ from willviz.core.settings import Settings
 class Document:
     chat: Chat = field(default_factory=Chat)
     settings: Settings = field(default_factory=Settings)
-    ruler: Ruler = field(default_factory=Ruler)
+    token_counts: TokenCounts = field(default_factory=TokenCounts)
     model: ModelInfo | None = None  # whose tokenizer the ruler was measured with
     title: str = ""
     draft: str = ""  # what was in the message box when the window closed

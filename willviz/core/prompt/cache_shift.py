@@ -15,12 +15,12 @@ class Shift(NamedTuple):
     reused: int  # how many cells to keep once they are gone
 
 
-def plan_shift(held: Sequence[int], plain: int, prompt: Prompt, ids: Sequence[int]) -> Shift:
+def plan_shift(cached_ids: Sequence[int], plain: int, prompt: Prompt, ids: Sequence[int]) -> Shift:
     """`ids` begin with the prompt's. Only a whole block of it is worth being different for.
 
     `plain` is how many of the held cells owe nothing to an earlier shift.
     """
-    left, removed = tuple(held), 0
+    left, removed = tuple(cached_ids), 0
     gaps: list[range] = []
     while (reused := shared_start(left, ids)) < min(len(left), len(ids)):
         source, offset = prompt.locate(reused)

@@ -17,7 +17,7 @@ MOST_RECALLED = 3
 
 
 @dataclass(frozen=True)
-class Material:
+class ExtraInputs:
     """What an app has to hand, besides the history."""
 
     marks: Mapping[int, Mark] = field(default_factory=dict)
@@ -26,15 +26,17 @@ class Material:
     native_tools: bool = False
 
     @classmethod
-    def of(cls, chat: Chat, notes: tuple[Note, ...] = (), native_tools: bool = False) -> "Material":
+    def of(
+        cls, chat: Chat, notes: tuple[Note, ...] = (), native_tools: bool = False
+    ) -> "ExtraInputs":
         return cls(chat.marks, notes, chat.summaries, native_tools)
 
 
-def tool_extras(settings: Settings, material: Material) -> tuple[Extra, ...]:
+def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, ...]:
     if not settings.tools:
         return ()
     plain = tools.EXAMPLES if settings.memory == "off" else tools.EXAMPLES_WITH_MEMORY
-    examples = () if material.native_tools else plain
+    examples = () if extra_inputs.native_tools else plain
     shown = (Extra(EXAMPLES + index, block) for index, block in enumerate(examples))
     return (Extra(TOOLS, tools.DESCRIPTION), *shown)
 

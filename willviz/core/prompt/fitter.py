@@ -9,14 +9,14 @@ from willviz.core.blocks import Block, Landmarks
 from willviz.core.prompt import extras
 from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.overflow import Full, TooLong
 from willviz.core.prompt.prompt import SUMMARY, SYSTEM, Extra, Prompt, Stack, Why, count
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 
 # Turns (source, block) pairs into tokens: the model's own template, or a Ruler's arithmetic.
-LayOut = Callable[[Sequence[tuple[int, Block]]], Stack]
+TokenizeBlocks = Callable[[Sequence[tuple[int, Block]]], Stack]
 
 _MOST_PASSED_OVER = 8  # notes that don't fit, before the rest are given up on
 _SUMMARY_SLACK = 4  # tokens; written text can tokenize a little longer when it is read back
@@ -27,7 +27,7 @@ def summary_room(budget: int) -> int:
     return min(96, budget // 8)
 
 
-class Cut(NamedTuple):
+class Choice(NamedTuple):
     """What is sent besides the blocks that always are."""
 
     exchanges: int = 1  # the newest ones
@@ -35,7 +35,7 @@ class Cut(NamedTuple):
     first: bool = False  # the first exchange too
 
 
-class Cuts:
+class PromptFitter:
     """Every prompt that a history can become.
 
     Always sent: system blocks, tools, pinned blocks and the newest exchange. Notes get room next,
@@ -46,25 +46,25 @@ class Cuts:
         self,
         history: Sequence[Block],
         settings: Settings,
-        lay_out: LayOut,
-        material: Material | None = None,
+        tokenize_blocks: TokenizeBlocks,
+        extra_inputs: ExtraInputs | None = None,
         landmarks: Landmarks | None = None,
     ) -> None:
-        self.history, self._settings, self._lay_out = history, settings, lay_out
-        self._material = material = material or Material()
+        self.history, self._settings, self._tokenize_blocks = history, settings, tokenize_blocks
+        self._extra_inputs = extra_inputs = extra_inputs or ExtraInputs()
         starts, systems = landmarks or Landmarks.of(history)
         self._starts = starts or [len(history)]
-        self._marks = {s: mark for s, mark in material.marks.items() if s < self._starts[-1]}
+        self._marks = {s: mark for s, mark in extra_inputs.marks.items() if s < self._starts[-1]}
         self._pinned = [
             s for s, mark in self._marks.items() if mark == "pinned" and settings.history
         ]
         self._always = {*systems, *self._pinned}
-        self._tools = extras.tool_extras(settings, material)
+        self._tools = extras.tool_extras(settings, extra_inputs)
         self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")
-        self._stacks: dict[Cut, Stack] = {}
+        self._stacks: dict[Choice, Stack] = {}
         self.most = len(self._starts) if settings.history else 1
 
-    def _stack(self, cut: Cut) -> Stack:
+    def _stack(self, cut: Choice) -> Stack:
         if cut not in self._stacks:
             sources = {*self._always, *range(self._starts[-cut.exchanges], len(self.history))}
             if cut.first:
@@ -73,7 +73,9 @@ class Cuts:
             if self._settings.system:
                 blocks.insert(0, (SYSTEM, self._settings.system))
             kept = (s for s in sorted(sources) if self._marks.get(s) != "left_out")
-            self._stacks[cut] = self._lay_out([*blocks, *((s, self._as_sent(s)) for s in kept)])
+            self._stacks[cut] = self._tokenize_blocks(
+                [*blocks, *((s, self._as_sent(s)) for s in kept)]
+            )
         return self._stacks[cut]
 
     def _as_sent(self, source: int) -> Block:
@@ -81,14 +83,14 @@ class Cuts:
         keeps = self._settings.keep_reasoning or source >= self._starts[-1]
         return block if keeps else without_reasoning(block)
 
-    def _needs(self, cut: Cut) -> int:
+    def _needs(self, cut: Choice) -> int:
         return count(self._stack(cut)) + self._settings.reserve
 
     def needs(self, exchanges: int) -> int:
         """The least budget that holds this many exchanges, no notes, and the reply's room."""
-        return self._needs(Cut(exchanges))
+        return self._needs(Choice(exchanges))
 
-    def _grown(self, cut: Cut, budget: int, most: int | None = None) -> Cut:
+    def _grown(self, cut: Choice, budget: int, most: int | None = None) -> Choice:
         """With as many exchanges as the budget holds; 0 if not even the newest."""
         return cut._replace(
             exchanges=most_that_fit(
@@ -96,18 +98,18 @@ class Cuts:
             )
         )
 
-    def _with(self, cut: Cut, offers: Sequence[Extra], budget: int) -> Cut:
+    def _with(self, cut: Choice, offers: Sequence[Extra], budget: int) -> Choice:
         """With the offered extras that fit, taken in order."""
         for _ in range(_MOST_PASSED_OVER):
 
-            def taking(n: int, cut: Cut = cut, offers: Sequence[Extra] = offers) -> Cut:
+            def taking(n: int, cut: Choice = cut, offers: Sequence[Extra] = offers) -> Choice:
                 return cut._replace(extras=(*cut.extras, *offers[:n]))
 
             taken = most_that_fit(len(offers), lambda n: self._needs(taking(n)) <= budget)
             cut, offers = taking(taken), offers[taken + 1 :]
         return cut
 
-    def _prompt(self, cut: Cut, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
+    def _prompt(self, cut: Choice, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
         why: Why = "budget" if self._settings.history else "history_off"
         every = tuple(sorted((*self._tools, *self._notes, *offered), key=lambda e: e.source))
         return Prompt(self._stack(cut), why, every, tuple(self._marks.items()), covers)
@@ -116,16 +118,16 @@ class Cuts:
     def _notes(self) -> tuple[Extra, ...]:
         mode = self._settings.memory
         return extras.note_extras(
-            mode, self._material.notes, self._message if mode == "recall" else ""
+            mode, self._extra_inputs.notes, self._message if mode == "recall" else ""
         )
 
     def at(self, budget: int) -> tuple[Prompt, TooLong | None]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
         if self.needs(1) > budget:
-            prompt = self._prompt(Cut())
+            prompt = self._prompt(Choice())
             pinned = sum(part.tokens for source, part in prompt.stack if source in self._pinned)
             return prompt, TooLong(self._breakdown(prompt, budget), pinned)
-        least = self._with(Cut(), self._notes, budget)
+        least = self._with(Choice(), self._notes, budget)
         cut = self._grown(least, budget)
         if cut.exchanges < self.most:
             match self._settings.policy:
@@ -140,7 +142,7 @@ class Cuts:
                     return whole, Full(self._breakdown(whole, budget))
         return self._prompt(cut), None
 
-    def _summarised(self, least: Cut, budget: int) -> Prompt | None:
+    def _summarised(self, least: Choice, budget: int) -> Prompt | None:
         """Room is kept for a summary before it is written, since that decides what it covers."""
         blank = Extra(SUMMARY, extras.summary_block(""))
         room = summary_room(budget) + _SUMMARY_SLACK
@@ -150,12 +152,12 @@ class Cuts:
         if exchanges in (0, self.most) or not summary_room(budget):
             return None
         covers = self._starts[-exchanges]
-        known = self._material.summaries.get(covers)
+        known = self._extra_inputs.summaries.get(covers)
         offered = [Extra(SUMMARY, known)] if known else []
         cut = self._with(least._replace(exchanges=exchanges), offered, budget)
         return self._prompt(cut, offered, covers)
 
-    def _recalling(self, least: Cut, budget: int) -> Prompt:
+    def _recalling(self, least: Choice, budget: int) -> Prompt:
         """A quarter of the budget is open to the dropped exchanges that best match the message."""
         starts = self._starts
         cut = least._replace(exchanges=max(1, self._grown(least, budget * 3 // 4).exchanges))
@@ -194,10 +196,15 @@ def most_that_fit(limit: int, fits: Callable[[int], bool]) -> int:
 
 
 def fit(
-    history: Sequence[Block], settings: Settings, lay_out: LayOut, material: Material | None = None
+    history: Sequence[Block],
+    settings: Settings,
+    tokenize_blocks: TokenizeBlocks,
+    extra_inputs: ExtraInputs | None = None,
 ) -> Prompt:
     """The prompt with as much as leaves the reply its room."""
-    prompt, refusal = Cuts(history, settings, lay_out, material).at(settings.budget)
+    prompt, refusal = PromptFitter(history, settings, tokenize_blocks, extra_inputs).at(
+        settings.budget
+    )
     if refusal:
         raise refusal
     return prompt

@@ -25,20 +25,20 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Ruler:
+class TokenCounts:
     """Exact for templates that write each block the same wherever it stands, such as ChatML."""
 
     frame: Frame = field(default_factory=Frame)
     parts: Mapping[Block, Part] = field(default_factory=dict)
 
-    def including(self, parts: Iterable[Part]) -> "Ruler":
-        return Ruler(self.frame, {**self.parts, **{part.block: part for part in parts}})
+    def including(self, parts: Iterable[Part]) -> "TokenCounts":
+        return TokenCounts(self.frame, {**self.parts, **{part.block: part for part in parts}})
 
     def part(self, block: Block) -> Part:
         """A block that hasn't been measured yet has no tokens."""
         return self.parts.get(block) or _unmeasured(block)
 
-    def lay_out(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
+    def tokenize_blocks(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
         stack = [Placed(source, self.part(block)) for source, block in blocks]
         if self.frame.added and not (blocks and blocks[0][1].role == "system"):
             stack.insert(0, Placed(TEMPLATE, self.frame.added))

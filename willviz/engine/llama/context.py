@@ -52,7 +52,7 @@ class Context:
         self._batch: Any = llama_cpp.llama_batch_ext_init(context)
         self._memory: Any = llama_cpp.llama_get_memory(context)
         # llama.cpp can't list its cells, so this ledger is checked against its last position.
-        self.held: list[int] = []
+        self.cached_ids: list[int] = []
         self.plain = 0
         self.interrupt: Callable[[], bool] = lambda: False
         self._on_node = llama_cpp.ggml_abort_callback(lambda _: self.interrupt())
@@ -78,17 +78,17 @@ class Context:
         return int(llama_cpp.llama_state_seq_get_size(self._context, _SEQUENCE))
 
     def keep(self, cells: int) -> None:
-        if cells >= len(self.held):
+        if cells >= len(self.cached_ids):
             return
         # A recurrent state can't be wound back to the middle.
         if cells and llama_cpp.llama_memory_seq_rm(self._memory, 0, cells, -1):
-            del self.held[cells:]
+            del self.cached_ids[cells:]
             self.plain = min(self.plain, cells)
         else:
             self._clear()
         self._check_ledger()
 
-    def cut(self, start: int, stop: int) -> bool:
+    def remove_cells(self, start: int, stop: int) -> bool:
         # A shift that the model doesn't support aborts the process.
         if not (self._cuttable and llama_cpp.llama_memory_can_shift(self._memory)):
             return False
@@ -96,13 +96,13 @@ class Context:
             if not llama_cpp.llama_memory_seq_rm(self._memory, 0, start, stop):
                 return False
             llama_cpp.llama_memory_seq_add(self._memory, 0, stop, -1, start - stop)
-            del self.held[start:stop]
+            del self.cached_ids[start:stop]
             self.plain, self._settled = min(self.plain, start), False
             self._check_ledger()
         return True
 
     def read(self, ids: Sequence[int]) -> Logits:
-        if len(self.held) + len(ids) > self.context:
+        if len(self.cached_ids) + len(ids) > self.context:
             raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
         for start in range(0, len(ids), _BATCH):
             self._decode(ids[start : start + _BATCH])
@@ -113,31 +113,31 @@ class Context:
         buffer = (ctypes.c_uint8 * self.cache_bytes)()
         size = llama_cpp.llama_state_seq_get_data(self._context, buffer, len(buffer), _SEQUENCE)
         data = ctypes.string_at(buffer, size)
-        return Saved(tuple(self.held), self.plain, data, self._settled)
+        return Saved(tuple(self.cached_ids), self.plain, data, self._settled)
 
     def restore(self, saved: Saved) -> bool:
         self._clear()
         data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
-        fits = len(saved.held) <= self.context and llama_cpp.llama_state_seq_set_data(
+        fits = len(saved.cached_ids) <= self.context and llama_cpp.llama_state_seq_set_data(
             self._context, data, len(saved.data), _SEQUENCE
         )
-        if not fits or self.cells != len(saved.held):
+        if not fits or self.cells != len(saved.cached_ids):
             self._clear()
             native.first_error()  # so that a later refusal doesn't quote it
             return False
-        self.held, self.plain = list(saved.held), saved.plain
+        self.cached_ids, self.plain = list(saved.cached_ids), saved.plain
         if not saved.settled:
             self.keep(saved.plain)
         return True
 
     def _clear(self) -> None:
         llama_cpp.llama_memory_clear(self._memory, False)
-        self.held.clear()
+        self.cached_ids.clear()
         self.plain, self._settled = 0, True
 
     def _decode(self, ids: Sequence[int]) -> None:
         llama_cpp.llama_batch_ext_clear(self._batch)
-        for position, token in enumerate(ids, len(self.held)):
+        for position, token in enumerate(ids, len(self.cached_ids)):
             index = llama_cpp.llama_batch_ext_add_token(self._batch, 0, token)
             if index < 0:
                 raise Refusal(f"Token {token} isn't in this model's vocabulary.")
@@ -152,19 +152,19 @@ class Context:
         kind = llama_cpp.LLAMA_PROCESS_TYPE_DECODE
         failure = llama_cpp.llama_process(self._context, kind, self._batch)
         if failure == _ABORTED:
-            llama_cpp.llama_memory_seq_rm(self._memory, 0, len(self.held), -1)
+            llama_cpp.llama_memory_seq_rm(self._memory, 0, len(self.cached_ids), -1)
             native.first_error()
             self._check_ledger()
             raise Interrupted
         if failure:
             self._clear()
             raise Refusal(f"The model failed while computing: {native.first_error()}.")
-        if self.plain == len(self.held):
+        if self.plain == len(self.cached_ids):
             self.plain += len(ids)
-        self.held += ids
+        self.cached_ids += ids
         self._settled = True
         self._check_ledger()
 
     def _check_ledger(self) -> None:
-        if self.cells != len(self.held):
-            raise RuntimeError(f"llama.cpp holds {self.cells} cells, not {len(self.held)}")
+        if self.cells != len(self.cached_ids):
+            raise RuntimeError(f"llama.cpp holds {self.cells} cells, not {len(self.cached_ids)}")

@@ -31,7 +31,7 @@ class LlamaEngine(Context):
             self.vocabulary = LlamaVocabulary(model)
             self.template, warnings = _choose_template(model, self.vocabulary, template)
             trained = llama_cpp.llama_model_n_ctx_train(model) or context
-            self._scratch: LlamaScratch | None = None
+            self._probe_engine: LlamaScratch | None = None
             cells = min(context, trained)
             # On a CPU, a full window is faster without flash attention.
             super().__init__(
@@ -61,14 +61,14 @@ class LlamaEngine(Context):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def scratch(self) -> LlamaScratch:
-        if self._scratch is None:
-            self._scratch = LlamaScratch(self.model, self, self.vocabulary.size)
-        return self._scratch
+    def probe_engine(self) -> LlamaScratch:
+        if self._probe_engine is None:
+            self._probe_engine = LlamaScratch(self.model, self, self.vocabulary.size)
+        return self._probe_engine
 
     def free(self) -> None:
-        if self._scratch:
-            self._scratch.free()
+        if self._probe_engine:
+            self._probe_engine.free()
         super().free()
 
     def _measure_cache(self) -> tuple[CacheShape | None, str]:

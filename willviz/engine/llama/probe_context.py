@@ -40,7 +40,7 @@ class LlamaScratch(Context):
         context = open_context(model, engine.context, False, self._on_tensor)
         super().__init__(context, engine.context, vocabulary_size)
 
-    def scratch(self) -> "LlamaScratch":
+    def probe_engine(self) -> "LlamaScratch":
         return self
 
     def attend(self, token: int) -> Weights:
@@ -50,7 +50,7 @@ class LlamaScratch(Context):
             self.read([token])
         finally:
             self._layers = None
-        rows = [layers[layer][:, : len(self.held)] for layer in sorted(layers)]
+        rows = [layers[layer][:, : len(self.cached_ids)] for layer in sorted(layers)]
         if not rows or len({row.shape for row in rows}) > 1:
             raise Refusal(f"{self.info.name} has no attention of a kind that can be shown.")
         return np.stack(rows)

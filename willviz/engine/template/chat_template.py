@@ -89,7 +89,7 @@ class Template:
             self._dialects[day] = Dialect(lambda chat, opened: self.render(chat, opened, day))
         return self._dialects[day]
 
-    def lay_out(
+    def tokenize_blocks(
         self, placed: Sequence[tuple[int, Block]], day: str = "", thinking: bool = False
     ) -> Stack:
         """The tokens of these blocks, ending in the open assistant block."""
@@ -98,7 +98,7 @@ class Template:
         # A template with a tool format of its own describes the tools itself, where it likes.
         described = [p for p in placed if self.native_calls and p[1].kind == "tools"]
         if described and self._for_tools:
-            return self._for_tools.lay_out(placed, day, thinking)
+            return self._for_tools.tokenize_blocks(placed, day, thinking)
         if described:
             placed, more["tools"] = [p for p in placed if p not in described], schemas()
         blocks = [block for _, block in placed]

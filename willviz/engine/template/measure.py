@@ -12,7 +12,7 @@ _PADDING = -1
 
 
 def measure_frame(template: Template, day: str) -> Frame:
-    parts = dict(template.lay_out([(0, _QUESTION)], day))
+    parts = dict(template.tokenize_blocks([(0, _QUESTION)], day))
     return Frame(parts[OPEN], parts.get(TEMPLATE))
 
 
@@ -29,5 +29,5 @@ def measure(template: Template, blocks: Sequence[Block], day: str) -> list[Part]
         after = [_QUESTION] if block.role in ("system", "assistant") else []
         chat = [(_PADDING, other) for other in before] + [(0, block)]
         chat += [(_PADDING, other) for other in after]
-        parts.append(dict(template.lay_out(chat, day))[0])
+        parts.append(dict(template.tokenize_blocks(chat, day))[0])
     return parts

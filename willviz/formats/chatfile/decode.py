@@ -25,7 +25,7 @@ from willviz.core.prompt.prompt import (
     Placed,
     Prompt,
 )
-from willviz.core.prompt.token_counts import Frame, Ruler
+from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.settings import Sampling, Settings
 from willviz.formats.chatfile import edits, schema
 from willviz.formats.sources import read
@@ -107,11 +107,13 @@ def _document(file: schema.File) -> Document:
         nodes.append(Node(parent, tables.block(node.block), call, node.mark))
     require(file.head is None or file.head < len(nodes), "the node in view is missing")
     chat = Chat(tuple(nodes), ROOT if file.head is None else file.head)
-    ruler, model = Ruler(), None
+    token_counts, model = TokenCounts(), None
     if saved := file.ruler:
-        ruler = Ruler(tables.frame(saved)).including(map(tables.part, saved.parts))
+        token_counts = TokenCounts(tables.frame(saved)).including(map(tables.part, saved.parts))
         model = tables.model(saved.model)
-    return Document(chat, tables.settings(file.settings), ruler, model, file.title, file.draft)
+    return Document(
+        chat, tables.settings(file.settings), token_counts, model, file.title, file.draft
+    )
 
 
 def _model(model: schema.Model, recorded: bool) -> ModelInfo:

@@ -23,9 +23,9 @@ def text_differs_from_ids(document: Document) -> bool:
     """Only letters and digits are compared: tokenizers add and drop blanks and control bytes."""
     replies = [(node.block.text, node.call) for node in document.chat.nodes if node.call]
     parts = [part for _, call in replies for part in _parts(call)]
-    if frame := document.ruler.frame:
+    if frame := document.token_counts.frame:
         parts += filter(None, (frame.opening, frame.added))
-    distinct = {id(part): part for part in (*parts, *document.ruler.parts.values())}
+    distinct = {id(part): part for part in (*parts, *document.token_counts.parts.values())}
     return any(map(_part_differs, distinct.values())) or not all(
         _within(spoken(call.steps), text) for text, call in replies
     )

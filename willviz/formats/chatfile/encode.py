@@ -40,7 +40,7 @@ def encode(document: Document) -> bytes:
         **({"draft": document.draft} if document.draft else {}),
         "head": None if chat.head == ROOT else chat.head,
         "settings": tables.settings(document.settings),
-        "ruler": tables.ruler(document),
+        "ruler": tables.token_counts(document),
     }
     top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
     return tables.file(top, nodes=nodes)
@@ -166,14 +166,20 @@ class Tables:
             "memory": settings.memory,
         }
 
-    def ruler(self, document: Document) -> dict[str, Any] | None:
+    def token_counts(self, document: Document) -> dict[str, Any] | None:
         if document.model is None:
             return None
-        ruler = document.ruler
+        token_counts = document.token_counts
         shown = [*self.blocks, *map(without_reasoning, self.blocks)]
-        shown += [block for block in ruler.parts if _may_be_offered(block, document.settings)]
-        measured = [ruler.parts[block] for block in dict.fromkeys(shown) if block in ruler.parts]
-        return self.measured(document.model, ruler.frame, measured)
+        shown += [
+            block for block in token_counts.parts if _may_be_offered(block, document.settings)
+        ]
+        measured = [
+            token_counts.parts[block]
+            for block in dict.fromkeys(shown)
+            if block in token_counts.parts
+        ]
+        return self.measured(document.model, token_counts.frame, measured)
 
     def measured(self, info: ModelInfo, frame: Frame, parts: Iterable[Part]) -> dict[str, Any]:
         model = self.model(info)

@@ -65,29 +65,31 @@ class Reading:
 
     def __init__(self, state: State, calls: tuple[Call, ...] = ()) -> None:
         """`calls` are those that the step made."""
-        self._state, self._moment, self._made = state, resolve(state).of_chat, calls
+        self._state, self._display, self._made = state, resolve(state).of_chat, calls
 
     @property
     def _call(self) -> Call:
-        if self._moment.call is None:
+        if self._display.call is None:
             raise Unmeasured("no reply of the model's is in view")
-        return self._moment.call
+        return self._display.call
 
     @property
     def _step(self) -> Step:
-        return self._call.steps[self._moment.focus or 0]
+        return self._call.steps[self._display.focus or 0]
 
     @property
     def _curve(self) -> Curve:
-        if (curve := curve_at(self._moment)) is None:
+        if (curve := curve_at(self._display)) is None:
             raise Unmeasured("no fact is being watched")
         return curve
 
     def _tokens(self, *kinds: str) -> int:
-        return sum(part.tokens for _, part in self._moment.prompt.stack if part.block.kind in kinds)
+        return sum(
+            part.tokens for _, part in self._display.prompt.stack if part.block.kind in kinds
+        )
 
     def sent(self, text: str) -> bool:
-        return any(mentions(part.body, text) for _, part in self._moment.prompt.stack)
+        return any(mentions(part.body, text) for _, part in self._display.prompt.stack)
 
     def says(self, text: str) -> bool:
         return bool(mentions(self.replies, text))
@@ -113,9 +115,9 @@ class Reading:
 
     @property
     def model(self) -> str:
-        if self._moment.model is None:
+        if self._display.model is None:
             raise Unmeasured("there is no model")
-        return self._moment.model.name
+        return self._display.model.name
 
     @property
     def reply(self) -> str:
@@ -160,37 +162,37 @@ class Reading:
 
     @property
     def verdict(self) -> str:
-        if (found := self._state.inquiry.found(verdict_key(self._moment), Verdict)) is None:
+        if (found := self._state.why.found(verdict_key(self._display), Verdict)) is None:
             raise Unmeasured("the reply in view hasn't been explained")
         return found.outcome
 
     @property
     def prompt_tokens(self) -> int:
-        return self._moment.prompt.tokens
+        return self._display.prompt.tokens
 
     @property
     def system_tokens(self) -> int:
-        return self._moment.breakdown.content("system", "tools", "memory", "summary")
+        return self._display.breakdown.content("system", "tools", "memory", "summary")
 
     @property
     def history_tokens(self) -> int:
-        return self._moment.breakdown.content("history")
+        return self._display.breakdown.content("history")
 
     @property
     def message_tokens(self) -> int:
-        return self._moment.breakdown.content("message")
+        return self._display.breakdown.content("message")
 
     @property
     def message_block_tokens(self) -> int:
-        return next(term.tokens for term in self._moment.breakdown.sent if term.share == "message")
+        return next(term.tokens for term in self._display.breakdown.sent if term.share == "message")
 
     @property
     def marker_tokens(self) -> int:
-        return self._moment.breakdown.markers
+        return self._display.breakdown.markers
 
     @property
     def instruction_tokens(self) -> int:
-        part = self._moment.prompt.parts.get(SYSTEM)
+        part = self._display.prompt.parts.get(SYSTEM)
         return part.tokens if part else 0
 
     @property
@@ -203,23 +205,23 @@ class Reading:
 
     @property
     def blocks(self) -> int:
-        return len(self._moment.prompt.stack)
+        return len(self._display.prompt.stack)
 
     @property
     def dropped_turns(self) -> int:
-        return self._moment.unsent_turns(self._moment.prompt)
+        return self._display.unsent_turns(self._display.prompt)
 
     @property
     def budget(self) -> int:
-        return self._moment.settings.budget
+        return self._display.settings.budget
 
     @property
     def reserve(self) -> int:
-        return self._moment.settings.reserve
+        return self._display.settings.reserve
 
     @property
     def total_sent(self) -> int:
-        return self._moment.sent_so_far[1]
+        return self._display.sent_so_far[1]
 
     @property
     def calls(self) -> int:
@@ -254,7 +256,7 @@ class Reading:
 
     @property
     def tool_result(self) -> str:
-        results = (block.text for block in reversed(self._moment.history) if block.role == "tool")
+        results = (block.text for block in reversed(self._display.history) if block.role == "tool")
         return next(results, "")
 
     @property

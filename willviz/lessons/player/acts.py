@@ -80,14 +80,14 @@ def actions(act: Act, words: Mapping[str, str], look: Look) -> Iterator[Action]:
         yield from (navigation.Drag(value), navigation.Release())
         if value > (top := look().ceiling):
             text = f"The lesson asks for a budget of {value:,}, and the slider ends at {top:,}."
-            yield options.Tell(Notice(text, problem=False))
+            yield options.Notify(Notice(text, problem=False))
     elif verb == "drop":
         yield from _drop(value, look)
     elif verb == "note":
         yield AddNotes(tuple(line.strip() for line in value.splitlines() if line.strip()))
     elif verb == "new_chat":
         document = Document(settings=look().settings, title=look().title)
-        yield from (conversation.Type(""), options.TakeUp(document))
+        yield from (conversation.Type(""), options.OpenDocument(document))
     else:
         yield _FOUND[verb](value, look())
 
@@ -141,10 +141,10 @@ def _token(wanted: int | str, state: State) -> Action:
 
 
 def _force(rank: int, state: State) -> Action:
-    moment = resolve(state)
-    if moment.focus is None or rank > len(top := moment.steps[moment.focus].top):
+    display = resolve(state)
+    if display.focus is None or rank > len(top := display.steps[display.focus].top):
         raise Refusal("There is no token in view to replace.")
-    return conversation.Force(moment.focus, top[rank - 1].id)
+    return conversation.Force(display.focus, top[rank - 1].id)
 
 
 def _edit_result(text: str, state: State) -> Action:

@@ -40,7 +40,7 @@ def recording_of(lesson: Lesson) -> Recording | None:
     return reduce(Recording.including, found) if found else None
 
 
-class Source:
+class AnswerSource:
     def __init__(self, controller: Controller, hurried: Event, shipped: Recording | None) -> None:
         self._controller, self._hurried = controller, hurried
         self.shipped = shipped

@@ -8,7 +8,7 @@ from functools import partial
 from willviz.app.actions.conversation import Send
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller, Loan
-from willviz.app.services.autosave import Keeper
+from willviz.app.services.autosave import ChatSaver
 from willviz.app.state import State
 from willviz.core.blocks import encodable
 from willviz.core.conversation.document import Document
@@ -16,7 +16,7 @@ from willviz.core.errors import Refusal
 from willviz.lessons.format import blanks
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import pages, rehearsal_store
-from willviz.lessons.player.answer_source import Source, is_here
+from willviz.lessons.player.answer_source import AnswerSource, is_here
 from willviz.lessons.player.scenes import Return, Scenes
 from willviz.lessons.player.script_runner import Runner, is_stuck
 from willviz.lessons.player.view import Mode, View
@@ -30,10 +30,10 @@ _MOST_EXPLANATION = 10_000  # characters
 class Player:
     """While a lesson is open the controller is on loan, and the user's own chat waits."""
 
-    def __init__(self, controller: Controller, keeper: Keeper | None = None) -> None:
-        self._controller, self._keeper = controller, keeper
+    def __init__(self, controller: Controller, saver: ChatSaver | None = None) -> None:
+        self._controller, self._saver = controller, saver
         self._runner = Runner(controller)
-        self._source = Source(controller, self._runner.hurried, None)
+        self._source = AnswerSource(controller, self._runner.hurried, None)
         self._walk: Walk | None = None
         self._values: dict[str, str] = {}  # the learner's own words, which a recording lacks
         self._remark = self._explanation = ""
@@ -70,7 +70,7 @@ class Player:
         step: int | None = None,
     ) -> None:
         """Presenting keeps no progress, and shows none of the learner's own words."""
-        setup, source = self._setup, Source(self._controller, self._runner.hurried, None)
+        setup, source = self._setup, AnswerSource(self._controller, self._runner.hurried, None)
         remark = source.choose(lesson, setup, mode, presenting)
         if not self._borrow():
             return
@@ -87,7 +87,7 @@ class Player:
 
     def present_chat(self, document: Document) -> bool:
         """Keeps the user's notes out of it. True if its rehearsal now answers for the model."""
-        source, setup = Source(self._controller, self._runner.hurried, None), self._setup
+        source, setup = AnswerSource(self._controller, self._runner.hurried, None), self._setup
         if not self._borrow():
             return False
         with suppress(Refusal):
@@ -115,13 +115,13 @@ class Player:
     def _borrow(self) -> bool:
         controller = self._controller
         if controller.loan is None:
-            if self._keeper and not self._keeper.may_leave():
+            if self._saver and not self._saver.may_leave():
                 return False
             controller.loan = Loan(interrupt(controller.state), self.close)
         self._runner.cancel()
         return True
 
-    def _use(self, source: Source) -> None:
+    def _use(self, source: AnswerSource) -> None:
         self._source, self._controller.connect = source, source.connect
 
     def _begin(self, lesson: Lesson, setup: Setup, remark: str = "") -> Walk:
@@ -258,8 +258,8 @@ class Player:
             others = {name: word for name, word in known.blanks.items() if name not in now[3]}
             known.last, known.blanks = lesson.name, others | own
 
-        if self._keeper:
-            self._keeper.run_unasked(partial(progress.update, change))
+        if self._saver:
+            self._saver.run_unasked(partial(progress.update, change))
         else:
             with suppress(Refusal):
                 progress.update(change)

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from willviz.app.actions.conversation import Type
 from willviz.app.actions.navigation import DragByCut, GoToTurn
-from willviz.app.actions.options import Tell
+from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.services.autosave import SYSTEM_PROMPT
@@ -21,7 +21,7 @@ from willviz.lessons.format.formulas import Scope
 from willviz.lessons.format.lesson import Act, Lesson
 from willviz.lessons.format.measures import Reading, Unmeasured
 from willviz.lessons.player import acts
-from willviz.lessons.player.answer_source import Source
+from willviz.lessons.player.answer_source import AnswerSource
 from willviz.lessons.player.script_runner import Script, is_stuck
 from willviz.lessons.player.view import Outcome
 from willviz.worker.protocol import Setup
@@ -78,20 +78,20 @@ def take_effect(controller: Controller, action: Action) -> Script:
 
 
 @dataclass(frozen=True)
-class Shot:
+class Checkpoint:
     state: State
     role: str
     reading: Reading
 
     def differs(self, state: State) -> bool:
         then = self.state
-        now = (state.chat, state.settings, state.notes, state.engine.cells, state.inquiry.fact)
-        return now != (then.chat, then.settings, then.notes, then.engine.cells, then.inquiry.fact)
+        now = (state.chat, state.settings, state.notes, state.engine.cells, state.why.fact)
+        return now != (then.chat, then.settings, then.notes, then.engine.cells, then.why.fact)
 
     def is_shown(self, state: State) -> bool:
         def look(state: State) -> object:
-            inquiry = state.inquiry
-            asked = (inquiry.explaining, inquiry.blaming, inquiry.attending, inquiry.paused)
+            why = state.why
+            asked = (why.explaining, why.finding_causes, why.attending, why.paused)
             return state.cursor, state.draft, state.engine.setup, state.gesture, asked
 
         return not self.differs(state) and look(state) == look(self.state)
@@ -99,9 +99,9 @@ class Shot:
 
 @dataclass
 class Scene:
-    start: Shot
+    start: Checkpoint
     unready: str = ""  # why it couldn't be prepared
-    end: Shot | None = None
+    end: Checkpoint | None = None
     problem: str = ""
     outcomes: tuple[Outcome, ...] = ()
     seconds: float = 0.0
@@ -118,7 +118,7 @@ class Scenes:
         self,
         controller: Controller,
         lesson: Lesson,
-        source: Source,
+        source: AnswerSource,
         setup: Setup,
         values: Mapping[str, str],
     ) -> None:
@@ -149,13 +149,13 @@ class Scenes:
         earlier = {self.lesson.steps[i].id: end.reading for i, end in ends if end}
         return Scope(reading, self.words, earlier)
 
-    def shoot(self, since: Shot | None = None) -> Shot:
+    def shoot(self, since: Checkpoint | None = None) -> Checkpoint:
         state = self._controller.state
         old = {node.call for node in since.state.chat.nodes} if since else set()
         calls = (node.call for node in state.chat.nodes if node.call and node.call not in old)
-        return Shot(state, self._source.role, Reading(state, tuple(calls) if since else ()))
+        return Checkpoint(state, self._source.role, Reading(state, tuple(calls) if since else ()))
 
-    def judge(self, index: int, shot: Shot) -> tuple[Outcome, ...]:
+    def judge(self, index: int, shot: Checkpoint) -> tuple[Outcome, ...]:
         scope, outcomes = self.scope(index, shot.reading), []
         for check in self.lesson.steps[index].checks:
             try:
@@ -165,7 +165,7 @@ class Scenes:
             outcomes.append(Outcome(scope.fill(check.claim), held, measured))
         return tuple(outcomes)
 
-    def finish(self, index: int, end: Shot, problem: str = "") -> None:
+    def finish(self, index: int, end: Checkpoint, problem: str = "") -> None:
         """What came after it in the same chat is then out of date."""
         scene = self.at[index]
         scene.end, scene.problem = end, scene.unready or problem
@@ -173,7 +173,7 @@ class Scenes:
         for later in [i for i in self.at if i > index and self._first(i) <= index]:
             del self.at[later]
 
-    def show(self, shot: Shot, undoable: bool = False) -> Script:
+    def show(self, shot: Checkpoint, undoable: bool = False) -> Script:
         yield from self._return(shot.state, shot.role, undoable)
 
     def _return(self, to: State, role: str, undoable: bool = False) -> Script:
@@ -194,9 +194,9 @@ class Scenes:
             if self.at[i].end is None and (i < index or to_its_end):
                 yield from self.perform(i, self.lesson.steps[i].solution)
 
-    def ensure(self, shot: Shot) -> Script:
+    def ensure(self, shot: Checkpoint) -> Script:
         state = self._controller.state
-        if not self.connected or state.live or is_stuck(state) or not shot.is_shown(state):
+        if not self.connected or state.pending or is_stuck(state) or not shot.is_shown(state):
             yield from self.show(shot, undoable=state.chat not in self._chats)
 
     @property
@@ -251,4 +251,4 @@ class Scenes:
         except Refusal as refusal:
             self._problem = str(refusal)
         # The lesson says what to try next, and what went wrong.
-        controller.dispatch(Tell(None))
+        controller.dispatch(Notify(None))

@@ -18,7 +18,7 @@ def is_stuck(state: State) -> bool:
 def _is_counted(state: State) -> bool:
     if state.counted_by != state.engine.info or state.draft_part is None:
         return False
-    known = state.ruler.parts
+    known = state.token_counts.parts
     return state.draft_part.block.text == state.draft and all(
         block in known for block in (*chat_blocks(state), *extra_blocks(state))
     )
@@ -27,7 +27,7 @@ def _is_counted(state: State) -> bool:
 def is_settled(controller: Controller) -> bool:
     """Whether the engine owes nothing more, or never will answer."""
     state = controller.state
-    if state.engine.status != "ready" or state.live or controller.tending_cache:
+    if state.engine.status != "ready" or state.pending or controller.tending_cache:
         return is_stuck(state)
     if not (_is_counted(state) or controller.cannot_count):
         return False

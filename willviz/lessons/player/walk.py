@@ -8,7 +8,7 @@ from willviz.app.controller import Controller
 from willviz.app.state import State
 from willviz.lessons.format import blanks, formulas
 from willviz.lessons.format.lesson import Act, Step
-from willviz.lessons.player.scenes import Scene, Scenes, Shot
+from willviz.lessons.player.scenes import Checkpoint, Scene, Scenes
 from willviz.lessons.player.script_runner import Runner, Script, is_settled
 from willviz.lessons.player.view import Phase
 
@@ -25,7 +25,7 @@ class Walk:
         self.aim: Phase = "act"  # while busy, the phase that it is on its way to
         self.guesses: dict[int, int] = {}
         self.roaming = self.judging = False
-        self._attempt: Shot | None = None  # at a challenge, as it was before being checked
+        self._attempt: Checkpoint | None = None  # at a challenge, as it was before being checked
         self._judged: object = None
 
     @property
@@ -50,7 +50,7 @@ class Walk:
         return self.phase in ("predict", "act")
 
     @property
-    def _shot(self) -> Shot:
+    def _shot(self) -> Checkpoint:
         return self._scene.start if self.waiting else self._scene.end or self._scene.start
 
     @property
@@ -60,8 +60,8 @@ class Walk:
             return False
         state = self._controller.state
         if self.waiting:  # a switch or a drag may be half of doing the step by hand
-            return _said(state) != _said(self._shot.state) and not state.live
-        return not state.live and state.gesture == "none" and self._shot.differs(state)
+            return _said(state) != _said(self._shot.state) and not state.pending
+        return not state.pending and state.gesture == "none" and self._shot.differs(state)
 
     @property
     def own_draft(self) -> bool:
@@ -181,5 +181,5 @@ class Walk:
             self.scenes.finish(self.index, shot)
             self.phase = "see"
 
-    def _holds(self, shot: Shot) -> bool:
+    def _holds(self, shot: Checkpoint) -> bool:
         return all(outcome.held for outcome in self.scenes.judge(self.index, shot))

@@ -7,7 +7,7 @@ from threading import Event
 from time import perf_counter
 
 from willviz.app.actions.navigation import Drag, Release
-from willviz.app.actions.options import TakeUp
+from willviz.app.actions.options import OpenDocument
 from willviz.app.controller import Controller, Loan
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
@@ -15,7 +15,7 @@ from willviz.app.why.curve import spans_of
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
-from willviz.lessons.player.answer_source import Source, recording_of
+from willviz.lessons.player.answer_source import AnswerSource, recording_of
 from willviz.lessons.player.scenes import Scenes, take_effect
 from willviz.lessons.player.script_runner import Runner, Script, is_stuck
 from willviz.lessons.player.view import Mode, Outcome
@@ -78,7 +78,7 @@ class Run:
         self._controller = controller = Controller(State(EngineState(setup)), opener)
         self._runner, self._woken, self._cancelled = Runner(controller), Event(), False
         self._runner.hurried.set()
-        self._source = Source(controller, self._runner.hurried, None)
+        self._source = AnswerSource(controller, self._runner.hurried, None)
         self._recorder = self._source.recorder = Recorder()
         self._steps: list[StepReport] = []
         controller.loan = Loan(controller.state, self.cancel)
@@ -173,7 +173,7 @@ class Run:
     def _cuts(self) -> list[int]:
         """A budget for each, the widest first."""
         state = self._controller.state
-        spans = spans_of(resolve(state).of_chat.cuts, state.ceiling)
+        spans = spans_of(resolve(state).of_chat.fitter, state.ceiling)
         return [span.high for span in reversed(spans)]
 
     def _try(self, budget: int) -> Script:
@@ -186,7 +186,7 @@ class Run:
 
     def _chat(self, document: Document) -> Script:
         """The claim of a saved chat is that its last question has an answer at every cut."""
-        yield from take_effect(self._controller, TakeUp(document))
+        yield from take_effect(self._controller, OpenDocument(document))
         budgets = self._cuts()
         if not budgets:
             raise Refusal("This chat's last question doesn't fit its budget.")

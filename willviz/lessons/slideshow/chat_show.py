@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from willviz.app.actions.navigation import Drag, GoToTurn, Release
-from willviz.app.actions.options import TakeUp
+from willviz.app.actions.options import OpenDocument
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.state import State
@@ -77,7 +77,7 @@ class ChatShow:
 
     def reset(self) -> None:
         self._at = 0
-        self._controller.dispatch(TakeUp(self._document))
+        self._controller.dispatch(OpenDocument(self._document))
         self._go(0)
 
     def forward(self) -> None:
@@ -97,10 +97,10 @@ class ChatShow:
 
     @property
     def slide(self) -> Slide:
-        moment, later = resolve(self._controller.state).of_chat, self._stops[self._at + 1 :]
-        unsent, text = moment.unsent_turns(moment.prompt), ""
-        if moment.counted:
-            text = f"For this reply the model is given {plural(moment.prompt.tokens, 'token')}"
+        display, later = resolve(self._controller.state).of_chat, self._stops[self._at + 1 :]
+        unsent, text = display.unsent_turns(display.prompt), ""
+        if display.counted:
+            text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}"
             text += f". It never sees {plural(unsent, 'earlier turn')}." if unsent else "."
         return Slide(
             self._document.name,

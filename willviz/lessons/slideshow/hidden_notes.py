@@ -7,7 +7,7 @@ from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.prompt import NOTES, SUMMARY, Part, Placed
-from willviz.core.prompt.token_counts import Ruler
+from willviz.core.prompt.token_counts import TokenCounts
 
 HIDDEN = "(a private note, hidden on stage)"
 _MASK = Block("system", HIDDEN, "memory", "memory")
@@ -18,11 +18,16 @@ def without_notes(document: Document) -> Document:
 
     What the user and the model said to each other stays as it is.
     """
-    chat, ruler = document.chat, document.ruler
+    chat, token_counts = document.chat, document.token_counts
     nodes = tuple(replace(n, call=_masked(n.call)) if n.call else n for n in chat.nodes)
     own = {node.block for node in nodes}
-    parts = {b: part for b, part in ruler.parts.items() if b.origin != "memory" or b in own}
-    return replace(document, chat=Chat(nodes, chat.head), ruler=Ruler(ruler.frame, parts), draft="")
+    parts = {b: part for b, part in token_counts.parts.items() if b.origin != "memory" or b in own}
+    return replace(
+        document,
+        chat=Chat(nodes, chat.head),
+        token_counts=TokenCounts(token_counts.frame, parts),
+        draft="",
+    )
 
 
 def _is_note(source: int) -> bool:

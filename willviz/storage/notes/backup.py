@@ -68,7 +68,7 @@ def _note(saved: object, number: int) -> Note:
 
 def _seconds(text: object) -> float:
     try:
-        moment = datetime.fromisoformat(str(text))
+        display = datetime.fromisoformat(str(text))
     except ValueError:
         return -1
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return display.replace(tzinfo=display.tzinfo or UTC).timestamp()

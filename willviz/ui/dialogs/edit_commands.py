@@ -12,7 +12,7 @@ from willviz.core.prompt.prompt import OPEN
 from willviz.ui.dialogs.editor import Editor
 
 
-class Edits:
+class EditCommands:
     def __init__(self, window: QWidget, controller: Controller) -> None:
         self._window, self._controller = window, controller
 
@@ -41,16 +41,16 @@ class Edits:
         self._open("System prompt", sentence, system.text if system else "", "Use this", SetSystem)
 
     def block(self, source: int) -> None:
-        moment = resolve(self._controller.state).of_chat
+        display = resolve(self._controller.state).of_chat
         if source < 0:
             self.system()
             return
         if source == OPEN:
-            node = moment.answer.node if moment.answer else None
+            node = display.answer.node if display.answer else None
         else:
-            node = moment.chat.path[source] if source < len(moment.chat.path) else None
+            node = display.chat.path[source] if source < len(display.chat.path) else None
         if node is not None:
-            block = moment.chat.nodes[node].block
+            block = display.chat.nodes[node].block
             sentence = (
                 "The chat branches here. The old words, and all after them, stay on the old branch."
             )

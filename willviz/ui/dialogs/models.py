@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
 
 from willviz.app.actions.options import UseModel
-from willviz.app.services.model_download import Getter
+from willviz.app.services.model_download import ModelDownloader
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog, discovery, install
@@ -40,12 +40,14 @@ def _offers() -> list[Offer]:
 
 
 class ModelsDialog(Dialog):
-    def __init__(self, parent: QWidget, in_use: str, dispatch: Dispatch, getter: Getter) -> None:
+    def __init__(
+        self, parent: QWidget, in_use: str, dispatch: Dispatch, downloader: ModelDownloader
+    ) -> None:
         sentence = (
             "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
         )
         super().__init__(parent, "Models", sentence, 660)
-        self._in_use, self._dispatch, self._getter = in_use, dispatch, getter
+        self._in_use, self._dispatch, self._downloader = in_use, dispatch, downloader
         self._offers: list[Offer] = []
         self.table = table("Models", {"Model": 300, "Size": 100, "Where": 180})
         self.table.currentItemChanged.connect(self._show_choice)
@@ -97,7 +99,7 @@ class ModelsDialog(Dialog):
             if offer.here:
                 self._dispatch(UseModel(offer.model))
             else:
-                self._getter.get(offer.model)
+                self._downloader.get(offer.model)
             self.accept()
 
     def _remove(self) -> None:
@@ -118,7 +120,7 @@ class ModelsDialog(Dialog):
 
     def _fetch(self) -> None:
         if install.hub_file(self.address.text()):
-            self._getter.get(self.address.text().strip())
+            self._downloader.get(self.address.text().strip())
             self.accept()
         else:
             self._say(

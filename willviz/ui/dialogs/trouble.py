@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from willviz import __version__
 from willviz.app.state import State
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.storage import error_log, paths
 from willviz.ui.dialogs import diagnostics
 from willviz.ui.dialogs.dialog import Dialog
@@ -15,7 +15,7 @@ from willviz.ui.widgets.controls import Text, TextBox, button, fill, row
 def _state() -> State | None:
     """That of any open window. The dialog must also work when none could be made."""
     moments = (getattr(widget, "moment", None) for widget in QApplication.topLevelWidgets())
-    return next((moment.state for moment in moments if isinstance(moment, Moment)), None)
+    return next((display.state for display in moments if isinstance(display, DisplayState)), None)
 
 
 def _page(name: str, text: str) -> TextBox:

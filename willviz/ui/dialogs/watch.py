@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from willviz.app.actions.why import Explain, Watch, guess_fact
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
@@ -18,15 +18,15 @@ _STEM = "The odds are those of the fact coming straight after these words of the
 
 class WatchDialog(Dialog):
     def __init__(
-        self, parent: QWidget, moment: Moment, dispatch: Dispatch, explain: bool = False
+        self, parent: QWidget, display: DisplayState, dispatch: Dispatch, explain: bool = False
     ) -> None:
         super().__init__(parent.window(), "Watch a fact", _SENTENCE, 460)
-        inquiry, curve = moment.state.inquiry, curve_at(moment)
-        self._dispatch, self._explain, self._before = dispatch, explain, inquiry.fact
-        self._found = curve.stem.text if curve and curve.stem and inquiry.stem is None else None
-        self.fact = QLineEdit(inquiry.fact or guess_fact(moment), maxLength=LONGEST)
+        why, curve = display.state.why, curve_at(display)
+        self._dispatch, self._explain, self._before = dispatch, explain, why.fact
+        self._found = curve.stem.text if curve and curve.stem and why.stem is None else None
+        self.fact = QLineEdit(why.fact or guess_fact(display), maxLength=LONGEST)
         self.fact.setPlaceholderText("A name, a number, a few words")
-        self.stem = QLineEdit(inquiry.stem or self._found or "", maxLength=LONGEST)
+        self.stem = QLineEdit(why.stem or self._found or "", maxLength=LONGEST)
         self.stem.setPlaceholderText("Leave empty to take them from the model's own answer")
         self.confirm = button("Explain" if explain else "Watch", self.accept, "primary")
         self.confirm.setDefault(True)

@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 
-from willviz.app.why.heat_map import Shading
+from willviz.app.why.heat_map import HeatMap
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.ui.drawing import phrases, theme
-from willviz.ui.drawing.sketch import Mark
+from willviz.ui.drawing.sketch import Highlight
 from willviz.why.facts import mentions
 
 AMBER = theme.LIGHT.unsure  # for bars and cells; the dark theme dims it only behind text
 _FAINTEST = 0.08
 
 
-def watched(text: str, fact: str, faded: bool = False) -> tuple[Mark, ...]:
+def watched(text: str, fact: str, faded: bool = False) -> tuple[Highlight, ...]:
     """A copy that isn't sent is paler, but still marked."""
     colours = theme.current()
     ink, fill = colours.card, colours.watch
     if faded:
         ink, fill = colours.legible(colours.watch), colours.wash(colours.watch, 0.16)
-    return tuple(Mark(start, stop, ink, fill, True) for start, stop in mentions(text, fact))
+    return tuple(Highlight(start, stop, ink, fill, True) for start, stop in mentions(text, fact))
 
 
 def excerpt(text: str, most: int, fact: str) -> str:
@@ -37,23 +37,23 @@ def heat(strength: float, under: str = "") -> str:
     return theme.mix(under or colours.card, colours.unsure, round(strength, 2))
 
 
-def block_heat(shading: Shading, strength: float, under: str = "") -> str:
+def block_heat(heat_map: HeatMap, strength: float, under: str = "") -> str:
     """Shaded tokens need a paler block behind them."""
-    return heat(strength * (0.16 if shading.tokens else 0.55), under)
+    return heat(strength * (0.16 if heat_map.tokens else 0.55), under)
 
 
-def heated(part: Part, start: int, shading: Shading) -> list[Mark]:
+def heated(part: Part, start: int, heat_map: HeatMap) -> list[Highlight]:
     """For a part's whole text, markers included."""
     marks, at = [], 0
-    texts = whole_characters(part.pieces) if shading.tokens else []
+    texts = whole_characters(part.pieces) if heat_map.tokens else []
     for position, text in enumerate(texts, start):
-        if (strength := shading.of_token(position)) >= _FAINTEST:
-            marks.append(Mark(at, at + len(text), background=heat(strength)))
+        if (strength := heat_map.of_token(position)) >= _FAINTEST:
+            marks.append(Highlight(at, at + len(text), background=heat(strength)))
         at += len(text)
     return marks
 
 
-def within(marks: Sequence[Mark], start: int, stop: int) -> list[Mark]:
+def within(marks: Sequence[Highlight], start: int, stop: int) -> list[Highlight]:
     """The marks on a stretch of text, counted from its start."""
     inside = (mark for mark in marks if mark.stop > start and mark.start < stop)
     return [

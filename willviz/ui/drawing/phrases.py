@@ -3,7 +3,7 @@
 import time
 from bisect import bisect_left, bisect_right
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.reasoning import has_reasoning
@@ -40,7 +40,7 @@ def hidden_as(block: Block) -> str:
     return f"{kind}: {' '.join(block.name.split())[:40]}" if kind and block.name else kind
 
 
-def block_note(block: Block) -> str:
+def block_label(block: Block) -> str:
     plain_system = block.role == "system" and block.kind == "message"
     return _ORIGINS.get(block.origin) or ("" if plain_system else hidden_as(block))
 
@@ -54,7 +54,7 @@ def not_generated(block: Block) -> str:
     }.get(block.origin, "not recorded")
 
 
-def stop_note(call: Call) -> str:
+def stop_label(call: Call) -> str:
     stop = {
         "stopped": "stopped",
         "budget": "cut off: the budget ran out",
@@ -64,16 +64,16 @@ def stop_note(call: Call) -> str:
     return " · ".join(filter(None, [forced, call.cache.caveat, stop]))
 
 
-def activity(moment: Moment) -> str:
+def activity(display: DisplayState) -> str:
     """What stands in for a reply that has no words yet."""
-    state, call = moment.state, moment.call
+    state, call = display.state, display.call
     if call and call.reading:
         return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…"
     if call:
         return "Writing…" if call.stop is None else ""
-    if state.live and state.live.summary and not state.cursor.trying:
+    if state.pending and state.pending.summary and not state.cursor.trying:
         return "Summing up the turns that don't fit…"
-    if moment.too_long:
+    if display.too_long:
         return "This doesn't fit the budget."
     if state.engine.status in ("missing", "failed"):
         return "No model to ask."
@@ -81,19 +81,19 @@ def activity(moment: Moment) -> str:
         return "Let go to ask again with this cut."
     if state.wants_what_if:
         return "Will ask when this reply ends."
-    return "Asking…" if state.live else "No reply yet."
+    return "Asking…" if state.pending else "No reply yet."
 
 
-def place(moment: Moment) -> str:
+def place(display: DisplayState) -> str:
     """Which turn is in view, such as "3 of 7". A turn with tools is several calls."""
-    turns, exchanges = moment.chat.turns, moment.chat.landmarks.starts
-    if moment.turn is None:
+    turns, exchanges = display.chat.turns, display.chat.landmarks.starts
+    if display.turn is None:
         return plural(len(exchanges), "turn")
-    start = turns[moment.turn].start
+    start = turns[display.turn].start
     first, stop = (
         find(turns, start, key=lambda t: t.start) for find in (bisect_left, bisect_right)
     )
-    call = f", call {moment.turn - first + 1}" if stop - first > 1 else ""
+    call = f", call {display.turn - first + 1}" if stop - first > 1 else ""
     return f"{bisect_right(exchanges, start):,} of {len(exchanges):,}{call}"
 
 
@@ -109,20 +109,20 @@ def age(created: float) -> str:
     return "just now"
 
 
-def card_notes(moment: Moment, source: int, dropped: bool) -> list[str]:
+def card_labels(display: DisplayState, source: int, dropped: bool) -> list[str]:
     """What a block is, why it is or isn't sent, and what it costs."""
-    part, extra = moment.part(source), moment.prompt.extra.get(source)
-    notes = [block_note(part.block)]
-    if moment.main:
+    part, extra = display.part(source), display.prompt.extra.get(source)
+    notes = [block_label(part.block)]
+    if display.main:
         notes = []
-    elif moment.turn is None and source == len(moment.history) - 1:
+    elif display.turn is None and source == len(display.history) - 1:
         notes = ["your next message"]
     elif extra and part.block.kind == "memory":
         notes = [f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"]
         notes += [] if extra.score is None else [f"score {extra.score:.2f}"]
-    elif source >= 0 and has_reasoning(moment.history[source].text) and not dropped:
+    elif source >= 0 and has_reasoning(display.history[source].text) and not dropped:
         notes.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
-    mark = moment.prompt.mark.get(source)
+    mark = display.prompt.mark.get(source)
     if dropped:
         fate = "left out by you" if mark == "left_out" else "left out" if extra else "dropped"
     else:
@@ -153,5 +153,5 @@ def token_by_token(score: Score) -> str:
 UNSHIFTED = "This is measured on a fresh reading, not on the shifted cells."
 
 
-def is_shifted(moment: Moment) -> bool:
-    return moment.call is not None and moment.call.cache.shifted > 0
+def is_shifted(display: DisplayState) -> bool:
+    return display.call is not None and display.call.cache.shifted > 0

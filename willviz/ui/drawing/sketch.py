@@ -41,7 +41,7 @@ STRONG = Face(12, bold=True)
 CODE, SMALL_CODE = Face(12, mono=True), Face(11, mono=True)
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     """Characters of a paragraph that look different from the rest."""
 
     start: int
@@ -73,7 +73,7 @@ class Paragraph(NamedTuple):
 
 
 @lru_cache(maxsize=512)
-def paragraph(text: str, face: Face, width: float, marks: tuple[Mark, ...] = ()) -> Paragraph:
+def paragraph(text: str, face: Face, width: float, marks: tuple[Highlight, ...] = ()) -> Paragraph:
     layout = QTextLayout(text.translate(_PICTURES), theme.font(*face))
     option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -91,7 +91,7 @@ def paragraph(text: str, face: Face, width: float, marks: tuple[Mark, ...] = ())
     return Paragraph(layout, widest, height)
 
 
-def format_range(text: str, mark: Mark) -> QTextLayout.FormatRange:
+def format_range(text: str, mark: Highlight) -> QTextLayout.FormatRange:
     look = QTextCharFormat()
     if mark.colour:
         look.setForeground(QColor(mark.colour))

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from willviz.app.controller import Controller
-from willviz.app.services.experiment_runner import Lab
+from willviz.app.services.experiment_runner import ExperimentRunner
 from willviz.app.state import State
 from willviz.core.errors import Refusal
 from willviz.formats.exports.table import rows_to_csv
@@ -51,7 +51,7 @@ class Experiments(QDialog):
         self.setWindowTitle("Experiments")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self._controller, self._suggest = controller, suggest
-        self.lab = Lab(controller, self._refresh)
+        self.runner = ExperimentRunner(controller, self._refresh)
         self._seen: object = None  # the chat that the inputs were filled in from
         self._remark = ("", "muted")
         self._fade = QTimer(self, singleShot=True, interval=_REMARK_MS)
@@ -82,7 +82,9 @@ class Experiments(QDialog):
             choice.toggled.connect(partial(self._choose, form))
         self.run = button("Run", self._run, "primary")
         self.run.setDefault(True)
-        self.cancel = button("Cancel", self.lab.cancel, tip="Stop now, and keep what is measured")
+        self.cancel = button(
+            "Cancel", self.runner.cancel, tip="Stop now, and keep what is measured"
+        )
         self._method = Text(size=12, tone="muted")
         side = QWidget()
         side.setFixedWidth(_SIDE)
@@ -122,9 +124,9 @@ class Experiments(QDialog):
     def show_state(self, state: State) -> None:
         if not self.isVisible():
             return
-        settled = not state.live and state.gesture == "none"
-        watched = (state.inquiry.fact, state.inquiry.stem)
-        seen = (state.chat, state.cursor.turn, state.settings, state.ruler, watched)
+        settled = not state.pending and state.gesture == "none"
+        watched = (state.why.fact, state.why.stem)
+        seen = (state.chat, state.cursor.turn, state.settings, state.token_counts, watched)
         if seen != self._seen and (settled or self._seen is None):
             self._seen = seen
             for form in self.forms:
@@ -132,16 +134,16 @@ class Experiments(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        lab, form, state = self.lab, self.form, self._controller.state
-        run = lab.runs.get(form.title)
+        runner, form, state = self.runner, self.form, self._controller.state
+        run = runner.runs.get(form.title)
         self.figure.show_run(form, run)
         self._method.say(form.method)
         self.figure.views.setCurrentIndex(self.as_table.isChecked())
         for each, choice in zip(self.forms, self.choices, strict=True):
-            known = lab.runs.get(each.title)
+            known = runner.runs.get(each.title)
             status = progress_of(known) if known else "Not run yet"
             choice.show_status(status, bool(known and known.status == "failed"))
-        working = lab.runs[lab.running] if lab.running else None
+        working = runner.runs[runner.running] if runner.running else None
         has_model = state.engine.status in ("loading", "ready")
         self.run.setText("Run again" if run and run is not working else "Run")
         now, other = (self.cancel, self.run) if working else (self.run, self.cancel)
@@ -158,7 +160,7 @@ class Experiments(QDialog):
         if self._remark[0] or not working:
             self.doing.say(*self._remark)
         else:
-            self.doing.say(f"{lab.running}: " * (working is not run) + working.doing, "muted")
+            self.doing.say(f"{runner.running}: " * (working is not run) + working.doing, "muted")
         if not (has_model or run):
             self.figure.say(_NO_MODEL, "cut")
 
@@ -178,10 +180,10 @@ class Experiments(QDialog):
             self._tell(str(refusal), "cut")
             return
         self._remark = ("", "muted")
-        self.lab.start(self.form.title, experiment)
+        self.runner.start(self.form.title, experiment)
 
     def _save_csv(self) -> None:
-        run = self.lab.runs[self.form.title]
+        run = self.runner.runs[self.form.title]
         how = {"model": run.model_name, "setting": self.form.setting(run.experiment, run.results)}
         text = rows_to_csv([values | how for values in run.rows])
         self._save("CSV", text.encode("utf-8", "replace"))
@@ -208,7 +210,7 @@ class Experiments(QDialog):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # minimising it isn't closing it
-            self.lab.cancel()
+            self.runner.cancel()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Hide and not event.spontaneous():

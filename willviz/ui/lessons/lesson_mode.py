@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from willviz.ui.shell.window import Window
 
 
-class Classroom:
+class LessonMode:
     def __init__(self, window: "Window") -> None:
         self._window = window
-        self.player = Player(window.controller, window.keeper)
-        self.panel = LessonPanel(self.player, window.getter, self._finish)
+        self.player = Player(window.controller, window.saver)
+        self.panel = LessonPanel(self.player, window.downloader, self._finish)
         self.panel.hide()
         window.middle.insertWidget(0, self.panel)
         bar = window.top_bar
@@ -48,7 +48,7 @@ class Classroom:
         """Opens on something to click through at once, whether or not there is a model."""
         state = self._window.controller.state
         if not (
-            state.chat.nodes or state.draft or state.live or self._window.files.reading.running
+            state.chat.nodes or state.draft or state.pending or self._window.files.reading.running
         ):
             with suppress(Refusal):  # the window is of use without it
                 self.begin(library.find(progress.load().last or 1), mode="recorded")
@@ -61,21 +61,21 @@ class Classroom:
             if not any(each.isVisible() for each in window.findChildren(ShelfDialog)):
                 self.choose().rejected.connect(self.player.close)
 
-        window.keeper.run(lambda: window.controller.post(offer))
+        window.saver.run(lambda: window.controller.post(offer))
 
     def _way_to_live(self, view: View) -> Offer | None:
         if view.can_go_live:
             return "Run it live", partial(self.player.set_mode, "live")
-        if self._window.getter.running:
+        if self._window.downloader.running:
             return None
         return "Download the model to use your own words", self.panel.download.go.click
 
-    def show_moment(self, moment: Moment) -> None:
+    def show_display(self, display: DisplayState) -> None:
         view, board = self.player.view, self._window.board
         self.panel.setVisible(view is not None)
-        board.composer.coaching = self._window.model_note.shows_downloads = view is None
+        board.composer.coaching = self._window.model_banner.shows_downloads = view is None
         board.chat.greeting = GREETING if view is None else title_card(view)
-        board.composer.remark = _about_the_words(view, moment) if view else ""
+        board.composer.remark = _about_the_words(view, display) if view else ""
         self._window.notice.way_to_live = self._way_to_live(view) if view else None
         if view is None:
             if self._own_panes is not None:
@@ -87,7 +87,7 @@ class Classroom:
         if self._own_panes is None:
             self._own_panes = board.shown
         panes: set[str] = set(view.panes)
-        if view.roaming and moment.state.settings.memory == "off" and not moment.state.notes:
+        if view.roaming and display.state.settings.memory == "off" and not display.state.notes:
             panes.discard("memory")
         if view.offers_verdict:
             panes.add("chat")  # where the verdict appears
@@ -95,12 +95,12 @@ class Classroom:
             self._arranged = arranged
             board.show_only(panes)
         board.show_view(view.stack_view, (view.lesson, view.index))
-        self.panel.show_view(view, moment)
+        self.panel.show_view(view, display)
         self.pointer.point_at("" if view.roaming or view.busy else view.point or "")
 
 
-def _about_the_words(view: View, moment: Moment) -> str:
-    if view.mode != "recorded" or not moment.state.draft or view.busy:
+def _about_the_words(view: View, display: DisplayState) -> str:
+    if view.mode != "recorded" or not display.state.draft or view.busy:
         return ""
     if view.can_go_live:
         return "The recording's words are fixed. Send your own, and the lesson runs live."

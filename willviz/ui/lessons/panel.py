@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
-from willviz.app.services.model_download import Getter
-from willviz.app.view.display_state import Moment
+from willviz.app.services.model_download import ModelDownloader
+from willviz.app.view.display_state import DisplayState
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import View
 from willviz.ui.drawing import phrases
@@ -15,14 +15,16 @@ from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import WordsDialog
 from willviz.ui.lessons.parts import Download, Guessing, Pages, Result
 from willviz.ui.widgets.controls import Line, Text, TextBox, button, fill, no_mnemonic, row
-from willviz.ui.widgets.model_badge import Source
+from willviz.ui.widgets.model_badge import ModelBadge
 
 _WIDTH, _LONGEST_LABEL = 350, 230
 _TYPING_PAUSE_MS = 400
 
 
 class LessonPanel(QFrame):
-    def __init__(self, player: Player, getter: Getter, finish: Callable[[], None]) -> None:
+    def __init__(
+        self, player: Player, downloader: ModelDownloader, finish: Callable[[], None]
+    ) -> None:
         super().__init__()
         self.setObjectName("pane")
         self.setAccessibleName("The lesson")
@@ -30,12 +32,12 @@ class LessonPanel(QFrame):
         self._player, self._finish = player, finish
         self.view: View | None = None
         self._drawn: object = None
-        self.place, self.source = Line(), Source(12)
+        self.place, self.source = Line(), ModelBadge(12)
         self.source.model.hide()
         self.leave = button("✕", player.close, "flat", "Close the lesson. Your place is kept.")
         self.leave.setAccessibleName("Close the lesson")
         self.pages = Pages(player.go_to)
-        self.download = Download(getter)
+        self.download = Download(downloader)
         self.back = button("Back", player.back)
         self.go = button("", self._go_on, "primary")
         self.solve = button("Show me", player.solve, "", "Let the lesson solve it")
@@ -119,10 +121,10 @@ class LessonPanel(QFrame):
         if self.view:
             self._player.set_mode("live" if self.view.mode == "recorded" else "recorded")
 
-    def show_view(self, view: View, moment: Moment) -> None:
-        self.source.show_moment(moment)
+    def show_view(self, view: View, display: DisplayState) -> None:
+        self.source.show_display(display)
         self.download.show_view(view)
-        notice = moment.state.notice
+        notice = display.state.notice
         unseen = notice and notice.problem and "chat" not in view.panes and not view.roaming
         remark = view.remark or (phrases.shortened(notice.text, 300) if notice and unseen else "")
         before, self.view = self.view, view

@@ -6,13 +6,13 @@ from functools import partial
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from willviz.app.services.model_download import Getter
+from willviz.app.services.model_download import ModelDownloader
 from willviz.core.units import megabytes
 from willviz.lessons.player.view import View
 from willviz.storage.models import catalog
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.widgets.banners import Note, describe
+from willviz.ui.widgets.banners import Banner, describe
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Text, button, fill, row, set_look, tooltip
 
@@ -139,36 +139,38 @@ class Result(QFrame):
         self.verdict.setVisible(view.offers_verdict)
 
 
-class Download(Note):
+class Download(Banner):
     """Offers the model to someone who is clicking through a recording."""
 
-    def __init__(self, getter: Getter) -> None:
+    def __init__(self, downloader: ModelDownloader) -> None:
         super().__init__()
-        self._getter = getter
+        self._downloader = downloader
         self.go = button("Download", self._get, "small")
-        self.cancel = button("Cancel", getter.cancel, "small")
+        self.cancel = button("Cancel", downloader.cancel, "small")
         line = row(self.text, self.go, self.cancel)
         line.setStretch(0, 1)
         fill(self.body, line, self.bar)
 
     def _get(self) -> None:
-        self._getter.get(self._getter.name if self._getter.problem else catalog.default())
+        self._downloader.get(
+            self._downloader.name if self._downloader.problem else catalog.default()
+        )
 
     def show_view(self, view: View) -> None:
-        getter, entry = self._getter, catalog.find(catalog.default())
-        self.setVisible(getter.running or bool(getter.problem) or not view.can_go_live)
-        set_look(self, "problem", bool(getter.problem))
-        self.go.setVisible(not getter.running)
-        self.go.setText("Try again" if getter.problem else "Download")
-        self.bar.setVisible(getter.running)
-        self.cancel.setVisible(getter.running or view.can_go_live)
-        if getter.running:
-            text, share = describe(getter.progress)
+        downloader, entry = self._downloader, catalog.find(catalog.default())
+        self.setVisible(downloader.running or bool(downloader.problem) or not view.can_go_live)
+        set_look(self, "problem", bool(downloader.problem))
+        self.go.setVisible(not downloader.running)
+        self.go.setText("Try again" if downloader.problem else "Download")
+        self.bar.setVisible(downloader.running)
+        self.cancel.setVisible(downloader.running or view.can_go_live)
+        if downloader.running:
+            text, share = describe(downloader.progress)
             self.text.say(text)
             self.show_share(share)
         elif entry:
             self.text.say(
-                getter.problem
+                downloader.problem
                 or f"This is a recording of a real run. To run your own, get {entry.title}"
                 f" ({entry.licence}):"
                 f" {megabytes(entry.download_size)} from Hugging Face."

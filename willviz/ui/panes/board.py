@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from willviz.app.services.notes_sync import Notebook
-from willviz.app.view.display_state import Moment
-from willviz.app.why.scheduler import blame_key
-from willviz.ui.dialogs.edit_commands import Edits
+from willviz.app.services.notes_sync import NotesSync
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.scheduler import causes_key
+from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.budget.pane import BudgetPane
 from willviz.ui.panes.cache.pane import CachePane
 from willviz.ui.panes.chat.composer import Composer
@@ -33,8 +33,8 @@ class Board(QWidget):
     def __init__(
         self,
         dispatch: Dispatch,
-        edits: Edits,
-        notebook: Notebook | None,
+        edits: EditCommands,
+        notes_sync: NotesSync | None,
         change_settings: Callable[[], None],
         *notes: QWidget,
     ) -> None:
@@ -45,7 +45,7 @@ class Board(QWidget):
             dispatch, edits.block, edits.start_reply, *notes, self.composer
         )
         self.stack = StackPane(dispatch, edits.block)
-        self.memory = MemoryPane(dispatch, notebook)
+        self.memory = MemoryPane(dispatch, notes_sync)
         self.next_token, self.cache = NextTokenPane(dispatch, change_settings), CachePane(dispatch)
         self.budget = BudgetPane(dispatch)
         self.attention, self.causes = AttentionPane(dispatch), CausesPane(dispatch)
@@ -111,15 +111,15 @@ class Board(QWidget):
             self.chat.unfold.setChecked(False)
             self.stack.views[view.capitalize() or "Blocks"].setChecked(True)
 
-    def show_moment(self, moment: Moment) -> None:
+    def show_display(self, display: DisplayState) -> None:
         for part in (self.composer, self.turns, *self.panes):
-            part.show_moment(moment)
-        lens: Pane | None = self.attention if moment.state.inquiry.attending else None
-        if (lens := self.causes if blame_key(moment.of_chat) else lens) is not self._lens:
+            part.show_display(display)
+        lens: Pane | None = self.attention if display.state.why.attending else None
+        if (lens := self.causes if causes_key(display.of_chat) else lens) is not self._lens:
             self._lens = lens
             self._arrange()
         if lens:
-            lens.show_moment(moment)
+            lens.show_display(display)
 
 
 class _Split(QSplitter):

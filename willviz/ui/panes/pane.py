@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, Line, heading, row
 
@@ -42,5 +42,5 @@ class Pane(QFrame):
         before, self._drawn = self._drawn, (theme.current(), *inputs)
         return before != self._drawn
 
-    def show_moment(self, moment: Moment) -> None:
+    def show_display(self, display: DisplayState) -> None:
         raise NotImplementedError

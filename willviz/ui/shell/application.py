@@ -50,17 +50,17 @@ def _greet_newcomer(window: Window) -> None:
 
     entry = catalog.find(window.model)
     if progress.load().last is None or (entry and not entry.installed):
-        window.classroom.greet()
+        window.lesson_mode.greet()
 
 
 def _begin(window: Window, launch: Launch) -> None:
     if launch.present:  # the last chat stays shut: leaving the stage would show it to the room
-        window.usher.present_at_once(launch)
+        window.stage_launcher.present_at_once(launch)
     elif launch.lesson:
-        window.classroom.begin(launch.lesson)
+        window.lesson_mode.begin(launch.lesson)
     elif launch.file:
         window.files.open(launch.file, launch.chat, launch.adjust)
-    elif last := window.keeper.last_autosave():
+    elif last := window.saver.last_autosave():
         window.files.restore(last, launch.adjust)
     elif launch == Launch():
         window.once_painted = partial(_greet_newcomer, window)
@@ -74,7 +74,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     model = launch.model or _first_model(choices.model)
     setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
     window = Window(Controller(State(EngineState(setup)), opener), choices.theme)
-    window.keeper.take_up(Opened(document))
+    window.saver.open_document(Opened(document))
     desktop.join(window, window.files.open)
     try:
         _begin(window, launch)

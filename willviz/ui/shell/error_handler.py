@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt, Signal
 
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
-from willviz.ui.widgets.banners import Note
+from willviz.ui.widgets.banners import Banner
 from willviz.ui.widgets.controls import button, row, set_look
 
 
-class ErrorNote(Note):
+class ErrorBanner(Banner):
     """A dialog that opened by itself would take the keys that were meant for the message box."""
 
     _heard = Signal(object)

@@ -11,10 +11,10 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.actions.options import Tell, UseModel
+from willviz.app.actions.options import Notify, UseModel
 from willviz.app.controller import Controller
-from willviz.app.services.autosave import Keeper
-from willviz.app.services.jobs import Errand, Transcript, look_inside, open_one
+from willviz.app.services.autosave import ChatSaver
+from willviz.app.services.jobs import BackgroundJob, Transcript, look_inside, open_one
 from willviz.app.state import Notice
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
@@ -32,10 +32,10 @@ Adjust = Callable[[Settings], Settings]
 _CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
 
 
-class Files:
-    def __init__(self, window: QWidget, controller: Controller, keeper: Keeper) -> None:
-        self._window, self._controller, self._keeper = window, controller, keeper
-        self.reading = Errand(controller)
+class FileCommands:
+    def __init__(self, window: QWidget, controller: Controller, saver: ChatSaver) -> None:
+        self._window, self._controller, self._saver = window, controller, saver
+        self.reading = BackgroundJob(controller)
 
     def choose(self) -> None:
         ask_for_file(self._window, "Open a chat", _CHATS, self.open)
@@ -45,9 +45,9 @@ class Files:
 
         def done(opened: Opened) -> None:
             state = self._controller.state
-            if not state.chat.nodes and not state.live:
+            if not state.chat.nodes and not state.pending:
                 report = "This is the last chat that you changed. File ▸ New chat starts another."
-                self._take_up(path, adjust, replace(opened, report=report))
+                self._open_document(path, adjust, replace(opened, report=report))
 
         self.reading.start(open_one, path, 1, done=done, failed=self._refused)
 
@@ -70,11 +70,11 @@ class Files:
 
             Picker(self._window, path.name, found, lambda n: self.open(path, n, adjust)).open()
         elif isinstance(found, Transcript):
-            self._check(found.text, partial(self._take_up, path, adjust))
+            self._check(found.text, partial(self._open_document, path, adjust))
         else:
-            self._take_up(path, adjust, found)
+            self._open_document(path, adjust, found)
 
-    def _take_up(self, path: Path | None, adjust: Adjust | None, opened: Opened) -> None:
+    def _open_document(self, path: Path | None, adjust: Adjust | None, opened: Opened) -> None:
         if not opened.digest:  # another app's chat brings no way of sampling with it
             settings = replace(
                 opened.document.settings, sampling=self._controller.state.settings.sampling
@@ -83,28 +83,28 @@ class Files:
         if adjust:
             document = replace(opened.document, settings=adjust(opened.document.settings))
             opened = replace(opened, document=document)
-        self._keeper.take_up(opened, path)
+        self._saver.open_document(opened, path)
 
     def _refused(self, refusal: Refusal) -> None:
-        self._controller.dispatch(Tell(Notice(str(refusal))))
+        self._controller.dispatch(Notify(Notice(str(refusal))))
 
     def paste(self, text: str | None = None) -> None:
         text = QGuiApplication.clipboard().text() if text is None else text
-        self._check(text, partial(self._take_up, None, None))
+        self._check(text, partial(self._open_document, None, None))
 
-    def _check(self, text: str, take_up: Callable[[Opened], None]) -> None:
+    def _check(self, text: str, open_document: Callable[[Opened], None]) -> None:
         from willviz.ui.dialogs.transcript import TranscriptDialog
 
-        TranscriptDialog(self._window, text, take_up).open()
+        TranscriptDialog(self._window, text, open_document).open()
 
     def save(self) -> None:
-        if self._keeper.path:
-            self._keeper.save(self._keeper.path, overwrite=False)
+        if self._saver.path:
+            self._saver.save(self._saver.path, overwrite=False)
         else:
             self.save_as()
 
     def save_as(self) -> None:
-        save = partial(self._keeper.save, overwrite=True)
+        save = partial(self._saver.save, overwrite=True)
         kinds = f"willviz chats (*{paths.CHAT_SUFFIX})"
         ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(paths.CHAT_SUFFIX))
 
@@ -113,7 +113,7 @@ class Files:
             self._window,
             "Export",
             f"{name} (*{suffix})",
-            self._keeper.export,
+            self._saver.export,
             self.suggest(suffix),
         )
 
@@ -121,14 +121,14 @@ class Files:
         data = png(widget)  # now, before a dialog takes the focus
 
         def write(path: Path) -> None:
-            self._keeper.run(partial(write_atomically, path, data), f"Saved {path.name}.")
+            self._saver.run(partial(write_atomically, path, data), f"Saved {path.name}.")
 
         ask_for_file(
             self._window, "Save a picture", "PNG (*.png)", write, self.suggest(".png", name)
         )
 
     def suggest(self, suffix: str, name: str = "") -> Path:
-        path = self._keeper.path
+        path = self._saver.path
         documents = QStandardPaths.writableLocation(
             QStandardPaths.StandardLocation.DocumentsLocation
         )

@@ -73,7 +73,7 @@ class Menus(QMenuBar):
 
     def _file_menu(self) -> None:
         window, files, menu = self._window, self._window.files, self.addMenu("&File")
-        self._add(menu, "New chat", window.keeper.new, _Standard.New)
+        self._add(menu, "New chat", window.saver.new, _Standard.New)
         self._add(menu, "Open…", files.choose, _Standard.Open)
         self.recent = menu.addMenu("Open recent")
         self.recent.aboutToShow.connect(self._list_recent)
@@ -178,8 +178,8 @@ class Menus(QMenuBar):
 
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
-        self._add(menu, "Lessons…", lambda: window.classroom.choose(), "Ctrl+L")
-        self._add(menu, "Present…", lambda: window.usher.choose(), "F5")
+        self._add(menu, "Lessons…", lambda: window.lesson_mode.choose(), "Ctrl+L")
+        self._add(menu, "Present…", lambda: window.stage_launcher.choose(), "F5")
         menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
         self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
@@ -213,12 +213,12 @@ class Menus(QMenuBar):
         self.commands["Undo"].setEnabled(bool(state.undo))
         self.commands["Redo"].setEnabled(bool(state.redo))
         self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
-        self.commands["Stop"].setEnabled(state.live is not None)
+        self.commands["Stop"].setEnabled(state.pending is not None)
         self.commands["Read ahead while I type"].setChecked(state.reads_ahead)
-        self.commands["Attention"].setChecked(state.inquiry.attending)
-        self.commands["Pause the recall curve"].setChecked(state.inquiry.paused)
+        self.commands["Attention"].setChecked(state.why.attending)
+        self.commands["Pause the recall curve"].setChecked(state.why.paused)
         for name in ("Pause the recall curve", "Stop watching"):
-            self.commands[name].setEnabled(bool(state.inquiry.fact))
+            self.commands[name].setEnabled(bool(state.why.fact))
         self.commands["Send history"].setChecked(state.settings.history)
         for action, (name, value) in self._settings.items():
             action.setChecked(getattr(state.settings, name) == value)

@@ -57,7 +57,7 @@ def _wait(window: Window, what: str, done: Callable[[State], object]) -> None:
     while True:
         QTimer.singleShot(30, loop.quit)
         loop.exec()
-        state = window.moment.state
+        state = window.display.state
         if state.engine.status in ("missing", "failed"):
             raise Refusal(state.engine.problem)
         if done(state):
@@ -67,11 +67,11 @@ def _wait(window: Window, what: str, done: Callable[[State], object]) -> None:
 
 
 def _answer(window: Window) -> Call:
-    _wait(window, "a reply", lambda state: not state.live)
-    if window.moment.call is None:
-        notice = window.moment.state.notice
+    _wait(window, "a reply", lambda state: not state.pending)
+    if window.display.call is None:
+        notice = window.display.state.notice
         raise Refusal(notice.text if notice else "The model gave no reply.")
-    return window.moment.call
+    return window.display.call
 
 
 def _say(window: Window, text: str) -> Call:
@@ -113,11 +113,11 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
     ]
     yield "the odds, and the chances, each add up to 100%", abs(sum(shares) - 200) < 3  # rounded
     window.dispatch(Drag(0))
-    yield "dragging the budget drops the first turn at once", window.moment.dropped == [0, 1]
+    yield "dragging the budget drops the first turn at once", window.display.dropped == [0, 1]
     window.dispatch(Release())
     cut = _answer(window)
     yield "the question is asked again without it", INTRODUCTION not in cut.prompt.text
-    yield "the two answers stand side by side", window.moment.beside is not None
+    yield "the two answers stand side by side", window.display.beside is not None
     drawn: tuple[QWidget, ...] = (
         window.chat.list,
         window.stack.list,
@@ -144,10 +144,10 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
         sums = found.weights.sum(axis=-1)
         yield "each head's attention adds up to 100%", bool(abs(sums - 1).max() < 0.01)
     else:  # a model whose cache isn't plain may have none to read
-        info = window.moment.state.engine.info
+        info = window.display.state.engine.info
         yield "attention is read, or this model has none", info is not None and not info.shape
 
 
 def _finding(window: Window) -> Attention | Failed | None:
-    finding = window.moment.state.inquiry.findings.get(attention_key(window.moment))
+    finding = window.display.state.why.findings.get(attention_key(window.display))
     return finding if isinstance(finding, Attention | Failed) else None

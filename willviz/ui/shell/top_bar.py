@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.ui.drawing.phrases import shortened
 from willviz.ui.shell.menus import Menus
 from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic, row, tooltip
@@ -41,14 +41,14 @@ class TopBar(QWidget):
         layout.setAlignment(menus, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
 
-    def show_moment(self, moment: Moment) -> None:
-        self.switches.show_settings(moment.state.settings)
-        info, when = source_of(moment)
+    def show_display(self, display: DisplayState) -> None:
+        self.switches.show_settings(display.state.settings)
+        info, when = source_of(display)
         name, backend = (shortened(info.name, 32), info.backend) if info else ("", "")
         plain = backend.partition(" ")[0]  # without the processor's variant
         briefer = [[name, backend], [name, plain], [name], []]
         self._wordings = (
-            model_status(moment),
+            model_status(display),
             *(" · ".join(filter(None, [*b, when])) for b in briefer),
         )
         self._name_the_model()

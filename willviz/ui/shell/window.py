@@ -20,29 +20,29 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from willviz.app.actions.conversation import Stop
 from willviz.app.actions.navigation import Select, StepAlong, StepToken, StepTurn
 from willviz.app.controller import Controller
-from willviz.app.services.autosave import Keeper, blank_like
-from willviz.app.services.model_download import Getter
-from willviz.app.services.notes_sync import Notebook
+from willviz.app.services.autosave import ChatSaver, blank_like
+from willviz.app.services.model_download import ModelDownloader
+from willviz.app.services.notes_sync import NotesSync
 from willviz.app.state import Action, EngineState, State
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.formats.documents import Opened
 from willviz.storage import paths as places
-from willviz.ui.dialogs.edit_commands import Edits
+from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
 from willviz.ui.panes.board import USUAL, Board
-from willviz.ui.shell.error_handler import ErrorNote
-from willviz.ui.shell.file_commands import Files
+from willviz.ui.shell.error_handler import ErrorBanner
+from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
 from willviz.ui.shell.top_bar import TopBar
-from willviz.ui.widgets.banners import ModelNote, NoticeNote, ReadingNote
+from willviz.ui.widgets.banners import ImportBanner, ModelBanner, NoticeBanner
 from willviz.ui.widgets.controls import fill, row
-from willviz.ui.widgets.frame_timer import Frames
+from willviz.ui.widgets.frame_timer import FrameTimer
 
 if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
     from willviz.lessons.format.lesson import Lesson
-    from willviz.ui.lessons.lesson_mode import Classroom
-    from willviz.ui.stage.launcher import Usher
+    from willviz.ui.lessons.lesson_mode import LessonMode
+    from willviz.ui.stage.launcher import StageLauncher
 
 _POLL_MS = 1000  # for notes that another window or the command line wrote
 
@@ -55,25 +55,28 @@ class Window(QWidget):
         super().__init__()
         self.theme_name = theme_name
         theme.apply(theme_name)
-        self.controller, self.keeper, self.getter = (
+        self.controller, self.saver, self.downloader = (
             controller,
-            Keeper(controller),
-            Getter(controller),
+            ChatSaver(controller),
+            ModelDownloader(controller),
         )
-        self.files = Files(self, controller, self.keeper)
-        self.moment: Moment = resolve(controller.state)
+        self.files = FileCommands(self, controller, self.saver)
+        self.display: DisplayState = resolve(controller.state)
         self.model = controller.state.engine.setup.model
-        self.notebook, self.edits = Notebook(controller, self.keeper), Edits(self, controller)
+        self.notes_sync, self.edits = (
+            NotesSync(controller, self.saver),
+            EditCommands(self, controller),
+        )
         self.twin: Window | None = None
         self._shows_notes_for: object = None
-        self._classroom: Classroom | None = None
-        self._usher: Usher | None = None
+        self._lesson_mode: LessonMode | None = None
+        self._stage_launcher: StageLauncher | None = None
         self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
         self._build()
         self._poll = QTimer(self, interval=_POLL_MS)
-        self._poll.timeout.connect(self.notebook.refresh)
+        self._poll.timeout.connect(self.notes_sync.refresh)
         self._poll.start()
-        self._frames = Frames(self, controller)
+        self._frames = FrameTimer(self, controller)
         controller.listeners.append(self._show_state)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.restyle)
         _open_windows.add(self)
@@ -83,11 +86,11 @@ class Window(QWidget):
 
     def _build(self) -> None:
         dispatch = self.dispatch
-        self.notice = NoticeNote(dispatch)
-        self.model_note = ModelNote(dispatch, self.getter, self.choose_model)
-        self._notes = (self.model_note, ReadingNote(self.files.reading), self.notice)
+        self.notice = NoticeBanner(dispatch)
+        self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
+        self._notes = (self.model_banner, ImportBanner(self.files.reading), self.notice)
         self.board = board = Board(
-            dispatch, self.edits, self.notebook, self.change_settings, *self._notes
+            dispatch, self.edits, self.notes_sync, self.change_settings, *self._notes
         )
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
         self.next_token, self.cache, self.budget = board.next_token, board.cache, board.budget
@@ -100,8 +103,8 @@ class Window(QWidget):
         layout.setContentsMargins(10, 7, 10, 6)
         layout.setSpacing(7)
         self.middle = row(board, spacing=8)
-        self.error_note = ErrorNote()
-        fill(layout, self.top_bar, self.error_note, self.middle)
+        self.error_banner = ErrorBanner()
+        fill(layout, self.top_bar, self.error_banner, self.middle)
         layout.setStretchFactor(self.middle, 1)
         self.resize(1366, 768)
 
@@ -109,35 +112,35 @@ class Window(QWidget):
         self.controller.dispatch(action)
 
     @property
-    def classroom(self) -> "Classroom":
-        if self._classroom is None:
-            from willviz.ui.lessons.lesson_mode import Classroom
+    def lesson_mode(self) -> "LessonMode":
+        if self._lesson_mode is None:
+            from willviz.ui.lessons.lesson_mode import LessonMode
 
-            self._classroom = Classroom(self)
-        return self._classroom
+            self._lesson_mode = LessonMode(self)
+        return self._lesson_mode
 
     @property
-    def usher(self) -> "Usher":
-        if self._usher is None:
-            from willviz.ui.stage.launcher import Usher
+    def stage_launcher(self) -> "StageLauncher":
+        if self._stage_launcher is None:
+            from willviz.ui.stage.launcher import StageLauncher
 
-            self._usher = Usher(self)
-        return self._usher
+            self._stage_launcher = StageLauncher(self)
+        return self._stage_launcher
 
     @property
     def lesson(self) -> "Lesson | None":
-        view = self._classroom.player.view if self._classroom else None
+        view = self._lesson_mode.player.view if self._lesson_mode else None
         return view.lesson if view else None
 
     def _show_state(self, state: State) -> None:
         self.composer.show_draft(state.draft)
-        if self.keeper.holding:
+        if self.saver.holding:
             return
-        self.moment = moment = resolve(state)
-        if self._classroom:
-            self._classroom.show_moment(moment)
+        self.display = display = resolve(state)
+        if self._lesson_mode:
+            self._lesson_mode.show_display(display)
         for part in (self.top_bar, self.board):
-            part.show_moment(moment)
+            part.show_display(display)
         for other in (self.menus, *self._notes):
             other.show_state(state)
         if self.lesson:  # it chooses the panes, and its model is not the user's choice
@@ -149,11 +152,11 @@ class Window(QWidget):
             self._shows_notes_for = why
             if any(why):
                 self.board.show_only(self.board.shown | {"memory"})
-        name = self.keeper.path.name if self.keeper.path else state.title
-        self.setWindowTitle(f"{name}{' •' * self.keeper.modified} – willviz" if name else "willviz")
+        name = self.saver.path.name if self.saver.path else state.title
+        self.setWindowTitle(f"{name}{' •' * self.saver.modified} – willviz" if name else "willviz")
         if state.engine.status == "ready" and state.engine.setup.model != self.model:
             self.model = model = state.engine.setup.model
-            self.keeper.prefer(lambda choices: setattr(choices, "model", model))
+            self.saver.prefer(lambda choices: setattr(choices, "model", model))
 
     def _save_picture(self, pane: QWidget, title: str, _: bool = False) -> None:
         self.files.export_picture(pane, title)
@@ -161,17 +164,19 @@ class Window(QWidget):
     def choose_theme(self, name: str) -> None:
         self.theme_name = name
         self.restyle()
-        self.keeper.prefer(lambda choices: setattr(choices, "theme", name))
+        self.saver.prefer(lambda choices: setattr(choices, "theme", name))
 
     def restyle(self) -> None:
-        theme.apply(self.theme_name, on_stage=bool(self._usher and self._usher.stage))
+        theme.apply(
+            self.theme_name, on_stage=bool(self._stage_launcher and self._stage_launcher.stage)
+        )
         self._show_state(self.controller.state)
 
     def choose_model(self) -> None:
         from willviz.ui.dialogs.models import ModelsDialog
 
         ModelsDialog(
-            self, self.controller.state.engine.setup.model, self.dispatch, self.getter
+            self, self.controller.state.engine.setup.model, self.dispatch, self.downloader
         ).open()
 
     def change_settings(self) -> None:
@@ -194,7 +199,7 @@ class Window(QWidget):
             controller = Controller(State(EngineState(state.engine.setup)), self.controller.opener)
             self.twin = twin = Window(controller, self.theme_name)
             twin.twin = self
-            twin.keeper.take_up(Opened(blank_like(state.settings)))
+            twin.saver.open_document(Opened(blank_like(state.settings)))
             self._take_side(0)
             twin._take_side(1)
         self.twin.activateWindow()
@@ -231,10 +236,10 @@ class Window(QWidget):
             Qt.Key.Key_Right: along(1),
             Qt.Key.Key_Up: StepTurn(-1),
             Qt.Key.Key_Down: StepTurn(1),
-            Qt.Key.Key_Escape: Stop() if self.controller.state.live else Select(None),
+            Qt.Key.Key_Escape: Stop() if self.controller.state.pending else Select(None),
         }
         if self.lesson and event.key() in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp):
-            player = self.classroom.player
+            player = self.lesson_mode.player
             (player.forward if event.key() == Qt.Key.Key_PageDown else player.back)()
         elif action := actions.get(event.key()):
             self.dispatch(action)
@@ -242,7 +247,7 @@ class Window(QWidget):
             event.text().isprintable() and event.text().strip() and not self.composer.box.hasFocus()
         ):
             self.composer.box.setFocus()  # typing anywhere is meant for the message box
-            if self.lesson and (view := self.classroom.player.view) and not view.own_draft:
+            if self.lesson and (view := self.lesson_mode.player.view) and not view.own_draft:
                 self.composer.box.selectAll()  # the learner's words replace the script's
             self.composer.box.insertPlainText(event.text())
 
@@ -259,19 +264,19 @@ class Window(QWidget):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self in _open_windows and not self.keeper.may_leave():
+        if self in _open_windows and not self.saver.may_leave():
             event.ignore()
             return
         if twin := self.twin:
             self.twin = twin.twin = None
             twin._take_side(None)
-        if self._usher:
-            self._usher.close()
-        self.error_note.stop_listening()
+        if self._stage_launcher:
+            self._stage_launcher.close()
+        self.error_banner.stop_listening()
         self._frames.stop()
         self._poll.stop()
         _open_windows.discard(self)
-        self.getter.cancel()
+        self.downloader.cancel()
         self.files.reading.cancel()
         self.controller.close()
-        self.keeper.close()
+        self.saver.close()

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import phrases, theme
 from willviz.ui.widgets.controls import Line, Text, fill, row
-from willviz.ui.widgets.model_badge import Source
+from willviz.ui.widgets.model_badge import ModelBadge
 from willviz.ui.widgets.switches import Switches
 
 _LINES_A_PAGE = 30
@@ -42,18 +42,18 @@ class Footer(QWidget):
 
     def __init__(self, switches: Switches) -> None:
         super().__init__()
-        self.place, self.switches, self.source = Line(size=13), switches, Source(13)
+        self.place, self.switches, self.source = Line(size=13), switches, ModelBadge(13)
         self.warning = ""
         layout = row(self.place, switches, self.source, spacing=12)
         layout.setContentsMargins(4, 0, 0, 0)
         self.setLayout(layout)
 
-    def show_slide(self, slide: Slide, moment: Moment, leaving: bool) -> None:
-        notice = moment.state.notice
+    def show_slide(self, slide: Slide, display: DisplayState, leaving: bool) -> None:
+        notice = display.state.notice
         self.warning = notice.text if notice and notice.problem else ""
-        self.source.show_moment(moment)
-        self.switches.show_settings(moment.state.settings)
-        self.switches.show_only_unusual(moment.state.settings, slide.point)
+        self.source.show_display(display)
+        self.switches.show_settings(display.state.settings)
+        self.switches.show_only_unusual(display.state.settings, slide.point)
         if leaving:
             self.place.say("Press Esc again to leave.", "cut")
         elif self.warning:

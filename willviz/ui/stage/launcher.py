@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.actions.options import Tell
+from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.state import EngineState, Notice, State
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from willviz.ui.shell.window import Window
 
 
-class Usher:
+class StageLauncher:
     """While the stage is up the windows are hidden, with their chats, notes and menus."""
 
     def __init__(self, window: "Window") -> None:
@@ -46,7 +46,7 @@ class Usher:
             return
         opened = documents.open_chat(launch.file, launch.chat or 1)
         if opened.warning:  # for the speaker, in the window behind the stage
-            self._window.controller.dispatch(Tell(Notice(opened.warning)))
+            self._window.controller.dispatch(Notify(Notice(opened.warning)))
         document = opened.document
         if launch.adjust:
             document = replace(document, settings=launch.adjust(document.settings))

@@ -9,14 +9,14 @@ from willviz.app.controller import Controller
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.lessons.slideshow.chat_show import Show
-from willviz.ui.dialogs.edit_commands import Edits
+from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pointer import Pointer
 from willviz.ui.stage import keys
 from willviz.ui.stage.bands import Caption, Footer
 from willviz.ui.stage.speaker import Speaker
 from willviz.ui.widgets.controls import fill
-from willviz.ui.widgets.frame_timer import Frames
+from willviz.ui.widgets.frame_timer import FrameTimer
 from willviz.ui.widgets.scaled import Scaled
 from willviz.ui.widgets.switches import Switches
 
@@ -39,10 +39,10 @@ class Stage(Scaled):
         self.setWindowTitle("willviz")
         self.setAccessibleName("The stage")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.controller, self.moment = controller, resolve(controller.state)
+        self.controller, self.display = controller, resolve(controller.state)
         self.enlarged = ""
         self.blank = self._typing = self._swapped = self._closed = False
-        edits = Edits(self, controller)
+        edits = EditCommands(self, controller)
         self.board = Board(controller.dispatch, edits, None, lambda: None)
         self.board.composer.coaching = False
         self.board.next_token.sampling.hide()
@@ -68,7 +68,7 @@ class Stage(Scaled):
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._redraw)
         self._passing = False
-        self._frames = Frames(self, controller)
+        self._frames = FrameTimer(self, controller)
         self.programme = programme
         controller.listeners.append(self._show_state)
         controller.wake()  # for what the engine said before there was a stage to hear it
@@ -102,7 +102,7 @@ class Stage(Scaled):
         self._passing = slide.passing
         if slide.passing and self._patience.isActive():
             return  # the room keeps the last step, rather than watch the next being built
-        self.moment = moment = resolve(state)
+        self.display = display = resolve(state)
         panes = {self.enlarged} if self.enlarged else set(slide.panes)
         board.show_only(panes | {"chat"} if self._typing else panes, low=True)
         board.chat.greeting = slide.greeting
@@ -110,14 +110,14 @@ class Stage(Scaled):
         asks = slide.point == "message_box"
         board.composer.setVisible(self._typing or bool(state.draft) or asks)
         board.composer.show_draft(state.draft)
-        board.show_moment(moment)
+        board.show_display(display)
         crowded = len(board.shown) > 1 and board.budget.recall.isVisibleTo(board)
         for pane in (board.chat, board.stack, board.budget):
             pane.second_line.setVisible(not crowded)
         size = _CROWDED if crowded else _page_for(board.shown, self.enlarged)
         self.caption.show_slide(slide, size.height())
         self.caption.setVisible(not self.enlarged)
-        self.footer.show_slide(slide, moment, self._leaving.isActive())
+        self.footer.show_slide(slide, display, self._leaving.isActive())
         self.speaker.show_slide(slide, self.footer.source.text(), self.footer.warning)
         self.setAccessibleDescription(f"{slide.title}. {slide.text}")
         self.pointer.point_at("" if self.enlarged else slide.point)

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 
-from willviz.app.actions.options import Tell, UseModel
-from willviz.app.services.jobs import Errand
-from willviz.app.services.model_download import Getter
+from willviz.app.actions.options import Notify, UseModel
+from willviz.app.services.jobs import BackgroundJob
+from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
@@ -19,7 +19,7 @@ from willviz.ui.widgets.controls import Dispatch, Text, button, fill, no_mnemoni
 Offer = tuple[str, Callable[[], object]]
 
 
-class Note(QFrame):
+class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("note")
@@ -36,14 +36,14 @@ class Note(QFrame):
         self.bar.setValue(int(1000 * (share or 0)))
 
 
-class NoticeNote(Note):
+class NoticeBanner(Banner):
     def __init__(self, dispatch: Dispatch) -> None:
         super().__init__()
         self._dispatch = dispatch
         self._offered: Offer | None = None
         self.way_to_live: Offer | None = None  # a lesson's, for what its recording lacks
         self.offer = button("", self._accept, "small")
-        self.dismiss = button("✕", lambda: dispatch(Tell(None)), "flat", "Dismiss")
+        self.dismiss = button("✕", lambda: dispatch(Notify(None)), "flat", "Dismiss")
         self.dismiss.setAccessibleName("Dismiss the notice")
         top = row(self.text, self.dismiss)
         top.setStretch(0, 1)
@@ -68,17 +68,17 @@ class NoticeNote(Note):
             self.offer.setText(no_mnemonic(self._offered[0]) if self._offered else "")
 
 
-class ReadingNote(Note):
-    def __init__(self, errand: Errand) -> None:
+class ImportBanner(Banner):
+    def __init__(self, job: BackgroundJob) -> None:
         super().__init__()
-        self._errand = errand
-        self.cancel = button("Cancel", errand.cancel, "small")
+        self._job = job
+        self.cancel = button("Cancel", job.cancel, "small")
         self.text.say("Reading the file…")
         fill(self.body, row(self.text, self.cancel), self.bar)
 
     def show_state(self, state: State) -> None:
-        self.setVisible(self._errand.running)
-        self.show_share(self._errand.news if self._errand.running else 0)
+        self.setVisible(self._job.running)
+        self.show_share(self._job.news if self._job.running else 0)
 
 
 def describe(progress: Progress | None) -> tuple[str, float | None]:
@@ -90,52 +90,62 @@ def describe(progress: Progress | None) -> tuple[str, float | None]:
     return f"{progress.stage}: {share:.0%}", share
 
 
-class ModelNote(Note):
+class ModelBanner(Banner):
     """Shown while there is no model to ask, or one is being fetched."""
 
-    def __init__(self, dispatch: Dispatch, getter: Getter, choose: Callable[[], None]) -> None:
+    def __init__(
+        self, dispatch: Dispatch, downloader: ModelDownloader, choose: Callable[[], None]
+    ) -> None:
         super().__init__()
-        self._dispatch, self._getter = dispatch, getter
+        self._dispatch, self._downloader = dispatch, downloader
         self._model, self._missing = "", False
         self.shows_downloads = True  # a lesson's panel shows them itself
         self.title = Text(bold=True)
         self.go = button("", self._go, "primary")
-        self.cancel = button("Cancel", getter.cancel)
+        self.cancel = button("Cancel", downloader.cancel)
         self.other = button("Other models…", choose)
         fill(
             self.body, self.title, self.text, self.bar, row(self.go, self.cancel, self.other, None)
         )
 
     def _go(self) -> None:
-        if self._getter.problem or self._missing:
-            self._getter.get(self._getter.name if self._getter.problem else self._model)
+        if self._downloader.problem or self._missing:
+            self._downloader.get(self._downloader.name if self._downloader.problem else self._model)
         else:
             self._dispatch(UseModel(self._model))
 
     def show_state(self, state: State) -> None:
-        engine, getter = state.engine, self._getter
+        engine, downloader = state.engine, self._downloader
         stuck = engine.status in ("missing", "failed")
         self._model, self._missing = engine.setup.model, engine.status == "missing"
-        fetching = getter.running or bool(getter.problem)
+        fetching = downloader.running or bool(downloader.problem)
         self.setVisible(stuck or (fetching and self.shows_downloads))
         if self.isHidden():
             return
-        entry = catalog.find(getter.name if getter.running or getter.problem else self._model)
+        entry = catalog.find(
+            downloader.name if downloader.running or downloader.problem else self._model
+        )
         name = entry.title if entry else "the model"
-        set_look(self, "problem", not getter.running and bool(getter.problem or not self._missing))
-        self.bar.setVisible(getter.running)
-        self.go.setVisible(not getter.running)
-        self.cancel.setVisible(getter.running or not stuck)
-        self.other.setVisible(not getter.running and stuck)
-        self.go.setText("Download" if self._missing and not getter.problem else "Try again")
-        if getter.running:
-            text, share = describe(getter.progress)
+        set_look(
+            self,
+            "problem",
+            not downloader.running and bool(downloader.problem or not self._missing),
+        )
+        self.bar.setVisible(downloader.running)
+        self.go.setVisible(not downloader.running)
+        self.cancel.setVisible(downloader.running or not stuck)
+        self.other.setVisible(not downloader.running and stuck)
+        self.go.setText("Download" if self._missing and not downloader.problem else "Try again")
+        if downloader.running:
+            text, share = describe(downloader.progress)
             self.title.say(f"Getting {name}")
             self.text.say(text)
             self.show_share(share)
-        elif getter.problem or not entry or not self._missing:
-            self.title.say(f"Couldn't get {name}" if getter.problem else "The model didn't load")
-            self.text.say(getter.problem or engine.problem)
+        elif downloader.problem or not entry or not self._missing:
+            self.title.say(
+                f"Couldn't get {name}" if downloader.problem else "The model didn't load"
+            )
+            self.text.say(downloader.problem or engine.problem)
         else:
             self.title.say("First, a real model")
             self.text.say(

@@ -15,7 +15,7 @@ _SHARE, _LONGEST_FRAME_MS = 0.045, 250
 _SPARE_CORES_FROM = 5
 
 
-class Frames(QObject):
+class FrameTimer(QObject):
     _woken = Signal()
 
     def __init__(self, parent: QObject, controller: Controller) -> None:
@@ -42,14 +42,14 @@ class Frames(QObject):
 
     def _schedule(self) -> None:
         if not self._frame.isActive():
-            pause = self._pause if self._controller.state.live else 0
+            pause = self._pause if self._controller.state.pending else 0
             self._frame.start(max(0, pause - self._since_frame.elapsed()))
 
     def _pump(self) -> None:
         self._due = False
         self._since_frame.restart()
         spent, self._cpu = time.thread_time() - self._cpu, time.thread_time()
-        if self._crowded and self._controller.state.live:
+        if self._crowded and self._controller.state.pending:
             wanted = min(_LONGEST_FRAME_MS, max(_FRAME_MS, 1000 * spent / _SHARE))
             self._pause = round((self._pause + wanted) / 2)
         self._controller.pump()

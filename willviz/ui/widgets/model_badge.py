@@ -2,17 +2,17 @@
 
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.model import ModelInfo
 from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import heading, row, set_look
 
 
-def source_of(moment: Moment) -> tuple[ModelInfo | None, str]:
+def source_of(display: DisplayState) -> tuple[ModelInfo | None, str]:
     """A reply in view speaks for itself. Without one, the engine that would answer does."""
-    state = moment.state
-    info = moment.call.model if moment.call else state.engine.info
-    if moment.recorded or (info and info.recorded):
+    state = display.state
+    info = display.call.model if display.call else state.engine.info
+    if display.recorded or (info and info.recorded):
         return info, "recorded"
     if info:
         return info, "live"
@@ -21,13 +21,13 @@ def source_of(moment: Moment) -> tuple[ModelInfo | None, str]:
     return None, "Loading the model…" if state.engine.status == "loading" else "No model"
 
 
-def model_status(moment: Moment) -> str:
-    info, when = source_of(moment)
+def model_status(display: DisplayState) -> str:
+    info, when = source_of(display)
     names = [phrases.shortened(info.name, 32), info.quantization, info.backend] if info else []
     return " · ".join(filter(None, [*names, when]))
 
 
-class Source(QWidget):
+class ModelBadge(QWidget):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.model, self.badge = heading("", size, bold=False), heading("", size)
@@ -38,8 +38,8 @@ class Source(QWidget):
     def text(self) -> str:
         return " · ".join(filter(None, [self.model.text(), self.badge.text()]))
 
-    def show_moment(self, moment: Moment) -> None:
-        info, when = source_of(moment)
+    def show_display(self, display: DisplayState) -> None:
+        info, when = source_of(display)
         self.model.setText(phrases.shortened(info.name, 24) if info else "")
         self.badge.setText(when)
         set_look(self.badge, "live", when == "live")

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.fitter import Cuts
-from willviz.core.prompt.token_counts import Ruler
-from willviz.core.request import Question
+from willviz.core.prompt.fitter import PromptFitter
+from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.request import TurnRequest
 from willviz.formats.sources import spell
 from willviz.worker.replay import keys_v1
 
@@ -29,13 +29,15 @@ def saved_cache_key(fingerprint: str, ids: Sequence[int]) -> str:
     return _digest([fingerprint, ids])
 
 
-def request_keys(question: Question, ruler: Ruler) -> tuple[str, str]:
+def request_keys(question: TurnRequest, token_counts: TokenCounts) -> tuple[str, str]:
     """A request's key, and the one that version 1 gave it.
 
     Both are the same for every budget that sends the same blocks, unless it steers the reply.
     """
-    settings, material = question.settings, question.material
-    prompt, refusal = Cuts(question.history, settings, ruler.lay_out, material).at(settings.budget)
+    settings, extra_inputs = question.settings, question.extra_inputs
+    prompt, refusal = PromptFitter(
+        question.history, settings, token_counts.tokenize_blocks, extra_inputs
+    ).at(settings.budget)
     if not (refusal or prompt.covers or settings.tools or settings.think):
         question = replace(question, settings=replace(settings, budget=0))
     sent = [source for source, _ in prompt.stack]
@@ -49,16 +51,20 @@ def _block(block: Block) -> list[str]:
     return [block.role, block.text, block.origin, block.kind, block.name, block.call_id]
 
 
-def _request(question: Question) -> list[object]:
+def _request(question: TurnRequest) -> list[object]:
     """Without what makes no difference to a reply: its cause, the date and the notes' ages."""
-    settings, material, sampling = question.settings, question.material, question.settings.sampling
+    settings, extra_inputs, sampling = (
+        question.settings,
+        question.extra_inputs,
+        question.settings.sampling,
+    )
     drawn = [float(sampling.temperature), sampling.top_k, float(sampling.top_p), sampling.seed]
     return [
         [_block(block) for block in question.history],
         _block(settings.system) if settings.system else None,
-        sorted(material.marks.items()),
-        [[note.text, note.author] for note in material.notes],
-        [[place, block.text] for place, block in sorted(material.summaries.items())],
+        sorted(extra_inputs.marks.items()),
+        [[note.text, note.author] for note in extra_inputs.notes],
+        [[place, block.text] for place, block in sorted(extra_inputs.summaries.items())],
         [settings.budget, settings.reserve, settings.max_tokens],
         [settings.history, settings.policy, settings.memory, settings.cache],
         [settings.tools, settings.think, settings.keep_reasoning],

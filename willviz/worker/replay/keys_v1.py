@@ -10,7 +10,7 @@ from typing import Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step
-from willviz.core.request import Question
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
 from willviz.formats.sources import spell
 
@@ -126,12 +126,12 @@ def _map(pairs: Iterable[tuple[int, object]]) -> Record:
     return {"map": [list(pair) for pair in sorted(pairs)]}
 
 
-def request(question: Question) -> Any:
+def request(question: TurnRequest) -> Any:
     """What was hashed, as JSON, for a request's key."""
-    material = question.material
+    extra_inputs = question.extra_inputs
     notes = [
         {"$": "Note", "id": note.id, "text": note.text, "author": note.author, "created": 0}
-        for note in material.notes
+        for note in extra_inputs.notes
     ]
     whole = {
         "$": "Question",
@@ -141,10 +141,12 @@ def request(question: Question) -> Any:
         "forced": question.forced,
         "material": {
             "$": "Material",
-            "marks": _map(material.marks.items()),
+            "marks": _map(extra_inputs.marks.items()),
             "notes": notes,
-            "summaries": _map((place, block(each)) for place, each in material.summaries.items()),
-            "native_tools": material.native_tools,
+            "summaries": _map(
+                (place, block(each)) for place, each in extra_inputs.summaries.items()
+            ),
+            "native_tools": extra_inputs.native_tools,
         },
         "start": question.start,
     }

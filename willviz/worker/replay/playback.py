@@ -11,13 +11,19 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import NOTES, Prompt
-from willviz.core.request import Question
-from willviz.why.findings import Blame, Failed, Point
+from willviz.core.request import TurnRequest
+from willviz.why.findings import Causes, Failed, Point
 from willviz.why.probes import FindCause, Probe, ScoreCut, ScorePrompt
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Died, Link, Unsent, as_refusal
 from willviz.worker.replay.keys import cache_key, request_keys
-from willviz.worker.replay.recording import Kept, Reel, Take, held_after, history_length
+from willviz.worker.replay.recording import (
+    Kept,
+    ModelRecording,
+    RecordedAnswer,
+    cached_ids_after,
+    history_length,
+)
 
 NOT_RECORDED = "That isn't part of this recording: it takes the live model."
 # A key is a hash, so only playing can show that what is kept under it belongs to another chat.
@@ -27,9 +33,9 @@ _MISPLACED = "The recording is damaged (an answer doesn't match its question)."
 _SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
 
 
-def _as_asked(call: Call, question: Question) -> Call:
+def _as_asked(call: Call, question: TurnRequest) -> Call:
     """With what made no difference to the reply: the cause, the exact budget, the notes' ages."""
-    ages = {NOTES + place: note.created for place, note in enumerate(question.material.notes)}
+    ages = {NOTES + place: note.created for place, note in enumerate(question.extra_inputs.notes)}
     extras = tuple(e._replace(created=ages.get(e.source, e.created)) for e in call.prompt.extras)
     return replace(
         call,
@@ -43,8 +49,10 @@ def _length(prompt: Prompt) -> int:
     return history_length(source for source, _ in prompt.stack[:-1])
 
 
-def _take(reel: Reel, question: Question, held: tuple[int, ...]) -> Take | None:
-    keys, cache = request_keys(question, reel.ruler), cache_key(held)
+def _take(
+    reel: ModelRecording, question: TurnRequest, cached_ids: tuple[int, ...]
+) -> RecordedAnswer | None:
+    keys, cache = request_keys(question, reel.token_counts), cache_key(cached_ids)
     takes = [t for t in reel.takes if t.question in keys and t.fits(question.settings.budget)]
     if take := min(takes, key=lambda take: take.cache != cache, default=None):
         reply = next(each.call for each in take.calls if each.call.cause != "summary")
@@ -60,7 +68,7 @@ def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
             return _length(call.prompt) != len(question.history)
         case Point(call=Call() as call), ScorePrompt(asked):
             return _length(call.prompt) != _length(asked.prompt)
-        case Blame(losses), FindCause(call=call):
+        case Causes(losses), FindCause(call=call):
             return any(s not in call.prompt.parts for loss in losses for s in loss.sources)
     return False
 
@@ -70,7 +78,7 @@ class Replay:
 
     def __init__(
         self,
-        reel: Reel,
+        reel: ModelRecording,
         context: int,
         deliver: Deliver,
         hurried: Event,
@@ -79,7 +87,7 @@ class Replay:
     ) -> None:
         self._reel, self._deliver, self._hurried, self._caches = reel, deliver, hurried, caches
         self._work: SimpleQueue[object] = SimpleQueue()
-        self._held: tuple[int, ...] = ()
+        self._cached_ids: tuple[int, ...] = ()
         self._wanted: int | None = None
         self._passed: int | None = None  # the request that the live engine is answering
         self._probe = ""
@@ -155,11 +163,11 @@ class Replay:
 
     def _hold(self, ids: tuple[int, ...]) -> None:
         """The live engine's cache is kept as the recording's was, ready for any other question."""
-        self._held, self._passed = ids, None
+        self._cached_ids, self._passed = ids, None
         self._pass_on(m.Prime(0, ids, self._caches))
 
     def _ask(self, ask: m.Ask) -> None:
-        if take := _take(self._reel, ask.question, self._held):
+        if take := _take(self._reel, ask.question, self._cached_ids):
             self._pass_on(m.Halt())
             self._play(ask.request, ask.question, take)
         elif self._pass_on(ask):
@@ -167,7 +175,7 @@ class Replay:
         else:
             self._deliver(m.Refused(ask.request, m.NotRecorded(NOT_RECORDED)))
 
-    def _play(self, request: int, question: Question, take: Take) -> None:
+    def _play(self, request: int, question: TurnRequest, take: RecordedAnswer) -> None:
         call: Call | None = None
         reads = sum(len(each.reads) for each in take.calls)
         for event in (event for each in take.calls for event in each.events()):
@@ -181,11 +189,11 @@ class Replay:
                 self._hurried.wait(_SECONDS_TO_READ / reads if read else _SECONDS_A_TOKEN)
             call = advance(call, event)
             self._deliver(m.Happened(request, event))
-        self._hold(held_after(call))
+        self._hold(cached_ids_after(call))
 
     def _measure(self, order: m.Measure) -> None:
-        ruler = self._reel.ruler
-        unknown = tuple(block for block in order.blocks if block not in ruler.parts)
+        token_counts = self._reel.token_counts
+        unknown = tuple(block for block in order.blocks if block not in token_counts.parts)
         if unknown and order.purpose == "draft" and self._pass_on(order):
             self._draft = order
             return
@@ -194,8 +202,10 @@ class Replay:
         blocks = order.blocks
         if unknown and self._pass_on(m.Measure(unknown, order.day, "more")):
             self._passed_blocks.update(unknown)
-            blocks = tuple(block for block in blocks if block in ruler.parts)
-        self._deliver(m.Measured(ruler.frame, tuple(map(ruler.part, blocks)), order.purpose))
+            blocks = tuple(block for block in blocks if block in token_counts.parts)
+        self._deliver(
+            m.Measured(token_counts.frame, tuple(map(token_counts.part, blocks)), order.purpose)
+        )
 
     def _investigate(self, order: m.Investigate) -> None:
         kept = self._reel.findings.get(order.key)

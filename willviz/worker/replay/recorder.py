@@ -11,18 +11,25 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call, Ended, Read, advance
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.token_counts import Frame, Ruler
-from willviz.core.request import Question
+from willviz.core.prompt.token_counts import Frame, TokenCounts
+from willviz.core.request import TurnRequest
 from willviz.why.findings import is_whole
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Link
 from willviz.worker.replay.keys import cache_key, request_keys
-from willviz.worker.replay.recording import Kept, RecordedCall, Recording, Reel, Take, held_after
+from willviz.worker.replay.recording import (
+    Kept,
+    ModelRecording,
+    RecordedAnswer,
+    RecordedCall,
+    Recording,
+    cached_ids_after,
+)
 
 
 @dataclass
 class _Answer:
-    question: Question
+    question: TurnRequest
     cache: str
     calls: list[RecordedCall] = field(default_factory=list)
     reads: tuple[int, ...] = ()  # of the call under way, as are the notes
@@ -48,17 +55,19 @@ class _Tap:
         self._notes, self._deliver, self._lock = notes, deliver, Lock()
         self._asked: dict[int, _Answer] = {}
         self._call: Call | None = None
-        self._held: tuple[int, ...] = ()
+        self._cached_ids: tuple[int, ...] = ()
         self._link = connect(self._hear)
         self.pid = self._link.pid
 
     def send(self, message: object) -> None:
         with self._lock:
             if isinstance(message, m.Ask):
-                self._asked[message.request] = _Answer(message.question, cache_key(self._held))
+                self._asked[message.request] = _Answer(
+                    message.question, cache_key(self._cached_ids)
+                )
                 self._notes.answers.append(self._asked[message.request])
             elif isinstance(message, m.Prime):
-                self._held = message.ids
+                self._cached_ids = message.ids
         self._link.send(message)
 
     def _hear(self, message: Any) -> None:
@@ -77,11 +86,15 @@ class _Tap:
                     elif isinstance(event, Ended):
                         ended = RecordedCall(self._call, answer.reads, answer.notes, event.result)
                         answer.calls.append(ended)
-                        answer.reads, answer.notes, self._held = (), (), held_after(self._call)
+                        answer.reads, answer.notes, self._cached_ids = (
+                            (),
+                            (),
+                            cached_ids_after(self._call),
+                        )
                 case m.Remembered(request, note):
                     self._asked[request].notes += (note,)
                 case m.Wiped():
-                    self._held = ()
+                    self._cached_ids = ()
                 case m.Found(key, finding) if isinstance(finding, Kept) and is_whole(finding):
                     notes.findings[key] = finding
         self._deliver(message)
@@ -104,13 +117,15 @@ class Recorder:
         reels = []
         for role, notes in self._notes.items():
             parts = tuple(notes.parts.values())
-            ruler = Ruler(notes.frame).including(parts)
-            takes: dict[tuple[str, str], Take] = {}
+            token_counts = TokenCounts(notes.frame).including(parts)
+            takes: dict[tuple[str, str], RecordedAnswer] = {}
             for answer in (answer for answer in notes.answers if answer.whole):
-                key = request_keys(answer.question, ruler)[0], answer.cache
-                takes.setdefault(key, Take(*key, tuple(answer.calls)))
+                key = request_keys(answer.question, token_counts)[0], answer.cache
+                takes.setdefault(key, RecordedAnswer(*key, tuple(answer.calls)))
             if notes.info:
                 kept = tuple(takes.values())
-                reels.append(Reel(role, notes.info, notes.frame, parts, kept, notes.findings))
+                reels.append(
+                    ModelRecording(role, notes.info, notes.frame, parts, kept, notes.findings)
+                )
         machine = f"{platform.system()} {platform.machine()}"
         return Recording(f"{date.today().isoformat()}, {machine}", tuple(reels))

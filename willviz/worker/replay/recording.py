@@ -8,13 +8,13 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Ended, Event, Read, Wrote
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.token_counts import Frame, Ruler
-from willviz.why.findings import Blame, Point, Stem, Verdict
+from willviz.core.prompt.token_counts import Frame, TokenCounts
+from willviz.why.findings import Causes, Point, Stem, Verdict
 
-Kept = Stem | Point | Verdict | Blame  # attention is too large to keep
+Kept = Stem | Point | Verdict | Causes  # attention is too large to keep
 
 
-def held_after(call: Call | None) -> tuple[int, ...]:
+def cached_ids_after(call: Call | None) -> tuple[int, ...]:
     """The token in each cell that a call left in the cache."""
     emptied = call is None or (call.stop and call.settings.cache == "discard")
     return () if emptied or call is None else call.ids[: call.cache.cells]
@@ -59,7 +59,7 @@ class RecordedCall:
 
 
 @dataclass(frozen=True)
-class Take:
+class RecordedAnswer:
     """One request's answer. The same question is read differently from a warm cache."""
 
     question: str  # a key, as is `cache`
@@ -74,27 +74,27 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Reel:
+class ModelRecording:
     """All that one model did."""
 
     role: str  # the name by which a lesson switched to it; empty for the model in use
     info: ModelInfo
     frame: Frame
     parts: tuple[Part, ...] = ()
-    takes: tuple[Take, ...] = ()
+    takes: tuple[RecordedAnswer, ...] = ()
     findings: Mapping[str, Kept] = field(default_factory=dict)
 
     @cached_property
-    def ruler(self) -> Ruler:
-        return Ruler(self.frame).including(self.parts)
+    def token_counts(self) -> TokenCounts:
+        return TokenCounts(self.frame).including(self.parts)
 
 
 @dataclass(frozen=True)
 class Recording:
     made: str  # the day, and the kind of machine
-    reels: tuple[Reel, ...]
+    reels: tuple[ModelRecording, ...]
 
-    def reel(self, role: str) -> Reel | None:
+    def reel(self, role: str) -> ModelRecording | None:
         return next((reel for reel in self.reels if reel.role == role), None)
 
     def including(self, other: "Recording") -> "Recording":

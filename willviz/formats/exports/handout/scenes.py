@@ -10,7 +10,7 @@ from willviz.core.calls import Call
 from willviz.core.conversation.chat import Turn
 from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.extras import Material
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.overflow import TooLong
 from willviz.core.prompt.prompt import OPEN, Placed, Prompt, Stack
@@ -54,7 +54,9 @@ class _Counter:
     def __init__(self, document: Document) -> None:
         self._document, chat = document, document.chat
         self._systems = [i for i, block in enumerate(chat.history) if block.role == "system"]
-        self._material = Material.of(chat, (), bool(document.model and document.model.native_tools))
+        self._extra_inputs = ExtraInputs.of(
+            chat, (), bool(document.model and document.model.native_tools)
+        )
         # When only the oldest are dropped, what one turn had to drop no later turn has room for.
         # Starting there keeps the work linear.
         self._skips = document.settings.policy == "oldest" and not chat.marks
@@ -65,10 +67,10 @@ class _Counter:
         settings, history = document.settings, document.chat.history
         sources = [*self._systems[: bisect_left(self._systems, oldest)], *range(oldest, turn.asked)]
         blocks = [history[source] for source in sources]
-        if not (document.model and all(block in document.ruler.parts for block in blocks)):
+        if not (document.model and all(block in document.token_counts.parts for block in blocks)):
             return Scene(number, turn, settings)
         try:
-            prompt = fit(blocks, settings, self._lay_out, self._material)
+            prompt = fit(blocks, settings, self._tokenize_blocks, self._extra_inputs)
         except _Unmeasured:
             return Scene(number, turn, settings)
         except TooLong as too_long:
@@ -79,11 +81,11 @@ class _Counter:
         self._oldest = next(said, oldest) if self._skips else 0
         return Scene(number, turn, settings, document.model, replace(prompt, stack=stack))
 
-    def _lay_out(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
-        ruler = self._document.ruler
-        if any(block not in ruler.parts for _, block in blocks):
+    def _tokenize_blocks(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
+        token_counts = self._document.token_counts
+        if any(block not in token_counts.parts for _, block in blocks):
             raise _Unmeasured
-        return ruler.lay_out(blocks)
+        return token_counts.tokenize_blocks(blocks)
 
 
 class _Unmeasured(Exception):

@@ -30,7 +30,7 @@ class Stacks:
         self._starts = exchange_starts(self._history)
         self._prompt, self._same_model = Prompt(()), False  # of the call being drawn
         self._written: set[Block] = set()
-        parts = [document.ruler.parts.get(block) for block in self._history]
+        parts = [document.token_counts.parts.get(block) for block in self._history]
         self._tokens = [0, *accumulate(part.tokens if part else 0 for part in parts)]
         self._unmeasured = [0, *accumulate(part is None for part in parts)]
 
@@ -64,7 +64,7 @@ class Stacks:
         unsent = [extra for extra in self._prompt.extras if extra.source not in self._prompt.parts]
         if not unsent:
             return rows
-        parts = self._document.ruler.parts
+        parts = self._document.token_counts.parts
         counted = self._same_model and all(extra.block in parts for extra in unsent)
         rows += [self._left_out(extra.source, extra.block, counted) for extra in unsent[:_DROPPED]]
         if more := unsent[_DROPPED:]:
@@ -86,13 +86,13 @@ class Stacks:
         return [*self._run(run[:_ENDS]), fold, *self._run(run[-_ENDS:])]
 
     def _dropped(self, gap: range) -> list[Html]:
-        prompt, ruler = self._prompt, self._document.ruler
+        prompt, token_counts = self._prompt, self._document.token_counts
         kept = [source for source in prompt.parts if source in gap]
         shown = list(islice((s for s in gap if s not in prompt.parts), _DROPPED))
         counted = self._same_model and self._unmeasured[gap.stop] == self._unmeasured[gap.start]
         rows = [self._left_out(source, self._history[source], counted) for source in shown]
         if more := len(gap) - len(kept) - len(shown):
-            others = sum(ruler.part(self._history[source]).tokens for source in kept + shown)
+            others = sum(token_counts.part(self._history[source]).tokens for source in kept + shown)
             tokens = self._tokens[gap.stop] - self._tokens[gap.start] - others
             rows.append(_more(more, tokens if counted else None))
         by_hand = {s for s, mark in prompt.marks if s in gap and mark == "left_out"}
@@ -101,7 +101,9 @@ class Stacks:
 
     def _left_out(self, source: int, block: Block, counted: bool) -> Html:
         if counted:
-            return self._block(Placed(source, self._document.ruler.part(block)), dropped=True)
+            return self._block(
+                Placed(source, self._document.token_counts.part(block)), dropped=True
+            )
         notes = [*remarks(self._prompt, source), "dropped", "not counted"]
         head = tag("header", tag("b", block.role), tag("span", " · ".join(notes)))
         return tag(f"div.block.{block.role}.dropped", head, tag("p", _clipped(block.text)))

@@ -11,9 +11,9 @@ from willviz.app.actions.navigation import Select
 from willviz.app.actions.options import SetMark
 from willviz.app.actions.why import Watch
 from willviz.app.state import Spot
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
-from willviz.app.why.heat_map import shading_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.prompt import OPEN
 from willviz.ui.drawing import highlights, theme
@@ -31,7 +31,7 @@ class ListingPane(Pane):
     def __init__(self, title: str, caption: str, dispatch: Dispatch, edit: EditBlock) -> None:
         super().__init__(title, caption, dispatch)
         self.edit = edit
-        self.moment: Moment | None = None
+        self.display: DisplayState | None = None
         self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
@@ -49,37 +49,45 @@ class ListingPane(Pane):
         return self.unfold.isChecked()
 
     def refresh(self) -> None:
-        if self.moment:
-            self.show_moment(self.moment)
+        if self.display:
+            self.show_display(self.display)
 
     def show_rows(
-        self, moment: Moment, rows: list[Row], draw: Callable[[Row, float], Sketch]
+        self, display: DisplayState, rows: list[Row], draw: Callable[[Row, float], Sketch]
     ) -> None:
-        live, before = moment.state.live, self._settled
+        pending, before = display.state.pending, self._settled
         same = (
-            (live.request, moment.prompt, moment.state.cursor, moment.state.inquiry) if live else ()
+            (pending.request, display.prompt, display.state.cursor, display.state.why)
+            if pending
+            else ()
         )
-        self._settled = (same, moment.chat, moment.state.ruler, theme.current(), self.manner())
-        self.list.show_rows(rows, draw, streaming=bool(live) and before == self._settled)
+        self._settled = (
+            same,
+            display.chat,
+            display.state.token_counts,
+            theme.current(),
+            self.manner(),
+        )
+        self.list.show_rows(rows, draw, streaming=bool(pending) and before == self._settled)
         self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
-        place = (moment.state.opened, moment.turn, moment.state.requests, len(moment.history))
+        place = (display.state.opened, display.turn, display.state.requests, len(display.history))
         if place != self._place:
             self._place = place
             self.list.follow()
-        if (moment.selected, moment.position) != self._selection:
-            self._selection = (moment.selected, moment.position)
-            if moment.selected is not None:
-                self.list.reveal(moment.selected)
+        if (display.selected, display.position) != self._selection:
+            self._selection = (display.selected, display.position)
+            if display.selected is not None:
+                self.list.reveal(display.selected)
 
     def commands(self, source: int) -> Commands:
-        moment = self.moment
-        if moment is None or moment.main or source in moment.prompt.extra:
+        display = self.display
+        if display is None or display.main or source in display.prompt.extra:
             return []
         commands: Commands = [("Edit", partial(self.edit, source))]
-        if source == OPEN and moment.exchange and moment.exchange.answered:
-            source = moment.exchange.asked
-        if 0 <= source < len(moment.chat.history):
-            now = moment.chat.marks.get(source)
+        if source == OPEN and display.exchange and display.exchange.answered:
+            source = display.exchange.asked
+        if 0 <= source < len(display.chat.history):
+            now = display.chat.marks.get(source)
             choices: list[tuple[Mark, str, str]] = [
                 ("pinned", "Pin", "Unpin"),
                 ("left_out", "Leave out", "Put back"),
@@ -96,12 +104,14 @@ class ListingPane(Pane):
     def select(self, source: int) -> None:
         self.dispatch(Select(Spot(source)))
 
-    def fold_row(self, moment: Moment, row: Row, width: float, text: str, centred: bool) -> Sketch:
-        sketch, fact = Sketch(width, 22), moment.state.inquiry.fact
-        if hidden := sum(row.source <= s < row.stop for s in blocks_with(moment.chat, fact)):
+    def fold_row(
+        self, display: DisplayState, row: Row, width: float, text: str, centred: bool
+    ) -> Sketch:
+        sketch, fact = Sketch(width, 22), display.state.why.fact
+        if hidden := sum(row.source <= s < row.stop for s in blocks_with(display.chat, fact)):
             text += f" · “{fact}” in {hidden}"
-        if strength := (shading := shading_at(moment)).of_run(row.source, row.stop):
-            sketch.box(QRectF(0, 0, width, 19), highlights.block_heat(shading, strength))
+        if strength := (heat_map := heat_map_at(display)).of_run(row.source, row.stop):
+            sketch.box(QRectF(0, 0, width, 19), highlights.block_heat(heat_map, strength))
         text = elide(f"▸ {text}", SMALL, width - 12)
         x = width / 2 if centred else 12
         sketch.text(x, 1, text, SMALL, theme.current().muted, "centre" if centred else "left")
@@ -115,22 +125,22 @@ class ListingPane(Pane):
 
     def _move_selection(self, by: int) -> None:
         sources = [row.source for row in self.list.rows if row.kind in ("block", "fold", "answer")]
-        if self.moment and sources:
-            selected = self.moment.selected
+        if self.display and sources:
+            selected = self.display.selected
             at = sources.index(selected) + by if selected in sources else len(sources) - 1
             if 0 <= at < len(sources):
                 self.select(sources[at])
 
     def _offer_for_selection(self) -> None:
-        if self.moment and self.moment.selected is not None:
-            self._offer_menu(self.list.rect().center(), Row("block", self.moment.selected))
+        if self.display and self.display.selected is not None:
+            self._offer_menu(self.list.rect().center(), Row("block", self.display.selected))
 
     def _block(self, row: Row | None) -> Block | None:
-        if self.moment is None or row is None or row.kind not in ("block", "answer"):
+        if self.display is None or row is None or row.kind not in ("block", "answer"):
             return None
         if row.source == OPEN:
-            return self.moment.answer.block if self.moment.answer else None
-        return self.moment.part(row.source).block
+            return self.display.answer.block if self.display.answer else None
+        return self.display.part(row.source).block
 
     def _offer_menu(self, point: QPoint, row: Row | None = None) -> None:
         menu, row = QMenu(self), row or self.list.row_at(point.y())

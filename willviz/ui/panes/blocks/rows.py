@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import groupby, islice, pairwise
 from typing import Literal, NamedTuple, TypeVar
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
-from willviz.app.why.heat_map import shading_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.prompt import EXAMPLES, NOTES, OPEN, SUMMARY
 from willviz.why.facts import mentions
@@ -28,18 +28,18 @@ class Row(NamedTuple):
     dropped: bool = False
 
 
-def _cut_at(moment: Moment) -> int | None:
+def _cut_at(display: DisplayState) -> int | None:
     """The first source after the last that the budget, or having no history, left out."""
-    mark = moment.prompt.mark
-    return next((s + 1 for s in reversed(moment.dropped) if mark.get(s) != "left_out"), None)
+    mark = display.prompt.mark
+    return next((s + 1 for s in reversed(display.dropped) if mark.get(s) != "left_out"), None)
 
 
-def _copies(moment: Moment) -> list[int]:
+def _copies(display: DisplayState) -> list[int]:
     """The first few blocks with the watched fact. A fold says if it hides more."""
-    fact = moment.state.inquiry.fact
-    extras = (e.source for e in moment.prompt.extras if mentions(e.block.text, fact))
-    every = () if moment.main else blocks_with(moment.chat, fact)
-    said = [source for source in every[:_MOST_UNFOLDED_COPIES] if source < len(moment.history)]
+    fact = display.state.why.fact
+    extras = (e.source for e in display.prompt.extras if mentions(e.block.text, fact))
+    every = () if display.main else blocks_with(display.chat, fact)
+    said = [source for source in every[:_MOST_UNFOLDED_COPIES] if source < len(display.history)]
     return [*islice(extras, _MOST_UNFOLDED_COPIES), *said]
 
 
@@ -67,17 +67,17 @@ def _filler_edges(chat: Chat) -> list[int]:
     return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
 
 
-def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
-    chat, sent, selected = moment.chat, moment.prompt.parts, moment.selected
+def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
+    chat, sent, selected = display.chat, display.prompt.parts, display.selected
     if not chat.nodes:
         return [Row("welcome")]
-    end, starts = len(moment.history) - (moment.turn is None), chat.landmarks.starts
-    if moment.exchange:
-        starts = starts[: bisect_right(starts, moment.exchange.start)]
+    end, starts = len(display.history) - (display.turn is None), chat.landmarks.starts
+    if display.exchange:
+        starts = starts[: bisect_right(starts, display.exchange.start)]
     with_some_sent = {bisect_right(starts, source) - 1 for source in sent} - {-1}
     unsent = len(starts) - sum(starts[index] in sent for index in with_some_sent)
-    singled_out = [*moment.prompt.mark, *([] if selected is None else [selected])]
-    singled_out += _copies(moment)
+    singled_out = [*display.prompt.mark, *([] if selected is None else [selected])]
+    singled_out += _copies(display)
     shown = {0, len(starts) - 1, *(bisect_right(starts, source) - 1 for source in singled_out)}
 
     def look(index: int) -> tuple[bool, bool]:
@@ -85,7 +85,7 @@ def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
         dropped = starts[index] not in sent
         if unfolded or index in shown:
             return False, dropped
-        many = moment.comparing or (dropped and unsent > _MOST_UNFOLDED_TURNS)
+        many = display.comparing or (dropped and unsent > _MOST_UNFOLDED_TURNS)
         return many or chat.history[starts[index]].origin == "filler", dropped
 
     rows = [Row("block", s, dropped=s not in sent) for s in range(starts[0] if starts else end)]
@@ -96,24 +96,31 @@ def chat_rows(moment: Moment, unfolded: bool) -> list[Row]:
             rows.append(Row("fold", start, stop, len(run), dropped))
         else:
             rows += [Row("block", s, dropped=s not in sent) for s in range(start, stop)]
-    rows = _with_cut(rows, _cut_at(moment))
-    if moment.turn is not None:
+    rows = _with_cut(rows, _cut_at(display))
+    if display.turn is not None:
         rows.append(Row("answer", OPEN))
-        if later := len(chat.turns) - 1 - moment.turn:
+        if later := len(chat.turns) - 1 - display.turn:
             rows.append(Row("later", size=later))
     return rows
 
 
-def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
-    prompt, history = moment.prompt, moment.history
+def stack_rows(display: DisplayState, unfolded: bool) -> list[Row]:
+    prompt, history = display.prompt, display.history
     sent = prompt.parts
     extras = sorted(s for s in {*sent, *prompt.extra} if s < 0)
     notes = sum(NOTES <= source < SUMMARY for source in extras)
-    cut = _cut_at(moment)
+    cut = _cut_at(display)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
-    shown = {0, cut, moment.selected, *prompt.mark, *_copies(moment), *shading_at(moment).darkest}
-    after_filler = history[max(0, moment.newest - 1)].origin == "filler" if history else False
-    recent = moment.newest - (0 if moment.dropped or extras[1:] or after_filler else 2)
+    shown = {
+        0,
+        cut,
+        display.selected,
+        *prompt.mark,
+        *_copies(display),
+        *heat_map_at(display).darkest,
+    }
+    after_filler = history[max(0, display.newest - 1)].origin == "filler" if history else False
+    recent = display.newest - (0 if display.dropped or extras[1:] or after_filler else 2)
     few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
 
     def look(source: int) -> tuple[str, bool]:
@@ -129,7 +136,7 @@ def stack_rows(moment: Moment, unfolded: bool) -> list[Row]:
         return fold, source not in sent
 
     rows: list[Row] = []
-    systems = () if moment.main else moment.chat.landmarks.systems
+    systems = () if display.main else display.chat.landmarks.systems
     changes = (source for source in (*shown, *sent, *systems, recent) if source is not None)
     of_extras = ((same, list(group)) for same, group in groupby(extras, look))
     runs: list[tuple[tuple[str, bool], Sequence[int]]] = [

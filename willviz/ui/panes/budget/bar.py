@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosition
 from willviz.app.state import Action
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.core.prompt.prompt import OPEN
 from willviz.core.units import plural
@@ -32,7 +32,7 @@ class BudgetBar(QAbstractSlider):
         self.setMouseTracking(True)
         self.setFixedHeight(_TOP + _HEIGHT + 21)
         self._dispatch = dispatch
-        self._moment: Moment | None = None
+        self._display: DisplayState | None = None
         self._drawn: Sketch | None = None
         self._pressed: QPointF | None = None
         self._dragging, self._grip = False, 0.0
@@ -40,14 +40,14 @@ class BudgetBar(QAbstractSlider):
         self._pause.timeout.connect(lambda: dispatch(Release()))
         self.valueChanged.connect(lambda value: self.nudge(Drag(value)))  # from a screen reader
 
-    def show_moment(self, moment: Moment) -> None:
-        self._moment = moment
+    def show_display(self, display: DisplayState) -> None:
+        self._display = display
         self.blockSignals(True)
-        self.setRange(min(moment.floor, moment.settings.budget), self._span)
-        self.setValue(moment.settings.budget)
+        self.setRange(min(display.floor, display.settings.budget), self._span)
+        self.setValue(display.settings.budget)
         self.blockSignals(False)
-        self.setEnabled(moment.counted)
-        before, self._drawn = self._drawn, self.sketch(moment)
+        self.setEnabled(display.counted)
+        before, self._drawn = self._drawn, self.sketch(display)
         self.update(self._drawn.difference(before).toAlignedRect() if before else self.rect())
 
     def nudge(self, action: Action) -> None:
@@ -56,7 +56,9 @@ class BudgetBar(QAbstractSlider):
 
     @property
     def _span(self) -> int:
-        return max(self._moment.state.ceiling, self._moment.settings.budget) if self._moment else 1
+        return (
+            max(self._display.state.ceiling, self._display.settings.budget) if self._display else 1
+        )
 
     def x_of(self, tokens: float) -> float:
         return _MARGIN + (self.width() - 2 * _MARGIN) * min(tokens, self._span) / self._span
@@ -68,8 +70,8 @@ class BudgetBar(QAbstractSlider):
         return abs(x - self.x_of(self.value())) <= _GRIP
 
     def _on_block(self, x: float) -> bool:
-        moment = self._moment
-        used = moment.prompt.tokens + len(moment.steps) if moment else 0
+        display = self._display
+        used = display.prompt.tokens + len(display.steps) if display else 0
         return self._tokens_at(x) < used and not self._on_handle(x)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -119,8 +121,8 @@ class BudgetBar(QAbstractSlider):
         """Qt would paint all of it again."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._moment:
-            self._drawn = self._drawn or self.sketch(self._moment)
+        if self._display:
+            self._drawn = self._drawn or self.sketch(self._display)
             with QPainter(self) as painter:
                 self._drawn.paint(painter, QRectF(event.rect()))
 
@@ -133,15 +135,15 @@ class BudgetBar(QAbstractSlider):
         left = round(self.x_of(start))
         return QRectF(left, _TOP, round(self.x_of(stop)) - left, _HEIGHT)
 
-    def sketch(self, moment: Moment) -> Sketch:
+    def sketch(self, display: DisplayState) -> Sketch:
         sketch, colours = Sketch(self.width(), self.height()), theme.current()
-        budget = moment.settings.budget
+        budget = display.settings.budget
         sketch.box(self._across(0, self._span), colours.wash(colours.faint, 0.6), radius=4)
         beyond = self._across(budget, self._span)
         sketch.box(beyond, radius=4, hatch=colours.line)
-        if moment.counted:
-            self._draw_blocks(sketch, moment)
-            self._draw_dropped(sketch, moment, beyond)
+        if display.counted:
+            self._draw_blocks(sketch, display)
+            self._draw_dropped(sketch, display, beyond)
         handle, y = self.x_of(budget), _TOP + _HEIGHT + 6
         label = f"{budget:,}"
         half = width_of(label, STRONG) / 2
@@ -160,20 +162,20 @@ class BudgetBar(QAbstractSlider):
             sketch.rule(next(ends), next(ends), colours.card)
         return sketch
 
-    def _draw_blocks(self, sketch: Sketch, moment: Moment) -> None:
-        colours, prompt = theme.current(), moment.prompt
+    def _draw_blocks(self, sketch: Sketch, display: DisplayState) -> None:
+        colours, prompt = theme.current(), display.prompt
         sketch.box(self._across(0, prompt.tokens), colours.marker, radius=0)
         for source, start in prompt.starts.items():
             part = prompt.parts[source]
             rect = self._across(start + part.head, start + part.tokens - part.tail)
             if rect.width():
                 sketch.box(rect, colours.of(part.block), radius=0)
-        newest = min(start for source, start in prompt.starts.items() if source >= moment.newest)
+        newest = min(start for source, start in prompt.starts.items() if source >= display.newest)
         sketch.box(self._across(newest, prompt.starts[OPEN]), "", colours.ink, 1, 1.5)
         room = self._across(
-            prompt.tokens, prompt.tokens + max(moment.settings.reserve, moment.written)
+            prompt.tokens, prompt.tokens + max(display.settings.reserve, display.written)
         )
-        written = self._across(prompt.tokens, prompt.tokens + moment.written)
+        written = self._across(prompt.tokens, prompt.tokens + display.written)
         sketch.box(room, colours.card, radius=2)
         sketch.box(written, colours.wash(colours.assistant, 0.4), radius=0)
         sketch.box(room, "", colours.assistant, 2, 1.25)
@@ -186,34 +188,34 @@ class BudgetBar(QAbstractSlider):
                 colours.legible(colours.assistant),
                 "centre",
             )
-        for position in fact_positions.positions(prompt, moment.call, moment.state.inquiry.fact):
+        for position in fact_positions.positions(prompt, display.call, display.state.why.fact):
             copy = QRectF(self.x_of(position + 0.5) - 4, _TOP + _HEIGHT / 2 - 4, 8, 8)
             sketch.box(copy, colours.watch, colours.card, 4, 1.5)
-        if moment.selected is not None and moment.selected in prompt.starts:
-            start = prompt.starts[moment.selected]
+        if display.selected is not None and display.selected in prompt.starts:
+            start = prompt.starts[display.selected]
             stop = (
                 start
-                + prompt.parts[moment.selected].tokens
-                + moment.written * (moment.selected == OPEN)
+                + prompt.parts[display.selected].tokens
+                + display.written * (display.selected == OPEN)
             )
             sketch.box(self._across(start, stop).adjusted(-1, -4, 1, 4), "", colours.ink, 3, 1.5)
-        if moment.position is not None:
+        if display.position is not None:
             sketch.box(
-                QRectF(self.x_of(moment.position + 0.5) - 1, 0, 2, _HEIGHT + 12),
+                QRectF(self.x_of(display.position + 0.5) - 1, 0, 2, _HEIGHT + 12),
                 colours.ink,
                 radius=0,
             )
 
-    def _draw_dropped(self, sketch: Sketch, moment: Moment, beyond: QRectF) -> None:
+    def _draw_dropped(self, sketch: Sketch, display: DisplayState, beyond: QRectF) -> None:
         """Says what was left out, wherever there is room for the words."""
-        if not moment.dropped:
+        if not display.dropped:
             return
         colours = theme.current()
-        why = "not sent" if moment.prompt.why == "history_off" else "dropped"
-        text = f"{plural(moment.dropped_tokens, 'token')} of older turns {why}"
-        used = moment.prompt.tokens + max(moment.settings.reserve, moment.written)
+        why = "not sent" if display.prompt.why == "history_off" else "dropped"
+        text = f"{plural(display.dropped_tokens, 'token')} of older turns {why}"
+        used = display.prompt.tokens + max(display.settings.reserve, display.written)
         size = width_of(text, TINY) + 12
-        for space in (beyond, self._across(used, moment.settings.budget)):
+        for space in (beyond, self._across(used, display.settings.budget)):
             if space.width() > size + 28:
                 plate = QRectF(space.x() + 16, _TOP + 5, size, _HEIGHT - 10)
                 sketch.box(plate, colours.card, radius=4)

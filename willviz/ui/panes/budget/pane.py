@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QRectF
 
 from willviz.app.actions.options import SetCeiling, ceiling_for
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.breakdown import Term
 from willviz.core.units import plural
 from willviz.ui.dialogs.watch import WatchDialog
@@ -41,66 +41,68 @@ class BudgetPane(Pane):
         )
         self.subheader.addWidget(self.watch)
         fill(self.body, self.recall, self.bar)
-        self._moment: Moment | None = None
+        self._display: DisplayState | None = None
         self._offered = 0
 
     def _take_offer(self) -> None:
         self.dispatch(SetCeiling(self._offered))
 
     def choose_fact(self) -> None:
-        if self._moment:
-            WatchDialog(self, self._moment, self.dispatch).open()
+        if self._display:
+            WatchDialog(self, self._display, self.dispatch).open()
 
-    def show_moment(self, moment: Moment) -> None:
-        self._moment, state = moment, moment.state
-        self.watch.setVisible(bool(state.chat.nodes) and not state.inquiry.fact)
+    def show_display(self, display: DisplayState) -> None:
+        self._display, state = display, display.state
+        self.watch.setVisible(bool(state.chat.nodes) and not state.why.fact)
         inputs = (
-            moment.prompt,
-            moment.settings,
-            moment.written,
-            moment.chat,
+            display.prompt,
+            display.settings,
+            display.written,
+            display.chat,
             state.cursor,
             state.settings,
             state.abandoned,
-            state.inquiry.fact,
+            state.why.fact,
         )
-        if self.changed(inputs, state.ceiling, state.gesture, state.ruler, state.engine.info):
-            self._show_budget(moment)
-        self.recall.show_moment(moment)  # after the bar, whose axis it shares
+        if self.changed(
+            inputs, state.ceiling, state.gesture, state.token_counts, state.engine.info
+        ):
+            self._show_budget(display)
+        self.recall.show_display(display)  # after the bar, whose axis it shares
 
-    def _show_budget(self, moment: Moment) -> None:
-        state = moment.state
-        self.bar.show_moment(moment)
-        self.sum.show_drawing(partial(_draw_sum, moment))
-        self.sum.setAccessibleDescription(str(moment.breakdown))
-        calls, tokens = moment.sent_so_far
+    def _show_budget(self, display: DisplayState) -> None:
+        state = display.state
+        self.bar.show_display(display)
+        self.sum.show_drawing(partial(_draw_sum, display))
+        self.sum.setAccessibleDescription(str(display.breakdown))
+        calls, tokens = display.sent_so_far
         sent = f"Sent over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}"
         self.summary.say(sent)
         self.summary.setFixedWidth(round(width_of(sent, SMALL)) + 4)
-        needed = moment.too_long.needed if moment.too_long else moment.floor
+        needed = display.too_long.needed if display.too_long else display.floor
         self._offered = max(state.ceiling, ceiling_for(needed))
         trained = state.engine.info.trained_context if state.engine.info else self._offered
-        self.offer.setVisible(moment.too_long is not None and needed <= trained)
-        self.summary.setVisible(moment.too_long is None)
-        if moment.too_long:
+        self.offer.setVisible(display.too_long is not None and needed <= trained)
+        self.summary.setVisible(display.too_long is None)
+        if display.too_long:
             self._offered = min(self._offered, trained)
             self.offer.setText(f"Use a budget of {self._offered:,}")
             beyond = f" This model holds {trained:,} at most." if needed > trained else ""
-            self.caption.say(f"{moment.too_long}{beyond}", "cut")
-        elif moment.counted and moment.settings.budget <= moment.floor:
-            pinned = "pinned" in moment.prompt.mark.values()
+            self.caption.say(f"{display.too_long}{beyond}", "cut")
+        elif display.counted and display.settings.budget <= display.floor:
+            pinned = "pinned" in display.prompt.mark.values()
             always = (
                 "the system block"
-                + ", the tools" * moment.settings.tools
+                + ", the tools" * display.settings.tools
                 + ", the pinned blocks" * pinned
             )
             self.caption.say(
-                f"The slider stops at {moment.floor:,}: {always}, the newest message and"
+                f"The slider stops at {display.floor:,}: {always}, the newest message and"
                 " the reply's room need that much.",
                 "cut",
             )
-        elif moment.settings.budget != state.settings.budget:
-            then, now = moment.settings.budget, state.settings.budget
+        elif display.settings.budget != state.settings.budget:
+            then, now = display.settings.budget, state.settings.budget
             self.caption.say(
                 f"This call had a budget of {then:,}. The next one gets {now:,}.", "muted"
             )
@@ -108,15 +110,15 @@ class BudgetPane(Pane):
             self.caption.say(_CAPTION, "muted")
 
 
-def _draw_sum(moment: Moment, width: float, height: float) -> Sketch:
+def _draw_sum(display: DisplayState, width: float, height: float) -> Sketch:
     sketch, colours, x = Sketch(width, height), theme.current(), 0.0
-    if not moment.counted:
+    if not display.counted:
         sketch.text(0, 3, "Tokens are counted once a model is loaded.", SMALL, colours.muted)
         return sketch
-    breakdown = moment.breakdown
+    breakdown = display.breakdown
     terms = breakdown.terms
     if width_of(str(breakdown), SMALL) + _KEY_ROOM * len(terms) > width:
-        sent = Term("history", "sent", moment.prompt.tokens, breakdown.markers)
+        sent = Term("history", "sent", display.prompt.tokens, breakdown.markers)
         terms = (sent, *breakdown.reply)
     keys = {
         "tools": [colours.tool],
@@ -137,14 +139,14 @@ def _draw_sum(moment: Moment, width: float, height: float) -> Sketch:
             )
         x = sketch.text(x + 15, 3, f"{term.tokens:,}", STRONG, colours.ink).right()
         x = sketch.text(x + width_of(" ", SMALL), 3, term.label, SMALL, colours.muted).right()
-        sketch.on(QRectF(start, 0, x - start, height), None, _detail(moment, term))
-    ink = colours.cut if moment.too_long else colours.ink
+        sketch.on(QRectF(start, 0, x - start, height), None, _detail(display, term))
+    ink = colours.cut if display.too_long else colours.ink
     sketch.text(x + 5, 3, f"= {breakdown.result}", STRONG, ink)
     return sketch
 
 
-def _detail(moment: Moment, term: Term) -> str:
-    if term in moment.breakdown.reply:
-        used = f" This reply has {plural(moment.written, 'token')}." * bool(moment.written)
+def _detail(display: DisplayState, term: Term) -> str:
+    if term in display.breakdown.reply:
+        used = f" This reply has {plural(display.written, 'token')}." * bool(display.written)
         return f"Turns are dropped until this much is free for the reply.{used}"
     return f"{term.tokens - term.markers:,} of text and {plural(term.markers, 'role marker')}"

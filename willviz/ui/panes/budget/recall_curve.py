@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.why import PauseCurve, Watch
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
 from willviz.core.units import odds, plural
 from willviz.ui.drawing import phrases, theme
@@ -25,14 +25,14 @@ class RecallCurve(Canvas):
         self.setFixedHeight(_HEIGHT)
         self._dispatch, self._bar, self._edit = dispatch, bar, edit
 
-    def show_moment(self, moment: Moment) -> None:
-        self.setVisible(bool(moment.state.inquiry.fact))
-        self.show_drawing(partial(self._sketch_of, moment))
+    def show_display(self, display: DisplayState) -> None:
+        self.setVisible(bool(display.state.why.fact))
+        self.show_drawing(partial(self._sketch_of, display))
 
-    def _sketch_of(self, moment: Moment, width: float, height: float) -> Sketch:
-        sketch, colours, curve = Sketch(width, height), theme.current(), curve_at(moment)
-        self._heading(sketch, moment, curve)
-        left, right = self._bar.x_of(0), self._bar.x_of(moment.state.ceiling)
+    def _sketch_of(self, display: DisplayState, width: float, height: float) -> Sketch:
+        sketch, colours, curve = Sketch(width, height), theme.current(), curve_at(display)
+        self._heading(sketch, display, curve)
+        left, right = self._bar.x_of(0), self._bar.x_of(display.state.ceiling)
         sketch.rule(QPointF(left, height - 0.5), QPointF(right, height - 0.5), colours.line)
         if curve:
             self._plot(sketch, curve)
@@ -41,8 +41,8 @@ class RecallCurve(Canvas):
             sketch.text(left, _TOP + 14, text, SMALL, colours.muted)
         return sketch
 
-    def _heading(self, sketch: Sketch, moment: Moment, curve: Curve | None) -> None:
-        colours, inquiry = theme.current(), moment.state.inquiry
+    def _heading(self, sketch: Sketch, display: DisplayState, curve: Curve | None) -> None:
+        colours, why = theme.current(), display.state.why
         links: list[tuple[str, Callable[[], object]]] = [("Edit", self._edit)]
         status, measured = "", sum(map(bool, curve.points)) if curve else 0
         if curve and curve.failure:
@@ -50,11 +50,11 @@ class RecallCurve(Canvas):
             links.insert(0, ("Try again", partial(self._dispatch, PauseCurve(False))))
         elif curve and (measured < len(curve.spans) or not curve.untold):
             status = f"{measured} of {plural(len(curve.spans), 'cut')} measured"
-            if moment.state.engine.status in ("missing", "failed"):
+            if display.state.engine.status in ("missing", "failed"):
                 status += ": no model to ask"
             else:
-                pause = partial(self._dispatch, PauseCurve(not inquiry.paused))
-                links.insert(0, ("Resume" if inquiry.paused else "Pause", pause))
+                pause = partial(self._dispatch, PauseCurve(not why.paused))
+                links.insert(0, ("Resume" if why.paused else "Pause", pause))
         elif curve:
             status = f"{plural(measured, 'cut')}, all measured"
         links.append(("Stop watching", partial(self._dispatch, Watch(""))))
@@ -65,7 +65,7 @@ class RecallCurve(Canvas):
         shown = elide(status, SMALL, sketch.width / 3)
         taken = sketch.text(start - 12, 1, shown, SMALL, tone, "right")
         sketch.on(taken, None, status)
-        title = phrases.odds_of(inquiry.fact, curve.stem if curve else None) + ", by budget"
+        title = phrases.odds_of(why.fact, curve.stem if curve else None) + ", by budget"
         title = elide(title, STRONG, taken.left() - 12)
         sketch.text(0, 1, title, STRONG, colours.legible(colours.watch))
 
@@ -112,7 +112,7 @@ class RecallCurve(Canvas):
     def _handle(self, sketch: Sketch, curve: Curve, y_of: Callable[[float], float]) -> QRectF:
         """Marks where the handle is, with its odds. Returns the room that this took."""
         colours, here = theme.current(), curve.here
-        x = self._bar.x_of(curve.moment.settings.budget)
+        x = self._bar.x_of(curve.display.settings.budget)
         y = y_of(here.p) if here else _TOP
         sketch.box(QRectF(x - 0.75, y, 1.5, sketch.height - y), colours.ink, radius=0)
         text = odds(here.p) if here else "not measured yet"

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from willviz.app.actions.navigation import SelectPosition
 from willviz.app.view.cache_cells import Cells
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.core.prompt.prompt import OPEN, shared_start
 from willviz.core.units import visible
@@ -94,21 +94,21 @@ class CellGrid(QWidget):
         self.watched: list[int] = []
         self._shared = 0  # the cells that hold the same tokens as the prompt in view
 
-    def show_cells(self, cells: Cells, moment: Moment) -> None:
-        self.cells, prompt, position = cells, moment.prompt, moment.position
+    def show_cells(self, cells: Cells, display: DisplayState) -> None:
+        self.cells, prompt, position = cells, display.prompt, display.position
         held = cells.call.ids[: cells.held] if cells.call else ()
-        self._shared = shared_start(held, moment.call.ids if moment.call else prompt.ids)
+        self._shared = shared_start(held, display.call.ids if display.call else prompt.ids)
         start = stop = 0
         if position is not None:
             start, stop = position, position + 1
-        elif moment.selected is not None and moment.selected in prompt.starts:
-            start = prompt.starts[moment.selected]
+        elif display.selected is not None and display.selected in prompt.starts:
+            start = prompt.starts[display.selected]
             stop = (
                 len(held)
-                if moment.selected == OPEN
-                else start + prompt.parts[moment.selected].tokens
+                if display.selected == OPEN
+                else start + prompt.parts[display.selected].tokens
             )
-        call, fact = cells.call, moment.state.inquiry.fact
+        call, fact = cells.call, display.state.why.fact
         copies = fact_positions.positions(call.prompt, call, fact) if call else []
         self.watched = [position for position in copies if position < cells.held]
         self._selected = range(start, min(stop, self._shared))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QButtonGroup
 
 from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.app.view.cache_cells import Cells, cells_at
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.settings import CacheMode
 from willviz.core.units import mebibytes
 from willviz.ui.panes.cache.cell_grid import CellGrid
@@ -55,31 +55,31 @@ class CachePane(Pane):
             row(self.timing, *self._modes.values(), self.wipe, spacing=2),
         )
 
-    def show_moment(self, moment: Moment) -> None:
-        cells, state = cells_at(moment), moment.state
+    def show_display(self, display: DisplayState) -> None:
+        cells, state = cells_at(display), display.state
         self._modes[state.settings.cache].setChecked(True)
         self.wipe.setEnabled(state.engine.cells > 0)
         if not self.changed(
-            cells, moment.prompt, state.cursor, state.inquiry.fact, state.settings.cache
+            cells, display.prompt, state.cursor, state.why.fact, state.settings.cache
         ):
             return
-        self.grid.show_cells(cells, moment)
+        self.grid.show_cells(cells, display)
         model, call = cells.model, cells.call
         shape = model.shape if model else None
         size = f" · {mebibytes(cells.held * shape.bytes_per_token)}" if shape else ""
         then = "as it was: " if cells.past else ""
         self.summary.say(f"{then}{cells.held:,} of {cells.capacity:,} cells{size}" if model else "")
-        self.counts.say(*_counts(cells, moment))
+        self.counts.say(*_counts(cells, display))
         if shape:
             self.shape.say(shape.formula(cells.held))
         else:
             self.shape.say("Shape and bytes can't be shown for this model." if model else "")
-        self.caption.say(*_caption(cells, moment))
+        self.caption.say(*_caption(cells, display))
         timed = call and call.read_seconds and cells.reusable is None
         self.timing.say(f"read in {call.read_seconds:.2f} s" if call and timed else "")
 
 
-def _caption(cells: Cells, moment: Moment) -> tuple[str, str]:
+def _caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     model, call = cells.model, cells.call
     if cells.ahead:
         return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
@@ -89,20 +89,20 @@ def _caption(cells: Cells, moment: Moment) -> tuple[str, str]:
         return "This model can't shift its cells, so it read them again.", "cut"
     if model and model.cache_note:
         return model.cache_note, "muted"
-    if call and moment.call and call.prompt is not moment.call.prompt:
+    if call and display.call and call.prompt is not display.call.prompt:
         return "These cells are from the latest call, not this one.", "muted"
-    if moment.state.settings.cache == "shift" and not cells.past:
+    if display.state.settings.cache == "shift" and not cells.past:
         return "When a turn is dropped, its cells are cut out in place.", "muted"
     return _CAPTION, "muted"
 
 
-def _counts(cells: Cells, moment: Moment) -> tuple[str, str]:
+def _counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
     use = cells.use
     if cells.reusable is not None and cells.held:
         stale = cells.held - cells.reusable
         moved = cells.reusable - cells.gaps[0].start if cells.gaps else 0
         text = f"Would reuse {cells.reusable - moved:,}" + f", shift {moved:,}" * bool(moved)
-        text += f" and read {moment.prompt.tokens - cells.reusable:,}"
+        text += f" and read {display.prompt.tokens - cells.reusable:,}"
         return (f"{text}; {stale:,} stale (grey)", "cut") if stale else (text, "")
     if cells.discarded:
         return f"Discarded after the call, which used {use.cells:,} cells", ""

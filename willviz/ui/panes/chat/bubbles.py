@@ -8,8 +8,8 @@ from PySide6.QtCore import QRectF
 from willviz.app.actions.conversation import Choose, Regenerate
 from willviz.app.actions.navigation import GoToTurn, Select
 from willviz.app.state import Spot
-from willviz.app.view.display_state import Answer, Moment
-from willviz.app.why.heat_map import shading_at
+from willviz.app.view.display_state import Answer, DisplayState
+from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.prompt import OPEN
@@ -31,23 +31,23 @@ _LONGEST_COMPARED = 130
 class Bubbles:
     def __init__(
         self,
-        moment: Moment,
+        display: DisplayState,
         dispatch: Dispatch,
         edit: EditBlock,
         start: Callable[[], None],
         explain: Callable[[], None],
         unfolded: bool,
     ) -> None:
-        self._start, self._explain, self._fact = start, explain, moment.state.inquiry.fact
-        self._moment, self._dispatch, self._edit = moment, dispatch, edit
+        self._start, self._explain, self._fact = start, explain, display.state.why.fact
+        self._display, self._dispatch, self._edit = display, dispatch, edit
         self._unfolded, self._colours = unfolded, theme.current()
 
     def message(self, row: Row, width: float) -> Sketch:
-        moment, sketch = self._moment, Sketch(width)
-        block, node = moment.history[row.source], moment.chat.path[row.source]
+        display, sketch = self._display, Sketch(width)
+        block, node = display.history[row.source], display.chat.path[row.source]
         if phrases.hidden_as(block):
             return self._hidden(sketch, row, block, node)
-        brief = (row.dropped or moment.comparing) and not self._unfolded
+        brief = (row.dropped or display.comparing) and not self._unfolded
         most = _LONGEST_BRIEF if brief else _LONGEST
         rect = self._bubble(
             sketch,
@@ -56,7 +56,7 @@ class Bubbles:
             row.source,
             row.dropped,
         )
-        mark = moment.prompt.mark.get(row.source, "").replace("_", " ")
+        mark = display.prompt.mark.get(row.source, "").replace("_", " ")
         if mark or block.origin == "filler":
             x, align = (
                 (rect.left() - 6, "right") if block.role == "user" else (rect.right() + 6, "left")
@@ -67,7 +67,7 @@ class Bubbles:
             sketch.link(
                 rect.left() - 30, rect.bottom() - 22, "Edit", edit, "Change it and ask again"
             )
-        if len(moment.chat.siblings(node)) > 1:
+        if len(display.chat.siblings(node)) > 1:
             self._branches(
                 sketch, width - 78 if block.role == "user" else 6, rect.bottom() + 2, node
             )
@@ -76,15 +76,15 @@ class Bubbles:
 
     def later(self, turns: int, width: float) -> Sketch:
         sketch = Sketch(width, 24)
-        now = partial(self._dispatch, GoToTurn(len(self._moment.chat.turns) - 1))
+        now = partial(self._dispatch, GoToTurn(len(self._display.chat.turns) - 1))
         sketch.link(6, 4, f"{plural(turns, 'later turn')}: back to now", now)
         return sketch
 
     def answer(self, width: float) -> Sketch:
-        moment, sketch = self._moment, Sketch(width)
-        answer = moment.answer
-        if moment.beside:
-            self._compare(sketch, moment.beside)
+        display, sketch = self._display, Sketch(width)
+        answer = display.answer
+        if display.beside:
+            self._compare(sketch, display.beside)
         elif answer:
             text, muted = self._words(answer)
             rect = self._bubble(
@@ -92,10 +92,10 @@ class Bubbles:
             )
             self._progress(sketch, rect, answer.call)
         else:
-            sketch.text(6, 2, phrases.activity(moment), SMALL, self._colours.muted)
+            sketch.text(6, 2, phrases.activity(display), SMALL, self._colours.muted)
             sketch.height = 22
         self._footer(sketch, answer)
-        if behind := moment.left_behind:
+        if behind := display.left_behind:
             text = f"Back to the branch with {plural(behind[1], 'later turn')}"
             sketch.link(6, sketch.height, text, partial(self._dispatch, Choose(behind[0])))
             sketch.height += 20
@@ -118,24 +118,24 @@ class Bubbles:
             sketch.link(
                 rect.right() + 8, 0, "Edit", edit, "Change the result, and see the answer follow"
             )
-        if len(self._moment.chat.siblings(node)) > 1:
+        if len(self._display.chat.siblings(node)) > 1:
             self._branches(sketch, 6, 17, node)
             sketch.height += 17
         return sketch
 
     def _words(self, answer: Answer | None) -> tuple[str, bool]:
         """The text for an answer, and whether it only stands in for one."""
-        moment, call = self._moment, answer.call if answer else None
+        display, call = self._display, answer.call if answer else None
         whole = answer.block.text if answer else ""
-        if call and answer is moment.answer:
-            whole = call.text_at(moment.written)
+        if call and answer is display.answer:
+            whole = call.text_at(display.written)
         text = answer_in(whole)
         calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
         if calling or (call and call.stop == "tool_call"):
             return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
         if has_reasoning(whole) and not text:
             return "Thinking…", True
-        waiting = phrases.activity(moment) if answer is moment.answer else ""
+        waiting = phrases.activity(display) if answer is display.answer else ""
         return (text, False) if text else (waiting or "(nothing)", True)
 
     def _select(self, source: int) -> None:
@@ -148,9 +148,9 @@ class Bubbles:
         size = lines.width + 22
         rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
         fill = colours.wash(colours.of(block), 0.05 if faded else 0.14)
-        shading = shading_at(self._moment)
-        fill = highlights.block_heat(shading, shading.blocks.get(source, 0), fill)
-        border = colours.ink if self._moment.selected == source else ""
+        heat_map = heat_map_at(self._display)
+        fill = highlights.block_heat(heat_map, heat_map.blocks.get(source, 0), fill)
+        border = colours.ink if self._display.selected == source else ""
         sketch.box(rect, fill, border, radius=11, weight=1.5)
         sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)
         sketch.on(rect, partial(self._select, source), name=block.text)
@@ -167,7 +167,7 @@ class Bubbles:
 
     def _compare(self, sketch: Sketch, beside: Answer) -> None:
         """The older answer is on the left. The chat goes on from the outlined one."""
-        colours, mine = self._colours, self._moment.answer
+        colours, mine = self._colours, self._display.answer
         older = (
             mine and mine.node is not None and beside.node is not None and mine.node < beside.node
         )
@@ -181,7 +181,7 @@ class Bubbles:
             rect = QRectF(index * (width + 6), 0, width, height)
             border = colours.assistant if answer is mine else ""
             sketch.box(rect, colours.wash(colours.assistant), border, radius=10, weight=1.5)
-            title, detail, lost = label(self._moment, answer, pair[1 - index])
+            title, detail, lost = label(self._display, answer, pair[1 - index])
             x = rect.x() + 9
             sketch.text(x, 5, elide(title, STRONG, width - 18), STRONG, colours.ink)
             tone = colours.legible(colours.cut) if lost else colours.muted
@@ -194,13 +194,13 @@ class Bubbles:
         sketch.height = height + 5
 
     def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
-        moment, x, y = self._moment, 6.0, sketch.height
+        display, x, y = self._display, 6.0, sketch.height
         sketch.height += 20
-        if moment.state.live or moment.state.gesture == "drag":
+        if display.state.pending or display.state.gesture == "drag":
             return
         if answer and answer.call and answer.call.stop not in (None, "tool_call"):
             x = sketch.link(x, y, "Why?", self._explain, "Measure why it remembered, or forgot")
-        again = partial(self._dispatch, Regenerate(moment.turn))
+        again = partial(self._dispatch, Regenerate(display.turn))
         x = sketch.link(
             x, y, "Regenerate" if answer else "Ask now", again, "Ask the question again"
         )
@@ -211,10 +211,10 @@ class Bubbles:
             x = sketch.link(
                 x, y, "Edit", partial(self._edit, OPEN), "Put words in the model's mouth"
             )
-            if len(moment.chat.siblings(answer.node)) > 1:
+            if len(display.chat.siblings(answer.node)) > 1:
                 x = self._branches(sketch, x, y, answer.node)
             note = (
-                phrases.stop_note(answer.call)
+                phrases.stop_label(answer.call)
                 if answer.call
                 else phrases.not_generated(answer.block)
             )
@@ -225,7 +225,7 @@ class Bubbles:
                 sketch.height += 17
 
     def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
-        siblings = self._moment.chat.siblings(node)
+        siblings = self._display.chat.siblings(node)
         at = siblings.index(node)
         before, after = (Choose(siblings[(at + by) % len(siblings)]) for by in (-1, 1))
         x = sketch.link(x, y, "◂", partial(self._dispatch, before), "The branch before") - 4

@@ -1,17 +1,19 @@
 """Names two answers to one question by what sets them apart."""
 
-from willviz.app.view.display_state import Answer, Moment
+from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.settings import Settings
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import phrases
 
 
-def label(moment: Moment, answer: Answer | None, other: Answer | None) -> tuple[str, str, bool]:
+def label(
+    display: DisplayState, answer: Answer | None, other: Answer | None
+) -> tuple[str, str, bool]:
     """What sets an answer apart from the other, what it was sent, and whether that was cut."""
     if answer and not answer.call:
         return phrases.not_generated(answer.block).capitalize(), "not by this model", False
     call, rival = answer.call if answer else None, other.call if other else None
-    settings = call.settings if call and answer is not moment.answer else moment.settings
+    settings = call.settings if call and answer is not display.answer else display.settings
     title = f"Budget {settings.budget:,}"
     if call and call.cause == "forced" and len(call.steps) > call.inherited:
         title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
@@ -22,11 +24,11 @@ def label(moment: Moment, answer: Answer | None, other: Answer | None) -> tuple[
     elif rival:
         if call and call.cause == "again" and settings.budget == rival.settings.budget:
             title = "Same answer again" if call.ids == rival.ids else "Asked again"
-        title = _difference(settings, rival.settings, moment.state.settings) or title
+        title = _difference(settings, rival.settings, display.state.settings) or title
     elif other is None and (then := call and call.settings):
-        title = _difference(then, moment.settings, moment.state.settings) or title
+        title = _difference(then, display.settings, display.state.settings) or title
     title += ", shifted" * bool(call and call.cache.shifted)
-    unsent = moment.unsent_turns(call.prompt if call else moment.prompt)
+    unsent = display.unsent_turns(call.prompt if call else display.prompt)
     return (
         title,
         f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent",

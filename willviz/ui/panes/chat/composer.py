@@ -7,10 +7,10 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.actions.conversation import Send, StartReply, Stop, Type
-from willviz.app.actions.options import Tell
+from willviz.app.actions.options import Notify
 from willviz.app.state import Notice
 from willviz.app.view import hints
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
 from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import (
@@ -94,7 +94,7 @@ class Composer(QWidget):
         self.box.textChanged.connect(self._typed)
         self.box.composed.connect(self._enable_send)
         self.box.submitted.connect(lambda: dispatch(Send()))
-        self.box.refused.connect(lambda text: dispatch(Tell(Notice(text))))
+        self.box.refused.connect(lambda text: dispatch(Notify(Notice(text))))
         self.send = button("Send", lambda: dispatch(Stop() if self._busy else Send()), "primary")
         self.send.setFixedSize(64, 34)
         self.note = Text(size=12)
@@ -135,25 +135,25 @@ class Composer(QWidget):
             self.box.moveCursor(QTextCursor.MoveOperation.End)
             self._syncing = False
 
-    def show_moment(self, moment: Moment) -> None:
-        state, live = moment.state, moment.state.live
-        self._busy = live is not None and not (
-            live.question.cause == "what_if" and state.draft.strip()
+    def show_display(self, display: DisplayState) -> None:
+        state, pending = display.state, display.state.pending
+        self._busy = pending is not None and not (
+            pending.question.cause == "what_if" and state.draft.strip()
         )
         self.send.setText("Stop" if self._busy else "Send")
         self._enable_send()
         quiet = state.draft or state.gesture == "drag" or not self.coaching
-        self._hint = hint = (None if quiet else hints.next_hint(moment.of_chat)) or hints.Hint()
+        self._hint = hint = (None if quiet else hints.next_hint(display.of_chat)) or hints.Hint()
         self.suggestion.setText(no_mnemonic(phrases.shortened(hint.button, 70)))
         self.suggestion.setVisible(bool(hint.button))
-        text, tone = self._note(moment)
+        text, tone = self._note(display)
         self.note.say(text)
         set_look(self.note, "tone", tone)
         self.note.setVisible(bool(text) or not hint.button)
 
-    def _note(self, moment: Moment) -> tuple[str, str]:
-        state, live, part = moment.state, moment.state.live, moment.state.draft_part
-        if live and not live.call and state.engine.status == "loading":
+    def _note(self, display: DisplayState) -> tuple[str, str]:
+        state, pending, part = display.state, display.state.pending, display.state.draft_part
+        if pending and not pending.call and state.engine.status == "loading":
             return "Waiting for the model to load…", "muted"
         if self.remark:
             return self.remark, "muted"
@@ -162,6 +162,6 @@ class Composer(QWidget):
         tokens = f"{plural(part.tokens, 'token')} with its role markers"
         if self._busy:
             return f"{tokens}: send when the reply ends", "muted"
-        if moment.turn is None and moment.too_long:
+        if display.turn is None and display.too_long:
             return f"{tokens}: too long for the budget", "cut"
         return tokens, "muted"

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.conversation import Undo
 from willviz.app.actions.why import Explain, fact_to_explain
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
-from willviz.app.why.heat_map import shading_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.core.prompt.prompt import EXAMPLES, RECALLED
 from willviz.core.units import plural
 from willviz.ui.dialogs.watch import WatchDialog
@@ -36,85 +36,85 @@ class ChatPane(ListingPane):
         self.body.addWidget(self.list, 1)
         fill(self.body, *below)
 
-    def show_moment(self, moment: Moment) -> None:
-        self.moment = moment = moment.of_chat
-        state = moment.state
+    def show_display(self, display: DisplayState) -> None:
+        self.display = display = display.of_chat
+        state = display.state
         self.undo.setEnabled(bool(state.undo))
         inputs = (
-            moment.chat,
-            moment.prompt.parts.keys(),
-            moment.prompt.covers,
-            moment.answer,
-            moment.beside,
+            display.chat,
+            display.prompt.parts.keys(),
+            display.prompt.covers,
+            display.answer,
+            display.beside,
             state.cursor,
-            state.inquiry.fact,
-            verdict := verdict_on(moment),
-            shading_at(moment),
+            state.why.fact,
+            verdict := verdict_on(display),
+            heat_map_at(display),
         )
         status = (
             self.greeting,
             state.gesture,
             state.wants_what_if,
             state.engine.status,
-            state.live is None,
-            phrases.activity(moment),
+            state.pending is None,
+            phrases.activity(display),
         )
-        budget = moment.beside and moment.settings.budget
-        if not self.changed(inputs, status, budget, self.unfold.isChecked(), not moment.too_long):
+        budget = display.beside and display.settings.budget
+        if not self.changed(inputs, status, budget, self.unfold.isChecked(), not display.too_long):
             return
-        turns = len(moment.chat.turns)
-        unsent = moment.unsent_turns(moment.prompt)
-        where = ("" if moment.turn is None else "turn ") + phrases.place(moment)
+        turns = len(display.chat.turns)
+        unsent = display.unsent_turns(display.prompt)
+        where = ("" if display.turn is None else "turn ") + phrases.place(display)
         self.summary.say(
             "" if not turns else f"{where} · {unsent:,} not sent" if unsent else where,
             "cut" if unsent else "muted",
         )
         unfolded = self.unfold.isChecked()
-        bubbles = Bubbles(moment, self.dispatch, self.edit, self._start, self.explain, unfolded)
-        rows = chat_rows(moment, self.unfold.isChecked())
-        self.show_rows(moment, rows, partial(self._draw, moment, bubbles))
+        bubbles = Bubbles(display, self.dispatch, self.edit, self._start, self.explain, unfolded)
+        rows = chat_rows(display, self.unfold.isChecked())
+        self.show_rows(display, rows, partial(self._draw, display, bubbles))
         if verdict != self._verdict:
             self._verdict = verdict
             self.list.follow()
 
     def explain(self) -> None:
         """Asks for the fact first, if none is watched and the question suggests none."""
-        moment = self.moment
-        suggested = told.fact if moment and (told := fact_in_question(moment)) else ""
-        if moment and moment.call and not fact_to_explain(moment, suggested):
+        display = self.display
+        suggested = told.fact if display and (told := fact_in_question(display)) else ""
+        if display and display.call and not fact_to_explain(display, suggested):
             self._choose_fact()
         else:
             self.dispatch(Explain(suggested))
 
     def _choose_fact(self) -> None:
-        if self.moment:
-            WatchDialog(self, self.moment, self.dispatch, explain=True).open()
+        if self.display:
+            WatchDialog(self, self.display, self.dispatch, explain=True).open()
 
-    def _draw(self, moment: Moment, bubbles: Bubbles, row: Row, width: float) -> Sketch:
+    def _draw(self, display: DisplayState, bubbles: Bubbles, row: Row, width: float) -> Sketch:
         match row.kind:
             case "block":
                 return bubbles.message(row, width)
             case "answer":
                 sketch = bubbles.answer(width)
-                draw_verdict(sketch, moment, self.dispatch, self._choose_fact)
+                draw_verdict(sketch, display, self.dispatch, self._choose_fact)
                 return sketch
             case "later":
                 return bubbles.later(row.size, width)
             case "cut":
-                return cut_row(width, _cut_words(moment))
+                return cut_row(width, _cut_words(display))
             case "fold":
                 filler = all(
-                    moment.history[s].origin == "filler" for s in range(row.source, row.stop)
+                    display.history[s].origin == "filler" for s in range(row.source, row.stop)
                 )
                 turns = plural(row.size, "filler turn" if filler else "more turn")
                 return self.fold_row(
-                    moment, row, width, f"{turns}{' not sent' * row.dropped}", True
+                    display, row, width, f"{turns}{' not sent' * row.dropped}", True
                 )
         return welcome(width, self.greeting)
 
 
-def _cut_words(moment: Moment) -> str:
-    prompt, last = moment.prompt, moment.dropped[-1]
+def _cut_words(display: DisplayState) -> str:
+    prompt, last = display.prompt, display.dropped[-1]
     if prompt.covers:
         return "Above this line, it gets only a summary"
     if any(RECALLED <= source < EXAMPLES for source in prompt.parts):

@@ -5,8 +5,8 @@ from pathlib import Path
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem
 
-from willviz.app.services.notes_sync import Notebook
-from willviz.app.view.display_state import Moment
+from willviz.app.services.notes_sync import NotesSync
+from willviz.app.view.display_state import DisplayState
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.prompt import Prompt
@@ -23,10 +23,10 @@ _KINDS = "Notes (*.json)"
 
 
 class MemoryPane(Pane):
-    def __init__(self, dispatch: Dispatch, notebook: Notebook | None) -> None:
+    def __init__(self, dispatch: Dispatch, notes_sync: NotesSync | None) -> None:
         """Without a notebook, the notes can only be looked at."""
         super().__init__("Memory", _CAPTION, dispatch)
-        self._notebook = notebook
+        self._notes_sync = notes_sync
         self._notes: tuple[Note, ...] = ()
         self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})
         self.table.setFont(theme.font(12))
@@ -55,7 +55,7 @@ class MemoryPane(Pane):
         self.body.addWidget(self.table, 1)
         self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
         self._enable()
-        for control in (self.box, self.add, self.edit, self.delete, more) if not notebook else ():
+        for control in (self.box, self.add, self.edit, self.delete, more) if not notes_sync else ():
             control.hide()
 
     def _chosen(self) -> Note | None:
@@ -67,11 +67,11 @@ class MemoryPane(Pane):
             control.setEnabled(bool(self.table.selectedItems()))
 
     def _add(self) -> None:
-        if self._notebook and (text := self.box.text()).strip():
-            self._notebook.add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
+        if self._notes_sync and (text := self.box.text()).strip():
+            self._notes_sync.add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
 
     def _edit(self) -> None:
-        if (notebook := self._notebook) and (note := self._chosen()):
+        if (notes_sync := self._notes_sync) and (note := self._chosen()):
             sentence = "The model believes whatever a note says."
             Editor(
                 self,
@@ -79,26 +79,28 @@ class MemoryPane(Pane):
                 sentence,
                 note.text,
                 "Save",
-                lambda text: notebook.edit(note.id, text),
+                lambda text: notes_sync.edit(note.id, text),
             ).open()
 
     def _delete(self) -> None:
-        if self._notebook and (note := self._chosen()):
-            self._notebook.delete(note.id)
+        if self._notes_sync and (note := self._chosen()):
+            self._notes_sync.delete(note.id)
 
     def _back_up(self) -> None:
-        if self._notebook:
+        if self._notes_sync:
             name = Path.home() / "willviz notes.json"
-            ask_for_file(self, "Back up the notes", _KINDS, self._notebook.back_up, name)
+            ask_for_file(self, "Back up the notes", _KINDS, self._notes_sync.back_up, name)
 
     def _restore(self) -> None:
-        if self._notebook:
-            ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._notebook.restore)
+        if self._notes_sync:
+            ask_for_file(
+                self, "Restore notes", f"{_KINDS};;All files (*)", self._notes_sync.restore
+            )
 
-    def show_moment(self, moment: Moment) -> None:
-        notes, prompt = moment.state.notes, moment.of_chat.prompt
+    def show_display(self, display: DisplayState) -> None:
+        notes, prompt = display.state.notes, display.of_chat.prompt
         sent = [source for source in prompt.extra if source in prompt.parts]
-        fact, age = moment.state.inquiry.fact, notes and phrases.age(notes[-1].created)
+        fact, age = display.state.why.fact, notes and phrases.age(notes[-1].created)
         if not self.changed(notes, prompt.extras, sent, age, fact):
             return
         self.summary.say(plural(len(notes), "note"))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 
 from willviz.app.actions.conversation import Force
 from willviz.app.actions.why import ShowAttention
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.units import percent, visible
 from willviz.ui.dialogs.watch import WatchDialog
@@ -23,7 +23,7 @@ from willviz.ui.widgets.controls import Dispatch, button
 _CAPTION = "The model gives odds for every token."
 
 
-class OddsBars(Canvas):
+class ProbabilityBars(Canvas):
     """With the keyboard, Up and Down point at an alternative and Enter forces it."""
 
     def __init__(self, dispatch: Dispatch) -> None:
@@ -136,9 +136,9 @@ class NextTokenPane(Pane):
             "See which earlier tokens the model looked at here",
         )
         self.header.addWidget(self.attention)
-        self.bars, self.plot = OddsBars(dispatch), ReplyPlot(dispatch)
+        self.bars, self.plot = ProbabilityBars(dispatch), ReplyPlot(dispatch)
         self.watch = WatchLine(self._edit_watch)
-        self._moment: Moment | None = None
+        self._display: DisplayState | None = None
         self.body.addWidget(self.bars, 1)
         self.body.addWidget(self.watch)
         self.body.addWidget(self.plot)
@@ -147,22 +147,22 @@ class NextTokenPane(Pane):
         self.plot.setSizePolicy(policy)
 
     def _edit_watch(self) -> None:
-        if self._moment:
-            WatchDialog(self, self._moment, self.dispatch).open()
+        if self._display:
+            WatchDialog(self, self._display, self.dispatch).open()
 
-    def show_moment(self, moment: Moment) -> None:
-        self._moment, fact = moment, moment.state.inquiry.fact
-        self.watch.show_moment(moment)
-        focus, answer, sampling = moment.focus, moment.answer, moment.state.settings.sampling
+    def show_display(self, display: DisplayState) -> None:
+        self._display, fact = display, display.state.why.fact
+        self.watch.show_display(display)
+        focus, answer, sampling = display.focus, display.answer, display.state.settings.sampling
         self.sampling.setText(
             "Sampling…" if sampling.greedy else f"Temperature {sampling.temperature:g}"
         )
-        waiting = phrases.activity(moment) if moment.turn is not None else ""
-        if not self.changed(moment.steps, focus, waiting, answer and not answer.call, fact):
+        waiting = phrases.activity(display) if display.turn is not None else ""
+        if not self.changed(display.steps, focus, waiting, answer and not answer.call, fact):
             return
         self.plot.setVisible(focus is not None)
         self.attention.setVisible(focus is not None)
-        if focus is None or moment.call is None:
+        if focus is None or display.call is None:
             self.summary.say("")
             self.caption.say(_CAPTION)
             if answer and not answer.call:
@@ -174,9 +174,9 @@ class NextTokenPane(Pane):
                 waiting or "Send a message to see the odds behind each token of the reply."
             )
             return
-        before = " ".join(spoken(moment.steps[:focus]).split())
+        before = " ".join(spoken(display.steps[:focus]).split())
         before = before if len(before) <= 26 else f"…{before[-25:]}"
         self.summary.say(f"after: {before}" if focus else "the first of the reply")
-        self.caption.say("The model's odds here." + " Click one to force it." * (not moment.main))
-        self.bars.show_step(focus, moment.steps[focus], moment.call.settings.sampling.describe())
-        self.plot.show_steps(moment.steps, focus, fact)
+        self.caption.say("The model's odds here." + " Click one to force it." * (not display.main))
+        self.bars.show_step(focus, display.steps[focus], display.call.settings.sampling.describe())
+        self.plot.show_steps(display.steps, focus, fact)

@@ -8,8 +8,8 @@ from PySide6.QtCore import QRectF
 
 from willviz.app.actions.navigation import Select, ShowSummary
 from willviz.app.state import Spot
-from willviz.app.view.display_state import Moment
-from willviz.app.why.heat_map import shading_at
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.heat_map import heat_map_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import OPEN, SUMMARY, Part
 from willviz.core.units import plural
@@ -18,7 +18,7 @@ from willviz.ui.drawing.sketch import (
     CODE,
     SMALL_CODE,
     TINY,
-    Mark,
+    Highlight,
     Sketch,
     elide,
     paragraph,
@@ -38,42 +38,42 @@ _UNBROKEN = "\u2060"  # keeps a line from breaking inside a marker
 class Cards:
     def __init__(
         self,
-        moment: Moment,
+        display: DisplayState,
         dispatch: Dispatch,
         commands: Callable[[int], Commands],
         as_tokens: bool,
         unfolded: bool,
     ) -> None:
         self._commands = commands
-        self._moment, self._dispatch = moment, dispatch
+        self._display, self._dispatch = display, dispatch
         self._as_tokens, self._unfolded, self._colours = as_tokens, unfolded, theme.current()
-        self._fact, self._shading = moment.state.inquiry.fact, shading_at(moment)
+        self._fact, self._heat_map = display.state.why.fact, heat_map_at(display)
 
     def block(self, row: Row, width: float) -> Sketch:
-        moment, colours, sketch = self._moment, self._colours, Sketch(width)
-        part = moment.part(row.source)
-        notes = phrases.card_notes(moment, row.source, row.dropped)
-        if row.source in self._shading.notes:
-            notes = [notes[0], self._shading.notes[row.source]]
+        display, colours, sketch = self._display, self._colours, Sketch(width)
+        part = display.part(row.source)
+        notes = phrases.card_labels(display, row.source, row.dropped)
+        if row.source in self._heat_map.notes:
+            notes = [notes[0], self._heat_map.notes[row.source]]
         sketch.on(
             area := QRectF(0, 0, width, 0), self._selecting(Spot(row.source)), name=part.block.text
         )
         y = self._header(sketch, row.source, " · ".join(filter(None, notes)), row.dropped)
         if self._as_tokens and part.ids and not row.dropped:
-            y = flow(sketch, y + 2, token_chips(moment, self._dispatch, row.source, part), True)
+            y = flow(sketch, y + 2, token_chips(display, self._dispatch, row.source, part), True)
         else:
             y = self._body(sketch, y, row, part)
         area.setHeight(self._links(sketch, y, row.source) + 5)
         role = colours.of(part.block)
         stripe = colours.wash(role, 0.35) if row.dropped else role
         sketch.box(QRectF(0, 0, 4, area.height()), stripe, radius=2, under=True)
-        heat = self._shading.blocks.get(row.source, 0)
+        heat = self._heat_map.blocks.get(row.source, 0)
         sketch.box(
             area,
             highlights.block_heat(
-                self._shading, heat, colours.wash(role, 0.02 if row.dropped or heat else 0.08)
+                self._heat_map, heat, colours.wash(role, 0.02 if row.dropped or heat else 0.08)
             ),
-            colours.ink if moment.selected == row.source else "",
+            colours.ink if display.selected == row.source else "",
             weight=1.5,
             hatch=colours.wash(role, 0.14) if row.dropped else "",
             under=True,
@@ -83,9 +83,9 @@ class Cards:
 
     def _links(self, sketch: Sketch, y: float, source: int) -> float:
         """What can be done with a block, under its text."""
-        moment, x = self._moment, float(LEFT)
-        links = self._commands(source) if moment.selected == source else []
-        if source == SUMMARY and moment.call and moment.call.before:
+        display, x = self._display, float(LEFT)
+        links = self._commands(source) if display.selected == source else []
+        if source == SUMMARY and display.call and display.call.before:
             show = partial(self._dispatch, ShowSummary(0))
             links = [("See the call that wrote it", show)]
         for text, click in links:
@@ -100,32 +100,32 @@ class Cards:
         return sketch
 
     def open_block(self, width: float) -> Sketch:
-        moment, colours, sketch = self._moment, self._colours, Sketch(width)
-        part, answer = moment.part(OPEN), moment.answer
-        note = "more amber, less sure" if moment.steps else "the model writes here"
-        note = self._shading.notes.get(OPEN, note)
+        display, colours, sketch = self._display, self._colours, Sketch(width)
+        part, answer = display.part(OPEN), display.answer
+        note = "more amber, less sure" if display.steps else "the model writes here"
+        note = self._heat_map.notes.get(OPEN, note)
         if answer and not answer.call:
             note = f"reply: {phrases.not_generated(answer.block)}"
         tokens = f" · {plural(part.tokens, 'marker token')}" if part.ids else ""
         y = self._header(sketch, OPEN, note + tokens, False) + 2
         if self._as_tokens:
-            y = flow(sketch, y, token_chips(moment, self._dispatch, OPEN, part), True)
-        if moment.steps:
-            figures = self._as_tokens or len(moment.steps) <= _MOST_WITH_FIGURES
-            y = flow(sketch, y + 1, reply_chips(moment, self._dispatch, self._as_tokens), figures)
-            if key := legend(moment):
+            y = flow(sketch, y, token_chips(display, self._dispatch, OPEN, part), True)
+        if display.steps:
+            figures = self._as_tokens or len(display.steps) <= _MOST_WITH_FIGURES
+            y = flow(sketch, y + 1, reply_chips(display, self._dispatch, self._as_tokens), figures)
+            if key := legend(display):
                 lines = paragraph(key, TINY, width - LEFT - RIGHT)
                 sketch.write(LEFT, y + 2, lines, colours.muted)
                 y += lines.height + 1
-        elif moment.turn is not None:
-            words = answer.block.text if answer and not answer.call else phrases.activity(moment)
+        elif display.turn is not None:
+            words = answer.block.text if answer and not answer.call else phrases.activity(display)
             lines = paragraph(phrases.shortened(words, 400), CODE, width - LEFT - RIGHT)
             sketch.write(LEFT, y, lines, colours.muted)
             y += lines.height
         else:
             sketch.box(QRectF(LEFT, y, 2, 15), colours.assistant, radius=0)
             y += 17
-        selected = moment.state.cursor.spot == Spot(OPEN)
+        selected = display.state.cursor.spot == Spot(OPEN)
         rect = QRectF(0, 0, width, y + 6)
         sketch.box(rect, "", colours.ink if selected else colours.assistant, 8, 1.25, under=True)
         sketch.height = rect.height() + 1
@@ -134,17 +134,17 @@ class Cards:
     def _selecting(self, spot: Spot) -> Callable[[], None]:
         return partial(self._dispatch, Select(spot))
 
-    def _heat(self, source: int) -> list[Mark]:
-        start = self._moment.prompt.starts.get(source)
+    def _heat(self, source: int) -> list[Highlight]:
+        start = self._display.prompt.starts.get(source)
         return (
             []
             if start is None
-            else highlights.heated(self._moment.part(source), start, self._shading)
+            else highlights.heated(self._display.part(source), start, self._heat_map)
         )
 
     def _header(self, sketch: Sketch, source: int, note: str, faded: bool) -> float:
         """The opening marker, with the role's name picked out, and a note on the right."""
-        part = self._moment.part(source)
+        part = self._display.part(source)
         colours, role = self._colours, part.block.role
         room = sketch.width - LEFT - RIGHT
         note = elide(note, TINY, room - 60, left=True)
@@ -155,7 +155,7 @@ class Cards:
             text, heat = f"{role} {text}", highlights.within(heat, -len(role) - 1, len(text))
         at = text.index(role)
         ink = colours.muted if faded else colours.legible(colours.role(role))
-        marks = (*heat, Mark(at, at + len(role), ink, bold=True))
+        marks = (*heat, Highlight(at, at + len(role), ink, bold=True))
         beside = width_of(text, SMALL_CODE) + 12 < room - taken
         lines = paragraph(text, SMALL_CODE, room, marks)
         top = 5 if beside else 20
@@ -163,36 +163,36 @@ class Cards:
         return top + lines.height + 2
 
     def _body(self, sketch: Sketch, y: float, row: Row, part: Part) -> float:
-        moment, colours = self._moment, self._colours
+        display, colours = self._display, self._colours
         whole = (
             self._unfolded
-            or row.source in (moment.selected, SUMMARY, *self._shading.darkest)
-            or row.source >= moment.newest
+            or row.source in (display.selected, SUMMARY, *self._heat_map.darkest)
+            or row.source >= display.newest
         )
         most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
         body = highlights.excerpt(part.body, most, self._fact)
         text = body + _UNBROKEN.join(part.closer.replace("\n", "↵"))
-        marks = [Mark(len(body), len(text), colours.muted)]
+        marks = [Highlight(len(body), len(text), colours.muted)]
         watched = highlights.watched(body, self._fact, row.dropped)
-        if self._shading.tokens and not row.dropped:
+        if self._heat_map.tokens and not row.dropped:
             marks += self._heat_of_body(row.source, body, len(text))
             ink = colours.legible(colours.watch)  # its background has to show its attention
             watched = tuple(mark._replace(colour=ink, background="") for mark in watched)
         marks += watched
-        spot = moment.state.cursor.spot
+        spot = display.state.cursor.spot
         if spot and spot.source == row.source and spot.offset is not None and body == part.body:
             ends = whole_characters(part.pieces[: spot.offset + 1])
             stop = len("".join(ends)) - len(part.opener)
             if stop > 0:
                 start = max(0, stop - len(ends[-1]))
-                marks.append(Mark(start, stop, colours.card, colours.ink))
+                marks.append(Highlight(start, stop, colours.card, colours.ink))
         lines = paragraph(text, CODE, sketch.width - LEFT - RIGHT, tuple(marks))
         sketch.write(LEFT, y, lines, colours.muted if row.dropped else colours.ink)
         return y + lines.height
 
-    def _heat_of_body(self, source: int, body: str, end: int) -> list[Mark]:
+    def _heat_of_body(self, source: int, body: str, end: int) -> list[Highlight]:
         """The closing marker is shaded as one, since joiners are drawn between its letters."""
-        part, heat = self._moment.part(source), self._heat(source)
+        part, heat = self._display.part(source), self._heat(source)
         start, stop = len(part.opener), len(part.opener) + len(part.body)
         shown = len(commonprefix([body, part.body]))
         closer = highlights.within(heat, stop, stop + 1)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.navigation import GoToStep, Select
 from willviz.app.state import Spot
-from willviz.app.view.display_state import Moment
-from willviz.app.why.heat_map import Shading, shading_at
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.heat_map import HeatMap, heat_map_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.reasoning import has_closed, has_reasoning
@@ -39,12 +39,14 @@ class Chip(NamedTuple):
     watched: bool = False
 
 
-def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> Iterable[Chip]:
-    colours, spot = theme.current(), moment.state.cursor.spot
+def token_chips(
+    display: DisplayState, dispatch: Dispatch, source: int, part: Part
+) -> Iterable[Chip]:
+    colours, spot = theme.current(), display.state.cursor.spot
     content = colours.wash(colours.of(part.block), 0.24)
-    start, shading = moment.prompt.starts[source], shading_at(moment)
+    start, heat_map = display.prompt.starts[source], heat_map_at(display)
     watched = token_mentions(
-        part.pieces[: part.tokens - part.tail], moment.state.inquiry.fact, part.head
+        part.pieces[: part.tokens - part.tail], display.state.why.fact, part.head
     )
     for offset in range(min(part.tokens, _MOST_CHIPS)):
         marker = not part.head <= offset < part.tokens - part.tail
@@ -52,9 +54,9 @@ def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> 
         fill = colours.wash(colours.marker, 0.35) if marker else content
         yield Chip(
             visible(part.pieces[offset]),
-            _share(shading, start + offset) or str(token),
-            highlights.heat(shading.of_token(start + offset), colours.faint)
-            if shading.tokens
+            _share(heat_map, start + offset) or str(token),
+            highlights.heat(heat_map.of_token(start + offset), colours.faint)
+            if heat_map.tokens
             else fill,
             colours.muted if marker else colours.ink,
             spot == here,
@@ -67,13 +69,13 @@ def token_chips(moment: Moment, dispatch: Dispatch, source: int, part: Part) -> 
         yield Chip(more, "", "", colours.muted, False, partial(dispatch, Select(Spot(source))), "")
 
 
-def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable[Chip]:
+def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> Iterable[Chip]:
     colours = theme.current()
-    focus, written = moment.focus, moment.written
-    pieces, shading = [step.chosen.piece for step in moment.steps], shading_at(moment)
-    texts, watched = whole_characters(pieces), token_mentions(pieces, moment.state.inquiry.fact)
+    focus, written = display.focus, display.written
+    pieces, heat_map = [step.chosen.piece for step in display.steps], heat_map_at(display)
+    texts, watched = whole_characters(pieces), token_mentions(pieces, display.state.why.fact)
     fragments = _fragments(pieces)
-    for index, (step, text) in enumerate(zip(moment.steps, texts, strict=True)):
+    for index, (step, text) in enumerate(zip(display.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
         shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
         doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
@@ -82,9 +84,9 @@ def reply_chips(moment: Moment, dispatch: Dispatch, as_tokens: bool) -> Iterable
         fill = (
             "" if later else colours.faint if step.forced else colours.wash(colours.unsure, doubt)
         )
-        if shading.tokens:
-            position = moment.prompt.tokens + index
-            fill, figure = highlights.heat(shading.of_token(position)), _share(shading, position)
+        if heat_map.tokens:
+            position = display.prompt.tokens + index
+            fill, figure = highlights.heat(heat_map.of_token(position)), _share(heat_map, position)
         yield Chip(
             visible(chosen.piece) if as_tokens else fragments.get(index) or shown,
             figure,
@@ -118,12 +120,12 @@ def _fragments(pieces: list[bytes]) -> dict[int, str]:
     return labels
 
 
-def _share(shading: Shading, position: int) -> str:
-    return f"{shading.shares[position]:.1%}" if position < len(shading.shares) else ""
+def _share(heat_map: HeatMap, position: int) -> str:
+    return f"{heat_map.shares[position]:.1%}" if position < len(heat_map.shares) else ""
 
 
-def legend(moment: Moment) -> str:
-    steps, call, words = moment.steps, moment.call, []
+def legend(display: DisplayState) -> str:
+    steps, call, words = display.steps, display.call, []
     if call and has_reasoning(call.block.text):
         ends = range(1, len(steps) + 1)
         cost = min(

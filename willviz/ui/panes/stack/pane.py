@@ -6,8 +6,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
 from willviz.app.actions.navigation import ShowSummary
-from willviz.app.view.display_state import Moment
-from willviz.app.why.heat_map import PLAIN, shading_at
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.prompt.prompt import EXAMPLES, OPEN
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import highlights, theme
@@ -54,28 +54,37 @@ class StackPane(ListingPane):
         return super().manner(), self.views["Tokens"].isChecked()
 
     def _next_summary(self) -> int | None:
-        moment = self.moment
-        call, at = (moment.of_chat.call, moment.state.cursor.summary) if moment else (None, None)
+        display = self.display
+        call, at = (display.of_chat.call, display.state.cursor.summary) if display else (None, None)
         return at + 1 if call and at is not None and at + 1 < len(call.before) else None
 
     def _go_on(self) -> None:
         self.dispatch(ShowSummary(self._next_summary()))
 
     def _copy(self) -> None:
-        if self.moment:
-            QGuiApplication.clipboard().setText(self.moment.prompt.text)
+        if self.display:
+            QGuiApplication.clipboard().setText(self.display.prompt.text)
 
-    def show_moment(self, moment: Moment) -> None:
-        self.moment, state, prompt = moment, moment.state, moment.prompt
+    def show_display(self, display: DisplayState) -> None:
+        self.display, state, prompt = display, display.state, display.prompt
         view = next(name for name, choice in self.views.items() if choice.isChecked())
-        inputs = (prompt, moment.chat, moment.answer, state.cursor, state.ruler, state.gesture)
-        marks = (state.inquiry.fact, shading_at(moment))
+        inputs = (
+            prompt,
+            display.chat,
+            display.answer,
+            state.cursor,
+            state.token_counts,
+            state.gesture,
+        )
+        marks = (state.why.fact, heat_map_at(display))
         if not self.changed(inputs, marks, view, self.unfold.isChecked(), state.engine.status):
             return
         blocks = plural(len(prompt.stack), "block")
-        self.summary.say(f"{plural(prompt.tokens, 'token')} · {blocks}  " if moment.counted else "")
-        self.caption.say(_caption(moment))
-        self.onward.setVisible(moment.main is not None and state.cursor.summary is not None)
+        self.summary.say(
+            f"{plural(prompt.tokens, 'token')} · {blocks}  " if display.counted else ""
+        )
+        self.caption.say(_caption(display))
+        self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
         self.copy.setVisible(view == "Raw")
         self.unfold.setVisible(view != "Raw")
@@ -84,13 +93,13 @@ class StackPane(ListingPane):
             if self._raw_text != prompt.text:
                 self._raw_text = prompt.text
                 self.raw.setPlainText(prompt.text)
-            self._mark_raw(state.inquiry.fact)
+            self._mark_raw(state.why.fact)
             return
         cards = Cards(
-            moment, self.dispatch, self.commands, view == "Tokens", self.unfold.isChecked()
+            display, self.dispatch, self.commands, view == "Tokens", self.unfold.isChecked()
         )
-        rows = stack_rows(moment, self.unfold.isChecked())
-        self.show_rows(moment, rows, partial(self._draw, moment, cards))
+        rows = stack_rows(display, self.unfold.isChecked())
+        self.show_rows(display, rows, partial(self._draw, display, cards))
 
     def _mark_raw(self, fact: str) -> None:
         selections = []
@@ -102,7 +111,7 @@ class StackPane(ListingPane):
             selection.cursor, selection.format = cursor, span.format
         self.raw.setExtraSelections(selections)
 
-    def _draw(self, moment: Moment, cards: Cards, row: Row, width: float) -> Sketch:
+    def _draw(self, display: DisplayState, cards: Cards, row: Row, width: float) -> Sketch:
         if row.kind == "cut":
             return cut_row(width, "")
         if row.kind == "summary_due":
@@ -115,31 +124,31 @@ class StackPane(ListingPane):
                 text = f"{row.size} blocks of worked examples"
             else:
                 text = plural(row.size, "note") + " left out" * row.dropped
-            if moment.counted:
-                text += f" · {plural(moment.tokens_of(sources), 'token')}"
-            return self.fold_row(moment, row, width, text, False)
+            if display.counted:
+                text += f" · {plural(display.tokens_of(sources), 'token')}"
+            return self.fold_row(display, row, width, text, False)
         return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
 
 
-def _caption(moment: Moment) -> str:
-    spot, position = moment.state.cursor.spot, moment.position
-    if not moment.counted:
+def _caption(display: DisplayState) -> str:
+    spot, position = display.state.cursor.spot, display.position
+    if not display.counted:
         return "Markers and counts appear once a model is loaded."
     if spot and spot.offset is not None and position is not None:
-        part = moment.part(spot.source)
+        part = display.part(spot.source)
         if spot.offset < part.tokens:
             piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
             return f"Token {position + 1:,} is “{piece}”, id {token}."
-    if (shading := shading_at(moment)) is not PLAIN:
-        return f"More amber: {'more attention' if shading.tokens else 'the reply owes it more'}."
-    if moment.main:
+    if (heat_map := heat_map_at(display)) is not PLAIN:
+        return f"More amber: {'more attention' if heat_map.tokens else 'the reply owes it more'}."
+    if display.main:
         return "A separate call, to sum up the dropped turns."
-    if moment.model and moment.history and moment.history[0].origin == "imported":
-        return f"Counted with the tokenizer of {moment.model.name}."
-    if moment.prompt.why == "history_off":
+    if display.model and display.history and display.history[0].origin == "imported":
+        return f"Counted with the tokenizer of {display.model.name}."
+    if display.prompt.why == "history_off":
         return "History is off: only the newest message is sent."
-    if moment.dropped:
+    if display.dropped:
         return "Hatched blocks are not sent. The rest is, every time."
-    if moment.turn is None:
+    if display.turn is None:
         return "What would be sent next: the whole chat, again."
-    return _CAPTION if moment.call else "What would be sent for this turn."
+    return _CAPTION if display.call else "What would be sent for this turn."

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractSlider, QSizePolicy, QWidget
 
 from willviz.app.actions.conversation import Grow, trailing_filler
 from willviz.app.actions.navigation import GoToStep, GoToTurn, StepTurn
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
 from willviz.storage import filler
 from willviz.ui.drawing import phrases, theme
@@ -111,15 +111,15 @@ class TurnsPane(QWidget):
     def _slide(self) -> None:
         self._dispatch(Grow(self.growth.value(), filler.exchanges(), self.growth.isSliderDown()))
 
-    def show_moment(self, moment: Moment) -> None:
-        turns, steps, turn = len(moment.chat.turns), len(moment.steps), moment.turn
+    def show_display(self, display: DisplayState) -> None:
+        turns, steps, turn = len(display.chat.turns), len(display.steps), display.turn
         self.turns.show_value(turns if turn is None else turn, turns)
-        self.turn_label.say("next message" if turn is None else phrases.place(moment))
+        self.turn_label.say("next message" if turn is None else phrases.place(display))
         self.back.setEnabled(self.turns.value() > 0)
         self.forward.setEnabled(turn is not None)
-        self.tokens.show_value(moment.step or 0, steps - 1)
-        self.token_label.say(f"{moment.written:,} of {steps:,}" if steps else "")
-        self._filler = trailing_filler(moment.state.chat)
-        most = max(self._filler, moment.state.ceiling // _TOKENS_A_FILLER_TURN)
+        self.tokens.show_value(display.step or 0, steps - 1)
+        self.token_label.say(f"{display.written:,} of {steps:,}" if steps else "")
+        self._filler = trailing_filler(display.state.chat)
+        most = max(self._filler, display.state.ceiling // _TOKENS_A_FILLER_TURN)
         self.growth.show_value(self._filler, most)
         self.growth_label.say(plural(self._filler, "filler turn") if self._filler else "")

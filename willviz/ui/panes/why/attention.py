@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QRectF
 
 from willviz.app.actions.why import ChooseHead, HideFirst, ShowAttention
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
-from willviz.app.why.heat_map import Shading, attention_at, shading_at
+from willviz.app.why.heat_map import HeatMap, attention_at, heat_map_at
 from willviz.app.why.scheduler import attended, attention_key, obstacle
 from willviz.core.units import percent, visible
 from willviz.ui.drawing import highlights, phrases, theme
@@ -54,32 +54,30 @@ class AttentionPane(Pane):
         self.body.addWidget(self.most, 2)
         self.body.addWidget(self.first)
 
-    def show_moment(self, moment: Moment) -> None:
-        inquiry, shading = moment.state.inquiry, shading_at(moment)
-        attention, place = attention_at(moment), len(attended(moment))
-        waiting = "" if attention else _waiting(moment, place)
-        if not self.changed(shading, inquiry.fact, waiting, place):
+    def show_display(self, display: DisplayState) -> None:
+        why, heat_map = display.state.why, heat_map_at(display)
+        attention, place = attention_at(display), len(attended(display))
+        waiting = "" if attention else _waiting(display, place)
+        if not self.changed(heat_map, why.fact, waiting, place):
             return
-        shifted = phrases.is_shifted(moment)
+        shifted = phrases.is_shifted(display)
         self.caption.say(*((phrases.UNSHIFTED, "cut") if shifted else (_CAPTION, "muted")))
-        self.hide_first.setChecked(inquiry.hide_first)
-        self.all_heads.setEnabled(inquiry.head is not None)
-        self.summary.say(f"before writing “{_piece(moment, place)}”" if place else "")
+        self.hide_first.setChecked(why.hide_first)
+        self.all_heads.setEnabled(why.head is not None)
+        self.summary.say(f"before writing “{_piece(display, place)}”" if place else "")
         copies = [
-            p
-            for p in fact_positions.positions(moment.prompt, moment.call, inquiry.fact)
-            if p < place
+            p for p in fact_positions.positions(display.prompt, display.call, why.fact) if p < place
         ]
         self.find_head.setEnabled(bool(attention and copies))
-        self.most.show_drawing(partial(_draw_most, moment, shading, copies))
+        self.most.show_drawing(partial(_draw_most, display, heat_map, copies))
         if attention is None:
             self.legend.say("")
             self.first.say("")
             self.map.show_words(waiting)
             return
-        self._show_heads(attention, inquiry.head, copies, inquiry.fact)
+        self._show_heads(attention, why.head, copies, why.fact)
         self.first.say(
-            f"The first token gets {percent(shading.shares[0])}. A head's attention must add up to"
+            f"The first token gets {percent(heat_map.shares[0])}. A head's attention must add up to"
             " 100%, so heads with nothing to look for rest there."
         )
 
@@ -95,44 +93,44 @@ class AttentionPane(Pane):
         self.map.show_heads(shares.tolist(), head, subject)
 
 
-def _waiting(moment: Moment, place: int) -> str:
-    state = moment.state
-    if failed := state.inquiry.found(attention_key(moment), Failed):
+def _waiting(display: DisplayState, place: int) -> str:
+    state = display.state
+    if failed := state.why.found(attention_key(display), Failed):
         return failed.reason
     if reason := obstacle(state):
         return reason
-    if moment.call and not moment.own_call:
-        return f"{moment.call.model.name} wrote this reply. Load it to see its attention."
+    if display.call and not display.own_call:
+        return f"{display.call.model.name} wrote this reply. Load it to see its attention."
     if not place:
         return "Select a token of a reply, or of the prompt in the Tokens view."
-    return "It is read when the reply ends." if state.live else "Reading it from the model…"
+    return "It is read when the reply ends." if state.pending else "Reading it from the model…"
 
 
-def _piece(moment: Moment, position: int) -> str:
-    prompt = moment.prompt
+def _piece(display: DisplayState, position: int) -> str:
+    prompt = display.prompt
     if position >= prompt.tokens:
-        steps = moment.steps[position - prompt.tokens :]
+        steps = display.steps[position - prompt.tokens :]
         return visible(steps[0].chosen.piece) if steps else ""
     source, offset = prompt.locate(position)
     return visible(prompt.parts[source].pieces[offset])
 
 
 def _draw_most(
-    moment: Moment, shading: Shading, copies: list[int], width: float, height: float
+    display: DisplayState, heat_map: HeatMap, copies: list[int], width: float, height: float
 ) -> Sketch:
-    sketch, colours, inquiry = Sketch(width, height), theme.current(), moment.state.inquiry
-    shares = shading.shares
+    sketch, colours, why = Sketch(width, height), theme.current(), display.state.why
+    shares = heat_map.shares
     if not shares:
         return sketch
-    head = inquiry.head
+    head = why.head
     whose = f"Layer {head[0] + 1}, head {head[1] + 1} looks" if head else "All heads together look"
     sketch.text(0, 3, f"{whose} most at:", TINY._replace(bold=True), colours.ink)
-    ranked = sorted(range(inquiry.hide_first, len(shares)), key=lambda position: -shares[position])
+    ranked = sorted(range(why.hide_first, len(shares)), key=lambda position: -shares[position])
     label = min(110, width * 0.3)
     for index, position in enumerate(ranked[: min(_MOST_LISTED, int((height - 19) // 15))]):
         y, watched = 19 + index * 15, position in copies
         ink = colours.legible(colours.watch) if watched else colours.ink
-        text = elide(_piece(moment, position), SMALL_CODE, label)
+        text = elide(_piece(display, position), SMALL_CODE, label)
         sketch.text(label, y, text, SMALL_CODE._replace(bold=watched), ink, "right")
         size = max(1.5, (width - label - 112) * shares[position] / shares[ranked[0]])
         sketch.box(QRectF(label + 8, y + 2, size, 10), highlights.AMBER, radius=2)

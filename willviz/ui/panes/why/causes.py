@@ -8,16 +8,16 @@ from PySide6.QtWidgets import QProgressBar
 from willviz.app.actions.navigation import Select
 from willviz.app.actions.why import CloseCauses, FindCauses, StopCauses
 from willviz.app.state import Spot
-from willviz.app.view.display_state import Moment
-from willviz.app.why.heat_map import blame_at, effect, shading_at
-from willviz.app.why.scheduler import blame_key, obstacle
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.heat_map import causes_at, effect, heat_map_at
+from willviz.app.why.scheduler import causes_key, obstacle
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill
-from willviz.why.findings import Blame, Failed, is_whole
+from willviz.why.findings import Causes, Failed, is_whole
 
 _CAPTION = "The same reply, scored again without each exchange."
 _PITCH = 34
@@ -40,45 +40,47 @@ class CausesPane(Pane):
     def _toggle(self) -> None:
         self.dispatch(StopCauses() if self._running else FindCauses())
 
-    def show_moment(self, moment: Moment) -> None:
-        moment = moment.of_chat
-        inquiry, blame = moment.state.inquiry, blame_at(moment)
-        failed = inquiry.found(blame_key(moment), Failed)
-        if (reason := obstacle(moment.state)) and not is_whole(blame):
+    def show_display(self, display: DisplayState) -> None:
+        display = display.of_chat
+        why, causes = display.state.why, causes_at(display)
+        failed = why.found(causes_key(display), Failed)
+        if (reason := obstacle(display.state)) and not is_whole(causes):
             failed = Failed(reason)
-        if not self.changed(blame, failed, inquiry.blame_stopped, inquiry.fact, moment.selected):
+        if not self.changed(causes, failed, why.causes_stopped, why.fact, display.selected):
             return
-        whole = is_whole(blame)
-        self._running = not (whole or failed or inquiry.blame_stopped)
+        whole = is_whole(causes)
+        self._running = not (whole or failed or why.causes_stopped)
         self.stop.setText("Stop" if self._running else "Go on")
         self.stop.setVisible(not whole)
         self.progress.setVisible(not whole)
-        done, total = (len(blame.losses), blame.total) if blame else (0, 0)
+        done, total = (len(causes.losses), causes.total) if causes else (0, 0)
         self.progress.setRange(0, max(1, total))
         self.progress.setValue(done)
         if failed:
             self.caption.say(failed.reason, "cut")
-        elif whole and phrases.is_shifted(moment):
+        elif whole and phrases.is_shifted(display):
             self.caption.say(phrases.UNSHIFTED, "cut")
         elif whole:
             self.caption.say(f"{plural(total, 'trial')}, all measured" * bool(total), "muted")
         else:
-            self.caption.say(f"{done} of {total} measured" if blame else "Starting…", "muted")
-        self.ranking.show_drawing(partial(self._draw, moment, blame))
+            self.caption.say(f"{done} of {total} measured" if causes else "Starting…", "muted")
+        self.ranking.show_drawing(partial(self._draw, display, causes))
 
-    def _draw(self, moment: Moment, blame: Blame | None, width: float, height: float) -> Sketch:
-        sketch, colours, shading = Sketch(width, height), theme.current(), shading_at(moment)
-        if blame and not blame.total:
+    def _draw(
+        self, display: DisplayState, causes: Causes | None, width: float, height: float
+    ) -> Sketch:
+        sketch, colours, heat_map = Sketch(width, height), theme.current(), heat_map_at(display)
+        if causes and not causes.total:
             text = "Only the question was sent, so there is nothing to take out."
             sketch.write(0, 8, paragraph(text, SMALL, width), colours.muted)
-        losses = sorted(blame.losses if blame else (), key=lambda loss: -loss.nats)
+        losses = sorted(causes.losses if causes else (), key=lambda loss: -loss.nats)
         if not losses:
             return sketch
         sketch.text(width, 4, "without it, the reply is", TINY, colours.muted, "right")
-        fits, fact = max(1, int((height - 38) // _PITCH)), moment.state.inquiry.fact
+        fits, fact = max(1, int((height - 38) // _PITCH)), display.state.why.fact
         for index, loss in enumerate(losses[:fits]):
             source, y = loss.sources[0], 22 + index * _PITCH
-            block, figure = moment.part(source).block, effect(loss.nats)
+            block, figure = display.part(source).block, effect(loss.nats)
             room = width - width_of(figure, SMALL) - 20
             words = highlights.excerpt(" ".join(block.text[:4000].split()), int(room / 7), fact)
             words = elide(words, SMALL, room - 8)
@@ -89,7 +91,7 @@ class CausesPane(Pane):
             sketch.text(width, y, figure, SMALL._replace(bold=index == 0), colours.ink, "right")
             track = QRectF(9, y + 19, width - 9, 7)
             sketch.box(track, colours.wash(colours.faint, 0.7), radius=2)
-            track = QRectF(9, y + 19, track.width() * shading.blocks.get(source, 0), 7)
+            track = QRectF(9, y + 19, track.width() * heat_map.blocks.get(source, 0), 7)
             sketch.box(track, highlights.AMBER, radius=2)
             tip = f"{phrases.shortened(block.text, 300)}\nLoss: {loss.nats:.2f} nats"
             select = partial(self.dispatch, Select(Spot(source)))

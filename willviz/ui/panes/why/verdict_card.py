@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QRectF
 
 from willviz.app.actions.why import CloseVerdict, Explain, FindCauses
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import as_in_view
 from willviz.app.why.scheduler import obstacle, verdict_key
 from willviz.app.why_state import question_key, reply_key
@@ -23,38 +23,36 @@ _TITLE = Face(13, bold=True)
 _LONGEST_QUOTED = 110
 
 
-def verdict_on(moment: Moment) -> Verdict | Working | Failed | None:
+def verdict_on(display: DisplayState) -> Verdict | Working | Failed | None:
     """None unless the reply in view is being explained."""
-    call, inquiry = moment.own_call, moment.state.inquiry
-    if not (call and inquiry.fact and inquiry.explaining == reply_key(call)):
+    call, why = display.own_call, display.state.why
+    if not (call and why.fact and why.explaining == reply_key(call)):
         return None
-    finding = inquiry.findings.get(verdict_key(moment))
+    finding = why.findings.get(verdict_key(display))
     if isinstance(finding, Verdict):
-        return replace(finding, sent=as_in_view(finding.sent, moment, finding.stem))
+        return replace(finding, sent=as_in_view(finding.sent, display, finding.stem))
     if isinstance(finding, Failed):
         return finding
-    question = question_key(moment.cuts, moment.state.counted_by)
-    if not inquiry.stem_of(question) and (
-        failed := inquiry.found(inquiry.stem_key(question), Failed)
-    ):
+    question = question_key(display.fitter, display.state.counted_by)
+    if not why.stem_of(question) and (failed := why.found(why.stem_key(question), Failed)):
         return failed
-    if reason := obstacle(moment.state):
+    if reason := obstacle(display.state):
         return Failed(reason)
     return finding if isinstance(finding, Working) else Working("Measuring its odds", 0, 3)
 
 
 def draw_verdict(
-    sketch: Sketch, moment: Moment, dispatch: Dispatch, choose_fact: Callable[[], None]
+    sketch: Sketch, display: DisplayState, dispatch: Dispatch, choose_fact: Callable[[], None]
 ) -> None:
     """Adds the card at the foot of the sketch."""
-    if (finding := verdict_on(moment)) is None:
+    if (finding := verdict_on(display)) is None:
         return
-    colours, top, fact = theme.current(), sketch.height, moment.state.inquiry.fact
+    colours, top, fact = theme.current(), sketch.height, display.state.why.fact
     room = sketch.width - 2 * _EDGE
     links: list[tuple[str, Callable[[], object]]] = []
     if isinstance(finding, Verdict):
         title, text = verdict_text.title(finding), verdict_text.sentence(finding)
-        text += f" {phrases.UNSHIFTED}" * phrases.is_shifted(moment)
+        text += f" {phrases.UNSHIFTED}" * phrases.is_shifted(display)
         links = [("Which block caused it?", partial(dispatch, FindCauses()))]
     elif isinstance(finding, Working):
         title, text = f"Measuring “{fact}”", f"{finding.doing}…"

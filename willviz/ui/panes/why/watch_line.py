@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.view.display_state import Moment
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.core.units import odds
 from willviz.ui.drawing import phrases, theme
@@ -27,12 +27,12 @@ class WatchLine(Canvas):
         self.setFixedHeight(22)
         self._edit = edit
 
-    def show_moment(self, moment: Moment) -> None:
-        self.setVisible(curve_at(moment) is not None)
-        self.show_drawing(partial(self._line, moment))
+    def show_display(self, display: DisplayState) -> None:
+        self.setVisible(curve_at(display) is not None)
+        self.show_drawing(partial(self._line, display))
 
-    def _line(self, moment: Moment, width: float, height: float) -> Sketch:
-        sketch, colours, curve = Sketch(width, height), theme.current(), curve_at(moment)
+    def _line(self, display: DisplayState, width: float, height: float) -> Sketch:
+        sketch, colours, curve = Sketch(width, height), theme.current(), curve_at(display)
         if curve is None:
             return sketch
         whole, here, stem = QRectF(0, 0, width, height - 1), curve.here, curve.stem
@@ -40,7 +40,7 @@ class WatchLine(Canvas):
         figures = f"{odds(here.p)} · rank {here.rank:,}" if here else "not measured yet"
         face, ink = (STRONG, colours.ink) if here else (SMALL, colours.muted)
         room = sketch.text(width - 7, 3, figures, face, ink, "right").left() - 18
-        fact = elide(curve.inquiry.fact, STRONG, room / 2)
+        fact = elide(curve.why.fact, STRONG, room / 2)
         lead = " ".join(stem.text.split()) if stem else "…"
         lead = elide(f"{lead or 'First words:'} ", SMALL, room - width_of(fact, STRONG), left=True)
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()

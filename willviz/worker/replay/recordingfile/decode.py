@@ -7,13 +7,13 @@ from willviz.core.prompt.prompt import Part
 from willviz.formats.chatfile import schema as chat
 from willviz.formats.chatfile.decode import Tables, require
 from willviz.formats.sources import read
-from willviz.why.findings import Blame, Copy, Loss, Point, Score, Stem, TokenOdds, Verdict
+from willviz.why.findings import Causes, Copy, Loss, Point, Score, Stem, TokenProbability, Verdict
 from willviz.worker.replay.recording import (
     Kept,
+    ModelRecording,
+    RecordedAnswer,
     RecordedCall,
     Recording,
-    Reel,
-    Take,
     history_length,
 )
 from willviz.worker.replay.recordingfile import schema
@@ -33,8 +33,8 @@ def decode(file: schema.File) -> Recording:
     return Recording(file.made, tuple(_reel(tables, reel) for reel in file.reels))
 
 
-def _reel(tables: Tables, reel: schema.Reel) -> Reel:
-    return Reel(
+def _reel(tables: Tables, reel: schema.Reel) -> ModelRecording:
+    return ModelRecording(
         reel.role,
         tables.model(reel.ruler.model),
         tables.frame(reel.ruler),
@@ -44,7 +44,7 @@ def _reel(tables: Tables, reel: schema.Reel) -> Reel:
     )
 
 
-def _take(tables: Tables, take: schema.Take) -> Take:
+def _take(tables: Tables, take: schema.Take) -> RecordedAnswer:
     *earlier, last = (each.call for each in take.calls)
     require(
         all((call.cause == "summary") != (call.stop == "tool_call") for call in earlier),
@@ -57,7 +57,9 @@ def _take(tables: Tables, take: schema.Take) -> Take:
     # A tool's call and its result make the chat two blocks longer.
     lengths = [_length(call) for call in (*earlier, last) if call.cause != "summary"]
     require(all(a + 2 == b for a, b in pairwise(lengths)), "an answer's calls are out of order")
-    return Take(take.request, take.cache, tuple(_recorded(tables, each) for each in take.calls))
+    return RecordedAnswer(
+        take.request, take.cache, tuple(_recorded(tables, each) for each in take.calls)
+    )
 
 
 def _recorded(tables: Tables, saved: schema.RecordedCall) -> RecordedCall:
@@ -101,7 +103,9 @@ def _call(tables: Tables, saved: chat.Call) -> Call:
 
 
 def _score(saved: schema.Score) -> Score:
-    return Score(tuple(TokenOdds(id, text.encode("latin-1"), p, n) for id, text, p, n in saved))
+    return Score(
+        tuple(TokenProbability(id, text.encode("latin-1"), p, n) for id, text, p, n in saved)
+    )
 
 
 def _finding(tables: Tables, saved: schema.Finding) -> Kept:
@@ -112,7 +116,7 @@ def _finding(tables: Tables, saved: schema.Finding) -> Kept:
             return Point(_score(saved.score), _call(tables, saved.call) if saved.call else None)
         case schema.Blame():
             losses = tuple(Loss(tuple(map(read, sources)), nats) for sources, nats in saved.losses)
-            return Blame(losses, len(losses))
+            return Causes(losses, len(losses))
         case schema.Verdict():
             require(saved.copies or saved.outcome == "never_said", "a verdict has no evidence")
             return Verdict(

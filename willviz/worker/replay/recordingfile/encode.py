@@ -5,8 +5,8 @@ from typing import Any
 
 from willviz.formats.chatfile.encode import Tables, dump
 from willviz.formats.sources import spell
-from willviz.why.findings import Blame, Point, Score, Stem, Verdict
-from willviz.worker.replay.recording import Kept, RecordedCall, Recording, Reel
+from willviz.why.findings import Causes, Point, Score, Stem, Verdict
+from willviz.worker.replay.recording import Kept, ModelRecording, RecordedCall, Recording
 from willviz.worker.replay.recordingfile.schema import FORMAT, VERSION
 
 
@@ -16,14 +16,14 @@ def encode(recording: Recording) -> bytes:
     return tables.file({"format": FORMAT, "version": VERSION, "made": recording.made}, reels=reels)
 
 
-def _reel(tables: Tables, reel: Reel) -> dict[str, Any]:
-    ruler = tables.measured(reel.info, reel.frame, reel.parts)
+def _reel(tables: Tables, reel: ModelRecording) -> dict[str, Any]:
+    token_counts = tables.measured(reel.info, reel.frame, reel.parts)
     takes = [
         {"request": t.question, "cache": t.cache, "calls": [_call(tables, c) for c in t.calls]}
         for t in reel.takes
     ]
     findings = [{"key": key, **_finding(tables, each)} for key, each in reel.findings.items()]
-    return {"role": reel.role, "ruler": ruler, "takes": takes, "findings": findings}
+    return {"role": reel.role, "ruler": token_counts, "takes": takes, "findings": findings}
 
 
 def _call(tables: Tables, recorded: RecordedCall) -> dict[str, Any]:
@@ -48,7 +48,7 @@ def _finding(tables: Tables, finding: Kept) -> dict[str, Any]:
         case Point():
             call = json.loads(tables.call(finding.call)) if finding.call else None
             return {"kind": "point", "score": _score(finding.score), "call": call}
-        case Blame():
+        case Causes():
             losses = [([*map(spell, loss.sources)], loss.nats) for loss in finding.losses]
             return {"kind": "blame", "losses": losses}
         case Verdict():
