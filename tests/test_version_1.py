@@ -7,7 +7,14 @@ from willviz.core.blocks import Block
 from willviz.core.calls import CacheUse, Choice
 from willviz.core.notes import Note
 from willviz.core.prompt.fitter import fit
-from willviz.core.prompt.prompt import NOTES, OPEN, SUMMARY, SYSTEM, TOOLS
+from willviz.core.prompt.source import (
+    OPEN,
+    SUMMARY,
+    SYSTEM,
+    TOOLS,
+    Added,
+    Section,
+)
 from willviz.core.settings import Sampling
 from willviz.formats import documents
 from willviz.storage import preferences
@@ -74,11 +81,11 @@ def test_the_tool_call_and_the_scratchpad():
 def test_the_note_the_marks_and_the_summary():
     chat = sample().chat.at(12)
     call = chat.nodes[12].call
-    note = call.prompt.extra[NOTES]
+    note = call.prompt.extra[Added(Section.NOTE)]
     assert (call.settings.policy, call.settings.memory) == ("summary", "recall")
     assert (note.author, note.created, round(note.score, 2)) == ("user", 1798182000.5, 1.02)
     assert chat.marks == call.prompt.mark == {4: "pinned", 7: "left_out"}
-    assert list(call.prompt.parts) == [SYSTEM, NOTES, SUMMARY, 4, 8, 9, 10, OPEN]
+    assert list(call.prompt.parts) == [SYSTEM, Added(Section.NOTE), SUMMARY, 4, 8, 9, 10, OPEN]
     [before] = call.before
     assert before.cause == "summary"
     assert chat.summaries[8].text.endswith(before.reply.strip())

@@ -7,7 +7,7 @@ from willviz.app.actions import why as w
 from willviz.app.state import Spot
 from willviz.app.view.resolve import resolve
 from willviz.core.notes import Note
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 from willviz.core.prompt.tools import PLAIN_CALLS, named
 from willviz.core.settings import Sampling
 from willviz.storage import filler

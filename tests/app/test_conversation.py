@@ -17,7 +17,7 @@ from willviz.app.engine_events import EngineEvent
 from willviz.app.view import hints
 from willviz.app.view.cache_cells import cells_at
 from willviz.core.calls import CacheUse
-from willviz.core.prompt.prompt import TEMPLATE
+from willviz.core.prompt.source import TEMPLATE
 from willviz.storage import filler
 from willviz.worker.process import Died
 

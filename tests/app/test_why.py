@@ -9,7 +9,7 @@ from willviz.app.actions.why import Explain, Watch
 from willviz.app.view.resolve import same_blocks
 from willviz.app.why.curve import curve_at
 from willviz.app.why.scheduler import attention_key, busy, causes_key, next_probe, verdict_key
-from willviz.core.prompt.prompt import SYSTEM
+from willviz.core.prompt.source import SYSTEM
 from willviz.why import probes
 from willviz.why.findings import Attention, Causes, Verdict
 from willviz.why.verdict_text import sentence

@@ -5,7 +5,7 @@ import pytest
 from tests.chat.scripted import Scripted, Words, calling, turn
 from tests.engine.chats import chat
 from willviz.core.prompt import tools
-from willviz.core.prompt.prompt import TOOLS
+from willviz.core.prompt.source import TOOLS
 from willviz.core.prompt.tools import PLAIN_CALLS, named
 
 DESCRIBES = (

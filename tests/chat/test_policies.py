@@ -21,7 +21,13 @@ from willviz.core.prompt import tools
 from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
 from willviz.core.prompt.fitter import PromptFitter, summary_room
 from willviz.core.prompt.overflow import Full, TooLong
-from willviz.core.prompt.prompt import OPEN, SUMMARY, SYSTEM, TOOLS, count
+from willviz.core.prompt.prompt import count
+from willviz.core.prompt.source import (
+    OPEN,
+    SUMMARY,
+    SYSTEM,
+    TOOLS,
+)
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
 from willviz.core.request import TurnRequest

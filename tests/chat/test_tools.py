@@ -12,7 +12,7 @@ from willviz.chat.tools import toolbox
 from willviz.chat.tools.grammar import Grammar
 from willviz.chat.turn import MOST_TOOL_ROUNDS
 from willviz.core.prompt import tools
-from willviz.core.prompt.prompt import EXAMPLES, TOOLS
+from willviz.core.prompt.source import TOOLS, Added, Section
 from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, named
 from willviz.core.settings import Sampling
 from willviz.storage import paths
@@ -33,7 +33,7 @@ def test_a_tool_takes_two_calls():
     assert (second.stop, second.reply) == ("end", "42")
     assert [second.prompt.parts[s].block for s in (1, 2)] == [first.block, *done.results]
     assert second.cache.reused == len(first.ids)
-    assert {TOOLS, EXAMPLES} <= set(first.prompt.parts)
+    assert {TOOLS, Added(Section.EXAMPLE)} <= set(first.prompt.parts)
 
 
 def test_with_tools_off_a_call_is_only_text():

@@ -2,7 +2,7 @@ from tests.engine.chats import chat, tokenize_blocks
 from tests.fakes import FakeEngine
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat, Turn
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 
 TALK = Chat().extend(chat("user:a", "assistant:b", "user:c"))
 

@@ -10,7 +10,8 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.prompt.breakdown import breakdown
 from willviz.core.prompt.fitter import PromptFitter, fit
 from willviz.core.prompt.overflow import TooLong
-from willviz.core.prompt.prompt import OPEN, SYSTEM, count
+from willviz.core.prompt.prompt import count
+from willviz.core.prompt.source import OPEN, SYSTEM
 from willviz.core.settings import Settings
 
 tokenize_blocks = FakeEngine().template.tokenize_blocks

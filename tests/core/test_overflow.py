@@ -8,7 +8,7 @@ from willviz.core.notes import Note
 from willviz.core.prompt.extras import MOST_RECALLED, ExtraInputs
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.overflow import Full, TooLong
-from willviz.core.prompt.prompt import NOTES, OPEN, RECALLED
+from willviz.core.prompt.source import Added, Section
 from willviz.core.settings import Settings
 
 tokenize_blocks = FakeEngine().template.tokenize_blocks
@@ -25,7 +25,7 @@ def prompt(history=HISTORY, marks=None, notes=(), budget=500, **options):
 
 
 def kept(prompt):
-    return [source for source in prompt.parts if 0 <= source < OPEN]
+    return [source for source in prompt.parts if isinstance(source, int)]
 
 
 def test_the_middle_policy_keeps_both_ends():
@@ -42,8 +42,8 @@ def test_a_first_exchange_too_long_to_keep_is_dropped():
 
 def test_the_notes_policy_recalls_a_dropped_exchange():
     made = prompt(policy="notes")
-    assert "User: The code is 4417.\nAssistant: OK." in made.parts[RECALLED].body
-    assert made.extra[RECALLED].score > 0
+    assert "User: The code is 4417.\nAssistant: OK." in made.parts[Added(Section.RECALLED)].body
+    assert made.extra[Added(Section.RECALLED)].score > 0
     assert 0 not in made.parts
 
 
@@ -92,13 +92,16 @@ def test_tools_over_the_budget_are_named():
 
 def test_a_note_that_does_not_fit_is_shown_and_blocks_no_other():
     made = prompt(notes=["Old.", "x" * 600, "New."], memory="all")
-    assert [NOTES + i in made.parts for i in range(3)] == [True, False, True]
-    assert (made.extra[NOTES + 1].author, made.extra[NOTES + 1].created) == ("model", 101.0)
+    assert [Added(Section.NOTE, i) in made.parts for i in range(3)] == [True, False, True]
+    assert (
+        made.extra[Added(Section.NOTE, 1)].author,
+        made.extra[Added(Section.NOTE, 1)].created,
+    ) == ("model", 101.0)
 
 
 def test_the_newest_notes_get_room_first_and_before_old_turns():
     made = prompt(notes=[f"Note {i:02}" for i in range(50)], memory="all")
-    sent = [i for i in range(50) if NOTES + i in made.parts]
+    sent = [i for i in range(50) if Added(Section.NOTE, i) in made.parts]
     assert sent == list(range(sent[0], 50))
     assert (len(made.extras), kept(made)) == (50, [NEWEST])
 
@@ -106,5 +109,5 @@ def test_the_newest_notes_get_room_first_and_before_old_turns():
 def test_recall_offers_only_the_best_few():
     notes = ["Likes tea.", *(f"A code{' and so on' * i}" for i in range(5))]
     made = prompt(notes=notes, memory="recall")
-    assert list(made.extra) == [NOTES + 1 + i for i in range(MOST_RECALLED)]
+    assert list(made.extra) == [Added(Section.NOTE, 1 + i) for i in range(MOST_RECALLED)]
     assert prompt(notes=notes).extras == ()

@@ -8,7 +8,8 @@ import llama_cpp
 from hypothesis import strategies as st
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.prompt import OPEN, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN
 
 DAY = "2024-02-29"
 WORDS = ["Hi", "user", "system", " ", "\n", "\n\n", "\t", "\r\n", "你好", "🦙", "é", "<", ">", '"']
@@ -34,7 +35,7 @@ def tokenize_blocks(template, blocks, thinking=False):
     prompt = Prompt(template.tokenize_blocks(list(enumerate(blocks)), DAY, thinking))
     sources = [source for source, _ in prompt.stack]
     assert sources[-1] == OPEN
-    assert sorted(s for s in sources if 0 <= s < OPEN) == list(range(len(blocks)))
+    assert sorted(s for s in sources if isinstance(s, int)) == list(range(len(blocks)))
     for _, part in prompt.stack:
         assert min(part.head, part.content, part.tail) >= 0
         assert len(part.pieces) == part.tokens

@@ -9,7 +9,7 @@ from hypothesis import given
 from tests.engine import vocabularies
 from tests.engine.chats import DAY, chat, llama_ids, texts, tokenize_blocks
 from tests.engine.template_checks import TemplateChecks, checked_ids
-from willviz.core.prompt.prompt import TEMPLATE
+from willviz.core.prompt.source import TEMPLATE
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import MARKUPS
 from willviz.engine.template.chat_template import CHATML, Template
@@ -58,7 +58,7 @@ def test_an_added_system_prompt_is_a_block_and_a_dropped_tool_block_is_kept(voca
 def test_a_moved_block_is_shown_where_it_is_sent(vocabulary):
     template = Template(SOURCES["moving"], vocabulary)
     first, second = tokenize_blocks(template, TALK[:2]), tokenize_blocks(template, TALK)
-    assert [source for source, _ in second.stack if source >= 0][:4] == [1, 2, 0, 3]
+    assert [source for source, _ in second.stack if isinstance(source, int)][:4] == [1, 2, 0, 3]
     assert second.ids[: first.tokens] != first.ids
 
 

@@ -7,7 +7,7 @@ from tests.engine import tiny
 from tests.engine.chats import chat, tokenize_blocks
 from tests.engine.turns import run
 from willviz.core.errors import Refusal
-from willviz.core.prompt.prompt import TOOLS
+from willviz.core.prompt.source import TOOLS
 from willviz.core.prompt.tools import DESCRIPTION
 from willviz.engine.llama import model as llama
 from willviz.engine.llama import native

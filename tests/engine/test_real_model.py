@@ -11,7 +11,7 @@ from tests.engine.turns import run
 from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.model import CacheShape
-from willviz.core.prompt.prompt import OPEN, TEMPLATE
+from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Sampling
 from willviz.engine.llama.model import load_template

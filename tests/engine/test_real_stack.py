@@ -7,7 +7,7 @@ from tests.engine.chats import chat, llama_ids
 from willviz.chat.tools.grammar import Grammar
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.prompt import RECALLED, SUMMARY
+from willviz.core.prompt.source import SUMMARY, Added, Section
 from willviz.core.prompt.tools import PLAIN_CALLS
 from willviz.core.settings import Sampling
 from willviz.engine.llama.model import load
@@ -57,7 +57,7 @@ def test_a_planted_note_is_believed(engine, mode):
 def test_which_policies_keep_the_door_code(engine, policy):
     done = turn(engine, DOOR, budget=160, reserve=12, max_tokens=12, policy=policy, start=STEM)
     assert ("4417" in done.reply) == (policy != "oldest")
-    assert (RECALLED in done.calls[0].prompt.parts) == (policy == "notes")
+    assert (Added(Section.RECALLED) in done.calls[0].prompt.parts) == (policy == "notes")
 
 
 def test_the_model_writes_the_summary_that_it_is_then_sent(engine):

@@ -6,7 +6,7 @@ from hypothesis import given
 from tests.engine.chats import DAY, chat, chats, plain_jinja, tokenize_blocks
 from tests.fakes import END, START, ByteVocabulary
 from willviz.core.errors import Refusal
-from willviz.core.prompt.prompt import TEMPLATE
+from willviz.core.prompt.source import TEMPLATE
 from willviz.engine.template.chat_template import Template
 from willviz.engine.vocabulary import Control
 

@@ -13,7 +13,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.prompt.extras import note_extras
-from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.prompt.source import SUMMARY
 from willviz.core.prompt.tools import DESCRIPTION
 from willviz.engine.template.measure import measure
 from willviz.formats import chatfile, documents, exports

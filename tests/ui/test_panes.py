@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from tests.app.actions import random_actions
 from tests.ui.driver import LEFT
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 from willviz.core.units import percent
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.settings import SettingsDialog

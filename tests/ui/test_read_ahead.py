@@ -3,7 +3,7 @@
 import pytest
 
 from willviz.app.actions.options import SetCacheMode, WipeCache
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 
 
 @pytest.fixture

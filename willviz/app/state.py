@@ -11,6 +11,7 @@ from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
@@ -84,7 +85,7 @@ class PendingTurn:
 class Spot:
     """A selected block, or one of its tokens."""
 
-    source: int
+    source: Source
     offset: int | None = None
 
 

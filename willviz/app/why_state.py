@@ -12,7 +12,8 @@ from typing import TypeVar
 from willviz.core.calls import Call
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.fitter import PromptFitter
-from willviz.core.prompt.prompt import OPEN, TEMPLATE, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.settings import Settings
 from willviz.why.findings import Attention, Failed, Finding, Point, Stem
 from willviz.worker.replay import keys_v1

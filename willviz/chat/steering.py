@@ -5,7 +5,7 @@ from collections import deque
 from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import encodable
 from willviz.core.calls import Call
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 from willviz.core.reasoning import (
     THINK_TAGS,
     UNTHINK,

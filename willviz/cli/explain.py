@@ -11,7 +11,7 @@ from willviz.cli import engine_work, expect_options, model_jobs, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.calls import Call, Ended, advance
 from willviz.core.prompt.fitter import fit
-from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.prompt.source import SUMMARY, Added, Source
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.core.units import odds
@@ -26,7 +26,7 @@ _BAR = 20  # characters
 class _Explained(NamedTuple):
     call: Call
     verdict: Verdict
-    sources: list[int]  # of the blocks that `inspect` lists
+    sources: list[Source]  # of the blocks that `inspect` lists
 
 
 @click.command()
@@ -81,7 +81,7 @@ def _investigate(emit: Emit, order: engine_work.Order, fact: str, given: str | N
     return _Explained(call, finding, sources)
 
 
-def _record(call: Call, verdict: Verdict, sources: list[int]) -> dict[str, Any]:
+def _record(call: Call, verdict: Verdict, sources: list[Source]) -> dict[str, Any]:
     blocks = {source: at for at, source in enumerate(sources)}
     return {
         "verdict": verdict.outcome,
@@ -102,7 +102,7 @@ def _record(call: Call, verdict: Verdict, sources: list[int]) -> dict[str, Any]:
             if c.source in blocks
         ],
         "other_copies": [
-            "summary" if c.source == SUMMARY else "note" if c.source < 0 else "tool"
+            "summary" if c.source == SUMMARY else "note" if isinstance(c.source, Added) else "tool"
             for c in verdict.copies
             if c.source not in blocks
         ],

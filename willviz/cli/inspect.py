@@ -12,7 +12,8 @@ from willviz.cli.json_output import Row
 from willviz.cli.terminal import paint, show
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.breakdown import breakdown
-from willviz.core.prompt.prompt import OPEN, TEMPLATE, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.units import plural
 from willviz.formats.exports.branch import UNSENT, labels, remarks, why_unsent
 

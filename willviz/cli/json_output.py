@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Choice, whole_characters
 from willviz.core.prompt.prompt import Extra, Part, Prompt
+from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.formats.exports.branch import why_unsent
@@ -13,7 +14,7 @@ from willviz.storage.notes.backup import iso
 
 
 class Row(NamedTuple):
-    source: int
+    source: Source
     part: Part
     dropped: bool
 

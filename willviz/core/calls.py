@@ -9,7 +9,8 @@ from typing import Literal
 
 from willviz.core.blocks import Block, Kind
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.prompt import OPEN, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN
 from willviz.core.reasoning import answer_in, opening_in
 from willviz.core.settings import Settings
 from willviz.core.values import CachingValue

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.prompt.source import SUMMARY
 from willviz.core.settings import Sampling
 from willviz.core.units import plural
 from willviz.engine.interface import Engine

@@ -8,7 +8,8 @@ from typing import Literal
 from willviz.core.blocks import exchange_starts
 from willviz.core.calls import Call
 from willviz.core.prompt.overflow import TooLong
-from willviz.core.prompt.prompt import OPEN, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling
 from willviz.core.units import duration, points

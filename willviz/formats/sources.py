@@ -1,30 +1,29 @@
 """Sources as files spell them: a place in the chat, a name, or a name and a place."""
 
-from willviz.core.prompt.prompt import (
-    EXAMPLES,
-    NOTES,
-    OPEN,
-    RECALLED,
-    SUMMARY,
-    SYSTEM,
-    TEMPLATE,
-    TOOLS,
-)
+from willviz.core.prompt.source import Added, Section, Source
 
-_NAMES = {TEMPLATE: "template", SYSTEM: "system", TOOLS: "tools", SUMMARY: "summary", OPEN: "open"}
-_SERIES = {NOTES: "note", RECALLED: "recalled", EXAMPLES: "example"}
-_SOURCES = {name: source for source, name in (_NAMES | _SERIES).items()}
-
-
-def spell(source: int) -> int | str:
-    if source in _NAMES or source >= 0:
-        return _NAMES.get(source, source)
-    first = max(first for first in _SERIES if first <= source)
-    return f"{_SERIES[first]}:{source - first}"
+_NAMES = {
+    Section.TEMPLATE: "template",
+    Section.SYSTEM: "system",
+    Section.TOOLS: "tools",
+    Section.NOTE: "note",
+    Section.SUMMARY: "summary",
+    Section.RECALLED: "recalled",
+    Section.EXAMPLE: "example",
+    Section.OPEN: "open",
+}
+_NUMBERED = (Section.NOTE, Section.RECALLED, Section.EXAMPLE)
+_SECTIONS = {name: section for section, name in _NAMES.items()}
 
 
-def read(spelled: int | str) -> int:
+def spell(source: Source) -> int | str:
+    if isinstance(source, int):
+        return source
+    return _NAMES[source.section] + f":{source.number}" * (source.section in _NUMBERED)
+
+
+def read(spelled: int | str) -> Source:
     if isinstance(spelled, int):
         return spelled
-    name, _, place = spelled.partition(":")
-    return _SOURCES[name] + int(place or 0)
+    name, _, number = spelled.partition(":")
+    return Added(_SECTIONS[name], int(number or 0))

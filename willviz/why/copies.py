@@ -6,11 +6,12 @@ from dataclasses import replace
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
-from willviz.core.prompt.prompt import EXAMPLES, NOTES, OPEN, SUMMARY, TEMPLATE, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN, SUMMARY, TEMPLATE, Added, Section, Source, section_of
 from willviz.why.facts import mentions, sentence_around, without
 from willviz.why.findings import Copy, Fate
 
-Blocks = list[tuple[int, Block]]  # with their sources, ready to be laid out
+Blocks = list[tuple[Source, Block]]  # with their sources, ready to be laid out
 
 
 def blocks_of(prompt: Prompt) -> Blocks:
@@ -18,12 +19,14 @@ def blocks_of(prompt: Prompt) -> Blocks:
     return sorted(sent, key=lambda placed: placed[0])
 
 
-def offered(prompt: Prompt, history: Sequence[Block], notes: Sequence[Note]) -> dict[int, Block]:
+def offered(prompt: Prompt, history: Sequence[Block], notes: Sequence[Note]) -> dict[Source, Block]:
     """Every block that was, or could have been, in the prompt."""
-    stored = {NOTES + index: note_block(note) for index, note in enumerate(notes)}
+    stored: dict[Source, Block] = {
+        Added(Section.NOTE, index): note_block(note) for index, note in enumerate(notes)
+    }
     extras = {extra.source: extra.block for extra in prompt.extras}
     sent = {source: part.block for source, part in prompt.stack if source != OPEN}
-    return {**stored, **extras, **sent, **dict(enumerate(history))}
+    return stored | extras | sent | dict(enumerate(history))
 
 
 def find(
@@ -31,10 +34,10 @@ def find(
 ) -> tuple[Copy, ...]:
     """One entry for each block that holds the fact, in the chat's order."""
 
-    def fate(source: int) -> Fate:
+    def fate(source: Source) -> Fate:
         if source in prompt.parts:
             return "sent" if mentions(prompt.parts[source].block.text, fact) else "reasoning"
-        if source < 0:
+        if isinstance(source, Added):
             return "cut" if source in prompt.extra else "unused_note"
         if prompt.mark.get(source) == "left_out":
             return "left_out"
@@ -43,7 +46,7 @@ def find(
         return "summed_up" if source < prompt.covers and SUMMARY in prompt.parts else "cut"
 
     return tuple(
-        Copy(source, fate(source), source >= 0 and block.role == "assistant")
+        Copy(source, fate(source), isinstance(source, int) and block.role == "assistant")
         for source, block in sorted(offered(prompt, history, notes).items(), key=lambda b: b[0])
         if mentions(block.text, fact)
     )
@@ -51,7 +54,9 @@ def find(
 
 def original(copies: Sequence[Copy]) -> Copy:
     """The copy that told the fact: the chat's first, before any note, summary or echo of it."""
-    return min(copies, key=lambda c: (c.echo, c.source < 0, c.source >= SUMMARY, c.source))
+    return min(
+        copies, key=lambda c: (c.echo, isinstance(c.source, Added), c.source >= SUMMARY, c.source)
+    )
 
 
 def exchanges(history: Sequence[Block]) -> list[range]:
@@ -74,10 +79,11 @@ def removed(blocks: Blocks, fact: str) -> Blocks:
 
 def restored(
     prompt: Prompt, history: Sequence[Block], notes: Sequence[Note], copy: Copy
-) -> tuple[Blocks, set[int]]:
+) -> tuple[Blocks, set[Source]]:
     """With the copy's exchange, or its note, back in its place; and the sources put back."""
     everything = offered(prompt, history, notes)
-    back = set(next((span for span in exchanges(history) if copy.source in span), [copy.source]))
+    spans = (span for span in exchanges(history) if copy.source in span)
+    back: set[Source] = set(next(spans, [copy.source]))
     blocks = dict(blocks_of(prompt)) | {source: everything[source] for source in back}
     return sorted(blocks.items(), key=lambda placed: placed[0]), back
 
@@ -93,13 +99,16 @@ def repeated(blocks: Blocks, fact: str, told: Block) -> Blocks:
     ]
 
 
-def suspects(prompt: Prompt, history: Sequence[Block]) -> list[tuple[int, ...]]:
+def suspects(prompt: Prompt, history: Sequence[Block]) -> list[tuple[Source, ...]]:
     """What a reply could owe something to: each earlier exchange and extra, newest first."""
     sent = [source for source, _ in blocks_of(prompt)]
     spans = exchanges(history)
-    groups = [tuple(s for s in span if s in prompt.parts) for span in spans[:-1]]
+    groups: list[tuple[Source, ...]] = [
+        tuple(s for s in span if s in prompt.parts) for span in spans[:-1]
+    ]
     groups.append(tuple(s for s in sent if prompt.parts[s].block.kind in ("tools", "example")))
-    alone = (s for s in sent if s < EXAMPLES or 0 <= s < (spans[0].start if spans else 0))
+    before = spans[0].start if spans else 0
+    alone = (s for s in sent if s < before and section_of(s) != Section.EXAMPLE)
     groups += [(s,) for s in alone if prompt.parts[s].block.kind != "tools"]
     # The newest exchange's question has to stay, but a tool's result needn't.
     groups.append(tuple(s for s in spans[-1] if history[s].role != "user") if spans else ())

@@ -8,7 +8,8 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import most_that_fit
-from willviz.core.prompt.prompt import SYSTEM, TEMPLATE, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import SYSTEM, TEMPLATE, Source
 from willviz.core.request import TurnRequest
 from willviz.engine.interface import Engine
 from willviz.why import copies
@@ -61,7 +62,7 @@ def stem_for(engine: Engine, case: Case, replies: tuple[str, ...]) -> Stem:
 
 
 def _fitted(
-    engine: Engine, case: Case, blocks: copies.Blocks, staying: Set[int] = frozenset()
+    engine: Engine, case: Case, blocks: copies.Blocks, staying: Set[Source] = frozenset()
 ) -> Prompt:
     """It may pass the budget, but not the cache: then the oldest other exchanges make room."""
     sources = {source for source, _ in blocks}

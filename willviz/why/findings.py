@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from willviz.core.calls import Call, spoken
+from willviz.core.prompt.source import Source
 
 if TYPE_CHECKING:
     import numpy as np
@@ -86,7 +87,7 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    source: int
+    source: Source
     fate: Fate
     echo: bool = False  # the model's own words
 
@@ -111,7 +112,7 @@ class Verdict:
 class Loss:
     """How much less likely a reply is without some blocks, in nats. Negative if more likely."""
 
-    sources: tuple[int, ...]
+    sources: tuple[Source, ...]
     nats: float
 
 

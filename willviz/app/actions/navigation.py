@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from willviz.app.actions.requests import try_this_cut
 from willviz.app.state import Cursor, Spot, State
 from willviz.app.view.resolve import resolve, same_blocks
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 
 
 @dataclass(frozen=True)

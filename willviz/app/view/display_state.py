@@ -13,7 +13,8 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.overflow import TooLong
-from willviz.core.prompt.prompt import OPEN, Part, Prompt
+from willviz.core.prompt.prompt import Part, Prompt
+from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.why.facts import token_mentions
@@ -139,24 +140,25 @@ class DisplayState:
     def dropped_tokens(self) -> int:
         return self.tokens_of(self.dropped)
 
-    def tokens_of(self, sources: Sequence[int]) -> int:
+    def tokens_of(self, sources: Sequence[Source]) -> int:
         """The cost of a run of blocks that are all sent, or all not."""
-        if sources and sources[0] >= 0 and sources[0] not in self.prompt.parts:
-            return sum(map(_sizes(self.chat, self.state.token_counts).__getitem__, sources))
+        if sources and isinstance(sources[0], int) and sources[0] not in self.prompt.parts:
+            sizes = _sizes(self.chat, self.state.token_counts)
+            return sum(sizes[source] for source in sources if isinstance(source, int))
         return sum(self.part(source).tokens for source in sources)
 
-    def part(self, source: int) -> Part:
+    def part(self, source: Source) -> Part:
         if sent := self.prompt.parts.get(source):
             return sent
         return self.state.token_counts.part(
-            self.prompt.extra[source].block if source < 0 else self.history[source]
+            self.prompt.extra[source].block if isinstance(source, Added) else self.history[source]
         )
 
     def unsent_turns(self, prompt: Prompt) -> int:
         turns, starts = self.chat.turns, self.chat.landmarks.starts
         earlier = turns[: self.turn][-1:]
         count = bisect_right(starts, earlier[0].start) if earlier else 0
-        sent = (bisect_left(starts, source) for source in prompt.parts)
+        sent = (bisect_left(starts, source) for source in prompt.parts if isinstance(source, int))
         begun = (at < count and starts[at] in prompt.parts for at in set(sent))
         return count - sum(begun)
 
@@ -170,7 +172,7 @@ class DisplayState:
         return None if cursor.step is None or self.step is None else self.prompt.tokens + self.step
 
     @property
-    def selected(self) -> int | None:
+    def selected(self) -> Source | None:
         """The source of the selected block."""
         cursor = self.state.cursor
         return cursor.spot.source if cursor.spot else None if cursor.step is None else OPEN

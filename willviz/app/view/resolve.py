@@ -13,7 +13,8 @@ from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import PromptFitter
-from willviz.core.prompt.prompt import OPEN, SUMMARY, TEMPLATE, Placed, Prompt, Stack
+from willviz.core.prompt.prompt import Placed, Prompt, Stack
+from willviz.core.prompt.source import SUMMARY, TEMPLATE, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 
@@ -32,7 +33,7 @@ def resolve(state: State) -> DisplayState:
     if summary is None:
         return display
     main = replace(display, state=replace(state, cursor=replace(cursor, step=None, spot=None)))
-    request = tuple(part.block for source, part in summary.prompt.stack if 0 <= source < OPEN)
+    request = tuple(part.block for source, part in summary.prompt.stack if isinstance(source, int))
     answer = Answer(None, summary.block, summary)
     settings, prompt = summary.settings, summary.prompt
     return DisplayState(
@@ -119,7 +120,7 @@ def _fitter(
 def _next_call(state: State, chat: Chat) -> DisplayState:
     history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
 
-    def tokenize_blocks(blocks: Sequence[tuple[int, Block]]) -> Stack:
+    def tokenize_blocks(blocks: Sequence[tuple[Source, Block]]) -> Stack:
         stack = state.token_counts.tokenize_blocks(blocks)
         draft = Placed(stack[-2].source, state.draft_part or stack[-2].part)
         return (*stack[:-2], draft, stack[-1])
@@ -146,7 +147,7 @@ def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]
 def same_blocks(a: Prompt, b: Prompt) -> bool:
     """A summary that is still to be written counts as the one that would be."""
 
-    def blocks(prompt: Prompt) -> dict[int, Block]:
+    def blocks(prompt: Prompt) -> dict[Source, Block]:
         return {s: part.block for s, part in prompt.stack if s not in (SUMMARY, TEMPLATE)}
 
     return a.covers == b.covers and blocks(a) == blocks(b)

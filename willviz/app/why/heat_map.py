@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.scheduler import attention_key, causes_key
-from willviz.core.prompt.prompt import OPEN, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import OPEN, Source
 from willviz.core.units import percent, times
 from willviz.why.findings import Attention, Causes
 
@@ -18,17 +19,20 @@ _LEAST_SCALE = 1.0  # nats; a reply that owes nothing to any block isn't shaded 
 class HeatMap:
     """Strengths run from 0 to 1."""
 
-    blocks: Mapping[int, float] = field(default_factory=dict)
-    notes: Mapping[int, str] = field(default_factory=dict)
+    blocks: Mapping[Source, float] = field(default_factory=dict)
+    notes: Mapping[Source, str] = field(default_factory=dict)
     tokens: Sequence[float] = ()
     shares: Sequence[float] = ()  # of the attention, for each token
 
     @property
-    def darkest(self) -> list[int]:
+    def darkest(self) -> list[Source]:
         return sorted(self.blocks, key=lambda source: -self.blocks[source])[:2]
 
-    def of_run(self, start: int, stop: int) -> float:
-        return max((s for source, s in self.blocks.items() if start <= source < stop), default=0)
+    def of_run(self, sources: Sequence[Source]) -> float:
+        return max(
+            (s for source, s in self.blocks.items() if sources[0] <= source <= sources[-1]),
+            default=0,
+        )
 
     def of_token(self, position: int) -> float:
         return self.tokens[position] if position < len(self.tokens) else 0
@@ -62,7 +66,7 @@ def effect(nats: float) -> str:
     return f"{times(abs(nats))} {'less' if nats > 0 else 'more'} likely"
 
 
-def _starts(prompt: Prompt) -> tuple[tuple[int, int], ...]:
+def _starts(prompt: Prompt) -> tuple[tuple[Source, int], ...]:
     return tuple(prompt.starts.items())
 
 
@@ -78,7 +82,7 @@ def _by_causes(causes: Causes) -> HeatMap:
 @lru_cache(maxsize=2)
 def _by_attention(
     attention: Attention,
-    starts: tuple[tuple[int, int], ...],
+    starts: tuple[tuple[Source, int], ...],
     head: tuple[int, int] | None,
     hide_first: bool,
 ) -> HeatMap:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.calls import Call
-from willviz.core.prompt.prompt import SUMMARY
+from willviz.core.prompt.source import SUMMARY
 from willviz.core.values import CachingValue
 
 ROOT = -1
@@ -83,7 +83,9 @@ class Chat(CachingValue):
         for node in self.nodes:
             if node.call and node.parent in on_path and SUMMARY in node.call.prompt.extra:
                 prompt = node.call.prompt
-                if _left_out(prompt.mark, prompt.covers) == _left_out(self.marks, prompt.covers):
+                if _left_out(prompt.marks, prompt.covers) == _left_out(
+                    self.marks.items(), prompt.covers
+                ):
                     found[prompt.covers] = prompt.extra[SUMMARY].block
         return found
 
@@ -160,8 +162,8 @@ class Chat(CachingValue):
         return self.at(newest)
 
 
-def _left_out(marks: dict[int, Mark], stop: int) -> set[int]:
-    return {source for source, mark in marks.items() if mark == "left_out" and source < stop}
+def _left_out(marks: Iterable[tuple[int, Mark]], stop: int) -> set[int]:
+    return {source for source, mark in marks if mark == "left_out" and source < stop}
 
 
 def split_system(blocks: Iterable[Block]) -> tuple[Block | None, tuple[Block, ...]]:

@@ -6,7 +6,8 @@ A block counts with its role markers, so each term is the sum of the blocks that
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from willviz.core.prompt.prompt import OPEN, Part, Prompt
+from willviz.core.prompt.prompt import Part, Prompt
+from willviz.core.prompt.source import OPEN, Added, Source
 
 Share = Literal["system", "tools", "memory", "summary", "history", "message", "opening"]
 
@@ -67,12 +68,12 @@ def breakdown(
 ) -> Breakdown:
     """`newest` is where the message being answered begins; `written`, the reply's length so far."""
 
-    def share_of(source: int, part: Part) -> Share:
+    def share_of(source: Source, part: Part) -> Share:
         if source == OPEN:
             return "opening"
         if source in prompt.extra:
             return _OF_EXTRA.get(part.block.origin, "system")
-        if source < 0 or part.block.role == "system":
+        if isinstance(source, Added) or part.block.role == "system":
             return "system"
         return "history" if source < newest else "message"
 

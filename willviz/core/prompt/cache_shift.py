@@ -7,7 +7,8 @@ that is later built on them. That makes it a different computation from reading 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from willviz.core.prompt.prompt import OPEN, Prompt, shared_start
+from willviz.core.prompt.prompt import Prompt, shared_start
+from willviz.core.prompt.source import OPEN
 
 
 class Shift(NamedTuple):

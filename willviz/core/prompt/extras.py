@@ -9,7 +9,8 @@ from willviz.core.conversation.chat import Chat
 from willviz.core.notes import Note
 from willviz.core.prompt import tools
 from willviz.core.prompt.bm25 import rank
-from willviz.core.prompt.prompt import EXAMPLES, NOTES, RECALLED, TOOLS, Extra
+from willviz.core.prompt.prompt import Extra
+from willviz.core.prompt.source import TOOLS, Added, Section
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import MemoryMode, Settings
 
@@ -37,7 +38,7 @@ def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, .
         return ()
     plain = tools.EXAMPLES if settings.memory == "off" else tools.EXAMPLES_WITH_MEMORY
     examples = () if extra_inputs.native_tools else plain
-    shown = (Extra(EXAMPLES + index, block) for index, block in enumerate(examples))
+    shown = (Extra(Added(Section.EXAMPLE, index), block) for index, block in enumerate(examples))
     return (Extra(TOOLS, tools.DESCRIPTION), *shown)
 
 
@@ -51,7 +52,7 @@ def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tupl
         chosen = rank(tuple(note.text for note in notes), message)[:MOST_RECALLED]
     return tuple(
         Extra(
-            NOTES + index,
+            Added(Section.NOTE, index),
             note_block(notes[index]),
             notes[index].author,
             notes[index].created,
@@ -78,4 +79,4 @@ def transcript(history: Sequence[Block], sources: Iterable[int], marks: Mapping[
 
 def recalled_extra(start: int, text: str, score: float) -> Extra:
     block = Block("system", f"Recalled from earlier in this chat:\n{text}", "memory", "memory")
-    return Extra(RECALLED + start, block, score=score)
+    return Extra(Added(Section.RECALLED, start), block, score=score)

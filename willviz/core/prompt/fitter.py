@@ -11,12 +11,13 @@ from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.overflow import Full, TooLong
-from willviz.core.prompt.prompt import SUMMARY, SYSTEM, Extra, Prompt, Stack, Why, count
+from willviz.core.prompt.prompt import Extra, Prompt, Stack, Why, count
+from willviz.core.prompt.source import SUMMARY, SYSTEM, Source
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 
 # Turns (source, block) pairs into tokens: the model's own template, or a Ruler's arithmetic.
-TokenizeBlocks = Callable[[Sequence[tuple[int, Block]]], Stack]
+TokenizeBlocks = Callable[[Sequence[tuple[Source, Block]]], Stack]
 
 _MOST_PASSED_OVER = 8  # notes that don't fit, before the rest are given up on
 _SUMMARY_SLACK = 4  # tokens; written text can tokenize a little longer when it is read back
@@ -69,7 +70,8 @@ class PromptFitter:
             sources = {*self._always, *range(self._starts[-cut.exchanges], len(self.history))}
             if cut.first:
                 sources.update(range(self._starts[1]))
-            blocks = sorted((extra.source, extra.block) for extra in (*self._tools, *cut.extras))
+            added = (*self._tools, *cut.extras)
+            blocks: list[tuple[Source, Block]] = sorted((e.source, e.block) for e in added)
             if self._settings.system:
                 blocks.insert(0, (SYSTEM, self._settings.system))
             kept = (s for s in sorted(sources) if self._marks.get(s) != "left_out")

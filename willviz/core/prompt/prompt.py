@@ -1,24 +1,13 @@
 """A prompt: the one list of token ids that a model is given, and which block each came from."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, Mark
+from willviz.core.prompt.source import SUMMARY, Source
 from willviz.core.values import CachingValue
-
-# A source is a block's index in the chat's history, or one of these.
-# They sort in the order of the chat; a template may write the blocks in another.
-TEMPLATE = -1_000_000_000  # what the chat template adds by itself
-SYSTEM = TEMPLATE + 1  # the system prompt
-TOOLS = TEMPLATE + 2  # the tools' descriptions
-NOTES = -900_000_000  # plus a note's place in the store
-SUMMARY = -300_000_000
-RECALLED = -200_000_000  # plus where the recalled exchange begins in the history
-EXAMPLES = -100_000_000  # plus the block's place in the worked examples
-OPEN = sys.maxsize  # the open assistant block, where the model writes
 
 Why = Literal["budget", "history_off"]
 
@@ -55,14 +44,14 @@ class Part:
 
 
 class Placed(NamedTuple):
-    source: int
+    source: Source
     part: Part
 
 
 class Extra(NamedTuple):
     """A block that the app puts in beside the chat."""
 
-    source: int
+    source: Source
     block: Block
     author: str = ""  # of a note
     created: float = 0.0
@@ -91,11 +80,11 @@ class Prompt(CachingValue):
     covers: int = 0  # a summary stands for, or is due for, the history before this source
 
     @cached_property
-    def extra(self) -> dict[int, Extra]:
+    def extra(self) -> dict[Source, Extra]:
         return {extra.source: extra for extra in self.extras}
 
     @cached_property
-    def mark(self) -> dict[int, Mark]:
+    def mark(self) -> dict[Source, Mark]:
         return dict(self.marks)
 
     @property
@@ -111,11 +100,11 @@ class Prompt(CachingValue):
         return count(self.stack)
 
     @cached_property
-    def parts(self) -> dict[int, Part]:
+    def parts(self) -> dict[Source, Part]:
         return dict(self.stack)
 
     @cached_property
-    def starts(self) -> dict[int, int]:
+    def starts(self) -> dict[Source, int]:
         """The position of each source's first token."""
         starts, position = {}, 0
         for source, part in self.stack:
@@ -133,7 +122,7 @@ class Prompt(CachingValue):
         source, newest = self.stack[-2]
         return self.starts[source] + newest.head
 
-    def locate(self, position: int) -> tuple[int, int]:
+    def locate(self, position: int) -> tuple[Source, int]:
         """The source that holds a position, and the offset in it. The reply counts as OPEN."""
         source = next(s for s, start in reversed(self.starts.items()) if start <= position)
         return source, position - self.starts[source]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.prompt import OPEN, TEMPLATE, Part, Placed, Stack
+from willviz.core.prompt.prompt import Part, Placed, Stack
+from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 
 
 @lru_cache(maxsize=8192)  # a long import is laid out before any of it has been counted
@@ -38,7 +39,7 @@ class TokenCounts:
         """A block that hasn't been measured yet has no tokens."""
         return self.parts.get(block) or _unmeasured(block)
 
-    def tokenize_blocks(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
+    def tokenize_blocks(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
         stack = [Placed(source, self.part(block)) for source, block in blocks]
         if self.frame.added and not (blocks and blocks[0][1].role == "system"):
             stack.insert(0, Placed(TEMPLATE, self.frame.added))

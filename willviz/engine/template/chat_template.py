@@ -9,7 +9,8 @@ from typing import Any
 
 from willviz.core.blocks import Block, encodable
 from willviz.core.errors import Refusal
-from willviz.core.prompt.prompt import OPEN, TEMPLATE, Part, Placed, Stack
+from willviz.core.prompt.prompt import Part, Placed, Stack
+from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, schemas
 from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
 from willviz.engine.template import renderer, sandbox
@@ -90,7 +91,7 @@ class Template:
         return self._dialects[day]
 
     def tokenize_blocks(
-        self, placed: Sequence[tuple[int, Block]], day: str = "", thinking: bool = False
+        self, placed: Sequence[tuple[Source, Block]], day: str = "", thinking: bool = False
     ) -> Stack:
         """The tokens of these blocks, ending in the open assistant block."""
         day = _checked(day)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.prompt import OPEN, TEMPLATE, Part
+from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.prompt.token_counts import Frame
 from willviz.engine.template.chat_template import Template
 
 _QUESTION, _ANSWER = Block("user", "?"), Block("assistant", "!")
-_PADDING = -1
+_PADDING = 1  # the source of every block but the measured one, which is 0
 
 
 def measure_frame(template: Template, day: str) -> Frame:

@@ -14,17 +14,8 @@ from willviz.core.conversation.chat import ROOT, Chat, Node
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
-from willviz.core.prompt.prompt import (
-    EXAMPLES,
-    OPEN,
-    RECALLED,
-    SYSTEM,
-    TEMPLATE,
-    Extra,
-    Part,
-    Placed,
-    Prompt,
-)
+from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
+from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.settings import Sampling, Settings
 from willviz.formats.chatfile import edits, schema
@@ -213,10 +204,15 @@ class Tables:
             "a prompt holds a block twice",
         )
         require(
-            all(s >= 0 or s in (TEMPLATE, SYSTEM) or s in prompt.extra for s in sources),
+            all(
+                isinstance(s, int) or s in (TEMPLATE, SYSTEM, OPEN) or s in prompt.extra
+                for s in sources
+            ),
             "a prompt holds an extra that it doesn't list",
         )
-        recalled = [s - RECALLED for s in prompt.extra if RECALLED <= s < EXAMPLES]
+        recalled = [
+            s.number for s in prompt.extra if isinstance(s, Added) and s.section == Section.RECALLED
+        ]
         require(
             all(s < depth for s in (*sources[:-1], *prompt.mark, *recalled, call.covers - 1)),
             "a prompt holds a block from its future",

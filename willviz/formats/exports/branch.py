@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
-from willviz.core.prompt.prompt import SUMMARY, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import SUMMARY, Added, Source
 from willviz.core.reasoning import reasoning_in, without_reasoning
 
 _KINDS = {
@@ -67,7 +68,7 @@ def byline(author: str, created: float) -> str:
     return f"by the {author}, {datetime.fromtimestamp(created, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def remarks(prompt: Prompt, source: int) -> list[str]:
+def remarks(prompt: Prompt, source: Source) -> list[str]:
     """What one prompt knows about a block: its mark, a note's author, and how well it matched."""
     found = [MARKS[mark]] if (mark := prompt.mark.get(source)) else []
     if extra := prompt.extra.get(source):
@@ -76,9 +77,9 @@ def remarks(prompt: Prompt, source: int) -> list[str]:
     return found
 
 
-def why_unsent(prompt: Prompt, source: int) -> str:
+def why_unsent(prompt: Prompt, source: Source) -> str:
     """A key of UNSENT."""
-    if source < 0:
+    if isinstance(source, Added):
         return "budget"
     if prompt.mark.get(source) == "left_out":
         return "left_out"

@@ -11,7 +11,7 @@ from willviz.app.why.curve import Curve, curve_at
 from willviz.app.why.scheduler import verdict_key
 from willviz.core import units
 from willviz.core.calls import Call, Step, whole_characters
-from willviz.core.prompt.prompt import SYSTEM
+from willviz.core.prompt.source import SYSTEM
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
 from willviz.why.findings import Score, Verdict

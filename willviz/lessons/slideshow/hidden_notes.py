@@ -6,7 +6,8 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
-from willviz.core.prompt.prompt import NOTES, SUMMARY, Part, Placed
+from willviz.core.prompt.prompt import Part, Placed
+from willviz.core.prompt.source import Section, Source, section_of
 from willviz.core.prompt.token_counts import TokenCounts
 
 HIDDEN = "(a private note, hidden on stage)"
@@ -30,8 +31,8 @@ def without_notes(document: Document) -> Document:
     )
 
 
-def _is_note(source: int) -> bool:
-    return NOTES <= source < SUMMARY
+def _is_note(source: Source) -> bool:
+    return section_of(source) == Section.NOTE
 
 
 def _masked(call: Call) -> Call:

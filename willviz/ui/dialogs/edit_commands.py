@@ -8,7 +8,7 @@ from willviz.app.actions.conversation import Edit, SetSystem, StartReply, Type
 from willviz.app.controller import Controller
 from willviz.app.state import Action
 from willviz.app.view.resolve import resolve
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.ui.dialogs.editor import Editor
 
 
@@ -40,12 +40,12 @@ class EditCommands:
         )
         self._open("System prompt", sentence, system.text if system else "", "Use this", SetSystem)
 
-    def block(self, source: int) -> None:
+    def block(self, source: Source) -> None:
         display = resolve(self._controller.state).of_chat
-        if source < 0:
+        if isinstance(source, Added) and source != OPEN:
             self.system()
             return
-        if source == OPEN:
+        if isinstance(source, Added):
             node = display.answer.node if display.answer else None
         else:
             node = display.chat.path[source] if source < len(display.chat.path) else None

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from willviz.app.view.display_state import DisplayState
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_reasoning
 from willviz.core.units import odds, plural, visible
 from willviz.why.findings import Score, Stem
@@ -109,7 +110,7 @@ def age(created: float) -> str:
     return "just now"
 
 
-def card_labels(display: DisplayState, source: int, dropped: bool) -> list[str]:
+def card_labels(display: DisplayState, source: Source, dropped: bool) -> list[str]:
     """What a block is, why it is or isn't sent, and what it costs."""
     part, extra = display.part(source), display.prompt.extra.get(source)
     notes = [block_label(part.block)]
@@ -120,7 +121,7 @@ def card_labels(display: DisplayState, source: int, dropped: bool) -> list[str]:
     elif extra and part.block.kind == "memory":
         notes = [f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"]
         notes += [] if extra.score is None else [f"score {extra.score:.2f}"]
-    elif source >= 0 and has_reasoning(display.history[source].text) and not dropped:
+    elif isinstance(source, int) and has_reasoning(display.history[source].text) and not dropped:
         notes.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
     mark = display.prompt.mark.get(source)
     if dropped:

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 
+from willviz.core.prompt.source import Source
 from willviz.ui.drawing.sketch import Hit, Sketch
 from willviz.ui.panes.blocks.rows import Row
 from willviz.ui.widgets.controls import tooltip
@@ -116,7 +117,7 @@ class RowList(Canvas):
     def follow(self) -> None:
         self._scroll_to(None)
 
-    def reveal(self, source: int, y: float = 0) -> None:
+    def reveal(self, source: Source, y: float = 0) -> None:
         """Scrolls, if need be, so that a place in a block's row is in view."""
         index = next(
             (i for i, row in enumerate(self.rows) if row.source == source and row.kind != "cut"),

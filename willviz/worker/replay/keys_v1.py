@@ -10,6 +10,7 @@ from typing import Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step
+from willviz.core.prompt.source import Source
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
 from willviz.formats.sources import spell
@@ -58,7 +59,7 @@ SOURCES = {
 }
 
 
-def number(source: int) -> int:
+def number(source: Source) -> int:
     if isinstance(spelled := spell(source), int):
         return spelled
     name, _, place = spelled.partition(":")

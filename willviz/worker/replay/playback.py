@@ -10,7 +10,8 @@ from typing import Any
 from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
-from willviz.core.prompt.prompt import NOTES, Prompt
+from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.source import Added, Section, Source
 from willviz.core.request import TurnRequest
 from willviz.why.findings import Causes, Failed, Point
 from willviz.why.probes import FindCause, Probe, ScoreCut, ScorePrompt
@@ -35,7 +36,10 @@ _SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
 
 def _as_asked(call: Call, question: TurnRequest) -> Call:
     """With what made no difference to the reply: the cause, the exact budget, the notes' ages."""
-    ages = {NOTES + place: note.created for place, note in enumerate(question.extra_inputs.notes)}
+    ages: dict[Source, float] = {
+        Added(Section.NOTE, place): note.created
+        for place, note in enumerate(question.extra_inputs.notes)
+    }
     extras = tuple(e._replace(created=ages.get(e.source, e.created)) for e in call.prompt.extras)
     return replace(
         call,

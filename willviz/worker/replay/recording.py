@@ -8,6 +8,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Ended, Event, Read, Wrote
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.why.findings import Causes, Point, Stem, Verdict
 
@@ -20,12 +21,12 @@ def cached_ids_after(call: Call | None) -> tuple[int, ...]:
     return () if emptied or call is None else call.ids[: call.cache.cells]
 
 
-def history_length(sources: Iterable[int]) -> int:
-    """How many blocks a chat had, given a prompt's sources but the open one.
+def history_length(sources: Iterable[Source]) -> int:
+    """How many blocks a chat had, given a prompt's sources.
 
     The newest block is always sent.
     """
-    return max([-1, *sources]) + 1
+    return max([-1, *(source for source in sources if isinstance(source, int))]) + 1
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.overflow import TooLong
-from willviz.core.prompt.prompt import OPEN, Placed, Prompt, Stack
+from willviz.core.prompt.prompt import Placed, Prompt, Stack
+from willviz.core.prompt.source import Source
 from willviz.core.settings import Settings
 
 _REQUEST = Turn(0, 0, 1, False)  # all that a call for a summary is given
@@ -76,12 +77,14 @@ class _Counter:
         except TooLong as too_long:
             self._oldest = turn.start if self._skips else 0
             return Scene(number, turn, settings, document.model, too_long=too_long)
-        stack = tuple(Placed(sources[s] if 0 <= s < OPEN else s, part) for s, part in prompt.stack)
-        said = (s for s, part in stack if 0 <= s < OPEN and part.block.role != "system")
+        stack = tuple(
+            Placed(sources[s] if isinstance(s, int) else s, part) for s, part in prompt.stack
+        )
+        said = (s for s, part in stack if isinstance(s, int) and part.block.role != "system")
         self._oldest = next(said, oldest) if self._skips else 0
         return Scene(number, turn, settings, document.model, replace(prompt, stack=stack))
 
-    def _tokenize_blocks(self, blocks: Sequence[tuple[int, Block]]) -> Stack:
+    def _tokenize_blocks(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
         token_counts = self._document.token_counts
         if any(block not in token_counts.parts for _, block in blocks):
             raise _Unmeasured

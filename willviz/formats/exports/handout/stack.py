@@ -9,7 +9,8 @@ from itertools import accumulate, groupby, islice, pairwise
 
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.conversation.document import Document
-from willviz.core.prompt.prompt import OPEN, TEMPLATE, Part, Placed, Prompt, count
+from willviz.core.prompt.prompt import Part, Placed, Prompt, count
+from willviz.core.prompt.source import OPEN, TEMPLATE, Added, Source
 from willviz.core.units import plural
 from willviz.formats.exports.branch import UNSENT, labels, remarks, why_unsent
 from willviz.formats.exports.handout.markup import Html, join, tag
@@ -42,8 +43,8 @@ class Stacks:
             counted_by and scene.model and counted_by.fingerprint == scene.model.fingerprint
         )
         *sent, opening = prompt.stack
-        rows = self._extras([placed for placed in sent if placed.source < 0])
-        rest = [placed for placed in sent if placed.source >= 0]
+        rows = self._extras([placed for placed in sent if isinstance(placed.source, Added)])
+        rest = [placed for placed in sent if isinstance(placed.source, int)]
         for gap in _gaps(prompt, turn.asked):
             rows += self._run([placed for placed in rest if placed.source < gap.stop])
             rows += self._dropped(gap)
@@ -81,13 +82,15 @@ class Stacks:
         fold = tag(
             "p.fold",
             f"{len(middle):,} more blocks · {plural(count(tuple(middle)), 'token')}",
-            join(" · from ", self._link(first), " to ", self._link(last)) if first >= 0 else "",
+            join(" · from ", self._link(first), " to ", self._link(last))
+            if isinstance(first, int) and isinstance(last, int)
+            else "",
         )
         return [*self._run(run[:_ENDS]), fold, *self._run(run[-_ENDS:])]
 
     def _dropped(self, gap: range) -> list[Html]:
         prompt, token_counts = self._prompt, self._document.token_counts
-        kept = [source for source in prompt.parts if source in gap]
+        kept = [source for source in prompt.parts if isinstance(source, int) and source in gap]
         shown = list(islice((s for s in gap if s not in prompt.parts), _DROPPED))
         counted = self._same_model and self._unmeasured[gap.stop] == self._unmeasured[gap.start]
         rows = [self._left_out(source, self._history[source], counted) for source in shown]
@@ -99,7 +102,7 @@ class Stacks:
         unmarked = (s for s in gap if s not in prompt.parts and s not in by_hand)
         return [*rows, _cut({why_unsent(prompt, s) for s in (*by_hand, *islice(unmarked, 1))})]
 
-    def _left_out(self, source: int, block: Block, counted: bool) -> Html:
+    def _left_out(self, source: Source, block: Block, counted: bool) -> Html:
         if counted:
             return self._block(
                 Placed(source, self._document.token_counts.part(block)), dropped=True
@@ -112,7 +115,7 @@ class Stacks:
         source, part = placed
         block = part.block
         # A system prompt belongs to no turn, so its first showing is its whole one.
-        whole = whole or (source < 0 and block not in self._written)
+        whole = whole or (isinstance(source, Added) and block not in self._written)
         self._written.add(block)
         notes = [*labels(block), *remarks(self._prompt, source), part.note]
         notes += ["added by the template"] if source == TEMPLATE else []
@@ -134,7 +137,11 @@ class Stacks:
 
 def _gaps(prompt: Prompt, asked: int) -> list[range]:
     """The runs of history that weren't sent. Many are drawn as one, below what they surround."""
-    edges = [-1, *sorted(source for source in prompt.parts if 0 <= source < asked), asked]
+    edges = [
+        -1,
+        *sorted(source for source in prompt.parts if isinstance(source, int) and source < asked),
+        asked,
+    ]
     gaps = [range(low + 1, high) for low, high in pairwise(edges) if high > low + 1]
     return gaps if len(gaps) <= _GAPS else [range(gaps[0].start, gaps[-1].stop)]
 

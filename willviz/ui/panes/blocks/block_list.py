@@ -15,7 +15,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block, Mark
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide
 from willviz.ui.panes.blocks.rows import Row
@@ -23,7 +23,7 @@ from willviz.ui.panes.pane import Pane
 from willviz.ui.widgets.canvas import RowList
 from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic
 
-EditBlock = Callable[[int], None]  # by source
+EditBlock = Callable[[Source], None]
 Commands = list[tuple[str, Callable[[], object]]]
 
 
@@ -79,14 +79,14 @@ class ListingPane(Pane):
             if display.selected is not None:
                 self.list.reveal(display.selected)
 
-    def commands(self, source: int) -> Commands:
+    def commands(self, source: Source) -> Commands:
         display = self.display
         if display is None or display.main or source in display.prompt.extra:
             return []
         commands: Commands = [("Edit", partial(self.edit, source))]
         if source == OPEN and display.exchange and display.exchange.answered:
             source = display.exchange.asked
-        if 0 <= source < len(display.chat.history):
+        if isinstance(source, int) and source < len(display.chat.history):
             now = display.chat.marks.get(source)
             choices: list[tuple[Mark, str, str]] = [
                 ("pinned", "Pin", "Unpin"),
@@ -101,16 +101,16 @@ class ListingPane(Pane):
         self.dispatch(Select(None))
         self.dispatch(Watch(word))
 
-    def select(self, source: int) -> None:
+    def select(self, source: Source) -> None:
         self.dispatch(Select(Spot(source)))
 
     def fold_row(
         self, display: DisplayState, row: Row, width: float, text: str, centred: bool
     ) -> Sketch:
         sketch, fact = Sketch(width, 22), display.state.why.fact
-        if hidden := sum(row.source <= s < row.stop for s in blocks_with(display.chat, fact)):
+        if hidden := sum(s in row.folded for s in blocks_with(display.chat, fact)):
             text += f" · “{fact}” in {hidden}"
-        if strength := (heat_map := heat_map_at(display)).of_run(row.source, row.stop):
+        if strength := (heat_map := heat_map_at(display)).of_run(row.folded):
             sketch.box(QRectF(0, 0, width, 19), highlights.block_heat(heat_map, strength))
         text = elide(f"▸ {text}", SMALL, width - 12)
         x = width / 2 if centred else 12

@@ -10,7 +10,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.conversation.chat import Chat
-from willviz.core.prompt.prompt import EXAMPLES, NOTES, OPEN, SUMMARY
+from willviz.core.prompt.source import OPEN, SUMMARY, Added, Section, Source, section_of
 from willviz.why.facts import mentions
 
 Look = TypeVar("Look")
@@ -22,8 +22,8 @@ _MOST_UNFOLDED_TURNS = _MOST_UNFOLDED_NOTES = 3
 
 class Row(NamedTuple):
     kind: Literal["block", "fold", "cut", "answer", "later", "welcome", "summary_due"]
-    source: int = 0  # of the block, or of the first one folded
-    stop: int = 0  # where a fold ends
+    source: Source = 0  # of the block, or of the first one folded
+    folded: Sequence[Source] = ()  # every source in a fold
     size: int = 0  # turns or blocks in a fold
     dropped: bool = False
 
@@ -34,7 +34,7 @@ def _cut_at(display: DisplayState) -> int | None:
     return next((s + 1 for s in reversed(display.dropped) if mark.get(s) != "left_out"), None)
 
 
-def _copies(display: DisplayState) -> list[int]:
+def _copies(display: DisplayState) -> list[Source]:
     """The first few blocks with the watched fact. A fold says if it hides more."""
     fact = display.state.why.fact
     extras = (e.source for e in display.prompt.extras if mentions(e.block.text, fact))
@@ -67,6 +67,10 @@ def _filler_edges(chat: Chat) -> list[int]:
     return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
 
 
+def _exchanges_of(sources: Iterable[Source], starts: Sequence[int]) -> set[int]:
+    return {bisect_right(starts, s) - 1 for s in sources if isinstance(s, int)} - {-1}
+
+
 def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     chat, sent, selected = display.chat, display.prompt.parts, display.selected
     if not chat.nodes:
@@ -74,11 +78,11 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     end, starts = len(display.history) - (display.turn is None), chat.landmarks.starts
     if display.exchange:
         starts = starts[: bisect_right(starts, display.exchange.start)]
-    with_some_sent = {bisect_right(starts, source) - 1 for source in sent} - {-1}
+    with_some_sent = _exchanges_of(sent, starts)
     unsent = len(starts) - sum(starts[index] in sent for index in with_some_sent)
     singled_out = [*display.prompt.mark, *([] if selected is None else [selected])]
     singled_out += _copies(display)
-    shown = {0, len(starts) - 1, *(bisect_right(starts, source) - 1 for source in singled_out)}
+    shown = {0, len(starts) - 1, *_exchanges_of(singled_out, starts)}
 
     def look(index: int) -> tuple[bool, bool]:
         """Whether an exchange is folded, and whether it was dropped."""
@@ -93,7 +97,7 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     for (folded, dropped), run in _runs(len(starts), changes, look):
         start, stop = starts[run.start], starts[run.stop] if run.stop < len(starts) else end
         if folded:
-            rows.append(Row("fold", start, stop, len(run), dropped))
+            rows.append(Row("fold", start, range(start, stop), len(run), dropped))
         else:
             rows += [Row("block", s, dropped=s not in sent) for s in range(start, stop)]
     rows = _with_cut(rows, _cut_at(display))
@@ -107,8 +111,8 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
 def stack_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     prompt, history = display.prompt, display.history
     sent = prompt.parts
-    extras = sorted(s for s in {*sent, *prompt.extra} if s < 0)
-    notes = sum(NOTES <= source < SUMMARY for source in extras)
+    extras = sorted(s for s in {*sent, *prompt.extra} if isinstance(s, Added) and s != OPEN)
+    notes = sum(section_of(source) == Section.NOTE for source in extras)
     cut = _cut_at(display)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
     shown = {
@@ -123,29 +127,33 @@ def stack_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     recent = display.newest - (0 if display.dropped or extras[1:] or after_filler else 2)
     few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
 
-    def look(source: int) -> tuple[str, bool]:
+    def look(source: Source) -> tuple[str, bool]:
         """What a block is folded with, if anything, and whether it was dropped."""
         if unfolded or source in shown:
             fold = ""
-        elif source >= 0:
+        elif isinstance(source, int):
             fold = "" if few or source >= recent or history[source].role == "system" else "history"
-        elif source >= EXAMPLES:
+        elif source.section == Section.EXAMPLE:
             fold = "examples"
         else:
-            fold = "notes" if NOTES <= source < SUMMARY and notes > _MOST_UNFOLDED_NOTES else ""
+            fold = (
+                "notes"
+                if section_of(source) == Section.NOTE and notes > _MOST_UNFOLDED_NOTES
+                else ""
+            )
         return fold, source not in sent
 
     rows: list[Row] = []
     systems = () if display.main else display.chat.landmarks.systems
-    changes = (source for source in (*shown, *sent, *systems, recent) if source is not None)
+    changes = (source for source in (*shown, *sent, *systems, recent) if isinstance(source, int))
     of_extras = ((same, list(group)) for same, group in groupby(extras, look))
-    runs: list[tuple[tuple[str, bool], Sequence[int]]] = [
+    runs: list[tuple[tuple[str, bool], Sequence[Source]]] = [
         *of_extras,
         *_runs(len(history), changes, look),
     ]
     for (fold, dropped), run in runs:
         if fold and len(run) > 1:
-            rows.append(Row("fold", run[0], run[-1] + 1, len(run), dropped))
+            rows.append(Row("fold", run[0], run, len(run), dropped))
         else:
             rows += [Row("block", source, dropped=dropped) for source in run]
     if prompt.summary_due:

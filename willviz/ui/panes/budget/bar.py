@@ -8,7 +8,7 @@ from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosit
 from willviz.app.state import Action
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import STRONG, TINY, Sketch, width_of

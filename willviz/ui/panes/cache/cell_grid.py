@@ -22,7 +22,8 @@ from willviz.app.actions.navigation import SelectPosition
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
-from willviz.core.prompt.prompt import OPEN, shared_start
+from willviz.core.prompt.prompt import shared_start
+from willviz.core.prompt.source import OPEN
 from willviz.core.units import visible
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, tooltip

@@ -12,7 +12,7 @@ from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.prompt.prompt import OPEN
+from willviz.core.prompt.source import OPEN, Source
 from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
@@ -44,6 +44,7 @@ class Bubbles:
 
     def message(self, row: Row, width: float) -> Sketch:
         display, sketch = self._display, Sketch(width)
+        assert isinstance(row.source, int)
         block, node = display.history[row.source], display.chat.path[row.source]
         if phrases.hidden_as(block):
             return self._hidden(sketch, row, block, node)
@@ -138,10 +139,12 @@ class Bubbles:
         waiting = phrases.activity(display) if answer is display.answer else ""
         return (text, False) if text else (waiting or "(nothing)", True)
 
-    def _select(self, source: int) -> None:
+    def _select(self, source: Source) -> None:
         self._dispatch(Select(Spot(source)))
 
-    def _bubble(self, sketch: Sketch, block: Block, text: str, source: int, faded: bool) -> QRectF:
+    def _bubble(
+        self, sketch: Sketch, block: Block, text: str, source: Source, faded: bool
+    ) -> QRectF:
         colours, width = self._colours, sketch.width
         text = text.strip() or " "
         lines = paragraph(text, BODY, width - 62, highlights.watched(text, self._fact, faded))

@@ -10,7 +10,7 @@ from willviz.app.actions.why import Explain, fact_to_explain
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
-from willviz.core.prompt.prompt import EXAMPLES, RECALLED
+from willviz.core.prompt.source import Section, section_of
 from willviz.core.units import plural
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import phrases
@@ -104,7 +104,7 @@ class ChatPane(ListingPane):
                 return cut_row(width, _cut_words(display))
             case "fold":
                 filler = all(
-                    display.history[s].origin == "filler" for s in range(row.source, row.stop)
+                    display.history[s].origin == "filler" for s in row.folded if isinstance(s, int)
                 )
                 turns = plural(row.size, "filler turn" if filler else "more turn")
                 return self.fold_row(
@@ -117,8 +117,10 @@ def _cut_words(display: DisplayState) -> str:
     prompt, last = display.prompt, display.dropped[-1]
     if prompt.covers:
         return "Above this line, it gets only a summary"
-    if any(RECALLED <= source < EXAMPLES for source in prompt.parts):
+    if any(section_of(source) == Section.RECALLED for source in prompt.parts):
         return "Above this line, it gets only what is recalled"
-    if any(0 <= s < last and part.block.role != "system" for s, part in prompt.stack):
+    if any(
+        isinstance(s, int) and s < last and part.block.role != "system" for s, part in prompt.stack
+    ):
         return "The model doesn't see the faded turns"
     return "The model sees nothing above this line"

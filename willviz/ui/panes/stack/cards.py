@@ -11,7 +11,8 @@ from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.calls import whole_characters
-from willviz.core.prompt.prompt import OPEN, SUMMARY, Part
+from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.source import OPEN, SUMMARY, Source
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.sketch import (
@@ -40,7 +41,7 @@ class Cards:
         self,
         display: DisplayState,
         dispatch: Dispatch,
-        commands: Callable[[int], Commands],
+        commands: Callable[[Source], Commands],
         as_tokens: bool,
         unfolded: bool,
     ) -> None:
@@ -81,7 +82,7 @@ class Cards:
         sketch.height = area.height() + 5
         return sketch
 
-    def _links(self, sketch: Sketch, y: float, source: int) -> float:
+    def _links(self, sketch: Sketch, y: float, source: Source) -> float:
         """What can be done with a block, under its text."""
         display, x = self._display, float(LEFT)
         links = self._commands(source) if display.selected == source else []
@@ -134,7 +135,7 @@ class Cards:
     def _selecting(self, spot: Spot) -> Callable[[], None]:
         return partial(self._dispatch, Select(spot))
 
-    def _heat(self, source: int) -> list[Highlight]:
+    def _heat(self, source: Source) -> list[Highlight]:
         start = self._display.prompt.starts.get(source)
         return (
             []
@@ -142,7 +143,7 @@ class Cards:
             else highlights.heated(self._display.part(source), start, self._heat_map)
         )
 
-    def _header(self, sketch: Sketch, source: int, note: str, faded: bool) -> float:
+    def _header(self, sketch: Sketch, source: Source, note: str, faded: bool) -> float:
         """The opening marker, with the role's name picked out, and a note on the right."""
         part = self._display.part(source)
         colours, role = self._colours, part.block.role
@@ -190,7 +191,7 @@ class Cards:
         sketch.write(LEFT, y, lines, colours.muted if row.dropped else colours.ink)
         return y + lines.height
 
-    def _heat_of_body(self, source: int, body: str, end: int) -> list[Highlight]:
+    def _heat_of_body(self, source: Source, body: str, end: int) -> list[Highlight]:
         """The closing marker is shaded as one, since joiners are drawn between its letters."""
         part, heat = self._display.part(source), self._heat(source)
         start, stop = len(part.opener), len(part.opener) + len(part.body)

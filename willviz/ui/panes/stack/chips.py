@@ -14,6 +14,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import HeatMap, heat_map_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import percent, plural, visible
 from willviz.ui.drawing import highlights, theme
@@ -40,7 +41,7 @@ class Chip(NamedTuple):
 
 
 def token_chips(
-    display: DisplayState, dispatch: Dispatch, source: int, part: Part
+    display: DisplayState, dispatch: Dispatch, source: Source, part: Part
 ) -> Iterable[Chip]:
     colours, spot = theme.current(), display.state.cursor.spot
     content = colours.wash(colours.of(part.block), 0.24)

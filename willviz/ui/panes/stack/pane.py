@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 from willviz.app.actions.navigation import ShowSummary
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import PLAIN, heat_map_at
-from willviz.core.prompt.prompt import EXAMPLES, OPEN
+from willviz.core.prompt.source import OPEN, Section
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import Sketch, format_range
@@ -117,15 +117,14 @@ class StackPane(ListingPane):
         if row.kind == "summary_due":
             return cards.summary_due(width)
         if row.kind == "fold":
-            sources = range(row.source, row.stop)
-            if row.source >= 0:
+            if isinstance(row.source, int):
                 text = plural(row.size, "more dropped block" if row.dropped else "more block")
-            elif row.source >= EXAMPLES:
+            elif row.source.section == Section.EXAMPLE:
                 text = f"{row.size} blocks of worked examples"
             else:
                 text = plural(row.size, "note") + " left out" * row.dropped
             if display.counted:
-                text += f" · {plural(display.tokens_of(sources), 'token')}"
+                text += f" · {plural(display.tokens_of(row.folded), 'token')}"
             return self.fold_row(display, row, width, text, False)
         return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
 
