@@ -164,7 +164,8 @@ def test_an_answer_to_another_chat_is_never_shown(lesson, tmp_path):
 
 
 def test_a_shifted_cache_is_recorded_as_one(lesson, tmp_path):
-    shifting = copied(lesson, tmp_path, "{ watch =", '{ cache = "shift" }, { watch =')
+    acts = '{ cache = "shift" }, { drop = "{name}" }, { watch ='
+    shifting = copied(lesson, tmp_path, "{ watch =", acts)
     (run := Run(Setup("Fake"), open_fake)).lesson(shifting)
     recordingfile.save(run.recording, path := library.recording_path(shifting))
     takes = recordingfile.load(path).reel("").takes
