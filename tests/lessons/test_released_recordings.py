@@ -107,7 +107,7 @@ def test_a_rehearsed_lesson_keeps_its_answers_and_its_caches(home, desk):
     folder, engine = rehearsal_store.folder(lesson, Setup("Fake")), FakeEngine()
     ids = cached_ids_after(desk.display.call)
     saved_caches.prime(engine, ids, folder, lambda left: True)  # it may read nothing
-    assert tuple(engine.held) == ids
+    assert tuple(engine.cached_ids) == ids
 
 
 def test_a_rehearsed_chat_keeps_its_answers(home, desk):
