@@ -19,8 +19,7 @@ from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.core.prompt import tools
 from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
-from willviz.core.prompt.fitter import PromptFitter, summary_room
-from willviz.core.prompt.overflow import Full, TooLong
+from willviz.core.prompt.fitter import Full, PromptFitter, TooLong, summary_room
 from willviz.core.prompt.prompt import count
 from willviz.core.prompt.source import (
     OPEN,
@@ -85,7 +84,7 @@ def cases(draw, policy):
         "policy": policy,
     }
     options["budget"] += TOOLS_COST * with_tools
-    return whole.history, ExtraInputs.of(whole, tuple(notes)), options
+    return whole.history, whole.extra_inputs(tuple(notes)), options
 
 
 def check(prompt, history, extra_inputs, chosen):
@@ -188,9 +187,9 @@ def test_a_summary_is_written_in_calls_that_read_every_dropped_line_once():
 def test_a_summary_is_reused_and_then_rolls_on():
     _, first = summed_up(long_chat(20))
     whole = Chat().extend(long_chat(20)).answered(first)
-    assert summed_up(long_chat(20), ExtraInputs.of(whole))[0] == []
+    assert summed_up(long_chat(20), whole.extra_inputs())[0] == []
     whole = whole.extend(long_chat(2))
-    (rolled,), _ = summed_up(whole.history, ExtraInputs.of(whole))
+    (rolled,), _ = summed_up(whole.history, whole.extra_inputs())
     assert first.prompt.parts[SUMMARY].body in rolled.prompt.text
     assert whole.history[first.prompt.covers].text in rolled.prompt.text
     assert whole.history[first.prompt.covers - 1].text not in rolled.prompt.text
@@ -199,7 +198,7 @@ def test_a_summary_is_reused_and_then_rolls_on():
 def test_what_is_left_out_by_hand_leaves_the_summary_too():
     _, first = summed_up(long_chat(20))
     whole = Chat().extend(long_chat(20)).answered(first).marked(0, "left_out")
-    before, _ = summed_up(whole.history[:-1], ExtraInputs.of(whole))
+    before, _ = summed_up(whole.history[:-1], whole.extra_inputs())
     assert "assistant line 00" in before[0].prompt.text
     assert "user line 00" not in before[0].prompt.text
 

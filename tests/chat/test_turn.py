@@ -10,7 +10,7 @@ from tests.fakes import FakeEngine
 from willviz.chat.call import CHUNK
 from willviz.core.calls import CacheUse
 from willviz.core.errors import Refusal
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import TooLong
 from willviz.core.settings import Sampling
 
 NAME = chat("user:My name is Ada", "assistant:OK.", "user:What's my name?")

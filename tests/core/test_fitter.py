@@ -8,8 +8,7 @@ from tests.engine.chats import chat, chats
 from tests.fakes import FakeEngine
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.prompt.breakdown import breakdown
-from willviz.core.prompt.fitter import PromptFitter, fit
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import PromptFitter, TooLong, fit
 from willviz.core.prompt.prompt import count
 from willviz.core.prompt.source import OPEN, SYSTEM
 from willviz.core.settings import Settings

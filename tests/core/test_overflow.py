@@ -6,8 +6,7 @@ from tests.engine.chats import chat
 from tests.fakes import FakeEngine
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import MOST_RECALLED, ExtraInputs
-from willviz.core.prompt.fitter import fit
-from willviz.core.prompt.overflow import Full, TooLong
+from willviz.core.prompt.fitter import Full, TooLong, fit
 from willviz.core.prompt.source import Added, Section
 from willviz.core.settings import Settings
 

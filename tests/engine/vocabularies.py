@@ -8,7 +8,7 @@ from gguf import TokenType
 from gguf.vocab import bytes_to_unicode
 
 from willviz.engine.llama import native
-from willviz.engine.vocabulary import LlamaVocabulary
+from willviz.engine.llama.vocabulary import LlamaVocabulary
 
 CONTROLS = ["<s>", "<|im_start|>", "<|im_end|>", "[ASK]", "[/ASK]"]
 CONTROLS += ["<|start|>", "<|channel|>", "<|message|>", "<|end|>"]

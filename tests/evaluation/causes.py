@@ -3,6 +3,7 @@
 import argparse
 import random
 
+from willviz.chat.turn import dry_run
 from willviz.core.blocks import Block
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
@@ -11,7 +12,6 @@ from willviz.engine.llama.quantize import quantize
 from willviz.storage import filler
 from willviz.storage.models import install
 from willviz.why.causes import find_causes
-from willviz.why.counterfactuals import try_out
 from willviz.why.facts import mentions
 
 SETTINGS = Settings(
@@ -60,10 +60,10 @@ def main():
             place = number % (OTHER_EXCHANGES + 1)
             with_notice = Block("user", told.format(fact))
             exchanges.insert(
-                place, (with_notice, try_out(engine, TurnRequest((with_notice,), SETTINGS)).block)
+                place, (with_notice, dry_run(engine, TurnRequest((with_notice,), SETTINGS)).block)
             )
             history = (*(block for pair in exchanges for block in pair), Block("user", question))
-            call = try_out(engine, TurnRequest(history, SETTINGS))
+            call = dry_run(engine, TurnRequest(history, SETTINGS))
             worst = list(find_causes(engine, history, call))[-1].worst
             good = worst.sources == (2 * place, 2 * place + 1)
             right += good

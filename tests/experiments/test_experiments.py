@@ -9,7 +9,7 @@ from tests.engine.chats import chat
 from tests.fakes import FakeEngine
 from willviz.core.calls import Call, Choice, Step
 from willviz.core.errors import Refusal
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import TooLong
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.experiments import length, middle, repeats, wipe

@@ -11,7 +11,7 @@ from willviz.core.calls import Ended, advance
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import ExtraInputs, summary_block
+from willviz.core.prompt.extras import summary_block
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
 from willviz.core.request import TurnRequest
@@ -25,7 +25,7 @@ NOTES = (Note(4, "Has two cats.", "model", 1.7e9), Note(9, "Likes cats. " * 50, 
 
 
 def answer(engine, chat, settings=SETTINGS, notes=(), **question):
-    call, extra_inputs = None, ExtraInputs.of(chat, notes)
+    call, extra_inputs = None, chat.extra_inputs(notes)
     for event in take_turn(
         engine, TurnRequest(chat.history, settings, extra_inputs=extra_inputs, **question)
     ):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from willviz.chat.turn import dry_run
 from willviz.core.blocks import Block
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.request import TurnRequest
@@ -41,17 +42,13 @@ ASKED = chat(*TOLD, *RAIN, *TEA, "What is the door code number?")
 
 def verdict(engine, blocks=ASKED, fact="4821", marks=None, stem=STEM, **settings):
     settings = Settings(**SHORT | settings)
-    call = counterfactuals.try_out(
-        engine, TurnRequest(blocks, settings, extra_inputs=ExtraInputs(marks or {}))
-    )
+    call = dry_run(engine, TurnRequest(blocks, settings, extra_inputs=ExtraInputs(marks or {})))
     case = Case(fact, blocks, call.prompt, call.settings)
     return list(judge(engine, case, call, stem))[-1]
 
 
 def test_a_score_is_the_product_of_the_odds_that_a_reply_would_show(engine):
-    call = counterfactuals.try_out(
-        engine, TurnRequest(ASKED, Settings(**SHORT), start="The door code is 4821")
-    )
+    call = dry_run(engine, TurnRequest(ASKED, Settings(**SHORT), start="The door code is 4821"))
     scored = score(engine, call.prompt, STEM.text, "4821")
     steps = [step.chosen for step in call.steps if step.forced][-5:]
     assert [token.piece for token in scored.tokens] == [b" ", b"4", b"8", b"2", b"1"]
@@ -117,7 +114,7 @@ def test_it_says_when_putting_the_fact_back_does_not_help(engine):
 
 def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
     settings = Settings(**SHORT | {"budget": 82})
-    call = counterfactuals.try_out(engine, TurnRequest(ASKED, settings))
+    call = dry_run(engine, TurnRequest(ASKED, settings))
     stem = counterfactuals.stem_for(
         engine, Case("4821", ASKED, call.prompt, settings), (call.reply,)
     )
@@ -126,14 +123,14 @@ def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
 
 def test_the_exchange_with_the_fact_is_the_cause(engine):
     history = chat(*RAIN, *TOLD, *TEA, "What is the door code number?")
-    call = counterfactuals.try_out(engine, TurnRequest(history, Settings(**SHORT)))
+    call = dry_run(engine, TurnRequest(history, Settings(**SHORT)))
     found = list(find_causes(engine, history, call))[-1]
     assert found.worst.sources == (2, 3) and found.worst.nats > 5
     assert list(find_causes(engine, history, call, found.losses[:2]))[-1].total == len(found.losses)
 
 
 def test_each_head_s_attention_adds_up_to_one_and_one_head_finds_the_fact(engine):
-    call = counterfactuals.try_out(engine, TurnRequest(ASKED, Settings(**SHORT)))
+    call = dry_run(engine, TurnRequest(ASKED, Settings(**SHORT)))
     ids = (*call.prompt.ids, *engine.vocabulary.encode("The door code is "))
     [attention] = investigate(engine.probe_engine(), Attend(ids))
     assert attention.weights.shape == (30, 9, len(ids))
@@ -143,7 +140,7 @@ def test_each_head_s_attention_adds_up_to_one_and_one_head_finds_the_fact(engine
 
 def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
     question = TurnRequest(ASKED, Settings(**SHORT))
-    counterfactuals.try_out(engine, TurnRequest(chat("Hello"), Settings(**SHORT)))
+    dry_run(engine, TurnRequest(chat("Hello"), Settings(**SHORT)))
     before, probe = engine.save(), ScoreCut(question, STEM.text, "4821")
     engine.probe_engine().keep(0)
     [calm] = run_probe(engine, probe, lambda: False, lambda: None)

@@ -153,7 +153,7 @@ class State:
         return self.counted_by is not None and self.counted_by.native_tools
 
     def extra_inputs(self, chat: Chat) -> ExtraInputs:
-        return ExtraInputs.of(chat, self.notes, self.native_tools)
+        return chat.extra_inputs(self.notes, self.native_tools)
 
     def without_pending(self) -> "State":
         """Gives up the request, and whatever it has written."""

@@ -139,9 +139,9 @@ class _Track:
         return TurnRequest(chat, replace(settings, system=system), start=_START)
 
     def _call(self, question: TurnRequest) -> Call:
-        from willviz.why.counterfactuals import try_out
+        from willviz.chat.turn import dry_run
 
-        return try_out(self._engine, question)
+        return dry_run(self._engine, question)
 
     def _read(self, question: TurnRequest, start: int) -> float:
         self._engine.keep(start)

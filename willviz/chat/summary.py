@@ -1,6 +1,6 @@
 """Has the model sum up the turns that no longer fit. That takes calls, and loses detail."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 
@@ -9,14 +9,15 @@ from willviz.chat.steering import Steering
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
-from willviz.core.prompt.extras import ExtraInputs, summary_block, transcript
+from willviz.core.prompt.extras import summary_block, transcript
 from willviz.core.prompt.fitter import PromptFitter, most_that_fit, summary_room
 from willviz.core.prompt.prompt import Prompt
+from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 
 _SYSTEM = Block("system", "You write short, factual summaries.", "summary")
-_REQUEST = (
+_INSTRUCTION = (
     "Summarize this conversation in two or three sentences."
     " Keep every name, number and fact that the user gave."
 )
@@ -24,17 +25,13 @@ _MOST_CHARACTERS_A_TOKEN = 12
 
 
 def summarise(
-    engine: Engine,
-    history: Sequence[Block],
-    covers: int,
-    settings: Settings,
-    extra_inputs: ExtraInputs,
-    stopped: Stopped,
+    engine: Engine, request: TurnRequest, covers: int, stopped: Stopped
 ) -> Generator[Event, None, tuple[Block | None, tuple[Call, ...]]]:
     """A summary of history[:covers], or None if stopped, and the calls that wrote it.
 
     It goes on from the latest summary there is, a budget's worth of text at a time.
     """
+    history, settings, extra_inputs = request.history, request.settings, request.extra_inputs
     # One that was written for a much larger budget would leave no room for what it must take in.
     usable = (
         source
@@ -56,7 +53,7 @@ def summarise(
     )
     calls: list[Call] = []
     while text:
-        prompt, text = _next_request(engine, own, summary, text)
+        prompt, text = _next_prompt(engine, own, summary, text)
         call = Call(engine.info, own, prompt, "summary")
         call, ended = yield from make_call(engine, call, Steering(engine, call), stopped)
         yield ended
@@ -68,16 +65,16 @@ def summarise(
     return summary or summary_block(""), tuple(calls)
 
 
-def _next_request(
+def _next_prompt(
     engine: Engine, settings: Settings, summary: Block | None, text: str
 ) -> tuple[Prompt, str]:
     """A prompt with as much of the text as fits, in whole lines if it can, and what is left."""
     tokenize_blocks = partial(engine.template.tokenize_blocks, day=settings.date)
 
     def fitter(characters: int) -> PromptFitter:
-        lines = [summary.text if summary else "", text[:characters], "", _REQUEST]
-        request = replace(_SYSTEM, role="user", text="\n".join(lines).strip())
-        return PromptFitter([request], settings, tokenize_blocks)
+        lines = [summary.text if summary else "", text[:characters], "", _INSTRUCTION]
+        message = replace(_SYSTEM, role="user", text="\n".join(lines).strip())
+        return PromptFitter([message], settings, tokenize_blocks)
 
     limit = min(len(text), settings.budget * _MOST_CHARACTERS_A_TOKEN)
     taken = most_that_fit(limit, lambda n: fitter(n).needs(1) <= settings.budget)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from willviz.chat.call import Stopped, make_call
 from willviz.chat.steering import Steering
@@ -14,6 +14,7 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import fit
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
@@ -24,53 +25,60 @@ MOST_TOOL_ROUNDS = 3
 
 def take_turn(
     engine: Engine,
-    question: TurnRequest,
+    request: TurnRequest,
     stopped: Stopped = lambda: False,
     remember: Callable[[str], None] = toolbox.save_note,
 ) -> Iterator[Event]:
     """The events of each call in turn, from its Began to its Ended."""
-    settings = _checked(engine, question.settings)
-    extra_inputs = replace(question.extra_inputs, native_tools=engine.info.native_tools)
-    tokenize_blocks = partial(
-        engine.template.tokenize_blocks, day=settings.date, thinking=settings.think
-    )
+    settings = _checked(engine, request.settings)
+    request = replace(request, settings=settings)
     while True:
         # 1. Stack as many blocks as fit the budget, and turn them into token ids.
-        history, steps = question.history, question.inherited
-        prompt = fit(history, settings, tokenize_blocks, extra_inputs)
+        prompt = build_prompt(engine, request)
 
-        # 2. If dropped turns are to be summed up, the model has to write that first.
+        # 2. If dropped turns are to be summarised, the model has to write the summary first.
         before: tuple[Call, ...] = ()
         if prompt.summary_due:
-            summary, before = yield from summarise(
-                engine, history, prompt.covers, settings, extra_inputs, stopped
-            )
+            summary, before = yield from summarise(engine, request, prompt.covers, stopped)
             if summary is None:
                 return
-            extra_inputs = replace(
-                extra_inputs, summaries={**extra_inputs.summaries, prompt.covers: summary}
-            )
-            prompt = fit(history, settings, tokenize_blocks, extra_inputs)
+            request = request.with_summary(prompt.covers, summary)
+            prompt = build_prompt(engine, request)
 
         # 3. The model reads it all, and writes.
-        call = Call(engine.info, settings, prompt, question.cause, steps, len(steps), before=before)
+        history, steps = request.history, request.inherited
+        call = Call(engine.info, settings, prompt, request.cause, steps, len(steps), before=before)
         may_call = _tool_rounds(history) < MOST_TOOL_ROUNDS
         grammar = Grammar(engine.template.call_format, may_call) if settings.tools else None
-        steering = Steering(engine, call, question.start, question.forced, grammar)
+        steering = Steering(engine, call, request.start, request.forced, grammar)
         call, ended = yield from make_call(engine, call, steering, stopped)
         if ended.stop == "stopped" or not (grammar and grammar.begun(call.reply)):
             yield ended
             return
 
         # 4. It wrote a tool call. The result is one more block, and it reads everything again.
-        if question.dry:
+        if request.dry:
             yield replace(ended, stop="tool_call")
             return
         result = toolbox.run(grammar.parse(call.reply), remember)
         yield (ended := replace(ended, stop="tool_call", result=result))
-        question = TurnRequest(
-            (*history, advance(call, ended).block, result), settings, question.cause
-        )
+        history += (advance(call, ended).block, result)
+        request = TurnRequest(history, settings, request.cause, extra_inputs=request.extra_inputs)
+
+
+def build_prompt(engine: Engine, request: TurnRequest) -> Prompt:
+    """The blocks that fit the budget, written out by the chat template and tokenized."""
+    settings = request.settings
+    tokenize = partial(engine.template.tokenize_blocks, day=settings.date, thinking=settings.think)
+    extra_inputs = replace(request.extra_inputs, native_tools=engine.info.native_tools)
+    return fit(request.history, settings, tokenize, extra_inputs)
+
+
+def dry_run(engine: Engine, request: TurnRequest) -> Call:
+    """The finished call that would answer a request. No tool is run."""
+    call = reduce(advance, take_turn(engine, replace(request, dry=True)), None)
+    assert call is not None
+    return call
 
 
 def _checked(engine: Engine, settings: Settings) -> Settings:

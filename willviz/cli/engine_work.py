@@ -13,8 +13,7 @@ from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
-from willviz.core.prompt.fitter import fit
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import TooLong, fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
@@ -56,7 +55,7 @@ class Order:
         """With `whole`, every block that the document can show is measured."""
         chat, others = document.chat, _showable(document) if whole else ()
         return cls(
-            model, template, document.settings, chat.history, others, ExtraInputs.of(chat, notes)
+            model, template, document.settings, chat.history, others, chat.extra_inputs(notes)
         )
 
 

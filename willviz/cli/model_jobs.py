@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from willviz.cli import terminal
 from willviz.cli.engine_work import Order, Warned
 from willviz.core.errors import Refusal
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import TooLong
 from willviz.storage.models import catalog
 from willviz.storage.models.hub import hub_path
 from willviz.worker import jobs

@@ -1,6 +1,7 @@
 """All that the engine is told for one turn."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Cause, Step
@@ -18,3 +19,11 @@ class TurnRequest:
     extra_inputs: ExtraInputs = field(default_factory=ExtraInputs)
     start: str = ""  # the reply's first words, written for the model
     dry: bool = False  # a measurement: it ends at a tool call, which isn't run
+
+    def with_summary(self, covers: int, summary: Block) -> "TurnRequest":
+        """The same request, with a summary of history[:covers] to hand."""
+        summaries = {**self.extra_inputs.summaries, covers: summary}
+        return replace(self, extra_inputs=replace(self.extra_inputs, summaries=summaries))
+
+    def with_settings(self, **changes: Any) -> "TurnRequest":
+        return replace(self, settings=replace(self.settings, **changes))

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
 from willviz.chat.call import CHUNK
-from willviz.chat.turn import take_turn
+from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
-from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.engine.interface import Engine
@@ -45,13 +43,8 @@ def ask(engine: Engine, question: TurnRequest, tell: Notify) -> Asked:
 
 
 def prompt_for(engine: Engine, question: TurnRequest) -> Prompt:
-    settings = question.settings
-    require_room(engine, settings.budget)
-    tokenize_blocks = partial(
-        engine.template.tokenize_blocks, day=settings.date, thinking=settings.think
-    )
-    extra_inputs = replace(question.extra_inputs, native_tools=engine.info.native_tools)
-    return fit(question.history, settings, tokenize_blocks, extra_inputs)
+    require_room(engine, question.settings.budget)
+    return build_prompt(engine, question)
 
 
 def hold(engine: Engine, ids: Sequence[int], tell: Notify) -> None:

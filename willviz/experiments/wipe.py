@@ -7,7 +7,7 @@ from typing import Literal
 
 from willviz.core.blocks import exchange_starts
 from willviz.core.calls import Call
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import TooLong
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN
 from willviz.core.request import TurnRequest

@@ -3,14 +3,11 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
-from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import SYSTEM, TEMPLATE, Source
-from willviz.core.request import TurnRequest
 from willviz.engine.interface import Engine
 from willviz.why import copies
 from willviz.why.facts import mentions, without
@@ -20,15 +17,6 @@ from willviz.why.scores import greedy_reply, prompt_of
 from willviz.why.stems import find_stem
 
 _STEM_TOKENS = 48  # an answer that hasn't reached the fact by then gives no stem
-
-
-def try_out(engine: Engine, question: TurnRequest) -> Call:
-    """The call that would answer a question. No tool is run."""
-    call = None
-    for event in take_turn(engine, replace(question, dry=True)):
-        call = advance(call, event)
-    assert call is not None
-    return call
 
 
 def removed(engine: Engine, case: Case) -> Prompt:

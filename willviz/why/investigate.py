@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from willviz.chat.turn import dry_run
 from willviz.engine.interface import ProbeEngine
 from willviz.why import counterfactuals
 from willviz.why import probes as p
@@ -19,7 +20,7 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
         case p.ScorePrompt(call, stem, fact):
             yield Point(score(engine, call.prompt, stem, fact).agreeing_with(call, stem))
         case p.ScoreCut(question, stem, fact):
-            call = counterfactuals.try_out(engine, question)
+            call = dry_run(engine, question)
             odds = score(engine, call.prompt, stem, fact).agreeing_with(call, stem)
             yield Point(odds, None if call.stop == "tool_call" else call)
         case p.ScoreUntold(case, stem):

@@ -9,7 +9,6 @@ from tests.formats.exports.test_forms import table
 from tests.formats.exports.test_handout import body, having, words
 from tests.storage.recordings import CALL, SETTINGS, crowded, imported, measured
 from willviz.core.blocks import Block
-from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import fit
 from willviz.formats.exports.branch import calls_of
 from willviz.formats.exports.handout.scenes import scenes
@@ -128,7 +127,7 @@ def test_counted_turns_follow_the_policy_and_the_marks():
     document = riddled()
     chat, tokenize_blocks = document.chat, document.token_counts.tokenize_blocks
     assert [scene.prompt for scene in scenes(document)] == [
-        fit(chat.history[: turn.asked], document.settings, tokenize_blocks, ExtraInputs.of(chat))
+        fit(chat.history[: turn.asked], document.settings, tokenize_blocks, chat.extra_inputs())
         for turn in chat.turns
     ]
 

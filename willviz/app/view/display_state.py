@@ -11,8 +11,7 @@ from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.breakdown import Breakdown, breakdown
-from willviz.core.prompt.fitter import PromptFitter
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import PromptFitter, TooLong
 from willviz.core.prompt.prompt import Part, Prompt
 from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.core.prompt.token_counts import TokenCounts

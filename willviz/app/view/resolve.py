@@ -11,7 +11,6 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Placed, Prompt, Stack
 from willviz.core.prompt.source import SUMMARY, TEMPLATE, Source
@@ -109,7 +108,7 @@ def _fitter(
     only_newest: bool,
 ) -> tuple[tuple[Block, ...], PromptFitter]:
     """Kept from one step of a drag, or one token of a reply, to the next."""
-    history, extra_inputs = chat.history[:asked], ExtraInputs.of(chat, notes, native_tools)
+    history, extra_inputs = chat.history[:asked], chat.extra_inputs(notes, native_tools)
     fitter = PromptFitter(
         history, settings, token_counts.tokenize_blocks, extra_inputs, chat.landmarks.before(asked)
     )

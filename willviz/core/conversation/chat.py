@@ -6,6 +6,8 @@ from functools import cached_property
 
 from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.calls import Call
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.source import SUMMARY
 from willviz.core.values import CachingValue
 
@@ -88,6 +90,10 @@ class Chat(CachingValue):
                 ):
                     found[prompt.covers] = prompt.extra[SUMMARY].block
         return found
+
+    def extra_inputs(self, notes: tuple[Note, ...] = (), native_tools: bool = False) -> ExtraInputs:
+        """What a prompt for this branch is built from, besides its history."""
+        return ExtraInputs(self.marks, notes, self.summaries, native_tools)
 
     def marked(self, source: int, mark: Mark) -> "Chat":
         """A tool's call and its result are marked together, so that they are never parted."""

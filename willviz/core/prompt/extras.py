@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from willviz.core.blocks import Block, Mark
-from willviz.core.conversation.chat import Chat
 from willviz.core.notes import Note
 from willviz.core.prompt import tools
 from willviz.core.prompt.bm25 import rank
@@ -25,12 +24,6 @@ class ExtraInputs:
     notes: tuple[Note, ...] = ()
     summaries: Mapping[int, Block] = field(default_factory=dict)  # by the source each ends before
     native_tools: bool = False
-
-    @classmethod
-    def of(
-        cls, chat: Chat, notes: tuple[Note, ...] = (), native_tools: bool = False
-    ) -> "ExtraInputs":
-        return cls(chat.marks, notes, chat.summaries, native_tools)
 
 
 def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, ...]:

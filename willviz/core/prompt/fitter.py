@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from willviz.core.blocks import Block, Landmarks
+from willviz.core.errors import Refusal
 from willviz.core.prompt import extras
 from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.overflow import Full, TooLong
 from willviz.core.prompt.prompt import Extra, Prompt, Stack, Why, count
 from willviz.core.prompt.source import SUMMARY, SYSTEM, Source
 from willviz.core.reasoning import without_reasoning
@@ -123,7 +123,7 @@ class PromptFitter:
             mode, self._extra_inputs.notes, self._message if mode == "recall" else ""
         )
 
-    def at(self, budget: int) -> tuple[Prompt, TooLong | None]:
+    def at(self, budget: int) -> tuple[Prompt, "TooLong | None"]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
         if self.needs(1) > budget:
             prompt = self._prompt(Choice())
@@ -210,3 +210,31 @@ def fit(
     if refusal:
         raise refusal
     return prompt
+
+
+class TooLong(Refusal):
+    """Even with every older exchange dropped, the prompt and the reply's room don't fit."""
+
+    def __init__(self, least: Breakdown, pinned: int = 0) -> None:
+        super().__init__(least, pinned)
+        self.least, self.pinned, self.needed = least, pinned, least.total
+
+    @property
+    def _sum(self) -> str:
+        terms = " + ".join(str(term) for term in self.least.terms if term.tokens)
+        return f"{terms} = {self.needed:,}, and the budget is {self.least.budget:,}."
+
+    def __str__(self) -> str:
+        if self.pinned and self.needed - self.pinned <= self.least.budget:
+            return (
+                f"This message doesn't fit beside the pinned blocks: {self._sum}"
+                " Unpin one, or raise the budget."
+            )
+        return f"This message doesn't fit: {self._sum}"
+
+
+class Full(TooLong):
+    """The whole chat doesn't fit, and the policy is to drop nothing."""
+
+    def __str__(self) -> str:
+        return f"The window is full, and the policy is to stop: {self._sum}"

@@ -13,11 +13,11 @@ from willviz.core.model import CacheShape, ModelInfo
 from willviz.engine.llama import native
 from willviz.engine.llama.context import Context, open_context
 from willviz.engine.llama.model_name import model_name
-from willviz.engine.llama.probe_context import LlamaScratch
+from willviz.engine.llama.probe_context import ProbeContext
+from willviz.engine.llama.vocabulary import LlamaVocabulary
 from willviz.engine.template import sandbox
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
-from willviz.engine.vocabulary import LlamaVocabulary
 
 
 class LlamaEngine(Context):
@@ -31,7 +31,7 @@ class LlamaEngine(Context):
             self.vocabulary = LlamaVocabulary(model)
             self.template, warnings = _choose_template(model, self.vocabulary, template)
             trained = llama_cpp.llama_model_n_ctx_train(model) or context
-            self._probe_engine: LlamaScratch | None = None
+            self._probe_engine: ProbeContext | None = None
             cells = min(context, trained)
             # On a CPU, a full window is faster without flash attention.
             super().__init__(
@@ -61,9 +61,9 @@ class LlamaEngine(Context):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def probe_engine(self) -> LlamaScratch:
+    def probe_engine(self) -> ProbeContext:
         if self._probe_engine is None:
-            self._probe_engine = LlamaScratch(self.model, self, self.vocabulary.size)
+            self._probe_engine = ProbeContext(self.model, self, self.vocabulary.size)
         return self._probe_engine
 
     def free(self) -> None:

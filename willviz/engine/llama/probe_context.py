@@ -31,7 +31,7 @@ def _tensors() -> Any:
     return ggml
 
 
-class LlamaScratch(Context):
+class ProbeContext(Context):
     def __init__(self, model: Any, engine: Engine, vocabulary_size: int) -> None:
         self.info, self.vocabulary, self.template = engine.info, engine.vocabulary, engine.template
         self._layers: dict[int, Weights] | None = None
@@ -40,7 +40,7 @@ class LlamaScratch(Context):
         context = open_context(model, engine.context, False, self._on_tensor)
         super().__init__(context, engine.context, vocabulary_size)
 
-    def probe_engine(self) -> "LlamaScratch":
+    def probe_engine(self) -> "ProbeContext":
         return self
 
     def attend(self, token: int) -> Weights:

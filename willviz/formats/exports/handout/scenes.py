@@ -10,9 +10,7 @@ from willviz.core.calls import Call
 from willviz.core.conversation.chat import Turn
 from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.fitter import fit
-from willviz.core.prompt.overflow import TooLong
+from willviz.core.prompt.fitter import TooLong, fit
 from willviz.core.prompt.prompt import Placed, Prompt, Stack
 from willviz.core.prompt.source import Source
 from willviz.core.settings import Settings
@@ -55,8 +53,8 @@ class _Counter:
     def __init__(self, document: Document) -> None:
         self._document, chat = document, document.chat
         self._systems = [i for i, block in enumerate(chat.history) if block.role == "system"]
-        self._extra_inputs = ExtraInputs.of(
-            chat, (), bool(document.model and document.model.native_tools)
+        self._extra_inputs = chat.extra_inputs(
+            (), bool(document.model and document.model.native_tools)
         )
         # When only the oldest are dropped, what one turn had to drop no later turn has room for.
         # Starting there keeps the work linear.
