@@ -3,15 +3,14 @@
 import random
 import re
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 from tests.lessons.desk import SAMPLE
+from willviz.app.pane_registry import target_panes
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library, schema
 from willviz.lessons.format.formulas import Scope, examine
-from willviz.lessons.format.lesson import Target
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES, Reading
 from willviz.lessons.format.mistakes import Mistakes
 from willviz.lessons.player import acts
@@ -187,5 +186,5 @@ def test_every_act_does_something():
 def test_the_manual_names_every_key_and_its_example_is_a_lesson(read):
     tables = (schema.Lesson, schema.Step, schema.Act, schema.Borrowed)
     names = [*(key for table in tables for key in table.model_fields), *MEASURES, *FUNCTIONS]
-    assert [n for n in (*names, *get_args(Target)) if not re.search(rf"`\[*{n}\b", PAGE)] == []
+    assert [n for n in (*names, *target_panes()) if not re.search(rf"`\[*{n}\b", PAGE)] == []
     assert read(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1]).steps

@@ -91,12 +91,12 @@ def test_one_click_gives_the_verdict_and_another_the_cause(asked):
     measured(asked.click(chat, "Why?"))
     assert "Recalled" in chat.words() and "Taken out" in chat.words()
     measured(asked.click(chat, "Which block caused it?"))
-    assert board.causes.isVisible() and not board.cache.isVisible()
+    assert board.causes.isVisible() and not board.named["cache"].isVisible()
     assert "My name is Priya." in board.causes.ranking.words()[:2]
     assert heat_map_at(asked.display).darkest == [0, 1]
     measured(asked.drag(0).idle().click(chat, "Why?"))
     assert "“Priya” was cut to fit the budget; put back, the model says it." in chat.words()
-    assert board.cache.isVisible() and not board.causes.isVisible()
+    assert board.named["cache"].isVisible() and not board.causes.isVisible()
 
 
 def test_with_nothing_to_guess_from_why_asks_for_the_fact(app):

@@ -3,33 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-Pane = Literal["chat", "stack", "next_token", "cache", "budget", "turns", "memory", "recall"]
-Control = Literal[
-    "message_box",
-    "history_switch",
-    "system_button",
-    "tools_switch",
-    "scratchpad_switch",
-    "memory_menu",
-    "policy_menu",
-    "model_button",
-    "grow_button",
-    "slider",
-    "wipe_button",
-]
-Target = Literal[Pane, Control]
-PANES: tuple[Pane, ...] = get_args(Pane)
 StackView = Literal["blocks", "tokens", "raw"]
-
-# The pane that must be in view for a control to be seen. The others are in the top bar.
-HOME_OF: Mapping[str, Pane] = {
-    "message_box": "chat",
-    "grow_button": "turns",
-    "slider": "budget",
-    "wipe_button": "cache",
-}
 
 
 @dataclass(frozen=True)
@@ -58,8 +34,8 @@ class Step:
     id: str
     title: str
     text: str
-    panes: tuple[Pane, ...]
-    point: Target
+    panes: tuple[str, ...]
+    point: str
     stack_view: StackView = "blocks"
     fresh: bool = False  # starts from an empty chat, no notes and the usual settings
     prepare: tuple[Act, ...] = ()  # done before the step is shown
@@ -67,7 +43,7 @@ class Step:
     button: str = ""
     do: tuple[Act, ...] = ()
     see: str = ""
-    then_point: Target | None = None
+    then_point: str | None = None
     checks: tuple[Check, ...] = ()
     fact: str = ""  # what to ask the verdict about, if a check fails
     solution: tuple[Act, ...] = ()  # makes the step a challenge

@@ -11,10 +11,11 @@ from typing import Any, NoReturn, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from willviz.app.pane_registry import target_panes
 from willviz.core.errors import Refusal
 from willviz.lessons.format import blanks, formulas, limits, schema
 from willviz.lessons.format import lesson as values
-from willviz.lessons.format.lesson import HOME_OF, Act, Lesson, Step
+from willviz.lessons.format.lesson import Act, Lesson, Step
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 from willviz.lessons.format.mistakes import Mistakes, in_words
 from willviz.lessons.format.toml_lines import Keys, PastLimit, line_of, lines_of
@@ -246,7 +247,7 @@ class _Reader:
         if id in self._earlier or id in self._words or id in (*MEASURES, *FUNCTIONS):
             wrong(f"The name {id} is already taken.", "id")
         for key, target in (("point", step.point), ("then_point", step.then_point)):
-            pane = target if target in values.PANES else HOME_OF.get(target or "")
+            pane = target_panes().get(target or "")
             if pane and pane not in step.panes:
                 wrong(f"To point at {target}, add {pane} to this step's panes.", key)
         for key in ("button", "see"):

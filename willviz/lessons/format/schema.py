@@ -1,11 +1,14 @@
 """The shape of a lesson's file. docs/lessons.md describes it."""
 
+from collections.abc import Callable, Collection
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic_core import PydanticKnownError
 
+from willviz.app.pane_registry import pane_names, target_panes
 from willviz.core.settings import CacheMode, MemoryMode, Policy
-from willviz.lessons.format.lesson import Pane, StackView, Target
+from willviz.lessons.format.lesson import StackView
 from willviz.lessons.format.limits import LINE_CHARACTERS
 
 VERSION = 1
@@ -14,6 +17,20 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Line = Annotated[Text, StringConstraints(max_length=LINE_CHARACTERS)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 Count = Annotated[int, Field(ge=1, le=131_072)]
+
+
+def _one_of(names: Callable[[], Collection[str]]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name in names():
+            return name
+        *others, last = map(repr, names())
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(others)} or {last}"})
+
+    return AfterValidator(check)
+
+
+Pane = Annotated[str, _one_of(pane_names)]
+Target = Annotated[str, _one_of(target_panes)]
 
 
 class Table(BaseModel):

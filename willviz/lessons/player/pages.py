@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from willviz.lessons.format.lesson import PANES, Step, Target
+from willviz.app.pane_registry import pane_names
+from willviz.lessons.format.lesson import Step
 from willviz.lessons.player.scenes import Scenes
 from willviz.lessons.player.view import Mode, Phase, View
 
@@ -56,7 +57,7 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
     return replace(view, surprise=surprise, offers_verdict=judged, text=view.text * bool(step.do))
 
 
-def _then_point(step: Step) -> Target:
+def _then_point(step: Step) -> str:
     """Once a message is sent, the box is empty and the reply is what matters."""
     return step.then_point or ("chat" if step.do and step.point == "message_box" else step.point)
 
@@ -66,4 +67,4 @@ def _unfilled(title: str) -> str:
 
 
 def with_every_pane(view: View) -> View:
-    return replace(view, panes=PANES, point=None, roaming=True)
+    return replace(view, panes=pane_names(), point=None, roaming=True)

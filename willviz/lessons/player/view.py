@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from willviz.lessons.format.lesson import Lesson, Pane, StackView, Target
+from willviz.lessons.format.lesson import Lesson, StackView
 
 # A rehearsal is a recording made on this machine, with the live model behind it for all else.
 Mode = Literal["live", "recorded", "rehearsed"]
@@ -34,8 +34,8 @@ class View:
     mode: Mode
     title: str
     text: str
-    panes: tuple[Pane, ...]
-    point: Target | None
+    panes: tuple[str, ...]
+    point: str | None
     notes: str  # for the speaker
     next_title: str  # empty on the last page
     values: Mapping[str, str]  # of the lesson's blanks

@@ -1,1 +1,1 @@
-"""Each pane draws one view of a Moment and sends actions. No pane knows another."""
+"""Each pane draws one view of a DisplayState and dispatches actions. See app/pane_registry.py."""

@@ -1,93 +1,75 @@
 """The panes, laid out. The window has one board and the stage another."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from pkgutil import resolve_name
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from willviz.app.services.notes_sync import NotesSync
+from willviz.app.pane_registry import PANES, Area, default_panes
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.scheduler import causes_key
-from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.budget.pane import BudgetPane
-from willviz.ui.panes.cache.pane import CachePane
-from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.pane import ChatPane
 from willviz.ui.panes.memory.pane import MemoryPane
-from willviz.ui.panes.next_token.pane import NextTokenPane
-from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.pane import BarePane, Pane, PaneContext
 from willviz.ui.panes.stack.pane import StackPane
 from willviz.ui.panes.turns.pane import TurnsPane
 from willviz.ui.panes.why.attention import AttentionPane
 from willviz.ui.panes.why.causes import CausesPane
-from willviz.ui.widgets.controls import Dispatch, fill
+from willviz.ui.widgets.controls import fill
 
-USUAL = frozenset({"chat", "stack", "next_token", "cache", "budget", "turns"})
 _GAP = 7
 _FEW_NOTES = 125  # pixels
+_Kind = TypeVar("_Kind", bound=BarePane)
 
 
 class Board(QWidget):
-    """`notes` are the cards that stand above the message box."""
+    """Builds every registered pane, and places it in its area."""
 
-    def __init__(
-        self,
-        dispatch: Dispatch,
-        edits: EditCommands,
-        notes_sync: NotesSync | None,
-        change_settings: Callable[[], None],
-        *notes: QWidget,
-    ) -> None:
+    def __init__(self, context: PaneContext) -> None:
         super().__init__()
-        self.turns = TurnsPane(dispatch)
-        self.composer = Composer(dispatch, self.turns.add_filler, lambda: self.chat.explain())
-        self.chat: ChatPane = ChatPane(
-            dispatch, edits.block, edits.start_reply, *notes, self.composer
-        )
-        self.stack = StackPane(dispatch, edits.block)
-        self.memory = MemoryPane(dispatch, notes_sync)
-        self.next_token, self.cache = NextTokenPane(dispatch, change_settings), CachePane(dispatch)
-        self.budget = BudgetPane(dispatch)
-        self.attention, self.causes = AttentionPane(dispatch), CausesPane(dispatch)
-        self.panes = (self.chat, self.stack, self.next_token, self.cache, self.budget, self.memory)
-        self._lens: Pane | None = None  # it takes the right-hand column while it is open
-        self.named: dict[str, QWidget] = {
-            "chat": self.chat,
-            "stack": self.stack,
-            "next_token": self.next_token,
-            "cache": self.cache,
-            "budget": self.budget,
-            "memory": self.memory,
-            "turns": self.turns,
+        self.named: dict[str, BarePane] = {
+            spec.name: resolve_name(f"willviz.ui.panes.{spec.widget}")(context) for spec in PANES
         }
-        self.targets = self.named | {  # all that a lesson can point at
-            "recall": self.budget.recall,
-            "message_box": self.composer.box,
-            "grow_button": self.turns.grow,
-            "slider": self.budget.bar,
-            "wipe_button": self.cache.wipe,
-        }
-        centre = _Split(Qt.Orientation.Vertical, {self.stack: 62, self.memory: 38})
+        self.panes = [pane for pane in self.named.values() if isinstance(pane, Pane)]
+        self.targets: dict[str, QWidget] = dict(self.named)  # all that a lesson can point at
+        for pane in self.named.values():
+            self.targets |= pane.targets
+        self.chat, self.stack = self.pane(ChatPane), self.pane(StackPane)
+        self.budget, self.memory = self.pane(BudgetPane), self.pane(MemoryPane)
+        self.turns, self.composer = self.pane(TurnsPane), self.chat.composer
+        self.composer.grow_asked.connect(self.turns.add_filler)
+        self.attention, self.causes = AttentionPane(context.dispatch), CausesPane(context.dispatch)
+        self._overlay: Pane | None = None  # one of those two, in place of the right-hand column
+        left = _Split(Qt.Orientation.Vertical, self._shares("left"))
+        centre = _Split(Qt.Orientation.Vertical, self._shares("centre"))
         self._right = right = _Split(
-            Qt.Orientation.Vertical,
-            {self.next_token: 59, self.cache: 41, self.attention: 99, self.causes: 99},
+            Qt.Orientation.Vertical, self._shares("right") | {self.attention: 99, self.causes: 99}
         )
-        middle = _Split(Qt.Orientation.Horizontal, {self.chat: 29, centre: 39, right: 32})
-        self._splits = (centre, right, middle)  # the inner ones first
+        middle = _Split(Qt.Orientation.Horizontal, {left: 29, centre: 39, right: 32})
+        self._splits = (left, centre, right, middle)  # the inner ones first
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(_GAP)
-        fill(layout, middle, self.budget, self.turns)
+        fill(layout, middle, *self._shares("bottom"))
         layout.setStretchFactor(middle, 1)
         layout.addStretch(0)  # these two centre the budget when it is alone
         layout.insertStretch(0, 0)
         self.shown: frozenset[str] = frozenset()
         self._view_for: object = None
-        self.show_only(USUAL)
+        self.show_only(default_panes())
+
+    def pane(self, kind: type[_Kind]) -> _Kind:
+        return next(pane for pane in self.named.values() if isinstance(pane, kind))
+
+    def _shares(self, area: Area) -> dict[QWidget, int]:
+        return {self.named[spec.name]: spec.share for spec in PANES if spec.area == area}
 
     def show_only(self, names: Collection[str], low: bool = False) -> None:
-        """On a `low` board the odds and the cache stand side by side, and the notes are few."""
-        self.shown = frozenset("budget" if name == "recall" else name for name in names)
+        """On a `low` board the right-hand panes stand side by side, and the notes are few."""
+        self.shown = frozenset(spec.name for spec in PANES if {spec.name, spec.alias} & {*names})
         self._right.setOrientation(Qt.Orientation.Horizontal if low else Qt.Orientation.Vertical)
         self.memory.setMaximumHeight(
             _FEW_NOTES if low and "stack" in names else self.maximumHeight()
@@ -95,8 +77,8 @@ class Board(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        shown = self.shown - {"next_token", "cache"} if self._lens else self.shown
-        wanted = {*(self.named.get(name) for name in shown), self._lens}
+        covered = self._shares("right") if self._overlay else {}
+        wanted = {self._overlay, *(self.named[name] for name in self.shown)} - {*covered}
         panes = (*self.named.values(), self.attention, self.causes)
         for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
             pane.setVisible(pane in wanted)
@@ -112,14 +94,14 @@ class Board(QWidget):
             self.stack.views[view.capitalize() or "Blocks"].setChecked(True)
 
     def show_display(self, display: DisplayState) -> None:
-        for part in (self.composer, self.turns, *self.panes):
-            part.show_display(display)
-        lens: Pane | None = self.attention if display.state.why.attending else None
-        if (lens := self.causes if causes_key(display.of_chat) else lens) is not self._lens:
-            self._lens = lens
+        for pane in self.named.values():
+            pane.show_display(display)
+        overlay: Pane | None = self.attention if display.state.why.attending else None
+        if (overlay := self.causes if causes_key(display.of_chat) else overlay) != self._overlay:
+            self._overlay = overlay
             self._arrange()
-        if lens:
-            lens.show_display(display)
+        if overlay:
+            overlay.show_display(display)
 
 
 class _Split(QSplitter):

@@ -1,16 +1,43 @@
-"""The card that every pane is drawn on."""
+"""The base class of the panes, and what each is built with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
 
+from willviz.app.services.notes_sync import NotesSync
 from willviz.app.view.display_state import DisplayState
+from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, Line, heading, row
 
 
-class Pane(QFrame):
-    """A title, a figure beside it, and one plain sentence on what the pane shows."""
+@dataclass(frozen=True)
+class PaneContext:
+    """The one argument of a registered pane's constructor. Most panes need only `dispatch`."""
+
+    dispatch: Dispatch
+    edits: EditCommands
+    notes: NotesSync | None = None  # None where the notes are read-only
+    change_settings: Callable[[], None] = lambda: None
+    banners: tuple[QWidget, ...] = ()  # they stand above the message box
+
+
+class BarePane(QFrame):
+    """All that the board needs of a pane."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.targets: dict[str, QWidget] = {}  # the controls that a lesson can point at, by name
+
+    def show_display(self, display: DisplayState) -> None:
+        raise NotImplementedError
+
+
+class Pane(BarePane):
+    """A card with a title, a figure beside it and a caption. A subclass adds to `body`."""
 
     def __init__(self, title: str, caption: str, dispatch: Dispatch) -> None:
         super().__init__()
@@ -38,9 +65,6 @@ class Pane(QFrame):
         self.addAction(self.save_picture)
 
     def changed(self, *inputs: object) -> bool:
-        """Whether the pane's part of the moment differs from the last that it drew."""
+        """Whether these inputs, or the theme, differ from those of the last call."""
         before, self._drawn = self._drawn, (theme.current(), *inputs)
         return before != self._drawn
-
-    def show_display(self, display: DisplayState) -> None:
-        raise NotImplementedError

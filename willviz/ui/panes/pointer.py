@@ -20,7 +20,7 @@ class Pointer(QWidget):
     def __init__(self, parent: QWidget, targets: Mapping[str, QWidget]) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._over, self._targets = parent, targets
+        self._over, self.targets = parent, targets
         self.name = ""
         self._look = QTimer(self, interval=_LOOK_MS)
         self._look.timeout.connect(self._follow)
@@ -37,7 +37,7 @@ class Pointer(QWidget):
     @property
     def target(self) -> QWidget | None:
         """What hasn't appeared yet, such as the recall curve, is stood in for by its pane."""
-        widget = self._targets.get(self.name)
+        widget = self.targets.get(self.name)
         if widget and widget.isHidden() and isinstance(widget.parentWidget(), Pane):
             widget = widget.parentWidget()
         return widget if widget and widget.isVisibleTo(self._over) else None

@@ -85,7 +85,7 @@ class Menus(QMenuBar):
         for suffix, name in exports.FORMATS.items():
             self._add(export, f"{name}…", partial(files.export, suffix, name))
         export.addSeparator()
-        for pane in window.panes:
+        for pane in window.board.panes:
             export.addAction(pane.save_picture)
         self._add(
             export, "Save the window as PNG…", partial(files.export_picture, window, "willviz")

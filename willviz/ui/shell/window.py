@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from willviz.app.actions.conversation import Stop
 from willviz.app.actions.navigation import Select, StepAlong, StepToken, StepTurn
 from willviz.app.controller import Controller
+from willviz.app.pane_registry import default_panes
 from willviz.app.services.autosave import ChatSaver, blank_like
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.services.notes_sync import NotesSync
@@ -30,7 +31,10 @@ from willviz.formats.documents import Opened
 from willviz.storage import paths as places
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
-from willviz.ui.panes.board import USUAL, Board
+from willviz.ui.panes.board import Board
+from willviz.ui.panes.cache.pane import CachePane
+from willviz.ui.panes.next_token.pane import NextTokenPane
+from willviz.ui.panes.pane import PaneContext
 from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
@@ -88,14 +92,14 @@ class Window(QWidget):
         dispatch = self.dispatch
         self.notice = NoticeBanner(dispatch)
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
-        self._notes = (self.model_banner, ImportBanner(self.files.reading), self.notice)
+        self._banners = (self.model_banner, ImportBanner(self.files.reading), self.notice)
         self.board = board = Board(
-            dispatch, self.edits, self.notes_sync, self.change_settings, *self._notes
+            PaneContext(dispatch, self.edits, self.notes_sync, self.change_settings, self._banners)
         )
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
-        self.next_token, self.cache, self.budget = board.next_token, board.cache, board.budget
-        self.composer, self.turns, self.panes = board.composer, board.turns, board.panes
-        for pane in (*self.panes, board.attention, board.causes):
+        self.next_token, self.cache = board.pane(NextTokenPane), board.pane(CachePane)
+        self.composer, self.turns, self.budget = board.composer, board.turns, board.budget
+        for pane in (*board.panes, board.attention, board.causes):
             pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
         self.menus = Menus(self)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
@@ -141,7 +145,7 @@ class Window(QWidget):
             self._lesson_mode.show_display(display)
         for part in (self.top_bar, self.board):
             part.show_display(display)
-        for other in (self.menus, *self._notes):
+        for other in (self.menus, *self._banners):
             other.show_state(state)
         if self.lesson:  # it chooses the panes, and its model is not the user's choice
             self.setWindowTitle(f"{self.lesson.title} – willviz")
@@ -208,7 +212,9 @@ class Window(QWidget):
         """Fills half of the screen with only the chat, stack and notes; with None, all of it."""
         for part in self.top_bar.optional:
             part.setVisible(side is None)
-        self.board.show_only({"chat", "stack", "memory", *(USUAL if side is None else ())})
+        self.board.show_only(
+            {"chat", "stack", "memory", *(default_panes() if side is None else ())}
+        )
         if side is None:
             self.showMaximized()
             return

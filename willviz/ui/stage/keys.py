@@ -5,6 +5,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout
 
+from willviz.app.pane_registry import PANES
 from willviz.ui.widgets.controls import heading
 
 Command = Literal[
@@ -26,25 +27,27 @@ COMMANDS: dict[int, Command] = {
     _Key.Key_S: "swap",
     _Key.Key_Escape: "leave",
 }
-ENLARGE: dict[int, str] = {
-    _Key.Key_1: "chat",
-    _Key.Key_2: "stack",
-    _Key.Key_3: "next_token",
-    _Key.Key_4: "cache",
-    _Key.Key_5: "budget",
-    _Key.Key_6: "memory",
-}
-LEGEND = (
-    ("Page Down, Page Up", "The next step; the one before"),
-    ("[ and ]", "Drop one more turn; bring one back"),
-    ("1 to 6", "Enlarge: chat, stack, odds, cache, budget, memory"),
-    ("0", "Back to the step's own panes"),
-    ("T", "Type a message"),
-    ("Home", "Reset the demo"),
-    ("B", "Blank the screen"),
-    ("S", "Swap the two screens"),
-    ("Esc twice", "Leave"),
-)
+
+
+def pane_keys() -> dict[int, str]:
+    """The pane that each of the keys 1 to 9 enlarges."""
+    names = (spec.name for spec in PANES if spec.stage_key)
+    return dict(zip(range(_Key.Key_1, _Key.Key_9 + 1), names, strict=False))
+
+
+def _legend() -> tuple[tuple[str, str], ...]:
+    panes = [name.replace("_", " ") for name in pane_keys().values()]
+    return (
+        ("Page Down, Page Up", "The next step; the one before"),
+        ("[ and ]", "Drop one more turn; bring one back"),
+        (f"1 to {len(panes)}", f"Enlarge: {', '.join(panes)}"),
+        ("0", "Back to the step's own panes"),
+        ("T", "Type a message"),
+        ("Home", "Reset the demo"),
+        ("B", "Blank the screen"),
+        ("S", "Swap the two screens"),
+        ("Esc twice", "Leave"),
+    )
 
 
 class KeyCard(QFrame):
@@ -57,6 +60,6 @@ class KeyCard(QFrame):
         grid.setHorizontalSpacing(size)
         grid.setVerticalSpacing(size // 3)
         grid.setColumnStretch(1, 1)
-        for line, (keys, does) in enumerate(LEGEND):
+        for line, (keys, does) in enumerate(_legend()):
             grid.addWidget(heading(keys, size), line, 0)
             grid.addWidget(heading(does, size, bold=False), line, 1)

@@ -11,6 +11,8 @@ from willviz.app.view.resolve import resolve
 from willviz.lessons.slideshow.chat_show import Show
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
+from willviz.ui.panes.next_token.pane import NextTokenPane
+from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.pointer import Pointer
 from willviz.ui.stage import keys
 from willviz.ui.stage.bands import Caption, Footer
@@ -43,9 +45,9 @@ class Stage(Scaled):
         self.enlarged = ""
         self.blank = self._typing = self._swapped = self._closed = False
         edits = EditCommands(self, controller)
-        self.board = Board(controller.dispatch, edits, None, lambda: None)
+        self.board = Board(PaneContext(controller.dispatch, edits))
         self.board.composer.coaching = False
-        self.board.next_token.sampling.hide()
+        self.board.pane(NextTokenPane).sampling.hide()
         for pane in self.board.panes:
             pane.save_picture.setVisible(False)  # a file dialog would show the presenter's files
         self.board.composer.box.submitted.connect(lambda: self._type(False))
@@ -150,8 +152,8 @@ class Stage(Scaled):
         elif self.blank or self.keys.isVisible():
             self.blank = False
             self.keys.hide()
-        elif key in keys.ENLARGE:
-            self.enlarged = "" if self.enlarged == keys.ENLARGE[key] else keys.ENLARGE[key]
+        elif pane := keys.pane_keys().get(key):
+            self.enlarged = "" if self.enlarged == pane else pane
         elif command is None:
             super().keyPressEvent(event)
         elif not event.isAutoRepeat() or command in ("drop", "restore"):

@@ -13,16 +13,17 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, width_of
 from willviz.ui.panes.budget.bar import BudgetBar
 from willviz.ui.panes.budget.recall_curve import RecallCurve
-from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Dispatch, button, fill
+from willviz.ui.widgets.controls import button, fill
 
 _CAPTION = "Prompt and reply share it. Drag the handle, and the oldest turns drop out."
 _KEY_ROOM = 22  # pixels that a term takes beyond its words
 
 
 class BudgetPane(Pane):
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, context: PaneContext) -> None:
+        dispatch = context.dispatch
         super().__init__("Budget", _CAPTION, dispatch)
         self.sum = Canvas("The budget's sum")
         self.sum.setFixedHeight(20)
@@ -41,6 +42,7 @@ class BudgetPane(Pane):
         )
         self.subheader.addWidget(self.watch)
         fill(self.body, self.recall, self.bar)
+        self.targets = {"slider": self.bar, "recall": self.recall}
         self._display: DisplayState | None = None
         self._offered = 0
 

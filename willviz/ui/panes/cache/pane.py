@@ -10,8 +10,8 @@ from willviz.app.view.display_state import DisplayState
 from willviz.core.settings import CacheMode
 from willviz.core.units import mebibytes
 from willviz.ui.panes.cache.cell_grid import CellGrid
-from willviz.ui.panes.pane import Pane
-from willviz.ui.widgets.controls import Dispatch, Line, button, fill, row
+from willviz.ui.panes.pane import Pane, PaneContext
+from willviz.ui.widgets.controls import Line, button, fill, row
 
 _CAPTION = "Saved work on tokens already read. It saves only time."
 _MODES: dict[CacheMode, tuple[str, str]] = {
@@ -32,7 +32,8 @@ _MODES: dict[CacheMode, tuple[str, str]] = {
 
 
 class CachePane(Pane):
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, context: PaneContext) -> None:
+        dispatch = context.dispatch
         super().__init__("KV cache", _CAPTION, dispatch)
         self.grid = CellGrid(dispatch)
         self.counts, self.shape = Line(tone=""), Line(size=11, mono=True)
@@ -45,8 +46,8 @@ class CachePane(Pane):
         for each in self._modes.values():
             group.addButton(each)
         self.wipe = button("Wipe", lambda: dispatch(WipeCache()), "small", "Empty the cache now")
+        self.targets = {"wipe_button": self.wipe}
         self.body.addWidget(self.grid, 1)
-        self.body.setSpacing(2)
         self.timing = Line(size=11)
         fill(
             self.body,

@@ -81,11 +81,11 @@ class MessageBox(TextBox):
 
 
 class Composer(QWidget):
-    def __init__(
-        self, dispatch: Dispatch, grow: Callable[[], None], explain: Callable[[], None]
-    ) -> None:
+    grow_asked = Signal()
+
+    def __init__(self, dispatch: Dispatch, explain: Callable[[], None]) -> None:
         super().__init__()
-        self._dispatch, self._grow, self._explain = dispatch, grow, explain
+        self._dispatch, self._explain = dispatch, explain
         self._busy = self._syncing = False
         self.coaching = True
         self.remark = ""  # a lesson's, in place of the count
@@ -115,7 +115,7 @@ class Composer(QWidget):
         hint = self._hint
         match hint.does:
             case "grow":
-                self._grow()
+                self.grow_asked.emit()
             case "explain":
                 self._explain()
             case "start":

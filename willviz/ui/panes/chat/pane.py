@@ -1,9 +1,6 @@
 """What you see: the chat as any app would show it, and the line that the app doesn't show."""
 
-from collections.abc import Callable
 from functools import partial
-
-from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.conversation import Undo
 from willviz.app.actions.why import Explain, fact_to_explain
@@ -15,28 +12,34 @@ from willviz.core.units import plural
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import phrases
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.panes.blocks.block_list import EditBlock, ListingPane, cut_row
+from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
 from willviz.ui.panes.blocks.rows import Row, chat_rows
 from willviz.ui.panes.chat.bubbles import Bubbles
+from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome
+from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.why.verdict_card import draw_verdict, verdict_on
-from willviz.ui.widgets.controls import Dispatch, button, fill
+from willviz.ui.widgets.controls import button, fill
 
 
 class ChatPane(ListingPane):
-    def __init__(
-        self, dispatch: Dispatch, edit: EditBlock, start: Callable[[], None], *below: QWidget
-    ) -> None:
-        super().__init__("What you see", "The chat, as an app shows it.", dispatch, edit)
-        self._start = start
+    def __init__(self, context: PaneContext) -> None:
+        dispatch = context.dispatch
+        super().__init__(
+            "What you see", "The chat, as an app shows it.", dispatch, context.edits.block
+        )
+        self._start = context.edits.start_reply
+        self.composer = Composer(dispatch, self.explain)
+        self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
         self._verdict: object = None
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
         self.body.addWidget(self.list, 1)
-        fill(self.body, *below)
+        fill(self.body, *context.banners, self.composer)
 
     def show_display(self, display: DisplayState) -> None:
+        self.composer.show_display(display)
         self.display = display = display.of_chat
         state = display.state
         self.undo.setEnabled(bool(state.undo))

@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem
 
-from willviz.app.services.notes_sync import NotesSync
 from willviz.app.view.display_state import DisplayState
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
@@ -14,8 +13,8 @@ from willviz.core.units import plural
 from willviz.ui.dialogs.dialog import ask_for_file, table
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import phrases, theme
-from willviz.ui.panes.pane import Pane
-from willviz.ui.widgets.controls import Dispatch, button, row, tooltip
+from willviz.ui.panes.pane import Pane, PaneContext
+from willviz.ui.widgets.controls import button, row, tooltip
 from willviz.why.facts import mentions
 
 _CAPTION = "Kept outside the model. Asking it to forget deletes nothing here."
@@ -23,10 +22,9 @@ _KINDS = "Notes (*.json)"
 
 
 class MemoryPane(Pane):
-    def __init__(self, dispatch: Dispatch, notes_sync: NotesSync | None) -> None:
-        """Without a notebook, the notes can only be looked at."""
-        super().__init__("Memory", _CAPTION, dispatch)
-        self._notes_sync = notes_sync
+    def __init__(self, context: PaneContext) -> None:
+        super().__init__("Memory", _CAPTION, context.dispatch)
+        self._notes_sync = notes_sync = context.notes
         self._notes: tuple[Note, ...] = ()
         self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})
         self.table.setFont(theme.font(12))

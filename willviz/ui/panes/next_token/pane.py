@@ -1,6 +1,5 @@
 """Next token: the odds that the model gave at one point of its reply, and along all of it."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
@@ -15,7 +14,7 @@ from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import phrases, theme
 from willviz.ui.drawing.sketch import SMALL, SMALL_CODE, TINY, Sketch, elide, paragraph
 from willviz.ui.panes.next_token.reply_plot import ReplyPlot
-from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.panes.why.watch_line import WatchLine
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, button
@@ -125,9 +124,12 @@ class ProbabilityBars(Canvas):
 
 
 class NextTokenPane(Pane):
-    def __init__(self, dispatch: Dispatch, change_sampling: Callable[[], None]) -> None:
+    def __init__(self, context: PaneContext) -> None:
+        dispatch = context.dispatch
         super().__init__("Next token", _CAPTION, dispatch)
-        self.sampling = button("", change_sampling, "small", "Temperature, top-k, top-p and seed")
+        self.sampling = button(
+            "", context.change_settings, "small", "Temperature, top-k, top-p and seed"
+        )
         self.subheader.addWidget(self.sampling)
         self.attention = button(
             "Attention",

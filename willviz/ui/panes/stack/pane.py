@@ -12,17 +12,18 @@ from willviz.core.prompt.source import OPEN, Section
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import Sketch, format_range
-from willviz.ui.panes.blocks.block_list import EditBlock, ListingPane, cut_row
+from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
 from willviz.ui.panes.blocks.rows import Row, stack_rows
+from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.stack.cards import Cards
-from willviz.ui.widgets.controls import Dispatch, TextBox, button
+from willviz.ui.widgets.controls import TextBox, button
 
 _CAPTION = "All of it is sent again for every reply."
 
 
 class StackPane(ListingPane):
-    def __init__(self, dispatch: Dispatch, edit: EditBlock) -> None:
-        super().__init__("What the model gets", _CAPTION, dispatch, edit)
+    def __init__(self, context: PaneContext) -> None:
+        super().__init__("What the model gets", _CAPTION, context.dispatch, context.edits.block)
         self.views = {
             name: button(name, self.refresh, "flat", tip, check=True)
             for name, tip in (

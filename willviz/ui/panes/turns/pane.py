@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractSlider, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QSizePolicy
 
 from willviz.app.actions.conversation import Grow, trailing_filler
 from willviz.app.actions.navigation import GoToStep, GoToTurn, StepTurn
@@ -11,7 +11,8 @@ from willviz.core.units import plural
 from willviz.storage import filler
 from willviz.ui.drawing import phrases, theme
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.widgets.controls import Dispatch, Line, button, heading, row
+from willviz.ui.panes.pane import BarePane, PaneContext
+from willviz.ui.widgets.controls import Line, button, heading, row
 
 GROWTH = 8  # turns added by the button
 _TOKENS_A_FILLER_TURN = 40  # fewer than any has, so the slider's end overflows the budget
@@ -72,10 +73,10 @@ class Track(QAbstractSlider):
             sketch.paint(painter, QRectF(self.rect()))
 
 
-class TurnsPane(QWidget):
-    def __init__(self, dispatch: Dispatch) -> None:
+class TurnsPane(BarePane):
+    def __init__(self, context: PaneContext) -> None:
         super().__init__()
-        self._dispatch = dispatch
+        self._dispatch = dispatch = context.dispatch
         self.back = button("◀", lambda: dispatch(StepTurn(-1)), "flat", "The turn before (←)")
         self.forward = button("▶", lambda: dispatch(StepTurn(1)), "flat", "The next turn (→)")
         self.back.setAccessibleName("Previous turn")
@@ -103,6 +104,7 @@ class TurnsPane(QWidget):
             layout.addWidget(track, share)
             layout.addWidget(label)
         self.setLayout(layout)
+        self.targets = {"grow_button": self.grow}
         self._filler = 0
 
     def add_filler(self) -> None:
