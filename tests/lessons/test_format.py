@@ -111,7 +111,7 @@ def test_several_mistakes_are_named_at_once_and_in_order(read):
     ("data", "cause"),
     [
         (b"", "line 1: version is missing"),
-        (b"version = 1\n\xff", "line 2: This isn't UTF-8"),
+        ("version = 1\n".encode("utf-8-sig") + b"\xff", "line 2: This isn't UTF-8"),
         (b"#" * 600_000, "too large"),
         (b"a = " + b"[" * 5000, "line 1: This is nested too deeply"),
     ],

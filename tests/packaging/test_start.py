@@ -6,8 +6,6 @@ import sys
 
 import pytest
 
-from willviz.storage import glance, paths, preferences
-
 
 def run(code, **options):
     return subprocess.check_output([sys.executable, "-c", code], text=True, **options).split()
@@ -16,7 +14,7 @@ def run(code, **options):
 def test_the_window_starts_without_the_slow_libraries():
     loaded = run("import sys, willviz.cli.root, willviz.ui.shell.application; print(*sys.modules)")
     slow = {"huggingface_hub", "jinja2", "llama_cpp", "numpy", "pydantic", "pyqtgraph"}
-    assert not slow & set(loaded)
+    assert not (slow | {"chardet"}) & set(loaded)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="compiles a Linux library")
@@ -32,22 +30,3 @@ def test_no_back_end_is_loaded_from_the_current_folder(tmp_path):
     # The decoy does run when llama.cpp is left to search by itself.
     careless = "from willviz.engine import native; native._ggml().ggml_backend_load_all()"
     assert "decoy" in run(careless, cwd=tmp_path)
-
-
-@pytest.mark.parametrize(
-    "stored",
-    [
-        b'{"model": "m", "theme": "dark"}',
-        b"{}",
-        b"[1]",
-        b"\xff{",
-        b'{"version": 2, "model": "m"}',
-        b'{"theme": "pink", "model": "m"}',
-        b'{"model": 3}',
-    ],
-)
-def test_a_glance_at_the_preferences_sees_what_reading_them_would(home, stored):
-    home.mkdir()
-    paths.settings().write_bytes(stored)
-    read = preferences.load()
-    assert glance.at_preferences() == (read.model, read.theme)

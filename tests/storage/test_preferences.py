@@ -38,7 +38,21 @@ def test_unknown_keys_survive_a_rewrite(home):
     assert (saved["font"], saved["theme"]) == (14, "dark")
 
 
-@pytest.mark.parametrize("content", [b"", b"{", b"\xff", b'{"theme": 3}', b'{"version": 2}'])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_that_an_editor_saved_is_read(home, encoding):
+    home.mkdir()
+    (home / "settings.json").write_text('{"model": "café.gguf", "theme": "dark"}', encoding)
+    assert preferences.load() == preferences.Preferences(model="café.gguf", theme="dark")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(b"", b"{", b"\xff", b"\xff{", b"[1]", b'{"theme": 3}', b'{"version": 2}'),
+        *(b'{"version": 2, "model": "m"}', b'{"theme": "pink", "model": "m"}', b'{"model": 3}'),
+        *(b'{"recent": "a"}', b'{"recent": [1]}'),
+    ],
+)
 def test_an_unreadable_file_is_set_aside_not_lost(home, content):
     home.mkdir()
     (home / "settings.json").write_bytes(content)

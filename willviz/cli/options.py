@@ -20,6 +20,7 @@ from willviz.core.settings import (
     Policy,
     Settings,
 )
+from willviz.storage import text
 from willviz.storage.files import explained
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -30,21 +31,21 @@ _LARGEST_TEMPLATE = 1_000_000  # bytes
 
 
 def _count(least: int, most: int = _MOST) -> Callable[[str], int]:
-    def convert(text: str) -> int:
+    def convert(word: str) -> int:
         with suppress(ValueError):
-            if least <= int(text) <= most:
-                return int(text)
-        raise click.BadParameter(f"{text!r} is not a whole number from {least} to {most:,}.")
+            if least <= int(word) <= most:
+                return int(word)
+        raise click.BadParameter(f"{word!r} is not a whole number from {least} to {most:,}.")
 
     return convert
 
 
 def _number(least: float, most: float) -> Callable[[str], float]:
-    def convert(text: str) -> float:
+    def convert(word: str) -> float:
         with suppress(ValueError):
-            if least <= float(text) <= most:  # false for nan, which click's FloatRange lets through
-                return float(text)
-        raise click.BadParameter(f"{text!r} is not a number from {least} to {most}.")
+            if least <= float(word) <= most:  # false for nan, which click's FloatRange lets through
+                return float(word)
+        raise click.BadParameter(f"{word!r} is not a number from {least} to {most}.")
 
     return convert
 
@@ -149,9 +150,9 @@ class Options:
         if len(data) > _LARGEST_TEMPLATE:
             raise Refusal(f"{path.name} is over 1 MB, too large to be a chat template.")
         try:
-            return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        except UnicodeDecodeError:
-            raise Refusal(f"The template {path.name} isn't UTF-8 or UTF-16 text.") from None
+            return text.decode(data)
+        except text.Undecodable as error:
+            raise Refusal(f"Can't read the template {path.name}: {error}.") from None
 
 
 def typed(argument: str) -> str:

@@ -42,6 +42,16 @@ def lock_if_possible(path: Path, timeout: float = 60) -> Iterator[None]:
         yield
 
 
+def read_bytes(path: Path, what: str, most: int = -1) -> bytes:
+    """An ordinary file's bytes, or its first `most`. `what` names it: "the lesson"."""
+    with explained(f"open {what}", path):
+        if path.exists() and not path.is_file():  # opening a pipe can wait for ever
+            kind = "a pipe" if path.is_fifo() else "a folder" if path.is_dir() else "a device"
+            raise Refusal(f"Can't open {what} {path}: it is {kind}, not an ordinary file.")
+        with path.open("rb") as file:
+            return file.read(most)
+
+
 def publish(finished: Path, path: Path) -> None:
     """Gives a finished file its real name, once its bytes are safely on the disk."""
     with finished.open("rb+") as file:

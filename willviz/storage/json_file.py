@@ -1,36 +1,46 @@
 """A small JSON file that several windows may change, and that the app can start without."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
 
+from willviz.storage import text
 from willviz.storage.files import explained, write_atomically
 
-T = TypeVar("T", bound=BaseModel)
+T = TypeVar("T")
+Fields = dict[str, Any]
 
 
-def load(path: Path, kind: type[T]) -> T:
-    """The defaults, if the file is missing or can't be read."""
-    with suppress(OSError, ValidationError):
-        return kind.model_validate_json(path.read_bytes())
-    return kind()
+def _read(path: Path, parse: Callable[[Fields], T]) -> tuple[Fields, T]:
+    stored = json.loads(text.decode(path.read_bytes()))
+    if not isinstance(stored, dict):
+        raise ValueError("it isn't a JSON object")
+    return stored, parse(stored)
 
 
-def update(path: Path, kind: type[T], change: Callable[[T], None]) -> None:
-    """Changes the file as it is now, so that two windows keep each other's changes."""
-    with explained("write", path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            value = kind()
-            try:
-                value = kind.model_validate_json(path.read_bytes())
-            except ValidationError:
-                path.replace(path.with_stem(f"{path.stem}-unreadable"))
-            except FileNotFoundError:
-                pass
-            change(value)
-            write_atomically(path, value.model_dump_json(indent=2).encode())
+def load(path: Path, parse: Callable[[Fields], T]) -> T:
+    """The file's value, or the defaults if it is missing or `parse` raises ValueError."""
+    with suppress(OSError, ValueError, RecursionError):
+        return _read(path, parse)[1]
+    return parse({})
+
+
+@contextmanager
+def editing(path: Path, parse: Callable[[Fields], T], dump: Callable[[T], Fields]) -> Iterator[T]:
+    """Reads the file under a lock and writes it back, so that windows keep each other's changes."""
+    with explained("write", path), FileLock(path.with_suffix(".lock")):
+        stored: Fields = {}
+        value = parse(stored)
+        try:
+            stored, value = _read(path, parse)
+        except (ValueError, RecursionError):
+            path.replace(path.with_stem(f"{path.stem}-unreadable"))
+        except FileNotFoundError:
+            pass
+        yield value
+        # Keys that a later version added survive the rewrite.
+        write_atomically(path, json.dumps(stored | dump(value), indent=2).encode())

@@ -1,10 +1,9 @@
-"""settings.json: the few choices that outlast a chat."""
+"""The preferences in settings.json. The first frame needs them, so they do without pydantic."""
 
 from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict
+from typing import Literal, get_args
 
 from willviz.storage import json_file, paths
 
@@ -12,22 +11,35 @@ ThemeName = Literal["system", "light", "dark"]
 _MOST_RECENT = 10
 
 
-class Preferences(BaseModel):
-    model_config = ConfigDict(extra="allow")  # what a later version added survives a rewrite
-
-    version: Literal[1] = 1
+@dataclass
+class Preferences:
+    version: int = 1
     model: str | None = None
     theme: ThemeName = "system"
-    recent: list[str] = []
+    recent: list[str] = field(default_factory=list)
 
     def remember(self, path: Path) -> None:
         name = str(path.absolute())
         self.recent = [name, *(other for other in self.recent if other != name)][:_MOST_RECENT]
 
 
+def _parse(stored: json_file.Fields) -> Preferences:
+    found = Preferences(**{f.name: stored[f.name] for f in fields(Preferences) if f.name in stored})
+    if not (
+        found.version == 1
+        and isinstance(found.model, str | None)
+        and found.theme in get_args(ThemeName)
+        and isinstance(found.recent, list)
+        and all(isinstance(name, str) for name in found.recent)
+    ):
+        raise ValueError("these aren't the preferences of version 1")
+    return found
+
+
 def load() -> Preferences:
-    return json_file.load(paths.settings(), Preferences)
+    return json_file.load(paths.settings(), _parse)
 
 
 def update(change: Callable[[Preferences], None]) -> None:
-    json_file.update(paths.settings(), Preferences, change)
+    with json_file.editing(paths.settings(), _parse, asdict) as preferences:
+        change(preferences)

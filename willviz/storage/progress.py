@@ -10,7 +10,7 @@ from willviz.storage import json_file, paths
 
 
 class Place(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow")  # what a later version added survives a rewrite
 
     step: NonNegativeInt = 0
     done: bool = False
@@ -18,8 +18,6 @@ class Place(BaseModel):
 
 
 class Progress(BaseModel):
-    model_config = ConfigDict(extra="allow")  # what a later version added survives a rewrite
-
     version: Literal[1] = 1
     last: str | None = None  # the lesson last opened
     lessons: dict[str, Place] = {}
@@ -31,8 +29,9 @@ def _path() -> Path:
 
 
 def load() -> Progress:
-    return json_file.load(_path(), Progress)
+    return json_file.load(_path(), Progress.model_validate)
 
 
 def update(change: Callable[[Progress], None]) -> None:
-    json_file.update(_path(), Progress, change)
+    with json_file.editing(_path(), Progress.model_validate, Progress.model_dump) as progress:
+        change(progress)

@@ -58,6 +58,11 @@ def test_windows_1252(saved, padding):
     assert read_chat(path).blocks[0].text == text
 
 
+def test_another_script_in_its_windows_encoding(saved):
+    path = saved("User: hi\nBot: Привет, как дела".encode("cp1251"))
+    assert read_chat(path).blocks[1].text == "Привет, как дела"
+
+
 def test_file_text_has_no_byte_order_mark(saved):
     assert read_file_text(saved("User: é".encode("utf-8-sig"))) == "User: é"
 
@@ -161,7 +166,6 @@ def test_any_other_zip_gives_its_text_files_but_never_the_account(saved, zipped)
         (bytes(range(256)), "binary"),
         (b"PK\x03\x04 and no more", "damaged"),
         ("User: ééé\nBot: ".encode() + b"\xff", "line 2 is damaged"),
-        ("User: hi\nBot: Привет, как дела".encode("cp1251"), "line 2 .* Save the file as UTF-8"),
         ("User: hi".encode("utf-16")[:-1], "line 1 is damaged"),
         ("[]", "no chats"),
         ('{"a": 1}', "not a chat"),

@@ -21,16 +21,12 @@ from willviz.core.settings import Sampling, Settings
 from willviz.formats.chatfile import edits, schema
 from willviz.formats.sources import read
 from willviz.storage.files import explained
+from willviz.storage.text import decode as decode_text
 
 T = TypeVar("T")
 _FORMAT = re.compile(rf'(?<!\\)"format"\s*:\s*"{schema.FORMAT}"')
 _VERSION = re.compile(r'(?<!\\)"version"\s*:\s*(\d{1,9})\b')
 _ENOUGH_TO_TELL = 4096
-
-
-def _text(data: bytes, errors: str) -> str:
-    """An editor may have saved the file again as UTF-16, or with a byte order mark."""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
 
 
 def is_chat_file(path: Path) -> bool:
@@ -40,7 +36,8 @@ def is_chat_file(path: Path) -> bool:
             return False
         with path.open("rb") as file:
             start = file.read(_ENOUGH_TO_TELL)
-    text = _text(start, "replace")
+    # The marks are ASCII, so a file in UTF-16, or a damaged one, needn't be decoded to find them.
+    text = start.replace(b"\0", b"").decode("ascii", "ignore")
     return bool(_FORMAT.search(text) or re.match(r'\s*\{\s*"blocks"\s*:', text))
 
 
@@ -51,7 +48,7 @@ def decode(data: bytes, name: str) -> Document:
 def decode_checked(data: bytes, name: str) -> tuple[Document, bool]:
     """The chat, and whether its text was edited by hand so that its ids spell something else."""
     try:
-        text = _text(data, "strict")
+        text = decode_text(data)
         version = _VERSION.search(text)
         require(_FORMAT.search(text) and version, "it doesn't state its format and version")
         if version and int(version[1]) > schema.VERSION:

@@ -67,8 +67,8 @@ def as_time(value: object) -> float | None:
     """Seconds since the epoch, from seconds, milliseconds or ISO 8601. A bad date is no date."""
     if isinstance(value, str):
         try:
-            display = datetime.fromisoformat(value)
-            value = display.replace(tzinfo=display.tzinfo or UTC).timestamp()
+            time = datetime.fromisoformat(value)
+            value = time.replace(tzinfo=time.tzinfo or UTC).timestamp()
         except ValueError:
             value = parsed(value)
     if not isinstance(value, int | float) or not 0 < value < _YEAR_3000 * 1000:

@@ -1,4 +1,4 @@
-"""Opens a file or a zip, and hands out the bytes that may hold chats."""
+"""Opens a file or a zip, and hands out the text that may hold chats."""
 
 import re
 import stat
@@ -7,11 +7,13 @@ import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
+from willviz.storage.text import decode_chunks
 
 CHUNK = 1 << 20
 
@@ -20,6 +22,15 @@ _TEXT_SUFFIXES = {".json", ".jsonl", ".txt", ".md"}
 _ACCOUNT_FILES = {"user.json", "users.json"}  # an email address and a phone number: never read
 # zipfile reports damage through whichever of these its parser runs into first.
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
+_NOT_CHATS = (
+    (rb"GGUF[\x00-\x08]", "a GGUF model, not a chat"),
+    (rb"%PDF-", "a PDF. Copy its text and paste that"),
+    (rb"\{\\rtf", "rich text (RTF). Save it as plain text"),
+    (rb"(?i)\s*<(!doctype html|html)", "a web page. Copy its text and paste that"),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture, not a chat"),
+    (rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ", "an archive that is not a zip. Unpack it first"),
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class ChatFile:
@@ -34,7 +45,7 @@ class ChatFile:
     def fraction_read(self) -> float:
         return min(1.0, self._done / self.size) if self.size else 0.0
 
-    def parts(self) -> Generator[tuple[str, Iterator[bytes]]]:
+    def parts(self) -> Generator[tuple[str, Iterator[str]]]:
         with _as_refusal():
             status = self._path.stat()
             if stat.S_ISDIR(status.st_mode):
@@ -49,9 +60,9 @@ class ChatFile:
                     self.size = status.st_size
                     limits.check(self.size, limits.FILE_BYTES, "bytes")
                     file.seek(0)
-                    yield "", self._chunks(lambda: file)
+                    yield "", _text(self._chunks(lambda: file))
 
-    def _members(self, archive: zipfile.ZipFile) -> Iterator[tuple[str, Iterator[bytes]]]:
+    def _members(self, archive: zipfile.ZipFile) -> Iterator[tuple[str, Iterator[str]]]:
         members = _chat_members(archive)
         # zipfile never gives more than a member declares, so these sizes can be relied on.
         self.size = sum(member.file_size for member in members)
@@ -66,13 +77,26 @@ class ChatFile:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise Refusal("the zip is compressed in an unusual way. Unpack it first")
         for member in members:
-            yield member.filename, self._chunks(partial(archive.open, member))
+            yield member.filename, _text(self._chunks(partial(archive.open, member)))
 
     def _chunks(self, opened: Callable[[], IO[bytes]]) -> Iterator[bytes]:
         with _as_refusal(), opened() as stream:
             while chunk := stream.read(CHUNK):
                 self._done += len(chunk)
                 yield chunk
+
+
+def _text(chunks: Iterator[bytes]) -> Iterator[str]:
+    """Decodes a file, unless it is of a kind that holds no chat."""
+    head = next(chunks, b"")
+    for magic, what in _NOT_CHATS:
+        if re.match(magic, head):
+            raise Refusal(f"it is {what}")
+    pieces = decode_chunks(chain([head], chunks))
+    sample = (first := next(pieces))[:8192]
+    if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50:  # text can have a stray one
+        raise Refusal("it is a binary file, not text")
+    yield from chain([first], pieces)
 
 
 def _chat_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

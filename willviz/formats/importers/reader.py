@@ -9,7 +9,6 @@ from typing import NoReturn
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
-from willviz.formats.importers.decoding import decode
 from willviz.formats.importers.detect import Found, find_chats
 from willviz.formats.importers.draft import ABOVE, one_line
 from willviz.formats.importers.files import ChatFile
@@ -76,7 +75,7 @@ def read_file_text(path: Path) -> str:
         for index, (_, chunks) in enumerate(parts):
             if index:
                 raise Refusal("the zip holds several files. Unpack it, and choose one")
-            for piece in decode(chunks):
+            for piece in chunks:
                 pieces.append(piece)
                 size += len(piece)
                 limits.check(size, limits.TEXT_CHARACTERS, "characters of plain text")
@@ -95,7 +94,7 @@ def _chats(file: ChatFile, name: str) -> Generator[tuple[str, Found]]:
     with named(name), closing(file.parts()) as parts:
         for member, chunks in parts:
             source = f"{member} in {name}" if member else name
-            for found in _member_chats(chunks) if member else find_chats(decode(chunks)):
+            for found in _member_chats(chunks) if member else find_chats(chunks):
                 count += 1
                 limits.check(count, limits.CHATS, "chats")
                 yield source, found
@@ -103,10 +102,10 @@ def _chats(file: ChatFile, name: str) -> Generator[tuple[str, Found]]:
             raise Refusal(_NO_CHATS)
 
 
-def _member_chats(chunks: Iterator[bytes]) -> Iterator[Found]:
+def _member_chats(chunks: Iterator[str]) -> Iterator[Found]:
     """A bad file in a zip counts as one bad chat, so that it doesn't block the other files."""
     try:
-        yield from find_chats(decode(chunks))
+        yield from find_chats(chunks)
     except limits.OverLimit:
         raise
     except Refusal as refusal:

@@ -19,8 +19,10 @@ from willviz.lessons.format.lesson import Act, Lesson, Step
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 from willviz.lessons.format.mistakes import Mistakes, in_words
 from willviz.lessons.format.toml_lines import Keys, PastLimit, line_of, lines_of
-from willviz.storage.files import explained
+from willviz.storage import paths
+from willviz.storage.files import read_bytes
 from willviz.storage.models import catalog
+from willviz.storage.text import Undecodable, decode
 
 T = TypeVar("T", bound=BaseModel)
 Borrow = Callable[[str], Lesson]
@@ -37,18 +39,15 @@ def name_of(path: Path) -> tuple[int | None, str]:
 
 
 def _source(path: Path) -> str:
-    with explained("open the lesson", path):
-        if path.is_fifo():  # opening it would wait for ever
-            raise Refusal(f"{path.name} is a pipe, not a lesson.")
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
+    data = read_bytes(path, "the lesson", limits.FILE_BYTES + 1)
     if len(data) > limits.FILE_BYTES:
         raise Refusal(f"{path.name} is over 500 kB, too large to be a lesson.")
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise Mistakes(path, [(line, "This isn't UTF-8 text.")]) from None
+        # The bundled lessons are known to be UTF-8, and detecting that would slow the launch.
+        is_bundled = path.is_relative_to(paths.bundled("resources"))
+        return (data.decode() if is_bundled else decode(data)).replace("\r\n", "\n")
+    except Undecodable as error:
+        raise Mistakes(path, [(error.line, "This isn't UTF-8 text.")]) from None
 
 
 def read(path: Path, borrow: Borrow) -> Lesson:

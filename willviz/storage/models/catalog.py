@@ -10,7 +10,7 @@ from typing import Any
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage import paths
-from willviz.storage.files import explained
+from willviz.storage.files import read_bytes
 from willviz.storage.models.hub import hub_path
 
 
@@ -119,11 +119,7 @@ def locate(model: str) -> Path:
 
 
 def check_gguf(path: Path) -> None:
-    with explained("open the model", path):
-        if path.is_fifo():  # opening it would wait for ever
-            raise Refusal(f"{path.name} is a pipe, not a GGUF model file.")
-        with path.open("rb") as file:
-            magic = file.read(4)
+    magic = read_bytes(path, "the model", 4)
     if not magic:
         raise Refusal(f"{path.name} is empty, so it isn't a model.")
     if magic != b"GGUF":

@@ -10,6 +10,8 @@ from willviz.core.errors import Refusal
 from willviz.core.escapes import readable_json
 from willviz.core.notes import Author, Note
 from willviz.storage.notes.database import LATEST
+from willviz.storage.text import Undecodable
+from willviz.storage.text import decode as decode_text
 
 FORMAT = "willviz-notes"
 VERSION = 1
@@ -29,12 +31,11 @@ def encode(notes: Iterable[Note]) -> bytes:
 
 
 def decode(data: bytes, name: str) -> list[Note]:
-    """The notes have no ids yet."""
+    """Reads a backup. Its notes get their ids when they are stored."""
     try:
-        # Given bytes, the parser tells UTF-8, UTF-16 and a byte order mark apart by itself.
-        listed = _listed(json.loads(data), name)
+        listed = _listed(json.loads(decode_text(data)), name)
         return [_note(saved, number) for number, saved in enumerate(listed, 1)]
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (json.JSONDecodeError, Undecodable, RecursionError) as error:
         cause = f"it isn't valid JSON ({error})"
     except ValueError as error:
         cause = str(error)
@@ -68,7 +69,7 @@ def _note(saved: object, number: int) -> Note:
 
 def _seconds(text: object) -> float:
     try:
-        display = datetime.fromisoformat(str(text))
+        time = datetime.fromisoformat(str(text))
     except ValueError:
         return -1
-    return display.replace(tzinfo=display.tzinfo or UTC).timestamp()
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()

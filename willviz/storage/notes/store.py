@@ -5,7 +5,6 @@ Whatever finds the store damaged sets it aside and raises SetAside.
 
 import os.path
 import sqlite3
-import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -17,22 +16,18 @@ from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
 from willviz.core.units import plural
 from willviz.storage import paths
-from willviz.storage.files import explained, lock_if_possible, write_atomically
+from willviz.storage.files import explained, lock_if_possible, read_bytes, write_atomically
 from willviz.storage.notes import backup
 from willviz.storage.notes.database import SetAside, locked, transact
 
 
 def path() -> Path:
-    return _store()
-
-
-def _store() -> Path:
     return paths.home() / "notes.sqlite"
 
 
 def load() -> tuple[Note, ...]:
     """Oldest first. A sound store is left exactly as it is."""
-    if not os.path.lexists(store := _store()):
+    if not os.path.lexists(store := path()):
         return ()
     with explained("open the notes in", store), lock_if_possible(store.with_suffix(".lock")):
         # Another process may just have set it aside.
@@ -44,13 +39,13 @@ def add(text: str, author: Author, once: bool = False) -> Note:
 
     With `once`, a note that already says the same is returned instead.
     """
-    if once and (same := _saying(_checked(text))):
+    if once and (same := _with_text(_checked(text))):
         return same
     return _insert([Note(0, _checked(text), author, round(time.time(), 6))], unique=False)[0]
 
 
-def _saying(text: str) -> Note | None:
-    store = _store()
+def _with_text(text: str) -> Note | None:
+    store = path()
     with (
         suppress(sqlite3.Error),
         closing(sqlite3.connect(f"{store.as_uri()}?mode=ro", uri=True)) as database,
@@ -68,22 +63,19 @@ def delete(id: int) -> None:
     _change(id, "DELETE FROM notes WHERE id = ?")
 
 
-def export(path: Path) -> int:
+def export(file: Path) -> int:
     """Writes a backup, and returns how many notes it holds."""
-    if os.path.realpath(path) == os.path.realpath(_store()):
-        raise Refusal(f"{path.name} is the store itself. Choose another name for the backup.")
+    if os.path.realpath(file) == os.path.realpath(path()):
+        raise Refusal(f"{file.name} is the store itself. Choose another name for the backup.")
     kept = load()
-    write_atomically(path, backup.encode(kept))
+    write_atomically(file, backup.encode(kept))
     return len(kept)
 
 
-def restore(path: Path) -> int:
+def restore(file: Path) -> int:
     """Adds all of a backup's notes that aren't here yet, or none. Returns how many."""
-    with explained("open", path):
-        if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe can wait for ever
-            raise Refusal(f"Can't open {path}: it is not an ordinary file.")
-        data = path.read_bytes()
-    return len(_insert(backup.decode(data, path.name), unique=True))
+    data = read_bytes(file, "the backup")
+    return len(_insert(backup.decode(data, file.name), unique=True))
 
 
 def _checked(text: str) -> str:
@@ -100,7 +92,7 @@ def _insert(new: Sequence[Note], unique: bool) -> tuple[Note, ...]:
             added.append(replace(note, id=row.lastrowid or 0))
         return tuple(added)
 
-    with locked(store := _store()):
+    with locked(store := path()):
         try:
             return transact(store, work, writes=True)
         except SetAside as damage:
@@ -130,5 +122,5 @@ def _change(id: int, sql: str, *values: str) -> None:
             raise Refusal(f"There is no note {id}.")
         database.execute(sql, (*values, id))
 
-    with locked(store := _store()):
+    with locked(store := path()):
         transact(store, work, writes=True)

@@ -17,7 +17,7 @@ from willviz.app.services.autosave import blank_document
 from willviz.app.state import EngineState, State
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
-from willviz.storage import glance
+from willviz.storage import preferences
 from willviz.storage.models import catalog
 from willviz.ui.shell import desktop
 from willviz.ui.shell.launch import Launch
@@ -68,7 +68,7 @@ def _begin(window: Window, launch: Launch) -> None:
 
 def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     application()
-    choices, document = glance.at_preferences(), blank_document()
+    choices, document = preferences.load(), blank_document()
     if launch.adjust:
         document = replace(document, settings=launch.adjust(document.settings))
     model = launch.model or _first_model(choices.model)

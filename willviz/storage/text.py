@@ -1,0 +1,63 @@
+"""Decodes the text files that users bring. chardet detects the character encoding."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from willviz.core.errors import Refusal
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LATIN = ("cp1252", "cp1250", "mac-roman")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5")
+
+
+class Undecodable(Refusal, ValueError):
+    """Bytes that are not valid in the file's encoding."""
+
+    def __init__(self, line: int) -> None:
+        super().__init__(f"line {line} is damaged, or the file is binary. Save it as UTF-8 text")
+        self.line = line
+
+
+def decode(data: bytes) -> str:
+    return "".join(decode_chunks([data]))
+
+
+def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
+    """Decodes a file as it is read. No byte is dropped or replaced."""
+    encoding, decoder, line = "", codecs.getincrementaldecoder("ascii")(), 1
+    for chunk, following in pairwise(chain(chunks, [b"", b""])):
+        # Plain ASCII says nothing about the encoding, and a large export can begin with a lot.
+        if not encoding and (b"\0" in chunk or not chunk.isascii()):
+            encoding = _encoding(chunk + following)
+            decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(encoding, "replace")
+            raise Undecodable(line + before.count("\n")) from None
+        line += text.count("\n")
+        yield text
+
+
+def _encoding(sample: bytes) -> str:
+    import chardet  # takes a tenth of a second, which the window's first frame can't spare
+
+    # One accent is too little to go on: "à" would pass for Russian, and "naïve" for Czech. So other
+    # scripts need a word of their own, and Windows-1252 wins a near tie.
+    candidates = (
+        _UNICODE + _LATIN + (_OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{4}", sample) else ())
+    )
+    guesses = chardet.detect_all(
+        sample, True, max_bytes=len(sample), compat_names=False, include_encodings=candidates
+    )
+    best = max(guesses, key=lambda g: g["confidence"] + 0.01 * (g["encoding"] == "cp1252"))
+    encoding = best["encoding"] or "utf-8"
+    return "utf-8" if encoding not in _UNICODE and _is_mostly_utf8(sample) else encoding
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """One bad byte must be reported, or it would turn every accent in the file into two letters."""
+    text = sample.decode("utf-8", "replace")
+    return len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd")
