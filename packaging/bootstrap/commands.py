@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 _PREFLIGHT = """
 from willviz.core.errors import Refusal
-from willviz.ui.preflight import require_qt
+from willviz.ui.shell.preflight import require_qt
 try:
     require_qt()
 except Refusal as refusal:
