@@ -36,11 +36,11 @@ def test_nothing_is_measured_until_it_is_asked_for(asked):
 @pytest.mark.parametrize("policy", ["oldest", "middle", "summary", "notes", "stop"])
 def test_the_spans_are_the_distinct_prompts(asked, policy):
     asked.do(Switch("policy", policy), Watch("Priya"))
-    spans, cuts = curve(asked).spans, asked.display.cuts
+    spans, fitter = curve(asked).spans, asked.display.fitter
     assert spans[-1].high == 2048
     for span in spans:
         for budget in range(span.low, min(span.high, 700) + 1):
-            prompt, refusal = cuts.at(budget)
+            prompt, refusal = fitter.at(budget)
             assert refusal is None and same_blocks(prompt, span.prompt)
     asked.measure()
     assert all(curve(asked).points) and curve(asked).untold
@@ -62,8 +62,8 @@ def test_each_cut_is_measured_once_and_the_telling_ones_first(asked):
     assert isinstance(stem, probes.FindStem) and curve(asked).stem.text == "You are"
     assert here.call is asked.display.call
     assert [place(probe) for probe in rest] == [4, 2, 1, "untold", 0, 3]
-    odds = [point.score.p for point in curve(asked).points]
-    assert odds[-1] > 1e6 * max(*odds[:-1], curve(asked).untold.p)
+    scores = [point.score.p for point in curve(asked).points]
+    assert scores[-1] > 1e6 * max(*scores[:-1], curve(asked).untold.p)
     assert asked.engine.held == held
     assert asked.do(Drag(0), Release(), Drag(2048), Release()).measure() == []
 
@@ -155,8 +155,8 @@ def test_a_fact_that_is_too_long_is_refused(asked):
 def test_the_causes_of_a_reply_can_be_stopped_and_taken_up(asked):
     assert not busy(asked.do(why.FindCauses(), why.StopCauses()).state)
     asked.do(why.FindCauses()).measure()
-    blame = asked.state.why.found(causes_key(asked.display), Causes)
-    assert [loss.sources for loss in blame.losses] == [
+    causes = asked.state.why.found(causes_key(asked.display), Causes)
+    assert [loss.sources for loss in causes.losses] == [
         (8, 9),
         (6, 7),
         (4, 5),
@@ -164,7 +164,7 @@ def test_the_causes_of_a_reply_can_be_stopped_and_taken_up(asked):
         (0, 1),
         (SYSTEM,),
     ]
-    assert blame.worst.sources == (0, 1)
+    assert causes.worst.sources == (0, 1)
 
 
 def test_attention_covers_the_tokens_before_the_selected_one(asked):

@@ -149,7 +149,7 @@ def test_an_import_whose_last_turn_is_too_long_offers_a_budget(app, tmp_path):
 def test_a_file_of_many_chats_gets_a_searchable_picker(app, tmp_path):
     chats = [messages(f"About {topic}", "Yes") for topic in ("cats", "<b>dogs</b>", "fish")]
     picker = drop(app, write(tmp_path / "many.jsonl", *chats)).dialog(Picker)
-    assert picker.matches.rowCount() == 3
+    assert picker.table.topLevelItemCount() == 3
     app.qtbot.keyClicks(picker.search, "DOGS")
     assert app.press(picker.confirm).idle().texts == ["About <b>dogs</b>", "Yes"]
 

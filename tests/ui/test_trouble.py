@@ -54,6 +54,7 @@ def test_an_error_is_shown_and_is_logged_without_any_chat_text(app, start, capsy
     ):
         assert "ValueError" in text and "after KeyError" in text and " in fail" in text
         assert "4711x" not in text
+    assert "budget 2048" in QApplication.clipboard().text()
     app.press(dialog.leave)
     assert not dialogs()
     assert "Go on" in app.say("Go on").texts

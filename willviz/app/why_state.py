@@ -1,6 +1,6 @@
-"""What the user wants measured, and what has been.
+"""The state of “Why?”: what the user wants measured, and the findings so far.
 
-A finding's key names all that decides it. Recordings store findings by these keys, so changing how
+A finding's key covers all of its inputs. Recordings store findings by these keys, so changing how
 one is made changes their format. A key holds only plain values, never one of the code's classes.
 """
 
@@ -53,7 +53,7 @@ class WhyState:
     paused: bool = False  # the recall curve is left as it is
     suspended: bool = False  # nothing is measured, while an experiment has the cores
     explaining: str = ""  # the key of the reply whose verdict is on show
-    finding_causes: str = ""  # and of the reply whose causes are
+    finding_causes: str = ""  # the key of the reply whose causes are on show
     causes_stopped: bool = False
     attending: bool = False
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
@@ -84,12 +84,12 @@ class WhyState:
         return self.found(self.stem_key(question), Stem)
 
     def key(self, kind: str, question: str, subject: str) -> str:
-        """For a finding about the watched fact. It is empty until there is a stem."""
+        """Returns the key of a finding about the watched fact. It is empty without a stem."""
         stem = self.stem_of(question)
         return f"{kind} {subject} {digest(question, self.fact, stem.text)}" if stem else ""
 
     def point_key(self, question: str, prompt: str, settings: Settings) -> str:
-        """A point holds an answer too, which these settings decide."""
+        """The key covers the settings, because a point also holds a generated answer."""
         sampling = "" if settings.sampling.greedy else Printed(keys_v1.sampling(settings.sampling))
         return self.key(
             "point", question, digest(prompt, settings.max_tokens, settings.think, sampling)

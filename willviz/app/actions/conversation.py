@@ -38,14 +38,14 @@ class Stop:
         if not state.pending:
             return state
         state = replace(interrupt(state), cursor=replace(state.cursor, trying=False))
-        # The handle stays where it was dragged, even if that cut has no answer yet.
+        # The slider stays where it was dragged, even if that budget has no answer yet.
         moved = resolve(state).settings.budget != state.settings.budget
         return replace(state, cursor=Cursor(state.cursor.turn, trying=True)) if moved else state
 
 
 @dataclass(frozen=True)
 class Regenerate:
-    turn: int | None = None  # the one in view
+    turn: int | None = None  # None is the turn in view
     start: str = ""  # the reply's first words
 
     def apply(self, state: State) -> State:
@@ -56,18 +56,13 @@ class Regenerate:
             return state
         turn = len(chat.turns) - 1 if turn is None else min(turn, len(chat.turns) - 1)
         exchange = chat.turns[turn]
-        return ask_again(
-            state,
-            turn,
-            "again",
-            chat.path[exchange.asked] if exchange.answered else None,
-            self.start,
-        )
+        beside = chat.path[exchange.asked] if exchange.answered else None
+        return ask_again(state, turn, "again", beside, self.start)
 
 
 @dataclass(frozen=True)
 class StartReply:
-    """Asks again with the reply's first words forced, and keeps them for every other cut."""
+    """Regenerates with forced first words (a prefill), which other budgets then use too."""
 
     text: str
     turn: int | None = None
@@ -78,7 +73,7 @@ class StartReply:
 
 @dataclass(frozen=True)
 class Force:
-    """Writes another token in place of one in the reply in view, and lets the model go on."""
+    """Replaces one token of the reply in view, and lets the model continue from there."""
 
     step: int
     token: int
@@ -140,7 +135,7 @@ class SetSystem:
 
 @dataclass(frozen=True)
 class Choose:
-    """Goes over to the branch that a block is on."""
+    """Switches to the branch that a block is on."""
 
     node: int
 
@@ -156,7 +151,7 @@ class Choose:
 
 
 def trailing_filler(chat: Chat) -> int:
-    """How many filler turns end the chat."""
+    """Counts the filler turns at the end of the chat."""
     history, turns = chat.history, 0
     while 2 * turns + 2 <= len(history) and all(
         history[-2 * turns - back].origin == "filler" for back in (1, 2)
@@ -205,9 +200,8 @@ def _restore(state: State, snapshot: Snapshot) -> State:
 @dataclass(frozen=True)
 class Undo:
     def apply(self, state: State) -> State:
-        waiting = (
-            state.pending and not state.pending.began and state.pending.question.cause != "what_if"
-        )
+        pending = state.pending
+        waiting = pending and not pending.began and pending.question.cause != "what_if"
         state = interrupt(state)
         if waiting or not state.undo:  # a request that hasn't begun is all there is to take back
             return state

@@ -1,4 +1,4 @@
-"""Actions that move the budget, or change which moment is in view."""
+"""Actions that move the budget, or choose the turn and token in view."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class DragByCut:
         display = resolve(Drag(start).apply(state))
 
         def next_cut(budget: int) -> int:
-            """The nearest budget, this way, at which other blocks are sent."""
+            """Returns the nearest budget in this direction that sends different blocks."""
             budgets = range(budget, state.ceiling + 1 if up else display.floor - 1, 1 if up else -1)
             here = display.fitter.at(budget)[0]
             at = bisect_left(
@@ -61,7 +61,7 @@ class Release:
 
 @dataclass(frozen=True)
 class GoToTurn:
-    """One past the last turn is the next call."""
+    """Shows a turn. The index after the last turn shows the next call."""
 
     turn: int
 
@@ -100,7 +100,7 @@ class StepToken:
 
 @dataclass(frozen=True)
 class StepAlong:
-    """Through the reply if one of its tokens is selected, and otherwise through the turns."""
+    """Steps through the reply if one of its tokens is selected, or else through the turns."""
 
     by: int
 
@@ -110,7 +110,7 @@ class StepAlong:
 
 @dataclass(frozen=True)
 class ShowSummary:
-    """Looks at a call that wrote the turn's summary; None goes back to the turn."""
+    """Shows a call that wrote the turn's summary. None shows the turn again."""
 
     index: int | None
 
@@ -120,7 +120,7 @@ class ShowSummary:
 
 @dataclass(frozen=True)
 class Select:
-    """A block or a token. Selecting it again, or selecting None, clears the selection."""
+    """Selects a block or a token. Selecting it again, or None, clears the selection."""
 
     spot: Spot | None
 

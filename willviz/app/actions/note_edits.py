@@ -1,4 +1,4 @@
-"""Actions on notes that live only in the state, as a lesson's do."""
+"""Actions on notes that are never saved to disk, such as a lesson's."""
 
 import time
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from willviz.core.notes import Author, Note
 
 @dataclass(frozen=True)
 class AddNotes:
-    """One that says what another already says is passed over."""
+    """Adds notes, and skips any whose text is already in a note."""
 
     texts: tuple[str, ...]
     author: Author = "user"

@@ -1,6 +1,7 @@
-"""Actions that choose how the next call is made, on which model, and of which chat."""
+"""Actions that change the settings, switch the model or open another chat."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from willviz.app.actions.conversation import Regenerate
@@ -9,8 +10,7 @@ from willviz.app.state import Cursor, Notice, State
 from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
-from willviz.core.notes import Note
-from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, CacheMode, Sampling
+from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
 from willviz.worker.protocol import Setup
 
 Setting = Literal["tools", "think", "keep_reasoning", "memory", "policy"]
@@ -26,7 +26,7 @@ class SendHistory:
     on: bool
 
     def apply(self, state: State) -> State:
-        return _looking_ahead(replace(state, settings=replace(state.settings, history=self.on)))
+        return _looking_ahead(SetSetting("history", self.on).apply(state))
 
 
 def _offering_to_compare(state: State) -> State:
@@ -38,13 +38,13 @@ def _offering_to_compare(state: State) -> State:
 
 @dataclass(frozen=True)
 class Switch:
-    """Changes what else enters the stack."""
+    """Changes a setting that affects the prompt, and offers to regenerate the last reply."""
 
     name: Setting
     value: Any
 
     def apply(self, state: State) -> State:
-        state = replace(state, settings=replace(state.settings, **{self.name: self.value}))
+        state = SetSetting(self.name, self.value).apply(state)
         return _looking_ahead(_offering_to_compare(state))
 
 
@@ -64,22 +64,6 @@ class SetMark:
 
 
 @dataclass(frozen=True)
-class NotesAre:
-    notes: tuple[Note, ...]
-
-    def apply(self, state: State) -> State:
-        return replace(state, notes=self.notes)
-
-
-@dataclass(frozen=True)
-class SetSampling:
-    sampling: Sampling
-
-    def apply(self, state: State) -> State:
-        return replace(state, settings=replace(state.settings, sampling=self.sampling))
-
-
-@dataclass(frozen=True)
 class SetReplyRoom:
     reserve: int
     max_tokens: int
@@ -87,14 +71,6 @@ class SetReplyRoom:
     def apply(self, state: State) -> State:
         settings = replace(state.settings, reserve=self.reserve, max_tokens=self.max_tokens)
         return _looking_ahead(replace(state, settings=settings))
-
-
-@dataclass(frozen=True)
-class SetCacheMode:
-    mode: CacheMode
-
-    def apply(self, state: State) -> State:
-        return replace(state, settings=replace(state.settings, cache=self.mode))
 
 
 @dataclass(frozen=True)
@@ -125,7 +101,7 @@ def _with_ceiling(state: State, ceiling: int) -> State:
 
 @dataclass(frozen=True)
 class SetCeiling:
-    """Sets the top of the slider, and moves the budget there."""
+    """Sets the context window's size (the top of the slider), and moves the budget there."""
 
     ceiling: int
 
@@ -177,16 +153,26 @@ class OpenDocument:
 
 
 @dataclass(frozen=True)
-class ReadWhileTyping:
-    on: bool
+class SetField:
+    """Sets one field of the state, and nothing else."""
+
+    name: str
+    value: Any
 
     def apply(self, state: State) -> State:
-        return replace(state, reads_ahead=self.on)
+        return replace(state, **{self.name: self.value})
 
 
 @dataclass(frozen=True)
-class Notify:
-    notice: Notice | None
+class SetSetting(SetField):
+    """Sets one field of the settings, and nothing else."""
 
     def apply(self, state: State) -> State:
-        return replace(state, notice=self.notice)
+        return replace(state, settings=replace(state.settings, **{self.name: self.value}))
+
+
+NotesAre = partial(SetField, "notes")
+Notify = partial(SetField, "notice")
+ReadWhileTyping = partial(SetField, "reads_ahead")
+SetSampling = partial(SetSetting, "sampling")
+SetCacheMode = partial(SetSetting, "cache")

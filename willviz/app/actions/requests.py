@@ -1,4 +1,4 @@
-"""Starting and ending a request to the engine."""
+"""Functions that start and end a request to the engine."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ def ask(
     beside: int | None = None,
     from_draft: bool = False,
 ) -> State:
-    """`chat` has its head at the question. A model that is still loading answers when it can."""
+    """Requests a reply to the head of `chat`. A model that is loading answers once it is ready."""
     if state.engine.status in ("missing", "failed"):
         return state.with_notice("There is no model to ask yet.")
     request = state.requests + 1
@@ -63,7 +63,7 @@ def interrupt(state: State) -> State:
 
 
 def give_back(state: State, pending: PendingTurn) -> State:
-    """Ends a request that never began. An edited message goes to the box, so it isn't lost."""
+    """Ends a request that never began. An edited message is kept in the message box."""
     draft = state.draft
     if pending.question.cause == "send" and not pending.from_draft:
         draft = "\n".join(filter(None, [pending.question.history[-1].text, draft]))
@@ -71,7 +71,7 @@ def give_back(state: State, pending: PendingTurn) -> State:
 
 
 def try_this_cut(state: State) -> State:
-    """Shows the answer under the current budget: at once if there is one, or else by asking."""
+    """Shows the answer under the current budget, and asks the model if there is none yet."""
     pending = state.pending
     if pending and pending.question.cause != "what_if":
         return replace(state, wants_what_if=True)

@@ -1,4 +1,4 @@
-"""The KV cache at a moment: what llama.cpp holds now, or held then."""
+"""The KV cache for the turn in view: what llama.cpp holds now, or held at that turn."""
 
 from dataclasses import dataclass, replace
 
@@ -11,13 +11,13 @@ from willviz.core.prompt.prompt import shared_start
 
 @dataclass(frozen=True)
 class Cells:
-    call: Call | None  # whose tokens fill them
+    call: Call | None  # the call whose tokens fill the cells
     use: CacheUse
     capacity: int
     model: ModelInfo | None
     past: bool = False  # from a call's record, not from the engine
     discarded: bool = False  # the call used these cells, and then emptied them
-    reusable: int | None = None  # by the prompt in view, if that hasn't been sent
+    reusable: int | None = None  # how many cells the unsent prompt in view could reuse
     gaps: tuple[range, ...] = ()  # the cells that a shift would cut out for that prompt
     ahead: bool = False  # they were read while a message was typed
 
@@ -27,7 +27,7 @@ class Cells:
 
     @property
     def stale(self) -> tuple[range, ...]:
-        """The cells that the prompt in view has no use for."""
+        """The cells that the prompt in view can't reuse."""
         if self.reusable is None:
             return ()
         return (*self.gaps, range(self.reusable + sum(map(len, self.gaps)), self.held))
@@ -36,9 +36,8 @@ class Cells:
 def cells_at(display: DisplayState) -> Cells:
     state, call = display.state, display.call
     engine = state.engine
-    if display.in_the_past or (
-        call and display.recorded and engine.last is None and not engine.wipes
-    ):
+    unused = engine.last is None and not engine.wipes
+    if display.in_the_past or (call and display.recorded and unused):
         if call is None:
             return Cells(None, CacheUse(), state.ceiling, display.model, past=True)
         use = call.cache

@@ -1,4 +1,4 @@
-"""The one moment that every pane draws."""
+"""The display state: the turn, prompt and reply that every pane draws."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -45,9 +45,7 @@ class DisplayState:
     answer: Answer | None
     beside: Answer | None
     too_long: TooLong | None
-    main: "DisplayState | None" = (
-        None  # set while a summary's call is in view: the turn that it serves
-    )
+    main: "DisplayState | None" = None  # while a summary's call is in view, the turn that it serves
     reply_start: str = ""  # the forced words that every cut's answer begins with
 
     @property
@@ -60,7 +58,7 @@ class DisplayState:
 
     @property
     def own_call(self) -> Call | None:
-        """The call in view, if the model that counts the chat made it, so that its ids hold."""
+        """The call in view, or None if another model made it, since its token ids would differ."""
         call, model = self.call, self.state.counted_by
         return call if call and model and call.model.fingerprint == model.fingerprint else None
 
@@ -80,15 +78,15 @@ class DisplayState:
 
     @cached_property
     def focus(self) -> int | None:
-        """The token whose odds are shown: one picked, or the watched fact, or the least sure."""
+        """The token whose candidates are shown: the selected, watched or least probable one."""
         if self.call and self.call.stop and self.steps and self.state.cursor.step is None:
             if self.call.cause == "forced":
                 return min(self.call.inherited, len(self.steps) - 1)
             pieces = [step.chosen.piece for step in self.steps]
             if watched := token_mentions(pieces, self.state.why.fact):
                 return watched[0]
-            odds = [(step.forced, step.chosen.p) for step in self.steps]
-            return odds.index(min(odds))
+            chances = [(step.forced, step.chosen.p) for step in self.steps]
+            return chances.index(min(chances))
         return self.step
 
     @property
@@ -98,7 +96,7 @@ class DisplayState:
 
     @property
     def written(self) -> int:
-        """How many tokens of the reply existed at this moment."""
+        """How many tokens of the reply had been written by the token in view."""
         return 0 if self.step is None else self.step + 1
 
     @property
@@ -109,7 +107,7 @@ class DisplayState:
 
     @property
     def model(self) -> ModelInfo | None:
-        """Whose tokens are on show."""
+        """The model whose tokens are shown."""
         return self.call.model if self.call else self.state.counted_by
 
     @property
@@ -140,7 +138,7 @@ class DisplayState:
         return self.tokens_of(self.dropped)
 
     def tokens_of(self, sources: Sequence[Source]) -> int:
-        """The cost of a run of blocks that are all sent, or all not."""
+        """Counts the tokens in a run of blocks, which must be all sent or all dropped."""
         if sources and isinstance(sources[0], int) and sources[0] not in self.prompt.parts:
             sizes = _sizes(self.chat, self.state.token_counts)
             return sum(sizes[source] for source in sources if isinstance(source, int))
@@ -178,7 +176,7 @@ class DisplayState:
 
     @cached_property
     def sent_so_far(self) -> tuple[int, int]:
-        """How many calls had been made by this moment, on any branch, and their tokens in all."""
+        """The number of calls up to the turn in view, on any branch, and their prompt tokens."""
         stop = len(self.chat.nodes)
         if self.state.cursor.turn is not None and self.exchange:
             stop = self.chat.path[self.exchange.stop - 1] + 1
@@ -192,12 +190,12 @@ class DisplayState:
 
     @property
     def comparing(self) -> bool:
-        """Whether the cut is what the user is looking at."""
+        """Whether the user is looking at the turn under another budget (a what-if)."""
         return self.state.cursor.trying or (self.call is not None and self.call.cause == "what_if")
 
     @property
     def left_behind(self) -> tuple[int, int] | None:
-        """Another answer that the chat once went on from, and for how many turns."""
+        """Another answer to this question whose branch goes on, and by how many turns."""
         chat, node = self.chat, self.answer.node if self.answer else None
         if node is None or self.turn != len(chat.turns) - 1:
             return None

@@ -1,4 +1,4 @@
-"""The next thing for a newcomer to try. A hint follows what happened, and claims only that."""
+"""Hints that tell a newcomer what to try next. A hint states only what really happened."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -15,7 +15,7 @@ INTRODUCTION = "My name is Priya."
 # Small models take "What's my name?" for a question about themselves once a chat is long.
 QUESTION = "What did I say my name was?"
 
-_MOST_MESSAGES = 4  # after so many, they know their way
+_MOST_MESSAGES = 4  # a user who has sent more needs no hints
 _MOST_LOOKED_AT = 50
 
 
@@ -53,7 +53,7 @@ def next_hint(display: DisplayState) -> Hint | None:
 
 
 def fact_in_question(display: DisplayState) -> Told | None:
-    """The told fact that the question in view asks for, or else the one that the user watches."""
+    """Returns the earlier fact that the question in view asks for, or else the watched one."""
     if display.exchange is None:
         return None
     said, question = _typed(display, display.newest), display.history[display.newest].text
@@ -63,23 +63,19 @@ def fact_in_question(display: DisplayState) -> Told | None:
 
 @lru_cache(maxsize=4)
 def _fact(said: tuple[str, ...], question: str, watched: str) -> Told | None:
-    if told := questions.asked_for(said, question):
+    if (told := questions.asked_for(said, question)) or not watched:
         return told
-    return (
-        questions.told_in(said, watched) if watched and questions.asks_to_recall(question) else None
-    )
+    return questions.told_in(said, watched) if questions.asks_to_recall(question) else None
 
 
 def _typed(display: DisplayState, stop: int) -> tuple[str, ...]:
     blocks = display.chat.history[:stop]
-    return tuple(b.text for b in blocks if (b.role, b.origin) == ("user", "typed"))[
-        -_MOST_LOOKED_AT:
-    ]
+    typed = tuple(b.text for b in blocks if (b.role, b.origin) == ("user", "typed"))
+    return typed[-_MOST_LOOKED_AT:]
 
 
 def _newest_answer(display: DisplayState) -> Call | None:
-    call = display.call
-    return call if call and display.turn == len(display.chat.turns) - 1 else None
+    return display.call if display.turn == len(display.chat.turns) - 1 else None
 
 
 def _is_sent(display: DisplayState, fact: str) -> bool:
@@ -87,7 +83,7 @@ def _is_sent(display: DisplayState, fact: str) -> bool:
 
 
 def _missed(display: DisplayState) -> Hint | None:
-    """The fact was in the prompt, and the model's likeliest whole answer has nothing of it."""
+    """Returns a hint if the fact was in the prompt but the greedy answer doesn't have it."""
     call = _newest_answer(display)
     if not (call and call.stop in ("end", "max_tokens") and call.settings.sampling.greedy):
         return None

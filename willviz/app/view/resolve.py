@@ -1,4 +1,4 @@
-"""Resolves the state into a moment. It is only arithmetic, so the slider never waits."""
+"""Derives the display state from the state. It calls no model, so the slider never waits."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,7 +49,7 @@ def _turn(state: State, chat: Chat) -> DisplayState:
 
     settings = state.settings
     any_budget = replace(settings, budget=0)
-    # Uncounted blocks would all seem to fit, and be laid out. The counts are a frame away.
+    # Until the token counts arrive, every block would seem to fit and would be laid out.
     counting = (
         turn.asked > _LONG and state.engine.status == "ready" and not state.token_counts.parts
     )
@@ -82,17 +82,15 @@ def _turn(state: State, chat: Chat) -> DisplayState:
 
 
 def _began(call: Call, state: State) -> bool:
-    """One that is still being written may not have come to the end of its forced words."""
+    """Whether a call began with the forced words. An unfinished what-if is assumed to."""
     return call.start == state.reply_start or (call.stop is None and call.cause == "what_if")
 
 
 def _measured_answer(state: State, fitter: PromptFitter, prompt: Prompt) -> Answer | None:
     why = state.why
-    point = (
-        why.point(question_key(fitter, state.counted_by), prompt, state.settings)
-        if why.fact
-        else None
-    )
+    if not why.fact:
+        return None
+    point = why.point(question_key(fitter, state.counted_by), prompt, state.settings)
     call = point.call if point else None
     return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 
@@ -107,7 +105,7 @@ def _fitter(
     native_tools: bool,
     only_newest: bool,
 ) -> tuple[tuple[Block, ...], PromptFitter]:
-    """Kept from one step of a drag, or one token of a reply, to the next."""
+    """The result is cached, so each step of a drag and each token of a reply reuses it."""
     history, extra_inputs = chat.history[:asked], chat.extra_inputs(notes, native_tools)
     fitter = PromptFitter(
         history, settings, token_counts.tokenize_blocks, extra_inputs, chat.landmarks.before(asked)
@@ -132,7 +130,7 @@ def _next_call(state: State, chat: Chat) -> DisplayState:
 
 
 def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]:
-    """Every answer to a turn's question: the one on this branch first, then the newest."""
+    """Lists every answer to a turn's question: this branch's first, then newest to oldest."""
     nodes = chat.children.get(chat.node_before(turn.asked), [])[::-1]
     if turn.answered:
         nodes.sort(key=lambda node: node != chat.path[turn.asked])
@@ -144,7 +142,7 @@ def _answers(state: State, chat: Chat, turn: Turn, newest: bool) -> list[Answer]
 
 
 def same_blocks(a: Prompt, b: Prompt) -> bool:
-    """A summary that is still to be written counts as the one that would be."""
+    """Whether two prompts send the same blocks. Summaries match if they cover the same turns."""
 
     def blocks(prompt: Prompt) -> dict[Source, Block]:
         return {s: part.block for s, part in prompt.stack if s not in (SUMMARY, TEMPLATE)}

@@ -1,4 +1,4 @@
-"""The recall curve: the watched fact's odds under every budget. Each cut is one point."""
+"""The recall curve: the watched fact's probability under every budget, one point a prompt."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -56,7 +56,7 @@ def _copies_sent(fitter: PromptFitter, ceiling: int, fact: str) -> tuple[int, ..
 
 
 def as_in_view(score: Score, display: DisplayState, stem: Stem | None) -> Score:
-    """A score of the prompt in view may be older than the reply, as after Regenerate."""
+    """Makes a score agree with the reply in view, which is newer after Regenerate."""
     call = display.own_call
     return (
         score.agreeing_with(call, stem.text) if stem and call and not call.model.recorded else score
@@ -91,7 +91,7 @@ class Curve:
 
     @cached_property
     def points(self) -> list[Point | None]:
-        """A template that writes a block by its position can make another cut than was meant."""
+        """Each span's point, or None if it is unmeasured or the template sent other blocks."""
         found = (self.why.found(key, Point) for key in self.keys)
         return [
             point
@@ -108,7 +108,7 @@ class Curve:
 
     @cached_property
     def here_key(self) -> str:
-        """Of the odds for the prompt in view."""
+        """The key of the fact's probability for the prompt in view."""
         display, at = self.display, self.at
         point = None if at is None else self.points[at]
         tried = point and point.call and display.call and point.call.prompt is display.call.prompt
@@ -137,7 +137,7 @@ class Curve:
         return next((failed.reason for failed in failures if failed), "")
 
     def order(self) -> list[int | None]:
-        """Where the handle is, both sides of each copy, the baseline (None), then the rest."""
+        """The order to measure in: the slider's span, each drop, the baseline (None), the rest."""
         copies = self.copies
         steps = [i for i in reversed(range(1, len(copies))) if copies[i] != copies[i - 1]]
         first = [] if self.at is None else [self.at]
@@ -158,13 +158,13 @@ def _has_curve(display: DisplayState) -> bool:
 
 
 def uncounted(display: DisplayState) -> tuple[Block, ...]:
-    """The blocks that other budgets would send, such as recalled turns, and the ruler lacks."""
+    """Returns the blocks with no token count yet that other budgets would send."""
     return _uncounted(display.fitter, display.state.ceiling) if _has_curve(display) else ()
 
 
 @lru_cache(maxsize=2)
 def curve_at(display: DisplayState) -> Curve | None:
-    """None unless a fact is watched, and a question whose blocks are all counted is in view."""
+    """Returns None unless a fact is watched and a fully counted question is in view."""
     display, state = display.of_chat, display.state
     if not _has_curve(display) or uncounted(display):
         return None

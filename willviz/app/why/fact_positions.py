@@ -1,4 +1,4 @@
-"""Where the watched fact is to be seen."""
+"""Finds the blocks and tokens that mention the watched fact."""
 
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ from willviz.why.facts import mentions, token_mentions
 
 @lru_cache(maxsize=2)
 def blocks_with(chat: Chat, fact: str) -> tuple[int, ...]:
-    """The sources of the history's blocks that hold a copy."""
+    """Returns the indices of the history's blocks that mention the fact."""
     history = chat.history if fact else ()
     return tuple(source for source, block in enumerate(history) if mentions(block.text, fact))
 
@@ -21,7 +21,7 @@ def _offsets(pieces: tuple[bytes, ...], head: int, tail: int, fact: str) -> list
 
 
 def positions(prompt: Prompt, call: Call | None, fact: str) -> list[int]:
-    """The tokens of a prompt, and of its reply, that hold part of a copy."""
+    """Returns the positions of the prompt's and the reply's tokens that spell the fact."""
     if not fact:
         return []
     found = [

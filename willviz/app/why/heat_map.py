@@ -1,4 +1,4 @@
-"""How dark each block and token is drawn, by attention or by what the reply owes to it."""
+"""The heat map: how dark each block and token is drawn, by attention or by ablation."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,12 +7,11 @@ from functools import lru_cache
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.scheduler import attention_key, causes_key
-from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN, Source
 from willviz.core.units import percent, times
 from willviz.why.findings import Attention, Causes
 
-_LEAST_SCALE = 1.0  # nats; a reply that owes nothing to any block isn't shaded as if it did
+_LEAST_SCALE = 1.0  # nats; tiny effects stay pale even when they are the largest
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,24 +49,20 @@ def causes_at(display: DisplayState) -> Causes | None:
 
 
 def heat_map_at(display: DisplayState) -> HeatMap:
-    """The same object for as long as it would be drawn the same."""
+    """Returns the same object until the shading changes, so panes can skip a redraw."""
     why = display.state.why
     if attention := attention_at(display):
-        starts = _starts(display.prompt)
+        starts = tuple(display.prompt.starts.items())
         return _by_attention(attention, starts, why.head, why.hide_first)
     causes = None if display.main else causes_at(display)
     return _by_causes(causes) if causes else PLAIN
 
 
 def effect(nats: float) -> str:
-    """What taking some blocks out does to the odds of the reply."""
+    """Says how removing some blocks changes the reply's probability."""
     if abs(nats) < math.log(1.1):
         return "no change"
     return f"{times(abs(nats))} {'less' if nats > 0 else 'more'} likely"
-
-
-def _starts(prompt: Prompt) -> tuple[tuple[Source, int], ...]:
-    return tuple(prompt.starts.items())
 
 
 @lru_cache(maxsize=2)

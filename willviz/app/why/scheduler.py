@@ -1,4 +1,4 @@
-"""Decides what the engine measures next, in the time that the user leaves it."""
+"""Decides what the engine measures next, while it has no reply to write."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -21,12 +21,12 @@ OwedProbe = tuple[str, Callable[[], p.Probe]]
 
 
 def next_probe(state: State, running: str = "") -> Investigate:
-    """The most urgent measurement that is still owed, or one with no probe."""
+    """Returns the most urgent measurement still to make. Its probe is None if there is none."""
     if state.engine.status != "ready" or state.why.suspended:
         return Investigate()
     findings = state.why.findings
     owed = [probe for probe in _owed_probes(state) if not is_whole(findings.get(probe[0]))]
-    if state.gesture == "drag":  # to follow the handle would be to finish nothing
+    if state.gesture == "drag":  # restarting at every move would finish nothing
         owed.sort(key=lambda probe: probe[0] != running)
     return Investigate(owed[0][0], owed[0][1]()) if owed else Investigate()
 
@@ -36,14 +36,14 @@ def busy(state: State) -> bool:
 
 
 def obstacle(state: State) -> str:
-    """Why nothing is being measured, if that is so."""
+    """Says why nothing can be measured, or returns an empty string."""
     if state.engine.status in ("missing", "failed"):
         return "There is no model to ask."
     return "It is waiting for the experiment to end." if state.why.suspended else ""
 
 
 def verdict_key(display: DisplayState) -> str:
-    """Empty unless the reply in view is being explained, and its stem is known."""
+    """The key is empty unless the reply in view is being explained and its stem is known."""
     state, call = display.state, display.own_call
     if not (call and state.why.fact and state.why.explaining == reply_key(call)):
         return ""
@@ -58,7 +58,7 @@ def causes_key(display: DisplayState) -> str:
 
 
 def attended(display: DisplayState) -> tuple[int, ...]:
-    """The tokens before the selected one, or else before the reply's token in focus."""
+    """Returns the ids that attention is shown over: those before the selected or focused token."""
     call, position = display.call, display.position
     if not display.state.why.attending or display.too_long or (call and not display.own_call):
         return ()
@@ -87,17 +87,15 @@ def _owed_probes(state: State) -> Iterator[OwedProbe]:
         if (stem := why.stem_of(question)) is None:
             yield why.stem_key(question), partial(_find_stem, display)
         elif call and (key := verdict_key(display)):
+            case = _case(display, call.prompt)
             sent = untold = None
             if curve:
                 sent = curve.here
                 yield curve.here_key, partial(p.ScorePrompt, call, stem.text, why.fact)
             if curve and prompt_key(call.prompt) == curve.spans[-1].key and curve.copies[-1]:
                 untold = curve.untold
-                yield (
-                    curve.untold_key,
-                    partial(p.ScoreUntold, _case(display, call.prompt), stem.text),
-                )
-            yield key, partial(p.Judge, _case(display, call.prompt), call, stem, sent, untold)
+                yield curve.untold_key, partial(p.ScoreUntold, case, stem.text)
+            yield key, partial(p.Judge, case, call, stem, sent, untold)
     if call and (key := causes_key(display)) and not why.causes_stopped:
         known = why.found(key, Causes)
         yield key, partial(p.FindCause, display.history, call, known.losses if known else ())

@@ -13,7 +13,7 @@ LONGEST = 60
 
 
 def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
-    """A value for every blank: the default, where the given one is missing or empty."""
+    """Returns a value for every blank. A missing or empty one gets the blank's default."""
     values = lesson.defaults
     for blank in lesson.blanks:
         word = " ".join(encodable(given.get(blank.name, "")).split())
@@ -28,14 +28,12 @@ def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
 def typed_over(
     template: str, said: str, words: Mapping[str, str], lesson: Lesson
 ) -> dict[str, str]:
-    """The word that the learner put in place of a blank, in a message that the lesson began."""
+    """Finds the word that the learner typed in place of a blank in a suggested message."""
     for name in set(formulas.holes(template)) & set(lesson.defaults):
         before, _, after = formulas.fill(template, {**words, name: "\0"}).partition("\0")
         pattern = rf"{re.escape(before)}(.{{1,{LONGEST}}}?){re.escape(after.rstrip('.!?'))}[.!?]*"
-        if (match := re.fullmatch(pattern, said.strip(), re.IGNORECASE)) and match[1].strip(" .!?"):
-            typed = match[1].strip()
-        else:
-            typed = ""
+        match = re.fullmatch(pattern, said.strip(), re.IGNORECASE)
+        typed = match[1].strip() if match and match[1].strip(" .!?") else ""
         if name_in(f"{before}Ann") and not 0 < len(typed.split()) < 3:  # a name, told another way
             typed = _introduced_as(said)
         if typed:
@@ -44,6 +42,6 @@ def typed_over(
 
 
 def _introduced_as(said: str) -> str:
-    """The step asked for a name, so one or two words alone are that, as is "i'm omar"."""
+    """Finds a name in a message. One or two bare words count, and so does "i'm omar"."""
     bare = re.search(r"(?i)(?:\b(?:i am|i['’]?m) |^)([\w-]+(?: [\w-]+)?)[.!]*$", said.strip())
     return (name_in(said) or (bare[1] if bare else ""))[:LONGEST]

@@ -40,12 +40,12 @@ def holes(text: str) -> Iterator[str]:
 
 
 def fill(text: str, words: Mapping[str, str]) -> str:
-    """For a text that holds only blanks."""
+    """Fills in a text whose braces hold only blanks, and no measures."""
     return _BRACES.sub(lambda m: m[0][0] if m[1] is None else words[m[1].strip()], text)
 
 
 def examine(formula: str, words: Collection[str], steps: Collection[str]) -> None:
-    """Raises ValueError, in words for the lesson's author."""
+    """Validates a formula. A mistake raises ValueError with a message for the author."""
     try:
         if len(formula) > _LONGEST:
             raise SyntaxError(f"it is over {_LONGEST} characters long")
@@ -96,7 +96,7 @@ def examine(formula: str, words: Collection[str], steps: Collection[str]) -> Non
 
 
 class Scope:
-    """What formulas can see at one point of a lesson. They have all been examined."""
+    """Evaluates validated formulas against the measures and blanks at one step of a lesson."""
 
     def __init__(
         self, now: Reading, words: Mapping[str, str], earlier: Mapping[str, Reading]
@@ -136,7 +136,7 @@ class Scope:
         return _BRACES.sub(replacement, text)
 
     def evidence(self, formula: str) -> str:
-        """Each measure that a formula rests on, with its value."""
+        """Lists each measure that a formula uses, with its value."""
         found: dict[str, str] = {}
 
         def visit(node: ast.AST) -> None:

@@ -10,7 +10,7 @@ StackView = Literal["blocks", "tokens", "raw"]
 
 @dataclass(frozen=True)
 class Act:
-    """One thing that a button could do."""
+    """One action of a step, such as sending a message or setting the budget."""
 
     verb: str
     value: Any

@@ -20,7 +20,7 @@ def _bundled() -> tuple[Path, ...]:
 
 
 def own() -> tuple[Path, ...]:
-    """A teacher's lessons, in the home folder."""
+    """Returns the files of the user's own lessons, from the home folder."""
     return _files(paths.home() / "lessons")
 
 
@@ -51,7 +51,7 @@ def _bundled_lesson(path: Path) -> Lesson:
 
 
 def lessons() -> tuple[Lesson, ...]:
-    """Those that come with willviz, in order."""
+    """Returns the bundled lessons, in order."""
     return tuple(map(_bundled_lesson, _bundled()))
 
 
@@ -68,7 +68,7 @@ def _named(word: str, among: tuple[Path, ...]) -> Path:
 
 
 def find(wanted: str | int | Path) -> Lesson:
-    """By name, by number, or by the path of its file."""
+    """Finds a lesson by its name, its number or the path of its file."""
     word = str(wanted)
     if "\0" in word:
         raise Refusal(f"There is no lesson called {word!r}.")
@@ -78,7 +78,7 @@ def find(wanted: str | int | Path) -> Lesson:
 
 
 def recording_path(lesson: Lesson) -> Path:
-    """Beside the lesson's file; but for those that come with willviz, in a folder of their own."""
+    """A recording lies beside its lesson's file. Bundled ones have a folder of their own."""
     beside = lesson.path.with_name(lesson.name + RECORDING)
     if lesson.path in _bundled() and not beside.exists():
         return paths.bundled("resources/recordings") / beside.name

@@ -1,7 +1,8 @@
-"""What a lesson can say about a run. Each figure is read from the moment that the panes draw."""
+"""The measures that a lesson can quote or check. They come from what the panes draw."""
 
 import math
 import re
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -11,6 +12,7 @@ from willviz.app.why.curve import Curve, curve_at
 from willviz.app.why.scheduler import verdict_key
 from willviz.core import units
 from willviz.core.calls import Call, Step, whole_characters
+from willviz.core.prompt.breakdown import Share
 from willviz.core.prompt.source import SYSTEM
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
@@ -21,7 +23,7 @@ class Unmeasured(Exception):
     """The run holds no such figure. The message says why."""
 
 
-class Odds(float):
+class Probability(float):
     pass
 
 
@@ -37,7 +39,7 @@ def spelt(value: Any) -> str:
     match value:
         case bool():
             return "yes" if value else "no"
-        case Odds():
+        case Probability():
             return units.odds(value)
         case Seconds():
             return f"{value:.2f} s" if value < 1 else f"{value:.1f} s"
@@ -50,14 +52,19 @@ def spelt(value: Any) -> str:
     return str(value)
 
 
-def _odds(score: Score | None) -> Odds:
+def _probability(score: Score | None) -> Probability:
     if score is None:
         raise Unmeasured("the fact's odds aren't known at this cut")
-    return Odds(score.p)
+    return Probability(score.p)
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
+
+
+def _measure(read: Callable[["Reading"], object]) -> property:
+    """The same as `property`, but the type checker knows what the lambda is given."""
+    return property(read)
 
 
 class Reading:
@@ -66,6 +73,35 @@ class Reading:
     def __init__(self, state: State, calls: tuple[Call, ...] = ()) -> None:
         """`calls` are those that the step made."""
         self._state, self._display, self._made = state, resolve(state).of_chat, calls
+
+    prompt_tokens = _measure(lambda r: r._display.prompt.tokens)
+    system_tokens = _measure(lambda r: r._content("system", "tools", "memory", "summary"))
+    history_tokens = _measure(lambda r: r._content("history"))
+    message_tokens = _measure(lambda r: r._content("message"))
+    marker_tokens = _measure(lambda r: r._display.breakdown.markers)
+    note_tokens = _measure(lambda r: r._tokens("memory"))
+    tool_tokens = _measure(lambda r: r._tokens("tools", "example"))
+    blocks = _measure(lambda r: len(r._display.prompt.stack))
+    dropped_turns = _measure(lambda r: r._display.unsent_turns(r._display.prompt))
+    budget = _measure(lambda r: r._display.settings.budget)
+    reserve = _measure(lambda r: r._display.settings.reserve)
+    total_sent = _measure(lambda r: r._display.sent_so_far[1])
+    notes = _measure(lambda r: len(r._state.notes))
+
+    calls = _measure(lambda r: len(r._made))
+    tool = _measure(lambda r: next((call.tool for call in r._made if call.tool), ""))
+    reply = _measure(lambda r: r._call.reply.strip())
+    reply_tokens = _measure(lambda r: len(r._call.steps))
+    token = _measure(lambda r: r._step.chosen.piece.decode(errors="replace").strip())
+    token_odds = _measure(lambda r: Probability(r._step.chosen.p))
+    odds = _measure(lambda r: _probability(r._curve.here))
+    odds_untold = _measure(lambda r: _probability(r._curve.untold))
+    stem = _measure(lambda r: stem.text if (stem := r._curve.stem) else "")
+
+    cells = _measure(lambda r: r._state.engine.cells)
+    reused = _measure(lambda r: r._call.cache.reused)
+    computed = _measure(lambda r: r._call.cache.computed)
+    read_seconds = _measure(lambda r: Seconds(r._call.read_seconds))
 
     @property
     def _call(self) -> Call:
@@ -83,10 +119,12 @@ class Reading:
             raise Unmeasured("no fact is being watched")
         return curve
 
+    def _content(self, *shares: Share) -> int:
+        return self._display.breakdown.content(*shares)
+
     def _tokens(self, *kinds: str) -> int:
-        return sum(
-            part.tokens for _, part in self._display.prompt.stack if part.block.kind in kinds
-        )
+        parts = (part for _, part in self._display.prompt.stack)
+        return sum(part.tokens for part in parts if part.block.kind in kinds)
 
     def sent(self, text: str) -> bool:
         return any(mentions(part.body, text) for _, part in self._display.prompt.stack)
@@ -101,17 +139,17 @@ class Reading:
     def noted(self, text: str) -> bool:
         return any(mentions(note.text, text) for note in self._state.notes)
 
-    def odds_of(self, text: str) -> Odds:
+    def odds_of(self, text: str) -> Probability:
         steps = self._call.steps
         texts = whole_characters([step.chosen.piece for step in steps])
         if not (spans := mentions("".join(texts), text)):
             raise Unmeasured(f"the reply lacks “{text}”")
-        (start, stop), at, odds = spans[0], 0, []
+        (start, stop), at, factors = spans[0], 0, []
         for step, piece in zip(steps, texts, strict=True):
             if at < stop and at + max(1, len(piece)) > start:
-                odds.append(step.chosen.p)
+                factors.append(step.chosen.p)
             at += len(piece)
-        return Odds(math.prod(odds))
+        return Probability(math.prod(factors))
 
     @property
     def model(self) -> str:
@@ -120,17 +158,9 @@ class Reading:
         return self._display.model.name
 
     @property
-    def reply(self) -> str:
-        return self._call.reply.strip()
-
-    @property
     def replies(self) -> str:
         answers = [call for call in self._made if call.stop != "tool_call"] or [self._call]
         return " | ".join(call.reply.strip() for call in answers)
-
-    @property
-    def reply_tokens(self) -> int:
-        return len(self._call.steps)
 
     @property
     def hidden_tokens(self) -> int:
@@ -141,107 +171,19 @@ class Reading:
         return next((n for n in lengths if has_closed(call.text_at(n))), len(call.steps))
 
     @property
-    def token(self) -> str:
-        return self._step.chosen.piece.decode(errors="replace").strip()
-
-    @property
-    def token_odds(self) -> Odds:
-        return Odds(self._step.chosen.p)
-
-    @property
-    def odds(self) -> Odds:
-        return _odds(self._curve.here)
-
-    @property
-    def odds_untold(self) -> Odds:
-        return _odds(self._curve.untold)
-
-    @property
-    def stem(self) -> str:
-        return stem.text if (stem := self._curve.stem) else ""
-
-    @property
     def verdict(self) -> str:
         if (found := self._state.why.found(verdict_key(self._display), Verdict)) is None:
             raise Unmeasured("the reply in view hasn't been explained")
         return found.outcome
 
     @property
-    def prompt_tokens(self) -> int:
-        return self._display.prompt.tokens
-
-    @property
-    def system_tokens(self) -> int:
-        return self._display.breakdown.content("system", "tools", "memory", "summary")
-
-    @property
-    def history_tokens(self) -> int:
-        return self._display.breakdown.content("history")
-
-    @property
-    def message_tokens(self) -> int:
-        return self._display.breakdown.content("message")
-
-    @property
     def message_block_tokens(self) -> int:
         return next(term.tokens for term in self._display.breakdown.sent if term.share == "message")
-
-    @property
-    def marker_tokens(self) -> int:
-        return self._display.breakdown.markers
 
     @property
     def instruction_tokens(self) -> int:
         part = self._display.prompt.parts.get(SYSTEM)
         return part.tokens if part else 0
-
-    @property
-    def note_tokens(self) -> int:
-        return self._tokens("memory")
-
-    @property
-    def tool_tokens(self) -> int:
-        return self._tokens("tools", "example")
-
-    @property
-    def blocks(self) -> int:
-        return len(self._display.prompt.stack)
-
-    @property
-    def dropped_turns(self) -> int:
-        return self._display.unsent_turns(self._display.prompt)
-
-    @property
-    def budget(self) -> int:
-        return self._display.settings.budget
-
-    @property
-    def reserve(self) -> int:
-        return self._display.settings.reserve
-
-    @property
-    def total_sent(self) -> int:
-        return self._display.sent_so_far[1]
-
-    @property
-    def calls(self) -> int:
-        return len(self._made)
-
-    @property
-    def reused(self) -> int:
-        return self._call.cache.reused
-
-    @property
-    def computed(self) -> int:
-        return self._call.cache.computed
-
-    @property
-    def read_seconds(self) -> Seconds:
-        return Seconds(self._call.read_seconds)
-
-    @property
-    def cells(self) -> int:
-        return self._state.engine.cells
 
     @property
     def cache_size(self) -> Size:
@@ -251,17 +193,9 @@ class Reading:
         return Size(self.cells * info.shape.bytes_per_token)
 
     @property
-    def tool(self) -> str:
-        return next((call.tool for call in self._made if call.tool), "")
-
-    @property
     def tool_result(self) -> str:
         results = (block.text for block in reversed(self._display.history) if block.role == "tool")
         return next(results, "")
-
-    @property
-    def notes(self) -> int:
-        return len(self._state.notes)
 
 
 _PUBLIC = {name: member for name, member in vars(Reading).items() if not name.startswith("_")}

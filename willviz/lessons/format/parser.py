@@ -29,6 +29,8 @@ Borrow = Callable[[str], Lesson]
 
 _MOST_MISTAKES = 20
 _ON_ONE_LINE = ("title", "button", "predict")
+# A step's other keys go into the lesson as they are written.
+_CONVERTED = {"id", "fresh", "panes", "predict", "check", "prepare", "do", "solution"}
 _NUMBERED = re.compile(r"(\d{1,3})-(.+)")
 
 
@@ -65,13 +67,13 @@ def read(path: Path, borrow: Borrow) -> Lesson:
         cause = str(error)[: place.start()]
         raise Mistakes(path, [(line, f"This isn't valid TOML: {cause}.")]) from None
     reader = _Reader(borrow)
-    with suppress(_GivenUp):
+    with suppress(_StopReading):
         if (lesson := reader.lesson(data, path)) and not reader.mistakes:
             return lesson
     raise Mistakes(path, [(line_of(lines, keys), text) for keys, text in reader.mistakes])
 
 
-class _GivenUp(Exception):
+class _StopReading(Exception):
     """The lesson is past a limit, or has so many mistakes that the rest isn't read."""
 
 
@@ -86,21 +88,21 @@ class _Reader:
         self._earlier: set[str] = set()  # the ids since the last fresh start
         self._totals: Counter[str] = Counter()
 
-    def _wrong(self, text: str, *keys: str | int) -> None:
+    def _report(self, text: str, *keys: str | int) -> None:
         self.mistakes.append((keys, text))
         if len(self.mistakes) == _MOST_MISTAKES:
-            raise _GivenUp
+            raise _StopReading
 
     def _give_up(self, text: str, *keys: str | int) -> NoReturn:
-        self._wrong(text, *keys)
-        raise _GivenUp
+        self._report(text, *keys)
+        raise _StopReading
 
     def _count(self, what: str, amount: int, *keys: str | int) -> None:
         self._totals[what] += amount
         if self._totals[what] > (most := limits.TOTALS[what]):
             self._give_up(f"Here the lesson passes its limit of {most:,} {what} in all.", *keys)
 
-    def _weigh(self, text: str, holes: list[str], *keys: str | int) -> None:
+    def _count_text(self, text: str, holes: list[str], *keys: str | int) -> None:
         """Counts a text at the length that it will have once its blanks are filled in."""
         self._count("formulas", len(holes), *keys)
         length = len(text)
@@ -121,34 +123,34 @@ class _Reader:
         try:
             yield
         except (ValueError, Refusal) as error:
-            self._wrong(str(error), *keys)
+            self._report(str(error), *keys)
 
-    def _shaped(self, kind: type[T], data: Any, *keys: str | int) -> T | None:
+    def _validated(self, kind: type[T], data: Any, *keys: str | int) -> T | None:
         try:
             return kind.model_validate(data)
         except ValidationError as error:
             for at, text in in_words(error, kind):
-                self._wrong(text, *keys, *at)
+                self._report(text, *keys, *at)
             return None
 
     def lesson(self, data: dict[str, Any], path: Path) -> Lesson | None:
         if isinstance(version := data.get("version"), int) and version > schema.VERSION:
             self._give_up("This lesson needs a newer willviz.", "version")
-        if (file := self._shaped(schema.Lesson, data)) is None:
+        if (file := self._validated(schema.Lesson, data)) is None:
             return None
         self._blanks = {n: values.Blank(n, b.label, b.default) for n, b in file.blanks.items()}
         self._texts = dict(file.texts)
         for table in ("blanks", "texts"):
             for name in getattr(file, table):
                 if name in (*MEASURES, *FUNCTIONS) or (table == "texts" and name in file.blanks):
-                    self._wrong(f"The name {name} is already taken.", table, name)
-        for index, table_ in enumerate(file.step):
-            if "lesson" in table_:
-                if borrowed := self._shaped(schema.Borrowed, table_, "step", index):
-                    self._take(borrowed, index)
-            elif step := self._shaped(schema.Step, table_, "step", index):
+                    self._report(f"The name {name} is already taken.", table, name)
+        for index, fields in enumerate(file.step):
+            if "lesson" in fields:
+                if borrowed := self._validated(schema.Borrowed, fields, "step", index):
+                    self._borrow_steps(borrowed, index)
+            elif step := self._validated(schema.Step, fields, "step", index):
                 self._steps.append(self._step(step, index))
-            elif isinstance(id := table_.get("id"), str):
+            elif isinstance(id := fields.get("id"), str):
                 self._earlier.add(id)
         ending = values.ExplainBack(file.explain_back.ask, file.explain_back.answer)
         for key in ("ask", "answer"):
@@ -175,7 +177,7 @@ class _Reader:
 
     def _text(self, text: str, *keys: str | int) -> None:
         with self._at(*keys):
-            self._weigh(text, holes := list(formulas.holes(text)), *keys)
+            self._count_text(text, holes := list(formulas.holes(text)), *keys)
             for formula in holes:
                 formulas.examine(formula, self._words, self._earlier)
 
@@ -185,13 +187,13 @@ class _Reader:
                 self._blanks_only(item, *keys)
         if not isinstance(value, str):
             return
-        self._weigh(value, holes := list(formulas.holes(value)), *keys)
+        self._count_text(value, holes := list(formulas.holes(value)), *keys)
         for name in holes:
             if name not in self._words:
                 guess = formulas.suggest(name, self._words)
                 raise ValueError(f"There is no blank or text called {name}.{guess}")
 
-    def _take(self, borrowed: schema.Borrowed, index: int) -> None:
+    def _borrow_steps(self, borrowed: schema.Borrowed, index: int) -> None:
         with self._at("step", index, "lesson"):
             try:
                 other = self._borrow(borrowed.lesson)
@@ -202,7 +204,7 @@ class _Reader:
             ids = [step.id for step in other.steps]
             if (last := borrowed.through or ids[-1]) not in ids:
                 text = f"{other.name} has no step called {last}.{formulas.suggest(last, ids)}"
-                self._wrong(text, "step", index, "through")
+                self._report(text, "step", index, "through")
                 return
             for name, text in other.texts.items():
                 if self._texts.setdefault(name, text) != text:
@@ -237,7 +239,7 @@ class _Reader:
 
     def _step(self, step: schema.Step, index: int) -> Step:
         def wrong(text: str, *keys: str | int) -> None:
-            self._wrong(text, "step", index, *keys)
+            self._report(text, "step", index, *keys)
 
         self._count("steps", 1, "step", index)
         id, fresh = step.id or f"step{len(self._steps) + 1}", step.fresh or index == 0
@@ -265,7 +267,7 @@ class _Reader:
         for number, check in enumerate(step.check):
             self._text(check.claim, "step", index, "check", number, "claim")
             with self._at("step", index, "check", number, "that"):
-                self._weigh(check.that, [check.that], "step", index, "check", number, "that")
+                self._count_text(check.that, [check.that], "step", index, "check", number, "that")
                 formulas.examine(check.that, self._words, self._earlier)
         prediction = None
         if given := step.predict:
@@ -277,16 +279,6 @@ class _Reader:
         self._earlier.add(id)
         return Step(
             id=id,
-            title=step.title,
-            text=step.text,
-            point=step.point,
-            stack_view=step.stack_view,
-            button=step.button,
-            see=step.see,
-            then_point=step.then_point,
-            fact=step.fact,
-            record_cuts=step.record_cuts,
-            notes=step.notes,
             fresh=fresh,
             panes=tuple(step.panes),
             predict=prediction,
@@ -294,4 +286,5 @@ class _Reader:
             prepare=self._acts(step.prepare, "step", index, "prepare"),
             do=self._acts(step.do, "step", index, "do"),
             solution=self._acts(step.solution, "step", index, "solution"),
+            **step.model_dump(exclude=_CONVERTED),
         )

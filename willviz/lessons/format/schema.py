@@ -49,7 +49,7 @@ class Watch(Table):
 
 
 class Act(Table):
-    """Exactly one key is set."""
+    """One action of a step. Exactly one key is set."""
 
     say: Text | None = None
     type: Text | None = None

@@ -25,7 +25,7 @@ class Dialog(QDialog):
 
 
 def table(name: str, columns: dict[str, int]) -> QTreeWidget:
-    """Its cells are plain text. `columns` gives each heading's width."""
+    """Makes a table of plain text. `columns` gives each heading's width."""
     made = QTreeWidget()
     made.setAccessibleName(name)
     made.setHeaderLabels(list(columns))

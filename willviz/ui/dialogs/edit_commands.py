@@ -1,6 +1,7 @@
 """Opens an editor on a block, or on the first words of a reply."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -56,16 +57,12 @@ class EditCommands:
             )
             verb = "Send" if block.role in ("user", "tool") else "Use this"
             self._open(
-                f"Edit the {block.role} block",
-                sentence,
-                block.text,
-                verb,
-                lambda text: Edit(node, text),
+                f"Edit the {block.role} block", sentence, block.text, verb, partial(Edit, node)
             )
 
     def start_reply(self) -> None:
         turn = resolve(self._controller.state).turn
         sentence = "The model goes on from your words, and can't tell them from its own."
         self._open(
-            "Start the reply", sentence, "", "Go on from this", lambda text: StartReply(text, turn)
+            "Start the reply", sentence, "", "Go on from this", partial(StartReply, turn=turn)
         )

@@ -11,11 +11,11 @@ from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog, discovery, install
 from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
-from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row, set_look
+from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModelRow:
     model: str  # a catalog name or a path
     cells: tuple[str, str, str]
     about: str
@@ -24,19 +24,19 @@ class Offer:
     loads: bool = True
 
 
-def _offers() -> list[Offer]:
-    offers = []
+def _model_rows() -> list[ModelRow]:
+    rows = []
     for entry in catalog.entries():
         where = "ready" if entry.installed else f"{megabytes(entry.download_size)} to download"
         cells = (f"{entry.title} {entry.quantization}", megabytes(entry.size), where)
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
-        offers.append(Offer(entry.name, cells, about, entry.installed, entry.removable))
+        rows.append(ModelRow(entry.name, cells, about, entry.installed, entry.removable))
     for other in discovery.discover():
         where = "only Ollama can load it" if other.problem else f"kept by {other.where}"
         cells, path = (other.title, megabytes(other.size), where), str(other.path)
         own = other.where == "willviz"
-        offers.append(Offer(path, cells, other.problem or path, True, own, not other.problem))
-    return offers
+        rows.append(ModelRow(path, cells, other.problem or path, True, own, not other.problem))
+    return rows
 
 
 class ModelsDialog(Dialog):
@@ -48,7 +48,7 @@ class ModelsDialog(Dialog):
         )
         super().__init__(parent, "Models", sentence, 660)
         self._in_use, self._dispatch, self._downloader = in_use, dispatch, downloader
-        self._offers: list[Offer] = []
+        self._rows: list[ModelRow] = []
         self.table = table("Models", {"Model": 300, "Size": 100, "Where": 180})
         self.table.currentItemChanged.connect(self._show_choice)
         self.table.itemActivated.connect(self._use)
@@ -70,52 +70,48 @@ class ModelsDialog(Dialog):
 
     def _list(self) -> None:
         self.table.clear()
-        self._offers = _offers()
-        for offer in self._offers:
-            title, size, where = offer.cells
-            using = offer.model == self._in_use and offer.here
+        self._rows = _model_rows()
+        for choice in self._rows:
+            title, size, where = choice.cells
+            using = choice.model == self._in_use and choice.here
             item = QTreeWidgetItem(self.table, [title, size, "in use" if using else where])
-            if offer.model == self._in_use or self.table.currentItem() is None:
+            if choice.model == self._in_use or self.table.currentItem() is None:
                 self.table.setCurrentItem(item)
 
-    def _choice(self) -> Offer | None:
+    def _choice(self) -> ModelRow | None:
         at = self.table.currentIndex().row()
-        return self._offers[at] if 0 <= at < len(self._offers) else None
-
-    def _say(self, text: str, tone: str = "muted") -> None:
-        self.about.say(text)
-        set_look(self.about, "tone", tone)
+        return self._rows[at] if 0 <= at < len(self._rows) else None
 
     def _show_choice(self) -> None:
-        if offer := self._choice():
-            self._say(offer.about, "muted" if offer.loads else "cut")
-            self.use.setEnabled(offer.loads)
-            self.use.setText("Use" if offer.here else "Download and use")
+        if choice := self._choice():
+            self.about.say(choice.about, "muted" if choice.loads else "cut")
+            self.use.setEnabled(choice.loads)
+            self.use.setText("Use" if choice.here else "Download and use")
             self.remove.setText("Remove")
-            self.remove.setEnabled(offer.removable)
+            self.remove.setEnabled(choice.removable)
 
     def _use(self) -> None:
-        if (offer := self._choice()) and offer.loads:
-            if offer.here:
-                self._dispatch(UseModel(offer.model))
+        if (choice := self._choice()) and choice.loads:
+            if choice.here:
+                self._dispatch(UseModel(choice.model))
             else:
-                self._downloader.get(offer.model)
+                self._downloader.get(choice.model)
             self.accept()
 
     def _remove(self) -> None:
-        if not (offer := self._choice()):
+        if not (choice := self._choice()):
             return
         if self.remove.text() == "Remove":
             self.remove.setText("Yes, delete it")
-            self._say(f"This deletes {offer.cells[0]} from this computer.", "cut")
+            self.about.say(f"This deletes {choice.cells[0]} from this computer.", "cut")
             return
         try:
-            install.remove(offer.model)
+            install.remove(choice.model)
         except Refusal as refusal:
-            self._say(str(refusal), "cut")
+            self.about.say(str(refusal), "cut")
             return
-        if offer.model == self._in_use:
-            self._dispatch(UseModel(offer.model))  # lets go of the file, and offers it afresh
+        if choice.model == self._in_use:
+            self._dispatch(UseModel(choice.model))  # lets go of the file, and offers it afresh
         self._list()
 
     def _fetch(self) -> None:
@@ -123,7 +119,7 @@ class ModelsDialog(Dialog):
             self._downloader.get(self.address.text().strip())
             self.accept()
         else:
-            self._say(
+            self.about.say(
                 "Give the model as owner/repo/file.gguf, or paste that file's address.", "cut"
             )
 

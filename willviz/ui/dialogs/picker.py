@@ -4,49 +4,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QTreeView, QWidget
+from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
 
 from willviz.core.units import plural
 from willviz.formats.importers import Listing
-from willviz.ui.dialogs.dialog import Dialog
+from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import Text, button, fill, row
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
-_HEADINGS = ("Chat", "Blocks", "Updated")
-_MOST_SHOWN = 500  # Qt asks about every row, and nobody scrolls further: they search
+_MOST_SHOWN = 500  # Each row takes time to make, and people search before they scroll further.
 
 
-class _Matches(QAbstractTableModel):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.listings: list[Listing] = []
-
-    def show(self, listings: list[Listing]) -> None:
-        self.beginResetModel()
-        self.listings = listings
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.listings)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(_HEADINGS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
-        return _HEADINGS[section] if role == Qt.ItemDataRole.DisplayRole else None
-
-    def data(self, index: Index, role: int = 0) -> str | None:
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        listing, day = self.listings[index.row()], ""
-        with suppress(OverflowError, OSError, ValueError):
-            day = date.fromtimestamp(listing.updated).isoformat() if listing.updated else ""
-        size = "can't be read" if listing.problem else f"{listing.messages:,}"
-        return (listing.title, size, day)[index.column()]
+def _cells(listing: Listing) -> list[str]:
+    day = ""
+    with suppress(OverflowError, OSError, ValueError):
+        day = date.fromtimestamp(listing.updated).isoformat() if listing.updated else ""
+    return [listing.title, "can't be read" if listing.problem else f"{listing.messages:,}", day]
 
 
 class Picker(Dialog):
@@ -62,13 +37,9 @@ class Picker(Dialog):
         self.search.setAccessibleName("Search the chats")
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._open)
-        self.matches, self.table = _Matches(self), QTreeView()
-        self.table.setAccessibleName("Chats")
-        self.table.setRootIsDecorated(False)
-        self.table.setUniformRowHeights(True)
-        self.table.setModel(self.matches)
-        self.table.setColumnWidth(0, 410)
-        self.table.selectionModel().currentChanged.connect(self._preview)
+        self._shown: list[Listing] = []
+        self.table = table("Chats", {"Chat": 410, "Blocks": 100, "Updated": 100})
+        self.table.currentItemChanged.connect(self._preview)
         self.table.activated.connect(self._open)
         self.preview = Text(size=12, tone="muted")
         self.preview.setFixedHeight(50)
@@ -86,19 +57,21 @@ class Picker(Dialog):
 
     def _choice(self) -> Listing | None:
         at = self.table.currentIndex().row()
-        return self.matches.listings[at] if at >= 0 else None
+        return self._shown[at] if at >= 0 else None
 
     def _filter(self) -> None:
         words = self.search.text().casefold().split()
         matching = [chat for text, chat in self._all if all(word in text for word in words)]
-        self.matches.show(matching[:_MOST_SHOWN])
+        self.table.clear()
+        self._shown = matching[:_MOST_SHOWN]
+        self.table.addTopLevelItems([QTreeWidgetItem(_cells(chat)) for chat in self._shown])
         sentence = f"{self._name} holds {plural(len(self._all), 'chat')}."
         if words:
             sentence += f" Matching: {len(matching):,}."
         if len(matching) > _MOST_SHOWN:
             sentence += f" The newest {_MOST_SHOWN} are listed; search to find the others."
         self.sentence.say(sentence)
-        self.table.setCurrentIndex(self.matches.index(0, 0))
+        self.table.setCurrentIndex(self.table.model().index(0, 0))
         self._preview()
 
     def _preview(self) -> None:

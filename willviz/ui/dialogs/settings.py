@@ -1,4 +1,4 @@
-"""Sampling, the reply's room, and the top of the slider."""
+"""The Settings dialog: sampling, the reply's length and the context window's size."""
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
@@ -38,9 +38,8 @@ class SettingsDialog(Dialog):
         self.temperature = _fraction(sampling.temperature, 0, 5, 0.1)
         self.top_k = _whole(sampling.top_k, 0, 1000, "all")
         self.top_p = _fraction(sampling.top_p, 0.01, 1, 0.05)
-        self.seed = _whole(
-            -1 if sampling.seed is None else sampling.seed, -1, _LARGEST, "new each time"
-        )
+        seed = -1 if sampling.seed is None else sampling.seed
+        self.seed = _whole(seed, -1, _LARGEST, "new each time")
         self.reserve = _whole(settings.reserve, 1, 1024)
         self.max_tokens = _whole(settings.max_tokens, 1, 4096)
         self.ceiling = self._ceilings(state)
@@ -70,18 +69,17 @@ class SettingsDialog(Dialog):
         done.setDefault(True)
         self.temperature.setFocus()
         self.temperature.selectAll()
-        self.move(parent.mapToGlobal(QPoint(24, 90)))  # clear of the odds, which it changes
+        self.move(parent.mapToGlobal(QPoint(24, 90)))  # leaves the probabilities in view
         self._enable()
 
     @staticmethod
     def _ceilings(state: State) -> QComboBox:
         info, box = state.engine.info, QComboBox()
         trained = min(info.trained_context if info else state.ceiling, LARGEST_WINDOW_BUDGET)
+        shape = info.shape if info else None
         doublings = (DEFAULT_BUDGET << shift for shift in range(12))
         for size in sorted({state.ceiling, trained, *(n for n in doublings if n < trained)}):
-            cache = (
-                f" ({mebibytes(size * info.shape.bytes_per_token)})" if info and info.shape else ""
-            )
+            cache = f" ({mebibytes(size * shape.bytes_per_token)})" if shape else ""
             box.addItem(f"{size:,}{cache}", size)
         box.setCurrentIndex(box.findData(state.ceiling))
         return box

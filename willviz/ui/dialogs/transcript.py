@@ -12,7 +12,7 @@ from willviz.core.errors import Refusal
 from willviz.formats import documents, importers
 from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.drawing import phrases
-from willviz.ui.widgets.controls import Text, TextBox, button, fill, heading, row, set_look
+from willviz.ui.widgets.controls import Text, TextBox, button, fill, heading, row
 
 _ROLES: tuple[Role | None, ...] = ("user", "assistant", "system", "tool", None)
 _MARKED: dict[Role, str] = {"user": "Alt+U", "assistant": "Alt+A", "system": "Alt+S"}
@@ -87,8 +87,7 @@ class TranscriptDialog(Dialog):
         choose = "Choose the speakers on the right, or put" if guesses else "Put"
         self.question.say(f"{question} {choose} the cursor on each turn's first line and mark it.")
         self.question.setVisible(bool(question))
-        self.report.say(report)
-        set_look(self.report, "tone", "muted" if self._opened else "cut")
+        self.report.say(report, "muted" if self._opened else "cut")
         self.confirm.setEnabled(self._opened is not None)
         if list_speakers:
             self._list(guesses)

@@ -13,9 +13,9 @@ from willviz.ui.widgets.controls import Text, TextBox, button, fill, row
 
 
 def _state() -> State | None:
-    """That of any open window. The dialog must also work when none could be made."""
-    moments = (getattr(widget, "moment", None) for widget in QApplication.topLevelWidgets())
-    return next((display.state for display in moments if isinstance(display, DisplayState)), None)
+    """Returns the state of any open window, or None if the error came before one opened."""
+    displays = (getattr(widget, "display", None) for widget in QApplication.topLevelWidgets())
+    return next((display.state for display in displays if isinstance(display, DisplayState)), None)
 
 
 def _page(name: str, text: str) -> TextBox:

@@ -14,7 +14,7 @@ _FAINTEST = 0.08
 
 
 def watched(text: str, fact: str, faded: bool = False) -> tuple[Highlight, ...]:
-    """A copy that isn't sent is paler, but still marked."""
+    """Highlights each mention of the fact. `faded` is for a block that isn't sent."""
     colours = theme.current()
     ink, fill = colours.card, colours.watch
     if faded:
@@ -23,7 +23,7 @@ def watched(text: str, fact: str, faded: bool = False) -> tuple[Highlight, ...]:
 
 
 def excerpt(text: str, most: int, fact: str) -> str:
-    """Shortened, but not so that every copy of the fact is lost."""
+    """Shortens a text, and keeps a mention of the fact if it has one."""
     start = phrases.shortened(text, most)
     if mentions(start, fact) or not (copies := mentions(text, fact)):
         return start
@@ -43,20 +43,19 @@ def block_heat(heat_map: HeatMap, strength: float, under: str = "") -> str:
 
 
 def heated(part: Part, start: int, heat_map: HeatMap) -> list[Highlight]:
-    """For a part's whole text, markers included."""
-    marks, at = [], 0
+    """Shades each token of a part's whole text, role markers included."""
+    highlights, at = [], 0
     texts = whole_characters(part.pieces) if heat_map.tokens else []
     for position, text in enumerate(texts, start):
         if (strength := heat_map.of_token(position)) >= _FAINTEST:
-            marks.append(Highlight(at, at + len(text), background=heat(strength)))
+            highlights.append(Highlight(at, at + len(text), background=heat(strength)))
         at += len(text)
-    return marks
+    return highlights
 
 
-def within(marks: Sequence[Highlight], start: int, stop: int) -> list[Highlight]:
-    """The marks on a stretch of text, counted from its start."""
-    inside = (mark for mark in marks if mark.stop > start and mark.start < stop)
+def within(highlights: Sequence[Highlight], start: int, stop: int) -> list[Highlight]:
+    """Clips highlights to a stretch of text, and counts their offsets from its start."""
+    inside = (h for h in highlights if h.stop > start and h.start < stop)
     return [
-        mark._replace(start=max(0, mark.start - start), stop=min(mark.stop, stop) - start)
-        for mark in inside
+        h._replace(start=max(0, h.start - start), stop=min(h.stop, stop) - start) for h in inside
     ]

@@ -35,7 +35,7 @@ POLICIES = {
 
 
 def hidden_as(block: Block) -> str:
-    """What a block is, if a chat app wouldn't show it as a message."""
+    """Names the kind of a block that a chat app wouldn't show as a message."""
     plain = {"tool": "tool result", "system": "system message"}.get(block.role, "")
     kind = _KINDS.get(block.kind, plain)
     return f"{kind}: {' '.join(block.name.split())[:40]}" if kind and block.name else kind
@@ -47,7 +47,7 @@ def block_label(block: Block) -> str:
 
 
 def not_generated(block: Block) -> str:
-    """Why a reply has no odds."""
+    """Says why a reply has no token probabilities."""
     return {
         "filler": "prepared filler",
         "imported": "imported",
@@ -66,7 +66,7 @@ def stop_label(call: Call) -> str:
 
 
 def activity(display: DisplayState) -> str:
-    """What stands in for a reply that has no words yet."""
+    """Returns the status that is shown in place of a reply with no words yet."""
     state, call = display.state, display.call
     if call and call.reading:
         return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…"
@@ -86,7 +86,7 @@ def activity(display: DisplayState) -> str:
 
 
 def place(display: DisplayState) -> str:
-    """Which turn is in view, such as "3 of 7". A turn with tools is several calls."""
+    """Says which turn is in view, such as "3 of 7". A turn with tools is several calls."""
     turns, exchanges = display.chat.turns, display.chat.landmarks.starts
     if display.turn is None:
         return plural(len(exchanges), "turn")
@@ -111,26 +111,26 @@ def age(created: float) -> str:
 
 
 def card_labels(display: DisplayState, source: Source, dropped: bool) -> list[str]:
-    """What a block is, why it is or isn't sent, and what it costs."""
+    """Lists what a block is, why it is or isn't sent, and what it costs."""
     part, extra = display.part(source), display.prompt.extra.get(source)
-    notes = [block_label(part.block)]
+    labels = [block_label(part.block)]
     if display.main:
-        notes = []
+        labels = []
     elif display.turn is None and source == len(display.history) - 1:
-        notes = ["your next message"]
+        labels = ["your next message"]
     elif extra and part.block.kind == "memory":
-        notes = [f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"]
-        notes += [] if extra.score is None else [f"score {extra.score:.2f}"]
+        by = f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"
+        labels = [by]
+        labels += [] if extra.score is None else [f"score {extra.score:.2f}"]
     elif isinstance(source, int) and has_reasoning(display.history[source].text) and not dropped:
-        notes.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
+        labels.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
     mark = display.prompt.mark.get(source)
+    fate = "always kept" if part.block.role == "system" and not extra else ""
     if dropped:
         fate = "left out by you" if mark == "left_out" else "left out" if extra else "dropped"
-    else:
-        fate = (
-            "pinned" if mark else "always kept" if part.block.role == "system" and not extra else ""
-        )
-    return [*notes, part.note, fate, plural(part.tokens, "token") if part.ids else ""]
+    elif mark:
+        fate = "pinned"
+    return [*labels, part.note, fate, plural(part.tokens, "token") if part.ids else ""]
 
 
 def shortened(text: str, most: int) -> str:

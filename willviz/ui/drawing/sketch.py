@@ -1,4 +1,4 @@
-"""A drawing that is laid out once, painted many times, and knows what a click on it means."""
+"""A display list: a drawing that is laid out once, painted often, and has clickable areas."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -136,7 +136,7 @@ class Sketch:
                 stroke(painter)
 
     def difference(self, other: "Sketch") -> QRectF:
-        """All that has to be painted again to turn one into the other."""
+        """Returns the area that must be repainted to turn one sketch into the other."""
         if other is self:
             return QRectF()
         changed = {look for look, _ in self._strokes} ^ {look for look, _ in other._strokes}
@@ -209,7 +209,7 @@ class Sketch:
         colour: str,
         align: Literal["left", "centre", "right"] = "left",
     ) -> QRectF:
-        """One line, whose top is at y."""
+        """Draws one line of text with its top at y."""
         width, font = width_of(text, face), metrics(face)
         rect = QRectF(
             x - {"left": 0, "centre": width / 2, "right": width}[align], y, width, font.height()

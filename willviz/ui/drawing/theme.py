@@ -35,15 +35,15 @@ class Theme:
         return str(getattr(self, role))
 
     def of(self, block: Block) -> str:
-        """All that tools cost has their colour, whichever role carries it."""
+        """Returns a block's colour. Tool blocks have the tool colour whatever their role."""
         return self.tool if block.origin == "tool" else self.role(block.role)
 
     def wash(self, colour: str, strength: float = 0.11) -> str:
-        """A colour thinned over the card."""
+        """Returns a pale tint of a colour, mixed with the card's."""
         return mix(self.card, colour, strength**self.thinning)
 
     def legible(self, colour: str) -> str:
-        """A colour with enough contrast for small text."""
+        """Gives a colour enough contrast for small text."""
         return mix(colour, self.ink, 0.25)
 
 

@@ -1,4 +1,4 @@
-"""pyqtgraph, in the window's colours. Words from a user or a model go through `write` alone."""
+"""Wraps pyqtgraph in the theme's colours. Only `write` may show a user's or model's text."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -108,11 +108,9 @@ class Panel:
         self._plot.addItem(dots)
 
     def whisker(self, x: float, low: float, high: float, colour: str, beam: float) -> None:
-        for xs, ys in (
-            ([x, x], [low, high]),
-            *(([x - beam, x + beam], [y, y]) for y in (low, high)),
-        ):
-            self._plot.addItem(pg.PlotCurveItem(xs, ys, pen=pg.mkPen(colour, width=2)))
+        self.line([x, x], [low, high], colour)
+        for y in (low, high):
+            self.line([x - beam, x + beam], [y, y], colour)
 
     def write(
         self,
@@ -137,7 +135,7 @@ class Panel:
 
 
 class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
-    """Drawn afresh for each result: there are at most a few hundred."""
+    """A plot that is redrawn whole for each result, as there are at most a few hundred."""
 
     def __init__(self) -> None:
         self._draw: Callable[[Chart], None] | None = None
@@ -159,7 +157,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             item.layout.activate()
 
     def panels(self, *shares: int) -> list[Panel]:
-        """Empty, and side by side."""
+        """Returns empty panels, side by side, with widths in proportion to `shares`."""
         # Making axes is slow enough to show in the timings that are being plotted.
         while len(self._plots) < len(shares):
             self._plots.append(self.ci.addPlot(0, len(self._plots), enableMenu=False))
@@ -176,7 +174,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
 
 def ticks(top: float, label: Callable[[float], str], most: int = 5) -> Ticks:
-    """Round numbers from 0, as far as `top`."""
+    """Returns axis ticks at round numbers from 0 to `top`."""
     steps = (size * 10.0**power for power in range(-6, 12) for size in (1, 2, 5))
     step = next(step for step in steps if top / step <= most + 0.5)
     return [(at * step, label(at * step)) for at in range(int(top / step + 1e-9) + 1)]

@@ -8,7 +8,7 @@ from willviz.ui.drawing import theme
 
 
 class Choice(QAbstractButton):
-    """Its title, and how far it has been run. The arrow keys move between its siblings."""
+    """Shows an experiment's title and progress. The arrow keys move between entries."""
 
     def __init__(self, title: str) -> None:
         super().__init__()

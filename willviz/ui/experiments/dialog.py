@@ -62,13 +62,7 @@ class Experiments(QDialog):
         self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
 
     def _build(self) -> None:
-        self.forms: tuple[Form, ...] = (
-            forms.PoliciesForm(),
-            forms.MiddleForm(),
-            forms.LengthForm(),
-            forms.WipingForm(),
-            forms.RepeatsForm(),
-        )
+        self.forms = [make() for make in forms.ALL]
         listing, self._inputs = QWidget(), QStackedWidget()
         listing.setAccessibleName("Experiments")
         entries = QVBoxLayout(listing)

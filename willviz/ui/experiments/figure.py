@@ -32,16 +32,23 @@ class Figure(QFrame):
         self.finding = Text(size=14)
         self.finding.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.finding.setMinimumHeight(3 * self.finding.fontMetrics().lineSpacing())
-        self._note = QFrame()
-        self._note.setObjectName("note")
-        inside = QVBoxLayout(self._note)
+        self._finding_box = QFrame()
+        self._finding_box.setObjectName("note")
+        inside = QVBoxLayout(self._finding_box)
         inside.setContentsMargins(14, 7, 14, 7)
         inside.addWidget(self.finding)
         self.setting = Line(size=11)
         body = QVBoxLayout(self)
         body.setContentsMargins(18, 13, 18, 10)
         body.setSpacing(5)
-        fill(body, row(self.title, self.count), self.asks, self.views, self._note, self.setting)
+        fill(
+            body,
+            row(self.title, self.count),
+            self.asks,
+            self.views,
+            self._finding_box,
+            self.setting,
+        )
         body.setStretchFactor(self.views, 1)
         self._drawn: object = None
 
@@ -63,9 +70,8 @@ class Figure(QFrame):
         self._list(run.rows if run else [])
 
     def say(self, text: str, tone: str) -> None:
-        self.finding.say(phrases.shortened(text, 420))
-        set_look(self.finding, "tone", tone)
-        set_look(self._note, "problem", tone == "cut")
+        self.finding.say(phrases.shortened(text, 420), tone)
+        set_look(self._finding_box, "problem", tone == "cut")
 
     def _list(self, rows: Sequence[Mapping[str, object]]) -> None:
         names = [name.replace("_", " ") for name in rows[0]] if rows else [""]

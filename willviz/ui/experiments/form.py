@@ -3,12 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFormLayout,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
 from willviz.app.services.experiment_runner import chat_subject, sample_subject
 from willviz.app.state import State
@@ -59,12 +54,12 @@ class Form(QWidget):
         raise NotImplementedError
 
     def setting(self, experiment: Any, results: Sequence[Any]) -> str:
-        """What a reader of the plot must know of how it was measured."""
+        """Describes how the experiment was run, for the line under the plot."""
         raise NotImplementedError
 
 
 class ChatForm(Form):
-    """Works on the chat in view, or on the sample."""
+    """A form for an experiment that runs on the chat in view or on a sample chat."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import (
-    QDoubleSpinBox,
-    QLineEdit,
-)
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit
 
 from willviz.app.services.experiment_runner import SAMPLE_BUDGET, sample_subject, tight_budget
 from willviz.app.state import State
@@ -197,3 +194,6 @@ class RepeatsForm(ChatForm):
     def setting(self, experiment: Repeats, results: Sequence[Any]) -> str:
         most = experiment.subject.question.settings.max_tokens
         return f"{_asked(experiment.subject)} · answers of up to {plural(most, 'token')}"
+
+
+ALL: tuple[type[Form], ...] = (PoliciesForm, MiddleForm, LengthForm, WipingForm, RepeatsForm)

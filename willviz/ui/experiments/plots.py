@@ -14,15 +14,15 @@ _SIGNS = {True: "✓ ", False: "✗ ", None: ""}  # whether an answer holds the 
 _UNMEASURED = "not measured yet"
 
 
-def _odds(highest: float | None) -> tuple[float, Ticks]:
-    """The top of an axis of odds, with room for a figure beyond the highest."""
+def _probability_axis(highest: float | None) -> tuple[float, Ticks]:
+    """Returns the top and the ticks, with room for a label beyond the highest value."""
     top = 1.14 if highest is None else min(1.14, max(highest * 1.2, 0.01))
     return top, ticks(min(top, 1), lambda p: f"{100 * p:g}%")
 
 
-def _seconds(longest: float, slack: float, most: int = 5) -> tuple[float, Ticks]:
-    top = longest * slack or 1.0
-    return top, ticks(top, lambda seconds: f"{seconds:g}", most) if longest else []
+def _axis(largest: float, slack: float, most: int = 5) -> tuple[float, Ticks]:
+    top = largest * slack or 1.0
+    return top, ticks(top, lambda value: f"{value:g}", most) if largest else []
 
 
 def _row(panel: Panel, row: int, value: float, figure: str, colour: str) -> None:
@@ -37,32 +37,32 @@ def _waiting(panel: Panel, row: int, top: float, words: str = _UNMEASURED) -> No
 
 
 def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies.Outcome]) -> None:
-    colours, (odds, cost) = theme.current(), chart.panels(73, 27)
-    top, marks = _odds(max((result.p or 0 for result in results), default=None))
-    odds.across(top, "Odds of the fact, and the model's answer", marks)
-    room = odds.rows(len(policies.NAMES), list(policies.NAMES.values())) - 16
-    longest, marks = _seconds(max((result.seconds for result in results), default=0), 1.5, 3)
-    cost.across(longest, "Seconds, and tokens read", marks)
+    colours, (recall, cost) = theme.current(), chart.panels(73, 27)
+    top, scale = _probability_axis(max((result.p or 0 for result in results), default=None))
+    recall.across(top, "Odds of the fact, and the model's answer", scale)
+    room = recall.rows(len(policies.NAMES), list(policies.NAMES.values())) - 16
+    longest, scale = _axis(max((result.seconds for result in results), default=0), 1.5, 3)
+    cost.across(longest, "Seconds, and tokens read", scale)
     cost.rows(len(policies.NAMES))
     for row, result in enumerate(results):
         if result.p is None:
-            _waiting(odds, row, top, "no answer")
+            _waiting(recall, row, top, "no answer")
             why = result.refusal.partition(":")[0].rstrip(".") + "."
-            odds.write(0, row + _NOTE, why, colours.muted, (0, 0), room=room)
+            recall.write(0, row + _NOTE, why, colours.muted, (0, 0), room=room)
             continue
-        _row(odds, row, result.p, percent(result.p), _of_fact(result.recalled))
+        _row(recall, row, result.p, percent(result.p), _recall_colour(result.recalled))
         answer = f"{_SIGNS[result.recalled]}“{result.reply}”"
-        odds.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=room)
+        recall.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=room)
         _row(cost, row, result.seconds, duration(result.seconds), colours.user)
         calls = f" in {result.calls} calls" * (result.calls > 1)
         read = plural(result.tokens_read, "token") + calls
         cost.write(0, row + _NOTE, read, colours.muted, (0, 0))
     for row in range(len(results), len(policies.NAMES)):
-        _waiting(odds, row, top)
+        _waiting(recall, row, top)
         _waiting(cost, row, longest, "")
 
 
-def _of_fact(recalled: bool | None) -> str:
+def _recall_colour(recalled: bool | None) -> str:
     colours = theme.current()
     return colours.user if recalled is None else colours.assistant if recalled else colours.cut
 
@@ -74,8 +74,8 @@ def draw_middle(chart: Chart, _: middle.Middle, results: Sequence[middle.Placeme
     right = 1 + _END_LABELS / (panel.width - _END_LABELS - 80)
     panel.across(right, "Where in the chat the fact was told", where, bottom=-0.06)
     told = [result for result in results if result.depth is not None]
-    top, marks = _odds(max((result.p for result in told), default=None))
-    panel.up(top, "Odds of the fact", marks)
+    top, scale = _probability_axis(max((result.p for result in told), default=None))
+    panel.up(top, "Odds of the fact", scale)
     ends = []
     for fact in dict.fromkeys(result.fact for result in told):
         own = [result for result in told if result.fact == fact]
@@ -114,15 +114,15 @@ def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.Read
     tokens = [result.tokens for result in results]
     off = [result.seconds_cache_off for result in results]
     for panel, slack, most in ((time, 1.3, 5), (size, 1.06, 2)):
-        marks = ticks(plan.tokens, lambda n: f"{n:,.0f}", most)
-        panel.across(plan.tokens * slack, "Tokens in the prompt", marks)
+        scale = ticks(plan.tokens, lambda n: f"{n:,.0f}", most)
+        panel.across(plan.tokens * slack, "Tokens in the prompt", scale)
     # The axes leave room for the lengths still to come.
     growth = plan.tokens / max(tokens, default=plan.tokens)
-    top, marks = _seconds(max(off, default=0) * growth, 1.1)
-    time.up(top, "Seconds before the reply starts", marks)
+    top, scale = _axis(max(off, default=0) * growth, 1.1)
+    time.up(top, "Seconds before the reply starts", scale)
     sizes = [point.cache_bytes / 2**20 for point in typical]
-    most_bytes, marks = _seconds(max(sizes, default=0) * growth, 1.1)
-    size.up(most_bytes, "MiB of cache", marks)
+    most_bytes, scale = _axis(max(sizes, default=0) * growth, 1.1)
+    size.up(most_bytes, "MiB of cache", scale)
     if not typical:
         for panel in (time, size):
             panel.write(plan.tokens / 2, 0.5, _UNMEASURED, colours.muted, (0.5, 0.5))
@@ -156,8 +156,8 @@ def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.Read
 def draw_wiping(chart: Chart, _: wipe.Wiping, results: Sequence[wipe.Wait]) -> None:
     colours, (panel,) = theme.current(), chart.panels(1)
     waits = {way: wipe.typical_wait(results, way) for way in wipe.NAMES}
-    top, marks = _seconds(max((result.seconds for result in results), default=0), 1.15)
-    panel.across(top, "Seconds before the reply starts", marks)
+    top, scale = _axis(max((result.seconds for result in results), default=0), 1.15)
+    panel.across(top, "Seconds before the reply starts", scale)
     room = panel.rows(len(waits), [name.replace(", ", ",\n") for name in wipe.NAMES.values()])
     room -= 16
     paints = (colours.assistant, colours.user, colours.tool, colours.user)
@@ -184,15 +184,15 @@ def draw_repeats(chart: Chart, plan: repeats.Repeats, results: Sequence[repeats.
     colours = theme.current()
     recalled = {result.reply: result.recalled for result in results}
     titles = ("Greedy: always the likeliest token", f"Sampled at temperature {plan.temperature:g}")
-    marks = [mark for mark in ticks(plan.times, lambda n: f"{n:g}", 6) if mark[0] % 1 == 0]
+    scale = [tick for tick in ticks(plan.times, lambda n: f"{n:g}", 6) if tick[0] % 1 == 0]
     for panel, greedy, title in zip(chart.panels(45, 55), (True, False), titles, strict=True):
-        panel.across(plan.times * 1.03, "Times that the answer was given", marks)
+        panel.across(plan.times * 1.03, "Times that the answer was given", scale)
         panel.rows(_MOST_ANSWERS + 1)
         panel.write(0, 0.4, title, colours.ink, bold=True)
         tally = repeats.tally(results, greedy)
         shown = tally if len(tally) <= _MOST_ANSWERS else tally[: _MOST_ANSWERS - 1]
         lines = [
-            (count, f"{_SIGNS[recalled[reply]]}“{reply}”", _of_fact(recalled[reply]))
+            (count, f"{_SIGNS[recalled[reply]]}“{reply}”", _recall_colour(recalled[reply]))
             for reply, count in shown
         ]
         if rest := [count for _, count in tally[len(shown) :]]:

@@ -91,7 +91,7 @@ def describe(progress: Progress | None) -> tuple[str, float | None]:
 
 
 class ModelBanner(Banner):
-    """Shown while there is no model to ask, or one is being fetched."""
+    """Offers a download while there is no model, and shows its progress."""
 
     def __init__(
         self, dispatch: Dispatch, downloader: ModelDownloader, choose: Callable[[], None]
@@ -122,15 +122,10 @@ class ModelBanner(Banner):
         self.setVisible(stuck or (fetching and self.shows_downloads))
         if self.isHidden():
             return
-        entry = catalog.find(
-            downloader.name if downloader.running or downloader.problem else self._model
-        )
+        entry = catalog.find(downloader.name if fetching else self._model)
         name = entry.title if entry else "the model"
-        set_look(
-            self,
-            "problem",
-            not downloader.running and bool(downloader.problem or not self._missing),
-        )
+        failed = bool(downloader.problem) or not self._missing
+        set_look(self, "problem", failed and not downloader.running)
         self.bar.setVisible(downloader.running)
         self.go.setVisible(not downloader.running)
         self.cancel.setVisible(downloader.running or not stuck)
@@ -141,7 +136,7 @@ class ModelBanner(Banner):
             self.title.say(f"Getting {name}")
             self.text.say(text)
             self.show_share(share)
-        elif downloader.problem or not entry or not self._missing:
+        elif failed or not entry:
             self.title.say(
                 f"Couldn't get {name}" if downloader.problem else "The model didn't load"
             )

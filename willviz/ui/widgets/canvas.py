@@ -41,7 +41,7 @@ class Canvas(QWidget):
             self.update()
 
     def placed(self) -> Iterator[tuple[float, Sketch]]:
-        """Each sketch in view, and where its top is."""
+        """Yields the top and the sketch of everything in view."""
         self._sketch = self._sketch or self._draw(self.width(), self.height())
         yield 0, self._sketch
 
@@ -119,11 +119,8 @@ class RowList(Canvas):
 
     def reveal(self, source: Source, y: float = 0) -> None:
         """Scrolls, if need be, so that a place in a block's row is in view."""
-        index = next(
-            (i for i, row in enumerate(self.rows) if row.source == source and row.kind != "cut"),
-            None,
-        )
-        if index is not None:
+        found = (i for i, row in enumerate(self.rows) if row.source == source and row.kind != "cut")
+        if (index := next(found, None)) is not None:
             top = next((top for top, i in self._in_view() if i == index), None)
             if top is None or not 0 <= top + y <= self.height() - 24:
                 self._scroll_to((index, y - self.height() / 3))

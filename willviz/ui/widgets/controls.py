@@ -29,7 +29,7 @@ def tooltip(text: str) -> str:
 
 
 def no_mnemonic(text: str) -> str:
-    """Text for a button or a menu, where & would underline the next letter."""
+    """Escapes text for a button or a menu, where & would underline the next letter."""
     return text.replace("&", "&&")
 
 
@@ -53,7 +53,9 @@ class Text(QLabel):
         self.setMinimumWidth(40)
         self.say(text)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, tone: str | None = None) -> None:
+        if tone is not None:
+            set_look(self, "tone", tone)
         # A label breaks lines only between words, so a long path needs places to break.
         self.setText(re.sub(r"\S{32,}", lambda word: "\u200b".join(word[0]), text))
 
@@ -180,7 +182,7 @@ def button(
 
 
 def fill(layout: QBoxLayout, *items: QWidget | QLayout | None) -> None:
-    """None is a stretch; so is a Line, which takes whatever room is left."""
+    """Adds items to a layout. None adds a stretch, and a Line in a row takes the spare room."""
     across = isinstance(layout, QHBoxLayout)
     for item in items:
         if item is None:

@@ -1,4 +1,4 @@
-"""Runs a controller's mail on the window's thread."""
+"""Delivers the engine's events to the controller on the UI thread, once a frame."""
 
 import os
 import time
@@ -7,7 +7,7 @@ from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from willviz.app.controller import Controller
 
-# Painting takes a core from the model, so the engine's news is gathered up between frames.
+# Painting takes a core from the model, so events are batched between frames.
 _FRAME_MS = 66
 # With no core to spare, all of the model's threads wait for a frame, so frames are spaced out
 # until they take this share of the time.
@@ -28,7 +28,7 @@ class FrameTimer(QObject):
         self._since_frame = QElapsedTimer()
         self._since_frame.start()
         self._woken.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
-        self._due = False  # a frame has been asked for, so more news needn't wake this thread
+        self._due = False  # a frame has been asked for, so more events needn't wake this thread
         controller.wake = self._wake
 
     def _wake(self) -> None:

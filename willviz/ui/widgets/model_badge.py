@@ -1,4 +1,4 @@
-"""Says whose figures are on show, and whether they are recorded or live."""
+"""Names the model whose figures are shown, and says whether they are recorded or live."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +9,7 @@ from willviz.ui.widgets.controls import heading, row, set_look
 
 
 def source_of(display: DisplayState) -> tuple[ModelInfo | None, str]:
-    """A reply in view speaks for itself. Without one, the engine that would answer does."""
+    """Returns the model of the reply in view, or else the loaded one, and its status."""
     state = display.state
     info = display.call.model if display.call else state.engine.info
     if display.recorded or (info and info.recorded):

@@ -31,7 +31,7 @@ class Scaled(QGraphicsView):
         self.fit()
 
     def fit(self) -> None:
-        for _ in range(_DEEPEST):  # news of a hidden pane climbs one layout at a time
+        for _ in range(_DEEPEST):  # each pass updates one level of nested layouts
             if self._size.expandedTo(self.page.minimumSizeHint()) != self._size:
                 QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         least, room = self._size.expandedTo(self.page.minimumSizeHint()), self.size()

@@ -1,10 +1,12 @@
 """The switches that decide what is sent."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from willviz.app.actions.options import SendHistory, Switch
+from willviz.app.state import Action
 from willviz.core.settings import Settings
 from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import Dispatch, button, row
@@ -15,31 +17,17 @@ class Switches(QWidget):
 
     def __init__(self, dispatch: Dispatch, system: Callable[[], None]) -> None:
         super().__init__()
-        self.history = button(
-            "Send history",
-            lambda: dispatch(SendHistory(self.history.isChecked())),
-            "pill",
-            "Off: each call starts from nothing, as the model itself always does",
-            check=True,
-        )
-        self.tools = button(
-            "Tools",
-            lambda: dispatch(Switch("tools", self.tools.isChecked())),
-            "pill",
-            "Tell the model about a calculator, a clock, the weather and remember",
-            check=True,
-        )
-        self.think = button(
-            "Scratchpad",
-            lambda: dispatch(Switch("think", self.think.isChecked())),
-            "pill",
-            "Start each reply with <think>, and hide that part from the chat",
-            check=True,
-        )
+        self._dispatch = dispatch
+        tip = "Off: each call starts from nothing, as the model itself always does"
+        self.history = self._toggle("Send history", SendHistory, tip)
+        tip = "Tell the model about a calculator, a clock, the weather and remember"
+        self.tools = self._toggle("Tools", partial(Switch, "tools"), tip)
+        tip = "Start each reply with <think>, and hide that part from the chat"
+        self.think = self._toggle("Scratchpad", partial(Switch, "think"), tip)
         self.system = button("System prompt", system, "pill", "Edit the block that comes first")
         self.menus: dict[QPushButton, QMenu] = {}
-        self.memory = self._opening("Which saved notes are put into the prompt")
-        self.policy = self._opening("What happens when the chat outgrows the budget")
+        self.memory = self._menu_button("Which saved notes are put into the prompt")
+        self.policy = self._menu_button("What happens when the chat outgrows the budget")
         self.named: dict[str, QWidget] = {
             "history_switch": self.history,
             "system_button": self.system,
@@ -50,7 +38,11 @@ class Switches(QWidget):
         }
         self.setLayout(row(*self.named.values(), spacing=5))
 
-    def _opening(self, tip: str) -> QPushButton:
+    def _toggle(self, title: str, action: Callable[[bool], Action], tip: str) -> QPushButton:
+        made = button(title, lambda: self._dispatch(action(made.isChecked())), "pill", tip, True)
+        return made
+
+    def _menu_button(self, tip: str) -> QPushButton:
         def pop_up() -> None:
             if made in self.menus:
                 self.menus[made].popup(made.mapToGlobal(made.rect().bottomLeft()))
@@ -67,7 +59,7 @@ class Switches(QWidget):
         self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{arrow}")
 
     def show_only_unusual(self, settings: Settings, also: str) -> None:
-        """For a room, which needs to see only what has been changed, and its state in words."""
+        """Shows only the changed switches and `also`, with on or off in words, for the stage."""
         usual = Settings()
         for switch, name, title in (
             (self.history, "history", "Send history"),
