@@ -68,7 +68,7 @@ def test_stop_keeps_what_was_written(rig):
 def test_stop_while_reading_keeps_the_question_to_ask_again(rig):
     rig.do(Type("Hello"), Send()).run(2).do(Stop()).run()
     assert texts(rig) == ["Hello"]
-    assert 0 < rig.state.engine.cells == len(rig.engine.held) < rig.display.prompt.tokens
+    assert 0 < rig.state.engine.cells == len(rig.engine.cached_ids) < rig.display.prompt.tokens
     assert texts(rig.do(Regenerate()).run()) == ["Hello", "OK."]
 
 
@@ -131,7 +131,7 @@ def test_wiping_or_discarding_the_cache_changes_no_answer(told):
     assert cells_at(told.do(WipeCache()).display).held == 0
     call = told.do(SetCacheMode("discard"), Regenerate()).run().display.call
     assert (call.reply, call.cache.reused) == ("You are Priya.", 0)
-    assert cells_at(told.display).held == len(told.engine.held) == 0
+    assert cells_at(told.display).held == len(told.engine.cached_ids) == 0
 
 
 def test_another_models_answer_stands_beside_the_first(told):

@@ -27,7 +27,7 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
         if not display.too_long:
             assert display.prompt.tokens + len(display.steps) <= display.settings.budget
         last = rig.state.engine.last
-        assert list(last.ids[: rig.state.engine.cells] if last else ()) == rig.engine.held
+        assert list(last.ids[: rig.state.engine.cells] if last else ()) == rig.engine.cached_ids
         assert cells_at(display).held <= cells_at(display).capacity
         blocks = len({*display.prompt.parts, *display.prompt.extra, *display.dropped})
         assert covered(stack_rows(display, False)) == covered(stack_rows(display, True)) == blocks

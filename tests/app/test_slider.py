@@ -51,7 +51,7 @@ def test_a_new_drag_cancels_the_question_in_flight(told):
         pass
     told.do(Drag(2048)).run()
     assert len(told.state.chat.nodes) == nodes
-    assert told.state.engine.cells == len(told.engine.held)
+    assert told.state.engine.cells == len(told.engine.cached_ids)
 
 
 def test_dragging_while_the_model_writes_shows_at_once_and_asks_afterwards(told):

@@ -47,7 +47,7 @@ def test_the_spans_are_the_distinct_prompts(asked, policy):
 
 
 def test_each_cut_is_measured_once_and_the_telling_ones_first(asked):
-    held = list(asked.engine.held)
+    held = list(asked.engine.cached_ids)
     stem, here, *rest = asked.do(Watch("priya")).measure()
     spans = curve(asked).spans
 
@@ -64,7 +64,7 @@ def test_each_cut_is_measured_once_and_the_telling_ones_first(asked):
     assert [place(probe) for probe in rest] == [4, 2, 1, "untold", 0, 3]
     scores = [point.score.p for point in curve(asked).points]
     assert scores[-1] > 1e6 * max(*scores[:-1], curve(asked).untold.p)
-    assert asked.engine.held == held
+    assert asked.engine.cached_ids == held
     assert asked.do(Drag(0), Release(), Drag(2048), Release()).measure() == []
 
 
