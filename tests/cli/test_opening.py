@@ -10,7 +10,7 @@ from willviz.cli import root
 def launches(monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "willviz.ui.shell.launch.run_window", lambda launch: seen.append(launch) or 0
+        "willviz.ui.shell.start.run_window", lambda launch: seen.append(launch) or 0
     )
     return seen
 

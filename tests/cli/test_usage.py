@@ -21,7 +21,7 @@ def launches(monkeypatch):
     """What the window would have been opened with."""
     seen = []
     monkeypatch.setattr(
-        "willviz.ui.shell.launch.run_window", lambda launch: seen.append(launch) or 0
+        "willviz.ui.shell.start.run_window", lambda launch: seen.append(launch) or 0
     )
     return seen
 
@@ -53,9 +53,7 @@ def test_the_window_takes_the_options_for_the_stack(launches):
 
 def test_selftest_passes_on_its_options_and_its_exit_code(monkeypatch, tmp_path):
     seen = []
-    monkeypatch.setattr(
-        "willviz.ui.shell.launch.run_selftest", lambda *args: seen.append(args) or 1
-    )
+    monkeypatch.setattr("willviz.ui.shell.start.run_selftest", lambda *args: seen.append(args) or 1)
     assert invoke("selftest", "--model", "X", "--screenshot", tmp_path / "a.png").exit_code == 1
     assert seen == [("X", tmp_path / "a.png")]
 

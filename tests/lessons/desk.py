@@ -6,11 +6,10 @@ from pathlib import Path
 from threading import Event
 
 from tests.fakes import open_fake
-from willviz.app.controller import Controller
-from willviz.app.services.autosave import ChatSaver, blank_document
-from willviz.app.services.notes_sync import NotesSync
+from willviz.app.services.autosave import blank_document
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
+from willviz.app.workspace import Workspace
 from willviz.formats.documents import Opened
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.script_runner import is_settled
@@ -22,13 +21,16 @@ PATIENCE = float(os.environ.get("WILLVIZ_TEST_PATIENCE", "60"))
 
 class Desk:
     def __init__(self, model="Fake"):
-        self.controller = Controller(State(EngineState(Setup(model))), open_fake)
+        self.workspace = Workspace(State(EngineState(Setup(model))), open_fake)
         self._woken = Event()
-        self.controller.wake = self._woken.set
-        self.saver = ChatSaver(self.controller)
-        self.notes_sync = NotesSync(self.controller, self.saver)
-        self.player = Player(self.controller, self.saver)
+        self.workspace.wake = self._woken.set
+        self.saver = self.workspace.saver
+        self.player = Player(self.workspace.lesson, self.workspace)
         self.saver.open_document(Opened(blank_document()))
+
+    @property
+    def controller(self):
+        return self.workspace.shown
 
     @property
     def state(self):
@@ -44,12 +46,12 @@ class Desk:
 
     def until(self, ready):
         deadline = time.monotonic() + PATIENCE
-        self.controller.pump()
+        self.workspace.pump()
         while not ready():
             assert time.monotonic() < deadline, (self.view, self.state.engine, self.state.notice)
             self._woken.wait(0.05)
             self._woken.clear()
-            self.controller.pump()
+            self.workspace.pump()
         return self.view
 
     def settle(self):
@@ -78,11 +80,10 @@ class Desk:
         return pages
 
     def flush(self):
-        """Waits for all that the keeper's thread has been given."""
+        """Waits for all that the saver's thread has been given."""
         done = Event()
         self.saver.run(done.set)
         self.until(done.is_set)
 
     def close(self):
-        self.controller.close()
-        self.saver.close()
+        self.workspace.close()

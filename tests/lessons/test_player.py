@@ -3,6 +3,7 @@
 import os
 import signal
 
+import psutil
 import pytest
 
 from tests.lessons.desk import SAMPLE
@@ -130,7 +131,7 @@ def test_a_challenge_is_checked_on_the_model_as_the_learner_left_it(desk, lesson
 def test_the_users_chat_and_notes_are_neither_shown_nor_touched(desk, lesson, tmp_path):
     notes.add("A private note.", "user")
     desk.do(Type("A private chat."), Send(), Type("A private draft"))
-    desk.saver.save(tmp_path / "own.willviz", True)
+    desk.workspace.save(tmp_path / "own.willviz", True)
     desk.flush()
     own, saves = desk.state.chat, {p: p.read_bytes() for p in autosaves.newest_first()}
     shown = []
@@ -139,27 +140,40 @@ def test_the_users_chat_and_notes_are_neither_shown_nor_touched(desk, lesson, tm
     desk.controller.listeners.append(shown.append)
     desk.settle()
     desk.press("act")
-    desk.notes_sync.add("Typed.", lambda: None)
-    desk.notes_sync.edit(1, "Edited.")
-    desk.notes_sync.refresh()
-    desk.saver.save(tmp_path / "lesson.willviz", True)
+    desk.workspace.notes().add("Typed.", lambda: None)
+    desk.workspace.notes().edit(1, "Edited.")
+    desk.workspace.notes_sync.refresh()
+    desk.workspace.save(tmp_path / "lesson.willviz", True)
     desk.flush()
     kept = [(note.text, note.author) for note in desk.state.notes]
     assert kept == [("Edited.", "user"), ("Likes tea.", "model"), ("Typed.", "user")]
-    desk.notes_sync.delete(1)
-    assert len(desk.state.notes) == 2 and desk.saver.path is None
+    desk.workspace.notes().delete(1)
+    assert len(desk.state.notes) == 2 and desk.workspace.path is None
     assert not any("private" in repr((s.chat, s.notes, s.draft, s.engine)) for s in shown)
     assert documents.open_chat(tmp_path / "lesson.willviz").document.settings.tools
 
     assert desk.press("close") is None
     desk.flush()
     assert desk.state.chat is own and desk.state.draft == "A private draft"
-    assert not desk.state.settings.tools and desk.saver.path == tmp_path / "own.willviz"
+    assert not desk.state.settings.tools and desk.workspace.path == tmp_path / "own.willviz"
     assert (
         [n.text for n in desk.state.notes] == [n.text for n in notes.load()] == ["A private note."]
     )
     assert {path: path.read_bytes() for path in autosaves.newest_first()}.keys() == saves.keys()
     assert documents.open_chat(next(iter(saves))).document.chat.history == own.history
+
+
+def test_behind_a_lesson_the_users_engine_ends_and_undo_survives(desk, lesson):
+    desk.do(Type("Say one"), Send(), Type("Say two"), Send())
+    engine = desk.controller.engine_pid
+    desk.press("open", lesson)
+    desk.until(lambda: not psutil.pid_exists(engine))
+    assert not desk.state.undo
+    engine = desk.controller.engine_pid
+    desk.press("close")
+    desk.until(lambda: not psutil.pid_exists(engine))
+    desk.do(Undo())
+    assert [block.text for block in desk.state.chat.history] == ["Say one", "one"]
 
 
 def test_a_new_chat_ends_the_lesson_and_takes_none_of_its_settings(desk, lesson):

@@ -150,7 +150,7 @@ def test_a_bad_recording_is_named(modelless, lesson, tmp_path, spoil, cause):
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(Refusal, match=f"sample.recording .*{cause}"):
         modelless.player.open(spoilt)
-    assert modelless.view is None and modelless.controller.loan is None
+    assert modelless.view is None and not modelless.workspace.in_lesson
 
 
 def test_an_answer_to_another_chat_is_never_shown(lesson, tmp_path):

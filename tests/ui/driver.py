@@ -50,6 +50,10 @@ class Driver:
     def texts(self):
         return [block.text for block in self.state.chat.history]
 
+    @property
+    def controller(self):
+        return self.window.workspace.shown
+
     def until(self, condition):
         self.qtbot.waitUntil(
             lambda: bool(condition()),
@@ -59,7 +63,7 @@ class Driver:
 
     def idle(self):
         def settled():
-            state = self.window.controller.state
+            state = self.controller.state
             blocks = [*chat_blocks(state), *(e.block for e in self.display.of_chat.prompt.extras)]
             return (
                 self.state is state
@@ -153,7 +157,7 @@ class Driver:
     def at(self, phase=None):
         """Waits until the lesson is at rest, and the panes have caught up with it."""
         self.until(lambda: self.view and not self.view.busy and phase in (None, self.view.phase))
-        return self.until(lambda: self.state is self.window.controller.state)
+        return self.until(lambda: self.state is self.controller.state)
 
     def hurry(self):
         """A second click plays the rest of a recorded reply at once."""
@@ -190,6 +194,10 @@ class Driver:
 
 
 class StageDriver(Driver):
+    @property
+    def controller(self):
+        return self.window.controller
+
     @property
     def player(self):
         return self.window.programme.player

@@ -54,7 +54,7 @@ class Soak:
 
     @property
     def state(self):
-        return self.window.controller.state
+        return self.window.workspace.state
 
     def open(self):
         window = open_window(Launch(model=self.models[0]), open_llama if self.real else open_fake)
@@ -138,7 +138,7 @@ class Soak:
             doing(c.WipeCache()),
             self.switch,
             lambda: self.window.files.open(self.export(SAID)),
-            lambda: self.window.saver.export(self.folder / "handout.html"),
+            lambda: self.window.files.export_to(self.folder / "handout.html"),
         ]
 
     def view(self):
@@ -150,7 +150,7 @@ class Soak:
         life = self.state.engine.life
         if self.state.engine.status == "ready" and not self.state.engine.crashes:
             with suppress(psutil.NoSuchProcess):
-                psutil.Process(self.window.controller.engine_pid).kill()
+                psutil.Process(self.window.workspace.shown.engine_pid).kill()
             self.until(lambda: self.state.engine.life > life)
 
     def switch(self):

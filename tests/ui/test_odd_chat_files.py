@@ -22,8 +22,8 @@ def with_numbers(value, names):
 
 def look_everywhere(app):
     for turn in (0, 1):
-        app.window.controller.dispatch(GoToTurn(turn))
-        app.until(lambda: app.state is app.window.controller.state)
+        app.window.dispatch(GoToTurn(turn))
+        app.until(lambda: app.state is app.window.workspace.state)
         assert not app.window.grab().isNull()
     SettingsDialog(app.window, app.state, lambda _: None).deleteLater()
 
@@ -45,7 +45,7 @@ def test_the_largest_numbers_that_a_file_can_hold(launch, tmp_path, model):
 def test_a_budget_is_never_lowered_in_silence(launch):
     app = launch(adjust=lambda settings: replace(settings, budget=10_000_000)).idle()
     assert "lowered from 10,000,000 to 1,048,576" in app.state.notice.text
-    app.window.controller.dispatch(SetCeiling(1_000_000))
+    app.window.dispatch(SetCeiling(1_000_000))
     app.until(lambda: app.state.engine.setup.context == 1_000_000)
     held = app.until(lambda: app.state.engine.status == "ready").state.engine.context
     assert app.state.settings.budget == held == 8192

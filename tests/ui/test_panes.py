@@ -219,7 +219,7 @@ def test_the_window_is_whole_at_1280_by_720_and_every_control_has_a_name(told):
 def test_every_pane_paints_after_any_actions(app):
     dice, window = random.Random(1), app.window
     for _ in range(250):
-        for action in random_actions(dice, window.controller.state):
+        for action in random_actions(dice, window.workspace.state):
             window.dispatch(action)
         dice.choice([*window.stack.views.values(), window.stack.unfold, window.chat.unfold]).click()
         app.qtbot.wait(dice.choice([0, 0, 30]))

@@ -24,7 +24,7 @@ from willviz.ui.shell.launch import Launch
 
 def tick():
     state = window.moment.state
-    if state.counted_by and not state.live and state is window.controller.state:
+    if state.counted_by and not state.live and state is window.workspace.state:
         print(len(state.chat.nodes), flush=True)
         window.dispatch(Type("Count to ten."))
         window.dispatch(Send())

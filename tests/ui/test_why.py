@@ -17,9 +17,7 @@ from willviz.worker.engine_start import open_llama
 
 
 def measured(app):
-    return app.idle().until(
-        lambda: app.state is app.window.controller.state and not busy(app.state)
-    )
+    return app.idle().until(lambda: app.state is app.window.workspace.state and not busy(app.state))
 
 
 def words(canvas):

@@ -1,12 +1,13 @@
 """Holds the state, and keeps the engine's process in step with it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from willviz.app.actions.requests import interrupt
 from willviz.app.engine_events import EngineEvent
 from willviz.app.read_ahead import call_to_read_ahead, worth_reading
 from willviz.app.state import Action, State
@@ -39,35 +40,30 @@ def extra_blocks(state: State) -> list[Block]:
     return [*(extra.block for extra in display.prompt.extras), *uncounted(display)]
 
 
-@dataclass
-class Loan:
-    """The window shows something other than the user's chat, and nothing of it is saved."""
-
-    own: State  # what the user will get back
-    end: Callable[[], None]
-
-
 class Controller:
-    """Every method but `post` belongs to one thread: the window's."""
+    """Every method but `post` belongs to the window's thread.
 
-    def __init__(self, state: State, opener: Opener = open_llama) -> None:
+    A `sandboxed` one, such as a lesson's, never writes to the user's notes or reads ahead.
+    """
+
+    def __init__(self, state: State, opener: Opener = open_llama, sandboxed: bool = False) -> None:
         self.state = state
         self.listeners: list[Callable[[State], None]] = []
         self.wake: Callable[[], None] = lambda: None  # asks that thread to call `pump` soon
         self.opener = opener
         self.connect: Callable[[m.Setup, Deliver], Link] = self.spawn
-        self.loan: Loan | None = None
+        self._sandboxed = sandboxed
         self.cannot_count = False  # the engine refused to measure some block of this chat
         self._mail: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._child: Link | None = None
-        self._closed = False
+        self._closed = self._suspended = False
         self._life: int | None = None
         self._request: int | None = None
         self._probing = ""
         self._ahead: tuple[int, ...] = ()
-        self._aheads = 0
+        self._read_aheads = 0
         self._wipes = state.engine.wipes
-        self._owed = 0  # wipes and saves of the cache that haven't been confirmed
+        self._unconfirmed = 0  # wipes and saves of the cache that haven't been confirmed
         self._primings = 0
         self._priming: tuple[int, Call | None] | None = None
         self._measured: set[Block] = set()
@@ -83,13 +79,23 @@ class Controller:
 
     @property
     def tending_cache(self) -> bool:
-        return self._owed > 0 or self._priming is not None
+        return self._unconfirmed > 0 or self._priming is not None
 
     def spawn(self, setup: m.Setup, deliver: Deliver) -> Link:
         return Child(serve, (self.opener, setup), deliver)
 
-    def start(self) -> None:
-        self._settle()
+    def suspend(self) -> None:
+        """Ends the engine's process to free its memory. The chat, undo and draft stay."""
+        if self._child:
+            self._child.kill()
+        state = interrupt(self.state)
+        self.state = replace(state, engine=state.engine.restarted(state.engine.setup))
+        self._child, self._suspended = None, True
+
+    def resume(self, setup: m.Setup, opened: int) -> None:
+        """The next action or refresh starts an engine again."""
+        self.state = replace(self.state, engine=self.state.engine.restarted(setup), opened=opened)
+        self._suspended = False
 
     def refresh(self) -> None:
         """Tells the listeners that something beside the state has changed."""
@@ -104,7 +110,7 @@ class Controller:
 
     def save_cache(self, folder: Path) -> None:
         if self._child and self.state.engine.status == "ready":
-            self._owed += 1
+            self._unconfirmed += 1
             self._child.send(m.SaveCache(folder))
 
     def close(self) -> None:
@@ -132,7 +138,7 @@ class Controller:
                 task()
         self._settle()
 
-    def _hear(self, life: int, message: object) -> None:
+    def _receive(self, life: int, message: object) -> None:
         if life != self.state.engine.life:
             return
         if isinstance(message, Unsent):
@@ -146,7 +152,7 @@ class Controller:
             case m.Found(key, Failed()) if key == self._probing:
                 self._probing = ""  # so that it can be tried again
             case m.Wiped() | m.CacheSaved():
-                self._owed = max(0, self._owed - 1)
+                self._unconfirmed = max(0, self._unconfirmed - 1)
             case m.Primed(number) if self._priming and self._priming[0] == number:
                 engine = replace(self.state.engine, last=self._priming[1], ahead=False)
                 self.state, self._priming = replace(self.state, engine=engine), None
@@ -156,12 +162,12 @@ class Controller:
         if self._closed:
             return
         state = self.state
-        if state.engine.life != self._life:
+        if state.engine.life != self._life and not self._suspended:
             self._restart(state)
         if self._child and state.engine.status == "ready":
             self._ask(self._child, state)
             self._measure(self._child, state)
-            self._investigate(self._child, state)
+            self._probe(self._child, state)
         for listener in self.listeners:
             listener(self.state)
 
@@ -170,9 +176,9 @@ class Controller:
             self._child.kill()
         self._life = life = state.engine.life
         self._request, self._wipes, self._probing = None, state.engine.wipes, ""
-        self._owed, self._priming, self._ahead = 0, None, ()
+        self._unconfirmed, self._priming, self._ahead = 0, None, ()
         self._child = self.connect(
-            state.engine.setup, lambda message: self.post(partial(self._hear, life, message))
+            state.engine.setup, lambda message: self.post(partial(self._receive, life, message))
         )
 
     def _ask(self, child: Link, state: State) -> None:
@@ -180,29 +186,31 @@ class Controller:
         if (pending.request if pending else None) != self._request:
             self._request = pending.request if pending else None
             child.send(
-                m.Ask(pending.request, pending.question, not self.loan) if pending else m.Halt()
+                m.Ask(pending.request, pending.question, not self._sandboxed)
+                if pending
+                else m.Halt()
             )
         self._read_ahead(child, state)
         if state.engine.wipes != self._wipes:
             self._wipes = state.engine.wipes
-            self._owed += 1
+            self._unconfirmed += 1
             child.send(m.Wipe())
 
     def _read_ahead(self, child: Link, state: State) -> None:
         wiping = state.engine.wipes != self._wipes or self.tending_cache
-        call = None if self.loan or wiping else call_to_read_ahead(state)
+        call = None if self._sandboxed or wiping else call_to_read_ahead(state)
         known = call.prompt.ids[: call.prompt.known] if call else ()
         if known == self._ahead:
             return
         if call and worth_reading(state, known):
-            self._ahead, self._aheads = known, self._aheads + 1
-            child.send(m.ReadAhead(-self._aheads, call))
+            self._ahead, self._read_aheads = known, self._read_aheads + 1
+            child.send(m.ReadAhead(-self._read_aheads, call))
         elif self._ahead:
             self._ahead = ()
             if not state.pending:  # a request has replaced it already
                 child.send(m.Halt())
 
-    def _investigate(self, child: Link, state: State) -> None:
+    def _probe(self, child: Link, state: State) -> None:
         """A probe that is under way waits for a request by itself, and may be wanted after it."""
         if not state.pending and (order := next_probe(state, self._probing)).key != self._probing:
             self._probing = order.key

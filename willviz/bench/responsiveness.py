@@ -148,7 +148,7 @@ def _new_turn(window: Window) -> dict[str, int]:
 
 
 def _processes(window: Window) -> list[psutil.Process]:
-    return [psutil.Process(), psutil.Process(window.controller.engine_pid)]
+    return [psutil.Process(), psutil.Process(window.workspace.own.engine_pid)]
 
 
 def _memory(window: Window, model: Path, call: Call) -> float:

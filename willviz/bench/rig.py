@@ -46,7 +46,7 @@ def pause(seconds: float) -> None:
 
 def wait(window: Window, done: Callable[[State], object], look_ms: int = _LOOK_MS) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not done(state := window.controller.state):
+    while not done(state := window.workspace.state):
         if state.engine.status in ("missing", "failed"):
             raise Refusal(state.engine.problem)
         if time.monotonic() > deadline or not window.isVisible():
@@ -70,7 +70,7 @@ def show(window: Window, history: Sequence[Block], settings: Settings) -> None:
 
 def answer(window: Window) -> Call:
     wait(window, lambda state: not state.pending, 100)
-    state = window.controller.state
+    state = window.workspace.state
     if (call := state.chat.nodes[state.chat.head].call) is None:
         raise Refusal(state.notice.text if state.notice else "The model gave no reply.")
     return call

@@ -59,7 +59,8 @@ def open_window(
 
         found = library.find(lesson)
 
-    from willviz.ui.shell.launch import Launch, run_window
+    from willviz.ui.shell.launch import Launch
+    from willviz.ui.shell.start import run_window
 
     adjust = chosen.adjust if adjusts else None
     launch = Launch(file, chosen.chat, chosen.model, template, adjust, found, present)
@@ -72,6 +73,6 @@ def open_window(
 @click.pass_context
 def selftest(ctx: click.Context, /, model: str | None, screenshot: Path | None) -> None:
     """Check the real window with a real turn."""
-    from willviz.ui.shell.launch import run_selftest
+    from willviz.ui.shell.start import run_selftest
 
     ctx.exit(run_selftest(model, screenshot))

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from willviz.app.actions.options import Notify, OpenDocument
 from willviz.app.actions.requests import interrupt
-from willviz.app.controller import Controller
-from willviz.app.state import Notice, State
+from willviz.app.state import Action, Notice, State
+from willviz.app.store import Host
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
-from willviz.formats import autosaves, documents, exports
+from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
 
 if TYPE_CHECKING:
@@ -48,60 +48,43 @@ def blank_like(now: Settings) -> Document:
 class ChatSaver:
     """All writing happens in order, on one thread of its own."""
 
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
+    def __init__(
+        self, controller: Host, notify: Callable[[Action], None], before_open: Callable[[], None]
+    ) -> None:
+        self._controller, self._notify, self._before_open = controller, notify, before_open
         self._writer = ThreadPoolExecutor(1, "autosave")
         self._slot = autosaves.Slot()
-        self._kept = self._named = controller.state.document
+        self._autosaved = self._saved = controller.state.document
         self._writing: Future[None] | None = None
         self._request: int | None = None
-        self._holding = self._failing = self._closed = self._unwritable = False
+        self.holding = False  # a finished reply isn't on the disk yet, so the window waits
+        self._failing = self._closed = self._unwritable = False
         self._warned_for: object = None
         self._digest = ""
-        self._path: Path | None = None
+        self.path: Path | None = None  # the file that the user opened or named
         controller.listeners.insert(0, self._observe)
 
     @property
-    def path(self) -> Path | None:
-        """The file that the user opened or named, while its chat is in the window."""
-        return None if self._controller.loan else self._path
-
-    @property
-    def _own(self) -> State:
-        loan = self._controller.loan
-        return loan.own if loan else self._controller.state
-
-    @property
-    def holding(self) -> bool:
-        """True while a finished reply isn't on the disk. The window waits before showing it."""
-        return self._holding
-
-    @property
     def modified(self) -> bool:
-        now, then = self._own, self._named
-        return self._path is not None and (now.chat, now.settings) != (then.chat, then.settings)
+        now, then = self._controller.state, self._saved
+        return self.path is not None and (now.chat, now.settings) != (then.chat, then.settings)
 
     def open_document(self, opened: Opened, path: Path | None = None) -> None:
-        if loan := self._controller.loan:
-            loan.end()
+        self._before_open()
         if (path and path == self._slot.path) or not self.may_leave():
             return  # the window's own autosave is never newer than the window
         self._writer.submit(self._slot.release).result()
-        self._slot, self._writing, self._holding, self._failing = (
-            autosaves.Slot(),
-            None,
-            False,
-            False,
-        )
+        self._slot, self._writing = autosaves.Slot(), None
+        self.holding = self._failing = False
         saved = path if opened.digest else None
         is_autosave = saved is not None and saved.resolve().parent == autosaves.folder().resolve()
         if saved and is_autosave:
             with suppress(OSError):  # the warning below says why
                 self._slot.claim(saved)  # if another window has it, this one makes a copy
-        self._path, self._digest = None if is_autosave else saved, opened.digest
-        self._kept = self._named = opened.document
+        self.path, self._digest = None if is_autosave else saved, opened.digest
+        self._autosaved = self._saved = opened.document
         if not saved:
-            self._kept = Document(settings=opened.document.settings)
+            self._autosaved = Document(settings=opened.document.settings)
         warning = opened.warning
         if trouble := autosaves.trouble():
             warning = f"{warning} {trouble} Use Save As to keep a chat somewhere else.".strip()
@@ -111,7 +94,7 @@ class ChatSaver:
             self.prefer(lambda choices: choices.remember(path))
 
     def new(self) -> None:
-        self.open_document(Opened(blank_like(self._own.settings)))
+        self.open_document(Opened(blank_like(self._controller.state.settings)))
 
     def last_autosave(self) -> Path | None:
         """The newest chat that no other window has open."""
@@ -126,23 +109,23 @@ class ChatSaver:
 
     def save(self, path: Path, overwrite: bool) -> None:
         """Unless told to overwrite, refuses if the file has changed since this window read it."""
-        document, lent = interrupt(self._controller.state).document, bool(self._controller.loan)
+        document = interrupt(self._controller.state).document
 
         def write() -> None:
-            if lent:  # only a copy: the user's own chat keeps its name
-                documents.save(document, path)
-                return
             self._digest = documents.save(document, path, "" if overwrite else self._digest)
-            self._path, self._named = path, document
+            self.path, self._saved = path, document
             with suppress(Refusal):  # the chat is saved, even if the recent list can't be
                 _prefer(lambda choices: choices.remember(path))
 
         self.run(write, f"Saved {path.name}.")
 
-    def export(self, path: Path) -> None:
-        self.run(
-            partial(exports.export, self._controller.state.document, path), f"Exported {path.name}."
-        )
+    def save_copy(self, document: Document, path: Path) -> None:
+        """Writes another chat, such as a lesson's. The user's own keeps its name."""
+
+        def write() -> None:
+            documents.save(document, path)
+
+        self.run(write, f"Saved {path.name}.")
 
     def prefer(self, change: Callable[["Preferences"], None]) -> None:
         self.run_unasked(partial(_prefer, change))
@@ -153,7 +136,7 @@ class ChatSaver:
             self.run(write)
 
     def run(self, write: Callable[[], str | None], done: str = "") -> None:
-        """Writes in the background, and tells the user how it went, with any note it returns."""
+        """Writes in the background, and tells the user how it went, with any text it returns."""
 
         def report(future: Future[str | None]) -> None:
             try:
@@ -162,24 +145,24 @@ class ChatSaver:
             except Refusal as refusal:
                 notice = Notice(str(refusal))
             if notice:
-                self._controller.dispatch(Notify(notice))
+                self._notify(Notify(notice))
 
         future = self._writer.submit(write)
         future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
 
     def may_leave(self) -> bool:
         """Writes the chat out. If that fails, says so and objects, but only once for each chat."""
-        state = self._own
+        state = self._controller.state
         document = interrupt(state).document
         if self._failing or self._differs(document):
             self._write(document)
         failure = self._writing.exception() if self._writing else None
-        if not failure or (self._path and not self.modified) or self._warned_for is state.chat:
+        if not failure or (self.path and not self.modified) or self._warned_for is state.chat:
             return True
         self._warned_for = state.chat
         text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
-        self._writing, self._holding, self._failing = None, False, True
-        self._controller.dispatch(Notify(Notice(text)))
+        self._writing, self.holding, self._failing = None, False, True
+        self._notify(Notify(Notice(text)))
         return False
 
     def close(self) -> None:
@@ -187,11 +170,13 @@ class ChatSaver:
         if self._closed:
             return
         self._closed = True
-        state = interrupt(self._own)
+        state = interrupt(self._controller.state)
         unsent = (
-            state.draft or self._kept.draft or state.settings.system != self._kept.settings.system
+            state.draft
+            or self._autosaved.draft
+            or state.settings.system != self._autosaved.settings.system
         )
-        if unsent and not state.chat.nodes and self._kept.chat.nodes:
+        if unsent and not state.chat.nodes and self._autosaved.chat.nodes:
             self._writer.submit(self._slot.release)
             self._slot = autosaves.Slot()
         if unsent or self._differs(state.document):
@@ -200,41 +185,38 @@ class ChatSaver:
         self._slot.release()
 
     def _differs(self, document: Document) -> bool:
-        kept = self._kept
+        saved = self._autosaved
         if not document.chat.nodes:  # undoing everything mustn't empty the autosave
             return False
-        if (document.chat, document.settings) != (kept.chat, kept.settings):
+        if (document.chat, document.settings) != (saved.chat, saved.settings):
             return True
-        # Blocks are counted from the newest back, so the ruler is whole once it has the first.
+        # Blocks are counted from the newest back, so all are counted once the first is.
         counted = all(node.block in document.token_counts.parts for node in document.chat.nodes[:1])
         return (
             self._slot.path is not None
-            and document.token_counts is not kept.token_counts
+            and document.token_counts is not saved.token_counts
             and counted
         )
 
     def _observe(self, state: State) -> None:
-        if self._controller.loan:
-            self._request = None
-            return
         document = state.document
         before, self._request = self._request, state.pending.request if state.pending else None
         finished = before not in (None, self._request)
         if self._differs(document) and (
             finished or (not self._writing and state.gesture == "none")
         ):
-            self._holding = self._holding or (finished and state.gesture == "none")
+            self.holding = self.holding or (finished and state.gesture == "none")
             self._write(document)
 
     def _write(self, document: Document) -> None:
-        self._kept = document
+        self._autosaved = document
         self._writing = future = self._writer.submit(self._slot.write, document)
         future.add_done_callback(lambda _: self._controller.post(partial(self._written, future)))
 
     def _written(self, future: Future[None]) -> None:
         if future is not self._writing:
             return
-        self._writing, self._holding = None, False
+        self._writing, self.holding = None, False
         try:
             future.result()
             self._failing = False
@@ -242,4 +224,4 @@ class ChatSaver:
             if not self._failing or not self._controller.state.notice:
                 self._failing = True
                 text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
-                self._controller.dispatch(Notify(Notice(text)))
+                self._notify(Notify(Notice(text)))

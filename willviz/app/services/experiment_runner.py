@@ -6,9 +6,9 @@ from datetime import date
 from typing import Any, Literal
 
 from willviz.app.actions.why import SuspendProbes
-from willviz.app.controller import Controller
 from willviz.app.services.jobs import BackgroundJob
 from willviz.app.state import State
+from willviz.app.store import Host
 from willviz.app.view.resolve import resolve
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
@@ -44,9 +44,9 @@ class Run:
 
 
 class ExperimentRunner:
-    def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
-        self._controller, self._changed = controller, changed
-        self._job = BackgroundJob(controller)
+    def __init__(self, host: Host, changed: Callable[[], None]) -> None:
+        self._host, self._changed = host, changed
+        self._job = BackgroundJob(host)
         self.runs: dict[str, Run] = {}
         self.running: str | None = None
 
@@ -55,14 +55,14 @@ class ExperimentRunner:
         self.runs[name], self.running = Run(experiment), name
         self._job.start(
             conduct,
-            self._controller.opener,
-            self._controller.state.engine.setup,
+            self._host.opener,
+            self._host.state.engine.setup,
             experiment,
             done=lambda _: self._update(status="done"),
             failed=lambda refusal: self._update(status="failed", problem=str(refusal)),
             heard=self._hear,
         )
-        self._controller.dispatch(SuspendProbes(True))  # other measuring would spoil the timings
+        self._host.dispatch(SuspendProbes(True))  # other measuring would spoil the timings
         self._changed()
 
     def cancel(self) -> None:
@@ -83,7 +83,7 @@ class ExperimentRunner:
             run = self.runs[name] = replace(self.runs[name], **changes)
             self.running = name if run.status == "working" else None
             if not self.running:
-                self._controller.dispatch(SuspendProbes(False))
+                self._host.dispatch(SuspendProbes(False))
             self._changed()
 
 

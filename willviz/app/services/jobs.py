@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from willviz.app.controller import Controller
+from willviz.app.store import Mailbox
 from willviz.core.errors import Refusal
 from willviz.formats import documents
 from willviz.worker.jobs import Emit, Finished, Job, sparingly
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class BackgroundJob:
     """One job at a time. Its callbacks run on the window's thread, and never after `cancel`."""
 
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
+    def __init__(self, mailbox: Mailbox) -> None:
+        self._mailbox = mailbox
         self._job: Job | None = None
         self._number = 0
         self.news: Any = None
@@ -52,13 +52,13 @@ class BackgroundJob:
                 self.news = message
                 heard(message)
 
-        self._job = Job(job, args, lambda message: self._controller.post(partial(hear, message)))
-        self._controller.wake()
+        self._job = Job(job, args, lambda message: self._mailbox.post(partial(hear, message)))
+        self._mailbox.wake()
 
     def cancel(self) -> None:
         if self._job:
             self._job.close()
-            self._controller.wake()
+            self._mailbox.wake()
         self._job, self.news, self._number = None, None, self._number + 1
 
 

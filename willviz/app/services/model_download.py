@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from willviz.app.actions.options import Notify, UseModel
-from willviz.app.controller import Controller
 from willviz.app.services.jobs import BackgroundJob
+from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
 from willviz.storage.models.install import Progress
@@ -12,9 +12,9 @@ from willviz.worker.jobs import get_model
 
 
 class ModelDownloader:
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
-        self._job = BackgroundJob(controller)
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._job = BackgroundJob(host)
         self.name = self.problem = ""
 
     @property
@@ -28,17 +28,17 @@ class ModelDownloader:
 
     def get(self, name: str) -> None:
         self.name, self.problem = name, ""
-        self._controller.dispatch(Notify(None))
+        self._host.dispatch(Notify(None))
         self._job.start(get_model, name, done=self._done, failed=self._failed)
 
     def cancel(self) -> None:
         """What has arrived is kept, so that another try goes on from there."""
         self.problem = ""
         self._job.cancel()
-        self._controller.wake()
+        self._host.wake()
 
     def _done(self, path: Path) -> None:
-        self._controller.dispatch(UseModel(self.name if catalog.find(self.name) else str(path)))
+        self._host.dispatch(UseModel(self.name if catalog.find(self.name) else str(path)))
 
     def _failed(self, refusal: Refusal) -> None:
         self.problem = str(refusal)

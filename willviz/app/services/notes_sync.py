@@ -1,4 +1,4 @@
-"""Keeps the state's notes equal to the store's, whoever changes it."""
+"""Keeps the state's notes equal to the database's, whoever changes it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,24 +6,42 @@ from pathlib import Path
 
 from willviz.app.actions.note_edits import AddNotes, DeleteNote, EditNote
 from willviz.app.actions.options import NotesAre, Notify
-from willviz.app.controller import Controller
 from willviz.app.services.autosave import ChatSaver
 from willviz.app.state import Notice, State
+from willviz.app.store import Host, Store
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.core.units import plural
 from willviz.storage.notes import store as notes
 
-_UNREAD = (-1, -1)
+
+class LessonNotes:
+    """Edits the notes of a lesson, which exist only in its state."""
+
+    def __init__(self, store: Store) -> None:
+        self._dispatch = store.dispatch
+
+    def add(self, text: str, done: Callable[[], None]) -> None:
+        self._dispatch(AddNotes((text,)))
+        done()
+
+    def edit(self, id: int, text: str) -> None:
+        self._dispatch(EditNote(id, text))
+
+    def delete(self, id: int) -> None:
+        self._dispatch(DeleteNote(id))
+
+    def back_up(self, path: Path) -> None:
+        text = "These notes are the lesson's. Close it to back up or restore your own."
+        self._dispatch(Notify(Notice(text)))
+
+    restore = back_up
 
 
 class NotesSync:
-    """The store is used only on the keeper's thread: another process may be holding it.
+    """Uses the database only on the saver's thread, since another process may have it locked."""
 
-    While the window is on loan the notes are only the state's, and the store is left alone.
-    """
-
-    def __init__(self, controller: Controller, saver: ChatSaver) -> None:
+    def __init__(self, controller: Host, saver: ChatSaver) -> None:
         self._controller, self._saver = controller, saver
         self._stamp: tuple[int, int] | None = None
         self._chat: object = None
@@ -35,9 +53,6 @@ class NotesSync:
             self.refresh()
 
     def refresh(self) -> None:
-        if self._controller.loan:
-            self._stamp = _UNREAD
-            return
         try:
             status = notes.path().stat()
             stamp = (status.st_mtime_ns, status.st_size)
@@ -48,11 +63,6 @@ class NotesSync:
             self._change(lambda: None)
 
     def add(self, text: str, done: Callable[[], None]) -> None:
-        if self._controller.loan:
-            self._controller.dispatch(AddNotes((text,)))
-            done()
-            return
-
         def write() -> None:
             notes.add(text, "user")
             self._controller.post(done)
@@ -60,10 +70,6 @@ class NotesSync:
         self._change(write)
 
     def edit(self, id: int, text: str) -> None:
-        if self._controller.loan:
-            self._controller.dispatch(EditNote(id, text))
-            return
-
         def write() -> None:
             try:
                 notes.edit(id, text)
@@ -73,31 +79,13 @@ class NotesSync:
         self._change(write)
 
     def delete(self, id: int) -> None:
-        if self._controller.loan:
-            self._controller.dispatch(DeleteNote(id))
-        else:
-            self._change(partial(notes.delete, id))
+        self._change(partial(notes.delete, id))
 
     def back_up(self, path: Path) -> None:
-        if self._has_store():
-            self._saver.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
+        self._saver.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
 
     def restore(self, path: Path) -> None:
-        def write() -> str:
-            return f"Restored {plural(notes.restore(path), 'note')} from {path.name}."
-
-        if self._has_store():
-            self._change(write)
-
-    def _has_store(self) -> bool:
-        if self._controller.loan:
-            text = "These notes are the lesson's. Close it to back up or restore your own."
-            self._controller.dispatch(Notify(Notice(text)))
-        return not self._controller.loan
-
-    def _show(self, found: tuple[Note, ...]) -> None:
-        if not self._controller.loan:  # one may have begun while the store was being read
-            self._controller.dispatch(NotesAre(found))
+        self._change(lambda: f"Restored {plural(notes.restore(path), 'note')} from {path.name}.")
 
     def _change(self, change: Callable[[], str | None]) -> None:
         def write() -> str | None:
@@ -108,6 +96,6 @@ class NotesSync:
                 try:
                     found = notes.load()
                 finally:
-                    self._controller.post(partial(self._show, found))
+                    self._controller.post(partial(self._controller.dispatch, NotesAre(found)))
 
         self._saver.run(write)

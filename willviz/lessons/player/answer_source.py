@@ -1,10 +1,10 @@
 """Where a lesson's answers come from: the model, a recording, or a rehearsal."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 from pathlib import Path
 from threading import Event
 
-from willviz.app.controller import Controller
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
@@ -41,9 +41,9 @@ def recording_of(lesson: Lesson) -> Recording | None:
 
 
 class AnswerSource:
-    def __init__(self, controller: Controller, hurried: Event, shipped: Recording | None) -> None:
-        self._controller, self._hurried = controller, hurried
-        self.shipped = shipped
+    def __init__(self, spawn: Callable[[Setup, Deliver], Link], hurried: Event) -> None:
+        self._spawn, self._hurried = spawn, hurried
+        self.shipped: Recording | None = None
         self.mode: Mode = "live"
         self.role = ""  # the model that the lesson has switched to, if it has
         self.recorder: Recorder | None = None
@@ -90,7 +90,7 @@ class AnswerSource:
         return self.recorder.tap(self.role, connect, deliver) if self.recorder else connect(deliver)
 
     def _link(self, setup: Setup, deliver: Deliver) -> Link:
-        spawn = partial(self._controller.spawn, setup)
+        spawn = partial(self._spawn, setup)
         rehearsal = self._rehearsal if self.mode == "rehearsed" else None
         if rehearsal and (reel := rehearsal.reel(self.role)):
             (at_once := Event()).set()

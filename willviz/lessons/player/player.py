@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from willviz.app.actions.conversation import Send
-from willviz.app.actions.requests import interrupt
-from willviz.app.controller import Controller, Loan
-from willviz.app.services.autosave import ChatSaver
+from willviz.app.controller import Controller
 from willviz.app.state import State
+from willviz.app.workspace import Workspace
 from willviz.core.blocks import encodable
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
@@ -28,17 +27,17 @@ _MOST_EXPLANATION = 10_000  # characters
 
 
 class Player:
-    """While a lesson is open the controller is on loan, and the user's own chat waits."""
+    """Drives a sandboxed controller: a window's `workspace.lesson`, or the stage's."""
 
-    def __init__(self, controller: Controller, saver: ChatSaver | None = None) -> None:
-        self._controller, self._saver = controller, saver
+    def __init__(self, controller: Controller, workspace: Workspace | None = None) -> None:
+        self._controller, self._workspace = controller, workspace
         self._runner = Runner(controller)
-        self._source = AnswerSource(controller, self._runner.hurried, None)
+        self._source = AnswerSource(controller.spawn, self._runner.hurried)
         self._walk: Walk | None = None
         self._values: dict[str, str] = {}  # the learner's own words, which a recording lacks
         self._remark = self._explanation = ""
         self._presenting = self._was_ready = False
-        self._kept: object = None
+        self._saved: object = None
         controller.listeners.insert(0, self._observe)
 
     @property
@@ -70,62 +69,52 @@ class Player:
         step: int | None = None,
     ) -> None:
         """Presenting keeps no progress, and shows none of the learner's own words."""
-        setup, source = self._setup, AnswerSource(self._controller, self._runner.hurried, None)
+        setup, source = self._setup, AnswerSource(self._controller.spawn, self._runner.hurried)
         remark = source.choose(lesson, setup, mode, presenting)
-        if not self._borrow():
+        if not self._enter(source):
             return
-        self._use(source)
         known = progress.Progress() if presenting else progress.load()
         place = known.lessons.get(lesson.name, progress.Place())
         self._presenting, self._explanation, self._values = presenting, place.explanation, {}
         with suppress(Refusal):
             self._values = blanks.checked(lesson, known.blanks)
-        self._walk, self._kept = None, None
+        self._walk, self._saved = None, None
         if step is None:
             step = 0 if place.done and place.step >= len(lesson.steps) else place.step
         self._begin(lesson, setup, remark).go_to(step)
 
     def present_chat(self, document: Document) -> bool:
         """Keeps the user's notes out of it. True if its rehearsal now answers for the model."""
-        source, setup = AnswerSource(self._controller, self._runner.hurried, None), self._setup
-        if not self._borrow():
-            return False
+        source, setup = AnswerSource(self._controller.spawn, self._runner.hurried), self._setup
         with suppress(Refusal):
             source.use_rehearsal(rehearsal_store.folder(document, setup))
-        self._use(source)
+        if not self._enter(source):
+            return False
         self._controller.dispatch(Return(State(self._controller.state.engine), setup, True))
         return source.mode == "rehearsed"
 
     def close(self) -> None:
-        controller = self._controller
-        if (loan := controller.loan) is None:
-            return
-        setup = replace(loan.own.engine.setup, model=self._setup.model)
-        self._runner.cancel()
-        self._walk, controller.loan, controller.connect = None, None, controller.spawn
-        controller.dispatch(Return(loan.own, setup, restart=True))
+        if self._workspace and self._workspace.in_lesson:
+            model, self._walk = self._setup.model, None
+            self._runner.cancel()
+            self._workspace.leave_lesson(model)
 
     @property
     def _setup(self) -> Setup:
         if self._walk:
             return self._walk.scenes.setup
-        own = self._controller.state.engine.setup
-        return Setup(own.model, template=own.template)
+        setup = (self._workspace or self._controller).state.engine.setup
+        return Setup(setup.model, template=setup.template)
 
-    def _borrow(self) -> bool:
-        controller = self._controller
-        if controller.loan is None:
-            if self._saver and not self._saver.may_leave():
-                return False
-            controller.loan = Loan(interrupt(controller.state), self.close)
+    def _enter(self, source: AnswerSource) -> bool:
+        if self._workspace and not self._workspace.enter_lesson(self.close):
+            return False
         self._runner.cancel()
+        self._source, self._controller.connect = source, source.connect
         return True
 
-    def _use(self, source: AnswerSource) -> None:
-        self._source, self._controller.connect = source, source.connect
-
     def _begin(self, lesson: Lesson, setup: Setup, remark: str = "") -> Walk:
-        """With nothing run yet, since another source or other words would run otherwise."""
+        """Starts with no step run, since results depend on the source and the learner's words."""
         values = self._values if self._source.mode == "live" else {}
         scenes = Scenes(self._controller, lesson, self._source, setup, lesson.defaults | values)
         walk = Walk(self._controller, self._runner, scenes)
@@ -188,7 +177,7 @@ class Player:
             self._controller.refresh()
 
     def set_values(self, values: Mapping[str, str]) -> None:
-        """The model has to answer them, so the lesson goes live."""
+        """Fills the blanks with the learner's words, which only the live model can answer."""
         if walk := self._walk:
             checked = blanks.checked(walk.scenes.lesson, values)
             self._source.require("live", walk.scenes.lesson, walk.scenes.setup)
@@ -217,7 +206,7 @@ class Player:
         else:
             self._runner.observe()
             walk.observe()
-            self._keep(walk)
+            self._save_progress(walk)
 
     def _soon(self, walk: Walk, task: Callable[[], None]) -> None:
         self._runner.cancel()
@@ -242,14 +231,14 @@ class Player:
         self._source.mode = "recorded"
         self._begin_again(None, f"{problem or 'The model stopped.'} The recording carries on.")
 
-    def _keep(self, walk: Walk) -> None:
+    def _save_progress(self, walk: Walk) -> None:
         lesson = walk.scenes.lesson
         if self._source.mode == "live":
             self._values = dict(walk.scenes.values)
         now = (walk.index, walk.phase == "answer", self._explanation, dict(self._values))
-        if self._presenting or now == self._kept:
+        if self._presenting or not self._workspace or now == self._saved:
             return
-        self._kept = now
+        self._saved = now
         own = {name: word for name, word in self._values.items() if word != lesson.defaults[name]}
 
         def change(known: progress.Progress) -> None:
@@ -258,8 +247,4 @@ class Player:
             others = {name: word for name, word in known.blanks.items() if name not in now[3]}
             known.last, known.blanks = lesson.name, others | own
 
-        if self._saver:
-            self._saver.run_unasked(partial(progress.update, change))
-        else:
-            with suppress(Refusal):
-                progress.update(change)
+        self._workspace.saver.run_unasked(partial(progress.update, change))

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument
-from willviz.app.controller import Controller, Loan
+from willviz.app.controller import Controller
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import spans_of
@@ -75,13 +75,14 @@ class Run:
     ) -> None:
         """With `caches`, the engine's cache is saved there after every step."""
         self._setup, self._tell, self._caches = setup, tell, caches
-        self._controller = controller = Controller(State(EngineState(setup)), opener)
+        self._controller = controller = Controller(
+            State(EngineState(setup)), opener, sandboxed=True
+        )
         self._runner, self._woken, self._cancelled = Runner(controller), Event(), False
         self._runner.hurried.set()
-        self._source = AnswerSource(controller, self._runner.hurried, None)
+        self._source = AnswerSource(controller.spawn, self._runner.hurried)
         self._recorder = self._source.recorder = Recorder()
         self._steps: list[StepReport] = []
-        controller.loan = Loan(controller.state, self.cancel)
         controller.connect, controller.wake = self._source.connect, self._woken.set
         controller.listeners.append(lambda _: self._runner.observe())
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from threading import Thread
 
-from willviz.app.controller import Controller
+from willviz.app.store import Host
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
@@ -64,8 +64,8 @@ class Rehearsal:
 class Rehearser:
     """One rehearsal at a time, beside the window. Its news arrives on the window's thread."""
 
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
+    def __init__(self, host: Host) -> None:
+        self._host = host
         self._current: tuple[Rehearsal, Thread] | None = None
         self._number = 0
         self.progress: Progress | None = None
@@ -79,10 +79,10 @@ class Rehearser:
     def start(self, subject: Lesson | Document, model: str) -> None:
         self.cancel()
         self.report, self.problem = None, ""
-        controller, number = self._controller, self._number
+        host, number = self._host, self._number
 
         def tell(news: Progress | Report | Refusal) -> None:
-            controller.post(partial(self._hear, number, news))
+            host.post(partial(self._hear, number, news))
 
         def work() -> None:
             try:
@@ -92,20 +92,18 @@ class Rehearser:
             except Exception as error:
                 tell(as_refusal(error))
 
-        setup = Setup(model, template=controller.state.engine.setup.template)
-        rehearsal = Rehearsal(subject, setup, controller.opener, tell)
+        setup = Setup(model, template=host.state.engine.setup.template)
+        rehearsal = Rehearsal(subject, setup, host.opener, tell)
         self._current = rehearsal, (thread := Thread(target=work, daemon=True))
         thread.start()
-        controller.wake()
-
-    start_chat = start
+        host.wake()
 
     def cancel(self) -> None:
         if self._current:
             rehearsal, thread = self._current
             rehearsal.cancel()
             thread.join()
-            self._controller.wake()
+            self._host.wake()
         self._current, self.progress, self._number = None, None, self._number + 1
 
     def _hear(self, number: int, news: Progress | Report | Refusal) -> None:

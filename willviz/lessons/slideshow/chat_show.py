@@ -6,8 +6,8 @@ from typing import Protocol
 from willviz.app.actions.navigation import Drag, GoToTurn, Release
 from willviz.app.actions.options import OpenDocument
 from willviz.app.actions.requests import interrupt
-from willviz.app.controller import Controller
 from willviz.app.state import State
+from willviz.app.store import Store
 from willviz.app.view.resolve import resolve
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
@@ -70,14 +70,14 @@ class _ComeBack:
 class ChatShow:
     """Each turn, a run of filler as one, and then each cut that changed the last answer."""
 
-    def __init__(self, controller: Controller, document: Document) -> None:
-        self._controller, self._document = controller, _at_its_widest(without_notes(document))
+    def __init__(self, store: Store, document: Document) -> None:
+        self._store, self._document = store, _at_its_widest(without_notes(document))
         self._stops, self._at = _stops(self._document), 0
         self.reset()
 
     def reset(self) -> None:
         self._at = 0
-        self._controller.dispatch(OpenDocument(self._document))
+        self._store.dispatch(OpenDocument(self._document))
         self._go(0)
 
     def forward(self) -> None:
@@ -88,7 +88,7 @@ class ChatShow:
         self._go(max(0, self._at - 1))
 
     def _go(self, at: int) -> None:
-        self._at, stop, dispatch = at, self._stops[at], self._controller.dispatch
+        self._at, stop, dispatch = at, self._stops[at], self._store.dispatch
         dispatch(_ComeBack(self._document))
         dispatch(GoToTurn(stop.turn))
         if stop.budget is not None:
@@ -97,7 +97,7 @@ class ChatShow:
 
     @property
     def slide(self) -> Slide:
-        display, later = resolve(self._controller.state).of_chat, self._stops[self._at + 1 :]
+        display, later = resolve(self._store.state).of_chat, self._stops[self._at + 1 :]
         unsent, text = display.unsent_turns(display.prompt), ""
         if display.counted:
             text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}"

@@ -9,7 +9,7 @@ from willviz.lessons.slideshow.chat_show import ChatShow, Slide
 
 
 def chat_show(controller: Controller, document: Document) -> ChatShow:
-    """Under a player, no note is read or written, and a rehearsal answers if there is one."""
+    """The chat's rehearsal answers for the model, if it has one."""
     Player(controller).present_chat(document)
     return ChatShow(controller, document)
 

@@ -6,15 +6,15 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.conversation import Edit, SetSystem, StartReply, Type
-from willviz.app.controller import Controller
 from willviz.app.state import Action
+from willviz.app.store import Store
 from willviz.app.view.resolve import resolve
 from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.ui.dialogs.editor import Editor
 
 
 class EditCommands:
-    def __init__(self, window: QWidget, controller: Controller) -> None:
+    def __init__(self, window: QWidget, controller: Store) -> None:
         self._window, self._controller = window, controller
 
     def _open(

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from willviz.app.controller import Controller
 from willviz.app.services.experiment_runner import ExperimentRunner
 from willviz.app.state import State
+from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.formats.exports.table import rows_to_csv
 from willviz.storage.files import write_atomically
@@ -36,7 +36,7 @@ _REMARK_MS = 6000
 _NO_MODEL = "There is no model to measure. Download or open one under File ▸ Models."
 
 
-def open_experiments(window: QWidget, controller: Controller, suggest: Suggest) -> "Experiments":
+def open_experiments(window: QWidget, controller: Host, suggest: Suggest) -> "Experiments":
     dialog = window.findChild(Experiments) or Experiments(window, controller, suggest)
     dialog.show()
     dialog.show_state(controller.state)
@@ -46,7 +46,7 @@ def open_experiments(window: QWidget, controller: Controller, suggest: Suggest) 
 
 
 class Experiments(QDialog):
-    def __init__(self, window: QWidget, controller: Controller, suggest: Suggest) -> None:
+    def __init__(self, window: QWidget, controller: Host, suggest: Suggest) -> None:
         super().__init__(window)
         self.setWindowTitle("Experiments")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)

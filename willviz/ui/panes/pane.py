@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
 
-from willviz.app.services.notes_sync import NotesSync
+from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
@@ -20,7 +20,7 @@ class PaneContext:
 
     dispatch: Dispatch
     edits: EditCommands
-    notes: NotesSync | None = None  # None where the notes are read-only
+    notes: Callable[[], NotesSync | LessonNotes] | None = None  # None where the notes are read-only
     change_settings: Callable[[], None] = lambda: None
     banners: tuple[QWidget, ...] = ()  # they stand above the message box
 

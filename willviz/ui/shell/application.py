@@ -12,9 +12,7 @@ from PySide6.QtCore import QSize, QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.actions.options import ceiling_for
-from willviz.app.controller import Controller
 from willviz.app.services.autosave import blank_document
-from willviz.app.state import EngineState, State
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.storage import preferences
@@ -45,7 +43,7 @@ def _first_model(remembered: str | None) -> str:
 
 
 def _greet_newcomer(window: Window) -> None:
-    """One who has opened no lesson yet, or still has no model to do anything else with."""
+    """Opens a lesson for a user who has never opened one, or who has no model yet."""
     from willviz.storage import progress
 
     entry = catalog.find(window.model)
@@ -53,9 +51,17 @@ def _greet_newcomer(window: Window) -> None:
         window.lesson_mode.greet()
 
 
+def _present(window: Window, launch: Launch) -> None:
+    """Presents the file or the lesson that the command line named, or else the built-in talk."""
+    if launch.file:
+        window.stage_launcher.present_file(launch.file, launch.chat or 1, launch.adjust)
+    else:
+        window.stage_launcher.present(launch.lesson)
+
+
 def _begin(window: Window, launch: Launch) -> None:
     if launch.present:  # the last chat stays shut: leaving the stage would show it to the room
-        window.stage_launcher.present_at_once(launch)
+        _present(window, launch)
     elif launch.lesson:
         window.lesson_mode.begin(launch.lesson)
     elif launch.file:
@@ -73,7 +79,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
         document = replace(document, settings=launch.adjust(document.settings))
     model = launch.model or _first_model(choices.model)
     setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
-    window = Window(Controller(State(EngineState(setup)), opener), choices.theme)
+    window = Window(setup, opener, choices.theme)
     window.saver.open_document(Opened(document))
     desktop.join(window, window.files.open)
     try:

@@ -12,12 +12,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.options import Notify, UseModel
-from willviz.app.controller import Controller
-from willviz.app.services.autosave import ChatSaver
 from willviz.app.services.jobs import BackgroundJob, Transcript, look_inside, open_one
 from willviz.app.state import Notice
+from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
+from willviz.formats import exports
 from willviz.formats.documents import Opened
 from willviz.storage import paths
 from willviz.storage.files import write_atomically
@@ -33,9 +33,12 @@ _CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;Al
 
 
 class FileCommands:
-    def __init__(self, window: QWidget, controller: Controller, saver: ChatSaver) -> None:
-        self._window, self._controller, self._saver = window, controller, saver
-        self.reading = BackgroundJob(controller)
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        self._window, self._workspace, self._saver = window, workspace, workspace.saver
+        self.reading = BackgroundJob(workspace)
+
+    def new(self) -> None:
+        self._saver.new()
 
     def choose(self) -> None:
         ask_for_file(self._window, "Open a chat", _CHATS, self.open)
@@ -44,7 +47,7 @@ class FileCommands:
         """Brings back an autosave, unless the user has begun another chat in the meantime."""
 
         def done(opened: Opened) -> None:
-            state = self._controller.state
+            state = self._workspace.state
             if not state.chat.nodes and not state.pending:
                 report = "This is the last chat that you changed. File ▸ New chat starts another."
                 self._open_document(path, adjust, replace(opened, report=report))
@@ -54,7 +57,7 @@ class FileCommands:
     def open(self, path: Path, number: int | None = None, adjust: Adjust | None = None) -> None:
         """Reads in another process, so that even a huge export leaves the window alive."""
         if _is_model(path):
-            self._controller.dispatch(UseModel(str(path)))
+            self._workspace.dispatch(UseModel(str(path)))
             return
         done = partial(self._arrived, path, adjust)
         if number is None:
@@ -77,7 +80,7 @@ class FileCommands:
     def _open_document(self, path: Path | None, adjust: Adjust | None, opened: Opened) -> None:
         if not opened.digest:  # another app's chat brings no way of sampling with it
             settings = replace(
-                opened.document.settings, sampling=self._controller.state.settings.sampling
+                opened.document.settings, sampling=self._workspace.state.settings.sampling
             )
             opened = replace(opened, document=replace(opened.document, settings=settings))
         if adjust:
@@ -86,7 +89,7 @@ class FileCommands:
         self._saver.open_document(opened, path)
 
     def _refused(self, refusal: Refusal) -> None:
-        self._controller.dispatch(Notify(Notice(str(refusal))))
+        self._workspace.dispatch(Notify(Notice(str(refusal))))
 
     def paste(self, text: str | None = None) -> None:
         text = QGuiApplication.clipboard().text() if text is None else text
@@ -98,24 +101,23 @@ class FileCommands:
         TranscriptDialog(self._window, text, open_document).open()
 
     def save(self) -> None:
-        if self._saver.path:
-            self._saver.save(self._saver.path, overwrite=False)
+        if self._workspace.path:
+            self._workspace.save(self._workspace.path, overwrite=False)
         else:
             self.save_as()
 
     def save_as(self) -> None:
-        save = partial(self._saver.save, overwrite=True)
+        save = partial(self._workspace.save, overwrite=True)
         kinds = f"willviz chats (*{paths.CHAT_SUFFIX})"
         ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(paths.CHAT_SUFFIX))
 
     def export(self, suffix: str, name: str) -> None:
-        ask_for_file(
-            self._window,
-            "Export",
-            f"{name} (*{suffix})",
-            self._saver.export,
-            self.suggest(suffix),
-        )
+        kinds = f"{name} (*{suffix})"
+        ask_for_file(self._window, "Export", kinds, self.export_to, self.suggest(suffix))
+
+    def export_to(self, path: Path) -> None:
+        write = partial(exports.export, self._workspace.state.document, path)
+        self._saver.run(write, f"Exported {path.name}.")
 
     def export_picture(self, widget: QWidget, name: str) -> None:
         data = png(widget)  # now, before a dialog takes the focus
@@ -128,14 +130,14 @@ class FileCommands:
         )
 
     def suggest(self, suffix: str, name: str = "") -> Path:
-        path = self._saver.path
+        path = self._workspace.path
         documents = QStandardPaths.writableLocation(
             QStandardPaths.StandardLocation.DocumentsLocation
         )
         folder = (
             path.parent if path else Path(documents) if Path(documents).is_dir() else Path.home()
         )
-        name = name or (path.stem if path else self._controller.state.document.name)
+        name = name or (path.stem if path else self._workspace.state.document.name)
         return folder / ((" ".join(re.findall(r"[\w-]+", name)) or "chat") + suffix)
 
 

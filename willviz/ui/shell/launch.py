@@ -1,4 +1,4 @@
-"""Starts the window. Qt is imported only once it is known that Qt can start."""
+"""The options that a window opens with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from willviz.core.settings import Settings
-from willviz.ui.shell.preflight import require_qt
 
 if TYPE_CHECKING:
     from willviz.lessons.format.lesson import Lesson
@@ -23,20 +22,3 @@ class Launch:
     adjust: Callable[[Settings], Settings] | None = None
     lesson: "Lesson | None" = None
     present: bool = False
-
-
-def run_window(launch: Launch) -> int:
-    require_qt()
-    from willviz.ui.shell import application, error_handler
-
-    application.application()
-    with error_handler.reported():
-        application.open_window(launch)
-        return application.run()
-
-
-def run_selftest(model: str | None, screenshot: Path | None) -> int:
-    require_qt()
-    from willviz.ui.shell import selftest
-
-    return selftest.run(model, screenshot)

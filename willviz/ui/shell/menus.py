@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
@@ -13,11 +13,12 @@ from willviz.app.actions.navigation import DragByCut, StepToken, StepTurn
 from willviz.app.actions.options import ReadWhileTyping, SendHistory, Setting, Switch, WipeCache
 from willviz.app.actions.why import FindCauses, PauseCurve, ShowAttention, Watch
 from willviz.app.state import Action, State
+from willviz.app.store import Store
 from willviz.formats import autosaves, exports
+from willviz.ui.dialogs.edit_commands import EditCommands
+from willviz.ui.panes.board import Board
+from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.widgets.controls import no_mnemonic
-
-if TYPE_CHECKING:
-    from willviz.ui.shell.window import Window
 
 Keys = str | QKeySequence.StandardKey
 _Standard = QKeySequence.StandardKey
@@ -36,10 +37,30 @@ _POLICIES = {
 }
 
 
+class WindowCommands(Protocol):
+    theme_name: str
+
+    def choose_theme(self, name: str) -> None: ...
+    def choose_model(self) -> None: ...
+    def choose_lesson(self) -> None: ...
+    def choose_talk(self) -> None: ...
+    def change_settings(self) -> None: ...
+    def open_experiments(self) -> None: ...
+    def open_beside(self) -> None: ...
+
+
 class Menus(QMenuBar):
-    def __init__(self, window: "Window") -> None:
+    def __init__(
+        self,
+        window: WindowCommands,
+        store: Store,
+        board: Board,
+        files: FileCommands,
+        edits: EditCommands,
+    ) -> None:
         super().__init__()
-        self._window = window
+        self._window, self._store, self._board = window, store, board
+        self._files, self._edits = files, edits
         self.commands: dict[str, QAction] = {}
         self._settings: dict[QAction, tuple[Setting, object]] = {}
         self._file_menu()
@@ -55,14 +76,19 @@ class Menus(QMenuBar):
         return action
 
     def _sending(self, action: Action) -> Callable[[], None]:
-        return partial(self._window.dispatch, action)
+        return partial(self._store.dispatch, action)
+
+    def _toggle(
+        self, menu: QMenu, title: str, make: Callable[[bool], Action], keys: Keys = ""
+    ) -> QAction:
+        item: QAction = self._add(
+            menu, title, lambda: self._store.dispatch(make(item.isChecked())), keys
+        )
+        item.setCheckable(True)
+        return item
 
     def _switch(self, menu: QMenu, title: str, name: Setting) -> None:
-        action: QAction = self._add(
-            menu, title, lambda: self._window.dispatch(Switch(name, action.isChecked()))
-        )
-        action.setCheckable(True)
-        self._settings[action] = name, True
+        self._settings[self._toggle(menu, title, partial(Switch, name))] = name, True
 
     def _one_of(self, menu: QMenu, name: Setting, titles: dict[str, str]) -> None:
         group = QActionGroup(self)
@@ -72,8 +98,8 @@ class Menus(QMenuBar):
             self._settings[action] = name, value
 
     def _file_menu(self) -> None:
-        window, files, menu = self._window, self._window.files, self.addMenu("&File")
-        self._add(menu, "New chat", window.saver.new, _Standard.New)
+        window, files, menu = self._window, self._files, self.addMenu("&File")
+        self._add(menu, "New chat", files.new, _Standard.New)
         self._add(menu, "Open…", files.choose, _Standard.Open)
         self.recent = menu.addMenu("Open recent")
         self.recent.aboutToShow.connect(self._list_recent)
@@ -85,10 +111,12 @@ class Menus(QMenuBar):
         for suffix, name in exports.FORMATS.items():
             self._add(export, f"{name}…", partial(files.export, suffix, name))
         export.addSeparator()
-        for pane in window.board.panes:
+        for pane in self._board.panes:
             export.addAction(pane.save_picture)
         self._add(
-            export, "Save the window as PNG…", partial(files.export_picture, window, "willviz")
+            export,
+            "Save the window as PNG…",
+            lambda: files.export_picture(self.window(), "willviz"),
         )
         menu.addSeparator()
         self._add(menu, "Models…", window.choose_model, "Ctrl+Shift+M")
@@ -109,77 +137,59 @@ class Menus(QMenuBar):
                 self.recent.addAction(title).setEnabled(False)
             for path in paths:
                 name = path.name if title == "Files" else path.stem.rpartition(" ")[0] or path.stem
-                self.recent.addAction(no_mnemonic(name), partial(self._window.files.open, path))
+                self.recent.addAction(no_mnemonic(name), partial(self._files.open, path))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
     def _chat_menu(self) -> None:
-        window, menu = self._window, self.addMenu("&Chat")
+        window, board, menu = self._window, self._board, self.addMenu("&Chat")
         self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo).setAutoRepeat(False)
         self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
         menu.addSeparator()
         self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
-        self._add(menu, "Start the reply for the model…", window.edits.start_reply)
+        self._add(menu, "Start the reply for the model…", self._edits.start_reply)
         self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
-        self._add(menu, "Edit the system prompt…", window.edits.system, "Ctrl+Shift+E")
-        history = self._add(
-            menu,
-            "Send history",
-            lambda: window.dispatch(SendHistory(history.isChecked())),
-            "Ctrl+Shift+H",
-        )
-        history.setCheckable(True)
+        self._add(menu, "Edit the system prompt…", self._edits.system, "Ctrl+Shift+E")
+        self._toggle(menu, "Send history", SendHistory, "Ctrl+Shift+H")
         self._switch(menu, "Tools", "tools")
         self._switch(menu, "Scratchpad", "think")
         self._switch(menu, "Send old reasoning again", "keep_reasoning")
         self.memory = menu.addMenu("Memory")
         self._one_of(self.memory, "memory", _MEMORY)
         self.memory.addSeparator()
-        self._add(self.memory, "Show or hide the notes", window.toggle_notes)
+        self._add(
+            self.memory, "Show or hide the notes", lambda: board.show_only(board.shown ^ {"memory"})
+        )
         self._add(self.memory, "Two chats side by side", window.open_beside)
         self.policy = menu.addMenu("When the window is full")
         self._one_of(self.policy, "policy", _POLICIES)
         menu.addSeparator()
-        self._add(menu, "Grow the chat", window.turns.add_filler, "Ctrl+G")
+        self._add(menu, "Grow the chat", board.turns.add_filler, "Ctrl+G")
         self._add(
-            menu, "Drop one more turn", partial(window.budget.bar.nudge, DragByCut(-1)), "Ctrl+["
+            menu, "Drop one more turn", partial(board.budget.bar.nudge, DragByCut(-1)), "Ctrl+["
         )
         self._add(
-            menu, "Bring one turn back", partial(window.budget.bar.nudge, DragByCut(1)), "Ctrl+]"
+            menu, "Bring one turn back", partial(board.budget.bar.nudge, DragByCut(1)), "Ctrl+]"
         )
-        ahead: QAction = self._add(
-            menu,
-            "Read ahead while I type",
-            lambda: window.dispatch(ReadWhileTyping(ahead.isChecked())),
-        )
-        ahead.setCheckable(True)
+        self._toggle(menu, "Read ahead while I type", ReadWhileTyping)
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
 
     def _why_menu(self) -> None:
-        window, menu = self._window, self.addMenu("&Why")
-        self._add(menu, "Explain this reply", window.chat.explain, "Ctrl+I")
+        window, board, menu = self._window, self._board, self.addMenu("&Why")
+        self._add(menu, "Explain this reply", board.chat.explain, "Ctrl+I")
         self._add(menu, "Which block caused this reply?", self._sending(FindCauses()), "Ctrl+B")
-        attention: QAction = self._add(
-            menu,
-            "Attention",
-            lambda: window.dispatch(ShowAttention(attention.isChecked())),
-            "Ctrl+T",
-        )
-        attention.setCheckable(True)
+        self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
         menu.addSeparator()
-        self._add(menu, "Watch a fact…", window.budget.choose_fact, "Ctrl+F")
-        pause: QAction = self._add(
-            menu, "Pause the recall curve", lambda: window.dispatch(PauseCurve(pause.isChecked()))
-        )
-        pause.setCheckable(True)
+        self._add(menu, "Watch a fact…", board.budget.choose_fact, "Ctrl+F")
+        self._toggle(menu, "Pause the recall curve", PauseCurve)
         self._add(menu, "Stop watching", self._sending(Watch("")))
         menu.addSeparator()
         self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
 
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
-        self._add(menu, "Lessons…", lambda: window.lesson_mode.choose(), "Ctrl+L")
-        self._add(menu, "Present…", lambda: window.stage_launcher.choose(), "F5")
+        self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
+        self._add(menu, "Present…", window.choose_talk, "F5")
         menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
         self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
@@ -194,17 +204,17 @@ class Menus(QMenuBar):
             group.addAction(action)
 
     def _help_menu(self) -> None:
-        window, menu = self._window, self.addMenu("&Help")
+        menu = self.addMenu("&Help")
 
         def copy_diagnostics() -> None:
             from willviz.ui.dialogs import diagnostics
 
-            diagnostics.copy(window.controller.state)
+            diagnostics.copy(self._store.state)
 
         def about() -> None:
             from willviz.ui.dialogs.trouble import AboutDialog
 
-            AboutDialog(window, window.controller.state).open()
+            AboutDialog(self.window(), self._store.state).open()
 
         self._add(menu, "Copy diagnostics", copy_diagnostics)
         self._add(menu, "About willviz", about)

@@ -135,7 +135,7 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
         f"{len(lessons)} lessons are here, each with its recording",
         bool(lessons) and all(library.recording_path(lesson).is_file() for lesson in lessons),
     )
-    experiments = open_experiments(window, window.controller, window.files.suggest)
+    experiments = open_experiments(window, window.workspace, window.files.suggest)
     yield "an experiment's plot is drawn", _is_drawn(experiments.figure.chart)
     experiments.close()
     window.dispatch(ShowAttention(True))

@@ -1,7 +1,6 @@
-"""The window: lays the panes out, and shows each of them every new moment."""
+"""The window: lays the panes out, and shows each of them every new state."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,14 +18,13 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.actions.conversation import Stop
 from willviz.app.actions.navigation import Select, StepAlong, StepToken, StepTurn
-from willviz.app.controller import Controller
 from willviz.app.pane_registry import default_panes
-from willviz.app.services.autosave import ChatSaver, blank_like
+from willviz.app.services.autosave import blank_like
 from willviz.app.services.model_download import ModelDownloader
-from willviz.app.services.notes_sync import NotesSync
 from willviz.app.state import Action, EngineState, State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
+from willviz.app.workspace import Workspace
 from willviz.formats.documents import Opened
 from willviz.storage import paths as places
 from willviz.ui.dialogs.edit_commands import EditCommands
@@ -42,6 +40,8 @@ from willviz.ui.shell.top_bar import TopBar
 from willviz.ui.widgets.banners import ImportBanner, ModelBanner, NoticeBanner
 from willviz.ui.widgets.controls import fill, row
 from willviz.ui.widgets.frame_timer import FrameTimer
+from willviz.worker.engine_start import Opener
+from willviz.worker.protocol import Setup
 
 if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
     from willviz.lessons.format.lesson import Lesson
@@ -55,22 +55,15 @@ _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
 
 class Window(QWidget):
-    def __init__(self, controller: Controller, theme_name: str = "system") -> None:
+    def __init__(self, setup: Setup, opener: Opener, theme_name: str = "system") -> None:
         super().__init__()
-        self.theme_name = theme_name
+        self.theme_name, self.model = theme_name, setup.model
         theme.apply(theme_name)
-        self.controller, self.saver, self.downloader = (
-            controller,
-            ChatSaver(controller),
-            ModelDownloader(controller),
-        )
-        self.files = FileCommands(self, controller, self.saver)
-        self.display: DisplayState = resolve(controller.state)
-        self.model = controller.state.engine.setup.model
-        self.notes_sync, self.edits = (
-            NotesSync(controller, self.saver),
-            EditCommands(self, controller),
-        )
+        self.workspace = workspace = Workspace(State(EngineState(setup)), opener)
+        self.saver, self.dispatch = workspace.saver, workspace.dispatch
+        self.downloader = ModelDownloader(workspace)
+        self.files, self.edits = FileCommands(self, workspace), EditCommands(self, workspace)
+        self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
         self._shows_notes_for: object = None
         self._lesson_mode: LessonMode | None = None
@@ -78,10 +71,10 @@ class Window(QWidget):
         self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
         self._build()
         self._poll = QTimer(self, interval=_POLL_MS)
-        self._poll.timeout.connect(self.notes_sync.refresh)
+        self._poll.timeout.connect(workspace.notes_sync.refresh)
         self._poll.start()
-        self._frames = FrameTimer(self, controller)
-        controller.listeners.append(self._show_state)
+        self._frames = FrameTimer(self, workspace)
+        workspace.listeners.append(self._show_state)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.restyle)
         _open_windows.add(self)
         self.setAcceptDrops(True)
@@ -94,14 +87,18 @@ class Window(QWidget):
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
         self._banners = (self.model_banner, ImportBanner(self.files.reading), self.notice)
         self.board = board = Board(
-            PaneContext(dispatch, self.edits, self.notes_sync, self.change_settings, self._banners)
+            PaneContext(
+                dispatch, self.edits, self.workspace.notes, self.change_settings, self._banners
+            )
         )
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
         self.next_token, self.cache = board.pane(NextTokenPane), board.pane(CachePane)
         self.composer, self.turns, self.budget = board.composer, board.turns, board.budget
         for pane in (*board.panes, board.attention, board.causes):
-            pane.save_picture.triggered.connect(partial(self._save_picture, pane, pane.title))
-        self.menus = Menus(self)
+            pane.save_picture.triggered.connect(
+                lambda _=False, pane=pane: self.files.export_picture(pane, pane.title)
+            )
+        self.menus = Menus(self, self.workspace, board, self.files, self.edits)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 7, 10, 6)
@@ -112,15 +109,22 @@ class Window(QWidget):
         layout.setStretchFactor(self.middle, 1)
         self.resize(1366, 768)
 
-    def dispatch(self, action: Action) -> None:
-        self.controller.dispatch(action)
-
     @property
     def lesson_mode(self) -> "LessonMode":
         if self._lesson_mode is None:
             from willviz.ui.lessons.lesson_mode import LessonMode
 
-            self._lesson_mode = LessonMode(self)
+            targets = self.top_bar.switches.named | {"model_button": self.top_bar.model}
+            self._lesson_mode = LessonMode(
+                self,
+                self.workspace,
+                self.board,
+                targets,
+                self.downloader,
+                self.files.reading,
+                self.notice,
+            )
+            self.middle.insertWidget(0, self._lesson_mode.panel)
         return self._lesson_mode
 
     @property
@@ -128,7 +132,7 @@ class Window(QWidget):
         if self._stage_launcher is None:
             from willviz.ui.stage.launcher import StageLauncher
 
-            self._stage_launcher = StageLauncher(self)
+            self._stage_launcher = StageLauncher(self, self.workspace)
         return self._stage_launcher
 
     @property
@@ -143,6 +147,7 @@ class Window(QWidget):
         self.display = display = resolve(state)
         if self._lesson_mode:
             self._lesson_mode.show_display(display)
+        self.model_banner.shows_downloads = not self.workspace.in_lesson
         for part in (self.top_bar, self.board):
             part.show_display(display)
         for other in (self.menus, *self._banners):
@@ -152,18 +157,15 @@ class Window(QWidget):
             return
         # The notes come into view when they begin to matter, and the user can hide them again.
         written = sum(note.author == "model" for note in state.notes) * state.settings.tools
-        if (why := (state.settings.memory != "off", written)) != self._shows_notes_for:
-            self._shows_notes_for = why
-            if any(why):
+        if (reasons := (state.settings.memory != "off", written)) != self._shows_notes_for:
+            self._shows_notes_for = reasons
+            if any(reasons):
                 self.board.show_only(self.board.shown | {"memory"})
         name = self.saver.path.name if self.saver.path else state.title
         self.setWindowTitle(f"{name}{' •' * self.saver.modified} – willviz" if name else "willviz")
         if state.engine.status == "ready" and state.engine.setup.model != self.model:
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))
-
-    def _save_picture(self, pane: QWidget, title: str, _: bool = False) -> None:
-        self.files.export_picture(pane, title)
 
     def choose_theme(self, name: str) -> None:
         self.theme_name = name
@@ -174,34 +176,39 @@ class Window(QWidget):
         theme.apply(
             self.theme_name, on_stage=bool(self._stage_launcher and self._stage_launcher.stage)
         )
-        self._show_state(self.controller.state)
+        self._show_state(self.workspace.state)
 
     def choose_model(self) -> None:
         from willviz.ui.dialogs.models import ModelsDialog
 
         ModelsDialog(
-            self, self.controller.state.engine.setup.model, self.dispatch, self.downloader
+            self, self.workspace.state.engine.setup.model, self.dispatch, self.downloader
         ).open()
 
     def change_settings(self) -> None:
         from willviz.ui.dialogs.settings import SettingsDialog
 
-        SettingsDialog(self, self.controller.state, self.dispatch).open()
+        SettingsDialog(self, self.workspace.state, self.dispatch).open()
 
     def open_experiments(self) -> None:
         from willviz.ui.experiments.dialog import open_experiments  # brings pyqtgraph with it
 
-        open_experiments(self, self.controller, self.files.suggest)
+        open_experiments(self, self.workspace, self.files.suggest)
 
-    def toggle_notes(self) -> None:
-        self.board.show_only(self.board.shown ^ {"memory"})
+    def choose_lesson(self) -> None:
+        self.lesson_mode.choose()
+
+    def choose_talk(self) -> None:
+        self.stage_launcher.choose(self, self.lesson)
+
+    def with_twin(self) -> list[QWidget]:
+        return [self, self.twin] if self.twin else [self]
 
     def open_beside(self) -> None:
         """A second chat with an engine of its own: only the notes connect the two."""
         if self.twin is None:
-            state = self.controller.state
-            controller = Controller(State(EngineState(state.engine.setup)), self.controller.opener)
-            self.twin = twin = Window(controller, self.theme_name)
+            state = self.workspace.state
+            self.twin = twin = Window(state.engine.setup, self.workspace.opener, self.theme_name)
             twin.twin = self
             twin.saver.open_document(Opened(blank_like(state.settings)))
             self._take_side(0)
@@ -242,7 +249,7 @@ class Window(QWidget):
             Qt.Key.Key_Right: along(1),
             Qt.Key.Key_Up: StepTurn(-1),
             Qt.Key.Key_Down: StepTurn(1),
-            Qt.Key.Key_Escape: Stop() if self.controller.state.pending else Select(None),
+            Qt.Key.Key_Escape: Stop() if self.workspace.state.pending else Select(None),
         }
         if self.lesson and event.key() in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp):
             player = self.lesson_mode.player
@@ -284,5 +291,4 @@ class Window(QWidget):
         _open_windows.discard(self)
         self.downloader.cancel()
         self.files.reading.cancel()
-        self.controller.close()
-        self.saver.close()
+        self.workspace.close()

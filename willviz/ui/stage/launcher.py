@@ -1,7 +1,9 @@
 """Takes the user from the window to the stage, and back."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,55 +11,62 @@ from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.state import EngineState, Notice, State
+from willviz.app.store import Host
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.slideshow.chat_show import Show
 from willviz.lessons.slideshow.lesson_show import LessonShow, chat_show
 from willviz.ui.drawing import theme
 from willviz.ui.lessons.library_dialog import TALK
-from willviz.ui.shell.launch import Launch
 from willviz.ui.stage.lobby import Lobby, Subject
 from willviz.ui.stage.screen import Stage
 from willviz.worker.protocol import Setup
 
-if TYPE_CHECKING:
-    from willviz.ui.shell.window import Window
+
+class StageOwner(Protocol):
+    """What the launcher needs of the window."""
+
+    model: str
+    theme_name: str
+
+    def restyle(self) -> None: ...
+    def with_twin(self) -> list[QWidget]: ...
 
 
 class StageLauncher:
     """While the stage is up the windows are hidden, with their chats, notes and menus."""
 
-    def __init__(self, window: "Window") -> None:
-        self._window = window
+    def __init__(self, window: StageOwner, host: Host) -> None:
+        self._window, self._host = window, host
         self.stage: Stage | None = None
         self._hidden: list[QWidget] = []
 
-    def choose(self) -> None:
-        window, state = self._window, self._window.controller.state
-        current = window.lesson or (interrupt(state).document if state.chat.turns else None)
-        Lobby(window, window.controller, window.model, current, self.present).open()
+    def choose(self, parent: QWidget, lesson: Subject | None) -> None:
+        state = self._host.state
+        current = lesson or (interrupt(state).document if state.chat.turns else None)
+        Lobby(parent, self._host, self._window.model, current, self.present).open()
 
-    def present_at_once(self, launch: Launch) -> None:
-        """The file or the lesson that the command line named, or else the talk."""
-        if launch.file is None:
-            self.present(launch.lesson or library.find(TALK))
-            return
-        opened = documents.open_chat(launch.file, launch.chat or 1)
+    def present_file(
+        self, path: Path, number: int, adjust: Callable[[Settings], Settings] | None
+    ) -> None:
+        opened = documents.open_chat(path, number)
         if opened.warning:  # for the speaker, in the window behind the stage
-            self._window.controller.dispatch(Notify(Notice(opened.warning)))
+            self._host.dispatch(Notify(Notice(opened.warning)))
         document = opened.document
-        if launch.adjust:
-            document = replace(document, settings=launch.adjust(document.settings))
+        if adjust:
+            document = replace(document, settings=adjust(document.settings))
         if not document.chat.turns:
-            raise Refusal(f"{launch.file.name} has no turns to present.")
+            raise Refusal(f"{path.name} has no turns to present.")
         self.present(document)
 
-    def present(self, subject: Subject, recorded: bool = False) -> Stage:
-        window = self._window
-        setup = Setup(window.model, template=window.controller.state.engine.setup.template)
-        controller = Controller(State(EngineState(setup)), window.controller.opener)
+    def present(self, subject: Subject | None, recorded: bool = False) -> Stage:
+        """With no subject, presents the built-in talk."""
+        window, subject = self._window, subject or library.find(TALK)
+        setup = Setup(window.model, template=self._host.state.engine.setup.template)
+        controller = Controller(State(EngineState(setup)), self._host.opener, sandboxed=True)
         try:
             programme: Show = (
                 chat_show(controller, subject)
@@ -71,7 +80,7 @@ class StageLauncher:
         self.stage = stage = Stage(controller, programme)
         stage.left.connect(self._come_back)
         stage.take_screens()
-        self._hidden = [each for each in (window, window.twin) if each]
+        self._hidden = window.with_twin()
         for each in self._hidden:
             each.hide()
         return stage

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidgetItem, QWidget
 
-from willviz.app.controller import Controller
 from willviz.app.state import State
+from willviz.app.store import Host
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
@@ -26,7 +26,7 @@ class Lobby(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        controller: Controller,
+        host: Host,
         model: str,
         current: Subject | None,
         present: Callable[[Subject, bool], object],
@@ -36,8 +36,8 @@ class Lobby(Dialog):
             " plays at once, from a run on this machine."
         )
         super().__init__(parent, "Present", sentence, 680)
-        self._controller, self._model, self._present = controller, model, present
-        self.rehearser = rehearse.Rehearser(controller)
+        self._host, self._model, self._present = host, model, present
+        self.rehearser = rehearse.Rehearser(host)
         lessons = [entry for entry in every_lesson() if isinstance(entry, Lesson)]
         self._subjects: list[Subject] = sorted(lessons, key=lambda lesson: lesson.name != TALK)
         listed = isinstance(current, Lesson) and current.path in [each.path for each in lessons]
@@ -50,7 +50,7 @@ class Lobby(Dialog):
             QTreeWidgetItem(self.table, _cells(subject))
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self.table.itemActivated.connect(self._go)
-        self.table.currentItemChanged.connect(lambda: self._show_state(controller.state))
+        self.table.currentItemChanged.connect(lambda: self._show_state(host.state))
         self.recorded = QCheckBox("Play the recording that comes with willviz, and use no model")
         self.status, self.bar = Text(), QProgressBar(textVisible=False)
         self.bar.setAccessibleName("The rehearsal's progress")
@@ -64,27 +64,27 @@ class Lobby(Dialog):
         fill(self.body, self.table, self.recorded, self.status, self.bar, self.report, buttons)
         self._drawn: object = None
         self._refusal = ""
-        controller.listeners.append(self._show_state)
+        host.listeners.append(self._show_state)
         self.finished.connect(self._leave)
         self._mark_rehearsed()
-        self._show_state(controller.state)
+        self._show_state(host.state)
 
     @property
     def _subject(self) -> Subject:
         return self._subjects[self.table.currentIndex().row()]
 
     def _leave(self) -> None:
-        self._controller.listeners.remove(self._show_state)
+        self._host.listeners.remove(self._show_state)
         self.rehearser.cancel()
 
     def _rehearse(self) -> None:
         self._refusal = ""
         self.rehearser.start(self._subject, self._model)
-        self._show_state(self._controller.state)
+        self._show_state(self._host.state)
 
     def _cancel(self) -> None:
         self.rehearser.cancel()
-        self._show_state(self._controller.state)
+        self._show_state(self._host.state)
 
     def _go(self) -> None:
         if self.rehearser.running:
@@ -93,12 +93,12 @@ class Lobby(Dialog):
             self._present(self._subject, self.recorded.isEnabled() and self.recorded.isChecked())
         except Refusal as refusal:
             self._refusal = str(refusal)
-            self._show_state(self._controller.state)
+            self._show_state(self._host.state)
         else:
             self.accept()
 
     def _mark_rehearsed(self) -> None:
-        template = self._controller.state.engine.setup.template
+        template = self._host.state.engine.setup.template
         for at, subject in enumerate(self._subjects):
             if item := self.table.topLevelItem(at):
                 item.setText(2, "✓ yes" * rehearse.rehearsed(subject, self._model, template))

@@ -15,8 +15,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 
 from willviz.core.prompt.source import Source
+from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import Hit, Sketch
-from willviz.ui.panes.blocks.rows import Row
 from willviz.ui.widgets.controls import tooltip
 
 _FINE = 1000  # scroll bar units in a row

@@ -6,6 +6,7 @@ import time
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from willviz.app.controller import Controller
+from willviz.app.workspace import Workspace
 
 # Painting takes a core from the model, so events are batched between frames.
 _FRAME_MS = 66
@@ -18,7 +19,7 @@ _SPARE_CORES_FROM = 5
 class FrameTimer(QObject):
     _woken = Signal()
 
-    def __init__(self, parent: QObject, controller: Controller) -> None:
+    def __init__(self, parent: QObject, controller: Controller | Workspace) -> None:
         super().__init__(parent)
         self._controller = controller
         self._crowded = (os.cpu_count() or 1) < _SPARE_CORES_FROM

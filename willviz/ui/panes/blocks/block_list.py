@@ -17,8 +17,8 @@ from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide
-from willviz.ui.panes.blocks.rows import Row
 from willviz.ui.panes.pane import Pane
 from willviz.ui.widgets.canvas import RowList
 from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic

@@ -16,9 +16,9 @@ from willviz.core.prompt.source import OPEN, Source
 from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
+from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, TINY, Sketch, elide, paragraph
 from willviz.ui.panes.blocks.block_list import EditBlock
-from willviz.ui.panes.blocks.rows import Row
 from willviz.ui.panes.chat.comparison import label
 from willviz.ui.widgets.controls import Dispatch
 from willviz.why.facts import mentions

@@ -11,9 +11,9 @@ from willviz.core.prompt.source import Section, section_of
 from willviz.core.units import plural
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import phrases
+from willviz.ui.drawing.rows import Row, chat_rows
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
-from willviz.ui.panes.blocks.rows import Row, chat_rows
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome

@@ -1,5 +1,6 @@
 """Memory: the notes, which live in a database and reach the model only as text."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QColor
@@ -24,7 +25,7 @@ _KINDS = "Notes (*.json)"
 class MemoryPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("Memory", _CAPTION, context.dispatch)
-        self._notes_sync = notes_sync = context.notes
+        self._editor = context.notes
         self._notes: tuple[Note, ...] = ()
         self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})
         self.table.setFont(theme.font(12))
@@ -53,7 +54,9 @@ class MemoryPane(Pane):
         self.body.addWidget(self.table, 1)
         self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
         self._enable()
-        for control in (self.box, self.add, self.edit, self.delete, more) if not notes_sync else ():
+        for control in (
+            (self.box, self.add, self.edit, self.delete, more) if not self._editor else ()
+        ):
             control.hide()
 
     def _chosen(self) -> Note | None:
@@ -65,11 +68,11 @@ class MemoryPane(Pane):
             control.setEnabled(bool(self.table.selectedItems()))
 
     def _add(self) -> None:
-        if self._notes_sync and (text := self.box.text()).strip():
-            self._notes_sync.add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
+        if self._editor and (text := self.box.text()).strip():
+            self._editor().add(text, lambda: self.box.setText(self.box.text().removeprefix(text)))
 
     def _edit(self) -> None:
-        if (notes_sync := self._notes_sync) and (note := self._chosen()):
+        if self._editor and (note := self._chosen()):
             sentence = "The model believes whatever a note says."
             Editor(
                 self,
@@ -77,23 +80,21 @@ class MemoryPane(Pane):
                 sentence,
                 note.text,
                 "Save",
-                lambda text: notes_sync.edit(note.id, text),
+                partial(self._editor().edit, note.id),
             ).open()
 
     def _delete(self) -> None:
-        if self._notes_sync and (note := self._chosen()):
-            self._notes_sync.delete(note.id)
+        if self._editor and (note := self._chosen()):
+            self._editor().delete(note.id)
 
     def _back_up(self) -> None:
-        if self._notes_sync:
+        if self._editor:
             name = Path.home() / "willviz notes.json"
-            ask_for_file(self, "Back up the notes", _KINDS, self._notes_sync.back_up, name)
+            ask_for_file(self, "Back up the notes", _KINDS, self._editor().back_up, name)
 
     def _restore(self) -> None:
-        if self._notes_sync:
-            ask_for_file(
-                self, "Restore notes", f"{_KINDS};;All files (*)", self._notes_sync.restore
-            )
+        if self._editor:
+            ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._editor().restore)
 
     def show_display(self, display: DisplayState) -> None:
         notes, prompt = display.state.notes, display.of_chat.prompt

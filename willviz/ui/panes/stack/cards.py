@@ -15,6 +15,7 @@ from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, SUMMARY, Source
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
+from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import (
     CODE,
     SMALL_CODE,
@@ -26,7 +27,6 @@ from willviz.ui.drawing.sketch import (
     width_of,
 )
 from willviz.ui.panes.blocks.block_list import Commands
-from willviz.ui.panes.blocks.rows import Row
 from willviz.ui.panes.stack.chips import LEFT, RIGHT, flow, legend, reply_chips, token_chips
 from willviz.ui.widgets.controls import Dispatch
 

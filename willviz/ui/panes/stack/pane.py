@@ -11,9 +11,9 @@ from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.prompt.source import OPEN, Section
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.rows import Row, stack_rows
 from willviz.ui.drawing.sketch import Sketch, format_range
 from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
-from willviz.ui.panes.blocks.rows import Row, stack_rows
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.stack.cards import Cards
 from willviz.ui.widgets.controls import TextBox, button
