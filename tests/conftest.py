@@ -5,6 +5,8 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.app.rig import Rig
+from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import paths
 from willviz.storage.models import install
@@ -59,3 +61,14 @@ def make_read_only():
         libc.capset(header, before)
     for path, mode in locked:
         path.chmod(mode)
+
+
+@pytest.fixture(scope="session")
+def engine(model_path):
+    with load(model_path, 512) as engine:
+        yield engine
+
+
+@pytest.fixture
+def rig():
+    return Rig()

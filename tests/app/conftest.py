@@ -1,13 +1,7 @@
 import pytest
 
-from tests.app.rig import Rig
 from willviz.app.actions.conversation import Grow
 from willviz.storage import filler
-
-
-@pytest.fixture
-def rig():
-    return Rig()
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from willviz.core.prompt.breakdown import breakdown
 from willviz.core.prompt.fitter import PromptFitter, TooLong, fit
 from willviz.core.prompt.prompt import count
 from willviz.core.prompt.source import OPEN, SYSTEM
+from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 
 tokenize_blocks = FakeEngine().template.tokenize_blocks
@@ -26,10 +27,13 @@ SETTINGS = st.builds(
 @given(history=chats(), settings=SETTINGS)
 def test_the_most_whole_exchanges_that_fit_are_kept(history, settings):
     starts = exchange_starts(history) or [len(history)]
+    sent = [
+        block if i >= starts[-1] else without_reasoning(block) for i, block in enumerate(history)
+    ]
     lead = [(SYSTEM, settings.system)] if settings.system else []
     stacks = [
         tokenize_blocks(
-            lead + [(i, b) for i, b in enumerate(history) if i >= start or b.role == "system"]
+            lead + [(i, b) for i, b in enumerate(sent) if i >= start or b.role == "system"]
         )
         for start in (starts if settings.history else starts[-1:])
     ]

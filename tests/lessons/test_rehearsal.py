@@ -97,7 +97,7 @@ def test_a_saved_cache_spares_the_real_model_reading_again(model_path, tmp_path)
         expected = engine.read(ids[:1]).copy()
         engine.keep(0)
         saved_caches.prime(engine, ids, tmp_path, lambda left: True)  # it may read nothing
-        assert tuple(engine.held) == ids and (engine.read(ids[:1]) == expected).all()
+        assert tuple(engine.cached_ids) == ids and (engine.read(ids[:1]) == expected).all()
 
 
 def test_a_damaged_cache_file_is_passed_over(tmp_path):
@@ -108,7 +108,7 @@ def test_a_damaged_cache_file_is_passed_over(tmp_path):
     file.write_bytes(b"\0" * 50)
     engine.keep(0)
     saved_caches.prime(engine, ids, tmp_path, lambda left: left < 50)
-    assert tuple(engine.held) == ids[:64]
+    assert tuple(engine.cached_ids) == ids[:64]
 
 
 def test_only_the_newest_rehearsals_are_kept(tmp_path):

@@ -25,8 +25,8 @@ def test_no_back_end_is_loaded_from_the_current_folder(tmp_path):
         ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", decoy], input=source, check=True
     )
     shutil.copy(decoy, tmp_path / "libggml-cpu-best.so")
-    said = run("from willviz.engine import native; print(native.cpu_name())", cwd=tmp_path)
+    said = run("from willviz.engine.llama import native; print(native.cpu_name())", cwd=tmp_path)
     assert said[0] == "CPU" and "decoy" not in said
     # The decoy does run when llama.cpp is left to search by itself.
-    careless = "from willviz.engine import native; native._ggml().ggml_backend_load_all()"
+    careless = "from willviz.engine.llama import native; native._ggml().ggml_backend_load_all()"
     assert "decoy" in run(careless, cwd=tmp_path)

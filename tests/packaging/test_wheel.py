@@ -8,9 +8,9 @@ ROOT = Path(__file__).parents[2]
 PROBE = """
 import json, sys
 sys.path.insert(0, sys.argv[1])
-from willviz.storage import places
+from willviz.storage import paths
 from willviz.storage.models import catalog
-resources = places.bundled("resources")
+resources = paths.bundled("resources")
 sizes = {p.relative_to(resources).as_posix(): len(p.read_bytes())
          for p in resources.rglob("*") if p.is_file()}
 print(json.dumps([str(resources), [entry.name for entry in catalog.entries()], sizes]))

@@ -86,7 +86,7 @@ def test_it_starts_from_the_chat_in_view_and_leaves_it_alone(told):
     assert (oldest.recalled, kept_first.recalled, stop.p) == (False, True, None)
     after = told.window.workspace.state
     assert (after.chat, after.engine.last) == (before.chat, before.engine.last)
-    assert not after.why.held
+    assert not after.why.suspended
     assert told.command("Regenerate").idle().display.call.cache.computed == 1
 
 
@@ -101,9 +101,9 @@ def start_slowly(app):
 
 def test_cancel_ends_the_process_and_keeps_what_was_measured(app):
     dialog, job = start_slowly(app)
-    assert app.window.workspace.state.why.held and dialog.bar.isVisible()
+    assert app.window.workspace.state.why.suspended and dialog.bar.isVisible()
     app.press(dialog.cancel)
-    assert not job.is_alive() and not app.window.workspace.state.why.held
+    assert not job.is_alive() and not app.window.workspace.state.why.suspended
     assert dialog.figure.count.text().startswith("Cancelled after")
     assert dialog.csv.isEnabled() and dialog.run.isEnabled() and not dialog.bar.isVisible()
     app.qtbot.keyClick(dialog, Qt.Key.Key_Escape)

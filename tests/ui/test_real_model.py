@@ -19,12 +19,12 @@ CHATTER = """
 from dataclasses import replace
 from PySide6.QtCore import QTimer
 from willviz.app.actions.conversation import Send, Type
-from willviz.ui import application
+from willviz.ui.shell import application
 from willviz.ui.shell.launch import Launch
 
 def tick():
-    state = window.moment.state
-    if state.counted_by and not state.live and state is window.workspace.state:
+    state = window.display.state
+    if state.counted_by and not state.pending and state is window.workspace.state:
         print(len(state.chat.nodes), flush=True)
         window.dispatch(Type("Count to ten."))
         window.dispatch(Send())

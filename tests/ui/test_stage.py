@@ -129,7 +129,7 @@ import json, sys
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from tests.fakes import open_fake
-from willviz.lessons import shelf
+from willviz.lessons.format import library
 from willviz.ui.shell.application import open_window
 from willviz.ui.shell.launch import Launch
 
@@ -139,7 +139,7 @@ def report():
 
 if __name__ == "__main__":
     window = open_window(Launch(model="Fake"), open_fake)
-    stage = window.usher.present(library.find(1))
+    stage = window.stage_launcher.present(library.find(1))
     while stage.programme.player.view.busy:
         QTest.qWait(20)
     report()
