@@ -82,7 +82,7 @@ def test_a_stop_cannot_leave_a_shift_half_done(tmp_path, monkeypatch):
     def scores(engine, patience):
         engine.keep(0)
         engine.read(range(40))
-        engine.cut(5, 20)
+        engine.remove_cells(5, 20)
         asked = count()
         engine.interrupt = lambda: next(asked) >= patience
         with suppress(Interrupted):
