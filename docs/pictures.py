@@ -10,11 +10,10 @@ import io
 import os
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
@@ -26,6 +25,7 @@ from willviz.storage import paths
 from willviz.storage.models import catalog
 from willviz.ui.panes.why.verdict_card import verdict_on
 from willviz.ui.shell.application import open_window
+from willviz.ui.shell.automation import answer, pause, say, wait
 from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.window import Window
 from willviz.ui.widgets.controls import png
@@ -37,25 +37,7 @@ NAME = "Priya"
 LEFT = Qt.MouseButton.LeftButton
 TOP = 768  # of the slider, so that a short chat fills the bar
 FRAME_MS = 60
-FrameTimer = list[tuple[Image.Image, int]]  # each with its milliseconds
-
-
-def wait(window: Window, done: Callable[[], object] = lambda: True) -> None:
-    loop = QEventLoop()
-    while True:
-        QTimer.singleShot(100, loop.quit)
-        loop.exec()
-        state = window.display.state
-        if state.engine.status in ("missing", "failed"):
-            sys.exit(state.engine.problem)
-        if state.counted_by and not state.pending and done():
-            return
-
-
-def say(window: Window, text: str) -> None:
-    window.composer.box.setPlainText(text)
-    window.composer.send.click()
-    wait(window)
+Frames = list[tuple[Image.Image, int]]  # each with its milliseconds
 
 
 def picture(widget: QWidget) -> Image.Image:
@@ -68,7 +50,7 @@ def expect(window: Window, knows: bool) -> None:
         sys.exit(f"With a budget of {window.display.settings.budget} the model said: {reply}")
 
 
-def drag(window: Window, budget: int, steps: int) -> FrameTimer:
+def drag(window: Window, budget: int, steps: int) -> Frames:
     """The last frame is of the finished answer: the wait for it is left out."""
     bar, frames = window.budget.bar, []
     start, stop = bar.x_of(bar.value()), bar.x_of(budget)
@@ -77,14 +59,14 @@ def drag(window: Window, budget: int, steps: int) -> FrameTimer:
         share = step / steps
         here = QPoint(round(start + (stop - start) * share * share * (3 - 2 * share)), 20)
         QTest.mouseMove(bar, here)
-        wait(window)
+        pause(0.1)
         frames.append((picture(window.board), FRAME_MS))
     QTest.mouseRelease(bar, LEFT, pos=here)
-    wait(window)
+    answer(window)
     return [*frames, (picture(window.board), 2600)]
 
 
-def save_gif(frames: FrameTimer, path: Path) -> None:
+def save_gif(frames: Frames, path: Path) -> None:
     """All frames share one palette, so that each stores only the pixels that changed."""
     samples = [image for image, lasts in frames if lasts > FRAME_MS]
     width, height = samples[0].size
@@ -105,20 +87,20 @@ def make(window: Window) -> None:
     window.showNormal()
     window.setFixedSize(1366, 860)
     window.dispatch(SetCeiling(TOP))
-    wait(window)
+    wait(window, lambda state: state.engine.status == "ready" and state.counted_by)
     say(window, hints.INTRODUCTION)
     window.turns.grow.click()
     say(window, hints.QUESTION)
     expect(window, knows=True)
     window.dispatch(Watch(NAME))
-    wait(window, lambda: (curve := curve_at(window.display)) and all(curve.points))
+    wait(window, lambda _: (curve := curve_at(window.display)) and all(curve.points))
     low = window.display.prompt.tokens * 9 // 10
 
     usual, board = window.board.shown, window.board
     board.composer.coaching = False
     board.show_only({"chat", "stack", "budget"})
     board.setFixedSize(940, 690)
-    wait(window)
+    pause(0.1)
     frames = [(picture(board), 1600), *drag(window, low, 30)]
     expect(window, knows=False)
     frames += drag(window, window.display.state.ceiling, 18)
@@ -129,7 +111,7 @@ def make(window: Window) -> None:
     board.show_only(usual)
     drag(window, low, 2)
     window.dispatch(Explain())
-    wait(window, lambda: isinstance(verdict_on(window.display), Verdict))
+    wait(window, lambda _: isinstance(verdict_on(window.display), Verdict))
     picture(window).save(DOCS / "screenshot.png", optimize=True)
 
 

@@ -200,7 +200,7 @@ class StageDriver(Driver):
 
     @property
     def player(self):
-        return self.window.programme.player
+        return self.window.slideshow.player
 
     @property
     def pointer(self):
@@ -208,7 +208,7 @@ class StageDriver(Driver):
 
     @property
     def slide(self):
-        return self.window.programme.slide
+        return self.window.slideshow.slide
 
     @property
     def source(self):

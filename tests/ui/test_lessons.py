@@ -10,8 +10,8 @@ from willviz.lessons.format import library
 from willviz.lessons.format.blanks import typed_over
 from willviz.storage import progress
 from willviz.storage.notes import store as notes
-from willviz.ui.lessons.blanks_dialog import WordsDialog
-from willviz.ui.lessons.library_dialog import ShelfDialog
+from willviz.ui.lessons.blanks_dialog import BlanksDialog
+from willviz.ui.lessons.library_dialog import LibraryDialog
 from willviz.ui.stage.lobby import Lobby
 
 Key = Qt.Key
@@ -58,7 +58,7 @@ def no_model(tmp_path, monkeypatch):
 def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app):
     app.say("Say mine.")
     window, usual = app.window, app.window.board.shown
-    dialog = app.press(window.top_bar.lessons).dialog(ShelfDialog)
+    dialog = app.press(window.top_bar.lessons).dialog(LibraryDialog)
     panel = app.press(dialog.start).at("act").panel
     assert window.board.shown == {"chat"} and not window.stack.isVisible()
     assert app.pointed_at is window.composer.box
@@ -72,7 +72,7 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
     panel.answer.setPlainText("The app <i>resends</i> it.")
     app.press(panel.go).at("answer")
     assert panel.result.text.text() == library.find(1).explain_back.answer
-    dialog = app.press(panel.go).dialog(ShelfDialog)
+    dialog = app.press(panel.go).dialog(LibraryDialog)
     assert dialog.table.topLevelItem(0).text(2) == "✓ Done"
     assert dialog.table.currentIndex().row() == 1
     assert progress.load().lessons["two-calls"].explanation == "The app <i>resends</i> it."
@@ -84,7 +84,7 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
 def test_the_learner_uses_their_name_leaves_the_script_and_comes_back(launch):
     app = launch(lesson=library.find(1)).at("act")
     panel = app.panel
-    dialog = app.press(panel.own).dialog(WordsDialog)
+    dialog = app.press(panel.own).dialog(BlanksDialog)
     dialog.boxes["name"].setText("x" * 5000)
     assert app.press(dialog.ok) and dialog.problem.isVisible()
     dialog.boxes["name"].setText("Omar")
@@ -110,7 +110,7 @@ def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(launch, own):
 
 def test_the_list_names_the_line_of_a_teachers_mistake(app, own):
     own.write_text(OWN.replace('"wipe_button"', '"wipe"'))
-    dialog = app.command("Lessons…").dialog(ShelfDialog)
+    dialog = app.command("Lessons…").dialog(LibraryDialog)
     app.qtbot.keyClick(dialog.table, Key.Key_End)
     line = OWN.splitlines().index('point = "wipe_button"') + 1
     assert f"line {line}" in dialog.about.text() and not dialog.start.isEnabled()

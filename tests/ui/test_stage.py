@@ -140,7 +140,7 @@ def report():
 if __name__ == "__main__":
     window = open_window(Launch(model="Fake"), open_fake)
     stage = window.stage_launcher.present(library.find(1))
-    while stage.programme.player.view.busy:
+    while stage.slideshow.player.view.busy:
         QTest.qWait(20)
     report()
     QTest.keyClick(stage.speaker, Qt.Key.Key_S)

@@ -185,11 +185,8 @@ class Controller:
         pending = state.pending
         if (pending.request if pending else None) != self._request:
             self._request = pending.request if pending else None
-            child.send(
-                m.Ask(pending.request, pending.question, not self._sandboxed)
-                if pending
-                else m.Halt()
-            )
+            saves = not self._sandboxed
+            child.send(m.Ask(pending.request, pending.question, saves) if pending else m.Halt())
         self._read_ahead(child, state)
         if state.engine.wipes != self._wipes:
             self._wipes = state.engine.wipes
@@ -211,7 +208,7 @@ class Controller:
                 child.send(m.Halt())
 
     def _probe(self, child: Link, state: State) -> None:
-        """A probe that is under way waits for a request by itself, and may be wanted after it."""
+        """Sends the next probe. One that is running is left alone during a request."""
         if not state.pending and (order := next_probe(state, self._probing)).key != self._probing:
             self._probing = order.key
             child.send(order)

@@ -1,4 +1,4 @@
-"""What news from the engine does to the state."""
+"""Applies the messages of the engine's process to the state."""
 
 from dataclasses import dataclass, replace
 
@@ -31,9 +31,8 @@ class EngineEvent:
                 return _measured(state, message)
             case m.Found(key, finding):
                 if isinstance(finding, Point) and finding.call:
-                    finding = replace(
-                        finding, call=_sharing_parts(finding.call, state.token_counts)
-                    )
+                    call = _sharing_parts(finding.call, state.token_counts)
+                    finding = replace(finding, call=call)
                 return replace(state, why=state.why.including(key, finding))
             case m.Loaded():
                 return _loaded(state, message)
@@ -101,25 +100,22 @@ def _accepted(state: State, pending: PendingTurn) -> State:
 def _measured(state: State, measured: m.Measured) -> State:
     if measured.purpose == "draft":
         return replace(state, draft_part=measured.parts[0])
-    token_counts = (
-        TokenCounts(measured.frame) if measured.purpose == "first" else state.token_counts
-    )
-    return replace(
-        state, token_counts=token_counts.including(measured.parts), counted_by=state.engine.info
-    )
+    counts = TokenCounts(measured.frame) if measured.purpose == "first" else state.token_counts
+    counts = counts.including(measured.parts)
+    return replace(state, token_counts=counts, counted_by=state.engine.info)
 
 
 def _loaded(state: State, loaded: m.Loaded) -> State:
     info, before = loaded.info, state.counted_by
     engine = replace(state.engine, status="ready", info=info, context=loaded.context)
     state = replace(state, engine=engine).within_context()
-    if before and before.fingerprint != info.fingerprint:
+    if is_new := before is not None and before.fingerprint != info.fingerprint:
         state = replace(state, why=replace(state.why, head=None))
     if info.warnings:
         if state.notice and state.notice.problem:
             return state.adding(Notice(" ".join(info.warnings)))
         return state.with_notice(" ".join(info.warnings))
-    if before and before.fingerprint != info.fingerprint and state.chat.turns and not state.pending:
+    if is_new and state.chat.turns and not state.pending:
         text = f"The chat is now counted with the tokenizer of {info.name}."
         notice = Notice(text, False, ("Ask it the last question", Regenerate()))
         return replace(state.adding(notice), cursor=Cursor(ahead=True))

@@ -1,4 +1,4 @@
-"""While a message is typed, all that comes before it is known, and can be read already."""
+"""Read-ahead (prefill): fills the KV cache with the prompt's start while the user types."""
 
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve

@@ -49,10 +49,9 @@ class EngineState:
     @property
     def cells(self) -> int:
         """How many cells llama.cpp holds now."""
-        last = self.last
-        return (
-            0 if not last or (last.stop and last.settings.cache == "discard") else last.cache.cells
-        )
+        if not (last := self.last) or (last.stop and last.settings.cache == "discard"):
+            return 0
+        return last.cache.cells
 
     def restarted(self, setup: Setup, crashes: int = 0) -> "EngineState":
         return EngineState(setup, life=self.life + 1, crashes=crashes, wipes=self.wipes)
@@ -91,7 +90,7 @@ class Spot:
 
 @dataclass(frozen=True)
 class Cursor:
-    """Which moment is in view."""
+    """Which turn, token and block are in view."""
 
     turn: int | None = None  # None follows the newest
     ahead: bool = False  # at the next call, which hasn't been made
@@ -165,16 +164,16 @@ class State:
         return replace(self, undo=(*self.undo, self.snapshot)[-_UNDO_DEPTH:], redo=())
 
     def within_context(self) -> "State":
-        """A model trained on less than the slider's top lowers it."""
+        """Lowers the slider's top, and the budget, to the model's context window."""
         if self.engine.status != "ready" or self.ceiling <= self.engine.context:
             return self
         lowered = replace(self, ceiling=self.engine.context)
         return lowered.with_budget_at_most(self.engine.context, "this model can hold")
 
-    def with_budget_at_most(self, most: int, why: str) -> "State":
+    def with_budget_at_most(self, most: int, limit: str) -> "State":
         if (budget := self.settings.budget) <= most:
             return self
-        text = f"The budget is lowered from {budget:,} to {most:,} tokens, the most that {why}."
+        text = f"The budget is lowered from {budget:,} to {most:,} tokens, the most that {limit}."
         lowered = replace(self, settings=replace(self.settings, budget=most))
         return lowered.adding(Notice(text, problem=False))
 

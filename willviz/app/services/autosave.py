@@ -128,9 +128,9 @@ class ChatSaver:
         self.run(write, f"Saved {path.name}.")
 
     def prefer(self, change: Callable[["Preferences"], None]) -> None:
-        self.run_unasked(partial(_prefer, change))
+        self.run_if_writable(partial(_prefer, change))
 
-    def run_unasked(self, write: Callable[[], None]) -> None:
+    def run_if_writable(self, write: Callable[[], None]) -> None:
         """For settings and progress. The user is told once that the folder can't be written."""
         if not self._unwritable:
             self.run(write)
@@ -192,11 +192,8 @@ class ChatSaver:
             return True
         # Blocks are counted from the newest back, so all are counted once the first is.
         counted = all(node.block in document.token_counts.parts for node in document.chat.nodes[:1])
-        return (
-            self._slot.path is not None
-            and document.token_counts is not saved.token_counts
-            and counted
-        )
+        recounted = document.token_counts is not saved.token_counts
+        return self._slot.path is not None and recounted and counted
 
     def _observe(self, state: State) -> None:
         document = state.document

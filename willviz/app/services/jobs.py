@@ -92,7 +92,7 @@ def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
 
 
 def _indexed(opened: documents.Opened) -> documents.Opened:
-    """What a chat has cached travels with it, so the window needn't go through a long one."""
+    """Fills the chat's cached properties in the child, so a long one can't stall the window."""
     chat = opened.document.chat
     _ = chat.turns, chat.children, chat.marks
     return opened

@@ -17,12 +17,12 @@ from willviz.lessons.format.lesson import Act
 from willviz.storage import filler
 from willviz.why.facts import mentions
 
-Look = Callable[[], State]
+GetState = Callable[[], State]
 
 
 @dataclass(frozen=True)
 class _Watch:
-    """Two buttons at once, or a curve that isn't wanted would be begun in between."""
+    """Watches a fact and pauses its curve in one action, so that no unwanted curve starts."""
 
     fact: str
     stem: str
@@ -67,7 +67,7 @@ def filled(value: Any, words: Mapping[str, str]) -> Any:
     return fill(value, words) if isinstance(value, str) else value
 
 
-def actions(act: Act, words: Mapping[str, str], look: Look) -> Iterator[Action]:
+def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator[Action]:
     """Each is worked out only once the one before has taken effect."""
     verb, value = act.verb, filled(act.value, words)
     if verb in _PLAIN:
@@ -78,26 +78,26 @@ def actions(act: Act, words: Mapping[str, str], look: Look) -> Iterator[Action]:
         yield from (conversation.Type(value), conversation.Send())
     elif verb == "budget":
         yield from (navigation.Drag(value), navigation.Release())
-        if value > (top := look().ceiling):
+        if value > (top := get_state().ceiling):
             text = f"The lesson asks for a budget of {value:,}, and the slider ends at {top:,}."
             yield options.Notify(Notice(text, problem=False))
     elif verb == "drop":
-        yield from _drop(value, look)
+        yield from _drop(value, get_state)
     elif verb == "note":
         yield AddNotes(tuple(line.strip() for line in value.splitlines() if line.strip()))
     elif verb == "new_chat":
-        document = Document(settings=look().settings, title=look().title)
+        document = Document(settings=get_state().settings, title=get_state().title)
         yield from (conversation.Type(""), options.OpenDocument(document))
     else:
-        yield _FOUND[verb](value, look())
+        yield _FROM_STATE[verb](value, get_state())
 
 
-def _drop(text: str, look: Look) -> Iterator[Action]:
+def _drop(text: str, get_state: GetState) -> Iterator[Action]:
     def sent() -> bool:
-        return any(mentions(part.body, text) for _, part in resolve(look()).prompt.stack)
+        return any(mentions(part.body, text) for _, part in resolve(get_state()).prompt.stack)
 
     budget = None
-    while sent() and budget != (budget := look().settings.budget):
+    while sent() and budget != (budget := get_state().settings.budget):
         yield navigation.DragByCut(-1)
     yield navigation.Release()
 
@@ -161,8 +161,8 @@ def _delete_note(text: str, state: State) -> Action:
     raise Refusal(f"No note says “{text}”.")
 
 
-# Those that must first find what they act on.
-_FOUND: dict[str, Callable[[Any, State], Action]] = {
+# These verbs need the state to find what they act on.
+_FROM_STATE: dict[str, Callable[[Any, State], Action]] = {
     "grow": _grow,
     "filler": _fill_with,
     "pin": _marking("pinned"),

@@ -1,4 +1,4 @@
-"""Puts a step, as it has gone, into words."""
+"""Builds the View of a lesson's page from the step and what happened when it ran."""
 
 from dataclasses import replace
 

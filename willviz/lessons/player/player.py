@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, partialmethod
 
 from willviz.app.actions.conversation import Send
 from willviz.app.controller import Controller
@@ -128,20 +128,20 @@ class Player:
             walk.go_to(old.index, old.aim if old.busy else old.phase, say)
             walk.roaming = old.roaming and bool(say)
 
-    def forward(self) -> None:
-        self._move(Walk.forward)
+    def _move(self, move: Callable[..., None], *args: int) -> None:
+        if self._walk:
+            move(self._walk, *args)
+            self._controller.refresh()
 
-    def back(self) -> None:
-        self._move(Walk.back)
-
-    def go_to(self, index: int) -> None:
-        self._move(lambda walk: walk.go_to(index))
-
-    def restart(self) -> None:
-        self._move(Walk.restart)
-
-    def guess(self, choice: int) -> None:
-        self._move(lambda walk: walk.guess(choice))
+    forward = partialmethod(_move, Walk.forward)
+    back = partialmethod(_move, Walk.back)
+    go_to = partialmethod(_move, Walk.go_to)
+    restart = partialmethod(_move, Walk.restart)
+    guess = partialmethod(_move, Walk.guess)
+    try_again = partialmethod(_move, Walk.try_again)
+    ask_verdict = partialmethod(_move, Walk.ask_verdict)
+    roam = partialmethod(_move, Walk.roam)
+    come_back = partialmethod(_move, Walk.come_back)
 
     def act(self) -> None:
         """Where the step is to say something, words typed over the script's are said instead."""
@@ -155,26 +155,9 @@ class Player:
     def solve(self) -> None:
         self._move(lambda walk: walk.act(walk.step.solution, as_it_is=False))
 
-    def try_again(self) -> None:
-        self._move(Walk.try_again)
-
-    def ask_verdict(self) -> None:
-        self._move(Walk.ask_verdict)
-
-    def roam(self) -> None:
-        self._move(Walk.roam)
-
-    def come_back(self) -> None:
-        self._move(Walk.come_back)
-
     def explain(self, text: str) -> None:
         self._explanation = encodable(text[:_MOST_EXPLANATION])
         self._controller.refresh()
-
-    def _move(self, move: Callable[[Walk], None]) -> None:
-        if self._walk:
-            move(self._walk)
-            self._controller.refresh()
 
     def set_values(self, values: Mapping[str, str]) -> None:
         """Fills the blanks with the learner's words, which only the live model can answer."""
@@ -247,4 +230,4 @@ class Player:
             others = {name: word for name, word in known.blanks.items() if name not in now[3]}
             known.last, known.blanks = lesson.name, others | own
 
-        self._workspace.saver.run_unasked(partial(progress.update, change))
+        self._workspace.saver.run_if_writable(partial(progress.update, change))

@@ -51,8 +51,8 @@ class Return:
 
 
 @dataclass(frozen=True)
-class _Afresh:
-    """Any notice after this is about this action."""
+class _WithoutNotice:
+    """Clears the notice first, so that any notice afterwards is about this action."""
 
     action: Action
 
@@ -67,7 +67,7 @@ def _require_engine(state: State) -> None:
 
 def take_effect(controller: Controller, action: Action) -> Script:
     """Raises whatever the app refuses it with."""
-    controller.dispatch(_Afresh(action))
+    controller.dispatch(_WithoutNotice(action))
     yield _SECONDS_A_CUT if isinstance(action, DragByCut) else None
     _require_engine(state := controller.state)
     warnings = " ".join(state.engine.info.warnings) if state.engine.info else ""
@@ -149,32 +149,32 @@ class Scenes:
         earlier = {self.lesson.steps[i].id: end.reading for i, end in ends if end}
         return Scope(reading, self.words, earlier)
 
-    def shoot(self, since: Checkpoint | None = None) -> Checkpoint:
+    def checkpoint(self, since: Checkpoint | None = None) -> Checkpoint:
         state = self._controller.state
         old = {node.call for node in since.state.chat.nodes} if since else set()
         calls = (node.call for node in state.chat.nodes if node.call and node.call not in old)
         return Checkpoint(state, self._source.role, Reading(state, tuple(calls) if since else ()))
 
-    def judge(self, index: int, shot: Checkpoint) -> tuple[Outcome, ...]:
-        scope, outcomes = self.scope(index, shot.reading), []
+    def judge(self, index: int, checkpoint: Checkpoint) -> tuple[Outcome, ...]:
+        scope, outcomes = self.scope(index, checkpoint.reading), []
         for check in self.lesson.steps[index].checks:
             try:
                 held, measured = bool(scope.value(check.that)), scope.evidence(check.that)
-            except Unmeasured as why:
-                held, measured = False, f"not measured: {why}"
+            except Unmeasured as reason:
+                held, measured = False, f"not measured: {reason}"
             outcomes.append(Outcome(scope.fill(check.claim), held, measured))
         return tuple(outcomes)
 
     def finish(self, index: int, end: Checkpoint, problem: str = "") -> None:
-        """What came after it in the same chat is then out of date."""
+        """Records how a step ended, and forgets the later steps that built on it."""
         scene = self.at[index]
         scene.end, scene.problem = end, scene.unready or problem
         scene.outcomes = self.judge(index, end)
         for later in [i for i in self.at if i > index and self._first(i) <= index]:
             del self.at[later]
 
-    def show(self, shot: Checkpoint, undoable: bool = False) -> Script:
-        yield from self._return(shot.state, shot.role, undoable)
+    def show(self, checkpoint: Checkpoint, undoable: bool = False) -> Script:
+        return self._return(checkpoint.state, checkpoint.role, undoable)
 
     def _return(self, to: State, role: str, undoable: bool = False) -> Script:
         controller = self._controller
@@ -194,15 +194,17 @@ class Scenes:
             if self.at[i].end is None and (i < index or to_its_end):
                 yield from self.perform(i, self.lesson.steps[i].solution)
 
-    def ensure(self, shot: Checkpoint) -> Script:
+    def ensure(self, checkpoint: Checkpoint) -> Script:
         state = self._controller.state
-        if not self.connected or state.pending or is_stuck(state) or not shot.is_shown(state):
-            yield from self.show(shot, undoable=state.chat not in self._chats)
+        if not self.connected or state.pending or is_stuck(state) or not checkpoint.is_shown(state):
+            yield from self.show(checkpoint, undoable=state.chat not in self._chats)
 
     @property
     def _chats(self) -> set[Chat]:
-        shots = (shot for scene in self.at.values() for shot in (scene.start, scene.end))
-        return {shot.state.chat for shot in shots if shot}
+        checkpoints = (
+            checkpoint for scene in self.at.values() for checkpoint in (scene.start, scene.end)
+        )
+        return {checkpoint.state.chat for checkpoint in checkpoints if checkpoint}
 
     def _prepare(self, index: int) -> Script:
         step = self.lesson.steps[index]
@@ -220,7 +222,7 @@ class Scenes:
                 # A preview of the next call would give the answer away.
                 self._controller.dispatch(GoToTurn(len(chat.turns) - 1))
             yield None
-        self.at[index] = scene = Scene(self.shoot(), self._problem)
+        self.at[index] = scene = Scene(self.checkpoint(), self._problem)
         if not step.do:
             self.finish(index, scene.start)
 
@@ -228,15 +230,15 @@ class Scenes:
         scene, began = self.at[index], perf_counter()
         if not as_it_is:
             yield from self.ensure(scene.start)
-        since = self.shoot()
+        since = self.checkpoint()
         yield from self.run((*first, *self.lesson.steps[index].do))
         scene.seconds = perf_counter() - began
-        self.finish(index, self.shoot(since), self._problem)
+        self.finish(index, self.checkpoint(since), self._problem)
 
     def perform_the_rest(self, index: int) -> Script:
         """The learner has done the first act by hand."""
         yield from self.run(self.lesson.steps[index].do[1:])
-        self.finish(index, self.shoot(self.at[index].start), self._problem)
+        self.finish(index, self.checkpoint(self.at[index].start), self._problem)
 
     def run(self, script: Iterable[Act]) -> Script:
         """Stops at the first act that is refused."""

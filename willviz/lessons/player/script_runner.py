@@ -25,7 +25,7 @@ def _is_counted(state: State) -> bool:
 
 
 def is_settled(controller: Controller) -> bool:
-    """Whether the engine owes nothing more, or never will answer."""
+    """Whether the engine has answered everything, or has failed."""
     state = controller.state
     if state.engine.status != "ready" or state.pending or controller.tending_cache:
         return is_stuck(state)
@@ -47,13 +47,13 @@ class Runner:
         return self._script is not None
 
     def run(self, script: Script) -> None:
-        """Gives up any other script."""
+        """Starts a script, and cancels any other."""
         self.cancel()
         self._script = script
         self._step(script, first=True)
 
     def run_soon(self, script: Script) -> None:
-        """For a listener, which must dispatch nothing."""
+        """Like `run`, but starts on the next pump, since a listener must not dispatch."""
         self.cancel()
         self._script = script
         self.observe()

@@ -50,18 +50,18 @@ class Walk:
         return self.phase in ("predict", "act")
 
     @property
-    def _shot(self) -> Checkpoint:
+    def _expected(self) -> Checkpoint:
         return self._scene.start if self.waiting else self._scene.end or self._scene.start
 
     @property
     def strayed(self) -> bool:
-        """Tinkering is what a challenge asks for."""
+        """Whether the chat has left the script. Changing it during a challenge doesn't count."""
         if self.busy or (self.waiting and self.step.solution):
             return False
         state = self._controller.state
         if self.waiting:  # a switch or a drag may be half of doing the step by hand
-            return _said(state) != _said(self._shot.state) and not state.pending
-        return not state.pending and state.gesture == "none" and self._shot.differs(state)
+            return _said(state) != _said(self._expected.state) and not state.pending
+        return not state.pending and state.gesture == "none" and self._expected.differs(state)
 
     @property
     def own_draft(self) -> bool:
@@ -132,7 +132,7 @@ class Walk:
         if self.busy or self.index == len(self._steps) or not self.step.do:
             return
         as_it_is = as_it_is and bool(self.step.solution) and self.waiting
-        self._attempt, self.roaming = self.scenes.shoot() if as_it_is else None, False
+        self._attempt, self.roaming = self.scenes.checkpoint() if as_it_is else None, False
         self._run(self.scenes.perform(self.index, first, as_it_is), "working", "see", paced=True)
 
     def try_again(self) -> None:
@@ -158,7 +158,7 @@ class Walk:
             self._controller.dispatch(Explain())
 
     def _adopt(self, said: str) -> None:
-        """A learner who types their own name over the lesson's has chosen it."""
+        """Fills the blanks from the words that the learner typed over the script's."""
         first, scenes = self.step.do[0], self.scenes
         if first.verb == "say" and scenes.takes_own_words:
             scenes.values |= blanks.typed_over(first.value, said, scenes.words, scenes.lesson)
@@ -171,15 +171,15 @@ class Walk:
         start = self._scene.start
         if state is self._judged or not start.differs(state) or not is_settled(self._controller):
             return
-        self._judged, shot = state, self.scenes.shoot(start)
-        said, answered = _said(state)[len(_said(start.state)) :], shot.reading.calls > 0
+        self._judged, now = state, self.scenes.checkpoint(start)
+        said, answered = _said(state)[len(_said(start.state)) :], now.reading.calls > 0
         if self.step.do[0].verb == "say" and said and answered:
             self._adopt(said[-1])
             self.phase, self.aim = "working", "see"
             self._runner.run_soon(self._until(self.scenes.perform_the_rest(self.index), "see"))
-        elif self._holds(shot) and (answered or not self._holds(start)):
-            self.scenes.finish(self.index, shot)
+        elif self._holds(now) and (answered or not self._holds(start)):
+            self.scenes.finish(self.index, now)
             self.phase = "see"
 
-    def _holds(self, shot: Checkpoint) -> bool:
-        return all(outcome.held for outcome in self.scenes.judge(self.index, shot))
+    def _holds(self, now: Checkpoint) -> bool:
+        return all(outcome.held for outcome in self.scenes.judge(self.index, now))

@@ -1,4 +1,4 @@
-"""Plays a lesson with no window, and reports on its claims. Recording and rehearsing do too."""
+"""Plays a lesson with no window, and reports on its claims. It also records and rehearses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -146,12 +146,8 @@ class Run:
             yield from scenes.reach(index, to_its_end=True)
             yield from self._save_cache()
             scene = scenes.at[index]
-            outcomes, problem, seconds, end = (
-                scene.outcomes,
-                scene.problem,
-                scene.seconds,
-                scene.end,
-            )
+            outcomes, problem = scene.outcomes, scene.problem
+            seconds, end = scene.seconds, scene.end
             assert end is not None
             title = scenes.scope(index, scene.start.reading).fill(step.title)
             if thorough and not problem and (step.record_cuts or step.solution):
@@ -172,7 +168,7 @@ class Run:
                 raise Refusal(problem)
 
     def _cuts(self) -> list[int]:
-        """A budget for each, the widest first."""
+        """One budget for each way of cutting the prompt, the widest first."""
         state = self._controller.state
         spans = spans_of(resolve(state).of_chat.fitter, state.ceiling)
         return [span.high for span in reversed(spans)]

@@ -1,4 +1,4 @@
-"""What the stage steps through, and the simplest such thing: a chat, turn by turn."""
+"""The interface of a slideshow, and the slideshow that steps through a chat turn by turn."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -40,11 +40,8 @@ class Show(Protocol):
 
     @property
     def slide(self) -> Slide: ...
-
     def forward(self) -> None: ...
-
     def back(self) -> None: ...
-
     def reset(self) -> None: ...
 
 
@@ -56,7 +53,7 @@ class _Stop:
 
 @dataclass(frozen=True)
 class _ComeBack:
-    """To the branch and the settings that were saved. Answers given since stay in the tree."""
+    """Returns to the saved branch and settings. Answers given since stay in the tree."""
 
     document: Document
 

@@ -5,33 +5,27 @@ from willviz.core.conversation.document import Document
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import Mode, View
-from willviz.lessons.slideshow.chat_show import ChatShow, Slide
+from willviz.lessons.slideshow.chat_show import ChatShow, Show, Slide
 
 
-def chat_show(controller: Controller, document: Document) -> ChatShow:
-    """The chat's rehearsal answers for the model, if it has one."""
-    Player(controller).present_chat(document)
-    return ChatShow(controller, document)
+def show_of(controller: Controller, subject: Lesson | Document, mode: Mode | None) -> Show:
+    if isinstance(subject, Lesson):
+        return LessonShow(controller, subject, mode)
+    Player(controller).present_chat(subject)  # so that its rehearsal answers, if it has one
+    return ChatShow(controller, subject)
 
 
 class LessonShow:
     def __init__(self, controller: Controller, lesson: Lesson, mode: Mode | None = None) -> None:
         self.player = Player(controller)
         self.player.open(lesson, mode, presenting=True, step=0)
+        self.forward, self.back = self.player.forward, self.player.back
+        self.reset = self.player.restart
 
     @property
     def slide(self) -> Slide:
         assert self.player.view is not None
         return slide_of(self.player.view)
-
-    def forward(self) -> None:
-        self.player.forward()
-
-    def back(self) -> None:
-        self.player.back()
-
-    def reset(self) -> None:
-        self.player.restart()
 
 
 def title_card(view: View) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets.controls import Text, button, fill, row
 
 
-class WordsDialog(Dialog):
+class BlanksDialog(Dialog):
     def __init__(self, parent: QWidget, view: View, use: Callable[[dict[str, str]], None]) -> None:
         sentence = (
             "The lesson runs again on the live model with your words. A small model doesn't always"
@@ -38,7 +38,6 @@ class WordsDialog(Dialog):
         try:
             self._use(words)
         except Refusal as refusal:
-            self.problem.say(str(refusal))
-            self.problem.show()
+            self.problem.say_or_hide(str(refusal))
         else:
             self.accept()

@@ -17,7 +17,7 @@ from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import Mode, View
 from willviz.lessons.slideshow.lesson_show import title_card
 from willviz.storage import progress
-from willviz.ui.lessons.library_dialog import ShelfDialog
+from willviz.ui.lessons.library_dialog import LibraryDialog
 from willviz.ui.lessons.panel import LessonPanel
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.chat.welcome import GREETING
@@ -45,8 +45,8 @@ class LessonMode:
         self._own_panes: frozenset[str] | None = None  # as the user had them before the lesson
         self._arranged: object = None
 
-    def choose(self) -> ShelfDialog:
-        dialog = ShelfDialog(self._window, self.begin)
+    def choose(self) -> LibraryDialog:
+        dialog = LibraryDialog(self._window, self.begin)
         dialog.open()
         return dialog
 
@@ -65,7 +65,7 @@ class LessonMode:
         """Offers the next lesson, once this one's progress is on the disk."""
 
         def offer() -> None:
-            if not any(each.isVisible() for each in self._window.findChildren(ShelfDialog)):
+            if not any(each.isVisible() for each in self._window.findChildren(LibraryDialog)):
                 self.choose().rejected.connect(self.player.close)
 
         self._workspace.saver.run(lambda: self._workspace.post(offer))

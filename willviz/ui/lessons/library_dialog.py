@@ -30,7 +30,7 @@ def numbered(lesson: Lesson) -> str:
     return f"{lesson.number}. {lesson.title}" if lesson.number else lesson.title
 
 
-class ShelfDialog(Dialog):
+class LibraryDialog(Dialog):
     """`begin` takes a lesson and its step, or None to go on from last time. It may refuse."""
 
     def __init__(self, parent: QWidget, begin: Callable[[Lesson, int | None], None]) -> None:

@@ -12,8 +12,9 @@ from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import View
 from willviz.ui.drawing import phrases
 from willviz.ui.drawing.sketch import Face, elide
-from willviz.ui.lessons.blanks_dialog import WordsDialog
-from willviz.ui.lessons.parts import Download, Guessing, Pages, Result
+from willviz.ui.lessons.blanks_dialog import BlanksDialog
+from willviz.ui.lessons.library_dialog import numbered
+from willviz.ui.lessons.parts import Download, Pages, PredictionBox, Result
 from willviz.ui.widgets.controls import Line, Text, TextBox, button, fill, no_mnemonic, row
 from willviz.ui.widgets.model_badge import ModelBadge
 
@@ -52,27 +53,20 @@ class LessonPanel(QFrame):
         self._scroll.setWidget(self._page())
         body = QVBoxLayout(self)
         body.setContentsMargins(14, 8, 12, 8)
-        fill(
-            body,
-            row(self.place, self.source, self.leave, spacing=4),
-            self.pages,
-            self._scroll,
-            row(None, self.solve, self.retry),
-            row(self.back, None, self.go),
-            row(self.roam, None, self.own, self.mode, spacing=2),
-            self.download,
-        )
+        fill(body, row(self.place, self.source, self.leave, spacing=4), self.pages, self._scroll)
+        fill(body, row(None, self.solve, self.retry), row(self.back, None, self.go))
+        fill(body, row(self.roam, None, self.own, self.mode, spacing=2), self.download)
 
     def _page(self) -> QWidget:
         self.title, self.text = Text(size=18, bold=True), Text(size=14)
         self.remark = Text(size=12, tone="cut")
-        self.guessing = Guessing(self._player.guess)
+        self.guessing = PredictionBox(self._player.guess)
         self.result = Result(self._player.ask_verdict)
         self.answer = TextBox("Your explanation")
         self.answer.setPlaceholderText("In your own words…")
         self.answer.setFixedHeight(110)
         pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        pause.timeout.connect(self._keep_answer)
+        pause.timeout.connect(self._save_answer)
         self.answer.textChanged.connect(pause.start)
         self.working = QProgressBar(textVisible=False, maximum=0)
         self.working.setAccessibleName("The model is at work")
@@ -89,7 +83,7 @@ class LessonPanel(QFrame):
         view, player = self.view, self._player
         if view is None:
             return
-        self._keep_answer()
+        self._save_answer()
         if view.roaming or (view.strayed and not view.challenge):
             player.come_back()
         elif view.phase == "answer":
@@ -101,21 +95,20 @@ class LessonPanel(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         focused = self.focusWidget()
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(
-            focused, QPushButton
-        ):
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and isinstance(focused, QPushButton):
             focused.click()
         else:
             event.ignore()
 
-    def _keep_answer(self) -> None:
+    def _save_answer(self) -> None:
         view, text = self._player.view, self.answer.text()
         if view and view.phase in ("explain", "answer") and text != view.explanation:
             self._player.explain(text)
 
     def _own_words(self) -> None:
         if self.view:
-            WordsDialog(self, self.view, self._player.set_values).open()
+            BlanksDialog(self, self.view, self._player.set_values).open()
 
     def _switch_mode(self) -> None:
         if self.view:
@@ -132,11 +125,10 @@ class LessonPanel(QFrame):
             return
         self._drawn = (view, remark)
         lesson = view.lesson
-        self.place.say(f"{lesson.number}. {lesson.title}" if lesson.number else lesson.title)
+        self.place.say(numbered(lesson))
         self.title.say(view.title)
         self.text.say(view.text)
-        self.remark.say(remark)
-        self.remark.setVisible(bool(remark))
+        self.remark.say_or_hide(remark)
         for part in (self.pages, self.guessing, self.result):
             part.show_view(view)
         self.working.setVisible(view.busy)
@@ -147,15 +139,12 @@ class LessonPanel(QFrame):
             self.answer.setPlainText(view.explanation)
         if turned or (before and before.phase != view.phase):
             self.setAccessibleDescription(f"{view.title}. {view.surprise or view.see or view.text}")
-            QTimer.singleShot(0, self, self._show_the_news)
+            QTimer.singleShot(0, self, self._reveal_and_focus)
 
     def _show_buttons(self, view: View) -> None:
         off_script = view.roaming or (view.strayed and not view.challenge)
-        label = {
-            "see": "Next",
-            "explain": "Show a good answer",
-            "answer": "Finish",
-        }.get(view.phase, view.button or "Next")
+        labels = {"see": "Next", "explain": "Show a good answer", "answer": "Finish"}
+        label = labels.get(view.phase, view.button or "Next")
         label = "Back to the lesson" if off_script else label
         self.go.setText(no_mnemonic(elide(label, Face(bold=True), _LONGEST_LABEL)))
         self.go.setAccessibleName(label)
@@ -171,7 +160,7 @@ class LessonPanel(QFrame):
         self.mode.setText("Run it live" if recorded else "Use recording")
         self.mode.setVisible(view.can_go_live if recorded else view.can_replay)
 
-    def _show_the_news(self) -> None:
+    def _reveal_and_focus(self) -> None:
         """Scrolls to what is new, and puts the keyboard where the next press belongs."""
         view, bar = self.view, self._scroll.verticalScrollBar()
         if view is None:

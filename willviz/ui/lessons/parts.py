@@ -65,7 +65,7 @@ class Option(QPushButton):
         return QSize(40, 30)
 
 
-class Guessing(QWidget):
+class PredictionBox(QWidget):
     """The question, and after the guess only the choice that was made."""
 
     def __init__(self, guess: Callable[[int], None]) -> None:
@@ -88,8 +88,7 @@ class Guessing(QWidget):
             option.setVisible(asking and at < len(view.choices))
             option.say(f"{'●' if at == view.guess else '○'}  {''.join(view.choices[at : at + 1])}")
             set_look(option, "chosen", at == view.guess)
-        self.guessed.say("" if asking else _how_the_guess_went(view))
-        self.guessed.setVisible(bool(self.guessed.text()))
+        self.guessed.say_or_hide("" if asking else _how_the_guess_went(view))
 
 
 def _how_the_guess_went(view: View) -> str:
@@ -108,8 +107,8 @@ class Result(QFrame):
     def __init__(self, ask_verdict: Callable[[], None]) -> None:
         super().__init__()
         self.setObjectName("note")
-        self.title, self.text, self.claims = Text(bold=True), Text(size=14), Text(size=12)
-        set_look(self.claims, "tone", "muted")
+        self.title, self.text = Text(bold=True), Text(size=14)
+        self.claims = Text(size=12, tone="muted")
         self.verdict = button("Ask why", ask_verdict, "", "Measure what became of the fact")
         body = QVBoxLayout(self)
         body.setContentsMargins(10, 8, 10, 9)
@@ -122,19 +121,14 @@ class Result(QFrame):
         text = view.surprise or view.see
         self.setVisible(over and bool(text or claims))
         set_look(self, "problem", bool(view.surprise))
-        title = "A good answer" * (view.phase == "answer")
         lines = (
             f"{'✓' if claim.held else '✗'} {claim.claim}"
             + (f" ({claim.measured})" if claim.measured and not claim.held else "")
             for claim in claims
         )
-        for label, words in (
-            (self.title, title),
-            (self.text, text),
-            (self.claims, "\n".join(lines)),
-        ):
-            label.say(words)
-            label.setVisible(bool(words))
+        self.title.say_or_hide("A good answer" * (view.phase == "answer"))
+        self.text.say_or_hide(text)
+        self.claims.say_or_hide("\n".join(lines))
         self.claims.setToolTip(tooltip("\n".join(claim.measured for claim in claims)))
         self.verdict.setVisible(view.offers_verdict)
 
@@ -152,9 +146,8 @@ class Download(Banner):
         fill(self.body, line, self.bar)
 
     def _get(self) -> None:
-        self._downloader.get(
-            self._downloader.name if self._downloader.problem else catalog.default()
-        )
+        downloader = self._downloader
+        downloader.get(downloader.name if downloader.problem else catalog.default())
 
     def show_view(self, view: View) -> None:
         downloader, entry = self._downloader, catalog.find(catalog.default())

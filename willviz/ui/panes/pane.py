@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.dialogs.edit_commands import EditCommands
+from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, Line, heading, row
 
@@ -45,10 +46,8 @@ class Pane(BarePane):
         self.setAccessibleName(title)
         self.title, self.dispatch = title, dispatch
         self.summary, self.caption = Line(right=True), Line(caption)
-        self.header, self.subheader = (
-            row(heading(title), self.summary),
-            row(self.caption, spacing=2),
-        )
+        self.header = row(heading(title), self.summary)
+        self.subheader = row(self.caption, spacing=2)
         self.header.addStrut(21)
         self.subheader.addStrut(21)
         self.body = QVBoxLayout(self)
@@ -59,10 +58,15 @@ class Pane(BarePane):
         self.second_line.setLayout(self.subheader)
         self.second_line.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.body.addWidget(self.second_line)
+        self.display: DisplayState | None = None  # the latest, for a pane that keeps it
         self._drawn: object = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.save_picture = QAction(f"Save “{title}” as PNG…", self)
         self.addAction(self.save_picture)
+
+    def choose_fact(self, explain: bool = False) -> None:
+        if self.display:
+            WatchDialog(self, self.display, self.dispatch, explain=explain).open()
 
     def changed(self, *inputs: object) -> bool:
         """Whether these inputs, or the theme, differ from those of the last call."""

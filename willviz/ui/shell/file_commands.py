@@ -35,10 +35,7 @@ _CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;Al
 class FileCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace, self._saver = window, workspace, workspace.saver
-        self.reading = BackgroundJob(workspace)
-
-    def new(self) -> None:
-        self._saver.new()
+        self.reading, self.new = BackgroundJob(workspace), workspace.saver.new
 
     def choose(self) -> None:
         ask_for_file(self._window, "Open a chat", _CHATS, self.open)
@@ -79,9 +76,8 @@ class FileCommands:
 
     def _open_document(self, path: Path | None, adjust: Adjust | None, opened: Opened) -> None:
         if not opened.digest:  # another app's chat brings no way of sampling with it
-            settings = replace(
-                opened.document.settings, sampling=self._workspace.state.settings.sampling
-            )
+            sampling = self._workspace.state.settings.sampling
+            settings = replace(opened.document.settings, sampling=sampling)
             opened = replace(opened, document=replace(opened.document, settings=settings))
         if adjust:
             document = replace(opened.document, settings=adjust(opened.document.settings))
@@ -125,18 +121,14 @@ class FileCommands:
         def write(path: Path) -> None:
             self._saver.run(partial(write_atomically, path, data), f"Saved {path.name}.")
 
-        ask_for_file(
-            self._window, "Save a picture", "PNG (*.png)", write, self.suggest(".png", name)
-        )
+        suggestion = self.suggest(".png", name)
+        ask_for_file(self._window, "Save a picture", "PNG (*.png)", write, suggestion)
 
     def suggest(self, suffix: str, name: str = "") -> Path:
         path = self._workspace.path
-        documents = QStandardPaths.writableLocation(
-            QStandardPaths.StandardLocation.DocumentsLocation
-        )
-        folder = (
-            path.parent if path else Path(documents) if Path(documents).is_dir() else Path.home()
-        )
+        location = QStandardPaths.StandardLocation.DocumentsLocation
+        documents = Path(QStandardPaths.writableLocation(location))
+        folder = path.parent if path else documents if documents.is_dir() else Path.home()
         name = name or (path.stem if path else self._workspace.state.document.name)
         return folder / ((" ".join(re.findall(r"[\w-]+", name)) or "chat") + suffix)
 

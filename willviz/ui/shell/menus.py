@@ -165,12 +165,9 @@ class Menus(QMenuBar):
         self._one_of(self.policy, "policy", _POLICIES)
         menu.addSeparator()
         self._add(menu, "Grow the chat", board.turns.add_filler, "Ctrl+G")
-        self._add(
-            menu, "Drop one more turn", partial(board.budget.bar.nudge, DragByCut(-1)), "Ctrl+["
-        )
-        self._add(
-            menu, "Bring one turn back", partial(board.budget.bar.nudge, DragByCut(1)), "Ctrl+]"
-        )
+        nudge = board.budget.bar.nudge
+        self._add(menu, "Drop one more turn", partial(nudge, DragByCut(-1)), "Ctrl+[")
+        self._add(menu, "Bring one turn back", partial(nudge, DragByCut(1)), "Ctrl+]")
         self._toggle(menu, "Read ahead while I type", ReadWhileTyping)
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
 

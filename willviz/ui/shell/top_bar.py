@@ -13,24 +13,21 @@ from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic, row, tool
 from willviz.ui.widgets.model_badge import model_status, source_of
 from willviz.ui.widgets.switches import Switches
 
-Opener = Callable[[], None]
+Command = Callable[[], None]
 _NAME_ROOM = 155  # below this, Present is left to the View menu
 _PADDING = 18  # around a flat button's text
 
 
 class TopBar(QWidget):
-    def __init__(self, menus: Menus, dispatch: Dispatch, system: Opener, models: Opener) -> None:
+    def __init__(self, menus: Menus, dispatch: Dispatch, system: Command, models: Command) -> None:
         super().__init__()
         self.switches = switches = Switches(dispatch, system)
         switches.menus = {switches.memory: menus.memory, switches.policy: menus.policy}
         self.history, self.tools, self.think = switches.history, switches.tools, switches.think
         self.system, self.memory, self.policy = switches.system, switches.memory, switches.policy
-        self.lessons = button(
-            "Lessons", menus.commands["Lessons…"].trigger, "pill", "Short guided lessons"
-        )
-        self.present = button(
-            "Present", menus.commands["Present…"].trigger, "pill", "Full screen, for a room"
-        )
+        lessons, present = menus.commands["Lessons…"], menus.commands["Present…"]
+        self.lessons = button("Lessons", lessons.trigger, "pill", "Short guided lessons")
+        self.present = button("Present", present.trigger, "pill", "Full screen, for a room")
         self.model = button("", models, "flat", "Choose a model")
         self.model.setMinimumWidth(90)
         self._wordings: tuple[str, ...] = ("",)
@@ -47,10 +44,8 @@ class TopBar(QWidget):
         name, backend = (shortened(info.name, 32), info.backend) if info else ("", "")
         plain = backend.partition(" ")[0]  # without the processor's variant
         briefer = [[name, backend], [name, plain], [name], []]
-        self._wordings = (
-            model_status(display),
-            *(" · ".join(filter(None, [*b, when])) for b in briefer),
-        )
+        shorter = (" · ".join(filter(None, [*words, when])) for words in briefer)
+        self._wordings = (model_status(display), *shorter)
         self._name_the_model()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -26,7 +26,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.formats.documents import Opened
-from willviz.storage import paths as places
+from willviz.storage import paths
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
 from willviz.ui.panes.board import Board
@@ -49,8 +49,6 @@ if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
     from willviz.ui.stage.launcher import StageLauncher
 
 _POLL_MS = 1000  # for notes that another window or the command line wrote
-
-
 _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
 
@@ -78,7 +76,7 @@ class Window(QWidget):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.restyle)
         _open_windows.add(self)
         self.setAcceptDrops(True)
-        self.setWindowIcon(QIcon(str(places.bundled("resources/icon.svg"))))
+        self.setWindowIcon(QIcon(str(paths.bundled("resources/icon.svg"))))
         self.composer.box.setFocus()
 
     def _build(self) -> None:
@@ -86,11 +84,9 @@ class Window(QWidget):
         self.notice = NoticeBanner(dispatch)
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
         self._banners = (self.model_banner, ImportBanner(self.files.reading), self.notice)
-        self.board = board = Board(
-            PaneContext(
-                dispatch, self.edits, self.workspace.notes, self.change_settings, self._banners
-            )
-        )
+        notes, banners = self.workspace.notes, self._banners
+        context = PaneContext(dispatch, self.edits, notes, self.change_settings, banners)
+        self.board = board = Board(context)
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
         self.next_token, self.cache = board.pane(NextTokenPane), board.pane(CachePane)
         self.composer, self.turns, self.budget = board.composer, board.turns, board.budget
@@ -115,15 +111,8 @@ class Window(QWidget):
             from willviz.ui.lessons.lesson_mode import LessonMode
 
             targets = self.top_bar.switches.named | {"model_button": self.top_bar.model}
-            self._lesson_mode = LessonMode(
-                self,
-                self.workspace,
-                self.board,
-                targets,
-                self.downloader,
-                self.files.reading,
-                self.notice,
-            )
+            parts = (self.board, targets, self.downloader, self.files.reading, self.notice)
+            self._lesson_mode = LessonMode(self, self.workspace, *parts)
             self.middle.insertWidget(0, self._lesson_mode.panel)
         return self._lesson_mode
 
@@ -173,17 +162,15 @@ class Window(QWidget):
         self.saver.prefer(lambda choices: setattr(choices, "theme", name))
 
     def restyle(self) -> None:
-        theme.apply(
-            self.theme_name, on_stage=bool(self._stage_launcher and self._stage_launcher.stage)
-        )
+        on_stage = bool(self._stage_launcher and self._stage_launcher.stage)
+        theme.apply(self.theme_name, on_stage=on_stage)
         self._show_state(self.workspace.state)
 
     def choose_model(self) -> None:
         from willviz.ui.dialogs.models import ModelsDialog
 
-        ModelsDialog(
-            self, self.workspace.state.engine.setup.model, self.dispatch, self.downloader
-        ).open()
+        model = self.workspace.state.engine.setup.model
+        ModelsDialog(self, model, self.dispatch, self.downloader).open()
 
     def change_settings(self) -> None:
         from willviz.ui.dialogs.settings import SettingsDialog
@@ -270,8 +257,8 @@ class Window(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         data = event.mimeData()
-        if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
-            self.files.open(paths[0])
+        if files := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
+            self.files.open(files[0])
         else:
             self.files.paste(data.text())
         event.acceptProposedAction()

@@ -33,8 +33,7 @@ class Caption(QWidget):
             (self.warning, slide.warning),
         ):
             label.setFont(theme.font(page_height // _LINES_A_PAGE, label is not self.text))
-            label.say(text)
-            label.setVisible(bool(text))
+            label.say_or_hide(text)
 
 
 class Footer(QWidget):

@@ -12,13 +12,11 @@ from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.state import EngineState, Notice, State
 from willviz.app.store import Host
-from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.formats import documents
 from willviz.lessons.format import library
-from willviz.lessons.slideshow.chat_show import Show
-from willviz.lessons.slideshow.lesson_show import LessonShow, chat_show
+from willviz.lessons.slideshow.lesson_show import show_of
 from willviz.ui.drawing import theme
 from willviz.ui.lessons.library_dialog import TALK
 from willviz.ui.stage.lobby import Lobby, Subject
@@ -68,16 +66,12 @@ class StageLauncher:
         setup = Setup(window.model, template=self._host.state.engine.setup.template)
         controller = Controller(State(EngineState(setup)), self._host.opener, sandboxed=True)
         try:
-            programme: Show = (
-                chat_show(controller, subject)
-                if isinstance(subject, Document)
-                else LessonShow(controller, subject, "recorded" if recorded else None)
-            )
+            slideshow = show_of(controller, subject, "recorded" if recorded else None)
         except Refusal:
             controller.close()
             raise
         theme.apply(window.theme_name, on_stage=True)
-        self.stage = stage = Stage(controller, programme)
+        self.stage = stage = Stage(controller, slideshow)
         stage.left.connect(self._come_back)
         stage.take_screens()
         self._hidden = window.with_twin()

@@ -126,11 +126,10 @@ class Lobby(Dialog):
             if progress:
                 text = f"Step {progress.index + 1} of {progress.steps}: {progress.title}"
         elif report:
-            text = _verdict(report)
+            text = _summary(report)
             self.report.setPlainText("\n".join(_lines(report)))
             self._mark_rehearsed()
-        self.status.say(problem or text)
-        self.status.setVisible(bool(problem or text))
+        self.status.say_or_hide(problem or text)
         failed = report is not None and not report.held and not running
         set_look(self.status, "tone", "cut" if problem or failed else "")
 
@@ -142,7 +141,7 @@ def _cells(subject: Subject) -> list[str]:
     return [numbered(subject), f"{subject.minutes} min"]
 
 
-def _verdict(report: rehearse.Report) -> str:
+def _summary(report: rehearse.Report) -> str:
     failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
     how = f"{failed} of {steps} didn't hold" if failed else f"all {steps} held"
     return f"{report.title}: {how} on {report.model}."

@@ -29,14 +29,11 @@ _SECOND_ESCAPE_MS, _PATIENCE_MS = 2000, 500
 
 
 class Stage(Scaled):
-    """Owns its controller, which has no autosave and has never been given the user's notes.
-
-    There are no menus here, and so no recent files.
-    """
+    """Has its own controller and no menus, so the user's notes and files never show."""
 
     left = Signal()
 
-    def __init__(self, controller: Controller, programme: Show) -> None:
+    def __init__(self, controller: Controller, slideshow: Show) -> None:
         super().__init__(_USUAL)
         self.setWindowTitle("willviz")
         self.setAccessibleName("The stage")
@@ -71,7 +68,7 @@ class Stage(Scaled):
         self._patience.timeout.connect(self._redraw)
         self._passing = False
         self._frames = FrameTimer(self, controller)
-        self.programme = programme
+        self.slideshow = slideshow
         controller.listeners.append(self._show_state)
         controller.wake()  # for what the engine said before there was a stage to hear it
         self._type(False)
@@ -98,7 +95,7 @@ class Stage(Scaled):
         self._show_state(self.controller.state)
 
     def _show_state(self, state: State) -> None:
-        slide, board = self.programme.slide, self.board
+        slide, board = self.slideshow.slide, self.board
         if slide.passing and not self._passing and self.isVisible():
             self._patience.start()
         self._passing = slide.passing
@@ -157,18 +154,18 @@ class Stage(Scaled):
         elif command is None:
             super().keyPressEvent(event)
         elif not event.isAutoRepeat() or command in ("drop", "restore"):
-            self._obey(command)
+            self._run_command(command)
         if not self._closed:
             self._redraw()
             if self.blank != was_blank:
                 self.viewport().update()
 
-    def _obey(self, command: keys.Command) -> None:
+    def _run_command(self, command: keys.Command) -> None:
         match command:
             case "forward" | "back" | "reset":
                 self.enlarged = ""
                 self._type(False)
-                getattr(self.programme, command)()
+                getattr(self.slideshow, command)()
                 if command == "reset":
                     self.speaker.restart_clock()
             case "drop" | "restore":

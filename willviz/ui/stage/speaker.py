@@ -51,8 +51,7 @@ class Speaker(Scaled):
     def show_slide(self, slide: Slide, status: str, warning: str) -> None:
         self.title.say(f"{slide.number} of {slide.count} · {slide.title}")
         self.status.say(status)
-        self.warning.say(warning)
-        self.warning.setVisible(bool(warning))
+        self.warning.say_or_hide(warning)
         self.notes.say(slide.notes)
         self.on_screen.say(" ".join(["The room reads:", slide.text, slide.question]))
         last = "This is the last step." if slide.number == slide.count else ""

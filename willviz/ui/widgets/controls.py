@@ -59,6 +59,10 @@ class Text(QLabel):
         # A label breaks lines only between words, so a long path needs places to break.
         self.setText(re.sub(r"\S{32,}", lambda word: "\u200b".join(word[0]), text))
 
+    def say_or_hide(self, text: str) -> None:
+        self.say(text)
+        self.setVisible(bool(text))
+
 
 class Line(QLabel):
     """One line of plain text, cut short with … when there is no room. Its tooltip has it all."""

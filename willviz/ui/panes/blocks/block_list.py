@@ -31,7 +31,6 @@ class ListingPane(Pane):
     def __init__(self, title: str, caption: str, dispatch: Dispatch, edit: EditBlock) -> None:
         super().__init__(title, caption, dispatch)
         self.edit = edit
-        self.display: DisplayState | None = None
         self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
@@ -44,8 +43,8 @@ class ListingPane(Pane):
         self._settled: object = None  # all that the rows above a reply being written depend on
         self._selection: object = None
 
-    def manner(self) -> object:
-        """What the pane's own switches say."""
+    def view_options(self) -> object:
+        """The state of the pane's own switches."""
         return self.unfold.isChecked()
 
     def refresh(self) -> None:
@@ -55,22 +54,13 @@ class ListingPane(Pane):
     def show_rows(
         self, display: DisplayState, rows: list[Row], draw: Callable[[Row, float], Sketch]
     ) -> None:
-        pending, before = display.state.pending, self._settled
-        same = (
-            (pending.request, display.prompt, display.state.cursor, display.state.why)
-            if pending
-            else ()
-        )
-        self._settled = (
-            same,
-            display.chat,
-            display.state.token_counts,
-            theme.current(),
-            self.manner(),
-        )
+        state, pending, before = display.state, display.state.pending, self._settled
+        turn = (pending.request, display.prompt, state.cursor, state.why) if pending else ()
+        look = (theme.current(), self.view_options())
+        self._settled = (turn, display.chat, state.token_counts, look)
         self.list.show_rows(rows, draw, streaming=bool(pending) and before == self._settled)
         self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
-        place = (display.state.opened, display.turn, display.state.requests, len(display.history))
+        place = (state.opened, display.turn, state.requests, len(display.history))
         if place != self._place:
             self._place = place
             self.list.follow()

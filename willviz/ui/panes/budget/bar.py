@@ -26,9 +26,7 @@ class BudgetBar(QAbstractSlider):
         self.setOrientation(Qt.Orientation.Horizontal)
         self.setAccessibleName("Token budget")
         self.setAccessibleDescription("Left and Right drop or restore one turn.")
-        self.setFocusPolicy(
-            Qt.FocusPolicy.TabFocus
-        )  # after a drag, arrows still step through turns
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so arrows step through turns after a drag
         self.setMouseTracking(True)
         self.setFixedHeight(_TOP + _HEIGHT + 21)
         self._dispatch = dispatch
@@ -56,9 +54,8 @@ class BudgetBar(QAbstractSlider):
 
     @property
     def _span(self) -> int:
-        return (
-            max(self._display.state.ceiling, self._display.settings.budget) if self._display else 1
-        )
+        display = self._display
+        return max(display.state.ceiling, display.settings.budget) if display else 1
 
     def x_of(self, tokens: float) -> float:
         return _MARGIN + (self.width() - 2 * _MARGIN) * min(tokens, self._span) / self._span
@@ -172,47 +169,34 @@ class BudgetBar(QAbstractSlider):
                 sketch.box(rect, colours.of(part.block), radius=0)
         newest = min(start for source, start in prompt.starts.items() if source >= display.newest)
         sketch.box(self._across(newest, prompt.starts[OPEN]), "", colours.ink, 1, 1.5)
-        room = self._across(
-            prompt.tokens, prompt.tokens + max(display.settings.reserve, display.written)
-        )
+        reserve = max(display.settings.reserve, display.written)
+        room = self._across(prompt.tokens, prompt.tokens + reserve)
         written = self._across(prompt.tokens, prompt.tokens + display.written)
         sketch.box(room, colours.card, radius=2)
         sketch.box(written, colours.wash(colours.assistant, 0.4), radius=0)
         sketch.box(room, "", colours.assistant, 2, 1.25)
         if room.width() > 44:
-            sketch.text(
-                room.center().x(),
-                _TOP + 7,
-                "reply",
-                TINY,
-                colours.legible(colours.assistant),
-                "centre",
-            )
+            ink = colours.legible(colours.assistant)
+            sketch.text(room.center().x(), _TOP + 7, "reply", TINY, ink, "centre")
         for position in fact_positions.positions(prompt, display.call, display.state.why.fact):
             copy = QRectF(self.x_of(position + 0.5) - 4, _TOP + _HEIGHT / 2 - 4, 8, 8)
             sketch.box(copy, colours.watch, colours.card, 4, 1.5)
         if display.selected is not None and display.selected in prompt.starts:
             start = prompt.starts[display.selected]
-            stop = (
-                start
-                + prompt.parts[display.selected].tokens
-                + display.written * (display.selected == OPEN)
-            )
+            reply = display.written * (display.selected == OPEN)
+            stop = start + prompt.parts[display.selected].tokens + reply
             sketch.box(self._across(start, stop).adjusted(-1, -4, 1, 4), "", colours.ink, 3, 1.5)
         if display.position is not None:
-            sketch.box(
-                QRectF(self.x_of(display.position + 0.5) - 1, 0, 2, _HEIGHT + 12),
-                colours.ink,
-                radius=0,
-            )
+            needle = QRectF(self.x_of(display.position + 0.5) - 1, 0, 2, _HEIGHT + 12)
+            sketch.box(needle, colours.ink, radius=0)
 
     def _draw_dropped(self, sketch: Sketch, display: DisplayState, beyond: QRectF) -> None:
         """Says what was left out, wherever there is room for the words."""
         if not display.dropped:
             return
         colours = theme.current()
-        why = "not sent" if display.prompt.why == "history_off" else "dropped"
-        text = f"{plural(display.dropped_tokens, 'token')} of older turns {why}"
+        fate = "not sent" if display.prompt.why == "history_off" else "dropped"
+        text = f"{plural(display.dropped_tokens, 'token')} of older turns {fate}"
         used = display.prompt.tokens + max(display.settings.reserve, display.written)
         size = width_of(text, TINY) + 12
         for space in (beyond, self._across(used, display.settings.budget)):

@@ -8,7 +8,6 @@ from willviz.app.actions.options import SetCeiling, ceiling_for
 from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.breakdown import Term
 from willviz.core.units import plural
-from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, width_of
 from willviz.ui.panes.budget.bar import BudgetBar
@@ -30,7 +29,7 @@ class BudgetPane(Pane):
         self.header.insertWidget(1, self.sum, 1)
         self.header.removeWidget(self.summary)
         self.header.setSpacing(12)
-        self.offer = button("", self._take_offer, "small")
+        self.offer = button("", lambda: dispatch(SetCeiling(self._offered)), "small")
         self.subheader.setSpacing(10)
         self.subheader.setStretch(0, 1)
         self.subheader.addWidget(self.summary)
@@ -43,32 +42,14 @@ class BudgetPane(Pane):
         self.subheader.addWidget(self.watch)
         fill(self.body, self.recall, self.bar)
         self.targets = {"slider": self.bar, "recall": self.recall}
-        self._display: DisplayState | None = None
         self._offered = 0
 
-    def _take_offer(self) -> None:
-        self.dispatch(SetCeiling(self._offered))
-
-    def choose_fact(self) -> None:
-        if self._display:
-            WatchDialog(self, self._display, self.dispatch).open()
-
     def show_display(self, display: DisplayState) -> None:
-        self._display, state = display, display.state
+        self.display, state = display, display.state
         self.watch.setVisible(bool(state.chat.nodes) and not state.why.fact)
-        inputs = (
-            display.prompt,
-            display.settings,
-            display.written,
-            display.chat,
-            state.cursor,
-            state.settings,
-            state.abandoned,
-            state.why.fact,
-        )
-        if self.changed(
-            inputs, state.ceiling, state.gesture, state.token_counts, state.engine.info
-        ):
+        call = (display.prompt, display.settings, display.written, display.chat, state.cursor)
+        limits = (state.settings, state.ceiling, state.token_counts, state.engine.info)
+        if self.changed(call, limits, state.abandoned, state.why.fact, state.gesture):
             self._show_budget(display)
         self.recall.show_display(display)  # after the bar, whose axis it shares
 
@@ -93,11 +74,8 @@ class BudgetPane(Pane):
             self.caption.say(f"{display.too_long}{beyond}", "cut")
         elif display.counted and display.settings.budget <= display.floor:
             pinned = "pinned" in display.prompt.mark.values()
-            always = (
-                "the system block"
-                + ", the tools" * display.settings.tools
-                + ", the pinned blocks" * pinned
-            )
+            always = "the system block" + ", the tools" * display.settings.tools
+            always += ", the pinned blocks" * pinned
             self.caption.say(
                 f"The slider stops at {display.floor:,}: {always}, the newest message and"
                 " the reply's room need that much.",
@@ -105,9 +83,8 @@ class BudgetPane(Pane):
             )
         elif display.settings.budget != state.settings.budget:
             then, now = display.settings.budget, state.settings.budget
-            self.caption.say(
-                f"This call had a budget of {then:,}. The next one gets {now:,}.", "muted"
-            )
+            text = f"This call had a budget of {then:,}. The next one gets {now:,}."
+            self.caption.say(text, "muted")
         else:
             self.caption.say(_CAPTION, "muted")
 
@@ -136,9 +113,8 @@ def _draw_sum(display: DisplayState, width: float, height: float) -> Sketch:
         start, fills = x, keys.get(term.share, [colours.system])
         for at, key in enumerate(fills):
             border = colours.ink if term.share == "message" else "" if key else colours.assistant
-            sketch.box(
-                QRectF(x + 11 * at / len(fills), 5, 11 / len(fills), 11), key, border, 2, 1.5
-            )
+            swatch = QRectF(x + 11 * at / len(fills), 5, 11 / len(fills), 11)
+            sketch.box(swatch, key, border, 2, 1.5)
         x = sketch.text(x + 15, 3, f"{term.tokens:,}", STRONG, colours.ink).right()
         x = sketch.text(x + width_of(" ", SMALL), 3, term.label, SMALL, colours.muted).right()
         sketch.on(QRectF(start, 0, x - start, height), None, _detail(display, term))

@@ -97,18 +97,15 @@ class CellGrid(QWidget):
 
     def show_cells(self, cells: Cells, display: DisplayState) -> None:
         self.cells, prompt, position = cells, display.prompt, display.position
-        held = cells.call.ids[: cells.held] if cells.call else ()
-        self._shared = shared_start(held, display.call.ids if display.call else prompt.ids)
+        cached = cells.call.ids[: cells.held] if cells.call else ()
+        self._shared = shared_start(cached, display.call.ids if display.call else prompt.ids)
         start = stop = 0
         if position is not None:
             start, stop = position, position + 1
         elif display.selected is not None and display.selected in prompt.starts:
             start = prompt.starts[display.selected]
-            stop = (
-                len(held)
-                if display.selected == OPEN
-                else start + prompt.parts[display.selected].tokens
-            )
+            is_open = display.selected == OPEN
+            stop = len(cached) if is_open else start + prompt.parts[display.selected].tokens
         call, fact = cells.call, display.state.why.fact
         copies = fact_positions.positions(call.prompt, call, fact) if call else []
         self.watched = [position for position in copies if position < cells.held]
@@ -162,11 +159,8 @@ class CellGrid(QWidget):
         call, use = cells.call, cells.use
         source, offset = call.prompt.locate(index)
         part = call.prompt.parts[source]
-        piece = (
-            part.pieces[offset]
-            if offset < part.tokens
-            else call.steps[offset - part.tokens].chosen.piece
-        )
+        step = offset - part.tokens
+        piece = part.pieces[offset] if step < 0 else call.steps[step].chosen.piece
         ends = (
             (use.reused - use.shifted, "reused"),
             (use.reused, "shifted: computed while text since cut out was in view"),

@@ -49,20 +49,15 @@ class CachePane(Pane):
         self.targets = {"wipe_button": self.wipe}
         self.body.addWidget(self.grid, 1)
         self.timing = Line(size=11)
-        fill(
-            self.body,
-            self.counts,
-            self.shape,
-            row(self.timing, *self._modes.values(), self.wipe, spacing=2),
-        )
+        controls = row(self.timing, *self._modes.values(), self.wipe, spacing=2)
+        fill(self.body, self.counts, self.shape, controls)
 
     def show_display(self, display: DisplayState) -> None:
         cells, state = cells_at(display), display.state
         self._modes[state.settings.cache].setChecked(True)
         self.wipe.setEnabled(state.engine.cells > 0)
-        if not self.changed(
-            cells, display.prompt, state.cursor, state.why.fact, state.settings.cache
-        ):
+        options = (state.cursor, state.why.fact, state.settings.cache)
+        if not self.changed(cells, display.prompt, options):
             return
         self.grid.show_cells(cells, display)
         model, call = cells.model, cells.call
@@ -109,14 +104,8 @@ def _counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
         return f"Discarded after the call, which used {use.cells:,} cells", ""
     if cells.call is None:
         return "No call was made for this turn" if cells.past else "Empty", "muted"
+    fresh = f"{use.computed:,} computed · {use.generated:,} generated"
     if use.shifted:
-        return (
-            f"{use.reused - use.shifted:,} reused · {use.shifted:,} shifted (dotted)"
-            f" · {use.computed:,} computed · {use.generated:,} generated",
-            "",
-        )
-    return (
-        f"{use.reused:,} reused (pale) · {use.computed:,} computed"
-        f" · {use.generated:,} generated (ringed)",
-        "",
-    )
+        kept = use.reused - use.shifted
+        return f"{kept:,} reused · {use.shifted:,} shifted (dotted) · {fresh}", ""
+    return f"{use.reused:,} reused (pale) · {fresh} (ringed)", ""

@@ -50,28 +50,19 @@ class Bubbles:
             return self._hidden(sketch, row, block, node)
         brief = (row.dropped or display.comparing) and not self._unfolded
         most = _LONGEST_BRIEF if brief else _LONGEST
-        rect = self._bubble(
-            sketch,
-            block,
-            highlights.excerpt(without_reasoning(block).text, most, self._fact),
-            row.source,
-            row.dropped,
-        )
+        text = highlights.excerpt(without_reasoning(block).text, most, self._fact)
+        rect = self._bubble(sketch, block, text, row.source, row.dropped)
+        mine = block.role == "user"
         mark = display.prompt.mark.get(row.source, "").replace("_", " ")
         if mark or block.origin == "filler":
-            x, align = (
-                (rect.left() - 6, "right") if block.role == "user" else (rect.right() + 6, "left")
-            )
-            sketch.text(x, rect.bottom() - 20, mark or "filler", TINY, self._colours.muted, align)  # type: ignore[arg-type]
-        elif block.role == "user":
-            edit = partial(self._edit, row.source)
-            sketch.link(
-                rect.left() - 30, rect.bottom() - 22, "Edit", edit, "Change it and ask again"
-            )
+            x, y = rect.left() - 6 if mine else rect.right() + 6, rect.bottom() - 20
+            muted = self._colours.muted
+            sketch.text(x, y, mark or "filler", TINY, muted, "right" if mine else "left")
+        elif mine:
+            edit, tip = partial(self._edit, row.source), "Change it and ask again"
+            sketch.link(rect.left() - 30, rect.bottom() - 22, "Edit", edit, tip)
         if len(display.chat.siblings(node)) > 1:
-            self._branches(
-                sketch, width - 78 if block.role == "user" else 6, rect.bottom() + 2, node
-            )
+            self._branches(sketch, width - 78 if mine else 6, rect.bottom() + 2, node)
             sketch.height += 16
         return sketch
 
@@ -88,9 +79,8 @@ class Bubbles:
             self._compare(sketch, display.beside)
         elif answer:
             text, muted = self._words(answer)
-            rect = self._bubble(
-                sketch, answer.block, phrases.shortened(text, _LONGEST), OPEN, muted
-            )
+            text = phrases.shortened(text, _LONGEST)
+            rect = self._bubble(sketch, answer.block, text, OPEN, muted)
             self._progress(sketch, rect, answer.call)
         else:
             sketch.text(6, 2, phrases.activity(display), SMALL, self._colours.muted)
@@ -105,9 +95,8 @@ class Bubbles:
     def _hidden(self, sketch: Sketch, row: Row, block: Block, node: int) -> Sketch:
         """A block that an app would send but not show."""
         colours, text = self._colours, f"hidden by the app · {phrases.hidden_as(block)}"
-        saved = (block.role, block.name) == ("tool", "remember") and not block.text.startswith(
-            "Error"
-        )
+        remembers = (block.role, block.name) == ("tool", "remember")
+        saved = remembers and not block.text.startswith("Error")
         face, ink = (STRONG, colours.legible(colours.system)) if saved else (TINY, colours.muted)
         text = "✓ Memory updated" if saved else elide(text, TINY, sketch.width - 44)
         ink = colours.legible(colours.watch) if mentions(block.text, self._fact) else ink
@@ -115,10 +104,8 @@ class Bubbles:
         sketch.on(rect, partial(self._select, row.source), phrases.shortened(block.text, 400))
         sketch.height = 20
         if block.role == "tool" and not saved:
-            edit = partial(self._edit, row.source)
-            sketch.link(
-                rect.right() + 8, 0, "Edit", edit, "Change the result, and see the answer follow"
-            )
+            tip = "Change the result, and see the answer follow"
+            sketch.link(rect.right() + 8, 0, "Edit", partial(self._edit, row.source), tip)
         if len(self._display.chat.siblings(node)) > 1:
             self._branches(sketch, 6, 17, node)
             sketch.height += 17
@@ -204,27 +191,18 @@ class Bubbles:
         if answer and answer.call and answer.call.stop not in (None, "tool_call"):
             x = sketch.link(x, y, "Why?", self._explain, "Measure why it remembered, or forgot")
         again = partial(self._dispatch, Regenerate(display.turn))
-        x = sketch.link(
-            x, y, "Regenerate" if answer else "Ask now", again, "Ask the question again"
-        )
-        x = sketch.link(
-            x, y, "Start it", self._start, "Write the reply's first words for the model"
-        )
+        verb = "Regenerate" if answer else "Ask now"
+        x = sketch.link(x, y, verb, again, "Ask the question again")
+        tip = "Write the reply's first words for the model"
+        x = sketch.link(x, y, "Start it", self._start, tip)
         if answer and answer.node is not None:
-            x = sketch.link(
-                x, y, "Edit", partial(self._edit, OPEN), "Put words in the model's mouth"
-            )
+            edit = partial(self._edit, OPEN)
+            x = sketch.link(x, y, "Edit", edit, "Put words in the model's mouth")
             if len(display.chat.siblings(answer.node)) > 1:
                 x = self._branches(sketch, x, y, answer.node)
-            note = (
-                phrases.stop_label(answer.call)
-                if answer.call
-                else phrases.not_generated(answer.block)
-            )
-            if note:
-                sketch.text(
-                    6, y + 17, elide(note, SMALL, sketch.width - 6), SMALL, self._colours.muted
-                )
+            call, muted = answer.call, self._colours.muted
+            if remark := phrases.stop_label(call) if call else phrases.not_generated(answer.block):
+                sketch.text(6, y + 17, elide(remark, SMALL, sketch.width - 6), SMALL, muted)
                 sketch.height += 17
 
     def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
@@ -232,8 +210,6 @@ class Bubbles:
         at = siblings.index(node)
         before, after = (Choose(siblings[(at + by) % len(siblings)]) for by in (-1, 1))
         x = sketch.link(x, y, "◂", partial(self._dispatch, before), "The branch before") - 4
-        x = (
-            sketch.text(x, y, f"{at + 1} of {len(siblings)}", SMALL, self._colours.muted).right()
-            + 6
-        )
+        place = f"{at + 1} of {len(siblings)}"
+        x = sketch.text(x, y, place, SMALL, self._colours.muted).right() + 6
         return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")

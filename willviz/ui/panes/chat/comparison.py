@@ -29,11 +29,8 @@ def label(
         title = _difference(then, display.settings, display.state.settings) or title
     title += ", shifted" * bool(call and call.cache.shifted)
     unsent = display.unsent_turns(call.prompt if call else display.prompt)
-    return (
-        title,
-        f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent",
-        unsent > 0,
-    )
+    detail = f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent"
+    return title, detail, unsent > 0
 
 
 def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:

@@ -146,12 +146,12 @@ class Composer(QWidget):
         self._hint = hint = (None if quiet else hints.next_hint(display.of_chat)) or hints.Hint()
         self.suggestion.setText(no_mnemonic(phrases.shortened(hint.button, 70)))
         self.suggestion.setVisible(bool(hint.button))
-        text, tone = self._note(display)
+        text, tone = self._status(display)
         self.note.say(text)
         set_look(self.note, "tone", tone)
         self.note.setVisible(bool(text) or not hint.button)
 
-    def _note(self, display: DisplayState) -> tuple[str, str]:
+    def _status(self, display: DisplayState) -> tuple[str, str]:
         state, pending, part = display.state, display.state.pending, display.state.draft_part
         if pending and not pending.call and state.engine.status == "loading":
             return "Waiting for the model to load…", "muted"

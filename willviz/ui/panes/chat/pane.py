@@ -1,4 +1,4 @@
-"""What you see: the chat as any app would show it, and the line that the app doesn't show."""
+"""What you see: the chat as any app would show it, and the line above which nothing is sent."""
 
 from functools import partial
 
@@ -9,7 +9,6 @@ from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.prompt.source import Section, section_of
 from willviz.core.units import plural
-from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import phrases
 from willviz.ui.drawing.rows import Row, chat_rows
 from willviz.ui.drawing.sketch import Sketch
@@ -43,25 +42,11 @@ class ChatPane(ListingPane):
         self.display = display = display.of_chat
         state = display.state
         self.undo.setEnabled(bool(state.undo))
-        inputs = (
-            display.chat,
-            display.prompt.parts.keys(),
-            display.prompt.covers,
-            display.answer,
-            display.beside,
-            state.cursor,
-            state.why.fact,
-            verdict := verdict_on(display),
-            heat_map_at(display),
-        )
-        status = (
-            self.greeting,
-            state.gesture,
-            state.wants_what_if,
-            state.engine.status,
-            state.pending is None,
-            phrases.activity(display),
-        )
+        verdict, prompt = verdict_on(display), display.prompt
+        chat = (display.chat, prompt.parts.keys(), prompt.covers, display.answer, display.beside)
+        inputs = (chat, state.cursor, state.why.fact, verdict, heat_map_at(display))
+        activity = (state.engine.status, state.pending is None, phrases.activity(display))
+        status = (self.greeting, state.gesture, state.wants_what_if, activity)
         budget = display.beside and display.settings.budget
         if not self.changed(inputs, status, budget, self.unfold.isChecked(), not display.too_long):
             return
@@ -85,13 +70,9 @@ class ChatPane(ListingPane):
         display = self.display
         suggested = told.fact if display and (told := fact_in_question(display)) else ""
         if display and display.call and not fact_to_explain(display, suggested):
-            self._choose_fact()
+            self.choose_fact(explain=True)
         else:
             self.dispatch(Explain(suggested))
-
-    def _choose_fact(self) -> None:
-        if self.display:
-            WatchDialog(self, self.display, self.dispatch, explain=True).open()
 
     def _draw(self, display: DisplayState, bubbles: Bubbles, row: Row, width: float) -> Sketch:
         match row.kind:
@@ -99,7 +80,7 @@ class ChatPane(ListingPane):
                 return bubbles.message(row, width)
             case "answer":
                 sketch = bubbles.answer(width)
-                draw_verdict(sketch, display, self.dispatch, self._choose_fact)
+                draw_verdict(sketch, display, self.dispatch, partial(self.choose_fact, True))
                 return sketch
             case "later":
                 return bubbles.later(row.size, width)
@@ -110,9 +91,8 @@ class ChatPane(ListingPane):
                     display.history[s].origin == "filler" for s in row.folded if isinstance(s, int)
                 )
                 turns = plural(row.size, "filler turn" if filler else "more turn")
-                return self.fold_row(
-                    display, row, width, f"{turns}{' not sent' * row.dropped}", True
-                )
+                text = turns + " not sent" * row.dropped
+                return self.fold_row(display, row, width, text, True)
         return welcome(width, self.greeting)
 
 

@@ -45,11 +45,7 @@ class MemoryPane(Pane):
         self.menu = QMenu(self)
         self.back_up = self.menu.addAction("Back up…", self._back_up)
         self.restore = self.menu.addAction("Restore…", self._restore)
-        more = button(
-            "Backup ▾",
-            lambda: self.menu.popup(self.mapToGlobal(more.geometry().bottomLeft())),
-            "flat",
-        )
+        self._more = more = button("Backup ▾", self._offer_backup, "flat")
         self.header.addWidget(more)
         self.body.addWidget(self.table, 1)
         self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
@@ -58,6 +54,9 @@ class MemoryPane(Pane):
             (self.box, self.add, self.edit, self.delete, more) if not self._editor else ()
         ):
             control.hide()
+
+    def _offer_backup(self) -> None:
+        self.menu.popup(self.mapToGlobal(self._more.geometry().bottomLeft()))
 
     def _chosen(self) -> Note | None:
         chosen = self.table.selectedItems()
@@ -74,14 +73,8 @@ class MemoryPane(Pane):
     def _edit(self) -> None:
         if self._editor and (note := self._chosen()):
             sentence = "The model believes whatever a note says."
-            Editor(
-                self,
-                "Edit the note",
-                sentence,
-                note.text,
-                "Save",
-                partial(self._editor().edit, note.id),
-            ).open()
+            save = partial(self._editor().edit, note.id)
+            Editor(self, "Edit the note", sentence, note.text, "Save", save).open()
 
     def _delete(self) -> None:
         if self._editor and (note := self._chosen()):

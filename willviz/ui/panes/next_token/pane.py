@@ -1,4 +1,4 @@
-"""Next token: the odds that the model gave at one point of its reply, and along all of it."""
+"""Next token: the model's probabilities at one point of its reply, and along all of it."""
 
 from functools import partial
 
@@ -10,7 +10,6 @@ from willviz.app.actions.why import ShowAttention
 from willviz.app.view.display_state import DisplayState
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.units import percent, visible
-from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import phrases, theme
 from willviz.ui.drawing.sketch import SMALL, SMALL_CODE, TINY, Sketch, elide, paragraph
 from willviz.ui.panes.next_token.reply_plot import ReplyPlot
@@ -20,6 +19,7 @@ from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, button
 
 _CAPTION = "The model gives odds for every token."
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class ProbabilityBars(Canvas):
@@ -42,9 +42,8 @@ class ProbabilityBars(Canvas):
     def show_words(self, text: str) -> None:
         def draw(width: float, height: float) -> Sketch:
             sketch, lines = Sketch(width, height), paragraph(text, SMALL, min(width, 260))
-            sketch.write(
-                (width - lines.width) / 2, (height - lines.height) / 2, lines, theme.current().muted
-            )
+            x, y = (width - lines.width) / 2, (height - lines.height) / 2
+            sketch.write(x, y, lines, theme.current().muted)
             return sketch
 
         self._choices = []
@@ -52,23 +51,19 @@ class ProbabilityBars(Canvas):
 
     def _bars(self, step: Step, sampling: str, width: float, height: float) -> Sketch:
         sketch, colours, choices = Sketch(width, height), theme.current(), self._choices
-        odds, chances = (
+        probs, chances = (
             [*shares, max(0.0, round(1 - sum(shares), 6))]
             for shares in ([c.p for c in choices], [c.chance for c in choices])
         )
-        pitch = min(24, (height - 15) / len(odds))
+        pitch = min(24, (height - 15) / len(probs))
         gap = 2 if pitch >= 15 else 0.75
-        label, odds_at = min(120, width * 0.22), width - 56
-        room = odds_at - 50 - label - 8
-        sketch.text(odds_at, 0, "odds", TINY, colours.muted, "right")
-        sketch.text(
-            width, 0, "greedy" if sampling == "greedy" else "sampled", TINY, colours.muted, "right"
-        )
-        sketch.on(
-            QRectF(odds_at, 0, width - odds_at, 14),
-            None,
-            f"The chance of being picked with this reply's settings: {sampling}.",
-        )
+        label, column = min(120, width * 0.22), width - 56
+        room = column - 50 - label - 8
+        sketch.text(column, 0, "odds", TINY, colours.muted, "right")
+        heading = "greedy" if sampling == "greedy" else "sampled"
+        sketch.text(width, 0, heading, TINY, colours.muted, "right")
+        tip = f"The chance of being picked with this reply's settings: {sampling}."
+        sketch.on(QRectF(column, 0, width - column, 14), None, tip)
         if sampling != "greedy":
             sketch.text(label + 8, 0, elide(sampling, TINY, room + 14), TINY, colours.muted)
         for at, choice in enumerate([*choices, None]):
@@ -84,7 +79,7 @@ class ProbabilityBars(Canvas):
                 sketch.on(line, force, tip if chosen else f"{tip}\nClick to force it", text)
             else:
                 sketch.text(label, y, "all others", TINY, colours.muted, "right")
-            bar = QRectF(label + 8, line.y() + gap, max(1.5, room * odds[at]), pitch - 2 * gap)
+            bar = QRectF(label + 8, line.y() + gap, max(1.5, room * probs[at]), pitch - 2 * gap)
             sketch.box(bar, colours.assistant if chosen else colours.marker, radius=2)
             if sampling != "greedy" and chances[at]:
                 tick = QRectF(bar.x() + room * chances[at] - 1, line.y() + 1, 2, pitch - 2)
@@ -93,13 +88,9 @@ class ProbabilityBars(Canvas):
                 word = "forced" if step.forced else "chosen"
                 inside = bar.width() > (54 if pitch >= 15 else room - 44)
                 reach = room * chances[at] if sampling != "greedy" else 0
-                x = (
-                    bar.x() + 5
-                    if inside
-                    else bar.x() + 6 + max(bar.width(), reach if reach < 60 else 0)
-                )
+                x = bar.x() + (5 if inside else 6 + max(bar.width(), reach if reach < 60 else 0))
                 sketch.text(x, y, word, TINY, colours.card if inside else colours.muted)
-            sketch.text(odds_at, y, percent(odds[at]), TINY, colours.ink, "right")
+            sketch.text(column, y, percent(probs[at]), TINY, colours.ink, "right")
             tone = colours.ink if chances[at] else colours.muted
             sketch.text(width, y, percent(chances[at]) if chances[at] else "0", TINY, tone, "right")
         return sketch
@@ -114,10 +105,7 @@ class ProbabilityBars(Canvas):
             by = -1 if event.key() == Qt.Key.Key_Up else 1
             self._pointer = (self._pointer + by) % len(self._choices)
             self.show_drawing(self._draw)
-        elif self._pointer < len(self._choices) and event.key() in (
-            Qt.Key.Key_Return,
-            Qt.Key.Key_Enter,
-        ):
+        elif self._pointer < len(self._choices) and event.key() in _ENTER:
             self._dispatch(Force(self._index, self._choices[self._pointer].id))
         else:
             event.ignore()
@@ -131,16 +119,11 @@ class NextTokenPane(Pane):
             "", context.change_settings, "small", "Temperature, top-k, top-p and seed"
         )
         self.subheader.addWidget(self.sampling)
-        self.attention = button(
-            "Attention",
-            lambda: dispatch(ShowAttention(True)),
-            "flat",
-            "See which earlier tokens the model looked at here",
-        )
+        tip = "See which earlier tokens the model looked at here"
+        self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "flat", tip)
         self.header.addWidget(self.attention)
         self.bars, self.plot = ProbabilityBars(dispatch), ReplyPlot(dispatch)
-        self.watch = WatchLine(self._edit_watch)
-        self._display: DisplayState | None = None
+        self.watch = WatchLine(self.choose_fact)
         self.body.addWidget(self.bars, 1)
         self.body.addWidget(self.watch)
         self.body.addWidget(self.plot)
@@ -148,12 +131,8 @@ class NextTokenPane(Pane):
         policy.setRetainSizeWhenHidden(True)
         self.plot.setSizePolicy(policy)
 
-    def _edit_watch(self) -> None:
-        if self._display:
-            WatchDialog(self, self._display, self.dispatch).open()
-
     def show_display(self, display: DisplayState) -> None:
-        self._display, fact = display, display.state.why.fact
+        self.display, fact = display, display.state.why.fact
         self.watch.show_display(display)
         focus, answer, sampling = display.focus, display.answer, display.state.settings.sampling
         self.sampling.setText(

@@ -53,13 +53,12 @@ class Cards:
     def block(self, row: Row, width: float) -> Sketch:
         display, colours, sketch = self._display, self._colours, Sketch(width)
         part = display.part(row.source)
-        notes = phrases.card_labels(display, row.source, row.dropped)
+        labels = phrases.card_labels(display, row.source, row.dropped)
         if row.source in self._heat_map.notes:
-            notes = [notes[0], self._heat_map.notes[row.source]]
-        sketch.on(
-            area := QRectF(0, 0, width, 0), self._selecting(Spot(row.source)), name=part.block.text
-        )
-        y = self._header(sketch, row.source, " · ".join(filter(None, notes)), row.dropped)
+            labels = [labels[0], self._heat_map.notes[row.source]]
+        area, select = QRectF(0, 0, width, 0), partial(self._dispatch, Select(Spot(row.source)))
+        sketch.on(area, select, name=part.block.text)
+        y = self._header(sketch, row.source, " · ".join(filter(None, labels)), row.dropped)
         if self._as_tokens and part.ids and not row.dropped:
             y = flow(sketch, y + 2, token_chips(display, self._dispatch, row.source, part), True)
         else:
@@ -69,16 +68,11 @@ class Cards:
         stripe = colours.wash(role, 0.35) if row.dropped else role
         sketch.box(QRectF(0, 0, 4, area.height()), stripe, radius=2, under=True)
         heat = self._heat_map.blocks.get(row.source, 0)
-        sketch.box(
-            area,
-            highlights.block_heat(
-                self._heat_map, heat, colours.wash(role, 0.02 if row.dropped or heat else 0.08)
-            ),
-            colours.ink if display.selected == row.source else "",
-            weight=1.5,
-            hatch=colours.wash(role, 0.14) if row.dropped else "",
-            under=True,
-        )
+        plain = colours.wash(role, 0.02 if row.dropped or heat else 0.08)
+        fill = highlights.block_heat(self._heat_map, heat, plain)
+        border = colours.ink if display.selected == row.source else ""
+        hatch = colours.wash(role, 0.14) if row.dropped else ""
+        sketch.box(area, fill, border, weight=1.5, hatch=hatch, under=True)
         sketch.height = area.height() + 5
         return sketch
 
@@ -103,12 +97,12 @@ class Cards:
     def open_block(self, width: float) -> Sketch:
         display, colours, sketch = self._display, self._colours, Sketch(width)
         part, answer = display.part(OPEN), display.answer
-        note = "more amber, less sure" if display.steps else "the model writes here"
-        note = self._heat_map.notes.get(OPEN, note)
+        label = "more amber, less sure" if display.steps else "the model writes here"
+        label = self._heat_map.notes.get(OPEN, label)
         if answer and not answer.call:
-            note = f"reply: {phrases.not_generated(answer.block)}"
+            label = f"reply: {phrases.not_generated(answer.block)}"
         tokens = f" · {plural(part.tokens, 'marker token')}" if part.ids else ""
-        y = self._header(sketch, OPEN, note + tokens, False) + 2
+        y = self._header(sketch, OPEN, label + tokens, False) + 2
         if self._as_tokens:
             y = flow(sketch, y, token_chips(display, self._dispatch, OPEN, part), True)
         if display.steps:
@@ -132,33 +126,27 @@ class Cards:
         sketch.height = rect.height() + 1
         return sketch
 
-    def _selecting(self, spot: Spot) -> Callable[[], None]:
-        return partial(self._dispatch, Select(spot))
-
     def _heat(self, source: Source) -> list[Highlight]:
-        start = self._display.prompt.starts.get(source)
-        return (
-            []
-            if start is None
-            else highlights.heated(self._display.part(source), start, self._heat_map)
-        )
+        if (start := self._display.prompt.starts.get(source)) is None:
+            return []
+        return highlights.heated(self._display.part(source), start, self._heat_map)
 
-    def _header(self, sketch: Sketch, source: Source, note: str, faded: bool) -> float:
-        """The opening marker, with the role's name picked out, and a note on the right."""
+    def _header(self, sketch: Sketch, source: Source, label: str, faded: bool) -> float:
+        """The opening marker, with the role's name picked out, and a label on the right."""
         part = self._display.part(source)
         colours, role = self._colours, part.block.role
         room = sketch.width - LEFT - RIGHT
-        note = elide(note, TINY, room - 60, left=True)
-        taken = sketch.text(sketch.width - RIGHT, 5, note, TINY, colours.muted, "right").width()
+        label = elide(label, TINY, room - 60, left=True)
+        taken = sketch.text(sketch.width - RIGHT, 5, label, TINY, colours.muted, "right").width()
         text = "" if self._as_tokens else part.opener.replace("\n", "↵")
         heat = highlights.within(self._heat(source), 0, len(text))
         if role not in text:
             text, heat = f"{role} {text}", highlights.within(heat, -len(role) - 1, len(text))
         at = text.index(role)
         ink = colours.muted if faded else colours.legible(colours.role(role))
-        marks = (*heat, Highlight(at, at + len(role), ink, bold=True))
+        spans = (*heat, Highlight(at, at + len(role), ink, bold=True))
         beside = width_of(text, SMALL_CODE) + 12 < room - taken
-        lines = paragraph(text, SMALL_CODE, room, marks)
+        lines = paragraph(text, SMALL_CODE, room, spans)
         top = 5 if beside else 20
         sketch.write(LEFT, top, lines, colours.muted)
         return top + lines.height + 2
@@ -173,21 +161,21 @@ class Cards:
         most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
         body = highlights.excerpt(part.body, most, self._fact)
         text = body + _UNBROKEN.join(part.closer.replace("\n", "↵"))
-        marks = [Highlight(len(body), len(text), colours.muted)]
+        spans = [Highlight(len(body), len(text), colours.muted)]
         watched = highlights.watched(body, self._fact, row.dropped)
         if self._heat_map.tokens and not row.dropped:
-            marks += self._heat_of_body(row.source, body, len(text))
+            spans += self._heat_of_body(row.source, body, len(text))
             ink = colours.legible(colours.watch)  # its background has to show its attention
-            watched = tuple(mark._replace(colour=ink, background="") for mark in watched)
-        marks += watched
+            watched = tuple(span._replace(colour=ink, background="") for span in watched)
+        spans += watched
         spot = display.state.cursor.spot
         if spot and spot.source == row.source and spot.offset is not None and body == part.body:
             ends = whole_characters(part.pieces[: spot.offset + 1])
             stop = len("".join(ends)) - len(part.opener)
             if stop > 0:
                 start = max(0, stop - len(ends[-1]))
-                marks.append(Highlight(start, stop, colours.card, colours.ink))
-        lines = paragraph(text, CODE, sketch.width - LEFT - RIGHT, tuple(marks))
+                spans.append(Highlight(start, stop, colours.card, colours.ink))
+        lines = paragraph(text, CODE, sketch.width - LEFT - RIGHT, tuple(spans))
         sketch.write(LEFT, y, lines, colours.muted if row.dropped else colours.ink)
         return y + lines.height
 
@@ -197,5 +185,5 @@ class Cards:
         start, stop = len(part.opener), len(part.opener) + len(part.body)
         shown = len(commonprefix([body, part.body]))
         closer = highlights.within(heat, stop, stop + 1)
-        marks = highlights.within(heat, start, start + shown)
-        return marks + [mark._replace(start=len(body), stop=end) for mark in closer]
+        spans = highlights.within(heat, start, start + shown)
+        return spans + [span._replace(start=len(body), stop=end) for span in closer]

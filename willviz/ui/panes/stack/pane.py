@@ -51,8 +51,8 @@ class StackPane(ListingPane):
         self.body.addLayout(self._pages, 1)
         self._raw_text = ""
 
-    def manner(self) -> object:
-        return super().manner(), self.views["Tokens"].isChecked()
+    def view_options(self) -> object:
+        return super().view_options(), self.views["Tokens"].isChecked()
 
     def _next_summary(self) -> int | None:
         display = self.display
@@ -69,16 +69,9 @@ class StackPane(ListingPane):
     def show_display(self, display: DisplayState) -> None:
         self.display, state, prompt = display, display.state, display.prompt
         view = next(name for name, choice in self.views.items() if choice.isChecked())
-        inputs = (
-            prompt,
-            display.chat,
-            display.answer,
-            state.cursor,
-            state.token_counts,
-            state.gesture,
-        )
-        marks = (state.why.fact, heat_map_at(display))
-        if not self.changed(inputs, marks, view, self.unfold.isChecked(), state.engine.status):
+        inputs = (prompt, display.chat, display.answer, state.cursor, state.token_counts)
+        shading = (state.gesture, state.why.fact, heat_map_at(display))
+        if not self.changed(inputs, shading, view, self.unfold.isChecked(), state.engine.status):
             return
         blocks = plural(len(prompt.stack), "block")
         self.summary.say(
@@ -94,15 +87,14 @@ class StackPane(ListingPane):
             if self._raw_text != prompt.text:
                 self._raw_text = prompt.text
                 self.raw.setPlainText(prompt.text)
-            self._mark_raw(state.why.fact)
+            self._highlight_raw(state.why.fact)
             return
-        cards = Cards(
-            display, self.dispatch, self.commands, view == "Tokens", self.unfold.isChecked()
-        )
-        rows = stack_rows(display, self.unfold.isChecked())
+        unfolded = self.unfold.isChecked()
+        cards = Cards(display, self.dispatch, self.commands, view == "Tokens", unfolded)
+        rows = stack_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, cards))
 
-    def _mark_raw(self, fact: str) -> None:
+    def _highlight_raw(self, fact: str) -> None:
         selections = []
         for mark in highlights.watched(self._raw_text, fact):
             span, cursor = format_range(self._raw_text, mark), self.raw.textCursor()

@@ -1,6 +1,6 @@
 """Turns: steps through the chat and through one reply, and grows the chat with filler."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractSlider, QSizePolicy
 
@@ -59,10 +59,8 @@ class Track(QAbstractSlider):
         )
 
         def dot(value: int, radius: float, fill: str, border: str = "") -> None:
-            corner = QPointF(self.x_of(value) - radius, y - radius)
-            sketch.box(
-                QRectF(corner.x(), corner.y(), 2 * radius, 2 * radius), fill, border, radius, 2
-            )
+            rect = QRectF(self.x_of(value) - radius, y - radius, 2 * radius, 2 * radius)
+            sketch.box(rect, fill, border, radius, 2)
 
         if self.maximum() and self.width() / self.maximum() > 10:
             for value in range(self.maximum() + 1):

@@ -1,4 +1,4 @@
-"""Attention: which earlier tokens the model looked at as it worked out the odds of one."""
+"""Attention: which earlier tokens the model looked at as it predicted one."""
 
 from functools import partial
 
@@ -32,19 +32,10 @@ class AttentionPane(Pane):
         self.all_heads = button(
             "All heads", lambda: dispatch(ChooseHead(None)), "small", "The mean of every head"
         )
-        self.find_head = button(
-            "Find the fact's head",
-            lambda: dispatch(ChooseHead(self._best)),
-            "small",
-            "Choose the head that looks most at the watched fact",
-        )
-        self.hide_first = button(
-            "Hide first token",
-            lambda: dispatch(HideFirst(self.hide_first.isChecked())),
-            "small",
-            "Shade the other tokens without it",
-            check=True,
-        )
+        best = "Choose the head that looks most at the watched fact"
+        self.find_head = button("Find the fact's head", self._choose_best, "small", best)
+        hide = "Shade the other tokens without it"
+        self.hide_first = button("Hide first token", self._hide_first, "small", hide, check=True)
         self.most = Canvas("The tokens that get most attention")
         self.most.setMinimumHeight(34)
         self.first = Text(size=11, tone="muted")
@@ -53,6 +44,12 @@ class AttentionPane(Pane):
         fill(self.body, row(self.all_heads, self.find_head, self.hide_first, None, spacing=4))
         self.body.addWidget(self.most, 2)
         self.body.addWidget(self.first)
+
+    def _choose_best(self) -> None:
+        self.dispatch(ChooseHead(self._best))
+
+    def _hide_first(self) -> None:
+        self.dispatch(HideFirst(self.hide_first.isChecked()))
 
     def show_display(self, display: DisplayState) -> None:
         why, heat_map = display.state.why, heat_map_at(display)
@@ -65,9 +62,8 @@ class AttentionPane(Pane):
         self.hide_first.setChecked(why.hide_first)
         self.all_heads.setEnabled(why.head is not None)
         self.summary.say(f"before writing “{_piece(display, place)}”" if place else "")
-        copies = [
-            p for p in fact_positions.positions(display.prompt, display.call, why.fact) if p < place
-        ]
+        positions = fact_positions.positions(display.prompt, display.call, why.fact)
+        copies = [position for position in positions if position < place]
         self.find_head.setEnabled(bool(attention and copies))
         self.most.show_drawing(partial(_draw_most, display, heat_map, copies))
         if attention is None:

@@ -1,4 +1,4 @@
-"""The watched fact's odds and rank after its stem, however far it is from the top ten."""
+"""The watched fact's probability and rank after its stem, however far it is from the top ten."""
 
 from collections.abc import Callable
 from functools import partial
