@@ -97,10 +97,6 @@ class Controller:
         self.state = replace(self.state, engine=self.state.engine.restarted(setup), opened=opened)
         self._suspended = False
 
-    def refresh(self) -> None:
-        """Tells the listeners that something beside the state has changed."""
-        self._settle()
-
     def prime(self, call: Call | None) -> None:
         """Puts the cache back as a call left it."""
         if self._child and self.state.engine.status == "ready":
@@ -120,7 +116,7 @@ class Controller:
 
     def dispatch(self, action: Action) -> None:
         self.state = action.apply(self.state)
-        self._settle()
+        self.refresh()
 
     def post(self, task: Callable[[], None]) -> None:
         """Has the window's thread run a task. Any thread may call this."""
@@ -136,7 +132,7 @@ class Controller:
                 break
             if not self._closed:
                 task()
-        self._settle()
+        self.refresh()
 
     def _receive(self, life: int, message: object) -> None:
         if life != self.state.engine.life:
@@ -158,7 +154,8 @@ class Controller:
                 self.state, self._priming = replace(self.state, engine=engine), None
         self.state = EngineEvent(message).apply(self.state)
 
-    def _settle(self) -> None:
+    def refresh(self) -> None:
+        """Asks the engine for whatever the state calls for, and then tells the listeners."""
         if self._closed:
             return
         state = self.state

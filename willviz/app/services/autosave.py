@@ -39,10 +39,8 @@ def blank_document() -> Document:
 
 def blank_like(now: Settings) -> Document:
     """A new chat with the same switches, but the whole budget and the usual system prompt."""
-    fresh = blank_document().settings
-    return Document(
-        settings=replace(now, system=fresh.system, date=fresh.date, budget=fresh.budget)
-    )
+    new = blank_document().settings
+    return Document(settings=replace(now, system=new.system, date=new.date, budget=new.budget))
 
 
 class ChatSaver:
@@ -171,11 +169,8 @@ class ChatSaver:
             return
         self._closed = True
         state = interrupt(self._controller.state)
-        unsent = (
-            state.draft
-            or self._autosaved.draft
-            or state.settings.system != self._autosaved.settings.system
-        )
+        saved = self._autosaved
+        unsent = state.draft or saved.draft or state.settings.system != saved.settings.system
         if unsent and not state.chat.nodes and self._autosaved.chat.nodes:
             self._writer.submit(self._slot.release)
             self._slot = autosaves.Slot()
@@ -199,9 +194,8 @@ class ChatSaver:
         document = state.document
         before, self._request = self._request, state.pending.request if state.pending else None
         finished = before not in (None, self._request)
-        if self._differs(document) and (
-            finished or (not self._writing and state.gesture == "none")
-        ):
+        is_due = finished or (not self._writing and state.gesture == "none")
+        if is_due and self._differs(document):
             self.holding = self.holding or (finished and state.gesture == "none")
             self._write(document)
 

@@ -21,7 +21,6 @@ class BackgroundJob:
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
         self._job: Job | None = None
-        self._number = 0
         self.news: Any = None
 
     @property
@@ -37,10 +36,9 @@ class BackgroundJob:
         heard: Callable[[Any], None] = lambda _: None,
     ) -> None:
         self.cancel()
-        number = self._number
 
         def hear(message: object) -> None:
-            if number != self._number:
+            if self._job is not started:
                 return
             if isinstance(message, Finished):
                 self.cancel()
@@ -52,14 +50,15 @@ class BackgroundJob:
                 self.news = message
                 heard(message)
 
-        self._job = Job(job, args, lambda message: self._mailbox.post(partial(hear, message)))
+        started = Job(job, args, lambda message: self._mailbox.post(partial(hear, message)))
+        self._job = started
         self._mailbox.wake()
 
     def cancel(self) -> None:
         if self._job:
             self._job.close()
             self._mailbox.wake()
-        self._job, self.news, self._number = None, None, self._number + 1
+        self._job = self.news = None
 
 
 @dataclass(frozen=True)

@@ -173,10 +173,7 @@ class Scenes:
         for later in [i for i in self.at if i > index and self._first(i) <= index]:
             del self.at[later]
 
-    def show(self, checkpoint: Checkpoint, undoable: bool = False) -> Script:
-        return self._return(checkpoint.state, checkpoint.role, undoable)
-
-    def _return(self, to: State, role: str, undoable: bool = False) -> Script:
+    def restore(self, to: State, role: str, undoable: bool = False) -> Script:
         controller = self._controller
         restart = not self.connected or role != self._source.role or is_stuck(controller.state)
         self.connected, self._source.role = True, role
@@ -197,7 +194,9 @@ class Scenes:
     def ensure(self, checkpoint: Checkpoint) -> Script:
         state = self._controller.state
         if not self.connected or state.pending or is_stuck(state) or not checkpoint.is_shown(state):
-            yield from self.show(checkpoint, undoable=state.chat not in self._chats)
+            yield from self.restore(
+                checkpoint.state, checkpoint.role, state.chat not in self._chats
+            )
 
     @property
     def _chats(self) -> set[Chat]:
@@ -211,7 +210,7 @@ class Scenes:
         if step.fresh:
             engine = replace(self._controller.state.engine, setup=self.setup, last=None)
             blank = State(engine, settings=SETTINGS, title=self.lesson.title)
-            yield from self._return(blank, "")
+            yield from self.restore(blank, "")
         elif before := self.at[index - 1].end:
             yield from self.ensure(before)
         yield from self.run(step.prepare)

@@ -136,8 +136,8 @@ class Walk:
         self._run(self.scenes.perform(self.index, first, as_it_is), "working", "see", paced=True)
 
     def try_again(self) -> None:
-        if self._attempt and self.phase == "see":
-            self._run(self.scenes.show(self._attempt), "preparing", "act")
+        if (attempt := self._attempt) and self.phase == "see":
+            self._run(self.scenes.restore(attempt.state, attempt.role), "preparing", "act")
         elif self.index < len(self._steps):
             self.go_to(self.index)
 

@@ -71,9 +71,8 @@ class Board(QWidget):
         """On a `low` board the right-hand panes stand side by side, and the notes are few."""
         self.shown = frozenset(spec.name for spec in PANES if {spec.name, spec.alias} & {*names})
         self._right.setOrientation(Qt.Orientation.Horizontal if low else Qt.Orientation.Vertical)
-        self.memory.setMaximumHeight(
-            _FEW_NOTES if low and "stack" in names else self.maximumHeight()
-        )
+        is_short = low and "stack" in names
+        self.memory.setMaximumHeight(_FEW_NOTES if is_short else self.maximumHeight())
         self._arrange()
 
     def _arrange(self) -> None:

@@ -90,9 +90,9 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     if launch.present:
         return window
     room = window.screen().availableGeometry().size()
-    roomy = (window.size() + _FRAME).boundedTo(room) == window.size() + _FRAME
+    fits = (window.size() + _FRAME).boundedTo(room) == window.size() + _FRAME
     window.resize(window.size().boundedTo(room))
-    if roomy:
+    if fits:
         window.show()
     else:
         window.showMaximized()

@@ -129,10 +129,8 @@ class Menus(QMenuBar):
 
         self.recent.clear()
         named = [path for path in map(Path, preferences.load().recent) if path.is_file()]
-        for title, paths in (
-            ("Files", named),
-            ("Autosaved", autosaves.newest_first()[:_MOST_AUTOSAVES]),
-        ):
+        autosaved = autosaves.newest_first()[:_MOST_AUTOSAVES]
+        for title, paths in (("Files", named), ("Autosaved", autosaved)):
             if paths:
                 self.recent.addAction(title).setEnabled(False)
             for path in paths:

@@ -229,7 +229,7 @@ class Window(QWidget):
             QTimer.singleShot(0, self, task)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        shift, typed = event.modifiers() & Qt.KeyboardModifier.ShiftModifier, event.text()
         along = StepToken if shift else StepAlong
         actions: dict[int, Action] = {
             Qt.Key.Key_Left: along(-1),
@@ -243,13 +243,11 @@ class Window(QWidget):
             (player.forward if event.key() == Qt.Key.Key_PageDown else player.back)()
         elif action := actions.get(event.key()):
             self.dispatch(action)
-        elif (
-            event.text().isprintable() and event.text().strip() and not self.composer.box.hasFocus()
-        ):
+        elif typed.isprintable() and typed.strip() and not self.composer.box.hasFocus():
             self.composer.box.setFocus()  # typing anywhere is meant for the message box
             if self.lesson and (view := self.lesson_mode.player.view) and not view.own_draft:
                 self.composer.box.selectAll()  # the learner's words replace the script's
-            self.composer.box.insertPlainText(event.text())
+            self.composer.box.insertPlainText(typed)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

@@ -55,9 +55,8 @@ class Speaker(Scaled):
         self.notes.say(slide.notes)
         self.on_screen.say(" ".join(["The room reads:", slide.text, slide.question]))
         last = "This is the last step." if slide.number == slide.count else ""
-        self.upcoming.say(
-            f"Next: {phrases.shortened(slide.upcoming, 320)}" if slide.upcoming else last
-        )
+        upcoming = phrases.shortened(slide.upcoming, 320)
+        self.upcoming.say(f"Next: {upcoming}" if upcoming else last)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._press(event)

@@ -19,18 +19,17 @@ from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide
-from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.canvas import RowList
-from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic
+from willviz.ui.widgets.controls import button, no_mnemonic
 
-EditBlock = Callable[[Source], None]
 Commands = list[tuple[str, Callable[[], object]]]
 
 
 class ListingPane(Pane):
-    def __init__(self, title: str, caption: str, dispatch: Dispatch, edit: EditBlock) -> None:
-        super().__init__(title, caption, dispatch)
-        self.edit = edit
+    def __init__(self, title: str, caption: str, context: PaneContext) -> None:
+        super().__init__(title, caption, context.dispatch)
+        self.context = context
         self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
@@ -73,7 +72,7 @@ class ListingPane(Pane):
         display = self.display
         if display is None or display.main or source in display.prompt.extra:
             return []
-        commands: Commands = [("Edit", partial(self.edit, source))]
+        commands: Commands = [("Edit", partial(self.context.edits.block, source))]
         if source == OPEN and display.exchange and display.exchange.answered:
             source = display.exchange.asked
         if isinstance(source, int) and source < len(display.chat.history):

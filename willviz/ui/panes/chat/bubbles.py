@@ -18,11 +18,11 @@ from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, TINY, Sketch, elide, paragraph
-from willviz.ui.panes.blocks.block_list import EditBlock
 from willviz.ui.panes.chat.comparison import label
-from willviz.ui.widgets.controls import Dispatch
+from willviz.ui.panes.pane import PaneContext
 from willviz.why.facts import mentions
 
+Command = Callable[[], None]
 _LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
 _LONGEST_BRIEF = 80  # keeps the cut in sight
 _LONGEST_COMPARED = 130
@@ -30,17 +30,12 @@ _LONGEST_COMPARED = 130
 
 class Bubbles:
     def __init__(
-        self,
-        display: DisplayState,
-        dispatch: Dispatch,
-        edit: EditBlock,
-        start: Callable[[], None],
-        explain: Callable[[], None],
-        unfolded: bool,
+        self, display: DisplayState, context: PaneContext, explain: Command, unfolded: bool
     ) -> None:
-        self._start, self._explain, self._fact = start, explain, display.state.why.fact
-        self._display, self._dispatch, self._edit = display, dispatch, edit
+        self._display, self._dispatch, self._explain = display, context.dispatch, explain
+        self._edit, self._start = context.edits.block, context.edits.start_reply
         self._unfolded, self._colours = unfolded, theme.current()
+        self._fact = display.state.why.fact
 
     def message(self, row: Row, width: float) -> Sketch:
         display, sketch = self._display, Sketch(width)
@@ -158,9 +153,8 @@ class Bubbles:
     def _compare(self, sketch: Sketch, beside: Answer) -> None:
         """The older answer is on the left. The chat goes on from the outlined one."""
         colours, mine = self._colours, self._display.answer
-        older = (
-            mine and mine.node is not None and beside.node is not None and mine.node < beside.node
-        )
+        node = mine.node if mine else None
+        older = node is not None and beside.node is not None and node < beside.node
         pair = [mine, beside] if older else [beside, mine]
         width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
         words = [self._words(answer) for answer in pair]

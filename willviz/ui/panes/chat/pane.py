@@ -24,10 +24,7 @@ from willviz.ui.widgets.controls import button, fill
 class ChatPane(ListingPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__(
-            "What you see", "The chat, as an app shows it.", dispatch, context.edits.block
-        )
-        self._start = context.edits.start_reply
+        super().__init__("What you see", "The chat, as an app shows it.", context)
         self.composer = Composer(dispatch, self.explain)
         self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
@@ -53,13 +50,11 @@ class ChatPane(ListingPane):
         turns = len(display.chat.turns)
         unsent = display.unsent_turns(display.prompt)
         where = ("" if display.turn is None else "turn ") + phrases.place(display)
-        self.summary.say(
-            "" if not turns else f"{where} · {unsent:,} not sent" if unsent else where,
-            "cut" if unsent else "muted",
-        )
+        where += f" · {unsent:,} not sent" * bool(unsent)
+        self.summary.say(where if turns else "", "cut" if unsent else "muted")
         unfolded = self.unfold.isChecked()
-        bubbles = Bubbles(display, self.dispatch, self.edit, self._start, self.explain, unfolded)
-        rows = chat_rows(display, self.unfold.isChecked())
+        bubbles = Bubbles(display, self.context, self.explain, unfolded)
+        rows = chat_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, bubbles))
         if verdict != self._verdict:
             self._verdict = verdict

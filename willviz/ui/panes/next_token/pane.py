@@ -135,9 +135,8 @@ class NextTokenPane(Pane):
         self.display, fact = display, display.state.why.fact
         self.watch.show_display(display)
         focus, answer, sampling = display.focus, display.answer, display.state.settings.sampling
-        self.sampling.setText(
-            "Sampling…" if sampling.greedy else f"Temperature {sampling.temperature:g}"
-        )
+        temperature = f"Temperature {sampling.temperature:g}"
+        self.sampling.setText("Sampling…" if sampling.greedy else temperature)
         waiting = phrases.activity(display) if display.turn is not None else ""
         if not self.changed(display.steps, focus, waiting, answer and not answer.call, fact):
             return

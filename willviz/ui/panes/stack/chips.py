@@ -53,12 +53,12 @@ def token_chips(
         marker = not part.head <= offset < part.tokens - part.tail
         token, here = part.ids[offset], Spot(source, offset)
         fill = colours.wash(colours.marker, 0.35) if marker else content
+        if heat_map.tokens:
+            fill = highlights.heat(heat_map.of_token(start + offset), colours.faint)
         yield Chip(
             visible(part.pieces[offset]),
             _share(heat_map, start + offset) or str(token),
-            highlights.heat(heat_map.of_token(start + offset), colours.faint)
-            if heat_map.tokens
-            else fill,
+            fill,
             colours.muted if marker else colours.ink,
             spot == here,
             partial(dispatch, Select(here)),
@@ -82,9 +82,8 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
         doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
         figure = "forced" if step.forced else percent(chosen.p)
         figure = str(chosen.id) if as_tokens else figure
-        fill = (
-            "" if later else colours.faint if step.forced else colours.wash(colours.unsure, doubt)
-        )
+        tint = colours.faint if step.forced else colours.wash(colours.unsure, doubt)
+        fill = "" if later else tint
         if heat_map.tokens:
             position = display.prompt.tokens + index
             fill, figure = highlights.heat(heat_map.of_token(position)), _share(heat_map, position)
@@ -129,9 +128,8 @@ def legend(display: DisplayState) -> str:
     steps, call, words = display.steps, display.call, []
     if call and has_reasoning(call.block.text):
         ends = range(1, len(steps) + 1)
-        cost = min(
-            len(steps), 1 + bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
-        )
+        closed = bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
+        cost = min(len(steps), 1 + closed)
         words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
     if _fragments([step.chosen.piece for step in steps]):
         words.append("A chip marked like 1/2 is part of a character.")

@@ -23,7 +23,7 @@ _CAPTION = "All of it is sent again for every reply."
 
 class StackPane(ListingPane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("What the model gets", _CAPTION, context.dispatch, context.edits.block)
+        super().__init__("What the model gets", _CAPTION, context)
         self.views = {
             name: button(name, self.refresh, "flat", tip, check=True)
             for name, tip in (
@@ -74,9 +74,8 @@ class StackPane(ListingPane):
         if not self.changed(inputs, shading, view, self.unfold.isChecked(), state.engine.status):
             return
         blocks = plural(len(prompt.stack), "block")
-        self.summary.say(
-            f"{plural(prompt.tokens, 'token')} · {blocks}  " if display.counted else ""
-        )
+        size = f"{plural(prompt.tokens, 'token')} · {blocks}  "
+        self.summary.say(size if display.counted else "")
         self.caption.say(_caption(display))
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")

@@ -85,9 +85,8 @@ class CausesPane(Pane):
             words = highlights.excerpt(" ".join(block.text[:4000].split()), int(room / 7), fact)
             words = elide(words, SMALL, room - 8)
             sketch.box(QRectF(0, y, 3, _PITCH - 8), colours.of(block), radius=1.5)
-            sketch.write(
-                9, y, paragraph(words, SMALL, 9999, highlights.watched(words, fact)), colours.ink
-            )
+            line = paragraph(words, SMALL, 9999, highlights.watched(words, fact))
+            sketch.write(9, y, line, colours.ink)
             sketch.text(width, y, figure, SMALL._replace(bold=index == 0), colours.ink, "right")
             track = QRectF(9, y + 19, width - 9, 7)
             sketch.box(track, colours.wash(colours.faint, 0.7), radius=2)

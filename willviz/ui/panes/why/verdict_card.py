@@ -101,9 +101,8 @@ def _evidence(sketch: Sketch, y: float, verdict: Verdict) -> float:
         y += 17
     if verdict.other_reply is not None:
         lead = f"{verdict_text.other_answer(verdict)}: "
-        said = highlights.excerpt(
-            " ".join(verdict.other_reply.split()), _LONGEST_QUOTED, verdict.fact
-        )
+        reply = " ".join(verdict.other_reply.split())
+        said = highlights.excerpt(reply, _LONGEST_QUOTED, verdict.fact)
         text = f"{lead}“{said}”"
         lines = paragraph(text, SMALL, room, highlights.watched(text, verdict.fact))
         sketch.write(_EDGE, y + 1, lines, colours.muted)
