@@ -23,12 +23,12 @@ while not window.windowHandle().isExposed():
 """
 _FIRST_LAUNCH = """
 import willviz.cli.root
-from willviz.ui import launch
-launch.require_qt()
-from willviz.ui import application, unexpected
+from willviz.ui.shell import launch, start
+start.require_qt()
+from willviz.ui.shell import application, error_handler
 from PySide6.QtCore import QEventLoop
 app, window = application.application(), application.open_window(launch.Launch())
-while not (window.lesson and window.moment.state.engine.status == "ready"):
+while not (window.lesson and window.display.state.engine.status == "ready"):
     app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 """
 _THEN = """
