@@ -71,4 +71,4 @@ def die(emit, order):
 
 def test_a_crash_in_the_child_is_a_refusal_that_names_the_model(tmp_path):
     with pytest.raises(Refusal, match=r"^odd\.gguf: .*crashed"):
-        model_jobs.run(die, engine_work.Order(tmp_path / "odd.gguf", None, Settings(), ()))
+        model_jobs.run(die, engine_work.JobInput(tmp_path / "odd.gguf", None, Settings(), ()))

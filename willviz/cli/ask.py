@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from willviz.cli import chat_input, engine_work, json_output, model_jobs, options, terminal
-from willviz.cli.narration import answer_of
+from willviz.cli import chat_input, json_output, options, terminal
+from willviz.cli.narration import answer_of, describe_sampling
 from willviz.cli.stream import Stream
 from willviz.core.blocks import Block, encodable
 from willviz.core.calls import Call, Cause
@@ -53,16 +53,14 @@ def ask(
     if save:
         _check_destination(save, overwrites_import=in_place and not opened.digest)
     chat, cause = at_the_question(opened.document.chat, text, file)
-    document, model = replace(opened.document, chat=chat), model_jobs.locate(chosen.model)
+    document = replace(opened.document, chat=chat)
+    inputs = chat_input.job_input(document, chosen, whole=save is not None)
+    inputs = replace(inputs, start=encodable(options.typed(start)))
     if file and not opened.digest:
-        chat_input.tell_whose_counts(model)
+        chat_input.tell_whose_counts(inputs.model)
 
     stream = Stream(quiet=as_json)
-    notes = chat_input.notes_for(document.settings)
-    order = engine_work.Order.of(document, model, chosen.template_source(), save is not None, notes)
-    made, token_counts, refusal = stream.run(
-        replace(order, start=encodable(options.typed(start))), cause
-    )
+    made, token_counts, refusal = stream.run(inputs, cause)
     last = made[-1].call
 
     try:
@@ -119,12 +117,11 @@ def at_the_question(chat: Chat, text: str | None, file: Path | None) -> tuple[Ch
 
 def _summary(calls: list[Call], dropped: int) -> str:
     call, read = calls[-1], sum(each.prompt.tokens for each in calls)
-    sampling = call.settings.sampling
     facts = [
         call.model.name,
         *([plural(len(calls), "call")] if len(calls) > 1 else []),
         f"{plural(read, 'token')} in, {sum(len(each.steps) for each in calls):,} out",
-        sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}"),
+        describe_sampling(call.settings),
     ]
     facts += [f"{plural(dropped, 'block')} dropped"] if dropped else []
     facts += dict.fromkeys(filter(None, (each.cache.caveat for each in calls)))

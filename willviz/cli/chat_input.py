@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from willviz.cli import terminal
+from willviz.cli import model_jobs, terminal
+from willviz.cli.engine_work import JobInput
 from willviz.cli.options import Options
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
@@ -40,7 +41,13 @@ def for_a_call(path: Path | None, options: Options) -> Opened:
     return replace(opened, document=replace(opened.document, settings=options.adjust(settings)))
 
 
-def notes_for(settings: Settings) -> tuple[Note, ...]:
+def job_input(document: Document, options: Options, whole: bool = False) -> JobInput:
+    """The chat with the model, the template and the notes that the options ask for."""
+    model, sent = model_jobs.locate(options.model), _notes(document.settings)
+    return JobInput.of(document, model, options.template_source(), whole, sent)
+
+
+def _notes(settings: Settings) -> tuple[Note, ...]:
     """Trouble with the store is a warning: the turn goes on without notes."""
     try:
         # With tools, damage is better reported now than in place of the result of `remember`.

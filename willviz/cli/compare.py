@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from willviz.cli import engine_work, expect_options, model_jobs, terminal
+from willviz.cli.narration import describe_sampling
 from willviz.cli.terminal import paint, show
 from willviz.core.units import duration, percent, plural
 from willviz.worker.jobs import Emit, sparingly
 
 if TYPE_CHECKING:
     from willviz.experiments.policies import Outcome, Policies
-
-_BAR = 20  # characters
 
 
 @click.command()
@@ -30,16 +29,16 @@ def compare(as_json: bool, **given: Any) -> None:
     from willviz.experiments.experiment import Subject
     from willviz.experiments.policies import Policies
 
-    order, fact, stem = expect_options.read(**given)
-    settings = order.settings
+    inputs, fact, stem = expect_options.read(**given)
+    settings = inputs.settings
     if settings.sampling.seed is None and not settings.sampling.greedy:
         # Every policy rolls the same dice, or luck would pass for a difference between them.
         sampling = replace(settings.sampling, seed=secrets.randbits(31))
         settings = replace(settings, sampling=sampling)
-    question = TurnRequest(order.history, settings, extra_inputs=order.extra_inputs)
+    question = TurnRequest(inputs.history, settings, extra_inputs=inputs.extra_inputs)
     policies = Policies(Subject(question, fact, stem))
     with terminal.Status() as status:
-        name, outcomes = model_jobs.run(_conduct, order, policies, on_news=status.set)
+        name, outcomes = model_jobs.run(_run_policies, inputs, policies, on_news=status.set)
     if not as_json:
         _show(name, policies, outcomes)
         return
@@ -55,13 +54,10 @@ def compare(as_json: bool, **given: Any) -> None:
     )
 
 
-def _conduct(
-    emit: Emit, order: engine_work.Order, policies: "Policies"
+def _run_policies(
+    emit: Emit, inputs: engine_work.JobInput, policies: "Policies"
 ) -> tuple[str, list["Outcome"]]:
-    from willviz.engine.llama import model as llama
-
-    with llama.load(order.model, policies.context, order.template) as engine:
-        emit(engine_work.Warned(engine.info.warnings))
+    with engine_work.loaded(emit, inputs, policies.context) as engine:
         return engine.info.name, list(policies.run(engine, sparingly(emit)))
 
 
@@ -80,7 +76,6 @@ def _show(model: str, policies: "Policies", outcomes: list["Outcome"]) -> None:
             show(name, paint("no answer", "red"))
             _indented(outcome.refusal)
             continue
-        filled = round(outcome.p * _BAR)
         facts = [
             f"{percent(outcome.p):>6}",
             "recalled" if outcome.recalled else "missed",
@@ -88,12 +83,10 @@ def _show(model: str, policies: "Policies", outcomes: list["Outcome"]) -> None:
             + f" in {outcome.calls} calls" * (outcome.calls > 1),
             duration(outcome.seconds),
         ]
-        bar = paint("█" * filled, "green"), paint("░" * (_BAR - filled), dim=True)
-        show(name, *bar, " ", " · ".join(facts))
+        show(name, terminal.bar(outcome.p), " ", " · ".join(facts))
         _indented(f"“{outcome.reply}”")
     show(textwrap.fill(policies.finding(outcomes), terminal.width()))
-    sampling = settings.sampling
-    how = sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}")
+    how = describe_sampling(settings)
     terminal.tell(f"[{model} · budget {settings.budget:,} · {how} · one trial a policy]")
 
 

@@ -1,6 +1,7 @@
 """The jobs that load llama.cpp. They run in a child process, because a bad file can abort it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,19 +22,20 @@ from willviz.core.settings import Settings
 from willviz.worker.jobs import Emit
 
 if TYPE_CHECKING:
+    from willviz.engine.interface import Engine
     from willviz.engine.template.chat_template import Template
 
 _LEAST_CONTEXT = 256  # llama.cpp makes no smaller cache
 
 
-class Doorbell(Protocol):
+class StopSignal(Protocol):
     def poll(self) -> bool:
         """Whether the parent has asked for the reply to stop."""
 
 
 @dataclass(frozen=True)
-class Order:
-    """A chat as flat values: one that crosses to the child needs no tree and no recordings."""
+class JobInput:
+    """What a job is given: the model, and a chat without its branches or its recorded calls."""
 
     model: Path
     template: str | None
@@ -51,7 +53,7 @@ class Order:
         template: str | None,
         whole: bool,
         notes: tuple[Note, ...] = (),
-    ) -> "Order":
+    ) -> "JobInput":
         """With `whole`, every block that the document can show is measured."""
         chat, others = document.chat, _showable(document) if whole else ()
         return cls(
@@ -69,7 +71,7 @@ def _showable(document: Document) -> tuple[Block, ...]:
     return tuple(dict.fromkeys(blocks))
 
 
-class Made(NamedTuple):
+class TurnCall(NamedTuple):
     """One of a turn's calls."""
 
     call: Call
@@ -78,61 +80,68 @@ class Made(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    made: list[Made]
+    made: list[TurnCall]
     token_counts: TokenCounts
     refusal: Refusal | None  # why the turn ended early, such as a tool's result that doesn't fit
 
 
 @dataclass(frozen=True)
-class Warned:
+class ModelWarnings:
     warnings: tuple[str, ...]
 
 
-def inspect(emit: Emit, order: Order) -> tuple[Prompt, TokenCounts]:
-    """The next prompt, and a ruler with the blocks that it leaves out."""
+@contextmanager
+def loaded(emit: Emit, inputs: JobInput, context: int, gpu: bool = True) -> Iterator["Engine"]:
+    """Loads the model with a context window of this size, and emits its warnings."""
     from willviz.engine.llama import model as llama
 
-    with llama.load_template(order.model, order.template) as (template, warnings):
-        emit(Warned(warnings))
-        settings = order.settings
-        extra_inputs = replace(order.extra_inputs, native_tools=template.native_calls is not None)
-        tokenize_blocks = partial(
-            template.tokenize_blocks, day=settings.date, thinking=settings.think
-        )
-        prompt = fit(order.history, settings, tokenize_blocks, extra_inputs)
-        dropped = _dropped(prompt, as_sent(order.history, settings))
-        return prompt, _ruler(template, dropped, settings.date)
+    with llama.load(inputs.model, context, inputs.template, gpu=gpu) as engine:
+        emit(ModelWarnings(engine.info.warnings))
+        yield engine
 
 
-def count(emit: Emit, order: Order) -> tuple[ModelInfo, TokenCounts]:
+def next_prompt(template: "Template", inputs: JobInput) -> Prompt:
+    settings = inputs.settings
+    extra_inputs = replace(inputs.extra_inputs, native_tools=template.native_calls is not None)
+    tokenize = partial(template.tokenize_blocks, day=settings.date, thinking=settings.think)
+    return fit(inputs.history, settings, tokenize, extra_inputs)
+
+
+def inspect(emit: Emit, inputs: JobInput) -> tuple[Prompt, TokenCounts]:
+    """The next prompt, and the token counts of the blocks that it leaves out."""
     from willviz.engine.llama import model as llama
 
-    with llama.load(order.model, _LEAST_CONTEXT, order.template, gpu=False) as engine:
-        emit(Warned(engine.info.warnings))
-        return engine.info, _ruler(engine.template, order.others, order.settings.date)
+    with llama.load_template(inputs.model, inputs.template) as (template, warnings):
+        emit(ModelWarnings(warnings))
+        prompt = next_prompt(template, inputs)
+        dropped = _dropped(prompt, as_sent(inputs.history, inputs.settings))
+        return prompt, _token_counts(template, dropped, inputs.settings.date)
 
 
-def answer(emit: Emit, order: Order, cause: Cause, stop: Doorbell) -> Outcome:
-    """Emits each event of the turn. The ruler has the others, and each block that a call met."""
+def count(emit: Emit, inputs: JobInput) -> tuple[ModelInfo, TokenCounts]:
+    with loaded(emit, inputs, _LEAST_CONTEXT, gpu=False) as engine:
+        return engine.info, _token_counts(engine.template, inputs.others, inputs.settings.date)
+
+
+def answer(emit: Emit, inputs: JobInput, cause: Cause, stop: StopSignal) -> Outcome:
+    """Emits each event of the turn. The token counts cover `others` and every call's blocks."""
     from willviz.chat.turn import take_turn
     from willviz.core.request import TurnRequest
-    from willviz.engine.llama import model as llama
 
-    settings, history = order.settings, as_sent(order.history, order.settings)
+    settings, history = inputs.settings, as_sent(inputs.history, inputs.settings)
     question = TurnRequest(
-        order.history, settings, cause, extra_inputs=order.extra_inputs, start=order.start
+        inputs.history, settings, cause, extra_inputs=inputs.extra_inputs, start=inputs.start
     )
-    made: list[Made] = []
-    call, refusal, blocks = None, None, list(order.others)
-    with llama.load(order.model, max(settings.budget, _LEAST_CONTEXT), order.template) as engine:
-        emit(Warned(engine.info.warnings))
+    made: list[TurnCall] = []
+    call, refusal, blocks = None, None, list(inputs.others)
+    with loaded(emit, inputs, max(settings.budget, _LEAST_CONTEXT)) as engine:
         try:
             for event in take_turn(engine, question, stop.poll):
                 emit(event)
                 call = advance(call, event)
                 if isinstance(event, Ended):
                     made.append(
-                        Made(call, () if call.cause == "summary" else history, event.result)
+                        TurnCall(call, () if call.cause == "summary" else history, event.result)
                     )
                     history += (call.block, event.result) if event.result else ()
         except TooLong as too_long:
@@ -143,11 +152,11 @@ def answer(emit: Emit, order: Order, cause: Cause, stop: Doorbell) -> Outcome:
             blocks += _dropped(call.prompt, given)
             blocks += [extra.block for extra in call.prompt.extras]
             blocks += [call.block, without_reasoning(call.block), *([result] if result else [])]
-        return Outcome(made, _ruler(engine.template, blocks, settings.date), refusal)
+        return Outcome(made, _token_counts(engine.template, blocks, settings.date), refusal)
 
 
 def as_sent(history: tuple[Block, ...], settings: Settings) -> tuple[Block, ...]:
-    """For counting a dropped block at what it would have cost."""
+    """The history as it would be sent, so that a dropped block is counted at that size."""
     return history if settings.keep_reasoning else tuple(map(without_reasoning, history))
 
 
@@ -156,7 +165,7 @@ def _dropped(prompt: Prompt, history: tuple[Block, ...]) -> list[Block]:
     return [block for source, block in offered if source not in prompt.parts]
 
 
-def _ruler(template: "Template", blocks: Iterable[Block], day: str) -> TokenCounts:
+def _token_counts(template: "Template", blocks: Iterable[Block], day: str) -> TokenCounts:
     from willviz.engine.template.measure import measure, measure_frame
 
     parts = measure(template, list(dict.fromkeys(blocks)), day)

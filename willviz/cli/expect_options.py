@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from willviz.cli import chat_input, engine_work, model_jobs, options
+from willviz.cli import chat_input, engine_work, options
 from willviz.cli.ask import at_the_question
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
@@ -27,7 +27,7 @@ arguments = options.together(
 
 def read(
     file: Path, expect: str, stem: str | None, **given: Any
-) -> tuple[engine_work.Order, str, str | None]:
+) -> tuple[engine_work.JobInput, str, str | None]:
     """The chat at its last question, the fact as the chat spells it, and the stem."""
     chosen = options.Options(**given)
     if not expect.strip():
@@ -40,10 +40,7 @@ def read(
         )
     opened = chat_input.for_a_call(file, chosen)
     chat, _ = at_the_question(opened.document.chat, None, file)
-    document, model = replace(opened.document, chat=chat), model_jobs.locate(chosen.model)
-    notes = chat_input.notes_for(document.settings)
-    order = engine_work.Order.of(
-        document, model, chosen.template_source(), whole=False, notes=notes
-    )
-    texts = [*(block.text for block in chat.history), *(note.text for note in notes)]
-    return order, facts.as_spelt(fact, texts), stem
+    inputs = chat_input.job_input(replace(opened.document, chat=chat), chosen)
+    texts = [block.text for block in chat.history]
+    texts += [note.text for note in inputs.extra_inputs.notes]
+    return inputs, facts.as_spelt(fact, texts), stem

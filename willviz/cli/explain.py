@@ -1,16 +1,14 @@
 """willviz explain"""
 
-import textwrap
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import click
 
 from willviz.cli import engine_work, expect_options, model_jobs, terminal
-from willviz.cli.terminal import paint, show
+from willviz.cli.narration import describe_sampling
+from willviz.cli.terminal import paint, show, wrapped
 from willviz.core.calls import Call, Ended, advance
-from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.source import SUMMARY, Added, Source
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET
@@ -19,8 +17,6 @@ from willviz.why import verdict_text
 from willviz.why.findings import Score, Stem, Verdict, Working
 from willviz.why.probes import Case
 from willviz.worker.jobs import Emit
-
-_BAR = 20  # characters
 
 
 class _Explained(NamedTuple):
@@ -36,31 +32,30 @@ def explain(as_json: bool, **given: Any) -> None:
 
     The fact is put back, or every copy is taken out, and its odds are measured again.
     """
-    order, fact, stem = expect_options.read(**given)
+    inputs, fact, stem = expect_options.read(**given)
     with terminal.Status() as status:
-        call, verdict, sources = model_jobs.run(_investigate, order, fact, stem, on_news=status.set)
+        call, verdict, sources = model_jobs.run(
+            _investigate, inputs, fact, stem, on_news=status.set
+        )
     if as_json:
         terminal.show_json(_record(call, verdict, sources))
     else:
         _show(call, verdict)
 
 
-def _investigate(emit: Emit, order: engine_work.Order, fact: str, given: str | None) -> _Explained:
+def _investigate(
+    emit: Emit, inputs: engine_work.JobInput, fact: str, given: str | None
+) -> _Explained:
     from willviz.chat.turn import take_turn
-    from willviz.engine.llama import model as llama
     from willviz.why import counterfactuals
     from willviz.why.verdict import judge
 
-    settings, history, call = order.settings, order.history, None
+    settings, history, call = inputs.settings, inputs.history, None
     # A cache of the window's size, so that a fact can be put back beyond a small budget.
-    with llama.load(order.model, max(settings.budget, DEFAULT_BUDGET), order.template) as engine:
-        emit(engine_work.Warned(engine.info.warnings))
+    with engine_work.loaded(emit, inputs, max(settings.budget, DEFAULT_BUDGET)) as engine:
         emit("Asking the question…")
-        extra_inputs = replace(order.extra_inputs, native_tools=engine.info.native_tools)
-        tokenize_blocks = partial(
-            engine.template.tokenize_blocks, day=settings.date, thinking=settings.think
-        )
-        inspected = fit(history, settings, tokenize_blocks, extra_inputs)
+        extra_inputs = replace(inputs.extra_inputs, native_tools=engine.info.native_tools)
+        inspected = engine_work.next_prompt(engine.template, inputs)
         sources = sorted({*inspected.parts, *inspected.extra, *range(len(history))})
         question = TurnRequest(history, settings, extra_inputs=extra_inputs)
         for event in take_turn(engine, question, remember=lambda _: None):
@@ -119,9 +114,6 @@ def _tokens(score: Score) -> list[dict[str, Any]]:
 
 
 def _show(call: Call, verdict: Verdict) -> None:
-    def wrapped(text: str) -> str:
-        return textwrap.fill(terminal.harmless(text), terminal.width())
-
     show(paint(verdict_text.title(verdict), bold=True))
     show(wrapped(verdict_text.sentence(verdict)), end="\n\n")
     show(wrapped(f"The reply: “{verdict.reply}”"))
@@ -131,9 +123,6 @@ def _show(call: Call, verdict: Verdict) -> None:
     after = f"after “{stem}”" if stem else "as the reply's first words"
     show("\n", wrapped(f"Odds of “{verdict.fact}” {after}:"))
     for name, score in verdict_text.evidence(verdict):
-        filled = round(score.p * _BAR)
-        bar = paint("█" * filled, "green"), paint("░" * (_BAR - filled), dim=True)
-        show(f"  {name:<11}", *bar, f" {odds(score.p)}, rank {score.rank:,}")
-    sampling = call.settings.sampling
-    how = sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}")
+        show(f"  {name:<11}", terminal.bar(score.p), f" {odds(score.p)}, rank {score.rank:,}")
+    how = describe_sampling(call.settings)
     terminal.tell(f"[{call.model.name} · budget {call.settings.budget:,} · {how}]")

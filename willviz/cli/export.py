@@ -35,10 +35,8 @@ def export(file: Path, out: Path, as_json: bool, **given: Any) -> None:
         document = _counted(document, chosen)
     if note := exports.export(document, out):
         terminal.tell(note)
-    if as_json:
-        terminal.show_json({"path": str(out), "format": exports.FORMATS[suffix], "note": note})
-    else:
-        terminal.show(f"Wrote {out} ({exports.FORMATS[suffix]}).")
+    record = {"path": str(out), "format": exports.FORMATS[suffix], "note": note}
+    terminal.show_result(as_json, record, f"Wrote {out} ({record['format']}).")
 
 
 def _counted(document: Document, chosen: options.Options) -> Document:
@@ -47,7 +45,7 @@ def _counted(document: Document, chosen: options.Options) -> Document:
     except NotDownloaded as missing:
         terminal.tell(str(missing))
         return document
-    order = engine_work.Order.of(document, model, chosen.template_source(), whole=True)
-    info, token_counts = model_jobs.run(engine_work.count, order)
+    inputs = engine_work.JobInput.of(document, model, chosen.template_source(), whole=True)
+    info, token_counts = model_jobs.run(engine_work.count, inputs)
     chat_input.tell_whose_counts(model)
     return replace(document, model=info, token_counts=token_counts)

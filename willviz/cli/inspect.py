@@ -34,21 +34,18 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
     """
     chosen = options.Options(**given)
     opened = chat_input.for_a_call(file, chosen)
-    document, model = opened.document, model_jobs.locate(chosen.model)
-    notes = chat_input.notes_for(document.settings)
-    order = engine_work.Order.of(
-        document, model, chosen.template_source(), whole=False, notes=notes
-    )
-    prompt, token_counts = model_jobs.run(engine_work.inspect, order)
+    document = opened.document
+    inputs = chat_input.job_input(document, chosen)
+    prompt, token_counts = model_jobs.run(engine_work.inspect, inputs)
     if not opened.digest:
-        chat_input.tell_whose_counts(model)
+        chat_input.tell_whose_counts(inputs.model)
     if prompt.summary_due:
         terminal.tell(
             "A summary of the dropped turns is due. Writing it takes the model, as `willviz ask`"
             " does, so this prompt only keeps room for it."
         )
     rows = json_output.rows(
-        prompt, engine_work.as_sent(order.history, order.settings), token_counts
+        prompt, engine_work.as_sent(inputs.history, inputs.settings), token_counts
     )
     if as_json:
         terminal.show_json(json_output.prompt_record(prompt, document.settings, rows))

@@ -9,9 +9,9 @@ from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
+from willviz.lessons.format import library
 
 if TYPE_CHECKING:
-    from willviz.lessons.format.lesson import Lesson
     from willviz.lessons.rehearsal.check import Progress, Report
     from willviz.worker.protocol import Setup
 
@@ -28,7 +28,6 @@ def lessons() -> None:
 @options.as_json
 def list_lessons(as_json: bool) -> None:
     """List the lessons, and your own."""
-    from willviz.lessons.format import library
     from willviz.storage import progress
 
     found = list(library.lessons())
@@ -50,12 +49,6 @@ def list_lessons(as_json: bool) -> None:
         show(f"{each.number or '':>2}  ", name, f"  {each.title}", paint(about, dim=True))
 
 
-def _chosen(name: str | None) -> list["Lesson"]:
-    from willviz.lessons.format import library
-
-    return list(library.lessons()) if name is None else [library.find(name)]
-
-
 def _setup(model: str | None, needed: bool = True) -> "Setup":
     from willviz.cli.model_jobs import locate
     from willviz.storage.models import catalog
@@ -64,7 +57,7 @@ def _setup(model: str | None, needed: bool = True) -> "Setup":
     return Setup(str(locate(model)) if needed else catalog.default())
 
 
-class _Teller:
+class _Reporter:
     """Shows progress, and each report as it comes or all of them as JSON at the end."""
 
     def __init__(self, as_json: bool) -> None:
@@ -122,14 +115,15 @@ def check(name: str | None, recorded: bool, model: str | None, as_json: bool) ->
 
     if recorded and model:
         raise click.UsageError("A recording has its own model: give --recorded or --model.")
-    chosen, setup, teller = _chosen(name), _setup(model, not recorded), _Teller(as_json)
+    chosen = list(library.lessons()) if name is None else [library.find(name)]
+    setup, reporter = _setup(model, not recorded), _Reporter(as_json)
     if name is None and not recorded:  # a talk only repeats the claims of the lessons in it
         chosen = [lesson for lesson in chosen if lesson.has_acts_of_its_own]
-    with teller.status:
+    with reporter.status:
         for lesson in chosen:
-            run = Run(setup, tell=teller.progress)
-            teller.report(run.lesson(lesson, "recorded" if recorded else "live", recorded))
-    teller.finish()
+            run = Run(setup, tell=reporter.progress)
+            reporter.report(run.lesson(lesson, "recorded" if recorded else "live", recorded))
+    reporter.finish()
 
 
 @lessons.command()
@@ -141,18 +135,17 @@ def record(name: str, model: str | None, as_json: bool) -> None:
 
     Nothing is saved unless every claim holds.
     """
-    from willviz.lessons.format import library
     from willviz.lessons.rehearsal.check import Run
     from willviz.worker.replay import recordingfile
 
-    lesson, teller = library.find(name), _Teller(as_json)
-    run = Run(_setup(model), tell=teller.progress)
-    with teller.status:
-        teller.report(report := run.lesson(lesson, thorough=True))
+    lesson, reporter = library.find(name), _Reporter(as_json)
+    run = Run(_setup(model), tell=reporter.progress)
+    with reporter.status:
+        reporter.report(report := run.lesson(lesson, thorough=True))
     if report.held:
         recordingfile.save(run.recording, path := library.recording_path(lesson))
         terminal.tell(f"Saved {path}.")
-    teller.finish()
+    reporter.finish()
 
 
 @lessons.command()
@@ -161,10 +154,9 @@ def record(name: str, model: str | None, as_json: bool) -> None:
 @options.as_json
 def rehearse(name: str, model: str | None, as_json: bool) -> None:
     """Run a lesson now, so that it needn't wait on stage."""
-    from willviz.lessons.format import library
     from willviz.lessons.rehearsal.rehearse import Rehearsal
 
-    lesson, teller = library.find(name), _Teller(as_json)
-    with teller.status:
-        teller.report(Rehearsal(lesson, _setup(model), tell=teller.progress).run())
-    teller.finish()
+    lesson, reporter = library.find(name), _Reporter(as_json)
+    with reporter.status:
+        reporter.report(Rehearsal(lesson, _setup(model), tell=reporter.progress).run())
+    reporter.finish()

@@ -31,10 +31,8 @@ def list_notes(as_json: bool) -> None:
         terminal.show_json([backup.record(note) for note in kept])
         return
     for note in kept:
-        show(
-            paint(str(note.id), bold=True),
-            paint(f" · {byline(note.author, note.created)}", dim=True),
-        )
+        about = paint(f" · {byline(note.author, note.created)}", dim=True)
+        show(paint(str(note.id), bold=True), about)
         show(textwrap.indent(terminal.harmless(note.text), "  "))
     if not kept:
         show("There are no notes. Add one with: willviz memory add TEXT")
@@ -50,7 +48,7 @@ def add(text: str, as_json: bool) -> None:
     except SetAside as damage:
         terminal.tell(f"Warning: {damage}")
         [note] = damage.added
-    _report(as_json, backup.record(note), f"Saved note {note.id}.")
+    terminal.show_result(as_json, backup.record(note), f"Saved note {note.id}.")
 
 
 @memory.command()
@@ -59,7 +57,7 @@ def add(text: str, as_json: bool) -> None:
 def delete(id: int, as_json: bool) -> None:
     """Delete a note, by the ID that `list` shows."""
     notes.delete(id)
-    _report(as_json, {"deleted": id}, f"Deleted note {id}.")
+    terminal.show_result(as_json, {"deleted": id}, f"Deleted note {id}.")
 
 
 @memory.command()
@@ -68,7 +66,9 @@ def delete(id: int, as_json: bool) -> None:
 def export(out: Path, as_json: bool) -> None:
     """Back the notes up as JSON."""
     count = notes.export(out)
-    _report(as_json, {"path": str(out), "notes": count}, f"Wrote {plural(count, 'note')} to {out}.")
+    terminal.show_result(
+        as_json, {"path": str(out), "notes": count}, f"Wrote {plural(count, 'note')} to {out}."
+    )
 
 
 @memory.command("import")
@@ -81,11 +81,4 @@ def restore(file: Path, as_json: bool) -> None:
     except SetAside as damage:
         terminal.tell(f"Warning: {damage}")
         count = len(damage.added)
-    _report(as_json, {"added": count}, f"Added {plural(count, 'note')}.")
-
-
-def _report(as_json: bool, value: object, words: str) -> None:
-    if as_json:
-        terminal.show_json(value)
-    else:
-        show(words)
+    terminal.show_result(as_json, {"added": count}, f"Added {plural(count, 'note')}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from willviz.cli import terminal
-from willviz.cli.engine_work import Order, Warned
+from willviz.cli.engine_work import JobInput, ModelWarnings
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import TooLong
 from willviz.storage.models import catalog
@@ -28,19 +28,21 @@ def locate(name: str | None) -> Path:
     return catalog.locate(name)
 
 
-def run(job: Callable[..., T], order: Order, *args: Any, on_news: jobs.Emit = lambda _: None) -> T:
+def run(
+    job: Callable[..., T], inputs: JobInput, *args: Any, on_news: jobs.Emit = lambda _: None
+) -> T:
     """Prints the model's warnings. Whatever goes wrong with the model, the refusal names it."""
 
     def hear(news: object) -> None:
-        if isinstance(news, Warned):
+        if isinstance(news, ModelWarnings):
             for warning in news.warnings:
                 terminal.tell(f"Warning: {warning}")
         else:
             on_news(news)
 
     try:
-        return jobs.run(job, order, *args, on_news=hear)
+        return jobs.run(job, inputs, *args, on_news=hear)
     except Refusal as refusal:
-        if isinstance(refusal, TooLong) or order.model.name in str(refusal):
+        if isinstance(refusal, TooLong) or inputs.model.name in str(refusal):
             raise
-        raise Refusal(f"{order.model.name}: {refusal}") from refusal
+        raise Refusal(f"{inputs.model.name}: {refusal}") from refusal

@@ -1,6 +1,5 @@
 """willviz models"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -63,8 +62,8 @@ def get(name: str, as_json: bool) -> None:
                 f" {megabytes(entry.download_size)} to download, {megabytes(entry.size)} to keep."
             )
         with terminal.Status() as status:
-            path = jobs.run(jobs.get_model, name, on_news=_Meter(status).hear)
-    _show_path(path, as_json)
+            path = jobs.run(jobs.get_model, name, on_news=_ProgressLine(status).update)
+    terminal.show_result(as_json, {"path": str(path)}, str(path))
 
 
 @models.command("path")
@@ -72,7 +71,8 @@ def get(name: str, as_json: bool) -> None:
 @options.as_json
 def path_of(name: str, as_json: bool) -> None:
     """Print the path of a model's file."""
-    _show_path(model_jobs.locate(name), as_json)
+    path = str(model_jobs.locate(name))
+    terminal.show_result(as_json, {"path": path}, path)
 
 
 @models.command()
@@ -81,32 +81,23 @@ def path_of(name: str, as_json: bool) -> None:
 def remove(name: str, as_json: bool) -> None:
     """Delete a model from willviz's own folder."""
     removed = install.remove(name)
-    if as_json:
-        terminal.show_json({"removed": removed})
-    else:
-        show(f"Removed {name}." if removed else f"{name} wasn't here, so nothing was removed.")
+    words = f"Removed {name}." if removed else f"{name} wasn't here, so nothing was removed."
+    terminal.show_result(as_json, {"removed": removed}, words)
 
 
-class _Meter:
-    """One moving line on a terminal. In a log, a line for each quarter of each stage."""
+class _ProgressLine:
+    """Shows progress in one line on a terminal. A log gets a line for each quarter of a stage."""
 
     def __init__(self, status: terminal.Status) -> None:
         self._status, self._told = status, ("", 0)
 
-    def hear(self, progress: install.Progress) -> None:
+    def update(self, progress: install.Progress) -> None:
         share = progress.done / max(progress.total, 1)
         text = f"{progress.stage}: {share:.0%} of {megabytes(progress.total)}"
         self._status.set(text)
         if not self._status.live and (quarter := (progress.stage, int(share * 4))) != self._told:
             self._told = quarter
             terminal.tell(text)
-
-
-def _show_path(path: Path, as_json: bool) -> None:
-    if as_json:
-        terminal.show_json({"path": str(path)})
-    else:
-        show(str(path))
 
 
 def _entry_record(entry: catalog.Entry) -> dict[str, Any]:

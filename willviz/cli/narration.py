@@ -1,4 +1,4 @@
-"""A turn in plain words: the answer on standard output, and all that led to it on the side."""
+"""Prints a turn: the answer to standard output, and reasoning and tool use to standard error."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ from willviz.cli import terminal
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.reasoning import has_closed, may_open, reasoning_in
+from willviz.core.settings import Settings
 
 
 def answer_of(call: Call) -> str:
@@ -17,8 +18,13 @@ def answer_of(call: Call) -> str:
     return call.reply
 
 
+def describe_sampling(settings: Settings) -> str:
+    sampling = settings.sampling
+    return sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}")
+
+
 class Narration:
-    """One call."""
+    """Prints one call as its tokens arrive."""
 
     def __init__(self, write: Callable[[str], None], status: terminal.Status) -> None:
         self._write, self._status = write, status
@@ -26,7 +32,7 @@ class Narration:
         self._told_reasoning = False
 
     def follow(self, call: Call) -> None:
-        """Prints what is sure by now."""
+        """Prints the text that later tokens can no longer change."""
         text, running = call.block.text, call.stop is None
         if not self._told_reasoning and (has_closed(text) or not running):
             self._told_reasoning = True

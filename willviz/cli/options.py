@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -30,24 +31,18 @@ _MOST = 2**31 - 1  # the largest count that llama.cpp and a saved chat can hold
 _LARGEST_TEMPLATE = 1_000_000  # bytes
 
 
-def _count(least: int, most: int = _MOST) -> Callable[[str], int]:
-    def convert(word: str) -> int:
-        with suppress(ValueError):
-            if least <= int(word) <= most:
-                return int(word)
-        raise click.BadParameter(f"{word!r} is not a whole number from {least} to {most:,}.")
-
-    return convert
-
-
-def _number(least: float, most: float) -> Callable[[str], float]:
+def _in_range(kind: type[float], noun: str, least: int, most: int) -> Callable[[str], float]:
     def convert(word: str) -> float:
         with suppress(ValueError):
-            if least <= float(word) <= most:  # false for nan, which click's FloatRange lets through
-                return float(word)
-        raise click.BadParameter(f"{word!r} is not a number from {least} to {most}.")
+            if least <= kind(word) <= most:  # false for nan, which click's FloatRange lets through
+                return kind(word)
+        raise click.BadParameter(f"{word!r} is not {noun} from {least} to {most:,}.")
 
     return convert
+
+
+_count = partial(_in_range, int, "a whole number", most=_MOST)
+_number = partial(_in_range, float, "a number")
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -96,7 +91,7 @@ for_reply = together(
     _option("--temperature", "T", _number(0, 100), "Default: 0, which takes the likeliest token."),
     _option("--top-p", "P", _number(0, 1), "Pick among the likeliest that add up to P."),
     _option("--top-k", "K", _count(0), "Pick among the K likeliest tokens; 0 is all."),
-    _option("--seed", "N", _count(0, 2**63 - 1), "Makes sampling repeatable."),
+    _option("--seed", "N", _count(0, most=2**63 - 1), "Makes sampling repeatable."),
     click.option(
         "--cache",
         type=click.Choice(get_args(CacheMode)),

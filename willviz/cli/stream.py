@@ -1,4 +1,4 @@
-"""Shows a turn as it happens, and stops it between two tokens when nobody wants the rest."""
+"""Streams a turn to the terminal. Ctrl+C or a closed pipe stops it between two tokens."""
 
 import multiprocessing
 import signal
@@ -19,16 +19,16 @@ class Stream:
         self._narration = Narration(self._write, self._status)
         self._call: Call | None = None
         self._mid_line = False
-        self._theirs, self._bell = multiprocessing.Pipe(duplex=False)
+        self._stop_receiver, self._stop_sender = multiprocessing.Pipe(duplex=False)
         self.cut_short: BaseException | None = None  # for the caller to raise once it has saved
 
-    def run(self, order: engine_work.Order, cause: Cause) -> engine_work.Outcome:
-        with self._theirs, self._bell, self._status, ExitStack() as leaving:
+    def run(self, inputs: engine_work.JobInput, cause: Cause) -> engine_work.Outcome:
+        with self._stop_receiver, self._stop_sender, self._status, ExitStack() as leaving:
             before = signal.signal(signal.SIGINT, self._interrupt)
             leaving.callback(signal.signal, signal.SIGINT, before)
             leaving.callback(self._end_line)
             return model_jobs.run(
-                engine_work.answer, order, cause, self._theirs, on_news=self._hear
+                engine_work.answer, inputs, cause, self._stop_receiver, on_news=self._on_event
             )
 
     def _interrupt(self, *_: object) -> None:
@@ -39,9 +39,9 @@ class Stream:
 
     def _stop(self, why: BaseException) -> None:
         self.cut_short = self.cut_short or why
-        self._bell.send_bytes(b"stop")
+        self._stop_sender.send_bytes(b"stop")
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         self._call = call = advance(self._call, event)
         if isinstance(event, Began | Read):
             self._status.set(f"Reading the prompt: {call.cache.cells:,} of {call.to_read:,} tokens")

@@ -1,4 +1,4 @@
-"""All that the commands print. Text from a chat, a model or a file can't drive the terminal."""
+"""Terminal output. Control characters from a chat, a model or a file are escaped."""
 
 import codecs
 import io
@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+import textwrap
 
 import click
 
@@ -16,6 +17,7 @@ from willviz.core.escapes import harmless as harmless
 # What a shell reports for a program that the signal ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
+_BAR = 20  # characters
 _PLAINER = {"·": "-", "│": "|", "┊": ":", "█": "#", "▒": "+", "░": ".", "…": "...", "↵": "\\n"}
 _PLAINER |= {"“": '"', "”": '"', "─": "-"}
 
@@ -65,6 +67,20 @@ def show(*pieces: str, end: str = "\n") -> None:
 def show_json(value: object) -> None:
     """In ASCII, which reads the same in every locale."""
     show(json.dumps(value))
+
+
+def show_result(as_json: bool, value: object, words: str) -> None:
+    show(json.dumps(value) if as_json else words)
+
+
+def bar(p: float) -> Painted:
+    """A probability as a bar."""
+    filled = round(p * _BAR)
+    return Painted(paint("█" * filled, "green") + paint("░" * (_BAR - filled), dim=True))
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(harmless(text), width())
 
 
 def tell(message: str) -> None:

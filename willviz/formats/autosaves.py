@@ -1,4 +1,4 @@
-"""Every chat is kept in a file of its own, which only the window holding its lock may write."""
+"""Autosave files. Each chat has its own, which only the window that holds its lock may write."""
 
 import os.path
 import re
@@ -28,7 +28,7 @@ def newest_first() -> list[Path]:
 
 
 def trouble() -> str:
-    """Why chats can't be autosaved, or "" if they can. Only trying tells on every system."""
+    """Why chats can't be autosaved, or "" if they can. It tries to write a file."""
     nearest = next(filter(os.path.exists, (folder(), *folder().parents)), folder())
     try:
         with explained("autosave in", folder()):

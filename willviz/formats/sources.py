@@ -1,4 +1,4 @@
-"""Sources as files spell them: a place in the chat, a name, or a name and a place."""
+"""How a block's source is stored in a file: an index, a name, or both, as in "note:3"."""
 
 from willviz.core.prompt.source import Added, Section, Source
 

@@ -1,1 +1,1 @@
-"""Everything on disk: models, chat files and preferences."""
+"""What willviz stores on disk: models, notes, preferences and progress."""

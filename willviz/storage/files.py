@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all, and says why a disk refused."""
+"""File access: atomic writes, lock files, and system errors in plain words."""
 
 import errno
 import os
@@ -53,7 +53,7 @@ def read_bytes(path: Path, what: str, most: int = -1) -> bytes:
 
 
 def publish(finished: Path, path: Path) -> None:
-    """Gives a finished file its real name, once its bytes are safely on the disk."""
+    """Flushes a finished file to the disk, and renames it to `path`."""
     with finished.open("rb+") as file:
         os.fsync(file.fileno())
     finished.replace(path)

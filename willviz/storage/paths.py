@@ -1,4 +1,4 @@
-"""Where willviz keeps things."""
+"""The folders and files in which willviz stores its data."""
 
 import os
 from pathlib import Path
@@ -8,9 +8,13 @@ import platformdirs
 CHAT_SUFFIX = ".willviz"
 
 
+def expanded(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser can raise)
+
+
 def _from_environment(variable: str, default: Path) -> Path:
     value = os.environ.get(variable)
-    return Path(value).expanduser().absolute() if value else default
+    return expanded(value).absolute() if value else default
 
 
 def _data() -> Path:

@@ -46,9 +46,8 @@ def _encoding(sample: bytes) -> str:
 
     # One accent is too little to go on: "à" would pass for Russian, and "naïve" for Czech. So other
     # scripts need a word of their own, and Windows-1252 wins a near tie.
-    candidates = (
-        _UNICODE + _LATIN + (_OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{4}", sample) else ())
-    )
+    has_word = re.search(rb"[\x80-\xff]{4}", sample)
+    candidates = _UNICODE + _LATIN + (_OTHER_SCRIPTS if has_word else ())
     guesses = chardet.detect_all(
         sample, True, max_bytes=len(sample), compat_names=False, include_encodings=candidates
     )

@@ -238,6 +238,41 @@ def test_dates_are_seconds_since_the_epoch(fixtures, name):
     assert list_chats(fixtures / name)[0].updated == pytest.approx(1_700_000_000, abs=101)
 
 
+def test_an_anthropic_request_with_words_before_its_call():
+    call = {"type": "tool_use", "id": "t", "name": "weather", "input": {"city": "Orléans"}}
+    messages = [
+        {"role": "user", "content": "Weather?"},
+        {"role": "assistant", "content": [{"type": "text", "text": "Wait."}, call | {"by": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "{}"}]},
+    ]
+    chat = read_json({"max_tokens": 9, "messages": messages, "tools": [{"name": "weather"}]})
+    assert rows(chat)[1:] == [
+        ("assistant", "message", "Wait."),
+        ("assistant", "tool_call", CALL, "weather", "t"),
+        ("tool", "message", "{}", "weather", "t"),
+    ]
+    assert chat.skipped == (("tool definitions", 1),)
+
+
+def test_each_round_of_openai_tool_calls_is_kept(loaded):
+    messages = loaded("openai.json")["messages"][1:]
+    assert rows(read_json(messages * 3)) == rows(read_json(messages)) * 3
+
+
+@pytest.mark.parametrize("form", ["claude export", "wrapped lines"])
+def test_a_file_of_two_chats_lists_both(loaded, saved, form):
+    wrapped = json.dumps({"conversation": loaded("openai.json")})
+    path = saved([loaded("claude.json")] * 2 if form == "claude export" else f"{wrapped}\n" * 2)
+    assert [(row.problem, row.messages) for row in list_chats(path)] == [("", 6)] * 2
+
+
+def test_a_completion_prompt_with_a_preamble_a_named_assistant_and_an_open_turn():
+    preamble = "A dialogue in which the User asks Mia about trains."
+    chat = read_text(f"{preamble}\n\nUser: Hi.\nMia: Hello.\nUser: When?\nMia: At six.\nUser:")
+    assert [block.text for block in chat.blocks] == [preamble, "Hi.", "Hello.", "When?", "At six."]
+    assert "".join(block.role[0] for block in chat.blocks) == "suaua"
+
+
 @pytest.mark.skipif(not (SHARED / "samples").is_dir(), reason="no samples beside the project")
 @pytest.mark.parametrize(
     ("name", "chats", "roles"),

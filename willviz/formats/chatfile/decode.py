@@ -2,6 +2,7 @@
 
 import re
 import stat
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
@@ -105,19 +106,10 @@ def _document(file: schema.File) -> Document:
 
 
 def _model(model: schema.Model, recorded: bool) -> ModelInfo:
-    s = model.shape
-    return ModelInfo(
-        name=model.name,
-        quantization=model.quantization,
-        fingerprint=model.fingerprint,
-        backend=model.backend,
-        trained_context=model.trained_context,
-        shape=CacheShape(s.layers, s.heads, s.head_size, s.value_bytes) if s else None,
-        cache_note=model.cache_note,
-        warnings=tuple(model.warnings),
-        native_tools=model.native_tools,
-        recorded=recorded,
-    )
+    fields = {key: value for key, value in model if key != "pieces"}
+    shape = model.shape and CacheShape(**vars(model.shape))
+    fields |= {"shape": shape, "warnings": tuple(model.warnings)}
+    return ModelInfo(**fields, recorded=recorded)
 
 
 class _Pieces(dict[int, bytes]):
@@ -129,9 +121,7 @@ class Tables:
     """A file's models, blocks and parts, and the values that refer to them."""
 
     def __init__(self, file: schema.Tables, recorded: bool = False) -> None:
-        self._blocks = [
-            Block(b.role, b.text, b.origin, b.kind, b.name, b.call_id) for b in file.blocks
-        ]
+        self._blocks = [Block(**vars(block)) for block in file.blocks]
         self._models = [_model(model, recorded) for model in file.models]
         self._pieces = [
             _Pieces({id: text.encode("latin-1") for id, text in model.pieces.items()})
@@ -170,22 +160,9 @@ class Tables:
     def settings(self, saved: schema.Settings) -> Settings:
         if saved.date:
             date.fromisoformat(saved.date)
-        sampling = saved.sampling
-        return Settings(
-            budget=saved.budget,
-            reserve=saved.reserve,
-            max_tokens=saved.max_tokens,
-            system=None if saved.system is None else self.block(saved.system),
-            history=saved.history,
-            sampling=Sampling(sampling.temperature, sampling.top_k, sampling.top_p, sampling.seed),
-            cache=saved.cache,
-            date=saved.date,
-            policy=saved.policy,
-            tools=saved.tools,
-            think=saved.think,
-            keep_reasoning=saved.keep_reasoning,
-            memory=saved.memory,
-        )
+        system = None if saved.system is None else self.block(saved.system)
+        sampling = Sampling(**vars(saved.sampling))
+        return replace(Settings(**vars(saved)), system=system, sampling=sampling)
 
     def _prompt(self, call: schema.Call, depth: int) -> Prompt:
         stack = tuple(Placed(read(s), self.part(part)) for s, part in call.stack)
@@ -218,7 +195,7 @@ class Tables:
 
     def call(self, call: schema.Call, depth: int) -> Call:
         """`depth` is how many blocks the history had."""
-        pieces, used = _at(self._pieces, call.model, "model"), call.cache
+        pieces = _at(self._pieces, call.model, "model")
 
         def choice(saved: schema.Choice) -> Choice:
             return Choice(saved[0], pieces[saved[0]], saved[1], saved[2])
@@ -238,7 +215,7 @@ class Tables:
             call.cause,
             tuple(map(step, call.steps)),
             call.inherited,
-            CacheUse(used.reused, used.computed, used.generated, used.shifted, used.cannot_shift),
+            CacheUse(**vars(call.cache)),
             call.stop,
             call.read_seconds,
             call.write_seconds,

@@ -1,6 +1,6 @@
 """Writes a chat. Blocks, parts and models are stored once, and referred to by index.
 
-Every key is spelled out, so that renaming a field in the code can't alter the file.
+The keys come from the schema, so renaming a field in the code can't alter the file.
 """
 
 import json
@@ -18,8 +18,8 @@ from willviz.core.prompt.prompt import Extra, Part
 from willviz.core.prompt.token_counts import Frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
+from willviz.formats.chatfile import schema
 from willviz.formats.chatfile.edits import checksum
-from willviz.formats.chatfile.schema import FORMAT, VERSION
 from willviz.formats.sources import spell
 
 T = TypeVar("T")
@@ -34,8 +34,8 @@ def encode(document: Document) -> bytes:
     tables, chat = Tables(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
     top = {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": schema.FORMAT,
+        "version": schema.VERSION,
         "title": document.title,
         **({"draft": document.draft} if document.draft else {}),
         "head": None if chat.head == ROOT else chat.head,
@@ -50,15 +50,9 @@ def _index(table: dict[T, int], item: T) -> int:
     return table.setdefault(item, len(table))
 
 
-def _block(block: Block) -> dict[str, Any]:
-    return {
-        "role": block.role,
-        "text": block.text,
-        "origin": block.origin,
-        "kind": block.kind,
-        "name": block.name,
-        "call_id": block.call_id,
-    }
+def _record(kind: type[schema.Record], value: object, **given: object) -> dict[str, Any]:
+    """The schema's keys in order. Each holds what is given, or the value's field of that name."""
+    return {key: given[key] if key in given else getattr(value, key) for key in kind.model_fields}
 
 
 def _step(step: Step) -> dict[str, Any]:
@@ -68,7 +62,7 @@ def _step(step: Step) -> dict[str, Any]:
 
 
 def _may_be_offered(block: Block, settings: Settings) -> bool:
-    """A ruler can hold any note, even a deleted one, and a chat mustn't give those away."""
+    """Token counts can cover any note, even a deleted one, which a chat file must not reveal."""
     if block.origin == "memory":
         return block.text.startswith(_RECALLED) and settings.policy == "notes"
     return block.kind in ("tools", "example") or block.origin == "summary"
@@ -89,7 +83,7 @@ class Tables:
         """One JSON object: the top's keys, the tables, and more lists of items already in JSON."""
         lists = {
             "models": [dump(self.described(model)) for model in self.models],
-            "blocks": [dump(_block(block)) for block in self.blocks],
+            "blocks": [dump(_record(schema.Block, block)) for block in self.blocks],
             "parts": self.parts,
             **more,
         }
@@ -105,81 +99,35 @@ class Tables:
         return index
 
     def described(self, info: ModelInfo) -> dict[str, Any]:
-        pieces = sorted(self._pieces[self.models[info]].items())
-        shape = info.shape and {
-            "layers": info.shape.layers,
-            "heads": info.shape.heads,
-            "head_size": info.shape.head_size,
-            "value_bytes": info.shape.value_bytes,
-        }
-        return {
-            "name": info.name,
-            "quantization": info.quantization,
-            "fingerprint": info.fingerprint,
-            "backend": info.backend,
-            "trained_context": info.trained_context,
-            "shape": shape,
-            "cache_note": info.cache_note,
-            "warnings": info.warnings,
-            "native_tools": info.native_tools,
-            "pieces": {id: piece.decode("latin-1") for id, piece in pieces},
-        }
+        known = sorted(self._pieces[self.models[info]].items())
+        pieces = {id: piece.decode("latin-1") for id, piece in known}
+        shape = info.shape and _record(schema.Shape, info.shape)
+        return _record(schema.Model, info, shape=shape, pieces=pieces)
 
     def part(self, model: int, part: Part) -> int:
         if (model, id(part)) not in self._by_identity:
             index = self._by_identity[model, id(part)] = _index(self._by_value, (model, part))
             if index == len(self.parts):
                 self._pieces[model].update(zip(part.ids, part.pieces, strict=True))
-                record = {
-                    "model": model,
-                    "block": self.block(part.block),
-                    "ids": part.ids,
-                    "head": part.head,
-                    "tail": part.tail,
-                    "opener": part.opener,
-                    "body": None if part.body == part.block.text else part.body,
-                    "closer": part.closer,
-                    "note": part.note,
-                }
+                block = self.block(part.block)
+                body = None if part.body == part.block.text else part.body
+                record = _record(schema.Part, part, model=model, block=block, body=body)
                 self.parts.append(dump(record))
         return self._by_identity[model, id(part)]
 
     def settings(self, settings: Settings) -> dict[str, Any]:
-        return {
-            "budget": settings.budget,
-            "reserve": settings.reserve,
-            "max_tokens": settings.max_tokens,
-            "system": self.block(settings.system) if settings.system else None,
-            "history": settings.history,
-            "sampling": {
-                "temperature": settings.sampling.temperature,
-                "top_k": settings.sampling.top_k,
-                "top_p": settings.sampling.top_p,
-                "seed": settings.sampling.seed,
-            },
-            "cache": settings.cache,
-            "date": settings.date,
-            "policy": settings.policy,
-            "tools": settings.tools,
-            "think": settings.think,
-            "keep_reasoning": settings.keep_reasoning,
-            "memory": settings.memory,
-        }
+        system = self.block(settings.system) if settings.system else None
+        sampling = _record(schema.Sampling, settings.sampling)
+        return _record(schema.Settings, settings, system=system, sampling=sampling)
 
     def token_counts(self, document: Document) -> dict[str, Any] | None:
         if document.model is None:
             return None
-        token_counts = document.token_counts
+        parts = document.token_counts.parts
         shown = [*self.blocks, *map(without_reasoning, self.blocks)]
-        shown += [
-            block for block in token_counts.parts if _may_be_offered(block, document.settings)
-        ]
-        measured = [
-            token_counts.parts[block]
-            for block in dict.fromkeys(shown)
-            if block in token_counts.parts
-        ]
-        return self.measured(document.model, token_counts.frame, measured)
+        shown += [block for block in parts if _may_be_offered(block, document.settings)]
+        measured = [parts[block] for block in dict.fromkeys(shown) if block in parts]
+        return self.measured(document.model, document.token_counts.frame, measured)
 
     def measured(self, info: ModelInfo, frame: Frame, parts: Iterable[Part]) -> dict[str, Any]:
         model = self.model(info)
@@ -219,13 +167,7 @@ class Tables:
             "covers": call.prompt.covers,
             "cause": call.cause,
             "inherited": call.inherited,
-            "cache": {
-                "reused": call.cache.reused,
-                "computed": call.cache.computed,
-                "generated": call.cache.generated,
-                "shifted": call.cache.shifted,
-                "cannot_shift": call.cache.cannot_shift,
-            },
+            "cache": _record(schema.Cache, call.cache),
             "stop": call.stop,
             "tool": call.tool,
             "read_seconds": call.read_seconds,

@@ -1,4 +1,4 @@
-"""What every export reads from the branch in view."""
+"""The blocks, calls and labels of the branch in view, as all exports use them."""
 
 from bisect import bisect_right
 from datetime import UTC, datetime

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from willviz.core.calls import Choice
 from willviz.core.conversation.document import Document
@@ -20,39 +20,30 @@ _HEADER = [
 
 
 def to_csv(document: Document) -> str:
-    out = io.StringIO()
-    out.write("\ufeff")  # without it, Excel reads UTF-8 as the system's legacy encoding
-    writer = csv.writer(out)
-    writer.writerow(_HEADER)
+    rows: list[Iterable[object]] = [_HEADER]
     made: Counter[int] = Counter()
     for turn, call in calls_of(document):
         made[turn] += 1
         model = _text(" ".join(f"{call.model.name} {call.model.quantization}".split()))
         for position, step in enumerate(call.steps, 1):
-            row = [
-                turn,
-                made[turn],
-                call.cause,
-                position,
-                model,
-                *_cells(step.chosen),
-                step.chosen.chance,
-            ]
+            row: list[object] = [turn, made[turn], call.cause, position, model]
+            row += [*_cells(step.chosen), step.chosen.chance]
             row += ["yes" if flag else "no" for flag in (step.forced, step.constrained)]
             row += [cell for choice in step.top[:_ALTERNATIVES] for cell in _cells(choice)]
             row += [""] * (len(_HEADER) - len(row) - 1)
-            writer.writerow([*row, "yes" if call.cache.shifted else "no"])
-    return out.getvalue()
+            rows.append([*row, "yes" if call.cache.shifted else "no"])
+    return _csv(rows)
 
 
 def rows_to_csv(rows: Sequence[Mapping[str, object]]) -> str:
     """Any measurements, under the first row's names. Only numbers are left as numbers."""
-    out = io.StringIO()
-    out.write("\ufeff")
-    writer = csv.writer(out)
-    writer.writerows(rows[:1])
-    writer.writerows(map(_cell, row.values()) for row in rows)
-    return out.getvalue()
+    return _csv([*rows[:1], *(map(_cell, row.values()) for row in rows)])
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(out := io.StringIO()).writerows(rows)
+    # Without a byte order mark, Excel reads UTF-8 as the system's legacy encoding.
+    return "\ufeff" + out.getvalue()
 
 
 def _cell(value: object) -> object:

@@ -1,4 +1,4 @@
-"""A window that moves through text too large to hold, taking a line or a JSON value at a time."""
+"""A streaming reader that takes a line or a JSON value at a time from text too large to hold."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _DECODER = json.JSONDecoder(strict=False)
 # Joining files leaves byte-order marks between values, and DOS tools end a file with ^Z.
 _SPACE = re.compile("[ \t\r\n\ufeff\x1a]*")
 _LINE_END = re.compile("\r\n?|\n")
-# A number, word or escape that the window cuts short goes wrong no further than this from the cut.
+# A number, word or escape that the buffer cuts short goes wrong no further than this from the cut.
 _EDGE = 16
 
 

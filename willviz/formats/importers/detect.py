@@ -1,4 +1,4 @@
-"""Tells the formats apart by what they hold, and finds each chat without reading it yet."""
+"""Detects a file's format from its content, and locates each chat without reading it yet."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ _TIME_KEYS = ("update_time", "updated_at", "updatedat", "create_time", "created_
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class FoundChat:
     """A chat that has been located. Its title and date are known even if `read` refuses."""
 
     read: Callable[[], Draft]
@@ -43,7 +43,7 @@ class Found:
     lines_above: int = 0  # a title or a comment, left out
 
 
-def find_chats(chunks: Iterator[str]) -> Iterator[Found]:
+def find_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
     cursor = Cursor(chunks)
     if not cursor.peek():
         raise Refusal("it is empty")
@@ -53,16 +53,16 @@ def find_chats(chunks: Iterator[str]) -> Iterator[Found]:
     start = min(starts, default=0)
     above = [line for line in head[:start].splitlines() if line.strip() and line[:3] != "```"]
     if not starts or _is_quoted(head, start, above):
-        yield Found(partial(transcript.read, _rest(cursor), {}))
+        yield FoundChat(partial(transcript.read, _rest(cursor), {}))
         return
     cursor.skip(start)
     if start == as_chatml:
-        yield Found(partial(chatml.read, _rest(cursor), cursor.line), lines_above=len(above))
+        yield FoundChat(partial(chatml.read, _rest(cursor), cursor.line), lines_above=len(above))
         return
     for record in records(cursor):
         chat = _unwrapped(record.value)
         titles = (chat.get(key) for key in ("title", "name"))
-        yield Found(
+        yield FoundChat(
             partial(_read_json, record.value, chat),
             next((title for title in titles if title and isinstance(title, str)), ""),
             next(filter(None, (as_time(chat.get(key)) for key in _TIME_KEYS)), None),

@@ -1,4 +1,4 @@
-"""A chat while it is being read. Every format builds its blocks through this."""
+"""The builder with which every importer makes a chat's blocks."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Takes values out of JSON that nobody has checked. Null is empty; a wrong type is refused."""
+"""Typed access to unchecked JSON. Null counts as empty, and a wrong type is refused."""
 
 import json
 import unicodedata

@@ -33,8 +33,8 @@ _NOT_CHATS = (
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
-class ChatFile:
-    """A plain file is one part with no name. A zip has a part for each chat file in it."""
+class ImportFile:
+    """A file to import, in parts: one for a plain file, or one for each chat file in a zip."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""How much an import takes on. docs/importing.md states these figures."""
+"""The size limits of an import. docs/importing.md states these figures."""
 
 from willviz.core.errors import Refusal
 

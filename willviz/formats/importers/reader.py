@@ -9,11 +9,10 @@ from typing import NoReturn
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
-from willviz.formats.importers.detect import Found, find_chats
+from willviz.formats.importers.detect import FoundChat, find_chats
 from willviz.formats.importers.draft import ABOVE, one_line
-from willviz.formats.importers.files import ChatFile
-from willviz.formats.importers.results import Imported, Listing, Unclear
-from willviz.formats.importers.titles import PASTED, named, sentence
+from willviz.formats.importers.files import ImportFile
+from willviz.formats.importers.results import PASTED, Imported, Listing, Unclear, named, sentence
 from willviz.formats.importers.transcript import unclear
 
 _PREVIEW = 400
@@ -24,7 +23,7 @@ _NO_CHATS = "it holds no chats"
 
 def list_chats(path: Path, progress: Callable[[float], None] | None = None) -> list[Listing]:
     """Every chat, of which at least one can be read. What `progress` raises passes through."""
-    file = ChatFile(path)
+    file = ImportFile(path)
     report = progress or (lambda _: None)
     report(reported := 0.0)
     listings: list[Listing] = []
@@ -41,7 +40,7 @@ def list_chats(path: Path, progress: Callable[[float], None] | None = None) -> l
 
 def read_chat(path: Path, number: int = 1) -> Imported:
     """A large file is parsed only as far as this chat."""
-    file = ChatFile(path)
+    file = ImportFile(path)
     count = 0
     with closing(_chats(file, _name(path))) as chats:
         for count, (source, found) in enumerate(chats, 1):
@@ -71,7 +70,7 @@ def read_file_text(path: Path) -> str:
     """The text of a file, or of the only chat file in a zip, without a byte-order mark."""
     pieces: list[str] = []
     size = 0
-    with named(_name(path)), closing(ChatFile(path).parts()) as parts:
+    with named(_name(path)), closing(ImportFile(path).parts()) as parts:
         for index, (_, chunks) in enumerate(parts):
             if index:
                 raise Refusal("the zip holds several files. Unpack it, and choose one")
@@ -88,7 +87,7 @@ def _name(path: Path) -> str:
     return path.name or str(path)
 
 
-def _chats(file: ChatFile, name: str) -> Generator[tuple[str, Found]]:
+def _chats(file: ImportFile, name: str) -> Generator[tuple[str, FoundChat]]:
     """At least one chat, each with the name of the file that it is in."""
     count = 0
     with named(name), closing(file.parts()) as parts:
@@ -102,21 +101,21 @@ def _chats(file: ChatFile, name: str) -> Generator[tuple[str, Found]]:
             raise Refusal(_NO_CHATS)
 
 
-def _member_chats(chunks: Iterator[str]) -> Iterator[Found]:
+def _member_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
     """A bad file in a zip counts as one bad chat, so that it doesn't block the other files."""
     try:
         yield from find_chats(chunks)
     except limits.OverLimit:
         raise
     except Refusal as refusal:
-        yield Found(partial(_refuse, str(refusal)))
+        yield FoundChat(partial(_refuse, str(refusal)))
 
 
 def _refuse(cause: str) -> NoReturn:
     raise Refusal(cause)
 
 
-def _read(number: int, source: str, found: Found) -> Imported:
+def _read(number: int, source: str, found: FoundChat) -> Imported:
     if number > 1 and found.line:
         source = f"chat {number} (line {found.line}) of {source}"
     with named(source):
@@ -131,7 +130,7 @@ def _read(number: int, source: str, found: Found) -> Imported:
         return draft.finish()
 
 
-def _listing(number: int, source: str, found: Found) -> Listing:
+def _listing(number: int, source: str, found: FoundChat) -> Listing:
     try:
         chat = _read(number, source, found)
     except Refusal as refusal:

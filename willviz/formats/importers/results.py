@@ -1,9 +1,13 @@
-"""What an import hands back."""
+"""What an import returns, and how its errors are worded."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, encodable
 from willviz.core.errors import Refusal
+
+PASTED = "the pasted text"
 
 
 class Unclear(Refusal):
@@ -34,3 +38,17 @@ class Listing:
     updated: float | None = None  # seconds since the epoch
     problem: str = ""
     unclear: bool = False  # the problem is one that the user can settle
+
+
+def sentence(source: str, cause: object) -> str:
+    return encodable(f"Can't import {source}: {cause}.")
+
+
+@contextmanager
+def named(source: str) -> Iterator[None]:
+    """Readers give only a cause. This makes it a sentence that names the source."""
+    try:
+        yield
+    except Refusal as refusal:
+        kind = Unclear if isinstance(refusal, Unclear) else Refusal
+        raise kind(sentence(source, refusal)) from None

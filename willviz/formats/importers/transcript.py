@@ -7,9 +7,8 @@ from willviz.core.blocks import Role
 from willviz.formats.importers import limits, page
 from willviz.formats.importers.draft import ABOVE, Draft
 from willviz.formats.importers.labels import Label, is_repeated, mark, names_a_speaker
-from willviz.formats.importers.results import Imported, Unclear
+from willviz.formats.importers.results import PASTED, Imported, Unclear, named
 from willviz.formats.importers.roles import Cast
-from willviz.formats.importers.titles import PASTED, named
 from willviz.formats.importers.vocabulary import INVISIBLE, fold
 
 # ECMA-48: control sequences such as colours, window titles and links, and character sets.

@@ -96,7 +96,7 @@ def unknown(name: str) -> Refusal:
 def as_path(text: str) -> Path:
     if "\0" in text:
         raise unknown(repr(text))
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser can raise)
+    return paths.expanded(text)
 
 
 def locate(model: str) -> Path:

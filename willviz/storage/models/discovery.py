@@ -1,4 +1,4 @@
-"""GGUFs that are on this machine already. Looking for them changes nothing, and never fails."""
+"""Finds the GGUF files already on this machine. The search changes nothing, and never fails."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from typing import Any
 
 from willviz.storage import paths
 from willviz.storage.models import catalog, ollama_forms
+from willviz.storage.paths import expanded
 
 _LARGEST_JSON = 2**20
 _SHARD = re.compile(r"-(\d{5})-of-\d{5}$")
@@ -104,24 +105,20 @@ def _json(path: Path) -> Any:
     return None
 
 
-def _expanded(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser can raise)
-
-
 def _lm_studio_folders() -> Iterator[Path]:
-    homes = [_expanded("~/.lmstudio"), _expanded("~/.cache/lm-studio")]
-    pointer = _start_of(_expanded("~/.lmstudio-home-pointer"), 4096)
-    homes.append(_expanded(pointer.decode("utf-8-sig", "replace").strip()))
+    homes = [expanded("~/.lmstudio"), expanded("~/.cache/lm-studio")]
+    pointer = _start_of(expanded("~/.lmstudio-home-pointer"), 4096)
+    homes.append(expanded(pointer.decode("utf-8-sig", "replace").strip()))
     for home in filter(Path.is_absolute, homes):
         yield home / "models"
         moved = _field(_json(home / "settings.json"), "downloadsFolder")
-        if isinstance(moved, str) and _expanded(moved).is_absolute():
-            yield _expanded(moved)
+        if isinstance(moved, str) and expanded(moved).is_absolute():
+            yield expanded(moved)
 
 
 def _ollama_folders() -> list[Path]:
     folders = os.environ.get("OLLAMA_MODELS"), "~/.ollama/models", *_OLLAMA_SERVICES
-    return [_expanded(folder).absolute() for folder in folders if folder]
+    return [expanded(folder).absolute() for folder in folders if folder]
 
 
 def _ollama_blobs(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -47,7 +47,7 @@ def get(name: str, quantize: Quantize, report: Report) -> Path:
     """Makes a catalog model, or downloads `owner/repo/file.gguf`, unless it is already here."""
     path = path_of(name)
     if not path.is_file():
-        with _workshop(path) as folder, explained("make the model in", path.parent):
+        with _work_folder(path) as folder, explained("make the model in", path.parent):
             if not path.is_file():  # another willviz may have finished it during the wait
                 entry = catalog.find(name)
                 made = (
@@ -72,7 +72,7 @@ def remove(name: str) -> bool:
     with explained("remove", path):
         found = path.is_symlink() or path.exists() or _folder(path).exists()
         if found:
-            with _workshop(path) as folder:
+            with _work_folder(path) as folder:
                 for piece in _pieces(path):
                     piece.unlink(missing_ok=True)
                 shutil.rmtree(folder)
@@ -104,7 +104,7 @@ def _folder(path: Path) -> Path:
 
 
 @contextmanager
-def _workshop(path: Path) -> Iterator[Path]:
+def _work_folder(path: Path) -> Iterator[Path]:
     folder = _folder(path)
     lock = FileLock(folder.with_name(folder.name + ".lock"))
     with explained("write to", path.parent):

@@ -1,4 +1,4 @@
-"""Puts the page together."""
+"""Builds the handout's page, with a card for each call to the model."""
 
 from base64 import b64encode
 from collections import Counter
@@ -14,20 +14,29 @@ from willviz.core.units import plural
 from willviz.formats.exports.branch import blocks_of, labels
 from willviz.formats.exports.handout.budget import budget_bar
 from willviz.formats.exports.handout.markup import Html, join, tag
-from willviz.formats.exports.handout.probabilities import reply_odds
+from willviz.formats.exports.handout.probabilities import TINTS, reply_probabilities
 from willviz.formats.exports.handout.scenes import Scene, scenes
 from willviz.formats.exports.handout.stack import Stacks
-from willviz.formats.exports.handout.style import STYLE
+from willviz.storage import paths
 
+_STYLE = (
+    paths.bundled("resources/handout.css").read_text("utf-8")
+    + "".join(
+        f".tint{n}{{background:color-mix(in srgb,var(--tint) {12 + 88 * n // (TINTS - 1)}%,#0000)}}"
+        for n in range(TINTS)
+    )
+    + "".join(f".w{share}{{--share:{share}%}}" for share in range(101))
+)
+# The content security policy allows that one style sheet, by its hash, and nothing else.
 _POLICY = (
     "default-src 'none'; base-uri 'none'; form-action 'none';"
-    f" style-src 'sha256-{b64encode(sha256(STYLE.encode()).digest()).decode()}'"
+    f" style-src 'sha256-{b64encode(sha256(_STYLE.encode()).digest()).decode()}'"
 )
 _HEAD = (
     '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
     f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
     '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-    f"<style>{STYLE}</style>\n"
+    f"<style>{_STYLE}</style>\n"
 )
 _ABOUT = (
     "A model remembers nothing. At every turn the app sends the whole chat again as a stack of"
@@ -100,7 +109,7 @@ def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks, place: int, cal
             tag("section", tag("header", tag("h3", gets), tag("span", size)), given),
         ),
         budget_bar(scene, prompt) if prompt else "",
-        reply_odds(scene.call) if scene.call else "",
+        reply_probabilities(scene.call) if scene.call else "",
         id=f"turn-{scene.number}" + (f"-{place}" if place > 1 else ""),
     )
 

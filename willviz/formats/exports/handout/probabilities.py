@@ -15,7 +15,7 @@ _STOPS = {
 }
 
 
-def reply_odds(call: Call) -> Html:
+def reply_probabilities(call: Call) -> Html:
     steps = call.steps
     if not steps:
         return Html()

@@ -1,4 +1,4 @@
-"""What is known about each turn: a recording, a count, or neither. Nothing is estimated."""
+"""The calls that a handout shows: recorded, counted, or neither. Nothing is estimated."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence

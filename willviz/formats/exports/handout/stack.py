@@ -38,7 +38,7 @@ class Stacks:
     def draw(self, scene: Scene, prompt: Prompt) -> Html:
         turn, counted_by = scene.turn, self._document.model
         self._prompt = prompt
-        # A recording holds only what was sent. The ruler has the rest, if it is the same model's.
+        # A recording holds only what was sent. The same model's token counts have the rest.
         self._same_model = bool(
             counted_by and scene.model and counted_by.fingerprint == scene.model.fingerprint
         )
