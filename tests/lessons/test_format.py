@@ -173,7 +173,7 @@ def test_every_act_does_something():
     done = {
         *acts._PLAIN,
         *acts._SWITCHES,
-        *acts._FOUND,
+        *acts._FROM_STATE,
         "say",
         "budget",
         "drop",
