@@ -50,7 +50,7 @@ def test_a_file_that_an_editor_saved_is_read(home, encoding):
     [
         *(b"", b"{", b"\xff", b"\xff{", b"[1]", b'{"theme": 3}', b'{"version": 2}'),
         *(b'{"version": 2, "model": "m"}', b'{"theme": "pink", "model": "m"}', b'{"model": 3}'),
-        *(b'{"recent": "a"}', b'{"recent": [1]}'),
+        *(b'{"recent": "a"}', b'{"recent": [1]}', b'{"details": "no"}', b'{"motion": 0}'),
     ],
 )
 def test_an_unreadable_file_is_set_aside_not_lost(home, content):

@@ -133,6 +133,8 @@ class State:
     redo: tuple[Snapshot, ...] = ()
     notice: Notice | None = None
     reads_ahead: bool = True
+    details: bool = False  # markers, ids, shapes, sampling and cache modes are shown
+    motion: bool = True  # the re-send and a dropped turn are animated
     why: WhyState = field(default_factory=WhyState)
 
     @property
@@ -153,6 +155,10 @@ class State:
 
     def extra_inputs(self, chat: Chat) -> ExtraInputs:
         return chat.extra_inputs(self.notes, self.native_tools)
+
+    def viewed_like(self, other: "State") -> "State":
+        """Takes over the choices that belong to the window, and outlast any chat or lesson."""
+        return replace(self, details=other.details, motion=other.motion)
 
     def without_pending(self) -> "State":
         """Gives up the request, and whatever it has written."""

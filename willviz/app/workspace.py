@@ -85,6 +85,7 @@ class Workspace:
 
     def _switch(self, to: Controller, setup: Setup) -> None:
         self.shown.suspend()
+        to.state = to.state.viewed_like(self.state)
         to.resume(setup, self.state.opened + 1)
         self.shown = to
 

@@ -16,6 +16,8 @@ class Preferences:
     version: int = 1
     model: str | None = None
     theme: ThemeName = "system"
+    details: bool = False
+    motion: bool = True
     recent: list[str] = field(default_factory=list)
 
     def remember(self, path: Path) -> None:
@@ -29,6 +31,8 @@ def _parse(stored: json_file.Fields) -> Preferences:
         found.version == 1
         and isinstance(found.model, str | None)
         and found.theme in get_args(ThemeName)
+        and isinstance(found.details, bool)
+        and isinstance(found.motion, bool)
         and isinstance(found.recent, list)
         and all(isinstance(name, str) for name in found.recent)
     ):

@@ -144,7 +144,7 @@ class OpenDocument:
             draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,
-        )
+        ).viewed_like(state)
         if self.warning:
             fresh = fresh.adding(Notice(self.warning))
         fresh = fresh.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
@@ -174,5 +174,7 @@ class SetSetting(SetField):
 NotesAre = partial(SetField, "notes")
 Notify = partial(SetField, "notice")
 ReadWhileTyping = partial(SetField, "reads_ahead")
+ShowDetails = partial(SetField, "details")
+ShowMotion = partial(SetField, "motion")
 SetSampling = partial(SetSetting, "sampling")
 SetCacheMode = partial(SetSetting, "cache")

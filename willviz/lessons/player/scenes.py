@@ -47,7 +47,7 @@ class Return:
         undo = (*self.to.undo, state.snapshot) if self.undoable else self.to.undo
         return replace(
             self.to, engine=engine, requests=state.requests, opened=state.opened + 1, undo=undo
-        )
+        ).viewed_like(state)
 
 
 @dataclass(frozen=True)

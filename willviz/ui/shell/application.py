@@ -80,6 +80,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     model = launch.model or _first_model(choices.model)
     setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
     window = Window(setup, opener, choices.theme)
+    window.view_as(choices.details, choices.motion)
     window.saver.open_document(Opened(document))
     desktop.join(window, window.files.open)
     try:

@@ -10,7 +10,15 @@ from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
 from willviz.app.actions.conversation import Redo, Regenerate, Stop, Undo
 from willviz.app.actions.navigation import DragByCut, StepToken, StepTurn
-from willviz.app.actions.options import ReadWhileTyping, SendHistory, Setting, Switch, WipeCache
+from willviz.app.actions.options import (
+    ReadWhileTyping,
+    SendHistory,
+    Setting,
+    ShowDetails,
+    ShowMotion,
+    Switch,
+    WipeCache,
+)
 from willviz.app.actions.why import FindCauses, PauseCurve, ShowAttention, Watch
 from willviz.app.state import Action, State
 from willviz.app.store import Store
@@ -186,6 +194,9 @@ class Menus(QMenuBar):
         self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
         self._add(menu, "Present…", window.choose_talk, "F5")
         menu.addSeparator()
+        self._toggle(menu, "Details", ShowDetails)
+        self._toggle(menu, "Motion", ShowMotion)
+        menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
         self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
         self._add(menu, "Previous token", self._sending(StepToken(-1)), "Alt+Left")
@@ -220,6 +231,8 @@ class Menus(QMenuBar):
         self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
         self.commands["Stop"].setEnabled(state.pending is not None)
         self.commands["Read ahead while I type"].setChecked(state.reads_ahead)
+        self.commands["Details"].setChecked(state.details)
+        self.commands["Motion"].setChecked(state.motion)
         self.commands["Attention"].setChecked(state.why.attending)
         self.commands["Pause the recall curve"].setChecked(state.why.paused)
         for name in ("Pause the recall curve", "Stop watching"):

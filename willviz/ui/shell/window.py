@@ -1,6 +1,7 @@
 """The window: lays the panes out, and shows each of them every new state."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,6 +65,7 @@ class Window(QWidget):
         self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
         self._shows_notes_for: object = None
+        self._remembered = {"details": False, "motion": True}
         self._lesson_mode: LessonMode | None = None
         self._stage_launcher: StageLauncher | None = None
         self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
@@ -141,6 +143,7 @@ class Window(QWidget):
             part.show_display(display)
         for other in (self.menus, *self._banners):
             other.show_state(state)
+        self._remember_view(state)
         if self.lesson:  # it chooses the panes, and its model is not the user's choice
             self.setWindowTitle(f"{self.lesson.title} – willviz")
             return
@@ -155,6 +158,17 @@ class Window(QWidget):
         if state.engine.status == "ready" and state.engine.setup.model != self.model:
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))
+
+    def view_as(self, details: bool, motion: bool) -> None:
+        """Takes up the remembered choices, before the first state is shown."""
+        own = self.workspace.own
+        own.state = replace(own.state, details=details, motion=motion)
+        self._remembered = {"details": details, "motion": motion}
+
+    def _remember_view(self, state: State) -> None:
+        if (view := {"details": state.details, "motion": state.motion}) != self._remembered:
+            self._remembered = view
+            self.saver.prefer(lambda choices: vars(choices).update(view))
 
     def choose_theme(self, name: str) -> None:
         self.theme_name = name
@@ -197,6 +211,7 @@ class Window(QWidget):
             state = self.workspace.state
             self.twin = twin = Window(state.engine.setup, self.workspace.opener, self.theme_name)
             twin.twin = self
+            twin.view_as(state.details, state.motion)
             twin.saver.open_document(Opened(blank_like(state.settings)))
             self._take_side(0)
             twin._take_side(1)
