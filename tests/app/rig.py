@@ -12,10 +12,10 @@ from willviz.app.why.scheduler import next_probe
 from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
-from willviz.engine.template.measure import measure, measure_frame
+from willviz.core.prompt.token_counts import measure, measure_frame
 from willviz.why.findings import Failed
+from willviz.why.investigate import run_probe
 from willviz.worker import protocol as m
-from willviz.worker.probe_loop import run_probe
 
 
 class Rig:
@@ -92,13 +92,13 @@ class Rig:
             self._wipes = engine.wipes
             self.engine.keep(0)
             self.hear(m.Wiped())
-        state, template = self.state, self.engine.template
+        state, tokenize = self.state, self.engine.template.tokenize_blocks
         blocks = {*chat_blocks(state), *extra_blocks(state)}
         if new := [block for block in blocks if first or block not in state.token_counts.parts]:
-            parts = tuple(measure(template, new, ""))
-            self.hear(m.Measured(measure_frame(template, ""), parts, "first" if first else "more"))
+            parts = tuple(measure(tokenize, new, ""))
+            self.hear(m.Measured(measure_frame(tokenize, ""), parts, "first" if first else "more"))
             if not first:
                 self._sync()
         if first or state.draft_part.block.text != state.draft:
-            parts = tuple(measure(template, [Block("user", state.draft)], ""))
+            parts = tuple(measure(tokenize, [Block("user", state.draft)], ""))
             self.hear(m.Measured(state.token_counts.frame, parts, "draft"))

@@ -55,7 +55,7 @@ def test_each_cut_is_measured_once_and_the_telling_ones_first(asked):
         if isinstance(probe, probes.ScoreUntold):
             return "untold"
         return next(
-            i for i, s in enumerate(spans) if s.low <= probe.question.settings.budget <= s.high
+            i for i, s in enumerate(spans) if s.low <= probe.request.settings.budget <= s.high
         )
 
     assert asked.state.why.fact == "Priya"

@@ -27,11 +27,10 @@ from willviz.core.prompt.source import (
     SYSTEM,
     TOOLS,
 )
-from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
-from willviz.engine.template.measure import measure, measure_frame
 
 POLICIES = ["oldest", "middle", "summary", "notes", "stop"]
 SUM = tools.PLAIN_CALLS.write(tools.named("calculator"), "6*7")
@@ -142,12 +141,12 @@ def test_every_call_of_a_turn_keeps_the_invariants(policy, data):
 def test_a_ruler_makes_the_same_prompt_as_the_template(policy, data):
     history, extra_inputs, options = data.draw(cases(policy))
     extra_inputs = replace(extra_inputs, summaries=dict.fromkeys(range(99), summary_block("Gist.")))
-    token_counts = TokenCounts(measure_frame(ENGINE.template, DAY))
+    token_counts = TokenCounts(measure_frame(ENGINE.template.tokenize_blocks, DAY))
 
     def measured(placed):
         nonlocal token_counts
         new = [block for _, block in placed if block not in token_counts.parts]
-        token_counts = token_counts.including(measure(ENGINE.template, new, DAY))
+        token_counts = token_counts.including(measure(ENGINE.template.tokenize_blocks, new, DAY))
         return token_counts.tokenize_blocks(placed)
 
     chosen = Settings(**options)

@@ -10,10 +10,9 @@ from tests.engine import vocabularies
 from tests.engine.chats import DAY, chat, llama_ids, texts, tokenize_blocks
 from tests.engine.template_checks import TemplateChecks, checked_ids
 from willviz.core.prompt.source import TEMPLATE
-from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.reasoning import MARKUPS
 from willviz.engine.template.chat_template import CHATML, Template
-from willviz.engine.template.measure import measure, measure_frame
 
 SOURCES = {p.stem: p.read_text() for p in sorted((Path(__file__).parent / "templates").iterdir())}
 TALK = chat("system:Rules.", "user:Hi", "assistant:<think>hm</think> Hello", "user:More")
@@ -91,8 +90,8 @@ def test_one_wanted_bos_is_sent_shown_and_counted(tmp_path, kind, written, bos_t
             assert (prompt.ids[0], prompt.ids.count(bos)) == (bos, 1)
             first = prompt.stack[0].part
             assert first.opener.startswith("<s>") and first.head >= 1
-            token_counts = TokenCounts(measure_frame(template, DAY)).including(
-                measure(template, blocks, DAY)
+            token_counts = TokenCounts(measure_frame(template.tokenize_blocks, DAY)).including(
+                measure(template.tokenize_blocks, blocks, DAY)
             )
             assert token_counts.tokenize_blocks(list(enumerate(blocks))) == prompt.stack
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from willviz.engine.llama.model_name import model_name
+from willviz.engine.llama.model import model_name
 
 HASH = "a10cc1512eabd3dde888204e902eca88bddb4951"
 

@@ -12,10 +12,9 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step, spoken
 from willviz.core.model import CacheShape
 from willviz.core.prompt.source import OPEN, TEMPLATE
-from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.settings import Sampling
 from willviz.engine.llama.model import load_template
-from willviz.engine.template.measure import measure, measure_frame
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text("utf-8"))["cases"]
 START, END = 1, 2
@@ -59,8 +58,8 @@ def test_typed_control_tokens_stay_text(engine, blocks):
 
 @given(blocks=chats("<|im_end|>").filter(bool))
 def test_the_ruler_gives_the_templates_stack(engine, blocks):
-    token_counts = TokenCounts(measure_frame(engine.template, DAY))
-    token_counts = token_counts.including(measure(engine.template, blocks, DAY))
+    token_counts = TokenCounts(measure_frame(engine.template.tokenize_blocks, DAY))
+    token_counts = token_counts.including(measure(engine.template.tokenize_blocks, blocks, DAY))
     placed = list(enumerate(blocks))
     assert token_counts.tokenize_blocks(placed) == engine.template.tokenize_blocks(placed, DAY)
 

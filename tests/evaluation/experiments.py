@@ -16,8 +16,8 @@ from willviz.experiments.wipe import Wiping
 from willviz.storage.models import install
 
 SAMPLE = sample_subject()
-_TOLD, _ASKED = SAMPLE.question.history[:2], SAMPLE.question.history[-1]
-FULL = replace(SAMPLE, question=replace(SAMPLE.question, history=(*_TOLD, *small_talk(38), _ASKED)))
+_TOLD, _ASKED = SAMPLE.request.history[:2], SAMPLE.request.history[-1]
+FULL = replace(SAMPLE, request=replace(SAMPLE.request, history=(*_TOLD, *small_talk(38), _ASKED)))
 # The dialog's defaults, and a shift in a full window.
 EXPERIMENTS = {
     "policies": Policies(SAMPLE.under(budget=SAMPLE_BUDGET)),

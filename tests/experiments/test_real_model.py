@@ -19,8 +19,8 @@ HISTORY = chat("user:One", "assistant:Two", "user:Three", "assistant:Four", "use
 
 def short_sample(max_tokens):
     subject = sample().under(budget=256, max_tokens=max_tokens)
-    history = subject.question.history
-    return replace(subject, question=replace(subject.question, history=(*history[:4], history[-1])))
+    history = subject.request.history
+    return replace(subject, request=replace(subject.request, history=(*history[:4], history[-1])))
 
 
 def shift_and_read_again(path, monkeypatch):

@@ -14,8 +14,8 @@ from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.prompt.extras import note_extras
 from willviz.core.prompt.source import SUMMARY
+from willviz.core.prompt.token_counts import measure
 from willviz.core.prompt.tools import DESCRIPTION
-from willviz.engine.template.measure import measure
 from willviz.formats import chatfile, documents, exports
 
 
@@ -71,7 +71,7 @@ def test_notes_that_no_call_was_offered_are_never_saved(memory):
     document = recorded("Hi")
     note = note_extras("all", NOTES[:1], "")[0].block
     token_counts = document.token_counts.including(
-        measure(FakeEngine().template, [note, DESCRIPTION], "")
+        measure(FakeEngine().template.tokenize_blocks, [note, DESCRIPTION], "")
     )
     document = replace(
         document, token_counts=token_counts, settings=replace(document.settings, memory=memory)

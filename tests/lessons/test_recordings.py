@@ -168,10 +168,12 @@ def test_a_shifted_cache_is_recorded_as_one(lesson, tmp_path):
     shifting = copied(lesson, tmp_path, "{ watch =", acts)
     (run := Run(Setup("Fake"), open_fake)).lesson(shifting)
     recordingfile.save(run.recording, path := library.recording_path(shifting))
-    takes = recordingfile.load(path).reel("").takes
+    takes = recordingfile.load(path).for_role("").answers
     assert any("different computation" in take.calls[0].call.cache.caveat for take in takes)
 
 
 def test_a_recording_is_read_once_however_often_it_is_borrowed(lesson):
-    once = recording_of(lesson).reel("").takes
-    assert len(recording_of(replace(lesson, borrows=(lesson, lesson))).reel("").takes) == len(once)
+    once = recording_of(lesson).for_role("").answers
+    assert len(recording_of(replace(lesson, borrows=(lesson, lesson))).for_role("").answers) == len(
+        once
+    )

@@ -58,8 +58,8 @@ def test_the_first_sample_plays():
 
 
 def test_everything_is_read(everything):
-    first, second = recordingfile.load(library.recording_path(everything)).reels
-    recorded = [each for take in first.takes for each in take.calls]
+    first, second = recordingfile.load(library.recording_path(everything)).models
+    recorded = [each for take in first.answers for each in take.calls]
     calls = [each.call for each in recorded]
     assert all(call.model.recorded for call in calls) and first.info.recorded
     assert {call.cause for call in calls} == {"send", "again", "what_if", "forced", "summary"}
@@ -70,30 +70,30 @@ def test_everything_is_read(everything):
     assert summed.before[0].reply == "My name is Priya"
     assert calls[0].settings.system.text == "It's “fine” 🙂"
     assert {type(finding) for finding in first.findings.values()} == {Stem, Point, Verdict, Causes}
-    [[thought]] = [take.calls for take in second.takes]
+    [[thought]] = [take.calls for take in second.answers]
     assert second.role == "smollm2-1.7b" and thought.call.block.text.startswith("<think>\n")
 
 
 def test_every_answer_and_finding_is_still_found_by_its_key(everything, modelless):
     kept, run = recordingfile.load(library.recording_path(everything)), Run(Setup("none"))
     assert run.lesson(everything, "recorded", thorough=True).held
-    assert [len(reel.takes) for reel in run.recording.reels] == [10, 1]
+    assert [len(reel.answers) for reel in run.recording.models] == [10, 1]
 
     modelless.press("open", everything)
     modelless.press("act")
     modelless.do(Drag(2048), Release(), FindCauses())
     key = causes_key(modelless.display)
     assert len(modelless.state.why.found(key, Causes).losses) == 3
-    assert {*run.recording.reel("").findings, key} == set(kept.reel("").findings)
+    assert {*run.recording.for_role("").findings, key} == set(kept.for_role("").findings)
 
 
 def test_the_two_versions_differ_only_in_their_keys():
     old, new = (recordingfile.load(SAMPLES / f"everything-v{n}.recording") for n in (1, 2))
     data = encode(old)
-    for before, after in zip(old.reels, new.reels, strict=True):
-        for a, b in zip(before.takes, after.takes, strict=True):
-            assert a.question != b.question
-            data = data.replace(a.question.encode(), b.question.encode())
+    for before, after in zip(old.models, new.models, strict=True):
+        for a, b in zip(before.answers, after.answers, strict=True):
+            assert a.request_key != b.request_key
+            data = data.replace(a.request_key.encode(), b.request_key.encode())
     assert data == encode(new)
 
 

@@ -29,7 +29,7 @@ def test_the_recordings_are_small_and_stamped_with_their_models():
     files = list(paths.bundled("resources/recordings").iterdir())
     assert sorted(files) == sorted(map(library.recording_path, LESSONS[:12]))
     assert sum(file.stat().st_size for file in files) < 5_000_000
-    reels = [reel for lesson in LESSONS for reel in recording_of(lesson).reels]
+    reels = [reel for lesson in LESSONS for reel in recording_of(lesson).models]
     assert {(reel.role, reel.info.name) for reel in reels} == {
         ("", "SmolLM2 360M"),
         ("smollm2-1.7b", "SmolLM2 1.7B"),

@@ -12,11 +12,10 @@ from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import summary_block
-from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
-from willviz.engine.template.measure import measure, measure_frame
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SETTINGS = Settings(system=Block("system", "Be brief."), reserve=16, date="2025-03-04")
@@ -45,9 +44,9 @@ def measured(chat, settings=SETTINGS, engine=None, title=""):
     blocks += [without_reasoning(block) for block in blocks]
     blocks += [e.block for node in chat.nodes if node.call for e in node.call.prompt.extras]
     blocks += [summary_block("")] if settings.policy == "summary" else []
-    token_counts = TokenCounts(measure_frame(engine.template, settings.date))
+    token_counts = TokenCounts(measure_frame(engine.template.tokenize_blocks, settings.date))
     token_counts = token_counts.including(
-        measure(engine.template, list(dict.fromkeys(blocks)), settings.date)
+        measure(engine.template.tokenize_blocks, list(dict.fromkeys(blocks)), settings.date)
     )
     return Document(chat, settings, token_counts, engine.info, title)
 

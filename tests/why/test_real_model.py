@@ -15,11 +15,10 @@ from willviz.why import counterfactuals, verdict_text
 from willviz.why.causes import find_causes
 from willviz.why.facts import mentions
 from willviz.why.findings import Stem
-from willviz.why.investigate import investigate
+from willviz.why.investigate import investigate, run_probe
 from willviz.why.probes import Attend, Case, ScoreCut
 from willviz.why.scores import reach, score
 from willviz.why.verdict import judge
-from willviz.worker.probe_loop import run_probe
 
 STEM = Stem("The door code is", "given")
 SHORT = {

@@ -9,8 +9,7 @@ from queue import SimpleQueue
 
 import willviz.core
 import willviz.worker.protocol
-from willviz.core.prompt.prompt import Prompt
-from willviz.core.values import CachingValue
+from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.worker.process import Child, Unsent
 
 

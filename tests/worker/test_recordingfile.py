@@ -56,8 +56,8 @@ def test_it_is_saved_as_it_was_read(tmp_path):
 
 
 def test_a_calls_events_build_it_up_again():
-    [reel, _] = recordingfile.load(SAMPLES / "everything-v2.recording").reels
-    for each in (each for take in reel.takes for each in take.calls):
+    [reel, _] = recordingfile.load(SAMPLES / "everything-v2.recording").models
+    for each in (each for take in reel.answers for each in take.calls):
         call = reduce(advance, (e for e in each.events() if not isinstance(e, str)), None)
         for name in ("steps", "cache", "stop", "tool", "read_seconds", "write_seconds"):
             assert getattr(call, name) == getattr(each.call, name)

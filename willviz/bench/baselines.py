@@ -1,6 +1,5 @@
 """What willviz is timed against: llama.cpp with nothing around it, and its high-level wrapper."""
 
-import ctypes
 from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
@@ -12,32 +11,21 @@ import numpy as np
 from willviz.core.errors import Refusal
 from willviz.engine.interface import Saved
 from willviz.engine.llama import native
+from willviz.engine.llama.context import load_state, open_context
 
 _BATCH = 512
 
 
-def _load_state(context: Any, saved: Saved) -> bool:
+def _replace_state(context: Any, saved: Saved) -> bool:
     llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(context), False)
-    data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
-    sequence = llama_cpp.llama_seq_id(0)
-    return bool(llama_cpp.llama_state_seq_set_data(context, data, len(saved.data), sequence))
+    return load_state(context, saved)
 
 
 class Bare:
-    """A decode loop that takes the likeliest token, and keeps no odds and no record."""
+    """A decode loop that takes the likeliest token, and keeps no probabilities and no record."""
 
     def __init__(self, model: Any, cells: int, flash: bool) -> None:
-        params = llama_cpp.llama_context_default_params()
-        params.n_ctx, params.n_batch, params.n_ubatch = cells, _BATCH, _BATCH
-        params.n_outputs_max = 1
-        params.flash_attn_type = (
-            llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
-            if flash
-            else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        )
-        self._context: Any = llama_cpp.llama_init_from_model(model, params)
-        if not self._context:
-            raise Refusal(f"The baseline's cache can't be made: {native.first_error()}.")
+        self._context = open_context(model, cells, flash)
         self._memory: Any = llama_cpp.llama_get_memory(self._context)
         self._size = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
 
@@ -49,7 +37,7 @@ class Bare:
 
     def fill(self, saved: Saved) -> None:
         """A saved cache fits only a context with the same kind of attention; the other reads."""
-        if not _load_state(self._context, saved):
+        if not _replace_state(self._context, saved):
             native.first_error()
             self.read(saved.cached_ids, 0)
 
@@ -98,7 +86,7 @@ class Wrapped:
     def fill(self, saved: Saved) -> None:
         llama, cells = self._llama, len(saved.cached_ids)
         llama.n_tokens = 0
-        if _load_state(llama.ctx, saved):
+        if _replace_state(llama.ctx, saved):
             llama.input_ids[:cells], llama.n_tokens = saved.cached_ids, cells
         else:
             llama.eval(saved.cached_ids)

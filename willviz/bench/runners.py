@@ -1,10 +1,9 @@
 """The benchmark's process: willviz's own loop and the baselines, on one model, a turn at a time."""
 
-import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +21,7 @@ from willviz.worker.process import Line, as_refusal
 from willviz.worker.protocol import Setup
 
 if TYPE_CHECKING:
+    from willviz.bench.baselines import Bare
     from willviz.engine.interface import Engine
 
 # Counting keeps any model writing, without forcing its tokens.
@@ -41,7 +41,7 @@ class Prepare:
 @dataclass(frozen=True)
 class Prepared:
     info: ModelInfo
-    question: TurnRequest
+    request: TurnRequest
     runners: tuple[str, ...]  # send one of these for its tokens a second
     threads: int
 
@@ -57,17 +57,20 @@ def open_filled(cache: Path, setup: Setup) -> Iterator["Engine"]:
 def race(line: Line, path: Path) -> None:
     try:
         with ExitStack() as opened:
-            track = _Track(path, opened)
+            runners = _Runners(path, opened)
             while True:
                 order = line.inbox.get()
-                line.send(track.prepare(order) if isinstance(order, Prepare) else track.run(order))
+                line.send(
+                    runners.prepare(order) if isinstance(order, Prepare) else runners.run(order)
+                )
     except Exception as error:
         line.send(as_refusal(error))
 
 
-class _Track:
+class _Runners:
     def __init__(self, path: Path, opened: ExitStack) -> None:
         from willviz.bench import baselines
+        from willviz.chat.turn import dry_run
         from willviz.engine.llama import context
         from willviz.engine.llama import model as llama
 
@@ -75,6 +78,7 @@ class _Track:
         if engine.context < DEFAULT_BUDGET or not engine.info.shape:
             raise Refusal(f"The benchmark needs a plain cache of {DEFAULT_BUDGET:,} tokens.")
         self._threads, gpu = context.threads(), not engine.info.backend.startswith("CPU")
+        self._cores, self._call = context.usable_cores(), partial(dry_run, engine)
         self._bare = {
             flash: baselines.Bare(engine.model, DEFAULT_BUDGET, flash) for flash in (False, True)
         }
@@ -87,65 +91,51 @@ class _Track:
         return self._runs[runner]()
 
     def prepare(self, order: Prepare) -> Prepared:
-        engine, question = self._engine, self._question(order.length, order.writes)
-        call = self._call(question)
+        engine, request = self._engine, self._request(order.length, order.writes)
+        call = self._call(request)
         engine.keep(call.prompt.tokens + len(engine.vocabulary.encode(_START)))
         saved = engine.save()
         order.cache.write_bytes(pickle.dumps(saved))
         self._wrapped.fill(saved)
-        start = max(0, call.prompt.tokens - order.reads)
+        ids, start = saved.cached_ids, max(0, call.prompt.tokens - order.reads)
         self._runs = {
-            "write headless": lambda: writing_speed(self._call(question)),
-            "write wrapped": partial(self._wrapped.write, saved.cached_ids, order.writes // 4),
-            "read headless": partial(self._read, question, start),
+            "write headless": lambda: writing_speed(self._call(request)),
+            "write wrapped": partial(self._wrapped.write, ids, order.writes // 4),
+            "read headless": partial(self._read, request, start),
         }
-        counts = {self._threads, *([] if engine.info.backend == "Metal" else [_cores()])}
+        counts = {self._threads, *([] if engine.info.backend == "Metal" else [self._cores])}
         for flash, bare in self._bare.items():
             bare.use(self._threads)
             bare.fill(saved)
             for threads in sorted(counts):
                 name = f"bare, flash attention {'on' if flash else 'off'}, {threads} threads"
+                timed = partial(_with_threads, bare, threads)
+                self._runs[f"write {name}"] = partial(timed, bare.write, ids, order.writes)
+                self._runs[f"read {name}"] = partial(timed, bare.read, ids, start)
+        return Prepared(engine.info, request, tuple(self._runs), self._threads)
 
-                def using(run: Callable[[], float], use: Callable[[], None]) -> float:
-                    use()
-                    return run()
-
-                use = partial(bare.use, threads)
-                write = partial(bare.write, saved.cached_ids, order.writes)
-                self._runs[f"write {name}"] = partial(using, write, use)
-                self._runs[f"read {name}"] = partial(
-                    using, partial(bare.read, saved.cached_ids, start), use
-                )
-        return Prepared(engine.info, question, tuple(self._runs), self._threads)
-
-    def _question(self, length: int, writes: int) -> TurnRequest:
+    def _request(self, length: int, writes: int) -> TurnRequest:
         """As many filler turns as fit the length, and a system prompt padded to make it up."""
         pairs = filler.exchanges() * 3
-        settings = Settings(reserve=writes, max_tokens=writes)
+
+        def settings(padding: int) -> Settings:
+            system = Block("system", "Answer." + " Yes" * padding)
+            return Settings(reserve=writes, max_tokens=writes, system=system)
 
         def tokens(history: tuple[Block, ...], padding: int) -> int:
-            system = Block("system", "Answer." + " Yes" * padding)
-            cuts = PromptFitter(
-                history, replace(settings, system=system), self._engine.template.tokenize_blocks
-            )
-            return cuts.needs(cuts.most) - writes
+            fitter = PromptFitter(history, settings(padding), self._engine.template.tokenize_blocks)
+            return fitter.needs(fitter.most) - writes
 
         def history(turns: int) -> tuple[Block, ...]:
             return (*(block for pair in pairs[:turns] for block in pair), _TASK)
 
         chat = history(most_that_fit(len(pairs), lambda n: tokens(history(n), 0) <= length))
         padding = most_that_fit(length, lambda n: tokens(chat, n) <= length)
-        system = Block("system", "Answer." + " Yes" * padding)
-        return TurnRequest(chat, replace(settings, system=system), start=_START)
+        return TurnRequest(chat, settings(padding), start=_START)
 
-    def _call(self, question: TurnRequest) -> Call:
-        from willviz.chat.turn import dry_run
-
-        return dry_run(self._engine, question)
-
-    def _read(self, question: TurnRequest, start: int) -> float:
+    def _read(self, request: TurnRequest, start: int) -> float:
         self._engine.keep(start)
-        call = self._call(replace(question, settings=replace(question.settings, max_tokens=1)))
+        call = self._call(request.with_settings(max_tokens=1))
         return call.cache.computed / call.read_seconds
 
 
@@ -153,5 +143,6 @@ def writing_speed(call: Call) -> float:
     return len(call.steps) / call.write_seconds
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _with_threads(bare: "Bare", threads: int, run: Callable[..., float], *args: object) -> float:
+    bare.use(threads)
+    return run(*args)

@@ -54,9 +54,9 @@ def measure(
             ready: Prepared = ask(Prepare(length, effort.writes, effort.reads, cache))
             if length == LENGTHS[0]:
                 window = running.enter_context(rig.opened(model, partial(open_filled, cache)))
-            rig.show(window, ready.question.history, ready.question.settings)
+            rig.show(window, ready.request.history, ready.request.settings)
             runners = {name: partial(ask, name) for name in ready.runners}
-            runners["write window"] = partial(in_window, ready.question.start)
+            runners["write window"] = partial(in_window, ready.request.start)
             speeds: dict[str, list[float]] = {name: [] for name in sorted(runners)}
             for number in range(effort.rounds):
                 say(f"At {length:,} tokens: round {number + 1} of {effort.rounds}…")

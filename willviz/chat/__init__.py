@@ -1,1 +1,1 @@
-"""What an app does around a model."""
+"""What a chat app does around a model. Start at turn.py, then read call.py."""

@@ -36,7 +36,7 @@ def make_call(
         )
 
     # 1. Cells that already hold the same start can stay. The last token is always read,
-    #    because reading it is what gives the odds of the next.
+    #    because reading it is what gives the probabilities of the next.
     call = replace(call, cache=_reuse(engine, call))
     yield Began(call)
 
@@ -47,7 +47,7 @@ def make_call(
         call = advance(call, read)
     read_at = perf_counter()
 
-    # 3. Write: pick a token from the odds, read it too, and repeat.
+    # 3. Write: pick a token by its probability, read it too, and repeat.
     stop: Stop | None = "stopped" if len(engine.cached_ids) < len(ids) else None
     while not (stop := stop or _limit(call, stopped())):
         step = _next_step(engine, call, steering, logits)
@@ -62,7 +62,7 @@ def make_call(
 
 
 def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator[Logits]:
-    """Reads the tokens that the cache lacks, a chunk at a time. A stop is heard within a chunk."""
+    """Reads the tokens that the cache lacks, a chunk at a time. It can stop within a chunk."""
     usual = engine.interrupt
     while len(engine.cached_ids) < len(ids) and not stopped():
         engine.interrupt = stopped
@@ -78,7 +78,7 @@ def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator
 def read_ahead(engine: Engine, call: Call, stopped: Stopped) -> Iterator[Event]:
     """Reads all of a prompt that comes before the message still being typed. It writes nothing."""
     ids = call.prompt.ids[: call.prompt.known]
-    engine.keep(min(engine.plain, shared_start(engine.cached_ids, ids)))
+    engine.keep(reusable(engine, ids))
     reused = len(engine.cached_ids)
     yield Began(replace(call, cache=CacheUse(reused)))
     for _ in read_along(engine, ids, stopped):
@@ -86,10 +86,15 @@ def read_ahead(engine: Engine, call: Call, stopped: Stopped) -> Iterator[Event]:
     yield Ended("stopped")
 
 
+def reusable(engine: Engine, ids: Sequence[int]) -> int:
+    """How many cache cells already hold what a fresh reading of these tokens begins with."""
+    return min(engine.plain, shared_start(engine.cached_ids, ids))
+
+
 def _reuse(engine: Engine, call: Call) -> CacheUse:
     """Empties the cells that the call has no use for. Only a shift may use shifted ones."""
     mode, ids = call.settings.cache, call.ids[:-1]
-    kept = 0 if mode == "discard" else min(engine.plain, shared_start(engine.cached_ids, ids))
+    kept = 0 if mode == "discard" else reusable(engine, ids)
     cannot_shift = False
     if mode == "shift":
         gaps, reused = plan_shift(engine.cached_ids, engine.plain, call.prompt, ids)
@@ -107,9 +112,8 @@ def _next_step(engine: Engine, call: Call, steering: Steering, logits: Logits) -
     forced = steering.instead(call, picked)
     token = picked if forced is None else forced
     ends, constrained = vocabulary.ends_reply(token), allowed is not None and forced is None
-    return Step(
-        distribution.choice(token), distribution.top(), forced is not None, ends, constrained
-    )
+    chosen = distribution.choice(token)
+    return Step(chosen, distribution.top(), forced is not None, ends, constrained)
 
 
 def _limit(call: Call, stopped: bool) -> Stop | None:

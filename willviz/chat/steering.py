@@ -1,4 +1,4 @@
-"""Where the app holds the model's pen: a reply's first words, its scratchpad, and a tool call."""
+"""Forces or constrains the reply's tokens (prefill, grammar), and closes its reasoning."""
 
 from collections import deque
 
@@ -24,6 +24,8 @@ _MOST_ANSWER_ROOM = 64
 
 
 class Steering:
+    """Asked before each token of a call: which tokens are allowed, and whether one is forced."""
+
     def __init__(
         self,
         engine: Engine,
@@ -91,11 +93,8 @@ class Steering:
             return forced
         ends = self._engine.vocabulary.ends_reply(picked)
         at_cap = len(call.steps) >= self._cap
-        if (
-            is_thinking(call.block.text)
-            and not self._closed
-            and (at_cap or (ends and not self._script))
-        ):
+        must_close = at_cap or (ends and not self._script)
+        if must_close and not self._closed and is_thinking(call.block.text):
             self._script, self._closed = deque(self._rest_of_closing(call)), True
         if self._script:
             return self._script.popleft()

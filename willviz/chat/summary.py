@@ -1,4 +1,4 @@
-"""Has the model sum up the turns that no longer fit. That takes calls, and loses detail."""
+"""Has the model summarise the turns that no longer fit. That takes calls, and loses detail."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -42,15 +42,8 @@ def summarise(
     summary = extra_inputs.summaries.get(done)
     text = transcript(history, range(done, covers), extra_inputs.marks)
     room = summary_room(settings.budget)
-    own = Settings(
-        settings.budget,
-        room,
-        room,
-        _SYSTEM,
-        sampling=settings.sampling,
-        cache=settings.cache,
-        date=settings.date,
-    )
+    own = Settings(settings.budget, reserve=room, max_tokens=room, system=_SYSTEM)
+    own = replace(own, sampling=settings.sampling, cache=settings.cache, date=settings.date)
     calls: list[Call] = []
     while text:
         prompt, text = _next_prompt(engine, own, summary, text)

@@ -18,7 +18,6 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
-from willviz.engine.sampling import check
 
 MOST_TOOL_ROUNDS = 3
 
@@ -83,7 +82,7 @@ def dry_run(engine: Engine, request: TurnRequest) -> Call:
 
 def _checked(engine: Engine, settings: Settings) -> Settings:
     """With the seed that will be used, so that the call's record can repeat it."""
-    check(settings.sampling)
+    settings.sampling.check()
     if settings.budget > engine.context:
         raise Refusal(
             f"A budget of {settings.budget:,} is more than the {engine.context:,} tokens"

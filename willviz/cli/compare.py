@@ -67,7 +67,7 @@ def _record(outcome: "Outcome") -> dict[str, Any]:
 
 
 def _show(model: str, policies: "Policies", outcomes: list["Outcome"]) -> None:
-    settings, stem = policies.subject.question.settings, outcomes[0].stem
+    settings, stem = policies.subject.request.settings, outcomes[0].stem
     after = f"after “{stem}”" if stem else "as the answer's first words"
     show(paint(f"Odds of “{policies.subject.fact}” {after}", bold=True), end="\n\n")
     for outcome in outcomes:

@@ -16,7 +16,7 @@ from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
 from willviz.core.prompt.fitter import TooLong, fit
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 from willviz.worker.jobs import Emit
@@ -166,7 +166,5 @@ def _dropped(prompt: Prompt, history: tuple[Block, ...]) -> list[Block]:
 
 
 def _token_counts(template: "Template", blocks: Iterable[Block], day: str) -> TokenCounts:
-    from willviz.engine.template.measure import measure, measure_frame
-
-    parts = measure(template, list(dict.fromkeys(blocks)), day)
-    return TokenCounts(measure_frame(template, day)).including(parts)
+    parts = measure(template.tokenize_blocks, list(dict.fromkeys(blocks)), day)
+    return TokenCounts(measure_frame(template.tokenize_blocks, day)).including(parts)

@@ -1,4 +1,4 @@
-"""A conversation is a stack of blocks."""
+"""A block is one message, or other text with a role. A conversation is a stack of them."""
 
 import re
 from bisect import bisect_left

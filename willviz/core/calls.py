@@ -9,11 +9,10 @@ from typing import Literal
 
 from willviz.core.blocks import Block, Kind
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.core.prompt.source import OPEN
 from willviz.core.reasoning import answer_in, opening_in
 from willviz.core.settings import Settings
-from willviz.core.values import CachingValue
 
 Stop = Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
 # Why the call was made: a new message, asking again, another budget, a token picked by hand,
@@ -35,7 +34,7 @@ class Step:
 
     chosen: Choice
     top: tuple[Choice, ...]
-    forced: bool = False  # written by the user or the app, whatever the odds
+    forced: bool = False  # written by the user or the app, whatever its probability
     ends: bool = False  # the token with which the model closes its block
     constrained: bool = False  # picked only from the tokens that a grammar allowed
 

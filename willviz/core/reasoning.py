@@ -1,4 +1,4 @@
-"""A scratchpad is only text: whatever a reply holds between <think> and </think>, or the like."""
+"""A reply's reasoning (its scratchpad) is the text between <think> and </think>, or the like."""
 
 from dataclasses import replace
 from typing import NamedTuple

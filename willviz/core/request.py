@@ -1,4 +1,4 @@
-"""All that the engine is told for one turn."""
+"""A turn's request holds all that the engine is told: the history, the settings and extras."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,7 +15,7 @@ class TurnRequest:
     settings: Settings
     cause: Cause = "send"
     inherited: tuple[Step, ...] = ()  # the start of another reply, to go on from
-    forced: int | None = None  # the token to write next, whatever the odds
+    forced: int | None = None  # the token to write next, whatever its probability
     extra_inputs: ExtraInputs = field(default_factory=ExtraInputs)
     start: str = ""  # the reply's first words, written for the model
     dry: bool = False  # a measurement: it ends at a tool call, which isn't run

@@ -1,9 +1,11 @@
 """The choices that an app makes for each call."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
 from willviz.core.blocks import Block
+from willviz.core.errors import Refusal
 
 DEFAULT_BUDGET = 2048
 LARGEST_WINDOW_BUDGET = 2**20  # the window draws a cell for each token of it
@@ -17,7 +19,7 @@ MemoryMode = Literal["off", "all", "recall"]
 
 @dataclass(frozen=True, slots=True)
 class Sampling:
-    """How a token is picked from the model's odds. A temperature of 0 takes the likeliest."""
+    """How a token is picked from the model's probabilities. Temperature 0 takes the likeliest."""
 
     temperature: float = 0.0
     top_k: int = 0  # 0 keeps every token
@@ -27,6 +29,14 @@ class Sampling:
     @property
     def greedy(self) -> bool:
         return self.temperature == 0
+
+    def check(self) -> None:
+        if not 0 <= self.temperature < math.inf:
+            raise Refusal(f"The temperature must be 0 or more, not {self.temperature:g}.")
+        if self.top_k < 0:
+            raise Refusal(f"Top-k must be 0 or more, not {self.top_k}.")
+        if not 0 <= self.top_p <= 1:
+            raise Refusal(f"Top-p must be from 0 to 1, not {self.top_p:g}.")
 
     def describe(self) -> str:
         if self.greedy:

@@ -1,4 +1,4 @@
-"""All that a chat app needs from a model."""
+"""The engine's interface: all that a chat app needs from a model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

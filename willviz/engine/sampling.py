@@ -1,4 +1,4 @@
-"""From the model's scores to odds, and from odds to one token."""
+"""Sampling: turns the model's scores (logits) into probabilities, and picks one token."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -17,15 +17,6 @@ _CANDIDATES = 64  # the likeliest tokens that a grammar is asked about, unless i
 Allowed = Callable[[int], bool]
 
 Logits = NDArray[np.float32]  # [vocabulary]
-
-
-def check(sampling: Sampling) -> None:
-    if not 0 <= sampling.temperature < np.inf:
-        raise Refusal(f"The temperature must be 0 or more, not {sampling.temperature:g}.")
-    if sampling.top_k < 0:
-        raise Refusal(f"Top-k must be 0 or more, not {sampling.top_k}.")
-    if not 0 <= sampling.top_p <= 1:
-        raise Refusal(f"Top-p must be from 0 to 1, not {sampling.top_p:g}.")
 
 
 class Distribution:

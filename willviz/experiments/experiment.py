@@ -1,10 +1,16 @@
-"""What every experiment has in common."""
+"""What every experiment has in common, and the ways in which one runs the model."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from time import perf_counter
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from willviz.chat.call import CHUNK, reusable
+from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.blocks import Block
+from willviz.core.calls import Call, advance
+from willviz.core.errors import Refusal
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
@@ -39,13 +45,12 @@ class Experiment(Protocol[Result]):
 class Subject:
     """A chat that ends in a question, and the fact that the answer should hold."""
 
-    question: TurnRequest
+    request: TurnRequest
     fact: str = ""
     stem: str | None = None  # the words of an answer that lead up to it; None has them found
 
     def under(self, **settings: Any) -> "Subject":
-        changed = replace(self.question.settings, **settings)
-        return replace(self, question=replace(self.question, settings=changed))
+        return replace(self, request=self.request.with_settings(**settings))
 
 
 def sample(day: str = "") -> Subject:
@@ -59,3 +64,64 @@ def small_talk(exchanges: int) -> tuple[Block, ...]:
     """Prepared turns, from the top again when they run out."""
     prepared = filler.exchanges()
     return tuple(block for at in range(exchanges) for block in prepared[at % len(prepared)])
+
+
+class Asked(NamedTuple):
+    call: Call  # its `before` has the calls that wrote a summary first
+    wait: float  # seconds until the reply's prompt had been read
+    seconds: float  # until the reply was whole
+
+    @property
+    def reply(self) -> str:
+        return self.call.reply.strip() + "…" * (self.call.stop in ("max_tokens", "budget"))
+
+
+def ask(engine: Engine, request: TurnRequest, tell: Notify) -> Asked:
+    """Tools are offered as in the chat, but never run."""
+    began = read = perf_counter()
+    call = None
+    for event in take_turn(engine, replace(request, dry=True)):
+        call = advance(call, event)
+        doing = "Summing up: " if call.cause == "summary" else ""
+        if not call.steps:
+            read = perf_counter()
+            tell(doing + reading(call.cache.cells, call.to_read))
+        else:
+            tell(f"{doing}writing token {len(call.steps):,}")
+    assert call is not None
+    return Asked(call, read - began, perf_counter() - began)
+
+
+def prompt_for(engine: Engine, request: TurnRequest) -> Prompt:
+    require_room(engine, request.settings.budget)
+    return build_prompt(engine, request)
+
+
+def fill_cache(engine: Engine, ids: Sequence[int], tell: Notify) -> None:
+    """Leaves exactly these tokens in the cache, as an ordinary read gives them."""
+    engine.keep(reusable(engine, ids))
+    while (done := len(engine.cached_ids)) < len(ids):
+        tell(reading(done, len(ids)))
+        engine.read(ids[done : done + CHUNK])
+
+
+def warm_up(engine: Engine) -> None:
+    """The first read also brings the weights in from the disk, which no timing should count."""
+    engine.keep(0)
+    engine.read([0] * min(CHUNK, engine.context))
+    engine.keep(0)
+
+
+def require_room(engine: Engine, tokens: int) -> None:
+    if tokens > engine.context:
+        raise Refusal(
+            f"This takes {tokens:,} tokens, and {engine.info.name} can hold {engine.context:,}."
+        )
+
+
+def reading(done: int, tokens: int) -> str:
+    return f"reading {done:,} of {tokens:,} tokens"
+
+
+def about(subject: str, tell: Notify) -> Notify:
+    return lambda doing: tell(f"{subject}: {doing}")

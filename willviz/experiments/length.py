@@ -12,8 +12,14 @@ import numpy as np
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import duration, mebibytes
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Notify, quietly, small_talk
-from willviz.experiments.runner import reading, require_room, warm_up
+from willviz.experiments.experiment import (
+    Notify,
+    quietly,
+    reading,
+    require_room,
+    small_talk,
+    warm_up,
+)
 from willviz.storage import filler
 
 TURN = 64  # the new tokens of one turn
@@ -40,19 +46,13 @@ class Fit(NamedTuple):
 
 def typical(results: Sequence[Reading]) -> list[Reading]:
     """The median over the rounds at each length, so that one busy moment doesn't bend the fit."""
-    by_length: dict[int, list[Reading]] = {}
-    for result in results:
-        by_length.setdefault(result.tokens, []).append(result)
-    return [
-        Reading(
-            0,
-            tokens,
-            median(result.seconds_cache_off for result in same),
-            median(result.seconds_cache_on for result in same),
-            same[0].cache_bytes,
-        )
-        for tokens, same in sorted(by_length.items())
-    ]
+    points = []
+    for tokens in sorted({result.tokens for result in results}):
+        same = [result for result in results if result.tokens == tokens]
+        off = median(result.seconds_cache_off for result in same)
+        on = median(result.seconds_cache_on for result in same)
+        points.append(Reading(0, tokens, off, on, same[0].cache_bytes))
+    return points
 
 
 def fitted(results: Sequence[Reading]) -> Fit | None:
@@ -104,8 +104,8 @@ class Length:
                 began = perf_counter()
                 engine.read(ids[start : start + TURN])
                 times.append(perf_counter() - began)
-                if (cached_ids := start + TURN) in self.lengths:
-                    yield Reading(number, cached_ids, sum(times), times[-1], engine.cache_bytes)
+                if (cells := start + TURN) in self.lengths:
+                    yield Reading(number, cells, sum(times), times[-1], engine.cache_bytes)
 
     def finding(self, results: Sequence[Reading]) -> str:
         if not (fit := fitted(results)):

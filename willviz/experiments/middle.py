@@ -11,8 +11,14 @@ from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Notify, quietly, small_talk
-from willviz.experiments.runner import about, hold, require_room
+from willviz.experiments.experiment import (
+    Notify,
+    about,
+    fill_cache,
+    quietly,
+    require_room,
+    small_talk,
+)
 from willviz.why.scores import score
 
 DEPTHS = (0.0, 0.25, 0.5, 0.75, 1.0)  # the share of the small talk that comes before the fact
@@ -65,11 +71,11 @@ class Spread(NamedTuple):
 
 
 def spread(results: Sequence[Placement], depth: float | None) -> Spread | None:
-    odds = [result.p for result in results if result.depth == depth]
-    if not odds:
+    ps = [result.p for result in results if result.depth == depth]
+    if not ps:
         return None
-    error = statistics.stdev(odds) / len(odds) ** 0.5 if len(odds) > 1 else 0.0
-    return Spread(statistics.fmean(odds), error)
+    error = statistics.stdev(ps) / len(ps) ** 0.5 if len(ps) > 1 else 0.0
+    return Spread(statistics.fmean(ps), error)
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ class Middle:
             for fact in facts:
                 prompt = self._prompt(engine, fact, exchanges, before)
                 where = "never told" if depth is None else f"{depth:.0%} of the way in"
-                hold(engine, prompt.ids[:-1], about(f"The {fact.about}, {where}", tell))
+                fill_cache(engine, prompt.ids[:-1], about(f"The {fact.about}, {where}", tell))
                 p = score(engine, prompt, fact.stem, fact.text).p
                 position = None if before is None else prompt.starts[2 * before]
                 yield Placement(fact.about, depth, p, position, prompt.tokens)
@@ -124,12 +130,10 @@ class Middle:
             shape = "No U here: the middle is not below both ends"
         elif self.facts > 1 and all(low.mean + low.error < e.mean - e.error for e in (first, last)):
             shape = "A U: the middle is below both ends, by more than the error bars"
+        elif self.facts > 1:
+            shape = "No clear U: the middle dips, but within the error bars"
         else:
-            shape = "No clear U: the middle dips, but " + (
-                "within the error bars"
-                if self.facts > 1
-                else "one fact can't tell that from chance"
-            )
+            shape = "No clear U: the middle dips, but one fact can't tell that from chance"
         return (
             f"{shape}. Over {plural(self.facts, 'fact')}, the mean odds were {percent(first.mean)}"
             f" at the start, {percent(low.mean)} at the lowest in between, and"

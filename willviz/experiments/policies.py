@@ -1,7 +1,7 @@
 """Policies compared: one chat and question under every way of handling a full window."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 from willviz.core.calls import Call
@@ -10,8 +10,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Policy
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Notify, Subject, quietly
-from willviz.experiments.runner import about, ask, warm_up
+from willviz.experiments.experiment import Notify, Subject, about, ask, quietly, warm_up
 from willviz.why.counterfactuals import stem_for
 from willviz.why.facts import checked, mentions
 from willviz.why.probes import Case
@@ -49,23 +48,21 @@ class Policies:
 
     @property
     def context(self) -> int:
-        return self.subject.question.settings.budget + _SCORING_ROOM
+        return self.subject.request.settings.budget + _SCORING_ROOM
 
     @property
     def trials(self) -> int:
         return len(NAMES)
 
     def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Outcome]:
-        question, fact = self.subject.question, checked(self.subject.fact)
+        request, fact = self.subject.request, checked(self.subject.fact)
         warm_up(engine)
         stem = self.subject.stem
         for policy in get_args(Policy):
-            settings = replace(question.settings, policy=policy, cache="reuse")
+            trial = request.with_settings(policy=policy, cache="reuse")
             engine.keep(0)
             try:
-                asked = ask(
-                    engine, replace(question, settings=settings), about(NAMES[policy], tell)
-                )
+                asked = ask(engine, trial, about(NAMES[policy], tell))
             except Refusal as refusal:
                 if policy == "oldest":  # it needs the least, so no other would do better
                     raise
@@ -73,9 +70,9 @@ class Policies:
                 continue
             call, prompt = asked.call, asked.call.prompt
             calls = (*call.before, call)
-            if stem is None:  # found once, so that every policy's odds are of the same words
+            if stem is None:  # found once, so that every policy is scored on the same words
                 tell("Finding the words that lead up to the fact")
-                stem = _find_stem(engine, question, fact, call)
+                stem = _find_stem(engine, request, fact, call)
             yield Outcome(
                 policy,
                 score(engine, prompt, stem, fact).p,
@@ -86,7 +83,7 @@ class Policies:
                 sum(each.prompt.tokens for each in calls),
                 len(calls),
                 asked.seconds,
-                sum(source not in prompt.parts for source in range(len(question.history))),
+                sum(source not in prompt.parts for source in range(len(request.history))),
                 stem,
             )
 
@@ -105,21 +102,21 @@ class Policies:
             )
         sent = sum(result.sent for result in answered)
         recalled = sum(result.recalled for result in answered)
-        odds = f"Its odds were {high}" + " under each" * (len(answered) > 1)
+        spread = f"Its odds were {high}" + " under each" * (len(answered) > 1)
         if high != low:
-            odds = (
+            spread = (
                 f"Its odds ran from {low} ({NAMES[worst.policy].lower()}) to {high}"
                 f" ({NAMES[best.policy].lower()})"
             )
         return (
             f"{fact} was in {sent} of {plural(len(answered), 'prompt')}, and in {recalled} of the"
-            f" answers. {odds}."
+            f" answers. {spread}."
         )
 
 
-def _find_stem(engine: Engine, question: TurnRequest, fact: str, call: Call) -> str:
+def _find_stem(engine: Engine, request: TurnRequest, fact: str, call: Call) -> str:
     saved = engine.save()  # finding it may take another prompt, and this one is still to be scored
-    case = Case(fact, question.history, call.prompt, call.settings, question.extra_inputs.notes)
+    case = Case(fact, request.history, call.prompt, call.settings, request.extra_inputs.notes)
     stem = stem_for(engine, case, (call.reply,))
     engine.restore(saved)
     return stem.text

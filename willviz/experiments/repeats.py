@@ -1,4 +1,4 @@
-"""Same question, same answer: the model's odds never change, only the dice do."""
+"""Asks one question many times: the probabilities stay the same, and only sampling varies."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,15 @@ from willviz.core.prompt.source import SUMMARY
 from willviz.core.settings import Sampling
 from willviz.core.units import plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Notify, Subject, quietly
-from willviz.experiments.runner import about, ask, hold, prompt_for
+from willviz.experiments.experiment import (
+    Notify,
+    Subject,
+    about,
+    ask,
+    fill_cache,
+    prompt_for,
+    quietly,
+)
 from willviz.why.facts import mentions
 
 
@@ -35,31 +42,30 @@ class Repeats:
 
     @property
     def context(self) -> int:
-        return self.subject.question.settings.budget
+        return self.subject.request.settings.budget
 
     @property
     def trials(self) -> int:
         return 2 * self.times
 
     def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Repeat]:
-        question, fact = self.subject.question, self.subject.fact
-        settings = replace(question.settings, cache="reuse")
-        if prompt_for(engine, question).summary_due:
+        request, fact = self.subject.request.with_settings(cache="reuse"), self.subject.fact
+        if prompt_for(engine, request).summary_due:
             # A summary written afresh for each trial would make each a different question.
-            once = replace(question, settings=replace(settings, sampling=Sampling()))
+            once = request.with_settings(sampling=Sampling())
             prompt = ask(engine, once, about("The chat", tell)).call.prompt
             summaries = {prompt.covers: prompt.extra[SUMMARY].block}
-            question = replace(
-                question, extra_inputs=replace(question.extra_inputs, summaries=summaries)
-            )
-        ids = prompt_for(engine, question).ids
+            inputs = replace(request.extra_inputs, summaries=summaries)
+            request = replace(request, extra_inputs=inputs)
+        ids = prompt_for(engine, request).ids
         for seed in range(1, self.times + 1):
-            dice = replace(settings.sampling, temperature=self.temperature, seed=seed)
-            for name, sampling in (("Greedy", Sampling()), (f"Seed {seed}", dice)):
+            seeded = replace(request.settings.sampling, temperature=self.temperature, seed=seed)
+            for name, sampling in (("Greedy", Sampling()), (f"Seed {seed}", seeded)):
                 # Every trial starts from the same cells, so not even the rounding differs.
-                hold(engine, ids[:-1], about("The chat", tell))
-                again = replace(question, settings=replace(settings, sampling=sampling))
-                reply = ask(engine, again, about(name, tell)).reply
+                fill_cache(engine, ids[:-1], about("The chat", tell))
+                reply = ask(
+                    engine, request.with_settings(sampling=sampling), about(name, tell)
+                ).reply
                 recalled = bool(mentions(reply, fact)) if fact.strip() else None
                 yield Repeat(sampling.temperature, sampling.seed, reply, recalled)
 

@@ -1,4 +1,4 @@
-"""The cache isn't memory: wiping it costs time, and changes only the rounding. A shift is more."""
+"""Compares a kept, a wiped and a shifted KV cache, by their time and their answers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,8 +14,17 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling
 from willviz.core.units import duration, points
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Notify, Subject, quietly
-from willviz.experiments.runner import Asked, about, ask, hold, prompt_for, warm_up
+from willviz.experiments.experiment import (
+    Asked,
+    Notify,
+    Subject,
+    about,
+    ask,
+    fill_cache,
+    prompt_for,
+    quietly,
+    warm_up,
+)
 
 Way = Literal["kept", "wiped", "shifted", "read_again"]
 NAMES: dict[Way, str] = {
@@ -74,36 +83,34 @@ class Wiping:
 
     @property
     def context(self) -> int:
-        return self.subject.question.settings.budget
+        return self.subject.request.settings.budget
 
     @property
     def trials(self) -> int:
         return self.rounds * len(NAMES)
 
     def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Wait]:
-        question = self.subject.question
-        settings = replace(question.settings, policy="oldest", cache="reuse", sampling=Sampling())
-        question = replace(question, settings=settings)
-        prompt = prompt_for(engine, question)
-        newest = max(exchange_starts(question.history), default=OPEN)
+        request = self.subject.under(policy="oldest", cache="reuse", sampling=Sampling()).request
+        prompt = prompt_for(engine, request)
+        newest = max(exchange_starts(request.history), default=OPEN)
         before = prompt.ids[: prompt.starts[newest]]
-        cut = _one_turn_less(engine, question, prompt)
+        shorter = _one_turn_less(engine, request, prompt)
         warm_up(engine)
         for number in range(1, self.rounds + 1):
-            hold(engine, before, about("Filling the cache, as the chat so far would", tell))
-            kept = ask(engine, question, about(NAMES["kept"], tell))
+            fill_cache(engine, before, about("Filling the cache, as the chat so far would", tell))
+            kept = ask(engine, request, about(NAMES["kept"], tell))
             yield _wait(number, "kept", kept)
             engine.keep(0)
-            wiped = ask(engine, question, about(NAMES["wiped"], tell))
-            yield _wait(number, "wiped", wiped, kept, "" if cut else _NO_TURN)
-            if cut:
-                hold(engine, before, tell)
-                shifting = replace(cut, settings=replace(cut.settings, cache="shift"))
+            wiped = ask(engine, request, about(NAMES["wiped"], tell))
+            yield _wait(number, "wiped", wiped, kept, "" if shorter else _NO_TURN)
+            if shorter:
+                fill_cache(engine, before, tell)
+                shifting = shorter.with_settings(cache="shift")
                 shifted = ask(engine, shifting, about(NAMES["shifted"], tell))
                 moved = shifted.call.cache.shifted
                 yield _wait(number, "shifted", shifted, None, "" if moved else _NO_SHIFT)
                 if moved:
-                    again = ask(engine, cut, about(NAMES["read_again"], tell))
+                    again = ask(engine, shorter, about(NAMES["read_again"], tell))
                     yield _wait(number, "read_again", again, shifted)
 
     def finding(self, results: Sequence[Wait]) -> str:
@@ -123,15 +130,14 @@ class Wiping:
         return f"{said} {results[-1].skipped}".rstrip()
 
 
-def _one_turn_less(engine: Engine, question: TurnRequest, prompt: Prompt) -> TurnRequest | None:
+def _one_turn_less(engine: Engine, request: TurnRequest, prompt: Prompt) -> TurnRequest | None:
     """With a budget one token too small, unless there is no turn that it could drop."""
-    budget = prompt.tokens + question.settings.reserve - 1
-    cut = replace(question, settings=replace(question.settings, budget=budget))
+    shorter = request.with_settings(budget=prompt.tokens + request.settings.reserve - 1)
     try:
-        prompt_for(engine, cut)
+        prompt_for(engine, shorter)
     except TooLong:
         return None
-    return cut
+    return shorter
 
 
 def _wait(
@@ -139,17 +145,8 @@ def _wait(
 ) -> Wait:
     use = asked.call.cache
     difference = largest_difference(asked.call, against.call) if against else None
-    return Wait(
-        number,
-        way,
-        asked.wait,
-        asked.reply,
-        use.reused,
-        use.computed,
-        use.shifted,
-        difference,
-        skipped,
-    )
+    cells = use.reused, use.computed, use.shifted
+    return Wait(number, way, asked.wait, asked.reply, *cells, difference, skipped)
 
 
 def _compared(first: Wait, second: Wait) -> str:

@@ -1,4 +1,4 @@
-"""Which block caused a reply: each is taken out in turn, and the same reply is scored again."""
+"""Leave-one-out attribution: each block is taken out in turn, and the reply is scored again."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,13 +22,13 @@ def find_causes(
     suspects, blocks = copies.suspects(call.prompt, history), copies.blocks_of(call.prompt)
     reply = [step.chosen.id for step in call.steps]
 
-    def log_odds(prompt: Prompt) -> float:
-        odds = zip(probabilities_along(engine, prompt.ids, reply), call.steps, strict=True)
-        return sum(math.log(token.p) for token, step in odds if not step.forced)
+    def log_probability(prompt: Prompt) -> float:
+        scored = zip(probabilities_along(engine, prompt.ids, reply), call.steps, strict=True)
+        return sum(math.log(token.p) for token, step in scored if not step.forced)
 
     yield Causes(known, len(suspects))
-    whole = log_odds(call.prompt)
+    whole = log_probability(call.prompt)
     for sources in suspects[len(known) :]:
         prompt = prompt_of(engine, [b for b in blocks if b[0] not in sources], call.settings)
-        known = (*known, Loss(sources, whole - log_odds(prompt)))
+        known = (*known, Loss(sources, whole - log_probability(prompt)))
         yield Causes(known, len(suspects))

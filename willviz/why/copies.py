@@ -11,7 +11,7 @@ from willviz.core.prompt.source import OPEN, SUMMARY, TEMPLATE, Added, Section, 
 from willviz.why.facts import mentions, sentence_around, without
 from willviz.why.findings import Copy, Fate
 
-Blocks = list[tuple[Source, Block]]  # with their sources, ready to be laid out
+Blocks = list[tuple[Source, Block]]  # with their sources, ready to be tokenized
 
 
 def blocks_of(prompt: Prompt) -> Blocks:

@@ -1,4 +1,4 @@
-"""Prompts that were never sent, made to test a case: the fact taken out, put back, or repeated."""
+"""Counterfactual prompts, which were never sent: the fact taken out, put back, or repeated."""
 
 from collections.abc import Set
 from dataclasses import replace

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from willviz.core.calls import whole_characters
 from willviz.core.errors import Refusal
@@ -56,7 +57,7 @@ def mentions(text: str, fact: str) -> list[tuple[int, int]]:
 
 
 def as_spelt(fact: str, texts: Iterable[str]) -> str:
-    """A word's odds depend on its capitals, so it takes those that the chat gave it."""
+    """A word's probability depends on its capitals, so it takes those that the chat gave it."""
     copies = [text[slice(*span)] for text in texts for span in mentions(text, fact)]
     return fact if fact in copies or not copies else " ".join(copies[0].split())
 
@@ -81,13 +82,9 @@ def sentence_around(text: str, start: int, stop: int) -> tuple[int, int]:
 def without(text: str, fact: str, whole_sentences: bool = True) -> str:
     """The text with no copy left. "My name is ." would hint at one, so its sentence goes too."""
     while spans := mentions(text, fact):
-        cuts = [sentence_around(text, *span) if whole_sentences else span for span in spans]
-        kept = zip(
-            [0, *(stop for _, stop in cuts)],
-            [*(start for start, _ in cuts), len(text)],
-            strict=True,
-        )
-        text = "".join(text[start:stop] for start, stop in kept).strip()
+        gaps = [sentence_around(text, *span) if whole_sentences else span for span in spans]
+        edges = [0, *chain.from_iterable(gaps), len(text)]
+        text = "".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)).strip()
     return text
 
 
@@ -127,15 +124,11 @@ def guess(told: Sequence[str], question: str) -> str:
     sentences = tuple(s for text in told for s in _SENTENCE_END.split(text[:20_000]) if s.strip())
     asked = {word[:4] for word in telling_words(question)}
     for index, _ in rank(sentences, question):
-        words, named = _WORD.findall(sentences[index]), set(candidates(sentences[index]))
+        in_order, named = _WORD.findall(sentences[index]), set(candidates(sentences[index]))
         # "My name is Ann and I live in Pune": the answer follows the words of the question.
-        after = max((i for i, w in enumerate(words) if w.casefold()[:4] in asked), default=0)
-        words = [word for word in (*words[after:], *words[:after]) if not mentions(question, word)]
-        plain = [
-            word
-            for word in _WORD.findall(sentences[index])
-            if word in words and telling_words(word)
-        ]
+        after = max((i for i, w in enumerate(in_order) if w.casefold()[:4] in asked), default=0)
+        words = [w for w in (*in_order[after:], *in_order[:after]) if not mentions(question, w)]
+        plain = [word for word in in_order if word in words and telling_words(word)]
         for word in (*(word for word in words if word in named), *plain[-1:]):
             return str(word[:LONGEST])
     return ""

@@ -1,4 +1,4 @@
-"""What measuring the model can find out about a reply."""
+"""The results of probes: scores, verdicts, causes and attention."""
 
 import math
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ class TokenProbability:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """The odds that a reply which begins with a stem goes on with a fact."""
+    """The probability that a reply which begins with a stem goes on with a fact."""
 
     tokens: tuple[TokenProbability, ...]
 
@@ -79,7 +79,7 @@ class Stem:
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """One prompt's odds, and the call that answered it if that was made for the purpose."""
+    """One prompt's score, and the call that answered it if that was made for the purpose."""
 
     score: Score
     call: Call | None = None
@@ -128,7 +128,7 @@ class Causes:
 
 @dataclass(frozen=True, eq=False)
 class Attention:
-    """What the model looked at as it worked out the odds of one token."""
+    """What the model looked at as it worked out the probability of one token."""
 
     weights: "NDArray[np.float32]"  # [layer, head, earlier position]; each head's add up to 1
 

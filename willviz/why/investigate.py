@@ -1,15 +1,66 @@
-"""Carries out a probe."""
+"""Runs a probe on the second KV cache, in the time that the user's own requests leave."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar, cast
 
+from willviz.chat.call import reusable
 from willviz.chat.turn import dry_run
-from willviz.engine.interface import ProbeEngine
+from willviz.engine.interface import Engine, Interrupted, ProbeEngine, Weights
+from willviz.engine.sampling import Logits
 from willviz.why import counterfactuals
 from willviz.why import probes as p
 from willviz.why.causes import find_causes
 from willviz.why.findings import Attention, Finding, Point
-from willviz.why.scores import reach, rewind, score
+from willviz.why.scores import reach, score
 from willviz.why.verdict import judge
+
+T = TypeVar("T")
+
+_WORTH_BORROWING = 64  # cells; fewer are quicker to read than to copy
+
+
+class Unwanted(Exception):
+    """The probe was cancelled."""
+
+
+class _Preemptible:
+    """A probe engine whose reads make way for other work, and then carry on."""
+
+    def __init__(self, probe_engine: ProbeEngine, make_way: Callable[[], None]) -> None:
+        self._probe_engine, self._make_way = probe_engine, make_way
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._probe_engine, name)
+
+    def read(self, ids: Sequence[int]) -> Logits:
+        return self._retrying(lambda: self._probe_engine.read(ids))
+
+    def attend(self, token: int) -> Weights:
+        return self._retrying(lambda: self._probe_engine.attend(token))
+
+    def _retrying(self, work: Callable[[], T]) -> T:
+        while True:
+            self._make_way()
+            try:
+                return work()
+            except Interrupted:
+                continue
+
+
+def run_probe(
+    engine: Engine, probe: p.Probe, in_the_way: Callable[[], bool], make_way: Callable[[], None]
+) -> Iterator[Finding]:
+    """`make_way` does any more urgent work, and raises Unwanted to end the probe."""
+    probe_engine = engine.probe_engine()
+    probe_engine.interrupt = in_the_way
+    make_way()
+    lent, own = (reusable(each, _first_read(probe)) for each in (engine, probe_engine))
+    # Only a plain cache can be wound back from the end of the reply to where the probe begins.
+    if engine.info.shape and lent - own >= _WORTH_BORROWING:
+        saved = engine.save()
+        make_way()
+        probe_engine.restore(saved)
+    return investigate(cast(ProbeEngine, _Preemptible(probe_engine, make_way)), probe)
 
 
 def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
@@ -19,10 +70,10 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
             yield counterfactuals.stem_for(engine, case, replies)
         case p.ScorePrompt(call, stem, fact):
             yield Point(score(engine, call.prompt, stem, fact).agreeing_with(call, stem))
-        case p.ScoreCut(question, stem, fact):
-            call = dry_run(engine, question)
-            odds = score(engine, call.prompt, stem, fact).agreeing_with(call, stem)
-            yield Point(odds, None if call.stop == "tool_call" else call)
+        case p.ScoreCut(request, stem, fact):
+            call = dry_run(engine, request)
+            scored = score(engine, call.prompt, stem, fact).agreeing_with(call, stem)
+            yield Point(scored, None if call.stop == "tool_call" else call)
         case p.ScoreUntold(case, stem):
             yield Point(score(engine, counterfactuals.removed(engine, case), stem, case.fact))
         case p.Judge(case, call, found, sent, removed):
@@ -30,13 +81,13 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
         case p.FindCause(history, call, known):
             yield from find_causes(engine, history, call, known)
         case p.Attend(ids):
-            rewind(engine, ids[:-1])
+            engine.keep(reusable(engine, ids[:-1]))
             if len(engine.cached_ids) < len(ids) - 1:
                 reach(engine, ids[:-1])
             yield Attention(engine.attend(ids[-1]))
 
 
-def first_read(probe: p.Probe) -> Sequence[int]:
+def _first_read(probe: p.Probe) -> Sequence[int]:
     """The tokens that a probe begins with, where the chat's cache may hold them already."""
     match probe:
         case p.ScorePrompt(call=call) | p.Judge(call=call) | p.FindCause(call=call):

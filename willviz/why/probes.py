@@ -1,4 +1,4 @@
-"""The measurements that can be asked of the engine, as plain values."""
+"""A probe is a measurement that the engine can be asked for, written as a plain value."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,9 @@ from functools import cached_property
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.notes import Note
-from willviz.core.prompt.prompt import Prompt
+from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
-from willviz.core.values import CachingValue
 from willviz.why import copies
 from willviz.why.findings import Copy, Loss, Score, Stem
 
@@ -55,9 +54,9 @@ class ScorePrompt:
 
 @dataclass(frozen=True)
 class ScoreCut:
-    """The answer under one budget, and the fact's odds there."""
+    """The answer under one budget, and the fact's probability there."""
 
-    question: TurnRequest
+    request: TurnRequest
     stem: str
     fact: str
 
@@ -73,7 +72,7 @@ class Judge:
     case: Case
     call: Call
     stem: Stem
-    # Two readings of one prompt round differently, so odds already on show aren't measured again.
+    # Two readings of one prompt round differently, so a score already on show isn't measured again.
     sent: Score | None = None
     removed: Score | None = None
 

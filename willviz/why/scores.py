@@ -1,13 +1,14 @@
-"""Asks the model for the odds of given words, instead of letting it choose its own."""
+"""Scores given words (teacher forcing): the probability that the model would write them."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from willviz.chat.call import CHUNK, make_call
+from willviz.chat.call import CHUNK, make_call, reusable
 from willviz.chat.steering import Steering
 from willviz.core.calls import Call, advance
 from willviz.core.errors import Refusal
@@ -23,14 +24,9 @@ _JOINS = re.compile(r"(?:[(\[{“‘«$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\
 _LEAST = 1e-300
 
 
-def rewind(engine: Engine, ids: Sequence[int]) -> None:
-    """Keeps the cells that a fresh reading of these tokens would begin with."""
-    engine.keep(min(engine.plain, shared_start(engine.cached_ids, ids)))
-
-
 def reach(engine: Engine, ids: Sequence[int]) -> Logits:
     """Leaves exactly these tokens in the cache, and returns the scores for the next."""
-    rewind(engine, ids[:-1])
+    engine.keep(reusable(engine, ids[:-1]))
     while True:
         logits = engine.read(ids[len(engine.cached_ids) :][:CHUNK])
         if len(engine.cached_ids) == len(ids):
@@ -40,7 +36,7 @@ def reach(engine: Engine, ids: Sequence[int]) -> Logits:
 def probabilities_along(
     engine: Engine, before: Sequence[int], ids: Sequence[int]
 ) -> Iterator[TokenProbability]:
-    """The odds of each token, given all that come before it."""
+    """The probability of each token, given all that come before it."""
     if len(before) + len(ids) - 1 > engine.context:
         raise Refusal(
             f"Scoring needs {len(before) + len(ids):,} tokens, and the cache holds"
@@ -64,7 +60,7 @@ def joined(stem: str, fact: str) -> str:
 
 
 def score(engine: Engine, prompt: Prompt, stem: str, fact: str) -> Score:
-    """The odds of the fact, in a reply to the prompt that has no scratchpad and begins `stem`."""
+    """The fact's probability, in a reply that has no scratchpad and begins with `stem`."""
     opening = Steering(engine, Call(engine.info, Settings(), prompt)).script
     encode = engine.vocabulary.encode
     # They are tokenized together, since a word's token takes in the space before it.
@@ -82,6 +78,5 @@ def greedy_reply(engine: Engine, prompt: Prompt, settings: Settings) -> str:
     """The likeliest answer to a prompt, with as much room as the cache has."""
     own = replace(settings, budget=engine.context, sampling=Sampling(), cache="reuse")
     call = Call(engine.info, own, prompt)
-    for event in make_call(engine, call, Steering(engine, call), lambda: False):
-        call = advance(call, event)
-    return call.reply
+    events = make_call(engine, call, Steering(engine, call), lambda: False)
+    return reduce(advance, events, call).reply

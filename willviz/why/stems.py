@@ -1,4 +1,4 @@
-"""Finds the words that lead up to a fact, such as "Your name is"."""
+"""Finds a fact's stem: the words of a reply that lead up to it, such as "Your name is"."""
 
 from collections.abc import Callable, Iterable
 

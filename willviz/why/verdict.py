@@ -44,9 +44,8 @@ def judge(
             return
         yield Working("Asking again with it put back", 2, 3)
         outcome = _MISSING.get(copies.original(case.copies).fate, "not_sent")
-        yield replace(
-            verdict, outcome=outcome, other_reply=greedy_reply(engine, prompt, _roomy(call))
-        )
+        reply = greedy_reply(engine, prompt, _roomy(call))
+        yield replace(verdict, outcome=outcome, other_reply=reply)
         return
 
     if said:
@@ -74,12 +73,9 @@ def _missed(engine: Engine, case: Case, call: Call, verdict: Verdict) -> Verdict
         if mentions(finished, case.fact):
             return replace(verdict, outcome="present_unused", other_reply=finished, cut_short=True)
     prompt = counterfactuals.repeated(engine, case)
-    return replace(
-        verdict,
-        outcome="present_unused",
-        repeated=score(engine, prompt, verdict.stem.text, case.fact),
-        other_reply=greedy_reply(engine, prompt, _roomy(call)),
-    )
+    repeated = score(engine, prompt, verdict.stem.text, case.fact)
+    reply = greedy_reply(engine, prompt, _roomy(call))
+    return replace(verdict, outcome="present_unused", repeated=repeated, other_reply=reply)
 
 
 def _roomy(call: Call) -> Settings:

@@ -13,7 +13,7 @@ _TITLES: dict[Outcome, str] = {
     "unlucky_sample": "Unlucky sample",
     "never_said": "Never said",
 }
-_MATTERS = 2  # times the odds; less is what any rewording of a prompt can do
+_MATTERS = 2  # times the probability; less is what any rewording of a prompt can do
 _WHY: dict[Fate, str] = {
     "cut": "was cut to fit the budget",
     "summed_up": "was in the turns that were summed up, and the summary left it out",

@@ -1,4 +1,4 @@
-"""The engine's loop. One thread runs the model, one listens, and one measures."""
+"""The engine's loop. One thread runs the model, one takes messages, and one counts tokens."""
 
 from queue import SimpleQueue
 from threading import Thread
@@ -6,12 +6,12 @@ from threading import Thread
 from willviz.chat.call import read_ahead
 from willviz.chat.tools import toolbox
 from willviz.chat.turn import take_turn
+from willviz.core.prompt.token_counts import measure, measure_frame
 from willviz.engine.interface import Engine
-from willviz.engine.template.measure import measure, measure_frame
 from willviz.why.findings import Failed
+from willviz.why.investigate import Unwanted, run_probe
 from willviz.worker import protocol as m
 from willviz.worker import saved_caches
-from willviz.worker.probe_loop import Unwanted, run_probe
 from willviz.worker.process import Line, as_refusal
 
 Work = m.Ask | m.ReadAhead | m.Wipe | m.Investigate | m.Prime | m.SaveCache
@@ -44,7 +44,7 @@ class EngineLoop:
         elif isinstance(work, m.Wipe):
             self._wipe()
         elif isinstance(work, m.Prime | m.SaveCache):
-            self._tend(work)
+            self._prime_or_save(work)
         elif work.request == self._wanted:
             self._answer(work)
 
@@ -69,32 +69,24 @@ class EngineLoop:
 
     def _listen(self) -> None:
         while True:
-            match message := self._line.inbox.get():
-                case m.Ask():
-                    self._wanted, self._latest = message.request, message
-                    self._work.put(message)
-                case m.ReadAhead():
-                    self._wanted = message.request
-                    self._work.put(message)
-                case m.Halt():
-                    self._wanted = None
-                case m.Wipe() | m.Prime():
-                    self._latest = message
-                    self._work.put(message)
-                case m.Investigate() | m.SaveCache():
-                    self._work.put(message)
-                case m.Measure():
-                    self._measuring.put(message)
+            message = self._line.inbox.get()
+            if isinstance(message, m.Ask | m.ReadAhead | m.Halt):
+                self._wanted = None if isinstance(message, m.Halt) else message.request
+            if isinstance(message, m.Ask | m.Wipe | m.Prime):
+                self._latest = message
+            if isinstance(message, m.Measure):
+                self._measuring.put(message)
+            elif isinstance(message, Work):
+                self._work.put(message)
 
     def _measure(self) -> None:
-        template = self._engine.template
+        tokenize = self._engine.template.tokenize_blocks
         while True:
             order = self._measuring.get()
             try:
-                parts = tuple(measure(template, order.blocks, order.day))
-                self._line.send(
-                    m.Measured(measure_frame(template, order.day), parts, order.purpose)
-                )
+                parts = tuple(measure(tokenize, order.blocks, order.day))
+                frame = measure_frame(tokenize, order.day)
+                self._line.send(m.Measured(frame, parts, order.purpose))
             except Exception as error:
                 self._line.send(m.Refused(None, as_refusal(error)))
 
@@ -110,7 +102,7 @@ class EngineLoop:
 
         began = False
         if isinstance(ask, m.Ask):
-            events = take_turn(self._engine, ask.question, unwanted, remember)
+            events = take_turn(self._engine, ask.turn, unwanted, remember)
         else:
             events = read_ahead(self._engine, ask.call, unwanted)
         try:
@@ -122,7 +114,7 @@ class EngineLoop:
             if began:
                 self._wipe()  # the window can no longer tell what the cache holds
 
-    def _tend(self, order: m.Prime | m.SaveCache) -> None:
+    def _prime_or_save(self, order: m.Prime | m.SaveCache) -> None:
         def give_up(left: int) -> bool:
             latest = self._latest
             asked = isinstance(latest, m.Ask)

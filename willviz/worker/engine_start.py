@@ -1,4 +1,4 @@
-"""The engine's process. The window imports this too, so what is slow to import waits."""
+"""Starts the engine in its process. The window imports this too, so slow imports are put off."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack

@@ -3,14 +3,21 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from willviz.core.errors import Refusal
 from willviz.storage.models import install
+from willviz.worker.engine_start import Opener
 from willviz.worker.process import Child, Died, Line, as_refusal
+from willviz.worker.protocol import Loaded, Setup
+
+if TYPE_CHECKING:  # it imports numpy, which the window's first frame does without
+    from willviz.experiments.experiment import Experiment
+
+_LEAST_CONTEXT = 256  # llama.cpp makes no smaller cache
 
 T = TypeVar("T")
 Emit = Callable[[Any], None]  # a job's first argument: it passes news to the parent
@@ -84,3 +91,16 @@ def get_model(emit: Emit, name: str) -> Path:
     from willviz.engine.llama.quantize import quantize  # loads llama.cpp, so only in the child
 
     return install.get(name, quantize, sparingly(emit))
+
+
+@dataclass(frozen=True)
+class Trial:
+    result: Any
+
+
+def conduct(emit: Emit, opener: Opener, setup: Setup, experiment: "Experiment[Any]") -> None:
+    """Runs an experiment on a model of its own. Emits Loaded, then progress and each Trial."""
+    with opener(replace(setup, context=max(experiment.context, _LEAST_CONTEXT))) as engine:
+        emit(Loaded(engine.info, engine.context))
+        for result in experiment.run(engine, sparingly(emit, 0.25)):
+            emit(Trial(result))

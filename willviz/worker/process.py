@@ -1,4 +1,4 @@
-"""A spawned process that can die at any moment, and never outlives its parent."""
+"""A child process and the pipes to it. It can die at any moment, and never outlives its parent."""
 
 import multiprocessing
 import os

@@ -1,4 +1,4 @@
-"""What the window and the engine's process say to each other."""
+"""The messages that pass between the window and the engine's process."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +32,7 @@ class Ask:
     """Replaces any earlier request."""
 
     request: int
-    question: TurnRequest
+    turn: TurnRequest
     saves_notes: bool = True  # if not, a note that the model writes comes back as news
 
 
@@ -74,7 +74,7 @@ class Measure:
 
     blocks: tuple[Block, ...]
     day: str
-    purpose: str  # "first" begins a new ruler, "more" adds to it, "draft" is the unsent message
+    purpose: str  # "first" begins new counts, "more" adds to them, "draft" is the unsent message
 
 
 @dataclass(frozen=True)

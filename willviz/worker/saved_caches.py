@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
-from willviz.chat.call import read_along
+from willviz.chat.call import read_along, reusable
 from willviz.core.prompt.prompt import shared_start
 from willviz.engine.interface import Engine, Saved
 from willviz.storage.files import write_atomically
@@ -42,6 +42,6 @@ def prime(
             stored = _path(folder, engine, ids).read_bytes()
             if stored[:4] == _checksum(data := stored[4:]):
                 engine.restore(Saved(ids, len(ids), data))
-    engine.keep(min(engine.plain, shared_start(engine.cached_ids, ids)))
+    engine.keep(reusable(engine, ids))
     for _ in read_along(engine, ids, lambda: give_up(len(ids) - len(engine.cached_ids))):
         pass

@@ -16,7 +16,7 @@ from willviz.core.model import ModelInfo
 from willviz.core.request import TurnRequest
 from willviz.experiments.experiment import Experiment, Subject, sample
 from willviz.why.facts import guess
-from willviz.worker.experiment_job import Trial, conduct
+from willviz.worker.jobs import Trial, conduct
 from willviz.worker.protocol import Loaded
 
 # Enough to state a fact. A small model left to itself goes on for a page.

@@ -1,4 +1,4 @@
-"""The model decides whether to call a tool. Once it has begun, only a valid call can follow."""
+"""Constrained decoding: once the model has begun a tool call, only a valid call can follow."""
 
 import regex
 

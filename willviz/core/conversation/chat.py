@@ -8,8 +8,8 @@ from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.calls import Call
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.prompt.prompt import CachingValue
 from willviz.core.prompt.source import SUMMARY
-from willviz.core.values import CachingValue
 
 ROOT = -1
 
@@ -85,9 +85,8 @@ class Chat(CachingValue):
         for node in self.nodes:
             if node.call and node.parent in on_path and SUMMARY in node.call.prompt.extra:
                 prompt = node.call.prompt
-                if _left_out(prompt.marks, prompt.covers) == _left_out(
-                    self.marks.items(), prompt.covers
-                ):
+                then = _left_out(prompt.marks, prompt.covers)
+                if then == _left_out(self.marks.items(), prompt.covers):
                     found[prompt.covers] = prompt.extra[SUMMARY].block
         return found
 

@@ -13,7 +13,7 @@ class Document:
     chat: Chat = field(default_factory=Chat)
     settings: Settings = field(default_factory=Settings)
     token_counts: TokenCounts = field(default_factory=TokenCounts)
-    model: ModelInfo | None = None  # whose tokenizer the ruler was measured with
+    model: ModelInfo | None = None  # whose tokenizer made the token counts
     title: str = ""
     draft: str = ""  # what was in the message box when the window closed
 

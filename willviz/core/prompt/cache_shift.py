@@ -19,7 +19,7 @@ class Shift(NamedTuple):
 def plan_shift(cached_ids: Sequence[int], plain: int, prompt: Prompt, ids: Sequence[int]) -> Shift:
     """`ids` begin with the prompt's. Only a whole block of it is worth being different for.
 
-    `plain` is how many of the held cells owe nothing to an earlier shift.
+    `plain` is how many of the cached cells owe nothing to an earlier shift.
     """
     left, removed = tuple(cached_ids), 0
     gaps: list[range] = []

@@ -1,4 +1,4 @@
-"""Everything else that enters the stack. Tools, memory and summaries are all just more blocks."""
+"""The blocks that an app adds to the history: tools, notes, summaries and recalled turns."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -43,16 +43,8 @@ def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tupl
         chosen = [(index, None) for index in reversed(range(len(notes)))]
     elif mode == "recall":
         chosen = rank(tuple(note.text for note in notes), message)[:MOST_RECALLED]
-    return tuple(
-        Extra(
-            Added(Section.NOTE, index),
-            note_block(notes[index]),
-            notes[index].author,
-            notes[index].created,
-            score,
-        )
-        for index, score in chosen
-    )
+    found = ((Added(Section.NOTE, index), notes[index], score) for index, score in chosen)
+    return tuple(Extra(source, note_block(n), n.author, n.created, s) for source, n, s in found)
 
 
 def note_block(note: Note) -> Block:

@@ -1,4 +1,4 @@
-"""Why a chatbot forgets: the stack must fit the budget, so something is left out."""
+"""Truncation: drops turns until the prompt fits the budget. This is why a chatbot forgets."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from willviz.core.prompt.source import SUMMARY, SYSTEM, Source
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 
-# Turns (source, block) pairs into tokens: the model's own template, or a Ruler's arithmetic.
+# Turns (source, block) pairs into tokens: the model's own template, or the sums of TokenCounts.
 TokenizeBlocks = Callable[[Sequence[tuple[Source, Block]]], Stack]
 
 _MOST_PASSED_OVER = 8  # notes that don't fit, before the rest are given up on
@@ -28,7 +28,7 @@ def summary_room(budget: int) -> int:
     return min(96, budget // 8)
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """What is sent besides the blocks that always are."""
 
     exchanges: int = 1  # the newest ones
@@ -56,123 +56,120 @@ class PromptFitter:
         starts, systems = landmarks or Landmarks.of(history)
         self._starts = starts or [len(history)]
         self._marks = {s: mark for s, mark in extra_inputs.marks.items() if s < self._starts[-1]}
-        self._pinned = [
-            s for s, mark in self._marks.items() if mark == "pinned" and settings.history
-        ]
+        pinned = [source for source, mark in self._marks.items() if mark == "pinned"]
+        self._pinned = pinned if settings.history else []
         self._always = {*systems, *self._pinned}
         self._tools = extras.tool_extras(settings, extra_inputs)
         self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")
-        self._stacks: dict[Choice, Stack] = {}
+        self._stacks: dict[Selection, Stack] = {}
         self.most = len(self._starts) if settings.history else 1
 
-    def _stack(self, cut: Choice) -> Stack:
-        if cut not in self._stacks:
-            sources = {*self._always, *range(self._starts[-cut.exchanges], len(self.history))}
-            if cut.first:
+    def _stack(self, chosen: Selection) -> Stack:
+        if chosen not in self._stacks:
+            sources = {*self._always, *range(self._starts[-chosen.exchanges], len(self.history))}
+            if chosen.first:
                 sources.update(range(self._starts[1]))
-            added = (*self._tools, *cut.extras)
+            added = (*self._tools, *chosen.extras)
             blocks: list[tuple[Source, Block]] = sorted((e.source, e.block) for e in added)
             if self._settings.system:
                 blocks.insert(0, (SYSTEM, self._settings.system))
             kept = (s for s in sorted(sources) if self._marks.get(s) != "left_out")
-            self._stacks[cut] = self._tokenize_blocks(
-                [*blocks, *((s, self._as_sent(s)) for s in kept)]
-            )
-        return self._stacks[cut]
+            blocks += [(source, self._as_sent(source)) for source in kept]
+            self._stacks[chosen] = self._tokenize_blocks(blocks)
+        return self._stacks[chosen]
 
     def _as_sent(self, source: int) -> Block:
         block = self.history[source]
         keeps = self._settings.keep_reasoning or source >= self._starts[-1]
         return block if keeps else without_reasoning(block)
 
-    def _needs(self, cut: Choice) -> int:
-        return count(self._stack(cut)) + self._settings.reserve
+    def _needs(self, chosen: Selection) -> int:
+        return count(self._stack(chosen)) + self._settings.reserve
 
     def needs(self, exchanges: int) -> int:
         """The least budget that holds this many exchanges, no notes, and the reply's room."""
-        return self._needs(Choice(exchanges))
+        return self._needs(Selection(exchanges))
 
-    def _grown(self, cut: Choice, budget: int, most: int | None = None) -> Choice:
+    def _grown(self, chosen: Selection, budget: int, most: int | None = None) -> Selection:
         """With as many exchanges as the budget holds; 0 if not even the newest."""
-        return cut._replace(
-            exchanges=most_that_fit(
-                most or self.most, lambda n: self._needs(cut._replace(exchanges=n)) <= budget
-            )
+        exchanges = most_that_fit(
+            most or self.most, lambda n: self._needs(chosen._replace(exchanges=n)) <= budget
         )
+        return chosen._replace(exchanges=exchanges)
 
-    def _with(self, cut: Choice, offers: Sequence[Extra], budget: int) -> Choice:
+    def _with(self, chosen: Selection, offers: Sequence[Extra], budget: int) -> Selection:
         """With the offered extras that fit, taken in order."""
         for _ in range(_MOST_PASSED_OVER):
 
-            def taking(n: int, cut: Choice = cut, offers: Sequence[Extra] = offers) -> Choice:
-                return cut._replace(extras=(*cut.extras, *offers[:n]))
+            def taking(
+                n: int, chosen: Selection = chosen, offers: Sequence[Extra] = offers
+            ) -> Selection:
+                return chosen._replace(extras=(*chosen.extras, *offers[:n]))
 
             taken = most_that_fit(len(offers), lambda n: self._needs(taking(n)) <= budget)
-            cut, offers = taking(taken), offers[taken + 1 :]
-        return cut
+            chosen, offers = taking(taken), offers[taken + 1 :]
+        return chosen
 
-    def _prompt(self, cut: Choice, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
+    def _prompt(self, chosen: Selection, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
         why: Why = "budget" if self._settings.history else "history_off"
         every = tuple(sorted((*self._tools, *self._notes, *offered), key=lambda e: e.source))
-        return Prompt(self._stack(cut), why, every, tuple(self._marks.items()), covers)
+        return Prompt(self._stack(chosen), why, every, tuple(self._marks.items()), covers)
 
     @cached_property
     def _notes(self) -> tuple[Extra, ...]:
         mode = self._settings.memory
-        return extras.note_extras(
-            mode, self._extra_inputs.notes, self._message if mode == "recall" else ""
-        )
+        query = self._message if mode == "recall" else ""
+        return extras.note_extras(mode, self._extra_inputs.notes, query)
 
     def at(self, budget: int) -> tuple[Prompt, "TooLong | None"]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
         if self.needs(1) > budget:
-            prompt = self._prompt(Choice())
+            prompt = self._prompt(Selection())
             pinned = sum(part.tokens for source, part in prompt.stack if source in self._pinned)
             return prompt, TooLong(self._breakdown(prompt, budget), pinned)
-        least = self._with(Choice(), self._notes, budget)
-        cut = self._grown(least, budget)
-        if cut.exchanges < self.most:
+        least = self._with(Selection(), self._notes, budget)
+        chosen = self._grown(least, budget)
+        if chosen.exchanges < self.most:
             match self._settings.policy:
                 case "middle" if self._needs(least._replace(first=True)) <= budget:
-                    cut = self._grown(least._replace(first=True), budget)
+                    chosen = self._grown(least._replace(first=True), budget)
                 case "summary":
-                    return self._summarised(least, budget) or self._prompt(cut), None
+                    return self._summarised(least, budget) or self._prompt(chosen), None
                 case "notes":
-                    return self._recalling(least, budget), None
+                    return self._with_recalled(least, budget), None
                 case "stop":
                     whole = self._prompt(least._replace(exchanges=self.most))
                     return whole, Full(self._breakdown(whole, budget))
-        return self._prompt(cut), None
+        return self._prompt(chosen), None
 
-    def _summarised(self, least: Choice, budget: int) -> Prompt | None:
+    def _summarised(self, least: Selection, budget: int) -> Prompt | None:
         """Room is kept for a summary before it is written, since that decides what it covers."""
         blank = Extra(SUMMARY, extras.summary_block(""))
         room = summary_room(budget) + _SUMMARY_SLACK
-        exchanges = self._grown(
-            least._replace(extras=(*least.extras, blank)), budget - room
-        ).exchanges
+        with_blank = least._replace(extras=(*least.extras, blank))
+        exchanges = self._grown(with_blank, budget - room).exchanges
         if exchanges in (0, self.most) or not summary_room(budget):
             return None
         covers = self._starts[-exchanges]
         known = self._extra_inputs.summaries.get(covers)
         offered = [Extra(SUMMARY, known)] if known else []
-        cut = self._with(least._replace(exchanges=exchanges), offered, budget)
-        return self._prompt(cut, offered, covers)
+        chosen = self._with(least._replace(exchanges=exchanges), offered, budget)
+        return self._prompt(chosen, offered, covers)
 
-    def _recalling(self, least: Choice, budget: int) -> Prompt:
+    def _with_recalled(self, least: Selection, budget: int) -> Prompt:
         """A quarter of the budget is open to the dropped exchanges that best match the message."""
         starts = self._starts
-        cut = least._replace(exchanges=max(1, self._grown(least, budget * 3 // 4).exchanges))
-        dropped = len(starts) - cut.exchanges
+        chosen = least._replace(exchanges=max(1, self._grown(least, budget * 3 // 4).exchanges))
+        dropped = len(starts) - chosen.exchanges
         best = [(i, score) for i, score in rank(self._exchanges, self._message) if i < dropped]
         best = best[: extras.MOST_RECALLED]
         offered = [extras.recalled_extra(starts[i], self._exchanges[i], score) for i, score in best]
-        cut = self._with(cut, offered, budget)
+        chosen = self._with(chosen, offered, budget)
         # Room that they left goes back to the newest exchanges, short of sending one twice.
         newest = max(
-            (i for (i, _), e in zip(best, offered, strict=True) if e in cut.extras), default=-1
+            (i for (i, _), e in zip(best, offered, strict=True) if e in chosen.extras), default=-1
         )
-        return self._prompt(self._grown(cut, budget, len(starts) - newest - 1), offered)
+        return self._prompt(self._grown(chosen, budget, len(starts) - newest - 1), offered)
 
     @cached_property
     def _exchanges(self) -> tuple[str, ...]:
@@ -204,9 +201,8 @@ def fit(
     extra_inputs: ExtraInputs | None = None,
 ) -> Prompt:
     """The prompt with as much as leaves the reply its room."""
-    prompt, refusal = PromptFitter(history, settings, tokenize_blocks, extra_inputs).at(
-        settings.budget
-    )
+    fitter = PromptFitter(history, settings, tokenize_blocks, extra_inputs)
+    prompt, refusal = fitter.at(settings.budget)
     if refusal:
         raise refusal
     return prompt

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import SUMMARY, Source
-from willviz.core.values import CachingValue
 
 Why = Literal["budget", "history_off"]
 
@@ -65,6 +65,17 @@ def count(stack: Stack) -> int:
     return sum(len(part.ids) for _, part in stack)
 
 
+class CachingValue:
+    """A frozen dataclass with cached properties, which any number of threads may read.
+
+    `cached_property` adds to the instance's dictionary, and pickle fails on a dictionary that grows
+    while it is being walked. So pickle is handed a copy, which is made in one step.
+    """
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self).copy()
+
+
 @dataclass(frozen=True)
 class Prompt(CachingValue):
     """The parts of `stack` tile the ids exactly, and the last is the open assistant block.
@@ -106,11 +117,8 @@ class Prompt(CachingValue):
     @cached_property
     def starts(self) -> dict[Source, int]:
         """The position of each source's first token."""
-        starts, position = {}, 0
-        for source, part in self.stack:
-            starts[source] = position
-            position += part.tokens
-        return starts
+        positions = accumulate((part.tokens for _, part in self.stack), initial=0)
+        return dict(zip((source for source, _ in self.stack), positions, strict=False))
 
     @property
     def text(self) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import total_ordering
 
 
 class Section(IntEnum):
@@ -18,6 +19,7 @@ class Section(IntEnum):
     OPEN = auto()  # the open assistant block, where the model writes
 
 
+@total_ordering
 @dataclass(frozen=True, slots=True)
 class Added:
     """The source of a block that isn't in the history. It sorts among the history's indexes."""
@@ -27,15 +29,6 @@ class Added:
 
     def __lt__(self, other: "Source") -> bool:
         return _order(self) < _order(other)
-
-    def __gt__(self, other: "Source") -> bool:
-        return _order(self) > _order(other)
-
-    def __le__(self, other: "Source") -> bool:
-        return _order(self) <= _order(other)
-
-    def __ge__(self, other: "Source") -> bool:
-        return _order(self) >= _order(other)
 
 
 Source = int | Added

@@ -1,6 +1,6 @@
-"""Each block's tokens, measured once, so that trying a budget is only addition."""
+"""Counts each block's tokens once, so that trying another budget takes only addition."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -8,8 +8,12 @@ from willviz.core.blocks import Block
 from willviz.core.prompt.prompt import Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 
+_Tokenize = Callable[[Sequence[tuple[Source, Block]], str], Stack]  # a template's, given the date
 
-@lru_cache(maxsize=8192)  # a long import is laid out before any of it has been counted
+_QUESTION, _ANSWER = Block("user", "?"), Block("assistant", "!")
+
+
+@lru_cache(maxsize=8192)  # a long import is shown before any of it has been counted
 def _unmeasured(block: Block) -> Part:
     return Part(block, (), (), 0, 0, "", block.text, "")
 
@@ -44,3 +48,19 @@ class TokenCounts:
         if self.frame.added and not (blocks and blocks[0][1].role == "system"):
             stack.insert(0, Placed(TEMPLATE, self.frame.added))
         return (*stack, Placed(OPEN, self.frame.opening))
+
+
+def measure_frame(tokenize: _Tokenize, day: str) -> Frame:
+    parts = dict(tokenize([(0, _QUESTION)], day))
+    return Frame(parts[OPEN], parts.get(TEMPLATE))
+
+
+def measure(tokenize: _Tokenize, blocks: Sequence[Block], day: str) -> list[Part]:
+    """Each block's tokens, as it is written in the middle of a chat; a system block, at its top."""
+    parts = []
+    for block in blocks:
+        earlier = {"system": [], "assistant": [_QUESTION]}.get(block.role, [_QUESTION, _ANSWER])
+        later = [_QUESTION] if block.role in ("system", "assistant") else []
+        chat = list(enumerate([*earlier, block, *later]))
+        parts.append(dict(tokenize(chat, day))[len(earlier)])
+    return parts

@@ -1,5 +1,6 @@
 """What the model is told about tools. To the model a tool is only this text, and a way to reply."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from willviz.core.blocks import Block
@@ -62,55 +63,41 @@ DESCRIPTION = Block(
 )
 
 
-def _example(
-    question: str, answer: str, tool: str = "", value: str = "", result: str = ""
-) -> list[Block]:
-    blocks = [Block("user", question, "tool", "example")]
-    if tool:
-        blocks.append(Block("assistant", PLAIN_CALLS.write(named(tool), value), "tool", "example"))
-        blocks.append(Block("tool", result, "tool", "example"))
-    return [*blocks, Block("assistant", answer, "tool", "example")]
+def _examples(*exchanges: tuple[str, ...]) -> Iterator[Block]:
+    """Each exchange is a question and its answer, with any tool, value and result between them."""
+    for question, *used, answer in exchanges:
+        yield Block("user", question, "tool", "example")
+        if used:
+            tool, value, result = used
+            yield Block("assistant", PLAIN_CALLS.write(named(tool), value), "tool", "example")
+            yield Block("tool", result, "tool", "example")
+        yield Block("assistant", answer, "tool", "example")
 
 
+_OSLO, _NOW = "Oslo: 2 °C, snow (sample data)", "Monday 3 March 2025, 09:15"
 # A small model that has not seen a call writes no valid one, and one that has seen only calls
 # writes nothing else. The order matters more than the words: after any change, measure again
 # with tests/evaluation/tool_use.py.
-EXAMPLES = (
-    *_example(
-        "How's the weather in Oslo?",
-        "It is 2 °C with snow in Oslo.",
-        "weather",
-        "Oslo",
-        "Oslo: 2 °C, snow (sample data)",
-    ),
-    *_example(
-        "Remember that I like tea.", "I saved that.", "remember", "The user likes tea.", "Saved."
-    ),
-    *_example(
-        "Note down that I cycle.", "Noted: you cycle.", "remember", "The user cycles.", "Saved."
-    ),
-    *_example("I grew up in Lima.", "How nice!"),
-    *_example("When did Mozart die?", "Mozart died in 1791."),
-    *_example("The room number is 52.", "Got it, room 52."),
-    *_example("What is Peru known for?", "Peru is known for the Andes."),
-    *_example("My boat is named Gull.", "Gull is a nice name."),
-    *_example("Why is ice slippery?", "Its surface melts."),
-    *_example("What is the capital of Peru?", "Lima."),
-    *_example(
-        "What day and time is it now?",
-        "Monday 3 March 2025, 09:15.",
-        "clock",
-        "local",
-        "Monday 3 March 2025, 09:15",
-    ),
-    *_example(
-        "Add 58 to the square root of 81.", "That makes 67.", "calculator", "58 + sqrt(81)", "67"
-    ),
+_FIRST = (
+    ("How's the weather in Oslo?", "weather", "Oslo", _OSLO, "It is 2 °C with snow in Oslo."),
+    ("Remember that I like tea.", "remember", "The user likes tea.", "Saved.", "I saved that."),
+    ("Note down that I cycle.", "remember", "The user cycles.", "Saved.", "Noted: you cycle."),
+    ("I grew up in Lima.", "How nice!"),
+    ("When did Mozart die?", "Mozart died in 1791."),
+    ("The room number is 52.", "Got it, room 52."),
+    ("What is Peru known for?", "Peru is known for the Andes."),
+    ("My boat is named Gull.", "Gull is a nice name."),
+    ("Why is ice slippery?", "Its surface melts."),
+    ("What is the capital of Peru?", "Lima."),
 )
 # Without these, a small model answers a question about a note by calling a tool.
-EXAMPLES_WITH_MEMORY = (
-    *EXAMPLES[:-8],
-    *_example("What's my boat called?", "Your boat is called Gull."),
-    *_example("Where did I grow up?", "You grew up in Lima."),
-    *EXAMPLES[-8:],
+_REMEMBERED = (
+    ("What's my boat called?", "Your boat is called Gull."),
+    ("Where did I grow up?", "You grew up in Lima."),
 )
+_LAST = (
+    ("What day and time is it now?", "clock", "local", _NOW, f"{_NOW}."),
+    ("Add 58 to the square root of 81.", "calculator", "58 + sqrt(81)", "67", "That makes 67."),
+)
+EXAMPLES = tuple(_examples(*_FIRST, *_LAST))
+EXAMPLES_WITH_MEMORY = tuple(_examples(*_FIRST, *_REMEMBERED, *_LAST))

@@ -1,4 +1,4 @@
-"""One KV cache of llama.cpp's, and a ledger of the tokens in it."""
+"""A llama.cpp context: one KV cache, and the list of the token ids in it."""
 
 import ctypes
 import os
@@ -20,15 +20,17 @@ _NEVER = llama_cpp.ggml_abort_callback()
 _SEQUENCE = llama_cpp.llama_seq_id(0)
 
 
-def open_context(model: Any, cells: int, flash: bool, on_tensor: Any = None) -> Any:
+def open_context(model: Any, cells: int, flash: bool | None, on_tensor: Any = None) -> Any:
+    """`flash` turns flash attention on or off. None leaves that to llama.cpp."""
     params = llama_cpp.llama_context_default_params()
     params.n_ctx = cells
     params.n_batch = params.n_ubatch = _BATCH
     params.n_outputs_max = 1
     params.n_threads = params.n_threads_batch = threads()
     params.swa_full = True  # keeps every cell, so that any prefix can be reused
-    if not flash:
-        params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    if flash is not None:
+        on, off = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED, llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        params.flash_attn_type = on if flash else off
     if on_tensor:
         params.cb_eval = on_tensor
     context = llama_cpp.llama_init_from_model(model, params)
@@ -37,11 +39,20 @@ def open_context(model: Any, cells: int, flash: bool, on_tensor: Any = None) -> 
     return context
 
 
+def load_state(context: Any, saved: Saved) -> bool:
+    """Copies saved cells into an empty context. False if llama.cpp finds that they don't fit."""
+    data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
+    return bool(llama_cpp.llama_state_seq_set_data(context, data, len(saved.data), _SEQUENCE))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def threads() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     physical = psutil.cpu_count(logical=False) or 1
     # Small models gain nothing from more than eight.
-    return min(max(physical, 2), allowed or 1, 8)
+    return min(max(physical, 2), usable_cores(), 8)
 
 
 class Context:
@@ -61,7 +72,7 @@ class Context:
         self._abortable = not (
             llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
         )
-        self._cuttable = False
+        self._can_remove = False
         self._settled = True  # llama.cpp turns moved keys to their new places at the next read
 
     def free(self) -> None:
@@ -90,7 +101,7 @@ class Context:
 
     def remove_cells(self, start: int, stop: int) -> bool:
         # A shift that the model doesn't support aborts the process.
-        if not (self._cuttable and llama_cpp.llama_memory_can_shift(self._memory)):
+        if not (self._can_remove and llama_cpp.llama_memory_can_shift(self._memory)):
             return False
         if start < stop:
             if not llama_cpp.llama_memory_seq_rm(self._memory, 0, start, stop):
@@ -117,10 +128,7 @@ class Context:
 
     def restore(self, saved: Saved) -> bool:
         self._clear()
-        data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
-        fits = len(saved.cached_ids) <= self.context and llama_cpp.llama_state_seq_set_data(
-            self._context, data, len(saved.data), _SEQUENCE
-        )
+        fits = len(saved.cached_ids) <= self.context and load_state(self._context, saved)
         if not fits or self.cells != len(saved.cached_ids):
             self._clear()
             native.first_error()  # so that a later refusal doesn't quote it

@@ -1,8 +1,9 @@
 """A GGUF model, run through llama.cpp's low-level bindings."""
 
 import hashlib
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,19 @@ from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.engine.llama import native
 from willviz.engine.llama.context import Context, open_context
-from willviz.engine.llama.model_name import model_name
 from willviz.engine.llama.probe_context import ProbeContext
 from willviz.engine.llama.vocabulary import LlamaVocabulary
 from willviz.engine.template import sandbox
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 
+# llama.cpp's converter names a model after its folder, and in Hugging Face's cache that is a
+# commit's hash. Ollama names its files by their checksums.
+_HASH = re.compile(r"[0-9a-f]{40}", re.IGNORECASE)
+_CACHE_FOLDER = re.compile(r"models--.+?--(.+)")
 
-class LlamaEngine(Context):
+
+class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
     """Use as a context manager: Metal aborts at exit unless the context is freed first."""
 
     def __init__(self, path: Path, context: int, template: str | None, gpu: str | None) -> None:
@@ -34,16 +39,17 @@ class LlamaEngine(Context):
             self._probe_engine: ProbeContext | None = None
             cells = min(context, trained)
             # On a CPU, a full window is faster without flash attention.
-            super().__init__(
-                open_context(model, cells, gpu is not None), cells, self.vocabulary.size
-            )
+            flash = None if gpu else False
+            super().__init__(open_context(model, cells, flash), cells, self.vocabulary.size)
             opened.callback(self.free)
             if not self._memory:
                 raise Refusal(f"{path.name} can't chat: it doesn't write one token at a time.")
             shape, cache_note = self._measure_cache()
-            self._cuttable = shape is not None
+            self._can_remove = shape is not None
+            keys = "general.name", "general.architecture", "general.size_label"
+            stated, architecture, size = (native.metadata(model, key) for key in keys)
             self.info = ModelInfo(
-                name=_name(model, path),
+                name=model_name(stated, path, architecture, size),
                 quantization=_quantization(model),
                 fingerprint=_fingerprint(path),
                 backend=gpu or native.cpu_name(),
@@ -54,9 +60,6 @@ class LlamaEngine(Context):
                 native_tools=self.template.native_calls is not None,
             )
             self.close = opened.pop_all().close
-
-    def __enter__(self) -> "LlamaEngine":
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -174,11 +177,12 @@ def _with_tool_use(
     return Template(source, vocabulary, for_tools), tuple(warnings)
 
 
-def _name(model: Any, path: Path) -> str:
-    stated, architecture, size = (
-        native.metadata(model, f"general.{key}") for key in ("name", "architecture", "size_label")
-    )
-    return model_name(stated, path, architecture, size)
+def model_name(stated: str, path: Path, architecture: str, size: str) -> str:
+    """The first that is no hash: the stated name, its repository's, its file's, or its kind."""
+    repositories = (match[1] for part in path.parts if (match := _CACHE_FOLDER.fullmatch(part)))
+    names = (stated, *(repositories if stated else ()), path.stem)
+    usable = (name for name in names if name.strip() and not _HASH.search(name))
+    return next(usable, f"{architecture} {size}".strip())
 
 
 def _quantization(model: Any) -> str:

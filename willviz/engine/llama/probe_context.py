@@ -1,4 +1,4 @@
-"""A second cache for measurements. Its attention can be looked at."""
+"""A second KV cache for measurements, whose attention weights can be read."""
 
 import ctypes
 import re

@@ -9,8 +9,8 @@ from willviz.core.errors import Refusal
 from willviz.engine.llama import native
 
 _BUFFER_BYTES = 64 * 2**20
-# All in 8 bits, SmolLM2 135M's odds stray by up to 0.09 from the publisher's, depending on the
-# kernels; with these tensors in 16, by 0.03. Larger models need it less and would pay more.
+# All in 8 bits, SmolLM2 135M's probabilities stray by up to 0.09 from the publisher's, depending
+# on the kernels; with these tensors in 16, by 0.03. Larger models need it less and would pay more.
 _SMALL_BYTES = 400 * 10**6
 _SENSITIVE = rb"(attn_(q|k|v|output)|ffn_down)\.weight"
 

@@ -1,20 +1,20 @@
 """Finds each block in a rendered prompt, whatever the template did to it.
 
-The chat is rendered a second time with marks in it: characters that no block uses. Where the
-marks come out shows where each content lies, and which control tokens a person only typed.
+The chat is rendered a second time with sentinels in it: characters that no block uses. Where they
+come out shows where each content lies, and which control tokens a person only typed.
 """
 
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import accumulate, islice
+from os.path import commonprefix
 
 from willviz.engine.template import renderer, sandbox
-from willviz.engine.template.dialect import common_start
 
 Span = tuple[int, int]  # characters of the rendered text
 
 
-class Marks:
+class Sentinels:
     def __init__(
         self, texts: Sequence[str], control: re.Pattern[str], trusted: Mapping[int, Container[str]]
     ) -> None:
@@ -27,8 +27,8 @@ class Marks:
         self._any = re.compile(f"([{ends}][0-9]{{1,9}}[{ends}]|[{self._quote}{self._unquote}])")
 
     def rendering(self, render: Callable[[Sequence[str]], str], text: str) -> str:
-        """The marked chat: if it can be had, one that is exactly `text` without its marks."""
-        contents = [self._mark(index, plain) for index, plain in enumerate(self._texts)]
+        """The chat with sentinels: if it can be had, one that is exactly `text` without them."""
+        contents = [self._enclose(index, plain) for index, plain in enumerate(self._texts)]
         marked = render(contents)
         if self._any.sub("", marked) == text:
             return marked
@@ -40,9 +40,9 @@ class Marks:
                 return fewer
         return marked
 
-    def _mark(self, index: int, text: str) -> str:
+    def _enclose(self, index: int, text: str) -> str:
         trusted = self._trusted.get(index, ())
-        # Blanks stay outside the marks, where a template that trims can reach them.
+        # Blanks stay outside the sentinels, where a template that trims can reach them.
         lead, inner, trail = _blanks_apart(text)
         inner = self._control.sub(
             lambda m: m[0] if m[0] in trusted else self._quote + m[0] + self._unquote, inner
@@ -53,19 +53,19 @@ class Marks:
         """In `text`: each content's span, none overlapping, and where typed controls begin."""
         ends = self._begin + self._end
         pieces = self._any.split(marked)
-        between, marks = pieces[::2], pieces[1::2]
+        between, found = pieces[::2], pieces[1::2]
         positions, unmarked = list(accumulate(map(len, between))), "".join(between)
-        if unmarked != text:  # a template may react to the marks
+        if unmarked != text:  # a template may react to the sentinels
             positions = sandbox.run(renderer.align, positions, unmarked, text)
         starts: dict[int, int] = {}
         stops: dict[int, int] = {}
         typed, quotes = set(), [self._quote, self._unquote]
-        for index, mark in enumerate(marks):
-            if mark[0] in ends:
-                edges = starts if mark[0] == self._begin else stops
-                edges.setdefault(int(mark[1:-1]), positions[index])
+        for index, sentinel in enumerate(found):
+            if sentinel[0] in ends:
+                edges = starts if sentinel[0] == self._begin else stops
+                edges.setdefault(int(sentinel[1:-1]), positions[index])
             # A template that cuts at a typed token leaves one quote beside a marker of its own.
-            elif marks[index : index + 2] == quotes and self._control.fullmatch(between[index + 1]):
+            elif found[index : index + 2] == quotes and self._control.fullmatch(between[index + 1]):
                 typed.add(positions[index])
         return self._spans(starts, stops, text), typed
 
@@ -76,8 +76,8 @@ class Marks:
             lead, inner, trail = _blanks_apart(self._texts[index])
             stop = max(cursor, stops[index])
             start = starts.get(index)
-            if start is None:  # a template that strips old reasoning takes the first mark with it
-                kept = common_start(text[cursor:stop][::-1], inner[::-1])[::-1]
+            if start is None:  # a template that strips old reasoning strips the first one too
+                kept = commonprefix([text[cursor:stop][::-1], inner[::-1]])[::-1]
                 start = stop - len(re.sub(r"^([^\s>]*>)?\s*", "", kept))
             start = min(stop, max(cursor, start))
             start -= len(lead) if text.endswith(lead, cursor, start) else 0

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from functools import partial
+from os.path import commonprefix
 from typing import Any
 
 from willviz.core.blocks import Block, encodable
@@ -14,11 +15,16 @@ from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, schemas
 from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
 from willviz.engine.template import renderer, sandbox
-from willviz.engine.template.block_spans import Marks, Span
-from willviz.engine.template.dialect import Dialect, Group, common_start, notes
+from willviz.engine.template.block_spans import Sentinels, Span
+from willviz.engine.template.dialect import (
+    Dialect,
+    Group,
+    adjustments,
+    find_call_format,
+    find_descriptions,
+)
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.template.tokenizer import Tokenizer, Tokens
-from willviz.engine.template.tool_format import find_call_format, find_descriptions
 from willviz.engine.vocabulary import Vocabulary
 
 CHATML = (
@@ -112,11 +118,11 @@ class Template:
             raise TemplateFailed(f"The chat template can't render this chat: {error}.") from error
 
         # Markers lie between one content and the next: the first closes, the rest opens.
-        text, stack, said = tokens.text, [], notes(blocks, groups)
+        text, stack, adjusted = tokens.text, [], adjustments(blocks, groups)
         roles = {index: group.role for group in groups for index in group.members}
         if described:
             placed, index = [*placed, described[0]], len(placed)
-            roles[index], said[index] = "system", "in the template's own format"
+            roles[index], adjusted[index] = "system", "in the template's own format"
             if span := find_descriptions(text, contents.values()):
                 contents[index] = span
         found = sorted((span, index) for index, span in contents.items())
@@ -128,14 +134,12 @@ class Template:
         for ((start, stop), index), limit in zip(found, limits, strict=False):
             closer = dialect.closer(roles[index])
             closer_at = text.find(closer, stop, limit)
-            end = (
-                stop
-                if closer_at < 0
-                else max(stop, tokens.boundary_before(closer_at + len(closer)))
-            )
+            end = stop
+            if closer_at >= 0:
+                end = max(stop, tokens.boundary_before(closer_at + len(closer)))
             source, block = placed[index]
-            note = said.get(index, "")
-            stack.append(Placed(source, tokens.part(block, cursor, start, stop, end, note)))
+            part = tokens.part(block, cursor, start, stop, end, adjusted.get(index, ""))
+            stack.append(Placed(source, part))
             cursor = end
         for index in sorted(set(range(len(placed))) - set(contents)):
             source, block = placed[index]
@@ -161,8 +165,8 @@ class Template:
             for index, block in enumerate(blocks)
             if (block.kind, block.origin) == ("tool_call", "generated")
         }
-        marks = Marks(texts, self._tokenizer.control, trusted)
-        spare, bos = marks.spare, self._vocabulary.bos
+        sentinels = Sentinels(texts, self._tokenizer.control, trusted)
+        spare, bos = sentinels.spare, self._vocabulary.bos
 
         def render(contents: Sequence[str], shield: Callable[[str], str]) -> str:
             if self._vocabulary.wants_bos:  # a typed one mustn't pass for the template's own
@@ -184,12 +188,12 @@ class Template:
             shield = shields.pop(0)
             try:
                 text = render(texts, shield)
-                marked = marks.rendering(partial(render, shield=shield), text)
+                marked = sentinels.rendering(partial(render, shield=shield), text)
             except TemplateFailed as error:
                 if isinstance(error, TemplateOverLimit) or not shields:
                     raise
             else:
-                spans, typed = marks.find(marked, text)
+                spans, typed = sentinels.find(marked, text)
                 return self._tokenizer.tokenize(text, typed), spans
 
 
@@ -210,7 +214,7 @@ def _added_by_template(tokens: Tokens, first_content: int, dialect: Dialect) -> 
         end = before.rindex(closer) + len(closer) if closer and closer in before else 0
     end = tokens.boundary_before(end)
     added = before[:end]
-    start = tokens.boundary_before(len(common_start(added, dialect.system_opener)))
+    start = tokens.boundary_before(len(commonprefix([added, dialect.system_opener])))
     stop = max(start, len(added.removesuffix(closer)))
     if bisect_left(tokens.starts, stop) - bisect_left(tokens.starts, start) <= 1:
         start = stop = end  # a lone token such as <bos> is a marker, not a system prompt

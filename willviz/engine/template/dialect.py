@@ -1,9 +1,13 @@
-"""What a chat template accepts and how it marks a block, found by trying it."""
+"""Finds, by trying a chat template, which roles it accepts and how it writes blocks and tools."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
 
 from willviz.core.blocks import Block, Role
+from willviz.core.prompt.tools import TOOLS, CallFormat, schemas
+from willviz.engine.template.block_spans import Span
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 
 Message = dict[str, str]
@@ -94,7 +98,7 @@ class Dialect:
         return groups
 
 
-def notes(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, str]:
+def adjustments(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, str]:
     """What had to be done to a block for the template to take it."""
     said = {}
     for before, group in zip([None, *groups], groups, strict=False):
@@ -108,11 +112,45 @@ def notes(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, str]:
     return said
 
 
-def common_start(a: str, b: str) -> str:
-    return a[: next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(b))]
-
-
 def _shared(a: str, b: str) -> str:
     """The start that two markers share, short of a tag that they only begin alike."""
-    whole, end, rest = common_start(a, b).rpartition(">")
+    whole, end, rest = commonprefix([a, b]).rpartition(">")
     return whole + end + rest.partition("<")[0]
+
+
+def find_call_format(render: Callable[..., str], dialect: Dialect) -> CallFormat | None:
+    """The text of a call, if the template describes tools and writes calls inside a reply."""
+    function = {"name": "Trialname", "arguments": {"Trialkey": "Trialvalue"}}
+    call = {"id": "trial0001", "type": "function", "function": function}
+
+    def chat(reply: dict[str, Any]) -> str:
+        question = {"role": "user", "content": "?"}
+        return render([question, {"role": "assistant", **reply}, question], True, tools=schemas())
+
+    try:
+        plain, calling = chat({"content": "Trialtext"}), chat({"content": "", "tool_calls": [call]})
+    except TemplateOverLimit:
+        raise
+    except TemplateFailed:
+        return None
+    before = plain.partition("Trialtext")[0]
+    if not dialect.takes_tool or TOOLS[0].about not in plain or not calling.startswith(before):
+        return None
+    body, closed, _ = calling[len(before) :].partition(dialect.assistant_closer.strip() or "\0")
+    rest, pieces = body.strip(), []
+    for word in ("Trialname", "Trialkey", "Trialvalue"):
+        piece, _, rest = rest.partition(word)
+        pieces.append(piece)
+    pieces.append(rest)
+    return CallFormat(*pieces) if closed and all(pieces) else None
+
+
+def find_descriptions(text: str, contents: Iterable[Span]) -> Span | None:
+    """The lines that describe the tools, in the template's own text between the contents."""
+    edges = [0, *(edge for span in sorted(contents) for edge in span), len(text)]
+    for low, high in zip(edges[::2], edges[1::2], strict=True):
+        first, last = text.find(TOOLS[0].about, low, high), text.rfind(TOOLS[-1].about, low, high)
+        if 0 <= first <= last:
+            end = text.find("\n", last, high)
+            return max(low, text.rfind("\n", low, first) + 1), high if end < 0 else end
+    return None

@@ -92,10 +92,10 @@ class AnswerSource:
     def _link(self, setup: Setup, deliver: Deliver) -> Link:
         spawn = partial(self._spawn, setup)
         rehearsal = self._rehearsal if self.mode == "rehearsed" else None
-        if rehearsal and (reel := rehearsal.reel(self.role)):
+        if rehearsal and (reel := rehearsal.for_role(self.role)):
             (at_once := Event()).set()
             return Replay(reel, setup.context, deliver, at_once, spawn, self._caches)
         replays = self.mode == "recorded" or (self.role and not is_here(self.role))
-        if replays and self.shipped and (reel := self.shipped.reel(self.role)):
+        if replays and self.shipped and (reel := self.shipped.for_role(self.role)):
             return Replay(reel, setup.context, deliver, self._hurried)
         return spawn(deliver)

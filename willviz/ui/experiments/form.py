@@ -80,7 +80,7 @@ class ChatForm(Form):
         self._choose()
 
     def _suits(self, subject: Subject) -> bool:
-        return len(subject.question.history) > 2
+        return len(subject.request.history) > 2
 
     def _choose(self) -> None:
         if self._state:

@@ -27,8 +27,8 @@ _QUICK = 1000  # tokens: a longer chat gets a single round
 
 
 def _asked(subject: Subject) -> str:
-    question = phrases.shortened(" ".join(subject.question.history[-1].text.split()), 48)
-    sampled = subject.question.history == sample_subject().question.history
+    question = phrases.shortened(" ".join(subject.request.history[-1].text.split()), 48)
+    sampled = subject.request.history == sample_subject().request.history
     return f"“{question}”" + " in the sample chat" * sampled
 
 
@@ -68,7 +68,7 @@ class PoliciesForm(ChatForm):
         return Policies(replace(subject, fact=fact, stem=stem or None))
 
     def setting(self, experiment: Policies, results: Sequence[Outcome]) -> str:
-        subject, settings = experiment.subject, experiment.subject.question.settings
+        subject, settings = experiment.subject, experiment.subject.request.settings
         stem = f" after “{results[0].stem}”" if results and results[0].stem else ""
         return (
             f"{_asked(subject)} · budget {settings.budget:,} · {settings.sampling.describe()}"
@@ -176,7 +176,7 @@ class RepeatsForm(ChatForm):
         return True
 
     def _fill(self, subject: Subject, state: State) -> None:
-        self.question.setText(subject.question.history[-1].text)
+        self.question.setText(subject.request.history[-1].text)
         self.question.setCursorPosition(0)
         self._offered = self.question.text()  # a line can't hold every question as it is
         self.temperature.setValue(state.settings.sampling.temperature or Repeats.temperature)
@@ -186,13 +186,13 @@ class RepeatsForm(ChatForm):
         if text != self._offered:
             if not text.strip():
                 raise Refusal("Type a question to ask.")
-            *earlier, last = subject.question.history
+            *earlier, last = subject.request.history
             history = (*earlier, replace(last, text=text))
-            subject = Subject(replace(subject.question, history=history))
+            subject = Subject(replace(subject.request, history=history))
         return Repeats(subject, self.times.value(), self.temperature.value())
 
     def setting(self, experiment: Repeats, results: Sequence[Any]) -> str:
-        most = experiment.subject.question.settings.max_tokens
+        most = experiment.subject.request.settings.max_tokens
         return f"{_asked(experiment.subject)} · answers of up to {plural(most, 'token')}"
 
 

@@ -7,7 +7,6 @@ setting that changes a reply joins the key only when it is in use, so that old k
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 
 from willviz.core.blocks import Block
 from willviz.core.prompt.fitter import PromptFitter
@@ -29,21 +28,20 @@ def saved_cache_key(fingerprint: str, ids: Sequence[int]) -> str:
     return _digest([fingerprint, ids])
 
 
-def request_keys(question: TurnRequest, token_counts: TokenCounts) -> tuple[str, str]:
+def request_keys(request: TurnRequest, token_counts: TokenCounts) -> tuple[str, str]:
     """A request's key, and the one that version 1 gave it.
 
     Both are the same for every budget that sends the same blocks, unless it steers the reply.
     """
-    settings, extra_inputs = question.settings, question.extra_inputs
-    prompt, refusal = PromptFitter(
-        question.history, settings, token_counts.tokenize_blocks, extra_inputs
-    ).at(settings.budget)
+    settings, extra_inputs = request.settings, request.extra_inputs
+    fitter = PromptFitter(request.history, settings, token_counts.tokenize_blocks, extra_inputs)
+    prompt, refusal = fitter.at(settings.budget)
     if not (refusal or prompt.covers or settings.tools or settings.think):
-        question = replace(question, settings=replace(settings, budget=0))
+        request = request.with_settings(budget=0)
     sent = [source for source, _ in prompt.stack]
     return (
-        _digest([_request(question), [spell(source) for source in sent]]),
-        _digest([keys_v1.request(question), [keys_v1.number(source) for source in sent]]),
+        _digest([_request(request), [spell(source) for source in sent]]),
+        _digest([keys_v1.spell_request(request), [keys_v1.number(source) for source in sent]]),
     )
 
 
@@ -51,16 +49,13 @@ def _block(block: Block) -> list[str]:
     return [block.role, block.text, block.origin, block.kind, block.name, block.call_id]
 
 
-def _request(question: TurnRequest) -> list[object]:
+def _request(request: TurnRequest) -> list[object]:
     """Without what makes no difference to a reply: its cause, the date and the notes' ages."""
-    settings, extra_inputs, sampling = (
-        question.settings,
-        question.extra_inputs,
-        question.settings.sampling,
-    )
+    settings, extra_inputs = request.settings, request.extra_inputs
+    sampling = settings.sampling
     drawn = [float(sampling.temperature), sampling.top_k, float(sampling.top_p), sampling.seed]
     return [
-        [_block(block) for block in question.history],
+        [_block(block) for block in request.history],
         _block(settings.system) if settings.system else None,
         sorted(extra_inputs.marks.items()),
         [[note.text, note.author] for note in extra_inputs.notes],
@@ -69,6 +64,6 @@ def _request(question: TurnRequest) -> list[object]:
         [settings.history, settings.policy, settings.memory, settings.cache],
         [settings.tools, settings.think, settings.keep_reasoning],
         None if sampling.greedy else drawn,
-        [[step.chosen.id, step.forced] for step in question.inherited],
-        [question.forced, question.start],
+        [[step.chosen.id, step.forced] for step in request.inherited],
+        [request.forced, request.start],
     ]

@@ -127,19 +127,19 @@ def _map(pairs: Iterable[tuple[int, object]]) -> Record:
     return {"map": [list(pair) for pair in sorted(pairs)]}
 
 
-def request(question: TurnRequest) -> Any:
+def spell_request(request: TurnRequest) -> Any:
     """What was hashed, as JSON, for a request's key."""
-    extra_inputs = question.extra_inputs
+    extra_inputs = request.extra_inputs
     notes = [
         {"$": "Note", "id": note.id, "text": note.text, "author": note.author, "created": 0}
         for note in extra_inputs.notes
     ]
     whole = {
         "$": "Question",
-        "history": [block(each) for each in question.history],
-        "settings": settings(question.settings) | {"date": ""},
-        "inherited": [_step(step) for step in question.inherited],
-        "forced": question.forced,
+        "history": [block(each) for each in request.history],
+        "settings": settings(request.settings) | {"date": ""},
+        "inherited": [_step(step) for step in request.inherited],
+        "forced": request.forced,
         "material": {
             "$": "Material",
             "marks": _map(extra_inputs.marks.items()),
@@ -149,7 +149,7 @@ def request(question: TurnRequest) -> Any:
             ),
             "native_tools": extra_inputs.native_tools,
         },
-        "start": question.start,
+        "start": request.start,
     }
     return _without_defaults(whole)
 

@@ -34,42 +34,40 @@ _MISPLACED = "The recording is damaged (an answer doesn't match its question)."
 _SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
 
 
-def _as_asked(call: Call, question: TurnRequest) -> Call:
+def _as_asked(call: Call, turn: TurnRequest) -> Call:
     """With what made no difference to the reply: the cause, the exact budget, the notes' ages."""
     ages: dict[Source, float] = {
         Added(Section.NOTE, place): note.created
-        for place, note in enumerate(question.extra_inputs.notes)
+        for place, note in enumerate(turn.extra_inputs.notes)
     }
     extras = tuple(e._replace(created=ages.get(e.source, e.created)) for e in call.prompt.extras)
-    return replace(
-        call,
-        cause=question.cause,
-        settings=replace(question.settings, sampling=call.settings.sampling),
-        prompt=replace(call.prompt, extras=extras),
-    )
+    prompt = replace(call.prompt, extras=extras)
+    settings = replace(turn.settings, sampling=call.settings.sampling)
+    return replace(call, cause=turn.cause, settings=settings, prompt=prompt)
 
 
 def _length(prompt: Prompt) -> int:
     return history_length(source for source, _ in prompt.stack[:-1])
 
 
-def _take(
-    reel: ModelRecording, question: TurnRequest, cached_ids: tuple[int, ...]
+def _recorded_answer(
+    recorded: ModelRecording, turn: TurnRequest, cached_ids: tuple[int, ...]
 ) -> RecordedAnswer | None:
-    keys, cache = request_keys(question, reel.token_counts), cache_key(cached_ids)
-    takes = [t for t in reel.takes if t.question in keys and t.fits(question.settings.budget)]
-    if take := min(takes, key=lambda take: take.cache != cache, default=None):
-        reply = next(each.call for each in take.calls if each.call.cause != "summary")
-        if _length(reply.prompt) != len(question.history):
+    keys, cache = request_keys(turn, recorded.token_counts), cache_key(cached_ids)
+    asked = (answer for answer in recorded.answers if answer.request_key in keys)
+    answers = [answer for answer in asked if answer.fits(turn.settings.budget)]
+    if answer := min(answers, key=lambda answer: answer.cache_key != cache, default=None):
+        reply = next(each.call for each in answer.calls if each.call.cause != "summary")
+        if _length(reply.prompt) != len(turn.history):
             raise Refusal(_MISPLACED)
-    return take
+    return answer
 
 
 def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
     """Whether a finding refers to blocks that its probe's chat doesn't have."""
     match finding, probe:
-        case Point(call=Call() as call), ScoreCut(question):
-            return _length(call.prompt) != len(question.history)
+        case Point(call=Call() as call), ScoreCut(turn):
+            return _length(call.prompt) != len(turn.history)
         case Point(call=Call() as call), ScorePrompt(asked):
             return _length(call.prompt) != _length(asked.prompt)
         case Causes(losses), FindCause(call=call):
@@ -82,14 +80,19 @@ class Replay:
 
     def __init__(
         self,
-        reel: ModelRecording,
+        recorded: ModelRecording,
         context: int,
         deliver: Deliver,
         hurried: Event,
         behind: Callable[[Deliver], Link] | None = None,
         caches: Path | None = None,
     ) -> None:
-        self._reel, self._deliver, self._hurried, self._caches = reel, deliver, hurried, caches
+        self._recorded, self._deliver, self._hurried, self._caches = (
+            recorded,
+            deliver,
+            hurried,
+            caches,
+        )
         self._work: SimpleQueue[object] = SimpleQueue()
         self._cached_ids: tuple[int, ...] = ()
         self._wanted: int | None = None
@@ -97,7 +100,7 @@ class Replay:
         self._probe = ""
         self._draft: m.Measure | None = None
         self._passed_blocks: set[Block] = set()  # that it has yet to measure
-        deliver(m.Loaded(reel.info, min(context, reel.info.trained_context or context)))
+        deliver(m.Loaded(recorded.info, min(context, recorded.info.trained_context or context)))
         self._engine = behind(self._work.put) if behind else None
         self._behind = self._engine  # None once it has died
         self.pid = self._engine.pid if self._engine else None
@@ -144,10 +147,10 @@ class Replay:
             case m.Investigate():
                 self._investigate(message)
             case m.Wipe():
-                self._hold(())
+                self._set_cache(())
                 self._deliver(m.Wiped())
             case m.Prime(number, ids):
-                self._hold(ids)
+                self._set_cache(ids)
                 self._deliver(m.Primed(number))
             case m.SaveCache():
                 self._deliver(m.CacheSaved())
@@ -163,40 +166,40 @@ class Replay:
             case m.Found() | Unsent():
                 self._deliver(message)
             case Died() | m.LoadFailed() if self._behind:
-                self._carry_on()
+                self._answer_what_is_owed()
 
-    def _hold(self, ids: tuple[int, ...]) -> None:
-        """The live engine's cache is kept as the recording's was, ready for any other question."""
+    def _set_cache(self, ids: tuple[int, ...]) -> None:
+        """The live engine's cache is kept as the recording's was, ready for any other request."""
         self._cached_ids, self._passed = ids, None
         self._pass_on(m.Prime(0, ids, self._caches))
 
     def _ask(self, ask: m.Ask) -> None:
-        if take := _take(self._reel, ask.question, self._cached_ids):
+        if answer := _recorded_answer(self._recorded, ask.turn, self._cached_ids):
             self._pass_on(m.Halt())
-            self._play(ask.request, ask.question, take)
+            self._play(ask.request, ask.turn, answer)
         elif self._pass_on(ask):
             self._passed = ask.request
         else:
             self._deliver(m.Refused(ask.request, m.NotRecorded(NOT_RECORDED)))
 
-    def _play(self, request: int, question: TurnRequest, take: RecordedAnswer) -> None:
+    def _play(self, request: int, turn: TurnRequest, answer: RecordedAnswer) -> None:
         call: Call | None = None
-        reads = sum(len(each.reads) for each in take.calls)
-        for event in (event for each in take.calls for event in each.events()):
+        reads = sum(len(each.reads) for each in answer.calls)
+        for event in (event for each in answer.calls for event in each.events()):
             if isinstance(event, str):
                 self._deliver(m.Remembered(request, event))
                 continue
             if isinstance(event, Began) and event.call.cause != "summary":
-                event = Began(_as_asked(event.call, question))
+                event = Began(_as_asked(event.call, turn))
             elif isinstance(event, Read | Wrote) and self._wanted == request:
                 read = isinstance(event, Read)
                 self._hurried.wait(_SECONDS_TO_READ / reads if read else _SECONDS_A_TOKEN)
             call = advance(call, event)
             self._deliver(m.Happened(request, event))
-        self._hold(cached_ids_after(call))
+        self._set_cache(cached_ids_after(call))
 
     def _measure(self, order: m.Measure) -> None:
-        token_counts = self._reel.token_counts
+        token_counts = self._recorded.token_counts
         unknown = tuple(block for block in order.blocks if block not in token_counts.parts)
         if unknown and order.purpose == "draft" and self._pass_on(order):
             self._draft = order
@@ -207,12 +210,11 @@ class Replay:
         if unknown and self._pass_on(m.Measure(unknown, order.day, "more")):
             self._passed_blocks.update(unknown)
             blocks = tuple(block for block in blocks if block in token_counts.parts)
-        self._deliver(
-            m.Measured(token_counts.frame, tuple(map(token_counts.part, blocks)), order.purpose)
-        )
+        parts = tuple(map(token_counts.part, blocks))
+        self._deliver(m.Measured(token_counts.frame, parts, order.purpose))
 
     def _investigate(self, order: m.Investigate) -> None:
-        kept = self._reel.findings.get(order.key)
+        kept = self._recorded.findings.get(order.key)
         finding = Failed(_MISPLACED) if _misplaced(kept, order.probe) else kept
         passed = self._pass_on(m.Investigate() if finding else order)
         self._probe = order.key if passed and not finding else ""
@@ -220,7 +222,7 @@ class Replay:
             self._hurried.wait(_SECONDS_A_FINDING)
             self._deliver(m.Found(order.key, finding or Failed(NOT_RECORDED)))
 
-    def _carry_on(self) -> None:
+    def _answer_what_is_owed(self) -> None:
         """Without the live engine, whatever it still owed is answered here."""
         self._behind = None
         stopped = "The live model has stopped. The recorded steps carry on."

@@ -29,7 +29,7 @@ from willviz.worker.replay.recording import (
 
 @dataclass
 class _Answer:
-    question: TurnRequest
+    request: TurnRequest
     cache: str
     calls: list[RecordedCall] = field(default_factory=list)
     reads: tuple[int, ...] = ()  # of the call under way, as are the notes
@@ -42,7 +42,7 @@ class _Answer:
 
 
 @dataclass
-class _Notes:
+class _Log:
     info: ModelInfo | None = None
     frame: Frame = field(default_factory=Frame)
     parts: dict[Block, Part] = field(default_factory=dict)
@@ -51,34 +51,33 @@ class _Notes:
 
 
 class _Tap:
-    def __init__(self, notes: _Notes, connect: Callable[[Deliver], Link], deliver: Deliver) -> None:
-        self._notes, self._deliver, self._lock = notes, deliver, Lock()
+    def __init__(self, log: _Log, connect: Callable[[Deliver], Link], deliver: Deliver) -> None:
+        self._log, self._deliver, self._lock = log, deliver, Lock()
         self._asked: dict[int, _Answer] = {}
         self._call: Call | None = None
         self._cached_ids: tuple[int, ...] = ()
         self._link = connect(self._hear)
-        self.pid = self._link.pid
+        self.pid, self.kill, self.close = self._link.pid, self._link.kill, self._link.close
 
     def send(self, message: object) -> None:
         with self._lock:
             if isinstance(message, m.Ask):
-                self._asked[message.request] = _Answer(
-                    message.question, cache_key(self._cached_ids)
-                )
-                self._notes.answers.append(self._asked[message.request])
+                answer = _Answer(message.turn, cache_key(self._cached_ids))
+                self._asked[message.request] = answer
+                self._log.answers.append(answer)
             elif isinstance(message, m.Prime):
                 self._cached_ids = message.ids
         self._link.send(message)
 
     def _hear(self, message: Any) -> None:
-        notes = self._notes
+        log = self._log
         with self._lock:
             match message:
                 case m.Loaded(info):
-                    notes.info = info
+                    log.info = info
                 case m.Measured(frame, parts):
-                    notes.frame = frame
-                    notes.parts |= {part.block: part for part in parts}
+                    log.frame = frame
+                    log.parts |= {part.block: part for part in parts}
                 case m.Happened(request, event):
                     answer, self._call = self._asked[request], advance(self._call, event)
                     if isinstance(event, Read):
@@ -86,46 +85,35 @@ class _Tap:
                     elif isinstance(event, Ended):
                         ended = RecordedCall(self._call, answer.reads, answer.notes, event.result)
                         answer.calls.append(ended)
-                        answer.reads, answer.notes, self._cached_ids = (
-                            (),
-                            (),
-                            cached_ids_after(self._call),
-                        )
+                        answer.reads, answer.notes = (), ()
+                        self._cached_ids = cached_ids_after(self._call)
                 case m.Remembered(request, note):
                     self._asked[request].notes += (note,)
                 case m.Wiped():
                     self._cached_ids = ()
                 case m.Found(key, finding) if isinstance(finding, Kept) and is_whole(finding):
-                    notes.findings[key] = finding
+                    log.findings[key] = finding
         self._deliver(message)
-
-    def kill(self) -> None:
-        self._link.kill()
-
-    def close(self) -> None:
-        self._link.close()
 
 
 class Recorder:
     def __init__(self) -> None:
-        self._notes: dict[str, _Notes] = {}
+        self._logs: dict[str, _Log] = {}
 
     def tap(self, role: str, connect: Callable[[Deliver], Link], deliver: Deliver) -> Link:
-        return _Tap(self._notes.setdefault(role, _Notes()), connect, deliver)
+        return _Tap(self._logs.setdefault(role, _Log()), connect, deliver)
 
     def recording(self) -> Recording:
-        reels = []
-        for role, notes in self._notes.items():
-            parts = tuple(notes.parts.values())
-            token_counts = TokenCounts(notes.frame).including(parts)
-            takes: dict[tuple[str, str], RecordedAnswer] = {}
-            for answer in (answer for answer in notes.answers if answer.whole):
-                key = request_keys(answer.question, token_counts)[0], answer.cache
-                takes.setdefault(key, RecordedAnswer(*key, tuple(answer.calls)))
-            if notes.info:
-                kept = tuple(takes.values())
-                reels.append(
-                    ModelRecording(role, notes.info, notes.frame, parts, kept, notes.findings)
-                )
+        models = []
+        for role, log in self._logs.items():
+            parts = tuple(log.parts.values())
+            token_counts = TokenCounts(log.frame).including(parts)
+            answers: dict[tuple[str, str], RecordedAnswer] = {}
+            for answer in (answer for answer in log.answers if answer.whole):
+                key = request_keys(answer.request, token_counts)[0], answer.cache
+                answers.setdefault(key, RecordedAnswer(*key, tuple(answer.calls)))
+            if log.info:
+                kept = tuple(answers.values())
+                models.append(ModelRecording(role, log.info, log.frame, parts, kept, log.findings))
         machine = f"{platform.system()} {platform.machine()}"
-        return Recording(f"{date.today().isoformat()}, {machine}", tuple(reels))
+        return Recording(f"{date.today().isoformat()}, {machine}", tuple(models))

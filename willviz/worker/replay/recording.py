@@ -22,10 +22,7 @@ def cached_ids_after(call: Call | None) -> tuple[int, ...]:
 
 
 def history_length(sources: Iterable[Source]) -> int:
-    """How many blocks a chat had, given a prompt's sources.
-
-    The newest block is always sent.
-    """
+    """How many blocks a chat had, given a prompt's sources. The newest block is always sent."""
     return max([-1, *(source for source in sources if isinstance(source, int))]) + 1
 
 
@@ -42,17 +39,9 @@ class RecordedCall:
         """A text is a note that the model saved."""
         call = self.call
         assert call.stop is not None
-        yield Began(
-            replace(
-                call,
-                steps=call.steps[: call.inherited],
-                cache=replace(call.cache, computed=0, generated=0),
-                stop=None,
-                read_seconds=0.0,
-                write_seconds=0.0,
-                tool="",
-            )
-        )
+        steps, cache = call.steps[: call.inherited], replace(call.cache, computed=0, generated=0)
+        unfinished = replace(call, stop=None, read_seconds=0.0, write_seconds=0.0, tool="")
+        yield Began(replace(unfinished, steps=steps, cache=cache))
         yield from map(Read, self.reads)
         yield from map(Wrote, call.steps[call.inherited :])
         yield from self.notes
@@ -61,10 +50,10 @@ class RecordedCall:
 
 @dataclass(frozen=True)
 class RecordedAnswer:
-    """One request's answer. The same question is read differently from a warm cache."""
+    """One request's answer. The same request is read differently from a warm cache."""
 
-    question: str  # a key, as is `cache`
-    cache: str
+    request_key: str
+    cache_key: str
     calls: tuple[RecordedCall, ...]
 
     def fits(self, budget: int) -> bool:
@@ -82,7 +71,7 @@ class ModelRecording:
     info: ModelInfo
     frame: Frame
     parts: tuple[Part, ...] = ()
-    takes: tuple[RecordedAnswer, ...] = ()
+    answers: tuple[RecordedAnswer, ...] = ()
     findings: Mapping[str, Kept] = field(default_factory=dict)
 
     @cached_property
@@ -93,21 +82,21 @@ class ModelRecording:
 @dataclass(frozen=True)
 class Recording:
     made: str  # the day, and the kind of machine
-    reels: tuple[ModelRecording, ...]
+    models: tuple[ModelRecording, ...]
 
-    def reel(self, role: str) -> ModelRecording | None:
-        return next((reel for reel in self.reels if reel.role == role), None)
+    def for_role(self, role: str) -> ModelRecording | None:
+        return next((model for model in self.models if model.role == role), None)
 
     def including(self, other: "Recording") -> "Recording":
         """What another model did in the same role is left out."""
-        reels = {reel.role: reel for reel in self.reels}
-        for new in other.reels:
-            old = reels.setdefault(new.role, new)
+        models = {model.role: model for model in self.models}
+        for new in other.models:
+            old = models.setdefault(new.role, new)
             if old is not new and old.info.fingerprint == new.info.fingerprint:
-                reels[new.role] = replace(
+                models[new.role] = replace(
                     old,
                     parts=old.parts + new.parts,
-                    takes=old.takes + new.takes,
+                    answers=old.answers + new.answers,
                     findings={**new.findings, **old.findings},
                 )
-        return replace(self, reels=tuple(reels.values()))
+        return replace(self, models=tuple(models.values()))

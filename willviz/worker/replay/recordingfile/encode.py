@@ -1,6 +1,7 @@
-"""Writes a recording."""
+"""Writes a recording. The file calls a model's part a reel, and an answer a take."""
 
 import json
+from functools import partial
 from typing import Any
 
 from willviz.formats.chatfile.encode import Tables, dump
@@ -12,18 +13,19 @@ from willviz.worker.replay.recordingfile.schema import FORMAT, VERSION
 
 def encode(recording: Recording) -> bytes:
     tables = Tables()
-    reels = [dump(_reel(tables, reel)) for reel in recording.reels]
+    reels = [dump(_model(tables, model)) for model in recording.models]
     return tables.file({"format": FORMAT, "version": VERSION, "made": recording.made}, reels=reels)
 
 
-def _reel(tables: Tables, reel: ModelRecording) -> dict[str, Any]:
-    token_counts = tables.measured(reel.info, reel.frame, reel.parts)
+def _model(tables: Tables, model: ModelRecording) -> dict[str, Any]:
+    token_counts = tables.measured(model.info, model.frame, model.parts)
+    call = partial(_call, tables)
     takes = [
-        {"request": t.question, "cache": t.cache, "calls": [_call(tables, c) for c in t.calls]}
-        for t in reel.takes
+        {"request": a.request_key, "cache": a.cache_key, "calls": [*map(call, a.calls)]}
+        for a in model.answers
     ]
-    findings = [{"key": key, **_finding(tables, each)} for key, each in reel.findings.items()]
-    return {"role": reel.role, "ruler": token_counts, "takes": takes, "findings": findings}
+    findings = [{"key": key, **_finding(tables, each)} for key, each in model.findings.items()]
+    return {"role": model.role, "ruler": token_counts, "takes": takes, "findings": findings}
 
 
 def _call(tables: Tables, recorded: RecordedCall) -> dict[str, Any]:
