@@ -21,9 +21,9 @@ from willviz.app.actions.options import SetCeiling
 from willviz.app.actions.why import Explain, Watch
 from willviz.app.view import hints
 from willviz.app.why.curve import curve_at
+from willviz.app.why.report import verdict_on
 from willviz.storage import paths
 from willviz.storage.models import catalog
-from willviz.ui.panes.why.verdict_card import verdict_on
 from willviz.ui.shell.application import open_window
 from willviz.ui.shell.automation import answer, pause, say, wait
 from willviz.ui.shell.launch import Launch

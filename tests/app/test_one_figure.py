@@ -7,9 +7,9 @@ import pytest
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.why import Explain, Watch
 from willviz.app.why.curve import curve_at
+from willviz.app.why.report import verdict_on
 from willviz.core.prompt.source import SYSTEM
 from willviz.formats.exports.handout.page import to_handout
-from willviz.ui.panes.why.verdict_card import verdict_on
 from willviz.why.findings import Point, Score
 from willviz.worker.protocol import Found
 

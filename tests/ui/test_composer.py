@@ -18,7 +18,9 @@ def test_after_a_right_answer_the_hints_lead_to_the_cut_and_to_why(app):
     assert composer.note.text().startswith("It read “Omar”. Now drag")
     app.drag(400).idle()
     assert composer.note.text() == "“Omar” wasn't sent."
-    app.press(composer.suggestion).until(lambda: "Cut" in app.window.chat.list.words())
+    app.press(composer.suggestion).until(
+        lambda: app.window.board.named["why"].report.status == "done"
+    )
 
 
 def test_a_miss_is_named_and_one_click_forces_a_start_that_every_cut_keeps(app):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
-from tests.ui.driver import LEFT
+from tests.ui.driver import LEFT, all_words
 from tests.ui.test_panes import colours_in
 from willviz.app.actions.why import Watch
 from willviz.app.why.curve import curve_at
@@ -87,20 +87,22 @@ def test_the_stem_is_shown_and_can_be_edited(asked):
 def test_one_click_gives_the_verdict_and_another_the_cause(asked):
     chat, board = asked.window.chat.list, asked.window.board
     measured(asked.click(chat, "Why?"))
-    assert "Recalled" in chat.words() and "Taken out" in chat.words()
-    measured(asked.click(chat, "Which block caused it?"))
+    pane = board.named["why"]
+    assert "Recalled" in all_words(pane) and "Taken out" in all_words(pane)
+    measured(asked.press(pane.how).press(pane.ranking))
     assert board.causes.isVisible() and not board.named["cache"].isVisible()
     assert "My name is Priya." in board.causes.ranking.words()[:2]
     assert heat_map_at(asked.display).darkest == [0, 1]
     measured(asked.drag(0).idle().click(chat, "Why?"))
-    assert "“Priya” was cut to fit the budget; put back, the model says it." in chat.words()
+    assert "“Priya” was cut to fit the budget; put back, the model says it." in all_words(pane)
     assert board.named["cache"].isVisible() and not board.causes.isVisible()
+    assert pane.remedy.text() == "Pin turn 1"
 
 
 def test_with_nothing_to_guess_from_why_asks_for_the_fact(app):
     dialog = app.say("Hello").click(app.window.chat.list, "Why?").dialog(WatchDialog)
     dialog.fact.setText("Lima")
-    assert "Never said" in measured(app.press(dialog.confirm)).window.chat.list.words()
+    assert "Never said" in all_words(measured(app.press(dialog.confirm)).window)
 
 
 def test_attention_shades_the_tokens_and_finds_the_fact_s_head(asked):

@@ -30,6 +30,7 @@ PANES = [
     PaneSpec("cache", "cache.pane:CachePane", "right", 41, targets=("wipe_button",)),
     PaneSpec("budget", "budget.pane:BudgetPane", "bottom", targets=("slider",), alias="recall"),
     PaneSpec("memory", "memory.pane:MemoryPane", "centre", 38, default=False),
+    PaneSpec("why", "why.pane:WhyPane", "left", 40, default=False, stage_key=False),
     PaneSpec("turns", "turns.pane:TurnsPane", "bottom", targets=("grow_button",), stage_key=False),
 ]
 

@@ -97,7 +97,7 @@ class LessonMode:
         if view.roaming and display.state.settings.memory == "off" and not display.state.notes:
             panes.discard("memory")
         if view.offers_verdict:
-            panes.add("chat")  # where the verdict appears
+            panes.add("chat")  # the reply that the verdict is about
         if (arranged := (view.lesson, view.index, panes)) != self._arranged:
             self._arranged = arranged
             board.show_only(panes)

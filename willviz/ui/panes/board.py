@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from willviz.app.pane_registry import PANES, Area, default_panes
 from willviz.app.view.display_state import DisplayState
+from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import causes_key
 from willviz.ui.panes.budget.pane import BudgetPane
 from willviz.ui.panes.chat.pane import ChatPane
@@ -43,6 +44,7 @@ class Board(QWidget):
         self.composer.grow_asked.connect(self.turns.add_filler)
         self.attention, self.causes = AttentionPane(context.dispatch), CausesPane(context.dispatch)
         self._overlay: Pane | None = None  # one of those two, in place of the right-hand column
+        self._explaining = False  # the verdict appears even where “Why?” isn't among the panes
         left = _Split(Qt.Orientation.Vertical, self._shares("left"))
         centre = _Split(Qt.Orientation.Vertical, self._shares("centre"))
         self._right = right = _Split(
@@ -77,7 +79,8 @@ class Board(QWidget):
 
     def _arrange(self) -> None:
         covered = self._shares("right") if self._overlay else {}
-        wanted = {self._overlay, *(self.named[name] for name in self.shown)} - {*covered}
+        shown = self.shown | {"why"} if self._explaining else self.shown
+        wanted = {self._overlay, *(self.named[name] for name in shown)} - {*covered}
         panes = (*self.named.values(), self.attention, self.causes)
         for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
             pane.setVisible(pane in wanted)
@@ -95,6 +98,9 @@ class Board(QWidget):
     def show_display(self, display: DisplayState) -> None:
         for pane in self.named.values():
             pane.show_display(display)
+        if self._explaining != is_explaining(display):
+            self._explaining = not self._explaining
+            self._arrange()
         overlay: Pane | None = self.attention if display.state.why.attending else None
         if (overlay := self.causes if causes_key(display.of_chat) else overlay) != self._overlay:
             self._overlay = overlay

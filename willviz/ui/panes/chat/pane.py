@@ -7,6 +7,7 @@ from willviz.app.actions.why import Explain, fact_to_explain
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.prompt.source import Section, section_of
 from willviz.core.units import plural
 from willviz.ui.drawing import phrases
@@ -17,7 +18,6 @@ from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome
 from willviz.ui.panes.pane import PaneContext
-from willviz.ui.panes.why.verdict_card import draw_verdict, verdict_on
 from willviz.ui.widgets.controls import button, fill
 
 
@@ -28,7 +28,6 @@ class ChatPane(ListingPane):
         self.composer = Composer(dispatch, self.explain)
         self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
-        self._verdict: object = None
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
         self.body.addWidget(self.list, 1)
@@ -39,9 +38,9 @@ class ChatPane(ListingPane):
         self.display = display = display.of_chat
         state = display.state
         self.undo.setEnabled(bool(state.undo))
-        verdict, prompt = verdict_on(display), display.prompt
+        prompt = display.prompt
         chat = (display.chat, prompt.parts.keys(), prompt.covers, display.answer, display.beside)
-        inputs = (chat, state.cursor, state.why.fact, verdict, heat_map_at(display))
+        inputs = (chat, state.cursor, marks_at(display), heat_map_at(display))
         activity = (state.engine.status, state.pending is None, phrases.activity(display))
         status = (self.greeting, state.gesture, state.wants_what_if, activity)
         budget = display.beside and display.settings.budget
@@ -56,9 +55,6 @@ class ChatPane(ListingPane):
         bubbles = Bubbles(display, self.context, self.explain, unfolded)
         rows = chat_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, bubbles))
-        if verdict != self._verdict:
-            self._verdict = verdict
-            self.list.follow()
 
     def explain(self) -> None:
         """Asks for the fact first, if none is watched and the question suggests none."""
@@ -74,9 +70,7 @@ class ChatPane(ListingPane):
             case "block":
                 return bubbles.message(row, width)
             case "answer":
-                sketch = bubbles.answer(width)
-                draw_verdict(sketch, display, self.dispatch, partial(self.choose_fact, True))
-                return sketch
+                return bubbles.answer(width)
             case "later":
                 return bubbles.later(row.size, width)
             case "cut":

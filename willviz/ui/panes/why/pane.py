@@ -1,0 +1,134 @@
+"""Why?: what the reply in view rests on, the proof, and what to do about it."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
+
+from willviz.app.actions.why import CloseVerdict, FindCauses, ShowAttention
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.report import Report, report_at
+from willviz.core.units import odds
+from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, elide, paragraph, width_of
+from willviz.ui.panes.pane import Pane, PaneContext
+from willviz.ui.widgets.canvas import Canvas
+from willviz.ui.widgets.controls import Text, button, fill, no_mnemonic, row
+
+_LONGEST_QUOTED = 110
+_LEAST_HEIGHT = 110  # pixels of the scrolling part
+
+
+class Proof(Canvas):
+    """The other answer and the probabilities. It is as tall as its drawing."""
+
+    def __init__(self) -> None:
+        super().__init__("The proof")
+        self._report = Report("empty", "", "")
+
+    def show_report(self, report: Report) -> None:
+        self._report = report
+        sketch = _draw(report, self.width(), 0)
+        self.setFixedHeight(round(sketch.height))
+        self.setAccessibleDescription(" ".join(sketch.words))
+        self.show_drawing(partial(_draw, report))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.show_report(self._report)
+
+
+class WhyPane(Pane):
+    def __init__(self, context: PaneContext) -> None:
+        super().__init__("Why?", "", dispatch := context.dispatch)
+        self.report = Report("empty", "", "")
+        self.second_line.setMaximumHeight(0)
+        self.verdict, self.sentence = Text(size=16, bold=True), Text()
+        self.proof, self.method = Proof(), Text(size=12, tone="muted")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Measured so far")
+        self.remedy = button("", self._apply_remedy, "small")
+        self.how = button("How it was measured", self._unfold_method, "small", check=True)
+        self.name_fact = button(
+            "Name a fact…", partial(self.choose_fact, True), "link", "Say what you expected"
+        )
+        self.dismiss = button("Close", lambda: dispatch(CloseVerdict()), "link")
+        self.ranking = button("Rank every block", lambda: dispatch(FindCauses()), "link")
+        self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "link")
+        page = QWidget()
+        page.setObjectName("clear")
+        lines = QVBoxLayout(page)
+        lines.setContentsMargins(0, 0, 0, 0)
+        lines.setSpacing(4)
+        fill(lines, self.verdict, self.sentence, self.progress, self.proof, self.method)
+        fill(lines, row(self.ranking, self.attention, None), None)
+        self.page = QScrollArea(widgetResizable=True)
+        self.page.setFrameShape(QFrame.Shape.NoFrame)
+        self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.page.setAccessibleName("The verdict")
+        self.page.setMinimumHeight(_LEAST_HEIGHT)
+        self.page.setWidget(page)
+        self.page.verticalScrollBar().rangeChanged.connect(self._keep_method_in_view)
+        fill(self.header, self.name_fact, self.dismiss)
+        self.body.addWidget(self.page, 1)
+        self.body.addLayout(row(self.remedy, self.how, None))
+
+    def show_display(self, display: DisplayState) -> None:
+        self.display = display
+        self.report = report = report_at(display)
+        call = display.of_chat.own_call
+        if not self.changed(report, can_name := bool(call and call.stop)):
+            return
+        self.verdict.say_or_hide(report.title)
+        self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
+        self.page.setAccessibleDescription(f"{report.title} {report.sentence}".strip())
+        self.progress.setVisible(report.status == "working")
+        self.progress.setValue(round(100 * report.progress))
+        self.proof.show_report(report)
+        self.remedy.setText(no_mnemonic(report.remedy.label if report.remedy else ""))
+        self.remedy.setVisible(report.remedy is not None)
+        self.how.setVisible(bool(report.method))
+        self.name_fact.setVisible(can_name)
+        self.dismiss.setText("Cancel" if report.status == "working" else "Close")
+        self.dismiss.setVisible(report.status != "empty")
+        self._unfold_method()
+
+    def _apply_remedy(self) -> None:
+        if self.report.remedy:
+            self.dispatch(self.report.remedy.action)
+
+    def _unfold_method(self) -> None:
+        method = self.report.method * self.how.isChecked()
+        self.method.say_or_hide(method)
+        for link in (self.ranking, self.attention):
+            link.setVisible(bool(method))
+
+    def _keep_method_in_view(self, _: int, bottom: int) -> None:
+        self.page.verticalScrollBar().setValue(0 if self.method.isHidden() else bottom)
+
+
+def _draw(report: Report, width: float, _: float) -> Sketch:
+    sketch, colours, y = Sketch(width), theme.current(), 0.0
+    if report.other:
+        change, reply = report.other
+        said = highlights.excerpt(" ".join(reply.split()), _LONGEST_QUOTED, report.words)
+        text = f"{change}: “{said}”"
+        lines = paragraph(text, SMALL, width, highlights.watched(text, report.words))
+        sketch.write(0, y, lines, colours.ink)
+        y += lines.height + 4
+    if report.bars:
+        heading = elide(report.measured, TINY, width)
+        sketch.on(sketch.text(0, y, heading, TINY, colours.muted), None, report.measured)
+        y += 17
+        label = max(width_of(bar.label, SMALL) for bar in report.bars) + 8
+        track = width - label - max(width_of(odds(bar.p), STRONG) for bar in report.bars) - 8
+        most = max(0.1, *(bar.p for bar in report.bars))
+        for name, p in report.bars:
+            sketch.text(label - 8, y, name, SMALL, colours.ink, "right")
+            bar = QRectF(label, y + 2, max(2, track * p / most), 12)
+            sketch.box(bar, colours.watch, radius=2)
+            sketch.text(bar.right() + 6, y, odds(p), STRONG, colours.ink)
+            y += 18
+    sketch.height = y
+    return sketch
