@@ -9,7 +9,6 @@ from queue import Empty, SimpleQueue
 
 from willviz.app.actions.requests import interrupt
 from willviz.app.engine_events import EngineEvent
-from willviz.app.read_ahead import call_to_read_ahead, worth_reading
 from willviz.app.state import Action, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import uncounted
@@ -17,6 +16,7 @@ from willviz.app.why.scheduler import next_probe
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.extras import summary_block
+from willviz.core.prompt.prompt import shared_start
 from willviz.core.reasoning import without_reasoning
 from willviz.why.findings import Failed
 from willviz.worker import protocol as m
@@ -25,6 +25,7 @@ from willviz.worker.process import Child, Deliver, Link, Unsent
 from willviz.worker.replay.recording import cached_ids_after
 
 _BLOCKS_AT_ONCE = 200
+_WORTH_READING_AHEAD = 256  # tokens; a shorter wait is better spent watching the cache fill
 
 
 def chat_blocks(state: State) -> Iterator[Block]:
@@ -192,11 +193,11 @@ class Controller:
 
     def _read_ahead(self, child: Link, state: State) -> None:
         wiping = state.engine.wipes != self._wipes or self.tending_cache
-        call = None if self._sandboxed or wiping else call_to_read_ahead(state)
+        call = None if self._sandboxed or wiping else _call_to_read_ahead(state)
         known = call.prompt.ids[: call.prompt.known] if call else ()
         if known == self._ahead:
             return
-        if call and worth_reading(state, known):
+        if call and _worth_reading(state, known):
             self._ahead, self._read_aheads = known, self._read_aheads + 1
             child.send(m.ReadAhead(-self._read_aheads, call))
         elif self._ahead:
@@ -231,3 +232,25 @@ class Controller:
         if state.draft != self._draft and not self._draft_pending:
             self._draft, self._draft_pending = state.draft, True
             child.send(m.Measure((Block("user", state.draft),), day, "draft"))
+
+
+def _call_to_read_ahead(state: State) -> Call | None:
+    """The call that Send would make now, if its start may be read (prefilled) while typing."""
+    engine, info = state.engine, state.engine.info
+    if not (state.reads_ahead and state.draft.strip() and state.cursor.ahead) or state.pending:
+        return None
+    wiped = engine.wipes and engine.last is None  # the user wants to see it read everything
+    # Only a plain cache can be wound back if the template writes the message otherwise.
+    if wiped or state.settings.cache != "reuse" or not (info and info.shape) or info.recorded:
+        return None
+    display = resolve(state)
+    counted = state.counted_by == info and all(p.ids or p.note for _, p in display.prompt.stack)
+    if display.turn is not None or display.too_long or display.prompt.summary_due or not counted:
+        return None
+    return Call(info, state.settings, display.prompt)
+
+
+def _worth_reading(state: State, ids: tuple[int, ...]) -> bool:
+    last = state.engine.last
+    cached_ids = last.ids[: min(state.engine.cells, last.cache.plain)] if last else ()
+    return len(ids) - shared_start(cached_ids, ids) >= _WORTH_READING_AHEAD

@@ -15,7 +15,6 @@ from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, schemas
 from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
 from willviz.engine.template import renderer, sandbox
-from willviz.engine.template.block_spans import Sentinels, Span
 from willviz.engine.template.dialect import (
     Dialect,
     Group,
@@ -24,7 +23,7 @@ from willviz.engine.template.dialect import (
     find_descriptions,
 )
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
-from willviz.engine.template.tokenizer import Tokenizer, Tokens
+from willviz.engine.template.tokenizer import Sentinels, Span, Tokenizer, Tokens
 from willviz.engine.vocabulary import Vocabulary
 
 CHATML = (

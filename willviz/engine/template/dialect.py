@@ -7,8 +7,8 @@ from typing import Any
 
 from willviz.core.blocks import Block, Role
 from willviz.core.prompt.tools import TOOLS, CallFormat, schemas
-from willviz.engine.template.block_spans import Span
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
+from willviz.engine.template.tokenizer import Span
 
 Message = dict[str, str]
 Render = Callable[[Sequence[Message], bool], str]  # the flag asks for the open assistant block
