@@ -16,6 +16,7 @@ class Preferences:
     version: int = 1
     model: str | None = None
     theme: ThemeName = "system"
+    zoom: int = 100  # percent
     details: bool = False
     motion: bool = True
     recent: list[str] = field(default_factory=list)
@@ -33,6 +34,7 @@ def _parse(stored: json_file.Fields) -> Preferences:
         and found.theme in get_args(ThemeName)
         and isinstance(found.details, bool)
         and isinstance(found.motion, bool)
+        and isinstance(found.zoom, int)
         and isinstance(found.recent, list)
         and all(isinstance(name, str) for name in found.recent)
     ):

@@ -81,6 +81,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
     window = Window(setup, opener, choices.theme)
     window.view_as(choices.details, choices.motion)
+    window.zoom.show_at(choices.zoom)
     window.saver.open_document(Opened(document))
     desktop.join(window, window.files.open)
     try:

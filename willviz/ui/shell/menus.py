@@ -27,6 +27,7 @@ from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.widgets.controls import no_mnemonic
+from willviz.ui.widgets.zoom import Zoom
 
 Keys = str | QKeySequence.StandardKey
 _Standard = QKeySequence.StandardKey
@@ -47,6 +48,7 @@ _POLICIES = {
 
 class WindowCommands(Protocol):
     theme_name: str
+    zoom: Zoom
 
     def choose_theme(self, name: str) -> None: ...
     def choose_model(self) -> None: ...
@@ -201,6 +203,11 @@ class Menus(QMenuBar):
         self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
         self._add(menu, "Previous token", self._sending(StepToken(-1)), "Alt+Left")
         self._add(menu, "Next token", self._sending(StepToken(1)), "Alt+Right")
+        menu.addSeparator()
+        larger = self._add(menu, "Zoom in", partial(window.zoom.step, 1))
+        larger.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])  # Plus needs Shift
+        self._add(menu, "Zoom out", partial(window.zoom.step, -1), "Ctrl+-")
+        self._add(menu, "Actual size", partial(window.zoom.step, 0), "Ctrl+0")
         menu.addSeparator()
         group = QActionGroup(self)
         for name, title in (("system", "Follow the desktop"), ("light", "Light"), ("dark", "Dark")):

@@ -41,6 +41,7 @@ from willviz.ui.shell.top_bar import TopBar
 from willviz.ui.widgets.banners import ImportBanner, ModelBanner, NoticeBanner
 from willviz.ui.widgets.controls import fill, row
 from willviz.ui.widgets.frame_timer import FrameTimer
+from willviz.ui.widgets.zoom import Zoom
 from willviz.worker.engine_start import Opener
 from willviz.worker.protocol import Setup
 
@@ -69,6 +70,8 @@ class Window(QWidget):
         self._lesson_mode: LessonMode | None = None
         self._stage_launcher: StageLauncher | None = None
         self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
+        self.zoom = Zoom(self)
+        self.zoom.changed.connect(self._remember_zoom)
         self._build()
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(workspace.notes_sync.refresh)
@@ -98,7 +101,7 @@ class Window(QWidget):
             )
         self.menus = Menus(self, self.workspace, board, self.files, self.edits)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
-        layout = QVBoxLayout(self)
+        layout = QVBoxLayout(self.zoom.page)
         layout.setContentsMargins(10, 7, 10, 6)
         layout.setSpacing(7)
         self.middle = row(board, spacing=8)
@@ -114,7 +117,7 @@ class Window(QWidget):
 
             targets = self.top_bar.switches.named | {"model_button": self.top_bar.model}
             parts = (self.board, targets, self.downloader, self.files.reading, self.notice)
-            self._lesson_mode = LessonMode(self, self.workspace, *parts)
+            self._lesson_mode = LessonMode(self.zoom.page, self.workspace, *parts)
             self.middle.insertWidget(0, self._lesson_mode.panel)
         return self._lesson_mode
 
@@ -175,6 +178,9 @@ class Window(QWidget):
         self.restyle()
         self.saver.prefer(lambda choices: setattr(choices, "theme", name))
 
+    def _remember_zoom(self, percent: int) -> None:
+        self.saver.prefer(lambda choices: setattr(choices, "zoom", percent))
+
     def restyle(self) -> None:
         on_stage = bool(self._stage_launcher and self._stage_launcher.stage)
         theme.apply(self.theme_name, on_stage=on_stage)
@@ -211,6 +217,7 @@ class Window(QWidget):
             state = self.workspace.state
             self.twin = twin = Window(state.engine.setup, self.workspace.opener, self.theme_name)
             twin.twin = self
+            twin.zoom.show_at(self.zoom.percent)
             twin.view_as(state.details, state.motion)
             twin.saver.open_document(Opened(blank_like(state.settings)))
             self._take_side(0)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QAccessibleInterface,
     QHelpEvent,
     QKeyEvent,
     QMouseEvent,
@@ -17,19 +18,25 @@ from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 from willviz.core.prompt.source import Source
 from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import Hit, Sketch
+from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.controls import tooltip
 
 _FINE = 1000  # scroll bar units in a row
 _BAR = 10
 
 
-class Canvas(QWidget):
+class Canvas(QWidget, Described):
+    """To a screen reader it is a chart, with the words of its sketch as its value."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self._draw: Callable[[float, float], Sketch] = Sketch
         self._sketch: Sketch | None = None
+
+    def accessible(self) -> QAccessibleInterface:
+        return AccessibleDrawing(self)
 
     def show_drawing(self, draw: Callable[[float, float], Sketch]) -> None:
         """Painting takes a core from the model, so only what has changed is painted."""
@@ -58,8 +65,6 @@ class Canvas(QWidget):
                 painter.resetTransform()
                 painter.translate(0, round(top))
                 sketch.paint(painter, QRectF(event.rect()).translated(0, -top))
-        if self.hasFocus():
-            self.setAccessibleDescription(" ".join(self.words())[:2000])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._sketch = None

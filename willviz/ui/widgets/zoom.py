@@ -1,0 +1,102 @@
+"""Zooms a whole window, so that nothing in it needs to know its scale."""
+
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QKeyEvent, QPainter, QTransform
+from PySide6.QtWidgets import (
+    QFrame,
+    QGraphicsProxyWidget,
+    QGraphicsScene,
+    QGraphicsView,
+    QStackedLayout,
+    QWidget,
+)
+
+LEVELS = (67, 80, 90, 100, 110, 125, 150, 175, 200)  # percent
+
+
+class Zoom(QStackedLayout):
+    """A window's layout. It shows `page` as it is at 100%, and otherwise through a scaled view."""
+
+    changed = Signal(int)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.page = QWidget()
+        self.percent = 100
+        self._view: _View | None = None
+        self.addWidget(self.page)
+
+    def step(self, by: int) -> None:
+        """Goes one level in or out. A step of 0 goes back to 100%."""
+        at = max(0, min(LEVELS.index(self.percent) + by, len(LEVELS) - 1))
+        self.show_at(LEVELS[at] if by else 100)
+        self.changed.emit(self.percent)
+
+    def show_at(self, percent: int) -> None:
+        before, self.percent = self.percent, min(LEVELS, key=lambda level: abs(level - percent))
+        if self.percent == before:
+            return
+        focused = self.page.focusWidget()
+        if self._view is None:  # it is kept, since PySide would delete the page's wrappers with it
+            self._view = _View(self.page)
+            self.addWidget(self._view)
+        if before == 100:
+            self.removeWidget(self.page)
+            self.page.setParent(None)
+            self._view.proxy.setWidget(self.page)
+            self._view.proxy.setPos(0, 0)
+        elif self.percent == 100:
+            self._view.proxy.setWidget(None)  # type: ignore[arg-type]
+            self.addWidget(self.page)
+        self.setCurrentWidget(self.page if self.percent == 100 else self._view)
+        self.page.show()
+        if self.percent != 100:
+            self._view.setTransform(QTransform.fromScale(self.percent / 100, self.percent / 100))
+            self._view.fit()
+            self._view.setFocus()
+        if focused:
+            focused.setFocus()
+
+
+class _View(QGraphicsView):
+    """The page is laid out to fill the view. It scrolls only when it can't be made that small."""
+
+    def __init__(self, page: QWidget) -> None:
+        super().__init__()
+        self.page = page
+        self.setScene(QGraphicsScene(self))
+        self.proxy = QGraphicsProxyWidget()
+        self.scene().addItem(self.proxy)
+        self.scene().setStickyFocus(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        self.setAcceptDrops(False)  # a dropped file is for the window to open
+        page.installEventFilter(self)
+
+    def fit(self) -> None:
+        if self.page.parent():  # it is at its actual size, in the window itself
+            return
+        scale = self.transform().m11()
+        room = self.maximumViewportSize()
+        least = self.page.minimumSizeHint()
+        bar = self.verticalScrollBar().sizeHint().width()
+        width = (room.width() - bar * (least.height() * scale > room.height())) / scale
+        height = (room.height() - bar * (least.width() > width)) / scale
+        self.page.resize(max(int(width), least.width()), max(int(height), least.height()))
+        self.setSceneRect(QRectF(self.page.rect()))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.fit()
+        return False
+
+    def resizeEvent(self, event: QEvent) -> None:
+        self.fit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A key that the page doesn't use goes on to the window, and doesn't scroll the view."""
+        self.scene().event(event)
