@@ -11,7 +11,7 @@ import numpy as np
 
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
-from willviz.engine.interface import Interrupted, Saved
+from willviz.engine.interface import MOST_SCORED, Interrupted, Saved
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.vocabulary import Control
 from willviz.storage.models import catalog
@@ -92,6 +92,15 @@ class FakeEngine:
         weights[:, :, 0] = len(self.cached_ids)
         weights[1, 2, np.array(self.cached_ids) == ord("P")] = 4 * len(self.cached_ids)
         return weights / weights.sum(axis=2, keepdims=True)
+
+    def read_each(self, ids):
+        assert 0 < len(ids) <= MOST_SCORED
+        cells = len(self.cached_ids)
+        try:
+            return [self.read([token]) for token in ids]
+        except Interrupted:
+            self.keep(cells)
+            raise
 
     def read(self, ids):
         if self.interrupt():

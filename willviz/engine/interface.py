@@ -14,6 +14,8 @@ from willviz.engine.vocabulary import Vocabulary
 
 Weights = NDArray[np.float32]  # [layer, head, position]
 
+MOST_SCORED = 64  # tokens in a batch that each keep a score for the whole vocabulary
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -60,6 +62,9 @@ class Engine(Protocol):
 
     def read(self, ids: Sequence[int]) -> Logits:
         """Adds a cell for each id. The scores for the next token last until the next read."""
+
+    def read_each(self, ids: Sequence[int]) -> Sequence[Logits]:
+        """Like `read`, for at most MOST_SCORED ids in one batch, with the scores after each."""
 
     def save(self) -> Saved: ...
     def restore(self, saved: Saved) -> bool:

@@ -37,19 +37,23 @@ def find(
     def fate(source: Source) -> Fate:
         if source in prompt.parts:
             return "sent" if mentions(prompt.parts[source].block.text, fact) else "reasoning"
-        if isinstance(source, Added):
-            return "cut" if source in prompt.extra else "unused_note"
-        if prompt.mark.get(source) == "left_out":
-            return "left_out"
-        if prompt.why == "history_off":
-            return "history_off"
-        return "summed_up" if source < prompt.covers and SUMMARY in prompt.parts else "cut"
+        return why_unsent(source, prompt)
 
     return tuple(
         Copy(source, fate(source), isinstance(source, int) and block.role == "assistant")
         for source, block in sorted(offered(prompt, history, notes).items(), key=lambda b: b[0])
         if mentions(block.text, fact)
     )
+
+
+def why_unsent(source: Source, prompt: Prompt) -> Fate:
+    if isinstance(source, Added):
+        return "cut" if source in prompt.extra else "unused_note"
+    if prompt.mark.get(source) == "left_out":
+        return "left_out"
+    if prompt.why == "history_off":
+        return "history_off"
+    return "summed_up" if source < prompt.covers and SUMMARY in prompt.parts else "cut"
 
 
 def original(copies: Sequence[Copy]) -> Copy:

@@ -1,10 +1,11 @@
 """The results of probes: scores, verdicts, causes and attention."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
-from willviz.core.calls import Call, spoken
+from willviz.core.calls import Call, Step, spoken
 from willviz.core.prompt.source import Source
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ Outcome = Literal[
     "present_unused",
     "unlucky_sample",
     "never_said",
+]
+ReplyOutcome = Literal[
+    "rests_on_chat", "cut", "not_sent", "lost_in_summary", "independent", "unclear"
 ]
 # What became of a copy of a fact. "unused_note" is in the store but wasn't offered.
 Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"]
@@ -126,6 +130,69 @@ class Causes:
         return max(self.losses, key=lambda loss: loss.nats, default=None)
 
 
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """An exchange, note, summary or tool result that decides an answer."""
+
+    sources: tuple[Source, ...]
+    nats: float  # the loss in log probability, without it, of the word that needs it most
+    fate: Fate = "sent"
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """The sentence of a cause that matters, and where it stands in its block's text."""
+
+    source: Source
+    start: int
+    stop: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """The word that depends most on a cause, and its probability after the words before it.
+
+    It is a word of the reply if the cause was sent, and otherwise of the other answer.
+    """
+
+    word: str
+    stem: str
+    sent: float  # in the prompt as it was sent
+    changed: float  # with the cause taken out, or put back
+
+
+# The log probabilities or the steps that the model gave, by a digest of what it was asked.
+Measurements = Mapping[str, tuple[float, ...] | tuple[Step, ...]]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What a reply rests on. Until it is complete, it holds what is known so far."""
+
+    outcome: ReplyOutcome
+    reply: str
+    causes: tuple[Cause, ...] = ()  # strongest first; none if independent or unclear
+    dependent: tuple[int, ...] = ()  # the reply's steps that the causes make likely, or unlikely
+    quote: Quote | None = None  # from the first cause
+    other_reply: str | None = None  # the greedy answer with `changed` taken out, or put back
+    changed: tuple[Source, ...] = ()
+    proof: Proof | None = None
+    untried: int = 0  # unsent exchanges and notes that were too many to put back
+    tokens_read: int = field(default=0, compare=False)
+    progress: "Working | None" = None  # None once it is complete
+    # Lets a run that was stopped go on. It is empty once complete, and is never saved.
+    measured: Measurements = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def complete(self) -> bool:
+        return self.progress is None
+
+    @property
+    def because(self) -> tuple[Source, ...]:
+        return tuple(source for cause in self.causes for source in cause.sources)
+
+
 @dataclass(frozen=True, eq=False)
 class Attention:
     """What the model looked at as it worked out the probability of one token."""
@@ -147,10 +214,12 @@ class Failed:
     reason: str
 
 
-Finding = Stem | Point | Verdict | Causes | Attention | Working | Failed
+Finding = Stem | Point | Verdict | Explanation | Causes | Attention | Working | Failed
 
 
 def is_whole(finding: Finding | None) -> bool:
+    if isinstance(finding, Explanation):
+        return finding.complete
     if isinstance(finding, Causes):
         return len(finding.losses) == finding.total
     return finding is not None and not isinstance(finding, Working)

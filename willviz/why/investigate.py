@@ -10,6 +10,7 @@ from willviz.engine.sampling import Logits
 from willviz.why import counterfactuals
 from willviz.why import probes as p
 from willviz.why.causes import find_causes
+from willviz.why.explanation import explain
 from willviz.why.findings import Attention, Finding, Point
 from willviz.why.scores import reach, score
 from willviz.why.verdict import judge
@@ -34,6 +35,9 @@ class _Preemptible:
 
     def read(self, ids: Sequence[int]) -> Logits:
         return self._retrying(lambda: self._probe_engine.read(ids))
+
+    def read_each(self, ids: Sequence[int]) -> Sequence[Logits]:
+        return self._retrying(lambda: self._probe_engine.read_each(ids))
 
     def attend(self, token: int) -> Weights:
         return self._retrying(lambda: self._probe_engine.attend(token))
@@ -78,6 +82,8 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
             yield Point(score(engine, counterfactuals.removed(engine, case), stem, case.fact))
         case p.Judge(case, call, found, sent, removed):
             yield from judge(engine, case, call, found, sent, removed)
+        case p.ExplainReply():
+            yield from explain(engine, probe)
         case p.FindCause(history, call, known):
             yield from find_causes(engine, history, call, known)
         case p.Attend(ids):
@@ -91,6 +97,8 @@ def _first_read(probe: p.Probe) -> Sequence[int]:
     """The tokens that a probe begins with, where the chat's cache may hold them already."""
     match probe:
         case p.ScorePrompt(call=call) | p.Judge(call=call) | p.FindCause(call=call):
+            return call.prompt.ids
+        case p.ExplainReply(call=call):
             return call.prompt.ids
         case p.Attend(ids):
             return ids

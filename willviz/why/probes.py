@@ -10,7 +10,7 @@ from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.why import copies
-from willviz.why.findings import Copy, Loss, Score, Stem
+from willviz.why.findings import Copy, Explanation, Loss, Score, Stem
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,16 @@ class Judge:
 
 
 @dataclass(frozen=True)
+class ExplainReply:
+    """What a reply rests on, with no fact named."""
+
+    history: tuple[Block, ...]  # all that comes before the reply
+    call: Call
+    notes: tuple[Note, ...] = ()  # the whole store, sent or not
+    known: Explanation | None = None  # from a run that was stopped
+
+
+@dataclass(frozen=True)
 class FindCause:
     history: tuple[Block, ...]
     call: Call
@@ -89,4 +99,4 @@ class Attend:
     ids: tuple[int, ...]  # all that comes before the token in question
 
 
-Probe = FindStem | ScorePrompt | ScoreCut | ScoreUntold | Judge | FindCause | Attend
+Probe = FindStem | ScorePrompt | ScoreCut | ScoreUntold | Judge | ExplainReply | FindCause | Attend

@@ -10,11 +10,11 @@ import numpy as np
 
 from willviz.chat.call import CHUNK, make_call, reusable
 from willviz.chat.steering import Steering
-from willviz.core.calls import Call, advance
+from willviz.core.calls import Call, Step, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Prompt, shared_start
 from willviz.core.settings import Sampling, Settings
-from willviz.engine.interface import Engine
+from willviz.engine.interface import MOST_SCORED, Engine
 from willviz.engine.sampling import Logits
 from willviz.why.copies import Blocks
 from willviz.why.findings import Score, TokenProbability
@@ -42,8 +42,13 @@ def probabilities_along(
             f"Scoring needs {len(before) + len(ids):,} tokens, and the cache holds"
             f" {engine.context:,}. A smaller budget would leave room."
         )
-    for index, token in enumerate(ids):
-        logits = engine.read([ids[index - 1]]) if index else reach(engine, before)
+
+    def rows() -> Iterator[Logits]:
+        yield reach(engine, before)
+        for start in range(0, len(ids) - 1, MOST_SCORED):
+            yield from engine.read_each(ids[:-1][start : start + MOST_SCORED])
+
+    for token, logits in zip(ids, rows(), strict=False):
         scores = logits.astype(np.float64) - logits.max()
         p = math.exp(scores[token]) / float(np.exp(scores).sum())
         if not math.isfinite(p):
@@ -76,7 +81,13 @@ def prompt_of(engine: Engine, blocks: Blocks, settings: Settings) -> Prompt:
 
 def greedy_reply(engine: Engine, prompt: Prompt, settings: Settings) -> str:
     """The likeliest answer to a prompt, with as much room as the cache has."""
+    return greedy_call(engine, prompt, settings).reply
+
+
+def greedy_call(
+    engine: Engine, prompt: Prompt, settings: Settings, begun: tuple[Step, ...] = ()
+) -> Call:
     own = replace(settings, budget=engine.context, sampling=Sampling(), cache="reuse")
-    call = Call(engine.info, own, prompt)
+    call = Call(engine.info, own, prompt, steps=begun, inherited=len(begun))
     events = make_call(engine, call, Steering(engine, call), lambda: False)
-    return reduce(advance, events, call).reply
+    return reduce(advance, events, call)

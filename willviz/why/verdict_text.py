@@ -1,10 +1,14 @@
 """A verdict in plain words. It claims only what its measurements show."""
 
+from willviz.core.prompt.source import Section, section_of
 from willviz.why.copies import original
 from willviz.why.facts import mentions
-from willviz.why.findings import Fate, Outcome, Score, Verdict
+from willviz.why.findings import Explanation, Fate, Outcome, ReplyOutcome, Score, Verdict
 
-_TITLES: dict[Outcome, str] = {
+_TITLES: dict[Outcome | ReplyOutcome, str] = {
+    "rests_on_chat": "Rests on the chat",
+    "independent": "Independent of the chat",
+    "unclear": "Unclear",
     "recalled": "Recalled",
     "cut": "Cut",
     "not_sent": "Not sent",
@@ -22,13 +26,27 @@ _WHY: dict[Fate, str] = {
     "reasoning": "wasn't sent, because it was only in old reasoning",
     "unused_note": "is in a note that wasn't sent",
 }
+_CAUSES = {
+    Section.SYSTEM: "the system prompt",
+    Section.NOTE: "a note",
+    Section.SUMMARY: "the summary",
+    Section.RECALLED: "a recalled exchange",
+}
+_UNSENT: dict[Fate, str] = _WHY | {
+    "summed_up": "was in the turns that the summary replaced",
+    "unused_note": "wasn't sent",
+}
+_LONGEST_QUOTE = 120  # characters
 
 
-def title(verdict: Verdict) -> str:
-    return "Cut short" if verdict.cut_short else _TITLES[verdict.outcome]
+def title(verdict: Verdict | Explanation) -> str:
+    short = isinstance(verdict, Verdict) and verdict.cut_short
+    return "Cut short" if short else _TITLES[verdict.outcome]
 
 
-def sentence(verdict: Verdict) -> str:
+def sentence(verdict: Verdict | Explanation) -> str:
+    if isinstance(verdict, Explanation):
+        return _explained(verdict)
     fact, said = f"“{verdict.fact}”", bool(mentions(verdict.reply, verdict.fact))
     if said and verdict.steered:
         return f"{fact} was forced on the reply, so it shows nothing about the model."
@@ -64,11 +82,40 @@ def evidence(verdict: Verdict) -> list[tuple[str, Score]]:
     return rows + ([("Repeated", verdict.repeated)] if verdict.repeated else [])
 
 
-def other_answer(verdict: Verdict) -> str:
+def other_answer(verdict: Verdict | Explanation) -> str:
     """What `other_reply` is the answer to."""
+    if isinstance(verdict, Explanation):
+        if verdict.outcome != "rests_on_chat":
+            return "With it put back"
+        alone = set(verdict.changed) <= set(verdict.because)
+        return "Without it" if alone else "Without it and all that follows"
     if verdict.outcome == "unlucky_sample" or verdict.cut_short:
         return "The likeliest answer"
     return "With it repeated" if verdict.repeated else "With it put back"
+
+
+def _explained(found: Explanation) -> str:
+    if not found.causes:
+        if found.progress:
+            return f"{found.progress.doing}…"
+        if found.outcome == "unclear":
+            return "The measurements are too weak to say what this reply rests on."
+        if found.untried:
+            return (
+                "Nothing earlier that was sent decides this reply, nor do the likeliest of the"
+                f" exchanges and notes that weren't; {found.untried:,} more went untried."
+            )
+        return "No earlier exchange, note or summary decides this reply."
+    cause, others = found.causes[0], len(found.causes) - 1
+    what = _CAUSES.get(section_of(cause.sources[0]), "an earlier part of the chat")
+    if found.quote:
+        text = " ".join(found.quote.text.split())
+        quoted = f"“{text[:_LONGEST_QUOTE]}{'…' * (len(text) > _LONGEST_QUOTE)}”"
+        what = quoted if isinstance(found.quote.source, int) else f"{quoted} in {what}"
+    if cause.fate == "sent":
+        more = f", and on {others} more {'place' if others == 1 else 'places'}" if others else ""
+        return f"The reply rests on {what}{more}."
+    return f"{what[0].upper()}{what[1:]} {_UNSENT[cause.fate]}; put back, it changes the answer."
 
 
 def _recalled(verdict: Verdict, fact: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from willviz.core.errors import Refusal
-from willviz.engine.interface import Interrupted, Saved
+from willviz.engine.interface import MOST_SCORED, Interrupted, Saved
 from willviz.engine.llama import native
 from willviz.engine.sampling import Logits
 
@@ -25,7 +25,7 @@ def open_context(model: Any, cells: int, flash: bool | None, on_tensor: Any = No
     params = llama_cpp.llama_context_default_params()
     params.n_ctx = cells
     params.n_batch = params.n_ubatch = _BATCH
-    params.n_outputs_max = 1
+    params.n_outputs_max = MOST_SCORED
     params.n_threads = params.n_threads_batch = threads()
     params.swa_full = True  # keeps every cell, so that any prefix can be reused
     if flash is not None:
@@ -113,12 +113,15 @@ class Context:
         return True
 
     def read(self, ids: Sequence[int]) -> Logits:
-        if len(self.cached_ids) + len(ids) > self.context:
-            raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
+        self._require_room(len(ids))
         for start in range(0, len(ids), _BATCH):
             self._decode(ids[start : start + _BATCH])
-        logits = llama_cpp.llama_get_logits_ith(self._context, -1)
-        return np.ctypeslib.as_array(logits, (self._size,))
+        return self._logits(-1)
+
+    def read_each(self, ids: Sequence[int]) -> Sequence[Logits]:
+        self._require_room(len(ids))
+        self._decode(ids, outputs=len(ids))
+        return [self._logits(index) for index in range(len(ids))]
 
     def save(self) -> Saved:
         buffer = (ctypes.c_uint8 * self.cache_bytes)()
@@ -138,12 +141,20 @@ class Context:
             self.keep(saved.plain)
         return True
 
+    def _require_room(self, tokens: int) -> None:
+        if len(self.cached_ids) + tokens > self.context:
+            raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
+
+    def _logits(self, index: int) -> Logits:
+        logits = llama_cpp.llama_get_logits_ith(self._context, index)
+        return np.ctypeslib.as_array(logits, (self._size,))
+
     def _clear(self) -> None:
         llama_cpp.llama_memory_clear(self._memory, False)
         self.cached_ids.clear()
         self.plain, self._settled = 0, True
 
-    def _decode(self, ids: Sequence[int]) -> None:
+    def _decode(self, ids: Sequence[int], outputs: int = 1) -> None:
         llama_cpp.llama_batch_ext_clear(self._batch)
         for position, token in enumerate(ids, len(self.cached_ids)):
             index = llama_cpp.llama_batch_ext_add_token(self._batch, 0, token)
@@ -152,7 +163,8 @@ class Context:
             llama_cpp.llama_batch_ext_set_pos(
                 self._batch, index, ctypes.byref(ctypes.c_int32(position))
             )
-        llama_cpp.llama_batch_ext_set_output_logits(self._batch, len(ids) - 1, True)
+        for index in range(len(ids) - outputs, len(ids)):
+            llama_cpp.llama_batch_ext_set_output_logits(self._batch, index, True)
         # Asking after every step of the graph would slow a single token, which is soon over.
         # Nor may the turning of moved keys be left half done.
         asking = self._on_node if self._abortable and self._settled and len(ids) > 1 else _NEVER
