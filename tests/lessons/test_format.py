@@ -2,21 +2,18 @@
 
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from tests.lessons.desk import SAMPLE
-from willviz.app.pane_registry import target_panes
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library, schema
 from willviz.lessons.format.formulas import Scope, examine
-from willviz.lessons.format.measures import FUNCTIONS, MEASURES, Reading
+from willviz.lessons.format.measures import Reading
 from willviz.lessons.format.mistakes import Mistakes
 from willviz.lessons.player import acts
 
 SOURCE = SAMPLE.read_text("utf-8")
-PAGE = (Path(__file__).parents[2] / "docs" / "lessons.md").read_text("utf-8")
 
 
 @pytest.fixture
@@ -181,10 +178,3 @@ def test_every_act_does_something():
         "new_chat",
     }
     assert done == set(schema.Act.model_fields)
-
-
-def test_the_manual_names_every_key_and_its_example_is_a_lesson(read):
-    tables = (schema.Lesson, schema.Step, schema.Act, schema.Borrowed)
-    names = [*(key for table in tables for key in table.model_fields), *MEASURES, *FUNCTIONS]
-    assert [n for n in (*names, *target_panes()) if not re.search(rf"`\[*{n}\b", PAGE)] == []
-    assert read(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1]).steps

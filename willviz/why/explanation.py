@@ -1,4 +1,4 @@
-"""What a reply rests on, found from the reply itself. docs/why.md describes the method."""
+"""What a reply rests on, found from the reply itself. See docs/learners/why.md."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The .willviz file. docs/chat-file.md describes it."""
+"""The .willviz file. docs/reference/file-formats.md describes it."""
 
 from willviz.formats.chatfile.decode import decode, decode_checked, is_chat_file
 from willviz.formats.chatfile.encode import encode

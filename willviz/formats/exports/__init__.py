@@ -1,4 +1,4 @@
-"""Writes the branch in view for other programs, and for people. docs/exporting.md has each form."""
+"""Writes the branch in view for other programs and people. See docs/reference/exporting.md."""
 
 from pathlib import Path
 

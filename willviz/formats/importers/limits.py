@@ -1,4 +1,4 @@
-"""The size limits of an import. docs/importing.md states these figures."""
+"""The size limits of an import. docs/reference/importing.md states these figures."""
 
 from willviz.core.errors import Refusal
 

@@ -1,4 +1,4 @@
-"""How large a lesson may be. docs/lessons.md states each limit."""
+"""How large a lesson may be. docs/reference/lesson-format.md states each limit."""
 
 FILE_BYTES = 500_000
 TEXT_CHARACTERS = 500_000  # of one text, once its blanks are filled in

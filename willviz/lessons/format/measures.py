@@ -68,7 +68,7 @@ def _measure(read: Callable[["Reading"], object]) -> property:
 
 
 class Reading:
-    """Its public names are the lesson format's measures, and docs/lessons.md lists them."""
+    """Its public names are the measures, which docs/reference/lesson-format.md lists."""
 
     def __init__(self, state: State, calls: tuple[Call, ...] = ()) -> None:
         """`calls` are those that the step made."""

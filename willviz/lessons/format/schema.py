@@ -1,4 +1,4 @@
-"""The shape of a lesson's file. docs/lessons.md describes it."""
+"""The shape of a lesson's file. docs/reference/lesson-format.md describes it."""
 
 from collections.abc import Callable, Collection
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The .recording file: JSON, compressed with xz. docs/chat-file.md describes it."""
+"""The .recording file: JSON, compressed with xz. docs/reference/file-formats.md describes it."""
 
 import gc
 import json
