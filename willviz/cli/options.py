@@ -62,8 +62,11 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON v
 for_model = _option(
     "--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."
 )
+which_chat = _option(
+    "--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."
+)
 for_prompt = together(
-    _option("--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."),
+    which_chat,
     for_model,
     _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
     _option("--budget", "N", _count(1), f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),

@@ -18,6 +18,8 @@ _ELSEWHERE = (
     "inspect",
     "ask",
     "explain",
+    "calls",
+    "trace",
     "compare",
     "export",
     "lessons",

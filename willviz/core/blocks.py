@@ -34,11 +34,16 @@ class Block:
     def __post_init__(self) -> None:
         # Half an emoji is legal in JSON, in Qt and on a command line, but not in UTF-8.
         for field in ("text", "name", "call_id"):
-            object.__setattr__(self, field, encodable(getattr(self, field)))
+            if not (text := getattr(self, field)).isascii():
+                object.__setattr__(self, field, encodable(text))
 
 
 def encodable(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    try:
+        text.encode()  # several times quicker than the search
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def exchange_starts(blocks: Sequence[Block]) -> list[int]:

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willviz.core.conversation.chat import Chat, split_system
+from willviz.core.conversation.chat import Chat, Node, split_system
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
@@ -40,7 +40,14 @@ def from_import(imported: "Imported") -> Opened:
     if imported.skipped:
         counts = (f"{what} ({count:,})" for what, count in imported.skipped)
         report += f" Skipped: {', '.join(counts)}."
-    document = Document(Chat().extend(blocks), settings, title=imported.title)
+    edits = imported.log.edits if imported.log else ()
+    hidden = {index for edit in edits if edit.kind == "hidden" for index in edit.removed}
+    nodes = tuple(
+        Node(source - 1, block, None, "left_out" if source + bool(system) in hidden else "")
+        for source, block in enumerate(blocks)
+    )
+    chat = Chat(nodes, len(nodes) - 1)
+    document = Document(chat, settings, title=imported.title, log=imported.log)
     return Opened(document, report=report, guessed=imported.guessed)
 
 

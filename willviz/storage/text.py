@@ -15,9 +15,10 @@ _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb1
 class Undecodable(Refusal, ValueError):
     """Bytes that are not valid in the file's encoding."""
 
-    def __init__(self, line: int) -> None:
+    def __init__(self, line: int, at_end: bool = False) -> None:
         super().__init__(f"line {line} is damaged, or the file is binary. Save it as UTF-8 text")
         self.line = line
+        self.at_end = at_end  # the file stops in the middle of a character
 
 
 def decode(data: bytes) -> str:
@@ -36,7 +37,7 @@ def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeDecodeError as error:
             before = error.object[: error.start].decode(encoding, "replace")
-            raise Undecodable(line + before.count("\n")) from None
+            raise Undecodable(line + before.count("\n"), not chunk) from None
         line += text.count("\n")
         yield text
 

@@ -10,6 +10,8 @@ import pytest
 from willviz.core.errors import Refusal
 from willviz.formats.exports.openai import to_openai
 from willviz.formats.importers import list_chats, read_chat, read_text, read_transcript, speakers
+from willviz.why.losses import losses
+from willviz.why.trace import trace
 
 ROUNDS = int(os.environ.get("WILLVIZ_FUZZ_ROUNDS", "300"))
 ODD = [None, True, 0, -1, 1.5, 10**400, float("nan"), "", "\ud83d", "[]", "0001-01-01", [], {}]
@@ -52,6 +54,9 @@ def check(path):
             chat = read_chat(path, listing.number)
             assert (chat.title, len(chat.blocks)) == (listing.title, listing.messages)
             json.dumps(to_openai(chat.blocks), ensure_ascii=False).encode()
+            if log := chat.log:
+                assert len(trace(log, "the").fates) == len(log.calls) + 1
+                assert len(list(losses(log))) == len(log.compactions)
 
 
 def slots(value):
@@ -71,7 +76,8 @@ def damaged(rng, data):
 
 def test_json_with_values_swapped_or_missing(seeds, saved):
     rng = random.Random(1)
-    seeds = [seed for seed in seeds if seed.startswith("{")]
+    as_lists = (f"[{','.join(seed.splitlines())}]" for seed in seeds if '}\n{"' in seed)
+    seeds = [*(seed for seed in seeds if seed[0] in "{[" and '}\n{"' not in seed), *as_lists]
     donors = [slot for seed in seeds for slot in slots(json.loads(seed))]
     for _ in range(ROUNDS):
         chats = [json.loads(rng.choice(seeds)) for _ in range(2)]
@@ -85,6 +91,8 @@ def test_json_with_values_swapped_or_missing(seeds, saved):
             elif isinstance(holder, dict) and rng.random() < 0.3:
                 holder[str(donor_key)] = json.loads(json.dumps(value))
         check(saved(rng.choice([json.dumps(chats), "\n".join(map(json.dumps, chats))])))
+        if chats and isinstance(chats[0], list):  # a log
+            check(saved("\n".join(map(json.dumps, chats[0]))))
 
 
 def test_damaged_bytes(seeds, saved):

@@ -72,17 +72,18 @@ def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list
     """A file's one chat, or the list of its several."""
     from willviz.formats import chatfile, importers  # only a child needs them
 
+    only = None
     if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
         try:
-            listings = importers.list_chats(path, sparingly(emit))
+            listings, only = importers.survey(path, sparingly(emit))
         except importers.Unclear:
             text = importers.read_file_text(path)
             if len(text) > importers.limits.UNCLEAR_CHARACTERS:
                 raise
             return Transcript(text)
-        if len(listings) > 1:
+        if only is None:
             return listings
-    opened = documents.open_chat(path)
+    opened = documents.from_import(only) if only else documents.open_chat(path)
     return Transcript(importers.read_file_text(path)) if opened.guessed else _indexed(opened)
 
 

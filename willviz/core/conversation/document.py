@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.log import Log, log_of_chat
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
@@ -16,6 +17,12 @@ class Document:
     model: ModelInfo | None = None  # whose tokenizer made the token counts
     title: str = ""
     draft: str = ""  # what was in the message box when the window closed
+    log: Log | None = None  # the calls that another app recorded in the imported file
+
+    @property
+    def call_log(self) -> Log:
+        """The calls that the file recorded, or else those that willviz made."""
+        return self.log or log_of_chat(self.chat, self.settings.system)
 
     @property
     def name(self) -> str:

@@ -2,7 +2,13 @@
 
 from willviz.formats.importers import limits
 from willviz.formats.importers.labels import mark
-from willviz.formats.importers.reader import list_chats, read_chat, read_file_text, read_text
+from willviz.formats.importers.reader import (
+    list_chats,
+    read_chat,
+    read_file_text,
+    read_text,
+    survey,
+)
 from willviz.formats.importers.results import Imported, Listing, Unclear
 from willviz.formats.importers.transcript import read_transcript, speakers
 
@@ -18,4 +24,5 @@ __all__ = [
     "read_text",
     "read_transcript",
     "speakers",
+    "survey",
 ]

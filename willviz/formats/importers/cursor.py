@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
@@ -14,6 +15,15 @@ _SPACE = re.compile("[ \t\r\n\ufeff\x1a]*")
 _LINE_END = re.compile("\r\n?|\n")
 # A number, word or escape that the buffer cuts short goes wrong no further than this from the cut.
 _EDGE = 16
+
+
+def whole_object(line: str) -> dict[str, object] | None:
+    """The JSON object that fills a line, if one does."""
+    try:
+        value, end = _DECODER.raw_decode(line)
+    except (ValueError, RecursionError):
+        return None
+    return value if end == len(line) and isinstance(value, dict) else None
 
 
 class Cursor:
@@ -65,6 +75,29 @@ class Cursor:
             pass
         start, self._at = self._at, end.start() if end else len(self._text)
         return self._text[start : self._at]
+
+    def take_lines(self) -> Iterator[tuple[int, str]]:
+        """All the lines that are left, with their numbers."""
+        number, begun = self.line, list[str]()
+        rest, self._dropped, self._text = self._text[self._at :], self.offset, ""
+        self._at = self._counted = held = 0
+        after_return = False
+        for chunk in chain([rest], self._chunks, ["\n"]):
+            text = chunk.removeprefix("\n") if after_return else chunk
+            after_return = chunk.endswith("\r")
+            if "\r" in text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            start = 0
+            while (end := text.find("\n", start)) >= 0:
+                line = text[start:end]
+                if begun:
+                    line, begun, held = "".join([*begun, line]), [], 0
+                self._dropped += len(line) + 1
+                yield number, line
+                number, start = number + 1, end + 1
+            begun.append(text[start:])
+            held += len(begun[-1])
+            limits.check(held, limits.CHAT_CHARACTERS, "characters in one chat")
 
     def take_value(self) -> object:
         self.peek()

@@ -7,13 +7,18 @@ from functools import partial
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import (
+    ai_studio,
     anthropic,
     chatgpt,
     chatml,
     claude,
+    gemini_cli,
     limits,
+    llama_cpp,
     lmstudio,
+    open_webui,
     openai,
+    responses,
     sharegpt,
     transcript,
 )
@@ -27,9 +32,19 @@ _HEAD = 1 << 16
 _TITLE_LINES = 10
 # Not "[10:32] Ann:", "[User]" or "{{user}}:", with which a transcript can begin.
 _JSON = re.compile(r"""(?:^|(?<=\r))[ \t]*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"'/]|\Z))""", re.MULTILINE)
-_CHAT_SIGN = re.compile(r'<\|im_start\|>|"(?:role|mapping|(?:chat_)?messages|conversations?)"\s*:')
+_CHAT_SIGN = re.compile(
+    r'<\|im_start\|>|"(?:role|mapping|parentUuid|payload|sessionId|chat_metadata|runSettings|(?:chat_)?messages|conversations?)"\s*:'
+)
 _MESSAGE_KEYS = ("messages", "conversations", "conversation")
-_TIME_KEYS = ("update_time", "updated_at", "updatedat", "create_time", "created_at", "createdat")
+_TIME_KEYS: tuple[str, ...] = (
+    "update_time",
+    "updated_at",
+    "updatedat",
+    "create_time",
+    "created_at",
+    "createdat",
+)
+_TIME_KEYS += ("lastupdated", "lastmodified")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +109,9 @@ def _unwrapped(value: object) -> Fields:
     if isinstance(value, list):
         return {"messages": value}
     chat = lower_keys(value) if isinstance(value, dict) else {}
-    for key in ("conversation", "body"):  # "body" is a request in a batch file
+    if isinstance(chat.get("conv"), dict):  # llama.cpp keeps the title and the date there
+        chat = lower_keys(chat["conv"]) | chat
+    for key in ("conversation", "body", "chat"):  # "body" is a request in a batch file
         if "messages" not in chat and isinstance(chat.get(key), dict):
             chat |= lower_keys(chat.pop(key))
     if key := next((key for key in _MESSAGE_KEYS if chat.get(key) is not None), ""):
@@ -105,16 +122,28 @@ def _unwrapped(value: object) -> Fields:
 def _read_json(value: object, chat: Fields) -> Draft:
     if isinstance(value, Refusal):
         raise value
+    if isinstance(value, Draft):
+        return value
+    if "chunkedprompt" in chat:
+        return ai_studio.read(chat)
+    if open_webui.matches(chat):
+        return open_webui.read(chat)
     if "mapping" in chat:
         return chatgpt.read(chat)
     if "chat_messages" in chat:
         return claude.read(chat)
+    if responses.matches(chat):
+        return responses.read(chat)
     if "messages" not in chat:
         claude.refuse_manifest(chat)
         raise Refusal(
             'this JSON is not a chat: it has no "messages", "mapping", "chat_messages" '
             'or "conversations", and no "role"'
         )
+    if isinstance(chat.get("conv"), dict):
+        return llama_cpp.read(chat)
+    if "projecthash" in chat:
+        return gemini_cli.read_whole(chat)
     listed = chat["messages"] if isinstance(chat["messages"], list) else []
     messages = [lower_keys(message) for message in listed if isinstance(message, dict)]
     if any("versions" in message for message in messages):

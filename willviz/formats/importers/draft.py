@@ -13,6 +13,8 @@ ABOVE = "lines above the chat"
 OTHER_BRANCHES = "messages on other branches"
 FILES_WITHOUT_TEXT = "attached files whose text is not in the export"
 
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
 
 class Draft:
     def __init__(self, format: str, *, guessed: bool = False) -> None:
@@ -21,6 +23,7 @@ class Draft:
         self.blocks: list[Block] = []
         self._guessed = guessed
         self._skipped: Counter[str] = Counter()
+        self.results: dict[str, int] = {}  # each tool result's block, by its call's id
         self._tool_names: dict[str, str] = {}
 
     def add(
@@ -38,7 +41,7 @@ class Draft:
         if not name:
             raise Refusal("a tool call has no name")
         call = {"name": name, "arguments": {} if arguments is None else parsed(arguments)}
-        text = f"<tool_call>{json.dumps(call, ensure_ascii=False)}</tool_call>"
+        text = f"<tool_call>{_to_json(call)}</tool_call>"
         self.add("assistant", text, "tool_call", name, call_id)
         self._tool_names[call_id] = name
 
@@ -46,6 +49,8 @@ class Draft:
         """With no name, it takes that of the call with its id, or of the last call with none."""
         call_id = as_text(call_id, "a tool call's id")
         name = as_text(name, "a tool's name") or self._tool_names.get(call_id, "")
+        if call_id:
+            self.results[call_id] = len(self.blocks)
         self.add("tool", text, "message", name, call_id)
 
     def skip(self, what: str, count: int = 1) -> None:

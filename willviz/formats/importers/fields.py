@@ -49,6 +49,14 @@ def as_text(value: object, what: str) -> str:
     raise Refusal(f"{what} should be text, not {_described(value)}")
 
 
+def as_count(value: object) -> int | None:
+    """A number of tokens or turns. A bad one is none."""
+    if isinstance(value, str | float):
+        value = parsed(value)
+        value = int(value) if isinstance(value, float) and value.is_integer() else value
+    return value if type(value) is int and 0 <= value < 2**31 else None
+
+
 def as_word(value: object, what: str) -> str:
     """A role or a type, without the differences that come of typing it by hand."""
     return unicodedata.normalize("NFKC", as_text(value, what)).strip().rstrip(".:").lower()
@@ -89,6 +97,10 @@ def parsed(value: object) -> object:
 def lower_keys(fields: Fields) -> Fields:
     """PowerShell and C# write "Role" and "Content"."""
     return {key.strip().lower(): value for key, value in fields.items()}
+
+
+def is_chat(fields: Fields) -> bool:
+    return not lower_keys(fields).keys().isdisjoint(_CHAT_KEYS)
 
 
 def is_message(value: object) -> bool:

@@ -13,7 +13,7 @@ from typing import IO
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
-from willviz.storage.text import decode_chunks
+from willviz.storage.text import Undecodable, decode_chunks
 
 CHUNK = 1 << 20
 
@@ -96,7 +96,12 @@ def _text(chunks: Iterator[bytes]) -> Iterator[str]:
     sample = (first := next(pieces))[:8192]
     if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50:  # text can have a stray one
         raise Refusal("it is a binary file, not text")
-    yield from chain([first], pieces)
+    try:
+        yield from chain([first], pieces)
+    except Undecodable as error:
+        if not (error.at_end and first.lstrip("\ufeff").startswith("{")):
+            raise
+        yield "\ufffd"  # a log that is still being written: its last line is broken either way
 
 
 def _chat_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -2,21 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from willviz.core.errors import Refusal
-from willviz.formats.importers import limits
-from willviz.formats.importers.cursor import Cursor
-from willviz.formats.importers.fields import is_message
+from willviz.formats.importers import (
+    claude_code,
+    codex,
+    gemini_cli,
+    limits,
+    llama_cpp,
+    responses,
+    sillytavern,
+)
+from willviz.formats.importers.cursor import Cursor, whole_object
+from willviz.formats.importers.fields import is_chat, is_message
 
 _LOOK_AHEAD = 1 << 20
 _TWO_LINES = re.compile(r"([^\r\n]*+)\s*+([^\r\n]*)")
+_LOG_KEY = re.compile(r'\{.{0,2000}?"(?:parentUuid|payload|sessionId|chat_metadata)"')
+_LOGS = (claude_code, codex, gemini_cli, sillytavern)
+_MOST_PREAMBLE = 1000  # records of no known kind, before the one that shows what a log is
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    value: object  # a chat's JSON, or the Refusal that its line met with
+class Record(NamedTuple):
+    value: object  # a chat's JSON, a log's Draft, or the Refusal that its line met with
     line: int
 
 
@@ -30,7 +40,7 @@ def records(cursor: Cursor) -> Iterator[Record]:
 def _is_json_lines(head: str) -> bool:
     match = _TWO_LINES.match(head)
     if not match or not match[2]:
-        return False
+        return len(head) == _LOOK_AHEAD and bool(_LOG_KEY.match(head))  # it holds a picture
     # A line that is left open like this runs on into the next.
     if match[1].rstrip().endswith((",", "[", "{", ":")):
         return False
@@ -46,9 +56,11 @@ def _is_whole(line: str) -> bool:
 
 
 def _lines(cursor: Cursor) -> Iterator[Record]:
-    while cursor.peek():
-        line, text = cursor.line, cursor.take_line()
-        if text.startswith(("#", "//", "```")):
+    for line, text in cursor.take_lines():
+        if (value := whole_object(text)) is not None and "conversations" not in value:
+            yield Record(value, line)
+            continue
+        if text.lstrip(" \t\ufeff").startswith(("#", "//", "```")):
             continue
         try:
             yield from list(_values(Cursor(iter([text]), line)))
@@ -111,14 +123,21 @@ def _object(cursor: Cursor) -> Iterator[Record]:
 
 
 def _gathered(found: Iterator[Record], cursor: Cursor) -> Iterator[Record]:
-    """The first value that parses says whether these are messages or chats."""
+    """The first value that parses says whether these are messages, a log's lines or chats."""
     leading = []
     for record in found:
         leading.append(record)
         limits.check(len(leading), limits.CHATS, "chats")
-        if not isinstance(record.value, Refusal):
+        if not isinstance(record.value, Refusal) and not _is_preamble(record.value, len(leading)):
             break
-    if leading and is_message(leading[-1].value):
+    last = leading[-1].value if leading else None
+    first = last if isinstance(last, dict) else {}
+    values = (record.value for record in chain(leading, found))
+    if log := next((log for log in _LOGS if log.matches(first)), None):
+        yield Record(log.read(values), leading[0].line)
+    elif llama_cpp.matches(first):
+        yield from (Record(chat, leading[0].line) for chat in llama_cpp.sessions(values))
+    elif is_message(first) or responses.is_item(first):
         yield Record(_messages(chain(leading, found), cursor), leading[0].line)
     else:
         for record in chain(leading, found):
@@ -129,6 +148,17 @@ def _gathered(found: Iterator[Record], cursor: Cursor) -> Iterator[Record]:
                     "each message needs a role"
                 )
             yield record
+
+
+def _is_preamble(value: object, count: int) -> bool:
+    """Whether it could be one of the titles, snapshots and settings with which a log begins."""
+    return (
+        count < _MOST_PREAMBLE
+        and isinstance(value, dict)
+        and "type" in value
+        and not (is_message(value) or is_chat(value) or responses.is_item(value))
+        and not any(log.matches(value) for log in (*_LOGS, llama_cpp))
+    )
 
 
 def _messages(found: Iterator[Record], cursor: Cursor) -> list[object]:

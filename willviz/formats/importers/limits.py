@@ -8,6 +8,7 @@ TEXT_CHARACTERS = 32_000_000  # a transcript or ChatML
 UNCLEAR_CHARACTERS = 2_000_000  # a file whose turns the window asks the user to mark
 CHATS = 500_000
 MESSAGES = 200_000  # in one chat
+LOG_LINES = 2_000_000  # of an agent's log, most of which are not messages
 
 # Repetitive chats can pack very well, so the ratio counts only once the size is large too.
 BOMB_BYTES = 500_000_000

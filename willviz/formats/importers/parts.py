@@ -1,6 +1,7 @@
 """Message content as a string or a list of typed parts, as OpenAI and Anthropic both write it."""
 
 import json
+import re
 
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
@@ -8,6 +9,7 @@ from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields, as_object, as_text, as_word, lower_keys, parsed
 
 _TEXT = {"text", "input_text", "output_text", "refusal", "voice_note", "knowledge"}
+_TEXT |= {"summary_text", "reasoning_text"}
 _OWN_BLOCK = {"thinking", "reasoning", "redacted_thinking", "tool_call", "document"}
 _MEDIA = {
     **dict.fromkeys(("image", "image_url", "input_image"), "[image]"),
@@ -15,6 +17,21 @@ _MEDIA = {
     **dict.fromkeys(("video", "video_url"), "[video]"),
     **dict.fromkeys(("file", "input_file", "document"), "[file]"),
 }
+# How the text begins that coding agents send in the user's name.
+_FROM_APP = re.compile(
+    r"\s*(?:<(system-reminder|local-command-\w+|task-notification|ide_\w+|bash-std\w+"
+    r"|environment_context|user_instructions|session_context|turn_aborted)>|# (AGENTS\.md))"
+)
+
+
+def add_user_text(draft: Draft, text: str, by_app: bool = False) -> None:
+    """What the app wrote is an attachment, so that it isn't taken for the user's own words."""
+    found = _FROM_APP.match(text)
+    closed = found and found[1] and text.rpartition(f"</{found[1]}>")
+    if by_app or (found and not (closed and closed[1] and closed[2].strip())):
+        draft.add("user", text, "attachment", found[found.lastindex or 0] if found else "")
+    else:
+        draft.add("user", text)
 
 
 def add_content(draft: Draft, role: Role, content: object) -> None:
@@ -41,9 +58,11 @@ def add_content(draft: Draft, role: Role, content: object) -> None:
 
 def result_text(content: object) -> str:
     """What a tool returned. Data that isn't in parts is shown as JSON."""
-    listed = content if isinstance(content, list) else [content]
-    if not isinstance(content, dict | list):
+    if not isinstance(content, (dict, list)):
         return as_text(content, "the content")
+    listed = content if isinstance(content, list) else [content]
+    if len(listed) == 1 and isinstance(only := listed[0], dict) and only.get("type") == "text":
+        return as_text(_first(only, "text", "value", "content"), "a part's text")
     if not all(isinstance(part, dict) and isinstance(part.get("type"), str) for part in listed):
         return json.dumps(content, ensure_ascii=False)
     texts = [(_inline(part), part) for part in _parts(content)]

@@ -21,21 +21,34 @@ _CHECK_WHOLE_BYTES = 2_000_000
 _NO_CHATS = "it holds no chats"
 
 
+class _Interrupted(Exception):
+    """Carries the caller's own refusal past the readers, which would take it for the file's."""
+
+
 def list_chats(path: Path, progress: Callable[[float], None] | None = None) -> list[Listing]:
     """Every chat, of which at least one can be read. What `progress` raises passes through."""
-    file = ImportFile(path)
+    return survey(path, progress)[0]
+
+
+def survey(
+    path: Path, progress: Callable[[float], None] | None = None
+) -> tuple[list[Listing], Imported | None]:
+    """The list of chats, and the chat itself if it is the only one, from a single reading."""
     report = progress or (lambda _: None)
-    report(reported := 0.0)
+    report(0.0)
     listings: list[Listing] = []
-    with closing(_chats(file, _name(path))) as chats:
-        for number, (source, found) in enumerate(chats, 1):
-            listings.append(_listing(number, source, found))
-            if reported < file.fraction_read < 1:
-                report(reported := file.fraction_read)
+    chat = None
+    try:
+        with closing(_chats(ImportFile(path), _name(path), report)) as chats:
+            for number, (source, found) in enumerate(chats, 1):
+                listing, chat = _listing(number, source, found)
+                listings.append(listing)
+    except _Interrupted as interrupted:
+        raise interrupted.args[0] from None
     if all(listing.problem for listing in listings):
         raise (Unclear if listings[0].unclear else Refusal)(listings[0].problem)
     report(1.0)
-    return listings
+    return listings, chat if len(listings) == 1 else None
 
 
 def read_chat(path: Path, number: int = 1) -> Imported:
@@ -87,13 +100,25 @@ def _name(path: Path) -> str:
     return path.name or str(path)
 
 
-def _chats(file: ImportFile, name: str) -> Generator[tuple[str, FoundChat]]:
+def _chats(
+    file: ImportFile, name: str, report: Callable[[float], None] = lambda _: None
+) -> Generator[tuple[str, FoundChat]]:
     """At least one chat, each with the name of the file that it is in."""
+
+    def reported(chunks: Iterator[str]) -> Iterator[str]:
+        for chunk in chunks:
+            try:
+                if file.fraction_read < 1:
+                    report(file.fraction_read)
+            except Refusal as refusal:
+                raise _Interrupted(refusal) from None
+            yield chunk
+
     count = 0
     with named(name), closing(file.parts()) as parts:
         for member, chunks in parts:
             source = f"{member} in {name}" if member else name
-            for found in _member_chats(chunks) if member else find_chats(chunks):
+            for found in (_member_chats if member else find_chats)(reported(chunks)):
                 count += 1
                 limits.check(count, limits.CHATS, "chats")
                 yield source, found
@@ -130,14 +155,14 @@ def _read(number: int, source: str, found: FoundChat) -> Imported:
         return draft.finish()
 
 
-def _listing(number: int, source: str, found: FoundChat) -> Listing:
+def _listing(number: int, source: str, found: FoundChat) -> tuple[Listing, Imported | None]:
     try:
         chat = _read(number, source, found)
     except Refusal as refusal:
         title = one_line(found.title, 200) or f"Chat {number}"
         is_unclear = isinstance(refusal, Unclear)
-        return Listing(number, title, 0, "", found.updated, str(refusal), is_unclear)
+        return Listing(number, title, 0, "", found.updated, str(refusal), is_unclear), None
     # Custom instructions are the same in every chat, so they would make a search match them all.
     said = [b.text for b in chat.blocks if b.kind == "message" and b.role in ("user", "assistant")]
     preview = one_line(" ".join(text[:_PREVIEW] for text in said[:20]), _PREVIEW)
-    return Listing(number, chat.title, len(chat.blocks), preview, found.updated)
+    return Listing(number, chat.title, len(chat.blocks), preview, found.updated), chat

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from willviz.core.blocks import Block, encodable
+from willviz.core.conversation.log import Log
 from willviz.core.errors import Refusal
 
 PASTED = "the pasted text"
@@ -25,6 +26,7 @@ class Imported:
     guessed: bool = False  # the reading is a guess, which the user should confirm
     assumption: str = ""  # a sentence on what the guess took for granted
     question: str = ""  # what the guess could not tell; only `read_transcript` gives one
+    log: Log | None = None  # the calls and compactions, if the file recorded any
 
 
 @dataclass(frozen=True)

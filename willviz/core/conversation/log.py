@@ -1,0 +1,134 @@
+"""What a file recorded of a conversation: each call's size, and what left the context when."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from willviz.core.blocks import Block
+from willviz.core.conversation.chat import Chat
+from willviz.core.prompt.prompt import CachingValue
+from willviz.core.prompt.source import SUMMARY
+
+# A summary took the blocks' place, in plain text or encrypted; tool results were cleared; the
+# blocks were dropped with nothing in their place; or the user hid them.
+EditKind = Literal["summary", "encrypted", "cleared", "dropped", "hidden"]
+
+_INSERTED = ("summary", "memory")  # origins of the blocks that only an edit puts in the context
+
+
+class RecordedCall(NamedTuple):
+    """One call to a model, in the figures of the app that made it."""
+
+    asked: int  # how many of the log's blocks came before its reply
+    prompt_tokens: int  # the whole prompt, cached or not
+    cached_tokens: int | None  # read from the cache; None where that wasn't recorded
+
+
+class ContextEdit(NamedTuple):
+    """A change to the context other than its growth. Blocks are given by their index in the log."""
+
+    kind: EditKind
+    at: int  # how many blocks came before it
+    before_call: int  # the first call after it
+    removed: tuple[int, ...]
+    summary: int | None = None  # None if there is none that can be read
+    added: tuple[int, ...] = ()  # notes, and blocks that came back
+
+    @property
+    def is_compaction(self) -> bool:
+        return self.kind in ("summary", "encrypted")
+
+
+@dataclass(frozen=True, eq=False)
+class Log(CachingValue):
+    """It has its own list of blocks, so it stays true when the chat is edited or carried on."""
+
+    app: str  # whose figures these are
+    blocks: tuple[Block, ...]
+    calls: tuple[RecordedCall, ...] = ()
+    edits: tuple[ContextEdit, ...] = ()
+    context_window: int | None = None
+    starts_late: bool = False  # the conversation began before the file does
+
+    @cached_property
+    def compactions(self) -> tuple[ContextEdit, ...]:
+        return tuple(edit for edit in self.edits if edit.is_compaction)
+
+    @cached_property
+    def cache_misses(self) -> tuple[int, ...]:
+        """The calls that read from the cache under half of what the call before could have left."""
+        if not any(call.cached_tokens for call in self.calls):  # no cache was in use
+            return ()
+        return tuple(
+            index
+            for index, (last, call) in enumerate(pairwise(self.calls), 1)
+            if call.cached_tokens is not None
+            and 2 * call.cached_tokens < min(last.prompt_tokens, call.prompt_tokens)
+        )
+
+    def summary_text(self, edit: ContextEdit) -> str | None:
+        return None if edit.summary is None else self.blocks[edit.summary].text
+
+    def steps(self) -> Iterator[tuple[list[int], ContextEdit | int]]:
+        """Each edit and call in order, with the blocks that joined the context since the last.
+
+        A call is given by its number. One more than were recorded stands for the end of the log.
+        """
+        edits, joined = list(reversed(self.edits)), 0
+
+        def joining(stop: int) -> list[int]:
+            nonlocal joined
+            new, joined = range(joined, stop), max(joined, stop)
+            return [index for index in new if self.blocks[index].origin not in _INSERTED]
+
+        for number, asked in enumerate([*(call.asked for call in self.calls), len(self.blocks)]):
+            while edits and edits[-1].before_call <= number:
+                yield joining(edits[-1].at), edits.pop()
+            yield joining(asked), number
+
+    def context(self, call: int) -> list[int]:
+        """The blocks that a call was sent, as far as the log shows."""
+        held: set[int] = set()
+        for joined, step in self.steps():
+            held.update(joined)
+            if isinstance(step, ContextEdit):
+                apply_edit(held, step)
+            elif step == call:
+                break
+        return sorted(held)
+
+
+def apply_edit(held: set[int], edit: ContextEdit) -> None:
+    held.difference_update(edit.removed)
+    held.update(edit.added, () if edit.summary is None else (edit.summary,))
+
+
+def log_of_chat(chat: Chat, system: Block | None) -> Log:
+    """The log of the calls that willviz itself made on the branch in view."""
+    lead = int(system is not None)
+    blocks = [*filter(None, [system]), *chat.history]
+    inserted: dict[Block, int] = {}
+    calls: list[RecordedCall] = []
+    edits: list[ContextEdit] = []
+    held: set[int] = set()
+    for asked, node in enumerate(chat.path, lead):
+        if (call := chat.nodes[node].call) is None:
+            continue
+        held.update(range(calls[-1].asked if calls else 0, asked))
+        sent, summary = set(range(lead)), None
+        for source, part in call.prompt.stack:
+            if isinstance(source, int):
+                sent.add(source + lead)
+            elif source in call.prompt.extra and part.block.origin in _INSERTED:
+                index = inserted.setdefault(part.block, len(blocks) + len(inserted))
+                sent.add(index)
+                summary = index if source == SUMMARY and index not in held else summary
+        if sent != held:
+            removed, added = sorted(held - sent), sorted(sent - held - {summary})
+            kind: EditKind = "dropped" if summary is None else "summary"
+            edits.append(ContextEdit(kind, asked, len(calls), (*removed,), summary, (*added,)))
+        held = sent
+        calls.append(RecordedCall(asked, call.prompt.tokens, call.cache.reused))
+    return Log("willviz", (*blocks, *inserted), tuple(calls), tuple(edits))

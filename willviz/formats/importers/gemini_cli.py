@@ -1,0 +1,191 @@
+"""A session of Gemini CLI: messages, and records that overwrite, rewind or replace them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from willviz.core.blocks import Role
+from willviz.formats.importers import limits
+from willviz.formats.importers.draft import OTHER_BRANCHES
+from willviz.formats.importers.fields import Fields, as_list, as_object, as_text
+from willviz.formats.importers.log_draft import LogDraft
+from willviz.formats.importers.parts import add_user_text, result_text
+
+_ROLES: dict[str, Role] = {"user": "user", "gemini": "assistant"}
+_SNAPSHOT = "<state_snapshot>"  # the only sign of a compaction
+
+
+def matches(record: Fields) -> bool:
+    is_header = "sessionId" in record and "projectHash" in record and "messages" not in record
+    return is_header or record.get("type") == "gemini" or "$set" in record
+
+
+def read(records: Iterable[object]) -> LogDraft:
+    draft = LogDraft("Gemini CLI")
+    session = _Session(draft)
+    draft.read_each(records, session.add)
+    draft.read_each(session.events, session.replay)
+    return draft
+
+
+def read_whole(chat: Fields) -> LogDraft:
+    """An older file, which is one object."""
+    return read([{"$set": {"summary": chat.get("summary")}}, *as_list(chat["messages"], "it")])
+
+
+class _Session:
+    """A later record can change any message, so none is read until all are known."""
+
+    def __init__(self, draft: LogDraft) -> None:
+        self._draft = draft
+        self.events: list[Fields] = []  # {"id"}, {"history"} or {"results"}, in order
+        self._messages: dict[str, Fields] = {}
+        self._history: dict[str, None] = {}  # the ids in the context, in order
+
+    def add(self, record: Fields) -> None:
+        if "$rewindTo" in record:
+            self._rewind(as_text(record["$rewindTo"], "an id"))
+        elif "$set" in record:
+            fields = as_object(record["$set"], "an update")
+            self._draft.title = as_text(fields.get("summary"), "the title") or self._draft.title
+            if fields.get("messages") is not None:
+                self._replace(_objects(fields["messages"]))
+        elif "$patch" in record:
+            self._patch(as_object(record["$patch"], "a patch"))
+        elif "projectHash" not in record:
+            self._add_message(record)
+        limits.check(len(self.events), limits.LOG_LINES, "lines in one log")
+
+    def _add_message(self, message: Fields) -> None:
+        kind = as_text(message.get("type"), "a message's type")
+        if kind in _ROLES:
+            key = message["id"] = _id(message) or f"event {len(self.events)}"
+            if key not in self._messages:
+                self.events.append({"id": key})
+                self._history[key] = None
+            self._messages[key] = message
+        elif kind in ("info", "error", "warning"):
+            self._draft.skip("the app's own notices")
+        else:
+            self._draft.skip_record(kind)
+
+    def _rewind(self, key: str) -> None:
+        if key not in self._history:
+            self._draft.skip("links to messages that are not in the file")
+        while key in self._history:
+            self._messages.pop(self._history.popitem()[0], None)
+            self._draft.skip(OTHER_BRANCHES)
+
+    def _replace(self, listed: list[Fields]) -> None:
+        messages = [message for message in listed if str(message.get("type")) in _ROLES]
+        keys = dict.fromkeys(map(_id, messages))
+        if keys.keys() >= self._history.keys():  # the history only grew
+            for message in messages:
+                if _id(message) not in self._messages:
+                    self._add_message(message)
+        for message in messages:
+            self._messages.setdefault(_id(message), message)
+        self._history = keys
+        self.events.append({"history": messages})
+
+    def _patch(self, patch: Fields) -> None:
+        """Newer versions write a compaction's messages first, and then remove the old ones."""
+        for update in _objects(patch.get("updates")):
+            self.events.append({"results": _objects(update.get("toolCalls"))})
+        if removed := {str(key) for key in as_list(patch.get("removeIds"), "the ids")}:
+            start = len(self.events)
+            while start and "id" in (event := self.events[start - 1]):
+                message = self._messages.get(event["id"], {})
+                if message.get("tokens") or event["id"] in removed:
+                    break
+                start -= 1
+                if _SNAPSHOT in str(message.get("content")):
+                    del self.events[start:]
+            self._history = {key: None for key in self._history if key not in removed}
+            kept = (self._messages.get(key) for key in self._history)
+            self.events.append({"history": list(filter(None, kept))})
+
+    def replay(self, event: Fields) -> None:
+        draft = self._draft
+        if message := self._messages.get(event.get("id", "no id")):
+            if message["type"] == "gemini":
+                draft.record_call(message.get("tokens"), len(draft.blocks))
+            _add_blocks(draft, message)
+        elif "history" in event:
+            self._replace_context([m for m in event["history"] if _id(m) in self._messages])
+        for call in event.get("results", ()):
+            old, text = draft.results.get(_id(call)), _result(call)
+            if old is not None and draft.blocks[old].text != text:
+                draft.edit("cleared", [old])
+                draft.result(text, "", _id(call))
+
+    def _replace_context(self, messages: list[Fields]) -> None:
+        draft, new = self._draft, LogDraft("")
+        for message in messages:
+            _add_blocks(new, message)
+        held = {draft.blocks[index].text for index in draft.context}
+        fresh = (block for block in new.blocks if block.role == "user" and block.text not in held)
+        summary = next((block for block in fresh if _SNAPSHOT in block.text), None)
+        # The app keeps thoughts for the screen, and doesn't always write them again.
+        blocks = [b for b in new.blocks if b is not summary and b.kind != "reasoning"]
+        if summary:
+            draft.replace_context("summary", blocks, summary.text)
+        else:
+            thoughts = (b for i in draft.context if (b := draft.blocks[i]).kind == "reasoning")
+            draft.replace_context("dropped", [*blocks, *thoughts])
+
+
+def _add_blocks(draft: LogDraft, message: Fields) -> None:
+    role, calls = _ROLES[message["type"]], _objects(message.get("toolCalls"))
+    for thought in _objects(message.get("thoughts")):
+        words = (as_text(thought.get(key), "a thought") for key in ("subject", "description"))
+        draft.reasoning("\n".join(filter(None, words)))
+    for part in _parts(message.get("content")):
+        if text := as_text(part.get("text"), "the text"):
+            if part.get("thought"):
+                draft.reasoning(text)
+            elif role == "user":
+                add_user_text(draft, text)
+            else:
+                draft.add(role, text)
+        elif (call := as_object(part.get("functionCall"), "a tool call")) and not calls:
+            draft.call(call.get("name"), call.get("args"), call.get("id"))
+        elif answer := as_object(part.get("functionResponse"), "a tool's result"):
+            if _id(answer) not in draft.results:  # the call's own record may hold it too
+                draft.result(_output(answer), answer.get("name"), _id(answer))
+        elif "inlineData" in part or "fileData" in part:
+            draft.add(role, "[file]")
+    for call in calls:
+        draft.call(call.get("name"), call.get("args"), call.get("id"))
+    for call in calls:
+        if call.get("result") is not None:
+            draft.result(_result(call), call.get("name"), call.get("id"))
+
+
+def _result(call: Fields) -> str:
+    texts = []
+    for part in _parts(call.get("result")):
+        answer = as_object(part.get("functionResponse"), "a tool's result")
+        if not answer:
+            texts.append(as_text(part.get("text"), "the text") or "[file]")
+        elif _id(answer) in ("", _id(call)):  # a patch lists parallel calls' results too
+            texts.append(_output(answer))
+    return "\n".join(texts)
+
+
+def _output(answer: Fields) -> str:
+    response: Any = answer.get("response")
+    only = isinstance(response, dict) and response.keys() == {"output"}
+    return result_text(response["output"] if only else response)
+
+
+def _parts(content: object) -> list[Fields]:
+    listed = content if isinstance(content, list) else [content]
+    return [part if isinstance(part, dict) else {"text": part} for part in listed]
+
+
+def _objects(value: object) -> list[Fields]:
+    return [as_object(item, "an entry") for item in as_list(value, "it")] if value else []
+
+
+def _id(fields: Fields) -> str:
+    return as_text(fields.get("id"), "an id")

@@ -1,0 +1,131 @@
+"""A chat exported from Open WebUI."""
+
+import html
+import re
+from bisect import bisect_left
+from functools import partial
+
+from willviz.formats.importers import responses
+from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft
+from willviz.formats.importers.fields import (
+    Fields,
+    as_list,
+    as_object,
+    as_role,
+    as_text,
+    as_time,
+    for_each_message,
+    parsed,
+)
+from willviz.formats.importers.log_draft import LogDraft
+from willviz.formats.importers.parts import add_content, result_text
+from willviz.formats.importers.tree import active_branch
+
+_DETAILS = re.compile(r'<details type="(reasoning|tool_calls)"((?:\s+\w+="[^"]*")*+)\s*>')
+_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+_QUOTE = re.compile(r"^(?:>|&gt;) ?", re.MULTILINE)
+
+
+def matches(chat: Fields) -> bool:
+    return isinstance(history := chat.get("history"), dict) and "messages" in history
+
+
+def read(chat: Fields) -> Draft:
+    draft = LogDraft("Open WebUI", "Open WebUI chat")
+    if prompt := as_text(as_object(chat.get("params"), '"params"').get("system"), "the prompt"):
+        draft.add("system", prompt)
+    listed = as_object(chat["history"]["messages"], "the history")
+    messages = {key: as_object(value, "a message") for key, value in listed.items()}
+    branch = active_branch(
+        draft,
+        {key: as_text(message.get("parentId"), "a parent") for key, message in messages.items()},
+        as_text(chat["history"].get("currentId"), '"currentId"'),
+        lambda key: as_time(messages[key].get("timestamp")),
+    )
+    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
+    for_each_message((messages[key] for key in branch), partial(_add_message, draft))
+    _date_compactions(draft)
+    return draft
+
+
+def _add_message(draft: LogDraft, message: Fields) -> None:
+    role = as_role(message.get("role"))
+    if summary := message.get("contextSummary") or message.get("context_summary"):
+        draft.edit("summary", draft.turns_in_context(), as_text(summary, "the summary"))
+    _add_files(draft, message)
+    asked, content = len(draft.blocks), message.get("content")
+    for value in as_list(message.get("output"), '"output"'):
+        item = as_object(value, "an item")
+        if item.get("type") == "open_webui:context_compaction":
+            _compact_in_reply(draft, item)
+            asked = len(draft.blocks)
+        else:
+            responses.add_item(draft, {"role": role} | item)
+    if message.get("output"):
+        pass
+    elif role == "assistant" and isinstance(content, str):
+        _add_reply(draft, content)
+    else:
+        add_content(draft, role, content)
+    info = message.get("info")
+    usage = message.get("usage") or (info.get("usage", info) if isinstance(info, dict) else None)
+    if role == "assistant":
+        draft.record_call(usage, asked)
+
+
+def _add_files(draft: Draft, message: Fields) -> None:
+    for value in as_list(message.get("files"), '"files"'):
+        text = value
+        for key in ("file", "data", "content"):
+            text = text.get(key) if isinstance(text, dict) else None
+        if text and isinstance(text, str):
+            draft.add("user", text, "attachment", as_text(value.get("name"), "a file's name"))
+        else:
+            draft.skip(FILES_WITHOUT_TEXT)
+
+
+def _compact_in_reply(draft: LogDraft, item: Fields) -> None:
+    """The context goes on from the tool call that the item names, after that turn's message."""
+    blocks, held = draft.blocks, sorted(draft.turns_in_context())
+    named = (i for i in held if blocks[i].call_id and blocks[i].call_id == item.get("call_id"))
+    start = next(named, len(blocks))
+    while 0 < start < len(blocks) and blocks[start - 1].role == "assistant":
+        start -= 1
+    removed = [i for i in held if i < start]
+    asked = [i for i in removed if blocks[i].role == "user" and blocks[i].origin != "summary"]
+    summary = as_text(item.get("summary"), "the summary")
+    draft.edit("summary", set(removed) - set(asked[-1:]), summary)
+
+
+def _date_compactions(draft: LogDraft) -> None:
+    """A summary is stored on the first message that it kept, not where it was written.
+
+    It is taken to have been written where the recorded prompt next shrinks, if it does.
+    """
+    calls, edits = draft.calls, draft.edits
+    falls = [n for n in range(1, len(calls)) if calls[n].prompt_tokens < calls[n - 1].prompt_tokens]
+    earliest = 0
+    for number, edit in enumerate(edits):
+        found = bisect_left(falls, max(edit.before_call, earliest))
+        call = falls[found] if found < len(falls) else max(edit.before_call, earliest - 1)
+        edits[number], earliest = edit._replace(before_call=call), call + 1
+
+
+def _add_reply(draft: Draft, text: str) -> None:
+    """Older versions keep reasoning and tool calls in the reply, as HTML."""
+    at = 0
+    while (found := _DETAILS.search(text, at)) and (
+        end := text.find("</details>", found.end())
+    ) > 0:
+        if before := text[at : found.start()].strip():
+            draft.add("assistant", before)
+        body, at = text[found.end() : end].rpartition("</summary>")[2], end + len("</details>")
+        if found[1] == "reasoning":
+            draft.reasoning(html.unescape(_QUOTE.sub("", body)).strip())
+            continue
+        call = {key: parsed(html.unescape(value)) for key, value in _ATTRIBUTE.findall(found[2])}
+        draft.call(call.get("name") or "tool", call.get("arguments"), call.get("id"))
+        if result := call.get("result") or html.unescape(body).strip():
+            draft.result(result_text(result), "", call.get("id"))
+    if not at or text[at:].strip():
+        draft.add("assistant", text[at:].strip() if at else text)

@@ -1,0 +1,50 @@
+"""A SillyTavern chat: a header, and then a message on each line."""
+
+from collections.abc import Iterable
+
+from willviz.formats.importers.draft import OTHER_BRANCHES
+from willviz.formats.importers.fields import Fields, as_count, as_list, as_object, as_text
+from willviz.formats.importers.log_draft import LogDraft
+
+
+def matches(record: Fields) -> bool:
+    is_header = "chat_metadata" in record or {"user_name", "character_name"} <= record.keys()
+    return (is_header and "messages" not in record) or {"mes", "is_user"} <= record.keys()
+
+
+def read(records: Iterable[object]) -> LogDraft:
+    draft = LogDraft("SillyTavern", "SillyTavern chat")
+    starts: list[int] = []  # each message's first block
+    hidden: list[int] = []
+    metadata: Fields = {}
+    summaries: list[str] = []
+
+    def add(record: Fields) -> None:
+        if "mes" not in record:
+            metadata.update(as_object(record.get("chat_metadata"), "the header"))
+            if not matches(record):
+                draft.skip_record(record.get("type", "none"))
+            return
+        starts.append(len(draft.blocks))
+        extra = as_object(record.get("extra"), '"extra"')
+        draft.reasoning(as_text(extra.get("reasoning"), "the reasoning"))
+        text = as_text(record["mes"], "the message")
+        if extra.get("type") == "narrator":
+            draft.add("system", text)
+        else:
+            draft.add("user" if record.get("is_user") else "assistant", text)
+        draft.skip(OTHER_BRANCHES, len(as_list(record.get("swipes"), '"swipes"')) - 1)
+        if record.get("is_system"):
+            hidden.extend(range(starts[-1], len(draft.blocks)))
+        if memory := as_text(extra.get("memory"), "the summary"):
+            summaries.append(memory)
+
+    draft.read_each(records, add)
+    draft.edit("hidden", hidden)
+    oldest = as_count(metadata.get("lastInContextMessageId")) or 0
+    dropped = range(starts[oldest] if oldest < len(starts) else 0)
+    draft.edit("summary" if summaries else "dropped", dropped)
+    if summaries:  # only the newest is sent, and it is no turn of the chat
+        draft.add_summary(summaries[-1])
+        draft.outside_chat = 1
+    return draft
