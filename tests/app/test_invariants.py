@@ -31,6 +31,7 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
         assert cells_at(display).held <= cells_at(display).capacity
         blocks = len({*display.prompt.parts, *display.prompt.extra, *display.dropped})
         assert covered(stack_rows(display, False)) == covered(stack_rows(display, True)) == blocks
+        assert covered(stack_rows(display, False, simple=True)) == blocks
         shown = display.of_chat
         cut = any(shown.prompt.mark.get(source) != "left_out" for source in shown.dropped)
         assert any(row.kind == "cut" for row in chat_rows(shown, False)) == cut

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from willviz.app.controller import chat_blocks
+from willviz.ui.panes.blocks.row_list import RowList
 from willviz.ui.widgets.canvas import Canvas
 
 LEFT = Qt.MouseButton.LeftButton
@@ -24,7 +25,7 @@ def all_words(root, between=" "):
     """All the text that is in view."""
     words = []
     for widget in filter(QWidget.isVisible, root.findChildren(QWidget)):
-        if isinstance(widget, Canvas):
+        if isinstance(widget, Canvas | RowList):
             words += widget.words()
         elif isinstance(widget, QPlainTextEdit):
             words.append(widget.toPlainText())
@@ -109,7 +110,8 @@ class Driver:
             for hit in sketch.hits
             if hit.name == name
         ]
-        self.qtbot.mouseClick(canvas, LEFT, pos=points[nth])
+        surface = canvas.viewport() if isinstance(canvas, RowList) else canvas
+        self.qtbot.mouseClick(surface, LEFT, pos=points[nth])
         return self
 
     def drag(self, budget, release=True):

@@ -30,7 +30,7 @@ def test_a_miss_is_named_and_one_click_forces_a_start_that_every_cut_keeps(app):
     assert "drag" not in composer.note.text()
     app.press(composer.suggestion).idle()
     assert app.display.call.start == "Your name is"
-    assert "Forced “Your name is”" in app.window.chat.list.words()
+    assert any(word.endswith("Forced “Your name is”") for word in app.window.chat.list.words())
     whole = app.display.call
     app.drag(400).idle()
     assert app.display.dropped and app.display.call.start == "Your name is"

@@ -203,12 +203,12 @@ def test_what_an_app_hides_is_labelled(app, tmp_path):
     chat["messages"][1]["reasoning_content"] = "Two and two."
     drop(app, write(tmp_path / "thinks.json", chat)).idle()
     assert "hidden by the app · reasoning" in app.window.chat.list.words()
-    assert any(word.startswith("reasoning ·") for word in app.window.stack.list.words())
+    assert "reasoning" in app.window.stack.list.words()
 
 
 def test_a_long_import_lays_out_only_what_is_in_view(app, tmp_path):
     drop(app, write(tmp_path / "big.json", messages(*(f"Message {n}" for n in range(5000))))).idle()
-    app.press(app.window.chat.unfold)
+    app.command("Details").press(app.window.chat.unfold)
     assert len(app.window.chat.list.rows) > 5000
     assert len(list(app.window.chat.list.placed())) < 30
     assert app.display.dropped_tokens + app.display.prompt.tokens > 100_000

@@ -30,7 +30,7 @@ def test_dragging_changes_every_pane_before_the_model_is_asked(told):
     told.drag(600, release=False)
     assert told.state.requests == requests
     assert CUT_LINE in window.chat.list.words()
-    assert any(word.startswith("dropped ·") for word in window.stack.list.words())
+    assert "dropped" in window.stack.list.words()
     assert f"of {told.state.settings.budget:,}" in window.budget.sum.words()[-1]
     assert "stale" in window.cache.counts.text()
     assert window.next_token.bars.words() == ["Let go to ask again with this cut."]
@@ -61,7 +61,7 @@ def test_the_keyboard_moves_the_slider_and_a_pause_asks(told):
 def test_the_draft_counts_as_it_is_typed(app):
     app.qtbot.keyClicks(app.window.composer.box, "Hello")
     assert app.idle().display.breakdown.content("message") == 5
-    assert app.window.composer.note.text() == "13 tokens with its role markers"
+    assert app.window.composer.note.text() == "13 tokens"
 
 
 def test_a_refused_message_stays_in_the_box(app):
@@ -88,7 +88,7 @@ def test_send_becomes_stop(app):
 
 
 def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
-    window = app.say("Say cat").window
+    window = app.command("Details").say("Say cat").window
     app.click(window.stack.list, "a")
     words = window.next_token.bars.words()
     assert "all others" in words
@@ -139,7 +139,7 @@ def test_arrow_keys_step_through_turns_and_tokens(app):
 
 
 def test_the_stack_shows_ids_and_copies_the_raw_text(app):
-    stack = app.say("Hi").window.stack
+    stack = app.command("Details").say("Hi").window.stack
     app.press(stack.views["Tokens"])
     assert {"<|im_start|>", "256", "H", "72"} <= set(stack.list.words())
     app.press(stack.views["Raw"]).press(stack.copy)
@@ -147,7 +147,7 @@ def test_the_stack_shows_ids_and_copies_the_raw_text(app):
 
 
 def test_editing_a_message_and_the_system_prompt(app):
-    app.say("Say one").click(app.window.chat.list, "Edit")
+    app.say("Say one").click(app.window.chat.list, "Say one").click(app.window.chat.list, "Edit")
     editor = app.dialog(Editor)
     editor.box.setPlainText("Say two")
     assert app.press(editor.confirm).idle().texts == ["Say two", "two"]
@@ -192,6 +192,7 @@ def test_painting_only_what_changed_leaves_the_same_picture(told):
 
     told.window.composer.box.setCursorWidth(0)
     told.send("Say " + "many words " * 9).idle().drag(700, release=False).drag(400).idle()
+    told.until(lambda: told.window.stack.list.motion.row is None)
     piecemeal = on_screen()
     told.window.repaint()
     assert on_screen() == piecemeal

@@ -57,7 +57,7 @@ def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled
     assert app.display.call.stop == "tool_call"
     assert says(window.stack, "Dashed: limited by a grammar")
     assert says(window.chat, "Calling calculator")
-    app.press(window.turns.forward).click(window.chat.list, "Edit", 1)
+    app.press(window.turns.forward).click(window.chat.list, "Edit")
     assert write(app, "99").texts[-1] == "Tool: 99"
 
 

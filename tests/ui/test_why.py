@@ -40,13 +40,13 @@ def test_a_double_clicked_word_is_marked_in_every_pane(asked):
     window, chat = asked.window, asked.window.chat.list
     points = (QPoint(x, y) for y in range(0, chat.height(), 6) for x in range(0, chat.width(), 9))
     point = next(point for point in points if chat.word_at(QPointF(point)) == "Priya")
-    asked.qtbot.mousePress(chat, LEFT, pos=point)
-    asked.qtbot.mouseDClick(chat, LEFT, pos=point)
+    asked.qtbot.mouseClick(chat.viewport(), LEFT, pos=point)
+    asked.qtbot.mouseDClick(chat.viewport(), LEFT, pos=point)
     assert measured(asked).state.why.fact == "Priya"
     drawn = (chat, window.stack.list, window.budget.bar, window.cache.grid, window.next_token.plot)
     for widget in drawn:
         assert theme.current().watch in colours_in(widget), widget.accessibleName()
-    asked.press(window.stack.views["Raw"])
+    asked.command("Details").press(window.stack.views["Raw"])
     assert [each.cursor.selectedText() for each in window.stack.raw.extraSelections()] == ["Priya"]
     assert "You are  Priya" in words(window.next_token.watch)
     assert "rank 1" in words(window.next_token.watch)

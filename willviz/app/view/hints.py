@@ -39,7 +39,7 @@ def next_hint(display: DisplayState) -> Hint | None:
     usual = Settings(system=state.settings.system, date=state.settings.date)
     if state.recordings or replace(state.settings, budget=usual.budget) != usual:
         return None
-    typed = _typed(display, len(chat.history))
+    typed = typed_before(display, len(chat.history))
     if not 0 < len(typed) <= _MOST_MESSAGES:
         return None
     if chat.history[-1].origin == "filler":
@@ -56,7 +56,7 @@ def fact_in_question(display: DisplayState) -> Told | None:
     """Returns the earlier fact that the question in view asks for, or else the watched one."""
     if display.exchange is None:
         return None
-    said, question = _typed(display, display.newest), display.history[display.newest].text
+    said, question = typed_before(display, display.newest), display.history[display.newest].text
     why = display.state.why
     return _fact(said, question, "" if why.guessed_for else why.fact)
 
@@ -68,7 +68,7 @@ def _fact(said: tuple[str, ...], question: str, watched: str) -> Told | None:
     return questions.told_in(said, watched) if questions.asks_to_recall(question) else None
 
 
-def _typed(display: DisplayState, stop: int) -> tuple[str, ...]:
+def typed_before(display: DisplayState, stop: int) -> tuple[str, ...]:
     blocks = display.chat.history[:stop]
     typed = tuple(b.text for b in blocks if (b.role, b.origin) == ("user", "typed"))
     return typed[-_MOST_LOOKED_AT:]
@@ -89,7 +89,7 @@ def _missed(display: DisplayState) -> Hint | None:
         return None
     if call.cause == "forced" or not (told := fact_in_question(display)):
         return None
-    said, question = _typed(display, display.newest), display.history[display.newest].text
+    said, question = typed_before(display, display.newest), display.history[display.newest].text
     if not (
         _is_sent(display, told.fact) and questions.surely_missed(told, said, question, call.reply)
     ):

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from willviz.app.why.heat_map import HeatMap
+from willviz.app.why.marks import Marks
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import phrases, theme
 from willviz.ui.drawing.sketch import Highlight
 from willviz.why.facts import mentions
@@ -13,13 +15,21 @@ AMBER = theme.LIGHT.unsure  # for bars and cells; the dark theme dims it only be
 _FAINTEST = 0.08
 
 
-def watched(text: str, fact: str, faded: bool = False) -> tuple[Highlight, ...]:
-    """Highlights each mention of the fact. `faded` is for a block that isn't sent."""
+def watched(text: str, fact: str) -> tuple[Highlight, ...]:
+    """Highlights each mention of the fact."""
+    return marked(Marks(fact), OPEN, text)
+
+
+def marked(marks: Marks, source: Source, text: str) -> tuple[Highlight, ...]:
+    """Highlights the words that matter in a block, and the sentence that a reply rests on."""
     colours = theme.current()
-    ink, fill = colours.card, colours.watch
-    if faded:
-        ink, fill = colours.legible(colours.watch), colours.wash(colours.watch, 0.16)
-    return tuple(Highlight(start, stop, ink, fill, True) for start, stop in mentions(text, fact))
+    ink, fill = colours.legible(colours.watch), colours.wash(colours.watch, 0.14)
+    return tuple(
+        Highlight(start, stop, ink, bold=True)
+        if kind == "word"
+        else Highlight(start, stop, "", fill)
+        for start, stop, kind in marks.spans(source, text)
+    )
 
 
 def excerpt(text: str, most: int, fact: str) -> str:

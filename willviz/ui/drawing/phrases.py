@@ -143,7 +143,7 @@ def shortened(text: str, most: int) -> str:
 def odds_of(fact: str, stem: Stem | None) -> str:
     lead = " ".join(stem.text.split()) if stem else ""
     after = f" after “{lead}”" if lead else " as the reply's first words" * bool(stem)
-    return f"Odds of “{fact}”{after}"
+    return f"Probability of “{fact}”{after}"
 
 
 def token_by_token(score: Score) -> str:

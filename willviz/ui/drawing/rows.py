@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.source import OPEN, SUMMARY, Added, Section, Source, section_of
 from willviz.why.facts import mentions
@@ -27,6 +28,11 @@ class Row(NamedTuple):
     size: int = 0  # turns or blocks in a fold
     dropped: bool = False
 
+    @property
+    def is_block(self) -> bool:
+        """Whether `source` names a block that can be selected."""
+        return self.kind in ("block", "fold", "answer")
+
 
 def _cut_at(display: DisplayState) -> int | None:
     """The first source after the last that the budget, or having no history, left out."""
@@ -35,12 +41,13 @@ def _cut_at(display: DisplayState) -> int | None:
 
 
 def _copies(display: DisplayState) -> list[Source]:
-    """The first few blocks with the watched fact. A fold says if it hides more."""
-    fact = display.state.why.fact
+    """The first few blocks with the watched fact, and the one that the reply rests on."""
+    marks = marks_at(display)
+    fact, cause = marks.fact, [] if marks.cause is None or display.main else [marks.cause]
     extras = (e.source for e in display.prompt.extras if mentions(e.block.text, fact))
     every = () if display.main else blocks_with(display.chat, fact)
     said = [source for source in every[:_MOST_UNFOLDED_COPIES] if source < len(display.history)]
-    return [*islice(extras, _MOST_UNFOLDED_COPIES), *said]
+    return [*islice(extras, _MOST_UNFOLDED_COPIES), *said, *cause]
 
 
 def _with_cut(rows: list[Row], cut: int | None) -> list[Row]:
@@ -108,28 +115,28 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     return rows
 
 
-def stack_rows(display: DisplayState, unfolded: bool) -> list[Row]:
+def stack_rows(display: DisplayState, unfolded: bool, simple: bool = False) -> list[Row]:
+    """In the simple stack a run of dropped blocks is one row, whatever it holds."""
     prompt, history = display.prompt, display.history
     sent = prompt.parts
     extras = sorted(s for s in {*sent, *prompt.extra} if isinstance(s, Added) and s != OPEN)
     notes = sum(section_of(source) == Section.NOTE for source in extras)
     cut = _cut_at(display)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
-    shown = {
-        0,
-        cut,
-        display.selected,
-        *prompt.mark,
-        *_copies(display),
-        *heat_map_at(display).darkest,
-    }
+    singled_out = {display.selected, *prompt.mark, *heat_map_at(display).darkest}
+    shown = {0, cut, *_copies(display), *singled_out}
+    if simple and cut is not None:
+        shown.add(cut + 1)  # the reply to the oldest message that is left
     after_filler = history[max(0, display.newest - 1)].origin == "filler" if history else False
     recent = display.newest - (0 if display.dropped or extras[1:] or after_filler else 2)
     few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
 
     def look(source: Source) -> tuple[str, bool]:
         """What a block is folded with, if anything, and whether it was dropped."""
-        if unfolded or source in shown:
+        gone = simple and isinstance(source, int) and source not in sent
+        if gone and not unfolded and source not in singled_out:
+            fold = "dropped"
+        elif unfolded or source in shown:
             fold = ""
         elif isinstance(source, int):
             fold = "" if few or source >= recent or history[source].role == "system" else "history"
@@ -152,10 +159,10 @@ def stack_rows(display: DisplayState, unfolded: bool) -> list[Row]:
         *_runs(len(history), changes, look),
     ]
     for (fold, dropped), run in runs:
-        if fold and len(run) > 1:
+        if fold and (len(run) > 1 or fold == "dropped"):
             rows.append(Row("fold", run[0], run, len(run), dropped))
         else:
             rows += [Row("block", source, dropped=dropped) for source in run]
     if prompt.summary_due:
         rows.insert(sum(row.source < SUMMARY for row in rows), Row("summary_due", SUMMARY))
-    return [*_with_cut(rows, cut), Row("answer", OPEN)]
+    return [*_with_cut(rows, None if simple else cut), Row("answer", OPEN)]

@@ -1,5 +1,7 @@
 """A display list: a drawing that is laid out once, painted often, and has clickable areas."""
 
+import math
+import unicodedata
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -18,7 +20,6 @@ from PySide6.QtGui import (
 )
 
 from willviz.ui.drawing import theme
-from willviz.why import facts
 
 # Each control character becomes one visible character, so offsets into the text still hold.
 _PICTURES = {code: 0x2400 + code for code in range(32) if code != 9} | {10: 0x2028, 13: 0x200B}
@@ -38,6 +39,7 @@ class Face(NamedTuple):
 
 BODY, SMALL, TINY = Face(), Face(12), Face(11)
 STRONG = Face(12, bold=True)
+MESSAGE = Face(14)
 CODE, SMALL_CODE = Face(12, mono=True), Face(11, mono=True)
 
 
@@ -49,6 +51,8 @@ class Highlight(NamedTuple):
     colour: str = ""
     background: str = ""
     bold: bool = False
+    italic: bool = False
+    mono: bool = False
 
 
 @cache
@@ -66,21 +70,42 @@ def elide(text: str, face: Face, width: float, left: bool = False) -> str:
     return text if width_of(text, face) <= width else metrics(face).elidedText(text, mode, width)
 
 
+def is_right_to_left(text: str) -> bool:
+    """The first letter decides a text's direction, as in Unicode's bidirectional algorithm."""
+    kinds = map(unicodedata.bidirectional, text)
+    return next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L"
+
+
 class Paragraph(NamedTuple):
     layout: QTextLayout
     width: float
     height: float
+    text: str  # as it was given, where the layout has pictures for control characters
+
+    def start_in(self, width: float) -> float:
+        """Returns the offset at which it stands against the side that it starts from."""
+        return width - self.width if is_right_to_left(self.text) else 0
 
 
 @lru_cache(maxsize=512)
 def paragraph(text: str, face: Face, width: float, marks: tuple[Highlight, ...] = ()) -> Paragraph:
     layout = QTextLayout(text.translate(_PICTURES), theme.font(*face))
-    option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    backwards, direction = is_right_to_left(text), Qt.LayoutDirection
+    option = QTextOption(Qt.AlignmentFlag.AlignLeading)
+    option.setTextDirection(direction.RightToLeft if backwards else direction.LeftToRight)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     option.setTabStopDistance(4 * width_of(" ", face))
     layout.setTextOption(option)
     layout.setCacheEnabled(True)
     layout.setFormats([format_range(text, mark) for mark in marks])
+    widest, height = _break_lines(layout, width)
+    if backwards:  # its lines stand against the right edge, which must be that of the widest
+        widest = min(width, math.ceil(widest) + 1)
+        _, height = _break_lines(layout, widest)
+    return Paragraph(layout, widest, height, text)
+
+
+def _break_lines(layout: QTextLayout, width: float) -> tuple[float, float]:
     widest = height = 0.0
     layout.beginLayout()
     while (line := layout.createLine()).isValid():
@@ -88,7 +113,7 @@ def paragraph(text: str, face: Face, width: float, marks: tuple[Highlight, ...] 
         line.setPosition(QPointF(0, height))
         widest, height = max(widest, line.naturalTextWidth()), height + round(line.height() + 1)
     layout.endLayout()
-    return Paragraph(layout, widest, height)
+    return widest, height
 
 
 def format_range(text: str, mark: Highlight) -> QTextLayout.FormatRange:
@@ -99,6 +124,10 @@ def format_range(text: str, mark: Highlight) -> QTextLayout.FormatRange:
         look.setBackground(QColor(mark.background))
     if mark.bold:
         look.setFontWeight(700)
+    if mark.italic:
+        look.setFontItalic(True)
+    if mark.mono:
+        look.setFontFamilies(theme.font(mono=True).families())
     span = QTextLayout.FormatRange()
     # Qt counts in UTF-16 units.
     span.start = len(text[: mark.start].encode("utf-16-le")) // 2
@@ -123,8 +152,10 @@ class Sketch:
     def __init__(self, width: float, height: float = 0) -> None:
         self.width, self.height = width, height
         self.words: list[str] = []  # all that it says, for screen readers
+        self.name = self.value = ""  # what a screen reader calls a row, and its whole text
         self.hits: list[Hit] = []
-        self._prose: list[tuple[QPointF, Paragraph]] = []
+        self.links: list[Hit] = []  # the hits that Tab stops at
+        self.prose: list[tuple[QPointF, Paragraph]] = []  # the text that can be selected
         self._strokes: list[tuple[Look, Callable[[QPainter], object]]] = []
 
     def paint(self, painter: QPainter, area: QRectF) -> None:
@@ -149,20 +180,17 @@ class Sketch:
     def hit_at(self, point: QPointF) -> Hit | None:
         return next((hit for hit in reversed(self.hits) if hit.rect.contains(point)), None)
 
-    def word_at(self, point: QPointF) -> str:
-        for corner, text in self._prose:
-            layout, inside = text.layout, point - corner
-            for line in map(layout.lineAt, range(layout.lineCount())):
-                if line.naturalTextRect().adjusted(0, 0, 0, 1).contains(inside):
-                    units = line.xToCursor(inside.x())  # Qt counts in UTF-16 units
-                    before = layout.text().encode("utf-16-le")[: 2 * units]
-                    return facts.word_at(layout.text(), len(before.decode("utf-16-le", "ignore")))
-        return ""
-
     def on(
-        self, rect: QRectF, click: Callable[[], object] | None, tip: str = "", name: str = ""
+        self,
+        rect: QRectF,
+        click: Callable[[], object] | None,
+        tip: str = "",
+        name: str = "",
+        link: bool = False,
     ) -> None:
         self.hits.append(Hit(rect, click, tip, name))
+        if link:
+            self.links.append(self.hits[-1])
 
     def box(
         self,
@@ -229,7 +257,7 @@ class Sketch:
     ) -> float:
         """Returns where the next thing on the line can begin."""
         rect = self.text(x, y, text, SMALL, theme.current().legible(theme.current().user))
-        self.on(rect.adjusted(-4, -3, 4, 3), click, tip, text)
+        self.on(rect.adjusted(-4, -3, 4, 3), click, tip, text, link=True)
         return rect.right() + 10
 
     def write(self, x: float, y: float, text: Paragraph, colour: str) -> None:
@@ -238,6 +266,6 @@ class Sketch:
             text.layout.draw(painter, QPointF(x, y))
 
         self.words.append(text.layout.text())
-        self._prose.append((QPointF(x, y), text))
+        self.prose.append((QPointF(x, y), text))
         edges = (x, y, x + text.width, y + text.height)
         self._strokes.append(((edges, (id(text.layout), colour)), stroke))

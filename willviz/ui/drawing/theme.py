@@ -42,9 +42,9 @@ class Theme:
         """Returns a pale tint of a colour, mixed with the card's."""
         return mix(self.card, colour, strength**self.thinning)
 
-    def legible(self, colour: str) -> str:
-        """Gives a colour enough contrast for small text."""
-        return mix(colour, self.ink, 0.25)
+    def legible(self, colour: str, on: str = "") -> str:
+        """Moves a colour towards the ink until it meets WCAG AA, by default on any pale wash."""
+        return _legible(colour, self.ink, on or self.wash(self.ink, 0.13))
 
 
 LIGHT = Theme(
@@ -54,15 +54,15 @@ LIGHT = Theme(
     ink="#1b2030",
     muted="#586178",
     faint="#e8ebf1",
-    marker="#a7afc0",
+    marker="#8891a6",
     cut="#c4391a",
     unsure="#f0ac1e",
-    pointer="#f58300",
-    watch="#c81e82",
+    pointer="#d66c00",
+    watch="#b81273",
     system="#9a6fe0",
     user="#0068a8",
     assistant="#0aa27a",
-    tool="#d9820b",
+    tool="#c97706",
 )
 DARK = Theme(
     page="#11141c",
@@ -73,7 +73,7 @@ DARK = Theme(
     faint="#2a3040",
     marker="#636d87",
     cut="#ff8a6b",
-    unsure="#96690a",
+    unsure="#8a600a",
     pointer="#ffc53d",
     watch="#ff7ac6",
     system="#c0a2f5",
@@ -126,6 +126,26 @@ def mix(under: str, over: str, strength: float) -> str:
     return "#" + bytes(round(x + (y - x) * strength) for x, y in zip(a, b, strict=True)).hex()
 
 
+def contrast(one: str, other: str) -> float:
+    """Returns WCAG's contrast ratio, which runs from 1 to 21."""
+
+    def luminance(colour: str) -> float:
+        shares = (value / 255 for value in bytes.fromhex(colour[1:]))
+        red, green, blue = (
+            s / 12.92 if s <= 0.04045 else ((s + 0.055) / 1.055) ** 2.4 for s in shares
+        )
+        return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
+
+    darker, lighter = sorted(map(luminance, (one, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+@cache
+def _legible(colour: str, ink: str, on: str) -> str:
+    steps = (mix(colour, ink, step / 20) for step in range(20))
+    return next((step for step in steps if contrast(step, on) >= 4.5), ink)
+
+
 @cache
 def font(size: int = 13, bold: bool = False, mono: bool = False) -> QFont:
     system = QFontDatabase.SystemFont.FixedFont if mono else QFontDatabase.SystemFont.GeneralFont
@@ -168,6 +188,7 @@ def apply(name: str, on_stage: bool = False) -> None:
         cut_wash=theme.wash(theme.cut),
         unsure_wash=theme.wash(theme.unsure, 0.45),
         live_wash=theme.wash(theme.assistant, 0.3),
+        user_text=theme.legible(theme.user),
         cut_text=theme.legible(theme.cut),
     )
     if sheet != app.styleSheet():

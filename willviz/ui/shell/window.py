@@ -238,6 +238,7 @@ class Window(QWidget):
         room = self.screen().availableGeometry()
 
         def place() -> None:
+            self.setMinimumWidth(0)  # the layouts may not have caught up with the hidden panes
             frame = self.frameSize() - self.size()
             self.resize(QSize(room.width() // 2, room.height()) - frame)
             self.move(room.x() + side * room.width() // 2, room.y())

@@ -14,13 +14,14 @@ from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.rows import Row
-from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide
+from willviz.ui.drawing.sketch import BODY, STRONG, Sketch, elide, paragraph, width_of
+from willviz.ui.panes.blocks.row_list import RowList
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.canvas import RowList
 from willviz.ui.widgets.controls import button, no_mnemonic
 
 Commands = list[tuple[str, Callable[[], object]]]
@@ -33,6 +34,7 @@ class ListingPane(Pane):
         self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
+        self.body.setSpacing(6)
         self.list.moved.connect(self._move_selection)
         self.list.picked.connect(self._watch)
         self.list.entered.connect(self._offer_for_selection)
@@ -55,18 +57,19 @@ class ListingPane(Pane):
     ) -> None:
         state, pending, before = display.state, display.state.pending, self._settled
         turn = (pending.request, display.prompt, state.cursor, state.why) if pending else ()
-        look = (theme.current(), self.view_options())
+        look = (theme.current(), self.view_options(), state.details)
         self._settled = (turn, display.chat, state.token_counts, look)
         self.list.show_rows(rows, draw, streaming=bool(pending) and before == self._settled)
         self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
+        self.unfold.setText("Fold" if self.unfold.isChecked() else "Unfold")
+        self.list.items.current = self.list.index_of(display.selected)
         place = (state.opened, display.turn, state.requests, len(display.history))
         if place != self._place:
             self._place = place
             self.list.follow()
         if (display.selected, display.position) != self._selection:
             self._selection = (display.selected, display.position)
-            if display.selected is not None:
-                self.list.reveal(display.selected)
+            self.list.reveal(display.selected)
 
     def commands(self, source: Source) -> Commands:
         display = self.display
@@ -94,26 +97,34 @@ class ListingPane(Pane):
         self.dispatch(Select(Spot(source)))
 
     def fold_row(
-        self, display: DisplayState, row: Row, width: float, text: str, centred: bool
+        self, display: DisplayState, row: Row, width: float, text: str, more: Commands | None = None
     ) -> Sketch:
-        sketch, fact = Sketch(width, 22), display.state.why.fact
+        """With `more`, a list of links to put beside it, the fold stands in the middle."""
+        sketch, fact = Sketch(width, 26), marks_at(display).fact
         if hidden := sum(s in row.folded for s in blocks_with(display.chat, fact)):
             text += f" · “{fact}” in {hidden}"
         if strength := (heat_map := heat_map_at(display)).of_run(row.folded):
-            sketch.box(QRectF(0, 0, width, 19), highlights.block_heat(heat_map, strength))
-        text = elide(f"▸ {text}", SMALL, width - 12)
-        x = width / 2 if centred else 12
-        sketch.text(x, 1, text, SMALL, theme.current().muted, "centre" if centred else "left")
-        sketch.on(QRectF(0, 0, width, 20), partial(self._open_fold, row), "Show them", "fold")
+            sketch.box(QRectF(0, 0, width, 22), highlights.block_heat(heat_map, strength))
+        sketch.name, sketch.value = "folded blocks", text
+        room = width - 14 - sum(width_of(name, BODY) + 10 for name, _ in more or ())
+        text = elide(f"▸ {text}", BODY, room)
+        x = 14 if more is None else (room + 14 - width_of(text, BODY)) / 2
+        rect = sketch.text(x, 3, text, BODY, theme.current().muted)
+        self.opens(sketch, rect.adjusted(-6, -3, 4, 3), row)
+        for name, click in more or ():
+            sketch.link(rect.right() + 10, 4, name, click)
         return sketch
+
+    def opens(self, sketch: Sketch, rect: QRectF, row: Row) -> None:
+        sketch.on(rect, partial(self._open_fold, row), "Show these blocks", "fold", link=True)
 
     def _open_fold(self, row: Row) -> None:
         self.unfold.setChecked(True)
         self.refresh()
-        self.list.reveal(row.source)
+        self.list.scroll_to(row.source)
 
     def _move_selection(self, by: int) -> None:
-        sources = [row.source for row in self.list.rows if row.kind in ("block", "fold", "answer")]
+        sources = [row.source for row in self.list.rows if row.is_block]
         if self.display and sources:
             selected = self.display.selected
             at = sources.index(selected) + by if selected in sources else len(sources) - 1
@@ -132,21 +143,28 @@ class ListingPane(Pane):
         return self.display.part(row.source).block
 
     def _offer_menu(self, point: QPoint, row: Row | None = None) -> None:
-        menu, row = QMenu(self), row or self.list.row_at(point.y())
+        menu, row = QMenu(self), row or self.list.row_at(point)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if self.list.selection:
+            menu.addAction("Copy", self.list.copy)
         if row and (block := self._block(row)):
-            menu.addAction("Copy text", partial(QGuiApplication.clipboard().setText, block.text))
+            menu.addAction(
+                "Copy the whole text", partial(QGuiApplication.clipboard().setText, block.text)
+            )
             for text, run in self.commands(row.source):
                 menu.addAction(text, run)
         if word := self.list.word_at(QPointF(point)):
             menu.addAction(no_mnemonic(f"Watch “{word}”"), partial(self._watch, word))
         menu.addAction(self.save_picture)
-        menu.popup(self.list.mapToGlobal(point))
+        menu.popup(self.list.viewport().mapToGlobal(point))
 
 
 def cut_row(width: float, text: str) -> Sketch:
-    sketch, colours = Sketch(width, 28 if text else 10), theme.current()
+    sketch, colours = Sketch(width, 10), theme.current()
+    sketch.name = "the edge of what is sent"
     sketch.rule(QPointF(0, 3), QPointF(width, 3), colours.cut, dashed=True)
     if text:
-        sketch.text(0, 7, elide(text, STRONG, width), STRONG, colours.cut)
+        lines = paragraph(text, STRONG._replace(size=13), width)
+        sketch.write(0, 8, lines, colours.legible(colours.cut))
+        sketch.height = lines.height + 14
     return sketch

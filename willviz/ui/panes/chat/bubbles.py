@@ -8,8 +8,10 @@ from PySide6.QtCore import QRectF
 from willviz.app.actions.conversation import Choose, Regenerate
 from willviz.app.actions.navigation import GoToTurn, Select
 from willviz.app.state import Spot
+from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.why.heat_map import heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import OPEN, Source
@@ -17,8 +19,9 @@ from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.rows import Row
-from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, TINY, Sketch, elide, paragraph
+from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, Sketch, elide, paragraph
 from willviz.ui.panes.chat.comparison import label
+from willviz.ui.panes.chat.message_text import MessageText
 from willviz.ui.panes.pane import PaneContext
 from willviz.why.facts import mentions
 
@@ -26,6 +29,8 @@ Command = Callable[[], None]
 _LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
 _LONGEST_BRIEF = 80  # keeps the cut in sight
 _LONGEST_COMPARED = 130
+_PAD_X, _PAD_Y, _GAP = 12, 7, 6
+_MARGIN = 44  # that a bubble leaves on the other speaker's side
 
 
 class Bubbles:
@@ -35,7 +40,8 @@ class Bubbles:
         self._display, self._dispatch, self._explain = display, context.dispatch, explain
         self._edit, self._start = context.edits.block, context.edits.start_reply
         self._unfolded, self._colours = unfolded, theme.current()
-        self._fact = display.state.why.fact
+        self._marks = marks_at(display)
+        self._fact = self._marks.fact
 
     def message(self, row: Row, width: float) -> Sketch:
         display, sketch = self._display, Sketch(width)
@@ -49,41 +55,45 @@ class Bubbles:
         rect = self._bubble(sketch, block, text, row.source, row.dropped)
         mine = block.role == "user"
         mark = display.prompt.mark.get(row.source, "").replace("_", " ")
+        sketch.name = ", ".join(filter(None, [block.role, mark, "not sent" * row.dropped]))
+        sketch.value = without_reasoning(block).text
         if mark or block.origin == "filler":
-            x, y = rect.left() - 6 if mine else rect.right() + 6, rect.bottom() - 20
+            x, y = rect.left() - 6 if mine else rect.right() + 6, rect.bottom() - 23
             muted = self._colours.muted
-            sketch.text(x, y, mark or "filler", TINY, muted, "right" if mine else "left")
-        elif mine:
+            sketch.text(x, y, mark or "filler", SMALL, muted, "right" if mine else "left")
+        elif mine and (display.state.details or display.selected == row.source):
             edit, tip = partial(self._edit, row.source), "Change it and ask again"
-            sketch.link(rect.left() - 30, rect.bottom() - 22, "Edit", edit, tip)
+            sketch.link(rect.left() - 32, rect.bottom() - 23, "Edit", edit, tip)
         if len(display.chat.siblings(node)) > 1:
-            self._branches(sketch, width - 78 if mine else 6, rect.bottom() + 2, node)
-            sketch.height += 16
+            self._branches(sketch, width - 78 if mine else 6, rect.bottom() + 3, node)
+            sketch.height += 18
         return sketch
 
     def later(self, turns: int, width: float) -> Sketch:
         sketch = Sketch(width, 24)
+        sketch.name = "later turns"
         now = partial(self._dispatch, GoToTurn(len(self._display.chat.turns) - 1))
         sketch.link(6, 4, f"{plural(turns, 'later turn')}: back to now", now)
         return sketch
 
     def answer(self, width: float) -> Sketch:
         display, sketch = self._display, Sketch(width)
-        answer = display.answer
+        answer, sketch.name = display.answer, "the reply"
         if display.beside:
             self._compare(sketch, display.beside)
         elif answer:
             text, muted = self._words(answer)
-            text = phrases.shortened(text, _LONGEST)
-            rect = self._bubble(sketch, answer.block, text, OPEN, muted)
+            sketch.value, text = text, phrases.shortened(text, _LONGEST)
+            found = None if display.written < len(display.steps) else check(display, answer)
+            rect = self._bubble(sketch, answer.block, text, OPEN, muted, found)
             self._progress(sketch, rect, answer.call)
         else:
-            sketch.text(6, 2, phrases.activity(display), SMALL, self._colours.muted)
+            sketch.text(6, 2, phrases.activity(display), BODY, self._colours.muted)
             sketch.height = 22
         self._footer(sketch, answer)
         if behind := display.left_behind:
             text = f"Back to the branch with {plural(behind[1], 'later turn')}"
-            sketch.link(6, sketch.height, text, partial(self._dispatch, Choose(behind[0])))
+            sketch.link(_PAD_X, sketch.height, text, partial(self._dispatch, Choose(behind[0])))
             sketch.height += 20
         return sketch
 
@@ -92,17 +102,17 @@ class Bubbles:
         colours, text = self._colours, f"hidden by the app · {phrases.hidden_as(block)}"
         remembers = (block.role, block.name) == ("tool", "remember")
         saved = remembers and not block.text.startswith("Error")
-        face, ink = (STRONG, colours.legible(colours.system)) if saved else (TINY, colours.muted)
-        text = "✓ Memory updated" if saved else elide(text, TINY, sketch.width - 44)
+        face, ink = (STRONG, colours.legible(colours.system)) if saved else (SMALL, colours.muted)
+        text = "✓ Memory updated" if saved else elide(text, SMALL, sketch.width - 44)
         ink = colours.legible(colours.watch) if mentions(block.text, self._fact) else ink
         rect = sketch.text(6, 1, text, face, ink)
         sketch.on(rect, partial(self._select, row.source), phrases.shortened(block.text, 400))
-        sketch.height = 20
+        sketch.name, sketch.value, sketch.height = text, block.text, 22
         if block.role == "tool" and not saved:
             tip = "Change the result, and see the answer follow"
-            sketch.link(rect.right() + 8, 0, "Edit", partial(self._edit, row.source), tip)
+            sketch.link(rect.right() + 8, 1, "Edit", partial(self._edit, row.source), tip)
         if len(self._display.chat.siblings(node)) > 1:
-            self._branches(sketch, 6, 17, node)
+            self._branches(sketch, 6, 20, node)
             sketch.height += 17
         return sketch
 
@@ -125,22 +135,38 @@ class Bubbles:
         self._dispatch(Select(Spot(source)))
 
     def _bubble(
-        self, sketch: Sketch, block: Block, text: str, source: Source, faded: bool
+        self,
+        sketch: Sketch,
+        block: Block,
+        text: str,
+        source: Source,
+        faded: bool,
+        found: Check | None = None,
     ) -> QRectF:
-        colours, width = self._colours, sketch.width
-        text = text.strip() or " "
-        lines = paragraph(text, BODY, width - 62, highlights.watched(text, self._fact, faded))
-        size = lines.width + 22
-        rect = QRectF(width - size if block.role == "user" else 0, 0, size, lines.height + 12)
-        fill = colours.wash(colours.of(block), 0.05 if faded else 0.14)
-        heat_map = heat_map_at(self._display)
+        colours, width, mine = self._colours, sketch.width, block.role == "user"
+        room = width - _MARGIN - 2 * _PAD_X
+        words = MessageText(text.strip() or " ", not mine, room, self._marks, source)
+        title = paragraph(_sign(found) + _finding(found), STRONG, room) if found else None
+        top = _PAD_Y + (title.height + 1 if title else 0)
+        inner = max(words.width, title.width if title else 0)
+        size = inner + 2 * _PAD_X
+        rect = QRectF(width - size if mine else 0, 0, size, top + words.height + _PAD_Y - 1)
+        tone = self._tone(found) if found else colours.of(block)
+        heat_map, fill = heat_map_at(self._display), colours.wash(tone, 0.05 if faded else 0.12)
         fill = highlights.block_heat(heat_map, heat_map.blocks.get(source, 0), fill)
-        border = colours.ink if self._display.selected == source else ""
-        sketch.box(rect, fill, border, radius=11, weight=1.5)
-        sketch.write(rect.x() + 11, 6, lines, colours.muted if faded else colours.ink)
+        border = colours.ink if self._display.selected == source else tone * bool(found)
+        sketch.box(rect, fill, border, radius=12, weight=1.25)
+        if title:
+            sketch.write(rect.x() + _PAD_X, _PAD_Y, title, colours.legible(tone))
+            sketch.name += f", {_finding(found)}"
+        words.draw(sketch, rect.x() + _PAD_X, top, colours.muted if faded else colours.ink, inner)
         sketch.on(rect, partial(self._select, source), name=block.text)
-        sketch.height = rect.height() + 6
+        sketch.height = rect.height() + _GAP
         return rect
+
+    def _tone(self, found: Check | None) -> str:
+        colours = self._colours
+        return colours.marker if not found else colours.assistant if found.found else colours.cut
 
     def _progress(self, sketch: Sketch, rect: QRectF, call: Call | None) -> None:
         if call and call.reading:
@@ -157,29 +183,45 @@ class Bubbles:
         older = node is not None and beside.node is not None and node < beside.node
         pair = [mine, beside] if older else [beside, mine]
         width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
-        words = [self._words(answer) for answer in pair]
+        room, words = width - 2 * _PAD_X, [self._words(answer) for answer in pair]
         shown = (highlights.excerpt(text.strip(), most, self._fact) for text, _ in words)
-        texts = [paragraph(t, BODY, width - 18, highlights.watched(t, self._fact)) for t in shown]
-        height = max(text.height for text in texts) + 47
-        for index, answer in enumerate(pair):
-            rect = QRectF(index * (width + 6), 0, width, height)
-            border = colours.assistant if answer is mine else ""
-            sketch.box(rect, colours.wash(colours.assistant), border, radius=10, weight=1.5)
-            title, detail, lost = label(self._display, answer, pair[1 - index])
-            x = rect.x() + 9
-            sketch.text(x, 5, elide(title, STRONG, width - 18), STRONG, colours.ink)
-            tone = colours.legible(colours.cut) if lost else colours.muted
-            sketch.text(x, 20, elide(detail, TINY, width - 18), TINY, tone)
-            sketch.write(x, 39, texts[index], colours.muted if words[index][1] else colours.ink)
+        texts = [MessageText(text, True, room, self._marks, OPEN) for text in shown]
+        checks = [check(self._display, answer) for answer in pair]
+        labels = [label(self._display, *two) for two in (pair, pair[::-1])]
+        titles = [
+            paragraph(_sign(found) + title, STRONG, room)
+            for found, (title, _) in zip(checks, labels, strict=True)
+        ]
+        below = _PAD_Y + max(title.height for title in titles)
+        top = below + 3 + 16 * any(detail for _, detail in labels)
+        height, said = top + max(text.height for text in texts) + _PAD_Y + 1, []
+        for index, (answer, found, (title, detail)) in enumerate(
+            zip(pair, checks, labels, strict=True)
+        ):
+            rect, tone = QRectF(index * (width + 6), 0, width, height), self._tone(found)
+            sketch.box(rect, colours.wash(tone), tone * (answer is mine), radius=12, weight=1.5)
+            x, ink = rect.x() + _PAD_X, colours.legible(tone) if found else colours.ink
+            sketch.write(x, _PAD_Y + 1, titles[index], ink)
+            if detail:
+                sketch.text(x, below + 1, elide(detail, SMALL, room), SMALL, colours.muted)
+            texts[index].draw(
+                sketch, x, top, colours.muted if words[index][1] else colours.ink, room
+            )
             self._progress(sketch, rect, answer.call if answer else None)
+            about = ", ".join(filter(None, [title, detail, _finding(found)]))
+            said.append(f"{about}: {words[index][0]}")
             if answer is beside and beside.node is not None:
                 choose = partial(self._dispatch, Choose(beside.node))
-                sketch.on(rect, choose, "Go on from this answer instead", "other answer")
-        sketch.height = height + 5
+                tip = f"{about}. Go on from this answer instead."
+                sketch.on(rect, choose, tip, "other answer", link=True)
+            else:
+                sketch.on(rect, None, f"{about}. The chat goes on from this answer.")
+        sketch.name, sketch.value = "two answers, side by side", "\n".join(said)
+        sketch.height = height + _GAP
 
     def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
-        display, x, y = self._display, 6.0, sketch.height
-        sketch.height += 20
+        display, x, y = self._display, float(_PAD_X), sketch.height
+        sketch.height += 21
         if display.state.pending or display.state.gesture == "drag":
             return
         if answer and answer.call and answer.call.stop not in (None, "tool_call"):
@@ -196,7 +238,9 @@ class Bubbles:
                 x = self._branches(sketch, x, y, answer.node)
             call, muted = answer.call, self._colours.muted
             if remark := phrases.stop_label(call) if call else phrases.not_generated(answer.block):
-                sketch.text(6, y + 17, elide(remark, SMALL, sketch.width - 6), SMALL, muted)
+                sketch.text(
+                    _PAD_X, y + 19, elide(remark, SMALL, sketch.width - _PAD_X), SMALL, muted
+                )
                 sketch.height += 17
 
     def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
@@ -207,3 +251,11 @@ class Bubbles:
         place = f"{at + 1} of {len(siblings)}"
         x = sketch.text(x, y, place, SMALL, self._colours.muted).right() + 6
         return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")
+
+
+def _sign(found: Check | None) -> str:
+    return "" if not found else "✓ " if found.found else "✕ "
+
+
+def _finding(found: Check | None) -> str:
+    return f"{'Has' if found.found else 'Lacks'} “{found.fact}”" if found else ""

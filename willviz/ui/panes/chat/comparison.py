@@ -6,15 +6,13 @@ from willviz.core.units import plural, visible
 from willviz.ui.drawing import phrases
 
 
-def label(
-    display: DisplayState, answer: Answer | None, other: Answer | None
-) -> tuple[str, str, bool]:
-    """What sets an answer apart from the other, what it was sent, and whether that was cut."""
+def label(display: DisplayState, answer: Answer | None, other: Answer | None) -> tuple[str, str]:
+    """Returns what sets an answer apart from the other, and a second line if one is needed."""
     if answer and not answer.call:
-        return phrases.not_generated(answer.block).capitalize(), "not by this model", False
+        return phrases.not_generated(answer.block).capitalize(), "not by this model"
     call, rival = answer.call if answer else None, other.call if other else None
     settings = call.settings if call and answer is not display.answer else display.settings
-    title = f"Budget {settings.budget:,}"
+    title = budget = f"Budget {settings.budget:,}"
     if call and call.cause == "forced" and len(call.steps) > call.inherited:
         title = f"Forced “{visible(call.steps[call.inherited].chosen.piece)}”"
     elif call and rival and call.start and call.start != rival.start:
@@ -29,8 +27,11 @@ def label(
         title = _difference(then, display.settings, display.state.settings) or title
     title += ", shifted" * bool(call and call.cache.shifted)
     unsent = display.unsent_turns(call.prompt if call else display.prompt)
-    detail = f"{plural(unsent, 'turn')} not sent" if unsent else "every turn sent"
-    return title, detail, unsent > 0
+    cut = f"{plural(unsent, 'turn')} cut" if unsent else "Everything sent"
+    rival_prompt = rival.prompt if rival else display.prompt
+    if title == budget and unsent != display.unsent_turns(rival_prompt):
+        return cut, budget * display.state.details
+    return title, cut * bool(unsent or display.unsent_turns(rival_prompt))
 
 
 def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:

@@ -12,7 +12,7 @@ from willviz.app.state import Notice
 from willviz.app.view import hints
 from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
-from willviz.ui.drawing import phrases
+from willviz.ui.drawing import phrases, theme
 from willviz.ui.widgets.controls import (
     Dispatch,
     Text,
@@ -35,6 +35,7 @@ class MessageBox(TextBox):
     def __init__(self) -> None:
         super().__init__("Your message")
         self.setPlaceholderText("Say something…")
+        self.setFont(theme.font(14))
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
     def _fit(self) -> None:
@@ -96,12 +97,12 @@ class Composer(QWidget):
         self.box.submitted.connect(lambda: dispatch(Send()))
         self.box.refused.connect(lambda text: dispatch(Notify(Notice(text))))
         self.send = button("Send", lambda: dispatch(Stop() if self._busy else Send()), "primary")
-        self.send.setFixedSize(64, 34)
+        self.send.setFixedSize(68, 36)
         self.note = Text(size=12)
         self.suggestion = button("", self._follow_hint, "pill")
         self.suggestion.setMinimumWidth(60)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 4)
+        layout.setContentsMargins(0, 0, 0, 3)
         layout.setSpacing(4)
         below = row(self.box, self.send)
         below.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
@@ -158,8 +159,8 @@ class Composer(QWidget):
         if self.remark:
             return self.remark, "muted"
         if not (state.draft and part and part.ids):
-            return self._hint.text, "cut"
-        tokens = f"{plural(part.tokens, 'token')} with its role markers"
+            return self._hint.text, "hint"
+        tokens = plural(part.tokens, "token") + " with its role markers" * state.details
         if self._busy:
             return f"{tokens}: send when the reply ends", "muted"
         if display.turn is None and display.too_long:

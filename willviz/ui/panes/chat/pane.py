@@ -3,6 +3,7 @@
 from functools import partial
 
 from willviz.app.actions.conversation import Undo
+from willviz.app.actions.navigation import StepTurn
 from willviz.app.actions.why import Explain, fact_to_explain
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
@@ -13,12 +14,12 @@ from willviz.core.units import plural
 from willviz.ui.drawing import phrases
 from willviz.ui.drawing.rows import Row, chat_rows
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
+from willviz.ui.panes.blocks.block_list import Commands, ListingPane, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome
 from willviz.ui.panes.pane import PaneContext
-from willviz.ui.widgets.controls import button, fill
+from willviz.ui.widgets.controls import button, fill, heading, row, set_look
 
 
 class ChatPane(ListingPane):
@@ -30,6 +31,13 @@ class ChatPane(ListingPane):
         self.greeting = GREETING
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
+        self.back = button("◀", lambda: dispatch(StepTurn(-1)), "flat", "The turn before (←)")
+        self.forward = button("▶", lambda: dispatch(StepTurn(1)), "flat", "The next turn (→)")
+        self.back.setAccessibleName("Previous turn")
+        self.forward.setAccessibleName("Next turn")
+        self.place = heading("", 13, bold=False)
+        set_look(self.place, "tone", "muted")
+        self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
         self.body.addWidget(self.list, 1)
         fill(self.body, *context.banners, self.composer)
 
@@ -38,23 +46,28 @@ class ChatPane(ListingPane):
         self.display = display = display.of_chat
         state = display.state
         self.undo.setEnabled(bool(state.undo))
+        self.second_line.setVisible(state.details or self.unfold.isChecked())
         prompt = display.prompt
         chat = (display.chat, prompt.parts.keys(), prompt.covers, display.answer, display.beside)
         inputs = (chat, state.cursor, marks_at(display), heat_map_at(display))
         activity = (state.engine.status, state.pending is None, phrases.activity(display))
-        status = (self.greeting, state.gesture, state.wants_what_if, activity)
+        status = (self.greeting, state.gesture, state.wants_what_if, state.details, activity)
         budget = display.beside and display.settings.budget
         if not self.changed(inputs, status, budget, self.unfold.isChecked(), not display.too_long):
             return
-        turns = len(display.chat.turns)
-        unsent = display.unsent_turns(display.prompt)
-        where = ("" if display.turn is None else "turn ") + phrases.place(display)
-        where += f" · {unsent:,} not sent" * bool(unsent)
-        self.summary.say(where if turns else "", "cut" if unsent else "muted")
+        self._show_place(display)
         unfolded = self.unfold.isChecked()
         bubbles = Bubbles(display, self.context, self.explain, unfolded)
         rows = chat_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, bubbles))
+
+    def _show_place(self, display: DisplayState) -> None:
+        turns, turn = len(display.chat.turns), display.turn
+        self.place.say("next message" if turn is None else f"turn {phrases.place(display)}")
+        self.back.setEnabled(turn != 0)
+        self.forward.setEnabled(turn is not None)
+        for part in (self.back, self.place, self.forward):
+            part.setVisible(turns > 0)
 
     def explain(self) -> None:
         """Asks for the fact first, if none is watched and the question suggests none."""
@@ -81,7 +94,9 @@ class ChatPane(ListingPane):
                 )
                 turns = plural(row.size, "filler turn" if filler else "more turn")
                 text = turns + " not sent" * row.dropped
-                return self.fold_row(display, row, width, text, True)
+                more: Commands = [("Add more", self.composer.grow_asked.emit)]
+                grows = filler and self.composer.coaching and not row.dropped
+                return self.fold_row(display, row, width, text, more * grows)
         return welcome(width, self.greeting)
 
 

@@ -1,7 +1,7 @@
 """What an empty chat says: to a newcomer, or at the start of a lesson."""
 
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import BODY, Face, Sketch, paragraph
+from willviz.ui.drawing.sketch import MESSAGE, Face, Sketch, paragraph
 
 GREETING: tuple[str, ...] = (
     "Why does a chatbot forget?",
@@ -16,7 +16,8 @@ _WIDE = 600
 def welcome(width: float, greeting: tuple[str, ...] = GREETING) -> Sketch:
     """The first of the paragraphs is a title. In a wide pane they stand large, in the middle."""
     sketch, colours, wide = Sketch(width), theme.current(), width >= _WIDE
-    title, body = (Face(28, bold=True), Face(16)) if wide else (Face(17, bold=True), BODY)
+    title, body = (Face(28, bold=True), Face(16)) if wide else (Face(19, bold=True), MESSAGE)
+    sketch.name = "welcome"
     y = 70.0 if wide else 14.0
     for at, text in enumerate(greeting):
         lines = paragraph(text, body if at else title, min(width, _WIDE))

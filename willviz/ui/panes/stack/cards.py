@@ -9,7 +9,9 @@ from PySide6.QtCore import QRectF
 from willviz.app.actions.navigation import Select, ShowSummary
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, SUMMARY, Source
@@ -17,23 +19,30 @@ from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import (
+    BODY,
     CODE,
+    MESSAGE,
+    SMALL,
     SMALL_CODE,
     TINY,
     Highlight,
     Sketch,
     elide,
+    is_right_to_left,
     paragraph,
     width_of,
 )
 from willviz.ui.panes.blocks.block_list import Commands
+from willviz.ui.panes.blocks.text_selection import END_ISOLATE, ISOLATE, JOINER
+from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.chips import LEFT, RIGHT, flow, legend, reply_chips, token_chips
 from willviz.ui.widgets.controls import Dispatch
 
 _LONGEST = 12_000  # characters; more than a 2,048-token block holds
 _LONGEST_FOLDED = 110
 _MOST_WITH_FIGURES = 24
-_UNBROKEN = "\u2060"  # keeps a line from breaking inside a marker
+_LETTER_WIDTH = 7  # pixels, roughly
+_UNSAID = ("always kept", "filler")  # labels that only Details shows
 
 
 class Cards:
@@ -48,37 +57,78 @@ class Cards:
         self._commands = commands
         self._display, self._dispatch = display, dispatch
         self._as_tokens, self._unfolded, self._colours = as_tokens, unfolded, theme.current()
-        self._fact, self._heat_map = display.state.why.fact, heat_map_at(display)
+        self._marks, self._heat_map = marks_at(display), heat_map_at(display)
+        self._fact = self._marks.fact
+        # Attention falls on the markers too, so they are shown with it.
+        self.simple = not (display.state.details or as_tokens or self._heat_map.tokens)
 
     def block(self, row: Row, width: float) -> Sketch:
         display, colours, sketch = self._display, self._colours, Sketch(width)
         part = display.part(row.source)
         labels = phrases.card_labels(display, row.source, row.dropped)
-        if row.source in self._heat_map.notes:
-            labels = [labels[0], self._heat_map.notes[row.source]]
+        sketch.name = ", ".join(filter(None, [part.block.role, *labels]))
+        sketch.value = part.body
+        noted = self._heat_map.notes.get(row.source)
+        labels = [labels[0], noted] if noted else labels[:-1] if self.simple else labels
         area, select = QRectF(0, 0, width, 0), partial(self._dispatch, Select(Spot(row.source)))
         sketch.on(area, select, name=part.block.text)
-        y = self._header(sketch, row.source, " · ".join(filter(None, labels)), row.dropped)
-        if self._as_tokens and part.ids and not row.dropped:
-            y = flow(sketch, y + 2, token_chips(display, self._dispatch, row.source, part), True)
+        if self.simple:
+            y = self._line(sketch, row, " · ".join(x for x in labels if x and x not in _UNSAID))
         else:
-            y = self._body(sketch, y, row, part)
+            y = self._header(sketch, row.source, " · ".join(filter(None, labels)), row.dropped)
+            if self._as_tokens and part.ids and not row.dropped:
+                chips = token_chips(display, self._dispatch, row.source, part)
+                y = flow(sketch, _inside(width, y + 2), chips, True)
+            else:
+                y = self._body(sketch, y, row, part)
         area.setHeight(self._links(sketch, y, row.source) + 5)
-        role = colours.of(part.block)
-        stripe = colours.wash(role, 0.35) if row.dropped else role
-        sketch.box(QRectF(0, 0, 4, area.height()), stripe, radius=2, under=True)
-        heat = self._heat_map.blocks.get(row.source, 0)
-        plain = colours.wash(role, 0.02 if row.dropped or heat else 0.08)
+        role, heat = colours.of(part.block), self._heat_map.blocks.get(row.source, 0)
+        plain = colours.wash(role, 0.02 if row.dropped or heat else 0.1)
         fill = highlights.block_heat(self._heat_map, heat, plain)
         border = colours.ink if display.selected == row.source else ""
-        hatch = colours.wash(role, 0.14) if row.dropped else ""
-        sketch.box(area, fill, border, weight=1.5, hatch=hatch, under=True)
-        sketch.height = area.height() + 5
+        line.backdrop(sketch, area.height(), role, fill, border, row.dropped)
+        return sketch
+
+    def _line(self, sketch: Sketch, row: Row, label: str) -> float:
+        """A block's text is cut to one line, until it is selected or a verdict points at it."""
+        part, colours = self._display.part(row.source), self._colours
+        line.ends(sketch, part.block.role, part.tokens, row.dropped)
+        room = sketch.width - line.TEXT_LEFT - line.COUNT_ROOM
+        y, singled_out = line.TEXT_TOP, (self._display.selected, self._marks.cause, SUMMARY)
+        if row.source in singled_out:
+            text = phrases.shortened(part.body, _LONGEST)
+            if label:
+                sketch.text(line.TEXT_LEFT, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
+                y += 20
+        else:
+            if label := elide(label, SMALL, room * 0.55):
+                x = sketch.width - line.COUNT_ROOM
+                room -= sketch.text(x, y + 2, label, SMALL, colours.muted, "right").width() + 8
+            most = int(room / _LETTER_WIDTH)
+            text = " ".join(highlights.excerpt(part.body, most, self._fact).split())
+            bolder = sum(stop - start for start, stop, _ in self._marks.spans(OPEN, text)) * 1.5
+            text = elide(text, MESSAGE, room - bolder - 1)
+        words = paragraph(text, MESSAGE, room, highlights.marked(self._marks, row.source, text))
+        ink = colours.muted if row.dropped else colours.ink
+        sketch.write(line.TEXT_LEFT + words.start_in(room), y, words, ink)
+        return max(line.HEIGHT - 5, y + words.height)
+
+    def dropped(self, row: Row, width: float) -> Sketch:
+        """One hatched line for a run of blocks that aren't sent."""
+        display, colours, sketch = self._display, self._colours, Sketch(width)
+        fact = self._fact or (told.fact if (told := fact_in_question(display.of_chat)) else "")
+        sketch.name, sketch.value = "dropped", line.dropped_words(display, row, fact)
+        line.ends(sketch, "dropped", display.tokens_of(row.folded) * display.counted, True)
+        text = elide(sketch.value, MESSAGE, width - line.TEXT_LEFT - line.COUNT_ROOM)
+        words = paragraph(text, MESSAGE, width, highlights.watched(text, fact))
+        sketch.write(line.TEXT_LEFT, line.TEXT_TOP, words, colours.muted)
+        fill = highlights.block_heat(self._heat_map, self._heat_map.of_run(row.folded))
+        line.backdrop(sketch, line.HEIGHT, colours.marker, fill, hatched=True)
         return sketch
 
     def _links(self, sketch: Sketch, y: float, source: Source) -> float:
         """What can be done with a block, under its text."""
-        display, x = self._display, float(LEFT)
+        display, x = self._display, float(line.TEXT_LEFT if self.simple else LEFT)
         links = self._commands(source) if display.selected == source else []
         if source == SUMMARY and display.call and display.call.before:
             show = partial(self._dispatch, ShowSummary(0))
@@ -88,43 +138,54 @@ class Cards:
         return y + 19 * bool(links)
 
     def summary_due(self, width: float) -> Sketch:
-        sketch, colours = Sketch(width, 33), self._colours
-        sketch.box(QRectF(0, 0, width, 28), "", colours.system)
+        sketch, colours = Sketch(width), self._colours
         text = "A summary of the dropped turns goes here. The model writes it first."
-        sketch.text(LEFT, 7, elide(text, TINY, width - 20), TINY, colours.muted)
+        words = paragraph(text, SMALL, width - LEFT - RIGHT)
+        sketch.box(QRectF(0, 0, width, words.height + 14), "", colours.system)
+        sketch.write(LEFT, 7, words, colours.muted)
+        sketch.name, sketch.height = "summary", words.height + 14 + line.GAP
         return sketch
 
     def open_block(self, width: float) -> Sketch:
         display, colours, sketch = self._display, self._colours, Sketch(width)
-        part, answer = display.part(OPEN), display.answer
-        label = "more amber, less sure" if display.steps else "the model writes here"
-        label = self._heat_map.notes.get(OPEN, label)
+        answer, steps, face = display.answer, display.steps, MESSAGE if self.simple else CODE
+        if self.simple:
+            line.ends(sketch, "assistant", len(steps))
+            area = QRectF(line.TEXT_LEFT, 4, width - line.TEXT_LEFT - line.COUNT_ROOM + 8, 0)
+        else:
+            area = _inside(width, self._open_header(sketch))
+        sketch.name = f"assistant, the reply, {plural(len(steps), 'token')}"
+        if steps and display.call:
+            sketch.value = display.call.text_at(len(steps))
+            figures = self._as_tokens or not (self.simple or len(steps) > _MOST_WITH_FIGURES)
+            chips = reply_chips(display, self._dispatch, self._as_tokens)
+            y, note, face = flow(sketch, area, chips, figures, face), legend(display), SMALL
+        else:
+            y, note = area.top(), phrases.activity(display)
+            if display.turn is None:
+                note = "The model will write here."
+            elif answer and not answer.call:
+                sketch.value, note = answer.block.text, phrases.shortened(answer.block.text, 400)
+        if note:
+            words = paragraph(note, face, area.width())
+            sketch.write(area.left() + words.start_in(area.width()), y + 2, words, colours.muted)
+            y += words.height + 2
+        selected = display.state.cursor.spot == Spot(OPEN)
+        border = colours.ink if selected else colours.assistant
+        line.backdrop(sketch, max(line.HEIGHT, y + 4), colours.assistant, "", border)
+        return sketch
+
+    def _open_header(self, sketch: Sketch) -> float:
+        display, part, answer = self._display, self._display.part(OPEN), self._display.answer
+        label = self._heat_map.notes.get(OPEN, "")
         if answer and not answer.call:
             label = f"reply: {phrases.not_generated(answer.block)}"
-        tokens = f" · {plural(part.tokens, 'marker token')}" if part.ids else ""
-        y = self._header(sketch, OPEN, label + tokens, False) + 2
+        labels = filter(None, [label, plural(part.tokens, "marker token") * bool(part.ids)])
+        y = self._header(sketch, OPEN, " · ".join(labels), False) + 2
         if self._as_tokens:
-            y = flow(sketch, y, token_chips(display, self._dispatch, OPEN, part), True)
-        if display.steps:
-            figures = self._as_tokens or len(display.steps) <= _MOST_WITH_FIGURES
-            y = flow(sketch, y + 1, reply_chips(display, self._dispatch, self._as_tokens), figures)
-            if key := legend(display):
-                lines = paragraph(key, TINY, width - LEFT - RIGHT)
-                sketch.write(LEFT, y + 2, lines, colours.muted)
-                y += lines.height + 1
-        elif display.turn is not None:
-            words = answer.block.text if answer and not answer.call else phrases.activity(display)
-            lines = paragraph(phrases.shortened(words, 400), CODE, width - LEFT - RIGHT)
-            sketch.write(LEFT, y, lines, colours.muted)
-            y += lines.height
-        else:
-            sketch.box(QRectF(LEFT, y, 2, 15), colours.assistant, radius=0)
-            y += 17
-        selected = display.state.cursor.spot == Spot(OPEN)
-        rect = QRectF(0, 0, width, y + 6)
-        sketch.box(rect, "", colours.ink if selected else colours.assistant, 8, 1.25, under=True)
-        sketch.height = rect.height() + 1
-        return sketch
+            chips = token_chips(display, self._dispatch, OPEN, part)
+            y = flow(sketch, _inside(sketch.width, y), chips, True)
+        return y
 
     def _heat(self, source: Source) -> list[Highlight]:
         if (start := self._display.prompt.starts.get(source)) is None:
@@ -155,19 +216,18 @@ class Cards:
         display, colours = self._display, self._colours
         whole = (
             self._unfolded
-            or row.source in (display.selected, SUMMARY, *self._heat_map.darkest)
+            or row.source in (display.selected, self._marks.cause, SUMMARY, *self._heat_map.darkest)
             or row.source >= display.newest
         )
         most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
         body = highlights.excerpt(part.body, most, self._fact)
-        text = body + _UNBROKEN.join(part.closer.replace("\n", "↵"))
+        closer = JOINER.join(part.closer.replace("\n", "↵"))  # a line doesn't break inside it
+        backwards = is_right_to_left(body)
+        text = body + (ISOLATE + closer + END_ISOLATE if backwards else closer)
         spans = [Highlight(len(body), len(text), colours.muted)]
-        watched = highlights.watched(body, self._fact, row.dropped)
         if self._heat_map.tokens and not row.dropped:
             spans += self._heat_of_body(row.source, body, len(text))
-            ink = colours.legible(colours.watch)  # its background has to show its attention
-            watched = tuple(span._replace(colour=ink, background="") for span in watched)
-        spans += watched
+        spans += highlights.marked(self._marks, row.source, body)
         spot = display.state.cursor.spot
         if spot and spot.source == row.source and spot.offset is not None and body == part.body:
             ends = whole_characters(part.pieces[: spot.offset + 1])
@@ -175,8 +235,10 @@ class Cards:
             if stop > 0:
                 start = max(0, stop - len(ends[-1]))
                 spans.append(Highlight(start, stop, colours.card, colours.ink))
-        lines = paragraph(text, CODE, sketch.width - LEFT - RIGHT, tuple(spans))
-        sketch.write(LEFT, y, lines, colours.muted if row.dropped else colours.ink)
+        room = sketch.width - LEFT - RIGHT
+        lines = paragraph(text, BODY if backwards else CODE, room, tuple(spans))
+        ink = colours.muted if row.dropped else colours.ink
+        sketch.write(LEFT + lines.start_in(room), y, lines, ink)
         return y + lines.height
 
     def _heat_of_body(self, source: Source, body: str, end: int) -> list[Highlight]:
@@ -187,3 +249,7 @@ class Cards:
         closer = highlights.within(heat, stop, stop + 1)
         spans = highlights.within(heat, start, start + shown)
         return spans + [span._replace(start=len(body), stop=end) for span in closer]
+
+
+def _inside(width: float, top: float) -> QRectF:
+    return QRectF(LEFT, top, width - LEFT - RIGHT, 0)

@@ -1,6 +1,7 @@
 """Draws tokens one by one: a block's with their ids, and a reply's tinted by probability."""
 
 import codecs
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -12,13 +13,23 @@ from willviz.app.actions.navigation import GoToStep, Select
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import HeatMap, heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import percent, plural, visible
 from willviz.ui.drawing import highlights, theme
-from willviz.ui.drawing.sketch import CODE, Face, Sketch, elide, width_of
+from willviz.ui.drawing.sketch import (
+    CODE,
+    Face,
+    Sketch,
+    elide,
+    is_right_to_left,
+    metrics,
+    paragraph,
+    width_of,
+)
 from willviz.ui.widgets.controls import Dispatch
 from willviz.why.facts import token_mentions
 
@@ -38,6 +49,7 @@ class Chip(NamedTuple):
     breaks: bool = False
     underline: Literal["", "solid", "dashed"] = ""
     watched: bool = False
+    letter: str = ""  # the character that decides which way it runs; a marker has none
 
 
 def token_chips(
@@ -47,8 +59,9 @@ def token_chips(
     content = colours.wash(colours.of(part.block), 0.24)
     start, heat_map = display.prompt.starts[source], heat_map_at(display)
     watched = token_mentions(
-        part.pieces[: part.tokens - part.tail], display.state.why.fact, part.head
+        part.pieces[: part.tokens - part.tail], marks_at(display).fact, part.head
     )
+    letters = _letters(whole_characters(part.pieces[:_MOST_CHIPS]))
     for offset in range(min(part.tokens, _MOST_CHIPS)):
         marker = not part.head <= offset < part.tokens - part.tail
         token, here = part.ids[offset], Spot(source, offset)
@@ -59,11 +72,12 @@ def token_chips(
             visible(part.pieces[offset]),
             _share(heat_map, start + offset) or str(token),
             fill,
-            colours.muted if marker else colours.ink,
+            colours.ink,
             spot == here,
             partial(dispatch, Select(here)),
             f"Token {start + offset + 1:,}, id {token}{', a role marker' * marker}",
             watched=offset in watched,
+            letter="" if marker else letters[offset],
         )
     if part.tokens > _MOST_CHIPS:
         more = f"and {part.tokens - _MOST_CHIPS:,} more"
@@ -74,11 +88,13 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
     colours = theme.current()
     focus, written = display.focus, display.written
     pieces, heat_map = [step.chosen.piece for step in display.steps], heat_map_at(display)
-    texts, watched = whole_characters(pieces), token_mentions(pieces, display.state.why.fact)
-    fragments = _fragments(pieces)
+    texts, watched = whole_characters(pieces), token_mentions(pieces, marks_at(display).fact)
+    fragments, letters = _fragments(pieces), _letters(texts)
+    detailed = as_tokens or display.state.details
     for index, (step, text) in enumerate(zip(display.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
         shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
+        shown = "end" if step.ends and not detailed else shown
         doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
         figure = "forced" if step.forced else percent(chosen.p)
         figure = str(chosen.id) if as_tokens else figure
@@ -91,7 +107,7 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
             visible(chosen.piece) if as_tokens else fragments.get(index) or shown,
             figure,
             fill,
-            colours.marker if later else colours.ink,
+            colours.muted if later else colours.ink,
             index == focus,
             partial(dispatch, GoToStep(index)),
             f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"
@@ -100,7 +116,19 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
             breaks=text.endswith("\n"),
             underline="solid" if step.forced else "dashed" if step.constrained else "",
             watched=index in watched and not later,
+            letter="" if step.ends else letters[index],
         )
+
+
+def _letters(texts: list[str]) -> list[str]:
+    """Each token's first letter, or else its first character. A fragment has its character's."""
+    letters, letter = [], " "
+    for text in reversed(texts):
+        letter = next((c for c in text if c.isalpha()), text.strip()[:1] or " ") if text else letter
+        letters.append(
+            letter if letter.isprintable() and not unicodedata.combining(letter) else " "
+        )
+    return letters[::-1]
 
 
 def _fragments(pieces: list[bytes]) -> dict[int, str]:
@@ -140,28 +168,56 @@ def legend(display: DisplayState) -> str:
     return " ".join(words)
 
 
-def flow(sketch: Sketch, y: float, chips: Iterable[Chip], figures: bool) -> float:
-    """Lays chips out in lines, and returns where they end."""
-    colours, right = theme.current(), sketch.width - RIGHT
-    pitch, padding, gap = (34, 8, 3) if figures else (21, 2, 1)
-    x = float(LEFT)
+def flow(
+    sketch: Sketch, area: QRectF, chips: Iterable[Chip], figures: bool, face: Face = CODE
+) -> float:
+    """Lays chips out in lines from the top of an area, and returns where they end."""
+    height = round(metrics(face).height()) + 5
+    pitch, padding, gap = (height + 15, 8, 3) if figures else (height + 3, 4, 2)
+    lines: list[list[tuple[Chip, float]]] = []
+    used = area.width()
     for chip in chips:
-        text = elide(chip.text, CODE, right - LEFT - padding)
-        width = max(
-            width_of(text, CODE) + padding, width_of(chip.figure, _FIGURE) + 2 if figures else 0
-        )
-        if x + width > right and x > LEFT:
-            x, y = LEFT, y + pitch
-        rect = QRectF(x, y, width, 19)
-        border = colours.ink if chip.outlined else colours.watch if chip.watched else ""
-        sketch.box(rect, chip.fill, border, 4, 1.5)
-        ink = colours.legible(colours.watch) if chip.watched else chip.ink
-        sketch.text(x + width / 2, y + 2.5, text, CODE._replace(bold=chip.watched), ink, "centre")
-        if chip.underline:
-            ends = QPointF(x + 1, y + 18.5), QPointF(x + width - 1, y + 18.5)
-            sketch.rule(*ends, colours.ink, dashed=chip.underline == "dashed")
-        if figures:
-            sketch.text(x + width / 2, y + 19, chip.figure, _FIGURE, colours.muted, "centre")
-        sketch.on(QRectF(x, y, width + gap, pitch), chip.click, chip.tip, chip.text)
-        x = right if chip.breaks else x + width + gap
-    return y + pitch - 2 if x > LEFT else y
+        text = elide(chip.text, face, area.width() - padding)
+        width = width_of(text, face._replace(bold=chip.watched)) + padding
+        width = max(width, width_of(chip.figure, _FIGURE) + 2) if figures else width
+        if used + width > area.width():
+            lines.append([])
+            used = 0
+        lines[-1].append((chip._replace(text=text), width))
+        used = area.width() if chip.breaks else used + width + gap
+    backwards = is_right_to_left("".join(chip.letter for line in lines for chip, _ in line))
+    y = area.top()
+    for line in lines:
+        x = area.right() + gap - sum(width + gap for _, width in line) if backwards else area.left()
+        for index in _left_to_right([chip.letter for chip, _ in line], backwards):
+            chip, width = line[index]
+            _draw(sketch, chip, QRectF(x, y, width, height), face, figures)
+            sketch.on(QRectF(x, y, width + gap, pitch), chip.click, chip.tip, chip.text)
+            x += width + gap
+        y += pitch
+    return y - 2 if lines else y
+
+
+def _left_to_right(letters: list[str], backwards: bool) -> Iterable[int]:
+    """Orders a line's chips as Qt orders a text that has one letter for each of them."""
+    if not (backwards or any(map(is_right_to_left, letters))):
+        return range(len(letters))
+    base = "א" if backwards else "a"
+    stand_ins = {"R": "א", "AL": "א", "L": "a", "EN": "1", "AN": "1"}
+    kinds = (unicodedata.bidirectional(letter or base) for letter in letters)
+    text = paragraph(base + "".join(stand_ins.get(kind, "!") for kind in kinds), CODE, 1e6)
+    line = text.layout.lineAt(0)
+    return sorted(range(len(letters)), key=lambda n: line.glyphRuns(n + 1, 1)[0].positions()[0].x())
+
+
+def _draw(sketch: Sketch, chip: Chip, rect: QRectF, face: Face, figures: bool) -> None:
+    colours, middle = theme.current(), rect.center().x()
+    border = colours.ink if chip.outlined else colours.watch if chip.watched else ""
+    sketch.box(rect, chip.fill, border, 4, 1.5)
+    ink = colours.legible(colours.watch, chip.fill) if chip.watched else chip.ink
+    sketch.text(middle, rect.y() + 2.5, chip.text, face._replace(bold=chip.watched), ink, "centre")
+    if chip.underline:
+        ends = rect.bottomLeft() + QPointF(1, -0.5), rect.bottomRight() + QPointF(-1, -0.5)
+        sketch.rule(*ends, colours.ink, dashed=chip.underline == "dashed")
+    if figures:
+        sketch.text(middle, rect.bottom(), chip.figure, _FIGURE, colours.muted, "centre")

@@ -2,12 +2,14 @@
 
 from functools import partial
 
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
 from willviz.app.actions.navigation import ShowSummary
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import PLAIN, heat_map_at
+from willviz.app.why.marks import marks_at
 from willviz.core.prompt.source import OPEN, Section
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import highlights, theme
@@ -15,6 +17,7 @@ from willviz.ui.drawing.rows import Row, stack_rows
 from willviz.ui.drawing.sketch import Sketch, format_range
 from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
 from willviz.ui.panes.pane import PaneContext
+from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.cards import Cards
 from willviz.ui.widgets.controls import TextBox, button
 
@@ -36,7 +39,7 @@ class StackPane(ListingPane):
         for view in self.views.values():
             group.addButton(view)
             self.header.addWidget(view)
-        self.header.setSpacing(2)
+        self.header.setSpacing(4)
         self.views["Blocks"].setChecked(True)
         self.copy = button("Copy", self._copy, "flat", "Copy the raw text")
         self.subheader.addWidget(self.copy)
@@ -49,7 +52,10 @@ class StackPane(ListingPane):
         self._pages.addWidget(self.list)
         self._pages.addWidget(self.raw)
         self.body.addLayout(self._pages, 1)
-        self._raw_text = ""
+        self.body.removeWidget(self.second_line)
+        self.body.addWidget(self.second_line)  # the sentence follows what it speaks of
+        self._raw_text, self._details = "", False
+        self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun
 
     def view_options(self) -> object:
         return super().view_options(), self.views["Tokens"].isChecked()
@@ -68,30 +74,50 @@ class StackPane(ListingPane):
 
     def show_display(self, display: DisplayState) -> None:
         self.display, state, prompt = display, display.state, display.prompt
+        if self._details and not state.details:
+            self.views["Blocks"].setChecked(True)
+        self._details = state.details
         view = next(name for name, choice in self.views.items() if choice.isChecked())
         inputs = (prompt, display.chat, display.answer, state.cursor, state.token_counts)
-        shading = (state.gesture, state.why.fact, heat_map_at(display))
+        shading = (state.gesture, state.details, marks_at(display), heat_map_at(display))
         if not self.changed(inputs, shading, view, self.unfold.isChecked(), state.engine.status):
             return
-        blocks = plural(len(prompt.stack), "block")
-        size = f"{plural(prompt.tokens, 'token')} · {blocks}  "
+        for choice in self.views.values():  # a lesson can choose a view without Details
+            choice.setVisible(state.details or view != "Blocks")
+        size = plural(prompt.tokens, "token")
         self.summary.say(size if display.counted else "")
         self.caption.say(_caption(display))
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
         self.copy.setVisible(view == "Raw")
-        self.unfold.setVisible(view != "Raw")
+        self.unfold.setVisible(view != "Raw" and (state.details or self.unfold.isChecked()))
         self._pages.setCurrentIndex(view == "Raw")
         if view == "Raw":
             if self._raw_text != prompt.text:
                 self._raw_text = prompt.text
                 self.raw.setPlainText(prompt.text)
-            self._highlight_raw(state.why.fact)
+            self._highlight_raw(marks_at(display).fact)
             return
         unfolded = self.unfold.isChecked()
         cards = Cards(display, self.dispatch, self.commands, view == "Tokens", unfolded)
-        rows = stack_rows(display, unfolded)
+        rows = stack_rows(display, unfolded, cards.simple)
         self.show_rows(display, rows, partial(self._draw, display, cards))
+        self._animate(display, rows)
+
+    def _animate(self, display: DisplayState, rows: list[Row]) -> None:
+        """A block that was just dropped falls out, and a reply that just began slides in."""
+        state, (opened, dropped, begun) = display.state, self._moment
+        self._moment = (state.opened, len(display.dropped), bool(display.steps))
+        if not state.motion or opened != state.opened or display.main or not self.isVisible():
+            return
+        if len(display.dropped) > dropped:
+            cards = Cards(display, self.dispatch, self.commands, False, False)
+            falling = cards.block(
+                Row("block", display.dropped[dropped]), self.list.viewport().width()
+            )
+            self.list.motion.play(max(i for i, row in enumerate(rows) if row.dropped), falling)
+        elif state.pending and display.steps and not begun:
+            self.list.motion.play(len(rows) - 1)
 
     def _highlight_raw(self, fact: str) -> None:
         selections = []
@@ -108,23 +134,27 @@ class StackPane(ListingPane):
             return cut_row(width, "")
         if row.kind == "summary_due":
             return cards.summary_due(width)
+        if row.kind == "fold" and row.dropped:
+            sketch = cards.dropped(row, width)
+            self.opens(sketch, QRectF(0, 0, width, sketch.height - line.GAP), row)
+            return sketch
         if row.kind == "fold":
             if isinstance(row.source, int):
-                text = plural(row.size, "more dropped block" if row.dropped else "more block")
+                text = plural(row.size, "more block")
             elif row.source.section == Section.EXAMPLE:
                 text = f"{row.size} blocks of worked examples"
             else:
-                text = plural(row.size, "note") + " left out" * row.dropped
+                text = plural(row.size, "note")
             if display.counted:
                 text += f" · {plural(display.tokens_of(row.folded), 'token')}"
-            return self.fold_row(display, row, width, text, False)
+            return self.fold_row(display, row, width, text)
         return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
 
 
 def _caption(display: DisplayState) -> str:
     spot, position = display.state.cursor.spot, display.position
     if not display.counted:
-        return "Markers and counts appear once a model is loaded."
+        return "Counts appear once a model is loaded."
     if spot and spot.offset is not None and position is not None:
         part = display.part(spot.source)
         if spot.offset < part.tokens:
@@ -138,8 +168,15 @@ def _caption(display: DisplayState) -> str:
         return f"Counted with the tokenizer of {display.model.name}."
     if display.prompt.why == "history_off":
         return "History is off: only the newest message is sent."
-    if display.dropped:
-        return "Hatched blocks are not sent. The rest is, every time."
+    call = display.call
+    if display.dropped and not (call and display.steps):
+        return "The hatched turns are not sent, so the model can't know of them."
     if display.turn is None:
-        return "What would be sent next: the whole chat, again."
-    return _CAPTION if display.call else "What would be sent for this turn."
+        return "Your message goes to the model with all that stands above it."
+    if call is None:
+        return "This is what would be sent for this turn."
+    if not display.steps:
+        return "The whole stack has gone to the model, which is reading it."
+    if call.stop is None:
+        return "The model is writing one more block, token by token."
+    return "The model wrote the last block. The more amber a token, the less sure it was."

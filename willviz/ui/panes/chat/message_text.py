@@ -1,0 +1,62 @@
+"""Lays out a message's text: a user's as it was typed, and a reply's from its Markdown."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.why.marks import Marks
+from willviz.core.prompt.source import Source
+from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.sketch import (
+    MESSAGE,
+    Face,
+    Paragraph,
+    Sketch,
+    is_right_to_left,
+    paragraph,
+)
+from willviz.ui.panes.chat.markdown import Passage, passages
+
+_CODE = Face(13, mono=True)
+_INDENT, _CODE_MARGIN, _GAP = 24, 6, 4
+
+
+class _Laid(NamedTuple):
+    passage: Passage
+    text: Paragraph
+    indent: float
+    top: float
+
+
+class MessageText:
+    def __init__(
+        self, text: str, markdown: bool, width: float, marks: Marks, source: Source
+    ) -> None:
+        self._laid: list[_Laid] = []
+        self.width = self.height = 0.0
+        for each in passages(text) if markdown else (Passage(text),):
+            if self._laid and not (each.code and self._laid[-1].passage.code):
+                self.height += _GAP
+            indent = min(width / 2, _INDENT * each.depth) + _CODE_MARGIN * each.code
+            spans = (*each.styles, *highlights.marked(marks, source, each.text))
+            room = width - indent - _CODE_MARGIN * each.code
+            lines = paragraph(each.text, _CODE if each.code else MESSAGE, room, spans)
+            self._laid.append(_Laid(each, lines, indent, self.height))
+            self.width = max(self.width, width - room + lines.width)
+            self.height += lines.height
+
+    def draw(self, sketch: Sketch, x: float, y: float, ink: str, width: float = 0) -> None:
+        """Right-to-left text starts from the right of `width`, which is the text's own if 0."""
+        width = width or self.width
+        for passage, lines, indent, top in self._laid:
+            backwards = is_right_to_left(passage.text) and not passage.code
+            if passage.code:
+                band = QRectF(x, y + top, width, lines.height)
+                sketch.box(band, theme.current().card, radius=0)
+            if passage.bullet:
+                number = "\u200f" * backwards + passage.bullet  # its full stop follows the digits
+                bullet = paragraph(number, MESSAGE, 99)
+                at = width - indent + 5 if backwards else indent - 5 - bullet.width
+                sketch.write(x + at, y + top, bullet, ink)
+            at = width - indent - lines.width if backwards else indent
+            sketch.write(x + at, y + top, lines, ink)
