@@ -21,7 +21,7 @@ from willviz.app.actions.options import SetCeiling
 from willviz.app.actions.why import Explain, Watch
 from willviz.app.view import hints
 from willviz.app.why.curve import curve_at
-from willviz.app.why.report import verdict_on
+from willviz.app.why.report import report_at
 from willviz.storage import paths
 from willviz.storage.models import catalog
 from willviz.ui.shell.application import open_window
@@ -30,7 +30,6 @@ from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.window import Window
 from willviz.ui.widgets.controls import png
 from willviz.why.facts import mentions
-from willviz.why.findings import Verdict
 
 DOCS = Path(__file__).parent
 NAME = "Priya"
@@ -111,7 +110,7 @@ def make(window: Window) -> None:
     board.show_only(usual)
     drag(window, low, 2)
     window.dispatch(Explain())
-    wait(window, lambda _: isinstance(verdict_on(window.display), Verdict))
+    wait(window, lambda _: report_at(window.display).status == "done")
     picture(window).save(DOCS / "screenshot.png", optimize=True)
 
 

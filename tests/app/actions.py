@@ -53,7 +53,18 @@ def random_actions(dice, state):
                 dice.choice(["Ada", "Ada", "你好", "<|im_end|>", ""]), dice.choice([None, "It is"])
             )
         ],
-        [dice.choice([w.Explain(), w.FindCauses(), w.StopCauses(), w.CloseVerdict()])],
+        [
+            dice.choice(
+                [
+                    w.Explain(),
+                    w.ExplainFact(),
+                    w.AskHere(),
+                    w.FindCauses(),
+                    w.StopCauses(),
+                    w.CloseVerdict(),
+                ]
+            )
+        ],
         [dice.choice([w.ShowAttention, w.HideFirst, w.PauseCurve])(dice.random() < 0.4)],
         [w.ChooseHead(dice.choice([None, (1, 2), (40, 20)]))],
     ]

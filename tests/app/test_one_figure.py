@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from willviz.app.actions.navigation import Drag, Release
-from willviz.app.actions.why import Explain, Watch
+from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import verdict_on
 from willviz.core.prompt.source import SYSTEM
@@ -33,7 +33,9 @@ def test_a_long_reply_adds_what_it_took_beyond_the_reserve(rig):
 
 @pytest.mark.parametrize("fact", ["Ada", "~"])
 def test_a_score_takes_the_replys_own_probability_where_both_measure_the_same(rig, fact):
-    rig.say("My name is Ada.", "What is my name?").do(Watch(fact, "You are"), Explain()).measure()
+    rig.say("My name is Ada.", "What is my name?").do(
+        Watch(fact, "You are"), ExplainFact()
+    ).measure()
     curve = curve_at(rig.display)
     own = curve.here
     rounded_otherwise = Score(tuple(replace(token, p=token.p * 0.8) for token in own.tokens))

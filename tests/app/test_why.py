@@ -5,7 +5,7 @@ from willviz.app.actions import why
 from willviz.app.actions.conversation import Regenerate, Undo
 from willviz.app.actions.navigation import Drag, GoToStep, Release
 from willviz.app.actions.options import SendHistory, SetReplyRoom, Switch
-from willviz.app.actions.why import Explain, Watch
+from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.view.resolve import same_blocks
 from willviz.app.why.curve import curve_at
 from willviz.app.why.scheduler import attention_key, busy, causes_key, next_probe, verdict_key
@@ -25,7 +25,7 @@ def curve(rig):
 
 
 def verdict(rig):
-    rig.do(Explain()).measure()
+    rig.do(ExplainFact()).measure()
     return rig.state.why.found(verdict_key(rig.display), Verdict)
 
 
@@ -143,7 +143,7 @@ def test_history_off_is_not_a_cut():
 
 
 def test_with_nothing_to_guess_from_it_says_what_to_do():
-    rig = Rig().say("Hello").do(Explain())
+    rig = Rig().say("Hello").do(ExplainFact())
     assert "Double-click" in rig.state.notice.text and not busy(rig.state)
 
 

@@ -157,8 +157,8 @@ def test_damage_to_extras_and_summaries_is_named(full, tmp_path, place, value, c
 
 
 def test_a_newer_file_is_refused_whatever_else_it_holds(tmp_path):
-    message = refusal(tmp_path, b'{"format": "willviz-chat", "version": 2, "nodes": "new"}')
-    assert "newer willviz (format version 2" in message
+    message = refusal(tmp_path, b'{"format": "willviz-chat", "version": 3, "nodes": "new"}')
+    assert "newer willviz (format version 3" in message
 
 
 def places(tree, at=()):

@@ -132,7 +132,7 @@ class Soak:
             doing(c.SetCacheMode("reuse"), grow),  # reading ahead
             doing(t.Type(SAID[0]), t.Send()),  # a reply, and its autosave
             doing(Drag(300), Release()),
-            doing(w.Watch("Ada"), w.Explain()),  # the curve and the verdict
+            doing(w.Watch("Ada"), w.ExplainFact()),  # the curve and the verdict
             doing(w.FindCauses()),
             doing(w.ShowAttention(True)),
             doing(c.WipeCache()),

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import QPushButton
 
 from tests.ui.driver import LEFT, all_words
 from tests.ui.test_panes import colours_in
@@ -84,25 +86,48 @@ def test_the_stem_is_shown_and_can_be_edited(asked):
     assert "after “<b>It</b> is”" in words(asked.window.budget.recall)
 
 
-def test_one_click_gives_the_verdict_and_another_the_cause(asked):
-    chat, board = asked.window.chat.list, asked.window.board
-    measured(asked.click(chat, "Why?"))
-    pane = board.named["why"]
-    assert "Recalled" in all_words(pane) and "Taken out" in all_words(pane)
+def test_one_click_says_what_a_reply_rests_on_and_another_ranks_the_blocks(asked):
+    board, pane = asked.window.board, asked.window.board.named["why"]
+    measured(asked.command("Explain this reply"))
+    assert "It rests on turn 1." in all_words(pane) and "Without it: “No idea.”" in all_words(pane)
+    assert not asked.window.findChildren(WatchDialog) and not pane.ranking.isVisible()
     measured(asked.press(pane.how).press(pane.ranking))
     assert board.causes.isVisible() and not board.named["cache"].isVisible()
     assert "My name is Priya." in board.causes.ranking.words()[:2]
     assert heat_map_at(asked.display).darkest == [0, 1]
-    measured(asked.drag(0).idle().click(chat, "Why?"))
-    assert "“Priya” was cut to fit the budget; put back, the model says it." in all_words(pane)
-    assert board.named["cache"].isVisible() and not board.causes.isVisible()
-    assert pane.remedy.text() == "Pin turn 1"
 
 
-def test_with_nothing_to_guess_from_why_asks_for_the_fact(app):
-    dialog = app.say("Hello").click(app.window.chat.list, "Why?").dialog(WatchDialog)
-    dialog.fact.setText("Lima")
-    assert "Never said" in all_words(measured(app.press(dialog.confirm)).window)
+def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(asked):
+    pane = asked.window.board.named["why"]
+    measured(asked.drag(0).idle().drag(asked.display.floor + 45).idle())
+    measured(asked.command("Explain this reply"))
+    face = QAccessible.queryAccessibleInterface(pane)
+    assert (face.role(), face.text(QAccessible.Text.Name)) == (QAccessible.Role.Pane, "Why?")
+    assert face.text(QAccessible.Text.Value).startswith("Turn 1 was cut.")
+    buttons = filter(QPushButton.isVisible, pane.findChildren(QPushButton))
+    controls = [button.text() for button in buttons if button.property("look") != "link"]
+    assert sorted(controls) == ["How it was measured", "Pin turn 1"]
+    asked.qtbot.keyClick(pane.remedy, Qt.Key.Key_Space)
+    assert asked.idle().texts[-1] == "You are Priya."
+
+
+def test_a_fact_is_named_as_the_second_step_and_stays_text(app):
+    pane = app.window.board.named["why"]
+    measured(app.say("Hello").command("Explain this reply"))
+    assert "It needs nothing from the chat." in all_words(pane)
+    dialog = app.press(pane.name_fact).dialog(WatchDialog)
+    dialog.fact.setText("<b>Lima")
+    measured(app.press(dialog.confirm))
+    assert "Never said." in all_words(pane) and pane.sentence.text().startswith("“<b>Lima”")
+    assert pane.sentence.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_the_verdict_appears_where_only_the_chat_is_shown(asked):
+    board, pane = asked.window.board, asked.window.board.named["why"]
+    board.show_only({"chat"})
+    assert not pane.isVisible()
+    assert measured(asked.command("Explain this reply")).until(pane.isVisible)
+    assert asked.press(pane.dismiss).until(pane.isHidden)
 
 
 def test_attention_shades_the_tokens_and_finds_the_fact_s_head(asked):

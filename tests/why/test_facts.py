@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from willviz.core.units import odds, times
 from willviz.why import facts
-from willviz.why.findings import Stem
 from willviz.why.scores import joined
-from willviz.why.stems import find_stem
+from willviz.why.stems import lead_up
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,7 @@ def test_the_guess_follows_the_words_of_the_question():
 
 @pytest.mark.parametrize("written", ["**Name:** X", "* X", "BA-X", "`X", "It is X", 'Say "X'])
 def test_a_stem_from_an_answer_is_scored_as_it_was_written(written):
-    assert joined(find_stem("X", [written]).text, "X") == written
+    assert joined(lead_up(written, "X", "answer").text, "X") == written
 
 
 def test_the_word_under_the_pointer():
@@ -96,16 +95,6 @@ def test_the_word_under_the_pointer():
 )
 def test_a_stem_and_a_fact_are_joined_as_a_writer_would(stem, whole):
     assert joined(stem, "X") == whole
-
-
-def test_where_a_stem_comes_from():
-    told = "Hello. I am called Priya."
-    assert find_stem("Priya", ["No.", "You are Priya."], told) == Stem("You are", "answer")
-    assert find_stem("Priya", ["No."], told, lambda: "It's Priya") == Stem("It's", "restored")
-    assert find_stem("Priya", ["No."], told) == Stem("You are called", "told")
-    assert find_stem("Priya", ["Your name is Alex."]) == Stem("Your name is", "answer")
-    assert find_stem("Priya", ["Priya"], told) == Stem("You are called", "told")
-    assert find_stem("Priya", ["No."]) == Stem("", "none")
 
 
 def test_long_odds_are_readable():

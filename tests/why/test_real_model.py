@@ -1,6 +1,7 @@
 """Scores, verdicts, causes and attention on the real model."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,13 +12,14 @@ from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
 from willviz.engine.interface import Interrupted
-from willviz.why import counterfactuals, verdict_text
+from willviz.why import verdict_text
 from willviz.why.causes import find_causes
 from willviz.why.facts import mentions
 from willviz.why.findings import Stem
 from willviz.why.investigate import investigate, run_probe
 from willviz.why.probes import Attend, Case, ScoreCut
 from willviz.why.scores import reach, score
+from willviz.why.stems import stem_for
 from willviz.why.verdict import judge
 
 STEM = Stem("The door code is", "given")
@@ -59,7 +61,7 @@ def test_a_score_is_the_product_of_the_odds_that_a_reply_would_show(engine):
 def test_recalled(engine):
     found = verdict(engine)
     assert found.outcome == "recalled" and found.sent.p > 1000 * found.removed.p
-    assert "its odds fall" in verdict_text.sentence(found)
+    assert "its probability falls" in verdict_text.sentence(found)
 
 
 def test_cut(engine):
@@ -114,9 +116,7 @@ def test_it_says_when_putting_the_fact_back_does_not_help(engine):
 def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
     settings = Settings(**SHORT | {"budget": 82})
     call = dry_run(engine, TurnRequest(ASKED, settings))
-    stem = counterfactuals.stem_for(
-        engine, Case("4821", ASKED, call.prompt, settings), (call.reply,)
-    )
+    stem = stem_for(engine, Case("4821", ASKED, call.prompt, settings), (call.reply,))
     assert stem.source == "restored" and mentions(stem.text, "code")
 
 
@@ -174,3 +174,31 @@ def test_a_saved_cache_gives_the_same_odds_in_another(engine):
     probe_engine.interrupt = lambda: False
     assert probe_engine.restore(engine.save())
     assert np.array_equal(probe_engine.read(ids[-1:]), engine.read(ids[-1:]))
+
+
+def test_a_number_written_another_way_is_recalled(engine):
+    found = verdict(engine, chat("The door code is 4821.", "OK.", ASKED[-1].text), "4,821")
+    assert found.outcome == "recalled"
+
+
+@pytest.mark.parametrize(
+    ("later", "how", "outcome"),
+    [
+        ("Sorry, the door code is 7305.", {}, "superseded"),
+        ("The door code is 7305.", {"marks": {2: "left_out"}}, "superseded"),
+        ("My locker code is 7305.", {"marks": {2: "left_out"}}, "recalled"),
+    ],
+)
+def test_a_corrected_fact_is_superseded_whatever_the_reply_says(engine, later, how, outcome):
+    assert verdict(engine, chat(*TOLD, later, "OK.", ASKED[-1].text), **how).outcome == outcome
+
+
+def test_a_stem_is_always_the_model_s_own_words(engine):
+    history = chat("hey, im Omar", "Hello!", "Why does it rain?")
+    call = dry_run(engine, TurnRequest(history, Settings(**SHORT)))
+    case = Case("Omar", history, call.prompt, call.settings)
+    assert "Hey" not in stem_for(engine, case, ["No."]).text
+    assert stem_for(engine, case, ["No.", "You are Omar."]) == Stem("You are", "answer")
+    assert stem_for(engine, case, ["Omar"]) == Stem("", "answer")
+    assert stem_for(engine, replace(case, literal=True), ["Omar"]).source == "told"
+    assert stem_for(engine, replace(case, fact="Ann"), ["It is Alex."]) == Stem("It is", "answer")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from willviz.app.actions.conversation import Regenerate
 from willviz.app.actions.note_edits import AddNotes
 from willviz.app.actions.requests import give_back, interrupt, keep_reply, try_this_cut
+from willviz.app.actions.why import watch_proof
 from willviz.app.state import Cursor, Notice, PendingTurn, State
 from willviz.app.why_state import WhyState
 from willviz.core.calls import Began, Call, Ended, Event, advance
@@ -12,7 +13,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Placed
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.storage.models.catalog import NotDownloaded
-from willviz.why.findings import Point
+from willviz.why.findings import Explanation, Point
 from willviz.worker import protocol as m
 from willviz.worker.process import Died
 
@@ -33,7 +34,8 @@ class EngineEvent:
                 if isinstance(finding, Point) and finding.call:
                     call = _sharing_parts(finding.call, state.token_counts)
                     finding = replace(finding, call=call)
-                return replace(state, why=state.why.including(key, finding))
+                state = replace(state, why=state.why.including(key, finding))
+                return watch_proof(state) if isinstance(finding, Explanation) else state
             case m.Loaded():
                 return _loaded(state, message)
             case m.LoadFailed(refusal):

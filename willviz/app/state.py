@@ -143,7 +143,12 @@ class State:
 
     @property
     def document(self) -> Document:
-        return Document(self.chat, self.settings, self.token_counts, self.counted_by, self.title)
+        saved = (self.chat, self.settings, self.token_counts, self.counted_by, self.title)
+        return Document(*saved, findings=self.why.findings)
+
+    @property
+    def awaits_explanation(self) -> bool:
+        return self.pending is not None and self.pending.request == self.why.awaited
 
     @property
     def snapshot(self) -> Snapshot:

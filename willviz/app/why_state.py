@@ -9,13 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeVar
 
+from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.settings import Settings
-from willviz.why.findings import Attention, Failed, Finding, Point, Stem
+from willviz.why.facts import LONGEST
+from willviz.why.findings import Attention, Failed, Finding, Point, Proof, Stem
 from willviz.worker.replay import keys_v1
 from willviz.worker.replay.keys_v1 import Printed, digest, number
 
@@ -40,6 +42,10 @@ def reply_key(call: Call) -> str:
     return digest(call.model.fingerprint, call.ids, sent, written)
 
 
+def answer_key(block: Block, call: Call | None) -> str:
+    return reply_key(call) if call else digest(block.text, block.origin)
+
+
 def prompt_key(prompt: Prompt) -> str:
     sent = [(number(s), part.block.text) for s, part in prompt.stack if s not in (TEMPLATE, OPEN)]
     return digest(sent, prompt.covers)
@@ -52,7 +58,10 @@ class WhyState:
     stem: str | None = None  # the user's own, in place of the one that is found
     paused: bool = False  # the recall curve is left as it is
     suspended: bool = False  # nothing is measured, while an experiment has the cores
+    literal: bool = False  # as in a lesson: the fact has no other forms, and no corrections
     explaining: str = ""  # the key of the reply whose verdict is on show
+    about_fact: bool = False  # that verdict is on the watched fact, not on the reply as a whole
+    awaited: int | None = None  # the request whose reply is to be explained
     finding_causes: str = ""  # the key of the reply whose causes are on show
     causes_stopped: bool = False
     attending: bool = False
@@ -86,7 +95,17 @@ class WhyState:
     def key(self, kind: str, question: str, subject: str) -> str:
         """Returns the key of a finding about the watched fact. It is empty without a stem."""
         stem = self.stem_of(question)
-        return f"{kind} {subject} {digest(question, self.fact, stem.text)}" if stem else ""
+        if stem is None:
+            return ""
+        return f"{kind} {subject} {digest(question, stem.form or self.fact, stem.text)}"
+
+    def watching(self, proof: Proof, question: str, guessed_for: str) -> "WhyState":
+        """Watches the word that depends on a reply's cause, unless the user chose a fact."""
+        if (self.fact and not self.guessed_for) or not 0 < len(proof.word.strip()) <= LONGEST:
+            return self
+        why = replace(self, fact=proof.word, stem=None, guessed_for=guessed_for)
+        stem = Stem(proof.stem.rstrip(" "), "answer")
+        return why if why.stem_of(question) else why.including(why.stem_key(question), stem)
 
     def point_key(self, question: str, prompt: str, settings: Settings) -> str:
         """The key covers the settings, because a point also holds a generated answer."""

@@ -47,7 +47,7 @@ def _investigate(
     emit: Emit, inputs: engine_work.JobInput, fact: str, given: str | None
 ) -> _Explained:
     from willviz.chat.turn import take_turn
-    from willviz.why import counterfactuals
+    from willviz.why.stems import stem_for
     from willviz.why.verdict import judge
 
     settings, history, call = inputs.settings, inputs.history, None
@@ -64,11 +64,7 @@ def _investigate(
                 history += (call.block, event.result)
         assert call is not None
         case = Case(fact, history, call.prompt, call.settings, extra_inputs.notes)
-        stem = (
-            counterfactuals.stem_for(engine, case, (call.reply,))
-            if given is None
-            else Stem(given, "given")
-        )
+        stem = stem_for(engine, case, (call.reply,)) if given is None else Stem(given, "given")
         for finding in judge(engine, case, call, stem):
             if isinstance(finding, Working):
                 emit(f"{finding.doing}…")
@@ -121,7 +117,7 @@ def _show(call: Call, verdict: Verdict) -> None:
         show(wrapped(f"{verdict_text.other_answer(verdict)}: “{verdict.other_reply}”"))
     stem = verdict.stem.text
     after = f"after “{stem}”" if stem else "as the reply's first words"
-    show("\n", wrapped(f"Odds of “{verdict.fact}” {after}:"))
+    show("\n", wrapped(f"Probability of “{verdict.fact}” {after}:"))
     for name, score in verdict_text.evidence(verdict):
         show(f"  {name:<11}", terminal.bar(score.p), f" {odds(score.p)}, rank {score.rank:,}")
     how = describe_sampling(call.settings)

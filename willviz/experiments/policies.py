@@ -11,10 +11,10 @@ from willviz.core.settings import Policy
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import Notify, Subject, about, ask, quietly, warm_up
-from willviz.why.counterfactuals import stem_for
 from willviz.why.facts import checked, mentions
 from willviz.why.probes import Case
 from willviz.why.scores import score
+from willviz.why.stems import stem_for
 
 NAMES: dict[Policy, str] = {
     "oldest": "Drop the oldest",
@@ -116,7 +116,9 @@ class Policies:
 
 def _find_stem(engine: Engine, request: TurnRequest, fact: str, call: Call) -> str:
     saved = engine.save()  # finding it may take another prompt, and this one is still to be scored
-    case = Case(fact, request.history, call.prompt, call.settings, request.extra_inputs.notes)
+    case = Case(
+        fact, request.history, call.prompt, call.settings, request.extra_inputs.notes, literal=True
+    )
     stem = stem_for(engine, case, (call.reply,))
     engine.restore(saved)
     return stem.text

@@ -8,7 +8,7 @@ from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN, SUMMARY, TEMPLATE, Added, Section, Source, section_of
-from willviz.why.facts import mentions, sentence_around, without
+from willviz.why.facts import Finder, without
 from willviz.why.findings import Copy, Fate
 
 Blocks = list[tuple[Source, Block]]  # with their sources, ready to be tokenized
@@ -29,20 +29,20 @@ def offered(prompt: Prompt, history: Sequence[Block], notes: Sequence[Note]) -> 
     return stored | extras | sent | dict(enumerate(history))
 
 
-def find(
-    fact: str, prompt: Prompt, history: Sequence[Block], notes: Sequence[Note] = ()
+def copies_of(
+    fact: str, prompt: Prompt, history: Sequence[Block], notes: Sequence[Note], find: Finder
 ) -> tuple[Copy, ...]:
     """One entry for each block that holds the fact, in the chat's order."""
 
     def fate(source: Source) -> Fate:
         if source in prompt.parts:
-            return "sent" if mentions(prompt.parts[source].block.text, fact) else "reasoning"
+            return "sent" if find(prompt.parts[source].block.text, fact) else "reasoning"
         return why_unsent(source, prompt)
 
     return tuple(
         Copy(source, fate(source), isinstance(source, int) and block.role == "assistant")
         for source, block in sorted(offered(prompt, history, notes).items(), key=lambda b: b[0])
-        if mentions(block.text, fact)
+        if find(block.text, fact)
     )
 
 
@@ -68,12 +68,12 @@ def exchanges(history: Sequence[Block]) -> list[range]:
     return list(map(range, starts, [*starts[1:], len(history)]))
 
 
-def removed(blocks: Blocks, fact: str) -> Blocks:
+def removed(blocks: Blocks, fact: str, find: Finder) -> Blocks:
     """With no copy left. The question loses only the words, or nothing would be asked."""
     question = max((s for s, block in blocks if block.role == "user"), default=OPEN)
     kept = []
     for source, block in blocks:
-        text = without(block.text, fact, whole_sentences=source != question)
+        text = without(block.text, fact, source != question, find)
         if text == block.text:
             kept.append((source, block))
         elif text or block.role != "system":  # an emptied turn stays, so that roles still alternate
@@ -92,10 +92,8 @@ def restored(
     return sorted(blocks.items(), key=lambda placed: placed[0]), back
 
 
-def repeated(blocks: Blocks, fact: str, told: Block) -> Blocks:
+def repeated(blocks: Blocks, again: str) -> Blocks:
     """With the sentence that told the fact said again at the start of the question."""
-    start, stop = sentence_around(told.text, *mentions(told.text, fact)[0])
-    again = told.text[start:stop].strip()[-400:]
     question = max((s for s, block in blocks if block.role == "user"), default=OPEN)
     return [
         (source, replace(block, text=f"{again} {block.text}") if source == question else block)

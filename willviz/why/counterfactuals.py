@@ -10,21 +10,21 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import SYSTEM, TEMPLATE, Source
 from willviz.engine.interface import Engine
 from willviz.why import copies
-from willviz.why.facts import mentions, without
-from willviz.why.findings import Stem
+from willviz.why.facts import without
 from willviz.why.probes import Case
 from willviz.why.scores import greedy_reply, prompt_of
-from willviz.why.stems import find_stem
 
 _STEM_TOKENS = 48  # an answer that hasn't reached the fact by then gives no stem
+_LONGEST = 400  # characters of the question, in a bare prompt
+_PLAIN_SYSTEM = Block("system", "You are a helpful assistant. Answer briefly.")
 
 
 def removed(engine: Engine, case: Case) -> Prompt:
     blocks, added = copies.blocks_of(case.prompt), case.prompt.parts.get(TEMPLATE)
-    taken_out = copies.removed(blocks, case.fact)
+    taken_out = copies.removed(blocks, case.fact, case.find)
     # The template would write its own system prompt again, unless it is given one in its place.
-    if added and mentions(added.block.text, case.fact):
-        own = Block("system", without(added.block.text, case.fact) or "…")
+    if added and case.find(added.block.text, case.fact):
+        own = Block("system", without(added.block.text, case.fact, find=case.find) or "…")
         taken_out.insert(0, (SYSTEM, own))
     return _fitted(engine, case, taken_out)
 
@@ -35,18 +35,21 @@ def restored(engine: Engine, case: Case) -> Prompt:
 
 
 def repeated(engine: Engine, case: Case) -> Prompt:
-    blocks = copies.repeated(copies.blocks_of(case.prompt), case.fact, case.told)
+    blocks = copies.repeated(copies.blocks_of(case.prompt), case.told_sentence)
     return _fitted(engine, case, blocks)
 
 
-def stem_for(engine: Engine, case: Case, replies: tuple[str, ...]) -> Stem:
-    def ask_with_fact() -> str:
-        prompt = (repeated if case.present else restored)(engine, case)
-        return greedy_reply(
-            engine, prompt, replace(case.settings, think=False, max_tokens=_STEM_TOKENS)
-        )
+def bare(engine: Engine, case: Case, *said: str) -> Prompt:
+    """Only these messages, each briefly acknowledged, and then the question."""
+    texts = [*(text for each in said for text in (each, "OK.")), case.question[-_LONGEST:]]
+    blocks: copies.Blocks = [(SYSTEM, _PLAIN_SYSTEM)]
+    blocks += [(at, Block("assistant" if at % 2 else "user", t)) for at, t in enumerate(texts)]
+    return prompt_of(engine, blocks, replace(case.settings, think=False))
 
-    return find_stem(case.fact, replies, case.told.text if case.copies else "", ask_with_fact)
+
+def short_reply(engine: Engine, case: Case, prompt: Prompt) -> str:
+    settings = replace(case.settings, think=False, max_tokens=_STEM_TOKENS)
+    return greedy_reply(engine, prompt, settings)
 
 
 def _fitted(

@@ -1,9 +1,9 @@
 """A fact is a few words, such as a name. This finds its copies in text, and takes them out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 from willviz.core.calls import whole_characters
 from willviz.core.errors import Refusal
@@ -11,11 +11,15 @@ from willviz.core.prompt.bm25 import rank, telling_words
 
 LONGEST = 200  # characters, of a fact or a stem
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
+Spans = list[tuple[int, int]]
+Finder = Callable[[str, str], Spans]  # finds a fact's copies in a text: `mentions`, or `forms`
+
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # accents, vowel signs
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
-_WORD = re.compile(rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*|[{_UNSPACED}]+")
+SPACED_WORD = rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
+_WORD = re.compile(rf"{SPACED_WORD}|[{UNSPACED}]+")
 _OTHER_SIDE = {
     "my": "your",
     "our": "your",
@@ -51,7 +55,7 @@ def _pattern(fact: str) -> re.Pattern[str]:
     return re.compile(before + r"\s+".join(map(re.escape, fact.split())) + after, re.IGNORECASE)
 
 
-def mentions(text: str, fact: str) -> list[tuple[int, int]]:
+def mentions(text: str, fact: str) -> Spans:
     """Where each copy starts and stops: whole words, in any letter case."""
     return [found.span() for found in _pattern(fact).finditer(text)] if fact.strip() else []
 
@@ -62,10 +66,12 @@ def as_spelt(fact: str, texts: Iterable[str]) -> str:
     return fact if fact in copies or not copies else " ".join(copies[0].split())
 
 
-def token_mentions(pieces: Sequence[bytes], fact: str, skip: int = 0) -> list[int]:
+def token_mentions(
+    pieces: Sequence[bytes], fact: str, skip: int = 0, find: Finder = mentions
+) -> list[int]:
     """The tokens that hold part of a copy. The first `skip` tokens are markers."""
     texts = whole_characters(pieces[skip:])
-    spans, found, at = mentions("".join(texts), fact), [], 0
+    spans, found, at = find("".join(texts), fact), [], 0
     for index, text in enumerate(texts if spans else (), skip):
         if any(at < stop and at + max(1, len(text)) > start for start, stop in spans):
             found.append(index)
@@ -79,9 +85,14 @@ def sentence_around(text: str, start: int, stop: int) -> tuple[int, int]:
     return before, min((end for end in ends if end >= stop), default=len(text))
 
 
-def without(text: str, fact: str, whole_sentences: bool = True) -> str:
+def sentences(text: str) -> list[str]:
+    ends = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]
+    return [text[a:b].strip() for a, b in pairwise(ends) if text[a:b].strip()]
+
+
+def without(text: str, fact: str, whole_sentences: bool = True, find: Finder = mentions) -> str:
     """The text with no copy left. "My name is ." would hint at one, so its sentence goes too."""
-    while spans := mentions(text, fact):
+    while spans := find(text, fact):
         gaps = [sentence_around(text, *span) if whole_sentences else span for span in spans]
         edges = [0, *chain.from_iterable(gaps), len(text)]
         text = "".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)).strip()
@@ -121,10 +132,10 @@ def candidates(text: str) -> Iterator[str]:
 
 def guess(told: Sequence[str], question: str) -> str:
     """The fact, in what was told earlier, that a question most likely asks for; or nothing."""
-    sentences = tuple(s for text in told for s in _SENTENCE_END.split(text[:20_000]) if s.strip())
+    said = tuple(sentence for text in told for sentence in sentences(text[:20_000]))
     asked = {word[:4] for word in telling_words(question)}
-    for index, _ in rank(sentences, question):
-        in_order, named = _WORD.findall(sentences[index]), set(candidates(sentences[index]))
+    for index, _ in rank(said, question):
+        in_order, named = _WORD.findall(said[index]), set(candidates(said[index]))
         # "My name is Ann and I live in Pune": the answer follows the words of the question.
         after = max((i for i, w in enumerate(in_order) if w.casefold()[:4] in asked), default=0)
         words = [w for w in (*in_order[after:], *in_order[:after]) if not mentions(question, w)]

@@ -20,7 +20,10 @@ Outcome = Literal[
     "present_unused",
     "unlucky_sample",
     "never_said",
+    "superseded",
+    "unclear",
 ]
+StemSource = Literal["given", "answer", "restored", "told", "none"]
 ReplyOutcome = Literal[
     "rests_on_chat", "cut", "not_sent", "lost_in_summary", "independent", "unclear"
 ]
@@ -78,7 +81,8 @@ class Stem:
     """The words that lead up to a fact, and where they were found."""
 
     text: str
-    source: Literal["given", "answer", "restored", "told", "none"]
+    source: StemSource
+    form: str = ""  # how the model wrote the fact there, if it differs: "three" for "3"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +100,16 @@ class Copy:
     echo: bool = False  # the model's own words
 
 
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """A later message of the user's that puts another value in a fact's place."""
+
+    source: int
+    value: str
+    sent: bool
+    sure: bool
+
+
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
@@ -110,6 +124,7 @@ class Verdict:
     other_reply: str | None = None  # the greedy answer with it put back or repeated, or as sent
     steered: bool = False  # the reply had words forced on it
     cut_short: bool = False  # it would have had the fact, had it gone on
+    correction: Correction | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,7 +229,8 @@ class Failed:
     reason: str
 
 
-Finding = Stem | Point | Verdict | Explanation | Causes | Attention | Working | Failed
+Kept = Stem | Point | Verdict | Explanation | Causes  # in files; attention is too large
+Finding = Kept | Attention | Working | Failed
 
 
 def is_whole(finding: Finding | None) -> bool:

@@ -13,6 +13,7 @@ from willviz.why.causes import find_causes
 from willviz.why.explanation import explain
 from willviz.why.findings import Attention, Finding, Point
 from willviz.why.scores import reach, score
+from willviz.why.stems import stem_for
 from willviz.why.verdict import judge
 
 T = TypeVar("T")
@@ -71,15 +72,15 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
     """Each finding replaces the one before."""
     match probe:
         case p.FindStem(case, replies):
-            yield counterfactuals.stem_for(engine, case, replies)
+            yield stem_for(engine, case, replies)
         case p.ScorePrompt(call, stem, fact):
             yield Point(score(engine, call.prompt, stem, fact).agreeing_with(call, stem))
         case p.ScoreCut(request, stem, fact):
             call = dry_run(engine, request)
             scored = score(engine, call.prompt, stem, fact).agreeing_with(call, stem)
             yield Point(scored, None if call.stop == "tool_call" else call)
-        case p.ScoreUntold(case, stem):
-            yield Point(score(engine, counterfactuals.removed(engine, case), stem, case.fact))
+        case p.ScoreUntold(case, stem, fact):
+            yield Point(score(engine, counterfactuals.removed(engine, case), stem, fact))
         case p.Judge(case, call, found, sent, removed):
             yield from judge(engine, case, call, found, sent, removed)
         case p.ExplainReply():

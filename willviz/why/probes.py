@@ -10,7 +10,9 @@ from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.why import copies
+from willviz.why.facts import LONGEST, Finder, mentions, sentence_around
 from willviz.why.findings import Copy, Explanation, Loss, Score, Stem
+from willviz.why.forms import forms
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,15 @@ class Case(CachingValue):
     prompt: Prompt  # what was sent of it
     settings: Settings
     notes: tuple[Note, ...] = ()
+    literal: bool = False  # as in a lesson's `explain`: only these very words, and no corrections
+
+    @property
+    def find(self) -> Finder:
+        return mentions if self.literal else forms
 
     @cached_property
     def copies(self) -> tuple[Copy, ...]:
-        return copies.find(self.fact, self.prompt, self.history, self.notes)
+        return copies.copies_of(self.fact, self.prompt, self.history, self.notes, self.find)
 
     @property
     def present(self) -> bool:
@@ -35,6 +42,25 @@ class Case(CachingValue):
     def told(self) -> Block:
         source = copies.original(self.copies).source
         return copies.offered(self.prompt, self.history, self.notes)[source]
+
+    @cached_property
+    def told_as(self) -> str:
+        return self.told.text[slice(*self.find(self.told.text, self.fact)[0])]
+
+    @cached_property
+    def told_sentence(self) -> str:
+        text = self.told.text
+        start, stop = self.find(text, self.fact)[0]
+        first, last = sentence_around(text, start, stop)
+        return text[max(first, start - 2 * LONGEST) : min(last, stop + LONGEST)].strip()
+
+    @cached_property
+    def question_at(self) -> int:
+        return max((at for at, b in enumerate(self.history) if b.role == "user"), default=0)
+
+    @property
+    def question(self) -> str:
+        return self.history[self.question_at].text
 
 
 @dataclass(frozen=True)
@@ -65,6 +91,7 @@ class ScoreCut:
 class ScoreUntold:
     case: Case
     stem: str
+    fact: str
 
 
 @dataclass(frozen=True)

@@ -1,44 +1,70 @@
 """Finds a fact's stem: the words of a reply that lead up to it, such as "Your name is"."""
 
+import re
 from collections.abc import Callable, Iterable
 
-from willviz.why.facts import LONGEST, candidates, mentions, sentence_around, turned_around
-from willviz.why.findings import Stem
-from willviz.why.scores import joined
+from willviz.engine.interface import Engine
+from willviz.why import counterfactuals, facts
+from willviz.why.facts import LONGEST, Finder, mentions
+from willviz.why.findings import Stem, StemSource
+from willviz.why.probes import Case
+from willviz.why.scores import joined, score
 
 _WHOLE = 60  # characters; after a longer run-up, only the fact's own sentence is kept
+_BREAK = re.compile(rf"(?<=\S)(?=\s)|(?<=[{facts.UNSPACED}])")
+_MOST_BREAKS = 12
 
 
-def lead_up(text: str, fact: str) -> str | None:
+def stem_for(engine: Engine, case: Case, replies: Iterable[str]) -> Stem:
+    """It comes from the first of the model's answers that has the fact, if any does."""
+    fact, replies = case.fact, list(replies)
+    found = [stem for reply in replies if (stem := lead_up(reply, fact, "answer", case.find))]
+    if found:
+        best = max(found, key=lambda stem: bool(stem.text))
+        return best if best.text or not case.literal else _as_told(case)
+    if not case.copies:
+        return _before_an_invention(replies)
+    prompt = (counterfactuals.repeated if case.present else counterfactuals.restored)(engine, case)
+    answer = counterfactuals.short_reply(engine, case, prompt)
+    stem = lead_up(answer, fact, "restored", case.find)
+    if case.literal:
+        return stem if stem and stem.text else _as_told(case)
+    if stem:
+        return stem
+    prompt = counterfactuals.bare(engine, case, case.told_sentence)
+    answer = counterfactuals.short_reply(engine, case, prompt)
+    return lead_up(answer, fact, "restored", case.find) or _best_start(
+        answer, lambda start: score(engine, prompt, start, fact).p
+    )
+
+
+def lead_up(text: str, fact: str, source: StemSource, find: Finder = mentions) -> Stem | None:
     """What a text says before its first copy of the fact."""
     text = text.strip()
-    if not (spans := mentions(text, fact)):
+    if not (spans := find(text, fact)):
         return None
     start, stop = spans[0]
-    begin = 0 if start <= _WHOLE else sentence_around(text, start, stop)[0]
-    lead = text[max(begin, start - LONGEST) : start]
-    return lead.rstrip(" ") if joined(lead.rstrip(" "), "") == lead else lead
+    begin = 0 if start <= _WHOLE else facts.sentence_around(text, start, stop)[0]
+    lead, written = text[max(begin, start - LONGEST) : start], text[start:stop]
+    lead = lead.rstrip(" ") if joined(lead.rstrip(" "), "") == lead else lead
+    return Stem(lead, source, "" if mentions(written, fact) else written)
 
 
-def find_stem(
-    fact: str,
-    replies: Iterable[str],
-    told: str = "",
-    ask_with_fact: Callable[[], str] = lambda: "",
-) -> Stem:
-    """From the model's own answer where it leads up to the fact, or else from how it was told."""
-    replies = list(replies)
-    leads = [lead for reply in replies if (lead := lead_up(reply, fact)) is not None]
-    if any(leads):
-        return Stem(next(filter(None, leads)), "answer")
-    if told and not leads and (text := lead_up(ask_with_fact(), fact)):
-        return Stem(text, "restored")
-    if text := turned_around(told, fact):
-        return Stem(text, "told")
-    if leads or told:
-        return Stem("", "none")
-    # It was never told, so the place for it is where the reply made something up.
-    for reply in replies:
-        for invented in candidates(reply[:_WHOLE]):
-            return Stem(lead_up(reply, invented) or "", "answer")
-    return Stem("", "none")
+def _best_start(answer: str, probability: Callable[[str], float]) -> Stem:
+    """The start of an answer that lacks the fact, after which the fact is likeliest."""
+    answer = answer.strip()
+    starts = [answer[: found.start()] for found in _BREAK.finditer(answer)][:_MOST_BREAKS]
+    best = max(["", *starts], key=probability)
+    return Stem(best, "restored" if best else "none")
+
+
+def _as_told(case: Case) -> Stem:
+    text = facts.turned_around(case.told.text, case.fact) if case.copies else ""
+    return Stem(text, "told" if text else "none")
+
+
+def _before_an_invention(replies: list[str]) -> Stem:
+    """A fact that was never told belongs where the reply made something up."""
+    invented = ((reply, word) for reply in replies for word in facts.candidates(reply[:_WHOLE]))
+    stems = (lead_up(reply, word, "answer") for reply, word in invented)
+    return next(filter(None, stems), Stem("", "none"))

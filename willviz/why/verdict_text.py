@@ -2,8 +2,16 @@
 
 from willviz.core.prompt.source import Section, section_of
 from willviz.why.copies import original
-from willviz.why.facts import mentions
-from willviz.why.findings import Explanation, Fate, Outcome, ReplyOutcome, Score, Verdict
+from willviz.why.findings import (
+    Correction,
+    Explanation,
+    Fate,
+    Outcome,
+    ReplyOutcome,
+    Score,
+    Verdict,
+)
+from willviz.why.forms import forms
 
 _TITLES: dict[Outcome | ReplyOutcome, str] = {
     "rests_on_chat": "Rests on the chat",
@@ -16,6 +24,7 @@ _TITLES: dict[Outcome | ReplyOutcome, str] = {
     "present_unused": "Present but unused",
     "unlucky_sample": "Unlucky sample",
     "never_said": "Never said",
+    "superseded": "Corrected later",
 }
 _MATTERS = 2  # times the probability; less is what any rewording of a prompt can do
 _WHY: dict[Fate, str] = {
@@ -47,7 +56,9 @@ def title(verdict: Verdict | Explanation) -> str:
 def sentence(verdict: Verdict | Explanation) -> str:
     if isinstance(verdict, Explanation):
         return _explained(verdict)
-    fact, said = f"“{verdict.fact}”", bool(mentions(verdict.reply, verdict.fact))
+    fact, said = f"“{verdict.fact}”", bool(forms(verdict.reply, verdict.fact))
+    if verdict.correction:
+        return _corrected(verdict, verdict.correction, fact, said)
     if said and verdict.steered:
         return f"{fact} was forced on the reply, so it shows nothing about the model."
     if verdict.cut_short:
@@ -62,6 +73,11 @@ def sentence(verdict: Verdict | Explanation) -> str:
         case "unlucky_sample":
             chance = "words forced on it" if verdict.steered else "a roll of the dice"
             return f"The likeliest answer has {fact}, but {chance} took this reply elsewhere."
+        case "unclear":
+            return (
+                f"The reply doesn't spell out {fact}, but it is likelier because of it. The model"
+                " may have followed it, or put it in other words."
+            )
         case "present_unused":
             again = "fixes that" if _answered(verdict) else "doesn't help"
             return f"{fact} was sent but went unused; repeating it in the question {again}."
@@ -69,8 +85,8 @@ def sentence(verdict: Verdict | Explanation) -> str:
     if _answered(verdict):
         return f"{fact} {why}; put back, the model says it."
     if _raises(verdict.restored, verdict.sent):
-        return f"{fact} {why}; putting it back raises its odds, but the answer still lacks it."
-    return f"{fact} {why}, but putting it back doesn't help."
+        return f"{fact} {why}; putting it back makes it likelier, but the answer still lacks it."
+    return f"{fact} {why}, but putting it back doesn't help the model say it."
 
 
 def evidence(verdict: Verdict) -> list[tuple[str, Score]]:
@@ -118,6 +134,18 @@ def _explained(found: Explanation) -> str:
     return f"{what[0].upper()}{what[1:]} {_UNSENT[cause.fate]}; put back, it changes the answer."
 
 
+def _corrected(verdict: Verdict, correction: Correction, fact: str, said: bool) -> str:
+    value = f"“{correction.value}”"
+    if not correction.sure:
+        return f"The reply has {value}, from a later message that may or may not replace {fact}."
+    told = f"A later message replaced {fact} with {value}"
+    if forms(verdict.reply, correction.value):
+        return f"{told}, and the reply has the newer one."
+    if not correction.sent:
+        return f"{told}, but that message wasn't sent{', so the old one came back' * said}."
+    return f"{told}, but the reply keeps the old one." if said else f"{told}."
+
+
 def _recalled(verdict: Verdict, fact: str) -> str:
     sent = [copy for copy in verdict.copies if copy.fate == "sent"]
     if not sent:
@@ -126,11 +154,11 @@ def _recalled(verdict: Verdict, fact: str) -> str:
         return f"{fact} was in the prompt and is in the reply, but is about as likely without it."
     if all(copy.echo for copy in sent) and not original(verdict.copies).echo:
         return f"The message with {fact} wasn't sent, but the model read it in its own older reply."
-    return f"The model read {fact} in the prompt; with every copy taken out, its odds fall."
+    return f"The model read {fact} in the prompt; with every copy taken out, its probability falls."
 
 
 def _answered(verdict: Verdict) -> bool:
-    return bool(mentions(verdict.other_reply or "", verdict.fact))
+    return bool(forms(verdict.other_reply or "", verdict.fact))
 
 
 def _raises(more: Score, less: Score) -> bool:

@@ -11,6 +11,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
 from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
+from willviz.why.findings import Kept
 from willviz.worker.protocol import Setup
 
 Setting = Literal["tools", "think", "keep_reasoning", "memory", "policy"]
@@ -129,6 +130,7 @@ class OpenDocument:
     def apply(self, state: State) -> State:
         document, state = self.document, interrupt(state)
         calls = [node.call for node in document.chat.nodes if node.call]
+        found = {key: f for key, f in document.findings.items() if isinstance(f, Kept)}
         fresh = State(
             state.engine,
             document.chat,
@@ -140,7 +142,7 @@ class OpenDocument:
             recordings=frozenset(calls),
             notes=state.notes,
             reads_ahead=state.reads_ahead,
-            why=WhyState(suspended=state.why.suspended),
+            why=WhyState(suspended=state.why.suspended, findings=found),
             draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,

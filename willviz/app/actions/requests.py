@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from willviz.app.state import Cursor, PendingTurn, State
 from willviz.app.view.resolve import resolve
+from willviz.app.why_state import reply_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Cause
 from willviz.core.conversation.chat import Chat
@@ -24,8 +25,12 @@ def ask(
     question = replace(question, extra_inputs=state.extra_inputs(chat))
     pending = PendingTurn(request, question, chat, beside, from_draft)
     start = state.reply_start if question.cause == "what_if" else ""
+    why = state.why
+    if question.cause == "send" and why.guessed_for and not why.literal:
+        why = replace(why, fact="", guessed_for="")  # it was a word of the last reply
     return replace(
         state,
+        why=why,
         pending=pending,
         requests=request,
         notice=None,
@@ -48,6 +53,8 @@ def keep_reply(
         return state.without_pending()
     chat = pending.chat.answered(call, result)
     going_on = replace(pending, chat=chat, call=None) if result else None
+    if state.awaits_explanation and not going_on:
+        state = replace(state, why=replace(state.why, explaining=reply_key(call)))
     return replace(state, pending=going_on, chat=chat, beside=pending.beside)
 
 

@@ -4,13 +4,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from willviz.app.actions.conversation import Regenerate
+from willviz.app.actions.navigation import GoToTurn
 from willviz.app.state import Cursor, State
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.explained import explanation_at
 from willviz.app.view.resolve import resolve
-from willviz.app.why_state import question_key, reply_key
+from willviz.app.why_state import answer_key, question_key, reply_key
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
 from willviz.why import facts
+from willviz.why.findings import Explanation
 
 
 def _with_why(state: State, **changes: Any) -> State:
@@ -26,11 +30,11 @@ def guess_fact(display: DisplayState) -> str:
     return facts.guess(told, " ".join(b.text for b in history[newest:] if b.role == "user"))
 
 
-def fact_to_explain(display: DisplayState, suggested: str = "") -> str:
+def _fact_to_explain(display: DisplayState) -> str:
     """Returns the watched fact, or a new guess if it was guessed for another question."""
     display, why = display.of_chat, display.state.why
     stands = why.guessed_for in ("", question_key(display.fitter, None))
-    return why.fact if why.fact and stands else suggested or guess_fact(display)
+    return why.fact if why.fact and stands else guess_fact(display)
 
 
 def _cannot_measure(display: DisplayState) -> str:
@@ -51,7 +55,8 @@ class Watch:
 
     def apply(self, state: State) -> State:
         if not self.fact.strip():
-            return _with_why(state, fact="", stem=None, explaining="")
+            explaining = "" if state.why.about_fact else state.why.explaining
+            return _with_why(state, fact="", stem=None, explaining=explaining)
         try:
             texts = [*(b.text for b in state.chat.history), *(n.text for n in state.notes)]
             fact = facts.as_spelt(facts.checked(encodable(self.fact)), texts)
@@ -60,29 +65,82 @@ class Watch:
         stem = None if self.stem is None else encodable(self.stem)[-facts.LONGEST :]
         if state.cursor.ahead and not state.draft:  # only a sent question can be measured
             state = replace(state, cursor=Cursor())
-        return _with_why(state, fact=fact, stem=stem, paused=False, guessed_for="")
+        return _with_why(state, fact=fact, stem=stem, paused=False, guessed_for="", literal=False)
+
+
+def watch_proof(state: State) -> State:
+    """Starts the curve of the word that depends most on the cause of the reply in view."""
+    display = resolve(state).of_chat
+    found = explanation_at(display)
+    if not (isinstance(found, Explanation) and found.complete and found.proof):
+        return state
+    keys = (question_key(display.fitter, model) for model in (state.counted_by, None))
+    return replace(state, why=state.why.watching(found.proof, *keys))
+
+
+def _at_reply(state: State, turn: int | None = None) -> State:
+    if turn is not None and turn != resolve(state).turn:
+        return GoToTurn(turn).apply(state)
+    return replace(state, cursor=Cursor()) if state.cursor.ahead else state
 
 
 @dataclass(frozen=True)
 class Explain:
-    """Asks for the verdict on the reply in view, about the watched fact or else a guessed one."""
+    """Asks what a reply rests on. One that is still being written is explained when it ends."""
 
-    suggested: str = ""  # in place of the guess
+    turn: int | None = None  # None is the turn in view
 
     def apply(self, state: State) -> State:
-        if state.cursor.ahead:
-            state = replace(state, cursor=Cursor())
+        state = _with_why(_at_reply(state, self.turn), about_fact=False, awaited=None)
+        answer = resolve(state).of_chat.answer
+        if state.pending and (answer is None or answer.node is None):
+            return _with_why(state, awaited=state.pending.request)
+        if answer is None:
+            return state.with_notice("There is no reply to explain yet.", False)
+        return watch_proof(_with_why(state, explaining=answer_key(answer.block, answer.call)))
+
+
+@dataclass(frozen=True)
+class AskHere:
+    """Puts the question in view to this model, and explains its answer."""
+
+    def apply(self, state: State) -> State:
+        state = Regenerate().apply(state)
+        return _with_why(state, awaited=state.pending and state.pending.request, about_fact=False)
+
+
+@dataclass(frozen=True)
+class ExplainFact:
+    """Asks why the reply in view has the watched fact or lacks it. With none, one is guessed."""
+
+    literal: bool = False
+
+    def apply(self, state: State) -> State:
+        state = _at_reply(state)
         display = resolve(state).of_chat
         if problem := _cannot_measure(display):
             return state.with_notice(problem)
-        fact = fact_to_explain(display, self.suggested)
+        fact = _fact_to_explain(display)
         if not fact or display.call is None:
             return state.with_notice(
                 "Double-click, in the chat, a word that the reply should have.", False
             )
         if fact != state.why.fact:
             state = _with_why(state, stem=None, guessed_for=question_key(display.fitter, None))
-        return _with_why(state, fact=fact, explaining=reply_key(display.call))
+        # A recording holds only the verdicts that its lesson asked for, which are literal.
+        literal = self.literal or display.call.model.recorded
+        key = reply_key(display.call)
+        return _with_why(state, fact=fact, explaining=key, about_fact=True, literal=literal)
+
+
+@dataclass(frozen=True)
+class CloseVerdict:
+    """Also cancels the measuring. What was measured is kept, so asking again goes on from there."""
+
+    def apply(self, state: State) -> State:
+        if state.why.guessed_for and not state.why.about_fact:
+            state = _with_why(state, fact="", guessed_for="")
+        return _with_why(state, explaining="", awaited=None)
 
 
 @dataclass(frozen=True)
@@ -90,8 +148,7 @@ class FindCauses:
     """Starts or resumes an ablation: each block is removed to see its effect on the reply."""
 
     def apply(self, state: State) -> State:
-        if state.cursor.ahead:
-            state = replace(state, cursor=Cursor())
+        state = _at_reply(state)
         display = resolve(state).of_chat
         if (problem := _cannot_measure(display)) or display.call is None:
             return state.with_notice(problem)
@@ -122,7 +179,6 @@ class SetWhy:
 
 StopCauses = partial(SetWhy, "causes_stopped", True)
 CloseCauses = partial(SetWhy, "finding_causes", "")
-CloseVerdict = partial(SetWhy, "explaining", "")
 PauseCurve = partial(SetWhy, "paused")
 SuspendProbes = partial(SetWhy, "suspended")
 ChooseHead = partial(SetWhy, "head")

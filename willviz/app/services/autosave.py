@@ -19,6 +19,7 @@ from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
+from willviz.why.findings import Explanation, Verdict, is_whole
 
 if TYPE_CHECKING:
     from willviz.storage.preferences import Preferences
@@ -31,6 +32,12 @@ def _prefer(change: Callable[["Preferences"], None]) -> None:
     from willviz.storage import preferences  # brings pydantic, which the window starts without
 
     preferences.update(change)
+
+
+def _verdicts(document: Document) -> set[str]:
+    """Each is worth a save of its own, which a single point of a curve isn't."""
+    found = document.findings.items()
+    return {key for key, f in found if isinstance(f, Verdict | Explanation) and is_whole(f)}
 
 
 def blank_document() -> Document:
@@ -184,6 +191,8 @@ class ChatSaver:
         if not document.chat.nodes:  # undoing everything mustn't empty the autosave
             return False
         if (document.chat, document.settings) != (saved.chat, saved.settings):
+            return True
+        if document.findings is not saved.findings and _verdicts(document) != _verdicts(saved):
             return True
         # Blocks are counted from the newest back, so all are counted once the first is.
         counted = all(node.block in document.token_counts.parts for node in document.chat.nodes[:1])

@@ -5,10 +5,12 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.explained import is_asked
 from willviz.core.calls import Call
 from willviz.core.settings import Settings
 from willviz.why import recall_questions as questions
 from willviz.why.facts import mentions
+from willviz.why.forms import forms
 from willviz.why.recall_questions import Told
 
 INTRODUCTION = "My name is Priya."
@@ -52,7 +54,7 @@ def next_hint(display: DisplayState) -> Hint | None:
     return _after_the_answer(display)
 
 
-def fact_in_question(display: DisplayState) -> Told | None:
+def _fact_in_question(display: DisplayState) -> Told | None:
     """Returns the earlier fact that the question in view asks for, or else the watched one."""
     if display.exchange is None:
         return None
@@ -87,7 +89,7 @@ def _missed(display: DisplayState) -> Hint | None:
     call = _newest_answer(display)
     if not (call and call.stop in ("end", "max_tokens") and call.settings.sampling.greedy):
         return None
-    if call.cause == "forced" or not (told := fact_in_question(display)):
+    if call.cause == "forced" or not (told := _fact_in_question(display)):
         return None
     said, question = typed_before(display, display.newest), display.history[display.newest].text
     if not (
@@ -103,10 +105,10 @@ def _missed(display: DisplayState) -> Hint | None:
 
 
 def _after_the_answer(display: DisplayState) -> Hint | None:
-    call, told = _newest_answer(display), fact_in_question(display)
-    if call is None or display.state.why.explaining:
+    call, told = _newest_answer(display), _fact_in_question(display)
+    if call is None or is_asked(display):
         return None
-    if told and _is_sent(display, told.fact) and mentions(call.reply, told.fact):
+    if told and _is_sent(display, told.fact) and forms(call.reply, told.fact):
         further = "further " * bool(display.dropped)
         return Hint(f"It read “{told.fact}”. Now drag the budget's handle {further}to the left ↓")
     if display.dropped:

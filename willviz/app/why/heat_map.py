@@ -45,7 +45,11 @@ def attention_at(display: DisplayState) -> Attention | None:
 
 
 def causes_at(display: DisplayState) -> Causes | None:
-    return display.state.why.found(causes_key(display.of_chat), Causes)
+    """A saved ranking that names blocks which the prompt doesn't have is ignored."""
+    display = display.of_chat
+    causes, sent = display.state.why.found(causes_key(display), Causes), display.prompt.parts
+    fits = causes and all(source in sent for loss in causes.losses for source in loss.sources)
+    return causes if fits else None
 
 
 def heat_map_at(display: DisplayState) -> HeatMap:

@@ -1,11 +1,17 @@
 """The words to mark in the chat and the stack: the watched fact, and what a reply rests on."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from willviz.app.view.display_state import DisplayState
-from willviz.core.prompt.source import Source
+from willviz.app.view.explained import explanation_at
+from willviz.core.calls import Call, whole_characters
+from willviz.core.prompt.source import OPEN, Source
 from willviz.why.facts import mentions
+from willviz.why.findings import Explanation
+from willviz.why.forms import forms
 
 
 class MarkedSpan(NamedTuple):
@@ -23,13 +29,38 @@ class Marks:
     fact: str = ""
     cause: Source | None = None  # its block should stay unfolded
     sentence: str = ""  # of that block
+    steps: tuple[int, ...] = ()  # the reply's tokens that depend on the cause
+    phrases: tuple[tuple[str, str], ...] = ()  # their words, each after a few of those before it
+    any_form: bool = False  # of the fact
 
     def spans(self, source: Source, text: str) -> tuple[MarkedSpan, ...]:
         """Returns what to mark in a block's text as it is shown. The reply in view is `OPEN`."""
         at = text.find(self.sentence) if self.sentence and source == self.cause else -1
         cause = [MarkedSpan(at, at + len(self.sentence), "cause")] if at >= 0 else []
-        return (*cause, *(MarkedSpan(*span, "word") for span in mentions(text, self.fact)))
+        words = set((forms if self.any_form else mentions)(text, self.fact))
+        for lead, phrase in self.phrases if source == OPEN else ():
+            if (at := text.find(lead + phrase)) >= 0:
+                words.add((at + len(lead), at + len(lead + phrase)))
+        return (*cause, *(MarkedSpan(*span, "word") for span in sorted(words)))
 
 
 def marks_at(display: DisplayState) -> Marks:
-    return Marks(display.state.why.fact)
+    why, found = display.state.why, None if display.main else explanation_at(display)
+    if not (isinstance(found, Explanation) and found.causes and display.call):
+        return Marks(why.fact, any_form=not why.literal)
+    quote, phrases = found.quote, _phrases(display.call, found.dependent)
+    cause, sentence = (quote.source, quote.text.strip()) if quote else (found.because[0], "")
+    return Marks(why.fact, cause, sentence, found.dependent, phrases, not why.literal)
+
+
+@lru_cache(maxsize=2)
+def _phrases(call: Call, steps: tuple[int, ...]) -> tuple[tuple[str, str], ...]:
+    texts = whole_characters([step.chosen.piece for step in call.steps])
+    reply, before, phrases = call.reply, "", []
+    for depends, run in groupby(range(len(texts)), steps.__contains__):
+        text = "".join(texts[step] for step in run)
+        if depends and (phrase := text.strip()):
+            lead = (before + text[: text.index(phrase)])[-12:].lstrip()
+            phrases.append((lead if lead + phrase in reply else "", phrase))
+        before += text
+    return tuple(phrases)

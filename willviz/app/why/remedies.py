@@ -25,11 +25,16 @@ class _ThenAskAgain:
         return Regenerate(self.turn).apply(self.change.apply(state))
 
 
+def turn_of(display: DisplayState, source: int) -> int:
+    """Turns count from 1. A block that comes before them all gives 0."""
+    return bisect_right(display.chat.landmarks.starts, source)
+
+
 def bring_back(display: DisplayState, source: Source) -> Remedy | None:
     """Returns None if no single change would get the block sent."""
     if not isinstance(source, int) or source in display.prompt.parts:
         return None
-    turn = bisect_right(display.chat.landmarks.starts, source)
+    turn = turn_of(display, source)
     change: Action
     if not display.settings.history:
         label, change = "Send history", SendHistory(True)

@@ -4,21 +4,49 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from willviz.app.actions.conversation import Regenerate
-from willviz.app.actions.why import Explain
-from willviz.app.state import Action
+from willviz.app.actions.why import AskHere, Explain, ExplainFact
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.curve import as_in_view
-from willviz.app.why.remedies import Remedy, bring_back
-from willviz.app.why.scheduler import obstacle, verdict_key
-from willviz.app.why_state import question_key, reply_key
+from willviz.app.view.explained import explanation_at, is_asked, obstacle
+from willviz.app.why.curve import as_in_view, curve_at
+from willviz.app.why.remedies import Remedy, bring_back, turn_of
+from willviz.app.why.scheduler import verdict_key
+from willviz.app.why_state import question_key
+from willviz.core.prompt.source import Section, Source, section_of
 from willviz.why import copies, verdict_text
-from willviz.why.findings import Failed, Verdict, Working
+from willviz.why.findings import Explanation, Failed, Verdict, Working
 
 _FACT_METHOD = (
-    "The reply is begun for the model, and the probability that it goes on with the fact is read."
-    " Each bar is a separate run, and only the fact's place in the prompt differs."
+    "The reply is begun for the model, and its probability of going on with the fact is read."
+    " Each bar is a separate run, in which only the fact's place in the prompt differs."
 )
-_UNSHIFTED = " This is measured on a fresh reading, not on the shifted cells."
+_METHOD = (
+    "The same reply is scored again with earlier exchanges taken out, and the question is asked"
+    " again with unsent ones put back. A word whose probability falls a long way depends on them."
+    " This shows what the reply rests on, not whether it is right."
+)
+_UNSHIFTED = " It is measured on a fresh reading, not on the shifted cells."
+_NAMES = {
+    Section.SYSTEM: "the system prompt",
+    Section.TEMPLATE: "the template's own prompt",
+    Section.TOOLS: "the tools' descriptions",
+    Section.EXAMPLE: "a worked example",
+    Section.NOTE: "a note",
+    Section.SUMMARY: "the summary",
+    Section.RECALLED: "a recalled turn",
+}
+_TITLES = {
+    "rests_on_chat": "It rests on {}.",
+    "cut": "{} was cut.",
+    "not_sent": "{} wasn't sent.",
+    "lost_in_summary": "The summary lost {}.",
+    "independent": "It needs nothing from the chat.",
+    "unclear": "Unclear.",
+}
+_AUTHORS = {
+    "imported": "Another model wrote this reply.",
+    "filler": "This reply is prepared filler.",
+    "typed": "You wrote this reply.",
+}
 
 
 class Bar(NamedTuple):
@@ -35,15 +63,17 @@ class Report:
     bars: tuple[Bar, ...] = ()
     other: tuple[str, str] | None = None  # what was changed, and the answer then
     words: str = ""  # to mark in that answer
+    doing: str = ""
     progress: float = 0
     remedy: Remedy | None = None
     method: str = ""
+    whose: str = ""  # says whose answer it is, where the question has another author's too
 
 
 def verdict_on(display: DisplayState) -> Verdict | Working | Failed | None:
     """Returns None unless the reply in view is being checked for a named fact."""
-    call, why = display.own_call, display.state.why
-    if not (call and why.fact and why.explaining == reply_key(call)):
+    why = display.state.why
+    if not (display.own_call and why.about_fact and is_asked(display)):
         return None
     finding = why.findings.get(verdict_key(display))
     if isinstance(finding, Verdict):
@@ -55,41 +85,140 @@ def verdict_on(display: DisplayState) -> Verdict | Working | Failed | None:
         return failed
     if reason := obstacle(display.state):
         return Failed(reason)
-    return finding if isinstance(finding, Working) else Working("Measuring its probability", 0, 3)
+    return finding if isinstance(finding, Working) else Working("Finding how it is said", 0, 3)
 
 
 def is_explaining(display: DisplayState) -> bool:
-    return verdict_on(display.of_chat) is not None
+    return is_asked(display.of_chat) or display.state.awaits_explanation
 
 
 def report_at(display: DisplayState) -> Report:
     display = display.of_chat
-    match verdict_on(display):
-        case Verdict() as verdict:
-            return _on_fact(display, verdict)
-        case Working(doing, done, total):
-            title = f"Measuring “{display.state.why.fact}”"
-            return Report("working", title, f"{doing}…", progress=(done + 0.5) / total)
-        case Failed(reason):
-            return Report("failed", "Not measured", reason, remedy=Remedy("Try again", Explain()))
-    if display.answer is None or display.state.pending:
+    state, call = display.state, display.call
+    if state.awaits_explanation:
+        return Report("working", "Waiting for the reply", "It is explained as soon as it ends.")
+    if display.answer is None or (call and call.stop is None):
         return Report("empty", "", "Once there is a reply, this can measure what it rests on.")
-    sentence = "Measure which part of the chat this reply rests on."
-    return Report("empty", "", sentence, remedy=Remedy("Explain this reply", Explain()))
+    if not is_asked(display):
+        sentence = "Find out which part of the chat this reply rests on, or what it was missing."
+        return Report("empty", "", sentence, remedy=Remedy("Explain this reply", Explain()))
+    verdict = verdict_on(display)
+    report = _on_fact(display, verdict) if verdict else _on_reply(display)
+    shifted = bool(report.method and call and call.cache.shifted)
+    whose = _whose(display) if report.status != "failed" else ""
+    return replace(report, method=report.method + _UNSHIFTED * shifted, whose=whose)
 
 
-def _on_fact(display: DisplayState, verdict: Verdict) -> Report:
-    lead, other = " ".join(verdict.stem.text.split()), verdict.other_reply
-    after = f"after “{lead}”" if lead else "as the reply's first words"
-    shifted = display.call is not None and display.call.cache.shifted > 0
+def _whose(display: DisplayState) -> str:
+    chat, call = display.chat, display.call
+    answers = chat.children.get(chat.node_before(len(display.history)), [])
+    if call and any(chat.nodes[node].block.origin == "imported" for node in answers):
+        return f"This explains {call.model.name}'s own answer, not the imported one."
+    return ""
+
+
+def _on_reply(display: DisplayState) -> Report:
+    state, found = display.state, explanation_at(display)
+    if isinstance(found, Explanation) and found.complete:
+        return _explained(display, found)
+    if display.own_call is None:
+        return _by_another(display)
+    if reason := found.reason if isinstance(found, Failed) else obstacle(state):
+        remedy = Remedy("Try again", Explain())
+        if display.own_call.model.recorded and state.why.fact:
+            remedy = Remedy(f"Check “{state.why.fact}”", ExplainFact())
+        return Report("failed", "Not measured.", reason, remedy=remedy)
+    if not isinstance(found, Explanation) or found.progress is None:
+        found = Explanation("unclear", "", progress=Working("Starting", 0, 5))
+    report = Report("working", "Measuring…", _known_at_once(display))
+    if found.causes:
+        report = _explained(display, found)
+        report = replace(report, title=f"So far: {report.title}", remedy=None, method="")
+    return _under_way(report, found.progress)
+
+
+def _under_way(report: Report, work: Working | None) -> Report:
+    if work is None:
+        return report
+    progress = (work.done + 0.5) / work.total
+    return replace(report, status="working", doing=f"{work.doing}…", progress=progress)
+
+
+def _known_at_once(display: DisplayState) -> str:
+    if unsent := display.unsent_turns(display.prompt):
+        turns = "1 earlier turn wasn't" if unsent == 1 else f"{unsent:,} earlier turns weren't"
+        return f"{turns} sent to the model."
+    return "The whole chat was sent to the model."
+
+
+def _by_another(display: DisplayState) -> Report:
+    assert display.answer is not None
+    call, here = display.call, display.state.engine.info
+    title = _AUTHORS.get(display.answer.block.origin, "This reply's tokens weren't recorded.")
+    model = here.name if here else "A model on this computer"
+    return Report(
+        "failed",
+        f"{call.model.name} wrote this reply." if call else title,
+        "Only the model that wrote a reply can be measured on it."
+        f" {model} can answer the same question here, and that answer is then explained.",
+        remedy=Remedy("Ask it here", AskHere()),
+    )
+
+
+def _name(display: DisplayState, source: Source) -> str:
+    if not isinstance(source, int):
+        return _NAMES.get(section_of(source), "the prompt")
+    if source >= display.newest:
+        return "the tool's result"
+    turn = turn_of(display, source)
+    return f"turn {turn}" if turn else _NAMES[Section.SYSTEM]
+
+
+def _explained(display: DisplayState, found: Explanation) -> Report:
+    source = found.quote.source if found.quote else next(iter(found.because), None)
+    title = _TITLES[found.outcome].format("it" if source is None else _name(display, source))
+    other = found.other_reply
+    report = Report(
+        "done",
+        title[0].upper() + title[1:],
+        verdict_text.sentence(found),
+        other=None if other is None else (verdict_text.other_answer(found), other),
+        remedy=None if source is None else bring_back(display, source),
+        method=_METHOD,
+    )
+    if not (proof := found.proof):
+        return report
+    # Two readings of a prompt round differently, and the curve shows this figure too.
+    curve, sent = curve_at(display), proof.sent
+    if curve and curve.here and curve.stem and curve.why.fact == proof.word:
+        sent = curve.here.p if curve.stem.text.strip() == proof.stem.strip() else sent
+    changed = "Taken out" if found.outcome == "rests_on_chat" else "Put back"
+    bars = (Bar("As sent", sent), Bar(changed, proof.changed))
+    return replace(report, measured=_measured(proof.word, proof.stem), bars=bars, words=proof.word)
+
+
+def _measured(words: str, stem: str) -> str:
+    lead = stem.split()
+    after = f"after “{'…' * (len(lead) > 5)}{' '.join(lead[-5:])}”"
+    return f"Probability of “{words}” {after if lead else 'at the start'}"
+
+
+def _on_fact(display: DisplayState, verdict: Verdict | Working | Failed) -> Report:
+    if isinstance(verdict, Working):
+        title = f"Measuring “{display.state.why.fact}”…"
+        return _under_way(Report("working", title, _known_at_once(display)), verdict)
+    if isinstance(verdict, Failed):
+        again = Remedy("Try again", ExplainFact())
+        return Report("failed", "Not measured.", verdict.reason, remedy=again)
+    other, form = verdict.other_reply, verdict.stem.form or verdict.fact
     return Report(
         "done",
-        verdict_text.title(verdict),
-        verdict_text.sentence(verdict) + _UNSHIFTED * shifted,
-        f"Probability of “{verdict.fact}” {after}",
+        f"{verdict_text.title(verdict)}.",
+        verdict_text.sentence(verdict),
+        _measured(form, verdict.stem.text),
         tuple(Bar(label, score.p) for label, score in verdict_text.evidence(verdict)),
         None if other is None else (verdict_text.other_answer(verdict), other),
-        verdict.fact,
+        form,
         remedy=_fact_remedy(display, verdict),
         method=_FACT_METHOD,
     )
@@ -98,5 +227,6 @@ def _on_fact(display: DisplayState, verdict: Verdict) -> Report:
 def _fact_remedy(display: DisplayState, verdict: Verdict) -> Remedy | None:
     if verdict.outcome in ("cut", "not_sent", "lost_in_summary"):
         return bring_back(display, copies.original(verdict.copies).source)
-    again: Action = Regenerate(display.turn)
-    return Remedy("Ask again", again) if verdict.outcome == "unlucky_sample" else None
+    if verdict.outcome == "unlucky_sample":
+        return Remedy("Ask again", Regenerate(display.turn))
+    return bring_back(display, verdict.correction.source) if verdict.correction else None

@@ -6,6 +6,7 @@ from functools import partial
 
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.explained import explanation_key, is_asked, notes_key
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, Span, curve_at
 from willviz.app.why_state import prompt_key, question_key, reply_key
@@ -13,7 +14,7 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.why import probes as p
 from willviz.why.facts import mentions
-from willviz.why.findings import Causes, is_whole
+from willviz.why.findings import Causes, Explanation, Stem, is_whole
 from willviz.worker.protocol import Investigate
 from willviz.worker.replay.keys_v1 import digest
 
@@ -35,21 +36,16 @@ def busy(state: State) -> bool:
     return next_probe(state).probe is not None
 
 
-def obstacle(state: State) -> str:
-    """Says why nothing can be measured, or returns an empty string."""
-    if state.engine.status in ("missing", "failed"):
-        return "There is no model to ask."
-    return "It is waiting for the experiment to end." if state.why.suspended else ""
-
-
 def verdict_key(display: DisplayState) -> str:
-    """The key is empty unless the reply in view is being explained and its stem is known."""
-    state, call = display.state, display.own_call
-    if not (call and state.why.fact and state.why.explaining == reply_key(call)):
+    """The key is empty unless the reply in view is being checked for a fact with a known stem."""
+    state, why = display.state, display.state.why
+    if not (display.own_call and why.fact and why.about_fact and is_asked(display)):
         return ""
     question = question_key(display.fitter, state.counted_by)
-    noted = [note.text for note in state.notes if mentions(note.text, state.why.fact)]
-    return state.why.key("verdict", question, digest(reply_key(call), noted))
+    if why.literal:
+        noted = [note.text for note in state.notes if mentions(note.text, why.fact)]
+        return why.key("verdict", question, digest(why.explaining, noted))
+    return why.key("verdict", question, digest(why.explaining, notes_key(state.notes), why.fact))
 
 
 def causes_key(display: DisplayState) -> str:
@@ -74,7 +70,7 @@ def attention_key(display: DisplayState) -> str:
 
 def _owed_probes(state: State) -> Iterator[OwedProbe]:
     why, info, counted_by = state.why, state.engine.info, state.counted_by
-    if not (why.fact or why.finding_causes or why.attending):
+    if not (why.fact or why.explaining or why.finding_causes or why.attending):
         return
     if not (info and counted_by and info.fingerprint == counted_by.fingerprint):
         return
@@ -82,29 +78,33 @@ def _owed_probes(state: State) -> Iterator[OwedProbe]:
         yield key, partial(p.Attend, attended(resolve(state)))
     display = resolve(state).of_chat
     curve, call = curve_at(display), display.own_call
-    if curve or (call and why.fact and why.explaining == reply_key(call)):
+    if call and (key := explanation_key(display)):
+        so_far = why.found(key, Explanation)
+        yield key, partial(p.ExplainReply, display.history, call, state.notes, so_far)
+    if curve or (call and why.fact and why.about_fact and is_asked(display)):
         question = question_key(display.fitter, counted_by)
         if (stem := why.stem_of(question)) is None:
             yield why.stem_key(question), partial(_find_stem, display)
         elif call and (key := verdict_key(display)):
             case = _case(display, call.prompt)
             sent = untold = None
+            form = stem.form or why.fact
             if curve:
                 sent = curve.here
-                yield curve.here_key, partial(p.ScorePrompt, call, stem.text, why.fact)
+                yield curve.here_key, partial(p.ScorePrompt, call, stem.text, form)
             if curve and prompt_key(call.prompt) == curve.spans[-1].key and curve.copies[-1]:
                 untold = curve.untold
-                yield curve.untold_key, partial(p.ScoreUntold, case, stem.text)
+                yield curve.untold_key, partial(p.ScoreUntold, case, stem.text, form)
             yield key, partial(p.Judge, case, call, stem, sent, untold)
     if call and (key := causes_key(display)) and not why.causes_stopped:
         known = why.found(key, Causes)
         yield key, partial(p.FindCause, display.history, call, known.losses if known else ())
     if curve and curve.stem:
-        yield from _points(curve, curve.stem.text)
+        yield from _points(curve, curve.stem)
 
 
-def _points(curve: Curve, stem: str) -> Iterator[OwedProbe]:
-    display, fact = curve.display, curve.why.fact
+def _points(curve: Curve, found: Stem) -> Iterator[OwedProbe]:
+    display, stem, fact = curve.display, found.text, found.form or curve.why.fact
     if display.own_call:
         yield curve.here_key, partial(p.ScorePrompt, display.own_call, stem, fact)
     for index in curve.order():
@@ -112,14 +112,14 @@ def _points(curve: Curve, stem: str) -> Iterator[OwedProbe]:
             return
         if index is None:
             case = _case(display, curve.spans[-1].prompt)
-            yield curve.untold_key, partial(p.ScoreUntold, case, stem)
+            yield curve.untold_key, partial(p.ScoreUntold, case, stem, fact)
         else:
-            yield curve.keys[index], partial(_score_cut, display, curve.spans[index], stem)
+            yield curve.keys[index], partial(_score_cut, display, curve.spans[index], stem, fact)
 
 
 def _case(display: DisplayState, prompt: Prompt) -> p.Case:
-    state = display.state
-    return p.Case(state.why.fact, display.history, prompt, display.settings, state.notes)
+    why, notes = display.state.why, display.state.notes
+    return p.Case(why.fact, display.history, prompt, display.settings, notes, why.literal)
 
 
 def _find_stem(display: DisplayState) -> p.Probe:
@@ -130,7 +130,7 @@ def _find_stem(display: DisplayState) -> p.Probe:
     return p.FindStem(_case(display, display.prompt), replies)
 
 
-def _score_cut(display: DisplayState, span: Span, stem: str) -> p.Probe:
+def _score_cut(display: DisplayState, span: Span, stem: str, fact: str) -> p.Probe:
     state = display.state
     # Near the top of the span, where the reply has most room, but clear of its edge.
     budget = span.high - min(4, (span.high - span.low) // 2)
@@ -138,4 +138,4 @@ def _score_cut(display: DisplayState, span: Span, stem: str) -> p.Probe:
     question = TurnRequest(
         display.history, settings, "what_if", extra_inputs=state.extra_inputs(display.chat)
     )
-    return p.ScoreCut(question, stem, state.why.fact)
+    return p.ScoreCut(question, stem, fact)

@@ -1,5 +1,6 @@
 """All that a saved chat holds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from willviz.core.conversation.chat import Chat
@@ -18,6 +19,7 @@ class Document:
     title: str = ""
     draft: str = ""  # what was in the message box when the window closed
     log: Log | None = None  # the calls that another app recorded in the imported file
+    findings: Mapping[str, object] = field(default_factory=dict)  # those of “Why?”, by their keys
 
     @property
     def call_log(self) -> Log:

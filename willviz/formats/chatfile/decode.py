@@ -19,7 +19,7 @@ from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
 from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.settings import Sampling, Settings
-from willviz.formats.chatfile import edits, schema
+from willviz.formats.chatfile import edits, findings, schema
 from willviz.formats.sources import read
 from willviz.storage.files import explained
 from willviz.storage.text import decode as decode_text
@@ -100,9 +100,11 @@ def _document(file: schema.File) -> Document:
     if saved := file.ruler:
         token_counts = TokenCounts(tables.frame(saved)).including(map(tables.part, saved.parts))
         model = tables.model(saved.model)
-    return Document(
-        chat, tables.settings(file.settings), token_counts, model, file.title, file.draft
+    settings, found = (
+        tables.settings(file.settings),
+        {f.key: findings.decode(f) for f in file.findings},
     )
+    return Document(chat, settings, token_counts, model, file.title, file.draft, findings=found)
 
 
 def _model(model: schema.Model, recorded: bool) -> ModelInfo:

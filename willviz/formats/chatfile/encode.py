@@ -18,9 +18,10 @@ from willviz.core.prompt.prompt import Extra, Part
 from willviz.core.prompt.token_counts import Frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
-from willviz.formats.chatfile import schema
+from willviz.formats.chatfile import findings, schema
 from willviz.formats.chatfile.edits import checksum
 from willviz.formats.sources import spell
+from willviz.why.findings import Kept
 
 T = TypeVar("T")
 _RECALLED = recalled_extra(0, "", 0).block.text
@@ -33,9 +34,11 @@ _written_steps: WeakKeyDictionary[Call, tuple[str, dict[int, bytes]]] = WeakKeyD
 def encode(document: Document) -> bytes:
     tables, chat = Tables(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
+    kept = ((key, f) for key, f in document.findings.items() if isinstance(f, Kept))
+    found = [dump({"key": k, **findings.encode(f)}) for k, f in kept if findings.may_be_saved(f)]
     top = {
         "format": schema.FORMAT,
-        "version": schema.VERSION,
+        "version": schema.VERSION if found else 1,
         "title": document.title,
         **({"draft": document.draft} if document.draft else {}),
         "head": None if chat.head == ROOT else chat.head,
@@ -43,7 +46,7 @@ def encode(document: Document) -> bytes:
         "ruler": tables.token_counts(document),
     }
     top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
-    return tables.file(top, nodes=nodes)
+    return tables.file(top, nodes=nodes, **({"findings": found} if found else {}))
 
 
 def _index(table: dict[T, int], item: T) -> int:

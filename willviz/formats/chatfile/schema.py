@@ -1,11 +1,11 @@
-"""Version 1 of the file. It is spelled out here so that a change to the code can't alter it."""
+"""Versions 1 and 2 of the file, spelled out so that a change to the code can't alter them."""
 
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = "willviz-chat"
-VERSION = 1
+VERSION = 2  # it added findings; a chat with none is still written as version 1
 
 T = TypeVar("T")
 # One problem is enough to name, and listing a million would take gigabytes.
@@ -18,6 +18,14 @@ Choice = tuple[Count, Share, Share]  # id, p, chance
 Time = Annotated[float, Field(ge=0, lt=32_000_000_000)]  # every platform can show it as a date
 ExtraSource = Annotated[str, Field(pattern=r"^(tools|summary|(note|recalled|example):[0-9]{1,8})$")]
 Source = Count | Literal["template", "system", "open"] | ExtraSource
+Sources = Annotated[Many[Source], Field(min_length=1)]
+Nats = Annotated[float, Field(gt=-1e9, lt=1e9)]
+_HASH = "[0-9a-f]{20}"
+Key = Annotated[str, Field(pattern=f"^{_HASH}$")]
+Token = tuple[Count, str, Share, Positive]  # id, piece, p, rank
+Score = Annotated[Many[Token], Field(min_length=1)]
+StemSource = Literal["given", "answer", "restored", "told", "none"]
+Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"]
 
 
 class Record(BaseModel):
@@ -156,6 +164,76 @@ class Ruler(Record):
     parts: Many[Count]
 
 
+class Stem(Record):
+    kind: Literal["stem"]
+    key: Key
+    text: str
+    source: StemSource
+    form: str = ""
+
+
+class Point(Record):
+    kind: Literal["point"]
+    key: Annotated[str, Field(pattern=f"^(point|untold) {_HASH} {_HASH}$")]
+    score: Score
+    call: Call | None
+
+
+class Verdict(Record):
+    kind: Literal["verdict"]
+    key: Annotated[str, Field(pattern=f"^verdict {_HASH} {_HASH}$")]
+    outcome: Literal[
+        "recalled",
+        "cut",
+        "not_sent",
+        "lost_in_summary",
+        "present_unused",
+        "unlucky_sample",
+        "never_said",
+        "superseded",
+        "unclear",
+    ]
+    fact: str
+    stem: tuple[str, StemSource]
+    reply: str
+    copies: Many[tuple[Source, Fate, bool]]  # the last says whether the model wrote it
+    sent: Score
+    restored: Score
+    removed: Score
+    repeated: Score | None
+    other_reply: str | None
+    steered: bool
+    cut_short: bool
+    form: str = ""
+    correction: tuple[Count, str, bool, bool] | None = None  # its block, its value, sent, sure
+
+
+class Explanation(Record):
+    kind: Literal["explanation"]
+    key: Annotated[str, Field(pattern=f"^why {_HASH} {_HASH} {_HASH}$")]
+    outcome: Literal[
+        "rests_on_chat", "cut", "not_sent", "lost_in_summary", "independent", "unclear"
+    ]
+    reply: str
+    causes: Many[tuple[Sources, Nats, Fate]]
+    dependent: Many[Count]
+    quote: tuple[Source, Count, Count, str] | None
+    other_reply: str | None
+    changed: Many[Source]
+    proof: tuple[Annotated[str, Field(min_length=1)], str, Share, Share] | None
+    untried: Count
+
+
+class Blame(Record):
+    kind: Literal["blame"]
+    key: Annotated[str, Field(pattern=f"^blame {_HASH}$")]
+    losses: Many[tuple[Sources, Nats]]
+
+
+Finding = Stem | Point | Verdict | Explanation | Blame
+AnyFinding = Annotated[Finding, Field(discriminator="kind")]
+
+
 class Tables(Record):
     """What is stored once, and referred to by index."""
 
@@ -172,3 +250,4 @@ class File(Tables):
     settings: Settings
     ruler: Ruler | None
     nodes: Many[Node]
+    findings: Many[AnyFinding] = []

@@ -7,8 +7,10 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from willviz.app.state import State
+from willviz.app.view.explained import explanation_at
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, curve_at
+from willviz.app.why.remedies import turn_of
 from willviz.app.why.scheduler import verdict_key
 from willviz.core import units
 from willviz.core.calls import Call, Step, whole_characters
@@ -16,7 +18,7 @@ from willviz.core.prompt.breakdown import Share
 from willviz.core.prompt.source import SYSTEM
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
-from willviz.why.findings import Score, Verdict
+from willviz.why.findings import Explanation, Score, Verdict
 
 
 class Unmeasured(Exception):
@@ -54,7 +56,7 @@ def spelt(value: Any) -> str:
 
 def _probability(score: Score | None) -> Probability:
     if score is None:
-        raise Unmeasured("the fact's odds aren't known at this cut")
+        raise Unmeasured("the fact's probability isn't known at this cut")
     return Probability(score.p)
 
 
@@ -175,6 +177,22 @@ class Reading:
         if (found := self._state.why.found(verdict_key(self._display), Verdict)) is None:
             raise Unmeasured("the reply in view hasn't been explained")
         return found.outcome
+
+    @property
+    def _explanation(self) -> Explanation:
+        found = explanation_at(self._display)
+        if not (isinstance(found, Explanation) and found.complete):
+            raise Unmeasured("nothing has asked why about the reply in view")
+        return found
+
+    @property
+    def reply_verdict(self) -> str:
+        return self._explanation.outcome
+
+    @property
+    def cause_turn(self) -> int:
+        source = next(iter(self._explanation.because), None)
+        return turn_of(self._display, source) if isinstance(source, int) else 0
 
     @property
     def message_block_tokens(self) -> int:

@@ -82,6 +82,7 @@ class Act(Table):
     delete_note: Text | None = None
     watch: Watch | None = None
     explain: Literal[True] | None = None
+    why: Literal[True] | None = None
     model: Text | None = None
 
 

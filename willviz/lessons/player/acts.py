@@ -1,7 +1,7 @@
 """Turns a lesson's acts into the actions that the window's own buttons dispatch."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from willviz.app.actions import conversation, navigation, options, why
@@ -30,7 +30,15 @@ class _Watch:
 
     def apply(self, state: State) -> State:
         state = why.Watch(self.fact, self.stem or None).apply(state)
-        return why.PauseCurve(not self.curve).apply(state)
+        return replace(state, why=replace(state.why, paused=not self.curve, literal=True))
+
+
+@dataclass(frozen=True)
+class _Why:
+    """Explains the reply, and starts no curve that the lesson didn't ask for."""
+
+    def apply(self, state: State) -> State:
+        return why.Explain().apply(state if state.why.fact else why.PauseCurve(True).apply(state))
 
 
 _SWITCHES: dict[str, options.Setting] = {
@@ -55,7 +63,8 @@ _PLAIN: dict[str, Callable[[Any], Action]] = {
     ),
     "model": options.UseModel,
     "watch": lambda given: _Watch(given["fact"], given["stem"], given["curve"]),
-    "explain": lambda _: why.Explain(),
+    "explain": lambda _: why.ExplainFact(literal=True),
+    "why": lambda _: _Why(),
 }
 
 

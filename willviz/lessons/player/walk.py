@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from willviz.app.actions.conversation import Send, Type
-from willviz.app.actions.why import Explain, Watch
+from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.controller import Controller
 from willviz.app.state import State
 from willviz.lessons.format import blanks, formulas
@@ -155,7 +155,7 @@ class Walk:
         if self.phase == "see" and self.step.fact:
             self.judging = True
             self._controller.dispatch(Watch(formulas.fill(self.step.fact, self.scenes.words)))
-            self._controller.dispatch(Explain())
+            self._controller.dispatch(ExplainFact(literal=True))
 
     def _adopt(self, said: str) -> None:
         """Fills the blanks from the words that the learner typed over the script's."""

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from willviz.app.actions.why import Explain, Watch, guess_fact
+from willviz.app.actions.why import ExplainFact, Watch, guess_fact
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.ui.dialogs.dialog import Dialog
@@ -13,14 +13,16 @@ _SENTENCE = (
     "Every copy of the fact is marked, and the model is asked how likely it is to say it. You can"
     " also double-click a word in the chat."
 )
-_STEM = "The odds are those of the fact coming straight after these words of the reply."
+_STEM = "The probability is that of the fact coming straight after these words of the reply."
 
 
 class WatchDialog(Dialog):
     def __init__(
         self, parent: QWidget, display: DisplayState, dispatch: Dispatch, explain: bool = False
     ) -> None:
-        super().__init__(parent.window(), "Watch a fact", _SENTENCE, 460)
+        super().__init__(
+            parent.window(), "Name a fact" if explain else "Watch a fact", _SENTENCE, 460
+        )
         why, curve = display.state.why, curve_at(display)
         self._dispatch, self._explain, self._before = dispatch, explain, why.fact
         self._found = curve.stem.text if curve and curve.stem and why.stem is None else None
@@ -51,4 +53,4 @@ class WatchDialog(Dialog):
         untouched = stem == self._found and self.fact.text() == self._before
         self._dispatch(Watch(self.fact.text(), stem if stem.strip() and not untouched else None))
         if self._explain:
-            self._dispatch(Explain())
+            self._dispatch(ExplainFact())

@@ -13,13 +13,12 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Added, Section, Source
 from willviz.core.request import TurnRequest
-from willviz.why.findings import Causes, Failed, Point
+from willviz.why.findings import Causes, Failed, Kept, Point
 from willviz.why.probes import FindCause, Probe, ScoreCut, ScorePrompt
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Died, Link, Unsent, as_refusal
 from willviz.worker.replay.keys import cache_key, request_keys
 from willviz.worker.replay.recording import (
-    Kept,
     ModelRecording,
     RecordedAnswer,
     cached_ids_after,

@@ -13,12 +13,11 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.request import TurnRequest
-from willviz.why.findings import is_whole
+from willviz.why.findings import Kept, is_whole
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Link
 from willviz.worker.replay.keys import cache_key, request_keys
 from willviz.worker.replay.recording import (
-    Kept,
     ModelRecording,
     RecordedAnswer,
     RecordedCall,

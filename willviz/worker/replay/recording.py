@@ -10,9 +10,7 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import Frame, TokenCounts
-from willviz.why.findings import Causes, Point, Stem, Verdict
-
-Kept = Stem | Point | Verdict | Causes  # attention is too large to keep
+from willviz.why.findings import Kept
 
 
 def cached_ids_after(call: Call | None) -> tuple[int, ...]:

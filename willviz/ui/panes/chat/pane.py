@@ -4,9 +4,8 @@ from functools import partial
 
 from willviz.app.actions.conversation import Undo
 from willviz.app.actions.navigation import StepTurn
-from willviz.app.actions.why import Explain, fact_to_explain
+from willviz.app.actions.why import Explain
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.prompt.source import Section, section_of
@@ -70,13 +69,7 @@ class ChatPane(ListingPane):
             part.setVisible(turns > 0)
 
     def explain(self) -> None:
-        """Asks for the fact first, if none is watched and the question suggests none."""
-        display = self.display
-        suggested = told.fact if display and (told := fact_in_question(display)) else ""
-        if display and display.call and not fact_to_explain(display, suggested):
-            self.choose_fact(explain=True)
-        else:
-            self.dispatch(Explain(suggested))
+        self.dispatch(Explain())
 
     def _draw(self, display: DisplayState, bubbles: Bubbles, row: Row, width: float) -> Sketch:
         match row.kind:

@@ -9,8 +9,9 @@ from willviz.app.actions.navigation import Select
 from willviz.app.actions.why import CloseCauses, FindCauses, StopCauses
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.explained import obstacle
 from willviz.app.why.heat_map import causes_at, effect, heat_map_at
-from willviz.app.why.scheduler import causes_key, obstacle
+from willviz.app.why.scheduler import causes_key
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of

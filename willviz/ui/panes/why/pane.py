@@ -3,7 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QAccessibleInterface,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
 
 from willviz.app.actions.why import CloseVerdict, FindCauses, ShowAttention
@@ -13,6 +18,7 @@ from willviz.core.units import odds
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane, PaneContext
+from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Text, button, fill, no_mnemonic, row
 
@@ -31,7 +37,7 @@ class Proof(Canvas):
         self._report = report
         sketch = _draw(report, self.width(), 0)
         self.setFixedHeight(round(sketch.height))
-        self.setAccessibleDescription(" ".join(sketch.words))
+        self.setVisible(bool(sketch.words))
         self.show_drawing(partial(_draw, report))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -39,13 +45,14 @@ class Proof(Canvas):
         self.show_report(self._report)
 
 
-class WhyPane(Pane):
+class WhyPane(Pane, Described):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("Why?", "", dispatch := context.dispatch)
         self.report = Report("empty", "", "")
         self.second_line.setMaximumHeight(0)
         self.verdict, self.sentence = Text(size=16, bold=True), Text()
         self.proof, self.method = Proof(), Text(size=12, tone="muted")
+        self.whose, self.doing = Text(size=12, tone="muted"), Text(size=12, tone="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Measured so far")
         self.remedy = button("", self._apply_remedy, "small")
@@ -61,7 +68,8 @@ class WhyPane(Pane):
         lines = QVBoxLayout(page)
         lines.setContentsMargins(0, 0, 0, 0)
         lines.setSpacing(4)
-        fill(lines, self.verdict, self.sentence, self.progress, self.proof, self.method)
+        fill(lines, self.whose, self.verdict, self.sentence, self.progress, self.doing)
+        fill(lines, self.proof, self.method)
         fill(lines, row(self.ranking, self.attention, None), None)
         self.page = QScrollArea(widgetResizable=True)
         self.page.setFrameShape(QFrame.Shape.NoFrame)
@@ -74,6 +82,14 @@ class WhyPane(Pane):
         self.body.addWidget(self.page, 1)
         self.body.addLayout(row(self.remedy, self.how, None))
 
+    def accessible(self) -> QAccessibleInterface:
+        return AccessibleDrawing(self, QAccessible.Role.Pane)
+
+    def words(self) -> list[str]:
+        report = self.report
+        lines = (report.whose, report.title, report.sentence, report.doing)
+        return [*filter(None, lines), *self.proof.words()]
+
     def show_display(self, display: DisplayState) -> None:
         self.display = display
         self.report = report = report_at(display)
@@ -82,9 +98,13 @@ class WhyPane(Pane):
             return
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
-        self.page.setAccessibleDescription(f"{report.title} {report.sentence}".strip())
+        if report.status in ("done", "failed") and self.isVisible():
+            news = QAccessibleAnnouncementEvent(self, f"{report.title} {report.sentence}")
+            QAccessible.updateAccessibility(news)
         self.progress.setVisible(report.status == "working")
         self.progress.setValue(round(100 * report.progress))
+        self.whose.say_or_hide(report.whose)
+        self.doing.say_or_hide(report.doing)
         self.proof.show_report(report)
         self.remedy.setText(no_mnemonic(report.remedy.label if report.remedy else ""))
         self.remedy.setVisible(report.remedy is not None)

@@ -4,12 +4,11 @@ from itertools import pairwise
 
 from willviz.core.calls import Call
 from willviz.core.prompt.prompt import Part
+from willviz.formats.chatfile import findings
 from willviz.formats.chatfile import schema as chat
 from willviz.formats.chatfile.decode import Tables, require
-from willviz.formats.sources import read
-from willviz.why.findings import Causes, Copy, Loss, Point, Score, Stem, TokenProbability, Verdict
+from willviz.why.findings import Kept, Point
 from willviz.worker.replay.recording import (
-    Kept,
     ModelRecording,
     RecordedAnswer,
     RecordedCall,
@@ -102,34 +101,8 @@ def _call(tables: Tables, saved: chat.Call) -> Call:
     return whole
 
 
-def _score(saved: schema.Score) -> Score:
-    return Score(
-        tuple(TokenProbability(id, text.encode("latin-1"), p, n) for id, text, p, n in saved)
-    )
-
-
-def _finding(tables: Tables, saved: schema.Finding) -> Kept:
-    match saved:
-        case schema.Stem():
-            return Stem(saved.text, saved.source)
-        case schema.Point():
-            return Point(_score(saved.score), _call(tables, saved.call) if saved.call else None)
-        case schema.Blame():
-            losses = tuple(Loss(tuple(map(read, sources)), nats) for sources, nats in saved.losses)
-            return Causes(losses, len(losses))
-        case schema.Verdict():
-            require(saved.copies or saved.outcome == "never_said", "a verdict has no evidence")
-            return Verdict(
-                outcome=saved.outcome,
-                fact=saved.fact,
-                stem=Stem(*saved.stem),
-                reply=saved.reply,
-                copies=tuple(Copy(read(source), fate, echo) for source, fate, echo in saved.copies),
-                sent=_score(saved.sent),
-                restored=_score(saved.restored),
-                removed=_score(saved.removed),
-                repeated=_score(saved.repeated) if saved.repeated else None,
-                other_reply=saved.other_reply,
-                steered=saved.steered,
-                cut_short=saved.cut_short,
-            )
+def _finding(tables: Tables, saved: chat.Finding) -> Kept:
+    finding = findings.decode(saved)
+    if isinstance(finding, Point) and isinstance(saved, chat.Point) and saved.call:
+        return Point(finding.score, _call(tables, saved.call))
+    return finding

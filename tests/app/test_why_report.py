@@ -1,0 +1,157 @@
+"""One click on any reply: what the pane says, what is marked, and what is saved."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.app.rig import Rig
+from willviz.app.actions.conversation import Send, Type
+from willviz.app.actions.navigation import Drag, Release
+from willviz.app.actions.options import NotesAre, OpenDocument, SendHistory, SetMark, UseModel
+from willviz.app.actions.why import CloseVerdict, Explain, ExplainFact, FindCauses, Watch
+from willviz.app.services.autosave import blank_document
+from willviz.app.why.curve import curve_at
+from willviz.app.why.marks import marks_at
+from willviz.app.why.report import report_at, verdict_on
+from willviz.app.why.scheduler import busy, next_probe
+from willviz.core.blocks import Block
+from willviz.core.conversation.chat import Chat
+from willviz.core.errors import Refusal
+from willviz.core.notes import Note
+from willviz.core.prompt.source import OPEN
+from willviz.formats import chatfile
+from willviz.why.findings import Stem
+from willviz.why.investigate import run_probe
+from willviz.worker.protocol import Found
+
+TOLD = "Hello there. My name is Priya."
+SAMPLE = Path(__file__).parents[1] / "samples" / "chat-v2.willviz"
+
+
+@pytest.fixture
+def asked():
+    return Rig().say(TOLD, "One.", "Two.", "What is my name?")
+
+
+def explained(rig, *actions):
+    rig.do(*actions or [Explain()]).run().measure()
+    return report_at(rig.display)
+
+
+def opened(*texts):
+    blocks = [Block(("user", "assistant")[at % 2], t, "imported") for at, t in enumerate(texts)]
+    return Rig().do(OpenDocument(replace(blank_document(), chat=Chat().extend(blocks))))
+
+
+def marked(rig, source, text):
+    return [(text[a:b], kind) for a, b, kind in marks_at(rig.display).spans(source, text)]
+
+
+def test_it_shows_what_is_known_at_once_and_then_the_proof(asked):
+    assert report_at(Rig().display).remedy is None
+    report = report_at(asked.do(report_at(asked.display).remedy.action).display)
+    assert (report.status, report.sentence) == ("working", "The whole chat was sent to the model.")
+    report = explained(asked)
+    assert (report.title, report.other) == ("It rests on turn 1.", ("Without it", "No idea."))
+    assert report.bars[0].p > 1000 * report.bars[1].p and report.remedy is None
+
+
+def test_the_cause_s_sentence_and_the_words_that_depend_on_it_are_marked(asked):
+    explained(asked)
+    assert marked(asked, 0, TOLD)[0] == ("My name is Priya.", "cause")
+    words = marked(asked, OPEN, "You are Priya.")
+    assert any("Priya" in text for text, _ in words) and {kind for _, kind in words} == {"word"}
+    assert marked(asked, 2, "One.") == [] == marked(asked.do(CloseVerdict()), 0, TOLD)
+
+
+def test_the_curve_needs_no_named_fact_and_ends_with_its_question(asked):
+    report, curve = explained(asked), curve_at(asked.display)
+    assert (asked.state.why.fact, curve.stem.text) == ("Priya", "You are")
+    assert curve.points[-1].score.p == report.bars[0].p > 1e6 * curve.points[0].score.p
+    assert asked.say("Thanks.").state.why.fact == "" and not busy(asked.state)
+
+
+def test_a_fact_that_the_user_chose_stays_watched(asked):
+    assert explained(asked, Watch("Two"), Explain()).title == "It rests on turn 1."
+    assert asked.state.why.fact == "Two"
+
+
+@pytest.mark.parametrize(
+    ("change", "title", "remedy"),
+    [
+        (Drag(265), "Turn 1 was cut.", "Pin turn 1"),
+        (SendHistory(False), "Turn 1 wasn't sent.", "Send history"),
+        (SetMark(0, "left_out"), "Turn 1 wasn't sent.", "Put turn 1 back"),
+    ],
+)
+def test_the_remedy_brings_the_answer_back(change, title, remedy):
+    rig = Rig().say(TOLD, "One.", "Two.").do(change, Release()).run().say("What is my name?")
+    report = explained(rig)
+    assert (rig.display.call.reply, report.title) == ("No idea.", title)
+    assert report.remedy.label == remedy
+    assert rig.do(report.remedy.action).run().display.call.reply == "You are Priya."
+
+
+def test_cancelling_keeps_what_was_measured(asked):
+    order = next_probe(asked.do(Explain()).state)
+    findings = run_probe(asked.engine, order.probe, lambda: False, lambda: None)
+    for _ in range(2):
+        asked.hear(Found(order.key, next(findings)))
+    assert 0 < report_at(asked.display).progress < 1
+    assert not busy(asked.do(CloseVerdict()).state)
+    assert next_probe(asked.do(Explain()).state).probe.known.measured
+
+
+def test_an_earlier_reply_or_an_unfinished_one_can_be_explained(asked):
+    assert explained(asked, Explain(1)).title == "It needs nothing from the chat."
+    asked.do(Type("Tell me my name."), Send()).run(5).do(Explain())
+    assert report_at(asked.display).title == "Waiting for the reply"
+    asked.run().measure()
+    assert report_at(asked.display).title == "It rests on turn 1."
+
+
+def test_an_imported_reply_is_asked_here_and_the_pane_says_whose_answer_it_explains():
+    rig = opened(TOLD, "Hi!", "What is my name?", "Priya, of course.")
+    offer = explained(rig)
+    assert offer.title == "Another model wrote this reply." and not offer.bars
+    report = explained(rig, offer.remedy.action)
+    assert report.title == "It rests on turn 1."
+    assert report.whose == "This explains Fake's own answer, not the imported one."
+
+
+def test_a_lesson_s_explain_takes_the_fact_literally():
+    rig = Rig().say("I have 3 kids.", "Say You have three.")
+    assert explained(rig, Watch("3"), ExplainFact()).title == "Recalled."
+    assert verdict_on(rig.display).stem == Stem("You have", "answer", "three")
+    assert marked(rig, OPEN, "You have three.") == [("three", "word")]
+    rig = opened("I have 3 kids.", "OK.", "The number of kids that I have is 4.", "OK.")
+    assert explained(rig.say("Kids?"), Watch("3"), ExplainFact(True)).title == "Present but unused."
+
+
+@pytest.mark.parametrize("saved", ["now", "as the sample"])
+def test_findings_are_saved_with_the_chat(asked, saved):
+    actions = ([Explain()], [Watch("Priya"), ExplainFact(), FindCauses()])
+    reports = [explained(asked, *each) for each in actions]
+    data = chatfile.encode(asked.state.document) if saved == "now" else SAMPLE.read_bytes()
+    assert b'"version":2' in data
+    rig = Rig().do(OpenDocument(chatfile.decode(data, "chat")))
+    for each, report in zip(actions, reports, strict=True):
+        again = report_at(rig.do(*each).display)
+        assert again.status == "done" and not busy(rig.state)
+        assert again == report or saved != "now"
+    rig.do(UseModel("Other"), NotesAre((Note(1, "Tea", "user", 0),)), Explain())
+    assert report_at(rig.display).title == "It rests on turn 1."
+
+
+def test_a_note_that_was_not_sent_stays_out_of_the_file():
+    rig = Rig().do(NotesAre((Note(1, "My name is Priya.", "user", 0),))).say("What is my name?")
+    assert explained(rig).title == "A note wasn't sent."
+    assert explained(rig, ExplainFact()).title == "Not sent."
+    assert b"Priya" not in chatfile.encode(rig.state.document)
+
+
+def test_a_saved_finding_that_contradicts_itself_is_refused():
+    data = SAMPLE.read_bytes().replace(b'"rests_on_chat"', b'"independent"')
+    with pytest.raises(Refusal, match="an explanation and its causes don't match"):
+        chatfile.decode(data, "chat")

@@ -1,0 +1,137 @@
+"""Finds the later message in which the user replaced a fact with another.
+
+The chat's structure picks the messages that could be corrections. The model then reads only the
+fact, one such message and the question, so the result doesn't depend on what was cut.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from willviz.core.prompt.bm25 import telling_words
+from willviz.engine.interface import Engine
+from willviz.why import copies, counterfactuals, facts
+from willviz.why.findings import Correction
+from willviz.why.forms import forms, has_number
+from willviz.why.probes import Case
+from willviz.why.scores import score
+
+_MOST_MESSAGES, _MOST_WORDS = 5, 10  # that are measured
+_LONGEST = 400  # characters of a message
+_LEAST_P = 0.01  # a rival that is less likely doesn't answer the question at all
+# The log of how much likelier than the fact its rival must be.
+_SURE, _DOUBTFUL, _SURE_IF_ANNOUNCED = 0.0, -1.5, -3.0
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words.replace(' ', '|').replace('_', ' ')})\b", re.IGNORECASE)
+
+
+# These lists only shift the bar for the measurement, or rule a message out.
+_ANNOUNCES = _any_of(
+    "actually anymore changed correction instead meant mistake moved new no_longer now oops"
+    " renamed rescheduled reset sorry switched typo update updated wrong"
+    " ahora perdón maintenant désormais pardon jetzt eigentlich adesso agora теперь"
+)
+_ADDS = _any_of("also too as_well también aussi auch anche também ook тоже также")
+_OWNER = _any_of("my our his her their mi mis mon ma mes mein meine mio mia meu minha mijn мой моя")
+_CLAUSE_END = re.compile(r"[.!?;,:。，]\s|[。，]|\s(?:and|but|so)\s")
+
+
+class _Message(NamedTuple):
+    source: int
+    text: str  # its statements, without its questions
+    rivals: list[str]  # its words that could stand in the fact's place
+    announced: bool
+    restates: bool  # it is the fact's own sentence, with another value
+    mentions_fact: bool
+
+
+def find_correction(engine: Engine, case: Case, stem: str) -> Correction | None:
+    """Returns the newest sure correction, or else a doubtful one."""
+    ranked = sorted(_messages(case), key=lambda m: (m.restates, m.announced, m.source))
+    doubtful = None
+    for message in sorted(ranked[-_MOST_MESSAGES:], reverse=True):
+        rival, p, lead = _likeliest_rival(engine, case, stem, message)
+        announced = message.announced and not message.mentions_fact
+        sent = message.source in case.prompt.parts
+        bar = _SURE_IF_ANNOUNCED if announced else _SURE
+        if message.restates or (p >= _LEAST_P and lead >= bar):
+            return Correction(message.source, rival, sent, sure=True)
+        if message.mentions_fact and message.announced:
+            break  # the user came back to the fact
+        if p >= _LEAST_P and lead >= _DOUBTFUL:
+            doubtful = doubtful or Correction(message.source, rival, sent, sure=False)
+    return doubtful
+
+
+def _likeliest_rival(
+    engine: Engine, case: Case, stem: str, message: _Message
+) -> tuple[str, float, float]:
+    """Returns the word, its probability, and the log of that over the fact's."""
+    prompt = counterfactuals.bare(engine, case, case.told_sentence, message.text)
+    p, rival = max((score(engine, prompt, stem, word).p, word) for word in message.rivals)
+    own = score(engine, prompt, stem, case.told_as).p
+    return rival, p, math.log(max(p, 1e-300)) - math.log(max(own, 1e-300))
+
+
+def _messages(case: Case) -> Iterator[_Message]:
+    """The user's statements since the fact was last plainly told, newest first."""
+    told, first = case.told_sentence, copies.original(case.copies).source
+    known = f"{told} {case.question}"
+    for source in reversed(range(first + 1 if isinstance(first, int) else 0, len(case.history))):
+        block = case.history[source]
+        if block.role != "user" or block.origin == "filler":
+            continue
+        sentences = facts.sentences(block.text[: 10 * _LONGEST])
+        text = " ".join(s for s in sentences if not s.endswith(("?", "？")))[:_LONGEST]
+        around = told if source == case.question_at else known
+        new = [w for w in _words(text) if telling_words(w) and not forms(around, w)]
+        plain = [word for word in new if not _ANNOUNCES.fullmatch(word)]
+        rivals = [w for w in _alike(plain, text, case.told_as) if not _of_another(text, w, known)]
+        again = bool(forms(text, case.fact))
+        if rivals and not _ADDS.search(text):
+            announced = bool(_ANNOUNCES.search(text))
+            lead = told[: forms(told, case.fact)[0][0]] if forms(told, case.fact) else ""
+            same_words = plain == rivals and not again and _has_all(text, lead)
+            # "I like tea" and "I like jazz" can both hold. A code or a name has one value.
+            single = announced or has_number(case.fact) or bool(_OWNER.search(lead))
+            yield _Message(
+                source, text, rivals[:_MOST_WORDS], announced, same_words and single, again
+            )
+        if again and not rivals:
+            return
+
+
+def _has_all(text: str, lead: str) -> bool:
+    words = telling_words(lead)
+    return bool(words) and all(forms(text, word) for word in words)
+
+
+def _words(text: str) -> list[str]:
+    """A script without spaces gives each pair of characters, which is what most words there are."""
+    words: list[str] = []
+    for word in facts.words(text):
+        unspaced = re.match(f"[{facts.UNSPACED}]", word)
+        words += [word[at : at + 2] for at in range(max(1, len(word) - 1))] if unspaced else [word]
+    return list(dict.fromkeys(words))
+
+
+def _alike(words: list[str], text: str, fact: str) -> list[str]:
+    """A number is replaced by a number, and a name by a name, if the user writes capitals."""
+    numbers = [word for word in words if has_number(word)]
+    if has_number(fact):
+        return numbers
+    names = [word for word in words if word[0].isupper()]
+    careless = text.islower() or not fact[0].isupper()
+    return [word for word in (words if careless else names) if word not in numbers]
+
+
+def _of_another(text: str, word: str, known: str) -> bool:
+    """Whether a word's clause is about something that wasn't asked about, such as "my sister"."""
+    clause = _CLAUSE_END.split(text[: text.find(word)])[-1]
+    if not (owner := _OWNER.search(clause)):
+        return False
+    owned = next(iter(facts.words(clause[owner.end() :])), word)
+    return not (forms(known, owned) or _ANNOUNCES.fullmatch(owned))
