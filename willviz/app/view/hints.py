@@ -54,7 +54,7 @@ def next_hint(display: DisplayState) -> Hint | None:
     return _after_the_answer(display)
 
 
-def _fact_in_question(display: DisplayState) -> Told | None:
+def fact_in_question(display: DisplayState) -> Told | None:
     """Returns the earlier fact that the question in view asks for, or else the watched one."""
     if display.exchange is None:
         return None
@@ -89,7 +89,7 @@ def _missed(display: DisplayState) -> Hint | None:
     call = _newest_answer(display)
     if not (call and call.stop in ("end", "max_tokens") and call.settings.sampling.greedy):
         return None
-    if call.cause == "forced" or not (told := _fact_in_question(display)):
+    if call.cause == "forced" or not (told := fact_in_question(display)):
         return None
     said, question = typed_before(display, display.newest), display.history[display.newest].text
     if not (
@@ -105,7 +105,7 @@ def _missed(display: DisplayState) -> Hint | None:
 
 
 def _after_the_answer(display: DisplayState) -> Hint | None:
-    call, told = _newest_answer(display), _fact_in_question(display)
+    call, told = _newest_answer(display), fact_in_question(display)
     if call is None or is_asked(display):
         return None
     if told and _is_sent(display, told.fact) and forms(call.reply, told.fact):
