@@ -203,3 +203,9 @@ def test_a_mutant_is_refused_or_is_whole(load, name, count):
         else:
             assert encode(load(data)) == data
     assert refused > count / 2
+
+
+def test_one_with_too_many_extras_is_refused_before_they_are_checked(load):
+    file = unpacked("everything-v2") | {"more": [{"source": "tools"}] * 100_001}
+    with pytest.raises(Refusal, match="over 100,000 extras"):
+        load(json.dumps(file).encode())

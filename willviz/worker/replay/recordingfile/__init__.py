@@ -19,6 +19,7 @@ __all__ = ["load", "save"]
 # Small values take far more memory than they take bytes, so both are limited.
 MOST_BYTES = 32_000_000
 MOST_VALUES = 2_000_000
+MOST_EXTRAS = 100_000  # notes and tool blocks, over all calls; each is slow to check
 _MOST_XZ_MEMORY = 2**27  # twice what xz's best compression needs
 
 
@@ -34,7 +35,9 @@ def load(path: Path) -> Recording:
     """Every model in it says that it is recorded."""
     gc.disable()  # nothing here makes a cycle, and looking for them doubles a large file's time
     try:
-        return decode(schema.File.model_validate_json(_as_version_2(path), strict=True))
+        data = _as_version_2(path)
+        require(data.count(b'"source"') <= MOST_EXTRAS, f"it has over {MOST_EXTRAS:,} extras")
+        return decode(schema.File.model_validate_json(data, strict=True))
     except ValueError as error:
         raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
     finally:
