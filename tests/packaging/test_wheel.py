@@ -29,7 +29,7 @@ def test_the_wheel_holds_its_data_and_loads_it_outside_the_checkout(tmp_path):
     output = subprocess.check_output([sys.executable, "-I", "-c", PROBE, site], cwd=tmp_path)
     folder, models, sizes = json.loads(output)
     assert Path(folder).is_relative_to(site.resolve())
-    assert models == ["smollm2-135m", "smollm2-360m", "smollm2-1.7b"]
+    assert models == ["smollm2-135m", "smollm2-360m", "smollm2-1.7b", "granite-4.0-350m"]
     resources = ROOT / "resources"
     files = [path for path in resources.rglob("*") if path.is_file()]
     assert sizes == {path.relative_to(resources).as_posix(): path.stat().st_size for path in files}

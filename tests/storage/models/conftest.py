@@ -105,6 +105,7 @@ def entry(hub, monkeypatch):
     """The catalog's only model, called "tiny"."""
     documents = {
         "config.json": {
+            "model_type": "llama",
             "vocab_size": len(TOKENS),
             "max_position_embeddings": 256,
             "hidden_size": 32,

@@ -1,4 +1,5 @@
 import errno
+import json
 import shutil
 import socket
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from willviz.core.errors import Refusal
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage.models import catalog, install
+from willviz.storage.models.convert import convert
 from willviz.storage.models.discovery import discover
 
 WEIGHTS, HUB_NAME = "model.safetensors", "owner/repo/file.gguf"
@@ -46,6 +48,33 @@ def test_only_queries_and_keys_are_interleaved(entry):
     assert rows["blk.0.attn_q.weight"][:4, 0].tolist() == [0, 8, 1, 9]
     assert rows["blk.0.attn_k.weight"][16:20, 0].tolist() == [16, 24, 17, 25]
     assert rows["blk.0.attn_v.weight"][:4, 0].tolist() == [0, 1, 2, 3]
+
+
+def test_granite_gets_its_scales_its_split_tensors_and_its_own_template_file(hub, entry, tmp_path):
+    config = json.loads(hub.files["config.json"]) | {"model_type": "granitemoehybrid"}
+    config |= {"attention_multiplier": 0.25, "embedding_multiplier": 12}
+    config |= {"residual_multiplier": 0.5, "logits_scaling": 4}
+    tokenizer = json.loads(hub.files["tokenizer.json"])
+    tokenizer["model"]["merges"] = [["a", "b"]]
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (tmp_path / "chat_template.jinja").write_text("{{ 1 }}")
+    name = "model.layers.0.shared_mlp.input_linear.weight"
+    header = json.dumps({name: {"shape": [2, 2], "data_offsets": [0, 8]}}).encode()
+    one_two = b"\x80\x3f" * 2 + b"\x00\x40" * 2  # a row of each, as bfloat16
+    (tmp_path / "model.safetensors").write_bytes(
+        len(header).to_bytes(8, "little") + header + one_two
+    )
+    convert(tmp_path, tmp_path / "out.gguf", "Granite", lambda share: None)
+    made = gguf.GGUFReader(tmp_path / "out.gguf")
+    assert {tensor.name: tensor.data.ravel().tolist() for tensor in made.tensors} == {
+        "blk.0.ffn_gate.weight": [1, 1],
+        "blk.0.ffn_up.weight": [2, 2],
+    }
+    scales = ("attention.scale", "embedding_scale", "residual_scale", "logit_scale")
+    assert [made.fields[f"granite.{key}"].contents() for key in scales] == [0.25, 12, 0.5, 4]
+    assert made.fields["tokenizer.ggml.merges"].contents() == ["a b"]
+    assert made.fields["tokenizer.chat_template"].contents() == "{{ 1 }}"
 
 
 def test_a_small_models_attention_keeps_sixteen_bits(entry):

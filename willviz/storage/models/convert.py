@@ -1,8 +1,8 @@
-"""Turns SmolLM2's published weights into a 16-bit GGUF, one tensor at a time, without torch."""
+"""Turns a catalog model's weights into a 16-bit GGUF, a tensor at a time, without torch."""
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 _VALUES_AT_ONCE = 2**22
+# By the publisher's model type: llama.cpp's architecture, and its name for the pre-tokenizer.
+# The Granite in the catalog has no Mamba layers and no experts, so it is a plain Granite.
+_FAMILIES = {
+    "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "granitemoehybrid": (gguf.MODEL_ARCH.GRANITE, "dbrx"),
+}
 
 
 def convert(folder: Path, target: Path, title: str, progress: Callable[[float], None]) -> None:
     config = _read_json(folder / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    architecture, pre_tokenizer = _FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     try:
         _describe_model(writer, config, title)
-        _describe_tokenizer(writer, folder, config)
+        _describe_tokenizer(writer, folder, config, pre_tokenizer)
         _copy_tensors(writer, folder / "model.safetensors", config, progress)
     finally:
         writer.close()
@@ -41,24 +48,36 @@ def _describe_model(writer: gguf.GGUFWriter, config: Any, title: str) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    if "logits_scaling" in config:
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Any) -> None:
+def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Any, pre: str) -> None:
     tokenizer = _read_json(folder / "tokenizer.json")
     vocabulary = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL
+        if token["special"]
+        else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    merges = tokenizer["model"]["merges"]
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(folder / "tokenizer_config.json")["chat_template"])
+    if (template := folder / "chat_template.jinja").exists():
+        writer.add_chat_template(template.read_text("utf-8"))
+    else:
+        writer.add_chat_template(_read_json(folder / "tokenizer_config.json")["chat_template"])
 
 
 def _copy_tensors(
@@ -70,6 +89,7 @@ def _copy_tensors(
     with weights.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         header.pop("__metadata__", None)
+        header = dict(_as_in_llama(header))
         data_start = file.tell()
         total, done = sum(math.prod(tensor["shape"]) for tensor in header.values()), 0
         for name, tensor in header.items():
@@ -95,6 +115,18 @@ def _copy_tensors(
             writer.write_tensor_data(shaped)
             done += len(values)
             progress(done / total)
+
+
+def _as_in_llama(header: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Granite keeps a layer's gate and up projections as the two halves of one tensor."""
+    for name, tensor in header.items():
+        if "shared_mlp.input_linear" in name:
+            (rows, columns), (start, stop) = tensor["shape"], tensor["data_offsets"]
+            for half, at in (("gate", start), ("up", (start + stop) // 2)):
+                part = {"shape": [rows // 2, columns], "data_offsets": [at]}
+                yield name.replace("shared_mlp.input_linear", f"mlp.{half}_proj"), part
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), tensor
 
 
 def _stored_as(shape: list[int]) -> np.dtype[Any]:
