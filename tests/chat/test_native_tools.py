@@ -4,9 +4,11 @@ import pytest
 
 from tests.chat.scripted import Scripted, Words, calling, turn
 from tests.engine.chats import chat
+from willviz.core.blocks import Block
 from willviz.core.prompt import tools
 from willviz.core.prompt.source import TOOLS
 from willviz.core.prompt.tools import PLAIN_CALLS, named
+from willviz.core.settings import ClientRules
 
 DESCRIBES = (
     "{% if tools %}{{ '<|im_start|>system\nTools:\n' }}"
@@ -59,6 +61,23 @@ def test_half_a_format_falls_back_to_ours(template):
     done = turn(engine, "?", tools=True)
     assert (engine.template.native_calls, done.reply) == (None, "42")
     assert done.calls[0].prompt.parts[TOOLS].body == tools.DESCRIPTION.text
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_clients_tools_use_the_templates_format_where_that_is_json(name):
+    written, native = FORMATS[name]
+    plain = PLAIN_CALLS.write(named("calculator"), "6*7")
+    call = plain if name == "control" else native
+    function = '{"name": "calculator", "description": "Sums [CALL]", "parameters": {}}'
+    rules = ClientRules((f'{{"type": "function", "function": {function}}}',))
+    engine = Scripted(calling(call), source(written), VOCABULARY)
+    [made] = turn(engine, "?", client=rules).calls
+    assert (made.reply, made.stop) == (call, "tool_call")
+    assert rules.tools[0] in made.prompt.parts[TOOLS].body
+    assert VOCABULARY.words["[CALL]"] not in made.prompt.ids
+    echo = Block("assistant", plain, "imported", "tool_call")
+    [later] = turn(engine, (Block("user", "?"), echo, Block("tool", "42")), client=rules).calls
+    assert later.prompt.parts[1].body == call
 
 
 def test_a_typed_call_stays_text():

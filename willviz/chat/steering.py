@@ -1,6 +1,7 @@
 """Forces or constrains the reply's tokens (prefill, grammar), and closes its reasoning."""
 
 from collections import deque
+from typing import TYPE_CHECKING
 
 from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import encodable
@@ -15,12 +16,27 @@ from willviz.core.reasoning import (
     opening_in,
     reasoning_in,
 )
+from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Allowed
+
+if TYPE_CHECKING:
+    from willviz.chat.tools.schema_grammar import SchemaGrammar
 
 # A model that wasn't trained to think needs a push into the scratchpad, and another out of it.
 _WAY_IN, _WAY_OUT = "Let me work step by step.", "Answer:"
 _MOST_ANSWER_ROOM = 64
+
+
+def grammar_for(
+    engine: Engine, settings: Settings, may_call: bool
+) -> "Grammar | SchemaGrammar | None":
+    """What constrains a reply: another app's schemas, willviz's own tools, or nothing."""
+    if (rules := settings.client) and (rules.tools or rules.schema):
+        from willviz.chat.tools.schema_grammar import SchemaGrammar  # loads llguidance
+
+        return SchemaGrammar(rules, engine.template.json_calls)
+    return Grammar(engine.template.call_format, may_call) if settings.tools else None
 
 
 class Steering:
@@ -32,13 +48,13 @@ class Steering:
         call: Call,
         start: str = "",
         forced: int | None = None,
-        grammar: Grammar | None = None,
+        grammar: "Grammar | SchemaGrammar | None" = None,
     ) -> None:
         self._engine, self._grammar = engine, grammar
         template, settings = engine.template, call.settings
         self._markup = template.markup or THINK_TAGS
         self._way_out = "" if template.markup else _WAY_OUT
-        room = min(settings.max_tokens, settings.budget - call.prompt.tokens)
+        self._room = room = min(settings.max_tokens, settings.budget - call.prompt.tokens)
         share = room // 2 if grammar else room // 4  # a tool call is longer than a short answer
         self._cap = room - len(self._closing(self._markup)) - min(_MOST_ANSWER_ROOM, max(1, share))
         self._closed = False
@@ -96,11 +112,36 @@ class Steering:
         must_close = at_cap or (ends and not self._script)
         if must_close and not self._closed and is_thinking(call.block.text):
             self._script, self._closed = deque(self._rest_of_closing(call)), True
+        if not (self._script or ends):
+            self._script = deque(self._ending(call, picked))
         if self._script:
             return self._script.popleft()
-        if self._grammar and not ends and self._grammar.parse(call.reply):
-            return self._engine.template.end_token  # the call is whole: now it is the tool's turn
-        return None
+        return self._engine.template.end_token if not ends and self._is_over(call) else None
+
+    def _is_over(self, call: Call) -> bool:
+        """Whether the reply holds a whole call, for a tool to answer, or a stop sequence."""
+        if isinstance(self._grammar, Grammar) and self._grammar.parse(call.reply):
+            return True
+        rules = call.settings.client
+        if not (rules and any(stop in call.reply for stop in rules.stop)):
+            return False
+        start = self._engine.template.json_calls.start_in(call.reply.encode())
+        words = call.reply.encode()[: start if rules.tools else None].decode()
+        return any(stop in words for stop in rules.stop)  # one inside a tool call doesn't count
+
+    def _ending(self, call: Call, picked: int) -> list[int]:
+        """The tokens that close a reply's JSON, if after one more they would no longer fit."""
+        grammar, vocabulary = self._grammar, self._engine.vocabulary
+        if not grammar or isinstance(grammar, Grammar) or is_thinking(call.block.text):
+            return []
+        answer, left = self._answer(call), self._room - len(call.steps)
+        later = grammar.ending(answer + vocabulary.piece(picked))
+        if len(later) < left or len(vocabulary.encode(later.decode(errors="replace"))) < left:
+            return []
+        ending = grammar.ending(answer)
+        ids = vocabulary.encode(ending.decode(errors="replace"))
+        spelt = b"".join(map(vocabulary.piece, ids)) == ending  # not so in the middle of a letter
+        return ids if spelt and len(ids) <= left else []
 
     def _rest_of_closing(self, call: Call) -> list[int]:
         """A model that knows the closing may be part of the way through it."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from willviz.chat.call import Stopped, make_call
-from willviz.chat.steering import Steering
+from willviz.chat.steering import Steering, grammar_for
 from willviz.chat.summary import summarise
 from willviz.chat.tools import toolbox
 from willviz.chat.tools.grammar import Grammar
@@ -47,8 +47,7 @@ def take_turn(
         # 3. The model reads it all, and writes.
         history, steps = request.history, request.inherited
         call = Call(engine.info, settings, prompt, request.cause, steps, len(steps), before=before)
-        may_call = _tool_rounds(history) < MOST_TOOL_ROUNDS
-        grammar = Grammar(engine.template.call_format, may_call) if settings.tools else None
+        grammar = grammar_for(engine, settings, may_call=_tool_rounds(history) < MOST_TOOL_ROUNDS)
         steering = Steering(engine, call, request.start, request.forced, grammar)
         call, ended = yield from make_call(engine, call, steering, stopped)
         if ended.stop == "stopped" or not (grammar and grammar.begun(call.reply)):
@@ -56,7 +55,7 @@ def take_turn(
             return
 
         # 4. It wrote a tool call. The result is one more block, and it reads everything again.
-        if request.dry:
+        if request.dry or not isinstance(grammar, Grammar):  # another app runs its own tools
             yield replace(ended, stop="tool_call")
             return
         result = toolbox.run(grammar.parse(call.reply), remember)

@@ -51,7 +51,7 @@ def ask(
     opened = chat_input.for_a_call(file, chosen)
     in_place = bool(file and save and chat_input.same_file(file, save))
     if save:
-        _check_destination(save, overwrites_import=in_place and not opened.digest)
+        check_destination(save, overwrites_import=in_place and not opened.digest)
     chat, cause = at_the_question(opened.document.chat, text, file)
     document = replace(opened.document, chat=chat)
     inputs = chat_input.job_input(document, chosen, whole=save is not None)
@@ -86,7 +86,7 @@ def ask(
         raise stream.cut_short
 
 
-def _check_destination(path: Path, overwrites_import: bool) -> None:
+def check_destination(path: Path, overwrites_import: bool) -> None:
     """Refuses what is sure to go wrong, before the model has spent any time."""
     if overwrites_import:
         raise Refusal(

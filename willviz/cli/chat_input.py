@@ -34,10 +34,11 @@ def open_chat(path: Path, number: int | None) -> Opened:
 
 
 def for_a_call(path: Path | None, options: Options) -> Opened:
-    """The chat under the command's settings: a file brings only its system prompt and its date."""
+    """The chat under the command's settings: a file brings its system prompt, date and client."""
     opened = open_chat(path, options.chat) if path else Opened(Document())
     own = opened.document.settings
     settings = Settings(system=own.system, date=own.date or date.today().isoformat())
+    settings = replace(settings, client=own.client)
     return replace(opened, document=replace(opened.document, settings=options.adjust(settings)))
 
 

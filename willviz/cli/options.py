@@ -21,6 +21,7 @@ from willviz.core.settings import (
     Policy,
     Settings,
 )
+from willviz.server.config import DEFAULT_PORT, Overflow
 from willviz.storage import text
 from willviz.storage.files import explained
 
@@ -65,11 +66,23 @@ for_model = _option(
 which_chat = _option(
     "--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."
 )
-for_prompt = together(
-    which_chat,
+for_engine = together(
     for_model,
     _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
     _option("--budget", "N", _count(1), f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
+)
+for_server = together(
+    _option("--port", "N", _count(0, most=65535), f"0 picks a free one. Default: {DEFAULT_PORT}."),
+    click.option(
+        "--overflow",
+        type=click.Choice(get_args(Overflow)),
+        help="Refuse a request that doesn't fit the budget, or cut its oldest turns."
+        " Default: refuse.",
+    ),
+)
+for_prompt = together(
+    which_chat,
+    for_engine,
     _option("--reserve", "N", _count(0), f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
     _option("--system", "TEXT", str, "The system prompt, in place of the file's own."),
     click.option("--no-history", is_flag=True, help="Send only the newest message."),

@@ -25,6 +25,7 @@ _ELSEWHERE = (
     "lessons",
     "memory",
     "models",
+    "serve",
 )
 
 

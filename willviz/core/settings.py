@@ -50,6 +50,21 @@ class Sampling:
 
 
 @dataclass(frozen=True, slots=True)
+class ClientRules:
+    """What another app asked of the reply, in a request to willviz's server."""
+
+    tools: tuple[str, ...] = ()  # each is one line of JSON; the app runs them itself
+    tool_choice: str = "auto"  # or "none", "required", or "function:" and a tool's name
+    schema: str = ""  # the JSON schema that the reply must fit
+    strict: bool = False  # refuse that schema if any of it can't be enforced
+    stop: tuple[str, ...] = ()  # the reply ends at the first of these
+
+    @property
+    def must_call(self) -> bool:
+        return self.tool_choice not in ("auto", "none")
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
     budget: int = DEFAULT_BUDGET  # prompt and reply together
     reserve: int = DEFAULT_RESERVE  # kept free for the reply
@@ -64,3 +79,4 @@ class Settings:
     think: bool = False  # start each reply with <think>
     keep_reasoning: bool = False  # send the reasoning of earlier replies again
     memory: MemoryMode = "off"
+    client: ClientRules | None = None  # set when the chat came from another app, by the server

@@ -28,7 +28,7 @@ def serve(line: Line, opener: Opener, setup: m.Setup) -> None:
         except Exception as error:
             line.send(m.LoadFailed(as_refusal(error)))
             return
-        line.send(m.Loaded(engine.info, engine.context))
+        line.send(m.Loaded(engine.info, engine.context, engine.template.json_calls))
         from willviz.worker.engine_loop import EngineLoop
 
         EngineLoop(line, engine).run()

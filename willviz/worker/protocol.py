@@ -9,6 +9,7 @@ from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.token_counts import Frame
+from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.why.findings import Failed, Finding
@@ -89,6 +90,7 @@ class Investigate:
 class Loaded:
     info: ModelInfo
     context: int
+    calls: CallFormat = PLAIN_CALLS  # how the model writes a call to another app's tool
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,7 @@ def blank_document() -> Document:
 def blank_like(now: Settings) -> Document:
     """A new chat with the same switches, but the whole budget and the usual system prompt."""
     new = blank_document().settings
+    now = new if now.client else now  # another app chose those, not the user
     return Document(settings=replace(now, system=new.system, date=new.date, budget=new.budget))
 
 

@@ -9,16 +9,8 @@ from willviz.engine.vocabulary import Vocabulary
 
 class Grammar:
     def __init__(self, calls: CallFormat, may_call: bool = True) -> None:
-        self._may_call = may_call
-        # The first word of a call, such as "<tool_call": a token can reach past its closing ">".
-        begun = regex.match(r"\W*[\w▁]*", calls.before_name)
-        trigger = (begun[0] if begun else calls.before_name).encode()
-        # A call that is bare JSON counts only at the start: later, it is part of an answer.
-        anywhere = trigger.startswith((b"<", b"[")) and b"{" not in trigger
-        self._start = regex.compile(rb"(?=%s)" % regex.escape(trigger))
-        if not anywhere:
-            self._start = regex.compile(rb"\A\s*" + self._start.pattern)
-        self._first, self._markup = trigger[:1], "".join(calls)
+        self._calls, self._may_call = calls, may_call
+        self._first, self._markup = calls.trigger[:1], "".join(calls)
         self._patterns = {
             tool: f"({tool.pattern})".join(map(regex.escape, calls.write(tool, "\0").split("\0")))
             for tool in TOOLS
@@ -27,8 +19,8 @@ class Grammar:
 
     def _call_in(self, answer: bytes) -> bytes:
         """From where a call begins; empty if none has."""
-        start = self._start.search(answer) if self._may_call else None
-        return answer[start.end() :] if start else b""
+        start = self._calls.start_in(answer) if self._may_call else None
+        return b"" if start is None else answer[start:]
 
     def begun(self, answer: str) -> bool:
         return bool(self._call_in(answer.encode()))

@@ -1,6 +1,6 @@
 """A chat is a tree of blocks, and the branch in view. Each block is stored once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -143,6 +143,16 @@ class Chat(CachingValue):
             nodes.append(Node(head, block))
             head = len(nodes) - 1
         return Chat(tuple(nodes), head)
+
+    def reaching(self, history: Sequence[Block]) -> "Chat":
+        """With this history in view. It follows the blocks that are there, and adds the rest."""
+        head = ROOT
+        for index, block in enumerate(history):
+            same = [node for node in self.children.get(head, []) if self.nodes[node].block == block]
+            if not same:
+                return self.at(head).extend(history[index:])
+            head = same[-1]
+        return self.at(head)
 
     def retract(self, count: int) -> "Chat":
         """Moves the head back, and deletes the blocks passed unless something was added later."""

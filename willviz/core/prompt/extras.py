@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from willviz.core.blocks import Block, Mark
 from willviz.core.notes import Note
-from willviz.core.prompt import tools
+from willviz.core.prompt import client_tools, tools
 from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.prompt import Extra
 from willviz.core.prompt.source import TOOLS, Added, Section
@@ -27,6 +27,8 @@ class ExtraInputs:
 
 
 def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, ...]:
+    if settings.client and settings.client.tools:
+        return (Extra(TOOLS, client_tools.description(settings.client.tools)),)
     if not settings.tools:
         return ()
     plain = tools.EXAMPLES if settings.memory == "off" else tools.EXAMPLES_WITH_MEMORY

@@ -1,5 +1,6 @@
 """What the model is told about tools. To the model a tool is only this text, and a way to reply."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -34,6 +35,19 @@ class CallFormat(NamedTuple):
     def write(self, tool: Tool, value: str) -> str:
         words = (tool.name, tool.argument, value, "")
         return "".join(before + word for before, word in zip(self, words, strict=True))
+
+    @property
+    def trigger(self) -> bytes:
+        """The first word of a call, such as "<tool_call": a token can reach past its ">"."""
+        begun = re.match(r"\W*[\w▁]*", self.before_name)
+        return (begun[0] if begun else self.before_name).encode()
+
+    def start_in(self, answer: bytes) -> int | None:
+        """Where a call begins. One in bare JSON counts only at the start: later, it is prose."""
+        trigger = self.trigger
+        anywhere = trigger.startswith((b"<", b"[")) and b"{" not in trigger
+        start = answer.find(trigger)
+        return start if start >= 0 and (anywhere or not answer[:start].strip()) else None
 
 
 # For a model whose template has no format of its own.

@@ -1,5 +1,6 @@
 """From blocks to token ids: the model's own chat template writes one text, which is tokenized."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
@@ -10,9 +11,10 @@ from typing import Any
 
 from willviz.core.blocks import Block, encodable
 from willviz.core.errors import Refusal
+from willviz.core.prompt.client_tools import around_arguments, described_in, read_call, write_call
 from willviz.core.prompt.prompt import Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
-from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, schemas
+from willviz.core.prompt.tools import DESCRIPTION, PLAIN_CALLS, CallFormat
 from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
 from willviz.engine.template import renderer, sandbox
 from willviz.engine.template.dialect import (
@@ -58,6 +60,8 @@ class Template:
             else find_call_format(partial(self.render, day=today), dialect)
         )
         self.call_format = self.native_calls or PLAIN_CALLS
+        # Another app's tools take any arguments, which can be constrained only as JSON.
+        self.json_calls = self.call_format if around_arguments(self.call_format) else PLAIN_CALLS
         self._call_controls = set(self._tokenizer.control.findall("".join(self.call_format)))
         self.markup = next(filter(self._thinks_in, MARKUPS), None)  # None if it wasn't trained to
         closing = [*self.encode(dialect.assistant_closer), *self.encode(vocabulary.eos)]
@@ -102,11 +106,12 @@ class Template:
         day = _checked(day)
         more: dict[str, Any] = {"enable_thinking": thinking}
         # A template with a tool format of its own describes the tools itself, where it likes.
-        described = [p for p in placed if self.native_calls and p[1].kind == "tools"]
+        described = [p for p in placed if self._describes(p[1])]
         if described and self._for_tools:
             return self._for_tools.tokenize_blocks(placed, day, thinking)
         if described:
-            placed, more["tools"] = [p for p in placed if p not in described], schemas()
+            placed = [p for p in placed if p not in described]
+            more["tools"] = described_in(described[0][1])
         blocks = [block for _, block in placed]
         try:
             with sandbox.one_allowance(len(blocks)):
@@ -122,7 +127,7 @@ class Template:
         if described:
             placed, index = [*placed, described[0]], len(placed)
             roles[index], adjusted[index] = "system", "in the template's own format"
-            if span := find_descriptions(text, contents.values()):
+            if span := find_descriptions(text, contents.values(), more["tools"]):
                 contents[index] = span
         found = sorted((span, index) for index, span in contents.items())
         cursor = 0
@@ -148,8 +153,16 @@ class Template:
         opening = tokens.part(Block("assistant", "", "template"), cursor, end, end, end)
         return (*stack, Placed(OPEN, opening))
 
+    def _describes(self, block: Block) -> bool:
+        writable = block == DESCRIPTION or self.json_calls is self.native_calls
+        return block.kind == "tools" and self.native_calls is not None and writable
+
     def _content(self, block: Block) -> str:
-        """A thinking channel lies beside a message's content, and is malformed inside it."""
+        """Another app's tool call is put in the model's own format."""
+        imported = (block.kind, block.origin) == ("tool_call", "imported")
+        if imported and (call := read_call(block.text)):
+            return write_call(call, self.json_calls)
+        # A thinking channel lies beside a message's content, and is malformed inside it.
         has_channels = self.markup not in (None, THINK_TAGS)
         if has_channels and block.role == "assistant" and markup_of(block.text) != THINK_TAGS:
             return answer_in(block.text)
@@ -162,8 +175,11 @@ class Template:
         trusted = {
             index: self._call_controls
             for index, block in enumerate(blocks)
-            if (block.kind, block.origin) == ("tool_call", "generated")
+            if block.kind == "tool_call"
+            and (block.origin == "generated" or texts[index] != block.text)
         }
+        # As one more text, so that a control token in a tool's description stays text.
+        texts.append(json.dumps(more.get("tools", []), ensure_ascii=False))
         sentinels = Sentinels(texts, self._tokenizer.control, trusted)
         spare, bos = sentinels.spare, self._vocabulary.bos
 
@@ -174,7 +190,9 @@ class Template:
                 {"role": g.role, "content": shield("\n\n".join(contents[i] for i in g.members))}
                 for g in groups
             ]
-            return self.render(messages, True, day, **more).replace(spare, "")
+            listed = contents[-1][contents[-1].index("[") : contents[-1].rindex("]") + 1]
+            given = {**more, "tools": json.loads(listed)} if "tools" in more else more
+            return self.render(messages, True, day, **given).replace(spare, "")
 
         # Some templates refuse a message for being empty, or for a phrase in it. A spare
         # character, which the model never gets, hides that from them.

@@ -145,11 +145,14 @@ def find_call_format(render: Callable[..., str], dialect: Dialect) -> CallFormat
     return CallFormat(*pieces) if closed and all(pieces) else None
 
 
-def find_descriptions(text: str, contents: Iterable[Span]) -> Span | None:
+def find_descriptions(text: str, contents: Iterable[Span], tools: Sequence[Any]) -> Span | None:
     """The lines that describe the tools, in the template's own text between the contents."""
+    ends = (tools[0]["function"], tools[-1]["function"])
+    # A description is the surer sign, but a template may escape it, and a tool may have none.
+    head, tail = (d if (d := f.get("description")) and d in text else f["name"] for f in ends)
     edges = [0, *(edge for span in sorted(contents) for edge in span), len(text)]
     for low, high in zip(edges[::2], edges[1::2], strict=True):
-        first, last = text.find(TOOLS[0].about, low, high), text.rfind(TOOLS[-1].about, low, high)
+        first, last = text.find(head, low, high), text.rfind(tail, low, high)
         if 0 <= first <= last:
             end = text.find("\n", last, high)
             return max(low, text.rfind("\n", low, first) + 1), high if end < 0 else end

@@ -18,7 +18,7 @@ from willviz.core.model import CacheShape, ModelInfo
 from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
 from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
 from willviz.core.prompt.token_counts import Frame, TokenCounts
-from willviz.core.settings import Sampling, Settings
+from willviz.core.settings import ClientRules, Sampling, Settings
 from willviz.formats.chatfile import edits, findings, schema
 from willviz.formats.sources import read
 from willviz.storage.files import explained
@@ -164,7 +164,12 @@ class Tables:
             date.fromisoformat(saved.date)
         system = None if saved.system is None else self.block(saved.system)
         sampling = Sampling(**vars(saved.sampling))
-        return replace(Settings(**vars(saved)), system=system, sampling=sampling)
+        rules = None
+        if c := saved.client:
+            rules = ClientRules(
+                tuple(c.tools), c.tool_choice, c.response_schema, c.strict, tuple(c.stop)
+            )
+        return replace(Settings(**vars(saved)), system=system, sampling=sampling, client=rules)
 
     def _prompt(self, call: schema.Call, depth: int) -> Prompt:
         stack = tuple(Placed(read(s), self.part(part)) for s, part in call.stack)

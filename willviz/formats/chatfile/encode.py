@@ -121,7 +121,10 @@ class Tables:
     def settings(self, settings: Settings) -> dict[str, Any]:
         system = self.block(settings.system) if settings.system else None
         sampling = _record(schema.Sampling, settings.sampling)
-        return _record(schema.Settings, settings, system=system, sampling=sampling)
+        record = _record(schema.Settings, settings, system=system, sampling=sampling)
+        if rules := record.pop("client"):
+            record["client"] = _record(schema.Client, rules, response_schema=rules.schema)
+        return record
 
     def token_counts(self, document: Document) -> dict[str, Any] | None:
         if document.model is None:

@@ -91,6 +91,14 @@ class Sampling(Record):
     seed: Annotated[int, Field(ge=0)] | None
 
 
+class Client(Record):
+    tools: Many[str]
+    tool_choice: str
+    response_schema: str
+    strict: bool
+    stop: Many[str]
+
+
 class Settings(Record):
     budget: Positive
     reserve: Count
@@ -105,6 +113,7 @@ class Settings(Record):
     think: bool
     keep_reasoning: bool
     memory: Literal["off", "all", "recall"]
+    client: Client | None = None
 
 
 class Step(Record):

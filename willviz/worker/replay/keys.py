@@ -36,7 +36,7 @@ def request_keys(request: TurnRequest, token_counts: TokenCounts) -> tuple[str, 
     settings, extra_inputs = request.settings, request.extra_inputs
     fitter = PromptFitter(request.history, settings, token_counts.tokenize_blocks, extra_inputs)
     prompt, refusal = fitter.at(settings.budget)
-    if not (refusal or prompt.covers or settings.tools or settings.think):
+    if not (refusal or prompt.covers or settings.tools or settings.think or settings.client):
         request = request.with_settings(budget=0)
     sent = [source for source, _ in prompt.stack]
     return (
@@ -66,4 +66,5 @@ def _request(request: TurnRequest) -> list[object]:
         None if sampling.greedy else drawn,
         [[step.chosen.id, step.forced] for step in request.inherited],
         [request.forced, request.start],
+        *([[c.tools, c.tool_choice, c.schema, c.strict, c.stop]] if (c := settings.client) else []),
     ]

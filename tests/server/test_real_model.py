@@ -1,0 +1,56 @@
+"""`willviz serve`, as a user runs it, on the real 135M model."""
+
+import json
+import signal
+import subprocess
+from contextlib import closing
+from typing import Literal
+
+import pydantic
+
+from tests.cli.shell import COMMAND, as_json, refusal
+from tests.server.client import TOOLS, Client, messages
+
+
+class Person(pydantic.BaseModel):
+    name: str
+    age: int
+    mood: Literal["happy", "sad"]
+
+
+def test_serve(model_path, tmp_path):
+    out = tmp_path / "served.willviz"
+    command = [*COMMAND, "serve", "--port", "0", "--model", model_path, "--save", out]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, **pipes) as server:
+        try:
+            with closing(Client(server.stdout.readline().strip())) as client:
+                asked = messages("Priya is 31 and happy. Describe her in JSON.")
+                parse = client.api.chat.completions.parse
+                person = parse(model="any", messages=asked, response_format=Person, max_tokens=60)
+                choice = client.ask(
+                    "How warm is it in Oslo?",
+                    tools=TOOLS[:1],
+                    tool_choice="required",
+                    max_tokens=60,
+                ).choices[0]
+                plain = client.ask("What's my name?", max_tokens=5)
+                streamed = client.streamed("What's my name?", max_tokens=5)
+        finally:
+            server.send_signal(signal.SIGINT)
+            rest, said = server.communicate()
+    assert (server.returncode, rest) == (130, "")
+    assert "Request 4, conversation 3 · the same again" in said
+    assert person.choices[0].message.parsed.name == "Priya"
+    assert json.loads(choice.message.tool_calls[0].function.arguments).keys() == {"city", "unit"}
+
+    typed = as_json("ask", "What's my name?", "--model", model_path, "--max-tokens", 5)
+    assert plain.choices[0].message.content == streamed.choices[0].message.content == typed["reply"]
+    assert plain.usage.prompt_tokens == len(typed["calls"][0]["prompt"]["token_ids"])
+    assert typed["reply"] in out.read_text("utf-8")
+
+
+def test_serve_refuses_before_it_listens(model_path, tmp_path):
+    start = ("serve", "--port", 0, "--model")
+    assert "no folder" in refusal(*start, model_path, "--save", tmp_path / "no" / "a.willviz")
+    assert "no model called" in refusal(*start, "nothing")

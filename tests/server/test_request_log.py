@@ -1,0 +1,79 @@
+import openai
+import pytest
+
+from tests.server.client import TOOLS
+from willviz.core.blocks import Block
+from willviz.formats import chatfile
+from willviz.server.config import ServerConfig
+from willviz.server.side_requests import purpose_of
+from willviz.server.wording import one_line
+
+TITLE = "### Task:\nGenerate a short title that sums up the chat history."
+
+
+def system(text):
+    return {"role": "system", "content": text}
+
+
+def test_requests_are_grouped_and_each_says_what_changed(client):
+    client.say(system("At 9."), "Say a")
+    client.say(system("At 9."), "Say a", "a", "Say b")
+    client.say(TITLE)
+    client.say(system("At 9."), "Say a", "a", "Say b", "b", "Say c")
+    client.say(system("At 9."), "Say b", "b", "Say c", "c", "Say d")
+    client.say(system("At 10."), "Say b", "b", "Say c", "c", "Say d")
+    client.say(system("At 10."), "Say other")
+    client.say(system("At 10."), "Say other")
+    assert [entry.conversation for entry in client.entries] == [1, 1, 1, 1, 1, 1, 2, 2]
+    assert [one_line(entry).split(" · ", 1)[1] for entry in client.entries[1:]] == [
+        "2 added · 41 of 66 tokens cached",
+        "side request: title · 8 of 100 tokens cached",
+        "2 added · 8 of 93 tokens cached: another request had taken the cache",
+        "2 added, 2 dropped · 25 of 93 tokens cached: the prefix broke in the user message",
+        "1 rewritten · 11 of 94 tokens cached: the prefix broke in the system prompt",
+        "2 messages · 26 of 44 tokens cached",
+        "the same again · 43 of 44 tokens cached",
+    ]
+
+
+def test_a_client_that_truncates_after_a_refusal_stays_in_its_conversation(client):
+    client.listener.config = ServerConfig(0, budget=90)
+    client.say("My name is Priya.")
+    with pytest.raises(openai.BadRequestError):
+        client.say("My name is Priya.", "OK.", "What is my name?")
+    client.say("What is my name?")
+    assert [entry.conversation for entry in client.entries] == [1, 1, 1]
+    assert [block.text for block in client.entries[2].changes.dropped] == [
+        "My name is Priya.",
+        "OK.",
+    ]
+
+
+def test_a_conversation_is_an_ordinary_chat_that_holds_every_call(client):
+    client.say("Say a", tools=TOOLS, stop="z")
+    client.say("Say a", "a", "Say b", tools=TOOLS, stop="z")
+    client.say("Say b", "b", "Say c", tools=TOOLS, stop="z")
+    client.say(TITLE)
+    log = client.listener.queue.log
+    document = chatfile.decode(chatfile.encode(log.document(log.last_answered())), "chat")
+    chat = document.chat
+    assert [block.text for block in chat.history] == ["Say b", "b", "Say c", "c"]
+    calls = [node.call for node in chat.nodes if node.call]
+    assert [call.ids for call in calls] == [entry.call.ids for entry in log.entries[:3]]
+    assert chat.nodes[chat.nodes[3].parent].parent == 1  # the second call follows the first
+    assert document.settings.client == calls[0].settings.client == log.entries[0].request.rules
+
+
+@pytest.mark.parametrize(
+    ("text", "purpose"),
+    [
+        (TITLE, "title"),
+        ("Provide a five-word title for the conversation.", "title"),
+        ("### Task:\nGenerate three tags for the themes of the chat history.", "tags"),
+        ("### Task:\nSuggest some follow-up questions for this conversation.", "follow-ups"),
+        ("### Task:\nRespond to the user query with this context. <context>a</context>", ""),
+        ("Write a title for my essay on bees.", ""),
+    ],
+)
+def test_side_requests_are_known_by_their_wording(text, purpose):
+    assert purpose_of([Block("user", text)]) == purpose

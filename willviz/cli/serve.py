@@ -1,0 +1,87 @@
+"""willviz serve"""
+
+import signal
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from willviz.cli import chat_input, engine_work, model_jobs, options, terminal
+from willviz.cli.ask import check_destination
+from willviz.core.errors import Refusal
+from willviz.core.settings import DEFAULT_BUDGET
+from willviz.formats import documents
+from willviz.server.config import DEFAULT_PORT, Overflow, ServerConfig
+from willviz.storage.models import catalog
+from willviz.worker.protocol import Setup
+
+if TYPE_CHECKING:
+    from willviz.server.request_log import RequestLog
+
+
+@click.command()
+@options.for_server
+@click.option("--save", metavar="OUT", type=options.PATH, help="Save the chat as a .willviz file.")
+@options.for_engine
+def serve(port: int | None, overflow: Overflow | None, save: Path | None, **given: Any) -> None:
+    """Answer other apps as an OpenAI-compatible server.
+
+    It listens on this computer only, and prints its base URL when it is ready. Ctrl+C ends it,
+    after saving the conversation last answered.
+    """
+    from willviz.server.listener import Listener
+
+    chosen = options.Options(**given)
+    if save:
+        check_destination(save, overwrites_import=False)
+    model_jobs.locate(chosen.model)
+    budget = chosen.budget or DEFAULT_BUDGET
+    config = ServerConfig(DEFAULT_PORT if port is None else port, overflow or "refuse", budget)
+    setup = Setup(chosen.model or catalog.default(), max(budget, 256), chosen.template_source())
+    for ending in (signal.SIGINT, signal.SIGTERM):  # even where a shell has them ignored
+        signal.signal(ending, signal.default_int_handler)
+    listener = Listener(config, setup, _report)
+    try:
+        with closing(listener):
+            loaded = listener.loaded.result()
+            if budget > loaded.context:
+                raise Refusal(
+                    f"A budget of {budget:,} is more than the {loaded.context:,} tokens"
+                    f" that {loaded.info.name} can hold."
+                )
+            terminal.show(listener.url)
+            for warning in loaded.info.warnings:
+                terminal.tell(f"Warning: {warning}")
+            terminal.tell(
+                f"Serving {loaded.info.name} with a budget of {budget:,}. Ctrl+C ends it."
+            )
+            while True:
+                time.sleep(3600)
+    except KeyboardInterrupt:
+        if save:
+            _save(listener.queue.log, save, chosen)
+        raise
+
+
+def _report(log: "RequestLog") -> None:
+    from willviz.server.wording import one_line
+
+    if not log.entries[-1].running:
+        terminal.tell(one_line(log.entries[-1]))
+
+
+def _save(log: "RequestLog", path: Path, chosen: options.Options) -> None:
+    if (entry := log.last_answered()) is None:
+        terminal.tell(f"No request was answered, so {path} was not written.")
+        return
+    document = log.document(entry)
+    try:
+        inputs = chat_input.job_input(document, chosen, whole=True)
+        model, token_counts = model_jobs.run(engine_work.count, inputs)
+        document = replace(document, model=model, token_counts=token_counts)
+    finally:  # a chat without its counts is still whole
+        documents.save(document, path)
+    terminal.tell(f"Saved {path}.")

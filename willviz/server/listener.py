@@ -1,0 +1,97 @@
+"""Runs the server on a thread of its own.
+
+A request passes through routes, request_body, request_queue and engine_link to chat/turn.py, and
+its call comes back through reply and completion.
+"""
+
+import asyncio
+import errno
+import socket
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from threading import Thread
+
+import uvicorn
+
+from willviz.core.errors import Refusal
+from willviz.server.config import ServerConfig
+from willviz.server.engine_link import EngineLink
+from willviz.server.request_log import RequestLog
+from willviz.server.request_queue import RequestQueue
+from willviz.server.routes import Routes
+from willviz.worker.engine_start import Opener, open_llama
+from willviz.worker.protocol import Loaded, Setup
+
+_LOOPBACK = "127.0.0.1"
+
+
+class Listener:
+    """It listens from the moment that it is made. `observe` is called on the server's thread."""
+
+    def __init__(
+        self,
+        config: ServerConfig,
+        setup: Setup,
+        observe: Callable[[RequestLog], None] = lambda _: None,
+        opener: Opener = open_llama,
+    ) -> None:
+        self.config = config  # a new one, or a new `engine.setup`, holds from the next request
+        self._socket = _bind(config.port)
+        self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/v1"
+        self.loaded: Future[Loaded] = Future()  # how the model's first loading went
+        self.engine = EngineLink(setup, opener)
+        self.queue = RequestQueue(self.engine, observe)
+        self._routes = Routes(self.queue, lambda: self.config)
+        options = uvicorn.Config(
+            self._routes.app,
+            http="h11",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="critical",  # errors go to the client and to willviz's own log
+            access_log=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        self._server, self._loop = uvicorn.Server(options), asyncio.new_event_loop()
+        self._thread = Thread(target=self._run, name="server", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Requests that are under way get an error."""
+        self._server.should_exit = True
+        with suppress(RuntimeError):  # its loop has closed already
+            self._loop.call_soon_threadsafe(self._routes.cancel_all)
+        self._thread.join()
+
+    def _run(self) -> None:
+        with self._socket, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._serve())
+
+    async def _serve(self) -> None:
+        loading = asyncio.create_task(self._load())
+        try:
+            await self._server.serve([self._socket])
+        finally:
+            loading.cancel()
+            self.engine.close()
+
+    async def _load(self) -> None:
+        async with self.queue.turn:
+            try:
+                self.loaded.set_result(await self.engine.load())
+            except Exception as error:
+                self.loaded.set_exception(error)
+
+
+def _bind(port: int) -> socket.socket:
+    try:
+        listening = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+        raise Refusal(
+            f"Can't listen on port {port}: {cause}. Choose another with --port."
+        ) from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # each token goes at once
+    return listening
