@@ -105,7 +105,9 @@ def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(launch, own):
     app.press(panel.go).at("see")
     assert "went otherwise" in panel.result.text.text() and "It knew" not in all_words(panel)
     assert panel.result.claims.text().startswith("✗ The reply has the name (")
-    app.press(panel.result.verdict).until(lambda: "never" in all_words(app.window.chat))
+    app.press(panel.result.verdict).until(
+        lambda: "never" in all_words(app.window.board.named["why"]).lower()
+    )
 
 
 def test_the_list_names_the_line_of_a_teachers_mistake(app, own):

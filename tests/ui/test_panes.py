@@ -12,6 +12,7 @@ from willviz.core.units import percent
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.settings import SettingsDialog
 from willviz.ui.drawing import theme
+from willviz.ui.widgets.sentence import Sentence
 
 CUT_LINE = "The model sees nothing above this line"
 
@@ -31,8 +32,8 @@ def test_dragging_changes_every_pane_before_the_model_is_asked(told):
     assert told.state.requests == requests
     assert CUT_LINE in window.chat.list.words()
     assert "dropped" in window.stack.list.words()
-    assert f"of {told.state.settings.budget:,}" in window.budget.sum.words()[-1]
-    assert "stale" in window.cache.counts.text()
+    assert f"of {told.state.settings.budget:,}" in window.budget.sum.text()
+    assert window.cache.caption.text().startswith("The cut changes the start")
     assert window.next_token.bars.words() == ["Let go to ask again with this cut."]
     told.qtbot.mouseRelease(window.budget.bar, LEFT)
     words = told.idle().window.chat.list.words()
@@ -41,7 +42,7 @@ def test_dragging_changes_every_pane_before_the_model_is_asked(told):
 
 
 def test_a_what_if_in_the_past_links_back_to_the_later_turns(told):
-    told.say("Thanks").press(told.window.turns.back).drag(0).idle()
+    told.say("Thanks").press(told.window.chat.back).drag(0).idle()
     assert told.texts[-1] == "No idea."
     told.click(told.window.chat.list, "Back to the branch with 1 later turn")
     assert told.texts[-2] == "Thanks"
@@ -87,7 +88,7 @@ def test_send_becomes_stop(app):
     assert app.press(app.window.composer.send).idle().display.call.stop == "stopped"
 
 
-def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
+def test_the_probabilities_add_up_and_an_alternative_can_be_forced(app):
     window = app.command("Details").say("Say cat").window
     app.click(window.stack.list, "a")
     words = window.next_token.bars.words()
@@ -99,8 +100,8 @@ def test_the_odds_add_up_and_an_alternative_can_be_forced(app):
     assert (app.display.beside.block.text, app.texts[-1]) == ("cat", "c~t")
 
 
-def test_sampling_settings_show_beside_the_odds(app):
-    app.say("Say cat").press(app.window.next_token.sampling)
+def test_sampling_settings_show_beside_the_probabilities(app):
+    app.say("Say cat").command("Details").press(app.window.next_token.sampling)
     dialog = app.dialog(SettingsDialog)
     dialog.temperature.setValue(1.5)
     dialog.top_k.setValue(2)
@@ -133,7 +134,8 @@ def test_arrow_keys_step_through_turns_and_tokens(app):
     assert "on" in window.chat.list.words()
     assert app.display.written == 2
     assert window.cache.grid.cells.use.generated == 2
-    track = window.turns.turns
+    track = app.command("Details").window.turns.turns
+    QApplication.processEvents()
     app.qtbot.mouseClick(track, LEFT, pos=QPoint(round(track.x_of(1)), 10))
     assert "two" in window.chat.list.words()
 
@@ -151,7 +153,7 @@ def test_editing_a_message_and_the_system_prompt(app):
     editor = app.dialog(Editor)
     editor.box.setPlainText("Say two")
     assert app.press(editor.confirm).idle().texts == ["Say two", "two"]
-    editor = app.press(app.window.top_bar.system).dialog(Editor)
+    editor = app.command("Edit the system prompt…").dialog(Editor)
     editor.box.setPlainText("")
     app.press(editor.confirm).idle()
     assert any("added by the template" in word for word in app.window.stack.list.words())
@@ -159,7 +161,7 @@ def test_editing_a_message_and_the_system_prompt(app):
 
 
 def test_wipe_empties_the_cells(app):
-    cache = app.say("Hi").window.cache
+    cache = app.say("Hi").command("Details").window.cache
     assert theme.current().user in colours_in(cache.grid)
     app.press(cache.wipe).until(lambda: cache.summary.text().startswith("0 of"))
     assert theme.current().user not in colours_in(cache.grid)
@@ -180,7 +182,7 @@ def test_markup_stays_text(launch):
     assert "<s><think>&amp;" in app.window.chat.list.words()
     assert app.window.top_bar.model.text().startswith("<b>&&M</b>")
     for label in app.window.findChildren(QLabel):
-        assert label.textFormat() == Qt.TextFormat.PlainText
+        assert label.textFormat() == Qt.TextFormat.PlainText or isinstance(label, Sentence)
         assert "<s>" not in label.toolTip()
 
 
@@ -190,7 +192,7 @@ def test_painting_only_what_changed_leaves_the_same_picture(told):
         told.qtbot.wait(50)
         return told.window.screen().grabWindow(told.window.winId()).toImage()
 
-    told.window.composer.box.setCursorWidth(0)
+    told.command("Motion").window.composer.box.setCursorWidth(0)
     told.send("Say " + "many words " * 9).idle().drag(700, release=False).drag(400).idle()
     told.until(lambda: told.window.stack.list.motion.row is None)
     piecemeal = on_screen()
@@ -200,7 +202,7 @@ def test_painting_only_what_changed_leaves_the_same_picture(told):
 
 @pytest.mark.parametrize("name", ["Light", "Dark"])
 def test_the_plot_and_the_bar_draw_in_the_themes_colours(told, name):
-    colours = told.command(name) and theme.current()
+    colours = told.command(name).command("Details") and theme.current()
     assert colours == {"Light": theme.LIGHT, "Dark": theme.DARK}[name]
     assert colours.assistant in colours_in(told.window.next_token.plot)
     roles = {colours.system, colours.user, colours.assistant, colours.marker}

@@ -45,7 +45,7 @@ def listed(app, column):
 @pytest.fixture
 def tooled(app):
     app.window.dispatch(SetCeiling(4096))  # the fake spends a token on every byte
-    return app.idle().press(app.window.top_bar.tools).idle()
+    return app.idle().command("Tools").idle()
 
 
 def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled):
@@ -53,11 +53,11 @@ def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled
     assert app.texts[-2:] == ["42", "Tool: 42"]
     assert "tools" in names(app.display)
     assert app.display.sent_so_far[0] == 2
-    app.press(window.turns.back)
+    app.press(window.chat.back)
     assert app.display.call.stop == "tool_call"
     assert says(window.stack, "Dashed: limited by a grammar")
     assert says(window.chat, "Calling calculator")
-    app.press(window.turns.forward).click(window.chat.list, "Edit")
+    app.press(window.chat.forward).click(window.chat.list, "Edit")
     assert write(app, "99").texts[-1] == "Tool: 99"
 
 
@@ -77,7 +77,7 @@ def test_the_model_writes_a_note_and_asking_it_to_forget_deletes_nothing(tooled)
 
 def test_the_scratchpad_is_in_the_stack_but_not_the_chat_and_compares(app):
     window = app.say("Hi").window
-    app.press(window.top_bar.think).press(window.notice.offer).idle()
+    app.command("Scratchpad").press(window.notice.offer).idle()
     assert app.texts[-1].startswith("<think>")
     assert not says(window.chat, "<think>")
     assert {"Scratchpad off", "Scratchpad on"} <= set(window.chat.list.words())

@@ -86,7 +86,7 @@ def test_the_stage_is_whole_and_its_type_grows_with_the_screen(told, size):
     stage = told.present_the_chat().resize(*size)
     window = stage.window
     for key in (Key.Key_0, Key.Key_1, Key.Key_2, Key.Key_3, Key.Key_4, Key.Key_5, Key.Key_6):
-        stage.key(key)
+        stage.key(key).qtbot.wait(50)  # a sentence wraps, and the page is fitted again
         assert window.zoom >= size[0] / 961
         for part in (window.footer, *(window.board.named[name] for name in window.board.shown)):
             box = QRect(part.mapTo(window.page, QPoint()), part.size())
@@ -98,11 +98,13 @@ def test_the_stage_is_whole_and_its_type_grows_with_the_screen(told, size):
 def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
     notes.add("My salary is 48213.", "user")
     app.until(lambda: app.state.notes).window.dispatch(Switch("memory", "all"))
-    app.idle().say("Hello")
+    app.idle().say("Hello").command("Details").window.stack.list.reveal(
+        app.display.prompt.extras[0].source
+    )
     assert "48213" in all_words(app.window)
     tokens = app.display.prompt.tokens
     stage = app.present_the_chat()
-    assert hidden_notes.HIDDEN in all_words(stage.window.page)
+    assert hidden_notes.HIDDEN in stage.display.prompt.text
     assert stage.display.prompt.tokens == tokens
     for view in stage.window.board.stack.views.values():
         view.click()
@@ -175,5 +177,5 @@ def test_with_one_screen_the_speakers_notes_are_not_shown(told):
 
 def test_a_dialog_opened_from_a_pane_is_a_window_of_its_own(told):
     stage = told.present_the_chat()
-    stage.window.board.budget.watch.click()
+    stage.window.board.budget.choose_fact()
     assert stage.dialog().graphicsProxyWidget() is None

@@ -56,7 +56,7 @@ def test_a_double_clicked_word_is_marked_in_every_pane(asked):
 
 def test_the_curve_answers_a_drag_at_once_and_leaves_the_cache_pane_alone(asked):
     window = asked.window
-    cells = window.cache.grid.cells
+    cells = asked.command("Details").window.cache.grid.cells
     recall = watch(asked, "Priya").window.budget.recall
     assert window.cache.grid.cells == cells
     assert "4 cuts, all measured" in words(recall) and "never told: 1 in" in words(recall)
@@ -66,11 +66,13 @@ def test_the_curve_answers_a_drag_at_once_and_leaves_the_cache_pane_alone(asked)
     asked.qtbot.mouseRelease(window.budget.bar, LEFT)
     assert (asked.texts[-1], asked.state.requests) == ("No idea.", requests)
     asked.click(recall, "Stop watching")
-    assert not recall.isVisible()
+    assert "Probability" not in words(recall)
 
 
 def test_points_that_are_not_measured_look_so(asked):
-    watch(asked, "Priya").command("Pause the recall curve").say("What was my name?")
+    watch(asked, "Priya").command("Details").command("Pause the recall curve").say(
+        "What was my name?"
+    )
     recall = measured(asked).window.budget.recall
     assert "1 of 5 cuts measured" in words(recall)
     tips = [hit.tip for _, sketch in recall.placed() for hit in sketch.hits]
@@ -132,7 +134,7 @@ def test_the_verdict_appears_where_only_the_chat_is_shown(asked):
 
 def test_attention_shades_the_tokens_and_finds_the_fact_s_head(asked):
     pane = asked.window.board.attention
-    measured(watch(asked, "Priya").press(asked.window.next_token.attention))
+    measured(watch(asked, "Priya").command("Details").press(asked.window.next_token.attention))
     assert heat_map_at(asked.display).tokens[0] == 1 and "The first token gets" in pane.first.text()
     asked.press(pane.find_head).press(pane.hide_first)
     assert asked.state.why.head == (1, 2) and heat_map_at(asked.display).tokens[0] == 0

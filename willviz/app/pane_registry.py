@@ -8,7 +8,7 @@ all follow from that line.
 from dataclasses import dataclass
 from typing import Literal
 
-Area = Literal["left", "centre", "right", "bottom"]
+Area = Literal["left", "centre", "right", "bottom", "foot"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class PaneSpec:
     name: str  # in a lesson's `panes` and `point`
     widget: str  # "module:Class", under willviz.ui.panes
     area: Area
-    share: int = 50  # of its column's height, relative to its neighbours
+    share: int = 50  # of its area, relative to its neighbours
     targets: tuple[str, ...] = ()  # the keys of its `targets`: controls that a lesson can point at
     alias: str = ""  # a second name, which shows the pane and points at the target of that name
     default: bool = True  # shown when the window opens
@@ -26,12 +26,12 @@ class PaneSpec:
 PANES = [
     PaneSpec("chat", "chat.pane:ChatPane", "left", targets=("message_box",)),
     PaneSpec("stack", "stack.pane:StackPane", "centre", 62),
-    PaneSpec("next_token", "next_token.pane:NextTokenPane", "right", 59),
-    PaneSpec("cache", "cache.pane:CachePane", "right", 41, targets=("wipe_button",)),
-    PaneSpec("budget", "budget.pane:BudgetPane", "bottom", targets=("slider",), alias="recall"),
+    PaneSpec("next_token", "next_token.pane:NextTokenPane", "right", 57),
+    PaneSpec("cache", "cache.pane:CachePane", "right", 43, targets=("wipe_button",)),
+    PaneSpec("budget", "budget.pane:BudgetPane", "bottom", 73, ("slider",), alias="recall"),
     PaneSpec("memory", "memory.pane:MemoryPane", "centre", 38, default=False),
-    PaneSpec("why", "why.pane:WhyPane", "left", 40, default=False, stage_key=False),
-    PaneSpec("turns", "turns.pane:TurnsPane", "bottom", targets=("grow_button",), stage_key=False),
+    PaneSpec("why", "why.pane:WhyPane", "bottom", 27, stage_key=False),
+    PaneSpec("turns", "turns.pane:TurnsPane", "foot", targets=("grow_button",), stage_key=False),
 ]
 
 TOP_BAR_TARGETS = (

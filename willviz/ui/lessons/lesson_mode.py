@@ -103,7 +103,7 @@ class LessonMode:
             board.show_only(panes)
         board.show_view(view.stack_view, (view.lesson, view.index))
         self.panel.show_view(view, display)
-        self.pointer.point_at("" if view.roaming or view.busy else view.point or "")
+        self.pointer.point_at(view.point or "", ring=not view.busy)
 
 
 def _about_the_words(view: View, display: DisplayState) -> str:

@@ -1,16 +1,18 @@
 """The panes, laid out. The window has one board and the stage another."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pkgutil import resolve_name
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QSplitterHandle, QVBoxLayout, QWidget
 
-from willviz.app.pane_registry import PANES, Area, default_panes
+from willviz.app.pane_registry import PANES, Area, PaneSpec, default_panes
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import causes_key
+from willviz.ui.panes import resend_band
 from willviz.ui.panes.budget.pane import BudgetPane
 from willviz.ui.panes.chat.pane import ChatPane
 from willviz.ui.panes.memory.pane import MemoryPane
@@ -21,8 +23,10 @@ from willviz.ui.panes.why.attention import AttentionPane
 from willviz.ui.panes.why.causes import CausesPane
 from willviz.ui.widgets.controls import fill
 
-_GAP = 7
-_FEW_NOTES = 125  # pixels
+_GAP = 10
+_FEW_NOTES, _LOW_PLOT = 125, 70  # pixels
+_TALL = 840  # pixels of a board whose right-hand column has room for all the details
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _Kind = TypeVar("_Kind", bound=BarePane)
 
 
@@ -42,23 +46,32 @@ class Board(QWidget):
         self.budget, self.memory = self.pane(BudgetPane), self.pane(MemoryPane)
         self.turns, self.composer = self.pane(TurnsPane), self.chat.composer
         self.composer.grow_asked.connect(self.turns.add_filler)
+        fill(self.budget.header, self.turns.grow)
         self.attention, self.causes = AttentionPane(context.dispatch), CausesPane(context.dispatch)
         self._overlay: Pane | None = None  # one of those two, in place of the right-hand column
         self._explaining = False  # the verdict appears even where “Why?” isn't among the panes
-        left = _Split(Qt.Orientation.Vertical, self._shares("left"))
-        centre = _Split(Qt.Orientation.Vertical, self._shares("centre"))
-        self._right = right = _Split(
-            Qt.Orientation.Vertical, self._shares("right") | {self.attention: 99, self.causes: 99}
-        )
-        middle = _Split(Qt.Orientation.Horizontal, {left: 29, centre: 39, right: 32})
-        self._splits = (left, centre, right, middle)  # the inner ones first
-        layout = QVBoxLayout(self)
+        self._details = False
+        left, centre, right, bottom = _Split(_DOWN), _Split(_DOWN), _Split(_DOWN), _Split(_ACROSS)
+        self._areas: dict[Area, _Split] = {
+            "left": left,
+            "centre": centre,
+            "right": right,
+            "bottom": bottom,
+        }
+        self._main, self._top = main, top = _BandSplit(_ACROSS), _Split(_ACROSS)
+        main.hold({left: 34, centre: 39})
+        top.hold({main: 73, right: 27})
+        for moved, other in ((top, bottom), (bottom, top)):
+            moved.splitterMoved.connect(lambda *_, a=moved, b=other: b.line_up_with(a))
+        band = main.handle(1)
+        assert isinstance(band, resend_band.ResendBand)
+        self.band = band
+        self._rows = layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(_GAP)
-        fill(layout, middle, *self._shares("bottom"))
-        layout.setStretchFactor(middle, 1)
-        layout.addStretch(0)  # these two centre the budget when it is alone
-        layout.insertStretch(0, 0)
+        fill(layout, top, bottom, *(self.named[s.name] for s in PANES if s.area == "foot"))
+        layout.setStretchFactor(top, 62)
+        layout.setStretchFactor(bottom, 38)
         self.shown: frozenset[str] = frozenset()
         self._view_for: object = None
         self.show_only(default_panes())
@@ -66,26 +79,46 @@ class Board(QWidget):
     def pane(self, kind: type[_Kind]) -> _Kind:
         return next(pane for pane in self.named.values() if isinstance(pane, kind))
 
-    def _shares(self, area: Area) -> dict[QWidget, int]:
-        return {self.named[spec.name]: spec.share for spec in PANES if spec.area == area}
-
     def show_only(self, names: Collection[str], low: bool = False) -> None:
         """On a `low` board the right-hand panes stand side by side, and the notes are few."""
         self.shown = frozenset(spec.name for spec in PANES if {spec.name, spec.alias} & {*names})
-        self._right.setOrientation(Qt.Orientation.Horizontal if low else Qt.Orientation.Vertical)
+        self._areas["right"].setOrientation(_ACROSS if low else _DOWN)
+        self.budget.recall.setMinimumHeight(_LOW_PLOT if low else self.budget.recall.full_height)
         is_short = low and "stack" in names
         self.memory.setMaximumHeight(_FEW_NOTES if is_short else self.maximumHeight())
         self._arrange()
 
+    def _area_of(self, spec: PaneSpec, shown: Collection[str]) -> Area:
+        """The bottom row is the budget's. A low window's details need a place in it too."""
+        if "budget" not in shown:
+            return "right" if spec.area == "bottom" else spec.area
+        crowded = self._details and "next_token" in shown and self.height() < _TALL
+        return "bottom" if spec.name == "cache" and crowded else spec.area
+
     def _arrange(self) -> None:
-        covered = self._shares("right") if self._overlay else {}
         shown = self.shown | {"why"} if self._explaining else self.shown
-        wanted = {self._overlay, *(self.named[name] for name in shown)} - {*covered}
+        covered = {spec.name for spec in PANES if spec.area == "right" and self._overlay}
+        wanted = {self._overlay, *(self.named[name] for name in shown - covered)}
+        for area, split in self._areas.items():
+            here = [spec for spec in PANES if self._area_of(spec, shown) == area]
+            here.sort(key=lambda spec: spec.area != area)  # a guest comes last
+            guest = 36 if area == "bottom" else 60
+            shares: dict[QWidget, int] = {
+                self.named[spec.name]: spec.share if spec.area == area else guest for spec in here
+            }
+            overlays = (self.attention, self.causes) if area == "right" else ()
+            split.hold(dict.fromkeys(overlays, 99) | shares)
+        self.turns.sliders.set_opened(self._details or not self.shown >= default_panes())
         panes = (*self.named.values(), self.attention, self.causes)
         for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
             pane.setVisible(pane in wanted)
-        for split in self._splits:
+        self._main.setHandleWidth(resend_band.WIDTH if {"chat", "stack"} <= shown else _GAP)
+        for split in (*self._areas.values(), self._main, self._top):  # the inner ones first
             split.settle()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._details and (event.oldSize().height() < _TALL) != (self.height() < _TALL):
+            self._arrange()
 
     def show_view(self, view: str, step: object) -> None:
         """Chooses the stack's view once for each step, so that the user can still change it."""
@@ -98,38 +131,51 @@ class Board(QWidget):
     def show_display(self, display: DisplayState) -> None:
         for pane in self.named.values():
             pane.show_display(display)
-        if self._explaining != is_explaining(display):
-            self._explaining = not self._explaining
-            self._arrange()
+        self.band.show_display(display.of_chat)
         overlay: Pane | None = self.attention if display.state.why.attending else None
-        if (overlay := self.causes if causes_key(display.of_chat) else overlay) != self._overlay:
-            self._overlay = overlay
+        overlay = self.causes if causes_key(display.of_chat) else overlay
+        asked = (overlay, is_explaining(display), display.state.details)
+        if asked != (self._overlay, self._explaining, self._details):
+            self._overlay, self._explaining, self._details = asked
             self._arrange()
         if overlay:
             overlay.show_display(display)
 
 
 class _Split(QSplitter):
-    def __init__(self, orientation: Qt.Orientation, shares: dict[QWidget, int]) -> None:
+    def __init__(self, orientation: Qt.Orientation) -> None:
         super().__init__(orientation, childrenCollapsible=False, handleWidth=_GAP)
-        self._shares = shares
+        self._shares: Mapping[QWidget, int] = {}
         self._settled_for: object = None
-        for widget in shares:
-            self.addWidget(widget)
 
-    @property
-    def _columns(self) -> int:
-        across = self.orientation() == Qt.Orientation.Horizontal
-        return sum(not widget.isHidden() for widget in self._shares) if across else 1
+    def hold(self, shares: Mapping[QWidget, int]) -> None:
+        """Takes these widgets, in order, from wherever they were."""
+        self._shares = shares
+        for at, widget in enumerate(shares):
+            if self.indexOf(widget) != at:
+                self.insertWidget(at, widget)
+
+    def _weight(self, widget: QWidget) -> float:
+        """A row of panes is as wide as they are together, and one that lacks a pane is narrower."""
+        if not isinstance(widget, _Split) or widget.orientation() == _DOWN:
+            return self._shares[widget]
+        shown = [share for each, share in widget._shares.items() if not each.isHidden()]
+        return sum(shown) if isinstance(widget, _BandSplit) else self._shares[widget] * len(shown)
 
     def settle(self) -> None:
         """Shares the room out afresh when other panes show, and goes away if none does."""
         self.setHidden(all(widget.isHidden() for widget in self._shares))
-        sizes = [
-            100 * share * (widget._columns if isinstance(widget, _Split) else 1)
-            for widget, share in self._shares.items()
-        ]
+        sizes = [round(100 * self._weight(widget)) for widget in self._shares]
         layout = (sizes, self.orientation(), [widget.isHidden() for widget in self._shares])
         if layout != self._settled_for:
             self._settled_for = layout
             self.setSizes(sizes)
+
+    def line_up_with(self, other: QSplitter) -> None:
+        if self.count() == other.count() and all((*self.sizes(), *other.sizes())):
+            self.setSizes(other.sizes())
+
+
+class _BandSplit(_Split):
+    def createHandle(self) -> QSplitterHandle:
+        return resend_band.ResendBand(self)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
-from willviz.ui.widgets.controls import Dispatch, Line, heading, row
+from willviz.ui.widgets.controls import Dispatch, Line, row
+from willviz.ui.widgets.sentence import Sentence
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,28 @@ class Pane(BarePane):
         self.setObjectName("pane")
         self.setAccessibleName(title)
         self.title, self.dispatch = title, dispatch
-        self.summary, self.caption = Line(right=True), Line(caption)
-        self.header = row(heading(title), self.summary)
+        self.summary, self.caption = Line(right=True), Sentence(caption)
+        self.header = row(Sentence(title, 14, "", bold=True, wraps=False), self.summary)
         self.subheader = row(self.caption, spacing=2)
         self.header.addStrut(21)
-        self.subheader.addStrut(21)
+        self.subheader.setStretch(0, 1)
         self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(12, 7, 12, 7)
+        self.body.setContentsMargins(13, 8, 13, 8)
         self.body.setSpacing(2)
         self.body.addLayout(self.header)
         self.second_line = QWidget()  # the stage hides it when it is short of room
         self.second_line.setLayout(self.subheader)
-        self.second_line.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.body.addWidget(self.second_line)
         self.display: DisplayState | None = None  # the latest, for a pane that keeps it
         self._drawn: object = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.save_picture = QAction(f"Save “{title}” as PNG…", self)
         self.addAction(self.save_picture)
+
+    def end_with_caption(self) -> None:
+        """Moves the caption below all that has been added so far."""
+        self.body.removeWidget(self.second_line)
+        self.body.addWidget(self.second_line)
 
     def choose_fact(self, explain: bool = False) -> None:
         if self.display:

@@ -1,6 +1,6 @@
 """Points at one thing, with a ring around it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QRegion
@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.panes.pane import Pane
+from willviz.ui.panes.pane import BarePane, Pane
+from willviz.ui.widgets.tucked import Tucked
 
 _RING, _GLOW, _BAND = 3, 3, 12
 _LOOK_MS = 100  # what it points at can move or grow without telling anyone
@@ -21,14 +22,20 @@ class Pointer(QWidget):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._over, self.targets = parent, targets
-        self.name = ""
+        self.name = self._revealed = ""
         self._look = QTimer(self, interval=_LOOK_MS)
         self._look.timeout.connect(self._follow)
         self.hide()
 
-    def point_at(self, name: str) -> None:
-        self.name = name
-        if not name:
+    def point_at(self, name: str, ring: bool = True) -> None:
+        """A control that the simple view leaves out comes into view, with or without the ring."""
+        if name != self._revealed:
+            for each, pointed in ((self._revealed, False), (name, True)):
+                for tucked in _tucked_around(self.targets.get(each)):
+                    tucked.set_pointed(pointed)
+            self._revealed = name
+        self.name = name if ring else ""
+        if not self.name:
             self._look.stop()
         elif not self._look.isActive():
             self._look.start()
@@ -36,10 +43,7 @@ class Pointer(QWidget):
 
     @property
     def target(self) -> QWidget | None:
-        """What hasn't appeared yet, such as the recall curve, is stood in for by its pane."""
         widget = self.targets.get(self.name)
-        if widget and widget.isHidden() and isinstance(widget.parentWidget(), Pane):
-            widget = widget.parentWidget()
         return widget if widget and widget.isVisibleTo(self._over) else None
 
     def _follow(self) -> None:
@@ -64,3 +68,13 @@ class Pointer(QWidget):
         sketch.box(whole.adjusted(_GLOW, _GLOW, -_GLOW, -_GLOW), "", colour, 11, _RING)
         with QPainter(self) as painter:
             sketch.paint(painter, QRectF(self.rect()))
+
+
+def _tucked_around(target: QWidget | None) -> Iterator[Tucked]:
+    """Yields what hides a control, or all of a strip that has nothing else to show."""
+    if isinstance(target, BarePane) and not isinstance(target, Pane):
+        yield from target.findChildren(Tucked)
+    while target:
+        if isinstance(target, Tucked):
+            yield target
+        target = target.parentWidget()

@@ -53,6 +53,7 @@ class WindowCommands(Protocol):
     def choose_theme(self, name: str) -> None: ...
     def choose_model(self) -> None: ...
     def choose_lesson(self) -> None: ...
+    def explore(self) -> None: ...
     def choose_talk(self) -> None: ...
     def change_settings(self) -> None: ...
     def open_experiments(self) -> None: ...
@@ -157,19 +158,21 @@ class Menus(QMenuBar):
         self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
         self._add(menu, "Start the reply for the model…", self._edits.start_reply)
         self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
-        self._add(menu, "Edit the system prompt…", self._edits.system, "Ctrl+Shift+E")
-        self._toggle(menu, "Send history", SendHistory, "Ctrl+Shift+H")
-        self._switch(menu, "Tools", "tools")
-        self._switch(menu, "Scratchpad", "think")
-        self._switch(menu, "Send old reasoning again", "keep_reasoning")
-        self.memory = menu.addMenu("Memory")
+        self.sends = sends = menu.addMenu("What the app sends")
+        self._toggle(sends, "Send history", SendHistory, "Ctrl+Shift+H")
+        self._switch(sends, "Tools", "tools")
+        self._switch(sends, "Scratchpad", "think")
+        self._switch(sends, "Send old reasoning again", "keep_reasoning")
+        sends.addSeparator()
+        self._add(sends, "Edit the system prompt…", self._edits.system, "Ctrl+Shift+E")
+        self.memory = sends.addMenu("Memory")
         self._one_of(self.memory, "memory", _MEMORY)
         self.memory.addSeparator()
         self._add(
             self.memory, "Show or hide the notes", lambda: board.show_only(board.shown ^ {"memory"})
         )
         self._add(self.memory, "Two chats side by side", window.open_beside)
-        self.policy = menu.addMenu("When the window is full")
+        self.policy = sends.addMenu("When the window is full")
         self._one_of(self.policy, "policy", _POLICIES)
         menu.addSeparator()
         self._add(menu, "Grow the chat", board.turns.add_filler, "Ctrl+G")
@@ -194,9 +197,10 @@ class Menus(QMenuBar):
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
         self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
+        self._add(menu, "Explore", window.explore)
         self._add(menu, "Present…", window.choose_talk, "F5")
         menu.addSeparator()
-        self._toggle(menu, "Details", ShowDetails)
+        self._toggle(menu, "Details", ShowDetails, "Ctrl+D")
         self._toggle(menu, "Motion", ShowMotion)
         menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")

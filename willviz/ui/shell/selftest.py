@@ -66,14 +66,14 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
     summary = window.stack.summary.text()
     yield "the stack counts the ids", f"{len(call.prompt.ids):,} tokens" in summary
     needed = len(call.prompt.ids) + call.settings.reserve
-    yield "the budget's sum adds up", f"= {needed:,} of" in " ".join(window.budget.sum.words())
+    yield "the budget's sum adds up", f"= {needed:,} of" in window.budget.sum.text()
     yield "the cache has a cell for each token", cells is not None and cells.held == total
     shares = [
         float(word.strip("<>%"))
         for word in window.next_token.bars.words()
         if word[1:] and word.endswith("%") and word.strip("<>")[0].isdigit()
     ]
-    yield "the odds, and the chances, each add up to 100%", abs(sum(shares) - 200) < 3  # rounded
+    yield "the probabilities add up to 100%", abs(sum(shares) - 100) < 3  # each is rounded
     window.dispatch(Drag(0))
     yield "dragging the budget drops the first turn at once", window.display.dropped == [0, 1]
     window.dispatch(Release())

@@ -1,64 +1,108 @@
-"""The menus, the ways into lessons and the stage, the switches, and which model is answering."""
+"""The menus, the three ways in, what the app sends, which model is answering, and Details."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from willviz.app.view.display_state import DisplayState
-from willviz.ui.drawing.phrases import shortened
+from willviz.core.settings import Settings
+from willviz.ui.drawing import phrases
 from willviz.ui.shell.menus import Menus
-from willviz.ui.widgets.controls import Dispatch, button, no_mnemonic, row, tooltip
+from willviz.ui.widgets.controls import Dispatch, button, fill, no_mnemonic, row, tooltip
 from willviz.ui.widgets.model_badge import model_status, source_of
 from willviz.ui.widgets.switches import Switches
+from willviz.ui.widgets.tucked import Tucked
 
 Command = Callable[[], None]
-_NAME_ROOM = 155  # below this, Present is left to the View menu
-_PADDING = 18  # around a flat button's text
+_GAP = 8
+_PADDING = 30  # around a button's text
 
 
 class TopBar(QWidget):
+    """A switch from the menu also stands beside it, for as long as a lesson points at it."""
+
     def __init__(self, menus: Menus, dispatch: Dispatch, system: Command, models: Command) -> None:
         super().__init__()
+        self._menus, self._in_lesson = menus, False
+        self.lessons = self._way("Learn", "Lessons…", "Short guided lessons")
+        self.explore = self._way("Explore", "Explore", "Your own chat")
+        self.present = self._way("Present", "Present…", "Full screen, for a room")
+        self.ways = QFrame()
+        self.ways.setObjectName("ways")
+        self.ways.setLayout(ways := row(self.lessons, self.explore, self.present, spacing=0))
+        ways.setContentsMargins(2, 2, 2, 2)
+        self.sends = button("", self._offer_switches, "", "Choose what goes into the prompt")
         self.switches = switches = Switches(dispatch, system)
         switches.menus = {switches.memory: menus.memory, switches.policy: menus.policy}
-        self.history, self.tools, self.think = switches.history, switches.tools, switches.think
-        self.system, self.memory, self.policy = switches.system, switches.memory, switches.policy
-        lessons, present = menus.commands["Lessons…"], menus.commands["Present…"]
-        self.lessons = button("Lessons", lessons.trigger, "pill", "Short guided lessons")
-        self.present = button("Present", present.trigger, "pill", "Full screen, for a room")
+        self._tucked = [Tucked(row(switch)) for switch in switches.named.values()]
         self.model = button("", models, "flat", "Choose a model")
-        self.model.setMinimumWidth(90)
-        self._wordings: tuple[str, ...] = ("",)
+        tip = "Role markers, token ids, tensor shapes, sampling, cache modes and attention"
+        self.details = button("Details", menus.commands["Details"].trigger, "", tip, check=True)
+        for shrinks in (self.sends, self.model):
+            shrinks.setMinimumWidth(70)
+        self._names: tuple[str, ...] = ("", "")
+        self._sent: tuple[str, ...] = ("",)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.optional = (self.history, self.system, self.think, self.policy, self.lessons)
-        self._fixed = (menus, self.lessons, switches)
-        layout = row(menus, self.lessons, self.present, None, switches, None, self.model, spacing=5)
+        layout = row(menus, self.ways, self.sends, *self._tucked, spacing=_GAP)
+        fill(layout, None, self.model, self.details)
         layout.setAlignment(menus, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
 
-    def show_display(self, display: DisplayState) -> None:
-        self.switches.show_settings(display.state.settings)
+    def _way(self, title: str, command: str, tip: str) -> QPushButton:
+        def go() -> None:
+            self._menus.commands[command].trigger()
+            self._show_way()  # the click has toggled it, but a dialog may yet be cancelled
+
+        return button(title, go, "way", tip, check=True)
+
+    def _show_way(self) -> None:
+        for way in (self.lessons, self.explore, self.present):
+            way.setChecked(way is (self.lessons if self._in_lesson else self.explore))
+
+    def _offer_switches(self) -> None:
+        self._menus.sends.popup(self.sends.mapToGlobal(self.sends.rect().bottomLeft()))
+
+    def show_display(self, display: DisplayState, in_lesson: bool) -> None:
+        state, self._in_lesson = display.state, in_lesson
+        self._show_way()
+        self.details.setChecked(state.details)
+        self.switches.show_settings(state.settings)
         info, when = source_of(display)
-        name, backend = (shortened(info.name, 32), info.backend) if info else ("", "")
-        plain = backend.partition(" ")[0]  # without the processor's variant
-        briefer = [[name, backend], [name, plain], [name], []]
-        shorter = (" · ".join(filter(None, [*words, when])) for words in briefer)
-        self._wordings = (model_status(display), *shorter)
-        self._name_the_model()
+        name, status = phrases.shortened(info.name, 32) if info else "", model_status(display)
+        self._names = (*[status] * state.details, " · ".join(filter(None, [name, when])), when)
+        self._sent = _what_is_sent(state.settings)
+        self.model.setAccessibleName(status)
+        self.model.setToolTip(tooltip(f"{status}\nClick to choose a model"))
+        self.sends.setAccessibleName(self._sent[0])
+        self._fit_words()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._name_the_model()
+        self._fit_words()
 
-    def _name_the_model(self) -> None:
-        """In a narrow window the details go first, and "recorded" or "live" never does."""
-        taken = sum(part.sizeHint().width() + 5 for part in self._fixed if not part.isHidden())
-        room, width = self.width() - taken - _PADDING, self.model.fontMetrics().horizontalAdvance
-        spare = room - self.present.sizeHint().width() - 5
-        self.present.setVisible(not self.lessons.isHidden() and spare >= _NAME_ROOM)
-        room = room if self.present.isHidden() else spare
-        text = next((text for text in self._wordings if width(text) <= room), self._wordings[-1])
-        self.model.setText(no_mnemonic(text))
-        self.model.setAccessibleName(self._wordings[0])
-        self.model.setToolTip(tooltip(f"{self._wordings[0]}\nClick to choose a model"))
+    def _fit_words(self) -> None:
+        """In a narrow window words go, but "recorded" or "live" never does."""
+        fixed = (self._menus, self.ways, *self._tucked, self.details)
+        room = self.width() - sum(w.sizeHint().width() + _GAP for w in fixed if not w.isHidden())
+
+        def width(control: QWidget, text: str) -> int:
+            return control.fontMetrics().horizontalAdvance(text) + _PADDING
+
+        spare = room - width(self.model, self._names[-2]) - _GAP
+        sent = next((t for t in self._sent if width(self.sends, f"{t} ▾") <= spare), self._sent[-1])
+        spare = room - width(self.sends, f"{sent} ▾")
+        name = next((t for t in self._names if width(self.model, t) <= spare), self._names[-1])
+        self.sends.setText(f"{sent} ▾")
+        self.model.setText(no_mnemonic(name))
+
+
+def _what_is_sent(settings: Settings) -> tuple[str, ...]:
+    """Returns the menu's title, and then shorter wordings of it."""
+    parts = ["history" if settings.history else "the last message"]
+    parts += ["tools"] * settings.tools + ["scratchpad"] * settings.think
+    sent = " + ".join(parts + ["notes"] * (settings.memory != "off"))
+    unusual = settings.policy != Settings().policy
+    full = f"; when full, {phrases.POLICIES[settings.policy]}" * unusual
+    title = "What the app sends"
+    return f"{title}: {sent}{full}", f"Sends: {sent}{full}", f"Sends: {sent}", "Sends"

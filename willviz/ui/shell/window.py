@@ -102,9 +102,9 @@ class Window(QWidget):
         self.menus = Menus(self, self.workspace, board, self.files, self.edits)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
         layout = QVBoxLayout(self.zoom.page)
-        layout.setContentsMargins(10, 7, 10, 6)
+        layout.setContentsMargins(10, 7, 10, 0)
         layout.setSpacing(7)
-        self.middle = row(board, spacing=8)
+        self.middle = row(board, spacing=10)
         self.error_banner = ErrorBanner()
         fill(layout, self.top_bar, self.error_banner, self.middle)
         layout.setStretchFactor(self.middle, 1)
@@ -142,8 +142,8 @@ class Window(QWidget):
         if self._lesson_mode:
             self._lesson_mode.show_display(display)
         self.model_banner.shows_downloads = not self.workspace.in_lesson
-        for part in (self.top_bar, self.board):
-            part.show_display(display)
+        self.top_bar.show_display(display, self.workspace.in_lesson)
+        self.board.show_display(display)
         for other in (self.menus, *self._banners):
             other.show_state(state)
         self._remember_view(state)
@@ -205,6 +205,11 @@ class Window(QWidget):
     def choose_lesson(self) -> None:
         self.lesson_mode.choose()
 
+    def explore(self) -> None:
+        """Leaves any lesson for the user's own chat. The place in the lesson is kept."""
+        if self.lesson:
+            self.lesson_mode.player.close()
+
     def choose_talk(self) -> None:
         self.stage_launcher.choose(self, self.lesson)
 
@@ -226,8 +231,7 @@ class Window(QWidget):
 
     def _take_side(self, side: int | None) -> None:
         """Fills half of the screen with only the chat, stack and notes; with None, all of it."""
-        for part in self.top_bar.optional:
-            part.setVisible(side is None)
+        self.top_bar.ways.setVisible(side is None)
         self.board.show_only(
             {"chat", "stack", "memory", *(default_panes() if side is None else ())}
         )

@@ -45,6 +45,7 @@ class Stage(Scaled):
         self.board = Board(PaneContext(controller.dispatch, edits))
         self.board.composer.coaching = False
         self.board.pane(NextTokenPane).sampling.hide()
+        self.board.turns.grow.hide()
         for pane in self.board.panes:
             pane.save_picture.setVisible(False)  # a file dialog would show the presenter's files
         self.board.composer.box.submitted.connect(lambda: self._type(False))
@@ -110,7 +111,7 @@ class Stage(Scaled):
         board.composer.setVisible(self._typing or bool(state.draft) or asks)
         board.composer.show_draft(state.draft)
         board.show_display(display)
-        crowded = len(board.shown) > 1 and board.budget.recall.isVisibleTo(board)
+        crowded = len(board.shown) > 1 and "budget" in board.shown and bool(state.why.fact)
         for pane in (board.chat, board.stack, board.budget):
             pane.second_line.setVisible(not crowded)
         size = _CROWDED if crowded else _page_for(board.shown, self.enlarged)

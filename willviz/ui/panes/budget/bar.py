@@ -11,57 +11,78 @@ from willviz.app.why import fact_positions
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import STRONG, TINY, Sketch, width_of
+from willviz.ui.drawing.sketch import Face, Sketch, metrics, width_of
+from willviz.ui.panes.budget.axis import Axis, Segment, axis_for, segments, turns_named
 from willviz.ui.widgets.controls import Dispatch
 
-_MARGIN, _TOP, _HEIGHT, _GRIP = 8, 6, 28, 14
+_TOP, _RIGHT, _GRIP = 6, 10, 14
 _KEY_PAUSE_MS = 450  # keys have no release, so a pause counts as one
+_NARROWEST_TURN, _GROUP = 1.2, 10  # in ems: narrower turns are drawn in groups this wide
+_ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
 
 
 class BudgetBar(QAbstractSlider):
     """Dragging anywhere moves the handle. A click on a block selects it instead."""
 
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, dispatch: Dispatch, size: int = 12) -> None:
         super().__init__()
         self.setOrientation(Qt.Orientation.Horizontal)
         self.setAccessibleName("Token budget")
-        self.setAccessibleDescription("Left and Right drop or restore one turn.")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so arrows step through turns after a drag
         self.setMouseTracking(True)
-        self.setFixedHeight(_TOP + _HEIGHT + 21)
+        self.face = Face(size)
+        self._left, self._thickness = width_of("100%", self.face) + 10, 18 + size
+        self.setFixedHeight(_TOP + self._thickness + 6 + round(metrics(self.face).height()))
+        self.axis = Axis()
         self._dispatch = dispatch
         self._display: DisplayState | None = None
         self._drawn: Sketch | None = None
+        self._segments: list[Segment] | None = None
         self._pressed: QPointF | None = None
         self._dragging, self._grip = False, 0.0
+        self._snaps = False  # the drag began where a small pull would change nothing
         self._pause = QTimer(self, singleShot=True, interval=_KEY_PAUSE_MS)
         self._pause.timeout.connect(lambda: dispatch(Release()))
         self.valueChanged.connect(lambda value: self.nudge(Drag(value)))  # from a screen reader
 
     def show_display(self, display: DisplayState) -> None:
-        self._display = display
+        self._display, self._segments = display, None
+        if self._pressed is None:  # the axis never moves under the pointer
+            self.axis = axis_for(display)
         self.blockSignals(True)
-        self.setRange(min(display.floor, display.settings.budget), self._span)
+        self.setRange(min(display.floor, display.settings.budget), self.axis.top)
         self.setValue(display.settings.budget)
         self.blockSignals(False)
         self.setEnabled(display.counted)
         before, self._drawn = self._drawn, self.sketch(display)
+        self.setAccessibleDescription(
+            f"{display.breakdown}. Left and Right drop or restore a turn."
+        )
         self.update(self._drawn.difference(before).toAlignedRect() if before else self.rect())
+
+    def words(self) -> list[str]:
+        return self.sketch(self._display).words if self._display else []
 
     def nudge(self, action: Action) -> None:
         self._dispatch(action)
         self._pause.start()
 
     @property
-    def _span(self) -> int:
-        display = self._display
-        return max(display.state.ceiling, display.settings.budget) if display else 1
+    def _length(self) -> float:
+        return max(1, self.width() - self._left - _RIGHT)
 
     def x_of(self, tokens: float) -> float:
-        return _MARGIN + (self.width() - 2 * _MARGIN) * min(tokens, self._span) / self._span
+        return self._left + self._length * self.axis.share(tokens)
 
     def _tokens_at(self, x: float) -> float:
-        return (x - _MARGIN) * self._span / (self.width() - 2 * _MARGIN)
+        return self.axis.tokens((x - self._left) / self._length)
+
+    @property
+    def segments(self) -> list[Segment]:
+        if self._segments is None and (display := self._display) and display.counted:
+            em = self._tokens_at(self._left + self.face.size)
+            self._segments = segments(display, _NARROWEST_TURN * em, _GROUP * em)
+        return self._segments or []
 
     def _on_handle(self, x: float) -> bool:
         return abs(x - self.x_of(self.value())) <= _GRIP
@@ -76,6 +97,7 @@ class BudgetBar(QAbstractSlider):
             self._pause.stop()
             self._pressed, x = event.position(), event.position().x()
             self._grip = x - self.x_of(self.value()) if self._on_handle(x) else 0
+            self._snaps = self._on_handle(x) and 0 < self.axis.needed <= self.value()
             if not self._on_block(x) and not self._on_handle(x):
                 self._drag_to(x)
 
@@ -85,11 +107,15 @@ class BudgetBar(QAbstractSlider):
             shape = Qt.CursorShape
             self.setCursor(shape.PointingHandCursor if self._on_block(x) else shape.SizeHorCursor)
         elif self._dragging or abs(x - self._pressed.x()) > 2:
-            self._drag_to(x)
+            self._drag_to(x, pulled=x < self._pressed.x() - 2)
 
-    def _drag_to(self, x: float) -> None:
-        self._dragging = True
-        self._dispatch(Drag(round(self._tokens_at(x - self._grip))))
+    def _drag_to(self, x: float, pulled: bool = False) -> None:
+        """The first pull skips the unused budget, until the pointer has caught up with it."""
+        self._dragging, x = True, x - self._grip
+        at_top = x >= self.x_of(self.axis.top) - 2
+        budget = self.axis.top if at_top else round(self._tokens_at(x))
+        self._snaps = self._snaps and budget >= self.axis.needed
+        self._dispatch(Drag(self.axis.needed - 1 if self._snaps and pulled else budget))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton or self._pressed is None:
@@ -107,7 +133,7 @@ class BudgetBar(QAbstractSlider):
             Qt.Key.Key_Left: DragByCut(-1),
             Qt.Key.Key_Right: DragByCut(1),
             Qt.Key.Key_Home: Drag(0),
-            Qt.Key.Key_End: Drag(self._span),
+            Qt.Key.Key_End: Drag(self.axis.top),
         }
         if action := actions.get(event.key()):
             self.nudge(action)
@@ -125,83 +151,114 @@ class BudgetBar(QAbstractSlider):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.FocusIn, QEvent.Type.FocusOut):
-            self._drawn = None
+            self._drawn = self._segments = None
         return super().event(event)
 
     def _across(self, start: float, stop: float) -> QRectF:
         left = round(self.x_of(start))
-        return QRectF(left, _TOP, round(self.x_of(stop)) - left, _HEIGHT)
+        return QRectF(left, _TOP, round(self.x_of(stop)) - left, self._thickness)
+
+    def _label(self, sketch: Sketch, rect: QRectF, ink: str, *wordings: str) -> bool:
+        """Writes the first wording that fits, and returns whether one did."""
+        fitting = (text for text in wordings if width_of(text, self.face) + 6 <= rect.width())
+        if text := next(fitting, ""):
+            y = rect.center().y() - metrics(self.face).height() / 2
+            sketch.text(rect.center().x(), y, text, self.face, ink, "centre")
+        return bool(text)
 
     def sketch(self, display: DisplayState) -> Sketch:
         sketch, colours = Sketch(self.width(), self.height()), theme.current()
-        budget = display.settings.budget
-        sketch.box(self._across(0, self._span), colours.wash(colours.faint, 0.6), radius=4)
-        beyond = self._across(budget, self._span)
-        sketch.box(beyond, radius=4, hatch=colours.line)
+        sketch.box(self._across(0, self.axis.top), colours.wash(colours.faint, 0.7), radius=5)
         if display.counted:
-            self._draw_blocks(sketch, display)
-            self._draw_dropped(sketch, display, beyond)
-        handle, y = self.x_of(budget), _TOP + _HEIGHT + 6
-        label = f"{budget:,}"
-        half = width_of(label, STRONG) / 2
-        centre = min(max(handle, half), self.width() - half)
-        for quarter in range(5):
-            tokens = self._span * quarter // 4
-            if abs(self.x_of(tokens) - centre) > half + 36:
-                align = "left" if quarter == 0 else "right" if quarter == 4 else "centre"
-                sketch.text(self.x_of(tokens), y, f"{tokens:,}", TINY, colours.muted, align)  # type: ignore[arg-type]
-        sketch.text(centre, y, label, STRONG, colours.ink, "centre")
-        grip = QRectF(handle - 7, _TOP - 5, 14, _HEIGHT + 10)
-        fill = colours.ink if self.isEnabled() else colours.marker
-        sketch.box(grip, fill, colours.user if self.hasFocus() else "", 6, 2)
-        for offset in (-2, 2):
-            ends = (QPointF(round(handle) + offset + 0.5, _TOP + y) for y in (8, _HEIGHT - 8))
-            sketch.rule(next(ends), next(ends), colours.card)
+            self._draw_prompt(sketch, display)
+            self._draw_rest(sketch, display)
+            self._draw_selection(sketch, display)
+        self._draw_ticks(sketch, display.settings.budget)
+        handle, middle = round(self.x_of(display.settings.budget)), _TOP + self._thickness / 2
+        grip = QRectF(handle - 8, _TOP - 4, 16, self._thickness + 8)
+        if self.hasFocus():
+            sketch.box(grip.adjusted(-2, -2, 2, 2), colours.card, colours.user, 9, 2)
+            grip.adjust(1, 1, -1, -1)
+        sketch.box(grip, colours.ink if self.isEnabled() else colours.marker, radius=7)
+        for x in (handle - 3, handle + 2):
+            sketch.box(QRectF(x, middle - 6, 1, 12), colours.card, radius=0)
         return sketch
 
-    def _draw_blocks(self, sketch: Sketch, display: DisplayState) -> None:
-        colours, prompt = theme.current(), display.prompt
-        sketch.box(self._across(0, prompt.tokens), colours.marker, radius=0)
+    def _draw_ticks(self, sketch: Sketch, budget: int) -> None:
+        colours, axis, y = theme.current(), self.axis, _TOP + self._thickness + 6
+        taken: list[QRectF] = []
+        for tokens in (budget, axis.top, *axis.ticks(int(self._length / self.face.size / 9))):
+            text, face = f"{tokens:,}", self.face._replace(bold=not taken)
+            half = width_of(text, face) / 2
+            x = min(self.x_of(tokens), self.width() - half)
+            if not any(rect.left() - half - 12 < x < rect.right() + half + 12 for rect in taken):
+                ink = colours.muted if taken else colours.ink
+                taken.append(sketch.text(x, y, text, face, ink, "centre"))
+        x = self.x_of(axis.knee) + 1.5 * self.face.size
+        if axis.zoomed and not any(rect.left() - 14 < x < rect.right() + 14 for rect in taken):
+            sketch.text(x, y, "⋯", self.face, colours.muted, "centre")  # the scale breaks here
+
+    def _draw_prompt(self, sketch: Sketch, display: DisplayState) -> None:
+        colours, prompt, pieces = theme.current(), display.prompt, self.segments
+        for piece in pieces:
+            block, rect = prompt.parts[piece.source].block, self._across(piece.start, piece.stop)
+            rect.setWidth(max(1, rect.width() - 2))
+            if not piece.turns:
+                sketch.box(rect, colours.wash(colours.of(block), 0.55), radius=4)
+                self._label(sketch, rect, colours.ink, _ADDED.get(block.origin, "system"))
+                continue
+            newest = piece is pieces[-1]
+            sketch.box(rect, colours.user if newest else colours.wash(colours.user, 0.45), radius=4)
+            name = "next" if newest and display.turn is None else turns_named(piece.turns)
+            self._label(
+                sketch, rect, colours.card if newest else colours.ink, name, name.split()[-1]
+            )
+        if display.state.details and len(prompt.stack) < self._length / 3:
+            self._draw_roles(sketch, display)
+        copies = fact_positions.positions(prompt, None, display.state.why.fact)
+        for x in {round(self.x_of(position + 0.5) / 4) * 4 for position in copies}:
+            sketch.box(QRectF(x - 5, _TOP - 4, 10, 10), colours.watch, colours.card, 5, 1.5)
+
+    def _draw_roles(self, sketch: Sketch, display: DisplayState) -> None:
+        """Adds a strip with each block in its role's colour, and the role markers in grey."""
+        colours, prompt, above = theme.current(), display.prompt, self._thickness - 5
+        sketch.box(
+            self._across(0, prompt.tokens).adjusted(0, above, 0, 0), colours.marker, radius=0
+        )
         for source, start in prompt.starts.items():
             part = prompt.parts[source]
             rect = self._across(start + part.head, start + part.tokens - part.tail)
-            if rect.width():
-                sketch.box(rect, colours.of(part.block), radius=0)
-        newest = min(start for source, start in prompt.starts.items() if source >= display.newest)
-        sketch.box(self._across(newest, prompt.starts[OPEN]), "", colours.ink, 1, 1.5)
-        reserve = max(display.settings.reserve, display.written)
-        room = self._across(prompt.tokens, prompt.tokens + reserve)
-        written = self._across(prompt.tokens, prompt.tokens + display.written)
-        sketch.box(room, colours.card, radius=2)
-        sketch.box(written, colours.wash(colours.assistant, 0.4), radius=0)
-        sketch.box(room, "", colours.assistant, 2, 1.25)
-        if room.width() > 44:
-            ink = colours.legible(colours.assistant)
-            sketch.text(room.center().x(), _TOP + 7, "reply", TINY, ink, "centre")
-        for position in fact_positions.positions(prompt, display.call, display.state.why.fact):
-            copy = QRectF(self.x_of(position + 0.5) - 4, _TOP + _HEIGHT / 2 - 4, 8, 8)
-            sketch.box(copy, colours.watch, colours.card, 4, 1.5)
+            sketch.box(rect.adjusted(0, above, 0, 0), colours.of(part.block), radius=0)
+
+    def _draw_rest(self, sketch: Sketch, display: DisplayState) -> None:
+        """Draws the room for the reply, and says what is free or was left out."""
+        colours, sent, budget = theme.current(), display.prompt.tokens, display.settings.budget
+        used = display.breakdown.total
+        room = self._across(sent, used)
+        sketch.box(room, colours.card, radius=4)
+        written = self._across(sent, sent + display.written)
+        sketch.box(written, colours.wash(colours.assistant, 0.22), radius=4)
+        sketch.box(room, "", colours.cut if display.too_long else colours.assistant, 4, 1.5)
+        ink = theme.mix(colours.assistant, colours.ink, 0.45)
+        self._label(sketch, room.adjusted(0, 0, -6, 0), ink, "room for the reply", "reply")
+        free = self._across(used, budget).adjusted(0, 0, -8, 0)
+        beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
+        if unsent := display.unsent_turns(display.prompt):
+            fate = "doesn't fit" if unsent == 1 else "don't fit"
+            fate = "not sent" if display.prompt.why == "history_off" else fate
+            wordings = (f"{plural(unsent, 'turn')} {fate}", f"{unsent:,} cut")
+            ink = colours.legible(colours.cut)
+            self._label(sketch, max(beyond, free, key=QRectF.width), ink, *wordings)
+        elif used < budget:
+            self._label(sketch, free, colours.muted, f"{budget - used:,} free", "free")
+
+    def _draw_selection(self, sketch: Sketch, display: DisplayState) -> None:
+        ink, prompt = theme.current().ink, display.prompt
         if display.selected is not None and display.selected in prompt.starts:
             start = prompt.starts[display.selected]
             reply = display.written * (display.selected == OPEN)
             stop = start + prompt.parts[display.selected].tokens + reply
-            sketch.box(self._across(start, stop).adjusted(-1, -4, 1, 4), "", colours.ink, 3, 1.5)
+            sketch.box(self._across(start, stop).adjusted(-1, -4, 1, 4), "", ink, 3, 1.5)
         if display.position is not None:
-            needle = QRectF(self.x_of(display.position + 0.5) - 1, 0, 2, _HEIGHT + 12)
-            sketch.box(needle, colours.ink, radius=0)
-
-    def _draw_dropped(self, sketch: Sketch, display: DisplayState, beyond: QRectF) -> None:
-        """Says what was left out, wherever there is room for the words."""
-        if not display.dropped:
-            return
-        colours = theme.current()
-        fate = "not sent" if display.prompt.why == "history_off" else "dropped"
-        text = f"{plural(display.dropped_tokens, 'token')} of older turns {fate}"
-        used = display.prompt.tokens + max(display.settings.reserve, display.written)
-        size = width_of(text, TINY) + 12
-        for space in (beyond, self._across(used, display.settings.budget)):
-            if space.width() > size + 28:
-                plate = QRectF(space.x() + 16, _TOP + 5, size, _HEIGHT - 10)
-                sketch.box(plate, colours.card, radius=4)
-                sketch.text(plate.x() + 6, _TOP + 7, text, TINY, colours.cut)
-                return
+            needle = QRectF(self.x_of(display.position + 0.5) - 1, 0, 2, self._thickness + 12)
+            sketch.box(needle, ink, radius=0)

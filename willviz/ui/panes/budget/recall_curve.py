@@ -1,7 +1,9 @@
-"""The recall curve, drawn above the budget bar on the same axis."""
+"""The plot above the budget bar, on the same axis: the recall curve, or how the prompt grew."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -10,40 +12,56 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
 from willviz.core.units import odds, plural
 from willviz.ui.drawing import phrases, theme
-from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, elide, width_of
+from willviz.ui.drawing.sketch import Sketch, elide, metrics, width_of
+from willviz.ui.panes.budget.axis import turn_starts, turns_named
 from willviz.ui.panes.budget.bar import BudgetBar
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
-_HEIGHT, _TOP = 62, 20
-_SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
+_PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
+_SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0)
+_CLIFF = 3  # a step is a cliff if it divides the probability by this much
 
 
 class RecallCurve(Canvas):
-    def __init__(self, dispatch: Dispatch, bar: BudgetBar, edit: Callable[[], None]) -> None:
+    """Without `edit` it has no title or links, for a page that gives it a headline of its own."""
+
+    def __init__(self, dispatch: Dispatch, bar: BudgetBar, edit: Callable[[], None] | None) -> None:
         super().__init__("The recall curve")
-        self.setFixedHeight(_HEIGHT)
         self._dispatch, self._bar, self._edit = dispatch, bar, edit
+        self._face, self._bold = bar.face, bar.face._replace(bold=True)
+        self._line = metrics(bar.face).height()
+        self.top = round(self._line * (1.7 if edit else 0.6))  # of the plot
+        self.full_height = self.top + _PLOT_HEIGHT + 4
+        self.setMinimumHeight(self.full_height)
 
     def show_display(self, display: DisplayState) -> None:
-        self.setVisible(bool(display.state.why.fact))
+        watching = curve_at(display) is not None
+        self.setAccessibleName("The recall curve" if watching else "How the prompt grew")
         self.show_drawing(partial(self._sketch_of, display))
 
     def _sketch_of(self, display: DisplayState, width: float, height: float) -> Sketch:
-        sketch, colours, curve = Sketch(width, height), theme.current(), curve_at(display)
-        self._heading(sketch, display, curve)
-        left, right = self._bar.x_of(0), self._bar.x_of(display.state.ceiling)
-        sketch.rule(QPointF(left, height - 0.5), QPointF(right, height - 0.5), colours.line)
+        sketch, curve = Sketch(width, height), curve_at(display)
+        if self._edit and display.counted and display.chat.nodes:
+            self._heading(sketch, display, curve, self._edit)
         if curve:
             self._plot(sketch, curve)
+        elif display.counted and display.chat.nodes:
+            self._growth(sketch, display)
         else:
-            text = "Ask about it, and its odds are measured under every budget."
-            sketch.text(left, _TOP + 14, text, SMALL, colours.muted)
+            text = "As you chat, each turn takes its place on the bar below."
+            text = text if display.counted else "The bar fills once a model has counted the tokens."
+            text = elide(text, self._face, width)
+            sketch.text(width / 2, height / 2, text, self._face, theme.current().muted, "centre")
         return sketch
 
-    def _heading(self, sketch: Sketch, display: DisplayState, curve: Curve | None) -> None:
-        colours, why = theme.current(), display.state.why
-        links: list[tuple[str, Callable[[], object]]] = [("Edit", self._edit)]
+    def _heading(
+        self, sketch: Sketch, display: DisplayState, curve: Curve | None, edit: Callable[[], None]
+    ) -> None:
+        colours, why, face = theme.current(), display.state.why, self._face
+        links: list[tuple[str, Callable[[], object]]] = [("Watch a fact…", edit)]
+        if why.fact:
+            links = [("Edit", edit), ("Stop watching", partial(self._dispatch, Watch("")))]
         status, measured = "", sum(map(bool, curve.points)) if curve else 0
         if curve and curve.failure:
             status = curve.failure
@@ -55,74 +73,163 @@ class RecallCurve(Canvas):
             else:
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
-        elif curve:
+        elif curve and display.state.details:
             status = f"{plural(measured, 'cut')}, all measured"
-        links.append(("Stop watching", partial(self._dispatch, Watch(""))))
-        start = x = sketch.width - sum(width_of(text, SMALL) + 10 for text, _ in links) + 6
+        start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
         for text, click in links:
-            x = sketch.link(x, 1, text, click)
+            x = sketch.link(x, 3, text, click)
         tone = colours.legible(colours.cut) if curve and curve.failure else colours.muted
-        shown = elide(status, SMALL, sketch.width / 3)
-        taken = sketch.text(start - 12, 1, shown, SMALL, tone, "right")
+        taken = sketch.text(
+            start - 12, 3, elide(status, face, sketch.width / 3), face, tone, "right"
+        )
         sketch.on(taken, None, status)
-        title = phrases.odds_of(why.fact, curve.stem if curve else None) + ", by budget"
-        title = elide(title, STRONG, taken.left() - 12)
-        sketch.text(0, 1, title, STRONG, colours.legible(colours.watch))
+        x, fact = self._bar.x_of(0), phrases.shortened(why.fact, 30)
+        words = ["Each turn goes to the model with all that came before it"]
+        if curve:
+            lead = " ".join(curve.stem.text.split()) if curve.stem else ""
+            words = ["Probability of ", fact, f" after “{lead}”," * bool(lead) + " at each budget"]
+        elif fact:
+            words = ["Ask about ", fact, " to see its probability at each budget"]
+        looks = ((face, colours.muted), (self._bold, colours.legible(colours.watch)))
+        for at, text in enumerate(words):
+            shown = elide(text, looks[at % 2][0], taken.left() - 12 - x)
+            x = sketch.text(x, 3, shown, *looks[at % 2]).right()
+
+    def _growth(self, sketch: Sketch, display: DisplayState) -> None:
+        """Draws a row for each turn that is sent: the turn itself, after all that precedes it."""
+        colours, x_of, face = theme.current(), self._bar.x_of, self._face
+        rows = [piece for piece in self._bar.segments if piece.turns]
+        room = sketch.height - self.top
+        pitch = min(2.2 * face.size, room / max(1, len(rows)))
+        for at, piece in enumerate(rows):
+            y, thick = sketch.height - (len(rows) - at) * pitch, max(1, pitch - max(1, pitch / 5))
+            left, start, stop = (round(x_of(tokens)) for tokens in (0, piece.start, piece.stop))
+            again = QRectF(left, y, max(0, start - left - 2), thick)
+            own, newest = QRectF(start, y, max(1, stop - start - 2), thick), piece is rows[-1]
+            sketch.box(again, colours.wash(colours.user, 0.13), radius=3)
+            sketch.box(own, colours.user if newest else colours.wash(colours.user, 0.45), radius=3)
+            y += (thick - self._line) / 2
+            if pitch >= self._line or at == 0 or newest:
+                unsent = newest and display.turn is None
+                name = "your next message" if unsent else turns_named(piece.turns)
+                name += f": {plural(piece.stop, 'token')}" * newest
+                name = elide(name, face, sketch.width - stop - 6)
+                sketch.text(stop + 6, min(y, sketch.height - self._line), name, face, colours.muted)
+            if at and newest and thick >= self._line - 3 and again.width() > 8 * face.size:
+                sketch.text(again.center().x(), y, "sent again", face, colours.ink, "centre")
 
     def _plot(self, sketch: Sketch, curve: Curve) -> None:
-        colours, x_of, floor = theme.current(), self._bar.x_of, sketch.height - 1
-        known = [point.score.p for point in curve.points if point]
-        known += [score.p for score in (curve.here, curve.untold) if score]
+        colours, x_of, floor = theme.current(), self._bar.x_of, sketch.height - 4
+        scores = [
+            (curve.here if key == curve.here_key and curve.here else point.score) if point else None
+            for key, point in zip(curve.keys, curve.points, strict=True)
+        ]
+        known = [score.p for score in (*scores, curve.here, curve.untold) if score]
         top = next((scale for scale in _SCALES if scale >= max(known, default=1)), 1.0)
 
         def y_of(p: float) -> float:
-            return floor - 2 - (floor - 3 - _TOP) * p / top
+            return floor - (floor - self.top) * p / top
 
-        for span, key, point in zip(curve.spans, curve.keys, curve.points, strict=True):
-            left = round(x_of(span.low))
-            column = QRectF(left, _TOP, max(1, round(x_of(span.high + 1)) - left - 1), floor - _TOP)
-            tip = f"Budgets {span.low:,} to {span.high:,}: "
-            if point is None:
-                sketch.box(column, radius=0, hatch=colours.line)
-                sketch.on(column, None, f"{tip}not measured yet")
+        left, right = x_of(0), x_of(self._bar.axis.top)
+        for p in (0, top / 2, top):
+            sketch.box(QRectF(left, round(y_of(p)), right - left, 1), colours.faint, radius=0)
+            y, tick = y_of(p) - self._line * (0.5 if p else 0.75), f"{100 * p:g}%" if p else "0"
+            sketch.text(left - 8, y, tick, self._face, colours.muted, "right")
+        before: float | None = None
+        for span, point, score in zip(curve.spans, curve.points, scores, strict=True):
+            x = round(x_of(span.low))
+            column = QRectF(x, self.top, round(x_of(span.high + 1)) - x, floor - self.top)
+            if not column.width():
                 continue
-            score = curve.here if key == curve.here_key and curve.here else point.score
+            tip = f"Budgets {span.low:,} to {span.high:,}: "
+            if point is None or score is None:
+                sketch.box(column, radius=0, hatch=colours.faint)
+                sketch.on(column, None, f"{tip}not measured yet")
+                before = None
+                continue
             y, answer = y_of(score.p), point.call.reply if point.call else ""
-            fill = colours.wash(colours.watch, 0.2)
-            sketch.box(QRectF(left, y, column.width(), floor - y), fill, radius=0)
-            sketch.box(QRectF(left, y - 1, column.width(), 2), colours.watch, radius=0)
+            wash = colours.wash(colours.watch, 0.16)
+            sketch.box(QRectF(x, y, column.width(), floor - y), wash, radius=0, under=True)
+            sketch.box(QRectF(x, y - 1.5, column.width(), 3), colours.watch, radius=0)
+            if before is not None:
+                riser = QRectF(x - 1.5, min(y, before) - 1.5, 3, abs(y - before) + 3)
+                sketch.box(riser, colours.watch, radius=0)
             said = f"\n“{phrases.shortened(answer, 200)}”" * bool(answer)
             sketch.on(column, None, f"{tip}{odds(score.p)}{said}")
-
-        start = x_of(curve.spans[0].low)
-        if known and start < width_of(f"{top:.0%}", TINY) + 5:
-            sketch.text(start + 4, _TOP - 2, f"{top:.0%}", TINY, colours.muted)
-        elif known:
-            sketch.text(start - 5, _TOP - 2, f"{top:.0%}", TINY, colours.muted, "right")
-            sketch.text(start - 5, floor - 13, "0", TINY, colours.muted, "right")
-        taken = self._handle(sketch, curve, y_of)
+            before = y
+        taken = [self._mark_handle(sketch, curve, y_of)]
+        self._mark_cliff(
+            sketch, curve, [score.p if score else None for score in scores], y_of, taken
+        )
         if untold := curve.untold:
-            y, end = y_of(untold.p), x_of(curve.spans[-1].high)
-            sketch.rule(QPointF(start, y), QPointF(end, y), colours.muted, dashed=True)
-            text = f"never told: {odds(untold.p)}"
-            size = width_of(text, TINY)
-            x = end - size - 6 if taken.right() < end - size - 12 else taken.left() - size - 12
-            sketch.text(x, max(_TOP, y - 16), text, TINY, colours.muted)
+            y, text = y_of(untold.p), f"never told: {odds(untold.p)}"
+            if y < floor - 3:  # any lower, and it is the axis
+                sketch.rule(QPointF(left, y), QPointF(right, y), colours.muted, dashed=True)
+            self._note(sketch, text, [QPointF(left + 4, y - self._line - 4)], taken)
 
-    def _handle(self, sketch: Sketch, curve: Curve, y_of: Callable[[float], float]) -> QRectF:
-        """Marks where the handle is, with its odds. Returns the room that this took."""
+    def _note(
+        self, sketch: Sketch, text: str, corners: list[QPointF], taken: list[QRectF], ink: str = ""
+    ) -> None:
+        """Writes at the first of the corners where the words fit, and cover no others."""
+        face = self._bold if ink == theme.current().legible(theme.current().watch) else self._face
+        for corner in corners:
+            y = min(max(self.top + 2, corner.y()), sketch.height - self._line - 8)
+            rect = QRectF(corner.x(), y, width_of(text, face), self._line)
+            inside = self._bar.x_of(0) <= rect.left() and rect.right() <= sketch.width
+            if inside and not any(rect.intersects(other.adjusted(-6, 0, 6, 0)) for other in taken):
+                taken.append(sketch.text(rect.x(), y, text, face, ink or theme.current().muted))
+                return
+
+    def _mark_cliff(
+        self,
+        sketch: Sketch,
+        curve: Curve,
+        heights: list[float | None],
+        y_of: Callable[[float], float],
+        taken: list[QRectF],
+    ) -> None:
+        """Names the largest fall between neighbouring budgets, and what drops there."""
+        falls = [
+            (high - low, high, at)
+            for at, (low, high) in enumerate(pairwise(heights), 1)
+            if low is not None and high is not None and high > _CLIFF * low
+        ]
+        if not falls:
+            return
+        _, high, at = max(falls)
+        colours, span, below = theme.current(), curve.spans[at], curve.spans[at - 1].prompt
+        lost = [s for s in span.prompt.parts if isinstance(s, int) and s not in below.parts]
+        what = "a block drops"
+        if lost:
+            starts = turn_starts(curve.display)
+            turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
+            what = f"{turns_named(turns)} drop{'s' * (len(turns) == 1)}"
+        text, x, y = f"Below {span.low:,}, {what}", self._bar.x_of(span.low), y_of(high) + 8
+        across = (x - width_of(text, self._face) - 10, x + 10)
+        corners = [QPointF(x, y + lower) for lower in (0, self._line + 6) for x in across]
+        self._note(sketch, text, corners, taken, colours.ink)
+        if curve.at != at:
+            ink = colours.legible(colours.watch)
+            self._note(sketch, odds(high), [QPointF(x + 10, y)], taken, ink)
+
+    def _mark_handle(self, sketch: Sketch, curve: Curve, y_of: Callable[[float], float]) -> QRectF:
+        """Marks the probability at the handle, and returns the room that the figure took."""
         colours, here = theme.current(), curve.here
-        x = self._bar.x_of(curve.display.settings.budget)
-        y = y_of(here.p) if here else _TOP
-        sketch.box(QRectF(x - 0.75, y, 1.5, sketch.height - y), colours.ink, radius=0)
-        text = odds(here.p) if here else "not measured yet"
-        face = STRONG if here else TINY
-        size = width_of(text, face) + 12
-        plate = QRectF(x + 8 if x + size + 8 < sketch.width else x - size - 8, 0, size, 19)
-        plate.moveTop(min(max(_TOP + 4, y - 10), sketch.height - 24))
-        sketch.box(plate, colours.card, colours.watch if here else colours.line, 5)
+        x, y = self._bar.x_of(curve.display.settings.budget), y_of(here.p if here else 0)
+        sketch.box(QRectF(round(x) - 0.5, y, 1, sketch.height - y), colours.ink, radius=0)
+        text, face = (odds(here.p), self._bold) if here else ("not measured yet", self._face)
         ink = colours.legible(colours.watch) if here else colours.muted
-        sketch.text(plate.x() + 6, plate.y() + 2, text, face, ink)
         if here:
-            sketch.box(QRectF(x - 5, y - 5, 10, 10), colours.watch, colours.card, 5, 1.5)
-        return plate
+            radius = 2 + face.size / 3
+            dot = QRectF(x - radius, min(y - radius, sketch.height - 2 * radius), *[2 * radius] * 2)
+            sketch.box(dot, colours.watch, colours.card, radius, 1.5)
+        y += 8 if y < sketch.height / 2 else -self._line - 6
+        span = None if curve.at is None else curve.spans[curve.at]
+        size = width_of(text, face) + 12
+        # The figure keeps clear of a riser just left of the handle, if there is room on the right.
+        crowded = (
+            span and curve.at and x - self._bar.x_of(span.low) < size and y < sketch.height / 2
+        )
+        if (crowded or x - size < self._bar.x_of(0)) and x + size < sketch.width:
+            return sketch.text(x + 10, y, text, face, ink)
+        return sketch.text(x - 10, y, text, face, ink, "right")

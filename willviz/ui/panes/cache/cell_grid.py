@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
-from PySide6.QtCore import QEvent, QPointF, QRectF
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import (
+    QAccessibleInterface,
     QBrush,
     QColor,
     QHelpEvent,
     QImage,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -24,9 +27,13 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.core.prompt.prompt import shared_start
 from willviz.core.prompt.source import OPEN
-from willviz.core.units import visible
+from willviz.core.units import plural, visible
 from willviz.ui.drawing import theme
+from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.controls import Dispatch, tooltip
+
+_ZOOM_STEP = 512  # the simple view shows the cells in use, rounded up to this many
+_WIDEST_CELL = 16  # pixels
 
 
 def _runs(cells: Cells) -> Iterator[tuple[range, str, str]]:
@@ -84,18 +91,36 @@ def _lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
         yield line, first % columns, min(run.stop, (line + 1) * columns) - first
 
 
-class CellGrid(QWidget):
+class CellGrid(QWidget, Described):
+    """With the keyboard, Left and Right select a cell."""
+
     def __init__(self, dispatch: Dispatch) -> None:
         super().__init__()
         self.setAccessibleName("The cache's cells")
         self.setMinimumHeight(40)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._dispatch = dispatch
         self.cells: Cells | None = None
         self._selected = range(0)
         self.watched: list[int] = []
         self._shared = 0  # the cells that hold the same tokens as the prompt in view
 
+    def accessible(self) -> QAccessibleInterface:
+        return AccessibleDrawing(self)
+
+    def words(self) -> list[str]:
+        if not (cells := self.cells) or not cells.held:
+            return ["Empty"]
+        use = cells.use
+        made = f"{use.reused:,} reused, {use.computed:,} computed, {use.generated:,} generated."
+        chosen = [self.describe(index) for index in self._selected[:1]]
+        return [f"{plural(cells.held, 'cell')}:", made, *chosen]
+
     def show_cells(self, cells: Cells, display: DisplayState) -> None:
+        if not display.state.details:
+            reach = max(cells.held, cells.call.prompt.tokens if cells.call else 0)
+            shown = (reach // _ZOOM_STEP + 1) * _ZOOM_STEP
+            cells = replace(cells, capacity=min(cells.capacity, shown))
         self.cells, prompt, position = cells, display.prompt, display.position
         cached = cells.call.ids[: cells.held] if cells.call else ()
         self._shared = shared_start(cached, display.call.ids if display.call else prompt.ids)
@@ -116,7 +141,7 @@ class CellGrid(QWidget):
         """Columns, and a cell's side in device pixels."""
         ratio, capacity = self.devicePixelRatioF(), self.cells.capacity if self.cells else 1
         width, height = int(self.width() * ratio), int(self.height() * ratio)
-        side = max(1, int(math.sqrt(width * height / capacity)))
+        side = max(1, int(min(math.sqrt(width * height / capacity), _WIDEST_CELL * ratio)))
         while side > 1 and (width // side) * (height // side) < capacity:
             side -= 1
         return max(1, width // side, -(-capacity // max(1, height))), side
@@ -147,6 +172,17 @@ class CellGrid(QWidget):
             for line, column, count in _lines(self._selected, columns):
                 first = line * columns + column
                 painter.drawRect(self.cell_rect(first) | self.cell_rect(first + count - 1))
+            if self.hasFocus():
+                painter.setPen(QPen(QColor(theme.current().user), 2))
+                painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        steps: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
+        if event.key() in steps and self._shared:
+            index = self._selected[0] + steps[event.key()] if self._selected else 0
+            self._dispatch(SelectPosition(index % self._shared))
+        else:
+            event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self._cell_at(event.position())) < self._shared:

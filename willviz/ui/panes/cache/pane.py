@@ -2,18 +2,19 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QButtonGroup
+from PySide6.QtWidgets import QButtonGroup, QVBoxLayout
 
 from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.app.view.cache_cells import Cells, cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.core.settings import CacheMode
-from willviz.core.units import mebibytes
+from willviz.core.units import mebibytes, plural
 from willviz.ui.panes.cache.cell_grid import CellGrid
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import Line, button, fill, row
+from willviz.ui.widgets.controls import Line, Text, button, fill, row
+from willviz.ui.widgets.tucked import Tucked
 
-_CAPTION = "Saved work on tokens already read. It saves only time."
+_CAPTION = "Each cell saves the work on one token, so that it needn't be read again."
 _MODES: dict[CacheMode, tuple[str, str]] = {
     "reuse": (
         "Keep prefix",
@@ -36,7 +37,7 @@ class CachePane(Pane):
         dispatch = context.dispatch
         super().__init__("KV cache", _CAPTION, dispatch)
         self.grid = CellGrid(dispatch)
-        self.counts, self.shape = Line(tone=""), Line(size=11, mono=True)
+        self.counts, self.shape = Text(size=12), Line(size=11, mono=True)
         self._modes = {
             mode: button(name, partial(dispatch, SetCacheMode(mode)), "flat", tip, check=True)
             for mode, (name, tip) in _MODES.items()
@@ -49,22 +50,32 @@ class CachePane(Pane):
         self.targets = {"wipe_button": self.wipe}
         self.body.addWidget(self.grid, 1)
         self.timing = Line(size=11)
-        controls = row(self.timing, *self._modes.values(), self.wipe, spacing=2)
-        fill(self.body, self.counts, self.shape, controls)
+        self._controls = Tucked(row(None, *self._modes.values(), self.wipe, spacing=2))
+        figures = QVBoxLayout()
+        figures.setContentsMargins(0, 0, 0, 0)
+        figures.setSpacing(2)
+        fill(figures, self.counts, self.shape, self.timing)
+        self._figures = Tucked(figures)
+        self.end_with_caption()
+        fill(self.body, self._figures, self._controls)
 
     def show_display(self, display: DisplayState) -> None:
         cells, state = cells_at(display), display.state
         self._modes[state.settings.cache].setChecked(True)
         self.wipe.setEnabled(state.engine.cells > 0)
-        options = (state.cursor, state.why.fact, state.settings.cache)
+        for tucked in (self._figures, self._controls):
+            tucked.set_opened(state.details)
+        options = (state.cursor, state.why.fact, state.settings.cache, state.details)
         if not self.changed(cells, display.prompt, options):
             return
         self.grid.show_cells(cells, display)
         model, call = cells.model, cells.call
         shape = model.shape if model else None
-        size = f" · {mebibytes(cells.held * shape.bytes_per_token)}" if shape else ""
+        size = mebibytes(cells.held * shape.bytes_per_token) if shape else ""
         then = "as it was: " if cells.past else ""
-        self.summary.say(f"{then}{cells.held:,} of {cells.capacity:,} cells{size}" if model else "")
+        held = f"{cells.held:,} of {cells.capacity:,} cells"
+        held = held if state.details else plural(cells.held, "cell")
+        self.summary.say(f"{then}{held}" if model else "")
         self.counts.say(*_counts(cells, display))
         if shape:
             self.shape.say(shape.formula(cells.held))
@@ -72,7 +83,8 @@ class CachePane(Pane):
             self.shape.say("Shape and bytes can't be shown for this model." if model else "")
         self.caption.say(*_caption(cells, display))
         timed = call and call.read_seconds and cells.reusable is None
-        self.timing.say(f"read in {call.read_seconds:.2f} s" if call and timed else "")
+        seconds = f"read in {call.read_seconds:.2f} s" if call and timed else ""
+        self.timing.say(" · ".join(filter(None, [size, seconds])))
 
 
 def _caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
@@ -89,7 +101,27 @@ def _caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
         return "These cells are from the latest call, not this one.", "muted"
     if display.state.settings.cache == "shift" and not cells.past:
         return "When a turn is dropped, its cells are cut out in place.", "muted"
-    return _CAPTION, "muted"
+    return _what_happened(cells, display), "muted"
+
+
+def _what_happened(cells: Cells, display: DisplayState) -> str:
+    use, call, reusable = cells.use, cells.call, cells.reusable
+    if reusable is not None and cells.held:
+        if reusable < cells.held and display.dropped:
+            return f"The cut changes the start, so only {plural(reusable, 'cell')} can be reused."
+        return f"The next call can reuse {plural(reusable, 'cell')}, which saves only time."
+    if cells.discarded:
+        return "The cells were thrown away after the call, and no reply will change."
+    if call is None:
+        return "No call was made for this turn." if cells.past else _CAPTION
+    if call.reading:
+        return "The model is reading the prompt, and fills a cell for each token."
+    if not use.reused:
+        return f"The model read all {plural(use.computed, 'token')}, and saved its work on each."
+    reused = plural(use.reused, "pale cell")
+    if display.dropped and use.reused < use.computed:
+        return f"The cut changed the start, so only {reused} could be reused."
+    return f"This call reused {reused}. That saves time, and changes nothing else."
 
 
 def _counts(cells: Cells, display: DisplayState) -> tuple[str, str]:

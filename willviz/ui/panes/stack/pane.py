@@ -52,8 +52,7 @@ class StackPane(ListingPane):
         self._pages.addWidget(self.list)
         self._pages.addWidget(self.raw)
         self.body.addLayout(self._pages, 1)
-        self.body.removeWidget(self.second_line)
-        self.body.addWidget(self.second_line)  # the sentence follows what it speaks of
+        self.end_with_caption()
         self._raw_text, self._details = "", False
         self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun
 

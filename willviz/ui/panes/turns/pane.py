@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractSlider, QSizePolicy
+from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.conversation import Grow, trailing_filler
-from willviz.app.actions.navigation import GoToStep, GoToTurn, StepTurn
+from willviz.app.actions.navigation import GoToStep, GoToTurn
 from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
 from willviz.storage import filler
@@ -13,6 +13,7 @@ from willviz.ui.drawing import phrases, theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.pane import BarePane, PaneContext
 from willviz.ui.widgets.controls import Line, button, heading, row
+from willviz.ui.widgets.tucked import Tucked
 
 GROWTH = 8  # turns added by the button
 _TOKENS_A_FILLER_TURN = 40  # fewer than any has, so the slider's end overflows the budget
@@ -72,13 +73,11 @@ class Track(QAbstractSlider):
 
 
 class TurnsPane(BarePane):
+    """The sliders along the foot. The board puts `grow` where it always shows."""
+
     def __init__(self, context: PaneContext) -> None:
         super().__init__()
         self._dispatch = dispatch = context.dispatch
-        self.back = button("◀", lambda: dispatch(StepTurn(-1)), "flat", "The turn before (←)")
-        self.forward = button("▶", lambda: dispatch(StepTurn(1)), "flat", "The next turn (→)")
-        self.back.setAccessibleName("Previous turn")
-        self.forward.setAccessibleName("Next turn")
         self.turns = Track("Step through the turns: every pane shows that moment")
         self.tokens = Track("Step through the reply's tokens")
         self.growth = Track("How many filler turns end the chat")
@@ -86,23 +85,24 @@ class TurnsPane(BarePane):
         self.tokens.valueChanged.connect(lambda step: dispatch(GoToStep(step)))
         self.growth.valueChanged.connect(self._slide)
         self.growth.sliderReleased.connect(self._slide)
-        self.grow = button(
-            "Grow the chat", self.add_filler, "pill", f"Add {GROWTH} prepared filler turns (Ctrl+G)"
-        )
+        tip = f"Add {GROWTH} prepared filler turns (Ctrl+G)"
+        self.grow = button("Grow the chat", self.add_filler, "small", tip)
+        more = button(f"Add {GROWTH} turns", self.add_filler, "small", tip)
         self.turn_label, self.token_label, self.growth_label = Line(), Line(), Line()
-        layout = row(self.back, self.forward, spacing=4)
+        layout = row(spacing=4)
+        layout.setContentsMargins(4, 0, 0, 6)
         for title, track, label, share in (
             (heading("Turns", 13), self.turns, self.turn_label, 5),
             (heading("Tokens", 13), self.tokens, self.token_label, 3),
-            (self.grow, self.growth, self.growth_label, 2),
+            (more, self.growth, self.growth_label, 2),
         ):
-            label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             label.setFixedWidth(104)
             layout.addWidget(title)
             layout.addWidget(track, share)
             layout.addWidget(label)
-        self.setLayout(layout)
-        self.targets = {"grow_button": self.grow}
+        self.sliders = Tucked(layout)
+        self.setLayout(row(self.sliders))
+        self.targets = {"grow_button": more}
         self._filler = 0
 
     def add_filler(self) -> None:
@@ -115,8 +115,6 @@ class TurnsPane(BarePane):
         turns, steps, turn = len(display.chat.turns), len(display.steps), display.turn
         self.turns.show_value(turns if turn is None else turn, turns)
         self.turn_label.say("next message" if turn is None else phrases.place(display))
-        self.back.setEnabled(self.turns.value() > 0)
-        self.forward.setEnabled(turn is not None)
         self.tokens.show_value(display.step or 0, steps - 1)
         self.token_label.say(f"{display.written:,} of {steps:,}" if steps else "")
         self._filler = trailing_filler(display.state.chat)

@@ -1,0 +1,111 @@
+"""The budget's axis, which zooms to the chat, and the prompt's pieces along it."""
+
+from bisect import bisect_left, bisect_right
+from functools import lru_cache
+from typing import NamedTuple
+
+from willviz.app.view.display_state import DisplayState
+from willviz.core.prompt.fitter import PromptFitter
+from willviz.core.prompt.source import OPEN, Source
+
+_CHAT_SHARE = 0.86  # of the width; the unused budget is squeezed into the rest
+_LEAST_ZOOM = 384  # tokens, while there is no turn to drop
+
+
+class Axis(NamedTuple):
+    """It is to scale from 0 to `knee`. The budgets from there to `top` all send the same."""
+
+    top: int = 1
+    knee: int = 1
+    needed: int = 0  # one token less drops a turn; 0 if there is none to drop
+
+    @property
+    def zoomed(self) -> bool:
+        return self.knee < self.top
+
+    def share(self, tokens: float) -> float:
+        """How far along the axis a number of tokens is, from 0 to 1."""
+        tokens = min(tokens, self.top)
+        if tokens <= self.knee:
+            return tokens / self.knee * (_CHAT_SHARE if self.zoomed else 1)
+        return _CHAT_SHARE + (1 - _CHAT_SHARE) * (tokens - self.knee) / (self.top - self.knee)
+
+    def tokens(self, share: float) -> float:
+        bend = self.share(self.knee)
+        if share <= bend or not self.zoomed:
+            return share / bend * self.knee
+        return self.knee + (share - bend) / (1 - bend) * (self.top - self.knee)
+
+    def ticks(self, most: int) -> range:
+        """Returns round numbers for the part that is to scale."""
+        steps = (digit * 10**power for power in range(1, 9) for digit in (1, 2, 5))
+        return range(0, self.knee + 1, next(s for s in steps if s * max(1, most) >= self.knee))
+
+
+@lru_cache(maxsize=2)
+def _largest_prompt(fitter: PromptFitter, top: int) -> int:
+    return fitter.at(top)[0].tokens
+
+
+def axis_for(display: DisplayState) -> Axis:
+    settings = display.settings
+    top = max(display.state.ceiling, settings.budget)
+    if not display.counted:
+        return Axis(top, top)
+    needed = max(_largest_prompt(display.fitter, top), display.prompt.tokens) + settings.reserve
+    can_drop = needed > display.floor
+    knee = needed if can_drop else max(needed, _LEAST_ZOOM)
+    return Axis(top, knee if knee < top * _CHAT_SHARE else top, needed * can_drop)
+
+
+class Segment(NamedTuple):
+    """A stretch of the prompt: a turn, several short ones, or blocks that the app added."""
+
+    start: int
+    stop: int
+    source: Source  # of its first block
+    turns: range = range(0)  # numbered from 1
+
+
+def segments(display: DisplayState, least: float, grouped: float) -> list[Segment]:
+    """If turns average under `least` tokens, they are joined into runs of `grouped` tokens."""
+    prompt = display.prompt
+    sources, offsets = list(prompt.starts), [*prompt.starts.values()]
+    offsets[-1] = prompt.tokens  # the tokens that open the reply go with the newest message
+    first = next((at for at, source in enumerate(sources) if isinstance(source, int)), 0)
+    found: list[Segment] = []
+    for at, source in enumerate(sources[:first]):
+        if (
+            found
+            and prompt.parts[found[-1].source].block.origin == prompt.parts[source].block.origin
+        ):
+            found[-1] = found[-1]._replace(stop=offsets[at + 1])
+        else:
+            found.append(Segment(offsets[at], offsets[at + 1], source))
+    blocks = [source for source in sources if isinstance(source, int)]
+    offsets = [*map(prompt.starts.__getitem__, blocks), offsets[-1]]
+    starts = turn_starts(display)
+    newest = bisect_left(blocks, starts[-1])
+    reach = grouped if 2 * prompt.tokens < least * len(blocks) else 0
+    at = 0
+    while at < len(blocks):
+        far = max(at, min(bisect_right(offsets, offsets[at] + reach), newest) - 1)
+        turn, last = bisect_right(starts, blocks[at]), bisect_right(starts, blocks[far])
+        end = bisect_left(blocks, starts[last]) if last < len(starts) else len(blocks)
+        found.append(Segment(offsets[at], offsets[end], blocks[at], range(max(1, turn), last + 1)))
+        at = end
+    return [segment for segment in found if segment.source != OPEN]
+
+
+def turn_starts(display: DisplayState) -> list[int]:
+    """Returns the first source of each turn up to the one in view, or the next message."""
+    starts = display.chat.landmarks.starts
+    if display.main:  # the call that writes a summary has one message
+        return [len(display.history) - 1]
+    if display.turn is None:
+        return [*starts, len(display.history) - 1]
+    return starts[: bisect_right(starts, display.newest)] or [0]
+
+
+def turns_named(turns: range) -> str:
+    return f"turns {turns[0]:,}–{turns[-1]:,}" if turns[1:] else f"turn {turns[0]:,}"

@@ -1,0 +1,121 @@
+"""The likeliest next tokens, as a bar chart."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QKeyEvent
+
+from willviz.app.actions.conversation import Force
+from willviz.core.calls import Call, Choice, Step
+from willviz.core.units import percent, visible
+from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Face, Sketch, elide, metrics, paragraph, width_of
+from willviz.ui.widgets.canvas import Canvas
+from willviz.ui.widgets.controls import Dispatch
+
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class ProbabilityBars(Canvas):
+    """It has as many rows as fit, in type of `size` pixels. Up, Down and Enter force a token."""
+
+    def __init__(self, dispatch: Dispatch, size: int = 13) -> None:
+        super().__init__("The likeliest next tokens")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumHeight(6 * size)
+        self._dispatch, self._size = dispatch, size
+        self._choices: list[Choice] = []
+        self._index = self._pointer = 0
+        self._end: int | None = None  # the token that ends a reply, where it is named in words
+
+    def show_step(self, call: Call, index: int, details: bool = False) -> None:
+        self._index, last, sampling = index, call.steps[-1], call.settings.sampling.describe()
+        self._end = last.chosen.id if last.ends and not details else None
+        self.show_drawing(partial(self._bars, call.steps[index], sampling, details))
+
+    def show_words(self, text: str) -> None:
+        def draw(width: float, height: float) -> Sketch:
+            sketch = Sketch(width, height)
+            lines = paragraph(text, Face(self._size - 1), min(width, 20 * self._size))
+            x, y = (width - lines.width) / 2, (height - lines.height) / 2
+            sketch.write(x, y, lines, theme.current().muted)
+            return sketch
+
+        self._choices = []
+        self.show_drawing(draw)
+
+    def _bars(
+        self, step: Step, sampling: str, details: bool, width: float, height: float
+    ) -> Sketch:
+        sketch, colours, face = Sketch(width, height), theme.current(), Face(self._size - details)
+        line, sampled = metrics(face).height(), sampling != "greedy"
+        top = line + 1 if details or sampled else 0
+        rows = max(2, int((height - top) / (line + (0 if details else 4))) - 1)
+        choices = list(step.top[:rows])
+        if all(choice.id != step.chosen.id for choice in choices):
+            choices[rows - 1 :] = [step.chosen]
+        self._choices = choices
+        probs, chances = (
+            [*shares, max(0.0, round(1 - sum(shares), 6))]
+            for shares in ([c.p for c in choices], [c.chance for c in choices])
+        )
+        pitch = min(2.1 * face.size, (height - top) / len(probs))
+        names = ["(end)" if c.id == self._end else _name(c.piece, details) for c in choices]
+        label = min(width * 0.35, max(width_of(n, face) for n in [*names, "all others"]) + 2)
+        figure = width_of("<0.01%", face) + 6
+        room = width - label - 8 - figure * (2 if top else 1)
+        if top:
+            small, heading = Face(self._size - 2), "sampled" if sampled else "greedy"
+            taken = sketch.text(width, 0, heading, small, colours.muted, "right")
+            tip = f"The chance of being picked with this reply's settings: {sampling}."
+            sketch.on(taken, None, tip)
+            title = elide(sampling, small, taken.left() - 8) if sampled else "probability"
+            sketch.text(0 if sampled else label + 8, 0, title, small, colours.muted)
+        for at, choice in enumerate([*choices, None]):
+            place = QRectF(0, top + at * pitch, width, pitch)
+            y = place.center().y() - line / 2
+            chosen = choice is not None and choice.id == step.chosen.id
+            if self.hasFocus() and at == self._pointer % len(choices):
+                sketch.box(place, "", colours.user, 4, 1.5)
+            if choice:
+                look = face._replace(bold=chosen, mono=details)
+                text = elide(names[at], look, label)
+                sketch.text(label, y, text, look, colours.ink, "right")
+                force = None if chosen else partial(self._dispatch, Force(self._index, choice.id))
+                tip = f"“{visible(choice.piece)}”, id {choice.id}, probability {choice.p:.4g}"
+                sketch.on(place, force, tip if chosen else f"{tip}\nClick to force it", text)
+            else:
+                sketch.text(label, y, "all others", face, colours.muted, "right")
+            thick = min(pitch - 3, face.size)
+            bar = QRectF(label + 8, place.center().y() - thick / 2, max(2, room * probs[at]), thick)
+            sketch.box(bar, colours.assistant if chosen else colours.marker, radius=3)
+            ink = colours.ink if chosen else colours.muted
+            end = sketch.text(bar.right() + 6, y, percent(probs[at]), face, ink).right()
+            word = "forced" if step.forced else "chosen"
+            if chosen and end + 8 + width_of(word, face) < width - figure * bool(top):
+                sketch.text(end + 8, y, word, face, colours.muted)
+            if top:
+                chance, ink = (percent(chances[at]), colours.ink) if chances[at] else ("0", ink)
+                sketch.text(width, y, chance, face, ink, "right")
+        return sketch
+
+    def focusInEvent(self, event: object) -> None:
+        self.show_drawing(self._draw)
+
+    focusOutEvent = focusInEvent
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._choices and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            by = -1 if event.key() == Qt.Key.Key_Up else 1
+            self._pointer = (self._pointer + by) % len(self._choices)
+            self.show_drawing(self._draw)
+        elif self._choices and event.key() in _ENTER:
+            choice = self._choices[self._pointer % len(self._choices)]
+            self._dispatch(Force(self._index, choice.id))
+        else:
+            event.ignore()
+
+
+def _name(piece: bytes, details: bool) -> str:
+    """The simple view leaves out the space that most words begin with."""
+    return visible(piece if details or not piece.strip() else piece.removeprefix(b" "))
