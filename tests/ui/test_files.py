@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
@@ -138,8 +139,14 @@ def test_an_import_can_be_dragged_and_continued(app, tmp_path):
     assert app.drag(2048).idle().say("So what is my name?").texts[-1] == "You are Ada."
 
 
-def test_an_import_whose_last_turn_is_too_long_offers_a_budget(app, tmp_path):
-    drop(app, write(tmp_path / "long.json", messages("Hi", "Hello", "z" * 2600))).idle()
+def opened_at_2048(launch, path):
+    app = launch(file=path, adjust=lambda settings: replace(settings, budget=2048))
+    return app.until(lambda: app.texts)
+
+
+def test_an_import_whose_last_turn_is_too_long_offers_a_budget(launch, tmp_path):
+    app = opened_at_2048(launch, write(tmp_path / "long.json", messages("Hi", "Hello", "z" * 2600)))
+    app.idle()
     assert any(word.startswith("zzz") for word in app.window.chat.list.words())
     assert app.window.budget.offer.text() == "Use a budget of 2,816"
     app.press(app.window.budget.offer).idle().click(app.window.chat.list, "Ask now")
@@ -206,8 +213,9 @@ def test_what_an_app_hides_is_labelled(app, tmp_path):
     assert "reasoning" in app.window.stack.list.words()
 
 
-def test_a_long_import_lays_out_only_what_is_in_view(app, tmp_path):
-    drop(app, write(tmp_path / "big.json", messages(*(f"Message {n}" for n in range(5000))))).idle()
+def test_a_long_import_lays_out_only_what_is_in_view(launch, tmp_path):
+    path = write(tmp_path / "big.json", messages(*(f"Message {n}" for n in range(5000))))
+    app = opened_at_2048(launch, path).idle()
     app.command("Details").press(app.window.chat.unfold)
     assert len(app.window.chat.list.rows) > 5000
     assert len(list(app.window.chat.list.placed())) < 30
@@ -226,8 +234,8 @@ def test_a_pane_and_the_chat_can_be_exported(told, tmp_path):
     )
 
 
-def test_all_of_a_long_chat_is_counted_even_if_it_grows_meanwhile(app, tmp_path):
+def test_all_of_a_long_chat_is_counted_even_if_it_grows_meanwhile(launch, tmp_path):
     texts = [f"Line {number}" for number in range(3000)]
-    drop(app, write(tmp_path / "long.json", messages(*texts))).until(lambda: app.texts == texts)
+    app = opened_at_2048(launch, write(tmp_path / "long.json", messages(*texts)))
     app.say("Say more")
     assert {block.text for block in app.state.token_counts.parts} >= {*texts, "Say more", "more"}

@@ -25,20 +25,27 @@ from willviz.worker.process import Child, Deliver, Link, Unsent
 from willviz.worker.replay.recording import cached_ids_after
 
 _BLOCKS_AT_ONCE = 200
+# Characters: more than the largest budget holds. Older blocks are counted when they come into view.
+_MOST_COUNTED = 8_000_000
 _WORTH_READING_AHEAD = 256  # tokens; a shorter wait is better spent watching the cache fill
 
 
 def chat_blocks(state: State) -> Iterator[Block]:
     """Every block of the chat that a preview may need the size of, the newest first."""
     yield from filter(None, [state.settings.system, summary_block("")])
+    room = _MOST_COUNTED
     for node in reversed(state.chat.nodes):
         yield from (node.block, without_reasoning(node.block))
+        if (room := room - len(node.block.text)) < 0:
+            return
 
 
 def extra_blocks(state: State) -> list[Block]:
-    """What the app adds to the prompt in view, and to the others on the recall curve."""
+    """What the app adds to the prompt in view and to the recall curve's, and what it lacks."""
     display = resolve(state).of_chat
-    return [*(extra.block for extra in display.prompt.extras), *uncounted(display)]
+    in_view = (part.block for _, part in display.prompt.stack[-2::-1] if not part.ids)
+    waiting = islice((b for b in in_view if b.origin == "imported"), _BLOCKS_AT_ONCE)
+    return [*(extra.block for extra in display.prompt.extras), *uncounted(display), *waiting]
 
 
 class Controller:
@@ -244,10 +251,13 @@ def _call_to_read_ahead(state: State) -> Call | None:
     if wiped or state.settings.cache != "reuse" or not (info and info.shape) or info.recorded:
         return None
     display = resolve(state)
+    if display.prompt.tokens + state.settings.reserve > engine.context:  # a what-if
+        return None
     counted = state.counted_by == info and all(p.ids or p.note for _, p in display.prompt.stack)
     if display.turn is not None or display.too_long or display.prompt.summary_due or not counted:
         return None
-    return Call(info, state.settings, display.prompt)
+    budget = min(state.settings.budget, engine.context)
+    return Call(info, replace(state.settings, budget=budget), display.prompt)
 
 
 def _worth_reading(state: State, ids: tuple[int, ...]) -> bool:

@@ -7,6 +7,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
+from willviz.core.conversation.log import Log
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs
@@ -118,7 +119,8 @@ class State:
     title: str = ""
     opened: int = 0  # a new number for each chat that the window takes up
     recordings: frozenset[Call] = frozenset()  # the calls that came from a file
-    ceiling: int = DEFAULT_BUDGET
+    ceiling: int = DEFAULT_BUDGET  # the top of the slider
+    log: Log | None = None  # the calls that the imported file recorded
     draft: str = ""
     draft_part: Part | None = None  # the draft as last measured: a keystroke behind at most
     cursor: Cursor = field(default_factory=Cursor)
@@ -144,11 +146,23 @@ class State:
     @property
     def document(self) -> Document:
         saved = (self.chat, self.settings, self.token_counts, self.counted_by, self.title)
-        return Document(*saved, findings=self.why.findings)
+        return Document(*saved, log=self.log, findings=self.why.findings)
 
     @property
     def awaits_explanation(self) -> bool:
         return self.pending is not None and self.pending.request == self.why.awaited
+
+    @property
+    def is_what_if(self) -> bool:
+        """Whether the slider goes past the cache that was asked for, as mere arithmetic."""
+        return self.ceiling > self.engine.setup.context
+
+    @property
+    def runnable(self) -> int:
+        """The largest budget that the local model can be run with now."""
+        engine = self.engine
+        held = engine.context if engine.status == "ready" else engine.setup.context
+        return min(held, self.ceiling) if self.is_what_if else self.ceiling
 
     @property
     def snapshot(self) -> Snapshot:
@@ -176,7 +190,7 @@ class State:
 
     def within_context(self) -> "State":
         """Lowers the slider's top, and the budget, to the model's context window."""
-        if self.engine.status != "ready" or self.ceiling <= self.engine.context:
+        if self.engine.status != "ready" or self.ceiling <= self.engine.context or self.is_what_if:
             return self
         lowered = replace(self, ceiling=self.engine.context)
         return lowered.with_budget_at_most(self.engine.context, "this model can hold")

@@ -8,7 +8,8 @@ from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
 
 DEFAULT_BUDGET = 2048
-LARGEST_WINDOW_BUDGET = 2**20  # the window draws a cell for each token of it
+LARGEST_WINDOW_BUDGET = 2**20
+BUDGET_PRESETS = (DEFAULT_BUDGET, 8192, 32_768, 131_072, 1_000_000)
 DEFAULT_RESERVE = 128
 DEFAULT_MAX_TOKENS = 256
 

@@ -10,9 +10,12 @@ from willviz.app.state import Cursor, Notice, State
 from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
-from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
+from willviz.core.settings import BUDGET_PRESETS, DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
 from willviz.why.findings import Kept
 from willviz.worker.protocol import Setup
+
+_LARGEST_EAGER_CACHE = 8192  # tokens
+_MOST_MARKERS = 32  # tokens around a block
 
 Setting = Literal["tools", "think", "keep_reasoning", "memory", "policy"]
 
@@ -90,13 +93,13 @@ class UseModel:
         state = interrupt(state)
         old = state.engine.setup
         engine = state.engine.restarted(Setup(self.model, old.context, old.template))
-        return replace(state, engine=engine, ceiling=old.context, notice=None)
+        return replace(state, engine=engine, ceiling=max(state.ceiling, old.context), notice=None)
 
 
-def _with_ceiling(state: State, ceiling: int) -> State:
+def _with_ceiling(state: State, ceiling: int, cache: int) -> State:
     engine = state.engine
-    if ceiling != engine.setup.context:  # a cache's size is fixed when it is made
-        engine = engine.restarted(replace(engine.setup, context=ceiling))
+    if cache != engine.setup.context:  # a cache's size is fixed when it is made
+        engine = engine.restarted(replace(engine.setup, context=cache))
     return replace(state, ceiling=ceiling, engine=engine).within_context()
 
 
@@ -112,11 +115,45 @@ class SetCeiling:
         cursor = Cursor(state.cursor.turn, ahead=state.cursor.ahead)
         state = replace(state, settings=settings, cursor=cursor, notice=None)
         state = state.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
-        return _with_ceiling(state, state.settings.budget)
+        return _with_ceiling(state, state.settings.budget, state.settings.budget)
+
+
+@dataclass(frozen=True)
+class TryBudget:
+    """Moves the budget and the top of the slider as a what-if: the cache stays as it is."""
+
+    budget: int
+
+    def apply(self, state: State) -> State:
+        state, budget = interrupt(state), min(self.budget, LARGEST_WINDOW_BUDGET)
+        cursor = Cursor(state.cursor.turn, state.cursor.ahead, trying=not state.cursor.ahead)
+        ceiling = max(budget, min(state.runnable, state.engine.setup.context))
+        settings = replace(state.settings, budget=budget)
+        state = replace(state, settings=settings, ceiling=ceiling, cursor=cursor, notice=None)
+        return state.within_context()
 
 
 def ceiling_for(tokens: int) -> int:
     return min(max(DEFAULT_BUDGET, -(-tokens // 256) * 256), LARGEST_WINDOW_BUDGET)
+
+
+def cache_for(budget: int) -> int:
+    """A large budget gets no cache until the model is asked something that needs one."""
+    return ceiling_for(budget) if budget <= _LARGEST_EAGER_CACHE else DEFAULT_BUDGET
+
+
+def as_it_was(document: Document) -> Document:
+    """An import under a budget that holds all of it, since no cut of ours ever happened to it."""
+    settings = document.settings
+    blocks = (*filter(None, [settings.system]), *document.chat.history)
+    most = settings.max_tokens + _MOST_MARKERS
+    for block in blocks:  # nothing is counted yet, but no token is shorter than a byte
+        most += len(block.text.encode()) + _MOST_MARKERS
+        if most > BUDGET_PRESETS[-1]:
+            break
+    preset = next((size for size in BUDGET_PRESETS if size >= most), BUDGET_PRESETS[-1])
+    budget = ceiling_for(most) if most <= _LARGEST_EAGER_CACHE else preset
+    return replace(document, settings=replace(settings, budget=budget))
 
 
 @dataclass(frozen=True)
@@ -138,6 +175,7 @@ class OpenDocument:
             document.token_counts,
             document.model,
             title=document.title,
+            log=document.log,
             opened=state.opened + 1,
             recordings=frozenset(calls),
             notes=state.notes,
@@ -150,8 +188,11 @@ class OpenDocument:
         if self.warning:
             fresh = fresh.adding(Notice(self.warning))
         fresh = fresh.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
-        budgets = [call.settings.budget for call in calls]
-        return _with_ceiling(fresh, ceiling_for(max([document.settings.budget, *budgets])))
+        used = ceiling_for(max((call.settings.budget for call in calls), default=0))
+        ceiling = max(used, ceiling_for(document.settings.budget))
+        cache = max(used, cache_for(document.settings.budget))
+        kept = ceiling == state.ceiling and not state.is_what_if  # as a lesson's new chat keeps it
+        return _with_ceiling(fresh, ceiling, ceiling if kept else cache)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Functions that start and end a request to the engine."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from willviz.app.state import Cursor, PendingTurn, State
+from willviz.app.state import Cursor, Notice, PendingTurn, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why_state import reply_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Cause
 from willviz.core.conversation.chat import Chat
+from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.request import TurnRequest
 
 
@@ -23,6 +24,8 @@ def ask(
         return state.with_notice("There is no model to ask yet.")
     request = state.requests + 1
     question = replace(question, extra_inputs=state.extra_inputs(chat))
+    if state.is_what_if and question.settings.budget > state.runnable:
+        return _ask_past_the_cache(state, PendingTurn(request, question, chat, beside, from_draft))
     pending = PendingTurn(request, question, chat, beside, from_draft)
     start = state.reply_start if question.cause == "what_if" else ""
     why = state.why
@@ -37,6 +40,59 @@ def ask(
         wants_what_if=False,
         reply_start=start,
     )
+
+
+def _ask_past_the_cache(state: State, turn: PendingTurn) -> State:
+    """Asks if the prompt fits the cache, or a cache that the model can have. Else it offers to."""
+    settings, model = turn.question.settings, state.engine.info or state.counted_by
+    fitter = PromptFitter(
+        turn.chat.history, settings, state.token_counts, turn.question.extra_inputs
+    )
+    # A block that isn't counted yet has no more tokens than bytes.
+    parts = (part for _, part in fitter.at(settings.budget)[0].stack)
+    sent = sum(part.tokens or len(part.block.text.encode()) + 8 for part in parts)
+    needed = min(settings.budget, sent + max(settings.reserve, settings.max_tokens))
+    most = max(state.runnable, model.trained_context if model else 0)
+    if needed <= state.runnable:
+        return _ask_within(state, turn, state.runnable)
+    budget = min(most, settings.budget, 2 * needed)
+    if needed <= most and turn.question.cause != "what_if":
+        return _ask_within(state, turn, budget)
+    name = model.name if model else "the model"
+    if needed <= most:  # letting go of the slider shouldn't begin minutes of reading
+        text = f"This budget is a what-if. To answer, {name} would read {sent:,} tokens."
+        offer = "Ask it", AskWithWhatFits(state.chat, turn, budget)
+    else:
+        text = f"This budget is a what-if: {name} holds at most {most:,} tokens."
+        said = f"Asked with what fits in {most:,} tokens, the most that {name} holds."
+        offer = "Ask with what fits", AskWithWhatFits(state.chat, turn, most, said)
+    return replace(give_back(state, turn), notice=Notice(text, False, offer))
+
+
+def _ask_within(state: State, turn: PendingTurn, budget: int) -> State:
+    if budget > state.runnable:
+        engine = state.engine.restarted(replace(state.engine.setup, context=budget))
+        state = replace(state, engine=engine)
+    question = replace(turn.question, settings=replace(turn.question.settings, budget=budget))
+    return ask(state, turn.chat, question, turn.beside, turn.from_draft)
+
+
+@dataclass(frozen=True)
+class AskWithWhatFits:
+    """Takes up the offer to ask under a budget that the local model can hold."""
+
+    offered_for: Chat
+    turn: PendingTurn
+    budget: int
+    cut: str = ""  # what to say, if that budget leaves out more than the one in view
+
+    def apply(self, state: State) -> State:
+        if state.chat is not self.offered_for or state.pending or state.ceiling < self.budget:
+            return replace(state, notice=None)
+        if not self.cut:
+            return _ask_within(state, self.turn, self.budget)
+        state = replace(state, settings=replace(state.settings, budget=self.budget))
+        return _ask_within(state, self.turn, self.budget).adding(Notice(self.cut, problem=False))
 
 
 def ask_again(state: State, turn: int, cause: Cause, beside: int | None, start: str = "") -> State:

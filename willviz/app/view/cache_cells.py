@@ -39,15 +39,15 @@ def cells_at(display: DisplayState) -> Cells:
     unused = engine.last is None and not engine.wipes
     if display.in_the_past or (call and display.recorded and unused):
         if call is None:
-            return Cells(None, CacheUse(), state.ceiling, display.model, past=True)
+            return Cells(None, CacheUse(), state.runnable, display.model, past=True)
         use = call.cache
         kept = min(use.cells, call.prompt.tokens + display.written)
         reused = min(use.reused, kept)
         computed = min(use.computed, kept - reused)
         use = replace(use, reused=reused, computed=computed, generated=kept - reused - computed)
-        return Cells(call, use, max(state.ceiling, call.cache.cells), call.model, past=True)
+        return Cells(call, use, max(state.runnable, call.cache.cells), call.model, past=True)
     last = engine.last
-    cells = Cells(last, last.cache if last else CacheUse(), state.ceiling, engine.info)
+    cells = Cells(last, last.cache if last else CacheUse(), state.runnable, engine.info)
     discarded = last is not None and not engine.cells and not engine.ahead
     cells = replace(cells, discarded=discarded, ahead=engine.ahead and last is not None)
     if call is None and engine.info and not display.too_long:

@@ -1,6 +1,5 @@
 """Derives the display state from the state. It calls no model, so the slider never waits."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,7 +11,7 @@ from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.notes import Note
 from willviz.core.prompt.fitter import PromptFitter
-from willviz.core.prompt.prompt import Placed, Prompt, Stack
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import SUMMARY, TEMPLATE, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
@@ -108,7 +107,7 @@ def _fitter(
     """The result is cached, so each step of a drag and each token of a reply reuses it."""
     history, extra_inputs = chat.history[:asked], chat.extra_inputs(notes, native_tools)
     fitter = PromptFitter(
-        history, settings, token_counts.tokenize_blocks, extra_inputs, chat.landmarks.before(asked)
+        history, settings, token_counts, extra_inputs, chat.landmarks.before(asked)
     )
     fitter.most = 1 if only_newest else fitter.most
     return history, fitter
@@ -116,13 +115,8 @@ def _fitter(
 
 def _next_call(state: State, chat: Chat) -> DisplayState:
     history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
-
-    def tokenize_blocks(blocks: Sequence[tuple[Source, Block]]) -> Stack:
-        stack = state.token_counts.tokenize_blocks(blocks)
-        draft = Placed(stack[-2].source, state.draft_part or stack[-2].part)
-        return (*stack[:-2], draft, stack[-1])
-
-    fitter = PromptFitter(history, state.settings, tokenize_blocks, state.extra_inputs(chat))
+    counts = state.token_counts.including(filter(None, [state.draft_part]))
+    fitter = PromptFitter(history, state.settings, counts, state.extra_inputs(chat))
     prompt, too_long = fitter.at(state.settings.budget)
     return DisplayState(
         state, chat, None, history, state.settings, fitter, prompt, None, None, too_long

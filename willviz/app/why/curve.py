@@ -80,7 +80,7 @@ class Curve:
     @property
     def copies(self) -> tuple[int, ...]:
         """For each span, how many of its blocks hold the fact."""
-        return _copies_sent(self.display.fitter, self.display.state.ceiling, self.why.fact)
+        return _copies_sent(self.display.fitter, self.display.state.runnable, self.why.fact)
 
     def _key(self, prompt: str) -> str:
         return self.why.point_key(self.question, prompt, self.display.state.settings)
@@ -159,7 +159,7 @@ def _has_curve(display: DisplayState) -> bool:
 
 def uncounted(display: DisplayState) -> tuple[Block, ...]:
     """Returns the blocks with no token count yet that other budgets would send."""
-    return _uncounted(display.fitter, display.state.ceiling) if _has_curve(display) else ()
+    return _uncounted(display.fitter, display.state.runnable) if _has_curve(display) else ()
 
 
 @lru_cache(maxsize=2)
@@ -168,5 +168,5 @@ def curve_at(display: DisplayState) -> Curve | None:
     display, state = display.of_chat, display.state
     if not _has_curve(display) or uncounted(display):
         return None
-    spans = spans_of(display.fitter, state.ceiling)
+    spans = spans_of(display.fitter, state.runnable)
     return Curve(display, question_key(display.fitter, state.counted_by), spans) if spans else None

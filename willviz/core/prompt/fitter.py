@@ -1,8 +1,9 @@
 """Truncation: drops turns until the prompt fits the budget. This is why a chatbot forgets."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from willviz.core.blocks import Block, Landmarks
@@ -11,14 +12,16 @@ from willviz.core.prompt import extras
 from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.prompt import Extra, Prompt, Stack, Why, count
+from willviz.core.prompt.prompt import Extra, Placed, Prompt, Stack, Why, count
 from willviz.core.prompt.source import SUMMARY, SYSTEM, Source
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 
 # Turns (source, block) pairs into tokens: the model's own template, or the sums of TokenCounts.
 TokenizeBlocks = Callable[[Sequence[tuple[Source, Block]]], Stack]
 
+_MANY_EXCHANGES = 64  # beyond these, laying each prompt out afresh would slow the slider
 _MOST_PASSED_OVER = 8  # notes that don't fit, before the rest are given up on
 _SUMMARY_SLACK = 4  # tokens; written text can tokenize a little longer when it is read back
 
@@ -47,11 +50,15 @@ class PromptFitter:
         self,
         history: Sequence[Block],
         settings: Settings,
-        tokenize_blocks: TokenizeBlocks,
+        tokenize_blocks: TokenizeBlocks | TokenCounts,
         extra_inputs: ExtraInputs | None = None,
         landmarks: Landmarks | None = None,
     ) -> None:
-        self.history, self._settings, self._tokenize_blocks = history, settings, tokenize_blocks
+        self.history, self._settings = history, settings
+        self._counts = None
+        if isinstance(tokenize_blocks, TokenCounts):
+            self._counts, tokenize_blocks = tokenize_blocks, tokenize_blocks.tokenize_blocks
+        self._tokenize_blocks = tokenize_blocks
         self._extra_inputs = extra_inputs = extra_inputs or ExtraInputs()
         starts, systems = landmarks or Landmarks.of(history)
         self._starts = starts or [len(history)]
@@ -65,18 +72,44 @@ class PromptFitter:
         self.most = len(self._starts) if settings.history else 1
 
     def _stack(self, chosen: Selection) -> Stack:
+        if self._counts and chosen.exchanges > _MANY_EXCHANGES:
+            head, start = self._split(chosen)
+            return head + self._whole[0][start:]
         if chosen not in self._stacks:
-            sources = {*self._always, *range(self._starts[-chosen.exchanges], len(self.history))}
-            if chosen.first:
-                sources.update(range(self._starts[1]))
-            added = (*self._tools, *chosen.extras)
-            blocks: list[tuple[Source, Block]] = sorted((e.source, e.block) for e in added)
-            if self._settings.system:
-                blocks.insert(0, (SYSTEM, self._settings.system))
-            kept = (s for s in sorted(sources) if self._marks.get(s) != "left_out")
-            blocks += [(source, self._as_sent(source)) for source in kept]
-            self._stacks[chosen] = self._tokenize_blocks(blocks)
+            newest = range(self._starts[-chosen.exchanges], len(self.history))
+            self._stacks[chosen] = self._tokenize_blocks(self._blocks(chosen, self._always, newest))
         return self._stacks[chosen]
+
+    def _blocks(self, chosen: Selection, *runs: Iterable[int]) -> list[tuple[Source, Block]]:
+        sources = set[int]().union(*runs, range(self._starts[1]) if chosen.first else ())
+        added = (*self._tools, *chosen.extras)
+        blocks: list[tuple[Source, Block]] = sorted((e.source, e.block) for e in added)
+        if self._settings.system:
+            blocks.insert(0, (SYSTEM, self._settings.system))
+        kept = (s for s in sorted(sources) if self._marks.get(s) != "left_out")
+        return blocks + [(source, self._as_sent(source)) for source in kept]
+
+    @cached_property
+    def _whole(self) -> tuple[Stack, list[int], list[int]]:
+        """All of the history's stack, its sources, and the tokens before each (prefix sums).
+
+        Counted blocks simply add up, so a long prompt is a slice of it.
+        """
+        assert self._counts
+        part, sent, marks = self._counts.part, self._as_sent, self._marks
+        sources = [s for s in range(len(self.history)) if marks.get(s) != "left_out"]
+        stack = (*[Placed(s, part(sent(s))) for s in sources], *self._tokenize_blocks([])[-1:])
+        return stack, sources, [0, *accumulate([len(part.ids) for _, part in stack])]
+
+    def _split(self, chosen: Selection) -> tuple[Stack, int]:
+        """What stands before the newest exchanges, and where they begin in the whole stack."""
+        sources = self._whole[1]
+        start = bisect_left(sources, self._starts[-chosen.exchanges])
+        first = sources[start]  # it decides whether the template adds a system block
+        earlier = (source for source in self._always if source < first)
+        blocks = self._blocks(chosen, earlier, [first])
+        blocks = [(s, block) for s, block in blocks if not isinstance(s, int) or s <= first]
+        return self._tokenize_blocks(blocks)[:-2], start
 
     def _as_sent(self, source: int) -> Block:
         block = self.history[source]
@@ -84,6 +117,9 @@ class PromptFitter:
         return block if keeps else without_reasoning(block)
 
     def _needs(self, chosen: Selection) -> int:
+        if self._counts and chosen.exchanges > _MANY_EXCHANGES:
+            (head, start), before = self._split(chosen), self._whole[2]
+            return count(head) + before[-1] - before[start] + self._settings.reserve
         return count(self._stack(chosen)) + self._settings.reserve
 
     def needs(self, exchanges: int) -> int:

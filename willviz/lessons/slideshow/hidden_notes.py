@@ -28,6 +28,7 @@ def without_notes(document: Document) -> Document:
         chat=Chat(nodes, chat.head),
         token_counts=TokenCounts(token_counts.frame, parts),
         draft="",
+        log=None,  # it holds turns that the branch on stage may not
     )
 
 

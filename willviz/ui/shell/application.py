@@ -11,7 +11,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize, QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
-from willviz.app.actions.options import ceiling_for
+from willviz.app.actions.options import cache_for
 from willviz.app.services.autosave import blank_document
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
@@ -78,7 +78,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     if launch.adjust:
         document = replace(document, settings=launch.adjust(document.settings))
     model = launch.model or _first_model(choices.model)
-    setup = Setup(model, ceiling_for(document.settings.budget), launch.template)
+    setup = Setup(model, cache_for(document.settings.budget), launch.template)
     window = Window(setup, opener, choices.theme)
     window.view_as(choices.details, choices.motion)
     window.zoom.show_at(choices.zoom)

@@ -11,7 +11,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.actions.options import Notify, UseModel
+from willviz.app.actions.options import Notify, UseModel, as_it_was
 from willviz.app.services.jobs import BackgroundJob, Transcript, look_inside, open_one
 from willviz.app.state import Notice
 from willviz.app.workspace import Workspace
@@ -78,7 +78,8 @@ class FileCommands:
         if not opened.digest:  # another app's chat brings no way of sampling with it
             sampling = self._workspace.state.settings.sampling
             settings = replace(opened.document.settings, sampling=sampling)
-            opened = replace(opened, document=replace(opened.document, settings=settings))
+            whole = as_it_was(replace(opened.document, settings=settings))
+            opened = replace(opened, document=whole)
         if adjust:
             document = replace(opened.document, settings=adjust(opened.document.settings))
             opened = replace(opened, document=document)
