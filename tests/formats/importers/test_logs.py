@@ -1,13 +1,16 @@
 """The formats that record calls and compactions, and the two newer ones that don't."""
 
 import json
+from dataclasses import astuple
 
 import pytest
 
 from willviz.core.errors import Refusal
+from willviz.formats import chatfile, exports
 from willviz.formats.documents import open_chat
 from willviz.formats.importers import files, list_chats, read_chat, read_text, survey
 from willviz.formats.importers.log_draft import UNREADABLE
+from willviz.lessons.slideshow.hidden_notes import without_notes
 
 
 @pytest.fixture
@@ -265,6 +268,27 @@ def test_a_log_reads_the_same_indented_or_as_a_list(lines, name):
     records = lines(f"{name}.jsonl")
     for text in (json.dumps(records), "\n".join(json.dumps(r, indent=2) for r in records)):
         assert read_text(text).blocks == read(records).blocks
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_saving_keeps_what_a_log_recorded(fixtures, name):
+    document = open_chat(fixtures / f"{name}.jsonl").document
+    data = chatfile.encode(document)
+    assert json.loads(data)["version"] == 2
+    assert astuple(chatfile.decode(data, "a").log) == astuple(document.log)
+    damaged = json.loads(data)
+    del damaged["log"]["blocks"][1:]
+    with pytest.raises(Refusal, match="names a block or a call that it lacks"):
+        chatfile.decode(json.dumps(damaged).encode(), "a")
+
+
+def test_what_a_log_hid_stays_off_the_stage_and_out_of_exports(fixtures, tmp_path):
+    document = open_chat(fixtures / "sillytavern.jsonl").document
+    assert without_notes(document).log is None
+    for suffix in (".json", ".md"):
+        exports.export(document, path := tmp_path / f"out{suffix}")
+        assert "Thorn" in path.read_text("utf-8")
+        assert "Ann has a sword" not in path.read_text("utf-8")
 
 
 def test_a_long_first_line_is_read_with_progress(lines, saved, monkeypatch):

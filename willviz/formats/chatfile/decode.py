@@ -13,6 +13,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import CacheUse, Call, Choice, Step
 from willviz.core.conversation.chat import ROOT, Chat, Node
 from willviz.core.conversation.document import Document
+from willviz.core.conversation.log import ContextEdit, Log, RecordedCall
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
@@ -104,7 +105,24 @@ def _document(file: schema.File) -> Document:
         tables.settings(file.settings),
         {f.key: findings.decode(f) for f in file.findings},
     )
-    return Document(chat, settings, token_counts, model, file.title, file.draft, findings=found)
+    log = _log(file.log, tables) if file.log else None
+    return Document(chat, settings, token_counts, model, file.title, file.draft, log, found)
+
+
+def _log(saved: schema.Log, tables: "Tables") -> Log:
+    calls = tuple(RecordedCall(*call) for call in saved.calls)
+    changes = tuple(
+        ContextEdit(e.kind, e.at, e.before_call, tuple(e.removed), e.summary, tuple(e.added))
+        for e in saved.edits
+    )
+    named = (index for e in changes for index in (*e.removed, *e.added, e.summary or 0, e.at - 1))
+    require(
+        max((*named, *(call.asked - 1 for call in calls)), default=0) < len(saved.blocks)
+        and all(edit.before_call <= len(calls) for edit in changes),
+        "the log names a block or a call that it lacks",
+    )
+    blocks = tuple(map(tables.block, saved.blocks))
+    return Log(saved.app, blocks, calls, changes, saved.context_window, saved.starts_late)
 
 
 def _model(model: schema.Model, recorded: bool) -> ModelInfo:

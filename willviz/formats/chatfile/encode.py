@@ -38,13 +38,16 @@ def encode(document: Document) -> bytes:
     found = [dump({"key": k, **findings.encode(f)}) for k, f in kept if findings.may_be_saved(f)]
     top = {
         "format": schema.FORMAT,
-        "version": schema.VERSION if found else 1,
+        "version": schema.VERSION if found or document.log else 1,
         "title": document.title,
         **({"draft": document.draft} if document.draft else {}),
         "head": None if chat.head == ROOT else chat.head,
         "settings": tables.settings(document.settings),
         "ruler": tables.token_counts(document),
     }
+    if log := document.log:
+        edits = [_record(schema.ContextEdit, edit) for edit in log.edits]
+        top["log"] = _record(schema.Log, log, blocks=[*map(tables.block, log.blocks)], edits=edits)
     top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
     return tables.file(top, nodes=nodes, **({"findings": found} if found else {}))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = "willviz-chat"
-VERSION = 2  # it added findings; a chat with none is still written as version 1
+VERSION = 2  # it added findings and the log; a chat with neither is still written as version 1
 
 T = TypeVar("T")
 # One problem is enough to name, and listing a million would take gigabytes.
@@ -243,6 +243,24 @@ Finding = Stem | Point | Verdict | Explanation | Blame
 AnyFinding = Annotated[Finding, Field(discriminator="kind")]
 
 
+class ContextEdit(Record):
+    kind: Literal["summary", "encrypted", "cleared", "dropped", "hidden"]
+    at: Count
+    before_call: Count
+    removed: Many[Count]
+    summary: Count | None
+    added: Many[Count]
+
+
+class Log(Record):
+    app: str
+    blocks: Annotated[Many[Count], Field(min_length=1)]
+    calls: Many[tuple[Count, Annotated[int, Field(ge=1, lt=2**33)], Count | None]]
+    edits: Many[ContextEdit]
+    context_window: Count | None
+    starts_late: bool
+
+
 class Tables(Record):
     """What is stored once, and referred to by index."""
 
@@ -260,3 +278,4 @@ class File(Tables):
     ruler: Ruler | None
     nodes: Many[Node]
     findings: Many[AnyFinding] = []
+    log: Log | None = None
