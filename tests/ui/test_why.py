@@ -99,6 +99,12 @@ def test_one_click_says_what_a_reply_rests_on_and_another_ranks_the_blocks(asked
     assert heat_map_at(asked.display).darkest == [0, 1]
 
 
+def test_every_reply_has_its_own_link(asked):
+    pane = asked.window.board.named["why"]
+    measured(asked.click(asked.window.chat.list, "Why?", -2))
+    assert asked.display.turn == 2 and "It needs nothing from the chat." in all_words(pane)
+
+
 def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(asked):
     pane = asked.window.board.named["why"]
     measured(asked.drag(0).idle().drag(asked.display.floor + 45).idle())

@@ -187,10 +187,25 @@ def test_a_number_written_another_way_is_recalled(engine):
         ("Sorry, the door code is 7305.", {}, "superseded"),
         ("The door code is 7305.", {"marks": {2: "left_out"}}, "superseded"),
         ("My locker code is 7305.", {"marks": {2: "left_out"}}, "recalled"),
+        ("Tom's locker code is 7305.", {"marks": {2: "left_out"}}, "recalled"),
     ],
 )
 def test_a_corrected_fact_is_superseded_whatever_the_reply_says(engine, later, how, outcome):
     assert verdict(engine, chat(*TOLD, later, "OK.", ASKED[-1].text), **how).outcome == outcome
+
+
+def test_an_instruction_that_is_obeyed_but_never_spelt_out_is_unclear(engine):
+    history = chat("Always answer in French.", "OK.", "What is the capital of Italy?")
+    request = TurnRequest(history, Settings(**SHORT))
+
+    def outcome(reply, literal=False):
+        call = dry_run(engine, replace(request, start=reply))
+        call = replace(call, steps=tuple(replace(step, forced=False) for step in call.steps))
+        case = Case("French", history, call.prompt, call.settings, literal=literal)
+        return list(judge(engine, case, call, Stem("", "none")))[-1].outcome
+
+    assert outcome("La capitale de l'Italie est Rome.") == "unclear"
+    assert outcome("La capitale de l'Italie est Rome.", literal=True) == "present_unused"
 
 
 def test_a_stem_is_always_the_model_s_own_words(engine):

@@ -7,6 +7,7 @@ fact, one such message and the question, so the result doesn't depend on what wa
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from willviz.core.prompt.bm25 import telling_words
@@ -30,12 +31,17 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 # These lists only shift the bar for the measurement, or rule a message out.
 _ANNOUNCES = _any_of(
-    "actually anymore changed correction instead meant mistake moved new no_longer now oops"
-    " renamed rescheduled reset sorry switched typo update updated wrong"
-    " ahora perdón maintenant désormais pardon jetzt eigentlich adesso agora теперь"
+    "actually anymore changed correction currently delayed instead meant mistake moved new"
+    " no_longer now oops postponed renamed rescheduled reset sorry switched typo update updated"
+    " wrong ahora mudé perdón déménagé désormais maintenant pardon eigentlich jetzt umgezogen"
+    " adesso agora теперь"
 )
+_REFERS_BACK = _any_of("it that")
 _ADDS = _any_of("also too as_well también aussi auch anche também ook тоже также")
 _OWNER = _any_of("my our his her their mi mis mon ma mes mein meine mio mia meu minha mijn мой моя")
+_NO_NOUN = re.compile(
+    rf"{_OWNER.pattern}|not|just|\w+ly|ich|je|yo|io|eu|ik|я|el|la|le|der|die", re.I
+)
 _CLAUSE_END = re.compile(r"[.!?;,:。，]\s|[。，]|\s(?:and|but|so)\s")
 
 
@@ -43,23 +49,21 @@ class _Message(NamedTuple):
     source: int
     text: str  # its statements, without its questions
     rivals: list[str]  # its words that could stand in the fact's place
-    announced: bool
+    bar: float  # for the log of how much likelier than the fact its rival must be
     restates: bool  # it is the fact's own sentence, with another value
     mentions_fact: bool
 
 
 def find_correction(engine: Engine, case: Case, stem: str) -> Correction | None:
     """Returns the newest sure correction, or else a doubtful one."""
-    ranked = sorted(_messages(case), key=lambda m: (m.restates, m.announced, m.source))
+    ranked = sorted(_messages(case), key=lambda m: (m.restates, -m.bar, m.source))
     doubtful = None
     for message in sorted(ranked[-_MOST_MESSAGES:], reverse=True):
         rival, p, lead = _likeliest_rival(engine, case, stem, message)
-        announced = message.announced and not message.mentions_fact
         sent = message.source in case.prompt.parts
-        bar = _SURE_IF_ANNOUNCED if announced else _SURE
-        if message.restates or (p >= _LEAST_P and lead >= bar):
+        if message.restates or (p >= _LEAST_P and lead >= message.bar):
             return Correction(message.source, rival, sent, sure=True)
-        if message.mentions_fact and message.announced:
+        if message.mentions_fact and _ANNOUNCES.search(message.text):
             break  # the user came back to the fact
         if p >= _LEAST_P and lead >= _DOUBTFUL:
             doubtful = doubtful or Correction(message.source, rival, sent, sure=False)
@@ -79,6 +83,7 @@ def _likeliest_rival(
 def _messages(case: Case) -> Iterator[_Message]:
     """The user's statements since the fact was last plainly told, newest first."""
     told, first = case.told_sentence, copies.original(case.copies).source
+    lead = told.partition(case.told_as)[0]
     known = f"{told} {case.question}"
     for source in reversed(range(first + 1 if isinstance(first, int) else 0, len(case.history))):
         block = case.history[source]
@@ -93,13 +98,13 @@ def _messages(case: Case) -> Iterator[_Message]:
         again = bool(forms(text, case.fact))
         if rivals and not _ADDS.search(text):
             announced = bool(_ANNOUNCES.search(text))
-            lead = told[: forms(told, case.fact)[0][0]] if forms(told, case.fact) else ""
-            same_words = plain == rivals and not again and _has_all(text, lead)
-            # "I like tea" and "I like jazz" can both hold. A code or a name has one value.
-            single = announced or has_number(case.fact) or bool(_OWNER.search(lead))
-            yield _Message(
-                source, text, rivals[:_MOST_WORDS], announced, same_words and single, again
-            )
+            restates = plain == rivals and not again and _has_all(text, lead)
+            bar = _DOUBTFUL if _REFERS_BACK.search(text, 0, text.find(rivals[-1])) else _SURE
+            bar = _SURE if again else _SURE_IF_ANNOUNCED if announced else bar
+            # "I like tea" and "I like jazz" can both hold, but a code or "my name" has one value.
+            if restates and not (announced or has_number(case.fact) or _OWNER.search(lead)):
+                restates, bar = False, math.inf if case.told_as.islower() else bar
+            yield _Message(source, text, rivals[:_MOST_WORDS], bar, restates, again)
         if again and not rivals:
             return
 
@@ -129,9 +134,16 @@ def _alike(words: list[str], text: str, fact: str) -> list[str]:
 
 
 def _of_another(text: str, word: str, known: str) -> bool:
-    """Whether a word's clause is about something that wasn't asked about, such as "my sister"."""
-    clause = _CLAUSE_END.split(text[: text.find(word)])[-1]
-    if not (owner := _OWNER.search(clause)):
-        return False
-    owned = next(iter(facts.words(clause[owner.end() :])), word)
-    return not (forms(known, owned) or _ANNOUNCES.fullmatch(owned))
+    """Whether a word's clause is about something else: "my sister moved", or "Tom drives"."""
+    before = facts.words(_CLAUSE_END.split(text[: text.find(word)])[-1])
+
+    def shared(word: str) -> bool:
+        return bool(telling_words(word) and forms(known, word))
+
+    def new(word: str) -> bool:
+        return bool(telling_words(word)) and not (shared(word) or _ANNOUNCES.fullmatch(word))
+
+    return any(
+        (_OWNER.fullmatch(a) and new(b)) or (new(a) and shared(b) and not _NO_NOUN.fullmatch(a))
+        for a, b in pairwise(before)
+    )

@@ -1,5 +1,6 @@
 """Draws the chat's messages, and two answers side by side."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QRectF
 
 from willviz.app.actions.conversation import Choose, Regenerate
 from willviz.app.actions.navigation import GoToTurn, Select
+from willviz.app.actions.why import Explain
 from willviz.app.state import Spot
 from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
@@ -29,6 +31,7 @@ Command = Callable[[], None]
 _LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
 _LONGEST_BRIEF = 80  # keeps the cut in sight
 _LONGEST_COMPARED = 130
+_WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
 _MARGIN = 44  # that a bubble leaves on the other speaker's side
 
@@ -64,6 +67,10 @@ class Bubbles:
         elif mine and (display.state.details or display.selected == row.source):
             edit, tip = partial(self._edit, row.source), "Change it and ask again"
             sketch.link(rect.left() - 32, rect.bottom() - 23, "Edit", edit, tip)
+        elif block.role == "assistant":
+            turn = bisect_left(display.chat.turns, row.source, key=lambda turn: turn.asked)
+            why = partial(self._dispatch, Explain(turn))
+            sketch.link(rect.right() + 6, rect.bottom() - 23, "Why?", why, _WHY)
         if len(display.chat.siblings(node)) > 1:
             self._branches(sketch, width - 78 if mine else 6, rect.bottom() + 3, node)
             sketch.height += 18
@@ -224,8 +231,8 @@ class Bubbles:
         sketch.height += 21
         if display.state.pending or display.state.gesture == "drag":
             return
-        if answer and answer.call and answer.call.stop not in (None, "tool_call"):
-            x = sketch.link(x, y, "Why?", self._explain, "Measure why it remembered, or forgot")
+        if answer and not (answer.call and answer.call.stop in (None, "tool_call")):
+            x = sketch.link(x, y, "Why?", self._explain, _WHY)
         again = partial(self._dispatch, Regenerate(display.turn))
         verb = "Regenerate" if answer else "Ask now"
         x = sketch.link(x, y, verb, again, "Ask the question again")

@@ -88,7 +88,8 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
     colours = theme.current()
     focus, written = display.focus, display.written
     pieces, heat_map = [step.chosen.piece for step in display.steps], heat_map_at(display)
-    texts, watched = whole_characters(pieces), token_mentions(pieces, marks_at(display).fact)
+    texts, marks = whole_characters(pieces), marks_at(display)
+    watched = {*token_mentions(pieces, marks.fact), *marks.steps}
     fragments, letters = _fragments(pieces), _letters(texts)
     detailed = as_tokens or display.state.details
     for index, (step, text) in enumerate(zip(display.steps, texts, strict=True)):
