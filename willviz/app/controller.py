@@ -187,7 +187,7 @@ class Controller:
         )
 
     def _ask(self, child: Link, state: State) -> None:
-        pending = state.pending
+        pending = state.pending if state.pending and not state.pending.served else None
         if (pending.request if pending else None) != self._request:
             self._request = pending.request if pending else None
             saves = not self._sandboxed

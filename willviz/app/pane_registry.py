@@ -21,6 +21,7 @@ class PaneSpec:
     alias: str = ""  # a second name, which shows the pane and points at the target of that name
     default: bool = True  # shown when the window opens
     stage_key: bool = True  # a number key enlarges it on the stage, in this list's order
+    in_lessons: bool = True  # a lesson may name it
 
 
 PANES = [
@@ -28,6 +29,15 @@ PANES = [
     PaneSpec("stack", "stack.pane:StackPane", "centre", 62),
     PaneSpec("next_token", "next_token.pane:NextTokenPane", "right", 57),
     PaneSpec("cache", "cache.pane:CachePane", "right", 43, targets=("wipe_button",)),
+    PaneSpec(
+        "requests",
+        "requests.pane:RequestsPane",
+        "bottom",
+        47,
+        default=False,
+        stage_key=False,
+        in_lessons=False,
+    ),
     PaneSpec("budget", "budget.pane:BudgetPane", "bottom", 73, ("slider",), alias="recall"),
     PaneSpec("memory", "memory.pane:MemoryPane", "centre", 38, default=False),
     PaneSpec("why", "why.pane:WhyPane", "bottom", 27, stage_key=False),
@@ -46,7 +56,8 @@ TOP_BAR_TARGETS = (
 
 
 def pane_names() -> tuple[str, ...]:
-    return tuple(name for spec in PANES for name in (spec.name, spec.alias) if name)
+    named = (spec for spec in PANES if spec.in_lessons)
+    return tuple(name for spec in named for name in (spec.name, spec.alias) if name)
 
 
 def default_panes() -> frozenset[str]:

@@ -70,6 +70,7 @@ class PendingTurn:
     began: bool = False
     call: Call | None = None  # the reply being written; None between a turn's calls
     summaries: tuple[Call, ...] = ()  # the calls so far of a summary that is being written first
+    served: bool = False  # the server makes it for another app, and the window only watches
 
     @property
     def summary(self) -> Call | None:

@@ -21,7 +21,7 @@ from willviz.core.settings import (
     Policy,
     Settings,
 )
-from willviz.server.config import DEFAULT_PORT, Overflow
+from willviz.server.config import DEFAULT_PORT, Overflow, ServerConfig
 from willviz.storage import text
 from willviz.storage.files import explained
 
@@ -164,6 +164,11 @@ class Options:
             return text.decode(data)
         except text.Undecodable as error:
             raise Refusal(f"Can't read the template {path.name}: {error}.") from None
+
+
+def server_config(port: int | None, overflow: Overflow | None, budget: int | None) -> ServerConfig:
+    port = DEFAULT_PORT if port is None else port
+    return ServerConfig(port, overflow or "refuse", budget or DEFAULT_BUDGET)
 
 
 def typed(argument: str) -> str:

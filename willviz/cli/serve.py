@@ -12,9 +12,8 @@ import click
 from willviz.cli import chat_input, engine_work, model_jobs, options, terminal
 from willviz.cli.ask import check_destination
 from willviz.core.errors import Refusal
-from willviz.core.settings import DEFAULT_BUDGET
 from willviz.formats import documents
-from willviz.server.config import DEFAULT_PORT, Overflow, ServerConfig
+from willviz.server.config import Overflow
 from willviz.storage.models import catalog
 from willviz.worker.protocol import Setup
 
@@ -38,9 +37,9 @@ def serve(port: int | None, overflow: Overflow | None, save: Path | None, **give
     if save:
         check_destination(save, overwrites_import=False)
     model_jobs.locate(chosen.model)
-    budget = chosen.budget or DEFAULT_BUDGET
-    config = ServerConfig(DEFAULT_PORT if port is None else port, overflow or "refuse", budget)
-    setup = Setup(chosen.model or catalog.default(), max(budget, 256), chosen.template_source())
+    config = options.server_config(port, overflow, chosen.budget)
+    budget = config.budget
+    setup = Setup(chosen.model or catalog.default(), config.context, chosen.template_source())
     for ending in (signal.SIGINT, signal.SIGTERM):  # even where a shell has them ignored
         signal.signal(ending, signal.default_int_handler)
     listener = Listener(config, setup, _report)

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from willviz.cli import options, terminal
+from willviz.server.config import Overflow
 from willviz.storage.files import explained
 
 
@@ -27,12 +28,22 @@ def reject_mistyped(ctx: click.Context, word: str) -> None:
 @click.argument("file", type=options.PATH, required=False)
 @click.option("--lesson", metavar="NAME", help="Open a lesson: its name, number or file.")
 @click.option("--present", is_flag=True, help="Present FILE, the lesson, or else the talk.")
+@click.option("--listen", is_flag=True, help="Answer other apps, and show their requests.")
+@options.for_server
 @options.for_prompt
 @options.for_stack
 @options.for_reply
 @click.pass_context
 def open_window(
-    ctx: click.Context, /, file: Path | None, lesson: str | None, present: bool, **given: Any
+    ctx: click.Context,
+    /,
+    file: Path | None,
+    lesson: str | None,
+    present: bool,
+    listen: bool,
+    port: int | None,
+    overflow: Overflow | None,
+    **given: Any,
 ) -> None:
     """Open the window. The word `open` can be left out.
 
@@ -41,6 +52,10 @@ def open_window(
     chosen = options.Options(**given)
     if file and lesson is not None:
         raise click.UsageError("Give either FILE or --lesson, not both.")
+    if not listen and (port is not None or overflow):
+        raise click.UsageError("--port and --overflow are for the server, so they need --listen.")
+    if listen and present:
+        raise click.UsageError("Give either --listen or --present, not both.")
     if file:
         reject_mistyped(ctx, str(file))
         if ctx.args:
@@ -63,7 +78,8 @@ def open_window(
     from willviz.ui.shell.start import run_window
 
     adjust = chosen.adjust if adjusts else None
-    launch = Launch(file, chosen.chat, chosen.model, template, adjust, found, present)
+    server = options.server_config(port, overflow, chosen.budget) if listen else None
+    launch = Launch(file, chosen.chat, chosen.model, template, adjust, found, present, server)
     ctx.exit(run_window(launch))
 
 

@@ -19,3 +19,7 @@ class ServerConfig:
     port: int = DEFAULT_PORT
     overflow: Overflow = "refuse"
     budget: int = DEFAULT_BUDGET
+
+    @property
+    def context(self) -> int:
+        return max(self.budget, 256)  # llama.cpp makes no smaller cache

@@ -9,7 +9,7 @@ from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, split_system
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.client_tools import description, read_call
-from willviz.core.settings import Settings
+from willviz.core.settings import DEFAULT_RESERVE, Settings
 from willviz.server.changes import Changes, PrefixBreak, compare
 from willviz.server.config import MOST_KEPT
 from willviz.server.reply import Reply
@@ -39,7 +39,10 @@ class Entry:
     @property
     def settings(self) -> Settings:
         """Those to go on with. A smaller budget drops turns, even where the server would refuse."""
-        return replace(self.call.settings if self.call else self.request.settings, policy="oldest")
+        asked = self.call.settings if self.call else self.request.settings
+        spare = asked.budget - (self.call.prompt.tokens if self.call else 0)
+        reserve = min(DEFAULT_RESERVE, asked.max_tokens, spare, max(1, asked.budget // 4))
+        return replace(asked, policy="oldest", reserve=reserve)
 
     @property
     def cut(self) -> tuple[Block, ...]:

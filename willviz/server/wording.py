@@ -1,9 +1,15 @@
 """A request's entry in words, for the terminal and the window alike."""
 
+from collections.abc import Iterator
+from os.path import commonprefix
+
 from willviz.core.blocks import Block
 from willviz.core.units import plural
+from willviz.formats.importers.draft import one_line as excerpt
+from willviz.server.changes import Changes
 from willviz.server.request_log import Entry
 
+_MOST_LISTED = 6  # blocks of each kind of change
 _NAMES = {"system": "system prompt", "user": "user message", "assistant": "reply"}
 
 
@@ -25,12 +31,15 @@ def changes_of(entry: Entry) -> str:
 def cache_of(entry: Entry) -> str:
     if (call := entry.call) is None:
         return ""
-    text = f"{call.cache.reused:,} of {plural(call.prompt.tokens, 'token')} cached"
+    return f"{call.cache.reused:,} of {plural(call.prompt.tokens, 'token')} cached"
+
+
+def break_of(entry: Entry) -> str:
     if (broken := entry.prefix_break) is None:
-        return text
+        return ""
     if broken.block is None:
-        return f"{text}: another request had taken the cache"
-    return f"{text}: the prefix broke in the {name_of(broken.block)}"
+        return "another request had taken the cache"
+    return f"the prefix broke in the {name_of(broken.block)}"
 
 
 def cut_of(entry: Entry) -> str:
@@ -43,6 +52,43 @@ def ignored_of(entry: Entry) -> str:
 
 
 def one_line(entry: Entry) -> str:
-    facts = (changes_of(entry), cache_of(entry), cut_of(entry), ignored_of(entry), entry.problem)
+    cache = ": ".join(filter(None, [cache_of(entry), break_of(entry)]))
+    facts = (changes_of(entry), cache, cut_of(entry), ignored_of(entry), entry.problem)
     head = f"Request {entry.number}, conversation {entry.conversation}"
     return " · ".join([head, *filter(None, facts)])
+
+
+def heading_of(entry: Entry) -> str:
+    """A conversation's name, from its first request."""
+    said = (block.text for block in entry.history if block.role == "user" and not entry.side)
+    return f"Conversation {entry.conversation} · {excerpt(next(said, ''), 60)}".removesuffix(" · ")
+
+
+def summary_of(entry: Entry) -> str:
+    outcome = ("failed" if entry.call else "refused") if entry.problem else "…" * entry.running
+    cut = f"{len(entry.cut):,} cut" if entry.cut else ""
+    return " · ".join(filter(None, [f"#{entry.number}", changes_of(entry), cut, outcome]))
+
+
+def details_of(entry: Entry) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it tells of a loss. Those come first."""
+    changes = entry.changes or Changes(added=entry.request.blocks)
+    yield from ((text, True) for text in (entry.problem, cut_of(entry), break_of(entry)) if text)
+    for word, blocks in (("cut", entry.cut), ("dropped", changes.dropped)):
+        yield from ((text, True) for text in _listed(word, [(b, b.text) for b in blocks]))
+    rewritten = [(new, _difference(old.text, new.text)) for old, new in changes.rewritten]
+    added = [(block, block.text) for block in changes.added]
+    lines = [cache_of(entry), *_listed("rewritten", rewritten), *_listed("added", added)]
+    yield from ((text, False) for text in (*lines, ignored_of(entry)) if text)
+
+
+def _listed(word: str, blocks: list[tuple[Block, str]]) -> list[str]:
+    lines = [f"{word} {name_of(b)}: {excerpt(text, 200)}" for b, text in blocks[:_MOST_LISTED]]
+    more = len(blocks) - _MOST_LISTED
+    return lines + [f"{word}: {more:,} more"] * (more > 0)
+
+
+def _difference(old: str, new: str) -> str:
+    """Both texts, from the word in which they part."""
+    start = commonprefix([old, new]).rfind(" ") + 1
+    return f"“{'…' * bool(start)}{excerpt(old[start:], 24)}” → “{excerpt(new[start:], 150)}”"

@@ -120,6 +120,8 @@ def interrupt(state: State) -> State:
     if pending is None:
         return state
     state = replace(state, wants_what_if=False)
+    if pending.served:  # it goes on, out of view
+        return replace(state, pending=None)
     if pending.call is None:
         return state.without_pending() if pending.began else give_back(state, pending)
     return keep_reply(state, pending, replace(pending.call, stop="stopped"))

@@ -37,7 +37,8 @@ def cells_at(display: DisplayState) -> Cells:
     state, call = display.state, display.call
     engine = state.engine
     unused = engine.last is None and not engine.wipes
-    if display.in_the_past or (call and display.recorded and unused):
+    served = call and call.settings.client and call is not engine.last  # by the server's engine
+    if display.in_the_past or served or (call and display.recorded and unused):
         if call is None:
             return Cells(None, CacheUse(), state.runnable, display.model, past=True)
         use = call.cache

@@ -39,7 +39,10 @@ class Board(QWidget):
             spec.name: resolve_name(f"willviz.ui.panes.{spec.widget}")(context) for spec in PANES
         }
         self.panes = [pane for pane in self.named.values() if isinstance(pane, Pane)]
-        self.targets: dict[str, QWidget] = dict(self.named)  # all that a lesson can point at
+        # All that a lesson can point at.
+        self.targets: dict[str, QWidget] = {
+            s.name: self.named[s.name] for s in PANES if s.in_lessons
+        }
         for pane in self.named.values():
             self.targets |= pane.targets
         self.chat, self.stack = self.pane(ChatPane), self.pane(StackPane)

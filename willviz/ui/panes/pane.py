@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.view.display_state import DisplayState
+from willviz.server.window_link import WindowLink
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
@@ -25,6 +26,7 @@ class PaneContext:
     notes: Callable[[], NotesSync | LessonNotes] | None = None  # None where the notes are read-only
     change_settings: Callable[[], None] = lambda: None
     banners: tuple[QWidget, ...] = ()  # they stand above the message box
+    server: WindowLink | None = None
 
 
 class BarePane(QFrame):

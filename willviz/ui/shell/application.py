@@ -60,13 +60,16 @@ def _present(window: Window, launch: Launch) -> None:
 
 
 def _begin(window: Window, launch: Launch) -> None:
+    if launch.listen:
+        window.server.configure(launch.listen)
+        window.server.start()
     if launch.present:  # the last chat stays shut: leaving the stage would show it to the room
         _present(window, launch)
     elif launch.lesson:
         window.lesson_mode.begin(launch.lesson)
     elif launch.file:
         window.files.open(launch.file, launch.chat, launch.adjust)
-    elif last := window.saver.last_autosave():
+    elif not launch.listen and (last := window.saver.last_autosave()):
         window.files.restore(last, launch.adjust)
     elif launch == Launch():
         window.once_painted = partial(_greet_newcomer, window)

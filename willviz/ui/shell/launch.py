@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from willviz.core.settings import Settings
+from willviz.server.config import ServerConfig
 
 if TYPE_CHECKING:
     from willviz.lessons.format.lesson import Lesson
@@ -22,3 +23,4 @@ class Launch:
     adjust: Callable[[Settings], Settings] | None = None
     lesson: "Lesson | None" = None
     present: bool = False
+    listen: ServerConfig | None = None

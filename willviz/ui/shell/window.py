@@ -19,14 +19,17 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.actions.conversation import Stop
 from willviz.app.actions.navigation import Select, StepAlong, StepToken, StepTurn
+from willviz.app.actions.options import Notify
 from willviz.app.pane_registry import default_panes
 from willviz.app.services.autosave import blank_like
 from willviz.app.services.model_download import ModelDownloader
-from willviz.app.state import Action, EngineState, State
+from willviz.app.state import Action, EngineState, Notice, State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
+from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
+from willviz.server.window_link import WindowLink
 from willviz.storage import paths
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
@@ -62,6 +65,7 @@ class Window(QWidget):
         self.workspace = workspace = Workspace(State(EngineState(setup)), opener)
         self.saver, self.dispatch = workspace.saver, workspace.dispatch
         self.downloader = ModelDownloader(workspace)
+        self.server = WindowLink(workspace)
         self.files, self.edits = FileCommands(self, workspace), EditCommands(self, workspace)
         self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
@@ -90,7 +94,9 @@ class Window(QWidget):
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
         self._banners = (self.model_banner, ImportBanner(self.files.reading), self.notice)
         notes, banners = self.workspace.notes, self._banners
-        context = PaneContext(dispatch, self.edits, notes, self.change_settings, banners)
+        context = PaneContext(
+            dispatch, self.edits, notes, self.change_settings, banners, self.server
+        )
         self.board = board = Board(context)
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
         self.next_token, self.cache = board.pane(NextTokenPane), board.pane(CachePane)
@@ -147,9 +153,14 @@ class Window(QWidget):
         for other in (self.menus, *self._banners):
             other.show_state(state)
         self._remember_view(state)
+        listens = self.server.listener is not None
+        self.menus.commands["Listen for other apps"].setChecked(listens)
+        program = "willviz (listening)" if listens else "willviz"
         if self.lesson:  # it chooses the panes, and its model is not the user's choice
-            self.setWindowTitle(f"{self.lesson.title} – willviz")
+            self.setWindowTitle(f"{self.lesson.title} – {program}")
             return
+        if listens != ("requests" in self.board.shown):
+            self.board.show_only(self.board.shown ^ {"requests"})
         # The notes come into view when they begin to matter, and the user can hide them again.
         written = sum(note.author == "model" for note in state.notes) * state.settings.tools
         if (reasons := (state.settings.memory != "off", written)) != self._shows_notes_for:
@@ -157,7 +168,7 @@ class Window(QWidget):
             if any(reasons):
                 self.board.show_only(self.board.shown | {"memory"})
         name = self.saver.path.name if self.saver.path else state.title
-        self.setWindowTitle(f"{name}{' •' * self.saver.modified} – willviz" if name else "willviz")
+        self.setWindowTitle(f"{name}{' •' * self.saver.modified} – {program}" if name else program)
         if state.engine.status == "ready" and state.engine.setup.model != self.model:
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))
@@ -196,6 +207,19 @@ class Window(QWidget):
         from willviz.ui.dialogs.settings import SettingsDialog
 
         SettingsDialog(self, self.workspace.state, self.dispatch).open()
+
+    def toggle_listening(self) -> None:
+        """The server's budget is the size of the window's cache, wherever the slider stands."""
+        server, engine = self.server, self.workspace.own.state.engine
+        if server.listener:
+            server.stop()
+            return
+        budget = engine.context if engine.status == "ready" else engine.setup.context
+        server.configure(replace(server.config, budget=budget))
+        try:
+            server.start()
+        except Refusal as refusal:
+            self.dispatch(Notify(Notice(str(refusal))))
 
     def open_experiments(self) -> None:
         from willviz.ui.experiments.dialog import open_experiments  # brings pyqtgraph with it
@@ -297,6 +321,7 @@ class Window(QWidget):
             twin._take_side(None)
         if self._stage_launcher:
             self._stage_launcher.close()
+        self.server.stop()
         self.error_banner.stop_listening()
         self._frames.stop()
         self._poll.stop()

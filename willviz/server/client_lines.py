@@ -1,0 +1,15 @@
+"""What to paste into common clients so that they use the server."""
+
+
+def client_lines(url: str) -> dict[str, str]:
+    hello = '{"messages": [{"role": "user", "content": "Hello"}]}'
+    arguments = f'base_url="{url}", api_key="none"'
+    return {
+        "Base URL": url,
+        "Shell": f"export OPENAI_BASE_URL={url} OPENAI_API_KEY=none",
+        "Python": f"client = openai.OpenAI({arguments})",
+        "LangChain": f'model = ChatOpenAI({arguments}, model="willviz")',
+        "llm": f"- {{model_id: willviz, model_name: willviz, api_base: '{url}'}}",
+        "aider": f"aider --openai-api-base {url} --openai-api-key none --model openai/willviz",
+        "curl": f"curl {url}/chat/completions -H 'Content-Type: application/json' -d '{hello}'",
+    }

@@ -1,0 +1,1 @@
+"""The pane of requests that other apps send."""

@@ -1,0 +1,149 @@
+"""Requests: the server's address, and what other apps have sent to it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
+
+from willviz.app.view.display_state import DisplayState
+from willviz.server.client_lines import client_lines
+from willviz.ui.dialogs.dialog import table
+from willviz.ui.drawing import theme
+from willviz.ui.panes.pane import Pane, PaneContext
+from willviz.ui.widgets.controls import Line, Text, TextBox, button, row, tooltip
+
+if TYPE_CHECKING:
+    from willviz.server.request_log import Entry
+
+_NUMBER = Qt.ItemDataRole.UserRole
+_WAITING = "Point an app at this address, with any key. Its requests will appear here."
+
+
+class RequestsPane(Pane):
+    def __init__(self, context: PaneContext) -> None:
+        super().__init__("Requests", "", context.dispatch)
+        self._link = context.server
+        self.second_line.hide()
+        self.address = Line(tone="", mono=True)
+        self.address.setAccessibleDescription("The server's base URL")
+        self.menu = QMenu(self)
+        self.copy = button("Copy ▾", self._offer_lines, "small", "Copy the line for an app")
+        self.follow = button("Follow", self._follow, "small", "Show each new request", True)
+        tip = "Drop the oldest turns of a request that doesn't fit, in place of refusing it"
+        self.cut = button("Cut to fit", self._choose_overflow, "small", tip, True)
+        self.stop = button("Stop", self._stop, "flat", "Stop listening")
+        self.waiting = Text(_WAITING, 12, "muted")
+        self.lines = TextBox("Lines to copy")
+        self.lines.setReadOnly(True)
+        self.lines.setFont(theme.font(11, mono=True))
+        self.lines.setMinimumHeight(50)
+        self.tree = table("Requests, by conversation", {"Request": 100})
+        self.tree.setObjectName("requests")
+        self.tree.setHeaderHidden(True)
+        self.tree.setItemsExpandable(False)
+        self.tree.setIndentation(10)
+        self.tree.setFont(theme.font(12))
+        self.tree.setMinimumHeight(50)
+        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # Queued, since showing a request rebuilds the items.
+        self.tree.itemSelectionChanged.connect(self._choose, Qt.ConnectionType.QueuedConnection)
+        self.body.setSpacing(4)
+        self.header.addWidget(self.stop)
+        self.body.addLayout(row(self.address, self.copy))
+        self.body.addWidget(self.waiting)
+        self.body.addWidget(self.lines, 1)
+        self.body.addWidget(self.tree, 1)
+        self.budget = Line(right=True)
+        self.body.addLayout(row(self.follow, self.cut, self.budget, spacing=4))
+
+    def _offer_lines(self) -> None:
+        self.menu.clear()
+        for name, line in client_lines(self.address.text()).items():
+            action = self.menu.addAction(name, partial(QGuiApplication.clipboard().setText, line))
+            action.setToolTip(tooltip(line))
+        self.menu.setToolTipsVisible(True)
+        self.menu.popup(self.mapToGlobal(self.copy.geometry().bottomLeft()))
+
+    def _follow(self) -> None:
+        if self._link:
+            self._link.follow(self.follow.isChecked())
+
+    def _choose_overflow(self) -> None:
+        if link := self._link:
+            link.configure(
+                replace(link.config, overflow="cut" if self.cut.isChecked() else "refuse")
+            )
+
+    def _stop(self) -> None:
+        if self._link:
+            self._link.stop()
+
+    def _choose(self) -> None:
+        link, chosen = self._link, self.tree.selectedItems()
+        if link and link.log and chosen:
+            number = chosen[0].data(0, _NUMBER)
+            if not link.shown or number != link.shown.number:
+                link.follows = number == max(e.number * (not e.side) for e in link.log.entries)
+                link.show(number)
+
+    def show_display(self, display: DisplayState) -> None:
+        if not ((link := self._link) and link.listener):
+            return
+        self.follow.setChecked(link.follows)
+        entries, shown = link.log.entries if link.log else (), link.shown
+        newest = entries and (entries[-1].number, entries[-1].running)
+        if not self.changed(link.listener.url, link.config, newest, shown and shown.number):
+            return
+        self.summary.say("● Listening", "hint")
+        self.address.say(link.listener.url)
+        self.budget.say(f"budget {link.config.budget:,}")
+        self.cut.setChecked(link.config.overflow == "cut")
+        lines = list(client_lines(link.listener.url).items())[1:]
+        self.lines.setPlainText("\n\n".join(f"# {name}\n{line}" for name, line in lines))
+        self.waiting.setVisible(not entries)
+        self.lines.setVisible(not entries)
+        self.tree.setVisible(bool(entries))
+        self.tree.blockSignals(True)
+        self._list(entries, shown.number if shown else 0)
+        self.tree.blockSignals(False)
+
+    def _list(self, entries: "tuple[Entry, ...]", shown: int) -> None:
+        """Each conversation with its requests, and the details of the one in view."""
+        from willviz.server import wording
+
+        colours, scrolled = theme.current(), self.tree.verticalScrollBar().value()
+        self.tree.clear()
+        groups: dict[int, QTreeWidgetItem] = {}
+        in_view: list[QTreeWidgetItem] = []
+        for entry in entries:
+            if entry.conversation not in groups:
+                groups[entry.conversation] = _item(self.tree, wording.heading_of(entry))
+                groups[entry.conversation].setFont(0, theme.font(12, bold=True))
+            ink = colours.cut if entry.problem or entry.cut else colours.muted if entry.side else ""
+            item = _item(groups[entry.conversation], wording.summary_of(entry), ink, entry.number)
+            item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, wording.one_line(entry))
+            if entry.number == shown:
+                details = wording.details_of(entry)
+                inks = {True: colours.cut, False: colours.muted}
+                in_view = [item, *(_item(item, text, inks[lost]) for text, lost in details)]
+        self.tree.expandAll()
+        self.tree.verticalScrollBar().setValue(scrolled)
+        if in_view:
+            self.tree.scrollToItem(in_view[-1])
+            self.tree.setCurrentItem(in_view[0])
+
+
+def _item(
+    parent: QTreeWidget | QTreeWidgetItem, text: str, ink: str = "", number: int = 0
+) -> QTreeWidgetItem:
+    """Only a request's own row can be chosen. The arrow keys visit the others, to be read out."""
+    item, colours = QTreeWidgetItem(parent, [text]), theme.current()
+    item.setToolTip(0, tooltip(text))
+    item.setForeground(0, QColor(colours.legible(ink) if ink else colours.ink))
+    item.setData(0, _NUMBER, number)
+    if not number:
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+    return item
