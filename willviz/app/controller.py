@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from willviz.app.actions.requests import interrupt
 from willviz.app.engine_events import EngineEvent
 from willviz.app.state import Action, State
+from willviz.app.view.recorded import blocks_to_count
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import uncounted
 from willviz.app.why.scheduler import next_probe
@@ -45,7 +46,8 @@ def extra_blocks(state: State) -> list[Block]:
     display = resolve(state).of_chat
     in_view = (part.block for _, part in display.prompt.stack[-2::-1] if not part.ids)
     waiting = islice((b for b in in_view if b.origin == "imported"), _BLOCKS_AT_ONCE)
-    return [*(extra.block for extra in display.prompt.extras), *uncounted(display), *waiting]
+    added = (extra.block for extra in display.prompt.extras)
+    return [*added, *uncounted(display), *blocks_to_count(state), *waiting]
 
 
 class Controller:

@@ -22,6 +22,11 @@ class PaneSpec:
     default: bool = True  # shown when the window opens
     stage_key: bool = True  # a number key enlarges it on the stage, in this list's order
     in_lessons: bool = True  # a lesson may name it
+    on_demand: bool = False  # it shows only for a log, a long chat or a search
+
+
+def _on_demand(name: str, widget: str, area: Area, share: int = 50) -> PaneSpec:
+    return PaneSpec(name, widget, area, share, default=False, stage_key=False, on_demand=True)
 
 
 PANES = [
@@ -41,6 +46,11 @@ PANES = [
     PaneSpec("budget", "budget.pane:BudgetPane", "bottom", 73, ("slider",), alias="recall"),
     PaneSpec("memory", "memory.pane:MemoryPane", "centre", 38, default=False),
     PaneSpec("why", "why.pane:WhyPane", "bottom", 27, stage_key=False),
+    _on_demand("recorded_stack", "log.recorded_stack:RecordedStackPane", "centre"),
+    _on_demand("compaction", "log.compaction:CompactionPane", "right"),
+    _on_demand("calls", "log.calls:CallsPane", "bottom", 73),
+    _on_demand("search", "log.search:SearchPane", "bottom", 27),
+    _on_demand("chat_map", "log.chat_map:ChatMap", "foot"),
     PaneSpec("turns", "turns.pane:TurnsPane", "foot", targets=("grow_button",), stage_key=False),
 ]
 
@@ -58,6 +68,11 @@ TOP_BAR_TARGETS = (
 def pane_names() -> tuple[str, ...]:
     named = (spec for spec in PANES if spec.in_lessons)
     return tuple(name for spec in named for name in (spec.name, spec.alias) if name)
+
+
+def ordinary_panes() -> tuple[str, ...]:
+    specs = (spec for spec in PANES if spec.in_lessons and not spec.on_demand)
+    return tuple(name for spec in specs for name in (spec.name, spec.alias) if name)
 
 
 def default_panes() -> frozenset[str]:

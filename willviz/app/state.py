@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
+from willviz.app.log_state import LogView
 from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
@@ -122,6 +123,7 @@ class State:
     recordings: frozenset[Call] = frozenset()  # the calls that came from a file
     ceiling: int = DEFAULT_BUDGET  # the top of the slider
     log: Log | None = None  # the calls that the imported file recorded
+    log_view: LogView = field(default_factory=LogView)
     draft: str = ""
     draft_part: Part | None = None  # the draft as last measured: a keystroke behind at most
     cursor: Cursor = field(default_factory=Cursor)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from willviz.app.actions.conversation import Regenerate, Send, Stop, Type
 from willviz.app.actions.navigation import Drag, GoToTurn, Release, StepTurn
-from willviz.app.actions.options import WipeCache
+from willviz.app.actions.options import TryBudget, WipeCache
 from willviz.app.state import Action
 from willviz.bench import rig
 from willviz.core.blocks import Block
@@ -36,13 +36,13 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
     with rig.opened(model) as window:
         say("Timing the window's stalls…")
         QApplication.processEvents()
-        with _longest_stall(stalls, "loading"):
+        with longest_stall(stalls, "loading"):
             rig.counted(window)
         rig.show(window, [*_chat(_TURNS[0]), _TASK], _SETTINGS)
-        with _longest_stall(stalls, "reading"):
+        with longest_stall(stalls, "reading"):
             window.dispatch(Regenerate(start=_START))
             rig.wait(window, lambda state: not state.pending or _writing(state.pending.call))
-        with _longest_stall(stalls, "writing"):
+        with longest_stall(stalls, "writing"):
             call = rig.answer(window)
             rig.pause(0.3)
         memory = _memory(window, model, call)
@@ -54,7 +54,7 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
         for turns in _TURNS:
             say(f"Importing and stepping through {turns:,} turns…")
             path = _written(folder, turns)
-            with _longest_stall(stalls, f"importing {turns:,} turns"):
+            with longest_stall(stalls, f"importing {turns:,} turns"):
                 _import(window, path, turns)
             steps[str(turns)] = _steps(window, turns)
     return {
@@ -78,7 +78,7 @@ def _writing(call: Call | None) -> bool:
 
 
 @contextmanager
-def _longest_stall(stalls: dict[str, float], name: str) -> Iterator[None]:
+def longest_stall(stalls: dict[str, float], name: str) -> Iterator[None]:
     """The longest that a timer of one millisecond had to wait for its turn."""
     beats, timer = [perf_counter()], QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: beats.append(perf_counter()))
@@ -109,6 +109,7 @@ def _steps(window: Window, turns: int) -> dict[str, float]:
         QApplication.processEvents()
         return 1000 * (perf_counter() - began)
 
+    window.dispatch(TryBudget(DEFAULT_BUDGET))  # an import opens whole
     window.dispatch(GoToTurn(turns - 1))
     rig.pause(0.5)
     slider = [painted(Drag(DEFAULT_BUDGET - 18 * step)) for step in range(_STEPS)]

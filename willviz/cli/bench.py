@@ -51,7 +51,7 @@ def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None])
     from willviz.ui.shell.preflight import require_qt
 
     require_qt()
-    from willviz.bench import launch_time, responsiveness, speed
+    from willviz.bench import launch_time, long_chats, responsiveness, speed
     from willviz.ui.shell.application import application, tune_interpreter
 
     machine = {"system": platform.platform(), "display": application().platformName()}
@@ -59,6 +59,7 @@ def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None])
     felt = {} if quick else responsiveness.measure(model, folder, say)
     report = speed.measure(model, speed.QUICK if quick else speed.FULL, folder, say)
     if not quick:
+        felt["logs"] = long_chats.measure(model, folder, say)
         say("Timing the launch…")
         felt["launch"] = launch_time.measure(folder)
     return report | felt | machine
@@ -100,6 +101,14 @@ def _felt(report: dict[str, Any]) -> list[tuple[str, str]]:
         ("Tokens read for a new turn", "{read}, of {new} new".format(**report["new_turn"])),
         ("Memory beyond weights and cache", f"{report['memory_mb']:.0f} MB"),
         ("CPU when idle", f"{report['idle_cpu_percent']:.1f}%"),
+    ]
+    logs = report["logs"]
+    rows += [
+        ("A 50 MB log to its plot's data, over json.loads", f"{logs['read_over_json']:.2f}"),
+        ("The same to its plot in the window", f"{logs['plot_over_json']:.2f}"),
+        ("Reading it, over reading a tenth of it", f"{logs['ten_times_the_size']:.1f}"),
+        ("Longest stall while opening it", f"{logs['stall_ms']:.0f} ms"),
+        (f"A slider step at {logs['slider_tokens']:,} tokens", f"{logs['slider_ms']:.1f} ms"),
     ]
     if launch := report["launch"]:
         rows.append(("Launch to a lesson, over an empty window", _spread(launch["ratio"])))

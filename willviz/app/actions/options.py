@@ -130,6 +130,7 @@ class TryBudget:
         ceiling = max(budget, min(state.runnable, state.engine.setup.context))
         settings = replace(state.settings, budget=budget)
         state = replace(state, settings=settings, ceiling=ceiling, cursor=cursor, notice=None)
+        state = replace(state, log_view=replace(state.log_view, recorded=False))
         return state.within_context()
 
 
@@ -189,8 +190,8 @@ class OpenDocument:
             fresh = fresh.adding(Notice(self.warning))
         fresh = fresh.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
         used = ceiling_for(max((call.settings.budget for call in calls), default=0))
-        ceiling = max(used, ceiling_for(document.settings.budget))
         cache = max(used, cache_for(document.settings.budget))
+        ceiling = max(cache, fresh.settings.budget)
         kept = ceiling == state.ceiling and not state.is_what_if  # as a lesson's new chat keeps it
         return _with_ceiling(fresh, ceiling, ceiling if kept else cache)
 

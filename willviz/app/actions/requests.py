@@ -22,6 +22,8 @@ def ask(
     """Requests a reply to the head of `chat`. A model that is loading answers once it is ready."""
     if state.engine.status in ("missing", "failed"):
         return state.with_notice("There is no model to ask yet.")
+    if state.log:  # the reply will be the local model's, which no log recorded
+        state = replace(state, log_view=replace(state.log_view, recorded=False))
     request = state.requests + 1
     question = replace(question, extra_inputs=state.extra_inputs(chat))
     if state.is_what_if and question.settings.budget > state.runnable:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from willviz.app.pane_registry import pane_names
+from willviz.app.pane_registry import ordinary_panes
 from willviz.lessons.format.lesson import Step
 from willviz.lessons.player.scenes import Scenes
 from willviz.lessons.player.view import Mode, Phase, View
@@ -67,4 +67,4 @@ def _unfilled(title: str) -> str:
 
 
 def with_every_pane(view: View) -> View:
-    return replace(view, panes=pane_names(), point=None, roaming=True)
+    return replace(view, panes=ordinary_panes(), point=None, roaming=True)

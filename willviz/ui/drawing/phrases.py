@@ -37,6 +37,7 @@ POLICIES = {
 def hidden_as(block: Block) -> str:
     """Names the kind of a block that a chat app wouldn't show as a message."""
     plain = {"tool": "tool result", "system": "system message"}.get(block.role, "")
+    plain = plain or "summary of earlier turns" * (block.origin == "summary")
     kind = _KINDS.get(block.kind, plain)
     return f"{kind}: {' '.join(block.name.split())[:40]}" if kind and block.name else kind
 

@@ -9,7 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QSplitterHandle, QVBoxLayout, QWidget
 
 from willviz.app.pane_registry import PANES, Area, PaneSpec, default_panes
+from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.recorded import panes_for, shows_log
 from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import causes_key
 from willviz.ui.panes import resend_band
@@ -54,6 +56,8 @@ class Board(QWidget):
         self._overlay: Pane | None = None  # one of those two, in place of the right-hand column
         self._explaining = False  # the verdict appears even where “Why?” isn't among the panes
         self._details = False
+        self._state: State | None = None  # it can call for other panes than those chosen
+        self._arranged: frozenset[str] = frozenset()
         left, centre, right, bottom = _Split(_DOWN), _Split(_DOWN), _Split(_DOWN), _Split(_ACROSS)
         self._areas: dict[Area, _Split] = {
             "left": left,
@@ -93,13 +97,19 @@ class Board(QWidget):
 
     def _area_of(self, spec: PaneSpec, shown: Collection[str]) -> Area:
         """The bottom row is the budget's. A low window's details need a place in it too."""
-        if "budget" not in shown:
+        if spec.name == "compaction" and not {"stack", "recorded_stack"} & {*shown}:
+            return "centre"
+        if "budget" not in shown and "calls" not in shown:
             return "right" if spec.area == "bottom" else spec.area
         crowded = self._details and "next_token" in shown and self.height() < _TALL
         return "bottom" if spec.name == "cache" and crowded else spec.area
 
+    def _panes(self) -> frozenset[str]:
+        chosen = self.shown | {"why"} if self._explaining else self.shown
+        return panes_for(self._state, chosen) if self._state else chosen
+
     def _arrange(self) -> None:
-        shown = self.shown | {"why"} if self._explaining else self.shown
+        shown = self._arranged = self._panes()
         covered = {spec.name for spec in PANES if spec.area == "right" and self._overlay}
         wanted = {self._overlay, *(self.named[name] for name in shown - covered)}
         for area, split in self._areas.items():
@@ -115,6 +125,9 @@ class Board(QWidget):
         panes = (*self.named.values(), self.attention, self.causes)
         for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
             pane.setVisible(pane in wanted)
+        for spec in PANES:
+            if spec.on_demand and isinstance(pane := self.named[spec.name], Pane):
+                pane.save_picture.setVisible(pane in wanted)
         self._main.setHandleWidth(resend_band.WIDTH if {"chat", "stack"} <= shown else _GAP)
         for split in (*self._areas.values(), self._main, self._top):  # the inner ones first
             split.settle()
@@ -132,8 +145,12 @@ class Board(QWidget):
             self.stack.views[view.capitalize() or "Blocks"].setChecked(True)
 
     def show_display(self, display: DisplayState) -> None:
-        for pane in self.named.values():
-            pane.show_display(display)
+        self._state = display.state
+        if self._panes() != self._arranged:
+            self._arrange()
+        for name, pane in self.named.items():
+            if name in self._arranged or not shows_log(display.state):  # a log can be huge
+                pane.show_display(display)
         self.band.show_display(display.of_chat)
         overlay: Pane | None = self.attention if display.state.why.attending else None
         overlay = self.causes if causes_key(display.of_chat) else overlay

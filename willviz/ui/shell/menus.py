@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
 from willviz.app.actions.conversation import Redo, Regenerate, Stop, Undo
+from willviz.app.actions.log import Search
 from willviz.app.actions.navigation import DragByCut, StepToken, StepTurn
 from willviz.app.actions.options import (
     ReadWhileTyping,
@@ -156,6 +157,7 @@ class Menus(QMenuBar):
         window, board, menu = self._window, self._board, self.addMenu("&Chat")
         self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo).setAutoRepeat(False)
         self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
+        self._add(menu, "Search…", self._sending(Search()), "Ctrl+F")
         menu.addSeparator()
         self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
         self._add(menu, "Start the reply for the model…", self._edits.start_reply)
@@ -181,6 +183,7 @@ class Menus(QMenuBar):
         nudge = board.budget.bar.nudge
         self._add(menu, "Drop one more turn", partial(nudge, DragByCut(-1)), "Ctrl+[")
         self._add(menu, "Bring one turn back", partial(nudge, DragByCut(1)), "Ctrl+]")
+        menu.addMenu(board.budget.presets.menu())
         self._toggle(menu, "Read ahead while I type", ReadWhileTyping)
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
 
@@ -190,7 +193,7 @@ class Menus(QMenuBar):
         self._add(menu, "Which block caused this reply?", self._sending(FindCauses()), "Ctrl+B")
         self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
         menu.addSeparator()
-        self._add(menu, "Watch a fact…", board.budget.choose_fact, "Ctrl+F")
+        self._add(menu, "Watch a fact…", board.budget.choose_fact, "Ctrl+Shift+F")
         self._toggle(menu, "Pause the recall curve", PauseCurve)
         self._add(menu, "Stop watching", self._sending(Watch("")))
         menu.addSeparator()

@@ -4,8 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 
+from willviz.app.actions.log import ShowRecorded
 from willviz.app.actions.options import SetCeiling, ceiling_for
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.recorded import is_long
 from willviz.core.prompt.breakdown import Breakdown, Term
 from willviz.core.prompt.source import Section, section_of
 from willviz.core.units import plural
@@ -13,6 +15,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, Sketch, width_of
 from willviz.ui.panes.budget.axis import Axis
 from willviz.ui.panes.budget.chart import BudgetChart
+from willviz.ui.panes.budget.presets import presets_menu
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import button, fill
@@ -30,6 +33,10 @@ class BudgetPane(Pane):
         self.header.setSpacing(10)
         self.summary.hide()
         self.offer = button("", lambda: dispatch(SetCeiling(self._offered)), "small")
+        self.presets = button("What if…", lambda: None, "small", "Try another app's budget")
+        self.presets.setMenu(presets_menu(self, dispatch))
+        self.recorded = button("Recorded calls", lambda: dispatch(ShowRecorded(True)), "small")
+        fill(self.header, self.recorded, self.presets)
         self.gauge = Canvas("The share of the largest budget that the chat takes")
         self.subheader.setSpacing(10)
         fill(self.subheader, self.offer, self.gauge)
@@ -47,6 +54,8 @@ class BudgetPane(Pane):
         limits = (state.settings, state.ceiling, state.engine.info, self.bar.axis)
         if not self.changed(call, limits, state.abandoned, state.details, display.counted):
             return
+        self.recorded.setVisible(state.log is not None)
+        self.presets.setVisible(state.details or state.is_what_if or is_long(state))
         tone = "cut" if display.too_long else ""
         self.sum.say(str(_in_brief(display.breakdown)) if display.counted else "", tone)
         self.terms.setVisible(state.details and display.counted)
@@ -64,7 +73,16 @@ class BudgetPane(Pane):
             beyond = f" This model holds {trained:,} at most." if needed > trained else ""
             self.caption.say(f"{display.too_long}{beyond}", "cut")
         else:
-            self.caption.say(*_what_happened(display))
+            words, tone = _what_happened(display)
+            self.caption.say(_what_if(display) + words, tone)
+
+
+def _what_if(display: DisplayState) -> str:
+    """Labels a budget that no call had: one past the cache, or one that cuts another app's chat."""
+    if display.settings.budget > display.state.runnable:
+        return "A what-if, by arithmetic alone. "
+    imported = display.call is None and any(b.origin == "imported" for b in display.history[:1])
+    return "A what-if: " * (imported and display.counted and bool(display.dropped))
 
 
 def _in_brief(whole: Breakdown) -> Breakdown:

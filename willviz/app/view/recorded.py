@@ -1,0 +1,118 @@
+"""What the panes of a log or a long chat show, derived from the state."""
+
+from bisect import bisect_right
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import normalize
+
+from willviz.app.log_state import Matches
+from willviz.app.pane_registry import default_panes
+from willviz.app.state import State
+from willviz.core.blocks import Block
+from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.log import Log, log_of_chat
+from willviz.why.trace import trace
+
+_LONG_CHAT = 200  # blocks
+_OF_WHAT_IFS = {"stack", "next_token", "cache", "budget", "memory", "why", "turns"}
+
+_log_of_chat = lru_cache(maxsize=1)(log_of_chat)
+
+
+def shows_log(state: State) -> bool:
+    return state.log is not None and state.log_view.recorded
+
+
+def is_long(state: State) -> bool:
+    return len(state.chat.path) >= _LONG_CHAT
+
+
+def panes_for(state: State, chosen: frozenset[str]) -> frozenset[str]:
+    """The panes to show in place of those chosen. A lesson or a stage that chose few keeps them."""
+    whole = chosen >= default_panes()
+    if whole and shows_log(state):
+        chosen = chosen - _OF_WHAT_IFS | {"calls", "search"}
+        chosen |= {"compaction"} if log_of(state).compactions else set()
+        chosen |= {"recorded_stack"} if state.log_view.compaction is None else set()
+    elif state.log_view.searches:
+        chosen = chosen - {"why"} | {"search"}
+    return chosen | {"chat_map"} if whole and is_long(state) else chosen
+
+
+def log_of(state: State) -> Log:
+    """The calls that the file recorded, or else those that willviz made."""
+    return state.log or _log_of_chat(state.chat, state.settings.system)
+
+
+def picked_call(state: State) -> int:
+    last, picked = max(0, len(log_of(state).calls) - 1), state.log_view.call
+    return last if picked is None else min(picked, last)
+
+
+def picked_compaction(state: State) -> int | None:
+    """The one that was picked, or else the last before the call in view, or else the first."""
+    compactions, picked = log_of(state).compactions, state.log_view.compaction
+    if not compactions:
+        return None
+    if picked is None and state.log_view.call is not None:
+        picked = bisect_right(compactions, picked_call(state), key=lambda e: e.before_call) - 1
+    return len(compactions) - 1 if picked is None else max(0, min(picked, len(compactions) - 1))
+
+
+def source_of(state: State, index: int) -> int | None:
+    """Where a block of the log stands in the chat, if the branch in view still holds it."""
+    blocks, history = log_of(state).blocks, state.chat.history
+    # The log lists a leading system prompt, which the chat keeps in its settings.
+    source = index - ((blocks[0].role, blocks[0].kind) == ("system", "message"))
+    holds = 0 <= source < len(history) and index < len(blocks) and history[source] == blocks[index]
+    return source if holds else None
+
+
+@lru_cache(maxsize=1)
+def _sent(log: Log, call: int) -> tuple[int, ...]:
+    return tuple(log.context(call))
+
+
+def blocks_to_count(state: State) -> list[Block]:
+    """Those of the recorded call in view that have no count yet."""
+    if not (state.log and shows_log(state)):
+        return []
+    blocks = (state.log.blocks[index] for index in _sent(state.log, picked_call(state)))
+    return [block for block in blocks if block not in state.token_counts.parts]
+
+
+class RecordedStack(NamedTuple):
+    """A recorded call's blocks. Their sizes are our own counts, and the total is the log's."""
+
+    blocks: tuple[int, ...]
+    sizes: tuple[int, ...]
+    counted: bool  # the sizes are in our model's tokens, and not in characters
+    recorded: int | None
+
+    @property
+    def remainder(self) -> int | None:
+        """What the log leaves out. It is an estimate, since it mixes two tokenizers' counts."""
+        return self.recorded - sum(self.sizes) if self.counted and self.recorded else None
+
+
+def recorded_stack(state: State) -> RecordedStack:
+    log, call = log_of(state), picked_call(state)
+    sent = _sent(log, call)
+    parts = [state.token_counts.parts.get(log.blocks[index]) for index in sent]
+    counted = state.counted_by is not None and None not in parts
+    tokens = (part.content for part in parts if part)
+    sizes = tuple(tokens if counted else (len(log.blocks[index].text) for index in sent))
+    return RecordedStack(sent, sizes, counted, log.calls[call].prompt_tokens if log.calls else None)
+
+
+def search(chat: Chat, log: Log, phrase: str) -> Matches:
+    """It reads all of the text, so the window runs it on another thread."""
+    wanted = normalize("NFC", phrase).lower()
+    found = trace(log, phrase)
+    whole = {id(log.blocks[index]) for index in found.blocks}
+    sources = (
+        source
+        for source, block in enumerate(chat.history)
+        if id(block) in whole or wanted in normalize("NFC", block.text).lower()
+    )
+    return Matches(chat, phrase, tuple(sources), found)

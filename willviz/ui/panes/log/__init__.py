@@ -1,0 +1,1 @@
+"""The panes of a file that recorded its calls, and of a long chat."""

@@ -1,0 +1,126 @@
+"""A compaction: its summary beside the turns that it replaced, and what it no longer holds."""
+
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from willviz.app.actions.log import PickCall, PickCompaction
+from willviz.app.view.display_state import DisplayState
+from willviz.app.view.recorded import log_of, picked_call, picked_compaction
+from willviz.core.conversation.log import ContextEdit, Log
+from willviz.core.units import plural
+from willviz.ui.drawing import theme
+from willviz.ui.panes.log.background import BackgroundTask
+from willviz.ui.panes.log.entries import Entry, EntryList, Reader, block_entry
+from willviz.ui.panes.pane import Pane, PaneContext
+from willviz.ui.widgets.controls import Line, button, fill
+from willviz.why.losses import CAVEAT, Detail, losses, unreadable
+
+Losses = list[tuple[Detail, ...] | None]
+
+
+class CompactionPane(Pane):
+    def __init__(self, context: PaneContext) -> None:
+        super().__init__("What compaction lost", "", context.dispatch)
+        self.earlier = button("◀", lambda: self._pick(-1), "flat")
+        self.later = button("▶", lambda: self._pick(1), "flat")
+        self.earlier.setAccessibleName("Earlier compaction")
+        self.later.setAccessibleName("Later compaction")
+        self.unfold = button("", self._unfold, "link")
+        self.replaced, self.lost = EntryList("The turns that it replaced"), EntryList("Lost")
+        self.text = Reader("The summary")
+        self._headings = Line(), Line("The summary"), Line()
+        self._before = _column(self._headings[0], self.replaced)
+        self._after = _column(self._headings[1], self.text, self._headings[2], self.lost)
+        columns = QHBoxLayout()
+        columns.setSpacing(12)
+        columns.addWidget(self._before, 1)
+        columns.addWidget(self._after, 1)
+        fill(self.header, self.earlier, self.later)
+        self.body.addLayout(columns, 1)
+        self.end_with_caption()
+        self.body.addWidget(self.unfold)
+        self._task = BackgroundTask(self, self._show_losses)
+        self._log: Log | None = None
+        self._losses: Losses | None = None
+
+    def _pick(self, by: int) -> None:
+        if self.display and (number := picked_compaction(self.display.state)) is not None:
+            self.dispatch(PickCompaction(number + by))
+
+    def _unfold(self) -> None:
+        if self.display and self._before.isVisible():
+            self.dispatch(PickCall(picked_call(self.display.state)))
+        else:
+            self._pick(0)
+
+    def _show_losses(self, found: Losses) -> None:
+        self._losses = found
+        if self.display:
+            self.show_display(self.display)
+
+    def show_display(self, display: DisplayState) -> None:
+        self.display, state = display, display.state
+        if self.isHidden():
+            return
+        log, number = log_of(state), picked_compaction(state)
+        if log is not self._log:
+            self._log, self._losses = log, None
+            if state.log:
+                self._task.run(lambda: list(losses(log)))
+            else:  # our own model's summaries are of a few turns
+                self._task.cancel()
+                self._losses = list(losses(log))
+        wide = state.log is None or state.log_view.compaction is not None
+        if not self.changed(log, number, wide, self._losses):
+            return
+        count, shown = len(log.compactions), number is not None
+        self._before.setVisible(shown and wide)
+        self._after.setVisible(shown)
+        self.unfold.setVisible(shown and state.log is not None)
+        for arrow, end in ((self.earlier, 0), (self.later, count - 1)):
+            arrow.setVisible(count > 1)
+            arrow.setEnabled(number != end)
+        if number is None:
+            self.summary.say("")
+            self.caption.say("No summary has taken the place of any turn.")
+            return
+        self.summary.say(f"{number + 1:,} of {count:,}" * (count > 1))
+        self._show_compaction(log, log.compactions[number], wide)
+        lost = self._losses[number] if self._losses else None
+        self._show_lost(log, log.compactions[number], lost)
+
+    def _show_compaction(self, log: Log, edit: ContextEdit, wide: bool) -> None:
+        blocks = plural(len(edit.removed), "block")
+        when = f", before call {edit.before_call + 1:,}" * (edit.before_call < len(log.calls))
+        self._headings[0].say(f"It replaced {blocks}")
+        self._headings[1].say(f"The summary{when}")
+        self.unfold.setText("Back to the call" if wide else f"Show the {blocks} that it replaced")
+        self.replaced.show_items(edit.removed, lambda index: block_entry(log.blocks[index]))
+        self.text.show_text(log.summary_text(edit) or unreadable(edit))
+
+    def _show_lost(self, log: Log, edit: ContextEdit, lost: tuple[Detail, ...] | None) -> None:
+        def entry(detail: Detail) -> Entry:
+            said = log.blocks[detail.block].text
+            return Entry(detail.kind, detail.text, theme.current().cut, whole=said)
+
+        self.lost.show_items(lost or (), entry)
+        self.lost.setVisible(bool(lost))
+        if unreadable(edit):
+            heading = ""
+        elif lost is None:
+            heading = "Looking for what it lost…"
+        elif lost:
+            heading = f"No longer there: {len(lost):,} of your details"
+        else:
+            heading = "No instruction, name, number or path is missing"
+        self._headings[2].say(heading, "cut" if lost else "muted")
+        self.caption.say(CAVEAT if lost else "")
+
+
+def _column(*widgets: QWidget) -> QWidget:
+    column = QWidget()
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(2)
+    for widget in widgets:
+        layout.addWidget(widget, not isinstance(widget, Line))
+    return column

@@ -1,0 +1,89 @@
+"""A drawing along one axis, in which the pointer and the arrow keys pick a place."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractSlider, QToolTip
+
+from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.widgets.controls import tooltip
+
+
+class Scrubber(QAbstractSlider):
+    """A slider over `count` items, numbered from 1. Moving its handle redraws nothing else."""
+
+    def __init__(self, name: str, pick: Callable[[int], None], left: int = 0) -> None:
+        super().__init__()
+        self.setOrientation(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.valueChanged.connect(lambda value: pick(value - 1))
+        self._pick, self.left, self.count = pick, left, 0
+        self._draw: Callable[[float, float], Sketch] = Sketch
+        self._sketch: Sketch | None = None
+
+    def show_drawing(self, count: int, draw: Callable[[float, float], Sketch]) -> None:
+        self.count, self._draw, self._sketch = count, draw, None
+        self.update()
+
+    def show_place(self, item: int, words: str) -> None:
+        self.blockSignals(True)
+        self.setRange(1, max(1, self.count))
+        self.setValue(item + 1)
+        self.blockSignals(False)
+        self.setPageStep(max(1, self.count // 20))
+        self.setAccessibleDescription(words)
+
+    @property
+    def sketch(self) -> Sketch:
+        self._sketch = self._sketch or self._draw(self.width(), self.height())
+        return self._sketch
+
+    def x_of(self, item: float) -> float:
+        """Where an item begins."""
+        return self.left + (self.width() - self.left - 6) * item / max(1, self.count)
+
+    def columns(self, least: float) -> list[range]:
+        """The items, in as many runs as can each be `least` pixels wide."""
+        runs = max(1, min(self.count, int((self.width() - self.left) / least)))
+        spans = (range(n * self.count // runs, (n + 1) * self.count // runs) for n in range(runs))
+        return list(filter(None, spans))
+
+    def handle(self) -> QRectF:
+        left, right = self.x_of(self.value() - 1), self.x_of(self.value())
+        return QRectF(left - 2, 0, right - left + 3, self.height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, handle = theme.current(), Sketch(self.width(), self.height())
+        if self.count:
+            ink = colours.pointer if self.hasFocus() else colours.ink
+            handle.box(self.handle(), "", ink, 3, 2 if self.hasFocus() else 1.5)
+        with QPainter(self) as painter:
+            self.sketch.paint(painter, QRectF(event.rect()))
+            handle.paint(painter, QRectF(event.rect()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (hit := self.sketch.hit_at(event.position())) and hit.click:
+            hit.click()
+        else:
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.count and event.buttons() & Qt.MouseButton.LeftButton:
+            share = (event.position().x() - self.left) / (self.x_of(self.count) - self.left)
+            self._pick(max(0, min(self.count - 1, int(share * self.count))))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._sketch = None
+        elif isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            hit = self.sketch.hit_at(event.pos().toPointF())
+            QToolTip.showText(event.globalPos(), tooltip(hit.tip if hit else ""), self)
+            return True
+        return super().event(event)
