@@ -104,7 +104,9 @@ def test_cancelling_keeps_what_was_measured(asked):
 
 
 def test_an_earlier_reply_or_an_unfinished_one_can_be_explained(asked):
+    explained(asked)
     assert explained(asked, Explain(1)).title == "It needs nothing from the chat."
+    assert asked.state.why.fact == ""
     asked.do(Type("Tell me my name."), Send()).run(5).do(Explain())
     assert report_at(asked.display).title == "Waiting for the reply"
     asked.run().measure()
@@ -147,7 +149,7 @@ def test_findings_are_saved_with_the_chat(asked, saved):
 def test_a_note_that_was_not_sent_stays_out_of_the_file():
     rig = Rig().do(NotesAre((Note(1, "My name is Priya.", "user", 0),))).say("What is my name?")
     assert explained(rig).title == "A note wasn't sent."
-    assert explained(rig, ExplainFact()).title == "Not sent."
+    assert explained(rig, ExplainFact()).title == "A note wasn't sent."
     assert b"Priya" not in chatfile.encode(rig.state.document)
 
 

@@ -92,7 +92,10 @@ class Explain:
 
     def apply(self, state: State) -> State:
         state = _with_why(_at_reply(state, self.turn), about_fact=False, awaited=None)
-        answer = resolve(state).of_chat.answer
+        display = resolve(state).of_chat
+        if state.why.guessed_for not in ("", question_key(display.fitter, None)):
+            state = _with_why(state, fact="", guessed_for="")  # it was a word of another reply
+        answer = display.answer
         if state.pending and (answer is None or answer.node is None):
             return _with_why(state, awaited=state.pending.request)
         if answer is None:

@@ -14,10 +14,15 @@ from willviz.app.why_state import question_key
 from willviz.core.prompt.source import Section, Source, section_of
 from willviz.why import copies, verdict_text
 from willviz.why.findings import Explanation, Failed, Verdict, Working
+from willviz.why.forms import forms
 
 _FACT_METHOD = (
     "The reply is begun for the model, and its probability of going on with the fact is read."
     " Each bar is a separate run, in which only the fact's place in the prompt differs."
+)
+_UNCLEAR_METHOD = (
+    "The model is given only the sentences that matter and the question. The reply is scored with"
+    " the fact in them, and then with a blank or a later value in its place."
 )
 _METHOD = (
     "The same reply is scored again with earlier exchanges taken out, and the question is asked"
@@ -174,13 +179,17 @@ def _name(display: DisplayState, source: Source) -> str:
     return f"turn {turn}" if turn else _NAMES[Section.SYSTEM]
 
 
+def _title(display: DisplayState, outcome: str, source: Source | None) -> str:
+    title = _TITLES[outcome].format("it" if source is None else _name(display, source))
+    return title[0].upper() + title[1:]
+
+
 def _explained(display: DisplayState, found: Explanation) -> Report:
     source = found.quote.source if found.quote else next(iter(found.because), None)
-    title = _TITLES[found.outcome].format("it" if source is None else _name(display, source))
     other = found.other_reply
     report = Report(
         "done",
-        title[0].upper() + title[1:],
+        _title(display, found.outcome, source),
         verdict_text.sentence(found),
         other=None if other is None else (verdict_text.other_answer(found), other),
         remedy=None if source is None else bring_back(display, source),
@@ -211,22 +220,25 @@ def _on_fact(display: DisplayState, verdict: Verdict | Working | Failed) -> Repo
         again = Remedy("Try again", ExplainFact())
         return Report("failed", "Not measured.", verdict.reason, remedy=again)
     other, form = verdict.other_reply, verdict.stem.form or verdict.fact
+    title, remedy = f"{verdict_text.title(verdict)}.", None
+    if verdict.outcome in ("cut", "not_sent", "lost_in_summary"):
+        source = copies.original(verdict.copies).source
+        title = _title(display, verdict.outcome, source)
+        remedy = bring_back(display, source) if forms(other or "", verdict.fact) else None
+    elif verdict.outcome == "unlucky_sample":
+        remedy = Remedy("Ask again", Regenerate(display.turn))
+    elif verdict.correction:
+        remedy = bring_back(display, verdict.correction.source)
+    # The probability of spelling a fact out says nothing about a reply that only follows it.
+    evidence = [] if verdict.outcome == "unclear" else verdict_text.evidence(verdict)
     return Report(
         "done",
-        f"{verdict_text.title(verdict)}.",
+        title,
         verdict_text.sentence(verdict),
         _measured(form, verdict.stem.text),
-        tuple(Bar(label, score.p) for label, score in verdict_text.evidence(verdict)),
+        tuple(Bar(label, score.p) for label, score in evidence),
         None if other is None else (verdict_text.other_answer(verdict), other),
         form,
-        remedy=_fact_remedy(display, verdict),
-        method=_FACT_METHOD,
+        remedy=remedy,
+        method=_FACT_METHOD if evidence else _UNCLEAR_METHOD,
     )
-
-
-def _fact_remedy(display: DisplayState, verdict: Verdict) -> Remedy | None:
-    if verdict.outcome in ("cut", "not_sent", "lost_in_summary"):
-        return bring_back(display, copies.original(verdict.copies).source)
-    if verdict.outcome == "unlucky_sample":
-        return Remedy("Ask again", Regenerate(display.turn))
-    return bring_back(display, verdict.correction.source) if verdict.correction else None

@@ -143,10 +143,9 @@ def _draw(report: Report, width: float, _: float) -> Sketch:
         y += 17
         label = max(width_of(bar.label, SMALL) for bar in report.bars) + 8
         track = width - label - max(width_of(odds(bar.p), STRONG) for bar in report.bars) - 8
-        most = max(0.1, *(bar.p for bar in report.bars))
         for name, p in report.bars:
             sketch.text(label - 8, y, name, SMALL, colours.ink, "right")
-            bar = QRectF(label, y + 2, max(2, track * p / most), 12)
+            bar = QRectF(label, y + 2, max(2, track * p), 12)
             sketch.box(bar, colours.watch, radius=2)
             sketch.text(bar.right() + 6, y, odds(p), STRONG, colours.ink)
             y += 18

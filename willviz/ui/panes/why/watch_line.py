@@ -17,13 +17,13 @@ _FOUND = {
     "answer": "The stem is from the model's own answer.",
     "restored": "The stem is from the model's answer with the fact in front of it.",
     "told": "The stem is made from the sentence that told the fact.",
-    "none": "No stem was found, so these are its odds as the reply's first words.",
+    "none": "No stem was found, so this is its probability as the reply's first words.",
 }
 
 
 class WatchLine(Canvas):
     def __init__(self, edit: Callable[[], None]) -> None:
-        super().__init__("The watched fact's odds")
+        super().__init__("The watched fact's probability")
         self.setFixedHeight(22)
         self._edit = edit
 
