@@ -15,6 +15,7 @@ from willviz.ui.drawing.rows import Row, chat_rows
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.blocks.block_list import Commands, ListingPane, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
+from willviz.ui.panes.chat.comparison import label
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome
 from willviz.ui.panes.pane import PaneContext
@@ -51,8 +52,9 @@ class ChatPane(ListingPane):
         inputs = (chat, state.cursor, marks_at(display), heat_map_at(display))
         activity = (state.engine.status, state.pending is None, phrases.activity(display))
         status = (self.greeting, state.gesture, state.wants_what_if, state.details, activity)
-        budget = display.beside and display.settings.budget
-        if not self.changed(inputs, status, budget, self.unfold.isChecked(), not display.too_long):
+        pair = (display.answer, display.beside)
+        titles = display.beside and [label(display, *two) for two in (pair, pair[::-1])]
+        if not self.changed(inputs, status, titles, self.unfold.isChecked(), not display.too_long):
             return
         self._show_place(display)
         unfolded = self.unfold.isChecked()
