@@ -1,14 +1,14 @@
 """The chat and the stack: what they show, and how they take the mouse, keys and screen readers."""
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAccessible, QGuiApplication
 from PySide6.QtTest import QTest
 
 from willviz.app.actions.why import Watch
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.rows import Row
-from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.drawing.sketch import BODY, Sketch
 from willviz.ui.panes.blocks.row_list import RowList
 
 LEFT, KEY, CONTROL = Qt.MouseButton.LeftButton, Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -238,3 +238,37 @@ def test_scrolling_up_over_unmeasured_rows_moves_the_text_by_just_that_much(long
         top, sketch = next(listing.placed())
         bar.setValue(bar.value() - 60)
         assert (top + 60, sketch) in list(listing.placed())
+
+
+def test_a_word_added_to_the_reply_repaints_only_that_word(long_list, qtbot):
+    class Painted(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                areas.append(event.rect())
+            return False
+
+    def show(*words):
+        def draw(row, width):
+            sketch = Sketch(width, 30)
+            for at, word in enumerate(words if row.kind == "answer" else ["old"]):
+                sketch.text(50 * at, 5, word, BODY, "#000000")
+            return sketch
+
+        listing.show_rows([Row("block"), Row("answer")], draw, streaming=len(words) > 1)
+
+    (listing, _), areas, watcher = long_list, [], Painted()
+    show("one")
+    qtbot.wait(50)
+    listing.viewport().installEventFilter(watcher)
+    show("one", "two")
+    qtbot.waitUntil(lambda: bool(areas))
+    assert all(area.width() < 50 and area.height() < 35 for area in areas)
+
+
+def test_arrow_keys_reach_the_tokens_of_a_block(app):
+    stack = app.command("Details").say("Hi").window.stack
+    app.press(stack.views["Tokens"])
+    for key in (KEY.Key_Up, KEY.Key_Up, KEY.Key_Right, KEY.Key_Right):
+        QTest.keyClick(stack.list, key)
+        app.until(lambda: app.state is app.controller.state)
+    assert stack.caption.text() == f"Token {app.display.prompt.starts[0] + 2} is “u”, id 117."

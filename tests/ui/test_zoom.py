@@ -52,3 +52,13 @@ def test_a_chart_has_a_role_a_name_and_its_words_as_its_value(app):
     assert told.role() == QAccessible.Role.Chart
     assert told.text(QAccessible.Text.Name)
     assert told.text(QAccessible.Text.Value) == " ".join(chart.words()) != ""
+
+
+def test_a_screen_reader_still_finds_the_panes_of_a_zoomed_window(app):
+    def names(part):
+        yield part.text(QAccessible.Text.Name)
+        for index in range(part.childCount()):
+            yield from names(part.child(index))
+
+    whole = QAccessible.queryAccessibleInterface(app.command("Zoom in").window)
+    assert {"Your message", "What the model gets"} <= set(names(whole))

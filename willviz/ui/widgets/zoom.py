@@ -1,8 +1,9 @@
 """Zooms a whole window, so that nothing in it needs to know its scale."""
 
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QDragEnterEvent, QKeyEvent, QPainter, QTransform
+from PySide6.QtGui import QAccessible, QAccessibleInterface, QDragEnterEvent, QKeyEvent, QPainter, QTransform
 from PySide6.QtWidgets import (
+    QAccessibleWidget,
     QFrame,
     QGraphicsProxyWidget,
     QGraphicsScene,
@@ -10,6 +11,8 @@ from PySide6.QtWidgets import (
     QStackedLayout,
     QWidget,
 )
+
+from willviz.ui.widgets.accessibility import Described
 
 LEVELS = (67, 80, 90, 100, 110, 125, 150, 175, 200)  # percent
 
@@ -58,7 +61,21 @@ class Zoom(QStackedLayout):
             focused.setFocus()
 
 
-class _View(QGraphicsView):
+class _AccessibleView(QAccessibleWidget):
+    """Qt doesn't count a widget in a scene as the view's child, so a screen reader would miss it."""
+
+    def __init__(self, view: "_View") -> None:
+        super().__init__(view)
+        self._page = view.page
+
+    def childCount(self) -> int:
+        return int(self._page.parent() is None)
+
+    def child(self, index: int) -> QAccessibleInterface:
+        return QAccessible.queryAccessibleInterface(self._page)
+
+
+class _View(QGraphicsView, Described):
     """The page is laid out to fill the view. It scrolls only when it can't be made that small."""
 
     def __init__(self, page: QWidget) -> None:
@@ -73,6 +90,9 @@ class _View(QGraphicsView):
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         self.setAcceptDrops(False)  # a dropped file is for the window to open
         page.installEventFilter(self)
+
+    def accessible(self) -> QAccessibleInterface:
+        return _AccessibleView(self)
 
     def fit(self) -> None:
         if self.page.parent():  # it is at its actual size, in the window itself

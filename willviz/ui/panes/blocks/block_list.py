@@ -59,14 +59,13 @@ class ListingPane(Pane):
         turn = (pending.request, display.prompt, state.cursor, state.why) if pending else ()
         look = (theme.current(), self.view_options(), state.details)
         self._settled = (turn, display.chat, state.token_counts, look)
+        place = (state.opened, display.turn, state.requests, len(display.history))
+        self.list.following |= place != self._place
+        self._place = place
         self.list.show_rows(rows, draw, streaming=bool(pending) and before == self._settled)
         self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
         self.unfold.setText("Fold" if self.unfold.isChecked() else "Unfold")
         self.list.items.current = self.list.index_of(display.selected)
-        place = (state.opened, display.turn, state.requests, len(display.history))
-        if place != self._place:
-            self._place = place
-            self.list.follow()
         if (display.selected, display.position) != self._selection:
             self._selection = (display.selected, display.position)
             self.list.reveal(display.selected)

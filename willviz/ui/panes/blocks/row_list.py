@@ -78,7 +78,7 @@ class RowList(QTableView, Described):
         self.selection: Selection | None = None
         self._press: tuple[QPointF, Caret] | None = None
         self._pressed_word = ""
-        self._following, self._settling = True, False
+        self.following, self._settling = True, False
         self._shown: list[tuple[float, Sketch]] = []
         self.setObjectName("rows")
         self.setAccessibleName(name)
@@ -120,10 +120,6 @@ class RowList(QTableView, Described):
             items.set_rows(rows)
         self._settle()
 
-    def follow(self) -> None:
-        self._following = True
-        self._settle()
-
     def index_of(self, source: Source | None) -> int | None:
         rows = enumerate(self.rows if source is not None else ())
         return next((i for i, row in rows if row.source == source and row.is_block), None)
@@ -132,7 +128,7 @@ class RowList(QTableView, Described):
         """Scrolls to a block's row if its top is out of view."""
         index, room = self.index_of(source), self.viewport().height()
         if index is not None and not 0 <= self.rowViewportPosition(index) <= room - 24:
-            self._following = False
+            self.following = False
             self._settle((index, room // 3))
 
     def reveal(self, source: Source | None) -> None:
@@ -144,13 +140,13 @@ class RowList(QTableView, Described):
 
     def _scrolled(self, value: int) -> None:
         if not self._settling:
-            self._following = value >= self._bar.maximum()
+            self.following = value >= self._bar.maximum()
             self._settle()
 
     def _settle(self, anchor: tuple[int, int] | None = None) -> None:
         """Gives the rows in view their true heights. `anchor` is a row, and where its top stays."""
         self._settling, room, count = True, self.viewport().height(), len(self.rows)
-        if self._following:
+        if self.following:
             anchor = count, room
         elif anchor is None:
             known = (i for i in self._span() if i in self.items.sketches)
@@ -162,9 +158,9 @@ class RowList(QTableView, Described):
         self._measure(range(index, count), room - min(top, above))
         self.updateGeometries()
         start = self.verticalHeader().sectionPosition(index) - top
-        self._bar.setValue(self._bar.maximum() if self._following else start)
+        self._bar.setValue(self._bar.maximum() if self.following else start)
         self._bar.setEnabled(self._bar.maximum() > 0)
-        self._following, self._settling = self._bar.value() >= self._bar.maximum(), False
+        self.following, self._settling = self._bar.value() >= self._bar.maximum(), False
         self._repaint_changes()
 
     def _measure(self, indices: range, room: int) -> int:

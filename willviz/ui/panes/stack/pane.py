@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
-from willviz.app.actions.navigation import ShowSummary
+from willviz.app.actions.navigation import Select, ShowSummary
+from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.app.why.marks import marks_at
@@ -22,6 +23,7 @@ from willviz.ui.panes.stack.cards import Cards
 from willviz.ui.widgets.controls import TextBox, button
 
 _CAPTION = "All of it is sent again for every reply."
+_STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class StackPane(ListingPane):
@@ -117,6 +119,17 @@ class StackPane(ListingPane):
             self.list.motion.play(max(i for i, row in enumerate(rows) if row.dropped), falling)
         elif state.pending and display.steps and not begun:
             self.list.motion.play(len(rows) - 1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Among the tokens of the selected block, Left and Right step from one to the next."""
+        by = _STEPS.get(event.key())
+        spot = self.display.state.cursor.spot if self.display else None
+        if not (self.display and by and spot and self.views["Tokens"].isChecked()):
+            event.ignore()
+            return
+        offset = 0 if spot.offset is None else spot.offset + by
+        if spot.source in self.display.prompt.parts and 0 <= offset < self.display.part(spot.source).tokens:
+            self.dispatch(Select(Spot(spot.source, offset)))
 
     def _highlight_raw(self, fact: str) -> None:
         selections = []
