@@ -1,7 +1,14 @@
 """Zooms a whole window, so that nothing in it needs to know its scale."""
 
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QAccessible, QAccessibleInterface, QDragEnterEvent, QKeyEvent, QPainter, QTransform
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleInterface,
+    QDragEnterEvent,
+    QKeyEvent,
+    QPainter,
+    QTransform,
+)
 from PySide6.QtWidgets import (
     QAccessibleWidget,
     QFrame,
@@ -62,7 +69,7 @@ class Zoom(QStackedLayout):
 
 
 class _AccessibleView(QAccessibleWidget):
-    """Qt doesn't count a widget in a scene as the view's child, so a screen reader would miss it."""
+    """Qt doesn't count a widget in a scene as the view's child, so screen readers miss it."""
 
     def __init__(self, view: "_View") -> None:
         super().__init__(view)

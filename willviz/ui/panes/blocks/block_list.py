@@ -27,7 +27,7 @@ from willviz.ui.widgets.controls import button, no_mnemonic
 Commands = list[tuple[str, Callable[[], object]]]
 
 
-class ListingPane(Pane):
+class BlockListPane(Pane):
     def __init__(self, title: str, caption: str, context: PaneContext) -> None:
         super().__init__(title, caption, context.dispatch)
         self.context = context

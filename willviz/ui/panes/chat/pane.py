@@ -13,7 +13,7 @@ from willviz.core.units import plural
 from willviz.ui.drawing import phrases
 from willviz.ui.drawing.rows import Row, chat_rows
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.panes.blocks.block_list import Commands, ListingPane, cut_row
+from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.comparison import label
 from willviz.ui.panes.chat.composer import Composer
@@ -22,7 +22,7 @@ from willviz.ui.panes.pane import PaneContext
 from willviz.ui.widgets.controls import button, fill, heading, row, set_look
 
 
-class ChatPane(ListingPane):
+class ChatPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__("What you see", "The chat, as an app shows it.", context)

@@ -16,7 +16,7 @@ from willviz.core.units import plural, visible
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.rows import Row, stack_rows
 from willviz.ui.drawing.sketch import Sketch, format_range
-from willviz.ui.panes.blocks.block_list import ListingPane, cut_row
+from willviz.ui.panes.blocks.block_list import BlockListPane, cut_row
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.cards import Cards
@@ -26,7 +26,7 @@ _CAPTION = "All of it is sent again for every reply."
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
-class StackPane(ListingPane):
+class StackPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("What the model gets", _CAPTION, context)
         self.views = {
@@ -128,7 +128,10 @@ class StackPane(ListingPane):
             event.ignore()
             return
         offset = 0 if spot.offset is None else spot.offset + by
-        if spot.source in self.display.prompt.parts and 0 <= offset < self.display.part(spot.source).tokens:
+        if (
+            spot.source in self.display.prompt.parts
+            and 0 <= offset < self.display.part(spot.source).tokens
+        ):
             self.dispatch(Select(Spot(spot.source, offset)))
 
     def _highlight_raw(self, fact: str) -> None:
