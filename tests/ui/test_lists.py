@@ -258,11 +258,12 @@ def test_a_word_added_to_the_reply_repaints_only_that_word(long_list, qtbot):
 
     (listing, _), areas, watcher = long_list, [], Painted()
     show("one")
-    qtbot.wait(50)
+    for _ in range(5):  # Qt lays out, and then paints, in separate turns of its loop
+        qtbot.wait(10)
     listing.viewport().installEventFilter(watcher)
     show("one", "two")
     qtbot.waitUntil(lambda: bool(areas))
-    assert all(area.width() < 50 and area.height() < 35 for area in areas)
+    assert [area for area in areas if area.width() > 50 or area.height() > 35] == []
 
 
 def test_arrow_keys_reach_the_tokens_of_a_block(app):

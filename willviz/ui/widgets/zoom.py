@@ -1,6 +1,6 @@
 """Zooms a whole window, so that nothing in it needs to know its scale."""
 
-from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleInterface,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from willviz.ui.widgets.accessibility import Described
 
 LEVELS = (67, 80, 90, 100, 110, 125, 150, 175, 200)  # percent
+_SMALLEST_PAGE = QSize(1024, 576)  # below this the panes would show too little, so the page scrolls
 
 
 class Zoom(QStackedLayout):
@@ -104,13 +105,14 @@ class _View(QGraphicsView, Described):
     def fit(self) -> None:
         if self.page.parent():  # it is at its actual size, in the window itself
             return
-        scale = self.transform().m11()
-        room = self.maximumViewportSize()
-        least = self.page.minimumSizeHint()
-        bar = self.verticalScrollBar().sizeHint().width()
-        width = (room.width() - bar * (least.height() * scale > room.height())) / scale
-        height = (room.height() - bar * (least.width() > width)) / scale
-        self.page.resize(max(int(width), least.width()), max(int(height), least.height()))
+        scale, room = self.transform().m11(), self.maximumViewportSize()
+        least = self.page.minimumSizeHint().expandedTo(_SMALLEST_PAGE.boundedTo(room))
+        bar, bars = self.verticalScrollBar().sizeHint().width(), QSize(0, 0)
+        for _ in range(3):  # a scroll bar takes room, which may call for the other one
+            free = QSizeF(room - bars) / scale
+            self.page.resize(QSize(int(free.width()), int(free.height())).expandedTo(least))
+            wide, tall = self.page.width() > free.width(), self.page.height() > free.height()
+            bars = QSize(bar * tall, bar * wide)
         self.setSceneRect(QRectF(self.page.rect()))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -21,7 +21,7 @@ from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, phrases, theme
 from willviz.ui.drawing.rows import Row
-from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, Sketch, elide, paragraph
+from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.chat.comparison import label
 from willviz.ui.panes.chat.message_text import MessageText
 from willviz.ui.panes.pane import PaneContext
@@ -33,6 +33,7 @@ _LONGEST_BRIEF = 80  # keeps the cut in sight
 _LONGEST_COMPARED = 130
 _WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
+_LINK_LINE, _BRANCHES = 21, 72  # the height of a line of links, and the width of “◂ 1 of 2 ▸”
 _MARGIN = 44  # that a bubble leaves on the other speaker's side
 
 
@@ -227,27 +228,34 @@ class Bubbles:
         sketch.height = height + _GAP
 
     def _footer(self, sketch: Sketch, answer: Answer | None) -> None:
-        display, x, y = self._display, float(_PAD_X), sketch.height
-        sketch.height += 21
+        display, x = self._display, float(_PAD_X)
+        sketch.height += _LINK_LINE
         if display.state.pending or display.state.gesture == "drag":
             return
+
+        def place(width: float) -> tuple[float, float]:
+            """Begins a new line for what wouldn't fit on this one."""
+            wraps = x + width > sketch.width
+            sketch.height += _LINK_LINE * wraps
+            return _PAD_X if wraps else x, sketch.height - _LINK_LINE
+
+        links: list[tuple[str, Callable[[], object], str]] = []
         if answer and not (answer.call and answer.call.stop in (None, "tool_call")):
-            x = sketch.link(x, y, "Why?", self._explain, _WHY)
+            links.append(("Why?", self._explain, _WHY))
         again = partial(self._dispatch, Regenerate(display.turn))
-        verb = "Regenerate" if answer else "Ask now"
-        x = sketch.link(x, y, verb, again, "Ask the question again")
-        tip = "Write the reply's first words for the model"
-        x = sketch.link(x, y, "Start it", self._start, tip)
+        links.append(("Regenerate" if answer else "Ask now", again, "Ask the question again"))
+        links.append(("Start it", self._start, "Write the reply's first words for the model"))
         if answer and answer.node is not None:
-            edit = partial(self._edit, OPEN)
-            x = sketch.link(x, y, "Edit", edit, "Put words in the model's mouth")
+            links.append(("Edit", partial(self._edit, OPEN), "Put words in the model's mouth"))
+        for text, click, tip in links:
+            x = sketch.link(*place(width_of(text, SMALL)), text, click, tip)
+        if answer and answer.node is not None:
             if len(display.chat.siblings(answer.node)) > 1:
-                x = self._branches(sketch, x, y, answer.node)
-            call, muted = answer.call, self._colours.muted
+                self._branches(sketch, *place(_BRANCHES), answer.node)
+            call = answer.call
             if remark := phrases.stop_label(call) if call else phrases.not_generated(answer.block):
-                sketch.text(
-                    _PAD_X, y + 19, elide(remark, SMALL, sketch.width - _PAD_X), SMALL, muted
-                )
+                text = elide(remark, SMALL, sketch.width - _PAD_X)
+                sketch.text(_PAD_X, sketch.height - 2, text, SMALL, self._colours.muted)
                 sketch.height += 17
 
     def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:

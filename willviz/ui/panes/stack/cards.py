@@ -90,13 +90,15 @@ class Cards:
         return sketch
 
     def _line(self, sketch: Sketch, row: Row, label: str) -> float:
-        """A block's text is cut to one line, until it is selected or a verdict points at it."""
+        """One line, unless a block is singled out, or is one whose words the chat doesn't show."""
         part, colours = self._display.part(row.source), self._colours
         line.ends(sketch, part.block.role, part.tokens, row.dropped)
         room = sketch.width - line.TEXT_LEFT - line.COUNT_ROOM
         y, singled_out = line.TEXT_TOP, (self._display.selected, self._marks.cause, SUMMARY)
-        if row.source in singled_out:
-            text = phrases.shortened(part.body, _LONGEST)
+        hidden = part.block.kind in ("memory", "tool_call") and not row.dropped
+        if row.source in singled_out or hidden:
+            most = _LONGEST if row.source in singled_out else 2 * _LONGEST_FOLDED
+            text = phrases.shortened(part.body, most)
             if label:
                 sketch.text(line.TEXT_LEFT, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
                 y += 20

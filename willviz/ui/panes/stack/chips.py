@@ -95,7 +95,7 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
     for index, (step, text) in enumerate(zip(display.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
         shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
-        shown = "end" if step.ends and not detailed else shown
+        shown = "‹end›" if step.ends and not detailed else shown
         doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
         figure = "forced" if step.forced else percent(chosen.p)
         figure = str(chosen.id) if as_tokens else figure

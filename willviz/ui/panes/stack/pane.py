@@ -194,4 +194,4 @@ def _caption(display: DisplayState) -> str:
         return "The whole stack has gone to the model, which is reading it."
     if call.stop is None:
         return "The model is writing one more block, token by token."
-    return "The model wrote the last block. The more amber a token, the less sure it was."
+    return "The model wrote the last block, and was less sure of amber tokens."
