@@ -3,7 +3,7 @@ import os
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules
+from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules, copy_metadata
 
 sys.path.insert(0, SPECPATH)
 from installers import macos, notices, trimming
@@ -13,6 +13,7 @@ analysis = Analysis(
     [os.path.join(SPECPATH, "frozen.py")],
     pathex=[os.path.dirname(SPECPATH)],
     binaries=collect_dynamic_libs("llama_cpp", search_patterns=["*.so*", "*.dylib", "*.dll"]),
+    datas=copy_metadata("llguidance"),  # it reads its own version when it is imported
     hiddenimports=collect_submodules("willviz"),
     excludes=trimming.UNUSED_MODULES,
 )

@@ -13,6 +13,7 @@ def test_the_baseline_is_the_fastest_and_rounds_are_compared_in_pairs():
             "write bare, slow": [50, 50, 50],
             "write bare, fast": [100, 200, 100],
             "write headless": [90, 190, 100],
+            "write served": [81, 171, 90],
             "write window": [80, 160, 80],
             "write wrapped": [30, 95, 25],
             "read bare": [10, 10, 10],
@@ -21,7 +22,13 @@ def test_the_baseline_is_the_fastest_and_rounds_are_compared_in_pairs():
     )
     assert compared["baselines"]["write"] == "write bare, fast"
     assert compared["ratios"]["headless"] == {"median": 0.95, "least": 0.9, "most": 1}
-    assert [compared["ratios"][name]["median"] for name in bench._RATIOS] == [0.95, 0.8, 0.9, 3]
+    assert [compared["ratios"][name]["median"] for name in bench._RATIOS] == [
+        0.95,
+        0.8,
+        0.9,
+        3,
+        0.9,
+    ]
 
 
 def test_every_runner_runs_on_the_real_model(model_path, tmp_path, monkeypatch, capsys, qapp):

@@ -10,6 +10,7 @@ from willviz import __version__
 from willviz.cli import root, terminal
 from willviz.core.blocks import Block
 from willviz.core.settings import Sampling, Settings
+from willviz.server.config import ServerConfig
 
 
 def invoke(*args):
@@ -49,6 +50,17 @@ def test_the_window_takes_the_options_for_the_stack(launches):
     assert launches[0].adjust(Settings()) == Settings(
         policy="middle", tools=True, think=True, keep_reasoning=True, memory="recall"
     )
+
+
+def test_listen_passes_on_the_servers_options(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        "willviz.ui.shell.start.run_window", lambda launch: seen.append(launch) or 0
+    )
+    assert invoke("--listen", "--port", 0, "--overflow", "cut", "--budget", 300).exit_code == 0
+    assert invoke().exit_code == 0
+    assert [launch.listen for launch in seen] == [ServerConfig(0, "cut", 300), None]
+    assert invoke("--port", 0).exit_code == invoke("--listen", "--present").exit_code == 2
 
 
 def test_selftest_passes_on_its_options_and_its_exit_code(monkeypatch, tmp_path):

@@ -8,6 +8,7 @@ import openai
 
 from tests.fakes import open_fake
 from willviz.server.config import ServerConfig
+from willviz.server.engine_link import EngineLink
 from willviz.server.listener import Listener
 from willviz.worker.protocol import Setup
 
@@ -70,9 +71,9 @@ class Client:
 
 
 @contextmanager
-def serving(model="Fake", opener=open_fake, template=None):
+def serving(model="Fake"):
     with (
-        closing(Listener(ServerConfig(0), Setup(model, 2048, template), opener=opener)) as listener,
+        closing(Listener(ServerConfig(0), EngineLink(Setup(model), open_fake))) as listener,
         closing(Client(listener.url, listener)) as client,
     ):
         yield client

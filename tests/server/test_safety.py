@@ -12,6 +12,7 @@ from tests.server.client import KEY, TOOLS, messages, serving, tool, wait_until
 from willviz.core.errors import Refusal
 from willviz.server import request_queue
 from willviz.server.config import LARGEST_BODY, MOST_MESSAGES, ServerConfig
+from willviz.server.engine_link import EngineLink
 from willviz.server.listener import Listener
 from willviz.worker.protocol import Setup
 
@@ -149,7 +150,7 @@ def test_an_engine_that_dies_is_an_error_and_the_next_request_works(client, stre
 def test_a_port_in_use(client):
     port = urlsplit(client.listener.url).port
     with pytest.raises(Refusal, match=f"port {port}: another program is using it"):
-        Listener(ServerConfig(port), Setup("Fake"))
+        Listener(ServerConfig(port), EngineLink(Setup("Fake")))
     assert client.say("Hi") == "OK."
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from willviz.app.actions.conversation import Regenerate
 from willviz.bench import rig
 from willviz.bench.runners import Prepare, Prepared, open_filled, race, writing_speed
+from willviz.bench.served import ServedRunner
 from willviz.core.errors import Refusal
 from willviz.worker.process import Child, Died
 
@@ -54,9 +55,13 @@ def measure(
             ready: Prepared = ask(Prepare(length, effort.writes, effort.reads, cache))
             if length == LENGTHS[0]:
                 window = running.enter_context(rig.opened(model, partial(open_filled, cache)))
+                served = ServedRunner(model, partial(open_filled, cache))
+                running.callback(served.close)
+                served.wait_until_loaded()
             rig.show(window, ready.request.history, ready.request.settings)
             runners = {name: partial(ask, name) for name in ready.runners}
             runners["write window"] = partial(in_window, ready.request.start)
+            runners["write served"] = partial(served.write, ready.request)
             speeds: dict[str, list[float]] = {name: [] for name in sorted(runners)}
             for number in range(effort.rounds):
                 say(f"At {length:,} tokens: round {number + 1} of {effort.rounds}…")
@@ -89,6 +94,7 @@ def _compared(speeds: dict[str, list[float]]) -> dict[str, Any]:
             "window": ratio("write window", fastest("write")),
             "prefill": ratio("read headless", fastest("read")),
             "over_llama_logprobs": ratio("write headless", "write wrapped"),
+            "server": ratio("write served", "write headless"),
         },
         "baselines": {kind: fastest(kind) for kind in ("write", "read")},
         "tokens_per_second": {name: rig.spread(each) for name, each in speeds.items()},

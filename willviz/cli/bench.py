@@ -20,12 +20,13 @@ _RATIOS = {
     "window": "The same with every pane painting",
     "prefill": "Reading, with progress and Stop",
     "over_llama_logprobs": "Writing, over Llama(logprobs=10)",
+    "server": "Streaming through the server, over writing",
 }
 
 
 @click.command()
 @options.for_model
-@click.option("--quick", is_flag=True, help="Only the four ratios, by default on the 135M model.")
+@click.option("--quick", is_flag=True, help="Only the ratios, by default on the 135M model.")
 @options.as_json
 def bench(model: str | None, quick: bool, as_json: bool) -> None:
     """Measure speed beside bare llama.cpp, and how the window responds.

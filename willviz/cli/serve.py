@@ -31,6 +31,7 @@ def serve(port: int | None, overflow: Overflow | None, save: Path | None, **give
     It listens on this computer only, and prints its base URL when it is ready. Ctrl+C ends it,
     after saving the conversation last answered.
     """
+    from willviz.server.engine_link import EngineLink
     from willviz.server.listener import Listener
 
     chosen = options.Options(**given)
@@ -42,7 +43,7 @@ def serve(port: int | None, overflow: Overflow | None, save: Path | None, **give
     setup = Setup(chosen.model or catalog.default(), config.context, chosen.template_source())
     for ending in (signal.SIGINT, signal.SIGTERM):  # even where a shell has them ignored
         signal.signal(ending, signal.default_int_handler)
-    listener = Listener(config, setup, _report)
+    listener = Listener(config, EngineLink(setup), _report)
     try:
         with closing(listener):
             loaded = listener.loaded.result()

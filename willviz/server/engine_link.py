@@ -10,14 +10,14 @@ from willviz.core.prompt.fitter import TooLong
 from willviz.core.request import TurnRequest
 from willviz.server.errors import ApiError, invalid, overflow
 from willviz.worker import protocol as m
-from willviz.worker.engine_start import Opener, serve
+from willviz.worker.engine_start import Opener, open_llama, serve
 from willviz.worker.process import Child, Died, Unsent
 
 
 class EngineLink:
     """It takes one caller at a time. An engine that has died is started again for the next."""
 
-    def __init__(self, setup: m.Setup, opener: Opener) -> None:
+    def __init__(self, setup: m.Setup, opener: Opener = open_llama) -> None:
         self.setup, self._opener = setup, opener
         self._child: Child | None = None
         self._running: m.Setup | None = None

@@ -20,8 +20,7 @@ from willviz.server.engine_link import EngineLink
 from willviz.server.request_log import RequestLog
 from willviz.server.request_queue import RequestQueue
 from willviz.server.routes import Routes
-from willviz.worker.engine_start import Opener, open_llama
-from willviz.worker.protocol import Loaded, Setup
+from willviz.worker.protocol import Loaded
 
 _LOOPBACK = "127.0.0.1"
 
@@ -32,15 +31,14 @@ class Listener:
     def __init__(
         self,
         config: ServerConfig,
-        setup: Setup,
+        engine: EngineLink,
         observe: Callable[[RequestLog], None] = lambda _: None,
-        opener: Opener = open_llama,
     ) -> None:
         self.config = config  # a new one, or a new `engine.setup`, holds from the next request
         self._socket = _bind(config.port)
         self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/v1"
         self.loaded: Future[Loaded] = Future()  # how the model's first loading went
-        self.engine = EngineLink(setup, opener)
+        self.engine = engine
         self.queue = RequestQueue(self.engine, observe)
         self._routes = Routes(self.queue, lambda: self.config)
         options = uvicorn.Config(

@@ -36,14 +36,14 @@ class WindowLink:
 
     def start(self) -> None:
         """Raises a Refusal if the port can't be had."""
+        from willviz.server.engine_link import EngineLink
         from willviz.server.listener import Listener
 
         if self.listener is None:
             self.listener = Listener(
                 self.config,
-                self._setup(self._controller.state),
+                EngineLink(self._setup(self._controller.state), self._workspace.opener),
                 lambda _: self._controller.post(self._catch_up),
-                self._workspace.opener,
             )
             self.follows = True
             self._workspace.shown.refresh()

@@ -16,6 +16,8 @@ from willviz.app.view.hints import INTRODUCTION, QUESTION
 from willviz.app.why.scheduler import attention_key
 from willviz.core.escapes import harmless
 from willviz.lessons.format import library
+from willviz.server.config import ServerConfig
+from willviz.server.plain_client import stream
 from willviz.storage import paths
 from willviz.storage.files import write_atomically
 from willviz.ui.experiments.dialog import open_experiments
@@ -38,6 +40,7 @@ def run(model: str | None, screenshot: Path | None) -> int:
             if screenshot:
                 write_atomically(screenshot, png(window))
             results += _checks_of_parts(window)
+            results += _checks_of_the_server(window)
         finally:
             window.close()
     for claim, holds in results:
@@ -100,6 +103,21 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
     else:  # a model whose cache isn't plain may have none to read
         info = window.display.state.engine.info
         yield "attention is read, or this model has none", info is not None and not info.shape
+
+
+def _checks_of_the_server(window: Window) -> Iterator[tuple[str, bool]]:
+    """The schema has the request load the grammar's library too."""
+    window.dispatch(ShowAttention(False))
+    window.server.configure(ServerConfig(port=0))
+    window.server.start()
+    assert window.server.listener
+    shape = {"type": "json_schema", "json_schema": {"schema": {"enum": ["yes", "no"]}}}
+    body = {"messages": [{"role": "user", "content": "Is ice cold?"}], "response_format": shape}
+    *chunks, _ = stream(window.server.listener.url, body)
+    reply = "".join(chunk["choices"][0]["delta"].get("content", "") for chunk in chunks)
+    yield f"the server answered {reply}, which fits its schema", reply in ('"yes"', '"no"')
+    wait(window, lambda _: window.server.shown and not window.server.shown.running)
+    yield "the window shows that call", answer(window).reply == reply
 
 
 def _finding(window: Window) -> Attention | Failed | None:
