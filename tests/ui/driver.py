@@ -205,16 +205,16 @@ class StageDriver(Driver):
         return self.window.slideshow.player
 
     @property
-    def pointer(self):
-        return self.window.pointer
-
-    @property
     def slide(self):
         return self.window.slideshow.slide
 
     @property
     def source(self):
-        return self.window.footer.source.badge.text()
+        return self.window.footer.words()[0]
+
+    @property
+    def words(self):
+        return " ".join(self.window.words())
 
     def key(self, *keys):
         for key in keys:

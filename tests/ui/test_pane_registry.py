@@ -63,7 +63,7 @@ def test_a_new_pane_reaches_the_board_menu_lessons_and_stage(registered, launch,
 
     window.stage_launcher.present(lesson)
     stage = app.stage.at("act").key(Qt.Key.Key_7)
-    assert stage.window.board.shown == {"tally"}
+    assert stage.window.board.shown == {"tally"} and stage.window.board.isVisible()
     assert "memory, tally" in all_words(stage.key(Qt.Key.Key_H).window.keys)
 
 

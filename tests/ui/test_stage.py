@@ -7,10 +7,14 @@ import sys
 
 import psutil
 import pytest
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtTest import QTest
 
-from tests.ui.driver import all_words
+from tests.ui.driver import LEFT, all_words
+from tests.ui.slides import check_slide
 from willviz.app.actions.options import Switch
+from willviz.app.pane_registry import default_panes
 from willviz.formats import autosaves, documents
 from willviz.lessons.format import library
 from willviz.lessons.slideshow import hidden_notes
@@ -35,23 +39,27 @@ def test_a_clicker_alone_goes_from_the_name_to_forgetting_it(forgot):
     assert [number for number, _ in seen] == [1, 2, 3, 4, 4]
     assert [seen[at][1] for at in (0, 2, 3)] == ["OK.", "You are Priya.", "No idea."]
     assert stage.display.beside.block.text == "You are Priya."
-    assert "never sees" in stage.window.caption.text.text()
-    assert stage.source == "recorded"
+    assert "never sees" in stage.words
+    assert stage.source == "recorded" and "Fake" in stage.words
+    assert {"✓ has Priya", "✕ lacks Priya"} <= set(check_slide(stage.resize(1280, 720).window))
     assert stage.key(Key.Key_PageUp).display.answer.block.text == "You are Priya."
 
 
-def test_keys_cut_enlarge_and_reset_without_touching_the_users_chat(told):
+def test_keys_cut_choose_a_figure_and_reset_without_touching_the_users_chat(told):
     saved = autosaves.newest_first()[0].read_bytes()
     stage = told.present_the_chat().key(Key.Key_PageDown, Key.Key_PageDown)
-    board, zoom = stage.window.board, stage.window.zoom
+    view = stage.window.slide_view
     assert stage.key(Key.Key_BracketLeft).display.dropped == [0, 1]
     stage.until(lambda: stage.display.call and stage.display.call.stop)
     assert (stage.display.call.reply, stage.source) == ("No idea.", "live")
     assert stage.key(Key.Key_BracketRight).display.dropped == []
-    assert stage.key(Key.Key_3).window.board.shown == {"next_token"}
-    assert stage.window.zoom > 1.3 * zoom and stage.window.footer.source.isVisible()
+    assert view.figure == "budget"
+    assert (
+        stage.key(Key.Key_3).window.slide_view.figure == "next_token"
+        and "all others" in stage.words
+    )
     stage.key(Key.Key_Home)
-    assert (stage.slide.number, board.shown) == (1, {"chat", "stack", "budget"})
+    assert (stage.slide.number, view.figure) == (1, "stack")
     assert len(stage.display.chat.nodes) == len(told.state.chat.nodes)
     assert autosaves.newest_first()[0].read_bytes() == saved
 
@@ -60,14 +68,14 @@ def test_a_question_from_the_room_can_be_typed_and_its_letters_are_not_commands(
     stage = told.present_the_chat().key(Key.Key_T)
     told.qtbot.keyClicks(stage.window, "Say bh 1.")
     stage.key(Key.Key_Return).until(lambda: stage.display.chat.history[-1].text == "bh 1.")
-    assert not stage.window.blank and stage.window.board.composer.isHidden()
+    assert not stage.window.blank and stage.window.slide_view.box.isHidden()
 
 
 def test_one_escape_ends_nothing_and_two_give_the_window_back(told):
     usual, stage = theme.current(), told.present_the_chat()
     engine = psutil.Process(stage.window.controller.engine_pid)
     assert theme.current().ink == "#000000"
-    assert "again" in stage.key(Key.Key_Escape).window.footer.place.text()
+    assert "again" in stage.key(Key.Key_Escape).words
     assert told.window.isHidden()
     stage.key(Key.Key_Escape)
     assert told.window.isVisible() and theme.current() == usual
@@ -82,17 +90,92 @@ def test_a_blank_screen_comes_back_on_the_same_step(told):
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (3840, 2160), (1024, 768)])
-def test_the_stage_is_whole_and_its_type_grows_with_the_screen(told, size):
-    stage = told.present_the_chat().resize(*size)
-    window = stage.window
+def test_every_figure_is_whole_and_its_type_grows_with_the_screen(forgot, size):
+    stage = forgot.present_the_chat().resize(*size).key(*[Key.Key_PageDown] * 3)
     for key in (Key.Key_0, Key.Key_1, Key.Key_2, Key.Key_3, Key.Key_4, Key.Key_5, Key.Key_6):
-        stage.key(key).qtbot.wait(50)  # a sentence wraps, and the page is fitted again
-        assert window.zoom >= size[0] / 961
-        for part in (window.footer, *(window.board.named[name] for name in window.board.shown)):
-            box = QRect(part.mapTo(window.page, QPoint()), part.size())
-            on_screen = window.mapFromScene(box).boundingRect()
-            assert QRect(0, 0, *size).contains(on_screen)
-            assert part.height() >= part.minimumSizeHint().height()
+        check_slide(stage.key(key).window, key)
+    check_slide(stage.key(Key.Key_T).window)
+
+
+def test_the_slider_can_be_dragged_on_a_slide(told):
+    stage = told.present_the_chat().resize(1280, 720)
+    window = stage.key(Key.Key_PageDown, Key.Key_PageDown, Key.Key_5).window
+    bar = window.slide_view.budget.bar
+    start, end = (
+        bar.mapTo(window.page, QPoint(round(bar.x_of(n)), 20)) for n in (bar.value(), 400)
+    )
+    QTest.mousePress(window.viewport(), LEFT, pos=start)
+    QTest.mouseMove(window.viewport(), end)
+    QTest.mouseRelease(window.viewport(), LEFT, pos=end)
+    stage.until(lambda: "✕ lacks Priya" in stage.words)
+    assert stage.display.settings.budget == pytest.approx(400, abs=5) and stage.source == "live"
+
+
+def test_a_key_brings_the_whole_window_without_the_presenters_own_chat(app):
+    notes.add("My salary is 48213.", "user")
+    app.until(lambda: app.state.notes).say("My PIN is 7731.")
+    app.window.stage_launcher.present(library.find(1), recorded=True)
+    stage = app.stage.resize(1280, 720).at("act").key(Key.Key_W)
+    board = stage.window.board
+    assert all(board.named[name].isVisible() for name in default_panes())
+    assert stage.window.zoom == 1 and app.window.isHidden() and stage.source == "recorded"
+    said = all_words(stage.window.page) + stage.words
+    assert "Priya" in said and "48213" not in said and "7731" not in said
+    assert not stage.key(Key.Key_W).window.board.isVisible() and stage.slide.number == 1
+    assert stage.key(Key.Key_W, Key.Key_PageDown).window.slide_view.isVisible()
+
+
+def test_a_screen_reader_gets_each_slides_role_name_and_value(forgot):
+    stage = forgot.present_the_chat().key(*[Key.Key_PageDown] * 3)
+    slide = QAccessible.queryAccessibleInterface(stage.window)
+    assert slide.role() == QAccessible.Role.Document
+    assert slide.text(QAccessible.Text.Name).startswith("Slide 4 of 4: The same question")
+    value = slide.text(QAccessible.Text.Value)
+    assert all(words in value for words in ("never sees", "lacks Priya", "No idea.", "recorded"))
+
+
+WORDY = """
+version = 1
+title = "{long}"
+summary = "{long}"
+minutes = 1
+
+[[step]]
+title = "{long}"
+text = "{long}"
+panes = ["chat"]
+point = "chat"
+
+[[step]]
+title = "Ask"
+text = "Short."
+panes = ["chat", "stack"]
+point = "stack"
+stack_view = "{view}"
+prepare = [{{ system = "{long}" }}, {{ note = "{long}" }}, {{ tools = true }}, {{ ceiling = 8192 }}]
+predict = {{ ask = "{long}", choices = ["{long}", "b", "{long}", "d"], answer = 1 }}
+button = "Go"
+do = [{{ say = "Say {long}" }}]
+see = "{long} {long} {long} {long} {long}"
+check = [{{ claim = "It replied", that = "reply_tokens > 0" }}]
+
+[explain_back]
+ask = "{long}"
+answer = "{long}"
+"""
+
+
+@pytest.mark.parametrize("view", ["blocks", "tokens", "raw"])
+def test_a_teachers_wordy_lesson_still_fits(launch, tmp_path, view):
+    long = "Many <b>wide</b> words, مرحبا and " + "W" * 90 + " go on." * 20
+    (tmp_path / "wordy.toml").write_text(WORDY.format(long=long, view=view), "utf-8")
+    stage = launch(lesson=library.find(tmp_path / "wordy.toml"), present=True).stage
+    stage.resize(1280, 720)
+    for _ in range(5):
+        for key in (Key.Key_1, Key.Key_6, Key.Key_0):
+            check_slide(stage.at().key(key).window, stage.slide.number)
+        stage.key(Key.Key_PageDown)
+    assert stage.view.phase == "answer"
 
 
 def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
@@ -104,12 +187,14 @@ def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
     assert "48213" in all_words(app.window)
     tokens = app.display.prompt.tokens
     stage = app.present_the_chat()
-    assert hidden_notes.HIDDEN in stage.display.prompt.text
+    assert hidden_notes.HIDDEN in stage.words
     assert stage.display.prompt.tokens == tokens
+    for key in (Key.Key_1, Key.Key_6, Key.Key_W):
+        assert "48213" not in stage.key(key).words
     for view in stage.window.board.stack.views.values():
         view.click()
         assert "48213" not in all_words(stage.window.page, between="")
-    stage.key(Key.Key_6, Key.Key_0, Key.Key_T)
+    stage.key(Key.Key_T)
     app.qtbot.keyClicks(stage.window, "And now?")
     stage.key(Key.Key_Return).until(lambda: len(stage.display.chat.history) == 4)
     assert "48213" not in all_words(stage.window.page, between="") + stage.display.prompt.text
@@ -176,6 +261,6 @@ def test_with_one_screen_the_speakers_notes_are_not_shown(told):
 
 
 def test_a_dialog_opened_from_a_pane_is_a_window_of_its_own(told):
-    stage = told.present_the_chat()
+    stage = told.present_the_chat().key(Key.Key_W)
     stage.window.board.budget.choose_fact()
     assert stage.dialog().graphicsProxyWidget() is None

@@ -58,3 +58,8 @@ def test_a_miss_is_claimed_only_when_the_reply_has_nothing_of_the_fact(
     said, question, reply, missed
 ):
     assert surely_missed(asked_for(said, question), said, question, reply) == missed
+
+
+def test_a_fact_told_before_a_question_in_one_message_is_a_rival():
+    said = ["My dog is called Biscuit. Is that a good name?", "Suggest a game to play with a dog."]
+    assert asked_for(said, "What is my dog called?") is None

@@ -11,6 +11,7 @@ from willviz.core.prompt.bm25 import telling_words
 from willviz.why import facts
 
 _CLAUSE_END = re.compile(r"[.!?;,…]+(?:\s+|$)|\n|\s+(?:and|but|so)\s+", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _ASKS = re.compile(
     r"\?|^\W*(?:(?:so|ok|okay|and|hey|now|wait|please)\W+)*"
     r"(?:wh(?:at|ats|en|ens|ere|eres|ich|o|os|y)|how|do|did|does|can|could|remind|tell me)\b",
@@ -75,8 +76,13 @@ def asked_for(said: Sequence[str], question: str) -> Told | None:
         names = set(filter(None, map(name_in, said)))
         return Told(name := names.pop(), name, "Your name is") if len(names) == 1 else None
     topic = _roots(word for word in telling_words(question) if word not in _FRAMING)
-    clauses = [c for c in _clauses(said) if topic and topic <= _roots(telling_words(c))]
-    if len(clauses) != 1:
+    # A message that ends in a question can begin by telling a fact, which would be a rival.
+    sentences = [each for text in said for each in _SENTENCE_END.split(text[:20_000])]
+    clauses, rivals = (
+        [c for c in _clauses(texts) if topic and topic <= _roots(telling_words(c))]
+        for texts in (said, sentences)
+    )
+    if len(clauses) != 1 or len(rivals) > 1:
         return None
     [clause] = clauses
     new = _new_words(clause, question)

@@ -43,6 +43,7 @@ class Step:
     button: str = ""
     do: tuple[Act, ...] = ()
     see: str = ""
+    headline: str = ""  # on stage, in place of the title once the claims have held
     then_point: str | None = None
     checks: tuple[Check, ...] = ()
     fact: str = ""  # what to ask the verdict about, if a check fails

@@ -260,7 +260,7 @@ class _Reader:
         for key in ("predict", "solution"):
             if getattr(step, key) and not step.check:
                 wrong(f"A step with {key} needs a check, to tell how it came out.", key)
-        for key in ("title", "text", "button", "see", "notes"):
+        for key in ("title", "text", "button", "see", "headline", "notes"):
             self._text(getattr(step, key), "step", index, key)
         with self._at("step", index, "fact"):
             self._blanks_only(step.fact, "step", index, "fact")

@@ -110,6 +110,7 @@ class Step(Table):
     button: str = ""
     do: list[Act] = []
     see: str = ""
+    headline: str = ""
     then_point: Target | None = None
     check: list[Check] = []
     fact: str = ""

@@ -39,8 +39,9 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
         view = replace(view, question=before(asked.ask), choices=tuple(map(before, asked.choices)))
     if not seen:
         return replace(view, remark=scene.unready)
-    view = replace(view, outcomes=scene.outcomes)
+    view = replace(view, outcomes=scene.outcomes, fact=after(step.fact))
     if scene.held:
+        view = replace(view, headline=after(step.headline))
         return replace(view, see=after(step.see), answer=asked.answer if asked else None)
     missed = [outcome.claim.rstrip(".") for outcome in scene.outcomes if not outcome.held]
     expected = "; ".join(f"“{claim}”" for claim in missed)

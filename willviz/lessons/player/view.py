@@ -46,6 +46,8 @@ class View:
     answer: int | None = None  # the right choice, once it has been seen to be right
     button: str = ""  # the label of the step's action; empty if it has none
     see: str = ""  # what happened; on the last page, the good answer
+    headline: str = ""  # what the step showed, once its claims have held
+    fact: str = ""  # what the reply should or shouldn't have, once the step has run
     outcomes: tuple[Outcome, ...] = ()
     surprise: str = ""  # in place of `see`, when the run went otherwise
     offers_verdict: bool = False

@@ -1,5 +1,6 @@
 """The interface of a slideshow, and the slideshow that steps through a chat turn by turn."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -17,15 +18,16 @@ from willviz.lessons.slideshow.hidden_notes import without_notes
 
 @dataclass(frozen=True)
 class Slide:
-    """The words and the panes of one stop. `notes` and `upcoming` are for the speaker alone."""
+    """The words and the figure of one stop. `notes` and `upcoming` are for the speaker alone."""
 
     title: str
     text: str
     number: int  # from 1
     count: int
-    panes: tuple[str, ...]
+    figure: str  # the one pane that makes the point; empty where the words stand alone
     point: str = ""
     view: str = ""  # of the stack
+    fact: str = ""  # the answers are marked by whether they have it
     greeting: tuple[str, ...] = ()  # shown in an empty chat
     question: str = ""
     choices: tuple[str, ...] = ()
@@ -99,12 +101,18 @@ class ChatShow:
         if display.counted:
             text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}"
             text += f". It never sees {plural(unsent, 'earlier turn')}." if unsent else "."
+        stop, title = self._stops[self._at], self._document.name
+        if stop.budget is not None:
+            title = f"The same question, with a budget of {display.settings.budget:,}"
+        elif display.turn is not None:
+            title = f"Turn {bisect_right(display.chat.landmarks.starts, display.newest):,}"
+            title += f" · {self._document.name}" * bool(self._document.name)
         return Slide(
-            self._document.name,
+            title,
             text,
             self._at + 1,
             len(self._stops),
-            ("chat", "stack", "budget"),
+            "stack" if stop.budget is None else "budget",
             upcoming=self._describe(later[0]) if later else "",
         )
 

@@ -1,6 +1,9 @@
 """A lesson, or a chat with its rehearsal, as something to step through on stage."""
 
 from willviz.app.controller import Controller
+from willviz.app.pane_registry import PANES, target_panes
+from willviz.app.view.resolve import resolve
+from willviz.app.why.report import is_explaining
 from willviz.core.conversation.document import Document
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.player import Player
@@ -17,7 +20,7 @@ def show_of(controller: Controller, subject: Lesson | Document, mode: Mode | Non
 
 class LessonShow:
     def __init__(self, controller: Controller, lesson: Lesson, mode: Mode | None = None) -> None:
-        self.player = Player(controller)
+        self._controller, self.player = controller, Player(controller)
         self.player.open(lesson, mode, presenting=True, step=0)
         self.forward, self.back = self.player.forward, self.player.back
         self.reset = self.player.restart
@@ -25,7 +28,7 @@ class LessonShow:
     @property
     def slide(self) -> Slide:
         assert self.player.view is not None
-        return slide_of(self.player.view)
+        return slide_of(self.player.view, is_explaining(resolve(self._controller.state)))
 
 
 def title_card(view: View) -> tuple[str, ...]:
@@ -33,7 +36,34 @@ def title_card(view: View) -> tuple[str, ...]:
     return (view.lesson.title, view.lesson.summary) if view.index == 0 else ()
 
 
-def slide_of(view: View) -> Slide:
+def _pane_at(view: View, point: str | None) -> str:
+    """Returns the pane of something that the step points at, or else of its `point`."""
+    if view.index >= len(view.lesson.steps):
+        return ""
+    step = view.lesson.steps[view.index]
+    pane = target_panes()[point or step.point]
+    # A switch changes what is sent, which the stack shows best and the chat least.
+    pane = pane or min(step.panes, key=lambda name: (name != "stack", name == "chat"))
+    return next((spec.name for spec in PANES if spec.alias == pane), pane)
+
+
+def featured_pane(view: View) -> str:
+    """Returns the pane for the window to make largest. Send doesn't move the panes about."""
+    sending = view.point == "message_box"
+    return _pane_at(view, view.lesson.steps[view.index].then_point if sending else view.point)
+
+
+def _figure(view: View, explaining: bool) -> str:
+    """The reply is shown below any figure, so a step that turns to the chat keeps its figure."""
+    pane = _pane_at(view, view.point)
+    if pane == "chat":
+        pane = "why" if explaining else _pane_at(view, None)
+    elif pane == "why" and not explaining:
+        pane = "chat"  # there is no verdict yet
+    return "budget" if pane == "turns" else pane
+
+
+def slide_of(view: View, explaining: bool = False) -> Slide:
     """A room reads one thing at a time: once a step has run, what happened replaces its text."""
     over = view.phase in ("see", "answer")
     asking = not over and view.phase != "preparing"
@@ -43,13 +73,14 @@ def slide_of(view: View) -> Slide:
     elif view.phase == "explain":
         ahead = "A good answer"
     return Slide(
-        view.title,
-        (view.surprise or view.see if over else "") or view.text or view.title,
+        view.headline or view.title,
+        (view.surprise or view.see if over else "") or view.text,
         view.index + 1,
         view.pages,
-        view.panes,
+        _figure(view, explaining),
         point="" if view.busy else view.point or "",
         view=view.stack_view,
+        fact="" if view.strayed else view.fact,
         greeting=title_card(view),
         question=view.question * asking,
         choices=view.choices * asking,

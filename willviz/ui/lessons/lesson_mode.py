@@ -15,7 +15,7 @@ from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import Mode, View
-from willviz.lessons.slideshow.lesson_show import title_card
+from willviz.lessons.slideshow.lesson_show import featured_pane, title_card
 from willviz.storage import progress
 from willviz.ui.lessons.library_dialog import LibraryDialog
 from willviz.ui.lessons.panel import LessonPanel
@@ -98,9 +98,10 @@ class LessonMode:
             panes.discard("memory")
         if view.offers_verdict:
             panes.add("chat")  # the reply that the verdict is about
-        if (arranged := (view.lesson, view.index, panes)) != self._arranged:
+        featured = "" if view.roaming else featured_pane(view)
+        if (arranged := (view.lesson, view.index, panes, featured)) != self._arranged:
             self._arranged = arranged
-            board.show_only(panes)
+            board.show_only(panes, featured)
         board.show_view(view.stack_view, (view.lesson, view.index))
         self.panel.show_view(view, display)
         self.pointer.point_at(view.point or "", ring=not view.busy)

@@ -17,6 +17,7 @@ from willviz.ui.lessons.library_dialog import numbered
 from willviz.ui.lessons.parts import Download, Pages, PredictionBox, Result
 from willviz.ui.widgets.controls import Line, Text, TextBox, button, fill, no_mnemonic, row
 from willviz.ui.widgets.model_badge import ModelBadge
+from willviz.ui.widgets.sentence import Sentence
 
 _WIDTH, _LONGEST_LABEL = 350, 230
 _TYPING_PAUSE_MS = 400
@@ -58,7 +59,7 @@ class LessonPanel(QFrame):
         fill(body, row(self.roam, None, self.own, self.mode, spacing=2), self.download)
 
     def _page(self) -> QWidget:
-        self.title, self.text = Text(size=18, bold=True), Text(size=14)
+        self.title, self.text = Text(size=21, bold=True), Sentence(size=15, tone="")
         self.remark = Text(size=12, tone="cut")
         self.guessing = PredictionBox(self._player.guess)
         self.result = Result(self._player.ask_verdict)
@@ -74,7 +75,7 @@ class LessonPanel(QFrame):
         page.setObjectName("clear")
         layout = QVBoxLayout(page)
         layout.setContentsMargins(0, 4, 2, 4)
-        layout.setSpacing(10)
+        layout.setSpacing(12)
         fill(layout, self.title, self.text, self.guessing, self.answer, self.working, self.result)
         fill(layout, self.remark, None)
         return page

@@ -15,6 +15,7 @@ from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.banners import Banner, describe
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Text, button, fill, row, set_look, tooltip
+from willviz.ui.widgets.sentence import Sentence
 
 
 class Pages(Canvas):
@@ -48,7 +49,7 @@ class Option(QPushButton):
         self.setProperty("look", "option")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(lambda: clicked())
-        self.words = Text()
+        self.words = Text(size=14)
         self.words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._inside = QHBoxLayout(self)
         self._inside.setContentsMargins(10, 7, 10, 7)
@@ -71,7 +72,7 @@ class PredictionBox(QWidget):
     def __init__(self, guess: Callable[[int], None]) -> None:
         super().__init__()
         self._guess = guess
-        self.question, self.guessed = Text(size=14, bold=True), Text(tone="muted")
+        self.question, self.guessed = Text(size=15, bold=True), Text(tone="muted")
         self.options: list[Option] = []
         self._body = QVBoxLayout(self)
         self._body.setContentsMargins(0, 0, 0, 0)
@@ -107,11 +108,11 @@ class Result(QFrame):
     def __init__(self, ask_verdict: Callable[[], None]) -> None:
         super().__init__()
         self.setObjectName("note")
-        self.title, self.text = Text(bold=True), Text(size=14)
+        self.title, self.text = Text(size=16, bold=True), Sentence(size=15, tone="")
         self.claims = Text(size=12, tone="muted")
         self.verdict = button("Ask why", ask_verdict, "", "Measure what became of the fact")
         body = QVBoxLayout(self)
-        body.setContentsMargins(10, 8, 10, 9)
+        body.setContentsMargins(12, 10, 12, 11)
         fill(body, self.title, self.text, self.claims, row(self.verdict, None))
 
     def show_view(self, view: View) -> None:
@@ -126,8 +127,9 @@ class Result(QFrame):
             + (f" ({claim.measured})" if claim.measured and not claim.held else "")
             for claim in claims
         )
-        self.title.say_or_hide("A good answer" * (view.phase == "answer"))
-        self.text.say_or_hide(text)
+        self.title.say_or_hide("A good answer" if view.phase == "answer" else view.headline)
+        self.text.say(text)
+        self.text.setVisible(bool(text))
         self.claims.say_or_hide("\n".join(lines))
         self.claims.setToolTip(tooltip("\n".join(claim.measured for claim in claims)))
         self.verdict.setVisible(view.offers_verdict)

@@ -26,9 +26,10 @@ from willviz.ui.panes.why.causes import CausesPane
 from willviz.ui.widgets.controls import fill
 
 _GAP = 10
-_FEW_NOTES, _LOW_PLOT = 125, 70  # pixels
+_LOW_PLOT = 70  # pixels of the budget's plot, while another pane is featured
 _TALL = 840  # pixels of a board whose right-hand column has room for all the details
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_FEATURED = {_ACROSS: 1.35, _DOWN: 1.9}  # times the size of the largest neighbour
 _Kind = TypeVar("_Kind", bound=BarePane)
 
 
@@ -58,6 +59,7 @@ class Board(QWidget):
         self._details = False
         self._state: State | None = None  # it can call for other panes than those chosen
         self._arranged: frozenset[str] = frozenset()
+        self._featured: BarePane | None = None
         left, centre, right, bottom = _Split(_DOWN), _Split(_DOWN), _Split(_DOWN), _Split(_ACROSS)
         self._areas: dict[Area, _Split] = {
             "left": left,
@@ -86,20 +88,22 @@ class Board(QWidget):
     def pane(self, kind: type[_Kind]) -> _Kind:
         return next(pane for pane in self.named.values() if isinstance(pane, kind))
 
-    def show_only(self, names: Collection[str], low: bool = False) -> None:
-        """On a `low` board the right-hand panes stand side by side, and the notes are few."""
+    def show_only(self, names: Collection[str], featured: str = "") -> None:
+        """The `featured` pane gets more room than any other."""
         self.shown = frozenset(spec.name for spec in PANES if {spec.name, spec.alias} & {*names})
-        self._areas["right"].setOrientation(_ACROSS if low else _DOWN)
-        self.budget.recall.setMinimumHeight(_LOW_PLOT if low else self.budget.recall.full_height)
-        is_short = low and "stack" in names
-        self.memory.setMaximumHeight(_FEW_NOTES if is_short else self.maximumHeight())
+        self._featured, recall = self.named.get(featured), self.budget.recall
+        for pane in self.named.values():
+            pane.featured = pane is self._featured
+        low = featured not in ("", "budget") and "recall" not in names
+        recall.setMinimumHeight(_LOW_PLOT if low else recall.full_height)
         self._arrange()
 
     def _area_of(self, spec: PaneSpec, shown: Collection[str]) -> Area:
         """The bottom row is the budget's. A low window's details need a place in it too."""
         if spec.name == "compaction" and not {"stack", "recorded_stack"} & {*shown}:
             return "centre"
-        if "budget" not in shown and "calls" not in shown:
+        raised = spec.name == "why" and self.named["why"] is self._featured
+        if raised or ("budget" not in shown and "calls" not in shown):
             return "right" if spec.area == "bottom" else spec.area
         crowded = self._details and "next_token" in shown and self.height() < _TALL
         return "bottom" if spec.name == "cache" and crowded else spec.area
@@ -130,7 +134,11 @@ class Board(QWidget):
                 pane.save_picture.setVisible(pane in wanted)
         self._main.setHandleWidth(resend_band.WIDTH if {"chat", "stack"} <= shown else _GAP)
         for split in (*self._areas.values(), self._main, self._top):  # the inner ones first
-            split.settle()
+            split.settle(self._featured)
+        below = self._areas["bottom"]
+        share = 38 if not self._featured else 80 if below.isAncestorOf(self._featured) else 1
+        self._rows.setStretchFactor(below, share)
+        self._rows.activate()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._details and (event.oldSize().height() < _TALL) != (self.height() < _TALL):
@@ -182,10 +190,13 @@ class _Split(QSplitter):
         shown = [share for each, share in widget._shares.items() if not each.isHidden()]
         return sum(shown) if isinstance(widget, _BandSplit) else self._shares[widget] * len(shown)
 
-    def settle(self) -> None:
+    def settle(self, featured: QWidget | None) -> None:
         """Shares the room out afresh when other panes show, and goes away if none does."""
         self.setHidden(all(widget.isHidden() for widget in self._shares))
         sizes = [round(100 * self._weight(widget)) for widget in self._shares]
+        for at, widget in enumerate(self._shares):
+            if featured and (widget is featured or widget.isAncestorOf(featured)):
+                sizes[at] = round(_FEATURED[self.orientation()] * max(sizes))
         layout = (sizes, self.orientation(), [widget.isHidden() for widget in self._shares])
         if layout != self._settled_for:
             self._settled_for = layout

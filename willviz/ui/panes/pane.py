@@ -35,6 +35,7 @@ class BarePane(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.targets: dict[str, QWidget] = {}  # the controls that a lesson can point at, by name
+        self.featured = False  # a lesson points at it, so it shows the figures that it has
 
     def show_display(self, display: DisplayState) -> None:
         raise NotImplementedError
@@ -57,7 +58,7 @@ class Pane(BarePane):
         self.body.setContentsMargins(13, 8, 13, 8)
         self.body.setSpacing(2)
         self.body.addLayout(self.header)
-        self.second_line = QWidget()  # the stage hides it when it is short of room
+        self.second_line = QWidget()
         self.second_line.setLayout(self.subheader)
         self.body.addWidget(self.second_line)
         self.display: DisplayState | None = None  # the latest, for a pane that keeps it

@@ -1,63 +1,159 @@
-"""The words above the panes, and the line below them."""
+"""The bands of a slide: its words above the figure, and the answers and the footer below it."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import QRectF
 
-from willviz.app.view.display_state import DisplayState
+from willviz.app.view.answer_check import Check, check
+from willviz.app.view.display_state import Answer, DisplayState
+from willviz.core.reasoning import answer_in
+from willviz.core.settings import Settings
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import phrases, theme
-from willviz.ui.widgets.controls import Line, Text, fill, row
-from willviz.ui.widgets.model_badge import ModelBadge
-from willviz.ui.widgets.switches import Switches
+from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
+from willviz.ui.panes.chat.bubbles import reply_words
+from willviz.ui.panes.chat.comparison import label
+from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
+from willviz.ui.widgets.model_badge import source_of
+from willviz.why.forms import forms
 
-_LINES_A_PAGE = 30
-
-
-class Caption(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.text, self.choices = Text(), Text()
-        self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.warning = Text(tone="cut")
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 0, 4, 2)
-        layout.setSpacing(4)
-        fill(layout, self.text, self.choices, self.warning)
-
-    def show_slide(self, slide: Slide, page_height: int) -> None:
-        """The words take the same share of the screen, however large the panes are drawn."""
-        lettered = (f"{chr(65 + at)})\u00a0{words}" for at, words in enumerate(slide.choices))
-        for label, text in (
-            (self.text, slide.text),
-            (self.choices, "     ".join([slide.question, *lettered]).strip()),
-            (self.warning, slide.warning),
-        ):
-            label.setFont(theme.font(page_height // _LINES_A_PAGE, label is not self.text))
-            label.say_or_hide(text)
+_HEADLINE = (Face(42, bold=True), Face(34, bold=True), Face(28, bold=True))
+_PAD, _GAP = 20, 16
+FOOTER_HEIGHT = 32
 
 
-class Footer(QWidget):
-    """Always in view, however the panes are enlarged: it says "recorded" or "live"."""
+def caption(slide: Slide, fact: str, most: float, width: float) -> Sketch:
+    """The headline, the step's words and any warning, in no more than `most` pixels."""
+    sketch, colours = Sketch(width), theme.current()
+    headline = largest(slide.title, _HEADLINE, width, 54)
+    if headline.text.endswith("…"):
+        headline = fitted(slide.title, _HEADLINE[-1], width, 2)
+    sketch.write(headline.start_in(width), 0, headline, colours.ink)
+    y = headline.height + 4
+    warning = fitted(slide.warning, STRONG_LABEL, width, 2)
+    if slide.text:
+        faces: tuple[Face, ...] = (SENTENCE, Face(22), LABEL)
+        room = most - y - (warning.height + 4) * bool(slide.warning)
+        if not slide.figure:  # the words are all that there is to look at
+            faces = (Face(44), Face(32), *faces)
+        words = largest(slide.text, faces, width, room, fact)
+        y += 0 if slide.figure else round((room - words.height) * 0.35)
+        ink = colours.muted if slide.figure else colours.ink
+        sketch.write(words.start_in(width), y, words, ink)
+        y += words.height
+    if slide.warning:
+        sketch.write(0, y + 4, warning, colours.legible(colours.cut))
+        y += warning.height + 4
+    sketch.height = y
+    return sketch
 
-    def __init__(self, switches: Switches) -> None:
-        super().__init__()
-        self.place, self.switches, self.source = Line(size=13), switches, ModelBadge(13)
-        self.warning = ""
-        layout = row(self.place, switches, self.source, spacing=12)
-        layout.setContentsMargins(4, 0, 0, 0)
-        self.setLayout(layout)
 
-    def show_slide(self, slide: Slide, display: DisplayState, leaving: bool) -> None:
-        notice = display.state.notice
-        self.warning = notice.text if notice and notice.problem else ""
-        self.source.show_display(display)
-        self.switches.show_settings(display.state.settings)
-        self.switches.show_only_unusual(display.state.settings, slide.point)
-        if leaving:
-            self.place.say("Press Esc again to leave.", "cut")
-        elif self.warning:
-            self.place.say(phrases.shortened(self.warning, 200), "cut")
-        else:
-            hint = " · Page Down goes on · H lists the keys" * (slide.number == 1)
-            title = phrases.shortened(slide.title, 60)
-            self.place.say(f"{slide.number} of {slide.count} · {title}{hint}", "muted")
+def prediction(slide: Slide, width: float) -> Sketch:
+    """The question for the room, with a lettered card for each choice."""
+    sketch, colours = Sketch(width), theme.current()
+    question = largest(slide.question, (Face(28, bold=True), STRONG_LABEL), width, 56)
+    sketch.write(question.start_in(width), 0, question, colours.ink)
+    pitch, top = (width + _GAP) / len(slide.choices), question.height + 8
+    room = pitch - _GAP - 74
+    choices = [largest(choice, (SENTENCE, LABEL), room, 80) for choice in slide.choices]
+    height = max(choice.height for choice in choices) + 28
+    for at, choice in enumerate(choices):
+        card = QRectF(at * pitch, top, pitch - _GAP, height)
+        sketch.box(card, colours.wash(colours.user), radius=14)
+        disc = QRectF(card.x() + 14, card.center().y() - 18, 36, 36)
+        sketch.box(disc, colours.user, radius=18)
+        sketch.text(
+            disc.center().x(), disc.y() + 6, "ABCD"[at], STRONG_LABEL, colours.card, "centre"
+        )
+        sketch.write(card.x() + 62, card.center().y() - choice.height / 2, choice, colours.ink)
+    sketch.height = top + height
+    return sketch
+
+
+def next_message(text: str, fact: str, width: float) -> Sketch:
+    sketch, colours = Sketch(width), theme.current()
+    words = largest(text, (SPEECH, SENTENCE), width - 2 * _PAD, 62, fact)
+    sketch.height = 50 + words.height
+    sketch.box(QRectF(0, 0, width, sketch.height), "", colours.user, 14, 2)
+    sketch.text(_PAD, 11, "About to be sent", LABEL, colours.muted)
+    sketch.write(_PAD + words.start_in(width - 2 * _PAD), 38, words, colours.ink)
+    return sketch
+
+
+def checked(display: DisplayState, answer: Answer | None, fact: str) -> Check | None:
+    """Whether an answer has the fact. A step's own `fact` comes before what the chat suggests."""
+    if fact and answer and answer.call and answer.call.stop:
+        return Check(fact, bool(forms(answer_in(answer.block.text), fact)))
+    return check(display, answer)
+
+
+def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sketch:
+    """A card for the answer, or for each of two. With `asked`, a single one has its question."""
+    sketch, colours = Sketch(width), theme.current()
+    mine, beside = display.answer, display.beside
+    pair = [beside, mine] if beside else [mine]
+    if beside and mine and (mine.node or 0) < (beside.node or 0) and mine.node is not None:
+        pair.reverse()  # the older is on the left, as in the window
+    pitch = (width + _GAP) / len(pair)
+    room = pitch - _GAP - 2 * _PAD
+    checks = [checked(display, answer, fact) for answer in pair]
+    said = [reply_words(display, answer) for answer in pair]
+    marked = next((found.fact for found in checks if found), display.state.why.fact)
+    texts = [largest(text, (SPEECH, SENTENCE), room, 62, marked) for text, _ in said]
+    sketch.height = 50 + max(text.height for text in texts)
+    for at, (answer, found) in enumerate(zip(pair, checks, strict=True)):
+        title = display.history[display.newest].text if asked else "The reply"
+        if beside:
+            title = " · ".join(filter(None, label(display, answer, pair[1 - at])))
+        tone = colours.marker if not found else colours.assistant if found.found else colours.cut
+        card, x = QRectF(at * pitch, 0, pitch - _GAP, sketch.height), at * pitch + _PAD
+        sketch.box(card, colours.wash(tone, 0.13), radius=14)
+        taken = 0.0
+        if found:
+            mark = f"{'✓ has' if found.found else '✕ lacks'} {phrases.shortened(found.fact, 16)}"
+            ink = colours.legible(tone)
+            taken = sketch.text(x + room, 11, mark, STRONG_LABEL, ink, "right").width() + _GAP
+        sketch.write(x, 11, fitted(title, LABEL, room - taken, 1), colours.muted)
+        ink = colours.muted if said[at][1] else colours.ink
+        sketch.write(x + texts[at].start_in(room), 38, texts[at], ink)
+    return sketch
+
+
+def footer(words: str, alarm: bool, display: DisplayState, point: str, width: float) -> Sketch:
+    """Says where the talk is, which switches are changed, and "recorded" or "live"."""
+    sketch, colours = Sketch(width, FOOTER_HEIGHT), theme.current()
+    info, when = source_of(display)
+
+    def pill(right: float, text: str, fill: str, border: str = "") -> float:
+        size = width_of(text, STRONG_LABEL) + 24
+        sketch.box(QRectF(right - size, 0, size, FOOTER_HEIGHT), fill, border, 16, 3)
+        sketch.text(right - 12, 4, text, STRONG_LABEL, colours.ink, "right")
+        return right - size - 10
+
+    live = when == "live"
+    x = pill(width, when, colours.wash(colours.assistant if live else colours.unsure, 0.3))
+    if info:
+        name, ringed = elide(info.name, LABEL, 260), point == "model_button"
+        x = pill(x, name, "", colours.pointer) if ringed else x
+        x = x if ringed else sketch.text(x, 4, name, LABEL, colours.muted, "right").left() - 20
+    for name, text in _switches(display.state.settings, point).items():
+        if not alarm and x - width_of(text, STRONG_LABEL) > 170:
+            x = pill(x, text, colours.faint, colours.pointer * (name == point))
+    ink = colours.legible(colours.cut) if alarm else colours.muted
+    sketch.text(0, 4, elide(words, LABEL, x), LABEL, ink)
+    return sketch
+
+
+def _switches(settings: Settings, point: str) -> dict[str, str]:
+    """Returns the switch that the step points at, and then each that is not as usual."""
+
+    def named(of: Settings) -> dict[str, str]:
+        return {
+            "history_switch": f"Send history: {'on' if of.history else 'off'}",
+            "tools_switch": f"Tools: {'on' if of.tools else 'off'}",
+            "scratchpad_switch": f"Scratchpad: {'on' if of.think else 'off'}",
+            "memory_menu": f"Memory: {of.memory}",
+            "policy_menu": f"When full: {phrases.POLICIES[of.policy]}",
+        }
+
+    now, usual = named(settings), named(Settings())
+    names = sorted(now, key=lambda name: name != point)
+    return {name: now[name] for name in names if name == point or now[name] != usual[name]}

@@ -9,7 +9,18 @@ from willviz.app.pane_registry import PANES
 from willviz.ui.widgets.controls import heading
 
 Command = Literal[
-    "forward", "back", "drop", "restore", "reset", "all", "type", "blank", "swap", "help", "leave"
+    "forward",
+    "back",
+    "drop",
+    "restore",
+    "reset",
+    "all",
+    "window",
+    "type",
+    "blank",
+    "swap",
+    "help",
+    "leave",
 ]
 _Key = Qt.Key
 
@@ -23,6 +34,7 @@ COMMANDS: dict[int, Command] = {
     **dict.fromkeys((_Key.Key_Question, _Key.Key_H, _Key.Key_F1), "help"),
     _Key.Key_Home: "reset",
     _Key.Key_0: "all",
+    _Key.Key_W: "window",
     _Key.Key_T: "type",
     _Key.Key_S: "swap",
     _Key.Key_Escape: "leave",
@@ -30,7 +42,7 @@ COMMANDS: dict[int, Command] = {
 
 
 def pane_keys() -> dict[int, str]:
-    """The pane that each of the keys 1 to 9 enlarges."""
+    """The pane that each of the keys 1 to 9 shows."""
     names = (spec.name for spec in PANES if spec.stage_key)
     return dict(zip(range(_Key.Key_1, _Key.Key_9 + 1), names, strict=False))
 
@@ -40,8 +52,9 @@ def _legend() -> tuple[tuple[str, str], ...]:
     return (
         ("Page Down, Page Up", "The next step; the one before"),
         ("[ and ]", "Drop one more turn; bring one back"),
-        (f"1 to {len(panes)}", f"Enlarge: {', '.join(panes)}"),
-        ("0", "Back to the step's own panes"),
+        (f"1 to {len(panes)}", f"Show: {', '.join(panes)}"),
+        ("0", "Back to the step's own figure"),
+        ("W", "The whole window, and back"),
         ("T", "Type a message"),
         ("Home", "Reset the demo"),
         ("B", "Blank the screen"),

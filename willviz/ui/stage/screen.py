@@ -1,67 +1,81 @@
 """The audience's screen."""
 
+from dataclasses import replace
+from functools import partial
+
 from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QScreen
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QAccessibleInterface,
+    QCloseEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QScreen,
+)
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.actions.navigation import DragByCut
 from willviz.app.controller import Controller
 from willviz.app.state import State
+from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
-from willviz.lessons.slideshow.chat_show import Show
+from willviz.lessons.slideshow.chat_show import Show, Slide
 from willviz.ui.dialogs.edit_commands import EditCommands
-from willviz.ui.panes.board import Board
-from willviz.ui.panes.next_token.pane import NextTokenPane
-from willviz.ui.panes.pane import PaneContext
-from willviz.ui.panes.pointer import Pointer
-from willviz.ui.stage import keys
-from willviz.ui.stage.bands import Caption, Footer
+from willviz.ui.stage import bands, keys
+from willviz.ui.stage.figures import TITLES
+from willviz.ui.stage.lettering import SENTENCE
+from willviz.ui.stage.slide_view import MARGIN, SlideView
 from willviz.ui.stage.speaker import Speaker
-from willviz.ui.widgets.controls import fill
+from willviz.ui.stage.whole_window import WholeWindow
+from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
+from willviz.ui.widgets.canvas import Canvas
+from willviz.ui.widgets.controls import row
 from willviz.ui.widgets.frame_timer import FrameTimer
+from willviz.ui.widgets.model_badge import model_status
 from willviz.ui.widgets.scaled import Scaled
-from willviz.ui.widgets.switches import Switches
 
-# The fewer the panes, the smaller the page that they are laid out on, and so the larger the type.
-_CROWDED, _USUAL = QSize(1024, 576), QSize(960, 540)
-_ROOMY, _ENLARGED = QSize(800, 450), QSize(640, 360)
+_PAGE = QSize(1280, 720)  # what is laid out at this size grows with the screen
+_ONE_PANE = QSize(640, 360)  # for a pane that has no figure of its own
 _SECOND_ESCAPE_MS, _PATIENCE_MS = 2000, 500
 
 
-class Stage(Scaled):
+class Stage(Scaled, Described):
     """Has its own controller and no menus, so the user's notes and files never show."""
 
     left = Signal()
 
     def __init__(self, controller: Controller, slideshow: Show) -> None:
-        super().__init__(_USUAL)
+        super().__init__(_PAGE)
         self.setWindowTitle("willviz")
         self.setAccessibleName("The stage")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.controller, self.display = controller, resolve(controller.state)
-        self.enlarged = ""
+        self.chosen = ""  # a figure that the speaker asked for, in place of the step's
+        self.whole = False  # the whole window is shown
         self.blank = self._typing = self._swapped = self._closed = False
-        edits = EditCommands(self, controller)
-        self.board = Board(PaneContext(controller.dispatch, edits))
-        self.board.composer.coaching = False
-        self.board.pane(NextTokenPane).sampling.hide()
-        self.board.turns.grow.hide()
-        for pane in self.board.panes:
-            pane.save_picture.setVisible(False)  # a file dialog would show the presenter's files
-        self.board.composer.box.submitted.connect(lambda: self._type(False))
-        self.caption, self.footer = Caption(), Footer(Switches(controller.dispatch, edits.system))
+        self.slide_view = SlideView(controller.dispatch)
+        self.panes = WholeWindow(controller, EditCommands(self, controller))
+        self.board, self.footer = self.panes.board, Canvas("The footer")
+        self.footer.setFixedHeight(bands.FOOTER_HEIGHT)
+        for box in (self.slide_view.box, self.board.composer.box):
+            box.submitted.connect(lambda: self._type(False))
+        self.page.setObjectName("slide")
+        below = row(self.footer)
+        below.setContentsMargins(MARGIN, 12, MARGIN, 14)
         layout = QVBoxLayout(self.page)
-        layout.setContentsMargins(12, 8, 12, 7)
-        layout.setSpacing(7)
-        fill(layout, self.caption, self.board, self.footer)
-        layout.setStretchFactor(self.board, 1)
-        self.board.show()  # or Qt would wait for its next turn, and the first frame be bare
-        self.footer.show()
-        below = self.footer.switches.named | {"model_button": self.footer.source}
-        self.pointer = Pointer(self.page, self.board.targets | below)
-        self.keys = keys.KeyCard(15)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.slide_view, 1)
+        layout.addWidget(self.panes, 1)
+        layout.addLayout(below)
+        self.footer.show()  # or Qt would wait for its next turn, and the first frame be bare
+        self.keys = keys.KeyCard(SENTENCE.size)
         self.keys.setParent(self.page)
         self.keys.hide()
+        self._announced: object = None
         self.speaker = Speaker(self.keyPressEvent)
         self._leaving = QTimer(self, singleShot=True, interval=_SECOND_ESCAPE_MS)
         self._leaving.timeout.connect(self._redraw)
@@ -96,47 +110,76 @@ class Stage(Scaled):
         self._show_state(self.controller.state)
 
     def _show_state(self, state: State) -> None:
-        slide, board = self.slideshow.slide, self.board
+        slide = self.slideshow.slide
         if slide.passing and not self._passing and self.isVisible():
             self._patience.start()
         self._passing = slide.passing
         if slide.passing and self._patience.isActive():
             return  # the room keeps the last step, rather than watch the next being built
         self.display = display = resolve(state)
-        panes = {self.enlarged} if self.enlarged else set(slide.panes)
-        board.show_only(panes | {"chat"} if self._typing else panes, low=True)
-        board.chat.greeting = slide.greeting
-        board.show_view(slide.view, slide.number)
-        asks = slide.point == "message_box"
-        board.composer.setVisible(self._typing or bool(state.draft) or asks)
-        board.composer.show_draft(state.draft)
-        board.show_display(display)
-        crowded = len(board.shown) > 1 and "budget" in board.shown and bool(state.why.fact)
-        for pane in (board.chat, board.stack, board.budget):
-            pane.second_line.setVisible(not crowded)
-        size = _CROWDED if crowded else _page_for(board.shown, self.enlarged)
-        self.caption.show_slide(slide, size.height())
-        self.caption.setVisible(not self.enlarged)
-        self.footer.show_slide(slide, display, self._leaving.isActive())
-        self.speaker.show_slide(slide, self.footer.source.text(), self.footer.warning)
-        self.setAccessibleDescription(f"{slide.title}. {slide.text}")
-        self.pointer.point_at("" if self.enlarged else slide.point)
-        self.lay_out_at(size)
+        figure = self.chosen or slide.figure
+        alone = figure if figure not in ("", *TITLES) and not self.whole else ""
+        on_board = self.whole or bool(alone)
+        self.slide_view.setVisible(not on_board)
+        self.panes.setVisible(on_board)
+        if on_board:
+            self.panes.show_slide(slide, display, alone)
+        else:
+            plain = display if not state.details else resolve(replace(state, details=False))
+            self.slide_view.show_slide(self._as_chosen(slide), plain, self._typing)
+        problem = state.notice.text if state.notice and state.notice.problem else ""
+        self._show_footer(slide, display, problem)
+        self.speaker.show_slide(slide, model_status(display), problem)
+        self.lay_out_at(_ONE_PANE if alone else _PAGE)
+        self._announce(slide)
+
+    def _as_chosen(self, slide: Slide) -> Slide:
+        """The step's words are about its own figure, so another figure comes without them."""
+        if self.chosen in ("", slide.figure):
+            return slide
+        return replace(slide, figure=self.chosen, text="", choices=(), greeting=())
+
+    def _show_footer(self, slide: Slide, display: DisplayState, problem: str) -> None:
+        alarm = (
+            "Press Esc again to leave." if self._leaving.isActive() else " ".join(problem.split())
+        )
+        hint = " · Page Down goes on · H lists the keys" * (slide.number == 1)
+        place = f"{slide.number} of {slide.count}{' · W returns' if self.whole else hint}"
+        draw = partial(bands.footer, alarm or place, bool(alarm), display, slide.point)
+        self.footer.show_drawing(lambda width, _: draw(width))
+
+    def accessible(self) -> QAccessibleInterface:
+        return AccessibleDrawing(self, QAccessible.Role.Document)
+
+    def words(self) -> list[str]:
+        """A screen reader can't see into a scaled view, so the view says all that it shows."""
+        shown = self.slide_view if self.panes.isHidden() else self.panes
+        return [*shown.words(), *self.footer.words()]
+
+    def _announce(self, slide: Slide) -> None:
+        self.setAccessibleName(f"Slide {slide.number} of {slide.count}: {slide.title}")
+        if (news := f"{slide.title} {slide.text} {slide.question}") != self._announced:
+            self._announced = news
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, news))
+
+    @property
+    def _box(self) -> QWidget:
+        return self.slide_view.box if self.panes.isHidden() else self.board.composer.box
 
     def _type(self, typing: bool) -> None:
         self._typing = typing
+        self.whole |= typing and self.slide_view.isHidden()  # a pane alone has no message box
         self._redraw()
         if typing:
             self.scene().setFocus()
-            self.board.composer.box.setFocus()
-        else:
-            self.board.composer.box.clearFocus()
+            self._box.setFocus()
+        elif focused := self.page.focusWidget():
+            focused.clearFocus()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        box = self.board.composer.box
-        point = box.mapFrom(self.page, self.mapToScene(event.position().toPoint()).toPoint())
-        if box.isVisible() and box.rect().contains(point):
+        point = self._box.mapFrom(self.page, self.mapToScene(event.position().toPoint()).toPoint())
+        if self._box.isVisible() and self._box.rect().contains(point):
             self._type(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -151,7 +194,7 @@ class Stage(Scaled):
             self.blank = False
             self.keys.hide()
         elif pane := keys.pane_keys().get(key):
-            self.enlarged = "" if self.enlarged == pane else pane
+            self.chosen, self.whole = "" if self.chosen == pane else pane, False
         elif command is None:
             super().keyPressEvent(event)
         elif not event.isAutoRepeat() or command in ("drop", "restore"):
@@ -164,15 +207,18 @@ class Stage(Scaled):
     def _run_command(self, command: keys.Command) -> None:
         match command:
             case "forward" | "back" | "reset":
-                self.enlarged = ""
+                self.chosen, self.whole = "", False
                 self._type(False)
                 getattr(self.slideshow, command)()
                 if command == "reset":
                     self.speaker.restart_clock()
             case "drop" | "restore":
-                self.board.budget.bar.nudge(DragByCut(-1 if command == "drop" else 1))
+                self.chosen = self.chosen or "budget"
+                self.slide_view.budget.bar.nudge(DragByCut(-1 if command == "drop" else 1))
             case "all":
-                self.enlarged = ""
+                self.chosen, self.whole = "", False
+            case "window":
+                self.whole = not self.whole
             case "type":
                 self._type(True)
             case "blank":
@@ -201,17 +247,10 @@ class Stage(Scaled):
             self.controller.listeners.remove(self._show_state)
             self._leaving.stop()
             self._patience.stop()
-            self.pointer.point_at("")
             self._frames.stop()
             self.controller.close()
             self.left.emit()  # before the last window is gone, which would end the program
             self.speaker.close()
-
-
-def _page_for(panes: frozenset[str], enlarged: str) -> QSize:
-    if enlarged and len(panes) == 1:
-        return _ROOMY if enlarged == "budget" else _ENLARGED  # its sum is one long line
-    return _ROOMY if len(panes) == 1 else _USUAL
 
 
 def _mirrors(screen: QScreen, other: QScreen) -> bool:

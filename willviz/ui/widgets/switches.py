@@ -57,19 +57,3 @@ class Switches(QWidget):
         arrow = " ▾" * bool(self.menus)
         self.memory.setText(f"Memory: {settings.memory}{arrow}")
         self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{arrow}")
-
-    def show_only_unusual(self, settings: Settings, also: str) -> None:
-        """Shows only the changed switches and `also`, with on or off in words, for the stage."""
-        usual = Settings()
-        for switch, name, title in (
-            (self.history, "history", "Send history"),
-            (self.tools, "tools", "Tools"),
-            (self.think, "think", "Scratchpad"),
-            (self.memory, "memory", ""),
-            (self.policy, "policy", ""),
-        ):
-            value = getattr(settings, name)
-            switch.setVisible(value != getattr(usual, name) or self.named.get(also) is switch)
-            if title:
-                switch.setText(f"{title}: {'on' if value else 'off'}")
-        self.system.setVisible(self.named.get(also) is self.system)

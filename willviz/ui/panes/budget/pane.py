@@ -52,14 +52,15 @@ class BudgetPane(Pane):
         self.chart.show_display(display)
         call = (display.prompt, display.settings, display.breakdown, display.chat, state.cursor)
         limits = (state.settings, state.ceiling, state.engine.info, self.bar.axis)
-        if not self.changed(call, limits, state.abandoned, state.details, display.counted):
+        in_full = (state.details or self.featured) and display.counted
+        if not self.changed(call, limits, state.abandoned, state.details, display.counted, in_full):
             return
         self.recorded.setVisible(state.log is not None)
         self.presets.setVisible(state.details or state.is_what_if or is_long(state))
         tone = "cut" if display.too_long else ""
         self.sum.say(str(_in_brief(display.breakdown)) if display.counted else "", tone)
-        self.terms.setVisible(state.details and display.counted)
-        self.terms.say(_in_full(display) if state.details else "")
+        self.terms.setVisible(in_full)
+        self.terms.say(_in_full(display) if in_full else "")
         self.gauge.setVisible(self.bar.axis.zoomed and not display.too_long)
         words = f"zoomed of {self.bar.axis.top:,}"
         self.gauge.setFixedSize(round(width_of(words, SMALL)) + _GAUGE + 10, 18)

@@ -94,12 +94,12 @@ def _lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
 class CellGrid(QWidget, Described):
     """With the keyboard, Left and Right select a cell."""
 
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, dispatch: Dispatch, widest: int = _WIDEST_CELL) -> None:
         super().__init__()
         self.setAccessibleName("The cache's cells")
         self.setMinimumHeight(40)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._dispatch = dispatch
+        self._dispatch, self._widest = dispatch, widest
         self.cells: Cells | None = None
         self._selected = range(0)
         self.watched: list[int] = []
@@ -141,7 +141,7 @@ class CellGrid(QWidget, Described):
         """Columns, and a cell's side in device pixels."""
         ratio, capacity = self.devicePixelRatioF(), self.cells.capacity if self.cells else 1
         width, height = int(self.width() * ratio), int(self.height() * ratio)
-        side = max(1, int(min(math.sqrt(width * height / capacity), _WIDEST_CELL * ratio)))
+        side = max(1, int(min(math.sqrt(width * height / capacity), self._widest * ratio)))
         while side > 1 and (width // side) * (height // side) < capacity:
             side -= 1
         return max(1, width // side, -(-capacity // max(1, height))), side

@@ -63,8 +63,9 @@ class CachePane(Pane):
         cells, state = cells_at(display), display.state
         self._modes[state.settings.cache].setChecked(True)
         self.wipe.setEnabled(state.engine.cells > 0)
-        for tucked in (self._figures, self._controls):
-            tucked.set_opened(state.details)
+        self._controls.set_opened(state.details)
+        self._figures.set_opened(state.details or self.featured)
+        self.shape.setVisible(state.details)
         options = (state.cursor, state.why.fact, state.settings.cache, state.details)
         if not self.changed(cells, display.prompt, options):
             return

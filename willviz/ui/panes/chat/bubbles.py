@@ -90,7 +90,7 @@ class Bubbles:
         if display.beside:
             self._compare(sketch, display.beside)
         elif answer:
-            text, muted = self._words(answer)
+            text, muted = reply_words(self._display, answer)
             sketch.value, text = text, phrases.shortened(text, _LONGEST)
             found = None if display.written < len(display.steps) else check(display, answer)
             rect = self._bubble(sketch, answer.block, text, OPEN, muted, found)
@@ -123,21 +123,6 @@ class Bubbles:
             self._branches(sketch, 6, 20, node)
             sketch.height += 17
         return sketch
-
-    def _words(self, answer: Answer | None) -> tuple[str, bool]:
-        """The text for an answer, and whether it only stands in for one."""
-        display, call = self._display, answer.call if answer else None
-        whole = answer.block.text if answer else ""
-        if call and answer is display.answer:
-            whole = call.text_at(display.written)
-        text = answer_in(whole)
-        calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
-        if calling or (call and call.stop == "tool_call"):
-            return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
-        if has_reasoning(whole) and not text:
-            return "Thinking…", True
-        waiting = phrases.activity(display) if answer is display.answer else ""
-        return (text, False) if text else (waiting or "(nothing)", True)
 
     def _select(self, source: Source) -> None:
         self._dispatch(Select(Spot(source)))
@@ -191,7 +176,7 @@ class Bubbles:
         older = node is not None and beside.node is not None and node < beside.node
         pair = [mine, beside] if older else [beside, mine]
         width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
-        room, words = width - 2 * _PAD_X, [self._words(answer) for answer in pair]
+        room, words = width - 2 * _PAD_X, [reply_words(self._display, answer) for answer in pair]
         shown = (highlights.excerpt(text.strip(), most, self._fact) for text, _ in words)
         texts = [MessageText(text, True, room, self._marks, OPEN) for text in shown]
         checks = [check(self._display, answer) for answer in pair]
@@ -266,6 +251,22 @@ class Bubbles:
         place = f"{at + 1} of {len(siblings)}"
         x = sketch.text(x, y, place, SMALL, self._colours.muted).right() + 6
         return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")
+
+
+def reply_words(display: DisplayState, answer: Answer | None) -> tuple[str, bool]:
+    """The text for an answer, and whether it only stands in for one."""
+    call = answer.call if answer else None
+    whole = answer.block.text if answer else ""
+    if call and answer is display.answer:
+        whole = call.text_at(display.written)
+    text = answer_in(whole)
+    calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
+    if calling or (call and call.stop == "tool_call"):
+        return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
+    if has_reasoning(whole) and not text:
+        return "Thinking…", True
+    waiting = phrases.activity(display) if answer is display.answer else ""
+    return (text, False) if text else (waiting or "(nothing)", True)
 
 
 def _sign(found: Check | None) -> str:

@@ -82,7 +82,7 @@ class ChatPane(BlockListPane):
             case "later":
                 return bubbles.later(row.size, width)
             case "cut":
-                return cut_row(width, _cut_words(display))
+                return cut_row(width, cut_words(display))
             case "fold":
                 filler = all(
                     display.history[s].origin == "filler" for s in row.folded if isinstance(s, int)
@@ -95,7 +95,7 @@ class ChatPane(BlockListPane):
         return welcome(width, self.greeting)
 
 
-def _cut_words(display: DisplayState) -> str:
+def cut_words(display: DisplayState) -> str:
     prompt, last = display.prompt, display.dropped[-1]
     if prompt.covers:
         return "Above this line, it gets only a summary"

@@ -103,7 +103,7 @@ class MemoryPane(Pane):
                 words = " ".join(note.text[:400].split())
                 item = QTreeWidgetItem(self.table, [words, f"by {phrases.author(note.author)}"])
                 item.setToolTip(0, tooltip(phrases.shortened(note.text, 600)))
-        fates = _fates(prompt)
+        fates = fates_of(prompt)
         for index, note in enumerate(self._notes):
             if row_item := self.table.topLevelItem(index):
                 watched, colours = bool(mentions(note.text, fact)), theme.current()
@@ -114,7 +114,7 @@ class MemoryPane(Pane):
                 row_item.setText(3, fates.get(note_block(note).text, "not sent"))
 
 
-def _fates(prompt: Prompt) -> dict[str, str]:
+def fates_of(prompt: Prompt) -> dict[str, str]:
     """What became of each note that was offered, by its block's text."""
     return {
         extra.block.text: ("sent" if extra.source in prompt.parts else "left out")

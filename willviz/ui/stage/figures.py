@@ -1,0 +1,111 @@
+"""The figures of a slide that are drawn for it alone, and the line that names each figure."""
+
+from PySide6.QtCore import QRectF
+
+from willviz.app.view.cache_cells import cells_at
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.curve import curve_at
+from willviz.app.why.report import report_at
+from willviz.core.calls import spoken
+from willviz.core.units import duration, mebibytes, odds, plural
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing.sketch import Face, Sketch, width_of
+from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
+
+TITLES = {
+    "chat": "What you see",
+    "stack": "What the model gets",
+    "next_token": "Next token",
+    "cache": "KV cache",
+    "budget": "Budget",
+    "memory": "Memory",
+    "why": "Why?",
+}
+
+
+def heading(figure: str, display: DisplayState, width: float) -> Sketch:
+    sketch, colours = Sketch(width, 30), theme.current()
+    x = sketch.text(0, 0, TITLES[figure], STRONG_LABEL, colours.ink).right() + 14
+    words = fitted(_subject(figure, display), LABEL, width - x, 1, display.state.why.fact)
+    sketch.write(x, 0, words, colours.muted)
+    return sketch
+
+
+def _subject(figure: str, display: DisplayState) -> str:
+    tokens, budget = display.prompt.tokens, display.settings.budget
+    match figure:
+        case "stack" if display.counted:
+            return plural(tokens, "token")
+        case "budget" if curve_at(display):
+            return f"Probability that the model says {display.state.why.fact}, at each budget"
+        case "budget" if display.counted:
+            total = display.breakdown.total
+            return f"{tokens:,} sent + {total - tokens:,} for the reply = {total:,} of {budget:,}"
+        case "next_token" if display.focus:
+            before = " ".join(spoken(display.steps[: display.focus]).split())
+            return f"Probabilities after “{'…' * (len(before) > 60)}{before[-60:]}”"
+        case "next_token" if display.steps:
+            return "Probabilities for the first token of the reply"
+        case "cache":
+            return "One cell for each token"
+        case "memory":
+            return f"{plural(len(display.state.notes), 'note')}, kept outside the model"
+    return ""
+
+
+def title_card(lines: tuple[str, ...], width: float, height: float) -> Sketch:
+    sketch, colours = Sketch(width, height), theme.current()
+    title = largest(lines[0], (Face(76, True), Face(52, True), Face(32, True)), width, height / 3)
+    summary = largest(lines[1], (Face(32), SENTENCE), width, height / 3)
+    y = (height - title.height - summary.height) * 0.4
+    for words, ink in ((title, colours.user), (summary, colours.muted)):
+        sketch.write((width - words.width) / 2, y, words, ink)
+        y += words.height + 10
+    return sketch
+
+
+def cache_counts(display: DisplayState, width: float) -> Sketch:
+    """The cache's figures, large, each above the words that say what it counts."""
+    sketch, colours, cells = Sketch(width, 78), theme.current(), cells_at(display)
+    use, call, shape = cells.use, cells.call, cells.model.shape if cells.model else None
+    size = f", {mebibytes(cells.held * shape.bytes_per_token)}" if shape and cells.held else ""
+    counts = [(f"{cells.held:,}", f"cells{size}")]
+    if cells.held and cells.reusable is not None:
+        counts.append((f"{cells.reusable:,}", "can be reused"))
+    elif call and cells.held:
+        counts += [(f"{use.reused:,}", "reused (pale)"), (f"{use.computed:,}", "read (solid)")]
+        counts.append((f"{use.generated:,}", "written (ringed)"))
+        counts += [(duration(call.read_seconds), "to read")] if call.read_seconds else []
+    for at, (figure, words) in enumerate(counts):
+        sketch.text(at * width / 5, 0, figure, Face(42, bold=True), colours.ink)
+        sketch.text(at * width / 5, 50, words, LABEL, colours.muted)
+    return sketch
+
+
+def verdict(display: DisplayState, width: float, height: float) -> Sketch:
+    """What the “Why?” pane says, beside the probabilities that prove it."""
+    sketch, colours, report = Sketch(width, height), theme.current(), report_at(display)
+    fact, half = report.words or display.state.why.fact, (width - 60) / 2 if report.bars else width
+    title = largest(report.title, (Face(40, bold=True), Face(28, bold=True)), half, 70)
+    sketch.write(0, 8, title, colours.ink)
+    said = [report.whose, report.sentence, report.doing]
+    if report.other:
+        said.append(f"{report.other[0]}: “{phrases.shortened(report.other[1].strip(), 110)}”")
+    y = title.height + 18
+    words = largest(" ".join(said), (SPEECH, SENTENCE, LABEL), half, height - y, fact)
+    sketch.write(0, y, words, colours.ink)
+    if not report.bars:
+        return sketch
+    x, measured = width - half, fitted(report.measured, LABEL, half, 2, fact)
+    sketch.write(x, 16, measured, colours.muted)
+    y, bold = measured.height + 30, Face(28, bold=True)
+    pitch = min(70, (height - y) / len(report.bars))
+    left = x + max(width_of(bar.label, SENTENCE) for bar in report.bars) + 14
+    track = width - left - max(width_of(odds(bar.p), bold) for bar in report.bars) - 14
+    for name, p in report.bars:
+        bar = QRectF(left, y, max(4, track * p / max(0.1, *(each.p for each in report.bars))), 34)
+        sketch.text(left - 14, y + 2, name, SENTENCE, colours.ink, "right")
+        sketch.box(bar, colours.watch, radius=4)
+        sketch.text(bar.right() + 12, y, odds(p), bold, colours.ink)
+        y += pitch
+    return sketch

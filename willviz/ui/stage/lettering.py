@@ -1,0 +1,49 @@
+"""The stage's type sizes, and text that is shortened to fit its room."""
+
+from bisect import bisect_left
+from functools import lru_cache
+
+from willviz.ui.drawing import highlights
+from willviz.ui.drawing.sketch import Face, Paragraph, metrics, paragraph
+
+SMALLEST = 20  # pixels, on a page of 1280 × 720
+LABEL, STRONG_LABEL = Face(SMALLEST), Face(SMALLEST, bold=True)
+SENTENCE, SPEECH = Face(24), Face(28)
+
+
+def line_height(face: Face) -> int:
+    return round(metrics(face).height() + 1)
+
+
+def fitted(text: str, face: Face, width: float, lines: int, fact: str = "") -> Paragraph:
+    """Lays text out on at most `lines` lines, shortened if need be, with the fact marked."""
+    most = int(max(1, lines) * width / face.size * 4)  # more characters than could fit
+    text = highlights.excerpt(" ".join(text.split()), most, fact)
+    shown = _shortened(text, face, width, max(1, lines), fact)
+    return paragraph(shown, face, width, highlights.watched(shown, fact))
+
+
+@lru_cache(maxsize=512)
+def _shortened(text: str, face: Face, width: float, lines: int, fact: str) -> str:
+    def overflows(length: int) -> bool:
+        part = highlights.excerpt(text, length, fact)
+        laid = paragraph.__wrapped__(part, face, width, highlights.watched(part, fact))
+        return laid.layout.lineCount() > lines
+
+    if not overflows(len(text)):
+        return text
+    length = bisect_left(range(len(text)), True, key=overflows) - 1
+    if length < 1:  # not even the fact has room
+        return _shortened(text, face, width, lines, "") if fact else "…"
+    return highlights.excerpt(text, length, fact)
+
+
+def largest(
+    text: str, faces: tuple[Face, ...], width: float, height: float, fact: str = ""
+) -> Paragraph:
+    """Uses the first face in which all the text fits, and otherwise shortens it in the last."""
+    for face in faces:
+        words = fitted(text, face, width, int(height / line_height(face)), fact)
+        if words.text == " ".join(text.split()):
+            break
+    return words

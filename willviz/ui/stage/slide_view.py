@@ -1,0 +1,178 @@
+"""One slide: a headline, the one figure that makes its point, and the answers."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QRect, QSignalBlocker
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from willviz.app.actions.conversation import Send, Type
+from willviz.app.view.cache_cells import cells_at
+from willviz.app.view.display_state import DisplayState
+from willviz.app.view.hints import fact_in_question
+from willviz.lessons.slideshow.chat_show import Slide
+from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.panes.budget.chart import BudgetChart
+from willviz.ui.panes.cache.cell_grid import CellGrid
+from willviz.ui.panes.chat.composer import MessageBox
+from willviz.ui.panes.next_token.bars import ProbabilityBars
+from willviz.ui.stage import bands, figures, listings, prompt_text
+from willviz.ui.stage.lettering import SENTENCE, SMALLEST
+from willviz.ui.widgets.canvas import Canvas
+from willviz.ui.widgets.controls import Dispatch
+
+MARGIN = 44
+_TOP, _GAP = 26, 14
+_LEAST_FIGURE = 270  # pixels, with its heading; longer words take the whole slide
+_LARGEST_CELL = 34
+
+
+class SlideView(QWidget):
+    """The bands take the height that their words need, and the figure has the rest."""
+
+    def __init__(self, dispatch: Dispatch) -> None:
+        super().__init__()
+        self.caption, self.heading = Canvas("The step"), Canvas("The figure's title")
+        self.drawing, self.counts = Canvas("The figure"), Canvas("The cache's figures")
+        self.cards = Canvas("The answers")
+        self.budget, self.grid = BudgetChart(dispatch, SMALLEST), CellGrid(dispatch, _LARGEST_CELL)
+        self.bars = ProbabilityBars(dispatch, SENTENCE.size)
+        self.box = MessageBox()
+        self.box.setFont(theme.font(*SENTENCE))
+        self.box.textChanged.connect(lambda: dispatch(Type(self.box.text())))
+        self.box.submitted.connect(lambda: dispatch(Send()))
+        figure = (self.heading, self.drawing, self.budget, self.bars, self.counts, self.grid)
+        self._parts = (self.caption, *figure, self.cards)  # in reading order
+        for part in (*self._parts, self.box):
+            part.setParent(self)
+        self.box.document().documentLayout().documentSizeChanged.connect(self._lay_out)
+        self.figure = ""
+        self._shown: tuple[Slide, DisplayState] | None = None
+        self._placed: set[QWidget] = set()
+        self._typing = False
+
+    def words(self) -> list[str]:
+        parts = (part for part in self._parts if part in self._placed)
+        drawn = ((p.recall, p.bar) if isinstance(p, BudgetChart) else (p,) for p in parts)
+        return [word for each in drawn for part in each for word in part.words()]
+
+    def show_slide(self, slide: Slide, display: DisplayState, typing: bool) -> None:
+        if typing and not self._typing:
+            with QSignalBlocker(self.box):
+                self.box.setPlainText(display.state.draft)
+            self.box.selectAll()  # the room's question replaces the script's
+        self._shown, self._typing = (slide, display), typing
+        self._lay_out()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        if self._shown is None or self.width() < 10 * MARGIN:
+            return
+        (slide, display), self._placed = self._shown, set()
+        room = self.rect().adjusted(MARGIN, _TOP, -MARGIN, 0)
+        told = fact_in_question(display.of_chat)
+        fact = display.state.why.fact or slide.fact or (told.fact if told else "")
+        cards = self._cards(slide, display.of_chat, fact, room.width())
+        if self._typing:
+            self._place(self.box, room, -self.box.height())
+        elif cards:
+            self._place(self.cards, room, -round(cards.height), cards)
+        caption = bands.caption(slide, fact, room.height() - _LEAST_FIGURE - _GAP, room.width())
+        if not slide.figure or " ".join(slide.text.split()) not in [*caption.words, ""]:
+            slide = replace(slide, figure="")
+            caption = bands.caption(slide, fact, room.height(), room.width())
+        self._place(self.caption, room, round(caption.height), caption)
+        self.figure = slide.figure
+        if slide.figure:
+            self._show_figure(slide, display, fact, room, answered=self._answers(slide, display))
+        for part in (*self._parts, self.box):
+            part.setVisible(part in self._placed)
+
+    def _place(self, part: QWidget, room: QRect, height: int, drawn: Sketch | None = None) -> None:
+        """Takes a band from the top of `room`, or from its foot if the height is negative."""
+        top = room.top() if height >= 0 else room.bottom() + 1 + height
+        part.setGeometry(room.left(), top, room.width(), abs(height))
+        room.adjust(0, (height + _GAP) * (height >= 0), 0, (height - _GAP) * (height < 0))
+        self._placed.add(part)
+        if drawn and isinstance(part, Canvas):
+            part.show_drawing(lambda *_: drawn)
+
+    def _answers(self, slide: Slide, display: DisplayState) -> bool:
+        """The chat and the stack hold the reply already, so cards must have something to add."""
+        display = display.of_chat
+        if self._typing or slide.choices or display.turn is None or not slide.figure:
+            return False
+        if display.state.draft:
+            return False
+        if display.beside or bands.checked(display, display.answer, slide.fact):
+            return True
+        is_filler = display.answer is not None and display.answer.block.origin == "filler"
+        return not is_filler and slide.figure not in ("chat", "stack")
+
+    def _cards(self, slide: Slide, display: DisplayState, fact: str, width: int) -> Sketch | None:
+        if slide.choices:
+            return bands.prediction(slide, width)
+        if self._answers(slide, display):
+            return bands.answers(display, slide.fact, slide.figure not in ("chat", "stack"), width)
+        if display.state.draft and slide.figure not in ("", "chat", "stack"):
+            return bands.next_message(display.state.draft, fact, width)
+        return None
+
+    def _show_figure(
+        self, slide: Slide, display: DisplayState, fact: str, room: QRect, answered: bool
+    ) -> None:
+        figure, draw = slide.figure, _drawing(slide, display, fact, answered)
+        if not _is_title_card(slide, display):
+            room.adjust(0, 8 * (room.height() > _LEAST_FIGURE + 8), 0, 0)
+            self._place(self.heading, room, 22, figures.heading(figure, display, room.width()))
+            self.heading.resize(room.width(), 30)
+        if draw:
+            self._place(self.drawing, room, room.height())
+            self.drawing.show_drawing(draw)
+        elif figure == "budget":
+            self._place(self.budget, room, room.height())
+            self.budget.show_display(display)
+        elif figure == "cache":
+            counts = figures.cache_counts(display, room.width())
+            self._place(self.counts, room, round(counts.height), counts)
+            self._place(self.grid, room, room.height())
+            self.grid.show_cells(cells_at(display), display)
+        else:
+            self._place(self.bars, room, room.height())
+            if display.call and (at := display.focus) is not None:
+                self.bars.show_step(display.call, at, False)
+            else:
+                waiting = phrases.activity(display) if display.turn is not None else ""
+                self.bars.show_words(waiting or "The model has written nothing yet.")
+
+
+def _is_title_card(slide: Slide, display: DisplayState) -> bool:
+    empty = not (display.chat.nodes or display.state.draft)
+    return empty and slide.figure == "chat" and bool(slide.greeting)
+
+
+def _drawing(
+    slide: Slide, display: DisplayState, fact: str, answered: bool
+) -> Callable[[float, float], Sketch] | None:
+    """Returns None for a figure that is one of the window's own charts."""
+    match slide.figure, slide.view:
+        case "chat", _ if _is_title_card(slide, display):
+            return partial(figures.title_card, slide.greeting)
+        case "chat", _:
+            return partial(listings.chat, display, fact, answered)
+        case "stack", "tokens" if display.counted:
+            return partial(prompt_text.tokens, display)
+        case "stack", "raw":
+            return partial(prompt_text.raw, display, fact)
+        case "stack", _:
+            return partial(listings.stack, display, fact)
+        case "memory", _:
+            return partial(listings.notes, display, fact)
+        case "why", _:
+            return partial(figures.verdict, display)
+    return None

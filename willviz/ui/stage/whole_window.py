@@ -1,0 +1,61 @@
+"""Every pane at once, for questions. It shows the stage's chat, never the presenter's own."""
+
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+
+from willviz.app.actions.options import ShowDetails
+from willviz.app.controller import Controller
+from willviz.app.pane_registry import default_panes
+from willviz.app.view.display_state import DisplayState
+from willviz.lessons.slideshow.chat_show import Slide
+from willviz.ui.dialogs.edit_commands import EditCommands
+from willviz.ui.panes.board import Board
+from willviz.ui.panes.next_token.pane import NextTokenPane
+from willviz.ui.panes.pane import PaneContext
+from willviz.ui.widgets.controls import button, fill, row
+from willviz.ui.widgets.switches import Switches
+
+
+class WholeWindow(QWidget):
+    def __init__(self, controller: Controller, edits: EditCommands) -> None:
+        super().__init__()
+        dispatch = controller.dispatch
+        self.board = board = Board(PaneContext(dispatch, edits))
+        board.composer.coaching = False
+        board.pane(NextTokenPane).sampling.hide()
+        for pane in board.panes:
+            pane.save_picture.setVisible(False)  # a file dialog would show the presenter's files
+        self.switches = Switches(dispatch, edits.system)
+        self.details = button("Details", self._toggle_details, check=True)
+        self._dispatch, self._top = dispatch, QWidget()
+        self._top.setLayout(row(self.switches, None, self.details))
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(12, 8, 12, 0)
+        fill(layout, self._top, board)
+        layout.setStretchFactor(board, 1)
+        self._panes: frozenset[str] = board.shown
+
+    def _toggle_details(self) -> None:
+        self._dispatch(ShowDetails(self.details.isChecked()))
+
+    def words(self) -> list[str]:
+        shown = (part for part in self.findChildren(QWidget) if part.isVisibleTo(self))
+        said = (
+            [part.text()] if isinstance(part, QLabel) else getattr(part, "words", list)()
+            for part in shown
+        )
+        return [word for words in said for word in words]
+
+    def show_slide(self, slide: Slide, display: DisplayState, alone: str) -> None:
+        """With `alone`, shows only that pane."""
+        board, state = self.board, display.state
+        panes = frozenset([alone] if alone else [*default_panes(), *["memory"] * bool(state.notes)])
+        if panes != self._panes:
+            self._panes = panes
+            board.show_only(panes)
+        self._top.setVisible(not alone)
+        self.switches.show_settings(state.settings)
+        self.details.setChecked(state.details)
+        board.chat.greeting = slide.greeting
+        board.show_view(slide.view, slide.number)
+        board.composer.show_draft(state.draft)
+        board.show_display(display)
