@@ -20,6 +20,7 @@ from pathlib import Path
 
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.notes import Note
+from willviz.core.prompt import tools
 from willviz.core.prompt.extras import ExtraInputs, summary_block
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import SUMMARY, Added, Section
@@ -64,7 +65,8 @@ def chats(half):
 
 
 def _tool(name, argument, result, *_):
-    call = f'{{"tool": "{name}", "input": "{argument}"}}'
+    known = {tool.name: tool for tool in tools.TOOLS}
+    call = tools.PLAIN_CALLS.write(known.get(name, tools.Tool(name, "", "which")), argument)
     return [Block("assistant", call, "generated", "tool_call"), Block("tool", result, name=name)]
 
 
@@ -137,15 +139,31 @@ def cases(engine, chat, number, ask):
             return (SUMMARY,)
         return tuple(source for source in matched if source in call.prompt.parts)
 
+    def missing():
+        """The unsent causes that the model uses, in the whole chat or put back by themselves."""
+        call, starts = ask(unsent), exchange_starts(history)
+        lacking = [
+            source
+            for source, uses in patterns.items()
+            if source not in call.prompt.parts and not re.search(uses, call.reply)
+        ]
+
+        def alone(source):
+            back = range(source, next(start for start in starts if start > source))
+            gone = (s for s in range(len(history)) if s not in call.prompt.parts and s not in back)
+            inputs = ExtraInputs(dict.fromkeys(gone, "left_out"))
+            return source in used(replace(whole, extra_inputs=inputs))
+
+        found = [s for s in lacking if s in used(whole) or (isinstance(s, int) and alone(s))]
+        return tuple(found[-1:] if chat["kind"] == "correction" else found)
+
     for name, request in (("sent", sent), ("unsent", unsent)):
         case = Case(f"{number} {name}", chat["kind"], request, either=chat.get("either", False))
         if causes := used(request):
             case.verdict, case.causes = "rests_on_chat", causes
-        if name == "unsent":
-            parts = ask(request).prompt.parts
-            if missing := tuple(source for source in used(whole) if source not in parts):
-                how = "not_sent" if "notes" in chat else UNSENT.get(chat.get("how"), "cut")
-                case.verdict, case.causes = how, missing
+        if name == "unsent" and (causes := missing()):
+            how = "not_sent" if "notes" in chat else UNSENT.get(chat.get("how"), "cut")
+            case.verdict, case.causes = how, causes
         if label := chat.get("labels", {}).get(name):
             case.verdict, case.causes = label[0], tuple(label[1:])
         yield case

@@ -12,8 +12,8 @@ from willviz.core.blocks import exchange_starts
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage.models import install
-from willviz.why.explanation import explain
-from willviz.why.findings import Explanation
+from willviz.why.ablation import Ablation
+from willviz.why.explanation import Search
 from willviz.why.probes import ExplainReply
 
 
@@ -54,12 +54,12 @@ def main():
                 if options.labels:
                     continue
                 key = f"{options.model} {options.half} {case.name}"
-                known = Explanation("unclear", "", measured=cache.get(key, {}))
-                probe = ExplainReply(history, call, case.request.extra_inputs.notes, known)
-                *_, found = explain(engine, probe)
-                cache[key] = found.measured
+                ablation = Ablation(engine, call, cache.get(key, {}))
+                probe = ExplainReply(history, call, case.request.extra_inputs.notes)
+                *_, found = Search(ablation, probe).run()
+                cache[key] = ablation.measured
                 grades[result := grade(case, found)] += 1
-                turns, readings = len(exchange_starts(history)), found.tokens_read
+                turns, readings = len(exchange_starts(history)), ablation.tokens_read
                 print(
                     f"    {result.upper()} {found.outcome} {found.because} {found.proof}"
                     f" {found.quote and found.quote.text!r} {found.other_reply!r};"

@@ -1,17 +1,14 @@
 """willviz explain"""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import click
 
-from willviz.cli import engine_work, expect_options, model_jobs, terminal
+from willviz.cli import engine_work, expect_options, explain_reply, model_jobs, options, terminal
 from willviz.cli.narration import describe_sampling
 from willviz.cli.terminal import paint, show, wrapped
-from willviz.core.calls import Call, Ended, advance
-from willviz.core.prompt.source import SUMMARY, Added, Source
-from willviz.core.request import TurnRequest
-from willviz.core.settings import DEFAULT_BUDGET
+from willviz.core.calls import Call
+from willviz.core.prompt.source import Source
 from willviz.core.units import odds
 from willviz.why import verdict_text
 from willviz.why.findings import Score, Stem, Verdict, Working
@@ -26,12 +23,19 @@ class _Explained(NamedTuple):
 
 
 @click.command()
-@expect_options.arguments
+@expect_options.optional_arguments
 def explain(as_json: bool, **given: Any) -> None:
-    """Say why the answer to FILE's last message has TEXT, or lacks it.
+    """Say what the answer to FILE's last message rests on.
 
-    The fact is put back, or every copy is taken out, and its odds are measured again.
+    Exchanges are taken out, or put back if they weren't sent, and the answer is scored again.
+    With --expect, say why the answer has TEXT, or lacks it.
     """
+    if given["expect"] is None:
+        del given["expect"]
+        if given.pop("stem") is not None:
+            raise click.UsageError("--stem needs --expect.")
+        explain_reply.run(given.pop("file"), options.Options(**given), as_json)
+        return
     inputs, fact, stem = expect_options.read(**given)
     with terminal.Status() as status:
         call, verdict, sources = model_jobs.run(
@@ -46,24 +50,11 @@ def explain(as_json: bool, **given: Any) -> None:
 def _investigate(
     emit: Emit, inputs: engine_work.JobInput, fact: str, given: str | None
 ) -> _Explained:
-    from willviz.chat.turn import take_turn
     from willviz.why.stems import stem_for
     from willviz.why.verdict import judge
 
-    settings, history, call = inputs.settings, inputs.history, None
-    # A cache of the window's size, so that a fact can be put back beyond a small budget.
-    with engine_work.loaded(emit, inputs, max(settings.budget, DEFAULT_BUDGET)) as engine:
-        emit("Asking the question…")
-        extra_inputs = replace(inputs.extra_inputs, native_tools=engine.info.native_tools)
-        inspected = engine_work.next_prompt(engine.template, inputs)
-        sources = sorted({*inspected.parts, *inspected.extra, *range(len(history))})
-        question = TurnRequest(history, settings, extra_inputs=extra_inputs)
-        for event in take_turn(engine, question, remember=lambda _: None):
-            call = advance(call, event)
-            if isinstance(event, Ended) and event.result:
-                history += (call.block, event.result)
-        assert call is not None
-        case = Case(fact, history, call.prompt, call.settings, extra_inputs.notes)
+    with explain_reply.answered(emit, inputs) as (engine, history, call, sources):
+        case = Case(fact, history, call.prompt, call.settings, inputs.extra_inputs.notes)
         stem = stem_for(engine, case, (call.reply,)) if given is None else Stem(given, "given")
         for finding in judge(engine, case, call, stem):
             if isinstance(finding, Working):
@@ -93,9 +84,7 @@ def _record(call: Call, verdict: Verdict, sources: list[Source]) -> dict[str, An
             if c.source in blocks
         ],
         "other_copies": [
-            "summary" if c.source == SUMMARY else "note" if isinstance(c.source, Added) else "tool"
-            for c in verdict.copies
-            if c.source not in blocks
+            explain_reply.unlisted(c.source) for c in verdict.copies if c.source not in blocks
         ],
         "model": call.model.name,
         "seed": call.settings.sampling.seed,

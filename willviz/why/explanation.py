@@ -27,12 +27,12 @@ def explain(engine: Engine, probe: ExplainReply) -> Iterator[Explanation]:
     known = probe.known or Explanation("unclear", "")
     ablation = Ablation(engine, probe.call, known.measured)
     ablation.tokens_read = known.tokens_read
-    for found in _Search(ablation, probe).run():
+    for found in Search(ablation, probe).run():
         measured = {} if found.complete else dict(ablation.measured)
         yield replace(found, tokens_read=ablation.tokens_read, measured=measured)
 
 
-class _Search:
+class Search:
     def __init__(self, ablation: Ablation, probe: ExplainReply) -> None:
         self._ablation, self._call = ablation, probe.call
         self._fixed, self._sent, self._unsent, self._question = find_suspects(probe)
