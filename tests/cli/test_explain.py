@@ -40,6 +40,25 @@ def test_the_fact_takes_the_capitals_that_the_chat_gave_it(chat, model):
     assert found["expect"] == "Priya" and found["p_sent"] > 0.1
 
 
+def test_with_no_keyword_the_cause_indexes_inspect(told, model):
+    found = as_json("explain", told, *model, *SHORT)
+    blocks = as_json("inspect", told, *model, *SHORT)["blocks"]
+    assert found["verdict"] == "rests_on_chat" and found["quote"] == TEXTS[0]
+    assert [blocks[index]["text"] for index in found["because"]] == TEXTS[:2]
+    assert "4821" in found["dependent_words"] and "4821" not in found["other_reply"]
+    assert found["p_sent"] > 100 * found["p_changed"] and found["imported_reply"] is None
+
+
+def test_an_imported_reply_is_asked_again_and_the_output_says_whose_it_is(tmp_path, model):
+    texts = [*TEXTS, "I was never told a code."]
+    messages = [{"role": ("user", "assistant")[i % 2], "content": t} for i, t in enumerate(texts)]
+    path = write(tmp_path / "answered.json", messages)
+    printed = " ".join(willviz("explain", path, *model, *SHORT, "--budget", 90).stdout.split())
+    assert printed.startswith("Cut “The door code is 4821.” was cut to fit the budget")
+    assert "own answer, not the reply that was imported" in printed and "Put back" in printed
+
+
 def test_bad_input_is_refused(told, model):
+    assert "needs --expect" in willviz("explain", told, "--stem", "It is", *model, code=2).stderr
     assert "empty" in willviz("explain", told, "--expect", " ", *model, code=2).stderr
     assert "at most 200" in refusal("explain", told, "--expect", "x" * 201, *model)

@@ -14,7 +14,7 @@ from willviz.core.errors import Refusal
 from willviz.why import facts
 
 
-def _arguments(required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _arguments(required: bool) -> Callable[[options.Command], options.Command]:
     return options.together(
         click.argument("file", type=options.PATH),
         click.option(
