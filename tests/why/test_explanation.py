@@ -1,12 +1,21 @@
 """The verdict with no keyword, on the fake engine."""
 
+import math
+from dataclasses import replace
+
+import pytest
+
 from tests.fakes import FakeEngine
 from willviz.chat.turn import dry_run
 from willviz.core.blocks import Block
 from willviz.core.calls import spoken
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import ExtraInputs, summary_block
+from willviz.core.prompt.source import SUMMARY, SYSTEM, Added, Section
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.why import verdict_text
+from willviz.why.findings import is_whole
 from willviz.why.investigate import investigate
 from willviz.why.probes import ExplainReply
 
@@ -19,14 +28,15 @@ def chat(*texts):
     return tuple(Block(("user", "assistant")[at % 2], text) for at, text in enumerate(texts))
 
 
-def probe_of(engine, history, **settings):
-    call = dry_run(engine, TurnRequest(history, Settings(reserve=20, **settings)))
-    return ExplainReply(history, call)
+def probe_of(engine, blocks, inputs=None, **settings):
+    inputs = inputs or ExtraInputs()
+    request = TurnRequest(blocks, Settings(reserve=20, **settings), extra_inputs=inputs)
+    return ExplainReply(blocks, dry_run(engine, request), inputs.notes)
 
 
-def explained(history, **settings):
+def explained(blocks, inputs=None, **settings):
     engine = FakeEngine()
-    probe = probe_of(engine, history, **settings)
+    probe = probe_of(engine, blocks, inputs, **settings)
     return list(investigate(engine, probe))[-1], probe.call
 
 
@@ -48,3 +58,102 @@ def test_a_cut_exchange_is_put_back():
 def test_a_reply_that_needs_no_history_is_independent():
     found, _ = explained(chat(*TOLD, *SMALL_TALK, "Say cheese"), budget=170)
     assert (found.outcome, found.because, found.other_reply) == ("independent", (), None)
+
+
+def test_a_fact_in_two_places_is_traced_to_where_it_was_first_told():
+    echo = ("Say it", "My name is Priya, you said.")
+    found, _ = explained(chat(*SMALL_TALK, *TOLD, *SMALL_TALK, *echo, ASKED))
+    assert [cause.sources for cause in found.causes] == [(2, 3), (6, 7)]
+    assert found.other_reply == "No idea."
+
+
+def test_an_echo_that_was_sent_is_the_cause_when_its_original_is_cut():
+    echo = ("Say it", "My name is Priya, you said.")
+    found, call = explained(chat(*TOLD, *echo, ASKED), budget=170)
+    assert 0 not in call.prompt.parts
+    assert (found.outcome, found.because) == ("rests_on_chat", (2, 3))
+
+
+def test_among_cut_exchanges_that_conflict_the_latest_comes_first():
+    corrected = ("Sorry, a typo. My name is Maya.", "OK.")
+    found, _ = explained(chat(*TOLD, *corrected, *SMALL_TALK, ASKED), budget=170)
+    assert [cause.sources for cause in found.causes] == [(2, 3), (0, 1)]
+    assert (found.outcome, found.other_reply) == ("cut", "You are Maya.")
+
+
+def test_a_cut_fact_that_a_sent_message_corrects_is_no_cause():
+    corrected = ("Sorry, a typo. My name is Maya.", "OK.")
+    found, call = explained(chat(*TOLD, *corrected, ASKED), budget=170)
+    assert 0 not in call.prompt.parts
+    assert (found.outcome, found.because) == ("rests_on_chat", (2, 3))
+
+
+def test_history_off_and_a_block_left_out_are_not_sent():
+    history = chat(*TOLD, *SMALL_TALK, ASKED)
+    off, _ = explained(history, history=False)
+    out, _ = explained(history, ExtraInputs({0: "left_out"}))
+    assert (off.outcome, off.because, off.causes[0].fate) == ("not_sent", (0, 1), "history_off")
+    assert (out.outcome, out.because, out.causes[0].fate) == ("not_sent", (0,), "left_out")
+
+
+def test_a_note_is_a_cause_whether_it_was_sent_or_not():
+    notes = ExtraInputs(notes=(Note(1, "I like tea.", "user", 0), Note(2, TOLD[0], "user", 0)))
+    for memory, outcome in (("all", "rests_on_chat"), ("off", "not_sent")):
+        found, _ = explained(chat(*SMALL_TALK, ASKED), notes, memory=memory)
+        assert (found.outcome, found.because) == (outcome, (Added(Section.NOTE, 1),))
+        assert "“My name is Priya.” in a note" in verdict_text.sentence(found)
+
+
+def test_a_summary_keeps_a_fact_or_loses_it():
+    history = chat(*TOLD, *SMALL_TALK * 4, ASKED)
+    for text, outcome, because in (
+        ("My name is Priya", "rests_on_chat", (SUMMARY,)),
+        ("Small talk.", "lost_in_summary", (0, 1)),
+    ):
+        inputs = ExtraInputs(summaries=dict.fromkeys(range(11), summary_block(text)))
+        found, _ = explained(history, inputs, budget=300, policy="summary")
+        assert (found.outcome, found.because) == (outcome, because)
+
+
+def test_a_word_taken_from_the_system_prompt_rests_on_it():
+    found, _ = explained(chat(*SMALL_TALK, ASKED), system=Block("system", TOLD[0]))
+    assert (found.outcome, found.because) == ("rests_on_chat", (SYSTEM,))
+
+
+def test_a_full_cache_makes_room_for_what_is_put_back():
+    engine = FakeEngine(400)
+    probe = probe_of(engine, chat(*TOLD, *SMALL_TALK * 9, ASKED), budget=400)
+    found = list(investigate(engine, probe))[-1]
+    assert (found.outcome, found.because) == ("cut", (0, 1)) and probe.call.prompt.tokens > 340
+
+
+def test_a_reply_with_no_words_of_the_models_own_is_unclear():
+    engine, history = FakeEngine(), chat(*TOLD, ASKED)
+    call = dry_run(engine, TurnRequest(history, Settings(max_tokens=5), start="Hello"))
+    found = list(investigate(engine, ExplainReply(history, call)))[-1]
+    assert (found.outcome, found.because, found.complete) == ("unclear", (), True)
+
+
+def test_the_proof_shows_the_probability_that_the_replys_own_steps_have():
+    found, call = explained(chat(*TOLD, ASKED))
+    steps = call.steps[len("You are") : len("You are Priya")]
+    assert found.proof.sent == pytest.approx(math.prod(step.chosen.p for step in steps), rel=1e-12)
+
+
+@pytest.mark.parametrize("place", [0, 4, 8])
+@pytest.mark.parametrize("budget", [2048, 700])
+def test_ten_turns_take_at_most_four_readings_of_the_prompt(place, budget):
+    texts = [*SMALL_TALK * place, *TOLD, *SMALL_TALK * (8 - place), ASKED]
+    found, call = explained(chat(*texts), budget=budget)
+    assert found.because == (2 * place, 2 * place + 1)
+    assert 0 < found.tokens_read <= 4 * call.prompt.tokens
+
+
+def test_a_stopped_search_goes_on_where_it_was():
+    engine = FakeEngine()
+    probe = probe_of(engine, chat(*TOLD, *SMALL_TALK * 3, ASKED))
+    *partial, whole = investigate(engine, probe)
+    assert not any(map(is_whole, partial)) and partial[-1].because == (0, 1)
+    resumed = list(investigate(engine, replace(probe, known=partial[-1])))[-1]
+    assert resumed == whole and not resumed.measured
+    assert resumed.tokens_read - partial[-1].tokens_read < whole.tokens_read

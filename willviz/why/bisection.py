@@ -5,19 +5,22 @@ the whole one, so a test reads only the question and the reply. It also finds wh
 first told, however often it was repeated later.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from willviz.core.calls import Step
-from willviz.why.ablation import Ablation, Stack, merged
-from willviz.why.dependence import Dependence, Word, root, roots
+from willviz.why.ablation import Ablation
+from willviz.why.dependence import LEAST_LOSS, Dependence, Word
 from willviz.why.facts import sentence_around
 from willviz.why.findings import Quote
+from willviz.why.forms import forms
+from willviz.why.suspects import Stack, merged
 
 # Nats below a word's final level. Merely having seen a word raises it from very unlikely to
 # unlikely, and that mustn't outweigh the step that makes it the answer.
 _DEPTH = 5.0
-_LEAST_RISE = 1.0  # nats
+_LEAD = re.compile(r"[^:]{0,40}:\s")  # with which willviz introduces a note or a summary
 
 
 def _steepest(count: int, level: Callable[[int], float], top: float) -> int | None:
@@ -31,7 +34,7 @@ def _steepest(count: int, level: Callable[[int], float], top: float) -> int | No
         middle = (low + high) // 2
         early = floored(middle) - floored(low) >= floored(high) - floored(middle)
         low, high = (low, middle) if early else (middle, high)
-    return low if count and floored(high) - floored(low) >= _LEAST_RISE else None
+    return low if count and floored(high) - floored(low) >= LEAST_LOSS else None
 
 
 def origin(
@@ -47,7 +50,7 @@ def origin(
     def level(count: int) -> float:
         return word.level(ablation.control(merged([fixed, *suspects[:count]]), steps))
 
-    index = _steepest(len(suspects), level, top)
+    index = 0 if len(suspects) == 1 else _steepest(len(suspects), level, top)
     return None if index is None else suspects[index]
 
 
@@ -57,12 +60,14 @@ def quote(
     """The sentence of a cause that makes a word likely."""
     sentences = []
     for source in sorted(cause):
-        text, stop = cause[source].text, 0
+        text = cause[source].text
+        lead = _LEAD.match(text) if cause[source].origin in ("memory", "summary") else None
+        stop = lead.end() if lead else 0
         while stop < len(text):
             start, stop = stop, sentence_around(text, stop, stop + 1)[1]
             said = text[start:stop].rstrip()
             sentences += [Quote(source, start, start + len(said), said)] if said else []
-    holding = [s for s in sentences if key.copied and root(key.word.text) in roots([s.text])]
+    holding = [s for s in sentences if key.copied and forms(s.text, key.word.text)]
     if len(told := [s for s in holding if s.source == min(cause)] or sentences) == 1:
         return told[0]
     steps = steps[: key.word.steps.stop]

@@ -1,24 +1,31 @@
 """Which words of a reply depend on some text: those that lose much log probability without it."""
 
+import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from willviz.core.calls import Step, whole_characters
 from willviz.core.prompt.bm25 import telling_words
+from willviz.why.facts import UNSPACED
+from willviz.why.forms import forms
+from willviz.why.suspects import Stack, holds, told
 
 LogProbabilities = Sequence[float]  # one for each token of a reply
 
-# The losses, in nats, from which a word clearly depends on a text. Any change to a prompt moves
-# a small model's choice of words, so one that the text doesn't hold has to lose more.
-_CLEAR_IF_COPIED, _CLEAR = 2.5, 4.0
-WEAK = 0.75  # of a clear loss; less is no evidence at all
+# The loss, in nats, from which a word clearly depends on a suspect. Any change to a prompt moves a
+# small model's choice of words, so the less there is to tie the two, the more it has to lose.
+_TOLD_ON_TOPIC = 1.0  # a statement holds the word, and shares another with the question
+_TOLD = 1.5  # a statement holds the word
+_IMPLIED = 2.0  # the suspect is a statement, which lacks the word
+_COPIED = 2.5  # the word is elsewhere in the suspect
+_UNRELATED = 4.0  # also for words such as "the", and for punctuation
+_WEAK = 0.75  # of a clear loss; less is no evidence at all
+LEAST_LOSS = _WEAK * _TOLD_ON_TOPIC
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # each character counts as a word
-_WORD = re.compile(rf"\d+(?:[.,:/]\d+)*|[^\W\d_{_UNSPACED}]+|\S")
-_ROOT = 5  # letters, which the inflections of a word mostly share
+_WORD = re.compile(rf"\d+(?:[.,:/]\d+)*|[^\W\d_{UNSPACED}]+|\S")
 
 
 class Word(NamedTuple):
@@ -33,12 +40,16 @@ class Word(NamedTuple):
 class Dependence(NamedTuple):
     word: Word
     nats: float
-    copied: bool  # the text holds the word, and the question doesn't
+    clear_at: float
+    copied: bool  # a suspect holds the word, and the question doesn't
 
     @property
-    def strength(self) -> float:
-        """1 or more is clear."""
-        return self.nats / (_CLEAR_IF_COPIED if self.copied else _CLEAR)
+    def clear(self) -> bool:
+        return self.nats >= self.clear_at
+
+    @property
+    def told(self) -> bool:
+        return self.clear_at <= _TOLD
 
 
 def words_of(steps: Sequence[Step]) -> list[Word]:
@@ -54,19 +65,33 @@ def words_of(steps: Sequence[Step]) -> list[Word]:
     return words
 
 
-def root(word: str) -> str:
-    return word if word[0].isdigit() else word.casefold()[:_ROOT]
-
-
-def roots(texts: Iterable[str]) -> set[str]:
-    """Of the words that say something."""
-    words = {word for text in texts for word in _WORD.findall(text)}
-    return {root(word) for word in words if telling_words(word)}
-
-
 def dependences(
-    words: Iterable[Word], given: LogProbabilities, without: LogProbabilities, held: Set[str]
+    words: Iterable[Word],
+    given: LogProbabilities,
+    without: LogProbabilities,
+    suspects: Sequence[Stack],
+    question: str,
 ) -> list[Dependence]:
-    """The words with at least a weak loss, strongest first. `held` is the text's own roots."""
-    found = (Dependence(w, w.level(given) - w.level(without), root(w.text) in held) for w in words)
-    return sorted((d for d in found if d.strength >= WEAK), key=lambda d: -d.strength)
+    """The words that lose at least weakly without the suspects, strongest first."""
+    asked = telling_words(question)
+    statements = [text for suspect in suspects for text in told(suspect)]
+
+    def weigh(word: Word, nats: float) -> Dependence:
+        if not telling_words(word.text) or forms(question, word.text):
+            return Dependence(word, nats, _UNRELATED, False)
+        if holding := [text for text in statements if forms(text, word.text)]:
+            on_topic = any(forms(text, topic) for text in holding for topic in asked)
+            return Dependence(word, nats, _TOLD_ON_TOPIC if on_topic else _TOLD, True)
+        if any(holds(suspect, word.text) for suspect in suspects):
+            return Dependence(word, nats, _COPIED, True)
+        return Dependence(word, nats, _IMPLIED if statements else _UNRELATED, False)
+
+    losses = ((word, word.level(given) - word.level(without)) for word in words)
+    found = (weigh(word, nats) for word, nats in losses if nats >= LEAST_LOSS)
+    weak = (each for each in found if each.nats >= _WEAK * each.clear_at)
+    return sorted(weak, key=lambda each: -each.nats / each.clear_at)
+
+
+def own_scores(steps: Sequence[Step]) -> LogProbabilities:
+    """A reply's figures come from its own steps, so that each has one value on screen."""
+    return [math.log(max(step.chosen.p, 1e-300)) for step in steps]

@@ -1,23 +1,29 @@
-"""What a reply rests on, found from the reply itself. See docs/learners/why.md."""
+"""What a reply rests on, found from the reply itself. docs/learners/why.md describes the method."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from willviz.core.calls import Call, Step, spoken
+from willviz.core.prompt.source import SYSTEM
 from willviz.core.reasoning import answer_in
 from willviz.engine.interface import Engine
 from willviz.why import bisection
-from willviz.why.ablation import Ablation, Stack, merged, without
+from willviz.why.ablation import Ablation
 from willviz.why.copies import why_unsent
-from willviz.why.dependence import Dependence, LogProbabilities, dependences, root, roots, words_of
+from willviz.why.corrections import find_correction
+from willviz.why.dependence import Dependence, LogProbabilities, dependences, own_scores, words_of
 from willviz.why.findings import Cause, Explanation, Fate, Proof, ReplyOutcome, Working
-from willviz.why.probes import ExplainReply
-from willviz.why.suspects import find_suspects, likeliest_first, texts
+from willviz.why.probes import Case, ExplainReply
+from willviz.why.suspects import Stack, find_suspects, holds, likeliest_first, merged, without
 
-_ROOM = 40  # tokens in which another answer can be expected to show how it differs
+_ROOM, _LONG_ROOM = 40, 64  # tokens in which another answer shows how it differs
 _MOST_KEYS = 3  # words that are traced to their origins
+_MOST_LIKELY = 3  # unsent suspects that are put back first
+_MOST_UNSENT = 64
 _LEAST_PUT_BACK = 768  # tokens; as many as the prompt has, if that is more
+_SURE = 4.0  # nats
 _STAGES = 5
 _MISSING: dict[Fate, ReplyOutcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
 
@@ -26,22 +32,42 @@ def explain(engine: Engine, probe: ExplainReply) -> Iterator[Explanation]:
     """Yields all that is known before each stage, and ends with the complete explanation."""
     known = probe.known or Explanation("unclear", "")
     ablation = Ablation(engine, probe.call, known.measured)
-    ablation.tokens_read = known.tokens_read
     for found in Search(ablation, probe).run():
         measured = {} if found.complete else dict(ablation.measured)
-        yield replace(found, tokens_read=ablation.tokens_read, measured=measured)
+        tokens = known.tokens_read + ablation.tokens_read
+        yield replace(found, tokens_read=tokens, measured=measured)
+
+
+class _Trial(NamedTuple):
+    """The answer with some unsent suspects put back.
+
+    Any text that is put back rewords a small model's answer. So what counts is whether the new
+    answer has words that would be unlikely without that text.
+    """
+
+    stack: Stack  # without them
+    back: list[Stack]
+    other: Call
+    scores: LogProbabilities  # of that answer, without them
+    keys: list[Dependence]
+
+    @property
+    def clear(self) -> bool:
+        return bool(self.keys) and self.keys[0].clear
 
 
 class Search:
+    """The stages of one explanation."""
+
     def __init__(self, ablation: Ablation, probe: ExplainReply) -> None:
-        self._ablation, self._call = ablation, probe.call
+        self._ablation, self._probe, self._call = ablation, probe, probe.call
         self._fixed, self._sent, self._unsent, self._question = find_suspects(probe)
         self._whole = merged([self._fixed, *self._sent])
         self._steps = probe.call.steps
-        self._words, self._given = words_of(self._steps), _own_scores(self._steps)
-        self._asked = roots(texts(self._fixed))
-        self._nothing = Explanation("independent", probe.call.reply)
-        self._unclear = replace(self._nothing, outcome="unclear")
+        self._words, self._given = words_of(self._steps), own_scores(self._steps)
+        self._room = _ROOM if len(self._steps) <= _ROOM else _LONG_ROOM
+        self._independent = Explanation("independent", probe.call.reply)
+        self._unclear = replace(self._independent, outcome="unclear")
 
     def run(self) -> Iterator[Explanation]:
         def at(found: Explanation, stage: int, doing: str) -> Explanation:
@@ -49,38 +75,61 @@ class Search:
             return replace(found, progress=Working(doing, stage, _STAGES))
 
         yield at(self._unclear, 0, "Scoring the reply without the chat")
-        if not self._words:
+        if not self._words or self._owes_to_shift():
             yield self._unclear
             return
-        found, key = self._nothing, None
-        if self._sent and (keys := self._keys(self._sent, self._control(self._fixed))):
+        found, key = self._independent, None
+        if self._sent and (keys := self._lost(self._fixed, self._sent)):
             yield at(found, 1, "Finding what it rests on")
             found, key = self._take_out(keys)
+        if not key and (keys := self._from_system()):
+            found, key = self._confirm([(keys[0], {SYSTEM: self._fixed[SYSTEM]})])
+
         if self._unsent:
             yield at(found, 2, "Putting back what wasn't sent")
-            suspects, untried = self._screen(found)
-            found = replace(found, untried=untried)
-            if suspects:
-                yield at(found, 3, "Asking again with it put back")
-                if put_back := self._put_back(suspects):
-                    yield put_back
-                    return
+            ranked, likely = likeliest_first(self._unsent, self._question)
+            near = [s for s in self._sent if min(s) in found.because or s is self._sent[-1]]
+            short = merged([self._fixed, *near])
+            tried = self._as_many_as_fit(short, ranked[:_MOST_UNSENT])
+            found = replace(found, untried=len(ranked) - len(tried))
+            trials = [self._put_back([s for s in ranked[:likely] if s in tried][:_MOST_LIKELY])]
+            if not trials[0].clear:
+                yield at(found, 3, "Putting back the rest")
+                trials += self._sift(short, tried)
+            decided = next((t for t in trials if t.clear and t.stack is not short), None)
+            if decided and (missing := self._missing(short, decided, found)):
+                yield missing
+                return
+            if not key and any(trial.keys for trial in trials):
+                found = self._unclear
+
         if key:
             yield at(found, 4, "Asking again without it")
-            other = self._other(without(self._whole, set(found.changed)), key.word.steps.stop)
+            rest = without(self._whole, set(found.changed))
+            other = self._answer(rest, key.word.steps.stop + _ROOM)
             cause = {source: self._whole[source] for source in found.causes[0].sources}
             quote = bisection.quote(self._ablation, self._fixed, cause, self._steps, key)
             found = replace(found, other_reply=_shown(other), quote=quote)
         yield found
 
-    def _control(self, stack: Stack) -> LogProbabilities:
-        return self._ablation.control(stack, self._steps)
+    def _owes_to_shift(self) -> bool:
+        """Shifted cells saw text that has since been cut, and no fresh reading can test them."""
+        if not self._call.cache.shifted:
+            return False
+        return any(key.clear for key in self._lost(self._whole, self._unsent[-_MOST_UNSENT:]))
 
-    def _held(self, suspects: Sequence[Stack]) -> set[str]:
-        return roots(texts(merged(suspects))) - self._asked
+    def _lost(self, stack: Stack, gone: Sequence[Stack]) -> list[Dependence]:
+        """The reply's words that are less likely after this stack than they were."""
+        scores = self._ablation.control(stack, self._steps)
+        return dependences(self._words, self._given, scores, gone, self._question)
 
-    def _keys(self, gone: Sequence[Stack], scores: LogProbabilities) -> list[Dependence]:
-        return dependences(self._words, self._given, scores, self._held(gone))
+    def _from_system(self) -> list[Dependence]:
+        """A system prompt sets every reply's style, so it counts only for words taken from it."""
+        system: Stack = {s: block for s, block in self._fixed.items() if s == SYSTEM}
+        if not any(holds(system, word.text) for word in self._words if len(word.text) > 3):
+            return []
+        lost = self._lost(without(self._fixed, {SYSTEM}), [system])
+        return [key for key in lost if key.copied and key.nats >= _SURE]
 
     def _origins(
         self,
@@ -90,109 +139,140 @@ class Search:
         keys: Sequence[Dependence],
     ) -> list[tuple[Dependence, Stack]]:
         """The strongest word and the clearly copied ones, each with the suspect that it is from."""
-        keys = [keys[0], *(key for key in keys[1:] if key.copied and key.strength >= 1)]
-        keys, given = keys[:_MOST_KEYS], _own_scores(steps)
-        steps = steps[: max(key.word.steps.stop for key in keys)]
-        found = (
-            bisection.origin(self._ablation, fixed, suspects, steps, k.word, k.word.level(given))
-            for k in keys
-        )
-        return [(key, suspect) for key, suspect in zip(keys, found, strict=True) if suspect]
+        keys = [keys[0], *(key for key in keys[1:] if key.copied and key.clear)][:_MOST_KEYS]
+        given, steps = own_scores(steps), steps[: max(key.word.steps.stop for key in keys)]
+        found = []
+        for key in keys:
+            holders = [suspect for suspect in suspects if holds(suspect, key.word.text)]
+            among = holders if key.told and len(holders) == 1 else suspects
+            level = key.word.level(given)
+            if suspect := bisection.origin(self._ablation, fixed, among, steps, key.word, level):
+                found.append((key, suspect))
+        return found
 
     def _take_out(self, keys: Sequence[Dependence]) -> tuple[Explanation, Dependence | None]:
-        origins = self._origins(self._fixed, self._sent, self._steps, keys)
-        if not origins:
-            return self._unclear if keys[0].strength >= 1 else self._nothing, None
+        if origins := self._origins(self._fixed, self._sent, self._steps, keys):
+            return self._confirm(origins)
+        return self._unclear if keys[0].clear and keys[0].copied else self._independent, None
+
+    def _confirm(
+        self, origins: Sequence[tuple[Dependence, Stack]]
+    ) -> tuple[Explanation, Dependence | None]:
+        """Takes the origins out of the prompt as sent. The rest of the chat is the control."""
+        first, origin = origins[0]
         # A word that stands in two places loses nothing unless both go.
-        copied = {root(key.word.text) for key, _ in origins if key.copied}
-        first = [suspect for _, suspect in origins]
-        gone = [s for s in self._sent if s in first or copied & roots(texts(s))]
-        scores = self._control(without(self._whole, merged(gone).keys()))
-        lost = self._keys(gone, scores)
-        clear = [d for d in lost if d.strength >= 1]
+        words = [key.word.text for key, _ in origins if key.copied]
+        causes = _distinct([suspect for _, suspect in origins])
+        causes = _distinct(causes + [s for s in self._sent if any(holds(s, w) for w in words)])
+        gone, lost = causes, self._lost(without(self._whole, merged(causes).keys()), causes)
+        if not (lost and lost[0].clear) and first.nats >= 2 * _SURE and origin in self._sent:
+            # Later replies may keep up an instruction by their example, in words of their own.
+            causes, gone = [origin], self._sent[self._sent.index(origin) :]
+            lost = self._lost(without(self._whole, merged(gone).keys()), gone)
+            lost = [key for key in lost if key.nats >= 2 * _SURE]
+        clear = {key.word: key for key in lost if key.clear}
         if not clear:
-            return self._unclear if lost else self._nothing, None
-        nats = {d.word: d.nats for d in clear}
-        ranked = [(nats[key.word], suspect) for key, suspect in origins if key.word in nats]
-        ranked = ranked or [(clear[0].nats, first[0])]
-        ranked += [(ranked[-1][0], suspect) for suspect in gone]
-        causes = {min(s): Cause(tuple(s), n) for n, s in reversed(ranked)}
-        key = next((d for k, _ in origins for d in clear if d.word == k.word), clear[0])
+            return self._unclear if lost else self._independent, None
+        proved = [(clear[key.word], suspect) for key, suspect in origins if key.word in clear]
+        key = proved[0][0] if proved else next(iter(clear.values()))
+        nats = {min(suspect): each.nats for each, suspect in reversed(proved)}
+        causes = _distinct([s for _, s in proved if s in causes] + causes)
+        scores = self._ablation.control(without(self._whole, merged(gone).keys()), self._steps)
         found = Explanation(
             "rests_on_chat",
             self._call.reply,
-            tuple(causes[source] for source in dict.fromkeys(min(s) for _, s in ranked)),
-            _positions(clear),
-            changed=tuple(merged(gone)),
+            tuple(Cause(tuple(s), nats.get(min(s), key.nats)) for s in causes),
+            _positions(list(clear.values())),
+            changed=tuple(sorted(merged(gone))),
             proof=_proof(key, self._steps, self._given, scores),
         )
         return found, key
 
-    def _screen(self, found: Explanation) -> tuple[list[Stack], int]:
-        """The unsent suspects that change the answer in a short prompt, and how many are left."""
-        near = [s for s in self._sent if min(s) in found.because or s is self._sent[-1]]
-        short = merged([self._fixed, *near])
-        room = min(
-            max(self._call.prompt.tokens, _LEAST_PUT_BACK),
-            self._ablation.engine.context - self._ablation.prompt(short).tokens - _ROOM,
-        )
-        tried, bare = [], self._ablation.prompt(self._fixed).tokens
-        for suspect in likeliest_first(self._unsent, self._question)[:64]:
-            tokens = self._ablation.prompt({**self._fixed, **suspect}).tokens - bare
-            if tokens <= room:
-                tried.append(suspect)
+    def _as_many_as_fit(self, short: Stack, ranked: Sequence[Stack]) -> list[Stack]:
+        prompt = self._ablation.prompt
+        free = self._ablation.engine.context - prompt(short).tokens - len(self._steps) - self._room
+        room = min(free, max(self._call.prompt.tokens, _LEAST_PUT_BACK))
+        taken, bare = [], prompt(self._fixed).tokens
+        for suspect in ranked:
+            if (tokens := prompt({**self._fixed, **suspect}).tokens - bare) <= room:
+                taken.append(suspect)
                 room -= tokens
-        tried.sort(key=min)
-        untried = len(self._unsent) - len(tried)
-        if not tried:
-            return [], untried
-        other, _, keys = self._changed(short, tried)
-        origins = self._origins(short, tried, other.steps, keys) if keys else []
-        return list({min(suspect): suspect for _, suspect in origins}.values()), untried
+        return taken
 
-    def _other(self, stack: Stack, past: int = 0) -> Call:
-        return self._ablation.answer(stack, min(past + _ROOM, self._call.settings.max_tokens))
+    def _answer(self, stack: Stack, tokens: int) -> Call:
+        return self._ablation.answer(stack, min(tokens, self._call.settings.max_tokens))
 
-    def _changed(
-        self, stack: Stack, back: Sequence[Stack]
-    ) -> tuple[Call, LogProbabilities, list[Dependence]]:
-        """The answer with some suspects put back, its score without, and what it owes to them."""
-        other = self._other(merged([stack, *back]))
+    def _try(self, stack: Stack, back: Sequence[Stack]) -> _Trial:
+        trial = _Trial(stack, sorted(back, key=min), self._call, (), [])
+        if not back:
+            return trial
+        other = self._answer(merged([stack, *back]), self._room)
         said = {word.text for word in self._words}
-        new = [word for word in words_of(other.steps) if word.text not in said]
-        if not new:
-            return other, (), []
+        if not (new := [word for word in words_of(other.steps) if word.text not in said]):
+            return trial
         scores = self._ablation.control(stack, other.steps)
-        return other, scores, dependences(new, _own_scores(other.steps), scores, self._held(back))
+        keys = dependences(new, own_scores(other.steps), scores, back, self._question)
+        return trial._replace(other=other, scores=scores, keys=keys)
 
-    def _put_back(self, back: Sequence[Stack]) -> Explanation | None:
+    def _put_back(self, back: Sequence[Stack]) -> _Trial:
+        """Into the prompt that was sent. Its oldest exchanges make room if the cache is full."""
         stack = self._whole
-        for oldest in self._sent:
-            if self._ablation.fits(merged([stack, *back]), max(_ROOM, len(self._steps))):
+        for oldest in (suspect for suspect in self._sent if isinstance(min(suspect), int)):
+            if self._ablation.fits(merged([stack, *back]), max(self._room, len(self._steps))):
                 break
             stack = without(stack, oldest.keys())
-        other, scores, keys = self._changed(stack, back)
-        if not keys or keys[0].strength < 1:
+        return self._try(stack, back)
+
+    def _sift(self, short: Stack, tried: Sequence[Stack]) -> list[_Trial]:
+        """Tries them all in a short prompt, and then puts back those that mattered there."""
+        trial = self._try(short, tried)
+        if not trial.clear:
+            return []
+        origins = self._origins(short, trial.back, trial.other.steps, trial.keys)
+        back = _distinct([suspect for _, suspect in origins])
+        # A suspect may need those before it, as a correction needs what it corrects.
+        alone = self._put_back(back)
+        few = not alone.clear and len(tried) <= _MOST_LIKELY
+        return [trial, alone, *([self._put_back(tried)] if few else [])]
+
+    def _missing(self, short: Stack, trial: _Trial, found: Explanation) -> Explanation | None:
+        """The explanation that an unsent suspect gives, unless a later message overrules it."""
+        origins = self._origins(short, trial.back, trial.other.steps, trial.keys)
+        if not origins:
+            return None if found.causes else self._unclear
+        key, prompt, probe = origins[0][0], self._call.prompt, self._probe
+        causes = _distinct([suspect for _, suspect in origins])
+        proof = _proof(key, trial.other.steps, trial.scores, own_scores(trial.other.steps))
+        case = Case(proof.word, probe.history, prompt, self._call.settings, probe.notes)
+        engine = self._ablation.engine
+        correction = key.told and case.copies and find_correction(engine, case, proof.stem)
+        if correction and correction.sent and correction.source in found.because:
             return None
-        key, prompt = keys[0], self._call.prompt
-        causes = tuple(Cause(tuple(s), key.nats, why_unsent(min(s), prompt)) for s in back)
-        lost = self._keys([], self._ablation.score(merged([stack, *back]), self._steps))
-        proof = _proof(key, other.steps, scores, _own_scores(other.steps))
+        if correction and (later := [s for s in self._unsent if correction.source in s]):
+            again = self._put_back(later)
+            if again.clear and again.keys[0].copied:
+                trial, key, causes = again, again.keys[0], _distinct(later + causes)
+                proof = _proof(key, trial.other.steps, trial.scores, own_scores(trial.other.steps))
+        restored = self._ablation.score(merged([trial.stack, *trial.back]), self._steps)
+        lost = dependences(self._words, self._given, restored, trial.back, self._question)
+        nats = {min(suspect): each.nats for each, suspect in reversed(origins)}
         return Explanation(
-            _MISSING.get(causes[0].fate, "not_sent"),
+            _MISSING.get(why_unsent(min(causes[0]), prompt), "not_sent"),
             self._call.reply,
-            causes,
+            tuple(
+                Cause(tuple(s), nats.get(min(s), key.nats), why_unsent(min(s), prompt))
+                for s in causes
+            ),
             _positions(lost),
-            bisection.quote(self._ablation, self._fixed, back[0], other.steps, key),
-            _shown(other),
-            tuple(merged(back)),
+            bisection.quote(self._ablation, self._fixed, causes[0], trial.other.steps, key),
+            _shown(trial.other),
+            tuple(sorted(merged(trial.back))),
             proof,
         )
 
 
-def _own_scores(steps: Sequence[Step]) -> LogProbabilities:
-    """A reply's figures come from its own steps, so that each has one value on screen."""
-    return [math.log(max(step.chosen.p, 1e-300)) for step in steps]
+def _distinct(suspects: Sequence[Stack]) -> list[Stack]:
+    return list({min(suspect): suspect for suspect in suspects}.values())
 
 
 def _positions(found: Sequence[Dependence]) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """The parts of a chat that a reply could rest on: those that were sent, and those that weren't."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from willviz.core.blocks import Block
@@ -8,10 +8,14 @@ from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.source import Added, Section, Source, section_of
 from willviz.core.reasoning import without_reasoning
 from willviz.why import copies
-from willviz.why.ablation import Stack
+from willviz.why.facts import sentences
+from willviz.why.forms import forms
 from willviz.why.probes import ExplainReply
 
+Stack = Mapping[Source, Block]
+
 _ALWAYS = (Section.SYSTEM, Section.TOOLS, Section.EXAMPLE)
+_NEWEST = (("user",), ("assistant", "tool"))  # what is attached to the question, and tools' results
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
@@ -55,30 +59,33 @@ def find_suspects(probe: ExplainReply) -> Suspects:
     )
 
 
-_NEWEST = (("user",), ("assistant", "tool"))  # what is attached to the question, and tools' results
+def without(stack: Stack, sources: Set[Source]) -> Stack:
+    return {source: block for source, block in stack.items() if source not in sources}
 
 
-def texts(stack: Stack) -> Iterator[str]:
-    return (block.text for block in stack.values())
+def merged(stacks: Iterable[Stack]) -> Stack:
+    return {source: block for stack in stacks for source, block in stack.items()}
 
 
-def opening(suspect: Stack) -> Block:
-    return suspect[min(suspect)]
+def holds(suspect: Stack, word: str) -> bool:
+    return any(forms(block.text, word) for block in suspect.values())
 
 
-def tells(suspect: Stack) -> bool:
-    """Whether it begins by telling something, rather than by asking."""
-    block = opening(suspect)
-    return block.origin != "filler" and not block.text.rstrip().endswith(_QUESTION_MARKS)
+def told(suspect: Stack) -> list[str]:
+    """Its statements: what anyone but the model wrote in it, without the questions."""
+    blocks = (b for b in suspect.values() if b.role != "assistant" and b.origin != "filler")
+    kept = ((s for s in sentences(b.text) if not s.endswith(_QUESTION_MARKS)) for b in blocks)
+    return list(filter(None, map(" ".join, kept)))
 
 
-def likeliest_first(suspects: Sequence[Stack], question: str) -> list[Stack]:
-    """By BM25, then what was told before what was asked, then from both ends inwards."""
-    scores = dict(rank(tuple(" ".join(texts(suspect)) for suspect in suspects), question))
-    best = max(scores.values(), default=1.0)
+def likeliest_first(suspects: Sequence[Stack], question: str) -> tuple[list[Stack], int]:
+    """Ranks them by BM25 and by having a statement, then from both ends inwards.
 
-    def likelihood(index: int) -> tuple[float, int]:
-        score = scores.get(index, 0.0) / best + tells(suspects[index]) / 2
-        return -score, min(index, len(suspects) - 1 - index)
-
-    return [suspects[index] for index in sorted(range(len(suspects)), key=likelihood)]
+    Also counts those at the front that have a statement or match well.
+    """
+    texts = tuple(" ".join(block.text for block in suspect.values()) for suspect in suspects)
+    matches = dict(rank(texts, question))
+    best, last = max(matches.values(), default=1.0), len(suspects) - 1
+    scores = [matches.get(at, 0) / best + bool(told(each)) / 2 for at, each in enumerate(suspects)]
+    order = sorted(range(len(suspects)), key=lambda at: (-scores[at], min(at, last - at)))
+    return [suspects[at] for at in order], sum(score >= 1 / 2 for score in scores)
