@@ -54,7 +54,7 @@ def test_an_imported_reply_is_asked_again_and_the_output_says_whose_it_is(tmp_pa
     messages = [{"role": ("user", "assistant")[i % 2], "content": t} for i, t in enumerate(texts)]
     path = write(tmp_path / "answered.json", messages)
     printed = " ".join(willviz("explain", path, *model, *SHORT, "--budget", 90).stdout.split())
-    assert printed.startswith("Cut “The door code is 4821.” was cut to fit the budget")
+    assert printed.startswith("Cut “The door code is 4821” was cut to fit the budget")
     assert "own answer, not the reply that was imported" in printed and "Put back" in printed
 
 

@@ -134,7 +134,7 @@ def cases(engine, chat, number, ask):
 
     def used(request):
         call = ask(request)
-        matched = [source for source, uses in patterns.items() if re.search(uses, call.reply)]
+        matched = [source for source, uses in patterns.items() if re.search(uses, call.reply, re.I)]
         if matched and chat.get("summaries", [""])[0] in call.prompt.text and call.prompt.covers:
             return (SUMMARY,)
         return tuple(source for source in matched if source in call.prompt.parts)
@@ -145,7 +145,7 @@ def cases(engine, chat, number, ask):
         lacking = [
             source
             for source, uses in patterns.items()
-            if source not in call.prompt.parts and not re.search(uses, call.reply)
+            if source not in call.prompt.parts and not re.search(uses, call.reply, re.I)
         ]
 
         def alone(source):

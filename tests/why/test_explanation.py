@@ -44,7 +44,7 @@ def test_a_reply_rests_on_the_sentence_that_told_its_fact():
     found, call = explained(chat(*SMALL_TALK, *TOLD, *SMALL_TALK, ASKED))
     assert (found.outcome, found.because, found.complete) == ("rests_on_chat", (2, 3), True)
     assert "Priya" in spoken([call.steps[at] for at in found.dependent])
-    assert verdict_text.sentence(found) == "The reply rests on “My name is Priya.”."
+    assert verdict_text.sentence(found) == "The reply rests on “My name is Priya”."
     assert found.other_reply == "No idea."
     assert (found.proof.stem, found.proof.word) == ("You are", "Priya")
 
@@ -101,7 +101,7 @@ def test_a_note_is_a_cause_whether_it_was_sent_or_not():
     for memory, outcome in (("all", "rests_on_chat"), ("off", "not_sent")):
         found, _ = explained(chat(*SMALL_TALK, ASKED), notes, memory=memory)
         assert (found.outcome, found.because) == (outcome, (Added(Section.NOTE, 1),))
-        assert "“My name is Priya.” in a note" in verdict_text.sentence(found)
+        assert "“My name is Priya” in a note" in verdict_text.sentence(found)
 
 
 def test_a_summary_keeps_a_fact_or_loses_it():

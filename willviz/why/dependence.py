@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from willviz.core.calls import Step, whole_characters
 from willviz.core.prompt.bm25 import telling_words
-from willviz.why.facts import UNSPACED
+from willviz.why.facts import SPACED_WORD
 from willviz.why.forms import forms
 from willviz.why.suspects import Stack, holds, told
 
@@ -25,7 +25,7 @@ _UNRELATED = 4.0  # also for words such as "the", and for punctuation
 _WEAK = 0.75  # of a clear loss; less is no evidence at all
 LEAST_LOSS = _WEAK * _TOLD_ON_TOPIC
 
-_WORD = re.compile(rf"\d+(?:[.,:/]\d+)*|[^\W\d_{UNSPACED}]+|\S")
+_WORD = re.compile(rf"{SPACED_WORD}|\S")  # in a script without spaces, each character
 
 
 class Word(NamedTuple):

@@ -50,6 +50,7 @@ class _Trial(NamedTuple):
     other: Call
     scores: LogProbabilities  # of that answer, without them
     keys: list[Dependence]
+    restored: LogProbabilities = ()  # of the reply, with them
 
     @property
     def clear(self) -> bool:
@@ -210,9 +211,11 @@ class Search:
         said = {word.text for word in self._words}
         if not (new := [word for word in words_of(other.steps) if word.text not in said]):
             return trial
+        # This goes first, while the cache still holds the prompt.
+        restored = self._ablation.score(merged([stack, *back]), self._steps)
         scores = self._ablation.control(stack, other.steps)
         keys = dependences(new, own_scores(other.steps), scores, back, self._question)
-        return trial._replace(other=other, scores=scores, keys=keys)
+        return trial._replace(other=other, scores=scores, keys=keys, restored=restored)
 
     def _put_back(self, back: Sequence[Stack]) -> _Trial:
         """Into the prompt that was sent. Its oldest exchanges make room if the cache is full."""
@@ -253,8 +256,7 @@ class Search:
             if again.clear and again.keys[0].copied:
                 trial, key, causes = again, again.keys[0], _distinct(later + causes)
                 proof = _proof(key, trial.other.steps, trial.scores, own_scores(trial.other.steps))
-        restored = self._ablation.score(merged([trial.stack, *trial.back]), self._steps)
-        lost = dependences(self._words, self._given, restored, trial.back, self._question)
+        lost = dependences(self._words, self._given, trial.restored, trial.back, self._question)
         nats = {min(suspect): each.nats for each, suspect in reversed(origins)}
         return Explanation(
             _MISSING.get(why_unsent(min(causes[0]), prompt), "not_sent"),

@@ -101,9 +101,9 @@ def evidence(verdict: Verdict) -> list[tuple[str, Score]]:
 def other_answer(verdict: Verdict | Explanation) -> str:
     """What `other_reply` is the answer to."""
     if isinstance(verdict, Explanation):
-        if verdict.outcome != "rests_on_chat":
-            return "With it put back"
         alone = set(verdict.changed) <= set(verdict.because)
+        if verdict.outcome != "rests_on_chat":
+            return "With it put back" if alone else "With it and other likely causes put back"
         return "Without it" if alone else "Without it and all that follows"
     if verdict.outcome == "unlucky_sample" or verdict.cut_short:
         return "The likeliest answer"
@@ -125,7 +125,7 @@ def _explained(found: Explanation) -> str:
     cause, others = found.causes[0], len(found.causes) - 1
     what = _CAUSES.get(section_of(cause.sources[0]), "an earlier part of the chat")
     if found.quote:
-        text = " ".join(found.quote.text.split())
+        text = " ".join(found.quote.text.split()).removesuffix(".")
         quoted = f"“{text[:_LONGEST_QUOTE]}{'…' * (len(text) > _LONGEST_QUOTE)}”"
         what = quoted if isinstance(found.quote.source, int) else f"{quoted} in {what}"
     if cause.fate == "sent":
