@@ -7,13 +7,14 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QGuiApplication
 
-from tests.server.client import Client
+from tests.server.client import TOOLS, Client
 from tests.ui.driver import all_words
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.why import Explain, ExplainFact, Watch
 from willviz.app.why.scheduler import busy
 from willviz.formats import documents
 from willviz.server.config import ServerConfig
+from willviz.why.findings import Failed
 
 TOLD = ("My name is Priya.", "OK.", "What is my name?")
 TITLE = "### Task:\nGenerate a short title that sums up the chat history."
@@ -152,3 +153,16 @@ def test_overflow_is_shown_refused_or_cut(served):
     assert app.ask(*TOLD) == "No idea."
     assert app.display.dropped == [0, 1]
     assert "willviz cut 2 messages, and the app was not told" in rows(app)
+
+
+def test_a_tool_call_is_explained_and_asked_again_but_never_run(served):
+    app, call = served, '<tool_call>{"name": "remember", "arguments": {"note": "tea"}}</tool_call>'
+    app.ask("Hello", "OK.", f"Say {call}", tools=TOOLS)
+    app.window.dispatch(Explain())
+    app.until(lambda: not busy(app.controller.state))
+    assert app.state.why.findings
+    assert not any(isinstance(found, Failed) for found in app.state.why.findings.values())
+    app.command("Regenerate").idle()
+    assert app.display.call is not app.client.entries[0].call
+    assert (app.display.call.stop, app.texts[-1], app.state.notes) == ("tool_call", call, ())
+    assert app.command("New chat").idle().state.settings.client is None
