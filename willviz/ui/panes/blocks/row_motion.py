@@ -1,12 +1,12 @@
 """The two short animations of a list: a row that arrives, and a block that falls out."""
 
 from PySide6.QtCore import QEasingCurve, QRect, QRectF, QVariantAnimation
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QTransform
 from PySide6.QtWidgets import QTableView
 
 from willviz.ui.drawing.sketch import Sketch
 
-_MS, _SLIDE, _FALL, _TILT = 380, 60, 90, 5  # a duration, two distances, and degrees
+_MS, _SLIDE, _FALL, _TILT = 380, 60, 90, 3  # a duration, two distances, and degrees
 
 
 class RowMotion(QVariantAnimation):
@@ -17,6 +17,7 @@ class RowMotion(QVariantAnimation):
         self._view = view
         self.row: int | None = None
         self.falling: Sketch | None = None
+        self._area = QRect()
         self.setStartValue(0.0)
         self.setEndValue(1.0)
         self.setDuration(_MS)
@@ -29,17 +30,26 @@ class RowMotion(QVariantAnimation):
         self.row, self.falling = row, falling
         self.setEasingCurve(QEasingCurve.Type.InQuad if falling else QEasingCurve.Type.OutCubic)
         self.start()
+        self._repaint()
 
     def _end(self) -> None:
         self.stop()
-        self._repaint()
         self.row = self.falling = None
+        self._repaint()
 
     def _repaint(self) -> None:
-        if self.row is not None:
-            view, top = self._view, self._view.rowViewportPosition(self.row)
-            height = self.falling.height + 2 * _FALL if self.falling else view.rowHeight(self.row)
-            view.viewport().update(QRect(0, top, view.width(), round(height)))
+        """Repaints only where the moving thing was, and where it is now."""
+        view, before, self._area = self._view, self._area, QRect()
+        if self.row is not None and self.falling:
+            ghost = QRectF(0, 0, self.falling.width, self.falling.height)
+            self._area = self._fall().mapRect(ghost).toAlignedRect().adjusted(-2, -2, 2, 2)
+        elif self.row is not None:
+            self._area = view.visualRect(view.model().index(self.row, 0))
+        view.viewport().update(before | self._area)
+
+    def _fall(self) -> QTransform:
+        done, top = self.currentValue(), self._view.rowViewportPosition(self.row or 0)
+        return QTransform.fromTranslate(0, top + _FALL * done).rotate(_TILT * done)
 
     def move_arriving(self, painter: QPainter, row: int) -> None:
         if row == self.row and not self.falling:
@@ -48,8 +58,6 @@ class RowMotion(QVariantAnimation):
 
     def paint_falling(self, painter: QPainter) -> None:
         if self.falling and self.row is not None:
-            done = self.currentValue()
-            painter.setOpacity(1 - done)
-            painter.translate(0, self._view.rowViewportPosition(self.row) + _FALL * done)
-            painter.rotate(_TILT * done)
+            painter.setOpacity(1 - self.currentValue())
+            painter.setTransform(self._fall(), combine=True)
             self.falling.paint(painter, QRectF(0, 0, self.falling.width, self.falling.height))

@@ -29,9 +29,10 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
     unsent = display.unsent_turns(call.prompt if call else display.prompt)
     cut = f"{plural(unsent, 'turn')} cut" if unsent else "Everything sent"
     rival_prompt = rival.prompt if rival else display.prompt
-    if title == budget and unsent != display.unsent_turns(rival_prompt):
+    rival_unsent = display.unsent_turns(rival_prompt)
+    if title == budget and (unsent != rival_unsent or (other and not rival)):
         return cut, budget * display.state.details
-    return title, cut * bool(unsent or display.unsent_turns(rival_prompt))
+    return title, cut * bool(unsent or rival_unsent)
 
 
 def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
