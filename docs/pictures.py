@@ -17,7 +17,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.actions.options import SetCeiling
 from willviz.app.actions.why import Explain, Watch
 from willviz.app.view import hints
 from willviz.app.why.curve import curve_at
@@ -34,7 +33,6 @@ from willviz.why.facts import mentions
 DOCS = Path(__file__).parent
 NAME = "Priya"
 LEFT = Qt.MouseButton.LeftButton
-TOP = 768  # of the slider, so that a short chat fills the bar
 FRAME_MS = 60
 Frames = list[tuple[Image.Image, int]]  # each with its milliseconds
 
@@ -84,8 +82,7 @@ def save_gif(frames: Frames, path: Path) -> None:
 def make(window: Window) -> None:
     window.choose_theme("light")
     window.showNormal()
-    window.setFixedSize(1366, 860)
-    window.dispatch(SetCeiling(TOP))
+    window.setFixedSize(1366, 768)
     wait(window, lambda state: state.engine.status == "ready" and state.counted_by)
     say(window, hints.INTRODUCTION)
     window.turns.grow.click()

@@ -102,7 +102,7 @@ Section: education
 Priority: optional
 Description: {SUMMARY[0].lower()}{SUMMARY[1:]}
  A chat beside what the model is really given: its tokens, its budget, its
- cache and its odds. The model runs on this computer, and lessons are included.
+ cache and its probabilities. The model runs on this computer, and lessons are included.
 """
 
 

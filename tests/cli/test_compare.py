@@ -31,7 +31,7 @@ def test_every_policy_is_measured(long_chat, model):
 
 def test_it_reads_well_and_every_policy_rolls_the_same_dice(chat, model):
     result = willviz("compare", chat, "--expect", "Priya", "--temperature", 2, *TIGHT, *model)
-    assert result.stdout.startswith("Odds of “Priya”")
+    assert result.stdout.startswith("Probability of “Priya”")
     assert "no policy had anything to do" in " ".join(result.stdout.split())
     answers = [line for line in result.stdout.splitlines() if line.startswith(" " * 9 + "“")]
     assert len(answers) == 5 and len(set(answers)) == 1

@@ -16,7 +16,7 @@ from willviz.storage import paths
 
 _QUICK_MODEL = "smollm2-135m"
 _RATIOS = {
-    "headless": "Writing with top-ten odds, over bare llama.cpp",
+    "headless": "Writing with top-ten probabilities, over bare llama.cpp",
     "window": "The same with every pane painting",
     "prefill": "Reading, with progress and Stop",
     "over_llama_logprobs": "Writing, over Llama(logprobs=10)",

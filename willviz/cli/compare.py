@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def compare(as_json: bool, **given: Any) -> None:
     """Ask FILE's last question under each overflow policy.
 
-    Shows each answer, the odds of the expected text, and what the turn cost from an empty cache.
+    Shows each answer, the expected text's probability, and the turn's cost from an empty cache.
     --policy and --cache change nothing here.
     """
     from willviz.core.request import TurnRequest
@@ -69,7 +69,7 @@ def _record(outcome: "Outcome") -> dict[str, Any]:
 def _show(model: str, policies: "Policies", outcomes: list["Outcome"]) -> None:
     settings, stem = policies.subject.request.settings, outcomes[0].stem
     after = f"after “{stem}”" if stem else "as the answer's first words"
-    show(paint(f"Odds of “{policies.subject.fact}” {after}", bold=True), end="\n\n")
+    show(paint(f"Probability of “{policies.subject.fact}” {after}", bold=True), end="\n\n")
     for outcome in outcomes:
         name = paint(f"{outcome.policy:<9}", bold=True)
         if outcome.p is None:

@@ -135,7 +135,7 @@ class Middle:
         else:
             shape = "No clear U: the middle dips, but one fact can't tell that from chance"
         return (
-            f"{shape}. Over {plural(self.facts, 'fact')}, the mean odds were {percent(first.mean)}"
-            f" at the start, {percent(low.mean)} at the lowest in between, and"
-            f" {percent(last.mean)} at the end; never told, {percent(never.mean)}."
+            f"{shape}. Over {plural(self.facts, 'fact')}, the mean probability was"
+            f" {percent(first.mean)} at the start, {percent(low.mean)} at the lowest in between,"
+            f" and {percent(last.mean)} at the end; never told, {percent(never.mean)}."
         )

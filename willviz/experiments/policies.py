@@ -97,15 +97,15 @@ class Policies:
         high, low = percent(best.p or 0), percent(worst.p or 0)
         if len(results) == self.trials and not any(result.refusal for result in results):
             return (
-                f"All that is to be sent fits the budget, so no policy had anything to do: the odds"
-                f" of {fact} were {high}. A smaller budget would set them apart."
+                "All that is to be sent fits the budget, so no policy had anything to do: the"
+                f" probability of {fact} was {high}. A smaller budget would set them apart."
             )
         sent = sum(result.sent for result in answered)
         recalled = sum(result.recalled for result in answered)
-        spread = f"Its odds were {high}" + " under each" * (len(answered) > 1)
+        spread = f"Its probability was {high}" + " under each" * (len(answered) > 1)
         if high != low:
             spread = (
-                f"Its odds ran from {low} ({NAMES[worst.policy].lower()}) to {high}"
+                f"Its probability ran from {low} ({NAMES[worst.policy].lower()}) to {high}"
                 f" ({NAMES[best.policy].lower()})"
             )
         return (

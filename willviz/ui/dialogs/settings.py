@@ -31,7 +31,7 @@ class SettingsDialog(Dialog):
     """Each change applies at once, to the next call."""
 
     def __init__(self, parent: QWidget, state: State, dispatch: Dispatch) -> None:
-        sentence = "The model only gives odds. These settings decide how the app picks from them."
+        sentence = "The model only gives probabilities. These settings decide how the app picks."
         super().__init__(parent, "Settings", sentence, 620)
         self._dispatch = dispatch
         settings, sampling = state.settings, state.settings.sampling
@@ -48,7 +48,7 @@ class SettingsDialog(Dialog):
         for name, control, meaning in (
             ("Temperature", self.temperature, "0 is greedy; more favours unlikely tokens."),
             ("Top-k", self.top_k, "Pick only among this many tokens."),
-            ("Top-p", self.top_p, "Pick only from this share of the odds."),
+            ("Top-p", self.top_p, "Pick only from this much of the probability."),
             ("Seed", self.seed, "The same seed rolls the same dice."),
             ("Room for the reply", self.reserve, "Tokens of the budget that are kept free."),
             ("Longest reply", self.max_tokens, "A reply is cut off after this many tokens."),

@@ -9,7 +9,7 @@ from willviz.core.calls import Call
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_reasoning
 from willviz.core.units import odds, plural, visible
-from willviz.why.findings import Score, Stem
+from willviz.why.findings import Score
 
 _KINDS = {
     "instructions": "custom instructions",
@@ -139,12 +139,6 @@ def shortened(text: str, most: int) -> str:
         return text
     word_end = text.rfind(" ", most - 12, most + 1)
     return text[: word_end if word_end > 0 else most].rstrip() + "…"
-
-
-def odds_of(fact: str, stem: Stem | None) -> str:
-    lead = " ".join(stem.text.split()) if stem else ""
-    after = f" after “{lead}”" if lead else " as the reply's first words" * bool(stem)
-    return f"Probability of “{fact}”{after}"
 
 
 def token_by_token(score: Score) -> str:

@@ -36,7 +36,7 @@ class PoliciesForm(ChatForm):
     title = "Policies compared"
     asks = "The chat no longer fits. Which way of making room keeps the fact, and at what cost?"
     method = (
-        "Each policy answers from an empty cache. The odds are those of the fact, in an answer"
+        "Each policy answers from an empty cache. The probability is that of the fact, in an answer"
         " that begins with the stem. ✓ marks an answer that holds it."
     )
     example = Policies(sample())
@@ -72,7 +72,7 @@ class PoliciesForm(ChatForm):
         stem = f" after “{results[0].stem}”" if results and results[0].stem else ""
         return (
             f"{_asked(subject)} · budget {settings.budget:,} · {settings.sampling.describe()}"
-            f" · odds of “{subject.fact}”{stem}"
+            f" · probability of “{subject.fact}”{stem}"
         )
 
 
@@ -81,7 +81,7 @@ class MiddleForm(Form):
     asks = "The fact is in the window all along. Does it matter where in the chat it was told?"
     method = (
         "Each fact is told at five places in the same small talk, and asked for at the end. The"
-        " odds are those of the right answer. Nothing is dropped."
+        " probability is that of the right answer. Nothing is dropped."
     )
     example = Middle()
     draw = staticmethod(plots.draw_middle)
@@ -133,7 +133,7 @@ class WipingForm(ChatForm):
     asks = "Does wiping the KV cache make the model forget? And what if cells are cut out of it?"
     method = (
         "The question is asked with the cache, and without. Then the oldest turn is dropped, by a"
-        " shift and by reading again. Odds are compared for the ten likeliest tokens at each step."
+        " shift and by reading again. The ten highest probabilities are compared at each step."
     )
     example = Wiping(sample())
     draw = staticmethod(plots.draw_wiping)
@@ -158,8 +158,8 @@ class RepeatsForm(ChatForm):
     title = "Same question, same answer"
     asks = "Ask one question again and again. When does the answer change?"
     method = (
-        "Every trial gets the same prompt, so the odds of the first token never change. Sampling"
-        " rolls dice on them, with a new seed each time. ✓ marks an answer that holds the fact."
+        "Every trial gets the same prompt, so the first token's probabilities never change."
+        " Sampling rolls dice on them, with a new seed each time. ✓ marks an answer with the fact."
     )
     example = Repeats(sample())
     draw = staticmethod(plots.draw_repeats)

@@ -39,7 +39,7 @@ def _waiting(panel: Panel, row: int, top: float, words: str = _UNMEASURED) -> No
 def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies.Outcome]) -> None:
     colours, (recall, cost) = theme.current(), chart.panels(73, 27)
     top, scale = _probability_axis(max((result.p or 0 for result in results), default=None))
-    recall.across(top, "Odds of the fact, and the model's answer", scale)
+    recall.across(top, "Probability of the fact, and the model's answer", scale)
     room = recall.rows(len(policies.NAMES), list(policies.NAMES.values())) - 16
     longest, scale = _axis(max((result.seconds for result in results), default=0), 1.5, 3)
     cost.across(longest, "Seconds, and tokens read", scale)
@@ -75,7 +75,7 @@ def draw_middle(chart: Chart, _: middle.Middle, results: Sequence[middle.Placeme
     panel.across(right, "Where in the chat the fact was told", where, bottom=-0.06)
     told = [result for result in results if result.depth is not None]
     top, scale = _probability_axis(max((result.p for result in told), default=None))
-    panel.up(top, "Odds of the fact", scale)
+    panel.up(top, "Probability of the fact", scale)
     ends = []
     for fact in dict.fromkeys(result.fact for result in told):
         own = [result for result in told if result.fact == fact]
@@ -174,8 +174,8 @@ def draw_wiping(chart: Chart, _: wipe.Wiping, results: Sequence[wipe.Wait]) -> N
                 else "the cells couldn't be shifted"
             )
         if wait.difference is not None:
-            moved = f"odds up to {points(wait.difference)} from" if wait.difference else ""
-            notes.append(f"{moved or 'the same odds as'} the row above")
+            moved = f"probabilities up to {points(wait.difference)} from" if wait.difference else ""
+            notes.append(f"{moved or 'the same probabilities as'} the row above")
         panel.write(0, row + _NOTE - 0.03, f"“{wait.reply}”", colours.ink, (0, 0), room=room)
         panel.write(0, row + _NOTE - 0.03, " · ".join(notes), colours.muted, (0, -0.7), room=room)
 

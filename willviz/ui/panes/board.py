@@ -77,10 +77,11 @@ class Board(QWidget):
         self.band = band
         self._rows = layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(_GAP)
-        fill(layout, top, bottom, *(self.named[s.name] for s in PANES if s.area == "foot"))
-        layout.setStretchFactor(top, 62)
-        layout.setStretchFactor(bottom, 38)
+        layout.setSpacing(0)  # the foot may be empty, so each row brings its own gap
+        self._gap = QWidget(minimumHeight=_GAP, maximumHeight=_GAP)
+        fill(
+            layout, top, self._gap, bottom, *(self.named[s.name] for s in PANES if s.area == "foot")
+        )
         self.shown: frozenset[str] = frozenset()
         self._view_for: object = None
         self.show_only(default_panes())
@@ -125,6 +126,7 @@ class Board(QWidget):
             }
             overlays = (self.attention, self.causes) if area == "right" else ()
             split.hold(dict.fromkeys(overlays, 99) | shares)
+        self.turns.grow.setVisible("turns" in shown)
         self.turns.sliders.set_opened(self._details or not self.shown >= default_panes())
         panes = (*self.named.values(), self.attention, self.causes)
         for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
@@ -137,6 +139,8 @@ class Board(QWidget):
             split.settle(self._featured)
         below = self._areas["bottom"]
         share = 38 if not self._featured else 80 if below.isAncestorOf(self._featured) else 1
+        self._gap.setHidden(self._top.isHidden() or below.isHidden())
+        self._rows.setStretchFactor(self._top, 62)
         self._rows.setStretchFactor(below, share)
         self._rows.activate()
 

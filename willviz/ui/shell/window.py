@@ -108,7 +108,7 @@ class Window(QWidget):
         self.menus = Menus(self, self.workspace, board, self.files, self.edits)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
         layout = QVBoxLayout(self.zoom.page)
-        layout.setContentsMargins(10, 7, 10, 0)
+        layout.setContentsMargins(10, 7, 10, 10)
         layout.setSpacing(7)
         self.middle = row(board, spacing=10)
         self.error_banner = ErrorBanner()

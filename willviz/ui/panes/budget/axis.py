@@ -9,6 +9,7 @@ from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import OPEN, Source
 
 _CHAT_SHARE = 0.86  # of the width; the unused budget is squeezed into the rest
+_WORTH_ZOOMING = 0.75  # a chat that takes more of the axis than this is drawn to one scale
 _LEAST_ZOOM = 384  # tokens, while there is no turn to drop
 
 
@@ -55,7 +56,7 @@ def axis_for(display: DisplayState) -> Axis:
     needed = max(_largest_prompt(display.fitter, top), display.prompt.tokens) + settings.reserve
     can_drop = needed > display.floor
     knee = needed if can_drop else max(needed, _LEAST_ZOOM)
-    return Axis(top, knee if knee < top * _CHAT_SHARE else top, needed * can_drop)
+    return Axis(top, knee if knee < top * _WORTH_ZOOMING else top, needed * can_drop)
 
 
 class Segment(NamedTuple):

@@ -47,7 +47,7 @@ class BudgetBar(QAbstractSlider):
 
     def show_display(self, display: DisplayState) -> None:
         self._display, self._segments = display, None
-        if self._pressed is None:  # the axis never moves under the pointer
+        if not self.held:  # the axis never moves under the pointer
             self.axis = axis_for(display)
         self.blockSignals(True)
         self.setRange(min(display.floor, display.settings.budget), self.axis.top)
@@ -59,6 +59,10 @@ class BudgetBar(QAbstractSlider):
             f"{display.breakdown}. Left and Right drop or restore a turn."
         )
         self.update(self._drawn.difference(before).toAlignedRect() if before else self.rect())
+
+    @property
+    def held(self) -> bool:
+        return self._pressed is not None
 
     def words(self) -> list[str]:
         return self.sketch(self._display).words if self._display else []
@@ -216,8 +220,11 @@ class BudgetBar(QAbstractSlider):
         if display.state.details and len(prompt.stack) < self._length / 3:
             self._draw_roles(sketch, display)
         copies = fact_positions.positions(prompt, None, display.state.why.fact)
-        for x in {round(self.x_of(position + 0.5) / 4) * 4 for position in copies}:
-            sketch.box(QRectF(x - 5, _TOP - 4, 10, 10), colours.watch, colours.card, 5, 1.5)
+        clear = 0.0
+        for x in (round(self.x_of(position + 0.5)) for position in copies):
+            if x >= clear:
+                sketch.box(QRectF(x - 5, _TOP - 4, 10, 10), colours.watch, colours.card, 5, 1.5)
+                clear = x + 9
 
     def _draw_roles(self, sketch: Sketch, display: DisplayState) -> None:
         """Adds a strip with each block in its role's colour, and the role markers in grey."""

@@ -31,7 +31,7 @@ class BudgetChart(QWidget):
         state = display.state
         call = (display.prompt, display.settings, display.chat, state.cursor, state.gesture)
         limits = (state.settings, state.ceiling, state.token_counts, state.engine.status)
-        inputs = (theme.current(), call, limits, state.details, state.why)
+        inputs = (theme.current(), call, limits, state.details, state.why, self.bar.held)
         before, self._drawn = self._drawn, (inputs, display.written, display.answer)
         if before != self._drawn:
             self.bar.show_display(display)

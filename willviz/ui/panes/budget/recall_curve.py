@@ -128,11 +128,11 @@ class RecallCurve(Canvas):
         top = next((scale for scale in _SCALES if scale >= max(known, default=1)), 1.0)
 
         def y_of(p: float) -> float:
-            return floor - (floor - self.top) * p / top
+            return round(floor - (floor - self.top) * p / top) + 0.5
 
         left, right = x_of(0), x_of(self._bar.axis.top)
         for p in (0, top / 2, top):
-            sketch.box(QRectF(left, round(y_of(p)), right - left, 1), colours.faint, radius=0)
+            sketch.box(QRectF(left, y_of(p) - 0.5, right - left, 1), colours.faint, radius=0)
             y, tick = y_of(p) - self._line * (0.5 if p else 0.75), f"{100 * p:g}%" if p else "0"
             sketch.text(left - 8, y, tick, self._face, colours.muted, "right")
         before: float | None = None
@@ -151,7 +151,7 @@ class RecallCurve(Canvas):
             wash = colours.wash(colours.watch, 0.16)
             sketch.box(QRectF(x, y, column.width(), floor - y), wash, radius=0, under=True)
             sketch.box(QRectF(x, y - 1.5, column.width(), 3), colours.watch, radius=0)
-            if before is not None:
+            if before is not None and before != y:
                 riser = QRectF(x - 1.5, min(y, before) - 1.5, 3, abs(y - before) + 3)
                 sketch.box(riser, colours.watch, radius=0)
             said = f"\n“{phrases.shortened(answer, 200)}”" * bool(answer)

@@ -119,10 +119,10 @@ def _what_happened(cells: Cells, display: DisplayState) -> str:
         return "The model is reading the prompt, and fills a cell for each token."
     if not use.reused:
         return f"The model read all {plural(use.computed, 'token')}, and saved its work on each."
-    reused = plural(use.reused, "pale cell")
+    reused = plural(use.reused, "cell")
     if display.dropped and use.reused < use.computed:
         return f"The cut changed the start, so only {reused} could be reused."
-    return f"This call reused {reused}. That saves time, and changes nothing else."
+    return f"This call reused {reused} (faded), which saves only time."
 
 
 def _counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
@@ -141,4 +141,4 @@ def _counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
     if use.shifted:
         kept = use.reused - use.shifted
         return f"{kept:,} reused · {use.shifted:,} shifted (dotted) · {fresh}", ""
-    return f"{use.reused:,} reused (pale) · {fresh} (ringed)", ""
+    return f"{use.reused:,} reused (faded) · {fresh} (ringed)", ""

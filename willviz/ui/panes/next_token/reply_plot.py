@@ -42,6 +42,7 @@ class ReplyPlot(Canvas):
             size = max(1, (floor - _MARGIN) * chosen.p)
             bar = QRectF(slot.x() + 0.1 * pitch, floor - size, 0.8 * pitch, size)
             sketch.box(bar, colours.watch if index in watched else colours.assistant, radius=0)
+            sketch.words.append(f"“{visible(chosen.piece)}” {percent(chosen.p)}")
             tip = f"“{visible(chosen.piece)}”: {percent(chosen.p)}. Click to see its rivals."
             sketch.on(slot, partial(self._dispatch, GoToStep(index)), tip)
         return sketch

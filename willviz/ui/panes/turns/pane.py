@@ -90,7 +90,7 @@ class TurnsPane(BarePane):
         more = button(f"Add {GROWTH} turns", self.add_filler, "small", tip)
         self.turn_label, self.token_label, self.growth_label = Line(), Line(), Line()
         layout = row(spacing=4)
-        layout.setContentsMargins(4, 0, 0, 6)
+        layout.setContentsMargins(4, 8, 0, 0)
         for title, track, label, share in (
             (heading("Turns", 13), self.turns, self.turn_label, 5),
             (heading("Tokens", 13), self.tokens, self.token_label, 3),
