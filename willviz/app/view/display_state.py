@@ -1,6 +1,6 @@
 """The display state: the turn, prompt and reply that every pane draws."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -155,9 +155,7 @@ class DisplayState:
         turns, starts = self.chat.turns, self.chat.landmarks.starts
         earlier = turns[: self.turn][-1:]
         count = bisect_right(starts, earlier[0].start) if earlier else 0
-        sent = (bisect_left(starts, source) for source in prompt.parts if isinstance(source, int))
-        begun = (at < count and starts[at] in prompt.parts for at in set(sent))
-        return count - sum(begun)
+        return count - len(prompt.parts.keys() & starts[:count])
 
     @property
     def position(self) -> int | None:

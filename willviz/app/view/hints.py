@@ -1,5 +1,6 @@
 """Hints that tell a newcomer what to try next. A hint states only what really happened."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.explained import is_asked
 from willviz.core.calls import Call
+from willviz.core.conversation.chat import Chat
 from willviz.core.settings import Settings
 from willviz.why import recall_questions as questions
 from willviz.why.facts import mentions
@@ -71,9 +73,14 @@ def _fact(said: tuple[str, ...], question: str, watched: str) -> Told | None:
 
 
 def typed_before(display: DisplayState, stop: int) -> tuple[str, ...]:
-    blocks = display.chat.history[:stop]
-    typed = tuple(b.text for b in blocks if (b.role, b.origin) == ("user", "typed"))
-    return typed[-_MOST_LOOKED_AT:]
+    typed = _typed(display.chat)
+    sources = typed[: bisect_left(typed, stop)][-_MOST_LOOKED_AT:]
+    return tuple(display.chat.history[source].text for source in sources)
+
+
+@lru_cache(maxsize=1)
+def _typed(chat: Chat) -> list[int]:
+    return [s for s, b in enumerate(chat.history) if (b.role, b.origin) == ("user", "typed")]
 
 
 def _newest_answer(display: DisplayState) -> Call | None:

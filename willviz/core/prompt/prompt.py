@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, Mark
@@ -104,7 +104,7 @@ class Prompt(CachingValue):
 
     @cached_property
     def ids(self) -> tuple[int, ...]:
-        return tuple(token for _, part in self.stack for token in part.ids)
+        return tuple(chain.from_iterable(part.ids for _, part in self.stack))
 
     @cached_property
     def tokens(self) -> int:

@@ -1,6 +1,7 @@
 """The menus, the three ways in, what the app sends, which model is answering, and Details."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -43,12 +44,15 @@ class TopBar(QWidget):
         for shrinks in (self.sends, self.model):
             shrinks.setMinimumWidth(70)
         self._names: tuple[str, ...] = ("", "")
+        self._shown: object = None
         self._sent: tuple[str, ...] = ("",)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         layout = row(menus, self.ways, self.sends, *self._tucked, spacing=_GAP)
         fill(layout, None, self.model, self.details)
         layout.setAlignment(menus, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
+        for tucked in self._tucked:
+            tucked.toggled.connect(self._fit_words)
 
     def _way(self, title: str, command: str, tip: str) -> QPushButton:
         def go() -> None:
@@ -66,13 +70,17 @@ class TopBar(QWidget):
 
     def show_display(self, display: DisplayState, in_lesson: bool) -> None:
         state, self._in_lesson = display.state, in_lesson
+        shown = (replace(state.settings, budget=0), state.details, in_lesson, source_of(display))
+        if shown == self._shown:
+            return
+        self._shown = shown
         self._show_way()
         self.details.setChecked(state.details)
         self.switches.show_settings(state.settings)
         info, when = source_of(display)
         name, status = phrases.shortened(info.name, 32) if info else "", model_status(display)
-        self._names = (*[status] * state.details, " · ".join(filter(None, [name, when])), when)
-        self._sent = _what_is_sent(state.settings)
+        names = (*[status] * state.details, " · ".join(filter(None, [name, when])), when)
+        self._names, self._sent = names, _what_is_sent(state.settings)
         self.model.setAccessibleName(status)
         self.model.setToolTip(tooltip(f"{status}\nClick to choose a model"))
         self.sends.setAccessibleName(self._sent[0])

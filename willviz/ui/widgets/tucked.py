@@ -1,10 +1,13 @@
 """Controls that the simple view leaves out."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 
 class Tucked(QWidget):
     """Shows its controls while it is opened, or while a lesson points at one of them."""
+
+    toggled = Signal()  # a lesson has begun or ceased to point at it
 
     def __init__(self, layout: QLayout) -> None:
         super().__init__()
@@ -19,3 +22,4 @@ class Tucked(QWidget):
     def set_pointed(self, pointed: bool) -> None:
         self._pointed = pointed
         self.set_opened(self._opened)
+        self.toggled.emit()

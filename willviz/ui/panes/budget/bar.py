@@ -17,7 +17,7 @@ from willviz.ui.widgets.controls import Dispatch
 
 _TOP, _RIGHT, _GRIP = 6, 10, 14
 _KEY_PAUSE_MS = 450  # keys have no release, so a pause counts as one
-_NARROWEST_TURN, _GROUP = 1.2, 10  # in ems: narrower turns are drawn in groups this wide
+_NARROWEST_TURN, _GROUP = 2.5, 12  # in ems: narrower turns are drawn in groups this wide
 _ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
 
 
@@ -34,6 +34,7 @@ class BudgetBar(QAbstractSlider):
         self._left, self._thickness = width_of("100%", self.face) + 10, 18 + size
         self.setFixedHeight(_TOP + self._thickness + 6 + round(metrics(self.face).height()))
         self.axis = Axis()
+        self._length = max(1, self.width() - self._left - _RIGHT)
         self._dispatch = dispatch
         self._display: DisplayState | None = None
         self._drawn: Sketch | None = None
@@ -70,10 +71,6 @@ class BudgetBar(QAbstractSlider):
     def nudge(self, action: Action) -> None:
         self._dispatch(action)
         self._pause.start()
-
-    @property
-    def _length(self) -> float:
-        return max(1, self.width() - self._left - _RIGHT)
 
     def x_of(self, tokens: float) -> float:
         return self._left + self._length * self.axis.share(tokens)
@@ -155,6 +152,7 @@ class BudgetBar(QAbstractSlider):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self._length = max(1, self.width() - self._left - _RIGHT)
             self._drawn = self._segments = None
         return super().event(event)
 

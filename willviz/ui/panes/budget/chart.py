@@ -25,14 +25,20 @@ class BudgetChart(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.recall, 1)
         layout.addWidget(self.bar)
-        self._drawn: object = None
+        self._bar_for: object = None
+        self._plot_for: object = None
 
     def show_display(self, display: DisplayState) -> None:
+        """Most steps of a drag, and most tokens of a reply, leave the plot as it is."""
         state = display.state
-        call = (display.prompt, display.settings, display.chat, state.cursor, state.gesture)
-        limits = (state.settings, state.ceiling, state.token_counts, state.engine.status)
-        inputs = (theme.current(), call, limits, state.details, state.why, self.bar.held)
-        before, self._drawn = self._drawn, (inputs, display.written, display.answer)
-        if before != self._drawn:
+        look = (theme.current(), state.details, state.why, state.engine.status, state.ceiling)
+        chat = (look, display.prompt, display.chat, display.turn, state.token_counts)
+        budget = (display.settings, state.settings)
+        bar = (chat, budget, display.written, state.cursor, self.bar.held)
+        if bar != self._bar_for:
+            self._bar_for = bar
             self.bar.show_display(display)
+        plot = (chat, self.bar.axis, state.why.fact and (budget, display.answer))
+        if plot != self._plot_for:
+            self._plot_for = plot
             self.recall.show_display(display)  # after the bar, whose axis it shares

@@ -101,13 +101,15 @@ class RecallCurve(Canvas):
         rows = [piece for piece in self._bar.segments if piece.turns]
         room = sketch.height - self.top
         pitch = min(2.2 * face.size, room / max(1, len(rows)))
+        left, radius = round(x_of(0)), 3 if pitch > 9 else 0  # square boxes are quicker to paint
+        pale, solid = colours.wash(colours.user, 0.13), colours.wash(colours.user, 0.45)
         for at, piece in enumerate(rows):
             y, thick = sketch.height - (len(rows) - at) * pitch, max(1, pitch - max(1, pitch / 5))
-            left, start, stop = (round(x_of(tokens)) for tokens in (0, piece.start, piece.stop))
+            start, stop = round(x_of(piece.start)), round(x_of(piece.stop))
             again = QRectF(left, y, max(0, start - left - 2), thick)
             own, newest = QRectF(start, y, max(1, stop - start - 2), thick), piece is rows[-1]
-            sketch.box(again, colours.wash(colours.user, 0.13), radius=3)
-            sketch.box(own, colours.user if newest else colours.wash(colours.user, 0.45), radius=3)
+            sketch.box(again, pale, radius=radius)
+            sketch.box(own, colours.user if newest else solid, radius=radius)
             y += (thick - self._line) / 2
             if pitch >= self._line or at == 0 or newest:
                 unsent = newest and display.turn is None
