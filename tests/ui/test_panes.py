@@ -69,6 +69,7 @@ def test_a_refused_message_stays_in_the_box(app):
     app.say("x" * 2500)
     assert app.window.composer.box.text() == "x" * 2500
     assert "2,508 this message" in app.window.notice.text.text()
+    assert "653 tokens too many" in app.window.budget.bar.words()
     app.press(app.window.budget.offer).idle().press(app.window.composer.send).idle()
     assert app.texts == ["x" * 2500, "OK."]
 

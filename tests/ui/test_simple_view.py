@@ -58,6 +58,7 @@ def test_at_most_15_controls_show_and_each_pane_has_a_sentence(app):
         lambda: app.press(window.turns.grow).idle().say("What is my name?"),
         lambda: app.drag(600).idle(),
         lambda: app.command("Explain this reply"),
+        lambda: app.command("All: every note, in every prompt"),
     ):
         measured(step())
         assert len(controls(window)) <= 15, controls(window)

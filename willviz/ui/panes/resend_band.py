@@ -77,7 +77,7 @@ class ResendBand(QSplitterHandle):
             painter.setFont(theme.font(12))
             painter.setPen(QColor(colours.legible(colours.user)))
             wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(area.adjusted(2, 0, -2, 0), wrapped, f"{self.text}\n→")
+            painter.drawText(area.adjusted(6, 0, -6, 0), wrapped, f"{self.text}\n→")
 
     def _paint_blocks(self, painter: QPainter, middle: float, spread: float) -> None:
         """The blocks leave one after another, and fan out into a stack."""

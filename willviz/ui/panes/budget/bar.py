@@ -248,7 +248,12 @@ class BudgetBar(QAbstractSlider):
         self._label(sketch, room.adjusted(0, 0, -6, 0), ink, "room for the reply", "reply")
         free = self._across(used, budget).adjusted(0, 0, -8, 0)
         beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
-        if unsent := display.unsent_turns(display.prompt):
+        if display.too_long:
+            over = self._across(budget, used)
+            sketch.box(over, colours.wash(colours.cut, 0.14), colours.cut, 4, 1.5)
+            excess = f"{plural(used - budget, 'token')} too many"
+            self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")
+        elif unsent := display.unsent_turns(display.prompt):
             fate = "doesn't fit" if unsent == 1 else "don't fit"
             fate = "not sent" if display.prompt.why == "history_off" else fate
             wordings = (f"{plural(unsent, 'turn')} {fate}", f"{unsent:,} cut")

@@ -38,6 +38,7 @@ class MemoryPane(Pane):
         self.table.itemSelectionChanged.connect(self._enable)
         self.box = QLineEdit(placeholderText="Plant a note…")
         self.box.setAccessibleName("A new note")
+        self.box.textChanged.connect(self._enable)
         self.box.returnPressed.connect(self._add)
         self.add = button("Add", self._add, "small")
         self.edit = button("Edit", self._edit, "small")
@@ -49,11 +50,8 @@ class MemoryPane(Pane):
         self.header.addWidget(more)
         self.body.addWidget(self.table, 1)
         self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
+        self.box.setVisible(bool(self._editor))
         self._enable()
-        for control in (
-            (self.box, self.add, self.edit, self.delete, more) if not self._editor else ()
-        ):
-            control.hide()
 
     def _offer_backup(self) -> None:
         self.menu.popup(self.mapToGlobal(self._more.geometry().bottomLeft()))
@@ -63,8 +61,10 @@ class MemoryPane(Pane):
         return self._notes[self.table.indexOfTopLevelItem(chosen[0])] if chosen else None
 
     def _enable(self) -> None:
+        """A button shows only while it has something to act on."""
+        self.add.setVisible(bool(self.box.text().strip()))
         for control in (self.edit, self.delete):
-            control.setEnabled(bool(self.table.selectedItems()))
+            control.setVisible(bool(self._editor and self.table.selectedItems()))
 
     def _add(self) -> None:
         if self._editor and (text := self.box.text()).strip():
@@ -91,6 +91,7 @@ class MemoryPane(Pane):
 
     def show_display(self, display: DisplayState) -> None:
         notes, prompt = display.state.notes, display.of_chat.prompt
+        self._more.setVisible(bool(self._editor) and display.state.details)
         sent = [source for source in prompt.extra if source in prompt.parts]
         fact, age = display.state.why.fact, notes and phrases.age(notes[-1].created)
         if not self.changed(notes, prompt.extras, sent, age, fact):
