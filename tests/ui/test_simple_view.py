@@ -65,7 +65,7 @@ def test_at_most_15_controls_show_and_each_pane_has_a_sentence(app):
         for pane in (window.stack, window.budget, window.cache, window.next_token):
             assert pane.caption.isVisible() and pane.caption.text().endswith(".")
         assert not re.search(r"<\|im_|greedy|layers ×|\bodds\b", all_words(window), re.I)
-    words = all_words(app.press(window.top_bar.details).window)
+    words = all_words(app.press(window.chat.back).press(window.top_bar.details).window)
     for detail in ("<|im_start|>", "greedy", "layers ×", "Keep prefix", "Attention", "Turns"):
         assert detail in words
 

@@ -249,7 +249,8 @@ class BudgetBar(QAbstractSlider):
         free = self._across(used, budget).adjusted(0, 0, -8, 0)
         beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
         if display.too_long:
-            over = self._across(budget, used)
+            off_axis = budget == self.axis.top and self.segments
+            over = self._across(self.segments[-1].start if off_axis else budget, used)
             sketch.box(over, colours.wash(colours.cut, 0.14), colours.cut, 4, 1.5)
             excess = f"{plural(used - budget, 'token')} too many"
             self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")

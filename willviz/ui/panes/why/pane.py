@@ -21,6 +21,7 @@ from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Text, button, fill, no_mnemonic, row
+from willviz.ui.widgets.sentence import Sentence
 
 _LONGEST_QUOTED = 110
 _LEAST_HEIGHT = 110  # pixels of the scrolling part
@@ -50,7 +51,7 @@ class WhyPane(Pane, Described):
         super().__init__("Why?", "", dispatch := context.dispatch)
         self.report = Report("empty", "", "")
         self.second_line.setMaximumHeight(0)
-        self.verdict, self.sentence = Text(size=16, bold=True), Text()
+        self.verdict, self.sentence = Text(size=16, bold=True), Sentence(size=13, tone="")
         self.proof, self.method = Proof(), Text(size=12, tone="muted")
         self.whose, self.doing = Text(size=12, tone="muted"), Text(size=12, tone="muted")
         self.progress = QProgressBar(textVisible=False)
