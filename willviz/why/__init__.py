@@ -1,1 +1,1 @@
-"""Measures why a reply has a fact or lacks it. Start at verdict.py."""
+"""Measures what a reply rests on. Start at explanation.py, or at verdict.py for a named fact."""
