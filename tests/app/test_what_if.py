@@ -8,9 +8,10 @@ from tests.fakes import FakeEngine
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument, TryBudget, UseModel, as_it_was
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, exchange_starts
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
+from willviz.core.prompt.breakdown import breakdown
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
@@ -83,4 +84,9 @@ def test_a_long_prompt_is_sliced_to_what_laying_it_out_gives(policy, system):
     plain = PromptFitter(history, settings, counts.tokenize_blocks, inputs)
     assert quick.most > 150
     for budget in range(2000, plain.needs(plain.most) + 300, 97):
-        assert quick.at(budget)[0] == plain.at(budget)[0]
+        sliced, laid_out = quick.at(budget)[0], plain.at(budget)[0]
+        assert sliced == laid_out
+        for newest in (exchange_starts(history)[-1], 499, 400):
+            assert breakdown(sliced, newest, 9, budget) == breakdown(laid_out, newest, 9, budget)
+        sent = [source for source in sliced.parts if isinstance(source, int)]
+        assert [source for run in sliced.runs for source in run] == sent

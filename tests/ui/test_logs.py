@@ -38,11 +38,11 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
 
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
     app.until(lambda: stack.summary.text() == "12,305 recorded")
+    app.until(lambda: "mixes two tokenizers" in stack.caption.text())
     assert "98% of them from the cache" in calls.plot.accessibleDescription()
     remainder, *blocks = stack.list.entries()
     ours = sum(len(entry.whole.encode()) for entry in blocks)  # the fake's tokens are bytes
     assert (remainder.figure, blocks[-1].figure) == (f"about {12305 - ours:,}", "~8")
-    assert "mixes two tokenizers" in stack.caption.text()
 
     (mark,) = [hit for hit in calls.plot.sketch.hits if hit.name == "compaction"]
     app.qtbot.mouseClick(calls.plot, LEFT, pos=mark.rect.center().toPoint())
@@ -64,7 +64,7 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     app.until(lambda: "encrypted, so what it kept can't be known" in all_words(compaction))
     assert (panes["search"].box.text(), compaction.lost.isVisible()) == ("", False)
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
-    app.until(lambda: stack.summary.text() == "5,200 recorded").idle().press(stack.largest)
+    app.until(lambda: stack.summary.text() == "5,200 recorded").press(stack.largest)
     assert [entry.label for entry in stack.list.entries()[:3]] == [
         "unrecorded",
         "tool call",

@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from willviz.app.actions.requests import interrupt
 from willviz.app.engine_events import EngineEvent
 from willviz.app.state import Action, State
-from willviz.app.view.recorded import blocks_to_count
+from willviz.app.view.recorded import blocks_to_count, shows_log
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import uncounted
 from willviz.app.why.scheduler import next_probe
@@ -35,7 +35,7 @@ def chat_blocks(state: State) -> Iterator[Block]:
     """Every block of the chat that a preview may need the size of, the newest first."""
     yield from filter(None, [state.settings.system, summary_block("")])
     room = _MOST_COUNTED
-    for node in reversed(state.chat.nodes):
+    for node in () if shows_log(state) else reversed(state.chat.nodes):
         yield from (node.block, without_reasoning(node.block))
         if (room := room - len(node.block.text)) < 0:
             return
@@ -78,7 +78,7 @@ class Controller:
         self._priming: tuple[int, Call | None] | None = None
         self._measured: set[Block] = set()
         self._measured_for: tuple[int, int] | None = None
-        self._measured_up_to: tuple[object, object] = (None, None)
+        self._measured_up_to: object = None
         self._unmeasured: Iterator[Block] = iter(())
         self._draft: str | None = None
         self._draft_pending = False
@@ -228,8 +228,8 @@ class Controller:
             self._measured_for = (state.engine.life, state.opened)
             self._measured, self._draft, self._draft_pending = set(), None, False
             self.cannot_count = False
-        if first or self._measured_up_to != (nodes, system):
-            self._measured_up_to = (nodes, system)
+        if first or self._measured_up_to != (nodes, system, shows_log(state)):
+            self._measured_up_to = (nodes, system, shows_log(state))
             self._unmeasured = (b for b in chat_blocks(state) if b not in self._measured)
         # Going through all of a long chat would stall the window. Each reply leads back here.
         wanted = [*extra_blocks(state), *islice(self._unmeasured, 2 * _BLOCKS_AT_ONCE)]

@@ -197,7 +197,8 @@ class ChatSaver:
             return True
         # Blocks are counted from the newest back, so all are counted once the first is.
         counted = all(node.block in document.token_counts.parts for node in document.chat.nodes[:1])
-        recounted = document.token_counts is not saved.token_counts
+        # A log is counted a call at a time, and is too large to write again for each.
+        recounted = document.token_counts is not saved.token_counts and not document.log
         return self._slot.path is not None and recounted and counted
 
     def _observe(self, state: State) -> None:

@@ -52,7 +52,8 @@ def cells_at(display: DisplayState) -> Cells:
     discarded = last is not None and not engine.cells and not engine.ahead
     cells = replace(cells, discarded=discarded, ahead=engine.ahead and last is not None)
     if call is None and engine.info and not display.too_long:
-        mode, ids = state.settings.cache, display.prompt.ids[:-1]
+        mode, prompt = state.settings.cache, display.prompt
+        ids = prompt.first_ids(max(0, min(prompt.tokens - 1, engine.cells)))
         held = last.ids[: engine.cells] if last and mode != "discard" else ()
         if mode == "shift" and engine.info.shape:
             gaps, reusable = plan_shift(held, cells.use.plain, display.prompt, ids)

@@ -1,11 +1,13 @@
 """The display state: the turn, prompt and reply that every pane draws."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import chain
 
 from willviz.app.state import State
+from willviz.app.view.recorded import shows_log
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import Chat, Turn
@@ -17,6 +19,8 @@ from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.why.facts import token_mentions
+
+_LONG_RUN = 500  # blocks, whose tokens are quicker found from its two ends
 
 
 @dataclass(frozen=True)
@@ -130,8 +134,13 @@ class DisplayState:
 
     @cached_property
     def dropped(self) -> list[int]:
-        sent = self.prompt.parts
-        return [source for source in range(len(self.history)) if source not in sent]
+        edges = [0, *(edge for run in self.sent_runs for edge in (run.start, run.stop))]
+        return list(chain(*map(range, edges[::2], [*edges[1::2], len(self.history)])))
+
+    @property
+    def sent_runs(self) -> list[range]:
+        """While a log shows what it recorded, no cut of ours is drawn."""
+        return [range(len(self.history))] if shows_log(self.state) else self.prompt.runs
 
     @cached_property
     def dropped_tokens(self) -> int:
@@ -142,6 +151,9 @@ class DisplayState:
         if sources and isinstance(sources[0], int) and sources[0] not in self.prompt.parts:
             sizes = _sizes(self.chat, self.state.token_counts)
             return sum(sizes[source] for source in sources if isinstance(source, int))
+        if isinstance(sources, range) and len(sources) > _LONG_RUN:
+            starts, last = self.prompt.starts, sources[-1]
+            return starts[last] + self.part(last).tokens - starts[sources[0]]
         return sum(self.part(source).tokens for source in sources)
 
     def part(self, source: Source) -> Part:
@@ -155,7 +167,9 @@ class DisplayState:
         turns, starts = self.chat.turns, self.chat.landmarks.starts
         earlier = turns[: self.turn][-1:]
         count = bisect_right(starts, earlier[0].start) if earlier else 0
-        return count - len(prompt.parts.keys() & starts[:count])
+        runs = self.sent_runs if prompt is self.prompt else prompt.runs
+        before = partial(bisect_left, starts, hi=count)
+        return count - sum(before(run.stop) - before(run.start) for run in runs)
 
     @property
     def position(self) -> int | None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
+from willviz.app.view.recorded import shows_log
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
@@ -52,6 +53,7 @@ def _turn(state: State, chat: Chat) -> DisplayState:
     counting = (
         turn.asked > _LONG and state.engine.status == "ready" and not state.token_counts.parts
     )
+    counting = counting or shows_log(state)  # a log's own calls are in view, not our prompt
     history, fitter = _fitter(
         chat, turn.asked, any_budget, state.token_counts, state.notes, state.native_tools, counting
     )
@@ -117,6 +119,7 @@ def _next_call(state: State, chat: Chat) -> DisplayState:
     history = (*chat.history, state.draft_part.block if state.draft_part else Block("user", ""))
     counts = state.token_counts.including(filter(None, [state.draft_part]))
     fitter = PromptFitter(history, state.settings, counts, state.extra_inputs(chat))
+    fitter.most = 1 if shows_log(state) else fitter.most
     prompt, too_long = fitter.at(state.settings.budget)
     return DisplayState(
         state, chat, None, history, state.settings, fitter, prompt, None, None, too_long

@@ -80,8 +80,8 @@ class Log(CachingValue):
 
         def joining(stop: int) -> list[int]:
             nonlocal joined
-            new, joined = range(joined, stop), max(joined, stop)
-            return [index for index in new if self.blocks[index].origin not in _INSERTED]
+            start, joined = joined, max(joined, stop)
+            return self._joining(start, stop)
 
         for number, asked in enumerate([*(call.asked for call in self.calls), len(self.blocks)]):
             while edits and edits[-1].before_call <= number:
@@ -91,13 +91,15 @@ class Log(CachingValue):
     def context(self, call: int) -> list[int]:
         """The blocks that a call was sent, as far as the log shows."""
         held: set[int] = set()
-        for joined, step in self.steps():
-            held.update(joined)
-            if isinstance(step, ContextEdit):
-                apply_edit(held, step)
-            elif step == call:
-                break
-        return sorted(held)
+        joined, asked = 0, self.calls[call].asked if call < len(self.calls) else len(self.blocks)
+        for edit in (edit for edit in self.edits if edit.before_call <= call):
+            held.update(self._joining(joined, edit.at))
+            apply_edit(held, edit)
+            joined = max(joined, edit.at)
+        return sorted(held.union(self._joining(joined, asked)))
+
+    def _joining(self, start: int, stop: int) -> list[int]:
+        return [index for index in range(start, stop) if self.blocks[index].origin not in _INSERTED]
 
 
 def apply_edit(held: set[int], edit: ContextEdit) -> None:

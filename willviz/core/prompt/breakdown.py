@@ -79,7 +79,13 @@ def breakdown(
 
     tokens: Counter[Share] = Counter()
     markers: Counter[Share] = Counter()
-    for source, part in prompt.stack:
+    stack = prompt.stack
+    if (bulk := prompt.bulk) and stack[bulk.stop - 1].source < newest:
+        tokens.update({"history": bulk.tokens - bulk.system_tokens, "system": bulk.system_tokens})
+        markers.update({"history": bulk.markers, "system": bulk.system_markers})
+        markers["history"] -= bulk.system_markers
+        stack = stack[: bulk.start] + stack[bulk.stop :]
+    for source, part in stack:
         share = share_of(source, part)
         tokens[share] += part.tokens
         markers[share] += part.markers

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 from willviz.core.blocks import Block, Landmarks
@@ -12,7 +13,7 @@ from willviz.core.prompt import extras
 from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.prompt import Extra, Placed, Prompt, Stack, Why, count
+from willviz.core.prompt.prompt import Bulk, Extra, Placed, Prompt, Stack, Why, count
 from willviz.core.prompt.source import SUMMARY, SYSTEM, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
@@ -149,7 +150,25 @@ class PromptFitter:
     def _prompt(self, chosen: Selection, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
         why: Why = "budget" if self._settings.history else "history_off"
         every = tuple(sorted((*self._tools, *self._notes, *offered), key=lambda e: e.source))
-        return Prompt(self._stack(chosen), why, every, tuple(self._marks.items()), covers)
+        stack, marks = self._stack(chosen), tuple(self._marks.items())
+        return Prompt(stack, why, every, marks, covers, self._bulk(chosen))
+
+    @cached_property
+    def _other_sums(self) -> list[list[int]]:
+        """Prefix sums of the markers, and of the system blocks' tokens and markers."""
+        parts = [part for _, part in self._whole[0]]
+        markers = [part.head + part.tail for part in parts]
+        system = [part.block.role == "system" for part in parts]
+        columns = markers, map(mul, (len(p.ids) for p in parts), system), map(mul, markers, system)
+        return [[0, *accumulate(column)] for column in columns]
+
+    def _bulk(self, chosen: Selection) -> Bulk | None:
+        if not self._counts or chosen.exchanges <= _MANY_EXCHANGES:
+            return None
+        (head, start), (_, sources, tokens) = self._split(chosen), self._whole
+        stop = bisect_left(sources, self._starts[-1])
+        sums = (before[stop] - before[start] for before in (tokens, *self._other_sums))
+        return Bulk(len(head), len(head) + stop - start, *sums) if start < stop else None
 
     @cached_property
     def _notes(self) -> tuple[Extra, ...]:

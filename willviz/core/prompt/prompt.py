@@ -1,15 +1,19 @@
 """A prompt: the one list of token ids that a model is given, and which block each came from."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import SUMMARY, Source
 
 Why = Literal["budget", "history_off"]
+
+_IDS = attrgetter("part.ids")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +80,17 @@ class CachingValue:
         return vars(self).copy()
 
 
+class Bulk(NamedTuple):
+    """The sums of stack[start:stop], a long run of earlier turns, which the fitter already had."""
+
+    start: int
+    stop: int
+    tokens: int
+    markers: int
+    system_tokens: int  # how many of those tokens, and of those markers, are in system blocks
+    system_markers: int
+
+
 @dataclass(frozen=True)
 class Prompt(CachingValue):
     """The parts of `stack` tile the ids exactly, and the last is the open assistant block.
@@ -89,6 +104,7 @@ class Prompt(CachingValue):
     extras: tuple[Extra, ...] = ()
     marks: tuple[tuple[int, Mark], ...] = ()
     covers: int = 0  # a summary stands for, or is due for, the history before this source
+    bulk: Bulk | None = field(default=None, compare=False)
 
     @cached_property
     def extra(self) -> dict[Source, Extra]:
@@ -104,11 +120,31 @@ class Prompt(CachingValue):
 
     @cached_property
     def ids(self) -> tuple[int, ...]:
-        return tuple(chain.from_iterable(part.ids for _, part in self.stack))
+        return self.first_ids(None)
+
+    def first_ids(self, count: int | None) -> tuple[int, ...]:
+        """A what-if can have a million, of which the cache could share only the first few."""
+        return tuple(islice(chain.from_iterable(map(_IDS, self.stack)), count))
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """The position of each part's first token, and then the length of the whole."""
+        return list(accumulate(map(len, map(_IDS, self.stack)), initial=0))
+
+    @cached_property
+    def runs(self) -> list[range]:
+        """The blocks of the history that it holds, as unbroken runs."""
+        sent, runs, at = sorted([s for s in self.parts if isinstance(s, int)]), [], 0
+        while at < len(sent):
+            # Within a run, a source less its place in the list stays the same.
+            stop = bisect_right(range(len(sent)), sent[at] - at, at, key=lambda i: sent[i] - i)
+            runs.append(range(sent[at], sent[stop - 1] + 1))
+            at = stop
+        return runs
 
     @cached_property
     def tokens(self) -> int:
-        return count(self.stack)
+        return self.offsets[-1]
 
     @cached_property
     def parts(self) -> dict[Source, Part]:
@@ -117,8 +153,7 @@ class Prompt(CachingValue):
     @cached_property
     def starts(self) -> dict[Source, int]:
         """The position of each source's first token."""
-        positions = accumulate((part.tokens for _, part in self.stack), initial=0)
-        return dict(zip((source for source, _ in self.stack), positions, strict=False))
+        return dict(zip(self.parts, self.offsets, strict=False))
 
     @property
     def text(self) -> str:

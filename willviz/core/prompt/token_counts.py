@@ -13,7 +13,7 @@ _Tokenize = Callable[[Sequence[tuple[Source, Block]], str], Stack]  # a template
 _QUESTION, _ANSWER = Block("user", "?"), Block("assistant", "!")
 
 
-@lru_cache(maxsize=8192)  # a long import is shown before any of it has been counted
+@lru_cache(maxsize=32_768)  # a long import is shown before any of it has been counted
 def _unmeasured(block: Block) -> Part:
     return Part(block, (), (), 0, 0, "", block.text, "")
 

@@ -1,7 +1,7 @@
 """Which rows the chat and the stack show. Long runs fold, so that the cut stays in sight."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby, islice, pairwise
 from typing import Literal, NamedTuple, TypeVar
@@ -74,19 +74,34 @@ def _filler_edges(chat: Chat) -> list[int]:
     return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
 
 
+@lru_cache(maxsize=1)
+def _sent_rows(chat: Chat) -> list[Row]:
+    """A chat that is whole has a row for each of its thousands of blocks, at every turn."""
+    return [Row("block", source) for source in range(len(chat.path))]
+
+
+def _ends(runs: Iterable[range]) -> list[int]:
+    return [source for run in runs if run for source in (run[0], run[-1])]
+
+
 def _exchanges_of(sources: Iterable[Source], starts: Sequence[int]) -> set[int]:
     return {bisect_right(starts, s) - 1 for s in sources if isinstance(s, int)} - {-1}
 
 
 def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
-    chat, sent, selected = display.chat, display.prompt.parts, display.selected
+    chat, selected = display.chat, display.selected
+    sent: Container[Source] = (
+        display.prompt.parts if display.dropped else range(len(display.history))
+    )
     if not chat.nodes:
         return [Row("welcome")]
     end, starts = len(display.history) - (display.turn is None), chat.landmarks.starts
     if display.exchange:
         starts = starts[: bisect_right(starts, display.exchange.start)]
-    with_some_sent = _exchanges_of(sent, starts)
-    unsent = len(starts) - sum(starts[index] in sent for index in with_some_sent)
+    runs = display.sent_runs
+    unsent = len(starts) - sum(
+        bisect_left(starts, r.stop) - bisect_left(starts, r.start) for r in runs
+    )
     singled_out = [*display.prompt.mark, *([] if selected is None else [selected])]
     singled_out += _copies(display)
     shown = {0, len(starts) - 1, *_exchanges_of(singled_out, starts)}
@@ -100,11 +115,13 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
         return many or chat.history[starts[index]].origin == "filler", dropped
 
     rows = [Row("block", s, dropped=s not in sent) for s in range(starts[0] if starts else end)]
-    changes = (*shown, *with_some_sent, *_filler_edges(chat))
+    changes = (*shown, *_exchanges_of(_ends(runs), starts), *_filler_edges(chat))
     for (folded, dropped), run in _runs(len(starts), changes, look):
         start, stop = starts[run.start], starts[run.stop] if run.stop < len(starts) else end
         if folded:
             rows.append(Row("fold", start, range(start, stop), len(run), dropped))
+        elif not display.dropped:
+            rows += _sent_rows(chat)[start:stop]
         else:
             rows += [Row("block", s, dropped=s not in sent) for s in range(start, stop)]
     rows = _with_cut(rows, _cut_at(display))
@@ -119,7 +136,7 @@ def stack_rows(display: DisplayState, unfolded: bool, simple: bool = False) -> l
     """In the simple stack a run of dropped blocks is one row, whatever it holds."""
     prompt, history = display.prompt, display.history
     sent = prompt.parts
-    extras = sorted(s for s in {*sent, *prompt.extra} if isinstance(s, Added) and s != OPEN)
+    extras = sorted({s for s in (*sent, *prompt.extra) if isinstance(s, Added)} - {OPEN})
     notes = sum(section_of(source) == Section.NOTE for source in extras)
     cut = _cut_at(display)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
@@ -151,8 +168,9 @@ def stack_rows(display: DisplayState, unfolded: bool, simple: bool = False) -> l
         return fold, source not in sent
 
     rows: list[Row] = []
+    ends = _ends(prompt.runs)
     systems = () if display.main else display.chat.landmarks.systems
-    changes = (source for source in (*shown, *sent, *systems, recent) if isinstance(source, int))
+    changes = (source for source in (*shown, *ends, *systems, recent) if isinstance(source, int))
     of_extras = ((same, list(group)) for same, group in groupby(extras, look))
     runs: list[tuple[tuple[str, bool], Sequence[Source]]] = [
         *of_extras,

@@ -123,7 +123,9 @@ class CellGrid(QWidget, Described):
             cells = replace(cells, capacity=min(cells.capacity, shown))
         self.cells, prompt, position = cells, display.prompt, display.position
         cached = cells.call.ids[: cells.held] if cells.call else ()
-        self._shared = shared_start(cached, display.call.ids if display.call else prompt.ids)
+        self._shared = shared_start(
+            cached, display.call.ids if display.call else prompt.first_ids(len(cached))
+        )
         start = stop = 0
         if position is not None:
             start, stop = position, position + 1
