@@ -87,8 +87,10 @@ class Sentence(QLabel):
 
     def minimumSizeHint(self) -> QSize:
         """A splitter knows nothing of wrapping, so this asks for the lines that it takes now."""
+        if not self.wordWrap():
+            return super().sizeHint()
         line = self.fontMetrics().height()
-        wrapped = self.heightForWidth(self.width()) if self.wordWrap() and self.isVisible() else 0
+        wrapped = self.heightForWidth(self.width()) if self.isVisible() else 0
         return QSize(0, max(line, min(wrapped, _MOST_LINES * line)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -97,7 +99,7 @@ class Sentence(QLabel):
 
     def sizeHint(self) -> QSize:
         """Qt would try many widths for text that wraps, where the layout asks for only one."""
-        return self.minimumSizeHint() if self.wordWrap() else super().sizeHint()
+        return self.minimumSizeHint()
 
     def _define(self, term: str) -> None:
         corner = self.mapToGlobal(QPoint(0, self.height() + 4))

@@ -60,7 +60,7 @@ class ProbabilityBars(Canvas):
             for shares in ([c.p for c in choices], [c.chance for c in choices])
         )
         pitch = min(2.1 * face.size, (height - top) / len(probs))
-        names = ["(end)" if c.id == self._end else _name(c.piece, details) for c in choices]
+        names = ["‹end›" if c.id == self._end else _name(c.piece, details) for c in choices]
         label = min(width * 0.35, max(width_of(n, face) for n in [*names, "all others"]) + 2)
         figure = width_of("<0.01%", face) + 6
         room = width - label - 8 - figure * (2 if top else 1)
