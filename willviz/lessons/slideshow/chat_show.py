@@ -105,8 +105,11 @@ class ChatShow:
         if stop.budget is not None:
             title = f"The same question, with a budget of {display.settings.budget:,}"
         elif display.turn is not None:
-            title = f"Turn {bisect_right(display.chat.landmarks.starts, display.newest):,}"
-            title += f" · {self._document.name}" * bool(self._document.name)
+            turn = bisect_right(display.chat.landmarks.starts, display.newest)
+            asked = display.history[display.newest]
+            title = f"Turn {turn:,}: {asked.text[:200]}"
+            if asked.origin == "filler":
+                title = f"Prepared filler, up to turn {turn:,}"
         return Slide(
             title,
             text,

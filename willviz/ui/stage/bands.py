@@ -1,5 +1,7 @@
 """The bands of a slide: its words above the figure, and the answers and the footer below it."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QRectF
 
 from willviz.app.view.answer_check import Check, check
@@ -95,7 +97,9 @@ def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sket
     pitch = (width + _GAP) / len(pair)
     room = pitch - _GAP - 2 * _PAD
     checks = [checked(display, answer, fact) for answer in pair]
-    said = [reply_words(display, answer) for answer in pair]
+    # With a token selected the window shows the reply only that far, and a card shows it whole.
+    whole = replace(display, answer=None) if display.call and display.call.stop else display
+    said = [reply_words(whole, answer) for answer in pair]
     marked = next((found.fact for found in checks if found), display.state.why.fact)
     texts = [largest(text, (SPEECH, SENTENCE), room, 62, marked) for text, _ in said]
     sketch.height = 50 + max(text.height for text in texts)

@@ -103,9 +103,10 @@ def verdict(display: DisplayState, width: float, height: float) -> Sketch:
     left = x + max(width_of(bar.label, SENTENCE) for bar in report.bars) + 14
     track = width - left - max(width_of(odds(bar.p), bold) for bar in report.bars) - 14
     for name, p in report.bars:
-        bar = QRectF(left, y, max(4, track * p / max(0.1, *(each.p for each in report.bars))), 34)
+        bar = QRectF(left, y, max(4, track * p), 34)
         sketch.text(left - 14, y + 2, name, SENTENCE, colours.ink, "right")
+        sketch.box(QRectF(left, y, track, 34), colours.faint, radius=4)
         sketch.box(bar, colours.watch, radius=4)
-        sketch.text(bar.right() + 12, y, odds(p), bold, colours.ink)
+        sketch.text(left + track + 12, y, odds(p), bold, colours.ink)
         y += pitch
     return sketch

@@ -35,10 +35,10 @@ class Fit(NamedTuple):
 
 
 _FITS = (
-    Fit(Face(44), 2, 24),
-    Fit(Face(36), 3, 18),
-    Fit(SPEECH, 4, 14),
-    Fit(SPEECH, 2, 10),
+    Fit(Face(44), 12, 24),
+    Fit(Face(36), 12, 18),
+    Fit(SPEECH, 12, 12),
+    Fit(SENTENCE, 6, 8),
     Fit(SENTENCE, 3, 8),
     Fit(SENTENCE, 2, 7),
     Fit(SENTENCE, 1, 7),
@@ -61,7 +61,7 @@ def _column(items: Sequence[Item], unit: str, width: float, height: float) -> Sk
     else:
         items = _folded(items, max(0, int((height + _GAP) / max(heights)) - 1), unit)
         heights = [height]
-    sketch, y = Sketch(width, height), max(0.0, (height - sum(heights)) // 3)
+    sketch, y = Sketch(width, height), min(12.0, max(0, height - sum(heights)))
     for item in items:
         y += item.draw(sketch, y, fit) + _GAP
     return sketch

@@ -51,7 +51,7 @@ def raw(display: DisplayState, fact: str, width: float, height: float) -> Sketch
     markers = {edge.strip() for _, part in prompt.stack for edge in (part.opener, part.closer)}
     pattern = "|".join(map(re.escape, sorted(markers - {""}, key=len, reverse=True)))
     whole, fill = prompt.text.rstrip(), colours.wash(colours.unsure, 0.3)
-    size, length = 36, _MOST_CHARACTERS
+    size, length = 32, _MOST_CHARACTERS
     while length:
         text = "…" * (len(whole) > length) + whole[-length:]
         marks = [Highlight(*found.span(), "", fill) for found in re.finditer(pattern, text)]

@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPalette,
     QScreen,
 )
 from PySide6.QtWidgets import QVBoxLayout, QWidget
@@ -62,16 +63,17 @@ class Stage(Scaled, Described):
         self.footer.setFixedHeight(bands.FOOTER_HEIGHT)
         for box in (self.slide_view.box, self.board.composer.box):
             box.submitted.connect(lambda: self._type(False))
-        self.page.setObjectName("slide")
         below = row(self.footer)
         below.setContentsMargins(MARGIN, 12, MARGIN, 14)
-        layout = QVBoxLayout(self.page)
+        self._sheet = QWidget(autoFillBackground=True)  # the page itself has the window's colour
+        self.page.setLayout(row(self._sheet))
+        layout = QVBoxLayout(self._sheet)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.slide_view, 1)
         layout.addWidget(self.panes, 1)
         layout.addLayout(below)
-        self.footer.show()  # or Qt would wait for its next turn, and the first frame be bare
+        self._sheet.show()  # or Qt would wait for its next turn, and the first frame be bare
         self.keys = keys.KeyCard(SENTENCE.size)
         self.keys.setParent(self.page)
         self.keys.hide()
@@ -122,6 +124,8 @@ class Stage(Scaled, Described):
         on_board = self.whole or bool(alone)
         self.slide_view.setVisible(not on_board)
         self.panes.setVisible(on_board)
+        role = QPalette.ColorRole
+        self._sheet.setBackgroundRole(role.Window if on_board else role.Base)
         if on_board:
             self.panes.show_slide(slide, display, alone)
         else:

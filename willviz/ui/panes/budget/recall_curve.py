@@ -114,9 +114,14 @@ class RecallCurve(Canvas):
             if pitch >= self._line or at == 0 or newest:
                 unsent = newest and display.turn is None
                 name = "your next message" if unsent else turns_named(piece.turns)
-                name += f": {plural(piece.stop, 'token')}" * newest
-                name = elide(name, face, sketch.width - stop - 6)
-                sketch.text(stop + 6, min(y, sketch.height - self._line), name, face, colours.muted)
+                if pitch < self._line:  # the name stands clear of the rows that it reaches down to
+                    below = rows[min(len(rows) - 1, at + int(self._line / pitch))]
+                    stop = round(x_of(below.stop))
+                spare, count = sketch.width - stop - 6, plural(piece.stop, "token")
+                names = (f"{name}: {count}", count) if newest else (name,)
+                if name := next((each for each in names if width_of(each, face) <= spare), ""):
+                    y = min(y, sketch.height - self._line) if pitch < self._line else y
+                    sketch.text(stop + 6, y, name, face, colours.muted)
             if at and newest and thick >= self._line - 3 and again.width() > 8 * face.size:
                 sketch.text(again.center().x(), y, "sent again", face, colours.ink, "centre")
 

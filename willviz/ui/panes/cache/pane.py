@@ -8,7 +8,7 @@ from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.app.view.cache_cells import Cells, cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.core.settings import CacheMode
-from willviz.core.units import mebibytes, plural
+from willviz.core.units import duration, mebibytes, plural
 from willviz.ui.panes.cache.cell_grid import CellGrid
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Line, Text, button, fill, row
@@ -84,7 +84,7 @@ class CachePane(Pane):
             self.shape.say("Shape and bytes can't be shown for this model." if model else "")
         self.caption.say(*_caption(cells, display))
         timed = call and call.read_seconds and cells.reusable is None
-        seconds = f"read in {call.read_seconds:.2f} s" if call and timed else ""
+        seconds = f"read in {duration(call.read_seconds)}" if call and timed else ""
         self.timing.say(" · ".join(filter(None, [size, seconds])))
 
 

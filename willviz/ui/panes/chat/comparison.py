@@ -22,6 +22,8 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
     elif rival:
         if call and call.cause == "again" and settings.budget == rival.settings.budget:
             title = "Same answer again" if call.ids == rival.ids else "Asked again"
+        elif call and settings == rival.settings and rival.cause == "again":
+            title = "First answer"
         title = _difference(settings, rival.settings, display.state.settings) or title
     elif other is None and (then := call and call.settings):
         title = _difference(then, display.settings, display.state.settings) or title
