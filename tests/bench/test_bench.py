@@ -2,7 +2,7 @@
 
 import pytest
 
-from willviz.bench import speed
+from willviz.bench import long_chats, speed
 from willviz.cli import bench
 from willviz.ui.shell.application import application
 
@@ -40,3 +40,12 @@ def test_every_runner_runs_on_the_real_model(model_path, tmp_path, monkeypatch, 
         assert 0 < worse == pytest.approx(min(both))
     bench._show(report)
     assert "over Llama(logprobs=10)" in capsys.readouterr().out
+
+
+def test_the_figures_of_logs_are_measured(model_path, tmp_path, monkeypatch, qapp):
+    for name, small in (("LOG_BYTES", 300_000), ("TURNS", 100), ("_ROUNDS", 1), ("_STEPS", 3)):
+        monkeypatch.setattr(long_chats, name, small)
+    figures = long_chats.measure(model_path, tmp_path, lambda _: None)
+    assert min(figures["plot_over_json"], figures["read_over_json"]) > 0
+    assert figures["slider_tokens"] > 100 * 150
+    assert min(figures["ten_times_the_size"], figures["stall_ms"], figures["slider_ms"]) > 0

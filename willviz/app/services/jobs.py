@@ -95,4 +95,5 @@ def _indexed(opened: documents.Opened) -> documents.Opened:
     """Fills the chat's cached properties in the child, so a long one can't stall the window."""
     chat = opened.document.chat
     _ = chat.turns, chat.children, chat.marks
+    _ = opened.document.log and opened.document.log.cache_misses
     return opened

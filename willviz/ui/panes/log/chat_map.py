@@ -26,6 +26,7 @@ class ChatMap(BarePane):
         super().__init__()
         self.strip = Scrubber("Map of the chat", lambda at: context.dispatch(GoToBlock(at)), 2)
         self.strip.setFixedHeight(_HEIGHT)
+        self.strip.later.setInterval(80)  # after the plot
         layout = QHBoxLayout(self)
         layout.setContentsMargins(4, 0, 0, 4)
         layout.addWidget(heading("Whole chat", 12))

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider, QToolTip
 
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.controls import tooltip
+
+_MOST_AT_ONCE = 2000  # items; more are drawn a moment later, so that no one frame is long
 
 
 class Scrubber(QAbstractSlider):
@@ -24,6 +26,9 @@ class Scrubber(QAbstractSlider):
         self._pick, self.left, self.count = pick, left, 0
         self._draw: Callable[[float, float], Sketch] = Sketch
         self._sketch: Sketch | None = None
+        self._painted = Sketch(0)
+        self.later = QTimer(self, singleShot=True, interval=10)
+        self.later.timeout.connect(lambda: self.sketch and self.update())
 
     def show_drawing(self, count: int, draw: Callable[[float, float], Sketch]) -> None:
         self.count, self._draw, self._sketch = count, draw, None
@@ -61,8 +66,12 @@ class Scrubber(QAbstractSlider):
         if self.count:
             ink = colours.pointer if self.hasFocus() else colours.ink
             handle.box(self.handle(), "", ink, 3, 2 if self.hasFocus() else 1.5)
+        if self._sketch or self.count <= _MOST_AT_ONCE:
+            self._painted = self.sketch
+        elif not self.later.isActive():
+            self.later.start()
         with QPainter(self) as painter:
-            self.sketch.paint(painter, QRectF(event.rect()))
+            self._painted.paint(painter, QRectF(event.rect()))
             handle.paint(painter, QRectF(event.rect()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
