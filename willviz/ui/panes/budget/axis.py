@@ -53,6 +53,10 @@ def axis_for(display: DisplayState) -> Axis:
     top = max(display.state.ceiling, settings.budget)
     if not display.counted:
         return Axis(top, top)
+    used = display.prompt.tokens + settings.reserve
+    if settings.history and not display.prompt.marks and used + display.dropped_tokens > top:
+        # The chat outgrows every budget, which is known without fitting it a second time.
+        return Axis(top, top, used if settings.budget == top and used > display.floor else 0)
     needed = max(_largest_prompt(display.fitter, top), display.prompt.tokens) + settings.reserve
     can_drop = needed > display.floor
     knee = needed if can_drop else max(needed, _LEAST_ZOOM)
