@@ -8,6 +8,9 @@ from tests.fakes import FakeEngine
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument, TryBudget, UseModel, as_it_was
+from willviz.app.actions.why import Watch
+from willviz.app.why.curve import curve_at
+from willviz.app.why.fact_positions import positions
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
@@ -68,6 +71,12 @@ def test_past_the_models_context_it_offers_to_ask_with_what_fits(rig):
     assert 7800 < rig.display.call.prompt.tokens < 8192
     assert (rig.state.draft, rig.state.ceiling) == ("", 131_072)
     assert rig.do(notice.offer[1]).state.pending is None  # the chat has moved on
+
+
+def test_a_watched_fact_is_measured_only_at_budgets_that_the_cache_holds(rig):
+    opened(rig, 200).do(Watch("199")).measure(3)
+    assert curve_at(rig.display).spans[-1].high == rig.state.engine.context == 2048
+    assert len(positions(rig.display.prompt, None, "7")) == 2  # turn 7's message and reply
 
 
 @pytest.mark.parametrize("policy", ["oldest", "middle", "summary", "stop"])

@@ -12,7 +12,12 @@ from willviz.why.facts import mentions, token_mentions
 def blocks_with(chat: Chat, fact: str) -> tuple[int, ...]:
     """Returns the indices of the history's blocks that mention the fact."""
     history = chat.history if fact else ()
-    return tuple(source for source, block in enumerate(history) if mentions(block.text, fact))
+    return tuple(source for source, block in enumerate(history) if _holds(block.text, fact))
+
+
+@lru_cache(maxsize=32_768)  # a what-if can hold thousands of blocks, at each step of the slider
+def _holds(text: str, fact: str) -> bool:
+    return bool(mentions(text, fact))
 
 
 @lru_cache(maxsize=1024)
@@ -27,6 +32,7 @@ def positions(prompt: Prompt, call: Call | None, fact: str) -> list[int]:
     found = [
         prompt.starts[source] + offset
         for source, part in prompt.stack
+        if _holds(part.body, fact)
         for offset in _offsets(part.pieces, part.head, part.tail, fact)
     ]
     reply = [step.chosen.piece for step in call.steps] if call else []
