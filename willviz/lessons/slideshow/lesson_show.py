@@ -49,8 +49,10 @@ def _pane_at(view: View, point: str | None) -> str:
 
 def featured_pane(view: View) -> str:
     """Returns the pane for the window to make largest. Send doesn't move the panes about."""
-    sending = view.point == "message_box"
-    return _pane_at(view, view.lesson.steps[view.index].then_point if sending else view.point)
+    if view.point != "message_box":
+        return _pane_at(view, view.point)
+    pane = _pane_at(view, view.lesson.steps[view.index].then_point)
+    return "chat" if pane == "budget" else pane  # a tall budget would crowd the message box
 
 
 def _figure(view: View, explaining: bool) -> str:

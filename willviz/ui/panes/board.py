@@ -29,7 +29,7 @@ _GAP = 10
 _LOW_PLOT = 70  # pixels of the budget's plot, while another pane is featured
 _TALL = 840  # pixels of a board whose right-hand column has room for all the details
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-_FEATURED = {_ACROSS: 1.35, _DOWN: 1.9}  # times the size of the largest neighbour
+_FEATURED = {_ACROSS: 1.35, _DOWN: 2.2}  # times the size of the largest neighbour
 _Kind = TypeVar("_Kind", bound=BarePane)
 
 
@@ -95,7 +95,7 @@ class Board(QWidget):
         self._featured, recall = self.named.get(featured), self.budget.recall
         for pane in self.named.values():
             pane.featured = pane is self._featured
-        low = featured not in ("", "budget") and "recall" not in names
+        low = featured == "why" or (featured not in ("", "budget") and "recall" not in names)
         recall.setMinimumHeight(_LOW_PLOT if low else recall.full_height)
         self._arrange()
 

@@ -73,7 +73,7 @@ def cache_counts(display: DisplayState, width: float) -> Sketch:
     if cells.held and cells.reusable is not None:
         counts.append((f"{cells.reusable:,}", "can be reused"))
     elif call and cells.held:
-        counts += [(f"{use.reused:,}", "reused (pale)"), (f"{use.computed:,}", "read (solid)")]
+        counts += [(f"{use.reused:,}", "reused (faded)"), (f"{use.computed:,}", "read (solid)")]
         counts.append((f"{use.generated:,}", "written (ringed)"))
         counts += [(duration(call.read_seconds), "to read")] if call.read_seconds else []
     for at, (figure, words) in enumerate(counts):
