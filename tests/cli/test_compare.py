@@ -1,7 +1,7 @@
 import pytest
-from tests.cli.test_docs import PAGE, keys
 
 from tests.cli.shell import CHAT, as_json, refusal, willviz, write
+from tests.docs.test_commands import PAGE, keys
 from willviz.experiments.experiment import small_talk
 
 TIGHT = ["--budget", 150, "--reserve", 16, "--max-tokens", 6]
