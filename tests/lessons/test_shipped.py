@@ -15,19 +15,19 @@ LESSONS = library.lessons()
 each_lesson = pytest.mark.parametrize("shipped", LESSONS, ids=lambda lesson: lesson.name)
 
 
-def test_there_are_twelve_and_a_talk_made_from_them():
-    *twelve, talk = LESSONS
-    assert [lesson.number for lesson in twelve] == list(range(1, 13))
+def test_they_are_numbered_and_a_talk_made_from_them():
+    *numbered, talk = LESSONS
+    assert [lesson.number for lesson in numbered] == list(range(1, 14))
     assert (talk.name, talk.minutes) == ("talk", 20) and not talk.has_acts_of_its_own
-    assert sum(lesson.minutes for lesson in twelve[:4]) <= 20
-    assert all(step.checks for lesson in twelve for step in lesson.steps)
-    assert all(any(step.predict for step in lesson.steps) for lesson in twelve)
+    assert sum(lesson.minutes for lesson in numbered[:4]) <= 20
+    assert all(step.checks for lesson in numbered for step in lesson.steps)
+    assert all(any(step.predict for step in lesson.steps) for lesson in numbered)
     assert all(step.notes for step in talk.steps)
 
 
 def test_the_recordings_are_small_and_stamped_with_their_models():
     files = list(paths.bundled("resources/recordings").iterdir())
-    assert sorted(files) == sorted(map(library.recording_path, LESSONS[:12]))
+    assert sorted(files) == sorted(map(library.recording_path, LESSONS[:-1]))
     assert sum(file.stat().st_size for file in files) < 5_000_000
     reels = [reel for lesson in LESSONS for reel in recording_of(lesson).models]
     assert {(reel.role, reel.info.name) for reel in reels} == {
