@@ -10,15 +10,15 @@ def test_the_list_has_the_lessons_the_talk_and_the_teachers_own(home):
     shutil.copy(SAMPLE, home / "lessons")
     (home / "lessons" / "broken.toml").write_text("version = 1\ntitle = ")
     listed = as_json("lessons", "list")
-    assert [each["name"] for each in listed[-3:]] == ["correction", "talk", "sample"]
-    assert len(listed) == 15 and listed[0]["title"] == "Two calls, nothing shared"
+    assert [each["name"] for each in listed[-3:]] == ["compaction", "talk", "sample"]
+    assert len(listed) == 16 and listed[0]["title"] == "Two calls, nothing shared"
     result = willviz("lessons", "list")
     assert " 4  forgetting " in result.stdout and "broken.toml, line 2" in result.stderr
 
 
 def test_every_recording_still_matches_its_lesson_with_no_model(no_models):
     checked = as_json("lessons", "check", "--recorded")
-    assert checked["held"] and len(checked["lessons"]) == 14
+    assert checked["held"] and len(checked["lessons"]) == 15
     assert all(step["recorded"] for each in checked["lessons"] for step in each["steps"])
 
 
