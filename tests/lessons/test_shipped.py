@@ -7,6 +7,7 @@ import pytest
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import SetMark
 from willviz.app.why.curve import curve_at
+from willviz.app.why.report import report_at
 from willviz.lessons.format import library
 from willviz.lessons.player.answer_source import recording_of
 from willviz.storage import paths
@@ -57,6 +58,13 @@ def test_lesson_4_has_its_curve_and_an_answer_at_every_cut(modelless):
     for span in curve.spans:
         modelless.do(Drag(span.low), Release())
         assert ("Priya" in modelless.display.call.reply) == (span is curve.spans[-1])
+
+
+def test_lesson_13s_proof_has_the_same_figures_as_its_curve(modelless):
+    modelless.press("open", library.find("correction"), step=3)
+    modelless.press("act")
+    curve, (sent, put_back) = curve_at(modelless.display), report_at(modelless.display).bars
+    assert (sent.p, put_back.p) == (curve.here.p, curve.points[-1].score.p)
 
 
 def test_lesson_4s_challenge_is_lost_until_all_three_facts_are_kept(modelless):

@@ -197,12 +197,17 @@ def _explained(display: DisplayState, found: Explanation) -> Report:
     )
     if not (proof := found.proof):
         return report
-    # Two readings of a prompt round differently, and the curve shows this figure too.
-    curve, sent = curve_at(display), proof.sent
-    if curve and curve.here and curve.stem and curve.why.fact == proof.word:
-        sent = curve.here.p if curve.stem.text.strip() == proof.stem.strip() else sent
-    changed = "Taken out" if found.outcome == "rests_on_chat" else "Put back"
-    bars = (Bar("As sent", sent), Bar(changed, proof.changed))
+    # Two readings of a prompt round differently, so a figure that the curve shows is used here.
+    curve, sent, changed = curve_at(display), proof.sent, proof.changed
+    stem = curve.stem.text.strip() if curve and curve.stem else None
+    if curve and (curve.why.fact, stem) == (proof.word, proof.stem.strip()):
+        sent = curve.here.p if curve.here else sent
+        sources = display.prompt.parts.keys() ^ set(found.changed)
+        for span, point in zip(curve.spans, curve.points, strict=True):
+            if point and span.prompt.parts.keys() == sources and not span.prompt.covers:
+                changed = point.score.p
+    label = "Taken out" if found.outcome == "rests_on_chat" else "Put back"
+    bars = (Bar("As sent", sent), Bar(label, changed))
     return replace(report, measured=_measured(proof.word, proof.stem), bars=bars, words=proof.word)
 
 
