@@ -157,3 +157,9 @@ def test_a_stopped_search_goes_on_where_it_was():
     resumed = list(investigate(engine, replace(probe, known=partial[-1])))[-1]
     assert resumed == whole and not resumed.measured
     assert resumed.tokens_read - partial[-1].tokens_read < whole.tokens_read
+
+
+def test_an_exchange_too_long_to_put_back_is_counted_as_untried():
+    found, _ = explained(chat("word " * 5000, "OK.", *SMALL_TALK, ASKED))
+    assert (found.outcome, found.untried) == ("independent", 1)
+    assert "1 more went untried" in verdict_text.sentence(found)

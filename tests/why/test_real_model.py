@@ -11,14 +11,14 @@ from willviz.core.blocks import Block
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
-from willviz.engine.interface import Interrupted
+from willviz.engine.interface import MOST_SCORED, Interrupted
 from willviz.why import verdict_text
 from willviz.why.causes import find_causes
 from willviz.why.facts import mentions
 from willviz.why.findings import Stem
 from willviz.why.investigate import investigate, run_probe
 from willviz.why.probes import Attend, Case, ScoreCut
-from willviz.why.scores import reach, score
+from willviz.why.scores import probabilities_along, reach, score
 from willviz.why.stems import stem_for
 from willviz.why.verdict import judge
 
@@ -217,3 +217,13 @@ def test_a_stem_is_always_the_model_s_own_words(engine):
     assert stem_for(engine, case, ["Omar"]) == Stem("", "answer")
     assert stem_for(engine, replace(case, literal=True), ["Omar"]).source == "told"
     assert stem_for(engine, replace(case, fact="Ann"), ["It is Alex."]) == Stem("It is", "answer")
+
+
+def test_scoring_in_batches_agrees_with_reading_token_by_token(engine):
+    ids = engine.vocabulary.encode(" ".join([*RAIN, *TEA, *TOLD, *RAIN, *TEA]))
+    before, rest = ids[:4], ids[4 : MOST_SCORED + 10]
+    assert len(rest) > MOST_SCORED + 1
+    batched = [token.p for token in probabilities_along(engine, before, rest)]
+    for at in (0, 1, MOST_SCORED, len(rest) - 1):
+        (alone,) = probabilities_along(engine, [*before, *rest[:at]], rest[at : at + 1])
+        assert math.log(batched[at]) == pytest.approx(math.log(alone.p), abs=0.3)

@@ -23,6 +23,7 @@ _MOST_KEYS = 3  # words that are traced to their origins
 _MOST_LIKELY = 3  # unsent suspects that are put back first
 _MOST_UNSENT = 64
 _LEAST_PUT_BACK = 768  # tokens; as many as the prompt has, if that is more
+_LONGEST_TOKEN = 12  # characters, on average
 _SURE = 4.0  # nats
 _STAGES = 5
 _MISSING: dict[Fate, ReplyOutcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
@@ -195,6 +196,8 @@ class Search:
         room = min(free, max(self._call.prompt.tokens, _LEAST_PUT_BACK))
         taken, bare = [], prompt(self._fixed).tokens
         for suspect in ranked:
+            if sum(len(block.text) for block in suspect.values()) > room * _LONGEST_TOKEN:
+                continue  # not worth tokenizing
             if (tokens := prompt({**self._fixed, **suspect}).tokens - bare) <= room:
                 taken.append(suspect)
                 room -= tokens
@@ -220,7 +223,7 @@ class Search:
     def _put_back(self, back: Sequence[Stack]) -> _Trial:
         """Into the prompt that was sent. Its oldest exchanges make room if the cache is full."""
         stack = self._whole
-        for oldest in (suspect for suspect in self._sent if isinstance(min(suspect), int)):
+        for oldest in sorted(self._sent, key=lambda suspect: not isinstance(min(suspect), int)):
             if self._ablation.fits(merged([stack, *back]), max(self._room, len(self._steps))):
                 break
             stack = without(stack, oldest.keys())
