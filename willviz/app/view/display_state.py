@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import chain
+from itertools import accumulate, chain
 
 from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
@@ -33,8 +33,10 @@ class Answer:
 
 
 @lru_cache(maxsize=1)
-def _sizes(chat: Chat, token_counts: TokenCounts) -> list[int]:
-    return [len(part.ids) if part else 0 for part in map(token_counts.parts.get, chat.history)]
+def _offsets(chat: Chat, token_counts: TokenCounts) -> list[int]:
+    """The tokens in the history before each block, and then in all of it."""
+    parts = map(token_counts.parts.get, chat.history)
+    return list(accumulate((len(part.ids) if part else 0 for part in parts), initial=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +136,12 @@ class DisplayState:
 
     @cached_property
     def dropped(self) -> list[int]:
+        return list(chain(*self._dropped_runs))
+
+    @property
+    def _dropped_runs(self) -> list[range]:
         edges = [0, *(edge for run in self.sent_runs for edge in (run.start, run.stop))]
-        return list(chain(*map(range, edges[::2], [*edges[1::2], len(self.history)])))
+        return list(filter(None, map(range, edges[::2], [*edges[1::2], len(self.history)])))
 
     @property
     def sent_runs(self) -> list[range]:
@@ -144,13 +150,13 @@ class DisplayState:
 
     @cached_property
     def dropped_tokens(self) -> int:
-        return self.tokens_of(self.dropped)
+        return sum(map(self.tokens_of, self._dropped_runs))
 
     def tokens_of(self, sources: Sequence[Source]) -> int:
         """Counts the tokens in a run of blocks, which must be all sent or all dropped."""
-        if sources and isinstance(sources[0], int) and sources[0] not in self.prompt.parts:
-            sizes = _sizes(self.chat, self.state.token_counts)
-            return sum(sizes[source] for source in sources if isinstance(source, int))
+        if isinstance(sources, range) and sources and sources[0] not in self.prompt.parts:
+            offsets = _offsets(self.chat, self.state.token_counts)
+            return offsets[min(sources.stop, len(offsets) - 1)] - offsets[sources.start]
         if isinstance(sources, range) and len(sources) > _LONG_RUN:
             starts, last = self.prompt.starts, sources[-1]
             return starts[last] + self.part(last).tokens - starts[sources[0]]

@@ -11,7 +11,15 @@ from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.conversation.chat import Chat
-from willviz.core.prompt.source import OPEN, SUMMARY, Added, Section, Source, section_of
+from willviz.core.prompt.source import (
+    OPEN,
+    SUMMARY,
+    SYSTEM,
+    TEMPLATE,
+    Section,
+    Source,
+    section_of,
+)
 from willviz.why.facts import mentions
 
 Look = TypeVar("Look")
@@ -136,7 +144,7 @@ def stack_rows(display: DisplayState, unfolded: bool, simple: bool = False) -> l
     """In the simple stack a run of dropped blocks is one row, whatever it holds."""
     prompt, history = display.prompt, display.history
     sent = prompt.parts
-    extras = sorted({s for s in (*sent, *prompt.extra) if isinstance(s, Added)} - {OPEN})
+    extras = sorted({*prompt.extra, *(source for source in (TEMPLATE, SYSTEM) if source in sent)})
     notes = sum(section_of(source) == Section.NOTE for source in extras)
     cut = _cut_at(display)
     # The oldest block matters most: it is the one that a reader hopes the model still has.

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from willviz.app.view.display_state import DisplayState
@@ -87,8 +88,11 @@ def segments(display: DisplayState, least: float, grouped: float) -> list[Segmen
             found[-1] = found[-1]._replace(stop=offsets[at + 1])
         else:
             found.append(Segment(offsets[at], offsets[at + 1], source))
-    blocks = [source for source in sources if isinstance(source, int)]
-    offsets = [*map(prompt.starts.__getitem__, blocks), offsets[-1]]
+    blocks = list(chain(*prompt.runs))
+    in_order = sources[first:-1] == blocks  # unless the template moved a block
+    offsets = (
+        offsets[first:] if in_order else [*map(prompt.starts.__getitem__, blocks), offsets[-1]]
+    )
     starts = turn_starts(display)
     newest = bisect_left(blocks, starts[-1])
     reach = grouped if 2 * prompt.tokens < least * len(blocks) else 0

@@ -99,10 +99,11 @@ def cut_words(display: DisplayState) -> str:
     prompt, last = display.prompt, display.dropped[-1]
     if prompt.covers:
         return "Above this line, it gets only a summary"
-    if any(section_of(source) == Section.RECALLED for source in prompt.parts):
-        return "Above this line, it gets only what is recalled"
     if any(
-        isinstance(s, int) and s < last and part.block.role != "system" for s, part in prompt.stack
+        section_of(source) == Section.RECALLED for source in prompt.extra if source in prompt.parts
     ):
+        return "Above this line, it gets only what is recalled"
+    above = (source for run in prompt.runs if run.start < last for source in run)
+    if any(prompt.parts[source].block.role != "system" for source in above):
         return "The model doesn't see the faded turns"
     return "The model sees nothing above this line"
