@@ -46,6 +46,8 @@ def main(arguments: list[str]) -> int:
 
 def _test(environment: Environment, arguments: list[str]) -> int:
     os.chdir(ROOT)
+    # The tests start hundreds of processes, and each would compile willviz again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if sys.platform == "linux":
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     if subprocess.call([environment.python, "-c", _PREFLIGHT]):
