@@ -20,7 +20,8 @@ WITH_A_MODEL = re.search(r"`--model .*?` \| (.*?) \|", page("commands.md").text)
 def commands(page):
     """Its examples that need no window. test_commands.py checks the options of the others."""
     examples = [words[1:] for words in page.examples() if words[0] == "willviz"]
-    return [words for words in examples if words and words[0] in root.willviz.commands]
+    ending = set(root.willviz.commands) - {"open", "serve"}  # those two run until they are closed
+    return [words for words in examples if words and words[0] in ending]
 
 
 @pytest.fixture(autouse=True)
