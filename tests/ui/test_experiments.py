@@ -175,7 +175,7 @@ def test_it_fits_a_small_screen_follows_the_theme_and_names_its_controls(app):
 
 
 def test_the_cache_pane_labels_a_shift_until_it_is_read_again(app):
-    cache = app.say("My name is Priya.", "Say two", "Say three").window.cache
+    cache = app.command("Details").say("My name is Priya.", "Say two", "Say three").window.cache
     whole = app.press(cache.shift).display.call
     app.drag(whole.prompt.tokens + app.state.settings.reserve - 12, release=False)
     assert ", shift " in cache.counts.text()
