@@ -134,8 +134,8 @@ def test_the_context_stops_at_what_was_trained(path):
 def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
     open_context = llama.open_context
 
-    def fussy(model, cells, gpu):
-        if gpu and not works:
+    def fussy(model, cells, flash):
+        if flash is None and not works:  # only an accelerator is left to choose
             raise Refusal("No memory.")
         return open_context(model, cells, False)
 
