@@ -35,12 +35,18 @@ class Scrubber(QAbstractSlider):
         self.update()
 
     def show_place(self, item: int, words: str) -> None:
+        before = self.handle()
         self.blockSignals(True)
         self.setRange(1, max(1, self.count))
         self.setValue(item + 1)
         self.blockSignals(False)
         self.setPageStep(max(1, self.count // 20))
         self.setAccessibleDescription(words)
+        if self.handle() != before:
+            self.update(before.united(self.handle()).toAlignedRect().adjusted(-3, 0, 3, 0))
+
+    def sliderChange(self, change: QAbstractSlider.SliderChange) -> None:
+        """Qt would paint all of it again. `show_place` repaints only where the handle moved."""
 
     @property
     def sketch(self) -> Sketch:
