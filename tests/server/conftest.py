@@ -5,7 +5,7 @@ from willviz.server.config import ServerConfig
 from willviz.server.request_log import RequestLog
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_client(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WILLVIZ_HOME", str(tmp_path_factory.mktemp("home")))
