@@ -4,9 +4,9 @@ import pytest
 
 from tests.app.actions import random_actions
 from willviz.app.actions.options import SetCeiling
+from willviz.app.panes.rows import chat_rows, stack_rows
 from willviz.app.view.cache_cells import cells_at
 from willviz.formats import chatfile
-from willviz.ui.drawing.rows import chat_rows, stack_rows
 
 
 def covered(rows):

@@ -9,7 +9,7 @@ from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import verdict_on
 from willviz.core.prompt.source import SYSTEM
-from willviz.formats.exports.handout.page import to_handout
+from willviz.exports.handout.page import to_handout
 from willviz.why.findings import Point, Score
 from willviz.worker.protocol import Found
 

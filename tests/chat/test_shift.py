@@ -12,6 +12,7 @@ from tests.engine.chats import chat
 from tests.engine.turns import run
 from tests.fakes import FakeEngine
 from tests.storage.recordings import SETTINGS, measured, say
+from willviz import exports
 from willviz.chat.turn import take_turn
 from willviz.core.calls import advance
 from willviz.core.conversation.chat import Chat
@@ -19,7 +20,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
-from willviz.formats import documents, exports
+from willviz.formats import documents
 
 HISTORY = chat(
     *("user:My name is Ada", "assistant:Hello.", "user:Two", "assistant:Second."),

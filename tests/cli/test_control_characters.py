@@ -7,7 +7,8 @@ import pytest
 
 from tests.cli.shell import willviz, write
 from tests.storage.recordings import SAMPLES
-from willviz.formats import documents, exports
+from willviz import exports
+from willviz.formats import documents
 from willviz.storage.notes import store as notes
 
 CONTROLS = "".join(chr(code) for code in (*range(1, 32), *range(127, 160)))

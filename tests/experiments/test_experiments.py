@@ -15,7 +15,7 @@ from willviz.core.settings import Settings
 from willviz.experiments import length, middle, repeats, wipe
 from willviz.experiments.experiment import Subject, sample, small_talk
 from willviz.experiments.policies import Policies
-from willviz.formats.exports.table import rows_to_csv
+from willviz.exports.table import rows_to_csv
 from willviz.storage.notes import store as notes
 from willviz.why.facts import mentions
 

@@ -9,6 +9,7 @@ import pytest
 
 from tests.fakes import FakeEngine
 from tests.storage.recordings import NOTES, branching, crowded, imported, measured, recorded, values
+from willviz import exports
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
@@ -16,7 +17,7 @@ from willviz.core.prompt.extras import note_extras
 from willviz.core.prompt.source import SUMMARY
 from willviz.core.prompt.token_counts import measure
 from willviz.core.prompt.tools import DESCRIPTION
-from willviz.formats import chatfile, documents, exports
+from willviz.formats import chatfile, documents
 
 
 @pytest.fixture(scope="module")

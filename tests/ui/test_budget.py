@@ -10,10 +10,10 @@ from tests.ui.test_why import measured
 from willviz.app.actions.navigation import Drag
 from willviz.app.actions.options import SetField
 from willviz.app.actions.why import Watch
+from willviz.app.panes.axis import Axis
 from willviz.bench import rig
 from willviz.core.blocks import Block
 from willviz.core.settings import Settings
-from willviz.ui.panes.budget.axis import Axis
 from willviz.ui.panes.budget.chart import BudgetChart
 
 

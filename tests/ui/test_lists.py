@@ -6,8 +6,8 @@ from PySide6.QtGui import QAccessible, QGuiApplication
 from PySide6.QtTest import QTest
 
 from willviz.app.actions.why import Watch
+from willviz.app.panes.rows import Row
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import BODY, Sketch
 from willviz.ui.panes.blocks.row_list import RowList
 

@@ -7,7 +7,7 @@ from time import perf_counter
 
 from willviz.core.calls import Call
 from willviz.core.request import TurnRequest
-from willviz.formats.exports.openai import to_openai
+from willviz.exports.openai import to_openai
 from willviz.server.config import ServerConfig
 from willviz.server.engine_link import EngineLink
 from willviz.server.listener import Listener

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from willviz import exports
 from willviz.cli import chat_input, engine_work, model_jobs, options, terminal
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.formats import exports
 from willviz.storage.models.catalog import NotDownloaded
 
 

@@ -15,7 +15,7 @@ from willviz.core.prompt.breakdown import breakdown
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.units import plural
-from willviz.formats.exports.branch import UNSENT, labels, remarks, why_unsent
+from willviz.exports.branch import UNSENT, labels, remarks, why_unsent
 
 _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "yellow"}
 

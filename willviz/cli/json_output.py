@@ -9,7 +9,7 @@ from willviz.core.prompt.prompt import Extra, Part, Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
-from willviz.formats.exports.branch import why_unsent
+from willviz.exports.branch import why_unsent
 from willviz.storage.notes.backup import iso
 
 

@@ -8,7 +8,7 @@ import click
 from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import plural
-from willviz.formats.exports.branch import byline
+from willviz.exports.branch import byline
 from willviz.storage.notes import backup
 from willviz.storage.notes import store as notes
 from willviz.storage.notes.database import SetAside

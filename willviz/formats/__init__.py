@@ -1,1 +1,1 @@
-"""Chats as files: willviz's own format, other apps' exports, and what willviz exports."""
+"""Chats as files: willviz's own format, and other apps' exports."""

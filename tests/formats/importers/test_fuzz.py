@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from willviz.core.errors import Refusal
-from willviz.formats.exports.openai import to_openai
+from willviz.exports.openai import to_openai
 from willviz.formats.importers import list_chats, read_chat, read_text, read_transcript, speakers
 from willviz.why.losses import losses
 from willviz.why.trace import trace

@@ -5,8 +5,9 @@ from dataclasses import astuple
 
 import pytest
 
+from willviz import exports
 from willviz.core.errors import Refusal
-from willviz.formats import chatfile, exports
+from willviz.formats import chatfile
 from willviz.formats.documents import open_chat
 from willviz.formats.importers import files, list_chats, read_chat, read_text, survey
 from willviz.formats.importers.log_draft import UNREADABLE

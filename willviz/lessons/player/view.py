@@ -67,3 +67,24 @@ class View:
     @property
     def busy(self) -> bool:
         return self.phase in ("preparing", "working")
+
+
+def how_the_guess_went(view: View) -> str:
+    right = "" if view.answer is None else view.choices[view.answer]
+    if view.guess is None:
+        return right and f"The answer: “{right}”"
+    said = f"You guessed “{view.choices[view.guess]}”"
+    if view.guess == view.answer:
+        return f"✓ {said}, and you were right."
+    return f"{said}. The answer is “{right}”." if right else f"{said}."
+
+
+def claim_lines(view: View) -> list[str]:
+    """Each claim with its mark. Beside a step that only explains, ticks would be noise."""
+    over = view.phase in ("see", "answer")
+    return [
+        f"{'✓' if claim.held else '✗'} {claim.claim}"
+        + (f" ({claim.measured})" if claim.measured and not claim.held else "")
+        for claim in view.outcomes
+        if over and (view.button or not claim.held)
+    ]

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
 
+from willviz.app.panes import phrases
 from willviz.core.units import plural
 from willviz.formats.importers import Listing
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import Text, button, fill, row
 
 _MOST_SHOWN = 500  # Each row takes time to make, and people search before they scroll further.

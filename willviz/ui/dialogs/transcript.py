@@ -7,11 +7,11 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from willviz.app.panes import phrases
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
 from willviz.formats import documents, importers
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import Text, TextBox, button, fill, heading, row
 
 _ROLES: tuple[Role | None, ...] = ("user", "assistant", "system", "tool", None)

@@ -7,9 +7,8 @@ from willviz.app.why.marks import Marks
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, Source
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Highlight
-from willviz.why.facts import mentions
 
 AMBER = theme.LIGHT.unsure  # for bars and cells; the dark theme dims it only behind text
 _FAINTEST = 0.08
@@ -30,16 +29,6 @@ def marked(marks: Marks, source: Source, text: str) -> tuple[Highlight, ...]:
         else Highlight(start, stop, "", fill)
         for start, stop, kind in marks.spans(source, text)
     )
-
-
-def excerpt(text: str, most: int, fact: str) -> str:
-    """Shortens a text, and keeps a mention of the fact if it has one."""
-    start = phrases.shortened(text, most)
-    if mentions(start, fact) or not (copies := mentions(text, fact)):
-        return start
-    begin = max(0, copies[0][0] - most // 2)
-    begin = text.find(" ", begin, copies[0][0]) + 1 or begin
-    return "…" * bool(begin) + phrases.shortened(text[begin:], most + len(fact))
 
 
 def heat(strength: float, under: str = "") -> str:

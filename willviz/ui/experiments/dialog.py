@@ -20,7 +20,7 @@ from willviz.app.services.experiment_runner import ExperimentRunner
 from willviz.app.state import State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
-from willviz.formats.exports.table import rows_to_csv
+from willviz.exports.table import rows_to_csv
 from willviz.storage.files import write_atomically
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.experiments import forms

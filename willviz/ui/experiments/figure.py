@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem, QVBoxLayout
 
+from willviz.app.panes import phrases
 from willviz.app.services.experiment_runner import Run
 from willviz.core.units import plural
 from willviz.ui.dialogs.dialog import table
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.experiments.chart import Chart
 from willviz.ui.experiments.form import Form
 from willviz.ui.widgets.controls import Line, Text, fill, heading, row, set_look, tooltip

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit
 
+from willviz.app.panes import phrases
 from willviz.app.services.experiment_runner import SAMPLE_BUDGET, sample_subject, tight_budget
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
@@ -18,7 +19,6 @@ from willviz.experiments.middle import FACTS, Middle
 from willviz.experiments.policies import Outcome, Policies
 from willviz.experiments.repeats import Repeats
 from willviz.experiments.wipe import Wiping
-from willviz.ui.drawing import phrases
 from willviz.ui.experiments import plots
 from willviz.ui.experiments.form import ChatForm, Form
 from willviz.why.facts import LONGEST, checked

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
+from willviz.app.panes import phrases
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.view.display_state import DisplayState
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import View
-from willviz.ui.drawing import phrases
 from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import numbered

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy, QVB
 
 from willviz.app.services.model_download import ModelDownloader
 from willviz.core.units import megabytes
-from willviz.lessons.player.view import View
+from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
 from willviz.storage.models import catalog
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
@@ -89,17 +89,7 @@ class PredictionBox(QWidget):
             option.setVisible(asking and at < len(view.choices))
             option.say(f"{'●' if at == view.guess else '○'}  {''.join(view.choices[at : at + 1])}")
             set_look(option, "chosen", at == view.guess)
-        self.guessed.say_or_hide("" if asking else _how_the_guess_went(view))
-
-
-def _how_the_guess_went(view: View) -> str:
-    right = "" if view.answer is None else view.choices[view.answer]
-    if view.guess is None:
-        return right and f"The answer: “{right}”"
-    said = f"You guessed “{view.choices[view.guess]}”"
-    if view.guess == view.answer:
-        return f"✓ {said}, and you were right."
-    return f"{said}. The answer is “{right}”." if right else f"{said}."
+        self.guessed.say_or_hide("" if asking else how_the_guess_went(view))
 
 
 class Result(QFrame):
@@ -117,21 +107,15 @@ class Result(QFrame):
 
     def show_view(self, view: View) -> None:
         over = view.phase in ("see", "answer")
-        # Beside a step that only explains, a list of ticks would be noise.
-        claims = [c for c in view.outcomes if over and (view.button or not c.held)]
+        lines = claim_lines(view)
         text = view.surprise or view.see
-        self.setVisible(over and bool(text or claims))
+        self.setVisible(over and bool(text or lines))
         set_look(self, "problem", bool(view.surprise))
-        lines = (
-            f"{'✓' if claim.held else '✗'} {claim.claim}"
-            + (f" ({claim.measured})" if claim.measured and not claim.held else "")
-            for claim in claims
-        )
         self.title.say_or_hide("A good answer" if view.phase == "answer" else view.headline)
         self.text.say(text)
         self.text.setVisible(bool(text))
         self.claims.say_or_hide("\n".join(lines))
-        self.claims.setToolTip(tooltip("\n".join(claim.measured for claim in claims)))
+        self.claims.setToolTip(tooltip("\n".join(claim.measured for claim in view.outcomes)))
         self.verdict.setVisible(view.offers_verdict)
 
 

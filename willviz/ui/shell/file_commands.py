@@ -11,13 +11,13 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from willviz import exports
 from willviz.app.actions.options import Notify, UseModel, as_it_was
 from willviz.app.services.jobs import BackgroundJob, Transcript, look_inside, open_one
 from willviz.app.state import Notice
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
-from willviz.formats import exports
 from willviz.formats.documents import Opened
 from willviz.storage import paths
 from willviz.storage.files import write_atomically

@@ -8,6 +8,7 @@ from typing import Protocol
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
+from willviz import exports
 from willviz.app.actions.conversation import Redo, Regenerate, Stop, Undo
 from willviz.app.actions.log import Search
 from willviz.app.actions.navigation import DragByCut, StepToken, StepTurn
@@ -23,7 +24,7 @@ from willviz.app.actions.options import (
 from willviz.app.actions.why import FindCauses, PauseCurve, ShowAttention, Watch
 from willviz.app.state import Action, State
 from willviz.app.store import Store
-from willviz.formats import autosaves, exports
+from willviz.formats import autosaves
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
 from willviz.ui.shell.file_commands import FileCommands

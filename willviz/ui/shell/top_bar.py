@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.core.settings import Settings
-from willviz.ui.drawing import phrases
 from willviz.ui.shell.menus import Menus
 from willviz.ui.widgets.controls import Dispatch, button, fill, no_mnemonic, row, tooltip
 from willviz.ui.widgets.model_badge import model_status, source_of

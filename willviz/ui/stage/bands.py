@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 
+from willviz.app.panes import phrases
+from willviz.app.panes.chat import reply_words
+from willviz.app.panes.comparison import label
 from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.reasoning import answer_in
 from willviz.core.settings import Settings
 from willviz.lessons.slideshow.chat_show import Slide
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
-from willviz.ui.panes.chat.bubbles import reply_words
-from willviz.ui.panes.chat.comparison import label
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
 from willviz.ui.widgets.model_badge import source_of
 from willviz.why.forms import forms

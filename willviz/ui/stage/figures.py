@@ -2,13 +2,14 @@
 
 from PySide6.QtCore import QRectF
 
+from willviz.app.panes import phrases
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
 from willviz.core.calls import spoken
 from willviz.core.units import duration, mebibytes, odds, plural
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, width_of
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
 

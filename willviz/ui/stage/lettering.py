@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from functools import lru_cache
 
+from willviz.app.panes import phrases
 from willviz.ui.drawing import highlights
 from willviz.ui.drawing.sketch import Face, Paragraph, metrics, paragraph
 
@@ -18,7 +19,7 @@ def line_height(face: Face) -> int:
 def fitted(text: str, face: Face, width: float, lines: int, fact: str = "") -> Paragraph:
     """Lays text out on at most `lines` lines, shortened if need be, with the fact marked."""
     most = int(max(1, lines) * width / face.size * 4)  # more characters than could fit
-    text = highlights.excerpt(" ".join(text.split()), most, fact)
+    text = phrases.excerpt(" ".join(text.split()), most, fact)
     shown = _shortened(text, face, width, max(1, lines), fact)
     return paragraph(shown, face, width, highlights.watched(shown, fact))
 
@@ -26,7 +27,7 @@ def fitted(text: str, face: Face, width: float, lines: int, fact: str = "") -> P
 @lru_cache(maxsize=512)
 def _shortened(text: str, face: Face, width: float, lines: int, fact: str) -> str:
     def overflows(length: int) -> bool:
-        part = highlights.excerpt(text, length, fact)
+        part = phrases.excerpt(text, length, fact)
         laid = paragraph.__wrapped__(part, face, width, highlights.watched(part, fact))
         return laid.layout.lineCount() > lines
 
@@ -35,7 +36,7 @@ def _shortened(text: str, face: Face, width: float, lines: int, fact: str) -> st
     length = bisect_left(range(len(text)), True, key=overflows) - 1
     if length < 1:  # not even the fact has room
         return _shortened(text, face, width, lines, "") if fact else "…"
-    return highlights.excerpt(text, length, fact)
+    return phrases.excerpt(text, length, fact)
 
 
 def largest(

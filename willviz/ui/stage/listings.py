@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
 
+from willviz.app.panes import phrases
+from willviz.app.panes.chat import cut_words, reply_words
+from willviz.app.panes.memory import fates_of
+from willviz.app.panes.rows import Row, chat_rows, stack_rows
+from willviz.app.panes.stack import dropped_words
 from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.source import OPEN
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
-from willviz.ui.drawing import phrases, theme
-from willviz.ui.drawing.rows import Row, chat_rows, stack_rows
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, width_of
-from willviz.ui.panes.chat.bubbles import reply_words
-from willviz.ui.panes.chat.pane import cut_words
-from willviz.ui.panes.memory.pane import fates_of
-from willviz.ui.panes.stack.line import dropped_words
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, fitted
 from willviz.why.facts import mentions
 

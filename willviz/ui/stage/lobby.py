@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidgetItem, QWidget
 
+from willviz.app.panes import phrases
 from willviz.app.state import State
 from willviz.app.store import Host
 from willviz.core.conversation.document import Document
@@ -13,7 +14,6 @@ from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.answer_source import is_here
 from willviz.lessons.rehearsal import rehearse
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.drawing import phrases
 from willviz.ui.lessons.library_dialog import TALK, every_lesson, numbered
 from willviz.ui.widgets.controls import Text, button, fill, row, set_look
 

@@ -9,11 +9,12 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.conversation import Send, Type
+from willviz.app.panes import phrases
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
 from willviz.lessons.slideshow.chat_show import Slide
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.budget.chart import BudgetChart
 from willviz.ui.panes.cache.cell_grid import CellGrid

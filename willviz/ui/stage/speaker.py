@@ -6,8 +6,8 @@ from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QVBoxLayout
 
+from willviz.app.panes import phrases
 from willviz.lessons.slideshow.chat_show import Slide
-from willviz.ui.drawing import phrases
 from willviz.ui.stage.keys import KeyCard
 from willviz.ui.widgets.controls import Line, Text, fill, heading, row
 from willviz.ui.widgets.scaled import Scaled

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 
 from willviz.app.actions.options import Notify, UseModel
+from willviz.app.panes import phrases
 from willviz.app.services.jobs import BackgroundJob
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.storage.models.install import Progress
-from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, no_mnemonic, row, set_look
 
 Offer = tuple[str, Callable[[], object]]

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.core.model import ModelInfo
-from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import heading, row, set_look
 
 

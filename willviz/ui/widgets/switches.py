@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from willviz.app.actions.options import SendHistory, Switch
+from willviz.app.panes import phrases
 from willviz.app.state import Action
 from willviz.core.settings import Settings
-from willviz.ui.drawing import phrases
 from willviz.ui.widgets.controls import Dispatch, button, row
 
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from willviz.app.actions.navigation import Select
 from willviz.app.actions.options import SetMark
 from willviz.app.actions.why import Watch
+from willviz.app.panes.rows import Row
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
@@ -18,7 +19,6 @@ from willviz.app.why.marks import marks_at
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
-from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import BODY, STRONG, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.blocks.row_list import RowList
 from willviz.ui.panes.pane import Pane, PaneContext

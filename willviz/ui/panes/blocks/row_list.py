@@ -27,8 +27,8 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
+from willviz.app.panes.rows import Row
 from willviz.core.prompt.source import Source
-from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import Hit, Sketch
 from willviz.ui.panes.blocks.row_model import AccessibleList, Draw, Index, RowModel
 from willviz.ui.panes.blocks.row_motion import RowMotion

@@ -13,7 +13,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QAccessible, QAccessibleInterface, QAccessibleObject
 from PySide6.QtWidgets import QTableView
 
-from willviz.ui.drawing.rows import Row
+from willviz.app.panes.rows import Row
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 

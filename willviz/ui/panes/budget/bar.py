@@ -5,6 +5,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelE
 from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosition
+from willviz.app.panes.axis import Axis, Segment, axis_for, segments, turns_named
+from willviz.app.panes.budget import ROOM, added_name, unsent_words
 from willviz.app.state import Action
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
@@ -12,13 +14,11 @@ from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, metrics, width_of
-from willviz.ui.panes.budget.axis import Axis, Segment, axis_for, segments, turns_named
 from willviz.ui.widgets.controls import Dispatch
 
 _TOP, _RIGHT, _GRIP = 6, 10, 14
 _KEY_PAUSE_MS = 450  # keys have no release, so a pause counts as one
 _NARROWEST_TURN, _GROUP = 2.5, 12  # in ems: narrower turns are drawn in groups this wide
-_ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
 
 
 class BudgetBar(QAbstractSlider):
@@ -207,7 +207,7 @@ class BudgetBar(QAbstractSlider):
             rect.setWidth(max(1, rect.width() - 2))
             if not piece.turns:
                 sketch.box(rect, colours.wash(colours.of(block), 0.55), radius=4)
-                self._label(sketch, rect, colours.ink, _ADDED.get(block.origin, "system"))
+                self._label(sketch, rect, colours.ink, added_name(block))
                 continue
             newest = piece is pieces[-1]
             sketch.box(rect, colours.user if newest else colours.wash(colours.user, 0.45), radius=4)
@@ -245,7 +245,7 @@ class BudgetBar(QAbstractSlider):
         sketch.box(written, colours.wash(colours.assistant, 0.22), radius=4)
         sketch.box(room, "", colours.cut if display.too_long else colours.assistant, 4, 1.5)
         ink = theme.mix(colours.assistant, colours.ink, 0.45)
-        self._label(sketch, room.adjusted(0, 0, -6, 0), ink, "room for the reply", "reply")
+        self._label(sketch, room.adjusted(0, 0, -6, 0), ink, ROOM, "reply")
         free = self._across(used, budget).adjusted(0, 0, -8, 0)
         beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
         if display.too_long:
@@ -255,9 +255,7 @@ class BudgetBar(QAbstractSlider):
             excess = f"{plural(used - budget, 'token')} too many"
             self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")
         elif unsent := display.unsent_turns(display.prompt):
-            fate = "doesn't fit" if unsent == 1 else "don't fit"
-            fate = "not sent" if display.prompt.why == "history_off" else fate
-            wordings = (f"{plural(unsent, 'turn')} {fate}", f"{unsent:,} cut")
+            wordings = (unsent_words(display, unsent), f"{unsent:,} cut")
             ink = colours.legible(colours.cut)
             self._label(sketch, max(beyond, free, key=QRectF.width), ink, *wordings)
         elif used < budget:

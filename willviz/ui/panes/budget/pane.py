@@ -6,14 +6,12 @@ from PySide6.QtCore import QRectF
 
 from willviz.app.actions.log import ShowRecorded
 from willviz.app.actions.options import SetCeiling, ceiling_for
+from willviz.app.panes import budget
+from willviz.app.panes.axis import Axis
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
-from willviz.core.prompt.breakdown import Breakdown, Term
-from willviz.core.prompt.source import Section, section_of
-from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, Sketch, width_of
-from willviz.ui.panes.budget.axis import Axis
 from willviz.ui.panes.budget.chart import BudgetChart
 from willviz.ui.panes.budget.presets import presets_menu
 from willviz.ui.panes.pane import Pane, PaneContext
@@ -27,7 +25,7 @@ _GAUGE = 70  # pixels
 class BudgetPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__("Budget", "", dispatch)
+        super().__init__(budget.TITLE, "", dispatch)
         self.sum, self.terms = Sentence(size=13, tone=""), Sentence()
         self.header.insertWidget(1, self.sum, 1)
         self.header.setSpacing(10)
@@ -58,9 +56,9 @@ class BudgetPane(Pane):
         self.recorded.setVisible(state.log is not None)
         self.presets.setVisible(state.details or state.is_what_if or is_long(state))
         tone = "cut" if display.too_long else ""
-        self.sum.say(str(_in_brief(display.breakdown)) if display.counted else "", tone)
+        self.sum.say(str(budget.in_brief(display.breakdown)) if display.counted else "", tone)
         self.terms.setVisible(in_full)
-        self.terms.say(_in_full(display) if in_full else "")
+        self.terms.say(budget.in_full(display) if in_full else "")
         self.gauge.setVisible(self.bar.axis.zoomed and not display.too_long)
         words = f"zoomed of {self.bar.axis.top:,}"
         self.gauge.setFixedSize(round(width_of(words, SMALL)) + _GAUGE + 10, 18)
@@ -74,53 +72,8 @@ class BudgetPane(Pane):
             beyond = f" This model holds {trained:,} at most." if needed > trained else ""
             self.caption.say(f"{display.too_long}{beyond}", "cut")
         else:
-            words, tone = _what_happened(display)
-            self.caption.say(_what_if(display) + words, tone)
-
-
-def _what_if(display: DisplayState) -> str:
-    """Labels a budget that no call had: one past the cache, or one that cuts another app's chat."""
-    if display.settings.budget > display.state.runnable:
-        return "A what-if, by arithmetic alone. "
-    imported = display.call is None and any(b.origin == "imported" for b in display.history[:1])
-    return "A what-if: " * (imported and display.counted and bool(display.dropped))
-
-
-def _in_brief(whole: Breakdown) -> Breakdown:
-    return whole._replace(sent=(Term("history", "sent", sum(t.tokens for t in whole.sent)),))
-
-
-def _in_full(display: DisplayState) -> str:
-    (calls, tokens), whole = display.sent_so_far, display.breakdown
-    dropped = f" Not sent: {display.dropped_tokens:,}." if display.dropped else ""
-    return (
-        f"Sent: {' + '.join(map(str, whole.sent))}, with {plural(whole.markers, 'role marker')}."
-        f"{dropped} Over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}."
-    )
-
-
-def _what_happened(display: DisplayState) -> tuple[str, str]:
-    state, prompt, budget = display.state, display.prompt, display.settings.budget
-    if display.counted and budget <= display.floor:
-        always = "the system block" + ", the tools" * display.settings.tools
-        always += ", the pinned blocks" * ("pinned" in prompt.mark.values())
-        needs = f"{always}, the newest message and the reply's room need that much"
-        return f"The slider stops at {display.floor:,}: {needs}.", "cut"
-    if budget != (now := state.settings.budget):
-        return f"This call had a budget of {budget:,}. The next one gets {now:,}.", "muted"
-    if prompt.why == "history_off":
-        return "History is off, so no earlier turn is sent, whatever the budget.", "muted"
-    if display.counted and (unsent := display.unsent_turns(prompt)):
-        them, fate = "it" if unsent == 1 else "them", "never gets"
-        if prompt.covers:
-            fate = "gets only a summary of"
-        elif any(section_of(source) == Section.RECALLED for source in prompt.extra):
-            fate = "gets only what is recalled of"
-        fit = "isn't" if unsent == 1 else "aren't"
-        return f"{plural(unsent, 'turn')} {fit} sent, so the model {fate} {them}.", "cut"
-    if display.counted and display.fitter.most > 1 and not display.main:
-        return "It all fits the context window. Drag the handle left to drop a turn.", "muted"
-    return "The prompt and the reply must both fit the context window.", "muted"
+            words, tone = budget.what_happened(display)
+            self.caption.say(budget.what_if(display) + words, tone)
 
 
 def _draw_gauge(axis: Axis, width: float, height: float) -> Sketch:

@@ -1,26 +1,23 @@
 """The plot above the budget bar, on the same axis: the recall curve, or how the prompt grew."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.why import PauseCurve, Watch
+from willviz.app.panes import phrases, plot
+from willviz.app.panes.axis import turns_named
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
 from willviz.core.units import odds, plural
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch, elide, metrics, width_of
-from willviz.ui.panes.budget.axis import turn_starts, turns_named
 from willviz.ui.panes.budget.bar import BudgetBar
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
 _PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
-_SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0)
-_CLIFF = 3  # a step is a cliff if it divides the probability by this much
 
 
 class RecallCurve(Canvas):
@@ -84,10 +81,9 @@ class RecallCurve(Canvas):
         )
         sketch.on(taken, None, status)
         x, fact = self._bar.x_of(0), phrases.shortened(why.fact, 30)
-        words = ["Each turn goes to the model with all that came before it"]
+        words = [plot.GROWTH]
         if curve:
-            lead = " ".join(curve.stem.text.split()) if curve.stem else ""
-            words = ["Probability of ", fact, f" after “{lead}”," * bool(lead) + " at each budget"]
+            words = plot.heading(curve)
         elif fact:
             words = ["Ask about ", fact, " to see its probability at each budget"]
         looks = ((face, colours.muted), (self._bold, colours.legible(colours.watch)))
@@ -127,12 +123,7 @@ class RecallCurve(Canvas):
 
     def _plot(self, sketch: Sketch, curve: Curve) -> None:
         colours, x_of, floor = theme.current(), self._bar.x_of, sketch.height - 4
-        scores = [
-            (curve.here if key == curve.here_key and curve.here else point.score) if point else None
-            for key, point in zip(curve.keys, curve.points, strict=True)
-        ]
-        known = [score.p for score in (*scores, curve.here, curve.untold) if score]
-        top = next((scale for scale in _SCALES if scale >= max(known, default=1)), 1.0)
+        top = plot.scale(curve)
 
         def y_of(p: float) -> float:
             return round(floor - (floor - self.top) * p / top) + 0.5
@@ -140,21 +131,21 @@ class RecallCurve(Canvas):
         left, right = x_of(0), x_of(self._bar.axis.top)
         for p in (0, top / 2, top):
             sketch.box(QRectF(left, y_of(p) - 0.5, right - left, 1), colours.faint, radius=0)
-            y, tick = y_of(p) - self._line * (0.5 if p else 0.75), f"{100 * p:g}%" if p else "0"
+            y, tick = y_of(p) - self._line * (0.5 if p else 0.75), plot.tick(p)
             sketch.text(left - 8, y, tick, self._face, colours.muted, "right")
         before: float | None = None
-        for span, point, score in zip(curve.spans, curve.points, scores, strict=True):
+        for span, point, height in zip(curve.spans, curve.points, plot.heights(curve), strict=True):
             x = round(x_of(span.low))
             column = QRectF(x, self.top, round(x_of(span.high + 1)) - x, floor - self.top)
             if not column.width():
                 continue
             tip = f"Budgets {span.low:,} to {span.high:,}: "
-            if point is None or score is None:
+            if point is None or height is None:
                 sketch.box(column, radius=0, hatch=colours.faint)
                 sketch.on(column, None, f"{tip}not measured yet")
                 before = None
                 continue
-            y, answer = y_of(score.p), point.call.reply if point.call else ""
+            y, answer = y_of(height), point.call.reply if point.call else ""
             wash = colours.wash(colours.watch, 0.16)
             sketch.box(QRectF(x, y, column.width(), floor - y), wash, radius=0, under=True)
             sketch.box(QRectF(x, y - 1.5, column.width(), 3), colours.watch, radius=0)
@@ -162,14 +153,12 @@ class RecallCurve(Canvas):
                 riser = QRectF(x - 1.5, min(y, before) - 1.5, 3, abs(y - before) + 3)
                 sketch.box(riser, colours.watch, radius=0)
             said = f"\n“{phrases.shortened(answer, 200)}”" * bool(answer)
-            sketch.on(column, None, f"{tip}{odds(score.p)}{said}")
+            sketch.on(column, None, f"{tip}{odds(height)}{said}")
             before = y
         taken = [self._mark_handle(sketch, curve, y_of)]
-        self._mark_cliff(
-            sketch, curve, [score.p if score else None for score in scores], y_of, taken
-        )
+        self._mark_cliff(sketch, curve, y_of, taken)
         if untold := curve.untold:
-            y, text = y_of(untold.p), f"never told: {odds(untold.p)}"
+            y, text = y_of(untold.p), plot.untold_words(untold.p)
             if y < floor - 3:  # any lower, and it is the axis
                 sketch.rule(QPointF(left, y), QPointF(right, y), colours.muted, dashed=True)
             self._note(sketch, text, [QPointF(left + 4, y - self._line - 4)], taken)
@@ -188,30 +177,12 @@ class RecallCurve(Canvas):
                 return
 
     def _mark_cliff(
-        self,
-        sketch: Sketch,
-        curve: Curve,
-        heights: list[float | None],
-        y_of: Callable[[float], float],
-        taken: list[QRectF],
+        self, sketch: Sketch, curve: Curve, y_of: Callable[[float], float], taken: list[QRectF]
     ) -> None:
-        """Names the largest fall between neighbouring budgets, and what drops there."""
-        falls = [
-            (high - low, high, at)
-            for at, (low, high) in enumerate(pairwise(heights), 1)
-            if low is not None and high is not None and high > _CLIFF * low
-        ]
-        if not falls:
+        if not (cliff := plot.cliff(curve)):
             return
-        _, high, at = max(falls)
-        colours, span, below = theme.current(), curve.spans[at], curve.spans[at - 1].prompt
-        lost = [s for s in span.prompt.parts if isinstance(s, int) and s not in below.parts]
-        what = "a block drops"
-        if lost:
-            starts = turn_starts(curve.display)
-            turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
-            what = f"{turns_named(turns)} drop{'s' * (len(turns) == 1)}"
-        text, x, y = f"Below {span.low:,}, {what}", self._bar.x_of(span.low), y_of(high) + 8
+        colours, (at, high, text) = theme.current(), cliff
+        x, y = self._bar.x_of(curve.spans[at].low), y_of(high) + 8
         across = (x - width_of(text, self._face) - 10, x + 10)
         corners = [QPointF(x, y + lower) for lower in (0, self._line + 6) for x in across]
         self._note(sketch, text, corners, taken, colours.ink)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -22,6 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from willviz.app.actions.navigation import SelectPosition
+from willviz.app.panes import cache
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
@@ -32,26 +32,18 @@ from willviz.ui.drawing import theme
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.controls import Dispatch, tooltip
 
-_ZOOM_STEP = 512  # the simple view shows the cells in use, rounded up to this many
 _WIDEST_CELL = 16  # pixels
 
 
 def _runs(cells: Cells) -> Iterator[tuple[range, str, str]]:
     """Runs of cells with the colours of their edge and centre. Later ones cover earlier ones."""
-    colours, call, use = theme.current(), cells.call, cells.use
+    colours = theme.current()
     yield range(cells.capacity), colours.faint, colours.faint
-    if call is None or cells.discarded:
-        return
-    ends = (0, use.reused - use.shifted, use.reused, use.reused + use.computed, use.cells)
-    for source, start in call.prompt.starts.items():
-        part = call.prompt.parts[source]
-        stop = use.cells if source == OPEN else start + part.tokens
-        role = colours.of(part.block)
-        pale = colours.wash(role, 0.42)
-        looks = ((pale, pale), (pale, colours.ink), (role, role), (role, colours.card))
-        for (first, last), look in zip(pairwise(ends), looks, strict=True):
-            if run := range(max(start, first), min(stop, last)):
-                yield run, *look
+    for run, role, making in cache.runs(cells):
+        solid = colours.role(role)
+        pale = colours.wash(solid, 0.42)
+        edge = pale if making in ("reused", "shifted") else solid
+        yield run, edge, {"shifted": colours.ink, "generated": colours.card}.get(making, edge)
     for run in filter(None, cells.stale):
         yield run, colours.marker, colours.marker
 
@@ -79,16 +71,9 @@ def _picture(cells: Cells, columns: int, side: int) -> QImage:
     with QPainter(image) as painter:
         for run, edge, centre in _runs(cells):
             tile = _tile(side, edge, centre, card)
-            for line, first, count in _lines(run, columns):
+            for line, first, count in cache.lines(run, columns):
                 painter.fillRect(first * side, line * side, count * side, side, tile)
     return image
-
-
-def _lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
-    """Each line that a run lies on, with its first column there and how many cells."""
-    for line in range(run.start // columns, -(-run.stop // columns)) if run else ():
-        first = max(run.start, line * columns)
-        yield line, first % columns, min(run.stop, (line + 1) * columns) - first
 
 
 class CellGrid(QWidget, Described):
@@ -118,9 +103,7 @@ class CellGrid(QWidget, Described):
 
     def show_cells(self, cells: Cells, display: DisplayState) -> None:
         if not display.state.details:
-            reach = max(cells.held, cells.call.prompt.tokens if cells.call else 0)
-            shown = (reach // _ZOOM_STEP + 1) * _ZOOM_STEP
-            cells = replace(cells, capacity=min(cells.capacity, shown))
+            cells = replace(cells, capacity=cache.zoomed(cells))
         self.cells, prompt, position = cells, display.prompt, display.position
         cached = cells.call.ids[: cells.held] if cells.call else ()
         self._shared = shared_start(
@@ -171,7 +154,7 @@ class CellGrid(QWidget, Described):
                 cell = self.cell_rect(position).adjusted(-1, -1, 0, 0)
                 painter.fillRect(cell, QColor(theme.current().watch))
             painter.setPen(QPen(QColor(theme.current().ink), 1.5))
-            for line, column, count in _lines(self._selected, columns):
+            for line, column, count in cache.lines(self._selected, columns):
                 first = line * columns + column
                 painter.drawRect(self.cell_rect(first) | self.cell_rect(first + count - 1))
             if self.hasFocus():

@@ -9,6 +9,9 @@ from PySide6.QtCore import QRectF
 from willviz.app.actions.conversation import Choose, Regenerate
 from willviz.app.actions.navigation import GoToTurn, Select
 from willviz.app.actions.why import Explain
+from willviz.app.panes import chat, phrases
+from willviz.app.panes.comparison import label
+from willviz.app.panes.rows import Row
 from willviz.app.state import Spot
 from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
@@ -17,20 +20,15 @@ from willviz.app.why.marks import marks_at
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import OPEN, Source
-from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
+from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
-from willviz.ui.drawing import highlights, phrases, theme
-from willviz.ui.drawing.rows import Row
+from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, Sketch, elide, paragraph, width_of
-from willviz.ui.panes.chat.comparison import label
 from willviz.ui.panes.chat.message_text import MessageText
 from willviz.ui.panes.pane import PaneContext
 from willviz.why.facts import mentions
 
 Command = Callable[[], None]
-_LONGEST = 3000  # characters in a bubble; Edit and Copy have the rest
-_LONGEST_BRIEF = 80  # keeps the cut in sight
-_LONGEST_COMPARED = 130
 _WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
 _LINK_LINE, _BRANCHES = 21, 72  # the height of a line of links, and the width of “◂ 1 of 2 ▸”
@@ -54,8 +52,8 @@ class Bubbles:
         if phrases.hidden_as(block):
             return self._hidden(sketch, row, block, node)
         brief = (row.dropped or display.comparing) and not self._unfolded
-        most = _LONGEST_BRIEF if brief else _LONGEST
-        text = highlights.excerpt(without_reasoning(block).text, most, self._fact)
+        most = chat.LONGEST_BRIEF if brief else chat.LONGEST
+        text = phrases.excerpt(without_reasoning(block).text, most, self._fact)
         rect = self._bubble(sketch, block, text, row.source, row.dropped)
         mine = block.role == "user"
         mark = display.prompt.mark.get(row.source, "").replace("_", " ")
@@ -90,8 +88,8 @@ class Bubbles:
         if display.beside:
             self._compare(sketch, display.beside)
         elif answer:
-            text, muted = reply_words(self._display, answer)
-            sketch.value, text = text, phrases.shortened(text, _LONGEST)
+            text, muted = chat.reply_words(self._display, answer)
+            sketch.value, text = text, phrases.shortened(text, chat.LONGEST)
             found = None if display.written < len(display.steps) else check(display, answer)
             rect = self._bubble(sketch, answer.block, text, OPEN, muted, found)
             self._progress(sketch, rect, answer.call)
@@ -107,11 +105,10 @@ class Bubbles:
 
     def _hidden(self, sketch: Sketch, row: Row, block: Block, node: int) -> Sketch:
         """A block that an app would send but not show."""
-        colours, text = self._colours, f"hidden by the app · {phrases.hidden_as(block)}"
-        remembers = (block.role, block.name) == ("tool", "remember")
-        saved = remembers and not block.text.startswith("Error")
+        colours, text = self._colours, chat.hidden_words(block)
+        saved = text == chat.SAVED
         face, ink = (STRONG, colours.legible(colours.system)) if saved else (SMALL, colours.muted)
-        text = "✓ Memory updated" if saved else elide(text, SMALL, sketch.width - 44)
+        text = text if saved else elide(text, SMALL, sketch.width - 44)
         ink = colours.legible(colours.watch) if mentions(block.text, self._fact) else ink
         rect = sketch.text(6, 1, text, face, ink)
         sketch.on(rect, partial(self._select, row.source), phrases.shortened(block.text, 400))
@@ -139,7 +136,7 @@ class Bubbles:
         colours, width, mine = self._colours, sketch.width, block.role == "user"
         room = width - _MARGIN - 2 * _PAD_X
         words = MessageText(text.strip() or " ", not mine, room, self._marks, source)
-        title = paragraph(_sign(found) + _finding(found), STRONG, room) if found else None
+        title = paragraph(chat.sign(found) + chat.finding(found), STRONG, room) if found else None
         top = _PAD_Y + (title.height + 1 if title else 0)
         inner = max(words.width, title.width if title else 0)
         size = inner + 2 * _PAD_X
@@ -151,7 +148,7 @@ class Bubbles:
         sketch.box(rect, fill, border, radius=12, weight=1.25)
         if title:
             sketch.write(rect.x() + _PAD_X, _PAD_Y, title, colours.legible(tone))
-            sketch.name += f", {_finding(found)}"
+            sketch.name += f", {chat.finding(found)}"
         words.draw(sketch, rect.x() + _PAD_X, top, colours.muted if faded else colours.ink, inner)
         sketch.on(rect, partial(self._select, source), name=block.text)
         sketch.height = rect.height() + _GAP
@@ -170,19 +167,23 @@ class Bubbles:
             sketch.box(done, self._colours.assistant, radius=1.5)
 
     def _compare(self, sketch: Sketch, beside: Answer) -> None:
-        """The older answer is on the left. The chat goes on from the outlined one."""
+        """The chat goes on from the outlined one."""
         colours, mine = self._colours, self._display.answer
-        node = mine.node if mine else None
-        older = node is not None and beside.node is not None and node < beside.node
-        pair = [mine, beside] if older else [beside, mine]
-        width, most = (sketch.width - 6) / 2, _LONGEST if self._unfolded else _LONGEST_COMPARED
-        room, words = width - 2 * _PAD_X, [reply_words(self._display, answer) for answer in pair]
-        shown = (highlights.excerpt(text.strip(), most, self._fact) for text, _ in words)
+        pair = chat.side_by_side(mine, beside)
+        width, most = (
+            (sketch.width - 6) / 2,
+            chat.LONGEST if self._unfolded else chat.LONGEST_COMPARED,
+        )
+        room, words = (
+            width - 2 * _PAD_X,
+            [chat.reply_words(self._display, answer) for answer in pair],
+        )
+        shown = (phrases.excerpt(text.strip(), most, self._fact) for text, _ in words)
         texts = [MessageText(text, True, room, self._marks, OPEN) for text in shown]
         checks = [check(self._display, answer) for answer in pair]
         labels = [label(self._display, *two) for two in (pair, pair[::-1])]
         titles = [
-            paragraph(_sign(found) + title, STRONG, room)
+            paragraph(chat.sign(found) + title, STRONG, room)
             for found, (title, _) in zip(checks, labels, strict=True)
         ]
         below = _PAD_Y + max(title.height for title in titles)
@@ -201,7 +202,7 @@ class Bubbles:
                 sketch, x, top, colours.muted if words[index][1] else colours.ink, room
             )
             self._progress(sketch, rect, answer.call if answer else None)
-            about = ", ".join(filter(None, [title, detail, _finding(found)]))
+            about = ", ".join(filter(None, [title, detail, chat.finding(found)]))
             said.append(f"{about}: {words[index][0]}")
             if answer is beside and beside.node is not None:
                 choose = partial(self._dispatch, Choose(beside.node))
@@ -237,8 +238,7 @@ class Bubbles:
         if answer and answer.node is not None:
             if len(display.chat.siblings(answer.node)) > 1:
                 self._branches(sketch, *place(_BRANCHES), answer.node)
-            call = answer.call
-            if remark := phrases.stop_label(call) if call else phrases.not_generated(answer.block):
+            if remark := chat.remark(answer):
                 text = elide(remark, SMALL, sketch.width - _PAD_X)
                 sketch.text(_PAD_X, sketch.height - 2, text, SMALL, self._colours.muted)
                 sketch.height += 17
@@ -251,27 +251,3 @@ class Bubbles:
         place = f"{at + 1} of {len(siblings)}"
         x = sketch.text(x, y, place, SMALL, self._colours.muted).right() + 6
         return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")
-
-
-def reply_words(display: DisplayState, answer: Answer | None) -> tuple[str, bool]:
-    """The text for an answer, and whether it only stands in for one."""
-    call = answer.call if answer else None
-    whole = answer.block.text if answer else ""
-    if call and answer is display.answer:
-        whole = call.text_at(display.written)
-    text = answer_in(whole)
-    calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
-    if calling or (call and call.stop == "tool_call"):
-        return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
-    if has_reasoning(whole) and not text:
-        return "Thinking…", True
-    waiting = phrases.activity(display) if answer is display.answer else ""
-    return (text, False) if text else (waiting or "(nothing)", True)
-
-
-def _sign(found: Check | None) -> str:
-    return "" if not found else "✓ " if found.found else "✕ "
-
-
-def _finding(found: Check | None) -> str:
-    return f"{'Has' if found.found else 'Lacks'} “{found.fact}”" if found else ""

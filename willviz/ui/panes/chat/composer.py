@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from willviz.app.actions.conversation import Send, StartReply, Stop, Type
 from willviz.app.actions.options import Notify
+from willviz.app.panes import phrases
 from willviz.app.state import Notice
 from willviz.app.view import hints
 from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import (
     Dispatch,
     Text,

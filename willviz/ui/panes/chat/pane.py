@@ -5,17 +5,16 @@ from functools import partial
 from willviz.app.actions.conversation import Undo
 from willviz.app.actions.navigation import StepTurn
 from willviz.app.actions.why import Explain
+from willviz.app.panes import phrases
+from willviz.app.panes.chat import TITLE, cut_words, fold_words, is_filler, place
+from willviz.app.panes.comparison import label
+from willviz.app.panes.rows import Row, chat_rows
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
-from willviz.core.prompt.source import Section, section_of
-from willviz.core.units import plural
-from willviz.ui.drawing import phrases
-from willviz.ui.drawing.rows import Row, chat_rows
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
-from willviz.ui.panes.chat.comparison import label
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome
 from willviz.ui.panes.pane import PaneContext
@@ -25,7 +24,7 @@ from willviz.ui.widgets.controls import button, fill, heading, row, set_look
 class ChatPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__("What you see", "The chat, as an app shows it.", context)
+        super().__init__(TITLE, "The chat, as an app shows it.", context)
         self.composer = Composer(dispatch, self.explain)
         self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
@@ -64,7 +63,7 @@ class ChatPane(BlockListPane):
 
     def _show_place(self, display: DisplayState) -> None:
         turns, turn = len(display.chat.turns), display.turn
-        self.place.say("next message" if turn is None else f"turn {phrases.place(display)}")
+        self.place.say(place(display))
         self.back.setEnabled(turn != 0)
         self.forward.setEnabled(turn is not None)
         for part in (self.back, self.place, self.forward):
@@ -84,26 +83,8 @@ class ChatPane(BlockListPane):
             case "cut":
                 return cut_row(width, cut_words(display))
             case "fold":
-                filler = all(
-                    display.history[s].origin == "filler" for s in row.folded if isinstance(s, int)
-                )
-                turns = plural(row.size, "filler turn" if filler else "more turn")
-                text = turns + " not sent" * row.dropped
+                filler, text = is_filler(display, row), fold_words(display, row)
                 more: Commands = [("Add more", self.composer.grow_asked.emit)]
                 grows = filler and self.composer.coaching and not row.dropped
                 return self.fold_row(display, row, width, text, more * grows)
         return welcome(width, self.greeting)
-
-
-def cut_words(display: DisplayState) -> str:
-    prompt, last = display.prompt, display.dropped[-1]
-    if prompt.covers:
-        return "Above this line, it gets only a summary"
-    if any(
-        section_of(source) == Section.RECALLED for source in prompt.extra if source in prompt.parts
-    ):
-        return "Above this line, it gets only what is recalled"
-    above = (source for run in prompt.runs if run.start < last for source in run)
-    if any(prompt.parts[source].block.role != "system" for source in above):
-        return "The model doesn't see the faded turns"
-    return "The model sees nothing above this line"

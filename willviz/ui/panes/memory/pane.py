@@ -6,25 +6,25 @@ from pathlib import Path
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem
 
+from willviz.app.panes import phrases
+from willviz.app.panes.memory import CAPTION, TITLE, fates_of
 from willviz.app.view.display_state import DisplayState
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
-from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import plural
 from willviz.ui.dialogs.dialog import ask_for_file, table
 from willviz.ui.dialogs.editor import Editor
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import button, row, tooltip
 from willviz.why.facts import mentions
 
-_CAPTION = "Kept outside the model. Asking it to forget deletes nothing here."
 _KINDS = "Notes (*.json)"
 
 
 class MemoryPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("Memory", _CAPTION, context.dispatch)
+        super().__init__(TITLE, CAPTION, context.dispatch)
         self._editor = context.notes
         self._notes: tuple[Note, ...] = ()
         self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})
@@ -113,12 +113,3 @@ class MemoryPane(Pane):
                 row_item.setForeground(0, QColor(ink))
                 row_item.setText(2, phrases.age(note.created))
                 row_item.setText(3, fates.get(note_block(note).text, "not sent"))
-
-
-def fates_of(prompt: Prompt) -> dict[str, str]:
-    """What became of each note that was offered, by its block's text."""
-    return {
-        extra.block.text: ("sent" if extra.source in prompt.parts else "left out")
-        + ("" if extra.score is None else f", score {extra.score:.2f}")
-        for extra in prompt.extras
-    }

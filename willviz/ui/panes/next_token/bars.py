@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent
 
 from willviz.app.actions.conversation import Force
+from willviz.app.panes import next_token
 from willviz.core.calls import Call, Choice, Step
 from willviz.core.units import percent, visible
 from willviz.ui.drawing import theme
@@ -26,12 +27,10 @@ class ProbabilityBars(Canvas):
         self._dispatch, self._size = dispatch, size
         self._choices: list[Choice] = []
         self._index = self._pointer = 0
-        self._end: int | None = None  # the token that ends a reply, where it is named in words
 
     def show_step(self, call: Call, index: int, details: bool = False) -> None:
-        self._index, last, sampling = index, call.steps[-1], call.settings.sampling.describe()
-        self._end = last.chosen.id if last.ends and not details else None
-        self.show_drawing(partial(self._bars, call.steps[index], sampling, details))
+        self._index = index
+        self.show_drawing(partial(self._bars, call, call.steps[index], details))
 
     def show_words(self, text: str) -> None:
         def draw(width: float, height: float) -> Sketch:
@@ -44,24 +43,18 @@ class ProbabilityBars(Canvas):
         self._choices = []
         self.show_drawing(draw)
 
-    def _bars(
-        self, step: Step, sampling: str, details: bool, width: float, height: float
-    ) -> Sketch:
+    def _bars(self, call: Call, step: Step, details: bool, width: float, height: float) -> Sketch:
         sketch, colours, face = Sketch(width, height), theme.current(), Face(self._size - details)
+        sampling = call.settings.sampling.describe()
         line, sampled = metrics(face).height(), sampling != "greedy"
         top = line + 1 if details or sampled else 0
         rows = max(2, int((height - top) / (line + (0 if details else 4))) - 1)
-        choices = list(step.top[:rows])
-        if all(choice.id != step.chosen.id for choice in choices):
-            choices[rows - 1 :] = [step.chosen]
-        self._choices = choices
-        probs, chances = (
-            [*shares, max(0.0, round(1 - sum(shares), 6))]
-            for shares in ([c.p for c in choices], [c.chance for c in choices])
-        )
+        self._choices = choices = next_token.candidates(step, rows)
+        probs = next_token.with_the_rest([c.p for c in choices])
+        chances = next_token.with_the_rest([c.chance for c in choices])
         pitch = min(2.1 * face.size, (height - top) / len(probs))
-        names = ["‹end›" if c.id == self._end else _name(c.piece, details) for c in choices]
-        label = min(width * 0.35, max(width_of(n, face) for n in [*names, "all others"]) + 2)
+        names = [next_token.name(c, call, details) for c in choices]
+        label = min(width * 0.35, max(width_of(n, face) for n in [*names, next_token.OTHERS]) + 2)
         figure = width_of("<0.01%", face) + 6
         room = width - label - 8 - figure * (2 if top else 1)
         if top:
@@ -85,7 +78,7 @@ class ProbabilityBars(Canvas):
                 tip = f"“{visible(choice.piece)}”, id {choice.id}, probability {choice.p:.4g}"
                 sketch.on(place, force, tip if chosen else f"{tip}\nClick to force it", text)
             else:
-                sketch.text(label, y, "all others", face, colours.muted, "right")
+                sketch.text(label, y, next_token.OTHERS, face, colours.muted, "right")
             thick = min(pitch - 3, face.size)
             bar = QRectF(label + 8, place.center().y() - thick / 2, max(2, room * probs[at]), thick)
             sketch.box(bar, colours.assistant if chosen else colours.marker, radius=3)
@@ -114,8 +107,3 @@ class ProbabilityBars(Canvas):
             self._dispatch(Force(self._index, choice.id))
         else:
             event.ignore()
-
-
-def _name(piece: bytes, details: bool) -> str:
-    """The simple view leaves out the space that most words begin with."""
-    return visible(piece if details or not piece.strip() else piece.removeprefix(b" "))

@@ -1,10 +1,8 @@
 """Next token: the model's probabilities at one point of its reply, and along all of it."""
 
 from willviz.app.actions.why import ShowAttention
+from willviz.app.panes import next_token, phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.core.calls import Step, spoken
-from willviz.core.units import percent
-from willviz.ui.drawing import phrases
 from willviz.ui.panes.next_token.bars import ProbabilityBars
 from willviz.ui.panes.next_token.reply_plot import ReplyPlot
 from willviz.ui.panes.pane import Pane, PaneContext
@@ -12,14 +10,11 @@ from willviz.ui.panes.why.watch_line import WatchLine
 from willviz.ui.widgets.controls import button, fill, row
 from willviz.ui.widgets.tucked import Tucked
 
-_CAPTION = "The model writes one token at a time, and gives each a probability."
-_LEAD = 18  # characters of the reply before the token
-
 
 class NextTokenPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__("Next token", _CAPTION, dispatch)
+        super().__init__(next_token.TITLE, next_token.CAPTION, dispatch)
         tip = "Temperature, top-k, top-p and seed"
         self.sampling = button("", context.change_settings, "small", tip)
         tip = "See which earlier tokens the model looked at here"
@@ -47,22 +42,15 @@ class NextTokenPane(Pane):
         self.attention.setVisible(focus is not None)
         if focus is None or display.call is None:
             self.summary.say("")
-            self.caption.say(_CAPTION)
+            self.caption.say(next_token.CAPTION)
             if answer and unscored:
-                waiting = (
-                    f"This reply is {phrases.not_generated(answer.block)}, so it has no"
-                    " probabilities. Regenerate it to see the model's own."
-                )
+                waiting = f"{next_token.unscored(answer)} Regenerate it to see the model's own."
             self.bars.show_words(waiting or "Send a message to see what the model might say.")
             return
-        before, step = " ".join(spoken(display.steps[:focus]).split()), display.steps[focus]
-        before = before if len(before) <= _LEAD else f"…{before[1 - _LEAD :]}"
-        self.summary.say(f"after “{before}”" if focus else "the first of the reply")
-        self.caption.say(_what_happened(step) + " Click another to force it." * (not display.main))
+        step = display.steps[focus]
+        self.summary.say(next_token.place(display.steps, focus))
+        self.caption.say(
+            next_token.what_happened(step) + " Click another to force it." * (not display.main)
+        )
         self.bars.show_step(display.call, focus, details)
         self.plot.show_steps(display.steps, focus, fact)
-
-
-def _what_happened(step: Step) -> str:
-    how = "forced" if step.forced else "picked"
-    return f"The {how} token had a probability of {percent(step.chosen.p)}."

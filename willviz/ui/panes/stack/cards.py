@@ -7,17 +7,17 @@ from os.path import commonprefix
 from PySide6.QtCore import QRectF
 
 from willviz.app.actions.navigation import Select, ShowSummary
+from willviz.app.panes import phrases, stack
+from willviz.app.panes.rows import Row
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, SUMMARY, Source
 from willviz.core.units import plural
-from willviz.ui.drawing import highlights, phrases, theme
-from willviz.ui.drawing.rows import Row
+from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import (
     BODY,
     CODE,
@@ -35,14 +35,13 @@ from willviz.ui.drawing.sketch import (
 from willviz.ui.panes.blocks.block_list import Commands
 from willviz.ui.panes.blocks.text_selection import END_ISOLATE, ISOLATE, JOINER
 from willviz.ui.panes.stack import line
-from willviz.ui.panes.stack.chips import LEFT, RIGHT, flow, legend, reply_chips, token_chips
+from willviz.ui.panes.stack.chips import LEFT, RIGHT, flow, reply_chips, token_chips
 from willviz.ui.widgets.controls import Dispatch
 
 _LONGEST = 12_000  # characters; more than a 2,048-token block holds
 _LONGEST_FOLDED = 110
 _MOST_WITH_FIGURES = 24
 _LETTER_WIDTH = 7  # pixels, roughly
-_UNSAID = ("always kept", "filler")  # labels that only Details shows
 
 
 class Cards:
@@ -73,7 +72,9 @@ class Cards:
         area, select = QRectF(0, 0, width, 0), partial(self._dispatch, Select(Spot(row.source)))
         sketch.on(area, select, name=part.block.text)
         if self.simple:
-            y = self._line(sketch, row, " · ".join(x for x in labels if x and x not in _UNSAID))
+            y = self._line(
+                sketch, row, " · ".join(x for x in labels if x and x not in stack.UNSAID)
+            )
         else:
             y = self._header(sketch, row.source, " · ".join(filter(None, labels)), row.dropped)
             if self._as_tokens and part.ids and not row.dropped:
@@ -107,7 +108,7 @@ class Cards:
                 x = sketch.width - line.COUNT_ROOM
                 room -= sketch.text(x, y + 2, label, SMALL, colours.muted, "right").width() + 8
             most = int(room / _LETTER_WIDTH)
-            text = " ".join(highlights.excerpt(part.body, most, self._fact).split())
+            text = " ".join(phrases.excerpt(part.body, most, self._fact).split())
             bolder = sum(stop - start for start, stop, _ in self._marks.spans(OPEN, text)) * 1.5
             text = elide(text, MESSAGE, room - bolder - 1)
         words = paragraph(text, MESSAGE, room, highlights.marked(self._marks, row.source, text))
@@ -118,8 +119,8 @@ class Cards:
     def dropped(self, row: Row, width: float) -> Sketch:
         """One hatched line for a run of blocks that aren't sent."""
         display, colours, sketch = self._display, self._colours, Sketch(width)
-        fact = self._fact or (told.fact if (told := fact_in_question(display.of_chat)) else "")
-        sketch.name, sketch.value = "dropped", line.dropped_words(display, row, fact)
+        fact = stack.fact_at_stake(display)
+        sketch.name, sketch.value = "dropped", stack.dropped_words(display, row, fact)
         line.ends(sketch, "dropped", display.tokens_of(row.folded) * display.counted, True)
         text = elide(sketch.value, MESSAGE, width - line.TEXT_LEFT - line.COUNT_ROOM)
         words = paragraph(text, MESSAGE, width, highlights.watched(text, fact))
@@ -141,8 +142,7 @@ class Cards:
 
     def summary_due(self, width: float) -> Sketch:
         sketch, colours = Sketch(width), self._colours
-        text = "A summary of the dropped turns goes here. The model writes it first."
-        words = paragraph(text, SMALL, width - LEFT - RIGHT)
+        words = paragraph(stack.SUMMARY_DUE, SMALL, width - LEFT - RIGHT)
         sketch.box(QRectF(0, 0, width, words.height + 14), "", colours.system)
         sketch.write(LEFT, 7, words, colours.muted)
         sketch.name, sketch.height = "summary", words.height + 14 + line.GAP
@@ -161,11 +161,11 @@ class Cards:
             sketch.value = display.call.text_at(len(steps))
             figures = self._as_tokens or not (self.simple or len(steps) > _MOST_WITH_FIGURES)
             chips = reply_chips(display, self._dispatch, self._as_tokens)
-            y, note, face = flow(sketch, area, chips, figures, face), legend(display), SMALL
+            y, note, face = flow(sketch, area, chips, figures, face), stack.legend(display), SMALL
         else:
             y, note = area.top(), phrases.activity(display)
             if display.turn is None:
-                note = "The model will write here."
+                note = stack.UNWRITTEN
             elif answer and not answer.call:
                 sketch.value, note = answer.block.text, phrases.shortened(answer.block.text, 400)
         if note:
@@ -222,7 +222,7 @@ class Cards:
             or row.source >= display.newest
         )
         most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
-        body = highlights.excerpt(part.body, most, self._fact)
+        body = phrases.excerpt(part.body, most, self._fact)
         closer = JOINER.join(part.closer.replace("\n", "↵"))  # a line doesn't break inside it
         backwards = is_right_to_left(body)
         text = body + (ISOLATE + closer + END_ISOLATE if backwards else closer)

@@ -1,8 +1,6 @@
 """Draws tokens one by one: a block's with their ids, and a reply's tinted by probability."""
 
-import codecs
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal, NamedTuple
@@ -10,6 +8,7 @@ from typing import Literal, NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.navigation import GoToStep, Select
+from willviz.app.panes import stack
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import HeatMap, heat_map_at
@@ -17,8 +16,7 @@ from willviz.app.why.marks import marks_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
-from willviz.core.reasoning import has_closed, has_reasoning
-from willviz.core.units import percent, plural, visible
+from willviz.core.units import percent, visible
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import (
     CODE,
@@ -90,13 +88,11 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
     pieces, heat_map = [step.chosen.piece for step in display.steps], heat_map_at(display)
     texts, marks = whole_characters(pieces), marks_at(display)
     watched = {*token_mentions(pieces, marks.fact), *marks.steps}
-    fragments, letters = _fragments(pieces), _letters(texts)
+    fragments, letters = stack.fragments(pieces), _letters(texts)
     detailed = as_tokens or display.state.details
     for index, (step, text) in enumerate(zip(display.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
-        shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
-        shown = "‹end›" if step.ends and not detailed else shown
-        doubt = round(0.08 + 0.82 * (1 - chosen.p), 2)
+        shown, doubt = stack.chip_text(step, text, detailed), stack.doubt(step)
         figure = "forced" if step.forced else percent(chosen.p)
         figure = str(chosen.id) if as_tokens else figure
         tint = colours.faint if step.forced else colours.wash(colours.unsure, doubt)
@@ -132,41 +128,8 @@ def _letters(texts: list[str]) -> list[str]:
     return letters[::-1]
 
 
-def _fragments(pieces: list[bytes]) -> dict[int, str]:
-    """Labels, such as "🦙 2/4", for the tokens that hold only a part of a character."""
-    labels: dict[int, str] = {}
-    start = 0
-    for stop in range(1, len(pieces) + 1):
-        data = b"".join(pieces[start:stop])
-        text, used = codecs.utf_8_decode(data, "replace", False)
-        if used < len(data):  # the next token goes on with the character, if there is one
-            labels[stop - 1] = visible(pieces[stop - 1])
-            continue
-        if stop - start > 1:
-            whole = visible(text.strip().encode())
-            labels |= {n: f"{whole} {n - start + 1}/{stop - start}" for n in range(start, stop)}
-        start = stop
-    return labels
-
-
 def _share(heat_map: HeatMap, position: int) -> str:
     return f"{heat_map.shares[position]:.1%}" if position < len(heat_map.shares) else ""
-
-
-def legend(display: DisplayState) -> str:
-    steps, call, words = display.steps, display.call, []
-    if call and has_reasoning(call.block.text):
-        ends = range(1, len(steps) + 1)
-        closed = bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
-        cost = min(len(steps), 1 + closed)
-        words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
-    if _fragments([step.chosen.piece for step in steps]):
-        words.append("A chip marked like 1/2 is part of a character.")
-    if any(step.forced for step in steps):
-        words.append("Underlined: forced on the model.")
-    if any(step.constrained for step in steps):
-        words.append("Dashed: limited by a grammar.")
-    return " ".join(words)
 
 
 def flow(

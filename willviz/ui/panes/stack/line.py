@@ -1,14 +1,8 @@
 """The simple stack's rows: one line for a block, with its role, its text and its count."""
 
-from bisect import bisect_left, bisect_right
-
 from PySide6.QtCore import QRectF
 
-from willviz.app.view.display_state import DisplayState
-from willviz.app.why.fact_positions import blocks_with
-from willviz.core.units import plural
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.rows import Row
 from willviz.ui.drawing.sketch import BODY, Face, Sketch
 
 HEIGHT, GAP = 30, 4
@@ -35,20 +29,3 @@ def backdrop(
     sketch.box(area, fill, border, weight=1.5, hatch=colours.line * hatched, under=True)
     sketch.height = height + GAP
     return area
-
-
-def dropped_words(display: DisplayState, row: Row, fact: str) -> str:
-    """Says how many turns a run of dropped blocks has, and how many of them have the fact."""
-    first, last, starts = row.folded[0], row.folded[-1], display.chat.landmarks.starts
-    if not (isinstance(first, int) and isinstance(last, int)):
-        return f"{plural(row.size, 'note')} left out"
-    turns = bisect_right(starts, last) - bisect_left(starts, first)
-    text = plural(turns, "turn") if turns else plural(row.size, "block")
-    if not fact or display.main:
-        return text
-    copies = blocks_with(display.chat, fact)
-    inside = copies[bisect_left(copies, first) : bisect_right(copies, last)]
-    found = len({bisect_right(starts, source) for source in inside})
-    if turns <= 1:
-        return f"{text}, {'with' if found else 'without'} {fact}"
-    return f"{text}, {('none', 'one')[found] if found < 2 else f'{found:,}'} with {fact}"

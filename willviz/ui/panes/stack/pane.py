@@ -7,14 +7,15 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
 from willviz.app.actions.navigation import Select, ShowSummary
+from willviz.app.panes import stack
+from willviz.app.panes.rows import Row, stack_rows
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.heat_map import PLAIN, heat_map_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
-from willviz.core.prompt.source import OPEN, Section
-from willviz.core.units import plural, visible
+from willviz.core.prompt.source import OPEN
+from willviz.core.units import plural
 from willviz.ui.drawing import highlights, theme
-from willviz.ui.drawing.rows import Row, stack_rows
 from willviz.ui.drawing.sketch import Sketch, format_range
 from willviz.ui.panes.blocks.block_list import BlockListPane, cut_row
 from willviz.ui.panes.pane import PaneContext
@@ -28,7 +29,7 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 class StackPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("What the model gets", _CAPTION, context)
+        super().__init__(stack.TITLE, _CAPTION, context)
         self.views = {
             name: button(name, self.refresh, "flat", tip, check=True)
             for name, tip in (
@@ -87,7 +88,7 @@ class StackPane(BlockListPane):
             choice.setVisible(state.details or view != "Blocks")
         size = plural(prompt.tokens, "token")
         self.summary.say(size if display.counted else "")
-        self.caption.say(_caption(display))
+        self.caption.say(stack.caption(display))
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
         self.copy.setVisible(view == "Raw")
@@ -154,44 +155,5 @@ class StackPane(BlockListPane):
             self.opens(sketch, QRectF(0, 0, width, sketch.height - line.GAP), row)
             return sketch
         if row.kind == "fold":
-            if isinstance(row.source, int):
-                text = plural(row.size, "more block")
-            elif row.source.section == Section.EXAMPLE:
-                text = f"{row.size} blocks of worked examples"
-            else:
-                text = plural(row.size, "note")
-            if display.counted:
-                text += f" · {plural(display.tokens_of(row.folded), 'token')}"
-            return self.fold_row(display, row, width, text)
+            return self.fold_row(display, row, width, stack.fold_words(display, row))
         return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
-
-
-def _caption(display: DisplayState) -> str:
-    spot, position = display.state.cursor.spot, display.position
-    if not display.counted:
-        return "Counts appear once a model is loaded."
-    if spot and spot.offset is not None and position is not None:
-        part = display.part(spot.source)
-        if spot.offset < part.tokens:
-            piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
-            return f"Token {position + 1:,} is “{piece}”, id {token}."
-    if (heat_map := heat_map_at(display)) is not PLAIN:
-        return f"More amber: {'more attention' if heat_map.tokens else 'the reply owes it more'}."
-    if display.main:
-        return "A separate call, to sum up the dropped turns."
-    if display.model and display.history and display.history[0].origin == "imported":
-        return f"Counted with the tokenizer of {display.model.name}."
-    if display.prompt.why == "history_off":
-        return "History is off: only the newest message is sent."
-    call = display.call
-    if display.dropped and not (call and display.steps):
-        return "The hatched turns are not sent, so the model can't know of them."
-    if display.turn is None:
-        return "Your message goes to the model with all that stands above it."
-    if call is None:
-        return "This is what would be sent for this turn."
-    if not display.steps:
-        return "The whole stack has gone to the model, which is reading it."
-    if call.stop is None:
-        return "The model is writing one more block, token by token."
-    return "The model wrote the last block, and was less sure of amber tokens."

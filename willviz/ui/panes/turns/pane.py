@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.conversation import Grow, trailing_filler
 from willviz.app.actions.navigation import GoToStep, GoToTurn
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
 from willviz.storage import filler
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.pane import BarePane, PaneContext
 from willviz.ui.widgets.controls import Line, button, heading, row

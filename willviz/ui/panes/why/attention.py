@@ -5,13 +5,14 @@ from functools import partial
 from PySide6.QtCore import QRectF
 
 from willviz.app.actions.why import ChooseHead, HideFirst, ShowAttention
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.explained import obstacle
 from willviz.app.why import fact_positions
 from willviz.app.why.heat_map import HeatMap, attention_at, heat_map_at
 from willviz.app.why.scheduler import attended, attention_key
 from willviz.core.units import percent, visible
-from willviz.ui.drawing import highlights, phrases, theme
+from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide
 from willviz.ui.panes.pane import Pane
 from willviz.ui.panes.why.head_map import HeadMap

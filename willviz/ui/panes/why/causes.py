@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QProgressBar
 
 from willviz.app.actions.navigation import Select
 from willviz.app.actions.why import CloseCauses, FindCauses, StopCauses
+from willviz.app.panes import phrases
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.explained import obstacle
 from willviz.app.why.heat_map import causes_at, effect, heat_map_at
 from willviz.app.why.scheduler import causes_key
 from willviz.core.units import plural
-from willviz.ui.drawing import highlights, phrases, theme
+from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane
 from willviz.ui.widgets.canvas import Canvas
@@ -83,7 +84,7 @@ class CausesPane(Pane):
             source, y = loss.sources[0], 22 + index * _PITCH
             block, figure = display.part(source).block, effect(loss.nats)
             room = width - width_of(figure, SMALL) - 20
-            words = highlights.excerpt(" ".join(block.text[:4000].split()), int(room / 7), fact)
+            words = phrases.excerpt(" ".join(block.text[:4000].split()), int(room / 7), fact)
             words = elide(words, SMALL, room - 8)
             sketch.box(QRectF(0, y, 3, _PITCH - 8), colours.of(block), radius=1.5)
             line = paragraph(words, SMALL, 9999, highlights.watched(words, fact))

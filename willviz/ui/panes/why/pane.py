@@ -12,6 +12,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
 
 from willviz.app.actions.why import CloseVerdict, FindCauses, ShowAttention
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.report import Report, report_at
 from willviz.core.units import odds
@@ -133,7 +134,7 @@ def _draw(report: Report, width: float, _: float) -> Sketch:
     sketch, colours, y = Sketch(width), theme.current(), 0.0
     if report.other:
         change, reply = report.other
-        said = highlights.excerpt(" ".join(reply.split()), _LONGEST_QUOTED, report.words)
+        said = phrases.excerpt(" ".join(reply.split()), _LONGEST_QUOTED, report.words)
         text = f"{change}: “{said}”"
         lines = paragraph(text, SMALL, width, highlights.watched(text, report.words))
         sketch.write(0, y, lines, colours.ink)

@@ -5,10 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 
+from willviz.app.panes import phrases
+from willviz.app.panes.next_token import watch_words
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
-from willviz.core.units import odds
-from willviz.ui.drawing import phrases, theme
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
 from willviz.ui.widgets.canvas import Canvas
 
@@ -37,12 +38,11 @@ class WatchLine(Canvas):
             return sketch
         whole, here, stem = QRectF(0, 0, width, height - 1), curve.here, curve.stem
         sketch.box(whole, colours.wash(colours.watch, 0.09))
-        figures = f"{odds(here.p)} · rank {here.rank:,}" if here else "not measured yet"
+        lead, figures = watch_words(curve)
         face, ink = (STRONG, colours.ink) if here else (SMALL, colours.muted)
         room = sketch.text(width - 7, 3, figures, face, ink, "right").left() - 18
         fact = elide(curve.why.fact, STRONG, room / 2)
-        lead = " ".join(stem.text.split()) if stem else "…"
-        lead = elide(f"{lead or 'First words:'} ", SMALL, room - width_of(fact, STRONG), left=True)
+        lead = elide(lead, SMALL, room - width_of(fact, STRONG), left=True)
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
         sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
         tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source] if stem else ""]

@@ -6,7 +6,7 @@ from willviz.core.blocks import exchange_starts
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.escapes import readable_json
-from willviz.formats.exports.branch import blocks_of, calls_of
+from willviz.exports.branch import blocks_of, calls_of
 from willviz.storage.files import write_atomically
 
 FORMATS: dict[str, str] = {
@@ -31,10 +31,10 @@ def suffix_of(path: Path) -> str:
 def export(document: Document, path: Path) -> str:
     """Writes the file whole or not at all. Returns what the user should know about it, or ""."""
     # The window lists FORMATS as it starts, and has no use for the writers until now.
-    from willviz.formats.exports.handout import to_handout
-    from willviz.formats.exports.markdown import to_markdown
-    from willviz.formats.exports.openai import to_openai
-    from willviz.formats.exports.table import to_csv
+    from willviz.exports.handout import to_handout
+    from willviz.exports.markdown import to_markdown
+    from willviz.exports.openai import to_openai
+    from willviz.exports.table import to_csv
 
     note = ""
     match suffix_of(path):

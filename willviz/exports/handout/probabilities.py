@@ -2,7 +2,7 @@
 
 from willviz.core.calls import Call, Step
 from willviz.core.units import percent, plural, visible
-from willviz.formats.exports.handout.markup import Html, tag
+from willviz.exports.handout.markup import Html, tag
 
 TINTS = 5
 

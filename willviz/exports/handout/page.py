@@ -11,12 +11,12 @@ from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
-from willviz.formats.exports.branch import blocks_of, labels
-from willviz.formats.exports.handout.budget import budget_bar
-from willviz.formats.exports.handout.markup import Html, join, tag
-from willviz.formats.exports.handout.probabilities import TINTS, reply_probabilities
-from willviz.formats.exports.handout.scenes import Scene, scenes
-from willviz.formats.exports.handout.stack import Stacks
+from willviz.exports.branch import blocks_of, labels
+from willviz.exports.handout.budget import budget_bar
+from willviz.exports.handout.markup import Html, join, tag
+from willviz.exports.handout.probabilities import TINTS, reply_probabilities
+from willviz.exports.handout.scenes import Scene, scenes
+from willviz.exports.handout.stack import Stacks
 from willviz.storage import paths
 
 _STYLE = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.source import SUMMARY
-from willviz.formats.exports.branch import MARKS, labels, printable, reasoning_apart
+from willviz.exports.branch import MARKS, labels, printable, reasoning_apart
 
 # Older renderers don't know the backslash before these.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}

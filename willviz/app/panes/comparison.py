@@ -1,9 +1,9 @@
 """Names two answers to one question by what sets them apart."""
 
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.settings import Settings
 from willviz.core.units import plural, visible
-from willviz.ui.drawing import phrases
 
 
 def label(display: DisplayState, answer: Answer | None, other: Answer | None) -> tuple[str, str]:

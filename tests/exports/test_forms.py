@@ -9,8 +9,8 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.formats.exports import FORMATS, export
-from willviz.formats.exports.markdown import to_markdown
+from willviz.exports import FORMATS, export
+from willviz.exports.markdown import to_markdown
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

@@ -9,6 +9,7 @@ from willviz.core.calls import Call
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_reasoning
 from willviz.core.units import odds, plural, visible
+from willviz.why.facts import mentions
 from willviz.why.findings import Score
 
 _KINDS = {
@@ -151,3 +152,13 @@ UNSHIFTED = "This is measured on a fresh reading, not on the shifted cells."
 
 def is_shifted(display: DisplayState) -> bool:
     return display.call is not None and display.call.cache.shifted > 0
+
+
+def excerpt(text: str, most: int, fact: str) -> str:
+    """Shortens a text, and keeps a mention of the fact if it has one."""
+    start = shortened(text, most)
+    if mentions(start, fact) or not (copies := mentions(text, fact)):
+        return start
+    begin = max(0, copies[0][0] - most // 2)
+    begin = text.find(" ", begin, copies[0][0]) + 1 or begin
+    return "…" * bool(begin) + shortened(text[begin:], most + len(fact))

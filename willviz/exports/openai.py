@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from willviz.core.blocks import Block, encodable
-from willviz.formats.exports.branch import reasoning_apart
+from willviz.exports.branch import reasoning_apart
 
 Message = dict[str, Any]
 

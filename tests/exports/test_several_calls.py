@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from tests.formats.exports.test_forms import table
-from tests.formats.exports.test_handout import body, having, words
+from tests.exports.test_forms import table
+from tests.exports.test_handout import body, having, words
 from tests.storage.recordings import CALL, SETTINGS, crowded, imported, measured
 from willviz.core.blocks import Block
 from willviz.core.prompt.fitter import fit
-from willviz.formats.exports.branch import calls_of
-from willviz.formats.exports.handout.scenes import scenes
-from willviz.formats.exports.markdown import to_markdown
-from willviz.formats.exports.openai import to_openai
+from willviz.exports.branch import calls_of
+from willviz.exports.handout.scenes import scenes
+from willviz.exports.markdown import to_markdown
+from willviz.exports.openai import to_openai
 
 
 @pytest.fixture(scope="module")

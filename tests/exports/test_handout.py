@@ -13,10 +13,10 @@ from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.token_counts import TokenCounts
+from willviz.exports import export
+from willviz.exports.handout import to_handout
+from willviz.exports.handout.scenes import scenes
 from willviz.formats.documents import open_chat
-from willviz.formats.exports import export
-from willviz.formats.exports.handout import to_handout
-from willviz.formats.exports.handout.scenes import scenes
 
 
 def body(document):

@@ -1,5 +1,5 @@
 """One web page that shows what the model was given at each turn. It needs nothing but a browser."""
 
-from willviz.formats.exports.handout.page import to_handout
+from willviz.exports.handout.page import to_handout
 
 __all__ = ["to_handout"]

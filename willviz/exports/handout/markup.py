@@ -2,7 +2,7 @@
 
 from html import escape
 
-from willviz.formats.exports.branch import printable
+from willviz.exports.branch import printable
 
 
 class Html(str):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from willviz.core.blocks import Block
-from willviz.formats.exports.openai import to_openai
+from willviz.exports.openai import to_openai
 from willviz.formats.importers import read_text
 
 

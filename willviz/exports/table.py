@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from willviz.core.calls import Choice
 from willviz.core.conversation.document import Document
 from willviz.core.units import visible
-from willviz.formats.exports.branch import calls_of, printable
+from willviz.exports.branch import calls_of, printable
 
 _ALTERNATIVES = 10
 _HEADER = [

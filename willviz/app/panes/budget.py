@@ -1,0 +1,67 @@
+"""The words of the budget pane, and of its bar."""
+
+from willviz.app.view.display_state import DisplayState
+from willviz.core.blocks import Block
+from willviz.core.prompt.breakdown import Breakdown, Term
+from willviz.core.prompt.source import Section, section_of
+from willviz.core.units import plural
+
+TITLE = "Budget"
+ROOM = "room for the reply"
+DRAG = " Drag the handle left to drop a turn."
+_ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
+
+
+def added_name(block: Block) -> str:
+    return _ADDED.get(block.origin, "system")
+
+
+def unsent_words(display: DisplayState, unsent: int) -> str:
+    fate = "doesn't fit" if unsent == 1 else "don't fit"
+    fate = "not sent" if display.prompt.why == "history_off" else fate
+    return f"{plural(unsent, 'turn')} {fate}"
+
+
+def what_if(display: DisplayState) -> str:
+    """Labels a budget that no call had: one past the cache, or one that cuts another app's chat."""
+    if display.settings.budget > display.state.runnable:
+        return "A what-if, by arithmetic alone. "
+    imported = display.call is None and any(b.origin == "imported" for b in display.history[:1])
+    return "A what-if: " * (imported and display.counted and bool(display.dropped))
+
+
+def in_brief(whole: Breakdown) -> Breakdown:
+    return whole._replace(sent=(Term("history", "sent", sum(t.tokens for t in whole.sent)),))
+
+
+def in_full(display: DisplayState) -> str:
+    (calls, tokens), whole = display.sent_so_far, display.breakdown
+    dropped = f" Not sent: {display.dropped_tokens:,}." if display.dropped else ""
+    return (
+        f"Sent: {' + '.join(map(str, whole.sent))}, with {plural(whole.markers, 'role marker')}."
+        f"{dropped} Over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}."
+    )
+
+
+def what_happened(display: DisplayState) -> tuple[str, str]:
+    state, prompt, budget = display.state, display.prompt, display.settings.budget
+    if display.counted and budget <= display.floor:
+        always = "the system block" + ", the tools" * display.settings.tools
+        always += ", the pinned blocks" * ("pinned" in prompt.mark.values())
+        needs = f"{always}, the newest message and the reply's room need that much"
+        return f"The slider stops at {display.floor:,}: {needs}.", "cut"
+    if budget != (now := state.settings.budget):
+        return f"This call had a budget of {budget:,}. The next one gets {now:,}.", "muted"
+    if prompt.why == "history_off":
+        return "History is off, so no earlier turn is sent, whatever the budget.", "muted"
+    if display.counted and (unsent := display.unsent_turns(prompt)):
+        them, fate = "it" if unsent == 1 else "them", "never gets"
+        if prompt.covers:
+            fate = "gets only a summary of"
+        elif any(section_of(source) == Section.RECALLED for source in prompt.extra):
+            fate = "gets only what is recalled of"
+        fit = "isn't" if unsent == 1 else "aren't"
+        return f"{plural(unsent, 'turn')} {fit} sent, so the model {fate} {them}.", "cut"
+    if display.counted and display.fitter.most > 1 and not display.main:
+        return f"It all fits the context window.{DRAG}", "muted"
+    return "The prompt and the reply must both fit the context window.", "muted"

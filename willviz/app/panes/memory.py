@@ -1,0 +1,15 @@
+"""The words of the memory pane."""
+
+from willviz.core.prompt.prompt import Prompt
+
+TITLE = "Memory"
+CAPTION = "Kept outside the model. Asking it to forget deletes nothing here."
+
+
+def fates_of(prompt: Prompt) -> dict[str, str]:
+    """What became of each note that was offered, by its block's text."""
+    return {
+        extra.block.text: ("sent" if extra.source in prompt.parts else "left out")
+        + ("" if extra.score is None else f", score {extra.score:.2f}")
+        for extra in prompt.extras
+    }

@@ -1,0 +1,57 @@
+"""The words and bars of the next token's pane."""
+
+from collections.abc import Sequence
+
+from willviz.app.panes import phrases
+from willviz.app.panes.stack import END
+from willviz.app.view.display_state import Answer
+from willviz.app.why.curve import Curve
+from willviz.core.calls import Call, Choice, Step, spoken
+from willviz.core.units import odds, percent, visible
+
+TITLE = "Next token"
+CAPTION = "The model writes one token at a time, and gives each a probability."
+OTHERS = "all others"
+_LEAD = 18  # characters of the reply before the token
+
+
+def place(steps: Sequence[Step], index: int) -> str:
+    before = " ".join(spoken(steps[:index]).split())
+    before = before if len(before) <= _LEAD else f"…{before[1 - _LEAD :]}"
+    return f"after “{before}”" if index else "the first of the reply"
+
+
+def candidates(step: Step, rows: int) -> list[Choice]:
+    """The likeliest tokens. The chosen one is among them, however unlikely it was."""
+    choices = list(step.top[:rows])
+    if all(choice.id != step.chosen.id for choice in choices):
+        choices[rows - 1 :] = [step.chosen]
+    return choices
+
+
+def with_the_rest(shares: list[float]) -> list[float]:
+    return [*shares, max(0.0, round(1 - sum(shares), 6))]
+
+
+def name(choice: Choice, call: Call, details: bool) -> str:
+    """The simple view names the end token, and leaves out the space that most words begin with."""
+    piece, last = choice.piece, call.steps[-1]
+    if last.ends and choice.id == last.chosen.id and not details:
+        return END
+    return visible(piece if details or not piece.strip() else piece.removeprefix(b" "))
+
+
+def unscored(answer: Answer) -> str:
+    return f"This reply is {phrases.not_generated(answer.block)}, so it has no probabilities."
+
+
+def watch_words(curve: Curve) -> tuple[str, str]:
+    """What stands before the watched fact, and its figures."""
+    here, lead = curve.here, " ".join(curve.stem.text.split()) if curve.stem else "…"
+    figures = f"{odds(here.p)} · rank {here.rank:,}" if here else "not measured yet"
+    return f"{lead or 'First words:'} ", figures
+
+
+def what_happened(step: Step) -> str:
+    how = "forced" if step.forced else "picked"
+    return f"The {how} token had a probability of {percent(step.chosen.p)}."

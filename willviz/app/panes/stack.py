@@ -1,0 +1,130 @@
+"""The words of the stack pane."""
+
+import codecs
+from bisect import bisect_left, bisect_right
+
+from willviz.app.panes.rows import Row
+from willviz.app.view.display_state import DisplayState
+from willviz.app.view.hints import fact_in_question
+from willviz.app.why.fact_positions import blocks_with
+from willviz.app.why.heat_map import PLAIN, heat_map_at
+from willviz.core.calls import Step
+from willviz.core.prompt.source import Section
+from willviz.core.reasoning import has_closed, has_reasoning
+from willviz.core.units import plural, visible
+
+TITLE = "What the model gets"
+SUMMARY_DUE = "A summary of the dropped turns goes here. The model writes it first."
+UNWRITTEN = "The model will write here."
+UNSAID = ("always kept", "filler")  # labels that only Details shows
+END = "‹end›"
+
+
+def fold_words(display: DisplayState, row: Row) -> str:
+    if isinstance(row.source, int):
+        text = plural(row.size, "more block")
+    elif row.source.section == Section.EXAMPLE:
+        text = f"{row.size} blocks of worked examples"
+    else:
+        text = plural(row.size, "note")
+    if display.counted:
+        text += f" · {plural(display.tokens_of(row.folded), 'token')}"
+    return text
+
+
+def fact_at_stake(display: DisplayState) -> str:
+    """The watched fact, or else the one that the question asks for."""
+    told = None if display.state.why.fact else fact_in_question(display.of_chat)
+    return told.fact if told else display.state.why.fact
+
+
+def chip_text(step: Step, text: str, detailed: bool) -> str:
+    """A token of the reply, given the whole characters that it completes."""
+    shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
+    return END if step.ends and not detailed else shown
+
+
+def doubt(step: Step) -> float:
+    """How strongly a token is tinted, from 0 to 1."""
+    return round(0.08 + 0.82 * (1 - step.chosen.p), 2)
+
+
+def dropped_words(display: DisplayState, row: Row, fact: str) -> str:
+    """Says how many turns a run of dropped blocks has, and how many of them have the fact."""
+    first, last, starts = row.folded[0], row.folded[-1], display.chat.landmarks.starts
+    if not (isinstance(first, int) and isinstance(last, int)):
+        return f"{plural(row.size, 'note')} left out"
+    turns = bisect_right(starts, last) - bisect_left(starts, first)
+    text = plural(turns, "turn") if turns else plural(row.size, "block")
+    if not fact or display.main:
+        return text
+    copies = blocks_with(display.chat, fact)
+    inside = copies[bisect_left(copies, first) : bisect_right(copies, last)]
+    found = len({bisect_right(starts, source) for source in inside})
+    if turns <= 1:
+        return f"{text}, {'with' if found else 'without'} {fact}"
+    return f"{text}, {('none', 'one')[found] if found < 2 else f'{found:,}'} with {fact}"
+
+
+def caption(display: DisplayState) -> str:
+    spot, position = display.state.cursor.spot, display.position
+    if not display.counted:
+        return "Counts appear once a model is loaded."
+    if spot and spot.offset is not None and position is not None:
+        part = display.part(spot.source)
+        if spot.offset < part.tokens:
+            piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
+            return f"Token {position + 1:,} is “{piece}”, id {token}."
+    if (heat_map := heat_map_at(display)) is not PLAIN:
+        return f"More amber: {'more attention' if heat_map.tokens else 'the reply owes it more'}."
+    if display.main:
+        return "A separate call, to sum up the dropped turns."
+    if display.model and display.history and display.history[0].origin == "imported":
+        return f"Counted with the tokenizer of {display.model.name}."
+    if display.prompt.why == "history_off":
+        return "History is off: only the newest message is sent."
+    call = display.call
+    if display.dropped and not (call and display.steps):
+        return "The hatched turns are not sent, so the model can't know of them."
+    if display.turn is None:
+        return "Your message goes to the model with all that stands above it."
+    if call is None:
+        return "This is what would be sent for this turn."
+    if not display.steps:
+        return "The whole stack has gone to the model, which is reading it."
+    if call.stop is None:
+        return "The model is writing one more block, token by token."
+    return "The model wrote the last block, and was less sure of amber tokens."
+
+
+def fragments(pieces: list[bytes]) -> dict[int, str]:
+    """Labels, such as "🦙 2/4", for the tokens that hold only a part of a character."""
+    labels: dict[int, str] = {}
+    start = 0
+    for stop in range(1, len(pieces) + 1):
+        data = b"".join(pieces[start:stop])
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        if used < len(data):  # the next token goes on with the character, if there is one
+            labels[stop - 1] = visible(pieces[stop - 1])
+            continue
+        if stop - start > 1:
+            whole = visible(text.strip().encode())
+            labels |= {n: f"{whole} {n - start + 1}/{stop - start}" for n in range(start, stop)}
+        start = stop
+    return labels
+
+
+def legend(display: DisplayState) -> str:
+    steps, call, words = display.steps, display.call, []
+    if call and has_reasoning(call.block.text):
+        ends = range(1, len(steps) + 1)
+        closed = bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
+        cost = min(len(steps), 1 + closed)
+        words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
+    if fragments([step.chosen.piece for step in steps]):
+        words.append("A chip marked like 1/2 is part of a character.")
+    if any(step.forced for step in steps):
+        words.append("Underlined: forced on the model.")
+    if any(step.constrained for step in steps):
+        words.append("Dashed: limited by a grammar.")
+    return " ".join(words)
