@@ -2,15 +2,21 @@
 
 import dataclasses
 import importlib
+import os
 import pickle
 import pkgutil
+import time
 from functools import cached_property
 from queue import SimpleQueue
+
+import psutil
+import pytest
 
 import willviz.core
 import willviz.worker.protocol
 from willviz.core.prompt.prompt import CachingValue, Prompt
-from willviz.worker.process import Child, Unsent
+from willviz.worker import jobs
+from willviz.worker.process import Child, Died, Unsent
 
 
 def echo(line):
@@ -57,3 +63,45 @@ def test_a_message_that_cannot_be_sent_leaves_the_child_alive():
         assert inbox.get(timeout=120) == "still there"
     finally:
         child.close()
+
+
+MORE_THAN_A_PIPE_HOLDS = b"x" * 2**22
+
+
+def test_a_child_killed_as_it_starts_ends_the_reader_and_the_writer():
+    inbox = SimpleQueue()
+    child = Child(echo, (), inbox.put)
+    child.send(MORE_THAN_A_PIPE_HOLDS)
+    child.close()
+    assert isinstance(inbox.get_nowait(), Died)
+    assert not psutil.pid_exists(child.pid)
+
+
+def test_a_child_that_never_reads_its_work_is_not_waited_for(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\nif '--multiprocessing-fork' in sys.argv: os._exit(7)"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    inbox = SimpleQueue()
+    Child(echo, (MORE_THAN_A_PIPE_HOLDS,), inbox.put)
+    assert inbox.get(timeout=120) == Died(7)
+
+
+def until_asked_to_stop(emit):
+    emit("working")
+    while not jobs.asked_to_stop():
+        time.sleep(0.01)
+    return "what it had"
+
+
+def test_a_job_that_is_asked_to_stop_gives_what_it_has():
+    news = []
+    result = jobs.run(until_asked_to_stop, on_news=news.append, stop=lambda: bool(news))
+    assert (news, result) == (["working"], "what it had")
+
+
+@pytest.mark.parametrize(
+    ("code", "words"), [(3, "exit code 3"), (3221225477, "Windows error 0xC0000005")]
+)
+def test_a_death_is_named_as_its_system_names_it(code, words):
+    assert str(Died(code)) == words

@@ -32,7 +32,7 @@ class ServedRunner:
         self.close = self._listener.close
 
     def wait_until_loaded(self) -> None:
-        self._listener.loaded.result()
+        self._listener.wait_until_loaded()
 
     def write(self, request: TurnRequest) -> float:
         """Tokens a second, from the arrival of the first to the end of the stream."""

@@ -13,7 +13,7 @@ from willviz.bench import rig
 from willviz.bench.runners import Prepare, Prepared, open_filled, race, writing_speed
 from willviz.bench.served import ServedRunner
 from willviz.core.errors import Refusal
-from willviz.worker.process import Child, Died
+from willviz.worker.process import Child, Died, receive
 
 LENGTHS = (1900, 256)  # the window's engine opens with the first one's cache
 
@@ -34,7 +34,7 @@ def measure(
 
     def ask(order: Prepare | str) -> Any:
         child.send(order)
-        if isinstance(reply := inbox.get(), Died):
+        if isinstance(reply := receive(inbox), Died):
             raise Refusal(f"The benchmark crashed ({reply}). {model.name} may be damaged.")
         if isinstance(reply, Refusal):
             raise reply

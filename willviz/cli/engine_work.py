@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Cause, Ended, advance
@@ -19,18 +19,13 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
-from willviz.worker.jobs import Emit
+from willviz.worker.jobs import Emit, asked_to_stop
 
 if TYPE_CHECKING:
     from willviz.engine.interface import Engine
     from willviz.engine.template.chat_template import Template
 
 _LEAST_CONTEXT = 256  # llama.cpp makes no smaller cache
-
-
-class StopSignal(Protocol):
-    def poll(self) -> bool:
-        """Whether the parent has asked for the reply to stop."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +118,7 @@ def count(emit: Emit, inputs: JobInput) -> tuple[ModelInfo, TokenCounts]:
         return engine.info, _token_counts(engine.template, inputs.others, inputs.settings.date)
 
 
-def answer(emit: Emit, inputs: JobInput, cause: Cause, stop: StopSignal) -> Outcome:
+def answer(emit: Emit, inputs: JobInput, cause: Cause) -> Outcome:
     """Emits each event of the turn. The token counts cover `others` and every call's blocks."""
     from willviz.chat.turn import take_turn
     from willviz.core.request import TurnRequest
@@ -136,7 +131,7 @@ def answer(emit: Emit, inputs: JobInput, cause: Cause, stop: StopSignal) -> Outc
     call, refusal, blocks = None, None, list(inputs.others)
     with loaded(emit, inputs, max(settings.budget, _LEAST_CONTEXT)) as engine:
         try:
-            for event in take_turn(engine, question, stop.poll):
+            for event in take_turn(engine, question, asked_to_stop):
                 emit(event)
                 call = advance(call, event)
                 if isinstance(event, Ended):

@@ -29,7 +29,11 @@ def locate(name: str | None) -> Path:
 
 
 def run(
-    job: Callable[..., T], inputs: JobInput, *args: Any, on_news: jobs.Emit = lambda _: None
+    job: Callable[..., T],
+    inputs: JobInput,
+    *args: Any,
+    on_news: jobs.Emit = lambda _: None,
+    stop: Callable[[], bool] = lambda: False,
 ) -> T:
     """Prints the model's warnings. Whatever goes wrong with the model, the refusal names it."""
 
@@ -41,7 +45,7 @@ def run(
             on_news(news)
 
     try:
-        return jobs.run(job, inputs, *args, on_news=hear)
+        return jobs.run(job, inputs, *args, on_news=hear, stop=stop)
     except Refusal as refusal:
         if isinstance(refusal, TooLong) or inputs.model.name in str(refusal):
             raise

@@ -46,7 +46,7 @@ def serve(port: int | None, overflow: Overflow | None, save: Path | None, **give
     listener = Listener(config, EngineLink(setup), _report)
     try:
         with closing(listener):
-            loaded = listener.loaded.result()
+            loaded = listener.wait_until_loaded()
             if budget > loaded.context:
                 raise Refusal(
                     f"A budget of {budget:,} is more than the {loaded.context:,} tokens"

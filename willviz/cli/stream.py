@@ -1,6 +1,5 @@
 """Streams a turn to the terminal. Ctrl+C or a closed pipe stops it between two tokens."""
 
-import multiprocessing
 import signal
 from contextlib import ExitStack
 
@@ -19,16 +18,19 @@ class Stream:
         self._narration = Narration(self._write, self._status)
         self._call: Call | None = None
         self._mid_line = False
-        self._stop_receiver, self._stop_sender = multiprocessing.Pipe(duplex=False)
         self.cut_short: BaseException | None = None  # for the caller to raise once it has saved
 
     def run(self, inputs: engine_work.JobInput, cause: Cause) -> engine_work.Outcome:
-        with self._stop_receiver, self._stop_sender, self._status, ExitStack() as leaving:
+        with self._status, ExitStack() as leaving:
             before = signal.signal(signal.SIGINT, self._interrupt)
             leaving.callback(signal.signal, signal.SIGINT, before)
             leaving.callback(self._end_line)
             return model_jobs.run(
-                engine_work.answer, inputs, cause, self._stop_receiver, on_news=self._on_event
+                engine_work.answer,
+                inputs,
+                cause,
+                on_news=self._on_event,
+                stop=lambda: self.cut_short is not None,
             )
 
     def _interrupt(self, *_: object) -> None:
@@ -39,7 +41,6 @@ class Stream:
 
     def _stop(self, why: BaseException) -> None:
         self.cut_short = self.cut_short or why
-        self._stop_sender.send_bytes(b"stop")
 
     def _on_event(self, event: Event) -> None:
         self._call = call = advance(self._call, event)

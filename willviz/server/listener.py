@@ -8,7 +8,7 @@ import asyncio
 import errno
 import socket
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from threading import Thread
 
@@ -56,6 +56,15 @@ class Listener:
         self._thread = Thread(target=self._run, name="server", daemon=True)
         self._thread.start()
 
+    def wait_until_loaded(self) -> Loaded:
+        while not self.loaded.done():
+            wait([self.loaded], 0.1)  # on Windows an endless wait is deaf to Ctrl+C
+        return self.loaded.result()
+
+    def unload(self) -> None:
+        """Ends the engine between two requests. The next one starts it again."""
+        asyncio.run_coroutine_threadsafe(self._unload(), self._loop)
+
     def close(self) -> None:
         """Requests that are under way get an error."""
         self._server.should_exit = True
@@ -73,6 +82,10 @@ class Listener:
             await self._server.serve([self._socket])
         finally:
             loading.cancel()
+            self.engine.close()
+
+    async def _unload(self) -> None:
+        async with self.queue.turn:
             self.engine.close()
 
     async def _load(self) -> None:

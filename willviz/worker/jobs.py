@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from willviz.core.errors import Refusal
 from willviz.storage.models import install
 from willviz.worker.engine_start import Opener
-from willviz.worker.process import Child, Died, Line, as_refusal
+from willviz.worker.process import Child, Died, Line, as_refusal, receive
 from willviz.worker.protocol import Loaded, Setup
 
 if TYPE_CHECKING:  # it imports numpy, which the window's first frame does without
@@ -28,7 +29,20 @@ class Finished:
     result: Any
 
 
+_stop = Event()
+
+
+def asked_to_stop() -> bool:
+    """For a job that can end early with what it has. See `run`."""
+    return _stop.is_set()
+
+
 def _work(line: Line, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
+    def listen() -> None:
+        line.inbox.get()
+        _stop.set()
+
+    Thread(target=listen, daemon=True).start()
     try:
         line.send(Finished(job(line.send, *args)))
     except Exception as error:
@@ -54,17 +68,30 @@ class Job:
         if not self._closed:
             self._deliver(message)
 
+    def ask_to_stop(self) -> None:
+        self._child.send("stop")
+
     def close(self) -> None:
         self._closed = True
         self._child.close()
 
 
-def run(job: Callable[..., T], *args: Any, on_news: Emit = lambda _: None) -> T:
-    """Waits for a job, and raises its refusal."""
+def run(
+    job: Callable[..., T],
+    *args: Any,
+    on_news: Emit = lambda _: None,
+    stop: Callable[[], bool] = lambda: False,
+) -> T:
+    """Waits for a job, and raises its refusal. Once `stop` holds, the job is asked to stop."""
+
+    def pass_on_stop() -> None:
+        if stop():
+            running.ask_to_stop()
+
     inbox: SimpleQueue[Any] = SimpleQueue()
     running = Job(job, args, inbox.put)
     try:
-        while not isinstance(message := inbox.get(), Finished):
+        while not isinstance(message := receive(inbox, pass_on_stop), Finished):
             if isinstance(message, Refusal):
                 raise message
             on_news(message)

@@ -9,15 +9,18 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
-from queue import SimpleQueue
+from multiprocessing.connection import Connection, wait
+from queue import Empty, SimpleQueue
 from threading import Lock, Thread
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
 
+T = TypeVar("T")
 Deliver = Callable[[Any], None]
+
+_WINDOWS_FAULTS = 0xC0000000  # a crash's code, which is known by its hexadecimal form
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Died:
     def __str__(self) -> str:
         if self.code is not None and self.code < 0:
             return signal.strsignal(-self.code) or f"signal {-self.code}"
+        if self.code is not None and self.code >= _WINDOWS_FAULTS:
+            return f"Windows error 0x{self.code:X}"
         return f"exit code {self.code}"
 
 
@@ -72,15 +77,15 @@ class Line:
             os._exit(0)
 
 
-def _enter(
-    main: Callable[..., None], args: Any, incoming: Connection, outgoing: Connection
-) -> None:
+def _enter(incoming: Connection, outgoing: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle
     os.environ.setdefault("GGML_NO_BACKTRACE", "1")
     sys.excepthook = lambda _, error, __: error_log.record(error)
     threading.excepthook = lambda failed: error_log.record(failed.exc_value or failed.exc_type())
     line = Line(incoming, outgoing)
+    line.send(None)  # see Child._read
     error_log.listeners.append(line.send)
+    main, args = pickle.loads(line.inbox.get())
     main(line, *args)
 
 
@@ -88,28 +93,29 @@ class Child:
     """Runs `main(line, *args)`. Nothing here blocks the caller; `deliver` runs on a thread."""
 
     def __init__(self, main: Callable[..., None], args: tuple[Any, ...], deliver: Deliver) -> None:
+        # The work goes as a first message: `start` would wait for ever on a child that died
+        # without reading more arguments than a pipe holds.
+        self._outbox: SimpleQueue[object] = SimpleQueue()
+        self.send(pickle.dumps((main, args)))
         context = multiprocessing.get_context("spawn")
         their_incoming, self._outgoing = context.Pipe(duplex=False)
         self._incoming, their_outgoing = context.Pipe(duplex=False)
         self._process = context.Process(
-            target=_enter, args=(main, args, their_incoming, their_outgoing), daemon=True
+            target=_enter, args=(their_incoming, their_outgoing), daemon=True
         )
         self._process.start()
         self.pid = self._process.pid
         their_incoming.close()
         their_outgoing.close()
         self._deliver = deliver
-        self._outbox: SimpleQueue[object] = SimpleQueue()
-        self._threads = [Thread(target=run, daemon=True) for run in (self._write, self._read)]
-        for thread in self._threads:
-            thread.start()
+        self._reader = Thread(target=self._read, daemon=True)
+        self._reader.start()
 
     def send(self, message: object) -> None:
         self._outbox.put(message)
 
     def _write(self) -> None:
-        # The child ends when this pipe closes, so nothing but its own end may leave the loop.
-        with self._outgoing, suppress(OSError):
+        with suppress(OSError):
             while (message := self._outbox.get()) is not None:
                 try:
                     data = pickle.dumps(message)
@@ -119,24 +125,45 @@ class Child:
                     self._outgoing.send_bytes(data)
 
     def _read(self) -> None:
-        with self._incoming, suppress(EOFError, OSError):
+        # On Windows the child's ends of the pipes stay open here until it takes them. So until it
+        # has spoken, its death would end neither a read nor a write.
+        if self._incoming in wait([self._incoming, self._process.sentinel]):
+            self._converse()
+        self._incoming.close()
+        self._outgoing.close()
+        wait([self._process.sentinel])  # on Windows, `join` doesn't wait for a killed process
+        self._process.join()
+        self._deliver(Died(self._process.exitcode))
+
+    def _converse(self) -> None:
+        writer = Thread(target=self._write, daemon=True)
+        writer.start()
+        with suppress(EOFError, OSError):
+            self._incoming.recv()
             while True:
                 if isinstance(message := self._incoming.recv(), error_log.Report):
                     error_log.announce(message)
                 else:
                     self._deliver(message)
         self._outbox.put(None)
-        self._process.join()
-        self._deliver(Died(self._process.exitcode))
+        writer.join()
 
     def kill(self) -> None:
         """A child owns nothing that needs saving."""
         self._process.kill()
 
     def close(self) -> None:
+        """Returns once the child is gone, and holds no file open."""
         self.kill()
-        for thread in self._threads:
-            thread.join()
+        self._reader.join()
+
+
+def receive(inbox: SimpleQueue[T], meanwhile: Callable[[], None] = lambda: None) -> T:
+    """Waits in short spells, because on Windows an endless wait is deaf to Ctrl+C."""
+    while True:
+        meanwhile()
+        with suppress(Empty):
+            return inbox.get(timeout=0.05)
 
 
 def as_refusal(error: Exception) -> Refusal:
