@@ -16,7 +16,7 @@ from installers.tools import ROOT, Command, run, size_of
 from willviz import __version__
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
-from willviz.storage.files import explained
+from willviz.storage.files import explained, patiently
 
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
@@ -86,12 +86,12 @@ def _freeze(work: Path, bundle: Path) -> Path:
             raise Refusal(
                 f"{bundle} is in the way, and isn't an earlier build. Choose another --out."
             )
-        shutil.rmtree(bundle)
+        patiently(shutil.rmtree, bundle)
     if sys.platform == "darwin":
         bundle.mkdir()
         (work / "frozen/willviz.app").rename(bundle / "willviz.app")
     else:
-        (work / "frozen/willviz").rename(bundle)
+        patiently((work / "frozen/willviz").rename, bundle)
     models = sum(path.stat().st_size for path in (work / "data/models").glob("*.gguf"))
     say(f"The bundle is {megabytes(size_of(bundle) - models)} without a model.")
     return bundle

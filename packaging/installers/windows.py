@@ -8,6 +8,7 @@ from pathlib import Path
 from installers.tools import ROOT, Command, run
 from willviz import __version__
 from willviz.core.errors import Refusal
+from willviz.storage.files import publish
 
 SCRIPT = ROOT / "packaging" / "willviz.iss"
 
@@ -33,4 +34,5 @@ def command(iscc: Path, bundle: Path, icon: Path, target: Path) -> Command:
 
 def wrap(bundle: Path, work: Path, target: Path) -> Path:
     run(command(compiler(os.environ), bundle, work / "icons/willviz.ico", work / target.name))
-    return (work / target.name).replace(target)
+    publish(work / target.name, target)
+    return target

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.storage.recordings import recorded, values
+from tests.systems import needs_pipes
 from willviz.core.errors import Refusal
 from willviz.formats import documents
 
@@ -64,7 +65,7 @@ def test_what_is_not_a_file_is_refused(tmp_path):
         documents.open_chat(tmp_path)
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@needs_pipes
 def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(Refusal, match="not an ordinary file"):

@@ -2,10 +2,12 @@ import multiprocessing
 import sqlite3
 from contextlib import closing
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.systems import WINDOWS
 from willviz.core.errors import Refusal
 from willviz.storage.notes import store as notes
 from willviz.storage.notes.database import SetAside
@@ -154,6 +156,8 @@ def test_a_damaged_store_is_set_aside_whole_and_reported(home, damage, use, left
         use()
     [aside] = home.glob("notes-damaged-*")
     assert aside.read_bytes() == data
+    if not WINDOWS:  # there, it couldn't have been renamed
+        assert str(aside) not in [file.path for file in psutil.Process().open_files()]
     assert str(aside) in str(report.value)
     assert texts() == [note.text for note in report.value.added] == left
 

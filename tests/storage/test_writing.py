@@ -1,14 +1,12 @@
 import errno
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.systems import WINDOWS, needs_links, needs_pipes
 from willviz.core.errors import Refusal
 from willviz.storage.files import write_atomically
-
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
 
 
 @pytest.fixture
@@ -43,7 +41,7 @@ def test_a_missing_folder_and_a_folder_are_named(tmp_path):
         write_atomically(tmp_path, b"")
 
 
-@posix
+@needs_links
 def test_a_link_stays_a_link_and_a_private_file_private(path):
     path.chmod(0o600)
     link = path.with_name("link")
@@ -53,9 +51,34 @@ def test_a_link_stays_a_link_and_a_private_file_private(path):
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
-@posix
+@needs_pipes
 def test_a_pipe_is_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with pytest.raises(Refusal, match="not an ordinary file"):
         write_atomically(pipe, b"new")
     assert pipe.is_fifo()
+
+
+class InUse(PermissionError):
+    winerror = 32
+
+
+def test_a_file_that_is_open_for_a_moment_is_waited_for(path, monkeypatch):
+    replace, refusals = Path.replace, [InUse(), InUse()]
+
+    def as_on_windows(old, new):
+        if refusals:
+            raise refusals.pop()
+        replace(old, new)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    write_atomically(path, b"new")
+    assert path.read_bytes() == b"new"
+
+
+@pytest.mark.skipif(not WINDOWS, reason="elsewhere an open file can be replaced")
+def test_a_file_that_stays_open_is_named_and_kept(path):
+    with path.open("rb"), pytest.raises(Refusal, match="another program has it open"):
+        write_atomically(path, b"new")
+    assert path.read_bytes() == b"old"
+    assert list(path.parent.iterdir()) == [path]

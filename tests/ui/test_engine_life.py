@@ -1,8 +1,16 @@
 """The engine's process fails to load, dies, and is replaced."""
 
+import shutil
+import sys
+import time
+from pathlib import Path
+
 import psutil
 import pytest
+from PySide6.QtCore import Qt
 
+from willviz.server.config import ServerConfig
+from willviz.storage.models import install
 from willviz.ui.dialogs.models import ModelsDialog
 from willviz.worker import protocol
 from willviz.worker.engine_start import open_llama
@@ -91,3 +99,40 @@ def test_a_failure_to_send_is_not_the_engines_death(app, monkeypatch):
         app.send("Hello").until(lambda: app.state.notice)
     assert "stopped" not in app.state.notice.text and app.window.composer.box.text() == "Hello"
     assert app.say("").texts == ["Hello", "OK."] and app.window.workspace.shown.engine_pid == pid
+
+
+def test_the_model_in_use_is_unloaded_before_it_is_deleted(
+    launch, model_path, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path))
+    own = Path(shutil.copy(model_path, tmp_path))
+    app = launch(str(own), open_llama).idle()
+    app.window.server.configure(ServerConfig(port=0))
+    app.window.server.start()
+    app.window.server.listener.wait_until_loaded()
+    engines = [app.window.workspace.shown.engine_pid, app.window.server.listener.engine.pid]
+    remove = install.remove
+
+    def once_both_have_ended(name):
+        deadline = time.monotonic() + 60
+        while any(map(psutil.pid_exists, engines)):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return remove(name)
+
+    if sys.platform != "win32":  # there, the system itself refuses until they have
+        monkeypatch.setattr(install, "remove", once_both_have_ended)
+    dialog = app.command("Models…").dialog(ModelsDialog)
+    [row] = dialog.table.findItems("SmolLM2 135M", Qt.MatchFlag.MatchStartsWith)
+    dialog.table.setCurrentItem(row)
+    app.press(dialog.remove).press(dialog.remove)
+    assert not own.exists()
+    app.until(lambda: app.state.engine.status in ("missing", "failed"))
+
+
+def test_a_download_can_be_cancelled_as_it_starts(app, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    app.window.downloader.get("owner/repo/file.gguf")
+    app.window.downloader.cancel()
+    assert not app.window.downloader.running
+    assert app.say("Hello").texts == ["Hello", "OK."]

@@ -78,6 +78,11 @@ class Workspace:
         self.lesson.state = State(self.lesson.state.engine)
         self.own.refresh()
 
+    def unload(self) -> None:
+        """Ends the engine, so that it lets go of its file. The next action starts another."""
+        self.shown.suspend()
+        self.shown.resume(self.state.engine.setup, self.state.opened)
+
     def close(self) -> None:
         self.lesson.close()
         self.own.close()

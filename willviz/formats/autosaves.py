@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.storage import paths
-from willviz.storage.files import explained, write_atomically
+from willviz.storage.files import explained, patiently, write_atomically
 
 
 def folder() -> Path:
@@ -33,7 +33,7 @@ def trouble() -> str:
     try:
         with explained("autosave in", folder()):
             (probe := nearest / f".{secrets.token_hex(4)}.part").touch()
-            probe.unlink()
+            patiently(probe.unlink)
     except Refusal as refusal:
         return str(refusal)
     return ""

@@ -55,6 +55,12 @@ class WindowLink:
             self.listener = self.log = self._seen = self._shown = None
             self._workspace.shown.refresh()
 
+    def unload(self) -> None:
+        """Ends both the window's engine and the server's. Each starts again when it is needed."""
+        self._workspace.unload()
+        if self.listener:
+            self.listener.unload()
+
     def configure(self, config: ServerConfig) -> None:
         self.config = config
         if self.listener:
@@ -111,7 +117,10 @@ class WindowLink:
 
     def _follow_the_model(self, state: State) -> None:
         if self.listener:
-            self.listener.engine.setup = self._setup(state)
+            engine, before = self.listener.engine, self.listener.engine.setup
+            engine.setup = self._setup(state)
+            if engine.setup.model != before.model:  # so that the old one's file can be removed
+                self.listener.unload()
 
 
 def _problem(entry: "Entry") -> str:

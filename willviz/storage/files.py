@@ -3,13 +3,24 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import ParamSpec
 
 from filelock import FileLock
 
 from willviz.core.errors import Refusal
+
+P = ParamSpec("P")
+
+# Windows' own numbers for its errors. Replacing a file that is open gives the first.
+_IN_USE = {
+    5: "access is denied, or another program has it open",
+    32: "another program has it open",
+}
+_PATIENCE = 2.0  # seconds
 
 
 @contextmanager
@@ -24,8 +35,27 @@ def explained(doing: str, path: Path) -> Iterator[None]:
             errno.ENOENT: "no such file or folder",
             errno.EISDIR: "it is a folder",
         }
-        cause = causes.get(error.errno or 0) or (error.strerror or str(error)).lower()
+        known = _in_use(error) or causes.get(error.errno or 0)
+        cause = known or (error.strerror or str(error)).lower()
         raise Refusal(f"Can't {doing} {path}: {cause}.") from error
+
+
+def _in_use(error: OSError) -> str | None:
+    return _IN_USE.get(getattr(error, "winerror", 0))
+
+
+def patiently(change: Callable[P, object], *args: P.args, **options: P.kwargs) -> None:
+    """Renames or deletes. Windows does neither to a file that is open, and a virus scanner, another
+    window or a process that is ending may have it open for a moment."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            change(*args, **options)
+            return
+        except OSError as error:
+            if not _in_use(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.02)
 
 
 @contextmanager
@@ -56,7 +86,7 @@ def publish(finished: Path, path: Path) -> None:
     """Flushes a finished file to the disk, and renames it to `path`."""
     with finished.open("rb+") as file:
         os.fsync(file.fileno())
-    finished.replace(path)
+    patiently(finished.replace, path)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -73,4 +103,4 @@ def write_atomically(path: Path, data: bytes) -> None:
                 partial.chmod(target.stat().st_mode)
             publish(partial, target)
         finally:
-            partial.unlink(missing_ok=True)
+            patiently(partial.unlink, missing_ok=True)

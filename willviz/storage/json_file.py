@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from willviz.storage import text
-from willviz.storage.files import explained, write_atomically
+from willviz.storage.files import explained, patiently, write_atomically
 
 T = TypeVar("T")
 Fields = dict[str, Any]
@@ -38,7 +38,7 @@ def editing(path: Path, parse: Callable[[Fields], T], dump: Callable[[T], Fields
         try:
             stored, value = _read(path, parse)
         except (ValueError, RecursionError):
-            path.replace(path.with_stem(f"{path.stem}-unreadable"))
+            patiently(path.replace, path.with_stem(f"{path.stem}-unreadable"))
         except FileNotFoundError:
             pass
         yield value

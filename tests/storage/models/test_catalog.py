@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.systems import needs_pipes
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
 
@@ -24,7 +25,7 @@ def test_every_model_is_pinned():
         ("empty.gguf", "is empty"),
         ("page.gguf", "not a GGUF"),
         ("models", "is a folder"),
-        ("pipe", "is a pipe"),
+        pytest.param("pipe", "is a pipe", marks=needs_pipes),
         ("a\0b.gguf", "no model called"),
         ("a" * 300 + ".gguf", "too long"),
     ],
@@ -33,7 +34,8 @@ def test_a_bad_model_is_refused_by_cause(tmp_path, monkeypatch, name, cause):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "empty.gguf").touch()
     (tmp_path / "page.gguf").write_text("<html>")
-    os.mkfifo("pipe")
+    if name == "pipe":
+        os.mkfifo(name)
     with pytest.raises(Refusal, match=cause):
         catalog.locate(name)
 

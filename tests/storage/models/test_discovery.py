@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from PySide6.QtWidgets import QWidget
 
+from tests.systems import needs_links, needs_pipes
 from willviz.cli.models import models as models_command
 from willviz.core.errors import Refusal
 from willviz.engine.llama.model import load
@@ -18,6 +19,7 @@ from willviz.ui.dialogs.models import ModelsDialog
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     monkeypatch.delenv("OLLAMA_MODELS", raising=False)
     monkeypatch.setattr(discovery, "_OLLAMA_SERVICES", ())
     return tmp_path
@@ -88,6 +90,13 @@ def test_junk_is_passed_over(user, models, junk):
     for name in ".lmstudio-home-pointer", ".lmstudio/settings.json", "models/junk.gguf":
         put(user / name, junk)
     put(user / ".ollama/models/manifests/registry/library/model/tag", junk)
+    good = put(user / ".lmstudio/models/o/good.gguf")
+    assert [model.path for model in discover()] == [good]
+
+
+@needs_pipes
+@needs_links
+def test_a_pipe_a_dead_link_and_a_loop_are_passed_over(user, models):
     os.mkfifo(models / "pipe.gguf")
     (models / "dangling.gguf").symlink_to("nowhere")
     good = put(user / ".lmstudio/models/o/good.gguf")
@@ -95,6 +104,7 @@ def test_junk_is_passed_over(user, models, junk):
     assert [model.path for model in discover()] == [good]
 
 
+@needs_links
 def test_ollamas_newer_manifests_win_and_prefer_the_llama_cpp_variant(user):
     store = user / ".ollama/models"
     blobs = {digit: put(store / "blobs" / f"sha256-{digit * 64}") for digit in "1234"}
@@ -152,7 +162,7 @@ def test_one_of_those_is_explained_in_the_lists_and_when_it_is_loaded(user, qtbo
     path = ollama_model(user, "gptoss")
     assert "Only Ollama can load" in CliRunner().invoke(models_command, ["list"]).output
     qtbot.addWidget(parent := QWidget())
-    dialog = ModelsDialog(parent, str(path), None, None)
+    dialog = ModelsDialog(parent, str(path), None, None, None)
     assert "Only Ollama can load" in dialog.about.text()
     assert not dialog.use.isEnabled()
     with pytest.raises(Refusal, match=r"one of Ollama's files.*gptoss.*Hugging Face"):

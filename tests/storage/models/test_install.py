@@ -2,6 +2,7 @@ import errno
 import json
 import shutil
 import socket
+from pathlib import Path
 from types import SimpleNamespace
 
 import gguf
@@ -122,6 +123,14 @@ def test_no_network(entry, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address)
         with pytest.raises(Refusal, match="no network connection"):
             get()
+
+
+def test_a_model_is_made_in_a_folder_with_any_letters(entry, tmp_path, monkeypatch):
+    monkeypatch.setenv("WILLVIZ_MODELS", str(folder := tmp_path / "José 张"))
+    before = Path.cwd()
+    assert get().parent == folder
+    assert sorted(tmp_path.glob("Jos*")) == [folder]
+    assert Path.cwd() == before
 
 
 def test_offline_mode(entry, monkeypatch):

@@ -12,7 +12,7 @@ from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import rehearsal_store
 from willviz.lessons.rehearsal.check import Cancelled, Progress, Report, Run, StepReport
-from willviz.storage.files import explained
+from willviz.storage.files import explained, patiently
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.process import as_refusal
 from willviz.worker.protocol import Setup
@@ -54,7 +54,7 @@ class Rehearsal:
             recordingfile.save(self._run.recording, draft / rehearsal_store.RECORDING)
             shutil.rmtree(self._folder, ignore_errors=True)
             with explained("write", self._folder):
-                draft.rename(self._folder)
+                patiently(draft.rename, self._folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         rehearsal_store.tidy(self._folder)

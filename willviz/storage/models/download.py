@@ -16,7 +16,7 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from socksio import SOCKSError
 
 from willviz.core.errors import Refusal
-from willviz.storage.files import explained, publish
+from willviz.storage.files import explained, patiently, publish
 from willviz.storage.models.catalog import RemoteFile
 
 T = TypeVar("T")
@@ -129,7 +129,7 @@ def download(
         with partial.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if partial.stat().st_size != file.size or file.sha256 not in ("", sha256):
-            partial.unlink()
+            patiently(partial.unlink)
             raise Refusal(f"{file.name} arrived damaged: its checksum is wrong. Try again.")
         publish(partial, path)
 

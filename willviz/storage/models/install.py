@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage import paths
-from willviz.storage.files import explained, publish
+from willviz.storage.files import explained, patiently, publish
 from willviz.storage.models import catalog
 from willviz.storage.models.catalog import Entry
 from willviz.storage.models.hub import hub_file as hub_file
@@ -56,7 +56,7 @@ def get(name: str, quantize: Quantize, report: Report) -> Path:
                     else _fetch(name, folder, report)
                 )
                 publish(made, path)
-            shutil.rmtree(folder)
+            patiently(shutil.rmtree, folder)
     return path
 
 
@@ -74,8 +74,8 @@ def remove(name: str) -> bool:
         if found:
             with _work_folder(path) as folder:
                 for piece in _pieces(path):
-                    piece.unlink(missing_ok=True)
-                shutil.rmtree(folder)
+                    patiently(piece.unlink, missing_ok=True)
+                patiently(shutil.rmtree, folder)
     return found
 
 
@@ -164,7 +164,7 @@ def _make(entry: Entry, folder: Path, quantize: Quantize, report: Report) -> Pat
         _require_room(folder, 2 * total + entry.size)
         raise
     finally:
-        whole.unlink(missing_ok=True)
+        patiently(whole.unlink, missing_ok=True)
     return small
 
 
@@ -185,6 +185,6 @@ def _fetch(name: str, folder: Path, report: Report) -> Path:
     try:
         catalog.check_gguf(path)
     except Refusal:
-        path.unlink()
+        patiently(path.unlink)
         raise
     return path

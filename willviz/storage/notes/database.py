@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
-from willviz.storage.files import explained
+from willviz.storage.files import explained, patiently
 
 T = TypeVar("T")
 
@@ -95,8 +95,10 @@ def _notes(store: Path, database: sqlite3.Connection) -> tuple[Note, ...]:
         != _COLUMNS
     ):
         raise _Damaged("it has no table of notes")
-    rows = database.execute("SELECT id, text, author, created FROM notes ORDER BY created, id")
-    notes = tuple(Note(*row) for row in rows)
+    # A cursor that an error left half read would keep the file open, and so in its place.
+    query = "SELECT id, text, author, created FROM notes ORDER BY created, id"
+    with closing(database.execute(query)) as rows:
+        notes = tuple(Note(*row) for row in rows)
     for note in notes:
         timed = isinstance(note.created, float) and 0 <= note.created < LATEST
         if not (timed and isinstance(note.text, str) and note.author in get_args(Author)):
@@ -108,10 +110,10 @@ def _set_aside(store: Path, cause: str) -> SetAside:
     name, number = f"notes-damaged-{datetime.now():%Y%m%d-%H%M%S}", 1
     while (aside := store.with_name(f"{name}-{number}.sqlite")).exists():
         number += 1
-    store.rename(aside)
+    patiently(store.rename, aside)
     for ending in ("-journal", "-wal", "-shm"):
         with suppress(FileNotFoundError):
-            Path(f"{store}{ending}").rename(f"{aside}{ending}")
+            patiently(Path(f"{store}{ending}").rename, Path(f"{aside}{ending}"))
     return SetAside(
         f"The notes were damaged ({cause}), and have been set aside as {aside}."
         " The store starts again."

@@ -1,5 +1,7 @@
 """Lists, gets, opens and removes models."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,15 +41,28 @@ def _model_rows() -> list[ModelRow]:
     return rows
 
 
+def _same_file(model: str, other: str) -> bool:
+    """One may be a name, and the other a path."""
+    with suppress(Refusal, OSError):
+        return model == other or catalog.locate(model).samefile(catalog.locate(other))
+    return False
+
+
 class ModelsDialog(Dialog):
     def __init__(
-        self, parent: QWidget, in_use: str, dispatch: Dispatch, downloader: ModelDownloader
+        self,
+        parent: QWidget,
+        in_use: str,
+        dispatch: Dispatch,
+        downloader: ModelDownloader,
+        unload: Callable[[], None],
     ) -> None:
         sentence = (
             "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
         )
         super().__init__(parent, "Models", sentence, 660)
         self._in_use, self._dispatch, self._downloader = in_use, dispatch, downloader
+        self._unload = unload
         self._rows: list[ModelRow] = []
         self.table = table("Models", {"Model": 300, "Size": 100, "Where": 180})
         self.table.currentItemChanged.connect(self._show_choice)
@@ -105,14 +120,17 @@ class ModelsDialog(Dialog):
             self.remove.setText("Yes, delete it")
             self.about.say(f"This deletes {choice.cells[0]} from this computer.", "cut")
             return
+        in_use = _same_file(choice.model, self._in_use)
+        if in_use:
+            self._unload()  # Windows won't delete a file that is open
         try:
             install.remove(choice.model)
         except Refusal as refusal:
             self.about.say(str(refusal), "cut")
-            return
-        if choice.model == self._in_use:
-            self._dispatch(UseModel(choice.model))  # lets go of the file, and offers it afresh
-        self._list()
+        else:
+            self._list()
+        if in_use:
+            self._dispatch(UseModel(self._in_use))  # loads it again, or offers to get it
 
     def _fetch(self) -> None:
         if install.hub_file(self.address.text()):

@@ -201,7 +201,7 @@ class Window(QWidget):
         from willviz.ui.dialogs.models import ModelsDialog
 
         model = self.workspace.state.engine.setup.model
-        ModelsDialog(self, model, self.dispatch, self.downloader).open()
+        ModelsDialog(self, model, self.dispatch, self.downloader, self.server.unload).open()
 
     def change_settings(self) -> None:
         from willviz.ui.dialogs.settings import SettingsDialog
