@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 COMMAND = [sys.executable, "-m", "willviz"]
+ENCODING = {} if sys.platform == "win32" else {"PYTHONIOENCODING": "utf-8"}  # there, the default
 CHAT = [
     {"role": "user", "content": "My name is Priya."},
     {"role": "assistant", "content": "Got it."},
@@ -18,7 +19,7 @@ def willviz(*args, code=0, **environment):
         [*COMMAND, *map(str, args)],
         capture_output=True,
         encoding="utf-8",
-        env={**os.environ, "PYTHONIOENCODING": "utf-8", **environment},
+        env={**os.environ, **ENCODING, **environment},
     )
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == code, result.stderr

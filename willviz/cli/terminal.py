@@ -29,9 +29,11 @@ class PipeClosed(Exception):
 def prepare() -> None:
     """Lets any character be printed in any locale, as an escape if need be."""
     codecs.register_error("willviz", _plainer)
+    # A Windows console takes any character, but a pipe or a file would get a code page of 256.
+    utf_8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="willviz")
+            stream.reconfigure(encoding="utf-8" if utf_8 else None, errors="willviz")
 
 
 def _plainer(error: UnicodeError) -> tuple[str, int]:

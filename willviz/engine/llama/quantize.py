@@ -1,6 +1,7 @@
 """Shrinks a GGUF's weights with llama.cpp's own quantizer."""
 
 import ctypes
+from contextlib import chdir
 from pathlib import Path
 
 import llama_cpp
@@ -16,6 +17,7 @@ _SENSITIVE = rb"(attn_(q|k|v|output)|ffn_down)\.weight"
 
 
 def quantize(source: Path, target: Path, quantization: str) -> None:
+    """The target's own name must be ASCII. Meanwhile, its folder is the process's current one."""
     native.start()
     params = llama_cpp.llama_model_quantize_default_params()
     params.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{quantization}")
@@ -24,6 +26,8 @@ def quantize(source: Path, target: Path, quantization: str) -> None:
     if source.stat().st_size < _SMALL_BYTES:
         overrides[0].pattern, overrides[0].type = _SENSITIVE, llama_cpp.GGML_TYPE_F16
         params.tt_overrides = overrides
-    paths = native.c_path(source), native.c_path(target)
-    if llama_cpp.llama_model_quantize(*paths, ctypes.byref(params)) != 0:
-        raise Refusal(f"Quantizing failed: {native.first_error()}.")
+    # llama.cpp reads UTF-8 paths, but on Windows it takes this one to be in the local code page.
+    paths = native.c_path(source.absolute()), target.name.encode("ascii")
+    with chdir(target.parent):
+        if llama_cpp.llama_model_quantize(*paths, ctypes.byref(params)) != 0:
+            raise Refusal(f"Quantizing failed: {native.first_error()}.")
