@@ -1,4 +1,5 @@
 import re
+import sys
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimeLine
 from PySide6.QtGui import QAccessible, QTextDocumentFragment
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
     QPlainTextEdit,
+    QScrollArea,
     QScrollBar,
     QWidget,
 )
@@ -161,6 +163,18 @@ def test_each_chart_has_a_role_a_name_and_a_value(told):
         assert (found.role(), bool(found.text(says.Name))) == (kind, True)
         slider = found.valueInterface()
         assert value in (str(slider.currentValue()) if slider else found.text(says.Value))
+
+
+def test_voiceover_is_given_every_named_part_and_what_is_painted(told, monkeypatch):
+    role, says = QAccessible.Role, QAccessible.Text
+    named = [each for each in told.window.findChildren(QWidget) if each.accessibleName()]
+    skipped = (role.Client, role.Border, role.Pane)
+    face = QAccessible.queryAccessibleInterface
+    assert told.window.stack in named
+    silent = [each for each in named if face(each).role() in skipped]
+    assert [each.accessibleName() for each in silent if not isinstance(each, QScrollArea)] == []
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert "all others" in face(told.window.next_token.bars).text(says.Description)
 
 
 def test_tab_reaches_every_control_and_shows_where_it_is(app):

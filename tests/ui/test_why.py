@@ -110,7 +110,7 @@ def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(aske
     measured(asked.drag(0).idle().drag(asked.display.floor + 45).idle())
     measured(asked.command("Explain this reply"))
     face = QAccessible.queryAccessibleInterface(pane)
-    assert (face.role(), face.text(QAccessible.Text.Name)) == (QAccessible.Role.Pane, "Why?")
+    assert (face.role(), face.text(QAccessible.Text.Name)) == (QAccessible.Role.Grouping, "Why?")
     assert face.text(QAccessible.Text.Value).startswith("Turn 1 was cut.")
     buttons = filter(QPushButton.isVisible, pane.findChildren(QPushButton))
     controls = [button.text() for button in buttons if button.property("look") != "link"]

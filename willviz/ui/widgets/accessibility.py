@@ -1,8 +1,10 @@
 """Tells screen readers about what is painted, which Qt can't describe by itself."""
 
+import sys
+
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAccessible, QAccessibleInterface
-from PySide6.QtWidgets import QAccessibleWidget, QWidget
+from PySide6.QtWidgets import QAccessibleWidget, QFrame, QWidget
 
 _LONGEST = 4000  # characters of a value
 
@@ -23,11 +25,21 @@ class AccessibleDrawing(QAccessibleWidget):
     def text(self, kind: QAccessible.Text) -> str:
         if kind == QAccessible.Text.Value:
             return " ".join(self.object().words())[:_LONGEST]  # type: ignore[attr-defined]
+        # Qt gives VoiceOver the value of a text box or a slider only.
+        if kind == QAccessible.Text.Description and sys.platform == "darwin":
+            return f"{super().text(kind)} {self.text(QAccessible.Text.Value)}".strip()
         return super().text(kind)
 
 
 def _interface(class_name: str, target: QObject) -> QAccessibleInterface | None:
-    return target.accessible() if isinstance(target, Described) else None
+    if isinstance(target, Described):
+        return target.accessible()
+    # VoiceOver skips the roles of a plain widget, a frame and a pane, whatever their names.
+    if isinstance(target, QWidget) and target.accessibleName() and not target.isWindow():
+        base = next(kind for kind in type(target).__mro__ if kind.__module__.startswith("PySide6"))
+        if base in (QWidget, QFrame):
+            return QAccessibleWidget(target, QAccessible.Role.Grouping)
+    return None
 
 
 QAccessible.installFactory(_interface)

@@ -85,7 +85,7 @@ class WhyPane(Pane, Described):
         self.body.addLayout(row(self.remedy, self.how, None))
 
     def accessible(self) -> QAccessibleInterface:
-        return AccessibleDrawing(self, QAccessible.Role.Pane)
+        return AccessibleDrawing(self, QAccessible.Role.Grouping)
 
     def words(self) -> list[str]:
         report = self.report
