@@ -1,6 +1,7 @@
 """What run.py can do: run the app, test it, check it and build its installers."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -71,4 +72,6 @@ def _become(program: Path, arguments: list[str]) -> int:
     """Replaces this process where the system can, so that signals reach the program itself."""
     if sys.platform != "win32":
         os.execv(program, [str(program), *arguments])
+    # Ctrl+C reaches the program too. An end to this wait would kill it while it saves.
+    signal.signal(signal.SIGINT, lambda *_: None)
     return subprocess.call([program, *arguments])

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from bootstrap import llama_wheel
-from bootstrap.steps import SetupFailed, alone, pip, say, step
+from bootstrap.steps import ISOLATED, SetupFailed, alone, pip, say, step
 
 
 class Environment:
@@ -59,6 +61,7 @@ class Environment:
 
     def _set_up(self, dev: bool) -> None:
         whole, wheel = self._whole(), llama_wheel.cached(self.root, self._portable)
+        require_system(sysconfig.get_platform(), platform.mac_ver()[0])
         if not whole:
             _require_venv()
         if not wheel:
@@ -71,7 +74,7 @@ class Environment:
         if not whole:
             # This may be running on the very environment that is about to be emptied.
             base = getattr(sys, "_base_executable", sys.executable)
-            step("making the environment", [base, "-I", "-m", "venv", "--clear", self.folder])
+            step("making the environment", [base, *ISOLATED, "-m", "venv", "--clear", self.folder])
         wheel = wheel or llama_wheel.compile_wheel(self.root, self.python, self._portable)
         dev = dev or bool(whole and whole["dev"])
         say("Installing packages.")
@@ -79,8 +82,29 @@ class Environment:
         pip(*install, "--no-deps", "--force-reinstall", wheel)
         extras = "[build]" if self._building else "[dev]" if dev else ""
         pip(*install, "--editable", f"{self.root}{extras}")
+        # pip writes the checkout's path in UTF-8, and before 3.12.4 Python reads it in Windows'
+        # code page. A relative one has none of the user's letters.
+        for link in self.folder.glob("Lib/site-packages/*willviz.pth"):
+            link.write_text(os.path.relpath(self.root, link.parent), "ascii")
         stamp = {"sources": self._sources(), "dev": dev, "contents": sorted(self._contents())}
         self._stamp.write_text(json.dumps(stamp), "utf-8")
+
+
+def require_system(kind: str, macos: str) -> None:
+    """Refuses before the compile what would only fail after it."""
+    if kind.startswith("win") and kind != "win-amd64":
+        raise SetupFailed(
+            f"willviz needs the 64-bit x86 Python, even on an Arm computer, and this is {kind}."
+        )
+    # An old build of Python gives 10.16 for every macOS since 11.
+    if macos not in ("", "10.16") and _numbers(macos) < _numbers(llama_wheel.OLDEST_MACOS):
+        raise SetupFailed(
+            f"willviz needs macOS {llama_wheel.OLDEST_MACOS} or later, and this is {macos}."
+        )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
 
 
 def _require_venv() -> None:

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from bootstrap.steps import SetupFailed, pip, say
 
-OLDEST_MACOS = "14.0"
+OLDEST_MACOS = "14.4"  # for Qt 6.12, although its wheel says 14.0
 _PACKAGE = "llama-cpp-python"
 _LEAN = Path("packaging", "lean-llama.cmake")
 _PORTABLE = Path("packaging", "portable-llama.cmake")
@@ -85,7 +85,7 @@ def cached(root: Path, portable: bool = False) -> Path | None:
 
 def require_compiler() -> None:
     if sys.platform == "win32":
-        found = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio").is_dir()
+        found = has_visual_cpp(Path(os.environ.get("PROGRAMFILES(X86)", "")))
         advice = "Install Visual Studio's Build Tools, with “Desktop development with C++”."
     else:
         chosen = shlex.split(os.environ.get("CXX", ""))[:1]
@@ -99,6 +99,16 @@ def require_compiler() -> None:
         )
     if not found:
         raise SetupFailed(f"willviz needs a C++ compiler to build llama.cpp. {advice}")
+
+
+def has_visual_cpp(programs: Path) -> bool:
+    """Visual Studio is often there without its compiler."""
+    vswhere = programs / "Microsoft Visual Studio/Installer/vswhere.exe"
+    compiler = "Microsoft.VisualStudio.Component.VC.Tools.x86.x64"
+    query = ["-products", "*", "-prerelease", "-requires", compiler, "-property", "instanceId"]
+    with suppress(OSError):
+        return bool(subprocess.run([vswhere, *query], capture_output=True).stdout.strip())
+    return False
 
 
 def _works(compiler: str) -> bool:

@@ -17,11 +17,12 @@ from willviz.core.errors import Refusal
 ROOT = Path(__file__).parents[2]
 SIGNED = {"WILLVIZ_SIGN_IDENTITY": "Developer ID Application"}
 NOTARIZED = SIGNED | {"WILLVIZ_NOTARY_PROFILE": "willviz"}
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
 
 
 @pytest.fixture
 def tool(tmp_path, monkeypatch):
+    if sys.platform == "win32":
+        pytest.skip("the stand-ins are shell scripts")
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     (tmp_path / "bin").mkdir()
     (tmp_path / "work").mkdir()

@@ -11,10 +11,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.systems import needs_scripts
+
 ROOT = Path(__file__).parents[2]
 EVERYTHING = ["venv", "compile", "llama.cpp", "willviz"]
 NO_COMPILE = ["venv", "llama.cpp", "willviz"]
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
+pytestmark = needs_scripts
 
 
 def clone(path):
@@ -43,7 +45,7 @@ def setup(tmp_path, monkeypatch):
     it = SimpleNamespace(root=clone(tmp_path / "a clone"), done=[], fails=None, wheels=wheels)
     it.environment, it.failure = environment, steps.SetupFailed
 
-    def call(command, **options):
+    def call(command, environment):
         words = list(map(str, command))
         if "venv" in words:
             did = "venv"
@@ -60,14 +62,14 @@ def setup(tmp_path, monkeypatch):
         else:
             did = "llama.cpp"
         it.done.append(did)
-        return int(did == it.fails)
+        return int(did == it.fails), ""
 
     def prepare(root=it.root, dev=False):
         it.done.clear()
         environment.Environment(root).prepare(dev)
         return it.done
 
-    monkeypatch.setattr(subprocess, "call", call)
+    monkeypatch.setattr(steps, "_shown", call)
     it.prepare = prepare
     return it
 
