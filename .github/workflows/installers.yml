@@ -13,11 +13,15 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A Linux bundle needs the glibc that built it, so the oldest runner builds it.
-        os: [ubuntu-22.04, macos-15, windows-2022]
+        os: [ubuntu-24.04, macos-26, macos-26-intel, windows-2025]
         edition: [full, slim]
+        include:
+          # A Linux bundle needs the glibc that built it, and the runner's own is too new.
+          - os: ubuntu-24.04
+            container: debian:12
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 90
+    container: ${{ matrix.container }}
+    timeout-minutes: 120
     defaults:
       run:
         shell: bash
@@ -25,14 +29,20 @@ jobs:
       SLIM: ${{ matrix.edition == 'slim' && '--slim' || '' }}
       SIGNS: ${{ secrets.APPLE_CERTIFICATE != '' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        if: runner.os != 'Linux'
         with:
           python-version: "3.11"
 
-      - name: Install Qt's libraries
+      - name: Install Python, a compiler and Qt's libraries
         if: runner.os == 'Linux'
-        run: sudo bash packaging/debian-packages.sh
+        run: bash packaging/debian-packages.sh
+
+      - name: Turn long paths off, as on a laptop
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: Set-ItemProperty HKLM:\SYSTEM\CurrentControlSet\Control\FileSystem LongPathsEnabled 0
 
       - name: Unlock the signing certificate
         if: runner.os == 'macOS' && env.SIGNS == 'true'
@@ -61,12 +71,12 @@ jobs:
           fi
 
       - name: Build
-        run: python packaging/run.py build ${SLIM:+"$SLIM"}
+        run: python3 packaging/run.py build ${SLIM:+"$SLIM"}
 
       - name: Install the package
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get install --yes ./dist/*.deb
+          apt-get install --yes ./dist/*.deb
           echo "PROGRAM=/usr/bin/willviz" >>"$GITHUB_ENV"
           echo "SCREEN=xvfb-run" >>"$GITHUB_ENV"
 
@@ -103,9 +113,9 @@ jobs:
           $window = $env:PROGRAM -replace 'willviz\.exe$', 'willvizw.exe'
           exit (Start-Process $window selftest -Wait -PassThru).ExitCode
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
-          name: willviz-${{ matrix.edition }}-${{ runner.os }}
+          name: willviz-${{ matrix.edition }}-${{ runner.os }}-${{ runner.arch }}
           compression-level: 0
           if-no-files-found: error
           path: |
