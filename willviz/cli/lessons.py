@@ -1,6 +1,7 @@
 """willviz lessons"""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -146,6 +147,25 @@ def record(name: str, model: str | None, as_json: bool) -> None:
         recordingfile.save(run.recording, path := library.recording_path(lesson))
         terminal.tell(f"Saved {path}.")
     reporter.finish()
+
+
+@lessons.command()
+@click.argument("name")
+@click.argument("out", type=options.PATH)
+@click.option("--notes", is_flag=True, help="Include the speaker's notes.")
+@options.as_json
+def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
+    """Write a lesson as one web page.
+
+    The page is made from the lesson's recording, so it needs no model. OUT ends in .html.
+    """
+    from willviz.exports.lesson_page import export_lesson
+
+    lesson = library.find(name)
+    if note := export_lesson(lesson, out, notes):
+        terminal.tell(note)
+    record = {"path": str(out), "name": lesson.name, "bytes": out.stat().st_size, "note": note}
+    terminal.show_result(as_json, record, f"Wrote {out} ({lesson.title}).")
 
 
 @lessons.command()

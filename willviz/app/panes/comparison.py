@@ -3,7 +3,7 @@
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.settings import Settings
-from willviz.core.units import plural, visible
+from willviz.core.units import visible
 
 
 def label(display: DisplayState, answer: Answer | None, other: Answer | None) -> tuple[str, str]:
@@ -29,7 +29,7 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
         title = _difference(then, display.settings, display.state.settings) or title
     title += ", shifted" * bool(call and call.cache.shifted)
     unsent = display.unsent_turns(call.prompt if call else display.prompt)
-    cut = f"{plural(unsent, 'turn')} cut" if unsent else "Everything sent"
+    cut = phrases.cut_label(unsent)
     rival_prompt = rival.prompt if rival else display.prompt
     rival_unsent = display.unsent_turns(rival_prompt)
     if title == budget and (unsent != rival_unsent or (other and not rival)):

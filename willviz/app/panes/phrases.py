@@ -8,6 +8,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_reasoning
+from willviz.core.settings import Settings
 from willviz.core.units import odds, plural, visible
 from willviz.why.facts import mentions
 from willviz.why.findings import Score
@@ -65,6 +66,10 @@ def stop_label(call: Call) -> str:
     }.get(call.stop or "", "")
     forced = f"“{shortened(call.start, 40)}” was forced" if call.start else ""
     return " · ".join(filter(None, [forced, call.cache.caveat, stop]))
+
+
+def cut_label(unsent: int) -> str:
+    return f"{plural(unsent, 'turn')} cut" if unsent else "Everything sent"
 
 
 def activity(display: DisplayState) -> str:
@@ -162,3 +167,14 @@ def excerpt(text: str, most: int, fact: str) -> str:
     begin = max(0, copies[0][0] - most // 2)
     begin = text.find(" ", begin, copies[0][0]) + 1 or begin
     return "…" * bool(begin) + shortened(text[begin:], most + len(fact))
+
+
+def what_is_sent(settings: Settings) -> tuple[str, ...]:
+    """Returns what the app sends, and then shorter wordings of it."""
+    parts = ["history" if settings.history else "the last message"]
+    parts += ["tools"] * settings.tools + ["scratchpad"] * settings.think
+    sent = " + ".join(parts + ["notes"] * (settings.memory != "off"))
+    unusual = settings.policy != Settings().policy
+    full = f"; when full, {POLICIES[settings.policy]}" * unusual
+    title = "What the app sends"
+    return f"{title}: {sent}{full}", f"Sends: {sent}{full}", f"Sends: {sent}", "Sends"

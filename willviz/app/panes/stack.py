@@ -128,3 +128,9 @@ def legend(display: DisplayState) -> str:
     if any(step.constrained for step in steps):
         words.append("Dashed: limited by a grammar.")
     return " ".join(words)
+
+
+def band_words(display: DisplayState) -> str:
+    """What goes from the chat to the stack."""
+    again = any(isinstance(s, int) and s < display.newest for s in display.prompt.parts)
+    return "sent again" if again else "only the last" if display.dropped else "sent"

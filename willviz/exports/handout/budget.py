@@ -2,8 +2,8 @@
 
 from willviz.core.prompt.breakdown import breakdown
 from willviz.core.prompt.prompt import Prompt
-from willviz.exports.handout.markup import Html, tag
 from willviz.exports.handout.scenes import Scene
+from willviz.exports.web.markup import Html, tag
 
 _STYLES = {
     "tools": "tool",

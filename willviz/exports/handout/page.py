@@ -1,51 +1,45 @@
 """Builds the handout's page, with a card for each call to the model."""
 
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
-from hashlib import sha256
 from itertools import groupby
 
+from willviz.app.panes import chat as chat_words
+from willviz.app.panes import stack as stack_words
+from willviz.app.state import State
+from willviz.app.why.cuts import Cuts
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
-from willviz.core.model import ModelInfo
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.exports.branch import blocks_of, labels
 from willviz.exports.handout.budget import budget_bar
-from willviz.exports.handout.markup import Html, join, tag
-from willviz.exports.handout.probabilities import TINTS, reply_probabilities
+from willviz.exports.handout.measured import measured_cuts
+from willviz.exports.handout.probabilities import reply_probabilities
 from willviz.exports.handout.scenes import Scene, scenes
 from willviz.exports.handout.stack import Stacks
-from willviz.storage import paths
+from willviz.exports.web import document as web
+from willviz.exports.web.board import Arrangement, board
+from willviz.exports.web.document import model_name
+from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.views import Fullness, Views
+from willviz.lessons.slideshow.hidden_notes import without_notes
 
-_STYLE = (
-    paths.bundled("resources/handout.css").read_text("utf-8")
-    + "".join(
-        f".tint{n}{{background:color-mix(in srgb,var(--tint) {12 + 88 * n // (TINTS - 1)}%,#0000)}}"
-        for n in range(TINTS)
-    )
-    + "".join(f".w{share}{{--share:{share}%}}" for share in range(101))
-)
-# The content security policy allows that one style sheet, by its hash, and nothing else.
-_POLICY = (
-    "default-src 'none'; base-uri 'none'; form-action 'none';"
-    f" style-src 'sha256-{b64encode(sha256(_STYLE.encode()).digest()).decode()}'"
-)
-_HEAD = (
-    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-    f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-    '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-    f"<style>{_STYLE}</style>\n"
-)
 _ABOUT = (
     "A model remembers nothing. At every turn the app sends the whole chat again as a stack of"
     " blocks, and leaves some out when they no longer fit the budget."
 )
 
 
-def to_handout(document: Document) -> tuple[str, int]:
-    """The page, and how many of its turns no model has counted."""
+def to_handout(
+    document: Document, notes: bool = False, seen: State | None = None
+) -> tuple[str, int]:
+    """The page, and how many of its turns no model has counted.
+
+    The user's notes keep their words only with `notes`. `seen` is the window's state, if any.
+    """
+    document = document if notes else without_notes(document)
+    measured, views = measured_cuts(document, seen, notes), Views(Fullness(candidates=0, folded=6))
     chat, stacks = document.chat, Stacks(document)
     cards: list[Html] = []
     shown = uncounted = 0
@@ -59,15 +53,17 @@ def to_handout(document: Document) -> tuple[str, int]:
             if not cards and document.settings.system and not scene.prompt:
                 blocks = (document.settings.system, *blocks)
             cards.append(_card(scene, blocks, stacks, place, len(calls)))
+            if scene.call in measured:
+                cards.append(_what_if(scene, measured[scene.call], views))
             shown = shown if scene.sums_up else scene.turn.stop
         scene = next((scene for scene in reversed(calls) if scene.call), calls[-1])
         if scene.model:
-            (recorded if scene.call else counted)[_name(scene.model)] += 1
+            (recorded if scene.call else counted)[model_name(scene.model)] += 1
         else:
             uncounted += 1
     if not cards:
         empty = tag("p.hint", "This chat has no turns yet.")
-        cards.append(tag("article", *map(_bubble, blocks_of(document)), empty))
+        cards.append(tag("article.turn", *map(_bubble, blocks_of(document)), empty))
     facts = [plural(len(turns), "turn")]
     facts += [f"{n:,} recorded with {name}" for name, n in recorded.items()]
     facts += [f"{n:,} counted with the tokenizer of {name}" for name, n in counted.items()]
@@ -82,8 +78,18 @@ def to_handout(document: Document) -> tuple[str, int]:
         if recorded
         else "",
     )
-    body = tag("body", top, tag("main", *(join("\n", card) for card in cards)))
-    return f"{_HEAD}{tag('title', document.name)}</head>\n{body}</html>\n", uncounted
+    body = join(top, tag("main", *(join("\n", card) for card in cards)), views.templates())
+    boards = ["board"] * bool(measured)
+    return web.document(document.name, body, [*boards, "handout"], boards), uncounted
+
+
+def _what_if(scene: Scene, cuts: Cuts, views: Views) -> Html:
+    """The window's panes for one question, with the slider if it was measured at other cuts."""
+    slides = bool(cuts.displays[1:])
+    title = f"Turn {scene.number:,}, " + ("under other budgets" if slides else "and why")
+    hint = tag("span.scripted", "Drag the handle through the cuts that were measured." * slides)
+    panes = board({"after": Arrangement(cuts, ("chat", "stack", "budget"))}, views)
+    return tag("section.what-if", tag("header", tag("h2", title), hint), panes)
 
 
 def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks, place: int, calls: int) -> Html:
@@ -95,17 +101,17 @@ def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks, place: int, cal
         given = tag("p.problem", str(scene.too_long))
     else:
         given = tag("p.hint", "This turn was not counted: that takes a model's tokenizer.")
-    gets = "What the model gets" if scene.call else "What the model would get"
+    gets = stack_words.TITLE if scene.call else "What the model would get"
     title = f"Turn {scene.number:,}" + (f", call {place} of {calls}" if calls > 1 else "")
     seen = [_bubble(without_reasoning(block)) for block in blocks]
     if scene.sums_up:
         seen = [tag("p.hint", "Nothing. The app has the model sum up turns that no longer fit.")]
     return tag(
-        "article",
+        "article.turn",
         tag("header", tag("h2", title), tag("span", _provenance(scene))),
         tag(
             "div.panes",
-            tag("section.seen", tag("h3", "What you see"), *seen),
+            tag("section.seen", tag("h3", chat_words.TITLE), *seen),
             tag("section", tag("header", tag("h3", gets), tag("span", size)), given),
         ),
         budget_bar(scene, prompt) if prompt else "",
@@ -121,12 +127,8 @@ def _bubble(block: Block) -> Html:
 
 def _provenance(scene: Scene) -> str:
     if call := scene.call:
-        facts = [_name(call.model), call.settings.sampling.describe(), call.cache.caveat]
+        facts = [model_name(call.model), call.settings.sampling.describe(), call.cache.caveat]
         return " · ".join(["recorded", *filter(None, facts)])
     if scene.model:
-        return f"not recorded, so no probabilities · counted for {_name(scene.model)}"
+        return f"not recorded, so no probabilities · counted for {model_name(scene.model)}"
     return "not counted"
-
-
-def _name(model: ModelInfo) -> str:
-    return f"{model.name} {model.quantization}".strip()[:100]

@@ -1,10 +1,11 @@
 """Draws a reply token by token, each with the ten likeliest tokens at that point."""
 
+from willviz.app.panes.next_token import candidates
+from willviz.app.panes.stack import doubt
 from willviz.core.calls import Call, Step
 from willviz.core.units import percent, plural, visible
-from willviz.exports.handout.markup import Html, tag
-
-TINTS = 5
+from willviz.exports.web.markup import Html, placed, tag
+from willviz.exports.web.panes.next_token import candidate_bars, steered
 
 _STOPS = {
     "end": "The model ended its block.",
@@ -36,32 +37,16 @@ def reply_probabilities(call: Call) -> Html:
 
 def _token(step: Step, position: int) -> Html:
     p = step.chosen.p
-    tint = min(TINTS - 1, int((1 - p) * TINTS))
     return tag(
         "div.token",
-        tag(f"code.tint{tint}", visible(step.chosen.piece)),
-        tag("small", percent(p), f" {_steered(step)}".rstrip()),
+        tag(f"code{placed(w=doubt(step))}", visible(step.chosen.piece)),
+        tag("small", percent(p), f" {steered(step)}".rstrip()),
         _top(step, f"Token {position:,}"),
         tabindex=0,
     )
 
 
-def _steered(step: Step) -> str:
-    return "forced" if step.forced else "constrained" if step.constrained else ""
-
-
 def _top(step: Step, title: str) -> Html:
-    chosen = step.chosen
-    choices = [*step.top, *([] if any(c.id == chosen.id for c in step.top) else [chosen])]
-    mark = _steered(step) or "chosen"
-    rows = [_row(visible(c.piece), c.p, mark if c.id == chosen.id else "") for c in choices]
-    rows.append(_row("all others", max(0.0, 1 - sum(c.p for c in choices)), "", "rest"))
-    return tag("div.top", tag("h4", title), tag("ol", *rows))
-
-
-def _row(text: str, p: float, mark: str, style: str = "") -> Html:
-    return tag(
-        f"li.w{round(p * 100)}.{'chosen' if mark else style}",
-        tag("code", text),
-        f"{percent(p)} {mark}".rstrip(),
-    )
+    choices = candidates(step, len(step.top) + 1)
+    rows = candidate_bars(step, choices, lambda choice: visible(choice.piece))
+    return tag("div.top", tag("h4", title), rows)

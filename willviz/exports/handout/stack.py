@@ -13,8 +13,8 @@ from willviz.core.prompt.prompt import Part, Placed, Prompt, count
 from willviz.core.prompt.source import OPEN, TEMPLATE, Added, Source
 from willviz.core.units import plural
 from willviz.exports.branch import UNSENT, labels, remarks, why_unsent
-from willviz.exports.handout.markup import Html, join, tag
 from willviz.exports.handout.scenes import Scene
+from willviz.exports.web.markup import Html, join, tag
 
 _CLIP = 160  # characters
 _ENDS = 2  # blocks shown at each end of a folded run

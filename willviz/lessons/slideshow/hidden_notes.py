@@ -10,7 +10,7 @@ from willviz.core.prompt.prompt import Part, Placed
 from willviz.core.prompt.source import Section, Source, section_of
 from willviz.core.prompt.token_counts import TokenCounts
 
-HIDDEN = "(a private note, hidden on stage)"
+HIDDEN = "(a private note, hidden)"
 _MASK = Block("system", HIDDEN, "memory", "memory")
 
 
@@ -32,13 +32,17 @@ def without_notes(document: Document) -> Document:
     )
 
 
+def has_notes(call: Call) -> bool:
+    return any(map(_is_note, call.prompt.extra))
+
+
 def _is_note(source: Source) -> bool:
     return section_of(source) == Section.NOTE
 
 
 def _masked(call: Call) -> Call:
     prompt = call.prompt
-    if not any(map(_is_note, prompt.extra)):
+    if not has_notes(call):
         return call
     stack = tuple(Placed(s, _blank(part) if _is_note(s) else part) for s, part in prompt.stack)
     extras = tuple(e._replace(block=_MASK) if _is_note(e.source) else e for e in prompt.extras)

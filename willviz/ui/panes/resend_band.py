@@ -4,6 +4,7 @@ from PySide6.QtCore import QEasingCurve, QRectF, Qt, QTimeLine
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSplitter, QSplitterHandle
 
+from willviz.app.panes.stack import band_words
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.drawing import theme
 
@@ -30,8 +31,7 @@ class ResendBand(QSplitterHandle):
 
     def show_display(self, display: DisplayState) -> None:
         state, prompt = display.state, display.prompt
-        again = any(isinstance(s, int) and s < display.newest for s in prompt.parts)
-        text = "sent again" if again else "only the last" if display.dropped else "sent"
+        text = band_words(display)
         if text != self.text:
             self.text = text
             self.setAccessibleDescription(text)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.core.settings import Settings
 from willviz.ui.shell.menus import Menus
 from willviz.ui.widgets.controls import Dispatch, button, fill, no_mnemonic, row, tooltip
 from willviz.ui.widgets.model_badge import model_status, source_of
@@ -80,7 +79,7 @@ class TopBar(QWidget):
         info, when = source_of(display)
         name, status = phrases.shortened(info.name, 32) if info else "", model_status(display)
         names = (*[status] * state.details, " · ".join(filter(None, [name, when])), when)
-        self._names, self._sent = names, _what_is_sent(state.settings)
+        self._names, self._sent = names, phrases.what_is_sent(state.settings)
         self.model.setAccessibleName(status)
         self.model.setToolTip(tooltip(f"{status}\nClick to choose a model"))
         self.sends.setAccessibleName(self._sent[0])
@@ -103,14 +102,3 @@ class TopBar(QWidget):
         name = next((t for t in self._names if width(self.model, t) <= spare), self._names[-1])
         self.sends.setText(f"{sent} ▾")
         self.model.setText(no_mnemonic(name))
-
-
-def _what_is_sent(settings: Settings) -> tuple[str, ...]:
-    """Returns the menu's title, and then shorter wordings of it."""
-    parts = ["history" if settings.history else "the last message"]
-    parts += ["tools"] * settings.tools + ["scratchpad"] * settings.think
-    sent = " + ".join(parts + ["notes"] * (settings.memory != "off"))
-    unusual = settings.policy != Settings().policy
-    full = f"; when full, {phrases.POLICIES[settings.policy]}" * unusual
-    title = "What the app sends"
-    return f"{title}: {sent}{full}", f"Sends: {sent}{full}", f"Sends: {sent}", "Sends"

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from willviz.app.actions.log import PickCall, PickCompaction
+from willviz.app.panes.compaction import NONE, SUMMARY, TITLE, lost_words, replaced_words
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import log_of, picked_call, picked_compaction
 from willviz.core.conversation.log import ContextEdit, Log
@@ -19,15 +20,15 @@ Losses = list[tuple[Detail, ...] | None]
 
 class CompactionPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("What compaction lost", "", context.dispatch)
+        super().__init__(TITLE, "", context.dispatch)
         self.earlier = button("◀", lambda: self._pick(-1), "flat")
         self.later = button("▶", lambda: self._pick(1), "flat")
         self.earlier.setAccessibleName("Earlier compaction")
         self.later.setAccessibleName("Later compaction")
         self.unfold = button("", self._unfold, "link")
         self.replaced, self.lost = EntryList("The turns that it replaced"), EntryList("Lost")
-        self.text = Reader("The summary")
-        self._headings = Line(), Line("The summary"), Line()
+        self.text = Reader(SUMMARY)
+        self._headings = Line(), Line(SUMMARY), Line()
         self._before = _column(self._headings[0], self.replaced)
         self._after = _column(self._headings[1], self.text, self._headings[2], self.lost)
         columns = QHBoxLayout()
@@ -81,7 +82,7 @@ class CompactionPane(Pane):
             arrow.setEnabled(number != end)
         if number is None:
             self.summary.say("")
-            self.caption.say("No summary has taken the place of any turn.")
+            self.caption.say(NONE)
             return
         self.summary.say(f"{number + 1:,} of {count:,}" * (count > 1))
         self._show_compaction(log, log.compactions[number], wide)
@@ -91,8 +92,8 @@ class CompactionPane(Pane):
     def _show_compaction(self, log: Log, edit: ContextEdit, wide: bool) -> None:
         blocks = plural(len(edit.removed), "block")
         when = f", before call {edit.before_call + 1:,}" * (edit.before_call < len(log.calls))
-        self._headings[0].say(f"It replaced {blocks}")
-        self._headings[1].say(f"The summary{when}")
+        self._headings[0].say(replaced_words(edit))
+        self._headings[1].say(SUMMARY + when)
         self.unfold.setText("Back to the call" if wide else f"Show the {blocks} that it replaced")
         self.replaced.show_items(edit.removed, lambda index: block_entry(log.blocks[index]))
         self.text.show_text(log.summary_text(edit) or unreadable(edit))
@@ -104,15 +105,7 @@ class CompactionPane(Pane):
 
         self.lost.show_items(lost or (), entry)
         self.lost.setVisible(bool(lost))
-        if unreadable(edit):
-            heading = ""
-        elif lost is None:
-            heading = "Looking for what it lost…"
-        elif lost:
-            heading = f"No longer there: {len(lost):,} of your details"
-        else:
-            heading = "No instruction, name, number or path is missing"
-        self._headings[2].say(heading, "cut" if lost else "muted")
+        self._headings[2].say(lost_words(edit, lost), "cut" if lost else "muted")
         self.caption.say(CAVEAT if lost else "")
 
 

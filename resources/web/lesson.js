@@ -1,0 +1,94 @@
+
+// Shows one step at a time: first as it is before its action, and then after.
+
+const steps = all(document, ".step"), pips = all(document, ".pips a");
+const [back, forward] = all(document, ".turning button");
+const everyPane = document.querySelector(".every input");
+let index = 0, phase = "after";
+
+function turnTo(to, wanted, near) {
+  const turned = to !== index, step = steps[to], board = boards[to];
+  if (turned) {  // a step out of view is as it should be on paper
+    boards[index].everyPane = false;
+    boards[index].arrange("after");
+  }
+  index = to;
+  phase = wanted in board.plans ? wanted : "after";
+  board.everyPane = everyPane.checked;
+  board.arrange(phase, near);
+  steps.forEach((each) => each.classList.toggle("current", each === step));
+  step.dataset.phase = phase;
+  pips.forEach((pip, at) => {
+    pip.classList.toggle("passed", at <= index);
+    pip.setAttribute("aria-current", at === index ? "step" : "false");
+  });
+  forward.textContent = step.dataset[phase];
+  back.disabled = index === 0 && (phase === "before" || !board.plans.before);
+  const result = phase === "after" && step.querySelector(".result");
+  document.querySelector("[role=status]").textContent = (result || step.querySelector(".guide")).innerText;
+  // Not scrollIntoView, which would also move the site around an iframe.
+  if (turned) window.scrollTo(0, 0);
+  const guide = step.querySelector(".guide");
+  guide.scrollTop = result ? result.offsetTop - 60 : 0;
+  if (result && !turned && near === undefined) {
+    const top = result.getBoundingClientRect().top - 70;
+    window.scrollBy({ top, behavior: "auto" });
+  }
+}
+
+function go(to, wanted) {
+  turnTo(to, wanted);
+  history.replaceState(null, "", `${location.href.split("#")[0]}#${steps[index].id}`);
+}
+
+const moves = {
+  act: () => go(index, "after"),
+  forward: () => (phase === "before" ? go(index, "after") : go((index + 1) % steps.length, "before")),
+  back() {
+    if (phase === "after" && boards[index].plans.before) go(index, "before");
+    else if (index > 0) go(index - 1, "after");
+  },
+};
+
+document.addEventListener("click", (event) => {
+  const pip = pips.indexOf(event.target);
+  if (pip >= 0) {
+    event.preventDefault();
+    go(pip, "before");
+  }
+  const does = event.target.dataset.does;
+  if (does === "act") forward.focus({ preventScroll: true });
+  moves[does]?.();
+});
+
+document.addEventListener("keydown", (event) => {
+  const move = { ArrowRight: "forward", PageDown: "forward", ArrowLeft: "back", PageUp: "back" }[event.key];
+  const taken = event.defaultPrevented || event.target.matches("textarea, [type=range], [type=radio]");
+  if (!move || taken || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (move === "back" || phase === "before" || index + 1 < steps.length) moves[move]();
+});
+
+// Letting go of the slider at a cut that does what the step asks is as good as its button.
+for (const board of boards) {
+  const letGo = () => board.stop.solves && turnTo(index, "after", board.stop.at);
+  for (const ending of ["pointerup", "touchend", "keyup"]) board.slider.addEventListener(ending, letGo);
+}
+
+everyPane.addEventListener("change", () => {
+  boards[index].everyPane = everyPane.checked;
+  boards[index].show();
+});
+
+window.addEventListener("beforeprint", () => {
+  const board = boards[index], was = [phase, board.stop.at];
+  board.everyPane = false;
+  board.arrange("after");
+  window.addEventListener("afterprint", () => turnTo(index, ...was), { once: true });
+});
+
+function followAddress() {
+  turnTo(Math.max(0, steps.findIndex((step) => `#${step.id}` === location.hash)), "before");
+}
+window.addEventListener("hashchange", followAddress);
+followAddress();

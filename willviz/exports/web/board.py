@@ -1,0 +1,135 @@
+"""The panes laid out as in the window, with a slider that moves through the measured cuts."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from willviz.app.panes import phrases, plot
+from willviz.app.panes.axis import Axis, axis_for
+from willviz.app.panes.stack import band_words
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why.curve import curve_at
+from willviz.app.why.cuts import Cuts, has_verdict
+from willviz.core.units import odds, plural
+from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.panes.budget import budget_pane
+from willviz.exports.web.panes.cache import cache_pane
+from willviz.exports.web.panes.chat import UNANSWERED, chat_pane
+from willviz.exports.web.panes.memory import compaction_pane, memory_pane
+from willviz.exports.web.panes.next_token import next_token_pane
+from willviz.exports.web.panes.stack import stack_pane
+from willviz.exports.web.panes.why import why_pane
+from willviz.exports.web.views import Views
+
+PANES = ("chat", "stack", "memory", "compaction", "budget", "next_token", "cache", "why")
+_NOTCHES = 1000  # of the slider, along the budget's axis
+_LONGEST_LISTED = 160  # characters of an answer in the table of cuts
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """One state of a board. A lesson's step has one before its action, and one after."""
+
+    cuts: Cuts
+    shown: Collection[str]
+    spare: Collection[str] = ()  # the panes that a reader can add
+    featured: str = ""
+    stack_view: str = "blocks"
+    greeting: Sequence[str] = ()
+    solved: Collection[int] = ()  # the cuts at which the reader has done the step
+
+
+def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
+    """The last arrangement is in the page itself, for paper and for a browser without scripts."""
+    plans = {name: _plan(each, views) for name, each in arrangements.items()}
+    *_, last = arrangements.values()
+    cuts, shown = last.cuts, _shown(last)
+    drawn = _draw(last, cuts.first, axis_for(cuts.first), views)
+
+    def pane(name: str, *more: Html) -> Html:
+        view = drawn.get(name, Html()) if name in shown else Html()
+        number = views.add(view)
+        views.write(number)
+        style = f"section.pane.{'off' * (name not in shown)}.{'featured' * (name == last.featured)}"
+        return tag(style, tag("div.view", view, data_view=number), *more, data_pane=name)
+
+    slider = tag("input", type="range", min=0, max=_NOTCHES, aria_label="Token budget")
+    centre = tag("div.centre", *map(pane, ("stack", "memory", "compaction")))
+    upper = tag("div.upper", pane("chat"), pane("band"), centre)
+    return join(
+        tag(
+            "div.board",
+            tag("div.wide", upper, pane("budget", slider)),
+            tag("div.side", *map(pane, ("next_token", "cache", "why"))),
+            data_plans=json.dumps(plans, ensure_ascii=False, separators=(",", ":")),
+        ),
+        _table(cuts) if cuts.displays[1:] else "",
+    )
+
+
+def _shown(arrangement: Arrangement) -> list[str]:
+    """A verdict is shown wherever there is one."""
+    names = {*arrangement.shown}
+    names |= {"why"} if any(map(has_verdict, arrangement.cuts.displays)) else set()
+    return sorted(names | {"band"} if {"chat", "stack"} <= names else names)
+
+
+def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
+    """What the script needs: for each stop of the slider, the number of each pane's view."""
+    cuts, axis = arrangement.cuts, axis_for(arrangement.cuts.first)
+    stops = [
+        {
+            "at": round(_NOTCHES * axis.share(display.settings.budget)),
+            "says": f"{display.settings.budget:,} tokens, {_sent(display).lower()}",
+            "solves": at in arrangement.solved,
+            "views": {n: views.add(v) for n, v in _draw(arrangement, display, axis, views).items()},
+        }
+        for at, display in enumerate(cuts.displays)
+    ]
+    shown, featured = _shown(arrangement), arrangement.featured
+    return {"stops": stops, "start": cuts.start, "shown": shown, "featured": featured}
+
+
+def _draw(
+    arrangement: Arrangement, display: DisplayState, axis: Axis, views: Views
+) -> dict[str, Html]:
+    displays = arrangement.cuts.displays
+    painters: dict[str, Callable[[], Html]] = {
+        "chat": lambda: chat_pane(display, views, arrangement.greeting),
+        "band": lambda: tag("p", band_words(display), " →"),
+        "stack": lambda: stack_pane(display, views, arrangement.stack_view),
+        "memory": lambda: memory_pane(display),
+        "compaction": lambda: compaction_pane(display),
+        "budget": lambda: budget_pane(display, axis, len(displays) > 1),
+        "next_token": lambda: next_token_pane(display, views),
+        "cache": lambda: cache_pane(display),
+        "why": lambda: why_pane(display, [d.settings.budget for d in displays if has_verdict(d)]),
+    }
+    wanted = {*_shown(arrangement), *arrangement.spare, "band"}
+    return {name: paint() for name, paint in painters.items() if name in wanted}
+
+
+def _sent(display: DisplayState) -> str:
+    return phrases.cut_label(display.unsent_turns(display.prompt))
+
+
+def _table(cuts: Cuts) -> Html:
+    """Stands in for the slider on paper, and in a browser without scripts."""
+    curve, rows = curve_at(cuts.first), []
+    for display in reversed(cuts.displays):
+        reply = display.call.reply if display.call else UNANSWERED
+        cells = [f"{display.settings.budget:,}", _sent(display), f"{display.prompt.tokens:,}"]
+        if curve:
+            there = curve_at(display)
+            cells.append(odds(there.here.p) if there and there.here else "not measured")
+        said = tag("td", phrases.shortened(reply, _LONGEST_LISTED), dir="auto")
+        style = "tr.chosen" if display is cuts.first else "tr"
+        rows.append(tag(style, *(tag("td", cell) for cell in cells), said))
+    probability = ["".join(plot.heading(curve)[:2])] if curve else []
+    titles = ["Budget", "Cut", "Tokens sent", *probability, "Answer"]
+    return tag(
+        "table.cuts",
+        tag("caption", f"The same question at {plural(len(rows), 'budget')}"),
+        tag("thead", tag("tr", *(tag("th", title) for title in titles))),
+        tag("tbody", *rows),
+    )

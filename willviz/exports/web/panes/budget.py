@@ -1,0 +1,122 @@
+"""Budget: the prompt to scale, under the recall curve or a plot of how the prompt grew."""
+
+from willviz.app.panes import budget, plot
+from willviz.app.panes.axis import Axis, Segment, segments, turns_named
+from willviz.app.panes.palette import role_of
+from willviz.app.view.display_state import DisplayState
+from willviz.app.why import fact_positions
+from willviz.app.why.curve import Curve, curve_at
+from willviz.core.units import odds
+from willviz.exports.web.markup import Html, join, placed, tag
+from willviz.exports.web.panes.parts import caption, head
+
+_NARROWEST_TURN, _GROUP = 1 / 40, 1 / 8  # of the axis: narrower turns are drawn in groups this wide
+_TICK_ROOM = 0.12  # of the axis, on a phone
+
+
+def budget_pane(display: DisplayState, axis: Axis, slides: bool) -> Html:
+    """Every stop of a slider is drawn on the same axis."""
+    pieces = segments(display, _NARROWEST_TURN * axis.knee, _GROUP * axis.knee)
+    curve = curve_at(display)
+    words, tone = (
+        (str(display.too_long), "cut") if display.too_long else budget.what_happened(display)
+    )
+    return join(
+        head(budget.TITLE, str(budget.in_brief(display.breakdown))),
+        _curve(curve, axis) if curve and any(curve.points) else _growth(display, axis, pieces),
+        _bar(display, axis, pieces),
+        _ticks(axis, display.settings.budget),
+        caption(budget.what_if(display) + words.removesuffix(budget.DRAG * (not slides)), tone),
+    )
+
+
+def _across(axis: Axis, start: float, stop: float) -> str:
+    return placed(x=axis.share(start), w=axis.share(stop) - axis.share(start))
+
+
+def _label(text: str) -> Html:
+    """Where there is no room for all the words, only the last is shown, or none."""
+    lead, _, last = text.rpartition(" ")
+    return join(tag("span", f"{lead} ") if lead else "", tag("b", last))
+
+
+def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
+    prompt, limit, used = display.prompt, display.settings.budget, display.breakdown.total
+    boxes = []
+    for piece in pieces:
+        block = prompt.parts[piece.source].block
+        style, name = f"added.{role_of(block)}", budget.added_name(block)
+        if piece.turns:
+            newest = piece is pieces[-1]
+            style = "newest" if newest else "earlier"
+            name = "next" if newest and display.turn is None else turns_named(piece.turns)
+        boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
+    room = f"i.room.{'warns' * bool(display.too_long)}{_across(axis, prompt.tokens, used)}"
+    boxes.append(tag(room, _label(budget.ROOM)))
+    if unsent := display.unsent_turns(prompt):
+        words = tag("b", budget.unsent_words(display, unsent))
+        boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))
+    elif used < limit:
+        boxes.append(tag(f"i{_across(axis, used, limit)}", _label(f"{limit - used:,} free")))
+    copies = fact_positions.positions(prompt, None, display.state.why.fact)
+    dots = dict.fromkeys(placed(x=round(axis.share(position), 2)) for position in copies)
+    handle = tag(f"u.handle{placed(x=axis.share(limit))}")
+    return tag("div.track", *boxes, *(tag(f"u.copy{x}") for x in dots), handle, aria_hidden="true")
+
+
+def _ticks(axis: Axis, limit: int) -> Html:
+    kept: list[int] = []
+    for tokens in (limit, axis.top, *axis.ticks(6)):
+        if all(abs(axis.share(tokens) - axis.share(other)) > _TICK_ROOM for other in kept):
+            kept.append(tokens)
+    ticks = [tag(f"span{placed(x=axis.share(tokens))}", f"{tokens:,}") for tokens in kept]
+    bend = axis.share(axis.knee) + 0.02
+    if axis.zoomed and all(abs(bend - axis.share(other)) > _TICK_ROOM / 2 for other in kept):
+        ticks.append(tag(f"span{placed(x=bend)}", "⋯"))  # the scale breaks here
+    return tag("div.ticks", *ticks, aria_hidden="true")
+
+
+def _growth(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
+    turns, rows = [piece for piece in pieces if piece.turns], []
+    for piece in turns:
+        again = tag(f"i{placed(w=axis.share(piece.start))}")
+        own = tag(f"i{placed(w=axis.share(piece.stop) - axis.share(piece.start))}")
+        unsent = piece is turns[-1] and display.turn is None
+        name = "your next message" if unsent else turns_named(piece.turns)
+        named = len(turns) <= 5 or piece in (turns[0], turns[-1])
+        rows.append(tag("div", again, own, tag("span", tag("b", name)) if named else ""))
+    return join(tag("p.legend", plot.GROWTH), tag("div.plot.growth", *rows, aria_hidden="true"))
+
+
+def _curve(curve: Curve, axis: Axis) -> Html:
+    top, line, area, marks = plot.scale(curve), "", "", []
+    joined = False
+    for span, p in zip(curve.spans, plot.heights(curve), strict=True):
+        if p is None:
+            marks.append(tag(f"i.unmeasured{_across(axis, span.low, span.high + 1)}"))
+        else:
+            left, right = (round(1000 * axis.share(x)) for x in (span.low, span.high + 1))
+            down = round(1000 * (1 - p / top))
+            line += f"V{down}H{right}" if joined else f"M{left} {down}H{right}"
+            area += f"M{left} 1000V{down}H{right}V1000z"
+        joined = p is not None
+    marks += [
+        tag(f"span.level{placed(y=p / top)}", tag("b", plot.tick(p))) for p in (0, top / 2, top)
+    ]
+    paths = tag("path.area", d=area), tag("path.line", d=line)
+    marks.append(tag("svg", *paths, viewBox="0 0 1000 1000", preserveAspectRatio="none"))
+    if cliff := plot.cliff(curve):
+        x, y = axis.share(curve.spans[cliff.at].low), cliff.p / top
+        marks.append(tag(f"span.cliff.{'right' * (x < 0.55)}{placed(x=x, y=y)}", cliff.words))
+        if curve.at is None or curve.at < cliff.at:
+            marks.append(tag(f"span.high.fact{placed(x=x, y=y)}", odds(cliff.p)))
+    if here := curve.here:
+        x = axis.share(curve.display.settings.budget)
+        style = f"span.here.{'right' * (x < 0.35)}{placed(x=x, y=here.p / top)}"
+        marks.append(tag(style, tag("b.fact", odds(here.p))))
+    before, fact, after = plot.heading(curve)
+    legend = [tag("span", before, tag("b.fact", fact), after)]
+    if untold := curve.untold:
+        marks.append(tag(f"i.untold{placed(y=untold.p / top)}"))
+        legend.append(tag("span.untold", plot.untold_words(untold.p)))
+    return join(tag("p.legend", *legend), tag("div.plot.curve", *marks))

@@ -1,0 +1,90 @@
+"""What you see: the chat, and the line above which nothing is sent."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from willviz.app.panes import chat, phrases
+from willviz.app.panes.comparison import label
+from willviz.app.panes.rows import Row, chat_rows
+from willviz.app.view.answer_check import Check, check
+from willviz.app.view.display_state import Answer, DisplayState
+from willviz.app.why.marks import marks_at
+from willviz.core.prompt.source import OPEN
+from willviz.core.reasoning import without_reasoning
+from willviz.core.units import plural
+from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.panes.parts import caption, fold, head, listed, marked
+from willviz.exports.web.views import Views
+
+UNANSWERED = "No answer was kept for this budget."
+
+
+def chat_pane(display: DisplayState, views: Views, greeting: Sequence[str] = ()) -> Html:
+    display, rows = display.of_chat, []
+    for row in chat_rows(display, False):
+        match row.kind:
+            case "block":
+                rows.append(_message(display, row, row.dropped or display.comparing))
+            case "fold":
+                words, draw = join(chat.fold_words(display, row)), partial(_message, display)
+                rows.append(fold(words, row, draw, views.fullness.folded))
+            case "cut":
+                rows.append(tag("p.edge", chat.cut_words(display)))
+            case "answer":
+                rows.append(_answers(display))
+            case "later":
+                rows.append(caption(plural(row.size, "later turn")))
+            case _:
+                lines = greeting or ("", "The chat is empty.")
+                rows.append(tag("div.greeting", *(tag("p", line) for line in lines)))
+    draft = display.state.draft
+    send = tag("button.primary", "Send", type="button", data_does="act")
+    return join(
+        head(chat.TITLE, chat.place(display) * bool(display.chat.turns)),
+        listed(rows, "The chat"),
+        tag("div.draft", tag("p", draft, dir="auto"), send) if draft else "",
+    )
+
+
+def _message(display: DisplayState, row: Row, brief: bool = True) -> Html:
+    assert isinstance(row.source, int)
+    block, marks = display.history[row.source], marks_at(display)
+    if phrases.hidden_as(block):
+        words = chat.hidden_words(block)
+        return tag(f"p.unseen.{'saved' * (words == chat.SAVED)}", words)
+    most = chat.LONGEST_BRIEF if brief else chat.LONGEST
+    text = phrases.excerpt(without_reasoning(block).text, most, marks.fact).strip()
+    mark = display.prompt.mark.get(row.source, "").replace("_", " ")
+    aside = mark or "filler" * (block.origin == "filler")
+    return tag(
+        f"div.said.{block.role}.{'faded' * row.dropped}",
+        tag("p", marked(marks, row.source, text), dir="auto"),
+        tag("small", aside) if aside else "",
+    )
+
+
+def _answers(display: DisplayState) -> Html:
+    answer = display.answer
+    if not (beside := display.beside):
+        shown = _answer(display, answer, chat.finding(check(display, answer)))
+    else:
+        pair = chat.side_by_side(answer, beside)
+        both = (_answer(display, two[0], *label(display, *two)) for two in (pair, pair[::-1]))
+        shown = tag("div.pair", *both)
+    return join(shown, caption(chat.remark(answer)) if answer else "")
+
+
+def _answer(display: DisplayState, answer: Answer | None, title: str, detail: str = "") -> Html:
+    found: Check | None = check(display, answer)
+    text, stands_in = chat.reply_words(display, answer)
+    if answer is None and not display.too_long:
+        text = UNANSWERED
+    if answer and answer.call and answer is display.answer and not stands_in:
+        text = answer.call.reply  # all of it, whichever of its tokens is in view
+    marks, tone = marks_at(display), "" if not found else "has" if found.found else "lacks"
+    return tag(
+        f"div.answer.{tone}.{'own' * (answer is display.answer)}.{'faded' * stands_in}",
+        tag("strong", chat.sign(found), title) if title else "",
+        tag("small", detail) if detail else "",
+        tag("p", marked(marks, OPEN, phrases.shortened(text.strip(), chat.LONGEST)), dir="auto"),
+    )

@@ -1,0 +1,52 @@
+"""The pieces that several panes are made of."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+from willviz.app.panes.rows import Row
+from willviz.app.why.marks import Marks
+from willviz.core.prompt.source import Source
+from willviz.core.units import plural
+from willviz.exports.web.markup import Html, join, placed, tag
+
+
+def head(title: str, summary: str = "") -> Html:
+    return tag("header", tag("h3", title), tag("span", summary))
+
+
+def caption(text: str, tone: str = "") -> Html:
+    return tag(f"p.caption.{'warns' * (tone == 'cut')}", text) if text else Html()
+
+
+def marked(marks: Marks, source: Source, text: str) -> Html:
+    """The text, with the words that matter and the sentence that a reply rests on."""
+    spans, runs = marks.spans(source, text), []
+    edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
+    for start, stop in pairwise(edges):
+        kinds = {span.kind for span in spans if span.start <= start < span.stop}
+        run = tag("b.fact", text[start:stop]) if "word" in kinds else text[start:stop]
+        runs.append(tag("mark", run) if "cause" in kinds else run)
+    return join(*runs)
+
+
+def fold(summary: Html, row: Row, draw: Callable[[Row], Html], most: int) -> Html:
+    """A run of blocks, which opens to show the first of them."""
+    if not most:
+        return tag("div.run", tag("div", summary))
+    inside = [draw(Row("block", source, dropped=row.dropped)) for source in row.folded[:most]]
+    more = len(row.folded) - len(inside)
+    rest = caption(f"and {plural(more, 'more block')}" * bool(more))
+    return tag("details.run", tag("summary", summary), *inside, rest)
+
+
+def bar(label: str, p: float, figure: str, style: str = "") -> Html:
+    return tag(f"li{placed(w=p)}.{style}", tag("b", label), figure)
+
+
+def bars(rows: Iterable[Html], style: str = "") -> Html:
+    return tag(f"ol.bars.{style}", *rows)
+
+
+def listed(rows: Sequence[Html], name: str) -> Html:
+    """Rows that scroll where there is no room for them, with the newest in view."""
+    return tag("div.rows", tag("div", *rows), tabindex=0, role="group", aria_label=name)

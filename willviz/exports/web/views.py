@@ -1,0 +1,30 @@
+"""The views that a page's script can put on show. Equal views are written once."""
+
+from typing import NamedTuple
+
+from willviz.exports.web.markup import Html, join, tag
+
+
+class Fullness(NamedTuple):
+    """How much a page keeps of what is one click away."""
+
+    candidates: int = 10  # for each token of a reply; with 0, only the token in view has its ten
+    folded: int = 40  # blocks inside a fold
+
+
+class Views:
+    def __init__(self, fullness: Fullness | None = None) -> None:
+        self.fullness = fullness or Fullness()
+        self._numbers: dict[Html, int] = {}
+        self._in_the_page: set[int] = set()
+
+    def add(self, view: Html) -> int:
+        return self._numbers.setdefault(view, len(self._numbers))
+
+    def write(self, number: int) -> None:
+        """Notes that a view is on show from the start, where the script will find it."""
+        self._in_the_page.add(number)
+
+    def templates(self) -> Html:
+        others = ((v, n) for v, n in self._numbers.items() if n not in self._in_the_page)
+        return join(*(join("\n", tag("template", view, data_view=n)) for view, n in others))

@@ -1,0 +1,103 @@
+"""Plays a lesson from its recording, and keeps all that there is to see at each step."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+from willviz.app.actions.navigation import Drag, Release
+from willviz.app.state import State
+from willviz.app.why.cuts import Cuts, other_budgets, with_verdict
+from willviz.app.why.report import is_explaining
+from willviz.core.errors import Refusal
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.format.measures import Reading
+from willviz.lessons.player import pages
+from willviz.lessons.player.scenes import Checkpoint, Scenes
+from willviz.lessons.player.script_runner import Script
+from willviz.lessons.player.view import View
+from willviz.lessons.rehearsal.check import Progress, Report, Run
+from willviz.storage.models import catalog
+from willviz.worker.protocol import Setup
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A page of a lesson, before or after its action."""
+
+    view: View
+    cuts: Cuts
+    solved: frozenset[int] = frozenset()  # the cuts at which the step is done by hand
+
+
+@dataclass(frozen=True)
+class Visit:
+    before: Moment | None  # None for a step with nothing to do
+    after: Moment
+
+
+def tour(lesson: Lesson) -> tuple[list[Visit], Report]:
+    """One visit for each page. It refuses a lesson that its recording can't play to the end."""
+    run = _Tour(Setup(catalog.default()))
+    return run.visits, run.lesson(lesson, "recorded")
+
+
+class _Tour(Run):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.visits: list[Visit] = []
+
+    def _lesson(self, lesson: Lesson, thorough: bool) -> Script:
+        scenes = Scenes(self._controller, lesson, self._source, self._setup, lesson.defaults)
+        for index, step in enumerate(lesson.steps):
+            self._tell(Progress(index, len(lesson.steps), step.title))
+            yield from scenes.reach(index, to_its_end=True)
+            scene, view = scenes.at[index], pages.page(scenes, index, "see", "recorded")
+            self._report(step.id, view.title, scene.outcomes, scene.problem, scene.seconds)
+            if scene.problem or not scene.end or not self._steps[-1].recorded:
+                raise Refusal(
+                    f"The recording of {lesson.name} can't play step {index + 1}, “{view.title}”."
+                    f" {scene.problem} Record it again with: willviz lessons record"
+                )
+            slides = step.record_cuts or not {"budget", "recall"}.isdisjoint(step.panes)
+            before, cuts = None, Cuts.around(scene.end.state)
+            if step.do:
+                before = Moment(
+                    pages.page(scenes, index, "act", "recorded"), Cuts.around(scene.start.state)
+                )
+            if before and slides and all(act.verb in ("budget", "drop") for act in step.do):
+                dragged = yield from self._cuts_from(scenes, scene.start)
+                before = Moment(before.view, dragged, _solved(scenes, index, dragged))
+            if slides:
+                cuts = yield from self._cuts_from(scenes, scene.end)
+            self.visits.append(Visit(before, Moment(view, cuts)))
+        last, end = self.visits[-1].after.cuts, len(lesson.steps)
+        asked = Moment(pages.page(scenes, end, "explain", "recorded"), last)
+        self.visits.append(
+            Visit(asked, Moment(pages.page(scenes, end, "answer", "recorded"), last))
+        )
+
+    def _cuts_from(self, scenes: Scenes, here: Checkpoint) -> Generator[float | None, None, Cuts]:
+        """Lets go of the slider at each cut. The recording refuses those that it lacks."""
+        controller, tried = self._controller, []
+        for budget in other_budgets(here.state):
+            yield from scenes.ensure(here)
+            controller.dispatch(Drag(budget))
+            controller.dispatch(Release())
+            yield None
+            tried.append(controller.state)
+        if is_explaining(Cuts.around(here.state).first):
+            tried = [with_verdict(self._with_every_finding(state, here.role)) for state in tried]
+        return Cuts.around(here.state, tried)
+
+    def _with_every_finding(self, state: State, role: str) -> State:
+        recorded = self._source.shipped.for_role(role) if self._source.shipped else None
+        findings = {**(recorded.findings if recorded else {}), **state.why.findings}
+        return replace(state, why=replace(state.why, findings=findings))
+
+
+def _solved(scenes: Scenes, index: int, cuts: Cuts) -> frozenset[int]:
+    def holds(state: State) -> bool:
+        outcomes = scenes.judge(index, Checkpoint(state, "", Reading(state, ())))
+        return all(outcome.held for outcome in outcomes)
+
+    moved = (at for at in range(len(cuts.displays)) if at != cuts.start)
+    return frozenset(at for at in moved if holds(cuts.displays[at].state))
