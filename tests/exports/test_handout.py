@@ -20,7 +20,7 @@ from willviz.formats.documents import open_chat
 
 
 def body(document):
-    page, _ = to_handout(document)
+    page, _ = to_handout(document, notes=True)
     return ElementTree.fromstring(page[page.index("<body>") : page.index("</html>")])
 
 
@@ -57,7 +57,7 @@ def test_a_recorded_turn_shows_its_stack_cut_budget_and_odds():
 def test_less_likely_tokens_have_stronger_tints():
     page = body(open_chat(SAMPLES / "chat-v1.willviz").document)
     tints = {token[1].text: token[0].get("class") for token in having(page, "token")}
-    assert [tints[p] for p in ("97%", "45%", "3.0%")] == ["tint0", "tint2", "tint4"]
+    assert [tints[p] for p in ("97%", "45%", "3.0%")] == ["w100", "w530", "w880"]
 
 
 def test_a_forced_token_outside_the_top_ten_is_listed_too():

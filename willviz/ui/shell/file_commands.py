@@ -27,6 +27,7 @@ from willviz.ui.widgets.controls import png
 
 if TYPE_CHECKING:
     from willviz.formats.importers import Listing
+    from willviz.lessons.format.lesson import Lesson
 
 Adjust = Callable[[Settings], Settings]
 _CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
@@ -36,6 +37,9 @@ class FileCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace, self._saver = window, workspace, workspace.saver
         self.reading, self.new = BackgroundJob(workspace), workspace.saver.new
+        self.shares_notes = (
+            False  # a web page shows the user's notes, or a lesson's for the speaker
+        )
 
     def choose(self) -> None:
         ask_for_file(self._window, "Open a chat", _CHATS, self.open)
@@ -113,8 +117,20 @@ class FileCommands:
         ask_for_file(self._window, "Export", kinds, self.export_to, self.suggest(suffix))
 
     def export_to(self, path: Path) -> None:
-        write = partial(exports.export, self._workspace.state.document, path)
+        state = self._workspace.state
+        write = partial(exports.export, state.document, path, self.shares_notes, state)
         self._saver.run(write, f"Exported {path.name}.")
+
+    def export_lesson(self, lesson: "Lesson") -> None:
+        """Asks where to put the lesson's web page, and writes it in the background."""
+        from willviz.exports.lesson_page import SUFFIX, export_lesson
+
+        def write(path: Path) -> None:
+            page = partial(export_lesson, lesson, path, self.shares_notes)
+            self._saver.run(page, f"Exported {path.name}.")
+
+        suggestion = self.suggest(SUFFIX, lesson.name)
+        ask_for_file(self._window, "Export the lesson", f"Web page (*{SUFFIX})", write, suggestion)
 
     def export_picture(self, widget: QWidget, name: str) -> None:
         data = png(widget)  # now, before a dialog takes the focus

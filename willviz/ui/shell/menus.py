@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
@@ -31,6 +31,9 @@ from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.widgets.controls import no_mnemonic
 from willviz.ui.widgets.zoom import Zoom
 
+if TYPE_CHECKING:
+    from willviz.lessons.format.lesson import Lesson
+
 Keys = str | QKeySequence.StandardKey
 _Standard = QKeySequence.StandardKey
 _MOST_AUTOSAVES = 12
@@ -52,6 +55,8 @@ class WindowCommands(Protocol):
     theme_name: str
     zoom: Zoom
 
+    @property
+    def lesson(self) -> "Lesson | None": ...
     def choose_theme(self, name: str) -> None: ...
     def choose_model(self) -> None: ...
     def choose_lesson(self) -> None: ...
@@ -123,8 +128,13 @@ class Menus(QMenuBar):
         self._add(menu, "Save", files.save, _Standard.Save)
         self._add(menu, "Save as…", files.save_as, "Ctrl+Shift+S")
         export = menu.addMenu("Export")
+        self.lesson_pages = export.addMenu("Lesson as a web page")
+        self.lesson_pages.aboutToShow.connect(self._list_lessons)
         for suffix, name in exports.FORMATS.items():
             self._add(export, f"{name}…", partial(files.export, suffix, name))
+        notes = self._add(export, "Include private notes in web pages", lambda: None)
+        notes.setCheckable(True)
+        notes.toggled.connect(partial(setattr, files, "shares_notes"))
         export.addSeparator()
         for pane in self._board.panes:
             export.addAction(pane.save_picture)
@@ -138,6 +148,18 @@ class Menus(QMenuBar):
         self._add(menu, "Settings…", window.change_settings, "Ctrl+,")
         menu.addSeparator()
         self._add(menu, "Quit", QApplication.closeAllWindows, "Ctrl+Q")
+
+    def _list_lessons(self) -> None:
+        from willviz.ui.lessons.library_dialog import every_lesson, numbered
+
+        menu, export = self.lesson_pages, self._files.export_lesson
+        menu.clear()
+        if lesson := self._window.lesson:
+            menu.addAction("This lesson…", partial(export, lesson))
+            menu.addSeparator()
+        for each in every_lesson():
+            if not isinstance(each, tuple):
+                menu.addAction(no_mnemonic(f"{numbered(each)[:60]}…"), partial(export, each))
 
     def _list_recent(self) -> None:
         from willviz.storage import preferences
