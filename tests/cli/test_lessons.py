@@ -46,3 +46,19 @@ def test_a_teacher_records_a_lesson_on_the_real_model_and_it_then_needs_none(
     played = as_json("lessons", "check", path, "--recorded")["lessons"][0]
     assert [s["outcomes"] for s in played["steps"]] == [s["outcomes"] for s in live["steps"]]
     assert played["model"] == "SmolLM2 135M Q8_0" and not live["steps"][0]["recorded"]
+
+
+def test_a_lesson_is_made_from_a_chat_on_the_real_model_and_plays_its_replies(
+    model, no_models, tmp_path
+):
+    chat, out, short = tmp_path / "chat.willviz", tmp_path / "mine.toml", ("--max-tokens", "6")
+    willviz("ask", "My name is Priya.", "--save", chat, *short, *model)
+    again = ("--from", chat, "--save", chat, "--no-history", "--temperature", "1", *short)
+    reply = willviz("ask", "What did I say my name was?", *again, *model).stdout.strip()
+    assert "must end in .toml" in refusal("lessons", "make", chat, tmp_path / "mine.html")
+    assert "no such file" in refusal("lessons", "make", chat, tmp_path / "absent" / "mine.toml")
+    assert as_json("lessons", "make", chat, out)["held"]
+    for how in (model, ["--recorded"]):
+        _, asked = as_json("lessons", "check", out, *how)["lessons"][0]["steps"]
+        assert asked["outcomes"][1]["claim"] == "“Priya” isn't in the prompt"
+        assert " ".join(reply.split()) in asked["outcomes"][2]["measured"]

@@ -174,6 +174,7 @@ def test_every_act_does_something():
         "say",
         "budget",
         "drop",
+        "marks",
         "note",
         "new_chat",
     }

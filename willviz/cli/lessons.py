@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def lessons() -> None:
-    """List, check, record and rehearse lessons.
+    """Make, list, check, record and rehearse lessons.
 
     NAME is a lesson's name, its number, or the path of a lesson file.
     """
@@ -146,6 +146,45 @@ def record(name: str, model: str | None, as_json: bool) -> None:
     if report.held:
         recordingfile.save(run.recording, path := library.recording_path(lesson))
         terminal.tell(f"Saved {path}.")
+    reporter.finish()
+
+
+@lessons.command()
+@click.argument("file", metavar="CHAT", type=options.PATH)
+@click.argument("out", type=options.PATH)
+@options.which_chat
+@options.for_model
+@click.option("--with-notes", is_flag=True, help="Include the private notes that CHAT was sent.")
+@options.as_json
+def make(
+    file: Path, out: Path, chat: int | None, model: str | None, with_notes: bool, as_json: bool
+) -> None:
+    """Make a lesson, and its recording, from a chat.
+
+    Each turn, cut and verdict becomes a step. OUT ends in .toml. The replies are those that the
+    chat holds, unless --model names another model than the one that wrote them.
+    """
+    from willviz.cli import chat_input
+    from willviz.lessons.maker.make import Maker, require_toml
+    from willviz.lessons.maker.material import Material, installed, writer_of
+    from willviz.storage.models import catalog
+
+    require_toml(out)
+    if chat_input.same_file(file, out):
+        raise Refusal(f"The lesson would overwrite {file.name} itself. Choose another name.")
+    document = chat_input.open_chat(file, chat).document
+    writer = writer_of(document)
+    live = installed(writer) if writer and not model else _setup(model)
+    anew = live is not None and (
+        writer is None or catalog.fingerprint(catalog.locate(live.model)) != writer.fingerprint
+    )
+    reporter, material = _Reporter(as_json), Material(document, live, with_notes, anew=anew)
+    with reporter.status:
+        draft, report = Maker(material, tell=reporter.progress).save(out, {})
+    reporter.report(report)
+    for remark in draft.remarks:
+        terminal.tell(f"Warning: {remark}")
+    terminal.tell(f"Saved {out}, and {report.lesson}{library.RECORDING} beside it.")
     reporter.finish()
 
 

@@ -1,6 +1,5 @@
 """A GGUF model, run through llama.cpp's low-level bindings."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -18,6 +17,7 @@ from willviz.engine.llama.vocabulary import LlamaVocabulary
 from willviz.engine.template import sandbox
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
+from willviz.storage.models.catalog import fingerprint
 
 # llama.cpp's converter names a model after its folder, and in Hugging Face's cache that is a
 # commit's hash. Ollama names its files by their checksums.
@@ -51,7 +51,7 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
             self.info = ModelInfo(
                 name=model_name(stated, path, architecture, size),
                 quantization=_quantization(model),
-                fingerprint=_fingerprint(path),
+                fingerprint=fingerprint(path),
                 backend=gpu or native.cpu_name(),
                 trained_context=trained,
                 shape=shape,
@@ -191,13 +191,3 @@ def _quantization(model: Any) -> str:
         if name.startswith("LLAMA_FTYPE_") and getattr(llama_cpp, name) == kind:
             return name.split("_", 3)[-1]
     return ""
-
-
-def _fingerprint(path: Path) -> str:
-    """A hash of the file's size and its first and last mebibyte: quick, and enough to tell."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        digest = hashlib.sha256(str(size).encode() + file.read(2**20))
-        file.seek(max(0, size - 2**20))
-        digest.update(file.read())
-    return digest.hexdigest()[:16]

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from pydantic_core import PydanticKnownError
 
 from willviz.app.pane_registry import pane_names, target_panes
+from willviz.core.blocks import Kind, Origin, Role
 from willviz.core.settings import CacheMode, MemoryMode, Policy
 from willviz.lessons.format.lesson import StackView
 from willviz.lessons.format.limits import LINE_CHARACTERS
@@ -40,6 +41,28 @@ class Table(BaseModel):
 class Sampling(Table):
     temperature: Annotated[float, Field(ge=0, le=100)]
     seed: Annotated[int, Field(ge=0, le=2**63 - 1)] = 1  # so that every run draws alike
+    top_k: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
+    top_p: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+class Tokens(Table):
+    budget: Count | None = None
+    reserve: Annotated[int, Field(ge=0, le=131_072)] | None = None
+    max_tokens: Count | None = None
+
+
+class Block(Table):
+    role: Role
+    text: str
+    origin: Origin = "typed"
+    kind: Kind = "message"
+    name: str = ""
+    call_id: str = ""
+
+
+class Marks(Table):
+    pinned: list[Count] = []
+    left_out: list[Count] = []
 
 
 class Watch(Table):
@@ -58,21 +81,26 @@ class Act(Table):
     token: Count | Text | None = None
     force: Annotated[int, Field(ge=1, le=10)] | None = None
     turn: Count | None = None
+    answer: Count | None = None
     select: Text | None = None
     edit_result: Text | None = None
     new_chat: Literal[True] | None = None
     grow: Annotated[int, Field(ge=1, le=500)] | None = None
     filler: list[Annotated[list[Text], Field(min_length=2, max_length=2)]] | None = None
+    add: Annotated[list[Block], Field(min_length=1)] | None = None
     budget: Count | None = None
     drop: Text | None = None
     ceiling: Annotated[int, Field(ge=256, le=131_072)] | None = None
     room: Count | None = None
+    tokens: Tokens | None = None
+    marks: Marks | None = None
     pin: Text | None = None
     leave_out: Text | None = None
     history: bool | None = None
     system: str | None = None
     tools: bool | None = None
     scratchpad: bool | None = None
+    keep_reasoning: bool | None = None
     memory: MemoryMode | None = None
     policy: Policy | None = None
     cache: CacheMode | None = None
@@ -80,7 +108,7 @@ class Act(Table):
     sampling: Sampling | None = None
     note: Text | None = None
     delete_note: Text | None = None
-    watch: Watch | None = None
+    watch: Watch | Literal[False] | None = None
     explain: Literal[True] | None = None
     why: Literal[True] | None = None
     model: Text | None = None

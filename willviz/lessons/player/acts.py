@@ -6,7 +6,7 @@ from typing import Any
 
 from willviz.app.actions import conversation, navigation, options, why
 from willviz.app.actions.note_edits import AddNotes, DeleteNote
-from willviz.app.state import Action, Notice, Spot, State
+from willviz.app.state import Action, Cursor, Notice, Spot, State
 from willviz.app.view.resolve import resolve
 from willviz.core.blocks import Block, Mark
 from willviz.core.conversation.document import Document
@@ -41,9 +41,32 @@ class _Why:
         return why.Explain().apply(state if state.why.fact else why.PauseCurve(True).apply(state))
 
 
+@dataclass(frozen=True)
+class _Add:
+    """Ends the chat with blocks that no call wrote."""
+
+    blocks: tuple[Block, ...]
+
+    def apply(self, state: State) -> State:
+        chat = state.chat.extend(self.blocks)
+        return replace(state.undoable(), chat=chat, cursor=Cursor(), beside=None)
+
+
+@dataclass(frozen=True)
+class _SetTokens:
+    """Unlike a drag, it doesn't ask the last question again."""
+
+    given: Mapping[str, Any]
+
+    def apply(self, state: State) -> State:
+        state = replace(state, settings=replace(state.settings, **self.given))
+        return state.with_budget_at_most(state.ceiling, "the slider reaches")
+
+
 _SWITCHES: dict[str, options.Setting] = {
     "tools": "tools",
     "scratchpad": "think",
+    "keep_reasoning": "keep_reasoning",
     "memory": "memory",
     "policy": "policy",
 }
@@ -58,9 +81,9 @@ _PLAIN: dict[str, Callable[[Any], Action]] = {
     "wipe": lambda _: options.WipeCache(),
     "ceiling": options.SetCeiling,
     "room": lambda tokens: options.SetReplyRoom(tokens, tokens),
-    "sampling": lambda given: options.SetSampling(
-        Sampling(given["temperature"], seed=given["seed"])
-    ),
+    "sampling": lambda given: options.SetSampling(Sampling(**given)),
+    "tokens": _SetTokens,
+    "add": lambda blocks: _Add(tuple(Block(**block) for block in blocks)),
     "model": options.UseModel,
     "watch": lambda given: _Watch(given["fact"], given["stem"], given["curve"]),
     "explain": lambda _: why.ExplainFact(literal=True),
@@ -79,7 +102,9 @@ def filled(value: Any, words: Mapping[str, str]) -> Any:
 def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator[Action]:
     """Each is worked out only once the one before has taken effect."""
     verb, value = act.verb, filled(act.value, words)
-    if verb in _PLAIN:
+    if verb == "watch" and not value:
+        yield from (why.CloseVerdict(), why.Watch(""))
+    elif verb in _PLAIN:
         yield _PLAIN[verb](value)
     elif verb in _SWITCHES:
         yield options.Switch(_SWITCHES[verb], value)
@@ -92,6 +117,8 @@ def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator
             yield options.Notify(Notice(text, problem=False))
     elif verb == "drop":
         yield from _drop(value, get_state)
+    elif verb == "marks":
+        yield from _marks(value, get_state())
     elif verb == "note":
         yield AddNotes(tuple(line.strip() for line in value.splitlines() if line.strip()))
     elif verb == "new_chat":
@@ -131,6 +158,23 @@ def _marking(mark: Mark) -> Callable[[str, State], Action]:
         raise Refusal(f"No block of the chat says “{text}”.")
 
     return action
+
+
+def _marks(given: Mapping[Mark, list[int]], state: State) -> Iterator[Action]:
+    wanted = {number - 1: mark for mark, numbers in given.items() for number in numbers}
+    if (last := max(wanted, default=-1)) >= len(state.chat.history):
+        raise Refusal(f"The chat has no block {last + 1}.")
+    yield from (options.SetMark(source, "") for source in state.chat.marks if source not in wanted)
+    yield from (options.SetMark(source, mark) for source, mark in wanted.items())
+
+
+def _answer(number: int, state: State) -> Action:
+    chat, turn = state.chat, resolve(state).turn
+    asked = chat.turns[-1 if turn is None else turn].asked if chat.turns else 0
+    answers = chat.children.get(chat.node_before(asked), [])
+    if number > len(answers):
+        raise Refusal(f"The question in view has no answer {number}.")
+    return conversation.Choose(answers[number - 1])
 
 
 def _select(text: str, state: State) -> Action:
@@ -176,6 +220,7 @@ _FROM_STATE: dict[str, Callable[[Any, State], Action]] = {
     "filler": _fill_with,
     "pin": _marking("pinned"),
     "leave_out": _marking("left_out"),
+    "answer": _answer,
     "select": _select,
     "token": _token,
     "force": _force,

@@ -85,6 +85,10 @@ class AnswerSource:
         self._rehearsal, self._caches = _load(folder / rehearsal_store.RECORDING), folder
         self.mode = "rehearsed"
 
+    def start_from(self, known: Recording) -> None:
+        """It stands for both the lesson's recording and its rehearsal."""
+        self.shipped = self._rehearsal = known
+
     def connect(self, setup: Setup, deliver: Deliver) -> Link:
         connect = partial(self._link, setup)
         return self.recorder.tap(self.role, connect, deliver) if self.recorder else connect(deliver)

@@ -95,13 +95,24 @@ class Run:
         self._cancelled = True
         self._woken.set()
 
-    def lesson(self, lesson: Lesson, mode: Mode = "live", thorough: bool = False) -> Report:
-        """If thorough, it also goes down the side paths that a recording keeps."""
+    def lesson(
+        self,
+        lesson: Lesson,
+        mode: Mode = "live",
+        thorough: bool = False,
+        known: Recording | None = None,
+    ) -> Report:
+        """If thorough, it also goes down the side paths that a recording keeps.
+
+        `known` takes the place of the lesson's recording or rehearsal.
+        """
         try:
             self._source.shipped = recording_of(lesson)
         except Refusal:
             if mode == "recorded":  # live, it would only stand in for a second model
                 raise
+        if known:
+            self._source.start_from(known)
         self._source.require(mode, lesson, self._setup)
         self._source.mode = mode
         self._play(self._lesson(lesson, thorough))

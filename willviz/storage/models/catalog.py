@@ -1,5 +1,6 @@
 """The models that willviz knows by name, and the file behind a name or a path."""
 
+import hashlib
 import os.path
 import tomllib
 from dataclasses import dataclass
@@ -124,3 +125,13 @@ def check_gguf(path: Path) -> None:
         raise Refusal(f"{path.name} is empty, so it isn't a model.")
     if magic != b"GGUF":
         raise Refusal(f"{path.name} is not a GGUF model file.")
+
+
+def fingerprint(path: Path) -> str:
+    """A hash of the file's size and its first and last mebibyte: quick, and enough to tell."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        digest = hashlib.sha256(str(size).encode() + file.read(2**20))
+        file.seek(max(0, size - 2**20))
+        digest.update(file.read())
+    return digest.hexdigest()[:16]

@@ -172,8 +172,11 @@ class Replay:
         self._cached_ids, self._passed = ids, None
         self._pass_on(m.Prime(0, ids, self._caches))
 
+    def _answer_to(self, turn: TurnRequest) -> RecordedAnswer | None:
+        return _recorded_answer(self._recorded, turn, self._cached_ids)
+
     def _ask(self, ask: m.Ask) -> None:
-        if answer := _recorded_answer(self._recorded, ask.turn, self._cached_ids):
+        if answer := self._answer_to(ask.turn):
             self._pass_on(m.Halt())
             self._play(ask.request, ask.turn, answer)
         elif self._pass_on(ask):

@@ -1,0 +1,1 @@
+"""Makes a lesson, with its recording, from a chat that a teacher has had."""

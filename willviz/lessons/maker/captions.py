@@ -1,0 +1,259 @@
+"""Proposes each step's words, claims and question, from what really happened in it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from textwrap import shorten
+
+from willviz.app.view.display_state import DisplayState
+from willviz.app.view.hints import fact_in_question
+from willviz.app.view.resolve import resolve
+from willviz.app.why.report import report_at
+from willviz.core.settings import Settings
+from willviz.core.units import plural
+from willviz.lessons.format import formulas
+from willviz.lessons.format.lesson import Check, Prediction
+from willviz.lessons.format.measures import Reading, Unmeasured
+from willviz.lessons.maker.draft import Draft, DraftStep, quoted, reading
+from willviz.lessons.maker.retelling import Moment
+from willviz.lessons.maker.scripting import system_text
+from willviz.why.facts import mentions
+
+_FIRST_WORDS = re.compile(r"\S{1,30}(\s+\S{1,30}){0,4}(?!\S)")
+_BUTTONS = {
+    "turn": "Send it",
+    "cut": "Drag it for me",
+    "again": "Ask again",
+    "forced": "Force it",
+    "filler": "Add them",
+    "written": "Add it",
+    "why": "Ask why",
+    "verdict": "Ask why",
+    "curve": "Draw the curve",
+}
+_PANES = {
+    "cut": "budget",
+    "curve": "budget",
+    "filler": "budget",
+    "forced": "next_token",
+    "why": "why",
+    "verdict": "why",
+}
+_SWITCHES = {
+    "history": "Sending the history is",
+    "tools": "Tools are",
+    "think": "The scratchpad is",
+    "keep_reasoning": "Sending old reasoning is",
+}
+_POLICIES = {
+    "oldest": "drops the oldest turns",
+    "middle": "keeps the first turn and drops the middle",
+    "summary": "has the model sum up the dropped turns",
+    "notes": "recalls the dropped turns that match the message",
+    "stop": "stops",
+}
+_AUTHORS = {
+    "imported": "Another chat app's model wrote the reply",
+    "typed": "A person wrote the reply",
+}
+
+
+_MEASURED = "The model is the same in every run. Only the text that it was sent differs."
+_MORALS = {
+    "cut": "The model didn't forget. The turn didn't fit the budget, so it was never sent.",
+    "not_sent": "The model didn't forget. The app never sent it what it needed.",
+    "lost_in_summary": "The model got a summary in place of the turn, and it left this out.",
+    "rests_on_chat": "The model didn't remember this. It read it, in this very call.",
+    "independent": "Nothing earlier in the chat decided this reply.",
+}
+
+
+def propose(name: str, moments: list[Moment], remarks: list[str]) -> Draft:
+    earlier = [None, *moments]
+    steps = tuple(map(_step, moments, earlier))
+    ask = "The model answered every message. What was it given each time, and what did it keep?"
+    answer = (
+        "It kept nothing. For each reply the app sent the conversation again, as much of it as"
+        " fitted the budget, and the model saw only that."
+    )
+    if any(reading(moment, True).dropped_turns for moment in moments):
+        ask = "Some turns were still on the screen, but the model didn't get them. Why not?"
+        answer = (
+            "The screen shows the app's whole record, but the app chooses what to send. The model"
+            " keeps nothing between calls, so it saw only the turns that were in this one."
+        )
+    summary = "Follow a real chat, and see what the model is sent for each reply."
+    return Draft(name, summary, ask, answer, steps, tuple(dict.fromkeys(remarks)))
+
+
+def _short(text: str, length: int = 60) -> str:
+    text = " ".join(text[: 10 * length].split())
+    shortened = shorten(text, length, placeholder="…")
+    return quoted(
+        shortened if len(shortened) > min(len(text), length) // 2 else text[:length] + "…"
+    )
+
+
+def _fact(moment: Moment, display: DisplayState) -> str:
+    """A fact is worth a claim only if something before the question told it."""
+    told = fact_in_question(display) if display.call else None
+    said = [block.text for block in display.history[: display.newest]]
+    said += [note.text for note in display.state.notes]
+    facts = (moment.fact, told.fact if told else "")
+    return next((fact for fact in facts if any(mentions(text, fact) for text in said)), "")
+
+
+def _step(moment: Moment, earlier: Moment | None) -> DraftStep:
+    display, now = resolve(moment.after).of_chat, reading(moment, True)
+    fact, kind = _fact(moment, display), moment.kind
+    title, text = _opening(moment, display)
+    changes = _changes(earlier, moment) if kind in ("turn", "cut", "again") else ()
+    claims = tuple(claim for claim in _claims(moment, now, fact) if _holds(claim, now))
+    return DraftStep(
+        moment,
+        title,
+        " ".join([*changes, text]),
+        _BUTTONS[kind],
+        " ".join(_outcome(moment, display, now, fact)),
+        _PANES.get(kind, "stack"),
+        claims,
+        _question(moment, now, fact),
+        fact,
+    )
+
+
+def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
+    """Says what has been set since the step before, or is unusual in the first."""
+    now = moment.before.settings
+    then = earlier.after.settings if earlier else Settings(system=now.system)
+    if system_text(now) != system_text(then):
+        text = _short(system_text(now), 80)
+        yield f"The system prompt is now “{text}”." if text else "There is no system prompt now."
+    for name, subject in _SWITCHES.items():
+        if getattr(now, name) != getattr(then, name):
+            yield f"{subject} {'on' if getattr(now, name) else 'off'}."
+    if now.memory != then.memory:
+        yield f"Memory is {'off' if now.memory == 'off' else 'on'}."
+    if now.policy != then.policy:
+        yield f"When the window is full, the app {_POLICIES[now.policy]}."
+    if now.sampling.describe() != then.sampling.describe():
+        yield f"The sampling is {now.sampling.describe()}."
+    if now.budget != then.budget:
+        yield "The budget is {budget} tokens."
+    marks, old = moment.before.chat.marks, earlier.after.chat.marks if earlier else {}
+    for source in sorted(marks.keys() - old.keys())[:2]:
+        fate = marks[source].replace("_", " ")
+        yield f"“{_short(moment.before.chat.history[source].text, 40)}” is {fate}."
+
+
+def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
+    """The title and text give nothing away, since the room may be asked to predict."""
+    said = [
+        b.text for b in display.history[display.newest :] if b.role == "user" and b.text.strip()
+    ]
+    message = f"“{_short(said[-1])}”" if said else "The chat goes on"
+    added = moment.after.chat.history[len(moment.before.chat.history) :]
+    call = display.call
+    match moment.kind:
+        case "turn" if moment.before.chat.turns:
+            return message, "The app puts this message after the chat so far, and calls the model."
+        case "turn":
+            return message, "The chat begins. The model knows only what this call sends it."
+        case "cut":
+            budget, old = display.settings.budget, moment.before.settings.budget
+            way = "down" if budget < old else "up"
+            text = f"We move the budget {way} to {budget:,} tokens, and ask the same question."
+            return f"The same question in {budget:,} tokens", text
+        case "again" if call and call.start:
+            text = (
+                f"We write the reply's first words, “{_short(call.start)}”, and the model goes on."
+            )
+            return "Start the reply for it", text
+        case "again":
+            return "Ask again", "The model gets the same question, and never sees its last answer."
+        case "forced":
+            text = "We put another token in place of one that the model chose, and it goes on."
+            return "Force another token", text
+        case "filler":
+            turns = plural(len(added) // 2, "prepared turn")
+            return "The chat grows", f"We add {turns} about other things."
+        case "why":
+            text = "We take turns out or put them back, change nothing else, and measure again."
+            return "Why that reply?", text
+        case "verdict" | "curve":
+            fact = _short(moment.fact)
+            where = (
+                "at each budget" if moment.kind == "curve" else "with and without it in the prompt"
+            )
+            return f"How likely is “{fact}”?", f"We measure its probability {where}."
+    author = _AUTHORS.get(added[-1].origin) if added[-1].role == "assistant" else None
+    return (
+        message,
+        f"{author or 'This turn joins the chat as it was'}. To the model it is only text.",
+    )
+
+
+def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> Iterator[str]:
+    if moment.kind in ("why", "verdict"):
+        yield _MORALS.get(now.reply_verdict if moment.kind == "why" else now.verdict, _MEASURED)
+        return
+    if moment.kind == "curve":
+        yield "As sent, the probability is {odds}. If it had never been said, it is {odds_untold}."
+        return
+    lead = "The model was sent" if display.call else "The prompt now holds"
+    unsent = now.dropped_turns
+    left = f"{{dropped_turns}} earlier {'turn is' if unsent == 1 else 'turns are'} left out."
+    yield f"{lead} {{prompt_tokens}} tokens. {left if unsent else 'No turn is left out.'}"
+    if now.tool:
+        yield "It called a tool, whose result came back as one more block."
+    if fact:
+        sent, says = now.sent(fact), now.says(fact)
+        yield (
+            f"“{_short(fact)}” {'was' if sent else 'was not'} in the prompt,"
+            f" {'and' if sent == says else 'but'} the reply {'has' if says else 'lacks'} it."
+        )
+
+
+def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[Check]:
+    """Offers both sides of each matter. Only those that hold are kept."""
+    if moment.kind == "why":
+        title = report_at(resolve(moment.after)).title.rstrip(".")
+        that = f"reply_verdict == {now.reply_verdict!r} and cause_turn == {now.cause_turn}"
+        yield Check(f"The verdict is “{title}”", that)
+        return
+    if moment.kind == "verdict":
+        yield Check(
+            f"The verdict is “{now.verdict.replace('_', ' ')}”", f"verdict == {now.verdict!r}"
+        )
+        return
+    yield Check("No turn is left out", "dropped_turns == 0")
+    yield Check("An earlier turn is left out", "dropped_turns > 0")
+    if now.tool:
+        yield Check(f"It calls the {now.tool} tool", f"tool == {now.tool!r}")
+    if fact:
+        shown = _short(fact)
+        yield Check(f"“{shown}” is in the prompt", f"sent({fact!r})")
+        yield Check(f"“{shown}” isn't in the prompt", f"not sent({fact!r})")
+        yield Check(f"The reply has “{shown}”", f"says({fact!r})")
+        yield Check(f"The reply lacks “{shown}”", f"not says({fact!r})")
+    elif now.calls and moment.kind != "turn" and (words := _FIRST_WORDS.match(now.reply)):
+        yield Check(f"The reply says “{_short(words[0])}”", f"says({words[0]!r})")
+
+
+def _holds(claim: Check, now: Reading) -> bool:
+    with suppress(ValueError, Unmeasured):
+        formulas.examine(claim.that, (), ())
+        return bool(formulas.Scope(now, {}, {}).value(claim.that))
+    return False
+
+
+def _question(moment: Moment, now: Reading, fact: str) -> Prediction:
+    if moment.kind == "why" and now.reply_verdict != "unclear":
+        choices = ("Something that was sent", "Something that wasn't sent", "Nothing in the chat")
+        answer = {"rests_on_chat": 0, "independent": 2}.get(now.reply_verdict, 1)
+        return Prediction("What decided this reply?", choices, answer)
+    if fact and now.calls:
+        ask = f"Will the reply have “{_short(fact)}”?"
+        return Prediction(ask, ("Yes", "No"), int(not now.says(fact)))
+    choices_sent = ("All of it", "Only its newest part")
+    return Prediction("How much of the chat gets sent?", choices_sent, int(now.dropped_turns > 0))

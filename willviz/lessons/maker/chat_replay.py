@@ -1,0 +1,104 @@
+"""Answers a lesson's questions with the very calls that the teacher's chat holds."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from threading import Event
+
+from willviz.chat.call import CHUNK
+from willviz.chat.tools.grammar import Grammar
+from willviz.core.blocks import Block
+from willviz.core.calls import Call
+from willviz.core.conversation.chat import Chat
+from willviz.core.prompt.extras import note_block
+from willviz.core.prompt.prompt import Extra, Part, Placed
+from willviz.core.prompt.source import SYSTEM, Added, Section, Source, section_of
+from willviz.core.prompt.tools import PLAIN_CALLS
+from willviz.core.request import TurnRequest
+from willviz.lessons.maker.outline import Answer
+from willviz.worker import protocol as m
+from willviz.worker.process import Deliver, Link
+from willviz.worker.replay.playback import Replay
+from willviz.worker.replay.recording import ModelRecording, RecordedAnswer, RecordedCall
+
+
+def notes_of(call: Call) -> list[Extra]:
+    """The notes that a call was offered, in the order of their store."""
+    return [extra for extra in call.prompt.extras if section_of(extra.source) == Section.NOTE]
+
+
+def empty_message(parts: Sequence[Part]) -> tuple[Part, ...]:
+    """The markers alone, which a preview of the next call counts. No chat holds their count."""
+    for part in parts:
+        if part.block == Block("user", part.block.text) and not part.note:
+            kept = [*range(part.head), *range(part.tokens - part.tail, part.tokens)]
+            ids, pieces = tuple(part.ids[i] for i in kept), tuple(part.pieces[i] for i in kept)
+            return (replace(part, block=Block("user", ""), body="", ids=ids, pieces=pieces),)
+    return ()
+
+
+@dataclass
+class Cue:
+    """The answer that is due next. It outlasts each link, since a new ceiling makes another."""
+
+    chat: Chat
+    answer: Answer | None = None
+    played: bool = False
+
+
+class ChatReplay(Replay):
+    """An answer is played only to a request with its history and its notes."""
+
+    def __init__(
+        self,
+        cue: Cue,
+        known: ModelRecording,
+        context: int,
+        deliver: Deliver,
+        behind: Callable[[Deliver], Link] | None,
+    ) -> None:
+        self._cue = cue
+        (at_once := Event()).set()
+        super().__init__(known, context, deliver, at_once, behind)
+
+    def _answer_to(self, turn: TurnRequest) -> RecordedAnswer | None:
+        chat, answer = self._cue.chat, self._cue.answer
+        if answer is None or turn.history != chat.at(chat.nodes[answer.nodes[0]].parent).history:
+            return None
+        places = {note_block(note): at for at, note in enumerate(turn.extra_inputs.notes)}
+        if any(note.block not in places for call in answer.calls for note in notes_of(call)):
+            return None
+        self._cue.played = True
+        results = [chat.nodes[node].block for node in answer.nodes[1::2]]
+        calls = [_as_the_lesson_asks(call, turn, places) for call in answer.calls]
+        return RecordedAnswer("", "", tuple(_recorded(calls, results)))
+
+    def _measure(self, order: m.Measure) -> None:
+        """A chat that another model has counted since holds no counts of this one's."""
+        if self._recorded.parts or not self._pass_on(order):
+            super()._measure(order)
+        elif order.purpose == "draft":
+            self._draft = order
+
+
+def _as_the_lesson_asks(call: Call, turn: TurnRequest, places: Mapping[Block, int]) -> Call:
+    """The same tokens, with the lesson's own system block, and its own numbers for the notes."""
+    moved: dict[Source, Source] = {
+        note.source: Added(Section.NOTE, places[note.block]) for note in notes_of(call)
+    }
+    system = turn.settings.system
+    stack = tuple(
+        Placed(moved.get(s, s), replace(part, block=system) if system and s == SYSTEM else part)
+        for s, part in call.prompt.stack
+    )
+    extras = tuple(e._replace(source=moved.get(e.source, e.source)) for e in call.prompt.extras)
+    return replace(call, prompt=replace(call.prompt, stack=stack, extras=extras))
+
+
+def _recorded(calls: Sequence[Call], results: Sequence[Block]) -> Iterator[RecordedCall]:
+    def reads(call: Call) -> tuple[int, ...]:
+        return (*range(CHUNK, call.cache.computed, CHUNK), call.cache.computed)
+
+    for call, result in zip(calls, [*results, None], strict=True):
+        yield from (RecordedCall(summary, reads(summary)) for summary in call.before)
+        saving = call.tool == "remember" and Grammar(PLAIN_CALLS, True).parse(call.reply)
+        yield RecordedCall(call, reads(call), (saving[1],) if saving else (), result)

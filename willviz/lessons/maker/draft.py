@@ -1,0 +1,176 @@
+"""A lesson that is being made, as its teacher edits it, and its TOML."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import tomli_w
+
+from willviz.core.blocks import encodable
+from willviz.core.errors import Refusal
+from willviz.lessons.format import schema
+from willviz.lessons.format.formulas import Scope
+from willviz.lessons.format.lesson import Act, Check, Prediction, StackView
+from willviz.lessons.format.measures import MEASURES, Reading
+from willviz.lessons.maker.retelling import Key, Moment
+
+# What the teacher has changed: the fields of a step by its key, and the lesson's own under None.
+Edits = Mapping[Key | None, Mapping[str, Any]]
+
+_MEASURE = rf"\{{(?:{'|'.join(MEASURES)})\}}"
+
+
+def quoted(text: str) -> str:
+    """Keeps a chat's words from being read as a measure, in a caption."""
+    return re.sub(_MEASURE, r"{\g<0>}", text)
+
+
+def template(caption: str) -> str:
+    """In a caption, braces are special only around a measure. In a lesson's file, all are."""
+    braces = rf"(\{{{_MEASURE}\}}|{_MEASURE})|[{{}}]"
+    return re.sub(braces, lambda match: match[1] or 2 * match[0], encodable(caption).strip())
+
+
+def reading(moment: Moment, after: bool) -> Reading:
+    made = moment.after.chat.nodes[len(moment.before.chat.nodes) :]
+    calls = tuple(node.call for node in made if node.call)
+    return Reading(moment.after, calls) if after else Reading(moment.before)
+
+
+@dataclass(frozen=True)
+class DraftStep:
+    moment: Moment
+    title: str
+    text: str
+    button: str
+    see: str
+    pane: str
+    claims: tuple[Check, ...]  # each held when it was proposed
+    question: Prediction  # for the room, if it `asks`
+    fact: str = ""
+    stack_view: StackView = "blocks"
+    notes: str = ""
+    asks: bool = False
+    unclaimed: frozenset[str] = frozenset()  # the formulas of claims that the teacher has dropped
+    removed: bool = False
+
+    @property
+    def checks(self) -> list[Check]:
+        return [claim for claim in self.claims if claim.that not in self.unclaimed]
+
+    @property
+    def point(self) -> str:
+        """What the step points at until it has run."""
+        if self.moment.do[0].verb == "say":
+            return "message_box"
+        return "slider" if (self.moment.kind, self.pane) == ("cut", "budget") else self.pane
+
+    def filled(self, caption: str, after: bool) -> str:
+        return Scope(reading(self.moment, after), {}, {}).fill(template(caption))
+
+    @property
+    def problem(self) -> str:
+        """Says what the step lacks, if anything."""
+        asked = self.question
+        needs = {
+            "a title": self.title.strip(),
+            "words for before it runs": self.text.strip(),
+            "words for after it runs": self.see.strip(),
+        }
+        if self.asks:
+            needs |= {
+                "words for its question": asked.ask.strip(),
+                "two choices for its question": "." * (sum(map(bool, _choices(asked))) > 1),
+                "a right answer that isn't empty": _choices(asked)[asked.answer],
+                "a claim, to tell whether the room was right": "." * len(self.checks),
+            }
+        return next((f"needs {what}" for what, given in needs.items() if not given), "")
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    summary: str
+    ask: str  # the last page's question, and a good answer to it
+    answer: str
+    steps: tuple[DraftStep, ...]
+    remarks: tuple[str, ...] = ()  # where the lesson can't be just as the chat was
+
+    def edited(self, edits: Edits) -> "Draft":
+        steps = tuple(replace(step, **edits.get(step.moment.key, {})) for step in self.steps)
+        return replace(self, steps=steps, **edits.get(None, {}))
+
+    @property
+    def kept(self) -> list[DraftStep]:
+        return [step for step in self.steps if not step.removed]
+
+    def check(self) -> None:
+        if not self.kept:
+            raise Refusal("A lesson needs at least one step.")
+        for number, step in enumerate(self.kept, 1):
+            if step.problem:
+                raise Refusal(f"Step {number} {step.problem}.")
+        if not (self.title.strip() and self.summary.strip()):
+            raise Refusal("The lesson needs a title and a summary.")
+        if not (self.ask.strip() and self.answer.strip()):
+            raise Refusal("The last page needs a question and an answer.")
+
+    def toml(self) -> str:
+        """A removed step's acts are done unseen before the next, whose reply may rest on them."""
+        self.check()
+        steps, unseen = [], list[Act]()
+        for step in self.steps:
+            unseen += step.moment.prepare
+            if step.removed:
+                unseen += step.moment.do
+            else:
+                steps.append(_table(step, unseen))
+                unseen = []
+        head = {
+            "version": schema.VERSION,
+            "title": encodable(self.title).strip(),
+            "summary": encodable(self.summary).strip(),
+            "minutes": len(steps),
+        }
+        ending = {"ask": template(self.ask), "answer": template(self.answer)}
+        return tomli_w.dumps({**head, "step": steps, "explain_back": ending})
+
+
+def _choices(question: Prediction) -> list[str]:
+    return list(map(template, question.choices))
+
+
+def _acts(acts: list[Act] | tuple[Act, ...]) -> list[dict[str, Any]]:
+    """Leaves out each key that has its usual value."""
+    tables = (schema.Act.model_validate({act.verb: act.value}) for act in acts)
+    return [table.model_dump(exclude_defaults=True) for table in tables]
+
+
+def _table(step: DraftStep, prepare: list[Act]) -> dict[str, Any]:
+    moment, choices = step.moment, _choices(step.question)
+    panes = ["chat", "stack", "budget", step.pane]
+    panes += ["recall"] * bool(moment.after.why.fact and not moment.after.why.paused)
+    predict = {
+        "ask": template(step.question.ask),
+        "choices": list(filter(None, choices)),
+        "answer": sum(map(bool, choices[: step.question.answer + 1])),
+    }
+    table = {
+        "title": template(step.title),
+        "text": template(step.text),
+        "panes": list(dict.fromkeys(panes)),
+        "point": step.point,
+        "stack_view": step.stack_view != "blocks" and step.stack_view,
+        "prepare": _acts(prepare),
+        "button": step.button,
+        "do": _acts(moment.do),
+        "see": template(step.see),
+        "then_point": step.pane,
+        "fact": template(quoted(step.fact)),
+        "record_cuts": moment.record_cuts,
+        "notes": template(step.notes),
+        "predict": step.asks and predict,
+        "check": [{"claim": template(each.claim), "that": each.that} for each in step.checks],
+    }
+    return {key: value for key, value in table.items() if value}

@@ -1,0 +1,117 @@
+"""Makes a chat's draft, and then writes, records and checks the lesson."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from willviz.core.errors import Refusal
+from willviz.lessons.format import library
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.format.mistakes import Mistakes
+from willviz.lessons.maker import captions
+from willviz.lessons.maker.draft import Draft, Edits
+from willviz.lessons.maker.material import Material
+from willviz.lessons.maker.retelling import Key, Retelling
+from willviz.lessons.rehearsal.check import Cancelled, Progress, Report, Run
+from willviz.storage.files import read_bytes, write_atomically
+from willviz.worker.engine_start import Opener, open_llama
+from willviz.worker.protocol import Setup
+from willviz.worker.replay import recordingfile
+from willviz.worker.replay.recording import Recording
+
+R = TypeVar("R", bound=Run)
+
+
+def require_toml(path: Path) -> None:
+    if path.suffix.lower() != ".toml":
+        raise Refusal(f"A lesson's name must end in .toml, and {path.name} doesn't.")
+
+
+def copy(lesson: Lesson, path: Path) -> Lesson:
+    """Writes a lesson under another name, with its recording beside it."""
+    require_toml(path)
+    recording = read_bytes(library.recording_path(lesson), "the recording")
+    write_atomically(path, read_bytes(lesson.path, "the lesson"))
+    write_atomically(library.recording_path(made := library.find(path)), recording)
+    return made
+
+
+class Maker:
+    """It works on the calling thread, with a controller and an engine of its own."""
+
+    def __init__(
+        self,
+        material: Material,
+        opener: Opener = open_llama,
+        tell: Callable[[Progress], None] = lambda _: None,
+    ) -> None:
+        material.check()
+        self._material, self._opener, self._tell = material, opener, tell
+        self._run: Run | None = None
+        self._cancelled = False
+
+    def cancel(self) -> None:
+        """Any thread may call this."""
+        self._cancelled = True
+        if self._run:
+            self._run.cancel()
+
+    def _begin(self, run: R) -> R:
+        self._run = run
+        if self._cancelled:
+            raise Cancelled
+        return run
+
+    def _tell_of_recording(self, news: Progress) -> None:
+        self._tell(replace(news, title=f"Recording {news.title}"))
+
+    def _retell(self, removed: Collection[Key] = ()) -> tuple[Draft, Recording]:
+        run = self._begin(Retelling(self._material, self._opener, self._tell, removed))
+        run.run()
+        return captions.propose(
+            self._material.document.name, run.moments, run.remarks
+        ), run.recording
+
+    def draft(self) -> Draft:
+        return self._retell()[0]
+
+    def save(self, path: Path, edits: Edits) -> tuple[Draft, Report]:
+        """Nothing is written unless every claim holds in the recording."""
+        removed = {key for key, fields in edits.items() if key and fields.get("removed")}
+        draft, retold = self._retell(removed)
+        draft, live = draft.edited(edits), self._material.live
+        # A second run keeps only what the steps that remain ask for.
+        model = retold.models[0]
+        model = replace(model, findings={**self._material.findings, **model.findings})
+        with TemporaryDirectory() as folder:
+            lesson = _parsed(draft, Path(folder, "lesson.toml"))
+            run = self._begin(Run(live or Setup(""), self._opener, self._tell_of_recording))
+            known = replace(retold, models=(model,))
+            _require(run.lesson(lesson, "rehearsed" if live else "recorded", True, known))
+            recordingfile.save(run.recording, library.recording_path(lesson))
+            report = self._begin(Run(Setup(""), self._opener)).lesson(lesson, "recorded", True)
+            _require(report)
+            return draft, replace(report, lesson=copy(lesson, path).name)
+
+
+def _parsed(draft: Draft, path: Path) -> Lesson:
+    try:
+        write_atomically(path, draft.toml().encode())
+        return library.find(path)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{first['loc'][-1]}: {first['msg']}."
+    except Mistakes as mistakes:
+        cause = mistakes.found[0][1]
+    raise Refusal(f"The lesson format can't hold this chat. {cause}")
+
+
+def _require(report: Report) -> None:
+    for number, step in enumerate(report.steps, 1):
+        if not step.held:
+            missed = (f"“{each.claim}” didn't hold." for each in step.outcomes if not each.held)
+            raise Refusal(f"Step {number} failed its check. {step.problem or next(missed)}")

@@ -1,0 +1,353 @@
+"""Does again, with a lesson's acts, what a teacher did in a chat, and notes what each showed."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from willviz.app.actions.navigation import Drag
+from willviz.app.actions.options import cache_for, ceiling_for
+from willviz.app.state import State
+from willviz.app.view.explained import explanation_at
+from willviz.app.view.resolve import resolve
+from willviz.app.why import scheduler
+from willviz.app.why.curve import spans_of
+from willviz.app.why_state import reply_key
+from willviz.core.calls import Call
+from willviz.core.errors import Refusal
+from willviz.core.settings import Settings
+from willviz.core.units import plural
+from willviz.lessons.format.lesson import Act
+from willviz.lessons.maker import scripting
+from willviz.lessons.maker.chat_replay import ChatReplay, Cue, empty_message
+from willviz.lessons.maker.material import Material
+from willviz.lessons.maker.outline import Answer, Question, Written, outline
+from willviz.lessons.maker.scripting import act
+from willviz.lessons.player import acts
+from willviz.lessons.player.scenes import SETTINGS, Return, take_effect
+from willviz.lessons.player.script_runner import Script
+from willviz.lessons.rehearsal.check import Progress, Run
+from willviz.why.facts import mentions
+from willviz.why.findings import Explanation, Verdict
+from willviz.worker.engine_start import Opener
+from willviz.worker.process import Deliver, Link
+from willviz.worker.protocol import Setup
+from willviz.worker.replay.recording import ModelRecording
+
+Kind = Literal["turn", "cut", "again", "forced", "filler", "written", "why", "verdict", "curve"]
+Key = tuple[int, str]  # a node of the chat, and which of its steps
+
+MOST_CUTS = 24  # that are answered just so that the slider works with no model
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What one step does, and the app before and after."""
+
+    key: Key
+    kind: Kind
+    prepare: tuple[Act, ...]
+    do: tuple[Act, ...]
+    before: State
+    after: State
+    fact: str = ""  # that its question is about, where the teacher or a verdict said so
+    record_cuts: bool = False
+
+
+def _with(state: State, script: Iterable[Act]) -> State:
+    """The state after acts that wait for nothing from the engine."""
+    for each in script:
+        for action in acts.actions(each, {}, partial(lambda state: state, state)):
+            state = action.apply(state)
+    return state
+
+
+class Retelling(Run):
+    """The chat's own calls and findings answer. The live model is asked only for what they lack."""
+
+    def __init__(
+        self,
+        material: Material,
+        opener: Opener,
+        tell: Callable[[Progress], None],
+        removed: Collection[Key] = (),
+    ) -> None:
+        super().__init__(material.live or Setup(""), opener, tell)
+        self._material, self._chat_had, self._removed = material, material.document.chat, removed
+        self._cue = Cue(self._chat_had)
+        self._prepared: list[Act] = []
+        self._nodes: dict[int, int] = {}  # the lesson's node for each of the chat's
+        self._explaining = False
+        self.moments: list[Moment] = []
+        self.remarks: list[str] = []
+        self._asked_again = 0
+        self._controller.connect = lambda setup, deliver: self._recorder.tap(
+            "", partial(self._link, setup), deliver
+        )
+
+    def run(self) -> None:
+        self._play(self._everything())
+
+    @property
+    def _state(self) -> State:
+        return self._controller.state
+
+    def _link(self, setup: Setup, deliver: Deliver) -> Link:
+        material, spawn = self._material, partial(self._controller.spawn, setup)
+        writer, document = material.writer, material.document
+        if writer is None or material.anew:
+            return spawn(deliver)
+        counted = document.model and document.model.fingerprint == writer.fingerprint
+        if not (counted or material.live):
+            raise Refusal(f"{writer.name} wrote this chat. Load it to make a lesson.")
+        counts = document.token_counts
+        parts = tuple(counts.parts.values()) if counted else ()
+        parts += () if material.live else empty_message(parts)
+        known = ModelRecording("", writer, counts.frame, parts, findings=material.findings)
+        return ChatReplay(
+            self._cue, known, setup.context, deliver, spawn if material.live else None
+        )
+
+    def _do(self, *script: Act) -> Script:
+        for each in script:
+            for action in acts.actions(each, {}, lambda: self._state):
+                yield from take_effect(self._controller, action)
+
+    def _prepare(self, *script: Act) -> Script:
+        self._prepared += script
+        yield from self._do(*script)
+
+    def _note(self, key: Key, kind: Kind, do: Iterable[Act], before: State, fact: str = "") -> None:
+        moment = Moment(key, kind, (*self._prepared,), (*do,), before, self._state, fact)
+        self.moments.append(moment)
+        self._prepared = []
+
+    def _everything(self) -> Script:
+        writer = self._material.writer
+        parts = list(outline(self._chat_had, writer.fingerprint if writer else ""))
+        questions = [part for part in parts if isinstance(part, Question)]
+        calls = [answer.calls[0] for question in questions for answer in question.answers]
+        settings = calls[0].settings if calls else self._material.document.settings
+        ceiling = max((ceiling_for(c.settings.budget) for c in calls), default=0)
+        blank = State(self._state.engine, settings=SETTINGS)
+        yield from take_effect(self._controller, Return(blank, self._setup, restart=True))
+        if (ceiling := ceiling or cache_for(settings.budget)) != self._state.ceiling:
+            yield from self._prepare(act("ceiling", ceiling))
+        for index, part in enumerate(parts):
+            self._tell(Progress(index, len(parts), "Going through the chat"))
+            if isinstance(part, Question):
+                yield from self._question(part, is_last=part is questions[-1])
+                continue
+            if index == 0:
+                yield from self._settle(replace(settings, budget=min(settings.budget, ceiling)))
+            yield from self._written(part)
+        self._remark_on_replies(parts)
+
+    def _settle(self, settings: Settings) -> Script:
+        yield from self._prepare(*scripting.settings(self._state.settings, settings))
+
+    def _close_why(self) -> Script:
+        """A fact that stayed watched would be measured at every later turn."""
+        if self._explaining:
+            self._explaining = False
+            yield from self._prepare(act("watch", False))
+
+    def _pair_up(self, nodes: Iterable[int], first: int) -> None:
+        self._nodes |= zip(nodes, range(first, len(self._state.chat.nodes)), strict=False)
+
+    def _written(self, part: Written) -> Script:
+        yield from self._close_why()
+        blocks, before = [self._chat_had.nodes[node].block for node in part.nodes], self._state
+        is_filler = all(block.origin == "filler" for block in blocks) and len(blocks) > 1
+        do, grow = [scripting.add(blocks)], act("grow", min(500, len(blocks) // 2))
+        if is_filler and _with(before, [grow]).chat.history == (*before.chat.history, *blocks):
+            do = [grow]
+        # An import can come with blocks that its app never sent. Other marks are set by a call's.
+        nodes = enumerate((self._chat_had.nodes[n] for n in part.nodes), len(before.chat.path))
+        marks = {
+            at: node.mark for at, node in nodes if node.mark and node.block.origin == "imported"
+        }
+        do += scripting.marks(before.chat.marks, before.chat.marks | marks)
+        yield from self._do(*do)
+        self._pair_up(part.nodes, len(before.chat.nodes))
+        self._note((part.nodes[0], ""), "filler" if is_filler else "written", do, before)
+
+    def _question(self, question: Question, is_last: bool) -> Script:
+        first, new = len(self.moments), question.nodes
+        builds_on_others = any(answer.forced_from for answer in question.answers)
+        for answer in question.answers:
+            node, whys = answer.nodes[0], self._whys(answer)
+            steps = [(node, ""), *((node, kind) for kind in whys)]
+            unwanted = all(key in self._removed for key in steps)
+            if unwanted and node != question.kept and not builds_on_others:
+                continue
+            yield from self._answer(answer, new)
+            new = ()
+            for kind, verdict in whys.items():
+                yield from self._why((node, kind), kind, verdict)
+        if len(self.moments) > first:
+            self._measure_cuts(first, is_last)
+        if (kept := self._nodes.get(question.kept)) is not None:
+            yield from self._choose(kept)
+
+    def _turn_to(self, parent: int) -> list[Act]:
+        """A turn with tools has several calls, and the question may be that of an earlier one."""
+        chat = self._state.chat
+        parents = [chat.node_before(turn.asked) for turn in chat.turns]
+        return [act("turn", parents.index(parent) + 1)] if parent in parents[:-1] else []
+
+    def _choose(self, node: int) -> Script:
+        if node not in (chat := self._state.chat).path:
+            yield from self._close_why()
+            choice = act("answer", chat.siblings(node).index(node) + 1)
+            yield from self._prepare(*self._turn_to(chat.nodes[node].parent), choice)
+
+    def _set_the_scene(self, call: Call, node: int, budget: int) -> Script:
+        yield from self._settle(replace(call.settings, budget=budget))
+        state, had = self._state, self._chat_had.at(node).path
+        places = {node: source for source, node in enumerate(state.chat.path)}
+        marked = ((self._nodes.get(had[source]), mark) for source, mark in call.prompt.marks)
+        marks = {places[node]: mark for node, mark in marked if node in places}
+        yield from self._prepare(*scripting.marks(state.chat.marks, marks))
+        if call.settings.memory != "off":
+            notes = [note.text for note in state.notes]
+            yield from self._prepare(*scripting.notes(notes, self._material.notes_for(call)))
+
+    def _answer(self, answer: Answer, new: tuple[int, ...]) -> Script:
+        yield from self._close_why()
+        node, call = answer.nodes[0], answer.calls[0]
+        blocks = [self._chat_had.nodes[each].block for each in new]
+        kind: Kind = "turn" if new else "cut" if call.cause == "what_if" else "again"
+        drags = kind == "cut" and not call.start
+        if answer.forced_from:
+            yield from self._choose(self._nodes[answer.forced_from[0]])
+        budget = self._state.settings.budget if drags else call.settings.budget
+        yield from self._set_the_scene(call, node, budget)
+        ask = act("start", call.start) if call.start else act("again")
+        parent = self._nodes.get(self._chat_had.nodes[node].parent, -1)
+        before, do = self._state, [] if new else self._turn_to(parent)
+        if answer.forced_from:
+            kind, rank = "forced", answer.forced_from[1]
+            do += [act("token", call.inherited + 1), act("force", rank)]
+        elif scripting.can_say(blocks) and not call.start:
+            yield from self._do(act("type", blocks[0].text))
+            before, do = self._state, [act("say", blocks[0].text)]
+        elif new:
+            do = [scripting.add(blocks), ask]
+        else:
+            do.append(act("budget", call.settings.budget) if drags else ask)
+        self._cue.answer, self._cue.played = answer, False
+        yield from self._do(*do)
+        if len(self._state.chat.nodes) == len(before.chat.nodes):  # the drag found an old answer
+            do.append(ask)
+            yield from self._do(ask)
+        self._asked_again += not self._cue.played
+        self._cue.answer = None
+        self._pair_up((*new, *answer.nodes), len(before.chat.nodes))
+        self._note((node, ""), kind, do, before)
+
+    def _whys(self, answer: Answer) -> dict[Kind, Verdict | None]:
+        """What the teacher asked about this answer."""
+        call, whys = answer.calls[-1], dict[Kind, Verdict | None]()
+        for key, found in self._material.document.findings.items():
+            if isinstance(found, Explanation) and key.startswith(f"why {reply_key(call)} "):
+                whys["why"] = None
+            elif isinstance(found, Verdict) and found.reply.strip() == call.reply.strip():
+                noted = any(copy.fate == "unused_note" for copy in found.copies)
+                whys |= {"verdict": found} if self._was_said(found.fact) and not noted else {}
+        return whys
+
+    def _was_said(self, fact: str) -> bool:
+        """A fact that only a note holds is as private as the note."""
+        texts = [block.text for block in self._chat_had.history]
+        private = self._material.withholds_notes
+        return self._material.with_notes or (not private and any(mentions(t, fact) for t in texts))
+
+    def _why(self, key: Key, kind: Kind, verdict: Verdict | None) -> Script:
+        yield from self._close_why()
+        before, do = self._state, [act("why")]
+        if verdict:
+            do = [_watch(verdict.fact, verdict.stem.text, curve=False), act("explain")]
+        try:
+            yield from self._do(*do)
+            display = resolve(self._state)
+            found = self._state.why.findings.get(scheduler.verdict_key(display))
+            if not isinstance(found or explanation_at(display), Verdict | Explanation):
+                raise Refusal("It wasn't measured.")
+        except Refusal:
+            self.remarks.append("A verdict is left out, because it takes the model to measure it.")
+            yield from self._do(act("watch", False))
+            return
+        self._explaining = True
+        self._note(key, kind, do, before, self._state.why.fact)
+
+    def _measure_cuts(self, first: int, is_last: bool) -> None:
+        """Gives a question's last steps the teacher's curve, and a slider that needs no model."""
+        moments, material = self.moments, self._material
+        at = max(i for i in range(first, len(moments)) if not moments[i].key[1])
+        has_cut = any(moment.kind == "cut" for moment in moments[first:])
+        fact, stem = material.watched if is_last else ("", "")
+        if not (fact and self._was_said(fact)):
+            fact, stem = _proved(moments[first:])
+        watch = _watch(fact, stem, curve=True)
+
+        def watching(state: State) -> State:
+            findings = {**material.findings, **state.why.findings}
+            return _with(replace(state, why=replace(state.why, findings=findings)), [watch])
+
+        end = moments[-1].after
+        spans = spans_of(resolve(end).of_chat.fitter, end.ceiling)
+        can_ask = material.live is not None and len(spans) <= MOST_CUTS
+        has_curve = bool(fact) and (can_ask or not scheduler.busy(watching(end)))
+        # The window's curve has an answer at each point. A saved chat's has only the figures.
+        tried = (resolve(Drag(s.high).apply(watching(end) if has_curve else end)) for s in spans)
+        records = can_ask or all(display.answer for display in tried)
+        if not records and (has_cut or fact):
+            cause = f"it has over {MOST_CUTS}" if material.live else "the model isn't here"
+            self.remarks.append(f"A question is recorded only at your own cuts, because {cause}.")
+        if not has_curve:
+            moments[at] = replace(moments[at], record_cuts=records and (has_cut or is_last))
+            return
+        at = next((i for i in range(at, len(moments)) if moments[i].kind in ("cut", "why")), -1)
+        if at < 0:
+            at = len(moments)
+            moments.append(Moment((moments[-1].key[0], "curve"), "curve", (), (), end, end))
+        for index in range(first, len(moments)):
+            moment = replace(moments[index], fact=moments[index].fact or fact)
+            if index >= at and moment.kind != "verdict":
+                # Its `prepare` may have stopped the watching that an earlier step began.
+                begins = index == at or bool(moment.prepare)
+                before = moment.before if begins else watching(moment.before)
+                moment = replace(moment, before=before, after=watching(moment.after))
+                moment = replace(moment, do=(*moment.do, *[watch] * begins), record_cuts=records)
+            moments[index] = moment
+        self._explaining = True
+
+    def _remark_on_replies(self, parts: list[Written | Question]) -> None:
+        nodes = (self._chat_had.nodes[node] for part in parts for node in part.nodes)
+        if unplayed := sum(node.call is not None for node in nodes):
+            self.remarks.append(
+                f"The lesson has only the text of {plural(unplayed, 'call')}: one that was stopped"
+                " or edited, or made by another model or for another app, can't be played."
+            )
+        if self._asked_again:
+            how = "by this model" if self._material.anew else "without your private notes"
+            how = how if self._material.anew or self._material.withholds_notes else "for the lesson"
+            self.remarks.append(
+                f"{plural(self._asked_again, 'question')} had to be answered again {how}, so a"
+                " reply may differ from the one that you saw."
+            )
+
+
+def _watch(fact: str, stem: str, curve: bool) -> Act:
+    return act("watch", {"fact": fact, "stem": stem, "curve": curve})
+
+
+def _proved(moments: list[Moment]) -> tuple[str, str]:
+    """The fact and stem whose curve the newest verdict began."""
+    for moment in reversed(moments):
+        if moment.fact:
+            found = explanation_at(resolve(moment.after))
+            proof = found.proof if isinstance(found, Explanation) else None
+            return moment.fact, proof.stem.rstrip(" ") if proof else moment.after.why.stem or ""
+    return "", ""

@@ -1,0 +1,46 @@
+"""Names a made lesson's file among the teacher's own, where the lists of lessons find it."""
+
+import re
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from willviz.lessons.format import library
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.format.parser import name_of
+from willviz.storage import paths
+from willviz.storage.files import explained
+
+
+class Shelf:
+    """It replaces only what it saved last, and only if nobody has edited that since."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Lesson, bytes] | None = None
+
+    @property
+    def _replaceable(self) -> Lesson | None:
+        with suppress(OSError):
+            if self._last and self._last[0].path.read_bytes() == self._last[1]:
+                return self._last[0]
+        return None
+
+    def path_for(self, title: str) -> Path:
+        folder, mine = paths.home() / "lessons", self._replaceable
+        with explained("write", folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        others = (path for path in library.files() if not mine or path != mine.path)
+        taken = {name_of(path)[1].lower() for path in others}
+        # A leading number would be taken for the lesson's place in the list.
+        stem = "-".join(re.findall(r"[^\W_]+", title.lower())).lstrip("0123456789-")[:40].strip("-")
+        names = (f"{stem or 'lesson'}{f'-{n}' * (n > 1)}" for n in count(1))
+        return folder / f"{next(name for name in names if name not in taken)}.toml"
+
+    def keep(self, path: Path) -> Lesson:
+        """Takes note of a lesson that has been saved. A new title leaves no old copy behind."""
+        if (old := self._replaceable) and old.path != path:
+            for file in (old.path, library.recording_path(old)):
+                with suppress(OSError):
+                    file.unlink()
+        self._last = library.find(path), path.read_bytes()
+        return self._last[0]
