@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtGui import QDropEvent
 
 from willviz.app.actions.conversation import SetSystem
 from willviz.app.actions.navigation import GoToTurn
@@ -222,10 +222,7 @@ def test_a_long_import_lays_out_only_what_is_in_view(launch, tmp_path):
     assert app.display.dropped_tokens + app.display.prompt.tokens > 100_000
 
 
-def test_a_pane_and_the_chat_can_be_exported(told, tmp_path):
-    told.window.budget.save_picture.trigger()
-    told.name_the_file(tmp_path / "budget.png")
-    assert QImage(str(tmp_path / "budget.png")).size() == told.window.budget.grab().size()
+def test_the_chat_can_be_exported(told, tmp_path):
     told.window.files.export(".json", "OpenAI messages")
     told.name_the_file(tmp_path / "out.json")
     assert (

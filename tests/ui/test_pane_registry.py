@@ -55,7 +55,7 @@ def test_a_new_pane_reaches_the_board_menu_lessons_and_stage(registered, launch,
     window, pane = app.window, app.window.board.named["tally"]
     assert pane.isVisible() and pane.summary.text() == "2 blocks"
     export = next(menu for menu in window.menus.findChildren(QMenu) if menu.title() == "Export")
-    assert "Save “Tally” as PNG…" in [action.text() for action in export.actions()]
+    assert "Save “Tally” as a figure…" in [action.text() for action in export.actions()]
     assert set(window.lesson_mode.pointer.targets) == set(target_panes())
 
     window.lesson_mode.begin(lesson := library.find(lesson_file))

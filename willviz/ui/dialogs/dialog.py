@@ -49,6 +49,7 @@ def ask_for_file(
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(save_as.suffix)
         dialog.selectFile(str(save_as))
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.split("*")[1][:-1]))
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.fileSelected.connect(lambda name: then(Path(name)))

@@ -167,6 +167,14 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         widths = (room * share // sum(shares) for share in shares)
         return [Panel(plot, width) for plot, width in zip(self._plots, widths, strict=True)]
 
+    def draw_as_shapes(self) -> None:
+        """For a screen, pyqtgraph keeps its dots and background as bitmaps, which would blur."""
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.grab()  # delivers the resizing that a hidden widget is still owed
+        for item in self.scene().items():
+            if isinstance(item, pg.ScatterPlotItem):
+                item.setExportMode(True, {"antialias": True})
+
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
         if self._draw:

@@ -25,9 +25,10 @@ from willviz.storage.files import write_atomically
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.experiments import forms
 from willviz.ui.experiments.choice import Choice
-from willviz.ui.experiments.figure import Figure, progress_of
+from willviz.ui.experiments.figure import Figure, for_a_slide, progress_of
 from willviz.ui.experiments.form import Form
-from willviz.ui.widgets.controls import Line, Text, button, fill, png, row
+from willviz.ui.figures import output
+from willviz.ui.widgets.controls import Line, Text, button, fill, row
 
 Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
@@ -94,12 +95,15 @@ class Experiments(QDialog):
         self.doing = Line()
         self.as_table = button("Table", self._refresh, tip="List every trial", check=True)
         self.csv = button("Save CSV…", self._save_csv, tip="One row for each trial")
-        self.picture = button("Save PNG…", self._save_picture, tip="The plot, with its finding")
+        tip = "The plot with its finding, laid out for a slide"
+        self.copy = button("Copy", self._copy_figure, tip=tip)
+        self.picture = button("Save figure…", self._save_figure, tip=f"{tip}: PNG, SVG or PDF")
+        self._exports = (self.csv, self.picture, self.copy)
         close = button("Close", self.reject)
         main = QVBoxLayout()
         main.setSpacing(10)
         main.addWidget(self.figure, 1)
-        main.addLayout(row(self.bar, self.doing, self.as_table, self.csv, self.picture, close))
+        main.addLayout(row(self.bar, self.doing, self.as_table, *self._exports, close))
         body = QHBoxLayout(self)
         body.setContentsMargins(14, 14, 14, 12)
         body.setSpacing(14)
@@ -145,7 +149,7 @@ class Experiments(QDialog):
         if other.hasFocus():
             now.setFocus()
         other.setEnabled(False)
-        for control in (self.csv, self.picture):
+        for control in self._exports:
             control.setEnabled(bool(run and run.results))
         self.bar.setVisible(bool(working))
         if working:
@@ -180,23 +184,27 @@ class Experiments(QDialog):
         run = self.runner.runs[self.form.title]
         how = {"model": run.model_name, "setting": self.form.setting(run.experiment, run.results)}
         text = rows_to_csv([values | how for values in run.rows])
-        self._save("CSV", text.encode("utf-8", "replace"))
 
-    def _save_picture(self) -> None:
-        self._save("PNG", png(self.figure))
-
-    def _save(self, kind: str, data: bytes) -> None:
         def write(path: Path) -> None:
             try:
-                write_atomically(path, data)
+                write_atomically(path, text.encode("utf-8", "replace"))
             except Refusal as refusal:
-                self._tell(str(refusal), "cut")
+                self._report(str(refusal), True)
             else:
-                self._tell(f"Saved {path.name}.")
+                self._report(f"Saved {path.name}.", False)
 
-        suffix = f".{kind.lower()}"
-        where = self._suggest(suffix, self.form.title.replace("'", ""))
-        ask_for_file(self, f"Save as {kind}", f"{kind} (*{suffix})", write, where)
+        where = self._suggest(".csv", self.form.title.replace("'", ""))
+        ask_for_file(self, "Save as CSV", "CSV (*.csv)", write, where)
+
+    def _report(self, text: str, problem: bool) -> None:
+        self._tell(text, "cut" if problem else "muted")
+
+    def _copy_figure(self) -> None:
+        output.copy(for_a_slide(self.form, self.runner.runs[self.form.title]), self._report)
+
+    def _save_figure(self) -> None:
+        figure = for_a_slide(self.form, self.runner.runs[self.form.title])
+        output.save(self, figure, self._suggest, self._report)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and self.isVisible():

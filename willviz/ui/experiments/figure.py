@@ -1,8 +1,8 @@
-"""One experiment's card: its question, plot and finding. Saved as a picture, it stands alone."""
+"""One experiment's card: its question, plot and finding."""
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem, QVBoxLayout
 
 from willviz.app.panes import phrases
@@ -12,6 +12,7 @@ from willviz.ui.dialogs.dialog import table
 from willviz.ui.drawing import theme
 from willviz.ui.experiments.chart import Chart
 from willviz.ui.experiments.form import Form
+from willviz.ui.figures import figure, layouts
 from willviz.ui.widgets.controls import Line, Text, fill, heading, row, set_look, tooltip
 
 _WIDEST_COLUMN = 320
@@ -58,9 +59,7 @@ class Figure(QFrame):
         self.title.setText(form.title)
         self.asks.say(form.asks)
         self.count.say(progress_of(run) if run else "")
-        setting = form.setting(run.experiment, results) if run and run.model else ""
-        where = f"{run.model_name} on {run.model.backend}" if run and run.model else ""
-        self.setting.say(" · ".join(filter(None, [where, setting])))
+        self.setting.say(_setting(form, run) if run else "")
         self.say(*_finding(run))
         if (form, experiment, results, theme.current()) == self._drawn:
             return
@@ -86,6 +85,28 @@ class Figure(QFrame):
         for column in range(len(names)):
             self.table.resizeColumnToContents(column)
             self.table.setColumnWidth(column, min(self.table.columnWidth(column), _WIDEST_COLUMN))
+
+
+def for_a_slide(form: Form, run: Run) -> figure.Figure:
+    experiment, results = run.experiment, run.results
+
+    def plot(size: QSize) -> Chart:
+        chart = Chart()
+        chart.setMinimumSize(0, 0)
+        chart.resize(size)
+        chart.show_plot(lambda chart: form.draw(chart, experiment, results))
+        chart.draw_as_shapes()
+        return chart
+
+    source = f"{progress_of(run)} · {_setting(form, run)}"
+    return layouts.of_plot(form.title, form.asks, _finding(run)[0], source, plot)
+
+
+def _setting(form: Form, run: Run) -> str:
+    if run.model is None:
+        return ""
+    where = f"{run.model_name} on {run.model.backend}"
+    return " · ".join(filter(None, [where, form.setting(run.experiment, run.results)]))
 
 
 def progress_of(run: Run) -> str:

@@ -133,7 +133,7 @@ class Board(QWidget):
             pane.setVisible(pane in wanted)
         for spec in PANES:
             if spec.on_demand and isinstance(pane := self.named[spec.name], Pane):
-                pane.save_picture.setVisible(pane in wanted)
+                pane.save_figure.setVisible(pane in wanted)
         self._main.setHandleWidth(resend_band.WIDTH if {"chat", "stack"} <= shown else _GAP)
         for split in (*self._areas.values(), self._main, self._top):  # the inner ones first
             split.settle(self._featured)

@@ -64,8 +64,9 @@ class Pane(BarePane):
         self.display: DisplayState | None = None  # the latest, for a pane that keeps it
         self._drawn: object = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.save_picture = QAction(f"Save “{title}” as PNG…", self)
-        self.addAction(self.save_picture)
+        self.copy_figure = QAction("Copy as a figure for a slide", self)
+        self.save_figure = QAction(f"Save “{title}” as a figure…", self)
+        self.addActions([self.copy_figure, self.save_figure])
 
     def end_with_caption(self) -> None:
         """Moves the caption below all that has been added so far."""

@@ -15,15 +15,16 @@ from willviz import exports
 from willviz.app.actions.options import Notify, UseModel, as_it_was
 from willviz.app.services.jobs import BackgroundJob, Transcript, look_inside, open_one
 from willviz.app.state import Notice
+from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.formats.documents import Opened
 from willviz.storage import paths
-from willviz.storage.files import write_atomically
 from willviz.storage.models import catalog
 from willviz.ui.dialogs.dialog import ask_for_file
-from willviz.ui.widgets.controls import png
+from willviz.ui.panes.board import Board
+from willviz.ui.panes.pane import Pane
 
 if TYPE_CHECKING:
     from willviz.formats.importers import Listing
@@ -132,14 +133,22 @@ class FileCommands:
         suggestion = self.suggest(SUFFIX, lesson.name)
         ask_for_file(self._window, "Export the lesson", f"Web page (*{SUFFIX})", write, suggestion)
 
-    def export_picture(self, widget: QWidget, name: str) -> None:
-        data = png(widget)  # now, before a dialog takes the focus
+    def offer_figures(self, board: Board) -> None:
+        for pane in (*board.panes, board.attention, board.causes):
+            pane.copy_figure.triggered.connect(partial(self._export_figure, board, pane, True))
+            pane.save_figure.triggered.connect(partial(self._export_figure, board, pane, False))
 
-        def write(path: Path) -> None:
-            self._saver.run(partial(write_atomically, path, data), f"Saved {path.name}.")
+    def _export_figure(self, board: Board, pane: Pane, copies: bool, _: bool = False) -> None:
+        from willviz.ui.figures import layouts, output
 
-        suggestion = self.suggest(".png", name)
-        ask_for_file(self._window, "Save a picture", "PNG (*.png)", write, suggestion)
+        def tell(text: str, problem: bool) -> None:
+            self._workspace.dispatch(Notify(Notice(text, problem)))
+
+        figure = layouts.of_pane(board, pane, resolve(self._workspace.state))
+        if copies:
+            output.copy(figure, tell)
+        else:
+            output.save(self._window, figure, self.suggest, tell)
 
     def suggest(self, suffix: str, name: str = "") -> Path:
         path = self._workspace.path

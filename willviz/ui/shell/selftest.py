@@ -16,11 +16,14 @@ from willviz.app.view.hints import INTRODUCTION, QUESTION
 from willviz.app.why.scheduler import attention_key
 from willviz.core.escapes import harmless
 from willviz.lessons.format import library
+from willviz.lessons.maker.make import Maker
+from willviz.lessons.maker.material import material_in
 from willviz.server.config import ServerConfig
 from willviz.server.plain_client import stream
 from willviz.storage import paths
 from willviz.storage.files import write_atomically
 from willviz.ui.experiments.dialog import open_experiments
+from willviz.ui.figures import layouts
 from willviz.ui.shell.application import open_window
 from willviz.ui.shell.automation import answer, say, wait
 from willviz.ui.shell.launch import Launch
@@ -95,6 +98,10 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
     experiments = open_experiments(window, window.workspace, window.files.suggest)
     yield "an experiment's plot is drawn", _is_drawn(experiments.figure.chart)
     experiments.close()
+    figure = layouts.of_pane(window.board, window.stack, window.display)
+    yield "a figure is drawn as SVG and PDF", b"<text" in figure.svg() and b"/Font" in figure.pdf()
+    draft = Maker(replace(material_in(window.display.state), live=None)).draft()
+    yield "the chat can be written as a lesson", "[[step]]" in draft.toml()
     window.dispatch(ShowAttention(True))
     wait(window, lambda _: _finding(window) is not None)
     if isinstance(found := _finding(window), Attention):

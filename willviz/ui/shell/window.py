@@ -101,10 +101,7 @@ class Window(QWidget):
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
         self.next_token, self.cache = board.pane(NextTokenPane), board.pane(CachePane)
         self.composer, self.turns, self.budget = board.composer, board.turns, board.budget
-        for pane in (*board.panes, board.attention, board.causes):
-            pane.save_picture.triggered.connect(
-                lambda _=False, pane=pane: self.files.export_picture(pane, pane.title)
-            )
+        self.files.offer_figures(board)
         self.menus = Menus(self, self.workspace, board, self.files, self.edits)
         self.top_bar = TopBar(self.menus, dispatch, self.edits.system, self.choose_model)
         layout = QVBoxLayout(self.zoom.page)
@@ -236,6 +233,11 @@ class Window(QWidget):
 
     def choose_talk(self) -> None:
         self.stage_launcher.choose(self, self.lesson)
+
+    def make_lesson(self) -> None:
+        from willviz.ui.maker.dialog import open_maker
+
+        open_maker(self, self.workspace, self.stage_launcher.present, self.files.suggest)
 
     def with_twin(self) -> list[QWidget]:
         return [self, self.twin] if self.twin else [self]

@@ -27,12 +27,12 @@ TITLES = {
 def heading(figure: str, display: DisplayState, width: float) -> Sketch:
     sketch, colours = Sketch(width, 30), theme.current()
     x = sketch.text(0, 0, TITLES[figure], STRONG_LABEL, colours.ink).right() + 14
-    words = fitted(_subject(figure, display), LABEL, width - x, 1, display.state.why.fact)
+    words = fitted(subject(figure, display), LABEL, width - x, 1, display.state.why.fact)
     sketch.write(x, 0, words, colours.muted)
     return sketch
 
 
-def _subject(figure: str, display: DisplayState) -> str:
+def subject(figure: str, display: DisplayState) -> str:
     tokens, budget = display.prompt.tokens, display.settings.budget
     match figure:
         case "stack" if display.counted:

@@ -51,7 +51,7 @@ class Lobby(Dialog):
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self.table.itemActivated.connect(self._go)
         self.table.currentItemChanged.connect(lambda: self._show_state(host.state))
-        self.recorded = QCheckBox("Play the recording that comes with willviz, and use no model")
+        self.recorded = QCheckBox("Play the lesson's recording, and use no model")
         self.status, self.bar = Text(), QProgressBar(textVisible=False)
         self.bar.setAccessibleName("The rehearsal's progress")
         self.report = QPlainTextEdit(readOnly=True)

@@ -25,8 +25,8 @@ from willviz.ui.stage.lettering import SENTENCE, SMALLEST
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
-MARGIN = 44
-_TOP, _GAP = 26, 14
+MARGIN, TOP = 44, 26
+_GAP = 14
 _LEAST_FIGURE = 270  # pixels, with its heading; longer words take the whole slide
 _LARGEST_CELL = 34
 
@@ -34,8 +34,10 @@ _LARGEST_CELL = 34
 class SlideView(QWidget):
     """The bands take the height that their words need, and the figure has the rest."""
 
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, dispatch: Dispatch, headed: bool = True) -> None:
+        """Unless it is `headed`, the figure has no title apart from the slide's."""
         super().__init__()
+        self._headed = headed
         self.caption, self.heading = Canvas("The step"), Canvas("The figure's title")
         self.drawing, self.counts = Canvas("The figure"), Canvas("The cache's figures")
         self.cards = Canvas("The answers")
@@ -75,7 +77,7 @@ class SlideView(QWidget):
         if self._shown is None or self.width() < 10 * MARGIN:
             return
         (slide, display), self._placed = self._shown, set()
-        room = self.rect().adjusted(MARGIN, _TOP, -MARGIN, 0)
+        room = self.rect().adjusted(MARGIN, TOP, -MARGIN, 0)
         told = fact_in_question(display.of_chat)
         fact = display.state.why.fact or slide.fact or (told.fact if told else "")
         cards = self._cards(slide, display.of_chat, fact, room.width())
@@ -128,7 +130,7 @@ class SlideView(QWidget):
         self, slide: Slide, display: DisplayState, fact: str, room: QRect, answered: bool
     ) -> None:
         figure, draw = slide.figure, _drawing(slide, display, fact, answered)
-        if not _is_title_card(slide, display):
+        if self._headed and not _is_title_card(slide, display):
             room.adjust(0, 8 * (room.height() > _LEAST_FIGURE + 8), 0, 0)
             self._place(self.heading, room, 22, figures.heading(figure, display, room.width()))
             self.heading.resize(room.width(), 30)

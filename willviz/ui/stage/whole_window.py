@@ -22,8 +22,10 @@ class WholeWindow(QWidget):
         self.board = board = Board(PaneContext(dispatch, edits))
         board.composer.coaching = False
         board.pane(NextTokenPane).sampling.hide()
-        for pane in board.panes:
-            pane.save_picture.setVisible(False)  # a file dialog would show the presenter's files
+        for pane in (*board.panes, board.attention, board.causes):
+            for action in (pane.copy_figure, pane.save_figure):
+                pane.removeAction(action)
+                action.setVisible(False)  # a file dialog would show the presenter's files
         self.switches = Switches(dispatch, edits.system)
         self.details = button("Details", self._toggle_details, check=True)
         self._dispatch, self._top = dispatch, QWidget()

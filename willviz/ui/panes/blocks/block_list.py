@@ -154,7 +154,7 @@ class BlockListPane(Pane):
                 menu.addAction(text, run)
         if word := self.list.word_at(QPointF(point)):
             menu.addAction(no_mnemonic(f"Watch “{word}”"), partial(self._watch, word))
-        menu.addAction(self.save_picture)
+        menu.addActions([self.copy_figure, self.save_figure])
         menu.popup(self.list.viewport().mapToGlobal(point))
 
 

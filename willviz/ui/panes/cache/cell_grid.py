@@ -35,7 +35,7 @@ from willviz.ui.widgets.controls import Dispatch, tooltip
 _WIDEST_CELL = 16  # pixels
 
 
-def _runs(cells: Cells) -> Iterator[tuple[range, str, str]]:
+def coloured_runs(cells: Cells) -> Iterator[tuple[range, str, str]]:
     """Runs of cells with the colours of their edge and centre. Later ones cover earlier ones."""
     colours = theme.current()
     yield range(cells.capacity), colours.faint, colours.faint
@@ -69,7 +69,7 @@ def _picture(cells: Cells, columns: int, side: int) -> QImage:
     image = QImage(columns * side, rows * side, QImage.Format.Format_RGB32)
     image.fill(QColor(card))
     with QPainter(image) as painter:
-        for run, edge, centre in _runs(cells):
+        for run, edge, centre in coloured_runs(cells):
             tile = _tile(side, edge, centre, card)
             for line, first, count in cache.lines(run, columns):
                 painter.fillRect(first * side, line * side, count * side, side, tile)

@@ -1,0 +1,1 @@
+"""The window in which a teacher makes a lesson from a chat."""

@@ -1,0 +1,263 @@
+"""“Make a lesson”. It is hidden rather than closed, so the teacher's edits are kept."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QTreeWidgetItem, QWidget
+
+from willviz.app.actions.options import Notify
+from willviz.app.actions.requests import interrupt
+from willviz.app.state import Notice
+from willviz.app.store import Host
+from willviz.core.conversation.chat import Chat
+from willviz.core.errors import Refusal
+from willviz.core.units import plural
+from willviz.exports import lesson_page
+from willviz.lessons.format import library
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.maker import make
+from willviz.lessons.maker.draft import Draft, DraftStep
+from willviz.lessons.maker.material import Material, material_in
+from willviz.lessons.maker.retelling import Key
+from willviz.lessons.maker.shelf import Shelf
+from willviz.lessons.rehearsal.check import Progress
+from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
+from willviz.ui.maker.background import Background
+from willviz.ui.maker.step_form import StepForm, line
+from willviz.ui.stage.screen import Stage
+from willviz.ui.widgets.controls import Text, button, fill, heading, row
+
+T = TypeVar("T")
+Present = Callable[[Lesson, bool], Stage]  # takes whether to play the recording
+Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
+
+_SIZE, _LIST_WIDTH = QSize(1240, 660), 250
+_SENTENCE = "Each turn, cut and verdict is a step. Untick those that you don't want."
+_STAYS = "A turn that later replies read stays in the chat, without a step of its own."
+
+
+def open_maker(window: QWidget, host: Host, present: Present, suggest: Suggest) -> None:
+    material = material_in(interrupt(host.state))
+    try:
+        replace(material, with_notes=True).check()  # the dialog offers the choice about notes
+    except Refusal as refusal:
+        host.dispatch(Notify(Notice(str(refusal))))
+        return
+    dialog = window.findChild(MakerDialog) or MakerDialog(window, host, present, suggest)
+    dialog.take(material)
+    dialog.open()
+
+
+class MakerDialog(Dialog):
+    def __init__(self, window: QWidget, host: Host, present: Present, suggest: Suggest) -> None:
+        super().__init__(window, "Make a lesson", _SENTENCE)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+        self._window, self._present, self._suggest = window, present, suggest
+        self._material: Material | None = None
+        self._proposed: Draft | None = None
+        self._edits: dict[Key | None, dict[str, Any]] = {}
+        self._shelf = Shelf()
+        self.work = Background(host, self._show, self._fail)
+        self.saved: Lesson | None = None  # while it holds every edit
+        self._build()
+        self.finished.connect(self.work.stop)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
+
+    def _build(self) -> None:
+        self.title = line("The lesson's title", partial(self._change, None, "title"))
+        self.summary = line("The lesson's summary", partial(self._change, None, "summary"))
+        named = row(heading("Lesson", 13), self.title, heading("Summary", 13), self.summary)
+        named.setStretch(1, 2)
+        named.setStretch(3, 3)
+        self.steps = table("Steps", {"Steps": _LIST_WIDTH - 30})
+        self.steps.setObjectName("steps")
+        self.steps.setFixedWidth(_LIST_WIDTH)
+        self.steps.currentItemChanged.connect(self._show_step)
+        self.steps.itemChanged.connect(self._tick)
+        self.form = StepForm(self._change_step)
+        self.notes = QCheckBox("Include the private notes that these replies were sent")
+        self.notes.clicked.connect(self._choose_notes)
+        self.status, self.bar = Text(size=12), QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.stop = button("Stop", self.work.stop)
+        self.save = button("Save", partial(self._saving, None), tip="Adds it to Learn and Present")
+        tip = "The lesson and its recording, to send to students or to edit by hand"
+        self.copy = button("Save a copy…", partial(self._saving, self._save_a_copy), tip=tip)
+        tip = "One file that plays in any browser, with no install"
+        self.page = button("Web page…", partial(self._saving, self._export), tip=tip)
+        self.present = button("Present", partial(self._saving, self._go_on_stage), "primary")
+        self._needing_a_draft = (self.title, self.summary, self.steps, self.form)
+        self._ways_out = (self.save, self.copy, self.page, self.present)
+        buttons = row(self.status, self.stop, button("Close", self.reject), *self._ways_out)
+        buttons.setStretch(0, 1)
+        middle = row(self.steps, self.form, spacing=16)
+        fill(self.body, named, middle, self.notes, self.bar, buttons)
+        self.body.setStretchFactor(middle, 1)
+
+    @property
+    def draft(self) -> Draft | None:
+        return self._proposed and self._proposed.edited(self._edits)
+
+    @property
+    def _step(self) -> DraftStep | None:
+        steps, at = self.draft.steps if self.draft else (), self.steps.currentIndex().row()
+        return steps[at] if 0 <= at < len(steps) else None
+
+    def take(self, material: Material) -> None:
+        """Edits are kept for each step whose block the chat still has."""
+        old, new = (
+            self._material.document.chat if self._material else Chat(),
+            material.document.chat,
+        )
+
+        def stands(node: int) -> bool:
+            both = node < min(len(old.nodes), len(new.nodes))
+            return both and old.nodes[node].block is new.nodes[node].block
+
+        self._edits = {key: e for key, e in self._edits.items() if stands(key[0] if key else 0)}
+        if not stands(0):
+            self._shelf = Shelf()
+            self.notes.setChecked(False)
+        self._material = replace(material, with_notes=self.notes.isChecked())
+        self.notes.setVisible(material.has_private_notes)
+        self._proposed = self.saved = None
+        self.steps.clear()
+        with self._reporting():
+            self._run(make.Maker.draft, self._show_draft)
+
+    def _choose_notes(self) -> None:
+        if self._material:
+            self.take(self._material)
+
+    def _run(self, task: Callable[[make.Maker], T], then: Callable[[T], None]) -> None:
+        assert self._material
+        self.work.run(self._material, task, then)
+
+    def _fail(self, refusal: Refusal) -> None:
+        self.status.say(str(refusal), "cut")
+
+    def _show(self, progress: Progress | None) -> None:
+        ready = progress is None and self._proposed is not None
+        for part in (*self._needing_a_draft, *self._ways_out):
+            part.setEnabled(ready)
+        self.form.setVisible(self._proposed is not None)
+        self.bar.setVisible(progress is not None)
+        self.stop.setVisible(progress is not None)
+        if progress:
+            self.bar.setRange(0, progress.steps)
+            self.bar.setValue(progress.index)
+        remarks = " ".join(self._proposed.remarks) if self._proposed else ""
+        self.status.say(f"{progress.title}…" if progress else remarks, "muted" if progress else "")
+
+    def _show_draft(self, proposed: Draft) -> None:
+        self._proposed, draft = proposed, proposed.edited(self._edits)
+        self.title.setText(draft.title)
+        self.summary.setText(draft.summary)
+        with QSignalBlocker(self.steps):
+            for step in draft.steps:
+                ticked = Qt.CheckState.Unchecked if step.removed else Qt.CheckState.Checked
+                QTreeWidgetItem(self.steps).setCheckState(0, ticked)
+            QTreeWidgetItem(self.steps, ["Last page: explain it back"])
+        self._name_steps(draft)
+        self._show(None)
+        self.steps.setCurrentIndex(self.steps.model().index(0, 0))
+        self.title.setFocus()
+        self.title.selectAll()
+
+    def _name_steps(self, draft: Draft) -> None:
+        number = 0
+        with QSignalBlocker(self.steps):
+            for at, step in enumerate(draft.steps):
+                number += not step.removed
+                if item := self.steps.topLevelItem(at):
+                    item.setText(0, f"{number}. " * (not step.removed) + step.title)
+                    font = item.font(0)
+                    font.setStrikeOut(step.removed)
+                    item.setFont(0, font)
+
+    def _show_step(self) -> None:
+        if draft := self.draft:
+            self.form.show_step(draft, self._step)
+
+    def _tick(self, item: QTreeWidgetItem) -> None:
+        assert self.draft
+        at, removed = self.steps.indexOfTopLevelItem(item), item.checkState(0).value == 0
+        step = self.draft.steps[at]
+        self._change(step.moment.key, "removed", removed)
+        is_read_later = any(not later.removed for later in self.draft.steps[at:])
+        if removed and is_read_later and step.moment.kind in ("turn", "filler", "written"):
+            self.status.say(_STAYS, "muted")
+
+    def _change_step(self, field: str, value: Any) -> None:
+        self._change(self._step.moment.key if self._step else None, field, value)
+
+    def _change(self, key: Key | None, field: str, value: Any) -> None:
+        self._edits.setdefault(key, {})[field] = value
+        self.saved = None
+        if draft := self.draft:
+            self._show(None)
+            self._name_steps(draft)
+            self.form.redraw(draft, self._step)
+
+    def _saving(self, then: Callable[[Lesson], None] | None) -> None:
+        """Whatever is done with the lesson, it is first recorded, checked and saved."""
+
+        def done(path: Path, draft: Draft) -> None:
+            self.saved = lesson = self._shelf.keep(path)
+            claims = plural(sum(len(step.checks) for step in draft.kept), "claim")
+            self.status.say(
+                f"{claims} held. It is saved as {path}, and listed under Learn.", "hint"
+            )
+            if then:
+                then(lesson)
+
+        if self.saved and then and self.saved.path.exists():
+            then(self.saved)
+        elif draft := self.draft:
+            with self._reporting():
+                draft.check()
+                path = self._shelf.path_for(draft.title)
+                self._run(
+                    lambda maker: maker.save(path, self._edits), lambda made: done(path, made[0])
+                )
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self._fail(refusal)
+
+    def _go_on_stage(self, lesson: Lesson) -> None:
+        """It plays the recording, which is what the teacher saw, and comes back here after."""
+        with self._reporting():
+            self._present(lesson, True).left.connect(self._come_back)
+            self.hide()
+
+    def _come_back(self) -> None:
+        if self._window.isVisible():  # the stage also closes when the program ends
+            self.open()
+
+    def _save_a_copy(self, lesson: Lesson) -> None:
+        def write(path: Path) -> None:
+            with self._reporting():
+                recording = library.recording_path(make.copy(lesson, path))
+                self.status.say(f"Saved {path.name} and {recording.name}. Hand out both.", "hint")
+
+        where = self._suggest(".toml", lesson.name)
+        ask_for_file(self, "Save a copy", "Lessons (*.toml)", write, where)
+
+    def _export(self, lesson: Lesson) -> None:
+        def write(path: Path) -> None:
+            def done(remark: str) -> None:
+                self.status.say(f"Exported {path}. {remark}", "hint")
+
+            self._run(lambda _: lesson_page.export_lesson(lesson, path), done)
+
+        where = self._suggest(lesson_page.SUFFIX, lesson.name)
+        ask_for_file(self, "Export the lesson", f"Web page (*{lesson_page.SUFFIX})", write, where)

@@ -1,0 +1,65 @@
+"""A step of the lesson that is being made, as the stage will show it."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QWidget
+
+from willviz.app.pane_registry import target_panes
+from willviz.app.state import State
+from willviz.app.view.resolve import resolve
+from willviz.app.why.report import is_explaining
+from willviz.lessons.maker.draft import Draft, DraftStep
+from willviz.lessons.slideshow.chat_show import Slide
+from willviz.ui.stage.bands import FOOTER_HEIGHT
+from willviz.ui.stage.slide_view import SlideView
+from willviz.ui.widgets.controls import row
+from willviz.ui.widgets.scaled import Scaled
+
+_PAGE = QSize(1280, 720)
+
+
+class Preview(Scaled):
+    def __init__(self) -> None:
+        super().__init__(_PAGE)
+        self.setObjectName("preview")
+        self.setAccessibleName("The slide")
+        self.setInteractive(False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.slide_view = SlideView(lambda _: None)
+        sheet = QWidget(autoFillBackground=True)  # the page itself has the window's colour
+        sheet.setBackgroundRole(QPalette.ColorRole.Base)
+        sheet.setLayout(layout := row(self.slide_view))
+        self.page.setLayout(row(sheet))
+        layout.setContentsMargins(0, 0, 0, FOOTER_HEIGHT + 26)  # as on the stage
+
+    def show_step(self, draft: Draft, step: DraftStep, after: bool) -> None:
+        state = step.moment.after if after else step.moment.before
+        figure = target_panes()[step.pane if after else step.point] or ""
+        if figure == "why" and not is_explaining(resolve(state)):
+            figure = "chat"
+        asked = step.question if step.asks and not after else None
+        choices = (step.filled(choice, False) for choice in asked.choices) if asked else ()
+        slide = Slide(
+            step.filled(step.title, False),
+            step.filled(step.see if after else step.text, after),
+            1,
+            1,
+            figure,
+            view=step.stack_view,
+            fact=step.fact * after,
+            greeting=(draft.title, draft.summary),
+            question=step.filled(asked.ask, False) if asked else "",
+            choices=tuple(filter(None, choices)),
+        )
+        self._show(slide, state)
+
+    def show_ending(self, draft: Draft, after: bool) -> None:
+        last = (draft.kept or draft.steps)[-1]
+        text = last.filled(draft.answer if after else draft.ask, True)
+        self._show(Slide("Explain it back", text, 1, 1, ""), last.moment.after)
+
+    def _show(self, slide: Slide, state: State) -> None:
+        self.slide_view.show_slide(slide, resolve(replace(state, details=False)), False)
+        self.setAccessibleDescription(" ".join(self.slide_view.words()))
