@@ -12,7 +12,6 @@ from willviz.core.units import percent
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.settings import SettingsDialog
 from willviz.ui.drawing import theme
-from willviz.ui.widgets.sentence import Sentence
 
 CUT_LINE = "The model sees nothing above this line"
 
@@ -183,7 +182,7 @@ def test_markup_stays_text(launch):
     assert "<s><think>&amp;" in app.window.chat.list.words()
     assert app.window.top_bar.model.text().startswith("<b>&&M</b>")
     for label in app.window.findChildren(QLabel):
-        assert label.textFormat() == Qt.TextFormat.PlainText or isinstance(label, Sentence)
+        assert label.textFormat() == Qt.TextFormat.PlainText
         assert "<s>" not in label.toolTip()
 
 

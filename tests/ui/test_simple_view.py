@@ -2,7 +2,7 @@ import re
 import sys
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimeLine
-from PySide6.QtGui import QAccessible, QTextDocumentFragment
+from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
@@ -144,7 +144,9 @@ def test_a_sentence_finds_whole_terms_outside_quotes_and_keeps_markup_as_text(qt
     text = "<b>Role markers</b> & “a token” <a href='x'>returns</a> probabilities, probability."
     qtbot.addWidget(sentence := Sentence(text))
     assert sentence.terms == ["Role marker", "Probability"]
-    assert QTextDocumentFragment.fromHtml(sentence.property("text")).toPlainText() == text
+    assert [sketch.words for _, sketch in sentence.placed()] == [[text]]
+    told = QAccessible.queryAccessibleInterface(sentence)
+    assert (told.role(), told.text(QAccessible.Text.Name)) == (QAccessible.Role.StaticText, text)
 
 
 def test_each_chart_has_a_role_a_name_and_a_value(told):

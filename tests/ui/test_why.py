@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QAccessible, QTextDocumentFragment
-from PySide6.QtWidgets import QLabel, QPushButton
+from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import QPushButton
 
 from tests.ui.driver import LEFT, all_words
 from tests.ui.test_panes import colours_in
@@ -127,8 +127,7 @@ def test_a_fact_is_named_as_the_second_step_and_stays_text(app):
     dialog.fact.setText("<b>Lima")
     measured(app.press(dialog.confirm))
     assert "Never said." in all_words(pane) and pane.sentence.text().startswith("“<b>Lima”")
-    shown = QTextDocumentFragment.fromHtml(QLabel.text(pane.sentence)).toPlainText()
-    assert shown == pane.sentence.text()
+    assert [sketch.words for _, sketch in pane.sentence.placed()] == [[pane.sentence.text()]]
 
 
 def test_the_verdict_appears_where_only_the_chat_is_shown(asked):

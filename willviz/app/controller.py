@@ -44,7 +44,7 @@ def chat_blocks(state: State) -> Iterator[Block]:
 def extra_blocks(state: State) -> list[Block]:
     """What the app adds to the prompt in view and to the recall curve's, and what it lacks."""
     display = resolve(state).of_chat
-    in_view = (part.block for _, part in display.prompt.stack[-2::-1] if not part.ids)
+    in_view = display.prompt.uncounted()
     waiting = islice((b for b in in_view if b.origin == "imported"), _BLOCKS_AT_ONCE)
     added = (extra.block for extra in display.prompt.extras)
     return [*added, *uncounted(display), *blocks_to_count(state), *waiting]

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.fitter import PromptFitter
@@ -76,7 +76,7 @@ class Segment(NamedTuple):
 def segments(display: DisplayState, least: float, grouped: float) -> list[Segment]:
     """If turns average under `least` tokens, they are joined into runs of `grouped` tokens."""
     prompt = display.prompt
-    sources, offsets = list(prompt.starts), [*prompt.starts.values()]
+    sources, offsets = prompt.sources, prompt.offsets[:-1]
     offsets[-1] = prompt.tokens  # the tokens that open the reply go with the newest message
     first = next((at for at, source in enumerate(sources) if isinstance(source, int)), 0)
     found: list[Segment] = []
@@ -88,11 +88,10 @@ def segments(display: DisplayState, least: float, grouped: float) -> list[Segmen
             found[-1] = found[-1]._replace(stop=offsets[at + 1])
         else:
             found.append(Segment(offsets[at], offsets[at + 1], source))
-    blocks = list(chain(*prompt.runs))
-    in_order = sources[first:-1] == blocks  # unless the template moved a block
-    offsets = (
-        offsets[first:] if in_order else [*map(prompt.starts.__getitem__, blocks), offsets[-1]]
-    )
+    blocks, offsets = cast(list[int], sources[first:-1]), offsets[first:]
+    if not prompt.bulk:  # the model's own template can move a block
+        blocks = list(chain(*prompt.runs))
+        offsets = [*map(prompt.starts.__getitem__, blocks), offsets[-1]]
     starts = turn_starts(display)
     newest = bisect_left(blocks, starts[-1])
     reach = grouped if 2 * prompt.tokens < least * len(blocks) else 0

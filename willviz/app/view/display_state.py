@@ -116,11 +116,11 @@ class DisplayState:
         """The model whose tokens are shown."""
         return self.call.model if self.call else self.state.counted_by
 
-    @property
+    @cached_property
     def counted(self) -> bool:
         return self.model is not None and self.prompt.tokens > 0
 
-    @property
+    @cached_property
     def floor(self) -> int:
         return self.fitter.needs(1)
 
@@ -143,7 +143,7 @@ class DisplayState:
         edges = [0, *(edge for run in self.sent_runs for edge in (run.start, run.stop))]
         return list(filter(None, map(range, edges[::2], [*edges[1::2], len(self.history)])))
 
-    @property
+    @cached_property
     def sent_runs(self) -> list[range]:
         """While a log shows what it recorded, no cut of ours is drawn."""
         return [range(len(self.history))] if shows_log(self.state) else self.prompt.runs

@@ -50,7 +50,7 @@ def verdict_key(display: DisplayState) -> str:
 
 def causes_key(display: DisplayState) -> str:
     call, wanted = display.own_call, display.state.why.finding_causes
-    return f"blame {wanted}" if call and wanted == reply_key(call) else ""
+    return f"blame {wanted}" if call and wanted and wanted == reply_key(call) else ""
 
 
 def attended(display: DisplayState) -> tuple[int, ...]:

@@ -70,6 +70,7 @@ class PromptFitter:
         self._tools = extras.tool_extras(settings, extra_inputs)
         self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")
         self._stacks: dict[Selection, Stack] = {}
+        self._sizes: dict[Selection, int] = {}
         self.most = len(self._starts) if settings.history else 1
 
     def _stack(self, chosen: Selection) -> Stack:
@@ -118,10 +119,15 @@ class PromptFitter:
         return block if keeps else without_reasoning(block)
 
     def _needs(self, chosen: Selection) -> int:
+        if chosen not in self._sizes:
+            self._sizes[chosen] = self._size(chosen)
+        return self._sizes[chosen] + self._settings.reserve
+
+    def _size(self, chosen: Selection) -> int:
         if self._counts and chosen.exchanges > _MANY_EXCHANGES:
             (head, start), before = self._split(chosen), self._whole[2]
-            return count(head) + before[-1] - before[start] + self._settings.reserve
-        return count(self._stack(chosen)) + self._settings.reserve
+            return count(head) + before[-1] - before[start]
+        return count(self._stack(chosen))
 
     def needs(self, exchanges: int) -> int:
         """The least budget that holds this many exchanges, no notes, and the reply's room."""
@@ -136,7 +142,7 @@ class PromptFitter:
 
     def _with(self, chosen: Selection, offers: Sequence[Extra], budget: int) -> Selection:
         """With the offered extras that fit, taken in order."""
-        for _ in range(_MOST_PASSED_OVER):
+        for _ in range(_MOST_PASSED_OVER if offers else 0):
 
             def taking(
                 n: int, chosen: Selection = chosen, offers: Sequence[Extra] = offers
@@ -155,20 +161,23 @@ class PromptFitter:
 
     @cached_property
     def _other_sums(self) -> list[list[int]]:
-        """Prefix sums of the markers, and of the system blocks' tokens and markers."""
+        """Prefix sums of the markers, the system blocks' tokens and markers, and the uncounted."""
         parts = [part for _, part in self._whole[0]]
         markers = [part.head + part.tail for part in parts]
         system = [part.block.role == "system" for part in parts]
         columns = markers, map(mul, (len(p.ids) for p in parts), system), map(mul, markers, system)
-        return [[0, *accumulate(column)] for column in columns]
+        return [[0, *accumulate(column)] for column in (*columns, (not p.ids for p in parts))]
 
     def _bulk(self, chosen: Selection) -> Bulk | None:
         if not self._counts or chosen.exchanges <= _MANY_EXCHANGES:
             return None
         (head, start), (_, sources, tokens) = self._split(chosen), self._whole
         stop = bisect_left(sources, self._starts[-1])
+        if start >= stop:
+            return None
         sums = (before[stop] - before[start] for before in (tokens, *self._other_sums))
-        return Bulk(len(head), len(head) + stop - start, *sums) if start < stop else None
+        end = len(head) + stop - start
+        return Bulk(len(head), end, sources[start:stop], tokens[start:stop], *sums)
 
     @cached_property
     def _notes(self) -> tuple[Extra, ...]:

@@ -1,19 +1,21 @@
 """A prompt: the one list of token ids that a model is given, and which block each came from."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, chain, islice
-from operator import attrgetter
-from typing import Literal, NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Literal, NamedTuple, TypeVar
 
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import SUMMARY, Source
 
 Why = Literal["budget", "history_off"]
 
-_IDS = attrgetter("part.ids")
+T = TypeVar("T")
+
+_IDS, _SOURCE = attrgetter("part.ids"), itemgetter(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ Stack = tuple[Placed, ...]
 
 
 def count(stack: Stack) -> int:
-    return sum(len(part.ids) for _, part in stack)
+    return sum(map(len, map(_IDS, stack)))
 
 
 class CachingValue:
@@ -85,10 +87,35 @@ class Bulk(NamedTuple):
 
     start: int
     stop: int
+    sources: list[int]  # in order
+    before: list[int]  # the tokens of the whole history that stand before each
     tokens: int
     markers: int
     system_tokens: int  # how many of those tokens, and of those markers, are in system blocks
     system_markers: int
+    uncounted: int  # blocks with no tokens yet
+
+
+class _BySource(Mapping[Source, T]):
+    """A value for each block of a long prompt. A dictionary would take a frame's time to fill."""
+
+    def __init__(self, sources: list[Source], bulk: Bulk, value_at: Callable[[int], T]) -> None:
+        self._sources, self._bulk, self._value_at = sources, bulk, value_at
+        others = chain(range(bulk.start), range(bulk.stop, len(sources)))
+        self._others = {sources[at]: at for at in others}
+
+    def __getitem__(self, source: Source) -> T:
+        if isinstance(source, int):
+            sources, at = self._bulk.sources, bisect_left(self._bulk.sources, source)
+            if at < len(sources) and sources[at] == source:
+                return self._value_at(self._bulk.start + at)
+        return self._value_at(self._others[source])
+
+    def __iter__(self) -> Iterator[Source]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
 
 
 @dataclass(frozen=True)
@@ -129,12 +156,31 @@ class Prompt(CachingValue):
     @cached_property
     def offsets(self) -> list[int]:
         """The position of each part's first token, and then the length of the whole."""
-        return list(accumulate(map(len, map(_IDS, self.stack)), initial=0))
+        stack, bulk = self.stack, self.bulk
+        if bulk is None:
+            return _offsets(stack, 0)
+        *head, start = _offsets(stack[: bulk.start], 0)
+        shift = start - bulk.before[0]
+        tail = _offsets(stack[bulk.stop :], start + bulk.tokens)
+        return head + [shift + tokens for tokens in bulk.before] + tail
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        stack, bulk = self.stack, self.bulk
+        if bulk is None:
+            return list(map(_SOURCE, stack))
+        return [
+            *map(_SOURCE, stack[: bulk.start]),
+            *bulk.sources,
+            *map(_SOURCE, stack[bulk.stop :]),
+        ]
 
     @cached_property
     def runs(self) -> list[range]:
         """The blocks of the history that it holds, as unbroken runs."""
-        sent, runs, at = sorted([s for s in self.parts if isinstance(s, int)]), [], 0
+        sources, bulk, runs, at = self.sources, self.bulk, [], 0
+        others = sources[: bulk.start] + sources[bulk.stop :] if bulk else sources
+        sent = sorted([s for s in others if isinstance(s, int)] + (bulk.sources if bulk else []))
         while at < len(sent):
             # Within a run, a source less its place in the list stays the same.
             stop = bisect_right(range(len(sent)), sent[at] - at, at, key=lambda i: sent[i] - i)
@@ -147,13 +193,24 @@ class Prompt(CachingValue):
         return self.offsets[-1]
 
     @cached_property
-    def parts(self) -> dict[Source, Part]:
+    def parts(self) -> Mapping[Source, Part]:
+        if self.bulk:
+            return _BySource(self.sources, self.bulk, partial(_part_at, self.stack))
         return dict(self.stack)
 
     @cached_property
-    def starts(self) -> dict[Source, int]:
+    def starts(self) -> Mapping[Source, int]:
         """The position of each source's first token."""
-        return dict(zip(self.parts, self.offsets, strict=False))
+        if self.bulk:
+            return _BySource(self.sources, self.bulk, self.offsets.__getitem__)
+        return dict(zip(self.sources, self.offsets, strict=False))
+
+    def uncounted(self) -> Iterator[Block]:
+        """The blocks that have no tokens yet, the newest first."""
+        stack, bulk = self.stack, self.bulk
+        if bulk and not bulk.uncounted:
+            stack = stack[: bulk.start] + stack[bulk.stop :]
+        return (part.block for _, part in stack[-2::-1] if not part.ids)
 
     @property
     def text(self) -> str:
@@ -167,8 +224,16 @@ class Prompt(CachingValue):
 
     def locate(self, position: int) -> tuple[Source, int]:
         """The source that holds a position, and the offset in it. The reply counts as OPEN."""
-        source = next(s for s, start in reversed(self.starts.items()) if start <= position)
-        return source, position - self.starts[source]
+        at = bisect_right(self.offsets, position, hi=len(self.stack)) - 1
+        return self.stack[at].source, position - self.offsets[at]
+
+
+def _offsets(stack: Stack, first: int) -> list[int]:
+    return list(accumulate(map(len, map(_IDS, stack)), initial=first))
+
+
+def _part_at(stack: Stack, at: int) -> Part:
+    return stack[at].part
 
 
 def shared_start(a: Sequence[int], b: Sequence[int]) -> int:

@@ -2,9 +2,8 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple, cast
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -24,7 +23,7 @@ from willviz.ui.drawing import theme
 # Each control character becomes one visible character, so offsets into the text still hold.
 _PICTURES = {code: 0x2400 + code for code in range(32) if code != 9} | {10: 0x2028, 13: 0x200B}
 
-
+_HINTS = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.NonCosmeticBrushPatterns
 _SPILL = 6  # pixels that a letter's tail, or a smoothed edge, may reach beyond its box
 
 Edges = tuple[float, float, float, float]  # left, top, right, bottom
@@ -53,6 +52,7 @@ class Highlight(NamedTuple):
     bold: bool = False
     italic: bool = False
     mono: bool = False
+    dots: str = ""  # the colour of a dotted underline
 
 
 @cache
@@ -65,6 +65,7 @@ def width_of(text: str, face: Face) -> float:
     return metrics(face).horizontalAdvance(text)
 
 
+@lru_cache(maxsize=512)
 def elide(text: str, face: Face, width: float, left: bool = False) -> str:
     mode = Qt.TextElideMode.ElideLeft if left else Qt.TextElideMode.ElideRight
     return text if width_of(text, face) <= width else metrics(face).elidedText(text, mode, width)
@@ -86,23 +87,46 @@ class Paragraph(NamedTuple):
         """Returns the offset at which it stands against the side that it starts from."""
         return width - self.width if is_right_to_left(self.text) else 0
 
+    def rects(self, start: int, stop: int) -> list[QRectF]:
+        """Returns the area of some of its characters on each line that they reach."""
+        start, stop = _units(self.text[:start]), _units(self.text[:stop])
+        first, last = (self.layout.lineForTextPosition(at).lineNumber() for at in (start, stop - 1))
+        found = []
+        for line in map(self.layout.lineAt, range(first, last + 1)):
+            ends = (cast(tuple[float, int], line.cursorToX(at))[0] for at in (start, stop))
+            left, right = sorted(ends)
+            found.append(QRectF(left, line.y(), right - left, line.height()))
+        return found
+
+
+def _units(text: str) -> int:
+    """Qt counts in UTF-16 units."""
+    return len(text.encode("utf-16-le")) // 2
+
 
 @lru_cache(maxsize=512)
 def paragraph(text: str, face: Face, width: float, marks: tuple[Highlight, ...] = ()) -> Paragraph:
-    layout = QTextLayout(text.translate(_PICTURES), theme.font(*face))
-    backwards, direction = is_right_to_left(text), Qt.LayoutDirection
-    option = QTextOption(Qt.AlignmentFlag.AlignLeading)
-    option.setTextDirection(direction.RightToLeft if backwards else direction.LeftToRight)
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    option.setTabStopDistance(4 * width_of(" ", face))
-    layout.setTextOption(option)
+    layout = QTextLayout(
+        text if text.isprintable() else text.translate(_PICTURES), theme.font(*face)
+    )
+    layout.setTextOption(_option(face, backwards := is_right_to_left(text)))
     layout.setCacheEnabled(True)
-    layout.setFormats([format_range(text, mark) for mark in marks])
+    if marks:
+        layout.setFormats([format_range(text, mark) for mark in marks])
     widest, height = _break_lines(layout, width)
     if backwards:  # its lines stand against the right edge, which must be that of the widest
         widest = min(width, math.ceil(widest) + 1)
         _, height = _break_lines(layout, widest)
     return Paragraph(layout, widest, height, text)
+
+
+@cache
+def _option(face: Face, backwards: bool) -> QTextOption:
+    option, direction = QTextOption(Qt.AlignmentFlag.AlignLeading), Qt.LayoutDirection
+    option.setTextDirection(direction.RightToLeft if backwards else direction.LeftToRight)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTabStopDistance(4 * width_of(" ", face))
+    return option
 
 
 def _break_lines(layout: QTextLayout, width: float) -> tuple[float, float]:
@@ -117,6 +141,14 @@ def _break_lines(layout: QTextLayout, width: float) -> tuple[float, float]:
 
 
 def format_range(text: str, mark: Highlight) -> QTextLayout.FormatRange:
+    span = QTextLayout.FormatRange()
+    span.start, span.length = _units(text[: mark.start]), _units(text[mark.start : mark.stop])
+    span.format = _format(Highlight(0, 0, *mark[2:]))
+    return span
+
+
+@lru_cache(maxsize=256)
+def _format(mark: Highlight) -> QTextCharFormat:
     look = QTextCharFormat()
     if mark.colour:
         look.setForeground(QColor(mark.colour))
@@ -128,16 +160,13 @@ def format_range(text: str, mark: Highlight) -> QTextLayout.FormatRange:
         look.setFontItalic(True)
     if mark.mono:
         look.setFontFamilies(theme.font(mono=True).families())
-    span = QTextLayout.FormatRange()
-    # Qt counts in UTF-16 units.
-    span.start = len(text[: mark.start].encode("utf-16-le")) // 2
-    span.length = len(text[mark.start : mark.stop].encode("utf-16-le")) // 2
-    span.format = look
-    return span
+    if mark.dots:
+        look.setUnderlineStyle(QTextCharFormat.UnderlineStyle.DotLine)
+        look.setUnderlineColor(QColor(mark.dots))
+    return look
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     rect: QRectF
     click: Callable[[], object] | None
     tip: str = ""
@@ -148,6 +177,26 @@ def _edges(rect: QRectF) -> Edges:
     return cast(Edges, rect.getCoords())
 
 
+def _around(looks: Iterable[Look]) -> Edges:
+    lefts, tops, rights, bottoms = zip(*[edges for edges, _ in looks], strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+@lru_cache(maxsize=1024)
+def _pen(colour: str, weight: float = 1) -> QPen:
+    return QPen(QColor(colour), weight) if colour else QPen(Qt.PenStyle.NoPen)
+
+
+@lru_cache(maxsize=1024)
+def _brush(colour: str) -> QBrush:
+    return QBrush(QColor(colour)) if colour else QBrush()
+
+
+@cache
+def _line_metrics(face: Face) -> tuple[float, float]:
+    return metrics(face).height(), metrics(face).ascent()
+
+
 class Sketch:
     def __init__(self, width: float, height: float = 0) -> None:
         self.width, self.height = width, height
@@ -156,15 +205,32 @@ class Sketch:
         self.hits: list[Hit] = []
         self.links: list[Hit] = []  # the hits that Tab stops at
         self.prose: list[tuple[QPointF, Paragraph]] = []  # the text that can be selected
-        self._strokes: list[tuple[Look, Callable[[QPainter], object]]] = []
+        self._strokes: list[tuple[Look, Callable[[QPainter], object] | Sketch]] = []
 
     def paint(self, painter: QPainter, area: QRectF) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setRenderHint(QPainter.RenderHint.NonCosmeticBrushPatterns)  # hatching scales too
-        left, top, right, bottom = _edges(area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL))
+        painter.setRenderHints(_HINTS)
+        self._paint(painter, *_edges(area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL)))
+
+    def _paint(self, painter: QPainter, left: float, top: float, right: float, low: float) -> None:
         for ((x, y, end_x, end_y), _), stroke in self._strokes:
-            if end_y >= top and y <= bottom and end_x >= left and x <= right:
-                stroke(painter)
+            if end_y >= top and y <= low and end_x >= left and x <= right:
+                if isinstance(stroke, Sketch):
+                    stroke._paint(painter, left, top, right, low)
+                else:
+                    stroke(painter)
+
+    def include(self, part: "Sketch") -> None:
+        """Adds a finished sketch as one stroke, so that what hasn't changed isn't drawn again."""
+        self.words += part.words
+        self.hits += part.hits
+        self.links += part.links
+        self.prose += part.prose
+        if part._strokes:
+            self._strokes.append(((part._bounds, part), part))
+
+    @cached_property
+    def _bounds(self) -> Edges:
+        return _around(look for look, _ in self._strokes)
 
     def difference(self, other: "Sketch") -> QRectF:
         """Returns the area that must be repainted to turn one sketch into the other."""
@@ -173,9 +239,9 @@ class Sketch:
         changed = {look for look, _ in self._strokes} ^ {look for look, _ in other._strokes}
         if not changed:
             return QRectF()
-        lefts, tops, rights, bottoms = zip(*(edges for edges, _ in changed), strict=True)
-        area = QRectF(QPointF(min(lefts), min(tops)), QPointF(max(rights), max(bottoms)))
-        return area.adjusted(-_SPILL, -_SPILL, _SPILL, _SPILL)
+        left, top, right, bottom = _around(changed)
+        spill = 2 * _SPILL
+        return QRectF(left - _SPILL, top - _SPILL, right - left + spill, bottom - top + spill)
 
     def hit_at(self, point: QPointF) -> Hit | None:
         return next((hit for hit in reversed(self.hits) if hit.rect.contains(point)), None)
@@ -206,12 +272,12 @@ class Sketch:
 
         def stroke(painter: QPainter) -> None:
             if fill and not (border or radius or hatch):  # bars and cells come by the hundred
-                painter.fillRect(rect, QColor(fill))
+                painter.fillRect(rect, _brush(fill))
                 return
-            inset = weight / 2 if border else 0
-            inner = rect.adjusted(inset, inset, -inset, -inset)
-            painter.setPen(QPen(QColor(border), weight) if border else Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
+            inset = weight / 2
+            inner = rect.adjusted(inset, inset, -inset, -inset) if border else rect
+            painter.setPen(_pen(border, weight))
+            painter.setBrush(_brush(fill))
             painter.drawRoundedRect(inner, radius, radius)
             if hatch:
                 painter.setBrush(QBrush(QColor(hatch), Qt.BrushStyle.BDiagPattern))
@@ -238,19 +304,17 @@ class Sketch:
         align: Literal["left", "centre", "right"] = "left",
     ) -> QRectF:
         """Draws one line of text with its top at y."""
-        width, font = width_of(text, face), metrics(face)
-        rect = QRectF(
-            x - {"left": 0, "centre": width / 2, "right": width}[align], y, width, font.height()
-        )
+        width, (height, ascent) = width_of(text, face), _line_metrics(face)
+        x -= 0 if align == "left" else width if align == "right" else width / 2
 
         def stroke(painter: QPainter) -> None:
             painter.setFont(theme.font(*face))
-            painter.setPen(QColor(colour))
-            painter.drawText(QPointF(round(rect.x()), round(y + font.ascent())), text)
+            painter.setPen(_pen(colour))
+            painter.drawText(round(x), round(y + ascent), text)
 
         self.words.append(text)
-        self._strokes.append(((_edges(rect), (text, face, colour)), stroke))
-        return rect
+        self._strokes.append((((x, y, x + width, y + height), (text, face, colour)), stroke))
+        return QRectF(x, y, width, height)
 
     def link(
         self, x: float, y: float, text: str, click: Callable[[], object], tip: str = ""
@@ -262,7 +326,7 @@ class Sketch:
 
     def write(self, x: float, y: float, text: Paragraph, colour: str) -> None:
         def stroke(painter: QPainter) -> None:
-            painter.setPen(QColor(colour))
+            painter.setPen(_pen(colour))
             text.layout.draw(painter, QPointF(x, y))
 
         self.words.append(text.layout.text())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
@@ -15,6 +15,8 @@ from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, Line, row
 from willviz.ui.widgets.sentence import Sentence
+
+_CORNER = 10  # pixels: the card's radius in the style sheet
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Pane(BarePane):
         self.setObjectName("pane")
         self.setAccessibleName(title)
         self.title, self.dispatch = title, dispatch
+        # Qt paints nothing behind an opaque widget: not the round card, nor what holds it.
+        self._backdrop = QWidget(self, autoFillBackground=True)
+        self._backdrop.setBackgroundRole(QPalette.ColorRole.Base)
         self.summary, self.caption = Line(right=True), Sentence(caption)
         self.header = row(Sentence(title, 14, "", bold=True, wraps=False), self.summary)
         self.subheader = row(self.caption, spacing=2)
@@ -67,6 +72,9 @@ class Pane(BarePane):
         self.copy_figure = QAction("Copy as a figure for a slide", self)
         self.save_figure = QAction(f"Save “{title}” as a figure…", self)
         self.addActions([self.copy_figure, self.save_figure])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._backdrop.setGeometry(self.rect().adjusted(_CORNER, 1, -_CORNER, -1))
 
     def end_with_caption(self) -> None:
         """Moves the caption below all that has been added so far."""

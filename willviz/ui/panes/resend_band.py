@@ -9,7 +9,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.ui.drawing import theme
 
 WIDTH = 54
-_SEND_MS, _RETURN_MS, _FRAME_MS = 650, 350, 25
+_SEND_MS, _RETURN_MS, _FRAME_MS = 650, 350, 33
 _MOST_BLOCKS = 9
 _MOUTH, _SPREAD = 30, 70  # half of the band's height at the chat, and at the stack
 
@@ -20,6 +20,7 @@ class ResendBand(QSplitterHandle):
     def __init__(self, splitter: QSplitter) -> None:
         super().__init__(Qt.Orientation.Horizontal, splitter)
         self.setAccessibleName("What goes to the model")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # so nothing behind it is painted
         self.motion = QTimeLine(_SEND_MS, self)
         self.motion.setUpdateInterval(_FRAME_MS)
         self.motion.setEasingCurve(QEasingCurve.Type.Linear)
@@ -59,25 +60,28 @@ class ResendBand(QSplitterHandle):
         return QRectF(0, self.height() * 0.45 - _SPREAD, self.width(), 2 * _SPREAD)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if (width := self.width()) < WIDTH:
-            return
-        colours, area = theme.current(), self._area
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), self.palette().window())
+            if self.width() >= WIDTH:
+                self._paint_band(painter)
+
+    def _paint_band(self, painter: QPainter) -> None:
+        colours, area, width = theme.current(), self._area, self.width()
         middle, spread = area.center().y(), _SPREAD if self.text == "sent again" else _MOUTH + 6
         band = QPainterPath()
         band.moveTo(0, middle - _MOUTH)
         band.cubicTo(width / 2, middle - _MOUTH, width / 2, middle - spread, width, middle - spread)
         band.lineTo(width, middle + spread)
         band.cubicTo(width / 2, middle + spread, width / 2, middle + _MOUTH, 0, middle + _MOUTH)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillPath(band, QColor(theme.mix(colours.page, colours.user, 0.17)))
-            if self.motion.state() == QTimeLine.State.Running:
-                self._paint_blocks(painter, middle, spread)
-                return
-            painter.setFont(theme.font(12))
-            painter.setPen(QColor(colours.legible(colours.user)))
-            wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(area.adjusted(6, 0, -6, 0), wrapped, f"{self.text}\n→")
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillPath(band, QColor(theme.mix(colours.page, colours.user, 0.17)))
+        if self.motion.state() == QTimeLine.State.Running:
+            self._paint_blocks(painter, middle, spread)
+            return
+        painter.setFont(theme.font(12))
+        painter.setPen(QColor(colours.legible(colours.user)))
+        wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(area.adjusted(6, 0, -6, 0), wrapped, f"{self.text}\n→")
 
     def _paint_blocks(self, painter: QPainter, middle: float, spread: float) -> None:
         """The blocks leave one after another, and fan out into a stack."""

@@ -104,10 +104,21 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     return window
 
 
+def _freeze_survivors(phase: str, info: dict[str, int]) -> None:
+    """A full collection walks only what is new since the last, and never all of a long chat.
+
+    A frozen object is still freed with its last reference. The chat's values form no cycles.
+    """
+    if phase == "stop" and info["generation"] == 2:
+        gc.freeze()
+
+
 def tune_interpreter() -> None:
     """Keeps the interpreter from making the window stutter."""
     gc.freeze()  # or each full collection walks all of Qt
-    gc.set_threshold(700, 10, 100)  # and it still walks all of a long chat, so it should be rare
+    gc.set_threshold(700, 10, 3)
+    if _freeze_survivors not in gc.callbacks:
+        gc.callbacks.append(_freeze_survivors)
     # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
     sys.setswitchinterval(0.0002)
 

@@ -21,6 +21,15 @@ from willviz.ui.widgets.controls import tooltip
 from willviz.ui.widgets.link_focus import LinkFocus
 
 
+def explains(widget: QWidget, event: QEvent, hit_at: Callable[[QPointF], Hit | None]) -> bool:
+    """If the event asks for a tooltip, shows that of the hit under the pointer."""
+    if not (isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip):
+        return False
+    hit = hit_at(QPointF(event.pos()))
+    QToolTip.showText(event.globalPos(), tooltip(hit.tip if hit else ""), widget)
+    return True
+
+
 class Canvas(QWidget, Described):
     """To a screen reader it is a chart, with the words of its sketch as its value."""
 
@@ -95,8 +104,4 @@ class Canvas(QWidget, Described):
             hit.click()
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            hit = self.hit_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), tooltip(hit.tip if hit else ""), self)
-            return True
-        return super().event(event)
+        return explains(self, event, self.hit_at) or super().event(event)

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, Signal
+from PySide6.QtCore import QBuffer, QMimeData, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -81,22 +81,27 @@ class Line(QLabel):
         side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
         self.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(self.fontMetrics().height())
+        self._text = ""
         self.say(text, tone)
 
+    def text(self) -> str:
+        return " ".join(self._text.splitlines())
+
     def say(self, text: str, tone: str | None = None) -> None:
+        """Qt's own setText would lay the whole window out again."""
         if tone is not None:
             set_look(self, "tone", tone)
-        if text != self.text():
-            self.setText(" ".join(text.splitlines()))
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(self.text())
             self.setToolTip(tooltip(text))
+            self.update()
 
     def setFixedWidth(self, width: int) -> None:
         """A layout leaves no room for a widget whose width it was told to ignore."""
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         super().setFixedWidth(width)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())

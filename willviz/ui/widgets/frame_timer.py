@@ -12,7 +12,7 @@ from willviz.app.workspace import Workspace
 _FRAME_MS = 66
 # With no core to spare, all of the model's threads wait for a frame, so frames are spaced out
 # until they take this share of the time.
-_SHARE, _LONGEST_FRAME_MS = 0.045, 250
+_SHARE, _LONGEST_FRAME_MS = 0.03, 250
 _SPARE_CORES_FROM = 5
 
 

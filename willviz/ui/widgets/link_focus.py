@@ -1,7 +1,6 @@
 """The keyboard focus among the links of a painted widget."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QPainter
@@ -24,7 +23,7 @@ class LinkFocus:
 
     def _links(self) -> dict[tuple[int, int], Hit]:
         return {
-            (index, n): replace(hit, rect=hit.rect.translated(0, top))
+            (index, n): hit._replace(rect=hit.rect.translated(0, top))
             for index, top, sketch in self._placed()
             for n, hit in enumerate(sketch.links)
         }

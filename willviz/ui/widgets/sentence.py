@@ -1,17 +1,26 @@
 """Text in which each term of the glossary opens its definition, by a click or by Tab and Enter."""
 
-from html import escape
+import math
+from functools import lru_cache, partial
 
-from PySide6.QtCore import QEvent, QPoint, QSize, Qt
-from PySide6.QtGui import QCursor, QFocusEvent, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleInterface,
+    QFocusEvent,
+    QKeyEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAccessibleWidget, QFrame, QSizePolicy, QVBoxLayout, QWidget
 
 from willviz.storage import glossary
 from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Face, Highlight, Paragraph, Sketch, metrics, paragraph
+from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Text, fill
 
 _DEFINITION_WIDTH = 300
-_OPEN = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+_UNWRAPPED = 1e6  # pixels
 _MOST_LINES = 3  # that a sentence may make a pane grow for
 
 
@@ -36,8 +45,13 @@ class Definition(QFrame):
         self.close()
 
 
-class Sentence(QLabel):
-    """It takes and gives plain text. All of that is escaped, so only the terms are markup."""
+@lru_cache(maxsize=64)
+def _terms(text: str) -> tuple[tuple[int, int, str], ...]:
+    return tuple(glossary.terms_in(text))
+
+
+class Sentence(Canvas):
+    """Plain text. New words lay the window out again only if they take other room than the old."""
 
     def __init__(
         self,
@@ -47,93 +61,101 @@ class Sentence(QLabel):
         bold: bool = False,
         wraps: bool = True,
     ) -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.RichText)
-        self.setFont(theme.font(size, bold))
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.linkActivated.connect(self._define)
+        super().__init__("")
+        self._face, self._wraps = Face(size, bold), wraps
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
         if wraps:
-            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-            self.setWordWrap(True)
+            self.setSizePolicy(policy)
         self._text, self._tone = "", tone
-        self.terms: list[str] = []
-        self._focused: int | None = None  # the term that has the keyboard's focus
         self._shown: object = None
+        self._room: object = None
         self.say(text)
+
+    def accessible(self) -> QAccessibleInterface:
+        return QAccessibleWidget(self, QAccessible.Role.StaticText)
 
     def text(self) -> str:
         return self._text
 
+    def words(self) -> list[str]:
+        return [self._text]
+
+    @property
+    def terms(self) -> list[str]:
+        return [term for _, _, term in _terms(self._text)]
+
     def say(self, text: str, tone: str | None = None) -> None:
+        text = " ".join(filter(None, text.replace("\n", " ").split(" ")))
         self._text, self._tone = text, self._tone if tone is None else tone
-        colours = theme.current()
-        if (shown := (text, self._tone, colours, self._focused)) == self._shown:
+        if (shown := (text, self._tone, theme.current())) == self._shown:
             return
         self._shown = shown
-        tones = {"muted": colours.muted, "cut": colours.legible(colours.cut)}
-        ink = f"color:{tones.get(self._tone, colours.ink)}"
-        dotted = f"{ink};text-underline-style:dotted;text-decoration-color:{colours.marker}"
-        focused = f"color:{colours.card};background-color:{colours.user}"
-        pieces, done, self.terms = [], 0, []
-        for start, stop, term in glossary.terms_in(text):
-            style = focused if len(self.terms) == self._focused else dotted
-            self.terms.append(term)
-            link = f'<a href="{term}" style="{style}">{escape(text[start:stop])}</a>'
-            pieces.append(escape(text[done:start]) + link)
-            done = stop
-        self.setText(f'<span style="{ink}">{"".join(pieces)}{escape(text[done:])}</span>')
         self.setAccessibleName(text)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if pieces else Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if self.terms else Qt.FocusPolicy.NoFocus)
+        self.show_drawing(self._sketch_of)
+        self._ask_for_room()
+
+    def _ask_for_room(self) -> None:
+        fits = self._wraps and self.isVisible()
+        room = self.heightForWidth(self.width()) if fits else self._text
+        if room != self._room:
+            self._room = room
+            self.updateGeometry()
+
+    def _lines(self, width: float) -> Paragraph:
+        dots = theme.current().marker
+        marks = tuple(Highlight(start, stop, dots=dots) for start, stop, _ in _terms(self._text))
+        return paragraph(self._text, self._face, width if self._wraps else _UNWRAPPED, marks)
+
+    def _sketch_of(self, width: float, height: float) -> Sketch:
+        sketch, colours, lines = Sketch(width, height), theme.current(), self._lines(width)
+        tones = {"muted": colours.muted, "cut": colours.legible(colours.cut)}
+        top = max(0, round((height - lines.height) / 2))
+        sketch.write(0, top, lines, tones.get(self._tone, colours.ink))
+        for start, stop, term in _terms(self._text):
+            for at, rect in enumerate(lines.rects(start, stop)):
+                area = rect.adjusted(-2, top, 2, top)
+                sketch.on(area, partial(self._define, term, area), name=term, link=not at)
+        return sketch
+
+    def heightForWidth(self, width: int) -> int:
+        return round(self._lines(width).height)
 
     def minimumSizeHint(self) -> QSize:
         """A splitter knows nothing of wrapping, so this asks for the lines that it takes now."""
-        if not self.wordWrap():
-            return super().sizeHint()
-        line = self.fontMetrics().height()
+        line = round(metrics(self._face).height() + 1)
+        if not self._wraps:
+            return QSize(math.ceil(self._lines(0).width), line)
         wrapped = self.heightForWidth(self.width()) if self.isVisible() else 0
         return QSize(0, max(line, min(wrapped, _MOST_LINES * line)))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if event.oldSize().width() != self.width():
-            self.updateGeometry()
-
     def sizeHint(self) -> QSize:
-        """Qt would try many widths for text that wraps, where the layout asks for only one."""
         return self.minimumSizeHint()
 
-    def _define(self, term: str) -> None:
-        corner = self.mapToGlobal(QPoint(0, self.height() + 4))
-        if self.underMouse():
-            corner.setX(max(corner.x(), QCursor.pos().x() - 40))
-        Definition(self, term, corner).show()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.oldSize().width() != self.width():
+            self.updateGeometry()  # a layout remembers the heights of earlier words at other widths
+            self._room = None
+
+    def showEvent(self, event: QEvent) -> None:
+        self._ask_for_room()
+
+    def _define(self, term: str, area: QRectF) -> None:
+        Definition(self, term, self.mapToGlobal(QPoint(round(area.x()), self.height() + 4))).show()
 
     def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_shown"):
+        if event.type() == QEvent.Type.StyleChange:
             self.say(self._text)
 
-    def _focus_on(self, index: int | None) -> None:
-        self._focused = index
-        self.say(self._text)
-
     def focusInEvent(self, event: QFocusEvent) -> None:
+        """Tab stops only at the terms, and a definition gives the focus back to its own."""
         if event.reason() != Qt.FocusReason.PopupFocusReason:
-            back = event.reason() == Qt.FocusReason.BacktabFocusReason
-            self._focus_on(len(self.terms) - 1 if back else 0)
+            super().focusInEvent(event)
+            if self.link_focus.link is None:
+                self.link_focus.step(True)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         if event.reason() != Qt.FocusReason.PopupFocusReason:
-            self._focus_on(None)
-
-    def focusNextPrevChild(self, forward: bool) -> bool:
-        index = -1 if self._focused is None else self._focused + (1 if forward else -1)
-        if not 0 <= index < len(self.terms):
-            return super().focusNextPrevChild(forward)
-        self._focus_on(index)
-        return True
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _OPEN and self._focused in range(len(self.terms)):
-            self._define(self.terms[self._focused or 0])
-        else:
-            event.ignore()
+            super().focusOutEvent(event)

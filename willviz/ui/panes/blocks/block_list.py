@@ -21,6 +21,7 @@ from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import BODY, STRONG, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.blocks.row_list import RowList
+from willviz.ui.panes.blocks.row_model import Basis, Draw
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import button, no_mnemonic
 
@@ -52,9 +53,7 @@ class BlockListPane(Pane):
         if self.display:
             self.show_display(self.display)
 
-    def show_rows(
-        self, display: DisplayState, rows: list[Row], draw: Callable[[Row, float], Sketch]
-    ) -> None:
+    def show_rows(self, display: DisplayState, rows: list[Row], draw: Draw, basis: Basis) -> None:
         state, pending, before = display.state, display.state.pending, self._settled
         turn = (pending.request, display.prompt, state.cursor, state.why) if pending else ()
         look = (theme.current(), self.view_options(), state.details)
@@ -62,7 +61,7 @@ class BlockListPane(Pane):
         place = (state.opened, display.turn, state.requests, len(display.history))
         self.list.following |= place != self._place
         self._place = place
-        self.list.show_rows(rows, draw, streaming=bool(pending) and before == self._settled)
+        self.list.show_rows(rows, draw, bool(pending) and before == self._settled, basis)
         self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
         self.unfold.setText("Fold" if self.unfold.isChecked() else "Unfold")
         self.list.items.current = self.list.index_of(display.selected)

@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QAccessibleInterface,
     QFocusEvent,
     QGuiApplication,
-    QHelpEvent,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
@@ -24,17 +23,16 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
-    QToolTip,
 )
 
 from willviz.app.panes.rows import Row
 from willviz.core.prompt.source import Source
 from willviz.ui.drawing.sketch import Hit, Sketch
-from willviz.ui.panes.blocks.row_model import AccessibleList, Draw, Index, RowModel
+from willviz.ui.panes.blocks.row_model import AccessibleList, Basis, Draw, Index, RowModel
 from willviz.ui.panes.blocks.row_motion import RowMotion
 from willviz.ui.panes.blocks.text_selection import Caret, Selection, caret_at, word_at
 from willviz.ui.widgets.accessibility import Described
-from willviz.ui.widgets.controls import tooltip
+from willviz.ui.widgets.canvas import explains
 from willviz.ui.widgets.link_focus import LinkFocus, Placed
 
 _LEFT = Qt.MouseButton.LeftButton
@@ -109,12 +107,18 @@ class RowList(QTableView, Described):
     def rows(self) -> Sequence[Row]:
         return self.items.rows
 
-    def show_rows(self, rows: Sequence[Row], draw: Draw, streaming: bool = False) -> None:
+    def show_rows(
+        self,
+        rows: Sequence[Row],
+        draw: Draw,
+        streaming: bool = False,
+        basis: Basis = lambda _: None,
+    ) -> None:
         """`streaming` says that only the answer's row can have changed."""
         items, same = self.items, rows == self.rows
-        kept = items.sketches.items() if streaming and same else ()
-        items.sketches = {index: sketch for index, sketch in kept if rows[index].kind != "answer"}
-        items.draw, self._settling = draw, True
+        before, self._settling = items.sketches if streaming and same else {}, True
+        items.draw_with(draw, basis)
+        items.sketches = {at: sketch for at, sketch in before.items() if rows[at].kind != "answer"}
         if not same:
             self._select(None)
             items.set_rows(rows)
@@ -234,9 +238,10 @@ class RowList(QTableView, Described):
     def paintEvent(self, event: QPaintEvent) -> None:
         self._delegate.area = QRectF(event.rect())
         super().paintEvent(event)
-        with QPainter(self.viewport()) as painter:
-            self.link_focus.paint(painter)
-            self.motion.paint_falling(painter)
+        if self.link_focus.visible or self.motion.falling:
+            with QPainter(self.viewport()) as painter:
+                self.link_focus.paint(painter)
+                self.motion.paint_falling(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._settling = True
@@ -244,11 +249,7 @@ class RowList(QTableView, Described):
         self.show_rows(self.rows, self.items.draw)
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            hit = self.hit_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), tooltip(hit.tip if hit else ""), self)
-            return True
-        return super().viewportEvent(event)
+        return explains(self, event, self.hit_at) or super().viewportEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == _LEFT:

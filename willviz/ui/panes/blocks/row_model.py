@@ -19,6 +19,7 @@ from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 
 Index = QModelIndex | QPersistentModelIndex
 Draw = Callable[[Row, float], Sketch]
+Basis = Callable[[Row], object]  # all that a block's sketch depends on, or None if that isn't known
 _NO_PARENT = QModelIndex()
 _NEAR = 100  # rows each side of those in view that a screen reader is given
 
@@ -33,7 +34,15 @@ class RowModel(QAbstractListModel):
         self.current: int | None = None  # the row of the selected block
         self.sketches: dict[int, Sketch] = {}
         self.draw: Draw = lambda _, width: Sketch(width)
+        self._basis: Basis = lambda _: None
+        self._drawn: dict[Row, tuple[object, Sketch]] = {}
+        self._drawn_before: dict[Row, tuple[object, Sketch]] = {}
         self._items: dict[int, _Item] = {}
+
+    def draw_with(self, draw: Draw, basis: Basis) -> None:
+        """Forgets the sketches, but a block that is shown again on the same basis keeps its own."""
+        self.draw, self._basis, self.sketches = draw, basis, {}
+        self._drawn_before, self._drawn = self._drawn, {}
 
     def set_rows(self, rows: Sequence[Row]) -> None:
         """A reset would lose the scroll position, so the list grows or shrinks at its end."""
@@ -48,8 +57,16 @@ class RowModel(QAbstractListModel):
 
     def sketch(self, row: int) -> Sketch:
         if row not in self.sketches:
-            self.sketches[row] = self.draw(self.rows[row], max(60, self.view.viewport().width()))
+            self.sketches[row] = self._draw(self.rows[row], max(60, self.view.viewport().width()))
         return self.sketches[row]
+
+    def _draw(self, row: Row, width: int) -> Sketch:
+        if row.kind != "block" or (basis := self._basis(row)) is None:
+            return self.draw(row, width)
+        known = self._drawn_before.get(row)
+        sketch = known[1] if known and known[0] == (basis, width) else self.draw(row, width)
+        self._drawn[row] = (basis, width), sketch
+        return sketch
 
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.rows)

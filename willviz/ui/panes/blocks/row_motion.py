@@ -1,26 +1,25 @@
 """The two short animations of a list: a row that arrives, and a block that falls out."""
 
-from PySide6.QtCore import QEasingCurve, QRect, QRectF, QVariantAnimation
-from PySide6.QtGui import QPainter, QTransform
+from PySide6.QtCore import QEasingCurve, QRect, QRectF, Qt, QTimeLine
+from PySide6.QtGui import QPainter, QPixmap, QTransform
 from PySide6.QtWidgets import QTableView
 
 from willviz.ui.drawing.sketch import Sketch
 
-_MS, _SLIDE, _FALL, _TILT = 380, 60, 90, 3  # a duration, two distances, and degrees
+_MS, _FRAME_MS = 380, 20
+_SLIDE, _FALL, _TILT = 60, 90, 3  # two distances, and degrees
 
 
-class RowMotion(QVariantAnimation):
+class RowMotion(QTimeLine):
     """It changes only how a row is painted. The row is in its place from the start."""
 
     def __init__(self, view: QTableView) -> None:
-        super().__init__(view)
+        super().__init__(_MS, view)
         self._view = view
         self.row: int | None = None
         self.falling: Sketch | None = None
+        self._ghost: QPixmap | None = None
         self._area = QRect()
-        self.setStartValue(0.0)
-        self.setEndValue(1.0)
-        self.setDuration(_MS)
         self.valueChanged.connect(self._repaint)
         self.finished.connect(self._end)
 
@@ -29,12 +28,14 @@ class RowMotion(QVariantAnimation):
         self._end()
         self.row, self.falling = row, falling
         self.setEasingCurve(QEasingCurve.Type.InQuad if falling else QEasingCurve.Type.OutCubic)
+        # A reply slides in while the model writes it, and each frame takes a core from the model.
+        self.setUpdateInterval(_FRAME_MS if falling else 2 * _FRAME_MS)
         self.start()
         self._repaint()
 
     def _end(self) -> None:
         self.stop()
-        self.row = self.falling = None
+        self.row = self.falling = self._ghost = None
         self._repaint()
 
     def _repaint(self) -> None:
@@ -58,6 +59,18 @@ class RowMotion(QVariantAnimation):
 
     def paint_falling(self, painter: QPainter) -> None:
         if self.falling and self.row is not None:
+            self._ghost = self._ghost or _picture(self.falling, painter.deviceTransform().m11())
             painter.setOpacity(1 - self.currentValue())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.setTransform(self._fall(), combine=True)
-            self.falling.paint(painter, QRectF(0, 0, self.falling.width, self.falling.height))
+            painter.drawPixmap(0, 0, self._ghost)
+
+
+def _picture(sketch: Sketch, scale: float) -> QPixmap:
+    """Tilted text would need every letter's shape worked out again for each frame."""
+    picture = QPixmap(round(sketch.width * scale), round(sketch.height * scale))
+    picture.setDevicePixelRatio(scale)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        sketch.paint(painter, QRectF(0, 0, sketch.width, sketch.height))
+    return picture

@@ -38,7 +38,9 @@ class BudgetBar(QAbstractSlider):
         self._dispatch = dispatch
         self._display: DisplayState | None = None
         self._drawn: Sketch | None = None
+        self._basis: object = None
         self._segments: list[Segment] | None = None
+        self._prompt: Sketch | None = None
         self._pressed: QPointF | None = None
         self._dragging, self._grip = False, 0.0
         self._snaps = False  # the drag began where a small pull would change nothing
@@ -47,9 +49,13 @@ class BudgetBar(QAbstractSlider):
         self.valueChanged.connect(lambda value: self.nudge(Drag(value)))  # from a screen reader
 
     def show_display(self, display: DisplayState) -> None:
-        self._display, self._segments = display, None
+        self._display, state = display, display.state
         if not self.held:  # the axis never moves under the pointer
             self.axis = axis_for(display)
+        turn = (display.chat, display.turn, display.main is None, display.counted)
+        basis = (display.prompt, turn, self.axis, state.details, state.why.fact, theme.current())
+        if basis != self._basis:  # a reply's tokens, and most steps of a drag, leave it as it is
+            self._basis, self._segments, self._prompt = basis, None, None
         self.blockSignals(True)
         self.setRange(min(display.floor, display.settings.budget), self.axis.top)
         self.setValue(display.settings.budget)
@@ -153,7 +159,7 @@ class BudgetBar(QAbstractSlider):
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             self._length = max(1, self.width() - self._left - _RIGHT)
-            self._drawn = self._segments = None
+            self._drawn = self._segments = self._prompt = None
         return super().event(event)
 
     def _across(self, start: float, stop: float) -> QRectF:
@@ -172,7 +178,8 @@ class BudgetBar(QAbstractSlider):
         sketch, colours = Sketch(self.width(), self.height()), theme.current()
         sketch.box(self._across(0, self.axis.top), colours.wash(colours.faint, 0.7), radius=5)
         if display.counted:
-            self._draw_prompt(sketch, display)
+            self._prompt = self._prompt or self._draw_prompt(Sketch(0), display)
+            sketch.include(self._prompt)
             self._draw_rest(sketch, display)
             self._draw_selection(sketch, display)
         self._draw_ticks(sketch, display.settings.budget)
@@ -200,7 +207,7 @@ class BudgetBar(QAbstractSlider):
         if axis.zoomed and not any(rect.left() - 14 < x < rect.right() + 14 for rect in taken):
             sketch.text(x, y, "⋯", self.face, colours.muted, "centre")  # the scale breaks here
 
-    def _draw_prompt(self, sketch: Sketch, display: DisplayState) -> None:
+    def _draw_prompt(self, sketch: Sketch, display: DisplayState) -> Sketch:
         colours, prompt, pieces = theme.current(), display.prompt, self.segments
         for piece in pieces:
             block, rect = prompt.parts[piece.source].block, self._across(piece.start, piece.stop)
@@ -223,6 +230,7 @@ class BudgetBar(QAbstractSlider):
             if x >= clear:
                 sketch.box(QRectF(x - 5, _TOP - 4, 10, 10), colours.watch, colours.card, 5, 1.5)
                 clear = x + 9
+        return sketch
 
     def _draw_roles(self, sketch: Sketch, display: DisplayState) -> None:
         """Adds a strip with each block in its role's colour, and the role markers in grey."""

@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QAccessibleInterface,
     QBrush,
     QColor,
-    QHelpEvent,
     QImage,
     QKeyEvent,
     QMouseEvent,
@@ -18,7 +17,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
 )
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.navigation import SelectPosition
 from willviz.app.panes import cache
@@ -29,8 +28,10 @@ from willviz.core.prompt.prompt import shared_start
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Hit
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
-from willviz.ui.widgets.controls import Dispatch, tooltip
+from willviz.ui.widgets.canvas import explains
+from willviz.ui.widgets.controls import Dispatch
 
 _WIDEST_CELL = 16  # pixels
 
@@ -64,15 +65,17 @@ def _tile(side: int, edge: str, centre: str, card: str) -> QBrush:
     return QBrush(image)
 
 
-def _picture(cells: Cells, columns: int, side: int) -> QImage:
-    card, rows = theme.current().card, -(-cells.capacity // columns)
-    image = QImage(columns * side, rows * side, QImage.Format.Format_RGB32)
+def _picture(cells: Cells, columns: int, side: int, part: range) -> QImage:
+    """Draws a part of the cells, which must begin a line."""
+    card, above = theme.current().card, part.start // columns
+    image = QImage(columns * side, -(-len(part) // columns) * side, QImage.Format.Format_RGB32)
     image.fill(QColor(card))
     with QPainter(image) as painter:
         for run, edge, centre in coloured_runs(cells):
-            tile = _tile(side, edge, centre, card)
-            for line, first, count in cache.lines(run, columns):
-                painter.fillRect(first * side, line * side, count * side, side, tile)
+            shown = range(max(run.start, part.start), min(run.stop, part.stop))
+            for line, first, count in cache.lines(shown, columns):
+                tile = _tile(side, edge, centre, card)
+                painter.fillRect(first * side, (line - above) * side, count * side, side, tile)
     return image
 
 
@@ -88,6 +91,7 @@ class CellGrid(QWidget, Described):
         self.cells: Cells | None = None
         self._selected = range(0)
         self.watched: list[int] = []
+        self._look: object = None
         self._shared = 0  # the cells that hold the same tokens as the prompt in view
 
     def accessible(self) -> QAccessibleInterface:
@@ -104,7 +108,7 @@ class CellGrid(QWidget, Described):
     def show_cells(self, cells: Cells, display: DisplayState) -> None:
         if not display.state.details:
             cells = replace(cells, capacity=cache.zoomed(cells))
-        self.cells, prompt, position = cells, display.prompt, display.position
+        before, self.cells, prompt, position = self.cells, cells, display.prompt, display.position
         cached = cells.call.ids[: cells.held] if cells.call else ()
         self._shared = shared_start(
             cached, display.call.ids if display.call else prompt.first_ids(len(cached))
@@ -120,7 +124,21 @@ class CellGrid(QWidget, Described):
         copies = fact_positions.positions(call.prompt, call, fact) if call else []
         self.watched = [position for position in copies if position < cells.held]
         self._selected = range(start, min(stop, self._shared))
-        self.update()
+        self._repaint_changes(before or cells, cells)
+
+    def _repaint_changes(self, before: Cells, cells: Cells) -> None:
+        """Painting takes a core from the model, so a call paints only the lines that it filled."""
+        use, was = cells.use, before.use
+        call = (cells.call and cells.call.prompt, use.reused, use.shifted, cells.discarded)
+        look = (call, cells.stale, cells.capacity, self.watched, self._selected, theme.current())
+        if look != self._look:
+            self._look = look
+            self.update()
+        elif use != was:
+            same = use.reused + min(use.computed, was.computed)
+            same += min(use.generated, was.generated) * (use.computed == was.computed)
+            top, last = self.cell_rect(same).top(), self.cell_rect(max(use.cells, was.cells))
+            self.update(QRectF(0, top, self.width(), last.bottom() - top).toAlignedRect())
 
     def _grid(self) -> tuple[int, int]:
         """Columns, and a cell's side in device pixels."""
@@ -145,9 +163,11 @@ class CellGrid(QWidget, Described):
         if self.cells is None:
             return
         columns, side = self._grid()
-        image = _picture(self.cells, columns, side)
-        ratio = self.devicePixelRatioF()
-        target = QRectF(0, 0, min(self.width(), image.width() / ratio), image.height() / ratio)
+        ratio, area = self.devicePixelRatioF(), event.rect()
+        top, bottom = int(area.top() * ratio / side), int((area.bottom() + 1) * ratio / side) + 1
+        image = _picture(self.cells, columns, side, range(top * columns, bottom * columns))
+        width = min(self.width(), image.width() / ratio)
+        target = QRectF(0, top * side / ratio, width, image.height() / ratio)
         with QPainter(self) as painter:
             painter.drawImage(target, image)
             for position in self.watched:
@@ -190,9 +210,9 @@ class CellGrid(QWidget, Described):
         how = next((word for end, word in ends if index < end), "generated")
         return f"Cell {index + 1:,}: “{visible(piece)}”, {part.block.role} block, {how}"
 
+    def _hit_at(self, point: QPointF) -> Hit:
+        index = self._cell_at(point)
+        return Hit(self.cell_rect(index), None, self.describe(index))
+
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            text = self.describe(self._cell_at(QPointF(event.pos())))
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
-            return True
-        return super().event(event)
+        return explains(self, event, self._hit_at) or super().event(event)

@@ -43,7 +43,14 @@ class Bubbles:
         self._edit, self._start = context.edits.block, context.edits.start_reply
         self._unfolded, self._colours = unfolded, theme.current()
         self._marks = marks_at(display)
-        self._fact = self._marks.fact
+        self._fact, self._heat_map = self._marks.fact, heat_map_at(display)
+
+    def basis(self, row: Row) -> object:
+        """All that `message` reads."""
+        display = self._display
+        view = (self._colours, self._unfolded, display.comparing, display.state.details)
+        marks = (self._marks, self._heat_map, display.prompt.mark.get(row.source))
+        return display.chat, view, marks, display.selected == row.source
 
     def message(self, row: Row, width: float) -> Sketch:
         display, sketch = self._display, Sketch(width)
@@ -142,7 +149,7 @@ class Bubbles:
         size = inner + 2 * _PAD_X
         rect = QRectF(width - size if mine else 0, 0, size, top + words.height + _PAD_Y - 1)
         tone = self._tone(found) if found else colours.of(block)
-        heat_map, fill = heat_map_at(self._display), colours.wash(tone, 0.05 if faded else 0.12)
+        heat_map, fill = self._heat_map, colours.wash(tone, 0.05 if faded else 0.12)
         fill = highlights.block_heat(heat_map, heat_map.blocks.get(source, 0), fill)
         border = colours.ink if self._display.selected == source else tone * bool(found)
         sketch.box(rect, fill, border, radius=12, weight=1.25)

@@ -14,11 +14,12 @@ from willviz.ui.drawing.sketch import (
     Sketch,
     is_right_to_left,
     paragraph,
+    width_of,
 )
 from willviz.ui.panes.chat.markdown import Passage, passages
 
 _CODE = Face(13, mono=True)
-_INDENT, _CODE_MARGIN, _GAP = 24, 6, 4
+_INDENT, _CODE_MARGIN, _GAP, _BULLET_GAP = 24, 6, 4, 5
 
 
 class _Laid(NamedTuple):
@@ -34,10 +35,14 @@ class MessageText:
     ) -> None:
         self._laid: list[_Laid] = []
         self.width = self.height = 0.0
-        for each in passages(text) if markdown else (Passage(text),):
+        found = passages(text) if markdown else (Passage(text),)
+        numbers = max(width_of(each.bullet, MESSAGE) for each in found)
+        overhang = max(0, round(numbers) + _BULLET_GAP - _INDENT)  # such as that of “100.”
+        for each in found:
             if self._laid and not (each.code and self._laid[-1].passage.code):
                 self.height += _GAP
-            indent = min(width / 2, _INDENT * each.depth) + _CODE_MARGIN * each.code
+            indent = min(width / 2, _INDENT * each.depth + overhang * bool(each.depth))
+            indent += _CODE_MARGIN * each.code
             spans = (*each.styles, *highlights.marked(marks, source, each.text))
             room = width - indent - _CODE_MARGIN * each.code
             lines = paragraph(each.text, _CODE if each.code else MESSAGE, room, spans)
@@ -56,7 +61,8 @@ class MessageText:
             if passage.bullet:
                 number = "\u200f" * backwards + passage.bullet  # its full stop follows the digits
                 bullet = paragraph(number, MESSAGE, 99)
-                at = width - indent + 5 if backwards else indent - 5 - bullet.width
+                at = indent - _BULLET_GAP - bullet.width
+                at = width - indent + _BULLET_GAP if backwards else at
                 sketch.write(x + at, y + top, bullet, ink)
             at = width - indent - lines.width if backwards else indent
             sketch.write(x + at, y + top, lines, ink)

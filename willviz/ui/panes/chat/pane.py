@@ -1,6 +1,9 @@
 """What you see: the chat as any app would show it, and the line above which nothing is sent."""
 
+import re
 from functools import partial
+
+from PySide6.QtCore import Qt
 
 from willviz.app.actions.conversation import Undo
 from willviz.app.actions.navigation import StepTurn
@@ -12,13 +15,13 @@ from willviz.app.panes.rows import Row, chat_rows
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
-from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.drawing.sketch import BODY, Sketch, width_of
 from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.welcome import GREETING, welcome
 from willviz.ui.panes.pane import PaneContext
-from willviz.ui.widgets.controls import button, fill, heading, row, set_look
+from willviz.ui.widgets.controls import Line, button, fill, row
 
 
 class ChatPane(BlockListPane):
@@ -34,8 +37,8 @@ class ChatPane(BlockListPane):
         self.forward = button("▶", lambda: dispatch(StepTurn(1)), "flat", "The next turn (→)")
         self.back.setAccessibleName("Previous turn")
         self.forward.setAccessibleName("Next turn")
-        self.place = heading("", 13, bold=False)
-        set_look(self.place, "tone", "muted")
+        self.place = Line(size=13)
+        self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
         self.body.addWidget(self.list, 1)
         fill(self.body, *context.banners, self.composer)
@@ -47,7 +50,7 @@ class ChatPane(BlockListPane):
         self.undo.setEnabled(bool(state.undo))
         self.second_line.setVisible(state.details or self.unfold.isChecked())
         prompt = display.prompt
-        chat = (display.chat, prompt.parts.keys(), prompt.covers, display.answer, display.beside)
+        chat = (display.chat, prompt.sources, prompt.covers, display.answer, display.beside)
         inputs = (chat, state.cursor, marks_at(display), heat_map_at(display))
         activity = (state.engine.status, state.pending is None, phrases.activity(display))
         status = (self.greeting, state.gesture, state.wants_what_if, state.details, activity)
@@ -59,11 +62,14 @@ class ChatPane(BlockListPane):
         unfolded = self.unfold.isChecked()
         bubbles = Bubbles(display, self.context, self.explain, unfolded)
         rows = chat_rows(display, unfolded)
-        self.show_rows(display, rows, partial(self._draw, display, bubbles))
+        self.show_rows(display, rows, partial(self._draw, display, bubbles), bubbles.basis)
 
     def _show_place(self, display: DisplayState) -> None:
         turns, turn = len(display.chat.turns), display.turn
-        self.place.say(place(display))
+        self.place.say(words := place(display))
+        # The arrows stand still from one turn to the next, and the window isn't laid out again.
+        if (width := round(width_of(re.sub(r"\d", "0", words), BODY)) + 2) != self.place.width():
+            self.place.setFixedWidth(width)
         self.back.setEnabled(turn != 0)
         self.forward.setEnabled(turn is not None)
         for part in (self.back, self.place, self.forward):

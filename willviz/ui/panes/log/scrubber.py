@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractSlider, QToolTip
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.widgets.controls import tooltip
+from willviz.ui.widgets.canvas import explains
 
 _MOST_AT_ONCE = 2000  # items; more are drawn a moment later, so that no one frame is long
 
@@ -94,11 +94,8 @@ class Scrubber(QAbstractSlider):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._sketch = None
+
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._sketch = None
-        elif isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            hit = self.sketch.hit_at(event.pos().toPointF())
-            QToolTip.showText(event.globalPos(), tooltip(hit.tip if hit else ""), self)
-            return True
-        return super().event(event)
+        return explains(self, event, lambda at: self.sketch.hit_at(at)) or super().event(event)

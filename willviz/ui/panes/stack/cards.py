@@ -11,7 +11,7 @@ from willviz.app.panes import phrases, stack
 from willviz.app.panes.rows import Row
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.heat_map import heat_map_at
+from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
@@ -61,6 +61,16 @@ class Cards:
         # Attention falls on the markers too, so they are shown with it.
         self.simple = not (display.state.details or as_tokens or self._heat_map.tokens)
 
+    def basis(self, row: Row) -> object:
+        """All that `block` reads, for a plain block. Any other is drawn afresh each time."""
+        display, source = self._display, row.source
+        special = self._as_tokens or self._heat_map is not PLAIN or display.main
+        if special or source == display.selected or source in display.prompt.extra:
+            return None
+        view = (self._colours, self._unfolded, self.simple, self._marks)
+        place = (display.chat, display.turn is None, self.simple or source >= display.newest)
+        return display.part(source), view, place, display.prompt.mark.get(source)
+
     def block(self, row: Row, width: float) -> Sketch:
         display, colours, sketch = self._display, self._colours, Sketch(width)
         part = display.part(row.source)
@@ -78,8 +88,8 @@ class Cards:
         else:
             y = self._header(sketch, row.source, " · ".join(filter(None, labels)), row.dropped)
             if self._as_tokens and part.ids and not row.dropped:
-                chips = token_chips(display, self._dispatch, row.source, part)
-                y = flow(sketch, _inside(width, y + 2), chips, True)
+                chips = token_chips(display, row.source, part)
+                y = flow(sketch, self._dispatch, _inside(width, y + 2), chips, True)
             else:
                 y = self._body(sketch, y, row, part)
         area.setHeight(self._links(sketch, y, row.source) + 5)
@@ -160,8 +170,9 @@ class Cards:
         if steps and display.call:
             sketch.value = display.call.text_at(len(steps))
             figures = self._as_tokens or not (self.simple or len(steps) > _MOST_WITH_FIGURES)
-            chips = reply_chips(display, self._dispatch, self._as_tokens)
-            y, note, face = flow(sketch, area, chips, figures, face), stack.legend(display), SMALL
+            chips = reply_chips(display, self._as_tokens)
+            y = flow(sketch, self._dispatch, area, chips, figures, face)
+            note, face = stack.legend(display), SMALL
         else:
             y, note = area.top(), phrases.activity(display)
             if display.turn is None:
@@ -185,8 +196,8 @@ class Cards:
         labels = filter(None, [label, plural(part.tokens, "marker token") * bool(part.ids)])
         y = self._header(sketch, OPEN, " · ".join(labels), False) + 2
         if self._as_tokens:
-            chips = token_chips(display, self._dispatch, OPEN, part)
-            y = flow(sketch, _inside(sketch.width, y), chips, True)
+            chips = token_chips(display, OPEN, part)
+            y = flow(sketch, self._dispatch, _inside(sketch.width, y), chips, True)
         return y
 
     def _heat(self, source: Source) -> list[Highlight]:

@@ -1,8 +1,8 @@
 """Draws tokens one by one: a block's with their ids, and a reply's tinted by probability."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
@@ -42,7 +42,7 @@ class Chip(NamedTuple):
     fill: str
     ink: str
     outlined: bool
-    click: Callable[[], object]
+    action: Select | GoToStep
     tip: str
     breaks: bool = False
     underline: Literal["", "solid", "dashed"] = ""
@@ -50,9 +50,7 @@ class Chip(NamedTuple):
     letter: str = ""  # the character that decides which way it runs; a marker has none
 
 
-def token_chips(
-    display: DisplayState, dispatch: Dispatch, source: Source, part: Part
-) -> Iterable[Chip]:
+def token_chips(display: DisplayState, source: Source, part: Part) -> Iterable[Chip]:
     colours, spot = theme.current(), display.state.cursor.spot
     content = colours.wash(colours.of(part.block), 0.24)
     start, heat_map = display.prompt.starts[source], heat_map_at(display)
@@ -72,17 +70,17 @@ def token_chips(
             fill,
             colours.ink,
             spot == here,
-            partial(dispatch, Select(here)),
+            Select(here),
             f"Token {start + offset + 1:,}, id {token}{', a role marker' * marker}",
             watched=offset in watched,
             letter="" if marker else letters[offset],
         )
     if part.tokens > _MOST_CHIPS:
         more = f"and {part.tokens - _MOST_CHIPS:,} more"
-        yield Chip(more, "", "", colours.muted, False, partial(dispatch, Select(Spot(source))), "")
+        yield Chip(more, "", "", colours.muted, False, Select(Spot(source)), "")
 
 
-def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> Iterable[Chip]:
+def reply_chips(display: DisplayState, as_tokens: bool) -> Iterable[Chip]:
     colours = theme.current()
     focus, written = display.focus, display.written
     pieces, heat_map = [step.chosen.piece for step in display.steps], heat_map_at(display)
@@ -106,7 +104,7 @@ def reply_chips(display: DisplayState, dispatch: Dispatch, as_tokens: bool) -> I
             fill,
             colours.muted if later else colours.ink,
             index == focus,
-            partial(dispatch, GoToStep(index)),
+            GoToStep(index),
             f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"
             + ", forced" * step.forced
             + ", limited by the grammar" * step.constrained,
@@ -133,33 +131,59 @@ def _share(heat_map: HeatMap, position: int) -> str:
 
 
 def flow(
-    sketch: Sketch, area: QRectF, chips: Iterable[Chip], figures: bool, face: Face = CODE
+    sketch: Sketch,
+    dispatch: Dispatch,
+    area: QRectF,
+    chips: Iterable[Chip],
+    figures: bool,
+    face: Face = CODE,
 ) -> float:
     """Lays chips out in lines from the top of an area, and returns where they end."""
     height = round(metrics(face).height()) + 5
     pitch, padding, gap = (height + 15, 8, 3) if figures else (height + 3, 4, 2)
     lines: list[list[tuple[Chip, float]]] = []
-    used = area.width()
+    used = room = area.width()
+    faces = face, face._replace(bold=True)
     for chip in chips:
-        text = elide(chip.text, face, area.width() - padding)
-        width = width_of(text, face._replace(bold=chip.watched)) + padding
+        text = elide(chip.text, face, room - padding)
+        width = width_of(text, faces[chip.watched]) + padding
         width = max(width, width_of(chip.figure, _FIGURE) + 2) if figures else width
-        if used + width > area.width():
+        if used + width > room:
             lines.append([])
             used = 0
-        lines[-1].append((chip._replace(text=text), width))
-        used = area.width() if chip.breaks else used + width + gap
+        lines[-1].append((chip if text == chip.text else chip._replace(text=text), width))
+        used = room if chip.breaks else used + width + gap
     backwards = is_right_to_left("".join(chip.letter for line in lines for chip, _ in line))
-    y = area.top()
+    y, style = area.top(), _Style(theme.current(), face, figures, backwards, height, pitch, gap)
     for line in lines:
         x = area.right() + gap - sum(width + gap for _, width in line) if backwards else area.left()
-        for index in _left_to_right([chip.letter for chip, _ in line], backwards):
-            chip, width = line[index]
-            _draw(sketch, chip, QRectF(x, y, width, height), face, figures)
-            sketch.on(QRectF(x, y, width + gap, pitch), chip.click, chip.tip, chip.text)
-            x += width + gap
+        sketch.include(_line(dispatch, x, y, style, *line))
         y += pitch
     return y - 2 if lines else y
+
+
+class _Style(NamedTuple):
+    colours: theme.Theme
+    face: Face
+    figures: bool
+    backwards: bool
+    height: int
+    pitch: int
+    gap: int
+
+
+@lru_cache(maxsize=64)  # while a reply is written, only its last line changes
+def _line(
+    dispatch: Dispatch, x: float, y: float, style: _Style, *line: tuple[Chip, float]
+) -> Sketch:
+    sketch = Sketch(0)
+    for index in _left_to_right([chip.letter for chip, _ in line], style.backwards):
+        chip, width = line[index]
+        _draw(sketch, chip, QRectF(x, y, width, style.height), style)
+        area = QRectF(x, y, width + style.gap, style.pitch)
+        sketch.on(area, partial(dispatch, chip.action), chip.tip, chip.text)
+        x += width + style.gap
+    return sketch
 
 
 def _left_to_right(letters: list[str], backwards: bool) -> Iterable[int]:
@@ -174,8 +198,8 @@ def _left_to_right(letters: list[str], backwards: bool) -> Iterable[int]:
     return sorted(range(len(letters)), key=lambda n: line.glyphRuns(n + 1, 1)[0].positions()[0].x())
 
 
-def _draw(sketch: Sketch, chip: Chip, rect: QRectF, face: Face, figures: bool) -> None:
-    colours, middle = theme.current(), rect.center().x()
+def _draw(sketch: Sketch, chip: Chip, rect: QRectF, style: _Style) -> None:
+    colours, face, middle = style.colours, style.face, rect.center().x()
     border = colours.ink if chip.outlined else colours.watch if chip.watched else ""
     sketch.box(rect, chip.fill, border, 4, 1.5)
     ink = colours.legible(colours.watch, chip.fill) if chip.watched else chip.ink
@@ -183,5 +207,5 @@ def _draw(sketch: Sketch, chip: Chip, rect: QRectF, face: Face, figures: bool) -
     if chip.underline:
         ends = rect.bottomLeft() + QPointF(1, -0.5), rect.bottomRight() + QPointF(-1, -0.5)
         sketch.rule(*ends, colours.ink, dashed=chip.underline == "dashed")
-    if figures:
+    if style.figures:
         sketch.text(middle, rect.bottom(), chip.figure, _FIGURE, colours.muted, "centre")

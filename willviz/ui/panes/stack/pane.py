@@ -103,7 +103,7 @@ class StackPane(BlockListPane):
         unfolded = self.unfold.isChecked()
         cards = Cards(display, self.dispatch, self.commands, view == "Tokens", unfolded)
         rows = stack_rows(display, unfolded, cards.simple)
-        self.show_rows(display, rows, partial(self._draw, display, cards))
+        self.show_rows(display, rows, partial(self._draw, display, cards), cards.basis)
         self._animate(display, rows)
 
     def _animate(self, display: DisplayState, rows: list[Row]) -> None:
