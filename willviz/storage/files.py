@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,7 @@ _IN_USE = {
     5: "access is denied, or another program has it open",
     32: "another program has it open",
 }
+_LONGEST_ON_WINDOWS = 259  # characters of a path, unless long paths are turned on
 _PATIENCE = 2.0  # seconds
 
 
@@ -35,6 +37,8 @@ def explained(doing: str, path: Path) -> Iterator[None]:
             errno.ENOENT: "no such file or folder",
             errno.EISDIR: "it is a folder",
         }
+        if sys.platform == "win32" and len(str(path.absolute())) > _LONGEST_ON_WINDOWS:
+            causes[errno.ENOENT] += ", or its path is too long for Windows"
         known = _in_use(error) or causes.get(error.errno or 0)
         cause = known or (error.strerror or str(error)).lower()
         raise Refusal(f"Can't {doing} {path}: {cause}.") from error

@@ -27,7 +27,7 @@ def user(tmp_path, monkeypatch):
 
 def put(path, data="GGUF.."):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(data if isinstance(data, str) else json.dumps(data))
+    path.write_text(data if isinstance(data, str) else json.dumps(data), "utf-8")
     return path
 
 

@@ -12,6 +12,7 @@ from huggingface_hub import constants
 
 from tests.engine.chats import chat
 from tests.engine.turns import run
+from tests.systems import needs_links
 from willviz.core.errors import Refusal
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
@@ -257,11 +258,19 @@ def test_nothing_outside_the_folder_is_removed(models, tmp_path):
     theirs, notes = tmp_path / "theirs.gguf", models / "notes.txt"
     theirs.write_bytes(b"GGUF")
     notes.touch()
-    (models / "link.gguf").symlink_to(theirs)
-    (models / "away").symlink_to(tmp_path)
-    for path in (theirs, models / "../theirs.gguf", models / "away/theirs.gguf", notes, models):
+    for path in (theirs, models / "../theirs.gguf", notes, models):
         with pytest.raises(Refusal, match="left alone"):
             install.remove(str(path))
-    assert install.remove(str(models / "link.gguf"))
     assert theirs.exists()
     assert notes.exists()
+
+
+@needs_links
+def test_of_a_link_only_the_link_is_removed(models, tmp_path):
+    (theirs := tmp_path / "theirs.gguf").write_bytes(b"GGUF")
+    (models / "link.gguf").symlink_to(theirs)
+    (models / "away").symlink_to(tmp_path)
+    with pytest.raises(Refusal, match="left alone"):
+        install.remove(str(models / "away/theirs.gguf"))
+    assert install.remove(str(models / "link.gguf"))
+    assert theirs.exists()

@@ -9,6 +9,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -83,6 +84,7 @@ class _Process:
         return self._popen.poll() is None
 
     def ask(self, job: Callable[..., Any], args: tuple[Any, ...], allowance: _Allowance) -> Any:
+        began = time.monotonic()
         with suppress(OSError):  # if the process has ended, the listener says so
             pickle.dump((job, args, allowance.seconds), self._jobs)
             self._jobs.flush()
@@ -91,7 +93,7 @@ class _Process:
                 answer, clock = self._answers.get(timeout=_SECONDS_BETWEEN_LOOKS)
                 break
             except Empty:
-                self._look(allowance)
+                self._look(allowance, time.monotonic() - began)
         if isinstance(answer, TemplateOverLimit):
             raise answer
         allowance.spent += clock - self._clock
@@ -99,12 +101,13 @@ class _Process:
         allowance.check()
         return answer
 
-    def _look(self, allowance: _Allowance) -> None:
+    def _look(self, allowance: _Allowance, waited: float) -> None:
         with suppress(psutil.NoSuchProcess):
             if self._watched.memory_info().rss > MOST_BYTES:
                 raise out_of_memory(MOST_BYTES)
             times = self._watched.cpu_times()
-            allowance.check(times.user + times.system - self._clock)
+            # A job can't have used more time than has passed, whatever Wine says.
+            allowance.check(min(times.user + times.system - self._clock, waited))
 
     def close(self) -> None:
         with suppress(psutil.NoSuchProcess):

@@ -57,8 +57,10 @@ def current() -> Theme:
 def font(size: int = 13, bold: bool = False, mono: bool = False) -> QFont:
     system = QFontDatabase.SystemFont.FixedFont if mono else QFontDatabase.SystemFont.GeneralFont
     preferred = ["Menlo", "Consolas", "DejaVu Sans Mono"] if mono else ["Inter"]
-    installed = [family for family in preferred if QFontDatabase.hasFamily(family)]
-    made = QFont([*installed, QFontDatabase.systemFont(system).family()])
+    # Qt on Windows ignores the style hint, and takes any font at all if the system's is missing.
+    spare = [] if mono else ["DejaVu Sans"]
+    first, last = (filter(QFontDatabase.hasFamily, each) for each in (preferred, spare))
+    made = QFont([*first, QFontDatabase.systemFont(system).family(), *last])
     made.setPixelSize(size)
     made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     made.setStyleHint(QFont.StyleHint.Monospace if mono else QFont.StyleHint.SansSerif)
