@@ -100,7 +100,7 @@ def test_the_recording_holds_the_teachers_reply_even_if_the_model_would_give_ano
 def odd_text(rig):
     rig.do(c.SetSystem('Be {brief} \\ "always"\r\n'))
     rig.say(
-        "{name} }} {reply} {{budget}} ''' \"\"\" <b>é 漢\x1b\x00 \\n", " Say  spaces \n", "Say }{"
+        "{name} }} {reply} {{budget}} ''' \"\"\" <b>é 漢\x1b\x00 \\n", " Say  spaces \n", "Say }{x}"
     )
 
 
@@ -158,6 +158,11 @@ def test_a_caption_shows_braces_as_typed_and_fills_in_only_measures(rig, tmp_pat
     [step] = make(rig, tmp_path, edits={(1, ""): {"see": caption}}).steps
     assert step.filled(step.title, False) == "“{reply} {{budget}} {x”"
     assert step.filled(step.see, True) == '{"a": {"b": 1}} of 2,048'
+
+
+def test_a_claim_can_quote_a_reply_with_braces(rig, tmp_path):
+    draft = make(rig.say("Say {x} }").do(c.Regenerate()).run(), tmp_path)
+    assert draft.steps[1].claims[-1].that == "says('{x} }')"
 
 
 def test_edited_imported_and_stopped_replies_are_kept_as_text(rig, tmp_path):
@@ -220,6 +225,7 @@ def test_a_watched_fact_brings_its_curve_and_its_verdict(rig, tmp_path):
     rig.say("My name is Ann.", "What is my name?").do(why.Watch("Ann")).measure()
     assert kinds(make(rig, tmp_path, watched=("Ann", ""))) == ["turn", "turn", "curve"]
     rig.do(why.ExplainFact()).measure()
+    assert "takes the model" in make(rig, tmp_path).remarks[0]
     draft = make(rig, tmp_path, LIVE)
     assert draft.steps[-2].claims[0].that == "verdict == 'recalled'"
     assert kinds(draft)[-1] == "curve"

@@ -149,7 +149,9 @@ class Scope:
                 several = self.fill("{replies}") != self.fill("{reply}")
                 visit(ast.Name("replies" if several else "reply"))
             if name not in self._words:
-                found[name] = " ".join(self.fill(f"{{{name}}}").split())
+                found[name] = "(not measured)"
+                with suppress(Unmeasured):  # not through `fill`: a quoted text may hold braces
+                    found[name] = " ".join(spelt(self.value(name)).split())
 
         visit(ast.parse(formula.strip(), mode="eval"))
         return "; ".join(

@@ -3,20 +3,25 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from willviz.app.state import State
 from willviz.app.view.explained import notes_key
+from willviz.app.why_state import question_key, reply_key
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
+from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import Section, section_of
 from willviz.lessons.maker.chat_replay import notes_of
 from willviz.storage.models import catalog
-from willviz.why.findings import Explanation, Kept, Point, is_whole
+from willviz.why.facts import mentions
+from willviz.why.findings import Explanation, Kept, Point, Verdict, is_whole
 from willviz.worker.protocol import Setup
+from willviz.worker.replay.keys_v1 import digest
 
 MOST_TURNS = 100  # that aren't filler
 MOST_BYTES = 200_000  # of the chat's text
@@ -91,6 +96,30 @@ class Material:
     def withholds_notes(self) -> bool:
         return self.has_private_notes and not self.with_notes
 
+    def may_name(self, fact: str) -> bool:
+        """A fact that only a note holds is as private as the note."""
+        said = any(mentions(block.text, fact) for block in self.document.chat.history)
+        return self.with_notes or (said and not self.withholds_notes)
+
+    @cached_property
+    def verdicts(self) -> dict[int, dict[Literal["why", "verdict"], Explanation | Verdict]]:
+        """What the teacher asked about each reply. Of identical replies, the first has it."""
+        chat, counts = self.document.chat, self.document.token_counts
+        left = {
+            k: f for k, f in self.document.findings.items() if isinstance(f, Explanation | Verdict)
+        }
+        asked: dict[int, dict[Literal["why", "verdict"], Explanation | Verdict]] = {}
+        for source, kept in enumerate(chat.path if left else ()):
+            for node in chat.siblings(kept):
+                if call := chat.nodes[node].call:
+                    fitter = PromptFitter(chat.history[:source], call.settings, counts)
+                    for key in [key for key in left if _is_about(key, left[key], call, fitter)]:
+                        if isinstance(found := left.pop(key), Explanation):
+                            asked.setdefault(node, {})["why"] = found
+                        elif self.may_name(found.fact) and not _cites_a_note(found):
+                            asked.setdefault(node, {})["verdict"] = found
+        return asked
+
     @cached_property
     def findings(self) -> dict[str, Kept]:
         """What the teacher measured, without anything that may hold a private note's words."""
@@ -126,6 +155,16 @@ def _note_texts(call: Call) -> list[str]:
     return [note.block.text.removeprefix(_NOTE_LEAD) for note in notes_of(call)]
 
 
-def _cites_a_note(found: Explanation) -> bool:
+def _is_about(key: str, found: Explanation | Verdict, call: Call, fitter: PromptFitter) -> bool:
+    """Reads a finding's key but for the part that names the notes, which a chat doesn't hold."""
+    if isinstance(found, Explanation):
+        return key.startswith(f"why {reply_key(call)} {question_key(fitter, None)} ")
+    asked = digest(question_key(fitter, call.model), found.stem.form or found.fact, found.stem.text)
+    return key.endswith(asked) and found.reply.strip() == call.reply.strip()
+
+
+def _cites_a_note(found: Explanation | Verdict) -> bool:
+    if isinstance(found, Verdict):
+        return any(copy.fate == "unused_note" for copy in found.copies)
     sources = (*found.because, *found.changed, *([found.quote.source] if found.quote else []))
     return any(section_of(source) == Section.NOTE for source in sources)

@@ -12,7 +12,6 @@ from willviz.app.view.explained import explanation_at
 from willviz.app.view.resolve import resolve
 from willviz.app.why import scheduler
 from willviz.app.why.curve import spans_of
-from willviz.app.why_state import reply_key
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
@@ -27,7 +26,6 @@ from willviz.lessons.player import acts
 from willviz.lessons.player.scenes import SETTINGS, Return, take_effect
 from willviz.lessons.player.script_runner import Script
 from willviz.lessons.rehearsal.check import Progress, Run
-from willviz.why.facts import mentions
 from willviz.why.findings import Explanation, Verdict
 from willviz.worker.engine_start import Opener
 from willviz.worker.process import Deliver, Link
@@ -176,15 +174,15 @@ class Retelling(Run):
         first, new = len(self.moments), question.nodes
         builds_on_others = any(answer.forced_from for answer in question.answers)
         for answer in question.answers:
-            node, whys = answer.nodes[0], self._whys(answer)
+            node, whys = answer.nodes[0], self._material.verdicts.get(answer.nodes[-1], {})
             steps = [(node, ""), *((node, kind) for kind in whys)]
             unwanted = all(key in self._removed for key in steps)
             if unwanted and node != question.kept and not builds_on_others:
                 continue
             yield from self._answer(answer, new)
             new = ()
-            for kind, verdict in whys.items():
-                yield from self._why((node, kind), kind, verdict)
+            for kind, asked in whys.items():
+                yield from self._why((node, kind), kind, asked)
         if len(self.moments) > first:
             self._measure_cuts(first, is_last)
         if (kept := self._nodes.get(question.kept)) is not None:
@@ -246,36 +244,22 @@ class Retelling(Run):
         self._pair_up((*new, *answer.nodes), len(before.chat.nodes))
         self._note((node, ""), kind, do, before)
 
-    def _whys(self, answer: Answer) -> dict[Kind, Verdict | None]:
-        """What the teacher asked about this answer."""
-        call, whys = answer.calls[-1], dict[Kind, Verdict | None]()
-        for key, found in self._material.document.findings.items():
-            if isinstance(found, Explanation) and key.startswith(f"why {reply_key(call)} "):
-                whys["why"] = None
-            elif isinstance(found, Verdict) and found.reply.strip() == call.reply.strip():
-                noted = any(copy.fate == "unused_note" for copy in found.copies)
-                whys |= {"verdict": found} if self._was_said(found.fact) and not noted else {}
-        return whys
-
-    def _was_said(self, fact: str) -> bool:
-        """A fact that only a note holds is as private as the note."""
-        texts = [block.text for block in self._chat_had.history]
-        private = self._material.withholds_notes
-        return self._material.with_notes or (not private and any(mentions(t, fact) for t in texts))
-
-    def _why(self, key: Key, kind: Kind, verdict: Verdict | None) -> Script:
+    def _why(self, key: Key, kind: Kind, asked: Explanation | Verdict) -> Script:
         yield from self._close_why()
         before, do = self._state, [act("why")]
-        if verdict:
-            do = [_watch(verdict.fact, verdict.stem.text, curve=False), act("explain")]
+        if isinstance(asked, Verdict):
+            do = [_watch(asked.fact, asked.stem.text, curve=False), act("explain")]
         try:
             yield from self._do(*do)
             display = resolve(self._state)
             found = self._state.why.findings.get(scheduler.verdict_key(display))
-            if not isinstance(found or explanation_at(display), Verdict | Explanation):
-                raise Refusal("It wasn't measured.")
-        except Refusal:
-            self.remarks.append("A verdict is left out, because it takes the model to measure it.")
+            if not isinstance(found := found or explanation_at(display), Verdict | Explanation):
+                raise Refusal("it couldn't be measured.")
+            if kind == "verdict" and found.outcome != asked.outcome:
+                raise Refusal("a lesson looks only for a fact's very words, and finds otherwise.")
+        except Refusal as refusal:
+            cause = refusal if self._material.live else "it takes the model to measure it."
+            self.remarks.append(f"A verdict is left out: {cause}")
             yield from self._do(act("watch", False))
             return
         self._explaining = True
@@ -287,7 +271,7 @@ class Retelling(Run):
         at = max(i for i in range(first, len(moments)) if not moments[i].key[1])
         has_cut = any(moment.kind == "cut" for moment in moments[first:])
         fact, stem = material.watched if is_last else ("", "")
-        if not (fact and self._was_said(fact)):
+        if not (fact and material.may_name(fact)):
             fact, stem = _proved(moments[first:])
         watch = _watch(fact, stem, curve=True)
 

@@ -34,6 +34,14 @@ class _Watch:
 
 
 @dataclass(frozen=True)
+class _StopWatching:
+    """Closes the verdict in the same action, so that a curve that failed isn't tried again."""
+
+    def apply(self, state: State) -> State:
+        return why.CloseVerdict().apply(why.Watch("").apply(state))
+
+
+@dataclass(frozen=True)
 class _Why:
     """Explains the reply, and starts no curve that the lesson didn't ask for."""
 
@@ -103,7 +111,7 @@ def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator
     """Each is worked out only once the one before has taken effect."""
     verb, value = act.verb, filled(act.value, words)
     if verb == "watch" and not value:
-        yield from (why.CloseVerdict(), why.Watch(""))
+        yield _StopWatching()
     elif verb in _PLAIN:
         yield _PLAIN[verb](value)
     elif verb in _SWITCHES:
