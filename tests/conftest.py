@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from tests.app.rig import Rig
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
-from willviz.storage import paths
+from willviz.storage import paths, processor
 from willviz.storage.models import install
 
 # Even where there is a display: its size and window manager would decide the windows' layout, and
@@ -31,6 +31,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("WILLVIZ_HOME", str(tmp_path / "home"))
+    for name in (processor.DEVICE, processor.THREADS):  # an option or the dialog sets them
+        monkeypatch.setenv(name, "")
     return tmp_path / "home"
 
 

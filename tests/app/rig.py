@@ -15,6 +15,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.token_counts import measure, measure_frame
 from willviz.why.findings import Failed
 from willviz.why.investigate import run_probe
+from willviz.why.probe_cache import ProbeCache
 from willviz.worker import protocol as m
 
 
@@ -74,7 +75,7 @@ class Rig:
         while len(done) < probes and (order := next_probe(self.state)).probe:
             done.append(order.probe)
             try:
-                for finding in run_probe(self.engine, order.probe, lambda: False, lambda: None):
+                for finding in run_probe(self.probe_cache, order.probe):
                     self.hear(m.Found(order.key, finding))
             except Refusal as refusal:
                 self.hear(m.Found(order.key, Failed(str(refusal))))
@@ -86,6 +87,7 @@ class Rig:
         first = (engine.life, self.state.opened) != (self._life, self._opened)
         if engine.life != self._life:
             self.engine, self._running = FakeEngine(engine.setup.context, engine.setup.model), None
+            self.probe_cache = ProbeCache(self.engine)
             self.hear(m.Loaded(self.engine.info, self.engine.context))
         self._life, self._opened = engine.life, self.state.opened
         if engine.wipes != self._wipes and self._running is None:

@@ -95,7 +95,7 @@ def test_the_remedy_brings_the_answer_back(change, title, remedy):
 
 def test_cancelling_keeps_what_was_measured(asked):
     order = next_probe(asked.do(Explain()).state)
-    findings = run_probe(asked.engine, order.probe, lambda: False, lambda: None)
+    findings = run_probe(asked.probe_cache, order.probe)
     for _ in range(2):
         asked.hear(Found(order.key, next(findings)))
     assert 0 < report_at(asked.display).progress < 1

@@ -1,34 +1,55 @@
 """The benchmark's arithmetic and its report. Its speeds are for reading, not for asserting."""
 
+from dataclasses import replace
+
 import pytest
 
-from willviz.bench import long_chats, speed
+from willviz.bench import cold_ask, long_chats, rig, speed, waits
+from willviz.bench.runners import OUR_CACHE
 from willviz.cli import bench
 from willviz.ui.shell.application import application
 
 
 def test_the_baseline_is_the_fastest_and_rounds_are_compared_in_pairs():
-    compared = speed._compared(
-        {
-            "write bare, slow": [50, 50, 50],
-            "write bare, fast": [100, 200, 100],
-            "write headless": [90, 190, 100],
-            "write served": [81, 171, 90],
-            "write window": [80, 160, 80],
-            "write wrapped": [30, 95, 25],
-            "read bare": [10, 10, 10],
-            "read headless": [9, 9, 9],
-        }
-    )
-    assert compared["baselines"]["write"] == "write bare, fast"
-    assert compared["ratios"]["headless"] == {"median": 0.95, "least": 0.9, "most": 1}
-    assert [compared["ratios"][name]["median"] for name in bench._RATIOS] == [
-        0.95,
-        0.8,
-        0.9,
-        3,
-        0.9,
-    ]
+    bare = {
+        "write bare, slow": [50] * 3,
+        "write bare, fast": [100, 200, 100],
+        "read bare": [10] * 3,
+    }
+    best = {kind: speed._fastest(bare, kind) for kind in ("write", "read")}
+    assert best["write"] == "write bare, fast"
+    ours = {
+        "write headless": [90, 190, 100],
+        "write served": [81, 171, 90],
+        "write window": [80, 160, 80],
+        "write wrapped": [30, 95, 25],
+        f"write {OUR_CACHE}": [180, 380, 200],
+        "read headless": [9] * 3,
+        f"read {OUR_CACHE}": [12] * 3,
+    }
+    ratios = speed._compared(bare | ours, best)["ratios"]
+    assert ratios["headless"] == {"median": 0.95, "least": 0.9, "most": 1, "low": 0.9, "high": 1}
+    medians = [ratios[name]["median"] for name in bench._RATIOS]
+    assert medians == [0.95, 0.8, 0.9, 3, 0.9, 0.5, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "ranks"), [(1, (1, 1)), (8, (1, 8)), (9, (2, 8)), (15, (4, 12))]
+)
+def test_the_interval_is_the_sign_test_s(rounds, ranks):
+    found = rig.spread(range(rounds, 0, -1))
+    assert (found["low"], found["high"]) == ranks
+
+
+def test_every_wait_is_measured_on_the_real_model(model_path, tmp_path, monkeypatch, qapp):
+    monkeypatch.setattr(waits, "SETTINGS", replace(waits.SETTINGS, budget=128, reserve=8))
+    monkeypatch.setattr(waits, "_YIELDS", 1)
+    monkeypatch.setattr(cold_ask, "ROUNDS", 1)
+    monkeypatch.setenv("WILLVIZ_THREADS", "2")
+    application()
+    figures, call = waits.measure(model_path, "read bare, flash attention on, 2 threads", print)
+    assert figures.keys() == bench._WAITS.keys() and min(figures.values()) > 0
+    assert cold_ask.measure(model_path, call, 2, tmp_path)["median"] > 0
 
 
 def test_every_runner_runs_on_the_real_model(model_path, tmp_path, monkeypatch, capsys, qapp):

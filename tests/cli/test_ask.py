@@ -26,7 +26,7 @@ def test_json_holds_the_whole_call_and_plain_output_only_the_reply(chat, model):
         "reused": 0,
         "computed": 35,
         "generated": 4,
-        "bytes_per_token": 23040,
+        "bytes_per_token": 17640,
         "shifted": 0,
         "cannot_shift": False,
     }

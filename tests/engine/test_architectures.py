@@ -20,7 +20,7 @@ def small(request, tmp_path_factory):
     path = tiny.make(tmp_path_factory.mktemp("tiny") / f"{request.param}.gguf", request.param)
     with pytest.MonkeyPatch.context() as patch:
         # Threads would only wait for each other.
-        patch.setattr("willviz.engine.llama.context.threads", lambda: 1)
+        patch.setattr("willviz.engine.llama.hardware.default_threads", lambda: 1)
         engine = llama.load(path, 256)
     with engine:
         yield engine

@@ -9,7 +9,6 @@ from tests.engine.turns import run
 from willviz.core.errors import Refusal
 from willviz.core.prompt.source import TOOLS
 from willviz.core.prompt.tools import DESCRIPTION
-from willviz.engine.llama import model as llama
 from willviz.engine.llama import native
 from willviz.engine.llama.model import load, load_template
 from willviz.engine.template.chat_template import CHATML
@@ -132,21 +131,27 @@ def test_the_context_stops_at_what_was_trained(path):
 
 @pytest.mark.parametrize("works", [True, False])
 def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
-    open_context = llama.open_context
+    open_model = native.open_model
 
-    def fussy(model, cells, flash):
-        if flash is None and not works:  # only an accelerator is left to choose
+    def fussy(path, *, gpu):
+        if gpu and not works:
             raise Refusal("No memory.")
-        return open_context(model, cells, False)
+        return open_model(path)
 
     monkeypatch.setattr(native, "gpu_backend", lambda: "Metal")
-    monkeypatch.setattr(llama, "open_context", fussy)
+    monkeypatch.setattr(native, "open_model", fussy)
+    monkeypatch.setenv("WILLVIZ_DEVICE", "metal")
     with load(tiny.make(path), 64) as engine:
-        assert run(engine, chat("user:Hi")).model.backend == (
-            "Metal" if works else native.cpu_name()
-        )
+        model = run(engine, chat("user:Hi")).model
+        assert engine.probe_engine().restore(engine.save())
+    assert model.backend == ("Metal" if works else native.cpu_name())
+    failed = "Metal failed, so the model runs on the CPU. No memory."
+    assert model.warnings == (() if works else (failed,))
     with load(path, 64, gpu=False) as engine:
+        assert (engine.info.backend, engine.info.warnings) == (native.cpu_name(), ())
+    with load(path, 64, crashed=True) as engine:
         assert engine.info.backend == native.cpu_name()
+        assert engine.info.warnings[0].startswith("The engine crashed on Metal")
 
 
 def test_a_fingerprint_follows_the_bytes_not_the_name(tmp_path):

@@ -109,11 +109,11 @@ def test_a_seed_repeats_a_reply(engine):
 
 
 def test_the_cache_costs_what_its_shape_says(engine):
-    assert engine.info.shape == CacheShape(layers=30, heads=3, head_size=64)
-    assert engine.info.shape.bytes_per_token == 23_040
+    assert engine.info.shape == CacheShape(layers=30, heads=3, head_size=64, key_type="Q8_0")
+    assert engine.info.shape.bytes_per_token == 30 * 3 * (68 + 128) == 17_640
     assert (engine.info.quantization, engine.info.trained_context) == ("Q8_0", 8192)
     call = run(engine, chat("user:Hi"))
-    assert engine.cache_bytes == pytest.approx(call.cache.cells * 23_040, rel=0.01)
+    assert engine.cache_bytes == pytest.approx(call.cache.cells * 17_640, rel=0.01)
 
 
 def test_a_second_turn_reuses_the_first(engine):

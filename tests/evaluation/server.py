@@ -9,7 +9,7 @@ from statistics import median
 from urllib.request import ProxyHandler, Request, build_opener
 
 from willviz.bench import baselines
-from willviz.engine.llama import context
+from willviz.engine.llama import hardware
 from willviz.engine.llama import model as llama
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import filler
@@ -32,7 +32,10 @@ def served(port, ids, probabilities):
 
 
 def main():
-    path, threads = install.get("smollm2-135m", quantize, lambda progress: None), context.threads()
+    path, threads = (
+        install.get("smollm2-135m", quantize, lambda progress: None),
+        hardware.default_threads(),
+    )
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

@@ -24,7 +24,7 @@ def short_sample(max_tokens):
 
 
 def shift_and_read_again(path, monkeypatch):
-    monkeypatch.setattr("willviz.engine.llama.context.threads", lambda: 1)
+    monkeypatch.setattr("willviz.engine.llama.hardware.default_threads", lambda: 1)
     with llama.load(path, 256) as engine:
         budget = run(engine, HISTORY).prompt.tokens + 7
         return [run(engine, HISTORY, budget=budget, cache=mode) for mode in ("shift", "reuse")]
@@ -67,7 +67,7 @@ def test_a_fact_at_any_depth_beats_one_never_told(engine):
 
 def test_the_cache_grows_as_its_shape_says(engine):
     results = list(length.Length(128, 1).run(engine))
-    assert [r.cache_bytes for r in results] == pytest.approx([64 * 23_040, 128 * 23_040], rel=0.01)
+    assert [r.cache_bytes for r in results] == pytest.approx([64 * 17_640, 128 * 17_640], rel=0.01)
 
 
 def test_only_sampling_changes_the_answer(engine):
@@ -77,7 +77,7 @@ def test_only_sampling_changes_the_answer(engine):
 
 
 def test_a_stop_cannot_leave_a_shift_half_done(tmp_path, monkeypatch):
-    monkeypatch.setattr("willviz.engine.llama.context.threads", lambda: 1)
+    monkeypatch.setattr("willviz.engine.llama.hardware.default_threads", lambda: 1)
 
     def scores(engine, patience):
         engine.keep(0)

@@ -25,7 +25,7 @@ def look_everywhere(app):
         app.window.dispatch(GoToTurn(turn))
         app.until(lambda: app.state is app.window.workspace.state)
         assert not app.window.grab().isNull()
-    SettingsDialog(app.window, app.state, lambda _: None).deleteLater()
+    SettingsDialog(app.window, app.state, lambda _: None, lambda _: None).deleteLater()
 
 
 @pytest.mark.parametrize("model", ["Fake", "refuses"])

@@ -35,7 +35,7 @@ def test_nothing_is_read_ahead_for_one_who_wants_to_see_it_read(grown, action):
     if action:
         grown.window.dispatch(action)
     else:
-        grown.command("Read ahead while I type")
+        grown.command("Work ahead while I read or type")
     held = grown.state.engine.cells if action is None else 0
     grown.until(lambda: not grown.window.workspace.shown.tending_cache)
     assert typed(grown).send("").idle().display.call.cache.reused == held

@@ -17,6 +17,7 @@ from willviz.why.causes import find_causes
 from willviz.why.facts import mentions
 from willviz.why.findings import Stem
 from willviz.why.investigate import investigate, run_probe
+from willviz.why.probe_cache import ProbeCache
 from willviz.why.probes import Attend, Case, ScoreCut
 from willviz.why.scores import probabilities_along, reach, score
 from willviz.why.stems import stem_for
@@ -142,15 +143,15 @@ def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
     dry_run(engine, TurnRequest(chat("Hello"), Settings(**SHORT)))
     before, probe = engine.save(), ScoreCut(question, STEM.text, "4821")
     engine.probe_engine().keep(0)
-    [calm] = run_probe(engine, probe, lambda: False, lambda: None)
+    *_, calm = run_probe(ProbeCache(engine), probe)
     engine.probe_engine().keep(0)
     asked, made_way = iter(range(10**9)), []
-    [hurried] = run_probe(
+    cache = ProbeCache(
         engine,
-        probe,
         lambda: next(asked) in (50, 2000),
         lambda: made_way.append(len(engine.probe_engine().cached_ids)),
     )
+    *_, hurried = run_probe(cache, probe)
     assert made_way[:3] == [0, 0, 0]  # the first chunk was given up, and read again
     assert hurried.score == calm.score and hurried.call.reply == calm.call.reply
     assert engine.save() == before

@@ -9,10 +9,11 @@ from queue import Empty, SimpleQueue
 
 from willviz.app.actions.requests import interrupt
 from willviz.app.engine_events import EngineEvent
-from willviz.app.state import Action, State
+from willviz.app.state import Action, PendingTurn, State
 from willviz.app.view.recorded import blocks_to_count, shows_log
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import uncounted
+from willviz.app.why.likely_cut import WORTH_WORKING_AHEAD, prepare_likely_cut
 from willviz.app.why.scheduler import next_probe
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
@@ -28,7 +29,6 @@ from willviz.worker.replay.recording import cached_ids_after
 _BLOCKS_AT_ONCE = 200
 # Characters: more than the largest budget holds. Older blocks are counted when they come into view.
 _MOST_COUNTED = 8_000_000
-_WORTH_READING_AHEAD = 256  # tokens; a shorter wait is better spent watching the cache fill
 
 
 def chat_blocks(state: State) -> Iterator[Block]:
@@ -53,7 +53,7 @@ def extra_blocks(state: State) -> list[Block]:
 class Controller:
     """Every method but `post` belongs to the window's thread.
 
-    A `sandboxed` one, such as a lesson's, never writes to the user's notes or reads ahead.
+    A `sandboxed` one, such as a lesson's, never writes to the user's notes or works ahead.
     """
 
     def __init__(self, state: State, opener: Opener = open_llama, sandboxed: bool = False) -> None:
@@ -192,13 +192,17 @@ class Controller:
         pending = state.pending if state.pending and not state.pending.served else None
         if (pending.request if pending else None) != self._request:
             self._request = pending.request if pending else None
-            saves = not self._sandboxed
-            child.send(m.Ask(pending.request, pending.question, saves) if pending else m.Halt())
+            child.send(self._request_for(pending, state) if pending else m.Halt())
         self._read_ahead(child, state)
         if state.engine.wipes != self._wipes:
             self._wipes = state.engine.wipes
             self._unconfirmed += 1
             child.send(m.Wipe())
+
+    def _request_for(self, pending: PendingTurn, state: State) -> m.Ask:
+        own = not self._sandboxed
+        takes_over = own and state.works_ahead and pending.question.cause == "what_if"
+        return m.Ask(pending.request, pending.question, own, takes_over)
 
     def _read_ahead(self, child: Link, state: State) -> None:
         wiping = state.engine.wipes != self._wipes or self.tending_cache
@@ -216,7 +220,12 @@ class Controller:
 
     def _probe(self, child: Link, state: State) -> None:
         """Sends the next probe. One that is running is left alone during a request."""
-        if not state.pending and (order := next_probe(state, self._probing)).key != self._probing:
+        if state.pending:
+            return
+        order = next_probe(state, self._probing)
+        if order.probe is None and not self._sandboxed:
+            order = prepare_likely_cut(state)
+        if order.key != self._probing:
             self._probing = order.key
             child.send(order)
 
@@ -246,7 +255,9 @@ class Controller:
 def _call_to_read_ahead(state: State) -> Call | None:
     """The call that Send would make now, if its start may be read (prefilled) while typing."""
     engine, info = state.engine, state.engine.info
-    if not (state.reads_ahead and state.draft.strip() and state.cursor.ahead) or state.pending:
+    if not (state.works_ahead and state.draft.strip() and state.cursor.ahead) or state.pending:
+        return None
+    if state.ahead_crashed:
         return None
     wiped = engine.wipes and engine.last is None  # the user wants to see it read everything
     # Only a plain cache can be wound back if the template writes the message otherwise.
@@ -265,4 +276,4 @@ def _call_to_read_ahead(state: State) -> Call | None:
 def _worth_reading(state: State, ids: tuple[int, ...]) -> bool:
     last = state.engine.last
     cached_ids = last.ids[: min(state.engine.cells, last.cache.plain)] if last else ()
-    return len(ids) - shared_start(cached_ids, ids) >= _WORTH_READING_AHEAD
+    return len(ids) - shared_start(cached_ids, ids) >= WORTH_WORKING_AHEAD

@@ -13,7 +13,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Placed
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.storage.models.catalog import NotDownloaded
-from willviz.why.findings import Explanation, Point
+from willviz.why.findings import Explanation, Point, Prepared
 from willviz.worker import protocol as m
 from willviz.worker.process import Died
 
@@ -31,7 +31,7 @@ class EngineEvent:
             case m.Measured():
                 return _measured(state, message)
             case m.Found(key, finding):
-                if isinstance(finding, Point) and finding.call:
+                if isinstance(finding, Point | Prepared) and finding.call:
                     call = _sharing_parts(finding.call, state.token_counts)
                     finding = replace(finding, call=call)
                 state = replace(state, why=state.why.including(key, finding))
@@ -145,7 +145,7 @@ def _died(state: State, death: Died) -> State:
         problem = f"llama.cpp keeps crashing ({death}) while {doing} {setup.model}."
         return _unavailable(state, Refusal(f"{problem} The file may be damaged, or too large."))
     # Reading ahead would start again by itself, and may be what killed it.
-    state = replace(state, reads_ahead=state.reads_ahead and not engine.ahead)
+    state = replace(state, ahead_crashed=state.ahead_crashed or engine.ahead)
     state = replace(state, engine=engine.restarted(setup, engine.crashes + 1))
     if loading:
         return state

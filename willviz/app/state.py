@@ -19,6 +19,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.worker.protocol import Setup
 
+REMEMBERED = ("details", "motion", "works_ahead")  # in the state and in the preferences alike
 _UNDO_DEPTH = 100
 
 
@@ -137,7 +138,8 @@ class State:
     undo: tuple[Snapshot, ...] = ()
     redo: tuple[Snapshot, ...] = ()
     notice: Notice | None = None
-    reads_ahead: bool = True
+    works_ahead: bool = True  # idle time goes on reading ahead, and on the next cut's answer
+    ahead_crashed: bool = False  # the engine died while it read this chat ahead
     details: bool = False  # markers, ids, shapes, sampling and cache modes are shown
     motion: bool = True  # the re-send and a dropped turn are animated
     why: WhyState = field(default_factory=WhyState)
@@ -180,7 +182,7 @@ class State:
 
     def viewed_like(self, other: "State") -> "State":
         """Takes over the choices that belong to the window, and outlast any chat or lesson."""
-        return replace(self, details=other.details, motion=other.motion)
+        return replace(self, **{name: getattr(other, name) for name in REMEMBERED})
 
     def without_pending(self) -> "State":
         """Gives up the request, and whatever it has written."""

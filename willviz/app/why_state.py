@@ -51,6 +51,12 @@ def prompt_key(prompt: Prompt) -> str:
     return digest(sent, prompt.covers)
 
 
+def prepared_key(question: str, prompt: Prompt, settings: Settings, start: str) -> str:
+    """No file holds one of these."""
+    reply = (settings.max_tokens, settings.think, repr(settings.sampling), start)
+    return f"prepared {digest(question, prompt_key(prompt), reply)}"
+
+
 @dataclass(frozen=True, eq=False)
 class WhyState:
     fact: str = ""  # the watched one

@@ -11,21 +11,33 @@ import numpy as np
 from willviz.core.errors import Refusal
 from willviz.engine.interface import Saved
 from willviz.engine.llama import native
-from willviz.engine.llama.context import load_state, open_context
+from willviz.engine.llama.context import ContextOptions, load_state, open_context
 
 _BATCH = 512
 
 
-def _replace_state(context: Any, saved: Saved) -> bool:
+def _decode(context: Any, ids: Sequence[int]) -> None:
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        tokens = (llama_cpp.llama_token * len(batch))(*batch)
+        if llama_cpp.llama_decode(context, llama_cpp.llama_batch_get_one(tokens, len(batch))):
+            raise Refusal(f"The baseline failed while computing: {native.first_error()}.")
+    llama_cpp.llama_synchronize(context)
+
+
+def _fill(context: Any, saved: Saved) -> None:
+    """A saved cache fits only a context with the same options. Any other reads its tokens."""
     llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(context), False)
-    return load_state(context, saved)
+    if not load_state(context, saved):
+        native.first_error()
+        _decode(context, saved.cached_ids)
 
 
 class Bare:
     """A decode loop that takes the likeliest token, and keeps no probabilities and no record."""
 
-    def __init__(self, model: Any, cells: int, flash: bool) -> None:
-        self._context = open_context(model, cells, flash)
+    def __init__(self, model: Any, options: ContextOptions) -> None:
+        self._context = open_context(model, options)
         self._memory: Any = llama_cpp.llama_get_memory(self._context)
         self._size = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
 
@@ -36,17 +48,13 @@ class Bare:
         llama_cpp.llama_set_n_threads(self._context, threads, threads)
 
     def fill(self, saved: Saved) -> None:
-        """A saved cache fits only a context with the same kind of attention; the other reads."""
-        if not _replace_state(self._context, saved):
-            native.first_error()
-            self.read(saved.cached_ids, 0)
+        _fill(self._context, saved)
 
     def read(self, ids: Sequence[int], start: int) -> float:
         """Tokens a second, for ids[start:]."""
         llama_cpp.llama_memory_seq_rm(self._memory, 0, start, -1)
         began = perf_counter()
-        for at in range(start, len(ids), _BATCH):
-            self._decode(ids[at : at + _BATCH])
+        _decode(self._context, ids[start:])
         return (len(ids) - start) / (perf_counter() - began)
 
     def write(self, ids: Sequence[int], tokens: int) -> float:
@@ -55,14 +63,8 @@ class Bare:
         began = perf_counter()
         for _ in range(tokens):
             logits = llama_cpp.llama_get_logits_ith(self._context, -1)
-            self._decode([int(np.ctypeslib.as_array(logits, (self._size,)).argmax())])
+            _decode(self._context, [int(np.ctypeslib.as_array(logits, (self._size,)).argmax())])
         return tokens / (perf_counter() - began)
-
-    def _decode(self, ids: Sequence[int]) -> None:
-        tokens = (llama_cpp.llama_token * len(ids))(*ids)
-        if llama_cpp.llama_decode(self._context, llama_cpp.llama_batch_get_one(tokens, len(ids))):
-            raise Refusal(f"The baseline failed while computing: {native.first_error()}.")
-        llama_cpp.llama_synchronize(self._context)
 
 
 class Wrapped:
@@ -84,12 +86,10 @@ class Wrapped:
         self._llama.close()
 
     def fill(self, saved: Saved) -> None:
+        """Its own `eval` would work out the scores after every token, which takes far longer."""
         llama, cells = self._llama, len(saved.cached_ids)
-        llama.n_tokens = 0
-        if _replace_state(llama.ctx, saved):
-            llama.input_ids[:cells], llama.n_tokens = saved.cached_ids, cells
-        else:
-            llama.eval(saved.cached_ids)
+        _fill(llama.ctx, saved)
+        llama.input_ids[:cells], llama.n_tokens = saved.cached_ids, cells
 
     def write(self, ids: Sequence[int], tokens: int) -> float:
         chunks = self._llama.create_completion(

@@ -1,8 +1,10 @@
 """A real window for the benchmark to drive."""
 
+import math
 import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import TypedDict
 
@@ -26,10 +28,22 @@ class Spread(TypedDict):
     median: float
     least: float
     most: float
+    low: float  # the median's 95% confidence interval; the whole range, for under nine values
+    high: float
 
 
 def spread(values: Sequence[float]) -> Spread:
-    return {"median": statistics.median(values), "least": min(values), "most": max(values)}
+    ranked, count = sorted(values), len(values)
+    # Each value is below the true median with a probability of a half (the sign test).
+    tails = accumulate(math.comb(count, below) / 2**count for below in range(count))
+    outside = max(0, sum(tail <= 0.025 for tail in tails) - 1)
+    return Spread(
+        median=statistics.median(ranked),
+        least=ranked[0],
+        most=ranked[-1],
+        low=ranked[outside],
+        high=ranked[-1 - outside],
+    )
 
 
 def counted(window: Window) -> None:

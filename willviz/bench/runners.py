@@ -2,11 +2,12 @@
 
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
@@ -17,13 +18,14 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.storage import filler
 from willviz.worker.engine_start import open_llama
-from willviz.worker.process import Line, as_refusal
+from willviz.worker.process import Child, Died, Line, as_refusal, receive
 from willviz.worker.protocol import Setup
 
 if TYPE_CHECKING:
     from willviz.bench.baselines import Bare
     from willviz.engine.interface import Engine
 
+OUR_CACHE = "plain loop, willviz's cache"  # shows what the settings alone gain; never the baseline
 # Counting keeps any model writing, without forcing its tokens.
 _TASK, _START = Block("user", "Count from 1 to 500."), "1, 2, 3, 4,"
 
@@ -46,6 +48,34 @@ class Prepared:
     threads: int
 
 
+@dataclass(frozen=True)
+class ReadWhole:
+    """Has one of the baselines read a prompt from its start, and answers with the seconds."""
+
+    runner: str
+    ids: tuple[int, ...]
+
+
+Order = Prepare | ReadWhole | str
+
+
+@contextmanager
+def started(model: Path) -> Iterator[Callable[[Order], Any]]:
+    """Starts the runners' process, and gives a function that waits for its answer to an order."""
+    inbox: SimpleQueue[Any] = SimpleQueue()
+
+    def ask(order: Order) -> Any:
+        child.send(order)
+        if isinstance(reply := receive(inbox), Died):
+            raise Refusal(f"The benchmark crashed ({reply}). {model.name} may be damaged.")
+        if isinstance(reply, Refusal):
+            raise reply
+        return reply
+
+    with closing(Child(_serve, (model,), inbox.put)) as child:
+        yield ask
+
+
 @contextmanager
 def open_filled(cache: Path, setup: Setup) -> Iterator["Engine"]:
     """The window's engine, spared a second reading of the same prompt."""
@@ -54,15 +84,12 @@ def open_filled(cache: Path, setup: Setup) -> Iterator["Engine"]:
         yield engine
 
 
-def race(line: Line, path: Path) -> None:
+def _serve(line: Line, path: Path) -> None:
     try:
         with ExitStack() as opened:
             runners = _Runners(path, opened)
             while True:
-                order = line.inbox.get()
-                line.send(
-                    runners.prepare(order) if isinstance(order, Prepare) else runners.run(order)
-                )
+                line.send(runners.carry_out(line.inbox.get()))
     except Exception as error:
         line.send(as_refusal(error))
 
@@ -71,26 +98,34 @@ class _Runners:
     def __init__(self, path: Path, opened: ExitStack) -> None:
         from willviz.bench import baselines
         from willviz.chat.turn import dry_run
-        from willviz.engine.llama import context
+        from willviz.engine.llama import hardware
         from willviz.engine.llama import model as llama
 
         self._engine = engine = opened.enter_context(llama.load(path, DEFAULT_BUDGET))
         if engine.context < DEFAULT_BUDGET or not engine.info.shape:
             raise Refusal(f"The benchmark needs a plain cache of {DEFAULT_BUDGET:,} tokens.")
-        self._threads, gpu = context.threads(), not engine.info.backend.startswith("CPU")
-        self._cores, self._call = context.usable_cores(), partial(dry_run, engine)
-        self._bare = {
-            flash: baselines.Bare(engine.model, DEFAULT_BUDGET, flash) for flash in (False, True)
-        }
+        ours, gpu = engine.options, not engine.info.backend.startswith("CPU")
+        self._threads, self._call = ours.threads, partial(dry_run, engine)
+        counts = sorted({ours.threads, *([] if gpu else [hardware.usable_cores()])})
+        self._bare = {OUR_CACHE: (baselines.Bare(engine.model, ours), ours.threads)}
+        for flash in (False, True):
+            bare = baselines.Bare(engine.model, ours._replace(key_type="F16", flash=flash))
+            for threads in counts:
+                name = f"bare, flash attention {'on' if flash else 'off'}, {threads} threads"
+                self._bare[name] = bare, threads
+        self._loops = list(dict.fromkeys(bare for bare, _ in self._bare.values()))
         self._wrapped = baselines.Wrapped(path, DEFAULT_BUDGET, self._threads, gpu)
-        for free in (*(bare.free for bare in self._bare.values()), self._wrapped.free):
+        for free in (*(bare.free for bare in self._loops), self._wrapped.free):
             opened.callback(free)
         self._runs: dict[str, Callable[[], float]] = {}
 
-    def run(self, runner: str) -> float:
-        return self._runs[runner]()
+    def carry_out(self, order: Order) -> Prepared | float:
+        if isinstance(order, ReadWhole):
+            bare, threads = self._bare[order.runner.removeprefix("read ")]
+            return len(order.ids) / _with_threads(bare, threads, bare.read, order.ids, 0)
+        return self._prepare(order) if isinstance(order, Prepare) else self._runs[order]()
 
-    def prepare(self, order: Prepare) -> Prepared:
+    def _prepare(self, order: Prepare) -> Prepared:
         engine, request = self._engine, self._request(order.length, order.writes)
         call = self._call(request)
         engine.keep(call.prompt.tokens + len(engine.vocabulary.encode(_START)))
@@ -103,15 +138,13 @@ class _Runners:
             "write wrapped": partial(self._wrapped.write, ids, order.writes // 4),
             "read headless": partial(self._read, request, start),
         }
-        counts = {self._threads, *([] if engine.info.backend == "Metal" else [self._cores])}
-        for flash, bare in self._bare.items():
+        for bare in self._loops:
             bare.use(self._threads)
             bare.fill(saved)
-            for threads in sorted(counts):
-                name = f"bare, flash attention {'on' if flash else 'off'}, {threads} threads"
-                timed = partial(_with_threads, bare, threads)
-                self._runs[f"write {name}"] = partial(timed, bare.write, ids, order.writes)
-                self._runs[f"read {name}"] = partial(timed, bare.read, ids, start)
+        for name, (bare, threads) in self._bare.items():
+            timed = partial(_with_threads, bare, threads)
+            self._runs[f"write {name}"] = partial(timed, bare.write, ids, order.writes)
+            self._runs[f"read {name}"] = partial(timed, bare.read, ids, start)
         return Prepared(engine.info, request, tuple(self._runs), self._threads)
 
     def _request(self, length: int, writes: int) -> TurnRequest:

@@ -1,45 +1,36 @@
 """Tokens a second, beside the baselines. Runners take turns, so all meet the same noise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from queue import SimpleQueue
 from statistics import median
 from typing import Any, NamedTuple
 
 from willviz.app.actions.conversation import Regenerate
 from willviz.bench import rig
-from willviz.bench.runners import Prepare, Prepared, open_filled, race, writing_speed
+from willviz.bench.runners import OUR_CACHE, Prepare, Prepared, open_filled, started, writing_speed
 from willviz.bench.served import ServedRunner
-from willviz.core.errors import Refusal
-from willviz.worker.process import Child, Died, receive
 
 LENGTHS = (1900, 256)  # the window's engine opens with the first one's cache
+
+Speeds = dict[str, list[float]]  # tokens a second in each round, by runner
 
 
 class Effort(NamedTuple):
     rounds: int
     writes: int
     reads: int
+    trials: int = 1  # rounds before those, which choose the baseline
 
 
-QUICK, FULL = Effort(3, 16, 64), Effort(7, 64, 512)
+QUICK, FULL = Effort(3, 16, 64), Effort(15, 32, 256, 3)
 
 
 def measure(
     model: Path, effort: Effort, folder: Path, say: Callable[[str], None]
 ) -> dict[str, Any]:
-    inbox: SimpleQueue[Any] = SimpleQueue()
-
-    def ask(order: Prepare | str) -> Any:
-        child.send(order)
-        if isinstance(reply := receive(inbox), Died):
-            raise Refusal(f"The benchmark crashed ({reply}). {model.name} may be damaged.")
-        if isinstance(reply, Refusal):
-            raise reply
-        return reply
-
     def in_window(start: str) -> float:
         window.dispatch(Regenerate(start=start))
         speed = writing_speed(rig.answer(window))
@@ -47,8 +38,7 @@ def measure(
         return speed
 
     with ExitStack() as running:
-        child = Child(race, (model,), inbox.put)
-        running.callback(child.close)
+        ask = running.enter_context(started(model))
         lengths, cache = {}, folder / "cache"
         for length in LENGTHS:
             say(f"Filling the caches with {length:,} tokens…")
@@ -62,40 +52,67 @@ def measure(
             runners = {name: partial(ask, name) for name in ready.runners}
             runners["write window"] = partial(in_window, ready.request.start)
             runners["write served"] = partial(served.write, ready.request)
-            speeds: dict[str, list[float]] = {name: [] for name in sorted(runners)}
-            for number in range(effort.rounds):
-                say(f"At {length:,} tokens: round {number + 1} of {effort.rounds}…")
-                for name in sorted(runners, reverse=bool(number % 2)):
-                    speeds[name].append(runners[name]())
-            lengths[str(length)] = _compared(speeds)
+            say(f"At {length:,} tokens: finding llama.cpp's fastest settings…")
+            bare = {name: run for name, run in runners.items() if " bare" in name}
+            tried = _rounds(bare, effort.trials, lambda _: None)
+            best = {kind: _fastest(tried, kind) for kind in ("write", "read")}
+            racing = {name: runners[name] for name in _in_order(best)}
+            speeds = _rounds(racing, effort.rounds, partial(_tell, say, length, effort.rounds))
+            lengths[str(length)] = _compared(tried | speeds, best)
     ratios = [each["ratios"] for each in lengths.values()]
+    worse = {name: min((r[name] for r in ratios), key=itemgetter("median")) for name in ratios[0]}
     return {
         "model": ready.info.name,
         "quantization": ready.info.quantization,
         "backend": ready.info.backend,
         "threads": ready.threads,
         "rounds": effort.rounds,
-        "ratios": {name: min(each[name]["median"] for each in ratios) for name in ratios[0]},
+        "ratios": {name: each["median"] for name, each in worse.items()},
+        "intervals": {name: [each["low"], each["high"]] for name, each in worse.items()},
         "lengths": lengths,
     }
 
 
-def _compared(speeds: dict[str, list[float]]) -> dict[str, Any]:
-    def fastest(kind: str) -> str:
-        bare = (name for name in speeds if name.startswith(f"{kind} bare"))
-        return max(bare, key=lambda name: median(speeds[name]))
+def _tell(say: Callable[[str], None], length: int, rounds: int, number: int) -> None:
+    say(f"At {length:,} tokens: round {number + 1} of {rounds}…")
 
+
+def _rounds(
+    runners: Mapping[str, Callable[[], float]], rounds: int, tell: Callable[[int], None]
+) -> Speeds:
+    """Every other round runs backwards, so that a drift in the machine's speed cancels out."""
+    speeds: Speeds = {name: [] for name in runners}
+    for number in range(rounds):
+        tell(number)
+        for name in list(runners)[:: -1 if number % 2 else 1]:
+            speeds[name].append(runners[name]())
+    return speeds
+
+
+def _fastest(speeds: Speeds, kind: str) -> str:
+    return max((name for name in speeds if name.startswith(kind)), key=lambda n: median(speeds[n]))
+
+
+def _in_order(best: dict[str, str]) -> list[str]:
+    """Runners that are compared stand next to each other, as far as they can."""
+    writing = ["write window", best["write"], "write headless", "write served", "write wrapped"]
+    return [*writing, f"write {OUR_CACHE}", best["read"], "read headless", f"read {OUR_CACHE}"]
+
+
+def _compared(speeds: Speeds, best: dict[str, str]) -> dict[str, Any]:
     def ratio(ours: str, theirs: str) -> rig.Spread:
         return rig.spread([a / b for a, b in zip(speeds[ours], speeds[theirs], strict=True)])
 
     return {
         "ratios": {
-            "headless": ratio("write headless", fastest("write")),
-            "window": ratio("write window", fastest("write")),
-            "prefill": ratio("read headless", fastest("read")),
+            "headless": ratio("write headless", best["write"]),
+            "window": ratio("write window", best["write"]),
+            "prefill": ratio("read headless", best["read"]),
             "over_llama_logprobs": ratio("write headless", "write wrapped"),
             "server": ratio("write served", "write headless"),
+            "headless_same_cache": ratio("write headless", f"write {OUR_CACHE}"),
+            "prefill_same_cache": ratio("read headless", f"read {OUR_CACHE}"),
         },
-        "baselines": {kind: fastest(kind) for kind in ("write", "read")},
-        "tokens_per_second": {name: rig.spread(each) for name, each in speeds.items()},
+        "baselines": best,
+        "tokens_per_second": {name: rig.spread(speeds[name]) for name in sorted(speeds)},
     }

@@ -43,7 +43,7 @@ def make_call(
     # 2. Read the rest.
     began = perf_counter()
     for logits in read_along(engine, ids, stopped):  # noqa: B007
-        yield (read := Read(len(engine.cached_ids) - call.cache.reused))
+        yield (read := Read(len(engine.cached_ids) - call.cache.reused, perf_counter() - began))
         call = advance(call, read)
     read_at = perf_counter()
 

@@ -12,7 +12,7 @@ import click
 
 from willviz.cli import model_jobs, options, terminal
 from willviz.cli.terminal import paint, show
-from willviz.storage import paths
+from willviz.storage import paths, processor
 
 _QUICK_MODEL = "smollm2-135m"
 _RATIOS = {
@@ -21,6 +21,16 @@ _RATIOS = {
     "prefill": "Reading, with progress and Stop",
     "over_llama_logprobs": "Writing, over Llama(logprobs=10)",
     "server": "Streaming through the server, over writing",
+    "headless_same_cache": "Writing, over a plain loop with the same cache",
+    "prefill_same_cache": "Reading, over a plain loop with the same cache",
+}
+_WAITS = {
+    "release_cold_s": ("From letting go to a token, at a cut that nothing prepared", " s"),
+    "release_idle_s": ("The same after an idle moment, with the fact watched", " s"),
+    "release_unwatched_s": ("The same with no fact watched", " s"),
+    "yield_s": ("Until background work makes way", " s"),
+    "cliff_in_reads": ("Both sides of the cliff, over one cold reading", ""),
+    "curve_over_bare": ("The whole curve, over reading each of its prompts", ""),
 }
 
 
@@ -37,7 +47,8 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
     displays = ("DISPLAY", "WAYLAND_DISPLAY")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    # The user's own chats and settings stay out of it; their models don't.
+    # The user's own chats and settings stay out of it; their models and processor don't.
+    processor.use(processor.chosen())
     os.environ["WILLVIZ_MODELS"] = str(paths.models())
     with tempfile.TemporaryDirectory() as home, terminal.Status() as status:
         os.environ["WILLVIZ_HOME"] = home
@@ -52,7 +63,7 @@ def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None])
     from willviz.ui.shell.preflight import require_qt
 
     require_qt()
-    from willviz.bench import launch_time, long_chats, responsiveness, speed
+    from willviz.bench import cold_ask, launch_time, long_chats, responsiveness, speed, waits
     from willviz.ui.shell.application import application, tune_interpreter
 
     machine = {"system": platform.platform(), "display": application().platformName()}
@@ -60,6 +71,10 @@ def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None])
     felt = {} if quick else responsiveness.measure(model, folder, say)
     report = speed.measure(model, speed.QUICK if quick else speed.FULL, folder, say)
     if not quick:
+        baseline = report["lengths"][str(speed.LENGTHS[0])]["baselines"]["read"]
+        felt["waits"], call = waits.measure(model, baseline, say)
+        say("Timing the command line…")
+        felt["ask_over_llama"] = cold_ask.measure(model, call, report["threads"], folder)
         felt["logs"] = long_chats.measure(model, folder, say)
         say("Timing the launch…")
         felt["launch"] = launch_time.measure(folder)
@@ -67,14 +82,14 @@ def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None])
 
 
 def _spread(each: dict[str, float], digits: int = 2) -> str:
-    return "{median:.{d}f} ({least:.{d}f}–{most:.{d}f})".format(d=digits, **each)
+    return "{median:.{d}f} ({low:.{d}f}–{high:.{d}f})".format(d=digits, **each)
 
 
 def _show(report: dict[str, Any]) -> None:
     lengths = sorted(report["lengths"].items(), key=lambda each: int(each[0]))
     heading = "{model} {quantization} on {backend}, {threads} threads".format(**report)
     show(paint(heading, bold=True))
-    show(f"Medians of {report['rounds']} rounds, with the least and the most.", end="\n\n")
+    show(f"Medians of {report['rounds']} rounds, with their 95% confidence intervals.", end="\n\n")
     columns = "".join(f"{f'at {int(length):,} tokens':<22}" for length, _ in lengths)
     show(paint(f"{'Ratios':<48}{'worse':<8}{columns}".rstrip(), bold=True))
     for name, words in _RATIOS.items():
@@ -87,7 +102,7 @@ def _show(report: dict[str, Any]) -> None:
     if "step_ms" in report:
         show("\n", paint("The window", bold=True))
         for words, figure in _felt(report):
-            show(f"{words:<56}{figure}")
+            show(f"{words:<60}{figure}")
 
 
 def _felt(report: dict[str, Any]) -> list[tuple[str, str]]:
@@ -103,6 +118,9 @@ def _felt(report: dict[str, Any]) -> list[tuple[str, str]]:
         ("Memory beyond weights and cache", f"{report['memory_mb']:.0f} MB"),
         ("CPU when idle", f"{report['idle_cpu_percent']:.1f}%"),
     ]
+    rows += [(words, f"{report['waits'][n]:.2f}{unit}") for n, (words, unit) in _WAITS.items()]
+    if asking := report["ask_over_llama"]:
+        rows.append(("The speed of willviz ask, over a new Python with Llama", _spread(asking)))
     logs = report["logs"]
     rows += [
         ("A 50 MB log to its plot's data, over json.loads", f"{logs['read_over_json']:.2f}"),

@@ -22,8 +22,9 @@ from willviz.core.settings import (
     Settings,
 )
 from willviz.server.config import DEFAULT_PORT, Overflow, ServerConfig
-from willviz.storage import text
+from willviz.storage import processor, text
 from willviz.storage.files import explained
+from willviz.storage.preferences import MOST_THREADS, Device
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -59,9 +60,32 @@ def _option(name: str, metavar: str, kind: Any, help: str) -> Callable[[Any], An
     return click.option(name, metavar=metavar, type=kind, help=help)
 
 
+def _exported_as(variable: str) -> dict[str, Any]:
+    """Makes an option set an environment variable, which reaches every process of the run."""
+
+    def export(_: click.Context, __: click.Parameter, value: object) -> None:
+        if value is not None:
+            os.environ[variable] = str(value)
+
+    return {"callback": export, "expose_value": False}
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-for_model = _option(
-    "--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."
+for_model = together(
+    _option("--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."),
+    click.option(
+        "--device",
+        type=click.Choice(get_args(Device), case_sensitive=False),
+        help="Where the model runs. Default: Metal on Apple Silicon, and else the CPU.",
+        **_exported_as(processor.DEVICE),
+    ),
+    click.option(
+        "--threads",
+        metavar="N",
+        type=_count(0, most=MOST_THREADS),
+        help="The model's threads. Default: 0, which is one for each fast core, up to 8.",
+        **_exported_as(processor.THREADS),
+    ),
 )
 which_chat = _option(
     "--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."

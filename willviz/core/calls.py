@@ -50,6 +50,7 @@ class CacheUse:
     # A call with any is a different computation from reading its prompt.
     shifted: int = 0
     cannot_shift: bool = False  # a shift was called for, but this model had to read again
+    prepared: bool = False  # the computing was done ahead, in the second cache, or begun there
 
     @property
     def cells(self) -> int:
@@ -91,6 +92,11 @@ class Call(CachingValue):
     def reading(self) -> bool:
         return self.stop is None and self.cache.cells < self.to_read
 
+    @property
+    def seconds_a_token(self) -> float:
+        """The pace of its reading so far, or 0 if that isn't known."""
+        return self.read_seconds / self.cache.computed if self.cache.computed else 0.0
+
     def text_at(self, steps: int) -> str:
         """All that its block held after so many tokens, reasoning included."""
         return opening_in(self.prompt.parts[OPEN].text) + spoken(self.steps[:steps])
@@ -125,6 +131,7 @@ class Began:
 @dataclass(frozen=True)
 class Read:
     computed: int
+    seconds: float = 0.0  # that they have taken; 0 in a recording
 
 
 @dataclass(frozen=True)
@@ -151,8 +158,8 @@ def advance(call: Call | None, event: Event) -> Call:
         return event.call
     assert call is not None
     match event:
-        case Read(computed):
-            return replace(call, cache=replace(call.cache, computed=computed))
+        case Read(computed, seconds):
+            return replace(call, cache=replace(call.cache, computed=computed), read_seconds=seconds)
         case Wrote(step):
             cache = replace(call.cache, generated=call.cache.generated + 1)
             return replace(call, steps=(*call.steps, step), cache=cache)

@@ -1,6 +1,10 @@
 """What is known about a loaded model."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+KeyType = Literal["F16", "Q8_0"]
+Q8_BLOCK = 32  # numbers of a byte each, which share a scale of two bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,16 +15,19 @@ class CacheShape:
     heads: int
     head_size: int
     value_bytes: int = 2
+    key_type: KeyType = "F16"
 
     @property
     def bytes_per_token(self) -> int:
-        return self.layers * 2 * self.heads * self.head_size * self.value_bytes
+        values = self.head_size * self.value_bytes
+        keys = self.head_size // Q8_BLOCK * (Q8_BLOCK + 2) if self.key_type == "Q8_0" else values
+        return self.layers * self.heads * (keys + values)
 
     def formula(self, positions: int) -> str:
-        return (
-            f"{self.layers} layers × 2 × [{self.heads}, {positions}, {self.head_size}]"
-            f" × {self.value_bytes} bytes"
-        )
+        size = f"[{self.heads}, {positions}, {self.head_size}]"
+        if self.key_type == "Q8_0":
+            return f"{self.layers} layers × {size} × (Q8_0 K + F16 V)"
+        return f"{self.layers} layers × 2 × {size} × {self.value_bytes} bytes"
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,15 @@ def duration(seconds: float) -> str:
     return f"{seconds:.{2 if seconds < 0.995 else 1 if seconds < 9.95 else 0}f} s"
 
 
+def time_left(seconds: float) -> str:
+    """An estimate, so it is coarse. It is empty for a wait too short to mention."""
+    if seconds < 1.5:
+        return ""
+    if seconds >= 57.5:
+        return f"about {seconds / 60:.0f} min left"
+    return f"about {round(seconds) if seconds < 20 else 5 * round(seconds / 5)} s left"
+
+
 def points(difference: float) -> str:
     """A difference between two probabilities, which is never rounded to nothing."""
     return f"{100 * difference:.2g} points" if difference >= 1e-5 else "under 0.001 points"

@@ -23,7 +23,7 @@ class Saved:
 
     cached_ids: tuple[int, ...]
     plain: int
-    data: bytes
+    data: bytes | bytearray
     settled: bool = True  # false just after a cut, when the moved cells aren't yet usable
 
 

@@ -8,6 +8,8 @@ from typing import Literal, get_args
 from willviz.storage import json_file, paths
 
 ThemeName = Literal["system", "light", "dark"]
+Device = Literal["auto", "cpu", "metal"]
+MOST_THREADS = 256
 _MOST_RECENT = 10
 
 
@@ -19,6 +21,9 @@ class Preferences:
     zoom: int = 100  # percent
     details: bool = False
     motion: bool = True
+    works_ahead: bool = True
+    device: Device = "auto"
+    threads: int = 0
     recent: list[str] = field(default_factory=list)
 
     def remember(self, path: Path) -> None:
@@ -34,6 +39,10 @@ def _parse(stored: json_file.Fields) -> Preferences:
         and found.theme in get_args(ThemeName)
         and isinstance(found.details, bool)
         and isinstance(found.motion, bool)
+        and isinstance(found.works_ahead, bool)
+        and found.device in get_args(Device)
+        and type(found.threads) is int
+        and 0 <= found.threads <= MOST_THREADS
         and isinstance(found.zoom, int)
         and isinstance(found.recent, list)
         and all(isinstance(name, str) for name in found.recent)

@@ -91,6 +91,14 @@ class Point:
 
     score: Score
     call: Call | None = None
+    answer_due: bool = False  # that call is still to be made
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """An answer that was written before it was asked for. It is None if the model called a tool."""
+
+    call: Call | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,12 +238,14 @@ class Failed:
 
 
 Kept = Stem | Point | Verdict | Explanation | Causes  # in files; attention is too large
-Finding = Kept | Attention | Working | Failed
+Finding = Kept | Prepared | Attention | Working | Failed
 
 
 def is_whole(finding: Finding | None) -> bool:
     if isinstance(finding, Explanation):
         return finding.complete
+    if isinstance(finding, Point):
+        return not finding.answer_due
     if isinstance(finding, Causes):
         return len(finding.losses) == finding.total
     return finding is not None and not isinstance(finding, Working)

@@ -80,11 +80,19 @@ class ScorePrompt:
 
 @dataclass(frozen=True)
 class ScoreCut:
-    """The answer under one budget, and the fact's probability there."""
+    """The fact's probability under one budget, and then the answer there."""
 
     request: TurnRequest
     stem: str
     fact: str
+    known: Score | None = None  # from a run that was stopped before its answer
+
+
+@dataclass(frozen=True)
+class PrepareAnswer:
+    """The answer under a budget that the user is likely to try."""
+
+    request: TurnRequest
 
 
 @dataclass(frozen=True)
@@ -126,4 +134,14 @@ class Attend:
     ids: tuple[int, ...]  # all that comes before the token in question
 
 
-Probe = FindStem | ScorePrompt | ScoreCut | ScoreUntold | Judge | ExplainReply | FindCause | Attend
+Probe = (
+    FindStem
+    | ScorePrompt
+    | ScoreCut
+    | PrepareAnswer
+    | ScoreUntold
+    | Judge
+    | ExplainReply
+    | FindCause
+    | Attend
+)

@@ -5,11 +5,12 @@ from threading import Thread
 
 from willviz.chat.call import read_ahead
 from willviz.chat.tools import toolbox
-from willviz.chat.turn import take_turn
+from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.prompt.token_counts import measure, measure_frame
 from willviz.engine.interface import Engine
 from willviz.why.findings import Failed
-from willviz.why.investigate import Unwanted, run_probe
+from willviz.why.investigate import run_probe
+from willviz.why.probe_cache import ProbeCache
 from willviz.worker import protocol as m
 from willviz.worker import saved_caches
 from willviz.worker.process import Line, as_refusal
@@ -17,6 +18,10 @@ from willviz.worker.process import Line, as_refusal
 Work = m.Ask | m.ReadAhead | m.Wipe | m.Investigate | m.Prime | m.SaveCache
 
 _WORTH_FINISHING = 256  # tokens left to prime with, when a request is waiting
+
+
+class _Unwanted(Exception):
+    """The probe was cancelled."""
 
 
 class EngineLoop:
@@ -27,6 +32,7 @@ class EngineLoop:
         self._wanted: int | None = None
         self._latest: m.Prime | m.Wipe | m.Ask | None = None
         self._next_probe: m.Investigate | None = None
+        self._probe_cache = ProbeCache(engine, lambda: not self._work.empty(), self._make_way)
 
     def run(self) -> None:
         Thread(target=self._listen, daemon=True).start()
@@ -52,17 +58,16 @@ class EngineLoop:
         while not self._work.empty():
             self._do(self._work.get())
         if self._next_probe:
-            raise Unwanted
+            raise _Unwanted
 
     def _investigate(self, order: m.Investigate) -> None:
         if order.probe is None:
+            self._probe_cache.clear_shelf()
             return
         try:
-            for finding in run_probe(
-                self._engine, order.probe, lambda: not self._work.empty(), self._make_way
-            ):
+            for finding in run_probe(self._probe_cache, order.probe):
                 self._line.send(m.Found(order.key, finding))
-        except Unwanted:
+        except _Unwanted:
             pass
         except Exception as error:
             self._line.send(m.Found(order.key, Failed(str(as_refusal(error)))))
@@ -106,6 +111,11 @@ class EngineLoop:
         else:
             events = read_ahead(self._engine, ask.call, unwanted)
         try:
+            if isinstance(ask, m.Ask) and ask.takes_over and ask.turn.settings.cache == "reuse":
+                prompt = build_prompt(self._engine, ask.turn)
+                events = self._probe_cache.handed_over(
+                    () if prompt.summary_due else prompt.ids, events
+                )
             for event in events:
                 began = True
                 self._line.send(m.Happened(ask.request, event))

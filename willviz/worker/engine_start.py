@@ -18,7 +18,7 @@ def open_llama(setup: m.Setup) -> AbstractContextManager["Engine"]:
     path = catalog.locate(setup.model)
     from willviz.engine.llama import model as llama  # loads llama.cpp, so only in the child
 
-    return llama.load(path, setup.context, setup.template, setup.gpu)
+    return llama.load(path, setup.context, setup.template, crashed=not setup.gpu)
 
 
 def serve(line: Line, opener: Opener, setup: m.Setup) -> None:

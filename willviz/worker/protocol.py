@@ -35,6 +35,7 @@ class Ask:
     request: int
     turn: TurnRequest
     saves_notes: bool = True  # if not, a note that the model writes comes back as news
+    takes_over: bool = False  # it may go on from a probe's reading of the same prompt
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,12 @@ _MOST_BYTES = 2**30  # in one folder
 
 
 def _path(folder: Path, engine: Engine, ids: Sequence[int]) -> Path:
-    return folder / f"{saved_cache_key(engine.info.fingerprint, ids)}.cache"
+    shape = engine.info.shape  # a copy fits only a cache with the same type of keys
+    kind = f".{shape.key_type}" if shape and shape.key_type != "F16" else ""
+    return folder / f"{saved_cache_key(engine.info.fingerprint, ids)}{kind}.cache"
 
 
-def _checksum(data: bytes) -> bytes:
+def _checksum(data: bytes | bytearray) -> bytes:
     """llama.cpp may abort on a damaged state."""
     return crc32(data).to_bytes(4)
 

@@ -180,7 +180,6 @@ class OpenDocument:
             opened=state.opened + 1,
             recordings=frozenset(calls),
             notes=state.notes,
-            reads_ahead=state.reads_ahead,
             why=WhyState(suspended=state.why.suspended, findings=found),
             draft=state.draft or document.draft,
             requests=state.requests,
@@ -217,7 +216,7 @@ class SetSetting(SetField):
 
 NotesAre = partial(SetField, "notes")
 Notify = partial(SetField, "notice")
-ReadWhileTyping = partial(SetField, "reads_ahead")
+WorkAhead = partial(SetField, "works_ahead")
 ShowDetails = partial(SetField, "details")
 ShowMotion = partial(SetField, "motion")
 SetSampling = partial(SetSetting, "sampling")

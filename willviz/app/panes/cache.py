@@ -51,7 +51,7 @@ def cost(cells: Cells) -> str:
     """The memory that the cells take, and how long they took to read."""
     shape, call = cells.model.shape if cells.model else None, cells.call
     memory = mebibytes(cells.held * shape.bytes_per_token) if shape else ""
-    timed = call and call.read_seconds and cells.reusable is None
+    timed = call and call.read_seconds and not call.reading and cells.reusable is None
     seconds = f"read in {duration(call.read_seconds)}" if call and timed else ""
     return " · ".join(filter(None, [memory, seconds]))
 
@@ -60,6 +60,9 @@ def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     model, call = cells.model, cells.call
     if cells.ahead:
         return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
+    if call and cells.use.prepared and cells.reusable is None and not call.reading:
+        took = f"{plural(call.cache.computed, 'token')} took {duration(call.read_seconds)}"
+        return f"This cut was read ahead, in a second cache: {took}.", "muted"
     if cells.use.shifted:
         return "A different computation: shifted cells saw the cut text.", "cut"
     if cells.use.cannot_shift:

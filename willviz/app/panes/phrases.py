@@ -9,7 +9,7 @@ from willviz.core.calls import Call
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import has_reasoning
 from willviz.core.settings import Settings
-from willviz.core.units import odds, plural, visible
+from willviz.core.units import odds, plural, time_left, visible
 from willviz.why.facts import mentions
 from willviz.why.findings import Score
 
@@ -76,7 +76,8 @@ def activity(display: DisplayState) -> str:
     """Returns the status that is shown in place of a reply with no words yet."""
     state, call = display.state, display.call
     if call and call.reading:
-        return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…"
+        left = time_left((call.to_read - call.cache.cells) * call.seconds_a_token)
+        return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…" + f" {left}" * bool(left)
     if call:
         return "Writing…" if call.stop is None else ""
     if state.pending and state.pending.summary and not state.cursor.trying:

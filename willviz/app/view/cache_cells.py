@@ -35,10 +35,11 @@ class Cells:
 
 def cells_at(display: DisplayState) -> Cells:
     state, call = display.state, display.call
-    engine = state.engine
+    engine, last = state.engine, state.engine.last
     unused = engine.last is None and not engine.wipes
     served = call and call.settings.client and call is not engine.last  # by the server's engine
-    if display.in_the_past or served or (call and display.recorded and unused):
+    prepared = call and call.cache.prepared and not (last and last.prompt is call.prompt)
+    if display.in_the_past or served or prepared or (call and display.recorded and unused):
         if call is None:
             return Cells(None, CacheUse(), state.runnable, display.model, past=True)
         use = call.cache
@@ -47,7 +48,6 @@ def cells_at(display: DisplayState) -> Cells:
         computed = min(use.computed, kept - reused)
         use = replace(use, reused=reused, computed=computed, generated=kept - reused - computed)
         return Cells(call, use, max(state.runnable, call.cache.cells), call.model, past=True)
-    last = engine.last
     cells = Cells(last, last.cache if last else CacheUse(), state.runnable, engine.info)
     discarded = last is not None and not engine.cells and not engine.ahead
     cells = replace(cells, discarded=discarded, ahead=engine.ahead and last is not None)

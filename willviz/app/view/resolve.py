@@ -6,7 +6,7 @@ from functools import lru_cache
 from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.view.recorded import shows_log
-from willviz.app.why_state import question_key
+from willviz.app.why_state import prepared_key, question_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, Turn
@@ -16,6 +16,7 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import SUMMARY, TEMPLATE, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
+from willviz.why.findings import Point, Prepared
 
 _LONG = 300  # blocks
 
@@ -62,7 +63,9 @@ def _turn(state: State, chat: Chat) -> DisplayState:
     started = [a for a in answers if state.reply_start and a.call and _began(a.call, state)]
     if cursor.trying:
         answer = next((a for a in started or answers if _would_repeat(a.call, prompt, state)), None)
-        answer = answer or (None if started else _measured_answer(state, fitter, prompt))
+        answer = answer or measured_answer(
+            state, fitter, prompt, state.reply_start if started else ""
+        )
     if answer and (call := answer.call):
         # The handle stays where the user put it, as long as that makes the same call.
         stays = cursor.trying or (index == last and _has_cut(call, prompt, settings.budget))
@@ -87,12 +90,21 @@ def _began(call: Call, state: State) -> bool:
     return call.start == state.reply_start or (call.stop is None and call.cause == "what_if")
 
 
-def _measured_answer(state: State, fitter: PromptFitter, prompt: Prompt) -> Answer | None:
-    why = state.why
-    if not why.fact:
+def measured_answer(
+    state: State, fitter: PromptFitter, prompt: Prompt, start: str
+) -> Answer | None:
+    """An answer from the second cache: one that was prepared, or else the recall curve's."""
+    why, settings = state.why, state.settings
+    # Naming a prompt hashes all of its text, and the second cache holds none so long.
+    if not why.findings or prompt.tokens > state.runnable:
         return None
-    point = why.point(question_key(fitter, state.counted_by), prompt, state.settings)
-    call = point.call if point else None
+    question = question_key(fitter, state.counted_by)
+    found: Prepared | Point | None = why.found(
+        prepared_key(question, prompt, settings, start), Prepared
+    )
+    if found is None and why.fact and not start:
+        found = why.point(question, prompt, settings)
+    call = found.call if found else None
     return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 
 

@@ -13,6 +13,8 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.why.facts import mentions
 from willviz.why.findings import Failed, Point, Score, Stem
 
+_ENOUGH_TO_TIME = 64  # tokens; fewer are read at another pace
+
 
 class Span(NamedTuple):
     """The budgets, from `low` to `high`, that all give one prompt."""
@@ -136,13 +138,23 @@ class Curve:
         failures = (self.why.found(key, Failed) for key in keys)
         return next((failed.reason for failed in failures if failed), "")
 
-    def order(self) -> list[int | None]:
-        """The order to measure in: the slider's span, each drop, the baseline (None), the rest."""
+    @cached_property
+    def cliff_sides(self) -> list[int]:
+        """The spans on each side of every budget at which a copy of the fact is dropped."""
         copies = self.copies
         steps = [i for i in reversed(range(1, len(copies))) if copies[i] != copies[i - 1]]
-        first = [] if self.at is None else [self.at]
-        sides = [side for i in steps for side in (i, i - 1)]
-        return list(dict.fromkeys([*first, *sides, None, *range(len(copies))]))
+        return list(dict.fromkeys(side for i in steps for side in (i, i - 1)))
+
+    @property
+    def seconds_left(self) -> float:
+        """Until every cut is scored, at the pace of the longest reading so far. 0 if unknown."""
+        calls = [self.display.state.engine.last, *(point and point.call for point in self.points)]
+        live = (call for call in calls if call and not call.model.recorded)
+        longest = max(live, key=lambda call: call.cache.computed, default=None)
+        if longest is None or longest.cache.computed < _ENOUGH_TO_TIME:
+            return 0.0
+        pairs = zip(self.spans, self.points, strict=True)
+        return longest.seconds_a_token * sum(s.prompt.tokens for s, point in pairs if not point)
 
 
 @lru_cache(maxsize=2)

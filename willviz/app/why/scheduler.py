@@ -1,6 +1,6 @@
 """Decides what the engine measures next, while it has no reply to write."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.why import probes as p
 from willviz.why.facts import mentions
-from willviz.why.findings import Causes, Explanation, Stem, is_whole
+from willviz.why.findings import Causes, Explanation, Point, Stem, is_whole
 from willviz.worker.protocol import Investigate
 from willviz.worker.replay.keys_v1 import digest
 
@@ -104,17 +104,29 @@ def _owed_probes(state: State) -> Iterator[OwedProbe]:
 
 
 def _points(curve: Curve, found: Stem) -> Iterator[OwedProbe]:
+    """The cut in view and the cliffs come first. The rest is all drawn before it is answered."""
     display, stem, fact = curve.display, found.text, found.form or curve.why.fact
+
+    def cut(index: int) -> OwedProbe:
+        key = curve.keys[index]
+        return key, partial(_score_cut, display, curve.spans[index], stem, fact, key)
+
+    def unscored(indexes: Iterable[int]) -> Iterator[OwedProbe]:
+        return (cut(index) for index in indexes if curve.keys[index] not in curve.why.findings)
+
     if display.own_call:
         yield curve.here_key, partial(p.ScorePrompt, display.own_call, stem, fact)
-    for index in curve.order():
-        if curve.why.paused and (index is None or index != curve.at):
-            return
-        if index is None:
-            case = _case(display, curve.spans[-1].prompt)
-            yield curve.untold_key, partial(p.ScoreUntold, case, stem, fact)
-        else:
-            yield curve.keys[index], partial(_score_cut, display, curve.spans[index], stem, fact)
+    if curve.at is not None:
+        yield cut(curve.at)
+    if curve.why.paused:
+        return
+    every = range(len(curve.spans))
+    yield from unscored(curve.cliff_sides)
+    yield from map(cut, curve.cliff_sides)
+    case = _case(display, curve.spans[-1].prompt)
+    yield curve.untold_key, partial(p.ScoreUntold, case, stem, fact)
+    yield from unscored(every)
+    yield from map(cut, reversed(every))  # the last to be scored are the ones still saved
 
 
 def _case(display: DisplayState, prompt: Prompt) -> p.Case:
@@ -130,7 +142,7 @@ def _find_stem(display: DisplayState) -> p.Probe:
     return p.FindStem(_case(display, display.prompt), replies)
 
 
-def _score_cut(display: DisplayState, span: Span, stem: str, fact: str) -> p.Probe:
+def _score_cut(display: DisplayState, span: Span, stem: str, fact: str, key: str) -> p.Probe:
     state = display.state
     # Near the top of the span, where the reply has most room, but clear of its edge.
     budget = span.high - min(4, (span.high - span.low) // 2)
@@ -138,4 +150,5 @@ def _score_cut(display: DisplayState, span: Span, stem: str, fact: str) -> p.Pro
     question = TurnRequest(
         display.history, settings, "what_if", extra_inputs=state.extra_inputs(display.chat)
     )
-    return p.ScoreCut(question, stem, fact)
+    point = state.why.found(key, Point)
+    return p.ScoreCut(question, stem, fact, point.score if point else None)

@@ -1,15 +1,14 @@
 """A llama.cpp context: one KV cache, and the list of the token ids in it."""
 
 import ctypes
-import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import llama_cpp
 import numpy as np
-import psutil
 
 from willviz.core.errors import Refusal
+from willviz.core.model import KeyType
 from willviz.engine.interface import MOST_SCORED, Interrupted, Saved
 from willviz.engine.llama import native
 from willviz.engine.sampling import Logits
@@ -20,17 +19,25 @@ _NEVER = llama_cpp.ggml_abort_callback()
 _SEQUENCE = llama_cpp.llama_seq_id(0)
 
 
-def open_context(model: Any, cells: int, flash: bool | None, on_tensor: Any = None) -> Any:
-    """`flash` turns flash attention on or off. None leaves that to llama.cpp."""
+class ContextOptions(NamedTuple):
+    """A saved cache fits only a context with the same keys and the same kind of attention."""
+
+    cells: int
+    threads: int
+    key_type: KeyType = "F16"
+    flash: bool = False  # flash attention, which shows no attention weights
+
+
+def open_context(model: Any, options: ContextOptions, on_tensor: Any = None) -> Any:
     params = llama_cpp.llama_context_default_params()
-    params.n_ctx = cells
+    params.n_ctx = cells = options.cells
     params.n_batch = params.n_ubatch = _BATCH
     params.n_outputs_max = MOST_SCORED
-    params.n_threads = params.n_threads_batch = threads()
+    params.n_threads = params.n_threads_batch = options.threads
     params.swa_full = True  # keeps every cell, so that any prefix can be reused
-    if flash is not None:
-        on, off = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED, llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        params.flash_attn_type = on if flash else off
+    params.type_k = getattr(llama_cpp, f"GGML_TYPE_{options.key_type}")
+    on, off = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED, llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    params.flash_attn_type = on if options.flash else off
     if on_tensor:
         params.cb_eval = on_tensor
     context = llama_cpp.llama_init_from_model(model, params)
@@ -41,18 +48,8 @@ def open_context(model: Any, cells: int, flash: bool | None, on_tensor: Any = No
 
 def load_state(context: Any, saved: Saved) -> bool:
     """Copies saved cells into an empty context. False if llama.cpp finds that they don't fit."""
-    data: Any = ctypes.cast(ctypes.c_char_p(saved.data), ctypes.POINTER(ctypes.c_uint8))
+    data = np.frombuffer(saved.data, np.uint8).ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
     return bool(llama_cpp.llama_state_seq_set_data(context, data, len(saved.data), _SEQUENCE))
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def threads() -> int:
-    physical = psutil.cpu_count(logical=False) or 1
-    # Small models gain nothing from more than eight.
-    return min(max(physical, 2), usable_cores(), 8)
 
 
 class Context:
@@ -124,9 +121,9 @@ class Context:
         return [self._logits(index) for index in range(len(ids))]
 
     def save(self) -> Saved:
-        buffer = (ctypes.c_uint8 * self.cache_bytes)()
-        size = llama_cpp.llama_state_seq_get_data(self._context, buffer, len(buffer), _SEQUENCE)
-        data = ctypes.string_at(buffer, size)
+        data = bytearray(self.cache_bytes)
+        buffer = (ctypes.c_uint8 * len(data)).from_buffer(data)
+        llama_cpp.llama_state_seq_get_data(self._context, buffer, len(data), _SEQUENCE)
         return Saved(tuple(self.cached_ids), self.plain, data, self._settled)
 
     def restore(self, saved: Saved) -> bool:

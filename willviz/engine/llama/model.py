@@ -3,32 +3,37 @@
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import llama_cpp
 
 from willviz.core.errors import Refusal
-from willviz.core.model import CacheShape, ModelInfo
-from willviz.engine.llama import native
-from willviz.engine.llama.context import Context, open_context
+from willviz.core.model import Q8_BLOCK, CacheShape, KeyType, ModelInfo
+from willviz.engine.llama import hardware, native
+from willviz.engine.llama.context import Context, ContextOptions, open_context
 from willviz.engine.llama.probe_context import ProbeContext
 from willviz.engine.llama.vocabulary import LlamaVocabulary
 from willviz.engine.template import sandbox
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
+from willviz.storage import processor
 from willviz.storage.models.catalog import fingerprint
 
 # llama.cpp's converter names a model after its folder, and in Hugging Face's cache that is a
 # commit's hash. Ollama names its files by their checksums.
 _HASH = re.compile(r"[0-9a-f]{40}", re.IGNORECASE)
 _CACHE_FOLDER = re.compile(r"models--.+?--(.+)")
+_UNEVEN = "This model's layers don't all keep keys and values of one size."
 
 
 class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
     """Use as a context manager: Metal aborts at exit unless the context is freed first."""
 
-    def __init__(self, path: Path, context: int, template: str | None, gpu: str | None) -> None:
+    def __init__(
+        self, path: Path, context: int, template: str | None, gpu: str | None, threads: int
+    ) -> None:
         with ExitStack() as opened:
             self.model = model = native.open_model(path, gpu=gpu is not None)
             opened.callback(llama_cpp.llama_model_free, model)
@@ -37,14 +42,17 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
             self.template, warnings = _choose_template(model, self.vocabulary, template)
             trained = llama_cpp.llama_model_n_ctx_train(model) or context
             self._probe_engine: ProbeContext | None = None
-            cells = min(context, trained)
-            # On a CPU, a full window is faster without flash attention.
-            flash = None if gpu else False
-            super().__init__(open_context(model, cells, flash), cells, self.vocabulary.size)
+            self.options = ContextOptions(min(context, trained), threads)
+            shape, cache_note = _stated_shape(model)
+            # llama.cpp aborts on heads that don't divide into blocks. Metal is unmeasured.
+            eight_bits = shape and not gpu and shape.head_size % Q8_BLOCK == 0
+            if shape and eight_bits and self._opens_with(quick := replace(shape, key_type="Q8_0")):
+                shape = quick
+            else:
+                growth = self._open("F16", path.name)
+                if shape and not _costs(shape, growth):
+                    shape, cache_note = None, _UNEVEN
             opened.callback(self.free)
-            if not self._memory:
-                raise Refusal(f"{path.name} can't chat: it doesn't write one token at a time.")
-            shape, cache_note = self._measure_cache()
             self._can_remove = shape is not None
             keys = "general.name", "general.architecture", "general.size_label"
             stated, architecture, size = (native.metadata(model, key) for key in keys)
@@ -66,7 +74,7 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
 
     def probe_engine(self) -> ProbeContext:
         if self._probe_engine is None:
-            self._probe_engine = ProbeContext(self.model, self, self.vocabulary.size)
+            self._probe_engine = ProbeContext(self.model, self, self.options, self.vocabulary.size)
         return self._probe_engine
 
     def free(self) -> None:
@@ -74,44 +82,81 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
             self._probe_engine.free()
         super().free()
 
-    def _measure_cache(self) -> tuple[CacheShape | None, str]:
-        """The plain shape, if one more token really costs what it says. Also tries the back end."""
-        model = self.model
-        self.read([0])
-        before = self.cache_bytes
-        self.read([0])
-        growth = self.cache_bytes - before
-        self.keep(0)
-        if llama_cpp.llama_model_is_recurrent(model):
-            return None, "A recurrent model folds every token into one state of fixed size."
-        if llama_cpp.llama_model_is_hybrid(model):
-            return None, "In a hybrid model only some layers keep a cell for each token."
-        if window := llama_cpp.llama_model_n_swa(model):
-            return None, f"Some layers look back only {window:,} tokens: a sliding window."
-        architecture = native.metadata(model, "general.architecture")
-        head_size = native.metadata(model, f"{architecture}.attention.key_length")
-        heads = max(1, llama_cpp.llama_model_n_head(model))
-        shape = CacheShape(
-            layers=llama_cpp.llama_model_n_layer(model),
-            heads=llama_cpp.llama_model_n_head_kv(model),
-            head_size=int(head_size or llama_cpp.llama_model_n_embd(model) // heads),
-        )
-        if 0 <= growth - shape.bytes_per_token <= 32:  # a saved cell also records its position
-            return shape, ""
-        return None, "This model's layers don't all keep keys and values of one size."
+    def _open(self, key_type: KeyType, name: str) -> int:
+        """Makes the cache and tries the back end. Returns the bytes that one more token takes."""
+        self.options = options = self.options._replace(key_type=key_type)
+        super().__init__(open_context(self.model, options), options.cells, self.vocabulary.size)
+        with ExitStack() as failing:
+            failing.callback(self.free)
+            if not self._memory:
+                raise Refusal(f"{name} can't chat: it doesn't write one token at a time.")
+            self.read([0])
+            before = self.cache_bytes
+            self.read([0])
+            growth = self.cache_bytes - before
+            self.keep(0)
+            failing.pop_all()
+        return growth
 
-
-def load(path: Path, context: int, template: str | None = None, gpu: bool = True) -> LlamaEngine:
-    """Opens a model on the accelerator if there is one and it works, and otherwise on the CPU."""
-    backend = native.gpu_backend() if gpu else None
-    if backend:
+    def _opens_with(self, shape: CacheShape) -> bool:
+        """False, with nothing left open, unless the model can keep a cache of just this shape."""
         try:
-            return LlamaEngine(path, context, template, backend)
+            if _costs(shape, self._open(shape.key_type, "")):
+                return True
+            self.free()
+        except Refusal:
+            pass  # if the model is at fault, the usual cache says so too
+        return False
+
+
+def _stated_shape(model: Any) -> tuple[CacheShape | None, str]:
+    """The plain shape that the model's metadata implies, or why it has none."""
+    if llama_cpp.llama_model_is_recurrent(model):
+        return None, "A recurrent model folds every token into one state of fixed size."
+    if llama_cpp.llama_model_is_hybrid(model):
+        return None, "In a hybrid model only some layers keep a cell for each token."
+    if window := llama_cpp.llama_model_n_swa(model):
+        return None, f"Some layers look back only {window:,} tokens: a sliding window."
+    architecture = native.metadata(model, "general.architecture")
+    head_size = native.metadata(model, f"{architecture}.attention.key_length")
+    heads = max(1, llama_cpp.llama_model_n_head(model))
+    shape = CacheShape(
+        layers=llama_cpp.llama_model_n_layer(model),
+        heads=llama_cpp.llama_model_n_head_kv(model),
+        head_size=int(head_size or llama_cpp.llama_model_n_embd(model) // heads),
+    )
+    return shape, ""
+
+
+def _costs(shape: CacheShape, growth: int) -> bool:
+    return 0 <= growth - shape.bytes_per_token <= 32  # a saved cell also records its position
+
+
+def load(
+    path: Path, context: int, template: str | None = None, gpu: bool = True, crashed: bool = False
+) -> LlamaEngine:
+    """Opens a model on the processor that the user chose, or else on the CPU with a warning.
+
+    `crashed` means that an earlier process died, and that the accelerator isn't to be tried again.
+    """
+    device, threads = processor.chosen()
+    threads = threads or hardware.default_threads()
+    backend, problem = hardware.accelerator(device) if gpu else None, ""
+    if backend and crashed:
+        problem = f"The engine crashed on {backend}, so the model runs on the CPU."
+    elif backend:
+        try:
+            return LlamaEngine(path, context, template, backend, threads)
         except TemplateOverLimit:
             raise
-        except Refusal:
-            pass  # if the file is at fault, the CPU says so too
-    return LlamaEngine(path, context, template, None)
+        except Refusal as refusal:  # if the file is at fault, the CPU says so too
+            problem = f"{backend} failed, so the model runs on the CPU. {refusal}"
+    elif gpu and device == "metal":
+        problem = "Metal isn't available on this computer, so the model runs on the CPU."
+    engine = LlamaEngine(path, context, template, None, threads)
+    if problem:
+        engine.info = replace(engine.info, warnings=(*engine.info.warnings, problem))
+    return engine
 
 
 @contextmanager

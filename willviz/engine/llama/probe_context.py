@@ -12,7 +12,7 @@ from llama_cpp._ggml import libggml_base_path
 
 from willviz.core.errors import Refusal
 from willviz.engine.interface import Engine, Weights
-from willviz.engine.llama.context import Context, open_context
+from willviz.engine.llama.context import Context, ContextOptions, open_context
 
 # Each layer's attention after the softmax: [head, token read, cell]. Flash attention has none.
 _ATTENTION = re.compile(rb"kq_soft_max-(\d+)")
@@ -32,12 +32,14 @@ def _tensors() -> Any:
 
 
 class ProbeContext(Context):
-    def __init__(self, model: Any, engine: Engine, vocabulary_size: int) -> None:
+    def __init__(
+        self, model: Any, engine: Engine, options: ContextOptions, vocabulary_size: int
+    ) -> None:
         self.info, self.vocabulary, self.template = engine.info, engine.vocabulary, engine.template
         self._layers: dict[int, Weights] | None = None
         # C holds only a pointer to this.
         self._on_tensor = llama_cpp.ggml_backend_sched_eval_callback(self._look)
-        context = open_context(model, engine.context, False, self._on_tensor)
+        context = open_context(model, options, self._on_tensor)
         super().__init__(context, engine.context, vocabulary_size)
 
     def probe_engine(self) -> "ProbeContext":

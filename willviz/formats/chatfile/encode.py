@@ -45,6 +45,8 @@ def encode(document: Document) -> bytes:
         "settings": tables.settings(document.settings),
         "ruler": tables.token_counts(document),
     }
+    if any(model.shape and model.shape.key_type != "F16" for model in tables.models):
+        top["version"] = schema.VERSION  # version 1 would get the cache's size wrong
     if log := document.log:
         edits = [_record(schema.ContextEdit, edit) for edit in log.edits]
         top["log"] = _record(schema.Log, log, blocks=[*map(tables.block, log.blocks)], edits=edits)

@@ -12,6 +12,8 @@ def may_be_saved(finding: object) -> bool:
     match finding:
         case f.Explanation():
             return finding.complete and all(c.fate != "unused_note" for c in finding.causes)
+        case f.Point():
+            return True  # its score is all that is saved
         case f.Verdict():
             return all(copy.fate != "unused_note" for copy in finding.copies)
     return isinstance(finding, f.Kept) and f.is_whole(finding)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = "willviz-chat"
-VERSION = 2  # it added findings and the log; a chat with neither is still written as version 1
+VERSION = 2  # it added findings, the log and the keys' type; a chat with none is version 1
 
 T = TypeVar("T")
 # One problem is enough to name, and listing a million would take gigabytes.
@@ -57,6 +57,7 @@ class Shape(Record):
     heads: Count
     head_size: Count
     value_bytes: Count
+    key_type: Literal["F16", "Q8_0"] = "F16"
 
 
 class Model(Record):
@@ -130,6 +131,7 @@ class Cache(Record):
     generated: Count
     shifted: Count = 0
     cannot_shift: bool = False
+    prepared: bool = False
 
 
 class Extra(Record):

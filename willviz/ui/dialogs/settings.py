@@ -1,13 +1,19 @@
-"""The Settings dialog: sampling, the reply's length and the context window's size."""
+"""The Settings dialog: sampling, the reply's length, the context window and the processor."""
+
+import os
+import sys
+from collections.abc import Callable
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from willviz.app.actions.conversation import Regenerate
-from willviz.app.actions.options import SetCeiling, SetReplyRoom, SetSampling
+from willviz.app.actions.options import SetCeiling, SetReplyRoom, SetSampling, UseModel
 from willviz.app.state import State
 from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, Sampling
 from willviz.core.units import mebibytes
+from willviz.storage import processor
+from willviz.storage.preferences import Preferences
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets.controls import Dispatch, Line, button, fill, row
 
@@ -30,10 +36,16 @@ def _fraction(value: float, least: float, most: float, step: float) -> QDoubleSp
 class SettingsDialog(Dialog):
     """Each change applies at once, to the next call."""
 
-    def __init__(self, parent: QWidget, state: State, dispatch: Dispatch) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        state: State,
+        dispatch: Dispatch,
+        prefer: Callable[[Callable[[Preferences], None]], None],
+    ) -> None:
         sentence = "The model only gives probabilities. These settings decide how the app picks."
         super().__init__(parent, "Settings", sentence, 620)
-        self._dispatch = dispatch
+        self._dispatch, self._prefer = dispatch, prefer
         settings, sampling = state.settings, state.settings.sampling
         self.temperature = _fraction(sampling.temperature, 0, 5, 0.1)
         self.top_k = _whole(sampling.top_k, 0, 1000, "all")
@@ -43,6 +55,7 @@ class SettingsDialog(Dialog):
         self.reserve = _whole(settings.reserve, 1, 1024)
         self.max_tokens = _whole(settings.max_tokens, 1, 4096)
         self.ceiling = self._ceilings(state)
+        self.device, self.threads = self._processors()
         form = QFormLayout()
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name, control, meaning in (
@@ -53,6 +66,8 @@ class SettingsDialog(Dialog):
             ("Room for the reply", self.reserve, "Tokens of the budget that are kept free."),
             ("Longest reply", self.max_tokens, "A reply is cut off after this many tokens."),
             ("Top of the slider", self.ceiling, "Up to what the model was trained on."),
+            ("Run the model on", self.device, "Choose the CPU if Metal writes nonsense."),
+            ("Threads", self.threads, "Fewer leave room for other programs."),
         ):
             control.setAccessibleName(name)
             control.setFixedSize(190, 26)
@@ -62,6 +77,12 @@ class SettingsDialog(Dialog):
         for box in (self.reserve, self.max_tokens):
             box.valueChanged.connect(self._set_room)
         self.ceiling.activated.connect(lambda: dispatch(SetCeiling(self.ceiling.currentData())))
+        form.setRowVisible(
+            form.rowCount() - 2, sys.platform == "darwin" or self.device.currentIndex() > 0
+        )
+        self.device.activated.connect(self._set_processor)
+        self.threads.activated.connect(self._set_processor)
+        self._model = state.engine.setup.model
         self.again = button("Regenerate with these", lambda: dispatch(Regenerate()))
         self.again.setEnabled(bool(state.chat.turns))
         done = button("Done", self.accept, "primary")
@@ -83,6 +104,24 @@ class SettingsDialog(Dialog):
             box.addItem(f"{size:,}{cache}", size)
         box.setCurrentIndex(box.findData(state.ceiling))
         return box
+
+    @staticmethod
+    def _processors() -> tuple[QComboBox, QComboBox]:
+        chosen, devices, threads = processor.chosen(), QComboBox(), QComboBox()
+        for name, device in (("Automatic", "auto"), ("CPU", "cpu"), ("Metal", "metal")):
+            devices.addItem(name, device)
+        for count in sorted({*range((os.cpu_count() or 1) + 1), chosen.threads}):
+            threads.addItem(str(count or "Automatic"), count)
+        devices.setCurrentIndex(devices.findData(chosen.device))
+        threads.setCurrentIndex(threads.findData(chosen.threads))
+        return devices, threads
+
+    def _set_processor(self) -> None:
+        wanted = processor.Processor(self.device.currentData(), self.threads.currentData())
+        if wanted != processor.chosen():
+            processor.use(wanted)
+            self._dispatch(UseModel(self._model))
+            self._prefer(lambda choices: vars(choices).update(wanted._asdict()))
 
     def _enable(self) -> None:
         for box in (self.top_k, self.top_p, self.seed):

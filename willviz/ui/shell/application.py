@@ -83,7 +83,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     model = launch.model or _first_model(choices.model)
     setup = Setup(model, cache_for(document.settings.budget), launch.template)
     window = Window(setup, opener, choices.theme)
-    window.view_as(choices.details, choices.motion)
+    window.view_as(choices)
     window.zoom.show_at(choices.zoom)
     window.saver.open_document(Opened(document))
     desktop.join(window, window.files.open)

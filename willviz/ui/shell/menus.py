@@ -13,13 +13,13 @@ from willviz.app.actions.conversation import Redo, Regenerate, Stop, Undo
 from willviz.app.actions.log import Search
 from willviz.app.actions.navigation import DragByCut, StepToken, StepTurn
 from willviz.app.actions.options import (
-    ReadWhileTyping,
     SendHistory,
     Setting,
     ShowDetails,
     ShowMotion,
     Switch,
     WipeCache,
+    WorkAhead,
 )
 from willviz.app.actions.why import FindCauses, PauseCurve, ShowAttention, Watch
 from willviz.app.state import Action, State
@@ -204,7 +204,7 @@ class Menus(QMenuBar):
         self._add(menu, "Drop one more turn", partial(nudge, DragByCut(-1)), "Ctrl+[")
         self._add(menu, "Bring one turn back", partial(nudge, DragByCut(1)), "Ctrl+]")
         menu.addMenu(board.budget.presets.menu())
-        self._toggle(menu, "Read ahead while I type", ReadWhileTyping)
+        self._toggle(menu, "Work ahead while I read or type", WorkAhead)
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
 
     def _why_menu(self) -> None:
@@ -266,7 +266,7 @@ class Menus(QMenuBar):
         self.commands["Redo"].setEnabled(bool(state.redo))
         self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
         self.commands["Stop"].setEnabled(state.pending is not None)
-        self.commands["Read ahead while I type"].setChecked(state.reads_ahead)
+        self.commands["Work ahead while I read or type"].setChecked(state.works_ahead)
         self.commands["Details"].setChecked(state.details)
         self.commands["Motion"].setChecked(state.motion)
         self.commands["Attention"].setChecked(state.why.attending)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import (
@@ -23,7 +23,7 @@ from willviz.app.actions.options import Notify
 from willviz.app.pane_registry import default_panes
 from willviz.app.services.autosave import blank_like
 from willviz.app.services.model_download import ModelDownloader
-from willviz.app.state import Action, EngineState, Notice, State
+from willviz.app.state import REMEMBERED, Action, EngineState, Notice, State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
@@ -31,6 +31,7 @@ from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.server.window_link import WindowLink
 from willviz.storage import paths
+from willviz.storage.preferences import Preferences
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.drawing import theme
 from willviz.ui.panes.board import Board
@@ -57,6 +58,10 @@ _POLL_MS = 1000  # for notes that another window or the command line wrote
 _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
 
+def _choices_in(holder: State | Preferences) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in REMEMBERED}
+
+
 class Window(QWidget):
     def __init__(self, setup: Setup, opener: Opener, theme_name: str = "system") -> None:
         super().__init__()
@@ -70,7 +75,7 @@ class Window(QWidget):
         self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
         self._shows_notes_for: object = None
-        self._remembered = {"details": False, "motion": True}
+        self._remembered = _choices_in(Preferences())
         self._lesson_mode: LessonMode | None = None
         self._stage_launcher: StageLauncher | None = None
         self.once_painted: Callable[[], None] | None = None  # work that the first frame can spare
@@ -170,14 +175,13 @@ class Window(QWidget):
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))
 
-    def view_as(self, details: bool, motion: bool) -> None:
+    def view_as(self, other: State | Preferences) -> None:
         """Takes up the remembered choices, before the first state is shown."""
-        own = self.workspace.own
-        own.state = replace(own.state, details=details, motion=motion)
-        self._remembered = {"details": details, "motion": motion}
+        own, self._remembered = self.workspace.own, _choices_in(other)
+        own.state = replace(own.state, **self._remembered)
 
     def _remember_view(self, state: State) -> None:
-        if (view := {"details": state.details, "motion": state.motion}) != self._remembered:
+        if (view := _choices_in(state)) != self._remembered:
             self._remembered = view
             self.saver.prefer(lambda choices: vars(choices).update(view))
 
@@ -203,7 +207,7 @@ class Window(QWidget):
     def change_settings(self) -> None:
         from willviz.ui.dialogs.settings import SettingsDialog
 
-        SettingsDialog(self, self.workspace.state, self.dispatch).open()
+        SettingsDialog(self, self.workspace.state, self.dispatch, self.saver.prefer).open()
 
     def toggle_listening(self) -> None:
         """The server's budget is the size of the window's cache, wherever the slider stands."""
@@ -249,7 +253,7 @@ class Window(QWidget):
             self.twin = twin = Window(state.engine.setup, self.workspace.opener, self.theme_name)
             twin.twin = self
             twin.zoom.show_at(self.zoom.percent)
-            twin.view_as(state.details, state.motion)
+            twin.view_as(state)
             twin.saver.open_document(Opened(blank_like(state.settings)))
             self._take_side(0)
             twin._take_side(1)

@@ -10,7 +10,7 @@ from willviz.app.panes import phrases, plot
 from willviz.app.panes.axis import turns_named
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
-from willviz.core.units import odds, plural
+from willviz.core.units import odds, plural, time_left
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch, elide, metrics, width_of
 from willviz.ui.panes.budget.bar import BudgetBar
@@ -68,6 +68,8 @@ class RecallCurve(Canvas):
             if display.state.engine.status in ("missing", "failed"):
                 status += ": no model to ask"
             else:
+                left = "" if why.paused else time_left(curve.seconds_left)
+                status += f", {left}" * bool(left)
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
         elif curve and display.state.details:
