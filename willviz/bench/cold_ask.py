@@ -9,7 +9,7 @@ from time import perf_counter
 from willviz.bench.rig import Spread, spread
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
-from willviz.formats.exports.openai import to_openai
+from willviz.exports.openai import to_openai
 
 ROUNDS = 4
 _LLAMA = """
