@@ -8,6 +8,7 @@ let index = 0, phase = "after";
 
 function turnTo(to, wanted, near) {
   const turned = to !== index, step = steps[to], board = boards[to];
+  const acted = !turned && phase === "before" && wanted === "after";
   if (turned) {  // a step out of view is as it should be on paper
     boards[index].everyPane = false;
     boards[index].arrange("after");
@@ -27,13 +28,10 @@ function turnTo(to, wanted, near) {
   const result = phase === "after" && step.querySelector(".result");
   document.querySelector("[role=status]").textContent = (result || step.querySelector(".guide")).innerText;
   // Not scrollIntoView, which would also move the site around an iframe.
-  if (turned) window.scrollTo(0, 0);
-  const guide = step.querySelector(".guide");
-  guide.scrollTop = result ? result.offsetTop - 60 : 0;
-  if (result && !turned && near === undefined) {
-    const top = result.getBoundingClientRect().top - 70;
-    window.scrollBy({ top, behavior: "auto" });
-  }
+  const news = acted && result;
+  step.querySelector(".guide").scrollTop = news ? news.offsetTop - 60 : 0;
+  if (news) window.scrollBy(0, news.getBoundingClientRect().top - 70);
+  else if (turned) window.scrollTo({ top: 0, behavior: "instant" });
 }
 
 function go(to, wanted) {

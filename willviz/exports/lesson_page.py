@@ -60,6 +60,8 @@ class _Page:
     def __init__(self, lesson: Lesson, visits: list[Visit], views: Views, notes: bool) -> None:
         self._lesson, self._visits, self._views, self._notes = lesson, visits, views, notes
         self._terms: dict[str, int] = {}
+        models = (visit.after.cuts.first.model for visit in visits)
+        self._models = list(dict.fromkeys(model_name(model) for model in models if model))
 
     def html(self) -> str:
         steps = [join("\n", self._step(visit)) for visit in self._visits]
@@ -89,8 +91,6 @@ class _Page:
         return document(self._lesson.title, body, ["board", "lesson"], ["board", "lesson"])
 
     def _header(self) -> Html:
-        models = (visit.after.cuts.first.model for visit in self._visits)
-        names = " and ".join(dict.fromkeys(model_name(model) for model in models if model))
         pips = []
         for number, visit in enumerate(self._visits, 1):
             name = f"Step {number}: {visit.after.view.title}"
@@ -100,7 +100,11 @@ class _Page:
             tag("h1", self._lesson.title),
             tag("p.summary", self._lesson.summary),
             tag("nav.pips", *pips, aria_label="The steps"),
-            tag("p.source", tag("b", "A recording"), f" of {names}. No model runs in this page."),
+            tag(
+                "p.source",
+                tag("b", "A recording"),
+                f" of {' and '.join(self._models)}. No model runs here.",
+            ),
             tag("label.every", tag("input", type="checkbox"), "All panes"),
         )
 
@@ -143,7 +147,7 @@ class _Page:
             if moment and view.phase != "answer":
                 sent = phrases.what_is_sent(moment.cuts.first.state.settings)[0]
                 model = f" · {model_name(display.model)}" if display.model else ""
-                parts.append(tag(f"p.setting.{when}", sent, model))
+                parts.append(tag(f"p.setting.{when}", sent, model * (len(self._models) > 1)))
         return tag("div.guide", *parts)
 
     def _result(self, view: View) -> Html:

@@ -46,7 +46,11 @@ def measured_cuts(document: Document, seen: State | None, notes: bool) -> dict[C
         known = seen.notes if seen and (notes or settings.memory == "off") else ()
         state = GoToTurn(index).apply(replace(opened, settings=settings, notes=known))
         state = _watching(state, seen.why if seen else None)
-        tried = (Release().apply(Drag(budget).apply(state)) for budget in other_budgets(state))
+        others = [(c.prompt.tokens, n) for n in chat.siblings(node) if (c := chat.nodes[n].call)]
+        if (widest := max(others))[0] > call.prompt.tokens:
+            state = replace(state, beside=widest[1])
+        budgets = other_budgets(state) if others[1:] or state.why.fact else []
+        tried = (Release().apply(Drag(budget).apply(state)) for budget in budgets)
         cuts = Cuts.around(with_verdict(state), map(with_verdict, tried))
         if cuts.displays[1:] or has_verdict(cuts.first):
             found[call] = cuts

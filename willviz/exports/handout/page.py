@@ -42,6 +42,7 @@ def to_handout(
     measured, views = measured_cuts(document, seen, notes), Views(Fullness(candidates=0, folded=6))
     chat, stacks = document.chat, Stacks(document)
     cards: list[Html] = []
+    links: list[Html] = []
     shown = uncounted = 0
     recorded: Counter[str] = Counter()
     counted: Counter[str] = Counter()
@@ -54,7 +55,9 @@ def to_handout(
                 blocks = (document.settings.system, *blocks)
             cards.append(_card(scene, blocks, stacks, place, len(calls)))
             if scene.call in measured:
-                cards.append(_what_if(scene, measured[scene.call], views))
+                card, link = _what_if(scene, measured[scene.call], views, len(links) + 1)
+                cards.append(card)
+                links.append(link)
             shown = shown if scene.sums_up else scene.turn.stop
         scene = next((scene for scene in reversed(calls) if scene.call), calls[-1])
         if scene.model:
@@ -77,19 +80,21 @@ def to_handout(
         tag("p.hint.screen", "Point at a token, tap it or tab to it to see its top ten.")
         if recorded
         else "",
+        tag("nav.screen", *links) if links else "",
     )
     body = join(top, tag("main", *(join("\n", card) for card in cards)), views.templates())
     boards = ["board"] * bool(measured)
     return web.document(document.name, body, [*boards, "handout"], boards), uncounted
 
 
-def _what_if(scene: Scene, cuts: Cuts, views: Views) -> Html:
-    """The window's panes for one question, with the slider if it was measured at other cuts."""
+def _what_if(scene: Scene, cuts: Cuts, views: Views, number: int) -> tuple[Html, Html]:
+    """The window's panes for one question, with any slider, and a link to them."""
     slides = bool(cuts.displays[1:])
     title = f"Turn {scene.number:,}, " + ("under other budgets" if slides else "and why")
     hint = tag("span.scripted", "Drag the handle through the cuts that were measured." * slides)
     panes = board({"after": Arrangement(cuts, ("chat", "stack", "budget"))}, views)
-    return tag("section.what-if", tag("header", tag("h2", title), hint), panes)
+    card = tag("section.what-if", tag("header", tag("h2", title), hint), panes, id=f"cuts-{number}")
+    return card, tag("a", f"{title} ↓", href=f"#cuts-{number}")
 
 
 def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks, place: int, calls: int) -> Html:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from willviz.app.panes import phrases, plot
 from willviz.app.panes.axis import Axis, axis_for
@@ -38,13 +39,28 @@ class Arrangement:
     greeting: Sequence[str] = ()
     solved: Collection[int] = ()  # the cuts at which the reader has done the step
 
+    @cached_property
+    def judged(self) -> list[int]:
+        """The budgets that have a verdict."""
+        return [each.settings.budget for each in self.cuts.displays if has_verdict(each)]
+
+    @cached_property
+    def panes(self) -> list[str]:
+        """Those on show. A verdict is never left out, and a band joins the chat to the stack."""
+        names = {*self.shown, *["why"] * bool(self.judged)}
+        return sorted(names | {"band"} if {"chat", "stack"} <= names else names)
+
+    @cached_property
+    def axis(self) -> Axis:
+        return axis_for(self.cuts.first)
+
 
 def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
     """The last arrangement is in the page itself, for paper and for a browser without scripts."""
     plans = {name: _plan(each, views) for name, each in arrangements.items()}
     *_, last = arrangements.values()
-    cuts, shown = last.cuts, _shown(last)
-    drawn = _draw(last, cuts.first, axis_for(cuts.first), views)
+    cuts, shown = last.cuts, last.panes
+    drawn = _draw(last, cuts.first, views)
 
     def pane(name: str, *more: Html) -> Html:
         view = drawn.get(name, Html()) if name in shown else Html()
@@ -59,7 +75,8 @@ def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
     return join(
         tag(
             "div.board",
-            tag("div.wide", upper, pane("budget", slider)),
+            upper,
+            pane("budget", slider),
             tag("div.side", *map(pane, ("next_token", "cache", "why"))),
             data_plans=json.dumps(plans, ensure_ascii=False, separators=(",", ":")),
         ),
@@ -67,45 +84,36 @@ def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
     )
 
 
-def _shown(arrangement: Arrangement) -> list[str]:
-    """A verdict is shown wherever there is one."""
-    names = {*arrangement.shown}
-    names |= {"why"} if any(map(has_verdict, arrangement.cuts.displays)) else set()
-    return sorted(names | {"band"} if {"chat", "stack"} <= names else names)
-
-
 def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
     """What the script needs: for each stop of the slider, the number of each pane's view."""
-    cuts, axis = arrangement.cuts, axis_for(arrangement.cuts.first)
+    cuts, axis = arrangement.cuts, arrangement.axis
     stops = [
         {
             "at": round(_NOTCHES * axis.share(display.settings.budget)),
             "says": f"{display.settings.budget:,} tokens, {_sent(display).lower()}",
             "solves": at in arrangement.solved,
-            "views": {n: views.add(v) for n, v in _draw(arrangement, display, axis, views).items()},
+            "views": {n: views.add(v) for n, v in _draw(arrangement, display, views).items()},
         }
         for at, display in enumerate(cuts.displays)
     ]
-    shown, featured = _shown(arrangement), arrangement.featured
+    shown, featured = arrangement.panes, arrangement.featured
     return {"stops": stops, "start": cuts.start, "shown": shown, "featured": featured}
 
 
-def _draw(
-    arrangement: Arrangement, display: DisplayState, axis: Axis, views: Views
-) -> dict[str, Html]:
-    displays = arrangement.cuts.displays
+def _draw(arrangement: Arrangement, display: DisplayState, views: Views) -> dict[str, Html]:
+    slides = bool(arrangement.cuts.displays[1:])
     painters: dict[str, Callable[[], Html]] = {
         "chat": lambda: chat_pane(display, views, arrangement.greeting),
         "band": lambda: tag("p", band_words(display), " →"),
         "stack": lambda: stack_pane(display, views, arrangement.stack_view),
         "memory": lambda: memory_pane(display),
         "compaction": lambda: compaction_pane(display),
-        "budget": lambda: budget_pane(display, axis, len(displays) > 1),
+        "budget": lambda: budget_pane(display, arrangement.axis, slides),
         "next_token": lambda: next_token_pane(display, views),
         "cache": lambda: cache_pane(display),
-        "why": lambda: why_pane(display, [d.settings.budget for d in displays if has_verdict(d)]),
+        "why": lambda: why_pane(display, arrangement.judged),
     }
-    wanted = {*_shown(arrangement), *arrangement.spare, "band"}
+    wanted = {*arrangement.panes, *arrangement.spare, "band"}
     return {name: paint() for name, paint in painters.items() if name in wanted}
 
 

@@ -26,7 +26,7 @@ def next_token_pane(display: DisplayState, views: Views) -> Html:
         lead, figures = next_token.watch_words(curve)
         watch = tag("p.watch", tag("span", lead, tag("b.fact", curve.why.fact)), tag("b", figures))
     return join(
-        head(next_token.TITLE, "pick one" * bool(views.fullness.candidates)),
+        head(next_token.TITLE, "pick a token" * bool(views.fullness.candidates)),
         reply_chips(display, views),
         tag("div.token-view", _token(call, focus, views.fullness.candidates or _TOP)),
         watch,
