@@ -216,3 +216,17 @@ def test_the_end_of_a_step_takes_no_key_from_the_message_box(launch):
     app.until(app.panel.go.hasFocus).keys("Reply slowly").send("").until(lambda: app.display.steps)
     app.keys("And").at("see").qtbot.wait(20)
     assert app.keys(" so on").window.composer.box.text() == "And so on" and app.view.index == 0
+
+
+def test_any_lesson_is_exported_as_a_page_from_the_menu(app, tmp_path):
+    app.window.lesson_mode.begin(library.find("two-calls"), 0, "recorded")
+    menu = app.window.menus.lesson_pages
+    menu.aboutToShow.emit()
+    names = [action.text() for action in menu.actions()]
+    assert names[0] == "This lesson…" and "Why a chatbot forgets…" in names
+    app.command("Include private notes in web pages")
+    menu.actions()[0].trigger()
+    app.name_the_file(tmp_path / "page.html")
+    app.until(lambda: app.state.notice and app.state.notice.text == "Exported page.html.")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "Two calls, nothing shared" in page and "<b>Notes. </b>" in page

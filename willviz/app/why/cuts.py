@@ -33,6 +33,12 @@ def _has_point(display: DisplayState) -> bool:
     return bool((curve := curve_at(display)) and curve.here)
 
 
+def may_have_cuts(display: DisplayState) -> bool:
+    """Whether the question has a curve or several answers. Trying each cut of every one is slow."""
+    node = display.answer.node if display.answer else None
+    return bool(curve_at(display) or (node is not None and display.chat.siblings(node)[1:]))
+
+
 def other_budgets(state: State) -> list[int]:
     """One budget for each other way of cutting the question: its answer's own, if it has one."""
     display = resolve(state)

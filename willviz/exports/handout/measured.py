@@ -10,12 +10,13 @@ from willviz.app.actions.why import guess_fact
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
-from willviz.app.why.cuts import Cuts, has_verdict, other_budgets, with_verdict
+from willviz.app.why.cuts import Cuts, has_verdict, may_have_cuts, other_budgets, with_verdict
 from willviz.app.why_state import WhyState, question_key
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.formats.chatfile.findings import may_be_saved
 from willviz.lessons.slideshow.hidden_notes import has_notes
+from willviz.why.facts import mentions
 from willviz.why.findings import Explanation, Verdict
 from willviz.worker.protocol import Setup
 
@@ -43,13 +44,13 @@ def measured_cuts(document: Document, seen: State | None, notes: bool) -> dict[C
         settings = call.settings
         if replace(settings.sampling, seed=None) == document.settings.sampling:
             settings = replace(settings, sampling=document.settings.sampling)
-        known = seen.notes if seen and (notes or settings.memory == "off") else ()
+        known = seen.notes if seen and (has_notes(call) or settings.memory == "off") else ()
         state = GoToTurn(index).apply(replace(opened, settings=settings, notes=known))
         state = _watching(state, seen.why if seen else None)
         others = [(c.prompt.tokens, n) for n in chat.siblings(node) if (c := chat.nodes[n].call)]
         if (widest := max(others))[0] > call.prompt.tokens:
             state = replace(state, beside=widest[1])
-        budgets = other_budgets(state) if others[1:] or state.why.fact else []
+        budgets = other_budgets(state) if may_have_cuts(resolve(state)) else []
         tried = (Release().apply(Drag(budget).apply(state)) for budget in budgets)
         cuts = Cuts.around(with_verdict(state), map(with_verdict, tried))
         if cuts.displays[1:] or has_verdict(cuts.first):
@@ -61,11 +62,19 @@ def _watching(state: State, seen: WhyState | None) -> State:
     """A saved chat keeps its findings but not the watched fact, so each likely one is tried."""
     question = question_key(resolve(state).fitter, state.counted_by)
     for why in _likely_watches(state, seen) if state.why.findings else ():
-        if why.fact and why.stem_of(question):
+        if why.fact and why.stem_of(question) and not _is_private(why.fact, state):
             curve = curve_at(resolve(watching := replace(state, why=why)))
             if curve and any(curve.points):
                 return watching
     return state
+
+
+def _is_private(fact: str, state: State) -> bool:
+    """A verdict starts watching the word that it found, which may be from a note never sent."""
+    display = resolve(state)
+    shown = (*display.history, *(part.block for _, part in display.prompt.stack))
+    noted = any(mentions(note.text, fact) for note in state.notes)
+    return noted and not any(mentions(block.text, fact) for block in shown)
 
 
 def _likely_watches(state: State, seen: WhyState | None) -> Iterator[WhyState]:

@@ -58,4 +58,6 @@ def _places(body: Html) -> str:
     """A rule for each class that `placed` made. Text has no bare quote, so it never matches."""
     classes = " ".join(set(re.findall(r'class="([^"]*)"', body)))
     used = sorted(set(re.findall(r"\b([xyw])(\d+)\b", classes)))
-    return "".join(f".{axis}{n}{{--{axis}:{int(n) / 10:g}%}}" for axis, n in used)
+    return "".join(
+        f".{axis}{n}{{--{axis}:{int(n) / 10:g}%;--share:{int(n) / 1000:g}}}" for axis, n in used
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.state import State
-from willviz.app.why.cuts import Cuts, other_budgets, with_verdict
+from willviz.app.why.cuts import Cuts, may_have_cuts, other_budgets, with_verdict
 from willviz.app.why.report import is_explaining
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
@@ -66,7 +66,7 @@ class _Tour(Run):
             if before and slides and all(act.verb in ("budget", "drop") for act in step.do):
                 dragged = yield from self._cuts_from(scenes, scene.start)
                 before = Moment(before.view, dragged, _solved(scenes, index, dragged))
-            if slides:
+            if step.record_cuts or (slides and may_have_cuts(cuts.first)):
                 cuts = yield from self._cuts_from(scenes, scene.end)
             self.visits.append(Visit(before, Moment(view, cuts)))
         last, end = self.visits[-1].after.cuts, len(lesson.steps)

@@ -1,6 +1,7 @@
 """Next token: a reply's tokens, each with the likeliest tokens at that point."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from willviz.app.panes import next_token, stack
 from willviz.app.view.display_state import DisplayState
@@ -78,6 +79,7 @@ def candidate_bars(step: Step, choices: Sequence[Choice], name: Callable[[Choice
     return bars([*rows, bar(next_token.OTHERS, rest, percent(rest), "rest")])
 
 
+@lru_cache(maxsize=1024)  # a reply is drawn in two panes, and stays in view for several steps
 def _token(call: Call, index: int, rows: int) -> Html:
     step = call.steps[index]
     choices = next_token.candidates(step, rows)

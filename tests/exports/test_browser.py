@@ -1,0 +1,325 @@
+"""The web pages in a real browser. Any console message, dialog or request fails a test."""
+
+import os
+import re
+import shutil
+from functools import cache
+from html import escape
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.exports.pages import ODD, ODD_LESSON, forgetful, recorded_lesson, saved
+from willviz.app.panes.palette import DARK, LIGHT
+from willviz.app.why.curve import curve_at
+from willviz.app.why.report import report_at
+from willviz.core.units import odds, percent
+from willviz.exports import export
+from willviz.exports.lesson_page import MOST_BYTES, export_lesson
+from willviz.lessons.format import library
+from willviz.lessons.player.answer_source import recording_of
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+LAPTOP = {"viewport": {"width": 1280, "height": 720}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+SITE = "https://course.invalid/"  # answered by the test itself, never by a network
+FORWARD, SLIDER = ".turning .primary", "input[type=range]:visible"
+# Whatever sticks out of its pane or the screen, or is cut off with no way to scroll to it.
+OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(
+    '.current .guide, .current .pane, .current .rows')]
+    .filter(each => each.scrollWidth > each.clientWidth + 1 ||
+        (each.matches('.pane') && getComputedStyle(each).overflowY == 'visible'
+            && each.scrollHeight > each.clientHeight + 1))
+    .map(each => each.dataset.pane || each.className)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    named = os.environ.get("WILLVIZ_TEST_BROWSER")
+    found = next(filter(None, map(shutil.which, [named] if named else BROWSERS)), None)
+    if not found and named:
+        pytest.fail(f"WILLVIZ_TEST_BROWSER names {named}, which isn't installed.")
+    if not found:
+        pytest.skip(
+            "The web pages were not tested in a browser: no Chromium is on the PATH. Install it"
+            " (on Debian: apt-get install chromium), or give its path in WILLVIZ_TEST_BROWSER."
+        )
+    with sync_playwright() as playwright:
+        arguments = ["--disable-gpu", "--disable-quic"]
+        yield (launched := playwright.chromium.launch(executable_path=found, args=arguments))
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    contexts, trouble = [], []
+
+    def visit(address, site=None, **options):
+        """`site` maps the only addresses that may be asked for to their pages."""
+        context = browser.new_context(reduced_motion="reduce", **{**LAPTOP, **options})
+        contexts.append(context)
+        page, site = context.new_page(), site or {}
+        context.route(f"{SITE}**", lambda route: route.fulfill(**site[route.request.url]))
+        allowed = {address.partition("#")[0], *site}
+        page.on("request", lambda asked: asked.url in allowed or trouble.append(asked.url))
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.goto(address)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+
+    @cache
+    def exported(name):
+        path = folder / f"{name}.html"
+        assert export_lesson(library.find(name), path) == ""
+        return path
+
+    return exported
+
+
+@pytest.fixture
+def forgetting(visit, exported):
+    return lambda step, **options: visit(
+        f"{exported('forgetting').as_uri()}#step-{step}", **options
+    )
+
+
+def shown(page, selector):
+    return page.locator(f"{selector}:visible").inner_text()
+
+
+@cache
+def recording():
+    return recording_of(library.find("forgetting")).for_role("")
+
+
+def findings(kind):
+    return [each for key, each in recording().findings.items() if key.startswith(kind)]
+
+
+def whole_call():
+    """The one that asks for the name with nothing cut."""
+    [call] = {c.call for a in recording().answers for c in a.calls if c.call.reply == "Priya"}
+    return call
+
+
+def recorded_cuts():
+    """What the recording holds for each cut, from the widest: tokens, probability and answer."""
+    calls = ((point.call or whole_call(), point.score.p) for point in findings("point"))
+    return sorted({(call.prompt.tokens, odds(p), call.reply) for call, p in calls}, reverse=True)
+
+
+def cut_in_view(page):
+    sent = int(shown(page, "[data-pane=budget] header span").split()[0])
+    return sent, shown(page, ".here"), shown(page, ".answer.own p")
+
+
+def handle(page):
+    box = page.locator(".handle:visible").bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize("lesson", library.lessons(), ids=lambda lesson: lesson.name)
+def test_every_lesson_steps_to_its_end_on_a_laptop_and_a_phone(visit, exported, lesson):
+    path = exported(lesson.name)
+    assert path.stat().st_size < MOST_BYTES
+    page = visit(path.as_uri())
+    assert "A recording of SmolLM2 360M Q8_0" in shown(page, ".source")
+    claims = []
+    for screen, key in ((LAPTOP, "PageDown"), (PHONE, "PageUp")):
+        page.set_viewport_size(screen["viewport"])
+        places = []
+        for _ in range(sum(1 + bool(step.do) for step in lesson.steps) + 2):
+            assert page.evaluate(OVERFLOWING) == [], (screen, places)
+            guide = page.evaluate("document.querySelector('.current .guide').innerText")
+            places.append(int(re.match(r"Step (\d+) of", guide)[1]))
+            claims += re.findall(r"(?m)^[✓✗]", guide)
+            page.keyboard.press(key)
+        assert set(places) == set(range(1, len(lesson.steps) + 2))
+    assert claims == ["✓"] * 2 * sum(len(step.checks) for step in lesson.steps if step.button)
+
+
+def test_a_guess_is_judged_only_after_the_step_is_done(forgetting):
+    page = forgetting(2)
+    assert not page.locator(".current .result").is_visible()
+    assert not page.locator(".outcome:visible").count()
+    page.get_by_label("No, that was too long ago").check()
+    page.locator(".draft button:visible").click()
+    assert shown(page, ".outcome").endswith("too long ago”. The answer is “Yes”.")
+    assert shown(page, ".result h3") == "For the model, there is no “long ago”."
+    page.get_by_role("button", name="Back").click()
+    page.get_by_label("Yes", exact=True).check()
+    page.click(FORWARD)
+    assert shown(page, ".outcome") == "✓ You guessed “Yes”, and you were right."
+    page.click(FORWARD)
+    assert page.url.endswith("#step-3")
+    page.get_by_role("button", name="probability").click()
+    assert shown(page, "[popover] b").lower() == "probability"
+
+
+def test_the_keyboard_goes_through_every_recorded_cut(forgetting):
+    page, seen = forgetting(3), []
+    page.click(FORWARD)
+    for _ in recorded_cuts():
+        seen.append(cut_in_view(page))
+        page.press(SLIDER, "ArrowLeft")
+    assert seen == recorded_cuts() and len(seen) == 9
+    assert page.get_attribute(SLIDER, "aria-valuetext").endswith("tokens, 8 turns cut")
+    page.press(SLIDER, "End")
+    assert cut_in_view(page) == seen[0] and shown(page, ".place") == "Step 3 of 7"
+
+
+def test_a_mouse_drags_through_every_cut_and_letting_go_does_the_step(forgetting):
+    page, seen = forgetting(4), []
+    x, y = handle(page)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for pulled in range(0, 600, 40):
+        page.mouse.move(x - pulled, y)
+        seen.append(cut_in_view(page))
+        assert handle(page)[1] == y
+    assert list(dict.fromkeys(seen)) == recorded_cuts()
+    assert not page.locator(".current .result").is_visible()
+    page.mouse.up()
+    assert shown(page, ".result h3") == "The turn wasn't sent, so the name is gone."
+    assert cut_in_view(page) == seen[-1]
+    assert shown(page, ".line.gone span") == "8 turns, one with Priya"
+
+
+def test_a_finger_drags_with_the_answers_in_sight(forgetting):
+    page, seen = forgetting(5, **PHONE), []
+    page.tap(FORWARD)
+    page.locator(SLIDER).evaluate("slider => slider.scrollIntoView({block: 'end'})")
+    x, y = handle(page)
+    touch = page.context.new_cdp_session(page)
+    for pulled in range(0, 170, 10):
+        point = {"x": x + 12 - pulled, "y": y + 18}  # a finger isn't exact
+        kind = "touchMove" if pulled else "touchStart"
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        page.evaluate("new Promise(requestAnimationFrame)")
+        seen.append(cut_in_view(page))
+        assert handle(page)[1] == y
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert list(dict.fromkeys(seen)) == recorded_cuts()[1:]
+    assert 0 < page.locator(".answer.own:visible").bounding_box()["y"] < y < 844
+
+
+def test_the_verdict_is_the_recorded_one_and_belongs_to_its_own_cut(forgetting):
+    page, [found] = forgetting(5), findings("why")
+    assert not page.locator(".verdict:visible").count()
+    page.click(FORWARD)
+    assert shown(page, ".verdict") == "Turn 1 was cut."
+    proof = f"As sent {odds(found.proof.sent)} Put back {odds(found.proof.changed)}"
+    assert shown(page, ".proof").split() == proof.split()
+    budget = shown(page, ".ticks span:first-child")
+    page.press(SLIDER, "ArrowLeft")
+    assert shown(page, "[data-pane=why] .nothing").endswith(f"Drag to {budget} to see one.")
+
+
+def test_each_token_and_the_cache_show_the_recordings_figures(forgetting):
+    page = forgetting(2)
+    page.click(FORWARD)
+    call = whole_call()
+    page.locator("[data-pane=stack] .chip:visible").first.click()
+    for step in call.steps:
+        figures = re.findall(r"(?m)^\S+%", shown(page, ".token-view .bars"))
+        assert figures[:10] == [percent(choice.p) for choice in step.top]
+        assert shown(page, ".token-view").endswith(f"probability of {percent(step.chosen.p)}.")
+        assert page.locator("[aria-pressed=true]:visible").count() == 2
+        page.keyboard.press("ArrowRight")
+    assert shown(page, ".place") == "Step 2 of 7"
+    page.get_by_label("All panes").check()
+    for making in ("reused", "computed", "generated"):
+        paths = page.locator(f".current .cells .{making}:not(.dot)").all()
+        drawn = "".join(path.get_attribute("d") for path in paths)
+        assert sum(map(int, re.findall(r"h(\d+)", drawn))) == getattr(call.cache, making)
+
+
+def test_tab_reaches_the_question_the_button_and_the_slider(forgetting):
+    page, reached = forgetting(4), set()
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        reached.add(
+            page.evaluate("document.activeElement.dataset.does || document.activeElement.type")
+        )
+    assert reached >= {"radio", "forward", "back", "range", "checkbox"}
+
+
+@pytest.mark.parametrize("source", ["src", "srcdoc"])
+def test_it_works_in_a_sandboxed_iframe_on_a_site(visit, exported, source):
+    path = exported("forgetting")
+    value = f"{SITE}lesson.html" if source == "src" else escape(path.read_text("utf-8"))
+    frame = f'<iframe sandbox="allow-scripts" width="800" height="600" {source}="{value}"></iframe>'
+    course = {"body": f'<link rel="icon" href="data:,">{frame}<p style="height: 2000px">'}
+    course["content_type"] = "text/html; charset=utf-8"
+    page = visit(SITE, {SITE: course, f"{SITE}lesson.html": {"path": path}})
+    inside = page.frame_locator("iframe")
+    inside.get_by_role("link", name="Step 4: Drag until it forgets").click()
+    inside.locator(FORWARD).click()
+    assert cut_in_view(inside) == recorded_cuts()[1]
+    assert (page.url, page.evaluate("scrollY")) == (SITE, 0)
+
+
+def table_of(page):
+    rows = page.locator(".cuts:visible").first.locator("tbody tr").all_inner_texts()
+    return [(int(sent), p, answer) for _, _, sent, p, answer in (row.split("\t") for row in rows)]
+
+
+def test_without_scripts_and_on_paper_every_step_shows_with_a_table_of_cuts(forgetting):
+    plain, printed = forgetting(1, java_script_enabled=False), forgetting(2, color_scheme="dark")
+    ink = "getComputedStyle(document.body).getPropertyValue('--ink')"
+    assert printed.evaluate(ink) == DARK.ink
+    printed.evaluate("dispatchEvent(new Event('beforeprint'))")
+    printed.emulate_media(media="print")
+    assert printed.evaluate(ink) == LIGHT.ink
+    for page in (plain, printed):
+        assert page.locator(".result:visible").count() == 7
+        assert page.locator(".answer:visible").first.inner_text().endswith("Priya")
+        assert table_of(page) == recorded_cuts()
+        assert not page.locator(f"{SLIDER}, {FORWARD}:visible, .draft:visible").count()
+    assert 4 <= len(re.findall(rb"/Type /Page\b", printed.pdf(format="A4"))) <= 8
+
+
+def test_a_lessons_and_a_chats_text_stays_text(visit, tmp_path):
+    export_lesson(recorded_lesson(tmp_path / "odd.toml", ODD_LESSON), path := tmp_path / "odd.html")
+    page = visit(path.as_uri())
+    assert page.title() == ODD
+    for selector in ("h1", "h2", "legend", FORWARD, ".entries span"):
+        assert shown(page, selector) == ODD
+    page.click(FORWARD)
+    assert shown(page, ".answer p") == ODD and shown(page, ".result li") == f"✓ {ODD}"
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+
+
+@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_handout_slides_through_its_curve_and_reads_without_scripts(visit, tmp_path, screen):
+    rig = forgetful()
+    curve, report = curve_at(rig.display), report_at(rig.display)
+    export(saved(rig), path := tmp_path / "chat.html")
+    kept = {rig.display.prompt.tokens: "No idea.", curve.spans[-1].prompt.tokens: "You are Priya."}
+    measured = [
+        (
+            n := span.prompt.tokens,
+            odds(point.score.p),
+            kept.get(n, "No answer was kept for this budget."),
+        )
+        for span, point in zip(curve.spans, curve.points, strict=True)
+    ][::-1]
+    plain, page = (visit(path.as_uri(), java_script_enabled=on, **screen) for on in (False, True))
+    assert table_of(plain) == measured and len(measured) == 4
+    assert shown(plain, ".verdict") == shown(page, ".verdict") == report.title == "Turn 1 was cut."
+    page.press(SLIDER, "End")
+    for cut in measured:
+        assert cut_in_view(page) == cut
+        page.press(SLIDER, "ArrowLeft")
+    assert page.evaluate(OVERFLOWING) == []
