@@ -25,8 +25,8 @@ KEYS = ("F16", "Q8_0")
 THEIRS = """
 import json, sys, torch, transformers
 model = transformers.AutoModelForCausalLM.from_pretrained(sys.argv[1], dtype=torch.float32)
-with torch.no_grad():
-    last = [model(torch.tensor([ids]), logits_to_keep=1).logits[0, -1] for ids in json.load(sys.stdin)]
+torch.set_grad_enabled(False)
+last = [model(torch.tensor([ids]), logits_to_keep=1).logits[0, -1] for ids in json.load(sys.stdin)]
 print(json.dumps([[part.tolist() for part in each.softmax(0).topk(5)] for each in last]))
 """
 
