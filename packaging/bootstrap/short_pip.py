@@ -1,21 +1,23 @@
-"""Runs pip so that it leaves llama.cpp's web app and examples packed. The build uses neither.
+"""Runs pip so that it leaves llama.cpp's web app, examples and benchmarks packed.
 
-Their paths are so long that Windows, with its default limit of 259 characters, can't hold them in
-any temporary folder. pip has no option for this, and asks tarfile what an archive holds.
+The build uses none of them, and Windows' default limit of 259 characters has no room for their
+paths in any temporary folder. pip has no option for this, but asks tarfile what an archive holds.
 """
 
 import re
 import runpy
 from tarfile import TarFile, TarInfo
 
-_UNUSED = re.compile(r"[^/]+/vendor/llama\.cpp/(ui|examples)/")
+_UNUSED = re.compile(r"[^/]+/vendor/llama\.cpp/(ui|examples|benches)/")
 _all_members = TarFile.getmembers
 
 
-def _used_members(self: TarFile) -> list[TarInfo]:
-    return [member for member in _all_members(self) if not _UNUSED.match(member.name)]
+def used_members(self: TarFile) -> list[TarInfo]:
+    members = _all_members(self)  # the archive's own list, which a newer pip extracts whole
+    members[:] = [member for member in members if not _UNUSED.match(member.name)]
+    return members
 
 
 if __name__ == "__main__":
-    TarFile.getmembers = _used_members  # type: ignore[method-assign]
+    TarFile.getmembers = used_members  # type: ignore[method-assign]
     runpy.run_module("pip", run_name="__main__", alter_sys=True)

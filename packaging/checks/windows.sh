@@ -25,7 +25,7 @@ export USER="张 Željko" LC_ALL=C.UTF-8 WINEPREFIX=$cache/prefix WINEDEBUG=-all
 # Wine's ucrtbase lacks a function that numpy calls, and its debugger makes a crash hang.
 export WINEDLLOVERRIDES='mscoree,mshtml=;winedbg.exe,winemenubuilder.exe=d;ucrtbase=n,b;mscms=n'
 export WINEPATH='C:\Python311;C:\Python311\Library\bin' # PyInstaller looks for conda's DLLs here
-export WILLVIZ_PORTABLE=1
+export WILLVIZ_PORTABLE=1 PIP_COMPILE=0 # most modules are never imported
 unset CMAKE_ARGS PYTHON{PATH,HOME,UTF8,IOENCODING,DONTWRITEBYTECODE} QT_QPA_PLATFORM \
     WILLVIZ_{HOME,MODELS}
 drive=$WINEPREFIX/drive_c

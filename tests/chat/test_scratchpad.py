@@ -131,7 +131,7 @@ def channelled(name, thought="Hm."):
             return rest_of("42", written.partition(closing)[2])
         return rest_of(thought + closing, written)
 
-    return Scripted(rule, (TEMPLATES / f"{name}.jinja").read_text(), Words(controls=TAGS))
+    return Scripted(rule, (TEMPLATES / f"{name}.jinja").read_text("utf-8"), Words(controls=TAGS))
 
 
 @pytest.mark.parametrize("name", CHANNELS)

@@ -107,7 +107,6 @@ def test_ctrl_c_stops_the_reply_and_keeps_what_was_written(tmp_path, model):
     assert call.reply.strip() == (first + rest).decode().strip()
 
 
-@posix
 def test_a_closed_pipe_stops_the_reply_in_silence(model):
     with started(*LONG, *model) as process:
         process.stdout.read(1)

@@ -14,7 +14,9 @@ from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.reasoning import MARKUPS
 from willviz.engine.template.chat_template import CHATML, Template
 
-SOURCES = {p.stem: p.read_text() for p in sorted((Path(__file__).parent / "templates").iterdir())}
+SOURCES = {
+    p.stem: p.read_text("utf-8") for p in sorted((Path(__file__).parent / "templates").iterdir())
+}
 TALK = chat("system:Rules.", "user:Hi", "assistant:<think>hm</think> Hello", "user:More")
 
 

@@ -79,7 +79,7 @@ def test_a_bad_template_falls_back_to_chatml_and_says_so(path, template, warning
     assert prompt.text == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
 
 
-TOOL_USE = (Path(__file__).parent / "templates/tool_use.jinja").read_text()
+TOOL_USE = (Path(__file__).parent / "templates/tool_use.jinja").read_text("utf-8")
 PLAIN = "{{ '<|im_start|>system\nNo tools.<|im_end|>\n' }}" + CHATML
 
 

@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from bootstrap import llama_wheel, steps
+from bootstrap import llama_wheel, short_pip, steps
 from bootstrap.causes import cause
 from bootstrap.environment import require_system
 from bootstrap.steps import SetupFailed
@@ -38,6 +38,9 @@ def test_the_long_paths_of_llama_cpp_stay_packed(tmp_path, capsys):
     with pytest.raises(SetupFailed, match=r"while compiling\. The cause is printed above"):
         steps.pip("compiling", Path(sys.executable), "wheel", *options, archive)
     assert "unpacked ['vendor/llama.cpp/src/ui/kept.txt']" in capsys.readouterr().err
+    with tarfile.open(archive) as tar:  # as a newer pip goes through it
+        short_pip.used_members(tar)
+        assert len(list(tar)) == 3
 
 
 def test_an_index_that_cannot_be_reached_is_named(tmp_path):
