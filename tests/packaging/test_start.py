@@ -17,6 +17,14 @@ def test_the_window_starts_without_the_slow_libraries():
     assert not (slow | {"chardet"}) & set(loaded)
 
 
+def test_a_log_is_read_without_the_app_or_the_slow_libraries(tmp_path):
+    (log := tmp_path / "log.jsonl").write_text('{"role": "user", "content": "café"}', "utf-8")
+    code = "import pathlib, sys; from willviz.worker.reading import look_inside"
+    look = f"look_inside(lambda _: None, pathlib.Path({str(log)!r}))"
+    loaded = run(f"{code}; {look}; print(*sys.modules)")
+    assert not {"chardet", "pydantic", "willviz.app", "willviz.worker.protocol"} & set(loaded)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="compiles a Linux library")
 def test_no_back_end_is_loaded_from_the_current_folder(tmp_path):
     source = b'#include <stdio.h>\n__attribute__((constructor)) void ran() { puts("decoy"); }'

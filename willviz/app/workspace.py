@@ -1,6 +1,7 @@
 """A window's two controllers: the user's chat, and the lesson that may be shown in front of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from willviz.app.controller import Controller
 from willviz.app.services.autosave import ChatSaver
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.state import Action, State
+from willviz.core import pacing
 from willviz.worker.engine_start import Opener
 from willviz.worker.protocol import Setup
 
@@ -54,15 +56,24 @@ class Workspace:
             self.saver.save(path, overwrite)
 
     def dispatch(self, action: Action) -> None:
-        self.shown.dispatch(action)
+        with self._frame():
+            self.shown.dispatch(action)
 
     def post(self, task: Callable[[], None]) -> None:
         self.own.post(task)
 
     def pump(self) -> None:
-        self.own.pump()
-        if self.in_lesson:
-            self.lesson.pump()
+        with self._frame():
+            self.own.pump()
+            if self.in_lesson:
+                self.lesson.pump()
+
+    @contextmanager
+    def _frame(self) -> Iterator[None]:
+        with pacing.first():
+            yield
+        if self.saver.holding:  # the reply is shown only once it is saved
+            pacing.release()
 
     def enter_lesson(self, close: Callable[[], None]) -> bool:
         """Returns False if the user's chat couldn't be saved. Opening a chat will call `close`."""

@@ -14,6 +14,7 @@ from willviz.bench import agent_log, rig
 from willviz.bench.responsiveness import longest_stall
 from willviz.core.blocks import Block, Role
 from willviz.core.settings import BUDGET_PRESETS, Settings
+from willviz.ui.panes.log.calls import CallsPane
 from willviz.ui.shell.window import Window
 
 LOG_BYTES = 50_000_000
@@ -41,7 +42,7 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
         with longest_stall(figures, "stall_ms"):
             began = perf_counter()
             window.files.open(large)
-            rig.wait(window, lambda state: state.log, 1)
+            rig.wait(window, lambda state: state.log and window.board.pane(CallsPane).plot.drawn, 1)
             QApplication.processEvents()
             figures["plot_over_json"] = (perf_counter() - began) / parse
             rig.pause(2)  # counting and the autosave have begun

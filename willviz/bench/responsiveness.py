@@ -99,6 +99,8 @@ def _written(folder: Path, turns: int) -> Path:
 def _import(window: Window, path: Path, turns: int) -> None:
     window.files.open(path)
     rig.wait(window, lambda state: len(state.chat.nodes) == 2 * turns)
+    # The oldest block is counted last. Looking at all of them meanwhile would itself be a stall.
+    rig.wait(window, lambda state: state.chat.history[0] in state.token_counts.parts)
     rig.counted(window)
 
 

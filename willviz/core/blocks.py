@@ -33,9 +33,18 @@ class Block:
 
     def __post_init__(self) -> None:
         # Half an emoji is legal in JSON, in Qt and on a command line, but not in UTF-8.
+        if self.text.isascii() and self.name.isascii() and self.call_id.isascii():
+            return
         for field in ("text", "name", "call_id"):
             if not (text := getattr(self, field)).isascii():
                 object.__setattr__(self, field, encodable(text))
+
+    def __hash__(self) -> int:
+        return hash(self.text)  # which a text remembers; a long chat looks up thousands at once
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A log crosses to the window several times as fast as by a dataclass's own way."""
+        return Block, (self.role, self.text, self.origin, self.kind, self.name, self.call_id)
 
 
 def encodable(text: str) -> str:

@@ -10,6 +10,7 @@ from willviz.core.conversation.chat import Chat, Node, split_system
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
+from willviz.formats.signature import is_chat_file
 from willviz.storage import paths
 from willviz.storage.files import explained, lock_if_possible, write_atomically
 
@@ -52,16 +53,18 @@ def from_import(imported: "Imported") -> Opened:
 
 
 def open_chat(path: Path, number: int = 1) -> Opened:
-    from willviz.formats import chatfile, importers
+    if not is_chat_file(path):
+        from willviz.formats import importers
 
-    if not chatfile.is_chat_file(path):
         try:
             imported = importers.read_chat(path, number)
         except Refusal as refusal:
-            if path.suffix.lower() != chatfile.SUFFIX:
+            if path.suffix.lower() != paths.CHAT_SUFFIX:
                 raise
             raise Refusal(f"{path.name} is damaged and was left as it is. {refusal}") from refusal
         return from_import(imported)
+    from willviz.formats import chatfile
+
     if number != 1:
         raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
     with explained("open", path):

@@ -43,6 +43,8 @@ def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _encoding(sample: bytes) -> str:
+    if b"\0" not in sample and _is_mostly_utf8(sample):  # nearly every file, and quick to tell
+        return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
     import chardet  # takes a tenth of a second, which the window's first frame can't spare
 
     # One accent is too little to go on: "à" would pass for Russian, and "naïve" for Czech. So other

@@ -10,13 +10,12 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from willviz.core.errors import Refusal
-from willviz.storage.models import install
-from willviz.worker.engine_start import Opener
 from willviz.worker.process import Child, Died, Line, as_refusal, receive
-from willviz.worker.protocol import Loaded, Setup
 
-if TYPE_CHECKING:  # it imports numpy, which the window's first frame does without
+if TYPE_CHECKING:  # every job's process imports this file, and most need none of these
     from willviz.experiments.experiment import Experiment
+    from willviz.worker.engine_start import Opener
+    from willviz.worker.protocol import Setup
 
 _LEAST_CONTEXT = 256  # llama.cpp makes no smaller cache
 
@@ -116,6 +115,7 @@ def sparingly(emit: Emit, seconds: float = 0.1) -> Emit:
 
 def get_model(emit: Emit, name: str) -> Path:
     from willviz.engine.llama.quantize import quantize  # loads llama.cpp, so only in the child
+    from willviz.storage.models import install
 
     return install.get(name, quantize, sparingly(emit))
 
@@ -125,8 +125,10 @@ class Trial:
     result: Any
 
 
-def conduct(emit: Emit, opener: Opener, setup: Setup, experiment: "Experiment[Any]") -> None:
+def conduct(emit: Emit, opener: "Opener", setup: "Setup", experiment: "Experiment[Any]") -> None:
     """Runs an experiment on a model of its own. Emits Loaded, then progress and each Trial."""
+    from willviz.worker.protocol import Loaded
+
     with opener(replace(setup, context=max(experiment.context, _LEAST_CONTEXT))) as engine:
         emit(Loaded(engine.info, engine.context))
         for result in experiment.run(engine, sparingly(emit, 0.25)):

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby, islice, pairwise
+from functools import lru_cache, partial
+from itertools import groupby, islice, pairwise, repeat
 from typing import Literal, NamedTuple, TypeVar
 
 from willviz.app.view.display_state import DisplayState
@@ -85,7 +85,9 @@ def _filler_edges(chat: Chat) -> list[int]:
 @lru_cache(maxsize=1)
 def _sent_rows(chat: Chat) -> list[Row]:
     """A chat that is whole has a row for each of its thousands of blocks, at every turn."""
-    return [Row("block", source) for source in range(len(chat.path))]
+    kind, _, *rest = Row("block")
+    fields = zip(repeat(kind), range(len(chat.path)), *map(repeat, rest))
+    return list(map(partial(tuple.__new__, Row), fields))  # a quarter of the time of Row(...)
 
 
 def _ends(runs: Iterable[range]) -> list[int]:

@@ -1,18 +1,12 @@
 """Slow work that the window shows with a progress bar: getting a model, reading a large file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from willviz.app.store import Mailbox
 from willviz.core.errors import Refusal
-from willviz.formats import documents
-from willviz.worker.jobs import Emit, Finished, Job, sparingly
-
-if TYPE_CHECKING:
-    from willviz.formats.importers import Listing
+from willviz.worker.jobs import Finished, Job
 
 
 class BackgroundJob:
@@ -59,41 +53,3 @@ class BackgroundJob:
             self._job.close()
             self._mailbox.wake()
         self._job = self.news = None
-
-
-@dataclass(frozen=True)
-class Transcript:
-    """Text whose reading is a guess, for the user to check."""
-
-    text: str
-
-
-def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list[Listing]":
-    """A file's one chat, or the list of its several."""
-    from willviz.formats import chatfile, importers  # only a child needs them
-
-    only = None
-    if not chatfile.is_chat_file(path) and path.suffix.lower() != chatfile.SUFFIX:
-        try:
-            listings, only = importers.survey(path, sparingly(emit))
-        except importers.Unclear:
-            text = importers.read_file_text(path)
-            if len(text) > importers.limits.UNCLEAR_CHARACTERS:
-                raise
-            return Transcript(text)
-        if only is None:
-            return listings
-    opened = documents.from_import(only) if only else documents.open_chat(path)
-    return Transcript(importers.read_file_text(path)) if opened.guessed else _indexed(opened)
-
-
-def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
-    return _indexed(documents.open_chat(path, number))
-
-
-def _indexed(opened: documents.Opened) -> documents.Opened:
-    """Fills the chat's cached properties in the child, so a long one can't stall the window."""
-    chat = opened.document.chat
-    _ = chat.turns, chat.children, chat.marks
-    _ = opened.document.log and opened.document.log.cache_misses
-    return opened

@@ -21,6 +21,9 @@ class Node:
     call: Call | None = None  # the call that wrote the block, if a model did
     mark: Mark = ""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Node, (self.parent, self.block, self.call, self.mark)  # see Block
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:

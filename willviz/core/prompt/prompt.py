@@ -32,6 +32,9 @@ class Part:
     closer: str
     note: str = ""  # set when the template could not take the block as it is
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Part, attrgetter(*self.__slots__)(self)  # see Block
+
     @property
     def tokens(self) -> int:
         return len(self.ids)

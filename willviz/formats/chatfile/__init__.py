@@ -1,7 +1,7 @@
 """The .willviz file. docs/reference/file-formats.md describes it."""
 
-from willviz.formats.chatfile.decode import decode, decode_checked, is_chat_file
+from willviz.formats.chatfile.decode import decode, decode_checked
 from willviz.formats.chatfile.encode import encode
 from willviz.storage.paths import CHAT_SUFFIX as SUFFIX
 
-__all__ = ["SUFFIX", "decode", "decode_checked", "encode", "is_chat_file"]
+__all__ = ["SUFFIX", "decode", "decode_checked", "encode"]

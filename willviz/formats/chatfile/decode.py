@@ -1,10 +1,8 @@
 """Reads a chat, and checks that every reference in it leads somewhere."""
 
 import re
-import stat
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -21,26 +19,12 @@ from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.settings import ClientRules, Sampling, Settings
 from willviz.formats.chatfile import edits, findings, schema
+from willviz.formats.signature import MARK
 from willviz.formats.sources import read
-from willviz.storage.files import explained
 from willviz.storage.text import decode as decode_text
 
 T = TypeVar("T")
-_FORMAT = re.compile(rf'(?<!\\)"format"\s*:\s*"{schema.FORMAT}"')
 _VERSION = re.compile(r'(?<!\\)"version"\s*:\s*(\d{1,9})\b')
-_ENOUGH_TO_TELL = 4096
-
-
-def is_chat_file(path: Path) -> bool:
-    """Whether a file says that it is a saved chat, whatever its name. Its keys may be sorted."""
-    with explained("open", path):
-        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe can wait for ever
-            return False
-        with path.open("rb") as file:
-            start = file.read(_ENOUGH_TO_TELL)
-    # The marks are ASCII, so a file in UTF-16, or a damaged one, needn't be decoded to find them.
-    text = start.replace(b"\0", b"").decode("ascii", "ignore")
-    return bool(_FORMAT.search(text) or re.match(r'\s*\{\s*"blocks"\s*:', text))
 
 
 def decode(data: bytes, name: str) -> Document:
@@ -52,7 +36,7 @@ def decode_checked(data: bytes, name: str) -> tuple[Document, bool]:
     try:
         text = decode_text(data)
         version = _VERSION.search(text)
-        require(_FORMAT.search(text) and version, "it doesn't state its format and version")
+        require(MARK.search(text) and version, "it doesn't state its format and version")
         if version and int(version[1]) > schema.VERSION:
             raise Refusal(
                 f"{name} was saved by a newer willviz (format version {version[1]}; this one"

@@ -5,6 +5,7 @@ The keys come from the schema, so renaming a field in the code can't alter the f
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -13,6 +14,7 @@ from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import ROOT, Node
 from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
+from willviz.core.pacing import give_way
 from willviz.core.prompt.extras import recalled_extra
 from willviz.core.prompt.prompt import Extra, Part
 from willviz.core.prompt.token_counts import Frame
@@ -26,9 +28,14 @@ from willviz.why.findings import Kept
 T = TypeVar("T")
 _RECALLED = recalled_extra(0, "", 0).block.text
 
-dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 # Steps are most of a file and never change, so an autosave needn't write them out afresh.
 _written_steps: WeakKeyDictionary[Call, tuple[str, dict[int, bytes]]] = WeakKeyDictionary()
+
+
+def dump(value: object) -> str:
+    give_way()
+    return _to_json(value)
 
 
 def encode(document: Document) -> bytes:
@@ -58,9 +65,14 @@ def _index(table: dict[T, int], item: T) -> int:
     return table.setdefault(item, len(table))
 
 
+@cache
+def _keys(kind: type[schema.Record]) -> tuple[str, ...]:
+    return tuple(kind.model_fields)
+
+
 def _record(kind: type[schema.Record], value: object, **given: object) -> dict[str, Any]:
     """The schema's keys in order. Each holds what is given, or the value's field of that name."""
-    return {key: given[key] if key in given else getattr(value, key) for key in kind.model_fields}
+    return {key: given[key] if key in given else getattr(value, key) for key in _keys(kind)}
 
 
 def _step(step: Step) -> dict[str, Any]:
@@ -95,8 +107,11 @@ class Tables:
             "parts": self.parts,
             **more,
         }
-        rows = (f'"{name}":[\n' + ",\n".join(items) + "]" for name, items in lists.items())
-        return (",\n".join([dump(top)[:-1], *rows]) + "}\n").encode("utf-8", "replace")
+        pieces = [dump(top)[:-1]]
+        for name, items in lists.items():
+            pieces += [f',\n"{name}":[\n', *items[:1], *(f",\n{item}" for item in items[1:]), "]"]
+        # Joining bytes lets the window's thread run, and joining or encoding a long text doesn't.
+        return b"".join([piece.encode("utf-8", "replace") for piece in (*pieces, "}\n")])
 
     def block(self, block: Block) -> int:
         return _index(self.blocks, block)

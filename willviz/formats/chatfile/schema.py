@@ -4,7 +4,9 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT = "willviz-chat"
+from willviz.formats import signature
+
+FORMAT = signature.FORMAT
 VERSION = 2  # it added findings, the log and the keys' type; a chat with none is version 1
 
 T = TypeVar("T")

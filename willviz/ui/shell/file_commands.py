@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from willviz import exports
 from willviz.app.actions.options import Notify, UseModel, as_it_was
-from willviz.app.services.jobs import BackgroundJob, Transcript, look_inside, open_one
+from willviz.app.services.jobs import BackgroundJob
 from willviz.app.state import Notice
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
@@ -25,6 +25,7 @@ from willviz.storage.models import catalog
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pane import Pane
+from willviz.worker.reading import Transcript, look_inside, open_one
 
 if TYPE_CHECKING:
     from willviz.formats.importers import Listing

@@ -25,6 +25,7 @@ from willviz.app.services.autosave import blank_like
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import REMEMBERED, Action, EngineState, Notice, State
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.recorded import is_long
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
@@ -146,6 +147,10 @@ class Window(QWidget):
         self.composer.show_draft(state.draft)
         if self.saver.holding:
             return
+        if state.opened != self.display.state.opened and is_long(state):
+            # It is laid out and then painted, once, with a turn for the user's keys in between.
+            self.board.setUpdatesEnabled(False)
+            QTimer.singleShot(2, self, lambda: self.board.setUpdatesEnabled(True))
         self.display = display = resolve(state)
         if self._lesson_mode:
             self._lesson_mode.show_display(display)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QGuiApplication
@@ -62,7 +63,7 @@ class BlockListPane(Pane):
         self.list.following |= place != self._place
         self._place = place
         self.list.show_rows(rows, draw, bool(pending) and before == self._settled, basis)
-        self.unfold.setEnabled(self.unfold.isChecked() or any(row.kind == "fold" for row in rows))
+        self.unfold.setEnabled(self.unfold.isChecked() or "fold" in map(attrgetter("kind"), rows))
         self.unfold.setText("Fold" if self.unfold.isChecked() else "Unfold")
         self.list.items.current = self.list.index_of(display.selected)
         if (display.selected, display.position) != self._selection:

@@ -55,7 +55,8 @@ class CallsPane(Pane):
         sketch, colours, plot = Sketch(width, height), theme.current(), self.plot
         if not log.calls:
             return sketch
-        floor, most = height - _BELOW, max(call.prompt_tokens for call in log.calls)
+        sizes = [call.prompt_tokens for call in log.calls]
+        floor, most = height - _BELOW, max(sizes)
         scale = (floor - _TOP) / most
         step = next(d * 10**p for p in range(10) for d in (1, 2, 5) if d * 10**p * scale > 24)
         for tokens in range(0, most + 1, step):
@@ -65,7 +66,7 @@ class CallsPane(Pane):
         misses, marked = set(log.cache_misses), -99.0
         for run in plot.columns(3):
             # A miss is the call to see in a run of several; otherwise the largest is.
-            number = max(run, key=lambda n: (n in misses, log.calls[n].prompt_tokens))
+            number = max(sorted(misses.intersection(run)) or run, key=sizes.__getitem__)
             _, prompt, cached = log.calls[number]
             left, right = round(plot.x_of(run.start)), round(plot.x_of(run.stop))
             wide = right - left - (right - left > 4)

@@ -1,6 +1,5 @@
 """A map of a long chat: every block in one strip, with the matches of a search marked."""
 
-from collections import Counter
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
@@ -49,11 +48,11 @@ class ChatMap(BarePane):
     def _draw(self, chat: Chat, matches: tuple[int, ...], width: float, height: float) -> Sketch:
         sketch, colours, strip = Sketch(width, height), theme.current(), self.strip
         runs = strip.columns(6)
-        sizes = [Counter[str]() for _ in runs]
+        sizes = [dict.fromkeys(_ROLES, 0) for _ in runs]
         for run, size in zip(runs, sizes, strict=True):
             for block in chat.history[run.start : run.stop]:
                 size[block.role] += len(block.text)
-        most = max((size.total() for size in sizes), default=0) or 1
+        most = max((sum(size.values()) for size in sizes), default=0) or 1
         for run, size in zip(runs, sizes, strict=True):
             left, y = round(strip.x_of(run.start)), height - 1
             for role in filter(size.get, _ROLES):

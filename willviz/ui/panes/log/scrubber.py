@@ -6,11 +6,12 @@ from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider
 
+from willviz.core import pacing
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.canvas import explains
 
-_MOST_AT_ONCE = 2000  # items; more are drawn a moment later, so that no one frame is long
+_MOST_AT_ONCE = 100  # items; more are drawn a moment later, so that no one frame is long
 
 
 class Scrubber(QAbstractSlider):
@@ -28,7 +29,7 @@ class Scrubber(QAbstractSlider):
         self._sketch: Sketch | None = None
         self._painted = Sketch(0)
         self.later = QTimer(self, singleShot=True, interval=10)
-        self.later.timeout.connect(lambda: self.sketch and self.update())
+        self.later.timeout.connect(self._draw_now)
 
     def show_drawing(self, count: int, draw: Callable[[float, float], Sketch]) -> None:
         self.count, self._draw, self._sketch = count, draw, None
@@ -52,6 +53,15 @@ class Scrubber(QAbstractSlider):
     def sketch(self) -> Sketch:
         self._sketch = self._sketch or self._draw(self.width(), self.height())
         return self._sketch
+
+    @property
+    def drawn(self) -> bool:
+        return self._sketch is not None
+
+    def _draw_now(self) -> None:
+        with pacing.first():
+            self._painted = self.sketch
+            self.update()
 
     def x_of(self, item: float) -> float:
         """Where an item begins."""
