@@ -24,7 +24,7 @@ while not window.windowHandle().isExposed():
 _FIRST_LAUNCH = """
 import willviz.cli.root
 from willviz.ui.shell import launch, start
-start.require_qt()
+start.load_qt()
 from willviz.ui.shell import application, error_handler
 from PySide6.QtCore import QEventLoop
 app, window = application.application(), application.open_window(launch.Launch())

@@ -35,7 +35,7 @@ Target = Annotated[str, _one_of(target_panes)]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
 class Sampling(Table):

@@ -49,6 +49,10 @@ def _greet_newcomer(window: Window) -> None:
     entry = catalog.find(window.model)
     if progress.load().last is None or (entry and not entry.installed):
         window.lesson_mode.greet()
+    if not window.workspace.in_lesson:
+        own = window.workspace.own
+        own.resume(own.state.engine.setup, own.state.opened)
+        own.refresh()
 
 
 def _present(window: Window, launch: Launch) -> None:
@@ -59,7 +63,7 @@ def _present(window: Window, launch: Launch) -> None:
         window.stage_launcher.present(launch.lesson)
 
 
-def _begin(window: Window, launch: Launch) -> None:
+def _begin(window: Window, launch: Launch, last: Path | None) -> None:
     if launch.listen:
         window.server.configure(launch.listen)
         window.server.start()
@@ -69,10 +73,8 @@ def _begin(window: Window, launch: Launch) -> None:
         window.lesson_mode.begin(launch.lesson)
     elif launch.file:
         window.files.open(launch.file, launch.chat, launch.adjust)
-    elif not launch.listen and (last := window.saver.last_autosave()):
+    elif last and not launch.listen:
         window.files.restore(last, launch.adjust)
-    elif launch == Launch():
-        window.once_painted = partial(_greet_newcomer, window)
 
 
 def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
@@ -85,10 +87,14 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     window = Window(setup, opener, choices.theme)
     window.view_as(choices)
     window.zoom.show_at(choices.zoom)
+    last = window.saver.last_autosave()
+    if launch == Launch() and last is None:
+        window.workspace.own.suspend()  # a lesson would only end its engine again
+        window.once_painted = partial(_greet_newcomer, window)
     window.saver.open_document(Opened(document))
     desktop.join(window, window.files.open)
     try:
-        _begin(window, launch)
+        _begin(window, launch, last)
     except Refusal:
         window.close()
         raise

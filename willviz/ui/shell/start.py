@@ -1,13 +1,24 @@
 """Starts the window. Qt is imported only once it is known that Qt can start."""
 
+import builtins
+import os
 from pathlib import Path
 
 from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.preflight import require_qt
 
 
-def run_window(launch: Launch) -> int:
+def load_qt() -> None:
     require_qt()
+    import PySide6  # noqa: F401 (it replaces `__import__`)
+
+    # For `from __feature__ import …`, PySide would read the source of every module imported later.
+    vars(builtins)["__import__"] = vars(builtins)["__orig_import__"]
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it looks through every installed package
+
+
+def run_window(launch: Launch) -> int:
+    load_qt()
     from willviz.ui.shell import application, error_handler
 
     application.application()
@@ -17,7 +28,7 @@ def run_window(launch: Launch) -> int:
 
 
 def run_selftest(model: str | None, screenshot: Path | None) -> int:
-    require_qt()
+    load_qt()
     from willviz.ui.shell import selftest
 
     return selftest.run(model, screenshot)
