@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from willviz.storage import preferences
+from willviz.ui.dialogs.watch import WatchDialog
 
 KEY = Qt.Key
 
@@ -62,3 +63,21 @@ def test_a_screen_reader_still_finds_the_panes_of_a_zoomed_window(app):
 
     whole = QAccessible.queryAccessibleInterface(app.command("Zoom in").window)
     assert {"Your message", "What the model gets"} <= set(names(whole))
+
+
+def test_a_dialog_opens_at_the_zoom_and_takes_keys(app):
+    def opened():
+        app.until(app.window.isActiveWindow).command("Watch a fact…")
+        dialog = app.dialog(WatchDialog)
+        app.until(dialog.isActiveWindow)
+        return dialog
+
+    usual = height_on_screen((dialog := opened()).confirm)
+    dialog.reject()
+    app.window.activateWindow()
+    app.window.zoom.show_at(150)
+    dialog = opened()
+    assert abs(height_on_screen(dialog.confirm) - 1.5 * usual) <= 1
+    for key in (KEY.Key_A, KEY.Key_Return):
+        QTest.keyClick(dialog.windowHandle(), key)
+    app.until(lambda: app.state.why.fact == "a")

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QTreeWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QTreeWidget, QVBoxLayout, QWidget
 
 from willviz.ui.widgets.controls import Text
+from willviz.ui.widgets.zoom import ZoomedDialog
 
 
-class Dialog(QDialog):
+class Dialog(ZoomedDialog):
     def __init__(self, parent: QWidget | None, title: str, sentence: str, width: int = 560) -> None:
         # On stage a pane is drawn inside a view, and the dialog belongs to that.
         proxy = parent.window().graphicsProxyWidget() if parent else None

@@ -8,7 +8,6 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
-    QDialog,
     QHBoxLayout,
     QProgressBar,
     QStackedWidget,
@@ -29,6 +28,7 @@ from willviz.ui.experiments.figure import Figure, for_a_slide, progress_of
 from willviz.ui.experiments.form import Form
 from willviz.ui.figures import output
 from willviz.ui.widgets.controls import Line, Text, button, fill, row
+from willviz.ui.widgets.zoom import FRAME, ZoomedDialog
 
 Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
@@ -46,7 +46,7 @@ def open_experiments(window: QWidget, controller: Host, suggest: Suggest) -> "Ex
     return dialog
 
 
-class Experiments(QDialog):
+class Experiments(ZoomedDialog):
     def __init__(self, window: QWidget, controller: Host, suggest: Suggest) -> None:
         super().__init__(window)
         self.setWindowTitle("Experiments")
@@ -60,7 +60,7 @@ class Experiments(QDialog):
         self._build()
         controller.listeners.append(self.show_state)
         window.installEventFilter(self)
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - FRAME))
 
     def _build(self) -> None:
         self.forms = [make() for make in forms.ALL]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QSocketNotifier
+from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.actions.options import cache_for
@@ -20,10 +20,9 @@ from willviz.storage.models import catalog
 from willviz.ui.shell import desktop
 from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.window import Window
+from willviz.ui.widgets.zoom import FRAME
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
-
-_FRAME = QSize(20, 60)  # enough for any desktop's title bar and borders
 
 
 def application() -> QApplication:
@@ -101,7 +100,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     if launch.present:
         return window
     room = window.screen().availableGeometry().size()
-    fits = (window.size() + _FRAME).boundedTo(room) == window.size() + _FRAME
+    fits = (window.size() + FRAME).boundedTo(room) == window.size() + FRAME
     window.resize(window.size().boundedTo(room))
     if fits:
         window.show()
