@@ -49,14 +49,16 @@ def remark(answer: Answer) -> str:
 
 def cut_words(display: DisplayState) -> str:
     prompt, last = display.prompt, display.dropped[-1]
+    above = (source for run in prompt.runs if run.start < last for source in run)
+    some_are_sent = any(prompt.parts[source].block.role != "system" for source in above)
+    where = "Of the faded turns" if some_are_sent else "Above this line"
     if prompt.covers:
-        return "Above this line, it gets only a summary"
+        return f"{where}, it gets only a summary"
     if any(
         section_of(source) == Section.RECALLED for source in prompt.extra if source in prompt.parts
     ):
-        return "Above this line, it gets only what is recalled"
-    above = (source for run in prompt.runs if run.start < last for source in run)
-    if any(prompt.parts[source].block.role != "system" for source in above):
+        return f"{where}, it gets only what is recalled"
+    if some_are_sent:
         return "The model doesn't see the faded turns"
     return "The model sees nothing above this line"
 
@@ -71,6 +73,8 @@ def reply_words(display: DisplayState, answer: Answer | None) -> tuple[str, bool
     calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
     if calling or (call and call.stop == "tool_call"):
         return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
+    if answer and answer.block.kind == "tool_call":  # a log can end with one
+        return f"Calling {answer.block.name or 'a tool'}…", True
     if has_reasoning(whole) and not text:
         return "Thinking…", True
     waiting = phrases.activity(display) if answer is display.answer else ""

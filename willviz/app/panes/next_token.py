@@ -18,7 +18,7 @@ _LEAD = 18  # characters of the reply before the token
 def place(steps: Sequence[Step], index: int) -> str:
     before = " ".join(spoken(steps[:index]).split())
     before = before if len(before) <= _LEAD else f"…{before[1 - _LEAD :]}"
-    return f"after “{before}”" if index else "the first of the reply"
+    return f"after “{before}”" if index else "at the start"
 
 
 def candidates(step: Step, rows: int) -> list[Choice]:

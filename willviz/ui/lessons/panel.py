@@ -11,6 +11,7 @@ from willviz.app.services.model_download import ModelDownloader
 from willviz.app.view.display_state import DisplayState
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import View
+from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import numbered
@@ -122,9 +123,9 @@ class LessonPanel(QFrame):
         unseen = notice and notice.problem and "chat" not in view.panes and not view.roaming
         remark = view.remark or (phrases.shortened(notice.text, 300) if notice and unseen else "")
         before, self.view = self.view, view
-        if (view, remark) == self._drawn:
+        if (drawn := (view, remark, theme.current())) == self._drawn:
             return
-        self._drawn = (view, remark)
+        self._drawn = drawn
         lesson = view.lesson
         self.place.say(numbered(lesson))
         self.title.say(view.title)

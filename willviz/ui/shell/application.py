@@ -43,15 +43,17 @@ def _first_model(remembered: str | None) -> str:
 
 def _greet_newcomer(window: Window) -> None:
     """Opens a lesson for a user who has never opened one, or who has no model yet."""
-    from willviz.storage import progress
+    try:
+        from willviz.storage import progress
 
-    entry = catalog.find(window.model)
-    if progress.load().last is None or (entry and not entry.installed):
-        window.lesson_mode.greet()
-    if not window.workspace.in_lesson:
-        own = window.workspace.own
-        own.resume(own.state.engine.setup, own.state.opened)
-        own.refresh()
+        entry = catalog.find(window.model)
+        if progress.load().last is None or (entry and not entry.installed):
+            window.lesson_mode.greet()
+    finally:
+        if not window.workspace.in_lesson:  # the user's own engine has waited for this
+            own = window.workspace.own
+            own.resume(own.state.engine.setup, own.state.opened)
+            own.refresh()
 
 
 def _present(window: Window, launch: Launch) -> None:

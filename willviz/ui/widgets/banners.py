@@ -11,6 +11,7 @@ from willviz.app.panes import phrases
 from willviz.app.services.jobs import BackgroundJob
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
+from willviz.app.view.recorded import shows_log
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.storage.models.install import Progress
@@ -119,7 +120,8 @@ class ModelBanner(Banner):
         stuck = engine.status in ("missing", "failed")
         self._model, self._missing = engine.setup.model, engine.status == "missing"
         fetching = downloader.running or bool(downloader.problem)
-        self.setVisible(stuck or (fetching and self.shows_downloads))
+        needless = self._missing and not fetching and shows_log(state)  # a log needs no model
+        self.setVisible((stuck and not needless) or (fetching and self.shows_downloads))
         if self.isHidden():
             return
         entry = catalog.find(downloader.name if fetching else self._model)

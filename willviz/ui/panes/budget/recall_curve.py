@@ -17,6 +17,7 @@ from willviz.ui.panes.budget.bar import BudgetBar
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
+_ROOMY = 60  # ems, below which the title needs all of its line
 _PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
 
 
@@ -72,7 +73,7 @@ class RecallCurve(Canvas):
                 status += f", {left}" * bool(left)
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
-        elif curve and display.state.details:
+        elif curve and display.state.details and sketch.width > _ROOMY * face.size:
             status = f"{plural(measured, 'cut')}, all measured"
         start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
         for text, click in links:
@@ -109,12 +110,9 @@ class RecallCurve(Canvas):
             sketch.box(again, pale, radius=radius)
             sketch.box(own, colours.user if newest else solid, radius=radius)
             y += (thick - self._line) / 2
-            if pitch >= self._line or at == 0 or newest:
+            if pitch >= self._line or newest:
                 unsent = newest and display.turn is None
                 name = "your next message" if unsent else turns_named(piece.turns)
-                if pitch < self._line:  # the name stands clear of the rows that it reaches down to
-                    below = rows[min(len(rows) - 1, at + int(self._line / pitch))]
-                    stop = round(x_of(below.stop))
                 spare, count = sketch.width - stop - 6, plural(piece.stop, "token")
                 names = (f"{name}: {count}", count) if newest else (name,)
                 if name := next((each for each in names if width_of(each, face) <= spare), ""):

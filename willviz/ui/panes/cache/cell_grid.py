@@ -33,7 +33,7 @@ from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.canvas import explains
 from willviz.ui.widgets.controls import Dispatch
 
-_WIDEST_CELL = 16  # pixels
+_WIDEST_CELL = 24  # pixels
 
 
 def coloured_runs(cells: Cells) -> Iterator[tuple[range, str, str]]:

@@ -54,9 +54,11 @@ class ProbabilityBars(Canvas):
         chances = next_token.with_the_rest([c.chance for c in choices])
         pitch = min(2.1 * face.size, (height - top) / len(probs))
         names = [next_token.name(c, call, details) for c in choices]
-        label = min(width * 0.35, max(width_of(n, face) for n in [*names, next_token.OTHERS]) + 2)
+        longest = max(width_of(name, face) for name in names)
+        label = max(min(width * 0.35, longest), width_of(next_token.OTHERS, face)) + 2
         figure = width_of("<0.01%", face) + 6
-        room = width - label - 8 - figure * (2 if top else 1)
+        # The longest bar leaves room for its own figure, and shorter ones for theirs.
+        room = width - label - 8 - figure * bool(top) - width_of(">99%", face) - 8
         if top:
             small, heading = Face(self._size - 2), "sampled" if sampled else "greedy"
             taken = sketch.text(width, 0, heading, small, colours.muted, "right")

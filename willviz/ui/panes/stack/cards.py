@@ -104,18 +104,19 @@ class Cards:
         """One line, unless a block is singled out, or is one whose words the chat doesn't show."""
         part, colours = self._display.part(row.source), self._colours
         line.ends(sketch, part.block.role, part.tokens, row.dropped)
-        room = sketch.width - line.TEXT_LEFT - line.COUNT_ROOM
-        y, singled_out = line.TEXT_TOP, (self._display.selected, self._marks.cause, SUMMARY)
+        area = line.text_area(sketch.width)
+        left, y, room = area.left(), area.top(), area.width()
+        singled_out = (self._display.selected, self._marks.cause, SUMMARY)
         hidden = part.block.kind in ("memory", "tool_call") and not row.dropped
         if row.source in singled_out or hidden:
             most = _LONGEST if row.source in singled_out else 2 * _LONGEST_FOLDED
             text = phrases.shortened(part.body, most)
             if label:
-                sketch.text(line.TEXT_LEFT, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
+                sketch.text(left, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
                 y += 20
         else:
             if label := elide(label, SMALL, room * 0.55):
-                x = sketch.width - line.COUNT_ROOM
+                x = area.right()
                 room -= sketch.text(x, y + 2, label, SMALL, colours.muted, "right").width() + 8
             most = int(room / _LETTER_WIDTH)
             text = " ".join(phrases.excerpt(part.body, most, self._fact).split())
@@ -123,7 +124,7 @@ class Cards:
             text = elide(text, MESSAGE, room - bolder - 1)
         words = paragraph(text, MESSAGE, room, highlights.marked(self._marks, row.source, text))
         ink = colours.muted if row.dropped else colours.ink
-        sketch.write(line.TEXT_LEFT + words.start_in(room), y, words, ink)
+        sketch.write(left + words.start_in(room), y, words, ink)
         return max(line.HEIGHT - 5, y + words.height)
 
     def dropped(self, row: Row, width: float) -> Sketch:
@@ -132,16 +133,19 @@ class Cards:
         fact = stack.fact_at_stake(display)
         sketch.name, sketch.value = "dropped", stack.dropped_words(display, row, fact)
         line.ends(sketch, "dropped", display.tokens_of(row.folded) * display.counted, True)
-        text = elide(sketch.value, MESSAGE, width - line.TEXT_LEFT - line.COUNT_ROOM)
+        area = line.text_area(width)
+        text = elide(sketch.value, MESSAGE, area.width())
         words = paragraph(text, MESSAGE, width, highlights.watched(text, fact))
-        sketch.write(line.TEXT_LEFT, line.TEXT_TOP, words, colours.muted)
+        sketch.write(area.left(), area.top(), words, colours.muted)
         fill = highlights.block_heat(self._heat_map, self._heat_map.of_run(row.folded))
-        line.backdrop(sketch, line.HEIGHT, colours.marker, fill, hatched=True)
+        line.backdrop(
+            sketch, line.HEIGHT + area.top() - line.TEXT_TOP, colours.marker, fill, hatched=True
+        )
         return sketch
 
     def _links(self, sketch: Sketch, y: float, source: Source) -> float:
         """What can be done with a block, under its text."""
-        display, x = self._display, float(line.TEXT_LEFT if self.simple else LEFT)
+        display, x = self._display, line.text_area(sketch.width).left() if self.simple else LEFT
         links = self._commands(source) if display.selected == source else []
         if source == SUMMARY and display.call and display.call.before:
             show = partial(self._dispatch, ShowSummary(0))
@@ -163,7 +167,7 @@ class Cards:
         answer, steps, face = display.answer, display.steps, MESSAGE if self.simple else CODE
         if self.simple:
             line.ends(sketch, "assistant", len(steps))
-            area = QRectF(line.TEXT_LEFT, 4, width - line.TEXT_LEFT - line.COUNT_ROOM + 8, 0)
+            area = line.text_area(width).adjusted(0, -2, 8, -2)
         else:
             area = _inside(width, self._open_header(sketch))
         sketch.name = f"assistant, the reply, {plural(len(steps), 'token')}"
