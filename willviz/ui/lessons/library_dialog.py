@@ -39,7 +39,7 @@ class LibraryDialog(Dialog):
         self._begin, self._places = begin, progress.load().lessons
         self._entries = [e for e in every_lesson() if isinstance(e, tuple) or e.name != TALK]
         self.table = table("Lessons", {"Lesson": 390, "Takes": 80, "Progress": 120})
-        self.table.setMinimumHeight(345)
+        self.table.setMinimumHeight(372)
         self.about = Text(size=13)
         self.about.setMinimumHeight(36)
         self.start = button("Start", lambda: self._open(None), "primary")

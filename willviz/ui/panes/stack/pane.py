@@ -113,6 +113,8 @@ class StackPane(BlockListPane):
         if not state.motion or opened != state.opened or display.main or not self.isVisible():
             return
         if len(display.dropped) > dropped:
+            if self.list.motion.falling:  # in a quick drag none would get far enough to be seen
+                return
             cards = Cards(display, self.dispatch, self.commands, False, False)
             falling = cards.block(
                 Row("block", display.dropped[dropped]), self.list.viewport().width()
