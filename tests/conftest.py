@@ -31,8 +31,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("WILLVIZ_HOME", str(tmp_path / "home"))
-    for name in (processor.DEVICE, processor.THREADS):  # an option or the dialog sets them
-        monkeypatch.setenv(name, "")
+    # An option or the dialog sets these. Runs that share the cores may bring their own threads.
+    monkeypatch.setenv(processor.DEVICE, "")
+    monkeypatch.setenv(processor.THREADS, os.environ.get(processor.THREADS, ""))
     return tmp_path / "home"
 
 

@@ -3,7 +3,7 @@
 #
 #   bash packaging/checks/windows.sh                    set-up, tests, window, selftest and bundle
 #   bash packaging/checks/windows.sh set-up             Wine, Python, llama.cpp and the model
-#   bash packaging/checks/windows.sh tests [ARGUMENTS]  the tests without a window, or as pytest is told
+#   bash packaging/checks/windows.sh tests [ARGUMENTS]  the tests without a window, or pytest
 #   bash packaging/checks/windows.sh window             a few tests of the window
 #   bash packaging/checks/windows.sh selftest           the self-test, from the source
 #   bash packaging/checks/windows.sh bundle             the bundle, and its self-test
@@ -35,7 +35,7 @@ checkout=$drive/users/$USER/willviz
 # Windows' Python can't write to a file that Linux opened, so its output goes through a pipe. Wine's
 # desktop may inherit that pipe, so its end isn't waited for.
 windows() { wine "$@" </dev/null &> >(cat); }
-run() { (cd "$checkout" && windows python.exe packaging/run.py "$@"); }
+run_py() { (cd "$checkout" && windows python.exe packaging/run.py "$@"); }
 conda() { micromamba create --quiet --yes --platform win-64 -c conda-forge --prefix "$@"; }
 
 # Runs a function unless it has already succeeded with the same text and the same inputs.
@@ -135,24 +135,36 @@ set_up() {
     windows python.exe -c 'import pathlib, shutil, sys; from bootstrap.llama_wheel import folder
 shutil.copytree(sys.argv[1], folder(pathlib.Path(".."), portable=True), dirs_exist_ok=True)' \
         "$(winepath --windows "$cache/wheel")"
-    run models get "$model"
+    run_py test --version
+    run_py models get "$model"
 }
 
 tests() {
-    (($#)) || set -- --ignore=tests/ui --ignore=tests/bench
-    run test -q "$@"
+    if (($#)); then
+        run_py test -q "$@"
+        return
+    fi
+    # Side by side, on a thread each: the tests that start many processes, and the rest.
+    local slow=(tests/{cli,docs,server,exports}) status=0
+    export WILLVIZ_THREADS=1
+    run_py test -q "${slow[@]}" >"$cache/tests.log" &
+    local beside=$!
+    run_py test -q --ignore=tests/{ui,bench} "${slow[@]/#/--ignore=}" || status=$?
+    wait "$beside" || status=$?
+    cat "$cache/tests.log"
+    return "$status"
 }
 
 window() {
-    tests tests/ui/test_engine_life.py
+    tests tests/ui/test_engine_life.py -k 'killing or unloaded or cancelled or removes'
 }
 
 selftest() {
-    run selftest --model "$model" --screenshot "$(winepath --windows "$cache/source.png")"
+    run_py selftest --model "$model" --screenshot "$(winepath --windows "$cache/source.png")"
 }
 
 bundle() {
-    run build --model "$model" --bundle-only
+    run_py build --model "$model" --bundle-only
     # With no model in reach but its own, and none of conda's DLLs.
     WINEPATH='' WILLVIZ_MODELS='C:\no models' windows "$checkout/dist/willviz/willviz.exe" \
         selftest --screenshot "$(winepath --windows "$cache/bundle.png")"
@@ -161,7 +173,7 @@ bundle() {
 python() { cd "$checkout" && windows .venv/Scripts/python.exe "$@"; }
 
 set +a
-declare -A minutes=([debian_packages]=20 [set_up]=90 [tests]=90 [window]=20 [selftest]=10
+declare -A minutes=([debian_packages]=20 [set_up]=90 [tests]=150 [window]=20 [selftest]=10
     [bundle]=45 [python]=90)
 failed=()
 

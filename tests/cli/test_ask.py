@@ -1,19 +1,16 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 import sys
 
 import pytest
 
-from tests.cli.shell import CHAT, COMMAND, as_json, refusal, willviz, write
+from tests.cli.shell import CHAT, as_json, ctrl_c, refusal, started, willviz, write
 from tests.storage.recordings import SAMPLES, branching, recorded
 from willviz.cli import json_output
 from willviz.core.prompt.fitter import fit
 from willviz.formats import documents
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and terminals")
 LONG = ["ask", "Write a very long story about a dragon."]
 
 
@@ -89,22 +86,16 @@ def test_a_budget_beyond_the_model_is_refused(model):
     assert "more than the 8,192" in refusal("ask", "Hi", *model, "--budget", 2**31 - 1)
 
 
-def started(*args, **options):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.Popen([*COMMAND, *map(str, args)], start_new_session=True, **pipes)
-
-
-@posix
 def test_ctrl_c_stops_the_reply_and_keeps_what_was_written(tmp_path, model):
     with started(*LONG, *model, "--save", tmp_path / "x.willviz") as process:
         first = os.read(process.stdout.fileno(), 1)
-        os.killpg(process.pid, signal.SIGINT)  # a terminal signals the child too
+        ctrl_c(process)
         rest, errors = process.communicate()
     assert process.returncode == 130
     assert b"Traceback" not in errors
     call = documents.open_chat(tmp_path / "x.willviz").document.chat.nodes[-1].call
     assert call.stop == "stopped"
-    assert call.reply.strip() == (first + rest).decode().strip()
+    assert call.reply.strip() == (first + rest).decode().replace("\r\n", "\n").strip()
 
 
 def test_a_closed_pipe_stops_the_reply_in_silence(model):
@@ -114,19 +105,18 @@ def test_a_closed_pipe_stops_the_reply_in_silence(model):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@posix
 def test_a_file_changed_during_the_reply_is_not_overwritten(tmp_path, model):
     path = shutil.copy(SAMPLES / "chat-v1.willviz", tmp_path / "chat.willviz")
     with started(*LONG, *model, "--from", path, "--save", path) as process:
         os.read(process.stdout.fileno(), 1)
         path.write_text("theirs")
-        process.send_signal(signal.SIGINT)
+        ctrl_c(process)
         _, errors = process.communicate()
     assert (process.returncode, path.read_text()) == (1, "theirs")
     assert b"was changed by another" in errors
 
 
-@posix
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminal to open")
 def test_a_terminal_sees_the_prompt_being_read(model):
     screen, terminal = os.openpty()
     with started("ask", "Hi", *model, "--max-tokens", 1, stderr=terminal) as process:

@@ -42,6 +42,7 @@ def test_a_mac_s_efficiency_cores_get_no_thread(monkeypatch, printed, threads):
 
 def test_the_environment_comes_before_the_setting(tmp_path, monkeypatch):
     monkeypatch.setattr(native, "gpu_backend", lambda: None)
+    monkeypatch.setenv("WILLVIZ_THREADS", "")
     path = tiny.make(tmp_path / "tiny.gguf")
     preferences.update(lambda stored: vars(stored).update(device="metal", threads=3))
     with llama.load(path, 64) as engine:

@@ -1,14 +1,12 @@
 """`willviz serve`, as a user runs it, on the real 135M model."""
 
 import json
-import signal
-import subprocess
 from contextlib import closing
 from typing import Literal
 
 import pydantic
 
-from tests.cli.shell import COMMAND, as_json, refusal
+from tests.cli.shell import as_json, ctrl_c, refusal, started
 from tests.server.client import TOOLS, Client, messages
 
 
@@ -20,9 +18,8 @@ class Person(pydantic.BaseModel):
 
 def test_serve(model_path, tmp_path):
     out = tmp_path / "served.willviz"
-    command = [*COMMAND, "serve", "--port", "0", "--model", model_path, "--save", out]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen(command, **pipes) as server:
+    command = ["serve", "--port", "0", "--model", model_path, "--save", out]
+    with started(*command, encoding="utf-8") as server:
         try:
             with closing(Client(server.stdout.readline().strip())) as client:
                 asked = messages("Priya is 31 and happy. Describe her in JSON.")
@@ -37,7 +34,7 @@ def test_serve(model_path, tmp_path):
                 plain = client.ask("What's my name?", max_tokens=5)
                 streamed = client.streamed("What's my name?", max_tokens=5)
         finally:
-            server.send_signal(signal.SIGINT)
+            ctrl_c(server)
             rest, said = server.communicate()
     assert (server.returncode, rest) == (130, "")
     assert "Request 4, conversation 3 · the same again" in said

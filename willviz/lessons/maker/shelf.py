@@ -9,7 +9,7 @@ from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.parser import name_of
 from willviz.storage import paths
-from willviz.storage.files import explained
+from willviz.storage.files import explained, patiently
 
 
 class Shelf:
@@ -41,6 +41,6 @@ class Shelf:
         if (old := self._replaceable) and old.path != path:
             for file in (old.path, library.recording_path(old)):
                 with suppress(OSError):
-                    file.unlink()
+                    patiently(file.unlink)
         self._last = library.find(path), path.read_bytes()
         return self._last[0]
