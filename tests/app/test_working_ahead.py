@@ -138,4 +138,4 @@ def test_a_long_reading_says_how_long_is_left(asked):
     asked.hear(m.Happened(asked.state.pending.request, Read(64, 2.0)))
     call = asked.display.call
     left = round((call.to_read - call.cache.cells) / 32)
-    assert left > 2 and activity(asked.display).endswith(f"tokens… about {left} s left")
+    assert left > 2 and activity(asked.display).split()[-4:] == ["about", str(left), "s", "left"]

@@ -125,3 +125,10 @@ def test_a_terminal_sees_the_prompt_being_read(model):
     os.close(screen)
     os.close(terminal)
     assert b"Reading the prompt: 31 of 31 tokens" in shown
+
+
+def test_the_processor_s_options_reach_the_model_s_process(model):
+    asking = ["ask", "Hi", *model, "--max-tokens", 1]
+    assert "WILLVIZ_THREADS is 'many'" in refusal(*asking, WILLVIZ_THREADS="many")
+    ended = willviz(*asking, "--threads", 1, "--device", "Metal", WILLVIZ_THREADS="many")
+    assert ("Metal isn't available" in ended.stderr) == (sys.platform != "darwin")

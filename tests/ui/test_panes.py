@@ -9,6 +9,7 @@ from tests.app.actions import random_actions
 from tests.ui.driver import LEFT
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import percent
+from willviz.storage import preferences
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.settings import SettingsDialog
 from willviz.ui.drawing import theme
@@ -110,6 +111,14 @@ def test_sampling_settings_show_beside_the_probabilities(app):
     assert sum(choice.chance > 0 for choice in app.display.steps[0].top) == 2
     assert "sampled" in app.window.next_token.bars.words()
     assert app.display.call.settings.sampling.seed == 7
+
+
+def test_choosing_the_threads_restarts_the_model_and_is_remembered(app):
+    app.say("Say cat").command("Details").press(app.window.next_token.sampling)
+    threads, pid = app.dialog(SettingsDialog).threads, app.controller.engine_pid
+    app.qtbot.keyClick(threads, "1")
+    app.until(lambda: preferences.load().threads == 1)
+    assert app.idle().controller.engine_pid != pid and app.texts == ["Say cat", "cat"]
 
 
 def test_a_selection_anywhere_is_a_selection_everywhere(app):

@@ -1,9 +1,11 @@
-"""What comes before a message is read while it is typed."""
+"""Idle time: a prompt is read while its message is typed, and a cut before it is tried."""
 
 import pytest
 
 from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.core.prompt.source import OPEN
+from willviz.storage import preferences
+from willviz.why.findings import Prepared
 
 
 @pytest.fixture
@@ -39,3 +41,21 @@ def test_nothing_is_read_ahead_for_one_who_wants_to_see_it_read(grown, action):
     held = grown.state.engine.cells if action is None else 0
     grown.until(lambda: not grown.window.workspace.shown.tending_cache)
     assert typed(grown).send("").idle().display.call.cache.reused == held
+
+
+def test_the_cut_that_drops_the_fact_is_ready_and_the_pane_gives_its_cost(grown):
+    grown.say("What is my name?")
+    grown.until(lambda: any(isinstance(f, Prepared) for f in grown.state.why.findings.values()))
+    requests, fitter = grown.state.requests, grown.display.fitter
+    grown.drag(fitter.needs(fitter.most) - 15)
+    call = grown.idle().display.call
+    assert (call.reply, grown.state.requests) == ("No idea.", requests)
+    said = f"This cut was read ahead, in a second cache: {call.cache.computed:,} tokens took"
+    assert grown.window.cache.caption.text().startswith(said)
+
+
+def test_turning_it_off_is_remembered(launch):
+    launch().command("Work ahead while I read or type").until(
+        lambda: not preferences.load().works_ahead
+    )
+    assert not launch().state.works_ahead

@@ -77,7 +77,8 @@ def activity(display: DisplayState) -> str:
     state, call = display.state, display.call
     if call and call.reading:
         left = time_left((call.to_read - call.cache.cells) * call.seconds_a_token)
-        return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens…" + f" {left}" * bool(left)
+        left = left.replace(" ", "\N{NO-BREAK SPACE}")
+        return f"Reading {call.cache.cells:,} of {call.to_read:,} tokens… {left}".rstrip()
     if call:
         return "Writing…" if call.stop is None else ""
     if state.pending and state.pending.summary and not state.cursor.trying:

@@ -61,7 +61,7 @@ class SettingsDialog(Dialog):
         for name, control, meaning in (
             ("Temperature", self.temperature, "0 is greedy; more favours unlikely tokens."),
             ("Top-k", self.top_k, "Pick only among this many tokens."),
-            ("Top-p", self.top_p, "Pick only from this much of the probability."),
+            ("Top-p", self.top_p, "Pick only from this much probability."),
             ("Seed", self.seed, "The same seed rolls the same dice."),
             ("Room for the reply", self.reserve, "Tokens of the budget that are kept free."),
             ("Longest reply", self.max_tokens, "A reply is cut off after this many tokens."),
