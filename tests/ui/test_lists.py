@@ -5,11 +5,16 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAccessible, QGuiApplication
 from PySide6.QtTest import QTest
 
+from willviz.app.actions.navigation import Drag, Select, StepTurn
+from willviz.app.actions.options import SetMark, ShowDetails
 from willviz.app.actions.why import Watch
 from willviz.app.panes.rows import Row
+from willviz.app.state import Spot
+from willviz.app.why.marks import Marks
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import BODY, Sketch
 from willviz.ui.panes.blocks.row_list import RowList
+from willviz.ui.panes.chat.message_text import MessageText
 
 LEFT, KEY, CONTROL = Qt.MouseButton.LeftButton, Qt.Key, Qt.KeyboardModifier.ControlModifier
 
@@ -273,3 +278,26 @@ def test_arrow_keys_reach_the_tokens_of_a_block(app):
         QTest.keyClick(stack.list, key)
         app.until(lambda: app.state is app.controller.state)
     assert stack.caption.text() == f"Token {app.display.prompt.starts[0] + 2} is “u”, id 117."
+
+
+def test_a_block_keeps_its_drawing_only_while_a_new_one_would_be_the_same(told):
+    window, kept = told.command("Motion").window, 0
+    moves = (StepTurn(-1), StepTurn(1), Select(Spot(0)), Watch("Priya"), SetMark(0, "pinned"))
+    for details in (False, True):
+        for action in (ShowDetails(details), *moves, Drag(700), Select(None), SetMark(0, "")):
+            before = [sketch for _, sketch in window.stack.list.placed()]
+            window.dispatch(action)
+            kept += sum(sketch in before for _, sketch in window.stack.list.placed())
+            for listing in (window.chat.list, window.stack.list):
+                shown = listing.grab().toImage()
+                items, width = listing.items, listing.viewport().width()
+                items.sketches = {at: items.draw(listing.rows[at], width) for at in items.sketches}
+                assert listing.grab().toImage() == shown, action
+    assert kept
+
+
+def test_a_wide_number_of_a_list_stays_inside_its_message(qapp):
+    sketch = Sketch(300)
+    MessageText("1000. Far down a list", True, 300, Marks(), 0).draw(sketch, 0, 0, "#000000")
+    assert [text.text for _, text in sketch.prose] == ["1000.", "Far down a list"]
+    assert min(corner.x() for corner, _ in sketch.prose) >= -1
