@@ -99,7 +99,8 @@ def test_a_long_prompt_is_sliced_to_what_laying_it_out_gives(policy, system):
             assert breakdown(sliced, newest, 9, budget) == breakdown(laid_out, newest, 9, budget)
         sent = [source for source in sliced.parts if isinstance(source, int)]
         assert [source for run in sliced.runs for source in run] == sent
-        assert (sliced.offsets, sliced.sources) == (laid_out.offsets, laid_out.sources)
+        assert (sliced.tokens, sliced.sources) == (laid_out.tokens, laid_out.sources)
+        assert sliced.locate(budget // 2) == laid_out.locate(budget // 2)
         for source in (*range(-1, 501), *laid_out.parts):
             assert sliced.parts.get(source) == laid_out.parts.get(source)
             assert sliced.starts.get(source) == laid_out.starts.get(source)

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple, cast
+from itertools import pairwise
+from typing import NamedTuple
 
 from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.fitter import PromptFitter
@@ -75,34 +75,34 @@ class Segment(NamedTuple):
 
 def segments(display: DisplayState, least: float, grouped: float) -> list[Segment]:
     """If turns average under `least` tokens, they are joined into runs of `grouped` tokens."""
-    prompt = display.prompt
-    sources, offsets = prompt.sources, prompt.offsets[:-1]
-    offsets[-1] = prompt.tokens  # the tokens that open the reply go with the newest message
-    first = next((at for at, source in enumerate(sources) if isinstance(source, int)), 0)
-    found: list[Segment] = []
-    for at, source in enumerate(sources[:first]):
-        if (
-            found
-            and prompt.parts[found[-1].source].block.origin == prompt.parts[source].block.origin
-        ):
-            found[-1] = found[-1]._replace(stop=offsets[at + 1])
+    prompt, found = display.prompt, list[Segment]()
+
+    def begins(source: Source) -> int:
+        """The tokens that open the reply go with the newest message."""
+        return prompt.tokens if source == OPEN else prompt.starts[source]
+
+    for source, following in pairwise(prompt.sources):
+        if isinstance(source, int):
+            break
+        origin = prompt.parts[source].block.origin
+        if found and prompt.parts[found[-1].source].block.origin == origin:
+            found[-1] = found[-1]._replace(stop=begins(following))
         else:
-            found.append(Segment(offsets[at], offsets[at + 1], source))
-    blocks, offsets = cast(list[int], sources[first:-1]), offsets[first:]
-    if not prompt.bulk:  # the model's own template can move a block
-        blocks = list(chain(*prompt.runs))
-        offsets = [*map(prompt.starts.__getitem__, blocks), offsets[-1]]
+            found.append(Segment(begins(source), begins(following), source))
+    blocks = prompt.history
     starts = turn_starts(display)
     newest = bisect_left(blocks, starts[-1])
     reach = grouped if 2 * prompt.tokens < least * len(blocks) else 0
     at = 0
     while at < len(blocks):
-        far = max(at, min(bisect_right(offsets, offsets[at] + reach), newest) - 1)
-        turn, last = bisect_right(starts, blocks[at]), bisect_right(starts, blocks[far])
+        start = begins(blocks[at])
+        within = bisect_right(blocks, start + reach, at, newest, key=begins) if reach else at
+        turn, last = (bisect_right(starts, blocks[n]) for n in (at, max(at, within - 1)))
         end = bisect_left(blocks, starts[last]) if last < len(starts) else len(blocks)
-        found.append(Segment(offsets[at], offsets[end], blocks[at], range(max(1, turn), last + 1)))
+        stop = begins(blocks[end] if end < len(blocks) else OPEN)
+        found.append(Segment(start, stop, blocks[at], range(max(1, turn), last + 1)))
         at = end
-    return [segment for segment in found if segment.source != OPEN]
+    return found
 
 
 def turn_starts(display: DisplayState) -> list[int]:

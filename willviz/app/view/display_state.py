@@ -171,8 +171,8 @@ class DisplayState:
 
     def unsent_turns(self, prompt: Prompt) -> int:
         turns, starts = self.chat.turns, self.chat.landmarks.starts
-        earlier = turns[: self.turn][-1:]
-        count = bisect_right(starts, earlier[0].start) if earlier else 0
+        earlier = len(turns) if self.turn is None else self.turn
+        count = bisect_right(starts, turns[earlier - 1].start) if earlier else 0
         runs = self.sent_runs if prompt is self.prompt else prompt.runs
         before = partial(bisect_left, starts, hi=count)
         return count - sum(before(run.stop) - before(run.start) for run in runs)

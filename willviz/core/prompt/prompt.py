@@ -157,15 +157,13 @@ class Prompt(CachingValue):
         return tuple(islice(chain.from_iterable(map(_IDS, self.stack)), count))
 
     @cached_property
-    def offsets(self) -> list[int]:
-        """The position of each part's first token, and then the length of the whole."""
+    def _outer_offsets(self) -> list[int]:
+        """Where each part before the bulk begins, and the bulk, each part after it, and the end."""
         stack, bulk = self.stack, self.bulk
         if bulk is None:
             return _offsets(stack, 0)
-        *head, start = _offsets(stack[: bulk.start], 0)
-        shift = start - bulk.before[0]
-        tail = _offsets(stack[bulk.stop :], start + bulk.tokens)
-        return head + [shift + tokens for tokens in bulk.before] + tail
+        head = _offsets(stack[: bulk.start], 0)
+        return head + _offsets(stack[bulk.stop :], head[-1] + bulk.tokens)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -179,11 +177,16 @@ class Prompt(CachingValue):
         ]
 
     @cached_property
-    def runs(self) -> list[range]:
-        """The blocks of the history that it holds, as unbroken runs."""
-        sources, bulk, runs, at = self.sources, self.bulk, [], 0
+    def history(self) -> list[int]:
+        """The sources of the history's blocks that it holds, in order."""
+        sources, bulk = self.sources, self.bulk
         others = sources[: bulk.start] + sources[bulk.stop :] if bulk else sources
-        sent = sorted([s for s in others if isinstance(s, int)] + (bulk.sources if bulk else []))
+        return sorted([s for s in others if isinstance(s, int)] + (bulk.sources if bulk else []))
+
+    @cached_property
+    def runs(self) -> list[range]:
+        """Those, as unbroken runs."""
+        sent, runs, at = self.history, [], 0
         while at < len(sent):
             # Within a run, a source less its place in the list stays the same.
             stop = bisect_right(range(len(sent)), sent[at] - at, at, key=lambda i: sent[i] - i)
@@ -193,7 +196,7 @@ class Prompt(CachingValue):
 
     @cached_property
     def tokens(self) -> int:
-        return self.offsets[-1]
+        return self._outer_offsets[-1]
 
     @cached_property
     def parts(self) -> Mapping[Source, Part]:
@@ -205,8 +208,10 @@ class Prompt(CachingValue):
     def starts(self) -> Mapping[Source, int]:
         """The position of each source's first token."""
         if self.bulk:
-            return _BySource(self.sources, self.bulk, self.offsets.__getitem__)
-        return dict(zip(self.sources, self.offsets, strict=False))
+            return _BySource(
+                self.sources, self.bulk, partial(_offset, self._outer_offsets, self.bulk)
+            )
+        return dict(zip(self.sources, self._outer_offsets, strict=False))
 
     def uncounted(self) -> Iterator[Block]:
         """The blocks that have no tokens yet, the newest first."""
@@ -227,12 +232,19 @@ class Prompt(CachingValue):
 
     def locate(self, position: int) -> tuple[Source, int]:
         """The source that holds a position, and the offset in it. The reply counts as OPEN."""
-        at = bisect_right(self.offsets, position, hi=len(self.stack)) - 1
-        return self.stack[at].source, position - self.offsets[at]
+        source = self.sources[bisect_right(self.sources, position, key=self.starts.__getitem__) - 1]
+        return source, position - self.starts[source]
 
 
 def _offsets(stack: Stack, first: int) -> list[int]:
     return list(accumulate(map(len, map(_IDS, stack)), initial=first))
+
+
+def _offset(outer: list[int], bulk: Bulk, at: int) -> int:
+    if at >= bulk.stop:
+        return outer[bulk.start + 1 + at - bulk.stop]
+    inside = bulk.before[at - bulk.start] - bulk.before[0] if at > bulk.start else 0
+    return outer[min(at, bulk.start)] + inside
 
 
 def _part_at(stack: Stack, at: int) -> Part:

@@ -23,6 +23,7 @@ class ChatMap(BarePane):
 
     def __init__(self, context: PaneContext) -> None:
         super().__init__()
+        self.setAutoFillBackground(True)  # so that nothing behind it is painted
         self.strip = Scrubber("Map of the chat", lambda at: context.dispatch(GoToBlock(at)), 2)
         self.strip.setFixedHeight(_HEIGHT)
         self.strip.later.setInterval(80)  # after the plot
