@@ -85,7 +85,8 @@ class Board {
   }
 
   stepToken(event) {
-    const side = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[event.key];
+    const sides = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" };
+    const side = sides[event.key];
     if (!side || !event.target.matches("[data-token]")) return;
     event.preventDefault();
     event.target[side]?.focus();

@@ -26,10 +26,10 @@ function turnTo(to, wanted, near) {
   forward.textContent = step.dataset[phase];
   back.disabled = index === 0 && (phase === "before" || !board.plans.before);
   const result = phase === "after" && step.querySelector(".result");
-  document.querySelector("[role=status]").textContent = (result || step.querySelector(".guide")).innerText;
+  const guide = step.querySelector(".guide"), news = acted && result;
+  document.querySelector("[role=status]").textContent = (news || guide).innerText;
   // Not scrollIntoView, which would also move the site around an iframe.
-  const news = acted && result;
-  step.querySelector(".guide").scrollTop = news ? news.offsetTop - 60 : 0;
+  guide.scrollTop = news ? news.offsetTop - 60 : 0;
   if (news) window.scrollBy(0, news.getBoundingClientRect().top - 70);
   else if (turned) window.scrollTo({ top: 0, behavior: "instant" });
 }
@@ -41,7 +41,10 @@ function go(to, wanted) {
 
 const moves = {
   act: () => go(index, "after"),
-  forward: () => (phase === "before" ? go(index, "after") : go((index + 1) % steps.length, "before")),
+  forward() {
+    if (phase === "before") go(index, "after");
+    else go((index + 1) % steps.length, "before");
+  },
   back() {
     if (phase === "after" && boards[index].plans.before) go(index, "before");
     else if (index > 0) go(index - 1, "after");
@@ -59,9 +62,10 @@ document.addEventListener("click", (event) => {
   moves[does]?.();
 });
 
+const keys = { ArrowRight: "forward", PageDown: "forward", ArrowLeft: "back", PageUp: "back" };
 document.addEventListener("keydown", (event) => {
-  const move = { ArrowRight: "forward", PageDown: "forward", ArrowLeft: "back", PageUp: "back" }[event.key];
-  const taken = event.defaultPrevented || event.target.matches("textarea, [type=range], [type=radio]");
+  const move = keys[event.key], ownKeys = "textarea, [type=range], [type=radio]";
+  const taken = event.defaultPrevented || event.target.matches(ownKeys);
   if (!move || taken || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   if (move === "back" || phase === "before" || index + 1 < steps.length) moves[move]();
@@ -70,7 +74,7 @@ document.addEventListener("keydown", (event) => {
 // Letting go of the slider at a cut that does what the step asks is as good as its button.
 for (const board of boards) {
   const letGo = () => board.stop.solves && turnTo(index, "after", board.stop.at);
-  for (const ending of ["pointerup", "touchend", "keyup"]) board.slider.addEventListener(ending, letGo);
+  for (const end of ["pointerup", "touchend", "keyup"]) board.slider.addEventListener(end, letGo);
 }
 
 everyPane.addEventListener("change", () => {

@@ -149,6 +149,19 @@ def test_every_lesson_steps_to_its_end_on_a_laptop_and_a_phone(visit, exported, 
     assert claims == ["✓"] * 2 * sum(len(step.checks) for step in lesson.steps if step.button)
 
 
+@pytest.mark.parametrize("width", [320, 800, 960, 1280])
+def test_all_panes_fit_and_the_slider_stays_put_at_any_width(forgetting, width):
+    page = forgetting(5, viewport={"width": width, "height": 700})
+    page.click(FORWARD)
+    page.get_by_label("All panes").check()
+    page.locator(SLIDER).focus()
+    _, y = handle(page)
+    for key in ("Home", "End"):
+        page.keyboard.press(key)
+        assert page.evaluate(OVERFLOWING) == [] and handle(page)[1] == y
+    assert page.locator(".pane h3:visible").count() == 6
+
+
 def test_a_guess_is_judged_only_after_the_step_is_done(forgetting):
     page = forgetting(2)
     assert not page.locator(".current .result").is_visible()

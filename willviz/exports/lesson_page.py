@@ -13,7 +13,7 @@ from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.views import Fullness, Views
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
-from willviz.lessons.rehearsal.tour import Moment, Visit, tour
+from willviz.lessons.rehearsal.tour import Sight, Visit, tour
 from willviz.lessons.slideshow.lesson_show import featured_pane, title_card
 from willviz.storage import glossary
 from willviz.storage.files import write_atomically
@@ -103,7 +103,8 @@ class _Page:
             tag(
                 "p.source",
                 tag("b", "A recording"),
-                f" of {' and '.join(self._models)}. No model runs here.",
+                f" of {' and '.join(self._models)}.",
+                tag("span", " No model runs here."),
             ),
             tag("label.every", tag("input", type="checkbox"), "All panes"),
         )
@@ -143,9 +144,9 @@ class _Page:
         parts.append(self._result(view))
         if self._notes and view.notes:
             parts.append(tag("p.aside", tag("b", "Notes. "), view.notes))
-        for moment, when in ((visit.before, "until"), (visit.after, "then")):
-            if moment and view.phase != "answer":
-                sent = phrases.what_is_sent(moment.cuts.first.state.settings)[0]
+        for sight, when in ((visit.before, "until"), (visit.after, "then")):
+            if sight and view.phase != "answer":
+                sent = phrases.what_is_sent(sight.cuts.first.state.settings)[0]
                 model = f" · {model_name(display.model)}" if display.model else ""
                 parts.append(tag(f"p.setting.{when}", sent, model * (len(self._models) > 1)))
         return tag("div.guide", *parts)
@@ -167,8 +168,11 @@ class _Page:
         parts, done = [], 0
         for start, stop, term in glossary.terms_in(text):
             target = f"term-{self._terms.setdefault(term, len(self._terms))}"
-            parts += [text[done:start], tag("button.term", text[start:stop], popovertarget=target)]
-            done = stop
+            button = tag("button.term", text[start:stop], popovertarget=target)
+            # A line may break after a button, even before a comma.
+            end = len(text) - len(text[stop:].lstrip(".,:;?!)'"))
+            parts += [text[done:start], tag("span.unbroken", button, text[stop:end])]
+            done = end
         return join(*parts, text[done:])
 
 
@@ -190,11 +194,11 @@ def _on_a_page(pane: str) -> str:
     return pane if pane in (*PANES, "") else _INSTEAD.get(pane, "budget")
 
 
-def _arrangement(moment: Moment) -> Arrangement:
-    view, cuts = moment.view, moment.cuts
+def _arrangement(sight: Sight) -> Arrangement:
+    view, cuts = sight.view, sight.cuts
     shown = {*map(_on_a_page, view.panes), *["budget"] * bool(cuts.displays[1:])}
     spare = [*_USUAL, *["memory"] * bool(cuts.first.state.notes)]
     featured = _on_a_page(featured_pane(view))
     return Arrangement(
-        cuts, shown, spare, featured, view.stack_view, title_card(view), moment.solved
+        cuts, shown, spare, featured, view.stack_view, title_card(view), sight.solved
     )

@@ -20,7 +20,7 @@ from willviz.worker.protocol import Setup
 
 
 @dataclass(frozen=True)
-class Moment:
+class Sight:
     """A page of a lesson, before or after its action."""
 
     view: View
@@ -30,8 +30,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Visit:
-    before: Moment | None  # None for a step with nothing to do
-    after: Moment
+    before: Sight | None  # None for a step with nothing to do
+    after: Sight
 
 
 def tour(lesson: Lesson) -> tuple[list[Visit], Report]:
@@ -60,20 +60,18 @@ class _Tour(Run):
             slides = step.record_cuts or not {"budget", "recall"}.isdisjoint(step.panes)
             before, cuts = None, Cuts.around(scene.end.state)
             if step.do:
-                before = Moment(
+                before = Sight(
                     pages.page(scenes, index, "act", "recorded"), Cuts.around(scene.start.state)
                 )
             if before and slides and all(act.verb in ("budget", "drop") for act in step.do):
                 dragged = yield from self._cuts_from(scenes, scene.start)
-                before = Moment(before.view, dragged, _solved(scenes, index, dragged))
+                before = Sight(before.view, dragged, _solved(scenes, index, dragged))
             if step.record_cuts or (slides and may_have_cuts(cuts.first)):
                 cuts = yield from self._cuts_from(scenes, scene.end)
-            self.visits.append(Visit(before, Moment(view, cuts)))
+            self.visits.append(Visit(before, Sight(view, cuts)))
         last, end = self.visits[-1].after.cuts, len(lesson.steps)
-        asked = Moment(pages.page(scenes, end, "explain", "recorded"), last)
-        self.visits.append(
-            Visit(asked, Moment(pages.page(scenes, end, "answer", "recorded"), last))
-        )
+        asked = Sight(pages.page(scenes, end, "explain", "recorded"), last)
+        self.visits.append(Visit(asked, Sight(pages.page(scenes, end, "answer", "recorded"), last)))
 
     def _cuts_from(self, scenes: Scenes, here: Checkpoint) -> Generator[float | None, None, Cuts]:
         """Lets go of the slider at each cut. The recording refuses those that it lacks."""

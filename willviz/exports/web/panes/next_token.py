@@ -75,7 +75,8 @@ def candidate_bars(step: Step, choices: Sequence[Choice], name: Callable[[Choice
     rows = []
     for choice, p in zip(choices, shares, strict=True):
         mark = (steered(step) or "chosen") * (choice.id == step.chosen.id)
-        rows.append(bar(name(choice), p, f"{percent(p)} {mark}".rstrip(), "chosen" * bool(mark)))
+        figure = join(percent(p), tag("i", f" {mark}") if mark else "")
+        rows.append(bar(name(choice), p, figure, "chosen" * bool(mark)))
     return bars([*rows, bar(next_token.OTHERS, rest, percent(rest), "rest")])
 
 

@@ -30,7 +30,7 @@ def stack_pane(display: DisplayState, views: Views, view: str) -> Html:
     return join(
         head(stack.TITLE, plural(display.prompt.tokens, "token") * display.counted),
         listed(rows, "The prompt"),
-        caption(stack.caption(display)),
+        caption(stack.caption(display) * (view != "raw")),
     )
 
 
