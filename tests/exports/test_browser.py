@@ -33,20 +33,22 @@ OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(
     .map(each => each.dataset.pane || each.className)"""
 
 
+NAMED = os.environ.get("WILLVIZ_TEST_BROWSER")
+FOUND = next(filter(None, map(shutil.which, [NAMED] if NAMED else BROWSERS)), None)
+if not (FOUND or NAMED):
+    pytest.skip(
+        "The web pages were not tested in a browser: no Chromium is on the PATH. Install it"
+        " (on Debian: apt-get install chromium), or give its path in WILLVIZ_TEST_BROWSER.",
+        allow_module_level=True,
+    )
+
+
 @pytest.fixture(scope="module")
 def browser():
-    named = os.environ.get("WILLVIZ_TEST_BROWSER")
-    found = next(filter(None, map(shutil.which, [named] if named else BROWSERS)), None)
-    if not found and named:
-        pytest.fail(f"WILLVIZ_TEST_BROWSER names {named}, which isn't installed.")
-    if not found:
-        pytest.skip(
-            "The web pages were not tested in a browser: no Chromium is on the PATH. Install it"
-            " (on Debian: apt-get install chromium), or give its path in WILLVIZ_TEST_BROWSER."
-        )
+    assert FOUND, f"WILLVIZ_TEST_BROWSER names {NAMED}, which isn't installed."
     with sync_playwright() as playwright:
         arguments = ["--disable-gpu", "--disable-quic"]
-        yield (launched := playwright.chromium.launch(executable_path=found, args=arguments))
+        yield (launched := playwright.chromium.launch(executable_path=FOUND, args=arguments))
         launched.close()
 
 

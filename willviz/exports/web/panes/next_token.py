@@ -22,7 +22,7 @@ def next_token_pane(display: DisplayState, views: Views) -> Html:
     if call is None or focus is None:
         words = next_token.unscored(answer) if answer and not call else next_token.CAPTION
         return join(head(next_token.TITLE), tag("p.nothing", words))
-    watch = Html()
+    watch, sampling = Html(), call.settings.sampling
     if (curve := curve_at(display)) and curve.here:
         lead, figures = next_token.watch_words(curve)
         watch = tag("p.watch", tag("span", lead, tag("b.fact", curve.why.fact)), tag("b", figures))
@@ -31,6 +31,7 @@ def next_token_pane(display: DisplayState, views: Views) -> Html:
         reply_chips(display, views),
         tag("div.token-view", _token(call, focus, views.fullness.candidates or _TOP)),
         watch,
+        caption("" if sampling.greedy else f"Sampled: {sampling.describe()}"),
     )
 
 
