@@ -160,6 +160,17 @@ def test_a_caption_shows_braces_as_typed_and_fills_in_only_measures(rig, tmp_pat
     assert step.filled(step.see, True) == '{"a": {"b": 1}} of 2,048'
 
 
+def test_saving_again_asks_the_model_for_nothing_that_it_has_answered(forgot, tmp_path):
+    model = tmp_path / "fake.gguf"
+    model.write_bytes(b"GGUF")
+    maker = Maker(Material(saved(forgot), Setup(str(model))), open_fake)
+    maker.save(tmp_path / "made.toml", {})
+    first = handed_out(tmp_path)
+    model.unlink()
+    maker.save(tmp_path / "made.toml", {})
+    assert handed_out(tmp_path) == first
+
+
 def test_a_claim_can_quote_a_reply_with_braces(rig, tmp_path):
     draft = make(rig.say("Say {x} }").do(c.Regenerate()).run(), tmp_path)
     assert draft.steps[1].claims[-1].that == "says('{x} }')"

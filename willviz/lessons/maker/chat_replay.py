@@ -61,6 +61,9 @@ class ChatReplay(Replay):
         super().__init__(known, context, deliver, at_once, behind)
 
     def _answer_to(self, turn: TurnRequest) -> RecordedAnswer | None:
+        return self._cued(turn) or super()._answer_to(turn)
+
+    def _cued(self, turn: TurnRequest) -> RecordedAnswer | None:
         chat, answer = self._cue.chat, self._cue.answer
         if answer is None or turn.history != chat.at(chat.nodes[answer.nodes[0]].parent).history:
             return None

@@ -41,7 +41,7 @@ def copy(lesson: Lesson, path: Path) -> Lesson:
 
 
 class Maker:
-    """It works on the calling thread, with a controller and an engine of its own."""
+    """It works on the calling thread, with an engine of its own, and asks that nothing twice."""
 
     def __init__(
         self,
@@ -52,46 +52,51 @@ class Maker:
         material.check()
         self._material, self._opener, self._tell = material, opener, tell
         self._run: Run | None = None
-        self._cancelled = False
+        self._recorded: Recording | None = None
+        self.cancelled = False  # until it is set back
 
     def cancel(self) -> None:
         """Any thread may call this."""
-        self._cancelled = True
+        self.cancelled = True
         if self._run:
             self._run.cancel()
 
     def _begin(self, run: R) -> R:
         self._run = run
-        if self._cancelled:
+        if self.cancelled:
             raise Cancelled
         return run
 
     def _tell_of_recording(self, news: Progress) -> None:
-        self._tell(replace(news, title=f"Recording {news.title}"))
+        self._tell(replace(news, title="Recording it, and asking any cut that has no answer yet"))
 
-    def _retell(self, removed: Collection[Key] = ()) -> tuple[Draft, Recording]:
-        run = self._begin(Retelling(self._material, self._opener, self._tell, removed))
+    def _retell(self, removed: Collection[Key] = ()) -> Draft:
+        earlier = self._recorded.models[0] if self._recorded else None
+        run = self._begin(Retelling(self._material, self._opener, self._tell, removed, earlier))
         run.run()
-        return captions.propose(
-            self._material.document.name, run.moments, run.remarks
-        ), run.recording
+        self._keep(run.recording)
+        return captions.propose(self._material.document.name, run.moments, run.remarks)
+
+    def _keep(self, new: Recording) -> None:
+        self._recorded = new.including(self._recorded) if self._recorded else new
 
     def draft(self) -> Draft:
-        return self._retell()[0]
+        return self._retell()
 
     def save(self, path: Path, edits: Edits) -> tuple[Draft, Report]:
         """Nothing is written unless every claim holds in the recording."""
         removed = {key for key, fields in edits.items() if key and fields.get("removed")}
-        draft, retold = self._retell(removed)
-        draft, live = draft.edited(edits), self._material.live
+        draft, live = self._retell(removed).edited(edits), self._material.live
+        assert self._recorded
         # A second run keeps only what the steps that remain ask for.
-        model = retold.models[0]
+        model = self._recorded.models[0]
         model = replace(model, findings={**self._material.findings, **model.findings})
         with TemporaryDirectory() as folder:
             lesson = _parsed(draft, Path(folder, "lesson.toml"))
             run = self._begin(Run(live or Setup(""), self._opener, self._tell_of_recording))
-            known = replace(retold, models=(model,))
+            known = replace(self._recorded, models=(model,))
             _require(run.lesson(lesson, "rehearsed" if live else "recorded", True, known))
+            self._keep(run.recording)
             recordingfile.save(run.recording, library.recording_path(lesson))
             report = self._begin(Run(Setup(""), self._opener)).lesson(lesson, "recorded", True)
             _require(report)

@@ -30,6 +30,7 @@ from willviz.why.findings import Explanation, Verdict
 from willviz.worker.engine_start import Opener
 from willviz.worker.process import Deliver, Link
 from willviz.worker.protocol import Setup
+from willviz.worker.replay.on_demand import OnDemand
 from willviz.worker.replay.recording import ModelRecording
 
 Kind = Literal["turn", "cut", "again", "forced", "filler", "written", "why", "verdict", "curve"]
@@ -68,11 +69,13 @@ class Retelling(Run):
         material: Material,
         opener: Opener,
         tell: Callable[[Progress], None],
-        removed: Collection[Key] = (),
+        removed: Collection[Key],
+        earlier: ModelRecording | None,
     ) -> None:
+        """`earlier` holds what the model has already been asked for this lesson."""
         super().__init__(material.live or Setup(""), opener, tell)
         self._material, self._chat_had, self._removed = material, material.document.chat, removed
-        self._cue = Cue(self._chat_had)
+        self._cue, self._earlier = Cue(self._chat_had), earlier
         self._prepared: list[Act] = []
         self._nodes: dict[int, int] = {}  # the lesson's node for each of the chat's
         self._explaining = False
@@ -100,11 +103,15 @@ class Retelling(Run):
             raise Refusal(f"{writer.name} wrote this chat. Load it to make a lesson.")
         counts = document.token_counts
         parts = tuple(counts.parts.values()) if counted else ()
-        parts += () if material.live else empty_message(parts)
-        known = ModelRecording("", writer, counts.frame, parts, findings=material.findings)
-        return ChatReplay(
-            self._cue, known, setup.context, deliver, spawn if material.live else None
+        parts += empty_message(parts)
+        answers, found = (
+            (self._earlier.answers, self._earlier.findings) if self._earlier else ((), {})
         )
+        known = ModelRecording(
+            "", writer, counts.frame, parts, answers, {**material.findings, **found}
+        )
+        behind = partial(OnDemand, spawn) if material.live else None
+        return ChatReplay(self._cue, known, setup.context, deliver, behind)
 
     def _do(self, *script: Act) -> Script:
         for each in script:

@@ -13,6 +13,7 @@ from willviz.lessons.player.view import Mode
 from willviz.storage.models import catalog
 from willviz.worker.process import Deliver, Link
 from willviz.worker.protocol import Setup
+from willviz.worker.replay.on_demand import OnDemand
 from willviz.worker.replay.playback import Replay
 from willviz.worker.replay.recorder import Recorder
 from willviz.worker.replay.recording import Recording
@@ -86,8 +87,10 @@ class AnswerSource:
         self.mode = "rehearsed"
 
     def start_from(self, known: Recording) -> None:
-        """It stands for both the lesson's recording and its rehearsal."""
+        """It stands for both the lesson's recording and its rehearsal, and may need no model."""
         self.shipped = self._rehearsal = known
+        spawn = self._spawn
+        self._spawn = lambda setup, deliver: OnDemand(partial(spawn, setup), deliver)
 
     def connect(self, setup: Setup, deliver: Deliver) -> Link:
         connect = partial(self._link, setup)

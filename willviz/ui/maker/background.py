@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from threading import Thread
+from threading import Thread, current_thread
 from typing import TypeVar
 
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.lessons.maker.make import Maker
-from willviz.lessons.maker.material import Material
 from willviz.lessons.rehearsal.check import Cancelled, Progress
 from willviz.worker.process import as_refusal
 
@@ -28,26 +27,29 @@ class Background:
     def busy(self) -> bool:
         return self._work is not None
 
-    def run(
-        self, material: Material, task: Callable[[Maker], T], then: Callable[[T], None]
-    ) -> None:
-        def hear(news: Callable[[], None]) -> None:
-            self._host.post(lambda: news() if self._work and self._work[0] is maker else None)
+    def tell(self, progress: Progress) -> None:
+        """For the maker to call, on the task's thread."""
+        self._hear(partial(self._show, progress))
 
+    def _hear(self, news: Callable[[], None]) -> None:
+        thread = current_thread()
+        self._host.post(lambda: news() if self._work and self._work[1] is thread else None)
+
+    def run(self, maker: Maker, task: Callable[[Maker], T], then: Callable[[T], None]) -> None:
         def finish(result: Callable[[], None]) -> None:
             self.stop()
             result()
 
         def work() -> None:
             try:
-                hear(partial(finish, partial(then, task(maker))))
+                self._hear(partial(finish, partial(then, task(maker))))
             except Cancelled:
                 pass
             except Exception as error:
-                hear(partial(finish, partial(self._fail, as_refusal(error))))
+                self._hear(partial(finish, partial(self._fail, as_refusal(error))))
 
         self.stop()
-        maker = Maker(material, self._host.opener, lambda news: hear(partial(self._show, news)))
+        maker.cancelled = False
         self._work = maker, Thread(target=work, daemon=True)
         self._work[1].start()
         self._show(Progress(0, 0, "Working"))

@@ -59,6 +59,8 @@ class MakerDialog(Dialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         self._window, self._present, self._suggest = window, present, suggest
         self._material: Material | None = None
+        self._opener = host.opener
+        self._maker: make.Maker | None = None
         self._proposed: Draft | None = None
         self._edits: dict[Key | None, dict[str, Any]] = {}
         self._shelf = Shelf()
@@ -127,7 +129,9 @@ class MakerDialog(Dialog):
         self.notes.setVisible(material.has_private_notes)
         self._proposed = self.saved = None
         self.steps.clear()
+        self.work.stop()
         with self._reporting():
+            self._maker = make.Maker(self._material, self._opener, self.work.tell)
             self._run(make.Maker.draft, self._show_draft)
 
     def _choose_notes(self) -> None:
@@ -135,8 +139,8 @@ class MakerDialog(Dialog):
             self.take(self._material)
 
     def _run(self, task: Callable[[make.Maker], T], then: Callable[[T], None]) -> None:
-        assert self._material
-        self.work.run(self._material, task, then)
+        assert self._maker
+        self.work.run(self._maker, task, then)
 
     def _fail(self, refusal: Refusal) -> None:
         self.status.say(str(refusal), "cut")
@@ -152,7 +156,7 @@ class MakerDialog(Dialog):
             self.bar.setRange(0, progress.steps)
             self.bar.setValue(progress.index)
         remarks = " ".join(self._proposed.remarks) if self._proposed else ""
-        self.status.say(f"{progress.title}…" if progress else remarks, "muted" if progress else "")
+        self.status.say(_doing(progress) if progress else remarks, "muted" if progress else "")
 
     def _show_draft(self, proposed: Draft) -> None:
         self._proposed, draft = proposed, proposed.edited(self._edits)
@@ -261,3 +265,10 @@ class MakerDialog(Dialog):
 
         where = self._suggest(lesson_page.SUFFIX, lesson.name)
         ask_for_file(self, "Export the lesson", f"Web page (*{lesson_page.SUFFIX})", write, where)
+
+
+def _doing(progress: Progress) -> str:
+    return (
+        f"Step {progress.index + 1} of {progress.steps}: " * bool(progress.steps)
+        + f"{progress.title}…"
+    )
