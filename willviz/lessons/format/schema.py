@@ -10,7 +10,7 @@ from willviz.app.pane_registry import pane_names, target_panes
 from willviz.core.blocks import Kind, Origin, Role
 from willviz.core.settings import CacheMode, MemoryMode, Policy
 from willviz.lessons.format.lesson import StackView
-from willviz.lessons.format.limits import LINE_CHARACTERS
+from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_GROWN
 
 VERSION = 1
 
@@ -85,7 +85,7 @@ class Act(Table):
     select: Text | None = None
     edit_result: Text | None = None
     new_chat: Literal[True] | None = None
-    grow: Annotated[int, Field(ge=1, le=500)] | None = None
+    grow: Annotated[int, Field(ge=1, le=MOST_GROWN)] | None = None
     filler: list[Annotated[list[Text], Field(min_length=2, max_length=2)]] | None = None
     add: Annotated[list[Block], Field(min_length=1)] | None = None
     budget: Count | None = None

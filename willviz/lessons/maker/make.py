@@ -1,6 +1,6 @@
 """Makes a chat's draft, and then writes, records and checks the lesson."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -60,6 +60,11 @@ class Maker:
         self.cancelled = True
         if self._run:
             self._run.cancel()
+
+    def take_findings(self, findings: Mapping[str, object]) -> None:
+        """The window goes on with a curve while its teacher edits."""
+        document = replace(self._material.document, findings=findings)
+        self._material = replace(self._material, document=document)
 
     def _begin(self, run: R) -> R:
         self._run = run

@@ -164,9 +164,9 @@ class Retelling(Run):
         yield from self._close_why()
         blocks, before = [self._chat_had.nodes[node].block for node in part.nodes], self._state
         is_filler = all(block.origin == "filler" for block in blocks) and len(blocks) > 1
-        do, grow = [scripting.add(blocks)], act("grow", min(500, len(blocks) // 2))
-        if is_filler and _with(before, [grow]).chat.history == (*before.chat.history, *blocks):
-            do = [grow]
+        do, grow = [scripting.add(blocks)], scripting.grow(len(blocks) // 2)
+        if is_filler and _with(before, grow).chat.history == (*before.chat.history, *blocks):
+            do = grow
         # An import can come with blocks that its app never sent. Other marks are set by a call's.
         nodes = enumerate((self._chat_had.nodes[n] for n in part.nodes), len(before.chat.path))
         marks = {

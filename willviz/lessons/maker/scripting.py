@@ -7,6 +7,7 @@ from typing import Any
 from willviz.core.blocks import Block, Mark
 from willviz.core.settings import Sampling, Settings
 from willviz.lessons.format.lesson import Act
+from willviz.lessons.format.limits import MOST_GROWN
 
 _SWITCHES = {
     "history": "history",
@@ -34,6 +35,10 @@ def act(verb: str, value: Any = True) -> Act:
 
 def add(blocks: Sequence[Block]) -> Act:
     return act("add", [asdict(block) for block in blocks])
+
+
+def grow(turns: int) -> list[Act]:
+    return [act("grow", min(MOST_GROWN, left)) for left in range(turns, 0, -MOST_GROWN)]
 
 
 def can_say(blocks: Sequence[Block]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QAbstractButton, QLineEdit, QScrollBar, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit, QScrollBar, QWidget
 
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
@@ -104,6 +104,10 @@ def _without_controls(painter: QPainter, pane: Pane, room: QRect) -> None:
             part.hide()
         pane.body.activate()
         pane.resize(room.size() / _ZOOM)
+        for view in pane.findChildren(QAbstractItemView):  # SVG and PDF would show all of a cut row
+            shown = view.viewport().rect()
+            if (last := view.visualRect(view.indexAt(shown.bottomLeft()))).top() > 0:
+                view.resize(view.width(), view.height() - shown.height() + last.top())
         paint_widget(painter, pane, room)
     finally:
         for part in parts:

@@ -59,7 +59,7 @@ class MakerDialog(Dialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         self._window, self._present, self._suggest = window, present, suggest
         self._material: Material | None = None
-        self._opener = host.opener
+        self._host = host
         self._maker: make.Maker | None = None
         self._proposed: Draft | None = None
         self._edits: dict[Key | None, dict[str, Any]] = {}
@@ -131,7 +131,7 @@ class MakerDialog(Dialog):
         self.steps.clear()
         self.work.stop()
         with self._reporting():
-            self._maker = make.Maker(self._material, self._opener, self.work.tell)
+            self._maker = make.Maker(self._material, self._host.opener, self.work.tell)
             self._run(make.Maker.draft, self._show_draft)
 
     def _choose_notes(self) -> None:
@@ -140,6 +140,7 @@ class MakerDialog(Dialog):
 
     def _run(self, task: Callable[[make.Maker], T], then: Callable[[T], None]) -> None:
         assert self._maker
+        self._maker.take_findings(self._host.state.why.findings)
         self.work.run(self._maker, task, then)
 
     def _fail(self, refusal: Refusal) -> None:
