@@ -150,7 +150,10 @@ def test_a_note_that_was_not_sent_stays_out_of_the_file():
     rig = Rig().do(NotesAre((Note(1, "My name is Priya.", "user", 0),))).say("What is my name?")
     assert explained(rig).title == "A note wasn't sent."
     assert explained(rig, ExplainFact()).title == "A note wasn't sent."
-    assert b"Priya" not in chatfile.encode(rig.state.document)
+    data = chatfile.encode(rig.state.document)
+    assert (
+        b"Priya" not in data and not chatfile.decode(data, "chat").findings
+    )  # tokens spell it too
 
 
 def test_a_saved_finding_that_contradicts_itself_is_refused():

@@ -17,7 +17,7 @@ from willviz.app.why.likely_cut import prepare_likely_cut
 from willviz.app.why.scheduler import next_probe
 from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.calls import Read, advance
-from willviz.formats.chatfile.findings import may_be_saved
+from willviz.formats.chatfile.findings import saveable
 from willviz.why import probe_cache
 from willviz.why.findings import Point
 from willviz.why.investigate import run_probe
@@ -107,7 +107,7 @@ def run_as_the_window_does(rig):
         for finding in run_probe(rig.probe_cache, order.probe):
             rig.hear(m.Found(order.key, finding))
             if isinstance(finding, Point):
-                assert may_be_saved(finding)
+                assert order.key in saveable(rig.state.why.findings)
                 found.append("answer" if finding.call else "score")
             assert rig.probe_cache.shelved_bytes <= probe_cache.MOST_SHELVED
             if next_probe(rig.state).key != order.key:

@@ -56,7 +56,7 @@ def test_the_command_exports_a_teachers_file_with_no_model(tmp_path, monkeypatch
     assert told == {"path": str(out), "name": "my lesson", "bytes": out.stat().st_size, "note": ""}
     assert "of Fake Q8_0" in out.read_text("utf-8")
     assert "for the speaker" not in out.read_text("utf-8")
-    as_json("lessons", "export", source, out, "--notes")
+    as_json("lessons", "export", source, out, "--with-notes")
     assert "Only for the speaker." in out.read_text("utf-8")
     assert "must end in .html" in refusal("lessons", "export", source, source)
 
@@ -140,7 +140,9 @@ def test_notes_that_were_sent_are_in_a_handout_only_if_chosen(tmp_path):
     assert export(document, out, notes=True, seen=rig.state) == ""
     assert "90210" in out.read_text("utf-8") and 'type="range"' in out.read_text("utf-8")
     documents.save(replace(document, findings={}), chat := tmp_path / "chat.willviz")
-    assert as_json("export", chat, out, "--notes")["note"] == ""
+    assert "hides the private notes" in as_json("export", chat, out, "--hide-notes")["note"]
+    assert "90210" not in out.read_text("utf-8")
+    assert as_json("export", chat, out)["note"] == ""
     assert "90210" in out.read_text("utf-8")
 
 

@@ -17,9 +17,9 @@ from willviz.storage.models.catalog import NotDownloaded
 @click.argument("file", type=options.PATH)
 @click.argument("out", type=options.PATH)
 @options.for_prompt
-@click.option("--notes", is_flag=True, help="Show the private notes that were sent, in a handout.")
+@click.option("--hide-notes", is_flag=True, help="Hide the words of your notes, in a handout.")
 @options.as_json
-def export(file: Path, out: Path, notes: bool, as_json: bool, **given: Any) -> None:
+def export(file: Path, out: Path, hide_notes: bool, as_json: bool, **given: Any) -> None:
     """Write a chat as .json, .md, .csv or .html.
 
     The end of OUT's name chooses the form: OpenAI messages, Markdown, a table of tokens and
@@ -34,7 +34,7 @@ def export(file: Path, out: Path, notes: bool, as_json: bool, **given: Any) -> N
     recount = chosen.model or chosen.template or chosen.system
     if suffix == ".html" and (document.model is None or recount):
         document = _counted(document, chosen)
-    if note := exports.export(document, out, notes):
+    if note := exports.export(document, out, notes=not hide_notes):
         terminal.tell(note)
     record = {"path": str(out), "format": exports.FORMATS[suffix], "note": note}
     terminal.show_result(as_json, record, f"Wrote {out} ({record['format']}).")

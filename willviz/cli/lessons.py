@@ -191,7 +191,7 @@ def make(
 @lessons.command()
 @click.argument("name")
 @click.argument("out", type=options.PATH)
-@click.option("--notes", is_flag=True, help="Include the speaker's notes.")
+@click.option("--with-notes", "notes", is_flag=True, help="Include the speaker's notes.")
 @options.as_json
 def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
     """Write a lesson as one web page.

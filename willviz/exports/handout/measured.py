@@ -14,7 +14,7 @@ from willviz.app.why.cuts import Cuts, has_verdict, may_have_cuts, other_budgets
 from willviz.app.why_state import WhyState, question_key
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
-from willviz.formats.chatfile.findings import may_be_saved
+from willviz.formats.chatfile.findings import saveable
 from willviz.lessons.slideshow.hidden_notes import has_notes
 from willviz.why.facts import mentions
 from willviz.why.findings import Explanation, Verdict
@@ -29,7 +29,7 @@ def measured_cuts(document: Document, seen: State | None, notes: bool) -> dict[C
     A finding that could quote a note is passed over, and so is a call that was offered one, unless
     `notes` is set.
     """
-    findings = {key: each for key, each in document.findings.items() if may_be_saved(each)}
+    findings = saveable(document.findings)
     opened = OpenDocument(replace(document, findings=findings, log=None, draft="")).apply(
         State(EngineState(Setup("")))
     )

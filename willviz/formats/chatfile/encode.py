@@ -23,7 +23,6 @@ from willviz.core.settings import Settings
 from willviz.formats.chatfile import findings, schema
 from willviz.formats.chatfile.edits import checksum
 from willviz.formats.sources import spell
-from willviz.why.findings import Kept
 
 T = TypeVar("T")
 _RECALLED = recalled_extra(0, "", 0).block.text
@@ -41,8 +40,8 @@ def dump(value: object) -> str:
 def encode(document: Document) -> bytes:
     tables, chat = Tables(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
-    kept = ((key, f) for key, f in document.findings.items() if isinstance(f, Kept))
-    found = [dump({"key": k, **findings.encode(f)}) for k, f in kept if findings.may_be_saved(f)]
+    kept = findings.saveable(document.findings)
+    found = [dump({"key": key, **findings.encode(each)}) for key, each in kept.items()]
     top = {
         "format": schema.FORMAT,
         "version": schema.VERSION if found or document.log else 1,

@@ -1,5 +1,6 @@
 """Writes and reads the findings of “Why?”, for saved chats and for recordings."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from willviz.formats.chatfile import schema
@@ -7,16 +8,25 @@ from willviz.formats.sources import read, spell
 from willviz.why import findings as f
 
 
-def may_be_saved(finding: object) -> bool:
+def saveable(findings: Mapping[str, f.Finding]) -> dict[str, f.Kept]:
     """A note that wasn't sent is no part of a chat, so nothing that could quote one is saved."""
+    private = any(map(_rests_on_an_unsent_note, findings.values()))
+
+    def may_be_saved(finding: f.Kept) -> bool:
+        if isinstance(finding, f.Point | f.Stem):
+            return not private  # the curve may be following a word of that note
+        return f.is_whole(finding) and not _rests_on_an_unsent_note(finding)
+
+    return {
+        k: each for k, each in findings.items() if isinstance(each, f.Kept) and may_be_saved(each)
+    }
+
+
+def _rests_on_an_unsent_note(finding: f.Finding) -> bool:
     match finding:
-        case f.Explanation():
-            return finding.complete and all(c.fate != "unused_note" for c in finding.causes)
-        case f.Point():
-            return True  # its score is all that is saved
-        case f.Verdict():
-            return all(copy.fate != "unused_note" for copy in finding.copies)
-    return isinstance(finding, f.Kept) and f.is_whole(finding)
+        case f.Explanation(causes=found) | f.Verdict(copies=found):
+            return any(each.fate == "unused_note" for each in found)
+    return False
 
 
 def _tokens(score: f.Score) -> list[object]:
