@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
-from operator import mul
+from operator import itemgetter, mul, not_, sub
 from typing import NamedTuple
 
 from willviz.core.blocks import Block, Landmarks
@@ -13,7 +13,7 @@ from willviz.core.prompt import extras
 from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.prompt import Bulk, Extra, Placed, Prompt, Stack, Why, count
+from willviz.core.prompt.prompt import Bulk, Extra, Placed, Prompt, Stack, Why, count, offsets
 from willviz.core.prompt.source import SUMMARY, SYSTEM, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import without_reasoning
@@ -98,10 +98,16 @@ class PromptFitter:
         Counted blocks simply add up, so a long prompt is a slice of it.
         """
         assert self._counts
-        part, sent, marks = self._counts.part, self._as_sent, self._marks
-        sources = [s for s in range(len(self.history)) if marks.get(s) != "left_out"]
-        stack = (*[Placed(s, part(sent(s))) for s in sources], *self._tokenize_blocks([])[-1:])
-        return stack, sources, [0, *accumulate([len(part.ids) for _, part in stack])]
+        older = 0 if self._settings.keep_reasoning else self._starts[-1]
+        blocks = [*map(without_reasoning, self.history[:older]), *self.history[older:]]
+        sources = list(range(len(blocks)))
+        for source in sorted(self._marks, reverse=True):
+            if self._marks[source] == "left_out":
+                del sources[source], blocks[source]
+        parts = self._counts.parts_of(blocks)
+        placed = map(partial(tuple.__new__, Placed), zip(sources, parts, strict=True))
+        stack = (*placed, *self._tokenize_blocks([])[-1:])  # in a third of the time of Placed(...)
+        return stack, sources, offsets(stack)
 
     def _split(self, chosen: Selection) -> tuple[Stack, int]:
         """What stands before the newest exchanges, and where they begin in the whole stack."""
@@ -162,11 +168,12 @@ class PromptFitter:
     @cached_property
     def _other_sums(self) -> list[list[int]]:
         """Prefix sums of the markers, the system blocks' tokens and markers, and the uncounted."""
-        parts = [part for _, part in self._whole[0]]
+        stack, _, before = self._whole
+        parts, sizes = list(map(itemgetter(1), stack)), list(map(sub, before[1:], before))
         markers = [part.head + part.tail for part in parts]
         system = [part.block.role == "system" for part in parts]
-        columns = markers, map(mul, (len(p.ids) for p in parts), system), map(mul, markers, system)
-        return [[0, *accumulate(column)] for column in (*columns, (not p.ids for p in parts))]
+        columns = markers, map(mul, sizes, system), map(mul, markers, system), map(not_, sizes)
+        return [list(accumulate(column, initial=0)) for column in columns]
 
     def _bulk(self, chosen: Selection) -> Bulk | None:
         if not self._counts or chosen.exchanges <= _MANY_EXCHANGES:

@@ -74,6 +74,11 @@ def count(stack: Stack) -> int:
     return sum(map(len, map(_IDS, stack)))
 
 
+def offsets(stack: Stack, first: int = 0) -> list[int]:
+    """Where each part begins, and then where the last one ends."""
+    return list(accumulate(map(len, map(_IDS, stack)), initial=first))
+
+
 class CachingValue:
     """A frozen dataclass with cached properties, which any number of threads may read.
 
@@ -161,9 +166,9 @@ class Prompt(CachingValue):
         """Where each part before the bulk begins, and the bulk, each part after it, and the end."""
         stack, bulk = self.stack, self.bulk
         if bulk is None:
-            return _offsets(stack, 0)
-        head = _offsets(stack[: bulk.start], 0)
-        return head + _offsets(stack[bulk.stop :], head[-1] + bulk.tokens)
+            return offsets(stack)
+        head = offsets(stack[: bulk.start])
+        return head + offsets(stack[bulk.stop :], head[-1] + bulk.tokens)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -234,10 +239,6 @@ class Prompt(CachingValue):
         """The source that holds a position, and the offset in it. The reply counts as OPEN."""
         source = self.sources[bisect_right(self.sources, position, key=self.starts.__getitem__) - 1]
         return source, position - self.starts[source]
-
-
-def _offsets(stack: Stack, first: int) -> list[int]:
-    return list(accumulate(map(len, map(_IDS, stack)), initial=first))
 
 
 def _offset(outer: list[int], bulk: Bulk, at: int) -> int:

@@ -43,6 +43,10 @@ class TokenCounts:
         """A block that hasn't been measured yet has no tokens."""
         return self.parts.get(block) or _unmeasured(block)
 
+    def parts_of(self, blocks: Sequence[Block]) -> list[Part]:
+        known = zip(map(self.parts.get, blocks), blocks, strict=True)
+        return [part or _unmeasured(block) for part, block in known]
+
     def tokenize_blocks(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
         stack = [Placed(source, self.part(block)) for source, block in blocks]
         if self.frame.added and not (blocks and blocks[0][1].role == "system"):

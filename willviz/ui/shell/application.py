@@ -123,7 +123,7 @@ def _freeze_survivors(phase: str, info: dict[str, int]) -> None:
 def tune_interpreter() -> None:
     """Keeps the interpreter from making the window stutter."""
     gc.freeze()  # or each full collection walks all of Qt
-    gc.set_threshold(700, 10, 3)
+    gc.set_threshold(700, 10, 1)
     if _freeze_survivors not in gc.callbacks:
         gc.callbacks.append(_freeze_survivors)
     # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
