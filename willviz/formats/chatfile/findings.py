@@ -8,7 +8,7 @@ from willviz.formats.sources import read, spell
 from willviz.why import findings as f
 
 
-def saveable(findings: Mapping[str, f.Finding]) -> dict[str, f.Kept]:
+def saveable(findings: Mapping[str, object]) -> dict[str, f.Kept]:
     """A note that wasn't sent is no part of a chat, so nothing that could quote one is saved."""
     private = any(map(_rests_on_an_unsent_note, findings.values()))
 
@@ -22,7 +22,7 @@ def saveable(findings: Mapping[str, f.Finding]) -> dict[str, f.Kept]:
     }
 
 
-def _rests_on_an_unsent_note(finding: f.Finding) -> bool:
+def _rests_on_an_unsent_note(finding: object) -> bool:
     match finding:
         case f.Explanation(causes=found) | f.Verdict(copies=found):
             return any(each.fate == "unused_note" for each in found)
