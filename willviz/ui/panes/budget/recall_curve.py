@@ -17,7 +17,7 @@ from willviz.ui.panes.budget.bar import BudgetBar
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
-_ROOMY = 60  # ems, below which the title needs all of its line
+_ROOMY = 45  # ems, below which the title needs all of its line
 _PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
 
 
