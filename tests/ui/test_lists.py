@@ -185,6 +185,20 @@ def test_a_reply_that_only_looks_like_markup_is_shown_as_it_is(qapp, text):
     assert [passage.text for passage in passages(text)] == [text]
 
 
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("1. **Tea**\n   is hot\n2. Ice", ["1. Tea", " is hot", "2. Ice"]),
+        ("Try:\n- a\n  - b\n    c\n- d", [" Try:", "• a", "• b", " c", "• d"]),
+        ("4. a\n\n5. b\n6", ["4. a", "5. b", " 6"]),
+    ],
+)
+def test_the_second_line_of_an_item_gets_no_number_of_its_own(qapp, text, lines):
+    from willviz.ui.panes.chat.markdown import passages
+
+    assert [f"{passage.bullet} {passage.text}" for passage in passages(text)] == lines
+
+
 def test_hebrew_runs_from_the_right_in_bubbles_blocks_and_chips(app):
     window = app.say("שלום לך.", "Say אב Dana גד").window
     for listing in (window.chat.list, window.stack.list):

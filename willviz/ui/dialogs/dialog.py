@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFileDialog, QTreeWidget, QVBoxLayout, QWidget
 
 from willviz.ui.widgets.controls import Text
@@ -23,6 +23,10 @@ class Dialog(ZoomedDialog):
         self.body.setSpacing(10)
         self.sentence = Text(sentence, tone="muted")
         self.body.addWidget(self.sentence)
+
+    def sizeHint(self) -> QSize:
+        """Qt would make it as tall as its text needs at a narrower width than it may have."""
+        return super().sizeHint().expandedTo(self.minimumSize())
 
 
 def table(name: str, columns: dict[str, int]) -> QTreeWidget:

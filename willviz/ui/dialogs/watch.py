@@ -36,8 +36,8 @@ class WatchDialog(Dialog):
         for name, box in (("Fact", self.fact), ("Stem", self.stem)):
             box.setAccessibleName(name)
             form.addRow(name, box)
-        form.addRow("", Text(_STEM, 12, "muted"))
-        fill(self.body, form, row(None, button("Cancel", self.reject), self.confirm))
+        fill(self.body, form, Text(_STEM, 12, "muted"))
+        fill(self.body, row(None, button("Cancel", self.reject), self.confirm))
         self.fact.textChanged.connect(self._fact_changed)
         self.accepted.connect(self._watch)
         self._fact_changed()

@@ -23,15 +23,28 @@ class Passage(NamedTuple):
 
 @lru_cache(maxsize=256)
 def passages(markdown: str) -> tuple[Passage, ...]:
-    document = QTextDocument()
     # Markdown joins a paragraph's lines unless they end in two spaces, and a chat app doesn't.
-    source = markdown.replace("\n", "  \n").replace("&", _AMPERSAND)
-    document.setMarkdown(source, QTextDocument.MarkdownFeature.MarkdownNoHTML)
-    found = [_passage(document.findBlockByNumber(n)) for n in range(document.blockCount())]
+    lines = _read(markdown.replace("\n", "  \n"))
+    found = [passage for _, passage in lines]
+    if "\n" in markdown and any(passage.bullet for passage in found):
+        # Qt then numbers each line of an item as an item, so the numbers come from joined lines.
+        bullets = {at: passage.bullet for at, passage in _read(markdown)}
+        found = [p._replace(bullet=bullets.get(at, "")) if p.bullet else p for at, p in lines]
     if not any(passage.text.strip() for passage in found):  # such as "42.", an empty list
         return (Passage(markdown),)
     kept = (each for each in found if each.text or each.code or each.bullet)
     return tuple(each._replace(text=each.text.replace(_AMPERSAND, "&")) for each in kept)
+
+
+def _read(markdown: str) -> list[tuple[int, Passage]]:
+    """Each passage, after the number of visible characters that stand before it."""
+    document, found, before = QTextDocument(), [], 0
+    source = markdown.replace("&", _AMPERSAND)
+    document.setMarkdown(source, QTextDocument.MarkdownFeature.MarkdownNoHTML)
+    for block in map(document.findBlockByNumber, range(document.blockCount())):
+        found.append((before, _passage(block)))
+        before += sum(map(len, block.text().split()))
+    return found
 
 
 def _passage(block: QTextBlock) -> Passage:
