@@ -50,10 +50,11 @@ def gather(
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
-    try:
-        os.link(os.path.realpath(source), target)
-    except OSError:
-        shutil.copy(source, target)
+    # Windows couldn't delete the work folder's link while any willviz had the model open.
+    if sys.platform != "win32":
+        with suppress(OSError):
+            return os.link(os.path.realpath(source), target)
+    shutil.copy(source, target)
 
 
 def _add_lessons(folder: Path, resources: Path) -> None:
