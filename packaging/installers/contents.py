@@ -53,7 +53,8 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
     # Windows couldn't delete the work folder's link while any willviz had the model open.
     if sys.platform != "win32":
         with suppress(OSError):
-            return os.link(os.path.realpath(source), target)
+            os.link(os.path.realpath(source), target)
+            return
     shutil.copy(source, target)
 
 
