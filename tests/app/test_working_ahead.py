@@ -6,17 +6,21 @@ from functools import reduce
 import pytest
 
 from tests.app.rig import Rig
-from willviz.app.actions.conversation import Type
+from willviz.app.actions.conversation import Regenerate, Type
 from willviz.app.actions.navigation import Drag, Release
-from willviz.app.actions.options import SetCacheMode, WipeCache, WorkAhead
+from willviz.app.actions.options import OpenDocument, SetCacheMode, WipeCache, WorkAhead
 from willviz.app.actions.why import PauseCurve, Watch
 from willviz.app.panes.phrases import activity
 from willviz.app.view.cache_cells import cells_at
+from willviz.app.view.hints import next_hint
 from willviz.app.why.curve import curve_at
 from willviz.app.why.likely_cut import prepare_likely_cut
 from willviz.app.why.scheduler import next_probe
 from willviz.chat.turn import build_prompt, take_turn
+from willviz.core.blocks import Block
 from willviz.core.calls import Read, advance
+from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.document import Document
 from willviz.formats.chatfile.findings import saveable
 from willviz.why import probe_cache
 from willviz.why.findings import Point
@@ -139,3 +143,32 @@ def test_a_long_reading_says_how_long_is_left(asked):
     call = asked.display.call
     left = round((call.to_read - call.cache.cells) / 32)
     assert left > 2 and activity(asked.display).split()[-4:] == ["about", str(left), "s", "left"]
+
+
+@pytest.mark.parametrize("mode", ["shift", "discard"])
+def test_a_prepared_answer_does_not_stand_in_for_another_cache_mode(asked, mode):
+    budget, calls = prepare(asked), asked.asked
+    call = asked.do(SetCacheMode(mode), Drag(budget), Release()).run().display.call
+    assert asked.asked == calls + 1 and bool(call.cache.shifted) == (mode == "shift")
+
+
+def test_a_wipe_empties_the_pane_of_a_prepared_answer(asked):
+    asked.do(Drag(prepare(asked)), Release(), WipeCache())
+    assert cells_at(asked.display).held == 0
+
+
+def test_a_copy_of_the_second_cache_keeps_what_its_cells_cost(asked):
+    probe, cache = prepare_likely_cut(asked.state).probe, asked.probe_cache
+    [prepared] = run_probe(cache, probe)
+    saved = cache.save()
+    cache.keep(5)
+    assert cache.restore(saved)
+    again = cache.priced(prepared.call)
+    assert (again.cache, again.read_seconds) == (prepared.call.cache, prepared.call.read_seconds)
+
+
+def test_a_reply_that_opens_the_chat_has_no_question_to_look_at():
+    rig = Rig()
+    rig.do(OpenDocument(Document(Chat().extend([Block("assistant", "Hi.")]), rig.state.settings)))
+    assert rig.do(Regenerate()).run().display.call.reply == "OK."
+    assert prepare_likely_cut(rig.state).probe is None and next_hint(rig.display) is None

@@ -201,7 +201,10 @@ class Controller:
 
     def _request_for(self, pending: PendingTurn, state: State) -> m.Ask:
         own = not self._sandboxed
-        takes_over = own and state.works_ahead and pending.question.cause == "what_if"
+        wiping = state.engine.wiped or state.engine.wipes != self._wipes or self.tending_cache
+        takes_over = (
+            own and state.works_ahead and pending.question.cause == "what_if" and not wiping
+        )
         return m.Ask(pending.request, pending.question, own, takes_over)
 
     def _read_ahead(self, child: Link, state: State) -> None:
@@ -257,11 +260,10 @@ def _call_to_read_ahead(state: State) -> Call | None:
     engine, info = state.engine, state.engine.info
     if not (state.works_ahead and state.draft.strip() and state.cursor.ahead) or state.pending:
         return None
-    if state.ahead_crashed:
+    if state.ahead_crashed or engine.wiped:
         return None
-    wiped = engine.wipes and engine.last is None  # the user wants to see it read everything
     # Only a plain cache can be wound back if the template writes the message otherwise.
-    if wiped or state.settings.cache != "reuse" or not (info and info.shape) or info.recorded:
+    if state.settings.cache != "reuse" or not (info and info.shape) or info.recorded:
         return None
     display = resolve(state)
     if display.prompt.tokens + state.settings.reserve > engine.context:  # a what-if

@@ -56,6 +56,11 @@ class EngineState:
             return 0
         return last.cache.cells
 
+    @property
+    def wiped(self) -> bool:
+        """The user has emptied the cache, and so wants to see the next call read everything."""
+        return self.wipes > 0 and self.last is None
+
     def restarted(self, setup: Setup, crashes: int = 0) -> "EngineState":
         return EngineState(setup, life=self.life + 1, crashes=crashes, wipes=self.wipes)
 

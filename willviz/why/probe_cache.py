@@ -1,9 +1,9 @@
 """The second KV cache, as probes use it: it gives way to the user, and knows what it cost."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from willviz.chat.call import reusable
 from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read
@@ -20,9 +20,9 @@ _WORTH_COPYING = 64  # cells; fewer are quicker to read
 Costs = list[float]
 
 
-class _Shelved(NamedTuple):
-    saved: Saved
-    costs: Costs
+@dataclass(frozen=True)
+class _Copy(Saved):
+    costs: tuple[float, ...] = ()
 
 
 class ProbeCache:
@@ -36,7 +36,7 @@ class ProbeCache:
     ) -> None:
         self._chat, self._in_the_way, self._make_way = chat, in_the_way, make_way
         self._costs: Costs = []
-        self._shelf: list[_Shelved] = []  # oldest first
+        self._shelf: list[Saved] = []  # oldest first
         self.unanswered = False  # the prompt in the cache will be wanted again, for its answer
 
     def __getattr__(self, name: str) -> Any:
@@ -44,7 +44,7 @@ class ProbeCache:
 
     @property
     def shelved_bytes(self) -> int:
-        return sum(len(each.saved.data) for each in self._shelf)
+        return sum(len(each.data) for each in self._shelf)
 
     def begin(self, ids: Sequence[int]) -> None:
         """Takes up the cache with most of these tokens: its own, the chat's or a saved one."""
@@ -54,26 +54,29 @@ class ProbeCache:
         # Only a plain cache can be wound back from its end to where a probe begins.
         if not chat.info.shape:
             return
-        held = reusable(own, ids)
-        best = max(self._shelf, key=lambda s: shared_start(s.saved.cached_ids, ids), default=None)
-        stored = shared_start(best.saved.cached_ids, ids) if best else 0
-        if best and stored >= max(held + _WORTH_COPYING, reusable(chat, ids)):
-            if stored == len(ids):  # it was saved for this very prompt
-                self._shelf = [each for each in self._shelf if each is not best]
-        elif reusable(chat, ids) >= held + _WORTH_COPYING:
-            best = _Shelved(chat.save(), [0.0] * len(chat.cached_ids))
-        else:
-            best = None
+        held, lent = reusable(own, ids), reusable(chat, ids)
+        best = max(self._shelf, key=lambda each: shared_start(each.cached_ids, ids), default=None)
+        stored = shared_start(best.cached_ids, ids) if best else 0
+        if stored < max(held + _WORTH_COPYING, lent):
+            best = chat.save() if lent >= held + _WORTH_COPYING else None
+        elif stored == len(ids):  # it was saved for this very prompt
+            self._shelf = [each for each in self._shelf if each is not best]
         if self.unanswered and (best or len(own.cached_ids) - held >= _WORTH_COPYING):
-            self._shelve(_Shelved(own.save(), self._costs.copy()))
+            self._shelf.append(self.save())
+            while self.shelved_bytes > MOST_SHELVED:
+                del self._shelf[0]
         self.unanswered = False
         if best:
-            self._costs = best.costs.copy() if own.restore(best.saved) else []
+            self.restore(best)
 
-    def _shelve(self, cache: _Shelved) -> None:
-        self._shelf.append(cache)
-        while self.shelved_bytes > MOST_SHELVED:
-            del self._shelf[0]
+    def save(self) -> Saved:
+        return _Copy(**vars(self._chat.probe_engine().save()), costs=tuple(self._costs))
+
+    def restore(self, saved: Saved) -> bool:
+        fits = self._chat.probe_engine().restore(saved)
+        costs = saved.costs if isinstance(saved, _Copy) else [0.0] * len(saved.cached_ids)
+        self._costs = list(costs[: len(self.cached_ids)])
+        return fits
 
     def clear_shelf(self) -> None:
         self._shelf, self.unanswered = [], False

@@ -60,9 +60,6 @@ def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     model, call = cells.model, cells.call
     if cells.ahead:
         return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
-    if call and cells.use.prepared and cells.reusable is None and not call.reading:
-        took = f"{plural(call.cache.computed, 'token')} took {duration(call.read_seconds)}"
-        return f"This cut was read ahead, in a second cache: {took}.", "muted"
     if cells.use.shifted:
         return "A different computation: shifted cells saw the cut text.", "cut"
     if cells.use.cannot_shift:
@@ -71,6 +68,9 @@ def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
         return model.cache_note, "muted"
     if call and display.call and call.prompt is not display.call.prompt:
         return "These cells are from the latest call, not this one.", "muted"
+    if call and cells.use.prepared and cells.reusable is None and not call.reading:
+        took = f"{plural(call.cache.computed, 'token')} took {duration(call.read_seconds)}"
+        return f"This reading began ahead, in a second cache: {took}.", "muted"
     if display.state.settings.cache == "shift" and not cells.past:
         return "When a turn is dropped, its cells are cut out in place.", "muted"
     return _what_happened(cells, display), "muted"

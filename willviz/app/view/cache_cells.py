@@ -38,7 +38,8 @@ def cells_at(display: DisplayState) -> Cells:
     engine, last = state.engine, state.engine.last
     unused = engine.last is None and not engine.wipes
     served = call and call.settings.client and call is not engine.last  # by the server's engine
-    prepared = call and call.cache.prepared and not (last and last.prompt is call.prompt)
+    prepared = call and call.cache.prepared and not engine.wiped
+    prepared = prepared and not (last and call and last.prompt is call.prompt)
     if display.in_the_past or served or prepared or (call and display.recorded and unused):
         if call is None:
             return Cells(None, CacheUse(), state.runnable, display.model, past=True)

@@ -58,7 +58,7 @@ def next_hint(display: DisplayState) -> Hint | None:
 
 def fact_in_question(display: DisplayState) -> Told | None:
     """Returns the earlier fact that the question in view asks for, or else the watched one."""
-    if display.exchange is None:
+    if display.exchange is None or display.newest >= len(display.history):
         return None
     said, question = typed_before(display, display.newest), display.history[display.newest].text
     why = display.state.why

@@ -102,6 +102,8 @@ def measured_answer(
     found: Prepared | Point | None = why.found(
         prepared_key(question, prompt, settings, start), Prepared
     )
+    if settings.cache != "reuse":  # the user wants to see that mode at work
+        found = None
     if found is None and why.fact and not start:
         found = why.point(question, prompt, settings)
     call = found.call if found else None

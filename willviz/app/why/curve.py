@@ -146,6 +146,10 @@ class Curve:
         return list(dict.fromkeys(side for i in steps for side in (i, i - 1)))
 
     @property
+    def unanswered(self) -> int:
+        return sum(point.answer_due for point in self.points if point)
+
+    @property
     def seconds_left(self) -> float:
         """Until every cut is scored, at the pace of the longest reading so far. 0 if unknown."""
         calls = [self.display.state.engine.last, *(point and point.call for point in self.points)]

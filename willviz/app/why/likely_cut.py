@@ -52,7 +52,7 @@ def _fact_recalled(display: DisplayState, call: Call) -> str:
     if told := fact_in_question(display):
         return told.fact
     said = typed_before(display, display.newest)
-    return _guess(said, display.history[display.newest].text, call.reply)
+    return _guess(said, display.history[display.newest].text, call.reply) if said else ""
 
 
 @lru_cache(maxsize=1)

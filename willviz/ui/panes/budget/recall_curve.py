@@ -64,8 +64,10 @@ class RecallCurve(Canvas):
         if curve and curve.failure:
             status = curve.failure
             links.insert(0, ("Try again", partial(self._dispatch, PauseCurve(False))))
-        elif curve and (measured < len(curve.spans) or not curve.untold):
+        elif curve and (measured < len(curve.spans) or not curve.untold or curve.unanswered):
             status = f"{measured} of {plural(len(curve.spans), 'cut')} measured"
+            if measured == len(curve.spans) and curve.unanswered:
+                status = f"{plural(curve.unanswered, 'cut')} still to answer"
             if display.state.engine.status in ("missing", "failed"):
                 status += ": no model to ask"
             else:
