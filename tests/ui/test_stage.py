@@ -46,6 +46,7 @@ def test_a_clicker_alone_goes_from_the_name_to_forgetting_it(forgot):
 
 
 def test_keys_cut_choose_a_figure_and_reset_without_touching_the_users_chat(told):
+    told.until(lambda: not told.window.saver._writing)  # the reply's token count is saved after it
     saved = autosaves.newest_first()[0].read_bytes()
     stage = told.present_the_chat().key(Key.Key_PageDown, Key.Key_PageDown)
     view = stage.window.slide_view
