@@ -3,6 +3,7 @@ import os
 import sys
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.app.rig import Rig
@@ -40,7 +41,8 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def model_path():
     """The real 135M model. Without it, or a network to get it from, its tests fail."""
-    return install.get("smollm2-135m", quantize, lambda progress: None)
+    with FileLock(paths.models() / ".making" / "tests.lock"):  # another worker may be making it
+        return install.get("smollm2-135m", quantize, lambda progress: None)
 
 
 @pytest.fixture

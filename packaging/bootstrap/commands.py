@@ -12,6 +12,7 @@ from bootstrap.steps import SetupFailed, say
 ROOT = Path(__file__).resolve().parents[2]
 
 _CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+_SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")  # most tests keep only one core busy
 _PREFLIGHT = """
 from willviz.core.errors import Refusal
 from willviz.ui.shell.preflight import require_qt
@@ -53,7 +54,7 @@ def _test(environment: Environment, arguments: list[str]) -> int:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     if subprocess.call([environment.python, "-c", _PREFLIGHT]):
         return 1
-    return _become(environment.python, ["-m", "pytest", *arguments])
+    return _become(environment.python, ["-m", "pytest", *(arguments or _SIDE_BY_SIDE)])
 
 
 def _check(environment: Environment) -> int:

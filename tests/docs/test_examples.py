@@ -37,7 +37,8 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_run_in_order(page, model_path):
     for words in commands(page):
-        takes_model = words[0] in WITH_A_MODEL and "--recorded" not in words
+        recorded = "--recorded" in words or words[:2] == ["lessons", "export"]
+        takes_model = words[0] in WITH_A_MODEL and not recorded
         model = ["--model", str(model_path)] if takes_model else []
         short = ["--max-tokens", "8"] if words[0] in {"ask", "explain", "compare"} else []
         willviz(*words, *model, *short)
