@@ -76,9 +76,13 @@ def test_nothing_is_prepared_for_a_short_chat_or_a_reply_that_recalls_nothing(sa
 
 
 def test_a_fact_in_another_language_is_found_by_the_reply():
-    rig = Rig().say("Mi perro se llama Bruno.", *FILLER, "Say ¿Cómo se llama mi perro? Bruno")
-    assert prepare_likely_cut(rig.state).probe is None  # the question gives it away
-    rig = Rig().say("Mi perro: My name is Bruno.", *FILLER, "¿Y el perro? my name")
+    rig = Rig().say("Mi perro: My name is Bruno.", *FILLER, "El perro, my name")
+    assert rig.do(Drag(prepare(rig))).display.dropped == [0, 1]
+
+
+def test_a_fact_that_the_model_missed_is_prepared_for_too():
+    rig = Rig().say("The door code is 4821.", *FILLER, "What is the door code?")
+    assert rig.display.call.reply == "OK."
     assert rig.do(Drag(prepare(rig))).display.dropped == [0, 1]
 
 

@@ -16,6 +16,7 @@ from willviz.core.request import TurnRequest
 from willviz.why import facts
 from willviz.why.forms import forms
 from willviz.why.probes import PrepareAnswer
+from willviz.why.recall_questions import is_question
 from willviz.worker.protocol import Investigate
 
 WORTH_WORKING_AHEAD = 256  # tokens; a shorter wait is better spent watching the cache fill
@@ -57,9 +58,9 @@ def _fact_recalled(display: DisplayState, call: Call) -> str:
 
 @lru_cache(maxsize=1)
 def _guess(said: tuple[str, ...], question: str, reply: str) -> str:
-    """In any language: something that the user told, and that the reply repeats."""
+    """In any language: something told earlier that the question is about, or the reply repeats."""
     fact = facts.guess(said, question)
-    return fact if fact and forms(reply, fact) else ""
+    return fact if fact and (is_question(question) or forms(reply, fact)) else ""
 
 
 @lru_cache(maxsize=1)
