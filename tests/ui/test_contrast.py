@@ -1,9 +1,12 @@
 """The themes meet WCAG AA: 4.5 to 1 for text, and 3 to 1 for marks that carry a meaning."""
 
+import gc
+
 import pytest
 
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.theme import DARK, LIGHT, contrast
+from willviz.ui.widgets.sentence import Sentence
 
 ROLES = ("system", "user", "assistant", "tool", "cut", "watch")
 every_theme = pytest.mark.parametrize("colours", [LIGHT, DARK, *theme._ON_STAGE.values()])
@@ -34,3 +37,19 @@ def test_text_is_legible_on_everything_that_it_is_written_on(colours):
 def test_marks_and_the_focus_ring_stand_out_from_the_card(colours):
     names = (*ROLES, "marker", "pointer")
     assert [name for name in names if contrast(colours.role(name), colours.card) < 3] == []
+
+
+def test_no_widget_is_freed_while_qt_gives_them_all_a_new_theme(qapp):
+    class Watcher(Sentence):
+        def changeEvent(self, event):
+            could_collect.append(gc.isenabled())
+
+    could_collect = []
+    theme.apply("light")
+    watcher = Watcher("token")
+    watcher.ensurePolished()
+    could_collect.clear()
+    theme.apply("dark")
+    assert could_collect
+    assert not any(could_collect)
+    assert gc.isenabled()

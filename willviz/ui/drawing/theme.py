@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalett
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.panes.palette import DARK, LIGHT, Theme, contrast, mix
+from willviz.core.garbage import uncollected
 from willviz.storage import paths
 
 __all__ = ["DARK", "LIGHT", "Theme", "apply", "contrast", "current", "font", "mix"]
@@ -101,7 +102,10 @@ def apply(name: str, on_stage: bool = False) -> None:
         cut_text=theme.legible(theme.cut),
     )
     if sheet != app.styleSheet():
-        app.setStyle("Fusion")
-        app.setFont(font())
-        app.setPalette(palette)
-        app.setStyleSheet(sheet)
+        # Qt walks a list of all widgets, and crashes if Python frees one of them meanwhile.
+        with uncollected():
+            if not app.styleSheet():
+                app.setStyle("Fusion")
+            app.setFont(font())
+            app.setPalette(palette)
+            app.setStyleSheet(sheet)

@@ -1,12 +1,12 @@
 """The .recording file: JSON, compressed with xz. docs/reference/file-formats.md describes it."""
 
-import gc
 import json
 import lzma
 from contextlib import suppress
 from pathlib import Path
 
 from willviz.core.errors import Refusal
+from willviz.core.garbage import uncollected
 from willviz.formats.chatfile.decode import cause, require
 from willviz.storage.files import explained, write_atomically
 from willviz.worker.replay.recording import Recording
@@ -31,17 +31,15 @@ def save(recording: Recording, path: Path) -> None:
     write_atomically(path, lzma.compress(data))
 
 
+@uncollected()  # nothing here makes a cycle, and looking for them doubles a large file's time
 def load(path: Path) -> Recording:
     """Every model in it says that it is recorded."""
-    gc.disable()  # nothing here makes a cycle, and looking for them doubles a large file's time
     try:
         data = _as_version_2(path)
         require(data.count(b'"source"') <= MOST_EXTRAS, f"it has over {MOST_EXTRAS:,} extras")
         return decode(schema.File.model_validate_json(data, strict=True))
     except ValueError as error:
         raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
-    finally:
-        gc.enable()
 
 
 def _check_size(data: bytes, path: Path, packed: bool = False) -> None:
