@@ -19,7 +19,7 @@ from willviz.ui.shell.window import Window
 
 LOG_BYTES = 50_000_000
 TURNS = 5000
-_ROUNDS, _STEPS = 3, 100
+_ROUNDS, _STEPS = 5, 100
 _SENTENCE = "The ferry leaves at noon, and the harbour café shuts soon after. "
 
 
@@ -32,22 +32,29 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
         (agent_log.parse_seconds(large), *map(agent_log.read_seconds, (large, small)))
         for _ in range(_ROUNDS)
     ]
-    parse = median(bare for bare, _, _ in rounds)
     figures = {
         "read_over_json": median(read / bare for bare, read, _ in rounds),
         "ten_times_the_size": median(read / tenth for _, read, tenth in rounds),
     }
+    openings = [_opening(model, large) for _ in range(_ROUNDS)]
+    figures |= {name: median(each[name] for each in openings) for name in openings[0]}
+    say("Dragging the budget over a million tokens…")
+    with rig.opened(model) as window:
+        return figures | _slider(window)
+
+
+def _opening(model: Path, log: Path) -> dict[str, float]:
+    figures: dict[str, float] = {}
     with rig.opened(model) as window:
         rig.counted(window)
+        plot, parse = window.board.pane(CallsPane).plot, agent_log.parse_seconds(log)
         with longest_stall(figures, "stall_ms"):
             began = perf_counter()
-            window.files.open(large)
-            rig.wait(window, lambda state: state.log and window.board.pane(CallsPane).plot.drawn, 1)
+            window.files.open(log)
+            rig.wait(window, lambda state: state.log and plot.drawn, 5)
             QApplication.processEvents()
             figures["plot_over_json"] = (perf_counter() - began) / parse
             rig.pause(2)  # counting and the autosave have begun
-        say("Dragging the budget over a million tokens…")
-        figures |= _slider(window)
     return figures
 
 

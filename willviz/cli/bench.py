@@ -60,9 +60,9 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
 
 
 def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None]) -> dict[str, Any]:
-    from willviz.ui.shell.preflight import require_qt
+    from willviz.ui.shell.start import load_qt
 
-    require_qt()
+    load_qt()
     from willviz.bench import cold_ask, launch_time, long_chats, responsiveness, speed, waits
     from willviz.ui.shell.application import application, tune_interpreter
 

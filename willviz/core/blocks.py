@@ -49,7 +49,7 @@ class Block:
 
 def encodable(text: str) -> str:
     try:
-        text.encode()  # several times quicker than the search
+        text.encode("utf-16")  # the quickest way to find out
     except UnicodeEncodeError:
         return _SURROGATE.sub("\ufffd", text)
     return text

@@ -9,9 +9,9 @@ from threading import current_thread, main_thread
 from time import monotonic, sleep
 
 _LONGEST_HOLD = 0.1  # seconds, so that the main thread can itself wait for the work
-_PAINTING, _NAP = 0.015, 0.005  # seconds
+_OPENING, _PAINTING, _NAP = 0.4, 0.015, 0.005  # seconds
 
-_held_until = 0.0
+_held_until = _reserved_until = 0.0
 
 
 @contextmanager
@@ -26,13 +26,19 @@ def first() -> Iterator[None]:
         _held_until = now + min(_LONGEST_HOLD, _PAINTING + now - began)
 
 
+def reserve() -> None:
+    """Holds the work back through the several frames that first show a long chat."""
+    global _reserved_until
+    _reserved_until = monotonic() + _OPENING
+
+
 def release() -> None:
     """For when the window itself waits for the work."""
-    global _held_until
-    _held_until = 0.0
+    global _held_until, _reserved_until
+    _held_until = _reserved_until = 0.0
 
 
 def give_way() -> None:
     """Long work calls this often."""
-    while monotonic() < _held_until and current_thread() is not main_thread():
+    while monotonic() < max(_held_until, _reserved_until) and current_thread() is not main_thread():
         sleep(_NAP)

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.pacing import give_way
 from willviz.storage import paths
 from willviz.storage.files import explained, patiently, write_atomically
 
@@ -63,6 +64,7 @@ class Slot:
         return True
 
     def write(self, document: Document) -> None:
+        give_way()
         from willviz.formats import chatfile  # slow to import, and the window starts without it
 
         with explained("autosave in", folder()):

@@ -1,4 +1,4 @@
-"""One piece of slow or risky work, in a process of its own. Killing the process cancels it."""
+"""One piece of slow or risky work, in a process of its own or on a thread."""
 
 import os
 import time
@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from willviz.core import pacing
 from willviz.core.errors import Refusal
 from willviz.worker.process import Child, Died, Line, as_refusal, receive
 
@@ -50,7 +51,7 @@ def _work(line: Line, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
 
 
 class Job:
-    """Delivers the job's news, and then one Finished or one Refusal."""
+    """Delivers the job's news, then one Finished or one Refusal. Closing kills its process."""
 
     def __init__(self, job: Callable[..., Any], args: tuple[Any, ...], deliver: Emit) -> None:
         self._deliver, self._closed = deliver, False
@@ -73,6 +74,34 @@ class Job:
     def close(self) -> None:
         self._closed = True
         self._child.close()
+
+
+class ThreadJob:
+    """The same, for work in short steps whose result would take long to copy between processes.
+
+    It gives way to the window, and ends if it is closed, each time that it has news.
+    """
+
+    def __init__(self, job: Callable[..., Any], args: tuple[Any, ...], deliver: Emit) -> None:
+        self._deliver, self._closed = deliver, False
+        Thread(target=self._work, args=(job, args), daemon=True).start()
+
+    def _emit(self, news: object) -> None:
+        pacing.give_way()
+        if self._closed:
+            raise Refusal("It was cancelled.")
+        self._deliver(news)
+
+    def _work(self, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        try:
+            outcome: Finished | Refusal = Finished(job(self._emit, *args))
+        except Exception as error:
+            outcome = as_refusal(error)
+        if not self._closed:
+            self._deliver(outcome)
+
+    def close(self) -> None:
+        self._closed = True
 
 
 def run(

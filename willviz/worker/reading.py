@@ -1,10 +1,10 @@
 """The jobs that read a chat's file. The user waits while a child imports this, so it is light."""
 
-import gc
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from willviz.core.garbage import uncollected
 from willviz.formats import documents
 from willviz.formats.signature import is_chat_file
 from willviz.storage.paths import CHAT_SUFFIX
@@ -12,9 +12,6 @@ from willviz.worker.jobs import Emit, sparingly
 
 if TYPE_CHECKING:
     from willviz.formats.importers import Listing
-
-# Reading makes a great many objects and few cycles. Looking for those would slow it.
-_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -24,12 +21,12 @@ class Transcript:
     text: str
 
 
+@uncollected()  # reading makes a great many objects and few cycles
 def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list[Listing]":
     """A file's one chat, or the list of its several."""
-    from willviz.formats import importers  # only a child needs them
+    from willviz.formats import importers  # the window starts without them
 
     only = None
-    gc.set_threshold(_BETWEEN_COLLECTIONS)
     if not is_chat_file(path) and path.suffix.lower() != CHAT_SUFFIX:
         try:
             listings, only = importers.survey(path, sparingly(emit))
@@ -44,13 +41,13 @@ def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list
     return Transcript(importers.read_file_text(path)) if opened.guessed else _indexed(opened)
 
 
+@uncollected()
 def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
-    gc.set_threshold(_BETWEEN_COLLECTIONS)
     return _indexed(documents.open_chat(path, number))
 
 
 def _indexed(opened: documents.Opened) -> documents.Opened:
-    """Fills the chat's cached properties in the child, so a long one can't stall the window."""
+    """Fills the chat's cached properties here, so a long one can't stall the window."""
     chat = opened.document.chat
     _ = chat.turns, chat.children, chat.marks, chat.summaries
     _ = opened.document.log and opened.document.log.cache_misses

@@ -9,7 +9,8 @@ import pytest
 
 from willviz.core.errors import Refusal
 from willviz.exports.openai import to_openai
-from willviz.formats.importers import list_chats, read_chat, read_text, read_transcript, speakers
+from willviz.formats.importers import list_chats, read_chat, read_text
+from willviz.formats.importers.transcript import read_transcript, speakers
 from willviz.why.losses import losses
 from willviz.why.trace import trace
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from willviz.formats.importers import Unclear, list_chats, read_chat, read_text, read_transcript
+from willviz.formats.importers import Unclear, list_chats, read_chat, read_text
+from willviz.formats.importers.transcript import read_transcript
 
 NAME = "U My name is Ann.|A {}|U What is my name?|A {}"
 RECIPE = "A {}\n\nIngredients:\n{}\nSteps:\n{} it."

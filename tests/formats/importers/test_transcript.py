@@ -1,7 +1,8 @@
 import pytest
 
 from willviz.core.errors import Refusal
-from willviz.formats.importers import read_file_text, read_text, read_transcript, speakers
+from willviz.formats.importers import read_file_text, read_text
+from willviz.formats.importers.transcript import read_transcript, speakers
 
 PAIR = [("user", "Hi"), ("assistant", "Hello")]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from willviz.app.store import Mailbox
 from willviz.core.errors import Refusal
-from willviz.worker.jobs import Finished, Job
+from willviz.worker.jobs import Finished, Job, ThreadJob
 
 
 class BackgroundJob:
@@ -14,7 +14,7 @@ class BackgroundJob:
 
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
-        self._job: Job | None = None
+        self._job: Job | ThreadJob | None = None
         self.news: Any = None
 
     @property
@@ -28,6 +28,7 @@ class BackgroundJob:
         done: Callable[[Any], None],
         failed: Callable[[Refusal], None],
         heard: Callable[[Any], None] = lambda _: None,
+        on_thread: bool = False,
     ) -> None:
         self.cancel()
 
@@ -44,7 +45,8 @@ class BackgroundJob:
                 self.news = message
                 heard(message)
 
-        started = Job(job, args, lambda message: self._mailbox.post(partial(hear, message)))
+        kind = ThreadJob if on_thread else Job
+        started = kind(job, args, lambda message: self._mailbox.post(partial(hear, message)))
         self._job = started
         self._mailbox.wake()
 

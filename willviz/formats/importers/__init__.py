@@ -1,7 +1,6 @@
 """Reads chats from other apps. Content decides the format, and every failure is a Refusal."""
 
 from willviz.formats.importers import limits
-from willviz.formats.importers.labels import mark
 from willviz.formats.importers.reader import (
     list_chats,
     read_chat,
@@ -10,7 +9,6 @@ from willviz.formats.importers.reader import (
     survey,
 )
 from willviz.formats.importers.results import Imported, Listing, Unclear
-from willviz.formats.importers.transcript import read_transcript, speakers
 
 __all__ = [
     "Imported",
@@ -18,11 +16,8 @@ __all__ = [
     "Unclear",
     "limits",
     "list_chats",
-    "mark",
     "read_chat",
     "read_file_text",
     "read_text",
-    "read_transcript",
-    "speakers",
     "survey",
 ]

@@ -167,6 +167,7 @@ class _Replay:
             calls = as_list(listed, "the cleared results")
             draft.edit("cleared", (draft.results.get(str(call), -1) for call in calls))
         self._spans[id(line)] = start, len(draft.blocks)
+        line.clear()  # freeing all the lines at the end would stall the window
 
     def _add_reply(self, line: Fields) -> None:
         draft, message, reply = self._draft, line["message"], _reply_id(line)

@@ -20,13 +20,11 @@ from willviz.formats.importers import (
     openai,
     responses,
     sharegpt,
-    transcript,
 )
 from willviz.formats.importers.cursor import Cursor
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields, as_time, lower_keys, parsed
 from willviz.formats.importers.json_chats import records
-from willviz.formats.importers.labels import names_a_speaker
 
 _HEAD = 1 << 16
 _TITLE_LINES = 10
@@ -68,7 +66,7 @@ def find_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
     start = min(starts, default=0)
     above = [line for line in head[:start].splitlines() if line.strip() and line[:3] != "```"]
     if not starts or _is_quoted(head, start, above):
-        yield FoundChat(partial(transcript.read, _rest(cursor), {}))
+        yield FoundChat(partial(_read_transcript, _rest(cursor)))
         return
     cursor.skip(start)
     if start == as_chatml:
@@ -90,12 +88,24 @@ def _is_quoted(head: str, start: int, above: list[str]) -> bool:
     """Whether the JSON or ChatML at `start` is only something that a transcript mentions."""
     if start == 0:
         return False
-    if len(above) > _TITLE_LINES or names_a_speaker(transcript.split_lines(head[:start])):
+    if len(above) > _TITLE_LINES or _names_a_speaker(head[:start]):
         return True
     # A preamble can show the JSON that it wants back. But a chat's own JSON, however broken,
     # must not pass for a transcript because of the words in its messages.
     is_chat = _CHAT_SIGN.search(head, start, start + 500)
-    return not is_chat and names_a_speaker(transcript.split_lines(head))
+    return not is_chat and _names_a_speaker(head)
+
+
+def _names_a_speaker(text: str) -> bool:
+    from willviz.formats.importers import labels, transcript  # slow to import, and JSON needs none
+
+    return labels.names_a_speaker(transcript.split_lines(text))
+
+
+def _read_transcript(text: str) -> Draft:
+    from willviz.formats.importers import transcript
+
+    return transcript.read(text, {})
 
 
 def _rest(cursor: Cursor) -> str:

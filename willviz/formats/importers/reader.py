@@ -13,7 +13,6 @@ from willviz.formats.importers.detect import FoundChat, find_chats
 from willviz.formats.importers.draft import ABOVE, one_line
 from willviz.formats.importers.files import ImportFile
 from willviz.formats.importers.results import PASTED, Imported, Listing, Unclear, named, sentence
-from willviz.formats.importers.transcript import unclear
 
 _PREVIEW = 400
 # Reading this much takes no time, so damage after the chosen chat needn't go unnoticed.
@@ -149,6 +148,8 @@ def _read(number: int, source: str, found: FoundChat) -> Imported:
         except RecursionError:  # JSON that only just parsed can be too deep to write out again
             raise Refusal("its JSON is nested too deeply") from None
         if draft.question:
+            from willviz.formats.importers.transcript import unclear  # which asked it
+
             raise unclear(f"who said what can't be told: {draft.question}")
         draft.title = draft.title or found.title
         draft.skip(ABOVE, found.lines_above)

@@ -11,6 +11,8 @@ from willviz.app.panes import phrases
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
 from willviz.formats import documents, importers
+from willviz.formats.importers.labels import mark
+from willviz.formats.importers.transcript import read_transcript, speakers
 from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.widgets.controls import Text, TextBox, button, fill, heading, row
 
@@ -71,8 +73,8 @@ class TranscriptDialog(Dialog):
             except importers.Unclear:
                 imported = None
             if imported is None or imported.guessed:
-                guesses = importers.speakers(text)
-                imported = importers.read_transcript(text, self._corrections)
+                guesses = speakers(text)
+                imported = read_transcript(text, self._corrections)
             self._opened = documents.from_import(imported)
             for block in imported.blocks[:_MOST_PREVIEWED]:
                 words = phrases.shortened(" ".join(block.text[:400].split()), 200)
@@ -98,13 +100,13 @@ class TranscriptDialog(Dialog):
         cursor.setPosition(cursor.selectionStart())
         cursor.movePosition(QTextCursor.MoveOperation.StartOfBlock)
         for at in (cursor.block(), cursor.block().previous()):
-            if at.text() in map(importers.mark, _MARKED):  # a second choice replaces the first
+            if at.text() in map(mark, _MARKED):  # a second choice replaces the first
                 cursor.setPosition(at.position())
                 cursor.movePosition(
                     QTextCursor.MoveOperation.NextBlock, QTextCursor.MoveMode.KeepAnchor
                 )
                 break
-        cursor.insertText(f"{importers.mark(role)}\n")
+        cursor.insertText(f"{mark(role)}\n")
         self.box.setTextCursor(cursor)
         self.box.setFocus()
         self._read()

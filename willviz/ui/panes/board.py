@@ -156,10 +156,13 @@ class Board(QWidget):
             self.chat.unfold.setChecked(False)
             self.stack.views[view.capitalize() or "Blocks"].setChecked(True)
 
-    def show_display(self, display: DisplayState) -> None:
-        self._state = display.state
+    def make_room_for(self, state: State) -> None:
+        self._state = state
         if self._panes() != self._arranged:
             self._arrange()
+
+    def show_display(self, display: DisplayState) -> None:
+        self.make_room_for(display.state)
         for name, pane in self.named.items():
             if name in self._arranged or not shows_log(display.state):  # a log can be huge
                 pane.show_display(display)

@@ -1,6 +1,5 @@
 """The Qt application around the window."""
 
-import gc
 import signal
 import socket
 import sys
@@ -13,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from willviz.app.actions.options import cache_for
 from willviz.app.services.autosave import blank_document
+from willviz.core import garbage
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.storage import preferences
@@ -111,21 +111,9 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
     return window
 
 
-def _freeze_survivors(phase: str, info: dict[str, int]) -> None:
-    """A full collection walks only what is new since the last, and never all of a long chat.
-
-    A frozen object is still freed with its last reference. The chat's values form no cycles.
-    """
-    if phase == "stop" and info["generation"] == 2:
-        gc.freeze()
-
-
 def tune_interpreter() -> None:
     """Keeps the interpreter from making the window stutter."""
-    gc.freeze()  # or each full collection walks all of Qt
-    gc.set_threshold(700, 10, 1)
-    if _freeze_survivors not in gc.callbacks:
-        gc.callbacks.append(_freeze_survivors)
+    garbage.collect_briefly()
     # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
     sys.setswitchinterval(0.0002)
 

@@ -58,13 +58,17 @@ class FileCommands:
         self.reading.start(open_one, path, 1, done=done, failed=self._refused)
 
     def open(self, path: Path, number: int | None = None, adjust: Adjust | None = None) -> None:
-        """Reads in another process, so that even a huge export leaves the window alive."""
+        """Reads in another process, so that even a huge export leaves the window alive.
+
+        A log is read a line at a time, which a thread can do without holding the window up.
+        """
         if _is_model(path):
             self._workspace.dispatch(UseModel(str(path)))
             return
         done = partial(self._arrived, path, adjust)
         if number is None:
-            self.reading.start(look_inside, path, done=done, failed=self._refused)
+            is_log = path.suffix.lower() == ".jsonl"
+            self.reading.start(look_inside, path, done=done, failed=self._refused, on_thread=is_log)
         else:
             self.reading.start(open_one, path, number, done=done, failed=self._refused)
 

@@ -28,6 +28,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
+from willviz.core import pacing
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.server.window_link import WindowLink
@@ -75,6 +76,7 @@ class Window(QWidget):
         self.files, self.edits = FileCommands(self, workspace), EditCommands(self, workspace)
         self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
+        self._opening = False
         self._shows_notes_for: object = None
         self._remembered = _choices_in(Preferences())
         self._lesson_mode: LessonMode | None = None
@@ -145,13 +147,13 @@ class Window(QWidget):
 
     def _show_state(self, state: State) -> None:
         self.composer.show_draft(state.draft)
-        if self.saver.holding:
+        if self.saver.holding or self._opening:
             return
-        if state.opened != self.display.state.opened and is_long(state):
-            # It is laid out and then painted, once, with a turn for the user's keys in between.
-            self.board.setUpdatesEnabled(False)
-            QTimer.singleShot(2, self, lambda: self.board.setUpdatesEnabled(True))
+        opening = state.opened != self.display.state.opened and is_long(state)
         self.display = display = resolve(state)
+        if opening:
+            self._open_in_stages(state)
+            return
         if self._lesson_mode:
             self._lesson_mode.show_display(display)
         self.model_banner.shows_downloads = not self.workspace.in_lesson
@@ -179,6 +181,20 @@ class Window(QWidget):
         if state.engine.status == "ready" and state.engine.setup.model != self.model:
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))
+
+    def _open_in_stages(self, state: State) -> None:
+        """A long chat is arranged, filled in and painted, with a turn for keys between each two."""
+
+        def fill_in() -> None:
+            self._opening = False
+            self._show_state(self.workspace.state)
+            QTimer.singleShot(2, self, lambda: self.board.setUpdatesEnabled(True))
+
+        self._opening = True
+        pacing.reserve()
+        self.board.setUpdatesEnabled(False)
+        self.board.make_room_for(state)
+        QTimer.singleShot(2, self, fill_in)
 
     def view_as(self, other: State | Preferences) -> None:
         """Takes up the remembered choices, before the first state is shown."""
