@@ -20,7 +20,7 @@ from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.why.facts import token_mentions
 
-_LONG_RUN = 500  # blocks, whose tokens are quicker found from its two ends
+_LONG_RUN = 500  # blocks, which are quicker to handle by their two ends
 
 
 @dataclass(frozen=True)
@@ -135,8 +135,9 @@ class DisplayState:
         return self.exchange.start if self.exchange and not self.main else len(self.history) - 1
 
     @cached_property
-    def dropped(self) -> list[int]:
-        return list(chain(*self._dropped_runs))
+    def dropped(self) -> Sequence[int]:
+        runs = self._dropped_runs
+        return runs[0] if len(runs) == 1 and len(runs[0]) > _LONG_RUN else list(chain(*runs))
 
     @property
     def _dropped_runs(self) -> list[range]:

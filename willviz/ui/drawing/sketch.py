@@ -228,6 +228,14 @@ class Sketch:
         if part._strokes:
             self._strokes.append(((part._bounds, part), part))
 
+    def bundle(self, size: int = 24) -> None:
+        """Groups the strokes, so that repainting a little of a busy drawing passes most by."""
+        strokes, self._strokes = self._strokes, []
+        for start in range(0, len(strokes), size):
+            part = Sketch(0)
+            part._strokes = strokes[start : start + size]
+            self.include(part)
+
     @cached_property
     def _bounds(self) -> Edges:
         return _around(look for look, _ in self._strokes)

@@ -51,7 +51,9 @@ class Scrubber(QAbstractSlider):
 
     @property
     def sketch(self) -> Sketch:
-        self._sketch = self._sketch or self._draw(self.width(), self.height())
+        if self._sketch is None:
+            self._sketch = self._draw(self.width(), self.height())
+            self._sketch.bundle()
         return self._sketch
 
     @property
