@@ -19,7 +19,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # 
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
 SPACED_WORD = rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
-_WORD = re.compile(rf"{SPACED_WORD}|[{UNSPACED}]+")
+_WORD = rf"{SPACED_WORD}|[{UNSPACED}]+"  # slow to compile, so left to first use
 _OTHER_SIDE = {
     "my": "your",
     "our": "your",
@@ -111,11 +111,11 @@ def turned_around(told: str, fact: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return re.findall(_WORD, text)
 
 
 def word_at(text: str, position: int) -> str:
-    words = (found for found in _WORD.finditer(text) if found.end() >= position)
+    words = (found for found in re.finditer(_WORD, text) if found.end() >= position)
     found = next(words, None)
     return found[0][:LONGEST] if found and found.start() <= position else ""
 
@@ -123,7 +123,7 @@ def word_at(text: str, position: int) -> str:
 def candidates(text: str) -> Iterator[str]:
     """Numbers, and capitalised words that don't begin a sentence."""
     starts = {0, *(found.end() for found in _SENTENCE_END.finditer(text))}
-    for found in _WORD.finditer(text):
+    for found in re.finditer(_WORD, text):
         word = found[0]
         named = word[0].isupper() and len(word) > 1 and found.start() not in starts
         if len(word) <= LONGEST and (named or any(map(str.isdigit, word))):
@@ -135,7 +135,7 @@ def guess(told: Sequence[str], question: str) -> str:
     said = tuple(sentence for text in told for sentence in sentences(text[:20_000]))
     asked = {word[:4] for word in telling_words(question)}
     for index, _ in rank(said, question):
-        in_order, named = _WORD.findall(said[index]), set(candidates(said[index]))
+        in_order, named = re.findall(_WORD, said[index]), set(candidates(said[index]))
         # "My name is Ann and I live in Pune": the answer follows the words of the question.
         after = max((i for i, w in enumerate(in_order) if w.casefold()[:4] in asked), default=0)
         words = [w for w in (*in_order[after:], *in_order[:after]) if not mentions(question, w)]

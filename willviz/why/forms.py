@@ -13,7 +13,7 @@ from typing import NamedTuple
 from willviz.why.facts import SPACED_WORD, UNSPACED, Spans, mentions
 
 _CHINESE_NUMBER = "[〇零一二两兩三四五六七八九十百千万萬]+"
-_WORD = re.compile(rf"{SPACED_WORD}|{_CHINESE_NUMBER}|[{UNSPACED}]")
+_WORD = rf"{SPACED_WORD}|{_CHINESE_NUMBER}|[{UNSPACED}]"  # slow to compile, so left to first use
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,.])\d{3}(?:\1\d{3})+|,\d{3})")
 _BETWEEN_WORDS = re.compile(r"[\s'’.-]*")
 _NUMBER_LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "nl")
@@ -72,7 +72,7 @@ def has_number(text: str) -> bool:
 
 
 def _only_words(text: str) -> bool:
-    return bool(_BETWEEN_WORDS.fullmatch(_WORD.sub("", text)))
+    return bool(_BETWEEN_WORDS.fullmatch(re.sub(_WORD, "", text)))
 
 
 @lru_cache(maxsize=8)
@@ -82,7 +82,7 @@ def _fact_words(fact: str) -> list[_Word]:
 
 
 def _words(text: str, numbers: bool) -> list[_Word]:
-    words = [_Word(*found.span(), found[0]) for found in _WORD.finditer(text)]
+    words = [_Word(*found.span(), found[0]) for found in re.finditer(_WORD, text)]
     if not numbers:
         return words
     words = [word._replace(number=_digits(word.written)) for word in words]
