@@ -9,6 +9,7 @@ from willviz.core import pacing
 def naps(monkeypatch):
     """A clock that moves only while a thread sleeps."""
     slept = []
+    pacing.release()  # an earlier test's hold is by the real clock
     monkeypatch.setattr(pacing, "sleep", slept.append)
     monkeypatch.setattr(pacing, "monotonic", lambda: sum(slept))
     yield slept
@@ -34,3 +35,12 @@ def test_work_that_the_window_waits_for_goes_on(naps):
     pacing.release()
     on_another_thread()
     assert naps == []
+
+
+def test_they_wait_through_all_the_frames_that_open_a_long_chat(naps):
+    with pacing.first():
+        pacing.reserve()
+    with pacing.first():
+        pass
+    on_another_thread()
+    assert sum(naps) == pytest.approx(0.4, abs=0.006)

@@ -1,5 +1,6 @@
 """The panes of a log and of a long chat, in the real window."""
 
+import gc
 import json
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PySide6.QtGui import QAccessible
 
 from tests.ui.driver import LEFT, all_words
 from willviz.app.pane_registry import PANES
+from willviz.bench.agent_log import write_log
 
 FIXTURES = Path(__file__).parents[1] / "formats/importers/fixtures"
 ON_DEMAND = [spec.name for spec in PANES if spec.on_demand]
@@ -107,3 +109,21 @@ def test_a_long_chat_opens_whole_with_a_map_a_search_and_presets(launch, tmp_pat
     assert budget.caption.text().startswith("A what-if: ")
     app.qtbot.keyClick(panes["search"].box, Qt.Key.Key_Escape)
     app.until(panes["why"].isVisible)
+
+
+def test_a_log_whose_reading_is_cancelled_never_arrives(app, tmp_path):
+    write_log(path := tmp_path / "long.jsonl", 5_000_000)
+    app.window.files.open(path)
+    app.window.files.reading.cancel()
+    app.window.files.open(FIXTURES / "codex.jsonl")
+    app.until(lambda: app.state.log and gc.isenabled()).idle()
+    assert app.state.log.app == "Codex CLI"
+
+
+def test_a_long_log_is_drawn_once_it_has_been_laid_out(app, tmp_path):
+    write_log(path := tmp_path / "long.jsonl", 2_000_000)
+    board, calls = app.window.board, app.window.board.named["calls"]
+    app.window.files.open(path)
+    app.until(lambda: calls.plot.drawn and board.updatesEnabled())
+    assert calls.summary.text().startswith(f"{len(app.state.log.calls)} calls")
+    assert board.chat.list.words()

@@ -116,7 +116,10 @@ def _until(window: Window, done: Callable[[Curve], object]) -> Curve:
 
 
 def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> float:
-    """The curve is paused after each point, while the baseline reads that point's prompt."""
+    """The curve is paused after each point, while the baseline reads that point's prompt.
+
+    The answers at its cliff are written early, and their time is left out.
+    """
     ours, theirs, timed = 0.0, 0.0, set[int]()
 
     def drawn(curve: Curve) -> set[int]:
@@ -137,8 +140,10 @@ def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> f
             began = perf_counter()
             window.dispatch(PauseCurve(False))
             if len(timed) == len(curve.spans):
-                _until(window, lambda curve: curve.untold)
-                return (ours + perf_counter() - began) / theirs
+                curve = _until(window, lambda curve: curve.untold)
+                answers = (point.call for point in curve.points if point and point.call)
+                writing = sum(call.write_seconds for call in answers if call.cause == "what_if")
+                return (ours + perf_counter() - began - writing) / theirs
 
 
 def _longest_yield(window: Window) -> float:

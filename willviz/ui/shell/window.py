@@ -187,7 +187,8 @@ class Window(QWidget):
 
         def fill_in() -> None:
             self._opening = False
-            self._show_state(self.workspace.state)
+            if self in _open_windows:
+                self._show_state(self.workspace.state)
             QTimer.singleShot(2, self, lambda: self.board.setUpdatesEnabled(True))
 
         self._opening = True
