@@ -11,6 +11,7 @@ from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import NotesAre, OpenDocument, SendHistory, SetMark, UseModel
 from willviz.app.actions.why import CloseVerdict, Explain, ExplainFact, FindCauses, Watch
 from willviz.app.services.autosave import blank_document
+from willviz.app.view.answer_check import check
 from willviz.app.why.curve import curve_at
 from willviz.app.why.marks import marks_at
 from willviz.app.why.report import report_at, verdict_on
@@ -63,6 +64,19 @@ def test_the_cause_s_sentence_and_the_words_that_depend_on_it_are_marked(asked):
     words = marked(asked, OPEN, "You are Priya.")
     assert any("Priya" in text for text, _ in words) and {kind for _, kind in words} == {"word"}
     assert marked(asked, 2, "One.") == [] == marked(asked.do(CloseVerdict()), 0, TOLD)
+
+
+def test_a_word_that_went_with_the_cut_marks_both_answers_and_no_other_passes_for_it():
+    rig = Rig().say(TOLD, "One.", "Two.", "Greet everyone using my name.")
+    fitter = rig.display.fitter
+    rig.do(Drag(fitter.needs(fitter.most) - 1), Release()).run()
+    assert check(rig.display, rig.display.answer) is None
+    assert explained(rig).title == "Turn 1 was cut."
+    display = rig.display
+    assert check(display, display.answer) == ("Priya", False)
+    assert check(display, display.beside) == ("Priya", True)
+    assert {kind for _, kind in marked(rig, OPEN, "No idea.")} == {"cause"}
+    assert marks_at(display).steps == ()
 
 
 def test_the_curve_needs_no_named_fact_and_ends_with_its_question(asked):

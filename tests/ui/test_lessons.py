@@ -81,6 +81,13 @@ def test_a_lesson_is_guessed_done_seen_and_explained_and_the_chat_comes_back(app
     assert panel.isHidden() and window.lesson_mode.pointer.isHidden()
 
 
+def test_leaving_a_lesson_puts_the_keys_in_the_message_box(launch):
+    app = launch(lesson=library.find(1)).at("act")
+    app.panel.go.setFocus()
+    app.press(app.window.top_bar.explore).until(lambda: not app.window.lesson)
+    assert app.window.focusWidget() is app.window.composer.box
+
+
 def test_the_learner_uses_their_name_leaves_the_script_and_comes_back(launch):
     app = launch(lesson=library.find(1)).at("act")
     panel = app.panel

@@ -19,10 +19,11 @@ def check(display: DisplayState, answer: Answer | None) -> Check | None:
     if answer is None or (reply := _finished(answer)) is None:
         return None
     why, told = display.state.why, fact_in_question(display)
-    watched = "" if why.guessed_for else why.fact  # only the user can say what was expected
-    pair = (_finished(each) for each in (display.answer, display.beside) if each)
-    if display.beside and any(forms(text or "", watched) for text in pair):
-        return Check(watched, bool(forms(reply, watched)))
+    pair = [each for each in (display.answer, display.beside) if each]
+    has = [bool(forms(_finished(each) or "", why.fact)) for each in pair]
+    # Only the user can say what was expected, unless the word came and went with the cut.
+    if display.beside and any(has) and (not why.guessed_for or _follows(pair, has, why.fact)):
+        return Check(why.fact, bool(forms(reply, why.fact)))
     if told is None:
         return None
     if forms(reply, told.fact):
@@ -34,3 +35,10 @@ def check(display: DisplayState, answer: Answer | None) -> Check | None:
 def _finished(answer: Answer) -> str | None:
     unfinished = answer.call and answer.call.stop in (None, "tool_call", "stopped")
     return None if unfinished else answer_in(answer.block.text)
+
+
+def _follows(pair: list[Answer], has: list[bool], fact: str) -> bool:
+    """Whether just one answer has the fact, and just that one was sent it."""
+    stacks = (answer.call.prompt.stack if answer.call else () for answer in pair)
+    sent = [any(forms(part.block.text, fact) for _, part in stack) for stack in stacks]
+    return has == sent and not all(has)

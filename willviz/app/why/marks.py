@@ -32,6 +32,7 @@ class Marks:
     steps: tuple[int, ...] = ()  # the reply's tokens that depend on the cause
     phrases: tuple[tuple[str, str], ...] = ()  # their words, each after a few of those before it
     any_form: bool = False  # of the fact
+    rivals: bool = False  # those words stand in the fact's place, and must not pass for it
 
     def spans(self, source: Source, text: str) -> tuple[MarkedSpan, ...]:
         """Returns what to mark in a block's text as it is shown. The reply in view is `OPEN`."""
@@ -40,7 +41,11 @@ class Marks:
         words = set((forms if self.any_form else mentions)(text, self.fact))
         for lead, phrase in self.phrases if source == OPEN else ():
             if (at := text.find(lead + phrase)) >= 0:
-                words.add((at + len(lead), at + len(lead + phrase)))
+                span = at + len(lead), at + len(lead + phrase)
+                if self.rivals:
+                    cause.append(MarkedSpan(*span, "cause"))
+                else:
+                    words.add(span)
         return (*cause, *(MarkedSpan(*span, "word") for span in sorted(words)))
 
 
@@ -50,7 +55,9 @@ def marks_at(display: DisplayState) -> Marks:
         return Marks(why.fact, any_form=not why.literal)
     quote, phrases = found.quote, _phrases(display.call, found.dependent)
     cause, sentence = (quote.source, quote.text.strip()) if quote else (found.because[0], "")
-    return Marks(why.fact, cause, sentence, found.dependent, phrases, not why.literal)
+    rivals = bool(why.fact) and not forms(display.call.reply, why.fact)
+    steps = () if rivals else found.dependent
+    return Marks(why.fact, cause, sentence, steps, phrases, not why.literal, rivals)
 
 
 @lru_cache(maxsize=2)

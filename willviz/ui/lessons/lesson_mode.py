@@ -88,6 +88,7 @@ class LessonMode:
             if self._own_panes is not None:
                 board.show_only(self._own_panes)
                 board.show_view("blocks", None)
+                board.composer.box.setFocus()  # Qt would pass it from the panel to Learn
             self._own_panes = self._arranged = None
             self.pointer.point_at("")
             return

@@ -115,7 +115,8 @@ class SlideView(QWidget):
         if display.beside or bands.checked(display, display.answer, slide.fact):
             return True
         is_filler = display.answer is not None and display.answer.block.origin == "filler"
-        return not is_filler and slide.figure not in ("chat", "stack")
+        only_prompt = (slide.figure, slide.view) == ("stack", "tokens")
+        return not is_filler and (only_prompt or slide.figure not in ("chat", "stack"))
 
     def _cards(self, slide: Slide, display: DisplayState, fact: str, width: int) -> Sketch | None:
         if slide.choices:
