@@ -75,7 +75,8 @@ class ImportBanner(Banner):
         self._job = job
         self.cancel = button("Cancel", job.cancel, "small")
         self.text.say("Reading the file…")
-        fill(self.body, row(self.text, self.cancel), self.bar)
+        fill(self.body, line := row(self.text, self.cancel), self.bar)
+        line.setStretch(0, 1)
 
     def show_state(self, state: State) -> None:
         self.setVisible(self._job.running)
