@@ -48,3 +48,13 @@ def test_collecting_waits_for_the_last_holder():
             pass
         assert not gc.isenabled()
     assert gc.isenabled()
+
+
+def test_nothing_is_searched_while_the_app_starts(searched):
+    garbage.wait_for_start()
+    searched.clear()
+    kept = [[] for _ in range(100_000)]
+    assert not searched
+    garbage.collect_briefly()
+    kept += [[] for _ in range(20_000)]
+    assert searched

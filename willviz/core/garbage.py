@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 # Objects made and not freed. A frame makes thousands and frees them itself, so it stays below this.
 _BETWEEN_COLLECTIONS = 8000
+_WHILE_STARTING = 1_000_000  # more than the imports and the first window make
 
 _holders: list[None] = []  # of any thread
 
@@ -20,6 +21,11 @@ def uncollected() -> Iterator[None]:
         _holders.pop()
         if not _holders:
             gc.enable()
+
+
+def wait_for_start() -> None:
+    """Puts off the first search until `collect_briefly`. What a launch makes is still in use."""
+    gc.set_threshold(_WHILE_STARTING)
 
 
 def collect_briefly() -> None:

@@ -4,12 +4,14 @@ import builtins
 import os
 from pathlib import Path
 
+from willviz.core import garbage
 from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.preflight import require_qt
 
 
 def load_qt() -> None:
     require_qt()
+    garbage.wait_for_start()
     import PySide6  # noqa: F401 (it replaces `__import__`)
 
     # For `from __feature__ import …`, PySide would read the source of every module imported later.
