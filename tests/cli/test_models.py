@@ -17,6 +17,7 @@ def test_list_path_get_and_remove(no_models):
     assert listed[str(mine)]["size"] == 8
     plain = willviz("models", "list").stdout
     assert "not downloaded" in plain
+    assert all(f"{entry.name}  " in plain for entry in catalog.entries())
     assert str(mine) in plain
     assert willviz("models", "path", "smollm2-135m").stdout == f"{path}\n"
     assert as_json("models", "get", "smollm2-135m") == {"path": str(path)}

@@ -25,6 +25,7 @@ def list_models(as_json: bool) -> None:
     if as_json:
         terminal.show_json([*map(_entry_record, entries), *map(_found_record, others)])
         return
+    width = max(len(entry.name) for entry in entries) + 2
     for entry in entries:
         state = (
             paint(f"ready, {megabytes(entry.size)}", "green")
@@ -32,8 +33,9 @@ def list_models(as_json: bool) -> None:
             else f"not downloaded ({megabytes(entry.download_size)} to get)"
         )
         default = " · the default" if entry.name == catalog.default() else ""
-        show(paint(f"{entry.name:<14}", bold=True), state, default)
-        show(" " * 14, paint(f"{entry.quantization} · {entry.licence} · {entry.about}", dim=True))
+        show(paint(entry.name.ljust(width), bold=True), state, default)
+        facts = f"{entry.quantization} · {entry.licence} · {entry.about}"
+        show(" " * width, paint(facts, dim=True))
     if others:
         show("\nAlso on this machine; give the path to --model:")
     for other in others:
