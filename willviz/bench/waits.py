@@ -118,7 +118,8 @@ def _until(window: Window, done: Callable[[Curve], object]) -> Curve:
 def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> float:
     """The curve is paused after each point, while the baseline reads that point's prompt.
 
-    The answers at its cliff are written early, and their time is left out.
+    The answers at its cliff are written early, and their time is left out. The curve also reads the
+    whole chat with the fact taken out. For that, the baseline reads it without the fact's turn.
     """
     ours, theirs, timed = 0.0, 0.0, set[int]()
 
@@ -143,7 +144,11 @@ def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> f
                 curve = _until(window, lambda curve: curve.untold)
                 answers = (point.call for point in curve.points if point and point.call)
                 writing = sum(call.write_seconds for call in answers if call.cause == "what_if")
-                return (ours + perf_counter() - began - writing) / theirs
+                ours += perf_counter() - began - writing
+                window.dispatch(PauseCurve(True))
+                theirs += ask(runners.ReadWhole(baseline, curve.spans[-2].prompt.ids))
+                window.dispatch(PauseCurve(False))
+                return ours / theirs
 
 
 def _longest_yield(window: Window) -> float:
