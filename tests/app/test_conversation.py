@@ -16,6 +16,7 @@ from willviz.app.actions.options import SendHistory, SetCacheMode, SetCeiling, U
 from willviz.app.engine_events import EngineEvent
 from willviz.app.view import hints
 from willviz.app.view.cache_cells import cells_at
+from willviz.chat.call import CHUNK
 from willviz.core.calls import CacheUse
 from willviz.core.prompt.source import TEMPLATE
 from willviz.storage import filler
@@ -66,10 +67,11 @@ def test_stop_keeps_what_was_written(rig):
 
 
 def test_stop_while_reading_keeps_the_question_to_ask_again(rig):
-    rig.do(Type("Hello"), Send()).run(2).do(Stop()).run()
-    assert texts(rig) == ["Hello"]
+    question = "Hello" + "!" * CHUNK
+    rig.do(Type(question), Send()).run(2).do(Stop()).run()
+    assert texts(rig) == [question]
     assert 0 < rig.state.engine.cells == len(rig.engine.cached_ids) < rig.display.prompt.tokens
-    assert texts(rig.do(Regenerate()).run()) == ["Hello", "OK."]
+    assert texts(rig.do(Regenerate()).run()) == [question, "OK."]
 
 
 def test_editing_a_question_branches_and_the_old_branch_is_whole(told):

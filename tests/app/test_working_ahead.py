@@ -16,6 +16,7 @@ from willviz.app.view.hints import next_hint
 from willviz.app.why.curve import curve_at
 from willviz.app.why.likely_cut import prepare_likely_cut
 from willviz.app.why.scheduler import next_probe
+from willviz.chat.call import CHUNK
 from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Read, advance
@@ -93,7 +94,7 @@ def test_the_curve_s_answer_is_not_prepared_again(asked):
 
 def test_a_request_goes_on_from_a_half_done_reading_and_counts_its_cost(asked):
     def make_way():
-        if len(asked.engine.probe_engine().cached_ids) >= 192:
+        if len(asked.engine.probe_engine().cached_ids) >= CHUNK:
             raise InterruptedError
 
     probe, cache = prepare_likely_cut(asked.state).probe, ProbeCache(asked.engine, bool, make_way)
@@ -101,8 +102,8 @@ def test_a_request_goes_on_from_a_half_done_reading_and_counts_its_cost(asked):
         list(run_probe(cache, probe))
     ids = build_prompt(asked.engine, probe.request).ids
     began, *events = cache.handed_over(ids, take_turn(asked.engine, probe.request))
-    assert began.call.cache.computed == 192 and began.call.read_seconds > 0
-    assert next(e for e in events if isinstance(e, Read)).computed == 256
+    assert began.call.cache.computed == CHUNK and began.call.read_seconds > 0
+    assert next(e for e in events if isinstance(e, Read)).computed == 2 * CHUNK
     call = reduce(advance, events, began.call)
     assert call.cache.prepared and call.cache.cells == len(asked.engine.cached_ids)
     assert call.reply == "No idea." and call.read_seconds > began.call.read_seconds

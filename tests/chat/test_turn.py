@@ -45,9 +45,10 @@ def test_each_reason_to_stop(engine):
 
 def test_a_stop_while_reading_keeps_what_was_read(engine):
     engine.keep(0)
-    stopped = run(engine, NAME, stop_after=2)
+    long = chat(f"user:{'x' * CHUNK}")
+    stopped = run(engine, long, stop_after=2)
     assert (stopped.stop, stopped.cache, stopped.steps) == ("stopped", CacheUse(0, CHUNK, 0), ())
-    assert run(engine, NAME).cache.reused == CHUNK
+    assert run(engine, long).cache.reused == CHUNK
 
 
 def test_discarding_reuses_nothing(engine):

@@ -9,6 +9,7 @@ from tests.lessons.desk import SAMPLE
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument
+from willviz.chat.call import CHUNK
 from willviz.engine.llama import model as llama
 from willviz.lessons.format import library
 from willviz.lessons.player import rehearsal_store
@@ -101,14 +102,14 @@ def test_a_saved_cache_spares_the_real_model_reading_again(model_path, tmp_path)
 
 
 def test_a_damaged_cache_file_is_passed_over(tmp_path):
-    engine, ids = FakeEngine(), tuple(b"word " * 20)
+    engine, ids = FakeEngine(), tuple(b"w" * (CHUNK + 30))
     engine.read(ids)
     saved_caches.save(engine, tmp_path)
     [file] = tmp_path.iterdir()
     file.write_bytes(b"\0" * 50)
     engine.keep(0)
     saved_caches.prime(engine, ids, tmp_path, lambda left: left < 50)
-    assert tuple(engine.cached_ids) == ids[:64]
+    assert tuple(engine.cached_ids) == ids[:CHUNK]
 
 
 def test_only_the_newest_rehearsals_are_kept(tmp_path):

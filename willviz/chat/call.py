@@ -14,7 +14,7 @@ from willviz.engine.sampling import Distribution, Logits
 
 # Large enough to be quick, small enough to show progress, and fixed, so that the same path gives
 # the same numbers.
-CHUNK = 64
+CHUNK = 128
 
 Stopped = Callable[[], bool]
 
