@@ -146,9 +146,9 @@ def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> f
                 writing = sum(call.write_seconds for call in answers if call.cause == "what_if")
                 ours += perf_counter() - began - writing
                 window.dispatch(PauseCurve(True))
-                theirs += ask(runners.ReadWhole(baseline, curve.spans[-2].prompt.ids))
+                untold: float = ask(runners.ReadWhole(baseline, curve.spans[-2].prompt.ids))
                 window.dispatch(PauseCurve(False))
-                return ours / theirs
+                return ours / (theirs + untold)
 
 
 def _longest_yield(window: Window) -> float:
