@@ -237,3 +237,14 @@ def test_any_lesson_is_exported_as_a_page_from_the_menu(app, tmp_path):
     app.until(lambda: app.state.notice and app.state.notice.text == "Exported page.html.")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "Two calls, nothing shared" in page and "<b>Notes. </b>" in page
+
+
+def test_a_file_that_fails_while_a_step_plays_is_told_of_and_the_step_is_not_blamed(app):
+    def write():
+        raise Refusal("The disk is full.")
+
+    app.window.lesson_mode.begin(library.find("two-calls"), 0, "recorded")
+    app.window.workspace.saver.run(write)
+    assert app.at().view.remark == ""
+    app.until(lambda: app.state.notice)
+    assert app.state.notice.text == "The disk is full."

@@ -27,7 +27,9 @@ class Workspace:
         self.lesson = Controller(state, opener, sandboxed=True)
         self.lesson.suspend()
         self._close_lesson: Callable[[], None] = lambda: None
-        self.saver = ChatSaver(self.own, self.dispatch, lambda: self._close_lesson())
+        self._lesson_is_busy: Callable[[], bool] = lambda: False
+        self._untold: list[Action] = []
+        self.saver = ChatSaver(self.own, self._tell, lambda: self._close_lesson())
         self.notes_sync = NotesSync(self.own, self.saver)
         for controller in (self.own, self.lesson):
             controller.wake = lambda: self.wake()
@@ -67,6 +69,13 @@ class Workspace:
             self.own.pump()
             if self.in_lesson:
                 self.lesson.pump()
+        self._tell()
+
+    def _tell(self, *news: Action) -> None:
+        """News of a file waits for a lesson's script, which would wipe it or take the blame."""
+        self._untold += news
+        while self._untold and not (self.in_lesson and self._lesson_is_busy()):
+            self.dispatch(self._untold.pop(0))
 
     @contextmanager
     def _frame(self) -> Iterator[None]:
@@ -75,10 +84,10 @@ class Workspace:
         if self.saver.holding:  # the reply is shown only once it is saved
             pacing.release()
 
-    def enter_lesson(self, close: Callable[[], None]) -> bool:
+    def enter_lesson(self, close: Callable[[], None], is_busy: Callable[[], bool]) -> bool:
         """Returns False if the user's chat couldn't be saved. Opening a chat will call `close`."""
         if not self.in_lesson and self.saver.may_leave():
-            self._close_lesson = close
+            self._close_lesson, self._lesson_is_busy = close, is_busy
             self._switch(self.lesson, self.state.engine.setup)
         return self.in_lesson
 

@@ -107,7 +107,8 @@ class Player:
         return Setup(setup.model, template=setup.template)
 
     def _enter(self, source: AnswerSource) -> bool:
-        if self._workspace and not self._workspace.enter_lesson(self.close):
+        workspace = self._workspace
+        if workspace and not workspace.enter_lesson(self.close, lambda: self._runner.running):
             return False
         self._runner.cancel()
         self._source, self._controller.connect = source, source.connect
