@@ -57,6 +57,7 @@ if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
     from willviz.ui.stage.launcher import StageLauncher
 
 _POLL_MS = 1000  # for notes that another window or the command line wrote
+_A_TURN_MS = 2  # lets the events that are waiting go first
 _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
 
@@ -76,7 +77,7 @@ class Window(QWidget):
         self.files, self.edits = FileCommands(self, workspace), EditCommands(self, workspace)
         self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
-        self._opening = False
+        self._fill_due = False
         self._shows_notes_for: object = None
         self._remembered = _choices_in(Preferences())
         self._lesson_mode: LessonMode | None = None
@@ -147,13 +148,18 @@ class Window(QWidget):
 
     def _show_state(self, state: State) -> None:
         self.composer.show_draft(state.draft)
-        if self.saver.holding or self._opening:
+        if self.saver.holding or self._fill_due:
             return
-        opening = state.opened != self.display.state.opened and is_long(state)
-        self.display = display = resolve(state)
-        if opening:
+        shown = self.display.state
+        if is_long(state) and state.opened != shown.opened:
             self._open_in_stages(state)
-            return
+        elif is_long(state) and state.token_counts is not shown.token_counts:
+            self._fill_soon(state)
+        else:
+            self._fill(state)
+
+    def _fill(self, state: State) -> None:
+        self.display = display = resolve(state)
         if self._lesson_mode:
             self._lesson_mode.show_display(display)
         self.model_banner.shows_downloads = not self.workspace.in_lesson
@@ -182,20 +188,30 @@ class Window(QWidget):
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))
 
+    def _fill_soon(self, state: State, then: Callable[[], None] = lambda: None) -> None:
+        """Fitting a long chat afresh takes a frame of its own, so keys get a turn after it."""
+
+        def fill() -> None:
+            self._fill_due = False
+            if self in _open_windows and not self.saver.holding:
+                self._fill(self.workspace.state)
+            then()
+
+        resolve(state)
+        self._fill_due = True
+        QTimer.singleShot(_A_TURN_MS, self, fill)
+
     def _open_in_stages(self, state: State) -> None:
         """A long chat is arranged, filled in and painted, with a turn for keys between each two."""
 
-        def fill_in() -> None:
-            self._opening = False
-            if self in _open_windows:
-                self._show_state(self.workspace.state)
-            QTimer.singleShot(2, self, lambda: self.board.setUpdatesEnabled(True))
+        def paint() -> None:
+            self.board.setUpdatesEnabled(True)
 
-        self._opening = True
+        self.display = resolve(state)
         pacing.reserve()
         self.board.setUpdatesEnabled(False)
         self.board.make_room_for(state)
-        QTimer.singleShot(2, self, fill_in)
+        self._fill_soon(state, lambda: QTimer.singleShot(_A_TURN_MS, self, paint))
 
     def view_as(self, other: State | Preferences) -> None:
         """Takes up the remembered choices, before the first state is shown."""
