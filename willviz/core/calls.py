@@ -111,7 +111,7 @@ class Call(CachingValue):
         """What a user is shown."""
         return answer_in(self.block.text)
 
-    @property
+    @cached_property
     def start(self) -> str:
         """The answer's first words, if they were written for the model."""
         forced = sum(1 for _ in takewhile(lambda step: step.forced, self.steps))

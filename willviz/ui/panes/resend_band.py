@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSplitter, QSplitterHandle
 from willviz.app.panes.stack import band_words
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.drawing import theme
+from willviz.ui.widgets.frame_timer import beside_the_model
 
 WIDTH = 54
 _SEND_MS, _RETURN_MS, _FRAME_MS = 650, 350, 33
@@ -22,7 +23,6 @@ class ResendBand(QSplitterHandle):
         self.setAccessibleName("What goes to the model")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # so nothing behind it is painted
         self.motion = QTimeLine(_SEND_MS, self)
-        self.motion.setUpdateInterval(_FRAME_MS)
         self.motion.setEasingCurve(QEasingCurve.Type.Linear)
         self.motion.valueChanged.connect(lambda _: self.update(self._area.toAlignedRect()))
         self.motion.finished.connect(self.update)
@@ -52,6 +52,7 @@ class ResendBand(QSplitterHandle):
         self.blocks, way = blocks, QTimeLine.Direction
         self.motion.stop()
         self.motion.setDuration(_SEND_MS if outward else _RETURN_MS)
+        self.motion.setUpdateInterval(beside_the_model(_FRAME_MS) if outward else _FRAME_MS)
         self.motion.setDirection(way.Forward if outward else way.Backward)
         self.motion.start()
 

@@ -14,6 +14,12 @@ _FRAME_MS = 66
 # until they take this share of the time.
 _SHARE, _LONGEST_FRAME_MS = 0.03, 250
 _SPARE_CORES_FROM = 5
+_ALL_CORES_TAKEN_UP_TO = 2
+
+
+def beside_the_model(frame_ms: int) -> int:
+    """The pace of an animation that plays during a call, whose frames the model may wait for."""
+    return _FRAME_MS if (os.cpu_count() or 1) <= _ALL_CORES_TAKEN_UP_TO else frame_ms
 
 
 class FrameTimer(QObject):

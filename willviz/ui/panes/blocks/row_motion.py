@@ -5,6 +5,7 @@ from PySide6.QtGui import QPainter, QPixmap, QTransform
 from PySide6.QtWidgets import QTableView
 
 from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.widgets.frame_timer import beside_the_model
 
 _MS, _FRAME_MS = 380, 20
 _SLIDE, _FALL, _TILT = 60, 90, 3  # two distances, and degrees
@@ -28,8 +29,7 @@ class RowMotion(QTimeLine):
         self._end()
         self.row, self.falling = row, falling
         self.setEasingCurve(QEasingCurve.Type.InQuad if falling else QEasingCurve.Type.OutCubic)
-        # A reply slides in while the model writes it, and each frame takes a core from the model.
-        self.setUpdateInterval(_FRAME_MS if falling else 2 * _FRAME_MS)
+        self.setUpdateInterval(_FRAME_MS if falling else beside_the_model(2 * _FRAME_MS))
         self.start()
         self._repaint()
 
