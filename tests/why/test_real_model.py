@@ -18,7 +18,7 @@ from willviz.why.facts import mentions
 from willviz.why.findings import Stem
 from willviz.why.investigate import investigate, run_probe
 from willviz.why.probe_cache import ProbeCache
-from willviz.why.probes import Attend, Case, ScoreCut
+from willviz.why.probes import Attend, Case, FindStem, ScoreCut, ScoreUntold
 from willviz.why.scores import probabilities_along, reach, score
 from willviz.why.stems import stem_for
 from willviz.why.verdict import judge
@@ -155,6 +155,26 @@ def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
     assert made_way[:3] == [0, 0, 0]  # the first chunk was given up, and read again
     assert hurried.score == calm.score and hurried.call.reply == calm.call.reply
     assert engine.save() == before
+
+
+def test_a_changed_prompt_borrows_the_chat_s_cache_up_to_the_change(engine):
+    history = chat(*RAIN, *TEA, *RAIN, *TOLD, "What is the door code number?")
+    call, own = dry_run(engine, TurnRequest(history, Settings(**SHORT))), engine.probe_engine()
+    case = Case("4821", history, call.prompt, call.settings)
+    unchanged = sum(part.tokens for _, part in call.prompt.stack[:7])
+
+    def borrowing_and_not(probe):
+        own.keep(0)
+        held = []
+        [found] = run_probe(ProbeCache(engine, bool, lambda: held.append(own.cells)), probe)
+        assert held[1] >= unchanged > 64  # when its first read begins
+        own.keep(0)
+        return found, *investigate(own, probe)
+
+    stem, same = borrowing_and_not(FindStem(case, ("No idea.",)))
+    assert stem == same
+    untold, same = borrowing_and_not(ScoreUntold(case, STEM.text, "4821"))
+    assert untold.score.p == pytest.approx(same.score.p, rel=0.1)
 
 
 def test_an_interrupted_read_changes_nothing(engine):

@@ -23,7 +23,7 @@ def run_probe(cache: ProbeCache, probe: p.Probe) -> Iterator[Finding]:
     """Each finding replaces the one before."""
     engine = cast(ProbeEngine, cache)
     if not isinstance(probe, p.ScoreCut | p.PrepareAnswer):
-        cache.begin(_first_read(probe))
+        cache.begin(_first_read(engine, probe))
         yield from investigate(engine, probe)
         return
     prompt = build_prompt(engine, probe.request)
@@ -73,13 +73,17 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
             yield Attention(engine.attend(ids[-1]))
 
 
-def _first_read(probe: p.Probe) -> Sequence[int]:
+def _first_read(engine: ProbeEngine, probe: p.Probe) -> Sequence[int]:
     """The tokens that a probe begins with, where the chat's cache may hold them already."""
     match probe:
         case p.ScorePrompt(call=call) | p.Judge(call=call) | p.FindCause(call=call):
             return call.prompt.ids
         case p.ExplainReply(call=call):
             return call.prompt.ids
+        case p.FindStem(case):  # it may ask again, with the fact repeated before the question
+            return case.prompt.ids
+        case p.ScoreUntold(case):
+            return counterfactuals.removed(engine, case).ids
         case p.Attend(ids):
             return ids
     return ()
