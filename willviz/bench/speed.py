@@ -14,6 +14,7 @@ from willviz.bench.runners import OUR_CACHE, Prepare, Prepared, open_filled, sta
 from willviz.bench.served import ServedRunner
 
 LENGTHS = (1900, 256)  # the window's engine opens with the first one's cache
+_SELDOM_MS = 400  # each look at the window takes a core from the model that is being timed
 
 Speeds = dict[str, list[float]]  # tokens a second in each round, by runner
 
@@ -23,9 +24,10 @@ class Effort(NamedTuple):
     writes: int
     reads: int
     trials: int = 1  # rounds before those, which choose the baseline
+    writing_times: int = 1  # as many rounds, since writing's ratios lie nearer to their targets
 
 
-QUICK, FULL = Effort(3, 16, 64), Effort(15, 32, 256, 3)
+QUICK, FULL = Effort(3, 16, 64), Effort(15, 32, 256, 3, 3)
 
 
 def measure(
@@ -33,7 +35,7 @@ def measure(
 ) -> dict[str, Any]:
     def in_window(start: str) -> float:
         window.dispatch(Regenerate(start=start))
-        speed = writing_speed(rig.answer(window))
+        speed = writing_speed(rig.answer(window, _SELDOM_MS))
         rig.pause(0.1)  # for its last frame and its autosave, before the next runner starts
         return speed
 
@@ -56,9 +58,12 @@ def measure(
             bare = {name: run for name, run in runners.items() if " bare" in name}
             tried = _rounds(bare, effort.trials, lambda _: None)
             best = {kind: _fastest(tried, kind) for kind in ("write", "read")}
-            racing = {name: runners[name] for name in _in_order(best)}
-            speeds = _rounds(racing, effort.rounds, partial(_tell, say, length, effort.rounds))
-            lengths[str(length)] = _compared(tried | speeds, best)
+            speeds = tried
+            for doing, names in _races(best).items():
+                rounds = effort.rounds * (effort.writing_times if doing == "writing" else 1)
+                tell = partial(_tell, say, f"At {length:,} tokens: {doing}", rounds)
+                speeds |= _rounds({name: runners[name] for name in names}, rounds, tell)
+            lengths[str(length)] = _compared(speeds, best)
     ratios = [each["ratios"] for each in lengths.values()]
     worse = {name: min((r[name] for r in ratios), key=itemgetter("median")) for name in ratios[0]}
     return {
@@ -73,8 +78,8 @@ def measure(
     }
 
 
-def _tell(say: Callable[[str], None], length: int, rounds: int, number: int) -> None:
-    say(f"At {length:,} tokens: round {number + 1} of {rounds}…")
+def _tell(say: Callable[[str], None], what: str, rounds: int, number: int) -> None:
+    say(f"{what}, round {number + 1} of {rounds}…")
 
 
 def _rounds(
@@ -93,10 +98,13 @@ def _fastest(speeds: Speeds, kind: str) -> str:
     return max((name for name in speeds if name.startswith(kind)), key=lambda n: median(speeds[n]))
 
 
-def _in_order(best: dict[str, str]) -> list[str]:
+def _races(best: dict[str, str]) -> dict[str, list[str]]:
     """Runners that are compared stand next to each other, as far as they can."""
     writing = ["write window", best["write"], "write headless", "write served", "write wrapped"]
-    return [*writing, f"write {OUR_CACHE}", best["read"], "read headless", f"read {OUR_CACHE}"]
+    return {
+        "writing": [*writing, f"write {OUR_CACHE}"],
+        "reading": [best["read"], "read headless", f"read {OUR_CACHE}"],
+    }
 
 
 def _compared(speeds: Speeds, best: dict[str, str]) -> dict[str, Any]:

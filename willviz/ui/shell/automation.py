@@ -30,9 +30,9 @@ def wait(window: Window, done: Callable[[State], object], poll_ms: int = 20) -> 
         pause(poll_ms / 1000)
 
 
-def answer(window: Window) -> Call:
+def answer(window: Window, poll_ms: int = 100) -> Call:
     """Waits until the reply is finished and shown."""
-    wait(window, lambda state: not (state.pending or window.saver.holding), 100)
+    wait(window, lambda state: not (state.pending or window.saver.holding), poll_ms)
     if window.display.call is None:
         notice = window.display.state.notice
         raise Refusal(notice.text if notice else "The model gave no reply.")
