@@ -55,12 +55,15 @@ def test_every_wait_is_measured_on_the_real_model(model_path, tmp_path, monkeypa
 def test_every_runner_runs_on_the_real_model(model_path, tmp_path, monkeypatch, capsys, qapp):
     monkeypatch.setattr(speed, "LENGTHS", (96, 64))
     application()
-    report = speed.measure(model_path, speed.Effort(1, 16, 16), tmp_path, lambda _: None)
+    effort = speed.Effort(1, 16, 16, writing_times=2)
+    report = speed.measure(model_path, effort, tmp_path, lambda _: None)
     for name, worse in report["ratios"].items():
         both = [each["ratios"][name]["median"] for each in report["lengths"].values()]
         assert 0 < worse == pytest.approx(min(both))
     bench._show(report)
-    assert "over Llama(logprobs=10)" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert "over Llama(logprobs=10)" in shown
+    assert "2 rounds of writing and 1 of reading" in shown
 
 
 def test_the_figures_of_logs_are_measured(model_path, tmp_path, monkeypatch, qapp):

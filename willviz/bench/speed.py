@@ -26,6 +26,10 @@ class Effort(NamedTuple):
     trials: int = 1  # rounds before those, which choose the baseline
     writing_times: int = 1  # as many rounds, since writing's ratios lie nearer to their targets
 
+    @property
+    def writing_rounds(self) -> int:
+        return self.rounds * self.writing_times
+
 
 QUICK, FULL = Effort(3, 16, 64), Effort(15, 32, 256, 3, 3)
 
@@ -60,7 +64,7 @@ def measure(
             best = {kind: _fastest(tried, kind) for kind in ("write", "read")}
             speeds = tried
             for doing, names in _races(best).items():
-                rounds = effort.rounds * (effort.writing_times if doing == "writing" else 1)
+                rounds = effort.writing_rounds if doing == "writing" else effort.rounds
                 tell = partial(_tell, say, f"At {length:,} tokens: {doing}", rounds)
                 speeds |= _rounds({name: runners[name] for name in names}, rounds, tell)
             lengths[str(length)] = _compared(speeds, best)
@@ -72,6 +76,7 @@ def measure(
         "backend": ready.info.backend,
         "threads": ready.threads,
         "rounds": effort.rounds,
+        "writing_rounds": effort.writing_rounds,
         "ratios": {name: each["median"] for name, each in worse.items()},
         "intervals": {name: [each["low"], each["high"]] for name, each in worse.items()},
         "lengths": lengths,

@@ -89,7 +89,8 @@ def _show(report: dict[str, Any]) -> None:
     lengths = sorted(report["lengths"].items(), key=lambda each: int(each[0]))
     heading = "{model} {quantization} on {backend}, {threads} threads".format(**report)
     show(paint(heading, bold=True))
-    show(f"Medians of {report['rounds']} rounds, with their 95% confidence intervals.", end="\n\n")
+    rounds = "{writing_rounds} rounds of writing and {rounds} of reading".format(**report)
+    show(f"Medians of {rounds}, with their 95% confidence intervals.", end="\n\n")
     columns = "".join(f"{f'at {int(length):,} tokens':<22}" for length, _ in lengths)
     show(paint(f"{'Ratios':<48}{'worse':<8}{columns}".rstrip(), bold=True))
     for name, words in _RATIOS.items():
