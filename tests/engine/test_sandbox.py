@@ -7,6 +7,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -49,6 +50,13 @@ def hurried(monkeypatch):
 def test_a_slow_template_is_stopped(hurried, way):
     with pytest.raises(TemplateOverLimit, match=r"timed out after 0\.3 seconds"):
         render(SLOW[way])
+
+
+def test_the_clock_stops_a_template_whose_processor_time_is_unknown(hurried, monkeypatch):
+    monkeypatch.setattr(psutil.Process, "cpu_times", lambda _: SimpleNamespace(user=0, system=0))
+    monkeypatch.setattr(sandbox, "_GRACE_SECONDS", 0)
+    with pytest.raises(TemplateOverLimit, match="timed out after 3 seconds"):
+        render(LOOPS)
 
 
 @pytest.mark.parametrize("way", LARGE)

@@ -128,7 +128,7 @@ def serve() -> None:
                 pickle.dump((out_of_memory(MOST_BYTES), time.process_time()), answers)
                 return
             # If the parent is killed, this ends a runaway job, even one deep inside C code.
-            faulthandler.dump_traceback_later(30 + 10 * seconds, file=2, exit=True)
+            faulthandler.dump_traceback_later(seconds, file=2, exit=True)
             try:
                 answer = job(*args)
             except Exception as error:

@@ -31,9 +31,16 @@ SECONDS_ALLOWED = 1.5
 # Some templates look back over the whole chat for each message, so their time is quadratic.
 _BLOCKS_A_SECOND = 300
 _SECONDS_BETWEEN_LOOKS = 0.01
+# The process also ends itself by the clock, which stops it where its processor time can't be
+# read. Wine, for one, answers with the asker's own.
+_GRACE_SECONDS, _TIMES_THE_ALLOWANCE = 30, 10
 _PROGRAM = "from willviz.engine.template.renderer import serve; serve()"
 
 _Result = TypeVar("_Result")
+
+
+def _timed_out(seconds: float) -> TemplateOverLimit:
+    return TemplateOverLimit(f"it timed out after {round(seconds, 1):g} seconds")
 
 
 @dataclass
@@ -45,7 +52,7 @@ class _Allowance:
 
     def check(self, more: float = 0.0) -> None:
         if self.spent + more > self.seconds:
-            raise TemplateOverLimit(f"it timed out after {round(self.seconds, 1):g} seconds")
+            raise _timed_out(self.seconds)
 
 
 class _Process:
@@ -85,8 +92,9 @@ class _Process:
 
     def ask(self, job: Callable[..., Any], args: tuple[Any, ...], allowance: _Allowance) -> Any:
         began = time.monotonic()
+        longest = _GRACE_SECONDS + _TIMES_THE_ALLOWANCE * allowance.seconds
         with suppress(OSError):  # if the process has ended, the listener says so
-            pickle.dump((job, args, allowance.seconds), self._jobs)
+            pickle.dump((job, args, longest), self._jobs)
             self._jobs.flush()
         while True:
             try:
@@ -95,7 +103,8 @@ class _Process:
             except Empty:
                 self._look(allowance, time.monotonic() - began)
         if isinstance(answer, TemplateOverLimit):
-            raise answer
+            # Two processes' clocks can differ by a tick.
+            raise _timed_out(longest) if time.monotonic() - began > longest - 0.1 else answer
         allowance.spent += clock - self._clock
         self._clock = clock
         allowance.check()
