@@ -55,8 +55,7 @@ def test_every_wait_is_measured_on_the_real_model(model_path, tmp_path, monkeypa
 def test_every_runner_runs_on_the_real_model(model_path, tmp_path, monkeypatch, capsys, qapp):
     monkeypatch.setattr(speed, "LENGTHS", (96, 64))
     application()
-    effort = speed.Effort(1, 16, 16, writing_times=2)
-    report = speed.measure(model_path, effort, tmp_path, lambda _: None)
+    report = speed.measure(model_path, speed.Effort(1, 2, 16, 16), tmp_path, lambda _: None)
     for name, worse in report["ratios"].items():
         both = [each["ratios"][name]["median"] for each in report["lengths"].values()]
         assert 0 < worse == pytest.approx(min(both))

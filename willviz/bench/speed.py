@@ -21,17 +21,13 @@ Speeds = dict[str, list[float]]  # tokens a second in each round, by runner
 
 class Effort(NamedTuple):
     rounds: int
+    writing_rounds: int  # more, since writing's ratios lie nearer to their targets
     writes: int
     reads: int
     trials: int = 1  # rounds before those, which choose the baseline
-    writing_times: int = 1  # as many rounds, since writing's ratios lie nearer to their targets
-
-    @property
-    def writing_rounds(self) -> int:
-        return self.rounds * self.writing_times
 
 
-QUICK, FULL = Effort(3, 16, 64), Effort(15, 32, 256, 3, 3)
+QUICK, FULL = Effort(3, 3, 16, 64), Effort(15, 45, 32, 256, 3)
 
 
 def measure(
