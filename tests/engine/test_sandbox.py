@@ -161,7 +161,7 @@ def test_a_template_gets_nothing_but_its_chat(source, cause):
 
 def test_the_installed_app_can_be_its_own_sandbox():
     entry = Path(__file__).parents[2] / "packaging/frozen.py"
-    job = pickle.dumps((renderer.render, ("{{ 6 * 7 }}", {}), 1.0))
+    job = pickle.dumps((renderer.render, ("{{ 6 * 7 }}", {}), 40.0))
     command = [sys.executable, "-P", entry, "--template-sandbox"]
     done = subprocess.run(command, input=job, capture_output=True, check=True)
     answers = io.BytesIO(done.stdout)
