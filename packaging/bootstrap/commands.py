@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bootstrap import conflicts
 from bootstrap.environment import Environment
 from bootstrap.steps import SetupFailed, say
 
@@ -64,6 +65,9 @@ def _check(environment: Environment) -> int:
         for name, *options in _CHECKS
         if subprocess.call([environment.program(name), *options], cwd=ROOT)
     ]
+    if markers := list(conflicts.markers(ROOT)):
+        say("\n".join(f"{place}: a merge conflict's marker" for place in markers))
+        failed.append("conflict markers")
     if failed:
         say(f"Failed: {', '.join(failed)}.")
     return 1 if failed else 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from installers.tools import ROOT, Command, run
 from willviz import __version__
 from willviz.core.errors import Refusal
-from willviz.storage.files import publish
+from willviz.storage.writing import publish
 
 SCRIPT = ROOT / "packaging" / "willviz.iss"
 

@@ -22,7 +22,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Read, advance
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
-from willviz.formats.chatfile.findings import saveable
+from willviz.privacy.unsent import storable
 from willviz.why import probe_cache
 from willviz.why.findings import Point
 from willviz.why.investigate import run_probe
@@ -116,7 +116,7 @@ def run_as_the_window_does(rig):
         for finding in run_probe(rig.probe_cache, order.probe):
             rig.hear(m.Found(order.key, finding))
             if isinstance(finding, Point):
-                assert order.key in saveable(rig.state.why.findings)
+                assert order.key in storable(rig.state.document)
                 found.append("answer" if finding.call else "score")
             assert rig.probe_cache.shelved_bytes <= probe_cache.MOST_SHELVED
             if next_probe(rig.state).key != order.key:

@@ -56,7 +56,9 @@ def test_a_lesson_is_made_from_a_chat_on_the_real_model_and_plays_its_replies(
     again = ("--from", chat, "--save", chat, "--no-history", "--temperature", "1", *short)
     reply = willviz("ask", "What did I say my name was?", *again, *model).stdout.strip()
     assert "must end in .toml" in refusal("lessons", "make", chat, tmp_path / "mine.html")
-    assert "no such file" in refusal("lessons", "make", chat, tmp_path / "absent" / "mine.toml")
+    assert "there is no folder" in refusal(
+        "lessons", "make", chat, tmp_path / "absent" / "mine.toml"
+    )
     assert as_json("lessons", "make", chat, out)["held"]
     for how in (model, ["--recorded"]):
         _, asked = as_json("lessons", "check", out, *how)["lessons"][0]["steps"]

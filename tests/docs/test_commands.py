@@ -41,7 +41,10 @@ def test_every_option_is_listed_with_its_value_and_the_commands_that_take_it():
 
 
 def options(command):
-    return {"--help", *(name for option in command.params for name in option.opts)}
+    return {
+        "--help",
+        *(name for option in command.params for name in (*option.opts, *option.secondary_opts)),
+    }
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

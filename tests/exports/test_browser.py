@@ -321,14 +321,10 @@ def test_a_handout_slides_through_its_curve_and_reads_without_scripts(visit, tmp
     rig = forgetful()
     curve, report = curve_at(rig.display), report_at(rig.display)
     export(saved(rig), path := tmp_path / "chat.html")
-    kept = {rig.display.prompt.tokens: "No idea.", curve.spans[-1].prompt.tokens: "You are Priya."}
+    replies = ["No idea."] * 3 + ["You are Priya."]
     measured = [
-        (
-            n := span.prompt.tokens,
-            odds(point.score.p),
-            kept.get(n, "No answer was kept for this budget."),
-        )
-        for span, point in zip(curve.spans, curve.points, strict=True)
+        (span.prompt.tokens, odds(point.score.p), reply)
+        for span, point, reply in zip(curve.spans, curve.points, replies, strict=True)
     ][::-1]
     plain, page = (visit(path.as_uri(), java_script_enabled=on, **screen) for on in (False, True))
     assert table_of(plain) == measured and len(measured) == 4

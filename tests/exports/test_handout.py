@@ -20,7 +20,7 @@ from willviz.formats.documents import open_chat
 
 
 def body(document):
-    page, _ = to_handout(document, notes=True)
+    page, _ = to_handout(document)
     return ElementTree.fromstring(page[page.index("<body>") : page.index("</html>")])
 
 

@@ -96,8 +96,8 @@ def test_a_page_gives_up_detail_to_stay_within_its_size_and_then_refuses(tmp_pat
         export_lesson(lesson, out)
 
 
-def only_cuts(document, seen=None, notes=False):
-    [cuts] = measured_cuts(document, seen, notes).values()
+def only_cuts(document):
+    [cuts] = measured_cuts(document, ()).values()
     return cuts
 
 
@@ -114,10 +114,10 @@ def test_a_saved_chat_gives_back_the_curve_of_a_fact_that_was_watched(actions):
     assert report_at(first).title == report_at(rig.display).title
 
 
-def test_the_window_also_gives_its_own_stem_and_the_curves_answers():
+def test_a_saved_chat_gives_back_its_own_stem_and_the_curves_answers():
     rig = Rig().say("My name is Priya.", "One.", "What is my name?")
     rig.do(Watch("Priya", "You are")).measure()
-    cuts = only_cuts(rig.state.document, rig.state)
+    cuts = only_cuts(saved(rig))
     assert points(cuts.first) == points(rig.display)
     assert [each.call.reply for each in cuts.displays] == ["No idea."] * 2 + ["You are Priya."]
 
@@ -135,20 +135,22 @@ def test_notes_that_were_sent_are_in_a_handout_only_if_chosen(tmp_path):
     rig = forgetful(Rig().do(NotesAre(NOTES), Switch("memory", "all")))
     rig.do(DragByCut(-1), Release()).run()
     out, document = tmp_path / "out.html", rig.state.document
-    assert "hides the private notes" in export(document, out, seen=rig.state)
+    assert "hides the private notes" in export(document, out, store=NOTES)
     assert "90210" not in out.read_text("utf-8")
-    assert export(document, out, notes=True, seen=rig.state) == ""
+    assert export(document, out, notes=True, store=NOTES) == ""
     assert "90210" in out.read_text("utf-8") and 'type="range"' in out.read_text("utf-8")
     documents.save(replace(document, findings={}), chat := tmp_path / "chat.willviz")
-    assert "hides the private notes" in as_json("export", chat, out, "--hide-notes")["note"]
-    assert "90210" not in out.read_text("utf-8")
-    assert as_json("export", chat, out)["note"] == ""
+    for hiding in ([], ["--hide-notes"]):
+        assert "hides the private notes" in as_json("export", chat, out, *hiding)["note"]
+        assert "90210" not in out.read_text("utf-8")
+    assert as_json("export", chat, out, "--with-notes")["note"] == ""
     assert "90210" in out.read_text("utf-8")
 
 
 @pytest.mark.parametrize("notes", [False, True])
-def test_a_note_that_was_never_sent_stays_out_of_a_verdict(notes):
+def test_a_note_that_was_never_sent_stays_out_of_a_verdict(notes, tmp_path):
     rig = Rig().do(NotesAre((Note(1, "My name is Zelda.", "user", 1.8e9),)))
     rig.say("Hello.", "What is my name?").do(Explain()).measure()
     assert "Zelda" in str(report_at(rig.display))
-    assert "Zelda" not in to_handout(rig.state.document, notes, rig.state)[0]
+    export(rig.state.document, out := tmp_path / "out.html", notes, rig.state.notes)
+    assert "Zelda" not in out.read_text("utf-8")

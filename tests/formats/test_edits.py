@@ -5,16 +5,18 @@ import json
 import pytest
 
 from tests.cli.shell import willviz
+from tests.privacy.searching import holds
 from tests.storage.recordings import SAMPLES, measured, recorded, say
 from willviz.core.conversation.chat import Chat
 from willviz.engine.llama.model import load
+from willviz.exports import FORMATS, export
 from willviz.formats import chatfile
 
 SAMPLE = SAMPLES / "chat-v1.willviz"
 
 
 def edited(data):
-    return chatfile.decode_checked(data, "chat")[1]
+    return chatfile.decode(data, "chat").edited
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.willviz")), ids=lambda path: path.stem)
@@ -53,3 +55,14 @@ def test_the_commands_warn(tmp_path):
     (path := tmp_path / "a.willviz").write_bytes(SAMPLE.read_bytes().replace(b"Priya", b"Zed"))
     warning = willviz("export", path, tmp_path / "out.csv").stderr
     assert warning.startswith("Warning: The text in a.willviz was edited")
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_name_that_was_edited_out_is_in_no_export(tmp_path, suffix):
+    data = chatfile.encode(recorded("My name is Priya.", "What is my name?"))
+    again = chatfile.encode(chatfile.decode(data.replace(b"Priya", b"Zed"), "chat"))
+    assert holds(again, "Priya")
+    assert "edited by hand" in export(
+        chatfile.decode(again, "chat"), out := tmp_path / f"a{suffix}"
+    )
+    assert not holds(out, "Priya")

@@ -14,6 +14,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.notes import Note
 from willviz.core.settings import Sampling, Settings
 from willviz.formats import chatfile
 from willviz.lessons.format import library
@@ -28,7 +29,7 @@ LIVE = Setup("Fake")
 
 
 def saved(rig):
-    return chatfile.decode_checked(chatfile.encode(rig.state.document), "chat")[0]
+    return chatfile.decode(chatfile.encode(rig.state.document), "chat")
 
 
 def make(rig, tmp_path, live=None, edits=None, **choices):
@@ -226,9 +227,10 @@ def test_private_notes_stay_out_unless_they_are_chosen(rig, tmp_path, mode):
 
 
 def test_a_verdict_never_quotes_a_note_that_was_not_sent(rig, tmp_path):
-    rig.do(AddNotes(("My name is Zelda",))).say("What is my name?").do(why.Explain()).measure()
+    rig.do(options.NotesAre((Note(1, "My name is Zelda", "user", 0),)))
+    rig.say("What is my name?").do(why.Explain()).measure()
     assert rig.state.why.fact == "Zelda"
-    assert kinds(make(rig.state.document, tmp_path, LIVE, watched=("Zelda", ""))) == ["turn", "why"]
+    assert kinds(make(rig.state.document, tmp_path, LIVE, watched=("Zelda", ""))) == ["turn"]
     assert "Zelda" not in handed_out(tmp_path) and '"key":"point' not in handed_out(tmp_path)
 
 

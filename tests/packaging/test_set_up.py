@@ -177,3 +177,14 @@ def test_an_old_python():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.startswith("willviz needs Python 3.11 or newer")
+
+
+def test_the_check_finds_conflict_markers_even_inside_a_docstring(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "packaging")
+    markers = importlib.import_module("bootstrap.conflicts").markers
+    lines = ['"""Help.', f"    {'<' * 7} HEAD", "=" * 7, f"{'>' * 7} 7cd388c", "=" * 8, '"""']
+    for name in ("a.py", ".venv/b.py"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("\n".join(lines))
+    assert list(markers(tmp_path)) == ["a.py:2", "a.py:3", "a.py:4"]
+    assert list(markers(ROOT)) == []

@@ -6,7 +6,7 @@ import pytest
 
 from tests.systems import WINDOWS, needs_links, needs_pipes
 from willviz.core.errors import Refusal
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 
 
 @pytest.fixture

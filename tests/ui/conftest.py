@@ -8,6 +8,7 @@ def launch(qtbot):
     """Opens real windows, each with a real child process."""
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
+    from shiboken6 import isValid
 
     from tests.ui.driver import Driver
     from willviz.ui.shell.application import open_window
@@ -15,9 +16,11 @@ def launch(qtbot):
 
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 
+    windows = []
+
     def open_one(model="Fake", opener=open_fake, **options):
         window = open_window(Launch(model=model, **options), opener)
-        qtbot.addWidget(window)
+        windows.append(window)
         if window.isVisible():
             # On a small screen it opens maximized, and that would undo a resize that came too soon.
             qtbot.waitExposed(window)
@@ -30,7 +33,10 @@ def launch(qtbot):
         assert window.width() == 1280
         return Driver(qtbot, window)
 
-    return open_one
+    yield open_one
+    for window in filter(isValid, windows):  # one that closes beside another deletes itself
+        _ = window.close() or window.close() or window.close()  # it may object twice
+        window.deleteLater()
 
 
 @pytest.fixture

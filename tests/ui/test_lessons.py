@@ -231,7 +231,7 @@ def test_any_lesson_is_exported_as_a_page_from_the_menu(app, tmp_path):
     menu.aboutToShow.emit()
     names = [action.text() for action in menu.actions()]
     assert names[0] == "This lesson…" and "Why a chatbot forgets…" in names
-    app.command("Include private notes in web pages")
+    app.command("Include private notes")
     menu.actions()[0].trigger()
     app.name_the_file(tmp_path / "page.html")
     app.until(lambda: app.state.notice and app.state.notice.text == "Exported page.html.")

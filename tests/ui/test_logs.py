@@ -66,7 +66,8 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     app.until(lambda: "encrypted, so what it kept can't be known" in all_words(compaction))
     assert (panes["search"].box.text(), compaction.lost.isVisible()) == ("", False)
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
-    app.until(lambda: stack.summary.text() == "5,200 recorded").press(stack.largest)
+    app.until(lambda: stack.summary.text() == "5,200 recorded")
+    app.until(lambda: "mixes two tokenizers" in stack.caption.text()).press(stack.largest)
     assert [entry.label for entry in stack.list.entries()[:3]] == [
         "unrecorded",
         "tool call",

@@ -66,11 +66,23 @@ def test_a_teacher_edits_previews_presents_and_hands_out_a_lesson(told, home, tm
 
     told.until(dialog.isVisible).press(dialog.copy)
     name_the_file(told, tmp_path / "01-week.toml")
+    assert "Pause here" not in (tmp_path / "01-week.toml").read_text("utf-8")
+    dialog.speaker_notes.click()
+    name_the_file(told.press(dialog.copy), tmp_path / "01-week.toml")
     assert library.find(tmp_path / "01-week.toml").steps == lesson.steps
     assert (tmp_path / "week.recording").exists()
     name_the_file(told.press(dialog.page), tmp_path / "week.html")
     page = told.until(lambda: not dialog.work.busy) and (tmp_path / "week.html").read_text("utf-8")
     assert "No idea." in page and "&lt;b&gt;Only" in page and "Pause here" not in page
+
+
+def test_quitting_warns_once_of_edits_that_are_not_saved(app):
+    dialog = opened(app.say("Hello."))
+    app.qtbot.keyClicks(dialog.title, "Mine")
+    dialog.reject()
+    assert not app.window.close()
+    app.until(lambda: app.state.notice and "aren't saved" in app.state.notice.text)
+    assert app.window.close()
 
 
 def test_edits_outlast_closing_and_a_file_that_was_edited_by_hand_is_kept(app, home):

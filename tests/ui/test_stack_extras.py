@@ -140,7 +140,6 @@ def test_a_damaged_store_is_reported(launch, home):
 def test_only_the_store_connects_two_chats(app):
     app.command(ALL).say("My name is Ada.").command("Two chats side by side")
     other = type(app)(app.qtbot, app.window.twin)
-    app.qtbot.addWidget(other.window)
     assert other.idle().say("What is my name?").texts[-1] == "No idea."
     assert other.window.minimumSizeHint().width() <= 640
     half = max(640, app.window.screen().availableGeometry().width() // 2)

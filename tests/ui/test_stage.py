@@ -17,7 +17,6 @@ from willviz.app.actions.options import Switch
 from willviz.app.pane_registry import default_panes
 from willviz.formats import autosaves, documents
 from willviz.lessons.format import library
-from willviz.lessons.slideshow import hidden_notes
 from willviz.storage.notes import store as notes
 from willviz.ui.drawing import theme
 
@@ -188,7 +187,7 @@ def test_private_notes_never_show_even_those_that_the_chat_was_sent(app):
     assert "48213" in all_words(app.window)
     tokens = app.display.prompt.tokens
     stage = app.present_the_chat()
-    assert hidden_notes.HIDDEN in stage.words
+    assert "(private note 1, hidden)" in stage.words
     assert stage.display.prompt.tokens == tokens
     for key in (Key.Key_1, Key.Key_6, Key.Key_W):
         assert "48213" not in stage.key(key).words

@@ -124,7 +124,9 @@ class State:
     token_counts: TokenCounts = field(default_factory=TokenCounts)
     counted_by: ModelInfo | None = None
     notes: tuple[Note, ...] = ()
+    notes_are_planted: bool = False  # by a lesson, so they aren't private as the user's are
     title: str = ""
+    edited: bool = False  # see Document
     opened: int = 0  # a new number for each chat that the window takes up
     recordings: frozenset[Call] = frozenset()  # the calls that came from a file
     ceiling: int = DEFAULT_BUDGET  # the top of the slider
@@ -156,7 +158,13 @@ class State:
     @property
     def document(self) -> Document:
         saved = (self.chat, self.settings, self.token_counts, self.counted_by, self.title)
-        return Document(*saved, log=self.log, findings=self.why.findings)
+        return Document(
+            *saved,
+            log=self.log,
+            findings=self.why.findings,
+            watched=self.why.watched,
+            edited=self.edited,
+        )
 
     @property
     def awaits_explanation(self) -> bool:

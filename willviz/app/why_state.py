@@ -11,13 +11,14 @@ from typing import TypeVar
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.conversation.document import Watched
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.settings import Settings
 from willviz.why.facts import LONGEST
-from willviz.why.findings import Attention, Failed, Finding, Point, Proof, Stem
+from willviz.why.findings import FROM_A_NOTE, Attention, Failed, Finding, Point, Proof, Stem
 from willviz.worker.replay import keys_v1
 from willviz.worker.replay.keys_v1 import Printed, digest, number
 
@@ -62,6 +63,7 @@ class WhyState:
     fact: str = ""  # the watched one
     guessed_for: str = ""  # the question that it was guessed from, unless the user chose it
     stem: str | None = None  # the user's own, in place of the one that is found
+    from_a_note: bool = False  # only a note that the chat never sent holds it
     paused: bool = False  # the recall curve is left as it is
     suspended: bool = False  # nothing is measured, while an experiment has the cores
     literal: bool = False  # as in a lesson: the fact has no other forms, and no corrections
@@ -74,6 +76,13 @@ class WhyState:
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
     hide_first: bool = False
     findings: Mapping[str, Finding] = field(default_factory=dict)
+
+    @property
+    def watched(self) -> Watched | None:
+        """What a saved chat keeps of the watched fact."""
+        if not self.fact or self.from_a_note:
+            return None
+        return Watched(self.fact, self.stem, self.guessed_for, self.paused)
 
     def found(self, key: str, kind: type[T]) -> T | None:
         finding = self.findings.get(key)
@@ -91,7 +100,10 @@ class WhyState:
         return replace(self, findings=kept)
 
     def stem_key(self, question: str) -> str:
-        return digest("stem", question, self.fact)
+        return self._marked(digest("stem", question, self.fact))
+
+    def _marked(self, key: str) -> str:
+        return FROM_A_NOTE + key if self.from_a_note else key
 
     def stem_of(self, question: str) -> Stem | None:
         if self.stem is not None:
@@ -103,13 +115,19 @@ class WhyState:
         stem = self.stem_of(question)
         if stem is None:
             return ""
-        return f"{kind} {subject} {digest(question, stem.form or self.fact, stem.text)}"
+        return self._marked(
+            f"{kind} {subject} {digest(question, stem.form or self.fact, stem.text)}"
+        )
 
-    def watching(self, proof: Proof, question: str, guessed_for: str) -> "WhyState":
+    def watching(
+        self, proof: Proof, question: str, guessed_for: str, from_a_note: bool
+    ) -> "WhyState":
         """Watches the word that depends on a reply's cause, unless the user chose a fact."""
         if (self.fact and not self.guessed_for) or not 0 < len(proof.word.strip()) <= LONGEST:
             return self
-        why = replace(self, fact=proof.word, stem=None, guessed_for=guessed_for)
+        why = replace(
+            self, fact=proof.word, stem=None, guessed_for=guessed_for, from_a_note=from_a_note
+        )
         stem = Stem(proof.stem.rstrip(" "), "answer")
         return why if why.stem_of(question) else why.including(why.stem_key(question), stem)
 

@@ -86,7 +86,7 @@ class Workspace:
 
     def enter_lesson(self, close: Callable[[], None], is_busy: Callable[[], bool]) -> bool:
         """Returns False if the user's chat couldn't be saved. Opening a chat will call `close`."""
-        if not self.in_lesson and self.saver.may_leave():
+        if not self.in_lesson and self.saver.may_leave("lesson"):
             self._close_lesson, self._lesson_is_busy = close, is_busy
             self._switch(self.lesson, self.state.engine.setup)
         return self.in_lesson

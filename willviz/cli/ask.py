@@ -1,6 +1,5 @@
 """willviz ask"""
 
-import os.path
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import click
 
-from willviz.cli import chat_input, json_output, options, terminal
+from willviz.cli import chat_input, destination, json_output, options, terminal
 from willviz.cli.narration import answer_of, describe_sampling
 from willviz.cli.stream import Stream
 from willviz.core.blocks import Block, encodable
@@ -29,13 +28,20 @@ _STOPS = {
 @click.argument("text", required=False)
 @click.option("--from", "file", metavar="FILE", type=options.PATH, help="The chat to go on from.")
 @click.option("--save", metavar="OUT", type=options.PATH, help="Save the chat as a .willviz file.")
+@destination.force
 @click.option("--start", metavar="TEXT", default="", help="The reply's first words.")
 @options.for_prompt
 @options.for_stack
 @options.for_reply
 @options.as_json
 def ask(
-    text: str | None, file: Path | None, save: Path | None, start: str, as_json: bool, **given: Any
+    text: str | None,
+    file: Path | None,
+    save: Path | None,
+    force: bool,
+    start: str,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Run one turn, and print the reply.
 
@@ -49,9 +55,14 @@ def ask(
     if chosen.chat and file is None:
         raise click.UsageError("--chat picks a chat from a file, so it needs --from FILE.")
     opened = chat_input.for_a_call(file, chosen)
-    in_place = bool(file and save and chat_input.same_file(file, save))
+    in_place = bool(file and save and destination.same_file(file, save))
+    if save and in_place and not opened.digest:
+        raise Refusal(
+            f"Saving would overwrite {save.name}, the file being imported. Choose another name,"
+            " ending in .willviz."
+        )
     if save:
-        check_destination(save, overwrites_import=in_place and not opened.digest)
+        destination.check(save, force or in_place)
     chat, cause = at_the_question(opened.document.chat, text, file)
     document = replace(opened.document, chat=chat)
     inputs = chat_input.job_input(document, chosen, whole=save is not None)
@@ -69,6 +80,7 @@ def ask(
             if kept is chat and cause == "again":
                 kept = opened.document.chat  # an older reply stays in view if this one never began
             document = replace(document, chat=kept, token_counts=token_counts, model=last.model)
+            save = destination.still_free(save, force or in_place)
             documents.save(document, save, opened.digest if in_place else "")
     finally:
         # The reply is printed even if saving fails, and saved even if printing does.
@@ -79,24 +91,11 @@ def ask(
         elif not isinstance(stream.cut_short, terminal.PipeClosed):
             terminal.tell(_summary([m.call for m in made], sum(row.dropped for row in rows[-1])))
     if save:
-        terminal.tell(f"Saved {save}.")
+        destination.tell_saved(document, save)
     if refusal:
         raise refusal
     if stream.cut_short:
         raise stream.cut_short
-
-
-def check_destination(path: Path, overwrites_import: bool) -> None:
-    """Refuses what is sure to go wrong, before the model has spent any time."""
-    if overwrites_import:
-        raise Refusal(
-            f"Saving would overwrite {path.name}, the file being imported. Choose another name,"
-            " ending in .willviz."
-        )
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        raise Refusal(f"Can't write {path}: it is a folder.")
-    if not os.path.lexists(path.parent):
-        raise Refusal(f"Can't write {path}: there is no folder {path.parent}.")
 
 
 def at_the_question(chat: Chat, text: str | None, file: Path | None) -> tuple[Chat, Cause]:

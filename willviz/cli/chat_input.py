@@ -62,13 +62,6 @@ def tell_whose_counts(model: Path) -> None:
     terminal.tell(f"Counts use this model's tokenizer ({model.name}); other models' differ.")
 
 
-def same_file(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return False
-
-
 def _which(path: Path, number: int, title: str) -> str:
     with suppress(OSError, Refusal):
         if path.stat().st_size > _QUICK_TO_LIST:

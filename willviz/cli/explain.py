@@ -27,12 +27,8 @@ class _Explained(NamedTuple):
 def explain(as_json: bool, **given: Any) -> None:
     """Say what the answer to FILE's last message rests on.
 
-    <<<<<<< HEAD
-        Exchanges are taken out, or put back if they weren't sent, and the answer is scored again.
-        With --expect, say why the answer has TEXT, or lacks it.
-    =======
-        The fact is put back, or every copy is taken out, and its probability is measured again.
-    >>>>>>> 7cd388c (Test the simple view and the budget, and say probability)
+    Exchanges are taken out, or put back if they weren't sent, and the answer is scored again.
+    With --expect, say why the answer has TEXT, or lacks it.
     """
     if given["expect"] is None:
         del given["expect"]

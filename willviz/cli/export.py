@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from willviz import exports
-from willviz.cli import chat_input, engine_work, model_jobs, options, terminal
+from willviz.cli import chat_input, destination, engine_work, model_jobs, options, terminal
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.storage.models.catalog import NotDownloaded
@@ -17,9 +17,15 @@ from willviz.storage.models.catalog import NotDownloaded
 @click.argument("file", type=options.PATH)
 @click.argument("out", type=options.PATH)
 @options.for_prompt
-@click.option("--hide-notes", is_flag=True, help="Hide the words of your notes, in a handout.")
+@click.option(
+    "--with-notes/--hide-notes",
+    help="Show the private notes that were sent, and replies that repeat them. Default: hide them.",
+)
+@destination.force
 @options.as_json
-def export(file: Path, out: Path, hide_notes: bool, as_json: bool, **given: Any) -> None:
+def export(
+    file: Path, out: Path, with_notes: bool, force: bool, as_json: bool, **given: Any
+) -> None:
     """Write a chat as .json, .md, .csv or .html.
 
     The end of OUT's name chooses the form: OpenAI messages, Markdown, a table of tokens and
@@ -27,15 +33,18 @@ def export(file: Path, out: Path, hide_notes: bool, as_json: bool, **given: Any)
     the tokens in the handout of an imported chat.
     """
     chosen, suffix = options.Options(**given), exports.suffix_of(out)
-    if chat_input.same_file(file, out):
+    if destination.same_file(file, out):
         raise Refusal(f"Exporting would overwrite {file.name} itself. Choose another name.")
+    destination.check(out, force)
     document = chat_input.open_chat(file, chosen.chat).document
     document = replace(document, settings=chosen.adjust(document.settings))
     recount = chosen.model or chosen.template or chosen.system
     if suffix == ".html" and (document.model is None or recount):
         document = _counted(document, chosen)
-    if note := exports.export(document, out, notes=not hide_notes):
+    if note := exports.export(document, out, with_notes):
         terminal.tell(note)
+        if document.chat.notes and not with_notes:
+            terminal.tell("To show your notes, give --with-notes.")
     record = {"path": str(out), "format": exports.FORMATS[suffix], "note": note}
     terminal.show_result(as_json, record, f"Wrote {out} ({record['format']}).")
 

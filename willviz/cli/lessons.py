@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from willviz.cli import options, terminal
+from willviz.cli import destination, options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
@@ -144,8 +144,9 @@ def record(name: str, model: str | None, as_json: bool) -> None:
     with reporter.status:
         reporter.report(report := run.lesson(lesson, thorough=True))
     if report.held:
-        recordingfile.save(run.recording, path := library.recording_path(lesson))
-        terminal.tell(f"Saved {path}.")
+        replaces = (path := library.recording_path(lesson)).exists()
+        recordingfile.save(run.recording, path)
+        terminal.tell(f"Saved {path}, in place of the old one." if replaces else f"Saved {path}.")
     reporter.finish()
 
 
@@ -155,9 +156,16 @@ def record(name: str, model: str | None, as_json: bool) -> None:
 @options.which_chat
 @options.for_model
 @click.option("--with-notes", is_flag=True, help="Include the private notes that CHAT was sent.")
+@destination.force
 @options.as_json
 def make(
-    file: Path, out: Path, chat: int | None, model: str | None, with_notes: bool, as_json: bool
+    file: Path,
+    out: Path,
+    chat: int | None,
+    model: str | None,
+    with_notes: bool,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Make a lesson, and its recording, from a chat.
 
@@ -170,8 +178,10 @@ def make(
     from willviz.storage.models import catalog
 
     require_toml(out)
-    if chat_input.same_file(file, out):
+    if destination.same_file(file, out):
         raise Refusal(f"The lesson would overwrite {file.name} itself. Choose another name.")
+    for path in (out, library.recording_beside(out)):
+        destination.check(path, force)
     document = chat_input.open_chat(file, chat).document
     writer = writer_of(document)
     live = installed(writer) if writer and not model else _setup(model)

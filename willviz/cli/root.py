@@ -10,6 +10,9 @@ from willviz import __version__
 from willviz.cli import terminal
 from willviz.cli.window import open_window, reject_mistyped, selftest
 from willviz.core.errors import Refusal
+from willviz.storage import home
+from willviz.storage.writing import remove_leftovers
+from willviz.worker import hangup
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
 # Each is defined in the module of the same name.
@@ -46,6 +49,9 @@ class _Root(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            home.tighten()
+            remove_leftovers(home.contents())
+            hangup.treat_as_ctrl_c()
             return super().invoke(ctx)
         except Refusal as refusal:
             terminal.tell(f"Error: {refusal}")

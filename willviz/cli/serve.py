@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from willviz.cli import chat_input, engine_work, model_jobs, options, terminal
-from willviz.cli.ask import check_destination
+from willviz.cli import chat_input, destination, engine_work, model_jobs, options, terminal
 from willviz.core.errors import Refusal
 from willviz.formats import documents
 from willviz.server.config import Overflow
@@ -24,19 +23,22 @@ if TYPE_CHECKING:
 @click.command()
 @options.for_server
 @click.option("--save", metavar="OUT", type=options.PATH, help="Save the chat as a .willviz file.")
+@destination.force
 @options.for_engine
-def serve(port: int | None, overflow: Overflow | None, save: Path | None, **given: Any) -> None:
+def serve(
+    port: int | None, overflow: Overflow | None, save: Path | None, force: bool, **given: Any
+) -> None:
     """Answer other apps as an OpenAI-compatible server.
 
-    It listens on this computer only, and prints its base URL when it is ready. Ctrl+C ends it,
-    after saving the conversation last answered.
+    It listens on this computer only, and prints its base URL when it is ready. Ctrl+C, or closing
+    the terminal, ends it, after saving the conversation last answered.
     """
     from willviz.server.engine_link import EngineLink
     from willviz.server.listener import Listener
 
     chosen = options.Options(**given)
     if save:
-        check_destination(save, overwrites_import=False)
+        destination.check(save, force)
     model_jobs.locate(chosen.model)
     config = options.server_config(port, overflow, chosen.budget)
     budget = config.budget
@@ -62,7 +64,7 @@ def serve(port: int | None, overflow: Overflow | None, save: Path | None, **give
                 time.sleep(3600)
     except KeyboardInterrupt:
         if save:
-            _save(listener.queue.log, save, chosen)
+            _save(listener.queue.log, save, force, chosen)
         raise
 
 
@@ -73,15 +75,14 @@ def _report(log: "RequestLog") -> None:
         terminal.tell(one_line(log.entries[-1]))
 
 
-def _save(log: "RequestLog", path: Path, chosen: options.Options) -> None:
+def _save(log: "RequestLog", path: Path, force: bool, chosen: options.Options) -> None:
     if (entry := log.last_answered()) is None:
         terminal.tell(f"No request was answered, so {path} was not written.")
         return
-    document = log.document(entry)
-    try:
-        inputs = chat_input.job_input(document, chosen, whole=True)
-        model, token_counts = model_jobs.run(engine_work.count, inputs)
-        document = replace(document, model=model, token_counts=token_counts)
-    finally:  # a chat without its counts is still whole
-        documents.save(document, path)
-    terminal.tell(f"Saved {path}.")
+    document, path = log.document(entry), destination.still_free(path, force)
+    # A chat without its counts is still whole, and a closing terminal may not wait for them.
+    documents.save(document, path)
+    destination.tell_saved(document, path)
+    inputs = chat_input.job_input(document, chosen, whole=True)
+    model, token_counts = model_jobs.run(engine_work.count, inputs)
+    documents.save(replace(document, model=model, token_counts=token_counts), path)

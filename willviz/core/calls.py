@@ -19,6 +19,8 @@ Stop = Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
 # or to sum up the turns that another call has no room for.
 Cause = Literal["send", "again", "what_if", "forced", "summary"]
 
+HIDDEN_TOKEN = "(•)".encode()  # the piece that stands for a private one
+
 
 @dataclass(frozen=True, slots=True)
 class Choice:

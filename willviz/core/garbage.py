@@ -39,6 +39,12 @@ def collect_briefly() -> None:
         gc.callbacks.append(_freeze)
 
 
+def collect_all() -> None:
+    """Searches even what was frozen. A closed window is one large cycle."""
+    gc.unfreeze()
+    gc.collect()
+
+
 def _freeze(phase: str, _: dict[str, int]) -> None:
     """Freezes the survivors of a search, and all that piled up while there was none."""
     if phase == "stop" or gc.get_count()[0] > 2 * _BETWEEN_COLLECTIONS:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from willviz.app.state import State
 from willviz.core.blocks import exchange_starts
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.escapes import readable_json
+from willviz.core.notes import Note
 from willviz.exports.branch import blocks_of, calls_of
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 
 FORMATS: dict[str, str] = {
     ".html": "Handout for a browser",
@@ -29,19 +29,22 @@ def suffix_of(path: Path) -> str:
     return suffix
 
 
-def export(document: Document, path: Path, notes: bool = False, seen: State | None = None) -> str:
+def export(
+    document: Document, path: Path, notes: bool = False, store: tuple[Note, ...] = ()
+) -> str:
     """Writes the file whole or not at all. Returns what the user should know about it, or "".
 
-    A handout shows the words of the user's notes only with `notes`. `seen` is the window's state.
+    The user's notes are hidden, unless `notes` is set. A handout then needs those of the
+    `store` to work out a question's other cuts.
     """
     # The window lists FORMATS as it starts, and has no use for the writers until now.
     from willviz.exports.handout import to_handout
     from willviz.exports.markdown import to_markdown
     from willviz.exports.openai import to_openai
     from willviz.exports.table import to_csv
-    from willviz.lessons.slideshow.hidden_notes import has_notes
+    from willviz.privacy.veil import for_others
 
-    note = ""
+    whole, document, note = document, for_others(document, notes), ""
     match suffix_of(path):
         case ".json":
             text = readable_json({"messages": to_openai(blocks_of(document))})
@@ -55,14 +58,30 @@ def export(document: Document, path: Path, notes: bool = False, seen: State | No
                     " the table has only its header."
                 )
         case _:
-            text, uncounted = to_handout(document, notes, seen)
+            text, uncounted = to_handout(document, store if notes else ())
             if uncounted:
                 turns = len(exchange_starts(document.chat.history))
                 note = (
                     f"No model has counted the tokens of {uncounted:,} of the"
                     f" {turns:,} turns, and the handout says so."
                 )
-            if not notes and any(has_notes(call) for _, call in calls_of(document)):
-                note = f"{note} The handout hides the private notes that were sent.".lstrip()
     write_atomically(path, text.encode("utf-8", "replace"))
-    return note
+    return f"{note} {_what_is_hidden(whole, document, suffix_of(path))}".strip()
+
+
+def _what_is_hidden(whole: Document, shown: Document, suffix: str) -> str:
+    if whole.edited:
+        return "The chat's file was edited by hand, so its recorded tokens are left out."
+    pairs = zip(whole.chat.history, shown.chat.history, strict=True)
+    hidden = sum(block != other for block, other in pairs)
+    noted = any(a is not b for (_, a), (_, b) in zip(calls_of(whole), calls_of(shown), strict=True))
+    said = []
+    if noted and suffix == ".html":
+        said.append("The handout hides the private notes that were sent.")
+    if noted and suffix in (".html", ".csv"):
+        said.append("The other candidates of a reply that was written beside a note are hidden.")
+    if hidden == 1:
+        said.append("One message repeats a word of a private note, and is hidden.")
+    elif hidden:
+        said.append(f"{hidden:,} messages repeat a word of a private note, and are hidden.")
+    return " ".join(said)

@@ -16,7 +16,7 @@ from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
 from willviz.lessons.rehearsal.tour import Sight, Visit, tour
 from willviz.lessons.slideshow.lesson_show import featured_pane, title_card
 from willviz.storage import glossary
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 
 SUFFIX = ".html"
 MOST_BYTES = 2_000_000

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from willviz.core.calls import Choice
+from willviz.core.calls import HIDDEN_TOKEN, Choice
 from willviz.core.conversation.document import Document
 from willviz.core.units import visible
 from willviz.exports.branch import calls_of, printable
@@ -52,8 +52,9 @@ def _cell(value: object) -> object:
     return _text(value) if isinstance(value, str) and value else value
 
 
-def _cells(choice: Choice) -> tuple[str, int, float]:
-    return _text(visible(choice.piece)), choice.id, choice.p
+def _cells(choice: Choice) -> tuple[str, int | None, float]:
+    hidden = choice.piece == HIDDEN_TOKEN
+    return _text(visible(choice.piece)), None if hidden else choice.id, choice.p
 
 
 def _text(text: str) -> str:

@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.pacing import give_way
-from willviz.storage import paths
-from willviz.storage.files import explained, patiently, write_atomically
+from willviz.storage import home, paths
+from willviz.storage.files import explained, lock_at, patiently
+from willviz.storage.writing import unfinished_in, write_atomically
 
 
 def folder() -> Path:
@@ -28,12 +29,17 @@ def newest_first() -> list[Path]:
     return [path for _, path in sorted(dated, reverse=True)]
 
 
+def name_of(path: Path) -> str:
+    """When the chat began, and its first words."""
+    return path.stem.rpartition(" ")[0] or path.stem
+
+
 def trouble() -> str:
     """Why chats can't be autosaved, or "" if they can. It tries to write a file."""
     nearest = next(filter(os.path.exists, (folder(), *folder().parents)), folder())
     try:
         with explained("autosave in", folder()):
-            (probe := nearest / f".{secrets.token_hex(4)}.part").touch()
+            (probe := unfinished_in(nearest)).touch()
             patiently(probe.unlink)
     except Refusal as refusal:
         return str(refusal)
@@ -54,8 +60,7 @@ class Slot:
         """
         if path.resolve().parent != folder().resolve():
             return False
-        # The system releases the lock when its process dies, however that happens.
-        lock = FileLock(folder() / ".locks" / path.stem, thread_local=False)
+        lock = lock_at(folder() / ".locks" / path.stem)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -68,13 +73,36 @@ class Slot:
         from willviz.formats import chatfile  # slow to import, and the window starts without it
 
         with explained("autosave in", folder()):
-            folder().mkdir(parents=True, exist_ok=True)
+            home.make_folder(folder())
             while self.path is None:
                 words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
                 name = f"{datetime.now():%Y-%m-%d %H.%M} {words} {secrets.token_hex(3)}"
                 self.claim(folder() / f"{name}{paths.CHAT_SUFFIX}")
         write_atomically(self.path, chatfile.encode(document))
 
+    def delete(self) -> None:
+        """Deletes the file, and its lock, whose name holds the chat's first words."""
+        if not (self.path and self._lock):
+            return
+        with explained("delete", self.path):
+            patiently(self.path.unlink, missing_ok=True)
+        self._lock.release()
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
+        self.path = self._lock = None
+
     def release(self) -> None:
         if self._lock:
             self._lock.release()
+
+
+def delete(path: Path) -> None:
+    """Refuses one that a window has open, which would only write it again."""
+    slot = Slot()
+    with explained("delete", path):
+        if not slot.claim(path):
+            raise Refusal(f"“{name_of(path)}” is open in another window. Close that one first.")
+    try:
+        slot.delete()
+    finally:
+        slot.release()

@@ -10,9 +10,11 @@ from willviz.core.conversation.chat import Chat, Node, split_system
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
+from willviz.core.units import plural
 from willviz.formats.signature import is_chat_file
 from willviz.storage import paths
-from willviz.storage.files import explained, lock_if_possible, write_atomically
+from willviz.storage.files import explained, lock_if_possible
+from willviz.storage.writing import write_atomically
 
 # The file formats are imported on first use: the window starts with this module.
 if TYPE_CHECKING:
@@ -69,12 +71,12 @@ def open_chat(path: Path, number: int = 1) -> Opened:
         raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
     with explained("open", path):
         data = path.read_bytes()
-    document, edited = chatfile.decode_checked(data, path.name)
+    document = chatfile.decode(data, path.name)
     warning = (
         f"The text in {path.name} was edited, but its token ids still spell the old words."
-        " Whoever gets this file, or a handout or table made from it, can read them."
+        " Whoever gets this file can read them. What is made from it holds only the new text."
     )
-    return Opened(document, _digest(data), warning=warning if edited else "")
+    return Opened(document, _digest(data), warning=warning if document.edited else "")
 
 
 def save(document: Document, path: Path, expected: str = "") -> str:
@@ -91,6 +93,14 @@ def save(document: Document, path: Path, expected: str = "") -> str:
             )
         write_atomically(path, data)
     return _digest(data)
+
+
+def saved_as(document: Document, name: str) -> str:
+    """What to tell whoever saved a chat by hand. It must hold its notes to show its prompts."""
+    if not (notes := len(document.chat.notes)):
+        return f"Saved {name}."
+    held = plural(notes, "private note")
+    return f"Saved {name}. It holds {held} from its prompts: to share it without notes, export it."
 
 
 def _digest(data: bytes) -> str:

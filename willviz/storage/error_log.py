@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from willviz import __version__
 from willviz.core.escapes import harmless
-from willviz.storage import paths
+from willviz.storage import home, paths
 
 _LARGEST = 256 * 1024
 _MOST_FRAMES = 40
@@ -71,9 +71,9 @@ def write(error: BaseException) -> Report:
             sys.stderr.write(whole if sys.stderr.isatty() else entry)
     try:
         log = path()
-        log.parent.mkdir(parents=True, exist_ok=True)
         if log.is_file() and log.stat().st_size > _LARGEST:
             log.replace(log.with_name("errors.old.log"))
+        home.make_file(log)
         with log.open("a", encoding="utf-8") as file:
             file.write(entry)
     except OSError:

@@ -1,8 +1,6 @@
-"""File access: atomic writes, lock files, and system errors in plain words."""
+"""File access: lock files, careful reading, and system errors in plain words."""
 
 import errno
-import os
-import secrets
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +11,7 @@ from typing import ParamSpec
 from filelock import FileLock
 
 from willviz.core.errors import Refusal
+from willviz.storage import home
 
 P = ParamSpec("P")
 
@@ -62,13 +61,18 @@ def patiently(change: Callable[P, object], *args: P.args, **options: P.kwargs) -
         time.sleep(0.02)
 
 
+def lock_at(path: Path, timeout: float = -1) -> FileLock:
+    """A private lock file, not yet held. Any thread may release it, and so does a crash."""
+    home.make_folder(path.parent)
+    return FileLock(path, timeout, home.FILE_MODE, thread_local=False)
+
+
 @contextmanager
 def lock_if_possible(path: Path, timeout: float = 60) -> Iterator[None]:
     """Holds a lock file, or goes without one where the disk won't let it be made."""
     with ExitStack() as held:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(path, timeout=timeout))
+            held.enter_context(lock_at(path, timeout))
         except TimeoutError:
             raise
         except OSError:
@@ -84,27 +88,3 @@ def read_bytes(path: Path, what: str, most: int = -1) -> bytes:
             raise Refusal(f"Can't open {what} {path}: it is {kind}, not an ordinary file.")
         with path.open("rb") as file:
             return file.read(most)
-
-
-def publish(finished: Path, path: Path) -> None:
-    """Flushes a finished file to the disk, and renames it to `path`."""
-    with finished.open("rb+") as file:
-        os.fsync(file.fileno())
-    patiently(finished.replace, path)
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    with explained("write", path):
-        target = Path(os.path.realpath(path))  # a link stays a link
-        if target.exists() and not target.is_file():
-            # Renaming over a device or a pipe would destroy it.
-            cause = "a folder" if target.is_dir() else "not an ordinary file"
-            raise Refusal(f"Can't write {path}: it is {cause}.")
-        partial = target.with_name(f".{secrets.token_hex(4)}.part")
-        try:
-            partial.write_bytes(data)
-            if target.is_file():
-                partial.chmod(target.stat().st_mode)
-            publish(partial, target)
-        finally:
-            patiently(partial.unlink, missing_ok=True)

@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
-
 from willviz.storage import text
-from willviz.storage.files import explained, patiently, write_atomically
+from willviz.storage.files import explained, lock_at, patiently
+from willviz.storage.writing import write_atomically
 
 T = TypeVar("T")
 Fields = dict[str, Any]
@@ -32,7 +31,7 @@ def load(path: Path, parse: Callable[[Fields], T]) -> T:
 @contextmanager
 def editing(path: Path, parse: Callable[[Fields], T], dump: Callable[[T], Fields]) -> Iterator[T]:
     """Reads the file under a lock and writes it back, so that windows keep each other's changes."""
-    with explained("write", path), FileLock(path.with_suffix(".lock")):
+    with explained("write", path), lock_at(path.with_suffix(".lock")):
         stored: Fields = {}
         value = parse(stored)
         try:

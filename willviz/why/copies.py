@@ -22,7 +22,9 @@ def blocks_of(prompt: Prompt) -> Blocks:
 def offered(prompt: Prompt, history: Sequence[Block], notes: Sequence[Note]) -> dict[Source, Block]:
     """Every block that was, or could have been, in the prompt."""
     stored: dict[Source, Block] = {
-        Added(Section.NOTE, index): note_block(note) for index, note in enumerate(notes)
+        Added(Section.NOTE, index): note_block(note)
+        for index, note in enumerate(notes)
+        if note.text
     }
     extras = {extra.source: extra.block for extra in prompt.extras}
     sent = {source: part.block for source, part in prompt.stack if source != OPEN}

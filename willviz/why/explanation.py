@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from willviz.core.calls import Call, Step, spoken
-from willviz.core.prompt.source import SYSTEM
+from willviz.core.prompt.source import SYSTEM, Section, section_of
 from willviz.core.reasoning import answer_in
 from willviz.engine.interface import Engine
 from willviz.why import bisection
@@ -33,10 +33,20 @@ def explain(engine: Engine, probe: ExplainReply) -> Iterator[Explanation]:
     """Yields all that is known before each stage, and ends with the complete explanation."""
     known = probe.known or Explanation("unclear", "")
     ablation = Ablation(engine, probe.call, known.measured)
-    for found in Search(ablation, probe).run():
+    for found in _search(ablation, probe):
         measured = {} if found.complete else dict(ablation.measured)
         tokens = known.tokens_read + ablation.tokens_read
         yield replace(found, tokens_read=tokens, measured=measured)
+
+
+def _search(ablation: Ablation, probe: ExplainReply) -> Iterator[Explanation]:
+    """Notes that were put back in vain stay out of the proof, or it couldn't be saved or shared."""
+    for found in Search(ablation, probe).run():
+        blames_a_note = any(section_of(source) == Section.NOTE for source in found.because)
+        if found.complete and found.used_an_unsent_note and not blames_a_note:
+            yield from Search(ablation, replace(probe, notes=())).run()
+        else:
+            yield found
 
 
 class _Trial(NamedTuple):

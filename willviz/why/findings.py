@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from willviz.core.calls import Call, Step, spoken
-from willviz.core.prompt.source import Source
+from willviz.core.prompt.source import Section, Source, section_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -48,6 +48,10 @@ class Score:
     @property
     def p(self) -> float:
         return math.prod(token.p for token in self.tokens)
+
+    @property
+    def text(self) -> str:
+        return b"".join(token.piece for token in self.tokens).decode("utf-8", "replace")
 
     @property
     def rank(self) -> int:
@@ -215,6 +219,14 @@ class Explanation:
     def because(self) -> tuple[Source, ...]:
         return tuple(source for cause in self.causes for source in cause.sources)
 
+    @property
+    def used_an_unsent_note(self) -> bool:
+        """Whether its other answer was written with a note that the call wasn't even offered."""
+        offered = {s for cause in self.causes if cause.fate != "unused_note" for s in cause.sources}
+        put_back = () if self.outcome == "rests_on_chat" else self.changed
+        sources = {*put_back, *self.because} - offered
+        return any(section_of(source) == Section.NOTE for source in sources)
+
 
 @dataclass(frozen=True, eq=False)
 class Attention:
@@ -239,6 +251,15 @@ class Failed:
 
 Kept = Stem | Point | Verdict | Explanation | Causes  # in files; attention is too large
 Finding = Kept | Prepared | Attention | Working | Failed
+
+
+FROM_A_NOTE = "unsent "  # begins the keys of a watched fact that only an unsent note holds
+_NO_NOTES = "cb3a08b7b22e776f97fc"  # the digest of an empty list
+
+
+def without_notes_key(key: str) -> str:
+    """The key that an explanation has where there are no notes."""
+    return f"{key.rpartition(' ')[0]} {_NO_NOTES}"
 
 
 def is_whole(finding: Finding | None) -> bool:

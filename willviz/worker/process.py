@@ -16,6 +16,7 @@ from typing import Any, Protocol, TypeVar
 
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
+from willviz.worker import hangup
 
 T = TypeVar("T")
 Deliver = Callable[[Any], None]
@@ -78,7 +79,7 @@ class Line:
 
 
 def _enter(incoming: Connection, outgoing: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle
+    hangup.leave_to_the_parent()
     os.environ.setdefault("GGML_NO_BACKTRACE", "1")
     sys.excepthook = lambda _, error, __: error_log.record(error)
     threading.excepthook = lambda failed: error_log.record(failed.exc_value or failed.exc_type())

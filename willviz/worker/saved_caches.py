@@ -8,7 +8,7 @@ from zlib import crc32
 from willviz.chat.call import read_along, reusable
 from willviz.core.prompt.prompt import shared_start
 from willviz.engine.interface import Engine, Saved
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 from willviz.worker.replay.keys import saved_cache_key
 
 _WORTH_SAVING = 64  # cells; fewer are quicker to read

@@ -11,7 +11,6 @@ from willviz.formats import chatfile
 from willviz.formats.documents import open_chat
 from willviz.formats.importers import files, list_chats, read_chat, read_text, survey
 from willviz.formats.importers.log_draft import UNREADABLE
-from willviz.lessons.slideshow.hidden_notes import without_notes
 
 
 @pytest.fixture
@@ -285,7 +284,6 @@ def test_saving_keeps_what_a_log_recorded(fixtures, name):
 
 def test_what_a_log_hid_stays_off_the_stage_and_out_of_exports(fixtures, tmp_path):
     document = open_chat(fixtures / "sillytavern.jsonl").document
-    assert without_notes(document).log is None
     for suffix in (".json", ".md"):
         exports.export(document, path := tmp_path / f"out{suffix}")
         assert "Thorn" in path.read_text("utf-8")

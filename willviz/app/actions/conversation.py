@@ -6,6 +6,7 @@ from willviz.app.actions.requests import ask, ask_again, interrupt
 from willviz.app.state import Cursor, Snapshot, State
 from willviz.app.view.resolve import resolve, same_blocks
 from willviz.core.blocks import Block, encodable
+from willviz.core.calls import HIDDEN_TOKEN
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.request import TurnRequest
@@ -87,6 +88,8 @@ class Force:
             return state.with_notice(
                 f"{call.model.name} wrote this reply. Load it to force a token."
             )
+        if any(choice.piece == HIDDEN_TOKEN for choice in call.steps[self.step].top):
+            return state.with_notice("This reply's candidates are hidden, so none can be forced.")
         state = interrupt(state)
         node = display.answer.node if display.answer else None
         chat = state.chat.at(display.chat.node_before(exchange.asked))

@@ -20,7 +20,7 @@ class AddNotes:
         for text in (encodable(text).strip() for text in self.texts):
             if text and all(note.text != text for note in notes):
                 notes.append(Note(notes[-1].id + 1 if notes else 1, text, self.author, time.time()))
-        return replace(state, notes=tuple(notes))
+        return replace(state, notes=tuple(notes), notes_are_planted=True)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Actions that change the settings, switch the model or open another chat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
 from willviz.core.settings import BUDGET_PRESETS, DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
-from willviz.why.findings import Kept
+from willviz.why.findings import Kept, Point
 from willviz.worker.protocol import Setup
 
 _LARGEST_EAGER_CACHE = 8192  # tokens
@@ -169,6 +169,8 @@ class OpenDocument:
         document, state = self.document, interrupt(state)
         calls = [node.call for node in document.chat.nodes if node.call]
         found = {key: f for key, f in document.findings.items() if isinstance(f, Kept)}
+        answers = [f.call for f in found.values() if isinstance(f, Point) and f.call]
+        watched = asdict(document.watched) if document.watched else {}
         fresh = State(
             state.engine,
             document.chat,
@@ -176,11 +178,13 @@ class OpenDocument:
             document.token_counts,
             document.model,
             title=document.title,
+            edited=document.edited,
             log=document.log,
             opened=state.opened + 1,
-            recordings=frozenset(calls),
+            recordings=frozenset(calls + answers),
             notes=state.notes,
-            why=WhyState(suspended=state.why.suspended, findings=found),
+            notes_are_planted=state.notes_are_planted,
+            why=WhyState(**watched, suspended=state.why.suspended, findings=found),
             draft=state.draft or document.draft,
             requests=state.requests,
             notice=Notice(self.report, problem=False) if self.report else None,

@@ -10,6 +10,7 @@ from willviz.core.calls import Call, Cause
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.request import TurnRequest
+from willviz.why.forms import forms
 
 
 def ask(
@@ -110,6 +111,8 @@ def keep_reply(
     if not call.steps:
         return state.without_pending()
     chat = pending.chat.answered(call, result)
+    if state.why.from_a_note and any(forms(note, state.why.fact) for note in chat.notes):
+        state = replace(state, why=replace(state.why, from_a_note=False))  # it has now been sent
     going_on = replace(pending, chat=chat, call=None) if result else None
     if state.awaits_explanation and not going_on:
         state = replace(state, why=replace(state.why, explaining=reply_key(call)))
@@ -153,7 +156,10 @@ def try_this_cut(state: State) -> State:
         return ask_again(state, display.turn, "what_if", beside, display.reply_start)
     node = display.answer.node
     if node is None and (call := display.answer.call):  # the recall curve has already asked
+        was_saved = call in state.recordings
         call = replace(call, settings=replace(call.settings, budget=state.settings.budget))
+        if was_saved:
+            state = replace(state, recordings=state.recordings | {call})
         chat = state.chat.at(state.chat.node_before(len(display.history))).answered(call)
         return replace(state, chat=chat, beside=beside, cursor=Cursor(trying=True))
     if node is None or node in state.chat.path:

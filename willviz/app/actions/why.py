@@ -13,12 +13,17 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why_state import answer_key, question_key, reply_key
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.privacy.unsent import is_only_in_an_unsent_note
 from willviz.why import facts
 from willviz.why.findings import Explanation
 
 
 def _with_why(state: State, **changes: Any) -> State:
     return replace(state, why=replace(state.why.retrying(), **changes))
+
+
+def _only_in_a_note(fact: str, state: State) -> bool:
+    return not state.notes_are_planted and is_only_in_an_unsent_note(fact, state.notes, state.chat)
 
 
 def guess_fact(display: DisplayState) -> str:
@@ -65,6 +70,7 @@ class Watch:
         stem = None if self.stem is None else encodable(self.stem)[-facts.LONGEST :]
         if state.cursor.ahead and not state.draft:  # only a sent question can be measured
             state = replace(state, cursor=Cursor())
+        state = _with_why(state, from_a_note=_only_in_a_note(fact, state))
         return _with_why(state, fact=fact, stem=stem, paused=False, guessed_for="", literal=False)
 
 
@@ -75,7 +81,9 @@ def watch_proof(state: State) -> State:
     if not (isinstance(found, Explanation) and found.complete and found.proof):
         return state
     keys = (question_key(display.fitter, model) for model in (state.counted_by, None))
-    return replace(state, why=state.why.watching(found.proof, *keys))
+    question, guessed_for = keys
+    from_a_note = not state.notes_are_planted and found.used_an_unsent_note
+    return replace(state, why=state.why.watching(found.proof, question, guessed_for, from_a_note))
 
 
 def _at_reply(state: State, turn: int | None = None) -> State:
@@ -128,6 +136,8 @@ class ExplainFact:
             return state.with_notice(
                 "Double-click, in the chat, a word that the reply should have.", False
             )
+        was_from_a_note = fact == state.why.fact and state.why.from_a_note
+        state = _with_why(state, from_a_note=was_from_a_note or _only_in_a_note(fact, state))
         if fact != state.why.fact:
             state = _with_why(state, stem=None, guessed_for=question_key(display.fitter, None))
         # A recording holds only the verdicts that its lesson asked for, which are literal.

@@ -1,24 +1,28 @@
 """Keeps the window's chat on the disk: always in an autosave, and on request in a named file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from willviz.app.actions.options import Notify, OpenDocument
 from willviz.app.actions.requests import interrupt
 from willviz.app.state import Action, Notice, State
 from willviz.app.store import Host
+from willviz.app.why.scheduler import busy
+from willviz.core import pacing
 from willviz.core.blocks import Block
+from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
+from willviz.privacy.unsent import storable
 from willviz.why.findings import Explanation, Verdict, is_whole
 
 if TYPE_CHECKING:
@@ -32,6 +36,11 @@ def _prefer(change: Callable[["Preferences"], None]) -> None:
     from willviz.storage import preferences  # brings pydantic, which the window starts without
 
     preferences.update(change)
+
+
+def _measured(document: Document) -> tuple[object, ...]:
+    """What “Why?” adds to a file. A finding that grows is replaced, and so has a new id."""
+    return document.watched, {key: id(finding) for key, finding in storable(document).items()}
 
 
 def _verdicts(document: Document) -> set[str]:
@@ -65,7 +74,8 @@ class ChatSaver:
         self._request: int | None = None
         self.holding = False  # a finished reply isn't on the disk yet, so the window waits
         self._failing = self._closed = self._unwritable = False
-        self._warned_for: object = None
+        self._warned_for: tuple[Chat, object] | None = None
+        self._only_read = False  # the chat is as another file has it, so it needs no copy
         self._digest = ""
         self.path: Path | None = None  # the file that the user opened or named
         controller.listeners.insert(0, self._observe)
@@ -77,7 +87,7 @@ class ChatSaver:
 
     def open_document(self, opened: Opened, path: Path | None = None) -> None:
         self._before_open()
-        if (path and path == self._slot.path) or not self.may_leave():
+        if (path and path == self._slot.path) or not self.may_leave(path or "new"):
             return  # the window's own autosave is never newer than the window
         self._writer.submit(self._slot.release).result()
         self._slot, self._writing = autosaves.Slot(), None
@@ -89,7 +99,8 @@ class ChatSaver:
                 self._slot.claim(saved)  # if another window has it, this one makes a copy
         self.path, self._digest = None if is_autosave else saved, opened.digest
         self._autosaved = self._saved = opened.document
-        if not saved:
+        self._only_read = path is not None and self._slot.path is None
+        if not path:
             self._autosaved = Document(settings=opened.document.settings)
         warning = opened.warning
         if trouble := autosaves.trouble():
@@ -117,13 +128,14 @@ class ChatSaver:
         """Unless told to overwrite, refuses if the file has changed since this window read it."""
         document = interrupt(self._controller.state).document
 
-        def write() -> None:
+        def write() -> str:
             self._digest = documents.save(document, path, "" if overwrite else self._digest)
             self.path, self._saved = path, document
             with suppress(Refusal):  # the chat is saved, even if the recent list can't be
                 _prefer(lambda choices: choices.remember(path))
+            return documents.saved_as(document, path.name)
 
-        self.run(write, f"Saved {path.name}.")
+        self.run(write)
 
     def save_copy(self, document: Document, path: Path) -> None:
         """Writes another chat, such as a lesson's. The user's own keeps its name."""
@@ -132,6 +144,32 @@ class ChatSaver:
             documents.save(document, path)
 
         self.run(write, f"Saved {path.name}.")
+
+    def delete_kept(self, paths: Collection[Path]) -> list[str]:
+        """Returns why any had to stay. The window's own chat stays in view, with no copy."""
+
+        def delete() -> list[str]:
+            problems = []
+            for path in paths:
+                try:
+                    if path == self._slot.path:
+                        self._slot.delete()
+                    else:
+                        autosaves.delete(path)
+                except Refusal as refusal:
+                    problems.append(str(refusal))
+            return problems
+
+        pacing.release()
+        had_copy = self._slot.path is not None
+        problems = self._writer.submit(delete).result()
+        if had_copy and self._slot.path is None:
+            self._autosaved, self._only_read = self._controller.state.document, True
+        return problems
+
+    @property
+    def kept_as(self) -> Path | None:
+        return self._slot.path
 
     def prefer(self, change: Callable[["Preferences"], None]) -> None:
         self.run_if_writable(partial(_prefer, change))
@@ -156,16 +194,18 @@ class ChatSaver:
         future = self._writer.submit(write)
         future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
 
-    def may_leave(self) -> bool:
-        """Writes the chat out. If that fails, says so and objects, but only once for each chat."""
+    def may_leave(self, way: Path | Literal["new", "lesson", "close"]) -> bool:
+        """Writes the chat out. If that fails, says so and objects, once for each way out."""
         state = self._controller.state
         document = interrupt(state).document
-        if self._failing or self._differs(document):
-            self._write(document)
+        draft = state.draft if way == "close" and document.chat.nodes else ""
+        if self._failing or draft or self._differs(document):
+            self._write(replace(document, draft=draft))
         failure = self._writing.exception() if self._writing else None
-        if not failure or (self.path and not self.modified) or self._warned_for is state.chat:
+        safe = self.path and not (self.modified or draft)
+        if not failure or safe or self._warned_for == (state.chat, way):
             return True
-        self._warned_for = state.chat
+        self._warned_for = (state.chat, way)
         text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
         self._writing, self.holding, self._failing = None, False, True
         self._notify(Notify(Notice(text)))
@@ -187,14 +227,20 @@ class ChatSaver:
         self._writer.shutdown()
         self._slot.release()
 
-    def _differs(self, document: Document) -> bool:
-        saved = self._autosaved
+    def _differs(self, document: Document, measuring: Callable[[], bool] = lambda: False) -> bool:
+        """While `measuring` holds, the points of a curve wait for one save at its end."""
+        saved, settings = self._autosaved, document.settings
         if not document.chat.nodes:  # undoing everything mustn't empty the autosave
             return False
-        if (document.chat, document.settings) != (saved.chat, saved.settings):
+        if self._only_read:  # to drag the slider is only to look, and loading a model can move it
+            settings = replace(settings, budget=saved.settings.budget)
+        if (document.chat, settings) != (saved.chat, saved.settings):
             return True
-        if document.findings is not saved.findings and _verdicts(document) != _verdicts(saved):
-            return True
+        if document.findings is not saved.findings or document.watched != saved.watched:
+            if _verdicts(document) != _verdicts(saved):
+                return True
+            if not measuring() and _measured(document) != _measured(saved):
+                return True
         # Blocks are counted from the newest back, so all are counted once the first is.
         counted = all(node.block in document.token_counts.parts for node in document.chat.nodes[:1])
         # A log is counted a call at a time, and is too large to write again for each.
@@ -206,12 +252,12 @@ class ChatSaver:
         before, self._request = self._request, state.pending.request if state.pending else None
         finished = before not in (None, self._request)
         is_due = finished or (not self._writing and state.gesture == "none")
-        if is_due and self._differs(document):
+        if is_due and self._differs(document, partial(busy, state)):
             self.holding = self.holding or (finished and state.gesture == "none")
             self._write(document)
 
     def _write(self, document: Document) -> None:
-        self._autosaved = document
+        self._autosaved, self._only_read = document, False
         self._writing = future = self._writer.submit(self._slot.write, document)
         future.add_done_callback(lambda _: self._controller.post(partial(self._written, future)))
 

@@ -15,12 +15,14 @@ from willviz.core.blocks import Block
 from willviz.core.model import ModelInfo
 from willviz.core.request import TurnRequest
 from willviz.experiments.experiment import Experiment, Subject, sample
+from willviz.privacy.veil import HIDDEN_TEXT, Veil
 from willviz.why.facts import guess
 from willviz.worker.jobs import Trial, conduct
 from willviz.worker.protocol import Loaded
 
 # Enough to state a fact. A small model left to itself goes on for a page.
 _REPLY, _REPLY_WITH_SCRATCHPAD = 32, 128
+_FREE_TEXTS = ("fact", "stem", "reply", "refusal")  # fields of a subject or a result
 SAMPLE_BUDGET = 384  # holds about half of the sample
 
 
@@ -32,6 +34,7 @@ class Run:
     model: ModelInfo | None = None
     doing: str = "Loading a second copy of the model"
     problem: str = ""
+    veil: Veil | None = None  # for one that was run on the user's chat
 
     @property
     def model_name(self) -> str:
@@ -41,6 +44,25 @@ class Run:
     @property
     def rows(self) -> list[dict[str, object]]:
         return [asdict(result) for result in self.results]
+
+    def for_others(self) -> "Run":
+        """Without any answer, fact or opening words that repeat a private note."""
+        if (veil := self.veil) is None:
+            return self
+
+        def hidden(value: Any) -> Any:
+            texts = {name: text for name, text in vars(value).items() if isinstance(text, str)}
+            return replace(
+                value,
+                **{n: HIDDEN_TEXT for n, t in texts.items() if n in _FREE_TEXTS and veil.hides(t)},
+            )
+
+        experiment: Any = self.experiment
+        experiment = replace(experiment, subject=hidden(experiment.subject))
+        results = tuple(map(hidden, self.results))
+        return replace(
+            self, experiment=experiment, results=results, problem=veil.text(self.problem)
+        )
 
 
 class ExperimentRunner:
@@ -52,7 +74,10 @@ class ExperimentRunner:
 
     def start(self, name: str, experiment: Experiment[Any]) -> None:
         self.cancel()
-        self.runs[name], self.running = Run(experiment), name
+        self.runs[name], self.running = (
+            Run(experiment, veil=_veil_for(experiment, self._host.state)),
+            name,
+        )
         self._job.start(
             conduct,
             self._host.opener,
@@ -87,6 +112,15 @@ class ExperimentRunner:
             self._changed()
 
 
+def _veil_for(experiment: Experiment[Any], state: State) -> Veil | None:
+    subject: Subject | None = getattr(experiment, "subject", None)
+    if subject is None:
+        return None
+    request = subject.request
+    offered = request.extra_inputs.notes if request.settings.memory != "off" else ()
+    return Veil(state.document, [note.text for note in offered])
+
+
 def chat_subject(state: State) -> Subject | None:
     """The question in view, or the last one, with the watched fact or else a guess at it."""
     display = resolve(state).of_chat
@@ -101,7 +135,7 @@ def chat_subject(state: State) -> Subject | None:
     settings = replace(settings, max_tokens=min(settings.max_tokens, most))
     question = TurnRequest(history, settings, extra_inputs=state.extra_inputs(chat))
     why = state.why
-    if not why.fact:
+    if not why.fact or why.from_a_note:
         told = [block.text for block in history[: turn.start] if _is_told(block)]
         return Subject(question, guess(told, history[-1].text))
     stem = why.stem_of(question_key(display.fitter, state.counted_by))

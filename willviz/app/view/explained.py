@@ -6,7 +6,7 @@ from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why_state import answer_key, question_key
 from willviz.core.notes import Note
-from willviz.why.findings import Finding
+from willviz.why.findings import Explanation, Finding, without_notes_key
 from willviz.worker.replay.keys_v1 import digest
 
 
@@ -36,7 +36,11 @@ def explanation_key(display: DisplayState) -> str:
     if why.about_fact or not (display.call and is_asked(display)):
         return ""
     question = question_key(display.fitter, None)
-    return f"why {why.explaining} {question} {notes_key(display.state.notes)}"
+    key = f"why {why.explaining} {question} {notes_key(display.state.notes)}"
+    # A file doesn't say which notes there were. A cause that was proved holds beside any.
+    saved = why.found(without_notes_key(key), Explanation)
+    stands = saved and saved.complete and saved.causes and key not in why.findings
+    return without_notes_key(key) if stands and not display.state.notes_are_planted else key
 
 
 def explanation_at(display: DisplayState) -> Finding | None:

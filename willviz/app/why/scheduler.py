@@ -10,11 +10,14 @@ from willviz.app.view.explained import explanation_key, is_asked, notes_key
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, Span, curve_at
 from willviz.app.why_state import prompt_key, question_key, reply_key
+from willviz.core.notes import Note
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
+from willviz.privacy.unsent import only_those_sent
 from willviz.why import probes as p
 from willviz.why.facts import mentions
 from willviz.why.findings import Causes, Explanation, Point, Stem, is_whole
+from willviz.why.forms import forms
 from willviz.worker.protocol import Investigate
 from willviz.worker.replay.keys_v1 import digest
 
@@ -43,9 +46,17 @@ def verdict_key(display: DisplayState) -> str:
         return ""
     question = question_key(display.fitter, state.counted_by)
     if why.literal:
-        noted = [note.text for note in state.notes if mentions(note.text, why.fact)]
+        noted = [note.text for note in _notes_in_reach(state) if mentions(note.text, why.fact)]
         return why.key("verdict", question, digest(why.explaining, noted))
-    return why.key("verdict", question, digest(why.explaining, notes_key(state.notes), why.fact))
+    holding = tuple(note for note in _notes_in_reach(state) if forms(note.text, why.fact))
+    return why.key("verdict", question, digest(why.explaining, notes_key(holding), why.fact))
+
+
+def _notes_in_reach(state: State) -> tuple[Note, ...]:
+    """What is measured of the watched fact is saved, so it mustn't draw on an unsent note."""
+    if not state.notes_are_planted and not state.why.from_a_note:
+        return only_those_sent(state.notes, state.chat)
+    return state.notes
 
 
 def causes_key(display: DisplayState) -> str:
@@ -130,7 +141,7 @@ def _points(curve: Curve, found: Stem) -> Iterator[OwedProbe]:
 
 
 def _case(display: DisplayState, prompt: Prompt) -> p.Case:
-    why, notes = display.state.why, display.state.notes
+    why, notes = display.state.why, _notes_in_reach(display.state)
     return p.Case(why.fact, display.history, prompt, display.settings, notes, why.literal)
 
 

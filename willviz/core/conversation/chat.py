@@ -7,7 +7,7 @@ from functools import cached_property
 from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.calls import Call
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.prompt.extras import ExtraInputs, notes_offered
 from willviz.core.prompt.prompt import CachingValue
 from willviz.core.prompt.source import SUMMARY
 
@@ -92,6 +92,12 @@ class Chat(CachingValue):
                 if then == _left_out(self.marks.items(), prompt.covers):
                     found[prompt.covers] = prompt.extra[SUMMARY].block
         return found
+
+    @cached_property
+    def notes(self) -> frozenset[str]:
+        """The words of every note that one of its calls was offered, on any branch."""
+        prompts = (node.call.prompt for node in self.nodes if node.call)
+        return frozenset(note for prompt in prompts for note in notes_offered(prompt))
 
     def extra_inputs(self, notes: tuple[Note, ...] = (), native_tools: bool = False) -> ExtraInputs:
         """What a prompt for this branch is built from, besides its history."""

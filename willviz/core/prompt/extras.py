@@ -8,12 +8,13 @@ from willviz.core.blocks import Block, Mark
 from willviz.core.notes import Note
 from willviz.core.prompt import client_tools, tools
 from willviz.core.prompt.bm25 import rank
-from willviz.core.prompt.prompt import Extra
+from willviz.core.prompt.prompt import Extra, Prompt
 from willviz.core.prompt.source import TOOLS, Added, Section
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import MemoryMode, Settings
 
 MOST_RECALLED = 3
+_NOTE_LEAD = "You know this about the user: "
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,18 @@ def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tupl
 
 
 def note_block(note: Note) -> Block:
-    return Block("system", f"You know this about the user: {note.text}", "memory", "memory")
+    return Block("system", _NOTE_LEAD + note.text, "memory", "memory")
+
+
+def note_in(block: Block) -> str | None:
+    """The note's own words, if the block is one that `note_block` made."""
+    is_note = block.origin == "memory" and block.text.startswith(_NOTE_LEAD)
+    return block.text.removeprefix(_NOTE_LEAD) if is_note else None
+
+
+def notes_offered(prompt: Prompt) -> list[str]:
+    """The words of each note that Memory chose for a prompt, whether or not it fitted."""
+    return [note for extra in prompt.extras if (note := note_in(extra.block)) is not None]
 
 
 def summary_block(summary: str) -> Block:

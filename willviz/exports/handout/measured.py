@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from willviz.app.actions.navigation import Drag, GoToTurn, Release
 from willviz.app.actions.options import OpenDocument
@@ -12,25 +12,20 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.app.why.cuts import Cuts, has_verdict, may_have_cuts, other_budgets, with_verdict
 from willviz.app.why_state import WhyState, question_key
-from willviz.core.calls import Call
-from willviz.core.conversation.document import Document
-from willviz.formats.chatfile.findings import saveable
-from willviz.lessons.slideshow.hidden_notes import has_notes
-from willviz.why.facts import mentions
+from willviz.core.calls import HIDDEN_TOKEN, Call
+from willviz.core.conversation.document import Document, Watched
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import notes_offered
 from willviz.why.findings import Explanation, Verdict
 from willviz.worker.protocol import Setup
 
 _MOST_WORDS = 300  # of what the user typed, tried as the watched fact
 
 
-def measured_cuts(document: Document, seen: State | None, notes: bool) -> dict[Call, Cuts]:
-    """`seen` is the window's state, which knows the watched fact and the notes that were sent.
-
-    A finding that could quote a note is passed over, and so is a call that was offered one, unless
-    `notes` is set.
-    """
-    findings = saveable(document.findings)
-    opened = OpenDocument(replace(document, findings=findings, log=None, draft="")).apply(
+def measured_cuts(document: Document, notes: tuple[Note, ...]) -> dict[Call, Cuts]:
+    """Other cuts of a call that was offered notes can be worked out only from the same `notes`."""
+    findings = document.findings
+    opened = OpenDocument(replace(document, log=None, watched=None)).apply(
         State(EngineState(Setup("")))
     )
     opened = replace(opened, engine=replace(opened.engine, status="missing"))
@@ -39,14 +34,14 @@ def measured_cuts(document: Document, seen: State | None, notes: bool) -> dict[C
         node = chat.path[turn.asked] if turn.answered else None
         if node is None or (call := chat.nodes[node].call) is None:
             continue
-        if not (findings or chat.siblings(node)[1:]) or (has_notes(call) and not notes):
+        if not (findings or chat.siblings(node)[1:]) or _hides_notes(call):
             continue
         settings = call.settings
         if replace(settings.sampling, seed=None) == document.settings.sampling:
             settings = replace(settings, sampling=document.settings.sampling)
-        known = seen.notes if seen and (has_notes(call) or settings.memory == "off") else ()
+        known = notes if notes_offered(call.prompt) else ()
         state = GoToTurn(index).apply(replace(opened, settings=settings, notes=known))
-        state = _watching(state, seen.why if seen else None)
+        state = _watching(state, document.watched)
         others = [(c.prompt.tokens, n) for n in chat.siblings(node) if (c := chat.nodes[n].call)]
         if (widest := max(others))[0] > call.prompt.tokens:
             state = replace(state, beside=widest[1])
@@ -58,31 +53,25 @@ def measured_cuts(document: Document, seen: State | None, notes: bool) -> dict[C
     return found
 
 
-def _watching(state: State, seen: WhyState | None) -> State:
-    """A saved chat keeps its findings but not the watched fact, so each likely one is tried."""
+def _hides_notes(call: Call) -> bool:
+    return any(HIDDEN_TOKEN in part.pieces for _, part in call.prompt.stack)
+
+
+def _watching(state: State, seen: Watched | None) -> State:
+    """A chat keeps only the fact that was watched last, so each likely one is tried."""
     question = question_key(resolve(state).fitter, state.counted_by)
     for why in _likely_watches(state, seen) if state.why.findings else ():
-        if why.fact and why.stem_of(question) and not _is_private(why.fact, state):
+        if why.fact and why.stem_of(question):
             curve = curve_at(resolve(watching := replace(state, why=why)))
             if curve and any(curve.points):
                 return watching
     return state
 
 
-def _is_private(fact: str, state: State) -> bool:
-    """A verdict starts watching the word that it found, which may be from a note never sent."""
-    display = resolve(state)
-    shown = (*display.history, *(part.block for _, part in display.prompt.stack))
-    noted = any(mentions(note.text, fact) for note in state.notes)
-    return noted and not any(mentions(block.text, fact) for block in shown)
-
-
-def _likely_watches(state: State, seen: WhyState | None) -> Iterator[WhyState]:
+def _likely_watches(state: State, seen: Watched | None) -> Iterator[WhyState]:
     why, display = state.why, resolve(state)
     if seen:
-        yield replace(
-            seen, findings=why.findings, explaining="", finding_causes="", attending=False
-        )
+        yield replace(why, **asdict(seen))
     for finding in reversed([*why.findings.values()]):
         if isinstance(finding, Verdict):
             stem = finding.stem.text if finding.stem.source == "given" else None

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from willviz.app.panes import chat as chat_words
 from willviz.app.panes import stack as stack_words
-from willviz.app.state import State
 from willviz.app.why.cuts import Cuts
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
+from willviz.core.notes import Note
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.exports.branch import blocks_of, labels
@@ -23,7 +23,6 @@ from willviz.exports.web.board import Arrangement, board
 from willviz.exports.web.document import model_name
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.views import Fullness, Views
-from willviz.lessons.slideshow.hidden_notes import without_notes
 
 _ABOUT = (
     "A model remembers nothing. At every turn the app sends the whole chat again as a stack of"
@@ -31,15 +30,12 @@ _ABOUT = (
 )
 
 
-def to_handout(
-    document: Document, notes: bool = False, seen: State | None = None
-) -> tuple[str, int]:
+def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, int]:
     """The page, and how many of its turns no model has counted.
 
-    The user's notes keep their words only with `notes`. `seen` is the window's state, if any.
+    It shows all that the document holds. `notes` are the store's, if the page may show them.
     """
-    document = document if notes else without_notes(document)
-    measured, views = measured_cuts(document, seen, notes), Views(Fullness(candidates=0, folded=6))
+    measured, views = measured_cuts(document, notes), Views(Fullness(candidates=0, folded=6))
     chat, stacks = document.chat, Stacks(document)
     cards: list[Html] = []
     links: list[Html] = []

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from willviz.core.blocks import Block
 from willviz.core.calls import CacheUse, Call, Choice, Step
 from willviz.core.conversation.chat import ROOT, Chat, Node
-from willviz.core.conversation.document import Document
+from willviz.core.conversation.document import Document, Watched
 from willviz.core.conversation.log import ContextEdit, Log, RecordedCall
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
@@ -22,17 +22,13 @@ from willviz.formats.chatfile import edits, findings, schema
 from willviz.formats.signature import MARK
 from willviz.formats.sources import read
 from willviz.storage.text import decode as decode_text
+from willviz.why.findings import Kept, Point
 
 T = TypeVar("T")
 _VERSION = re.compile(r'(?<!\\)"version"\s*:\s*(\d{1,9})\b')
 
 
 def decode(data: bytes, name: str) -> Document:
-    return decode_checked(data, name)[0]
-
-
-def decode_checked(data: bytes, name: str) -> tuple[Document, bool]:
-    """The chat, and whether its text was edited by hand so that its ids spell something else."""
     try:
         text = decode_text(data)
         version = _VERSION.search(text)
@@ -45,7 +41,8 @@ def decode_checked(data: bytes, name: str) -> tuple[Document, bool]:
         file = schema.File.model_validate_json(text)
         document = _document(file)
         respelt = file.checksum not in (None, edits.checksum([m.pieces for m in file.models]))
-        return document, respelt or edits.text_differs_from_ids(document)
+        edited = file.edited or respelt or edits.text_differs_from_ids(document)
+        return replace(document, edited=edited)
     except ValueError as error:
         raise Refusal(f"{name} is damaged and was left as it is ({cause(error)}).") from error
 
@@ -85,12 +82,23 @@ def _document(file: schema.File) -> Document:
     if saved := file.ruler:
         token_counts = TokenCounts(tables.frame(saved)).including(map(tables.part, saved.parts))
         model = tables.model(saved.model)
-    settings, found = (
-        tables.settings(file.settings),
-        {f.key: findings.decode(f) for f in file.findings},
-    )
+    settings = tables.settings(file.settings)
+    found = findings.marking_unsent_notes({f.key: _finding(f, tables) for f in file.findings})
     log = _log(file.log, tables) if file.log else None
-    return Document(chat, settings, token_counts, model, file.title, file.draft, log, found)
+    watched = Watched(**vars(file.watched)) if file.watched else None
+    return Document(
+        chat, settings, token_counts, model, file.title, file.draft, log, found, watched
+    )
+
+
+def _finding(saved: schema.Finding, tables: "Tables") -> Kept:
+    finding = findings.decode(saved)
+    if not (isinstance(finding, Point) and isinstance(saved, schema.Point) and saved.call):
+        return finding
+    # The newest block is always sent, so the prompt shows how long the chat was.
+    places = [source for source, _ in saved.call.stack if isinstance(source, int)]
+    require(places and saved.call.cause != "summary", "a point's answer is to no question")
+    return replace(finding, call=tables.call(saved.call, max(places) + 1))
 
 
 def _log(saved: schema.Log, tables: "Tables") -> Log:

@@ -23,6 +23,8 @@ from willviz.core.settings import Settings
 from willviz.formats.chatfile import findings, schema
 from willviz.formats.chatfile.edits import checksum
 from willviz.formats.sources import spell
+from willviz.privacy.unsent import storable
+from willviz.why.findings import Kept, Point
 
 T = TypeVar("T")
 _RECALLED = recalled_extra(0, "", 0).block.text
@@ -40,19 +42,21 @@ def dump(value: object) -> str:
 def encode(document: Document) -> bytes:
     tables, chat = Tables(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
-    kept = findings.saveable(document.findings)
-    found = [dump({"key": key, **findings.encode(each)}) for key, each in kept.items()]
+    found = [tables.finding(key, each) for key, each in storable(document).items()]
     top = {
         "format": schema.FORMAT,
         "version": schema.VERSION if found or document.log else 1,
         "title": document.title,
         **({"draft": document.draft} if document.draft else {}),
+        **({"edited": True} if document.edited else {}),
         "head": None if chat.head == ROOT else chat.head,
         "settings": tables.settings(document.settings),
         "ruler": tables.token_counts(document),
     }
     if any(model.shape and model.shape.key_type != "F16" for model in tables.models):
         top["version"] = schema.VERSION  # version 1 would get the cache's size wrong
+    if document.watched:
+        top["watched"] = _record(schema.Watched, document.watched)
     if log := document.log:
         edits = [_record(schema.ContextEdit, edit) for edit in log.edits]
         top["log"] = _record(schema.Log, log, blocks=[*map(tables.block, log.blocks)], edits=edits)
@@ -168,6 +172,13 @@ class Tables:
         mark = {"mark": node.mark} if node.mark else {}
         record = dump({"parent": parent, "block": self.block(node.block), **mark})
         return f'{record[:-1]},"call":{self.call(node.call)}}}' if node.call else record
+
+    def finding(self, key: str, finding: Kept) -> str:
+        record = {"key": key, **findings.encode(finding)}
+        if not (isinstance(finding, Point) and finding.call):
+            return dump(record)
+        del record["call"]
+        return f'{dump(record)[:-1]},"call":{self.call(finding.call)}}}'
 
     def _extra(self, extra: Extra) -> dict[str, Any]:
         noted = {"author": extra.author, "created": extra.created} if extra.author else {}

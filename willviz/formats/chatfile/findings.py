@@ -8,25 +8,22 @@ from willviz.formats.sources import read, spell
 from willviz.why import findings as f
 
 
-def saveable(findings: Mapping[str, object]) -> dict[str, f.Kept]:
-    """A note that wasn't sent is no part of a chat, so nothing that could quote one is saved."""
-    private = any(map(_rests_on_an_unsent_note, findings.values()))
+def marking_unsent_notes(findings: Mapping[str, f.Kept]) -> dict[str, f.Kept]:
+    """An older file can hold an explanation that drew on an unsent note, and its curve."""
+    found = (each for each in findings.values() if isinstance(each, f.Explanation))
+    proofs = [each.proof for each in found if each.proof and each.used_an_unsent_note]
 
-    def may_be_saved(finding: f.Kept) -> bool:
-        if isinstance(finding, f.Point | f.Stem):
-            return not private  # the curve may be following a word of that note
-        return f.is_whole(finding) and not _rests_on_an_unsent_note(finding)
+    def follows_one(finding: f.Kept) -> bool:
+        match finding:
+            case f.Stem(text):
+                return any(text == proof.stem.rstrip(" ") for proof in proofs)
+            case f.Point(score):
+                return any(score.text.strip() == proof.word.strip() for proof in proofs)
+        return False
 
     return {
-        k: each for k, each in findings.items() if isinstance(each, f.Kept) and may_be_saved(each)
+        f.FROM_A_NOTE + key if follows_one(each) else key: each for key, each in findings.items()
     }
-
-
-def _rests_on_an_unsent_note(finding: object) -> bool:
-    match finding:
-        case f.Explanation(causes=found) | f.Verdict(copies=found):
-            return any(each.fate == "unused_note" for each in found)
-    return False
 
 
 def _tokens(score: f.Score) -> list[object]:
@@ -34,12 +31,13 @@ def _tokens(score: f.Score) -> list[object]:
 
 
 def encode(finding: f.Kept) -> dict[str, Any]:
-    """A point's call is left out, since only a recording keeps it."""
+    """A point's call is left to `Tables`, which holds what it refers to."""
     match finding:
         case f.Stem(text, source, form):
             return {"kind": "stem", "text": text, "source": source, "form": form}
         case f.Point(score):
-            return {"kind": "point", "score": _tokens(score), "call": None}
+            due = {"answer_due": True} if finding.answer_due else {}
+            return {"kind": "point", "score": _tokens(score), **due, "call": None}
         case f.Causes(losses):
             pairs = [([*map(spell, loss.sources)], loss.nats) for loss in losses]
             return {"kind": "blame", "losses": pairs}
@@ -86,7 +84,7 @@ def decode(saved: schema.Finding) -> f.Kept:
         case schema.Stem():
             return f.Stem(saved.text, saved.source, saved.form)
         case schema.Point():
-            return f.Point(_score(saved.score))
+            return f.Point(_score(saved.score), answer_due=saved.answer_due)
         case schema.Blame():
             losses = tuple(f.Loss(tuple(map(read, each)), nats) for each, nats in saved.losses)
             return f.Causes(losses, len(losses))

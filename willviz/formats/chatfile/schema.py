@@ -189,6 +189,7 @@ class Point(Record):
     kind: Literal["point"]
     key: Annotated[str, Field(pattern=f"^(point|untold) {_HASH} {_HASH}$")]
     score: Score
+    answer_due: bool = False
     call: Call | None
 
 
@@ -265,6 +266,13 @@ class Log(Record):
     starts_late: bool
 
 
+class Watched(Record):
+    fact: Annotated[str, Field(min_length=1, max_length=1000)]
+    stem: Annotated[str, Field(max_length=1000)] | None
+    guessed_for: str
+    paused: bool
+
+
 class Tables(Record):
     """What is stored once, and referred to by index."""
 
@@ -277,9 +285,11 @@ class File(Tables):
     title: str
     draft: str = ""
     checksum: int | None = None
+    edited: bool = False
     head: Count | None
     settings: Settings
     ruler: Ruler | None
     nodes: Many[Node]
     findings: Many[AnyFinding] = []
+    watched: Watched | None = None
     log: Log | None = None

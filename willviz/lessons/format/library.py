@@ -77,9 +77,15 @@ def find(wanted: str | int | Path) -> Lesson:
     return _bundled_lesson(path) if path in _bundled() else _read(path, (), {})
 
 
+def recording_beside(lesson_file: Path) -> Path:
+    from willviz.lessons.format.parser import name_of
+
+    return lesson_file.with_name(name_of(lesson_file)[1] + RECORDING)
+
+
 def recording_path(lesson: Lesson) -> Path:
     """A recording lies beside its lesson's file. Bundled ones have a folder of their own."""
-    beside = lesson.path.with_name(lesson.name + RECORDING)
+    beside = recording_beside(lesson.path)
     if lesson.path in _bundled() and not beside.exists():
         return paths.bundled("resources/recordings") / beside.name
     return beside

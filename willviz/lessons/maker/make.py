@@ -1,11 +1,13 @@
 """Makes a chat's draft, and then writes, records and checks the lesson."""
 
+import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+import tomli_w
 from pydantic import ValidationError
 
 from willviz.core.errors import Refusal
@@ -17,7 +19,8 @@ from willviz.lessons.maker.draft import Draft, Edits
 from willviz.lessons.maker.material import Material
 from willviz.lessons.maker.retelling import Key, Retelling
 from willviz.lessons.rehearsal.check import Cancelled, Progress, Report, Run
-from willviz.storage.files import read_bytes, write_atomically
+from willviz.storage.files import read_bytes
+from willviz.storage.writing import write_atomically, write_together
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
@@ -31,13 +34,17 @@ def require_toml(path: Path) -> None:
         raise Refusal(f"A lesson's name must end in .toml, and {path.name} doesn't.")
 
 
-def copy(lesson: Lesson, path: Path) -> Lesson:
-    """Writes a lesson under another name, with its recording beside it."""
+def copy(lesson: Lesson, path: Path, speaker_notes: bool = True) -> Lesson:
+    """Writes a lesson under another name, with its recording beside it: both, or neither."""
     require_toml(path)
     recording = read_bytes(library.recording_path(lesson), "the recording")
-    write_atomically(path, read_bytes(lesson.path, "the lesson"))
-    write_atomically(library.recording_path(made := library.find(path)), recording)
-    return made
+    script = read_bytes(lesson.path, "the lesson")
+    if not speaker_notes and any(step.notes for step in lesson.steps):
+        tables = tomllib.loads(script.decode())
+        tables["step"] = [{k: v for k, v in s.items() if k != "notes"} for s in tables["step"]]
+        script = tomli_w.dumps(tables).encode()
+    write_together({library.recording_beside(path): recording, path: script})
+    return library.find(path)
 
 
 class Maker:

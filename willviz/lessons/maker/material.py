@@ -1,22 +1,22 @@
 """A chat that a lesson is made from, and the model that can fill in what it lacks."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from willviz.app.state import State
-from willviz.app.view.explained import notes_key
 from willviz.app.why_state import question_key, reply_key
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
-from willviz.core.notes import Note
-from willviz.core.prompt.extras import note_block
+from willviz.core.prompt.extras import notes_offered
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import Section, section_of
-from willviz.lessons.maker.chat_replay import notes_of
+from willviz.lessons.maker.outline import Question, Written, outline
+from willviz.privacy.unsent import storable
+from willviz.privacy.veil import is_the_models
 from willviz.storage.models import catalog
 from willviz.why.facts import mentions
 from willviz.why.findings import Explanation, Kept, Point, Verdict, is_whole
@@ -25,7 +25,6 @@ from willviz.worker.replay.keys_v1 import digest
 
 MOST_TURNS = 100  # that aren't filler
 MOST_BYTES = 200_000  # of the chat's text
-_NOTE_LEAD = note_block(Note(0, "", "user", 0)).text
 
 
 def writer_of(document: Document) -> ModelInfo | None:
@@ -57,6 +56,11 @@ class Material:
 
     def check(self) -> None:
         chat = self.document.chat
+        if self.document.edited:
+            raise Refusal(
+                "This chat's file was edited by hand, and its tokens still spell the old words."
+                " Export it as .json, and make the lesson from that."
+            )
         if not chat.turns:
             raise Refusal("This chat has no turns yet. Have the conversation first.")
         turns = sum(chat.history[start].origin != "filler" for start in chat.landmarks.starts)
@@ -70,31 +74,71 @@ class Material:
                 f"This chat has {size // 1000:,} kB of text. A lesson can be made from at most"
                 f" {MOST_BYTES // 1000} kB."
             )
-        if self.live is None and self.withholds_notes:
+        if self.live is None and self._must_ask_again:
             raise Refusal(
                 f"Some replies were sent your private notes. To answer without them takes"
                 f" {self.writer.name if self.writer else 'the model'}, which isn't here."
                 " Load it, or choose to include the notes."
             )
 
+    @cached_property
+    def _saved_here(self) -> list[str]:
+        """The model's calls to save a note, as far as it had seen no private one by then."""
+        chat, saved = self.document.chat, list[str]()
+        for node in (chat.nodes[at] for at in chat.path):
+            offered = notes_offered(node.call.prompt) if node.call else []
+            if not all(any(note in text for text in saved) for note in offered):
+                break
+            if node.block.kind == "tool_call":
+                saved.append(node.block.text)
+        return saved
+
     def _is_private(self, note: str) -> bool:
         """A note that the model saved in this chat is spelt out in the chat anyway."""
-        calls = (block for block in self.document.chat.history if block.kind == "tool_call")
-        return not any(note in block.text for block in calls)
+        return not any(note in text for text in self._saved_here)
 
     def notes_for(self, call: Call) -> list[str]:
         """Those of a call's notes that the lesson may hold."""
-        return [n for n in _note_texts(call) if self.with_notes or not self._is_private(n)]
+        offered = notes_offered(call.prompt)
+        return [note for note in offered if self.with_notes or not self._is_private(note)]
 
     @cached_property
-    def has_private_notes(self) -> bool:
+    def _first_private(self) -> int | None:
+        """The first node that was written beside a private note, on the branch or beside it."""
         chat = self.document.chat
-        calls = (chat.nodes[other].call for node in chat.path for other in chat.siblings(node))
-        return any(self._is_private(note) for call in calls if call for note in _note_texts(call))
+        near = sorted(other for node in chat.path for other in chat.siblings(node))
+        calls = ((node, call) for node in near if (call := chat.nodes[node].call))
+        noted = (n for n, call in calls if any(map(self._is_private, notes_offered(call.prompt))))
+        return next(noted, None)
+
+    @property
+    def has_private_notes(self) -> bool:
+        return self._first_private is not None
 
     @property
     def withholds_notes(self) -> bool:
         return self.has_private_notes and not self.with_notes
+
+    def withholds(self, node: int) -> bool:
+        """Whether the model wrote a block once it had seen a private note, or a reply to one."""
+        first = self._first_private
+        late = first is not None and node >= first and not self.with_notes
+        return late and is_the_models(self.document.chat.nodes[node].block)
+
+    @cached_property
+    def parts(self) -> list[Written | Question]:
+        """The chat's outline. A withheld reply is left out if it can't be asked for again."""
+        parts = outline(self.document.chat, self.writer.fingerprint if self.writer else "")
+        kept = (
+            replace(part, nodes=tuple(node for node in part.nodes if not self.withholds(node)))
+            for part in parts
+        )
+        return [part for part in kept if part.nodes or isinstance(part, Question)]
+
+    @property
+    def _must_ask_again(self) -> bool:
+        questions = (part for part in self.parts if isinstance(part, Question))
+        return any(self.withholds(a.nodes[0]) for question in questions for a in question.answers)
 
     def may_name(self, fact: str) -> bool:
         """A fact that only a note holds is as private as the note."""
@@ -105,9 +149,7 @@ class Material:
     def verdicts(self) -> dict[int, dict[Literal["why", "verdict"], Explanation | Verdict]]:
         """What the teacher asked about each reply. Of identical replies, the first has it."""
         chat, counts = self.document.chat, self.document.token_counts
-        left = {
-            k: f for k, f in self.document.findings.items() if isinstance(f, Explanation | Verdict)
-        }
+        left = {k: f for k, f in self._storable.items() if isinstance(f, Explanation | Verdict)}
         asked: dict[int, dict[Literal["why", "verdict"], Explanation | Verdict]] = {}
         for source, kept in enumerate(chat.path if left else ()):
             for node in chat.siblings(kept):
@@ -116,7 +158,7 @@ class Material:
                     for key in [key for key in left if _is_about(key, left[key], call, fitter)]:
                         if isinstance(found := left.pop(key), Explanation):
                             asked.setdefault(node, {})["why"] = found
-                        elif self.may_name(found.fact) and not _cites_a_note(found):
+                        elif self.may_name(found.fact):
                             asked.setdefault(node, {})["verdict"] = found
         return asked
 
@@ -125,18 +167,15 @@ class Material:
         """What the teacher measured, without anything that may hold a private note's words."""
         if self.withholds_notes or self.anew:
             return {}
-        kept: dict[str, Kept] = {}
-        for key, found in self.document.findings.items():
-            if not isinstance(found, Kept) or not is_whole(found):
-                continue
-            if self.with_notes or not (
-                isinstance(found, Point) and found.call and notes_of(found.call)
-            ):
-                kept[key] = found
-            if isinstance(found, Explanation) and not _cites_a_note(found):
-                # Its key names the teacher's notes, which made no difference and the lesson lacks.
-                kept[f"{key.rpartition(' ')[0]} {notes_key(())}"] = found
-        return kept
+        return {
+            key: found
+            for key, found in self._storable.items()
+            if is_whole(found) and (self.with_notes or not _cites_a_note(found))
+        }
+
+    @cached_property
+    def _storable(self) -> dict[str, Kept]:
+        return storable(self.document)
 
 
 def material_in(state: State) -> Material:
@@ -145,14 +184,10 @@ def material_in(state: State) -> Material:
     writer, live = writer_of(document), Setup(engine.setup.model, template=engine.setup.template)
     here = engine.info if engine.info and not engine.info.recorded else None
     is_loaded = writer is None or (here and here.fingerprint == writer.fingerprint)
-    watched = ("", "") if why.guessed_for else (why.fact, why.stem or "")
+    watched = ("", "") if why.guessed_for or why.from_a_note else (why.fact, why.stem or "")
     return Material(
         document, installed(writer) if writer and not is_loaded else live, watched=watched
     )
-
-
-def _note_texts(call: Call) -> list[str]:
-    return [note.block.text.removeprefix(_NOTE_LEAD) for note in notes_of(call)]
 
 
 def _is_about(key: str, found: Explanation | Verdict, call: Call, fitter: PromptFitter) -> bool:
@@ -163,8 +198,11 @@ def _is_about(key: str, found: Explanation | Verdict, call: Call, fitter: Prompt
     return key.endswith(asked) and found.reply.strip() == call.reply.strip()
 
 
-def _cites_a_note(found: Explanation | Verdict) -> bool:
-    if isinstance(found, Verdict):
-        return any(copy.fate == "unused_note" for copy in found.copies)
-    sources = (*found.because, *found.changed, *([found.quote.source] if found.quote else []))
-    return any(section_of(source) == Section.NOTE for source in sources)
+def _cites_a_note(found: Kept) -> bool:
+    match found:
+        case Point(call=Call() as call):
+            return bool(notes_offered(call.prompt))
+        case Explanation(quote=quote):
+            sources = (*found.because, *found.changed, *([quote.source] if quote else []))
+            return any(section_of(source) == Section.NOTE for source in sources)
+    return False

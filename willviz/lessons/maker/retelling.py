@@ -20,7 +20,7 @@ from willviz.lessons.format.lesson import Act
 from willviz.lessons.maker import scripting
 from willviz.lessons.maker.chat_replay import ChatReplay, Cue, empty_message
 from willviz.lessons.maker.material import Material
-from willviz.lessons.maker.outline import Answer, Question, Written, outline
+from willviz.lessons.maker.outline import Answer, Question, Written
 from willviz.lessons.maker.scripting import act
 from willviz.lessons.player import acts
 from willviz.lessons.player.scenes import SETTINGS, Return, take_effect
@@ -128,8 +128,7 @@ class Retelling(Run):
         self._prepared = []
 
     def _everything(self) -> Script:
-        writer = self._material.writer
-        parts = list(outline(self._chat_had, writer.fingerprint if writer else ""))
+        parts = self._material.parts
         questions = [part for part in parts if isinstance(part, Question)]
         calls = [answer.calls[0] for question in questions for answer in question.answers]
         settings = calls[0].settings if calls else self._material.document.settings
@@ -320,6 +319,13 @@ class Retelling(Run):
             self.remarks.append(
                 f"The lesson has only the text of {plural(unplayed, 'call')}: one that was stopped"
                 " or edited, or made by another model or for another app, can't be played."
+            )
+        told = {node for part in parts for node in part.nodes}
+        told.update(n for p in parts if isinstance(p, Question) for a in p.answers for n in a.nodes)
+        if withheld := sum(map(self._material.withholds, set(self._chat_had.path) - told)):
+            self.remarks.append(
+                f"The lesson leaves out {plural(withheld, 'block')} that the model wrote after it"
+                " was sent your private notes, and that can't be asked for again."
             )
         if self._asked_again:
             how = "by this model" if self._material.anew else "without your private notes"

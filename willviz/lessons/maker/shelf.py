@@ -8,7 +8,7 @@ from pathlib import Path
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.parser import name_of
-from willviz.storage import paths
+from willviz.storage import home, paths
 from willviz.storage.files import explained, patiently
 
 
@@ -28,7 +28,7 @@ class Shelf:
     def path_for(self, title: str) -> Path:
         folder, mine = paths.home() / "lessons", self._replaceable
         with explained("write", folder):
-            folder.mkdir(parents=True, exist_ok=True)
+            home.make_folder(folder)
         others = (path for path in library.files() if not mine or path != mine.path)
         taken = {name_of(path)[1].lower() for path in others}
         # A leading number would be taken for the lesson's place in the list.

@@ -8,6 +8,7 @@ from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Act, Lesson
 from willviz.storage import paths
+from willviz.storage.files import explained
 from willviz.storage.models import catalog
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import keys_v1
@@ -16,6 +17,20 @@ from willviz.worker.replay.keys_v1 import Printed, digest
 RECORDING = "rehearsal.recording"
 _MOST_KEPT = 5  # their cache states can take a gigabyte each
 _SERIES = "0.1.0"  # part of every folder's name, so changing it retires every rehearsal
+
+
+def _store() -> Path:
+    return paths.home() / "rehearsals"
+
+
+def count() -> int:
+    return len(list(_store().glob("*/")))
+
+
+def delete_all() -> None:
+    with explained("delete", _store()):
+        for each in _store().glob("*/"):
+            shutil.rmtree(each)
 
 
 def _acts(acts: tuple[Act, ...]) -> tuple[Printed, ...]:
@@ -38,7 +53,7 @@ def folder(subject: Lesson | Document, setup: Setup) -> Path:
     with suppress(Refusal, OSError):
         status = (path := catalog.locate(setup.model)).stat()
         model = (str(path.resolve()), status.st_size, status.st_mtime_ns)
-    return paths.home() / "rehearsals" / digest(_SERIES, script, model, setup.template)
+    return _store() / digest(_SERIES, script, model, setup.template)
 
 
 def tidy(newest: Path) -> None:

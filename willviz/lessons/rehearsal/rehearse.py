@@ -12,6 +12,7 @@ from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import rehearsal_store
 from willviz.lessons.rehearsal.check import Cancelled, Progress, Report, Run, StepReport
+from willviz.storage import home
 from willviz.storage.files import explained, patiently
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.process import as_refusal
@@ -46,7 +47,7 @@ class Rehearsal:
         subject, draft = self._subject, self._draft
         try:
             with explained("write", draft):
-                draft.mkdir(parents=True)
+                home.make_folder(draft)
             if isinstance(subject, Lesson):
                 report = self._run.lesson(subject, thorough=True)
             else:

@@ -13,7 +13,7 @@ from willviz.app.view.resolve import resolve
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.units import plural
-from willviz.lessons.slideshow.hidden_notes import without_notes
+from willviz.privacy.veil import for_others
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,9 @@ class ChatShow:
     """Each turn, a run of filler as one, and then each cut that changed the last answer."""
 
     def __init__(self, store: Store, document: Document) -> None:
-        self._store, self._document = store, _at_its_widest(without_notes(document))
+        # A log holds turns that the branch on stage may not, and a curve would slow the talk.
+        shown = replace(for_others(document), log=None, watched=None)
+        self._store, self._document = store, _at_its_widest(shown)
         self._stops, self._at = _stops(self._document), 0
         self.reset()
 

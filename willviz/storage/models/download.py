@@ -16,8 +16,9 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from socksio import SOCKSError
 
 from willviz.core.errors import Refusal
-from willviz.storage.files import explained, patiently, publish
+from willviz.storage.files import explained, patiently
 from willviz.storage.models.catalog import RemoteFile
+from willviz.storage.writing import publish
 
 T = TypeVar("T")
 

@@ -13,12 +13,13 @@ from filelock import FileLock, Timeout
 
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
-from willviz.storage import paths
-from willviz.storage.files import explained, patiently, publish
+from willviz.storage import home, paths
+from willviz.storage.files import explained, patiently
 from willviz.storage.models import catalog
 from willviz.storage.models.catalog import Entry
 from willviz.storage.models.hub import hub_file as hub_file
 from willviz.storage.models.hub import hub_path
+from willviz.storage.writing import publish
 
 _SPLIT = re.compile(r"-\d{5}-of-(\d{5})\.gguf$", re.IGNORECASE)
 
@@ -108,14 +109,14 @@ def _work_folder(path: Path) -> Iterator[Path]:
     folder = _folder(path)
     lock = FileLock(folder.with_name(folder.name + ".lock"))
     with explained("write to", path.parent):
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        home.make_folder(folder.parent)
         try:
             lock.acquire(timeout=2)
         except Timeout:
             raise Refusal(f"Another willviz is getting {path.name} right now.") from None
     try:
         with explained("write to", path.parent):
-            folder.mkdir(exist_ok=True)  # only now: whoever held the lock has deleted theirs
+            home.make_folder(folder)  # only now: whoever held the lock has deleted theirs
         yield folder
     finally:
         lock.release()

@@ -7,11 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar, get_args
 
-from filelock import FileLock
-
 from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
-from willviz.storage.files import explained, patiently
+from willviz.storage import home
+from willviz.storage.files import explained, lock_at, patiently
 
 T = TypeVar("T")
 
@@ -47,16 +46,15 @@ class _Damaged(Exception):
 @contextmanager
 def locked(store: Path) -> Iterator[None]:
     """SQLite's own locks can't cover moving a damaged file out of the way."""
-    with explained("open the notes in", store):
-        store.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(store.with_suffix(".lock"), timeout=_PATIENCE):
-            yield
+    with explained("open the notes in", store), lock_at(store.with_suffix(".lock"), _PATIENCE):
+        yield
 
 
 def transact(
     store: Path, work: Callable[[sqlite3.Connection, tuple[Note, ...]], T], writes: bool
 ) -> T:
     """Gives `work` the checked notes, oldest first. The caller holds the lock."""
+    home.make_file(store)  # SQLite gives its journal the same mode
     try:
         with closing(sqlite3.connect(store, timeout=_PATIENCE)) as database, database:
             database.text_factory = bytes.decode

@@ -16,9 +16,10 @@ from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
 from willviz.core.units import plural
 from willviz.storage import paths
-from willviz.storage.files import explained, lock_if_possible, read_bytes, write_atomically
+from willviz.storage.files import explained, lock_if_possible, read_bytes
 from willviz.storage.notes import backup
 from willviz.storage.notes.database import SetAside, locked, transact
+from willviz.storage.writing import write_atomically
 
 
 def path() -> Path:
@@ -68,7 +69,7 @@ def export(file: Path) -> int:
     if os.path.realpath(file) == os.path.realpath(path()):
         raise Refusal(f"{file.name} is the store itself. Choose another name for the backup.")
     kept = load()
-    write_atomically(file, backup.encode(kept))
+    write_atomically(file, backup.encode(kept), private=True)
     return len(kept)
 
 

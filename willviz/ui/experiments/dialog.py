@@ -1,6 +1,7 @@
 """The Experiments window. It is hidden rather than closed, so its results are kept."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,18 +16,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from willviz.app.services.experiment_runner import ExperimentRunner
+from willviz.app.services.experiment_runner import ExperimentRunner, Run
 from willviz.app.state import State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.exports.table import rows_to_csv
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.experiments import forms
 from willviz.ui.experiments.choice import Choice
 from willviz.ui.experiments.figure import Figure, for_a_slide, progress_of
 from willviz.ui.experiments.form import Form
-from willviz.ui.figures import output
+from willviz.ui.figures import figure, output
 from willviz.ui.widgets.controls import Line, Text, button, fill, row
 from willviz.ui.widgets.zoom import FRAME, ZoomedDialog
 
@@ -37,8 +38,13 @@ _REMARK_MS = 6000
 _NO_MODEL = "There is no model to measure. Download or open one under File ▸ Models."
 
 
-def open_experiments(window: QWidget, controller: Host, suggest: Suggest) -> "Experiments":
-    dialog = window.findChild(Experiments) or Experiments(window, controller, suggest)
+def open_experiments(
+    window: QWidget,
+    controller: Host,
+    suggest: Suggest,
+    shows_notes: Callable[[], bool] = lambda: False,
+) -> "Experiments":
+    dialog = window.findChild(Experiments) or Experiments(window, controller, suggest, shows_notes)
     dialog.show()
     dialog.show_state(controller.state)
     dialog.raise_()
@@ -47,11 +53,13 @@ def open_experiments(window: QWidget, controller: Host, suggest: Suggest) -> "Ex
 
 
 class Experiments(ZoomedDialog):
-    def __init__(self, window: QWidget, controller: Host, suggest: Suggest) -> None:
+    def __init__(
+        self, window: QWidget, controller: Host, suggest: Suggest, shows_notes: Callable[[], bool]
+    ) -> None:
         super().__init__(window)
         self.setWindowTitle("Experiments")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        self._controller, self._suggest = controller, suggest
+        self._controller, self._suggest, self._shows_notes = controller, suggest, shows_notes
         self.runner = ExperimentRunner(controller, self._refresh)
         self._seen: object = None  # the chat that the inputs were filled in from
         self._remark = ("", "muted")
@@ -180,8 +188,18 @@ class Experiments(ZoomedDialog):
         self._remark = ("", "muted")
         self.runner.start(self.form.title, experiment)
 
+    def _to_share(self) -> tuple[Run, bool]:
+        """The run in view as others get it, and whether anything of it is hidden."""
+        whole = self.runner.runs[self.form.title]
+        run = whole if self._shows_notes() else whole.for_others()
+        return run, run != whole
+
+    def _slide(self) -> figure.Figure:
+        run, hides_notes = self._to_share()
+        return replace(for_a_slide(self.form, run), hides_notes=hides_notes)
+
     def _save_csv(self) -> None:
-        run = self.runner.runs[self.form.title]
+        run, hides_notes = self._to_share()
         how = {"model": run.model_name, "setting": self.form.setting(run.experiment, run.results)}
         text = rows_to_csv([values | how for values in run.rows])
 
@@ -191,7 +209,7 @@ class Experiments(ZoomedDialog):
             except Refusal as refusal:
                 self._report(str(refusal), True)
             else:
-                self._report(f"Saved {path.name}.", False)
+                self._report(output.with_remark(f"Saved {path.name}.", hides_notes), False)
 
         where = self._suggest(".csv", self.form.title.replace("'", ""))
         ask_for_file(self, "Save as CSV", "CSV (*.csv)", write, where)
@@ -200,11 +218,10 @@ class Experiments(ZoomedDialog):
         self._tell(text, "cut" if problem else "muted")
 
     def _copy_figure(self) -> None:
-        output.copy(for_a_slide(self.form, self.runner.runs[self.form.title]), self._report)
+        output.copy(self._slide(), self._report)
 
     def _save_figure(self) -> None:
-        figure = for_a_slide(self.form, self.runner.runs[self.form.title])
-        output.save(self, figure, self._suggest, self._report)
+        output.save(self, self._slide(), self._suggest, self._report)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and self.isVisible():

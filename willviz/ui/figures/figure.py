@@ -31,6 +31,7 @@ _DOTS_AN_INCH = 96  # so that the page is as large as a slide, 13.33 by 7.5 inch
 class Figure:
     title: str
     draw: Callable[[QPainter], None]
+    hides_notes: bool = False
 
     def _paint(self, device: QPaintDevice, scale: int = 1) -> None:
         with QPainter(device) as painter:

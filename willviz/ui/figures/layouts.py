@@ -7,6 +7,7 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit, QScrollBar, QWidget
 
+from willviz.app.veiled import veiled
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import shows_log
@@ -51,11 +52,12 @@ def _source(display: DisplayState) -> str:
     return " · ".join([info.name, *["recorded"] * (when == "recorded")]) if info else "No model"
 
 
-def of_pane(board: Board, pane: Pane, display: DisplayState) -> Figure:
+def of_pane(board: Board, pane: Pane, seen: DisplayState, with_notes: bool = False) -> Figure:
     """A pane that the stage has no figure for is drawn as it is, without its controls."""
     name = next((name for name, each in board.named.items() if each is pane), "")
     view = next(view for view, choice in board.stack.views.items() if choice.isChecked()).lower()
-    display = resolve(replace(display.state, details=False)) if name in figures.TITLES else display
+    whole = resolve(replace(seen.state, details=False)) if name in figures.TITLES else seen
+    display = whole if with_notes else veiled(whole)
     title = "The recall curve" if name == "budget" and curve_at(display) else pane.title
 
     def draw(painter: QPainter) -> None:
@@ -71,10 +73,14 @@ def of_pane(board: Board, pane: Pane, display: DisplayState) -> Figure:
                 grid.hide()
             paint_widget(painter, slide_view, slide_view.rect())
         else:
-            _without_controls(painter, pane, _caption(painter, title, pane.summary.text()))
+            pane.show_display(display)
+            try:
+                _without_controls(painter, pane, _caption(painter, title, pane.summary.text()))
+            finally:
+                pane.show_display(board.display or seen)
         _footer(painter, _source(display))
 
-    return Figure(title, draw)
+    return Figure(title, draw, hides_notes=display is not whole)
 
 
 def _cells(grid: CellGrid, cells: Cells) -> Sketch:

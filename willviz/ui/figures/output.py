@@ -8,11 +8,15 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from willviz.core.errors import Refusal
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.figures.figure import Figure
 
 Tell = Callable[[str, bool], None]  # takes the news, and whether it is a problem
+
+_HIDES_NOTES = (
+    "Your private notes are hidden, unless you tick File ▸ Export ▸ Include private notes."
+)
 
 _FORMATS = {".png": Figure.png, ".svg": Figure.svg, ".pdf": Figure.pdf}
 _KINDS = ";;".join(f"{suffix[1:].upper()} (*{suffix})" for suffix in _FORMATS)
@@ -23,7 +27,11 @@ def copy(figure: Figure, tell: Tell) -> None:
     data.setImageData(figure.image())
     data.setData("image/svg+xml", figure.svg())
     QGuiApplication.clipboard().setMimeData(data)
-    tell(f"Copied “{figure.title}”. Paste it into a slide.", False)
+    tell(with_remark(f"Copied “{figure.title}”. Paste it into a slide.", figure.hides_notes), False)
+
+
+def with_remark(news: str, hides_notes: bool) -> str:
+    return f"{news} {_HIDES_NOTES}" if hides_notes else news
 
 
 def save(parent: QWidget, figure: Figure, suggest: Callable[[str, str], Path], tell: Tell) -> None:
@@ -35,7 +43,7 @@ def save(parent: QWidget, figure: Figure, suggest: Callable[[str, str], Path], t
         except Refusal as refusal:
             tell(str(refusal), True)
         else:
-            tell(f"Saved {path.name}.", False)
+            tell(with_remark(f"Saved {path.name}.", figure.hides_notes), False)
 
     where = suggest(".png", figure.title.replace("'", ""))
     ask_for_file(parent, "Save a figure", _KINDS, write, where)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QTreeWidgetItem, QWidget
 
 from willviz.app.actions.options import Notify
@@ -38,6 +38,10 @@ Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a nam
 
 _SIZE, _LIST_WIDTH = QSize(1240, 660), 250
 _SENTENCE = "Each turn, cut and verdict is a step. Untick those that you don't want."
+_UNSAVED = (
+    "Your edits to the lesson aren't saved. Save them under File ▸ Make a lesson, or close again"
+    " to discard them."
+)
 _STAYS = "A turn that later replies read stays in the chat, without a step of its own."
 
 
@@ -66,7 +70,9 @@ class MakerDialog(Dialog):
         self._shelf = Shelf()
         self.work = Background(host, self._show, self._fail)
         self.saved: Lesson | None = None  # while it holds every edit
+        self._unsaved = False  # nor has the teacher been warned of that
         self._build()
+        window.installEventFilter(self)
         self.finished.connect(self.work.stop)
         self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
 
@@ -84,6 +90,9 @@ class MakerDialog(Dialog):
         self.form = StepForm(self._change_step)
         self.notes = QCheckBox("Include the private notes that these replies were sent")
         self.notes.clicked.connect(self._choose_notes)
+        self.speaker_notes = QCheckBox(
+            "Put the speaker notes in a copy, where students can read them"
+        )
         self.status, self.bar = Text(size=12), QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.stop = button("Stop", self.work.stop)
@@ -98,7 +107,7 @@ class MakerDialog(Dialog):
         buttons = row(self.status, self.stop, button("Close", self.reject), *self._ways_out)
         buttons.setStretch(0, 1)
         middle = row(self.steps, self.form, spacing=16)
-        fill(self.body, named, middle, self.notes, self.bar, buttons)
+        fill(self.body, named, middle, row(self.notes, None, self.speaker_notes), self.bar, buttons)
         self.body.setStretchFactor(middle, 1)
 
     @property
@@ -134,6 +143,16 @@ class MakerDialog(Dialog):
             self._maker = make.Maker(self._material, self._host.opener, self.work.tell)
             self._run(make.Maker.draft, self._show_draft)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Holds the window open once, if closing it would lose what the teacher wrote."""
+        closes = watched is self._window and event.type() == QEvent.Type.Close
+        if not (closes and self._unsaved and self._edits):
+            return super().eventFilter(watched, event)
+        self._unsaved = False
+        self._host.dispatch(Notify(Notice(_UNSAVED)))
+        event.ignore()
+        return True
+
     def _choose_notes(self) -> None:
         if self._material:
             self.take(self._material)
@@ -151,6 +170,7 @@ class MakerDialog(Dialog):
         for part in (*self._needing_a_draft, *self._ways_out):
             part.setEnabled(ready)
         self.form.setVisible(self._proposed is not None)
+        self.speaker_notes.setVisible(bool(self.draft and any(s.notes for s in self.draft.kept)))
         self.bar.setVisible(progress is not None)
         self.stop.setVisible(progress is not None)
         if progress:
@@ -203,7 +223,7 @@ class MakerDialog(Dialog):
 
     def _change(self, key: Key | None, field: str, value: Any) -> None:
         self._edits.setdefault(key, {})[field] = value
-        self.saved = None
+        self.saved, self._unsaved = None, True
         if draft := self.draft:
             self._show(None)
             self._name_steps(draft)
@@ -214,6 +234,7 @@ class MakerDialog(Dialog):
 
         def done(path: Path, draft: Draft) -> None:
             self.saved = lesson = self._shelf.keep(path)
+            self._unsaved = False
             claims = plural(sum(len(step.checks) for step in draft.kept), "claim")
             self.status.say(
                 f"{claims} held. It is saved as {path}, and listed under Learn.", "hint"
@@ -251,7 +272,10 @@ class MakerDialog(Dialog):
     def _save_a_copy(self, lesson: Lesson) -> None:
         def write(path: Path) -> None:
             with self._reporting():
-                recording = library.recording_path(make.copy(lesson, path))
+                recording = library.recording_beside(path)
+                if recording.exists() and not path.exists():  # the dialog asked only about the one
+                    raise Refusal(f"{recording.name} already exists there. Choose another name.")
+                make.copy(lesson, path, self.speaker_notes.isChecked())
                 self.status.say(f"Saved {path.name} and {recording.name}. Hand out both.", "hint")
 
         where = self._suggest(".toml", lesson.name)

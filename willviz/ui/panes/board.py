@@ -58,6 +58,7 @@ class Board(QWidget):
         self._explaining = False  # the verdict appears even where “Why?” isn't among the panes
         self._details = False
         self._state: State | None = None  # it can call for other panes than those chosen
+        self.display: DisplayState | None = None  # the latest
         self._arranged: frozenset[str] = frozenset()
         self._featured: BarePane | None = None
         left, centre, right, bottom = _Split(_DOWN), _Split(_DOWN), _Split(_DOWN), _Split(_ACROSS)
@@ -162,6 +163,7 @@ class Board(QWidget):
             self._arrange()
 
     def show_display(self, display: DisplayState) -> None:
+        self.display = display
         self.make_room_for(display.state)
         for name, pane in self.named.items():
             if name in self._arranged or not shows_log(display.state):  # a log can be huge

@@ -24,6 +24,8 @@ from willviz.ui.widgets.zoom import FRAME
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 
+_MOST_OBJECTIONS = 2  # a lesson's unsaved edits, and a chat that can't be saved
+
 
 def application() -> QApplication:
     app = QApplication.instance() or QApplication(["willviz"])
@@ -135,6 +137,7 @@ def run() -> int:
         notifier.setEnabled(False)
         signal.set_wakeup_fd(-1)
     for window in app.topLevelWidgets():
-        if not window.close():
-            window.close()  # after a signal, nobody is there to heed its objection
+        for _ in range(_MOST_OBJECTIONS + 1):  # after a signal, nobody is there to heed them
+            if window.close():
+                break
     return status

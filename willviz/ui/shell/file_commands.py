@@ -39,9 +39,12 @@ class FileCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace, self._saver = window, workspace, workspace.saver
         self.reading, self.new = BackgroundJob(workspace), workspace.saver.new
-        self.shares_notes = (
-            False  # a web page shows the user's notes, or a lesson's for the speaker
-        )
+        self.shares_notes = False  # exports show the user's notes, and a lesson's for the speaker
+
+    @property
+    def shows_notes(self) -> bool:
+        """The notes that a lesson plants are part of it."""
+        return self.shares_notes or self._workspace.in_lesson
 
     def choose(self) -> None:
         ask_for_file(self._window, "Open a chat", _CHATS, self.open)
@@ -118,13 +121,18 @@ class FileCommands:
         kinds = f"willviz chats (*{paths.CHAT_SUFFIX})"
         ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(paths.CHAT_SUFFIX))
 
+    def manage_kept(self) -> None:
+        from willviz.ui.dialogs.kept_chats import KeptChats
+
+        KeptChats(self._window, self._saver, self.open).open()
+
     def export(self, suffix: str, name: str) -> None:
         kinds = f"{name} (*{suffix})"
         ask_for_file(self._window, "Export", kinds, self.export_to, self.suggest(suffix))
 
     def export_to(self, path: Path) -> None:
         state = self._workspace.state
-        write = partial(exports.export, state.document, path, self.shares_notes, state)
+        write = partial(exports.export, state.document, path, self.shows_notes, state.notes)
         self._saver.run(write, f"Exported {path.name}.")
 
     def export_lesson(self, lesson: "Lesson") -> None:
@@ -149,7 +157,7 @@ class FileCommands:
         def tell(text: str, problem: bool) -> None:
             self._workspace.dispatch(Notify(Notice(text, problem)))
 
-        figure = layouts.of_pane(board, pane, resolve(self._workspace.state))
+        figure = layouts.of_pane(board, pane, resolve(self._workspace.state), self.shows_notes)
         if copies:
             output.copy(figure, tell)
         else:

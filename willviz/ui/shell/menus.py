@@ -123,6 +123,7 @@ class Menus(QMenuBar):
         self._add(menu, "Open…", files.choose, _Standard.Open)
         self.recent = menu.addMenu("Open recent")
         self.recent.aboutToShow.connect(self._list_recent)
+        self._add(menu, "Kept chats…", files.manage_kept)
         self._add(menu, "Paste a chat…", files.paste, "Ctrl+Shift+V")
         self._add(menu, "Listen for other apps", window.toggle_listening).setCheckable(True)
         menu.addSeparator()
@@ -133,7 +134,7 @@ class Menus(QMenuBar):
         self.lesson_pages.aboutToShow.connect(self._list_lessons)
         for suffix, name in exports.FORMATS.items():
             self._add(export, f"{name}…", partial(files.export, suffix, name))
-        notes = self._add(export, "Include private notes in web pages", lambda: None)
+        notes = self._add(export, "Include private notes", lambda: None)
         notes.setCheckable(True)
         notes.toggled.connect(partial(setattr, files, "shares_notes"))
         export.addSeparator()
@@ -168,7 +169,7 @@ class Menus(QMenuBar):
             if paths:
                 self.recent.addAction(title).setEnabled(False)
             for path in paths:
-                name = path.name if title == "Files" else path.stem.rpartition(" ")[0] or path.stem
+                name = path.name if title == "Files" else autosaves.name_of(path)
                 self.recent.addAction(no_mnemonic(name), partial(self._files.open, path))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)

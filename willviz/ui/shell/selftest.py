@@ -21,7 +21,7 @@ from willviz.lessons.maker.material import material_in
 from willviz.server.config import ServerConfig
 from willviz.server.plain_client import stream
 from willviz.storage import paths
-from willviz.storage.files import write_atomically
+from willviz.storage.writing import write_atomically
 from willviz.ui.experiments.dialog import open_experiments
 from willviz.ui.figures import layouts
 from willviz.ui.shell.application import open_window

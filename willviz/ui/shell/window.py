@@ -28,7 +28,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
-from willviz.core import pacing
+from willviz.core import garbage, pacing
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.server.window_link import WindowLink
@@ -40,6 +40,7 @@ from willviz.ui.panes.board import Board
 from willviz.ui.panes.cache.pane import CachePane
 from willviz.ui.panes.next_token.pane import NextTokenPane
 from willviz.ui.panes.pane import PaneContext
+from willviz.ui.panes.stack import chips
 from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
@@ -57,6 +58,7 @@ if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
     from willviz.ui.stage.launcher import StageLauncher
 
 _POLL_MS = 1000  # for notes that another window or the command line wrote
+_UNTIL_DELETED_MS = 200
 _A_TURN_MS = 2  # lets the events that are waiting go first
 _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
 
@@ -263,7 +265,7 @@ class Window(QWidget):
     def open_experiments(self) -> None:
         from willviz.ui.experiments.dialog import open_experiments  # brings pyqtgraph with it
 
-        open_experiments(self, self.workspace, self.files.suggest)
+        open_experiments(self, self.workspace, self.files.suggest, lambda: self.files.shows_notes)
 
     def choose_lesson(self) -> None:
         self.lesson_mode.choose()
@@ -357,7 +359,7 @@ class Window(QWidget):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self in _open_windows and not self.saver.may_leave():
+        if self in _open_windows and not self.saver.may_leave("close"):
             event.ignore()
             return
         if twin := self.twin:
@@ -373,3 +375,7 @@ class Window(QWidget):
         self.downloader.cancel()
         self.files.reading.cancel()
         self.workspace.close()
+        if _open_windows:  # the program goes on, so this window's memory is wanted back
+            self.deleteLater()
+            chips.forget_drawings()
+            QTimer.singleShot(_UNTIL_DELETED_MS, garbage.collect_all)

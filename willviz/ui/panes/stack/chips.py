@@ -186,6 +186,11 @@ def _line(
     return sketch
 
 
+def forget_drawings() -> None:
+    """A drawing that can be clicked keeps its window alive."""
+    _line.cache_clear()
+
+
 def _left_to_right(letters: list[str], backwards: bool) -> Iterable[int]:
     """Orders a line's chips as Qt orders a text that has one letter for each of them."""
     if not (backwards or any(map(is_right_to_left, letters))):

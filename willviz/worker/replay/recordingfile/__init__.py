@@ -8,7 +8,9 @@ from pathlib import Path
 from willviz.core.errors import Refusal
 from willviz.core.garbage import uncollected
 from willviz.formats.chatfile.decode import cause, require
-from willviz.storage.files import explained, write_atomically
+from willviz.storage import home
+from willviz.storage.files import explained
+from willviz.storage.writing import write_atomically
 from willviz.worker.replay.recording import Recording
 from willviz.worker.replay.recordingfile import schema, version_1
 from willviz.worker.replay.recordingfile.decode import decode
@@ -27,7 +29,7 @@ def save(recording: Recording, path: Path) -> None:
     data = encode(recording)
     _check_size(data, path)
     with explained("write", path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        home.make_folder(path.parent)
     write_atomically(path, lzma.compress(data))
 
 

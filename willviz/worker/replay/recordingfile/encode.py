@@ -4,9 +4,7 @@ import json
 from functools import partial
 from typing import Any
 
-from willviz.formats.chatfile import findings
 from willviz.formats.chatfile.encode import Tables, dump
-from willviz.why.findings import Kept, Point
 from willviz.worker.replay.recording import ModelRecording, RecordedCall, Recording
 from willviz.worker.replay.recordingfile.schema import FORMAT, VERSION
 
@@ -24,7 +22,7 @@ def _model(tables: Tables, model: ModelRecording) -> dict[str, Any]:
         {"request": a.request_key, "cache": a.cache_key, "calls": [*map(call, a.calls)]}
         for a in model.answers
     ]
-    found = [{"key": key, **_finding(tables, each)} for key, each in model.findings.items()]
+    found = [json.loads(tables.finding(key, each)) for key, each in model.findings.items()]
     return {"role": model.role, "ruler": token_counts, "takes": takes, "findings": found}
 
 
@@ -35,8 +33,3 @@ def _call(tables: Tables, recorded: RecordedCall) -> dict[str, Any]:
         "notes": recorded.notes,
         "result": tables.block(recorded.result) if recorded.result else None,
     }
-
-
-def _finding(tables: Tables, finding: Kept) -> dict[str, Any]:
-    call = finding.call if isinstance(finding, Point) else None
-    return findings.encode(finding) | ({"call": json.loads(tables.call(call))} if call else {})

@@ -1,0 +1,188 @@
+"""Hides the user's notes in a chat that is about to be shown to others.
+
+Whatever is hidden keeps its place and its size in tokens, and loses its words and ids. That goes
+for each note, and for whatever the model wrote that repeats a word of one. A reply that was
+written beside a note loses its other candidates too, since they can spell the note.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from willviz.core.blocks import Block
+from willviz.core.calls import HIDDEN_TOKEN, Call, Choice, Step, spoken
+from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.document import Document, Watched
+from willviz.core.notes import Note
+from willviz.core.prompt.extras import note_block, note_in, notes_offered
+from willviz.core.prompt.prompt import Part, Placed, Prompt
+from willviz.core.prompt.token_counts import TokenCounts
+from willviz.privacy.secret_words import SecretWords
+from willviz.privacy.unsent import owes_to_an_unsent_note, storable
+from willviz.why.findings import Explanation, Failed, Point, Prepared, Stem, Verdict
+
+F = TypeVar("F")
+
+HIDDEN_TEXT = "(hidden: it repeats a private note)"
+
+
+def is_the_models(block: Block) -> bool:
+    """Whether willviz's model had a hand in it. It did in a reply that the user then edited."""
+    if block.kind in ("tools", "example") or block.origin in ("imported", "filler", "template"):
+        return False
+    return block.role in ("assistant", "tool") or block.origin in ("summary", "memory")
+
+
+class Veil:
+    """Each method gives its argument as others may see it: the same object, if nothing is hidden.
+
+    `more_notes` are any that the model has been offered outside the document's own calls.
+    """
+
+    def __init__(self, document: Document, more_notes: Iterable[str] = ()) -> None:
+        self._document = document
+        self._words = SecretWords([*document.chat.notes, *more_notes], _shown_anyway(document))
+        self._notes: dict[str, str] = {}
+        self._blocks: dict[Block, Block] = {}
+        self._calls: dict[Call, Call] = {}
+
+    def hides(self, text: str) -> bool:
+        return self._words.are_in(text)
+
+    def text(self, text: str) -> str:
+        return HIDDEN_TEXT if self.hides(text) else text
+
+    def note(self, note: Note) -> Note:
+        label = f"(private note {len(self._notes) + 1}, hidden)"
+        return replace(note, text=self._notes.setdefault(note.text, label))
+
+    def block(self, block: Block) -> Block:
+        if block not in self._blocks:
+            hidden = block
+            if (note := note_in(block)) is not None:
+                hidden = note_block(self.note(Note(0, note, "user", 0)))
+            elif is_the_models(block) and self.hides(block.text):
+                # Token counts are looked up by block, so two hidden ones must still differ.
+                own_id = block.call_id or f"hidden_{len(self._blocks)}"
+                hidden = replace(block, text=HIDDEN_TEXT, call_id=own_id)
+            self._blocks[block] = hidden
+        return block if self._blocks[block] == block else self._blocks[block]
+
+    def _part(self, part: Part) -> Part:
+        if (block := self.block(part.block)) is part.block:
+            return part
+        start, stop = part.head, part.tokens - part.tail
+        ids = (*part.ids[:start], *[0] * part.content, *part.ids[stop:])
+        pieces = (*part.pieces[:start], *[HIDDEN_TOKEN] * part.content, *part.pieces[stop:])
+        return replace(part, block=block, body=block.text, ids=ids, pieces=pieces)
+
+    def prompt(self, prompt: Prompt) -> Prompt:
+        stack = tuple(Placed(source, self._part(part)) for source, part in prompt.stack)
+        extras = tuple(extra._replace(block=self.block(extra.block)) for extra in prompt.extras)
+        same = (stack, extras) == (prompt.stack, prompt.extras)
+        return prompt if same else replace(prompt, stack=stack, extras=extras)
+
+    def call(self, call: Call) -> Call:
+        if call not in self._calls:
+            prompt, before = self.prompt(call.prompt), tuple(map(self.call, call.before))
+            repeats = self.hides(spoken(call.steps))
+            self._calls[call] = call
+            if repeats or prompt is not call.prompt or before != call.before:
+                steps = tuple(_step(step, repeats) for step in call.steps)
+                self._calls[call] = replace(call, prompt=prompt, steps=steps, before=before)
+        return self._calls[call]
+
+    def chat(self, chat: Chat) -> Chat:
+        if not chat.notes:
+            return chat
+        nodes = tuple(
+            replace(node, block=self.block(node.block), call=node.call and self.call(node.call))
+            for node in chat.nodes
+        )
+        return Chat(nodes, chat.head)
+
+    def token_counts(self, counts: TokenCounts) -> TokenCounts:
+        return TokenCounts(counts.frame).including(map(self._part, counts.parts.values()))
+
+    def watched(self, watched: Watched | None) -> Watched | None:
+        return None if watched and self.hides(f"{watched.stem or ''} {watched.fact}.") else watched
+
+    def findings(self, findings: Mapping[str, F]) -> dict[str, F | Point]:
+        """A point of the curve keeps its figure, even where its answer can't be shown."""
+        shown: dict[str, F | Point] = {}
+        for key, finding in findings.items():
+            if isinstance(finding, Point) and finding.call and self._changes(finding.call):
+                kept: F | Point = Point(finding.score)
+            elif isinstance(finding, Prepared) and finding.call and self._changes(finding.call):
+                continue
+            else:
+                kept = finding
+            private = owes_to_an_unsent_note(key, kept, self._document.chat)
+            if not (private or any(map(self.hides, _texts(kept)))):
+                shown[key] = kept
+        return shown
+
+    def _changes(self, call: Call) -> bool:
+        return self.call(call) is not call
+
+    def document(self) -> Document:
+        document = self._document
+        return replace(
+            document,
+            chat=self.chat(document.chat),
+            token_counts=self.token_counts(document.token_counts),
+            findings=self.findings(storable(document)),
+            watched=self.watched(document.watched),
+        )
+
+
+def for_others(document: Document, with_notes: bool = False) -> Document:
+    """A chat as anything that is made for other people gets it.
+
+    Even `with_notes`, it holds nothing of a note that was never sent, or of an unsent message.
+    """
+    document = replace(document, draft="", findings=storable(document))
+    return (document if with_notes else Veil(document).document()).without_stale_tokens()
+
+
+def first_with_notes(chat: Chat) -> int:
+    """The first node that was written beside a note. Nodes are in the order of their writing."""
+    noted = (at for at, n in enumerate(chat.nodes) if n.call and notes_offered(n.call.prompt))
+    return next(noted, len(chat.nodes))
+
+
+def _shown_anyway(document: Document) -> Iterator[str]:
+    chat, system = document.chat, document.settings.system
+    first = first_with_notes(chat)
+    yield system.text if system else ""
+    for node, block in zip(chat.path, chat.history, strict=True):
+        if node < first or not is_the_models(block):
+            yield block.text
+
+
+def _step(step: Step, repeats: bool) -> Step:
+    def hidden(choice: Choice) -> Choice:
+        stays = choice.id == step.chosen.id and (step.ends or not repeats)
+        # Panes find the chosen token among the candidates by its id, so it alone gets 0.
+        unreal = 0 if choice.id == step.chosen.id else -1
+        return choice if stays else replace(choice, id=unreal, piece=HIDDEN_TOKEN)
+
+    return replace(step, chosen=hidden(step.chosen), top=tuple(map(hidden, step.top)))
+
+
+def _texts(finding: object) -> list[str]:
+    """Every text that a finding could put on a page."""
+    match finding:
+        case Stem(text, _, form):
+            return [text, form]
+        case Point(score):
+            return [score.text]
+        case Explanation(quote=quote, proof=proof):
+            proved = f"{proof.stem} {proof.word}" if proof else ""
+            return [finding.reply, finding.other_reply or "", quote.text if quote else "", proved]
+        case Verdict(correction=later):
+            words = [finding.fact, *_texts(finding.stem), later.value if later else ""]
+            return [finding.reply, finding.other_reply or "", *words]
+        case Failed(reason):
+            return [reason]
+    return []
