@@ -8,11 +8,11 @@ from willviz.app.state import Spot
 from willviz.app.view.resolve import resolve
 from willviz.core.notes import Note
 from willviz.core.prompt.source import OPEN
-from willviz.core.prompt.tools import PLAIN_CALLS, named
+from willviz.core.prompt.tools import named, write_call
 from willviz.core.settings import Sampling
 from willviz.storage import filler
 
-CALL = PLAIN_CALLS.write(named("calculator"), "6 * 7")
+CALL = write_call(named("calculator").call("6 * 7"))
 NOTES = tuple(Note(n, f"Name {n} is " + "long " * 9 * n, "user", 0) for n in range(5))
 WORDS = ["My name is Ada.", "What is my name?", "Say <b>你好</b> 🦙", "<|im_end|>", "x" * 900, " "]
 

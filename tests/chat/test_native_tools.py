@@ -7,7 +7,7 @@ from tests.engine.chats import chat
 from willviz.core.blocks import Block
 from willviz.core.prompt import tools
 from willviz.core.prompt.source import TOOLS
-from willviz.core.prompt.tools import PLAIN_CALLS, named
+from willviz.core.prompt.tools import named, write_call
 from willviz.core.settings import ClientRules
 
 DESCRIBES = (
@@ -45,7 +45,7 @@ def source(call, describes=DESCRIBES):
 def test_the_templates_own_format_is_used_without_examples(name):
     written, call = FORMATS[name]
     engine = Scripted(calling(call), source(written), VOCABULARY)
-    assert engine.template.native_calls.write(named("calculator"), "6*7") == call
+    assert write_call(named("calculator").call("6*7"), engine.template.native_calls) == call
     first, second = turn(engine, "?", tools=True).calls
     assert (first.reply, second.reply) == (call, "42")
     assert second.ids[: len(first.ids)] == first.ids
@@ -57,7 +57,7 @@ def test_the_templates_own_format_is_used_without_examples(name):
 
 @pytest.mark.parametrize("template", [source(""), source(FORMATS["tagged"][0], describes="")])
 def test_half_a_format_falls_back_to_ours(template):
-    engine = Scripted(calling(PLAIN_CALLS.write(named("calculator"), "6*7")), template)
+    engine = Scripted(calling(write_call(named("calculator").call("6*7"))), template)
     done = turn(engine, "?", tools=True)
     assert (engine.template.native_calls, done.reply) == (None, "42")
     assert done.calls[0].prompt.parts[TOOLS].body == tools.DESCRIPTION.text
@@ -66,7 +66,7 @@ def test_half_a_format_falls_back_to_ours(template):
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_clients_tools_use_the_templates_format_where_that_is_json(name):
     written, native = FORMATS[name]
-    plain = PLAIN_CALLS.write(named("calculator"), "6*7")
+    plain = write_call(named("calculator").call("6*7"))
     call = plain if name == "control" else native
     function = '{"name": "calculator", "description": "Sums [CALL]", "parameters": {}}'
     rules = ClientRules((f'{{"type": "function", "function": {function}}}',))

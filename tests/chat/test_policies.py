@@ -33,7 +33,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 
 POLICIES = ["oldest", "middle", "summary", "notes", "stop"]
-SUM = tools.PLAIN_CALLS.write(tools.named("calculator"), "6*7")
+SUM = tools.write_call(tools.named("calculator").call("6*7"))
 TEXT = texts("door code ", "tea ", "a long line about nothing much ")
 
 

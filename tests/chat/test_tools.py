@@ -13,12 +13,12 @@ from willviz.chat.tools.grammar import Grammar
 from willviz.chat.turn import MOST_TOOL_ROUNDS
 from willviz.core.prompt import tools
 from willviz.core.prompt.source import TOOLS, Added, Section
-from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, named
+from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat, named, write_call
 from willviz.core.settings import Sampling
 from willviz.storage import paths
 from willviz.storage.notes import store as notes
 
-SUM = PLAIN_CALLS.write(named("calculator"), "6 * 7")
+SUM = write_call(named("calculator").call("6 * 7"))
 BAD_CALL = "Error: that was not a valid tool call."
 
 
@@ -72,14 +72,26 @@ def test_once_begun_any_continuation_is_a_valid_call(seed, name):
 
 def test_a_control_token_is_never_an_argument():
     vocabulary = Words(controls=["[INST]"])
-    begun = PLAIN_CALLS.write(named("weather"), "\0").partition("\0")[0]
+    begun = PLAIN_CALLS.opening(named("weather"))
     allowed = Grammar(PLAIN_CALLS).allowed(begun.encode(), vocabulary)
     assert [allowed(t) for t in (ord("["), vocabulary.words["[INST]"], START)] == [1, 0, 0]
 
 
+def test_a_values_length_is_counted_in_bytes():
+    begun = PLAIN_CALLS.opening(named("remember")) + "é" * 80
+    allowed = Grammar(PLAIN_CALLS).allowed(begun.encode(), Words())
+    assert (allowed(ord("a")), allowed(ord('"'))) == (False, True)
+
+
+def test_arguments_may_follow_the_name_directly():
+    calls, call = CallFormat("[CALL]", '{"', '": "', '"}'), named("clock").call("UTC")
+    assert tools.read_call(text := write_call(call, calls), calls) == call
+    assert Grammar(calls).parse(text) == (named("clock"), "UTC")
+
+
 def test_bare_json_is_a_call_only_at_the_start():
     calls = CallFormat('{"name": "', '", "parameters": {"', '": "', '"}}')
-    grammar, call = Grammar(calls), calls.write(named("clock"), "UTC")
+    grammar, call = Grammar(calls), write_call(named("clock").call("UTC"), calls)
     assert grammar.parse(f"\n{call}") == (named("clock"), "UTC")
     assert not grammar.begun('A person: {"name": "Ada"}')
     assert grammar.allowed(b'A person: {"name', Words()) is None

@@ -66,7 +66,7 @@ def chats(half):
 
 def _tool(name, argument, result, *_):
     known = {tool.name: tool for tool in tools.TOOLS}
-    call = tools.PLAIN_CALLS.write(known.get(name, tools.Tool(name, "", "which")), argument)
+    call = tools.write_call(known.get(name, tools.Tool(name, "", "which")).call(argument))
     return [Block("assistant", call, "generated", "tool_call"), Block("tool", result, name=name)]
 
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from willviz.app.actions.options import SetCeiling
-from willviz.core.prompt.tools import PLAIN_CALLS, named
+from willviz.core.prompt.tools import named, write_call
 from willviz.storage.notes import store as notes
 from willviz.ui.dialogs.editor import Editor
 
@@ -13,7 +13,7 @@ RECALL = "Recall: the few that best match the message"
 
 
 def calling(tool, value):
-    return f"Say {PLAIN_CALLS.write(named(tool), value)}"
+    return f"Say {write_call(named(tool).call(value))}"
 
 
 def says(pane, words):

@@ -1,7 +1,6 @@
 """Forces or constrains the reply's tokens (prefill, grammar), and closes its reasoning."""
 
 from collections import deque
-from typing import TYPE_CHECKING
 
 from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import encodable
@@ -20,22 +19,15 @@ from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Allowed
 
-if TYPE_CHECKING:
-    from willviz.chat.tools.schema_grammar import SchemaGrammar
-
 # A model that wasn't trained to think needs a push into the scratchpad, and another out of it.
 _WAY_IN, _WAY_OUT = "Let me work step by step.", "Answer:"
 _MOST_ANSWER_ROOM = 64
 
 
-def grammar_for(
-    engine: Engine, settings: Settings, may_call: bool
-) -> "Grammar | SchemaGrammar | None":
+def grammar_for(engine: Engine, settings: Settings, may_call: bool) -> Grammar | None:
     """What constrains a reply: another app's schemas, willviz's own tools, or nothing."""
     if (rules := settings.client) and (rules.tools or rules.schema):
-        from willviz.chat.tools.schema_grammar import SchemaGrammar  # loads llguidance
-
-        return SchemaGrammar(rules, engine.template.json_calls)
+        return Grammar(engine.template.json_calls, client=rules)
     return Grammar(engine.template.call_format, may_call) if settings.tools else None
 
 
@@ -48,7 +40,7 @@ class Steering:
         call: Call,
         start: str = "",
         forced: int | None = None,
-        grammar: "Grammar | SchemaGrammar | None" = None,
+        grammar: Grammar | None = None,
     ) -> None:
         self._engine, self._grammar = engine, grammar
         template, settings = engine.template, call.settings
@@ -120,7 +112,7 @@ class Steering:
 
     def _is_over(self, call: Call) -> bool:
         """Whether the reply holds a whole call, for a tool to answer, or a stop sequence."""
-        if isinstance(self._grammar, Grammar) and self._grammar.parse(call.reply):
+        if self._grammar and self._grammar.parse(call.reply):
             return True
         rules = call.settings.client
         if not (rules and any(stop in call.reply for stop in rules.stop)):
@@ -132,7 +124,7 @@ class Steering:
     def _ending(self, call: Call, picked: int) -> list[int]:
         """The tokens that close a reply's JSON, if after one more they would no longer fit."""
         grammar, vocabulary = self._grammar, self._engine.vocabulary
-        if not grammar or isinstance(grammar, Grammar) or is_thinking(call.block.text):
+        if not (grammar and grammar.client) or is_thinking(call.block.text):
             return []
         answer, left = self._answer(call), self._room - len(call.steps)
         later = grammar.ending(answer + vocabulary.piece(picked))

@@ -9,7 +9,6 @@ from willviz.chat.call import Stopped, make_call
 from willviz.chat.steering import Steering, grammar_for
 from willviz.chat.summary import summarise
 from willviz.chat.tools import toolbox
-from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
@@ -55,7 +54,7 @@ def take_turn(
             return
 
         # 4. It wrote a tool call. The result is one more block, and it reads everything again.
-        if request.dry or not isinstance(grammar, Grammar):  # another app runs its own tools
+        if request.dry or grammar.client:  # another app runs its own tools
             yield replace(ended, stop="tool_call")
             return
         result = toolbox.run(grammar.parse(call.reply), remember)

@@ -1,5 +1,6 @@
 """What the model is told about tools. To the model a tool is only this text, and a way to reply."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,11 +10,19 @@ from willviz.core.blocks import Block
 _TEXT = r'[^"\\\x00-\x1f<>{}]{1,160}'
 
 
+class ToolCall(NamedTuple):
+    name: str
+    arguments: str  # JSON
+
+
 class Tool(NamedTuple):
     name: str
     about: str
     argument: str  # every tool takes exactly one string
     pattern: str = _TEXT
+
+    def call(self, value: str) -> ToolCall:
+        return ToolCall(self.name, json.dumps({self.argument: value}, ensure_ascii=False))
 
 
 TOOLS = (
@@ -32,9 +41,17 @@ class CallFormat(NamedTuple):
     before_value: str
     after_value: str
 
-    def write(self, tool: Tool, value: str) -> str:
-        words = (tool.name, tool.argument, value, "")
-        return "".join(before + word for before, word in zip(self, words, strict=True))
+    def opening(self, tool: Tool) -> str:
+        """All of a call that comes before its value."""
+        named = self.before_name + tool.name
+        return named + self.before_argument + tool.argument + self.before_value
+
+    @property
+    def around_json(self) -> tuple[str, str] | None:
+        """The text before and after a call's arguments, if they are written as a JSON object."""
+        before, after = self.before_argument, self.after_value
+        is_json = before.endswith('{"') and self.before_value.replace(" ", "") == '":"'
+        return (before[:-2], after[2:]) if is_json and after.startswith('"}') else None
 
     @property
     def trigger(self) -> bytes:
@@ -52,6 +69,49 @@ class CallFormat(NamedTuple):
 
 # For a model whose template has no format of its own.
 PLAIN_CALLS = CallFormat('<tool_call>{"name": "', '", "arguments": {"', '": "', '"}}</tool_call>')
+
+
+def write_call(call: ToolCall, calls: CallFormat = PLAIN_CALLS) -> str:
+    """A format that isn't JSON has room for exactly one argument, which is a string."""
+    if around := calls.around_json:
+        return calls.before_name + call.name + around[0] + call.arguments + around[1]
+    [(argument, value)] = json.loads(call.arguments).items()
+    return f"{calls.opening(Tool(call.name, '', argument))}{value}{calls.after_value}"
+
+
+def _leading_call(text: str, calls: CallFormat) -> ToolCall | None:
+    """The name and the arguments at the start of a text. What stands around them isn't checked."""
+    text = text.removeprefix(calls.before_name)
+    if around := calls.around_json:
+        name = text.partition(around[0] or "{")[0]
+        rest = text[len(name + around[0]) :]
+        try:
+            return ToolCall(name, rest[: json.JSONDecoder().raw_decode(rest)[1]])
+        except (ValueError, RecursionError):
+            return None
+    name, _, rest = text.partition(calls.before_argument)
+    argument, _, rest = rest.partition(calls.before_value)
+    value = rest[:1] + rest[1:].partition(calls.after_value)[0]  # it is never empty
+    return Tool(name, "", argument).call(value)
+
+
+def read_call(text: str, calls: CallFormat = PLAIN_CALLS) -> ToolCall | None:
+    """The call that a text holds, if it is one whole call and nothing else."""
+    call = _leading_call(text, calls)
+    return call if call and text == write_call(call, calls) else None
+
+
+def find_use(answer: str, calls: CallFormat = PLAIN_CALLS) -> tuple[Tool, str] | None:
+    """One of willviz's own tools and its value, if the answer holds a whole, valid call of it."""
+    if (start := calls.start_in(answer.encode())) is None:
+        return None
+    text = answer.encode()[start:].decode()
+    tool = next((tool for tool in TOOLS if text.startswith(calls.opening(tool))), None)
+    if not (tool and (call := _leading_call(text, calls))):
+        return None
+    value = str(json.loads(call.arguments).get(tool.argument))
+    exact = text.startswith(f"{calls.opening(tool)}{value}{calls.after_value}")
+    return (tool, value) if exact and re.fullmatch(tool.pattern, value) else None
 
 
 def named(name: str) -> Tool:
@@ -83,7 +143,7 @@ def _examples(*exchanges: tuple[str, ...]) -> Iterator[Block]:
         yield Block("user", question, "tool", "example")
         if used:
             tool, value, result = used
-            yield Block("assistant", PLAIN_CALLS.write(named(tool), value), "tool", "example")
+            yield Block("assistant", write_call(named(tool).call(value)), "tool", "example")
             yield Block("tool", result, "tool", "example")
         yield Block("assistant", answer, "tool", "example")
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from willviz.core.blocks import Block, encodable
 from willviz.core.errors import Refusal
-from willviz.core.prompt.client_tools import around_arguments, described_in, read_call, write_call
+from willviz.core.prompt.client_tools import described_in
 from willviz.core.prompt.prompt import Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
-from willviz.core.prompt.tools import DESCRIPTION, PLAIN_CALLS, CallFormat
+from willviz.core.prompt.tools import DESCRIPTION, PLAIN_CALLS, CallFormat, read_call, write_call
 from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
 from willviz.engine.template import renderer, sandbox
 from willviz.engine.template.dialect import (
@@ -61,7 +61,7 @@ class Template:
         )
         self.call_format = self.native_calls or PLAIN_CALLS
         # Another app's tools take any arguments, which can be constrained only as JSON.
-        self.json_calls = self.call_format if around_arguments(self.call_format) else PLAIN_CALLS
+        self.json_calls = self.call_format if self.call_format.around_json else PLAIN_CALLS
         self._call_controls = set(self._tokenizer.control.findall("".join(self.call_format)))
         self.markup = next(filter(self._thinks_in, MARKUPS), None)  # None if it wasn't trained to
         closing = [*self.encode(dialect.assistant_closer), *self.encode(vocabulary.eos)]
