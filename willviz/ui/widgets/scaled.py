@@ -1,4 +1,4 @@
-"""Shows a widget as large as the screen allows, so that one layout serves every projector."""
+"""The one view that scales a page of widgets, so that nothing on the page knows its scale."""
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent, QTransform
@@ -8,15 +8,15 @@ _DEEPEST = 6
 
 
 class Scaled(QGraphicsView):
-    """`page` is laid out at `size` or more, and always shown whole. Its text stays sharp."""
+    """`page` is laid out at `size` or more, and shown whole, as large as there is room for."""
 
-    def __init__(self, size: QSize) -> None:
+    def __init__(self, size: QSize, page: QWidget | None = None) -> None:
         super().__init__()
-        self.page = QWidget()
+        self.page = page or QWidget()
         self.zoom = 1.0
         self._size = size
         self.setScene(QGraphicsScene(self))
-        self._proxy = self.scene().addWidget(self.page)
+        self.proxy = self.scene().addWidget(self.page)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -30,18 +30,22 @@ class Scaled(QGraphicsView):
         self._size = size
         self.fit()
 
-    def fit(self) -> None:
+    def _measure(self) -> tuple[float, QSize]:
+        """The zoom, and the size at which the page is laid out."""
         for _ in range(_DEEPEST):  # each pass updates one level of nested layouts
             if self._size.expandedTo(self.page.minimumSizeHint()) != self._size:
                 QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         least, room = self._size.expandedTo(self.page.minimumSizeHint()), self.size()
         zoom = min(room.width() / least.width(), room.height() / least.height())
-        if zoom <= 0:
+        return zoom, QSize(round(room.width() / zoom), round(room.height() / zoom))
+
+    def fit(self) -> None:
+        if self.size().isEmpty() or self.proxy.widget() is None:
             return
-        size = QSize(round(room.width() / zoom), round(room.height() / zoom))
-        if (zoom, size) != (self.zoom, self.page.size()):
+        zoom, size = self._measure()
+        if zoom != self.zoom or not size == self.page.size() == self.sceneRect().size().toSize():
             self.zoom = zoom
-            self._proxy.setMinimumSize(1, 1)
+            self.proxy.setMinimumSize(1, 1)
             self.page.resize(size)
             self.setSceneRect(0, 0, size.width(), size.height())
             self.setTransform(QTransform.fromScale(zoom, zoom))
@@ -57,3 +61,5 @@ class Scaled(QGraphicsView):
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         """Rounding can leave a pixel to scroll by, and the page must not jiggle."""
+        if self.verticalScrollBarPolicy() != Qt.ScrollBarPolicy.ScrollBarAlwaysOff:
+            super().scrollContentsBy(dx, dy)

@@ -1,27 +1,11 @@
-"""Zooms a whole window, so that nothing in it needs to know its scale."""
+"""The levels at which the user can have a whole window, and its dialogs, scaled."""
 
-from PySide6.QtCore import QEvent, QObject, QRectF, QSize, QSizeF, Qt, Signal
-from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleInterface,
-    QDragEnterEvent,
-    QKeyEvent,
-    QPainter,
-    QTransform,
-)
-from PySide6.QtWidgets import (
-    QAccessibleWidget,
-    QDialog,
-    QFrame,
-    QGraphicsProxyWidget,
-    QGraphicsScene,
-    QGraphicsView,
-    QPushButton,
-    QStackedLayout,
-    QWidget,
-)
+from PySide6.QtCore import QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import QAccessible, QAccessibleInterface, QDragEnterEvent, QKeyEvent
+from PySide6.QtWidgets import QAccessibleWidget, QDialog, QPushButton, QStackedLayout, QWidget
 
 from willviz.ui.widgets.accessibility import Described
+from willviz.ui.widgets.scaled import Scaled
 
 LEVELS = (67, 80, 90, 100, 110, 125, 150, 175, 200)  # percent
 _SMALLEST_PAGE = QSize(1024, 576)  # below this the panes would show too little, so the page scrolls
@@ -53,12 +37,14 @@ class Zoom(QStackedLayout):
         if self.percent == before:
             return
         focused = self.page.focusWidget()
-        if self._view is None:  # it is kept, since PySide would delete the page's wrappers with it
-            self._view = _View(self.page, self._least)
-            self.addWidget(self._view)
         if before == 100:
             self.removeWidget(self.page)
             self.page.setParent(None)
+        if self._view is None:  # it is kept, since PySide would delete the page's wrappers with it
+            self._view = _View(self._least, self.page)
+            self.addWidget(self._view)
+        self._view.percent = self.percent
+        if before == 100:
             self._view.proxy.setWidget(self.page)
             self._view.proxy.setPos(0, 0)
         elif self.percent == 100:
@@ -67,7 +53,6 @@ class Zoom(QStackedLayout):
         self.setCurrentWidget(self.page if self.percent == 100 else self._view)
         self.page.show()
         if self.percent != 100:
-            self._view.setTransform(QTransform.fromScale(self.percent / 100, self.percent / 100))
             self._view.fit()
             self._view.setFocus()
         if focused:
@@ -136,45 +121,31 @@ class _AccessibleView(QAccessibleWidget):
         return QAccessible.queryAccessibleInterface(self._page)
 
 
-class _View(QGraphicsView, Described):
-    """The page is laid out to fill the view. It scrolls only when it can't be made that small."""
+class _View(Scaled, Described):
+    """It keeps the user's zoom, and scrolls only when the page can't be made small enough."""
 
-    def __init__(self, page: QWidget, least: QSize) -> None:
-        super().__init__()
-        self.page, self._least = page, least
-        self.setScene(QGraphicsScene(self))
-        self.proxy = QGraphicsProxyWidget()
-        self.scene().addItem(self.proxy)
+    percent = 100
+
+    def __init__(self, least: QSize, page: QWidget) -> None:
+        super().__init__(least, page)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.scene().setStickyFocus(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
-        self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         self.setAcceptDrops(False)  # a dropped file is for the window to open
-        page.installEventFilter(self)
 
     def accessible(self) -> QAccessibleInterface:
         return _AccessibleView(self)
 
-    def fit(self) -> None:
-        if self.page.parent():  # it is at its actual size, in the window itself
-            return
-        scale, room = self.transform().m11(), self.maximumViewportSize()
-        least = self.page.minimumSizeHint().expandedTo(self._least.boundedTo(room))
+    def _measure(self) -> tuple[float, QSize]:
+        zoom, room = self.percent / 100, self.maximumViewportSize()
+        least = self.page.minimumSizeHint().expandedTo(self._size.boundedTo(room))
         bar, bars = self.verticalScrollBar().sizeHint().width(), QSize(0, 0)
         for _ in range(3):  # a scroll bar takes room, which may call for the other one
-            free = QSizeF(room - bars) / scale
-            self.page.resize(QSize(int(free.width()), int(free.height())).expandedTo(least))
-            wide, tall = self.page.width() > free.width(), self.page.height() > free.height()
-            bars = QSize(bar * tall, bar * wide)
-        self.setSceneRect(QRectF(self.page.rect()))
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.fit()
-        return False
-
-    def resizeEvent(self, event: QEvent) -> None:
-        self.fit()
+            free = QSizeF(room - bars) / zoom
+            size = QSize(int(free.width()), int(free.height())).expandedTo(least)
+            wide, tall = size.width() > free.width(), size.height() > free.height()
+            bars = QSize(bar if tall else 0, bar if wide else 0)
+        return zoom, size
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.ignore()
