@@ -47,7 +47,8 @@ def trace(error: BaseException) -> str:
         if cause is None:
             break
         code = errno.errorcode.get(cause.errno or 0) if isinstance(cause, OSError) else None
-        lines.append(f"{'after ' * bool(depth)}{type(cause).__name__}{f' {code}' if code else ''}")
+        kind = f"{type(cause).__name__} {code}" if code else type(cause).__name__
+        lines.append(f"after {kind}" if depth else kind)
         for frame, line in list(traceback.walk_tb(cause.__traceback__))[-_MOST_FRAMES:]:
             # A chat template is compiled to code as well, and has no module.
             if module := frame.f_globals.get("__name__"):

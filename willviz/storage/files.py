@@ -37,7 +37,7 @@ def explained(doing: str, path: Path) -> Iterator[None]:
             errno.EISDIR: "it is a folder",
         }
         if sys.platform == "win32" and len(str(path.absolute())) > _LONGEST_ON_WINDOWS:
-            causes[errno.ENOENT] += ", or its path is too long for Windows"
+            causes[errno.ENOENT] = "no such file or folder, or its path is too long for Windows"
         known = _in_use(error) or causes.get(error.errno or 0)
         cause = known or (error.strerror or str(error)).lower()
         raise Refusal(f"Can't {doing} {path}: {cause}.") from error

@@ -11,17 +11,17 @@ from willviz.storage.files import explained, lock_at, patiently
 from willviz.storage.writing import write_atomically
 
 T = TypeVar("T")
-Fields = dict[str, Any]
+StoredFields = dict[str, Any]
 
 
-def _read(path: Path, parse: Callable[[Fields], T]) -> tuple[Fields, T]:
+def _read(path: Path, parse: Callable[[StoredFields], T]) -> tuple[StoredFields, T]:
     stored = json.loads(text.decode(path.read_bytes()))
     if not isinstance(stored, dict):
         raise ValueError("it isn't a JSON object")
     return stored, parse(stored)
 
 
-def load(path: Path, parse: Callable[[Fields], T]) -> T:
+def load(path: Path, parse: Callable[[StoredFields], T]) -> T:
     """The file's value, or the defaults if it is missing or `parse` raises ValueError."""
     with suppress(OSError, ValueError, RecursionError):
         return _read(path, parse)[1]
@@ -29,10 +29,12 @@ def load(path: Path, parse: Callable[[Fields], T]) -> T:
 
 
 @contextmanager
-def editing(path: Path, parse: Callable[[Fields], T], dump: Callable[[T], Fields]) -> Iterator[T]:
+def editing(
+    path: Path, parse: Callable[[StoredFields], T], dump: Callable[[T], StoredFields]
+) -> Iterator[T]:
     """Reads the file under a lock and writes it back, so that windows keep each other's changes."""
     with explained("write", path), lock_at(path.with_suffix(".lock")):
-        stored: Fields = {}
+        stored: StoredFields = {}
         value = parse(stored)
         try:
             stored, value = _read(path, parse)

@@ -31,7 +31,7 @@ class Preferences:
         self.recent = [name, *(other for other in self.recent if other != name)][:_MOST_RECENT]
 
 
-def _parse(stored: json_file.Fields) -> Preferences:
+def _parse(stored: json_file.StoredFields) -> Preferences:
     found = Preferences(**{f.name: stored[f.name] for f in fields(Preferences) if f.name in stored})
     if not (
         found.version == 1

@@ -15,7 +15,8 @@ from willviz.storage.notes import store as notes
 
 def _clock(zone: str) -> str:
     now = datetime.now(UTC) if zone == "UTC" else datetime.now()
-    return f"{now:%A} {now.day} {now:%B %Y, %H:%M}{' UTC' * (zone == 'UTC')}"
+    time = f"{now:%A} {now.day} {now:%B %Y, %H:%M}"
+    return f"{time} UTC" if zone == "UTC" else time
 
 
 def _plain(name: str) -> str:

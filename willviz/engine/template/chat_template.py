@@ -25,7 +25,7 @@ from willviz.engine.template.dialect import (
     find_descriptions,
 )
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
-from willviz.engine.template.tokenizer import Sentinels, Span, Tokenizer, Tokens
+from willviz.engine.template.tokenizer import Sentinels, TextSpan, TokenizedText, Tokenizer
 from willviz.engine.vocabulary import Vocabulary
 
 CHATML = (
@@ -170,7 +170,7 @@ class Template:
 
     def _tokenize(
         self, blocks: Sequence[Block], groups: Sequence[Group], day: str, more: Mapping[str, Any]
-    ) -> tuple[Tokens, dict[int, Span]]:
+    ) -> tuple[TokenizedText, dict[int, TextSpan]]:
         texts = [self._content(block) for block in blocks]
         trusted = {
             index: self._call_controls
@@ -221,7 +221,9 @@ def _checked(day: str) -> str:
         raise Refusal(f"The chat's date, {day}, isn't a date such as 2025-01-31.") from None
 
 
-def _added_by_template(tokens: Tokens, first_content: int, dialect: Dialect) -> tuple[Part, int]:
+def _added_by_template(
+    tokens: TokenizedText, first_content: int, dialect: Dialect
+) -> tuple[Part, int]:
     """What stands before the first message's own marker, and where that marker begins."""
     before = tokens.text[:first_content]
     closer = dialect.user_closer

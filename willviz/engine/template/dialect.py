@@ -8,10 +8,12 @@ from typing import Any
 from willviz.core.blocks import Block, Role
 from willviz.core.prompt.tools import TOOLS, CallFormat, schemas
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
-from willviz.engine.template.tokenizer import Span
+from willviz.engine.template.tokenizer import TextSpan
 
-Message = dict[str, str]
-Render = Callable[[Sequence[Message], bool], str]  # the flag asks for the open assistant block
+TemplateMessage = dict[str, str]
+Render = Callable[
+    [Sequence[TemplateMessage], bool], str
+]  # the flag asks for the open assistant block
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,9 @@ def find_call_format(render: Callable[..., str], dialect: Dialect) -> CallFormat
     return CallFormat(*pieces) if closed and all(pieces) else None
 
 
-def find_descriptions(text: str, contents: Iterable[Span], tools: Sequence[Any]) -> Span | None:
+def find_descriptions(
+    text: str, contents: Iterable[TextSpan], tools: Sequence[Any]
+) -> TextSpan | None:
     """The lines that describe the tools, in the template's own text between the contents."""
     ends = (tools[0]["function"], tools[-1]["function"])
     # A description is the surer sign, but a template may escape it, and a tool may have none.

@@ -106,7 +106,7 @@ def _failure(error: Exception) -> TemplateFailed:
     kind = TemplateOverLimit if isinstance(error, TemplateOverLimit) else TemplateFailed
     line = getattr(error, "lineno", None)
     cause = str(error)[:_LONGEST_CAUSE] or "it gives no reason"
-    return kind(cause + (f" (line {line})" if line else ""))
+    return kind(f"{cause} (line {line})" if line else cause)
 
 
 def serve() -> None:

@@ -17,14 +17,14 @@ from willviz.core.prompt.prompt import Part
 from willviz.engine.template import renderer, sandbox
 from willviz.engine.vocabulary import Vocabulary
 
-Span = tuple[int, int]  # characters of the rendered text
+TextSpan = tuple[int, int]  # characters of the rendered text
 
 _LONGEST_REMEMBERED = 20_000  # characters
 _BLANKS = " \t\n\r\v\f"
 
 
 @dataclass(frozen=True)
-class Tokens:
+class TokenizedText:
     text: str
     ids: list[int]
     pieces: list[bytes]
@@ -64,7 +64,7 @@ class Tokenizer:
         self.control = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
         self._remembered = lru_cache(maxsize=2048)(self._plain)
 
-    def tokenize(self, text: str, typed: Container[int] = ()) -> Tokens:
+    def tokenize(self, text: str, typed: Container[int] = ()) -> TokenizedText:
         """A control token that begins at a `typed` position stays text."""
         ids: list[int] = []
         starts: list[int] = []
@@ -87,7 +87,7 @@ class Tokenizer:
                 starts.append(match.start())
                 cursor, eaten = match.end(), control.eats_right
         pieces = [self._vocabulary.piece(token) for token in ids]
-        return Tokens(text, ids, pieces, starts)
+        return TokenizedText(text, ids, pieces, starts)
 
     def _plain(self, text: str) -> tuple[list[int], list[int]]:
         ids = self._vocabulary.encode(text) if text else []
@@ -150,7 +150,7 @@ class Sentinels:
         )
         return f"{lead}{self._begin}{index}{self._begin}{inner}{self._end}{index}{self._end}{trail}"
 
-    def find(self, marked: str, text: str) -> tuple[dict[int, Span], set[int]]:
+    def find(self, marked: str, text: str) -> tuple[dict[int, TextSpan], set[int]]:
         """In `text`: each content's span, none overlapping, and where typed controls begin."""
         ends = self._begin + self._end
         pieces = self._any.split(marked)
@@ -170,8 +170,10 @@ class Sentinels:
                 typed.add(positions[index])
         return self._spans(starts, stops, text), typed
 
-    def _spans(self, starts: dict[int, int], stops: dict[int, int], text: str) -> dict[int, Span]:
-        spans: dict[int, Span] = {}
+    def _spans(
+        self, starts: dict[int, int], stops: dict[int, int], text: str
+    ) -> dict[int, TextSpan]:
+        spans: dict[int, TextSpan] = {}
         cursor = 0
         for index in sorted(stops.keys() & range(len(self._texts)), key=lambda i: (stops[i], i)):
             lead, inner, trail = _blanks_apart(self._texts[index])

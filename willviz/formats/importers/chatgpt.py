@@ -39,13 +39,13 @@ def read(chat: Fields) -> Draft:
     )
     shown = [messages[key] for key in branch if key in messages]
     draft.skip(OTHER_BRANCHES, len(messages) - len(shown))
-    reader = _Reader(draft)
+    reader = _MessageReader(draft)
     for_each_message(shown, reader.add)
     reader.end_reply()
     return draft
 
 
-class _Reader:
+class _MessageReader:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._reply: list[str] = []  # cut off at the length limit, so the next may continue it

@@ -26,7 +26,7 @@ def whole_object(line: str) -> dict[str, object] | None:
     return value if end == len(line) and isinstance(value, dict) else None
 
 
-class Cursor:
+class JsonCursor:
     def __init__(self, chunks: Iterator[str], line: int = 1) -> None:
         self._chunks = chunks
         self._text = ""

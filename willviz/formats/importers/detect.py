@@ -21,7 +21,7 @@ from willviz.formats.importers import (
     responses,
     sharegpt,
 )
-from willviz.formats.importers.cursor import Cursor
+from willviz.formats.importers.cursor import JsonCursor
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields, as_time, lower_keys, parsed
 from willviz.formats.importers.json_chats import records
@@ -57,7 +57,7 @@ class FoundChat:
 
 
 def find_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
-    cursor = Cursor(chunks)
+    cursor = JsonCursor(chunks)
     if not cursor.peek():
         raise Refusal("it is empty")
     head = cursor.ahead(_HEAD)
@@ -108,7 +108,7 @@ def _read_transcript(text: str) -> Draft:
     return transcript.read(text, {})
 
 
-def _rest(cursor: Cursor) -> str:
+def _rest(cursor: JsonCursor) -> str:
     text = cursor.ahead(limits.TEXT_CHARACTERS + 1)
     limits.check(len(text), limits.TEXT_CHARACTERS, "characters of plain text")
     return text

@@ -15,7 +15,7 @@ from willviz.formats.importers import (
     responses,
     sillytavern,
 )
-from willviz.formats.importers.cursor import Cursor, whole_object
+from willviz.formats.importers.cursor import JsonCursor, whole_object
 from willviz.formats.importers.fields import is_chat, is_message
 
 _LOOK_AHEAD = 1 << 20
@@ -25,12 +25,12 @@ _LOGS = (claude_code, codex, gemini_cli, sillytavern)
 _MOST_PREAMBLE = 1000  # records of no known kind, before the one that shows what a log is
 
 
-class Record(NamedTuple):
+class ChatRecord(NamedTuple):
     value: object  # a chat's JSON, a log's Draft, or the Refusal that its line met with
     line: int
 
 
-def records(cursor: Cursor) -> Iterator[Record]:
+def records(cursor: JsonCursor) -> Iterator[ChatRecord]:
     """Loose messages, in a list or one to a line, make one chat. Any other value is a chat."""
     cursor.peek()
     by_line = _is_json_lines(cursor.ahead(_LOOK_AHEAD))
@@ -48,29 +48,29 @@ def _is_json_lines(head: str) -> bool:
 
 
 def _is_whole(line: str) -> bool:
-    cursor = Cursor(iter([line]))
+    cursor = JsonCursor(iter([line]))
     try:
         return isinstance(cursor.take_value(), dict | list) and not cursor.peek()
     except Refusal:
         return False
 
 
-def _lines(cursor: Cursor) -> Iterator[Record]:
+def _lines(cursor: JsonCursor) -> Iterator[ChatRecord]:
     for line, text in cursor.take_lines():
         if (value := whole_object(text)) is not None and "conversations" not in value:
-            yield Record(value, line)
+            yield ChatRecord(value, line)
             continue
         if text.lstrip(" \t\ufeff").startswith(("#", "//", "```")):
             continue
         try:
-            yield from list(_values(Cursor(iter([text]), line)))
+            yield from list(_values(JsonCursor(iter([text]), line)))
         except limits.OverLimit:
             raise
         except Refusal as refusal:
-            yield Record(refusal, line)
+            yield ChatRecord(refusal, line)
 
 
-def _values(cursor: Cursor) -> Iterator[Record]:
+def _values(cursor: JsonCursor) -> Iterator[ChatRecord]:
     while start := cursor.peek():
         if start == "[":
             yield from _gathered(_elements(cursor), cursor)
@@ -80,17 +80,17 @@ def _values(cursor: Cursor) -> Iterator[Record]:
             yield from _object(cursor)
 
 
-def _elements(cursor: Cursor) -> Iterator[Record]:
+def _elements(cursor: JsonCursor) -> Iterator[ChatRecord]:
     cursor.take("[")
     while cursor.peek() != "]":
         line = cursor.line
-        yield Record(cursor.take_value(), line)
+        yield ChatRecord(cursor.take_value(), line)
         if cursor.take(",]") == "]":
             return
     cursor.take("]")
 
 
-def _object(cursor: Cursor) -> Iterator[Record]:
+def _object(cursor: JsonCursor) -> Iterator[ChatRecord]:
     """Goes key by key, because {"conversations": [...]} can be a whole export."""
     line, start = cursor.line, cursor.offset
     fields: dict[object, object] = {}
@@ -119,10 +119,10 @@ def _object(cursor: Cursor) -> Iterator[Record]:
             cursor.take(",}")
     cursor.take("}")
     if not is_export:
-        yield Record(fields, line)
+        yield ChatRecord(fields, line)
 
 
-def _gathered(found: Iterator[Record], cursor: Cursor) -> Iterator[Record]:
+def _gathered(found: Iterator[ChatRecord], cursor: JsonCursor) -> Iterator[ChatRecord]:
     """The first value that parses says whether these are messages, a log's lines or chats."""
     leading = []
     for record in found:
@@ -134,11 +134,11 @@ def _gathered(found: Iterator[Record], cursor: Cursor) -> Iterator[Record]:
     first = last if isinstance(last, dict) else {}
     values = (record.value for record in chain(leading, found))
     if log := next((log for log in _LOGS if log.matches(first)), None):
-        yield Record(log.read(values), leading[0].line)
+        yield ChatRecord(log.read(values), leading[0].line)
     elif llama_cpp.matches(first):
-        yield from (Record(chat, leading[0].line) for chat in llama_cpp.sessions(values))
+        yield from (ChatRecord(chat, leading[0].line) for chat in llama_cpp.sessions(values))
     elif is_message(first) or responses.is_item(first):
-        yield Record(_messages(chain(leading, found), cursor), leading[0].line)
+        yield ChatRecord(_messages(chain(leading, found), cursor), leading[0].line)
     else:
         for record in chain(leading, found):
             # Else a list whose first message lost its role would pass for many chats.
@@ -161,7 +161,7 @@ def _is_preamble(value: object, count: int) -> bool:
     )
 
 
-def _messages(found: Iterator[Record], cursor: Cursor) -> list[object]:
+def _messages(found: Iterator[ChatRecord], cursor: JsonCursor) -> list[object]:
     start = cursor.offset
     messages = []
     for record in found:

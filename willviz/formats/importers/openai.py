@@ -44,7 +44,9 @@ def add_message(draft: Draft, value: object) -> None:
     elif reasoning:
         draft.skip("pieces of reasoning that are not text")
     images = as_list(message.get("images"), '"images"')
-    extras = ["[image]"] * len(images) + ["[audio]"] * bool(message.get("audio"))
+    extras = ["[image]"] * len(images)
+    if message.get("audio"):
+        extras.append("[audio]")
     refusal = as_text(message.get("refusal"), "the refusal")
     parts = content if isinstance(content, list) else [content]
     add_content(draft, role, [*parts, refusal, *extras])

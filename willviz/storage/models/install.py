@@ -31,7 +31,7 @@ class Progress:
     total: int
 
 
-Report = Callable[[Progress], None]
+OnProgress = Callable[[Progress], None]
 Quantize = Callable[[Path, Path, str], None]
 
 
@@ -44,7 +44,7 @@ def path_of(name: str) -> Path:
     raise catalog.unknown(name)
 
 
-def get(name: str, quantize: Quantize, report: Report) -> Path:
+def get(name: str, quantize: Quantize, report: OnProgress) -> Path:
     """Makes a catalog model, or downloads `owner/repo/file.gguf`, unless it is already here."""
     path = path_of(name)
     if not path.is_file():
@@ -132,7 +132,7 @@ def _require_room(folder: Path, needed: int) -> None:
         )
 
 
-def _make(entry: Entry, folder: Path, quantize: Quantize, report: Report) -> Path:
+def _make(entry: Entry, folder: Path, quantize: Quantize, report: OnProgress) -> Path:
     # These two take a while to import, and most runs never need them.
     from willviz.storage.models.convert import convert
     from willviz.storage.models.download import download
@@ -169,7 +169,7 @@ def _make(entry: Entry, folder: Path, quantize: Quantize, report: Report) -> Pat
     return small
 
 
-def _fetch(name: str, folder: Path, report: Report) -> Path:
+def _fetch(name: str, folder: Path, report: OnProgress) -> Path:
     from willviz.storage.models.download import describe, download
 
     repository, filename = hub_file(name) or ("", "")

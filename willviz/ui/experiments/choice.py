@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractButton
 from willviz.ui.drawing import theme
 
 
-class Choice(QAbstractButton):
+class ExperimentButton(QAbstractButton):
     """Shows an experiment's title and progress. The arrow keys move between entries."""
 
     def __init__(self, title: str) -> None:

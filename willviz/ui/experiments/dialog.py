@@ -24,14 +24,14 @@ from willviz.exports.table import rows_to_csv
 from willviz.storage.writing import write_atomically
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.experiments import forms
-from willviz.ui.experiments.choice import Choice
-from willviz.ui.experiments.figure import Figure, for_a_slide, progress_of
+from willviz.ui.experiments.choice import ExperimentButton
+from willviz.ui.experiments.figure import ResultsFrame, for_a_slide, progress_of
 from willviz.ui.experiments.form import Form
 from willviz.ui.figures import figure, output
 from willviz.ui.widgets.controls import Line, Text, button, fill, row
 from willviz.ui.widgets.zoom import FRAME, ZoomedDialog
 
-Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
+SuggestPath = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
 _SIZE, _SIDE = QSize(1120, 640), 272
 _REMARK_MS = 6000
@@ -41,7 +41,7 @@ _NO_MODEL = "There is no model to measure. Download or open one under File ▸ M
 def open_experiments(
     window: QWidget,
     controller: Host,
-    suggest: Suggest,
+    suggest: SuggestPath,
     shows_notes: Callable[[], bool] = lambda: False,
 ) -> "Experiments":
     dialog = window.findChild(Experiments) or Experiments(window, controller, suggest, shows_notes)
@@ -54,7 +54,11 @@ def open_experiments(
 
 class Experiments(ZoomedDialog):
     def __init__(
-        self, window: QWidget, controller: Host, suggest: Suggest, shows_notes: Callable[[], bool]
+        self,
+        window: QWidget,
+        controller: Host,
+        suggest: SuggestPath,
+        shows_notes: Callable[[], bool],
     ) -> None:
         super().__init__(window)
         self.setWindowTitle("Experiments")
@@ -77,7 +81,7 @@ class Experiments(ZoomedDialog):
         entries = QVBoxLayout(listing)
         entries.setContentsMargins(0, 0, 0, 0)
         entries.setSpacing(2)
-        self.choices = [Choice(form.title) for form in self.forms]
+        self.choices = [ExperimentButton(form.title) for form in self.forms]
         self.choices[0].setChecked(True)
         for form, choice in zip(self.forms, self.choices, strict=True):
             entries.addWidget(choice)
@@ -96,7 +100,7 @@ class Experiments(ZoomedDialog):
         column.setSpacing(16)
         fill(column, listing, self._inputs, row(self.run, self.cancel), self._method, None)
 
-        self.figure = Figure()
+        self.figure = ResultsFrame()
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedWidth(130)
@@ -165,8 +169,10 @@ class Experiments(ZoomedDialog):
             self.bar.setValue(len(working.results))
         if self._remark[0] or not working:
             self.doing.say(*self._remark)
+        elif working is run:
+            self.doing.say(working.doing, "muted")
         else:
-            self.doing.say(f"{runner.running}: " * (working is not run) + working.doing, "muted")
+            self.doing.say(f"{runner.running}: {working.doing}", "muted")
         if not (has_model or run):
             self.figure.say(_NO_MODEL, "cut")
 

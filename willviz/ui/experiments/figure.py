@@ -21,7 +21,7 @@ _EMPTY = (
 )
 
 
-class Figure(QFrame):
+class ResultsFrame(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("pane")

@@ -12,7 +12,7 @@ from willviz.experiments.length import TURN
 from willviz.ui.experiments.chart import Chart
 from willviz.ui.widgets.controls import tooltip
 
-Control = TypeVar("Control", bound=QWidget)
+AnyControl = TypeVar("AnyControl", bound=QWidget)
 
 _MOST_TOKENS = 131_072
 
@@ -30,7 +30,7 @@ class Form(QWidget):
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
-    def _add(self, name: str, control: Control, tip: str) -> Control:
+    def _add(self, name: str, control: AnyControl, tip: str) -> AnyControl:
         control.setAccessibleName(name)
         control.setAccessibleDescription(tip)
         control.setToolTip(tooltip(tip))

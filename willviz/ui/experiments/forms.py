@@ -29,7 +29,7 @@ _QUICK = 1000  # tokens: a longer chat gets a single round
 def _asked(subject: Subject) -> str:
     question = phrases.shortened(" ".join(subject.request.history[-1].text.split()), 48)
     sampled = subject.request.history == sample_subject().request.history
-    return f"“{question}”" + " in the sample chat" * sampled
+    return f"“{question}” in the sample chat" if sampled else f"“{question}”"
 
 
 class PoliciesForm(ChatForm):
@@ -69,11 +69,12 @@ class PoliciesForm(ChatForm):
 
     def setting(self, experiment: Policies, results: Sequence[Outcome]) -> str:
         subject, settings = experiment.subject, experiment.subject.request.settings
-        stem = f" after “{results[0].stem}”" if results and results[0].stem else ""
-        return (
-            f"{_asked(subject)} · budget {settings.budget:,} · {settings.sampling.describe()}"
-            f" · probability of “{subject.fact}”{stem}"
-        )
+        if results and results[0].stem:
+            measured = f"probability of “{subject.fact}” after “{results[0].stem}”"
+        else:
+            measured = f"probability of “{subject.fact}”"
+        budget = f"budget {settings.budget:,}"
+        return " · ".join([_asked(subject), budget, settings.sampling.describe(), measured])
 
 
 class MiddleForm(Form):
@@ -150,8 +151,10 @@ class WipingForm(ChatForm):
         return Wiping(self._subject(state), self.rounds.value())
 
     def setting(self, experiment: Wiping, results: Sequence[Any]) -> str:
-        rounds = f" · median of {experiment.rounds} rounds" * (experiment.rounds > 1)
-        return f"{_asked(experiment.subject)} · greedy{rounds}"
+        facts = [_asked(experiment.subject), "greedy"]
+        if experiment.rounds > 1:
+            facts.append(f"median of {experiment.rounds} rounds")
+        return " · ".join(facts)
 
 
 class RepeatsForm(ChatForm):

@@ -54,8 +54,8 @@ def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies
         answer = f"{_SIGNS[result.recalled]}“{result.reply}”"
         recall.write(0, row + _NOTE, answer, colours.muted, (0, 0), room=room)
         _row(cost, row, result.seconds, duration(result.seconds), colours.user)
-        calls = f" in {result.calls} calls" * (result.calls > 1)
-        read = plural(result.tokens_read, "token") + calls
+        tokens = plural(result.tokens_read, "token")
+        read = f"{tokens} in {result.calls} calls" if result.calls > 1 else tokens
         cost.write(0, row + _NOTE, read, colours.muted, (0, 0))
     for row in range(len(results), len(policies.NAMES)):
         _waiting(recall, row, top)
@@ -173,9 +173,10 @@ def draw_wiping(chart: Chart, _: wipe.Wiping, results: Sequence[wipe.Wait]) -> N
                 if wait.shifted
                 else "the cells couldn't be shifted"
             )
-        if wait.difference is not None:
-            moved = f"probabilities up to {points(wait.difference)} from" if wait.difference else ""
-            notes.append(f"{moved or 'the same probabilities as'} the row above")
+        if wait.difference:
+            notes.append(f"probabilities up to {points(wait.difference)} from the row above")
+        elif wait.difference is not None:
+            notes.append("the same probabilities as the row above")
         panel.write(0, row + _NOTE - 0.03, f"“{wait.reply}”", colours.ink, (0, 0), room=room)
         panel.write(0, row + _NOTE - 0.03, " · ".join(notes), colours.muted, (0, -0.7), room=room)
 

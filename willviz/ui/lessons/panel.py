@@ -15,7 +15,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import numbered
-from willviz.ui.lessons.parts import Download, Pages, PredictionBox, Result
+from willviz.ui.lessons.parts import Download, OutcomeCard, Pages, PredictionBox
 from willviz.ui.widgets.controls import Line, Text, TextBox, button, fill, no_mnemonic, row
 from willviz.ui.widgets.model_badge import ModelBadge
 from willviz.ui.widgets.sentence import Sentence
@@ -63,7 +63,7 @@ class LessonPanel(QFrame):
         self.title, self.text = Text(size=21, bold=True), Sentence(size=15, tone="")
         self.remark = Text(size=12, tone="cut")
         self.guessing = PredictionBox(self._player.guess)
-        self.result = Result(self._player.ask_verdict)
+        self.result = OutcomeCard(self._player.ask_verdict)
         self.answer = TextBox("Your explanation")
         self.answer.setPlaceholderText("In your own words…")
         self.answer.setFixedHeight(110)

@@ -92,7 +92,7 @@ class PredictionBox(QWidget):
         self.guessed.say_or_hide("" if asking else how_the_guess_went(view))
 
 
-class Result(QFrame):
+class OutcomeCard(QFrame):
     """What happened, and each claim that was checked. One that failed shows its figures."""
 
     def __init__(self, ask_verdict: Callable[[], None]) -> None:

@@ -147,8 +147,11 @@ class Stage(Scaled, Described):
         alarm = (
             "Press Esc again to leave." if self._leaving.isActive() else " ".join(problem.split())
         )
-        hint = " · Page Down goes on · H lists the keys" * (slide.number == 1)
-        place = f"{slide.number} of {slide.count}{' · W returns' if self.whole else hint}"
+        place = f"{slide.number} of {slide.count}"
+        if self.whole:
+            place = f"{place} · W returns"
+        elif slide.number == 1:
+            place = f"{place} · Page Down goes on · H lists the keys"
         draw = partial(bands.footer, alarm or place, bool(alarm), display, slide.point)
         self.footer.show_drawing(lambda width, _: draw(width))
 

@@ -50,7 +50,9 @@ class WholeWindow(QWidget):
     def show_slide(self, slide: Slide, display: DisplayState, alone: str) -> None:
         """With `alone`, shows only that pane."""
         board, state = self.board, display.state
-        panes = frozenset([alone] if alone else [*default_panes(), *["memory"] * bool(state.notes)])
+        panes = frozenset([alone] if alone else default_panes())
+        if state.notes and not alone:
+            panes |= {"memory"}
         if panes != self._panes:
             self._panes = panes
             board.show_only(panes)

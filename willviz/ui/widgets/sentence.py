@@ -1,7 +1,7 @@
 """Text in which each term of the glossary opens its definition, by a click or by Tab and Enter."""
 
 import math
-from functools import lru_cache, partial
+from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import (
@@ -45,11 +45,6 @@ class Definition(QFrame):
         self.close()
 
 
-@lru_cache(maxsize=64)
-def _terms(text: str) -> tuple[tuple[int, int, str], ...]:
-    return tuple(glossary.terms_in(text))
-
-
 class Sentence(Canvas):
     """Plain text. New words lay the window out again only if they take other room than the old."""
 
@@ -70,6 +65,7 @@ class Sentence(Canvas):
         self._text, self._tone = "", tone
         self._shown: object = None
         self._room: object = None
+        self._terms: tuple[tuple[int, int, str], ...] = ()
         self.say(text)
 
     def accessible(self) -> QAccessibleInterface:
@@ -83,14 +79,14 @@ class Sentence(Canvas):
 
     @property
     def terms(self) -> list[str]:
-        return [term for _, _, term in _terms(self._text)]
+        return [term for _, _, term in self._terms]
 
     def say(self, text: str, tone: str | None = None) -> None:
         text = " ".join(filter(None, text.replace("\n", " ").split(" ")))
         self._text, self._tone = text, self._tone if tone is None else tone
         if (shown := (text, self._tone, theme.current())) == self._shown:
             return
-        self._shown = shown
+        self._shown, self._terms = shown, tuple(glossary.terms_in(text))
         self.setAccessibleName(text)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if self.terms else Qt.FocusPolicy.NoFocus)
         self.show_drawing(self._sketch_of)
@@ -105,7 +101,7 @@ class Sentence(Canvas):
 
     def _lines(self, width: float) -> Paragraph:
         dots = theme.current().marker
-        marks = tuple(Highlight(start, stop, dots=dots) for start, stop, _ in _terms(self._text))
+        marks = tuple(Highlight(start, stop, dots=dots) for start, stop, _ in self._terms)
         return paragraph(self._text, self._face, width if self._wraps else _UNWRAPPED, marks)
 
     def _sketch_of(self, width: float, height: float) -> Sketch:
@@ -113,7 +109,7 @@ class Sentence(Canvas):
         tones = {"muted": colours.muted, "cut": colours.legible(colours.cut)}
         top = max(0, round((height - lines.height) / 2))
         sketch.write(0, top, lines, tones.get(self._tone, colours.ink))
-        for start, stop, term in _terms(self._text):
+        for start, stop, term in self._terms:
             for at, rect in enumerate(lines.rects(start, stop)):
                 area = rect.adjusted(-2, top, 2, top)
                 sketch.on(area, partial(self._define, term, area), name=term, link=not at)

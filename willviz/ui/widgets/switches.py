@@ -54,6 +54,6 @@ class Switches(QWidget):
         self.history.setChecked(settings.history)
         self.tools.setChecked(settings.tools)
         self.think.setChecked(settings.think)
-        arrow = " ▾" * bool(self.menus)
+        arrow = " ▾" if self.menus else ""
         self.memory.setText(f"Memory: {settings.memory}{arrow}")
         self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{arrow}")

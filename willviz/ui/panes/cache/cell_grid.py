@@ -136,7 +136,8 @@ class CellGrid(QWidget, Described):
             self.update()
         elif use != was:
             same = use.reused + min(use.computed, was.computed)
-            same += min(use.generated, was.generated) * (use.computed == was.computed)
+            if use.computed == was.computed:
+                same += min(use.generated, was.generated)
             top, last = self.cell_rect(same).top(), self.cell_rect(max(use.cells, was.cells))
             self.update(QRectF(0, top, self.width(), last.bottom() - top).toAlignedRect())
 

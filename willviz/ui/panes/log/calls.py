@@ -45,7 +45,8 @@ class CallsPane(Pane):
         if self.changed(log, trace):
             self.what_if.setVisible(state.log is not None)
             counts = (len(log.calls), "call"), (len(log.compactions), "compaction")
-            misses = f"{len(log.cache_misses):,} cache miss{'es' * (len(log.cache_misses) != 1)}"
+            missed = len(log.cache_misses)
+            misses = "1 cache miss" if missed == 1 else f"{missed:,} cache misses"
             self.summary.say(" · ".join([*(plural(*count) for count in counts), misses]))
             self.plot.show_drawing(len(log.calls), partial(self._draw, log, trace))
         self.caption.say(words := _described(log, call))
@@ -136,9 +137,9 @@ def _draw_key(sketch: Sketch, log: Log, x: float, y: float) -> None:
     for colour, words in boxes:
         sketch.box(QRectF(x, y + 2, 10, 10), colour, radius=2)
         x = sketch.text(x + 14, y, words, TINY, colours.muted).right() + 14
-    marks = ["× cache miss"] * bool(log.cache_misses) + ["▼ compaction"] * bool(log.compactions)
-    for words in marks:
-        x = sketch.text(x, y, words, TINY, colours.legible(colours.cut)).right() + 14
+    for words, marked in (("× cache miss", log.cache_misses), ("▼ compaction", log.compactions)):
+        if marked:
+            x = sketch.text(x, y, words, TINY, colours.legible(colours.cut)).right() + 14
     if any(edit.kind == "cleared" for edit in log.edits):
         sketch.text(x, y, "┆ tool results cleared", TINY, colours.legible(colours.tool))
     last = f"calls 1 to {len(log.calls):,}"
@@ -149,9 +150,11 @@ def _described(log: Log, call: int) -> str:
     if not log.calls:
         return f"{log.app} recorded no calls in this file."
     _, prompt, cached = log.calls[call]
-    limit = f" of {log.context_window:,}" if log.context_window else ""
-    words = f"Call {call + 1:,}: {log.app} recorded {prompt:,} tokens{limit}"
+    size = f"{prompt:,} tokens"
+    if log.context_window:
+        size = f"{prompt:,} tokens of {log.context_window:,}"
+    name = f"Call {call + 1:,}"
     if cached is None:
-        return f"{words}, and not how many came from the cache."
-    missed = " That is a cache miss." * (call in log.cache_misses)
-    return f"{words}, {percent(cached / prompt)} of them from the cache.{missed}"
+        return f"{name}: {log.app} recorded {size}, and not how many came from the cache."
+    said = f"{name}: {log.app} recorded {size}, {percent(cached / prompt)} of them from the cache."
+    return f"{said} That is a cache miss." if call in log.cache_misses else said

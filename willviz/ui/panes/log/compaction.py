@@ -10,7 +10,7 @@ from willviz.core.conversation.log import ContextEdit, Log
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.panes.log.background import BackgroundTask
-from willviz.ui.panes.log.entries import Entry, EntryList, Reader, block_entry
+from willviz.ui.panes.log.entries import EntryList, ListEntry, Reader, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Line, button, fill
 from willviz.why.losses import CAVEAT, Detail, losses, unreadable
@@ -84,24 +84,26 @@ class CompactionPane(Pane):
             self.summary.say("")
             self.caption.say(NONE)
             return
-        self.summary.say(f"{number + 1:,} of {count:,}" * (count > 1))
+        self.summary.say(f"{number + 1:,} of {count:,}" if count > 1 else "")
         self._show_compaction(log, log.compactions[number], wide)
         lost = self._losses[number] if self._losses else None
         self._show_lost(log, log.compactions[number], lost)
 
     def _show_compaction(self, log: Log, edit: ContextEdit, wide: bool) -> None:
         blocks = plural(len(edit.removed), "block")
-        when = f", before call {edit.before_call + 1:,}" * (edit.before_call < len(log.calls))
         self._headings[0].say(replaced_words(edit))
-        self._headings[1].say(SUMMARY + when)
+        if edit.before_call < len(log.calls):
+            self._headings[1].say(f"{SUMMARY}, before call {edit.before_call + 1:,}")
+        else:
+            self._headings[1].say(SUMMARY)
         self.unfold.setText("Back to the call" if wide else f"Show the {blocks} that it replaced")
         self.replaced.show_items(edit.removed, lambda index: block_entry(log.blocks[index]))
         self.text.show_text(log.summary_text(edit) or unreadable(edit))
 
     def _show_lost(self, log: Log, edit: ContextEdit, lost: tuple[Detail, ...] | None) -> None:
-        def entry(detail: Detail) -> Entry:
+        def entry(detail: Detail) -> ListEntry:
             said = log.blocks[detail.block].text
-            return Entry(detail.kind, detail.text, theme.current().cut, whole=said)
+            return ListEntry(detail.kind, detail.text, theme.current().cut, whole=said)
 
         self.lost.show_items(lost or (), entry)
         self.lost.setVisible(bool(lost))

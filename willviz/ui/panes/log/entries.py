@@ -19,13 +19,13 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
 from willviz.ui.widgets.controls import TextBox, fill
 
-Index = QModelIndex | QPersistentModelIndex
+ModelIndex = QModelIndex | QPersistentModelIndex
 
 _HEIGHT, _LABEL = 25, 92  # pixels
 _MOST_SHOWN = 20_000  # characters of a block: laying out more would stall the window
 
 
-class Entry(NamedTuple):
+class ListEntry(NamedTuple):
     label: str
     text: str
     colour: str
@@ -35,14 +35,16 @@ class Entry(NamedTuple):
     hatched: bool = False
 
 
-def block_entry(block: Block, start: int = 0) -> Entry:
+def block_entry(block: Block, start: int = 0) -> ListEntry:
     """A block's line, from its character `start` on."""
     kinds = {"tool_call": "tool call", "reasoning": "reasoning", "attachment": "added"}
     label = "summary" if block.origin == "summary" else kinds.get(block.kind, block.role)
     line = " ".join(block.text[start : start + 300].removeprefix("<tool_call>").split())
-    named = block.name and block.kind != "tool_call"
-    line = f"{block.name}: " * bool(named) + "…" * bool(start) + line
-    return Entry(label, line, theme.current().of(block), whole=block.text)
+    if start:
+        line = f"…{line}"
+    if block.name and block.kind != "tool_call":
+        line = f"{block.name}: {line}"
+    return ListEntry(label, line, theme.current().of(block), whole=block.text)
 
 
 class Reader(TextBox):
@@ -55,8 +57,9 @@ class Reader(TextBox):
         self.setMinimumHeight(40)
 
     def show_text(self, text: str) -> None:
-        more = len(text) - _MOST_SHOWN
-        self.setPlainText(text[:_MOST_SHOWN] + f"\n… and {more:,} characters more" * (more > 0))
+        if (more := len(text) - _MOST_SHOWN) > 0:
+            text = f"{text[:_MOST_SHOWN]}\n… and {more:,} characters more"
+        self.setPlainText(text)
 
 
 class _Model(QAbstractListModel):
@@ -65,15 +68,15 @@ class _Model(QAbstractListModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.items: Sequence[Any] = ()
-        self.make: Callable[[Any], Entry] = lambda entry: entry
+        self.make: Callable[[Any], ListEntry] = lambda entry: entry
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return 0 if parent is not None and parent.isValid() else len(self.items)
 
-    def entry(self, row: int) -> Entry:
+    def entry(self, row: int) -> ListEntry:
         return self.make(self.items[row])
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+    def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
             return None
         entry = self.entry(index.row())
@@ -85,10 +88,10 @@ class _Delegate(QStyledItemDelegate):
         super().__init__(model)
         self._model = model
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: ModelIndex) -> QSize:
         return QSize(60, _HEIGHT)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: ModelIndex) -> None:
         entry, colours = self._model.entry(index.row()), theme.current()
         rect, sketch = QRectF(option.rect).adjusted(0, 1, -2, -2), Sketch(0)
         hatch = colours.line if entry.hatched else ""
@@ -129,13 +132,13 @@ class EntryList(QWidget):
         layout.setContentsMargins(0, 2, 0, 0)
         fill(layout, self.view, self.reader)
 
-    def show_items(self, items: Sequence[Any], make: Callable[[Any], Entry]) -> None:
+    def show_items(self, items: Sequence[Any], make: Callable[[Any], ListEntry]) -> None:
         self._model.beginResetModel()
         self._model.items, self._model.make = items, make
         self._model.endResetModel()
         self.reader.hide()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListEntry]:
         return [self._model.entry(row) for row in range(self._model.rowCount())]
 
     def step(self, by: int) -> None:

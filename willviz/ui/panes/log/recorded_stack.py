@@ -6,7 +6,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import RecordedStack, log_of, picked_call, recorded_stack
 from willviz.core.conversation.log import Log
 from willviz.ui.drawing import theme
-from willviz.ui.panes.log.entries import Entry, EntryList, block_entry
+from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import button, fill
 
@@ -44,17 +44,17 @@ class RecordedStackPane(Pane):
         rows = list(range(len(stack.blocks)))
         if by_size:
             rows.sort(key=lambda row: -stack.sizes[row])
-        remainder = [None] * (stack.recorded is not None)
+        remainder = [] if stack.recorded is None else [None]
         most = max(stack.sizes, default=0) or 1
         self.list.show_items([*remainder, *rows], partial(_entry, log, stack, most))
 
 
-def _entry(log: Log, stack: RecordedStack, most: int, row: int | None) -> Entry:
+def _entry(log: Log, stack: RecordedStack, most: int, row: int | None) -> ListEntry:
     if row is None:
         size = max(0, stack.remainder or 0)
         figure = f"about {size:,}" if size else "size unknown"
         colour = theme.current().marker
-        return Entry(
+        return ListEntry(
             "unrecorded", _REMAINDER, colour, figure, min(1, size / most), _REMAINDER, True
         )
     size = stack.sizes[row]

@@ -14,7 +14,7 @@ from willviz.app.view.recorded import log_of, search, shows_log
 from willviz.core.blocks import Block, encodable
 from willviz.core.units import plural
 from willviz.ui.panes.log.background import BackgroundTask
-from willviz.ui.panes.log.entries import Entry, EntryList, block_entry
+from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Text, button, fill, row
 from willviz.why.facts import LONGEST
@@ -95,7 +95,7 @@ class SearchPane(Pane):
             self.list.show_items(sources, lambda source: _entry(chat.history[source], phrase))
 
 
-def _entry(block: Block, phrase: str) -> Entry:
+def _entry(block: Block, phrase: str) -> ListEntry:
     start = max(0, block.text.lower().find(phrase.lower()) - 12)
     return block_entry(block, start if start > 12 else 0)._replace(whole="")
 

@@ -86,7 +86,7 @@ class RequestsPane(Pane):
         if link and link.log and chosen:
             number = chosen[0].data(0, _NUMBER)
             if not link.shown or number != link.shown.number:
-                link.follows = number == max(e.number * (not e.side) for e in link.log.entries)
+                link.follows = number == max(0 if e.side else e.number for e in link.log.entries)
                 link.show(number)
 
     def show_display(self, display: DisplayState) -> None:
