@@ -1,8 +1,8 @@
 """Forces or constrains the reply's tokens (prefill, grammar), and closes its reasoning."""
 
 from collections import deque
+from typing import TYPE_CHECKING
 
-from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import encodable
 from willviz.core.calls import Call
 from willviz.core.prompt.source import OPEN
@@ -19,16 +19,25 @@ from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
 from willviz.engine.sampling import Allowed
 
+if TYPE_CHECKING:
+    from willviz.chat.tools.grammar import Grammar
+
 # A model that wasn't trained to think needs a push into the scratchpad, and another out of it.
 _WAY_IN, _WAY_OUT = "Let me work step by step.", "Answer:"
 _MOST_ANSWER_ROOM = 64
 
 
-def grammar_for(engine: Engine, settings: Settings, may_call: bool) -> Grammar | None:
+def grammar_for(engine: Engine, settings: Settings, may_call: bool) -> "Grammar | None":
     """What constrains a reply: another app's schemas, willviz's own tools, or nothing."""
-    if (rules := settings.client) and (rules.tools or rules.schema):
-        return Grammar(engine.template.json_calls, client=rules)
-    return Grammar(engine.template.call_format, may_call) if settings.tools else None
+    client = settings.client
+    constrains = client is not None and bool(client.tools or client.schema)
+    if not (constrains or settings.tools):
+        return None
+    from willviz.chat.tools.grammar import Grammar  # llguidance would slow every start
+
+    if constrains:
+        return Grammar(engine.template.json_calls, client=client)
+    return Grammar(engine.template.call_format, may_call)
 
 
 class Steering:
@@ -40,7 +49,7 @@ class Steering:
         call: Call,
         start: str = "",
         forced: int | None = None,
-        grammar: Grammar | None = None,
+        grammar: "Grammar | None" = None,
     ) -> None:
         self._engine, self._grammar = engine, grammar
         template, settings = engine.template, call.settings
