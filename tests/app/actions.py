@@ -59,8 +59,8 @@ def random_actions(dice, state):
                     w.Explain(),
                     w.ExplainFact(),
                     w.AskHere(),
-                    w.FindCauses(),
-                    w.StopCauses(),
+                    w.RankEveryBlock(),
+                    w.StopRanking(),
                     w.CloseVerdict(),
                 ]
             )

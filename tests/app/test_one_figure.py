@@ -7,7 +7,7 @@ import pytest
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.why.curve import curve_at
-from willviz.app.why.report import verdict_on
+from willviz.app.why.report import report_at
 from willviz.core.prompt.source import SYSTEM
 from willviz.exports.handout.page import to_handout
 from willviz.why.findings import Point, Score
@@ -38,9 +38,10 @@ def test_a_score_takes_the_replys_own_probability_where_both_measure_the_same(ri
     ).measure()
     curve = curve_at(rig.display)
     own = curve.here
-    rounded_otherwise = Score(tuple(replace(token, p=token.p * 0.8) for token in own.tokens))
+    rounded_otherwise = Score.of(*own.quantity, (replace(t, p=t.p * 0.8) for t in own.tokens))
     rig.hear(Found(curve.here_key, Point(rounded_otherwise)))
-    assert curve_at(rig.display).here == verdict_on(rig.display).sent == own
+    assert curve_at(rig.display).here == own and report_at(rig.display).bars[0].p == own.p
     step = rig.display.steps[len("You are ")]
     assert own.tokens[1].p == next(c.p for c in step.top if c.piece == fact[0].encode())
-    assert rounded_otherwise.agreeing_with(rig.display.call, "It is") == rounded_otherwise
+    another = replace(rounded_otherwise, stem="It is")
+    assert another.agreeing_with(rig.display.call) == another

@@ -8,11 +8,11 @@ from willviz.app.actions.options import SendHistory, SetReplyRoom, Switch
 from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.view.resolve import same_blocks
 from willviz.app.why.curve import curve_at
-from willviz.app.why.scheduler import attention_key, busy, causes_key, next_probe, verdict_key
+from willviz.app.why.scheduler import attention_key, busy, next_probe
 from willviz.core.prompt.source import SYSTEM
 from willviz.why import probes
-from willviz.why.findings import Attention, Causes, Verdict
-from willviz.why.verdict_text import sentence
+from willviz.why.findings import Attention, Ranking
+from willviz.why.report import sentence
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def curve(rig):
 
 def verdict(rig):
     rig.do(ExplainFact()).measure()
-    return rig.state.why.found(verdict_key(rig.display), Verdict)
+    return rig.display.verdict
 
 
 def test_nothing_is_measured_until_it_is_asked_for(asked):
@@ -99,7 +99,7 @@ def test_the_user_s_stem_replaces_the_found_one(asked):
     asked.do(Watch("Priya")).measure()
     found = curve(asked).here.p
     done = asked.do(Watch("Priya", "It is")).measure()
-    assert {probe.stem for probe in done} == {"It is"} and curve(asked).here.p < found
+    assert {probe.stem.text for probe in done} == {"It is"} and curve(asked).here.p < found
 
 
 def test_one_click_guesses_the_fact_and_gives_the_verdict(asked):
@@ -107,7 +107,7 @@ def test_one_click_guesses_the_fact_and_gives_the_verdict(asked):
     assert verdict(asked).sent == curve(asked).here
     assert verdict(asked).removed is curve(asked).untold
     asked.do(Drag(0), Release()).run()
-    assert verdict_key(asked.display) == ""
+    assert asked.display.verdict_request is None
     assert (verdict(asked).outcome, verdict(asked).other_reply) == ("cut", "You are Priya.")
 
 
@@ -153,9 +153,9 @@ def test_a_fact_that_is_too_long_is_refused(asked):
 
 
 def test_the_causes_of_a_reply_can_be_stopped_and_taken_up(asked):
-    assert not busy(asked.do(why.FindCauses(), why.StopCauses()).state)
-    asked.do(why.FindCauses()).measure()
-    causes = asked.state.why.found(causes_key(asked.display), Causes)
+    assert not busy(asked.do(why.RankEveryBlock(), why.StopRanking()).state)
+    asked.do(why.RankEveryBlock()).measure()
+    causes = asked.state.why.found(asked.display.ranking_request.key, Ranking)
     assert [loss.sources for loss in causes.losses] == [
         (8, 9),
         (6, 7),

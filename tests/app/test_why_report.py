@@ -9,12 +9,12 @@ from tests.app.rig import Rig
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import NotesAre, OpenDocument, SendHistory, SetMark, UseModel
-from willviz.app.actions.why import CloseVerdict, Explain, ExplainFact, FindCauses, Watch
+from willviz.app.actions.why import CloseVerdict, Explain, ExplainFact, RankEveryBlock, Watch
 from willviz.app.services.autosave import blank_document
 from willviz.app.view.answer_check import check
 from willviz.app.why.curve import curve_at
 from willviz.app.why.marks import marks_at
-from willviz.app.why.report import report_at, verdict_on
+from willviz.app.why.report import remedy_at, report_at
 from willviz.app.why.scheduler import busy, next_probe
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
@@ -50,12 +50,12 @@ def marked(rig, source, text):
 
 
 def test_it_shows_what_is_known_at_once_and_then_the_proof(asked):
-    assert report_at(Rig().display).remedy is None
-    report = report_at(asked.do(report_at(asked.display).remedy.action).display)
+    assert remedy_at(Rig().display) is None
+    report = report_at(asked.do(remedy_at(asked.display).action).display)
     assert (report.status, report.sentence) == ("working", "The whole chat was sent to the model.")
     report = explained(asked)
     assert (report.title, report.other) == ("It rests on turn 1.", ("Without it", "No idea."))
-    assert report.bars[0].p > 1000 * report.bars[1].p and report.remedy is None
+    assert report.bars[0].p > 1000 * report.bars[1].p and remedy_at(asked.display) is None
 
 
 def test_the_cause_s_sentence_and_the_words_that_depend_on_it_are_marked(asked):
@@ -103,8 +103,8 @@ def test_the_remedy_brings_the_answer_back(change, title, remedy):
     rig = Rig().say(TOLD, "One.", "Two.").do(change, Release()).run().say("What is my name?")
     report = explained(rig)
     assert (rig.display.call.reply, report.title) == ("No idea.", title)
-    assert report.remedy.label == remedy
-    assert rig.do(report.remedy.action).run().display.call.reply == "You are Priya."
+    assert remedy_at(rig.display).label == remedy
+    assert rig.do(remedy_at(rig.display).action).run().display.call.reply == "You are Priya."
 
 
 def test_cancelling_keeps_what_was_measured(asked):
@@ -131,26 +131,27 @@ def test_an_imported_reply_is_asked_here_and_the_pane_says_whose_answer_it_expla
     rig = opened(TOLD, "Hi!", "What is my name?", "Priya, of course.")
     offer = explained(rig)
     assert offer.title == "Another model wrote this reply." and not offer.bars
-    report = explained(rig, offer.remedy.action)
+    report = explained(rig, remedy_at(rig.display).action)
     assert report.title == "It rests on turn 1."
-    assert report.whose == "This explains Fake's own answer, not the imported one."
+    assert report.whose == "This explains Fake's own answer, not the reply that was imported."
 
 
 def test_a_lesson_s_explain_takes_the_fact_literally():
     rig = Rig().say("I have 3 kids.", "Say You have three.")
     assert explained(rig, Watch("3"), ExplainFact()).title == "Recalled."
-    assert verdict_on(rig.display).stem == Stem("You have", "answer", "three")
+    assert rig.display.verdict.stem == Stem("3", "You have", "answer", "three")
     assert marked(rig, OPEN, "You have three.") == [("three", "word")]
     rig = opened("I have 3 kids.", "OK.", "The number of kids that I have is 4.", "OK.")
     assert explained(rig.say("Kids?"), Watch("3"), ExplainFact(True)).title == "Present but unused."
 
 
-@pytest.mark.parametrize("saved", ["now", "as the sample"])
+@pytest.mark.parametrize("saved", ["now", "chat-v2", "chat-v3"])
 def test_findings_are_saved_with_the_chat(asked, saved):
-    actions = ([Explain()], [Watch("Priya"), ExplainFact(), FindCauses()])
+    actions = ([Explain()], [Watch("Priya"), ExplainFact(), RankEveryBlock()])
     reports = [explained(asked, *each) for each in actions]
-    data = chatfile.encode(asked.state.document) if saved == "now" else SAMPLE.read_bytes()
-    assert b'"version":2' in data
+    sample = SAMPLE.with_stem(saved)
+    data = chatfile.encode(asked.state.document) if saved == "now" else sample.read_bytes()
+    assert (b'"version":2' if saved == "chat-v2" else b'"version":3') in data
     rig = Rig().do(OpenDocument(chatfile.decode(data, "chat")))
     for each, report in zip(actions, reports, strict=True):
         again = report_at(rig.do(*each).display)
@@ -168,6 +169,14 @@ def test_a_note_that_was_not_sent_stays_out_of_the_file():
     assert (
         b"Priya" not in data and not chatfile.decode(data, "chat").findings
     )  # tokens spell it too
+
+
+def test_a_verdict_that_a_new_note_could_change_is_measured_again():
+    rig = Rig().say("What is my name?")
+    assert explained(rig).title == "It needs nothing from the chat."
+    note = Note(1, "My name is Priya.", "user", 0)
+    assert explained(rig, NotesAre((note,)), Explain()).title == "A note wasn't sent."
+    assert explained(rig, NotesAre(()), Explain()).title == "It needs nothing from the chat."
 
 
 def test_a_saved_finding_that_contradicts_itself_is_refused():

@@ -32,7 +32,7 @@ def test_a_cut_fact_is_put_back_and_its_copies_index_inspect(told, model):
 
 def test_without_json_it_prints_a_sentence_and_its_evidence(told, model):
     printed = willviz("explain", told, "--expect", "4821", *model, *SHORT).stdout
-    assert printed.startswith("Recalled\n") and "As sent" in printed and "Taken out" in printed
+    assert printed.startswith("Recalled.\n") and "As sent" in printed and "Taken out" in printed
 
 
 def test_the_fact_takes_the_capitals_that_the_chat_gave_it(chat, model):
@@ -54,7 +54,7 @@ def test_an_imported_reply_is_asked_again_and_the_output_says_whose_it_is(tmp_pa
     messages = [{"role": ("user", "assistant")[i % 2], "content": t} for i, t in enumerate(texts)]
     path = write(tmp_path / "answered.json", messages)
     printed = " ".join(willviz("explain", path, *model, *SHORT, "--budget", 90).stdout.split())
-    assert printed.startswith("Cut “The door code is 4821” was cut to fit the budget")
+    assert printed.startswith("Turn 1 was cut. “The door code is 4821” was cut to fit the budget")
     assert "own answer, not the reply that was imported" in printed and "Put back" in printed
 
 

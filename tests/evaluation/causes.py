@@ -11,8 +11,9 @@ from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import filler
 from willviz.storage.models import install
-from willviz.why.causes import find_causes
+from willviz.why.ablation import rank_blocks
 from willviz.why.facts import mentions
+from willviz.why.probes import RankBlocks
 
 SETTINGS = Settings(
     system=Block("system", "You are a helpful assistant. Answer briefly."), max_tokens=32
@@ -64,7 +65,7 @@ def main():
             )
             history = (*(block for pair in exchanges for block in pair), Block("user", question))
             call = dry_run(engine, TurnRequest(history, SETTINGS))
-            worst = list(find_causes(engine, history, call))[-1].worst
+            worst = list(rank_blocks(engine, RankBlocks(history, call)))[-1].worst
             good = worst.sources == (2 * place, 2 * place + 1)
             right += good
             said = "said" if mentions(call.reply, fact) else "missed"

@@ -13,8 +13,8 @@ from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage.models import install
 from willviz.why.ablation import Ablation
-from willviz.why.explanation import Search
-from willviz.why.probes import ExplainReply
+from willviz.why.probes import FindVerdict
+from willviz.why.search import Search
 
 
 def grade(case, found):
@@ -55,7 +55,7 @@ def main():
                     continue
                 key = f"{options.model} {options.half} {case.name}"
                 ablation = Ablation(engine, call, cache.get(key, {}))
-                probe = ExplainReply(history, call, case.request.extra_inputs.notes)
+                probe = FindVerdict(history, call, case.request.extra_inputs.notes)
                 *_, found = Search(ablation, probe).run()
                 cache[key] = ablation.measured
                 grades[result := grade(case, found)] += 1

@@ -234,7 +234,7 @@ def test_the_verdict_is_the_recorded_one_and_belongs_to_its_own_cut(forgetting):
     assert not page.locator(".verdict:visible").count()
     page.click(FORWARD)
     assert shown(page, ".verdict") == "Turn 1 was cut."
-    proof = f"As sent {odds(found.proof.sent)} Put back {odds(found.proof.changed)}"
+    proof = f"As sent {odds(found.sent.p)} Put back {odds(found.restored.p)}"
     assert shown(page, ".proof").split() == proof.split()
     budget = shown(page, ".ticks span:first-child")
     page.press(SLIDER, "ArrowLeft")

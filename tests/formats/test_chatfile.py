@@ -158,8 +158,8 @@ def test_damage_to_extras_and_summaries_is_named(full, tmp_path, place, value, c
 
 
 def test_a_newer_file_is_refused_whatever_else_it_holds(tmp_path):
-    message = refusal(tmp_path, b'{"format": "willviz-chat", "version": 3, "nodes": "new"}')
-    assert "newer willviz (format version 3" in message
+    message = refusal(tmp_path, b'{"format": "willviz-chat", "version": 4, "nodes": "new"}')
+    assert "newer willviz (format version 4" in message
 
 
 def places(tree, at=()):

@@ -10,13 +10,11 @@ from tests.lessons.desk import SAMPLE
 from willviz.app.actions.conversation import Send, Type, Undo
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import SendHistory, SetMark, UseModel
-from willviz.app.why.scheduler import verdict_key
 from willviz.core.errors import Refusal
 from willviz.formats import autosaves, documents
 from willviz.lessons.format import library
 from willviz.storage import progress
 from willviz.storage.notes import store as notes
-from willviz.why.findings import Verdict
 
 
 def test_a_learner_predicts_acts_sees_and_explains(desk, lesson):
@@ -94,7 +92,7 @@ def test_a_run_that_goes_otherwise_says_so_and_offers_the_verdict(desk, lesson):
     assert view.outcomes[0].measured == "reply = You are Mary.; says(name) = no"
 
     assert not desk.press("ask_verdict").strayed
-    verdict = desk.state.why.found(verdict_key(desk.display), Verdict)
+    verdict = desk.display.verdict
     assert (verdict.fact, verdict.outcome) == ("Mary Jane", "present_unused")
 
     for word, cause in (("x" * 61, "at most 60"), ("…", "letter or digit")):

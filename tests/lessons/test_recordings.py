@@ -136,7 +136,7 @@ def packed(value):
         (lambda data: data[:-200], "is damaged"),
         (lambda data: b"", "is damaged"),
         (lambda data: packed([1]), "is damaged"),
-        (lambda data: packed({"format": "willviz-recording", "version": 3}), "newer willviz"),
+        (lambda data: packed({"format": "willviz-recording", "version": 4}), "newer willviz"),
         (
             lambda data: packed(
                 {"format": "willviz-recording", "version": 1, "recording": {"$": "Popen"}}

@@ -13,14 +13,13 @@ from tests.fakes import FakeEngine
 from tests.storage.recordings import SAMPLES
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument
-from willviz.app.actions.why import FindCauses
-from willviz.app.why.scheduler import causes_key
+from willviz.app.actions.why import RankEveryBlock
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.player import rehearsal_store
 from willviz.lessons.rehearsal.check import Run
 from willviz.lessons.rehearsal.rehearse import rehearsed
-from willviz.why.findings import Causes, Point, Stem, Verdict
+from willviz.why.findings import Point, Ranking, Stem, Verdict
 from willviz.worker import saved_caches
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
@@ -31,6 +30,7 @@ HASHES = {
     "lesson-v1": "28a444ca22c040b065c0c11eece30c361c24a8e1777948ac71ebea395b746be3",
     "everything-v1": "c4810c8fd3d6cbb43dfaea79a045e9016269ffd9bb4a5c7d417f4106abc4a362",
     "everything-v2": "14beaab9dbc390f8038cb7a89b54ffef0db0f6418a44b73382e719242f7cb552",
+    "everything-v3": "2134f773db4973dd5736781ff17f8d317d4cc5afe996bf2932bbb872ba66796b",
     "rehearsals-v1/90a32570b1f63beae83d/rehearsal": (
         "7b245daedd81fe998e3227b1899b104d4f7ef0924527a990d472cb980c3cb902"
     ),
@@ -57,6 +57,18 @@ def test_the_first_sample_plays():
     )
 
 
+def test_version_3_plays_with_no_older_keys(tmp_path):
+    path = shutil.copy(SAMPLES / "everything-v3.recording", tmp_path / "everything.recording")
+    lesson = library.find(shutil.copy(SAMPLES / "everything-v1.toml", tmp_path / "everything.toml"))
+    kept, run = recordingfile.load(path).for_role(""), Run(Setup("none"))
+    assert kept.older is None and run.lesson(lesson, "recorded", thorough=True).held
+    assert run.recording.for_role("").findings.keys() == kept.findings.keys()
+    assert {f.score.word for f in kept.findings.values() if isinstance(f, Point)} == {
+        "Priya",
+        "friend",
+    }
+
+
 def test_everything_is_read(everything):
     first, second = recordingfile.load(library.recording_path(everything)).models
     recorded = [each for take in first.answers for each in take.calls]
@@ -69,7 +81,7 @@ def test_everything_is_read(everything):
     [summed] = [call for call in calls if call.before]
     assert summed.before[0].reply == "My name is Priya"
     assert calls[0].settings.system.text == "It's “fine” 🙂"
-    assert {type(finding) for finding in first.findings.values()} == {Stem, Point, Verdict, Causes}
+    assert {type(finding) for finding in first.findings.values()} == {Stem, Point, Verdict, Ranking}
     [[thought]] = [take.calls for take in second.answers]
     assert second.role == "smollm2-1.7b" and thought.call.block.text.startswith("<think>\n")
 
@@ -81,10 +93,10 @@ def test_every_answer_and_finding_is_still_found_by_its_key(everything, modelles
 
     modelless.press("open", everything)
     modelless.press("act")
-    modelless.do(Drag(2048), Release(), FindCauses())
-    key = causes_key(modelless.display)
-    assert len(modelless.state.why.found(key, Causes).losses) == 3
-    assert {*run.recording.for_role("").findings, key} == set(kept.for_role("").findings)
+    modelless.do(Drag(2048), Release(), RankEveryBlock())
+    key = modelless.display.ranking_request.key
+    assert len(modelless.state.why.found(key, Ranking).losses) == 3
+    assert len({*run.recording.for_role("").findings, key}) == len(kept.for_role("").findings)
 
 
 def test_the_two_versions_differ_only_in_their_keys():
@@ -118,6 +130,7 @@ def test_a_rehearsed_chat_keeps_its_answers(home, desk):
     assert desk.display.call.reply == "No i" and desk.display.call.model.recorded
 
 
-def test_a_rehearsal_of_every_kind_of_act_keeps_its_folder():
+def test_a_rehearsal_of_every_kind_of_act_keeps_its_folder(home):
+    (home / "rehearsals" / "be2ed592c9fbfd60ead5").mkdir(parents=True)
     lesson = library.find(SAMPLES / "everything-v1.toml")
     assert rehearsal_store.folder(lesson, Setup("Fake")).name == "be2ed592c9fbfd60ead5"

@@ -15,7 +15,6 @@ from willviz.app.actions import conversation as c
 from willviz.app.actions import options as o
 from willviz.app.actions import why as w
 from willviz.app.actions.requests import interrupt
-from willviz.app.view.explained import notes_key
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.exports.lesson_page import export_lesson
@@ -82,7 +81,9 @@ def test_a_secret_in_a_note_is_in_no_output(rig, app, tmp_path, seed):  # noqa: 
             assert not any(holds(path, SECRET, SECRET[:4]) for path in made)
         document = interrupt(rig.state).document
         saved, was_sent = chatfile.encode(document), NOTES[1].text in document.chat.notes
-        assert holds(saved, SECRET) == was_sent and notes_key(NOTES).encode() not in saved
+        assert holds(saved, SECRET) == was_sent
+        if (asked := rig.state.why.verdict) and asked.probe:
+            assert asked.key.endswith(replace(asked.probe, notes=()).key())
         reopened = replace(chatfile.decode(saved, "chat"), title="Again")
         exports.export(reopened, page := tmp_path / "again.html")
         assert not holds(page, SECRET, SECRET[:4])

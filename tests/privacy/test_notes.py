@@ -18,7 +18,7 @@ from willviz.exports import FORMATS, export
 from willviz.formats import chatfile, documents
 from willviz.privacy.secret_words import SecretWords
 from willviz.privacy.veil import HIDDEN_TEXT, for_others
-from willviz.why.findings import Explanation
+from willviz.why.findings import Verdict
 
 SECRETS = ("ZEBRA7731", "QUOKKA", "Miso")
 ZELDA = (Note(1, "My name is Zelda.", "user", 0),)
@@ -68,7 +68,7 @@ def test_a_lesson_holds_no_stopped_reply_that_was_written_with_a_note(tmp_path, 
 @pytest.mark.parametrize("notes", [False, True])
 def test_an_old_verdict_that_used_unsent_notes_opens_but_is_not_passed_on(tmp_path, notes):
     document = opened("why_used_unsent_notes.willviz")
-    [found] = (f for f in document.findings.values() if isinstance(f, Explanation))
+    [found] = (f for f in document.findings.values() if isinstance(f, Verdict))
     assert found.other_reply == "My name is Priya." and len(document.findings) == 13
     marked = {
         k: replace(f, other_reply="Planted") if f is found else f
@@ -83,7 +83,7 @@ def test_an_old_verdict_that_used_unsent_notes_opens_but_is_not_passed_on(tmp_pa
 def test_a_cut_turn_is_proved_without_the_notes_that_were_tried_beside_it(rig):
     rig.do(NotesAre((Note(1, "Likes my name, and tea.", "user", 0),)), SendHistory(False))
     rig.say("My name is Priya.", "What is my name?").do(Explain()).measure()
-    [found] = (f for f in rig.state.why.findings.values() if isinstance(f, Explanation))
+    [found] = (f for f in rig.state.why.findings.values() if isinstance(f, Verdict))
     assert (found.outcome, found.changed) == ("not_sent", (0, 1))
     title, saved = report_at(rig.display).title, chatfile.encode(rig.state.document)
     rig.do(OpenDocument(chatfile.decode(saved, "chat")), Explain())

@@ -133,7 +133,7 @@ class Soak:
             doing(t.Type(SAID[0]), t.Send()),  # a reply, and its autosave
             doing(Drag(300), Release()),
             doing(w.Watch("Ada"), w.ExplainFact()),  # the curve and the verdict
-            doing(w.FindCauses()),
+            doing(w.RankEveryBlock()),
             doing(w.ShowAttention(True)),
             doing(c.WipeCache()),
             self.switch,

@@ -14,10 +14,10 @@ from willviz.core.prompt.extras import ExtraInputs, summary_block
 from willviz.core.prompt.source import SUMMARY, SYSTEM, Added, Section
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
-from willviz.why import verdict_text
 from willviz.why.findings import is_whole
 from willviz.why.investigate import investigate
-from willviz.why.probes import ExplainReply
+from willviz.why.probes import FindVerdict
+from willviz.why.report import sentence
 
 TOLD = ("Hello there. My name is Priya. I like tea.", "OK.")
 SMALL_TALK = ("Why is the sky blue?", "Air scatters blue light.")
@@ -31,7 +31,7 @@ def chat(*texts):
 def probe_of(engine, blocks, inputs=None, **settings):
     inputs = inputs or ExtraInputs()
     request = TurnRequest(blocks, Settings(reserve=20, **settings), extra_inputs=inputs)
-    return ExplainReply(blocks, dry_run(engine, request), inputs.notes)
+    return FindVerdict(blocks, dry_run(engine, request), inputs.notes)
 
 
 def explained(blocks, inputs=None, **settings):
@@ -44,15 +44,25 @@ def test_a_reply_rests_on_the_sentence_that_told_its_fact():
     found, call = explained(chat(*SMALL_TALK, *TOLD, *SMALL_TALK, ASKED))
     assert (found.outcome, found.because, found.complete) == ("rests_on_chat", (2, 3), True)
     assert "Priya" in spoken([call.steps[at] for at in found.dependent])
-    assert verdict_text.sentence(found) == "The reply rests on “My name is Priya”."
+    assert sentence(found) == "The reply rests on “My name is Priya”."
     assert found.other_reply == "No idea."
-    assert (found.proof.stem, found.proof.word) == ("You are", "Priya")
+    assert (found.sent.stem, found.sent.word) == ("You are", "Priya")
+
+
+def test_the_same_probe_takes_a_fact_and_finds_its_stem():
+    engine = FakeEngine()
+    probe = probe_of(engine, chat(*TOLD, *SMALL_TALK, *SMALL_TALK, ASKED), budget=170)
+    *partial, found = investigate(engine, replace(probe, fact="Priya"))
+    assert partial and not any(map(is_whole, partial))
+    assert (found.outcome, found.stem.text, found.sent.word) == ("cut", "You are", "Priya")
+    assert list(found.proof) == ["As sent", "Put back"]
+    assert found.sent.prompt != found.restored.prompt
 
 
 def test_a_cut_exchange_is_put_back():
     found, _ = explained(chat(*TOLD, *SMALL_TALK, *SMALL_TALK, ASKED), budget=170)
     assert (found.outcome, found.because, found.other_reply) == ("cut", (0, 1), "You are Priya.")
-    assert found.proof.changed > 100 * found.proof.sent
+    assert found.restored.p > 100 * found.sent.p
 
 
 def test_a_reply_that_needs_no_history_is_independent():
@@ -101,7 +111,7 @@ def test_a_note_is_a_cause_whether_it_was_sent_or_not():
     for memory, outcome in (("all", "rests_on_chat"), ("off", "not_sent")):
         found, _ = explained(chat(*SMALL_TALK, ASKED), notes, memory=memory)
         assert (found.outcome, found.because) == (outcome, (Added(Section.NOTE, 1),))
-        assert "“My name is Priya” in a note" in verdict_text.sentence(found)
+        assert "“My name is Priya” in a note" in sentence(found)
 
 
 def test_a_summary_keeps_a_fact_or_loses_it():
@@ -130,14 +140,14 @@ def test_a_full_cache_makes_room_for_what_is_put_back():
 def test_a_reply_with_no_words_of_the_models_own_is_unclear():
     engine, history = FakeEngine(), chat(*TOLD, ASKED)
     call = dry_run(engine, TurnRequest(history, Settings(max_tokens=5), start="Hello"))
-    found = list(investigate(engine, ExplainReply(history, call)))[-1]
+    found = list(investigate(engine, FindVerdict(history, call)))[-1]
     assert (found.outcome, found.because, found.complete) == ("unclear", (), True)
 
 
 def test_the_proof_shows_the_probability_that_the_replys_own_steps_have():
     found, call = explained(chat(*TOLD, ASKED))
     steps = call.steps[len("You are") : len("You are Priya")]
-    assert found.proof.sent == pytest.approx(math.prod(step.chosen.p for step in steps), rel=1e-12)
+    assert found.sent.p == pytest.approx(math.prod(step.chosen.p for step in steps), rel=1e-12)
 
 
 @pytest.mark.parametrize("place", [0, 4, 8])
@@ -162,4 +172,4 @@ def test_a_stopped_search_goes_on_where_it_was():
 def test_an_exchange_too_long_to_put_back_is_counted_as_untried():
     found, _ = explained(chat("word " * 5000, "OK.", *SMALL_TALK, ASKED))
     assert (found.outcome, found.untried) == ("independent", 1)
-    assert "1 more went untried" in verdict_text.sentence(found)
+    assert "1 more went untried" in sentence(found)

@@ -6,24 +6,31 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from willviz.chat.turn import dry_run
+from willviz.chat.turn import build_prompt, dry_run
 from willviz.core.blocks import Block
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Sampling, Settings
 from willviz.engine.interface import MOST_SCORED, Interrupted
-from willviz.why import verdict_text
-from willviz.why.causes import find_causes
+from willviz.why.ablation import rank_blocks
 from willviz.why.facts import mentions
 from willviz.why.findings import Stem
-from willviz.why.investigate import investigate, run_probe
+from willviz.why.investigate import find_verdict, investigate, run_probe
 from willviz.why.probe_cache import ProbeCache
-from willviz.why.probes import Attend, Case, FindStem, ScoreCut, ScoreUntold
+from willviz.why.probes import (
+    Attend,
+    Case,
+    FindStem,
+    FindVerdict,
+    RankBlocks,
+    ScoreCut,
+    ScoreUntold,
+)
+from willviz.why.report import sentence
 from willviz.why.scores import probabilities_along, reach, score
 from willviz.why.stems import stem_for
-from willviz.why.verdict import judge
 
-STEM = Stem("The door code is", "given")
+STEM = Stem("4821", "The door code is", "given")
 SHORT = {
     "budget": 512,
     "max_tokens": 16,
@@ -42,11 +49,10 @@ TEA = ("How is tea made?", "Leaves are picked, dried, and then steeped in hot wa
 ASKED = chat(*TOLD, *RAIN, *TEA, "What is the door code number?")
 
 
-def verdict(engine, blocks=ASKED, fact="4821", marks=None, stem=STEM, **settings):
+def verdict(engine, blocks=ASKED, fact="4821", marks=None, stem=STEM.text, **settings):
     settings = Settings(**SHORT | settings)
     call = dry_run(engine, TurnRequest(blocks, settings, extra_inputs=ExtraInputs(marks or {})))
-    case = Case(fact, blocks, call.prompt, call.settings)
-    return list(judge(engine, case, call, stem))[-1]
+    return list(find_verdict(engine, FindVerdict(blocks, call, (), fact, Stem(fact, stem))))[-1]
 
 
 def test_a_score_is_the_product_of_the_odds_that_a_reply_would_show(engine):
@@ -62,7 +68,7 @@ def test_a_score_is_the_product_of_the_odds_that_a_reply_would_show(engine):
 def test_recalled(engine):
     found = verdict(engine)
     assert found.outcome == "recalled" and found.sent.p > 1000 * found.removed.p
-    assert "its probability falls" in verdict_text.sentence(found)
+    assert "its probability falls" in sentence(found)
 
 
 def test_cut(engine):
@@ -97,7 +103,7 @@ def test_unlucky_sample(engine):
 
 
 def test_a_copy_that_the_template_adds_is_taken_out_too(engine):
-    found = verdict(engine, chat("Who are you?"), "SmolLM", stem=Stem("I am", "given"), system=None)
+    found = verdict(engine, chat("Who are you?"), "SmolLM", stem="I am", system=None)
     assert found.sent.p > 1000 * found.removed.p
 
 
@@ -108,10 +114,8 @@ def test_never_said(engine):
 
 def test_it_says_when_putting_the_fact_back_does_not_help(engine):
     history = chat("I once saw Paris.", "Nice.", *RAIN, *TEA, "What is two plus two?")
-    found = verdict(
-        engine, history, "Paris", stem=Stem("The capital of France is", "given"), budget=82
-    )
-    assert found.outcome == "cut" and "doesn't help" in verdict_text.sentence(found)
+    found = verdict(engine, history, "Paris", stem="The capital of France is", budget=82)
+    assert found.outcome == "cut" and "doesn't help" in sentence(found)
 
 
 def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
@@ -124,9 +128,11 @@ def test_the_stem_comes_from_the_answer_with_the_fact_put_back(engine):
 def test_the_exchange_with_the_fact_is_the_cause(engine):
     history = chat(*RAIN, *TOLD, *TEA, "What is the door code number?")
     call = dry_run(engine, TurnRequest(history, Settings(**SHORT)))
-    found = list(find_causes(engine, history, call))[-1]
+    found = list(rank_blocks(engine, RankBlocks(history, call)))[-1]
     assert found.worst.sources == (2, 3) and found.worst.nats > 5
-    assert list(find_causes(engine, history, call, found.losses[:2]))[-1].total == len(found.losses)
+    assert list(rank_blocks(engine, RankBlocks(history, call, found.losses[:2])))[-1].total == len(
+        found.losses
+    )
 
 
 def test_each_head_s_attention_adds_up_to_one_and_one_head_finds_the_fact(engine):
@@ -141,7 +147,8 @@ def test_each_head_s_attention_adds_up_to_one_and_one_head_finds_the_fact(engine
 def test_a_probe_makes_way_and_leaves_the_chat_s_cache_alone(engine):
     question = TurnRequest(ASKED, Settings(**SHORT))
     dry_run(engine, TurnRequest(chat("Hello"), Settings(**SHORT)))
-    before, probe = engine.save(), ScoreCut(question, STEM.text, "4821")
+    case = Case("4821", ASKED, build_prompt(engine, question), question.settings)
+    before, probe = engine.save(), ScoreCut(case, STEM, question)
     engine.probe_engine().keep(0)
     *_, calm = run_probe(ProbeCache(engine), probe)
     engine.probe_engine().keep(0)
@@ -173,7 +180,7 @@ def test_a_changed_prompt_borrows_the_chat_s_cache_up_to_the_change(engine):
 
     stem, same = borrowing_and_not(FindStem(case, ("No idea.",)))
     assert stem == same
-    untold, same = borrowing_and_not(ScoreUntold(case, STEM.text, "4821"))
+    untold, same = borrowing_and_not(ScoreUntold(case, STEM))
     assert untold.score.p == pytest.approx(same.score.p, rel=0.1)
 
 
@@ -222,8 +229,8 @@ def test_an_instruction_that_is_obeyed_but_never_spelt_out_is_unclear(engine):
     def outcome(reply, literal=False):
         call = dry_run(engine, replace(request, start=reply))
         call = replace(call, steps=tuple(replace(step, forced=False) for step in call.steps))
-        case = Case("French", history, call.prompt, call.settings, literal=literal)
-        return list(judge(engine, case, call, Stem("", "none")))[-1].outcome
+        probe = FindVerdict(history, call, (), "French", Stem("French", ""), literal)
+        return list(find_verdict(engine, probe))[-1].outcome
 
     assert outcome("La capitale de l'Italie est Rome.") == "unclear"
     assert outcome("La capitale de l'Italie est Rome.", literal=True) == "present_unused"
@@ -234,10 +241,12 @@ def test_a_stem_is_always_the_model_s_own_words(engine):
     call = dry_run(engine, TurnRequest(history, Settings(**SHORT)))
     case = Case("Omar", history, call.prompt, call.settings)
     assert "Hey" not in stem_for(engine, case, ["No."]).text
-    assert stem_for(engine, case, ["No.", "You are Omar."]) == Stem("You are", "answer")
-    assert stem_for(engine, case, ["Omar"]) == Stem("", "answer")
+    assert stem_for(engine, case, ["No.", "You are Omar."]) == Stem("Omar", "You are", "answer")
+    assert stem_for(engine, case, ["Omar"]) == Stem("Omar", "", "answer")
     assert stem_for(engine, replace(case, literal=True), ["Omar"]).source == "told"
-    assert stem_for(engine, replace(case, fact="Ann"), ["It is Alex."]) == Stem("It is", "answer")
+    assert stem_for(engine, replace(case, fact="Ann"), ["It is Alex."]) == Stem(
+        "Ann", "It is", "answer"
+    )
 
 
 def test_scoring_in_batches_agrees_with_reading_token_by_token(engine):

@@ -13,7 +13,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Placed
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.storage.models.catalog import NotDownloaded
-from willviz.why.findings import Explanation, Point, Prepared
+from willviz.why.findings import Point, Prepared, Verdict
 from willviz.worker import protocol as m
 from willviz.worker.process import Died
 
@@ -35,7 +35,7 @@ class EngineEvent:
                     call = _sharing_parts(finding.call, state.token_counts)
                     finding = replace(finding, call=call)
                 state = replace(state, why=state.why.including(key, finding))
-                return watch_proof(state) if isinstance(finding, Explanation) else state
+                return watch_proof(state) if isinstance(finding, Verdict) else state
             case m.Loaded():
                 return _loaded(state, message)
             case m.LoadFailed(refusal):

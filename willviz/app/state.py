@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from willviz.app.log_state import LogView
-from willviz.app.why_state import WhyState
+from willviz.app.why_state import WhyRequest, WhyState
+from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
@@ -17,6 +18,9 @@ from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
+from willviz.privacy.unsent import only_those_sent
+from willviz.why.findings import Verdict
+from willviz.why.probes import FindVerdict
 from willviz.worker.protocol import Setup
 
 REMEMBERED = ("details", "motion", "works_ahead")  # in the state and in the preferences alike
@@ -169,6 +173,47 @@ class State:
     @property
     def awaits_explanation(self) -> bool:
         return self.pending is not None and self.pending.request == self.why.awaited
+
+    @property
+    def obstacle(self) -> str:
+        """Says why nothing can be measured, or returns an empty string."""
+        if self.engine.status in ("missing", "failed"):
+            return "There is no model to ask."
+        return "It is waiting for the experiment to end." if self.why.suspended else ""
+
+    @property
+    def notes_for_the_fact(self) -> tuple[Note, ...]:
+        """What is measured of the watched fact is saved, so it mustn't draw on an unsent note."""
+        if self.notes_are_planted or self.why.from_a_note:
+            return self.notes
+        return only_those_sent(self.notes, self.chat)
+
+    def asking_why(
+        self, history: tuple[Block, ...], reply: Block, call: Call | None, about_fact: bool = False
+    ) -> "State":
+        """With a request for the verdict on a reply, or on the watched fact's place in it."""
+        why = self.why
+        if call is None:
+            return replace(self, why=replace(why, verdict=WhyRequest(history, reply, None)))
+        probe = FindVerdict(history, call, self.notes)
+        if about_fact:
+            notes = self.notes_for_the_fact
+            probe = FindVerdict(history, call, notes, why.fact, why.given_stem, why.literal)
+        key = probe.key(self.notes_are_planted)
+        key = why.marked(key) if about_fact else key
+        if self._is_outdated(why.found(key, Verdict), probe):
+            why = replace(why, findings={k: f for k, f in why.findings.items() if k != key})
+        request = WhyRequest(history, reply, call, probe, key)
+        return replace(self, why=replace(why, verdict=request))
+
+    def _is_outdated(self, kept: Verdict | None, probe: FindVerdict) -> bool:
+        """Whether other notes could change a verdict, which can be measured again."""
+        model = self.counted_by
+        if not (kept and model and model.fingerprint == probe.call.model.fingerprint):
+            return False
+        holds_beside_any = kept.causes and not kept.used_an_unsent_note
+        stands = holds_beside_any or self.notes_are_planted or self.obstacle
+        return not stands and kept.notes != probe.notes_in_reach
 
     @property
     def is_what_if(self) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.view.resolve import resolve
-from willviz.app.why.report import report_at
 from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.prompt.extras import notes_offered
@@ -71,11 +70,10 @@ def _state(display: DisplayState, veil: Veil) -> State:
     why = replace(state.why, findings=veil.findings(state.why.findings))
     if why.fact and not veil.watched(why.watched):
         why = replace(why, fact="", stem=None, guessed_for="", from_a_note=False)
-    if why.findings.keys() != state.why.findings.keys():
-        # A verdict that is left out would seem to be still under way.
-        asked = replace(display.of_chat, state=replace(state, why=why))
-        if report_at(asked).status != report_at(display).status:
-            why = replace(why, explaining="")
+    if why.verdict and why.verdict.key in state.why.findings.keys() - why.findings.keys():
+        why = replace(why, verdict=None)  # one that is left out would seem to be still under way
+    elif why.about_fact and not why.fact:
+        why = replace(why, verdict=None)  # the request names the fact
     return replace(
         state,
         chat=veil.chat(display.chat),

@@ -1,61 +1,50 @@
-"""The state of “Why?”: what the user wants measured, and the findings so far.
-
-A finding's key covers all of its inputs. Recordings store findings by these keys, so changing how
-one is made changes their format. A key holds only plain values, never one of the code's classes.
-"""
+"""The state of “Why?”: what the user wants measured, and the findings so far, by their keys."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from willviz.core.blocks import Block
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Watched
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.settings import Settings
+from willviz.why import keys
 from willviz.why.facts import LONGEST
-from willviz.why.findings import FROM_A_NOTE, Attention, Failed, Finding, Point, Proof, Stem
-from willviz.worker.replay import keys_v1
-from willviz.worker.replay.keys_v1 import Printed, digest, number
+from willviz.why.findings import Attention, Failed, Finding, Score, Stem
+from willviz.why.probes import FindVerdict, RankBlocks
 
+P = TypeVar("P")
 T = TypeVar("T")
 
 _MOST_FINDINGS = 2000
 _MOST_ATTENTION = 8  # each is megabytes
 
 
-@lru_cache(maxsize=4)
+@cached_on_first
 def question_key(fitter: PromptFitter, model: ModelInfo | None) -> str:
-    said = [(block.role, block.text) for block in fitter.history]
-    return digest(model.fingerprint if model else "", said)
+    return keys.question_id(fitter.history, model)
 
 
-@lru_cache(maxsize=16)
-def reply_key(call: Call) -> str:
-    prompt = call.prompt
-    marks = tuple((place, mark) for place, mark in prompt.marks)
-    sent = (prompt_key(prompt), prompt.why, marks, call.cache.shifted > 0)
-    written = (call.settings.sampling.greedy, call.stop, [step.forced for step in call.steps])
-    return digest(call.model.fingerprint, call.ids, sent, written)
+@dataclass(frozen=True, eq=False)
+class WhyRequest(Generic[P]):
+    """What the user asked about one reply. It is measured and shown while that reply is in view."""
 
+    history: tuple[Block, ...]
+    reply: Block
+    call: Call | None
+    probe: P | None = None  # None if no call wrote the reply, so that nothing can be measured
+    key: str = ""  # of the probe's finding
 
-def answer_key(block: Block, call: Call | None) -> str:
-    return reply_key(call) if call else digest(block.text, block.origin)
-
-
-def prompt_key(prompt: Prompt) -> str:
-    sent = [(number(s), part.block.text) for s, part in prompt.stack if s not in (TEMPLATE, OPEN)]
-    return digest(sent, prompt.covers)
-
-
-def prepared_key(question: str, prompt: Prompt, settings: Settings, start: str) -> str:
-    """No file holds one of these."""
-    reply = (settings.max_tokens, settings.think, repr(settings.sampling), start)
-    return f"prepared {digest(question, prompt_key(prompt), reply)}"
+    def is_about(self, history: tuple[Block, ...], reply: Block, call: Call | None) -> bool:
+        if call and self.call:
+            same = call.stop is not None and keys.reply_id(call) == keys.reply_id(self.call)
+        else:
+            same = call is self.call and reply == self.reply
+        return same and history == self.history
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +56,10 @@ class WhyState:
     paused: bool = False  # the recall curve is left as it is
     suspended: bool = False  # nothing is measured, while an experiment has the cores
     literal: bool = False  # as in a lesson: the fact has no other forms, and no corrections
-    explaining: str = ""  # the key of the reply whose verdict is on show
-    about_fact: bool = False  # that verdict is on the watched fact, not on the reply as a whole
+    verdict: WhyRequest[FindVerdict] | None = None  # the one on show
     awaited: int | None = None  # the request whose reply is to be explained
-    finding_causes: str = ""  # the key of the reply whose causes are on show
-    causes_stopped: bool = False
+    ranking: WhyRequest[RankBlocks] | None = None
+    ranking_stopped: bool = False
     attending: bool = False
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
     hide_first: bool = False
@@ -83,6 +71,15 @@ class WhyState:
         if not self.fact or self.from_a_note:
             return None
         return Watched(self.fact, self.stem, self.guessed_for, self.paused)
+
+    @property
+    def about_fact(self) -> bool:
+        """Whether the verdict on show is on a named fact, not on the reply as a whole."""
+        return bool(self.verdict and self.verdict.probe and self.verdict.probe.fact)
+
+    @property
+    def given_stem(self) -> Stem | None:
+        return None if self.stem is None else Stem(self.fact, self.stem)
 
     def found(self, key: str, kind: type[T]) -> T | None:
         finding = self.findings.get(key)
@@ -99,28 +96,23 @@ class WhyState:
         kept = {k: each for k, each in self.findings.items() if not isinstance(each, Failed)}
         return replace(self, findings=kept)
 
-    def stem_key(self, question: str) -> str:
-        return self._marked(digest("stem", question, self.fact))
+    def marked(self, key: str) -> str:
+        """A key of a finding about the watched fact, as the findings hold it."""
+        return keys.FROM_A_NOTE + key if self.from_a_note else key
 
-    def _marked(self, key: str) -> str:
-        return FROM_A_NOTE + key if self.from_a_note else key
+    def stem_key(self, question: str) -> str:
+        return self.marked(keys.stem_key(question, self.fact))
 
     def stem_of(self, question: str) -> Stem | None:
-        if self.stem is not None:
-            return Stem(self.stem, "given")
-        return self.found(self.stem_key(question), Stem)
+        return self.given_stem or self.found(self.stem_key(question), Stem)
 
-    def key(self, kind: str, question: str, subject: str) -> str:
-        """Returns the key of a finding about the watched fact. It is empty without a stem."""
+    def point_key(self, question: str, prompt: Prompt, settings: Settings) -> str:
+        """The key is empty without a stem."""
         stem = self.stem_of(question)
-        if stem is None:
-            return ""
-        return self._marked(
-            f"{kind} {subject} {digest(question, stem.form or self.fact, stem.text)}"
-        )
+        return self.marked(keys.point_key(question, stem, prompt, settings)) if stem else ""
 
     def watching(
-        self, proof: Proof, question: str, guessed_for: str, from_a_note: bool
+        self, proof: Score, question: str, guessed_for: str, from_a_note: bool
     ) -> "WhyState":
         """Watches the word that depends on a reply's cause, unless the user chose a fact."""
         if (self.fact and not self.guessed_for) or not 0 < len(proof.word.strip()) <= LONGEST:
@@ -128,15 +120,5 @@ class WhyState:
         why = replace(
             self, fact=proof.word, stem=None, guessed_for=guessed_for, from_a_note=from_a_note
         )
-        stem = Stem(proof.stem.rstrip(" "), "answer")
+        stem = Stem(proof.word, proof.stem.rstrip(" "), "answer")
         return why if why.stem_of(question) else why.including(why.stem_key(question), stem)
-
-    def point_key(self, question: str, prompt: str, settings: Settings) -> str:
-        """The key covers the settings, because a point also holds a generated answer."""
-        sampling = "" if settings.sampling.greedy else Printed(keys_v1.sampling(settings.sampling))
-        return self.key(
-            "point", question, digest(prompt, settings.max_tokens, settings.think, sampling)
-        )
-
-    def point(self, question: str, prompt: Prompt, settings: Settings) -> Point | None:
-        return self.found(self.point_key(question, prompt_key(prompt), settings), Point)

@@ -1,25 +1,23 @@
 """willviz explain"""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from willviz.cli import engine_work, expect_options, explain_reply, model_jobs, options, terminal
+from willviz.cli import engine_work, expect_options, model_jobs, options, terminal
 from willviz.cli.narration import describe_sampling
 from willviz.cli.terminal import paint, show, wrapped
-from willviz.core.calls import Call
+from willviz.core.blocks import Block
+from willviz.core.calls import Call, Ended, advance
 from willviz.core.prompt.source import Source
+from willviz.core.request import TurnRequest
+from willviz.core.settings import DEFAULT_BUDGET
 from willviz.core.units import odds
-from willviz.why import verdict_text
-from willviz.why.findings import Score, Stem, Verdict, Working
-from willviz.why.probes import Case
+from willviz.why.findings import Stem, Verdict
+from willviz.why.probes import FindVerdict
+from willviz.why.record import record
+from willviz.why.report import dependent_words, report
 from willviz.worker.jobs import Emit
-
-
-class _Explained(NamedTuple):
-    call: Call
-    verdict: Verdict
-    sources: list[Source]  # of the blocks that `inspect` lists
 
 
 @click.command()
@@ -34,80 +32,62 @@ def explain(as_json: bool, **given: Any) -> None:
         del given["expect"]
         if given.pop("stem") is not None:
             raise click.UsageError("--stem needs --expect.")
-        explain_reply.run(given.pop("file"), options.Options(**given), as_json)
-        return
-    inputs, fact, stem = expect_options.read(**given)
+        inputs, held = expect_options.read_chat(given.pop("file"), options.Options(**given))
+        fact, stem = "", None
+    else:
+        (inputs, fact, stem), held = expect_options.read(**given), None
     with terminal.Status() as status:
-        call, verdict, sources = model_jobs.run(
+        verdict, call, history, sources = model_jobs.run(
             _investigate, inputs, fact, stem, on_news=status.set
         )
+    imported = held.text if held and held.origin == "imported" else None
     if as_json:
-        terminal.show_json(_record(call, verdict, sources))
+        terminal.show_json(record(verdict, call, sources, imported))
     else:
-        _show(call, verdict)
+        _show(verdict, call, history, imported is not None)
 
 
 def _investigate(
     emit: Emit, inputs: engine_work.JobInput, fact: str, given: str | None
-) -> _Explained:
-    from willviz.why.stems import stem_for
-    from willviz.why.verdict import judge
+) -> tuple[Verdict, Call, tuple[Block, ...], list[Source]]:
+    """The verdict, the answer, all that precedes it, and the sources of inspect's blocks."""
+    from willviz.chat.turn import take_turn
+    from willviz.why.investigate import find_verdict
 
-    with explain_reply.answered(emit, inputs) as (engine, history, call, sources):
-        case = Case(fact, history, call.prompt, call.settings, inputs.extra_inputs.notes)
-        stem = stem_for(engine, case, (call.reply,)) if given is None else Stem(given, "given")
-        for finding in judge(engine, case, call, stem):
-            if isinstance(finding, Working):
-                emit(f"{finding.doing}…")
-    assert isinstance(finding, Verdict)
-    return _Explained(call, finding, sources)
-
-
-def _record(call: Call, verdict: Verdict, sources: list[Source]) -> dict[str, Any]:
-    blocks = {source: at for at, source in enumerate(sources)}
-    return {
-        "verdict": verdict.outcome,
-        "sentence": verdict_text.sentence(verdict),
-        "reply": verdict.reply,
-        "expect": verdict.fact,
-        "stem": verdict.stem.text,
-        "p_sent": verdict.sent.p,
-        "p_restored": verdict.restored.p,
-        "p_removed": verdict.removed.p,
-        "p_repeated": verdict.repeated.p if verdict.repeated else None,
-        "rank": verdict.sent.rank,
-        "tokens": _tokens(verdict.sent),
-        "other_reply": verdict.other_reply,
-        "copies": [
-            {"block": blocks[c.source], "dropped": c.fate != "sent", "fate": c.fate, "echo": c.echo}
-            for c in verdict.copies
-            if c.source in blocks
-        ],
-        "other_copies": [
-            explain_reply.unlisted(c.source) for c in verdict.copies if c.source not in blocks
-        ],
-        "model": call.model.name,
-        "seed": call.settings.sampling.seed,
-    }
+    settings, history, call = inputs.settings, inputs.history, None
+    # A cache of the window's size, so that a fact can be put back beyond a small budget.
+    with engine_work.loaded(emit, inputs, max(settings.budget, DEFAULT_BUDGET)) as engine:
+        emit("Asking the question…")
+        inspected = engine_work.next_prompt(engine.template, inputs)
+        sources = sorted({*inspected.parts, *inspected.extra, *range(len(history))})
+        request = TurnRequest(history, settings, extra_inputs=inputs.extra_inputs)
+        for event in take_turn(engine, request, remember=lambda _: None):
+            call = advance(call, event)
+            if isinstance(event, Ended) and event.result:
+                history += (call.block, event.result)
+        assert call is not None
+        stem = None if given is None else Stem(fact, given)
+        probe = FindVerdict(history, call, inputs.extra_inputs.notes, fact, stem)
+        for verdict in find_verdict(engine, probe):
+            if verdict.progress:
+                emit(f"{verdict.progress.doing}…")
+    return verdict, call, history, sources
 
 
-def _tokens(score: Score) -> list[dict[str, Any]]:
-    return [
-        {"id": t.id, "text": t.piece.decode("utf-8", "backslashreplace"), "p": t.p, "rank": t.rank}
-        for t in score.tokens
-    ]
-
-
-def _show(call: Call, verdict: Verdict) -> None:
-    show(paint(verdict_text.title(verdict), bold=True))
-    show(wrapped(verdict_text.sentence(verdict)), end="\n\n")
+def _show(verdict: Verdict, call: Call, history: tuple[Block, ...], imported: bool) -> None:
+    shown = report(verdict, call, history, imported)
+    show(paint(shown.title, bold=True))
+    show(wrapped(f"{shown.sentence} {shown.whose}".strip()), end="\n\n")
     show(wrapped(f"The reply: “{verdict.reply}”"))
-    if verdict.other_reply is not None:
-        show(wrapped(f"{verdict_text.other_answer(verdict)}: “{verdict.other_reply}”"))
-    stem = verdict.stem.text
-    after = f"after “{stem}”" if stem else "as the reply's first words"
-    show("\n", wrapped(f"Probability of “{verdict.fact}” {after}:"))
-    for name, score in verdict_text.evidence(verdict):
-        show(f"  {name:<11}", terminal.bar(score.p), f" {odds(score.p)}, rank {score.rank:,}")
+    if shown.other:
+        change, reply = shown.other
+        show(wrapped(f"{change}: “{reply}”"))
+    if words := dependent_words(verdict, call):
+        show(wrapped(f"The reply's words that depend on it: {', '.join(words)}"))
+    if shown.measured:
+        show("\n", wrapped(f"{shown.measured}:"))
+    for label, score in verdict.proof.items():
+        figure = f"{odds(score.p)}, rank {score.rank:,}" if score.tokens else odds(score.p)
+        show(f"  {label:<11}", terminal.bar(score.p), f" {figure}")
     how = describe_sampling(call.settings)
     terminal.tell(f"[{call.model.name} · budget {call.settings.budget:,} · {how}]")

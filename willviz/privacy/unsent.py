@@ -11,16 +11,9 @@ from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import notes_offered
-from willviz.why.findings import (
-    FROM_A_NOTE,
-    Explanation,
-    Kept,
-    Point,
-    Verdict,
-    is_whole,
-    without_notes_key,
-)
+from willviz.why.findings import Kept, Point, Verdict, is_whole
 from willviz.why.forms import forms
+from willviz.why.keys import FROM_A_NOTE
 
 
 def is_only_in_an_unsent_note(fact: str, notes: Iterable[Note], chat: Chat) -> bool:
@@ -37,21 +30,18 @@ def only_those_sent(notes: Iterable[Note], chat: Chat) -> tuple[Note, ...]:
 
 def storable(document: Document) -> dict[str, Kept]:
     """The findings that a file may hold. Everything that writes findings takes them from here."""
-    kept: dict[str, Kept] = {}
-    for key, finding in document.findings.items():
-        if not isinstance(finding, Kept) or owes_to_an_unsent_note(key, finding, document.chat):
-            continue
-        if is_whole(finding) or isinstance(finding, Point):
-            # An explanation's key holds a hash of every note, against which a PIN could be guessed.
-            kept[without_notes_key(key) if isinstance(finding, Explanation) else key] = finding
-    return kept
+    return {
+        key: finding
+        for key, finding in document.findings.items()
+        if isinstance(finding, Kept)
+        and (is_whole(finding) or isinstance(finding, Point))
+        and not owes_to_an_unsent_note(key, finding, document.chat)
+    }
 
 
 def owes_to_an_unsent_note(key: str, finding: object, chat: Chat) -> bool:
     match finding:
-        case Explanation():
-            return finding.used_an_unsent_note
-        case Verdict(copies=copies) if any(copy.fate == "unused_note" for copy in copies):
+        case Verdict(used_an_unsent_note=True):
             return True
         case Point(call=call) if call and not chat.notes.issuperset(notes_offered(call.prompt)):
             return True

@@ -19,7 +19,7 @@ from willviz.core.prompt.prompt import Part, Placed, Prompt
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.privacy.secret_words import SecretWords
 from willviz.privacy.unsent import owes_to_an_unsent_note, storable
-from willviz.why.findings import Explanation, Failed, Point, Prepared, Stem, Verdict
+from willviz.why.findings import Failed, Point, Prepared, Stem, Verdict
 
 F = TypeVar("F")
 
@@ -173,16 +173,14 @@ def _step(step: Step, repeats: bool) -> Step:
 def _texts(finding: object) -> list[str]:
     """Every text that a finding could put on a page."""
     match finding:
-        case Stem(text, _, form):
-            return [text, form]
+        case Stem(fact, text, _, form):
+            return [fact, text, form]
         case Point(score):
-            return [score.text]
-        case Explanation(quote=quote, proof=proof):
-            proved = f"{proof.stem} {proof.word}" if proof else ""
-            return [finding.reply, finding.other_reply or "", quote.text if quote else "", proved]
-        case Verdict(correction=later):
-            words = [finding.fact, *_texts(finding.stem), later.value if later else ""]
-            return [finding.reply, finding.other_reply or "", *words]
+            return [score.stem, score.word]
+        case Verdict(sent=sent, quote=quote, correction=later):
+            proved = f"{sent.stem} {sent.word}" if sent else ""
+            cited = [quote.text if quote else "", later.value if later else ""]
+            return [finding.reply, finding.other_reply or "", finding.fact, proved, *cited]
         case Failed(reason):
             return [reason]
     return []

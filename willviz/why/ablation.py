@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -13,8 +13,10 @@ from willviz.core.prompt.prompt import Prompt, shared_start
 from willviz.core.prompt.source import Added, Section
 from willviz.engine.interface import Engine, Saved
 from willviz.engine.sampling import Logits
+from willviz.why import copies
 from willviz.why.dependence import LEAST_LOSS, LogProbabilities, own_scores
-from willviz.why.findings import Measurements
+from willviz.why.findings import Loss, Measurements, Ranking
+from willviz.why.probes import RankBlocks
 from willviz.why.scores import greedy_call, probabilities_along, prompt_of
 from willviz.why.suspects import Stack
 
@@ -101,6 +103,27 @@ class Ablation:
                 self._saved = engine.save()
             elif self._saved and shared_start(kept, ids) > reusable(engine, ids) + _WORTH_COPYING:
                 engine.restore(self._saved)
+
+
+def rank_blocks(engine: Engine, probe: RankBlocks) -> Iterator[Ranking]:
+    """Takes each part of the prompt out in turn, and yields all that is known after each.
+
+    The newest goes first, so each prompt begins with cells that the last one left in the cache.
+    """
+    call, known = probe.call, probe.known
+    suspects, blocks = copies.suspects(call.prompt, probe.history), copies.blocks_of(call.prompt)
+    reply = [step.chosen.id for step in call.steps]
+
+    def log_probability(prompt: Prompt) -> float:
+        scored = zip(probabilities_along(engine, prompt.ids, reply), call.steps, strict=True)
+        return sum(math.log(token.p) for token, step in scored if not step.forced)
+
+    yield Ranking(known, len(suspects))
+    whole = log_probability(call.prompt)
+    for sources in suspects[len(known) :]:
+        prompt = prompt_of(engine, [b for b in blocks if b[0] not in sources], call.settings)
+        known = (*known, Loss(sources, whole - log_probability(prompt)))
+        yield Ranking(known, len(suspects))
 
 
 def _digest(kind: str, *ids: Sequence[int]) -> str:

@@ -58,13 +58,6 @@ def why_unsent(source: Source, prompt: Prompt) -> Fate:
     return "summed_up" if source < prompt.covers and SUMMARY in prompt.parts else "cut"
 
 
-def original(copies: Sequence[Copy]) -> Copy:
-    """The copy that told the fact: the chat's first, before any note, summary or echo of it."""
-    return min(
-        copies, key=lambda c: (c.echo, isinstance(c.source, Added), c.source >= SUMMARY, c.source)
-    )
-
-
 def exchanges(history: Sequence[Block]) -> list[range]:
     starts = exchange_starts(history)
     return list(map(range, starts, [*starts[1:], len(history)]))

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from willviz.core.prompt.bm25 import telling_words
 from willviz.engine.interface import Engine
-from willviz.why import copies, counterfactuals, facts
-from willviz.why.findings import Correction
+from willviz.why import counterfactuals, facts
+from willviz.why.findings import Correction, original
 from willviz.why.forms import forms, has_number
 from willviz.why.probes import Case
 from willviz.why.scores import score
@@ -82,7 +82,7 @@ def _likeliest_rival(
 
 def _messages(case: Case) -> Iterator[_Message]:
     """The user's statements since the fact was last plainly told, newest first."""
-    told, first = case.told_sentence, copies.original(case.copies).source
+    told, first = case.told_sentence, original(case.copies).source
     lead = told.partition(case.told_as)[0]
     known = f"{told} {case.question}"
     for source in reversed(range(first + 1 if isinstance(first, int) else 0, len(case.history))):

@@ -11,6 +11,7 @@ from willviz.core.prompt.source import SYSTEM, TEMPLATE, Source
 from willviz.engine.interface import Engine
 from willviz.why import copies
 from willviz.why.facts import without
+from willviz.why.findings import original
 from willviz.why.probes import Case
 from willviz.why.scores import greedy_reply, prompt_of
 
@@ -30,8 +31,8 @@ def removed(engine: Engine, case: Case) -> Prompt:
 
 
 def restored(engine: Engine, case: Case) -> Prompt:
-    original = copies.original(case.copies)
-    return _fitted(engine, case, *copies.restored(case.prompt, case.history, case.notes, original))
+    told = original(case.copies)
+    return _fitted(engine, case, *copies.restored(case.prompt, case.history, case.notes, told))
 
 
 def repeated(engine: Engine, case: Case) -> Prompt:

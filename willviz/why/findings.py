@@ -1,34 +1,54 @@
-"""The results of probes: scores, verdicts, causes and attention."""
+"""The results of probes: the verdict, and the measurements that are its evidence."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import TYPE_CHECKING, Literal
 
 from willviz.core.calls import Call, Step, spoken
-from willviz.core.prompt.source import Section, Source, section_of
+from willviz.core.prompt.source import SUMMARY, Added, Section, Source, section_of
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Outcome = Literal[
-    "recalled",
-    "cut",
-    "not_sent",
-    "lost_in_summary",
-    "present_unused",
-    "unlucky_sample",
-    "never_said",
-    "superseded",
-    "unclear",
-]
 StemSource = Literal["given", "answer", "restored", "told", "none"]
-ReplyOutcome = Literal[
-    "rests_on_chat", "cut", "not_sent", "lost_in_summary", "independent", "unclear"
-]
 # What became of a copy of a fact. "unused_note" is in the store but wasn't offered.
 Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"]
+
+
+class Outcome(StrEnum):
+    """Every outcome that a verdict can have: its name in files and JSON, and its heading."""
+
+    RESTS_ON_CHAT = "rests_on_chat", "It rests on {place}."
+    INDEPENDENT = "independent", "It needs nothing from the chat."
+    CUT = "cut", "{place} was cut."
+    NOT_SENT = "not_sent", "{place} wasn't sent."
+    LOST_IN_SUMMARY = "lost_in_summary", "The summary lost {place}."
+    UNCLEAR = "unclear", "Unclear."
+    # The rest need a named fact.
+    RECALLED = "recalled", "Recalled."
+    PRESENT_UNUSED = "present_unused", "Present but unused."
+    UNLUCKY_SAMPLE = "unlucky_sample", "Unlucky sample."
+    NEVER_SAID = "never_said", "Never said."
+    SUPERSEDED = "superseded", "Corrected later."
+
+    heading: str
+
+    def __new__(cls, name: str, heading: str = "") -> "Outcome":
+        outcome = str.__new__(cls, name)
+        outcome._value_, outcome.heading = name, heading
+        return outcome
+
+    @classmethod
+    def of_missing(cls, fate: Fate) -> "Outcome":
+        return {"cut": cls.CUT, "summed_up": cls.LOST_IN_SUMMARY}.get(fate, cls.NOT_SENT)
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether the model wasn't sent what the reply needed."""
+        return self in (Outcome.CUT, Outcome.NOT_SENT, Outcome.LOST_IN_SUMMARY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,32 +61,38 @@ class TokenProbability:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """The probability that a reply which begins with a stem goes on with a fact."""
+    """The probability that the reply to a prompt, begun with a stem, goes on with a word."""
 
-    tokens: tuple[TokenProbability, ...]
+    word: str
+    stem: str
+    prompt: str  # its id
+    p: float
+    tokens: tuple[TokenProbability, ...] = ()  # none where the word was scored inside a whole reply
+
+    @classmethod
+    def of(cls, word: str, stem: str, prompt: str, tokens: Iterable[TokenProbability]) -> "Score":
+        each = tuple(tokens)
+        return cls(word, stem, prompt, math.prod(token.p for token in each), each)
 
     @property
-    def p(self) -> float:
-        return math.prod(token.p for token in self.tokens)
-
-    @property
-    def text(self) -> str:
-        return b"".join(token.piece for token in self.tokens).decode("utf-8", "replace")
+    def quantity(self) -> tuple[str, str, str]:
+        """Scores with the same quantity measure the same thing."""
+        return self.word, self.stem.strip(), self.prompt
 
     @property
     def rank(self) -> int:
         """Of its lowest-ranked token, so 1 means that a greedy reply would write all of it."""
         return max(token.rank for token in self.tokens)
 
-    def agreeing_with(self, call: Call | None, stem: str) -> "Score":
+    def agreeing_with(self, call: Call | None) -> "Score":
         """With a reply's own figures, where it began with the stem and so measured the same thing.
 
         A quantized model rounds differently for tokens that are read in one batch and one by one.
         That can move a probability by a few points, and a quantity must have only one figure.
         """
-        if call is None or call.cache.shifted or call.text_at(0):
+        if call is None or not self.tokens or call.cache.shifted or call.text_at(0):
             return self
-        lead, steps = stem.rstrip(" "), call.steps
+        lead, steps = self.stem.rstrip(" "), call.steps
         lengths = range(min(len(steps), len(lead.encode()) + 1))
         start = next((n for n in reversed(lengths) if spoken(steps[:n]) == lead), len(steps))
         tokens = list(self.tokens)
@@ -77,16 +103,21 @@ class Score:
                 tokens[index] = replace(token, p=same.p or token.p, rank=rank)
             if step.chosen.id != token.id:
                 break
-        return Score(tuple(tokens))
+        return Score.of(self.word, self.stem, self.prompt, tokens)
 
 
 @dataclass(frozen=True, slots=True)
 class Stem:
     """The words that lead up to a fact, and where they were found."""
 
+    fact: str
     text: str
-    source: StemSource
+    source: StemSource = "given"
     form: str = ""  # how the model wrote the fact there, if it differs: "three" for "3"
+
+    @property
+    def word(self) -> str:
+        return self.form or self.fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +143,13 @@ class Copy:
     echo: bool = False  # the model's own words
 
 
+def original(copies: Sequence[Copy]) -> Copy:
+    """The copy that told the fact: the chat's first, before any note, summary or echo of it."""
+    return min(
+        copies, key=lambda c: (c.echo, isinstance(c.source, Added), c.source >= SUMMARY, c.source)
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Correction:
     """A later message of the user's that puts another value in a fact's place."""
@@ -120,23 +158,6 @@ class Correction:
     value: str
     sent: bool
     sure: bool
-
-
-@dataclass(frozen=True)
-class Verdict:
-    outcome: Outcome
-    fact: str
-    stem: Stem
-    reply: str
-    copies: tuple[Copy, ...]
-    sent: Score
-    restored: Score  # with the fact put back; the same as `sent` if it wasn't missing
-    removed: Score  # with every copy taken out
-    repeated: Score | None = None  # with it said again just before the question
-    other_reply: str | None = None  # the greedy answer with it put back or repeated, or as sent
-    steered: bool = False  # the reply had words forced on it
-    cut_short: bool = False  # it would have had the fact, had it gone on
-    correction: Correction | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +169,9 @@ class Loss:
 
 
 @dataclass(frozen=True)
-class Causes:
+class Ranking:
+    """Further evidence for a verdict: what its reply loses without each part of the prompt."""
+
     losses: tuple[Loss, ...]
     total: int  # of the losses, once all are measured
 
@@ -158,7 +181,7 @@ class Causes:
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
+class DecidingPart:
     """An exchange, note, summary or tool result that decides an answer."""
 
     sources: tuple[Source, ...]
@@ -177,16 +200,12 @@ class Quote:
 
 
 @dataclass(frozen=True, slots=True)
-class Proof:
-    """The word that depends most on a cause, and its probability after the words before it.
+class VerdictStage:
+    """How far a verdict has got."""
 
-    It is a word of the reply if the cause was sent, and otherwise of the other answer.
-    """
-
-    word: str
-    stem: str
-    sent: float  # in the prompt as it was sent
-    changed: float  # with the cause taken out, or put back
+    doing: str
+    done: int
+    total: int
 
 
 # The log probabilities or the steps that the model gave, by a digest of what it was asked.
@@ -194,21 +213,39 @@ Measurements = Mapping[str, tuple[float, ...] | tuple[Step, ...]]
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """What a reply rests on. Until it is complete, it holds what is known so far."""
+class Verdict:
+    """Why a reply is as it is or, with a named fact, why it has that fact or lacks it.
 
-    outcome: ReplyOutcome
+    Until it is complete, it holds what is known so far.
+    """
+
+    outcome: Outcome
     reply: str
-    causes: tuple[Cause, ...] = ()  # strongest first; none if independent or unclear
+    fact: str = ""
+    # The proof is one word's probability under each prompt that was tried. The word is the fact, or
+    # else the one that depends most on the causes, which is the other answer's if they are missing.
+    sent: Score | None = None
+    removed: Score | None = None  # with the causes, or every copy of the fact, taken out
+    restored: Score | None = None  # with them put back
+    repeated: Score | None = None  # with the fact said again just before the question
+    other_reply: str | None = None  # the greedy answer after that change, or to the prompt as sent
+    # What the search finds, where no fact is named.
+    causes: tuple[DecidingPart, ...] = ()  # strongest first; none if independent or unclear
     dependent: tuple[int, ...] = ()  # the reply's steps that the causes make likely, or unlikely
     quote: Quote | None = None  # from the first cause
-    other_reply: str | None = None  # the greedy answer with `changed` taken out, or put back
-    changed: tuple[Source, ...] = ()
-    proof: Proof | None = None
+    changed: tuple[Source, ...] = ()  # all that was taken out, or put back
     untried: int = 0  # unsent exchanges and notes that were too many to put back
-    tokens_read: int = field(default=0, compare=False)
-    progress: "Working | None" = None  # None once it is complete
-    # Lets a run that was stopped go on. It is empty once complete, and is never saved.
+    # What is found out about a named fact.
+    stem: Stem | None = None
+    copies: tuple[Copy, ...] = ()
+    steered: bool = False  # the reply had words forced on it
+    cut_short: bool = False  # it would have had the fact, had it gone on
+    correction: Correction | None = None
+    # The rest is never saved.
+    progress: VerdictStage | None = None  # None once it is complete
+    tokens_read: int = field(default=0, compare=False)  # by the search
+    notes: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # within reach
+    # Lets a search that was stopped go on. It is empty once complete.
     measured: Measurements = field(default_factory=dict, compare=False, repr=False)
 
     @property
@@ -216,14 +253,33 @@ class Explanation:
         return self.progress is None
 
     @property
+    def proof(self) -> dict[str, Score]:
+        """The scores to show, by what the model was given, the prompt as sent first."""
+        if self.outcome == Outcome.UNCLEAR or self.sent is None:
+            return {}  # a fact's spelling says nothing about a reply that only follows it
+        tried = {"Taken out": self.removed, "Put back": self.restored, "Repeated": self.repeated}
+        return {"As sent": self.sent} | {label: score for label, score in tried.items() if score}
+
+    @property
     def because(self) -> tuple[Source, ...]:
         return tuple(source for cause in self.causes for source in cause.sources)
 
     @property
+    def source(self) -> Source | None:
+        """The block that it points to."""
+        if self.correction:
+            return self.correction.source
+        if self.copies:
+            return original(self.copies).source
+        return self.quote.source if self.quote else next(iter(self.because), None)
+
+    @property
     def used_an_unsent_note(self) -> bool:
-        """Whether its other answer was written with a note that the call wasn't even offered."""
+        """Whether it draws on a note that the call wasn't even offered."""
+        if any(copy.fate == "unused_note" for copy in self.copies):
+            return True
         offered = {s for cause in self.causes if cause.fate != "unused_note" for s in cause.sources}
-        put_back = () if self.outcome == "rests_on_chat" else self.changed
+        put_back = () if self.outcome == Outcome.RESTS_ON_CHAT else self.changed
         sources = {*put_back, *self.because} - offered
         return any(section_of(source) == Section.NOTE for source in sources)
 
@@ -236,37 +292,19 @@ class Attention:
 
 
 @dataclass(frozen=True, slots=True)
-class Working:
-    """Stands in for a finding that is still being measured."""
-
-    doing: str
-    done: int
-    total: int
-
-
-@dataclass(frozen=True, slots=True)
 class Failed:
     reason: str
 
 
-Kept = Stem | Point | Verdict | Explanation | Causes  # in files; attention is too large
-Finding = Kept | Prepared | Attention | Working | Failed
-
-
-FROM_A_NOTE = "unsent "  # begins the keys of a watched fact that only an unsent note holds
-_NO_NOTES = "cb3a08b7b22e776f97fc"  # the digest of an empty list
-
-
-def without_notes_key(key: str) -> str:
-    """The key that an explanation has where there are no notes."""
-    return f"{key.rpartition(' ')[0]} {_NO_NOTES}"
+Kept = Stem | Point | Verdict | Ranking  # in files; attention is too large
+Finding = Kept | Prepared | Attention | Failed
 
 
 def is_whole(finding: Finding | None) -> bool:
-    if isinstance(finding, Explanation):
+    if isinstance(finding, Verdict):
         return finding.complete
     if isinstance(finding, Point):
         return not finding.answer_due
-    if isinstance(finding, Causes):
+    if isinstance(finding, Ranking):
         return len(finding.losses) == finding.total
-    return finding is not None and not isinstance(finding, Working)
+    return finding is not None

@@ -1,22 +1,23 @@
 """Runs a probe on the second KV cache, in the time that the user's own requests leave."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import cast
 
 from willviz.chat.call import reusable
 from willviz.chat.turn import build_prompt, dry_run
 from willviz.core.calls import Call
 from willviz.core.request import TurnRequest
-from willviz.engine.interface import ProbeEngine
+from willviz.engine.interface import Engine, ProbeEngine
 from willviz.why import counterfactuals
 from willviz.why import probes as p
-from willviz.why.causes import find_causes
-from willviz.why.explanation import explain
-from willviz.why.findings import Attention, Finding, Point, Prepared
+from willviz.why.ablation import rank_blocks
+from willviz.why.findings import Attention, Finding, Point, Prepared, Verdict
+from willviz.why.named_fact import judge
 from willviz.why.probe_cache import ProbeCache
 from willviz.why.scores import reach, score
+from willviz.why.search import search
 from willviz.why.stems import stem_for
-from willviz.why.verdict import judge
 
 
 def run_probe(cache: ProbeCache, probe: p.Probe) -> Iterator[Finding]:
@@ -31,15 +32,15 @@ def run_probe(cache: ProbeCache, probe: p.Probe) -> Iterator[Finding]:
     if isinstance(probe, p.PrepareAnswer):
         yield Prepared(_usable(_answer(cache, probe.request)))
         return
-    scored = probe.known
+    scored, stem = probe.known, probe.stem
     cache.unanswered = True
     if scored is None and not prompt.summary_due:
-        scored = score(engine, prompt, probe.stem, probe.fact)
+        scored = score(engine, prompt, stem.text, stem.word)
         yield Point(scored, answer_due=True)
     call = _answer(cache, probe.request)
     cache.unanswered = False
-    scored = scored or score(engine, call.prompt, probe.stem, probe.fact)
-    yield Point(scored.agreeing_with(call, probe.stem), _usable(call))
+    scored = scored or score(engine, call.prompt, stem.text, stem.word)
+    yield Point(scored.agreeing_with(call), _usable(call))
 
 
 def _answer(cache: ProbeCache, request: TurnRequest) -> Call:
@@ -51,21 +52,26 @@ def _usable(call: Call) -> Call | None:
     return None if call.stop == "tool_call" else call
 
 
+def find_verdict(engine: Engine, probe: p.FindVerdict) -> Iterator[Verdict]:
+    """Yields all that is known before each stage, and ends with the complete verdict."""
+    notes = probe.notes_in_reach
+    for verdict in judge(engine, probe) if probe.fact else search(engine, probe):
+        yield replace(verdict, notes=notes)
+
+
 def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
     """Runs a probe that writes no answer for the chat, on any probe engine."""
     match probe:
         case p.FindStem(case, replies):
             yield stem_for(engine, case, replies)
-        case p.ScorePrompt(call, stem, fact):
-            yield Point(score(engine, call.prompt, stem, fact).agreeing_with(call, stem))
-        case p.ScoreUntold(case, stem, fact):
-            yield Point(score(engine, counterfactuals.removed(engine, case), stem, fact))
-        case p.Judge(case, call, found, sent, removed):
-            yield from judge(engine, case, call, found, sent, removed)
-        case p.ExplainReply():
-            yield from explain(engine, probe)
-        case p.FindCause(history, call, known):
-            yield from find_causes(engine, history, call, known)
+        case p.ScorePrompt(_, stem, call):
+            yield Point(score(engine, call.prompt, stem.text, stem.word).agreeing_with(call))
+        case p.ScoreUntold(case, stem):
+            yield Point(score(engine, counterfactuals.removed(engine, case), stem.text, stem.word))
+        case p.FindVerdict():
+            yield from find_verdict(engine, probe)
+        case p.RankBlocks():
+            yield from rank_blocks(engine, probe)
         case p.Attend(ids):
             engine.keep(reusable(engine, ids[:-1]))
             if len(engine.cached_ids) < len(ids) - 1:
@@ -76,9 +82,7 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
 def _first_read(engine: ProbeEngine, probe: p.Probe) -> Sequence[int]:
     """The tokens that a probe begins with, where the chat's cache may hold them already."""
     match probe:
-        case p.ScorePrompt(call=call) | p.Judge(call=call) | p.FindCause(call=call):
-            return call.prompt.ids
-        case p.ExplainReply(call=call):
+        case p.ScorePrompt(call=call) | p.FindVerdict(call=call) | p.RankBlocks(call=call):
             return call.prompt.ids
         case p.FindStem(case):  # it may ask again, with the fact repeated before the question
             return case.prompt.ids

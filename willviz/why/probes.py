@@ -9,9 +9,9 @@ from willviz.core.notes import Note
 from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
-from willviz.why import copies
+from willviz.why import copies, keys
 from willviz.why.facts import LONGEST, Finder, mentions, sentence_around
-from willviz.why.findings import Copy, Explanation, Loss, Score, Stem
+from willviz.why.findings import Copy, Loss, Score, Stem, Verdict, original
 from willviz.why.forms import forms
 
 
@@ -40,7 +40,7 @@ class Case(CachingValue):
 
     @property
     def told(self) -> Block:
-        source = copies.original(self.copies).source
+        source = original(self.copies).source
         return copies.offered(self.prompt, self.history, self.notes)[source]
 
     @cached_property
@@ -73,18 +73,18 @@ class FindStem:
 class ScorePrompt:
     """For a prompt that already has its answer."""
 
+    case: Case
+    stem: Stem
     call: Call
-    stem: str
-    fact: str
 
 
 @dataclass(frozen=True)
 class ScoreCut:
     """The fact's probability under one budget, and then the answer there."""
 
+    case: Case
+    stem: Stem
     request: TurnRequest
-    stem: str
-    fact: str
     known: Score | None = None  # from a run that was stopped before its answer
 
 
@@ -98,32 +98,43 @@ class PrepareAnswer:
 @dataclass(frozen=True)
 class ScoreUntold:
     case: Case
-    stem: str
-    fact: str
-
-
-@dataclass(frozen=True)
-class Judge:
-    case: Case
-    call: Call
     stem: Stem
-    # Two readings of one prompt round differently, so a score already on show isn't measured again.
-    sent: Score | None = None
-    removed: Score | None = None
 
 
 @dataclass(frozen=True)
-class ExplainReply:
-    """What a reply rests on, with no fact named."""
+class FindVerdict:
+    """Why a reply is as it is or, given a fact, why it has that fact or lacks it."""
 
     history: tuple[Block, ...]  # all that comes before the reply
     call: Call
     notes: tuple[Note, ...] = ()  # the whole store, sent or not
-    known: Explanation | None = None  # from a run that was stopped
+    fact: str = ""
+    stem: Stem | None = None  # None has it found
+    literal: bool = False  # see Case
+    # Two readings of one prompt round differently, so a score already on show isn't measured again.
+    scores: tuple[Score, ...] = ()
+    known: Verdict | None = None  # from a run that was stopped
+
+    @property
+    def case(self) -> Case:
+        call = self.call
+        return Case(self.fact, self.history, call.prompt, call.settings, self.notes, self.literal)
+
+    @property
+    def notes_in_reach(self) -> frozenset[str]:
+        """The notes that could change the verdict."""
+        texts = (note.text for note in self.notes)
+        return frozenset(text for text in texts if not self.fact or forms(text, self.fact))
+
+    def key(self, planted: bool = False) -> str:
+        """It covers the notes only if a lesson `planted` them: a hash could give a PIN away."""
+        given = self.stem.text if self.stem and self.stem.source == "given" else None
+        asked = [self.fact, given, self.literal, sorted(self.notes_in_reach) if planted else []]
+        return f"{keys.verdicts_on(self.history, self.call)} {keys.digest(asked)}"
 
 
 @dataclass(frozen=True)
-class FindCause:
+class RankBlocks:
     history: tuple[Block, ...]
     call: Call
     known: tuple[Loss, ...] = ()  # from a run that was stopped
@@ -140,8 +151,7 @@ Probe = (
     | ScoreCut
     | PrepareAnswer
     | ScoreUntold
-    | Judge
-    | ExplainReply
-    | FindCause
+    | FindVerdict
+    | RankBlocks
     | Attend
 )

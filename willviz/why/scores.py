@@ -18,6 +18,7 @@ from willviz.engine.interface import MOST_SCORED, Engine
 from willviz.engine.sampling import Logits
 from willviz.why.copies import Blocks
 from willviz.why.findings import Score, TokenProbability
+from willviz.why.keys import prompt_id
 
 # No space follows these, unless the stem has one.
 _JOINS = re.compile(r"(?:[(\[{“‘«$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\w-)$")
@@ -61,7 +62,8 @@ def joined(stem: str, fact: str) -> str:
     """The stem and the fact as a writer would put them together."""
     bare = stem.rstrip(" ")
     opened = bare.endswith(('"', "'")) and not bare[-2:-1].strip()
-    return bare + " " * bool(bare and (bare != stem or not (opened or _JOINS.search(bare)))) + fact
+    spaced = bare and (bare != stem or not (opened or _JOINS.search(bare)))
+    return f"{bare} {fact}" if spaced else bare + fact
 
 
 def score(engine: Engine, prompt: Prompt, stem: str, fact: str) -> Score:
@@ -72,7 +74,9 @@ def score(engine: Engine, prompt: Prompt, stem: str, fact: str) -> Score:
     whole = encode(joined(stem, fact))
     lead = shared_start(whole[:-1], encode(stem.rstrip(" ")) if stem.strip() else [])
     before = (*prompt.ids, *opening, *whole[:lead])
-    return Score(tuple(probabilities_along(engine, before, whole[lead:])))
+    return Score.of(
+        fact, stem, prompt_id(prompt), probabilities_along(engine, before, whole[lead:])
+    )
 
 
 def prompt_of(engine: Engine, blocks: Blocks, settings: Settings) -> Prompt:

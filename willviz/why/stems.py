@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from willviz.engine.interface import Engine
 from willviz.why import counterfactuals, facts
@@ -23,7 +24,7 @@ def stem_for(engine: Engine, case: Case, replies: Iterable[str]) -> Stem:
         best = max(found, key=lambda stem: bool(stem.text))
         return best if best.text or not case.literal else _as_told(case)
     if not case.copies:
-        return _before_an_invention(replies)
+        return _before_an_invention(fact, replies)
     prompt = (counterfactuals.repeated if case.present else counterfactuals.restored)(engine, case)
     answer = counterfactuals.short_reply(engine, case, prompt)
     stem = lead_up(answer, fact, "restored", case.find)
@@ -34,7 +35,7 @@ def stem_for(engine: Engine, case: Case, replies: Iterable[str]) -> Stem:
     prompt = counterfactuals.bare(engine, case, case.told_sentence)
     answer = counterfactuals.short_reply(engine, case, prompt)
     return lead_up(answer, fact, "restored", case.find) or _best_start(
-        answer, lambda start: score(engine, prompt, start, fact).p
+        fact, answer, lambda start: score(engine, prompt, start, fact).p
     )
 
 
@@ -47,24 +48,24 @@ def lead_up(text: str, fact: str, source: StemSource, find: Finder = mentions) -
     begin = 0 if start <= _WHOLE else facts.sentence_around(text, start, stop)[0]
     lead, written = text[max(begin, start - LONGEST) : start], text[start:stop]
     lead = lead.rstrip(" ") if joined(lead.rstrip(" "), "") == lead else lead
-    return Stem(lead, source, "" if mentions(written, fact) else written)
+    return Stem(fact, lead, source, "" if mentions(written, fact) else written)
 
 
-def _best_start(answer: str, probability: Callable[[str], float]) -> Stem:
+def _best_start(fact: str, answer: str, probability: Callable[[str], float]) -> Stem:
     """The start of an answer that lacks the fact, after which the fact is likeliest."""
     answer = answer.strip()
     starts = [answer[: found.start()] for found in _BREAK.finditer(answer)][:_MOST_BREAKS]
     best = max(["", *starts], key=probability)
-    return Stem(best, "restored" if best else "none")
+    return Stem(fact, best, "restored" if best else "none")
 
 
 def _as_told(case: Case) -> Stem:
     text = facts.turned_around(case.told.text, case.fact) if case.copies else ""
-    return Stem(text, "told" if text else "none")
+    return Stem(case.fact, text, "told" if text else "none")
 
 
-def _before_an_invention(replies: list[str]) -> Stem:
+def _before_an_invention(fact: str, replies: list[str]) -> Stem:
     """A fact that was never told belongs where the reply made something up."""
     invented = ((reply, word) for reply in replies for word in facts.candidates(reply[:_WHOLE]))
     stems = (lead_up(reply, word, "answer") for reply, word in invented)
-    return next(filter(None, stems), Stem("", "none"))
+    return next((replace(stem, fact=fact) for stem in stems if stem), Stem(fact, "", "none"))

@@ -10,7 +10,7 @@ from willviz.core.reasoning import without_reasoning
 from willviz.why import copies
 from willviz.why.facts import sentences
 from willviz.why.forms import forms
-from willviz.why.probes import ExplainReply
+from willviz.why.probes import FindVerdict
 
 Stack = Mapping[Source, Block]
 
@@ -28,7 +28,7 @@ class Suspects(NamedTuple):
     question: str
 
 
-def find_suspects(probe: ExplainReply) -> Suspects:
+def find_suspects(probe: FindVerdict) -> Suspects:
     history, prompt = probe.history, probe.call.prompt
     blocks = dict(copies.blocks_of(prompt))
     *earlier, last = copies.exchanges(history) or [range(0)]

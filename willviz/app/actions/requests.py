@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from willviz.app.state import Cursor, Notice, PendingTurn, State
 from willviz.app.view.resolve import resolve
-from willviz.app.why_state import reply_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Cause
 from willviz.core.conversation.chat import Chat
@@ -115,7 +114,7 @@ def keep_reply(
         state = replace(state, why=replace(state.why, from_a_note=False))  # it has now been sent
     going_on = replace(pending, chat=chat, call=None) if result else None
     if state.awaits_explanation and not going_on:
-        state = replace(state, why=replace(state.why, explaining=reply_key(call)))
+        state = state.asking_why(pending.chat.history, call.block, call)
     return replace(state, pending=going_on, chat=chat, beside=pending.beside)
 
 

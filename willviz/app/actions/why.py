@@ -1,4 +1,4 @@
-"""Actions that ask why: watching a fact, the verdict, the causes of a reply, and attention."""
+"""Actions that ask why: watching a fact, the verdict, the ranking of blocks, and attention."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,14 +8,14 @@ from willviz.app.actions.conversation import Regenerate
 from willviz.app.actions.navigation import GoToTurn
 from willviz.app.state import Cursor, State
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.explained import explanation_at
 from willviz.app.view.resolve import resolve
-from willviz.app.why_state import answer_key, question_key, reply_key
+from willviz.app.why_state import WhyRequest, question_key
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
 from willviz.privacy.unsent import is_only_in_an_unsent_note
 from willviz.why import facts
-from willviz.why.findings import Explanation
+from willviz.why.keys import ranking_key
+from willviz.why.probes import RankBlocks
 
 
 def _with_why(state: State, **changes: Any) -> State:
@@ -57,11 +57,12 @@ class Watch:
 
     fact: str
     stem: str | None = None
+    literal: bool = False
 
     def apply(self, state: State) -> State:
         if not self.fact.strip():
-            explaining = "" if state.why.about_fact else state.why.explaining
-            return _with_why(state, fact="", stem=None, explaining=explaining)
+            verdict = None if state.why.about_fact else state.why.verdict
+            return _with_why(state, fact="", stem=None, verdict=verdict)
         try:
             texts = [*(b.text for b in state.chat.history), *(n.text for n in state.notes)]
             fact = facts.as_spelt(facts.checked(encodable(self.fact)), texts)
@@ -70,20 +71,23 @@ class Watch:
         stem = None if self.stem is None else encodable(self.stem)[-facts.LONGEST :]
         if state.cursor.ahead and not state.draft:  # only a sent question can be measured
             state = replace(state, cursor=Cursor())
-        state = _with_why(state, from_a_note=_only_in_a_note(fact, state))
-        return _with_why(state, fact=fact, stem=stem, paused=False, guessed_for="", literal=False)
+        state = _with_why(state, from_a_note=_only_in_a_note(fact, state), literal=self.literal)
+        state = _with_why(state, fact=fact, stem=stem, paused=False, guessed_for="")
+        if state.why.about_fact and (asked := state.why.verdict):
+            return state.asking_why(asked.history, asked.reply, asked.call, about_fact=True)
+        return state
 
 
 def watch_proof(state: State) -> State:
     """Starts the curve of the word that depends most on the cause of the reply in view."""
     display = resolve(state).of_chat
-    found = explanation_at(display)
-    if not (isinstance(found, Explanation) and found.complete and found.proof):
+    found = display.verdict
+    if not (found and found.complete and found.causes and found.sent):
         return state
     keys = (question_key(display.fitter, model) for model in (state.counted_by, None))
     question, guessed_for = keys
     from_a_note = not state.notes_are_planted and found.used_an_unsent_note
-    return replace(state, why=state.why.watching(found.proof, question, guessed_for, from_a_note))
+    return replace(state, why=state.why.watching(found.sent, question, guessed_for, from_a_note))
 
 
 def _at_reply(state: State, turn: int | None = None) -> State:
@@ -99,16 +103,16 @@ class Explain:
     turn: int | None = None  # None is the turn in view
 
     def apply(self, state: State) -> State:
-        state = _with_why(_at_reply(state, self.turn), about_fact=False, awaited=None)
+        state = _with_why(_at_reply(state, self.turn), awaited=None)
         display = resolve(state).of_chat
         if state.why.guessed_for not in ("", question_key(display.fitter, None)):
             state = _with_why(state, fact="", guessed_for="")  # it was a word of another reply
         answer = display.answer
         if state.pending and (answer is None or answer.node is None):
-            return _with_why(state, awaited=state.pending.request)
+            return _with_why(state, verdict=None, awaited=state.pending.request)
         if answer is None:
             return state.with_notice("There is no reply to explain yet.", False)
-        return watch_proof(_with_why(state, explaining=answer_key(answer.block, answer.call)))
+        return watch_proof(state.asking_why(display.history, answer.block, answer.call))
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,7 @@ class AskHere:
 
     def apply(self, state: State) -> State:
         state = Regenerate().apply(state)
-        return _with_why(state, awaited=state.pending and state.pending.request, about_fact=False)
+        return _with_why(state, awaited=state.pending and state.pending.request)
 
 
 @dataclass(frozen=True)
@@ -142,8 +146,8 @@ class ExplainFact:
             state = _with_why(state, stem=None, guessed_for=question_key(display.fitter, None))
         # A recording holds only the verdicts that its lesson asked for, which are literal.
         literal = self.literal or display.call.model.recorded
-        key = reply_key(display.call)
-        return _with_why(state, fact=fact, explaining=key, about_fact=True, literal=literal)
+        state = _with_why(state, fact=fact, literal=literal)
+        return state.asking_why(display.history, display.call.block, display.call, about_fact=True)
 
 
 @dataclass(frozen=True)
@@ -153,11 +157,11 @@ class CloseVerdict:
     def apply(self, state: State) -> State:
         if state.why.guessed_for and not state.why.about_fact:
             state = _with_why(state, fact="", guessed_for="")
-        return _with_why(state, explaining="", awaited=None)
+        return _with_why(state, verdict=None, awaited=None)
 
 
 @dataclass(frozen=True)
-class FindCauses:
+class RankEveryBlock:
     """Starts or resumes an ablation: each block is removed to see its effect on the reply."""
 
     def apply(self, state: State) -> State:
@@ -165,9 +169,11 @@ class FindCauses:
         display = resolve(state).of_chat
         if (problem := _cannot_measure(display)) or display.call is None:
             return state.with_notice(problem)
-        return _with_why(
-            state, finding_causes=reply_key(display.call), causes_stopped=False, attending=False
+        history, call = display.history, display.call
+        request = WhyRequest(
+            history, call.block, call, RankBlocks(history, call), ranking_key(call)
         )
+        return _with_why(state, ranking=request, ranking_stopped=False, attending=False)
 
 
 @dataclass(frozen=True)
@@ -175,8 +181,8 @@ class ShowAttention:
     on: bool
 
     def apply(self, state: State) -> State:
-        causes = "" if self.on else state.why.finding_causes
-        return _with_why(state, attending=self.on, finding_causes=causes)
+        ranking = None if self.on else state.why.ranking
+        return _with_why(state, attending=self.on, ranking=ranking)
 
 
 @dataclass(frozen=True)
@@ -190,8 +196,8 @@ class SetWhy:
         return _with_why(state, **{self.name: self.value})
 
 
-StopCauses = partial(SetWhy, "causes_stopped", True)
-CloseCauses = partial(SetWhy, "finding_causes", "")
+StopRanking = partial(SetWhy, "ranking_stopped", True)
+CloseRanking = partial(SetWhy, "ranking", None)
 PauseCurve = partial(SetWhy, "paused")
 SuspendProbes = partial(SetWhy, "suspended")
 ChooseHead = partial(SetWhy, "head")

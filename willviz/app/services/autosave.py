@@ -23,7 +23,7 @@ from willviz.core.settings import Settings
 from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
 from willviz.privacy.unsent import storable
-from willviz.why.findings import Explanation, Verdict, is_whole
+from willviz.why.findings import Verdict, is_whole
 
 if TYPE_CHECKING:
     from willviz.storage.preferences import Preferences
@@ -46,7 +46,7 @@ def _measured(document: Document) -> tuple[object, ...]:
 def _verdicts(document: Document) -> set[str]:
     """Each is worth a save of its own, which a single point of a curve isn't."""
     found = document.findings.items()
-    return {key for key, f in found if isinstance(f, Verdict | Explanation) and is_whole(f)}
+    return {key for key, f in found if isinstance(f, Verdict) and is_whole(f)}
 
 
 def blank_document() -> Document:

@@ -3,12 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import accumulate, chain
+from typing import TypeVar
 
 from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
+from willviz.app.why_state import WhyRequest
 from willviz.core.blocks import Block
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.model import ModelInfo
@@ -19,6 +22,10 @@ from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.why.facts import token_mentions
+from willviz.why.findings import Verdict
+from willviz.why.probes import FindVerdict, RankBlocks
+
+P = TypeVar("P")
 
 _LONG_RUN = 500  # blocks, which are quicker to handle by their two ends
 
@@ -32,7 +39,7 @@ class Answer:
     call: Call | None  # None for a reply that this app's model didn't write
 
 
-@lru_cache(maxsize=1)
+@cached_on_first
 def _offsets(chat: Chat, token_counts: TokenCounts) -> list[int]:
     """The tokens in the history before each block, and then in all of it."""
     parts = map(token_counts.parts.get, chat.history)
@@ -67,6 +74,25 @@ class DisplayState:
         """The call in view, or None if another model made it, since its token ids would differ."""
         call, model = self.call, self.state.counted_by
         return call if call and model and call.model.fingerprint == model.fingerprint else None
+
+    def _in_view(self, request: WhyRequest[P] | None) -> WhyRequest[P] | None:
+        answer = self.answer
+        is_about = request and answer and request.is_about(self.history, answer.block, answer.call)
+        return request if is_about else None
+
+    @cached_property
+    def verdict_request(self) -> WhyRequest[FindVerdict] | None:
+        return self._in_view(self.state.why.verdict)
+
+    @cached_property
+    def ranking_request(self) -> WhyRequest[RankBlocks] | None:
+        return self._in_view(self.state.why.ranking) if self.own_call else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """All that is known of it, if the user has asked why about the reply in view."""
+        request = self.verdict_request
+        return self.state.why.found(request.key, Verdict) if request else None
 
     @property
     def exchange(self) -> Turn | None:

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.explained import is_asked
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.settings import Settings
@@ -113,7 +112,7 @@ def _missed(display: DisplayState) -> Hint | None:
 
 def _after_the_answer(display: DisplayState) -> Hint | None:
     call, told = _newest_answer(display), fact_in_question(display)
-    if call is None or is_asked(display):
+    if call is None or display.verdict_request:
         return None
     if told and _is_sent(display, told.fact) and forms(call.reply, told.fact):
         further = "further " * bool(display.dropped)

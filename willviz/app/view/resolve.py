@@ -6,7 +6,7 @@ from functools import lru_cache
 from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.view.recorded import shows_log
-from willviz.app.why_state import prepared_key, question_key
+from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, Turn
@@ -17,6 +17,7 @@ from willviz.core.prompt.source import SUMMARY, TEMPLATE, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.why.findings import Point, Prepared
+from willviz.why.keys import prepared_key
 
 _LONG = 300  # blocks
 
@@ -105,7 +106,7 @@ def measured_answer(
     if settings.cache != "reuse":  # the user wants to see that mode at work
         found = None
     if found is None and why.fact and not start:
-        found = why.point(question, prompt, settings)
+        found = why.found(why.point_key(question, prompt, settings), Point)
     call = found.call if found else None
     return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 

@@ -1,53 +1,24 @@
 """The recall curve: the watched fact's probability under every budget, one point a prompt."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import same_blocks
-from willviz.app.why_state import WhyState, prompt_key, question_key
+from willviz.app.why_state import WhyState, question_key
 from willviz.core.blocks import Block
+from willviz.core.caching import cached_on_first
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
 from willviz.why.facts import mentions
-from willviz.why.findings import Failed, Point, Score, Stem
+from willviz.why.findings import Failed, Point, Score, Stem, Verdict
+from willviz.why.keys import untold_key
+from willviz.why.spans import BudgetSpan, spans_of
 
 _ENOUGH_TO_TIME = 64  # tokens; fewer are read at another pace
 
 
-class Span(NamedTuple):
-    """The budgets, from `low` to `high`, that all give one prompt."""
-
-    low: int
-    high: int
-    prompt: Prompt
-    key: str
-
-
-@lru_cache(maxsize=2)
-def spans_of(fitter: PromptFitter, ceiling: int) -> tuple[Span, ...]:
-    @cache
-    def at(budget: int) -> tuple[Prompt, object]:
-        prompt, refusal = fitter.at(budget)
-        return prompt, None if refusal else (tuple(prompt.parts), prompt.covers)
-
-    def changes(low: int, high: int) -> list[int]:
-        if at(low)[1] == at(high)[1]:
-            return []
-        middle = (low + high) // 2
-        return [high] if middle == low else changes(low, middle) + changes(middle, high)
-
-    floor = fitter.needs(1)
-    lows = [floor, *changes(floor, ceiling)] if floor <= ceiling else []
-    return tuple(
-        Span(low, stop - 1, at(low)[0], prompt_key(at(low)[0]))
-        for low, stop in zip(lows, [*lows[1:], ceiling + 1], strict=False)
-        if at(low)[1]
-    )
-
-
-@lru_cache(maxsize=2)
+@cached_on_first
 def _copies_sent(fitter: PromptFitter, ceiling: int, fact: str) -> tuple[int, ...]:
     @cache
     def holds(text: str) -> bool:
@@ -57,19 +28,28 @@ def _copies_sent(fitter: PromptFitter, ceiling: int, fact: str) -> tuple[int, ..
     return tuple(sum(holds(part.block.text) for _, part in prompt.stack) for prompt in prompts)
 
 
-def as_in_view(score: Score, display: DisplayState, stem: Stem | None) -> Score:
+def _as_in_view(score: Score, display: DisplayState) -> Score:
     """Makes a score agree with the reply in view, which is newer after Regenerate."""
     call = display.own_call
-    return (
-        score.agreeing_with(call, stem.text) if stem and call and not call.model.recorded else score
-    )
+    return score.agreeing_with(call) if call and not call.model.recorded else score
+
+
+def as_on_show(verdict: Verdict, display: DisplayState) -> Verdict:
+    """Two readings of a prompt round differently, so a figure that is on show elsewhere is used."""
+    curve = curve_at(display)
+    drawn = [*(point.score for point in curve.points if point), curve.here] if curve else []
+    on_show = {score.quantity: score for score in drawn if score}
+    sent = verdict.sent and _as_in_view(verdict.sent, display)
+    tried = (sent, verdict.removed, verdict.restored)
+    sent, removed, restored = (score and on_show.get(score.quantity, score) for score in tried)
+    return replace(verdict, sent=sent, removed=removed, restored=restored)
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
     display: DisplayState
     question: str
-    spans: tuple[Span, ...]
+    spans: tuple[BudgetSpan, ...]
 
     @property
     def why(self) -> WhyState:
@@ -84,12 +64,12 @@ class Curve:
         """For each span, how many of its blocks hold the fact."""
         return _copies_sent(self.display.fitter, self.display.state.runnable, self.why.fact)
 
-    def _key(self, prompt: str) -> str:
+    def _key(self, prompt: Prompt) -> str:
         return self.why.point_key(self.question, prompt, self.display.state.settings)
 
     @cached_property
     def keys(self) -> list[str]:
-        return [self._key(span.key) for span in self.spans]
+        return [self._key(span.prompt) for span in self.spans]
 
     @cached_property
     def points(self) -> list[Point | None]:
@@ -116,16 +96,17 @@ class Curve:
         tried = point and point.call and display.call and point.call.prompt is display.call.prompt
         if at is not None and (tried or not display.own_call):
             return self.keys[at]
-        return self._key(prompt_key(display.prompt))
+        return self._key(display.prompt)
 
     @property
     def here(self) -> Score | None:
         point = self.why.found(self.here_key, Point)
-        return as_in_view(point.score, self.display, self.stem) if point else None
+        return _as_in_view(point.score, self.display) if point else None
 
     @property
     def untold_key(self) -> str:
-        return self.why.key("untold", self.question, self.spans[-1].key)
+        stem, widest = self.stem, self.spans[-1].prompt
+        return self.why.marked(untold_key(self.question, stem, widest)) if stem else ""
 
     @property
     def untold(self) -> Score | None:
@@ -161,7 +142,7 @@ class Curve:
         return longest.seconds_a_token * sum(s.prompt.tokens for s, point in pairs if not point)
 
 
-@lru_cache(maxsize=2)
+@cached_on_first
 def _uncounted(fitter: PromptFitter, ceiling: int) -> tuple[Block, ...]:
     parts = (part for span in spans_of(fitter, ceiling) for _, part in span.prompt.stack[:-1])
     return tuple(dict.fromkeys(part.block for part in parts if not (part.ids or part.note)))
@@ -178,7 +159,7 @@ def uncounted(display: DisplayState) -> tuple[Block, ...]:
     return _uncounted(display.fitter, display.state.runnable) if _has_curve(display) else ()
 
 
-@lru_cache(maxsize=2)
+@cached_on_first
 def curve_at(display: DisplayState) -> Curve | None:
     """Returns None unless a fact is watched and a fully counted question is in view."""
     display, state = display.of_chat, display.state

@@ -1,15 +1,14 @@
 """One question under each budget at which something was measured: the stops of a page's slider."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
-from willviz.app.why.curve import curve_at, spans_of
+from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
-from willviz.app.why_state import answer_key
+from willviz.why.spans import spans_of
 
 
 class Cuts(NamedTuple):
@@ -58,11 +57,13 @@ def has_verdict(display: DisplayState) -> bool:
     return report_at(display).status == "done"
 
 
-def with_verdict(state: State) -> State:
-    """Puts the verdict on the reply in view on show, if the findings hold one."""
-    if (answer := resolve(state).of_chat.answer) is None:
+def with_verdict(state: State, look_up: Callable[[State], State] = lambda state: state) -> State:
+    """Puts the verdict on the reply in view on show, if the findings hold one after `look_up`."""
+    display, why = resolve(state).of_chat, state.why
+    if (answer := display.answer) is None:
         return state
-    asked = replace(state.why, explaining=answer_key(answer.block, answer.call))
-    kinds = (asked.about_fact, not asked.about_fact)
-    tries = (replace(state, why=replace(asked, about_fact=kind)) for kind in kinds)
-    return next((each for each in tries if has_verdict(resolve(each))), state)
+    for about_fact in (why.about_fact, not why.about_fact) if why.fact else (False,):
+        asked = look_up(state.asking_why(display.history, answer.block, answer.call, about_fact))
+        if has_verdict(resolve(asked)):
+            return asked
+    return state

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.scheduler import attention_key, causes_key
+from willviz.app.why.scheduler import attention_key
+from willviz.core.caching import cached_on_first
 from willviz.core.prompt.source import OPEN, Source
 from willviz.core.units import percent, times
-from willviz.why.findings import Attention, Causes
+from willviz.why.findings import Attention, Ranking
 
 _LEAST_SCALE = 1.0  # nats; tiny effects stay pale even when they are the largest
 
@@ -44,12 +44,13 @@ def attention_at(display: DisplayState) -> Attention | None:
     return display.state.why.found(attention_key(display), Attention)
 
 
-def causes_at(display: DisplayState) -> Causes | None:
+def ranking_at(display: DisplayState) -> Ranking | None:
     """A saved ranking that names blocks which the prompt doesn't have is ignored."""
     display = display.of_chat
-    causes, sent = display.state.why.found(causes_key(display), Causes), display.prompt.parts
-    fits = causes and all(source in sent for loss in causes.losses for source in loss.sources)
-    return causes if fits else None
+    request, sent = display.ranking_request, display.prompt.parts
+    ranking = display.state.why.found(request.key, Ranking) if request else None
+    fits = ranking and all(source in sent for loss in ranking.losses for source in loss.sources)
+    return ranking if fits else None
 
 
 def heat_map_at(display: DisplayState) -> HeatMap:
@@ -58,8 +59,8 @@ def heat_map_at(display: DisplayState) -> HeatMap:
     if attention := attention_at(display):
         starts = tuple(display.prompt.starts.items())
         return _by_attention(attention, starts, why.head, why.hide_first)
-    causes = None if display.main else causes_at(display)
-    return _by_causes(causes) if causes else PLAIN
+    ranking = None if display.main else ranking_at(display)
+    return _by_ranking(ranking) if ranking else PLAIN
 
 
 def effect(nats: float) -> str:
@@ -69,16 +70,16 @@ def effect(nats: float) -> str:
     return f"{times(abs(nats))} {'less' if nats > 0 else 'more'} likely"
 
 
-@lru_cache(maxsize=2)
-def _by_causes(causes: Causes) -> HeatMap:
-    scale = max([_LEAST_SCALE, *(loss.nats for loss in causes.losses)])
+@cached_on_first
+def _by_ranking(ranking: Ranking) -> HeatMap:
+    scale = max([_LEAST_SCALE, *(loss.nats for loss in ranking.losses)])
     return HeatMap(
-        {s: max(0, loss.nats) / scale for loss in causes.losses for s in loss.sources},
-        {loss.sources[0]: f"without it: {effect(loss.nats)}" for loss in causes.losses},
+        {s: max(0, loss.nats) / scale for loss in ranking.losses for s in loss.sources},
+        {loss.sources[0]: f"without it: {effect(loss.nats)}" for loss in ranking.losses},
     )
 
 
-@lru_cache(maxsize=2)
+@cached_on_first
 def _by_attention(
     attention: Attention,
     starts: tuple[tuple[Source, int], ...],

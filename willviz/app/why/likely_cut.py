@@ -8,13 +8,14 @@ from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question, typed_before
 from willviz.app.view.resolve import measured_answer, resolve
-from willviz.app.why_state import prepared_key, question_key
+from willviz.app.why_state import question_key
 from willviz.core.calls import Call
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.why import facts
 from willviz.why.forms import forms
+from willviz.why.keys import prepared_key
 from willviz.why.probes import PrepareAnswer
 from willviz.why.recall_questions import is_question
 from willviz.worker.protocol import Investigate

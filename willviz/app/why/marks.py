@@ -1,16 +1,14 @@
 """The words to mark in the chat and the stack: the watched fact, and what a reply rests on."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.explained import explanation_at
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call, whole_characters
 from willviz.core.prompt.source import OPEN, Source
 from willviz.why.facts import mentions
-from willviz.why.findings import Explanation
 from willviz.why.forms import forms
 
 
@@ -50,8 +48,8 @@ class Marks:
 
 
 def marks_at(display: DisplayState) -> Marks:
-    why, found = display.state.why, None if display.main else explanation_at(display)
-    if not (isinstance(found, Explanation) and found.causes and display.call):
+    why, found = display.state.why, display.verdict
+    if not (found and found.causes and display.call):
         return Marks(why.fact, any_form=not why.literal)
     quote, phrases = found.quote, _phrases(display.call, found.dependent)
     cause, sentence = (quote.source, quote.text.strip()) if quote else (found.because[0], "")
@@ -60,7 +58,7 @@ def marks_at(display: DisplayState) -> Marks:
     return Marks(why.fact, cause, sentence, steps, phrases, not why.literal, rivals)
 
 
-@lru_cache(maxsize=2)
+@cached_on_first
 def _phrases(call: Call, steps: tuple[int, ...]) -> tuple[tuple[str, str], ...]:
     texts = whole_characters([step.chosen.piece for step in call.steps])
     reply, before, phrases = call.reply, "", []

@@ -1,25 +1,21 @@
 """Finds the questions of a saved chat that were asked under other budgets, or have a verdict."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from willviz.app.actions.navigation import Drag, GoToTurn, Release
 from willviz.app.actions.options import OpenDocument
-from willviz.app.actions.why import guess_fact
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.app.why.cuts import Cuts, has_verdict, may_have_cuts, other_budgets, with_verdict
-from willviz.app.why_state import WhyState, question_key
+from willviz.app.why_state import question_key
 from willviz.core.calls import HIDDEN_TOKEN, Call
 from willviz.core.conversation.document import Document, Watched
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import notes_offered
-from willviz.why.findings import Explanation, Verdict
+from willviz.why.findings import Point, Stem, Verdict
 from willviz.worker.protocol import Setup
-
-_MOST_WORDS = 300  # of what the user typed, tried as the watched fact
 
 
 def measured_cuts(document: Document, notes: tuple[Note, ...]) -> dict[Call, Cuts]:
@@ -57,30 +53,22 @@ def _hides_notes(call: Call) -> bool:
     return any(HIDDEN_TOKEN in part.pieces for _, part in call.prompt.stack)
 
 
-def _watching(state: State, seen: Watched | None) -> State:
-    """A chat keeps only the fact that was watched last, so each likely one is tried."""
-    question = question_key(resolve(state).fitter, state.counted_by)
-    for why in _likely_watches(state, seen) if state.why.findings else ():
-        if why.fact and why.stem_of(question):
-            curve = curve_at(resolve(watching := replace(state, why=why)))
-            if curve and any(curve.points):
-                return watching
+def _watching(state: State, last: Watched | None) -> State:
+    """Watches a fact that has a curve for the question in view: the chat's last, or the newest."""
+    for watched in filter(None, [last, *_watched_before(state)]):
+        watching = replace(state, why=replace(state.why, **asdict(watched)))
+        if (curve := curve_at(resolve(watching))) and any(curve.points):
+            return watching
     return state
 
 
-def _likely_watches(state: State, seen: Watched | None) -> Iterator[WhyState]:
-    why, display = state.why, resolve(state)
-    if seen:
-        yield replace(why, **asdict(seen))
-    for finding in reversed([*why.findings.values()]):
-        if isinstance(finding, Verdict):
-            stem = finding.stem.text if finding.stem.source == "given" else None
-            yield replace(why, fact=finding.fact, stem=stem, about_fact=True)
-        elif isinstance(finding, Explanation) and finding.proof:
-            yield replace(
-                why, fact=finding.proof.word, guessed_for=question_key(display.fitter, None)
-            )
-    yield replace(why, fact=guess_fact(display))
-    typed = " ".join(block.text for block in display.history if block.origin == "typed")
-    for word in list(dict.fromkeys(re.findall(r"\w+", typed)))[:_MOST_WORDS]:
-        yield replace(why, fact=word)
+def _watched_before(state: State) -> Iterator[Watched]:
+    fitter, findings = resolve(state).fitter, state.why.findings
+    question, guessed_for = (question_key(fitter, model) for model in (state.counted_by, None))
+    own = [finding for key, finding in reversed([*findings.items()]) if question in key]
+    verdicts = (each for each in findings.values() if isinstance(each, Verdict))
+    guessed = {verdict.sent.word for verdict in verdicts if verdict.sent and not verdict.fact}
+    for fact in (stem.fact for stem in own if isinstance(stem, Stem)):
+        yield Watched(fact, guessed_for=guessed_for if fact in guessed else "")
+    scores = (point.score for point in own if isinstance(point, Point))
+    yield from dict.fromkeys(Watched(score.word, score.stem) for score in scores)

@@ -16,11 +16,11 @@ from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
 from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
+from willviz.core.prompt.source_names import read
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.settings import ClientRules, Sampling, Settings
-from willviz.formats.chatfile import edits, findings, schema
+from willviz.formats.chatfile import edits, findings, schema, version_2
 from willviz.formats.signature import MARK
-from willviz.formats.sources import read
 from willviz.storage.text import decode as decode_text
 from willviz.why.findings import Kept, Point
 
@@ -40,6 +40,8 @@ def decode(data: bytes, name: str) -> Document:
             )
         file = schema.File.model_validate_json(text)
         document = _document(file)
+        if version and int(version[1]) < 3:
+            document = version_2.migrated(document)
         respelt = file.checksum not in (None, edits.checksum([m.pieces for m in file.models]))
         edited = file.edited or respelt or edits.text_differs_from_ids(document)
         return replace(document, edited=edited)
@@ -83,7 +85,7 @@ def _document(file: schema.File) -> Document:
         token_counts = TokenCounts(tables.frame(saved)).including(map(tables.part, saved.parts))
         model = tables.model(saved.model)
     settings = tables.settings(file.settings)
-    found = findings.marking_unsent_notes({f.key: _finding(f, tables) for f in file.findings})
+    found = {saved.key: _finding(saved, tables) for saved in file.findings}
     log = _log(file.log, tables) if file.log else None
     watched = Watched(**vars(file.watched)) if file.watched else None
     return Document(

@@ -17,12 +17,12 @@ from willviz.core.model import ModelInfo
 from willviz.core.pacing import give_way
 from willviz.core.prompt.extras import recalled_extra
 from willviz.core.prompt.prompt import Extra, Part
+from willviz.core.prompt.source_names import spell
 from willviz.core.prompt.token_counts import Frame
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 from willviz.formats.chatfile import findings, schema
 from willviz.formats.chatfile.edits import checksum
-from willviz.formats.sources import spell
 from willviz.privacy.unsent import storable
 from willviz.why.findings import Kept, Point
 
@@ -43,18 +43,17 @@ def encode(document: Document) -> bytes:
     tables, chat = Tables(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
     found = [tables.finding(key, each) for key, each in storable(document).items()]
+    settings, token_counts = tables.settings(document.settings), tables.token_counts(document)
     top = {
         "format": schema.FORMAT,
-        "version": schema.VERSION if found or document.log else 1,
+        "version": _version(document, bool(found), tables),
         "title": document.title,
         **({"draft": document.draft} if document.draft else {}),
         **({"edited": True} if document.edited else {}),
         "head": None if chat.head == ROOT else chat.head,
-        "settings": tables.settings(document.settings),
-        "ruler": tables.token_counts(document),
+        "settings": settings,
+        "ruler": token_counts,
     }
-    if any(model.shape and model.shape.key_type != "F16" for model in tables.models):
-        top["version"] = schema.VERSION  # version 1 would get the cache's size wrong
     if document.watched:
         top["watched"] = _record(schema.Watched, document.watched)
     if log := document.log:
@@ -62,6 +61,14 @@ def encode(document: Document) -> bytes:
         top["log"] = _record(schema.Log, log, blocks=[*map(tables.block, log.blocks)], edits=edits)
     top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
     return tables.file(top, nodes=nodes, **({"findings": found} if found else {}))
+
+
+def _version(document: Document, has_findings: bool, tables: "Tables") -> int:
+    """The oldest that holds the chat, so that as many releases as possible can open it."""
+    if has_findings or (document.watched and document.watched.guessed_for):
+        return schema.VERSION
+    eight_bit = any(model.shape and model.shape.key_type != "F16" for model in tables.models)
+    return 2 if document.log or eight_bit else 1
 
 
 def _index(table: dict[T, int], item: T) -> int:

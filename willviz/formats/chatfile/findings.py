@@ -1,127 +1,139 @@
 """Writes and reads the findings of “Why?”, for saved chats and for recordings."""
 
-from collections.abc import Mapping
 from typing import Any
 
+from willviz.core.prompt.source_names import read, spell
 from willviz.formats.chatfile import schema
-from willviz.formats.sources import read, spell
 from willviz.why import findings as f
 
 
-def marking_unsent_notes(findings: Mapping[str, f.Kept]) -> dict[str, f.Kept]:
-    """An older file can hold an explanation that drew on an unsent note, and its curve."""
-    found = (each for each in findings.values() if isinstance(each, f.Explanation))
-    proofs = [each.proof for each in found if each.proof and each.used_an_unsent_note]
-
-    def follows_one(finding: f.Kept) -> bool:
-        match finding:
-            case f.Stem(text):
-                return any(text == proof.stem.rstrip(" ") for proof in proofs)
-            case f.Point(score):
-                return any(score.text.strip() == proof.word.strip() for proof in proofs)
-        return False
-
-    return {
-        f.FROM_A_NOTE + key if follows_one(each) else key: each for key, each in findings.items()
-    }
-
-
-def _tokens(score: f.Score) -> list[object]:
+def _tokens(score: f.Score | None) -> list[object] | None:
+    if score is None:
+        return None
     return [(t.id, t.piece.decode("latin-1"), t.p, t.rank) for t in score.tokens]
 
 
 def encode(finding: f.Kept) -> dict[str, Any]:
     """A point's call is left to `Tables`, which holds what it refers to."""
     match finding:
-        case f.Stem(text, source, form):
-            return {"kind": "stem", "text": text, "source": source, "form": form}
+        case f.Stem(fact, text, source, form):
+            return {"kind": "stem", "fact": fact, "text": text, "source": source, "form": form}
         case f.Point(score):
+            named = {"word": score.word, "stem": score.stem, "prompt": score.prompt}
             due = {"answer_due": True} if finding.answer_due else {}
-            return {"kind": "point", "score": _tokens(score), **due, "call": None}
-        case f.Causes(losses):
+            return {"kind": "point", **named, "score": _tokens(score), **due, "call": None}
+        case f.Ranking(losses):
             pairs = [([*map(spell, loss.sources)], loss.nats) for loss in losses]
             return {"kind": "blame", "losses": pairs}
-        case f.Explanation(quote=quote, proof=proof):
-            return {
-                "kind": "explanation",
-                "outcome": finding.outcome,
-                "reply": finding.reply,
-                "causes": [([*map(spell, c.sources)], c.nats, c.fate) for c in finding.causes],
-                "dependent": finding.dependent,
-                "quote": quote and (spell(quote.source), quote.start, quote.stop, quote.text),
-                "other_reply": finding.other_reply,
-                "changed": [*map(spell, finding.changed)],
-                "proof": proof and (proof.word, proof.stem, proof.sent, proof.changed),
-                "untried": finding.untried,
-            }
-        case f.Verdict(correction=later):
-            return {
-                "kind": "verdict",
-                "outcome": finding.outcome,
-                "fact": finding.fact,
-                "stem": (finding.stem.text, finding.stem.source),
-                "form": finding.stem.form,
-                "reply": finding.reply,
-                "copies": [(spell(copy.source), copy.fate, copy.echo) for copy in finding.copies],
-                "sent": _tokens(finding.sent),
-                "restored": _tokens(finding.restored),
-                "removed": _tokens(finding.removed),
-                "repeated": _tokens(finding.repeated) if finding.repeated else None,
-                "other_reply": finding.other_reply,
-                "steered": finding.steered,
-                "cut_short": finding.cut_short,
-                "correction": later and (later.source, later.value, later.sent, later.sure),
-            }
+        case f.Verdict():
+            return _verdict(finding)
 
 
-def _score(saved: schema.Score) -> f.Score:
+def _verdict(verdict: f.Verdict) -> dict[str, Any]:
+    sent, removed, restored = verdict.sent, verdict.removed, verdict.restored
+    scores = {"sent": sent, "removed": removed, "restored": restored, "repeated": verdict.repeated}
+    shared = {
+        "outcome": verdict.outcome,
+        "reply": verdict.reply,
+        "other_reply": verdict.other_reply,
+        "prompts": {name: each.prompt for name, each in scores.items() if each and each.prompt},
+    }
+    if stem := verdict.stem:
+        later = verdict.correction
+        return {
+            "kind": "verdict",
+            **shared,
+            "fact": verdict.fact,
+            "stem": (stem.text, stem.source),
+            "form": stem.form,
+            "copies": [(spell(copy.source), copy.fate, copy.echo) for copy in verdict.copies],
+            **{name: _tokens(score) for name, score in scores.items()},
+            "steered": verdict.steered,
+            "cut_short": verdict.cut_short,
+            "correction": later and (later.source, later.value, later.sent, later.sure),
+        }
+    quote, changed = verdict.quote, removed or restored
+    return {
+        "kind": "explanation",
+        **shared,
+        "causes": [([*map(spell, c.sources)], c.nats, c.fate) for c in verdict.causes],
+        "dependent": verdict.dependent,
+        "quote": quote and (spell(quote.source), quote.start, quote.stop, quote.text),
+        "changed": [*map(spell, verdict.changed)],
+        "proof": sent and changed and (sent.word, sent.stem, sent.p, changed.p),
+        "untried": verdict.untried,
+    }
+
+
+def _score(word: str, stem: str, prompt: str, saved: schema.Score) -> f.Score:
     tokens = (f.TokenProbability(id, text.encode("latin-1"), p, n) for id, text, p, n in saved)
-    return f.Score(tuple(tokens))
+    return f.Score.of(word, stem, prompt, tokens)
 
 
 def decode(saved: schema.Finding) -> f.Kept:
     match saved:
         case schema.Stem():
-            return f.Stem(saved.text, saved.source, saved.form)
+            return f.Stem(saved.fact, saved.text, saved.source, saved.form)
         case schema.Point():
-            return f.Point(_score(saved.score), answer_due=saved.answer_due)
+            score = _score(saved.word, saved.stem, saved.prompt, saved.score)
+            return f.Point(score, answer_due=saved.answer_due)
         case schema.Blame():
             losses = tuple(f.Loss(tuple(map(read, each)), nats) for each, nats in saved.losses)
-            return f.Causes(losses, len(losses))
+            return f.Ranking(losses, len(losses))
         case schema.Explanation():
-            if bool(saved.causes) == (saved.outcome in ("independent", "unclear")):
-                raise ValueError("an explanation and its causes don't match")
-            return f.Explanation(
-                outcome=saved.outcome,
-                reply=saved.reply,
-                causes=tuple(f.Cause(tuple(map(read, s)), n, fate) for s, n, fate in saved.causes),
-                dependent=tuple(saved.dependent),
-                quote=f.Quote(read(saved.quote[0]), *saved.quote[1:]) if saved.quote else None,
-                other_reply=saved.other_reply,
-                changed=tuple(map(read, saved.changed)),
-                proof=f.Proof(*saved.proof) if saved.proof else None,
-                untried=saved.untried,
-            )
+            return _on_a_reply(saved)
         case schema.Verdict():
-            unsent = saved.outcome in ("cut", "not_sent", "lost_in_summary")
-            if (
-                not (saved.copies or saved.outcome == "never_said")
-                or (saved.outcome == "superseded" and not saved.correction)
-                or (unsent and any(fate == "sent" for _, fate, _ in saved.copies))
-            ):
-                raise ValueError("a verdict has no evidence")
-            return f.Verdict(
-                outcome=saved.outcome,
-                fact=saved.fact,
-                stem=f.Stem(*saved.stem, saved.form),
-                reply=saved.reply,
-                copies=tuple(f.Copy(read(s), fate, echo) for s, fate, echo in saved.copies),
-                sent=_score(saved.sent),
-                restored=_score(saved.restored),
-                removed=_score(saved.removed),
-                repeated=_score(saved.repeated) if saved.repeated else None,
-                other_reply=saved.other_reply,
-                steered=saved.steered,
-                cut_short=saved.cut_short,
-                correction=f.Correction(*saved.correction) if saved.correction else None,
-            )
+            return _on_a_fact(saved)
+
+
+def _on_a_reply(saved: schema.Explanation) -> f.Verdict:
+    if bool(saved.causes) == (saved.outcome in (f.Outcome.INDEPENDENT, f.Outcome.UNCLEAR)):
+        raise ValueError("an explanation and its causes don't match")
+    scores: dict[str, Any] = {}
+    if saved.proof:
+        word, stem, sent, changed = saved.proof
+        tried = {"sent": sent, "restored" if saved.outcome.is_missing else "removed": changed}
+        scores = {n: f.Score(word, stem, saved.prompts.get(n, ""), p) for n, p in tried.items()}
+    return f.Verdict(
+        saved.outcome,
+        saved.reply,
+        **scores,
+        other_reply=saved.other_reply,
+        causes=tuple(f.DecidingPart(tuple(map(read, s)), n, fate) for s, n, fate in saved.causes),
+        dependent=tuple(saved.dependent),
+        quote=f.Quote(read(saved.quote[0]), *saved.quote[1:]) if saved.quote else None,
+        changed=tuple(map(read, saved.changed)),
+        untried=saved.untried,
+    )
+
+
+def _on_a_fact(saved: schema.Verdict) -> f.Verdict:
+    outcome, present = saved.outcome, any(fate == "sent" for _, fate, _ in saved.copies)
+    if (
+        not (saved.fact and (saved.copies or outcome == f.Outcome.NEVER_SAID))
+        or outcome in (f.Outcome.RESTS_ON_CHAT, f.Outcome.INDEPENDENT)
+        or (outcome == f.Outcome.SUPERSEDED and not saved.correction)
+        or (outcome.is_missing and present)
+    ):
+        raise ValueError("a verdict has no evidence")
+    stem = f.Stem(saved.fact, *saved.stem, saved.form)
+
+    def score(name: str, tokens: schema.Score | None) -> f.Score | None:
+        return _score(stem.word, stem.text, saved.prompts.get(name, ""), tokens) if tokens else None
+
+    # Version 2 repeats `sent` for a change that wasn't tried.
+    return f.Verdict(
+        outcome,
+        saved.reply,
+        saved.fact,
+        sent=score("sent", saved.sent),
+        removed=score("removed", saved.removed) if present else None,
+        restored=score("restored", saved.restored) if saved.copies and not present else None,
+        repeated=score("repeated", saved.repeated),
+        other_reply=saved.other_reply,
+        stem=stem,
+        copies=tuple(f.Copy(read(s), fate, echo) for s, fate, echo in saved.copies),
+        steered=saved.steered,
+        cut_short=saved.cut_short,
+        correction=f.Correction(*saved.correction) if saved.correction else None,
+    )

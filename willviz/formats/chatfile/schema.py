@@ -1,13 +1,14 @@
-"""Versions 1 and 2 of the file, spelled out so that a change to the code can't alter them."""
+"""Versions 1 to 3 of the file, spelled out so that a change to the code can't alter them."""
 
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from willviz.formats import signature
+from willviz.why.findings import Outcome
 
 FORMAT = signature.FORMAT
-VERSION = 2  # it added findings, the log and the keys' type; a chat with none is version 1
+VERSION = 3  # its findings have other keys, and name what they measure
 
 T = TypeVar("T")
 # One problem is enough to name, and listing a million would take gigabytes.
@@ -179,7 +180,8 @@ class Ruler(Record):
 
 class Stem(Record):
     kind: Literal["stem"]
-    key: Key
+    key: Annotated[str, Field(pattern=f"^(stem {_HASH} )?{_HASH}$")]
+    fact: str = ""
     text: str
     source: StemSource
     form: str = ""
@@ -188,6 +190,9 @@ class Stem(Record):
 class Point(Record):
     kind: Literal["point"]
     key: Annotated[str, Field(pattern=f"^(point|untold) {_HASH} {_HASH}$")]
+    word: str = ""
+    stem: str = ""
+    prompt: str = ""
     score: Score
     answer_due: bool = False
     call: Call | None
@@ -196,38 +201,27 @@ class Point(Record):
 class Verdict(Record):
     kind: Literal["verdict"]
     key: Annotated[str, Field(pattern=f"^verdict {_HASH} {_HASH}$")]
-    outcome: Literal[
-        "recalled",
-        "cut",
-        "not_sent",
-        "lost_in_summary",
-        "present_unused",
-        "unlucky_sample",
-        "never_said",
-        "superseded",
-        "unclear",
-    ]
+    outcome: Outcome
     fact: str
     stem: tuple[str, StemSource]
     reply: str
     copies: Many[tuple[Source, Fate, bool]]  # the last says whether the model wrote it
     sent: Score
-    restored: Score
-    removed: Score
+    restored: Score | None
+    removed: Score | None
     repeated: Score | None
     other_reply: str | None
     steered: bool
     cut_short: bool
     form: str = ""
     correction: tuple[Count, str, bool, bool] | None = None  # its block, its value, sent, sure
+    prompts: dict[str, Key] = {}
 
 
 class Explanation(Record):
     kind: Literal["explanation"]
-    key: Annotated[str, Field(pattern=f"^why {_HASH} {_HASH} {_HASH}$")]
-    outcome: Literal[
-        "rests_on_chat", "cut", "not_sent", "lost_in_summary", "independent", "unclear"
-    ]
+    key: Annotated[str, Field(pattern=f"^(verdict|why {_HASH}) {_HASH} {_HASH}$")]
+    outcome: Outcome
     reply: str
     causes: Many[tuple[Sources, Nats, Fate]]
     dependent: Many[Count]
@@ -236,6 +230,7 @@ class Explanation(Record):
     changed: Many[Source]
     proof: tuple[Annotated[str, Field(min_length=1)], str, Share, Share] | None
     untried: Count
+    prompts: dict[str, Key] = {}
 
 
 class Blame(Record):

@@ -7,18 +7,16 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from willviz.app.state import State
-from willviz.app.view.explained import explanation_at
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, curve_at
-from willviz.app.why.remedies import turn_of
-from willviz.app.why.scheduler import verdict_key
 from willviz.core import units
 from willviz.core.calls import Call, Step, whole_characters
 from willviz.core.prompt.breakdown import Share
 from willviz.core.prompt.source import SYSTEM
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
-from willviz.why.findings import Explanation, Score, Verdict
+from willviz.why.findings import Score, Verdict
+from willviz.why.report import turn_of
 
 
 class Unmeasured(Exception):
@@ -174,25 +172,24 @@ class Reading:
 
     @property
     def verdict(self) -> str:
-        if (found := self._state.why.found(verdict_key(self._display), Verdict)) is None:
+        if not ((found := self._display.verdict) and found.complete and found.fact):
             raise Unmeasured("the reply in view hasn't been explained")
-        return found.outcome
+        return found.outcome.value
 
     @property
-    def _explanation(self) -> Explanation:
-        found = explanation_at(self._display)
-        if not (isinstance(found, Explanation) and found.complete):
+    def _verdict_on_the_reply(self) -> Verdict:
+        if not ((found := self._display.verdict) and found.complete) or found.fact:
             raise Unmeasured("nothing has asked why about the reply in view")
         return found
 
     @property
     def reply_verdict(self) -> str:
-        return self._explanation.outcome
+        return self._verdict_on_the_reply.outcome.value
 
     @property
     def cause_turn(self) -> int:
-        source = next(iter(self._explanation.because), None)
-        return turn_of(self._display, source) if isinstance(source, int) else 0
+        source = next(iter(self._verdict_on_the_reply.because), None)
+        return turn_of(self._display.history, source) if isinstance(source, int) else 0
 
     @property
     def message_block_tokens(self) -> int:

@@ -6,22 +6,20 @@ from functools import cached_property
 from typing import Literal
 
 from willviz.app.state import State
-from willviz.app.why_state import question_key, reply_key
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.extras import notes_offered
-from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import Section, section_of
 from willviz.lessons.maker.outline import Question, Written, outline
 from willviz.privacy.unsent import storable
 from willviz.privacy.veil import is_the_models
 from willviz.storage.models import catalog
 from willviz.why.facts import mentions
-from willviz.why.findings import Explanation, Kept, Point, Verdict, is_whole
+from willviz.why.findings import Kept, Point, Verdict, is_whole
+from willviz.why.keys import verdicts_on
 from willviz.worker.protocol import Setup
-from willviz.worker.replay.keys_v1 import digest
 
 MOST_TURNS = 100  # that aren't filler
 MOST_BYTES = 200_000  # of the chat's text
@@ -146,17 +144,17 @@ class Material:
         return self.with_notes or (said and not self.withholds_notes)
 
     @cached_property
-    def verdicts(self) -> dict[int, dict[Literal["why", "verdict"], Explanation | Verdict]]:
+    def verdicts(self) -> dict[int, dict[Literal["why", "verdict"], Verdict]]:
         """What the teacher asked about each reply. Of identical replies, the first has it."""
-        chat, counts = self.document.chat, self.document.token_counts
-        left = {k: f for k, f in self._storable.items() if isinstance(f, Explanation | Verdict)}
-        asked: dict[int, dict[Literal["why", "verdict"], Explanation | Verdict]] = {}
+        chat = self.document.chat
+        left = {k: f for k, f in self._storable.items() if isinstance(f, Verdict)}
+        asked: dict[int, dict[Literal["why", "verdict"], Verdict]] = {}
         for source, kept in enumerate(chat.path if left else ()):
             for node in chat.siblings(kept):
                 if call := chat.nodes[node].call:
-                    fitter = PromptFitter(chat.history[:source], call.settings, counts)
-                    for key in [key for key in left if _is_about(key, left[key], call, fitter)]:
-                        if isinstance(found := left.pop(key), Explanation):
+                    about = verdicts_on(chat.history[:source], call)
+                    for key in [key for key in left if key.startswith(about)]:
+                        if not (found := left.pop(key)).fact:
                             asked.setdefault(node, {})["why"] = found
                         elif self.may_name(found.fact):
                             asked.setdefault(node, {})["verdict"] = found
@@ -190,19 +188,11 @@ def material_in(state: State) -> Material:
     )
 
 
-def _is_about(key: str, found: Explanation | Verdict, call: Call, fitter: PromptFitter) -> bool:
-    """Reads a finding's key but for the part that names the notes, which a chat doesn't hold."""
-    if isinstance(found, Explanation):
-        return key.startswith(f"why {reply_key(call)} {question_key(fitter, None)} ")
-    asked = digest(question_key(fitter, call.model), found.stem.form or found.fact, found.stem.text)
-    return key.endswith(asked) and found.reply.strip() == call.reply.strip()
-
-
 def _cites_a_note(found: Kept) -> bool:
     match found:
         case Point(call=Call() as call):
             return bool(notes_offered(call.prompt))
-        case Explanation(quote=quote):
+        case Verdict(quote=quote):
             sources = (*found.because, *found.changed, *([quote.source] if quote else []))
             return any(section_of(source) == Section.NOTE for source in sources)
     return False

@@ -8,10 +8,8 @@ from typing import Literal
 from willviz.app.actions.navigation import Drag
 from willviz.app.actions.options import cache_for, ceiling_for
 from willviz.app.state import State
-from willviz.app.view.explained import explanation_at
 from willviz.app.view.resolve import resolve
 from willviz.app.why import scheduler
-from willviz.app.why.curve import spans_of
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
@@ -26,7 +24,8 @@ from willviz.lessons.player import acts
 from willviz.lessons.player.scenes import SETTINGS, Return, take_effect
 from willviz.lessons.player.script_runner import Script
 from willviz.lessons.rehearsal.check import Progress, Run
-from willviz.why.findings import Explanation, Verdict
+from willviz.why.findings import Verdict
+from willviz.why.spans import spans_of
 from willviz.worker.engine_start import Opener
 from willviz.worker.process import Deliver, Link
 from willviz.worker.protocol import Setup
@@ -250,16 +249,14 @@ class Retelling(Run):
         self._pair_up((*new, *answer.nodes), len(before.chat.nodes))
         self._note((node, ""), kind, do, before)
 
-    def _why(self, key: Key, kind: Kind, asked: Explanation | Verdict) -> Script:
+    def _why(self, key: Key, kind: Kind, asked: Verdict) -> Script:
         yield from self._close_why()
         before, do = self._state, [act("why")]
-        if isinstance(asked, Verdict):
+        if asked.stem:
             do = [_watch(asked.fact, asked.stem.text, curve=False), act("explain")]
         try:
             yield from self._do(*do)
-            display = resolve(self._state)
-            found = self._state.why.findings.get(scheduler.verdict_key(display))
-            if not isinstance(found := found or explanation_at(display), Verdict | Explanation):
+            if (found := resolve(self._state).verdict) is None:
                 raise Refusal("it couldn't be measured.")
             if kind == "verdict" and found.outcome != asked.outcome:
                 raise Refusal("a lesson looks only for a fact's very words, and finds otherwise.")
@@ -344,7 +341,7 @@ def _proved(moments: list[Moment]) -> tuple[str, str]:
     """The fact and stem whose curve the newest verdict began."""
     for moment in reversed(moments):
         if moment.fact:
-            found = explanation_at(resolve(moment.after))
-            proof = found.proof if isinstance(found, Explanation) else None
+            found = resolve(moment.after).verdict
+            proof = found.sent if found and not found.fact else None
             return moment.fact, proof.stem.rstrip(" ") if proof else moment.after.why.stem or ""
     return "", ""

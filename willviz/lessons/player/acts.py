@@ -29,8 +29,8 @@ class _Watch:
     curve: bool
 
     def apply(self, state: State) -> State:
-        state = why.Watch(self.fact, self.stem or None).apply(state)
-        return replace(state, why=replace(state.why, paused=not self.curve, literal=True))
+        state = why.Watch(self.fact, self.stem or None, literal=True).apply(state)
+        return replace(state, why=replace(state.why, paused=not self.curve))
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.lessons.format.lesson import Act, Lesson
+from willviz.core.request import TurnRequest
+from willviz.lessons.format.lesson import Lesson
 from willviz.storage import paths
 from willviz.storage.files import explained
 from willviz.storage.models import catalog
+from willviz.why.keys import digest
 from willviz.worker.protocol import Setup
-from willviz.worker.replay import keys_v1
-from willviz.worker.replay.keys_v1 import Printed, digest
+from willviz.worker.replay.keys import spell_request
 
 RECORDING = "rehearsal.recording"
 _MOST_KEPT = 5  # their cache states can take a gigabyte each
-_SERIES = "0.1.0"  # part of every folder's name, so changing it retires every rehearsal
 
 
 def _store() -> Path:
@@ -33,27 +33,30 @@ def delete_all() -> None:
             shutil.rmtree(each)
 
 
-def _acts(acts: tuple[Act, ...]) -> tuple[Printed, ...]:
-    return tuple(Printed({"$": "Act", "verb": act.verb, "value": act.value}) for act in acts)
-
-
 def folder(subject: Lesson | Document, setup: Setup) -> Path:
     """Rewording a lesson's texts keeps its rehearsal. Changing what it does, doesn't."""
     script: object
     if isinstance(subject, Lesson):
-        acts = [
-            (s.fresh, _acts(s.prepare), _acts(s.do), _acts(s.solution), s.record_cuts)
-            for s in subject.steps
-        ]
-        script = (acts, subject.defaults, subject.texts)
+        steps = []
+        for step in subject.steps:
+            scripts = (step.prepare, step.do, step.solution)
+            acts = (tuple((act.verb, act.value) for act in script) for script in scripts)
+            steps.append((step.fresh, *acts, step.record_cuts))
+        script = (steps, subject.defaults, subject.texts)
     else:
-        history = tuple(Printed(keys_v1.block(block)) for block in subject.chat.history)
-        script = (history, Printed(keys_v1.settings(subject.settings)))
+        script = spell_request(TurnRequest(subject.chat.history, subject.settings))
     model: object = setup.model
     with suppress(Refusal, OSError):
         status = (path := catalog.locate(setup.model)).stat()
         model = (str(path.resolve()), status.st_size, status.st_mtime_ns)
-    return _store() / digest(_SERIES, script, model, setup.template)
+    own = _store() / digest([script, model, setup.template])
+    if own.exists() or not count():
+        return own
+    from willviz.worker.replay import recordingfile  # its schema is slow to import
+
+    talk = script if isinstance(subject, Lesson) else subject
+    older = _store() / recordingfile.older_rehearsal_name(talk, model, setup.template)
+    return older if older.exists() else own
 
 
 def tidy(newest: Path) -> None:

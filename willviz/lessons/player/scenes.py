@@ -91,7 +91,7 @@ class Checkpoint:
     def is_shown(self, state: State) -> bool:
         def look(state: State) -> object:
             why = state.why
-            asked = (why.explaining, why.about_fact, why.finding_causes, why.attending, why.paused)
+            asked = (why.verdict, why.ranking, why.attending, why.paused)
             return state.cursor, state.draft, state.engine.setup, state.gesture, asked
 
         return not self.differs(state) and look(state) == look(self.state)

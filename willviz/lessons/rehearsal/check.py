@@ -11,7 +11,6 @@ from willviz.app.actions.options import OpenDocument
 from willviz.app.controller import Controller
 from willviz.app.state import EngineState, State
 from willviz.app.view.resolve import resolve
-from willviz.app.why.curve import spans_of
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
@@ -19,6 +18,7 @@ from willviz.lessons.player.answer_source import AnswerSource, recording_of
 from willviz.lessons.player.scenes import Scenes, take_effect
 from willviz.lessons.player.script_runner import Runner, Script, is_stuck
 from willviz.lessons.player.view import Mode, Outcome
+from willviz.why.spans import spans_of
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 from willviz.worker.replay.recorder import Recorder

@@ -2,11 +2,13 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.state import State
 from willviz.app.why.cuts import Cuts, may_have_cuts, other_budgets, with_verdict
 from willviz.app.why.report import is_explaining
+from willviz.app.why.scheduler import next_probe
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.measures import Reading
@@ -16,6 +18,7 @@ from willviz.lessons.player.script_runner import Script
 from willviz.lessons.player.view import View
 from willviz.lessons.rehearsal.check import Progress, Report, Run
 from willviz.storage.models import catalog
+from willviz.why.findings import is_whole
 from willviz.worker.protocol import Setup
 
 
@@ -83,13 +86,17 @@ class _Tour(Run):
             yield None
             tried.append(controller.state)
         if is_explaining(Cuts.around(here.state).first):
-            tried = [with_verdict(self._with_every_finding(state, here.role)) for state in tried]
+            tried = [with_verdict(state, partial(self._look_up, here.role)) for state in tried]
         return Cuts.around(here.state, tried)
 
-    def _with_every_finding(self, state: State, role: str) -> State:
+    def _look_up(self, role: str, state: State) -> State:
+        """Answers the probes that are owed, until the recording lacks one."""
         recorded = self._source.shipped.for_role(role) if self._source.shipped else None
-        findings = {**(recorded.findings if recorded else {}), **state.why.findings}
-        return replace(state, why=replace(state.why, findings=findings))
+        while recorded and (order := next_probe(state)).probe:
+            if not is_whole(found := recorded.finding(order.key, order.probe)) or found is None:
+                break
+            state = replace(state, why=state.why.including(order.key, found))
+        return state
 
 
 def _solved(scenes: Scenes, index: int, cuts: Cuts) -> frozenset[int]:

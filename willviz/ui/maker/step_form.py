@@ -153,7 +153,7 @@ class StepForm(QWidget):
             field.setText(text)
             field.setCursorPosition(0)
         self.right.button(step.question.answer).setChecked(True)
-        self.panes["why", "blocks"].setVisible(bool(step.moment.after.why.explaining))
+        self.panes["why", "blocks"].setVisible(bool(step.moment.after.why.verdict))
         self.panes["memory", "blocks"].setVisible(bool(step.moment.after.notes))
         for at, box in enumerate(self.claims):
             box.setVisible(at < len(step.claims))

@@ -13,7 +13,6 @@ from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import panes_for, shows_log
 from willviz.app.why.report import is_explaining
-from willviz.app.why.scheduler import causes_key
 from willviz.ui.panes import resend_band
 from willviz.ui.panes.budget.pane import BudgetPane
 from willviz.ui.panes.chat.pane import ChatPane
@@ -22,7 +21,7 @@ from willviz.ui.panes.pane import BarePane, Pane, PaneContext
 from willviz.ui.panes.stack.pane import StackPane
 from willviz.ui.panes.turns.pane import TurnsPane
 from willviz.ui.panes.why.attention import AttentionPane
-from willviz.ui.panes.why.causes import CausesPane
+from willviz.ui.panes.why.ranking import RankingPane
 from willviz.ui.widgets.controls import fill
 
 _GAP = 10
@@ -53,7 +52,7 @@ class Board(QWidget):
         self.turns, self.composer = self.pane(TurnsPane), self.chat.composer
         self.composer.grow_asked.connect(self.turns.add_filler)
         fill(self.budget.header, self.turns.grow)
-        self.attention, self.causes = AttentionPane(context.dispatch), CausesPane(context.dispatch)
+        self.attention, self.causes = AttentionPane(context.dispatch), RankingPane(context.dispatch)
         self._overlay: Pane | None = None  # one of those two, in place of the right-hand column
         self._explaining = False  # the verdict appears even where “Why?” isn't among the panes
         self._details = False
@@ -170,7 +169,7 @@ class Board(QWidget):
                 pane.show_display(display)
         self.band.show_display(display.of_chat)
         overlay: Pane | None = self.attention if display.state.why.attending else None
-        overlay = self.causes if causes_key(display.of_chat) else overlay
+        overlay = self.causes if display.of_chat.ranking_request else overlay
         asked = (overlay, is_explaining(display), display.state.details)
         if asked != (self._overlay, self._explaining, self._details):
             self._overlay, self._explaining, self._details = asked

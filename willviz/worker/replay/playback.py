@@ -13,11 +13,11 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Added, Section, Source
 from willviz.core.request import TurnRequest
-from willviz.why.findings import Causes, Failed, Kept, Point
-from willviz.why.probes import FindCause, Probe, ScoreCut, ScorePrompt
+from willviz.why.findings import Failed, Kept, Point, Ranking
+from willviz.why.probes import Probe, RankBlocks, ScoreCut, ScorePrompt
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Died, Link, Unsent, as_refusal
-from willviz.worker.replay.keys import cache_key, request_keys
+from willviz.worker.replay.keys import cache_key
 from willviz.worker.replay.recording import (
     ModelRecording,
     RecordedAnswer,
@@ -52,9 +52,7 @@ def _length(prompt: Prompt) -> int:
 def _recorded_answer(
     recorded: ModelRecording, turn: TurnRequest, cached_ids: tuple[int, ...]
 ) -> RecordedAnswer | None:
-    keys, cache = request_keys(turn, recorded.token_counts), cache_key(cached_ids)
-    asked = (answer for answer in recorded.answers if answer.request_key in keys)
-    answers = [answer for answer in asked if answer.fits(turn.settings.budget)]
+    answers, cache = recorded.answers_to(turn), cache_key(cached_ids)
     if answer := min(answers, key=lambda answer: answer.cache_key != cache, default=None):
         reply = next(each.call for each in answer.calls if each.call.cause != "summary")
         if _length(reply.prompt) != len(turn.history):
@@ -65,11 +63,11 @@ def _recorded_answer(
 def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
     """Whether a finding refers to blocks that its probe's chat doesn't have."""
     match finding, probe:
-        case Point(call=Call() as call), ScoreCut(turn):
+        case Point(call=Call() as call), ScoreCut(request=turn):
             return _length(call.prompt) != len(turn.history)
-        case Point(call=Call() as call), ScorePrompt(asked):
+        case Point(call=Call() as call), ScorePrompt(call=asked):
             return _length(call.prompt) != _length(asked.prompt)
-        case Causes(losses), FindCause(call=call):
+        case Ranking(losses), RankBlocks(call=call):
             return any(s not in call.prompt.parts for loss in losses for s in loss.sources)
     return False
 
@@ -216,7 +214,7 @@ class Replay:
         self._deliver(m.Measured(token_counts.frame, parts, order.purpose))
 
     def _investigate(self, order: m.Investigate) -> None:
-        kept = self._recorded.findings.get(order.key)
+        kept = self._recorded.finding(order.key, order.probe) if order.probe else None
         finding = Failed(_MISPLACED) if _misplaced(kept, order.probe) else kept
         passed = self._pass_on(m.Investigate() if finding else order)
         self._probe = order.key if passed and not finding else ""

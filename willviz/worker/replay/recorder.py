@@ -16,7 +16,7 @@ from willviz.core.request import TurnRequest
 from willviz.why.findings import Kept, is_whole
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Link
-from willviz.worker.replay.keys import cache_key, request_keys
+from willviz.worker.replay.keys import as_keyed, cache_key, request_key
 from willviz.worker.replay.recording import (
     ModelRecording,
     RecordedAnswer,
@@ -109,7 +109,7 @@ class Recorder:
             token_counts = TokenCounts(log.frame).including(parts)
             answers: dict[tuple[str, str], RecordedAnswer] = {}
             for answer in (answer for answer in log.answers if answer.whole):
-                key = request_keys(answer.request, token_counts)[0], answer.cache
+                key = request_key(*as_keyed(answer.request, token_counts)), answer.cache
                 answers.setdefault(key, RecordedAnswer(*key, tuple(answer.calls)))
             if log.info:
                 kept = tuple(answers.values())

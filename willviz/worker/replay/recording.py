@@ -1,6 +1,6 @@
 """A recording: what the engine answered, kept under keys that stand for what it was asked."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +10,10 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import Frame, TokenCounts
+from willviz.core.request import TurnRequest
 from willviz.why.findings import Kept
+from willviz.why.probes import Probe
+from willviz.worker.replay.keys import as_keyed, request_key
 
 
 def cached_ids_after(call: Call | None) -> tuple[int, ...]:
@@ -62,6 +65,14 @@ class RecordedAnswer:
 
 
 @dataclass(frozen=True)
+class OlderKeys:
+    """How to look things up in an older file. Its reader hands this over, since keys are hashes."""
+
+    request_key: Callable[[TurnRequest, Sequence[Source]], str]
+    finding_for: Callable[[Mapping[str, Kept], Probe, ModelInfo], Kept | None]
+
+
+@dataclass(frozen=True)
 class ModelRecording:
     """All that one model did."""
 
@@ -71,10 +82,22 @@ class ModelRecording:
     parts: tuple[Part, ...] = ()
     answers: tuple[RecordedAnswer, ...] = ()
     findings: Mapping[str, Kept] = field(default_factory=dict)
+    older: OlderKeys | None = None
 
     @cached_property
     def token_counts(self) -> TokenCounts:
         return TokenCounts(self.frame).including(self.parts)
+
+    def answers_to(self, request: TurnRequest) -> list[RecordedAnswer]:
+        asked = as_keyed(request, self.token_counts)
+        keys = (request_key(*asked), self.older and self.older.request_key(*asked))
+        answers = (answer for answer in self.answers if answer.request_key in keys)
+        return [answer for answer in answers if answer.fits(request.settings.budget)]
+
+    def finding(self, key: str, probe: Probe) -> Kept | None:
+        if key in self.findings or self.older is None:
+            return self.findings.get(key)
+        return self.older.finding_for(self.findings, probe, self.info)
 
 
 @dataclass(frozen=True)
@@ -96,5 +119,6 @@ class Recording:
                     parts=old.parts + new.parts,
                     answers=old.answers + new.answers,
                     findings={**new.findings, **old.findings},
+                    older=old.older or new.older,
                 )
         return replace(self, models=tuple(models.values()))

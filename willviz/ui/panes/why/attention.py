@@ -7,7 +7,6 @@ from PySide6.QtCore import QRectF
 from willviz.app.actions.why import ChooseHead, HideFirst, ShowAttention
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.explained import obstacle
 from willviz.app.why import fact_positions
 from willviz.app.why.heat_map import HeatMap, attention_at, heat_map_at
 from willviz.app.why.scheduler import attended, attention_key
@@ -95,7 +94,7 @@ def _waiting(display: DisplayState, place: int) -> str:
     state = display.state
     if failed := state.why.found(attention_key(display), Failed):
         return failed.reason
-    if reason := obstacle(state):
+    if reason := state.obstacle:
         return reason
     if display.call and not display.own_call:
         return f"{display.call.model.name} wrote this reply. Load it to see its attention."

@@ -11,10 +11,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
 
-from willviz.app.actions.why import CloseVerdict, FindCauses, ShowAttention
+from willviz.app.actions.why import CloseVerdict, RankEveryBlock, ShowAttention
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.report import Report, report_at
+from willviz.app.why.report import Remedy, remedy_at, report_at
 from willviz.core.units import odds
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, elide, paragraph, width_of
@@ -23,6 +23,7 @@ from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Text, button, fill, no_mnemonic, row
 from willviz.ui.widgets.sentence import Sentence
+from willviz.why.report import VerdictReport
 
 _LONGEST_QUOTED = 110
 _LEAST_HEIGHT = 110  # pixels of the scrolling part
@@ -33,9 +34,9 @@ class Proof(Canvas):
 
     def __init__(self) -> None:
         super().__init__("The proof")
-        self._report = Report("empty", "", "")
+        self._report = VerdictReport("empty", "", "")
 
-    def show_report(self, report: Report) -> None:
+    def show_report(self, report: VerdictReport) -> None:
         self._report = report
         sketch = _draw(report, self.width(), 0)
         self.setFixedHeight(round(sketch.height))
@@ -50,7 +51,8 @@ class Proof(Canvas):
 class WhyPane(Pane, Described):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("Why?", "", dispatch := context.dispatch)
-        self.report = Report("empty", "", "")
+        self.report = VerdictReport("empty", "", "")
+        self._remedy: Remedy | None = None
         self.second_line.setMaximumHeight(0)
         self.verdict, self.sentence = Text(size=16, bold=True), Sentence(size=13, tone="")
         self.proof, self.method = Proof(), Text(size=12, tone="muted")
@@ -63,7 +65,7 @@ class WhyPane(Pane, Described):
             "Name a fact…", partial(self.choose_fact, True), "link", "Say what you expected"
         )
         self.dismiss = button("Close", lambda: dispatch(CloseVerdict()), "link")
-        self.ranking = button("Rank every block", lambda: dispatch(FindCauses()), "link")
+        self.ranking = button("Rank every block", lambda: dispatch(RankEveryBlock()), "link")
         self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "link")
         page = QWidget()
         page.setObjectName("clear")
@@ -95,8 +97,9 @@ class WhyPane(Pane, Described):
     def show_display(self, display: DisplayState) -> None:
         self.display = display
         self.report = report = report_at(display)
+        self._remedy = remedy = remedy_at(display)
         call = display.of_chat.own_call
-        if not self.changed(report, can_name := bool(call and call.stop)):
+        if not self.changed(report, remedy and remedy.label, can_name := bool(call and call.stop)):
             return
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
@@ -108,8 +111,8 @@ class WhyPane(Pane, Described):
         self.whose.say_or_hide(report.whose)
         self.doing.say_or_hide(report.doing)
         self.proof.show_report(report)
-        self.remedy.setText(no_mnemonic(report.remedy.label if report.remedy else ""))
-        self.remedy.setVisible(report.remedy is not None)
+        self.remedy.setText(no_mnemonic(remedy.label if remedy else ""))
+        self.remedy.setVisible(remedy is not None)
         self.how.setVisible(bool(report.method))
         self.name_fact.setVisible(can_name)
         self.dismiss.setText("Cancel" if report.status == "working" else "Close")
@@ -117,11 +120,11 @@ class WhyPane(Pane, Described):
         self._unfold_method()
 
     def _apply_remedy(self) -> None:
-        if self.report.remedy:
-            self.dispatch(self.report.remedy.action)
+        if self._remedy:
+            self.dispatch(self._remedy.action)
 
     def _unfold_method(self) -> None:
-        method = self.report.method * self.how.isChecked()
+        method = self.report.method if self.how.isChecked() else ""
         self.method.say_or_hide(method)
         for link in (self.ranking, self.attention):
             link.setVisible(bool(method))
@@ -130,7 +133,7 @@ class WhyPane(Pane, Described):
         self.page.verticalScrollBar().setValue(0 if self.method.isHidden() else bottom)
 
 
-def _draw(report: Report, width: float, _: float) -> Sketch:
+def _draw(report: VerdictReport, width: float, _: float) -> Sketch:
     sketch, colours, y = Sketch(width), theme.current(), 0.0
     if report.other:
         change, reply = report.other

@@ -3,20 +3,23 @@
 import json
 import lzma
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from willviz.core.errors import Refusal
 from willviz.core.garbage import uncollected
+from willviz.formats.chatfile import version_2
 from willviz.formats.chatfile.decode import cause, require
 from willviz.storage import home
 from willviz.storage.files import explained
 from willviz.storage.writing import write_atomically
-from willviz.worker.replay.recording import Recording
+from willviz.worker.replay.recording import OlderKeys, Recording
 from willviz.worker.replay.recordingfile import schema, version_1
 from willviz.worker.replay.recordingfile.decode import decode
 from willviz.worker.replay.recordingfile.encode import encode
+from willviz.worker.replay.recordingfile.old_keys import older_rehearsal_name, request_key
 
-__all__ = ["load", "save"]
+__all__ = ["load", "older_rehearsal_name", "save"]
 
 # Small values take far more memory than they take bytes, so both are limited.
 MOST_BYTES = 32_000_000
@@ -37,11 +40,15 @@ def save(recording: Recording, path: Path) -> None:
 def load(path: Path) -> Recording:
     """Every model in it says that it is recorded."""
     try:
-        data = _as_version_2(path)
+        data, version = _read(path)
         require(data.count(b'"source"') <= MOST_EXTRAS, f"it has over {MOST_EXTRAS:,} extras")
-        return decode(schema.File.model_validate_json(data, strict=True))
+        recording = decode(schema.File.model_validate_json(data, strict=True))
     except ValueError as error:
         raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
+    if version == schema.VERSION:
+        return recording
+    older = OlderKeys(request_key, version_2.finding_for)
+    return replace(recording, models=tuple(replace(m, older=older) for m in recording.models))
 
 
 def _check_size(data: bytes, path: Path, packed: bool = False) -> None:
@@ -67,7 +74,8 @@ def _unpacked(path: Path) -> bytes:
     return data
 
 
-def _as_version_2(path: Path) -> bytes:
+def _read(path: Path) -> tuple[bytes, int]:
+    """The file's JSON in today's layout, and the version that it was written as."""
     data, file = _unpacked(path), None
     with suppress(ValueError, RecursionError):
         file = json.loads(data)
@@ -78,4 +86,4 @@ def _as_version_2(path: Path) -> bytes:
         raise ValueError("it doesn't state its version")
     if version > schema.VERSION:
         raise Refusal(f"{path.name} was recorded by a newer willviz. Update willviz to play it.")
-    return version_1.migrate(file) if version == 1 else data
+    return version_1.migrate(file) if version == 1 else data, version

@@ -1,4 +1,4 @@
-"""Version 2 of the file. Its tables, calls and findings are those of a saved chat."""
+"""Versions 2 and 3 of the file. Its tables, calls and findings are those of a saved chat."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from willviz.formats.chatfile import schema as chat
 from willviz.formats.chatfile.schema import AnyFinding, Count, Key, Many, Positive, Record
 
 FORMAT = "willviz-recording"
-VERSION = 2
+VERSION = 3
 
 
 class RecordedCall(Record):

@@ -10,11 +10,11 @@ from typing import Any
 
 from willviz.formats.chatfile.decode import require
 from willviz.formats.chatfile.encode import dump
-from willviz.worker.replay import keys_v1
-from willviz.worker.replay.keys_v1 import Record
+from willviz.formats.chatfile.version_2 import SOURCES
+from willviz.worker.replay.recordingfile.old_keys import DEFAULTS, Record
 
 _DEFAULTS: dict[str, Record] = {
-    **keys_v1.DEFAULTS,
+    **DEFAULTS,
     "Reel": {"parts": [], "takes": [], "findings": {"map": []}},
     "ModelInfo": {"cache_note": "", "warnings": [], "native_tools": False},
     "CacheShape": {"value_bytes": 2},
@@ -70,11 +70,9 @@ def _records(data: Any, kind: str) -> Iterator[Record]:
 
 
 def _source(number: Any) -> Any:
-    if type(number) is not int or 0 <= number < keys_v1.SOURCES["open"]:
+    if type(number) is not int or 0 <= number < SOURCES["open"]:
         return number
-    first, name = max(
-        ((n, name) for name, n in keys_v1.SOURCES.items() if n <= number), default=(0, "")
-    )
+    first, name = max(((n, name) for name, n in SOURCES.items() if n <= number), default=(0, ""))
     is_series = name in ("note", "recalled", "example")
     require(is_series or number == first, "a block has no place")
     return f"{name}:{number - first}" if is_series else name

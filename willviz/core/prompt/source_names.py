@@ -1,4 +1,4 @@
-"""How a block's source is stored in a file: an index, a name, or both, as in "note:3"."""
+"""How a block's source is stored in a file or a key: an index, a name, or both, as in "note:3"."""
 
 from willviz.core.prompt.source import Added, Section, Source
 
@@ -19,7 +19,8 @@ _SECTIONS = {name: section for section, name in _NAMES.items()}
 def spell(source: Source) -> int | str:
     if isinstance(source, int):
         return source
-    return _NAMES[source.section] + f":{source.number}" * (source.section in _NUMBERED)
+    name = _NAMES[source.section]
+    return f"{name}:{source.number}" if source.section in _NUMBERED else name
 
 
 def read(spelled: int | str) -> Source:

@@ -1,19 +1,20 @@
-"""Values as willviz 0.1.0 spelled them in its keys and in version 1 recordings.
+"""The keys of a version 1 recording's answers, and the names of older rehearsals' folders.
 
 The quoted names, their order, the defaults and the numbers are frozen: they are in teachers' files.
 Only the attributes that are read here follow the code.
 """
 
-import hashlib
 from collections.abc import Iterable
 from typing import Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Choice, Step
+from willviz.core.conversation.document import Document
 from willviz.core.prompt.source import Source
 from willviz.core.request import TurnRequest
-from willviz.core.settings import Sampling, Settings
-from willviz.formats.sources import spell
+from willviz.core.settings import Settings
+from willviz.formats.chatfile.version_2 import Printed, digest, number, sampling
+from willviz.why import keys
 
 Record = dict[str, Any]  # "$" holds its kind
 
@@ -46,25 +47,6 @@ DEFAULTS: dict[str, Record] = {
     "Question": {"inherited": [], "forced": None, "material": {"$": "Material"}, "start": ""},
 }
 
-# A source that isn't a place in the chat was one of these numbers, plus any place in its series.
-SOURCES = {
-    "template": -1_000_000_000,
-    "system": -999_999_999,
-    "tools": -999_999_998,
-    "note": -900_000_000,
-    "summary": -300_000_000,
-    "recalled": -200_000_000,
-    "example": -100_000_000,
-    "open": 2**63 - 1,
-}
-
-
-def number(source: Source) -> int:
-    if isinstance(spelled := spell(source), int):
-        return spelled
-    name, _, place = spelled.partition(":")
-    return SOURCES[name] + int(place or 0)
-
 
 def block(value: Block) -> Record:
     return {
@@ -75,16 +57,6 @@ def block(value: Block) -> Record:
         "kind": value.kind,
         "name": value.name,
         "call_id": value.call_id,
-    }
-
-
-def sampling(value: Sampling) -> Record:
-    return {
-        "$": "Sampling",
-        "temperature": value.temperature,
-        "top_k": value.top_k,
-        "top_p": value.top_p,
-        "seed": value.seed,
     }
 
 
@@ -127,8 +99,7 @@ def _map(pairs: Iterable[tuple[int, object]]) -> Record:
     return {"map": [list(pair) for pair in sorted(pairs)]}
 
 
-def spell_request(request: TurnRequest) -> Any:
-    """What was hashed, as JSON, for a request's key."""
+def request_key(request: TurnRequest, sent: Iterable[Source]) -> str:
     extra_inputs = request.extra_inputs
     notes = [
         {"$": "Note", "id": note.id, "text": note.text, "author": note.author, "created": 0}
@@ -151,7 +122,7 @@ def spell_request(request: TurnRequest) -> Any:
         },
         "start": request.start,
     }
-    return _without_defaults(whole)
+    return keys.digest([_without_defaults(whole), [number(source) for source in sent]])
 
 
 def _without_defaults(value: Any) -> Any:
@@ -164,18 +135,14 @@ def _without_defaults(value: Any) -> Any:
     return {name: item for name, item in fields if name not in usual or item != usual[name]}
 
 
-class Printed:
-    """A record that prints as Python printed its class: Block(role='user', …)."""
+def older_rehearsal_name(talk: Any, model: object, template: str | None) -> str:
+    """Its folder up to version 2. `talk` is a chat, or a lesson's steps, blanks and texts."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def acts(script: Iterable[tuple[str, object]]) -> tuple[Printed, ...]:
+        return tuple(Printed({"$": "Act", "verb": verb, "value": value}) for verb, value in script)
 
-    def __repr__(self) -> str:
-        (_, kind), *fields = self._record.items()
-        shown = ((n, Printed(v) if isinstance(v, dict) and "$" in v else v) for n, v in fields)
-        return f"{kind}({', '.join(f'{name}={value!r}' for name, value in shown)})"
-
-
-def digest(*parts: object) -> str:
-    """The key of a finding or a rehearsal. Give it only Python's own types, and Printed."""
-    return hashlib.blake2b(repr(parts).encode(), digest_size=10).hexdigest()
+    if isinstance(talk, Document):
+        history = tuple(Printed(block(each)) for each in talk.chat.history)
+        return digest("0.1.0", (history, Printed(settings(talk.settings))), model, template)
+    steps = [(fresh, *map(acts, scripts), cuts) for fresh, *scripts, cuts in talk[0]]
+    return digest("0.1.0", (steps, *talk[1:]), model, template)

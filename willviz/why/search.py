@@ -14,8 +14,9 @@ from willviz.why.ablation import Ablation
 from willviz.why.copies import why_unsent
 from willviz.why.corrections import find_correction
 from willviz.why.dependence import Dependence, LogProbabilities, dependences, own_scores, words_of
-from willviz.why.findings import Cause, Explanation, Fate, Proof, ReplyOutcome, Working
-from willviz.why.probes import Case, ExplainReply
+from willviz.why.findings import DecidingPart, Outcome, Score, Verdict, VerdictStage
+from willviz.why.keys import blocks_id, prompt_id
+from willviz.why.probes import Case, FindVerdict
 from willviz.why.suspects import Stack, find_suspects, holds, likeliest_first, merged, without
 
 _ROOM, _LONG_ROOM = 40, 64  # tokens in which another answer shows how it differs
@@ -26,12 +27,11 @@ _LEAST_PUT_BACK = 768  # tokens; as many as the prompt has, if that is more
 _LONGEST_TOKEN = 12  # characters, on average
 _SURE = 4.0  # nats
 _STAGES = 5
-_MISSING: dict[Fate, ReplyOutcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
 
 
-def explain(engine: Engine, probe: ExplainReply) -> Iterator[Explanation]:
-    """Yields all that is known before each stage, and ends with the complete explanation."""
-    known = probe.known or Explanation("unclear", "")
+def search(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
+    """Yields all that is known before each stage, and ends with the complete verdict."""
+    known = probe.known or Verdict(Outcome.UNCLEAR, "")
     ablation = Ablation(engine, probe.call, known.measured)
     for found in _search(ablation, probe):
         measured = {} if found.complete else dict(ablation.measured)
@@ -39,7 +39,7 @@ def explain(engine: Engine, probe: ExplainReply) -> Iterator[Explanation]:
         yield replace(found, tokens_read=tokens, measured=measured)
 
 
-def _search(ablation: Ablation, probe: ExplainReply) -> Iterator[Explanation]:
+def _search(ablation: Ablation, probe: FindVerdict) -> Iterator[Verdict]:
     """Notes that were put back in vain stay out of the proof, or it couldn't be saved or shared."""
     for found in Search(ablation, probe).run():
         blames_a_note = any(section_of(source) == Section.NOTE for source in found.because)
@@ -69,22 +69,22 @@ class _Trial(NamedTuple):
 
 
 class Search:
-    """The stages of one explanation."""
+    """The stages of one search."""
 
-    def __init__(self, ablation: Ablation, probe: ExplainReply) -> None:
+    def __init__(self, ablation: Ablation, probe: FindVerdict) -> None:
         self._ablation, self._probe, self._call = ablation, probe, probe.call
         self._fixed, self._sent, self._unsent, self._question = find_suspects(probe)
         self._whole = merged([self._fixed, *self._sent])
         self._steps = probe.call.steps
         self._words, self._given = words_of(self._steps), own_scores(self._steps)
         self._room = _ROOM if len(self._steps) <= _ROOM else _LONG_ROOM
-        self._independent = Explanation("independent", probe.call.reply)
-        self._unclear = replace(self._independent, outcome="unclear")
+        self._independent = Verdict(Outcome.INDEPENDENT, probe.call.reply)
+        self._unclear = replace(self._independent, outcome=Outcome.UNCLEAR)
 
-    def run(self) -> Iterator[Explanation]:
-        def at(found: Explanation, stage: int, doing: str) -> Explanation:
+    def run(self) -> Iterator[Verdict]:
+        def at(found: Verdict, stage: int, doing: str) -> Verdict:
             found = found if found.causes else self._unclear
-            return replace(found, progress=Working(doing, stage, _STAGES))
+            return replace(found, progress=VerdictStage(doing, stage, _STAGES))
 
         yield at(self._unclear, 0, "Scoring the reply without the chat")
         if not self._words or self._owes_to_shift():
@@ -162,14 +162,14 @@ class Search:
                 found.append((key, suspect))
         return found
 
-    def _take_out(self, keys: Sequence[Dependence]) -> tuple[Explanation, Dependence | None]:
+    def _take_out(self, keys: Sequence[Dependence]) -> tuple[Verdict, Dependence | None]:
         if origins := self._origins(self._fixed, self._sent, self._steps, keys):
             return self._confirm(origins)
         return self._unclear if keys[0].clear and keys[0].copied else self._independent, None
 
     def _confirm(
         self, origins: Sequence[tuple[Dependence, Stack]]
-    ) -> tuple[Explanation, Dependence | None]:
+    ) -> tuple[Verdict, Dependence | None]:
         """Takes the origins out of the prompt as sent. The rest of the chat is the control."""
         first, origin = origins[0]
         # A word that stands in two places loses nothing unless both go.
@@ -189,14 +189,16 @@ class Search:
         key = proved[0][0] if proved else next(iter(clear.values()))
         nats = {min(suspect): each.nats for each, suspect in reversed(proved)}
         causes = _distinct([s for _, s in proved if s in causes] + causes)
-        scores = self._ablation.control(without(self._whole, merged(gone).keys()), self._steps)
-        found = Explanation(
-            "rests_on_chat",
+        rest = without(self._whole, merged(gone).keys())
+        scores = self._ablation.control(rest, self._steps)
+        found = Verdict(
+            Outcome.RESTS_ON_CHAT,
             self._call.reply,
-            tuple(Cause(tuple(s), nats.get(min(s), key.nats)) for s in causes),
-            _positions(list(clear.values())),
+            sent=_score(key, self._steps, prompt_id(self._call.prompt), self._given),
+            removed=_score(key, self._steps, blocks_id(rest.items()), scores),
+            causes=tuple(DecidingPart(tuple(s), nats.get(min(s), key.nats)) for s in causes),
+            dependent=_positions(list(clear.values())),
             changed=tuple(sorted(merged(gone))),
-            proof=_proof(key, self._steps, self._given, scores),
         )
         return found, key
 
@@ -251,38 +253,39 @@ class Search:
         few = not alone.clear and len(tried) <= _MOST_LIKELY
         return [trial, alone, *([self._put_back(tried)] if few else [])]
 
-    def _missing(self, short: Stack, trial: _Trial, found: Explanation) -> Explanation | None:
-        """The explanation that an unsent suspect gives, unless a later message overrules it."""
+    def _missing(self, short: Stack, trial: _Trial, found: Verdict) -> Verdict | None:
+        """The verdict that an unsent suspect gives, unless a later message overrules it."""
         origins = self._origins(short, trial.back, trial.other.steps, trial.keys)
         if not origins:
             return None if found.causes else self._unclear
         key, prompt, probe = origins[0][0], self._call.prompt, self._probe
         causes = _distinct([suspect for _, suspect in origins])
-        proof = _proof(key, trial.other.steps, trial.scores, own_scores(trial.other.steps))
-        case = Case(proof.word, probe.history, prompt, self._call.settings, probe.notes)
+        case = Case(key.word.text, probe.history, prompt, self._call.settings, probe.notes)
         engine = self._ablation.engine
-        correction = key.told and case.copies and find_correction(engine, case, proof.stem)
+        stem = _stem(key, trial.other.steps)
+        correction = key.told and case.copies and find_correction(engine, case, stem)
         if correction and correction.sent and correction.source in found.because:
             return None
         if correction and (later := [s for s in self._unsent if correction.source in s]):
             again = self._put_back(later)
             if again.clear and again.keys[0].copied:
                 trial, key, causes = again, again.keys[0], _distinct(later + causes)
-                proof = _proof(key, trial.other.steps, trial.scores, own_scores(trial.other.steps))
         lost = dependences(self._words, self._given, trial.restored, trial.back, self._question)
         nats = {min(suspect): each.nats for each, suspect in reversed(origins)}
-        return Explanation(
-            _MISSING.get(why_unsent(min(causes[0]), prompt), "not_sent"),
+        steps, restored = trial.other.steps, merged([trial.stack, *trial.back])
+        return Verdict(
+            Outcome.of_missing(why_unsent(min(causes[0]), prompt)),
             self._call.reply,
-            tuple(
-                Cause(tuple(s), nats.get(min(s), key.nats), why_unsent(min(s), prompt))
+            sent=_score(key, steps, prompt_id(prompt), trial.scores),
+            restored=_score(key, steps, blocks_id(restored.items()), own_scores(steps)),
+            other_reply=_shown(trial.other),
+            causes=tuple(
+                DecidingPart(tuple(s), nats.get(min(s), key.nats), why_unsent(min(s), prompt))
                 for s in causes
             ),
-            _positions(lost),
-            bisection.quote(self._ablation, self._fixed, causes[0], trial.other.steps, key),
-            _shown(trial.other),
-            tuple(sorted(merged(trial.back))),
-            proof,
+            dependent=_positions(lost),
+            quote=bisection.quote(self._ablation, self._fixed, causes[0], steps, key),
+            changed=tuple(sorted(merged(trial.back))),
         )
 
 
@@ -294,13 +297,13 @@ def _positions(found: Sequence[Dependence]) -> tuple[int, ...]:
     return tuple(sorted(step for dependence in found for step in dependence.word.steps))
 
 
-def _proof(
-    key: Dependence, steps: Sequence[Step], sent: LogProbabilities, changed: LogProbabilities
-) -> Proof:
-    word = key.word
-    stem = answer_in(spoken(steps[: word.steps.start]))
-    return Proof(word.text, stem, math.exp(word.level(sent)), math.exp(word.level(changed)))
+def _stem(key: Dependence, steps: Sequence[Step]) -> str:
+    return answer_in(spoken(steps[: key.word.steps.start]))
+
+
+def _score(key: Dependence, steps: Sequence[Step], prompt: str, scores: LogProbabilities) -> Score:
+    return Score(key.word.text, _stem(key, steps), prompt, math.exp(key.word.level(scores)))
 
 
 def _shown(call: Call) -> str:
-    return call.reply + "…" * (not call.steps or not call.steps[-1].ends)
+    return call.reply if call.steps and call.steps[-1].ends else f"{call.reply}…"

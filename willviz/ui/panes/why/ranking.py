@@ -6,31 +6,29 @@ from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QProgressBar
 
 from willviz.app.actions.navigation import Select
-from willviz.app.actions.why import CloseCauses, FindCauses, StopCauses
+from willviz.app.actions.why import CloseRanking, RankEveryBlock, StopRanking
 from willviz.app.panes import phrases
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.explained import obstacle
-from willviz.app.why.heat_map import causes_at, effect, heat_map_at
-from willviz.app.why.scheduler import causes_key
+from willviz.app.why.heat_map import effect, heat_map_at, ranking_at
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill
-from willviz.why.findings import Causes, Failed, is_whole
+from willviz.why.findings import Failed, Ranking, is_whole
 
 _CAPTION = "The same reply, scored again without each exchange."
 _PITCH = 34
 
 
-class CausesPane(Pane):
+class RankingPane(Pane):
     def __init__(self, dispatch: Dispatch) -> None:
         super().__init__("What caused this reply?", "", dispatch)
         self._running = False
         self.stop = button("Stop", self._toggle, "small")
-        self.dismiss = button("Close", lambda: dispatch(CloseCauses()), "flat")
+        self.dismiss = button("Close", lambda: dispatch(CloseRanking()), "flat")
         self.header.addWidget(self.dismiss)
         self.subheader.addWidget(self.stop)
         self.progress = QProgressBar(textVisible=False)
@@ -40,22 +38,23 @@ class CausesPane(Pane):
         self.body.addWidget(self.ranking, 1)
 
     def _toggle(self) -> None:
-        self.dispatch(StopCauses() if self._running else FindCauses())
+        self.dispatch(StopRanking() if self._running else RankEveryBlock())
 
     def show_display(self, display: DisplayState) -> None:
         display = display.of_chat
-        why, causes = display.state.why, causes_at(display)
-        failed = why.found(causes_key(display), Failed)
-        if (reason := obstacle(display.state)) and not is_whole(causes):
+        why, ranking = display.state.why, ranking_at(display)
+        request = display.ranking_request
+        failed = why.found(request.key, Failed) if request else None
+        if (reason := display.state.obstacle) and not is_whole(ranking):
             failed = Failed(reason)
-        if not self.changed(causes, failed, why.causes_stopped, why.fact, display.selected):
+        if not self.changed(ranking, failed, why.ranking_stopped, why.fact, display.selected):
             return
-        whole = is_whole(causes)
-        self._running = not (whole or failed or why.causes_stopped)
+        whole = is_whole(ranking)
+        self._running = not (whole or failed or why.ranking_stopped)
         self.stop.setText("Stop" if self._running else "Go on")
         self.stop.setVisible(not whole)
         self.progress.setVisible(not whole)
-        done, total = (len(causes.losses), causes.total) if causes else (0, 0)
+        done, total = (len(ranking.losses), ranking.total) if ranking else (0, 0)
         self.progress.setRange(0, max(1, total))
         self.progress.setValue(done)
         if failed:
@@ -63,19 +62,19 @@ class CausesPane(Pane):
         elif whole and phrases.is_shifted(display):
             self.caption.say(phrases.UNSHIFTED, "cut")
         elif whole:
-            self.caption.say(f"{plural(total, 'trial')}, all measured" * bool(total), "muted")
+            self.caption.say(f"{plural(total, 'trial')}, all measured" if total else "", "muted")
         else:
-            self.caption.say(f"{done} of {total} measured" if causes else "Starting…", "muted")
-        self.ranking.show_drawing(partial(self._draw, display, causes))
+            self.caption.say(f"{done} of {total} measured" if ranking else "Starting…", "muted")
+        self.ranking.show_drawing(partial(self._draw, display, ranking))
 
     def _draw(
-        self, display: DisplayState, causes: Causes | None, width: float, height: float
+        self, display: DisplayState, ranking: Ranking | None, width: float, height: float
     ) -> Sketch:
         sketch, colours, heat_map = Sketch(width, height), theme.current(), heat_map_at(display)
-        if causes and not causes.total:
+        if ranking and not ranking.total:
             text = "Only the question was sent, so there is nothing to take out."
             sketch.write(0, 8, paragraph(text, SMALL, width), colours.muted)
-        losses = sorted(causes.losses if causes else (), key=lambda loss: -loss.nats)
+        losses = sorted(ranking.losses if ranking else (), key=lambda loss: -loss.nats)
         if not losses:
             return sketch
         sketch.text(width, 4, "without it, the reply is", TINY, colours.muted, "right")

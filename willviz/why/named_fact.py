@@ -5,66 +5,75 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from willviz.core.calls import Call
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
-from willviz.why import copies, counterfactuals
+from willviz.why import counterfactuals
 from willviz.why.corrections import find_correction
 from willviz.why.facts import token_mentions
-from willviz.why.findings import Fate, Outcome, Score, Stem, Verdict, Working
-from willviz.why.probes import Case
+from willviz.why.findings import Outcome, Score, Stem, Verdict, VerdictStage, original
+from willviz.why.keys import prompt_id
+from willviz.why.probes import Case, FindVerdict
 from willviz.why.scores import greedy_reply, score
+from willviz.why.stems import stem_for
 
 _ROOM = 48  # tokens in which an answer can be expected to reach the fact
 _START = 80  # characters of a reply
 _SHAPES = 2.0  # nats
-_MISSING: dict[Fate, Outcome] = {"cut": "cut", "summed_up": "lost_in_summary"}
 
 
-def judge(
-    engine: Engine,
-    case: Case,
-    call: Call,
-    stem: Stem,
-    sent: Score | None = None,
-    removed: Score | None = None,
-) -> Iterator[Working | Verdict]:
-    """Says what it is doing, and ends with the verdict."""
-    fact, said = stem.form or case.fact, bool(case.find(call.reply, case.fact))
-    yield Working("Scoring the prompt as it was sent", 0, 3)
-    sent = (sent or score(engine, case.prompt, stem.text, fact)).agreeing_with(call, stem.text)
-    verdict = Verdict("never_said", case.fact, stem, call.reply, case.copies, sent, sent, sent)
+def judge(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
+    """Says what it is doing, and ends with the complete verdict."""
+    case, call = probe.case, probe.call
+    verdict = begun = Verdict(Outcome.UNCLEAR, call.reply, case.fact)
+
+    def at(stage: int, doing: str) -> Verdict:
+        return replace(begun, progress=VerdictStage(doing, stage, 4))
+
+    if probe.stem is None:
+        yield at(0, "Finding how it is said")
+    stem = probe.stem or stem_for(engine, case, (call.reply,))
+    known = {each.quantity: each for each in probe.scores}
+
+    def scored(prompt: Prompt) -> Score:
+        on_show = known.get((stem.word, stem.text.strip(), prompt_id(prompt)))
+        return on_show or score(engine, prompt, stem.text, stem.word)
+
+    yield at(1, "Scoring the prompt as it was sent")
+    said = bool(case.find(call.reply, case.fact))
     written = token_mentions([step.chosen.piece for step in call.steps], case.fact, 0, case.find)
-    verdict = replace(verdict, steered=said and all(call.steps[at].forced for at in written))
+    steered = said and all(call.steps[step].forced for step in written)
+    sent = scored(case.prompt).agreeing_with(call)
+    verdict = replace(verdict, sent=sent, stem=stem, copies=case.copies, steered=steered)
     if not case.copies:
-        yield verdict
+        yield replace(verdict, outcome=Outcome.NEVER_SAID)
         return
 
     if case.present:
-        yield Working("Taking every copy out, and scoring again", 1, 3)
-        removed = removed or score(engine, counterfactuals.removed(engine, case), stem.text, fact)
-        verdict = replace(verdict, removed=removed)
+        yield at(2, "Taking every copy out, and scoring again")
+        verdict = replace(verdict, removed=scored(counterfactuals.removed(engine, case)))
     else:
-        yield Working("Putting it back, and scoring again", 1, 3)
+        yield at(2, "Putting it back, and scoring again")
         restored = counterfactuals.restored(engine, case)
-        verdict = replace(verdict, restored=score(engine, restored, stem.text, fact))
+        verdict = replace(verdict, restored=scored(restored))
 
-    yield Working("Weighing the rest of the chat" if said else "Asking again", 2, 3)
+    yield at(3, "Weighing the rest of the chat" if said else "Asking again")
     correction = None if case.literal else find_correction(engine, case, stem.text)
     if correction and correction.sure:
-        yield replace(verdict, outcome="superseded", correction=correction)
+        yield replace(verdict, outcome=Outcome.SUPERSEDED, correction=correction)
     elif said:
-        yield replace(verdict, outcome="recalled")
+        yield replace(verdict, outcome=Outcome.RECALLED)
     elif not case.present:
-        outcome = _MISSING.get(copies.original(case.copies).fate, "not_sent")
+        outcome = Outcome.of_missing(original(case.copies).fate)
         reply = greedy_reply(engine, restored, _roomy(call))
         yield replace(verdict, outcome=outcome, other_reply=reply)
     elif correction and case.find(call.reply, correction.value):
-        yield replace(verdict, outcome="unclear", correction=correction)
+        yield replace(verdict, outcome=Outcome.UNCLEAR, correction=correction)
     else:
-        yield _missed(engine, case, call, verdict)
+        yield _missed(engine, case, call, stem, verdict)
 
 
-def _missed(engine: Engine, case: Case, call: Call, verdict: Verdict) -> Verdict:
+def _missed(engine: Engine, case: Case, call: Call, stem: Stem, verdict: Verdict) -> Verdict:
     """The fact was in the prompt and isn't in the reply."""
     opened_for_it = bool(call.steps) and call.steps[0].forced and not call.settings.think
     steered = call.cause == "forced" or opened_for_it
@@ -72,18 +81,20 @@ def _missed(engine: Engine, case: Case, call: Call, verdict: Verdict) -> Verdict
         likeliest = greedy_reply(engine, case.prompt, call.settings)
         if case.find(likeliest, case.fact):
             return replace(
-                verdict, outcome="unlucky_sample", other_reply=likeliest, steered=steered
+                verdict, outcome=Outcome.UNLUCKY_SAMPLE, other_reply=likeliest, steered=steered
             )
     if call.stop != "end" and len(call.steps) < _ROOM:
         finished = greedy_reply(engine, case.prompt, _roomy(call))
         if case.find(finished, case.fact):
-            return replace(verdict, outcome="present_unused", other_reply=finished, cut_short=True)
+            return replace(
+                verdict, outcome=Outcome.PRESENT_UNUSED, other_reply=finished, cut_short=True
+            )
     if not case.literal and gain_from_fact(engine, case, call.reply) >= _SHAPES:
-        return replace(verdict, outcome="unclear")
+        return replace(verdict, outcome=Outcome.UNCLEAR)
     prompt = counterfactuals.repeated(engine, case)
-    repeated = score(engine, prompt, verdict.stem.text, verdict.stem.form or case.fact)
+    repeated = score(engine, prompt, stem.text, stem.word)
     reply = greedy_reply(engine, prompt, _roomy(call))
-    return replace(verdict, outcome="present_unused", repeated=repeated, other_reply=reply)
+    return replace(verdict, outcome=Outcome.PRESENT_UNUSED, repeated=repeated, other_reply=reply)
 
 
 def gain_from_fact(engine: Engine, case: Case, reply: str) -> float:

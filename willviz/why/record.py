@@ -1,0 +1,82 @@
+"""A verdict as JSON. Outside scripts rely on these fields: add to them, never rename."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from willviz.core.calls import Call
+from willviz.core.prompt.source import SUMMARY, Added, Source
+from willviz.why.findings import Verdict
+from willviz.why.report import dependent_words, sentence, whose
+
+
+def record(
+    verdict: Verdict, call: Call, sources: Sequence[Source], imported_reply: str | None = None
+) -> dict[str, Any]:
+    """`sources` are those of the blocks that `inspect` lists, which the record indexes."""
+    blocks = {source: at for at, source in enumerate(sources)}
+    said = sentence(verdict)
+    if verdict.fact:
+        own = _on_the_fact(verdict, blocks)
+    else:
+        own = _on_the_reply(verdict, call, blocks) | {"imported_reply": imported_reply}
+        said = said if imported_reply is None else f"{said} {whose(call)}"
+    return {
+        "verdict": verdict.outcome.value,
+        "sentence": said,
+        "reply": verdict.reply,
+        "other_reply": verdict.other_reply,
+        **own,
+        "model": call.model.name,
+        "seed": call.settings.sampling.seed,
+    }
+
+
+def _on_the_reply(verdict: Verdict, call: Call, blocks: Mapping[Source, int]) -> dict[str, Any]:
+    sent, changed, because = verdict.sent, verdict.removed or verdict.restored, verdict.because
+    return {
+        "because": [blocks[source] for source in because if source in blocks],
+        "other_causes": list(dict.fromkeys(_unlisted(s) for s in because if s not in blocks)),
+        "quote": verdict.quote.text if verdict.quote else None,
+        "dependent_words": dependent_words(verdict, call),
+        "word": sent.word if sent else None,
+        "stem": sent.stem if sent else None,
+        "p_sent": sent.p if sent else None,
+        "p_changed": changed.p if changed else None,
+        "untried": verdict.untried,
+        "prompt_tokens": call.prompt.tokens,
+        "tokens_read": verdict.tokens_read,
+    }
+
+
+def _on_the_fact(verdict: Verdict, blocks: Mapping[Source, int]) -> dict[str, Any]:
+    sent = verdict.sent
+    assert sent is not None
+    return {
+        "expect": verdict.fact,
+        "stem": sent.stem,
+        "p_sent": sent.p,
+        "p_restored": (verdict.restored or sent).p,
+        "p_removed": (verdict.removed or sent).p,
+        "p_repeated": verdict.repeated.p if verdict.repeated else None,
+        "rank": sent.rank,
+        "tokens": [
+            {
+                "id": t.id,
+                "text": t.piece.decode(errors="backslashreplace"),
+                "p": t.p,
+                "rank": t.rank,
+            }
+            for t in sent.tokens
+        ],
+        "copies": [
+            {"block": blocks[c.source], "dropped": c.fate != "sent", "fate": c.fate, "echo": c.echo}
+            for c in verdict.copies
+            if c.source in blocks
+        ],
+        "other_copies": [_unlisted(c.source) for c in verdict.copies if c.source not in blocks],
+    }
+
+
+def _unlisted(source: Source) -> str:
+    """What a block is that `inspect` doesn't list."""
+    return "summary" if source == SUMMARY else "note" if isinstance(source, Added) else "tool"

@@ -1,0 +1,253 @@
+"""A verdict in plain words, for every place that shows one. It claims only what was measured."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from willviz.core.blocks import Block, exchange_starts
+from willviz.core.calls import Call
+from willviz.core.prompt.source import Section, Source, section_of
+from willviz.core.units import plural
+from willviz.why.dependence import words_of
+from willviz.why.findings import Correction, Fate, Outcome, Score, Verdict, original
+from willviz.why.forms import forms
+
+_METHOD = (
+    "The same reply is scored again with earlier exchanges taken out, and the question is asked"
+    " again with unsent ones put back. A word whose probability falls a long way depends on them."
+    " This shows what the reply rests on, not whether it is right."
+)
+_FACT_METHOD = (
+    "The reply is begun for the model, and its probability of going on with the fact is read."
+    " Each bar is a separate run, in which only the fact's place in the prompt differs."
+)
+_UNCLEAR_METHOD = (
+    "The model is given only the sentences that matter and the question. The reply is scored with"
+    " the fact in them, and then with a blank or a later value in its place."
+)
+_UNSHIFTED = "It is measured on a fresh reading, not on the shifted cells."
+_PLACES = {
+    Section.SYSTEM: "the system prompt",
+    Section.TEMPLATE: "the template's own prompt",
+    Section.TOOLS: "the tools' descriptions",
+    Section.EXAMPLE: "a worked example",
+    Section.NOTE: "a note",
+    Section.SUMMARY: "the summary",
+    Section.RECALLED: "a recalled exchange",
+}
+_FACT_WAS: dict[Fate, str] = {
+    "cut": "{what} was cut to fit the budget",
+    "summed_up": "{what} was in the turns that were summed up, and the summary left it out",
+    "history_off": "{what} wasn't sent, because history is off",
+    "left_out": "{what} wasn't sent, because its block was left out by hand",
+    "reasoning": "{what} wasn't sent, because it was only in old reasoning",
+    "unused_note": "{what} is in a note that wasn't sent",
+}
+_CAUSE_WAS: dict[Fate, str] = _FACT_WAS | {
+    "summed_up": "{what} was in the turns that the summary replaced",
+    "unused_note": "{what} wasn't sent",
+}
+_MATTERS = 2  # times the probability; less is what any rewording of a prompt can do
+_LONGEST_QUOTE = 120  # characters
+_LONGEST_STEM = 5  # words
+
+
+class ProofBar(NamedTuple):
+    label: str
+    p: float
+
+
+@dataclass(frozen=True)
+class VerdictReport:
+    status: Literal["empty", "working", "done", "failed"]
+    title: str
+    sentence: str
+    measured: str = ""  # what the bars are the probability of
+    bars: tuple[ProofBar, ...] = ()
+    other: tuple[str, str] | None = None  # what was changed, and the answer then
+    words: str = ""  # to mark in that answer
+    doing: str = ""
+    progress: float = 0
+    method: str = ""
+    whose: str = ""  # says whose answer it is, where the question has an imported one too
+
+
+def report(
+    verdict: Verdict, call: Call, history: Sequence[Block], imported: bool = False
+) -> VerdictReport:
+    """`history` is all that precedes the reply. An unfinished verdict reports what it has."""
+    shown = VerdictReport("done", _title(verdict, history), sentence(verdict))
+    shown = replace(shown, whose=whose(call) if imported else "")
+    if verdict.other_reply is not None:
+        shown = replace(shown, other=(_other_answer(verdict), verdict.other_reply))
+    if proof := verdict.proof:
+        bars = tuple(ProofBar(label, score.p) for label, score in proof.items())
+        score = proof["As sent"]
+        shown = replace(shown, measured=_measured(score), bars=bars, words=score.word)
+    if (work := verdict.progress) is None:
+        method = _METHOD if not verdict.fact else _FACT_METHOD if proof else _UNCLEAR_METHOD
+        return replace(shown, method=f"{method} {_UNSHIFTED}" if call.cache.shifted else method)
+    if verdict.causes:
+        shown = replace(shown, title=f"So far: {shown.title}")
+    else:
+        title = f"Measuring “{verdict.fact}”…" if verdict.fact else "Measuring…"
+        shown = replace(shown, title=title, sentence=_known_at_once(call, history))
+    progress = (work.done + 0.5) / work.total
+    return replace(shown, status="working", doing=f"{work.doing}…", progress=progress)
+
+
+def whose(call: Call) -> str:
+    return f"This explains {call.model.name}'s own answer, not the reply that was imported."
+
+
+def dependent_words(verdict: Verdict, call: Call) -> list[str]:
+    return [word.text for word in words_of(call.steps) if word.steps.start in verdict.dependent]
+
+
+def turn_of(history: Sequence[Block], source: int) -> int:
+    """Turns count from 1. A block that comes before them all gives 0."""
+    return bisect_right(exchange_starts(history), source)
+
+
+def _known_at_once(call: Call, history: Sequence[Block]) -> str:
+    unsent = sum(start not in call.prompt.parts for start in exchange_starts(history)[:-1])
+    if unsent == 1:
+        return "1 earlier turn wasn't sent to the model."
+    if unsent:
+        return f"{unsent:,} earlier turns weren't sent to the model."
+    return "The whole chat was sent to the model."
+
+
+def _title(verdict: Verdict, history: Sequence[Block]) -> str:
+    if verdict.cut_short:
+        return "Cut short."
+    return _capital(verdict.outcome.heading.format(place=_place(verdict.source, history)))
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _place(source: Source | None, history: Sequence[Block]) -> str:
+    if not isinstance(source, int):
+        return "it" if source is None else _PLACES.get(section_of(source), "the prompt")
+    starts = exchange_starts(history)
+    if starts and source >= starts[-1]:
+        return "the tool's result"
+    return f"turn {turn}" if (turn := bisect_right(starts, source)) else _PLACES[Section.SYSTEM]
+
+
+def _measured(score: Score) -> str:
+    if not (lead := score.stem.split()):
+        return f"Probability of “{score.word}” at the start"
+    stem = " ".join(lead[-_LONGEST_STEM:])
+    if len(lead) > _LONGEST_STEM:
+        stem = f"…{stem}"
+    return f"Probability of “{score.word}” after “{stem}”"
+
+
+def _other_answer(verdict: Verdict) -> str:
+    """What `other_reply` is the answer to."""
+    alone = set(verdict.changed) <= set(verdict.because)
+    if verdict.outcome == Outcome.UNLUCKY_SAMPLE or verdict.cut_short:
+        return "The likeliest answer"
+    if verdict.repeated:
+        return "With it repeated"
+    if verdict.outcome == Outcome.RESTS_ON_CHAT:
+        return "Without it" if alone else "Without it and all that follows"
+    return "With it put back" if alone else "With it and other likely causes put back"
+
+
+def sentence(verdict: Verdict) -> str:
+    return _on_the_fact(verdict) if verdict.fact else _on_the_reply(verdict)
+
+
+def _on_the_reply(verdict: Verdict) -> str:
+    if not verdict.causes:
+        if verdict.outcome == Outcome.UNCLEAR:
+            return "The measurements are too weak to say what this reply rests on."
+        if verdict.untried:
+            return (
+                "Nothing earlier that was sent decides this reply, nor do the likeliest of the"
+                f" exchanges and notes that weren't; {verdict.untried:,} more went untried."
+            )
+        return "No earlier exchange, note or summary decides this reply."
+    cause, *others = verdict.causes
+    what = _PLACES.get(section_of(cause.sources[0]), "an earlier part of the chat")
+    if quote := verdict.quote:
+        text = " ".join(quote.text.split()).removesuffix(".")
+        if len(text) > _LONGEST_QUOTE:
+            text = f"{text[:_LONGEST_QUOTE]}…"
+        what = f"“{text}”" if isinstance(quote.source, int) else f"“{text}” in {what}"
+    if cause.fate != "sent":
+        missing = _capital(_CAUSE_WAS[cause.fate].format(what=what))
+        return f"{missing}; put back, it changes the answer."
+    if others:
+        return f"The reply rests on {what}, and on {plural(len(others), 'more place')}."
+    return f"The reply rests on {what}."
+
+
+def _on_the_fact(verdict: Verdict) -> str:
+    fact, said = f"“{verdict.fact}”", bool(forms(verdict.reply, verdict.fact))
+    answered = bool(forms(verdict.other_reply or "", verdict.fact))
+    if verdict.correction:
+        return _corrected(verdict, verdict.correction, fact, said)
+    if said and verdict.steered:
+        return f"{fact} was forced on the reply, so it shows nothing about the model."
+    if verdict.cut_short:
+        return f"{fact} was sent, but the reply was cut short; left to go on, the model says it."
+    match verdict.outcome:
+        case Outcome.NEVER_SAID if said:
+            return f"{fact} was never said before this reply: the model knew it, or guessed."
+        case Outcome.NEVER_SAID:
+            return f"{fact} was never said before this reply, so there was nothing to remember."
+        case Outcome.RECALLED:
+            return _recalled(verdict, fact)
+        case Outcome.UNLUCKY_SAMPLE:
+            chance = "words forced on it" if verdict.steered else "a roll of the dice"
+            return f"The likeliest answer has {fact}, but {chance} took this reply elsewhere."
+        case Outcome.UNCLEAR:
+            return (
+                f"The reply doesn't spell out {fact}, but it is likelier because of it. The model"
+                " may have followed it, or put it in other words."
+            )
+        case Outcome.PRESENT_UNUSED if answered:
+            return f"{fact} was sent but went unused; repeating it in the question fixes that."
+        case Outcome.PRESENT_UNUSED:
+            return f"{fact} was sent but went unused; repeating it in the question doesn't help."
+    missing = _FACT_WAS[original(verdict.copies).fate].format(what=fact)
+    if answered:
+        return f"{missing}; put back, the model says it."
+    if _raises(verdict.restored, verdict.sent):
+        return f"{missing}; putting it back makes it likelier, but the answer still lacks it."
+    return f"{missing}, but putting it back doesn't help the model say it."
+
+
+def _corrected(verdict: Verdict, correction: Correction, fact: str, said: bool) -> str:
+    value = f"“{correction.value}”"
+    if not correction.sure:
+        return f"The reply has {value}, from a later message that may or may not replace {fact}."
+    told = f"A later message replaced {fact} with {value}"
+    if forms(verdict.reply, correction.value):
+        return f"{told}, and the reply has the newer one."
+    if not correction.sent and said:
+        return f"{told}, but that message wasn't sent, so the old one came back."
+    if not correction.sent:
+        return f"{told}, but that message wasn't sent."
+    return f"{told}, but the reply keeps the old one." if said else f"{told}."
+
+
+def _recalled(verdict: Verdict, fact: str) -> str:
+    sent = [copy for copy in verdict.copies if copy.fate == "sent"]
+    if not sent:
+        return f"The reply has {fact} though no copy was sent: the model knew it, or guessed."
+    if not _raises(verdict.sent, verdict.removed):
+        return f"{fact} was in the prompt and is in the reply, but is about as likely without it."
+    if all(copy.echo for copy in sent) and not original(verdict.copies).echo:
+        return f"The message with {fact} wasn't sent, but the model read it in its own older reply."
+    return f"The model read {fact} in the prompt; with every copy taken out, its probability falls."
+
+
+def _raises(more: Score | None, less: Score | None) -> bool:
+    return bool(more and less and more.p >= _MATTERS * less.p)
