@@ -4,13 +4,9 @@ import pytest
 
 from tests.app.actions import random_actions
 from willviz.app.actions.options import SetCeiling
-from willviz.app.panes.rows import chat_rows, stack_rows
+from willviz.app.panes.rows import chat_rows
 from willviz.app.view.cache_cells import cells_at
 from willviz.formats import chatfile
-
-
-def covered(rows):
-    return sum(row.size if row.kind == "fold" else row.kind in ("block", "answer") for row in rows)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -29,9 +25,6 @@ def test_the_counts_add_up_after_any_actions(rig, seed):
         last = rig.state.engine.last
         assert list(last.ids[: rig.state.engine.cells] if last else ()) == rig.engine.cached_ids
         assert cells_at(display).held <= cells_at(display).capacity
-        blocks = len({*display.prompt.parts, *display.prompt.extra, *display.dropped})
-        assert covered(stack_rows(display, False)) == covered(stack_rows(display, True)) == blocks
-        assert covered(stack_rows(display, False, simple=True)) == blocks
         shown = display.of_chat
         cut = any(shown.prompt.mark.get(source) != "left_out" for source in shown.dropped)
         assert any(row.kind == "cut" for row in chat_rows(shown, False)) == cut

@@ -20,7 +20,7 @@ def test_the_sum_counts_blocks_as_the_stack_does_and_always_shows_the_reserve(ri
     terms = {term.share: term.tokens for term in display.breakdown.terms}
     assert display.dropped and terms["system"] == display.part(SYSTEM).tokens
     assert terms["reserve"] == 128 and display.breakdown.total == display.prompt.tokens + 128
-    assert f"<b>{display.breakdown.result}</b>" in to_handout(rig.state.document)[0]
+    assert str(display.breakdown) in to_handout(rig.state.document)[0]
 
 
 def test_a_long_reply_adds_what_it_took_beyond_the_reserve(rig):

@@ -9,6 +9,7 @@ from html import escape
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.app.rig import Rig
 from tests.exports.pages import ODD, ODD_LESSON, forgetful, recorded_lesson, saved
 from willviz.app.panes.palette import DARK, LIGHT
 from willviz.app.why.curve import curve_at
@@ -16,6 +17,7 @@ from willviz.app.why.report import report_at
 from willviz.core.units import odds, percent
 from willviz.exports import export
 from willviz.exports.lesson_page import MOST_BYTES, export_lesson
+from willviz.exports.web.fragment import fragment
 from willviz.lessons.format import library
 from willviz.lessons.player.answer_source import recording_of
 
@@ -122,7 +124,7 @@ def recorded_cuts():
 
 
 def cut_in_view(page):
-    sent = int(shown(page, "[data-pane=budget] header span").split()[0])
+    sent = int(shown(page, ".board [data-pane=budget] header span").split()[0])
     return sent, shown(page, ".here"), shown(page, ".answer.own p")
 
 
@@ -334,3 +336,80 @@ def test_a_handout_slides_through_its_curve_and_reads_without_scripts(visit, tmp
         assert cut_in_view(page) == cut
         page.press(SLIDER, "ArrowLeft")
     assert page.evaluate(OVERFLOWING) == []
+
+
+def column(stack):
+    return sum(map(int, stack.locator(".line > i:visible").all_inner_texts()))
+
+
+def test_a_pages_column_is_all_in_view_and_adds_up_with_its_folds_open_or_closed(forgetting):
+    page = forgetting(4)
+    page.click(FORWARD)
+    stack = page.locator("[data-pane=stack]:visible")
+    assert stack.locator(".rows").evaluate("rows => rows.scrollHeight <= rows.clientHeight")
+    assert f"{(total := column(stack))} tokens" == shown(stack, "header span")
+    for fold in stack.locator(".run > summary").all():
+        fold.click()
+        assert column(stack) == total
+    assert stack.locator(".run[open]").count() == 2
+
+
+@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_handouts_token_shows_its_candidates_with_no_script(visit, tmp_path, screen):
+    export(saved(Rig().say("Say hello")), path := tmp_path / "chat.html")
+    page = visit(path.as_uri(), **screen)
+    assert shown(page, ".token-view .caption:first-child") == "at the start"
+    page.locator(".odds .chip").nth(3).focus()
+    assert shown(page, ".token-view .caption:first-child") == "after “hel”"
+    assert page.evaluate(OVERFLOWING) == [] and not page.locator("script").count()
+
+
+NAMES = ["chat", "stack", "budget", "next_token", "cache", "why"]
+NOTEBOOK = """<style>body { font: italic 22px serif; color: red; text-align: right }
+#cell p, #cell h3, #cell b, #cell li, #cell .line, #cell .pane { margin: 30px; color: lime }
+#cell header::before { content: "host"; display: block } [hidden] { display: none !important }
+</style>"""
+LOOKS = """selector => [...document.querySelectorAll(selector)].map(each => {
+    const style = getComputedStyle(each), box = each.getBoundingClientRect();
+    return [style.color, style.font, style.margin, style.display, box.width, box.height] })"""
+
+
+def notebook(visit, output, style="", theme=""):
+    own = '<p class="caption line">A cell of <b class="fact">text</b></p>'
+    body = f'<div id="own">{own}</div><div id="cell" style="width: 700px">{output}</div>'
+    html = f'<!doctype html><link rel="icon" href="data:,">{style}<body {theme}>{body}'
+    return visit(SITE, {SITE: {"body": html, "content_type": "text/html; charset=utf-8"}})
+
+
+def test_a_fragment_and_its_notebook_leave_each_others_looks_alone(visit):
+    rig = forgetful()
+    output = fragment(rig.display, NAMES)
+    empty, plain = notebook(visit, ""), notebook(visit, output)
+    assert plain.evaluate(LOOKS, "#own, #own *") == empty.evaluate(LOOKS, "#own, #own *")
+    styled = notebook(visit, output, NOTEBOOK)
+    assert styled.evaluate(LOOKS, ".pane, .pane *") == plain.evaluate(LOOKS, ".pane, .pane *")
+    assert plain.locator(".pane").count() == 6 and not plain.locator("script, iframe").count()
+    assert shown(styled, ".here") == odds(curve_at(rig.display).here.p)
+    assert column(plain) == rig.display.prompt.tokens
+    plain.set_viewport_size(PHONE["viewport"])
+    scrolls = "all => all.filter(each => each.scrollHeight > each.clientHeight + 1).length"
+    assert plain.locator(".pane, .rows").evaluate_all(scrolls) == 0
+
+
+@pytest.mark.parametrize(("theme", "colours"), [("true", LIGHT), ("false", DARK)])
+def test_a_fragment_follows_the_notebooks_theme_and_keeps_text_as_text(visit, theme, colours):
+    output = fragment(Rig().say(f"Say {ODD}").display, ["chat"])
+    page = notebook(visit, output, theme=f"data-jp-theme-light={theme}")
+    drawn = page.locator(".pane").evaluate(
+        "pane => [getComputedStyle(pane).color, getComputedStyle(pane).backgroundColor]"
+    )
+    assert drawn == [f"rgb{tuple(bytes.fromhex(c[1:]))}" for c in (colours.ink, colours.card)]
+    assert shown(page, ".answer p") == ODD and not page.locator("img").count()
+
+
+def test_a_fragment_reads_without_its_style(visit):
+    output = re.sub("<style>.*</style>", "", fragment(forgetful().display, NAMES), flags=re.DOTALL)
+    lines = shown(notebook(visit, output), "#cell").splitlines()
+    assert {"dropped 1 turn, with Priya 41 not sent", "user What is my name? 24"} <= set(lines)
+    assert "total 145" in lines and any(line.endswith("314–2,048: 90%") for line in lines)
+    assert not any("room for the reply" in line for line in lines)

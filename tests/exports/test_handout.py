@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import re
+from cProfile import Profile
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -32,37 +33,56 @@ def words(element):
     return "".join(element.itertext())
 
 
+def sums(card):
+    """What a reader adds up in a stack whose folds are closed, and what stands beside that."""
+    [stack] = (pane for pane in card.iter() if pane.get("data-pane") == "stack")
+    lines = [each for row in having(stack, "rows")[0][0] for each in having(row, "line")[:1]]
+    figures = [number(each) for line in lines for each in line.findall("i")]
+    assert sum(figures) == number(stack.find(".//header/span")) == number(having(stack, "total")[0])
+    asides = (number(each) for line in lines for each in line.findall("small"))
+    return {"sent": sum(figures), "dropped": sum(asides)}
+
+
+def number(element):
+    return int(re.search(r"\d+", words(element).replace(",", ""))[0])
+
+
+def tokens_of(page):
+    return [chip for odds in having(page, "odds") for chip in having(odds, "chip")]
+
+
 def test_a_recorded_turn_shows_its_stack_cut_budget_and_odds():
     document = recorded("My name is Ann.", "my name?", settings=replace(SETTINGS, budget=80))
     page = body(document)
     assert "A recording" in words(page)
     assert "2 recorded with Fake Q8_0" in words(page)
     turn = page.findall(".//article")[1]
-    assert [words(block) for block in having(turn, "block")] == [
-        "<|im_start|>system↵19 tokensBe brief.<|im_end|>↵",
-        "<|im_start|>user↵dropped · 23 tokensMy name is Ann.<|im_end|>↵",
-        "<|im_start|>assistant↵dropped · 16 tokensOK.<|im_end|>↵",
-        "<|im_start|>user↵16 tokensmy name?<|im_end|>↵",
-        "<|im_start|>assistant↵open: the model writes here · 11 tokens",
+    assert [" ".join(words(line).split()) for line in having(turn, "line")][:-1] == [
+        "system always kept <|im_start|>system↵Be brief.<|im_end|>↵ 19",
+        "user dropped <|im_start|>user↵My name is Ann.<|im_end|>↵ 23 not sent",
+        "assistant dropped <|im_start|>assistant↵OK.<|im_end|>↵ 16 not sent",
+        "user <|im_start|>user↵my name?<|im_end|>↵ 16",
+        "assistant <|im_start|>assistant↵open block for the reply 11",
     ]
+    assert words(having(turn, "edge")[0]) == "Dropped to fit the budget"
     assert (
         "19 system + 0 history + 16 this message + 11 to open the reply + 16 kept for the reply"
         " = 62 of 80" in words(turn)
     )
-    tokens = having(turn, "token")
-    assert "".join(token[0].text for token in tokens) == "No␣idea.<|im_end|>"
+    tokens = tokens_of(turn)
+    assert "".join(token.text for token in tokens) == "No␣idea.‹end›"
     assert {len(token.findall(".//li")) for token in tokens} == {11}
 
 
 def test_less_likely_tokens_have_stronger_tints():
     page = body(open_chat(SAMPLES / "chat-v1.willviz").document)
-    tints = {token[1].text: token[0].get("class") for token in having(page, "token")}
+    tints = {token[0].text.strip(): token.get("class").split()[1] for token in tokens_of(page)}
     assert [tints[p] for p in ("97%", "45%", "3.0%")] == ["w100", "w530", "w880"]
 
 
 def test_a_forced_token_outside_the_top_ten_is_listed_too():
-    [forced] = [t for t in having(body(branching()), "token") if "forced" in t[1].text]
-    assert [words(row) for row in forced.findall(".//li")][10] == "\\xa8<0.01% forced"
+    [forced] = [t for t in tokens_of(body(branching())) if "forced" in t[0].text]
+    assert [words(row) for row in forced.findall(".//li")][10] == "\\xa8 <0.01% forced"
 
 
 def test_nothing_in_a_chat_becomes_markup_and_nothing_is_fetched():
@@ -94,9 +114,8 @@ def test_what_no_model_counted_is_never_estimated(tmp_path, make):
 def test_dropped_blocks_are_not_counted_with_another_models_tokens():
     document = recorded("My name is Ann.", "my name?", settings=replace(SETTINGS, budget=80))
     document = replace(document, model=FakeEngine(name="Other").info)
-    assert {block[0][1].text for block in having(body(document), "dropped")} == {
-        "dropped · not counted"
-    }
+    labels = {words(each) for row in having(body(document), "gone") for each in row.iter("small")}
+    assert labels == {"dropped · not counted"}
 
 
 @pytest.mark.parametrize("history", [True, False])
@@ -105,7 +124,7 @@ def test_counted_turns_are_cut_as_the_whole_history_would_be(history):
     blocks[6:6] = [Block("system", "Has a cat.", kind="memory")]
     settings = replace(SETTINGS, budget=250, history=history)
     document = measured(Chat().extend(blocks), settings)
-    assert [scene.prompt for scene in scenes(document)] == [
+    assert [scene.display.prompt for scene in scenes(document)] == [
         fit(blocks[: turn.asked], settings, document.token_counts.tokenize_blocks)
         for turn in document.chat.turns
     ]
@@ -113,18 +132,14 @@ def test_counted_turns_are_cut_as_the_whole_history_would_be(history):
 
 def test_shown_and_folded_counts_add_up():
     document = measured(imported(40), replace(SETTINGS, budget=600))
-    stack = having(body(document), "panes")[-1][1]
-    counts = {"sent": 0, "dropped": 0}
-    for row in stack[1:]:
-        if found := re.search(r"([\d,]+) tokens", words(row)):
-            counts["dropped" if "dropped" in words(row) else "sent"] += int(
-                found[1].replace(",", "")
-            )
+    card = body(document).findall(".//article")[-1]
     *_, scene = scenes(document)
-    left_out = [b for i, b in enumerate(document.chat.history[:-1]) if i not in scene.prompt.parts]
-    assert len(having(stack, "fold")) == 2
-    assert counts == {
-        "sent": scene.prompt.tokens,
+    left_out = [
+        b for i, b in enumerate(document.chat.history[:-1]) if i not in scene.display.prompt.parts
+    ]
+    assert len(having(card, "run")) == 2
+    assert sums(card) == {
+        "sent": scene.display.prompt.tokens,
         "dropped": sum(document.token_counts.part(block).tokens for block in left_out),
     }
 
@@ -138,4 +153,28 @@ def test_a_turn_that_cannot_fit_gives_the_numbers():
 def test_size_grows_linearly(budget):
     settings = replace(SETTINGS, budget=budget, system=Block("system", "Long. " * 900))
     sizes = [len(to_handout(measured(imported(n), settings))[0]) for n in (100, 200, 300)]
-    assert sizes[2] - sizes[1] < 1.05 * (sizes[1] - sizes[0]) < 100 * 5000
+    assert sizes[2] - sizes[1] < 1.05 * (sizes[1] - sizes[0]) < 100 * 8000
+
+
+def test_the_work_for_a_turn_does_not_grow_with_the_chat():
+    def calls_made(turns):
+        document, profile = measured(imported(turns), replace(SETTINGS, budget=600)), Profile()
+        profile.runcall(to_handout, document)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls_made(400) < 4.2 * calls_made(100)
+
+
+def test_a_system_block_at_every_turn_does_not_lengthen_each_card():
+    notes = (Block("system", f"Reminder {n}", "imported") for n in range(120))
+    chat = Chat().extend(b for pair in zip(imported(60).history, notes, strict=True) for b in pair)
+    document = measured(chat, replace(SETTINGS, budget=10**5))
+    cards = body(document).findall(".//article")
+    assert len(having(cards[-1], "line")) == len(having(cards[30], "line"))
+    assert sums(cards[-1])["sent"] == [*scenes(document)][-1].display.prompt.tokens
+
+
+def test_a_long_system_prompt_is_whole_once_and_shortened_later():
+    system = Block("system", "Long. " * 2500 + "The end.")
+    document = measured(imported(3), replace(SETTINGS, budget=10**5, system=system))
+    assert words(body(document)).count("The end.") == 1

@@ -1,5 +1,7 @@
 """What goes into a lesson's page and a handout's slider, and what stays out."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -19,6 +21,7 @@ from willviz.exports import export, lesson_page
 from willviz.exports.handout import to_handout
 from willviz.exports.handout.measured import measured_cuts
 from willviz.exports.lesson_page import export_lesson
+from willviz.exports.web.fragment import fragment
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.rehearsal.tour import tour
@@ -154,3 +157,10 @@ def test_a_note_that_was_never_sent_stays_out_of_a_verdict(notes, tmp_path):
     assert "Zelda" in str(report_at(rig.display))
     export(rig.state.document, out := tmp_path / "out.html", notes, rig.state.notes)
     assert "Zelda" not in out.read_text("utf-8")
+
+
+def test_a_fragment_loads_no_qt_and_names_the_panes_that_there_are():
+    code = "import sys, willviz.exports.web.fragment; sys.exit('PySide6' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    with pytest.raises(ValueError, match="no pane called 'stak'"):
+        fragment(Rig().display, ["stak"])

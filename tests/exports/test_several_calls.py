@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.exports.test_forms import table
-from tests.exports.test_handout import body, having, words
+from tests.exports.test_handout import body, having, sums, words
 from tests.storage.recordings import CALL, SETTINGS, crowded, imported, measured
 from willviz.core.blocks import Block
 from willviz.core.prompt.fitter import fit
@@ -86,18 +86,9 @@ def test_the_handout_has_a_card_for_each_call_and_says_why_blocks_are_missing(do
         *("Turn 1", "Turn 2, call 1 of 2", "Turn 2, call 2 of 2", "Turn 3")
     ]
     assert "15 turns" in words(page)
-    for said in ("by the model", "score ", "pinned", "were left out by hand", "a summary stands"):
+    for said in ("by the model", "score ", "pinned", "left out by you", "and summed up"):
         assert said in words(page)
     assert not any("<think>\n" in words(seen) for seen in having(page, "seen"))
-
-
-def sums(card):
-    counts = {"sent": 0, "dropped": 0}
-    for row in having(card, "panes")[0][1][1:]:
-        heading = words(row[0][1]) if row.tag == "div" else words(row)
-        if found := re.search(r"([\d,]+) tokens?", heading):
-            counts["dropped" if "dropped" in heading else "sent"] += int(found[1].replace(",", ""))
-    return counts
 
 
 def riddled():
@@ -111,22 +102,23 @@ def riddled():
 def test_every_card_adds_up(make):
     document = make()
     for scene, card in zip(scenes(document), body(document).iter("article"), strict=True):
-        prompt = scene.prompt
-        history = () if scene.sums_up else document.chat.history[: scene.turn.asked]
+        prompt, history = scene.display.prompt, scene.display.history
         offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
         dropped = sum(
             document.token_counts.part(b).tokens for s, b in offered if s not in prompt.parts
         )
         assert sums(card) == {"sent": prompt.tokens, "dropped": dropped}
-        terms = [int(term.text.split()[0].replace(",", "")) for term in having(card, "term")]
+        [budget] = (pane for pane in card if pane.get("data-pane") == "budget")
+        added = budget.find("header/span").text.partition(" = ")[0].replace(",", "")
+        terms = [int(term.split()[0]) for term in added.split(" + ")]
         written = len(scene.call.steps) if scene.call else 0
-        assert sum(terms) == prompt.tokens + max(scene.settings.reserve, written)
+        assert sum(terms) == prompt.tokens + max(scene.display.settings.reserve, written)
 
 
 def test_counted_turns_follow_the_policy_and_the_marks():
     document = riddled()
     chat, tokenize_blocks = document.chat, document.token_counts.tokenize_blocks
-    assert [scene.prompt for scene in scenes(document)] == [
+    assert [scene.display.prompt for scene in scenes(document)] == [
         fit(chat.history[: turn.asked], document.settings, tokenize_blocks, chat.extra_inputs())
         for turn in chat.turns
     ]
@@ -134,4 +126,4 @@ def test_counted_turns_follow_the_policy_and_the_marks():
 
 def test_a_turn_whose_extras_were_never_measured_is_not_counted():
     document = measured(imported(1), replace(SETTINGS, tools=True))
-    assert [scene.model for scene in scenes(document)] == [None]
+    assert [scene.display for scene in scenes(document)] == [None]

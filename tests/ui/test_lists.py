@@ -66,7 +66,7 @@ def test_dropped_turns_are_one_row_that_says_whether_the_fact_is_in_it(told):
     stack, display = told.window.stack, told.drag(750).idle().display
     turns = len(display.dropped) // 2
     assert [row.kind for row in stack.list.rows if row.dropped] == ["fold"]
-    assert {f"{turns} turns, one with Priya", f"{display.dropped_tokens:,}"} <= {
+    assert {f"{turns} turns, one with Priya", f"{display.dropped_tokens:,} not sent"} <= {
         *stack.list.words()
     }
     told.window.dispatch(Watch("Zanzibar"))
@@ -130,10 +130,21 @@ def test_every_row_has_a_role_a_name_and_a_value(told):
     assert all(name and value for name, value in chat + stack)
     assert chat[0] == ("user, not sent", "My name is Priya.")
     assert "Lacks “Priya”: No idea." in chat[-1][1]
-    assert stack[-2:] == [
+    assert stack[-4:] == [
         ("user, 24 tokens", "What is my name?"),
-        ("assistant, the reply, 9 tokens", "No idea."),
+        ("assistant, 11 tokens", "open block for the reply"),
+        ("total, 471 tokens", "471"),
+        ("reply", "No idea."),
     ]
+
+
+@pytest.mark.parametrize("details", [False, True])
+def test_the_figures_that_are_drawn_add_up_to_the_header(told, details):
+    told.drag(750).idle().window.dispatch(ShowDetails(details))
+    stack = told.window.stack
+    sketches = map(stack.list.items.sketch, range(len(stack.list.rows) - 1))
+    *figures, total = (int(word) for each in sketches for word in each.words if word.isdigit())
+    assert f"{sum(figures)} tokens" == f"{total} tokens" == stack.summary.text()
 
 
 def test_tab_reaches_every_link_with_a_ring_and_enter_follows_it(told):

@@ -44,7 +44,8 @@ def export_lesson(lesson: Lesson, path: Path, notes: bool = False) -> str:
     for fullness, sacrifice in _FULLNESS.items():
         data = _Page(lesson, visits, Views(fullness), notes).html().encode("utf-8", "replace")
         if len(data) < MOST_BYTES:
-            remarks += [f"To keep the page under {limit}, {sacrifice}."] * bool(sacrifice)
+            if sacrifice:
+                remarks.append(f"To keep the page under {limit}, {sacrifice}.")
             break
     else:
         raise Refusal(
@@ -117,7 +118,7 @@ class _Page:
         last = view.phase == "answer"
         action = "Show me" if view.challenge else view.button or "Go on"
         return tag(
-            f"article.step.{'last' * last}",
+            f"article.step.{'last' if last else ''}",
             self._guide(visit),
             board(arrangements, self._views),
             id=f"step-{view.index + 1}",
@@ -148,7 +149,7 @@ class _Page:
             if sight and view.phase != "answer":
                 sent = phrases.what_is_sent(sight.cuts.first.state.settings)[0]
                 model = f" · {model_name(display.model)}" if display.model else ""
-                parts.append(tag(f"p.setting.{when}", sent, model * (len(self._models) > 1)))
+                parts.append(tag(f"p.setting.{when}", sent, model if self._models[1:] else ""))
         return tag("div.guide", *parts)
 
     def _result(self, view: View) -> Html:
@@ -157,7 +158,7 @@ class _Page:
         if not (text or claims):
             return Html()
         return tag(
-            f"div.result.then.{'surprise' * bool(view.surprise)}",
+            f"div.result.then.{'surprise' if view.surprise else ''}",
             tag("h3", headline) if headline else "",
             tag("p", self._with_terms(text)) if text else "",
             tag("ul", *(tag("li", claim) for claim in claims)) if claims else "",
@@ -196,8 +197,10 @@ def _on_a_page(pane: str) -> str:
 
 def _arrangement(sight: Sight) -> Arrangement:
     view, cuts = sight.view, sight.cuts
-    shown = {*map(_on_a_page, view.panes), *["budget"] * bool(cuts.displays[1:])}
-    spare = [*_USUAL, *["memory"] * bool(cuts.first.state.notes)]
+    shown = set(map(_on_a_page, view.panes))
+    if cuts.displays[1:]:
+        shown.add("budget")
+    spare = (*_USUAL, "memory") if cuts.first.state.notes else _USUAL
     featured = _on_a_page(featured_pane(view))
     return Arrangement(
         cuts, shown, spare, featured, view.stack_view, title_card(view), sight.solved

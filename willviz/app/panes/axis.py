@@ -1,9 +1,9 @@
 """The budget's axis, which zooms to the chat, and the prompt's pieces along it."""
 
 from bisect import bisect_left, bisect_right
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.fitter import PromptFitter
@@ -12,6 +12,7 @@ from willviz.core.prompt.source import OPEN, Source
 _CHAT_SHARE = 0.86  # of the width; the unused budget is squeezed into the rest
 _WORTH_ZOOMING = 0.75  # a chat that takes more of the axis than this is drawn to one scale
 _LEAST_ZOOM = 384  # tokens, while there is no turn to drop
+_LARGEST = WeakKeyDictionary[PromptFitter, dict[int, int]]()  # each lasts as long as its fitter
 
 
 class Axis(NamedTuple):
@@ -44,9 +45,11 @@ class Axis(NamedTuple):
         return range(0, self.knee + 1, next(s for s in steps if s * max(1, most) >= self.knee))
 
 
-@lru_cache(maxsize=2)
 def _largest_prompt(fitter: PromptFitter, top: int) -> int:
-    return fitter.at(top)[0].tokens
+    known = _LARGEST.setdefault(fitter, {})
+    if top not in known:
+        known[top] = fitter.at(top)[0].tokens
+    return known[top]
 
 
 def axis_for(display: DisplayState) -> Axis:
@@ -61,7 +64,7 @@ def axis_for(display: DisplayState) -> Axis:
     needed = max(_largest_prompt(display.fitter, top), display.prompt.tokens) + settings.reserve
     can_drop = needed > display.floor
     knee = needed if can_drop else max(needed, _LEAST_ZOOM)
-    return Axis(top, knee if knee < top * _WORTH_ZOOMING else top, needed * can_drop)
+    return Axis(top, knee if knee < top * _WORTH_ZOOMING else top, needed if can_drop else 0)
 
 
 class Segment(NamedTuple):

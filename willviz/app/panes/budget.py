@@ -8,7 +8,6 @@ from willviz.core.units import plural
 
 TITLE = "Budget"
 ROOM = "room for the reply"
-DRAG = " Drag the handle left to drop a turn."
 _ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
 
 
@@ -27,7 +26,7 @@ def what_if(display: DisplayState) -> str:
     if display.settings.budget > display.state.runnable:
         return "A what-if, by arithmetic alone. "
     imported = display.call is None and any(b.origin == "imported" for b in display.history[:1])
-    return "A what-if: " * (imported and display.counted and bool(display.dropped))
+    return "A what-if: " if imported and display.counted and display.dropped else ""
 
 
 def in_brief(whole: Breakdown) -> Breakdown:
@@ -43,12 +42,16 @@ def in_full(display: DisplayState) -> str:
     )
 
 
-def what_happened(display: DisplayState) -> tuple[str, str]:
+def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]:
+    """A sentence and its tone. It speaks of the slider only if there is one."""
     state, prompt, budget = display.state, display.prompt, display.settings.budget
-    if display.counted and budget <= display.floor:
-        always = "the system block" + ", the tools" * display.settings.tools
-        always += ", the pinned blocks" * ("pinned" in prompt.mark.values())
-        needs = f"{always}, the newest message and the reply's room need that much"
+    if slides and display.counted and budget <= display.floor:
+        always = ["the system block"]
+        if display.settings.tools:
+            always.append("the tools")
+        if "pinned" in prompt.mark.values():
+            always.append("the pinned blocks")
+        needs = f"{', '.join(always)}, the newest message and the reply's room need that much"
         return f"The slider stops at {display.floor:,}: {needs}.", "cut"
     if budget != (now := state.settings.budget):
         return f"This call had a budget of {budget:,}. The next one gets {now:,}.", "muted"
@@ -63,5 +66,7 @@ def what_happened(display: DisplayState) -> tuple[str, str]:
         fit = "isn't" if unsent == 1 else "aren't"
         return f"{plural(unsent, 'turn')} {fit} sent, so the model {fate} {them}.", "cut"
     if display.counted and display.fitter.most > 1 and not display.main:
-        return f"It all fits the context window.{DRAG}", "muted"
+        if slides:
+            return "It all fits the context window. Drag the handle left to drop a turn.", "muted"
+        return "It all fits the context window.", "muted"
     return "The prompt and the reply must both fit the context window.", "muted"

@@ -44,7 +44,9 @@ def lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
 
 def size(cells: Cells, details: bool) -> str:
     held = f"{cells.held:,} of {cells.capacity:,} cells" if details else plural(cells.held, "cell")
-    return "as it was: " * cells.past + held if cells.model else ""
+    if not cells.model:
+        return ""
+    return f"as it was: {held}" if cells.past else held
 
 
 def cost(cells: Cells) -> str:
@@ -101,7 +103,8 @@ def counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
     if cells.reusable is not None and cells.held:
         stale = cells.held - cells.reusable
         moved = cells.reusable - cells.gaps[0].start if cells.gaps else 0
-        text = f"Would reuse {cells.reusable - moved:,}" + f", shift {moved:,}" * bool(moved)
+        kept = cells.reusable - moved
+        text = f"Would reuse {kept:,}, shift {moved:,}" if moved else f"Would reuse {kept:,}"
         text += f" and read {display.prompt.tokens - cells.reusable:,}"
         return (f"{text}; {stale:,} stale (grey)", "cut") if stale else (text, "")
     if cells.discarded:

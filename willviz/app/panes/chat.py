@@ -33,7 +33,7 @@ def is_filler(display: DisplayState, row: Row) -> bool:
 
 def fold_words(display: DisplayState, row: Row) -> str:
     turns = plural(row.size, "filler turn" if is_filler(display, row) else "more turn")
-    return turns + " not sent" * row.dropped
+    return f"{turns} not sent" if row.dropped else turns
 
 
 def side_by_side(mine: Answer | None, beside: Answer) -> list[Answer | None]:

@@ -27,14 +27,15 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
         title = _difference(settings, rival.settings, display.state.settings) or title
     elif other is None and (then := call and call.settings):
         title = _difference(then, display.settings, display.state.settings) or title
-    title += ", shifted" * bool(call and call.cache.shifted)
+    if call and call.cache.shifted:
+        title = f"{title}, shifted"
     unsent = display.unsent_turns(call.prompt if call else display.prompt)
     cut = phrases.cut_label(unsent)
     rival_prompt = rival.prompt if rival else display.prompt
     rival_unsent = display.unsent_turns(rival_prompt)
     if title == budget and (unsent != rival_unsent or (other and not rival)):
         return cut, budget * display.state.details
-    return title, cut * bool(unsent or rival_unsent)
+    return title, cut if unsent or rival_unsent else ""
 
 
 def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:

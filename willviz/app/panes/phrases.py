@@ -2,12 +2,13 @@
 
 import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 from willviz.app.view.display_state import DisplayState
+from willviz.app.why.fact_positions import blocks_with
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import Source
-from willviz.core.reasoning import has_reasoning
 from willviz.core.settings import Settings
 from willviz.core.units import odds, plural, time_left, visible
 from willviz.why.facts import mentions
@@ -39,7 +40,8 @@ POLICIES = {
 def hidden_as(block: Block) -> str:
     """Names the kind of a block that a chat app wouldn't show as a message."""
     plain = {"tool": "tool result", "system": "system message"}.get(block.role, "")
-    plain = plain or "summary of earlier turns" * (block.origin == "summary")
+    if not plain and block.origin == "summary":
+        plain = "summary of earlier turns"
     kind = _KINDS.get(block.kind, plain)
     return f"{kind}: {' '.join(block.name.split())[:40]}" if kind and block.name else kind
 
@@ -119,27 +121,11 @@ def age(created: float) -> str:
     return "just now"
 
 
-def card_labels(display: DisplayState, source: Source, dropped: bool) -> list[str]:
-    """Lists what a block is, why it is or isn't sent, and what it costs."""
-    part, extra = display.part(source), display.prompt.extra.get(source)
-    labels = [block_label(part.block)]
-    if display.main:
-        labels = []
-    elif display.turn is None and source == len(display.history) - 1:
-        labels = ["your next message"]
-    elif extra and part.block.kind == "memory":
-        by = f"by {author(extra.author)}, {age(extra.created)}" if extra.author else "recalled"
-        labels = [by]
-        labels += [] if extra.score is None else [f"score {extra.score:.2f}"]
-    elif isinstance(source, int) and has_reasoning(display.history[source].text) and not dropped:
-        labels.append("reasoning kept" if has_reasoning(part.body) else "reasoning dropped")
-    mark = display.prompt.mark.get(source)
-    fate = "always kept" if part.block.role == "system" and not extra else ""
-    if dropped:
-        fate = "left out by you" if mark == "left_out" else "left out" if extra else "dropped"
-    elif mark:
-        fate = "pinned"
-    return [*labels, part.note, fate, plural(part.tokens, "token") if part.ids else ""]
+def copies_in(display: DisplayState, folded: Sequence[Source]) -> str:
+    """Says how many blocks of a fold have the watched fact, if any has."""
+    fact = display.state.why.fact
+    copies = sum(source in folded for source in blocks_with(display.chat, fact))
+    return f"“{fact}” in {copies}" if copies and not display.main else ""
 
 
 def shortened(text: str, most: int) -> str:
@@ -168,15 +154,20 @@ def excerpt(text: str, most: int, fact: str) -> str:
         return start
     begin = max(0, copies[0][0] - most // 2)
     begin = text.find(" ", begin, copies[0][0]) + 1 or begin
-    return "…" * bool(begin) + shortened(text[begin:], most + len(fact))
+    rest = shortened(text[begin:], most + len(fact))
+    return f"…{rest}" if begin else rest
 
 
 def what_is_sent(settings: Settings) -> tuple[str, ...]:
     """Returns what the app sends, and then shorter wordings of it."""
-    parts = ["history" if settings.history else "the last message"]
-    parts += ["tools"] * settings.tools + ["scratchpad"] * settings.think
-    sent = " + ".join(parts + ["notes"] * (settings.memory != "off"))
+    added = {
+        "tools": settings.tools,
+        "scratchpad": settings.think,
+        "notes": settings.memory != "off",
+    }
+    first = "history" if settings.history else "the last message"
+    sent = " + ".join([first, *(name for name, is_on in added.items() if is_on)])
     unusual = settings.policy != Settings().policy
-    full = f"; when full, {POLICIES[settings.policy]}" * unusual
+    full = f"; when full, {POLICIES[settings.policy]}" if unusual else ""
     title = "What the app sends"
     return f"{title}: {sent}{full}", f"Sends: {sent}{full}", f"Sends: {sent}", "Sends"

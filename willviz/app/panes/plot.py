@@ -24,7 +24,8 @@ def heading(curve: Curve) -> list[str]:
     """The words before the fact, the fact, and those after it."""
     lead = " ".join(curve.stem.text.split()) if curve.stem else ""
     fact = phrases.shortened(curve.why.fact, 30)
-    return ["Probability of ", fact, f" after “{lead}”," * bool(lead) + " at each budget"]
+    after = f" after “{lead}”, at each budget" if lead else " at each budget"
+    return ["Probability of ", fact, after]
 
 
 def heights(curve: Curve) -> list[float | None]:
@@ -67,5 +68,5 @@ def cliff(curve: Curve) -> Cliff | None:
     if lost:
         starts = turn_starts(curve.display)
         turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
-        what = f"{turns_named(turns)} drop{'s' * (len(turns) == 1)}"
+        what = f"{turns_named(turns)} drop" if turns[1:] else f"{turns_named(turns)} drops"
     return Cliff(at, high, f"Below {span.low:,}, {what}")

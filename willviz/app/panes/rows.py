@@ -1,10 +1,11 @@
 """Which rows the chat and the stack show. Long runs fold, so that the cut stays in sight."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import groupby, islice, pairwise, repeat
 from typing import Literal, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
@@ -27,10 +28,15 @@ Look = TypeVar("Look")
 _MOST_UNFOLDED_BLOCKS = 8
 _MOST_UNFOLDED_COPIES = 4
 _MOST_UNFOLDED_TURNS = _MOST_UNFOLDED_NOTES = 3
+_FILLER_EDGES = WeakKeyDictionary[Chat, list[int]]()  # each lasts as long as its chat
 
 
 class Row(NamedTuple):
-    kind: Literal["block", "fold", "cut", "answer", "later", "welcome", "summary_due"]
+    """A place in the chat or the stack, and the blocks that it stands for."""
+
+    kind: Literal[
+        "block", "fold", "cut", "answer", "later", "welcome", "summary_due", "opening", "total"
+    ]
     source: Source = 0  # of the block, or of the first one folded
     folded: Sequence[Source] = ()  # every source in a fold
     size: int = 0  # turns or blocks in a fold
@@ -40,6 +46,22 @@ class Row(NamedTuple):
     def is_block(self) -> bool:
         """Whether `source` names a block that can be selected."""
         return self.kind in ("block", "fold", "answer")
+
+    @property
+    def blocks(self) -> int:
+        """How many of a prompt's blocks it stands for, in the stack."""
+        return self.size if self.kind == "fold" else int(self.kind in ("block", "opening"))
+
+
+def least_missed(weights: Sequence[int], kept: int) -> range:
+    """The lightest run of rows to hide so that `kept` are left. It spares the last if it can."""
+    length = len(weights) - kept
+
+    def loss(start: int) -> tuple[bool, int, int]:
+        return start == kept, sum(weights[start : start + length]), abs(start - kept // 3)
+
+    start = min(range(kept + 1), key=loss)
+    return range(start, start + length)
 
 
 def _cut_at(display: DisplayState) -> int | None:
@@ -76,17 +98,18 @@ def _runs(
         yield same, range(run[0][0], run[-1][1])
 
 
-@lru_cache(maxsize=1)
 def _filler_edges(chat: Chat) -> list[int]:
-    filler = [chat.history[start].origin == "filler" for start in chat.landmarks.starts]
-    return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
+    if chat not in _FILLER_EDGES:
+        filler = [chat.history[start].origin == "filler" for start in chat.landmarks.starts]
+        _FILLER_EDGES[chat] = [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
+    return _FILLER_EDGES[chat]
 
 
-@lru_cache(maxsize=1)
-def _sent_rows(chat: Chat) -> list[Row]:
-    """A chat that is whole has a row for each of its thousands of blocks, at every turn."""
+@cache
+def _sent_rows(bits: int) -> list[Row]:
+    """The rows of the first 2 ** bits blocks. A whole chat needs thousands, at every turn."""
     kind, _, *rest = Row("block")
-    fields = zip(repeat(kind), range(len(chat.path)), *map(repeat, rest))
+    fields = zip(repeat(kind), range(2**bits), *map(repeat, rest))
     return list(map(partial(tuple.__new__, Row), fields))  # a quarter of the time of Row(...)
 
 
@@ -131,7 +154,7 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
         if folded:
             rows.append(Row("fold", start, range(start, stop), len(run), dropped))
         elif not display.dropped:
-            rows += _sent_rows(chat)[start:stop]
+            rows += _sent_rows(len(chat.path).bit_length())[start:stop]
         else:
             rows += [Row("block", s, dropped=s not in sent) for s in range(start, stop)]
     rows = _with_cut(rows, _cut_at(display))
@@ -142,18 +165,18 @@ def chat_rows(display: DisplayState, unfolded: bool) -> list[Row]:
     return rows
 
 
-def stack_rows(display: DisplayState, unfolded: bool, simple: bool = False) -> list[Row]:
+def stack_places(
+    display: DisplayState, detailed: bool, unfolded: bool, in_full: Collection[Source]
+) -> list[Row]:
     """In the simple stack a run of dropped blocks is one row, whatever it holds."""
-    prompt, history = display.prompt, display.history
+    prompt, history, simple = display.prompt, display.history, not detailed
     sent = prompt.parts
     extras = sorted({*prompt.extra, *(source for source in (TEMPLATE, SYSTEM) if source in sent)})
     notes = sum(section_of(source) == Section.NOTE for source in extras)
     cut = _cut_at(display)
     # The oldest block matters most: it is the one that a reader hopes the model still has.
-    singled_out = {display.selected, *prompt.mark, *heat_map_at(display).darkest}
+    singled_out = {display.selected, *prompt.mark, *heat_map_at(display).darkest, *in_full}
     shown = {0, cut, *_copies(display), *singled_out}
-    if simple and cut is not None:
-        shown.add(cut + 1)  # the reply to the oldest message that is left
     after_filler = history[max(0, display.newest - 1)].origin == "filler" if history else False
     recent = display.newest - (0 if display.dropped or extras[1:] or after_filler else 2)
     few = len(history) + len(extras) <= _MOST_UNFOLDED_BLOCKS
@@ -193,4 +216,7 @@ def stack_rows(display: DisplayState, unfolded: bool, simple: bool = False) -> l
             rows += [Row("block", source, dropped=dropped) for source in run]
     if prompt.summary_due:
         rows.insert(sum(row.source < SUMMARY for row in rows), Row("summary_due", SUMMARY))
-    return [*_with_cut(rows, None if simple else cut), Row("answer", OPEN)]
+    rows = _with_cut(rows, None if simple else cut)
+    if display.counted:
+        rows += [Row("opening", OPEN), Row("total", OPEN)]
+    return [*rows, Row("answer", OPEN)]

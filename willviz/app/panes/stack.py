@@ -9,27 +9,37 @@ from willviz.app.view.hints import fact_in_question
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.calls import Step
-from willviz.core.prompt.source import Section
+from willviz.core.prompt.source import SUMMARY, Section
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import plural, visible
 
 TITLE = "What the model gets"
 SUMMARY_DUE = "A summary of the dropped turns goes here. The model writes it first."
+OPENING = "open block for the reply"
 UNWRITTEN = "The model will write here."
 UNSAID = ("always kept", "filler")  # labels that only Details shows
 END = "‹end›"
 
 
-def fold_words(display: DisplayState, row: Row) -> str:
+def size(display: DisplayState) -> str:
+    """The total that heads the stack."""
+    return plural(display.prompt.tokens, "token") if display.counted else ""
+
+
+def fold_words(row: Row) -> str:
     if isinstance(row.source, int):
-        text = plural(row.size, "more block")
-    elif row.source.section == Section.EXAMPLE:
-        text = f"{row.size} blocks of worked examples"
-    else:
-        text = plural(row.size, "note")
-    if display.counted:
-        text += f" · {plural(display.tokens_of(row.folded), 'token')}"
-    return text
+        return plural(row.size, "more block")
+    if row.source.section == Section.EXAMPLE:
+        return f"{row.size} blocks of worked examples"
+    return plural(row.size, "note")
+
+
+def why_dropped(display: DisplayState) -> str:
+    if display.prompt.why == "history_off":
+        return "Dropped because history is off"
+    if SUMMARY in display.prompt.parts:
+        return "Dropped, and summed up"
+    return "Dropped to fit the budget"
 
 
 def fact_at_stake(display: DisplayState) -> str:

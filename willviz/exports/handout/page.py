@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from willviz.app.panes import chat as chat_words
-from willviz.app.panes import stack as stack_words
+from willviz.app.panes import phrases
+from willviz.app.panes.axis import Axis
 from willviz.app.why.cuts import Cuts
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
@@ -13,17 +14,21 @@ from willviz.core.notes import Note
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.exports.branch import blocks_of, labels
-from willviz.exports.handout.budget import budget_bar
 from willviz.exports.handout.measured import measured_cuts
-from willviz.exports.handout.probabilities import reply_probabilities
 from willviz.exports.handout.scenes import Scene, scenes
-from willviz.exports.handout.stack import Stacks
 from willviz.exports.web import document as web
 from willviz.exports.web.board import Arrangement, board
 from willviz.exports.web.document import model_name
 from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.panes.budget import budget_pane
+from willviz.exports.web.panes.next_token import next_token_pane
+from willviz.exports.web.panes.parts import caption, head
+from willviz.exports.web.panes.stack import stack_pane
 from willviz.exports.web.views import Fullness, Views
 
+_DRAG = "Drag the handle through the cuts that were measured."
+_UNCOUNTED = "This turn was not counted: that takes a model's tokenizer."
+_SUMMING_UP = "Nothing. The app has the model sum up turns that no longer fit."
 _ABOUT = (
     "A model remembers nothing. At every turn the app sends the whole chat again as a stack of"
     " blocks, and leaves some out when they no longer fit the budget."
@@ -36,34 +41,27 @@ def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, i
     It shows all that the document holds. `notes` are the store's, if the page may show them.
     """
     measured, views = measured_cuts(document, notes), Views(Fullness(candidates=0, folded=6))
-    chat, stacks = document.chat, Stacks(document)
     cards: list[Html] = []
     links: list[Html] = []
-    shown = uncounted = 0
+    turns = uncounted = 0
     recorded: Counter[str] = Counter()
     counted: Counter[str] = Counter()
-    turns = [list(calls) for _, calls in groupby(scenes(document), lambda scene: scene.number)]
-    for calls in turns:
+    for _, group in groupby(scenes(document), lambda scene: scene.number):
+        calls, turns = list(group), turns + 1
         for place, scene in enumerate(calls, 1):
-            # A system block between two turns is shown with the later one.
-            blocks = () if scene.sums_up else chat.history[shown : scene.turn.stop]
-            if not cards and document.settings.system and not scene.prompt:
-                blocks = (document.settings.system, *blocks)
-            cards.append(_card(scene, blocks, stacks, place, len(calls)))
+            cards.append(_card(scene, place, len(calls)))
             if scene.call in measured:
                 card, link = _what_if(scene, measured[scene.call], views, len(links) + 1)
                 cards.append(card)
                 links.append(link)
-            shown = shown if scene.sums_up else scene.turn.stop
         scene = next((scene for scene in reversed(calls) if scene.call), calls[-1])
-        if scene.model:
-            (recorded if scene.call else counted)[model_name(scene.model)] += 1
+        if scene.display and scene.display.model:
+            (recorded if scene.call else counted)[model_name(scene.display.model)] += 1
         else:
             uncounted += 1
     if not cards:
-        empty = tag("p.hint", "This chat has no turns yet.")
-        cards.append(tag("article.turn", *map(_bubble, blocks_of(document)), empty))
-    facts = [plural(len(turns), "turn")]
+        cards.append(tag("article.turn", _seen(blocks_of(document), "This chat has no turns yet.")))
+    facts = [plural(turns, "turn")]
     facts += [f"{n:,} recorded with {name}" for name, n in recorded.items()]
     facts += [f"{n:,} counted with the tokenizer of {name}" for name, n in counted.items()]
     facts += [f"{uncounted:,} not counted by any model"] if uncounted else []
@@ -79,57 +77,70 @@ def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, i
         tag("nav.screen", *links) if links else "",
     )
     body = join(top, tag("main", *(join("\n", card) for card in cards)), views.templates())
-    boards = ["board"] * bool(measured)
-    return web.document(document.name, body, [*boards, "handout"], boards), uncounted
+    scripts = ["board"] if measured else []
+    return web.document(document.name, body, ["board", "handout"], scripts), uncounted
 
 
 def _what_if(scene: Scene, cuts: Cuts, views: Views, number: int) -> tuple[Html, Html]:
     """The window's panes for one question, with any slider, and a link to them."""
     slides = bool(cuts.displays[1:])
     title = f"Turn {scene.number:,}, " + ("under other budgets" if slides else "and why")
-    hint = tag("span.scripted", "Drag the handle through the cuts that were measured." * slides)
+    hint = tag("span.scripted", _DRAG) if slides else ""
     panes = board({"after": Arrangement(cuts, ("chat", "stack", "budget"))}, views)
     card = tag("section.what-if", tag("header", tag("h2", title), hint), panes, id=f"cuts-{number}")
     return card, tag("a", f"{title} ↓", href=f"#cuts-{number}")
 
 
-def _card(scene: Scene, blocks: Sequence[Block], stacks: Stacks, place: int, calls: int) -> Html:
-    prompt, size = scene.prompt, ""
-    if prompt:
-        size = f"{plural(len(prompt.stack), 'block')} · {plural(prompt.tokens, 'token')}"
-        given = stacks.draw(scene, prompt)
-    elif scene.too_long:
-        given = tag("p.problem", str(scene.too_long))
-    else:
-        given = tag("p.hint", "This turn was not counted: that takes a model's tokenizer.")
-    gets = stack_words.TITLE if scene.call else "What the model would get"
-    title = f"Turn {scene.number:,}" + (f", call {place} of {calls}" if calls > 1 else "")
-    seen = [_bubble(without_reasoning(block)) for block in blocks]
-    if scene.sums_up:
-        seen = [tag("p.hint", "Nothing. The app has the model sum up turns that no longer fit.")]
+def _card(scene: Scene, place: int, calls: int) -> Html:
+    title, anchor = f"Turn {scene.number:,}", f"turn-{scene.number}"
+    if calls > 1:
+        title = f"{title}, call {place} of {calls}"
     return tag(
         "article.turn",
         tag("header", tag("h2", title), tag("span", _provenance(scene))),
-        tag(
-            "div.panes",
-            tag("section.seen", tag("h3", chat_words.TITLE), *seen),
-            tag("section", tag("header", tag("h3", gets), tag("span", size)), given),
-        ),
-        budget_bar(scene, prompt) if prompt else "",
-        reply_probabilities(scene.call) if scene.call else "",
-        id=f"turn-{scene.number}" + (f"-{place}" if place > 1 else ""),
+        _seen([*map(without_reasoning, scene.said)], "" if scene.said else _SUMMING_UP),
+        *_panes(scene),
+        id=f"{anchor}-{place}" if place > 1 else anchor,
     )
 
 
-def _bubble(block: Block) -> Html:
-    label = tag("small", " · ".join([block.role, *labels(block)]))
-    return tag(f"div.bubble.{block.role}", label, tag("p", block.text, dir="auto"))
+def _panes(scene: Scene) -> list[Html]:
+    display, views = scene.display, Views(Fullness(candidates=0, folded=2))
+    if display is None:
+        return [tag("section.pane", tag("p.nothing", _UNCOUNTED))]
+    if display.too_long:
+        return [tag("section.pane", tag("p.warns", str(display.too_long)))]
+    axis = Axis(display.settings.budget, display.settings.budget)
+    panes = [
+        tag("section.pane", stack_pane(display, views, in_full=scene.new), data_pane="stack"),
+        tag("section.pane", budget_pane(display, axis, False, plotted=False), data_pane="budget"),
+    ]
+    if display.steps:
+        panes.append(tag("section.pane.odds", next_token_pane(display, views, pointed=True)))
+    return panes
+
+
+def _seen(blocks: Sequence[Block], remark: str) -> Html:
+    """Only what a call adds to the chat, where the window's pane would repeat all before it."""
+    bubbles = (
+        tag(
+            f"div.said.{block.role}",
+            tag("small", " · ".join([block.role, *labels(block)])),
+            tag("p", block.text, dir="auto"),
+        )
+        for block in blocks
+    )
+    return tag("section.pane.seen", head(chat_words.TITLE), *bubbles, caption(remark))
 
 
 def _provenance(scene: Scene) -> str:
     if call := scene.call:
-        facts = [model_name(call.model), call.settings.sampling.describe(), call.cache.caveat]
+        facts = [
+            model_name(call.model),
+            call.settings.sampling.describe(),
+            phrases.stop_label(call),
+        ]
         return " · ".join(["recorded", *filter(None, facts)])
-    if scene.model:
-        return f"not recorded, so no probabilities · counted for {model_name(scene.model)}"
+    if scene.display and (model := scene.display.model):
+        return f"not recorded, so no probabilities · counted for {model_name(model)}"
     return "not counted"

@@ -1,21 +1,23 @@
-"""The calls that a handout shows: recorded, counted, or neither. Nothing is estimated."""
+"""Each call of a chat as the panes would show it: recorded, counted, or neither.
 
-from bisect import bisect_left
+`resolve` gives the same for one turn, but its work grows with the whole chat. Here it grows only
+with the prompt, so that a handout's time is linear. Nothing is estimated.
+"""
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from willviz.app.actions.options import OpenDocument
+from willviz.app.state import EngineState, State
+from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.conversation.chat import Turn
 from willviz.core.conversation.document import Document
-from willviz.core.model import ModelInfo
-from willviz.core.prompt.fitter import TooLong, fit
-from willviz.core.prompt.prompt import Placed, Prompt, Stack
-from willviz.core.prompt.source import Source
-from willviz.core.settings import Settings
-
-_REQUEST = Turn(0, 0, 1, False)  # all that a call for a summary is given
+from willviz.core.prompt.fitter import PromptFitter
+from willviz.core.prompt.prompt import Stack
+from willviz.core.prompt.source import OPEN, Source
+from willviz.worker.protocol import Setup
 
 
 @dataclass(frozen=True)
@@ -23,66 +25,91 @@ class Scene:
     """One call to the model."""
 
     number: int  # of its exchange, from 1
-    turn: Turn
-    settings: Settings
-    model: ModelInfo | None = None  # whose tokens these are; None if the turn wasn't counted
-    prompt: Prompt | None = None
-    call: Call | None = None
-    too_long: TooLong | None = None
+    said: Sequence[Block]  # what it adds to the chat; a call for a summary adds nothing
+    display: DisplayState | None  # None if no model has counted it
+    new: frozenset[Source] = frozenset()  # the blocks of its prompt that no earlier scene showed
 
     @property
-    def sums_up(self) -> bool:
-        return self.call is not None and self.call.cause == "summary"
+    def call(self) -> Call | None:
+        return self.display.call if self.display else None
 
 
 def scenes(document: Document) -> Iterator[Scene]:
-    chat, counter = document.chat, _Counter(document)
-    for number, (_, turns) in enumerate(groupby(chat.turns, lambda turn: turn.start), 1):
-        for turn in turns:
-            if turn.answered and (call := chat.nodes[chat.path[turn.asked]].call):
-                for each in (*call.before, call):
-                    given = turn if each is call else _REQUEST
-                    yield Scene(number, given, each.settings, each.model, each.prompt, each)
-            else:
-                yield counter.scene(number, turn)
+    chat, turns = document.chat, _Turns(document)
+    shown, added = 0, set[Block]()
+
+    def new_in(display: DisplayState, first: int) -> frozenset[Source]:
+        if display.too_long:
+            return frozenset()
+        prompt = display.prompt
+        others = [s for s in prompt.sources if not isinstance(s, int) and s != OPEN]
+        fresh = [source for source in others if prompt.parts[source].block not in added]
+        added.update(prompt.parts[source].block for source in fresh)
+        return frozenset([*fresh, *range(first, len(display.history))])
+
+    exchanges = groupby(enumerate(chat.turns), lambda each: each[1].start)
+    for number, (_, calls) in enumerate(exchanges, 1):
+        for index, turn in calls:
+            # A system block between two turns is shown with the later one.
+            said, display = chat.history[shown : turn.stop], turns.display(index)
+            if not index and document.settings.system and (not display or display.too_long):
+                said = (document.settings.system, *said)
+            for summary in _summaries(display) if display else ():
+                yield Scene(number, (), summary, new_in(summary, 0))
+            yield Scene(number, said, display, new_in(display, shown) if display else frozenset())
+            shown = turn.stop
 
 
-class _Counter:
-    """Works out, in order, the prompts of turns that weren't recorded. It knows of no notes."""
+def _summaries(main: DisplayState) -> Iterator[DisplayState]:
+    for call in main.call.before if main.call else ():
+        request = tuple(part.block for source, part in call.prompt.stack if isinstance(source, int))
+        yield replace(
+            main,
+            state=replace(main.state, settings=call.settings),
+            history=request,
+            settings=call.settings,
+            prompt=call.prompt,
+            answer=Answer(None, call.block, call),
+            main=main,
+        )
+
+
+class _Turns:
+    """The prompt of a turn that wasn't recorded is worked out without notes."""
 
     def __init__(self, document: Document) -> None:
         self._document, chat = document, document.chat
-        self._systems = [i for i, block in enumerate(chat.history) if block.role == "system"]
-        self._extra_inputs = chat.extra_inputs(
-            (), bool(document.model and document.model.native_tools)
-        )
-        # When only the oldest are dropped, what one turn had to drop no later turn has room for.
-        # Starting there keeps the work linear.
-        self._skips = document.settings.policy == "oldest" and not chat.marks
-        self._oldest = 0
+        bare = replace(document, log=None, watched=None, findings={})
+        self._state = replace(OpenDocument(bare).apply(State(EngineState(Setup("")))), details=True)
+        self._extra_inputs = chat.extra_inputs((), self._state.native_tools)
+        parts = document.token_counts.parts
+        unmeasured = (source for source, block in enumerate(chat.history) if block not in parts)
+        self._measured = next(unmeasured, len(chat.history))  # the blocks before the first of them
 
-    def scene(self, number: int, turn: Turn) -> Scene:
-        document, oldest = self._document, self._oldest
-        settings, history = document.settings, document.chat.history
-        sources = [*self._systems[: bisect_left(self._systems, oldest)], *range(oldest, turn.asked)]
-        blocks = [history[source] for source in sources]
-        if not (document.model and all(block in document.token_counts.parts for block in blocks)):
-            return Scene(number, turn, settings)
+    def display(self, index: int) -> DisplayState | None:
+        document, chat = self._document, self._document.chat
+        turn, answer = chat.turns[index], None
+        if turn.answered:
+            node = chat.path[turn.asked]
+            answer = Answer(node, chat.nodes[node].block, chat.nodes[node].call)
+        call = answer.call if answer else None
+        model = document.model if turn.asked <= self._measured else None
+        if not (call or model):
+            return None
+        history, settings = chat.history[: turn.asked], call.settings if call else document.settings
+        tokenize = document.token_counts.tokenize_blocks if call else self._counted_only
+        landmarks = chat.landmarks.before(turn.asked)
+        fitter = PromptFitter(history, settings, tokenize, self._extra_inputs, landmarks)
         try:
-            prompt = fit(blocks, settings, self._tokenize_blocks, self._extra_inputs)
+            prompt, too_long = (call.prompt, None) if call else fitter.at(settings.budget)
         except _Unmeasured:
-            return Scene(number, turn, settings)
-        except TooLong as too_long:
-            self._oldest = turn.start if self._skips else 0
-            return Scene(number, turn, settings, document.model, too_long=too_long)
-        stack = tuple(
-            Placed(sources[s] if isinstance(s, int) else s, part) for s, part in prompt.stack
+            return None
+        state = replace(self._state, settings=settings, counted_by=model, ceiling=settings.budget)
+        return DisplayState(
+            state, chat, index, history, settings, fitter, prompt, answer, None, too_long
         )
-        said = (s for s, part in stack if isinstance(s, int) and part.block.role != "system")
-        self._oldest = next(said, oldest) if self._skips else 0
-        return Scene(number, turn, settings, document.model, replace(prompt, stack=stack))
 
-    def _tokenize_blocks(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
+    def _counted_only(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
         token_counts = self._document.token_counts
         if any(block not in token_counts.parts for _, block in blocks):
             raise _Unmeasured

@@ -47,7 +47,7 @@ class Arrangement:
     @cached_property
     def panes(self) -> list[str]:
         """Those on show. A verdict is never left out, and a band joins the chat to the stack."""
-        names = {*self.shown, *["why"] * bool(self.judged)}
+        names = {*self.shown, "why"} if self.judged else {*self.shown}
         return sorted(names | {"band"} if {"chat", "stack"} <= names else names)
 
     @cached_property
@@ -60,13 +60,14 @@ def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
     plans = {name: _plan(each, views) for name, each in arrangements.items()}
     *_, last = arrangements.values()
     cuts, shown = last.cuts, last.panes
-    drawn = _draw(last, cuts.first, views)
+    drawn = draw_panes(last, cuts.first, views)
 
     def pane(name: str, *more: Html) -> Html:
         view = drawn.get(name, Html()) if name in shown else Html()
         number = views.add(view)
         views.write(number)
-        style = f"section.pane.{'off' * (name not in shown)}.{'featured' * (name == last.featured)}"
+        style = "section.pane" if name in shown else "section.pane.off"
+        style = f"{style}.featured" if name == last.featured else style
         return tag(style, tag("div.view", view, data_view=number), *more, data_pane=name)
 
     slider = tag("input", type="range", min=0, max=_NOTCHES, aria_label="Token budget")
@@ -92,7 +93,7 @@ def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
             "at": round(_NOTCHES * axis.share(display.settings.budget)),
             "says": f"{display.settings.budget:,} tokens, {_sent(display).lower()}",
             "solves": at in arrangement.solved,
-            "views": {n: views.add(v) for n, v in _draw(arrangement, display, views).items()},
+            "views": {n: views.add(v) for n, v in draw_panes(arrangement, display, views).items()},
         }
         for at, display in enumerate(cuts.displays)
     ]
@@ -100,7 +101,7 @@ def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
     return {"stops": stops, "start": cuts.start, "shown": shown, "featured": featured}
 
 
-def _draw(arrangement: Arrangement, display: DisplayState, views: Views) -> dict[str, Html]:
+def draw_panes(arrangement: Arrangement, display: DisplayState, views: Views) -> dict[str, Html]:
     slides = bool(arrangement.cuts.displays[1:])
     painters: dict[str, Callable[[], Html]] = {
         "chat": lambda: chat_pane(display, views, arrangement.greeting),

@@ -16,13 +16,13 @@ _LEGIBLE = ("cut", "watch", "user", "assistant", "system")
 def document(title: str, body: Html, styles: Sequence[str], scripts: Sequence[str] = ()) -> str:
     """`styles` and `scripts` name files in resources/web."""
     style = (
-        f":root{{{_colours(LIGHT)}}}"
-        f"@media screen and (prefers-color-scheme:dark){{:root{{{_colours(DARK)}}}}}\n"
-        f"{_read(['page', *styles], 'css')}{_places(body)}"
+        f":root{{{colour_variables(LIGHT)}}}"
+        f"@media screen and (prefers-color-scheme:dark){{:root{{{colour_variables(DARK)}}}}}\n"
+        f"{bundled(['page', *styles], 'css')}{place_rules(body)}"
     )
     policy = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}"
     script = icon = ""
-    if code := _read(scripts, "js"):
+    if code := bundled(scripts, "js"):
         policy += f"; script-src {_hash(code)}; img-src data:"
         script = f"<script>{code}</script>"
         icon = tag("link", rel="icon", href="data:,")  # or a browser asks the site for one
@@ -39,7 +39,7 @@ def model_name(model: ModelInfo) -> str:
     return f"{model.name} {model.quantization}".strip()[:100]
 
 
-def _read(names: Sequence[str], kind: str) -> str:
+def bundled(names: Sequence[str], kind: str) -> str:
     files = (paths.bundled(f"resources/web/{name}.{kind}") for name in names)
     return "".join(file.read_text("utf-8") for file in files)
 
@@ -48,13 +48,13 @@ def _hash(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
-def _colours(theme: Theme) -> str:
+def colour_variables(theme: Theme) -> str:
     colours = {name: value for name, value in vars(theme).items() if isinstance(value, str)}
     colours |= {f"{name}-text": theme.legible(colours[name]) for name in _LEGIBLE}
     return ";".join(f"--{name}:{value}" for name, value in colours.items())
 
 
-def _places(body: Html) -> str:
+def place_rules(body: Html) -> str:
     """A rule for each class that `placed` made. Text has no bare quote, so it never matches."""
     classes = " ".join(set(re.findall(r'class="([^"]*)"', body)))
     used = sorted(set(re.findall(r"\b([xyw])(\d+)\b", classes)))

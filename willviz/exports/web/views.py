@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from willviz.core.calls import Call
 from willviz.exports.web.markup import Html, join, tag
 
 
@@ -17,6 +18,8 @@ class Views:
         self.fullness = fullness or Fullness()
         self._numbers: dict[Html, int] = {}
         self._in_the_page: set[int] = set()
+        # A reply is drawn in two panes, and stays in view for several steps.
+        self.of_tokens: dict[tuple[Call, int], int] = {}
 
     def add(self, view: Html) -> int:
         return self._numbers.setdefault(view, len(self._numbers))

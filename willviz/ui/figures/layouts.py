@@ -49,7 +49,9 @@ def _source(display: DisplayState) -> str:
     info, when = source_of(display)
     if (log := display.state.log) and shows_log(display.state):
         return f"As recorded by {log.app}"
-    return " · ".join([info.name, *["recorded"] * (when == "recorded")]) if info else "No model"
+    if info is None:
+        return "No model"
+    return f"{info.name} · recorded" if when == "recorded" else info.name
 
 
 def of_pane(board: Board, pane: Pane, seen: DisplayState, with_notes: bool = False) -> Figure:

@@ -40,7 +40,6 @@ from willviz.ui.panes.board import Board
 from willviz.ui.panes.cache.pane import CachePane
 from willviz.ui.panes.next_token.pane import NextTokenPane
 from willviz.ui.panes.pane import PaneContext
-from willviz.ui.panes.stack import chips
 from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
@@ -377,5 +376,4 @@ class Window(QWidget):
         self.workspace.close()
         if _open_windows:  # the program goes on, so this window's memory is wanted back
             self.deleteLater()
-            chips.forget_drawings()
             QTimer.singleShot(_UNTIL_DELETED_MS, garbage.collect_all)

@@ -34,7 +34,7 @@ def caption(slide: Slide, fact: str, most: float, width: float) -> Sketch:
     warning = fitted(slide.warning, STRONG_LABEL, width, 2)
     if slide.text:
         faces: tuple[Face, ...] = (SENTENCE, Face(22), LABEL)
-        room = most - y - (warning.height + 4) * bool(slide.warning)
+        room = most - y - (warning.height + 4 if slide.warning else 0)
         if not slide.figure:  # the words are all that there is to look at
             faces = (Face(44), Face(32), *faces)
         words = largest(slide.text, faces, width, room, fact)
@@ -141,7 +141,7 @@ def footer(words: str, alarm: bool, display: DisplayState, point: str, width: fl
         x = x if ringed else sketch.text(x, 4, name, LABEL, colours.muted, "right").left() - 20
     for name, text in _switches(display.state.settings, point).items():
         if not alarm and x - width_of(text, STRONG_LABEL) > 170:
-            x = pill(x, text, colours.faint, colours.pointer * (name == point))
+            x = pill(x, text, colours.faint, colours.pointer if name == point else "")
     ink = colours.legible(colours.cut) if alarm else colours.muted
     sketch.text(0, 4, elide(words, LABEL, x), LABEL, ink)
     return sketch

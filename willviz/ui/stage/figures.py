@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.panes import phrases
+from willviz.app.panes import phrases, stack
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
@@ -35,8 +35,8 @@ def heading(figure: str, display: DisplayState, width: float) -> Sketch:
 def subject(figure: str, display: DisplayState) -> str:
     tokens, budget = display.prompt.tokens, display.settings.budget
     match figure:
-        case "stack" if display.counted:
-            return plural(tokens, "token")
+        case "stack":
+            return stack.size(display)
         case "budget" if curve_at(display):
             return f"Probability that the model says {display.state.why.fact}, at each budget"
         case "budget" if display.counted:
@@ -44,7 +44,8 @@ def subject(figure: str, display: DisplayState) -> str:
             return f"{tokens:,} sent + {total - tokens:,} for the reply = {total:,} of {budget:,}"
         case "next_token" if display.focus:
             before = " ".join(spoken(display.steps[: display.focus]).split())
-            return f"Probabilities after “{'…' * (len(before) > 60)}{before[-60:]}”"
+            before = f"…{before[-60:]}" if len(before) > 60 else before
+            return f"Probabilities after “{before}”"
         case "next_token" if display.steps:
             return "Probabilities for the first token of the reply"
         case "cache":

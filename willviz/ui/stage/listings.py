@@ -10,20 +10,19 @@ from PySide6.QtCore import QPointF, QRectF
 from willviz.app.panes import phrases
 from willviz.app.panes.chat import cut_words, reply_words
 from willviz.app.panes.memory import fates_of
-from willviz.app.panes.rows import Row, chat_rows, stack_rows
-from willviz.app.panes.stack import dropped_words
+from willviz.app.panes.rows import chat_rows, least_missed
+from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.view.display_state import DisplayState
 from willviz.core.prompt.extras import note_block
-from willviz.core.prompt.source import OPEN
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, width_of
-from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, fitted
+from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted
 from willviz.why.facts import mentions
 
 _GAP = 6
-_ROLE_WIDTH = 176
+_ROLE_WIDTH, _FIGURE_WIDTH = 176, 70
 
 
 class Fit(NamedTuple):
@@ -48,18 +47,20 @@ _FITS = (
 
 class Item(NamedTuple):
     draw: Callable[[Sketch, float, Fit], float]  # takes its top, and returns its height
-    size: int = 1  # the blocks, messages or notes that it stands for
+    size: int = 1  # the messages or notes that it stands for
     matters: bool = False
 
 
-def _column(items: Sequence[Item], unit: str, width: float, height: float) -> Sketch:
-    """Uses the roomiest rows that fit. If none does, the run that matters least is folded."""
+def _column(
+    items: Sequence[Item], at_most: Callable[[int], Sequence[Item]], width: float, height: float
+) -> Sketch:
+    """Uses the roomiest rows that fit. If none does, it asks for fewer."""
     for fit in _FITS if len(items) * LABEL.size < height else _FITS[-1:]:
         heights = [item.draw(Sketch(width), 0, fit) + _GAP for item in items]
         if sum(heights) <= height + _GAP and (fit is not _FITS[0] or len(items) < 3):
             break
     else:
-        items = _folded(items, max(0, int((height + _GAP) / max(heights)) - 1), unit)
+        items = at_most(max(1, int((height + _GAP) / max(heights))))
         heights = [height]
     sketch, y = Sketch(width, height), min(12.0, max(0, height - sum(heights)))
     for item in items:
@@ -67,16 +68,10 @@ def _column(items: Sequence[Item], unit: str, width: float, height: float) -> Sk
     return sketch
 
 
-def _folded(items: Sequence[Item], kept: int, unit: str) -> list[Item]:
-    run = len(items) - kept
-
-    def loss(start: int) -> tuple[bool, int, int]:
-        hidden = sum(item.matters for item in items[start : start + run])
-        return start == kept, hidden, abs(start - kept // 3)  # the newest row stays
-
-    start = min(range(kept + 1), key=loss)
-    text = plural(sum(item.size for item in items[start : start + run]), f"more {unit}")
-    return [*items[:start], Item(partial(_aside, text)), *items[start + run :]]
+def _folded(items: Sequence[Item], unit: str, most: int) -> list[Item]:
+    run = least_missed([item.matters for item in items], most - 1)
+    text = plural(sum(items[at].size for at in run), f"more {unit}")
+    return [*items[: run.start], Item(partial(_aside, text)), *items[run.stop :]]
 
 
 def _aside(text: str, sketch: Sketch, y: float, fit: Fit) -> float:
@@ -108,9 +103,11 @@ class _Message:
         colours = theme.current()
         words = fitted(self.text, fit.face, sketch.width * 0.8, fit.lines, self.fact)
         size = words.width + 44
-        rect = QRectF((sketch.width - size) * self.mine, y, size, words.height + 2 * fit.pad)
+        left = sketch.width - size if self.mine else 0
+        rect = QRectF(left, y, size, words.height + 2 * fit.pad)
         fill = colours.wash(self.colour, 0.05 if self.faded else 0.14)
-        sketch.box(rect, fill * (not self.unsent), self.colour * self.unsent, 18, 2)
+        fill, border = ("", self.colour) if self.unsent else (fill, "")
+        sketch.box(rect, fill, border, 18, 2)
         if self.unsent:
             middle = rect.center().y() - 12
             sketch.text(rect.x() - 14, middle, "about to be sent", LABEL, colours.muted, "right")
@@ -127,30 +124,27 @@ class _Card:
     end: str  # its number of tokens, or its fate
     colour: str
     fact: str
-    hatched: bool = False
+    hatched: bool = False  # it isn't sent, so it stops short of the column of figures
     open: bool = False  # the model writes here
+    described: bool = False  # its text says what it is, and isn't what it holds
 
     def __call__(self, sketch: Sketch, y: float, fit: Fit) -> float:
         colours, bold = theme.current(), Face(min(24, fit.face.size), bold=True)
-        room = sketch.width - _ROLE_WIDTH - max(70, width_of(self.end, LABEL) + 40)
+        width = sketch.width - _FIGURE_WIDTH if self.hatched else sketch.width
+        room = width - _ROLE_WIDTH - max(_FIGURE_WIDTH, width_of(self.end, LABEL) + 40)
         words = fitted(self.text, fit.face, room, fit.lines, self.fact)
-        rect = QRectF(0, y, sketch.width, words.height + 2 * fit.pad)
+        rect = QRectF(0, y, width, words.height + 2 * fit.pad)
         fill = "" if self.hatched or self.open else colours.wash(self.colour, 0.11)
-        sketch.box(
-            rect,
-            fill,
-            self.colour * self.open,
-            10,
-            2,
-            colours.wash(colours.ink, 0.2) * self.hatched,
-        )
+        hatch = colours.wash(colours.ink, 0.2) if self.hatched else ""
+        sketch.box(rect, fill, self.colour if self.open else "", 10, 2, hatch)
         sketch.box(QRectF(0, y, 9, rect.height()), self.colour, radius=4)
         middle, ink = rect.center().y(), colours.muted if self.hatched else colours.ink
         role = fitted(self.role, bold, _ROLE_WIDTH - 30, 1)
         tone = colours.legible(colours.cut) if self.hatched else ink
         sketch.write(24, middle - role.height / 2, role, tone)
-        sketch.write(_ROLE_WIDTH + words.start_in(room), y + fit.pad, words, ink)
-        sketch.text(sketch.width - 18, middle - 12, self.end, LABEL, colours.muted, "right")
+        tone = colours.muted if self.described else ink
+        sketch.write(_ROLE_WIDTH + words.start_in(room), y + fit.pad, words, tone)
+        sketch.text(width - 18, middle - 12, self.end, LABEL, ink, "right")
         return rect.height()
 
 
@@ -167,7 +161,8 @@ def chat(display: DisplayState, fact: str, answered: bool, width: float, height:
             message = _Message(text, colours.of(block), fact, mine, row.dropped)
             items.append(Item(message, matters=bool(mentions(text, fact))))
         elif row.kind == "fold":
-            text = plural(row.size, "more turn") + ", not sent" * row.dropped
+            turns = plural(row.size, "more turn")
+            text = f"{turns}, not sent" if row.dropped else turns
             items.append(Item(partial(_aside, text), len(row.folded)))
         elif row.kind == "cut":
             items.append(Item(partial(_cut, cut_words(display)), 0, True))
@@ -176,38 +171,43 @@ def chat(display: DisplayState, fact: str, answered: bool, width: float, height:
             items.append(Item(_Message(text, colours.assistant, fact, faded=waiting)))
     if display.state.draft:
         items.append(Item(_Message(display.state.draft, colours.user, fact, True, unsent=True)))
-    return _column(items, "message", width, height)
+    return _column(items, partial(_folded, items, "message"), width, height)
 
 
 def stack(display: DisplayState, fact: str, width: float, height: float) -> Sketch:
-    rows = stack_rows(display, unfolded=False, simple=True)
-    return _column([_block(display, row, fact) for row in rows], "block", width, height)
+    rows, place = StackRows(display), partial(_stack_item, fact)
+    return _column(
+        [*map(place, rows)], lambda most: [*map(place, rows.at_most(most))], width, height
+    )
 
 
-def _block(display: DisplayState, row: Row, fact: str) -> Item:
+def _stack_item(fact: str, row: StackRow) -> Item:
+    kind, dropped = row.place.kind, row.place.dropped
+    if kind == "total":
+        return Item(partial(_total, row))
+    if kind == "summary_due" or (kind == "fold" and not dropped):
+        return Item(partial(_run, row))
+    text, colour = row.text or row.label, theme.current().role(row.colour)
+    end = row.aside or row.figure
+    described = kind == "opening" or not row.text
+    return Item(_Card(row.role, text, end, colour, fact, dropped, kind == "answer", described))
+
+
+def _run(row: StackRow, sketch: Sketch, y: float, fit: Fit) -> float:
+    colours, y = theme.current(), y + fit.pad / 2
+    figure = sketch.text(sketch.width - 18, y, row.figure, LABEL, colours.ink, "right")
+    text = " · ".join(filter(None, [row.text, row.aside]))
+    words = fitted(f"⋯ {text}", LABEL, figure.left() - 48, 1)
+    sketch.write(24, y, words, colours.muted)
+    return words.height + fit.pad
+
+
+def _total(row: StackRow, sketch: Sketch, y: float, fit: Fit) -> float:
     colours = theme.current()
-    if row.kind == "summary_due":
-        return Item(partial(_aside, "a summary of the dropped turns goes here"))
-    if row.kind == "fold":
-        tokens = display.tokens_of(row.folded)
-        if row.dropped:
-            text, count = dropped_words(display, row, fact), f"{tokens:,}" * display.counted
-            return Item(_Card("dropped", text, count, colours.marker, fact, True), row.size, True)
-        text = plural(row.size, "more block") + f", {plural(tokens, 'token')}" * display.counted
-        return Item(partial(_aside, text), row.size)
-    if row.source == OPEN:
-        text, count = "The model will write here.", f"{display.written:,}" * bool(display.steps)
-        if display.turn is not None:
-            whole = display.answer.block.text if display.answer else ""
-            text = display.call.text_at(display.written) if display.call else whole
-        text = text or phrases.activity(display)
-        return Item(_Card("assistant", text, count, colours.assistant, fact, open=True))
-    part = display.part(row.source)
-    kind = "note" if part.block.kind == "memory" else part.block.role
-    text = part.body or "(your next message)"
-    count, role = f"{part.tokens:,}" * display.counted, "dropped" if row.dropped else kind
-    card = _Card(role, text, count, colours.of(part.block), fact, row.dropped)
-    return Item(card, matters=row.dropped or kind == "note" or bool(mentions(text, fact)))
+    figure = sketch.text(sketch.width - 18, y + 2, row.figure, STRONG_LABEL, colours.ink, "right")
+    word = sketch.text(figure.left() - 14, y + 2, row.role, LABEL, colours.muted, "right")
+    sketch.rule(QPointF(word.left(), y), QPointF(sketch.width, y), colours.ink)
+    return figure.height()
 
 
 def notes(display: DisplayState, fact: str, width: float, height: float) -> Sketch:
@@ -216,4 +216,4 @@ def notes(display: DisplayState, fact: str, width: float, height: float) -> Sket
         end = f"by {phrases.author(note.author)} · {fates.get(note_block(note).text, 'not sent')}"
         items.append(Item(_Card("note", note.text, end, theme.current().system, fact)))
     empty = Item(_Card("", "The list is empty.", "", theme.current().marker, "", open=True))
-    return _column(items or [empty], "note", width, height)
+    return _column(items or [empty], partial(_folded, items or [empty], "note"), width, height)

@@ -53,7 +53,7 @@ def raw(display: DisplayState, fact: str, width: float, height: float) -> Sketch
     whole, fill = prompt.text.rstrip(), colours.wash(colours.unsure, 0.3)
     size, length = 32, _MOST_CHARACTERS
     while length:
-        text = "…" * (len(whole) > length) + whole[-length:]
+        text = f"…{whole[-length:]}" if len(whole) > length else whole
         marks = [Highlight(*found.span(), "", fill) for found in re.finditer(pattern, text)]
         marks += highlights.watched(text, fact)
         words = paragraph(text, Face(size, mono=True), width, tuple(marks))

@@ -100,7 +100,7 @@ class SlideView(QWidget):
         """Takes a band from the top of `room`, or from its foot if the height is negative."""
         top = room.top() if height >= 0 else room.bottom() + 1 + height
         part.setGeometry(room.left(), top, room.width(), abs(height))
-        room.adjust(0, (height + _GAP) * (height >= 0), 0, (height - _GAP) * (height < 0))
+        room.adjust(0, height + _GAP if height >= 0 else 0, 0, height - _GAP if height < 0 else 0)
         self._placed.add(part)
         if drawn and isinstance(part, Canvas):
             part.show_drawing(lambda *_: drawn)
@@ -132,7 +132,7 @@ class SlideView(QWidget):
     ) -> None:
         figure, draw = slide.figure, _drawing(slide, display, fact, answered)
         if self._headed and not _is_title_card(slide, display):
-            room.adjust(0, 8 * (room.height() > _LEAST_FIGURE + 8), 0, 0)
+            room.adjust(0, 8 if room.height() > _LEAST_FIGURE + 8 else 0, 0, 0)
             self._place(self.heading, room, 22, figures.heading(figure, display, room.width()))
             self.heading.resize(room.width(), 30)
         if draw:

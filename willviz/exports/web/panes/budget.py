@@ -14,19 +14,26 @@ _NARROWEST_TURN, _GROUP = 1 / 40, 1 / 8  # of the axis: narrower turns are drawn
 _TICK_ROOM = 0.12  # of the axis, on a phone
 
 
-def budget_pane(display: DisplayState, axis: Axis, slides: bool) -> Html:
-    """Every stop of a slider is drawn on the same axis."""
+def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool = True) -> Html:
+    """Every stop of a slider is drawn on the same axis.
+
+    The drawings are hidden until the style shows them, since their labels mean nothing unplaced.
+    """
     pieces = segments(display, _NARROWEST_TURN * axis.knee, _GROUP * axis.knee)
-    curve = curve_at(display)
-    words, tone = (
-        (str(display.too_long), "cut") if display.too_long else budget.what_happened(display)
-    )
+    curve, whole, above = curve_at(display), display.breakdown, Html()
+    words, tone = budget.what_happened(display, slides)
+    if display.too_long:
+        words, tone = str(display.too_long), "cut"
+    if curve and any(curve.points):
+        above = _curve(curve, axis)
+    elif plotted:
+        above = _growth(display, axis, pieces)
     return join(
-        head(budget.TITLE, str(budget.in_brief(display.breakdown))),
-        _curve(curve, axis) if curve and any(curve.points) else _growth(display, axis, pieces),
+        head(budget.TITLE, str(whole if display.state.details else budget.in_brief(whole))),
+        above,
         _bar(display, axis, pieces),
         _ticks(axis, display.settings.budget),
-        caption(budget.what_if(display) + words.removesuffix(budget.DRAG * (not slides)), tone),
+        caption(budget.what_if(display) + words, tone),
     )
 
 
@@ -51,8 +58,8 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
             style = "newest" if newest else "earlier"
             name = "next" if newest and display.turn is None else turns_named(piece.turns)
         boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
-    room = f"i.room.{'warns' * bool(display.too_long)}{_across(axis, prompt.tokens, used)}"
-    boxes.append(tag(room, _label(budget.ROOM)))
+    room = "i.room.warns" if display.too_long else "i.room"
+    boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM)))
     if unsent := display.unsent_turns(prompt):
         words = tag("b", budget.unsent_words(display, unsent))
         boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))
@@ -61,7 +68,14 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
     copies = fact_positions.positions(prompt, None, display.state.why.fact)
     dots = dict.fromkeys(placed(x=round(axis.share(position), 2)) for position in copies)
     handle = tag(f"u.handle{placed(x=axis.share(limit))}")
-    return tag("div.track", *boxes, *(tag(f"u.copy{x}") for x in dots), handle, aria_hidden="true")
+    return tag(
+        "div.track",
+        *boxes,
+        *(tag(f"u.copy{x}") for x in dots),
+        handle,
+        aria_hidden="true",
+        hidden="",
+    )
 
 
 def _ticks(axis: Axis, limit: int) -> Html:
@@ -73,7 +87,7 @@ def _ticks(axis: Axis, limit: int) -> Html:
     bend = axis.share(axis.knee) + 0.02
     if axis.zoomed and all(abs(bend - axis.share(other)) > _TICK_ROOM / 2 for other in kept):
         ticks.append(tag(f"span{placed(x=bend)}", "⋯"))  # the scale breaks here
-    return tag("div.ticks", *ticks, aria_hidden="true")
+    return tag("div.ticks", *ticks, aria_hidden="true", hidden="")
 
 
 def _growth(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
@@ -85,7 +99,10 @@ def _growth(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
         name = "your next message" if unsent else turns_named(piece.turns)
         named = len(turns) <= 5 or piece in (turns[0], turns[-1])
         rows.append(tag("div", again, own, tag("span", tag("b", name)) if named else ""))
-    return join(tag("p.legend", plot.GROWTH), tag("div.plot.growth", *rows, aria_hidden="true"))
+    return join(
+        tag("p.legend", plot.GROWTH, hidden=""),
+        tag("div.plot.growth", *rows, aria_hidden="true", hidden=""),
+    )
 
 
 def _curve(curve: Curve, axis: Axis) -> Html:
@@ -107,16 +124,26 @@ def _curve(curve: Curve, axis: Axis) -> Html:
     marks.append(tag("svg", *paths, viewBox="0 0 1000 1000", preserveAspectRatio="none"))
     if cliff := plot.cliff(curve):
         x, y = axis.share(curve.spans[cliff.at].low), cliff.p / top
-        marks.append(tag(f"span.cliff.{'right' * (x < 0.55)}{placed(x=x, y=y)}", cliff.words))
+        marks.append(
+            tag(f"span.cliff.{'right' if x < 0.55 else ''}{placed(x=x, y=y)}", cliff.words)
+        )
         if curve.at is None or curve.at < cliff.at:
             marks.append(tag(f"span.high.fact{placed(x=x, y=y)}", odds(cliff.p)))
     if here := curve.here:
         x = axis.share(curve.display.settings.budget)
-        style = f"span.here.{'right' * (x < 0.35)}{placed(x=x, y=here.p / top)}"
+        style = f"span.here.{'right' if x < 0.35 else ''}{placed(x=x, y=here.p / top)}"
         marks.append(tag(style, tag("b.fact", odds(here.p))))
     before, fact, after = plot.heading(curve)
     legend = [tag("span", before, tag("b.fact", fact), after)]
     if untold := curve.untold:
         marks.append(tag(f"i.untold{placed(y=untold.p / top)}"))
-        legend.append(tag("span.untold", plot.untold_words(untold.p)))
-    return join(tag("p.legend", *legend), tag("div.plot.curve", *marks))
+        legend.append(join(" ", tag("span.untold", plot.untold_words(untold.p))))
+    drawing = tag("div.plot.curve", *marks, hidden="")
+    return join(tag("p.legend", *legend), drawing, _levels(curve))
+
+
+def _levels(curve: Curve) -> Html:
+    """The curve in words, for a page that has lost its style."""
+    levels = zip(curve.spans, plot.heights(curve), strict=True)
+    words = (f"{span.low:,}–{span.high:,}: {odds(p)}" for span, p in levels if p is not None)
+    return tag("p.unstyled", "; ".join(words))

@@ -30,6 +30,7 @@ def cache_pane(display: DisplayState) -> Html:
         *(tag(f"path.{style}", d=path) for style, path in drawn if path),
         viewBox=f"0 -.5 {columns} {-(-capacity // columns)}",
         preserveAspectRatio="xMinYMin",
+        height=0,  # until the style gives it one
         role="img",
         aria_label=counts,
     )
@@ -37,7 +38,7 @@ def cache_pane(display: DisplayState) -> Html:
         head(cache.TITLE, cache.size(cells, False)),
         grid,
         caption(*cache.caption(cells, display)),
-        caption(" · ".join(filter(None, [counts, cache.cost(cells) * bool(cells.held)])), tone),
+        caption(" · ".join(filter(None, [counts, cache.cost(cells) if cells.held else ""])), tone),
     )
 
 

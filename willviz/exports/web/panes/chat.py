@@ -1,7 +1,6 @@
 """What you see: the chat, and the line above which nothing is sent."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from willviz.app.panes import chat, phrases
 from willviz.app.panes.comparison import label
@@ -26,8 +25,7 @@ def chat_pane(display: DisplayState, views: Views, greeting: Sequence[str] = ())
             case "block":
                 rows.append(_message(display, row, row.dropped or display.comparing))
             case "fold":
-                words, draw = join(chat.fold_words(display, row)), partial(_message, display)
-                rows.append(fold(words, row, draw, views.fullness.folded))
+                rows.append(_fold(display, row, views.fullness.folded))
             case "cut":
                 rows.append(tag("p.edge", chat.cut_words(display)))
             case "answer":
@@ -40,10 +38,18 @@ def chat_pane(display: DisplayState, views: Views, greeting: Sequence[str] = ())
     draft = display.state.draft
     send = tag("button.primary", "Send", type="button", data_does="act")
     return join(
-        head(chat.TITLE, chat.place(display) * bool(display.chat.turns)),
+        head(chat.TITLE, chat.place(display) if display.chat.turns else ""),
         listed(rows, "The chat"),
         tag("div.draft", tag("p", draft, dir="auto"), send) if draft else "",
     )
+
+
+def _fold(display: DisplayState, row: Row, most: int) -> Html:
+    shown = row.folded[:most]
+    inside = [_message(display, Row("block", source, dropped=row.dropped)) for source in shown]
+    if shown and (more := len(row.folded) - len(shown)):
+        inside.append(caption(f"and {plural(more, 'more block')}"))
+    return fold(join(chat.fold_words(display, row)), inside)
 
 
 def _message(display: DisplayState, row: Row, brief: bool = True) -> Html:
@@ -51,13 +57,13 @@ def _message(display: DisplayState, row: Row, brief: bool = True) -> Html:
     block, marks = display.history[row.source], marks_at(display)
     if phrases.hidden_as(block):
         words = chat.hidden_words(block)
-        return tag(f"p.unseen.{'saved' * (words == chat.SAVED)}", words)
+        return tag(f"p.unseen.{'saved' if words == chat.SAVED else ''}", words)
     most = chat.LONGEST_BRIEF if brief else chat.LONGEST
     text = phrases.excerpt(without_reasoning(block).text, most, marks.fact).strip()
     mark = display.prompt.mark.get(row.source, "").replace("_", " ")
-    aside = mark or "filler" * (block.origin == "filler")
+    aside = mark or ("filler" if block.origin == "filler" else "")
     return tag(
-        f"div.said.{block.role}.{'faded' * row.dropped}",
+        f"div.said.{block.role}.{'faded' if row.dropped else ''}",
         tag("p", marked(marks, row.source, text), dir="auto"),
         tag("small", aside) if aside else "",
     )
@@ -82,9 +88,11 @@ def _answer(display: DisplayState, answer: Answer | None, title: str, detail: st
     if answer and answer.call and answer is display.answer and not stands_in:
         text = answer.call.reply  # all of it, whichever of its tokens is in view
     marks, tone = marks_at(display), "" if not found else "has" if found.found else "lacks"
+    own = "own" if answer is display.answer else ""
     return tag(
-        f"div.answer.{tone}.{'own' * (answer is display.answer)}.{'faded' * stands_in}",
+        f"div.answer.{tone}.{own}.{'faded' if stands_in else ''}",
         tag("strong", chat.sign(found), title) if title else "",
+        " ",
         tag("small", detail) if detail else "",
         tag("p", marked(marks, OPEN, phrases.shortened(text.strip(), chat.LONGEST)), dir="auto"),
     )

@@ -40,5 +40,5 @@ def compaction_pane(display: DisplayState) -> Html:
         tag("p.summary", log.summary_text(edit) or unreadable(edit), dir="auto"),
         caption(compaction.lost_words(edit, lost), "cut" if lost else ""),
         tag("ul.entries", *rows),
-        caption(CAVEAT * bool(lost)),
+        caption(CAVEAT if lost else ""),
     )

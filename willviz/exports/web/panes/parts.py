@@ -1,21 +1,19 @@
 """The pieces that several panes are made of."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from willviz.app.panes.rows import Row
 from willviz.app.why.marks import Marks
 from willviz.core.prompt.source import Source
-from willviz.core.units import plural
 from willviz.exports.web.markup import Html, join, placed, tag
 
 
 def head(title: str, summary: str = "") -> Html:
-    return tag("header", tag("h3", title), tag("span", summary))
+    return tag("header", tag("h3", title), " ", tag("span", summary))
 
 
 def caption(text: str, tone: str = "") -> Html:
-    return tag(f"p.caption.{'warns' * (tone == 'cut')}", text) if text else Html()
+    return tag(f"p.caption.{'warns' if tone == 'cut' else ''}", text) if text else Html()
 
 
 def marked(marks: Marks, source: Source, text: str) -> Html:
@@ -29,18 +27,15 @@ def marked(marks: Marks, source: Source, text: str) -> Html:
     return join(*runs)
 
 
-def fold(summary: Html, row: Row, draw: Callable[[Row], Html], most: int) -> Html:
-    """A run of blocks, which opens to show the first of them."""
-    if not most:
+def fold(summary: Html, inside: Sequence[Html]) -> Html:
+    """A run of blocks, which opens if there is anything to show."""
+    if not inside:
         return tag("div.run", tag("div", summary))
-    inside = [draw(Row("block", source, dropped=row.dropped)) for source in row.folded[:most]]
-    more = len(row.folded) - len(inside)
-    rest = caption(f"and {plural(more, 'more block')}" * bool(more))
-    return tag("details.run", tag("summary", summary), *inside, rest)
+    return tag("details.run", tag("summary", summary), *inside)
 
 
 def bar(label: str, p: float, figure: str, style: str = "") -> Html:
-    return tag(f"li{placed(w=p)}.{style}", tag("b", label), figure)
+    return tag(f"li{placed(w=p)}.{style}", tag("b", label), " ", figure)
 
 
 def bars(rows: Iterable[Html], style: str = "") -> Html:

@@ -1,92 +1,114 @@
 """What the model gets: the prompt as blocks, as tokens, or as the one raw text."""
 
-from functools import partial
+from collections.abc import Collection
 
 from willviz.app.panes import phrases, stack
-from willviz.app.panes.palette import role_of
-from willviz.app.panes.rows import Row, stack_rows
+from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.marks import Marks, marks_at
+from willviz.app.why.marks import Marks
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.source import OPEN, SUMMARY
-from willviz.core.units import plural, visible
+from willviz.core.prompt.source import OPEN, Source
+from willviz.core.units import visible
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.panes.next_token import reply_chips
 from willviz.exports.web.panes.parts import caption, fold, head, listed, marked
 from willviz.exports.web.views import Views
 
-_LONGEST, _LONGEST_FOLDED = 12_000, 110  # characters
+_LONGEST_RAW = 24_000  # characters
 _SHORT = 24  # characters that fit on any line
 _MOST_CHIPS = 400
+_MOST_ROWS = 24  # besides those of the blocks that are given in full
 
 
-def stack_pane(display: DisplayState, views: Views, view: str) -> Html:
+def stack_pane(
+    display: DisplayState, views: Views, view: str = "blocks", in_full: Collection[Source] = ()
+) -> Html:
+    rows, top = StackRows(display, display.state.details, in_full=in_full), _head(display)
     if view == "raw":
-        text = phrases.shortened(display.prompt.text, 2 * _LONGEST)
-        rows = [tag("pre", marked(Marks(marks_at(display).fact), OPEN, text))]
-    else:
-        as_tokens = view == "tokens"
-        rows = [_row(display, views, row, as_tokens) for row in stack_rows(display, False, True)]
-    return join(
-        head(stack.TITLE, plural(display.prompt.tokens, "token") * display.counted),
-        listed(rows, "The prompt"),
-        caption(stack.caption(display) * (view != "raw")),
-    )
+        text = phrases.shortened(display.prompt.text, _LONGEST_RAW)
+        raw = tag("pre", marked(Marks(rows.marks.fact), OPEN, text))
+        return join(top, listed([raw], "The prompt"))
+    shown = rows.at_most(_MOST_ROWS + 2 * len(in_full))
+    placed = [_row(rows, views, row, view == "tokens") for row in shown]
+    return join(top, listed(placed, "The prompt"), caption(stack.caption(display)))
 
 
-def _row(display: DisplayState, views: Views, row: Row, as_tokens: bool) -> Html:
-    if row.kind == "summary_due":
-        return caption(stack.SUMMARY_DUE)
-    if row.kind == "answer":
-        return _reply(display, views, as_tokens)
-    if row.kind == "block":
-        return _block(display, row, _LONGEST, as_tokens)
-    words = join(stack.fold_words(display, row))
-    if row.dropped:
-        fact = stack.fact_at_stake(display)
-        text = marked(Marks(fact), OPEN, stack.dropped_words(display, row, fact))
-        words = tag("span.line.gone", _cells("dropped", text, display.tokens_of(row.folded)))
-    draw = partial(_block, display, most=_LONGEST_FOLDED)
-    return fold(words, row, draw, views.fullness.folded)
+def _head(display: DisplayState) -> Html:
+    """No call was made for an imported or edited reply, so its prompt is only what would be."""
+    unmade = display.answer is not None and display.call is None
+    return head("What the model would get" if unmade else stack.TITLE, stack.size(display))
 
 
-def _cells(role: str, text: Html, count: int) -> Html:
-    return join(tag("b", role), tag("span", text, dir="auto"), tag("i", f"{count:,}" * bool(count)))
+def _row(rows: StackRows, views: Views, row: StackRow, as_tokens: bool = False) -> Html:
+    match row.place.kind:
+        case "summary_due":
+            return caption(row.text)
+        case "cut":
+            return tag("p.edge", row.text)
+        case "total":
+            return tag("p.total", row.role, " ", tag("b", row.figure))
+        case "answer":
+            return _reply(rows.display, views, row)
+        case "fold":
+            most = views.fullness.folded
+            inside = rows.inside(row.place, most) if most else []
+            return fold(_run(rows, row), [_folded(rows, each) for each in inside])
+    return _block(rows, row, as_tokens)
 
 
-def _block(display: DisplayState, row: Row, most: int, as_tokens: bool = False) -> Html:
+def _folded(rows: StackRows, row: StackRow) -> Html:
+    return _block(rows, row) if row.part else _run(rows, row)
+
+
+def _cells(row: StackRow, text: Html) -> Html:
+    """The spaces keep the cells apart where there is no style."""
+    aside = tag("small", row.aside) if row.aside else ""
+    label = join(tag("small", row.label), " ") if row.label else ""
+    figure = tag("i", row.figure) if row.figure else ""
+    role = tag("b", row.role) if row.role else ""
+    return join(role, " ", tag("span", label, text, dir="auto"), " ", aside, " ", figure)
+
+
+def _run(rows: StackRows, row: StackRow) -> Html:
+    if row.place.dropped:
+        return tag("span.line.gone", _cells(row, marked(Marks(rows.fact), OPEN, row.text)))
+    return tag("span.line.more", _cells(row, join(row.text)))
+
+
+def _block(rows: StackRows, row: StackRow, as_tokens: bool = False) -> Html:
     """One line, which opens to show the rest. A block that is singled out starts open."""
-    part, marks = display.part(row.source), marks_at(display)
-    labels = phrases.card_labels(display, row.source, row.dropped)[:-1]
-    label = " · ".join(each for each in labels if each and each not in stack.UNSAID)
-    text = marked(marks, row.source, phrases.excerpt(part.body, most, marks.fact))
-    text = _token_chips(part) if as_tokens and not row.dropped else text
-    cells = _cells(part.block.role, join(tag("small", label) if label else "", text), part.tokens)
-    chosen = row.source == display.selected
-    style = f"line.{role_of(part.block)}.{'gone' * row.dropped}.{'chosen' * chosen}"
-    singled_out = chosen or row.source in (marks.cause, SUMMARY)
-    hidden = part.block.kind in ("memory", "tool_call") and not row.dropped
-    if as_tokens or singled_out or hidden or len(label + part.body) <= _SHORT:
-        return tag(f"div.whole.{style}", cells)
-    return tag("details", tag(f"summary.{style}", cells))
+    part, place = row.part, row.place
+    assert part is not None
+    opens = place.kind == "opening"
+    text = tag("em", row.text) if opens else marked(rows.marks, place.source, row.text)
+    if as_tokens and not place.dropped:
+        text = _token_chips(part)
+    elif rows.detailed:
+        text = join(_marker(part.opener), text, _marker(part.closer))
+    chosen = place.source == rows.display.selected and not opens
+    style = f"line.{row.colour}.{'gone' if place.dropped else ''}.{'chosen' if chosen else ''}"
+    if as_tokens or row.wraps or opens or len(row.label + row.text) <= _SHORT:
+        return tag(f"div.whole.{style}", _cells(row, text))
+    return tag("details", tag(f"summary.{style}", _cells(row, text)))
+
+
+def _marker(text: str) -> str:
+    return tag("code", text.replace("\n", "↵")) if text else ""
 
 
 def _token_chips(part: Part) -> Html:
     def chip(at: int) -> Html:
         marker = not part.head <= at < part.tokens - part.tail
         piece, number = tag("code", visible(part.pieces[at])), tag("small", str(part.ids[at]))
-        return tag(f"span.id.{'markers' * marker}", piece, number)
+        return tag(f"span.id.{'markers' if marker else ''}", piece, number)
 
-    more = f"and {part.tokens - _MOST_CHIPS:,} more" * (part.tokens > _MOST_CHIPS)
+    more = f"and {part.tokens - _MOST_CHIPS:,} more" if part.tokens > _MOST_CHIPS else ""
     return tag("span.chips", *map(chip, range(min(part.tokens, _MOST_CHIPS))), more)
 
 
-def _reply(display: DisplayState, views: Views, as_tokens: bool) -> Html:
-    answer, opening = display.answer, _token_chips(display.part(OPEN)) if as_tokens else ""
+def _reply(display: DisplayState, views: Views, row: StackRow) -> Html:
+    text = tag("em", row.text)
     if display.steps:
         legend = stack.legend(display)
         text = join(reply_chips(display, views), tag("small", legend) if legend else "")
-    else:
-        text = tag("em", phrases.shortened(answer.block.text, 400) if answer else stack.UNWRITTEN)
-    cells = _cells("assistant", join(opening, text), len(display.steps))
-    return tag("div.whole.line.assistant.written", cells)
+    return tag("div.whole.line.assistant.written", _cells(row, text))

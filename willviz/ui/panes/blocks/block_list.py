@@ -11,12 +11,11 @@ from PySide6.QtWidgets import QMenu
 from willviz.app.actions.navigation import Select
 from willviz.app.actions.options import SetMark
 from willviz.app.actions.why import Watch
+from willviz.app.panes import phrases
 from willviz.app.panes.rows import Row
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
-from willviz.app.why.marks import marks_at
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import OPEN, Source
 from willviz.ui.drawing import highlights, theme
@@ -99,9 +98,9 @@ class BlockListPane(Pane):
         self, display: DisplayState, row: Row, width: float, text: str, more: Commands | None = None
     ) -> Sketch:
         """With `more`, a list of links to put beside it, the fold stands in the middle."""
-        sketch, fact = Sketch(width, 26), marks_at(display).fact
-        if hidden := sum(s in row.folded for s in blocks_with(display.chat, fact)):
-            text += f" · “{fact}” in {hidden}"
+        sketch = Sketch(width, 26)
+        if copies := phrases.copies_in(display, row.folded):
+            text = f"{text} · {copies}"
         if strength := (heat_map := heat_map_at(display)).of_run(row.folded):
             sketch.box(QRectF(0, 0, width, 22), highlights.block_heat(heat_map, strength))
         sketch.name, sketch.value = "folded blocks", text

@@ -1,22 +1,20 @@
-"""Draws a role block of the stack, and the open block where the model writes."""
+"""Places the stack's rows in the window: a line for each, or with Details a card."""
 
 from collections.abc import Callable
 from functools import partial
 from os.path import commonprefix
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.navigation import Select, ShowSummary
 from willviz.app.panes import phrases, stack
 from willviz.app.panes.rows import Row
+from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.state import Spot
-from willviz.app.view.display_state import DisplayState
-from willviz.app.why.heat_map import PLAIN, heat_map_at
-from willviz.app.why.marks import marks_at
+from willviz.app.why.heat_map import PLAIN
 from willviz.core.calls import whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, SUMMARY, Source
-from willviz.core.units import plural
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import (
     BODY,
@@ -32,196 +30,193 @@ from willviz.ui.drawing.sketch import (
     paragraph,
     width_of,
 )
-from willviz.ui.panes.blocks.block_list import Commands
+from willviz.ui.panes.blocks.block_list import Commands, cut_row
 from willviz.ui.panes.blocks.text_selection import END_ISOLATE, ISOLATE, JOINER
 from willviz.ui.panes.stack import line
-from willviz.ui.panes.stack.chips import LEFT, RIGHT, flow, reply_chips, token_chips
+from willviz.ui.panes.stack.chips import LEFT, RIGHT, ChipLines, reply_chips, token_chips
 from willviz.ui.widgets.controls import Dispatch
 
-_LONGEST = 12_000  # characters; more than a 2,048-token block holds
-_LONGEST_FOLDED = 110
 _MOST_WITH_FIGURES = 24
+_THIN = 18  # pixels, the height of a row that is no block
 _LETTER_WIDTH = 7  # pixels, roughly
 
 
 class Cards:
     def __init__(
         self,
-        display: DisplayState,
+        rows: StackRows,
         dispatch: Dispatch,
         commands: Callable[[Source], Commands],
+        chip_lines: ChipLines,
         as_tokens: bool,
-        unfolded: bool,
     ) -> None:
-        self._commands = commands
-        self._display, self._dispatch = display, dispatch
-        self._as_tokens, self._unfolded, self._colours = as_tokens, unfolded, theme.current()
-        self._marks, self._heat_map = marks_at(display), heat_map_at(display)
-        self._fact = self._marks.fact
-        # Attention falls on the markers too, so they are shown with it.
-        self.simple = not (display.state.details or as_tokens or self._heat_map.tokens)
+        self._rows, self._display, self._simple = rows, rows.display, not rows.detailed
+        self._marks, self._heat_map = rows.marks, rows.heat_map
+        self._dispatch, self._commands, self._flow = dispatch, commands, chip_lines.flow
+        self._as_tokens, self._colours = as_tokens, theme.current()
 
-    def basis(self, row: Row) -> object:
-        """All that `block` reads, for a plain block. Any other is drawn afresh each time."""
-        display, source = self._display, row.source
-        special = self._as_tokens or self._heat_map is not PLAIN or display.main
-        if special or source == display.selected or source in display.prompt.extra:
+    def basis(self, place: Row) -> object:
+        """All that `draw` reads, for a plain block. Any other is drawn afresh each time."""
+        display = self._display
+        if self._as_tokens or self._heat_map is not PLAIN or place.source == display.selected:
             return None
-        view = (self._colours, self._unfolded, self.simple, self._marks)
-        place = (display.chat, display.turn is None, self.simple or source >= display.newest)
-        return display.part(source), view, place, display.prompt.mark.get(source)
+        if place.source == SUMMARY:  # its link depends on the call
+            return None
+        return self._rows.row(place), self._colours, self._simple, self._marks
 
-    def block(self, row: Row, width: float) -> Sketch:
-        display, colours, sketch = self._display, self._colours, Sketch(width)
-        part = display.part(row.source)
-        labels = phrases.card_labels(display, row.source, row.dropped)
-        sketch.name = ", ".join(filter(None, [part.block.role, *labels]))
-        sketch.value = part.body
-        noted = self._heat_map.notes.get(row.source)
-        labels = [labels[0], noted] if noted else labels[:-1] if self.simple else labels
-        area, select = QRectF(0, 0, width, 0), partial(self._dispatch, Select(Spot(row.source)))
-        sketch.on(area, select, name=part.block.text)
-        if self.simple:
-            y = self._line(
-                sketch, row, " · ".join(x for x in labels if x and x not in stack.UNSAID)
-            )
-        else:
-            y = self._header(sketch, row.source, " · ".join(filter(None, labels)), row.dropped)
-            if self._as_tokens and part.ids and not row.dropped:
-                chips = token_chips(display, row.source, part)
-                y = flow(sketch, self._dispatch, _inside(width, y + 2), chips, True)
-            else:
-                y = self._body(sketch, y, row, part)
-        area.setHeight(self._links(sketch, y, row.source) + 5)
-        role, heat = colours.of(part.block), self._heat_map.blocks.get(row.source, 0)
-        plain = colours.wash(role, 0.02 if row.dropped or heat else 0.1)
-        fill = highlights.block_heat(self._heat_map, heat, plain)
-        border = colours.ink if display.selected == row.source else ""
-        line.backdrop(sketch, area.height(), role, fill, border, row.dropped)
+    def draw(self, place: Row, width: float) -> Sketch:
+        row, sketch = self._rows.row(place), Sketch(width)
+        if place.kind == "cut":
+            return cut_row(width, row.text)
+        sketch.name, sketch.value = row.name, row.text
+        match place.kind:
+            case "fold" if place.dropped:
+                self._dropped_run(sketch, row)
+            case "fold":
+                self._sent_run(sketch, row)
+            case "summary_due":
+                self._summary_due(sketch, row)
+            case "total":
+                self._total(sketch, row)
+            case "answer":
+                self._reply(sketch, row)
+            case _:
+                self._block(sketch, row)
         return sketch
 
-    def _line(self, sketch: Sketch, row: Row, label: str) -> float:
-        """One line, unless a block is singled out, or is one whose words the chat doesn't show."""
-        part, colours = self._display.part(row.source), self._colours
-        line.ends(sketch, part.block.role, part.tokens, row.dropped)
-        area = line.text_area(sketch.width)
-        left, y, room = area.left(), area.top(), area.width()
-        singled_out = (self._display.selected, self._marks.cause, SUMMARY)
-        hidden = part.block.kind in ("memory", "tool_call") and not row.dropped
-        if row.source in singled_out or hidden:
-            most = _LONGEST if row.source in singled_out else 2 * _LONGEST_FOLDED
-            text = phrases.shortened(part.body, most)
-            if label:
-                sketch.text(left, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
-                y += 20
-        else:
-            if label := elide(label, SMALL, room * 0.55):
-                x = area.right()
-                room -= sketch.text(x, y + 2, label, SMALL, colours.muted, "right").width() + 8
+    def _block(self, sketch: Sketch, row: StackRow) -> None:
+        display, colours, part = self._display, self._colours, row.part
+        source, dropped, opens = row.place.source, row.place.dropped, row.place.kind == "opening"
+        assert part is not None
+        area = QRectF(0, 0, sketch.width, 0)
+        sketch.on(area, partial(self._dispatch, Select(Spot(source))), name=part.block.text)
+        y = self._line(sketch, row) if self._simple else self._header(sketch, row)
+        if self._as_tokens and part.ids and not dropped:
+            chips = token_chips(display, source, part)
+            y = self._flow(sketch, _inside(sketch.width, y + 2), chips, True)
+        elif not (self._simple or opens):
+            y = self._body(sketch, y, row, part)
+        if not opens:
+            sketch.value, y = part.body, self._links(sketch, y, source)
+        area.setHeight(y + line.TEXT_TOP)
+        role, heat = colours.role(row.colour), self._heat_map.blocks.get(source, 0)
+        plain = colours.wash(role, 0.02 if dropped or heat else 0.1)
+        fill = highlights.block_heat(self._heat_map, heat, plain)
+        border = colours.ink if display.selected == source and not opens else ""
+        line.backdrop(sketch, area.height(), role, fill, border, dropped)
+
+    def _line(self, sketch: Sketch, row: StackRow) -> float:
+        colours, area, text = self._colours, line.text_area(sketch.width), row.text
+        left, y, room, label = area.left(), area.top(), area.width(), _small_print(row)
+        line.ends(sketch, row)
+        if label and row.wraps:
+            sketch.text(left, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
+            y += 20
+        elif label := elide(label, SMALL, room * 0.55, left=bool(row.aside)):
+            taken = sketch.text(area.right(), y + 2, label, SMALL, colours.muted, "right")
+            room -= taken.width() + 8
+        if not row.wraps:
             most = int(room / _LETTER_WIDTH)
-            text = " ".join(phrases.excerpt(part.body, most, self._fact).split())
+            text = " ".join(phrases.excerpt(text, most, self._marks.fact).split())
             bolder = sum(stop - start for start, stop, _ in self._marks.spans(OPEN, text)) * 1.5
             text = elide(text, MESSAGE, room - bolder - 1)
-        words = paragraph(text, MESSAGE, room, highlights.marked(self._marks, row.source, text))
-        ink = colours.muted if row.dropped else colours.ink
+        if row.place.kind == "opening":
+            words, ink = paragraph(text, MESSAGE, room), colours.muted
+        else:
+            marked = highlights.marked(self._marks, row.place.source, text)
+            words = paragraph(text, MESSAGE, room, marked)
+            ink = colours.muted if row.place.dropped else colours.ink
         sketch.write(left + words.start_in(room), y, words, ink)
-        return max(line.HEIGHT - 5, y + words.height)
+        return max(line.HEIGHT - line.TEXT_TOP, y + words.height)
 
-    def dropped(self, row: Row, width: float) -> Sketch:
-        """One hatched line for a run of blocks that aren't sent."""
-        display, colours, sketch = self._display, self._colours, Sketch(width)
-        fact = stack.fact_at_stake(display)
-        sketch.name, sketch.value = "dropped", stack.dropped_words(display, row, fact)
-        line.ends(sketch, "dropped", display.tokens_of(row.folded) * display.counted, True)
-        area = line.text_area(width)
-        text = elide(sketch.value, MESSAGE, area.width())
-        words = paragraph(text, MESSAGE, width, highlights.watched(text, fact))
-        sketch.write(area.left(), area.top(), words, colours.muted)
-        fill = highlights.block_heat(self._heat_map, self._heat_map.of_run(row.folded))
-        line.backdrop(
-            sketch, line.HEIGHT + area.top() - line.TEXT_TOP, colours.marker, fill, hatched=True
-        )
-        return sketch
+    def _dropped_run(self, sketch: Sketch, row: StackRow) -> None:
+        colours, area, label = self._colours, line.text_area(sketch.width), _small_print(row)
+        line.ends(sketch, row)
+        text, y = elide(row.text, MESSAGE, area.width()), area.top()
+        words = paragraph(text, MESSAGE, sketch.width, highlights.watched(text, self._rows.fact))
+        sketch.write(area.left(), y, words, colours.muted)
+        if label:
+            if words.width + 8 + width_of(label, SMALL) > area.width():
+                y += 18
+            sketch.text(area.right(), y + 2, label, SMALL, colours.muted, "right")
+        fill = highlights.block_heat(self._heat_map, self._heat_map.of_run(row.place.folded))
+        line.backdrop(sketch, line.HEIGHT + y - line.TEXT_TOP, colours.marker, fill, hatched=True)
+
+    def _sent_run(self, sketch: Sketch, row: StackRow) -> None:
+        if strength := self._heat_map.of_run(row.place.folded):
+            fill = highlights.block_heat(self._heat_map, strength)
+            sketch.box(QRectF(0, 0, sketch.width, _THIN), fill)
+        room = sketch.width - line.figure(sketch, row, 1).width() - 32
+        sketch.text(14, 1, elide(f"▸ {row.text}", BODY, room), BODY, self._colours.muted)
+        sketch.height = _THIN + line.GAP
+
+    def _total(self, sketch: Sketch, row: StackRow) -> None:
+        left, colours = line.figure(sketch, row, 2).left(), self._colours
+        word = sketch.text(left - 10, 2, row.role, BODY, colours.muted, "right")
+        sketch.rule(QPointF(word.left(), 1), QPointF(sketch.width, 1), colours.ink)
+        sketch.value, sketch.height = row.figure, _THIN + line.GAP
 
     def _links(self, sketch: Sketch, y: float, source: Source) -> float:
         """What can be done with a block, under its text."""
-        display, x = self._display, line.text_area(sketch.width).left() if self.simple else LEFT
+        display, x = self._display, line.text_area(sketch.width).left() if self._simple else LEFT
         links = self._commands(source) if display.selected == source else []
         if source == SUMMARY and display.call and display.call.before:
             show = partial(self._dispatch, ShowSummary(0))
             links = [("See the call that wrote it", show)]
         for text, click in links:
             x = sketch.link(x, y + 2, text, click)
-        return y + 19 * bool(links)
+        return y + 19 if links else y
 
-    def summary_due(self, width: float) -> Sketch:
-        sketch, colours = Sketch(width), self._colours
-        words = paragraph(stack.SUMMARY_DUE, SMALL, width - LEFT - RIGHT)
-        sketch.box(QRectF(0, 0, width, words.height + 14), "", colours.system)
-        sketch.write(LEFT, 7, words, colours.muted)
-        sketch.name, sketch.height = "summary", words.height + 14 + line.GAP
-        return sketch
+    def _summary_due(self, sketch: Sketch, row: StackRow) -> None:
+        words = paragraph(row.text, SMALL, sketch.width - LEFT - RIGHT)
+        sketch.box(
+            QRectF(0, 0, sketch.width, words.height + 14), "", self._colours.role(row.colour)
+        )
+        sketch.write(LEFT, 7, words, self._colours.muted)
+        sketch.height = words.height + 14 + line.GAP
 
-    def open_block(self, width: float) -> Sketch:
-        display, colours, sketch = self._display, self._colours, Sketch(width)
-        answer, steps, face = display.answer, display.steps, MESSAGE if self.simple else CODE
-        if self.simple:
-            line.ends(sketch, "assistant", len(steps))
-            area = line.text_area(width).adjusted(0, -2, 8, -2)
+    def _reply(self, sketch: Sketch, row: StackRow) -> None:
+        display, colours, face = self._display, self._colours, MESSAGE if self._simple else CODE
+        if self._simple:
+            line.ends(sketch, row)
+            area = line.text_area(sketch.width).adjusted(0, -2, 8, -2)
         else:
-            area = _inside(width, self._open_header(sketch))
-        sketch.name = f"assistant, the reply, {plural(len(steps), 'token')}"
-        if steps and display.call:
-            sketch.value = display.call.text_at(len(steps))
-            figures = self._as_tokens or not (self.simple or len(steps) > _MOST_WITH_FIGURES)
-            chips = reply_chips(display, self._as_tokens)
-            y = flow(sketch, self._dispatch, area, chips, figures, face)
+            area = _inside(sketch.width, self._header(sketch, row) + 2)
+        y, note = area.top(), row.text
+        if display.answer:
+            sketch.value = display.answer.block.text or row.text
+        if steps := display.steps:
+            figures = self._as_tokens or not (self._simple or len(steps) > _MOST_WITH_FIGURES)
+            y = self._flow(sketch, area, reply_chips(display, self._as_tokens), figures, face)
             note, face = stack.legend(display), SMALL
-        else:
-            y, note = area.top(), phrases.activity(display)
-            if display.turn is None:
-                note = stack.UNWRITTEN
-            elif answer and not answer.call:
-                sketch.value, note = answer.block.text, phrases.shortened(answer.block.text, 400)
         if note:
             words = paragraph(note, face, area.width())
             sketch.write(area.left() + words.start_in(area.width()), y + 2, words, colours.muted)
             y += words.height + 2
         selected = display.state.cursor.spot == Spot(OPEN)
         border = colours.ink if selected else colours.assistant
-        line.backdrop(sketch, max(line.HEIGHT, y + 4), colours.assistant, "", border)
-        return sketch
-
-    def _open_header(self, sketch: Sketch) -> float:
-        display, part, answer = self._display, self._display.part(OPEN), self._display.answer
-        label = self._heat_map.notes.get(OPEN, "")
-        if answer and not answer.call:
-            label = f"reply: {phrases.not_generated(answer.block)}"
-        labels = filter(None, [label, plural(part.tokens, "marker token") * bool(part.ids)])
-        y = self._header(sketch, OPEN, " · ".join(labels), False) + 2
-        if self._as_tokens:
-            chips = token_chips(display, OPEN, part)
-            y = flow(sketch, self._dispatch, _inside(sketch.width, y), chips, True)
-        return y
+        line.backdrop(sketch, max(line.HEIGHT, y + 3), colours.assistant, "", border)
 
     def _heat(self, source: Source) -> list[Highlight]:
         if (start := self._display.prompt.starts.get(source)) is None:
             return []
         return highlights.heated(self._display.part(source), start, self._heat_map)
 
-    def _header(self, sketch: Sketch, source: Source, label: str, faded: bool) -> float:
-        """The opening marker, with the role's name picked out, and a label on the right."""
-        part = self._display.part(source)
-        colours, role = self._colours, part.block.role
-        room = sketch.width - LEFT - RIGHT
-        label = elide(label, TINY, room - 60, left=True)
-        taken = sketch.text(sketch.width - RIGHT, 5, label, TINY, colours.muted, "right").width()
-        text = "" if self._as_tokens else part.opener.replace("\n", "↵")
-        heat = highlights.within(self._heat(source), 0, len(text))
+    def _header(self, sketch: Sketch, row: StackRow) -> float:
+        """The opening marker with the role's name picked out, a label, and the figure."""
+        colours, role, label = self._colours, row.role, _small_print(row)
+        if row.place.kind == "opening":
+            label = row.text
+        right = sketch.width - max(line.COUNT_ROOM, line.figure(sketch, row, 3).width() + 16)
+        room = right - LEFT
+        label = elide(label, TINY, room - 40, left=True)
+        taken = sketch.text(right, 5, label, TINY, colours.muted, "right").width()
+        text = row.part.opener.replace("\n", "↵") if row.part and not self._as_tokens else ""
+        heat = highlights.within(self._heat(row.place.source), 0, len(text)) if text else []
         if role not in text:
             text, heat = f"{role} {text}", highlights.within(heat, -len(role) - 1, len(text))
         at = text.index(role)
-        ink = colours.muted if faded else colours.legible(colours.role(role))
+        ink = colours.muted if row.place.dropped else colours.legible(colours.role(row.colour))
         spans = (*heat, Highlight(at, at + len(role), ink, bold=True))
         beside = width_of(text, SMALL_CODE) + 12 < room - taken
         lines = paragraph(text, SMALL_CODE, room, spans)
@@ -229,32 +224,26 @@ class Cards:
         sketch.write(LEFT, top, lines, colours.muted)
         return top + lines.height + 2
 
-    def _body(self, sketch: Sketch, y: float, row: Row, part: Part) -> float:
-        display, colours = self._display, self._colours
-        whole = (
-            self._unfolded
-            or row.source in (display.selected, self._marks.cause, SUMMARY, *self._heat_map.darkest)
-            or row.source >= display.newest
-        )
-        most = _LONGEST if whole else _LONGEST_FOLDED * (1 if row.dropped else 2)
-        body = phrases.excerpt(part.body, most, self._fact)
+    def _body(self, sketch: Sketch, y: float, row: StackRow, part: Part) -> float:
+        display, colours, body = self._display, self._colours, row.text
+        source, dropped = row.place.source, row.place.dropped
         closer = JOINER.join(part.closer.replace("\n", "↵"))  # a line doesn't break inside it
         backwards = is_right_to_left(body)
         text = body + (ISOLATE + closer + END_ISOLATE if backwards else closer)
         spans = [Highlight(len(body), len(text), colours.muted)]
-        if self._heat_map.tokens and not row.dropped:
-            spans += self._heat_of_body(row.source, body, len(text))
-        spans += highlights.marked(self._marks, row.source, body)
+        if self._heat_map.tokens and not dropped:
+            spans += self._heat_of_body(source, body, len(text))
+        spans += highlights.marked(self._marks, source, body)
         spot = display.state.cursor.spot
-        if spot and spot.source == row.source and spot.offset is not None and body == part.body:
+        if spot and spot.source == source and spot.offset is not None and body == part.body:
             ends = whole_characters(part.pieces[: spot.offset + 1])
             stop = len("".join(ends)) - len(part.opener)
             if stop > 0:
                 start = max(0, stop - len(ends[-1]))
                 spans.append(Highlight(start, stop, colours.card, colours.ink))
-        room = sketch.width - LEFT - RIGHT
+        room = sketch.width - LEFT - (line.COUNT_ROOM if dropped else RIGHT)
         lines = paragraph(text, BODY if backwards else CODE, room, tuple(spans))
-        ink = colours.muted if row.dropped else colours.ink
+        ink = colours.muted if dropped else colours.ink
         sketch.write(LEFT + lines.start_in(room), y, lines, ink)
         return y + lines.height
 
@@ -266,6 +255,10 @@ class Cards:
         closer = highlights.within(heat, stop, stop + 1)
         spans = highlights.within(heat, start, start + shown)
         return spans + [span._replace(start=len(body), stop=end) for span in closer]
+
+
+def _small_print(row: StackRow) -> str:
+    return " · ".join(filter(None, [row.label, row.aside]))
 
 
 def _inside(width: float, top: float) -> QRectF:

@@ -13,7 +13,7 @@ from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import HeatMap, heat_map_at
 from willviz.app.why.marks import marks_at
-from willviz.core.calls import whole_characters
+from willviz.core.calls import Step, whole_characters
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.units import percent, visible
@@ -71,7 +71,7 @@ def token_chips(display: DisplayState, source: Source, part: Part) -> Iterable[C
             colours.ink,
             spot == here,
             Select(here),
-            f"Token {start + offset + 1:,}, id {token}{', a role marker' * marker}",
+            f"Token {start + offset + 1:,}, id {token}{', a role marker' if marker else ''}",
             watched=offset in watched,
             letter="" if marker else letters[offset],
         )
@@ -105,14 +105,22 @@ def reply_chips(display: DisplayState, as_tokens: bool) -> Iterable[Chip]:
             colours.muted if later else colours.ink,
             index == focus,
             GoToStep(index),
-            f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"
-            + ", forced" * step.forced
-            + ", limited by the grammar" * step.constrained,
+            _tip(step),
             breaks=text.endswith("\n"),
             underline="solid" if step.forced else "dashed" if step.constrained else "",
             watched=index in watched and not later,
             letter="" if step.ends else letters[index],
         )
+
+
+def _tip(step: Step) -> str:
+    chosen = step.chosen
+    facts = [f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"]
+    if step.forced:
+        facts.append("forced")
+    if step.constrained:
+        facts.append("limited by the grammar")
+    return ", ".join(facts)
 
 
 def _letters(texts: list[str]) -> list[str]:
@@ -130,36 +138,46 @@ def _share(heat_map: HeatMap, position: int) -> str:
     return f"{heat_map.shares[position]:.1%}" if position < len(heat_map.shares) else ""
 
 
-def flow(
-    sketch: Sketch,
-    dispatch: Dispatch,
-    area: QRectF,
-    chips: Iterable[Chip],
-    figures: bool,
-    face: Face = CODE,
-) -> float:
-    """Lays chips out in lines from the top of an area, and returns where they end."""
-    height = round(metrics(face).height()) + 5
-    pitch, padding, gap = (height + 15, 8, 3) if figures else (height + 3, 4, 2)
-    lines: list[list[tuple[Chip, float]]] = []
-    used = room = area.width()
-    faces = face, face._replace(bold=True)
-    for chip in chips:
-        text = elide(chip.text, face, room - padding)
-        width = width_of(text, faces[chip.watched]) + padding
-        width = max(width, width_of(chip.figure, _FIGURE) + 2) if figures else width
-        if used + width > room:
-            lines.append([])
-            used = 0
-        lines[-1].append((chip if text == chip.text else chip._replace(text=text), width))
-        used = room if chip.breaks else used + width + gap
-    backwards = is_right_to_left("".join(chip.letter for line in lines for chip, _ in line))
-    y, style = area.top(), _Style(theme.current(), face, figures, backwards, height, pitch, gap)
-    for line in lines:
-        x = area.right() + gap - sum(width + gap for _, width in line) if backwards else area.left()
-        sketch.include(_line(dispatch, x, y, style, *line))
-        y += pitch
-    return y - 2 if lines else y
+class ChipLines:
+    """One pane's lines of chips. While a reply is written, only its last line is drawn anew."""
+
+    def __init__(self, dispatch: Dispatch) -> None:
+        self._line = lru_cache(maxsize=64)(partial(_line, dispatch))
+
+    def flow(
+        self,
+        sketch: Sketch,
+        area: QRectF,
+        chips: Iterable[Chip],
+        figures: bool,
+        face: Face = CODE,
+    ) -> float:
+        """Lays chips out in lines from the top of an area, and returns where they end."""
+        height = round(metrics(face).height()) + 5
+        pitch, padding, gap = (height + 15, 8, 3) if figures else (height + 3, 4, 2)
+        lines: list[list[tuple[Chip, float]]] = []
+        used = room = area.width()
+        faces = face, face._replace(bold=True)
+        for chip in chips:
+            text = elide(chip.text, face, room - padding)
+            width = width_of(text, faces[chip.watched]) + padding
+            width = max(width, width_of(chip.figure, _FIGURE) + 2) if figures else width
+            if used + width > room:
+                lines.append([])
+                used = 0
+            lines[-1].append((chip if text == chip.text else chip._replace(text=text), width))
+            used = room if chip.breaks else used + width + gap
+        backwards = is_right_to_left("".join(chip.letter for line in lines for chip, _ in line))
+        y, style = area.top(), _Style(theme.current(), face, figures, backwards, height, pitch, gap)
+        for line in lines:
+            x = (
+                area.right() + gap - sum(width + gap for _, width in line)
+                if backwards
+                else area.left()
+            )
+            sketch.include(self._line(x, y, style, *line))
+            y += pitch
+        return y - 2 if lines else y
 
 
 class _Style(NamedTuple):
@@ -172,7 +190,6 @@ class _Style(NamedTuple):
     gap: int
 
 
-@lru_cache(maxsize=64)  # while a reply is written, only its last line changes
 def _line(
     dispatch: Dispatch, x: float, y: float, style: _Style, *line: tuple[Chip, float]
 ) -> Sketch:
@@ -184,11 +201,6 @@ def _line(
         sketch.on(area, partial(dispatch, chip.action), chip.tip, chip.text)
         x += width + style.gap
     return sketch
-
-
-def forget_drawings() -> None:
-    """A drawing that can be clicked keeps its window alive."""
-    _line.cache_clear()
 
 
 def _left_to_right(letters: list[str], backwards: bool) -> Iterable[int]:

@@ -8,19 +8,19 @@ from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
 from willviz.app.actions.navigation import Select, ShowSummary
 from willviz.app.panes import stack
-from willviz.app.panes.rows import Row, stack_rows
+from willviz.app.panes.rows import Row
+from willviz.app.panes.stack_rows import StackRows
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
-from willviz.core.prompt.source import OPEN
-from willviz.core.units import plural
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import Sketch, format_range
-from willviz.ui.panes.blocks.block_list import BlockListPane, cut_row
+from willviz.ui.panes.blocks.block_list import BlockListPane
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.cards import Cards
+from willviz.ui.panes.stack.chips import ChipLines
 from willviz.ui.widgets.controls import TextBox, button
 
 _CAPTION = "All of it is sent again for every reply."
@@ -57,6 +57,7 @@ class StackPane(BlockListPane):
         self.body.addLayout(self._pages, 1)
         self.end_with_caption()
         self._raw_text, self._details = "", False
+        self._chip_lines = ChipLines(self.dispatch)
         self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun
 
     def view_options(self) -> object:
@@ -86,8 +87,7 @@ class StackPane(BlockListPane):
             return
         for choice in self.views.values():  # a lesson can choose a view without Details
             choice.setVisible(state.details or view != "Blocks")
-        size = plural(prompt.tokens, "token")
-        self.summary.say(size if display.counted else "")
+        self.summary.say(stack.size(display))
         self.caption.say(stack.caption(display))
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
@@ -100,13 +100,14 @@ class StackPane(BlockListPane):
                 self.raw.setPlainText(prompt.text)
             self._highlight_raw(marks_at(display).fact)
             return
-        unfolded = self.unfold.isChecked()
-        cards = Cards(display, self.dispatch, self.commands, view == "Tokens", unfolded)
-        rows = stack_rows(display, unfolded, cards.simple)
-        self.show_rows(display, rows, partial(self._draw, display, cards), cards.basis)
-        self._animate(display, rows)
+        # Attention falls on the markers too, so they are shown with it.
+        detailed = state.details or view == "Tokens" or bool(heat_map_at(display).tokens)
+        rows = StackRows(display, detailed, self.unfold.isChecked())
+        cards = Cards(rows, self.dispatch, self.commands, self._chip_lines, view == "Tokens")
+        self.show_rows(display, rows.places, partial(self._draw, cards), cards.basis)
+        self._animate(display, rows.places, cards)
 
-    def _animate(self, display: DisplayState, rows: list[Row]) -> None:
+    def _animate(self, display: DisplayState, rows: list[Row], cards: Cards) -> None:
         """A block that was just dropped falls out, and a reply that just began slides in."""
         state, (opened, dropped, begun) = display.state, self._moment
         self._moment = (state.opened, len(display.dropped), bool(display.steps))
@@ -115,9 +116,8 @@ class StackPane(BlockListPane):
         if len(display.dropped) > dropped:
             if self.list.motion.falling:  # in a quick drag none would get far enough to be seen
                 return
-            cards = Cards(display, self.dispatch, self.commands, False, False)
-            falling = cards.block(
-                Row("block", display.dropped[dropped]), self.list.viewport().width()
+            falling = cards.draw(
+                Row("block", display.dropped[dropped], dropped=True), self.list.viewport().width()
             )
             self.list.motion.play(max(i for i, row in enumerate(rows) if row.dropped), falling)
         elif state.pending and display.steps and not begun:
@@ -147,15 +147,8 @@ class StackPane(BlockListPane):
             selection.cursor, selection.format = cursor, span.format
         self.raw.setExtraSelections(selections)
 
-    def _draw(self, display: DisplayState, cards: Cards, row: Row, width: float) -> Sketch:
-        if row.kind == "cut":
-            return cut_row(width, "")
-        if row.kind == "summary_due":
-            return cards.summary_due(width)
-        if row.kind == "fold" and row.dropped:
-            sketch = cards.dropped(row, width)
-            self.opens(sketch, QRectF(0, 0, width, sketch.height - line.GAP), row)
-            return sketch
+    def _draw(self, cards: Cards, row: Row, width: float) -> Sketch:
+        sketch = cards.draw(row, width)
         if row.kind == "fold":
-            return self.fold_row(display, row, width, stack.fold_words(display, row))
-        return cards.open_block(width) if row.source == OPEN else cards.block(row, width)
+            self.opens(sketch, QRectF(0, 0, width, sketch.height - line.GAP), row)
+        return sketch
