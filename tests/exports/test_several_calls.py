@@ -91,6 +91,12 @@ def test_the_handout_has_a_card_for_each_call_and_says_why_blocks_are_missing(do
     assert not any("<think>\n" in words(seen) for seen in having(page, "seen"))
 
 
+def test_a_call_for_a_summary_is_not_said_to_drop_turns(document):
+    cards = zip(scenes(document), body(document).iter("article"), strict=True)
+    said = [words(card) for scene, card in cards if scene.display.main]
+    assert said and not any("never gets" in text or "turn 1" in text for text in said)
+
+
 def riddled():
     chat = imported(30)
     for source in range(1, 40, 4):

@@ -57,6 +57,8 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
         return f"This call had a budget of {budget:,}. The next one gets {now:,}.", "muted"
     if prompt.why == "history_off":
         return "History is off, so no earlier turn is sent, whatever the budget.", "muted"
+    if display.main:
+        return "This call sums up turns that don't fit, and has a budget too.", "muted"
     if display.counted and (unsent := display.unsent_turns(prompt)):
         them, fate = "it" if unsent == 1 else "them", "never gets"
         if prompt.covers:
@@ -65,7 +67,7 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
             fate = "gets only what is recalled of"
         fit = "isn't" if unsent == 1 else "aren't"
         return f"{plural(unsent, 'turn')} {fit} sent, so the model {fate} {them}.", "cut"
-    if display.counted and display.fitter.most > 1 and not display.main:
+    if display.counted and display.fitter.most > 1:
         if slides:
             return "It all fits the context window. Drag the handle left to drop a turn.", "muted"
         return "It all fits the context window.", "muted"

@@ -53,14 +53,16 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
     for piece in pieces:
         block = prompt.parts[piece.source].block
         style, name = f"added.{role_of(block)}", budget.added_name(block)
-        if piece.turns:
+        if piece.turns and display.main:
+            style, name = "newest", "the request"
+        elif piece.turns:
             newest = piece is pieces[-1]
             style = "newest" if newest else "earlier"
             name = "next" if newest and display.turn is None else turns_named(piece.turns)
         boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
     room = "i.room.warns" if display.too_long else "i.room"
     boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM)))
-    if unsent := display.unsent_turns(prompt):
+    if not display.main and (unsent := display.unsent_turns(prompt)):
         words = tag("b", budget.unsent_words(display, unsent))
         boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))
     elif used < limit:
