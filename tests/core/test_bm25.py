@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from willviz.core.prompt.bm25 import rank
+from willviz.core.prompt.bm25 import TextIndex
 
 NOTES = (
     "The user is allergic to peanuts.",
@@ -37,20 +37,20 @@ TEXT = st.text() | st.lists(st.sampled_from(SYNTAX)).map("".join)
     ],
 )
 def test_what_is_found(message, found):
-    assert [index for index, _ in rank(NOTES, message)] == found
+    assert [index for index, _ in TextIndex(NOTES).rank(message)] == found
 
 
 def test_more_shared_words_rank_higher_and_ties_go_to_the_newest():
-    assert [i for i, _ in rank(("red car", "red hat", "red cup"), "red car")] == [0, 2, 1]
+    assert [i for i, _ in TextIndex(("red car", "red hat", "red cup")).rank("red car")] == [0, 2, 1]
 
 
 def test_a_lone_note_has_a_score_worth_showing():
-    assert rank(("door code",), "door")[0][1] > 0.1
+    assert TextIndex(("door code",)).rank("door")[0][1] > 0.1
 
 
 @given(st.lists(TEXT, max_size=5).map(tuple), TEXT)
 def test_any_text_is_safe_as_a_note_or_a_query(texts, message):
-    ranked = rank(texts, message)
+    ranked = TextIndex(texts).rank(message)
     scores = [score for _, score in ranked]
     assert all(0 <= index < len(texts) and score > 0 for index, score in ranked)
     assert scores == sorted(scores, reverse=True)

@@ -13,7 +13,7 @@ from willviz import exports
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.prompt.extras import note_extras
+from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.source import SUMMARY
 from willviz.core.prompt.token_counts import measure
 from willviz.core.prompt.tools import DESCRIPTION
@@ -70,7 +70,7 @@ def test_tools_notes_marks_and_summaries_survive(full):
 @pytest.mark.parametrize("memory", ["off", "all"])
 def test_notes_that_no_call_was_offered_are_never_saved(memory):
     document = recorded("Hi")
-    note = note_extras("all", NOTES[:1], "")[0].block
+    note = note_block(NOTES[0])
     token_counts = document.token_counts.including(
         measure(FakeEngine().template.tokenize_blocks, [note, DESCRIPTION], "")
     )

@@ -19,12 +19,12 @@ def cached_on_first(function: F) -> F:
     name = f"{function.__module__}.{function.__qualname__}"
 
     @wraps(function)
-    def cached(owner: object, *others: object) -> object:
-        results = vars(owner).get(name, {})
-        if others not in results:
+    def cached(owner: object, *others: object, **named: object) -> object:
+        results, key = vars(owner).get(name, {}), (*others, *named.items())
+        if key not in results:
             # It is replaced and never changed, because another thread may be reading it.
-            newest = [*results.items(), (others, function(owner, *others))][-_MOST:]
+            newest = [*results.items(), (key, function(owner, *others, **named))][-_MOST:]
             results = vars(owner)[name] = _Results(newest)
-        return results[others]
+        return results[key]
 
     return cast(F, cached)

@@ -73,7 +73,8 @@ class Asked(NamedTuple):
 
     @property
     def reply(self) -> str:
-        return self.call.reply.strip() + "…" * (self.call.stop in ("max_tokens", "budget"))
+        reply = self.call.reply.strip()
+        return f"{reply}…" if self.call.stop in ("max_tokens", "budget") else reply
 
 
 def ask(engine: Engine, request: TurnRequest, tell: Notify) -> Asked:

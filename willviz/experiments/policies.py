@@ -102,7 +102,11 @@ class Policies:
             )
         sent = sum(result.sent for result in answered)
         recalled = sum(result.recalled for result in answered)
-        spread = f"Its probability was {high}" + " under each" * (len(answered) > 1)
+        spread = (
+            f"Its probability was {high} under each"
+            if answered[1:]
+            else f"Its probability was {high}"
+        )
         if high != low:
             spread = (
                 f"Its probability ran from {low} ({NAMES[worst.policy].lower()}) to {high}"

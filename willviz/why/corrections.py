@@ -13,6 +13,7 @@ from typing import NamedTuple
 from willviz.core.prompt.bm25 import telling_words
 from willviz.engine.interface import Engine
 from willviz.why import counterfactuals, facts
+from willviz.why.facts import ANNOUNCES_A_CHANGE, any_of
 from willviz.why.findings import Correction, original
 from willviz.why.forms import forms, has_number
 from willviz.why.probes import Case
@@ -25,20 +26,10 @@ _LEAST_P = 0.01  # a rival that is less likely doesn't answer the question at al
 _SURE, _DOUBTFUL, _SURE_IF_ANNOUNCED = 0.0, -1.5, -3.0
 
 
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{words.replace(' ', '|').replace('_', ' ')})\b", re.IGNORECASE)
-
-
 # These lists only shift the bar for the measurement, or rule a message out.
-_ANNOUNCES = _any_of(
-    "actually anymore changed correction currently delayed instead meant mistake moved new"
-    " no_longer now oops postponed renamed rescheduled reset sorry switched typo update updated"
-    " wrong ahora mudé perdón déménagé désormais maintenant pardon eigentlich jetzt umgezogen"
-    " adesso agora теперь"
-)
-_REFERS_BACK = _any_of("it that")
-_ADDS = _any_of("also too as_well también aussi auch anche também ook тоже также")
-_OWNER = _any_of("my our his her their mi mis mon ma mes mein meine mio mia meu minha mijn мой моя")
+_REFERS_BACK = any_of("it that")
+_ADDS = any_of("also too as_well también aussi auch anche também ook тоже также")
+_OWNER = any_of("my our his her their mi mis mon ma mes mein meine mio mia meu minha mijn мой моя")
 _NO_NOUN = re.compile(
     rf"{_OWNER.pattern}|not|just|\w+ly|ich|je|yo|io|eu|ik|я|el|la|le|der|die", re.I
 )
@@ -63,7 +54,7 @@ def find_correction(engine: Engine, case: Case, stem: str) -> Correction | None:
         sent = message.source in case.prompt.parts
         if message.restates or (p >= _LEAST_P and lead >= message.bar):
             return Correction(message.source, rival, sent, sure=True)
-        if message.mentions_fact and _ANNOUNCES.search(message.text):
+        if message.mentions_fact and ANNOUNCES_A_CHANGE.search(message.text):
             break  # the user came back to the fact
         if p >= _LEAST_P and lead >= _DOUBTFUL:
             doubtful = doubtful or Correction(message.source, rival, sent, sure=False)
@@ -93,11 +84,11 @@ def _messages(case: Case) -> Iterator[_Message]:
         text = " ".join(s for s in sentences if not s.endswith(("?", "？")))[:_LONGEST]
         around = told if source == case.question_at else known
         new = [w for w in _words(text) if telling_words(w) and not forms(around, w)]
-        plain = [word for word in new if not _ANNOUNCES.fullmatch(word)]
+        plain = [word for word in new if not ANNOUNCES_A_CHANGE.fullmatch(word)]
         rivals = [w for w in _alike(plain, text, case.told_as) if not _of_another(text, w, known)]
         again = bool(forms(text, case.fact))
         if rivals and not _ADDS.search(text):
-            announced = bool(_ANNOUNCES.search(text))
+            announced = bool(ANNOUNCES_A_CHANGE.search(text))
             restates = plain == rivals and not again and _has_all(text, lead)
             bar = _DOUBTFUL if _REFERS_BACK.search(text, 0, text.find(rivals[-1])) else _SURE
             bar = _SURE if again else _SURE_IF_ANNOUNCED if announced else bar
@@ -141,7 +132,9 @@ def _of_another(text: str, word: str, known: str) -> bool:
         return bool(telling_words(word) and forms(known, word))
 
     def new(word: str) -> bool:
-        return bool(telling_words(word)) and not (shared(word) or _ANNOUNCES.fullmatch(word))
+        return bool(telling_words(word)) and not (
+            shared(word) or ANNOUNCES_A_CHANGE.fullmatch(word)
+        )
 
     return any(
         (_OWNER.fullmatch(a) and new(b)) or (new(a) and shared(b) and not _NO_NOUN.fullmatch(a))

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 from willviz.core.calls import whole_characters
 from willviz.core.errors import Refusal
-from willviz.core.prompt.bm25 import rank, telling_words
+from willviz.core.prompt.bm25 import TextIndex, telling_words
 
 LONGEST = 200  # characters, of a fact or a stem
 
@@ -37,6 +37,18 @@ _FIRST_PERSON = re.compile(rf"\b({'|'.join(_OTHER_SIDE)})\b", re.IGNORECASE)
 _NOTE = re.compile(r"^You know this about the user: ")
 
 
+def any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words.replace(' ', '|').replace('_', ' ')})\b", re.IGNORECASE)
+
+
+ANNOUNCES_A_CHANGE = any_of(
+    "actually anymore changed correction currently delayed instead meant mistake moved new"
+    " no_longer now oops postponed renamed rescheduled reset sorry switched typo update updated"
+    " wrong ahora mudé perdón déménagé désormais maintenant pardon eigentlich jetzt umgezogen"
+    " adesso agora теперь"
+)
+
+
 def checked(fact: str) -> str:
     fact = " ".join(fact.split())
     if not fact:
@@ -46,12 +58,14 @@ def checked(fact: str) -> str:
     return fact
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=1024)
 def _pattern(fact: str) -> re.Pattern[str]:
-    before = f"(?<!{_LETTER})" * bool(re.match(_LETTER, fact[0]))
-    after = f"(?!{_LETTER})" * bool(re.match(_LETTER, fact[-1]))
-    before += r"(?<!\d[.,])" * fact[0].isdigit()  # 500 is no part of 1,500
-    after += r"(?![.,]\d)" * fact[-1].isdigit()
+    before = f"(?<!{_LETTER})" if re.match(_LETTER, fact[0]) else ""
+    after = f"(?!{_LETTER})" if re.match(_LETTER, fact[-1]) else ""
+    if fact[0].isdigit():
+        before += r"(?<!\d[.,])"  # 500 is no part of 1,500
+    if fact[-1].isdigit():
+        after += r"(?![.,]\d)"
     return re.compile(before + r"\s+".join(map(re.escape, fact.split())) + after, re.IGNORECASE)
 
 
@@ -134,7 +148,7 @@ def guess(told: Sequence[str], question: str) -> str:
     """The fact, in what was told earlier, that a question most likely asks for; or nothing."""
     said = tuple(sentence for text in told for sentence in sentences(text[:20_000]))
     asked = {word[:4] for word in telling_words(question)}
-    for index, _ in rank(said, question):
+    for index, _ in TextIndex(said).rank(question):
         in_order, named = re.findall(_WORD, said[index]), set(candidates(said[index]))
         # "My name is Ann and I live in Pune": the answer follows the words of the question.
         after = max((i for i, w in enumerate(in_order) if w.casefold()[:4] in asked), default=0)

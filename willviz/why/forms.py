@@ -75,7 +75,7 @@ def _only_words(text: str) -> bool:
     return bool(_BETWEEN_WORDS.fullmatch(re.sub(_WORD, "", text)))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=1024)
 def _fact_words(fact: str) -> list[_Word]:
     """A fact with symbols in it, such as "C++", has no other forms."""
     return _words(fact, True) if _only_words(fact) else []

@@ -4,11 +4,12 @@ The hints rest on this, and a hint must never be false. So it would rather find 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from willviz.core.prompt.bm25 import telling_words
 from willviz.why import facts
+from willviz.why.forms import forms
 
 _CLAUSE_END = re.compile(r"[.!?;,…]+(?:\s+|$)|\n|\s+(?:and|but|so)\s+", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -25,7 +26,7 @@ _GIVES_NAME = (
     re.compile(r"(?i:\b(?:i am|i['’]?m|this is) )([^\W\da-z][\w-]+)(?![\w'’])"),
     re.compile(r"(?:^|[,.!] )([^\W\da-z][\w-]+) here\b"),
 )
-_CORRECTS = re.compile(r"\b(?:actually|sorry|instead|not|no|now|moved|changed|meant)\b", re.I)
+_DENIES = facts.any_of("no not")
 # What a place or a time follows, so that "Where is my exam?" doesn't ask for its day.
 _LEADS = {
     "where": re.compile(r"\b(?:in|at|from|to|near|under|by)(?: the| a)? $", re.IGNORECASE),
@@ -40,12 +41,6 @@ _FRAMING = frozenset(
         " wheres whos",
     )
 )
-_NUMBERS = re.findall(
-    r"\w+",
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-    " sixteen seventeen eighteen nineteen twenty",
-)
-_SPELT_OUT = re.compile(r"\b(?:twenty|thirty|forty|fifty|\w{3,5}ty|hundred|thousand)\b", re.I)
 
 
 class Told(NamedTuple):
@@ -75,11 +70,11 @@ def asked_for(said: Sequence[str], question: str) -> Told | None:
     if _ASKS_NAME.search(question):
         names = set(filter(None, map(name_in, said)))
         return Told(name := names.pop(), name, "Your name is") if len(names) == 1 else None
-    topic = _roots(word for word in telling_words(question) if word not in _FRAMING)
+    topic = [word for word in telling_words(question) if word not in _FRAMING]
     # A message that ends in a question can begin by telling a fact, which would be a rival.
     sentences = [each for text in said for each in _SENTENCE_END.split(text[:20_000])]
     clauses, rivals = (
-        [c for c in _clauses(texts) if topic and topic <= _roots(telling_words(c))]
+        [c for c in _clauses(texts) if topic and all(forms(c, word) for word in topic)]
         for texts in (said, sentences)
     )
     if len(clauses) != 1 or len(rivals) > 1:
@@ -104,14 +99,15 @@ def told_in(said: Sequence[str], fact: str) -> Told | None:
 
 def surely_missed(told: Told, said: Sequence[str], question: str, reply: str) -> bool:
     """Whether the reply has nothing of the fact, in any form, and no later word replaces it."""
-    roots = _roots(telling_words(reply))
     at = next((at for at, text in enumerate(said) if facts.mentions(text, told.fact)), len(said))
     later = " ".join(text for text in said[at + 1 :] if not is_question(text))
     wanted = _new_words(f"{told.fact} {told.clause} {later}", question)
-    if _CORRECTS.search(later) or roots & _roots(telling_words(" ".join(wanted))):
+    if facts.ANNOUNCES_A_CHANGE.search(later) or _DENIES.search(later):
+        return False
+    if any(forms(reply, word) for word in telling_words(" ".join(wanted))):
         return False
     if digits := re.sub(r"\D", "", told.fact):
-        return digits not in re.sub(r"\D", "", reply) and not _SPELT_OUT.search(reply)
+        return digits not in re.sub(r"\D", "", reply) and not forms(reply, told.fact)
     return told.fact.casefold() not in reply.casefold()
 
 
@@ -122,10 +118,6 @@ def _clauses(said: Sequence[str]) -> list[str]:
 
 def _new_words(text: str, question: str) -> list[str]:
     """The telling words of a text that the question doesn't give away, as they were written."""
-    given = _roots([*telling_words(question), *_FRAMING])
-    return [word for word in facts.words(text) if _roots(telling_words(word)) - given]
-
-
-def _roots(words: Iterable[str]) -> set[str]:
-    """Alike for "peanut" and "peanuts", and for "3" and "three"."""
-    return {str(_NUMBERS.index(w)) if w in _NUMBERS else w.removesuffix("s")[:4] for w in words}
+    given = " ".join([question, *_FRAMING])
+    words = facts.words(text)
+    return [word for word in words if not all(forms(given, part) for part in telling_words(word))]

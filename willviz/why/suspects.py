@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.bm25 import rank
+from willviz.core.prompt.bm25 import TextIndex
 from willviz.core.prompt.source import Added, Section, Source, section_of
 from willviz.core.reasoning import without_reasoning
 from willviz.why import copies
@@ -84,7 +84,7 @@ def likeliest_first(suspects: Sequence[Stack], question: str) -> tuple[list[Stac
     Also counts those at the front that have a statement or match well.
     """
     texts = tuple(" ".join(block.text for block in suspect.values()) for suspect in suspects)
-    matches = dict(rank(texts, question))
+    matches = dict(TextIndex(texts).rank(question))
     best, last = max(matches.values(), default=1.0), len(suspects) - 1
     scores = [matches.get(at, 0) / best + bool(told(each)) / 2 for at, each in enumerate(suspects)]
     order = sorted(range(len(suspects)), key=lambda at: (-scores[at], min(at, last - at)))

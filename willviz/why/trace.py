@@ -128,7 +128,9 @@ def _standing(log: Log, fate: Fate, removal: ContextEdit | None, call: int) -> s
         return "It is in the context at the end of the file."
     if removal is None:
         return "Only the summary holds it."
-    when = f" before call {removal.before_call + 1:,}" * (removal.before_call < len(log.calls))
+    when = (
+        f" before call {removal.before_call + 1:,}" if removal.before_call < len(log.calls) else ""
+    )
     removed = _REMOVALS[removal.kind].format(when)
     if fate == "in_summary":
         return f"{removed}, and now only the summary holds it."

@@ -40,7 +40,7 @@ class Answer:
 
 
 @cached_on_first
-def _offsets(chat: Chat, token_counts: TokenCounts) -> list[int]:
+def _offsets(token_counts: TokenCounts, chat: Chat) -> list[int]:
     """The tokens in the history before each block, and then in all of it."""
     parts = map(token_counts.parts.get, chat.history)
     return list(accumulate((len(part.ids) if part else 0 for part in parts), initial=0))
@@ -182,7 +182,7 @@ class DisplayState:
     def tokens_of(self, sources: Sequence[Source]) -> int:
         """Counts the tokens in a run of blocks, which must be all sent or all dropped."""
         if isinstance(sources, range) and sources and sources[0] not in self.prompt.parts:
-            offsets = _offsets(self.chat, self.state.token_counts)
+            offsets = _offsets(self.state.token_counts, self.chat)
             return offsets[min(sources.stop, len(offsets) - 1)] - offsets[sources.start]
         if isinstance(sources, range) and len(sources) > _LONG_RUN:
             starts, last = self.prompt.starts, sources[-1]

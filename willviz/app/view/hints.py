@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from dataclasses import replace
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from willviz.app.view.display_state import DisplayState
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.settings import Settings
@@ -61,11 +61,11 @@ def fact_in_question(display: DisplayState) -> Told | None:
         return None
     said, question = typed_before(display, display.newest), display.history[display.newest].text
     why = display.state.why
-    return _fact(said, question, "" if why.guessed_for else why.fact)
+    return _fact(display.chat, said, question, "" if why.guessed_for else why.fact)
 
 
-@lru_cache(maxsize=4)
-def _fact(said: tuple[str, ...], question: str, watched: str) -> Told | None:
+@cached_on_first
+def _fact(_: Chat, said: tuple[str, ...], question: str, watched: str) -> Told | None:
     if (told := questions.asked_for(said, question)) or not watched:
         return told
     return questions.told_in(said, watched) if questions.asks_to_recall(question) else None
@@ -77,7 +77,7 @@ def typed_before(display: DisplayState, stop: int) -> tuple[str, ...]:
     return tuple(display.chat.history[source].text for source in sources)
 
 
-@lru_cache(maxsize=1)
+@cached_on_first
 def _typed(chat: Chat) -> list[int]:
     return [s for s, b in enumerate(chat.history) if (b.role, b.origin) == ("user", "typed")]
 
@@ -115,8 +115,8 @@ def _after_the_answer(display: DisplayState) -> Hint | None:
     if call is None or display.verdict_request:
         return None
     if told and _is_sent(display, told.fact) and forms(call.reply, told.fact):
-        further = "further " * bool(display.dropped)
-        return Hint(f"It read “{told.fact}”. Now drag the budget's handle {further}to the left ↓")
+        where = "further to the left" if display.dropped else "to the left"
+        return Hint(f"It read “{told.fact}”. Now drag the budget's handle {where} ↓")
     if display.dropped:
         cut = told and not _is_sent(display, told.fact)
         return Hint(f"“{told.fact}” wasn't sent." if told and cut else "", "Measure why", "explain")

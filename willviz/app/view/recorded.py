@@ -1,7 +1,6 @@
 """What the panes of a log or a long chat show, derived from the state."""
 
 from bisect import bisect_right
-from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -9,6 +8,7 @@ from willviz.app.log_state import Matches
 from willviz.app.pane_registry import default_panes
 from willviz.app.state import State
 from willviz.core.blocks import Block
+from willviz.core.caching import cached_on_first
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.log import Log, log_of_chat
 from willviz.why.trace import trace
@@ -16,7 +16,7 @@ from willviz.why.trace import trace
 _LONG_CHAT = 200  # blocks
 _OF_WHAT_IFS = {"stack", "next_token", "cache", "budget", "memory", "why", "turns"}
 
-_log_of_chat = lru_cache(maxsize=1)(log_of_chat)
+_log_of_chat = cached_on_first(log_of_chat)
 
 
 def shows_log(state: State) -> bool:
@@ -68,7 +68,7 @@ def source_of(state: State, index: int) -> int | None:
     return source if holds else None
 
 
-@lru_cache(maxsize=1)
+@cached_on_first
 def _sent(log: Log, call: int) -> tuple[int, ...]:
     return tuple(log.context(call))
 

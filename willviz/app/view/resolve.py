@@ -1,13 +1,13 @@
 """Derives the display state from the state. It calls no model, so the slider never waits."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.view.recorded import shows_log
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.notes import Note
@@ -22,7 +22,7 @@ from willviz.why.keys import prepared_key
 _LONG = 300  # blocks
 
 
-@lru_cache(maxsize=1)
+@cached_on_first
 def resolve(state: State) -> DisplayState:
     chat, cursor, pending = state.shown_chat, state.cursor, state.pending
     if cursor.ahead or not chat.turns:
@@ -57,7 +57,7 @@ def _turn(state: State, chat: Chat) -> DisplayState:
     )
     counting = counting or shows_log(state)  # a log's own calls are in view, not our prompt
     history, fitter = _fitter(
-        chat, turn.asked, any_budget, state.token_counts, state.notes, state.native_tools, counting
+        state.token_counts, chat, turn.asked, any_budget, state.notes, state.native_tools, counting
     )
     prompt, too_long = fitter.at(settings.budget)
     answer = current
@@ -111,12 +111,12 @@ def measured_answer(
     return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 
 
-@lru_cache(maxsize=2)
+@cached_on_first
 def _fitter(
+    token_counts: TokenCounts,
     chat: Chat,
     asked: int,
     settings: Settings,
-    token_counts: TokenCounts,
     notes: tuple[Note, ...],
     native_tools: bool,
     only_newest: bool,

@@ -2,13 +2,14 @@
 
 from functools import lru_cache
 
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.prompt import Prompt
 from willviz.why.facts import mentions, token_mentions
 
 
-@lru_cache(maxsize=2)
+@cached_on_first
 def blocks_with(chat: Chat, fact: str) -> tuple[int, ...]:
     """Returns the indices of the history's blocks that mention the fact."""
     history = chat.history if fact else ()

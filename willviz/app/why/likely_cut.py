@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from dataclasses import replace
-from functools import lru_cache
 
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question, typed_before
 from willviz.app.view.resolve import measured_answer, resolve
 from willviz.app.why_state import question_key
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
@@ -54,17 +54,17 @@ def _fact_recalled(display: DisplayState, call: Call) -> str:
     if told := fact_in_question(display):
         return told.fact
     said = typed_before(display, display.newest)
-    return _guess(said, display.history[display.newest].text, call.reply) if said else ""
+    return _guess(call, said, display.history[display.newest].text) if said else ""
 
 
-@lru_cache(maxsize=1)
-def _guess(said: tuple[str, ...], question: str, reply: str) -> str:
+@cached_on_first
+def _guess(call: Call, said: tuple[str, ...], question: str) -> str:
     """In any language: something told earlier that the question is about, or the reply repeats."""
     fact = facts.guess(said, question)
-    return fact if fact and (is_question(question) or forms(reply, fact)) else ""
+    return fact if fact and (is_question(question) or forms(call.reply, fact)) else ""
 
 
-@lru_cache(maxsize=1)
+@cached_on_first
 def _first_cut_without(fitter: PromptFitter, call: Call, fact: str) -> tuple[int, Prompt] | None:
     """The largest budget that sends no turn with the fact, if its prompt is slow to read."""
     if not fact:

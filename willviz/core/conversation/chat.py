@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from willviz.core.blocks import Block, Landmarks, Mark
+from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs, notes_offered
@@ -99,6 +100,7 @@ class Chat(CachingValue):
         prompts = (node.call.prompt for node in self.nodes if node.call)
         return frozenset(note for prompt in prompts for note in notes_offered(prompt))
 
+    @cached_on_first
     def extra_inputs(self, notes: tuple[Note, ...] = (), native_tools: bool = False) -> ExtraInputs:
         """What a prompt for this branch is built from, besides its history."""
         return ExtraInputs(self.marks, notes, self.summaries, native_tools)

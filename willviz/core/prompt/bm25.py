@@ -2,7 +2,9 @@
 
 import re
 import sqlite3
-from functools import lru_cache
+from functools import cached_property
+
+from willviz.core.caching import cached_on_first
 
 _MOST_WORDS = 64
 # They match everything, so a question made of them would recall notes at random.
@@ -24,27 +26,32 @@ def telling_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in _words(text) if word not in _COMMON))
 
 
-@lru_cache(maxsize=3)
-def _index(texts: tuple[str, ...]) -> sqlite3.Connection:
-    index = sqlite3.connect(":memory:", check_same_thread=False)
-    index.execute(
-        "CREATE VIRTUAL TABLE t USING fts5(body, content='', tokenize='porter unicode61')"
-    )
-    rows = [_words(text) for text in texts]
-    # FTS5 scores a word that is in half of the rows as nothing, which with two notes is every
-    # word. As many rows again, of average length and matching nothing, keep scores positive.
-    blank = ["a"] * (sum(map(len, rows)) // len(rows))
-    bodies = map(" ".join, rows + [blank] * (len(rows) + 1))
-    index.executemany("INSERT INTO t(rowid, body) VALUES (?, ?)", enumerate(bodies))
-    return index
+class TextIndex:
+    """It is built when it is first searched."""
 
+    def __init__(self, texts: tuple[str, ...]) -> None:
+        self._texts = texts
 
-@lru_cache(maxsize=8)
-def rank(texts: tuple[str, ...], message: str) -> tuple[tuple[int, float], ...]:
-    """The index and score of each text that shares a word with the message, best first."""
-    words = telling_words(message)
-    if not words or not texts:
-        return ()
-    query = " OR ".join(f'"{word}"' for word in words[-_MOST_WORDS:])
-    sql = "SELECT rowid, -rank FROM t WHERE t MATCH ? AND rowid < ? ORDER BY rank, rowid DESC"
-    return tuple(_index(texts).execute(sql, (query, len(texts))))
+    @cached_property
+    def _table(self) -> sqlite3.Connection:
+        table = sqlite3.connect(":memory:", check_same_thread=False)
+        table.execute(
+            "CREATE VIRTUAL TABLE t USING fts5(body, content='', tokenize='porter unicode61')"
+        )
+        rows = [_words(text) for text in self._texts]
+        # FTS5 scores a word that is in half of the rows as nothing, which with two notes is every
+        # word. As many rows again, of average length and matching nothing, keep scores positive.
+        blank = ["a"] * (sum(map(len, rows)) // len(rows))
+        bodies = map(" ".join, rows + [blank] * (len(rows) + 1))
+        table.executemany("INSERT INTO t(rowid, body) VALUES (?, ?)", enumerate(bodies))
+        return table
+
+    @cached_on_first
+    def rank(self, message: str) -> tuple[tuple[int, float], ...]:
+        """The place and score of each text that shares a word with the message, best first."""
+        words = telling_words(message)
+        if not words or not self._texts:
+            return ()
+        query = " OR ".join(f'"{word}"' for word in words[-_MOST_WORDS:])
+        sql = "SELECT rowid, -rank FROM t WHERE t MATCH ? AND rowid < ? ORDER BY rank, rowid DESC"
+        return tuple(self._table.execute(sql, (query, len(self._texts))))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property
 
 from willviz.core.blocks import Block, Mark
+from willviz.core.caching import cached_on_first
 from willviz.core.notes import Note
 from willviz.core.prompt import client_tools, tools
-from willviz.core.prompt.bm25 import rank
-from willviz.core.prompt.prompt import Extra, Prompt
+from willviz.core.prompt.bm25 import TextIndex
+from willviz.core.prompt.prompt import CachingValue, Extra, Prompt
 from willviz.core.prompt.source import TOOLS, Added, Section
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import MemoryMode, Settings
@@ -18,13 +19,22 @@ _NOTE_LEAD = "You know this about the user: "
 
 
 @dataclass(frozen=True)
-class ExtraInputs:
+class ExtraInputs(CachingValue):
     """What an app has to hand, besides the history."""
 
     marks: Mapping[int, Mark] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     summaries: Mapping[int, Block] = field(default_factory=dict)  # by the source each ends before
     native_tools: bool = False
+
+    @cached_property
+    def index_of_notes(self) -> TextIndex:
+        return TextIndex(tuple(note.text for note in self.notes))
+
+    @cached_on_first
+    def index_of(self, exchanges: tuple[str, ...]) -> TextIndex:
+        """It is kept here because each keystroke makes a new fitter from the same inputs."""
+        return TextIndex(exchanges)
 
 
 def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, ...]:
@@ -38,14 +48,15 @@ def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, .
     return (Extra(TOOLS, tools.DESCRIPTION), *shown)
 
 
-@lru_cache(maxsize=4)
-def note_extras(mode: MemoryMode, notes: tuple[Note, ...], message: str) -> tuple[Extra, ...]:
+@cached_on_first
+def note_extras(inputs: ExtraInputs, mode: MemoryMode, message: str) -> tuple[Extra, ...]:
     """The notes to send, in the order in which they get room: the best match, or the newest."""
+    notes = inputs.notes
     chosen: Sequence[tuple[int, float | None]] = ()
     if mode == "all":
         chosen = [(index, None) for index in reversed(range(len(notes)))]
     elif mode == "recall":
-        chosen = rank(tuple(note.text for note in notes), message)[:MOST_RECALLED]
+        chosen = inputs.index_of_notes.rank(message)[:MOST_RECALLED]
     found = ((Added(Section.NOTE, index), notes[index], score) for index, score in chosen)
     return tuple(Extra(source, note_block(n), n.author, n.created, s) for source, n, s in found)
 

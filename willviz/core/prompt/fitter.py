@@ -10,7 +10,6 @@ from typing import NamedTuple
 from willviz.core.blocks import Block, Landmarks
 from willviz.core.errors import Refusal
 from willviz.core.prompt import extras
-from willviz.core.prompt.bm25 import rank
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.prompt import Bulk, Extra, Placed, Prompt, Stack, Why, count, offsets
@@ -190,7 +189,7 @@ class PromptFitter:
     def _notes(self) -> tuple[Extra, ...]:
         mode = self._settings.memory
         query = self._message if mode == "recall" else ""
-        return extras.note_extras(mode, self._extra_inputs.notes, query)
+        return extras.note_extras(self._extra_inputs, mode, query)
 
     def at(self, budget: int) -> tuple[Prompt, "TooLong | None"]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
@@ -232,7 +231,8 @@ class PromptFitter:
         starts = self._starts
         chosen = least._replace(exchanges=max(1, self._grown(least, budget * 3 // 4).exchanges))
         dropped = len(starts) - chosen.exchanges
-        best = [(i, score) for i, score in rank(self._exchanges, self._message) if i < dropped]
+        ranked = self._extra_inputs.index_of(self._exchanges).rank(self._message)
+        best = [(i, score) for i, score in ranked if i < dropped]
         best = best[: extras.MOST_RECALLED]
         offered = [extras.recalled_extra(starts[i], self._exchanges[i], score) for i, score in best]
         chosen = self._with(chosen, offered, budget)

@@ -73,7 +73,7 @@ class DraftStep:
     def problem(self) -> str:
         """Says what the step lacks, if anything."""
         asked = self.question
-        needs = {
+        needs: dict[str, object] = {
             "a title": self.title.strip(),
             "words for before it runs": self.text.strip(),
             "words for after it runs": self.see.strip(),
@@ -81,9 +81,9 @@ class DraftStep:
         if self.asks:
             needs |= {
                 "words for its question": asked.ask.strip(),
-                "two choices for its question": "." * (sum(map(bool, _choices(asked))) > 1),
+                "two choices for its question": sum(map(bool, _choices(asked))) > 1,
                 "a right answer that isn't empty": _choices(asked)[asked.answer],
-                "a claim, to tell whether the room was right": "." * len(self.checks),
+                "a claim, to tell whether the room was right": self.checks,
             }
         return next((f"needs {what}" for what, given in needs.items() if not given), "")
 
@@ -150,7 +150,8 @@ def _acts(acts: list[Act] | tuple[Act, ...]) -> list[dict[str, Any]]:
 def _table(step: DraftStep, prepare: list[Act]) -> dict[str, Any]:
     moment, choices = step.moment, _choices(step.question)
     panes = ["chat", "stack", "budget", step.pane]
-    panes += ["recall"] * bool(moment.after.why.fact and not moment.after.why.paused)
+    if moment.after.why.fact and not moment.after.why.paused:
+        panes.append("recall")
     predict = {
         "ask": template(step.question.ask),
         "choices": list(filter(None, choices)),

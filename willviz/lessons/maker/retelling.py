@@ -306,7 +306,8 @@ class Retelling(Run):
                 begins = index == at or bool(moment.prepare)
                 before = moment.before if begins else watching(moment.before)
                 moment = replace(moment, before=before, after=watching(moment.after))
-                moment = replace(moment, do=(*moment.do, *[watch] * begins), record_cuts=records)
+                do = (*moment.do, watch) if begins else moment.do
+                moment = replace(moment, do=do, record_cuts=records)
             moments[index] = moment
         self._explaining = True
 

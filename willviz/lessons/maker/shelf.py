@@ -33,7 +33,8 @@ class Shelf:
         taken = {name_of(path)[1].lower() for path in others}
         # A leading number would be taken for the lesson's place in the list.
         stem = "-".join(re.findall(r"[^\W_]+", title.lower())).lstrip("0123456789-")[:40].strip("-")
-        names = (f"{stem or 'lesson'}{f'-{n}' * (n > 1)}" for n in count(1))
+        stem = stem or "lesson"
+        names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
         return folder / f"{next(name for name in names if name not in taken)}.toml"
 
     def keep(self, path: Path) -> Lesson:

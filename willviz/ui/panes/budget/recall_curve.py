@@ -72,7 +72,7 @@ class RecallCurve(Canvas):
                 status += ": no model to ask"
             else:
                 left = "" if why.paused else time_left(curve.seconds_left)
-                status += f", {left}" * bool(left)
+                status = f"{status}, {left}" if left else status
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
         elif curve and display.state.details and sketch.width > _ROOMY * face.size:
@@ -154,7 +154,7 @@ class RecallCurve(Canvas):
             if before is not None and before != y:
                 riser = QRectF(x - 1.5, min(y, before) - 1.5, 3, abs(y - before) + 3)
                 sketch.box(riser, colours.watch, radius=0)
-            said = f"\n“{phrases.shortened(answer, 200)}”" * bool(answer)
+            said = f"\n“{phrases.shortened(answer, 200)}”" if answer else ""
             sketch.on(column, None, f"{tip}{odds(height)}{said}")
             before = y
         taken = [self._mark_handle(sketch, curve, y_of)]

@@ -64,7 +64,7 @@ class Bubbles:
         rect = self._bubble(sketch, block, text, row.source, row.dropped)
         mine = block.role == "user"
         mark = display.prompt.mark.get(row.source, "").replace("_", " ")
-        sketch.name = ", ".join(filter(None, [block.role, mark, "not sent" * row.dropped]))
+        sketch.name = ", ".join(filter(None, [block.role, mark, "not sent" if row.dropped else ""]))
         sketch.value = without_reasoning(block).text
         if mark or block.origin == "filler":
             x, y = rect.left() - 6 if mine else rect.right() + 6, rect.bottom() - 23

@@ -161,7 +161,9 @@ class Composer(QWidget):
             return self.remark, "muted"
         if not (state.draft and part and part.ids):
             return self._hint.text, "hint"
-        tokens = plural(part.tokens, "token") + " with its role markers" * state.details
+        tokens = plural(part.tokens, "token")
+        if state.details:
+            tokens = f"{tokens} with its role markers"
         if self._busy:
             return f"{tokens}: send when the reply ends", "muted"
         if display.turn is None and display.too_long:

@@ -59,7 +59,8 @@ class MessageText:
                 band = QRectF(x, y + top, width, lines.height)
                 sketch.box(band, theme.current().card, radius=0)
             if passage.bullet:
-                number = "\u200f" * backwards + passage.bullet  # its full stop follows the digits
+                # The mark makes its full stop follow the digits.
+                number = f"\u200f{passage.bullet}" if backwards else passage.bullet
                 bullet = paragraph(number, MESSAGE, 99)
                 at = indent - _BULLET_GAP - bullet.width
                 at = width - indent + _BULLET_GAP if backwards else at

@@ -49,8 +49,7 @@ class NextTokenPane(Pane):
             return
         step = display.steps[focus]
         self.summary.say(next_token.place(display.steps, focus))
-        self.caption.say(
-            next_token.what_happened(step) + " Click another to force it." * (not display.main)
-        )
+        happened = next_token.what_happened(step)
+        self.caption.say(happened if display.main else f"{happened} Click another to force it.")
         self.bars.show_step(display.call, focus, details)
         self.plot.show_steps(display.steps, focus, fact)
