@@ -19,13 +19,19 @@ def listed(heading):
 
 
 def test_the_tables_list_exactly_the_real_keys():
-    assert listed("The lesson format") == set(schema.Lesson.model_fields)
-    assert listed("Steps") == set(schema.Step.model_fields)
-    assert listed("Acts") == set(schema.Act.model_fields)
+    assert listed("The lesson format") == set(schema.LessonTable.model_fields)
+    assert listed("Steps") == set(schema.StepTable.model_fields)
+    assert listed("Acts") == set(schema.ActTable.model_fields)
 
 
 def test_the_keys_of_inner_tables_are_named():
-    tables = (schema.Borrowed, schema.Blank, schema.Check, schema.Prediction, schema.ExplainBack)
+    tables = (
+        schema.Borrowed,
+        schema.BlankTable,
+        schema.CheckTable,
+        schema.PredictionTable,
+        schema.ExplainBackTable,
+    )
     assert {key for table in tables for key in table.model_fields} <= names(FORMAT.text)
 
 

@@ -14,7 +14,7 @@ from willviz.engine.llama.quantize import quantize
 from willviz.storage.models import install
 from willviz.why.ablation import Ablation
 from willviz.why.probes import FindVerdict
-from willviz.why.search import Search
+from willviz.why.search import CauseSearch
 
 
 def grade(case, found):
@@ -56,7 +56,7 @@ def main():
                 key = f"{options.model} {options.half} {case.name}"
                 ablation = Ablation(engine, call, cache.get(key, {}))
                 probe = FindVerdict(history, call, case.request.extra_inputs.notes)
-                *_, found = Search(ablation, probe).run()
+                *_, found = CauseSearch(ablation, probe).run()
                 cache[key] = ablation.measured
                 grades[result := grade(case, found)] += 1
                 turns, readings = len(exchange_starts(history)), ablation.tokens_read

@@ -136,7 +136,7 @@ def test_each_length_is_timed_with_the_cache_off_and_on(monkeypatch):
 
 def test_the_fit_has_no_negative_part_and_ignores_one_slow_round():
     def readings(seconds, slow=1):
-        return [length.Reading(1, n, slow * seconds(n), 0, 0) for n in range(100, 900, 100)]
+        return [length.TimedReading(1, n, slow * seconds(n), 0, 0) for n in range(100, 900, 100)]
 
     assert length.fitted(readings(lambda n: n**0.5)).quadratic == 0
     assert length.fitted(readings(lambda n: n**3)).linear == 0

@@ -178,4 +178,4 @@ def test_every_act_does_something():
         "note",
         "new_chat",
     }
-    assert done == set(schema.Act.model_fields)
+    assert done == set(schema.ActTable.model_fields)

@@ -3,6 +3,7 @@
 import os
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -98,8 +99,11 @@ class Driver:
         self.qtbot.mouseClick(button, LEFT)
         return self
 
+    def menu_item(self, name):
+        return next(item for item in self.window.menus.findChildren(QAction) if item.text() == name)
+
     def command(self, name):
-        self.window.menus.commands[name].trigger()
+        self.menu_item(name).trigger()
         return self
 
     def click(self, canvas, name, nth=0):

@@ -53,7 +53,7 @@ def click(app, text):
 
 def test_the_menu_turns_it_on_and_off_and_a_port_in_use_is_a_notice(app):
     window, pane = app.window, app.window.board.named["requests"]
-    item = window.menus.commands["Listen for other apps"]
+    item = window.menus.listening
     assert not (window.server.listener or pane.isVisible())
     with socket.create_server(("127.0.0.1", 0)) as taken:
         window.server.configure(ServerConfig(taken.getsockname()[1]))

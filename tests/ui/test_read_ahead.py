@@ -5,7 +5,7 @@ import pytest
 from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.core.prompt.source import OPEN
 from willviz.storage import preferences
-from willviz.why.findings import Prepared
+from willviz.why.findings import PreparedAnswer
 
 
 @pytest.fixture
@@ -45,7 +45,9 @@ def test_nothing_is_read_ahead_for_one_who_wants_to_see_it_read(grown, action):
 
 def test_the_cut_that_drops_the_fact_is_ready_and_the_pane_gives_its_cost(grown):
     grown.say("What is my name?")
-    grown.until(lambda: any(isinstance(f, Prepared) for f in grown.state.why.findings.values()))
+    grown.until(
+        lambda: any(isinstance(f, PreparedAnswer) for f in grown.state.why.findings.values())
+    )
     requests, fitter = grown.state.requests, grown.display.fitter
     grown.drag(fitter.needs(fitter.most) - 15)
     call = grown.idle().display.call

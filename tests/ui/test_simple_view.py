@@ -84,7 +84,7 @@ def test_the_ways_in_say_where_the_user_is(app):
 def test_one_menu_holds_what_the_app_sends_and_names_it(app):
     bar, menu = app.window.top_bar, app.window.menus.sends
     app.press(bar.sends)
-    tools = app.window.menus.commands["Tools"]
+    tools = app.menu_item("Tools")
     app.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(tools).center())
     assert app.idle().state.settings.tools
     assert bar.sends.text() == "What the app sends: history + tools ▾"

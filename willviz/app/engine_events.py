@@ -13,7 +13,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Placed
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.storage.models.catalog import NotDownloaded
-from willviz.why.findings import Point, Prepared, Verdict
+from willviz.why.findings import Point, PreparedAnswer, Verdict
 from willviz.worker import protocol as m
 from willviz.worker.process import Died
 
@@ -31,7 +31,7 @@ class EngineEvent:
             case m.Measured():
                 return _measured(state, message)
             case m.Found(key, finding):
-                if isinstance(finding, Point | Prepared) and finding.call:
+                if isinstance(finding, Point | PreparedAnswer) and finding.call:
                     call = _sharing_parts(finding.call, state.token_counts)
                     finding = replace(finding, call=call)
                 state = replace(state, why=state.why.including(key, finding))

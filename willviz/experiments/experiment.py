@@ -17,7 +17,7 @@ from willviz.engine.interface import Engine
 from willviz.storage import filler
 
 Result = TypeVar("Result")
-Notify = Callable[[str], None]  # hears what the model is busy with, between results
+TellNews = Callable[[str], None]  # hears what the model is busy with, between results
 
 _SAMPLE_TURNS = 12
 
@@ -35,7 +35,7 @@ class Experiment(Protocol[Result]):
     def trials(self) -> int:
         """The most results that it yields."""
 
-    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Result]: ...
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Result]: ...
 
     def finding(self, results: Sequence[Result]) -> str:
         """What these results show, and no more: they may be only the first few."""
@@ -77,7 +77,7 @@ class Asked(NamedTuple):
         return f"{reply}…" if self.call.stop in ("max_tokens", "budget") else reply
 
 
-def ask(engine: Engine, request: TurnRequest, tell: Notify) -> Asked:
+def ask(engine: Engine, request: TurnRequest, tell: TellNews) -> Asked:
     """Tools are offered as in the chat, but never run."""
     began = read = perf_counter()
     call = None
@@ -98,7 +98,7 @@ def prompt_for(engine: Engine, request: TurnRequest) -> Prompt:
     return build_prompt(engine, request)
 
 
-def fill_cache(engine: Engine, ids: Sequence[int], tell: Notify) -> None:
+def fill_cache(engine: Engine, ids: Sequence[int], tell: TellNews) -> None:
     """Leaves exactly these tokens in the cache, as an ordinary read gives them."""
     engine.keep(reusable(engine, ids))
     while (done := len(engine.cached_ids)) < len(ids):
@@ -124,5 +124,5 @@ def reading(done: int, tokens: int) -> str:
     return f"reading {done:,} of {tokens:,} tokens"
 
 
-def about(subject: str, tell: Notify) -> Notify:
+def about(subject: str, tell: TellNews) -> TellNews:
     return lambda doing: tell(f"{subject}: {doing}")

@@ -13,7 +13,7 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import duration, mebibytes
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import (
-    Notify,
+    TellNews,
     quietly,
     reading,
     require_room,
@@ -29,7 +29,7 @@ _UNEVEN = 1.25  # the slowest round over the quickest
 
 
 @dataclass(frozen=True)
-class Reading:
+class TimedReading:
     round: int
     tokens: int
     seconds_cache_off: float  # to read them all, from an empty cache
@@ -37,25 +37,25 @@ class Reading:
     cache_bytes: int  # as llama.cpp counts them
 
 
-class Fit(NamedTuple):
+class CurveFit(NamedTuple):
     """Reading n tokens takes linear × n + quadratic × n² seconds."""
 
     linear: float
     quadratic: float
 
 
-def typical(results: Sequence[Reading]) -> list[Reading]:
+def typical(results: Sequence[TimedReading]) -> list[TimedReading]:
     """The median over the rounds at each length, so that one busy moment doesn't bend the fit."""
     points = []
     for tokens in sorted({result.tokens for result in results}):
         same = [result for result in results if result.tokens == tokens]
         off = median(result.seconds_cache_off for result in same)
         on = median(result.seconds_cache_on for result in same)
-        points.append(Reading(0, tokens, off, on, same[0].cache_bytes))
+        points.append(TimedReading(0, tokens, off, on, same[0].cache_bytes))
     return points
 
 
-def fitted(results: Sequence[Reading]) -> Fit | None:
+def fitted(results: Sequence[TimedReading]) -> CurveFit | None:
     """By least squares, with neither part below zero."""
     points = typical(results)
     if len(points) < _FEWEST_TO_FIT:
@@ -64,10 +64,10 @@ def fitted(results: Sequence[Reading]) -> Fit | None:
     seconds = np.array([point.seconds_cache_off for point in points])
     linear, quadratic = np.linalg.lstsq(np.column_stack([n, n**2]), seconds)[0]
     if quadratic < 0:
-        return Fit(float(n @ seconds / (n @ n)), 0.0)
+        return CurveFit(float(n @ seconds / (n @ n)), 0.0)
     if linear < 0:
-        return Fit(0.0, float(n**2 @ seconds / (n**2 @ n**2)))
-    return Fit(float(linear), float(quadratic))
+        return CurveFit(0.0, float(n**2 @ seconds / (n**2 @ n**2)))
+    return CurveFit(float(linear), float(quadratic))
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Length:
     def trials(self) -> int:
         return self.rounds * len(self.lengths)
 
-    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Reading]:
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[TimedReading]:
         """Reading a long prompt is reading each of its beginnings, so one pass times them all."""
         require_room(engine, self.tokens)
         blocks = [*small_talk(len(filler.exchanges())), *small_talk(1)[:1]]
@@ -105,9 +105,9 @@ class Length:
                 engine.read(ids[start : start + TURN])
                 times.append(perf_counter() - began)
                 if (cells := start + TURN) in self.lengths:
-                    yield Reading(number, cells, sum(times), times[-1], engine.cache_bytes)
+                    yield TimedReading(number, cells, sum(times), times[-1], engine.cache_bytes)
 
-    def finding(self, results: Sequence[Reading]) -> str:
+    def finding(self, results: Sequence[TimedReading]) -> str:
         if not (fit := fitted(results)):
             return ""
         last = typical(results)[-1]

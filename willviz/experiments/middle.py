@@ -12,7 +12,7 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import (
-    Notify,
+    TellNews,
     about,
     fill_cache,
     quietly,
@@ -65,17 +65,17 @@ class Placement:
     tokens: int
 
 
-class Spread(NamedTuple):
+class TrialSpread(NamedTuple):
     mean: float
     error: float  # the mean's standard error; 0 for a single trial
 
 
-def spread(results: Sequence[Placement], depth: float | None) -> Spread | None:
+def spread(results: Sequence[Placement], depth: float | None) -> TrialSpread | None:
     ps = [result.p for result in results if result.depth == depth]
     if not ps:
         return None
     error = statistics.stdev(ps) / len(ps) ** 0.5 if len(ps) > 1 else 0.0
-    return Spread(statistics.fmean(ps), error)
+    return TrialSpread(statistics.fmean(ps), error)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Middle:
     def trials(self) -> int:
         return len(FACTS[: self.facts]) * (len(DEPTHS) + 1)
 
-    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Placement]:
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Placement]:
         require_room(engine, self.tokens)
         facts, room = FACTS[: self.facts], min(self.tokens, engine.context - _ANSWER_ROOM)
 

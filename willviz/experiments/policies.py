@@ -10,7 +10,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Policy
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Notify, Subject, about, ask, quietly, warm_up
+from willviz.experiments.experiment import Subject, TellNews, about, ask, quietly, warm_up
 from willviz.why.facts import checked, mentions
 from willviz.why.probes import Case
 from willviz.why.scores import score
@@ -54,7 +54,7 @@ class Policies:
     def trials(self) -> int:
         return len(NAMES)
 
-    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Outcome]:
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Outcome]:
         request, fact = self.subject.request, checked(self.subject.fact)
         warm_up(engine)
         stem = self.subject.stem

@@ -9,8 +9,8 @@ from willviz.core.settings import Sampling
 from willviz.core.units import plural
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import (
-    Notify,
     Subject,
+    TellNews,
     about,
     ask,
     fill_cache,
@@ -48,7 +48,7 @@ class Repeats:
     def trials(self) -> int:
         return 2 * self.times
 
-    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Repeat]:
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Repeat]:
         request, fact = self.subject.request.with_settings(cache="reuse"), self.subject.fact
         if prompt_for(engine, request).summary_due:
             # A summary written afresh for each trial would make each a different question.

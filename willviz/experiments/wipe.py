@@ -16,8 +16,8 @@ from willviz.core.units import duration, points
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import (
     Asked,
-    Notify,
     Subject,
+    TellNews,
     about,
     ask,
     fill_cache,
@@ -89,7 +89,7 @@ class Wiping:
     def trials(self) -> int:
         return self.rounds * len(NAMES)
 
-    def run(self, engine: Engine, tell: Notify = quietly) -> Iterator[Wait]:
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Wait]:
         request = self.subject.under(policy="oldest", cache="reuse", sampling=Sampling()).request
         prompt = prompt_for(engine, request)
         newest = max(exchange_starts(request.history), default=OPEN)

@@ -19,7 +19,7 @@ from willviz.core.prompt.prompt import Part, Placed, Prompt
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.privacy.secret_words import SecretWords
 from willviz.privacy.unsent import owes_to_an_unsent_note, storable
-from willviz.why.findings import Failed, Point, Prepared, Stem, Verdict
+from willviz.why.findings import Failed, Point, PreparedAnswer, Stem, Verdict
 
 F = TypeVar("F")
 
@@ -113,7 +113,9 @@ class Veil:
         for key, finding in findings.items():
             if isinstance(finding, Point) and finding.call and self._changes(finding.call):
                 kept: F | Point = Point(finding.score)
-            elif isinstance(finding, Prepared) and finding.call and self._changes(finding.call):
+            elif (
+                isinstance(finding, PreparedAnswer) and finding.call and self._changes(finding.call)
+            ):
                 continue
             else:
                 kept = finding

@@ -18,12 +18,12 @@ from willviz.why.dependence import LEAST_LOSS, LogProbabilities, own_scores
 from willviz.why.findings import Loss, Measurements, Ranking
 from willviz.why.probes import RankBlocks
 from willviz.why.scores import greedy_call, probabilities_along, prompt_of
-from willviz.why.suspects import Stack
+from willviz.why.suspects import BlocksBySource
 
 _WORTH_COPYING = 32  # cells; fewer are quicker to read again
 # A model words a first reply otherwise than a later one. This exchange says nothing, and so
 # tells that effect of having a chat from the effect of what the chat says.
-_PLACEBO: Stack = {
+_PLACEBO: BlocksBySource = {
     Added(Section.EXAMPLE, -2): Block("user", "I have something to tell you."),
     Added(Section.EXAMPLE, -1): Block("assistant", "Sure, you can tell me."),
 }
@@ -59,14 +59,14 @@ class Ablation:
     def tokens_read(self) -> int:
         return self._metered.tokens
 
-    def prompt(self, stack: Stack) -> Prompt:
+    def prompt(self, stack: BlocksBySource) -> Prompt:
         blocks = sorted(stack.items(), key=lambda placed: placed[0])
         return prompt_of(self.engine, blocks, self.call.settings)
 
-    def fits(self, stack: Stack, reply_tokens: int) -> bool:
+    def fits(self, stack: BlocksBySource, reply_tokens: int) -> bool:
         return self.prompt(stack).tokens + reply_tokens <= self.engine.context
 
-    def score(self, stack: Stack, steps: Sequence[Step]) -> LogProbabilities:
+    def score(self, stack: BlocksBySource, steps: Sequence[Step]) -> LogProbabilities:
         before, ids = self.prompt(stack).ids, [step.chosen.id for step in steps]
         key = _digest("score", before, ids)
         if key not in self.measured:
@@ -75,7 +75,7 @@ class Ablation:
             self.measured[key] = tuple(math.log(token.p) for token in scored)
         return cast(LogProbabilities, self.measured[key])
 
-    def control(self, stack: Stack, steps: Sequence[Step]) -> LogProbabilities:
+    def control(self, stack: BlocksBySource, steps: Sequence[Step]) -> LogProbabilities:
         """The score, but where no exchange is left, no worse than after a placebo exchange."""
         scores, padded = self.score(stack, steps), {**_PLACEBO, **stack}
         lost = max(own - score for own, score in zip(own_scores(steps), scores, strict=True))
@@ -84,7 +84,7 @@ class Ablation:
             return scores
         return list(map(max, scores, self.score(padded, steps)))
 
-    def answer(self, stack: Stack, tokens: int, begun: tuple[Step, ...] = ()) -> Call:
+    def answer(self, stack: BlocksBySource, tokens: int, begun: tuple[Step, ...] = ()) -> Call:
         """The greedy answer, of at most so many tokens."""
         prompt, settings = self.prompt(stack), replace(self.call.settings, max_tokens=tokens)
         call = Call(self.engine.info, settings, prompt, steps=begun)

@@ -15,7 +15,7 @@ from willviz.why.dependence import LEAST_LOSS, Dependence, Word
 from willviz.why.facts import sentence_around
 from willviz.why.findings import Quote
 from willviz.why.forms import forms
-from willviz.why.suspects import Stack, merged
+from willviz.why.suspects import BlocksBySource, merged
 
 # Nats below a word's final level. Merely having seen a word raises it from very unlikely to
 # unlikely, and that mustn't outweigh the step that makes it the answer.
@@ -39,12 +39,12 @@ def _steepest(count: int, level: Callable[[int], float], top: float) -> int | No
 
 def origin(
     ablation: Ablation,
-    fixed: Stack,
-    suspects: Sequence[Stack],
+    fixed: BlocksBySource,
+    suspects: Sequence[BlocksBySource],
     steps: Sequence[Step],
     word: Word,
     top: float,
-) -> Stack | None:
+) -> BlocksBySource | None:
     """The suspect that makes a word likely, if any one does."""
 
     def level(count: int) -> float:
@@ -55,7 +55,11 @@ def origin(
 
 
 def quote(
-    ablation: Ablation, fixed: Stack, cause: Stack, steps: Sequence[Step], key: Dependence
+    ablation: Ablation,
+    fixed: BlocksBySource,
+    cause: BlocksBySource,
+    steps: Sequence[Step],
+    key: Dependence,
 ) -> Quote | None:
     """The sentence of a cause that makes a word likely."""
     sentences = []

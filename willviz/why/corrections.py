@@ -36,7 +36,7 @@ _NO_NOUN = re.compile(
 _CLAUSE_END = re.compile(r"[.!?;,:。，]\s|[。，]|\s(?:and|but|so)\s")
 
 
-class _Message(NamedTuple):
+class _LaterMessage(NamedTuple):
     source: int
     text: str  # its statements, without its questions
     rivals: list[str]  # its words that could stand in the fact's place
@@ -62,7 +62,7 @@ def find_correction(engine: Engine, case: Case, stem: str) -> Correction | None:
 
 
 def _likeliest_rival(
-    engine: Engine, case: Case, stem: str, message: _Message
+    engine: Engine, case: Case, stem: str, message: _LaterMessage
 ) -> tuple[str, float, float]:
     """Returns the word, its probability, and the log of that over the fact's."""
     prompt = counterfactuals.bare(engine, case, case.told_sentence, message.text)
@@ -71,7 +71,7 @@ def _likeliest_rival(
     return rival, p, math.log(max(p, 1e-300)) - math.log(max(own, 1e-300))
 
 
-def _messages(case: Case) -> Iterator[_Message]:
+def _messages(case: Case) -> Iterator[_LaterMessage]:
     """The user's statements since the fact was last plainly told, newest first."""
     told, first = case.told_sentence, original(case.copies).source
     lead = told.partition(case.told_as)[0]
@@ -95,7 +95,7 @@ def _messages(case: Case) -> Iterator[_Message]:
             # "I like tea" and "I like jazz" can both hold, but a code or "my name" has one value.
             if restates and not (announced or has_number(case.fact) or _OWNER.search(lead)):
                 restates, bar = False, math.inf if case.told_as.islower() else bar
-            yield _Message(source, text, rivals[:_MOST_WORDS], bar, restates, again)
+            yield _LaterMessage(source, text, rivals[:_MOST_WORDS], bar, restates, again)
         if again and not rivals:
             return
 

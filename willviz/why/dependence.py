@@ -11,7 +11,7 @@ from willviz.core.calls import Step, whole_characters
 from willviz.core.prompt.bm25 import telling_words
 from willviz.why.facts import SPACED_WORD
 from willviz.why.forms import forms
-from willviz.why.suspects import Stack, holds, told
+from willviz.why.suspects import BlocksBySource, holds, told
 
 LogProbabilities = Sequence[float]  # one for each token of a reply
 
@@ -69,7 +69,7 @@ def dependences(
     words: Iterable[Word],
     given: LogProbabilities,
     without: LogProbabilities,
-    suspects: Sequence[Stack],
+    suspects: Sequence[BlocksBySource],
     question: str,
 ) -> list[Dependence]:
     """The words that lose at least weakly without the suspects, strongest first."""

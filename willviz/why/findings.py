@@ -130,7 +130,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Prepared:
+class PreparedAnswer:
     """An answer that was written before it was asked for. It is None if the model called a tool."""
 
     call: Call | None
@@ -297,7 +297,7 @@ class Failed:
 
 
 Kept = Stem | Point | Verdict | Ranking  # in files; attention is too large
-Finding = Kept | Prepared | Attention | Failed
+Finding = Kept | PreparedAnswer | Attention | Failed
 
 
 def is_whole(finding: Finding | None) -> bool:

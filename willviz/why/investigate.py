@@ -12,7 +12,7 @@ from willviz.engine.interface import Engine, ProbeEngine
 from willviz.why import counterfactuals
 from willviz.why import probes as p
 from willviz.why.ablation import rank_blocks
-from willviz.why.findings import Attention, Finding, Point, Prepared, Verdict
+from willviz.why.findings import Attention, Finding, Point, PreparedAnswer, Verdict
 from willviz.why.named_fact import judge
 from willviz.why.probe_cache import ProbeCache
 from willviz.why.scores import reach, score
@@ -30,7 +30,7 @@ def run_probe(cache: ProbeCache, probe: p.Probe) -> Iterator[Finding]:
     prompt = build_prompt(engine, probe.request)
     cache.begin(prompt.ids)
     if isinstance(probe, p.PrepareAnswer):
-        yield Prepared(_usable(_answer(cache, probe.request)))
+        yield PreparedAnswer(_usable(_answer(cache, probe.request)))
         return
     scored, stem = probe.known, probe.stem
     cache.unanswered = True

@@ -17,7 +17,14 @@ from willviz.why.dependence import Dependence, LogProbabilities, dependences, ow
 from willviz.why.findings import DecidingPart, Outcome, Score, Verdict, VerdictStage
 from willviz.why.keys import blocks_id, prompt_id
 from willviz.why.probes import Case, FindVerdict
-from willviz.why.suspects import Stack, find_suspects, holds, likeliest_first, merged, without
+from willviz.why.suspects import (
+    BlocksBySource,
+    find_suspects,
+    holds,
+    likeliest_first,
+    merged,
+    without,
+)
 
 _ROOM, _LONG_ROOM = 40, 64  # tokens in which another answer shows how it differs
 _MOST_KEYS = 3  # words that are traced to their origins
@@ -41,10 +48,10 @@ def search(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
 
 def _search(ablation: Ablation, probe: FindVerdict) -> Iterator[Verdict]:
     """Notes that were put back in vain stay out of the proof, or it couldn't be saved or shared."""
-    for found in Search(ablation, probe).run():
+    for found in CauseSearch(ablation, probe).run():
         blames_a_note = any(section_of(source) == Section.NOTE for source in found.because)
         if found.complete and found.used_an_unsent_note and not blames_a_note:
-            yield from Search(ablation, replace(probe, notes=())).run()
+            yield from CauseSearch(ablation, replace(probe, notes=())).run()
         else:
             yield found
 
@@ -56,8 +63,8 @@ class _Trial(NamedTuple):
     answer has words that would be unlikely without that text.
     """
 
-    stack: Stack  # without them
-    back: list[Stack]
+    stack: BlocksBySource  # without them
+    back: list[BlocksBySource]
     other: Call
     scores: LogProbabilities  # of that answer, without them
     keys: list[Dependence]
@@ -68,7 +75,7 @@ class _Trial(NamedTuple):
         return bool(self.keys) and self.keys[0].clear
 
 
-class Search:
+class CauseSearch:
     """The stages of one search."""
 
     def __init__(self, ablation: Ablation, probe: FindVerdict) -> None:
@@ -130,14 +137,14 @@ class Search:
             return False
         return any(key.clear for key in self._lost(self._whole, self._unsent[-_MOST_UNSENT:]))
 
-    def _lost(self, stack: Stack, gone: Sequence[Stack]) -> list[Dependence]:
+    def _lost(self, stack: BlocksBySource, gone: Sequence[BlocksBySource]) -> list[Dependence]:
         """The reply's words that are less likely after this stack than they were."""
         scores = self._ablation.control(stack, self._steps)
         return dependences(self._words, self._given, scores, gone, self._question)
 
     def _from_system(self) -> list[Dependence]:
         """A system prompt sets every reply's style, so it counts only for words taken from it."""
-        system: Stack = {s: block for s, block in self._fixed.items() if s == SYSTEM}
+        system: BlocksBySource = {s: block for s, block in self._fixed.items() if s == SYSTEM}
         if not any(holds(system, word.text) for word in self._words if len(word.text) > 3):
             return []
         lost = self._lost(without(self._fixed, {SYSTEM}), [system])
@@ -145,11 +152,11 @@ class Search:
 
     def _origins(
         self,
-        fixed: Stack,
-        suspects: Sequence[Stack],
+        fixed: BlocksBySource,
+        suspects: Sequence[BlocksBySource],
         steps: Sequence[Step],
         keys: Sequence[Dependence],
-    ) -> list[tuple[Dependence, Stack]]:
+    ) -> list[tuple[Dependence, BlocksBySource]]:
         """The strongest word and the clearly copied ones, each with the suspect that it is from."""
         keys = [keys[0], *(key for key in keys[1:] if key.copied and key.clear)][:_MOST_KEYS]
         given, steps = own_scores(steps), steps[: max(key.word.steps.stop for key in keys)]
@@ -168,7 +175,7 @@ class Search:
         return self._unclear if keys[0].clear and keys[0].copied else self._independent, None
 
     def _confirm(
-        self, origins: Sequence[tuple[Dependence, Stack]]
+        self, origins: Sequence[tuple[Dependence, BlocksBySource]]
     ) -> tuple[Verdict, Dependence | None]:
         """Takes the origins out of the prompt as sent. The rest of the chat is the control."""
         first, origin = origins[0]
@@ -202,7 +209,9 @@ class Search:
         )
         return found, key
 
-    def _as_many_as_fit(self, short: Stack, ranked: Sequence[Stack]) -> list[Stack]:
+    def _as_many_as_fit(
+        self, short: BlocksBySource, ranked: Sequence[BlocksBySource]
+    ) -> list[BlocksBySource]:
         prompt = self._ablation.prompt
         free = self._ablation.engine.context - prompt(short).tokens - len(self._steps) - self._room
         room = min(free, max(self._call.prompt.tokens, _LEAST_PUT_BACK))
@@ -215,10 +224,10 @@ class Search:
                 room -= tokens
         return taken
 
-    def _answer(self, stack: Stack, tokens: int) -> Call:
+    def _answer(self, stack: BlocksBySource, tokens: int) -> Call:
         return self._ablation.answer(stack, min(tokens, self._call.settings.max_tokens))
 
-    def _try(self, stack: Stack, back: Sequence[Stack]) -> _Trial:
+    def _try(self, stack: BlocksBySource, back: Sequence[BlocksBySource]) -> _Trial:
         trial = _Trial(stack, sorted(back, key=min), self._call, (), [])
         if not back:
             return trial
@@ -232,7 +241,7 @@ class Search:
         keys = dependences(new, own_scores(other.steps), scores, back, self._question)
         return trial._replace(other=other, scores=scores, keys=keys, restored=restored)
 
-    def _put_back(self, back: Sequence[Stack]) -> _Trial:
+    def _put_back(self, back: Sequence[BlocksBySource]) -> _Trial:
         """Into the prompt that was sent. Its oldest exchanges make room if the cache is full."""
         stack = self._whole
         for oldest in sorted(self._sent, key=lambda suspect: not isinstance(min(suspect), int)):
@@ -241,7 +250,7 @@ class Search:
             stack = without(stack, oldest.keys())
         return self._try(stack, back)
 
-    def _sift(self, short: Stack, tried: Sequence[Stack]) -> list[_Trial]:
+    def _sift(self, short: BlocksBySource, tried: Sequence[BlocksBySource]) -> list[_Trial]:
         """Tries them all in a short prompt, and then puts back those that mattered there."""
         trial = self._try(short, tried)
         if not trial.clear:
@@ -253,7 +262,7 @@ class Search:
         few = not alone.clear and len(tried) <= _MOST_LIKELY
         return [trial, alone, *([self._put_back(tried)] if few else [])]
 
-    def _missing(self, short: Stack, trial: _Trial, found: Verdict) -> Verdict | None:
+    def _missing(self, short: BlocksBySource, trial: _Trial, found: Verdict) -> Verdict | None:
         """The verdict that an unsent suspect gives, unless a later message overrules it."""
         origins = self._origins(short, trial.back, trial.other.steps, trial.keys)
         if not origins:
@@ -289,7 +298,7 @@ class Search:
         )
 
 
-def _distinct(suspects: Sequence[Stack]) -> list[Stack]:
+def _distinct(suspects: Sequence[BlocksBySource]) -> list[BlocksBySource]:
     return list({min(suspect): suspect for suspect in suspects}.values())
 
 

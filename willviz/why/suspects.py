@@ -12,7 +12,7 @@ from willviz.why.facts import sentences
 from willviz.why.forms import forms
 from willviz.why.probes import FindVerdict
 
-Stack = Mapping[Source, Block]
+BlocksBySource = Mapping[Source, Block]
 
 _ALWAYS = (Section.SYSTEM, Section.TOOLS, Section.EXAMPLE)
 _NEWEST = (("user",), ("assistant", "tool"))  # what is attached to the question, and tools' results
@@ -22,9 +22,9 @@ _QUESTION_MARKS = ("?", "？", "؟")
 class Suspects(NamedTuple):
     """Each suspect is an exchange, a note, a summary or the like. They are in the chat's order."""
 
-    fixed: Stack  # the question, the system prompt and the tools
-    sent: list[Stack]
-    unsent: list[Stack]
+    fixed: BlocksBySource  # the question, the system prompt and the tools
+    sent: list[BlocksBySource]
+    unsent: list[BlocksBySource]
     question: str
 
 
@@ -43,7 +43,7 @@ def find_suspects(probe: FindVerdict) -> Suspects:
     groups += [[s for s in last if history[s].role in roles] for roles in _NEWEST]
     sent = ({s: blocks[s] for s in group if s in blocks and s not in fixed} for group in groups)
 
-    def missing(group: Sequence[Source]) -> Stack:
+    def missing(group: Sequence[Source]) -> BlocksBySource:
         first = group[0] if group else 0
         if isinstance(first, Added):
             wanted = first.section == Section.NOTE
@@ -59,26 +59,28 @@ def find_suspects(probe: FindVerdict) -> Suspects:
     )
 
 
-def without(stack: Stack, sources: Set[Source]) -> Stack:
+def without(stack: BlocksBySource, sources: Set[Source]) -> BlocksBySource:
     return {source: block for source, block in stack.items() if source not in sources}
 
 
-def merged(stacks: Iterable[Stack]) -> Stack:
+def merged(stacks: Iterable[BlocksBySource]) -> BlocksBySource:
     return {source: block for stack in stacks for source, block in stack.items()}
 
 
-def holds(suspect: Stack, word: str) -> bool:
+def holds(suspect: BlocksBySource, word: str) -> bool:
     return any(forms(block.text, word) for block in suspect.values())
 
 
-def told(suspect: Stack) -> list[str]:
+def told(suspect: BlocksBySource) -> list[str]:
     """Its statements: what anyone but the model wrote in it, without the questions."""
     blocks = (b for b in suspect.values() if b.role != "assistant" and b.origin != "filler")
     kept = ((s for s in sentences(b.text) if not s.endswith(_QUESTION_MARKS)) for b in blocks)
     return list(filter(None, map(" ".join, kept)))
 
 
-def likeliest_first(suspects: Sequence[Stack], question: str) -> tuple[list[Stack], int]:
+def likeliest_first(
+    suspects: Sequence[BlocksBySource], question: str
+) -> tuple[list[BlocksBySource], int]:
     """Ranks them by BM25 and by having a statement, then from both ends inwards.
 
     Also counts those at the front that have a statement or match well.

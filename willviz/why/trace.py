@@ -9,7 +9,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.log import ContextEdit, Log
 from willviz.why.facts import mentions
 
-Fate = Literal["in_context", "in_summary", "lost_in_compaction", "unknown", "never_said"]
+TracedFate = Literal["in_context", "in_summary", "lost_in_compaction", "unknown", "never_said"]
 
 _SPEAKERS = {
     "system": "the system prompt",
@@ -32,10 +32,10 @@ class Trace:
     """Calls are counted from 0 here, and from 1 in the sentence."""
 
     phrase: str
-    fate: Fate  # at the last call
+    fate: TracedFate  # at the last call
     sentence: str
     blocks: tuple[int, ...]  # those of the log that hold it
-    fates: tuple[Fate, ...]  # at each call, and then at the end of the log
+    fates: tuple[TracedFate, ...]  # at each call, and then at the end of the log
     last_sent: int | None  # the last call that was sent it outside a summary
 
 
@@ -76,9 +76,9 @@ def trace(log: Log, phrase: str) -> Trace:
     return Trace(phrase, fates[last], words, blocks, tuple(fates), last_sent)
 
 
-def _follow(log: Log, copies: set[int]) -> tuple[list[Fate], list[ContextEdit | None]]:
+def _follow(log: Log, copies: set[int]) -> tuple[list[TracedFate], list[ContextEdit | None]]:
     """Its fate at each call, and the edit that last took a copy away."""
-    fates: list[Fate] = []
+    fates: list[TracedFate] = []
     removals: list[ContextEdit | None] = []
     held: set[int] = set()
     summaries = {index for index in copies if log.blocks[index].origin == "summary"}
@@ -96,13 +96,15 @@ def _follow(log: Log, copies: set[int]) -> tuple[list[Fate], list[ContextEdit | 
             if step.is_compaction:
                 unreadable = step.summary is None and (unreadable or bool(taken))
             continue
-        gone: Fate = "unknown" if unreadable else "lost_in_compaction" if said else "never_said"
+        gone: TracedFate = (
+            "unknown" if unreadable else "lost_in_compaction" if said else "never_said"
+        )
         fates.append("in_context" if held - summaries else "in_summary" if held else gone)
         removals.append(removal)
     return fates, removals
 
 
-def _origin(log: Log, phrase: str, blocks: tuple[int, ...], fates: list[Fate]) -> str:
+def _origin(log: Log, phrase: str, blocks: tuple[int, ...], fates: list[TracedFate]) -> str:
     if not blocks and fates[-1] == "unknown":
         return (
             f"“{phrase}” is nowhere in the file, but the conversation began before the file does."
@@ -121,7 +123,7 @@ def _origin(log: Log, phrase: str, blocks: tuple[int, ...], fates: list[Fate]) -
     return f"“{phrase}” first appears in {where}{f', sent in call {call:,}' if call else ''}."
 
 
-def _standing(log: Log, fate: Fate, removal: ContextEdit | None, call: int) -> str:
+def _standing(log: Log, fate: TracedFate, removal: ContextEdit | None, call: int) -> str:
     if fate == "in_context":
         if call < len(log.calls):
             return f"It is in the context of the last call, number {call + 1:,}."

@@ -27,7 +27,7 @@ SAMPLE_BUDGET = 384  # holds about half of the sample
 
 
 @dataclass(frozen=True)
-class Run:
+class ExperimentRun:
     experiment: Experiment[Any]
     status: Literal["working", "done", "cancelled", "failed"] = "working"
     results: tuple[Any, ...] = ()
@@ -45,7 +45,7 @@ class Run:
     def rows(self) -> list[dict[str, object]]:
         return [asdict(result) for result in self.results]
 
-    def for_others(self) -> "Run":
+    def for_others(self) -> "ExperimentRun":
         """Without any answer, fact or opening words that repeat a private note."""
         if (veil := self.veil) is None:
             return self
@@ -69,13 +69,13 @@ class ExperimentRunner:
     def __init__(self, host: Host, changed: Callable[[], None]) -> None:
         self._host, self._changed = host, changed
         self._job = BackgroundJob(host)
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, ExperimentRun] = {}
         self.running: str | None = None
 
     def start(self, name: str, experiment: Experiment[Any]) -> None:
         self.cancel()
         self.runs[name], self.running = (
-            Run(experiment, veil=_veil_for(experiment, self._host.state)),
+            ExperimentRun(experiment, veil=_veil_for(experiment, self._host.state)),
             name,
         )
         self._job.start(

@@ -16,7 +16,7 @@ from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import SUMMARY, TEMPLATE, Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
-from willviz.why.findings import Point, Prepared
+from willviz.why.findings import Point, PreparedAnswer
 from willviz.why.keys import prepared_key
 
 _LONG = 300  # blocks
@@ -100,8 +100,8 @@ def measured_answer(
     if not why.findings or prompt.tokens > state.runnable:
         return None
     question = question_key(fitter, state.counted_by)
-    found: Prepared | Point | None = why.found(
-        prepared_key(question, prompt, settings, start), Prepared
+    found: PreparedAnswer | Point | None = why.found(
+        prepared_key(question, prompt, settings, start), PreparedAnswer
     )
     if settings.cache != "reuse":  # the user wants to see that mode at work
         found = None

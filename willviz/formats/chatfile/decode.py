@@ -38,7 +38,7 @@ def decode(data: bytes, name: str) -> Document:
                 f"{name} was saved by a newer willviz (format version {version[1]}; this one"
                 f" reads up to {schema.VERSION}). Update willviz to open it."
             )
-        file = schema.File.model_validate_json(text)
+        file = schema.SavedChat.model_validate_json(text)
         document = _document(file)
         if version and int(version[1]) < 3:
             document = version_2.migrated(document)
@@ -68,8 +68,8 @@ def _at(table: list[T], index: int, what: str) -> T:
     return table[index]
 
 
-def _document(file: schema.File) -> Document:
-    tables = Tables(file)
+def _document(file: schema.SavedChat) -> Document:
+    tables = TableReader(file)
     nodes: list[Node] = []
     depths: list[int] = []
     for node in file.nodes:
@@ -93,9 +93,9 @@ def _document(file: schema.File) -> Document:
     )
 
 
-def _finding(saved: schema.Finding, tables: "Tables") -> Kept:
+def _finding(saved: schema.SavedFinding, tables: "TableReader") -> Kept:
     finding = findings.decode(saved)
-    if not (isinstance(finding, Point) and isinstance(saved, schema.Point) and saved.call):
+    if not (isinstance(finding, Point) and isinstance(saved, schema.SavedPoint) and saved.call):
         return finding
     # The newest block is always sent, so the prompt shows how long the chat was.
     places = [source for source, _ in saved.call.stack if isinstance(source, int)]
@@ -103,7 +103,7 @@ def _finding(saved: schema.Finding, tables: "Tables") -> Kept:
     return replace(finding, call=tables.call(saved.call, max(places) + 1))
 
 
-def _log(saved: schema.Log, tables: "Tables") -> Log:
+def _log(saved: schema.SavedLog, tables: "TableReader") -> Log:
     calls = tuple(RecordedCall(*call) for call in saved.calls)
     changes = tuple(
         ContextEdit(e.kind, e.at, e.before_call, tuple(e.removed), e.summary, tuple(e.added))
@@ -131,7 +131,7 @@ class _Pieces(dict[int, bytes]):
         raise ValueError(f"token {id} has no text")
 
 
-class Tables:
+class TableReader:
     """A file's models, blocks and parts, and the values that refer to them."""
 
     def __init__(self, file: schema.Tables, recorded: bool = False) -> None:
@@ -156,7 +156,7 @@ class Tables:
         added = None if saved.added is None else self.part(saved.added)
         return Frame(self.part(saved.opening), added)
 
-    def _part(self, part: schema.Part) -> Part:
+    def _part(self, part: schema.SavedPart) -> Part:
         block, pieces = self.block(part.block), _at(self._pieces, part.model, "model")
         require(part.head + part.tail <= len(part.ids), "a block has more markers than tokens")
         return Part(
@@ -171,7 +171,7 @@ class Tables:
             part.note,
         )
 
-    def settings(self, saved: schema.Settings) -> Settings:
+    def settings(self, saved: schema.SavedSettings) -> Settings:
         if saved.date:
             date.fromisoformat(saved.date)
         system = None if saved.system is None else self.block(saved.system)
@@ -183,7 +183,7 @@ class Tables:
             )
         return replace(Settings(**vars(saved)), system=system, sampling=sampling, client=rules)
 
-    def _prompt(self, call: schema.Call, depth: int) -> Prompt:
+    def _prompt(self, call: schema.SavedCall, depth: int) -> Prompt:
         stack = tuple(Placed(read(s), self.part(part)) for s, part in call.stack)
         extras = tuple(
             Extra(read(e.source), self.block(e.block), e.author, e.created, e.score)
@@ -212,14 +212,14 @@ class Tables:
         )
         return prompt
 
-    def call(self, call: schema.Call, depth: int) -> Call:
+    def call(self, call: schema.SavedCall, depth: int) -> Call:
         """`depth` is how many blocks the history had."""
         pieces = _at(self._pieces, call.model, "model")
 
-        def choice(saved: schema.Choice) -> Choice:
+        def choice(saved: schema.SavedChoice) -> Choice:
             return Choice(saved[0], pieces[saved[0]], saved[1], saved[2])
 
-        def step(saved: schema.Step) -> Step:
+        def step(saved: schema.SavedStep) -> Step:
             top = tuple(map(choice, saved.top))
             return Step(choice(saved.chosen), top, saved.forced, saved.ends, saved.constrained)
 

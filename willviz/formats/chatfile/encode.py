@@ -40,7 +40,7 @@ def dump(value: object) -> str:
 
 
 def encode(document: Document) -> bytes:
-    tables, chat = Tables(), document.chat
+    tables, chat = TableWriter(), document.chat
     nodes = [tables.node(node) for node in chat.nodes]
     found = [tables.finding(key, each) for key, each in storable(document).items()]
     settings, token_counts = tables.settings(document.settings), tables.token_counts(document)
@@ -55,15 +55,17 @@ def encode(document: Document) -> bytes:
         "ruler": token_counts,
     }
     if document.watched:
-        top["watched"] = _record(schema.Watched, document.watched)
+        top["watched"] = _record(schema.SavedWatched, document.watched)
     if log := document.log:
-        edits = [_record(schema.ContextEdit, edit) for edit in log.edits]
-        top["log"] = _record(schema.Log, log, blocks=[*map(tables.block, log.blocks)], edits=edits)
+        edits = [_record(schema.SavedContextEdit, edit) for edit in log.edits]
+        top["log"] = _record(
+            schema.SavedLog, log, blocks=[*map(tables.block, log.blocks)], edits=edits
+        )
     top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
     return tables.file(top, nodes=nodes, **({"findings": found} if found else {}))
 
 
-def _version(document: Document, has_findings: bool, tables: "Tables") -> int:
+def _version(document: Document, has_findings: bool, tables: "TableWriter") -> int:
     """The oldest that holds the chat, so that as many releases as possible can open it."""
     if has_findings or (document.watched and document.watched.guessed_for):
         return schema.VERSION
@@ -98,7 +100,7 @@ def _may_be_offered(block: Block, settings: Settings) -> bool:
     return block.kind in ("tools", "example") or block.origin == "summary"
 
 
-class Tables:
+class TableWriter:
     """Gathers the models, blocks and parts that a file refers to."""
 
     def __init__(self) -> None:
@@ -113,7 +115,7 @@ class Tables:
         """One JSON object: the top's keys, the tables, and more lists of items already in JSON."""
         lists = {
             "models": [dump(self.described(model)) for model in self.models],
-            "blocks": [dump(_record(schema.Block, block)) for block in self.blocks],
+            "blocks": [dump(_record(schema.SavedBlock, block)) for block in self.blocks],
             "parts": self.parts,
             **more,
         }
@@ -144,14 +146,14 @@ class Tables:
                 self._pieces[model].update(zip(part.ids, part.pieces, strict=True))
                 block = self.block(part.block)
                 body = None if part.body == part.block.text else part.body
-                record = _record(schema.Part, part, model=model, block=block, body=body)
+                record = _record(schema.SavedPart, part, model=model, block=block, body=body)
                 self.parts.append(dump(record))
         return self._by_identity[model, id(part)]
 
     def settings(self, settings: Settings) -> dict[str, Any]:
         system = self.block(settings.system) if settings.system else None
-        sampling = _record(schema.Sampling, settings.sampling)
-        record = _record(schema.Settings, settings, system=system, sampling=sampling)
+        sampling = _record(schema.SavedSampling, settings.sampling)
+        record = _record(schema.SavedSettings, settings, system=system, sampling=sampling)
         if rules := record.pop("client"):
             record["client"] = _record(schema.Client, rules, response_schema=rules.schema)
         return record

@@ -65,16 +65,16 @@ def _verdict(verdict: f.Verdict) -> dict[str, Any]:
     }
 
 
-def _score(word: str, stem: str, prompt: str, saved: schema.Score) -> f.Score:
+def _score(word: str, stem: str, prompt: str, saved: schema.SavedScore) -> f.Score:
     tokens = (f.TokenProbability(id, text.encode("latin-1"), p, n) for id, text, p, n in saved)
     return f.Score.of(word, stem, prompt, tokens)
 
 
-def decode(saved: schema.Finding) -> f.Kept:
+def decode(saved: schema.SavedFinding) -> f.Kept:
     match saved:
-        case schema.Stem():
+        case schema.SavedStem():
             return f.Stem(saved.fact, saved.text, saved.source, saved.form)
-        case schema.Point():
+        case schema.SavedPoint():
             score = _score(saved.word, saved.stem, saved.prompt, saved.score)
             return f.Point(score, answer_due=saved.answer_due)
         case schema.Blame():
@@ -82,7 +82,7 @@ def decode(saved: schema.Finding) -> f.Kept:
             return f.Ranking(losses, len(losses))
         case schema.Explanation():
             return _on_a_reply(saved)
-        case schema.Verdict():
+        case schema.SavedVerdict():
             return _on_a_fact(saved)
 
 
@@ -107,7 +107,7 @@ def _on_a_reply(saved: schema.Explanation) -> f.Verdict:
     )
 
 
-def _on_a_fact(saved: schema.Verdict) -> f.Verdict:
+def _on_a_fact(saved: schema.SavedVerdict) -> f.Verdict:
     outcome, present = saved.outcome, any(fate == "sent" for _, fate, _ in saved.copies)
     if (
         not (saved.fact and (saved.copies or outcome == f.Outcome.NEVER_SAID))
@@ -118,7 +118,7 @@ def _on_a_fact(saved: schema.Verdict) -> f.Verdict:
         raise ValueError("a verdict has no evidence")
     stem = f.Stem(saved.fact, *saved.stem, saved.form)
 
-    def score(name: str, tokens: schema.Score | None) -> f.Score | None:
+    def score(name: str, tokens: schema.SavedScore | None) -> f.Score | None:
         return _score(stem.word, stem.text, saved.prompts.get(name, ""), tokens) if tokens else None
 
     # Version 2 repeats `sent` for a change that wasn't tried.

@@ -15,27 +15,29 @@ T = TypeVar("T")
 Many = Annotated[list[T], Field(fail_fast=True)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Positive = Annotated[int, Field(ge=1, lt=2**31)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Seconds = Annotated[float, Field(ge=0)]
-Choice = tuple[Count, Share, Share]  # id, p, chance
+SavedShare = Annotated[float, Field(ge=0, le=1)]
+SavedSeconds = Annotated[float, Field(ge=0)]
+SavedChoice = tuple[Count, SavedShare, SavedShare]  # id, p, chance
 Time = Annotated[float, Field(ge=0, lt=32_000_000_000)]  # every platform can show it as a date
 ExtraSource = Annotated[str, Field(pattern=r"^(tools|summary|(note|recalled|example):[0-9]{1,8})$")]
-Source = Count | Literal["template", "system", "open"] | ExtraSource
-Sources = Annotated[Many[Source], Field(min_length=1)]
+SavedSource = Count | Literal["template", "system", "open"] | ExtraSource
+Sources = Annotated[Many[SavedSource], Field(min_length=1)]
 Nats = Annotated[float, Field(gt=-1e9, lt=1e9)]
 _HASH = "[0-9a-f]{20}"
 Key = Annotated[str, Field(pattern=f"^{_HASH}$")]
-Token = tuple[Count, str, Share, Positive]  # id, piece, p, rank
-Score = Annotated[Many[Token], Field(min_length=1)]
-StemSource = Literal["given", "answer", "restored", "told", "none"]
-Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"]
+Token = tuple[Count, str, SavedShare, Positive]  # id, piece, p, rank
+SavedScore = Annotated[Many[Token], Field(min_length=1)]
+SavedStemSource = Literal["given", "answer", "restored", "told", "none"]
+SavedFate = Literal[
+    "sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"
+]
 
 
 class Record(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
-class Block(Record):
+class SavedBlock(Record):
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     origin: Literal[
@@ -76,7 +78,7 @@ class Model(Record):
     pieces: Annotated[dict[int, str], Field(fail_fast=True)]
 
 
-class Part(Record):
+class SavedPart(Record):
     model: Count
     block: Count
     ids: Many[Count]
@@ -88,10 +90,10 @@ class Part(Record):
     note: str
 
 
-class Sampling(Record):
+class SavedSampling(Record):
     temperature: Annotated[float, Field(ge=0)]
     top_k: Count
-    top_p: Share
+    top_p: SavedShare
     seed: Annotated[int, Field(ge=0)] | None
 
 
@@ -103,13 +105,13 @@ class Client(Record):
     stop: Many[str]
 
 
-class Settings(Record):
+class SavedSettings(Record):
     budget: Positive
     reserve: Count
     max_tokens: Positive
     system: Count | None
     history: bool
-    sampling: Sampling
+    sampling: SavedSampling
     cache: Literal["reuse", "discard", "shift"]
     date: str
     policy: Literal["oldest", "middle", "summary", "notes", "stop"]
@@ -120,9 +122,9 @@ class Settings(Record):
     client: Client | None = None
 
 
-class Step(Record):
-    chosen: Choice
-    top: Annotated[Many[Choice], Field(min_length=1)]
+class SavedStep(Record):
+    chosen: SavedChoice
+    top: Annotated[Many[SavedChoice], Field(min_length=1)]
     forced: bool = False
     ends: bool = False
     constrained: bool = False
@@ -137,7 +139,7 @@ class Cache(Record):
     prepared: bool = False
 
 
-class Extra(Record):
+class SavedExtra(Record):
     source: ExtraSource
     block: Count
     author: Literal["", "user", "model"] = ""
@@ -145,12 +147,12 @@ class Extra(Record):
     score: float | None = None
 
 
-class Call(Record):
+class SavedCall(Record):
     model: Count
-    settings: Settings
-    stack: Annotated[Many[tuple[Source, Count]], Field(min_length=1)]
+    settings: SavedSettings
+    stack: Annotated[Many[tuple[SavedSource, Count]], Field(min_length=1)]
     why: Literal["budget", "history_off"]
-    extras: Many[Extra]
+    extras: Many[SavedExtra]
     marks: Many[tuple[Count, Literal["pinned", "left_out"]]]
     covers: Count
     cause: Literal["send", "again", "what_if", "forced", "summary"]
@@ -158,17 +160,17 @@ class Call(Record):
     cache: Cache
     stop: Literal["end", "max_tokens", "budget", "stopped", "tool_call"]
     tool: str
-    read_seconds: Seconds
-    write_seconds: Seconds
-    before: Many["Call"]
-    steps: Many[Step]
+    read_seconds: SavedSeconds
+    write_seconds: SavedSeconds
+    before: Many["SavedCall"]
+    steps: Many[SavedStep]
 
 
-class Node(Record):
+class SavedNode(Record):
     parent: Count | None
     block: Count
     mark: Literal["", "pinned", "left_out"] = ""
-    call: Call | None = None
+    call: SavedCall | None = None
 
 
 class Ruler(Record):
@@ -178,38 +180,38 @@ class Ruler(Record):
     parts: Many[Count]
 
 
-class Stem(Record):
+class SavedStem(Record):
     kind: Literal["stem"]
     key: Annotated[str, Field(pattern=f"^(stem {_HASH} )?{_HASH}$")]
     fact: str = ""
     text: str
-    source: StemSource
+    source: SavedStemSource
     form: str = ""
 
 
-class Point(Record):
+class SavedPoint(Record):
     kind: Literal["point"]
     key: Annotated[str, Field(pattern=f"^(point|untold) {_HASH} {_HASH}$")]
     word: str = ""
     stem: str = ""
     prompt: str = ""
-    score: Score
+    score: SavedScore
     answer_due: bool = False
-    call: Call | None
+    call: SavedCall | None
 
 
-class Verdict(Record):
+class SavedVerdict(Record):
     kind: Literal["verdict"]
     key: Annotated[str, Field(pattern=f"^verdict {_HASH} {_HASH}$")]
     outcome: Outcome
     fact: str
-    stem: tuple[str, StemSource]
+    stem: tuple[str, SavedStemSource]
     reply: str
-    copies: Many[tuple[Source, Fate, bool]]  # the last says whether the model wrote it
-    sent: Score
-    restored: Score | None
-    removed: Score | None
-    repeated: Score | None
+    copies: Many[tuple[SavedSource, SavedFate, bool]]  # the last says whether the model wrote it
+    sent: SavedScore
+    restored: SavedScore | None
+    removed: SavedScore | None
+    repeated: SavedScore | None
     other_reply: str | None
     steered: bool
     cut_short: bool
@@ -223,12 +225,12 @@ class Explanation(Record):
     key: Annotated[str, Field(pattern=f"^(verdict|why {_HASH}) {_HASH} {_HASH}$")]
     outcome: Outcome
     reply: str
-    causes: Many[tuple[Sources, Nats, Fate]]
+    causes: Many[tuple[Sources, Nats, SavedFate]]
     dependent: Many[Count]
-    quote: tuple[Source, Count, Count, str] | None
+    quote: tuple[SavedSource, Count, Count, str] | None
     other_reply: str | None
-    changed: Many[Source]
-    proof: tuple[Annotated[str, Field(min_length=1)], str, Share, Share] | None
+    changed: Many[SavedSource]
+    proof: tuple[Annotated[str, Field(min_length=1)], str, SavedShare, SavedShare] | None
     untried: Count
     prompts: dict[str, Key] = {}
 
@@ -239,11 +241,11 @@ class Blame(Record):
     losses: Many[tuple[Sources, Nats]]
 
 
-Finding = Stem | Point | Verdict | Explanation | Blame
-AnyFinding = Annotated[Finding, Field(discriminator="kind")]
+SavedFinding = SavedStem | SavedPoint | SavedVerdict | Explanation | Blame
+AnyFinding = Annotated[SavedFinding, Field(discriminator="kind")]
 
 
-class ContextEdit(Record):
+class SavedContextEdit(Record):
     kind: Literal["summary", "encrypted", "cleared", "dropped", "hidden"]
     at: Count
     before_call: Count
@@ -252,16 +254,16 @@ class ContextEdit(Record):
     added: Many[Count]
 
 
-class Log(Record):
+class SavedLog(Record):
     app: str
     blocks: Annotated[Many[Count], Field(min_length=1)]
     calls: Many[tuple[Count, Annotated[int, Field(ge=1, lt=2**33)], Count | None]]
-    edits: Many[ContextEdit]
+    edits: Many[SavedContextEdit]
     context_window: Count | None
     starts_late: bool
 
 
-class Watched(Record):
+class SavedWatched(Record):
     fact: Annotated[str, Field(min_length=1, max_length=1000)]
     stem: Annotated[str, Field(max_length=1000)] | None
     guessed_for: str
@@ -272,19 +274,19 @@ class Tables(Record):
     """What is stored once, and referred to by index."""
 
     models: Many[Model]
-    blocks: Many[Block]
-    parts: Many[Part]
+    blocks: Many[SavedBlock]
+    parts: Many[SavedPart]
 
 
-class File(Tables):
+class SavedChat(Tables):
     title: str
     draft: str = ""
     checksum: int | None = None
     edited: bool = False
     head: Count | None
-    settings: Settings
+    settings: SavedSettings
     ruler: Ruler | None
-    nodes: Many[Node]
+    nodes: Many[SavedNode]
     findings: Many[AnyFinding] = []
-    watched: Watched | None = None
-    log: Log | None = None
+    watched: SavedWatched | None = None
+    log: SavedLog | None = None

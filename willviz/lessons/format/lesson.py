@@ -17,7 +17,7 @@ class Act:
 
 
 @dataclass(frozen=True)
-class Check:
+class ClaimCheck:
     claim: str
     that: str  # an expression over what was measured
 
@@ -30,7 +30,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Step:
+class LessonStep:
     id: str
     title: str
     text: str
@@ -45,7 +45,7 @@ class Step:
     see: str = ""
     headline: str = ""  # on stage, in place of the title once the claims have held
     then_point: str | None = None
-    checks: tuple[Check, ...] = ()
+    checks: tuple[ClaimCheck, ...] = ()
     fact: str = ""  # what to ask the verdict about, if a check fails
     solution: tuple[Act, ...] = ()  # makes the step a challenge
     record_cuts: bool = False
@@ -73,7 +73,7 @@ class Lesson:
     title: str
     summary: str
     minutes: int
-    steps: tuple[Step, ...]
+    steps: tuple[LessonStep, ...]
     explain_back: ExplainBack
     path: Path
     number: int | None = None  # among the lessons that come with willviz

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from willviz.core.errors import Refusal
 from willviz.lessons.format.formulas import suggest
-from willviz.lessons.format.toml_lines import Keys
+from willviz.lessons.format.toml_lines import KeyPath
 
 _KINDS = {
     "string_type": "text in quotes",
@@ -38,14 +38,14 @@ def _table_in(hint: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_table_in, get_args(hint))), None)
 
 
-def _keys_at(kind: type[BaseModel], keys: Keys) -> list[str]:
+def _keys_at(kind: type[BaseModel], keys: KeyPath) -> list[str]:
     for key in keys:
         if field := kind.model_fields.get(str(key)):
             kind = _table_in(field.annotation) or kind
     return list(kind.model_fields)
 
 
-def in_words(error: ValidationError, kind: type[BaseModel]) -> Iterator[tuple[Keys, str]]:
+def in_words(error: ValidationError, kind: type[BaseModel]) -> Iterator[tuple[KeyPath, str]]:
     said = set()
     for found in error.errors(include_url=False, include_input=False):
         # pydantic adds a mark of its own for a table's key, and for each kind that a key may take.

@@ -15,10 +15,10 @@ from willviz.app.pane_registry import target_panes
 from willviz.core.errors import Refusal
 from willviz.lessons.format import blanks, formulas, limits, schema
 from willviz.lessons.format import lesson as values
-from willviz.lessons.format.lesson import Act, Lesson, Step
+from willviz.lessons.format.lesson import Act, Lesson, LessonStep
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 from willviz.lessons.format.mistakes import Mistakes, in_words
-from willviz.lessons.format.toml_lines import Keys, PastLimit, line_of, lines_of
+from willviz.lessons.format.toml_lines import KeyPath, PastLimit, line_of, lines_of
 from willviz.storage import paths
 from willviz.storage.files import read_bytes
 from willviz.storage.models import catalog
@@ -80,10 +80,10 @@ class _StopReading(Exception):
 class _Reader:
     def __init__(self, borrow: Borrow) -> None:
         self._borrow = borrow
-        self.mistakes: list[tuple[Keys, str]] = []
+        self.mistakes: list[tuple[KeyPath, str]] = []
         self._blanks: dict[str, values.Blank] = {}
         self._texts: dict[str, str] = {}
-        self._steps: list[Step] = []
+        self._steps: list[LessonStep] = []
         self._borrows: list[Lesson] = []
         self._earlier: set[str] = set()  # the ids since the last fresh start
         self._totals: Counter[str] = Counter()
@@ -136,7 +136,7 @@ class _Reader:
     def lesson(self, data: dict[str, Any], path: Path) -> Lesson | None:
         if isinstance(version := data.get("version"), int) and version > schema.VERSION:
             self._give_up("This lesson needs a newer willviz.", "version")
-        if (file := self._validated(schema.Lesson, data)) is None:
+        if (file := self._validated(schema.LessonTable, data)) is None:
             return None
         self._blanks = {n: values.Blank(n, b.label, b.default) for n, b in file.blanks.items()}
         self._texts = dict(file.texts)
@@ -148,7 +148,7 @@ class _Reader:
             if "lesson" in fields:
                 if borrowed := self._validated(schema.Borrowed, fields, "step", index):
                     self._borrow_steps(borrowed, index)
-            elif step := self._validated(schema.Step, fields, "step", index):
+            elif step := self._validated(schema.StepTable, fields, "step", index):
                 self._steps.append(self._step(step, index))
             elif isinstance(id := fields.get("id"), str):
                 self._earlier.add(id)
@@ -219,7 +219,7 @@ class _Reader:
                 self._steps.append(step)
             self._borrows.append(other)
 
-    def _acts(self, acts: list[schema.Act], *keys: str | int) -> tuple[Act, ...]:
+    def _acts(self, acts: list[schema.ActTable], *keys: str | int) -> tuple[Act, ...]:
         self._count("acts", len(acts), *keys)
         made = []
         for index, act in enumerate(acts):
@@ -237,7 +237,7 @@ class _Reader:
                 made.append(Act(verb, value))
         return tuple(made)
 
-    def _step(self, step: schema.Step, index: int) -> Step:
+    def _step(self, step: schema.StepTable, index: int) -> LessonStep:
         def wrong(text: str, *keys: str | int) -> None:
             self._report(text, "step", index, *keys)
 
@@ -277,12 +277,12 @@ class _Reader:
             if given.answer > len(given.choices):
                 wrong(f"The answer counts from 1 to {len(given.choices)}.", "predict", "answer")
         self._earlier.add(id)
-        return Step(
+        return LessonStep(
             id=id,
             fresh=fresh,
             panes=tuple(step.panes),
             predict=prediction,
-            checks=tuple(values.Check(check.claim, check.that) for check in step.check),
+            checks=tuple(values.ClaimCheck(check.claim, check.that) for check in step.check),
             prepare=self._acts(step.prepare, "step", index, "prepare"),
             do=self._acts(step.do, "step", index, "do"),
             solution=self._acts(step.solution, "step", index, "solution"),

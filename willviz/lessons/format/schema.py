@@ -14,10 +14,10 @@ from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_GROWN
 
 VERSION = 1
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Line = Annotated[Text, StringConstraints(max_length=LINE_CHARACTERS)]
+SomeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+OneLine = Annotated[SomeText, StringConstraints(max_length=LINE_CHARACTERS)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
-Count = Annotated[int, Field(ge=1, le=131_072)]
+WholeNumber = Annotated[int, Field(ge=1, le=131_072)]
 
 
 def _one_of(names: Callable[[], Collection[str]]) -> AfterValidator:
@@ -30,7 +30,7 @@ def _one_of(names: Callable[[], Collection[str]]) -> AfterValidator:
     return AfterValidator(check)
 
 
-Pane = Annotated[str, _one_of(pane_names)]
+PaneName = Annotated[str, _one_of(pane_names)]
 Target = Annotated[str, _one_of(target_panes)]
 
 
@@ -38,7 +38,7 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
-class Sampling(Table):
+class SamplingTable(Table):
     temperature: Annotated[float, Field(ge=0, le=100)]
     seed: Annotated[int, Field(ge=0, le=2**63 - 1)] = 1  # so that every run draws alike
     top_k: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
@@ -46,12 +46,12 @@ class Sampling(Table):
 
 
 class Tokens(Table):
-    budget: Count | None = None
+    budget: WholeNumber | None = None
     reserve: Annotated[int, Field(ge=0, le=131_072)] | None = None
-    max_tokens: Count | None = None
+    max_tokens: WholeNumber | None = None
 
 
-class Block(Table):
+class BlockTable(Table):
     role: Role
     text: str
     origin: Origin = "typed"
@@ -60,42 +60,42 @@ class Block(Table):
     call_id: str = ""
 
 
-class Marks(Table):
-    pinned: list[Count] = []
-    left_out: list[Count] = []
+class MarksTable(Table):
+    pinned: list[WholeNumber] = []
+    left_out: list[WholeNumber] = []
 
 
-class Watch(Table):
-    fact: Text
+class WatchTable(Table):
+    fact: SomeText
     stem: str = ""
     curve: bool = True
 
 
-class Act(Table):
+class ActTable(Table):
     """One action of a step. Exactly one key is set."""
 
-    say: Text | None = None
-    type: Text | None = None
+    say: SomeText | None = None
+    type: SomeText | None = None
     again: Literal[True] | None = None
-    start: Text | None = None
-    token: Count | Text | None = None
+    start: SomeText | None = None
+    token: WholeNumber | SomeText | None = None
     force: Annotated[int, Field(ge=1, le=10)] | None = None
-    turn: Count | None = None
-    answer: Count | None = None
-    select: Text | None = None
-    edit_result: Text | None = None
+    turn: WholeNumber | None = None
+    answer: WholeNumber | None = None
+    select: SomeText | None = None
+    edit_result: SomeText | None = None
     new_chat: Literal[True] | None = None
     grow: Annotated[int, Field(ge=1, le=MOST_GROWN)] | None = None
-    filler: list[Annotated[list[Text], Field(min_length=2, max_length=2)]] | None = None
-    add: Annotated[list[Block], Field(min_length=1)] | None = None
-    budget: Count | None = None
-    drop: Text | None = None
+    filler: list[Annotated[list[SomeText], Field(min_length=2, max_length=2)]] | None = None
+    add: Annotated[list[BlockTable], Field(min_length=1)] | None = None
+    budget: WholeNumber | None = None
+    drop: SomeText | None = None
     ceiling: Annotated[int, Field(ge=256, le=131_072)] | None = None
-    room: Count | None = None
+    room: WholeNumber | None = None
     tokens: Tokens | None = None
-    marks: Marks | None = None
-    pin: Text | None = None
-    leave_out: Text | None = None
+    marks: MarksTable | None = None
+    pin: SomeText | None = None
+    leave_out: SomeText | None = None
     history: bool | None = None
     system: str | None = None
     tools: bool | None = None
@@ -105,44 +105,44 @@ class Act(Table):
     policy: Policy | None = None
     cache: CacheMode | None = None
     wipe: Literal[True] | None = None
-    sampling: Sampling | None = None
-    note: Text | None = None
-    delete_note: Text | None = None
-    watch: Watch | Literal[False] | None = None
+    sampling: SamplingTable | None = None
+    note: SomeText | None = None
+    delete_note: SomeText | None = None
+    watch: WatchTable | Literal[False] | None = None
     explain: Literal[True] | None = None
     why: Literal[True] | None = None
-    model: Text | None = None
+    model: SomeText | None = None
 
 
-class Check(Table):
-    claim: Text
-    that: Text
+class CheckTable(Table):
+    claim: SomeText
+    that: SomeText
 
 
-class Prediction(Table):
-    ask: Text
-    choices: Annotated[list[Text], Field(min_length=2, max_length=4)]
-    answer: Count
+class PredictionTable(Table):
+    ask: SomeText
+    choices: Annotated[list[SomeText], Field(min_length=2, max_length=4)]
+    answer: WholeNumber
 
 
-class Step(Table):
+class StepTable(Table):
     id: Name | None = None
-    title: Text
-    text: Text
-    panes: Annotated[list[Pane], Field(min_length=1)]
+    title: SomeText
+    text: SomeText
+    panes: Annotated[list[PaneName], Field(min_length=1)]
     point: Target
     stack_view: StackView = "blocks"
     fresh: bool = False
-    prepare: list[Act] = []
-    predict: Prediction | None = None
+    prepare: list[ActTable] = []
+    predict: PredictionTable | None = None
     button: str = ""
-    do: list[Act] = []
+    do: list[ActTable] = []
     see: str = ""
     headline: str = ""
     then_point: Target | None = None
-    check: list[Check] = []
+    check: list[CheckTable] = []
     fact: str = ""
-    solution: list[Act] = []
+    solution: list[ActTable] = []
     record_cuts: bool = False
     notes: str = ""
 
@@ -150,27 +150,27 @@ class Step(Table):
 class Borrowed(Table):
     """The steps of another lesson, from its start."""
 
-    lesson: Text
+    lesson: SomeText
     through: Name | None = None
     notes: str = ""
 
 
-class Blank(Table):
-    label: Line
-    default: Text
+class BlankTable(Table):
+    label: OneLine
+    default: SomeText
 
 
-class ExplainBack(Table):
-    ask: Text
-    answer: Text
+class ExplainBackTable(Table):
+    ask: SomeText
+    answer: SomeText
 
 
-class Lesson(Table):
+class LessonTable(Table):
     version: Literal[1]
-    title: Line
-    summary: Line
-    minutes: Count
-    blanks: dict[Name, Blank] = {}
-    texts: dict[Name, Text] = {}
+    title: OneLine
+    summary: OneLine
+    minutes: WholeNumber
+    blanks: dict[Name, BlankTable] = {}
+    texts: dict[Name, SomeText] = {}
     step: Annotated[list[dict[str, object]], Field(min_length=1)]
-    explain_back: ExplainBack
+    explain_back: ExplainBackTable

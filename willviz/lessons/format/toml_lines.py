@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-Keys = Sequence[str | int]
-Place = tuple[str | int, ...]
+KeyPath = Sequence[str | int]
+TomlPlace = tuple[str | int, ...]
 
 _DEEPEST = 32  # tomllib's time grows with the square of a key's depth
 _MOST_VALUES = 50_000
@@ -35,13 +35,13 @@ def _tokens(source: str) -> Iterator[tuple[str, int]]:
         line += token.count("\n")
 
 
-def lines_of(source: str) -> dict[Place, int]:
+def lines_of(source: str) -> dict[TomlPlace, int]:
     """The line, from 1, where each key and list item begins. The source needn't be valid."""
-    lines: dict[Place, int] = {(): 1}
-    newest: dict[Place, int] = {}  # the last index of each [[list of tables]]
-    opened: list[tuple[Place, str]] = []  # the brackets around this value
-    table: Place = ()
-    at: Place = ()
+    lines: dict[TomlPlace, int] = {(): 1}
+    newest: dict[TomlPlace, int] = {}  # the last index of each [[list of tables]]
+    opened: list[tuple[TomlPlace, str]] = []  # the brackets around this value
+    table: TomlPlace = ()
+    at: TomlPlace = ()
     in_key, header, previous = True, 0, "\n"
     for token, line in _tokens(source):
         if token == "\n":
@@ -78,7 +78,7 @@ def lines_of(source: str) -> dict[Place, int]:
     return lines
 
 
-def line_of(lines: Mapping[Place, int], keys: Keys) -> int:
+def line_of(lines: Mapping[TomlPlace, int], keys: KeyPath) -> int:
     """For a key that is missing, this is the line of the table that should hold it."""
     places = (tuple(keys[:depth]) for depth in range(len(keys), -1, -1))
     return next(lines[place] for place in places if place in lines)

@@ -12,9 +12,9 @@ from willviz.app.why.report import report_at
 from willviz.core.settings import Settings
 from willviz.core.units import plural
 from willviz.lessons.format import formulas
-from willviz.lessons.format.lesson import Check, Prediction
+from willviz.lessons.format.lesson import ClaimCheck, Prediction
 from willviz.lessons.format.measures import Reading, Unmeasured
-from willviz.lessons.maker.draft import Draft, DraftStep, quoted, reading
+from willviz.lessons.maker.draft import DraftStep, LessonDraft, quoted, reading
 from willviz.lessons.maker.retelling import Moment
 from willviz.lessons.maker.scripting import system_text
 from willviz.why.facts import mentions
@@ -68,7 +68,7 @@ _MORALS = {
 }
 
 
-def propose(name: str, moments: list[Moment], remarks: list[str]) -> Draft:
+def propose(name: str, moments: list[Moment], remarks: list[str]) -> LessonDraft:
     earlier = [None, *moments]
     steps = tuple(map(_step, moments, earlier))
     ask = "The model answered every message. What was it given each time, and what did it keep?"
@@ -83,7 +83,7 @@ def propose(name: str, moments: list[Moment], remarks: list[str]) -> Draft:
             " keeps nothing between calls, so it saw only the turns that were in this one."
         )
     summary = "Follow a real chat, and see what the model is sent for each reply."
-    return Draft(name, summary, ask, answer, steps, tuple(dict.fromkeys(remarks)))
+    return LessonDraft(name, summary, ask, answer, steps, tuple(dict.fromkeys(remarks)))
 
 
 def _short(text: str, length: int = 60) -> str:
@@ -214,33 +214,33 @@ def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> 
         )
 
 
-def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[Check]:
+def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[ClaimCheck]:
     """Offers both sides of each matter. Only those that hold are kept."""
     if moment.kind == "why":
         title = report_at(resolve(moment.after)).title.rstrip(".")
         that = f"reply_verdict == {now.reply_verdict!r} and cause_turn == {now.cause_turn}"
-        yield Check(f"The verdict is “{title}”", that)
+        yield ClaimCheck(f"The verdict is “{title}”", that)
         return
     if moment.kind == "verdict":
-        yield Check(
+        yield ClaimCheck(
             f"The verdict is “{now.verdict.replace('_', ' ')}”", f"verdict == {now.verdict!r}"
         )
         return
-    yield Check("No turn is left out", "dropped_turns == 0")
-    yield Check("An earlier turn is left out", "dropped_turns > 0")
+    yield ClaimCheck("No turn is left out", "dropped_turns == 0")
+    yield ClaimCheck("An earlier turn is left out", "dropped_turns > 0")
     if now.tool:
-        yield Check(f"It calls the {now.tool} tool", f"tool == {now.tool!r}")
+        yield ClaimCheck(f"It calls the {now.tool} tool", f"tool == {now.tool!r}")
     if fact:
         shown = _short(fact)
-        yield Check(f"“{shown}” is in the prompt", f"sent({fact!r})")
-        yield Check(f"“{shown}” isn't in the prompt", f"not sent({fact!r})")
-        yield Check(f"The reply has “{shown}”", f"says({fact!r})")
-        yield Check(f"The reply lacks “{shown}”", f"not says({fact!r})")
+        yield ClaimCheck(f"“{shown}” is in the prompt", f"sent({fact!r})")
+        yield ClaimCheck(f"“{shown}” isn't in the prompt", f"not sent({fact!r})")
+        yield ClaimCheck(f"The reply has “{shown}”", f"says({fact!r})")
+        yield ClaimCheck(f"The reply lacks “{shown}”", f"not says({fact!r})")
     elif now.calls and moment.kind != "turn" and (words := _FIRST_WORDS.match(now.reply)):
-        yield Check(f"The reply says “{_short(words[0])}”", f"says({words[0]!r})")
+        yield ClaimCheck(f"The reply says “{_short(words[0])}”", f"says({words[0]!r})")
 
 
-def _holds(claim: Check, now: Reading) -> bool:
+def _holds(claim: ClaimCheck, now: Reading) -> bool:
     with suppress(ValueError, Unmeasured):
         formulas.examine(claim.that, (), ())
         return bool(formulas.Scope(now, {}, {}).value(claim.that))

@@ -14,11 +14,11 @@ from willviz.core.prompt.prompt import Extra, Part, Placed
 from willviz.core.prompt.source import SYSTEM, Added, Section, Source, section_of
 from willviz.core.prompt.tools import PLAIN_CALLS
 from willviz.core.request import TurnRequest
-from willviz.lessons.maker.outline import Answer
+from willviz.lessons.maker.outline import TeacherAnswer
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Link
 from willviz.worker.replay.playback import Replay
-from willviz.worker.replay.recording import ModelRecording, RecordedAnswer, RecordedCall
+from willviz.worker.replay.recording import ModelRecording, PlayableCall, RecordedAnswer
 
 
 def notes_of(call: Call) -> list[Extra]:
@@ -41,7 +41,7 @@ class Cue:
     """The answer that is due next. It outlasts each link, since a new ceiling makes another."""
 
     chat: Chat
-    answer: Answer | None = None
+    answer: TeacherAnswer | None = None
     played: bool = False
 
 
@@ -97,11 +97,11 @@ def _as_the_lesson_asks(call: Call, turn: TurnRequest, places: Mapping[Block, in
     return replace(call, prompt=replace(call.prompt, stack=stack, extras=extras))
 
 
-def _recorded(calls: Sequence[Call], results: Sequence[Block]) -> Iterator[RecordedCall]:
+def _recorded(calls: Sequence[Call], results: Sequence[Block]) -> Iterator[PlayableCall]:
     def reads(call: Call) -> tuple[int, ...]:
         return (*range(CHUNK, call.cache.computed, CHUNK), call.cache.computed)
 
     for call, result in zip(calls, [*results, None], strict=True):
-        yield from (RecordedCall(summary, reads(summary)) for summary in call.before)
+        yield from (PlayableCall(summary, reads(summary)) for summary in call.before)
         saving = call.tool == "remember" and Grammar(PLAIN_CALLS, True).parse(call.reply)
-        yield RecordedCall(call, reads(call), (saving[1],) if saving else (), result)
+        yield PlayableCall(call, reads(call), (saving[1],) if saving else (), result)

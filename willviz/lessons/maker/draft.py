@@ -11,12 +11,12 @@ from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
 from willviz.lessons.format import schema
 from willviz.lessons.format.formulas import Scope
-from willviz.lessons.format.lesson import Act, Check, Prediction, StackView
+from willviz.lessons.format.lesson import Act, ClaimCheck, Prediction, StackView
 from willviz.lessons.format.measures import MEASURES, Reading
-from willviz.lessons.maker.retelling import Key, Moment
+from willviz.lessons.maker.retelling import Moment, MomentKey
 
 # What the teacher has changed: the fields of a step by its key, and the lesson's own under None.
-Edits = Mapping[Key | None, Mapping[str, Any]]
+Edits = Mapping[MomentKey | None, Mapping[str, Any]]
 
 _MEASURE = rf"\{{(?:{'|'.join(MEASURES)})\}}"
 
@@ -46,7 +46,7 @@ class DraftStep:
     button: str
     see: str
     pane: str
-    claims: tuple[Check, ...]  # each held when it was proposed
+    claims: tuple[ClaimCheck, ...]  # each held when it was proposed
     question: Prediction  # for the room, if it `asks`
     fact: str = ""
     stack_view: StackView = "blocks"
@@ -56,7 +56,7 @@ class DraftStep:
     removed: bool = False
 
     @property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[ClaimCheck]:
         return [claim for claim in self.claims if claim.that not in self.unclaimed]
 
     @property
@@ -89,7 +89,7 @@ class DraftStep:
 
 
 @dataclass(frozen=True)
-class Draft:
+class LessonDraft:
     title: str
     summary: str
     ask: str  # the last page's question, and a good answer to it
@@ -97,7 +97,7 @@ class Draft:
     steps: tuple[DraftStep, ...]
     remarks: tuple[str, ...] = ()  # where the lesson can't be just as the chat was
 
-    def edited(self, edits: Edits) -> "Draft":
+    def edited(self, edits: Edits) -> "LessonDraft":
         steps = tuple(replace(step, **edits.get(step.moment.key, {})) for step in self.steps)
         return replace(self, steps=steps, **edits.get(None, {}))
 
@@ -143,7 +143,7 @@ def _choices(question: Prediction) -> list[str]:
 
 def _acts(acts: list[Act] | tuple[Act, ...]) -> list[dict[str, Any]]:
     """Leaves out each key that has its usual value."""
-    tables = (schema.Act.model_validate({act.verb: act.value}) for act in acts)
+    tables = (schema.ActTable.model_validate({act.verb: act.value}) for act in acts)
     return [table.model_dump(exclude_defaults=True) for table in tables]
 
 

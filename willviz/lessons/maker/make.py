@@ -15,9 +15,9 @@ from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.mistakes import Mistakes
 from willviz.lessons.maker import captions
-from willviz.lessons.maker.draft import Draft, Edits
+from willviz.lessons.maker.draft import Edits, LessonDraft
 from willviz.lessons.maker.material import Material
-from willviz.lessons.maker.retelling import Key, Retelling
+from willviz.lessons.maker.retelling import MomentKey, Retelling
 from willviz.lessons.rehearsal.check import Cancelled, Progress, Report, Run
 from willviz.storage.files import read_bytes
 from willviz.storage.writing import write_atomically, write_together
@@ -82,7 +82,7 @@ class Maker:
     def _tell_of_recording(self, news: Progress) -> None:
         self._tell(replace(news, title="Recording it, and asking any cut that has no answer yet"))
 
-    def _retell(self, removed: Collection[Key] = ()) -> Draft:
+    def _retell(self, removed: Collection[MomentKey] = ()) -> LessonDraft:
         earlier = self._recorded.models[0] if self._recorded else None
         run = self._begin(Retelling(self._material, self._opener, self._tell, removed, earlier))
         run.run()
@@ -92,10 +92,10 @@ class Maker:
     def _keep(self, new: Recording) -> None:
         self._recorded = new.including(self._recorded) if self._recorded else new
 
-    def draft(self) -> Draft:
+    def draft(self) -> LessonDraft:
         return self._retell()
 
-    def save(self, path: Path, edits: Edits) -> tuple[Draft, Report]:
+    def save(self, path: Path, edits: Edits) -> tuple[LessonDraft, Report]:
         """Nothing is written unless every claim holds in the recording."""
         removed = {key for key, fields in edits.items() if key and fields.get("removed")}
         draft, live = self._retell(removed).edited(edits), self._material.live
@@ -115,7 +115,7 @@ class Maker:
             return draft, replace(report, lesson=copy(lesson, path).name)
 
 
-def _parsed(draft: Draft, path: Path) -> Lesson:
+def _parsed(draft: LessonDraft, path: Path) -> Lesson:
     try:
         write_atomically(path, draft.toml().encode())
         return library.find(path)

@@ -20,7 +20,7 @@ class Written:
 
 
 @dataclass(frozen=True)
-class Answer:
+class TeacherAnswer:
     nodes: tuple[int, ...]  # a reply, or tool calls with their results and then the reply
     calls: tuple[Call, ...]
     forced_from: tuple[int, int] | None = None  # the answer that it branches from, and the rank
@@ -29,7 +29,7 @@ class Answer:
 @dataclass(frozen=True)
 class Question:
     nodes: tuple[int, ...]  # the blocks that are new since the last reply
-    answers: tuple[Answer, ...]  # oldest first
+    answers: tuple[TeacherAnswer, ...]  # oldest first
     kept: int  # the answer that the chat goes on from
 
 
@@ -72,17 +72,17 @@ def _can_follow(chat: Chat, source: int, fingerprint: str) -> bool:
     return parting is None or _can_follow(chat, source + parting, fingerprint)
 
 
-def _answers(chat: Chat, node: int, fingerprint: str) -> list[Answer]:
-    answers: list[Answer] = []
+def _answers(chat: Chat, node: int, fingerprint: str) -> list[TeacherAnswer]:
+    answers: list[TeacherAnswer] = []
     for sibling in chat.siblings(node):
         nodes = _to_the_reply(chat, sibling)
         calls = tuple(call for each in nodes if (call := chat.nodes[each].call))
         if not calls or not all(_is_playable(call, fingerprint) for call in calls):
             continue
         if calls[0].cause != "forced":
-            answers.append(Answer(nodes, calls))
+            answers.append(TeacherAnswer(nodes, calls))
         elif branch := _forced_from(calls[0], answers):
-            answers.append(Answer(nodes, calls, branch))
+            answers.append(TeacherAnswer(nodes, calls, branch))
     return answers
 
 
@@ -106,7 +106,7 @@ def _to_the_reply(chat: Chat, node: int) -> tuple[int, ...]:
     return ()
 
 
-def _forced_from(call: Call, earlier: list[Answer]) -> tuple[int, int] | None:
+def _forced_from(call: Call, earlier: list[TeacherAnswer]) -> tuple[int, int] | None:
     at = call.inherited
     for answer in reversed(earlier):
         other = answer.calls[0]

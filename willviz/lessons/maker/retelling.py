@@ -18,7 +18,7 @@ from willviz.lessons.format.lesson import Act
 from willviz.lessons.maker import scripting
 from willviz.lessons.maker.chat_replay import ChatReplay, Cue, empty_message
 from willviz.lessons.maker.material import Material
-from willviz.lessons.maker.outline import Answer, Question, Written
+from willviz.lessons.maker.outline import Question, TeacherAnswer, Written
 from willviz.lessons.maker.scripting import act
 from willviz.lessons.player import acts
 from willviz.lessons.player.scenes import SETTINGS, Return, take_effect
@@ -32,8 +32,10 @@ from willviz.worker.protocol import Setup
 from willviz.worker.replay.on_demand import OnDemand
 from willviz.worker.replay.recording import ModelRecording
 
-Kind = Literal["turn", "cut", "again", "forced", "filler", "written", "why", "verdict", "curve"]
-Key = tuple[int, str]  # a node of the chat, and which of its steps
+MomentKind = Literal[
+    "turn", "cut", "again", "forced", "filler", "written", "why", "verdict", "curve"
+]
+MomentKey = tuple[int, str]  # a node of the chat, and which of its steps
 
 MOST_CUTS = 24  # that are answered just so that the slider works with no model
 
@@ -42,8 +44,8 @@ MOST_CUTS = 24  # that are answered just so that the slider works with no model
 class Moment:
     """What one step does, and the app before and after."""
 
-    key: Key
-    kind: Kind
+    key: MomentKey
+    kind: MomentKind
     prepare: tuple[Act, ...]
     do: tuple[Act, ...]
     before: State
@@ -68,7 +70,7 @@ class Retelling(Run):
         material: Material,
         opener: Opener,
         tell: Callable[[Progress], None],
-        removed: Collection[Key],
+        removed: Collection[MomentKey],
         earlier: ModelRecording | None,
     ) -> None:
         """`earlier` holds what the model has already been asked for this lesson."""
@@ -121,7 +123,9 @@ class Retelling(Run):
         self._prepared += script
         yield from self._do(*script)
 
-    def _note(self, key: Key, kind: Kind, do: Iterable[Act], before: State, fact: str = "") -> None:
+    def _note(
+        self, key: MomentKey, kind: MomentKind, do: Iterable[Act], before: State, fact: str = ""
+    ) -> None:
         moment = Moment(key, kind, (*self._prepared,), (*do,), before, self._state, fact)
         self.moments.append(moment)
         self._prepared = []
@@ -216,11 +220,11 @@ class Retelling(Run):
             notes = [note.text for note in state.notes]
             yield from self._prepare(*scripting.notes(notes, self._material.notes_for(call)))
 
-    def _answer(self, answer: Answer, new: tuple[int, ...]) -> Script:
+    def _answer(self, answer: TeacherAnswer, new: tuple[int, ...]) -> Script:
         yield from self._close_why()
         node, call = answer.nodes[0], answer.calls[0]
         blocks = [self._chat_had.nodes[each].block for each in new]
-        kind: Kind = "turn" if new else "cut" if call.cause == "what_if" else "again"
+        kind: MomentKind = "turn" if new else "cut" if call.cause == "what_if" else "again"
         drags = kind == "cut" and not call.start
         if answer.forced_from:
             yield from self._choose(self._nodes[answer.forced_from[0]])
@@ -249,7 +253,7 @@ class Retelling(Run):
         self._pair_up((*new, *answer.nodes), len(before.chat.nodes))
         self._note((node, ""), kind, do, before)
 
-    def _why(self, key: Key, kind: Kind, asked: Verdict) -> Script:
+    def _why(self, key: MomentKey, kind: MomentKind, asked: Verdict) -> Script:
         yield from self._close_why()
         before, do = self._state, [act("why")]
         if asked.stem:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from willviz.app.pane_registry import ordinary_panes
-from willviz.lessons.format.lesson import Step
+from willviz.lessons.format.lesson import LessonStep
 from willviz.lessons.player.scenes import Scenes
 from willviz.lessons.player.view import Mode, Phase, View
 
@@ -58,7 +58,7 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
     return replace(view, surprise=surprise, offers_verdict=judged, text=view.text * bool(step.do))
 
 
-def _then_point(step: Step) -> str:
+def _then_point(step: LessonStep) -> str:
     """Once a message is sent, the box is empty and the reply is what matters."""
     return step.then_point or ("chat" if step.do and step.point == "message_box" else step.point)
 

@@ -23,7 +23,7 @@ from willviz.lessons.format.measures import Reading, Unmeasured
 from willviz.lessons.player import acts
 from willviz.lessons.player.answer_source import AnswerSource
 from willviz.lessons.player.script_runner import Script, is_stuck
-from willviz.lessons.player.view import Outcome
+from willviz.lessons.player.view import ClaimOutcome
 from willviz.worker.protocol import Setup
 
 # A reply that always fits its reserve is the same under every budget that makes the same cut.
@@ -98,12 +98,12 @@ class Checkpoint:
 
 
 @dataclass
-class Scene:
+class StepScene:
     start: Checkpoint
     unready: str = ""  # why it couldn't be prepared
     end: Checkpoint | None = None
     problem: str = ""
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[ClaimOutcome, ...] = ()
     seconds: float = 0.0
 
     @property
@@ -124,7 +124,7 @@ class Scenes:
     ) -> None:
         self._controller, self._source, self.lesson = controller, source, lesson
         self.setup, self.values = setup, dict(values)
-        self.at: dict[int, Scene] = {}
+        self.at: dict[int, StepScene] = {}
         self.connected = False  # the engine that is running may be another source's
         self._problem = ""
 
@@ -155,14 +155,14 @@ class Scenes:
         calls = (node.call for node in state.chat.nodes if node.call and node.call not in old)
         return Checkpoint(state, self._source.role, Reading(state, tuple(calls) if since else ()))
 
-    def judge(self, index: int, checkpoint: Checkpoint) -> tuple[Outcome, ...]:
+    def judge(self, index: int, checkpoint: Checkpoint) -> tuple[ClaimOutcome, ...]:
         scope, outcomes = self.scope(index, checkpoint.reading), []
         for check in self.lesson.steps[index].checks:
             try:
                 held, measured = bool(scope.value(check.that)), scope.evidence(check.that)
             except Unmeasured as reason:
                 held, measured = False, f"not measured: {reason}"
-            outcomes.append(Outcome(scope.fill(check.claim), held, measured))
+            outcomes.append(ClaimOutcome(scope.fill(check.claim), held, measured))
         return tuple(outcomes)
 
     def finish(self, index: int, end: Checkpoint, problem: str = "") -> None:
@@ -221,7 +221,7 @@ class Scenes:
                 # A preview of the next call would give the answer away.
                 self._controller.dispatch(GoToTurn(len(chat.turns) - 1))
             yield None
-        self.at[index] = scene = Scene(self.checkpoint(), self._problem)
+        self.at[index] = scene = StepScene(self.checkpoint(), self._problem)
         if not step.do:
             self.finish(index, scene.start)
 

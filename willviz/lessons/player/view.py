@@ -20,7 +20,7 @@ Phase = Literal[
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClaimOutcome:
     claim: str
     held: bool
     measured: str  # the figures that decided it, such as "odds = 0.02%"
@@ -48,7 +48,7 @@ class View:
     see: str = ""  # what happened; on the last page, the good answer
     headline: str = ""  # what the step showed, once its claims have held
     fact: str = ""  # what the reply should or shouldn't have, once the step has run
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[ClaimOutcome, ...] = ()
     surprise: str = ""  # in place of `see`, when the run went otherwise
     offers_verdict: bool = False
     challenge: bool = False  # can be tried again, or solved by the lesson

@@ -7,8 +7,8 @@ from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.controller import Controller
 from willviz.app.state import State
 from willviz.lessons.format import blanks, formulas
-from willviz.lessons.format.lesson import Act, Step
-from willviz.lessons.player.scenes import Checkpoint, Scene, Scenes
+from willviz.lessons.format.lesson import Act, LessonStep
+from willviz.lessons.player.scenes import Checkpoint, Scenes, StepScene
 from willviz.lessons.player.script_runner import Runner, Script, is_settled
 from willviz.lessons.player.view import Phase
 
@@ -29,16 +29,16 @@ class Walk:
         self._judged: object = None
 
     @property
-    def _steps(self) -> tuple[Step, ...]:
+    def _steps(self) -> tuple[LessonStep, ...]:
         return self.scenes.lesson.steps
 
     @property
-    def step(self) -> Step:
+    def step(self) -> LessonStep:
         """On the last page, the last step."""
         return self._steps[min(self.index, len(self._steps) - 1)]
 
     @property
-    def _scene(self) -> Scene:
+    def _scene(self) -> StepScene:
         return self.scenes.at[min(self.index, len(self._steps) - 1)]
 
     @property

@@ -17,7 +17,7 @@ from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.answer_source import AnswerSource, recording_of
 from willviz.lessons.player.scenes import Scenes, take_effect
 from willviz.lessons.player.script_runner import Runner, Script, is_stuck
-from willviz.lessons.player.view import Mode, Outcome
+from willviz.lessons.player.view import ClaimOutcome, Mode
 from willviz.why.spans import spans_of
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
@@ -40,7 +40,7 @@ class Progress:
 class StepReport:
     id: str
     title: str
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[ClaimOutcome, ...]
     problem: str
     seconds: float  # that its action took
     model: str
@@ -135,7 +135,7 @@ class Run:
             self._controller.close()
 
     def _report(
-        self, id: str, title: str, outcomes: tuple[Outcome, ...], problem: str, seconds: float
+        self, id: str, title: str, outcomes: tuple[ClaimOutcome, ...], problem: str, seconds: float
     ) -> None:
         state = self._controller.state
         if is_stuck(state) and not self._source.role:
@@ -207,5 +207,5 @@ class Run:
             except Refusal as refusal:
                 problem = str(refusal)
             call = resolve(self._controller.state).of_chat.call
-            outcome = Outcome("It answers", call is not None, call.reply if call else "")
+            outcome = ClaimOutcome("It answers", call is not None, call.reply if call else "")
             self._report(str(budget), title, (outcome,), problem, perf_counter() - began)

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from willviz.app.services.experiment_runner import ExperimentRunner, Run
+from willviz.app.services.experiment_runner import ExperimentRun, ExperimentRunner
 from willviz.app.state import State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
@@ -194,7 +194,7 @@ class Experiments(ZoomedDialog):
         self._remark = ("", "muted")
         self.runner.start(self.form.title, experiment)
 
-    def _to_share(self) -> tuple[Run, bool]:
+    def _to_share(self) -> tuple[ExperimentRun, bool]:
         """The run in view as others get it, and whether anything of it is hidden."""
         whole = self.runner.runs[self.form.title]
         run = whole if self._shows_notes() else whole.for_others()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem, QVBoxLayout
 
 from willviz.app.panes import phrases
-from willviz.app.services.experiment_runner import Run
+from willviz.app.services.experiment_runner import ExperimentRun
 from willviz.core.units import plural
 from willviz.ui.dialogs.dialog import table
 from willviz.ui.drawing import theme
@@ -54,7 +54,7 @@ class ResultsFrame(QFrame):
         body.setStretchFactor(self.views, 1)
         self._drawn: object = None
 
-    def show_run(self, form: Form, run: Run | None) -> None:
+    def show_run(self, form: Form, run: ExperimentRun | None) -> None:
         experiment, results = (run.experiment, run.results) if run else (form.example, ())
         self.title.setText(form.title)
         self.asks.say(form.asks)
@@ -87,7 +87,7 @@ class ResultsFrame(QFrame):
             self.table.setColumnWidth(column, min(self.table.columnWidth(column), _WIDEST_COLUMN))
 
 
-def for_a_slide(form: Form, run: Run) -> figure.Figure:
+def for_a_slide(form: Form, run: ExperimentRun) -> figure.Figure:
     experiment, results = run.experiment, run.results
 
     def plot(size: QSize) -> Chart:
@@ -102,14 +102,14 @@ def for_a_slide(form: Form, run: Run) -> figure.Figure:
     return layouts.of_plot(form.title, form.asks, _finding(run)[0], source, plot)
 
 
-def _setting(form: Form, run: Run) -> str:
+def _setting(form: Form, run: ExperimentRun) -> str:
     if run.model is None:
         return ""
     where = f"{run.model_name} on {run.model.backend}"
     return " · ".join(filter(None, [where, form.setting(run.experiment, run.results)]))
 
 
-def progress_of(run: Run) -> str:
+def progress_of(run: ExperimentRun) -> str:
     done = len(run.results)
     if run.status == "done":
         return plural(done, "trial")
@@ -119,7 +119,7 @@ def progress_of(run: Run) -> str:
     return so_far if run.status == "working" else f"{run.status.capitalize()} after {so_far}"
 
 
-def _finding(run: Run | None) -> tuple[str, str]:
+def _finding(run: ExperimentRun | None) -> tuple[str, str]:
     if run is None:
         return _EMPTY, "muted"
     if run.status == "failed":

@@ -108,7 +108,7 @@ def _label_ends(panel: Panel, x: float, top: float, ends: list[tuple[float, str,
         floor = y + gap
 
 
-def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.Reading]) -> None:
+def draw_length(chart: Chart, plan: length.Length, results: Sequence[length.TimedReading]) -> None:
     colours, (time, size) = theme.current(), chart.panels(64, 36)
     typical, fit = length.typical(results), length.fitted(results)
     tokens = [result.tokens for result in results]

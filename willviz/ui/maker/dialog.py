@@ -21,9 +21,9 @@ from willviz.exports import lesson_page
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.maker import make
-from willviz.lessons.maker.draft import Draft, DraftStep
+from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.lessons.maker.material import Material, material_in
-from willviz.lessons.maker.retelling import Key
+from willviz.lessons.maker.retelling import MomentKey
 from willviz.lessons.maker.shelf import Shelf
 from willviz.lessons.rehearsal.check import Progress
 from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
@@ -65,8 +65,8 @@ class MakerDialog(Dialog):
         self._material: Material | None = None
         self._host = host
         self._maker: make.Maker | None = None
-        self._proposed: Draft | None = None
-        self._edits: dict[Key | None, dict[str, Any]] = {}
+        self._proposed: LessonDraft | None = None
+        self._edits: dict[MomentKey | None, dict[str, Any]] = {}
         self._shelf = Shelf()
         self.work = Background(host, self._show, self._fail)
         self.saved: Lesson | None = None  # while it holds every edit
@@ -111,7 +111,7 @@ class MakerDialog(Dialog):
         self.body.setStretchFactor(middle, 1)
 
     @property
-    def draft(self) -> Draft | None:
+    def draft(self) -> LessonDraft | None:
         return self._proposed and self._proposed.edited(self._edits)
 
     @property
@@ -179,7 +179,7 @@ class MakerDialog(Dialog):
         remarks = " ".join(self._proposed.remarks) if self._proposed else ""
         self.status.say(_doing(progress) if progress else remarks, "muted" if progress else "")
 
-    def _show_draft(self, proposed: Draft) -> None:
+    def _show_draft(self, proposed: LessonDraft) -> None:
         self._proposed, draft = proposed, proposed.edited(self._edits)
         self.title.setText(draft.title)
         self.summary.setText(draft.summary)
@@ -194,7 +194,7 @@ class MakerDialog(Dialog):
         self.title.setFocus()
         self.title.selectAll()
 
-    def _name_steps(self, draft: Draft) -> None:
+    def _name_steps(self, draft: LessonDraft) -> None:
         number = 0
         with QSignalBlocker(self.steps):
             for at, step in enumerate(draft.steps):
@@ -221,7 +221,7 @@ class MakerDialog(Dialog):
     def _change_step(self, field: str, value: Any) -> None:
         self._change(self._step.moment.key if self._step else None, field, value)
 
-    def _change(self, key: Key | None, field: str, value: Any) -> None:
+    def _change(self, key: MomentKey | None, field: str, value: Any) -> None:
         self._edits.setdefault(key, {})[field] = value
         self.saved, self._unsaved = None, True
         if draft := self.draft:
@@ -232,7 +232,7 @@ class MakerDialog(Dialog):
     def _saving(self, then: Callable[[Lesson], None] | None) -> None:
         """Whatever is done with the lesson, it is first recorded, checked and saved."""
 
-        def done(path: Path, draft: Draft) -> None:
+        def done(path: Path, draft: LessonDraft) -> None:
             self.saved = lesson = self._shelf.keep(path)
             self._unsaved = False
             claims = plural(sum(len(step.checks) for step in draft.kept), "claim")

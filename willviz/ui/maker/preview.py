@@ -10,7 +10,7 @@ from willviz.app.pane_registry import target_panes
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.report import is_explaining
-from willviz.lessons.maker.draft import Draft, DraftStep
+from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.stage.bands import FOOTER_HEIGHT
 from willviz.ui.stage.slide_view import SlideView
@@ -34,7 +34,7 @@ class Preview(Scaled):
         self.page.setLayout(row(sheet))
         layout.setContentsMargins(0, 0, 0, FOOTER_HEIGHT + 26)  # as on the stage
 
-    def show_step(self, draft: Draft, step: DraftStep, after: bool) -> None:
+    def show_step(self, draft: LessonDraft, step: DraftStep, after: bool) -> None:
         state = step.moment.after if after else step.moment.before
         figure = target_panes()[step.pane if after else step.point] or ""
         if figure == "why" and not is_explaining(resolve(state)):
@@ -55,7 +55,7 @@ class Preview(Scaled):
         )
         self._show(slide, state)
 
-    def show_ending(self, draft: Draft, after: bool) -> None:
+    def show_ending(self, draft: LessonDraft, after: bool) -> None:
         last = (draft.kept or draft.steps)[-1]
         text = last.filled(draft.answer if after else draft.ask, True)
         self._show(Slide("Explain it back", text, 1, 1, ""), last.moment.after)

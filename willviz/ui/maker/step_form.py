@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from willviz.lessons.format.lesson import Prediction, StackView
 from willviz.lessons.format.limits import LINE_CHARACTERS
-from willviz.lessons.maker.draft import Draft, DraftStep
+from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.ui.maker.preview import Preview
 from willviz.ui.widgets.controls import (
     Text,
@@ -67,7 +67,7 @@ class StepForm(QWidget):
     def __init__(self, change: Callable[[str, Any], None]) -> None:
         super().__init__()
         self._tell, self._filling = change, False
-        self._shown: tuple[Draft, DraftStep | None] | None = None
+        self._shown: tuple[LessonDraft, DraftStep | None] | None = None
         self.title = line("The step's title", partial(self._change, "title"))
         self.text, self.see = self._box("text", "Before it runs"), self._box("see", "After it runs")
         self.notes = self._box("notes", "Speaker notes")
@@ -130,7 +130,7 @@ class StepForm(QWidget):
             self.choices.append(line(f"Choice {letter}", self._edit_question, f"Choice {letter}"))
             grid.addLayout(row(mark, self.choices[-1], spacing=0), 1 + at // 2, at % 2)
 
-    def show_step(self, draft: Draft, step: DraftStep | None) -> None:
+    def show_step(self, draft: LessonDraft, step: DraftStep | None) -> None:
         """Fills every field. None is the last page, whose two texts take a step's two boxes."""
         self._filling = True
         for part in (self._titled, self.title, self.asks, self._noted, self.notes, self._measured):
@@ -162,7 +162,7 @@ class StepForm(QWidget):
             box.setToolTip(tooltip(claim.that))
             box.setChecked(claim.that not in step.unclaimed)
 
-    def redraw(self, draft: Draft, step: DraftStep | None) -> None:
+    def redraw(self, draft: LessonDraft, step: DraftStep | None) -> None:
         """Leaves the fields as they are, since the teacher is typing in one."""
         self._shown, after = (draft, step), self.phases[1].isChecked()
         self._question.setVisible(step is not None and step.asks)

@@ -69,6 +69,10 @@ class WindowCommands(Protocol):
     def open_beside(self) -> None: ...
 
 
+def _is_set(name: Setting, value: object, state: State) -> bool:
+    return bool(getattr(state.settings, name) == value)
+
+
 class Menus(QMenuBar):
     def __init__(
         self,
@@ -81,8 +85,8 @@ class Menus(QMenuBar):
         super().__init__()
         self._window, self._store, self._board = window, store, board
         self._files, self._edits = files, edits
-        self.commands: dict[str, QAction] = {}
-        self._settings: dict[QAction, tuple[Setting, object]] = {}
+        self._enabled: dict[QAction, Callable[[State], object]] = {}
+        self._checked: dict[QAction, Callable[[State], bool]] = {}
         self._file_menu()
         self._chat_menu()
         self._why_menu()
@@ -90,7 +94,7 @@ class Menus(QMenuBar):
         self._help_menu()
 
     def _add(self, menu: QMenu, name: str, run: Callable[[], object], keys: Keys = "") -> QAction:
-        action = self.commands[name] = menu.addAction(name)
+        action = menu.addAction(name)
         action.setShortcut(QKeySequence(keys))
         action.triggered.connect(lambda: run())
         return action
@@ -108,14 +112,15 @@ class Menus(QMenuBar):
         return item
 
     def _switch(self, menu: QMenu, title: str, name: Setting) -> None:
-        self._settings[self._toggle(menu, title, partial(Switch, name))] = name, True
+        item = self._toggle(menu, title, partial(Switch, name))
+        self._checked[item] = partial(_is_set, name, True)
 
     def _one_of(self, menu: QMenu, name: Setting, titles: dict[str, str]) -> None:
         group = QActionGroup(self)
         for value, title in titles.items():
             action = group.addAction(self._add(menu, title, self._sending(Switch(name, value))))
             action.setCheckable(True)
-            self._settings[action] = name, value
+            self._checked[action] = partial(_is_set, name, value)
 
     def _file_menu(self) -> None:
         window, files, menu = self._window, self._files, self.addMenu("&File")
@@ -125,7 +130,8 @@ class Menus(QMenuBar):
         self.recent.aboutToShow.connect(self._list_recent)
         self._add(menu, "Kept chats…", files.manage_kept)
         self._add(menu, "Paste a chat…", files.paste, "Ctrl+Shift+V")
-        self._add(menu, "Listen for other apps", window.toggle_listening).setCheckable(True)
+        self.listening = self._add(menu, "Listen for other apps", window.toggle_listening)
+        self.listening.setCheckable(True)
         menu.addSeparator()
         self._add(menu, "Save", files.save, _Standard.Save)
         self._add(menu, "Save as…", files.save_as, "Ctrl+Shift+S")
@@ -176,15 +182,16 @@ class Menus(QMenuBar):
 
     def _chat_menu(self) -> None:
         window, board, menu = self._window, self._board, self.addMenu("&Chat")
-        self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo).setAutoRepeat(False)
-        self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
+        undo = self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo)
+        undo.setAutoRepeat(False)
+        redo = self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
         self._add(menu, "Search…", self._sending(Search()), "Ctrl+F")
         menu.addSeparator()
-        self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
+        again = self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
         self._add(menu, "Start the reply for the model…", self._edits.start_reply)
-        self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
+        stop = self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
         self.sends = sends = menu.addMenu("What the app sends")
-        self._toggle(sends, "Send history", SendHistory, "Ctrl+Shift+H")
+        history = self._toggle(sends, "Send history", SendHistory, "Ctrl+Shift+H")
         self._switch(sends, "Tools", "tools")
         self._switch(sends, "Scratchpad", "think")
         self._switch(sends, "Send old reasoning again", "keep_reasoning")
@@ -205,29 +212,40 @@ class Menus(QMenuBar):
         self._add(menu, "Drop one more turn", partial(nudge, DragByCut(-1)), "Ctrl+[")
         self._add(menu, "Bring one turn back", partial(nudge, DragByCut(1)), "Ctrl+]")
         menu.addMenu(board.budget.presets.menu())
-        self._toggle(menu, "Work ahead while I read or type", WorkAhead)
+        ahead = self._toggle(menu, "Work ahead while I read or type", WorkAhead)
         self._add(menu, "Wipe the cache", self._sending(WipeCache()))
+        self._enabled[undo] = lambda state: state.undo
+        self._enabled[redo] = lambda state: state.redo
+        self._enabled[again] = lambda state: state.chat.turns
+        self._enabled[stop] = lambda state: state.pending
+        self._checked[history] = lambda state: state.settings.history
+        self._checked[ahead] = lambda state: state.works_ahead
 
     def _why_menu(self) -> None:
         window, board, menu = self._window, self._board, self.addMenu("&Why")
         self._add(menu, "Explain this reply", board.chat.explain, "Ctrl+I")
         self._add(menu, "Which block caused this reply?", self._sending(RankEveryBlock()), "Ctrl+B")
-        self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
+        attention = self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
         menu.addSeparator()
         self._add(menu, "Watch a fact…", board.budget.choose_fact, "Ctrl+Shift+F")
-        self._toggle(menu, "Pause the recall curve", PauseCurve)
-        self._add(menu, "Stop watching", self._sending(Watch("")))
+        pause = self._toggle(menu, "Pause the recall curve", PauseCurve)
+        stop = self._add(menu, "Stop watching", self._sending(Watch("")))
         menu.addSeparator()
         self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
+        self._enabled[pause] = self._enabled[stop] = lambda state: state.why.fact
+        self._checked[attention] = lambda state: state.why.attending
+        self._checked[pause] = lambda state: state.why.paused
 
     def _view_menu(self) -> None:
         window, menu = self._window, self.addMenu("&View")
-        self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
-        self._add(menu, "Explore", window.explore)
-        self._add(menu, "Present…", window.choose_talk, "F5")
+        self.lessons = self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
+        self.explore = self._add(menu, "Explore", window.explore)
+        self.present = self._add(menu, "Present…", window.choose_talk, "F5")
         menu.addSeparator()
-        self._toggle(menu, "Details", ShowDetails, "Ctrl+D")
-        self._toggle(menu, "Motion", ShowMotion)
+        self.details = self._toggle(menu, "Details", ShowDetails, "Ctrl+D")
+        motion = self._toggle(menu, "Motion", ShowMotion)
+        self._checked[self.details] = lambda state: state.details
+        self._checked[motion] = lambda state: state.motion
         menu.addSeparator()
         self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
         self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
@@ -263,17 +281,7 @@ class Menus(QMenuBar):
         self._add(menu, "About willviz", about)
 
     def show_state(self, state: State) -> None:
-        self.commands["Undo"].setEnabled(bool(state.undo))
-        self.commands["Redo"].setEnabled(bool(state.redo))
-        self.commands["Regenerate"].setEnabled(bool(state.chat.turns))
-        self.commands["Stop"].setEnabled(state.pending is not None)
-        self.commands["Work ahead while I read or type"].setChecked(state.works_ahead)
-        self.commands["Details"].setChecked(state.details)
-        self.commands["Motion"].setChecked(state.motion)
-        self.commands["Attention"].setChecked(state.why.attending)
-        self.commands["Pause the recall curve"].setChecked(state.why.paused)
-        for name in ("Pause the recall curve", "Stop watching"):
-            self.commands[name].setEnabled(bool(state.why.fact))
-        self.commands["Send history"].setChecked(state.settings.history)
-        for action, (name, value) in self._settings.items():
-            action.setChecked(getattr(state.settings, name) == value)
+        for action, is_enabled in self._enabled.items():
+            action.setEnabled(bool(is_enabled(state)))
+        for action, is_checked in self._checked.items():
+            action.setChecked(is_checked(state))

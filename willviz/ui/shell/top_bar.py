@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from willviz.app.panes import phrases
@@ -26,9 +26,9 @@ class TopBar(QWidget):
     def __init__(self, menus: Menus, dispatch: Dispatch, system: Command, models: Command) -> None:
         super().__init__()
         self._menus, self._in_lesson = menus, False
-        self.lessons = self._way("Learn", "Lessons…", "Short guided lessons")
-        self.explore = self._way("Explore", "Explore", "Your own chat")
-        self.present = self._way("Present", "Present…", "Full screen, for a room")
+        self.lessons = self._way("Learn", menus.lessons, "Short guided lessons")
+        self.explore = self._way("Explore", menus.explore, "Your own chat")
+        self.present = self._way("Present", menus.present, "Full screen, for a room")
         self.ways = QFrame()
         self.ways.setObjectName("ways")
         self.ways.setLayout(ways := row(self.lessons, self.explore, self.present, spacing=0))
@@ -39,7 +39,7 @@ class TopBar(QWidget):
         self._tucked = [Tucked(row(switch)) for switch in switches.named.values()]
         self.model = button("", models, "flat", "Choose a model")
         tip = "Role markers, token ids, tensor shapes, sampling, cache modes and attention"
-        self.details = button("Details", menus.commands["Details"].trigger, "", tip, check=True)
+        self.details = button("Details", menus.details.trigger, "", tip, check=True)
         for shrinks in (self.sends, self.model):
             shrinks.setMinimumWidth(70)
         self._names: tuple[str, ...] = ("", "")
@@ -53,9 +53,9 @@ class TopBar(QWidget):
         for tucked in self._tucked:
             tucked.toggled.connect(self._fit_words)
 
-    def _way(self, title: str, command: str, tip: str) -> QPushButton:
+    def _way(self, title: str, command: QAction, tip: str) -> QPushButton:
         def go() -> None:
-            self._menus.commands[command].trigger()
+            command.trigger()
             self._show_way()  # the click has toggled it, but a dialog may yet be cancelled
 
         return button(title, go, "way", tip, check=True)

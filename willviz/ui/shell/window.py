@@ -170,7 +170,7 @@ class Window(QWidget):
             other.show_state(state)
         self._remember_view(state)
         listens = self.server.listener is not None
-        self.menus.commands["Listen for other apps"].setChecked(listens)
+        self.menus.listening.setChecked(listens)
         program = "willviz (listening)" if listens else "willviz"
         if self.lesson:  # it chooses the panes, and its model is not the user's choice
             self.setWindowTitle(f"{self.lesson.title} – {program}")

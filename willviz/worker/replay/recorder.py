@@ -19,8 +19,8 @@ from willviz.worker.process import Deliver, Link
 from willviz.worker.replay.keys import as_keyed, cache_key, request_key
 from willviz.worker.replay.recording import (
     ModelRecording,
+    PlayableCall,
     RecordedAnswer,
-    RecordedCall,
     Recording,
     cached_ids_after,
 )
@@ -30,7 +30,7 @@ from willviz.worker.replay.recording import (
 class _Answer:
     request: TurnRequest
     cache: str
-    calls: list[RecordedCall] = field(default_factory=list)
+    calls: list[PlayableCall] = field(default_factory=list)
     reads: tuple[int, ...] = ()  # of the call under way, as are the notes
     notes: tuple[str, ...] = ()
 
@@ -82,7 +82,7 @@ class _Tap:
                     if isinstance(event, Read):
                         answer.reads += (event.computed,)
                     elif isinstance(event, Ended):
-                        ended = RecordedCall(self._call, answer.reads, answer.notes, event.result)
+                        ended = PlayableCall(self._call, answer.reads, answer.notes, event.result)
                         answer.calls.append(ended)
                         answer.reads, answer.notes = (), ()
                         self._cached_ids = cached_ids_after(self._call)

@@ -28,7 +28,7 @@ def history_length(sources: Iterable[Source]) -> int:
 
 
 @dataclass(frozen=True)
-class RecordedCall:
+class PlayableCall:
     """A finished call, and the rest of what its events told."""
 
     call: Call
@@ -55,7 +55,7 @@ class RecordedAnswer:
 
     request_key: str
     cache_key: str
-    calls: tuple[RecordedCall, ...]
+    calls: tuple[PlayableCall, ...]
 
     def fits(self, budget: int) -> bool:
         """Whether the reply would have been the same under this budget."""

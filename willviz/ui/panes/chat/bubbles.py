@@ -28,7 +28,7 @@ from willviz.ui.panes.chat.message_text import MessageText
 from willviz.ui.panes.pane import PaneContext
 from willviz.why.facts import mentions
 
-Command = Callable[[], None]
+BubbleCommand = Callable[[], None]
 _WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
 _LINK_LINE, _BRANCHES = 21, 72  # the height of a line of links, and the width of “◂ 1 of 2 ▸”
@@ -37,7 +37,7 @@ _MARGIN = 44  # that a bubble leaves on the other speaker's side
 
 class Bubbles:
     def __init__(
-        self, display: DisplayState, context: PaneContext, explain: Command, unfolded: bool
+        self, display: DisplayState, context: PaneContext, explain: BubbleCommand, unfolded: bool
     ) -> None:
         self._display, self._dispatch, self._explain = display, context.dispatch, explain
         self._edit, self._start = context.edits.block, context.edits.start_reply

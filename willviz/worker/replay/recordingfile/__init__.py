@@ -42,7 +42,7 @@ def load(path: Path) -> Recording:
     try:
         data, version = _read(path)
         require(data.count(b'"source"') <= MOST_EXTRAS, f"it has over {MOST_EXTRAS:,} extras")
-        recording = decode(schema.File.model_validate_json(data, strict=True))
+        recording = decode(schema.SavedRecording.model_validate_json(data, strict=True))
     except ValueError as error:
         raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
     if version == schema.VERSION:

@@ -6,12 +6,12 @@ from willviz.core.calls import Call
 from willviz.core.prompt.prompt import Part
 from willviz.formats.chatfile import findings
 from willviz.formats.chatfile import schema as chat
-from willviz.formats.chatfile.decode import Tables, require
+from willviz.formats.chatfile.decode import TableReader, require
 from willviz.why.findings import Kept, Point
 from willviz.worker.replay.recording import (
     ModelRecording,
+    PlayableCall,
     RecordedAnswer,
-    RecordedCall,
     Recording,
     history_length,
 )
@@ -23,8 +23,8 @@ MOST_CHARACTERS = 4_000_000  # of a prompt
 LONGEST_TOKEN = 512  # bytes
 
 
-def decode(file: schema.File) -> Recording:
-    tables, roles = Tables(file, recorded=True), [reel.role for reel in file.reels]
+def decode(file: schema.SavedRecording) -> Recording:
+    tables, roles = TableReader(file, recorded=True), [reel.role for reel in file.reels]
     require("" in roles and all(reel.ruler.parts for reel in file.reels), "it is empty")
     require(len(set(roles)) == len(roles), "it holds a model twice")
     pieces = (piece for model in file.models for piece in model.pieces.values())
@@ -32,7 +32,7 @@ def decode(file: schema.File) -> Recording:
     return Recording(file.made, tuple(_reel(tables, reel) for reel in file.reels))
 
 
-def _reel(tables: Tables, reel: schema.Reel) -> ModelRecording:
+def _reel(tables: TableReader, reel: schema.Reel) -> ModelRecording:
     return ModelRecording(
         reel.role,
         tables.model(reel.ruler.model),
@@ -43,7 +43,7 @@ def _reel(tables: Tables, reel: schema.Reel) -> ModelRecording:
     )
 
 
-def _take(tables: Tables, take: schema.Take) -> RecordedAnswer:
+def _take(tables: TableReader, take: schema.Take) -> RecordedAnswer:
     *earlier, last = (each.call for each in take.calls)
     require(
         all((call.cause == "summary") != (call.stop == "tool_call") for call in earlier),
@@ -61,7 +61,7 @@ def _take(tables: Tables, take: schema.Take) -> RecordedAnswer:
     )
 
 
-def _recorded(tables: Tables, saved: schema.RecordedCall) -> RecordedCall:
+def _recorded(tables: TableReader, saved: schema.SavedTakeCall) -> PlayableCall:
     call, reads = _call(tables, saved.call), saved.reads
     result = None if saved.result is None else tables.block(saved.result)
     require(
@@ -74,10 +74,10 @@ def _recorded(tables: Tables, saved: schema.RecordedCall) -> RecordedCall:
         else not (call.stop == "tool_call" or call.tool or saved.notes),
         "a tool's call and its result don't match",
     )
-    return RecordedCall(call, tuple(reads), tuple(saved.notes), result)
+    return PlayableCall(call, tuple(reads), tuple(saved.notes), result)
 
 
-def _length(call: chat.Call) -> int:
+def _length(call: chat.SavedCall) -> int:
     return history_length(source for source, _ in call.stack if isinstance(source, int))
 
 
@@ -85,7 +85,7 @@ def _size(part: Part) -> int:
     return len(part.opener) + max(len(part.body), len(part.block.text)) + len(part.closer)
 
 
-def _call(tables: Tables, saved: chat.Call) -> Call:
+def _call(tables: TableReader, saved: chat.SavedCall) -> Call:
     require(length := _length(saved), "a prompt holds no message")
     whole = tables.call(saved, length)
     for call in (*whole.before, whole):
@@ -101,8 +101,8 @@ def _call(tables: Tables, saved: chat.Call) -> Call:
     return whole
 
 
-def _finding(tables: Tables, saved: chat.Finding) -> Kept:
+def _finding(tables: TableReader, saved: chat.SavedFinding) -> Kept:
     finding = findings.decode(saved)
-    if isinstance(finding, Point) and isinstance(saved, chat.Point) and saved.call:
+    if isinstance(finding, Point) and isinstance(saved, chat.SavedPoint) and saved.call:
         return Point(finding.score, _call(tables, saved.call))
     return finding

@@ -4,18 +4,18 @@ import json
 from functools import partial
 from typing import Any
 
-from willviz.formats.chatfile.encode import Tables, dump
-from willviz.worker.replay.recording import ModelRecording, RecordedCall, Recording
+from willviz.formats.chatfile.encode import TableWriter, dump
+from willviz.worker.replay.recording import ModelRecording, PlayableCall, Recording
 from willviz.worker.replay.recordingfile.schema import FORMAT, VERSION
 
 
 def encode(recording: Recording) -> bytes:
-    tables = Tables()
+    tables = TableWriter()
     reels = [dump(_model(tables, model)) for model in recording.models]
     return tables.file({"format": FORMAT, "version": VERSION, "made": recording.made}, reels=reels)
 
 
-def _model(tables: Tables, model: ModelRecording) -> dict[str, Any]:
+def _model(tables: TableWriter, model: ModelRecording) -> dict[str, Any]:
     token_counts = tables.measured(model.info, model.frame, model.parts)
     call = partial(_call, tables)
     takes = [
@@ -26,7 +26,7 @@ def _model(tables: Tables, model: ModelRecording) -> dict[str, Any]:
     return {"role": model.role, "ruler": token_counts, "takes": takes, "findings": found}
 
 
-def _call(tables: Tables, recorded: RecordedCall) -> dict[str, Any]:
+def _call(tables: TableWriter, recorded: PlayableCall) -> dict[str, Any]:
     return {
         "call": json.loads(tables.call(recorded.call)),
         "reads": recorded.reads,

@@ -16,10 +16,10 @@ from willviz.core.settings import Settings
 from willviz.formats.chatfile.version_2 import Printed, digest, number, sampling
 from willviz.why import keys
 
-Record = dict[str, Any]  # "$" holds its kind
+TaggedRecord = dict[str, Any]  # "$" holds its kind
 
 # A field that had this value was left out.
-DEFAULTS: dict[str, Record] = {
+DEFAULTS: dict[str, TaggedRecord] = {
     "Block": {"origin": "typed", "kind": "message", "name": "", "call_id": ""},
     "Step": {"forced": False, "ends": False, "constrained": False},
     "Sampling": {"temperature": 0.0, "top_k": 0, "top_p": 1.0, "seed": None},
@@ -48,7 +48,7 @@ DEFAULTS: dict[str, Record] = {
 }
 
 
-def block(value: Block) -> Record:
+def block(value: Block) -> TaggedRecord:
     return {
         "$": "Block",
         "role": value.role,
@@ -60,7 +60,7 @@ def block(value: Block) -> Record:
     }
 
 
-def settings(value: Settings) -> Record:
+def settings(value: Settings) -> TaggedRecord:
     return {
         "$": "Settings",
         "budget": value.budget,
@@ -79,12 +79,12 @@ def settings(value: Settings) -> Record:
     }
 
 
-def _choice(value: Choice) -> Record:
+def _choice(value: Choice) -> TaggedRecord:
     piece = {"b": value.piece.decode("latin-1")}
     return {"$": "Choice", "id": value.id, "piece": piece, "p": value.p, "chance": value.chance}
 
 
-def _step(value: Step) -> Record:
+def _step(value: Step) -> TaggedRecord:
     return {
         "$": "Step",
         "chosen": _choice(value.chosen),
@@ -95,7 +95,7 @@ def _step(value: Step) -> Record:
     }
 
 
-def _map(pairs: Iterable[tuple[int, object]]) -> Record:
+def _map(pairs: Iterable[tuple[int, object]]) -> TaggedRecord:
     return {"map": [list(pair) for pair in sorted(pairs)]}
 
 

@@ -11,8 +11,8 @@ FORMAT = "willviz-recording"
 VERSION = 3
 
 
-class RecordedCall(Record):
-    call: chat.Call
+class SavedTakeCall(Record):
+    call: chat.SavedCall
     reads: Annotated[Many[Positive], Field(min_length=1)]
     notes: Many[str]
     result: Count | None
@@ -21,7 +21,7 @@ class RecordedCall(Record):
 class Take(Record):
     request: Key
     cache: Key
-    calls: Annotated[Many[RecordedCall], Field(min_length=1)]
+    calls: Annotated[Many[SavedTakeCall], Field(min_length=1)]
 
 
 class Reel(Record):
@@ -31,6 +31,6 @@ class Reel(Record):
     findings: Many[AnyFinding]
 
 
-class File(chat.Tables):
+class SavedRecording(chat.Tables):
     made: str
     reels: Many[Reel]

@@ -11,9 +11,9 @@ from typing import Any
 from willviz.formats.chatfile.decode import require
 from willviz.formats.chatfile.encode import dump
 from willviz.formats.chatfile.version_2 import SOURCES
-from willviz.worker.replay.recordingfile.old_keys import DEFAULTS, Record
+from willviz.worker.replay.recordingfile.old_keys import DEFAULTS, TaggedRecord
 
-_DEFAULTS: dict[str, Record] = {
+_DEFAULTS: dict[str, TaggedRecord] = {
     **DEFAULTS,
     "Reel": {"parts": [], "takes": [], "findings": {"map": []}},
     "ModelInfo": {"cache_note": "", "warnings": [], "native_tools": False},
@@ -45,7 +45,7 @@ _CALL = re.compile("br+w*n*e")
 _MOST_CALLS = 20_000
 
 
-def migrate(file: Record) -> bytes:
+def migrate(file: TaggedRecord) -> bytes:
     try:
         recording, tables = _record(file["recording"], "Recording"), _Tables()
         reels = [tables.reel(reel) for reel in _records(recording["reels"], "Reel")]
@@ -55,7 +55,7 @@ def migrate(file: Record) -> bytes:
         raise ValueError("a value is missing, or is of the wrong kind") from error
 
 
-def _record(data: Any, kind: str) -> Record:
+def _record(data: Any, kind: str) -> TaggedRecord:
     require(data["$"] == kind, "a value is of the wrong kind")
     return {**_DEFAULTS.get(kind, {}), **data}
 
@@ -65,7 +65,7 @@ def _list(data: Any) -> list[Any]:
     return list(data)
 
 
-def _records(data: Any, kind: str) -> Iterator[Record]:
+def _records(data: Any, kind: str) -> Iterator[TaggedRecord]:
     return (_record(item, kind) for item in _list(data))
 
 
@@ -93,13 +93,13 @@ class _Tables:
         self._pieces: dict[int, dict[int, str]] = {}
         self._count = 0  # of calls
 
-    def file(self, made: Any, reels: list[Record]) -> str:
+    def file(self, made: Any, reels: list[TaggedRecord]) -> str:
         models = (f'{m[:-1]},"pieces":{dump(self._pieces[i])}}}' for m, i in self._models.items())
         lists = {"models": models, "blocks": self._blocks, "parts": self._parts}
         rows = "".join(f'"{name}":[{",".join(items)}],' for name, items in lists.items())
         return f'{{{rows}"made":{dump(made)},"reels":{dump(reels)}}}'
 
-    def reel(self, reel: Record) -> Record:
+    def reel(self, reel: TaggedRecord) -> TaggedRecord:
         model, frame = self._model(reel["info"]), _record(reel["frame"], "Frame")
         ruler = {
             "model": model,
@@ -141,14 +141,14 @@ class _Tables:
         part |= {"model": model, "block": self._block(part["block"])}
         return self._parts.setdefault(dump(part), len(self._parts))
 
-    def _step(self, model: int, data: Any) -> Record:
+    def _step(self, model: int, data: Any) -> TaggedRecord:
         step, choices = _record(data, "Step"), []
         for choice in _records([step["chosen"], *_list(step["top"])], "Choice"):
             self._piece(model, choice["id"], choice["piece"])
             choices.append([choice["id"], choice["p"], choice["chance"]])
         return step | {"chosen": choices[0], "top": choices[1:]}
 
-    def _call(self, data: Any) -> Record:
+    def _call(self, data: Any) -> TaggedRecord:
         call, self._count = _record(data, "Call"), self._count + 1
         require(self._count <= _MOST_CALLS, "it has too many calls")
         model, prompt = self._model(call["model"]), _record(call.pop("prompt"), "Prompt")
@@ -168,7 +168,7 @@ class _Tables:
         call["cache"] = _record(call["cache"], "CacheUse")
         return call | prompt | {"model": model, "settings": settings}
 
-    def _calls(self, take: Record) -> list[Record]:
+    def _calls(self, take: TaggedRecord) -> list[TaggedRecord]:
         events = _list(take["events"])
         order = "".join("n" if isinstance(e, str) else _LETTERS[e["$"]] for e in events)
         calls, done = [], 0
@@ -178,7 +178,7 @@ class _Tables:
             calls.append(self._played(events[done : (done := found.end())]))
         return calls
 
-    def _played(self, events: list[Any]) -> Record:
+    def _played(self, events: list[Any]) -> TaggedRecord:
         """The call as it stood after its events."""
         call, ended = self._call(events[0]["call"]), _record(events[-1], "Ended")
         require(call["stop"] is None, "a call ends before it begins")
@@ -192,7 +192,7 @@ class _Tables:
         call |= ended | {"tool": _record(result, "Block")["name"] if result else ""}
         return {"call": call, "reads": reads, "notes": notes, "result": self._block(result)}
 
-    def _finding(self, data: Any) -> Record:
+    def _finding(self, data: Any) -> TaggedRecord:
         found = _record(data, data["$"])
         match found["$"]:
             case "Point":
