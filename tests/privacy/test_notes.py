@@ -100,6 +100,16 @@ def test_a_missing_note_is_found_and_only_its_own_curve_goes_unsaved(rig):
     assert chatfile.decode(saved, "chat").watched.fact == "tea" and not holds(saved, "Zelda")
 
 
+def test_no_point_is_saved_for_a_prompt_with_a_note_that_no_call_was_offered(rig):
+    rig.do(NotesAre(ZELDA)).say("I like tea.", "What do I like?").do(Switch("memory", "all"))
+    rig.do(Watch("tea")).measure()
+    curve = curve_at(rig.display)
+    noted = [k for k, s in zip(curve.keys, curve.spans, strict=True) if "Zelda" in s.prompt.text]
+    saved = chatfile.encode(rig.state.document)
+    assert noted and all(curve.points) and curve.untold
+    assert not any(key.split()[-1].encode() in saved for key in (*noted, curve.untold_key))
+
+
 def test_a_fact_from_a_note_is_saved_once_the_note_has_been_sent(rig):
     rig.do(NotesAre(ZELDA)).say("What is my name?").do(Watch("Zelda")).measure()
     assert rig.state.document.watched is None

@@ -12,13 +12,14 @@ from willviz.core.conversation.document import Document
 from willviz.core.conversation.log import Log
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
-from willviz.core.prompt.extras import ExtraInputs
-from willviz.core.prompt.prompt import Part
+from willviz.core.prompt.extras import ExtraInputs, notes_offered
+from willviz.core.prompt.prompt import Part, Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.privacy.unsent import only_those_sent
+from willviz.why import keys
 from willviz.why.findings import Verdict
 from willviz.why.probes import FindVerdict
 from willviz.worker.protocol import Setup
@@ -187,6 +188,18 @@ class State:
         if self.notes_are_planted or self.why.from_a_note:
             return self.notes
         return only_those_sent(self.notes, self.chat)
+
+    def point_key(self, question: str, prompt: Prompt, untold: bool = False) -> str:
+        """The key of the watched fact's score under a prompt. It is empty without a stem."""
+        if (stem := self.why.stem_of(question)) is None:
+            return ""
+        if untold:
+            key = keys.untold_key(question, stem, prompt)
+        else:
+            key = keys.point_key(question, stem, prompt, self.settings)
+        # Memory may have been switched on since the last call, and the key hashes the prompt.
+        public = self.notes_are_planted or self.chat.notes.issuperset(notes_offered(prompt))
+        return self.why.marked(key) if public else keys.FROM_A_NOTE + key
 
     def asking_why(
         self, history: tuple[Block, ...], reply: Block, call: Call | None, about_fact: bool = False

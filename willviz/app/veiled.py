@@ -79,6 +79,7 @@ def _state(display: DisplayState, veil: Veil) -> State:
         chat=veil.chat(display.chat),
         token_counts=veil.token_counts(state.token_counts),
         notes=notes,
+        notes_are_planted=True,  # nothing private is left of them
         engine=replace(state.engine, last=_call(state.engine.last, veil)),
         recordings=frozenset(map(veil.call, state.recordings)),
         pending=None,

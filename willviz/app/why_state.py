@@ -10,8 +10,6 @@ from willviz.core.calls import Call
 from willviz.core.conversation.document import Watched
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.fitter import PromptFitter
-from willviz.core.prompt.prompt import Prompt
-from willviz.core.settings import Settings
 from willviz.why import keys
 from willviz.why.facts import LONGEST
 from willviz.why.findings import Attention, Failed, Finding, Score, Stem
@@ -105,11 +103,6 @@ class WhyState:
 
     def stem_of(self, question: str) -> Stem | None:
         return self.given_stem or self.found(self.stem_key(question), Stem)
-
-    def point_key(self, question: str, prompt: Prompt, settings: Settings) -> str:
-        """The key is empty without a stem."""
-        stem = self.stem_of(question)
-        return self.marked(keys.point_key(question, stem, prompt, settings)) if stem else ""
 
     def watching(
         self, proof: Score, question: str, guessed_for: str, from_a_note: bool

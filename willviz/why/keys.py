@@ -18,7 +18,7 @@ from willviz.core.prompt.source_names import spell
 from willviz.core.settings import Settings
 from willviz.why.findings import Stem
 
-FROM_A_NOTE = "unsent "  # begins the keys of a watched fact that only an unsent note holds
+FROM_A_NOTE = "unsent "  # begins the key of whatever draws on a note that was never sent
 
 
 def digest(value: object) -> str:

@@ -106,7 +106,7 @@ def measured_answer(
     if settings.cache != "reuse":  # the user wants to see that mode at work
         found = None
     if found is None and why.fact and not start:
-        found = why.found(why.point_key(question, prompt, settings), Point)
+        found = why.found(state.point_key(question, prompt), Point)
     call = found.call if found else None
     return Answer(None, call.block, call) if call and _would_repeat(call, prompt, state) else None
 

@@ -12,7 +12,6 @@ from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
 from willviz.why.facts import mentions
 from willviz.why.findings import Failed, Point, Score, Stem, Verdict
-from willviz.why.keys import untold_key
 from willviz.why.spans import BudgetSpan, spans_of
 
 _ENOUGH_TO_TIME = 64  # tokens; fewer are read at another pace
@@ -65,7 +64,7 @@ class Curve:
         return _copies_sent(self.display.fitter, self.display.state.runnable, self.why.fact)
 
     def _key(self, prompt: Prompt) -> str:
-        return self.why.point_key(self.question, prompt, self.display.state.settings)
+        return self.display.state.point_key(self.question, prompt)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -105,8 +104,7 @@ class Curve:
 
     @property
     def untold_key(self) -> str:
-        stem, widest = self.stem, self.spans[-1].prompt
-        return self.why.marked(untold_key(self.question, stem, widest)) if stem else ""
+        return self.display.state.point_key(self.question, self.spans[-1].prompt, untold=True)
 
     @property
     def untold(self) -> Score | None:

@@ -9,6 +9,7 @@ from willviz.app.actions.why import AskHere, Explain, ExplainFact
 from willviz.app.state import Action, State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import as_on_show
+from willviz.core.caching import cached_on_first
 from willviz.core.prompt.source import Source
 from willviz.why.findings import Failed, Outcome, Verdict, VerdictStage
 from willviz.why.forms import forms
@@ -29,6 +30,7 @@ def _has_reply(display: DisplayState) -> bool:
     return display.answer is not None and not (display.call and display.call.stop is None)
 
 
+@cached_on_first
 def report_at(display: DisplayState) -> VerdictReport:
     display = display.of_chat
     state, request, verdict = display.state, display.verdict_request, display.verdict
