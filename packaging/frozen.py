@@ -1,9 +1,8 @@
 """Where the bundle starts, in the window's process and in each of its children."""
 
+import multiprocessing
 import os
 import sys
-
-from willviz.cli import main
 
 if __name__ == "__main__":
     # A Windows program without a console has no standard streams.
@@ -14,5 +13,12 @@ if __name__ == "__main__":
         from willviz.engine.template.renderer import serve
 
         serve()
+    elif sys.argv[1:] == ["--child"]:
+        from willviz.worker.process import run_as_child
+
+        run_as_child()
     else:
+        from willviz.cli import main
+
+        multiprocessing.freeze_support()  # a library's lock can start a helper process
         main()

@@ -1,18 +1,22 @@
 """Runs the app's state against the fake engine in this process, one event at a time."""
 
+from dataclasses import replace
+
 from tests.fakes import FakeEngine
+from willviz.app import engine_events as heard
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.options import OpenDocument
-from willviz.app.controller import chat_blocks, extra_blocks
-from willviz.app.engine_events import EngineEvent
+from willviz.app.counting import chat_blocks, extra_blocks
 from willviz.app.services.autosave import blank_document
-from willviz.app.state import EngineState, State
+from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.scheduler import next_probe
 from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
+from willviz.core.calls import Began, advance
 from willviz.core.errors import Refusal
-from willviz.core.prompt.token_counts import measure, measure_frame
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
+from willviz.session.engine_state import EngineState
 from willviz.why.findings import Failed
 from willviz.why.investigate import run_probe
 from willviz.why.probe_cache import ProbeCache
@@ -23,8 +27,8 @@ class Rig:
     def __init__(self):
         self.state = OpenDocument(blank_document()).apply(State(EngineState(m.Setup("Fake"))))
         self.asked = 0
-        self._life = self._opened = self._running = None
-        self._wipes = 0
+        self.starts = 0  # of the engine
+        self._opened = self._running = None
         self._sync()
 
     @property
@@ -37,8 +41,15 @@ class Rig:
             self._sync()
         return self
 
-    def hear(self, message):
-        self.state = EngineEvent(message).apply(self.state)
+    def hear(self, news):
+        self.state = news.apply(self.state)
+
+    def happened(self, event, wanted=True):
+        call = advance(self.state.engine.last, event)
+        call = call.sharing(self.state.token_counts) if isinstance(event, Began) else call
+        self.hear(heard.EngineIs(replace(self.state.engine.holding(call), crashes=0)))
+        if wanted:
+            self.hear(heard.TurnAdvanced(event))
 
     def say(self, *texts):
         for text in texts:
@@ -55,17 +66,18 @@ class Rig:
                 def unwanted(request=request):
                     return not self.state.pending or self.state.pending.request != request
 
-                self._running = request, take_turn(self.engine, pending.question, unwanted)
+                self._running = unwanted, take_turn(self.engine, pending.question, unwanted)
             if self._running is None:
                 break
-            request, turn = self._running
+            unwanted, turn = self._running
             try:
-                self.hear(m.Happened(request, next(turn)))
+                self.happened(next(turn), not unwanted())
             except StopIteration:
                 self._running = None
             except Refusal as refusal:
                 self._running = None
-                self.hear(m.Refused(request, refusal))
+                if not unwanted():
+                    self.hear(heard.TurnRefused(refusal))
             self._sync()
         return self
 
@@ -76,31 +88,32 @@ class Rig:
             done.append(order.probe)
             try:
                 for finding in run_probe(self.probe_cache, order.probe):
-                    self.hear(m.Found(order.key, finding))
+                    self.hear(heard.ProbeFound(order.key, finding))
             except Refusal as refusal:
-                self.hear(m.Found(order.key, Failed(str(refusal))))
+                self.hear(heard.ProbeFound(order.key, Failed(str(refusal))))
             self._sync()
         return done
 
     def _sync(self):
         engine = self.state.engine
-        first = (engine.life, self.state.opened) != (self._life, self._opened)
-        if engine.life != self._life:
+        first = not engine.started or self.state.opened != self._opened
+        if not engine.started:
             self.engine, self._running = FakeEngine(engine.setup.context, engine.setup.model), None
-            self.probe_cache = ProbeCache(self.engine)
-            self.hear(m.Loaded(self.engine.info, self.engine.context))
-        self._life, self._opened = engine.life, self.state.opened
-        if engine.wipes != self._wipes and self._running is None:
-            self._wipes = engine.wipes
+            self.probe_cache, self.starts = ProbeCache(self.engine), self.starts + 1
+            loaded = replace(engine, info=self.engine.info, context=self.engine.context)
+            self.hear(heard.EngineIs(replace(loaded, started=True, status="ready")))
+        self._opened = self.state.opened
+        if engine.wants_wipe and self._running is None:
             self.engine.keep(0)
-            self.hear(m.Wiped())
+            empty = self.state.engine.holding(None)
+            self.hear(heard.EngineIs(replace(empty, wiped=True, wants_wipe=False)))
         state, tokenize = self.state, self.engine.template.tokenize_blocks
         blocks = {*chat_blocks(state), *extra_blocks(state)}
         if new := [block for block in blocks if first or block not in state.token_counts.parts]:
-            parts = tuple(measure(tokenize, new, ""))
-            self.hear(m.Measured(measure_frame(tokenize, ""), parts, "first" if first else "more"))
+            counts = TokenCounts(measure_frame(tokenize, "")) if first else state.token_counts
+            self.hear(heard.CountsAre(counts.including(measure(tokenize, new, ""))))
             if not first:
                 self._sync()
         if first or state.draft_part.block.text != state.draft:
-            parts = tuple(measure(tokenize, [Block("user", state.draft)], ""))
-            self.hear(m.Measured(state.token_counts.frame, parts, "draft"))
+            [part] = measure(tokenize, [Block("user", state.draft)], "")
+            self.state = replace(self.state, draft_part=part)

@@ -13,14 +13,15 @@ from willviz.app.actions.conversation import (
 )
 from willviz.app.actions.navigation import GoToStep, GoToTurn
 from willviz.app.actions.options import SendHistory, SetCacheMode, SetCeiling, UseModel, WipeCache
-from willviz.app.engine_events import EngineEvent
+from willviz.app.engine_events import EngineCrashed
 from willviz.app.view import hints
 from willviz.app.view.cache_cells import cells_at
 from willviz.chat.call import CHUNK
 from willviz.core.calls import CacheUse
 from willviz.core.prompt.source import TEMPLATE
+from willviz.session.engine_state import EngineState
+from willviz.session.operation import Crashed
 from willviz.storage import filler
-from willviz.worker.process import Died
 
 
 def texts(rig):
@@ -151,8 +152,9 @@ def test_the_ceiling_rises_no_further_than_the_model_was_trained(rig):
 
 def test_an_engine_that_keeps_dying_is_given_up_on(rig):
     state = rig.state
-    for _ in range(3):
-        state = EngineEvent(Died(-6)).apply(state)
+    for crashes in (1, 2, 3):
+        failed = EngineState(state.engine.setup, problem="It stopped.", crashes=crashes)
+        state = EngineCrashed(failed, Crashed("Aborted")).apply(state)
     assert state.engine.status == "failed"
     assert "keeps crashing" in state.engine.problem
 

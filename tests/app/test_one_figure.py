@@ -6,12 +6,12 @@ import pytest
 
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.why import ExplainFact, Watch
+from willviz.app.engine_events import ProbeFound
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
 from willviz.core.prompt.source import SYSTEM
 from willviz.exports.handout.page import to_handout
 from willviz.why.findings import Point, Score
-from willviz.worker.protocol import Found
 
 
 def test_the_sum_counts_blocks_as_the_stack_does_and_always_shows_the_reserve(rig):
@@ -39,7 +39,7 @@ def test_a_score_takes_the_replys_own_probability_where_both_measure_the_same(ri
     curve = curve_at(rig.display)
     own = curve.here
     rounded_otherwise = Score.of(*own.quantity, (replace(t, p=t.p * 0.8) for t in own.tokens))
-    rig.hear(Found(curve.here_key, Point(rounded_otherwise)))
+    rig.hear(ProbeFound(curve.here_key, Point(rounded_otherwise)))
     assert curve_at(rig.display).here == own and report_at(rig.display).bars[0].p == own.p
     step = rig.display.steps[len("You are ")]
     assert own.tokens[1].p == next(c.p for c in step.top if c.piece == fact[0].encode())

@@ -41,10 +41,10 @@ def test_an_import_opens_whole(rig, turns, budget, cache):
 
 
 def test_a_what_if_restarts_nothing_and_outlasts_another_model(rig):
-    life = opened(rig, 200).state.engine.life
+    starts = opened(rig, 200).starts
     assert rig.do(TryBudget(32_768)).display.dropped
     assert not rig.do(TryBudget(1_000_000)).display.dropped
-    assert (rig.state.engine.life, rig.asked) == (life, 0)
+    assert (rig.starts, rig.asked) == (starts, 0)
     assert rig.do(UseModel("Other")).state.settings.budget == 1_000_000
 
 

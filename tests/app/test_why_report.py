@@ -10,6 +10,7 @@ from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import NotesAre, OpenDocument, SendHistory, SetMark, UseModel
 from willviz.app.actions.why import CloseVerdict, Explain, ExplainFact, RankEveryBlock, Watch
+from willviz.app.engine_events import ProbeFound
 from willviz.app.services.autosave import blank_document
 from willviz.app.view.answer_check import check
 from willviz.app.why.curve import curve_at
@@ -24,7 +25,6 @@ from willviz.core.prompt.source import OPEN
 from willviz.formats import chatfile
 from willviz.why.findings import Stem
 from willviz.why.investigate import run_probe
-from willviz.worker.protocol import Found
 
 TOLD = "Hello there. My name is Priya."
 SAMPLE = Path(__file__).parents[1] / "samples" / "chat-v2.willviz"
@@ -111,7 +111,7 @@ def test_cancelling_keeps_what_was_measured(asked):
     order = next_probe(asked.do(Explain()).state)
     findings = run_probe(asked.probe_cache, order.probe)
     for _ in range(2):
-        asked.hear(Found(order.key, next(findings)))
+        asked.hear(ProbeFound(order.key, next(findings)))
     assert 0 < report_at(asked.display).progress < 1
     assert not busy(asked.do(CloseVerdict()).state)
     assert next_probe(asked.do(Explain()).state).probe.known.measured

@@ -10,6 +10,7 @@ from willviz.app.actions.conversation import Regenerate, Type
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument, SetCacheMode, WipeCache, WorkAhead
 from willviz.app.actions.why import PauseCurve, Watch
+from willviz.app.engine_events import ProbeFound
 from willviz.app.panes.phrases import activity
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.hints import next_hint
@@ -27,7 +28,6 @@ from willviz.why import probe_cache
 from willviz.why.findings import Point
 from willviz.why.investigate import run_probe
 from willviz.why.probe_cache import ProbeCache
-from willviz.worker import protocol as m
 
 FILLER = [f"{word} is a long turn, and it has nothing to do with it. " * 2 for word in "ABC"]
 
@@ -40,7 +40,7 @@ def asked():
 def prepare(rig):
     order = prepare_likely_cut(rig.state)
     [prepared] = run_probe(rig.probe_cache, order.probe)
-    rig.hear(m.Found(order.key, prepared))
+    rig.hear(ProbeFound(order.key, prepared))
     return order.probe.request.settings.budget
 
 
@@ -114,7 +114,7 @@ def run_as_the_window_does(rig):
     found = []
     while (order := next_probe(rig.state)).probe:
         for finding in run_probe(rig.probe_cache, order.probe):
-            rig.hear(m.Found(order.key, finding))
+            rig.hear(ProbeFound(order.key, finding))
             if isinstance(finding, Point):
                 assert order.key in storable(rig.state.document)
                 found.append("answer" if finding.call else "score")
@@ -144,7 +144,7 @@ def test_the_curve_is_drawn_before_it_is_answered_and_saved_caches_spare_a_readi
 
 def test_a_long_reading_says_how_long_is_left(asked):
     asked.do(Drag(500), Release()).run(1)
-    asked.hear(m.Happened(asked.state.pending.request, Read(64, 2.0)))
+    asked.happened(Read(64, 2.0))
     call = asked.display.call
     left = round((call.to_read - call.cache.cells) / 32)
     assert left > 2 and activity(asked.display).split()[-4:] == ["about", str(left), "s", "left"]

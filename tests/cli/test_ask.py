@@ -7,9 +7,9 @@ import pytest
 
 from tests.cli.shell import CHAT, as_json, ctrl_c, refusal, started, willviz, write
 from tests.storage.recordings import SAMPLES, branching, recorded
-from willviz.cli import json_output
 from willviz.core.prompt.fitter import fit
 from willviz.formats import documents
+from willviz.session import records
 
 LONG = ["ask", "Write a very long story about a dragon."]
 
@@ -40,14 +40,14 @@ def test_json_holds_the_whole_call_and_plain_output_only_the_reply(chat, model):
 
 def test_steps_spell_whole_characters_and_include_the_end():
     call = recorded("Say a🙂").chat.nodes[-1].call
-    record = json_output.call_record(call, [])
+    record = records.call_record(call, [])
     assert [step["text"] for step in record["steps"]] == ["a", "", "", "", "🙂", "<|im_end|>"]
     assert record["stop"] == "end"
 
 
 def test_a_cache_that_is_not_plain_has_no_bytes_per_token():
     call = branching().chat.nodes[-1].call
-    assert json_output.call_record(call, [])["cache"]["bytes_per_token"] is None
+    assert records.call_record(call, [])["cache"]["bytes_per_token"] is None
 
 
 def test_a_reported_seed_repeats_a_sample(model):

@@ -1,11 +1,6 @@
-import os
-
 import pytest
 
 from tests.cli.shell import as_json, refusal, willviz
-from willviz.cli import engine_work, model_jobs
-from willviz.core.errors import Refusal
-from willviz.core.settings import Settings
 from willviz.storage.models import catalog
 
 
@@ -64,12 +59,3 @@ def test_a_model_cut_off_in_its_weights_is_refused(tmp_path, model_path):
     with model_path.open("rb") as whole:
         (tmp_path / "half.gguf").write_bytes(whole.read(5_000_000))
     assert "half.gguf is truncated" in refusal("ask", "Hi", "--model", tmp_path / "half.gguf")
-
-
-def die(emit, order):
-    os._exit(6)
-
-
-def test_a_crash_in_the_child_is_a_refusal_that_names_the_model(tmp_path):
-    with pytest.raises(Refusal, match=r"^odd\.gguf: .*crashed"):
-        model_jobs.run(die, engine_work.JobInput(tmp_path / "odd.gguf", None, Settings(), ()))

@@ -8,7 +8,8 @@ import pytest
 
 from tests.docs.manual import PAGES, ROOT, page
 from tests.storage.recordings import recorded
-from willviz.cli import json_output, root
+from willviz.cli import root
+from willviz.session import records
 
 PAGE = page("commands.md").text
 BUILD = (ROOT / "packaging" / "installers" / "command.py").read_text("utf-8")
@@ -87,5 +88,7 @@ def keys(value):
 def test_every_json_field_is_described():
     document = recorded("Hi")
     call = document.chat.nodes[-1].call
-    record = json_output.call_record(call, json_output.rows(call.prompt, (), document.token_counts))
+    record = records.call_record(
+        call, records.listed_blocks(call.prompt, (), document.token_counts)
+    )
     assert {key for key in keys(record) if f'"{key}"' not in PAGE} == set()

@@ -10,7 +10,7 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.source import TOOLS
 from willviz.core.prompt.tools import DESCRIPTION
 from willviz.engine.llama import native
-from willviz.engine.llama.model import load, load_template
+from willviz.engine.llama.model import load, load_tokenizer
 from willviz.engine.template.chat_template import CHATML
 
 
@@ -24,7 +24,7 @@ def weights(path):
 
 
 def tokenizer(path):
-    return load_template(path, None)
+    return load_tokenizer(path, None)
 
 
 @pytest.mark.parametrize("opening", [weights, tokenizer])
@@ -100,8 +100,8 @@ def test_a_tool_use_template_writes_only_the_chats_that_offer_tools(path):
 
 @pytest.mark.parametrize("default", [{}, {"default": "chatml"}])
 def test_a_tool_use_template_serves_when_there_is_no_other(path, default):
-    with tokenizer(with_templates(path, **default, tool_use=TOOL_USE)) as (template, warnings):
-        assert template.native_calls and not warnings
+    with tokenizer(with_templates(path, **default, tool_use=TOOL_USE)) as (template, info, _):
+        assert template.native_calls and not info.warnings
 
 
 @pytest.mark.parametrize(
@@ -111,9 +111,9 @@ def test_a_tool_use_template_serves_when_there_is_no_other(path, default):
 )
 def test_a_tool_use_template_can_be_passed_over(path, tool_use, override, warned):
     with_templates(path, default=PLAIN, tool_use=tool_use)
-    with load_template(path, override) as (template, warnings):
+    with load_tokenizer(path, override) as (template, info, _):
         assert template.native_calls is None
-        assert any("template for tools is broken" in warning for warning in warnings) == warned
+        assert any("template for tools is broken" in warning for warning in info.warnings) == warned
         assert "No tools." in tokenize_blocks(template, chat("user:Hi")).text
 
 
@@ -151,7 +151,7 @@ def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
         assert (engine.info.backend, engine.info.warnings) == (native.cpu_name(), ())
     with load(path, 64, crashed=True) as engine:
         assert engine.info.backend == native.cpu_name()
-        assert engine.info.warnings[0].startswith("The engine crashed on Metal")
+        assert engine.info.info.warnings[0].startswith("The engine crashed on Metal")
 
 
 def test_a_fingerprint_follows_the_bytes_not_the_name(tmp_path):

@@ -14,7 +14,7 @@ from willviz.core.model import CacheShape
 from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.settings import Sampling
-from willviz.engine.llama.model import load_template
+from willviz.engine.llama.model import load_tokenizer
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text("utf-8"))["cases"]
 START, END = 1, 2
@@ -125,8 +125,12 @@ def test_a_second_turn_reuses_the_first(engine):
 
 
 def test_the_tokenizer_alone_gives_the_same_prompt(engine, model_path):
-    with load_template(model_path, None) as (template, warnings):
+    with load_tokenizer(model_path, None) as (template, info, _):
         assert tokenize_blocks(template, chat("user:Hi")) == tokenize_blocks(
             engine.template, chat("user:Hi")
         )
-        assert warnings == ()
+        assert (info.warnings, info.name, info.quantization) == (
+            (),
+            engine.info.name,
+            engine.info.quantization,
+        )

@@ -15,7 +15,7 @@ import pytest
 from tests.engine import tiny
 from tests.engine.chats import chat, tokenize_blocks
 from tests.fakes import ByteVocabulary
-from willviz.engine.llama.model import load, load_template
+from willviz.engine.llama.model import load, load_tokenizer
 from willviz.engine.template import renderer, sandbox
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
@@ -121,7 +121,9 @@ def test_a_stopped_process_is_gone_and_a_dead_one_is_replaced(hurried):
     assert render("{{ 1 + 1 }}") == "2"
 
 
-@pytest.mark.parametrize("opening", [lambda path: load(path, 64), lambda p: load_template(p, None)])
+@pytest.mark.parametrize(
+    "opening", [lambda path: load(path, 64), lambda p: load_tokenizer(p, None)]
+)
 @pytest.mark.parametrize("name", ["default", "tool_use"])
 def test_a_model_whose_template_is_over_a_limit_is_refused(tmp_path, opening, name):
     templates = {"default": CHATML, name: LARGE["one filter"] + CHATML}

@@ -62,9 +62,9 @@ def errors(engine, name, python):
                 f"{keys}, {kind}: largest error {max(each):.3f}, mean {mean(map(float, each)):.3f}"
             )
         last, cache._can_remove = long[-1], True
-        cache.keep(last.known)
+        cache.keep(len(last.known_ids))
         assert cache.remove_cells(last.starts[0], last.starts[2])
-        shifted.append(probabilities(cache.read(last.ids[last.known :])))
+        shifted.append(probabilities(cache.read(last.ids[len(last.known_ids) :])))
         cache.free()
     print(f"After a shift they differ by {abs(shifted[0] - shifted[1]).max():.3f}")
 

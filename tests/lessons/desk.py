@@ -7,12 +7,13 @@ from threading import Event
 
 from tests.fakes import open_fake
 from willviz.app.services.autosave import blank_document
-from willviz.app.state import EngineState, State
+from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.formats.documents import Opened
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.script_runner import is_settled
+from willviz.session.engine_state import EngineState
 from willviz.worker.protocol import Setup
 
 SAMPLE = Path(__file__).with_name("sample.toml")

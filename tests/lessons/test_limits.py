@@ -4,13 +4,14 @@ import tomllib
 
 import pytest
 
-from willviz.app.state import EngineState, State
+from willviz.app.state import State
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library, limits, parser
 from willviz.lessons.format.formulas import Scope
 from willviz.lessons.format.lesson import Act
 from willviz.lessons.format.toml_lines import lines_of
 from willviz.lessons.player import acts
+from willviz.session.engine_state import EngineState
 from willviz.worker.protocol import Setup
 
 HEAD = 'version = 1\ntitle = "T"\nsummary = "S"\nminutes = 1\n'

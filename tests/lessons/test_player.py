@@ -163,11 +163,11 @@ def test_the_users_chat_and_notes_are_neither_shown_nor_touched(desk, lesson, tm
 
 def test_behind_a_lesson_the_users_engine_ends_and_undo_survives(desk, lesson):
     desk.do(Type("Say one"), Send(), Type("Say two"), Send())
-    engine = desk.controller.engine_pid
+    engine = desk.controller.session.pid
     desk.press("open", lesson)
     desk.until(lambda: not psutil.pid_exists(engine))
     assert not desk.state.undo
-    engine = desk.controller.engine_pid
+    engine = desk.controller.session.pid
     desk.press("close")
     desk.until(lambda: not psutil.pid_exists(engine))
     desk.do(Undo())
@@ -206,7 +206,7 @@ def test_progress_is_kept_but_not_on_stage(desk, lesson):
 
 
 def kill(desk):
-    os.kill(desk.controller.engine_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    os.kill(desk.controller.session.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
 def test_if_the_engine_dies_the_recording_carries_on_labelled(desk, lesson):

@@ -36,7 +36,7 @@ def test_with_no_model_a_lesson_shows_what_a_live_run_did(modelless, make_desk, 
         lambda state: labels.extend(n.call.model.recorded for n in state.chat.nodes if n.call)
     )
     played = modelless.click_through()
-    assert labels and all(labels) and modelless.controller.engine_pid is None
+    assert labels and all(labels) and modelless.controller.session.pid is None
     assert {(page.mode, page.can_go_live) for page in played} == {("recorded", False)}
     assert [note.text for note in modelless.state.notes] == ["Planted.", "Likes tea."]
 

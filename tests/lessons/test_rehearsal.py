@@ -13,23 +13,30 @@ from willviz.chat.call import CHUNK
 from willviz.engine.llama import model as llama
 from willviz.lessons.format import library
 from willviz.lessons.player import rehearsal_store
-from willviz.lessons.rehearsal.rehearse import Rehearsal, Rehearser, rehearsed
+from willviz.lessons.rehearsal.rehearse import rehearse as rehearsal
+from willviz.lessons.rehearsal.rehearse import rehearsed
 from willviz.worker import saved_caches
+from willviz.worker.jobs import Job
 from willviz.worker.protocol import Setup
 
 
+def start(desk, subject, model="Fake"):
+    job, heard = Job(desk.controller.post), []
+    ends = {"done": heard.append, "failed": heard.append, "heard": heard.append}
+    job.start(rehearsal, subject, Setup(model), open_fake, **ends, on_thread=True)
+    return job, heard
+
+
 def rehearse(desk, subject, model="Fake"):
-    rehearser, titles = Rehearser(desk.controller), []
-    rehearser.start(subject, model)
-    desk.controller.listeners.append(lambda _: titles.append(rehearser.progress))
-    desk.until(lambda: not rehearser.running)
-    return rehearser, [progress for progress in titles if progress]
+    job, heard = start(desk, subject, model)
+    desk.until(lambda: not job.running)
+    return heard[-1], heard[:-1]
 
 
 def test_prepared_steps_never_ask_the_engine_and_other_questions_do(desk, lesson):
     assert not rehearsed(lesson, "Fake")
-    rehearser, progress = rehearse(desk, lesson)
-    assert rehearser.report.held and progress[-1].steps == 5
+    report, progress = rehearse(desk, lesson)
+    assert report.held and progress[-1].steps == 5
     assert rehearsed(lesson, "Fake") and not rehearsed(lesson, "Other")
     assert list(rehearsal_store.folder(lesson, Setup("Fake")).glob("*.cache"))
 
@@ -45,7 +52,7 @@ def test_prepared_steps_never_ask_the_engine_and_other_questions_do(desk, lesson
         and desk.state.token_counts.part(call.block).tokens
     )
 
-    os.kill(desk.controller.engine_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    os.kill(desk.controller.session.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
     desk.do(Type("Say still more"), Send())
     assert desk.state.notice.problem and desk.state.draft == "Say still more"
     pages = desk.click_through(hurry=False)
@@ -66,13 +73,13 @@ def test_it_reports_what_did_not_hold_and_serves_only_its_own_script(desk, tmp_p
 
 
 def test_one_that_fails_or_is_cancelled_leaves_nothing(desk, lesson, home):
-    assert "broken.gguf" in rehearse(desk, lesson, "refuses")[0].problem
-    rehearser = Rehearser(desk.controller)
-    rehearser.start(lesson, "Fake")
-    desk.until(lambda: rehearser.progress)
-    rehearser.cancel()
+    assert "broken.gguf" in str(rehearse(desk, lesson, "refuses")[0])
+    job, heard = start(desk, lesson)
+    desk.until(lambda: job.progress)
+    job.cancel(wait=True)
+    so_far = list(heard)
     desk.controller.pump()
-    assert (rehearser.running, rehearser.report, rehearser.problem) == (False, None, "")
+    assert not job.running and heard == so_far
     assert not list((home / "rehearsals").iterdir())
 
 
@@ -81,7 +88,7 @@ def test_a_saved_chat_is_rehearsed_at_every_cut(desk):
         desk.do(Type(text), Send())
     document = desk.state.document
     assert not desk.player.present_chat(document)
-    report = Rehearsal(document, Setup("Fake"), open_fake).run()
+    report = rehearsal(lambda _: None, document, Setup("Fake"), open_fake)
     assert [s.outcomes[0].measured for s in report.steps] == ["You are Priya.", *["No idea."] * 2]
 
     assert desk.player.present_chat(document)

@@ -8,7 +8,6 @@ import openai
 
 from tests.fakes import open_fake
 from willviz.server.config import ServerConfig
-from willviz.server.engine_link import EngineLink
 from willviz.server.listener import Listener
 from willviz.worker.protocol import Setup
 
@@ -73,7 +72,7 @@ class Client:
 @contextmanager
 def serving(model="Fake"):
     with (
-        closing(Listener(ServerConfig(0), EngineLink(Setup(model), open_fake))) as listener,
+        closing(Listener(ServerConfig(0), Setup(model), open_fake)) as listener,
         closing(Client(listener.url, listener)) as client,
     ):
         yield client

@@ -12,7 +12,6 @@ from tests.server.client import KEY, TOOLS, messages, serving, tool, wait_until
 from willviz.core.errors import Refusal
 from willviz.server import request_queue
 from willviz.server.config import LARGEST_BODY, MOST_MESSAGES, ServerConfig
-from willviz.server.engine_link import EngineLink
 from willviz.server.listener import Listener
 from willviz.worker.protocol import Setup
 
@@ -141,7 +140,7 @@ def test_an_engine_that_dies_is_an_error_and_the_next_request_works(client, stre
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(client.streamed if stream else client.ask, "Talk slowly")
         wait_until(lambda: client.entries and client.entries[0].reply.words)
-        psutil.Process(client.listener.engine.pid).kill()
+        psutil.Process(client.listener.session.pid).kill()
         with pytest.raises(openai.APIError, match="The engine stopped"):
             reply.result()
     assert client.say("Hi") == "OK."
@@ -150,7 +149,7 @@ def test_an_engine_that_dies_is_an_error_and_the_next_request_works(client, stre
 def test_a_port_in_use(client):
     port = urlsplit(client.listener.url).port
     with pytest.raises(Refusal, match=f"port {port}: another program is using it"):
-        Listener(ServerConfig(port), EngineLink(Setup("Fake")))
+        Listener(ServerConfig(port), Setup("Fake"))
     assert client.say("Hi") == "OK."
 
 
@@ -158,8 +157,8 @@ def test_a_model_that_wont_load_and_closing_in_the_middle_of_a_reply():
     with serving("refuses") as client:
         with pytest.raises(openai.InternalServerError, match="not a GGUF"):
             client.ask("Hi")
-        client.listener.engine.setup = Setup("Fake")
-        stream, pid = client.ask("Talk slowly", stream=True), client.listener.engine.pid
+        client.listener.queue.setup = Setup("Fake")
+        stream, pid = client.ask("Talk slowly", stream=True), client.listener.session.pid
         client.listener.close()
         with pytest.raises(openai.APIError, match="has been stopped"):
             list(stream)

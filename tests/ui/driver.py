@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from willviz.app.controller import chat_blocks
+from willviz.app.counting import chat_blocks
 from willviz.ui.panes.blocks.row_list import RowList
 from willviz.ui.widgets.canvas import Canvas
 

@@ -7,7 +7,6 @@ python -m tests.ui.soak --model smollm2-135m --turns 200
 import argparse
 import gc
 import json
-import multiprocessing
 import os
 import random
 import sys
@@ -41,6 +40,15 @@ BUG = "Something went wrong inside"
 SAID = ["My name is Ada.", "What did I say my name was?", "Why is the sea salty?", "Thanks! 🦙"]
 TYPED = "What is my name?"
 TAKE_BACK = (t.Undo, t.Redo, t.Grow)
+
+
+def children():
+    """This process's own, which earlier tests' template sandbox isn't counted among."""
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            found += [child] if "run_as_child" in " ".join(child.cmdline()) else []
+    return found
 
 
 class Soak:
@@ -106,7 +114,7 @@ class Soak:
 
     def type(self, work=None):
         """Types, key by key, while the engine or a job is at work. Every key must arrive."""
-        window, life = self.window, self.state.engine.life
+        window, pid = self.window, self.window.workspace.shown.session.pid
         window.activateWindow()
         self.until(window.isActiveWindow)
         window.composer.box.setFocus()
@@ -119,7 +127,8 @@ class Soak:
             self.run(self.dice.choice([0, 0, 0.003]))
         self.until(lambda: not (self.state.pending or window.files.reading.running))
         assert window.composer.box.text().removeprefix(sent) == TYPED, "a key was lost"
-        assert self.state.engine.life == life or not self.state.engine.crashes, "the engine died"
+        same = window.workspace.shown.session.pid == pid
+        assert same or not self.state.engine.crashes, "the engine died"
         assert not error_log.latest(1) and window.error_banner.isHidden()
 
     @property
@@ -147,11 +156,11 @@ class Soak:
         self.window.resize(self.dice.randrange(1100, 1700), self.dice.randrange(720, 1000))
 
     def kill(self):
-        life = self.state.engine.life
+        pid = (session := self.window.workspace.shown.session).pid
         if self.state.engine.status == "ready" and not self.state.engine.crashes:
             with suppress(psutil.NoSuchProcess):
-                psutil.Process(self.window.workspace.shown.engine_pid).kill()
-            self.until(lambda: self.state.engine.life > life)
+                psutil.Process(self.window.workspace.shown.session.pid).kill()
+            self.until(lambda: session.pid != pid and self.state.engine.crashes)
 
     def switch(self):
         self.window.dispatch(c.UseModel(self.dice.choice(self.models)))
@@ -186,7 +195,7 @@ class Soak:
         assert self.window.close()
         self.window.deleteLater()
         self.run(0)
-        assert not multiprocessing.active_children(), "a process was left behind"
+        assert not children(), "a process was left behind"
 
     def check(self):
         state, display = self.state, self.window.display
@@ -213,7 +222,7 @@ class Soak:
         assert cells.held <= cells.capacity
         if (call := display.call) and call.stop and call.steps:
             assert call.cache.cells == len(call.ids)
-        assert len(multiprocessing.active_children()) <= 3  # an engine, one dying, and a reader
+        assert len(children()) <= 3  # an engine, one dying, and a reader
 
 
 def main():

@@ -18,20 +18,20 @@ from willviz.worker.engine_start import open_llama
 
 def test_killing_the_engine_mid_reply_keeps_the_chat_and_restarts(app):
     app.say("My name is Priya.").send("slowly").until(lambda: app.display.steps)
-    pid = app.window.workspace.shown.engine_pid
+    pid = app.window.workspace.shown.session.pid
     psutil.Process(pid).kill()
     app.until(lambda: app.state.notice)
     assert "restarted" in app.window.notice.text.text()
     assert app.texts[:3] == ["My name is Priya.", "OK.", "slowly"]
     assert app.say("What is my name?").texts[-1] == "You are Priya."
-    assert app.window.workspace.shown.engine_pid != pid
+    assert app.window.workspace.shown.session.pid != pid
 
 
 def test_a_gpu_that_crashes_gives_way_to_the_cpu(launch):
     assert launch("bad-gpu").idle().window.top_bar.model.accessibleName().endswith("CPU · live")
     app = launch("gpu").idle()
     assert "Metal" in app.window.top_bar.model.accessibleName()
-    psutil.Process(app.window.workspace.shown.engine_pid).kill()
+    psutil.Process(app.window.workspace.shown.session.pid).kill()
     app.until(lambda: "CPU" in app.window.top_bar.model.accessibleName())
 
 
@@ -93,12 +93,12 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
 
 
 def test_a_failure_to_send_is_not_the_engines_death(app, monkeypatch):
-    pid = app.window.workspace.shown.engine_pid
+    pid = app.window.workspace.shown.session.pid
     with monkeypatch.context() as patch:
         patch.setattr(protocol.Ask, "__reduce_ex__", lambda *_: 1 / 0, raising=False)
         app.send("Hello").until(lambda: app.state.notice)
     assert "stopped" not in app.state.notice.text and app.window.composer.box.text() == "Hello"
-    assert app.say("").texts == ["Hello", "OK."] and app.window.workspace.shown.engine_pid == pid
+    assert app.say("").texts == ["Hello", "OK."] and app.window.workspace.shown.session.pid == pid
 
 
 def test_the_model_in_use_is_unloaded_before_it_is_deleted(
@@ -110,7 +110,7 @@ def test_the_model_in_use_is_unloaded_before_it_is_deleted(
     app.window.server.configure(ServerConfig(port=0))
     app.window.server.start()
     app.window.server.listener.wait_until_loaded()
-    engines = [app.window.workspace.shown.engine_pid, app.window.server.listener.engine.pid]
+    engines = [app.window.workspace.shown.session.pid, app.window.server.listener.session.pid]
     remove = install.remove
 
     def once_both_have_ended(name):

@@ -1,7 +1,7 @@
 import csv
-import multiprocessing
 from collections import Counter
 
+import psutil
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
@@ -91,11 +91,11 @@ def test_it_starts_from_the_chat_in_view_and_leaves_it_alone(told):
 
 
 def start_slowly(app):
-    children, dialog = set(multiprocessing.active_children()), opened(app, REPEATS)
+    children, dialog = set(psutil.Process().children()), opened(app, REPEATS)
     dialog.form.question.setText("Go slowly")
     dialog.form.times.setValue(100)
     app.press(dialog.run).until(lambda: dialog.runner.runs[dialog.form.title].results)
-    (job,) = set(multiprocessing.active_children()) - children
+    (job,) = set(psutil.Process().children()) - children
     return dialog, job
 
 
@@ -103,7 +103,7 @@ def test_cancel_ends_the_process_and_keeps_what_was_measured(app):
     dialog, job = start_slowly(app)
     assert app.window.workspace.state.why.suspended and dialog.bar.isVisible()
     app.press(dialog.cancel)
-    assert not job.is_alive() and not app.window.workspace.state.why.suspended
+    assert not job.is_running() and not app.window.workspace.state.why.suspended
     assert dialog.figure.count.text().startswith("Cancelled after")
     assert dialog.csv.isEnabled() and dialog.run.isEnabled() and not dialog.bar.isVisible()
     app.qtbot.keyClick(dialog, Qt.Key.Key_Escape)
@@ -114,7 +114,7 @@ def test_cancel_ends_the_process_and_keeps_what_was_measured(app):
 def test_closing_the_window_ends_the_experiment(app):
     dialog, job = start_slowly(app)
     app.window.close()
-    assert not (job.is_alive() or dialog.isVisible())
+    assert not (job.is_running() or dialog.isVisible())
 
 
 def test_a_crash_is_reported_and_it_can_run_again(app):

@@ -159,7 +159,7 @@ def test_when_the_engine_dies_on_stage_the_recording_carries_on_labelled(launch)
     notes.add("My salary is 48213.", "user")
     stage = launch(lesson=library.find(1), present=True).stage.at("act")
     assert stage.key(Key.Key_PageDown).at("see").source == "live"
-    psutil.Process(stage.window.controller.engine_pid).kill()
+    psutil.Process(stage.window.controller.session.pid).kill()
     stage.until(lambda: stage.source == "recorded").at("see")
     assert "recording carries on" in all_words(stage.window.page)
     stage.key(Key.Key_PageDown).at("predict").key(Key.Key_PageDown).at("see")

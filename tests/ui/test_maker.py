@@ -10,7 +10,7 @@ from willviz.ui.maker.dialog import MakerDialog
 
 def opened(app):
     dialog = app.command("Make a lesson…").dialog(MakerDialog)
-    app.until(lambda: not dialog.work.busy)
+    app.until(lambda: not dialog.work.running)
     return dialog
 
 
@@ -20,7 +20,7 @@ def choose(dialog, row):
 
 
 def saved(app, dialog, button=None):
-    app.press(button or dialog.save).until(lambda: not dialog.work.busy)
+    app.press(button or dialog.save).until(lambda: not dialog.work.running)
     return dialog.saved
 
 
@@ -72,7 +72,9 @@ def test_a_teacher_edits_previews_presents_and_hands_out_a_lesson(told, home, tm
     assert library.find(tmp_path / "01-week.toml").steps == lesson.steps
     assert (tmp_path / "week.recording").exists()
     name_the_file(told.press(dialog.page), tmp_path / "week.html")
-    page = told.until(lambda: not dialog.work.busy) and (tmp_path / "week.html").read_text("utf-8")
+    page = told.until(lambda: not dialog.work.running) and (tmp_path / "week.html").read_text(
+        "utf-8"
+    )
     assert "No idea." in page and "&lt;b&gt;Only" in page and "Pause here" not in page
 
 
@@ -110,5 +112,5 @@ def test_notes_are_offered_only_if_some_were_sent_and_are_left_out_at_first(app)
     assert "Zelda" not in slide(dialog) and "without your private notes" in dialog.status.text()
     assert dialog.notes.isVisible() and not dialog.notes.isChecked()
     dialog.notes.click()
-    app.until(lambda: not dialog.work.busy)
+    app.until(lambda: not dialog.work.running)
     assert "Zelda" in saved(app, dialog).path.read_text("utf-8")

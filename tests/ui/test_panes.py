@@ -115,10 +115,10 @@ def test_sampling_settings_show_beside_the_probabilities(app):
 
 def test_choosing_the_threads_restarts_the_model_and_is_remembered(app):
     app.say("Say cat").command("Details").press(app.window.next_token.sampling)
-    threads, pid = app.dialog(SettingsDialog).threads, app.controller.engine_pid
+    threads, pid = app.dialog(SettingsDialog).threads, app.controller.session.pid
     app.qtbot.keyClick(threads, "1")
     app.until(lambda: preferences.load().threads == 1)
-    assert app.idle().controller.engine_pid != pid and app.texts == ["Say cat", "cat"]
+    assert app.idle().controller.session.pid != pid and app.texts == ["Say cat", "cat"]
 
 
 def test_a_selection_anywhere_is_a_selection_everywhere(app):

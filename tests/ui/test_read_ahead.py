@@ -6,6 +6,7 @@ from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.core.prompt.source import OPEN
 from willviz.storage import preferences
 from willviz.why.findings import PreparedAnswer
+from willviz.worker.protocol import Wipe
 
 
 @pytest.fixture
@@ -22,12 +23,14 @@ def test_the_known_prefix_is_read_and_the_pane_says_so(grown):
     before = grown.state.engine.cells
     typed(grown).until(lambda: grown.state.engine.ahead and grown.state.engine.last.stop)
     prompt, pane = grown.display.prompt, grown.window.cache
-    assert pane.grid.cells.held == prompt.known > before + 256
-    assert pane.caption.text().startswith(f"{prompt.known - before:,} cells were read ahead")
+    assert pane.grid.cells.held == len(prompt.known_ids) > before + 256
+    assert pane.caption.text().startswith(
+        f"{len(prompt.known_ids) - before:,} cells were read ahead"
+    )
     assert grown.display.sent_so_far[0] == 1
     call = grown.send("").idle().display.call
     question = prompt.stack[-2].part
-    assert call.cache.reused == prompt.known and call.reply == "You are Priya."
+    assert call.cache.reused == len(prompt.known_ids) and call.reply == "You are Priya."
     assert call.cache.computed == question.tokens - question.head + prompt.parts[OPEN].tokens
     assert "read ahead" not in pane.caption.text()
 
@@ -39,7 +42,7 @@ def test_nothing_is_read_ahead_for_one_who_wants_to_see_it_read(grown, action):
     else:
         grown.command("Work ahead while I read or type")
     held = grown.state.engine.cells if action is None else 0
-    grown.until(lambda: not grown.window.workspace.shown.tending_cache)
+    grown.until(lambda: not grown.window.workspace.shown.session.owes(Wipe))
     assert typed(grown).send("").idle().display.call.cache.reused == held
 
 

@@ -73,7 +73,7 @@ def test_a_question_from_the_room_can_be_typed_and_its_letters_are_not_commands(
 
 def test_one_escape_ends_nothing_and_two_give_the_window_back(told):
     usual, stage = theme.current(), told.present_the_chat()
-    engine = psutil.Process(stage.window.controller.engine_pid)
+    engine = psutil.Process(stage.window.controller.session.pid)
     assert theme.current().ink == "#000000"
     assert "again" in stage.key(Key.Key_Escape).words
     assert told.window.isHidden()

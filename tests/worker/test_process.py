@@ -2,10 +2,8 @@
 
 import dataclasses
 import importlib
-import os
 import pickle
 import pkgutil
-import time
 from functools import cached_property
 from queue import SimpleQueue
 
@@ -15,7 +13,6 @@ import pytest
 import willviz.core
 import willviz.worker.protocol
 from willviz.core.prompt.prompt import CachingValue, Prompt
-from willviz.worker import jobs
 from willviz.worker.process import Child, Died, Unsent
 
 
@@ -79,25 +76,12 @@ def test_a_child_killed_as_it_starts_ends_the_reader_and_the_writer():
 
 def test_a_child_that_never_reads_its_work_is_not_waited_for(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\nif '--multiprocessing-fork' in sys.argv: os._exit(7)"
+        "import os, sys\nif 'run_as_child' in sys.orig_argv[-1]: os._exit(7)"
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(tmp_path)
     inbox = SimpleQueue()
     Child(echo, (MORE_THAN_A_PIPE_HOLDS,), inbox.put)
     assert inbox.get(timeout=120) == Died(7)
-
-
-def until_asked_to_stop(emit):
-    emit("working")
-    while not jobs.asked_to_stop():
-        time.sleep(0.01)
-    return "what it had"
-
-
-def test_a_job_that_is_asked_to_stop_gives_what_it_has():
-    news = []
-    result = jobs.run(until_asked_to_stop, on_news=news.append, stop=lambda: bool(news))
-    assert (news, result) == (["working"], "what it had")
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.privacy.unsent import only_those_sent
+from willviz.session.engine_state import EngineState
 from willviz.why import keys
 from willviz.why.findings import Verdict
 from willviz.why.probes import FindVerdict
-from willviz.worker.protocol import Setup
 
 REMEMBERED = ("details", "motion", "works_ahead")  # in the state and in the preferences alike
 _UNDO_DEPTH = 100
@@ -39,35 +39,6 @@ class Notice:
     problem: bool = True
     offer: tuple[str, Action] | None = None
     unrecorded: bool = False  # a recording was asked for something that it lacks
-
-
-@dataclass(frozen=True)
-class EngineState:
-    setup: Setup
-    status: Literal["loading", "ready", "missing", "failed"] = "loading"
-    info: ModelInfo | None = None
-    context: int = DEFAULT_BUDGET
-    problem: str = ""
-    life: int = 0  # a new number asks for a new process
-    crashes: int = 0  # since the last call began
-    wipes: int = 0  # a new number asks for an empty cache
-    last: Call | None = None  # the call that last wrote to the cache, wanted or not
-    ahead: bool = False  # that call was never made: its start was read while the user typed
-
-    @property
-    def cells(self) -> int:
-        """How many cells llama.cpp holds now."""
-        if not (last := self.last) or (last.stop and last.settings.cache == "discard"):
-            return 0
-        return last.cache.cells
-
-    @property
-    def wiped(self) -> bool:
-        """The user has emptied the cache, and so wants to see the next call read everything."""
-        return self.wipes > 0 and self.last is None
-
-    def restarted(self, setup: Setup, crashes: int = 0) -> "EngineState":
-        return EngineState(setup, life=self.life + 1, crashes=crashes, wipes=self.wipes)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from willviz.app.state import Action, State
 from willviz.worker.engine_start import Opener
+from willviz.worker.mailbox import Task
 
 
 class Store(Protocol):
@@ -15,16 +16,11 @@ class Store(Protocol):
     def dispatch(self, action: Action) -> None: ...
 
 
-class Mailbox(Protocol):
-    """Runs tasks on the window's thread."""
-
-    wake: Callable[[], None]
-
-    def post(self, task: Callable[[], None]) -> None: ...
-
-
-class Host(Store, Mailbox, Protocol):
-    """What background work needs: both of those, a way to load a model, and news of changes."""
+class Host(Store, Protocol):
+    """What background work needs besides: the window's thread, a model, and news of changes."""
 
     opener: Opener
     listeners: list[Callable[[State], None]]
+    wake: Callable[[], None]
+
+    def post(self, task: Task) -> None: ...

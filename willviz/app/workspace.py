@@ -13,6 +13,7 @@ from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.state import Action, State
 from willviz.core import pacing
 from willviz.worker.engine_start import Opener
+from willviz.worker.mailbox import Task
 from willviz.worker.protocol import Setup
 
 
@@ -61,7 +62,7 @@ class Workspace:
         with self._frame():
             self.shown.dispatch(action)
 
-    def post(self, task: Callable[[], None]) -> None:
+    def post(self, task: Task) -> None:
         self.own.post(task)
 
     def pump(self) -> None:

@@ -151,7 +151,7 @@ def _new_turn(window: Window) -> dict[str, int]:
 
 
 def _processes(window: Window) -> list[psutil.Process]:
-    return [psutil.Process(), psutil.Process(window.workspace.own.engine_pid)]
+    return [psutil.Process(), psutil.Process(window.workspace.own.session.pid)]
 
 
 def _memory(window: Window, model: Path, call: Call) -> float:

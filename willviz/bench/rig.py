@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TypedDict
 
-from willviz.app.controller import chat_blocks
+from willviz.app.counting import chat_blocks
 from willviz.app.state import State
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat

@@ -18,7 +18,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET, Settings
 from willviz.storage import filler
 from willviz.worker.engine_start import open_llama
-from willviz.worker.process import Child, Died, Line, as_refusal, receive
+from willviz.worker.process import Child, Died, ParentLine, as_refusal
 from willviz.worker.protocol import Setup
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def started(model: Path) -> Iterator[Callable[[Order], Any]]:
 
     def ask(order: Order) -> Any:
         child.send(order)
-        if isinstance(reply := receive(inbox), Died):
+        if isinstance(reply := inbox.get(), Died):
             raise Refusal(f"The benchmark crashed ({reply}). {model.name} may be damaged.")
         if isinstance(reply, Refusal):
             raise reply
@@ -84,7 +84,7 @@ def open_filled(cache: Path, setup: Setup) -> Iterator["Engine"]:
         yield engine
 
 
-def _serve(line: Line, path: Path) -> None:
+def _serve(line: ParentLine, path: Path) -> None:
     try:
         with ExitStack() as opened:
             runners = _Runners(path, opened)

@@ -1,34 +1,20 @@
 """The speed of a reply that is streamed through the server, as its client sees it."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
-from willviz.core.calls import Call
 from willviz.core.request import TurnRequest
 from willviz.exports.openai import to_openai
 from willviz.server.config import ServerConfig
-from willviz.server.engine_link import EngineLink
 from willviz.server.listener import Listener
 from willviz.server.plain_client import stream
 from willviz.worker.engine_start import Opener
 from willviz.worker.protocol import Setup
 
 
-class _StartedLink(EngineLink):
-    """Begins each reply as the other runners' begin, which the protocol has no way to ask for."""
-
-    start = ""
-
-    async def answer(self, question: TurnRequest, progress: Callable[[Call], None]) -> None:
-        await super().answer(replace(question, start=self.start), progress)
-
-
 class ServedRunner:
     def __init__(self, model: Path, opener: Opener) -> None:
-        self._engine = _StartedLink(Setup(str(model)), opener)
-        self._listener = Listener(ServerConfig(port=0), self._engine)
+        self._listener = Listener(ServerConfig(port=0), Setup(str(model)), opener)
         self.close = self._listener.close
 
     def wait_until_loaded(self) -> None:
@@ -36,7 +22,7 @@ class ServedRunner:
 
     def write(self, request: TurnRequest) -> float:
         """Tokens a second, from the arrival of the first to the end of the stream."""
-        self._engine.start, settings = request.start, request.settings
+        self._listener.queue.start, settings = request.start, request.settings
         messages = to_openai([*filter(None, [settings.system]), *request.history])
         body = {"messages": messages, "max_tokens": settings.max_tokens}
         timed = [(perf_counter(), chunk) for chunk in stream(self._listener.url, body)]

@@ -77,7 +77,7 @@ def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator
 
 def read_ahead(engine: Engine, call: Call, stopped: Stopped) -> Iterator[Event]:
     """Reads all of a prompt that comes before the message still being typed. It writes nothing."""
-    ids = call.prompt.ids[: call.prompt.known]
+    ids = call.prompt.known_ids
     engine.keep(reusable(engine, ids))
     reused = len(engine.cached_ids)
     yield Began(replace(call, cache=CacheUse(reused)))

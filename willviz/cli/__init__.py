@@ -1,7 +1,6 @@
-"""The command line. Every child process imports this file again, so it imports almost nothing."""
+"""The command line: thin users of a Session, and the way into the window."""
 
 import gc
-import multiprocessing
 import sys
 
 # Starting makes a great many objects and frees few. At Python's usual 700, a tenth of the time
@@ -10,7 +9,6 @@ _BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
-    multiprocessing.freeze_support()
     try:
         gc.set_threshold(_BETWEEN_COLLECTIONS)
         from willviz.cli import root, terminal

@@ -10,8 +10,10 @@ from typing import Any
 
 import click
 
-from willviz.cli import model_jobs, options, terminal
+from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
+from willviz.session.files import locate
+from willviz.session.status import Status
 from willviz.storage import paths, processor
 
 _QUICK_MODEL = "smollm2-135m"
@@ -43,14 +45,14 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
 
     Close other programs first. Without a display, the window is painted off screen.
     """
-    path = model_jobs.locate(model or (_QUICK_MODEL if quick else None))
+    path = locate(model or (_QUICK_MODEL if quick else None))
     displays = ("DISPLAY", "WAYLAND_DISPLAY")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # The user's own chats and settings stay out of it; their models and processor don't.
     processor.use(processor.chosen())
     os.environ["WILLVIZ_MODELS"] = str(paths.models())
-    with tempfile.TemporaryDirectory() as home, terminal.Status() as status:
+    with tempfile.TemporaryDirectory() as home, Status() as status:
         os.environ["WILLVIZ_HOME"] = home
         report = _measure(path, quick, Path(home), status.set)
     if as_json:

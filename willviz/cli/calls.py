@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from willviz.cli import chat_input, options, terminal
+from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
-from willviz.core.conversation.log import ContextEdit, Log
+from willviz.core.conversation.log import ContextEdit
 from willviz.core.units import percent, plural
-from willviz.why.losses import CAVEAT, Detail, losses, unreadable
+from willviz.why.losses import CAVEAT, Detail, unreadable
 
 _MOST_SHOWN = 40  # of one compaction's losses
 _EDITS = {"cleared": "Cleared", "dropped": "Dropped", "hidden": "Hidden by the user"}
@@ -24,16 +24,14 @@ def calls(file: Path, chat: int | None, as_json: bool) -> None:
     The figures are the file's own. Under each compaction are the user's instructions, names,
     numbers and paths that it lost. No model is needed.
     """
-    log = chat_input.open_chat(file, chat).document.call_log
-    lost = dict(zip(log.compactions, losses(log), strict=True))
+    listed = options.session_for(file, chat).calls()
     if as_json:
-        terminal.show_json(_record(log, lost))
+        terminal.show_json(listed.to_dict())
         return
+    log, lost = listed.log, listed.lost
+    show(str(listed))
     if log.calls:
-        show(f"{plural(len(log.calls), 'call')}, in tokens as {log.app} recorded them.")
         show(paint(f"{'call':>7}{'prompt':>11}{'cached':>11}", bold=True))
-    else:
-        show("This file recorded no calls.")
     misses = set(log.cache_misses)
     for _, step in log.steps():
         if isinstance(step, ContextEdit):
@@ -43,32 +41,7 @@ def calls(file: Path, chat: int | None, as_json: bool) -> None:
             share = (
                 f"{'-':>11}" if cached is None else f"{cached:>11,}{percent(cached / prompt):>7}"
             )
-            show(f"{step + 1:>7,}{prompt:>11,}{share}", "  cache miss" * (step in misses))
-
-
-def _record(log: Log, lost: dict[ContextEdit, tuple[Detail, ...] | None]) -> dict[str, object]:
-    misses = set(log.cache_misses)
-    return {
-        "recorded_by": log.app,
-        "calls": [
-            {"prompt_tokens": prompt, "cached_tokens": cached, "cache_miss": number in misses}
-            for number, (_, prompt, cached) in enumerate(log.calls)
-        ],
-        "compactions": [
-            {
-                "before_call": edit.before_call,
-                "summary": log.summary_text(edit),
-                "removed_blocks": len(edit.removed),
-                "lost": details and [{"kind": d.kind, "text": d.text} for d in details],
-            }
-            for edit, details in lost.items()
-        ],
-        "removals": [
-            {"before_call": e.before_call, "kind": e.kind, "removed_blocks": len(e.removed)}
-            for e in log.edits
-            if e.removed and not e.is_compaction
-        ],
-    }
+            show(f"{step + 1:>7,}{prompt:>11,}{share}", "  cache miss" if step in misses else "")
 
 
 def _show_edit(edit: ContextEdit, lost: tuple[Detail, ...] | None) -> None:

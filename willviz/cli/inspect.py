@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from willviz.cli import chat_input, engine_work, json_output, model_jobs, options, terminal
-from willviz.cli.json_output import Row
+from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.breakdown import breakdown
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.units import plural
-from willviz.exports.branch import UNSENT, labels, remarks, why_unsent
+from willviz.exports.branch import UNSENT, labels, remarks
+from willviz.session.records import ListedBlock
 
 _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "yellow"}
 
@@ -32,31 +32,17 @@ def inspect(file: Path, as_json: bool, **given: Any) -> None:
     Lists the blocks of the chat in FILE with their exact counts, and which of them are dropped.
     Only the model's tokenizer is loaded.
     """
-    chosen = options.Options(**given)
-    opened = chat_input.for_a_call(file, chosen)
-    document = opened.document
-    inputs = chat_input.job_input(document, chosen)
-    prompt, token_counts = model_jobs.run(engine_work.inspect, inputs)
-    if not opened.digest:
-        chat_input.tell_whose_counts(inputs.model)
-    if prompt.summary_due:
-        terminal.tell(
-            "A summary of the dropped turns is due. Writing it takes the model, as `willviz ask`"
-            " does, so this prompt only keeps room for it."
-        )
-    rows = json_output.rows(
-        prompt, engine_work.as_sent(inputs.history, inputs.settings), token_counts
-    )
+    inspected = options.session_for(file, **given).inspect()
     if as_json:
-        terminal.show_json(json_output.prompt_record(prompt, document.settings, rows))
+        terminal.show_json(inspected.to_dict())
     else:
-        _show_stack(rows, prompt)
-        _show_budget(document, prompt, rows)
+        _show_stack(inspected.blocks, inspected.prompt)
+        _show_budget(inspected.document, inspected.prompt, inspected.blocks)
 
 
-def _show_stack(rows: list[Row], prompt: Prompt) -> None:
-    def why(row: Row) -> str:
-        return UNSENT[why_unsent(prompt, row.source)] if row.dropped else ""
+def _show_stack(rows: list[ListedBlock], prompt: Prompt) -> None:
+    def why(row: ListedBlock) -> str:
+        return UNSENT[prompt.why_unsent(row.source)] if row.dropped else ""
 
     for reason, run in groupby(rows, why):
         for row in run:
@@ -66,7 +52,7 @@ def _show_stack(rows: list[Row], prompt: Prompt) -> None:
             show(paint(line.ljust(terminal.width(), "─"), "red"), end="\n\n")
 
 
-def _show_block(row: Row, prompt: Prompt) -> None:
+def _show_block(row: ListedBlock, prompt: Prompt) -> None:
     source, part, dropped = row
     role, colour = part.block.role, _COLOURS[part.block.role]
     notes = [plural(part.tokens, "token"), *labels(part.block), *remarks(prompt, source), part.note]
@@ -81,7 +67,7 @@ def _show_block(row: Row, prompt: Prompt) -> None:
     show()
 
 
-def _show_budget(document: Document, prompt: Prompt, rows: list[Row]) -> None:
+def _show_budget(document: Document, prompt: Prompt, rows: list[ListedBlock]) -> None:
     budget, reserve = document.settings.budget, document.settings.reserve
     turns = document.chat.turns
     waiting = turns and not turns[-1].answered

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from willviz.cli import destination, options, terminal
+from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
 from willviz.lessons.format import library
+from willviz.session.files import locate, open_chat
+from willviz.session.status import Status
+from willviz.storage import originals
 
 if TYPE_CHECKING:
     from willviz.lessons.rehearsal.check import Progress, Report
@@ -51,7 +54,6 @@ def list_lessons(as_json: bool) -> None:
 
 
 def _setup(model: str | None, needed: bool = True) -> "Setup":
-    from willviz.cli.model_jobs import locate
     from willviz.storage.models import catalog
     from willviz.worker.protocol import Setup
 
@@ -63,7 +65,7 @@ class _Reporter:
 
     def __init__(self, as_json: bool) -> None:
         self._as_json, self._reports = as_json, list["Report"]()
-        self.status = terminal.Status()
+        self.status = Status()
 
     def progress(self, news: "Progress") -> None:
         self.status.set(f"Step {news.index + 1} of {news.steps}: {news.title}")
@@ -156,7 +158,7 @@ def record(name: str, model: str | None, as_json: bool) -> None:
 @options.which_chat
 @options.for_model
 @click.option("--with-notes", is_flag=True, help="Include the private notes that CHAT was sent.")
-@destination.force
+@options.force
 @options.as_json
 def make(
     file: Path,
@@ -172,17 +174,16 @@ def make(
     Each turn, cut and verdict becomes a step. OUT ends in .toml. The replies are those that the
     chat holds, unless --model names another model than the one that wrote them.
     """
-    from willviz.cli import chat_input
     from willviz.lessons.maker.make import Maker, require_toml
     from willviz.lessons.maker.material import Material, installed, writer_of
     from willviz.storage.models import catalog
 
     require_toml(out)
-    if destination.same_file(file, out):
+    if originals.same_file(file, out):
         raise Refusal(f"The lesson would overwrite {file.name} itself. Choose another name.")
     for path in (out, library.recording_beside(out)):
-        destination.check(path, force)
-    document = chat_input.open_chat(file, chat).document
+        originals.check(path, force)
+    document = open_chat(file, chat or 1).document
     writer = writer_of(document)
     live = installed(writer) if writer and not model else _setup(model)
     anew = live is not None and (
@@ -223,9 +224,9 @@ def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
 @options.as_json
 def rehearse(name: str, model: str | None, as_json: bool) -> None:
     """Run a lesson now, so that it needn't wait on stage."""
-    from willviz.lessons.rehearsal.rehearse import Rehearsal
+    from willviz.lessons.rehearsal.rehearse import rehearse as run
 
     lesson, reporter = library.find(name), _Reporter(as_json)
     with reporter.status:
-        reporter.report(Rehearsal(lesson, _setup(model), tell=reporter.progress).run())
+        reporter.report(run(reporter.progress, lesson, _setup(model)))
     reporter.finish()

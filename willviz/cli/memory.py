@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from willviz.cli import destination, options, terminal
+from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import plural
 from willviz.exports.branch import byline
+from willviz.storage import originals
 from willviz.storage.notes import backup
 from willviz.storage.notes import store as notes
 from willviz.storage.notes.database import SetAside
@@ -62,12 +63,12 @@ def delete(id: int, as_json: bool) -> None:
 
 @memory.command()
 @click.argument("out", type=options.PATH)
-@destination.force
+@options.force
 @options.as_json
 def export(out: Path, force: bool, as_json: bool) -> None:
     """Back the notes up as JSON."""
     # The store itself is refused below, whatever the options.
-    destination.check(out, force or destination.same_file(out, notes.path()))
+    originals.check(out, force or originals.same_file(out, notes.path()))
     count = notes.export(out)
     terminal.show_result(
         as_json, {"path": str(out), "notes": count}, f"Wrote {plural(count, 'note')} to {out}."

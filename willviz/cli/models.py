@@ -4,9 +4,11 @@ from typing import Any
 
 import click
 
-from willviz.cli import model_jobs, options, terminal
+from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import megabytes
+from willviz.session.files import locate
+from willviz.session.status import Status
 from willviz.storage import paths
 from willviz.storage.models import catalog, discovery, install
 from willviz.worker import jobs
@@ -63,8 +65,8 @@ def get(name: str, as_json: bool) -> None:
                 f"Getting {entry.title} ({entry.licence}) from {entry.source}:"
                 f" {megabytes(entry.download_size)} to download, {megabytes(entry.size)} to keep."
             )
-        with terminal.Status() as status:
-            path = jobs.run(jobs.get_model, name, on_news=_ProgressLine(status).update)
+        with Status() as status:
+            path = jobs.run(jobs.get_model, name, heard=_ProgressLine(status).update)
     terminal.show_result(as_json, {"path": str(path)}, str(path))
 
 
@@ -73,7 +75,7 @@ def get(name: str, as_json: bool) -> None:
 @options.as_json
 def path_of(name: str, as_json: bool) -> None:
     """Print the path of a model's file."""
-    path = str(model_jobs.locate(name))
+    path = str(locate(name))
     terminal.show_result(as_json, {"path": path}, path)
 
 
@@ -90,7 +92,7 @@ def remove(name: str, as_json: bool) -> None:
 class _ProgressLine:
     """Shows progress in one line on a terminal. A log gets a line for each quarter of a stage."""
 
-    def __init__(self, status: terminal.Status) -> None:
+    def __init__(self, status: Status) -> None:
         self._status, self._told = status, ("", 0)
 
     def update(self, progress: install.Progress) -> None:

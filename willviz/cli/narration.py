@@ -1,62 +1,67 @@
 """Prints a turn: the answer to standard output, and reasoning and tool use to standard error."""
 
-from collections.abc import Callable
-
 from willviz.cli import terminal
-from willviz.core.blocks import Block
-from willviz.core.calls import Call
-from willviz.core.reasoning import has_closed, may_open, reasoning_in
+from willviz.core.calls import Began, Call, Ended, Event
+from willviz.core.errors import Refusal
+from willviz.core.reasoning import has_closed, reasoning_in
 from willviz.core.settings import Settings
-
-
-def answer_of(call: Call) -> str:
-    """What a user would see of a call: no summary, no scratchpad and no call to a tool."""
-    if call.cause == "summary" or call.stop == "tool_call":
-        return ""
-    if call.settings.tools and call.stop == "stopped":
-        return call.reply.partition("<tool_call")[0]
-    return call.reply
+from willviz.session.session import Session
+from willviz.session.turns import answer_of, progress_of
 
 
 def describe_sampling(settings: Settings) -> str:
     sampling = settings.sampling
-    return sampling.describe() + ("" if sampling.greedy else f", seed {sampling.seed}")
+    return (
+        sampling.describe() if sampling.greedy else f"{sampling.describe()}, seed {sampling.seed}"
+    )
 
 
 class Narration:
-    """Prints one call as its tokens arrive."""
+    """Prints each call as its tokens arrive. If nobody reads them, it stops the turn."""
 
-    def __init__(self, write: Callable[[str], None], status: terminal.Status) -> None:
-        self._write, self._status = write, status
-        self._written = 0
-        self._told_reasoning = False
+    def __init__(self, session: Session, quiet: bool) -> None:
+        self._session, self._quiet = session, quiet
+        self._written, self._told_reasoning, self._mid_line = 0, False, False
+        self.unheard: Exception | None = None  # why the output couldn't be written
 
-    def follow(self, call: Call) -> None:
-        """Prints the text that later tokens can no longer change."""
-        text, running = call.block.text, call.stop is None
-        if not self._told_reasoning and (has_closed(text) or not running):
+    def follow(self, call: Call, event: Event) -> None:
+        if isinstance(event, Began):
+            self._written, self._told_reasoning = 0, False
+        if not (self._quiet or call.reading):
+            self._print(call, event)
+        if not self._written and call.stop is None:
+            self._session.status.set(progress_of(call))
+
+    def _print(self, call: Call, event: Event) -> None:
+        text = call.block.text
+        if not self._told_reasoning and (has_closed(text) or call.stop):
             self._told_reasoning = True
             if reasoning := reasoning_in(text):
                 self._tell(f"Reasoning: {reasoning}")
-        # Words can still turn out to be a scratchpad's tag, or the way into a tool call.
-        unsure = running and (call.settings.tools or may_open(text))
-        if not unsure and (new := answer_of(call)[self._written :]):
+        if new := answer_of(call)[self._written :]:
             self._written += len(new)
-            self._status.clear()
             self._write(new)
-        elif running and not self._written:
-            self._status.set(f"Writing token {len(call.steps):,}")
-
-    def end(self, call: Call, result: Block | None) -> None:
-        self.follow(call)
-        if call.cause == "summary":
+        if call.stop and call.cause == "summary":
             self._tell(f"Summary of dropped turns: {call.reply.strip()}")
-        if result:
+        if isinstance(event, Ended) and (result := event.result):
             self._tell(f"Tool call: {call.reply.strip()}")
             self._tell(f"Tool result: {result.text}")
             if result.name == "remember" and not result.text.startswith("Error:"):
                 self._tell("Memory updated")
 
+    def end_line(self) -> None:
+        if self._mid_line:
+            self._write("\n")
+
+    def _write(self, text: str) -> None:
+        self._session.status.clear()
+        self._mid_line = not text.endswith("\n")
+        try:
+            terminal.show(text, end="")
+        except (terminal.PipeClosed, Refusal) as why:
+            self.unheard = self.unheard or why
+            self._session.cancel()
+
     def _tell(self, remark: str) -> None:
-        self._status.clear()
+        self._session.status.clear()
         terminal.tell(remark)

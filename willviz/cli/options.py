@@ -1,17 +1,13 @@
-"""The options that commands share. One that wasn't given is None, and changes nothing."""
+"""The options that commands share."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from willviz.core.blocks import Block
-from willviz.core.errors import Refusal
 from willviz.core.settings import (
     DEFAULT_BUDGET,
     DEFAULT_MAX_TOKENS,
@@ -19,32 +15,38 @@ from willviz.core.settings import (
     CacheMode,
     MemoryMode,
     Policy,
-    Settings,
 )
 from willviz.server.config import DEFAULT_PORT, Overflow, ServerConfig
-from willviz.storage import processor, text
-from willviz.storage.files import explained
-from willviz.storage.preferences import MOST_THREADS, Device
+from willviz.session.options import RANGES, Range
+from willviz.storage import processor
+from willviz.storage.preferences import Device
+
+if TYPE_CHECKING:
+    from willviz.session.session import Session
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)  # a missing file is a refusal, not a usage error
-_MOST = 2**31 - 1  # the largest count that llama.cpp and a saved chat can hold
-_LARGEST_TEMPLATE = 1_000_000  # bytes
 
 
-def _in_range(kind: type[float], noun: str, least: int, most: int) -> Callable[[str], float]:
+def typed(argument: str) -> str:
+    """An argument's text. Bytes that the locale couldn't read are tried as UTF-8."""
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        with suppress(UnicodeError):
+            return os.fsencode(argument).decode()
+    return argument
+
+
+def _within(limits: Range) -> Callable[[str], float]:
     def convert(word: str) -> float:
         with suppress(ValueError):
-            if least <= kind(word) <= most:  # false for nan, which click's FloatRange lets through
-                return kind(word)
-        raise click.BadParameter(f"{word!r} is not {noun} from {least} to {most:,}.")
+            if limits.holds(number := int(word) if limits.whole else float(word)):
+                return number
+        raise click.BadParameter(limits.complaint(word))
 
     return convert
-
-
-_count = partial(_in_range, int, "a whole number", most=_MOST)
-_number = partial(_in_range, float, "a number")
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -58,6 +60,10 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 def _option(name: str, metavar: str, kind: Any, help: str) -> Callable[[Any], Any]:
     return click.option(name, metavar=metavar, type=kind, help=help)
+
+
+def _number(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
+    return _option(name, metavar, _within(RANGES[name[2:].replace("-", "_")]), help)
 
 
 def _exported_as(variable: str) -> dict[str, Any]:
@@ -82,21 +88,21 @@ for_model = together(
     click.option(
         "--threads",
         metavar="N",
-        type=_count(0, most=MOST_THREADS),
+        type=_within(RANGES["threads"]),
         help="The model's threads. Default: 0, which is one for each fast core, up to 8.",
         **_exported_as(processor.THREADS),
     ),
 )
-which_chat = _option(
-    "--chat", "N", _count(1), "Which of the file's chats to read. Default: the first."
-)
+which_chat = _number("--chat", "N", "Which of the file's chats to read. Default: the first.")
 for_engine = together(
     for_model,
     _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
-    _option("--budget", "N", _count(1), f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
+    _number("--budget", "N", f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
 )
 for_server = together(
-    _option("--port", "N", _count(0, most=65535), f"0 picks a free one. Default: {DEFAULT_PORT}."),
+    _option(
+        "--port", "N", _within(Range(0, 65535)), f"0 picks a free one. Default: {DEFAULT_PORT}."
+    ),
     click.option(
         "--overflow",
         type=click.Choice(get_args(Overflow)),
@@ -107,8 +113,8 @@ for_server = together(
 for_prompt = together(
     which_chat,
     for_engine,
-    _option("--reserve", "N", _count(0), f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
-    _option("--system", "TEXT", str, "The system prompt, in place of the file's own."),
+    _number("--reserve", "N", f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
+    _option("--system", "TEXT", typed, "The system prompt, in place of the file's own."),
     click.option("--no-history", is_flag=True, help="Send only the newest message."),
 )
 for_stack = together(
@@ -127,11 +133,11 @@ for_stack = together(
     ),
 )
 for_reply = together(
-    _option("--max-tokens", "N", _count(1), f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
-    _option("--temperature", "T", _number(0, 100), "Default: 0, which takes the likeliest token."),
-    _option("--top-p", "P", _number(0, 1), "Pick among the likeliest that add up to P."),
-    _option("--top-k", "K", _count(0), "Pick among the K likeliest tokens; 0 is all."),
-    _option("--seed", "N", _count(0, most=2**63 - 1), "Makes sampling repeatable."),
+    _number("--max-tokens", "N", f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
+    _number("--temperature", "T", "Default: 0, which takes the likeliest token."),
+    _number("--top-p", "P", "Pick among the likeliest that add up to P."),
+    _number("--top-k", "K", "Pick among the K likeliest tokens; 0 is all."),
+    _number("--seed", "N", "Makes sampling repeatable."),
     click.option(
         "--cache",
         type=click.Choice(get_args(CacheMode)),
@@ -141,65 +147,50 @@ for_reply = together(
 )
 
 
-@dataclass(frozen=True)
-class Options:
-    chat: int | None = None
-    model: str | None = None
-    template: Path | None = None
-    budget: int | None = None
-    reserve: int | None = None
-    system: str | None = None
-    no_history: bool = False
-    max_tokens: int | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    top_k: int | None = None
-    seed: int | None = None
-    cache: CacheMode | None = None
-    policy: Policy | None = None
-    tools: bool = False
-    think: bool = False
-    keep_reasoning: bool = False
-    memory: MemoryMode | None = None
+force = click.option(
+    "--force", is_flag=True, help="Replace an existing chat, lesson, recording or JSON file."
+)
 
-    def adjust(self, settings: Settings) -> Settings:
-        changes = self._given("budget", "reserve", "max_tokens", "cache", "policy", "memory")
-        changes |= {
-            name: True for name in ("tools", "think", "keep_reasoning") if getattr(self, name)
-        }
-        if self.system is not None:
-            changes["system"] = Block("system", typed(self.system)) if self.system else None
-        if self.no_history:
-            changes["history"] = False
-        sampling = self._given("temperature", "top_p", "top_k", "seed")
-        return replace(settings, **changes, sampling=replace(settings.sampling, **sampling))
 
-    def _given(self, *names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+def for_a_fact(required: bool) -> Callable[[Command], Command]:
+    return together(
+        click.argument("file", type=PATH),
+        click.option(
+            "--expect",
+            metavar="TEXT",
+            type=_fact,
+            required=required,
+            help="The fact that the answer needs.",
+        ),
+        _option("--stem", "TEXT", typed, "The answer's words before it. Default: found for you."),
+        for_prompt,
+        for_stack,
+        for_reply,
+        as_json,
+    )
 
-    def template_source(self) -> str | None:
-        if (path := self.template) is None:
-            return None
-        with explained("open the template", path), path.open("rb") as file:
-            data = file.read(_LARGEST_TEMPLATE + 1)
-        if len(data) > _LARGEST_TEMPLATE:
-            raise Refusal(f"{path.name} is over 1 MB, too large to be a chat template.")
-        try:
-            return text.decode(data)
-        except text.Undecodable as error:
-            raise Refusal(f"Can't read the template {path.name}: {error}.") from None
+
+def _fact(word: str) -> str:
+    if not word.strip():
+        raise click.UsageError("The expected text is empty.")
+    return typed(word)
+
+
+def session_for(file: Path | None, chat: int | None = None, **given: Any) -> "Session":
+    """A session with a command's options and the user's own notes. It closes with the command."""
+    from willviz.session.session import Session  # the window needn't wait for it here
+
+    session = click.get_current_context().with_resource(Session(notes="store", **keywords(given)))
+    if file:
+        session.load(file, chat or 1)
+    return session
+
+
+def keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """A switch that wasn't given leaves a saved chat's own setting as it is."""
+    return {name: value for name, value in given.items() if value is not False}
 
 
 def server_config(port: int | None, overflow: Overflow | None, budget: int | None) -> ServerConfig:
     port = DEFAULT_PORT if port is None else port
     return ServerConfig(port, overflow or "refuse", budget or DEFAULT_BUDGET)
-
-
-def typed(argument: str) -> str:
-    """An argument's text. Bytes that the locale couldn't read are tried as UTF-8."""
-    try:
-        argument.encode()
-    except UnicodeEncodeError:
-        with suppress(UnicodeError):
-            return os.fsencode(argument).decode()
-    return argument

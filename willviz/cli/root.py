@@ -7,12 +7,11 @@ from typing import Any
 import click
 
 from willviz import __version__
-from willviz.cli import terminal
+from willviz.cli import hangup, terminal
 from willviz.cli.window import open_window, reject_mistyped, selftest
 from willviz.core.errors import Refusal
 from willviz.storage import home
 from willviz.storage.writing import remove_leftovers
-from willviz.worker import hangup
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
 # Each is defined in the module of the same name.

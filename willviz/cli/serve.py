@@ -3,27 +3,29 @@
 import signal
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from willviz.cli import chat_input, destination, engine_work, model_jobs, options, terminal
+from willviz.cli import options, terminal
+from willviz.cli.ask import save_chat
 from willviz.core.errors import Refusal
-from willviz.formats import documents
 from willviz.server.config import Overflow
+from willviz.session.files import locate
+from willviz.session.options import Options
 from willviz.storage.models import catalog
 from willviz.worker.protocol import Setup
 
 if TYPE_CHECKING:
     from willviz.server.request_log import RequestLog
+    from willviz.session.session import Session
 
 
 @click.command()
 @options.for_server
 @click.option("--save", metavar="OUT", type=options.PATH, help="Save the chat as a .willviz file.")
-@destination.force
+@options.force
 @options.for_engine
 def serve(
     port: int | None, overflow: Overflow | None, save: Path | None, force: bool, **given: Any
@@ -33,22 +35,22 @@ def serve(
     It listens on this computer only, and prints its base URL when it is ready. Ctrl+C, or closing
     the terminal, ends it, after saving the conversation last answered.
     """
-    from willviz.server.engine_link import EngineLink
     from willviz.server.listener import Listener
 
-    chosen = options.Options(**given)
+    chosen, saver = Options().including(given), options.session_for(None, **given)
     if save:
-        destination.check(save, force)
-    model_jobs.locate(chosen.model)
+        saver.check_destination(save, force)
+    locate(chosen.model)
     config = options.server_config(port, overflow, chosen.budget)
     budget = config.budget
     setup = Setup(chosen.model or catalog.default(), config.context, chosen.template_source())
     for ending in (signal.SIGINT, signal.SIGTERM):  # even where a shell has them ignored
         signal.signal(ending, signal.default_int_handler)
-    listener = Listener(config, EngineLink(setup), _report)
+    listener = Listener(config, setup, observe=_report)
     try:
         with closing(listener):
             loaded = listener.wait_until_loaded()
+            assert loaded.info
             if budget > loaded.context:
                 raise Refusal(
                     f"A budget of {budget:,} is more than the {loaded.context:,} tokens"
@@ -64,7 +66,7 @@ def serve(
                 time.sleep(3600)
     except KeyboardInterrupt:
         if save:
-            _save(listener.queue.log, save, force, chosen)
+            _save(listener.queue.log, save, force, saver)
         raise
 
 
@@ -75,14 +77,9 @@ def _report(log: "RequestLog") -> None:
         terminal.tell(one_line(log.entries[-1]))
 
 
-def _save(log: "RequestLog", path: Path, force: bool, chosen: options.Options) -> None:
+def _save(log: "RequestLog", path: Path, force: bool, saver: "Session") -> None:
     if (entry := log.last_answered()) is None:
         terminal.tell(f"No request was answered, so {path} was not written.")
         return
-    document, path = log.document(entry), destination.still_free(path, force)
-    # A chat without its counts is still whole, and a closing terminal may not wait for them.
-    documents.save(document, path)
-    destination.tell_saved(document, path)
-    inputs = chat_input.job_input(document, chosen, whole=True)
-    model, token_counts = model_jobs.run(engine_work.count, inputs)
-    documents.save(replace(document, model=model, token_counts=token_counts), path)
+    saver.adopt(log.document(entry))
+    terminal.tell(save_chat(saver, path, force))

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import logging
 import os
 import shutil
 import sys
@@ -27,8 +28,10 @@ class PipeClosed(Exception):
 
 
 def prepare() -> None:
-    """Lets any character be printed in any locale, as an escape if need be."""
+    """Lets any character be printed in any locale, as an escape if need be, and remarks too."""
     codecs.register_error("willviz", _plainer)
+    (remarks := logging.getLogger("willviz")).addHandler(Remarks())
+    remarks.setLevel(logging.INFO)
     # A Windows console takes any character, but a pipe or a file would get a code page of 256.
     utf_8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
@@ -101,26 +104,9 @@ def width() -> int:
     return max(40, min(shutil.get_terminal_size().columns, 100))
 
 
-class Status:
-    """One line on standard error that is written over. It shows only on a terminal."""
+class Remarks(logging.Handler):
+    """Prints what a session has to say."""
 
-    def __init__(self) -> None:
-        self.live = sys.stderr is not None and sys.stderr.isatty()
-        self._length = 0
-
-    def __enter__(self) -> "Status":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.clear()
-
-    def set(self, text: str) -> None:
-        if self.live:
-            text = harmless(text)[: width() - 1]
-            _to_stderr(f"\r{text:<{self._length}}")
-            self._length = len(text)
-
-    def clear(self) -> None:
-        if self._length:
-            _to_stderr(f"\r{'':<{self._length}}\r")
-            self._length = 0
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()
+        tell(f"Warning: {text}" if record.levelno >= logging.WARNING else text)

@@ -9,6 +9,7 @@ import click
 
 from willviz.cli import options, terminal
 from willviz.server.config import Overflow
+from willviz.session.options import Options
 from willviz.storage.files import explained
 
 
@@ -49,7 +50,8 @@ def open_window(
 
     FILE is a saved chat or one to import. The options that you give replace its own settings.
     """
-    chosen = options.Options(**given)
+    chat = given.pop("chat")
+    chosen = Options().including(options.keywords(given))
     if file and lesson is not None:
         raise click.UsageError("Give either FILE or --lesson, not both.")
     if not listen and (port is not None or overflow):
@@ -62,10 +64,10 @@ def open_window(
             raise click.UsageError("The window opens one file at a time.")
         with explained("open", file):
             file.stat()
-    elif chosen.chat:
+    elif chat:
         raise click.UsageError("--chat picks a chat from a file, so it needs FILE.")
     template = chosen.template_source()
-    adjusts = chosen != options.Options(chosen.chat, chosen.model, chosen.template)
+    adjusts = chosen != Options(model=chosen.model, template=chosen.template)
     if (adjusts or template) and (lesson is not None or (present and not file)):
         raise click.UsageError("A lesson makes its own settings. It takes only --model.")
     found = None
@@ -79,7 +81,7 @@ def open_window(
 
     adjust = chosen.adjust if adjusts else None
     server = options.server_config(port, overflow, chosen.budget) if listen else None
-    launch = Launch(file, chosen.chat, chosen.model, template, adjust, found, present, server)
+    launch = Launch(file, chat, chosen.model, template, adjust, found, present, server)
     ctx.exit(run_window(launch))
 
 

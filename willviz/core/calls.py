@@ -9,8 +9,9 @@ from typing import Literal
 
 from willviz.core.blocks import Block, Kind
 from willviz.core.model import ModelInfo
-from willviz.core.prompt.prompt import CachingValue, Prompt
+from willviz.core.prompt.prompt import CachingValue, Placed, Prompt
 from willviz.core.prompt.source import OPEN
+from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.reasoning import answer_in, opening_in
 from willviz.core.settings import Settings
 
@@ -123,6 +124,14 @@ class Call(CachingValue):
     @property
     def ids(self) -> tuple[int, ...]:
         return self.prompt.ids + tuple(step.chosen.id for step in self.steps)
+
+    def sharing(self, counts: TokenCounts) -> "Call":
+        """The same call, holding no second copy of the blocks that every turn sends again."""
+        stack = tuple(
+            Placed(source, known if (known := counts.part(part.block)) == part else part)
+            for source, part in self.prompt.stack
+        )
+        return replace(self, prompt=replace(self.prompt, stack=stack))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Runs the server on a thread of its own.
 
-A request passes through routes, request_body, request_queue and engine_link to chat/turn.py, and
+A request passes through routes, request_body, request_queue and a Session to chat/turn.py, and
 its call comes back through reply and completion.
 """
 
@@ -16,11 +16,13 @@ import uvicorn
 
 from willviz.core.errors import Refusal
 from willviz.server.config import ServerConfig
-from willviz.server.engine_link import EngineLink
 from willviz.server.request_log import RequestLog
 from willviz.server.request_queue import RequestQueue
 from willviz.server.routes import Routes
-from willviz.worker.protocol import Loaded
+from willviz.session.engine_state import EngineState
+from willviz.session.session import Session
+from willviz.worker.engine_start import Opener, open_llama
+from willviz.worker.protocol import Setup
 
 _LOOPBACK = "127.0.0.1"
 
@@ -31,15 +33,17 @@ class Listener:
     def __init__(
         self,
         config: ServerConfig,
-        engine: EngineLink,
+        setup: Setup,
+        opener: Opener = open_llama,
         observe: Callable[[RequestLog], None] = lambda _: None,
     ) -> None:
-        self.config = config  # a new one, or a new `engine.setup`, holds from the next request
+        self.config = config  # a new one holds from the next request
         self._socket = _bind(config.port)
         self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/v1"
-        self.loaded: Future[Loaded] = Future()  # how the model's first loading went
-        self.engine = engine
-        self.queue = RequestQueue(self.engine, observe)
+        self.loaded: Future[EngineState] = Future()  # how the model's first loading went
+        self._loop = asyncio.new_event_loop()
+        self.session = Session(post=self._post, opener=opener)
+        self.queue = RequestQueue(self.session, setup, observe)
         self._routes = Routes(self.queue, lambda: self.config)
         options = uvicorn.Config(
             self._routes.app,
@@ -52,11 +56,11 @@ class Listener:
             proxy_headers=False,
             timeout_graceful_shutdown=1,
         )
-        self._server, self._loop = uvicorn.Server(options), asyncio.new_event_loop()
+        self._server = uvicorn.Server(options)
         self._thread = Thread(target=self._run, name="server", daemon=True)
         self._thread.start()
 
-    def wait_until_loaded(self) -> Loaded:
+    def wait_until_loaded(self) -> EngineState:
         while not self.loaded.done():
             wait([self.loaded], 0.1)  # on Windows an endless wait is deaf to Ctrl+C
         return self.loaded.result()
@@ -68,9 +72,12 @@ class Listener:
     def close(self) -> None:
         """Requests that are under way get an error."""
         self._server.should_exit = True
-        with suppress(RuntimeError):  # its loop has closed already
-            self._loop.call_soon_threadsafe(self._routes.cancel_all)
+        self._post(self._routes.cancel_all)
         self._thread.join()
+
+    def _post(self, task: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # its loop has closed already
+            self._loop.call_soon_threadsafe(task)
 
     def _run(self) -> None:
         with self._socket, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
@@ -82,16 +89,16 @@ class Listener:
             await self._server.serve([self._socket])
         finally:
             loading.cancel()
-            self.engine.close()
+            self.session.close()
 
     async def _unload(self) -> None:
         async with self.queue.turn:
-            self.engine.close()
+            self.session.close()
 
     async def _load(self) -> None:
         async with self.queue.turn:
             try:
-                self.loaded.set_result(await self.engine.load())
+                self.loaded.set_result(await self.queue.load())
             except Exception as error:
                 self.loaded.set_exception(error)
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from willviz.core.calls import Call
-from willviz.core.prompt.client_tools import ToolCall, read_call
-from willviz.core.prompt.tools import CallFormat
+from willviz.core.prompt.tools import CallFormat, ToolCall, read_call
 from willviz.core.reasoning import may_open
 from willviz.core.settings import ClientRules
 

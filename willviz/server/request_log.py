@@ -8,7 +8,8 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat, split_system
 from willviz.core.conversation.document import Document
-from willviz.core.prompt.client_tools import description, read_call
+from willviz.core.prompt.client_tools import description
+from willviz.core.prompt.tools import read_call
 from willviz.core.settings import DEFAULT_RESERVE, Settings
 from willviz.server.changes import Changes, PrefixBreak, compare
 from willviz.server.config import MOST_KEPT

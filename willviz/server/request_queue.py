@@ -3,21 +3,31 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from willviz.core.calls import Call
+from willviz.core.calls import Event, advance
+from willviz.core.errors import Refusal
+from willviz.core.prompt.fitter import TooLong
 from willviz.core.request import TurnRequest
 from willviz.server.changes import prefix_break
 from willviz.server.config import LONGEST_QUEUE
-from willviz.server.engine_link import EngineLink
-from willviz.server.errors import ApiError
+from willviz.server.errors import ApiError, invalid, overflow
 from willviz.server.reply import reply_of
 from willviz.server.request_body import ClientRequest
 from willviz.server.request_log import Entry, RequestLog
+from willviz.session.engine_state import EngineState
+from willviz.session.operation import Crashed, Operation
+from willviz.session.session import Session
+from willviz.worker.protocol import Ask, Setup
 
 
 class RequestQueue:
-    def __init__(self, engine: EngineLink, observe: Callable[[RequestLog], None]) -> None:
-        self.engine, self._observe = engine, observe
+    def __init__(
+        self, session: Session, setup: Setup, observe: Callable[[RequestLog], None]
+    ) -> None:
+        self.session, self._observe = session, observe
+        self.setup = setup  # a new one holds from the next request
+        self.start = ""  # every reply's first words, which only the benchmark sets
         self.log = RequestLog()
         self.turn = asyncio.Lock()  # whoever holds it has the engine
         self.length = 0
@@ -33,21 +43,35 @@ class RequestQueue:
         finally:
             self.length -= 1
 
+    async def load(self) -> EngineState:
+        """An engine that has died is started again."""
+        if refusal := await _end_of(self.session.ensure(self.setup)):
+            raise ApiError(503, "model_unavailable", str(refusal))
+        return self.session.engine
+
     async def _answer(self, request: ClientRequest, progress: Callable[[Entry], None]) -> None:
         entry = self.log.entry_for(request)
         earlier = self.log.earlier_call(entry)
 
-        def advanced(call: Call) -> None:
+        def hear(event: Event) -> None:
             nonlocal entry
+            call = advance(entry.call, event)
             if earlier and not entry.call:
                 entry = replace(entry, prefix_break=prefix_break(earlier, call))
-            entry = replace(entry, call=call, reply=reply_of(call, request.rules, loaded.calls))
+            entry = replace(entry, call=call, reply=reply_of(call, request.rules, engine.calls))
             self._record(entry)
             progress(entry)
 
         try:
-            loaded = await self.engine.load()
-            await self.engine.answer(TurnRequest(entry.history, request.settings), advanced)
+            engine = await self.load()
+            turn = TurnRequest(entry.history, request.settings, start=self.start)
+            match await _end_of(self.session.submit(Ask(turn), hear)):
+                case TooLong() as too_long:
+                    raise overflow(too_long, turn.settings.reserve)
+                case Refusal() as refusal if entry.call:
+                    raise ApiError(500, "engine_failed", str(refusal))
+                case Refusal() as refusal:
+                    raise invalid(str(refusal))
         except (ApiError, asyncio.CancelledError) as error:
             call = entry.call and replace(entry.call, stop="stopped")
             problem = str(error) or "The connection closed before the reply was finished."
@@ -57,3 +81,18 @@ class RequestQueue:
     def _record(self, entry: Entry) -> None:
         self.log = self.log.including(entry)
         self._observe(self.log)
+
+
+async def _end_of(operation: Operation[Any]) -> Refusal | None:
+    """Cancelling this stops the operation."""
+    if operation.running:
+        operation.ended = (ended := asyncio.get_running_loop().create_future()).set_result
+        try:
+            await asyncio.shield(ended)
+        except asyncio.CancelledError:
+            operation.cancel()
+            raise
+    if isinstance(operation.refusal, Crashed):
+        problem = f"{operation.refusal} It starts again with the next request."
+        raise ApiError(503, "engine_stopped", problem)
+    return operation.refusal

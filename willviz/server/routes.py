@@ -53,7 +53,7 @@ class Routes:
 
     @property
     def model(self) -> str:
-        return model_id(self._queue.engine.setup.model)
+        return model_id(self._queue.setup.model)
 
     def cancel_all(self) -> None:
         for task in self._tasks:

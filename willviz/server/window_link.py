@@ -36,13 +36,13 @@ class WindowLink:
 
     def start(self) -> None:
         """Raises a Refusal if the port can't be had."""
-        from willviz.server.engine_link import EngineLink
         from willviz.server.listener import Listener
 
         if self.listener is None:
             self.listener = Listener(
                 self.config,
-                EngineLink(self._setup(self._controller.state), self._workspace.opener),
+                self._setup(self._controller.state),
+                self._workspace.opener,
                 lambda _: self._controller.post(self._catch_up),
             )
             self.follows = True
@@ -117,9 +117,9 @@ class WindowLink:
 
     def _follow_the_model(self, state: State) -> None:
         if self.listener:
-            engine, before = self.listener.engine, self.listener.engine.setup
-            engine.setup = self._setup(state)
-            if engine.setup.model != before.model:  # so that the old one's file can be removed
+            queue, before = self.listener.queue, self.listener.queue.setup
+            queue.setup = self._setup(state)
+            if queue.setup.model != before.model:  # so that the old one's file can be removed
                 self.listener.unload()
 
 

@@ -1,132 +1,160 @@
-"""One piece of slow or risky work, in a process of its own or on a thread."""
+"""Slow or risky work beside the window or a command, with progress and a way to cancel it."""
 
-import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
 from threading import Event, Thread
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from willviz.core import pacing
 from willviz.core.errors import Refusal
-from willviz.worker.process import Child, Died, Line, as_refusal, receive
-
-if TYPE_CHECKING:  # every job's process imports this file, and most need none of these
-    from willviz.experiments.experiment import Experiment
-    from willviz.worker.engine_start import Opener
-    from willviz.worker.protocol import Setup
-
-_LEAST_CONTEXT = 256  # llama.cpp makes no smaller cache
+from willviz.worker.mailbox import Mailbox, Post
+from willviz.worker.process import Child, Deliver, Died, ParentLine, as_refusal
 
 T = TypeVar("T")
-Emit = Callable[[Any], None]  # a job's first argument: it passes news to the parent
+Emit = Callable[[Any], None]  # a job's first argument: it passes on its progress
+
+_cancelled: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+
+
+class Cancelled(BaseException):
+    """Ends a job on a thread. Like an interrupt, it passes through handlers of errors."""
+
+
+def end_if_cancelled() -> None:
+    """Work on a thread calls this while it waits. Its progress calls it too."""
+    if (cancelled := _cancelled.get()) and cancelled.is_set():
+        raise Cancelled
 
 
 @dataclass(frozen=True)
-class Finished:
+class _Finished:
     result: Any
 
 
-_stop = Event()
-
-
-def asked_to_stop() -> bool:
-    """For a job that can end early with what it has. See `run`."""
-    return _stop.is_set()
-
-
-def _work(line: Line, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
-    def listen() -> None:
-        line.inbox.get()
-        _stop.set()
-
-    Thread(target=listen, daemon=True).start()
+def _outcome(work: Callable[..., Any], emit: Emit, args: tuple[Any, ...]) -> _Finished | Refusal:
     try:
-        line.send(Finished(job(line.send, *args)))
+        return _Finished(work(emit, *args))
     except Exception as error:
-        line.send(as_refusal(error))
-    os._exit(0)  # the outcome is passed on only once this process has ended
+        return as_refusal(error)
+
+
+def _in_a_child(line: ParentLine, work: Callable[..., Any], args: tuple[Any, ...]) -> None:
+    line.send(_outcome(work, line.send, args))
 
 
 class Job:
-    """Delivers the job's news, then one Finished or one Refusal. Closing kills its process."""
+    """One piece of work at a time. Its callbacks come through `post`, and never after `cancel`."""
 
-    def __init__(self, job: Callable[..., Any], args: tuple[Any, ...], deliver: Emit) -> None:
-        self._deliver, self._closed = deliver, False
-        self._outcome: Finished | Refusal | None = None
-        self._child = Child(_work, (job, args), self._pass_on)
+    def __init__(self, post: Post) -> None:
+        self._post = post
+        self._cancelled = Event()
+        self._worker: Child | Thread | None = None
+        self.progress: Any = None
 
-    def _pass_on(self, message: object) -> None:
-        if isinstance(message, Finished | Refusal):
-            self._outcome = message  # held until the process is gone, so that `close` needn't wait
-            return
-        if isinstance(message, Died):
-            crash = f"The work crashed ({message}). A file may be damaged, or too large."
-            message = self._outcome or Refusal(crash)
-        if not self._closed:
-            self._deliver(message)
+    @property
+    def running(self) -> bool:
+        return self._worker is not None
 
-    def ask_to_stop(self) -> None:
-        self._child.send("stop")
+    def start(
+        self,
+        work: Callable[..., T],
+        *args: Any,
+        done: Callable[[T], object],
+        failed: Callable[[Refusal], object],
+        heard: Callable[[Any], object] = lambda _: None,
+        on_thread: bool = False,
+    ) -> None:
+        """Calls `work(emit, *args)` in a process of its own, which can be killed and may crash.
 
-    def close(self) -> None:
-        self._closed = True
-        self._child.close()
+        A thread is for work in short steps whose input or result is slow to copy.
+        """
+        self.cancel()
+        self._cancelled = cancelled = Event()
+
+        def hear(message: object) -> None:
+            if cancelled.is_set():
+                return
+            if isinstance(message, _Finished):
+                self.cancel()
+                done(message.result)
+            elif isinstance(message, Refusal):
+                self.cancel()
+                failed(message)
+            else:
+                self.progress = message
+                heard(message)
+
+        def deliver(message: object) -> None:
+            self._post(partial(hear, message))
+
+        if on_thread:
+            self._worker = Thread(target=_on_a_thread, args=(work, args, cancelled, deliver))
+            self._worker.daemon = True
+            self._worker.start()
+        else:
+            self._worker = Child(_in_a_child, (work, args), _once_it_has_ended(deliver))
+        self._post(lambda: None)  # so that the window shows it
+
+    def cancel(self, wait: bool = False) -> None:
+        """With `wait`, a thread has tidied up by the time that this returns."""
+        worker, self._worker, self.progress = self._worker, None, None
+        self._cancelled.set()
+        if isinstance(worker, Child):
+            worker.close()
+        elif worker and wait:
+            worker.join()
+        if worker:
+            self._post(lambda: None)
 
 
-class ThreadJob:
-    """The same, for work in short steps whose result would take long to copy between processes.
+def _on_a_thread(
+    work: Callable[..., Any], args: tuple[Any, ...], cancelled: Event, deliver: Deliver
+) -> None:
+    def emit(progress: object) -> None:
+        end_if_cancelled()
+        deliver(progress)
 
-    It gives way to the window, and ends if it is closed, each time that it has news.
-    """
-
-    def __init__(self, job: Callable[..., Any], args: tuple[Any, ...], deliver: Emit) -> None:
-        self._deliver, self._closed = deliver, False
-        Thread(target=self._work, args=(job, args), daemon=True).start()
-
-    def _emit(self, news: object) -> None:
-        pacing.give_way()
-        if self._closed:
-            raise Refusal("It was cancelled.")
-        self._deliver(news)
-
-    def _work(self, job: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        try:
-            outcome: Finished | Refusal = Finished(job(self._emit, *args))
-        except Exception as error:
-            outcome = as_refusal(error)
-        if not self._closed:
-            self._deliver(outcome)
-
-    def close(self) -> None:
-        self._closed = True
-
-
-def run(
-    job: Callable[..., T],
-    *args: Any,
-    on_news: Emit = lambda _: None,
-    stop: Callable[[], bool] = lambda: False,
-) -> T:
-    """Waits for a job, and raises its refusal. Once `stop` holds, the job is asked to stop."""
-
-    def pass_on_stop() -> None:
-        if stop():
-            running.ask_to_stop()
-
-    inbox: SimpleQueue[Any] = SimpleQueue()
-    running = Job(job, args, inbox.put)
+    _cancelled.set(cancelled)
     try:
-        while not isinstance(message := receive(inbox, pass_on_stop), Finished):
-            if isinstance(message, Refusal):
-                raise message
-            on_news(message)
-        result: T = message.result
-        return result
+        deliver(_outcome(work, emit, args))
+    except Cancelled:
+        return
+
+
+def _once_it_has_ended(deliver: Deliver) -> Deliver:
+    """Holds a child's outcome until its process is gone, so that nobody has to wait for that."""
+    outcome: _Finished | Refusal | None = None
+
+    def pass_on(message: object) -> None:
+        nonlocal outcome
+        if isinstance(message, _Finished | Refusal):
+            outcome = message
+        elif isinstance(message, Died):
+            crash = f"The work crashed ({message}). A file may be damaged, or too large."
+            deliver(outcome or Refusal(crash))
+        else:
+            deliver(message)
+
+    return pass_on
+
+
+def run(work: Callable[..., T], *args: Any, heard: Emit = lambda _: None) -> T:
+    """Waits for a job in a process of its own, and raises its refusal."""
+
+    def fail(refusal: Refusal) -> None:
+        raise refusal
+
+    job, results = Job((mailbox := Mailbox()).post), list[T]()
+    job.start(work, *args, done=results.append, failed=fail, heard=heard)
+    try:
+        while job.running:
+            mailbox.run_next()
     finally:
-        running.close()
+        job.cancel()
+    return results[0]
 
 
 def sparingly(emit: Emit, seconds: float = 0.1) -> Emit:
@@ -147,18 +175,3 @@ def get_model(emit: Emit, name: str) -> Path:
     from willviz.storage.models import install
 
     return install.get(name, quantize, sparingly(emit))
-
-
-@dataclass(frozen=True)
-class Trial:
-    result: Any
-
-
-def conduct(emit: Emit, opener: "Opener", setup: "Setup", experiment: "Experiment[Any]") -> None:
-    """Runs an experiment on a model of its own. Emits Loaded, then progress and each Trial."""
-    from willviz.worker.protocol import Loaded
-
-    with opener(replace(setup, context=max(experiment.context, _LEAST_CONTEXT))) as engine:
-        emit(Loaded(engine.info, engine.context))
-        for result in experiment.run(engine, sparingly(emit, 0.25)):
-            emit(Trial(result))

@@ -1,27 +1,29 @@
-"""A child process and the pipes to it. It can die at any moment, and never outlives its parent."""
+"""A child process and the pipes to it. It can die at any moment, and never outlives its parent.
 
-import multiprocessing
+It is a new Python that imports only willviz. `multiprocessing` would run the user's script again.
+"""
+
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Any, Protocol, TypeVar
+from typing import IO, Any, Protocol
 
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
-from willviz.worker import hangup
 
-T = TypeVar("T")
-Deliver = Callable[[Any], None]
+Deliver = Callable[[Any], object]
 
 _WINDOWS_FAULTS = 0xC0000000  # a crash's code, which is known by its hexadecimal form
+_PROGRAM = "from willviz.worker.process import run_as_child; run_as_child()"
+_LENGTH = 8  # bytes before each message
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Died:
 class Unsent:
     """A message couldn't be sent. The child never saw it, and is as alive as it was."""
 
-    message: object
+    message: Any
     refusal: Refusal
 
 
@@ -56,98 +58,118 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
-class Line:
+def _write(pipe: IO[bytes], data: bytes) -> None:
+    pipe.write(len(data).to_bytes(_LENGTH))
+    pipe.write(data)
+    pipe.flush()
+
+
+def _messages(pipe: IO[bytes]) -> Iterator[Any]:
+    """Until the other end closes, even in the middle of one."""
+    with suppress(OSError):
+        while len(head := pipe.read(_LENGTH)) == _LENGTH:
+            if len(data := pipe.read(size := int.from_bytes(head))) < size:
+                return
+            yield pickle.loads(data)
+
+
+class ParentLine:
     """The child's end of the connection. Any thread may send."""
 
-    def __init__(self, incoming: Connection, outgoing: Connection) -> None:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing, self._lock = incoming, outgoing, Lock()
         self.inbox: SimpleQueue[Any] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        with suppress(EOFError, OSError):
-            while True:
-                self.inbox.put(self._incoming.recv())
-        os._exit(0)  # the parent is gone, and the main thread may be deep inside llama.cpp
+        try:
+            for message in _messages(self._incoming):
+                self.inbox.put(message)
+        finally:
+            os._exit(0)  # the parent is gone, and the main thread may be deep inside llama.cpp
 
     def send(self, message: object) -> None:
+        data = pickle.dumps(message)
         try:
             with self._lock:
-                self._outgoing.send(message)
+                _write(self._outgoing, data)
         except OSError:
             os._exit(0)
 
 
-def _enter(incoming: Connection, outgoing: Connection) -> None:
-    hangup.leave_to_the_parent()
+def run_as_child() -> None:
+    # The pipes move off the standard streams, where any library's `print` would spoil them.
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.environ.setdefault("GGML_NO_BACKTRACE", "1")
     sys.excepthook = lambda _, error, __: error_log.record(error)
     threading.excepthook = lambda failed: error_log.record(failed.exc_value or failed.exc_type())
-    line = Line(incoming, outgoing)
-    line.send(None)  # see Child._read
+    line = ParentLine(*pipes)
     error_log.listeners.append(line.send)
-    main, args = pickle.loads(line.inbox.get())
-    main(line, *args)
+    try:
+        main, args = pickle.loads(line.inbox.get())
+        main(line, *args)
+    except BaseException as error:
+        error_log.record(error)
+        os._exit(1)
+    os._exit(0)  # an ordinary exit would wait for the thread that reads the pipe
+
+
+def _start() -> subprocess.Popen[bytes]:
+    program, environment = sys.executable, os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    frozen = hasattr(sys, "frozen")  # an installed app is its own Python
+    if sys.platform == "win32" and not frozen and sys.prefix != sys.base_prefix:
+        # A virtual environment's Python is a launcher, whose id and death aren't the child's.
+        program, environment["__PYVENV_LAUNCHER__"] = vars(sys)["_base_executable"], program
+    return subprocess.Popen(
+        [program, *(["--child"] if frozen else ["-P", "-c", _PROGRAM])],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=environment,
+        # These keep it from the terminal's Ctrl+C and closing, after which its parent needs it.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 class Child:
     """Runs `main(line, *args)`. Nothing here blocks the caller; `deliver` runs on a thread."""
 
     def __init__(self, main: Callable[..., None], args: tuple[Any, ...], deliver: Deliver) -> None:
-        # The work goes as a first message: `start` would wait for ever on a child that died
-        # without reading more arguments than a pipe holds.
         self._outbox: SimpleQueue[object] = SimpleQueue()
-        self.send(pickle.dumps((main, args)))
-        context = multiprocessing.get_context("spawn")
-        their_incoming, self._outgoing = context.Pipe(duplex=False)
-        self._incoming, their_outgoing = context.Pipe(duplex=False)
-        self._process = context.Process(
-            target=_enter, args=(their_incoming, their_outgoing), daemon=True
-        )
-        self._process.start()
-        self.pid = self._process.pid
-        their_incoming.close()
-        their_outgoing.close()
-        self._deliver = deliver
+        self.send(pickle.dumps((main, args)))  # which the child's main thread is to unpack
+        self._process, self._deliver = _start(), deliver
+        self.pid: int | None = self._process.pid
         self._reader = Thread(target=self._read, daemon=True)
         self._reader.start()
 
     def send(self, message: object) -> None:
         self._outbox.put(message)
 
-    def _write(self) -> None:
-        with suppress(OSError):
+    def _write(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:
             while (message := self._outbox.get()) is not None:
                 try:
                     data = pickle.dumps(message)
                 except Exception as error:
                     self._deliver(Unsent(message, as_refusal(error)))
                 else:
-                    self._outgoing.send_bytes(data)
+                    _write(pipe, data)
 
     def _read(self) -> None:
-        # On Windows the child's ends of the pipes stay open here until it takes them. So until it
-        # has spoken, its death would end neither a read nor a write.
-        if self._incoming in wait([self._incoming, self._process.sentinel]):
-            self._converse()
-        self._incoming.close()
-        self._outgoing.close()
-        wait([self._process.sentinel])  # on Windows, `join` doesn't wait for a killed process
-        self._process.join()
-        self._deliver(Died(self._process.exitcode))
-
-    def _converse(self) -> None:
-        writer = Thread(target=self._write, daemon=True)
+        assert self._process.stdout
+        writer = Thread(target=self._write, args=(self._process.stdin,), daemon=True)
         writer.start()
-        with suppress(EOFError, OSError):
-            self._incoming.recv()
-            while True:
-                if isinstance(message := self._incoming.recv(), error_log.Report):
+        with self._process.stdout as pipe:
+            for message in _messages(pipe):
+                if isinstance(message, error_log.Report):
                     error_log.announce(message)
                 else:
                     self._deliver(message)
         self._outbox.put(None)
         writer.join()
+        self._deliver(Died(self._process.wait()))
 
     def kill(self) -> None:
         """A child owns nothing that needs saving."""
@@ -157,14 +179,6 @@ class Child:
         """Returns once the child is gone, and holds no file open."""
         self.kill()
         self._reader.join()
-
-
-def receive(inbox: SimpleQueue[T], meanwhile: Callable[[], None] = lambda: None) -> T:
-    """Waits in short spells, because on Windows an endless wait is deaf to Ctrl+C."""
-    while True:
-        meanwhile()
-        with suppress(Empty):
-            return inbox.get(timeout=0.05)
 
 
 def as_refusal(error: Exception) -> Refusal:

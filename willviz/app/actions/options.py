@@ -11,6 +11,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
 from willviz.core.settings import BUDGET_PRESETS, DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
+from willviz.session.engine_state import EngineState
 from willviz.why.findings import Kept, Point
 from willviz.worker.protocol import Setup
 
@@ -81,7 +82,7 @@ class SetReplyRoom:
 class WipeCache:
     def apply(self, state: State) -> State:
         state = interrupt(state)
-        engine = replace(state.engine, wipes=state.engine.wipes + 1)
+        engine = replace(state.engine, wants_wipe=True)
         return replace(state, engine=engine, cursor=Cursor(ahead=state.cursor.ahead))
 
 
@@ -92,14 +93,14 @@ class UseModel:
     def apply(self, state: State) -> State:
         state = interrupt(state)
         old = state.engine.setup
-        engine = state.engine.restarted(Setup(self.model, old.context, old.template))
+        engine = EngineState(Setup(self.model, old.context, old.template))
         return replace(state, engine=engine, ceiling=max(state.ceiling, old.context), notice=None)
 
 
 def _with_ceiling(state: State, ceiling: int, cache: int) -> State:
     engine = state.engine
     if cache != engine.setup.context:  # a cache's size is fixed when it is made
-        engine = engine.restarted(replace(engine.setup, context=cache))
+        engine = EngineState(replace(engine.setup, context=cache))
     return replace(state, ceiling=ceiling, engine=engine).within_context()
 
 

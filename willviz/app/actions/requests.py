@@ -9,6 +9,7 @@ from willviz.core.calls import Call, Cause
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.request import TurnRequest
+from willviz.session.engine_state import EngineState
 from willviz.why.forms import forms
 
 
@@ -73,7 +74,7 @@ def _ask_past_the_cache(state: State, turn: PendingTurn) -> State:
 
 def _ask_within(state: State, turn: PendingTurn, budget: int) -> State:
     if budget > state.runnable:
-        engine = state.engine.restarted(replace(state.engine.setup, context=budget))
+        engine = EngineState(replace(state.engine.setup, context=budget))
         state = replace(state, engine=engine)
     question = replace(turn.question, settings=replace(turn.question.settings, budget=budget))
     return ask(state, turn.chat, question, turn.beside, turn.from_draft)

@@ -6,23 +6,24 @@ from datetime import date
 from typing import Any, Literal
 
 from willviz.app.actions.why import SuspendProbes
-from willviz.app.services.jobs import BackgroundJob
 from willviz.app.state import State
 from willviz.app.store import Host
 from willviz.app.view.resolve import resolve
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
+from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
 from willviz.core.request import TurnRequest
 from willviz.experiments.experiment import Experiment, Subject, sample
 from willviz.privacy.veil import HIDDEN_TEXT, Veil
+from willviz.session.session import Session
 from willviz.why.facts import guess
-from willviz.worker.jobs import Trial, conduct
-from willviz.worker.protocol import Loaded
+from willviz.worker.protocol import Conduct
 
 # Enough to state a fact. A small model left to itself goes on for a page.
 _REPLY, _REPLY_WITH_SCRATCHPAD = 32, 128
 _FREE_TEXTS = ("fact", "stem", "reply", "refusal")  # fields of a subject or a result
+_LEAST_CONTEXT = 256  # llama.cpp makes no smaller cache
 SAMPLE_BUDGET = 384  # holds about half of the sample
 
 
@@ -68,40 +69,38 @@ class ExperimentRun:
 class ExperimentRunner:
     def __init__(self, host: Host, changed: Callable[[], None]) -> None:
         self._host, self._changed = host, changed
-        self._job = BackgroundJob(host)
+        self._session = Session(post=host.post, opener=host.opener)
         self.runs: dict[str, ExperimentRun] = {}
         self.running: str | None = None
 
     def start(self, name: str, experiment: Experiment[Any]) -> None:
+        """It has its own process, for a cache that it can wipe and a clock that nothing shares."""
         self.cancel()
         self.runs[name], self.running = (
             ExperimentRun(experiment, veil=_veil_for(experiment, self._host.state)),
             name,
         )
-        self._job.start(
-            conduct,
-            self._host.opener,
-            self._host.state.engine.setup,
-            experiment,
-            done=lambda _: self._update(status="done"),
-            failed=lambda refusal: self._update(status="failed", problem=str(refusal)),
-            heard=self._hear,
-        )
+        context = max(experiment.context, _LEAST_CONTEXT)
+        loading = self._session.start(replace(self._host.state.engine.setup, context=context))
+        loading.hear = lambda loaded: self._update(model=loaded.info, doing="Starting")
+        self._session.submit(Conduct(experiment.run), self._hear, self._ended)
         self._host.dispatch(SuspendProbes(True))  # other measuring would spoil the timings
         self._changed()
 
     def cancel(self) -> None:
         """What has been measured stays."""
-        self._job.cancel()
+        self._session.close()
         self._update(status="cancelled")
 
-    def _hear(self, news: Loaded | Trial | str) -> None:
-        if isinstance(news, Loaded):
-            self._update(model=news.info, doing="Starting")
-        elif isinstance(news, Trial) and self.running:
-            self._update(results=(*self.runs[self.running].results, news.result))
-        else:
+    def _hear(self, news: object) -> None:
+        if isinstance(news, str):
             self._update(doing=news)
+        elif self.running:
+            self._update(results=(*self.runs[self.running].results, news))
+
+    def _ended(self, refusal: Refusal | None) -> None:
+        self._session.close()
+        self._update(status="failed" if refusal else "done", problem=str(refusal or ""))
 
     def _update(self, **changes: Any) -> None:
         if name := self.running:

@@ -3,18 +3,17 @@
 from pathlib import Path
 
 from willviz.app.actions.options import Notify, UseModel
-from willviz.app.services.jobs import BackgroundJob
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
 from willviz.storage.models.install import Progress
-from willviz.worker.jobs import get_model
+from willviz.worker.jobs import Job, get_model
 
 
 class ModelDownloader:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._job = BackgroundJob(host)
+        self._job = Job(host.post)
         self.name = self.problem = ""
 
     @property
@@ -23,7 +22,7 @@ class ModelDownloader:
 
     @property
     def progress(self) -> Progress | None:
-        news = self._job.news
+        news = self._job.progress
         return news if isinstance(news, Progress) else None
 
     def get(self, name: str) -> None:

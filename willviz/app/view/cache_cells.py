@@ -36,7 +36,7 @@ class Cells:
 def cells_at(display: DisplayState) -> Cells:
     state, call = display.state, display.call
     engine, last = state.engine, state.engine.last
-    unused = engine.last is None and not engine.wipes
+    unused = engine.last is None and not engine.wiped
     served = call and call.settings.client and call is not engine.last  # by the server's engine
     prepared = call and call.cache.prepared and not engine.wiped
     prepared = prepared and not (last and call and last.prompt is call.prompt)

@@ -158,7 +158,9 @@ class DisplayState:
     @property
     def newest(self) -> int:
         """Where "this message" begins in the history."""
-        return self.exchange.start if self.exchange and not self.main else len(self.history) - 1
+        if self.exchange and not self.main:
+            return self.exchange.start
+        return len(self.history) - bool(self.history and self.history[-1].role != "assistant")
 
     @cached_property
     def dropped(self) -> Sequence[int]:

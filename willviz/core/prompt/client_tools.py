@@ -4,9 +4,7 @@ import json
 from typing import Any
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.tools import DESCRIPTION, ToolCall, read_call, schemas
-
-__all__ = ["ToolCall", "described_in", "description", "read_call"]
+from willviz.core.prompt.tools import DESCRIPTION, schemas
 
 _BEFORE = "You can call these tools:"
 _AFTER = (

@@ -229,11 +229,18 @@ class Prompt(CachingValue):
     def text(self) -> str:
         return "".join(part.text for _, part in self.stack)
 
-    @property
-    def known(self) -> int:
-        """How many tokens come before the newest block's content."""
+    @cached_property
+    def known_ids(self) -> tuple[int, ...]:
+        """The tokens that come before the newest block's content."""
         source, newest = self.stack[-2]
-        return self.starts[source] + newest.head
+        return self.ids[: self.starts[source] + newest.head]
+
+    def why_unsent(self, source: Source) -> Literal["budget", "history_off", "left_out", "summary"]:
+        if not isinstance(source, int):
+            return "budget"
+        if self.mark.get(source) == "left_out":
+            return "left_out"
+        return "summary" if source < self.covers and SUMMARY in self.parts else self.why
 
     def locate(self, position: int) -> tuple[Source, int]:
         """The source that holds a position, and the offset in it. The reply counts as OPEN."""

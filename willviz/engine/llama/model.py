@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llama_cpp
 
 from willviz.core.errors import Refusal
 from willviz.core.model import Q8_BLOCK, CacheShape, KeyType, ModelInfo
+from willviz.core.settings import DEFAULT_BUDGET
 from willviz.engine.llama import hardware, native
 from willviz.engine.llama.context import Context, ContextOptions, open_context
 from willviz.engine.llama.probe_context import ProbeContext
@@ -54,18 +55,12 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
                     shape, cache_note = None, _UNEVEN
             opened.callback(self.free)
             self._can_remove = shape is not None
-            keys = "general.name", "general.architecture", "general.size_label"
-            stated, architecture, size = (native.metadata(model, key) for key in keys)
-            self.info = ModelInfo(
-                name=model_name(stated, path, architecture, size),
-                quantization=_quantization(model),
-                fingerprint=fingerprint(path),
+            self.info = replace(
+                _described(model, path, self.template, warnings),
                 backend=gpu or native.cpu_name(),
                 trained_context=trained,
                 shape=shape,
                 cache_note=cache_note,
-                warnings=warnings,
-                native_tools=self.template.native_calls is not None,
             )
             self.close = opened.pop_all().close
 
@@ -159,15 +154,42 @@ def load(
     return engine
 
 
+class TokenizerAlone(NamedTuple):
+    """Enough of an engine to build prompts and count them. It has no cache."""
+
+    template: Template
+    info: ModelInfo
+    context: int = 0
+
+
 @contextmanager
-def load_template(path: Path, source: str | None) -> Iterator[tuple[Template, tuple[str, ...]]]:
-    """A model's template and tokenizer, and any warnings, without reading its weights."""
+def load_tokenizer(path: Path, source: str | None) -> Iterator[TokenizerAlone]:
+    """It doesn't read the model's weights."""
     model = native.open_model(path, vocab_only=True)
     try:
         _require_chat_model(model, path)
-        yield _choose_template(model, LlamaVocabulary(model), source)
+        template, warnings = _choose_template(model, LlamaVocabulary(model), source)
+        yield TokenizerAlone(template, _described(model, path, template, warnings))
     finally:
         llama_cpp.llama_model_free(model)
+
+
+def _described(model: Any, path: Path, template: Template, warnings: tuple[str, ...]) -> ModelInfo:
+    """As far as the file's header tells."""
+    keys = "general.name", "general.architecture", "general.size_label"
+    stated, architecture, size = (native.metadata(model, key) for key in keys)
+    trained = native.metadata(model, f"{architecture}.context_length")
+    return ModelInfo(
+        name=model_name(stated, path, architecture, size),
+        quantization=_quantization(model),
+        fingerprint=fingerprint(path),
+        backend="CPU",
+        trained_context=max(1, int(trained)) if trained.isdecimal() else DEFAULT_BUDGET,
+        shape=None,
+        cache_note="The model wasn't run, so its cache wasn't measured.",
+        warnings=warnings,
+        native_tools=template.native_calls is not None,
+    )
 
 
 def _require_chat_model(model: Any, path: Path) -> None:

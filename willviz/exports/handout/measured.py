@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 from willviz.app.actions.navigation import Drag, GoToTurn, Release
 from willviz.app.actions.options import OpenDocument
-from willviz.app.state import EngineState, State
+from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.app.why.cuts import Cuts, has_verdict, may_have_cuts, other_budgets, with_verdict
@@ -14,6 +14,7 @@ from willviz.core.calls import HIDDEN_TOKEN, Call
 from willviz.core.conversation.document import Document, Watched
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import notes_offered
+from willviz.session.engine_state import EngineState
 from willviz.why.findings import Point, Stem, Verdict
 from willviz.worker.protocol import Setup
 

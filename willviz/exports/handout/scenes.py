@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from willviz.app.actions.options import OpenDocument
-from willviz.app.state import EngineState, State
+from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
@@ -17,6 +17,7 @@ from willviz.core.conversation.document import Document
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Stack
 from willviz.core.prompt.source import OPEN, Source
+from willviz.session.engine_state import EngineState
 from willviz.worker.protocol import Setup
 
 

@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 from willviz.chat.call import CHUNK
-from willviz.chat.tools.grammar import Grammar
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.prompt import Extra, Part, Placed
 from willviz.core.prompt.source import SYSTEM, Added, Section, Source, section_of
-from willviz.core.prompt.tools import PLAIN_CALLS
+from willviz.core.prompt.tools import find_use
 from willviz.core.request import TurnRequest
 from willviz.lessons.maker.outline import TeacherAnswer
-from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Link
 from willviz.worker.replay.playback import Replay
 from willviz.worker.replay.recording import ModelRecording, PlayableCall, RecordedAnswer
@@ -75,13 +73,6 @@ class ChatReplay(Replay):
         calls = [_as_the_lesson_asks(call, turn, places) for call in answer.calls]
         return RecordedAnswer("", "", tuple(_recorded(calls, results)))
 
-    def _measure(self, order: m.Measure) -> None:
-        """A chat that another model has counted since holds no counts of this one's."""
-        if self._recorded.parts or not self._pass_on(order):
-            super()._measure(order)
-        elif order.purpose == "draft":
-            self._draft = order
-
 
 def _as_the_lesson_asks(call: Call, turn: TurnRequest, places: Mapping[Block, int]) -> Call:
     """The same tokens, with the lesson's own system block, and its own numbers for the notes."""
@@ -103,5 +94,5 @@ def _recorded(calls: Sequence[Call], results: Sequence[Block]) -> Iterator[Playa
 
     for call, result in zip(calls, [*results, None], strict=True):
         yield from (PlayableCall(summary, reads(summary)) for summary in call.before)
-        saving = call.tool == "remember" and Grammar(PLAIN_CALLS, True).parse(call.reply)
+        saving = call.tool == "remember" and find_use(call.reply)
         yield PlayableCall(call, reads(call), (saving[1],) if saving else (), result)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import tomli_w
 from pydantic import ValidationError
@@ -18,15 +17,13 @@ from willviz.lessons.maker import captions
 from willviz.lessons.maker.draft import Edits, LessonDraft
 from willviz.lessons.maker.material import Material
 from willviz.lessons.maker.retelling import MomentKey, Retelling
-from willviz.lessons.rehearsal.check import Cancelled, Progress, Report, Run
+from willviz.lessons.rehearsal.check import Progress, Report, Run
 from willviz.storage.files import read_bytes
 from willviz.storage.writing import write_atomically, write_together
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
 from willviz.worker.replay.recording import Recording
-
-R = TypeVar("R", bound=Run)
 
 
 def require_toml(path: Path) -> None:
@@ -57,34 +54,20 @@ class Maker:
         tell: Callable[[Progress], None] = lambda _: None,
     ) -> None:
         material.check()
-        self._material, self._opener, self._tell = material, opener, tell
-        self._run: Run | None = None
+        self._material, self._opener, self.tell = material, opener, tell
         self._recorded: Recording | None = None
-        self.cancelled = False  # until it is set back
-
-    def cancel(self) -> None:
-        """Any thread may call this."""
-        self.cancelled = True
-        if self._run:
-            self._run.cancel()
 
     def take_findings(self, findings: Mapping[str, object]) -> None:
         """The window goes on with a curve while its teacher edits."""
         document = replace(self._material.document, findings=findings)
         self._material = replace(self._material, document=document)
 
-    def _begin(self, run: R) -> R:
-        self._run = run
-        if self.cancelled:
-            raise Cancelled
-        return run
-
     def _tell_of_recording(self, news: Progress) -> None:
-        self._tell(replace(news, title="Recording it, and asking any cut that has no answer yet"))
+        self.tell(replace(news, title="Recording it, and asking any cut that has no answer yet"))
 
     def _retell(self, removed: Collection[MomentKey] = ()) -> LessonDraft:
         earlier = self._recorded.models[0] if self._recorded else None
-        run = self._begin(Retelling(self._material, self._opener, self._tell, removed, earlier))
+        run = Retelling(self._material, self._opener, self.tell, removed, earlier)
         run.run()
         self._keep(run.recording)
         return captions.propose(self._material.document.name, run.moments, run.remarks)
@@ -105,12 +88,12 @@ class Maker:
         model = replace(model, findings={**self._material.findings, **model.findings})
         with TemporaryDirectory() as folder:
             lesson = _parsed(draft, Path(folder, "lesson.toml"))
-            run = self._begin(Run(live or Setup(""), self._opener, self._tell_of_recording))
+            run = Run(live or Setup(""), self._opener, self._tell_of_recording)
             known = replace(self._recorded, models=(model,))
             _require(run.lesson(lesson, "rehearsed" if live else "recorded", True, known))
             self._keep(run.recording)
             recordingfile.save(run.recording, library.recording_path(lesson))
-            report = self._begin(Run(Setup(""), self._opener)).lesson(lesson, "recorded", True)
+            report = Run(Setup(""), self._opener).lesson(lesson, "recorded", True)
             _require(report)
             return draft, replace(report, lesson=copy(lesson, path).name)
 

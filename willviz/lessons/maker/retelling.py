@@ -83,7 +83,7 @@ class Retelling(Run):
         self.moments: list[Moment] = []
         self.remarks: list[str] = []
         self._asked_again = 0
-        self._controller.connect = lambda setup, deliver: self._recorder.tap(
+        self._controller.session.connect = lambda setup, deliver: self._recorder.tap(
             "", partial(self._link, setup), deliver
         )
 
@@ -95,7 +95,7 @@ class Retelling(Run):
         return self._controller.state
 
     def _link(self, setup: Setup, deliver: Deliver) -> Link:
-        material, spawn = self._material, partial(self._controller.spawn, setup)
+        material, spawn = self._material, partial(self._controller.session.spawn, setup)
         writer, document = material.writer, material.document
         if writer is None or material.anew:
             return spawn(deliver)

@@ -32,7 +32,7 @@ class Player:
     def __init__(self, controller: Controller, workspace: Workspace | None = None) -> None:
         self._controller, self._workspace = controller, workspace
         self._runner = Runner(controller)
-        self._source = AnswerSource(controller.spawn, self._runner.hurried)
+        self._source = AnswerSource(controller.session.spawn, self._runner.hurried)
         self._walk: Walk | None = None
         self._values: dict[str, str] = {}  # the learner's own words, which a recording lacks
         self._remark = self._explanation = ""
@@ -69,7 +69,10 @@ class Player:
         step: int | None = None,
     ) -> None:
         """Presenting keeps no progress, and shows none of the learner's own words."""
-        setup, source = self._setup, AnswerSource(self._controller.spawn, self._runner.hurried)
+        setup, source = (
+            self._setup,
+            AnswerSource(self._controller.session.spawn, self._runner.hurried),
+        )
         remark = source.choose(lesson, setup, mode, presenting)
         if not self._enter(source):
             return
@@ -85,7 +88,10 @@ class Player:
 
     def present_chat(self, document: Document) -> bool:
         """Keeps the user's notes out of it. True if its rehearsal now answers for the model."""
-        source, setup = AnswerSource(self._controller.spawn, self._runner.hurried), self._setup
+        source, setup = (
+            AnswerSource(self._controller.session.spawn, self._runner.hurried),
+            self._setup,
+        )
         with suppress(Refusal):
             source.use_rehearsal(rehearsal_store.folder(document, setup))
         if not self._enter(source):
@@ -111,7 +117,7 @@ class Player:
         if workspace and not workspace.enter_lesson(self.close, lambda: self._runner.running):
             return False
         self._runner.cancel()
-        self._source, self._controller.connect = source, source.connect
+        self._source, self._controller.session.connect = source, source.connect
         return True
 
     def _begin(self, lesson: Lesson, setup: Setup, remark: str = "") -> Walk:

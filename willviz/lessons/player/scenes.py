@@ -24,6 +24,7 @@ from willviz.lessons.player import acts
 from willviz.lessons.player.answer_source import AnswerSource
 from willviz.lessons.player.script_runner import Script, is_stuck
 from willviz.lessons.player.view import ClaimOutcome
+from willviz.session.engine_state import EngineState
 from willviz.worker.protocol import Setup
 
 # A reply that always fits its reserve is the same under every budget that makes the same cut.
@@ -43,7 +44,7 @@ class Return:
     def apply(self, state: State) -> State:
         state, engine = interrupt(state), state.engine
         if self.restart or replace(engine.setup, gpu=True) != replace(self.setup, gpu=True):
-            engine = engine.restarted(replace(self.setup, gpu=engine.setup.gpu))
+            engine = EngineState(replace(self.setup, gpu=engine.setup.gpu))
         undo = (*self.to.undo, state.snapshot) if self.undoable else self.to.undo
         return replace(
             self.to, engine=engine, requests=state.requests, opened=state.opened + 1, undo=undo
@@ -180,7 +181,8 @@ class Scenes:
         setup = replace(self.setup, model=self.model, context=to.engine.setup.context)
         controller.dispatch(Return(to, setup, restart, undoable))
         yield None
-        controller.prime(to.engine.last)
+        if controller.state.engine.status == "ready":
+            controller.session.prime(to.engine.last)
         yield None
 
     def reach(self, index: int, to_its_end: bool = False) -> Script:

@@ -3,9 +3,11 @@
 from collections.abc import Generator
 from threading import Event, Timer
 
-from willviz.app.controller import Controller, chat_blocks, extra_blocks
+from willviz.app.controller import Controller
+from willviz.app.counting import chat_blocks, extra_blocks
 from willviz.app.state import State
 from willviz.app.why import scheduler
+from willviz.worker.protocol import Prime, SaveCache, Wipe
 
 # At each yield it waits for the engine to catch up; and for so many seconds, unless hurried.
 Script = Generator[float | None, None, None]
@@ -27,9 +29,10 @@ def _is_counted(state: State) -> bool:
 def is_settled(controller: Controller) -> bool:
     """Whether the engine has answered everything, or has failed."""
     state = controller.state
-    if state.engine.status != "ready" or state.pending or controller.tending_cache:
+    tends_cache = controller.session.owes(Wipe, Prime, SaveCache)
+    if state.engine.status != "ready" or state.pending or tends_cache:
         return is_stuck(state)
-    if not (_is_counted(state) or controller.cannot_count):
+    if not (_is_counted(state) or controller.session.counter.refusal):
         return False
     return state.gesture == "drag" or not scheduler.busy(state)
 

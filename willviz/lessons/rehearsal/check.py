@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 from time import perf_counter
 
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument
 from willviz.app.controller import Controller
-from willviz.app.state import EngineState, State
+from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
@@ -18,15 +17,13 @@ from willviz.lessons.player.answer_source import AnswerSource, recording_of
 from willviz.lessons.player.scenes import Scenes, take_effect
 from willviz.lessons.player.script_runner import Runner, Script, is_stuck
 from willviz.lessons.player.view import ClaimOutcome, Mode
+from willviz.session.engine_state import EngineState
 from willviz.why.spans import spans_of
 from willviz.worker.engine_start import Opener, open_llama
-from willviz.worker.protocol import Setup
+from willviz.worker.jobs import end_if_cancelled
+from willviz.worker.protocol import SaveCache, Setup
 from willviz.worker.replay.recorder import Recorder
 from willviz.worker.replay.recording import Recording
-
-
-class Cancelled(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -78,22 +75,17 @@ class Run:
         self._controller = controller = Controller(
             State(EngineState(setup)), opener, sandboxed=True
         )
-        self._runner, self._woken, self._cancelled = Runner(controller), Event(), False
+        self._runner = Runner(controller)
         self._runner.hurried.set()
-        self._source = AnswerSource(controller.spawn, self._runner.hurried)
+        self._source = AnswerSource(controller.session.spawn, self._runner.hurried)
         self._recorder = self._source.recorder = Recorder()
         self._steps: list[StepReport] = []
-        controller.connect, controller.wake = self._source.connect, self._woken.set
+        controller.session.connect = self._source.connect
         controller.listeners.append(lambda _: self._runner.observe())
 
     @property
     def recording(self) -> Recording:
         return self._recorder.recording()
-
-    def cancel(self) -> None:
-        """Any thread may call this."""
-        self._cancelled = True
-        self._woken.set()
 
     def lesson(
         self,
@@ -126,10 +118,8 @@ class Run:
         try:
             self._runner.run(script)
             while self._runner.running:
-                self._woken.wait(0.5)  # an endless wait would be deaf to Ctrl+C on Windows
-                self._woken.clear()
-                if self._cancelled:
-                    raise Cancelled
+                end_if_cancelled()
+                self._controller.session.mailbox.run_next()
                 self._controller.pump()
         finally:
             self._controller.close()
@@ -146,8 +136,8 @@ class Run:
         self._steps.append(StepReport(id, title, outcomes, problem, seconds, model, recorded))
 
     def _save_cache(self) -> Script:
-        if self._caches:
-            self._controller.save_cache(self._caches)
+        if self._caches and self._controller.state.engine.status == "ready":
+            self._controller.session.submit(SaveCache(self._caches))
             yield None
 
     def _lesson(self, lesson: Lesson, thorough: bool) -> Script:

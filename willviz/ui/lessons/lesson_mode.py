@@ -6,7 +6,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.services.jobs import BackgroundJob
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.view.display_state import DisplayState
 from willviz.app.workspace import Workspace
@@ -23,6 +22,7 @@ from willviz.ui.panes.board import Board
 from willviz.ui.panes.chat.welcome import GREETING
 from willviz.ui.panes.pointer import Pointer
 from willviz.ui.widgets.banners import NoticeBanner, Offer
+from willviz.worker.jobs import Job
 
 
 class LessonMode:
@@ -33,7 +33,7 @@ class LessonMode:
         board: Board,
         top_bar_targets: Mapping[str, QWidget],
         downloader: ModelDownloader,
-        reading: BackgroundJob,
+        reading: Job,
         notice: NoticeBanner,
     ) -> None:
         self._window, self._workspace, self._board = window, workspace, board

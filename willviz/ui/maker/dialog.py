@@ -27,10 +27,10 @@ from willviz.lessons.maker.retelling import MomentKey
 from willviz.lessons.maker.shelf import Shelf
 from willviz.lessons.rehearsal.check import Progress
 from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
-from willviz.ui.maker.background import Background
 from willviz.ui.maker.step_form import StepForm, line
 from willviz.ui.stage.screen import Stage
 from willviz.ui.widgets.controls import Text, button, fill, heading, row
+from willviz.worker.jobs import Emit, Job
 
 T = TypeVar("T")
 Present = Callable[[Lesson, bool], Stage]  # takes whether to play the recording
@@ -68,12 +68,12 @@ class MakerDialog(Dialog):
         self._proposed: LessonDraft | None = None
         self._edits: dict[MomentKey | None, dict[str, Any]] = {}
         self._shelf = Shelf()
-        self.work = Background(host, self._show, self._fail)
+        self.work = Job(host.post)
         self.saved: Lesson | None = None  # while it holds every edit
         self._unsaved = False  # nor has the teacher been warned of that
         self._build()
         window.installEventFilter(self)
-        self.finished.connect(self.work.stop)
+        self.finished.connect(self._stop)
         self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
 
     def _build(self) -> None:
@@ -95,7 +95,7 @@ class MakerDialog(Dialog):
         )
         self.status, self.bar = Text(size=12), QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
-        self.stop = button("Stop", self.work.stop)
+        self.stop = button("Stop", self._stop)
         self.save = button("Save", partial(self._saving, None), tip="Adds it to Learn and Present")
         tip = "The lesson and its recording, to send to students or to edit by hand"
         self.copy = button("Save a copy…", partial(self._saving, self._save_a_copy), tip=tip)
@@ -138,9 +138,9 @@ class MakerDialog(Dialog):
         self.notes.setVisible(material.has_private_notes)
         self._proposed = self.saved = None
         self.steps.clear()
-        self.work.stop()
+        self._stop()
         with self._reporting():
-            self._maker = make.Maker(self._material, self._host.opener, self.work.tell)
+            self._maker = make.Maker(self._material, self._host.opener)
             self._run(make.Maker.draft, self._show_draft)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -158,11 +158,28 @@ class MakerDialog(Dialog):
             self.take(self._material)
 
     def _run(self, task: Callable[[make.Maker], T], then: Callable[[T], None]) -> None:
+        def work(tell: Emit, maker: make.Maker) -> T:
+            maker.tell = tell
+            return task(maker)
+
+        def done(result: T) -> None:
+            self._show(None)
+            then(result)
+
         assert self._maker
+        self._stop()
         self._maker.take_findings(self._host.state.why.findings)
-        self.work.run(self._maker, task, then)
+        self.work.start(
+            work, self._maker, done=done, failed=self._fail, heard=self._show, on_thread=True
+        )
+        self._show(Progress(0, 0, "Working"))
+
+    def _stop(self) -> None:
+        self.work.cancel(wait=True)
+        self._show(None)
 
     def _fail(self, refusal: Refusal) -> None:
+        self._show(None)
         self.status.say(str(refusal), "cut")
 
     def _show(self, progress: Progress | None) -> None:

@@ -7,14 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
+from willviz.app.actions.options import Notify
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
+from willviz.app.state import Notice
 from willviz.app.view.display_state import DisplayState
+from willviz.core.errors import Refusal
 from willviz.server.window_link import WindowLink
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, Line, row
 from willviz.ui.widgets.sentence import Sentence
+from willviz.worker.mailbox import Post
 
 _CORNER = 10  # pixels: the card's radius in the style sheet
 
@@ -25,6 +29,7 @@ class PaneContext:
 
     dispatch: Dispatch
     edits: EditCommands
+    post: Post  # for a pane that has a job
     notes: Callable[[], NotesSync | LessonNotes] | None = None  # None where the notes are read-only
     change_settings: Callable[[], None] = lambda: None
     banners: tuple[QWidget, ...] = ()  # they stand above the message box
@@ -84,6 +89,9 @@ class Pane(BarePane):
     def choose_fact(self, explain: bool = False) -> None:
         if self.display:
             WatchDialog(self, self.display, self.dispatch, explain=explain).open()
+
+    def tell(self, refusal: Refusal) -> None:
+        self.dispatch(Notify(Notice(str(refusal))))
 
     def changed(self, *inputs: object) -> bool:
         """Whether these inputs, or the theme, differ from those of the last call."""

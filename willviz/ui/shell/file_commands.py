@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QWidget
 
 from willviz import exports
 from willviz.app.actions.options import Notify, UseModel, as_it_was
-from willviz.app.services.jobs import BackgroundJob
 from willviz.app.state import Notice
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
@@ -25,6 +24,7 @@ from willviz.storage.models import catalog
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pane import Pane
+from willviz.worker.jobs import Job
 from willviz.worker.reading import Transcript, look_inside, open_one
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;Al
 class FileCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace, self._saver = window, workspace, workspace.saver
-        self.reading, self.new = BackgroundJob(workspace), workspace.saver.new
+        self.reading, self.new = Job(workspace.post), workspace.saver.new
         self.shares_notes = False  # exports show the user's notes, and a lesson's for the speaker
 
     @property

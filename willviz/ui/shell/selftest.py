@@ -1,6 +1,5 @@
 """Opens the real window, runs a real turn, and checks that the panes agree with it."""
 
-import multiprocessing
 import os
 import sys
 import tempfile
@@ -8,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 from PySide6.QtWidgets import QApplication, QWidget
 
 from willviz.app.actions.navigation import Drag, Release
@@ -64,7 +64,7 @@ def _checks(window: Window) -> Iterator[tuple[str, bool]]:
     model, written = first.model, len(first.steps)
     yield f"{model.name} on {model.backend} wrote {written} tokens", written > 0
     windows = sum(widget.isVisible() for widget in QApplication.topLevelWidgets())
-    yield "one window and one engine run", windows == len(multiprocessing.active_children()) == 1
+    yield "one window and one engine run", windows == len(psutil.Process().children()) == 1
     call = say(window, QUESTION)
     cells = window.cache.grid.cells
     total = len(call.ids)

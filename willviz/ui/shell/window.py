@@ -23,7 +23,7 @@ from willviz.app.actions.options import Notify
 from willviz.app.pane_registry import default_panes
 from willviz.app.services.autosave import blank_like
 from willviz.app.services.model_download import ModelDownloader
-from willviz.app.state import REMEMBERED, Action, EngineState, Notice, State
+from willviz.app.state import REMEMBERED, Action, Notice, State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
 from willviz.app.view.resolve import resolve
@@ -32,6 +32,7 @@ from willviz.core import garbage, pacing
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.server.window_link import WindowLink
+from willviz.session.engine_state import EngineState
 from willviz.storage import paths
 from willviz.storage.preferences import Preferences
 from willviz.ui.dialogs.edit_commands import EditCommands
@@ -105,7 +106,13 @@ class Window(QWidget):
         self._banners = (self.model_banner, ImportBanner(self.files.reading), self.notice)
         notes, banners = self.workspace.notes, self._banners
         context = PaneContext(
-            dispatch, self.edits, notes, self.change_settings, banners, self.server
+            dispatch,
+            self.edits,
+            self.workspace.post,
+            notes,
+            self.change_settings,
+            banners,
+            self.server,
         )
         self.board = board = Board(context)
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory

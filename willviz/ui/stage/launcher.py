@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QWidget
 from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
-from willviz.app.state import EngineState, Notice, State
+from willviz.app.state import Notice, State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.slideshow.lesson_show import show_of
+from willviz.session.engine_state import EngineState
 from willviz.ui.drawing import theme
 from willviz.ui.lessons.library_dialog import TALK
 from willviz.ui.stage.lobby import Lobby, Subject

@@ -1,6 +1,7 @@
 """Before the talk: choose what to present, and rehearse it on this machine."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidgetItem, QWidget
 
@@ -13,9 +14,12 @@ from willviz.core.units import plural
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.answer_source import is_here
 from willviz.lessons.rehearsal import rehearse
+from willviz.lessons.rehearsal.check import Report
 from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.lessons.library_dialog import TALK, every_lesson, numbered
 from willviz.ui.widgets.controls import Text, button, fill, row, set_look
+from willviz.worker.jobs import Job
+from willviz.worker.protocol import Setup
 
 Subject = Lesson | Document
 
@@ -37,7 +41,8 @@ class Lobby(Dialog):
         )
         super().__init__(parent, "Present", sentence, 680)
         self._host, self._model, self._present = host, model, present
-        self.rehearser = rehearse.Rehearser(host)
+        self.rehearsal = Job(host.post)
+        self._report: Report | None = None
         lessons = [entry for entry in every_lesson() if isinstance(entry, Lesson)]
         self._subjects: list[Subject] = sorted(lessons, key=lambda lesson: lesson.name != TALK)
         listed = isinstance(current, Lesson) and current.path in [each.path for each in lessons]
@@ -75,19 +80,27 @@ class Lobby(Dialog):
 
     def _leave(self) -> None:
         self._host.listeners.remove(self._show_state)
-        self.rehearser.cancel()
+        self.rehearsal.cancel(wait=True)
 
     def _rehearse(self) -> None:
-        self._refusal = ""
-        self.rehearser.start(self._subject, self._model)
+        self._refusal, self._report = "", None
+        self.rehearsal.start(
+            rehearse.rehearse,
+            self._subject,
+            Setup(self._model, template=self._host.state.engine.setup.template),
+            self._host.opener,
+            done=partial(setattr, self, "_report"),
+            failed=lambda refusal: setattr(self, "_refusal", str(refusal)),
+            on_thread=True,
+        )
         self._show_state(self._host.state)
 
     def _cancel(self) -> None:
-        self.rehearser.cancel()
+        self.rehearsal.cancel(wait=True)
         self._show_state(self._host.state)
 
     def _go(self) -> None:
-        if self.rehearser.running:
+        if self.rehearsal.running:
             return
         try:
             self._present(self._subject, self.recorded.isEnabled() and self.recorded.isChecked())
@@ -101,12 +114,13 @@ class Lobby(Dialog):
         template = self._host.state.engine.setup.template
         for at, subject in enumerate(self._subjects):
             if item := self.table.topLevelItem(at):
-                item.setText(2, "✓ yes" * rehearse.rehearsed(subject, self._model, template))
+                item.setText(
+                    2, "✓ yes" if rehearse.rehearsed(subject, self._model, template) else ""
+                )
 
     def _show_state(self, _: State) -> None:
-        rehearser = self.rehearser
-        running, progress, report = rehearser.running, rehearser.progress, rehearser.report
-        problem = self._refusal or rehearser.problem
+        running, progress = self.rehearsal.running, self.rehearsal.progress
+        report, problem = self._report, self._refusal
         if (drawn := (running, progress, report, problem, id(self._subject))) == self._drawn:
             return
         self._drawn, here = drawn, is_here(self._model)
@@ -141,13 +155,13 @@ def _cells(subject: Subject) -> list[str]:
     return [numbered(subject), f"{subject.minutes} min"]
 
 
-def _summary(report: rehearse.Report) -> str:
+def _summary(report: Report) -> str:
     failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
     how = f"{failed} of {steps} didn't hold" if failed else f"all {steps} held"
     return f"{report.title}: {how} on {report.model}."
 
 
-def _lines(report: rehearse.Report) -> list[str]:
+def _lines(report: Report) -> list[str]:
     """What didn't hold comes first, with the figures."""
     lines = []
     for number, step in sorted(enumerate(report.steps, 1), key=lambda pair: pair[1].held):

@@ -19,7 +19,7 @@ class WholeWindow(QWidget):
     def __init__(self, controller: Controller, edits: EditCommands) -> None:
         super().__init__()
         dispatch = controller.dispatch
-        self.board = board = Board(PaneContext(dispatch, edits))
+        self.board = board = Board(PaneContext(dispatch, edits, controller.post))
         board.composer.coaching = False
         board.pane(NextTokenPane).sampling.hide()
         for pane in (*board.panes, board.attention, board.causes):

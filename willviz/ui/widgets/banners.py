@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 
 from willviz.app.actions.options import Notify, UseModel
 from willviz.app.panes import phrases
-from willviz.app.services.jobs import BackgroundJob
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
@@ -16,6 +15,7 @@ from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.storage.models.install import Progress
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, no_mnemonic, row, set_look
+from willviz.worker.jobs import Job
 
 Offer = tuple[str, Callable[[], object]]
 
@@ -70,7 +70,7 @@ class NoticeBanner(Banner):
 
 
 class ImportBanner(Banner):
-    def __init__(self, job: BackgroundJob) -> None:
+    def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
         self.cancel = button("Cancel", job.cancel, "small")
@@ -80,7 +80,7 @@ class ImportBanner(Banner):
 
     def show_state(self, state: State) -> None:
         self.setVisible(self._job.running)
-        self.show_share(self._job.news if self._job.running else 0)
+        self.show_share(self._job.progress if self._job.running else 0)
 
 
 def describe(progress: Progress | None) -> tuple[str, float | None]:

@@ -8,7 +8,7 @@ from willviz.worker.process import Deliver, Link
 
 
 class OnDemand:
-    """Until it is asked for a reply, a count or a measurement, it has no cache to keep in step."""
+    """Until somebody waits for its answer, it has no cache to keep in step."""
 
     pid: int | None = None
 
@@ -18,9 +18,8 @@ class OnDemand:
         self._lock, self._killed = Lock(), False
 
     def send(self, message: object) -> None:
-        probes = isinstance(message, m.Investigate) and message.probe is not None
         with self._lock:
-            needed = probes or isinstance(message, m.Ask | m.Measure)
+            needed = isinstance(message, m.Request) and message.id is not None
             if needed and not (self._engine or self._killed):
                 self._engine = self._spawn(self._deliver)
         if self._engine:

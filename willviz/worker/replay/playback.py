@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Thread
-from typing import Any
 
-from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Added, Section, Source
 from willviz.core.request import TurnRequest
-from willviz.why.findings import Failed, Kept, Point, Ranking
+from willviz.why.findings import Kept, Point, Ranking
 from willviz.why.probes import Probe, RankBlocks, ScoreCut, ScorePrompt
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Died, Link, Unsent, as_refusal
@@ -92,25 +90,26 @@ class Replay:
         )
         self._work: SimpleQueue[object] = SimpleQueue()
         self._cached_ids: tuple[int, ...] = ()
-        self._wanted: int | None = None
-        self._passed: int | None = None  # the request that the live engine is answering
-        self._probe = ""
-        self._draft: m.Measure | None = None
-        self._passed_blocks: set[Block] = set()  # that it has yet to measure
-        deliver(m.Loaded(recorded.info, min(context, recorded.info.trained_context or context)))
+        self._cancelled: set[int | None] = set()
+        self._passed: dict[int | None, m.Order] = {}  # what the live engine has yet to answer
+        self._outdated: set[int | None] = set()  # its turns whose cache has since been replaced
+        loaded = m.Loaded(recorded.info, min(context, recorded.info.trained_context or context))
+        deliver(m.News(m.LOADING, loaded))
+        deliver(m.Done(m.LOADING))
         self._engine = behind(self._work.put) if behind else None
         self._behind = self._engine  # None once it has died
         self.pid = self._engine.pid if self._engine else None
         self._thread = Thread(target=self._run, daemon=True)
+        self._killed = False
         self._thread.start()
 
     def send(self, message: object) -> None:
-        if isinstance(message, m.Ask | m.Halt):
-            self._wanted = message.request if isinstance(message, m.Ask) else None
+        if isinstance(message, m.Cancel):
+            self._cancelled.add(message.id)
         self._work.put(message)
 
     def kill(self) -> None:
-        self._wanted = None
+        self._killed = True
         self._work.put(None)
         if self._engine:
             self._engine.kill()
@@ -123,114 +122,101 @@ class Replay:
 
     def _run(self) -> None:
         while (message := self._work.get()) is not None:
-            try:
-                self._handle(message)
-            except Exception as error:  # a recording may come from anybody
-                self._deliver(m.Refused(self._wanted, as_refusal(error)))
-
-    def _pass_on(self, message: object) -> bool:
-        if self._behind:
-            self._behind.send(message)
-        return self._behind is not None
-
-    def _handle(self, message: Any) -> None:
-        match message:
-            case m.Ask():
-                self._ask(message)
-            case m.Halt():
-                self._pass_on(message)
-            case m.Measure():
-                self._measure(message)
-            case m.Investigate():
-                self._investigate(message)
-            case m.Wipe():
-                self._set_cache(())
-                self._deliver(m.Wiped())
-            case m.Prime(number, ids):
-                self._set_cache(ids)
-                self._deliver(m.Primed(number))
-            case m.SaveCache():
-                self._deliver(m.CacheSaved())
-            # The rest is news from the live engine.
-            case m.Happened(request) | m.Remembered(request) | m.Refused(int(request)):
-                if request == self._passed:
+            match message:
+                case m.Request():
+                    self._answer(message)
+                case m.Cancel(id) if id in self._passed and self._behind:
+                    self._behind.send(message)
+                # The rest is from the live engine.
+                case m.News(id) if id in self._passed and id not in self._outdated:
                     self._deliver(message)
-            case m.Measured(purpose="draft") if self._draft is None:
-                pass  # a later draft has been answered from the recording
-            case m.Measured(_, parts):
-                self._passed_blocks -= {part.block for part in parts if message.purpose == "more"}
-                self._deliver(message)
-            case m.Found() | Unsent():
-                self._deliver(message)
-            case Died() | m.LoadFailed() if self._behind:
-                self._answer_what_is_owed()
+                case m.Done(id) | Unsent(m.Request(id)) if id in self._passed:
+                    del self._passed[id]
+                    self._deliver(message)
+                case Died() | m.Done(m.LOADING, Refusal()) if self._behind:
+                    self._answer_what_is_owed()
+
+    def _answer(self, request: m.Request) -> None:
+        id, refusal = request.id, None
+        try:
+            match request.order:
+                case m.Ask() as ask:
+                    self._ask(id, ask)
+                case m.Count() as count:
+                    self._count(id, count)
+                case m.Investigate() as investigation:
+                    self._investigate(id, investigation)
+                case m.Wipe():
+                    self._set_cache(())
+                case m.Prime(ids):
+                    self._set_cache(ids)
+        except Exception as error:  # a recording may come from anybody
+            refusal = as_refusal(error)
+        if id not in self._passed:
+            self._deliver(m.Done(id, refusal))
+
+    def _pass_on(self, id: int | None, order: m.Order) -> bool:
+        if self._behind:
+            self._behind.send(m.Request(id, order))
+            if id is not None:
+                self._passed[id] = order
+        return self._behind is not None
 
     def _set_cache(self, ids: tuple[int, ...]) -> None:
         """The live engine's cache is kept as the recording's was, ready for any other request."""
-        self._cached_ids, self._passed = ids, None
-        self._pass_on(m.Prime(0, ids, self._caches))
+        self._cached_ids = ids
+        self._outdated = {id for id, order in self._passed.items() if isinstance(order, m.Ask)}
+        self._pass_on(None, m.Prime(ids, self._caches))
 
     def _answer_to(self, turn: TurnRequest) -> RecordedAnswer | None:
         return _recorded_answer(self._recorded, turn, self._cached_ids)
 
-    def _ask(self, ask: m.Ask) -> None:
-        if answer := self._answer_to(ask.turn):
-            self._pass_on(m.Halt())
-            self._play(ask.request, ask.turn, answer)
-        elif self._pass_on(ask):
-            self._passed = ask.request
-        else:
-            self._deliver(m.Refused(ask.request, m.NotRecorded(NOT_RECORDED)))
-
-    def _play(self, request: int, turn: TurnRequest, answer: RecordedAnswer) -> None:
+    def _ask(self, id: int | None, ask: m.Ask) -> None:
+        if not (answer := self._answer_to(ask.turn)):
+            if not self._pass_on(id, ask):
+                raise m.NotRecorded(NOT_RECORDED)
+            return
         call: Call | None = None
         reads = sum(len(each.reads) for each in answer.calls)
         for event in (event for each in answer.calls for event in each.events()):
             if isinstance(event, str):
-                self._deliver(m.Remembered(request, event))
+                self._deliver(m.News(id, m.Remembered(event)))
                 continue
             if isinstance(event, Began) and event.call.cause != "summary":
-                event = Began(_as_asked(event.call, turn))
-            elif isinstance(event, Read | Wrote) and self._wanted == request:
+                event = Began(_as_asked(event.call, ask.turn))
+            elif isinstance(event, Read | Wrote) and not (id in self._cancelled or self._killed):
                 read = isinstance(event, Read)
                 self._hurried.wait(_SECONDS_TO_READ / reads if read else _SECONDS_A_TOKEN)
             call = advance(call, event)
-            self._deliver(m.Happened(request, event))
+            self._deliver(m.News(id, event))
         self._set_cache(cached_ids_after(call))
 
-    def _measure(self, order: m.Measure) -> None:
-        token_counts = self._recorded.token_counts
-        unknown = tuple(block for block in order.blocks if block not in token_counts.parts)
-        if unknown and order.purpose == "draft" and self._pass_on(order):
-            self._draft = order
-            return
-        if order.purpose == "draft":
-            self._draft = None
-        blocks = order.blocks
-        if unknown and self._pass_on(m.Measure(unknown, order.day, "more")):
-            self._passed_blocks.update(unknown)
-            blocks = tuple(block for block in blocks if block in token_counts.parts)
-        parts = tuple(map(token_counts.part, blocks))
-        self._deliver(m.Measured(token_counts.frame, parts, order.purpose))
+    def _count(self, id: int | None, order: m.Count) -> None:
+        """Without a live engine, a block that the recording lacks has no tokens."""
+        counts, blocks = self._recorded.token_counts, order.blocks
+        unknown = tuple(block for block in blocks if block not in counts.parts)
+        if unknown and self._pass_on(id, m.Count(unknown, order.day)):
+            blocks = tuple(block for block in blocks if block in counts.parts)
+        if blocks:
+            self._deliver(m.News(id, m.Counted(counts.frame, tuple(map(counts.part, blocks)))))
 
-    def _investigate(self, order: m.Investigate) -> None:
+    def _investigate(self, id: int | None, order: m.Investigate) -> None:
         kept = self._recorded.finding(order.key, order.probe) if order.probe else None
-        finding = Failed(_MISPLACED) if _misplaced(kept, order.probe) else kept
-        passed = self._pass_on(m.Investigate() if finding else order)
-        self._probe = order.key if passed and not finding else ""
-        if order.probe and (finding or not passed):
+        if kept is None and order.probe and self._pass_on(id, order):
+            return
+        self._pass_on(None, m.Investigate())
+        if order.probe:
             self._hurried.wait(_SECONDS_A_FINDING)
-            self._deliver(m.Found(order.key, finding or Failed(NOT_RECORDED)))
+            if kept is None or _misplaced(kept, order.probe):
+                raise Refusal(_MISPLACED if kept else NOT_RECORDED)
+            self._deliver(m.News(id, kept))
 
     def _answer_what_is_owed(self) -> None:
         """Without the live engine, whatever it still owed is answered here."""
-        self._behind = None
-        stopped = "The live model has stopped. The recorded steps carry on."
-        if self._passed is not None and self._passed == self._wanted:
-            self._deliver(m.Refused(self._passed, Refusal(stopped)))
-        if self._probe:
-            self._deliver(m.Found(self._probe, Failed(stopped)))
-        if self._passed_blocks:
-            self._measure(m.Measure(tuple(self._passed_blocks), "", "more"))
-        if self._draft:
-            self._measure(self._draft)
+        owed, self._passed, self._behind = self._passed, {}, None
+        stopped = Refusal("The live model has stopped. The recorded steps carry on.")
+        for id, order in owed.items():
+            if isinstance(order, m.Count):
+                self._answer(m.Request(id, order))
+            else:
+                self._deliver(m.Done(id, stopped))

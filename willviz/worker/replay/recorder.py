@@ -52,7 +52,7 @@ class _Log:
 class _Tap:
     def __init__(self, log: _Log, connect: Callable[[Deliver], Link], deliver: Deliver) -> None:
         self._log, self._deliver, self._lock = log, deliver, Lock()
-        self._asked: dict[int, _Answer] = {}
+        self._asked: dict[int | None, _Answer | m.Order] = {}
         self._call: Call | None = None
         self._cached_ids: tuple[int, ...] = ()
         self._link = connect(self._hear)
@@ -60,39 +60,46 @@ class _Tap:
 
     def send(self, message: object) -> None:
         with self._lock:
-            if isinstance(message, m.Ask):
-                answer = _Answer(message.turn, cache_key(self._cached_ids))
-                self._asked[message.request] = answer
-                self._log.answers.append(answer)
-            elif isinstance(message, m.Prime):
-                self._cached_ids = message.ids
+            match message:
+                case m.Request(id, m.Ask(turn)):
+                    self._asked[id] = answer = _Answer(turn, cache_key(self._cached_ids))
+                    self._log.answers.append(answer)
+                case m.Request(_, m.Prime(ids)):
+                    self._cached_ids = ids
+                case m.Request(id, order):
+                    self._asked[id] = order
         self._link.send(message)
 
-    def _hear(self, message: Any) -> None:
-        log = self._log
+    def _hear(self, message: object) -> None:
         with self._lock:
-            match message:
-                case m.Loaded(info):
-                    log.info = info
-                case m.Measured(frame, parts):
-                    log.frame = frame
-                    log.parts |= {part.block: part for part in parts}
-                case m.Happened(request, event):
-                    answer, self._call = self._asked[request], advance(self._call, event)
-                    if isinstance(event, Read):
-                        answer.reads += (event.computed,)
-                    elif isinstance(event, Ended):
-                        ended = PlayableCall(self._call, answer.reads, answer.notes, event.result)
-                        answer.calls.append(ended)
-                        answer.reads, answer.notes = (), ()
-                        self._cached_ids = cached_ids_after(self._call)
-                case m.Remembered(request, note):
-                    self._asked[request].notes += (note,)
-                case m.Wiped():
-                    self._cached_ids = ()
-                case m.Found(key, finding) if isinstance(finding, Kept) and is_whole(finding):
-                    log.findings[key] = finding
+            if isinstance(message, m.News):
+                self._record(self._asked.get(message.id), message.value)
+            elif isinstance(message, m.Done) and self._asked.pop(message.id, None) == m.Wipe():
+                self._cached_ids = ()
         self._deliver(message)
+
+    def _record(self, asked: "_Answer | m.Order | None", news: Any) -> None:
+        log = self._log
+        match asked, news:
+            case _, m.Loaded(info):
+                log.info = info
+            case _, m.Counted(frame, parts):
+                log.frame = frame
+                log.parts |= {part.block: part for part in parts}
+            case m.Investigate(key), _ if isinstance(news, Kept) and is_whole(news):
+                log.findings[key] = news
+            case _Answer() as answer, m.Remembered(note):
+                answer.notes += (note,)
+            case _Answer() as answer, _:
+                self._call = advance(self._call, news)
+                if isinstance(news, Read):
+                    answer.reads += (news.computed,)
+                elif isinstance(news, Ended):
+                    answer.calls.append(
+                        PlayableCall(self._call, answer.reads, answer.notes, news.result)
+                    )
+                    answer.reads, answer.notes = (), ()
+                    self._cached_ids = cached_ids_after(self._call)
 
 
 class Recorder:

@@ -9,11 +9,11 @@ from willviz.app.view.recorded import log_of, picked_call, picked_compaction
 from willviz.core.conversation.log import ContextEdit, Log
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
-from willviz.ui.panes.log.background import BackgroundTask
 from willviz.ui.panes.log.entries import EntryList, ListEntry, Reader, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Line, button, fill
 from willviz.why.losses import CAVEAT, Detail, losses, unreadable
+from willviz.worker.jobs import Job
 
 Losses = list[tuple[Detail, ...] | None]
 
@@ -39,7 +39,7 @@ class CompactionPane(Pane):
         self.body.addLayout(columns, 1)
         self.end_with_caption()
         self.body.addWidget(self.unfold)
-        self._task = BackgroundTask(self, self._show_losses)
+        self._task = Job(context.post)
         self._log: Log | None = None
         self._losses: Losses | None = None
 
@@ -66,7 +66,12 @@ class CompactionPane(Pane):
         if log is not self._log:
             self._log, self._losses = log, None
             if state.log:
-                self._task.run(lambda: list(losses(log)))
+                self._task.start(
+                    lambda _: list(losses(log)),
+                    done=self._show_losses,
+                    failed=self.tell,
+                    on_thread=True,
+                )
             else:  # our own model's summaries are of a few turns
                 self._task.cancel()
                 self._losses = list(losses(log))

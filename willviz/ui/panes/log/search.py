@@ -1,7 +1,5 @@
 """Search: the blocks that hold a phrase, the phrase's life, and an offer to watch it."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
@@ -13,11 +11,11 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import log_of, search, shows_log
 from willviz.core.blocks import Block, encodable
 from willviz.core.units import plural
-from willviz.ui.panes.log.background import BackgroundTask
 from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Text, button, fill, row
 from willviz.why.facts import LONGEST
+from willviz.worker.jobs import Job
 
 _PAUSE_MS = 200  # in typing, before the search begins
 
@@ -36,7 +34,7 @@ class SearchPane(Pane):
         fill(self.header, self.dismiss)
         fill(self.body, row(self.box, self.watch), self.life)
         self.body.addWidget(self.list, 1)
-        self._task = BackgroundTask(self, lambda found: dispatch(ShowMatches(found)))
+        self._task = Job(context.post)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._search)
         self.box.textChanged.connect(lambda: self._pause.start())
@@ -51,7 +49,13 @@ class SearchPane(Pane):
         self._task.cancel()
         if self.display and self.phrase and not self.isHidden():
             state = self.display.state
-            self._task.run(partial(search, state.chat, log_of(state), self.phrase))
+            chat, log, phrase = state.chat, log_of(state), self.phrase
+            self._task.start(
+                lambda _: search(chat, log, phrase),
+                done=lambda found: self.dispatch(ShowMatches(found)),
+                failed=self.tell,
+                on_thread=True,
+            )
         elif self.display and self.display.state.log_view.matches:
             self.dispatch(ShowMatches(None))
 

@@ -19,15 +19,6 @@ def treat_as_ctrl_c() -> None:
         signal.signal(signal.SIGHUP, _hang_up)
 
 
-def leave_to_the_parent() -> None:
-    """For a child process: the parent may still need it, and it ends when the parent does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform == "win32":
-        treat_as_ctrl_c()
-    else:
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-
-
 if sys.platform == "win32":
 
     @cache  # Windows keeps only its address

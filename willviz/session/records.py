@@ -1,46 +1,51 @@
-"""Prompts and calls as JSON. Outside scripts rely on these fields: add to them, never rename."""
+"""Prompts, calls and logs as JSON. Scripts rely on these fields: add to them, never rename."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Choice, whole_characters
+from willviz.core.conversation.log import ContextEdit, Log
 from willviz.core.prompt.prompt import Extra, Part, Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
-from willviz.exports.branch import why_unsent
 from willviz.storage.notes.backup import iso
+from willviz.why.losses import Detail
 
 
-class Row(NamedTuple):
+class ListedBlock(NamedTuple):
     source: Source
     part: Part
     dropped: bool
 
 
-def rows(prompt: Prompt, history: Sequence[Block], token_counts: TokenCounts) -> list[Row]:
+def listed_blocks(
+    prompt: Prompt, history: Sequence[Block], token_counts: TokenCounts
+) -> list[ListedBlock]:
     """Every block in order, sent or not, ending in the open assistant block."""
-    sent = [Row(source, part, False) for source, part in prompt.stack]
+    sent = [ListedBlock(source, part, False) for source, part in prompt.stack]
     offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
     dropped = [
-        Row(s, token_counts.parts[block], True) for s, block in offered if s not in prompt.parts
+        ListedBlock(s, token_counts.parts[block], True)
+        for s, block in offered
+        if s not in prompt.parts
     ]
     return sorted(sent + dropped, key=lambda row: row.source)
 
 
-def prompt_record(prompt: Prompt, settings: Settings, blocks: list[Row]) -> dict[str, Any]:
+def prompt_record(prompt: Prompt, settings: Settings, blocks: list[ListedBlock]) -> dict[str, Any]:
     return {
         "budget": settings.budget,
         "reserve": settings.reserve,
         "text": prompt.text,
-        "token_ids": prompt.ids,
+        "token_ids": list(prompt.ids),
         "summary_due": prompt.summary_due,
         "blocks": [_block(prompt, row) for row in blocks],
     }
 
 
-def _block(prompt: Prompt, row: Row) -> dict[str, Any]:
+def _block(prompt: Prompt, row: ListedBlock) -> dict[str, Any]:
     source, part, dropped = row
     extra = prompt.extra.get(source, Extra(source, part.block))
     return {
@@ -52,7 +57,7 @@ def _block(prompt: Prompt, row: Row) -> dict[str, Any]:
         "tokens": part.tokens,
         "marker_tokens": part.markers,
         "dropped": dropped,
-        "why": why_unsent(prompt, source) if dropped else None,
+        "why": prompt.why_unsent(source) if dropped else None,
         "mark": prompt.mark.get(source),
         "note": part.note,
         "score": extra.score,
@@ -61,7 +66,7 @@ def _block(prompt: Prompt, row: Row) -> dict[str, Any]:
     }
 
 
-def call_record(call: Call, blocks: list[Row]) -> dict[str, Any]:
+def call_record(call: Call, blocks: list[ListedBlock]) -> dict[str, Any]:
     texts = whole_characters([step.chosen.piece for step in call.steps])
     shape, cache = call.model.shape, call.cache
     return {
@@ -95,3 +100,28 @@ def call_record(call: Call, blocks: list[Row]) -> dict[str, Any]:
 def _choice(choice: Choice) -> dict[str, Any]:
     text = choice.piece.decode("utf-8", "backslashreplace")
     return {"id": choice.id, "text": text, "p": choice.p}
+
+
+def log_record(log: Log, lost: dict[ContextEdit, tuple[Detail, ...] | None]) -> dict[str, object]:
+    misses = set(log.cache_misses)
+    return {
+        "recorded_by": log.app,
+        "calls": [
+            {"prompt_tokens": prompt, "cached_tokens": cached, "cache_miss": number in misses}
+            for number, (_, prompt, cached) in enumerate(log.calls)
+        ],
+        "compactions": [
+            {
+                "before_call": edit.before_call,
+                "summary": log.summary_text(edit),
+                "removed_blocks": len(edit.removed),
+                "lost": details and [{"kind": d.kind, "text": d.text} for d in details],
+            }
+            for edit, details in lost.items()
+        ],
+        "removals": [
+            {"before_call": e.before_call, "kind": e.kind, "removed_blocks": len(e.removed)}
+            for e in log.edits
+            if e.removed and not e.is_compaction
+        ],
+    }
