@@ -79,7 +79,7 @@ def _lesson_name(path: Path) -> str:
     return re.sub(r"^\d+-", "", path.stem)
 
 
-def _describe(path: Path) -> catalog.Entry:
+def _describe(path: Path) -> catalog.CatalogModel:
     """A catalog entry for a teacher's own GGUF, so that the app knows it by name."""
     if re.search(r"-\d{5}-of-\d{5}$", path.stem):
         raise Refusal(f"{path.name} is one piece of a split model. Choose a single-file GGUF.")
@@ -97,7 +97,7 @@ def _describe(path: Path) -> catalog.Entry:
         quantization = gguf.LlamaFileType(int(said("file_type"))).name.split("_", 1)[-1]
     name = re.sub(r"[^a-z0-9.]+", "-", path.stem.lower()).strip("-.")
     name = name.removesuffix(re.sub(r"_", "-", f"-{quantization.lower()}")) or "model"
-    return catalog.Entry(
+    return catalog.CatalogModel(
         name=f"own-{name}" if catalog.find(name) else name,
         title=said("name") or path.stem,
         about="Came with this installer",
@@ -110,7 +110,7 @@ def _describe(path: Path) -> catalog.Entry:
     )
 
 
-def _as_toml(entry: catalog.Entry) -> str:
+def _as_toml(entry: catalog.CatalogModel) -> str:
     lines = (
         f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in vars(entry).items()
     )

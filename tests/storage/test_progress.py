@@ -25,7 +25,7 @@ def test_version_1_is_read_and_later_fields_survive(home):
 def test_a_file_that_cannot_be_read_is_set_aside(home):
     home.mkdir()
     (home / "progress.json").write_text('{"version": 2}')
-    assert progress.load() == progress.Progress()
+    assert progress.load() == progress.LearnerProgress()
     progress.update(open_lesson)
     assert (home / "progress-unreadable.json").read_text() == '{"version": 2}'
     assert progress.load().last == "cache"

@@ -16,7 +16,7 @@ from willviz.session.status import Status
 from willviz.storage import originals
 
 if TYPE_CHECKING:
-    from willviz.lessons.rehearsal.check import Progress, Report
+    from willviz.lessons.rehearsal.check import RunProgress, RunReport
     from willviz.worker.protocol import Setup
 
 
@@ -64,13 +64,13 @@ class _Reporter:
     """Shows progress, and each report as it comes or all of them as JSON at the end."""
 
     def __init__(self, as_json: bool) -> None:
-        self._as_json, self._reports = as_json, list["Report"]()
+        self._as_json, self._reports = as_json, list["RunReport"]()
         self.status = Status()
 
-    def progress(self, news: "Progress") -> None:
+    def progress(self, news: "RunProgress") -> None:
         self.status.set(f"Step {news.index + 1} of {news.steps}: {news.title}")
 
-    def report(self, report: "Report") -> None:
+    def report(self, report: "RunReport") -> None:
         self.status.clear()
         self._reports.append(report)
         if self._as_json:
@@ -98,7 +98,7 @@ class _Reporter:
             raise Refusal(f"Not everything held in: {', '.join(failed)}.")
 
 
-def _record(report: "Report") -> dict[str, Any]:
+def _record(report: "RunReport") -> dict[str, Any]:
     steps = [asdict(step) | {"held": step.held} for step in report.steps]
     named = {"name": report.lesson, "title": report.title, "model": report.model}
     return named | {"held": report.held, "steps": steps}

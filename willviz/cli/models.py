@@ -95,7 +95,7 @@ class _ProgressLine:
     def __init__(self, status: Status) -> None:
         self._status, self._told = status, ("", 0)
 
-    def update(self, progress: install.Progress) -> None:
+    def update(self, progress: install.InstallProgress) -> None:
         share = progress.done / max(progress.total, 1)
         text = f"{progress.stage}: {share:.0%} of {megabytes(progress.total)}"
         self._status.set(text)
@@ -104,7 +104,7 @@ class _ProgressLine:
             terminal.tell(text)
 
 
-def _entry_record(entry: catalog.Entry) -> dict[str, Any]:
+def _entry_record(entry: catalog.CatalogModel) -> dict[str, Any]:
     return {
         "name": entry.name,
         "title": entry.title,

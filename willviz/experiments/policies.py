@@ -27,7 +27,7 @@ _SCORING_ROOM = 256  # tokens, for the stem and the fact after a prompt that fil
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PolicyTrial:
     policy: Policy
     p: float | None = None  # of the fact after the stem; None if the policy refused
     reply: str = ""
@@ -54,7 +54,7 @@ class Policies:
     def trials(self) -> int:
         return len(NAMES)
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Outcome]:
+    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[PolicyTrial]:
         request, fact = self.subject.request, checked(self.subject.fact)
         warm_up(engine)
         stem = self.subject.stem
@@ -66,14 +66,14 @@ class Policies:
             except Refusal as refusal:
                 if policy == "oldest":  # it needs the least, so no other would do better
                     raise
-                yield Outcome(policy, stem=stem or "", refusal=str(refusal))
+                yield PolicyTrial(policy, stem=stem or "", refusal=str(refusal))
                 continue
             call, prompt = asked.call, asked.call.prompt
             calls = (*call.before, call)
             if stem is None:  # found once, so that every policy is scored on the same words
                 tell("Finding the words that lead up to the fact")
                 stem = _find_stem(engine, request, fact, call)
-            yield Outcome(
+            yield PolicyTrial(
                 policy,
                 score(engine, prompt, stem, fact).p,
                 asked.reply,
@@ -87,7 +87,7 @@ class Policies:
                 stem,
             )
 
-    def finding(self, results: Sequence[Outcome]) -> str:
+    def finding(self, results: Sequence[PolicyTrial]) -> str:
         answered = [result for result in results if result.p is not None]
         if not answered:
             return ""

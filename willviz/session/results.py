@@ -19,7 +19,7 @@ from willviz.why.record import record
 from willviz.why.trace import Trace
 
 if TYPE_CHECKING:
-    from willviz.experiments.policies import Outcome, Policies
+    from willviz.experiments.policies import Policies, PolicyTrial
 
 
 class Result(ABC):
@@ -130,7 +130,7 @@ class RecallCurve(OfAChat):
 class Comparison(Result):
     model: str
     experiment: "Policies"
-    outcomes: "list[Outcome]"
+    outcomes: "list[PolicyTrial]"
 
     def to_dict(self) -> dict[str, Any]:
         subject, rows = self.experiment.subject, map(asdict, self.outcomes)

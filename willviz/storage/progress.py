@@ -17,7 +17,7 @@ class Place(BaseModel):
     explanation: str = ""
 
 
-class Progress(BaseModel):
+class LearnerProgress(BaseModel):
     version: Literal[1] = 1
     last: str | None = None  # the lesson last opened
     lessons: dict[str, Place] = {}
@@ -28,10 +28,12 @@ def _path() -> Path:
     return paths.home() / "progress.json"
 
 
-def load() -> Progress:
-    return json_file.load(_path(), Progress.model_validate)
+def load() -> LearnerProgress:
+    return json_file.load(_path(), LearnerProgress.model_validate)
 
 
-def update(change: Callable[[Progress], None]) -> None:
-    with json_file.editing(_path(), Progress.model_validate, Progress.model_dump) as progress:
+def update(change: Callable[[LearnerProgress], None]) -> None:
+    with json_file.editing(
+        _path(), LearnerProgress.model_validate, LearnerProgress.model_dump
+    ) as progress:
         change(progress)

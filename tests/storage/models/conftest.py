@@ -13,7 +13,7 @@ from huggingface_hub import constants
 from tests.engine.tiny import TOKENS
 from willviz.engine.template.chat_template import CHATML
 from willviz.storage.models import catalog, download
-from willviz.storage.models.catalog import Entry, RemoteFile
+from willviz.storage.models.catalog import CatalogModel, RemoteFile
 
 
 @pytest.fixture(autouse=True)
@@ -127,6 +127,8 @@ def entry(hub, monkeypatch):
     hub.files |= {name: json.dumps(value).encode() for name, value in documents.items()}
     hub.files["model.safetensors"] = safetensors()
     files = [RemoteFile(n, len(d), hashlib.sha256(d).hexdigest()) for n, d in hub.files.items()]
-    tiny = Entry("tiny", "Tiny", "", "owner/repo", "a" * 40, "MIT", "Q8_0", 30_000, tuple(files))
+    tiny = CatalogModel(
+        "tiny", "Tiny", "", "owner/repo", "a" * 40, "MIT", "Q8_0", 30_000, tuple(files)
+    )
     monkeypatch.setattr(catalog, "entries", lambda: [tiny])
     return tiny

@@ -6,7 +6,7 @@ from willviz.app.actions.options import Notify, UseModel
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
-from willviz.storage.models.install import Progress
+from willviz.storage.models.install import InstallProgress
 from willviz.worker.jobs import Job, get_model
 
 
@@ -21,9 +21,9 @@ class ModelDownloader:
         return self._job.running
 
     @property
-    def progress(self) -> Progress | None:
+    def progress(self) -> InstallProgress | None:
         news = self._job.progress
-        return news if isinstance(news, Progress) else None
+        return news if isinstance(news, InstallProgress) else None
 
     def get(self, name: str) -> None:
         self.name, self.problem = name, ""

@@ -17,7 +17,7 @@ from willviz.lessons.maker import captions
 from willviz.lessons.maker.draft import Edits, LessonDraft
 from willviz.lessons.maker.material import Material
 from willviz.lessons.maker.retelling import MomentKey, Retelling
-from willviz.lessons.rehearsal.check import Progress, Report, Run
+from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
 from willviz.storage.files import read_bytes
 from willviz.storage.writing import write_atomically, write_together
 from willviz.worker.engine_start import Opener, open_llama
@@ -51,7 +51,7 @@ class Maker:
         self,
         material: Material,
         opener: Opener = open_llama,
-        tell: Callable[[Progress], None] = lambda _: None,
+        tell: Callable[[RunProgress], None] = lambda _: None,
     ) -> None:
         material.check()
         self._material, self._opener, self.tell = material, opener, tell
@@ -62,7 +62,7 @@ class Maker:
         document = replace(self._material.document, findings=findings)
         self._material = replace(self._material, document=document)
 
-    def _tell_of_recording(self, news: Progress) -> None:
+    def _tell_of_recording(self, news: RunProgress) -> None:
         self.tell(replace(news, title="Recording it, and asking any cut that has no answer yet"))
 
     def _retell(self, removed: Collection[MomentKey] = ()) -> LessonDraft:
@@ -78,7 +78,7 @@ class Maker:
     def draft(self) -> LessonDraft:
         return self._retell()
 
-    def save(self, path: Path, edits: Edits) -> tuple[LessonDraft, Report]:
+    def save(self, path: Path, edits: Edits) -> tuple[LessonDraft, RunReport]:
         """Nothing is written unless every claim holds in the recording."""
         removed = {key for key, fields in edits.items() if key and fields.get("removed")}
         draft, live = self._retell(removed).edited(edits), self._material.live
@@ -110,7 +110,7 @@ def _parsed(draft: LessonDraft, path: Path) -> Lesson:
     raise Refusal(f"The lesson format can't hold this chat. {cause}")
 
 
-def _require(report: Report) -> None:
+def _require(report: RunReport) -> None:
     for number, step in enumerate(report.steps, 1):
         if not step.held:
             missed = (f"“{each.claim}” didn't hold." for each in step.outcomes if not each.held)

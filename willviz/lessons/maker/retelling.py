@@ -23,7 +23,7 @@ from willviz.lessons.maker.scripting import act
 from willviz.lessons.player import acts
 from willviz.lessons.player.scenes import SETTINGS, Return, take_effect
 from willviz.lessons.player.script_runner import Script
-from willviz.lessons.rehearsal.check import Progress, Run
+from willviz.lessons.rehearsal.check import Run, RunProgress
 from willviz.why.findings import Verdict
 from willviz.why.spans import spans_of
 from willviz.worker.engine_start import Opener
@@ -69,7 +69,7 @@ class Retelling(Run):
         self,
         material: Material,
         opener: Opener,
-        tell: Callable[[Progress], None],
+        tell: Callable[[RunProgress], None],
         removed: Collection[MomentKey],
         earlier: ModelRecording | None,
     ) -> None:
@@ -141,7 +141,7 @@ class Retelling(Run):
         if (ceiling := ceiling or cache_for(settings.budget)) != self._state.ceiling:
             yield from self._prepare(act("ceiling", ceiling))
         for index, part in enumerate(parts):
-            self._tell(Progress(index, len(parts), "Going through the chat"))
+            self._tell(RunProgress(index, len(parts), "Going through the chat"))
             if isinstance(part, Question):
                 yield from self._question(part, is_last=part is questions[-1])
                 continue

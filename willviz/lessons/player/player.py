@@ -76,7 +76,7 @@ class Player:
         remark = source.choose(lesson, setup, mode, presenting)
         if not self._enter(source):
             return
-        known = progress.Progress() if presenting else progress.load()
+        known = progress.LearnerProgress() if presenting else progress.load()
         place = known.lessons.get(lesson.name, progress.Place())
         self._presenting, self._explanation, self._values = presenting, place.explanation, {}
         with suppress(Refusal):
@@ -231,7 +231,7 @@ class Player:
         self._saved = now
         own = {name: word for name, word in self._values.items() if word != lesson.defaults[name]}
 
-        def change(known: progress.Progress) -> None:
+        def change(known: progress.LearnerProgress) -> None:
             place = known.lessons.setdefault(lesson.name, progress.Place())
             place.step, place.done, place.explanation = now[0], place.done or now[1], now[2]
             others = {name: word for name, word in known.blanks.items() if name not in now[3]}

@@ -27,7 +27,7 @@ from willviz.worker.replay.recording import Recording
 
 
 @dataclass(frozen=True)
-class Progress:
+class RunProgress:
     index: int
     steps: int
     title: str
@@ -49,7 +49,7 @@ class StepReport:
 
 
 @dataclass(frozen=True)
-class Report:
+class RunReport:
     lesson: str
     title: str
     model: str
@@ -67,7 +67,7 @@ class Run:
         self,
         setup: Setup,
         opener: Opener = open_llama,
-        tell: Callable[[Progress], None] = lambda _: None,
+        tell: Callable[[RunProgress], None] = lambda _: None,
         caches: Path | None = None,
     ) -> None:
         """With `caches`, the engine's cache is saved there after every step."""
@@ -93,7 +93,7 @@ class Run:
         mode: Mode = "live",
         thorough: bool = False,
         known: Recording | None = None,
-    ) -> Report:
+    ) -> RunReport:
         """If thorough, it also goes down the side paths that a recording keeps.
 
         `known` takes the place of the lesson's recording or rehearsal.
@@ -108,11 +108,11 @@ class Run:
         self._source.require(mode, lesson, self._setup)
         self._source.mode = mode
         self._play(self._lesson(lesson, thorough))
-        return Report(lesson.name, lesson.title, self._steps[0].model, tuple(self._steps))
+        return RunReport(lesson.name, lesson.title, self._steps[0].model, tuple(self._steps))
 
-    def chat(self, document: Document) -> Report:
+    def chat(self, document: Document) -> RunReport:
         self._play(self._chat(document))
-        return Report("", document.name, self._steps[0].model, tuple(self._steps))
+        return RunReport("", document.name, self._steps[0].model, tuple(self._steps))
 
     def _play(self, script: Script) -> None:
         try:
@@ -143,7 +143,7 @@ class Run:
     def _lesson(self, lesson: Lesson, thorough: bool) -> Script:
         scenes = Scenes(self._controller, lesson, self._source, self._setup, lesson.defaults)
         for index, step in enumerate(lesson.steps):
-            self._tell(Progress(index, len(lesson.steps), step.title))
+            self._tell(RunProgress(index, len(lesson.steps), step.title))
             yield from scenes.reach(index, to_its_end=True)
             yield from self._save_cache()
             scene = scenes.at[index]
@@ -190,7 +190,7 @@ class Run:
             raise Refusal("This chat's last question doesn't fit its budget.")
         for index, budget in enumerate(budgets):
             title, problem, began = f"A budget of {budget:,}", "", perf_counter()
-            self._tell(Progress(index, len(budgets), title))
+            self._tell(RunProgress(index, len(budgets), title))
             try:
                 yield from self._try(budget)
                 yield from self._save_cache()

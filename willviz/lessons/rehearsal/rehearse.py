@@ -7,7 +7,7 @@ from collections.abc import Callable
 from willviz.core.conversation.document import Document
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import rehearsal_store
-from willviz.lessons.rehearsal.check import Progress, Report, Run
+from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
 from willviz.storage import home
 from willviz.storage.files import explained, patiently
 from willviz.worker.engine_start import Opener, open_llama
@@ -20,11 +20,11 @@ def rehearsed(subject: Lesson | Document, model: str, template: str | None = Non
 
 
 def rehearse(
-    tell: Callable[[Progress], None],
+    tell: Callable[[RunProgress], None],
     subject: Lesson | Document,
     setup: Setup,
     opener: Opener = open_llama,
-) -> Report:
+) -> RunReport:
     """An earlier rehearsal of the same talk is replaced only once this one is whole."""
     from willviz.worker.replay import recordingfile  # its schema is slow to import
 

@@ -16,7 +16,7 @@ from willviz.lessons.player import pages
 from willviz.lessons.player.scenes import Checkpoint, Scenes
 from willviz.lessons.player.script_runner import Script
 from willviz.lessons.player.view import View
-from willviz.lessons.rehearsal.check import Progress, Report, Run
+from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
 from willviz.storage.models import catalog
 from willviz.why.findings import is_whole
 from willviz.worker.protocol import Setup
@@ -37,7 +37,7 @@ class Visit:
     after: Sight
 
 
-def tour(lesson: Lesson) -> tuple[list[Visit], Report]:
+def tour(lesson: Lesson) -> tuple[list[Visit], RunReport]:
     """One visit for each page. It refuses a lesson that its recording can't play to the end."""
     run = _Tour(Setup(catalog.default()))
     return run.visits, run.lesson(lesson, "recorded")
@@ -51,7 +51,7 @@ class _Tour(Run):
     def _lesson(self, lesson: Lesson, thorough: bool) -> Script:
         scenes = Scenes(self._controller, lesson, self._source, self._setup, lesson.defaults)
         for index, step in enumerate(lesson.steps):
-            self._tell(Progress(index, len(lesson.steps), step.title))
+            self._tell(RunProgress(index, len(lesson.steps), step.title))
             yield from scenes.reach(index, to_its_end=True)
             scene, view = scenes.at[index], pages.page(scenes, index, "see", "recorded")
             self._report(step.id, view.title, scene.outcomes, scene.problem, scene.seconds)

@@ -23,7 +23,7 @@ class RemoteFile:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogModel:
     name: str
     title: str
     about: str
@@ -78,14 +78,14 @@ def default() -> str:
     return str(_catalog()["default"])
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CatalogModel]:
     return [
-        Entry(**{**model, "files": tuple(RemoteFile(**file) for file in model["files"])})
+        CatalogModel(**{**model, "files": tuple(RemoteFile(**file) for file in model["files"])})
         for model in _catalog()["models"]
     ]
 
 
-def find(name: str) -> Entry | None:
+def find(name: str) -> CatalogModel | None:
     return next((entry for entry in entries() if entry.name == name.lower()), None)
 
 

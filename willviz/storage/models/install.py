@@ -16,7 +16,7 @@ from willviz.core.units import megabytes
 from willviz.storage import home, paths
 from willviz.storage.files import explained, patiently
 from willviz.storage.models import catalog
-from willviz.storage.models.catalog import Entry
+from willviz.storage.models.catalog import CatalogModel
 from willviz.storage.models.hub import hub_file as hub_file
 from willviz.storage.models.hub import hub_path
 from willviz.storage.writing import publish
@@ -25,13 +25,13 @@ _SPLIT = re.compile(r"-\d{5}-of-(\d{5})\.gguf$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Progress:
+class InstallProgress:
     stage: str
     done: int  # bytes
     total: int
 
 
-OnProgress = Callable[[Progress], None]
+OnProgress = Callable[[InstallProgress], None]
 Quantize = Callable[[Path, Path, str], None]
 
 
@@ -132,7 +132,7 @@ def _require_room(folder: Path, needed: int) -> None:
         )
 
 
-def _make(entry: Entry, folder: Path, quantize: Quantize, report: OnProgress) -> Path:
+def _make(entry: CatalogModel, folder: Path, quantize: Quantize, report: OnProgress) -> Path:
     # These two take a while to import, and most runs never need them.
     from willviz.storage.models.convert import convert
     from willviz.storage.models.download import download
@@ -143,7 +143,7 @@ def _make(entry: Entry, folder: Path, quantize: Quantize, report: OnProgress) ->
     for file in entry.files:
 
         def arrived(size: int, before: int = done) -> None:
-            report(Progress("Downloading", before + size, total))
+            report(InstallProgress("Downloading", before + size, total))
 
         download(entry.source, entry.revision, file, folder / file.name, arrived)
         done += file.size
@@ -152,13 +152,15 @@ def _make(entry: Entry, folder: Path, quantize: Quantize, report: OnProgress) ->
             folder,
             whole,
             entry.title,
-            lambda share: report(Progress("Converting", int(share * total), total)),
+            lambda share: report(InstallProgress("Converting", int(share * total), total)),
         )
         small.write_bytes(b"")
         with ThreadPoolExecutor(1) as pool:
             job = pool.submit(quantize, whole, small, entry.quantization)
             while not wait([job], timeout=0.1).done:
-                report(Progress("Quantizing", min(small.stat().st_size, entry.size), entry.size))
+                report(
+                    InstallProgress("Quantizing", min(small.stat().st_size, entry.size), entry.size)
+                )
             job.result()
     except (OSError, Refusal):
         # numpy and llama.cpp don't pass on why a write failed.
@@ -181,7 +183,11 @@ def _fetch(name: str, folder: Path, report: OnProgress) -> Path:
     _require_room(folder, file.size)
     path = folder / Path(filename).name
     download(
-        repository, "main", file, path, lambda n: report(Progress("Downloading", n, file.size))
+        repository,
+        "main",
+        file,
+        path,
+        lambda n: report(InstallProgress("Downloading", n, file.size)),
     )
     try:
         catalog.check_gguf(path)

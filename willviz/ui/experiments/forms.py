@@ -16,7 +16,7 @@ from willviz.core.units import plural
 from willviz.experiments.experiment import Subject, sample
 from willviz.experiments.length import TURN, Length
 from willviz.experiments.middle import FACTS, Middle
-from willviz.experiments.policies import Outcome, Policies
+from willviz.experiments.policies import Policies, PolicyTrial
 from willviz.experiments.repeats import Repeats
 from willviz.experiments.wipe import Wiping
 from willviz.ui.experiments import plots
@@ -67,7 +67,7 @@ class PoliciesForm(ChatForm):
         fact, stem = checked(encodable(self.fact.text())), encodable(self.stem.text())
         return Policies(replace(subject, fact=fact, stem=stem or None))
 
-    def setting(self, experiment: Policies, results: Sequence[Outcome]) -> str:
+    def setting(self, experiment: Policies, results: Sequence[PolicyTrial]) -> str:
         subject, settings = experiment.subject, experiment.subject.request.settings
         if results and results[0].stem:
             measured = f"probability of “{subject.fact}” after “{results[0].stem}”"

@@ -36,7 +36,9 @@ def _waiting(panel: Panel, row: int, top: float, words: str = _UNMEASURED) -> No
     panel.write(0, row + _BAR_MIDDLE, words, colours.muted)
 
 
-def draw_policies(chart: Chart, _: policies.Policies, results: Sequence[policies.Outcome]) -> None:
+def draw_policies(
+    chart: Chart, _: policies.Policies, results: Sequence[policies.PolicyTrial]
+) -> None:
     colours, (recall, cost) = theme.current(), chart.panels(73, 27)
     top, scale = _probability_axis(max((result.p or 0 for result in results), default=None))
     recall.across(top, "Probability of the fact, and the model's answer", scale)

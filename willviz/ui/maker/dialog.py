@@ -25,7 +25,7 @@ from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.lessons.maker.material import Material, material_in
 from willviz.lessons.maker.retelling import MomentKey
 from willviz.lessons.maker.shelf import Shelf
-from willviz.lessons.rehearsal.check import Progress
+from willviz.lessons.rehearsal.check import RunProgress
 from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
 from willviz.ui.maker.step_form import StepForm, line
 from willviz.ui.stage.screen import Stage
@@ -172,7 +172,7 @@ class MakerDialog(Dialog):
         self.work.start(
             work, self._maker, done=done, failed=self._fail, heard=self._show, on_thread=True
         )
-        self._show(Progress(0, 0, "Working"))
+        self._show(RunProgress(0, 0, "Working"))
 
     def _stop(self) -> None:
         self.work.cancel(wait=True)
@@ -182,7 +182,7 @@ class MakerDialog(Dialog):
         self._show(None)
         self.status.say(str(refusal), "cut")
 
-    def _show(self, progress: Progress | None) -> None:
+    def _show(self, progress: RunProgress | None) -> None:
         ready = progress is None and self._proposed is not None
         for part in (*self._needing_a_draft, *self._ways_out):
             part.setEnabled(ready)
@@ -309,7 +309,7 @@ class MakerDialog(Dialog):
         ask_for_file(self, "Export the lesson", f"Web page (*{lesson_page.SUFFIX})", write, where)
 
 
-def _doing(progress: Progress) -> str:
+def _doing(progress: RunProgress) -> str:
     return (
         f"Step {progress.index + 1} of {progress.steps}: " * bool(progress.steps)
         + f"{progress.title}…"

@@ -14,7 +14,7 @@ from willviz.core.units import plural
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.answer_source import is_here
 from willviz.lessons.rehearsal import rehearse
-from willviz.lessons.rehearsal.check import Report
+from willviz.lessons.rehearsal.check import RunReport
 from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.lessons.library_dialog import TALK, every_lesson, numbered
 from willviz.ui.widgets.controls import Text, button, fill, row, set_look
@@ -42,7 +42,7 @@ class Lobby(Dialog):
         super().__init__(parent, "Present", sentence, 680)
         self._host, self._model, self._present = host, model, present
         self.rehearsal = Job(host.post)
-        self._report: Report | None = None
+        self._report: RunReport | None = None
         lessons = [entry for entry in every_lesson() if isinstance(entry, Lesson)]
         self._subjects: list[Subject] = sorted(lessons, key=lambda lesson: lesson.name != TALK)
         listed = isinstance(current, Lesson) and current.path in [each.path for each in lessons]
@@ -155,13 +155,13 @@ def _cells(subject: Subject) -> list[str]:
     return [numbered(subject), f"{subject.minutes} min"]
 
 
-def _summary(report: Report) -> str:
+def _summary(report: RunReport) -> str:
     failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
     how = f"{failed} of {steps} didn't hold" if failed else f"all {steps} held"
     return f"{report.title}: {how} on {report.model}."
 
 
-def _lines(report: Report) -> list[str]:
+def _lines(report: RunReport) -> list[str]:
     """What didn't hold comes first, with the figures."""
     lines = []
     for number, step in sorted(enumerate(report.steps, 1), key=lambda pair: pair[1].held):

@@ -13,7 +13,7 @@ from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
-from willviz.storage.models.install import Progress
+from willviz.storage.models.install import InstallProgress
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, no_mnemonic, row, set_look
 from willviz.worker.jobs import Job
 
@@ -83,7 +83,7 @@ class ImportBanner(Banner):
         self.show_share(self._job.progress if self._job.running else 0)
 
 
-def describe(progress: Progress | None) -> tuple[str, float | None]:
+def describe(progress: InstallProgress | None) -> tuple[str, float | None]:
     if progress is None:
         return "Connecting…", None
     share = progress.done / max(1, progress.total)
