@@ -1,7 +1,6 @@
 """What the window keeps on the disk, and what it lets go of."""
 
 import errno
-import gc
 import os
 import weakref
 
@@ -18,7 +17,6 @@ from willviz.app.actions.options import Switch
 from willviz.app.actions.why import Watch
 from willviz.app.why.curve import curve_at
 from willviz.app.why.scheduler import busy
-from willviz.core import garbage
 from willviz.formats import autosaves, documents
 from willviz.storage.notes import store as notes
 from willviz.ui.dialogs.kept_chats import KeptChats
@@ -89,17 +87,11 @@ def test_on_a_full_disk_each_way_out_has_a_warning_of_its_own(app, monkeypatch):
 
 
 def test_closed_twin_windows_are_freed(app, qtbot):
-    twins, callbacks, threshold = [], list(gc.callbacks), gc.get_threshold()
-    garbage.collect_briefly()
-    try:
-        for _ in range(3):
-            twins.append(weakref.ref(app.command("Two chats side by side").window.twin))
-            Driver(qtbot, app.window.twin).idle().say("Hello.").window.close()
-        app.until(lambda: all(twin() is None for twin in twins))
-    finally:
-        gc.callbacks[:] = callbacks
-        gc.set_threshold(*threshold)
-        gc.unfreeze()
+    twins = []
+    for _ in range(3):
+        twins.append(weakref.ref(app.command("Two chats side by side").window.twin))
+        Driver(qtbot, app.window.twin).idle().say("Hello.").window.close()
+    app.until(lambda: all(twin() is None for twin in twins))
     windows = [w for w in QApplication.topLevelWidgets() if isinstance(w, Window) and w.isVisible()]
     assert windows == [app.window]
 

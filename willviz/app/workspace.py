@@ -1,7 +1,6 @@
 """A window's two controllers: the user's chat, and the lesson that may be shown in front of it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,6 @@ from willviz.app.controller import Controller
 from willviz.app.services.autosave import ChatSaver
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.state import Action, State
-from willviz.core import pacing
 from willviz.worker.engine_start import Opener
 from willviz.worker.mailbox import Task
 from willviz.worker.protocol import Setup
@@ -59,17 +57,15 @@ class Workspace:
             self.saver.save(path, overwrite)
 
     def dispatch(self, action: Action) -> None:
-        with self._frame():
-            self.shown.dispatch(action)
+        self.shown.dispatch(action)
 
     def post(self, task: Task) -> None:
         self.own.post(task)
 
     def pump(self) -> None:
-        with self._frame():
-            self.own.pump()
-            if self.in_lesson:
-                self.lesson.pump()
+        self.own.pump()
+        if self.in_lesson:
+            self.lesson.pump()
         self._tell()
 
     def _tell(self, *news: Action) -> None:
@@ -77,13 +73,6 @@ class Workspace:
         self._untold += news
         while self._untold and not (self.in_lesson and self._lesson_is_busy()):
             self.dispatch(self._untold.pop(0))
-
-    @contextmanager
-    def _frame(self) -> Iterator[None]:
-        with pacing.first():
-            yield
-        if self.saver.holding:  # the reply is shown only once it is saved
-            pacing.release()
 
     def enter_lesson(self, close: Callable[[], None], is_busy: Callable[[], bool]) -> bool:
         """Returns False if the user's chat couldn't be saved. Opening a chat will call `close`."""

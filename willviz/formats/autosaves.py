@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.pacing import give_way
 from willviz.storage import home, paths
 from willviz.storage.files import explained, lock_at, patiently
 from willviz.storage.writing import unfinished_in, write_atomically
@@ -69,7 +68,6 @@ class Slot:
         return True
 
     def write(self, document: Document) -> None:
-        give_way()
         from willviz.formats import chatfile  # slow to import, and the window starts without it
 
         with explained("autosave in", folder()):

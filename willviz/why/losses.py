@@ -7,7 +7,6 @@ from unicodedata import normalize
 
 from willviz.core.blocks import Block
 from willviz.core.conversation.log import ContextEdit, Log, apply_edit
-from willviz.core.pacing import give_way
 from willviz.why.facts import candidates, words
 
 DetailKind = Literal["instruction", "name", "number", "path"]
@@ -54,7 +53,6 @@ def losses(log: Log) -> Iterator[tuple[Detail, ...] | None]:
     held: set[int] = set()
     carried: dict[str, Detail] = {}  # the user's details whose own message is gone, but not they
     for joined, step in log.steps():
-        give_way()
         held.update(joined)
         if not isinstance(step, ContextEdit):
             continue
@@ -62,7 +60,6 @@ def losses(log: Log) -> Iterator[tuple[Detail, ...] | None]:
         if not step.is_compaction:
             continue
         for index in step.removed:
-            give_way()
             for detail in _details(log.blocks[index], index):
                 carried.setdefault(_plain(detail.text), detail)
         if step.summary is None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willviz.core.garbage import uncollected
 from willviz.formats import documents
 from willviz.formats.signature import is_chat_file
 from willviz.storage.paths import CHAT_SUFFIX
+from willviz.worker.garbage import uncollected
 from willviz.worker.jobs import Emit, sparingly
 
 if TYPE_CHECKING:

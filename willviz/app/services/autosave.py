@@ -14,7 +14,6 @@ from willviz.app.actions.requests import interrupt
 from willviz.app.state import Action, Notice, State
 from willviz.app.store import Host
 from willviz.app.why.scheduler import busy
-from willviz.core import pacing
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
@@ -160,7 +159,6 @@ class ChatSaver:
                     problems.append(str(refusal))
             return problems
 
-        pacing.release()
         had_copy = self._slot.path is not None
         problems = self._writer.submit(delete).result()
         if had_copy and self._slot.path is None:

@@ -14,7 +14,6 @@ from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import ROOT, Node
 from willviz.core.conversation.document import Document
 from willviz.core.model import ModelInfo
-from willviz.core.pacing import give_way
 from willviz.core.prompt.extras import recalled_extra
 from willviz.core.prompt.prompt import Extra, Part
 from willviz.core.prompt.source_names import spell
@@ -29,14 +28,9 @@ from willviz.why.findings import Kept, Point
 T = TypeVar("T")
 _RECALLED = recalled_extra(0, "", 0).block.text
 
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 # Steps are most of a file and never change, so an autosave needn't write them out afresh.
 _written_steps: WeakKeyDictionary[Call, tuple[str, dict[int, bytes]]] = WeakKeyDictionary()
-
-
-def dump(value: object) -> str:
-    give_way()
-    return _to_json(value)
 
 
 def encode(document: Document) -> bytes:

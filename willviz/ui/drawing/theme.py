@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalett
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.panes.palette import DARK, LIGHT, Theme, contrast, mix
-from willviz.core.garbage import uncollected
 from willviz.storage import paths
+from willviz.worker.garbage import uncollected
 
 __all__ = ["DARK", "LIGHT", "Theme", "apply", "contrast", "current", "font", "mix"]
 

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication
 
 from willviz.app.actions.options import cache_for
 from willviz.app.services.autosave import blank_document
-from willviz.core import garbage
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.storage import preferences
@@ -21,6 +20,7 @@ from willviz.ui.shell import desktop
 from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.window import Window
 from willviz.ui.widgets.zoom import FRAME
+from willviz.worker import garbage
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 
@@ -115,7 +115,7 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
 
 def tune_interpreter() -> None:
     """Keeps the interpreter from making the window stutter."""
-    garbage.collect_briefly()
+    garbage.collect_less_often()
     # Qt gives up the interpreter many times a frame, and an autosave would keep it 5 ms each time.
     sys.setswitchinterval(0.0002)
 

@@ -4,14 +4,13 @@ import builtins
 import os
 from pathlib import Path
 
-from willviz.core import garbage
 from willviz.ui.shell.launch import Launch
 from willviz.ui.shell.preflight import require_qt
+from willviz.worker import garbage
 
 
 def load_qt() -> None:
     require_qt()
-    garbage.wait_for_start()
     import PySide6  # noqa: F401 (it replaces `__import__`)
 
     # For `from __feature__ import …`, PySide would read the source of every module imported later.
@@ -20,12 +19,14 @@ def load_qt() -> None:
 
 
 def run_window(launch: Launch) -> int:
-    load_qt()
-    from willviz.ui.shell import application, error_handler
+    with garbage.uncollected():
+        load_qt()
+        from willviz.ui.shell import application, error_handler
 
-    application.application()
+        application.application()
     with error_handler.reported():
-        application.open_window(launch)
+        with garbage.uncollected():
+            application.open_window(launch)
         return application.run()
 
 

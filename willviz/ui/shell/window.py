@@ -1,5 +1,6 @@
 """The window: lays the panes out, and shows each of them every new state."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +29,6 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
-from willviz.core import garbage, pacing
 from willviz.core.errors import Refusal
 from willviz.formats.documents import Opened
 from willviz.server.window_link import WindowLink
@@ -216,7 +216,6 @@ class Window(QWidget):
             self.board.setUpdatesEnabled(True)
 
         self.display = resolve(state)
-        pacing.reserve()
         self.board.setUpdatesEnabled(False)
         self.board.make_room_for(state)
         self._fill_soon(state, lambda: QTimer.singleShot(_A_TURN_MS, self, paint))
@@ -383,4 +382,4 @@ class Window(QWidget):
         self.workspace.close()
         if _open_windows:  # the program goes on, so this window's memory is wanted back
             self.deleteLater()
-            QTimer.singleShot(_UNTIL_DELETED_MS, garbage.collect_all)
+            QTimer.singleShot(_UNTIL_DELETED_MS, gc.collect)

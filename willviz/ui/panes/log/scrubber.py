@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider
 
-from willviz.core import pacing
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.canvas import explains
@@ -61,9 +60,8 @@ class Scrubber(QAbstractSlider):
         return self._sketch is not None
 
     def _draw_now(self) -> None:
-        with pacing.first():
-            self._painted = self.sketch
-            self.update()
+        self._painted = self.sketch
+        self.update()
 
     def x_of(self, item: float) -> float:
         """Where an item begins."""

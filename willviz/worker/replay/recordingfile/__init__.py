@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from willviz.core.errors import Refusal
-from willviz.core.garbage import uncollected
 from willviz.formats.chatfile import version_2
 from willviz.formats.chatfile.decode import cause, require
 from willviz.storage import home
 from willviz.storage.files import explained
 from willviz.storage.writing import write_atomically
+from willviz.worker.garbage import uncollected
 from willviz.worker.replay.recording import OlderKeys, Recording
 from willviz.worker.replay.recordingfile import schema, version_1
 from willviz.worker.replay.recordingfile.decode import decode
