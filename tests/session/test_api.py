@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,8 +12,10 @@ import pytest
 import willviz
 from tests.cli.shell import CHAT, as_json, refusal, write
 from tests.fakes import open_fake
+from willviz.session.options import Keywords
 from willviz.storage.notes import store as notes
 
+ROOT = Path(__file__).parents[2]
 LONG = [
     {"role": "user", "content": "The door code is 5190."},
     {"role": "assistant", "content": "Got it."},
@@ -206,3 +209,14 @@ def test_a_plain_script_runs_once_and_an_interrupt_leaves_its_session_usable(tmp
     *said, last, loaded = ran.stdout.splitlines()
     assert (said, loaded, ran.stderr) == (["top", "stopped", "interrupted"], "[]", "")
     assert last == "True"
+
+
+def test_the_manual_names_every_keyword_and_its_example_runs(tmp_path):
+    page = (ROOT / "docs" / "reference" / "python.md").read_text("utf-8")
+    assert [name for name in Keywords.__annotations__ if f"`{name}`" not in page] == []
+    (script := tmp_path / "example.py").write_text(page.split("```")[1].removeprefix("python"))
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    ran = subprocess.run([sys.executable, script], capture_output=True, text=True, env=environment)
+    dropped, verdict, reply = ran.stdout.split("\n", 2)
+    assert (ran.stderr, dropped) == ("", "The door code is 5190.")
+    assert "5190" in verdict and "5190" in reply

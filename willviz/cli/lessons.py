@@ -48,7 +48,7 @@ def list_lessons(as_json: bool) -> None:
         return
     width = max(len(each.name) for each in found)
     for each in found:
-        about = f" · {each.minutes} min{' · done' * (each.name in done)}"
+        about = f" · {each.minutes} min{' · done' if each.name in done else ''}"
         name = paint(f"{each.name:<{width}}", bold=True)
         show(f"{each.number or '':>2}  ", name, f"  {each.title}", paint(about, dim=True))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from willviz.core.calls import Call, Choice, whole_characters
-from willviz.server.reply import Reply
+from willviz.server.reply import ClientReply
 from willviz.server.request_body import ClientRequest
 
 Json = dict[str, Any]
@@ -20,7 +20,7 @@ class Completion:
         self._head = {"id": f"chatcmpl-{self._key}", "created": int(time.time()), "model": model}
         self._characters = self._scored = 0  # of the words and their tokens, sent so far
 
-    def whole(self, call: Call, reply: Reply) -> Json:
+    def whole(self, call: Call, reply: ClientReply) -> Json:
         content = (reply.words or None) if reply.tool_call else reply.words
         message = {"role": "assistant", "content": content, **self._tool_calls(reply)}
         choice = self._choice("message", message, self._logprobs(call, reply), reply.finish)
@@ -31,7 +31,7 @@ class Completion:
         choice = self._choice("delta", delta, logprobs, finish)
         return {**self._head, "object": "chat.completion.chunk", "choices": [choice]}
 
-    def chunks(self, call: Call, reply: Reply) -> Iterator[Json]:
+    def chunks(self, call: Call, reply: ClientReply) -> Iterator[Json]:
         """What is new since the last time."""
         if new := reply.words[self._characters :]:
             self._characters = len(reply.words)
@@ -47,14 +47,14 @@ class Completion:
     def _choice(key: str, value: Json, logprobs: Json | None, finish: str | None) -> Json:
         return {"index": 0, key: value, "logprobs": logprobs, "finish_reason": finish}
 
-    def _tool_calls(self, reply: Reply, **more: int) -> Json:
+    def _tool_calls(self, reply: ClientReply, **more: int) -> Json:
         if not reply.tool_call:
             return {}
         function = reply.tool_call._asdict()
         call = {**more, "id": f"call_{self._key}", "type": "function", "function": function}
         return {"tool_calls": [call]}
 
-    def _logprobs(self, call: Call, reply: Reply) -> Json | None:
+    def _logprobs(self, call: Call, reply: ClientReply) -> Json | None:
         """The model's own probabilities for the tokens that begin within the words."""
         if (most := self._request.top_logprobs) is None:
             return None

@@ -13,7 +13,7 @@ from willviz.core.prompt.tools import read_call
 from willviz.core.settings import DEFAULT_RESERVE, Settings
 from willviz.server.changes import Changes, PrefixBreak, compare
 from willviz.server.config import MOST_KEPT
-from willviz.server.reply import Reply
+from willviz.server.reply import ClientReply
 from willviz.server.request_body import ClientRequest
 from willviz.server.side_requests import purpose_of
 
@@ -29,7 +29,7 @@ class Entry:
     side: str = ""  # what a side request is for
     changes: Changes | None = None  # None for the first of a conversation
     call: Call | None = None
-    reply: Reply = field(default_factory=Reply)
+    reply: ClientReply = field(default_factory=ClientReply)
     prefix_break: PrefixBreak | None = None
     problem: str = ""
 

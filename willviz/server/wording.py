@@ -65,7 +65,9 @@ def heading_of(entry: Entry) -> str:
 
 
 def summary_of(entry: Entry) -> str:
-    outcome = ("failed" if entry.call else "refused") if entry.problem else "…" * entry.running
+    outcome = "…" if entry.running else ""
+    if entry.problem:
+        outcome = "failed" if entry.call else "refused"
     cut = f"{len(entry.cut):,} cut" if entry.cut else ""
     return " · ".join(filter(None, [f"#{entry.number}", changes_of(entry), cut, outcome]))
 
@@ -85,10 +87,10 @@ def details_of(entry: Entry) -> Iterator[tuple[str, bool]]:
 def _listed(word: str, blocks: list[tuple[Block, str]]) -> list[str]:
     lines = [f"{word} {name_of(b)}: {excerpt(text, 200)}" for b, text in blocks[:_MOST_LISTED]]
     more = len(blocks) - _MOST_LISTED
-    return lines + [f"{word}: {more:,} more"] * (more > 0)
+    return [*lines, f"{word}: {more:,} more"] if more > 0 else lines
 
 
 def _difference(old: str, new: str) -> str:
     """Both texts, from the word in which they part."""
     start = commonprefix([old, new]).rfind(" ") + 1
-    return f"“{'…' * bool(start)}{excerpt(old[start:], 24)}” → “{excerpt(new[start:], 150)}”"
+    return f"“{'…' if start else ''}{excerpt(old[start:], 24)}” → “{excerpt(new[start:], 150)}”"

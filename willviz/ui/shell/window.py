@@ -185,7 +185,7 @@ class Window(QWidget):
         if listens != ("requests" in self.board.shown):
             self.board.show_only(self.board.shown ^ {"requests"})
         # The notes come into view when they begin to matter, and the user can hide them again.
-        written = sum(note.author == "model" for note in state.notes) * state.settings.tools
+        written = sum(note.author == "model" for note in state.notes) if state.settings.tools else 0
         if (reasons := (state.settings.memory != "off", written)) != self._shows_notes_for:
             self._shows_notes_for = reasons
             if any(reasons):
