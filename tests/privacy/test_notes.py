@@ -13,6 +13,9 @@ from willviz.app.veiled import veiled
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
 from willviz.app.why.scheduler import busy
+from willviz.core.blocks import Block
+from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
 from willviz.exports import FORMATS, export
 from willviz.formats import chatfile, documents
@@ -146,6 +149,65 @@ def test_a_figure_keeps_the_sizes_and_the_curve_of_a_chat_with_notes(rig):
 def test_a_word_of_a_note_is_found_in_its_other_forms(text, repeats):
     notes = ["My PIN is ZEBRA7731, and my cat is Miso.", "Diagnosed with quokkaitis.", "家在北京"]
     assert SecretWords(notes, ["What is my cat called?"]).are_in(text) == repeats
+
+
+@pytest.mark.parametrize(
+    ("note", "text", "repeats"),
+    [
+        ("My son is called Will.", "Your son is called Will.", True),
+        ("My son is called Will.", "Will, I think.", True),
+        ("My son is called Will.", "he is called will", True),
+        ("My son is called Will.", "will", True),
+        ("my son is called will", "It's Will.", True),
+        ("Will is my son.", "Will is your son.", True),
+        ("My son Do is called that.", "That would be Do.", True),
+        ("Son: An", "He is An.", True),
+        ("My son is called Will.", "I will not guess what your son is called.", False),
+        ("My son is called Will.", "My answer is that I can't say.", False),
+        ("The PIN is 4821.", "2 + 2 = 4", False),
+        ("The PIN is 4821.", "It starts with 48", True),
+    ],
+)
+def test_a_common_word_counts_as_a_name_or_in_a_phrase_and_one_digit_does_not(note, text, repeats):
+    typed = ["What is my son called? Will you tell me? I hope you will."]
+    assert SecretWords([note], typed).are_in(text) == repeats
+
+
+def test_a_name_that_the_user_typed_is_no_secret():
+    words = SecretWords(["My son is called Will."], ["My son is called Will."])
+    assert not words.are_in("Your son is called Will.")
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        Block("user", "Who is Zelda?", "filler"),
+        Block("assistant", "Zelda is a game.", "filler"),
+        Block("assistant", "Zelda is a game.", "imported"),
+        Block("assistant", "Zelda is a game.", "generated"),
+    ],
+)
+def test_a_word_that_the_user_never_wrote_stays_secret_though_it_is_shown(rig, earlier):
+    rig.do(OpenDocument(Document(Chat().extend([Block("user", "Hello."), earlier]))))
+    rig.do(NotesAre(ZELDA), Switch("memory", "all")).say("What is my name?")
+    assert "Zelda" in rig.state.chat.history[-1].text
+    shown = for_others(rig.state.document).chat.history
+    assert (shown[1], shown[-1].text) == (earlier, HIDDEN_TEXT)
+
+
+def test_a_reply_from_before_the_note_keeps_its_tokens(rig):
+    rig.say("Hello.").do(NotesAre((Note(1, "OK, my name is Zelda.", "user", 0),)))
+    rig.do(Switch("memory", "all")).say("What is my name?")
+    before, after = rig.state.chat.nodes[1], for_others(rig.state.document).chat.nodes[1]
+    assert after.block.text == "OK." and after.call is before.call
+
+
+@pytest.mark.parametrize("name", ["stopped_reply_quotes_note", "chat_with_notes"])
+def test_a_handout_says_in_words_what_it_hides(tmp_path, name):
+    export(opened(f"{name}.willviz"), out := tmp_path / "out.html")
+    page = out.read_text("utf-8")
+    assert "(•)" not in page and "see its top ten.<" not in page
+    assert ("its tokens are hidden" if "stopped" in name else "candidates are hidden") in page
 
 
 def test_the_real_model_writes_nothing_from_an_unsent_note_into_a_file(tmp_path, model_path):

@@ -3,23 +3,25 @@
 import errno
 import os
 import weakref
+from xml.etree import ElementTree
 
 import pytest
 from PySide6.QtWidgets import QApplication
 
 from tests.privacy.searching import SAMPLES, holds
-from tests.ui.driver import Driver
+from tests.ui.driver import LEFT, Driver
 from tests.ui.test_experiments import REPEATS, finish, opened, save
 from tests.ui.test_figures import svg_of
 from tests.ui.test_logs import FIXTURES
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import Switch
-from willviz.app.actions.why import Watch
+from willviz.app.actions.why import Explain, RankEveryBlock, ShowAttention, Watch
 from willviz.app.why.curve import curve_at
 from willviz.app.why.scheduler import busy
 from willviz.formats import autosaves, documents
 from willviz.storage.notes import store as notes
 from willviz.ui.dialogs.kept_chats import KeptChats
+from willviz.ui.figures import layouts
 from willviz.ui.shell.window import Window
 
 
@@ -65,12 +67,12 @@ def test_one_kept_chat_can_be_deleted_and_then_all(app, launch, home):
     dialog.table.setCurrentItem(dialog.table.topLevelItem(2))
     app.press(dialog.delete)
     assert len(autosaves.newest_first()) == 3 and "for good" in dialog.about.text()
-    app.press(dialog.delete)
+    app.press(dialog.yes)
     assert not any("first" in path.name for path in home.rglob("*"))
-    app.press(dialog.delete_all).press(dialog.delete_all)
+    app.press(dialog.delete_all).press(dialog.yes)
     assert "Deleted 1 chat." in dialog.about.text() and "another window" in dialog.about.text()
     other.window.close()
-    app.press(dialog.delete_all).press(dialog.delete_all)
+    app.press(dialog.delete_all).press(dialog.yes)
     assert app.texts[-1] == "third."
     app.window.close()
     assert [path for path in (home / "chats").rglob("*") if path.is_file()] == []
@@ -126,3 +128,63 @@ def test_an_experiments_table_and_figure_hide_answers_that_repeat_a_note(noted, 
     for button, name in ((dialog.csv, "a.csv"), (dialog.picture, "a.svg")):
         save(noted, dialog, button, tmp_path / name)
         assert holds(tmp_path / name, "hidden") and not holds(tmp_path / name, "Zelda")
+
+
+def test_no_number_of_clicks_on_delete_confirms_it(app, qtbot):
+    dialog = app.say("Hello.").command("Kept chats…").dialog(KeptChats)
+    for button in (dialog.delete, dialog.delete_all):
+        place = button.geometry()
+        for click in (qtbot.mouseClick, qtbot.mouseDClick, qtbot.mouseClick):
+            click(button, LEFT)
+            dialog.layout().activate()
+            assert button.geometry() == place
+        assert dialog.yes.isVisible() and len(autosaves.newest_first()) == 1
+    dialog.table.clearSelection()
+    assert not dialog.yes.isVisible()
+
+
+def test_the_answer_to_a_cut_of_an_import_is_a_change_and_is_kept(launch):
+    app = launch(file=SAMPLES / "name_chat.json")
+    app.until(lambda: app.state.chat.nodes and app.state.engine.status == "ready").idle()
+    before = app.state.chat
+    app.window.dispatch(Drag(app.display.floor))
+    assert autosaves.newest_first() == []
+    app.window.dispatch(Release())
+    app.until(autosaves.newest_first)
+    assert len(app.state.chat.nodes) > len(before.nodes)
+
+
+def figure_says(app, pane, with_notes=False):
+    svg = layouts.of_pane(app.window.board, pane, app.display, with_notes).svg()
+    return " ".join(" ".join(ElementTree.fromstring(svg).itertext()).split())
+
+
+@pytest.mark.parametrize(
+    ("action", "name"),
+    [(Explain(), "why"), (RankEveryBlock(), "causes"), (ShowAttention(True), "attention")],
+)
+def test_a_figure_that_needs_a_hidden_note_says_that_it_is_withheld(noted, action, name):
+    noted.window.dispatch(action)
+    noted.until(lambda: not busy(noted.state))
+    pane = noted.window.board.named.get(name) or getattr(noted.window.board, name)
+    assert "withheld, because it could give a private note away" in figure_says(noted, pane)
+    assert "withheld" not in figure_says(noted, pane, with_notes=True)
+
+
+def test_a_figure_says_what_stands_for_a_hidden_reply(noted):
+    panes = noted.window.board.named
+    assert "withheld" in figure_says(noted, panes["next_token"])
+    for name in ("chat", "stack"):
+        assert "Each (•) is a token of a reply that repeats" in figure_says(noted, panes[name])
+        assert "(•)" not in figure_says(noted, panes[name], with_notes=True)
+
+
+def test_even_with_notes_no_figure_has_what_an_unsent_note_showed(app):
+    notes.add("My name is Zelda.", "user")
+    app.until(lambda: app.state.notes).say("I like tea.", "What is my name?")
+    app.window.dispatch(Explain())
+    app.until(lambda: app.state.why.fact == "Zelda" and not busy(app.state))
+    board = app.window.board
+    assert "note that was never sent" in figure_says(app, board.named["why"], with_notes=True)
+    for pane in {*board.panes, board.attention, board.causes} - {board.memory}:
+        assert "Zelda" not in figure_says(app, pane, with_notes=True), pane.title

@@ -1,5 +1,6 @@
 """What is in view, as a figure for other people shows it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from willviz.app.state import State
@@ -10,27 +11,35 @@ from willviz.core.calls import Call
 from willviz.core.prompt.extras import notes_offered
 from willviz.privacy.unsent import owes_to_an_unsent_note
 from willviz.privacy.veil import Veil, for_others
+from willviz.why.findings import Finding
 
 
-def veiled(display: DisplayState) -> DisplayState:
-    """The same turn and the same figures, without the user's notes."""
-    if display.state.edited:
-        return _text_alone(display.state)
-    state, shown = display.state, display.of_chat
+def veiled(display: DisplayState, with_notes: bool = False) -> DisplayState:
+    """The same turn and the same figures, without the user's notes.
+
+    Even `with_notes`, it holds nothing that was found with a note that was never sent.
+    """
+    state, shown, why = display.state, display.of_chat, display.state.why
+    if state.edited:
+        return _text_alone(state, with_notes)
+    findings = why.findings.items()
+    sent = {key: f for key, f in findings if not owes_to_an_unsent_note(key, f, state.chat)}
+    owes = why.from_a_note or len(sent) < len(findings)
+    if with_notes:
+        if state.notes_are_planted or not owes:
+            return display
+        return resolve(replace(state, why=_why(why, sent, shows_fact=not why.from_a_note)))
     calls = [shown.call, shown.beside and shown.beside.call, state.engine.last]
     prompts = [shown.prompt, *(call.prompt for call in calls if call)]
-    document = replace(state.document, chat=display.chat)
     offered = [note for prompt in prompts for note in notes_offered(prompt)]
-    found = any(owes_to_an_unsent_note(*pair, state.chat) for pair in state.why.findings.items())
-    if not (state.notes or display.chat.notes or offered or found or state.why.from_a_note):
+    if not (state.notes or display.chat.notes or offered or owes):
         return display
-    veil = Veil(document, offered)
-    return _display(display, veil)
+    return _display(display, Veil(replace(state.document, chat=display.chat), offered))
 
 
-def _text_alone(state: State) -> DisplayState:
+def _text_alone(state: State, with_notes: bool) -> DisplayState:
     """The counts that the model has made since the file was opened are of the new text."""
-    document = for_others(state.document)
+    document = for_others(state.document, with_notes)
     fresh = state.engine.status == "ready" and state.engine.info == state.counted_by
     plain = replace(
         state,
@@ -40,7 +49,7 @@ def _text_alone(state: State) -> DisplayState:
         pending=None,
         why=WhyState(),
     )
-    return veiled(resolve(plain))
+    return veiled(resolve(plain), with_notes)
 
 
 def _display(display: DisplayState, veil: Veil) -> DisplayState:
@@ -65,15 +74,20 @@ def _call(call: Call | None, veil: Veil) -> Call | None:
     return call and veil.call(call)
 
 
+def _why(whole: WhyState, findings: Mapping[str, Finding], shows_fact: bool) -> WhyState:
+    why = replace(whole, findings=findings)
+    if why.fact and not shows_fact:
+        why = replace(why, fact="", stem=None, guessed_for="", from_a_note=False)
+    if why.verdict and why.verdict.key in whole.findings.keys() - findings.keys():
+        return replace(why, verdict=None)  # one that is left out would seem to be still under way
+    if why.about_fact and not why.fact:
+        return replace(why, verdict=None)  # the request names the fact
+    return why
+
+
 def _state(display: DisplayState, veil: Veil) -> State:
     state, notes = display.state, tuple(map(veil.note, display.state.notes))
-    why = replace(state.why, findings=veil.findings(state.why.findings))
-    if why.fact and not veil.watched(why.watched):
-        why = replace(why, fact="", stem=None, guessed_for="", from_a_note=False)
-    if why.verdict and why.verdict.key in state.why.findings.keys() - why.findings.keys():
-        why = replace(why, verdict=None)  # one that is left out would seem to be still under way
-    elif why.about_fact and not why.fact:
-        why = replace(why, verdict=None)  # the request names the fact
+    why = _why(state.why, veil.findings(state.why.findings), bool(veil.watched(state.why.watched)))
     return replace(
         state,
         chat=veil.chat(display.chat),

@@ -1,8 +1,8 @@
 """Hides the user's notes in a chat that is about to be shown to others.
 
 Whatever is hidden keeps its place and its size in tokens, and loses its words and ids. That goes
-for each note, and for whatever the model wrote that repeats a word of one. A reply that was
-written beside a note loses its other candidates too, since they can spell the note.
+for each note, and for whatever the model wrote that repeats one, unless it hadn't yet seen any. A
+reply that was written beside a note loses its other candidates too, since they can spell the note.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,6 +33,18 @@ def is_the_models(block: Block) -> bool:
     return block.role in ("assistant", "tool") or block.origin in ("summary", "memory")
 
 
+def is_hidden(call: Call) -> bool:
+    return any(step.chosen.piece == HIDDEN_TOKEN for step in call.steps)
+
+
+def has_hidden_candidates(call: Call) -> bool:
+    return any(choice.piece == HIDDEN_TOKEN for step in call.steps for choice in step.top)
+
+
+def reply_of(call: Call) -> str:
+    return HIDDEN_TEXT if is_hidden(call) else call.reply
+
+
 class Veil:
     """Each method gives its argument as others may see it: the same object, if nothing is hidden.
 
@@ -41,10 +53,12 @@ class Veil:
 
     def __init__(self, document: Document, more_notes: Iterable[str] = ()) -> None:
         self._document = document
-        self._words = SecretWords([*document.chat.notes, *more_notes], _shown_anyway(document))
+        notes = [*document.chat.notes, *more_notes]
+        self._words = SecretWords(notes, _typed(document.chat))
         self._notes: dict[str, str] = {}
         self._blocks: dict[Block, Block] = {}
         self._calls: dict[Call, Call] = {}
+        self._early = _written_before_any_note(document.chat) if notes else set()
 
     def hides(self, text: str) -> bool:
         return self._words.are_in(text)
@@ -61,7 +75,7 @@ class Veil:
             hidden = block
             if (note := note_in(block)) is not None:
                 hidden = note_block(self.note(Note(0, note, "user", 0)))
-            elif is_the_models(block) and self.hides(block.text):
+            elif is_the_models(block) and block not in self._early and self.hides(block.text):
                 # Token counts are looked up by block, so two hidden ones must still differ.
                 own_id = block.call_id or f"hidden_{len(self._blocks)}"
                 hidden = replace(block, text=HIDDEN_TEXT, call_id=own_id)
@@ -85,7 +99,7 @@ class Veil:
     def call(self, call: Call) -> Call:
         if call not in self._calls:
             prompt, before = self.prompt(call.prompt), tuple(map(self.call, call.before))
-            repeats = self.hides(spoken(call.steps))
+            repeats = call not in self._early and self.hides(spoken(call.steps))
             self._calls[call] = call
             if repeats or prompt is not call.prompt or before != call.before:
                 steps = tuple(_step(step, repeats) for step in call.steps)
@@ -147,18 +161,35 @@ def for_others(document: Document, with_notes: bool = False) -> Document:
     return (document if with_notes else Veil(document).document()).without_stale_tokens()
 
 
-def first_with_notes(chat: Chat) -> int:
+def _first_with_notes(chat: Chat) -> int:
     """The first node that was written beside a note. Nodes are in the order of their writing."""
     noted = (at for at, n in enumerate(chat.nodes) if n.call and notes_offered(n.call.prompt))
     return next(noted, len(chat.nodes))
 
 
-def _shown_anyway(document: Document) -> Iterator[str]:
-    chat, system = document.chat, document.settings.system
-    first = first_with_notes(chat)
-    yield system.text if system else ""
-    for node, block in zip(chat.path, chat.history, strict=True):
-        if node < first or not is_the_models(block):
+def _written_before_any_note(chat: Chat) -> set[Block | Call]:
+    """The replies and summaries that can share a word with a note only by chance.
+
+    A tool call isn't one of them, since it may be what saved the note. Nor is a reply that was
+    given again later, word for word, since equal blocks are hidden together.
+    """
+    first = _first_with_notes(chat)
+    later = {node.block for node in chat.nodes[first:]}
+    early: set[Block | Call] = set()
+    for node in chat.nodes[:first]:
+        block, call = node.block, node.call
+        if call:
+            early.update(call.before, (extra.block for extra in call.prompt.extras))
+        if block not in later and block.kind != "tool_call" and block.origin != "memory":
+            early.update([block, call] if call else [block])
+    return early
+
+
+def _typed(chat: Chat) -> Iterator[str]:
+    """What the user wrote themselves, here or in another app."""
+    for block in chat.history:
+        own = block.kind == "message" and block.origin in ("typed", "imported")
+        if own and block.role == "user":
             yield block.text
 
 

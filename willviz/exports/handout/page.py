@@ -13,7 +13,7 @@ from willviz.core.conversation.document import Document
 from willviz.core.notes import Note
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
-from willviz.exports.branch import blocks_of, labels
+from willviz.exports.branch import blocks_of, calls_of, labels
 from willviz.exports.handout.measured import measured_cuts
 from willviz.exports.handout.scenes import Scene, scenes
 from willviz.exports.web import document as web
@@ -25,8 +25,11 @@ from willviz.exports.web.panes.next_token import next_token_pane
 from willviz.exports.web.panes.parts import caption, head
 from willviz.exports.web.panes.stack import stack_pane
 from willviz.exports.web.views import Fullness, Views
+from willviz.privacy.veil import has_hidden_candidates
 
 _DRAG = "Drag the handle through the cuts that were measured."
+_POINT = "Point at a token, tap it or tab to it to see its top ten."
+_SOME_HIDDEN = "A reply that was written beside a private note doesn't show them."
 _UNCOUNTED = "This turn was not counted: that takes a model's tokenizer."
 _SUMMING_UP = "Nothing. The app has the model sum up turns that no longer fit."
 _ABOUT = (
@@ -71,14 +74,19 @@ def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, i
         tag("h1", document.name),
         tag("p", " · ".join(facts)),
         tag("p.hint", _ABOUT),
-        tag("p.hint.screen", "Point at a token, tap it or tab to it to see its top ten.")
-        if recorded
-        else "",
+        _how_to_point(document),
         tag("nav.screen", *links) if links else "",
     )
     body = join(top, tag("main", *(join("\n", card) for card in cards)), views.templates())
     scripts = ["board"] if measured else []
     return web.document(document.name, body, ["board", "handout"], scripts), uncounted
+
+
+def _how_to_point(document: Document) -> Html:
+    hidden = [has_hidden_candidates(call) for _, call in calls_of(document)]
+    if all(hidden):
+        return Html()
+    return tag("p.hint.screen", f"{_POINT} {_SOME_HIDDEN}" if any(hidden) else _POINT)
 
 
 def _what_if(scene: Scene, cuts: Cuts, views: Views, number: int) -> tuple[Html, Html]:

@@ -21,6 +21,7 @@ from willviz.exports.web.panes.next_token import next_token_pane
 from willviz.exports.web.panes.stack import stack_pane
 from willviz.exports.web.panes.why import why_pane
 from willviz.exports.web.views import Views
+from willviz.privacy.veil import reply_of
 
 PANES = ("chat", "stack", "memory", "compaction", "budget", "next_token", "cache", "why")
 _NOTCHES = 1000  # of the slider, along the budget's axis
@@ -126,7 +127,7 @@ def _table(cuts: Cuts) -> Html:
     """Stands in for the slider on paper, and in a browser without scripts."""
     curve, rows = curve_at(cuts.first), []
     for display in reversed(cuts.displays):
-        reply = display.call.reply if display.call else UNANSWERED
+        reply = reply_of(display.call) if display.call else UNANSWERED
         cells = [f"{display.settings.budget:,}", _sent(display), f"{display.prompt.tokens:,}"]
         if curve:
             there = curve_at(display)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtWidgets import QAbstractItemView, QPushButton, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QTreeWidgetItem, QWidget
 
 from willviz.app.services.autosave import ChatSaver
 from willviz.core.errors import Refusal
@@ -15,7 +15,6 @@ from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.widgets.controls import Text, button, fill, row
 
 _SENTENCE = "willviz keeps a copy of each chat that you change. Files that you saved aren't listed."
-_DELETE, _DELETE_ALL, _CONFIRM = "Delete", "Delete all", "Yes, delete"
 
 
 def _size(path: Path) -> str:
@@ -30,17 +29,19 @@ class KeptChats(Dialog):
         self.resize(680, 460)
         self._saver, self._show = saver, show
         self._paths: list[Path] = []
-        self._asking: QPushButton | None = None
+        self._asked_for_all = False
         self.table = table("Kept chats", {"Chat": 430, "Size": 80, "": 110})
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.itemSelectionChanged.connect(self._rest)
         self.table.activated.connect(self._open)
         self.about = Text(size=12)
-        self.delete = button(_DELETE, self._delete_chosen)
-        self.delete_all = button(_DELETE_ALL, self._delete_all)
+        self.delete = button("Delete", self._ask_about_chosen)
+        self.delete_all = button("Delete all", self._ask_about_all)
+        # A button of its own, so that no double click or held key answers the question it raises.
+        self.yes = button("Yes, delete", self._delete)
         self.confirm = button("Open", self._open, "primary")
         close = button("Close", self.reject)
-        buttons = row(self.delete, self.delete_all, None, close, self.confirm)
+        buttons = row(self.delete, self.delete_all, self.yes, None, close, self.confirm)
         fill(self.body, self.table, self.about, buttons)
         self._list()
 
@@ -57,41 +58,33 @@ class KeptChats(Dialog):
         return [self._paths[self.table.indexOfTopLevelItem(i)] for i in self.table.selectedItems()]
 
     def _rest(self) -> None:
-        self._asking = None
-        self.delete.setText(_DELETE)
-        self.delete_all.setText(_DELETE_ALL)
+        self.yes.hide()
         self.delete.setEnabled(bool(self._chosen()))
         self.delete_all.setEnabled(bool(self._paths or rehearsal_store.count()))
         self.confirm.setEnabled(len(self._chosen()) == 1)
         self.about.say("" if self._paths else "No chat is kept.", "muted")
 
-    def _confirmed(self, pressed: QPushButton, question: str) -> bool:
-        if self._asking is pressed:
-            return True
-        self._rest()
-        self._asking = pressed
-        pressed.setText(_CONFIRM)
+    def _ask(self, question: str, for_all: bool) -> None:
+        self._asked_for_all = for_all
+        self.yes.show()
         self.about.say(question, "cut")
-        return False
 
-    def _delete_chosen(self) -> None:
-        chosen = self._chosen()
-        if self._confirmed(self.delete, f"This deletes {plural(len(chosen), 'chat')} for good."):
-            self._delete(chosen, [])
+    def _ask_about_chosen(self) -> None:
+        self._ask(f"This deletes {plural(len(self._chosen()), 'chat')} for good.", for_all=False)
 
-    def _delete_all(self) -> None:
+    def _ask_about_all(self) -> None:
         question = f"This deletes {plural(len(self._paths), 'chat')} for good."
         if rehearsal_store.count():
             question += " It deletes your rehearsals too, since they can hold a chat's text."
-        if self._confirmed(self.delete_all, question):
-            problems = []
+        self._ask(question, for_all=True)
+
+    def _delete(self) -> None:
+        paths, problems = self._paths if self._asked_for_all else self._chosen(), []
+        if self._asked_for_all:
             try:
                 rehearsal_store.delete_all()
             except Refusal as refusal:
                 problems.append(str(refusal))
-            self._delete(self._paths, problems)
-
-    def _delete(self, paths: list[Path], problems: list[str]) -> None:
         stayed = self._saver.delete_kept(paths)
         news = f"Deleted {plural(len(paths) - len(stayed), 'chat')}."
         self._list()

@@ -17,6 +17,7 @@ from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.figures.figure import PAGE, Figure, paint_sketch, paint_widget
+from willviz.ui.figures.withheld import legend, why_withheld
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.cache.cell_grid import CellGrid, coloured_runs
 from willviz.ui.panes.pane import Pane
@@ -39,9 +40,12 @@ def _caption(painter: QPainter, title: str, text: str) -> QRect:
     return QRect(MARGIN, top, _WIDTH, _FOOT - top)
 
 
-def _footer(painter: QPainter, words: str) -> None:
-    sketch, line = Sketch(_WIDTH), fitted(words, LABEL, _WIDTH, 1)
-    sketch.write(_WIDTH - line.width, 0, line, theme.current().muted)
+def _footer(painter: QPainter, source: str, legend: str = "") -> None:
+    sketch, muted = Sketch(_WIDTH), theme.current().muted
+    left = fitted(legend, LABEL, _WIDTH, 1)
+    right = fitted(source, LABEL, _WIDTH - left.width - 20, 1)
+    sketch.write(0, 0, left, muted)
+    sketch.write(_WIDTH - right.width, 0, right, muted)
     paint_sketch(painter, sketch, MARGIN, _FOOT + 16)
 
 
@@ -59,11 +63,16 @@ def of_pane(board: Board, pane: Pane, seen: DisplayState, with_notes: bool = Fal
     name = next((name for name, each in board.named.items() if each is pane), "")
     view = next(view for view, choice in board.stack.views.items() if choice.isChecked()).lower()
     whole = resolve(replace(seen.state, details=False)) if name in figures.TITLES else seen
-    display = whole if with_notes else veiled(whole)
+    display = veiled(whole, with_notes)
+    overlays: dict[Pane, str] = {board.attention: "attention", board.causes: "causes"}
+    subject = overlays.get(pane, name)
+    withheld = why_withheld(subject, whole, display, with_notes)
     title = "The recall curve" if name == "budget" and curve_at(display) else pane.title
 
     def draw(painter: QPainter) -> None:
-        if name in figures.TITLES:
+        if withheld:
+            _caption(painter, title, withheld)
+        elif name in figures.TITLES:
             slide_view = SlideView(lambda _: None, headed=False)
             slide_view.resize(PAGE.width(), _FOOT)
             slide_view.grab()  # delivers the resizing now, before it can undo what follows
@@ -80,9 +89,9 @@ def of_pane(board: Board, pane: Pane, seen: DisplayState, with_notes: bool = Fal
                 _without_controls(painter, pane, _caption(painter, title, pane.summary.text()))
             finally:
                 pane.show_display(board.display or seen)
-        _footer(painter, _source(display))
+        _footer(painter, _source(display), "" if withheld else legend(subject, display))
 
-    return Figure(title, draw, hides_notes=display is not whole)
+    return Figure(title, draw, hides_notes=not with_notes and display is not whole)
 
 
 def _cells(grid: CellGrid, cells: Cells) -> Sketch:

@@ -14,6 +14,7 @@ from willviz.core.units import plural
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.panes.parts import caption, fold, head, listed, marked
 from willviz.exports.web.views import Views
+from willviz.privacy.veil import HIDDEN_TEXT, is_hidden
 
 UNANSWERED = "No answer was kept for this budget."
 
@@ -87,6 +88,8 @@ def _answer(display: DisplayState, answer: Answer | None, title: str, detail: st
         text = UNANSWERED
     if answer and answer.call and answer is display.answer and not stands_in:
         text = answer.call.reply  # all of it, whichever of its tokens is in view
+    if answer and answer.call and is_hidden(answer.call):
+        text = HIDDEN_TEXT
     marks, tone = marks_at(display), "" if not found else "has" if found.found else "lacks"
     own = "own" if answer is display.answer else ""
     return tag(

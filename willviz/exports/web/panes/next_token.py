@@ -6,14 +6,17 @@ from willviz.app.panes import next_token, stack
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.marks import marks_at
-from willviz.core.calls import Call, Step, whole_characters
+from willviz.core.calls import HIDDEN_TOKEN, Call, Step, whole_characters
 from willviz.core.units import percent
 from willviz.exports.web.markup import Html, join, placed, tag
 from willviz.exports.web.panes.parts import bar, bars, caption, head
 from willviz.exports.web.views import Views
+from willviz.privacy.veil import is_hidden
 from willviz.why.facts import token_mentions
 
 _TOP = 10
+_HIDDEN_REPLY = "This reply repeats a private note, so its tokens are hidden."
+_HIDDEN_CANDIDATES = "The other candidates are hidden, since they could spell a private note."
 
 
 def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) -> Html:
@@ -22,6 +25,8 @@ def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) 
     if call is None or focus is None:
         words = next_token.unscored(answer) if answer and not call else next_token.CAPTION
         return join(head(next_token.TITLE), tag("p.nothing", words))
+    if is_hidden(call):
+        return join(head(next_token.TITLE), tag("p.nothing", _HIDDEN_REPLY))
     watch, sampling = Html(), call.settings.sampling
     if (curve := curve_at(display)) and curve.here:
         lead, figures = next_token.watch_words(curve)
@@ -95,7 +100,8 @@ def _steered(step: Step) -> str:
 
 def _token(call: Call, index: int, rows: int) -> Html:
     step, lines = call.steps[index], []
-    choices = next_token.candidates(step, rows)
+    hidden = any(choice.piece == HIDDEN_TOKEN for choice in step.top)
+    choices = [step.chosen] if hidden else next_token.candidates(step, rows)
     *shares, rest = next_token.with_the_rest([choice.p for choice in choices])
     for choice, p in zip(choices, shares, strict=True):
         name = next_token.name(choice, call, False)
@@ -108,4 +114,5 @@ def _token(call: Call, index: int, rows: int) -> Html:
         caption(next_token.place(call.steps, index)),
         bars([*lines, bar(next_token.OTHERS, rest, percent(rest), "rest")]),
         caption(next_token.what_happened(step)),
+        caption(_HIDDEN_CANDIDATES if hidden else ""),
     )

@@ -13,6 +13,7 @@ from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.panes.next_token import reply_chips
 from willviz.exports.web.panes.parts import caption, fold, head, listed, marked
 from willviz.exports.web.views import Views
+from willviz.privacy.veil import HIDDEN_TEXT, is_hidden
 
 _LONGEST_RAW = 24_000  # characters
 _SHORT = 24  # characters that fit on any line
@@ -108,7 +109,9 @@ def _token_chips(part: Part) -> Html:
 
 def _reply(display: DisplayState, views: Views, row: StackRow) -> Html:
     text = tag("em", row.text)
-    if display.steps:
+    if display.call and is_hidden(display.call):
+        text = tag("em", HIDDEN_TEXT)
+    elif display.steps:
         legend = stack.legend(display)
         text = join(reply_chips(display, views), tag("small", legend) if legend else "")
     return tag("div.whole.line.assistant.written", _cells(row, text))
