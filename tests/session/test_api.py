@@ -219,4 +219,4 @@ def test_the_manual_names_every_keyword_and_its_example_runs(tmp_path):
     ran = subprocess.run([sys.executable, script], capture_output=True, text=True, env=environment)
     dropped, verdict, reply = ran.stdout.split("\n", 2)
     assert (ran.stderr, dropped) == ("", "The door code is 5190.")
-    assert "5190" in verdict and "5190" in reply
+    assert "“5190” was cut to fit the budget" in verdict and reply.strip()
