@@ -1,4 +1,4 @@
-"""Makes the README's two pictures by working the real window, on the default model.
+"""Makes the manual's pictures by working the real window, on the default model.
 
     xvfb-run --server-args="-screen 0 1920x1200x24" python docs/pictures.py
 
@@ -21,8 +21,10 @@ from willviz.app.actions.why import Explain, Watch
 from willviz.app.view import hints
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
+from willviz.lessons.format import library
 from willviz.storage import paths
 from willviz.storage.models import catalog
+from willviz.ui.panes.why.pane import WhyPane
 from willviz.ui.shell.application import open_window
 from willviz.ui.shell.automation import answer, pause, say, wait
 from willviz.ui.shell.launch import Launch
@@ -34,11 +36,17 @@ DOCS = Path(__file__).parent
 NAME = "Priya"
 LEFT = Qt.MouseButton.LeftButton
 FRAME_MS = 60
+SLIDE_SECONDS = 5  # a recorded step has played by then
+MOST_CLICKS = 12
 Frames = list[tuple[Image.Image, int]]  # each with its milliseconds
 
 
 def picture(widget: QWidget) -> Image.Image:
     return Image.open(io.BytesIO(png(widget))).convert("RGB")
+
+
+def save(widget: QWidget, name: str) -> None:
+    picture(widget).save(DOCS / f"{name}.png", optimize=True)
 
 
 def expect(window: Window, knows: bool) -> None:
@@ -108,7 +116,23 @@ def make(window: Window) -> None:
     drag(window, low, 2)
     window.dispatch(Explain())
     wait(window, lambda _: report_at(window.display).status == "done")
-    picture(window).save(DOCS / "screenshot.png", optimize=True)
+    save(window, "screenshot")
+    save(board.pane(WhyPane), "why")
+    save(window.budget, "curve")
+
+
+def make_slide(window: Window) -> None:
+    """The first step of lesson 4 that drops the name, from its recording."""
+    stage = window.stage_launcher.present(library.find("forgetting"), recorded=True)
+    stage.showNormal()
+    stage.setFixedSize(1280, 720)
+    for _ in range(MOST_CLICKS):
+        QTest.keyClick(stage, Qt.Key.Key_PageDown)
+        pause(SLIDE_SECONDS)
+        if f"✕ lacks {NAME}" in stage.words():
+            save(stage, "stage")
+            return
+    sys.exit("No slide showed an answer that lacks the name.")
 
 
 if __name__ == "__main__":
@@ -118,5 +142,6 @@ if __name__ == "__main__":
         opened = open_window(Launch(model=catalog.default()))
         try:
             make(opened)
+            make_slide(opened)
         finally:
             opened.close()

@@ -6,6 +6,8 @@ import shlex
 import click
 import pytest
 
+from docs import option_tables
+from docs.option_tables import commands
 from tests.docs.manual import PAGES, ROOT, page
 from tests.storage.recordings import recorded
 from willviz.cli import root
@@ -16,29 +18,33 @@ BUILD = (ROOT / "packaging" / "installers" / "command.py").read_text("utf-8")
 BUILD_OPTIONS = set(re.findall(r'option\(\s*"(--[a-z-]+)"', BUILD))
 
 
-def commands(group=root.willviz, prefix=""):
-    for name, command in group.commands.items():
-        if isinstance(command, click.Group):
-            yield from commands(command, f"{name} ")
-        else:
-            yield prefix + name, command
-
-
 def test_every_command_has_a_row():
     documented = re.findall(r"^\| `willviz ([a-z][a-z ]*[a-z])", PAGE, re.MULTILINE)
     assert sorted(documented) == sorted(name for name, _ in commands())
 
 
+def test_the_tables_of_options_are_up_to_date():
+    assert option_tables.updated(PAGE) == PAGE, "Run: python docs/option_tables.py"
+
+
 def test_every_option_is_listed_with_its_value_and_the_commands_that_take_it():
-    taken = {}
-    for name, command in commands():
-        for option in command.params:
-            if isinstance(option, click.Option):
-                value = option.metavar or "|".join(getattr(option.type, "choices", ()))
-                usage = f"{option.opts[0]} {value}".strip()
-                taken.setdefault(usage, set()).add(name.split()[0])
-    rows = re.findall(r"^\| `(--[^`]+)` \| ([a-z, ]+) \|", PAGE, re.MULTILINE)
-    assert {usage.replace("\\", ""): set(names.split(", ")) for usage, names in rows} == taken
+    taken = {
+        (f"{flag} {option.metavar or '|'.join(getattr(option.type, 'choices', ()))}".strip(), name)
+        for name, command in commands()
+        for option in command.params
+        if isinstance(option, click.Option)
+        for flag in (*option.opts, *option.secondary_opts)
+    }
+    listed, heading = set(), ""
+    for line in option_tables.markdown().splitlines():
+        if line.startswith("For "):
+            heading = line
+        elif line.startswith("| `--"):
+            usages, _, *own = line.replace("\\|", "|").split(" | ")
+            named = set(re.findall(r"`(.*?)`", own[0] if own else heading))
+            meant = [name for name, _ in commands() if named & {name, name.split()[0]}]
+            listed |= {(usage, name) for usage in re.findall(r"`(.*?)`", usages) for name in meant}
+    assert listed == taken
 
 
 def options(command):

@@ -1,11 +1,11 @@
 """The manual's examples run as they are written."""
 
 import json
-import re
 import shutil
 
 import pytest
 
+from docs import option_tables
 from tests.cli.shell import CHAT, willviz, write
 from tests.docs.manual import PAGES, ROOT, page
 from willviz.cli import root
@@ -14,7 +14,11 @@ from willviz.formats import importers
 from willviz.lessons.format import library
 
 (LESSON,) = page("teachers/writing-lessons.md").fences("toml")
-WITH_A_MODEL = re.search(r"`--model .*?` \| (.*?) \|", page("commands.md").text)[1].split(", ")
+WITH_A_MODEL = {
+    name.split()[0]
+    for name, command in option_tables.commands()
+    if any("--model" in option.opts for option in command.params)
+}
 
 
 def commands(page):
@@ -42,6 +46,12 @@ def test_the_commands_run_in_order(page, model_path):
         model = ["--model", str(model_path)] if takes_model else []
         short = ["--max-tokens", "8"] if words[0] in {"ask", "explain", "compare"} else []
         willviz(*words, *model, *short)
+
+
+def test_the_readmes_python_forgets_the_name(model_path, capsys):
+    (code,) = PAGES[0].fences("python")
+    exec(code.replace("Session()", f"Session(model={str(model_path)!r})"), {})
+    assert "was cut" in capsys.readouterr().out
 
 
 def test_the_mistake_in_a_lesson_is_reported_as_quoted(tmp_path):
