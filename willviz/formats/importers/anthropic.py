@@ -1,11 +1,10 @@
 """A request to Anthropic's Messages API: OpenAI's shape, with the system prompt beside it."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 
 from willviz.formats.importers.draft import Draft
-from willviz.formats.importers.fields import Fields, as_list, for_each_message
+from willviz.formats.importers.fields import Fields
 from willviz.formats.importers.openai import add_message
 from willviz.formats.importers.parts import add_content, skip_tools
 
@@ -25,7 +24,7 @@ def matches(chat: Fields, messages: list[Fields]) -> bool:
 def read(chat: Fields) -> Draft:
     draft = Draft("Anthropic messages")
     add_content(draft, "system", chat.get("system"))
-    for_each_message(as_list(chat["messages"], '"messages"'), partial(add_message, draft))
+    draft.read_messages(chat["messages"], add_message)
     _merge_turns(draft)
     skip_tools(draft, chat)
     return draft

@@ -3,16 +3,15 @@
 import re
 
 from willviz.core.blocks import Role
-from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft
+from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
     Fields,
     as_list,
     as_object,
+    as_objects,
     as_role,
     as_text,
-    as_time,
     as_word,
-    for_each_message,
     parsed,
 )
 from willviz.formats.importers.tree import active_branch
@@ -26,7 +25,7 @@ _HIGHLIGHT = re.compile("[\ue203\ue204\ue206]")  # these bracket the words that 
 
 
 def read(chat: Fields) -> Draft:
-    draft = Draft("ChatGPT export")
+    draft = _Chat()
     parents, messages = {}, {}
     for key, value in as_object(chat["mapping"], '"mapping"').items():
         node = as_object(value, 'an entry of "mapping"')
@@ -34,73 +33,66 @@ def read(chat: Fields) -> Draft:
         if message := as_object(node.get("message"), "a message"):
             messages[key] = message
     leaf = as_text(chat.get("current_node"), '"current_node"')
-    branch = active_branch(
-        draft, parents, leaf, lambda key: as_time(messages.get(key, {}).get("create_time"))
-    )
-    shown = [messages[key] for key in branch if key in messages]
-    draft.skip(OTHER_BRANCHES, len(messages) - len(shown))
-    reader = _MessageReader(draft)
-    for_each_message(shown, reader.add)
-    reader.end_reply()
+    branch = active_branch(draft, messages, parents, leaf, "create_time")
+    draft.read_messages(branch, _Chat.add_message)
+    draft.end_reply()
     return draft
 
 
-class _MessageReader:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+class _Chat(Draft):
+    def __init__(self) -> None:
+        super().__init__("ChatGPT export")
         self._reply: list[str] = []  # cut off at the length limit, so the next may continue it
 
-    def add(self, message: Fields) -> None:
-        draft = self._draft
+    def add_message(self, message: Fields) -> None:
         author = as_object(message.get("author"), "the author")
         content = as_object(message.get("content"), "the content")
         metadata = as_object(message.get("metadata"), "the metadata")
         role = as_role(author.get("role"))
         kind = as_word(content.get("content_type"), "the content type")
         recipient = as_text(message.get("recipient"), "the recipient") or "all"
-        text = _text(draft, content)
+        text = _text(self, content)
         if role == "assistant" and recipient == "all" and kind == "text" and text:
-            self._reply.append(_without_citations(draft, text))
+            self._reply.append(_without_citations(self, text))
             finish = metadata.get("finish_details")
             if not (isinstance(finish, dict) and finish.get("type") == "max_tokens"):
                 self.end_reply()
             return
         self.end_reply()
-        draft.skip(FILES_WITHOUT_TEXT, _count_documents(metadata))
+        self.skip(FILES_WITHOUT_TEXT, _count_documents(metadata))
         if kind == "reasoning_recap":
-            draft.skip("labels of thinking time")
+            self.skip("labels of thinking time")
         elif kind == "user_editable_context" and text:
-            draft.add("system", text, "instructions")
+            self.add("system", text, "instructions")
         elif kind == "model_editable_context" and text:
-            draft.add("system", text, "memory")
+            self.add("system", text, "memory")
         elif kind == "thoughts" and text:
-            draft.reasoning(text)
+            self.reasoning(text)
         elif not text and kind not in _KINDS:
-            draft.skip_unknown(kind)
+            self.skip_unknown(kind)
         elif role == "assistant" and recipient != "all":
-            draft.call(recipient, text)
+            self.call(recipient, text)
         elif role == "tool":
-            draft.result(text, author.get("name"))
+            self.result(text, author.get("name"))
         else:
             self._add_plain(role, text, metadata)
 
     def end_reply(self) -> None:
         if self._reply:
-            self._draft.add("assistant", "".join(self._reply))
+            self.add("assistant", "".join(self._reply))
             self._reply.clear()
 
     def _add_plain(self, role: Role, text: str, metadata: Fields) -> None:
-        draft = self._draft
         if role == "system" and (instructions := _older_instructions(metadata)):
-            draft.add("system", instructions, "instructions")
+            self.add("system", instructions, "instructions")
             if not text:
                 return
         if text:
-            draft.add(role, _without_citations(draft, text) if role == "assistant" else text)
+            self.add(role, _without_citations(self, text) if role == "assistant" else text)
         elif role == "user" and metadata.get("attachments"):
-            draft.add(role, "[file]")
+            self.add(role, "[file]")
         else:
-            draft.skip("empty messages")
+            self.skip("empty messages")
 
 
 def _text(draft: Draft, content: Fields) -> str:
@@ -108,8 +100,7 @@ def _text(draft: Draft, content: Fields) -> str:
         as_text(content.get(key), f'"{key}"')
         for key in ("user_profile", "user_instructions", "model_set_context", "text", "result")
     ]
-    for value in as_list(content.get("thoughts"), '"thoughts"'):
-        thought = as_object(value, "a thought")
+    for thought in as_objects(content.get("thoughts"), '"thoughts"', "a thought"):
         lines = (as_text(thought.get(key), "a thought") for key in ("summary", "content"))
         pieces.append("\n".join(filter(None, lines)))
     parts = (_part(draft, part) for part in as_list(content.get("parts"), '"parts"'))
@@ -139,9 +130,8 @@ def _older_instructions(metadata: Fields) -> str:
 
 def _count_documents(metadata: Fields) -> int:
     """Pictures are listed as attachments too, but they have a placeholder in the text."""
-    listed = as_list(metadata.get("attachments"), '"attachments"')
-    types = (as_object(file, "an attachment").get("mime_type") for file in listed)
-    return sum(not as_text(mime, "a file's type").startswith("image/") for mime in types)
+    files = as_objects(metadata.get("attachments"), '"attachments"', "an attachment")
+    return sum(not as_text(f.get("mime_type"), "a file's type").startswith("image/") for f in files)
 
 
 def _without_citations(draft: Draft, text: str) -> str:

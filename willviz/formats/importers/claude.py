@@ -1,17 +1,14 @@
 """A conversation from Claude's data export."""
 
-from functools import partial
-
 from willviz.core.errors import Refusal
-from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft, one_line
+from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft, one_line
 from willviz.formats.importers.fields import (
     Fields,
     as_list,
     as_object,
+    as_objects,
     as_role,
     as_text,
-    as_time,
-    for_each_message,
 )
 from willviz.formats.importers.parts import add_content
 from willviz.formats.importers.tags import split_tags
@@ -27,7 +24,7 @@ def read(chat: Fields) -> Draft:
     messages = [as_object(value, f"message {n}") for n, value in enumerate(listed, 1)]
     if any(map(_parent, messages)):
         messages = _branch(draft, messages, chat.get("current_leaf_message_uuid"))
-    for_each_message(messages, partial(_add_message, draft))
+    draft.read_messages(messages, _add_message)
     return draft
 
 
@@ -61,20 +58,17 @@ def _branch(draft: Draft, messages: list[Fields], leaf: object) -> list[Fields]:
         if not uuid or uuid in by_id:
             raise Refusal(f"message {number} has no uuid of its own")
         by_id[uuid] = message
-    branch = active_branch(
-        draft,
-        {uuid: _parent(message) for uuid, message in by_id.items()},
-        as_text(leaf, '"current_leaf_message_uuid"'),
-        lambda uuid: as_time(by_id[uuid].get("created_at")),
-    )
-    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
-    return [by_id[uuid] for uuid in branch]
+    parents = {uuid: _parent(message) for uuid, message in by_id.items()}
+    leaf = as_text(leaf, '"current_leaf_message_uuid"')
+    return active_branch(draft, by_id, parents, leaf, "created_at")
 
 
 def _add_message(draft: Draft, message: Fields) -> None:
     role = as_role(message.get("sender"))
     start = len(draft.blocks)
-    _add_attachments(draft, message)
+    for file in as_objects(message.get("attachments"), '"attachments"', "an attachment"):
+        draft.attach(file.get("extracted_content"), file.get("file_name"))
+    draft.skip(FILES_WITHOUT_TEXT, len(as_list(message.get("files"), '"files"')))
     body = len(draft.blocks)
     add_content(draft, role, message.get("content"))
     if all(block.kind in ("memory", "instructions") for block in draft.blocks[body:]):
@@ -86,17 +80,6 @@ def _add_message(draft: Draft, message: Fields) -> None:
             draft.add(role, text)
     if role == "assistant":
         _split_thinking(draft, body)
-
-
-def _add_attachments(draft: Draft, message: Fields) -> None:
-    for value in as_list(message.get("attachments"), '"attachments"'):
-        attachment = as_object(value, "an attachment")
-        if text := as_text(attachment.get("extracted_content"), "an attachment's text"):
-            name = as_text(attachment.get("file_name"), "an attachment's name")
-            draft.add("user", text, "attachment", name)
-        else:
-            draft.skip(FILES_WITHOUT_TEXT)
-    draft.skip(FILES_WITHOUT_TEXT, len(as_list(message.get("files"), '"files"')))
 
 
 def _split_thinking(draft: Draft, start: int) -> None:

@@ -34,15 +34,10 @@ _CHAT_SIGN = re.compile(
     r'<\|im_start\|>|"(?:role|mapping|parentUuid|payload|sessionId|chat_metadata|runSettings|(?:chat_)?messages|conversations?)"\s*:'
 )
 _MESSAGE_KEYS = ("messages", "conversations", "conversation")
-_TIME_KEYS: tuple[str, ...] = (
-    "update_time",
-    "updated_at",
-    "updatedat",
-    "create_time",
-    "created_at",
-    "createdat",
+_TIME_KEYS = (
+    *("update_time", "updated_at", "updatedat", "create_time", "created_at", "createdat"),
+    *("lastupdated", "lastmodified"),
 )
-_TIME_KEYS += ("lastupdated", "lastmodified")
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
+from typing import Self
 
 from willviz.core.blocks import Block, Kind, Role, encodable
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
-from willviz.formats.importers.fields import as_text, parsed
+from willviz.formats.importers.fields import (
+    Fields,
+    as_list,
+    as_object,
+    as_text,
+    for_each_message,
+    parsed,
+)
 from willviz.formats.importers.results import Imported
 
 ABOVE = "lines above the chat"
@@ -26,6 +35,10 @@ class Draft:
         self.results: dict[str, int] = {}  # each tool result's block, by its call's id
         self._tool_names: dict[str, str] = {}
 
+    def read_messages(self, messages: object, read: Callable[[Self, Fields], None]) -> None:
+        listed = as_list(messages, '"messages"')
+        for_each_message(listed, lambda value: read(self, as_object(value, "it")))
+
     def add(
         self, role: Role, text: str, kind: Kind = "message", name: str = "", call_id: str = ""
     ) -> None:
@@ -35,6 +48,12 @@ class Draft:
     def reasoning(self, text: str) -> None:
         if text:
             self.add("assistant", text, "reasoning")
+
+    def attach(self, text: object, name: object) -> None:
+        if text := as_text(text, "an attachment's text"):
+            self.add("user", text, "attachment", as_text(name, "a file's name"))
+        else:
+            self.skip(FILES_WITHOUT_TEXT)
 
     def call(self, name: object, arguments: object, call_id: object = "") -> None:
         name, call_id = as_text(name, "a tool's name"), as_text(call_id, "a tool call's id")

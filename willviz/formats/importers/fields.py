@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -37,6 +37,10 @@ def as_list(value: object, what: str) -> list[Any]:
     if value is None:
         return []
     raise Refusal(f"{what} should be a list, not {_described(value)}")
+
+
+def as_objects(value: object, what: str, each: str) -> Iterator[Fields]:
+    return (as_object(item, each) for item in as_list(value, what))
 
 
 def as_text(value: object, what: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from willviz.core.blocks import Role
 from willviz.formats.importers import limits
 from willviz.formats.importers.draft import OTHER_BRANCHES
-from willviz.formats.importers.fields import Fields, as_list, as_object, as_text
+from willviz.formats.importers.fields import Fields, as_list, as_object, as_objects, as_text
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import add_user_text, result_text
 
@@ -184,7 +184,7 @@ def _parts(content: object) -> list[Fields]:
 
 
 def _objects(value: object) -> list[Fields]:
-    return [as_object(item, "an entry") for item in as_list(value, "it")] if value else []
+    return list(as_objects(value or None, "it", "an entry"))
 
 
 def _id(fields: Fields) -> str:

@@ -1,19 +1,9 @@
 """A conversation exported from llama.cpp's web UI, as JSON or as JSON Lines."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
-from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft
-from willviz.formats.importers.fields import (
-    Fields,
-    as_list,
-    as_object,
-    as_role,
-    as_text,
-    as_time,
-    for_each_message,
-    parsed,
-)
+from willviz.formats.importers.draft import Draft
+from willviz.formats.importers.fields import Fields, as_list, as_objects, as_role, as_text, parsed
 from willviz.formats.importers.log_draft import UNREADABLE, LogDraft
 from willviz.formats.importers.parts import add_call
 from willviz.formats.importers.tags import split_tags
@@ -45,33 +35,24 @@ def read(chat: Fields) -> Draft:
     draft = LogDraft("llama.cpp", "llama.cpp web UI chat")
     for kind in as_list(chat.get("unread"), '"unread"'):
         draft.skip_record(kind) if kind else draft.skip(UNREADABLE)
-    listed = [as_object(value, "a message") for value in as_list(chat["messages"], '"messages"')]
+    listed = as_objects(chat["messages"], '"messages"', "a message")
     messages = {as_text(m.get("id"), "an id") or f"#{n}": m for n, m in enumerate(listed)}
     parents = {key: as_text(m.get("parent"), "a parent") for key, m in messages.items()}
-    branch = list(messages)
+    branch = list(messages.values())
     if any(parents.values()):
         leaf = as_text(chat["conv"].get("currNode"), '"currNode"')
-        branch = active_branch(
-            draft,
-            {key: "" if parent == "-1" else parent for key, parent in parents.items()},
-            # An export can name a message that has since been answered.
-            "" if leaf in parents.values() else leaf,
-            lambda key: as_time(messages[key].get("timestamp")),
-        )
-    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
-    said = (messages[key] for key in branch if messages[key].get("type") != "root")
-    for_each_message(said, partial(_add_message, draft))
+        if leaf in parents.values():  # an export can name a message that has since been answered
+            leaf = ""
+        parents = {key: "" if parent == "-1" else parent for key, parent in parents.items()}
+        branch = active_branch(draft, messages, parents, leaf, "timestamp")
+    draft.read_messages([each for each in branch if each.get("type") != "root"], _add_message)
     return draft
 
 
 def _add_message(draft: LogDraft, message: Fields) -> None:
     role, text = as_role(message.get("role")), as_text(message.get("content"), "the content")
-    for value in as_list(message.get("extra"), '"extra"'):
-        extra = as_object(value, "an attachment")
-        if content := as_text(extra.get("content"), "an attachment's text"):
-            draft.add("user", content, "attachment", as_text(extra.get("name"), "a file's name"))
-        else:
-            draft.skip(FILES_WITHOUT_TEXT)
+    for file in as_objects(message.get("extra"), '"extra"', "an attachment"):
+        draft.attach(file.get("content"), file.get("name"))
     if role == "tool":
         draft.result(text, "", message.get("toolCallId"))
     elif role != "assistant":

@@ -1,7 +1,5 @@
 """A conversation file that LM Studio keeps."""
 
-from functools import partial
-
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
 from willviz.formats.importers.draft import OTHER_BRANCHES, Draft
@@ -9,10 +7,10 @@ from willviz.formats.importers.fields import (
     Fields,
     as_list,
     as_object,
+    as_objects,
     as_role,
     as_text,
     as_word,
-    for_each_message,
 )
 from willviz.formats.importers.parts import add_content
 
@@ -21,7 +19,7 @@ def read(chat: Fields) -> Draft:
     draft = Draft("LM Studio chat")
     if prompt := _system_prompt(chat):
         draft.add("system", prompt)
-    for_each_message(as_list(chat["messages"], '"messages"'), partial(_add_message, draft))
+    draft.read_messages(chat["messages"], _add_message)
     return draft
 
 
@@ -29,15 +27,13 @@ def _system_prompt(chat: Fields) -> str:
     if prompt := as_text(chat.get("systemprompt"), "the system prompt"):
         return prompt
     config = as_object(chat.get("perchatpredictionconfig"), "the chat's settings")
-    for value in as_list(config.get("fields"), "the chat's settings"):
-        field = as_object(value, "a setting")
+    for field in as_objects(config.get("fields"), "the chat's settings", "a setting"):
         if field.get("key") == "llm.prediction.systemPrompt":
             return as_text(field.get("value"), "the system prompt")
     return ""
 
 
-def _add_message(draft: Draft, value: object) -> None:
-    message = as_object(value, "it")
+def _add_message(draft: Draft, message: Fields) -> None:
     versions = as_list(message.get("versions"), '"versions"')
     selected = as_text(message.get("currentlySelected"), '"currentlySelected"') or "0"
     selected = selected.removesuffix(".0")
@@ -49,8 +45,7 @@ def _add_message(draft: Draft, value: object) -> None:
     role = as_role(version.get("role"))
     before = len(draft.blocks)
     _add_parts(draft, role, version.get("content"))
-    for listed in as_list(version.get("steps"), '"steps"'):
-        step = as_object(listed, "a step")
+    for step in as_objects(version.get("steps"), '"steps"', "a step"):
         if as_word(step.get("type"), "a step's type") != "contentblock":
             draft.skip("status and debug steps")
             continue
@@ -61,7 +56,7 @@ def _add_message(draft: Draft, value: object) -> None:
 
 
 def _add_parts(draft: Draft, role: Role, content: object, *, thinking: bool = False) -> None:
-    parts = [as_object(part, "a part") for part in as_list(content, "the content")]
+    parts = as_objects(content, "the content", "a part")
     add_content(draft, role, [_in_common_form(part, thinking) for part in parts])
 
 

@@ -3,18 +3,16 @@
 import html
 import re
 from bisect import bisect_left
-from functools import partial
 
 from willviz.formats.importers import responses
-from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, OTHER_BRANCHES, Draft
+from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
     Fields,
     as_list,
     as_object,
+    as_objects,
     as_role,
     as_text,
-    as_time,
-    for_each_message,
     parsed,
 )
 from willviz.formats.importers.log_draft import LogDraft
@@ -36,14 +34,9 @@ def read(chat: Fields) -> Draft:
         draft.add("system", prompt)
     listed = as_object(chat["history"]["messages"], "the history")
     messages = {key: as_object(value, "a message") for key, value in listed.items()}
-    branch = active_branch(
-        draft,
-        {key: as_text(message.get("parentId"), "a parent") for key, message in messages.items()},
-        as_text(chat["history"].get("currentId"), '"currentId"'),
-        lambda key: as_time(messages[key].get("timestamp")),
-    )
-    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
-    for_each_message((messages[key] for key in branch), partial(_add_message, draft))
+    parents = {key: as_text(each.get("parentId"), "a parent") for key, each in messages.items()}
+    leaf = as_text(chat["history"].get("currentId"), '"currentId"')
+    draft.read_messages(active_branch(draft, messages, parents, leaf, "timestamp"), _add_message)
     _date_compactions(draft)
     return draft
 
@@ -54,8 +47,7 @@ def _add_message(draft: LogDraft, message: Fields) -> None:
         draft.edit("summary", draft.turns_in_context(), as_text(summary, "the summary"))
     _add_files(draft, message)
     asked, content = len(draft.blocks), message.get("content")
-    for value in as_list(message.get("output"), '"output"'):
-        item = as_object(value, "an item")
+    for item in as_objects(message.get("output"), '"output"', "an item"):
         if item.get("type") == "open_webui:context_compaction":
             _compact_in_reply(draft, item)
             asked = len(draft.blocks)
@@ -79,7 +71,7 @@ def _add_files(draft: Draft, message: Fields) -> None:
         for key in ("file", "data", "content"):
             text = text.get(key) if isinstance(text, dict) else None
         if text and isinstance(text, str):
-            draft.add("user", text, "attachment", as_text(value.get("name"), "a file's name"))
+            draft.attach(text, value.get("name"))
         else:
             draft.skip(FILES_WITHOUT_TEXT)
 

@@ -1,7 +1,5 @@
 """OpenAI chat messages. A plain message gives exactly one block, with its text unchanged."""
 
-from functools import partial
-
 from willviz.core.errors import Refusal
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import (
@@ -10,7 +8,6 @@ from willviz.formats.importers.fields import (
     as_object,
     as_role,
     as_text,
-    for_each_message,
     lower_keys,
 )
 from willviz.formats.importers.parts import add_call, add_content, result_text, skip_tools
@@ -25,7 +22,7 @@ _KNOWN = {
 
 def read(chat: Fields) -> Draft:
     draft = Draft("OpenAI messages")
-    for_each_message(as_list(chat["messages"], '"messages"'), partial(add_message, draft))
+    draft.read_messages(chat["messages"], add_message)
     skip_tools(draft, chat)
     return draft
 

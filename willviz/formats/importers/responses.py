@@ -1,10 +1,9 @@
 """OpenAI's Responses API: a request, a response, or a list of items. Other apps store its items."""
 
 import json
-from functools import partial
 
 from willviz.formats.importers.draft import Draft
-from willviz.formats.importers.fields import Fields, as_object, as_role, as_text, for_each_message
+from willviz.formats.importers.fields import Fields, as_role, as_text
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import add_content, add_user_text, result_text, skip_tools
 
@@ -50,11 +49,10 @@ def _add_items(draft: LogDraft, items: object) -> None:
     if isinstance(items, str):
         draft.add("user", items)
     elif isinstance(items, list):
-        for_each_message(items, partial(_add_or_compact, draft))
+        draft.read_messages(items, _add_or_compact)
 
 
-def _add_or_compact(draft: LogDraft, value: object) -> None:
-    item = as_object(value, "it")
+def _add_or_compact(draft: LogDraft, item: Fields) -> None:
     if item.get("type") in COMPACTIONS:  # what it replaced is no longer in the list
         draft.edit("encrypted", ())
         draft.starts_late = True

@@ -2,21 +2,10 @@
 
 import html
 import re
-from functools import partial
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers.draft import Draft
-from willviz.formats.importers.fields import (
-    Fields,
-    as_list,
-    as_object,
-    as_role,
-    as_text,
-    as_word,
-    for_each_message,
-    lower_keys,
-    parsed,
-)
+from willviz.formats.importers.fields import Fields, as_role, as_text, as_word, lower_keys, parsed
 from willviz.formats.importers.parts import add_call, add_content, result_text, skip_tools
 
 _SCRAPED = ('<div class="markdown', "<div><p>", "<p>")
@@ -33,13 +22,13 @@ _BREAKS = {
 def read(chat: Fields) -> Draft:
     draft = Draft("ShareGPT")
     add_content(draft, "system", chat.get("system"))
-    for_each_message(as_list(chat["messages"], "the turns"), partial(_add_turn, draft))
+    draft.read_messages(chat["messages"], _add_turn)
     skip_tools(draft, chat)
     return draft
 
 
-def _add_turn(draft: Draft, value: object) -> None:
-    turn = lower_keys(as_object(value, "it"))
+def _add_turn(draft: Draft, turn: Fields) -> None:
+    turn = lower_keys(turn)
     if "value" not in turn:
         raise Refusal('it has no "value"')
     if as_word(turn.get("from"), "the role") == "function_call":

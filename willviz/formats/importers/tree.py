@@ -1,15 +1,19 @@
 """Finds the branch that was on screen in a tree of messages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from willviz.core.errors import Refusal
-from willviz.formats.importers.draft import Draft
+from willviz.formats.importers.draft import OTHER_BRANCHES, Draft
+from willviz.formats.importers.fields import Fields, as_time
 
 
 def active_branch(
-    draft: Draft, parents: Mapping[str, str], leaf: str, time: Callable[[str], float | None]
-) -> list[str]:
-    """The ids from the root down to `leaf`, or else to the newest leaf. A root's parent is ""."""
+    draft: Draft, messages: Mapping[str, Fields], parents: Mapping[str, str], leaf: str, time: str
+) -> list[Fields]:
+    """The messages from the root down to `leaf`, or else to the leaf whose `time` is the latest.
+
+    Both tables go by id. A root's parent is "", and a node of the tree needn't hold a message.
+    """
     _refuse_loops(parents)
     missing = "links to messages that are not in the file"
     if leaf not in parents:
@@ -17,12 +21,16 @@ def active_branch(
         inner = set(parents.values())
         # Reversed, so that the later one in the file wins a tie.
         leaves = [node for node in reversed(list(parents)) if node not in inner]
-        leaf = max(leaves, key=lambda node: time(node) or 0, default="")
+        leaf = max(
+            leaves, key=lambda node: as_time(messages.get(node, {}).get(time)) or 0, default=""
+        )
     branch = []
     while leaf in parents:
-        branch.append(leaf)
+        if leaf in messages:
+            branch.append(messages[leaf])
         leaf = parents[leaf]
     draft.skip(missing, bool(leaf))
+    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
     return branch[::-1]
 
 
