@@ -4,7 +4,8 @@ import re
 
 from tests.docs.manual import page
 from willviz.app.pane_registry import target_panes
-from willviz.lessons.format import library, schema
+from willviz.lessons.format import lesson as schema
+from willviz.lessons.format import library
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 
 FORMAT = page("reference/lesson-format.md")
@@ -20,7 +21,8 @@ def listed(heading):
 
 def test_the_tables_list_exactly_the_real_keys():
     assert listed("The lesson format") == set(schema.LessonTable.model_fields)
-    assert listed("Steps") == set(schema.StepTable.model_fields)
+    steps = schema.LessonStep.model_fields
+    assert listed("Steps") == {field.alias or name for name, field in steps.items()}
     assert listed("Acts") == set(schema.ActTable.model_fields)
 
 
@@ -28,9 +30,9 @@ def test_the_keys_of_inner_tables_are_named():
     tables = (
         schema.Borrowed,
         schema.BlankTable,
-        schema.CheckTable,
+        schema.ClaimCheck,
         schema.PredictionTable,
-        schema.ExplainBackTable,
+        schema.ExplainBack,
     )
     assert {key for table in tables for key in table.model_fields} <= names(FORMAT.text)
 

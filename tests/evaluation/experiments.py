@@ -39,7 +39,7 @@ def main():
     for name in options.names:
         experiment, began, results = EXPERIMENTS[name], time.monotonic(), []
         with load(path, experiment.context) as engine:
-            for result in experiment.run(engine):
+            for result in experiment.run(engine, lambda _: None):
                 results.append(result)
                 print(result, flush=True)
         print(

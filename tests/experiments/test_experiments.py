@@ -26,7 +26,7 @@ SHORT = Subject(TurnRequest(tuple(chat("user:Say hello")), Settings(max_tokens=8
 def conduct(experiment, engine=None):
     """Every experiment and result crosses between processes, and has words at every stage."""
     experiment = pickle.loads(pickle.dumps(experiment))
-    results = list(experiment.run(engine or FakeEngine(experiment.context)))
+    results = list(experiment.run(engine or FakeEngine(experiment.context), lambda _: None))
     assert pickle.loads(pickle.dumps(results)) == results
     assert 0 < len(results) <= experiment.trials
     return results, [experiment.finding(results[:n]) for n in range(len(results) + 1)][-1]

@@ -53,25 +53,25 @@ def test_other_caches_are_read_again(architecture, tmp_path, monkeypatch):
 
 
 def test_wiping_changes_next_to_nothing_and_shifting_more(engine):
-    kept, wiped, shifted, again = wipe.Wiping(short_sample(4), 1).run(engine)
+    kept, wiped, shifted, again = wipe.Wiping(short_sample(4), 1).run(engine, lambda _: None)
     assert kept.reply == wiped.reply and wiped.difference < 0.02
     assert shifted.shifted > 40 and shifted.computed == kept.computed
     assert again.difference > wiped.difference
 
 
 def test_a_fact_at_any_depth_beats_one_never_told(engine):
-    never, *told = middle.Middle(280, 1).run(engine)
+    never, *told = middle.Middle(280, 1).run(engine, lambda _: None)
     assert never.depth is None and len(told) == 5
     assert all(result.p > 100 * never.p for result in told)
 
 
 def test_the_cache_grows_as_its_shape_says(engine):
-    results = list(length.Length(128, 1).run(engine))
+    results = list(length.Length(128, 1).run(engine, lambda _: None))
     assert [r.cache_bytes for r in results] == pytest.approx([64 * 17_640, 128 * 17_640], rel=0.01)
 
 
 def test_only_sampling_changes_the_answer(engine):
-    results = list(repeats.Repeats(short_sample(4), 3, 1.5).run(engine))
+    results = list(repeats.Repeats(short_sample(4), 3, 1.5).run(engine, lambda _: None))
     assert len(repeats.tally(results, greedy=True)) == 1
     assert len(repeats.tally(results, greedy=False)) > 1
 

@@ -7,8 +7,9 @@ import pytest
 
 from tests.lessons.desk import SAMPLE
 from willviz.core.errors import Refusal
-from willviz.lessons.format import library, schema
+from willviz.lessons.format import library
 from willviz.lessons.format.formulas import Scope, examine
+from willviz.lessons.format.lesson import ActTable
 from willviz.lessons.format.measures import Reading
 from willviz.lessons.format.mistakes import Mistakes
 from willviz.lessons.player import acts
@@ -38,6 +39,8 @@ def read(tmp_path):
             "no key called ntoes here. Did you mean notes?",
         ),
         ('panes = ["chat"]', 'panes = [\n"chat",\n"kache", # here\n]', "panes should be 'chat', "),
+        ("answer = 1 }", "anser = 1 } # here", "Did you mean answer?"),
+        ('notes = "Smile."', "chek = [] # here", "Did you mean check?"),
         ('point = "slider"', 'point = "cache" # here', "add cache to this step's panes"),
         ('id = "drag"', 'id = "ask" # here', "ask is already taken"),
         ('id = "drag"', 'id = "The drag" # here', "id should be small letters"),
@@ -169,7 +172,6 @@ def test_own_lessons_are_found_by_name_and_can_borrow(home):
 def test_every_act_does_something():
     done = {
         *acts._PLAIN,
-        *acts._SWITCHES,
         *acts._FROM_STATE,
         "say",
         "budget",
@@ -178,4 +180,4 @@ def test_every_act_does_something():
         "note",
         "new_chat",
     }
-    assert done == set(schema.ActTable.model_fields)
+    assert done == set(ActTable.model_fields)

@@ -65,7 +65,7 @@ def test_it_reports_what_did_not_hold_and_serves_only_its_own_script(desk, tmp_p
         return library.find(tmp_path / "talk.toml")
 
     wrong = variant('"sent(name)"', '"prompt_tokens < 5"')
-    report = rehearse(desk, wrong)[0].report
+    report = rehearse(desk, wrong)[0]
     [step] = [step for step in report.steps if not step.held]
     assert step.title == "Tell" and step.outcomes[0].measured.startswith("prompt_tokens = ")
     assert rehearsed(variant("Smile.", "Wave."), "Fake")

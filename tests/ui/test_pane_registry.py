@@ -75,4 +75,4 @@ def test_a_lesson_cannot_name_a_pane_that_is_not_registered(lesson_file):
 def test_lessons_are_checked_without_qt():
     code = "import sys, willviz.lessons.format.library as l; l.find(1); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "willviz.lessons.format.schema" in loaded and "PySide6" not in loaded
+    assert "willviz.lessons.format.lesson" in loaded and "PySide6" not in loaded

@@ -22,10 +22,6 @@ TellNews = Callable[[str], None]  # hears what the model is busy with, between r
 _SAMPLE_TURNS = 12
 
 
-def quietly(_: str) -> None:
-    pass
-
-
 class Experiment(Protocol[Result]):
     @property
     def context(self) -> int:
@@ -35,7 +31,7 @@ class Experiment(Protocol[Result]):
     def trials(self) -> int:
         """The most results that it yields."""
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Result]: ...
+    def run(self, engine: Engine, tell: TellNews) -> Iterator[Result]: ...
 
     def finding(self, results: Sequence[Result]) -> str:
         """What these results show, and no more: they may be only the first few."""
@@ -62,8 +58,7 @@ def sample(day: str = "") -> Subject:
 
 def small_talk(exchanges: int) -> tuple[Block, ...]:
     """Prepared turns, from the top again when they run out."""
-    prepared = filler.exchanges()
-    return tuple(block for at in range(exchanges) for block in prepared[at % len(prepared)])
+    return tuple(filler.following((), exchanges))
 
 
 class Asked(NamedTuple):
@@ -83,12 +78,12 @@ def ask(engine: Engine, request: TurnRequest, tell: TellNews) -> Asked:
     call = None
     for event in take_turn(engine, replace(request, dry=True)):
         call = advance(call, event)
-        doing = "Summing up: " if call.cause == "summary" else ""
+        say = about("Summing up", tell) if call.cause == "summary" else tell
         if not call.steps:
             read = perf_counter()
-            tell(doing + reading(call.cache.cells, call.to_read))
+            say(reading(call.cache.cells, call.to_read))
         else:
-            tell(f"{doing}writing token {len(call.steps):,}")
+            say(f"writing token {len(call.steps):,}")
     assert call is not None
     return Asked(call, read - began, perf_counter() - began)
 

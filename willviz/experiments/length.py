@@ -12,14 +12,7 @@ import numpy as np
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import duration, mebibytes
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import (
-    TellNews,
-    quietly,
-    reading,
-    require_room,
-    small_talk,
-    warm_up,
-)
+from willviz.experiments.experiment import TellNews, reading, require_room, small_talk, warm_up
 from willviz.storage import filler
 
 TURN = 64  # the new tokens of one turn
@@ -89,7 +82,7 @@ class Length:
     def trials(self) -> int:
         return self.rounds * len(self.lengths)
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[TimedReading]:
+    def run(self, engine: Engine, tell: TellNews) -> Iterator[TimedReading]:
         """Reading a long prompt is reading each of its beginnings, so one pass times them all."""
         require_room(engine, self.tokens)
         blocks = [*small_talk(len(filler.exchanges())), *small_talk(1)[:1]]

@@ -11,14 +11,7 @@ from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import (
-    TellNews,
-    about,
-    fill_cache,
-    quietly,
-    require_room,
-    small_talk,
-)
+from willviz.experiments.experiment import TellNews, about, fill_cache, require_room, small_talk
 from willviz.why.scores import score
 
 DEPTHS = (0.0, 0.25, 0.5, 0.75, 1.0)  # the share of the small talk that comes before the fact
@@ -92,7 +85,7 @@ class Middle:
     def trials(self) -> int:
         return len(FACTS[: self.facts]) * (len(DEPTHS) + 1)
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Placement]:
+    def run(self, engine: Engine, tell: TellNews) -> Iterator[Placement]:
         require_room(engine, self.tokens)
         facts, room = FACTS[: self.facts], min(self.tokens, engine.context - _ANSWER_ROOM)
 
@@ -127,15 +120,15 @@ class Middle:
         first, *between, last = spreads
         low = min(between)
         if low.mean >= min(first.mean, last.mean):
-            shape = "No U here: the middle is not below both ends"
+            shape = "No U here: the middle is not below both ends."
         elif self.facts > 1 and all(low.mean + low.error < e.mean - e.error for e in (first, last)):
-            shape = "A U: the middle is below both ends, by more than the error bars"
+            shape = "A U: the middle is below both ends, by more than the error bars."
         elif self.facts > 1:
-            shape = "No clear U: the middle dips, but within the error bars"
+            shape = "No clear U: the middle dips, but within the error bars."
         else:
-            shape = "No clear U: the middle dips, but one fact can't tell that from chance"
+            shape = "No clear U: the middle dips, but one fact can't tell that from chance."
         return (
-            f"{shape}. Over {plural(self.facts, 'fact')}, the mean probability was"
+            f"{shape} Over {plural(self.facts, 'fact')}, the mean probability was"
             f" {percent(first.mean)} at the start, {percent(low.mean)} at the lowest in between,"
             f" and {percent(last.mean)} at the end; never told, {percent(never.mean)}."
         )

@@ -10,7 +10,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Policy
 from willviz.core.units import percent, plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import Subject, TellNews, about, ask, quietly, warm_up
+from willviz.experiments.experiment import Subject, TellNews, about, ask, warm_up
 from willviz.why.facts import checked, mentions
 from willviz.why.probes import Case
 from willviz.why.scores import score
@@ -54,7 +54,7 @@ class Policies:
     def trials(self) -> int:
         return len(NAMES)
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[PolicyTrial]:
+    def run(self, engine: Engine, tell: TellNews) -> Iterator[PolicyTrial]:
         request, fact = self.subject.request, checked(self.subject.fact)
         warm_up(engine)
         stem = self.subject.stem
@@ -102,19 +102,17 @@ class Policies:
             )
         sent = sum(result.sent for result in answered)
         recalled = sum(result.recalled for result in answered)
-        spread = (
-            f"Its probability was {high} under each"
-            if answered[1:]
-            else f"Its probability was {high}"
-        )
+        spread = f"Its probability was {high}."
+        if answered[1:]:
+            spread = f"Its probability was {high} under each."
         if high != low:
             spread = (
                 f"Its probability ran from {low} ({NAMES[worst.policy].lower()}) to {high}"
-                f" ({NAMES[best.policy].lower()})"
+                f" ({NAMES[best.policy].lower()})."
             )
         return (
             f"{fact} was in {sent} of {plural(len(answered), 'prompt')}, and in {recalled} of the"
-            f" answers. {spread}."
+            f" answers. {spread}"
         )
 
 

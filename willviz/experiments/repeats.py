@@ -8,15 +8,7 @@ from willviz.core.prompt.source import SUMMARY
 from willviz.core.settings import Sampling
 from willviz.core.units import plural
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import (
-    Subject,
-    TellNews,
-    about,
-    ask,
-    fill_cache,
-    prompt_for,
-    quietly,
-)
+from willviz.experiments.experiment import Subject, TellNews, about, ask, fill_cache, prompt_for
 from willviz.why.facts import mentions
 
 
@@ -48,7 +40,7 @@ class Repeats:
     def trials(self) -> int:
         return 2 * self.times
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Repeat]:
+    def run(self, engine: Engine, tell: TellNews) -> Iterator[Repeat]:
         request, fact = self.subject.request.with_settings(cache="reuse"), self.subject.fact
         if prompt_for(engine, request).summary_due:
             # A summary written afresh for each trial would make each a different question.
@@ -63,9 +55,8 @@ class Repeats:
             for name, sampling in (("Greedy", Sampling()), (f"Seed {seed}", seeded)):
                 # Every trial starts from the same cells, so not even the rounding differs.
                 fill_cache(engine, ids[:-1], about("The chat", tell))
-                reply = ask(
-                    engine, request.with_settings(sampling=sampling), about(name, tell)
-                ).reply
+                trial = request.with_settings(sampling=sampling)
+                reply = ask(engine, trial, about(name, tell)).reply
                 recalled = bool(mentions(reply, fact)) if fact.strip() else None
                 yield Repeat(sampling.temperature, sampling.seed, reply, recalled)
 

@@ -22,7 +22,6 @@ from willviz.experiments.experiment import (
     ask,
     fill_cache,
     prompt_for,
-    quietly,
     warm_up,
 )
 
@@ -89,7 +88,7 @@ class Wiping:
     def trials(self) -> int:
         return self.rounds * len(NAMES)
 
-    def run(self, engine: Engine, tell: TellNews = quietly) -> Iterator[Wait]:
+    def run(self, engine: Engine, tell: TellNews) -> Iterator[Wait]:
         request = self.subject.under(policy="oldest", cache="reuse", sampling=Sampling()).request
         prompt = prompt_for(engine, request)
         newest = max(exchange_starts(request.history), default=OPEN)

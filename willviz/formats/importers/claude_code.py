@@ -42,7 +42,7 @@ class _Tree:
 
     def __init__(self, draft: LogDraft) -> None:
         self._draft = draft
-        self._lines: list[Fields] = []
+        self.lines: list[Fields] = []
         self._side: list[Fields] = []
         self._places: dict[str, int] = {}
 
@@ -59,17 +59,17 @@ class _Tree:
             self._draft.skip_record(kind)
         if kind in _SPOKEN or "uuid" in line:
             side = line.get("isSidechain") or line.get("parent_tool_use_id")
-            lines = self._side if side else self._lines
+            lines = self._side if side else self.lines
             lines.append(line)
             limits.check(len(lines), limits.LOG_LINES, "lines in one log")
 
     def branch(self) -> list[Fields]:
         """The lines that lead to the last message, and their parallel tool calls and results."""
-        if any(line["type"] in _SPOKEN for line in self._lines if "type" in line):
+        if any(line["type"] in _SPOKEN for line in self.lines if "type" in line):
             self._draft.skip("subagents' messages", sum("message" in line for line in self._side))
         else:  # a subagent's own file
-            self._lines = self._side
-        lines = self._lines = list(self._without_repeats())
+            self.lines = self._side
+        lines = self.lines = list(self._without_repeats())
         chosen = self._ancestors()
         others = [at for at, line in enumerate(lines) if at not in chosen and _is_spoken(line)]
         if others:
@@ -79,7 +79,7 @@ class _Tree:
 
     def _without_repeats(self) -> Iterator[Fields]:
         """A resumed session can write its earlier lines again."""
-        for line in self._lines:
+        for line in self.lines:
             uuid = line.get("uuid")
             key = uuid if isinstance(uuid, str) else f"line {len(self._places)}"
             if key not in self._places:
@@ -91,7 +91,7 @@ class _Tree:
 
     def _ancestors(self) -> set[int]:
         """Where a link dangles or loops, the walk goes on from the line above."""
-        lines, chosen = self._lines, set[int]()
+        lines, chosen = self.lines, set[int]()
         boundaries = [at for at, line in enumerate(lines) if _is_boundary(line)]
         # A line after a compaction can name the last line that it kept, and so pass it by.
         detours = {kept[-1]: at for at in boundaries if (kept := self.preserved(lines[at]))}
@@ -124,11 +124,8 @@ class _Tree:
             return []
         return list(range(tail if head is None else head, tail + 1))
 
-    def line(self, at: int) -> Fields:
-        return self._lines[at]
-
     def _add_parallel(self, chosen: set[int], others: list[int]) -> None:
-        lines = self._lines
+        lines = self.lines
         replies = {_reply_id(lines[at]) for at in chosen} - {""}
         chosen.update(at for at in others if _reply_id(lines[at]) in replies)
         asked = {call for at in chosen for call in _tool_ids(lines[at], "id")}
@@ -159,7 +156,7 @@ class _Replay:
         elif kind == "attachment":
             self._add_attachment(as_object(line.get("attachment"), "an attachment"))
         elif _is_boundary(line):
-            spans = (self._spans.get(id(self._tree.line(at))) for at in self._tree.preserved(line))
+            spans = (self._spans.get(id(self._tree.lines[at])) for at in self._tree.preserved(line))
             kept = {index for span in spans if span for index in range(*span)}
             draft.edit("summary", draft.context - kept)
         elif line.get("subtype") == "microcompact_boundary":

@@ -20,11 +20,10 @@ def matches(record: Fields) -> bool:
 
 
 def read(records: Iterable[object]) -> LogDraft:
-    draft = LogDraft("Gemini CLI")
-    session = _Session(draft)
-    draft.read_each(records, session.add)
-    draft.read_each(session.events, session.replay)
-    return draft
+    session = _Session()
+    session.read_each(records, session.add_record)
+    session.read_each(session.events, session.replay)
+    return session
 
 
 def read_whole(chat: Fields) -> LogDraft:
@@ -32,21 +31,21 @@ def read_whole(chat: Fields) -> LogDraft:
     return read([{"$set": {"summary": chat.get("summary")}}, *as_list(chat["messages"], "it")])
 
 
-class _Session:
+class _Session(LogDraft):
     """A later record can change any message, so none is read until all are known."""
 
-    def __init__(self, draft: LogDraft) -> None:
-        self._draft = draft
+    def __init__(self) -> None:
+        super().__init__("Gemini CLI")
         self.events: list[Fields] = []  # {"id"}, {"history"} or {"results"}, in order
         self._messages: dict[str, Fields] = {}
         self._history: dict[str, None] = {}  # the ids in the context, in order
 
-    def add(self, record: Fields) -> None:
+    def add_record(self, record: Fields) -> None:
         if "$rewindTo" in record:
             self._rewind(as_text(record["$rewindTo"], "an id"))
         elif "$set" in record:
             fields = as_object(record["$set"], "an update")
-            self._draft.title = as_text(fields.get("summary"), "the title") or self._draft.title
+            self.title = as_text(fields.get("summary"), "the title") or self.title
             if fields.get("messages") is not None:
                 self._replace(_objects(fields["messages"]))
         elif "$patch" in record:
@@ -64,16 +63,16 @@ class _Session:
                 self._history[key] = None
             self._messages[key] = message
         elif kind in ("info", "error", "warning"):
-            self._draft.skip("the app's own notices")
+            self.skip("the app's own notices")
         else:
-            self._draft.skip_record(kind)
+            self.skip_record(kind)
 
     def _rewind(self, key: str) -> None:
         if key not in self._history:
-            self._draft.skip("links to messages that are not in the file")
+            self.skip("links to messages that are not in the file")
         while key in self._history:
             self._messages.pop(self._history.popitem()[0], None)
-            self._draft.skip(OTHER_BRANCHES)
+            self.skip(OTHER_BRANCHES)
 
     def _replace(self, listed: list[Fields]) -> None:
         messages = [message for message in listed if str(message.get("type")) in _ROLES]
@@ -105,33 +104,32 @@ class _Session:
             self.events.append({"history": list(filter(None, kept))})
 
     def replay(self, event: Fields) -> None:
-        draft = self._draft
         if message := self._messages.get(event.get("id", "no id")):
             if message["type"] == "gemini":
-                draft.record_call(message.get("tokens"), len(draft.blocks))
-            _add_blocks(draft, message)
+                self.record_call(message.get("tokens"), len(self.blocks))
+            _add_blocks(self, message)
         elif "history" in event:
-            self._replace_context([m for m in event["history"] if _id(m) in self._messages])
+            self._replay_history([m for m in event["history"] if _id(m) in self._messages])
         for call in event.get("results", ()):
-            old, text = draft.results.get(_id(call)), _result(call)
-            if old is not None and draft.blocks[old].text != text:
-                draft.edit("cleared", [old])
-                draft.result(text, "", _id(call))
+            old, text = self.results.get(_id(call)), _result(call)
+            if old is not None and self.blocks[old].text != text:
+                self.edit("cleared", [old])
+                self.result(text, "", _id(call))
 
-    def _replace_context(self, messages: list[Fields]) -> None:
-        draft, new = self._draft, LogDraft("")
+    def _replay_history(self, messages: list[Fields]) -> None:
+        new = LogDraft("")
         for message in messages:
             _add_blocks(new, message)
-        held = {draft.blocks[index].text for index in draft.context}
+        held = {self.blocks[index].text for index in self.context}
         fresh = (block for block in new.blocks if block.role == "user" and block.text not in held)
         summary = next((block for block in fresh if _SNAPSHOT in block.text), None)
         # The app keeps thoughts for the screen, and doesn't always write them again.
         blocks = [b for b in new.blocks if b is not summary and b.kind != "reasoning"]
         if summary:
-            draft.replace_context("summary", blocks, summary.text)
+            self.replace_context("summary", blocks, summary.text)
         else:
-            thoughts = (b for i in draft.context if (b := draft.blocks[i]).kind == "reasoning")
-            draft.replace_context("dropped", [*blocks, *thoughts])
+            thoughts = (b for i in self.context if (b := self.blocks[i]).kind == "reasoning")
+            self.replace_context("dropped", [*blocks, *thoughts])
 
 
 def _add_blocks(draft: LogDraft, message: Fields) -> None:

@@ -1,11 +1,81 @@
-"""A lesson, as read from its file. Its texts still hold their {blanks}."""
+"""A lesson and the shape of its file, which docs/reference/lesson-format.md describes.
 
-from collections.abc import Mapping
+Its texts still hold their {blanks}.
+"""
+
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidateAs
+from pydantic_core import PydanticCustomError, PydanticKnownError
+
+from willviz.app.pane_registry import pane_names, target_panes
+from willviz.core.blocks import Kind, Origin, Role
+from willviz.core.settings import CacheMode, MemoryMode, Policy
+from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_GROWN
+
+VERSION = 1
 
 StackView = Literal["blocks", "tokens", "raw"]
+SomeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+OneLine = Annotated[SomeText, StringConstraints(max_length=LINE_CHARACTERS)]
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
+WholeNumber = Annotated[int, Field(ge=1, le=131_072)]
+
+
+def _one_of(names: Callable[[], Collection[str]]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name in names():
+            return name
+        *others, last = map(repr, names())
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(others)} or {last}"})
+
+    return AfterValidator(check)
+
+
+PaneNames = Annotated[list[Annotated[str, _one_of(pane_names)]], Field(min_length=1)]
+Target = Annotated[str, _one_of(target_panes)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, allow_inf_nan=False, frozen=True, defer_build=True
+    )
+
+
+class SamplingTable(Table):
+    temperature: Annotated[float, Field(ge=0, le=100)]
+    seed: Annotated[int, Field(ge=0, le=2**63 - 1)] = 1  # so that every run draws alike
+    top_k: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
+    top_p: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+class Tokens(Table):
+    budget: WholeNumber | None = None
+    reserve: Annotated[int, Field(ge=0, le=131_072)] | None = None
+    max_tokens: WholeNumber | None = None
+
+
+class BlockTable(Table):
+    role: Role
+    text: str
+    origin: Origin = "typed"
+    kind: Kind = "message"
+    name: str = ""
+    call_id: str = ""
+
+
+class MarksTable(Table):
+    pinned: list[WholeNumber] = []
+    left_out: list[WholeNumber] = []
+
+
+class WatchTable(Table):
+    fact: SomeText
+    stem: str = ""
+    curve: bool = True
 
 
 @dataclass(frozen=True)
@@ -16,10 +86,71 @@ class Act:
     value: Any
 
 
-@dataclass(frozen=True)
-class ClaimCheck:
-    claim: str
-    that: str  # an expression over what was measured
+def map_texts(value: Any, change: Callable[[str], object]) -> Any:
+    """An act's value, with every text in it changed, however deep."""
+    if isinstance(value, dict):
+        return {key: map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+class ActTable(Table):
+    """An act as it is written. Exactly one key is set."""
+
+    say: SomeText | None = None
+    type: SomeText | None = None
+    again: Literal[True] | None = None
+    start: SomeText | None = None
+    token: WholeNumber | SomeText | None = None
+    force: Annotated[int, Field(ge=1, le=10)] | None = None
+    turn: WholeNumber | None = None
+    answer: WholeNumber | None = None
+    select: SomeText | None = None
+    edit_result: SomeText | None = None
+    new_chat: Literal[True] | None = None
+    grow: Annotated[int, Field(ge=1, le=MOST_GROWN)] | None = None
+    filler: list[Annotated[list[SomeText], Field(min_length=2, max_length=2)]] | None = None
+    add: Annotated[list[BlockTable], Field(min_length=1)] | None = None
+    budget: WholeNumber | None = None
+    drop: SomeText | None = None
+    ceiling: Annotated[int, Field(ge=256, le=131_072)] | None = None
+    room: WholeNumber | None = None
+    tokens: Tokens | None = None
+    marks: MarksTable | None = None
+    pin: SomeText | None = None
+    leave_out: SomeText | None = None
+    history: bool | None = None
+    system: str | None = None
+    tools: bool | None = None
+    scratchpad: bool | None = None
+    keep_reasoning: bool | None = None
+    memory: MemoryMode | None = None
+    policy: Policy | None = None
+    cache: CacheMode | None = None
+    wipe: Literal[True] | None = None
+    sampling: SamplingTable | None = None
+    note: SomeText | None = None
+    delete_note: SomeText | None = None
+    watch: WatchTable | Literal[False] | None = None
+    explain: Literal[True] | None = None
+    why: Literal[True] | None = None
+    model: SomeText | None = None
+
+    def read(self) -> Act:
+        if len(given := self.model_dump(exclude_none=True)) != 1:
+            raise PydanticCustomError("one_key", "it has no key, or several")
+        return Act(*given.popitem())
+
+
+Acts = Annotated[
+    tuple[Act, ...], ValidateAs(list[Annotated[Act, ValidateAs(ActTable, ActTable.read)]], tuple)
+]
+
+
+class ClaimCheck(Table):
+    claim: SomeText
+    that: SomeText  # an expression over what was measured
 
 
 @dataclass(frozen=True)
@@ -29,27 +160,64 @@ class Prediction:
     answer: int  # an index, and right only if the step's checks hold
 
 
-@dataclass(frozen=True)
-class LessonStep:
-    id: str
-    title: str
-    text: str
-    panes: tuple[str, ...]
-    point: str
+class PredictionTable(Table):
+    ask: SomeText
+    choices: Annotated[list[SomeText], Field(min_length=2, max_length=4)]
+    answer: WholeNumber
+
+    def read(self) -> Prediction:
+        return Prediction(self.ask, tuple(self.choices), self.answer - 1)
+
+
+class LessonStep(Table):
+    id: Name = ""  # the parser gives one to a step that has none
+    title: SomeText
+    text: SomeText
+    panes: Annotated[tuple[str, ...], ValidateAs(PaneNames, tuple)]
+    point: Target
     stack_view: StackView = "blocks"
     fresh: bool = False  # starts from an empty chat, no notes and the usual settings
-    prepare: tuple[Act, ...] = ()  # done before the step is shown
-    predict: Prediction | None = None
+    prepare: Acts = ()  # done before the step is shown
+    predict: Annotated[Prediction | None, ValidateAs(PredictionTable, PredictionTable.read)] = None
     button: str = ""
-    do: tuple[Act, ...] = ()
+    do: Acts = ()
     see: str = ""
     headline: str = ""  # on stage, in place of the title once the claims have held
-    then_point: str | None = None
-    checks: tuple[ClaimCheck, ...] = ()
+    then_point: Target | None = None
+    checks: list[ClaimCheck] = Field([], alias="check")
     fact: str = ""  # what to ask the verdict about, if a check fails
-    solution: tuple[Act, ...] = ()  # makes the step a challenge
+    solution: Acts = ()  # makes the step a challenge
     record_cuts: bool = False
     notes: str = ""  # for the speaker
+
+
+class Borrowed(Table):
+    """The steps of another lesson, from its start."""
+
+    lesson: SomeText
+    through: Name | None = None
+    notes: str = ""
+
+
+class BlankTable(Table):
+    label: OneLine
+    default: SomeText
+
+
+class ExplainBack(Table):
+    ask: SomeText
+    answer: SomeText
+
+
+class LessonTable(Table):
+    version: Literal[1]
+    title: OneLine
+    summary: OneLine
+    minutes: WholeNumber
+    blanks: dict[Name, BlankTable] = {}
+    texts: dict[Name, SomeText] = {}
+    step: Annotated[list[dict[str, object]], Field(min_length=1)]
+    explain_back: ExplainBack
 
 
 @dataclass(frozen=True)
@@ -59,12 +227,6 @@ class Blank:
     name: str
     label: str
     default: str
-
-
-@dataclass(frozen=True)
-class ExplainBack:
-    ask: str
-    answer: str
 
 
 @dataclass(frozen=True, eq=False)

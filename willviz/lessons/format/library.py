@@ -1,12 +1,17 @@
 """Where lessons and their recordings are found."""
 
+from __future__ import annotations
+
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from willviz.core.errors import Refusal
-from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.limits import BORROWING_DEPTH
 from willviz.storage import paths
+
+if TYPE_CHECKING:
+    from willviz.lessons.format.lesson import Lesson
 
 RECORDING = ".recording"
 

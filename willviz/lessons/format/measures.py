@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, TypeVar
 
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
@@ -17,6 +17,8 @@ from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
 from willviz.why.findings import Score, Verdict
 from willviz.why.report import turn_of
+
+T = TypeVar("T")
 
 
 class Unmeasured(Exception):
@@ -52,10 +54,14 @@ def spelt(value: Any) -> str:
     return str(value)
 
 
+def _known(value: T | None, why_not: str) -> T:
+    if value is None:
+        raise Unmeasured(why_not)
+    return value
+
+
 def _probability(score: Score | None) -> Probability:
-    if score is None:
-        raise Unmeasured("the fact's probability isn't known at this cut")
-    return Probability(score.p)
+    return Probability(_known(score, "the fact's probability isn't known at this cut").p)
 
 
 def _words(text: str) -> list[str]:
@@ -105,9 +111,7 @@ class Reading:
 
     @property
     def _call(self) -> Call:
-        if self._display.call is None:
-            raise Unmeasured("no reply of the model's is in view")
-        return self._display.call
+        return _known(self._display.call, "no reply of the model's is in view")
 
     @property
     def _step(self) -> Step:
@@ -115,9 +119,7 @@ class Reading:
 
     @property
     def _curve(self) -> Curve:
-        if (curve := curve_at(self._display)) is None:
-            raise Unmeasured("no fact is being watched")
-        return curve
+        return _known(curve_at(self._display), "no fact is being watched")
 
     def _content(self, *shares: Share) -> int:
         return self._display.breakdown.content(*shares)
@@ -153,9 +155,7 @@ class Reading:
 
     @property
     def model(self) -> str:
-        if self._display.model is None:
-            raise Unmeasured("there is no model")
-        return self._display.model.name
+        return _known(self._display.model, "there is no model").name
 
     @property
     def replies(self) -> str:
@@ -203,9 +203,8 @@ class Reading:
     @property
     def cache_size(self) -> Size:
         info = self._state.engine.info
-        if info is None or info.shape is None:
-            raise Unmeasured("this model's cache has no plain size")
-        return Size(self.cells * info.shape.bytes_per_token)
+        shape = _known(info.shape if info else None, "this model's cache has no plain size")
+        return Size(self.cells * shape.bytes_per_token)
 
     @property
     def tool_result(self) -> str:

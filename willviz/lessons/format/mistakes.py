@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidateAs, ValidationError
 
 from willviz.core.errors import Refusal
 from willviz.lessons.format.formulas import suggest
@@ -35,14 +35,16 @@ class Mistakes(Refusal):
 def _table_in(hint: Any) -> type[BaseModel] | None:
     if isinstance(hint, type) and issubclass(hint, BaseModel):
         return hint
-    return next(filter(None, map(_table_in, get_args(hint))), None)
+    inner = [hint.from_type] if isinstance(hint, ValidateAs) else get_args(hint)
+    return next(filter(None, map(_table_in, inner)), None)
 
 
 def _keys_at(kind: type[BaseModel], keys: KeyPath) -> list[str]:
-    for key in keys:
-        if field := kind.model_fields.get(str(key)):
-            kind = _table_in(field.annotation) or kind
-    return list(kind.model_fields)
+    fields = {field.alias or name: field for name, field in kind.model_fields.items()}
+    if not keys:
+        return list(fields)
+    field = fields.get(str(keys[0]))
+    return _keys_at((field and _table_in(field.rebuild_annotation())) or kind, keys[1:])
 
 
 def in_words(error: ValidationError, kind: type[BaseModel]) -> Iterator[tuple[KeyPath, str]]:
@@ -60,6 +62,8 @@ def in_words(error: ValidationError, kind: type[BaseModel]) -> Iterator[tuple[Ke
             case "extra_forbidden":
                 guess = suggest(name, _keys_at(kind, keys[:-1]))
                 text = f"There is no key called {name} here.{guess}"
+            case "one_key":
+                text = 'Each act has exactly one key, as in { say = "Hello." }.'
             case known if known in _KINDS:
                 text = f"{name} should be {_KINDS[known]}."
             case _:

@@ -5,7 +5,7 @@ import tomllib
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -13,13 +13,12 @@ from pydantic import BaseModel, ValidationError
 
 from willviz.app.pane_registry import target_panes
 from willviz.core.errors import Refusal
-from willviz.lessons.format import blanks, formulas, limits, schema
-from willviz.lessons.format import lesson as values
-from willviz.lessons.format.lesson import Act, Lesson, LessonStep
+from willviz.lessons.format import blanks, formulas, limits
+from willviz.lessons.format import lesson as schema
+from willviz.lessons.format.lesson import Act, Blank, Lesson, LessonStep, map_texts
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 from willviz.lessons.format.mistakes import Mistakes, in_words
 from willviz.lessons.format.toml_lines import KeyPath, PastLimit, line_of, lines_of
-from willviz.storage import paths
 from willviz.storage.files import read_bytes
 from willviz.storage.models import catalog
 from willviz.storage.text import Undecodable, decode
@@ -29,8 +28,6 @@ Borrow = Callable[[str], Lesson]
 
 _MOST_MISTAKES = 20
 _ON_ONE_LINE = ("title", "button", "predict")
-# A step's other keys go into the lesson as they are written.
-_CONVERTED = {"id", "fresh", "panes", "predict", "check", "prepare", "do", "solution"}
 _NUMBERED = re.compile(r"(\d{1,3})-(.+)")
 
 
@@ -45,9 +42,7 @@ def _source(path: Path) -> str:
     if len(data) > limits.FILE_BYTES:
         raise Refusal(f"{path.name} is over 500 kB, too large to be a lesson.")
     try:
-        # The bundled lessons are known to be UTF-8, and detecting that would slow the launch.
-        is_bundled = path.is_relative_to(paths.bundled("resources"))
-        return (data.decode() if is_bundled else decode(data)).replace("\r\n", "\n")
+        return decode(data).replace("\r\n", "\n")
     except Undecodable as error:
         raise Mistakes(path, [(error.line, "This isn't UTF-8 text.")]) from None
 
@@ -81,7 +76,7 @@ class _Reader:
     def __init__(self, borrow: Borrow) -> None:
         self._borrow = borrow
         self.mistakes: list[tuple[KeyPath, str]] = []
-        self._blanks: dict[str, values.Blank] = {}
+        self._blanks: dict[str, Blank] = {}
         self._texts: dict[str, str] = {}
         self._steps: list[LessonStep] = []
         self._borrows: list[Lesson] = []
@@ -138,7 +133,7 @@ class _Reader:
             self._give_up("This lesson needs a newer willviz.", "version")
         if (file := self._validated(schema.LessonTable, data)) is None:
             return None
-        self._blanks = {n: values.Blank(n, b.label, b.default) for n, b in file.blanks.items()}
+        self._blanks = {n: Blank(n, b.label, b.default) for n, b in file.blanks.items()}
         self._texts = dict(file.texts)
         for table in ("blanks", "texts"):
             for name in getattr(file, table):
@@ -148,13 +143,12 @@ class _Reader:
             if "lesson" in fields:
                 if borrowed := self._validated(schema.Borrowed, fields, "step", index):
                     self._borrow_steps(borrowed, index)
-            elif step := self._validated(schema.StepTable, fields, "step", index):
+            elif step := self._validated(LessonStep, fields, "step", index):
                 self._steps.append(self._step(step, index))
             elif isinstance(id := fields.get("id"), str):
                 self._earlier.add(id)
-        ending = values.ExplainBack(file.explain_back.ask, file.explain_back.answer)
-        for key in ("ask", "answer"):
-            self._text(getattr(ending, key), "explain_back", key)
+        for key, text in file.explain_back:
+            self._text(text, "explain_back", key)
         number, name = name_of(path)
         return Lesson(
             name,
@@ -162,7 +156,7 @@ class _Reader:
             file.summary,
             file.minutes,
             tuple(self._steps),
-            ending,
+            file.explain_back,
             path,
             number,
             tuple(self._blanks.values()),
@@ -181,13 +175,8 @@ class _Reader:
             for formula in holes:
                 formulas.examine(formula, self._words, self._earlier)
 
-    def _blanks_only(self, value: Any, *keys: str | int) -> None:
-        if isinstance(value, dict | list):
-            for item in value.values() if isinstance(value, dict) else value:
-                self._blanks_only(item, *keys)
-        if not isinstance(value, str):
-            return
-        self._count_text(value, holes := list(formulas.holes(value)), *keys)
+    def _blanks_only(self, keys: KeyPath, text: str) -> None:
+        self._count_text(text, holes := list(formulas.holes(text)), *keys)
         for name in holes:
             if name not in self._words:
                 guess = formulas.suggest(name, self._words)
@@ -213,31 +202,26 @@ class _Reader:
                 if self._blanks.setdefault(blank.name, blank).default != blank.default:
                     raise ValueError(f"{other.name} has another default for {blank.name}.")
             first, *rest = other.steps[: ids.index(last) + 1] if borrowed.through else other.steps
-            first = replace(first, notes=f"{borrowed.notes} {first.notes}".strip())
+            first = first.model_copy(update={"notes": f"{borrowed.notes} {first.notes}".strip()})
             for step in (first, *rest):
                 self._earlier = {*(() if step.fresh else self._earlier), step.id}
                 self._steps.append(step)
             self._borrows.append(other)
 
-    def _acts(self, acts: list[schema.ActTable], *keys: str | int) -> tuple[Act, ...]:
+    def _acts(self, acts: tuple[Act, ...], *keys: str | int) -> None:
         self._count("acts", len(acts), *keys)
-        made = []
         for index, act in enumerate(acts):
             with self._at(*keys, index):
-                if len(given := act.model_dump(exclude_none=True)) != 1:
-                    raise ValueError('Each act has exactly one key, as in { say = "Hello." }.')
-                [(verb, value)] = given.items()
-                self._blanks_only(value, *keys, index)
-                grown = (act.grow or 0) * limits.GROWN_TURN_CHARACTERS
-                self._count("characters of text", grown, *keys, index)
+                map_texts(act.value, partial(self._blanks_only, (*keys, index)))
+                if act.verb == "grow":
+                    grown = act.value * limits.GROWN_TURN_CHARACTERS
+                    self._count("characters of text", grown, *keys, index)
                 # A lesson may come from anybody, so it can't name a file to load.
-                if verb == "model" and not catalog.find(value):
+                if act.verb == "model" and not catalog.find(act.value):
                     names = ", ".join(entry.name for entry in catalog.entries())
                     raise ValueError(f"A lesson can switch only to one of {names}.")
-                made.append(Act(verb, value))
-        return tuple(made)
 
-    def _step(self, step: schema.StepTable, index: int) -> LessonStep:
+    def _step(self, step: LessonStep, index: int) -> LessonStep:
         def wrong(text: str, *keys: str | int) -> None:
             self._report(text, "step", index, *keys)
 
@@ -258,33 +242,23 @@ class _Reader:
             if getattr(step, key) and not step.do:
                 wrong(f"A step with {key} also needs do.", key)
         for key in ("predict", "solution"):
-            if getattr(step, key) and not step.check:
+            if getattr(step, key) and not step.checks:
                 wrong(f"A step with {key} needs a check, to tell how it came out.", key)
         for key in ("title", "text", "button", "see", "headline", "notes"):
             self._text(getattr(step, key), "step", index, key)
         with self._at("step", index, "fact"):
-            self._blanks_only(step.fact, "step", index, "fact")
-        for number, check in enumerate(step.check):
+            self._blanks_only(("step", index, "fact"), step.fact)
+        for number, check in enumerate(step.checks):
             self._text(check.claim, "step", index, "check", number, "claim")
             with self._at("step", index, "check", number, "that"):
                 self._count_text(check.that, [check.that], "step", index, "check", number, "that")
                 formulas.examine(check.that, self._words, self._earlier)
-        prediction = None
         if given := step.predict:
-            prediction = values.Prediction(given.ask, tuple(given.choices), given.answer - 1)
             for text in (given.ask, *given.choices):
                 self._text(text, "step", index, "predict")
-            if given.answer > len(given.choices):
+            if given.answer >= len(given.choices):
                 wrong(f"The answer counts from 1 to {len(given.choices)}.", "predict", "answer")
         self._earlier.add(id)
-        return LessonStep(
-            id=id,
-            fresh=fresh,
-            panes=tuple(step.panes),
-            predict=prediction,
-            checks=tuple(values.ClaimCheck(check.claim, check.that) for check in step.check),
-            prepare=self._acts(step.prepare, "step", index, "prepare"),
-            do=self._acts(step.do, "step", index, "do"),
-            solution=self._acts(step.solution, "step", index, "solution"),
-            **step.model_dump(exclude=_CONVERTED),
-        )
+        for key in ("prepare", "do", "solution"):
+            self._acts(getattr(step, key), "step", index, key)
+        return step.model_copy(update={"id": id, "fresh": fresh})

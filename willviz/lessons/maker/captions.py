@@ -40,24 +40,29 @@ _PANES = {
     "verdict": "why",
 }
 _SWITCHES = {
-    "history": "Sending the history is",
-    "tools": "Tools are",
-    "think": "The scratchpad is",
-    "keep_reasoning": "Sending old reasoning is",
+    "history": ("Sending the history is off.", "Sending the history is on."),
+    "tools": ("Tools are off.", "Tools are on."),
+    "think": ("The scratchpad is off.", "The scratchpad is on."),
+    "keep_reasoning": ("Sending old reasoning is off.", "Sending old reasoning is on."),
 }
 _POLICIES = {
-    "oldest": "drops the oldest turns",
-    "middle": "keeps the first turn and drops the middle",
-    "summary": "has the model sum up the dropped turns",
-    "notes": "recalls the dropped turns that match the message",
-    "stop": "stops",
+    "oldest": "When the window is full, the app drops the oldest turns.",
+    "middle": "When the window is full, the app keeps the first turn and drops the middle.",
+    "summary": "When the window is full, the app has the model sum up the dropped turns.",
+    "notes": "When the window is full, the app recalls the dropped turns that match the message.",
+    "stop": "When the window is full, the app stops.",
 }
 _AUTHORS = {
-    "imported": "Another chat app's model wrote the reply",
-    "typed": "A person wrote the reply",
+    "imported": "Another chat app's model wrote the reply.",
+    "typed": "A person wrote the reply.",
 }
-
-
+# By whether the fact was sent, and whether the reply has it.
+_FATES = {
+    (True, True): "“{fact}” was in the prompt, and the reply has it.",
+    (True, False): "“{fact}” was in the prompt, but the reply lacks it.",
+    (False, True): "“{fact}” was not in the prompt, but the reply has it.",
+    (False, False): "“{fact}” was not in the prompt, and the reply lacks it.",
+}
 _MEASURED = "The model is the same in every run. Only the text that it was sent differs."
 _MORALS = {
     "cut": "The model didn't forget. The turn didn't fit the budget, so it was never sent.",
@@ -108,7 +113,8 @@ def _step(moment: Moment, earlier: Moment | None) -> DraftStep:
     fact, kind = _fact(moment, display), moment.kind
     title, text = _opening(moment, display)
     changes = _changes(earlier, moment) if kind in ("turn", "cut", "again") else ()
-    claims = tuple(claim for claim in _claims(moment, now, fact) if _holds(claim, now))
+    offered = _claims(moment, now, fact)
+    claims = tuple(ClaimCheck(claim=c, that=that) for c, that in offered if _holds(that, now))
     return DraftStep(
         moment,
         title,
@@ -129,21 +135,21 @@ def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
     if system_text(now) != system_text(then):
         text = _short(system_text(now), 80)
         yield f"The system prompt is now “{text}”." if text else "There is no system prompt now."
-    for name, subject in _SWITCHES.items():
+    for name, (off, on) in _SWITCHES.items():
         if getattr(now, name) != getattr(then, name):
-            yield f"{subject} {'on' if getattr(now, name) else 'off'}."
+            yield on if getattr(now, name) else off
     if now.memory != then.memory:
-        yield f"Memory is {'off' if now.memory == 'off' else 'on'}."
+        yield "Memory is off." if now.memory == "off" else "Memory is on."
     if now.policy != then.policy:
-        yield f"When the window is full, the app {_POLICIES[now.policy]}."
+        yield _POLICIES[now.policy]
     if now.sampling.describe() != then.sampling.describe():
         yield f"The sampling is {now.sampling.describe()}."
     if now.budget != then.budget:
         yield "The budget is {budget} tokens."
     marks, old = moment.before.chat.marks, earlier.after.chat.marks if earlier else {}
     for source in sorted(marks.keys() - old.keys())[:2]:
-        fate = marks[source].replace("_", " ")
-        yield f"“{_short(moment.before.chat.history[source].text, 40)}” is {fate}."
+        text = _short(moment.before.chat.history[source].text, 40)
+        yield f"“{text}” is pinned." if marks[source] == "pinned" else f"“{text}” is left out."
 
 
 def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
@@ -161,8 +167,9 @@ def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
             return message, "The chat begins. The model knows only what this call sends it."
         case "cut":
             budget, old = display.settings.budget, moment.before.settings.budget
-            way = "down" if budget < old else "up"
-            text = f"We move the budget {way} to {budget:,} tokens, and ask the same question."
+            text = f"We move the budget up to {budget:,} tokens, and ask the same question."
+            if budget < old:
+                text = f"We move the budget down to {budget:,} tokens, and ask the same question."
             return f"The same question in {budget:,} tokens", text
         case "again" if call and call.start:
             text = (
@@ -181,16 +188,13 @@ def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
             text = "We take turns out or put them back, change nothing else, and measure again."
             return "Why that reply?", text
         case "verdict" | "curve":
-            fact = _short(moment.fact)
-            where = (
-                "at each budget" if moment.kind == "curve" else "with and without it in the prompt"
-            )
-            return f"How likely is “{fact}”?", f"We measure its probability {where}."
+            title = f"How likely is “{_short(moment.fact)}”?"
+            if moment.kind == "curve":
+                return title, "We measure its probability at each budget."
+            return title, "We measure its probability with and without it in the prompt."
     author = _AUTHORS.get(added[-1].origin) if added[-1].role == "assistant" else None
-    return (
-        message,
-        f"{author or 'This turn joins the chat as it was'}. To the model it is only text.",
-    )
+    author = author or "This turn joins the chat as it was."
+    return message, f"{author} To the model it is only text."
 
 
 def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> Iterator[str]:
@@ -200,50 +204,46 @@ def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> 
     if moment.kind == "curve":
         yield "As sent, the probability is {odds}. If it had never been said, it is {odds_untold}."
         return
-    lead = "The model was sent" if display.call else "The prompt now holds"
-    unsent = now.dropped_turns
-    left = f"{{dropped_turns}} earlier {'turn is' if unsent == 1 else 'turns are'} left out."
-    yield f"{lead} {{prompt_tokens}} tokens. {left if unsent else 'No turn is left out.'}"
+    if display.call:
+        yield "The model was sent {prompt_tokens} tokens."
+    else:
+        yield "The prompt now holds {prompt_tokens} tokens."
+    few = {0: "No turn is left out.", 1: "{dropped_turns} earlier turn is left out."}
+    yield few.get(now.dropped_turns, "{dropped_turns} earlier turns are left out.")
     if now.tool:
         yield "It called a tool, whose result came back as one more block."
     if fact:
-        sent, says = now.sent(fact), now.says(fact)
-        yield (
-            f"“{_short(fact)}” {'was' if sent else 'was not'} in the prompt,"
-            f" {'and' if sent == says else 'but'} the reply {'has' if says else 'lacks'} it."
-        )
+        yield _FATES[now.sent(fact), now.says(fact)].format(fact=_short(fact))
 
 
-def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[ClaimCheck]:
-    """Offers both sides of each matter. Only those that hold are kept."""
+def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[tuple[str, str]]:
+    """Each claim with its formula, for both sides of a matter. Only those that hold are kept."""
     if moment.kind == "why":
         title = report_at(resolve(moment.after)).title.rstrip(".")
         that = f"reply_verdict == {now.reply_verdict!r} and cause_turn == {now.cause_turn}"
-        yield ClaimCheck(f"The verdict is “{title}”", that)
+        yield f"The verdict is “{title}”", that
         return
     if moment.kind == "verdict":
-        yield ClaimCheck(
-            f"The verdict is “{now.verdict.replace('_', ' ')}”", f"verdict == {now.verdict!r}"
-        )
+        yield f"The verdict is “{now.verdict.replace('_', ' ')}”", f"verdict == {now.verdict!r}"
         return
-    yield ClaimCheck("No turn is left out", "dropped_turns == 0")
-    yield ClaimCheck("An earlier turn is left out", "dropped_turns > 0")
+    yield "No turn is left out", "dropped_turns == 0"
+    yield "An earlier turn is left out", "dropped_turns > 0"
     if now.tool:
-        yield ClaimCheck(f"It calls the {now.tool} tool", f"tool == {now.tool!r}")
+        yield f"It calls the {now.tool} tool", f"tool == {now.tool!r}"
     if fact:
         shown = _short(fact)
-        yield ClaimCheck(f"“{shown}” is in the prompt", f"sent({fact!r})")
-        yield ClaimCheck(f"“{shown}” isn't in the prompt", f"not sent({fact!r})")
-        yield ClaimCheck(f"The reply has “{shown}”", f"says({fact!r})")
-        yield ClaimCheck(f"The reply lacks “{shown}”", f"not says({fact!r})")
+        yield f"“{shown}” is in the prompt", f"sent({fact!r})"
+        yield f"“{shown}” isn't in the prompt", f"not sent({fact!r})"
+        yield f"The reply has “{shown}”", f"says({fact!r})"
+        yield f"The reply lacks “{shown}”", f"not says({fact!r})"
     elif now.calls and moment.kind != "turn" and (words := _FIRST_WORDS.match(now.reply)):
-        yield ClaimCheck(f"The reply says “{_short(words[0])}”", f"says({words[0]!r})")
+        yield f"The reply says “{_short(words[0])}”", f"says({words[0]!r})"
 
 
-def _holds(claim: ClaimCheck, now: Reading) -> bool:
+def _holds(formula: str, now: Reading) -> bool:
     with suppress(ValueError, Unmeasured):
-        formulas.examine(claim.that, (), ())
-        return bool(formulas.Scope(now, {}, {}).value(claim.that))
+        formulas.examine(formula, (), ())
+        return bool(formulas.Scope(now, {}, {}).value(formula))
     return False
 
 

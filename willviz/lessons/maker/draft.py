@@ -9,9 +9,8 @@ import tomli_w
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
-from willviz.lessons.format import schema
 from willviz.lessons.format.formulas import Scope
-from willviz.lessons.format.lesson import Act, ClaimCheck, Prediction, StackView
+from willviz.lessons.format.lesson import VERSION, Act, ActTable, ClaimCheck, Prediction, StackView
 from willviz.lessons.format.measures import MEASURES, Reading
 from willviz.lessons.maker.retelling import Moment, MomentKey
 
@@ -128,7 +127,7 @@ class LessonDraft:
                 steps.append(_table(step, unseen))
                 unseen = []
         head = {
-            "version": schema.VERSION,
+            "version": VERSION,
             "title": encodable(self.title).strip(),
             "summary": encodable(self.summary).strip(),
             "minutes": len(steps),
@@ -143,7 +142,7 @@ def _choices(question: Prediction) -> list[str]:
 
 def _acts(acts: list[Act] | tuple[Act, ...]) -> list[dict[str, Any]]:
     """Leaves out each key that has its usual value."""
-    tables = (schema.ActTable.model_validate({act.verb: act.value}) for act in acts)
+    tables = (ActTable.model_validate({act.verb: act.value}) for act in acts)
     return [table.model_dump(exclude_defaults=True) for table in tables]
 
 

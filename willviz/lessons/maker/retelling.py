@@ -38,6 +38,8 @@ MomentKind = Literal[
 MomentKey = tuple[int, str]  # a node of the chat, and which of its steps
 
 MOST_CUTS = 24  # that are answered just so that the slider works with no model
+_TOO_MANY_CUTS = f"A question is recorded only at your own cuts, because it has over {MOST_CUTS}."
+_NO_MODEL_FOR_CUTS = "A question is recorded only at your own cuts, because the model isn't here."
 
 
 @dataclass(frozen=True)
@@ -294,8 +296,7 @@ class Retelling(Run):
         tried = (resolve(Drag(s.high).apply(watching(end) if has_curve else end)) for s in spans)
         records = can_ask or all(display.answer for display in tried)
         if not records and (has_cut or fact):
-            cause = f"it has over {MOST_CUTS}" if material.live else "the model isn't here"
-            self.remarks.append(f"A question is recorded only at your own cuts, because {cause}.")
+            self.remarks.append(_TOO_MANY_CUTS if material.live else _NO_MODEL_FOR_CUTS)
         if not has_curve:
             moments[at] = replace(moments[at], record_cuts=records and (has_cut or is_last))
             return
@@ -330,12 +331,13 @@ class Retelling(Run):
                 " was sent your private notes, and that can't be asked for again."
             )
         if self._asked_again:
-            how = "by this model" if self._material.anew else "without your private notes"
-            how = how if self._material.anew or self._material.withholds_notes else "for the lesson"
-            self.remarks.append(
-                f"{plural(self._asked_again, 'question')} had to be answered again {how}, so a"
-                " reply may differ from the one that you saw."
-            )
+            questions = plural(self._asked_again, "question")
+            said = f"{questions} had to be answered again for the lesson."
+            if self._material.anew:
+                said = f"{questions} had to be answered again by this model."
+            elif self._material.withholds_notes:
+                said = f"{questions} had to be answered again without your private notes."
+            self.remarks.append(f"{said} So a reply may differ from the one that you saw.")
 
 
 def _watch(fact: str, stem: str, curve: bool) -> Act:

@@ -6,7 +6,7 @@ from typing import Any
 
 from willviz.core.blocks import Block, Mark
 from willviz.core.settings import Sampling, Settings
-from willviz.lessons.format.lesson import Act
+from willviz.lessons.format.lesson import Act, map_texts
 from willviz.lessons.format.limits import MOST_GROWN
 
 _SWITCHES = {
@@ -22,15 +22,7 @@ _SWITCHES = {
 
 def act(verb: str, value: Any = True) -> Act:
     """A chat's braces are its own, so none may be read as a blank."""
-
-    def escaped(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: escaped(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(escaped, value))
-        return value.replace("{", "{{").replace("}", "}}") if isinstance(value, str) else value
-
-    return Act(verb, escaped(value))
+    return Act(verb, map_texts(value, lambda text: text.replace("{", "{{").replace("}", "}}")))
 
 
 def add(blocks: Sequence[Block]) -> Act:
@@ -78,6 +70,7 @@ def marks(now: Mapping[int, Mark], wanted: Mapping[int, Mark]) -> Iterator[Act]:
 
 def notes(now: Sequence[str], wanted: Sequence[str]) -> Iterator[Act]:
     """A note's place decides where it stands in the prompt, and a new one can only come last."""
-    kept = list(wanted[: len(now)]) == list(now)
-    yield from () if kept else (act("delete_note", text) for text in now)
-    yield from (act("note", text) for text in wanted[len(now) * kept :])
+    if list(wanted[: len(now)]) != list(now):
+        yield from (act("delete_note", text) for text in now)
+        now = ()
+    yield from (act("note", text) for text in wanted[len(now) :])

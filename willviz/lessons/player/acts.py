@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from willviz.app.actions import conversation, navigation, options, why
@@ -13,7 +14,7 @@ from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.settings import Sampling
 from willviz.lessons.format.formulas import fill
-from willviz.lessons.format.lesson import Act
+from willviz.lessons.format.lesson import Act, map_texts
 from willviz.storage import filler
 from willviz.why.facts import mentions
 
@@ -21,63 +22,41 @@ GetState = Callable[[], State]
 
 
 @dataclass(frozen=True)
-class _Watch:
-    """Watches a fact and pauses its curve in one action, so that no unwanted curve starts."""
+class _Change:
+    """An action for which the window has no button."""
 
-    fact: str
-    stem: str
-    curve: bool
-
-    def apply(self, state: State) -> State:
-        state = why.Watch(self.fact, self.stem or None, literal=True).apply(state)
-        return replace(state, why=replace(state.why, paused=not self.curve))
-
-
-@dataclass(frozen=True)
-class _StopWatching:
-    """Closes the verdict in the same action, so that a curve that failed isn't tried again."""
+    make: Callable[[Any, State], State]
+    value: Any
 
     def apply(self, state: State) -> State:
+        return self.make(self.value, state)
+
+
+def _watch(given: Any, state: State) -> State:
+    """It is one action, so that no unwanted curve starts, and none that failed is tried again."""
+    if not given:
         return why.CloseVerdict().apply(why.Watch("").apply(state))
+    state = why.Watch(given["fact"], given["stem"] or None, literal=True).apply(state)
+    return replace(state, why=replace(state.why, paused=not given["curve"]))
 
 
-@dataclass(frozen=True)
-class _Why:
+def _why(_: bool, state: State) -> State:
     """Explains the reply, and starts no curve that the lesson didn't ask for."""
-
-    def apply(self, state: State) -> State:
-        return why.Explain().apply(state if state.why.fact else why.PauseCurve(True).apply(state))
+    return why.Explain().apply(state if state.why.fact else why.PauseCurve(True).apply(state))
 
 
-@dataclass(frozen=True)
-class _Add:
+def _add(blocks: list[dict[str, Any]], state: State) -> State:
     """Ends the chat with blocks that no call wrote."""
-
-    blocks: tuple[Block, ...]
-
-    def apply(self, state: State) -> State:
-        chat = state.chat.extend(self.blocks)
-        return replace(state.undoable(), chat=chat, cursor=Cursor(), beside=None)
+    chat = state.chat.extend(tuple(Block(**block) for block in blocks))
+    return replace(state.undoable(), chat=chat, cursor=Cursor(), beside=None)
 
 
-@dataclass(frozen=True)
-class _SetTokens:
+def _set_tokens(given: Mapping[str, Any], state: State) -> State:
     """Unlike a drag, it doesn't ask the last question again."""
-
-    given: Mapping[str, Any]
-
-    def apply(self, state: State) -> State:
-        state = replace(state, settings=replace(state.settings, **self.given))
-        return state.with_budget_at_most(state.ceiling, "the slider reaches")
+    state = replace(state, settings=replace(state.settings, **given))
+    return state.with_budget_at_most(state.ceiling, "the slider reaches")
 
 
-_SWITCHES: dict[str, options.Setting] = {
-    "tools": "tools",
-    "scratchpad": "think",
-    "keep_reasoning": "keep_reasoning",
-    "memory": "memory",
-    "policy": "policy",
-}
 _PLAIN: dict[str, Callable[[Any], Action]] = {
     "type": conversation.Type,
     "again": lambda _: conversation.Regenerate(),
@@ -85,37 +64,30 @@ _PLAIN: dict[str, Callable[[Any], Action]] = {
     "system": conversation.SetSystem,
     "turn": lambda number: navigation.GoToTurn(number - 1),
     "history": options.SendHistory,
+    "tools": partial(options.Switch, "tools"),
+    "scratchpad": partial(options.Switch, "think"),
+    "keep_reasoning": partial(options.Switch, "keep_reasoning"),
+    "memory": partial(options.Switch, "memory"),
+    "policy": partial(options.Switch, "policy"),
     "cache": options.SetCacheMode,
     "wipe": lambda _: options.WipeCache(),
     "ceiling": options.SetCeiling,
     "room": lambda tokens: options.SetReplyRoom(tokens, tokens),
     "sampling": lambda given: options.SetSampling(Sampling(**given)),
-    "tokens": _SetTokens,
-    "add": lambda blocks: _Add(tuple(Block(**block) for block in blocks)),
+    "tokens": partial(_Change, _set_tokens),
+    "add": partial(_Change, _add),
     "model": options.UseModel,
-    "watch": lambda given: _Watch(given["fact"], given["stem"], given["curve"]),
+    "watch": partial(_Change, _watch),
     "explain": lambda _: why.ExplainFact(literal=True),
-    "why": lambda _: _Why(),
+    "why": partial(_Change, _why),
 }
-
-
-def filled(value: Any, words: Mapping[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: filled(item, words) for key, item in value.items()}
-    if isinstance(value, list):
-        return [filled(item, words) for item in value]
-    return fill(value, words) if isinstance(value, str) else value
 
 
 def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator[Action]:
     """Each is worked out only once the one before has taken effect."""
-    verb, value = act.verb, filled(act.value, words)
-    if verb == "watch" and not value:
-        yield _StopWatching()
-    elif verb in _PLAIN:
+    verb, value = act.verb, map_texts(act.value, lambda text: fill(text, words))
+    if verb in _PLAIN:
         yield _PLAIN[verb](value)
-    elif verb in _SWITCHES:
-        yield options.Switch(_SWITCHES[verb], value)
     elif verb == "say":
         yield from (conversation.Type(value), conversation.Send())
     elif verb == "budget":
@@ -158,14 +130,11 @@ def _fill_with(pairs: list[list[str]], state: State) -> Action:
     return conversation.Grow(turns, (*made[-used:], *made[:-used]))
 
 
-def _marking(mark: Mark) -> Callable[[str, State], Action]:
-    def action(text: str, state: State) -> Action:
-        for source, block in enumerate(state.chat.history):
-            if mentions(block.text, text):
-                return options.SetMark(source, mark)
-        raise Refusal(f"No block of the chat says “{text}”.")
-
-    return action
+def _mark(mark: Mark, text: str, state: State) -> Action:
+    for source, block in enumerate(state.chat.history):
+        if mentions(block.text, text):
+            return options.SetMark(source, mark)
+    raise Refusal(f"No block of the chat says “{text}”.")
 
 
 def _marks(given: Mapping[Mark, list[int]], state: State) -> Iterator[Action]:
@@ -226,8 +195,8 @@ def _delete_note(text: str, state: State) -> Action:
 _FROM_STATE: dict[str, Callable[[Any, State], Action]] = {
     "grow": _grow,
     "filler": _fill_with,
-    "pin": _marking("pinned"),
-    "leave_out": _marking("left_out"),
+    "pin": partial(_mark, "pinned"),
+    "leave_out": partial(_mark, "left_out"),
     "answer": _answer,
     "select": _select,
     "token": _token,

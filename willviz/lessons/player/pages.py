@@ -55,7 +55,8 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
         surprise = f"This run went otherwise. The lesson expected {expected}, and that didn't hold."
     judged = bool(step.fact) and not scene.problem and mode != "recorded"
     # A step with nothing to do makes its claims in its text.
-    return replace(view, surprise=surprise, offers_verdict=judged, text=view.text * bool(step.do))
+    text = view.text if step.do else ""
+    return replace(view, surprise=surprise, offers_verdict=judged, text=text)
 
 
 def _then_point(step: LessonStep) -> str:

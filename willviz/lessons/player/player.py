@@ -32,7 +32,8 @@ class Player:
     def __init__(self, controller: Controller, workspace: Workspace | None = None) -> None:
         self._controller, self._workspace = controller, workspace
         self._runner = Runner(controller)
-        self._source = AnswerSource(controller.session.spawn, self._runner.hurried)
+        self._new_source = partial(AnswerSource, controller.session.spawn, self._runner.hurried)
+        self._source = self._new_source()
         self._walk: Walk | None = None
         self._values: dict[str, str] = {}  # the learner's own words, which a recording lacks
         self._remark = self._explanation = ""
@@ -69,10 +70,7 @@ class Player:
         step: int | None = None,
     ) -> None:
         """Presenting keeps no progress, and shows none of the learner's own words."""
-        setup, source = (
-            self._setup,
-            AnswerSource(self._controller.session.spawn, self._runner.hurried),
-        )
+        setup, source = self._setup, self._new_source()
         remark = source.choose(lesson, setup, mode, presenting)
         if not self._enter(source):
             return
@@ -88,10 +86,7 @@ class Player:
 
     def present_chat(self, document: Document) -> bool:
         """Keeps the user's notes out of it. True if its rehearsal now answers for the model."""
-        source, setup = (
-            AnswerSource(self._controller.session.spawn, self._runner.hurried),
-            self._setup,
-        )
+        setup, source = self._setup, self._new_source()
         with suppress(Refusal):
             source.use_rehearsal(rehearsal_store.folder(document, setup))
         if not self._enter(source):

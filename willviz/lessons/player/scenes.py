@@ -202,10 +202,8 @@ class Scenes:
 
     @property
     def _chats(self) -> set[Chat]:
-        checkpoints = (
-            checkpoint for scene in self.at.values() for checkpoint in (scene.start, scene.end)
-        )
-        return {checkpoint.state.chat for checkpoint in checkpoints if checkpoint}
+        kept = (each for scene in self.at.values() for each in (scene.start, scene.end))
+        return {checkpoint.state.chat for checkpoint in kept if checkpoint}
 
     def _prepare(self, index: int) -> Script:
         step = self.lesson.steps[index]

@@ -73,10 +73,11 @@ def how_the_guess_went(view: View) -> str:
     right = "" if view.answer is None else view.choices[view.answer]
     if view.guess is None:
         return right and f"The answer: “{right}”"
-    said = f"You guessed “{view.choices[view.guess]}”"
+    guess = view.choices[view.guess]
     if view.guess == view.answer:
-        return f"✓ {said}, and you were right."
-    return f"{said}. The answer is “{right}”." if right else f"{said}."
+        return f"✓ You guessed “{guess}”, and you were right."
+    said = f"You guessed “{guess}”."
+    return f"{said} The answer is “{right}”." if right else said
 
 
 def claim_lines(view: View) -> list[str]:

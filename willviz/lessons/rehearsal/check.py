@@ -145,21 +145,25 @@ class Run:
         for index, step in enumerate(lesson.steps):
             self._tell(RunProgress(index, len(lesson.steps), step.title))
             yield from scenes.reach(index, to_its_end=True)
-            yield from self._save_cache()
-            scene = scenes.at[index]
-            outcomes, problem = scene.outcomes, scene.problem
-            seconds, end = scene.seconds, scene.end
-            assert end is not None
-            title = scenes.scope(index, scene.start.reading).fill(step.title)
-            if thorough and not problem and (step.record_cuts or step.solution):
-                try:
-                    yield from self._every_cut() if step.record_cuts else ()
-                    yield from self._half_solutions(scenes, index)
-                except Refusal as refusal:
-                    problem = str(refusal)
-                scenes.finish(index, end)
-                yield from scenes.ensure(end)
-            self._report(step.id, title, outcomes, problem, seconds)
+            yield from self._visit(scenes, index, thorough)
+
+    def _visit(self, scenes: Scenes, index: int, thorough: bool) -> Script:
+        """Reports on a step that has just been played."""
+        yield from self._save_cache()
+        step, scene = scenes.lesson.steps[index], scenes.at[index]
+        outcomes, problem, seconds, end = scene.outcomes, scene.problem, scene.seconds, scene.end
+        assert end is not None
+        title = scenes.scope(index, scene.start.reading).fill(step.title)
+        if thorough and not problem and (step.record_cuts or step.solution):
+            try:
+                for budget in self._cuts() if step.record_cuts else ():
+                    yield from self._try(budget)
+                yield from self._half_solutions(scenes, index)
+            except Refusal as refusal:
+                problem = str(refusal)
+            scenes.finish(index, end)
+            yield from scenes.ensure(end)
+        self._report(step.id, title, outcomes, problem, seconds)
 
     def _half_solutions(self, scenes: Scenes, index: int) -> Script:
         solution = scenes.lesson.steps[index].solution
@@ -177,10 +181,6 @@ class Run:
     def _try(self, budget: int) -> Script:
         yield from take_effect(self._controller, Drag(budget))
         yield from take_effect(self._controller, Release())
-
-    def _every_cut(self) -> Script:
-        for budget in self._cuts():
-            yield from self._try(budget)
 
     def _chat(self, document: Document) -> Script:
         """The claim of a saved chat is that its last question has an answer at every cut."""

@@ -16,7 +16,7 @@ from willviz.lessons.player import pages
 from willviz.lessons.player.scenes import Checkpoint, Scenes
 from willviz.lessons.player.script_runner import Script
 from willviz.lessons.player.view import View
-from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
+from willviz.lessons.rehearsal.check import Run, RunReport
 from willviz.storage.models import catalog
 from willviz.why.findings import is_whole
 from willviz.worker.protocol import Setup
@@ -48,33 +48,28 @@ class _Tour(Run):
         super().__init__(setup)
         self.visits: list[Visit] = []
 
-    def _lesson(self, lesson: Lesson, thorough: bool) -> Script:
-        scenes = Scenes(self._controller, lesson, self._source, self._setup, lesson.defaults)
-        for index, step in enumerate(lesson.steps):
-            self._tell(RunProgress(index, len(lesson.steps), step.title))
-            yield from scenes.reach(index, to_its_end=True)
-            scene, view = scenes.at[index], pages.page(scenes, index, "see", "recorded")
-            self._report(step.id, view.title, scene.outcomes, scene.problem, scene.seconds)
-            if scene.problem or not scene.end or not self._steps[-1].recorded:
-                raise Refusal(
-                    f"The recording of {lesson.name} can't play step {index + 1}, “{view.title}”."
-                    f" {scene.problem} Record it again with: willviz lessons record"
-                )
-            slides = step.record_cuts or not {"budget", "recall"}.isdisjoint(step.panes)
-            before, cuts = None, Cuts.around(scene.end.state)
-            if step.do:
-                before = Sight(
-                    pages.page(scenes, index, "act", "recorded"), Cuts.around(scene.start.state)
-                )
-            if before and slides and all(act.verb in ("budget", "drop") for act in step.do):
-                dragged = yield from self._cuts_from(scenes, scene.start)
-                before = Sight(before.view, dragged, _solved(scenes, index, dragged))
-            if step.record_cuts or (slides and may_have_cuts(cuts.first)):
-                cuts = yield from self._cuts_from(scenes, scene.end)
-            self.visits.append(Visit(before, Sight(view, cuts)))
-        last, end = self.visits[-1].after.cuts, len(lesson.steps)
-        asked = Sight(pages.page(scenes, end, "explain", "recorded"), last)
-        self.visits.append(Visit(asked, Sight(pages.page(scenes, end, "answer", "recorded"), last)))
+    def _visit(self, scenes: Scenes, index: int, thorough: bool) -> Script:
+        lesson, page = scenes.lesson, partial(pages.page, scenes, mode="recorded")
+        step, scene, view = lesson.steps[index], scenes.at[index], page(index, "see")
+        self._report(step.id, view.title, scene.outcomes, scene.problem, scene.seconds)
+        if scene.problem or not scene.end or not self._steps[-1].recorded:
+            raise Refusal(
+                f"The recording of {lesson.name} can't play step {index + 1}, “{view.title}”."
+                f" {scene.problem} Record it again with: willviz lessons record"
+            )
+        slides = step.record_cuts or not {"budget", "recall"}.isdisjoint(step.panes)
+        before, cuts = None, Cuts.around(scene.end.state)
+        if step.do:
+            before = Sight(page(index, "act"), Cuts.around(scene.start.state))
+        if before and slides and all(act.verb in ("budget", "drop") for act in step.do):
+            dragged = yield from self._cuts_from(scenes, scene.start)
+            before = Sight(before.view, dragged, _solved(scenes, index, dragged))
+        if step.record_cuts or (slides and may_have_cuts(cuts.first)):
+            cuts = yield from self._cuts_from(scenes, scene.end)
+        self.visits.append(Visit(before, Sight(view, cuts)))
+        if (end := index + 1) == len(lesson.steps):
+            asked = Sight(page(end, "explain"), cuts)
+            self.visits.append(Visit(asked, Sight(page(end, "answer"), cuts)))
 
     def _cuts_from(self, scenes: Scenes, here: Checkpoint) -> Generator[float | None, None, Cuts]:
         """Lets go of the slider at each cut. The recording refuses those that it lacks."""

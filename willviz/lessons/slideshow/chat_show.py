@@ -101,8 +101,9 @@ class ChatShow:
         display, later = resolve(self._store.state).of_chat, self._stops[self._at + 1 :]
         unsent, text = display.unsent_turns(display.prompt), ""
         if display.counted:
-            text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}"
-            text += f". It never sees {plural(unsent, 'earlier turn')}." if unsent else "."
+            text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}."
+            if unsent:
+                text += f" It never sees {plural(unsent, 'earlier turn')}."
         stop, title = self._stops[self._at], self._document.name
         if stop.budget is not None:
             title = f"The same question, with a budget of {display.settings.budget:,}"
@@ -134,12 +135,9 @@ def _cuts(document: Document) -> list[tuple[int, Call]]:
     chat, cuts = document.chat, []
     for node in chat.siblings(chat.head) if chat.turns else ():
         call = chat.nodes[node].call
-        whole = call and call.stop != "stopped" and call.cause != "forced"
-        if (
-            call
-            and whole
-            and replace(call.settings, budget=0) == replace(document.settings, budget=0)
-        ):
+        if not call or call.stop == "stopped" or call.cause == "forced":
+            continue
+        if replace(call.settings, budget=0) == replace(document.settings, budget=0):
             cuts.append((node, call))
     return sorted(cuts, key=lambda cut: (-cut[1].prompt.tokens, cut[0] != chat.head))
 

@@ -49,12 +49,9 @@ class CatalogModel:
 
     @property
     def path(self) -> Path:
-        own = paths.models() / self.file_name
-        return (
-            paths.bundled(f"models/{self.file_name}")
-            if self.built_in and not own.is_file()
-            else own
-        )
+        if self.built_in and not self.removable:
+            return paths.bundled(f"models/{self.file_name}")
+        return paths.models() / self.file_name
 
     @property
     def removable(self) -> bool:
