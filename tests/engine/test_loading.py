@@ -151,7 +151,7 @@ def test_a_failing_accelerator_falls_back_to_the_cpu(path, monkeypatch, works):
         assert (engine.info.backend, engine.info.warnings) == (native.cpu_name(), ())
     with load(path, 64, crashed=True) as engine:
         assert engine.info.backend == native.cpu_name()
-        assert engine.info.info.warnings[0].startswith("The engine crashed on Metal")
+        assert engine.info.warnings[0].startswith("The engine crashed on Metal")
 
 
 def test_a_fingerprint_follows_the_bytes_not_the_name(tmp_path):

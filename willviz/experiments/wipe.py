@@ -149,7 +149,11 @@ def _wait(
 
 
 def _compared(first: Wait, second: Wait) -> str:
-    same = "stayed the same" if first.reply == second.reply else "changed"
+    if first.reply == second.reply:
+        if not second.difference:
+            return "The answer stayed the same, and no probability moved."
+        moved = points(second.difference)
+        return f"The answer stayed the same, and probabilities moved by up to {moved}."
     if not second.difference:
-        return f"The answer {same}, and no probability moved."
-    return f"The answer {same}, and probabilities moved by up to {points(second.difference)}."
+        return "The answer changed, and no probability moved."
+    return f"The answer changed, and probabilities moved by up to {points(second.difference)}."

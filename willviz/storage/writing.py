@@ -70,8 +70,8 @@ def _prepared(path: Path, data: bytes, private: bool, tidying: ExitStack) -> tup
         target = Path(os.path.realpath(path))  # a link stays a link
         if target.exists() and not target.is_file():
             # Renaming over a device or a pipe would destroy it.
-            cause = "a folder" if target.is_dir() else "not an ordinary file"
-            raise Refusal(f"Can't write {path}: it is {cause}.")
+            cause = "it is a folder" if target.is_dir() else "it is not an ordinary file"
+            raise Refusal(f"Can't write {path}: {cause}.")
         remove_leftovers(target.parent.glob(".willviz-*.part"))
         mode = target.stat().st_mode if target.is_file() else None
         private = private or home.contains(path)

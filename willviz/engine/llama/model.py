@@ -218,7 +218,7 @@ def _choose_template(
         source, tool_use = override, ""
     elif source in ("", "chatml"):  # llama.cpp takes that word for the template of that name
         source, tool_use = tool_use or (source and CHATML), ""
-    problem = "This model has no chat template"
+    problem = "This model has no chat template, so ChatML is used instead."
     if source or override is not None:
         try:
             with sandbox.one_allowance():
@@ -227,8 +227,8 @@ def _choose_template(
             advice = " Give another with --template FILE." if override is None else ""
             raise TemplateOverLimit(f"The chat template was stopped: {error}.{advice}") from error
         except TemplateFailed as error:
-            problem = f"The chat template is broken ({error})"
-    return Template(CHATML, vocabulary), (f"{problem}, so ChatML is used instead.",)
+            problem = f"The chat template is broken ({error}), so ChatML is used instead."
+    return Template(CHATML, vocabulary), (problem,)
 
 
 def _with_tool_use(

@@ -61,8 +61,8 @@ def read_chat(path: Path, number: int = 1) -> Imported:
                     for _ in chats:
                         pass
                 return _read(number, source, found)
-    holds = "only one chat" if count == 1 else f"chats 1 to {count}"
-    raise Refusal(sentence(_name(path), f"there is no chat {number}: it holds {holds}"))
+    holds = "it holds only one chat" if count == 1 else f"it holds chats 1 to {count}"
+    raise Refusal(sentence(_name(path), f"there is no chat {number}: {holds}"))
 
 
 def read_text(text: str) -> Imported:

@@ -68,23 +68,22 @@ class DraftStep:
     def filled(self, caption: str, after: bool) -> str:
         return Scope(reading(self.moment, after), {}, {}).fill(template(caption))
 
-    @property
-    def problem(self) -> str:
-        """Says what the step lacks, if anything."""
-        asked = self.question
+    def check(self, number: int) -> None:
+        asked, choices = self.question, _choices(self.question)
         needs: dict[str, object] = {
-            "a title": self.title.strip(),
-            "words for before it runs": self.text.strip(),
-            "words for after it runs": self.see.strip(),
+            f"Step {number} needs a title.": self.title.strip(),
+            f"Step {number} needs words for before it runs.": self.text.strip(),
+            f"Step {number} needs words for after it runs.": self.see.strip(),
         }
         if self.asks:
             needs |= {
-                "words for its question": asked.ask.strip(),
-                "two choices for its question": sum(map(bool, _choices(asked))) > 1,
-                "a right answer that isn't empty": _choices(asked)[asked.answer],
-                "a claim, to tell whether the room was right": self.checks,
+                f"Step {number} needs words for its question.": asked.ask.strip(),
+                f"Step {number} needs two choices for its question.": sum(map(bool, choices)) > 1,
+                f"Step {number} needs a right answer that isn't empty.": choices[asked.answer],
+                f"Step {number} needs a claim, to tell whether the room was right.": self.checks,
             }
-        return next((f"needs {what}" for what, given in needs.items() if not given), "")
+        if lacking := [problem for problem, given in needs.items() if not given]:
+            raise Refusal(lacking[0])
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,7 @@ class LessonDraft:
         if not self.kept:
             raise Refusal("A lesson needs at least one step.")
         for number, step in enumerate(self.kept, 1):
-            if step.problem:
-                raise Refusal(f"Step {number} {step.problem}.")
+            step.check(number)
         if not (self.title.strip() and self.summary.strip()):
             raise Refusal("The lesson needs a title and a summary.")
         if not (self.ask.strip() and self.answer.strip()):

@@ -40,11 +40,11 @@ def _online(what: str) -> Iterator[None]:
     except httpx2.HTTPStatusError as error:
         status = error.response.status_code
         cause = {
-            401: "has no such repository, or wants you to log in for it",
-            403: "doesn't allow it",
-            404: "has no such file",
-        }.get(status, "had an error")
-        raise Refusal(f"Can't download {what}: {host} {cause} (HTTP {status}).") from error
+            401: f"{host} has no such repository, or wants you to log in for it",
+            403: f"{host} doesn't allow it",
+            404: f"{host} has no such file",
+        }.get(status, f"{host} had an error")
+        raise Refusal(f"Can't download {what}: {cause} (HTTP {status}).") from error
     except (httpx2.ProxyError, SOCKSError) as error:
         raise Refusal(f"Can't download {what}: the proxy failed ({error}).") from error
     except httpx2.HTTPError as error:

@@ -28,15 +28,15 @@ def problem(header: bytes) -> str:
         return b"\0" * 7 + name in header  # a name follows the high bytes of its length
 
     if (name := family(header)) in _OWN_NAMES:
-        cause = f"calls its architecture {name}, which llama.cpp doesn't know"
+        cause = f"it calls its architecture {name}, which llama.cpp doesn't know"
     elif name and (has(b"v.blk.0.") or has(b"a.blk.0.")):
-        cause = f"keeps {name}'s vision or audio weights in one file with the text model"
+        cause = f"it keeps {name}'s vision or audio weights in one file with the text model"
     elif (
         (name == "lfm2" and not has(b"token_embd_norm.weight"))
         or (name == "gemma3" and not has(b"gemma3.attention.layer_norm_rms_epsilon"))
         or (name and has(f"{name}.ssm.v_head_reordered".encode()))
     ):
-        cause = f"lays out {name} in a way of its own"
+        cause = f"it lays out {name} in a way of its own"
     else:
         return ""
-    return f"Only Ollama can load this file: it {cause}. Get a GGUF of it from Hugging Face."
+    return f"Only Ollama can load this file: {cause}. Get a GGUF of it from Hugging Face."
