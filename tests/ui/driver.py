@@ -108,9 +108,10 @@ class Driver:
 
     def click(self, canvas, name, nth=0):
         """Clicks a named thing in a drawn pane."""
+        placed = canvas.placed() if isinstance(canvas, RowList) else [(0, canvas.sketch)]
         points = [
             hit.rect.translated(0, top).center().toPoint()
-            for top, sketch in canvas.placed()
+            for top, sketch in placed
             for hit in sketch.hits
             if hit.name == name
         ]

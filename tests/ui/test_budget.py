@@ -62,7 +62,7 @@ def test_the_curve_is_tall_and_names_its_cliff_at_1280_by_720(short, details):
     window.dispatch(Watch("Priya"))
     measured(short.command("Details") if details else short).qtbot.wait(50)
     assert window.size().toTuple() == (1280, 720) and window.zoom.page.height() == 720
-    columns = [hit.rect for _, s in recall.placed() for hit in s.hits if "Budgets" in hit.tip]
+    columns = [hit.rect for hit in recall.sketch.hits if "Budgets" in hit.tip]
     assert min(column.height() for column in columns) >= 130
     assert recall.geometry().bottom() < window.budget.bar.y()
     assert f"Below {short.display.breakdown.total}, turn 1 drops" in recall.words()

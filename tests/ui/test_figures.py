@@ -57,7 +57,7 @@ def test_the_curve_is_saved_in_each_format_and_copied(told, tmp_path):
 def test_a_pane_with_no_stage_figure_is_drawn_whole_and_then_put_back(launch, tmp_path):
     app = launch(file=FIXTURES / "claude_code.jsonl")
     pane = app.until(lambda: app.texts).idle().window.board.named["compaction"]
-    app.until(pane.lost.entries)
+    app.until(pane.lost.view.model().rowCount)
     shown = [
         (part, part.geometry()) for part in (pane, *pane.children()[1:]) if part.isWidgetType()
     ]

@@ -14,6 +14,7 @@ from willviz.app.why.marks import Marks
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import BODY, Sketch
 from willviz.ui.panes.blocks.row_list import RowList
+from willviz.ui.panes.chat.markdown import passages
 from willviz.ui.panes.chat.message_text import MessageText
 
 LEFT, KEY, CONTROL = Qt.MouseButton.LeftButton, Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -191,8 +192,6 @@ def test_the_chat_shows_markdown_and_the_stack_the_raw_text(app):
     "text", ["42.", "a &amp; b", "<img src=x>", "2 * 3 * 4", "snake_case_name"]
 )
 def test_a_reply_that_only_looks_like_markup_is_shown_as_it_is(qapp, text):
-    from willviz.ui.panes.chat.markdown import passages
-
     assert [passage.text for passage in passages(text)] == [text]
 
 
@@ -205,8 +204,6 @@ def test_a_reply_that_only_looks_like_markup_is_shown_as_it_is(qapp, text):
     ],
 )
 def test_the_second_line_of_an_item_gets_no_number_of_its_own(qapp, text, lines):
-    from willviz.ui.panes.chat.markdown import passages
-
     assert [f"{passage.bullet} {passage.text}" for passage in passages(text)] == lines
 
 
@@ -323,6 +320,7 @@ def test_a_block_keeps_its_drawing_only_while_a_new_one_would_be_the_same(told):
 
 def test_a_wide_number_of_a_list_stays_inside_its_message(qapp):
     sketch = Sketch(300)
-    MessageText("1000. Far down a list", True, 300, Marks(), 0).draw(sketch, 0, 0, "#000000")
+    text = MessageText(passages("1000. Far down a list"), 300, Marks(), 0)
+    text.draw(sketch, 0, 0, "#000000", text.width)
     assert [text.text for _, text in sketch.prose] == ["1000.", "Far down a list"]
     assert min(corner.x() for corner, _ in sketch.prose) >= -1

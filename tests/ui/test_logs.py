@@ -15,6 +15,11 @@ FIXTURES = Path(__file__).parents[1] / "formats/importers/fixtures"
 ON_DEMAND = [spec.name for spec in PANES if spec.on_demand]
 
 
+def entries(listing):
+    model = listing.view.model()
+    return [model.entry(row) for row in range(model.rowCount())]
+
+
 def opened(launch, path):
     app = launch(file=path)
     return app.until(lambda: app.texts).idle(), app.window.board.named
@@ -42,16 +47,16 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     app.until(lambda: stack.summary.text() == "12,305 recorded")
     app.until(lambda: "mixes two tokenizers" in stack.caption.text())
     assert "98% of them from the cache" in calls.plot.accessibleDescription()
-    remainder, *blocks = stack.list.entries()
+    remainder, *blocks = entries(stack.list)
     ours = sum(len(entry.whole.encode()) for entry in blocks)  # the fake's tokens are bytes
     assert (remainder.figure, blocks[-1].figure) == (f"about {12305 - ours:,}", "~8")
 
     (mark,) = [hit for hit in calls.plot.sketch.hits if hit.name == "compaction"]
     app.qtbot.mouseClick(calls.plot, LEFT, pos=mark.rect.center().toPoint())
-    app.until(lambda: compaction.replaced.isVisible() and compaction.lost.entries())
-    assert len(compaction.replaced.entries()) == 6
+    app.until(lambda: compaction.replaced.isVisible() and entries(compaction.lost))
+    assert len(entries(compaction.replaced)) == 6
     assert compaction.text.toPlainText().startswith("Summary: the project is Heron")
-    assert [entry.text for entry in compaction.lost.entries()][1:3] == ["Zoë", "8443"]
+    assert [entry.text for entry in entries(compaction.lost)][1:3] == ["Zoë", "8443"]
     assert "A paraphrase may survive" in compaction.caption.text()
 
     search(app, panes["search"], "port 8443")
@@ -68,7 +73,7 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
     app.until(lambda: stack.summary.text() == "5,200 recorded")
     app.until(lambda: "mixes two tokenizers" in stack.caption.text()).press(stack.largest)
-    assert [entry.label for entry in stack.list.entries()[:3]] == [
+    assert [entry.label for entry in entries(stack.list)[:3]] == [
         "unrecorded",
         "tool call",
         "added",

@@ -144,7 +144,7 @@ def test_a_sentence_finds_whole_terms_outside_quotes_and_keeps_markup_as_text(qt
     text = "<b>Role markers</b> & “a token” <a href='x'>returns</a> probabilities, probability."
     qtbot.addWidget(sentence := Sentence(text))
     assert sentence.terms == ["Role marker", "Probability"]
-    assert [sketch.words for _, sketch in sentence.placed()] == [[text]]
+    assert sentence.sketch.words == [text]
     told = QAccessible.queryAccessibleInterface(sentence)
     assert (told.role(), told.text(QAccessible.Text.Name)) == (QAccessible.Role.StaticText, text)
 

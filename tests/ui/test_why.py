@@ -75,7 +75,7 @@ def test_points_that_are_not_measured_look_so(asked):
     )
     recall = measured(asked).window.budget.recall
     assert "1 of 5 cuts measured" in words(recall)
-    tips = [hit.tip for _, sketch in recall.placed() for hit in sketch.hits]
+    tips = [hit.tip for hit in recall.sketch.hits]
     assert sum("not measured yet" in tip for tip in tips) == 4
     assert "all measured" in words(measured(asked.click(recall, "Resume")).window.budget.recall)
 
@@ -127,7 +127,7 @@ def test_a_fact_is_named_as_the_second_step_and_stays_text(app):
     dialog.fact.setText("<b>Lima")
     measured(app.press(dialog.confirm))
     assert "Never said." in all_words(pane) and pane.sentence.text().startswith("“<b>Lima”")
-    assert [sketch.words for _, sketch in pane.sentence.placed()] == [[pane.sentence.text()]]
+    assert pane.sentence.sketch.words == [pane.sentence.text()]
 
 
 def test_the_verdict_appears_where_only_the_chat_is_shown(asked):

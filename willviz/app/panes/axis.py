@@ -3,16 +3,15 @@
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from willviz.app.view.display_state import DisplayState
+from willviz.core.caching import cached_on_first
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import OPEN, Source
 
 _CHAT_SHARE = 0.86  # of the width; the unused budget is squeezed into the rest
 _WORTH_ZOOMING = 0.75  # a chat that takes more of the axis than this is drawn to one scale
 _LEAST_ZOOM = 384  # tokens, while there is no turn to drop
-_LARGEST = WeakKeyDictionary[PromptFitter, dict[int, int]]()  # each lasts as long as its fitter
 
 
 class Axis(NamedTuple):
@@ -45,11 +44,9 @@ class Axis(NamedTuple):
         return range(0, self.knee + 1, next(s for s in steps if s * max(1, most) >= self.knee))
 
 
+@cached_on_first
 def _largest_prompt(fitter: PromptFitter, top: int) -> int:
-    known = _LARGEST.setdefault(fitter, {})
-    if top not in known:
-        known[top] = fitter.at(top)[0].tokens
-    return known[top]
+    return fitter.at(top)[0].tokens
 
 
 def axis_for(display: DisplayState) -> Axis:

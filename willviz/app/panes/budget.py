@@ -9,6 +9,18 @@ from willviz.core.units import plural
 TITLE = "Budget"
 ROOM = "room for the reply"
 _ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
+_NEVER = (
+    "1 turn isn't sent, so the model never gets it.",
+    "{turns:,} turns aren't sent, so the model never gets them.",
+)
+_SUMMED_UP = (
+    "1 turn isn't sent, so the model gets only a summary of it.",
+    "{turns:,} turns aren't sent, so the model gets only a summary of them.",
+)
+_RECALLED = (
+    "1 turn isn't sent, so the model gets only what is recalled of it.",
+    "{turns:,} turns aren't sent, so the model gets only what is recalled of them.",
+)
 
 
 def added_name(block: Block) -> str:
@@ -16,9 +28,9 @@ def added_name(block: Block) -> str:
 
 
 def unsent_words(display: DisplayState, unsent: int) -> str:
-    fate = "doesn't fit" if unsent == 1 else "don't fit"
-    fate = "not sent" if display.prompt.why == "history_off" else fate
-    return f"{plural(unsent, 'turn')} {fate}"
+    if display.prompt.why == "history_off":
+        return f"{plural(unsent, 'turn')} not sent"
+    return "1 turn doesn't fit" if unsent == 1 else f"{unsent:,} turns don't fit"
 
 
 def what_if(display: DisplayState) -> str:
@@ -60,13 +72,12 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
     if display.main:
         return "This call sums up turns that don't fit, and has a budget too.", "muted"
     if display.counted and (unsent := display.unsent_turns(prompt)):
-        them, fate = "it" if unsent == 1 else "them", "never gets"
+        one, many = _NEVER
         if prompt.covers:
-            fate = "gets only a summary of"
+            one, many = _SUMMED_UP
         elif any(section_of(source) == Section.RECALLED for source in prompt.extra):
-            fate = "gets only what is recalled of"
-        fit = "isn't" if unsent == 1 else "aren't"
-        return f"{plural(unsent, 'turn')} {fit} sent, so the model {fate} {them}.", "cut"
+            one, many = _RECALLED
+        return one if unsent == 1 else many.format(turns=unsent), "cut"
     if display.counted and display.fitter.most > 1:
         if slides:
             return "It all fits the context window. Drag the handle left to drop a turn.", "muted"

@@ -104,8 +104,10 @@ def counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
         stale = cells.held - cells.reusable
         moved = cells.reusable - cells.gaps[0].start if cells.gaps else 0
         kept = cells.reusable - moved
-        text = f"Would reuse {kept:,}, shift {moved:,}" if moved else f"Would reuse {kept:,}"
-        text += f" and read {display.prompt.tokens - cells.reusable:,}"
+        read = display.prompt.tokens - cells.reusable
+        text = f"Would reuse {kept:,} and read {read:,}"
+        if moved:
+            text = f"Would reuse {kept:,}, shift {moved:,} and read {read:,}"
         return (f"{text}; {stale:,} stale (grey)", "cut") if stale else (text, "")
     if cells.discarded:
         return f"Discarded after the call, which used {use.cells:,} cells", ""

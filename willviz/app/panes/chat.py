@@ -51,16 +51,14 @@ def cut_words(display: DisplayState) -> str:
     prompt, last = display.prompt, display.dropped[-1]
     above = (source for run in prompt.runs if run.start < last for source in run)
     some_are_sent = any(prompt.parts[source].block.role != "system" for source in above)
-    where = "Of the faded turns" if some_are_sent else "Above this line"
     if prompt.covers:
-        return f"{where}, it gets only a summary"
-    if any(
-        section_of(source) == Section.RECALLED for source in prompt.extra if source in prompt.parts
-    ):
-        return f"{where}, it gets only what is recalled"
-    if some_are_sent:
-        return "The model doesn't see the faded turns"
-    return "The model sees nothing above this line"
+        faded = "Of the faded turns, it gets only a summary"
+        return faded if some_are_sent else "Above this line, it gets only a summary"
+    if any(section_of(s) == Section.RECALLED for s in prompt.extra if s in prompt.parts):
+        faded = "Of the faded turns, it gets only what is recalled"
+        return faded if some_are_sent else "Above this line, it gets only what is recalled"
+    faded = "The model doesn't see the faded turns"
+    return faded if some_are_sent else "The model sees nothing above this line"
 
 
 def reply_words(display: DisplayState, answer: Answer | None) -> tuple[str, bool]:

@@ -34,7 +34,7 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
     rival_prompt = rival.prompt if rival else display.prompt
     rival_unsent = display.unsent_turns(rival_prompt)
     if title == budget and (unsent != rival_unsent or (other and not rival)):
-        return cut, budget * display.state.details
+        return cut, budget if display.state.details else ""
     return title, cut if unsent or rival_unsent else ""
 
 

@@ -64,9 +64,10 @@ def cliff(curve: Curve) -> Cliff | None:
     _, high, at = max(falls)
     span, below = curve.spans[at], curve.spans[at - 1].prompt
     lost = [s for s in span.prompt.parts if isinstance(s, int) and s not in below.parts]
-    what = "a block drops"
-    if lost:
-        starts = turn_starts(curve.display)
-        turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
-        what = f"{turns_named(turns)} drop" if turns[1:] else f"{turns_named(turns)} drops"
-    return Cliff(at, high, f"Below {span.low:,}, {what}")
+    if not lost:
+        return Cliff(at, high, f"Below {span.low:,}, a block drops")
+    starts = turn_starts(curve.display)
+    turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
+    if turns[1:]:
+        return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} drop")
+    return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} drops")

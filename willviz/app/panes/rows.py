@@ -5,22 +5,14 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from functools import cache, partial
 from itertools import groupby, islice, pairwise, repeat
 from typing import Literal, NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
+from willviz.core.caching import cached_on_first
 from willviz.core.conversation.chat import Chat
-from willviz.core.prompt.source import (
-    OPEN,
-    SUMMARY,
-    SYSTEM,
-    TEMPLATE,
-    Section,
-    Source,
-    section_of,
-)
+from willviz.core.prompt.source import OPEN, SUMMARY, SYSTEM, TEMPLATE, Section, Source, section_of
 from willviz.why.facts import mentions
 
 Look = TypeVar("Look")
@@ -28,7 +20,6 @@ Look = TypeVar("Look")
 _MOST_UNFOLDED_BLOCKS = 8
 _MOST_UNFOLDED_COPIES = 4
 _MOST_UNFOLDED_TURNS = _MOST_UNFOLDED_NOTES = 3
-_FILLER_EDGES = WeakKeyDictionary[Chat, list[int]]()  # each lasts as long as its chat
 
 
 class Row(NamedTuple):
@@ -98,11 +89,10 @@ def _runs(
         yield same, range(run[0][0], run[-1][1])
 
 
+@cached_on_first
 def _filler_edges(chat: Chat) -> list[int]:
-    if chat not in _FILLER_EDGES:
-        filler = [chat.history[start].origin == "filler" for start in chat.landmarks.starts]
-        _FILLER_EDGES[chat] = [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
-    return _FILLER_EDGES[chat]
+    filler = [chat.history[start].origin == "filler" for start in chat.landmarks.starts]
+    return [index for index, (a, b) in enumerate(pairwise(filler)) if a != b]
 
 
 @cache

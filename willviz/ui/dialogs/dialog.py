@@ -1,13 +1,17 @@
 """What every dialog has in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFileDialog, QTreeWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QTreeWidget, QWidget
 
-from willviz.ui.widgets.controls import Text
+from willviz.ui.widgets.controls import Text, column
 from willviz.ui.widgets.zoom import ZoomedDialog
+
+T = TypeVar("T")
+Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
 
 class Dialog(ZoomedDialog):
@@ -18,11 +22,9 @@ class Dialog(ZoomedDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)
-        self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(16, 14, 16, 14)
-        self.body.setSpacing(10)
         self.sentence = Text(sentence, tone="muted")
-        self.body.addWidget(self.sentence)
+        self.body = column(self.sentence, spacing=10, margins=(16, 14, 16, 14))
+        self.setLayout(self.body)
 
     def sizeHint(self) -> QSize:
         """Qt would make it as tall as its text needs at a narrower width than it may have."""
@@ -39,6 +41,12 @@ def table(name: str, columns: dict[str, int]) -> QTreeWidget:
     for index, width in enumerate(columns.values()):
         made.setColumnWidth(index, width)
     return made
+
+
+def chosen_in(rows: QTreeWidget, items: Sequence[T]) -> T | None:
+    """The item that a table's current row stands for."""
+    at = rows.currentIndex().row()
+    return items[at] if 0 <= at < len(items) else None
 
 
 def ask_for_file(

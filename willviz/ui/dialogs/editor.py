@@ -6,7 +6,8 @@ from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from willviz.ui.dialogs.dialog import Dialog
-from willviz.ui.widgets.controls import TextBox, button, fill, row
+from willviz.ui.widgets.controls import button, fill, row
+from willviz.ui.widgets.text_boxes import TextBox
 
 
 class Editor(Dialog):

@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from willviz.app.actions.options import UseModel
 from willviz.app.services.model_download import ModelDownloader
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog, discovery, install
-from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
+from willviz.ui.dialogs.dialog import Dialog, ask_for_file, chosen_in, table
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
+from willviz.ui.widgets.text_boxes import line_edit
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,8 @@ class ModelsDialog(Dialog):
         self.about = Text(size=12)
         self.use = button("Use", self._use, "primary")
         self.remove = button("Remove", self._remove)
-        self.address = QLineEdit(placeholderText="From Hugging Face: owner/repo/file.gguf")
-        self.address.setAccessibleName("A GGUF file on Hugging Face")
+        hint = "From Hugging Face: owner/repo/file.gguf"
+        self.address = line_edit("A GGUF file on Hugging Face", hint)
         self.address.returnPressed.connect(self._fetch)
         browse = button("Open a GGUF…", self._browse)
         fill(
@@ -93,12 +94,8 @@ class ModelsDialog(Dialog):
             if choice.model == self._in_use or self.table.currentItem() is None:
                 self.table.setCurrentItem(item)
 
-    def _choice(self) -> ModelRow | None:
-        at = self.table.currentIndex().row()
-        return self._rows[at] if 0 <= at < len(self._rows) else None
-
     def _show_choice(self) -> None:
-        if choice := self._choice():
+        if choice := chosen_in(self.table, self._rows):
             self.about.say(choice.about, "muted" if choice.loads else "cut")
             self.use.setEnabled(choice.loads)
             self.use.setText("Use" if choice.here else "Download and use")
@@ -106,7 +103,7 @@ class ModelsDialog(Dialog):
             self.remove.setEnabled(choice.removable)
 
     def _use(self) -> None:
-        if (choice := self._choice()) and choice.loads:
+        if (choice := chosen_in(self.table, self._rows)) and choice.loads:
             if choice.here:
                 self._dispatch(UseModel(choice.model))
             else:
@@ -114,7 +111,7 @@ class ModelsDialog(Dialog):
             self.accept()
 
     def _remove(self) -> None:
-        if not (choice := self._choice()):
+        if not (choice := chosen_in(self.table, self._rows)):
             return
         if self.remove.text() == "Remove":
             self.remove.setText("Yes, delete it")

@@ -6,13 +6,14 @@ from datetime import date
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from willviz.app.panes import phrases
 from willviz.core.units import plural
 from willviz.formats.importers import Listing
-from willviz.ui.dialogs.dialog import Dialog, table
+from willviz.ui.dialogs.dialog import Dialog, chosen_in, table
 from willviz.ui.widgets.controls import Text, button, fill, row
+from willviz.ui.widgets.text_boxes import line_edit
 
 _MOST_SHOWN = 500  # Each row takes time to make, and people search before they scroll further.
 
@@ -33,8 +34,7 @@ class Picker(Dialog):
         self._name, self._done = name, done
         newest = sorted(listings, key=lambda listing: -(listing.updated or 0))
         self._all = [(f"{chat.title} {chat.preview}".casefold(), chat) for chat in newest]
-        self.search = QLineEdit(placeholderText="Search titles and opening words")
-        self.search.setAccessibleName("Search the chats")
+        self.search = line_edit("Search the chats", "Search titles and opening words")
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._open)
         self._shown: list[Listing] = []
@@ -55,31 +55,27 @@ class Picker(Dialog):
         else:
             super().keyPressEvent(event)
 
-    def _choice(self) -> Listing | None:
-        at = self.table.currentIndex().row()
-        return self._shown[at] if at >= 0 else None
-
     def _filter(self) -> None:
         words = self.search.text().casefold().split()
         matching = [chat for text, chat in self._all if all(word in text for word in words)]
         self.table.clear()
         self._shown = matching[:_MOST_SHOWN]
         self.table.addTopLevelItems([QTreeWidgetItem(_cells(chat)) for chat in self._shown])
-        sentence = f"{self._name} holds {plural(len(self._all), 'chat')}."
+        sentences = [f"{self._name} holds {plural(len(self._all), 'chat')}."]
         if words:
-            sentence += f" Matching: {len(matching):,}."
+            sentences.append(f"Matching: {len(matching):,}.")
         if len(matching) > _MOST_SHOWN:
-            sentence += f" The newest {_MOST_SHOWN} are listed; search to find the others."
-        self.sentence.say(sentence)
+            sentences.append(f"The newest {_MOST_SHOWN} are listed; search to find the others.")
+        self.sentence.say(" ".join(sentences))
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self._preview()
 
     def _preview(self) -> None:
-        chat = self._choice()
+        chat = chosen_in(self.table, self._shown)
         self.preview.say(phrases.shortened(chat.problem or chat.preview, 240) if chat else "")
         self.confirm.setEnabled(chat is not None and not chat.problem)
 
     def _open(self) -> None:
-        if (chat := self._choice()) and not chat.problem:
+        if (chat := chosen_in(self.table, self._shown)) and not chat.problem:
             self.accept()
             self._done(chat.number)

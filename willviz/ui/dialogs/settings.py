@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
@@ -33,6 +34,24 @@ def _fraction(value: float, least: float, most: float, step: float) -> QDoubleSp
     return box
 
 
+def _choice(names: Mapping[Any, str], chosen: object) -> QComboBox:
+    box = QComboBox()
+    for value, name in names.items():
+        box.addItem(name, value)
+    box.setCurrentIndex(box.findData(chosen))
+    return box
+
+
+def _ceilings(state: State) -> dict[int, str]:
+    info = state.engine.info
+    trained = min(info.trained_context if info else state.ceiling, LARGEST_WINDOW_BUDGET)
+    doublings = (DEFAULT_BUDGET << shift for shift in range(12))
+    sizes = sorted({state.ceiling, trained, *(n for n in doublings if n < trained)})
+    if info and info.shape:
+        return {n: f"{n:,} ({mebibytes(n * info.shape.bytes_per_token)})" for n in sizes}
+    return {n: f"{n:,}" for n in sizes}
+
+
 class SettingsDialog(Dialog):
     """Each change applies at once, to the next call."""
 
@@ -54,8 +73,10 @@ class SettingsDialog(Dialog):
         self.seed = _whole(seed, -1, _LARGEST, "new each time")
         self.reserve = _whole(settings.reserve, 1, 1024)
         self.max_tokens = _whole(settings.max_tokens, 1, 4096)
-        self.ceiling = self._ceilings(state)
-        self.device, self.threads = self._processors()
+        self.ceiling, chosen = _choice(_ceilings(state), state.ceiling), processor.chosen()
+        self.device = _choice({"auto": "Automatic", "cpu": "CPU", "metal": "Metal"}, chosen.device)
+        counts = sorted({*range((os.cpu_count() or 1) + 1), chosen.threads})
+        self.threads = _choice({n: str(n or "Automatic") for n in counts}, chosen.threads)
         form = QFormLayout()
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name, control, meaning in (
@@ -92,29 +113,6 @@ class SettingsDialog(Dialog):
         self.temperature.selectAll()
         self.move(parent.mapToGlobal(QPoint(24, 90)))  # leaves the probabilities in view
         self._enable()
-
-    @staticmethod
-    def _ceilings(state: State) -> QComboBox:
-        info, box = state.engine.info, QComboBox()
-        trained = min(info.trained_context if info else state.ceiling, LARGEST_WINDOW_BUDGET)
-        shape = info.shape if info else None
-        doublings = (DEFAULT_BUDGET << shift for shift in range(12))
-        for size in sorted({state.ceiling, trained, *(n for n in doublings if n < trained)}):
-            cache = f" ({mebibytes(size * shape.bytes_per_token)})" if shape else ""
-            box.addItem(f"{size:,}{cache}", size)
-        box.setCurrentIndex(box.findData(state.ceiling))
-        return box
-
-    @staticmethod
-    def _processors() -> tuple[QComboBox, QComboBox]:
-        chosen, devices, threads = processor.chosen(), QComboBox(), QComboBox()
-        for name, device in (("Automatic", "auto"), ("CPU", "cpu"), ("Metal", "metal")):
-            devices.addItem(name, device)
-        for count in sorted({*range((os.cpu_count() or 1) + 1), chosen.threads}):
-            threads.addItem(str(count or "Automatic"), count)
-        devices.setCurrentIndex(devices.findData(chosen.device))
-        threads.setCurrentIndex(threads.findData(chosen.threads))
-        return devices, threads
 
     def _set_processor(self) -> None:
         wanted = processor.Processor(self.device.currentData(), self.threads.currentData())

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QTreeWidgetItem, QWidget
 
 from willviz.app.panes import phrases
 from willviz.core.blocks import Role
@@ -14,11 +14,16 @@ from willviz.formats import documents, importers
 from willviz.formats.importers.labels import mark
 from willviz.formats.importers.transcript import read_transcript, speakers
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.widgets.controls import Text, TextBox, button, fill, heading, row
+from willviz.ui.widgets.controls import Stretch, Text, button, column, fill, heading, row, timer
+from willviz.ui.widgets.text_boxes import TextBox
 
 _ROLES: tuple[Role | None, ...] = ("user", "assistant", "system", "tool", None)
 _MARKED: dict[Role, str] = {"user": "Alt+U", "assistant": "Alt+A", "system": "Alt+S"}
 _MOST_SPEAKERS, _MOST_PREVIEWED = 40, 300
+_MARK = "Put the cursor on each turn's first line and mark it."
+_CHOOSE_OR_MARK = (
+    "Choose the speakers on the right, or put the cursor on each turn's first line and mark it."
+)
 
 
 class TranscriptDialog(Dialog):
@@ -36,8 +41,7 @@ class TranscriptDialog(Dialog):
         self.box = TextBox("The chat's text")
         self.box.setPlaceholderText("User: My name is Priya.\nAssistant: Nice to meet you.")
         self.box.setPlainText(text)
-        self._pause = QTimer(self, singleShot=True, interval=250)
-        self._pause.timeout.connect(self._read)
+        self._pause = timer(self, 250, self._read)
         self.box.textChanged.connect(self._pause.start)
         self.speakers = table("Speakers", {"Label in the text": 220, "Is read as": 160})
         self.speakers.setMaximumHeight(150)
@@ -50,16 +54,12 @@ class TranscriptDialog(Dialog):
             tip = f"Begins a turn of the {role} at the cursor's line ({keys})"
             self.marks[role] = button(role.capitalize(), partial(self._mark, role), tip=tip)
             self.marks[role].setShortcut(keys)
-        left, right = QVBoxLayout(), QVBoxLayout()
         prompt = heading("Mark a turn at the cursor:", 13, bold=False)
-        fill(left, self.box, row(prompt, *self.marks.values(), None))
-        fill(right, self.speakers, self.blocks)
-        halves = row(left, right, spacing=10)
-        buttons = row(self.report, button("Cancel", self.reject), self.confirm)
-        for layout, index in ((halves, 0), (halves, 1), (buttons, 0)):
-            layout.setStretch(index, 1)
-        fill(self.body, self.question, halves, buttons)
-        self.body.setStretchFactor(halves, 1)
+        left = column(self.box, row(prompt, *self.marks.values(), None), spacing=10)
+        right = column(self.speakers, self.blocks, spacing=10)
+        halves = row(Stretch(left), Stretch(right), spacing=10)
+        buttons = row(Stretch(self.report), button("Cancel", self.reject), self.confirm)
+        fill(self.body, self.question, Stretch(halves), buttons)
         self._read()
 
     def _read(self, list_speakers: bool = True) -> None:
@@ -86,8 +86,7 @@ class TranscriptDialog(Dialog):
             question = "The turns can't be told from this text."
         except Refusal as refusal:
             report = str(refusal) if text.strip() else ""
-        choose = "Choose the speakers on the right, or put" if guesses else "Put"
-        self.question.say(f"{question} {choose} the cursor on each turn's first line and mark it.")
+        self.question.say(f"{question} {_CHOOSE_OR_MARK if guesses else _MARK}")
         self.question.setVisible(bool(question))
         self.report.say(report, "muted" if self._opened else "cut")
         self.confirm.setEnabled(self._opened is not None)

@@ -8,22 +8,14 @@ from willviz.app.view.display_state import DisplayState
 from willviz.storage import error_log, paths
 from willviz.ui.dialogs import diagnostics
 from willviz.ui.dialogs.dialog import Dialog
-from willviz.ui.drawing import theme
-from willviz.ui.widgets.controls import Text, TextBox, button, fill, row
+from willviz.ui.widgets.controls import Text, button, fill, row
+from willviz.ui.widgets.text_boxes import code_box
 
 
 def _state() -> State | None:
     """Returns the state of any open window, or None if the error came before one opened."""
     displays = (getattr(widget, "display", None) for widget in QApplication.topLevelWidgets())
     return next((display.state for display in displays if isinstance(display, DisplayState)), None)
-
-
-def _page(name: str, text: str) -> TextBox:
-    box = TextBox(name)
-    box.setReadOnly(True)
-    box.setFont(theme.font(12, mono=True))
-    box.setPlainText(text)
-    return box
 
 
 def _copy_button() -> QPushButton:
@@ -47,7 +39,8 @@ class TroubleDialog(Dialog):
         )
         super().__init__(parent, "Something went wrong", outlook, 640)
         self.body.insertWidget(0, Text("willviz met an error that it didn't expect", 16, bold=True))
-        self.trace = _page("Where the error happened", report.trace)
+        self.trace = code_box("Where the error happened")
+        self.trace.setPlainText(report.trace)
         self.where = Text(
             f"This is logged, without any of your text, in {error_log.path()}"
             if report.logged
@@ -70,7 +63,8 @@ class AboutDialog(Dialog):
         self.body.insertWidget(0, Text(f"willviz {__version__}", 16, bold=True))
         self._diagnostics = diagnostics.describe(state)
         self._notices = paths.bundled("THIRD-PARTY-NOTICES.txt")
-        self.page = _page("Diagnostics and licences", self._diagnostics)
+        self.page = code_box("Diagnostics and licences")
+        self.page.setPlainText(self._diagnostics)
         self.page.setMinimumHeight(280)
         self.licences = button("Third-party licences", self._turn_page, check=True)
         close = button("Close", self.accept, "primary")

@@ -1,12 +1,13 @@
 """Asks which fact to watch, and after which words."""
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from willviz.app.actions.why import ExplainFact, Watch, guess_fact
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
+from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import LONGEST
 
 _SENTENCE = (
@@ -26,16 +27,15 @@ class WatchDialog(Dialog):
         why, curve = display.state.why, curve_at(display)
         self._dispatch, self._explain, self._before = dispatch, explain, why.fact
         self._found = curve.stem.text if curve and curve.stem and why.stem is None else None
-        self.fact = QLineEdit(why.fact or guess_fact(display), maxLength=LONGEST)
-        self.fact.setPlaceholderText("A name, a number, a few words")
-        self.stem = QLineEdit(why.stem or self._found or "", maxLength=LONGEST)
-        self.stem.setPlaceholderText("Leave empty to take them from the model's own answer")
+        hint = "A name, a number, a few words"
+        self.fact = line_edit("Fact", hint, why.fact or guess_fact(display), LONGEST)
+        hint = "Leave empty to take them from the model's own answer"
+        self.stem = line_edit("Stem", hint, why.stem or self._found or "", LONGEST)
         self.confirm = button("Explain" if explain else "Watch", self.accept, "primary")
         self.confirm.setDefault(True)
         form = QFormLayout()
-        for name, box in (("Fact", self.fact), ("Stem", self.stem)):
-            box.setAccessibleName(name)
-            form.addRow(name, box)
+        form.addRow("Fact", self.fact)
+        form.addRow("Stem", self.stem)
         fill(self.body, form, Text(_STEM, 12, "muted"))
         fill(self.body, row(None, button("Cancel", self.reject), self.confirm))
         self.fact.textChanged.connect(self._fact_changed)

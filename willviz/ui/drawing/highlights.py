@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from willviz.app.view.answer_check import Check
 from willviz.app.why.heat_map import HeatMap
 from willviz.app.why.marks import Marks
 from willviz.core.calls import whole_characters
@@ -29,6 +30,12 @@ def marked(marks: Marks, source: Source, text: str) -> tuple[Highlight, ...]:
         else Highlight(start, stop, "", fill)
         for start, stop, kind in marks.spans(source, text)
     )
+
+
+def check_colour(found: Check | None) -> str:
+    """The colour of an answer that has the fact, lacks it, or wasn't checked."""
+    colours = theme.current()
+    return colours.marker if not found else colours.assistant if found.found else colours.cut
 
 
 def heat(strength: float, under: str = "") -> str:

@@ -40,7 +40,10 @@ class Panel:
         self._plot.setYRange(-0.02 * top, top, padding=0)
         room = _widest([label for _, label in ticks], theme.font(12)) + 28
         self._axis("left", title, ticks).setWidth(max(58, room))
-        self._rule(ticks, angle=0)
+        for at, _ in ticks:
+            rule = pg.InfiniteLine(at, 0, pg.mkPen(theme.current().faint))
+            rule.setZValue(-10)
+            self._plot.addItem(rule)
 
     def rows(self, count: int, names: Sequence[str] = ()) -> int:
         """Row n runs from n down to n + 1, with its name beside it. Returns the width for bars."""
@@ -66,12 +69,6 @@ class Panel:
         if side == "bottom":
             axis.setHeight(46)
         return axis
-
-    def _rule(self, ticks: Ticks, angle: int) -> None:
-        for at, _ in ticks:
-            rule = pg.InfiniteLine(at, angle, pg.mkPen(theme.current().faint))
-            rule.setZValue(-10)
-            self._plot.addItem(rule)
 
     def bar(self, top: float, height: float, length: float, colour: str) -> None:
         bar = pg.BarGraphItem(

@@ -1,10 +1,11 @@
 """An entry in the list of experiments."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
 from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import SMALL, Face, Sketch
 
 
 class ExperimentButton(QAbstractButton):
@@ -27,20 +28,14 @@ class ExperimentButton(QAbstractButton):
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, box = theme.current(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
+        colours, box = theme.current(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        sketch, fill = Sketch(self.width()), colours.card if self.isChecked() else colours.faint
+        if self.isChecked() or self.underMouse():
+            sketch.box(box, fill, colours.user if self.hasFocus() else colours.line, 8)
+        if self.isChecked():
+            sketch.box(QRectF(7, 10, 3, self.height() - 20), colours.user, radius=1.5)
+        ink = colours.legible(colours.cut) if self._problem else colours.muted
+        sketch.text(18, 8, self.text(), Face(bold=True), colours.ink)
+        sketch.text(18, 25, self.status, SMALL, ink)
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self.isChecked() or self.underMouse():
-                painter.setBrush(QColor(colours.card if self.isChecked() else colours.faint))
-                painter.setPen(QPen(QColor(colours.user if self.hasFocus() else colours.line)))
-                painter.drawRoundedRect(box, 8, 8)
-            if self.isChecked():
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colours.user))
-                painter.drawRoundedRect(QRectF(7, 10, 3, self.height() - 20), 1.5, 1.5)
-            painter.setFont(theme.font(13, bold=True))
-            painter.setPen(QColor(colours.ink))
-            painter.drawText(18, 20, self.text())
-            painter.setFont(theme.font(12))
-            painter.setPen(QColor(colours.legible(colours.cut) if self._problem else colours.muted))
-            painter.drawText(18, 36, self.status)
+            sketch.paint(painter, box)

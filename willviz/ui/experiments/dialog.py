@@ -5,16 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import (
-    QAbstractSpinBox,
-    QHBoxLayout,
-    QProgressBar,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractSpinBox, QStackedWidget, QWidget
 
 from willviz.app.services.experiment_runner import ExperimentRun, ExperimentRunner
 from willviz.app.state import State
@@ -22,16 +15,24 @@ from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.exports.table import rows_to_csv
 from willviz.storage.writing import write_atomically
-from willviz.ui.dialogs.dialog import ask_for_file
+from willviz.ui.dialogs.dialog import Suggest, ask_for_file
 from willviz.ui.experiments import forms
 from willviz.ui.experiments.choice import ExperimentButton
 from willviz.ui.experiments.figure import ResultsFrame, for_a_slide, progress_of
 from willviz.ui.experiments.form import Form
 from willviz.ui.figures import figure, output
-from willviz.ui.widgets.controls import Line, Text, button, fill, row
+from willviz.ui.widgets.controls import (
+    Line,
+    ProgressBar,
+    Stretch,
+    Text,
+    button,
+    column,
+    holder,
+    row,
+    timer,
+)
 from willviz.ui.widgets.zoom import FRAME, ZoomedDialog
-
-SuggestPath = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
 _SIZE, _SIDE = QSize(1120, 640), 272
 _REMARK_MS = 6000
@@ -41,7 +42,7 @@ _NO_MODEL = "There is no model to measure. Download or open one under File ▸ M
 def open_experiments(
     window: QWidget,
     controller: Host,
-    suggest: SuggestPath,
+    suggest: Suggest,
     shows_notes: Callable[[], bool] = lambda: False,
 ) -> "Experiments":
     dialog = window.findChild(Experiments) or Experiments(window, controller, suggest, shows_notes)
@@ -54,11 +55,7 @@ def open_experiments(
 
 class Experiments(ZoomedDialog):
     def __init__(
-        self,
-        window: QWidget,
-        controller: Host,
-        suggest: SuggestPath,
-        shows_notes: Callable[[], bool],
+        self, window: QWidget, controller: Host, suggest: Suggest, shows_notes: Callable[[], bool]
     ) -> None:
         super().__init__(window)
         self.setWindowTitle("Experiments")
@@ -67,8 +64,7 @@ class Experiments(ZoomedDialog):
         self.runner = ExperimentRunner(controller, self._refresh)
         self._seen: object = None  # the chat that the inputs were filled in from
         self._remark = ("", "muted")
-        self._fade = QTimer(self, singleShot=True, interval=_REMARK_MS)
-        self._fade.timeout.connect(lambda: self._tell(""))
+        self._fade = timer(self, _REMARK_MS, lambda: self._tell(""))
         self._build()
         controller.listeners.append(self.show_state)
         window.installEventFilter(self)
@@ -76,15 +72,11 @@ class Experiments(ZoomedDialog):
 
     def _build(self) -> None:
         self.forms = [make() for make in forms.ALL]
-        listing, self._inputs = QWidget(), QStackedWidget()
-        listing.setAccessibleName("Experiments")
-        entries = QVBoxLayout(listing)
-        entries.setContentsMargins(0, 0, 0, 0)
-        entries.setSpacing(2)
         self.choices = [ExperimentButton(form.title) for form in self.forms]
+        listing, self._inputs = holder(column(*self.choices, spacing=2)), QStackedWidget()
+        listing.setAccessibleName("Experiments")
         self.choices[0].setChecked(True)
         for form, choice in zip(self.forms, self.choices, strict=True):
-            entries.addWidget(choice)
             self._inputs.addWidget(form)
             choice.toggled.connect(partial(self._choose, form))
         self.run = button("Run", self._run, "primary")
@@ -93,16 +85,12 @@ class Experiments(ZoomedDialog):
             "Cancel", self.runner.cancel, tip="Stop now, and keep what is measured"
         )
         self._method = Text(size=12, tone="muted")
-        side = QWidget()
+        running = row(self.run, self.cancel)
+        side = holder(column(listing, self._inputs, running, self._method, None, spacing=16))
         side.setFixedWidth(_SIDE)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(16)
-        fill(column, listing, self._inputs, row(self.run, self.cancel), self._method, None)
 
         self.figure = ResultsFrame()
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.bar = ProgressBar()
         self.bar.setFixedWidth(130)
         self.doing = Line()
         self.as_table = button("Table", self._refresh, tip="List every trial", check=True)
@@ -112,14 +100,9 @@ class Experiments(ZoomedDialog):
         self.picture = button("Save figure…", self._save_figure, tip=f"{tip}: PNG, SVG or PDF")
         self._exports = (self.csv, self.picture, self.copy)
         close = button("Close", self.reject)
-        main = QVBoxLayout()
-        main.setSpacing(10)
-        main.addWidget(self.figure, 1)
-        main.addLayout(row(self.bar, self.doing, self.as_table, *self._exports, close))
-        body = QHBoxLayout(self)
-        body.setContentsMargins(14, 14, 14, 12)
-        body.setSpacing(14)
-        fill(body, side, main)
+        below = row(self.bar, self.doing, self.as_table, *self._exports, close)
+        main = column(Stretch(self.figure), below, spacing=10)
+        self.setLayout(row(side, main, spacing=14, margins=(14, 14, 14, 12)))
         self.choices[0].setFocus()
 
     @property
@@ -165,8 +148,8 @@ class Experiments(ZoomedDialog):
             control.setEnabled(bool(run and run.results))
         self.bar.setVisible(bool(working))
         if working:
-            self.bar.setRange(0, working.experiment.trials if working.results else 0)
-            self.bar.setValue(len(working.results))
+            done = len(working.results)
+            self.bar.show_count(done, working.experiment.trials if done else 0)
         if self._remark[0] or not working:
             self.doing.say(*self._remark)
         elif working is run:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem
 
 from willviz.app.panes import phrases
 from willviz.app.services.experiment_runner import ExperimentRun
@@ -13,7 +13,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.experiments.chart import Chart
 from willviz.ui.experiments.form import Form
 from willviz.ui.figures import figure, layouts
-from willviz.ui.widgets.controls import Line, Text, fill, heading, row, set_look, tooltip
+from willviz.ui.widgets.controls import Line, Stretch, Text, column, heading, row, set_look, tooltip
 
 _WIDEST_COLUMN = 320
 _EMPTY = (
@@ -36,22 +36,12 @@ class ResultsFrame(QFrame):
         self.finding.setMinimumHeight(3 * self.finding.fontMetrics().lineSpacing())
         self._finding_box = QFrame()
         self._finding_box.setObjectName("note")
-        inside = QVBoxLayout(self._finding_box)
-        inside.setContentsMargins(14, 7, 14, 7)
-        inside.addWidget(self.finding)
+        self._finding_box.setLayout(column(self.finding, margins=(14, 7, 14, 7)))
         self.setting = Line(size=11)
-        body = QVBoxLayout(self)
-        body.setContentsMargins(18, 13, 18, 10)
-        body.setSpacing(5)
-        fill(
-            body,
-            row(self.title, self.count),
-            self.asks,
-            self.views,
-            self._finding_box,
-            self.setting,
+        above, below = (row(self.title, self.count), self.asks), (self._finding_box, self.setting)
+        self.setLayout(
+            column(*above, Stretch(self.views), *below, spacing=5, margins=(18, 13, 18, 10))
         )
-        body.setStretchFactor(self.views, 1)
         self._drawn: object = None
 
     def show_run(self, form: Form, run: ExperimentRun | None) -> None:
@@ -80,11 +70,11 @@ class ResultsFrame(QFrame):
         self.table.setHeaderLabels(names)
         for values in rows:
             item = QTreeWidgetItem(self.table, [_cell(value) for value in values.values()])
-            for column, value in enumerate(values.values()):
-                item.setToolTip(column, tooltip(value) if isinstance(value, str) else "")
-        for column in range(len(names)):
-            self.table.resizeColumnToContents(column)
-            self.table.setColumnWidth(column, min(self.table.columnWidth(column), _WIDEST_COLUMN))
+            for at, value in enumerate(values.values()):
+                item.setToolTip(at, tooltip(value) if isinstance(value, str) else "")
+        for at in range(len(names)):
+            self.table.resizeColumnToContents(at)
+            self.table.setColumnWidth(at, min(self.table.columnWidth(at), _WIDEST_COLUMN))
 
 
 def for_a_slide(form: Form, run: ExperimentRun) -> figure.Figure:

@@ -8,6 +8,7 @@ from willviz.core.errors import Refusal
 from willviz.lessons.player.view import View
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets.controls import Text, button, fill, row
+from willviz.ui.widgets.text_boxes import line_edit
 
 
 class BlanksDialog(Dialog):
@@ -21,9 +22,8 @@ class BlanksDialog(Dialog):
         self.boxes: dict[str, QLineEdit] = {}
         form = QFormLayout()
         for blank in view.lesson.blanks:
-            box = self.boxes[blank.name] = QLineEdit(view.values.get(blank.name, blank.default))
-            box.setAccessibleName(blank.label)
-            box.setPlaceholderText(blank.default)
+            words = view.values.get(blank.name, blank.default)
+            box = self.boxes[blank.name] = line_edit(blank.label, blank.default, words)
             box.returnPressed.connect(self._accept)
             form.addRow(Text(blank.label), box)
         self.problem = Text(size=12, tone="cut")

@@ -10,7 +10,7 @@ from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.storage import progress
 from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
-from willviz.ui.widgets.controls import Text, button, fill, row, set_look
+from willviz.ui.widgets.controls import Text, button, fill, row
 
 TALK = "talk"
 
@@ -60,14 +60,10 @@ class LibraryDialog(Dialog):
             far = "✓ Done" if place.done else f"step {place.step + 1} of {len(entry.steps) + 1}"
         return [numbered(entry), f"{entry.minutes} min", far]
 
-    def _say(self, text: str, tone: str) -> None:
-        self.about.say(text)
-        set_look(self.about, "tone", tone)
-
     def _show_choice(self) -> None:
         entry = self._entries[self.table.currentIndex().row()]
         self.start.setEnabled(not isinstance(entry, tuple))
-        self._say(*((entry[1], "cut") if isinstance(entry, tuple) else (entry.summary, "")))
+        self.about.say(*((entry[1], "cut") if isinstance(entry, tuple) else (entry.summary, "")))
         begun = self._begun(entry)
         self.start.setText("Go on" if begun else "Start")
         self.again.setVisible(begun)
@@ -91,6 +87,6 @@ class LibraryDialog(Dialog):
         try:
             begin()
         except Refusal as refusal:
-            self._say(str(refusal), "cut")
+            self.about.say(str(refusal), "cut")
         else:
             self.accept()

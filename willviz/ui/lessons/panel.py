@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton
 
 from willviz.app.panes import phrases
 from willviz.app.services.model_download import ModelDownloader
@@ -16,9 +16,25 @@ from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import numbered
 from willviz.ui.lessons.parts import Download, OutcomeCard, Pages, PredictionBox
-from willviz.ui.widgets.controls import Line, Text, TextBox, button, fill, no_mnemonic, row
-from willviz.ui.widgets.model_badge import ModelBadge
+from willviz.ui.widgets.controls import (
+    ENTER,
+    Line,
+    ProgressBar,
+    Text,
+    button,
+    column,
+    fill,
+    heading,
+    no_mnemonic,
+    row,
+    scrolling,
+    set_look,
+    sign_button,
+    timer,
+)
+from willviz.ui.widgets.model_badge import source_of
 from willviz.ui.widgets.sentence import Sentence
+from willviz.ui.widgets.text_boxes import TextBox
 
 _WIDTH, _LONGEST_LABEL = 350, 230
 _TYPING_PAUSE_MS = 400
@@ -35,10 +51,10 @@ class LessonPanel(QFrame):
         self._player, self._finish = player, finish
         self.view: View | None = None
         self._drawn: object = None
-        self.place, self.source = Line(), ModelBadge(12)
-        self.source.model.hide()
-        self.leave = button("✕", player.close, "flat", "Close the lesson. Your place is kept.")
-        self.leave.setAccessibleName("Close the lesson")
+        self.place, self.source = Line(), heading("", 12)
+        self.source.setObjectName("badge")
+        tip = "Close the lesson. Your place is kept."
+        self.leave = sign_button("✕", "Close the lesson", player.close, tip)
         self.pages = Pages(player.go_to)
         self.download = Download(downloader)
         self.back = button("Back", player.back)
@@ -48,18 +64,13 @@ class LessonPanel(QFrame):
         self.roam = button("Explore freely", player.roam, "flat", "Every pane. Your place is kept.")
         self.own = button("Own words", self._own_words, "flat", "Use your own name or fact")
         self.mode = button("", self._switch_mode, "small")
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setAccessibleName("This step")
-        self._scroll.setWidget(self._page())
-        body = QVBoxLayout(self)
-        body.setContentsMargins(14, 8, 12, 8)
+        self._scroll = scrolling("This step", self._page())
+        self.setLayout(body := column(margins=(14, 8, 12, 8)))
         fill(body, row(self.place, self.source, self.leave, spacing=4), self.pages, self._scroll)
         fill(body, row(None, self.solve, self.retry), row(self.back, None, self.go))
         fill(body, row(self.roam, None, self.own, self.mode, spacing=2), self.download)
 
-    def _page(self) -> QWidget:
+    def _page(self) -> QBoxLayout:
         self.title, self.text = Text(size=21, bold=True), Sentence(size=15, tone="")
         self.remark = Text(size=12, tone="cut")
         self.guessing = PredictionBox(self._player.guess)
@@ -67,19 +78,10 @@ class LessonPanel(QFrame):
         self.answer = TextBox("Your explanation")
         self.answer.setPlaceholderText("In your own words…")
         self.answer.setFixedHeight(110)
-        pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        pause.timeout.connect(self._save_answer)
-        self.answer.textChanged.connect(pause.start)
-        self.working = QProgressBar(textVisible=False, maximum=0)
-        self.working.setAccessibleName("The model is at work")
-        page = QWidget()
-        page.setObjectName("clear")
-        layout = QVBoxLayout(page)
-        layout.setContentsMargins(0, 4, 2, 4)
-        layout.setSpacing(12)
-        fill(layout, self.title, self.text, self.guessing, self.answer, self.working, self.result)
-        fill(layout, self.remark, None)
-        return page
+        self.answer.textChanged.connect(timer(self, _TYPING_PAUSE_MS, self._save_answer).start)
+        self.working = ProgressBar("The model is at work")
+        parts = (self.title, self.text, self.guessing, self.answer, self.working, self.result)
+        return column(*parts, self.remark, None, spacing=12, margins=(0, 4, 2, 4))
 
     def _go_on(self) -> None:
         view, player = self.view, self._player
@@ -97,8 +99,7 @@ class LessonPanel(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         focused = self.focusWidget()
-        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if is_enter and isinstance(focused, QPushButton):
+        if event.key() in ENTER and isinstance(focused, QPushButton):
             focused.click()
         else:
             event.ignore()
@@ -117,7 +118,9 @@ class LessonPanel(QFrame):
             self._player.set_mode("live" if self.view.mode == "recorded" else "recorded")
 
     def show_view(self, view: View, display: DisplayState) -> None:
-        self.source.show_display(display)
+        _, when = source_of(display)
+        self.source.setText(when)
+        set_look(self.source, "live", when == "live")
         self.download.show_view(view)
         notice = display.state.notice
         unseen = notice and notice.problem and "chat" not in view.panes and not view.roaming

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from willviz.app.services.model_download import ModelDownloader
 from willviz.core.units import megabytes
@@ -14,7 +14,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.banners import Banner, describe
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Text, button, fill, row, set_look, tooltip
+from willviz.ui.widgets.controls import Stretch, Text, button, column, row, set_look, tooltip
 from willviz.ui.widgets.sentence import Sentence
 
 
@@ -51,9 +51,7 @@ class Option(QPushButton):
         self.clicked.connect(lambda: clicked())
         self.words = Text(size=14)
         self.words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._inside = QHBoxLayout(self)
-        self._inside.setContentsMargins(10, 7, 10, 7)
-        self._inside.addWidget(self.words)
+        self.setLayout(row(self.words, margins=(10, 7, 10, 7)))
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -74,9 +72,8 @@ class PredictionBox(QWidget):
         self._guess = guess
         self.question, self.guessed = Text(size=15, bold=True), Text(tone="muted")
         self.options: list[Option] = []
-        self._body = QVBoxLayout(self)
-        self._body.setContentsMargins(0, 0, 0, 0)
-        fill(self._body, self.question, self.guessed)
+        self._body = column(self.question, self.guessed)
+        self.setLayout(self._body)
 
     def show_view(self, view: View) -> None:
         while len(self.options) < len(view.choices):
@@ -101,9 +98,8 @@ class OutcomeCard(QFrame):
         self.title, self.text = Text(size=16, bold=True), Sentence(size=15, tone="")
         self.claims = Text(size=12, tone="muted")
         self.verdict = button("Ask why", ask_verdict, "", "Measure what became of the fact")
-        body = QVBoxLayout(self)
-        body.setContentsMargins(12, 10, 12, 11)
-        fill(body, self.title, self.text, self.claims, row(self.verdict, None))
+        parts = (self.title, self.text, self.claims, row(self.verdict, None))
+        self.setLayout(column(*parts, margins=(12, 10, 12, 11)))
 
     def show_view(self, view: View) -> None:
         over = view.phase in ("see", "answer")
@@ -127,9 +123,8 @@ class Download(Banner):
         self._downloader = downloader
         self.go = button("Download", self._get, "small")
         self.cancel = button("Cancel", downloader.cancel, "small")
-        line = row(self.text, self.go, self.cancel)
-        line.setStretch(0, 1)
-        fill(self.body, line, self.bar)
+        self.body.addLayout(row(Stretch(self.text), self.go, self.cancel))
+        self.body.addWidget(self.bar)
 
     def _get(self) -> None:
         downloader = self._downloader

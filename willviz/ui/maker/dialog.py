@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QTreeWidgetItem, QWidget
 
 from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
@@ -26,15 +26,15 @@ from willviz.lessons.maker.material import Material, material_in
 from willviz.lessons.maker.retelling import MomentKey
 from willviz.lessons.maker.shelf import Shelf
 from willviz.lessons.rehearsal.check import RunProgress
-from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
+from willviz.ui.dialogs.dialog import Dialog, Suggest, ask_for_file, chosen_in, table
 from willviz.ui.maker.step_form import StepForm, line
 from willviz.ui.stage.screen import Stage
-from willviz.ui.widgets.controls import Text, button, fill, heading, row
+from willviz.ui.widgets.controls import ProgressBar, Stretch, Text, button, fill, heading, row
+from willviz.ui.widgets.zoom import FRAME
 from willviz.worker.jobs import Emit, Job
 
 T = TypeVar("T")
 Present = Callable[[Lesson, bool], Stage]  # takes whether to play the recording
-Suggest = Callable[[str, str], Path]  # a place to save, from a suffix and a name
 
 _SIZE, _LIST_WIDTH = QSize(1240, 660), 250
 _SENTENCE = "Each turn, cut and verdict is a step. Untick those that you don't want."
@@ -74,14 +74,13 @@ class MakerDialog(Dialog):
         self._build()
         window.installEventFilter(self)
         self.finished.connect(self._stop)
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() - QSize(20, 60)))
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - FRAME))
 
     def _build(self) -> None:
         self.title = line("The lesson's title", partial(self._change, None, "title"))
         self.summary = line("The lesson's summary", partial(self._change, None, "summary"))
-        named = row(heading("Lesson", 13), self.title, heading("Summary", 13), self.summary)
-        named.setStretch(1, 2)
-        named.setStretch(3, 3)
+        named = row(heading("Lesson", 13), Stretch(self.title, 2))
+        fill(named, heading("Summary", 13), Stretch(self.summary, 3))
         self.steps = table("Steps", {"Steps": _LIST_WIDTH - 30})
         self.steps.setObjectName("steps")
         self.steps.setFixedWidth(_LIST_WIDTH)
@@ -93,8 +92,7 @@ class MakerDialog(Dialog):
         self.speaker_notes = QCheckBox(
             "Put the speaker notes in a copy, where students can read them"
         )
-        self.status, self.bar = Text(size=12), QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.status, self.bar = Text(size=12), ProgressBar()
         self.stop = button("Stop", self._stop)
         self.save = button("Save", partial(self._saving, None), tip="Adds it to Learn and Present")
         tip = "The lesson and its recording, to send to students or to edit by hand"
@@ -104,11 +102,11 @@ class MakerDialog(Dialog):
         self.present = button("Present", partial(self._saving, self._go_on_stage), "primary")
         self._needing_a_draft = (self.title, self.summary, self.steps, self.form)
         self._ways_out = (self.save, self.copy, self.page, self.present)
-        buttons = row(self.status, self.stop, button("Close", self.reject), *self._ways_out)
-        buttons.setStretch(0, 1)
-        middle = row(self.steps, self.form, spacing=16)
+        buttons = row(
+            Stretch(self.status), self.stop, button("Close", self.reject), *self._ways_out
+        )
+        middle = Stretch(row(self.steps, self.form, spacing=16))
         fill(self.body, named, middle, row(self.notes, None, self.speaker_notes), self.bar, buttons)
-        self.body.setStretchFactor(middle, 1)
 
     @property
     def draft(self) -> LessonDraft | None:
@@ -116,15 +114,12 @@ class MakerDialog(Dialog):
 
     @property
     def _step(self) -> DraftStep | None:
-        steps, at = self.draft.steps if self.draft else (), self.steps.currentIndex().row()
-        return steps[at] if 0 <= at < len(steps) else None
+        return chosen_in(self.steps, self.draft.steps if self.draft else ())
 
     def take(self, material: Material) -> None:
         """Edits are kept for each step whose block the chat still has."""
-        old, new = (
-            self._material.document.chat if self._material else Chat(),
-            material.document.chat,
-        )
+        old = self._material.document.chat if self._material else Chat()
+        new = material.document.chat
 
         def stands(node: int) -> bool:
             both = node < min(len(old.nodes), len(new.nodes))
@@ -191,8 +186,7 @@ class MakerDialog(Dialog):
         self.bar.setVisible(progress is not None)
         self.stop.setVisible(progress is not None)
         if progress:
-            self.bar.setRange(0, progress.steps)
-            self.bar.setValue(progress.index)
+            self.bar.show_count(progress.index, progress.steps)
         remarks = " ".join(self._proposed.remarks) if self._proposed else ""
         self.status.say(_doing(progress) if progress else remarks, "muted" if progress else "")
 
@@ -217,7 +211,7 @@ class MakerDialog(Dialog):
             for at, step in enumerate(draft.steps):
                 number += not step.removed
                 if item := self.steps.topLevelItem(at):
-                    item.setText(0, f"{number}. " * (not step.removed) + step.title)
+                    item.setText(0, step.title if step.removed else f"{number}. {step.title}")
                     font = item.font(0)
                     font.setStrikeOut(step.removed)
                     item.setFont(0, font)
@@ -310,7 +304,6 @@ class MakerDialog(Dialog):
 
 
 def _doing(progress: RunProgress) -> str:
-    return (
-        f"Step {progress.index + 1} of {progress.steps}: " * bool(progress.steps)
-        + f"{progress.title}…"
-    )
+    if progress.steps:
+        return f"Step {progress.index + 1} of {progress.steps}: {progress.title}…"
+    return f"{progress.title}…"

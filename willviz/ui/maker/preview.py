@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QWidget
 
 from willviz.app.pane_registry import target_panes
 from willviz.app.state import State
@@ -14,7 +13,7 @@ from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.stage.bands import FOOTER_HEIGHT
 from willviz.ui.stage.slide_view import SlideView
-from willviz.ui.widgets.controls import row
+from willviz.ui.widgets.controls import holder, row
 from willviz.ui.widgets.scaled import Scaled
 
 _PAGE = QSize(1280, 720)
@@ -28,11 +27,10 @@ class Preview(Scaled):
         self.setInteractive(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slide_view = SlideView(lambda _: None)
-        sheet = QWidget(autoFillBackground=True)  # the page itself has the window's colour
+        sheet = holder(row(self.slide_view, margins=(0, 0, 0, FOOTER_HEIGHT + 26)))  # as on stage
+        sheet.setAutoFillBackground(True)  # the page itself has the window's colour
         sheet.setBackgroundRole(QPalette.ColorRole.Base)
-        sheet.setLayout(layout := row(self.slide_view))
         self.page.setLayout(row(sheet))
-        layout.setContentsMargins(0, 0, 0, FOOTER_HEIGHT + 26)  # as on the stage
 
     def show_step(self, draft: LessonDraft, step: DraftStep, after: bool) -> None:
         state = step.moment.after if after else step.moment.before
@@ -48,7 +46,7 @@ class Preview(Scaled):
             1,
             figure,
             view=step.stack_view,
-            fact=step.fact * after,
+            fact=step.fact if after else "",
             greeting=(draft.title, draft.summary),
             question=step.filled(asked.ask, False) if asked else "",
             choices=tuple(filter(None, choices)),

@@ -5,15 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtWidgets import (
-    QButtonGroup,
-    QCheckBox,
-    QGridLayout,
-    QLineEdit,
-    QRadioButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QLineEdit, QRadioButton, QWidget
 
 from willviz.lessons.format.lesson import Prediction, StackView
 from willviz.lessons.format.limits import LINE_CHARACTERS
@@ -21,14 +13,16 @@ from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.ui.maker.preview import Preview
 from willviz.ui.widgets.controls import (
     Text,
-    TextBox,
     button,
+    column,
     fill,
     heading,
+    holder,
     no_mnemonic,
     row,
     tooltip,
 )
+from willviz.ui.widgets.text_boxes import TextBox, line_edit
 
 _MOST_CLAIMS = 4
 _PREVIEW = (512, 288)
@@ -47,18 +41,9 @@ _FIGURES = "A measure between braces, such as {prompt_tokens}, is filled in when
 
 
 def line(name: str, changed: Callable[[str], object], hint: str = "") -> QLineEdit:
-    made = QLineEdit(placeholderText=hint, maxLength=LINE_CHARACTERS // 2)  # braces are doubled
-    made.setAccessibleName(name)
+    made = line_edit(name, hint, longest=LINE_CHARACTERS // 2)  # braces are doubled
     made.textEdited.connect(changed)
     return made
-
-
-def _column(*items: Any) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(5)
-    fill(layout, *items)
-    return layout
 
 
 class StepForm(QWidget):
@@ -87,19 +72,18 @@ class StepForm(QWidget):
         self.claims = [QCheckBox() for _ in range(_MOST_CLAIMS)]
         for claim in self.claims:
             claim.clicked.connect(self._choose_claims)
-        self._measured = QWidget()
         shows = row(*self.panes.values(), None, spacing=3)
         checked = heading("Claims, which are checked each time it runs", 13)
-        self._measured.setLayout(
-            _column(heading("The pane to show", 13), shows, checked, *self.claims)
+        self._measured = holder(
+            column(heading("The pane to show", 13), shows, checked, *self.claims, spacing=5)
         )
         self._titled, self._noted = heading("Title", 13), heading("Speaker notes", 13)
-        words = _column(
-            self._titled, self.title, self._before, self.text, self.asks, self._question
-        )
-        fill(words, self._after, self.see, Text(_FIGURES, 11, "muted"), self._noted, self.notes)
-        slide = row(heading("The slide", 13), None, *self.phases, spacing=2)
-        self.setLayout(row(words, _column(slide, self.preview, self._measured, None), spacing=16))
+        words = column(self._titled, self.title, self._before, self.text, self.asks, spacing=5)
+        fill(words, self._question, self._after, self.see, Text(_FIGURES, 11, "muted"))
+        fill(words, self._noted, self.notes)
+        phases = row(heading("The slide", 13), None, *self.phases, spacing=2)
+        slide = column(phases, self.preview, self._measured, None, spacing=5)
+        self.setLayout(row(words, slide, spacing=16))
         self._measured.setFixedWidth(_PREVIEW[0])
         for field in (self.text, self.ask, *self.choices, self.see):
             field.installEventFilter(self)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QSplitterHandle, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSplitter, QSplitterHandle, QWidget
 
 from willviz.app.pane_registry import PANES, Area, PaneSpec, default_panes
 from willviz.app.state import State
@@ -22,7 +22,7 @@ from willviz.ui.panes.stack.pane import StackPane
 from willviz.ui.panes.turns.pane import TurnsPane
 from willviz.ui.panes.why.attention import AttentionPane
 from willviz.ui.panes.why.ranking import RankingPane
-from willviz.ui.widgets.controls import fill
+from willviz.ui.widgets.controls import column, fill
 
 _GAP = 10
 _LOW_PLOT = 70  # pixels of the budget's plot, while another pane is featured
@@ -75,13 +75,11 @@ class Board(QWidget):
         band = main.handle(1)
         assert isinstance(band, resend_band.ResendBand)
         self.band = band
-        self._rows = layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)  # the foot may be empty, so each row brings its own gap
         self._gap = QWidget(minimumHeight=_GAP, maximumHeight=_GAP)
-        fill(
-            layout, top, self._gap, bottom, *(self.named[s.name] for s in PANES if s.area == "foot")
-        )
+        foot = (self.named[spec.name] for spec in PANES if spec.area == "foot")
+        # The foot may be empty, so each row brings its own gap.
+        self._rows = column(top, self._gap, bottom, *foot, spacing=0)
+        self.setLayout(self._rows)
         self.shown: frozenset[str] = frozenset()
         self._view_for: object = None
         self.show_only(default_panes())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from willviz.app.actions.options import Notify
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
@@ -16,7 +16,7 @@ from willviz.server.window_link import WindowLink
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.dialogs.watch import WatchDialog
 from willviz.ui.drawing import theme
-from willviz.ui.widgets.controls import Dispatch, Line, row
+from willviz.ui.widgets.controls import Dispatch, Line, Stretch, column, holder, row
 from willviz.ui.widgets.sentence import Sentence
 from willviz.worker.mailbox import Post
 
@@ -43,9 +43,15 @@ class BarePane(QFrame):
         super().__init__()
         self.targets: dict[str, QWidget] = {}  # the controls that a lesson can point at, by name
         self.featured = False  # a lesson points at it, so it shows the figures that it has
+        self._drawn: object = None
 
     def show_display(self, display: DisplayState) -> None:
         raise NotImplementedError
+
+    def changed(self, *inputs: object) -> bool:
+        """Whether these inputs, or the theme, differ from those of the last call."""
+        before, self._drawn = self._drawn, (theme.current(), *inputs)
+        return before != self._drawn
 
 
 class Pane(BarePane):
@@ -61,18 +67,12 @@ class Pane(BarePane):
         self._backdrop.setBackgroundRole(QPalette.ColorRole.Base)
         self.summary, self.caption = Line(right=True), Sentence(caption)
         self.header = row(Sentence(title, 14, "", bold=True, wraps=False), self.summary)
-        self.subheader = row(self.caption, spacing=2)
         self.header.addStrut(21)
-        self.subheader.setStretch(0, 1)
-        self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(13, 8, 13, 8)
-        self.body.setSpacing(2)
-        self.body.addLayout(self.header)
-        self.second_line = QWidget()
-        self.second_line.setLayout(self.subheader)
-        self.body.addWidget(self.second_line)
+        self.subheader = row(Stretch(self.caption), spacing=2)
+        self.second_line = holder(self.subheader)  # it moves down if it is added to `body` again
+        self.body = column(self.header, self.second_line, spacing=2, margins=(13, 8, 13, 8))
+        self.setLayout(self.body)
         self.display: DisplayState | None = None  # the latest, for a pane that keeps it
-        self._drawn: object = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.copy_figure = QAction("Copy as a figure for a slide", self)
         self.save_figure = QAction(f"Save “{title}” as a figure…", self)
@@ -81,10 +81,9 @@ class Pane(BarePane):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._backdrop.setGeometry(self.rect().adjusted(_CORNER, 1, -_CORNER, -1))
 
-    def end_with_caption(self) -> None:
-        """Moves the caption below all that has been added so far."""
-        self.body.removeWidget(self.second_line)
-        self.body.addWidget(self.second_line)
+    def refresh(self) -> None:
+        if self.display:
+            self.show_display(self.display)
 
     def choose_fact(self, explain: bool = False) -> None:
         if self.display:
@@ -92,8 +91,3 @@ class Pane(BarePane):
 
     def tell(self, refusal: Refusal) -> None:
         self.dispatch(Notify(Notice(str(refusal))))
-
-    def changed(self, *inputs: object) -> bool:
-        """Whether these inputs, or the theme, differ from those of the last call."""
-        before, self._drawn = self._drawn, (theme.current(), *inputs)
-        return before != self._drawn

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QWidget
 
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.pane import BarePane, Pane
+from willviz.ui.widgets.controls import timer
 from willviz.ui.widgets.tucked import Tucked
 
 _RING, _GLOW, _BAND = 3, 3, 12
@@ -23,8 +24,7 @@ class Pointer(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._over, self.targets = parent, targets
         self.name = self._revealed = ""
-        self._look = QTimer(self, interval=_LOOK_MS)
-        self._look.timeout.connect(self._follow)
+        self._look = timer(self, _LOOK_MS, self._follow, once=False)
         self.hide()
 
     def point_at(self, name: str, ring: bool = True) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
 from willviz.ui.widgets.banners import Banner
-from willviz.ui.widgets.controls import button, row, set_look
+from willviz.ui.widgets.controls import Stretch, button, row, set_look, sign_button
 
 
 class ErrorBanner(Banner):
@@ -24,11 +24,8 @@ class ErrorBanner(Banner):
         set_look(self, "problem", True)
         self.text.say("willviz met an error that it didn't expect. Your chat is still here.")
         self.details = button("Details…", self._show_details, "small")
-        self.dismiss = button("✕", self.hide, "flat", "Dismiss")
-        self.dismiss.setAccessibleName("Dismiss the error")
-        line = row(self.text, self.details, self.dismiss)
-        line.setStretch(0, 1)
-        self.body.addLayout(line)
+        self.dismiss = sign_button("✕", "Dismiss the error", self.hide, "Dismiss")
+        self.body.addLayout(row(Stretch(self.text), self.details, self.dismiss))
         # Queued: the error may come from another thread, or from the middle of a paint.
         self._heard.connect(self._show, Qt.ConnectionType.QueuedConnection)
         self._listener = self._heard.emit

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from willviz.lessons.format.lesson import Lesson
 
 
+Adjust = Callable[[Settings], Settings]
+
+
 @dataclass(frozen=True)
 class Launch:
     """What the command line asked for. None means that it didn't say."""
@@ -20,7 +23,7 @@ class Launch:
     chat: int | None = None
     model: str | None = None
     template: str | None = None
-    adjust: Callable[[Settings], Settings] | None = None
+    adjust: Adjust | None = None
     lesson: "Lesson | None" = None
     present: bool = False
     listen: ServerConfig | None = None

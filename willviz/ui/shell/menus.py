@@ -21,7 +21,7 @@ from willviz.app.actions.options import (
     WipeCache,
     WorkAhead,
 )
-from willviz.app.actions.why import PauseCurve, RankEveryBlock, ShowAttention, Watch
+from willviz.app.actions.why import Explain, PauseCurve, RankEveryBlock, ShowAttention, Watch
 from willviz.app.state import Action, State
 from willviz.app.store import Store
 from willviz.formats import autosaves
@@ -223,7 +223,7 @@ class Menus(QMenuBar):
 
     def _why_menu(self) -> None:
         window, board, menu = self._window, self._board, self.addMenu("&Why")
-        self._add(menu, "Explain this reply", board.chat.explain, "Ctrl+I")
+        self._add(menu, "Explain this reply", self._sending(Explain()), "Ctrl+I")
         self._add(menu, "Which block caused this reply?", self._sending(RankEveryBlock()), "Ctrl+B")
         attention = self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
         menu.addSeparator()

@@ -79,7 +79,7 @@ def _plugins() -> list[str]:
         names = [name.partition(":")[0].strip().lower() for name in chosen.split(";") if name]
         return ["wayland" if name.startswith("wayland") else name for name in names]
     wayland = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland"
-    return ["wayland"] * bool(wayland) + ["xcb"] * bool(os.environ.get("DISPLAY"))
+    return [name for name, on in (("wayland", wayland), ("xcb", os.environ.get("DISPLAY"))) if on]
 
 
 def _loads(library: str) -> bool:

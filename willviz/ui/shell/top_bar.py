@@ -10,7 +10,15 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.shell.menus import Menus
-from willviz.ui.widgets.controls import Dispatch, button, fill, no_mnemonic, row, tooltip
+from willviz.ui.widgets.controls import (
+    Dispatch,
+    button,
+    fill,
+    menu_button,
+    no_mnemonic,
+    row,
+    tooltip,
+)
 from willviz.ui.widgets.model_badge import model_status, source_of
 from willviz.ui.widgets.switches import Switches
 from willviz.ui.widgets.tucked import Tucked
@@ -31,11 +39,11 @@ class TopBar(QWidget):
         self.present = self._way("Present", menus.present, "Full screen, for a room")
         self.ways = QFrame()
         self.ways.setObjectName("ways")
-        self.ways.setLayout(ways := row(self.lessons, self.explore, self.present, spacing=0))
-        ways.setContentsMargins(2, 2, 2, 2)
-        self.sends = button("", self._offer_switches, "", "Choose what goes into the prompt")
-        self.switches = switches = Switches(dispatch, system)
-        switches.menus = {switches.memory: menus.memory, switches.policy: menus.policy}
+        self.ways.setLayout(
+            row(self.lessons, self.explore, self.present, spacing=0, margins=(2, 2, 2, 2))
+        )
+        self.sends = menu_button("", menus.sends, tip="Choose what goes into the prompt")
+        self.switches = switches = Switches(dispatch, system, (menus.memory, menus.policy))
         self._tucked = [Tucked(row(switch)) for switch in switches.named.values()]
         self.model = button("", models, "flat", "Choose a model")
         tip = "Role markers, token ids, tensor shapes, sampling, cache modes and attention"
@@ -64,9 +72,6 @@ class TopBar(QWidget):
         for way in (self.lessons, self.explore, self.present):
             way.setChecked(way is (self.lessons if self._in_lesson else self.explore))
 
-    def _offer_switches(self) -> None:
-        self._menus.sends.popup(self.sends.mapToGlobal(self.sends.rect().bottomLeft()))
-
     def show_display(self, display: DisplayState, in_lesson: bool) -> None:
         state, self._in_lesson = display.state, in_lesson
         shown = (replace(state.settings, budget=0), state.details, in_lesson, source_of(display))
@@ -78,8 +83,9 @@ class TopBar(QWidget):
         self.switches.show_settings(state.settings)
         info, when = source_of(display)
         name, status = phrases.shortened(info.name, 32) if info else "", model_status(display)
-        names = (*[status] * state.details, " · ".join(filter(None, [name, when])), when)
-        self._names, self._sent = names, phrases.what_is_sent(state.settings)
+        names = (" · ".join(filter(None, [name, when])), when)
+        self._names = (status, *names) if state.details else names
+        self._sent = phrases.what_is_sent(state.settings)
         self.model.setAccessibleName(status)
         self.model.setToolTip(tooltip(f"{status}\nClick to choose a model"))
         self.sends.setAccessibleName(self._sent[0])

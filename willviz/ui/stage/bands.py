@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QRectF
 
 from willviz.app.panes import phrases
-from willviz.app.panes.chat import reply_words
+from willviz.app.panes.chat import reply_words, side_by_side
 from willviz.app.panes.comparison import label
 from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
@@ -13,6 +13,7 @@ from willviz.core.reasoning import answer_in
 from willviz.core.settings import Settings
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
+from willviz.ui.drawing.highlights import check_colour
 from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
 from willviz.ui.widgets.model_badge import source_of
@@ -91,10 +92,8 @@ def checked(display: DisplayState, answer: Answer | None, fact: str) -> Check | 
 def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sketch:
     """A card for the answer, or for each of two. With `asked`, a single one has its question."""
     sketch, colours = Sketch(width), theme.current()
-    mine, beside = display.answer, display.beside
-    pair = [beside, mine] if beside else [mine]
-    if beside and mine and (mine.node or 0) < (beside.node or 0) and mine.node is not None:
-        pair.reverse()  # the older is on the left, as in the window
+    beside = display.beside
+    pair = side_by_side(display.answer, beside) if beside else [display.answer]
     pitch = (width + _GAP) / len(pair)
     room = pitch - _GAP - 2 * _PAD
     checks = [checked(display, answer, fact) for answer in pair]
@@ -108,7 +107,7 @@ def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sket
         title = display.history[display.newest].text if asked else "The reply"
         if beside:
             title = " · ".join(filter(None, label(display, answer, pair[1 - at])))
-        tone = colours.marker if not found else colours.assistant if found.found else colours.cut
+        tone = check_colour(found)
         card, x = QRectF(at * pitch, 0, pitch - _GAP, sketch.height), at * pitch + _PAD
         sketch.box(card, colours.wash(tone, 0.13), radius=14)
         taken = 0.0

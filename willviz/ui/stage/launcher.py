@@ -1,6 +1,5 @@
 """Takes the user from the window to the stage, and back."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -13,13 +12,13 @@ from willviz.app.controller import Controller
 from willviz.app.state import Notice, State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
-from willviz.core.settings import Settings
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.slideshow.lesson_show import show_of
 from willviz.session.engine_state import EngineState
 from willviz.ui.drawing import theme
 from willviz.ui.lessons.library_dialog import TALK
+from willviz.ui.shell.launch import Adjust
 from willviz.ui.stage.lobby import Lobby, Subject
 from willviz.ui.stage.screen import Stage
 from willviz.worker.protocol import Setup
@@ -48,9 +47,7 @@ class StageLauncher:
         current = lesson or (interrupt(state).document if state.chat.turns else None)
         Lobby(parent, self._host, self._window.model, current, self.present).open()
 
-    def present_file(
-        self, path: Path, number: int, adjust: Callable[[Settings], Settings] | None
-    ) -> None:
+    def present_file(self, path: Path, number: int, adjust: Adjust | None) -> None:
         opened = documents.open_chat(path, number)
         if opened.warning:  # for the speaker, in the window behind the stage
             self._host.dispatch(Notify(Notice(opened.warning)))

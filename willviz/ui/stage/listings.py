@@ -25,7 +25,7 @@ _GAP = 6
 _ROLE_WIDTH, _FIGURE_WIDTH = 176, 70
 
 
-class Fit(NamedTuple):
+class RowSize(NamedTuple):
     """How roomy the rows are."""
 
     face: Face
@@ -33,20 +33,20 @@ class Fit(NamedTuple):
     pad: int
 
 
-_FITS = (
-    Fit(Face(44), 12, 24),
-    Fit(Face(36), 12, 18),
-    Fit(SPEECH, 12, 12),
-    Fit(SENTENCE, 6, 8),
-    Fit(SENTENCE, 3, 8),
-    Fit(SENTENCE, 2, 7),
-    Fit(SENTENCE, 1, 7),
-    Fit(Face(22), 1, 4),
+_SIZES = (
+    RowSize(Face(44), 12, 24),
+    RowSize(Face(36), 12, 18),
+    RowSize(SPEECH, 12, 12),
+    RowSize(SENTENCE, 6, 8),
+    RowSize(SENTENCE, 3, 8),
+    RowSize(SENTENCE, 2, 7),
+    RowSize(SENTENCE, 1, 7),
+    RowSize(Face(22), 1, 4),
 )
 
 
 class Item(NamedTuple):
-    draw: Callable[[Sketch, float, Fit], float]  # takes its top, and returns its height
+    draw: Callable[[Sketch, float, RowSize], float]  # takes its top, and returns its height
     size: int = 1  # the messages or notes that it stands for
     matters: bool = False
 
@@ -55,9 +55,9 @@ def _column(
     items: Sequence[Item], at_most: Callable[[int], Sequence[Item]], width: float, height: float
 ) -> Sketch:
     """Uses the roomiest rows that fit. If none does, it asks for fewer."""
-    for fit in _FITS if len(items) * LABEL.size < height else _FITS[-1:]:
+    for fit in _SIZES if len(items) * LABEL.size < height else _SIZES[-1:]:
         heights = [item.draw(Sketch(width), 0, fit) + _GAP for item in items]
-        if sum(heights) <= height + _GAP and (fit is not _FITS[0] or len(items) < 3):
+        if sum(heights) <= height + _GAP and (fit is not _SIZES[0] or len(items) < 3):
             break
     else:
         items = at_most(max(1, int((height + _GAP) / max(heights))))
@@ -74,13 +74,13 @@ def _folded(items: Sequence[Item], unit: str, most: int) -> list[Item]:
     return [*items[: run.start], Item(partial(_aside, text)), *items[run.stop :]]
 
 
-def _aside(text: str, sketch: Sketch, y: float, fit: Fit) -> float:
+def _aside(text: str, sketch: Sketch, y: float, fit: RowSize) -> float:
     words = fitted(f"⋯ {text}", LABEL, sketch.width, 1)
     sketch.write((sketch.width - words.width) / 2, y + fit.pad / 2, words, theme.current().muted)
     return words.height + fit.pad
 
 
-def _cut(text: str, sketch: Sketch, y: float, fit: Fit) -> float:
+def _cut(text: str, sketch: Sketch, y: float, fit: RowSize) -> float:
     colours = theme.current()
     words = fitted(text, Face(22, bold=True), sketch.width, 1)
     left, middle = (sketch.width - words.width) / 2, y + (words.height + fit.pad) / 2
@@ -99,7 +99,7 @@ class _Message:
     faded: bool = False
     unsent: bool = False  # it is still in the message box
 
-    def __call__(self, sketch: Sketch, y: float, fit: Fit) -> float:
+    def __call__(self, sketch: Sketch, y: float, fit: RowSize) -> float:
         colours = theme.current()
         words = fitted(self.text, fit.face, sketch.width * 0.8, fit.lines, self.fact)
         size = words.width + 44
@@ -128,7 +128,7 @@ class _Card:
     open: bool = False  # the model writes here
     described: bool = False  # its text says what it is, and isn't what it holds
 
-    def __call__(self, sketch: Sketch, y: float, fit: Fit) -> float:
+    def __call__(self, sketch: Sketch, y: float, fit: RowSize) -> float:
         colours, bold = theme.current(), Face(min(24, fit.face.size), bold=True)
         width = sketch.width - _FIGURE_WIDTH if self.hatched else sketch.width
         room = width - _ROLE_WIDTH - max(_FIGURE_WIDTH, width_of(self.end, LABEL) + 40)
@@ -193,7 +193,7 @@ def _stack_item(fact: str, row: StackRow) -> Item:
     return Item(_Card(row.role, text, end, colour, fact, dropped, kind == "answer", described))
 
 
-def _run(row: StackRow, sketch: Sketch, y: float, fit: Fit) -> float:
+def _run(row: StackRow, sketch: Sketch, y: float, fit: RowSize) -> float:
     colours, y = theme.current(), y + fit.pad / 2
     figure = sketch.text(sketch.width - 18, y, row.figure, LABEL, colours.ink, "right")
     text = " · ".join(filter(None, [row.text, row.aside]))
@@ -202,7 +202,7 @@ def _run(row: StackRow, sketch: Sketch, y: float, fit: Fit) -> float:
     return words.height + fit.pad
 
 
-def _total(row: StackRow, sketch: Sketch, y: float, fit: Fit) -> float:
+def _total(row: StackRow, sketch: Sketch, y: float, fit: RowSize) -> float:
     colours = theme.current()
     figure = sketch.text(sketch.width - 18, y + 2, row.figure, STRONG_LABEL, colours.ink, "right")
     word = sketch.text(figure.left() - 14, y + 2, row.role, LABEL, colours.muted, "right")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QTreeWidgetItem, QWidget
 
 from willviz.app.panes import phrases
 from willviz.app.state import State
@@ -17,7 +17,7 @@ from willviz.lessons.rehearsal import rehearse
 from willviz.lessons.rehearsal.check import RunReport
 from willviz.ui.dialogs.dialog import Dialog, table
 from willviz.ui.lessons.library_dialog import TALK, every_lesson, numbered
-from willviz.ui.widgets.controls import Text, button, fill, row, set_look
+from willviz.ui.widgets.controls import ProgressBar, Text, button, fill, row, set_look
 from willviz.worker.jobs import Job
 from willviz.worker.protocol import Setup
 
@@ -57,8 +57,7 @@ class Lobby(Dialog):
         self.table.itemActivated.connect(self._go)
         self.table.currentItemChanged.connect(lambda: self._show_state(host.state))
         self.recorded = QCheckBox("Play the lesson's recording, and use no model")
-        self.status, self.bar = Text(), QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("The rehearsal's progress")
+        self.status, self.bar = Text(), ProgressBar("The rehearsal's progress")
         self.report = QPlainTextEdit(readOnly=True)
         self.report.setAccessibleName("The rehearsal's report")
         self.report.setFixedHeight(150)
@@ -134,8 +133,7 @@ class Lobby(Dialog):
         self.report.setVisible(report is not None and not running)
         text = "" if here else "With no model on this machine, the recording is what plays."
         if running:
-            self.bar.setRange(0, progress.steps if progress else 0)
-            self.bar.setValue(progress.index if progress else 0)
+            self.bar.show_count(*((progress.index, progress.steps) if progress else (0, 0)))
             text = "Loading the model…"
             if progress:
                 text = f"Step {progress.index + 1} of {progress.steps}: {progress.title}"
@@ -157,8 +155,9 @@ def _cells(subject: Subject) -> list[str]:
 
 def _summary(report: RunReport) -> str:
     failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
-    how = f"{failed} of {steps} didn't hold" if failed else f"all {steps} held"
-    return f"{report.title}: {how} on {report.model}."
+    if failed:
+        return f"{report.title}: {failed} of {steps} didn't hold on {report.model}."
+    return f"{report.title}: all {steps} held on {report.model}."
 
 
 def _lines(report: RunReport) -> list[str]:

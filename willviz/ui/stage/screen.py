@@ -3,10 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
-    QAccessibleAnnouncementEvent,
     QAccessibleInterface,
     QCloseEvent,
     QGuiApplication,
@@ -16,7 +15,7 @@ from PySide6.QtGui import (
     QPalette,
     QScreen,
 )
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.navigation import DragByCut
 from willviz.app.controller import Controller
@@ -31,9 +30,9 @@ from willviz.ui.stage.lettering import SENTENCE
 from willviz.ui.stage.slide_view import MARGIN, SlideView
 from willviz.ui.stage.speaker import Speaker
 from willviz.ui.stage.whole_window import WholeWindow
-from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
+from willviz.ui.widgets.accessibility import AccessibleDrawing, Described, announce
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import row
+from willviz.ui.widgets.controls import Stretch, column, holder, row, timer
 from willviz.ui.widgets.frame_timer import FrameTimer
 from willviz.ui.widgets.model_badge import model_status
 from willviz.ui.widgets.scaled import Scaled
@@ -63,26 +62,20 @@ class Stage(Scaled, Described):
         self.footer.setFixedHeight(bands.FOOTER_HEIGHT)
         for box in (self.slide_view.box, self.board.composer.box):
             box.submitted.connect(lambda: self._type(False))
-        below = row(self.footer)
-        below.setContentsMargins(MARGIN, 12, MARGIN, 14)
-        self._sheet = QWidget(autoFillBackground=True)  # the page itself has the window's colour
+        below = row(self.footer, margins=(MARGIN, 12, MARGIN, 14))
+        self._sheet = holder(
+            column(Stretch(self.slide_view), Stretch(self.panes), below, spacing=0)
+        )
+        self._sheet.setAutoFillBackground(True)  # the page itself has the window's colour
         self.page.setLayout(row(self._sheet))
-        layout = QVBoxLayout(self._sheet)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.slide_view, 1)
-        layout.addWidget(self.panes, 1)
-        layout.addLayout(below)
         self._sheet.show()  # or Qt would wait for its next turn, and the first frame be bare
         self.keys = keys.KeyCard(SENTENCE.size)
         self.keys.setParent(self.page)
         self.keys.hide()
         self._announced: object = None
         self.speaker = Speaker(self.keyPressEvent)
-        self._leaving = QTimer(self, singleShot=True, interval=_SECOND_ESCAPE_MS)
-        self._leaving.timeout.connect(self._redraw)
-        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._patience.timeout.connect(self._redraw)
+        self._leaving = timer(self, _SECOND_ESCAPE_MS, self._redraw)
+        self._patience = timer(self, _PATIENCE_MS, self._redraw)
         self._passing = False
         self._frames = FrameTimer(self, controller)
         self.slideshow = slideshow
@@ -167,7 +160,7 @@ class Stage(Scaled, Described):
         self.setAccessibleName(f"Slide {slide.number} of {slide.count}: {slide.title}")
         if (news := f"{slide.title} {slide.text} {slide.question}") != self._announced:
             self._announced = news
-            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, news))
+            announce(self, news)
 
     @property
     def _box(self) -> QWidget:

@@ -152,7 +152,7 @@ class SlideView(QWidget):
                 self.bars.show_step(display.call, at, False)
             else:
                 waiting = phrases.activity(display) if display.turn is not None else ""
-                self.bars.show_words(waiting or "The model has written nothing yet.")
+                self.bars.show_waiting(waiting or "The model has written nothing yet.")
 
 
 def _is_title_card(slide: Slide, display: DisplayState) -> bool:

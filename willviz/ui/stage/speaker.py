@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QSize, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QVBoxLayout
 
 from willviz.app.panes import phrases
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.stage.keys import KeyCard
-from willviz.ui.widgets.controls import Line, Text, fill, heading, row
+from willviz.ui.widgets.controls import Line, Stretch, Text, column, heading, row, timer
 from willviz.ui.widgets.scaled import Scaled
 
 
@@ -27,19 +26,14 @@ class Speaker(Scaled):
         self.on_screen = Text(size=16, tone="muted")
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.upcoming.setAlignment(Qt.AlignmentFlag.AlignTop)
-        below = row(self.upcoming, KeyCard(12), spacing=30)
-        below.setStretch(0, 1)
-        layout = QVBoxLayout(self.page)
-        layout.setContentsMargins(30, 20, 30, 20)
-        layout.setSpacing(10)
-        fill(layout, row(self.title, self.clock), self.status, self.warning)
-        fill(layout, self.notes, self.on_screen, below)
-        layout.setStretchFactor(self.notes, 1)
+        above = (row(self.title, self.clock), self.status, self.warning)
+        below = (self.on_screen, row(Stretch(self.upcoming), KeyCard(12), spacing=30))
+        self.page.setLayout(
+            column(*above, Stretch(self.notes), *below, spacing=10, margins=(30, 20, 30, 20))
+        )
         self._since = QElapsedTimer()
         self._since.start()
-        tick = QTimer(self, interval=500)
-        tick.timeout.connect(self._tell_time)
-        tick.start()
+        timer(self, 500, self._tell_time, once=False).start()
 
     def restart_clock(self) -> None:
         self._since.restart()

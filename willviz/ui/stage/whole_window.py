@@ -1,6 +1,6 @@
 """Every pane at once, for questions. It shows the stage's chat, never the presenter's own."""
 
-from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from willviz.app.actions.options import ShowDetails
 from willviz.app.controller import Controller
@@ -11,7 +11,7 @@ from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.next_token.pane import NextTokenPane
 from willviz.ui.panes.pane import PaneContext
-from willviz.ui.widgets.controls import button, fill, row
+from willviz.ui.widgets.controls import Stretch, button, column, holder, row
 from willviz.ui.widgets.switches import Switches
 
 
@@ -28,12 +28,8 @@ class WholeWindow(QWidget):
                 action.setVisible(False)  # a file dialog would show the presenter's files
         self.switches = Switches(dispatch, edits.system)
         self.details = button("Details", self._toggle_details, check=True)
-        self._dispatch, self._top = dispatch, QWidget()
-        self._top.setLayout(row(self.switches, None, self.details))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(12, 8, 12, 0)
-        fill(layout, self._top, board)
-        layout.setStretchFactor(board, 1)
+        self._dispatch, self._top = dispatch, holder(row(self.switches, None, self.details))
+        self.setLayout(column(self._top, Stretch(board), margins=(12, 8, 12, 0)))
         self._panes: frozenset[str] = board.shown
 
     def _toggle_details(self) -> None:

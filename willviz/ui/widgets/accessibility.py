@@ -3,7 +3,7 @@
 import sys
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAccessible, QAccessibleInterface
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAccessibleInterface
 from PySide6.QtWidgets import QAccessibleWidget, QFrame, QWidget
 
 _LONGEST = 4000  # characters of a value
@@ -29,6 +29,10 @@ class AccessibleDrawing(QAccessibleWidget):
         if kind == QAccessible.Text.Description and sys.platform == "darwin":
             return f"{super().text(kind)} {self.text(QAccessible.Text.Value)}".strip()
         return super().text(kind)
+
+
+def announce(widget: QWidget, news: str) -> None:
+    QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, news))
 
 
 def _interface(class_name: str, target: QObject) -> QAccessibleInterface | None:

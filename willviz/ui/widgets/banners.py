@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
+from PySide6.QtWidgets import QFrame
 
 from willviz.app.actions.options import Notify, UseModel
 from willviz.app.panes import phrases
@@ -14,7 +14,19 @@ from willviz.app.view.recorded import shows_log
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.storage.models.install import InstallProgress
-from willviz.ui.widgets.controls import Dispatch, Text, button, fill, no_mnemonic, row, set_look
+from willviz.ui.widgets.controls import (
+    Dispatch,
+    ProgressBar,
+    Stretch,
+    Text,
+    button,
+    column,
+    fill,
+    no_mnemonic,
+    row,
+    set_look,
+    sign_button,
+)
 from willviz.worker.jobs import Job
 
 Offer = tuple[str, Callable[[], object]]
@@ -26,15 +38,12 @@ class Banner(QFrame):
         self.setObjectName("note")
         self.text = Text(size=12)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(10, 8, 10, 8)
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.body, self.bar = column(margins=(10, 8, 10, 8)), ProgressBar()
+        self.setLayout(self.body)
         self.hide()
 
     def show_share(self, share: float | None) -> None:
-        self.bar.setRange(0, 0 if share is None else 1000)
-        self.bar.setValue(int(1000 * (share or 0)))
+        self.bar.show_count(int(1000 * (share or 0)), 0 if share is None else 1000)
 
 
 class NoticeBanner(Banner):
@@ -44,10 +53,9 @@ class NoticeBanner(Banner):
         self._offered: Offer | None = None
         self.way_to_live: Offer | None = None  # a lesson's, for what its recording lacks
         self.offer = button("", self._accept, "small")
-        self.dismiss = button("✕", lambda: dispatch(Notify(None)), "flat", "Dismiss")
-        self.dismiss.setAccessibleName("Dismiss the notice")
-        top = row(self.text, self.dismiss)
-        top.setStretch(0, 1)
+        dismiss = partial(dispatch, Notify(None))
+        self.dismiss = sign_button("✕", "Dismiss the notice", dismiss, "Dismiss")
+        top = row(Stretch(self.text), self.dismiss)
         top.setAlignment(self.dismiss, Qt.AlignmentFlag.AlignTop)
         self.body.addLayout(top)
         self.body.addWidget(self.offer, 0, Qt.AlignmentFlag.AlignLeft)
@@ -75,8 +83,7 @@ class ImportBanner(Banner):
         self._job = job
         self.cancel = button("Cancel", job.cancel, "small")
         self.text.say("Reading the file…")
-        fill(self.body, line := row(self.text, self.cancel), self.bar)
-        line.setStretch(0, 1)
+        fill(self.body, row(Stretch(self.text), self.cancel), self.bar)
 
     def show_state(self, state: State) -> None:
         self.setVisible(self._job.running)

@@ -1,6 +1,6 @@
 """The widget that shows one sketch in a fixed space."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -15,7 +15,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from willviz.ui.drawing.sketch import Hit, Sketch
+from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Face, Hit, Sketch, paragraph
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 from willviz.ui.widgets.controls import tooltip
 from willviz.ui.widgets.link_focus import LinkFocus
@@ -39,7 +40,7 @@ class Canvas(QWidget, Described):
         self.setMouseTracking(True)
         self._draw: Callable[[float, float], Sketch] = Sketch
         self._sketch: Sketch | None = None
-        self.link_focus = LinkFocus(self, lambda: ((0, *each) for each in self.placed()))
+        self.link_focus = LinkFocus(self, lambda: [(0, 0, self.sketch)])
 
     def accessible(self) -> QAccessibleInterface:
         return AccessibleDrawing(self)
@@ -53,26 +54,33 @@ class Canvas(QWidget, Described):
         else:
             self.update()
 
-    def placed(self) -> Iterator[tuple[float, Sketch]]:
-        """Yields the top and the sketch of everything in view."""
+    def show_words(self, text: str, face: Face, widest: int) -> None:
+        """Says, in the middle, why there is nothing to draw."""
+
+        def draw(width: float, height: float) -> Sketch:
+            sketch, lines = Sketch(width, height), paragraph(text, face, min(width, widest))
+            x, y = (width - lines.width) / 2, (height - lines.height) / 2
+            sketch.write(x, y, lines, theme.current().muted)
+            return sketch
+
+        self.show_drawing(draw)
+
+    @property
+    def sketch(self) -> Sketch:
         self._sketch = self._sketch or self._draw(self.width(), self.height())
-        yield 0, self._sketch
+        return self._sketch
 
     def words(self) -> list[str]:
-        return [word for _, sketch in self.placed() for word in sketch.words]
+        return self.sketch.words
 
     def hit_at(self, point: QPointF) -> Hit | None:
-        hits = (sketch.hit_at(point - QPointF(0, top)) for top, sketch in self.placed())
-        return next(filter(None, hits), None)
+        return self.sketch.hit_at(point)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self.sketch.links and self.focusPolicy() == Qt.FocusPolicy.NoFocus:
+            self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         with QPainter(self) as painter:
-            for top, sketch in self.placed():
-                painter.resetTransform()
-                painter.translate(0, round(top))
-                sketch.paint(painter, QRectF(event.rect()).translated(0, -top))
-                if sketch.links and self.focusPolicy() == Qt.FocusPolicy.NoFocus:
-                    self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self.sketch.paint(painter, QRectF(event.rect()))
             self.link_focus.paint(painter)
 
     def focusInEvent(self, event: QFocusEvent) -> None:

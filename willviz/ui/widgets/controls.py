@@ -3,25 +3,31 @@
 import html
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
-from PySide6.QtCore import QBuffer, QMimeData, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QPainter, QPaintEvent, QTextOption
+from PySide6.QtCore import QBuffer, QObject, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
-    QPlainTextEdit,
+    QMenu,
+    QProgressBar,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
+    QVBoxLayout,
     QWidget,
 )
 
 from willviz.app.state import Action
 from willviz.ui.drawing import theme
+from willviz.ui.widgets.text_boxes import TextBox
 
 Dispatch = Callable[[Action], None]
-_LONGEST_WORD = 2000  # characters
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 def tooltip(text: str) -> str:
@@ -109,48 +115,22 @@ class Line(QLabel):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-class TextBox(QPlainTextEdit):
-    composed = Signal()  # the input method's unfinished text has changed
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
+class ProgressBar(QProgressBar):
+    def __init__(self, name: str = "Progress") -> None:
+        super().__init__(textVisible=False, maximum=0)
         self.setAccessibleName(name)
-        self.setTabChangesFocus(True)
-        self.preedit = ""
 
-    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self.preedit = event.preeditString()
-        super().inputMethodEvent(event)
-        self.composed.emit()
+    def show_count(self, done: int, total: int) -> None:
+        """With a total of 0 it shows only that work is going on."""
+        self.setRange(0, total)
+        self.setValue(done)
 
-    def commit_preedit(self) -> None:
-        """Makes what the input method is still composing a part of the text."""
-        if self.preedit:
-            QGuiApplication.inputMethod().commit()
-        if self.preedit:  # some input methods don't answer, or answer later
-            event = QInputMethodEvent()
-            event.setCommitString(self.preedit)
-            QGuiApplication.inputMethod().reset()
-            if self.preedit:
-                self.inputMethodEvent(event)
 
-    def setPlainText(self, text: str) -> None:
-        self._wrap_for(text)
-        super().setPlainText(text)
-
-    def insertFromMimeData(self, source: QMimeData) -> None:
-        self._wrap_for(self.text() + source.text())
-        super().insertFromMimeData(source)
-
-    def _wrap_for(self, text: str) -> None:
-        """Wrapping at words takes Qt a time that grows with the square of the longest one."""
-        mode = QTextOption.WrapMode
-        long = max(map(len, text.split()), default=0) > _LONGEST_WORD
-        self.setWordWrapMode(mode.WrapAnywhere if long else mode.WrapAtWordBoundaryOrAnywhere)
-
-    def text(self) -> str:
-        # toPlainText would turn a no-break space into a space, which is another token.
-        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+def timer(owner: QObject, ms: int, then: Callable[[], object], once: bool = True) -> QTimer:
+    """It waits to be started, and goes with its owner."""
+    made = QTimer(owner, singleShot=once, interval=ms)
+    made.timeout.connect(then)
+    return made
 
 
 def png(widget: QWidget) -> bytes:
@@ -190,21 +170,74 @@ def button(
     return made
 
 
-def fill(layout: QBoxLayout, *items: QWidget | QLayout | None) -> None:
+def sign_button(sign: str, name: str, clicked: Callable[[], object], tip: str = "") -> QPushButton:
+    """A button that shows only a sign, and so needs a name for screen readers."""
+    made = button(sign, clicked, "flat", tip)
+    made.setAccessibleName(name)
+    return made
+
+
+def menu_button(text: str, menu: QMenu | None, look: str = "", tip: str = "") -> QPushButton:
+    def pop_up() -> None:
+        if menu:
+            menu.popup(made.mapToGlobal(made.rect().bottomLeft()))
+
+    made = button(text, pop_up, look, tip)
+    return made
+
+
+class Stretch(NamedTuple):
+    """An item of a layout that takes a share of the spare room."""
+
+    item: QWidget | QLayout
+    share: int = 1
+
+
+LayoutItem = QWidget | QLayout | Stretch | None
+Margins = tuple[int, int, int, int]  # left, top, right, bottom
+_FLUSH = (0, 0, 0, 0)
+
+
+def fill(layout: QBoxLayout, *items: LayoutItem) -> QBoxLayout:
     """Adds items to a layout. None adds a stretch, and a Line in a row takes the spare room."""
-    across = isinstance(layout, QHBoxLayout)
-    for item in items:
+    for each in items:
+        wide = isinstance(layout, QHBoxLayout) and isinstance(each, Line)
+        item, share = each if isinstance(each, Stretch) else (each, int(wide))
         if item is None:
             layout.addStretch(1)
         elif isinstance(item, QLayout):
-            layout.addLayout(item)
+            layout.addLayout(item, share)
         else:
-            layout.addWidget(item, across and isinstance(item, Line))
-
-
-def row(*items: QWidget | QLayout | None, spacing: int = 6) -> QHBoxLayout:
-    layout = QHBoxLayout()
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
-    fill(layout, *items)
+            layout.addWidget(item, share)
     return layout
+
+
+def row(*items: LayoutItem, spacing: int = 6, margins: Margins = _FLUSH) -> QBoxLayout:
+    return fill(_spaced(QHBoxLayout(), spacing, margins), *items)
+
+
+def column(*items: LayoutItem, spacing: int = 6, margins: Margins = _FLUSH) -> QBoxLayout:
+    return fill(_spaced(QVBoxLayout(), spacing, margins), *items)
+
+
+def _spaced(layout: QBoxLayout, spacing: int, margins: Margins) -> QBoxLayout:
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    return layout
+
+
+def holder(layout: QLayout, style: str = "") -> QWidget:
+    """A widget around a layout. `style` is its name in the style sheet."""
+    made = QWidget()
+    made.setObjectName(style)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(name: str, layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setAccessibleName(name)
+    area.setWidget(holder(layout, "clear"))
+    return area

@@ -3,10 +3,11 @@
 import os
 import time
 
-from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QElapsedTimer, QObject, Qt, Signal
 
 from willviz.app.controller import Controller
 from willviz.app.workspace import Workspace
+from willviz.ui.widgets.controls import timer
 
 # Painting takes a core from the model, so events are batched between frames.
 _FRAME_MS = 66
@@ -30,8 +31,7 @@ class FrameTimer(QObject):
         self._controller = controller
         self._crowded = (os.cpu_count() or 1) < _SPARE_CORES_FROM
         self._pause, self._cpu = _FRAME_MS, time.thread_time()
-        self._frame = QTimer(self, singleShot=True)
-        self._frame.timeout.connect(self._pump)
+        self._frame = timer(self, 0, self._pump)
         self._since_frame = QElapsedTimer()
         self._since_frame.start()
         self._woken.connect(self._schedule, Qt.ConnectionType.QueuedConnection)

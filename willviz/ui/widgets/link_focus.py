@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Hit, Sketch
+from willviz.ui.widgets.accessibility import announce
+from willviz.ui.widgets.controls import ENTER
 
 Placed = Iterable[tuple[int, float, Sketch]]  # each sketch's index and top
-_PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+_PRESSES = (*ENTER, Qt.Key.Key_Space)
 
 
 class LinkFocus:
@@ -49,8 +51,7 @@ class LinkFocus:
         self._at, self.visible = further[0 if forward else -1], True
         self._surface.update()
         link = links[self._at]
-        said = f"{link.name}, link. {link.tip}"
-        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self._surface, said))
+        announce(self._surface, f"{link.name}, link. {link.tip}")
         return True
 
     def press(self, event: QKeyEvent) -> bool:

@@ -1,8 +1,10 @@
 """The one view that scales a page of widgets, so that nothing on the page knows its scale."""
 
-from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QPainter, QResizeEvent, QTransform
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
+
+from willviz.ui.widgets.controls import timer
 
 _DEEPEST = 6
 
@@ -22,8 +24,7 @@ class Scaled(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self.fit)
+        self._soon = timer(self, 0, self.fit)
         self.page.installEventFilter(self)
 
     def lay_out_at(self, size: QSize) -> None:

@@ -9,13 +9,19 @@ from willviz.app.actions.options import SendHistory, Switch
 from willviz.app.panes import phrases
 from willviz.app.state import Action
 from willviz.core.settings import Settings
-from willviz.ui.widgets.controls import Dispatch, button, row
+from willviz.ui.widgets.controls import Dispatch, button, menu_button, row
 
 
 class Switches(QWidget):
     """`named` has each switch under the name by which a lesson points at it."""
 
-    def __init__(self, dispatch: Dispatch, system: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        dispatch: Dispatch,
+        system: Callable[[], None],
+        menus: tuple[QMenu, QMenu] | None = None,
+    ) -> None:
+        """Without the `menus` of memory and of the policy, those two only show the setting."""
         super().__init__()
         self._dispatch = dispatch
         tip = "Off: each call starts from nothing, as the model itself always does"
@@ -25,9 +31,11 @@ class Switches(QWidget):
         tip = "Start each reply with <think>, and hide that part from the chat"
         self.think = self._toggle("Scratchpad", partial(Switch, "think"), tip)
         self.system = button("System prompt", system, "pill", "Edit the block that comes first")
-        self.menus: dict[QPushButton, QMenu] = {}
-        self.memory = self._menu_button("Which saved notes are put into the prompt")
-        self.policy = self._menu_button("What happens when the chat outgrows the budget")
+        self._arrow, (memory, policy) = " ▾" if menus else "", menus or (None, None)
+        self.memory = menu_button("", memory, "pill", "Which saved notes are put into the prompt")
+        self.policy = menu_button(
+            "", policy, "pill", "What happens when the chat outgrows the budget"
+        )
         self.named: dict[str, QWidget] = {
             "history_switch": self.history,
             "system_button": self.system,
@@ -42,18 +50,9 @@ class Switches(QWidget):
         made = button(title, lambda: self._dispatch(action(made.isChecked())), "pill", tip, True)
         return made
 
-    def _menu_button(self, tip: str) -> QPushButton:
-        def pop_up() -> None:
-            if made in self.menus:
-                self.menus[made].popup(made.mapToGlobal(made.rect().bottomLeft()))
-
-        made: QPushButton = button("", pop_up, "pill", tip)
-        return made
-
     def show_settings(self, settings: Settings) -> None:
         self.history.setChecked(settings.history)
         self.tools.setChecked(settings.tools)
         self.think.setChecked(settings.think)
-        arrow = " ▾" if self.menus else ""
-        self.memory.setText(f"Memory: {settings.memory}{arrow}")
-        self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{arrow}")
+        self.memory.setText(f"Memory: {settings.memory}{self._arrow}")
+        self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{self._arrow}")

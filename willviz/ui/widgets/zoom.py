@@ -5,6 +5,7 @@ from PySide6.QtGui import QAccessible, QAccessibleInterface, QDragEnterEvent, QK
 from PySide6.QtWidgets import QAccessibleWidget, QDialog, QPushButton, QStackedLayout, QWidget
 
 from willviz.ui.widgets.accessibility import Described
+from willviz.ui.widgets.controls import ENTER
 from willviz.ui.widgets.scaled import Scaled
 
 LEVELS = (67, 80, 90, 100, 110, 125, 150, 175, 200)  # percent
@@ -92,7 +93,7 @@ class ZoomedDialog(QDialog):
         """Qt looks for the default button only among the dialog's own children."""
         buttons = self._zoom.page.findChildren(QPushButton) if self._zoom else []
         default = next((each for each in buttons if each.isDefault() and each.isVisible()), None)
-        if default and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if default and event.key() in ENTER:
             default.click()
         else:
             super().keyPressEvent(event)

@@ -49,10 +49,6 @@ class BlockListPane(Pane):
         """The state of the pane's own switches."""
         return self.unfold.isChecked()
 
-    def refresh(self) -> None:
-        if self.display:
-            self.show_display(self.display)
-
     def show_rows(self, display: DisplayState, rows: list[Row], draw: Draw, basis: Basis) -> None:
         state, pending, before = display.state, display.state.pending, self._settled
         turn = (pending.request, display.prompt, state.cursor, state.why) if pending else ()
@@ -91,25 +87,22 @@ class BlockListPane(Pane):
         self.dispatch(Select(None))
         self.dispatch(Watch(word))
 
-    def select(self, source: Source) -> None:
-        self.dispatch(Select(Spot(source)))
-
     def fold_row(
-        self, display: DisplayState, row: Row, width: float, text: str, more: Commands | None = None
+        self, display: DisplayState, row: Row, width: float, text: str, more: Commands
     ) -> Sketch:
-        """With `more`, a list of links to put beside it, the fold stands in the middle."""
+        """The fold stands in the middle, with the links of `more` beside it."""
         sketch = Sketch(width, 26)
         if copies := phrases.copies_in(display, row.folded):
             text = f"{text} · {copies}"
         if strength := (heat_map := heat_map_at(display)).of_run(row.folded):
             sketch.box(QRectF(0, 0, width, 22), highlights.block_heat(heat_map, strength))
         sketch.name, sketch.value = "folded blocks", text
-        room = width - 14 - sum(width_of(name, BODY) + 10 for name, _ in more or ())
+        room = width - 14 - sum(width_of(name, BODY) + 10 for name, _ in more)
         text = elide(f"▸ {text}", BODY, room)
-        x = 14 if more is None else (room + 14 - width_of(text, BODY)) / 2
+        x = (room + 14 - width_of(text, BODY)) / 2
         rect = sketch.text(x, 3, text, BODY, theme.current().muted)
         self.opens(sketch, rect.adjusted(-6, -3, 4, 3), row)
-        for name, click in more or ():
+        for name, click in more:
             sketch.link(rect.right() + 10, 4, name, click)
         return sketch
 
@@ -127,7 +120,7 @@ class BlockListPane(Pane):
             selected = self.display.selected
             at = sources.index(selected) + by if selected in sources else len(sources) - 1
             if 0 <= at < len(sources):
-                self.select(sources[at])
+                self.dispatch(Select(Spot(sources[at])))
 
     def _offer_for_selection(self) -> None:
         if self.display and self.display.selected is not None:

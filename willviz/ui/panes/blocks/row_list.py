@@ -30,9 +30,10 @@ from willviz.core.prompt.source import Source
 from willviz.ui.drawing.sketch import Hit, Sketch
 from willviz.ui.panes.blocks.row_model import AccessibleList, Basis, Draw, Index, RowModel
 from willviz.ui.panes.blocks.row_motion import RowMotion
-from willviz.ui.panes.blocks.text_selection import Caret, Selection, caret_at, word_at
+from willviz.ui.panes.blocks.text_selection import Caret, TextSelection, caret_at, word_at
 from willviz.ui.widgets.accessibility import Described
 from willviz.ui.widgets.canvas import explains
+from willviz.ui.widgets.controls import ENTER
 from willviz.ui.widgets.link_focus import LinkFocus, Placed
 
 _LEFT = Qt.MouseButton.LeftButton
@@ -73,7 +74,7 @@ class RowList(QTableView, Described):
         self.items, self._delegate = RowModel(self), RowDelegate(self)
         self.motion = RowMotion(self)
         self.link_focus = LinkFocus(self.viewport(), self._in_view)
-        self.selection: Selection | None = None
+        self.selection: TextSelection | None = None
         self._press: tuple[QPointF, Caret] | None = None
         self._pressed_word = ""
         self.following, self._settling = True, False
@@ -230,7 +231,7 @@ class RowList(QTableView, Described):
         if text := self.selected_text():
             QGuiApplication.clipboard().setText(text)
 
-    def _select(self, selection: Selection | None) -> None:
+    def _select(self, selection: TextSelection | None) -> None:
         if selection != self.selection:
             self.selection = selection
             self.viewport().update()
@@ -271,7 +272,7 @@ class RowList(QTableView, Described):
         if self.selection or (point - start).manhattanLength() >= QApplication.startDragDistance():
             self._scroll_to_show(point.y(), point.y())
             caret = caret_at(*self._under(point))
-            self._select(Selection(*sorted((anchor, caret))) if caret != anchor else None)
+            self._select(TextSelection(*sorted((anchor, caret))) if caret != anchor else None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         press, self._press = self._press, None
@@ -318,7 +319,7 @@ class RowList(QTableView, Described):
             self.moved.emit(-1 if event.key() == keys.Key_Up else 1)
         elif self.link_focus.press(event):
             return
-        elif event.key() in (keys.Key_Return, keys.Key_Enter):
+        elif event.key() in ENTER:
             self.entered.emit()
         else:
             event.ignore()

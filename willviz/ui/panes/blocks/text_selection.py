@@ -51,7 +51,7 @@ def _between(text: Paragraph, start: int, stop: int) -> str:
     return text.text.encode("utf-16-le")[2 * start : 2 * stop].decode("utf-16-le", "ignore")
 
 
-class Selection(NamedTuple):
+class TextSelection(NamedTuple):
     start: Caret
     stop: Caret
 

@@ -1,6 +1,6 @@
 """The truncation slider: the prompt drawn to scale, with the budget as its handle."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider
 
@@ -14,7 +14,7 @@ from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, metrics, width_of
-from willviz.ui.widgets.controls import Dispatch
+from willviz.ui.widgets.controls import Dispatch, timer
 
 _TOP, _RIGHT, _GRIP = 6, 10, 14
 _KEY_PAUSE_MS = 450  # keys have no release, so a pause counts as one
@@ -44,8 +44,7 @@ class BudgetBar(QAbstractSlider):
         self._pressed: QPointF | None = None
         self._dragging, self._grip = False, 0.0
         self._snaps = False  # the drag began where a small pull would change nothing
-        self._pause = QTimer(self, singleShot=True, interval=_KEY_PAUSE_MS)
-        self._pause.timeout.connect(lambda: dispatch(Release()))
+        self._pause = timer(self, _KEY_PAUSE_MS, lambda: dispatch(Release()))
         self.valueChanged.connect(lambda value: self.nudge(Drag(value)))  # from a screen reader
 
     def show_display(self, display: DisplayState) -> None:
@@ -273,7 +272,7 @@ class BudgetBar(QAbstractSlider):
         ink, prompt = theme.current().ink, display.prompt
         if display.selected is not None and display.selected in prompt.starts:
             start = prompt.starts[display.selected]
-            reply = display.written * (display.selected == OPEN)
+            reply = display.written if display.selected == OPEN else 0
             stop = start + prompt.parts[display.selected].tokens + reply
             sketch.box(self._across(start, stop).adjusted(-1, -4, 1, 4), "", ink, 3, 1.5)
         if display.position is not None:

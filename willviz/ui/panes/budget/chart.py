@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.drawing import theme
 from willviz.ui.panes.budget.bar import BudgetBar
-from willviz.ui.panes.budget.recall_curve import RecallCurve
-from willviz.ui.widgets.controls import Dispatch
+from willviz.ui.panes.budget.recall_curve import RecallPlot
+from willviz.ui.widgets.controls import Dispatch, Stretch, column
 
 
 class BudgetChart(QWidget):
@@ -19,12 +19,8 @@ class BudgetChart(QWidget):
     ) -> None:
         super().__init__()
         self.bar = BudgetBar(dispatch, size)
-        self.recall = RecallCurve(dispatch, self.bar, edit)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.recall, 1)
-        layout.addWidget(self.bar)
+        self.recall = RecallPlot(dispatch, self.bar, edit)
+        self.setLayout(column(Stretch(self.recall), self.bar, spacing=0))
         self._bar_for: object = None
         self._plot_for: object = None
 

@@ -3,17 +3,18 @@
 from functools import partial
 
 from PySide6.QtCore import QRectF
+from PySide6.QtWidgets import QMenu
 
 from willviz.app.actions.log import ShowRecorded
-from willviz.app.actions.options import SetCeiling, ceiling_for
+from willviz.app.actions.options import SetCeiling, TryBudget, ceiling_for
 from willviz.app.panes import budget
 from willviz.app.panes.axis import Axis
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
+from willviz.core.settings import BUDGET_PRESETS
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, Sketch, width_of
 from willviz.ui.panes.budget.chart import BudgetChart
-from willviz.ui.panes.budget.presets import presets_menu
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import button, fill
@@ -32,7 +33,10 @@ class BudgetPane(Pane):
         self.summary.hide()
         self.offer = button("", lambda: dispatch(SetCeiling(self._offered)), "small")
         self.presets = button("What if…", lambda: None, "small", "Try another app's budget")
-        self.presets.setMenu(presets_menu(self, dispatch))
+        self.presets.setMenu(menu := QMenu("What if the budget were", self))
+        for tokens in BUDGET_PRESETS:
+            short = f" ({tokens // 1024}k)" if tokens % 8192 == 0 else ""
+            menu.addAction(f"{tokens:,} tokens{short}", partial(dispatch, TryBudget(tokens)))
         self.recorded = button("Recorded calls", lambda: dispatch(ShowRecorded(True)), "small")
         fill(self.header, self.recorded, self.presets)
         self.gauge = Canvas("The share of the largest budget that the chat takes")

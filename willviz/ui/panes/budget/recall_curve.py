@@ -21,7 +21,7 @@ _ROOMY = 45  # ems, below which the title needs all of its line
 _PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
 
 
-class RecallCurve(Canvas):
+class RecallPlot(Canvas):
     """Without `edit` it has no title or links, for a page that gives it a headline of its own."""
 
     def __init__(self, dispatch: Dispatch, bar: BudgetBar, edit: Callable[[], None] | None) -> None:
@@ -69,7 +69,7 @@ class RecallCurve(Canvas):
             if measured == len(curve.spans) and curve.unanswered:
                 status = f"{plural(curve.unanswered, 'cut')} still to answer"
             if display.state.engine.status in ("missing", "failed"):
-                status += ": no model to ask"
+                status = f"{status}: no model to ask"
             else:
                 left = "" if why.paused else time_left(curve.seconds_left)
                 status = f"{status}, {left}" if left else status

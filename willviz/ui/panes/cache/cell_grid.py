@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
-    QAccessibleInterface,
     QBrush,
     QColor,
     QImage,
@@ -17,7 +16,6 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
 )
-from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.navigation import SelectPosition
 from willviz.app.panes import cache
@@ -29,8 +27,7 @@ from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural, visible
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Hit
-from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
-from willviz.ui.widgets.canvas import explains
+from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
 _WIDEST_CELL = 24  # pixels
@@ -79,12 +76,11 @@ def _picture(cells: Cells, columns: int, side: int, part: range) -> QImage:
     return image
 
 
-class CellGrid(QWidget, Described):
+class CellGrid(Canvas):
     """With the keyboard, Left and Right select a cell."""
 
     def __init__(self, dispatch: Dispatch, widest: int = _WIDEST_CELL) -> None:
-        super().__init__()
-        self.setAccessibleName("The cache's cells")
+        super().__init__("The cache's cells")
         self.setMinimumHeight(40)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._dispatch, self._widest = dispatch, widest
@@ -93,9 +89,6 @@ class CellGrid(QWidget, Described):
         self.watched: list[int] = []
         self._look: object = None
         self._shared = 0  # the cells that hold the same tokens as the prompt in view
-
-    def accessible(self) -> QAccessibleInterface:
-        return AccessibleDrawing(self)
 
     def words(self) -> list[str]:
         if not (cells := self.cells) or not cells.held:
@@ -196,7 +189,7 @@ class CellGrid(QWidget, Described):
 
     def describe(self, index: int) -> str:
         cells = self.cells
-        if cells is None or cells.call is None or index >= cells.held:
+        if cells is None or cells.call is None or index not in range(cells.held):
             return "An empty cell"
         call, use = cells.call, cells.use
         source, offset = call.prompt.locate(index)
@@ -211,9 +204,6 @@ class CellGrid(QWidget, Described):
         how = next((word for end, word in ends if index < end), "generated")
         return f"Cell {index + 1:,}: “{visible(piece)}”, {part.block.role} block, {how}"
 
-    def _hit_at(self, point: QPointF) -> Hit:
+    def hit_at(self, point: QPointF) -> Hit:
         index = self._cell_at(point)
         return Hit(self.cell_rect(index), None, self.describe(index))
-
-    def event(self, event: QEvent) -> bool:
-        return explains(self, event, self._hit_at) or super().event(event)

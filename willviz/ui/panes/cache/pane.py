@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QButtonGroup, QVBoxLayout
+from PySide6.QtWidgets import QButtonGroup
 
 from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.app.panes import cache
@@ -11,7 +11,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.core.settings import CacheMode
 from willviz.ui.panes.cache.cell_grid import CellGrid
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import Line, Text, button, fill, row
+from willviz.ui.widgets.controls import Line, Stretch, Text, button, column, fill, row
 from willviz.ui.widgets.tucked import Tucked
 
 _MODES: dict[CacheMode, tuple[str, str]] = {
@@ -47,16 +47,10 @@ class CachePane(Pane):
             group.addButton(each)
         self.wipe = button("Wipe", lambda: dispatch(WipeCache()), "small", "Empty the cache now")
         self.targets = {"wipe_button": self.wipe}
-        self.body.addWidget(self.grid, 1)
         self.timing = Line(size=11)
         self._controls = Tucked(row(None, *self._modes.values(), self.wipe, spacing=2))
-        figures = QVBoxLayout()
-        figures.setContentsMargins(0, 0, 0, 0)
-        figures.setSpacing(2)
-        fill(figures, self.counts, self.shape, self.timing)
-        self._figures = Tucked(figures)
-        self.end_with_caption()
-        fill(self.body, self._figures, self._controls)
+        self._figures = Tucked(column(self.counts, self.shape, self.timing, spacing=2))
+        fill(self.body, Stretch(self.grid), self.second_line, self._figures, self._controls)
 
     def show_display(self, display: DisplayState) -> None:
         cells, state = cells_at(display), display.state

@@ -1,7 +1,7 @@
 """Draws the chat's messages, and two answers side by side."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF
@@ -23,12 +23,14 @@ from willviz.core.prompt.source import OPEN, Source
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.highlights import check_colour
 from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, Sketch, elide, paragraph, width_of
+from willviz.ui.panes.chat.markdown import Passage
 from willviz.ui.panes.chat.message_text import MessageText
 from willviz.ui.panes.pane import PaneContext
 from willviz.why.facts import mentions
 
-BubbleCommand = Callable[[], None]
+Read = Callable[[str], Sequence[Passage]]  # a reply's Markdown
 _WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
 _LINK_LINE, _BRANCHES = 21, 72  # the height of a line of links, and the width of “◂ 1 of 2 ▸”
@@ -37,12 +39,12 @@ _MARGIN = 44  # that a bubble leaves on the other speaker's side
 
 class Bubbles:
     def __init__(
-        self, display: DisplayState, context: PaneContext, explain: BubbleCommand, unfolded: bool
+        self, display: DisplayState, context: PaneContext, unfolded: bool, read: Read
     ) -> None:
-        self._display, self._dispatch, self._explain = display, context.dispatch, explain
+        self._display, self._dispatch = display, context.dispatch
         self._edit, self._start = context.edits.block, context.edits.start_reply
         self._unfolded, self._colours = unfolded, theme.current()
-        self._marks = marks_at(display)
+        self._marks, self._read = marks_at(display), read
         self._fact, self._heat_map = self._marks.fact, heat_map_at(display)
 
     def basis(self, row: Row) -> object:
@@ -142,16 +144,19 @@ class Bubbles:
     ) -> QRectF:
         colours, width, mine = self._colours, sketch.width, block.role == "user"
         room = width - _MARGIN - 2 * _PAD_X
-        words = MessageText(text.strip() or " ", not mine, room, self._marks, source)
+        text = text.strip() or " "
+        words = MessageText(
+            [Passage(text)] if mine else self._read(text), room, self._marks, source
+        )
         title = paragraph(chat.sign(found) + chat.finding(found), STRONG, room) if found else None
         top = _PAD_Y + (title.height + 1 if title else 0)
         inner = max(words.width, title.width if title else 0)
         size = inner + 2 * _PAD_X
         rect = QRectF(width - size if mine else 0, 0, size, top + words.height + _PAD_Y - 1)
-        tone = self._tone(found) if found else colours.of(block)
+        tone = check_colour(found) if found else colours.of(block)
         heat_map, fill = self._heat_map, colours.wash(tone, 0.05 if faded else 0.12)
         fill = highlights.block_heat(heat_map, heat_map.blocks.get(source, 0), fill)
-        border = colours.ink if self._display.selected == source else tone * bool(found)
+        border = colours.ink if self._display.selected == source else tone if found else ""
         sketch.box(rect, fill, border, radius=12, weight=1.25)
         if title:
             sketch.write(rect.x() + _PAD_X, _PAD_Y, title, colours.legible(tone))
@@ -160,10 +165,6 @@ class Bubbles:
         sketch.on(rect, partial(self._select, source), name=block.text)
         sketch.height = rect.height() + _GAP
         return rect
-
-    def _tone(self, found: Check | None) -> str:
-        colours = self._colours
-        return colours.marker if not found else colours.assistant if found.found else colours.cut
 
     def _progress(self, sketch: Sketch, rect: QRectF, call: Call | None) -> None:
         if call and call.reading:
@@ -177,16 +178,11 @@ class Bubbles:
         """The chat goes on from the outlined one."""
         colours, mine = self._colours, self._display.answer
         pair = chat.side_by_side(mine, beside)
-        width, most = (
-            (sketch.width - 6) / 2,
-            chat.LONGEST if self._unfolded else chat.LONGEST_COMPARED,
-        )
-        room, words = (
-            width - 2 * _PAD_X,
-            [chat.reply_words(self._display, answer) for answer in pair],
-        )
+        width = (sketch.width - 6) / 2
+        room, most = width - 2 * _PAD_X, chat.LONGEST if self._unfolded else chat.LONGEST_COMPARED
+        words = [chat.reply_words(self._display, answer) for answer in pair]
         shown = (phrases.excerpt(text.strip(), most, self._fact) for text, _ in words)
-        texts = [MessageText(text, True, room, self._marks, OPEN) for text in shown]
+        texts = [MessageText(self._read(text), room, self._marks, OPEN) for text in shown]
         checks = [check(self._display, answer) for answer in pair]
         labels = [label(self._display, *two) for two in (pair, pair[::-1])]
         titles = [
@@ -194,13 +190,13 @@ class Bubbles:
             for found, (title, _) in zip(checks, labels, strict=True)
         ]
         below = _PAD_Y + max(title.height for title in titles)
-        top = below + 3 + 16 * any(detail for _, detail in labels)
+        top = below + (19 if any(detail for _, detail in labels) else 3)
         height, said = top + max(text.height for text in texts) + _PAD_Y + 1, []
         for index, (answer, found, (title, detail)) in enumerate(
             zip(pair, checks, labels, strict=True)
         ):
-            rect, tone = QRectF(index * (width + 6), 0, width, height), self._tone(found)
-            sketch.box(rect, colours.wash(tone), tone * (answer is mine), radius=12, weight=1.5)
+            rect, tone = QRectF(index * (width + 6), 0, width, height), check_colour(found)
+            sketch.box(rect, colours.wash(tone), tone if answer is mine else "", 12, 1.5)
             x, ink = rect.x() + _PAD_X, colours.legible(tone) if found else colours.ink
             sketch.write(x, _PAD_Y + 1, titles[index], ink)
             if detail:
@@ -228,13 +224,14 @@ class Bubbles:
 
         def place(width: float) -> tuple[float, float]:
             """Begins a new line for what wouldn't fit on this one."""
-            wraps = x + width > sketch.width
-            sketch.height += _LINK_LINE * wraps
-            return _PAD_X if wraps else x, sketch.height - _LINK_LINE
+            if x + width <= sketch.width:
+                return x, sketch.height - _LINK_LINE
+            sketch.height += _LINK_LINE
+            return _PAD_X, sketch.height - _LINK_LINE
 
         links: list[tuple[str, Callable[[], object], str]] = []
         if answer and not (answer.call and answer.call.stop in (None, "tool_call")):
-            links.append(("Why?", self._explain, _WHY))
+            links.append(("Why?", partial(self._dispatch, Explain()), _WHY))
         again = partial(self._dispatch, Regenerate(display.turn))
         links.append(("Regenerate" if answer else "Ask now", again, "Ask the question again"))
         links.append(("Start it", self._start, "Write the reply's first words for the model"))
@@ -250,11 +247,11 @@ class Bubbles:
                 sketch.text(_PAD_X, sketch.height - 2, text, SMALL, self._colours.muted)
                 sketch.height += 17
 
-    def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> float:
+    def _branches(self, sketch: Sketch, x: float, y: float, node: int) -> None:
         siblings = self._display.chat.siblings(node)
         at = siblings.index(node)
         before, after = (Choose(siblings[(at + by) % len(siblings)]) for by in (-1, 1))
         x = sketch.link(x, y, "◂", partial(self._dispatch, before), "The branch before") - 4
         place = f"{at + 1} of {len(siblings)}"
         x = sketch.text(x, y, place, SMALL, self._colours.muted).right() + 6
-        return sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")
+        sketch.link(x, y, "▸", partial(self._dispatch, after), "The next branch")

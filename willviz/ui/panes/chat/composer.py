@@ -1,29 +1,20 @@
 """The message box, and a suggestion of what to try next."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.conversation import Send, StartReply, Stop, Type
 from willviz.app.actions.options import Notify
+from willviz.app.actions.why import Explain
 from willviz.app.panes import phrases
 from willviz.app.state import Notice
 from willviz.app.view import hints
 from willviz.app.view.display_state import DisplayState
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
-from willviz.ui.widgets.controls import (
-    Dispatch,
-    Text,
-    TextBox,
-    button,
-    fill,
-    no_mnemonic,
-    row,
-    set_look,
-)
+from willviz.ui.widgets.controls import ENTER, Dispatch, Text, button, column, no_mnemonic, row
+from willviz.ui.widgets.text_boxes import TextBox
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _MOST_LINES = 4
@@ -70,7 +61,7 @@ class MessageBox(TextBox):
             super().insertFromMimeData(source)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        enter = event.key() in ENTER
         if self.preedit:
             if not enter:  # here Enter accepts the input method's suggestion
                 super().keyPressEvent(event)
@@ -85,9 +76,9 @@ class MessageBox(TextBox):
 class Composer(QWidget):
     grow_asked = Signal()
 
-    def __init__(self, dispatch: Dispatch, explain: Callable[[], None]) -> None:
+    def __init__(self, dispatch: Dispatch) -> None:
         super().__init__()
-        self._dispatch, self._explain = dispatch, explain
+        self._dispatch = dispatch
         self._busy = self._syncing = False
         self.coaching = True
         self.remark = ""  # a lesson's, in place of the count
@@ -102,12 +93,10 @@ class Composer(QWidget):
         self.note = Text(size=12)
         self.suggestion = button("", self._follow_hint, "pill")
         self.suggestion.setMinimumWidth(60)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 3)
-        layout.setSpacing(4)
         below = row(self.box, self.send)
         below.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
-        fill(layout, self.note, row(self.suggestion, None), below)
+        suggestion = row(self.suggestion, None)
+        self.setLayout(column(self.note, suggestion, below, spacing=4, margins=(0, 0, 0, 3)))
 
     def _typed(self) -> None:
         if not self._syncing:
@@ -119,7 +108,7 @@ class Composer(QWidget):
             case "grow":
                 self.grow_asked.emit()
             case "explain":
-                self._explain()
+                self._dispatch(Explain())
             case "start":
                 self._dispatch(StartReply(hint.words))
             case "say":
@@ -149,8 +138,7 @@ class Composer(QWidget):
         self.suggestion.setText(no_mnemonic(phrases.shortened(hint.button, 70)))
         self.suggestion.setVisible(bool(hint.button))
         text, tone = self._status(display)
-        self.note.say(text)
-        set_look(self.note, "tone", tone)
+        self.note.say(text, tone)
         self.note.setVisible(bool(text) or not hint.button)
 
     def _status(self, display: DisplayState) -> tuple[str, str]:

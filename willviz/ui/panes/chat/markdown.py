@@ -1,6 +1,5 @@
 """A reply's Markdown as paragraphs. Qt parses it, and no HTML, image or link comes alive."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtGui import QTextBlock, QTextDocument, QTextFormat, QTextListFormat
@@ -21,7 +20,6 @@ class Passage(NamedTuple):
     code: bool = False
 
 
-@lru_cache(maxsize=256)
 def passages(markdown: str) -> tuple[Passage, ...]:
     # Markdown joins a paragraph's lines unless they end in two spaces, and a chat app doesn't.
     lines = _read(markdown.replace("\n", "  \n"))

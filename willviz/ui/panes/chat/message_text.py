@@ -1,5 +1,6 @@
 """Lays out a message's text: a user's as it was typed, and a reply's from its Markdown."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF
@@ -16,7 +17,7 @@ from willviz.ui.drawing.sketch import (
     paragraph,
     width_of,
 )
-from willviz.ui.panes.chat.markdown import Passage, passages
+from willviz.ui.panes.chat.markdown import Passage
 
 _CODE = Face(13, mono=True)
 _INDENT, _CODE_MARGIN, _GAP, _BULLET_GAP = 24, 6, 4, 5
@@ -31,28 +32,26 @@ class _Laid(NamedTuple):
 
 class MessageText:
     def __init__(
-        self, text: str, markdown: bool, width: float, marks: Marks, source: Source
+        self, found: Sequence[Passage], width: float, marks: Marks, source: Source
     ) -> None:
         self._laid: list[_Laid] = []
         self.width = self.height = 0.0
-        found = passages(text) if markdown else (Passage(text),)
         numbers = max(width_of(each.bullet, MESSAGE) for each in found)
         overhang = max(0, round(numbers) + _BULLET_GAP - _INDENT)  # such as that of “100.”
         for each in found:
             if self._laid and not (each.code and self._laid[-1].passage.code):
                 self.height += _GAP
-            indent = min(width / 2, _INDENT * each.depth + overhang * bool(each.depth))
-            indent += _CODE_MARGIN * each.code
+            margin = _CODE_MARGIN if each.code else 0
+            indent = margin + (min(width / 2, _INDENT * each.depth + overhang) if each.depth else 0)
             spans = (*each.styles, *highlights.marked(marks, source, each.text))
-            room = width - indent - _CODE_MARGIN * each.code
+            room = width - indent - margin
             lines = paragraph(each.text, _CODE if each.code else MESSAGE, room, spans)
             self._laid.append(_Laid(each, lines, indent, self.height))
             self.width = max(self.width, width - room + lines.width)
             self.height += lines.height
 
-    def draw(self, sketch: Sketch, x: float, y: float, ink: str, width: float = 0) -> None:
-        """Right-to-left text starts from the right of `width`, which is the text's own if 0."""
-        width = width or self.width
+    def draw(self, sketch: Sketch, x: float, y: float, ink: str, width: float) -> None:
+        """Right-to-left text starts from the right of `width`."""
         for passage, lines, indent, top in self._laid:
             backwards = is_right_to_left(passage.text) and not passage.code
             if passage.code:

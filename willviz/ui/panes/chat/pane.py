@@ -1,13 +1,12 @@
 """What you see: the chat as any app would show it, and the line above which nothing is sent."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 from PySide6.QtCore import Qt
 
 from willviz.app.actions.conversation import Undo
 from willviz.app.actions.navigation import StepTurn
-from willviz.app.actions.why import Explain
 from willviz.app.panes import phrases
 from willviz.app.panes.chat import TITLE, cut_words, fold_words, is_filler, place
 from willviz.app.panes.comparison import label
@@ -19,29 +18,29 @@ from willviz.ui.drawing.sketch import BODY, Sketch, width_of
 from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
+from willviz.ui.panes.chat.markdown import passages
 from willviz.ui.panes.chat.welcome import GREETING, welcome
 from willviz.ui.panes.pane import PaneContext
-from willviz.ui.widgets.controls import Line, button, fill, row
+from willviz.ui.widgets.controls import Line, Stretch, button, fill, row, sign_button
 
 
 class ChatPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__(TITLE, "The chat, as an app shows it.", context)
-        self.composer = Composer(dispatch, self.explain)
+        self.composer = Composer(dispatch)
         self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
         self.subheader.insertWidget(1, self.undo)
-        self.back = button("◀", lambda: dispatch(StepTurn(-1)), "flat", "The turn before (←)")
-        self.forward = button("▶", lambda: dispatch(StepTurn(1)), "flat", "The next turn (→)")
-        self.back.setAccessibleName("Previous turn")
-        self.forward.setAccessibleName("Next turn")
+        back, forward = (partial(dispatch, StepTurn(by)) for by in (-1, 1))
+        self.back = sign_button("◀", "Previous turn", back, "The turn before (←)")
+        self.forward = sign_button("▶", "Next turn", forward, "The next turn (→)")
         self.place = Line(size=13)
         self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
-        self.body.addWidget(self.list, 1)
-        fill(self.body, *context.banners, self.composer)
+        fill(self.body, Stretch(self.list), *context.banners, self.composer)
+        self._read = lru_cache(maxsize=256)(passages)  # a reply is drawn again for each new width
 
     def show_display(self, display: DisplayState) -> None:
         self.composer.show_display(display)
@@ -60,7 +59,7 @@ class ChatPane(BlockListPane):
             return
         self._show_place(display)
         unfolded = self.unfold.isChecked()
-        bubbles = Bubbles(display, self.context, self.explain, unfolded)
+        bubbles = Bubbles(display, self.context, unfolded, self._read)
         rows = chat_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, bubbles), bubbles.basis)
 
@@ -74,9 +73,6 @@ class ChatPane(BlockListPane):
         self.forward.setEnabled(turn is not None)
         for part in (self.back, self.place, self.forward):
             part.setVisible(turns > 0)
-
-    def explain(self) -> None:
-        self.dispatch(Explain())
 
     def _draw(self, display: DisplayState, bubbles: Bubbles, row: Row, width: float) -> Sketch:
         match row.kind:
@@ -92,5 +88,5 @@ class ChatPane(BlockListPane):
                 filler, text = is_filler(display, row), fold_words(display, row)
                 more: Commands = [("Add more", self.composer.grow_asked.emit)]
                 grows = filler and self.composer.coaching and not row.dropped
-                return self.fold_row(display, row, width, text, more * grows)
+                return self.fold_row(display, row, width, text, more if grows else [])
         return welcome(width, self.greeting)

@@ -13,7 +13,7 @@ GREETING: tuple[str, ...] = (
 _WIDE = 600
 
 
-def welcome(width: float, greeting: tuple[str, ...] = GREETING) -> Sketch:
+def welcome(width: float, greeting: tuple[str, ...]) -> Sketch:
     """The first of the paragraphs is a title. In a wide pane they stand large, in the middle."""
     sketch, colours, wide = Sketch(width), theme.current(), width >= _WIDE
     title, body = (Face(28, bold=True), Face(16)) if wide else (Face(19, bold=True), MESSAGE)

@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtWidgets import QHBoxLayout
 
 from willviz.app.actions.log import GoToBlock
 from willviz.app.view.display_state import DisplayState
@@ -12,7 +11,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.log.scrubber import Scrubber
 from willviz.ui.panes.pane import BarePane, PaneContext
-from willviz.ui.widgets.controls import heading
+from willviz.ui.widgets.controls import Stretch, heading, row
 
 _HEIGHT, _MARKS = 30, 8  # pixels in all, and of the row of marks
 _ROLES = ("user", "assistant", "tool", "system")
@@ -27,19 +26,14 @@ class ChatMap(BarePane):
         self.strip = Scrubber("Map of the chat", lambda at: context.dispatch(GoToBlock(at)), 2)
         self.strip.setFixedHeight(_HEIGHT)
         self.strip.later.setInterval(80)  # after the plot
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(4, 0, 0, 4)
-        layout.addWidget(heading("Whole chat", 12))
-        layout.addWidget(self.strip, 1)
-        self._drawn: object = None
+        self.setLayout(row(heading("Whole chat", 12), Stretch(self.strip), margins=(4, 0, 0, 4)))
 
     def show_display(self, display: DisplayState) -> None:
         if self.isHidden():
             return
         chat, matches = display.chat, display.state.log_view.matches
         sources = matches.sources if matches and matches.chat is chat else ()
-        before, self._drawn = self._drawn, (chat, sources, theme.current())
-        if before != self._drawn:
+        if self.changed(chat, sources):
             self.strip.show_drawing(len(chat.history), partial(self._draw, chat, sources))
         selected = display.selected
         at = selected if isinstance(selected, int) else display.of_chat.newest

@@ -1,7 +1,5 @@
 """A compaction: its summary beside the turns that it replaced, and what it no longer holds."""
 
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
-
 from willviz.app.actions.log import PickCall, PickCompaction
 from willviz.app.panes.compaction import NONE, SUMMARY, TITLE, lost_words, replaced_words
 from willviz.app.view.display_state import DisplayState
@@ -11,7 +9,16 @@ from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.panes.log.entries import EntryList, ListEntry, Reader, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import Line, button, fill
+from willviz.ui.widgets.controls import (
+    Line,
+    Stretch,
+    button,
+    column,
+    fill,
+    holder,
+    row,
+    sign_button,
+)
 from willviz.why.losses import CAVEAT, Detail, losses, unreadable
 from willviz.worker.jobs import Job
 
@@ -21,24 +28,19 @@ Losses = list[tuple[Detail, ...] | None]
 class CompactionPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__(TITLE, "", context.dispatch)
-        self.earlier = button("◀", lambda: self._pick(-1), "flat")
-        self.later = button("▶", lambda: self._pick(1), "flat")
-        self.earlier.setAccessibleName("Earlier compaction")
-        self.later.setAccessibleName("Later compaction")
+        self.earlier = sign_button("◀", "Earlier compaction", lambda: self._pick(-1))
+        self.later = sign_button("▶", "Later compaction", lambda: self._pick(1))
         self.unfold = button("", self._unfold, "link")
         self.replaced, self.lost = EntryList("The turns that it replaced"), EntryList("Lost")
         self.text = Reader(SUMMARY)
         self._headings = Line(), Line(SUMMARY), Line()
-        self._before = _column(self._headings[0], self.replaced)
-        self._after = _column(self._headings[1], self.text, self._headings[2], self.lost)
-        columns = QHBoxLayout()
-        columns.setSpacing(12)
-        columns.addWidget(self._before, 1)
-        columns.addWidget(self._after, 1)
+        before, summary, lost = self._headings
+        self._before = holder(column(before, Stretch(self.replaced), spacing=2))
+        after = column(summary, Stretch(self.text), lost, Stretch(self.lost), spacing=2)
+        self._after = holder(after)
+        columns = row(Stretch(self._before), Stretch(self._after), spacing=12)
         fill(self.header, self.earlier, self.later)
-        self.body.addLayout(columns, 1)
-        self.end_with_caption()
-        self.body.addWidget(self.unfold)
+        fill(self.body, Stretch(columns), self.second_line, self.unfold)
         self._task = Job(context.post)
         self._log: Log | None = None
         self._losses: Losses | None = None
@@ -55,8 +57,7 @@ class CompactionPane(Pane):
 
     def _show_losses(self, found: Losses) -> None:
         self._losses = found
-        if self.display:
-            self.show_display(self.display)
+        self.refresh()
 
     def show_display(self, display: DisplayState) -> None:
         self.display, state = display, display.state
@@ -114,13 +115,3 @@ class CompactionPane(Pane):
         self.lost.setVisible(bool(lost))
         self._headings[2].say(lost_words(edit, lost), "cut" if lost else "muted")
         self.caption.say(CAVEAT if lost else "")
-
-
-def _column(*widgets: QWidget) -> QWidget:
-    column = QWidget()
-    layout = QVBoxLayout(column)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(2)
-    for widget in widgets:
-        layout.addWidget(widget, not isinstance(widget, Line))
-    return column

@@ -5,19 +5,13 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import (
-    QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from willviz.core.blocks import Block
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
-from willviz.ui.widgets.controls import TextBox, fill
+from willviz.ui.widgets.controls import column
+from willviz.ui.widgets.text_boxes import TextBox
 
 ModelIndex = QModelIndex | QPersistentModelIndex
 
@@ -128,18 +122,13 @@ class EntryList(QWidget):
         self.view.setItemDelegate(_Delegate(self._model))
         self.view.selectionModel().selectionChanged.connect(self._choose)
         self.reader.hide()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 2, 0, 0)
-        fill(layout, self.view, self.reader)
+        self.setLayout(column(self.view, self.reader, margins=(0, 2, 0, 0)))
 
     def show_items(self, items: Sequence[Any], make: Callable[[Any], ListEntry]) -> None:
         self._model.beginResetModel()
         self._model.items, self._model.make = items, make
         self._model.endResetModel()
         self.reader.hide()
-
-    def entries(self) -> list[ListEntry]:
-        return [self._model.entry(row) for row in range(self._model.rowCount())]
 
     def step(self, by: int) -> None:
         """Chooses the next entry, or the one before, and wraps around."""

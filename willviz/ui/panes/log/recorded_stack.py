@@ -8,7 +8,7 @@ from willviz.core.conversation.log import Log
 from willviz.ui.drawing import theme
 from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import button, fill
+from willviz.ui.widgets.controls import Stretch, button, fill
 
 _REMAINDER = "The system prompt, tool definitions and whatever else the log leaves out"
 
@@ -16,17 +16,12 @@ _REMAINDER = "The system prompt, tool definitions and whatever else the log leav
 class RecordedStackPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("What the model got", "", context.dispatch)
-        self.largest = button("Largest first", self._redraw, "small", check=True)
+        self.largest = button("Largest first", self.refresh, "small", check=True)
         self.list = EntryList("The blocks of the recorded call")
         self.summary.setFont(theme.font(12, bold=True))
         fill(self.header, self.largest)
-        self.body.addWidget(self.list, 1)
-        self.end_with_caption()
+        fill(self.body, Stretch(self.list), self.second_line)
         self._listed: object = None
-
-    def _redraw(self) -> None:
-        if self.display:
-            self.show_display(self.display)
 
     def show_display(self, display: DisplayState) -> None:
         self.display, state = display, display.state

@@ -1,8 +1,7 @@
 """Search: the blocks that hold a phrase, the phrase's life, and an offer to watch it."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit
 
 from willviz.app.actions.log import GoToBlock, Search, ShowMatches, ShowRecorded
 from willviz.app.actions.why import Watch
@@ -13,7 +12,8 @@ from willviz.core.blocks import Block, encodable
 from willviz.core.units import plural
 from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import Text, button, fill, row
+from willviz.ui.widgets.controls import ENTER, Stretch, Text, button, fill, row, timer
+from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import LONGEST
 from willviz.worker.jobs import Job
 
@@ -24,19 +24,16 @@ class SearchPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("Search", "", dispatch := context.dispatch)
         self.second_line.setMaximumHeight(0)
-        self.box = QLineEdit(maxLength=LONGEST, placeholderText="A name, a number, a few words…")
-        self.box.setAccessibleName("Search the chat")
+        self.box = line_edit("Search the chat", "A name, a number, a few words…", longest=LONGEST)
         tip = "Measure its probability under every budget, on the local model"
         self.watch = button("Watch it", self._watch, "small", tip)
         self.dismiss = button("Close", lambda: dispatch(Search(opened=False)), "link")
         self.life = Text(size=12)
         self.list = EntryList("Matches", lambda source: dispatch(GoToBlock(source)))
         fill(self.header, self.dismiss)
-        fill(self.body, row(self.box, self.watch), self.life)
-        self.body.addWidget(self.list, 1)
+        fill(self.body, row(self.box, self.watch), self.life, Stretch(self.list))
         self._task = Job(context.post)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._search)
+        self._pause = timer(self, _PAUSE_MS, self._search)
         self.box.textChanged.connect(lambda: self._pause.start())
         self._searches, self._opened = 0, -1
         self._searched: object = None
@@ -64,7 +61,7 @@ class SearchPane(Pane):
             self.dispatch(action)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER:
             self.list.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         elif event.key() == Qt.Key.Key_Escape:
             self.box.clear()

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidgetItem
 
 from willviz.app.panes import phrases
 from willviz.app.panes.memory import CAPTION, TITLE, fates_of
@@ -16,7 +16,8 @@ from willviz.ui.dialogs.dialog import ask_for_file, table
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import theme
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import button, row, tooltip
+from willviz.ui.widgets.controls import Stretch, button, fill, menu_button, row, tooltip
+from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import mentions
 
 _KINDS = "Notes (*.json)"
@@ -36,8 +37,7 @@ class MemoryPane(Pane):
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.itemActivated.connect(self._edit)
         self.table.itemSelectionChanged.connect(self._enable)
-        self.box = QLineEdit(placeholderText="Plant a note…")
-        self.box.setAccessibleName("A new note")
+        self.box = line_edit("A new note", "Plant a note…")
         self.box.textChanged.connect(self._enable)
         self.box.returnPressed.connect(self._add)
         self.add = button("Add", self._add, "small")
@@ -46,15 +46,15 @@ class MemoryPane(Pane):
         self.menu = QMenu(self)
         self.back_up = self.menu.addAction("Back up…", self._back_up)
         self.restore = self.menu.addAction("Restore…", self._restore)
-        self._more = more = button("Backup ▾", self._offer_backup, "flat")
-        self.header.addWidget(more)
-        self.body.addWidget(self.table, 1)
-        self.body.addLayout(row(self.box, self.add, self.edit, self.delete, spacing=4))
+        self._more = menu_button("Backup ▾", self.menu, "flat")
+        self.header.addWidget(self._more)
+        fill(
+            self.body,
+            Stretch(self.table),
+            row(self.box, self.add, self.edit, self.delete, spacing=4),
+        )
         self.box.setVisible(bool(self._editor))
         self._enable()
-
-    def _offer_backup(self) -> None:
-        self.menu.popup(self.mapToGlobal(self._more.geometry().bottomLeft()))
 
     def _chosen(self) -> Note | None:
         chosen = self.table.selectedItems()

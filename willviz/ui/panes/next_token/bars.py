@@ -10,11 +10,9 @@ from willviz.app.panes import next_token
 from willviz.core.calls import Call, Choice, Step
 from willviz.core.units import percent, visible
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import Face, Sketch, elide, metrics, paragraph, width_of
+from willviz.ui.drawing.sketch import Face, Sketch, elide, metrics, width_of
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Dispatch
-
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+from willviz.ui.widgets.controls import ENTER, Dispatch
 
 
 class ProbabilityBars(Canvas):
@@ -32,16 +30,9 @@ class ProbabilityBars(Canvas):
         self._index = index
         self.show_drawing(partial(self._bars, call, call.steps[index], details))
 
-    def show_words(self, text: str) -> None:
-        def draw(width: float, height: float) -> Sketch:
-            sketch = Sketch(width, height)
-            lines = paragraph(text, Face(self._size - 1), min(width, 20 * self._size))
-            x, y = (width - lines.width) / 2, (height - lines.height) / 2
-            sketch.write(x, y, lines, theme.current().muted)
-            return sketch
-
+    def show_waiting(self, text: str) -> None:
         self._choices = []
-        self.show_drawing(draw)
+        self.show_words(text, Face(self._size - 1), 20 * self._size)
 
     def _bars(self, call: Call, step: Step, details: bool, width: float, height: float) -> Sketch:
         sketch, colours, face = Sketch(width, height), theme.current(), Face(self._size - details)
@@ -56,9 +47,9 @@ class ProbabilityBars(Canvas):
         names = [next_token.name(c, call, details) for c in choices]
         longest = max(width_of(name, face) for name in names)
         label = max(min(width * 0.35, longest), width_of(next_token.OTHERS, face)) + 2
-        figure = width_of("<0.01%", face) + 6
+        figure = width_of("<0.01%", face) + 6 if top else 0
         # The longest bar leaves room for its own figure, and shorter ones for theirs.
-        room = width - label - 8 - figure * bool(top) - width_of(">99%", face) - 8
+        room = width - label - 8 - figure - width_of(">99%", face) - 8
         if top:
             small, heading = Face(self._size - 2), "sampled" if sampled else "greedy"
             taken = sketch.text(width, 0, heading, small, colours.muted, "right")
@@ -87,7 +78,7 @@ class ProbabilityBars(Canvas):
             ink = colours.ink if chosen else colours.muted
             end = sketch.text(bar.right() + 6, y, percent(probs[at]), face, ink).right()
             word = "forced" if step.forced else "chosen"
-            if chosen and end + 8 + width_of(word, face) < width - figure * bool(top):
+            if chosen and end + 8 + width_of(word, face) < width - figure:
                 sketch.text(end + 8, y, word, face, colours.muted)
             if top:
                 chance, ink = (percent(chances[at]), colours.ink) if chances[at] else ("0", ink)
@@ -104,7 +95,7 @@ class ProbabilityBars(Canvas):
             by = -1 if event.key() == Qt.Key.Key_Up else 1
             self._pointer = (self._pointer + by) % len(self._choices)
             self.show_drawing(self._draw)
-        elif self._choices and event.key() in _ENTER:
+        elif self._choices and event.key() in ENTER:
             choice = self._choices[self._pointer % len(self._choices)]
             self._dispatch(Force(self._index, choice.id))
         else:

@@ -7,7 +7,7 @@ from willviz.ui.panes.next_token.bars import ProbabilityBars
 from willviz.ui.panes.next_token.reply_plot import ReplyPlot
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.panes.why.watch_line import WatchLine
-from willviz.ui.widgets.controls import button, fill, row
+from willviz.ui.widgets.controls import Stretch, button, fill, row
 from willviz.ui.widgets.tucked import Tucked
 
 
@@ -22,10 +22,7 @@ class NextTokenPane(Pane):
         self._controls = Tucked(row(None, self.attention, self.sampling))
         self.bars, self.plot = ProbabilityBars(dispatch), ReplyPlot(dispatch)
         self.watch = WatchLine(self.choose_fact)
-        self.body.addWidget(self.bars, 1)
-        fill(self.body, self.watch, self.plot)
-        self.end_with_caption()
-        fill(self.body, self._controls)
+        fill(self.body, Stretch(self.bars), self.watch, self.plot, self.second_line, self._controls)
 
     def show_display(self, display: DisplayState) -> None:
         self.display, fact, details = display, display.state.why.fact, display.state.details
@@ -45,7 +42,7 @@ class NextTokenPane(Pane):
             self.caption.say(next_token.CAPTION)
             if answer and unscored:
                 waiting = f"{next_token.unscored(answer)} Regenerate it to see the model's own."
-            self.bars.show_words(waiting or "Send a message to see what the model might say.")
+            self.bars.show_waiting(waiting or "Send a message to see what the model might say.")
             return
         step = display.steps[focus]
         self.summary.say(next_token.place(display.steps, focus))

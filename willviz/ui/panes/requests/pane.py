@@ -13,7 +13,8 @@ from willviz.server.client_lines import client_lines
 from willviz.ui.dialogs.dialog import table
 from willviz.ui.drawing import theme
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import Line, Text, TextBox, button, row, tooltip
+from willviz.ui.widgets.controls import Line, Stretch, Text, button, fill, menu_button, row, tooltip
+from willviz.ui.widgets.text_boxes import code_box
 
 if TYPE_CHECKING:
     from willviz.server.request_log import Entry
@@ -29,16 +30,14 @@ class RequestsPane(Pane):
         self.second_line.hide()
         self.address = Line(tone="", mono=True)
         self.address.setAccessibleDescription("The server's base URL")
-        self.menu = QMenu(self)
-        self.copy = button("Copy ▾", self._offer_lines, "small", "Copy the line for an app")
+        self.menu = QMenu(self, toolTipsVisible=True)
+        self.copy = menu_button("Copy ▾", self.menu, "small", "Copy the line for an app")
         self.follow = button("Follow", self._follow, "small", "Show each new request", True)
         tip = "Drop the oldest turns of a request that doesn't fit, in place of refusing it"
         self.cut = button("Cut to fit", self._choose_overflow, "small", tip, True)
         self.stop = button("Stop", self._stop, "flat", "Stop listening")
         self.waiting = Text(_WAITING, 12, "muted")
-        self.lines = TextBox("Lines to copy")
-        self.lines.setReadOnly(True)
-        self.lines.setFont(theme.font(11, mono=True))
+        self.lines = code_box("Lines to copy", 11)
         self.lines.setMinimumHeight(50)
         self.tree = table("Requests, by conversation", {"Request": 100})
         self.tree.setObjectName("requests")
@@ -52,20 +51,16 @@ class RequestsPane(Pane):
         self.tree.itemSelectionChanged.connect(self._choose, Qt.ConnectionType.QueuedConnection)
         self.body.setSpacing(4)
         self.header.addWidget(self.stop)
-        self.body.addLayout(row(self.address, self.copy))
-        self.body.addWidget(self.waiting)
-        self.body.addWidget(self.lines, 1)
-        self.body.addWidget(self.tree, 1)
         self.budget = Line(right=True)
-        self.body.addLayout(row(self.follow, self.cut, self.budget, spacing=4))
+        fill(self.body, row(self.address, self.copy), self.waiting, Stretch(self.lines))
+        fill(self.body, Stretch(self.tree), row(self.follow, self.cut, self.budget, spacing=4))
+        self.menu.aboutToShow.connect(self._offer_lines)
 
     def _offer_lines(self) -> None:
         self.menu.clear()
         for name, line in client_lines(self.address.text()).items():
             action = self.menu.addAction(name, partial(QGuiApplication.clipboard().setText, line))
             action.setToolTip(tooltip(line))
-        self.menu.setToolTipsVisible(True)
-        self.menu.popup(self.mapToGlobal(self.copy.geometry().bottomLeft()))
 
     def _follow(self) -> None:
         if self._link:

@@ -14,14 +14,15 @@ from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
-from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing import highlights
 from willviz.ui.drawing.sketch import Sketch, format_range
 from willviz.ui.panes.blocks.block_list import BlockListPane
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.cards import Cards
 from willviz.ui.panes.stack.chips import ChipLines
-from willviz.ui.widgets.controls import TextBox, button
+from willviz.ui.widgets.controls import Stretch, button, fill
+from willviz.ui.widgets.text_boxes import code_box
 
 _CAPTION = "All of it is sent again for every reply."
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
@@ -45,17 +46,13 @@ class StackPane(BlockListPane):
         self.header.setSpacing(4)
         self.views["Blocks"].setChecked(True)
         self.copy = button("Copy", self._copy, "flat", "Copy the raw text")
-        self.subheader.addWidget(self.copy)
         self.onward = button("", self._go_on, "small")
-        self.subheader.addWidget(self.onward)
-        self.raw = TextBox("The raw text of the prompt")
-        self.raw.setReadOnly(True)
-        self.raw.setFont(theme.font(12, mono=True))
+        fill(self.subheader, self.copy, self.onward)
+        self.raw = code_box("The raw text of the prompt")
         self._pages = QStackedLayout()
         self._pages.addWidget(self.list)
         self._pages.addWidget(self.raw)
-        self.body.addLayout(self._pages, 1)
-        self.end_with_caption()
+        fill(self.body, Stretch(self._pages), self.second_line)
         self._raw_text, self._details = "", False
         self._chip_lines = ChipLines(self.dispatch)
         self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun

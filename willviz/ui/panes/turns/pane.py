@@ -13,7 +13,7 @@ from willviz.storage import filler
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.pane import BarePane, PaneContext
-from willviz.ui.widgets.controls import Line, button, heading, row
+from willviz.ui.widgets.controls import Line, Stretch, button, fill, heading, row
 from willviz.ui.widgets.tucked import Tucked
 
 GROWTH = 8  # turns added by the button
@@ -90,17 +90,14 @@ class TurnsPane(BarePane):
         self.grow = button("Grow the chat", self.add_filler, "small", tip)
         more = button(f"Add {GROWTH} turns", self.add_filler, "small", tip)
         self.turn_label, self.token_label, self.growth_label = Line(), Line(), Line()
-        layout = row(spacing=4)
-        layout.setContentsMargins(4, 8, 0, 0)
+        layout = row(spacing=4, margins=(4, 8, 0, 0))
         for title, track, label, share in (
             (heading("Turns", 13), self.turns, self.turn_label, 5),
             (heading("Tokens", 13), self.tokens, self.token_label, 3),
             (more, self.growth, self.growth_label, 2),
         ):
             label.setFixedWidth(104)
-            layout.addWidget(title)
-            layout.addWidget(track, share)
-            layout.addWidget(label)
+            fill(layout, title, Stretch(track, share), Stretch(label, 0))
         self.sliders = Tucked(layout)
         self.setLayout(row(self.sliders))
         self.targets = {"grow_button": more}

@@ -16,7 +16,7 @@ from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide
 from willviz.ui.panes.pane import Pane
 from willviz.ui.panes.why.head_map import HeadMap
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Dispatch, Line, Text, button, fill, row
+from willviz.ui.widgets.controls import Dispatch, Line, Stretch, Text, button, fill, row
 from willviz.why.findings import Attention, Failed
 
 _CAPTION = "Where the model looked. That is no proof of cause."
@@ -34,20 +34,18 @@ class AttentionPane(Pane):
             "All heads", lambda: dispatch(ChooseHead(None)), "small", "The mean of every head"
         )
         best = "Choose the head that looks most at the watched fact"
-        self.find_head = button("Find the fact's head", self._choose_best, "small", best)
+        self.find_head = button(
+            "Find the fact's head", lambda: dispatch(ChooseHead(self._best)), "small", best
+        )
         hide = "Shade the other tokens without it"
         self.hide_first = button("Hide first token", self._hide_first, "small", hide, check=True)
         self.most = Canvas("The tokens that get most attention")
         self.most.setMinimumHeight(34)
         self.first = Text(size=11, tone="muted")
-        self.body.addWidget(self.legend)
-        self.body.addWidget(self.map, 3)
-        fill(self.body, row(self.all_heads, self.find_head, self.hide_first, None, spacing=4))
-        self.body.addWidget(self.most, 2)
-        self.body.addWidget(self.first)
-
-    def _choose_best(self) -> None:
-        self.dispatch(ChooseHead(self._best))
+        choices = row(self.all_heads, self.find_head, self.hide_first, None, spacing=4)
+        fill(
+            self.body, self.legend, Stretch(self.map, 3), choices, Stretch(self.most, 2), self.first
+        )
 
     def _hide_first(self) -> None:
         self.dispatch(HideFirst(self.hide_first.isChecked()))
@@ -70,7 +68,7 @@ class AttentionPane(Pane):
         if attention is None:
             self.legend.say("")
             self.first.say("")
-            self.map.show_words(waiting)
+            self.map.show_waiting(waiting)
             return
         self._show_heads(attention, why.head, copies, why.fact)
         self.first.say(
@@ -120,8 +118,10 @@ def _draw_most(
     if not shares:
         return sketch
     head = why.head
-    whose = f"Layer {head[0] + 1}, head {head[1] + 1} looks" if head else "All heads together look"
-    sketch.text(0, 3, f"{whose} most at:", TINY._replace(bold=True), colours.ink)
+    title = "All heads together look most at:"
+    if head:
+        title = f"Layer {head[0] + 1}, head {head[1] + 1} looks most at:"
+    sketch.text(0, 3, title, TINY._replace(bold=True), colours.ink)
     ranked = sorted(range(why.hide_first, len(shares)), key=lambda position: -shares[position])
     label = min(110, width * 0.3)
     for index, position in enumerate(ranked[: min(_MOST_LISTED, int((height - 19) // 15))]):

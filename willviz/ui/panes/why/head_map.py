@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from willviz.app.actions.why import ChooseHead
 from willviz.core.units import percent
 from willviz.ui.drawing import highlights, theme
-from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, paragraph
+from willviz.ui.drawing.sketch import SMALL, TINY, Sketch
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
@@ -36,15 +36,9 @@ class HeadMap(Canvas):
         self._shares, self._head = shares, head
         self.show_drawing(partial(self._cells, subject))
 
-    def show_words(self, text: str) -> None:
-        def draw(width: float, height: float) -> Sketch:
-            sketch, lines = Sketch(width, height), paragraph(text, SMALL, min(width, 260))
-            x, y = (width - lines.width) / 2, (height - lines.height) / 2
-            sketch.write(x, y, lines, theme.current().muted)
-            return sketch
-
+    def show_waiting(self, text: str) -> None:
         self._shares = []
-        self.show_drawing(draw)
+        self.show_words(text, SMALL, 260)
 
     def _cells(self, subject: str, width: float, height: float) -> Sketch:
         sketch, colours, shares = Sketch(width, height), theme.current(), self._shares

@@ -2,14 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleAnnouncementEvent,
-    QAccessibleInterface,
-    QResizeEvent,
-)
-from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QAccessible, QAccessibleInterface, QResizeEvent
 
 from willviz.app.actions.why import CloseVerdict, RankEveryBlock, ShowAttention
 from willviz.app.panes import phrases
@@ -19,9 +13,19 @@ from willviz.core.units import odds
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
+from willviz.ui.widgets.accessibility import AccessibleDrawing, Described, announce
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Text, button, fill, no_mnemonic, row
+from willviz.ui.widgets.controls import (
+    ProgressBar,
+    Stretch,
+    Text,
+    button,
+    column,
+    fill,
+    no_mnemonic,
+    row,
+    scrolling,
+)
 from willviz.ui.widgets.sentence import Sentence
 from willviz.why.report import VerdictReport
 
@@ -57,8 +61,7 @@ class WhyPane(Pane, Described):
         self.verdict, self.sentence = Text(size=16, bold=True), Sentence(size=13, tone="")
         self.proof, self.method = Proof(), Text(size=12, tone="muted")
         self.whose, self.doing = Text(size=12, tone="muted"), Text(size=12, tone="muted")
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName("Measured so far")
+        self.progress = ProgressBar("Measured so far")
         self.remedy = button("", self._apply_remedy, "small")
         self.how = button("How it was measured", self._unfold_method, "small", check=True)
         self.name_fact = button(
@@ -67,24 +70,13 @@ class WhyPane(Pane, Described):
         self.dismiss = button("Close", lambda: dispatch(CloseVerdict()), "link")
         self.ranking = button("Rank every block", lambda: dispatch(RankEveryBlock()), "link")
         self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "link")
-        page = QWidget()
-        page.setObjectName("clear")
-        lines = QVBoxLayout(page)
-        lines.setContentsMargins(0, 0, 0, 0)
-        lines.setSpacing(4)
-        fill(lines, self.whose, self.verdict, self.sentence, self.progress, self.doing)
-        fill(lines, self.proof, self.method)
-        fill(lines, row(self.ranking, self.attention, None), None)
-        self.page = QScrollArea(widgetResizable=True)
-        self.page.setFrameShape(QFrame.Shape.NoFrame)
-        self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.page.setAccessibleName("The verdict")
+        verdict = (self.whose, self.verdict, self.sentence, self.progress, self.doing)
+        method = (self.proof, self.method, row(self.ranking, self.attention, None))
+        self.page = scrolling("The verdict", column(*verdict, *method, None, spacing=4))
         self.page.setMinimumHeight(_LEAST_HEIGHT)
-        self.page.setWidget(page)
         self.page.verticalScrollBar().rangeChanged.connect(self._keep_method_in_view)
         fill(self.header, self.name_fact, self.dismiss)
-        self.body.addWidget(self.page, 1)
-        self.body.addLayout(row(self.remedy, self.how, None))
+        fill(self.body, Stretch(self.page), row(self.remedy, self.how, None))
 
     def accessible(self) -> QAccessibleInterface:
         return AccessibleDrawing(self, QAccessible.Role.Grouping)
@@ -104,10 +96,9 @@ class WhyPane(Pane, Described):
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
         if report.status in ("done", "failed") and self.isVisible():
-            news = QAccessibleAnnouncementEvent(self, f"{report.title} {report.sentence}")
-            QAccessible.updateAccessibility(news)
+            announce(self, f"{report.title} {report.sentence}")
         self.progress.setVisible(report.status == "working")
-        self.progress.setValue(round(100 * report.progress))
+        self.progress.show_count(round(100 * report.progress), 100)
         self.whose.say_or_hide(report.whose)
         self.doing.say_or_hide(report.doing)
         self.proof.show_report(report)

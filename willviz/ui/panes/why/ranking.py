@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import QRectF
-from PySide6.QtWidgets import QProgressBar
 
 from willviz.app.actions.navigation import Select
 from willviz.app.actions.why import CloseRanking, RankEveryBlock, StopRanking
@@ -16,7 +15,7 @@ from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Dispatch, Text, button, fill
+from willviz.ui.widgets.controls import Dispatch, ProgressBar, Stretch, Text, button, fill
 from willviz.why.findings import Failed, Ranking, is_whole
 
 _CAPTION = "The same reply, scored again without each exchange."
@@ -31,11 +30,9 @@ class RankingPane(Pane):
         self.dismiss = button("Close", lambda: dispatch(CloseRanking()), "flat")
         self.header.addWidget(self.dismiss)
         self.subheader.addWidget(self.stop)
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName("Blocks measured")
+        self.progress = ProgressBar("Blocks measured")
         self.ranking = Canvas("The blocks, by what the reply owes to each")
-        fill(self.body, self.progress, Text(_CAPTION, 12, "muted"))
-        self.body.addWidget(self.ranking, 1)
+        fill(self.body, self.progress, Text(_CAPTION, 12, "muted"), Stretch(self.ranking))
 
     def _toggle(self) -> None:
         self.dispatch(StopRanking() if self._running else RankEveryBlock())
@@ -55,8 +52,7 @@ class RankingPane(Pane):
         self.stop.setVisible(not whole)
         self.progress.setVisible(not whole)
         done, total = (len(ranking.losses), ranking.total) if ranking else (0, 0)
-        self.progress.setRange(0, max(1, total))
-        self.progress.setValue(done)
+        self.progress.show_count(done, max(1, total))
         if failed:
             self.caption.say(failed.reason, "cut")
         elif whole and phrases.is_shifted(display):
