@@ -121,7 +121,7 @@ def test_a_crash_is_reported_and_it_can_run_again(app):
     dialog, job = start_slowly(app)
     job.kill()
     app.until(lambda: not dialog.runner.running)
-    assert "crashed" in dialog.figure.finding.text() and dialog.run.isEnabled()
+    assert "engine stopped" in dialog.figure.finding.text() and dialog.run.isEnabled()
 
 
 def test_what_cannot_run_says_why(app):
