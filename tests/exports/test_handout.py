@@ -144,6 +144,16 @@ def test_shown_and_folded_counts_add_up():
     }
 
 
+def test_a_fold_links_to_the_turns_that_hold_its_first_and_last_blocks():
+    document = measured(imported(40), replace(SETTINGS, budget=600))
+    page, (*_, scene) = body(document), scenes(document)
+    cards = {f"#{card.get('id')}": words(having(card, "seen")[0]) for card in page.iter("article")}
+    cut, history = scene.display.prompt.runs[0].start, document.chat.history
+    links = [link.get("href") for link in page.findall(".//article")[-1].iter("a")]
+    ends = [history[1], history[cut - 1], history[cut + 1], history[-3]]
+    assert all(block.text in cards[link] for link, block in zip(links, ends, strict=True))
+
+
 def test_a_turn_that_cannot_fit_gives_the_numbers():
     document = measured(imported(1), replace(SETTINGS, budget=20))
     assert "and the budget is 20" in words(body(document))

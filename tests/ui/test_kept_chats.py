@@ -177,6 +177,8 @@ def test_a_figure_says_what_stands_for_a_hidden_reply(noted):
     for name in ("chat", "stack"):
         assert "Each (•) is a token of a reply that repeats" in figure_says(noted, panes[name])
         assert "(•)" not in figure_says(noted, panes[name], with_notes=True)
+    noted.window.stack.views["Tokens"].setChecked(True)
+    assert "hidden token of a private note" in figure_says(noted, panes["stack"])
 
 
 def test_even_with_notes_no_figure_has_what_an_unsent_note_showed(app):

@@ -45,7 +45,7 @@ def export(
     from willviz.privacy.veil import for_others
 
     whole, document, note = document, for_others(document, notes), ""
-    match suffix_of(path):
+    match suffix := suffix_of(path):
         case ".json":
             text = readable_json({"messages": to_openai(blocks_of(document))})
         case ".md":
@@ -66,7 +66,7 @@ def export(
                     f" {turns:,} turns, and the handout says so."
                 )
     write_atomically(path, text.encode("utf-8", "replace"))
-    return f"{note} {_what_is_hidden(whole, document, suffix_of(path))}".strip()
+    return f"{note} {_what_is_hidden(whole, document, suffix)}".strip()
 
 
 def _what_is_hidden(whole: Document, shown: Document, suffix: str) -> str:

@@ -7,7 +7,7 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.prompt.source import SUMMARY, Added, Source
+from willviz.core.prompt.source import Source
 from willviz.core.reasoning import reasoning_in, without_reasoning
 
 _KINDS = {
@@ -75,15 +75,6 @@ def remarks(prompt: Prompt, source: Source) -> list[str]:
         found += [byline(extra.author, extra.created)] if extra.author else []
         found += [f"score {extra.score:.2f}"] if extra.score is not None else []
     return found
-
-
-def why_unsent(prompt: Prompt, source: Source) -> str:
-    """A key of UNSENT."""
-    if isinstance(source, Added):
-        return "budget"
-    if prompt.mark.get(source) == "left_out":
-        return "left_out"
-    return "summary" if source < prompt.covers and SUMMARY in prompt.parts else prompt.why
 
 
 def printable(text: str) -> str:

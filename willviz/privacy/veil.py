@@ -41,6 +41,10 @@ def has_hidden_candidates(call: Call) -> bool:
     return any(choice.piece == HIDDEN_TOKEN for step in call.steps for choice in step.top)
 
 
+def has_hidden_tokens(prompt: Prompt) -> bool:
+    return any(HIDDEN_TOKEN in part.pieces for _, part in prompt.stack)
+
+
 def reply_of(call: Call) -> str:
     return HIDDEN_TEXT if is_hidden(call) else call.reply
 

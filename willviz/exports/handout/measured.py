@@ -4,34 +4,31 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from willviz.app.actions.navigation import Drag, GoToTurn, Release
-from willviz.app.actions.options import OpenDocument
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.app.why.cuts import Cuts, has_verdict, may_have_cuts, other_budgets, with_verdict
 from willviz.app.why_state import question_key
-from willviz.core.calls import HIDDEN_TOKEN, Call
+from willviz.core.calls import Call
 from willviz.core.conversation.document import Document, Watched
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import notes_offered
-from willviz.session.engine_state import EngineState
+from willviz.exports.handout.scenes import without_a_model
+from willviz.privacy.veil import has_hidden_tokens
 from willviz.why.findings import Point, Stem, Verdict
-from willviz.worker.protocol import Setup
 
 
 def measured_cuts(document: Document, notes: tuple[Note, ...]) -> dict[Call, Cuts]:
     """Other cuts of a call that was offered notes can be worked out only from the same `notes`."""
     findings = document.findings
-    opened = OpenDocument(replace(document, log=None, watched=None)).apply(
-        State(EngineState(Setup("")))
-    )
+    opened = without_a_model(document)
     opened = replace(opened, engine=replace(opened.engine, status="missing"))
     chat, found = document.chat, {}
     for index, turn in enumerate(chat.turns):
         node = chat.path[turn.asked] if turn.answered else None
         if node is None or (call := chat.nodes[node].call) is None:
             continue
-        if not (findings or chat.siblings(node)[1:]) or _hides_notes(call):
+        if not (findings or chat.siblings(node)[1:]) or has_hidden_tokens(call.prompt):
             continue
         settings = call.settings
         if replace(settings.sampling, seed=None) == document.settings.sampling:
@@ -48,10 +45,6 @@ def measured_cuts(document: Document, notes: tuple[Note, ...]) -> dict[Call, Cut
         if cuts.displays[1:] or has_verdict(cuts.first):
             found[call] = cuts
     return found
-
-
-def _hides_notes(call: Call) -> bool:
-    return any(HIDDEN_TOKEN in part.pieces for _, part in call.prompt.stack)
 
 
 def _watching(state: State, last: Watched | None) -> State:

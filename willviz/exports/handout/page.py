@@ -113,7 +113,7 @@ def _card(scene: Scene, place: int, calls: int) -> Html:
 
 
 def _panes(scene: Scene) -> list[Html]:
-    display, views = scene.display, Views(Fullness(candidates=0, folded=2))
+    display, views = scene.display, Views(Fullness(candidates=0, folded=0), links_turns=True)
     if display is None:
         return [tag("section.pane", tag("p.nothing", _UNCOUNTED))]
     if display.too_long:

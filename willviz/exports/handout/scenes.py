@@ -6,7 +6,7 @@ with the prompt, so that a handout's time is linear. Nothing is estimated.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from willviz.app.actions.options import OpenDocument
 from willviz.app.state import State
@@ -15,7 +15,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.fitter import PromptFitter
-from willviz.core.prompt.prompt import Stack
+from willviz.core.prompt.prompt import Placed, Stack
 from willviz.core.prompt.source import OPEN, Source
 from willviz.session.engine_state import EngineState
 from willviz.worker.protocol import Setup
@@ -33,6 +33,12 @@ class Scene:
     @property
     def call(self) -> Call | None:
         return self.display.call if self.display else None
+
+
+def without_a_model(document: Document) -> State:
+    """The chat as a window would open it, with no log and no watched fact."""
+    bare = replace(document, log=None, watched=None)
+    return OpenDocument(bare).apply(State(EngineState(Setup(""))))
 
 
 def scenes(document: Document) -> Iterator[Scene]:
@@ -80,12 +86,11 @@ class _Turns:
 
     def __init__(self, document: Document) -> None:
         self._document, chat = document, document.chat
-        bare = replace(document, log=None, watched=None, findings={})
-        self._state = replace(OpenDocument(bare).apply(State(EngineState(Setup("")))), details=True)
+        self._state = replace(without_a_model(replace(document, findings={})), details=True)
         self._extra_inputs = chat.extra_inputs((), self._state.native_tools)
-        parts = document.token_counts.parts
-        unmeasured = (source for source, block in enumerate(chat.history) if block not in parts)
-        self._measured = next(unmeasured, len(chat.history))  # the blocks before the first of them
+        parts = takewhile(bool, map(document.token_counts.parts.get, chat.history))
+        # The history, as far as its first block that no model has counted.
+        self._counted = [Placed(source, part) for source, part in enumerate(parts) if part]
 
     def display(self, index: int) -> DisplayState | None:
         document, chat = self._document, self._document.chat
@@ -94,7 +99,7 @@ class _Turns:
             node = chat.path[turn.asked]
             answer = Answer(node, chat.nodes[node].block, chat.nodes[node].call)
         call = answer.call if answer else None
-        model = document.model if turn.asked <= self._measured else None
+        model = document.model if turn.asked <= len(self._counted) else None
         if not (call or model):
             return None
         history, settings = chat.history[: turn.asked], call.settings if call else document.settings
@@ -111,10 +116,22 @@ class _Turns:
         )
 
     def _counted_only(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
-        token_counts = self._document.token_counts
-        if any(block not in token_counts.parts for _, block in blocks):
+        """Fitting tries a dozen stacks for each turn, so the history is looked up only once."""
+        history, counted = self._document.chat.history, self._counted
+        stack = [
+            counted[source]
+            if isinstance(source, int) and history[source] is block
+            else self._looked_up(source, block)
+            for source, block in blocks
+        ]
+        # The first block decides what the template puts before it.
+        *lead, opening = self._document.token_counts.tokenize_blocks(blocks[:1])
+        return (*lead, *stack[1:], opening)
+
+    def _looked_up(self, source: Source, block: Block) -> Placed:
+        if (part := self._document.token_counts.parts.get(block)) is None:
             raise _Unmeasured
-        return token_counts.tokenize_blocks(blocks)
+        return Placed(source, part)
 
 
 class _Unmeasured(Exception):

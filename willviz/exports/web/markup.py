@@ -1,29 +1,41 @@
 """Builds HTML. Any string that wasn't built here is text, and is escaped."""
 
+import re
 from html import escape
 
 from willviz.exports.branch import printable
 
 _VOID = ("input", "link", "meta")
+_NOT_AS_IT_IS = re.compile(r"""[&<>"'\x00-\x1f\x7f-\x9f]""")
 
 
 class Html(str):
     __slots__ = ()
 
 
+def _written(text: str) -> str:
+    """A long handout has millions of texts, and looking is much quicker than replacing."""
+    if type(text) is Html or not _NOT_AS_IT_IS.search(text):
+        return text
+    return escape(printable(text))
+
+
 def join(*children: str) -> Html:
-    return Html("".join(c if isinstance(c, Html) else escape(printable(c)) for c in children))
+    return Html("".join(map(_written, children)))
 
 
 def tag(selector: str, *children: str, **attributes: object) -> Html:
     """`selector` is a name and its classes, as in CSS: "div.block.user". None is no attribute."""
-    name, *classes = selector.split(".")
-    if any(classes):
-        attributes["class"] = " ".join(filter(None, classes))
-    given = ((key, value) for key, value in attributes.items() if value is not None)
-    pairs = (f' {key.replace("_", "-")}="{join(str(v))}"' for key, v in given)
-    end = "/>" if name in _VOID else f">{join(*children)}</{name}>"
-    return Html(f"<{name}{''.join(pairs)}{end}")
+    name, _, classes = selector.partition(".")
+    start = f"<{name}"
+    for key, value in attributes.items():
+        if value is not None:
+            start += f' {key.replace("_", "-")}="{_written(str(value))}"'
+    if classes and (names := classes.replace(".", " ").split()):
+        start += f' class="{_written(" ".join(names))}"'
+    if name in _VOID:
+        return Html(f"{start}/>")
+    return Html(f"{start}>{''.join(map(_written, children))}</{name}>")
 
 
 def placed(**shares: float) -> str:

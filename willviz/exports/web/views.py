@@ -14,8 +14,10 @@ class Fullness(NamedTuple):
 
 
 class Views:
-    def __init__(self, fullness: Fullness | None = None) -> None:
-        self.fullness = fullness or Fullness()
+    """If `links_turns`, the page has a place called `#turn-N` for each turn of the chat."""
+
+    def __init__(self, fullness: Fullness, links_turns: bool = False) -> None:
+        self.fullness, self.links_turns = fullness, links_turns
         self._numbers: dict[Html, int] = {}
         self._in_the_page: set[int] = set()
         # A reply is drawn in two panes, and stays in view for several steps.

@@ -89,7 +89,7 @@ def of_pane(board: Board, pane: Pane, seen: DisplayState, with_notes: bool = Fal
                 _without_controls(painter, pane, _caption(painter, title, pane.summary.text()))
             finally:
                 pane.show_display(board.display or seen)
-        _footer(painter, _source(display), "" if withheld else legend(subject, display))
+        _footer(painter, _source(display), "" if withheld else legend(subject, display, view))
 
     return Figure(title, draw, hides_notes=not with_notes and display is not whole)
 

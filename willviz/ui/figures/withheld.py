@@ -4,12 +4,13 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import attended
-from willviz.privacy.veil import has_hidden_candidates, is_hidden
+from willviz.privacy.veil import has_hidden_candidates, has_hidden_tokens, is_hidden
 
 _EDITED = "This is withheld, because the chat's file was edited by hand."
 _UNSENT = "This is withheld, because it was found with a private note that was never sent."
 _PRIVATE = "This is withheld, because it could give a private note away."
 _HIDDEN_REPLY = "Each (•) is a token of a reply that repeats a private note, and is hidden."
+_HIDDEN_NOTE = "Each (•) is a hidden token of a private note, or of a reply that repeats one."
 _HIDDEN_CANDIDATES = "Each (•) is a candidate that is hidden, since it could spell a private note."
 
 
@@ -37,8 +38,10 @@ def _has_lost(pane: str, whole: DisplayState, shown: DisplayState) -> bool:
     return False
 
 
-def legend(pane: str, shown: DisplayState) -> str:
+def legend(pane: str, shown: DisplayState, stack_view: str) -> str:
     calls = [answer.call for answer in (shown.answer, shown.beside) if answer and answer.call]
+    if (pane, stack_view) == ("stack", "tokens") and has_hidden_tokens(shown.prompt):
+        return _HIDDEN_NOTE
     if pane in ("chat", "stack") and any(map(is_hidden, calls)):
         return _HIDDEN_REPLY
     if pane == "next_token" and shown.call and has_hidden_candidates(shown.call):

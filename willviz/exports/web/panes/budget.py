@@ -19,7 +19,8 @@ def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool =
 
     The drawings are hidden until the style shows them, since their labels mean nothing unplaced.
     """
-    pieces = segments(display, _NARROWEST_TURN * axis.knee, _GROUP * axis.knee)
+    group = _GROUP if plotted else 2 * _GROUP  # a handout has a bare bar for every call
+    pieces = segments(display, _NARROWEST_TURN * axis.knee, group * axis.knee)
     curve, whole, above = curve_at(display), display.breakdown, Html()
     words, tone = budget.what_happened(display, slides)
     if display.too_long:

@@ -1,5 +1,6 @@
 """What the model gets: the prompt as blocks, as tokens, or as the one raw text."""
 
+from bisect import bisect_right
 from collections.abc import Collection
 
 from willviz.app.panes import phrases, stack
@@ -31,7 +32,9 @@ def stack_pane(
         return join(top, listed([raw], "The prompt"))
     shown = rows.at_most(_MOST_ROWS + 2 * len(in_full))
     placed = [_row(rows, views, row, view == "tokens") for row in shown]
-    return join(top, listed(placed, "The prompt"), caption(stack.caption(display)))
+    untinted = display.call and is_hidden(display.call)  # the caption would explain the tints
+    words = "" if untinted else stack.caption(display)
+    return join(top, listed(placed, "The prompt"), caption(words))
 
 
 def _head(display: DisplayState) -> Html:
@@ -53,7 +56,8 @@ def _row(rows: StackRows, views: Views, row: StackRow, as_tokens: bool = False) 
         case "fold":
             most = views.fullness.folded
             inside = rows.inside(row.place, most) if most else []
-            return fold(_run(rows, row), [_folded(rows, each) for each in inside])
+            links = _links(rows.display, row) if views.links_turns else ""
+            return fold(_run(rows, row, links), [_folded(rows, each) for each in inside])
     return _block(rows, row, as_tokens)
 
 
@@ -67,13 +71,26 @@ def _cells(row: StackRow, text: Html) -> Html:
     label = join(tag("small", row.label), " ") if row.label else ""
     figure = tag("i", row.figure) if row.figure else ""
     role = tag("b", row.role) if row.role else ""
-    return join(role, " ", tag("span", label, text, dir="auto"), " ", aside, " ", figure)
+    cells = (role, tag("span", label, text, dir="auto"), aside, figure)
+    return Html(" ".join(filter(None, cells)))
 
 
-def _run(rows: StackRows, row: StackRow) -> Html:
+def _run(rows: StackRows, row: StackRow, links: str = "") -> Html:
     if row.place.dropped:
-        return tag("span.line.gone", _cells(row, marked(Marks(rows.fact), OPEN, row.text)))
-    return tag("span.line.more", _cells(row, join(row.text)))
+        text = marked(Marks(rows.fact), OPEN, row.text)
+        return tag("span.line.gone", _cells(row, join(text, links)))
+    return tag("span.line.more", _cells(row, join(row.text, links)))
+
+
+def _links(display: DisplayState, row: StackRow) -> Html:
+    """To the turns in which a fold's first and last blocks are written in full."""
+    sources, starts = row.place.folded, display.chat.landmarks.starts
+    ends = [end for end in (*sources[:1], *sources[-1:]) if isinstance(end, int)]
+    if display.main or not ends:  # a summary's request isn't among the turns
+        return Html()
+    numbers = dict.fromkeys(max(1, bisect_right(starts, end)) for end in ends)
+    first, *last = (tag("a", f"turn {number:,}", href=f"#turn-{number}") for number in numbers)
+    return join(" · from ", first, " to ", *last) if last else join(" · in ", first)
 
 
 def _block(rows: StackRows, row: StackRow, as_tokens: bool = False) -> Html:
