@@ -101,7 +101,10 @@ for_engine = together(
 )
 for_server = together(
     _option(
-        "--port", "N", _within(Range(0, 65535)), f"0 picks a free one. Default: {DEFAULT_PORT}."
+        "--port",
+        "N",
+        _within(Range(0, 65535)),
+        f"The port to listen on; 0 picks a free one. Default: {DEFAULT_PORT}.",
     ),
     click.option(
         "--overflow",
@@ -115,7 +118,7 @@ for_prompt = together(
     for_engine,
     _number("--reserve", "N", f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
     _option("--system", "TEXT", typed, "The system prompt, in place of the file's own."),
-    click.option("--no-history", is_flag=True, help="Send only the newest message."),
+    click.option("--no-history", is_flag=True, help="Send no earlier turns."),
 )
 for_stack = together(
     click.option(
@@ -134,7 +137,7 @@ for_stack = together(
 )
 for_reply = together(
     _number("--max-tokens", "N", f"The longest reply. Default: {DEFAULT_MAX_TOKENS}."),
-    _number("--temperature", "T", "Default: 0, which takes the likeliest token."),
+    _number("--temperature", "T", "How random picks are. Default: 0, the likeliest token."),
     _number("--top-p", "P", "Pick among the likeliest that add up to P."),
     _number("--top-k", "K", "Pick among the K likeliest tokens; 0 is all."),
     _number("--seed", "N", "Makes sampling repeatable."),
