@@ -1,5 +1,6 @@
 import ctypes
 import os
+import signal
 import sys
 
 import pytest
@@ -16,6 +17,8 @@ from willviz.storage.models import install
 # the tests would take its keyboard and clipboard.
 if sys.platform == "linux":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# A shell's background job ignores Ctrl+C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Fixed before any test moves the home folder, so that the model is made once and kept.
 os.environ["WILLVIZ_MODELS"] = str(paths.models())
 

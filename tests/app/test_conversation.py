@@ -153,7 +153,7 @@ def test_the_ceiling_rises_no_further_than_the_model_was_trained(rig):
 def test_an_engine_that_keeps_dying_is_given_up_on(rig):
     state = rig.state
     for crashes in (1, 2, 3):
-        failed = EngineState(state.engine.setup, problem="It stopped.", crashes=crashes)
+        failed = EngineState(state.engine.setup, started=True, status="failed", crashes=crashes)
         state = EngineCrashed(failed, Crashed("Aborted")).apply(state)
     assert state.engine.status == "failed"
     assert "keeps crashing" in state.engine.problem

@@ -201,7 +201,8 @@ class Soak:
         state, display = self.state, self.window.display
         assert BUG not in (state.notice.text if state.notice else ""), state.notice.text
         failures = (f.reason for f in state.why.findings.values() if isinstance(f, Failed))
-        assert not [reason for reason in failures if BUG in reason]
+        bugs = [reason for reason in failures if BUG in reason]
+        assert not bugs, bugs
         assert state.engine.status in ("loading", "ready"), state.engine.problem
 
         calls = {node.call for node in state.chat.nodes if node.call}

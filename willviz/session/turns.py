@@ -52,7 +52,7 @@ def answer_of(call: Call) -> str:
 
 
 def progress_of(call: Call) -> str:
-    if call.reading:
+    if call.reading or not call.steps:
         return f"Reading the prompt: {call.cache.cells:,} of {call.to_read:,} tokens"
     return f"Writing token {len(call.steps):,}"
 

@@ -253,7 +253,11 @@ def model_name(stated: str, path: Path, architecture: str, size: str) -> str:
 
 
 def _quantization(model: Any) -> str:
-    kind = llama_cpp.llama_model_ftype(model)
+    """llama.cpp works it out from the weights, so without them only the header can tell."""
+    stated, has_weights = native.metadata(model, "general.file_type"), llama_cpp.llama_model_size(model)
+    kind = int(stated) if stated.isdecimal() else None
+    if has_weights and kind is None:
+        kind = llama_cpp.llama_model_ftype(model)
     for name in dir(llama_cpp):
         if name.startswith("LLAMA_FTYPE_") and getattr(llama_cpp, name) == kind:
             return name.split("_", 3)[-1]
