@@ -53,7 +53,7 @@ class FakeEngine:
         self._moved_from, self._probe_engine, self.interrupt = None, None, lambda: False
 
     @property
-    def plain(self):
+    def unshifted(self):
         return len(self.cached_ids) if self._moved_from is None else self._moved_from
 
     @property
@@ -62,21 +62,21 @@ class FakeEngine:
 
     def keep(self, cells):
         del self.cached_ids[cells:]
-        if cells <= self.plain:
+        if cells <= self.unshifted:
             self._moved_from = None
 
     def remove_cells(self, start, stop):
         if self.info.shape and start < stop:
-            self._moved_from = min(self.plain, start)
+            self._moved_from = min(self.unshifted, start)
             del self.cached_ids[start:stop]
         return self.info.shape is not None
 
     def save(self):
-        return Saved(tuple(self.cached_ids), self.plain, b"")
+        return Saved(tuple(self.cached_ids), self.unshifted, b"")
 
     def restore(self, saved):
         self.cached_ids = list(saved.cached_ids)
-        self._moved_from = saved.plain if saved.plain < len(saved.cached_ids) else None
+        self._moved_from = saved.unshifted if saved.unshifted < len(saved.cached_ids) else None
         return True
 
     def probe_engine(self):

@@ -42,7 +42,7 @@ def test_a_shift_reads_nothing_twice(engine):
     _, cut = shifted(engine)
     assert 0 not in cut.prompt.parts
     assert (cut.cache.computed, cut.cache.cannot_shift) == (1, False)
-    assert cut.cache.plain == cut.prompt.starts[2] == engine.plain
+    assert cut.cache.unshifted == cut.prompt.starts[2] == engine.unshifted
     assert "different computation" in cut.cache.caveat
 
 
@@ -57,21 +57,21 @@ def test_what_is_built_on_shifted_cells_stays_labelled(engine):
     longer = [*HISTORY, cut.block, *chat("user:Six")]
     later = run(engine, longer, cache="shift", budget=cut.prompt.tokens + 45)
     assert later.cache.reused > cut.prompt.tokens - 1
-    assert later.cache.plain == cut.cache.plain
+    assert later.cache.unshifted == cut.cache.unshifted
 
 
 def test_bringing_the_turn_back_keeps_no_scrap_of_the_shift(engine):
     _, cut = shifted(engine)
     back = run(engine, HISTORY, cache="shift")
-    assert (back.cache.reused, back.cache.shifted) == (cut.cache.plain, 0)
+    assert (back.cache.reused, back.cache.shifted) == (cut.cache.unshifted, 0)
 
 
 def test_reuse_reads_shifted_cells_again(engine):
     _, cut = shifted(engine)
     again = run(engine, HISTORY, budget=cut.settings.budget)
     assert again.prompt.ids == cut.prompt.ids
-    assert (again.cache.reused, again.cache.shifted) == (cut.cache.plain, 0)
-    assert engine.plain == len(engine.cached_ids)
+    assert (again.cache.reused, again.cache.shifted) == (cut.cache.unshifted, 0)
+    assert engine.unshifted == len(engine.cached_ids)
 
 
 def test_a_model_that_cannot_shift_reads_again_and_says_so(engine):
@@ -107,7 +107,7 @@ def test_only_a_call_that_says_so_rests_on_shifted_cells(turns):
     for length, budget, mode, stop_after in turns:
         call = run(engine, HISTORY[:length], budget=budget + 20, cache=mode, stop_after=stop_after)
         assert mode == "shift" or not call.cache.shifted
-        assert engine.plain == (0 if mode == "discard" else call.cache.plain)
+        assert engine.unshifted == (0 if mode == "discard" else call.cache.unshifted)
 
 
 @pytest.fixture

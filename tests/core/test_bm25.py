@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,3 +56,8 @@ def test_any_text_is_safe_as_a_note_or_a_query(texts, message):
     scores = [score for _, score in ranked]
     assert all(0 <= index < len(texts) and score > 0 for index, score in ranked)
     assert scores == sorted(scores, reverse=True)
+
+
+def test_an_index_that_has_been_searched_can_go_to_another_process():
+    ranked = (index := TextIndex(NOTES)).rank("peanuts")
+    assert ranked and pickle.loads(pickle.dumps(index)).rank("peanuts") == ranked

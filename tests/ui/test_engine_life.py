@@ -88,8 +88,8 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
     app.press(app.panel.leave).idle()
     assert app.state.engine.info.name == "smollm2-135m"
     dialog = app.command("Models…").dialog(ModelsDialog)
-    assert app.press(dialog.remove) and own.exists()
-    assert app.press(dialog.remove) and not own.exists()
+    assert app.press(dialog.remove).press(dialog.remove) and own.exists()
+    assert app.press(dialog.yes) and not own.exists()
 
 
 def test_a_failure_to_send_is_not_the_engines_death(app, monkeypatch):
@@ -125,7 +125,7 @@ def test_the_model_in_use_is_unloaded_before_it_is_deleted(
     dialog = app.command("Models…").dialog(ModelsDialog)
     [row] = dialog.table.findItems("SmolLM2 135M", Qt.MatchFlag.MatchStartsWith)
     dialog.table.setCurrentItem(row)
-    app.press(dialog.remove).press(dialog.remove)
+    app.press(dialog.remove).press(dialog.yes)
     assert not own.exists()
     app.until(lambda: app.state.engine.status in ("missing", "failed"))
 

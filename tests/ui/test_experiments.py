@@ -184,7 +184,7 @@ def test_the_cache_pane_labels_a_shift_until_it_is_read_again(app):
     assert call.cache.shifted and cache.grid.cells.held == len(call.ids)
     assert "different computation" in cache.caption.text()
     assert f"{call.cache.shifted} shifted" in cache.counts.text()
-    assert "shifted" in cache.grid.describe(call.cache.plain)
+    assert "shifted" in cache.grid.describe(call.cache.unshifted)
     cache.grid.setFixedSize(400, 200)
     assert pixels(cache.grid.grab().toImage(), theme.current().ink) >= call.cache.shifted
     call = app.press(cache.keep).command("Regenerate").idle().display.call

@@ -31,5 +31,5 @@ def call_to_read_ahead(state: State) -> Call | None:
 
 def is_worth_reading(state: State, ids: tuple[int, ...]) -> bool:
     last = state.engine.last
-    cached_ids = last.ids[: min(state.engine.cells, last.cache.plain)] if last else ()
+    cached_ids = last.ids[: min(state.engine.cells, last.cache.unshifted)] if last else ()
     return len(ids) - shared_start(cached_ids, ids) >= WORTH_WORKING_AHEAD

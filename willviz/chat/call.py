@@ -88,7 +88,7 @@ def read_ahead(engine: Engine, call: Call, stopped: Stopped) -> Iterator[Event]:
 
 def reusable(engine: Engine, ids: Sequence[int]) -> int:
     """How many cache cells already hold what a fresh reading of these tokens begins with."""
-    return min(engine.plain, shared_start(engine.cached_ids, ids))
+    return min(engine.unshifted, shared_start(engine.cached_ids, ids))
 
 
 def _reuse(engine: Engine, call: Call) -> CacheUse:
@@ -97,12 +97,12 @@ def _reuse(engine: Engine, call: Call) -> CacheUse:
     kept = 0 if mode == "discard" else reusable(engine, ids)
     cannot_shift = False
     if mode == "shift":
-        gaps, reused = plan_shift(engine.cached_ids, engine.plain, call.prompt, ids)
+        gaps, reused = plan_shift(engine.cached_ids, engine.unshifted, call.prompt, ids)
         cannot_shift = not all(engine.remove_cells(gap.start, gap.stop) for gap in reversed(gaps))
         kept = kept if cannot_shift else reused
     engine.keep(kept)
     cells = len(engine.cached_ids)
-    return CacheUse(cells, shifted=cells - engine.plain, cannot_shift=cannot_shift)
+    return CacheUse(cells, shifted=cells - engine.unshifted, cannot_shift=cannot_shift)
 
 
 def _next_step(engine: Engine, call: Call, steering: Steering, logits: Logits) -> Step:

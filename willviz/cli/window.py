@@ -87,7 +87,9 @@ def open_window(
 
 @click.command()
 @options.for_model
-@click.option("--screenshot", metavar="PNG", type=options.PATH, help="Save the window as a picture.")
+@click.option(
+    "--screenshot", metavar="PNG", type=options.PATH, help="Save the window as a picture."
+)
 @click.pass_context
 def selftest(ctx: click.Context, /, model: str | None, screenshot: Path | None) -> None:
     """Check the real window with a real turn."""

@@ -60,7 +60,7 @@ class CacheUse:
         return self.reused + self.computed + self.generated
 
     @property
-    def plain(self) -> int:
+    def unshifted(self) -> int:
         """How many cells, from the first, owe nothing to a shift."""
         return self.reused - self.shifted if self.shifted else self.cells
 

@@ -1,6 +1,7 @@
 """The choices that an app makes for each call."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -81,3 +82,6 @@ class Settings:
     keep_reasoning: bool = False  # send the reasoning of earlier replies again
     memory: MemoryMode = "off"
     client: ClientRules | None = None  # set when the chat came from another app, by the server
+
+
+Adjust = Callable[[Settings], Settings]  # applies the command line's options

@@ -22,7 +22,7 @@ class Saved:
     """A copy of a cache. It means something only to the model that made it."""
 
     cached_ids: tuple[int, ...]
-    plain: int
+    unshifted: int
     data: bytes | bytearray
     settled: bool = True  # false just after a cut, when the moved cells aren't yet usable
 
@@ -47,7 +47,7 @@ class Engine(Protocol):
         """The token in each cell."""
 
     @property
-    def plain(self) -> int:
+    def unshifted(self) -> int:
         """How many cells, from the first, are what reading their tokens afresh would give."""
 
     @property

@@ -28,7 +28,7 @@ def _checksum(data: bytes | bytearray) -> bytes:
 
 def save(engine: Engine, folder: Path) -> None:
     path, cells = _path(folder, engine, engine.cached_ids), len(engine.cached_ids)
-    if cells < _WORTH_SAVING or engine.plain < cells or path.exists():
+    if cells < _WORTH_SAVING or engine.unshifted < cells or path.exists():
         return
     if sum(file.stat().st_size for file in folder.iterdir()) + engine.cache_bytes <= _MOST_BYTES:
         data = engine.save().data

@@ -57,7 +57,7 @@ def cells_at(display: DisplayState) -> Cells:
         ids = prompt.first_ids(max(0, min(prompt.tokens - 1, engine.cells)))
         held = last.ids[: engine.cells] if last and mode != "discard" else ()
         if mode == "shift" and engine.info.shape:
-            gaps, reusable = plan_shift(held, cells.use.plain, display.prompt, ids)
+            gaps, reusable = plan_shift(held, cells.use.unshifted, display.prompt, ids)
             return replace(cells, reusable=reusable, gaps=gaps)
-        return replace(cells, reusable=shared_start(held[: cells.use.plain], ids))
+        return replace(cells, reusable=shared_start(held[: cells.use.unshifted], ids))
     return cells

@@ -32,6 +32,9 @@ class TextIndex:
     def __init__(self, texts: tuple[str, ...]) -> None:
         self._texts = texts
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return TextIndex, (self._texts,)  # a database can't cross to the engine's process
+
     @cached_property
     def _table(self) -> sqlite3.Connection:
         table = sqlite3.connect(":memory:", check_same_thread=False)

@@ -16,10 +16,12 @@ class Shift(NamedTuple):
     reused: int  # how many cells to keep once they are gone
 
 
-def plan_shift(cached_ids: Sequence[int], plain: int, prompt: Prompt, ids: Sequence[int]) -> Shift:
+def plan_shift(
+    cached_ids: Sequence[int], unshifted: int, prompt: Prompt, ids: Sequence[int]
+) -> Shift:
     """`ids` begin with the prompt's. Only a whole block of it is worth being different for.
 
-    `plain` is how many of the cached cells owe nothing to an earlier shift.
+    `unshifted` is how many of the cached cells owe nothing to an earlier shift.
     """
     left, removed = tuple(cached_ids), 0
     gaps: list[range] = []
@@ -38,6 +40,6 @@ def plan_shift(cached_ids: Sequence[int], plain: int, prompt: Prompt, ids: Seque
             break
         gaps.append(range(start + removed, stop + removed))
         left, removed = left[:start] + left[stop:], removed + stop - start
-    if reused > plain and not gaps and prompt.locate(reused)[1] >= reused - plain:
-        reused = plain
+    if reused > unshifted and not gaps and prompt.locate(reused)[1] >= reused - unshifted:
+        reused = unshifted
     return Shift(tuple(gaps), reused)

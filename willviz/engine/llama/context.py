@@ -61,7 +61,7 @@ class Context:
         self._memory: Any = llama_cpp.llama_get_memory(context)
         # llama.cpp can't list its cells, so this ledger is checked against its last position.
         self.cached_ids: list[int] = []
-        self.plain = 0
+        self.unshifted = 0
         self.interrupt: Callable[[], bool] = lambda: False
         self._on_node = llama_cpp.ggml_abort_callback(lambda _: self.interrupt())
         model = llama_cpp.llama_get_model(context)
@@ -91,7 +91,7 @@ class Context:
         # A recurrent state can't be wound back to the middle.
         if cells and llama_cpp.llama_memory_seq_rm(self._memory, 0, cells, -1):
             del self.cached_ids[cells:]
-            self.plain = min(self.plain, cells)
+            self.unshifted = min(self.unshifted, cells)
         else:
             self._clear()
         self._check_ledger()
@@ -105,7 +105,7 @@ class Context:
                 return False
             llama_cpp.llama_memory_seq_add(self._memory, 0, stop, -1, start - stop)
             del self.cached_ids[start:stop]
-            self.plain, self._settled = min(self.plain, start), False
+            self.unshifted, self._settled = min(self.unshifted, start), False
             self._check_ledger()
         return True
 
@@ -124,7 +124,7 @@ class Context:
         data = bytearray(self.cache_bytes)
         buffer = (ctypes.c_uint8 * len(data)).from_buffer(data)
         llama_cpp.llama_state_seq_get_data(self._context, buffer, len(data), _SEQUENCE)
-        return Saved(tuple(self.cached_ids), self.plain, data, self._settled)
+        return Saved(tuple(self.cached_ids), self.unshifted, data, self._settled)
 
     def restore(self, saved: Saved) -> bool:
         self._clear()
@@ -133,9 +133,9 @@ class Context:
             self._clear()
             native.first_error()  # so that a later refusal doesn't quote it
             return False
-        self.cached_ids, self.plain = list(saved.cached_ids), saved.plain
+        self.cached_ids, self.unshifted = list(saved.cached_ids), saved.unshifted
         if not saved.settled:
-            self.keep(saved.plain)
+            self.keep(saved.unshifted)
         return True
 
     def _require_room(self, tokens: int) -> None:
@@ -149,7 +149,7 @@ class Context:
     def _clear(self) -> None:
         llama_cpp.llama_memory_clear(self._memory, False)
         self.cached_ids.clear()
-        self.plain, self._settled = 0, True
+        self.unshifted, self._settled = 0, True
 
     def _decode(self, ids: Sequence[int], outputs: int = 1) -> None:
         llama_cpp.llama_batch_ext_clear(self._batch)
@@ -176,8 +176,8 @@ class Context:
         if failure:
             self._clear()
             raise Refusal(f"The model failed while computing: {native.first_error()}.")
-        if self.plain == len(self.cached_ids):
-            self.plain += len(ids)
+        if self.unshifted == len(self.cached_ids):
+            self.unshifted += len(ids)
         self.cached_ids += ids
         self._settled = True
         self._check_ledger()

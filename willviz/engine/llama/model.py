@@ -254,7 +254,10 @@ def model_name(stated: str, path: Path, architecture: str, size: str) -> str:
 
 def _quantization(model: Any) -> str:
     """llama.cpp works it out from the weights, so without them only the header can tell."""
-    stated, has_weights = native.metadata(model, "general.file_type"), llama_cpp.llama_model_size(model)
+    stated, has_weights = (
+        native.metadata(model, "general.file_type"),
+        llama_cpp.llama_model_size(model),
+    )
     kind = int(stated) if stated.isdecimal() else None
     if has_weights and kind is None:
         kind = llama_cpp.llama_model_ftype(model)

@@ -70,7 +70,8 @@ class ModelsDialog(Dialog):
         self.table.itemActivated.connect(self._use)
         self.about = Text(size=12)
         self.use = button("Use", self._use, "primary")
-        self.remove = button("Remove", self._remove)
+        self.remove = button("Remove", self._ask_to_remove)
+        self.yes = button("Yes, delete it", self._remove)  # which a double click can't reach
         hint = "From Hugging Face: owner/repo/file.gguf"
         self.address = line_edit("A GGUF file on Hugging Face", hint)
         self.address.returnPressed.connect(self._fetch)
@@ -80,7 +81,7 @@ class ModelsDialog(Dialog):
             self.table,
             self.about,
             row(self.address, button("Download", self._fetch)),
-            row(browse, self.remove, None, button("Close", self.reject), self.use),
+            row(browse, self.remove, self.yes, None, button("Close", self.reject), self.use),
         )
         self._list()
 
@@ -99,7 +100,7 @@ class ModelsDialog(Dialog):
             self.about.say(choice.about, "muted" if choice.loads else "cut")
             self.use.setEnabled(choice.loads)
             self.use.setText("Use" if choice.here else "Download and use")
-            self.remove.setText("Remove")
+            self.yes.hide()
             self.remove.setEnabled(choice.removable)
 
     def _use(self) -> None:
@@ -110,12 +111,13 @@ class ModelsDialog(Dialog):
                 self._downloader.get(choice.model)
             self.accept()
 
+    def _ask_to_remove(self) -> None:
+        if choice := chosen_in(self.table, self._rows):
+            self.yes.show()
+            self.about.say(f"This deletes {choice.cells[0]} from this computer.", "cut")
+
     def _remove(self) -> None:
         if not (choice := chosen_in(self.table, self._rows)):
-            return
-        if self.remove.text() == "Remove":
-            self.remove.setText("Yes, delete it")
-            self.about.say(f"This deletes {choice.cells[0]} from this computer.", "cut")
             return
         in_use = _same_file(choice.model, self._in_use)
         if in_use:

@@ -17,13 +17,13 @@ from willviz.app.state import Notice
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
+from willviz.core.settings import Adjust
 from willviz.formats.documents import Opened
 from willviz.storage import paths
 from willviz.storage.models import catalog
 from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pane import Pane
-from willviz.ui.shell.launch import Adjust
 from willviz.worker.jobs import Job
 from willviz.worker.reading import Transcript, look_inside, open_one
 

@@ -1,18 +1,14 @@
 """The options that a window opens with."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willviz.core.settings import Settings
+from willviz.core.settings import Adjust
 from willviz.server.config import ServerConfig
 
 if TYPE_CHECKING:
     from willviz.lessons.format.lesson import Lesson
-
-
-Adjust = Callable[[Settings], Settings]
 
 
 @dataclass(frozen=True)

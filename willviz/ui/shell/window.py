@@ -191,7 +191,8 @@ class Window(QWidget):
             if any(reasons):
                 self.board.show_only(self.board.shown | {"memory"})
         name = self.saver.path.name if self.saver.path else state.title
-        self.setWindowTitle(f"{name}{' •' * self.saver.modified} – {program}" if name else program)
+        mark = " •" if self.saver.modified else ""
+        self.setWindowTitle(f"{name}{mark} – {program}" if name else program)
         if state.engine.status == "ready" and state.engine.setup.model != self.model:
             self.model = model = state.engine.setup.model
             self.saver.prefer(lambda choices: setattr(choices, "model", model))

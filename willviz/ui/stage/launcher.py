@@ -12,13 +12,13 @@ from willviz.app.controller import Controller
 from willviz.app.state import Notice, State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
+from willviz.core.settings import Adjust
 from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.slideshow.lesson_show import show_of
 from willviz.session.engine_state import EngineState
 from willviz.ui.drawing import theme
 from willviz.ui.lessons.library_dialog import TALK
-from willviz.ui.shell.launch import Adjust
 from willviz.ui.stage.lobby import Lobby, Subject
 from willviz.ui.stage.screen import Stage
 from willviz.worker.protocol import Setup
