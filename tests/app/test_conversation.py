@@ -14,6 +14,7 @@ from willviz.app.actions.conversation import (
 from willviz.app.actions.navigation import GoToStep, GoToTurn
 from willviz.app.actions.options import SendHistory, SetCacheMode, SetCeiling, UseModel, WipeCache
 from willviz.app.engine_events import EngineCrashed
+from willviz.app.panes.plot import growth_caption
 from willviz.app.view import hints
 from willviz.app.view.cache_cells import cells_at
 from willviz.chat.call import CHUNK
@@ -167,3 +168,9 @@ def test_the_hints_lead_to_the_slider(rig):
     assert rig.say(hint().words) and hint().does == "grow"
     assert rig.do(Grow(8, filler.exchanges())) and hint().words == hints.QUESTION
     assert rig.say("What is my name?") and "drag" in hint().text
+
+
+def test_the_plot_claims_that_everything_is_sent_only_while_it_is(told):
+    assert "all that came before" in growth_caption(told.display)
+    told.do(SendHistory(False))
+    assert growth_caption(told.display) == "Only these turns go to the model"

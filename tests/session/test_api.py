@@ -220,3 +220,35 @@ def test_the_manual_names_every_keyword_and_its_example_runs(tmp_path):
     dropped, verdict, reply = ran.stdout.split("\n", 2)
     assert (ran.stderr, dropped) == ("", "The door code is 5190.")
     assert "“5190” was cut to fit the budget" in verdict and reply.strip()
+
+
+def test_leaving_a_stream_stops_its_turn_and_keeps_it(session):
+    for first in session.stream("Count from 1 to 500.", start="1, 2, 3,", max_tokens=500):
+        assert first
+        break
+    assert session.last_reply["calls"][0]["stop"] == "stopped"
+    assert session.messages[-1] == {"role": "assistant", "content": session.last_reply.text}
+
+
+@pytest.mark.parametrize("change", ["clear", "add", "load"])
+def test_a_stream_that_is_left_open_undoes_no_later_change(session, chat, change):
+    next(stream := session.stream("Count from 1 to 500.", start="1, 2, 3,", max_tokens=500))
+    getattr(session, change)(*{"clear": [], "add": ["Later."], "load": [chat]}[change])
+    changed = session.messages
+    list(stream)
+    session.wipe()
+    assert session.messages == changed
+    assert [m["content"] for m in changed[-1:]] == {
+        "clear": [],
+        "add": ["Later."],
+        "load": [LONG[-1]["content"]],
+    }[change]
+
+
+def test_a_verdict_s_probability_is_that_of_the_prompt_that_was_sent(session):
+    session.add("The door code is 5190.")
+    session.add("Noted.", role="assistant")
+    session.add("What is the door code?")
+    found = session.explain(no_history=True)
+    named = session.explain(found["word"], found["stem"], no_history=True)
+    assert found["p_sent"] == pytest.approx(named["p_sent"], rel=0.25)

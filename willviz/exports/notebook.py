@@ -13,6 +13,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
+from willviz.core.units import odds
 from willviz.exports.web.fragment import fragment
 from willviz.exports.web.markup import Html, join, tag
 from willviz.lessons.player.script_runner import is_settled
@@ -74,10 +75,21 @@ def _before_any_reply(state: State, inspected: results.Inspection) -> DisplaySta
 def _as_a_table(result: results.Result) -> Html:
     lists = (value for value in result.to_dict().values() if isinstance(value, list))
     rows: list[dict[str, Any]] = next(lists, [])
+    if isinstance(result, results.Comparison):
+        rows = [
+            {
+                "policy": trial.policy,
+                "probability": None if trial.p is None else odds(trial.p),
+                "answer": trial.refusal or trial.reply,
+                "tokens read": trial.tokens_read,
+            }
+            for trial in result.outcomes
+        ]
     head = tag("tr", *(tag("th", name.replace("_", " ")) for name in rows[0])) if rows else ""
     body = (tag("tr", *(tag("td", _cell(v)) for v in row.values())) for row in rows[:_MOST_ROWS])
     more = f"to_dict() has all {len(rows):,} rows." if rows[_MOST_ROWS:] else ""
-    return tag("div.tex2jax_ignore", join(tag("p", str(result)), tag("table", head, *body), more))
+    table = tag("table", head, *body, cellpadding="4")
+    return tag("div.tex2jax_ignore", join(tag("p", str(result)), table, more))
 
 
 def _cell(value: object) -> str:

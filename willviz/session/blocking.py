@@ -89,7 +89,9 @@ class BlockingConnection(Connection):
         self._wait(self.submit(order, hear))
         return news
 
-    def _steps(self, turn: Operation[m.Ask], keep: Callable[[], None]) -> Iterator[None]:
+    def _steps(
+        self, turn: Operation[m.Ask], keep: Callable[[], None]
+    ) -> Generator[None, None, None]:
         """Yields after each message of a turn. However the turn ends, `keep` is called."""
         self._open_turn = self._following(turn, keep)
         return self._open_turn

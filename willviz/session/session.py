@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -58,6 +59,7 @@ class Session(BlockingConnection):
 
     def close(self) -> None:
         """Frees the model. The chat stays, and a later call loads the model again."""
+        self._end_any_turn()
         self.stop(wait=True)
 
     # The chat
@@ -81,6 +83,7 @@ class Session(BlockingConnection):
         self._writer = self._defaults
 
     def _take_up(self, document: Document, path: Path | None, digest: str) -> None:
+        self._end_any_turn()
         own = document.settings
         self.document, self._path, self._digest = document, path, digest
         self._is_import = path is not None and not digest
@@ -97,10 +100,12 @@ class Session(BlockingConnection):
         self._extend(filler.following(self.document.chat.history, checked("turns", turns)))
 
     def _extend(self, blocks: Sequence[Block]) -> None:
+        self._end_any_turn()
         self.document = replace(self.document, chat=self.document.chat.extend(blocks))
 
     def _chosen(self, keywords: Keywords) -> tuple[Options, Document]:
         """The options, and the chat under them: a file brings only its system prompt and date."""
+        self._end_any_turn()
         options = self._defaults.including(keywords)
         return options, replace(self.document, settings=options.adjust(self._brought))
 
@@ -188,8 +193,9 @@ class Session(BlockingConnection):
                     counted = self._counted(replace(asked, chat=turn.chat), turn.blocks_to_count())
                     self.last_reply = results.Reply(counted, request.extra_inputs.notes, turn.calls)
 
-        for _ in self._steps(operation, keep):
-            yield turn
+        with closing(self._steps(operation, keep)) as steps:  # leaving a stream ends its turn
+            for _ in steps:
+                yield turn
 
     def wipe(self) -> None:
         """Empties the KV cache, so that the next call reads everything."""
@@ -309,10 +315,8 @@ class Session(BlockingConnection):
         """Writes the chat as .json, .md, .csv or .html. The chat keeps its own settings."""
         from willviz import exports
 
-        options, suffix = (
-            self._defaults.including(keywords),
-            exports.suffix_of(path := Path(checked("out", out))),
-        )
+        options, path = self._chosen(keywords)[0], Path(checked("out", out))
+        suffix = exports.suffix_of(path)
         if self._came_from(path):
             raise Refusal(f"Exporting would overwrite {path.name} itself. Choose another name.")
         originals.check(path, checked("force", force) or suffix != ".json")

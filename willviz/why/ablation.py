@@ -76,7 +76,10 @@ class Ablation:
         return cast(LogProbabilities, self.measured[key])
 
     def control(self, stack: BlocksBySource, steps: Sequence[Step]) -> LogProbabilities:
-        """The score, but where no exchange is left, no worse than after a placebo exchange."""
+        """The score, but where no exchange is left, no worse than after a placebo exchange.
+
+        It is no prompt's probability, so it may decide a verdict but is never shown.
+        """
         scores, padded = self.score(stack, steps), {**_PLACEBO, **stack}
         lost = max(own - score for own, score in zip(own_scores(steps), scores, strict=True))
         has_chat = any(block.role == "assistant" for block in stack.values())

@@ -66,7 +66,6 @@ class _Trial(NamedTuple):
     stack: BlocksBySource  # without them
     back: list[BlocksBySource]
     other: Call
-    scores: LogProbabilities  # of that answer, without them
     keys: list[Dependence]
     restored: LogProbabilities = ()  # of the reply, with them
 
@@ -197,7 +196,7 @@ class CauseSearch:
         nats = {min(suspect): each.nats for each, suspect in reversed(proved)}
         causes = _distinct([s for _, s in proved if s in causes] + causes)
         rest = without(self._whole, merged(gone).keys())
-        scores = self._ablation.control(rest, self._steps)
+        scores = self._ablation.score(rest, self._steps)
         found = Verdict(
             Outcome.RESTS_ON_CHAT,
             self._call.reply,
@@ -228,7 +227,7 @@ class CauseSearch:
         return self._ablation.answer(stack, min(tokens, self._call.settings.max_tokens))
 
     def _try(self, stack: BlocksBySource, back: Sequence[BlocksBySource]) -> _Trial:
-        trial = _Trial(stack, sorted(back, key=min), self._call, (), [])
+        trial = _Trial(stack, sorted(back, key=min), self._call, [])
         if not back:
             return trial
         other = self._answer(merged([stack, *back]), self._room)
@@ -239,7 +238,7 @@ class CauseSearch:
         restored = self._ablation.score(merged([stack, *back]), self._steps)
         scores = self._ablation.control(stack, other.steps)
         keys = dependences(new, own_scores(other.steps), scores, back, self._question)
-        return trial._replace(other=other, scores=scores, keys=keys, restored=restored)
+        return trial._replace(other=other, keys=keys, restored=restored)
 
     def _put_back(self, back: Sequence[BlocksBySource]) -> _Trial:
         """Into the prompt that was sent. Its oldest exchanges make room if the cache is full."""
@@ -282,10 +281,13 @@ class CauseSearch:
         lost = dependences(self._words, self._given, trial.restored, trial.back, self._question)
         nats = {min(suspect): each.nats for each, suspect in reversed(origins)}
         steps, restored = trial.other.steps, merged([trial.stack, *trial.back])
+        # The prompt as it was sent, unless its cache has no room for the other answer.
+        sent = self._whole if self._ablation.fits(self._whole, len(steps)) else trial.stack
+        sent_id = prompt_id(prompt) if sent is self._whole else blocks_id(sent.items())
         return Verdict(
             Outcome.of_missing(why_unsent(min(causes[0]), prompt)),
             self._call.reply,
-            sent=_score(key, steps, prompt_id(prompt), trial.scores),
+            sent=_score(key, steps, sent_id, self._ablation.score(sent, steps)),
             restored=_score(key, steps, blocks_id(restored.items()), own_scores(steps)),
             other_reply=_shown(trial.other),
             causes=tuple(

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from willviz.app.panes import phrases
 from willviz.app.panes.axis import turn_starts, turns_named
+from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve
 from willviz.core.units import odds
 
-GROWTH = "Each turn goes to the model with all that came before it"
 _SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0)
 _CLIFF = 3  # a step is a cliff if it divides the probability by this much
 
@@ -18,6 +18,12 @@ class Cliff(NamedTuple):
     at: int  # the span at its top
     p: float
     words: str
+
+
+def growth_caption(display: DisplayState) -> str:
+    if display.dropped or not display.settings.history:
+        return "Only these turns go to the model"
+    return "Each turn goes to the model with all that came before it"
 
 
 def heading(curve: Curve) -> list[str]:

@@ -103,7 +103,7 @@ def _growth(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
         named = len(turns) <= 5 or piece in (turns[0], turns[-1])
         rows.append(tag("div", again, own, tag("span", tag("b", name)) if named else ""))
     return join(
-        tag("p.legend", plot.GROWTH, hidden=""),
+        tag("p.legend", plot.growth_caption(display), hidden=""),
         tag("div.plot.growth", *rows, aria_hidden="true", hidden=""),
     )
 

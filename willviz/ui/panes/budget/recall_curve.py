@@ -86,7 +86,7 @@ class RecallPlot(Canvas):
         )
         sketch.on(taken, None, status)
         x, fact = self._bar.x_of(0), phrases.shortened(why.fact, 30)
-        words = [plot.GROWTH]
+        words = [plot.growth_caption(display)]
         if curve:
             words = plot.heading(curve)
         elif fact:
