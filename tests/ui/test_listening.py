@@ -123,14 +123,14 @@ def test_the_slider_and_why_work_on_a_call_and_it_saves_as_a_chat(served, tmp_pa
     click(app, "#1 · 3 messages")
     app.until(lambda: app.texts == [*TOLD, "You are Priya."]).idle()
     app.window.dispatch(Explain())
-    app.until(lambda: not busy(app.controller.state))
+    app.until(lambda: not busy(app.controller.state)).idle()
     assert "rests on turn 1" in all_words(app.window.board.named["why"])
     app.window.dispatch(Drag(0))
     app.window.dispatch(Release())
     assert app.idle().display.call.reply == "No idea."
     app.window.dispatch(Watch("Priya"))
     app.window.dispatch(ExplainFact())
-    app.until(lambda: not busy(app.controller.state))
+    app.until(lambda: not busy(app.controller.state)).idle()
     assert "was cut" in all_words(app.window.board.named["why"])
     assert app.client.entries == got and app.window.server.listener.config.budget == 2048
 
@@ -159,7 +159,7 @@ def test_a_tool_call_is_explained_and_asked_again_but_never_run(served):
     app, call = served, '<tool_call>{"name": "remember", "arguments": {"note": "tea"}}</tool_call>'
     app.ask("Hello", "OK.", f"Say {call}", tools=TOOLS)
     app.window.dispatch(Explain())
-    app.until(lambda: not busy(app.controller.state))
+    app.until(lambda: not busy(app.controller.state)).idle()
     assert app.state.why.findings
     assert not any(isinstance(found, Failed) for found in app.state.why.findings.values())
     app.command("Regenerate").idle()
