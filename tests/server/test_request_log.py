@@ -1,10 +1,14 @@
+import asyncio
+import json
+
 import openai
 import pytest
 
-from tests.server.client import TOOLS
+from tests.server.client import TOOLS, messages
 from willviz.core.blocks import Block
 from willviz.formats import chatfile
 from willviz.server.config import ServerConfig
+from willviz.server.request_body import read_request
 from willviz.server.side_requests import purpose_of
 from willviz.server.wording import one_line
 
@@ -77,3 +81,19 @@ def test_a_conversation_is_an_ordinary_chat_that_holds_every_call(client):
 )
 def test_side_requests_are_known_by_their_wording(text, purpose):
     assert purpose_of([Block("user", text)]) == purpose
+
+
+def test_a_client_that_leaves_with_its_whole_reply_is_no_failure(client):
+    request = read_request(json.dumps({"messages": messages("Say a")}).encode(), ServerConfig())
+
+    async def leave_at_the_last_event():
+        def progress(entry):
+            if not entry.running:
+                work.cancel()
+
+        work = asyncio.create_task(client.listener.queue.answer(request, progress))
+        await asyncio.wait([work])
+
+    asyncio.run_coroutine_threadsafe(leave_at_the_last_event(), client.listener._loop).result(60)
+    [entry] = client.entries
+    assert (entry.problem, entry.reply.words, entry.reply.finish) == ("", "a", "stop")

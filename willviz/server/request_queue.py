@@ -73,9 +73,10 @@ class RequestQueue:
                 case Refusal() as refusal:
                     raise invalid(str(refusal))
         except (ApiError, asyncio.CancelledError) as error:
-            call = entry.call and replace(entry.call, stop="stopped")
-            problem = str(error) or "The connection closed before the reply was finished."
-            self._record(replace(entry, call=call, problem=problem))
+            if entry.running:  # a client may have its whole reply, and go, before the engine's Done
+                call = entry.call and replace(entry.call, stop="stopped")
+                problem = str(error) or "The connection closed before the reply was finished."
+                self._record(replace(entry, call=call, problem=problem))
             raise
 
     def _record(self, entry: Entry) -> None:
