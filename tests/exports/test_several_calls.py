@@ -14,6 +14,7 @@ from willviz.exports.branch import calls_of
 from willviz.exports.handout.scenes import scenes
 from willviz.exports.markdown import to_markdown
 from willviz.exports.openai import to_openai
+from willviz.session.turns import as_sent
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +109,8 @@ def riddled():
 def test_every_card_adds_up(make):
     document = make()
     for scene, card in zip(scenes(document), body(document).iter("article"), strict=True):
-        prompt, history = scene.display.prompt, scene.display.history
+        prompt = scene.display.prompt
+        history = as_sent(scene.display.history, scene.display.settings)  # as `inspect` counts it
         offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
         dropped = sum(
             document.token_counts.part(b).tokens for s, b in offered if s not in prompt.parts

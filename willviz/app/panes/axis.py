@@ -115,5 +115,12 @@ def turn_starts(display: DisplayState) -> list[int]:
     return starts[: bisect_right(starts, display.newest)] or [0]
 
 
+def segment_name(display: DisplayState, piece: Segment, if_unsent: str) -> str:
+    if display.main:
+        return "request"
+    is_unsent = display.turn is None and piece.stop == display.prompt.tokens
+    return if_unsent if is_unsent else turns_named(piece.turns)
+
+
 def turns_named(turns: range) -> str:
     return f"turns {turns[0]:,}–{turns[-1]:,}" if turns[1:] else f"turn {turns[0]:,}"

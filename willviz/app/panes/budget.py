@@ -47,7 +47,9 @@ def in_brief(whole: Breakdown) -> Breakdown:
 
 def in_full(display: DisplayState) -> str:
     (calls, tokens), whole = display.sent_so_far, display.breakdown
-    dropped = f" Not sent: {display.dropped_tokens:,}." if display.dropped else ""
+    # Blocks are counted from the newest back, and the oldest of a very long chat never are.
+    is_known = display.dropped and display.part(display.dropped[0]).ids
+    dropped = f" Not sent: {display.dropped_tokens:,}." if is_known else ""
     return (
         f"Sent: {' + '.join(map(str, whole.sent))}, with {plural(whole.markers, 'role marker')}."
         f"{dropped} Over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}."

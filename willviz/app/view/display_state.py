@@ -20,6 +20,7 @@ from willviz.core.prompt.fitter import PromptFitter, TooLong
 from willviz.core.prompt.prompt import Part, Prompt
 from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.core.prompt.token_counts import TokenCounts
+from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import Settings
 from willviz.why.facts import token_mentions
 from willviz.why.findings import Verdict
@@ -39,10 +40,16 @@ class Answer:
     call: Call | None  # None for a reply that this app's model didn't write
 
 
+def _counted(token_counts: TokenCounts, block: Block, keep_reasoning: bool) -> Part | None:
+    """A block at the size that sending it would take."""
+    as_sent = block if keep_reasoning else without_reasoning(block)
+    return token_counts.parts.get(as_sent) or token_counts.parts.get(block)
+
+
 @cached_on_first
-def _offsets(token_counts: TokenCounts, chat: Chat) -> list[int]:
+def _offsets(token_counts: TokenCounts, chat: Chat, keep_reasoning: bool) -> list[int]:
     """The tokens in the history before each block, and then in all of it."""
-    parts = map(token_counts.parts.get, chat.history)
+    parts = (_counted(token_counts, block, keep_reasoning) for block in chat.history)
     return list(accumulate((len(part.ids) if part else 0 for part in parts), initial=0))
 
 
@@ -184,7 +191,7 @@ class DisplayState:
     def tokens_of(self, sources: Sequence[Source]) -> int:
         """Counts the tokens in a run of blocks, which must be all sent or all dropped."""
         if isinstance(sources, range) and sources and sources[0] not in self.prompt.parts:
-            offsets = _offsets(self.state.token_counts, self.chat)
+            offsets = _offsets(self.state.token_counts, self.chat, self.settings.keep_reasoning)
             return offsets[min(sources.stop, len(offsets) - 1)] - offsets[sources.start]
         if isinstance(sources, range) and len(sources) > _LONG_RUN:
             starts, last = self.prompt.starts, sources[-1]
@@ -194,9 +201,11 @@ class DisplayState:
     def part(self, source: Source) -> Part:
         if sent := self.prompt.parts.get(source):
             return sent
-        return self.state.token_counts.part(
-            self.prompt.extra[source].block if isinstance(source, Added) else self.history[source]
-        )
+        counts = self.state.token_counts
+        if isinstance(source, Added):
+            return counts.part(self.prompt.extra[source].block)
+        block = self.history[source]
+        return _counted(counts, block, self.settings.keep_reasoning) or counts.part(block)
 
     def unsent_turns(self, prompt: Prompt) -> int:
         turns, starts = self.chat.turns, self.chat.landmarks.starts

@@ -1,7 +1,7 @@
 """Budget: the prompt to scale, under the recall curve or a plot of how the prompt grew."""
 
 from willviz.app.panes import budget, plot
-from willviz.app.panes.axis import Axis, Segment, segments, turns_named
+from willviz.app.panes.axis import Axis, Segment, segment_name, segments
 from willviz.app.panes.palette import role_of
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
@@ -59,7 +59,7 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
         elif piece.turns:
             newest = piece is pieces[-1]
             style = "newest" if newest else "earlier"
-            name = "next" if newest and display.turn is None else turns_named(piece.turns)
+            name = segment_name(display, piece, "next")
         boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
     room = "i.room.warns" if display.too_long else "i.room"
     boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM)))
@@ -98,8 +98,7 @@ def _growth(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
     for piece in turns:
         again = tag(f"i{placed(w=axis.share(piece.start))}")
         own = tag(f"i{placed(w=axis.share(piece.stop) - axis.share(piece.start))}")
-        unsent = piece is turns[-1] and display.turn is None
-        name = "your next message" if unsent else turns_named(piece.turns)
+        name = segment_name(display, piece, "your next message")
         named = len(turns) <= 5 or piece in (turns[0], turns[-1])
         rows.append(tag("div", again, own, tag("span", tag("b", name)) if named else ""))
     return join(

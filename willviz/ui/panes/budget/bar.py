@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelE
 from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosition
-from willviz.app.panes.axis import Axis, Segment, axis_for, segments, turns_named
+from willviz.app.panes.axis import Axis, Segment, axis_for, segment_name, segments
 from willviz.app.panes.budget import ROOM, added_name, unsent_words
 from willviz.app.state import Action
 from willviz.app.view.display_state import DisplayState
@@ -217,7 +217,7 @@ class BudgetBar(QAbstractSlider):
                 continue
             newest = piece is pieces[-1]
             sketch.box(rect, colours.user if newest else colours.wash(colours.user, 0.45), radius=4)
-            name = "next" if newest and display.turn is None else turns_named(piece.turns)
+            name = segment_name(display, piece, "next")
             self._label(
                 sketch, rect, colours.card if newest else colours.ink, name, name.split()[-1]
             )

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.why import PauseCurve, Watch
 from willviz.app.panes import phrases, plot
-from willviz.app.panes.axis import turns_named
+from willviz.app.panes.axis import segment_name
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
 from willviz.core.units import odds, plural, time_left
@@ -113,8 +113,7 @@ class RecallPlot(Canvas):
             sketch.box(own, colours.user if newest else solid, radius=radius)
             y += (thick - self._line) / 2
             if pitch >= self._line or newest:
-                unsent = newest and display.turn is None
-                name = "your next message" if unsent else turns_named(piece.turns)
+                name = segment_name(display, piece, "your next message")
                 spare, count = sketch.width - stop - 6, plural(piece.stop, "token")
                 names = (f"{name}: {count}", count) if newest else (name,)
                 if name := next((each for each in names if width_of(each, face) <= spare), ""):
