@@ -71,3 +71,10 @@ def test_a_backup_never_replaces_the_store_and_a_damaged_store_never_replaces_a_
     with pytest.raises(Refusal, match="damaged"):
         notes.export(backup)
     assert notes.restore(backup) == 1
+
+
+@pytest.mark.parametrize("version", ["1", 1.0, " 1.0"])
+def test_a_backups_version_may_be_spelt_as_an_editor_left_it(version):
+    note = {"text": "Tea.", "author": "user", "created": "2026-01-01"}
+    data = json.dumps({"format": note_backup.FORMAT, "version": version, "notes": [note]})
+    assert [each.text for each in note_backup.decode(data.encode(), "a")] == ["Tea."]

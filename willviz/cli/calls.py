@@ -37,7 +37,7 @@ def calls(file: Path, chat: int | None, as_json: bool) -> None:
         if isinstance(step, ContextEdit):
             _show_edit(step, lost.get(step))
         elif step < len(log.calls):
-            _, prompt, cached = log.calls[step]
+            _, prompt, cached = log.calls[step][:3]
             share = (
                 f"{'-':>11}" if cached is None else f"{cached:>11,}{percent(cached / prompt):>7}"
             )

@@ -108,7 +108,7 @@ def log_record(log: Log, lost: dict[ContextEdit, tuple[Detail, ...] | None]) -> 
         "recorded_by": log.app,
         "calls": [
             {"prompt_tokens": prompt, "cached_tokens": cached, "cache_miss": number in misses}
-            for number, (_, prompt, cached) in enumerate(log.calls)
+            for number, (_, prompt, cached, *_) in enumerate(log.calls)
         ],
         "compactions": [
             {

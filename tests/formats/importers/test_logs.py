@@ -23,7 +23,7 @@ def read(records):
 
 
 def sizes(chat):
-    return [call[1:] for call in chat.log.calls]
+    return [call[1:3] for call in chat.log.calls]
 
 
 def sent(chat, call):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.log import Log, log_of_chat
+from willviz.core.conversation.original import Original
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
@@ -32,13 +33,15 @@ class Document:
     findings: Mapping[str, object] = field(default_factory=dict)  # those of “Why?”, by their keys
     watched: Watched | None = None
     edited: bool = False  # its file's text was changed by hand, and its ids spell the old words
+    original: Original | None = None  # the file that it was imported from
 
     def without_stale_tokens(self) -> "Document":
         """Only the text of an edited chat, which is all that its editor meant to pass on."""
         if not self.edited:
             return self
         nodes = tuple(replace(node, call=None) for node in self.chat.nodes)
-        return Document(Chat(nodes, self.chat.head), self.settings, title=self.title, log=self.log)
+        chat, original = Chat(nodes, self.chat.head), self.original
+        return Document(chat, self.settings, title=self.title, log=self.log, original=original)
 
     @property
     def call_log(self) -> Log:

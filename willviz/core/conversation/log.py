@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.recorded_call import RecordedCall
 from willviz.core.prompt.prompt import CachingValue
 from willviz.core.prompt.source import SUMMARY
 
@@ -16,14 +17,6 @@ from willviz.core.prompt.source import SUMMARY
 EditKind = Literal["summary", "encrypted", "cleared", "dropped", "hidden"]
 
 _INSERTED = ("summary", "memory")  # origins of the blocks that only an edit puts in the context
-
-
-class RecordedCall(NamedTuple):
-    """One call to a model, in the figures of the app that made it."""
-
-    asked: int  # how many of the log's blocks came before its reply
-    prompt_tokens: int  # the whole prompt, cached or not
-    cached_tokens: int | None  # read from the cache; None where that wasn't recorded
 
 
 class ContextEdit(NamedTuple):
@@ -41,6 +34,14 @@ class ContextEdit(NamedTuple):
         return self.kind in ("summary", "encrypted")
 
 
+class Gap(NamedTuple):
+    """A place after which the file doesn't show whether the blocks before it were still sent."""
+
+    at: int  # how many blocks came before it
+    before_call: int  # the first call after it
+    reason: str  # a sentence
+
+
 @dataclass(frozen=True, eq=False)
 class Log(CachingValue):
     """It has its own list of blocks, so it stays true when the chat is edited or carried on."""
@@ -51,6 +52,8 @@ class Log(CachingValue):
     edits: tuple[ContextEdit, ...] = ()
     context_window: int | None = None
     starts_late: bool = False  # the conversation began before the file does
+    gaps: tuple[Gap, ...] = ()
+    longest_result: int | None = None  # in bytes: the app cuts the middle out of a longer one
 
     @cached_property
     def compactions(self) -> tuple[ContextEdit, ...]:
@@ -59,13 +62,15 @@ class Log(CachingValue):
     @cached_property
     def cache_misses(self) -> tuple[int, ...]:
         """The calls that read from the cache under half of what the call before could have left."""
-        if not any(call.cached_tokens for call in self.calls):  # no cache was in use
+        if not any(call.own_cached for call in self.calls):  # no cache was in use
             return ()
         return tuple(
             index
             for index, (last, call) in enumerate(pairwise(self.calls), 1)
             if call.cached_tokens is not None
             and 2 * call.cached_tokens < min(last.prompt_tokens, call.prompt_tokens)
+            and not call.fault
+            and last.has_true_size
         )
 
     def summary_text(self, edit: ContextEdit) -> str | None:

@@ -11,7 +11,9 @@ from willviz.core.blocks import Block
 from willviz.core.calls import CacheUse, Call, Choice, Step
 from willviz.core.conversation.chat import ROOT, Chat, Node
 from willviz.core.conversation.document import Document, Watched
-from willviz.core.conversation.log import ContextEdit, Log, RecordedCall
+from willviz.core.conversation.log import ContextEdit, Gap, Log
+from willviz.core.conversation.original import Original
+from willviz.core.conversation.recorded_call import RecordedCall, with_faults
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
@@ -88,9 +90,10 @@ def _document(file: schema.SavedChat) -> Document:
     found = {saved.key: _finding(saved, tables) for saved in file.findings}
     log = _log(file.log, tables) if file.log else None
     watched = Watched(**vars(file.watched)) if file.watched else None
-    return Document(
+    document = Document(
         chat, settings, token_counts, model, file.title, file.draft, log, found, watched
     )
+    return replace(document, original=Original(True)) if file.imported_in_part else document
 
 
 def _finding(saved: schema.SavedFinding, tables: "TableReader") -> Kept:
@@ -104,7 +107,11 @@ def _finding(saved: schema.SavedFinding, tables: "TableReader") -> Kept:
 
 
 def _log(saved: schema.SavedLog, tables: "TableReader") -> Log:
-    calls = tuple(RecordedCall(*call) for call in saved.calls)
+    written = dict(enumerate(saved.written))
+    calls = [
+        RecordedCall(*call, written.get(number), saved.faults.get(number, ""))
+        for number, call in enumerate(saved.calls)
+    ]
     changes = tuple(
         ContextEdit(e.kind, e.at, e.before_call, tuple(e.removed), e.summary, tuple(e.added))
         for e in saved.edits
@@ -116,7 +123,16 @@ def _log(saved: schema.SavedLog, tables: "TableReader") -> Log:
         "the log names a block or a call that it lacks",
     )
     blocks = tuple(map(tables.block, saved.blocks))
-    return Log(saved.app, blocks, calls, changes, saved.context_window, saved.starts_late)
+    return Log(
+        saved.app,
+        blocks,
+        with_faults(calls, blocks, saved.context_window),  # an older release marked none
+        changes,
+        saved.context_window,
+        saved.starts_late,
+        tuple(Gap(*gap) for gap in saved.gaps),
+        saved.longest_result,
+    )
 
 
 def _model(model: schema.Model, recorded: bool) -> ModelInfo:

@@ -13,6 +13,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call, Step
 from willviz.core.conversation.chat import ROOT, Node
 from willviz.core.conversation.document import Document
+from willviz.core.conversation.log import Log
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.extras import recalled_extra
 from willviz.core.prompt.prompt import Extra, Part
@@ -50,13 +51,24 @@ def encode(document: Document) -> bytes:
     }
     if document.watched:
         top["watched"] = _record(schema.SavedWatched, document.watched)
-    if log := document.log:
-        edits = [_record(schema.SavedContextEdit, edit) for edit in log.edits]
-        top["log"] = _record(
-            schema.SavedLog, log, blocks=[*map(tables.block, log.blocks)], edits=edits
-        )
+    if document.log:
+        top["log"] = _log(document.log, tables)
+    if document.original and document.original.has_more:
+        top["imported_in_part"] = True
     top["checksum"] = checksum([tables.described(model)["pieces"] for model in tables.models])
     return tables.file(top, nodes=nodes, **({"findings": found} if found else {}))
+
+
+def _log(log: Log, tables: "TableWriter") -> dict[str, Any]:
+    return _record(
+        schema.SavedLog,
+        log,
+        blocks=[*map(tables.block, log.blocks)],
+        calls=[call[:3] for call in log.calls],
+        edits=[_record(schema.SavedContextEdit, edit) for edit in log.edits],
+        written=[call.written_tokens for call in log.calls],
+        faults={number: call.fault for number, call in enumerate(log.calls) if call.fault},
+    )
 
 
 def _version(document: Document, has_findings: bool, tables: "TableWriter") -> int:

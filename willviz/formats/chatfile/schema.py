@@ -261,6 +261,10 @@ class SavedLog(Record):
     edits: Many[SavedContextEdit]
     context_window: Count | None
     starts_late: bool
+    written: Many[Count | None] = []  # for each call
+    faults: dict[int, Literal["summed", "cached_summed", "fresh_only", "over_window"]] = {}
+    gaps: Many[tuple[Count, Count, str]] = []
+    longest_result: Count | None = None
 
 
 class SavedWatched(Record):
@@ -290,3 +294,4 @@ class SavedChat(Tables):
     findings: Many[AnyFinding] = []
     watched: SavedWatched | None = None
     log: SavedLog | None = None
+    imported_in_part: bool = False

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from willviz.core.blocks import Block
-from willviz.core.conversation.log import ContextEdit, EditKind, Log, RecordedCall
+from willviz.core.conversation.log import ContextEdit, EditKind, Gap, Log
+from willviz.core.conversation.recorded_call import RecordedCall, UsageFault, with_faults
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
 from willviz.formats.importers.draft import OTHER_BRANCHES, Draft
 from willviz.formats.importers.fields import Fields
 from willviz.formats.importers.results import Imported
-from willviz.formats.importers.usage import prompt_size
+from willviz.formats.importers.usage import recorded_call
 
 UNREADABLE = "lines that are unfinished or can't be read"
 OTHER_CALLS = "calls on other branches"
@@ -25,6 +26,8 @@ class LogDraft(Draft):
         self.edits: list[ContextEdit] = []
         self.context_window: int | None = None
         self.starts_late = False
+        self.gaps: list[Gap] = []
+        self.longest_result: int | None = None
         self.outside_chat = 0  # so many of the last blocks are the log's alone
         self._held: set[int] = set()
         self._joined = 0  # the blocks from this one on are not in `_held` yet
@@ -45,11 +48,14 @@ class LogDraft(Draft):
     def skip_record(self, kind: object) -> None:
         self.skip(f"records of the unknown type {str(kind)[:40]!r}")
 
-    def record_call(self, usage: object, asked: int) -> bool:
-        """Notes a call, if `usage` holds its size. Its reply begins at the block `asked`."""
-        if size := prompt_size(usage):
-            self.calls.append(RecordedCall(asked, *size))
-        return size is not None
+    def record_call(self, usage: object, asked: int, fault: UsageFault = "") -> bool:
+        """Notes a call, if `usage` holds its size. Its reply begins at the block `asked`.
+
+        `fault` is what the format says is wrong with it. `finish` finds what the figures show.
+        """
+        if call := recorded_call(usage, asked):
+            self.calls.append(call._replace(fault=fault) if fault else call)
+        return call is not None
 
     @property
     def context(self) -> set[int]:
@@ -66,6 +72,10 @@ class LogDraft(Draft):
             self.edits.append(ContextEdit(kind, len(self.blocks), len(self.calls), gone))
         if summary:
             self.add_summary(summary)
+
+    def doubt(self, reason: str) -> None:
+        """The blocks so far may have left the context here, unless the sizes show otherwise."""
+        self.gaps.append(Gap(len(self.blocks), len(self.calls), reason))
 
     def add_summary(self, text: str) -> None:
         """Gives the last compaction its summary. A log can begin with one that has none."""
@@ -93,6 +103,8 @@ class LogDraft(Draft):
         if kind == "dropped" and all(self.blocks[index].role == "tool" for index in removed):
             kind = "cleared"
         self.edit(kind, removed, summary)
+        results = enumerate(new, len(self.blocks))
+        self.results |= {b.call_id: at for at, b in results if b.role == "tool" and b.call_id}
         self.blocks += new
         limits.check(len(self.blocks), limits.MESSAGES, "messages in one chat")
 
@@ -104,6 +116,7 @@ class LogDraft(Draft):
         while self.calls and self.calls[-1].asked > stop:
             self.calls.pop()
             self.skip(OTHER_CALLS)
+        self.gaps = [gap for gap in self.gaps if gap.at <= stop]
         held.difference_update(range(stop, len(self.blocks)))
         self.skip(OTHER_BRANCHES, len(self.blocks) - stop)
         del self.blocks[stop:]
@@ -111,9 +124,18 @@ class LogDraft(Draft):
 
     def finish(self) -> Imported:
         imported = super().finish()
-        if not (self.calls or self.edits or self.starts_late):
+        if not (self.calls or self.edits or self.starts_late or self.gaps):
             return imported
         late = self.starts_late or any(e.is_compaction and e.at == 0 for e in self.edits[:1])
-        recorded = tuple(self.calls), tuple(self.edits), self.context_window, late
+        log = Log(
+            self.app,
+            imported.blocks,
+            with_faults(self.calls, self.blocks, self.context_window),
+            tuple(self.edits),
+            self.context_window,
+            late,
+            tuple(self.gaps),
+            self.longest_result,
+        )
         blocks = imported.blocks[: len(self.blocks) - self.outside_chat]
-        return replace(imported, blocks=blocks, log=Log(self.app, imported.blocks, *recorded))
+        return replace(imported, blocks=blocks, log=log)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from willviz.core.blocks import Block, encodable
 from willviz.core.conversation.log import Log
+from willviz.core.conversation.original import Original
 from willviz.core.errors import Refusal
 
 PASTED = "the pasted text"
@@ -27,6 +28,7 @@ class Imported:
     assumption: str = ""  # a sentence on what the guess took for granted
     question: str = ""  # what the guess could not tell; only `read_transcript` gives one
     log: Log | None = None  # the calls and compactions, if the file recorded any
+    original: Original | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Notes as JSON: a backup, or the list that `willviz memory list --json` prints."""
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, get_args
@@ -45,6 +46,9 @@ def decode(data: bytes, name: str) -> list[Note]:
 def _listed(value: object, name: str) -> list[object]:
     if isinstance(value, dict) and value.get("format") == FORMAT:
         version = value.get("version")
+        if isinstance(version, str | float):  # an editor or a script can write "1" or 1.0
+            spelt = re.fullmatch(r"\s*(\d{1,9})(?:\.0+)?\s*", str(version))
+            version = spelt and int(spelt[1])
         if type(version) is not int or version < 1:
             raise ValueError("it doesn't state its version")
         if version > VERSION:

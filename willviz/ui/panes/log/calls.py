@@ -68,7 +68,7 @@ class CallsPane(Pane):
         for run in plot.columns(3):
             # A miss is the call to see in a run of several; otherwise the largest is.
             number = max(sorted(misses.intersection(run)) or run, key=sizes.__getitem__)
-            _, prompt, cached = log.calls[number]
+            _, prompt, cached = log.calls[number][:3]
             left, right = round(plot.x_of(run.start)), round(plot.x_of(run.stop))
             wide = right - left - (right - left > 4)
             for size, fill_with in ((prompt, colours.user), (cached, _cached_colour())):
@@ -149,7 +149,7 @@ def _draw_key(sketch: Sketch, log: Log, x: float, y: float) -> None:
 def _described(log: Log, call: int) -> str:
     if not log.calls:
         return f"{log.app} recorded no calls in this file."
-    _, prompt, cached = log.calls[call]
+    _, prompt, cached = log.calls[call][:3]
     size = f"{prompt:,} tokens"
     if log.context_window:
         size = f"{prompt:,} tokens of {log.context_window:,}"
