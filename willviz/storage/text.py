@@ -10,6 +10,8 @@ from willviz.core.errors import Refusal
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _LATIN = ("cp1252", "cp1250", "mac-roman")
 _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5")
+# What a crash leaves where a write was lost. No encoding has so many NUL bytes in a row.
+_HOLE = re.compile(rb"\0{8,}")
 
 
 class Undecodable(Refusal, ValueError):
@@ -26,7 +28,7 @@ def decode(data: bytes) -> str:
 
 
 def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
-    """Decodes a file as it is read. No byte is dropped or replaced."""
+    """Decodes a file as it is read. A byte is replaced only in a chunk that a crash has torn."""
     encoding, decoder, line = "", codecs.getincrementaldecoder("ascii")(), 1
     for chunk, following in pairwise(chain(chunks, [b"", b""])):
         # Plain ASCII says nothing about the encoding, and a large export can begin with a lot.
@@ -36,13 +38,18 @@ def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
         try:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(encoding, "replace")
-            raise Undecodable(line + before.count("\n"), not chunk) from None
+            if encoding != "utf-8" or not _HOLE.match(error.object, error.end):
+                before = error.object[: error.start].decode(encoding, "replace")
+                raise Undecodable(line + before.count("\n"), not chunk) from None
+            decoder.errors = "replace"
+            text, decoder.errors = decoder.decode(chunk), "strict"
         line += text.count("\n")
         yield text
 
 
 def _encoding(sample: bytes) -> str:
+    if b"\0" in sample and b"\0" not in (whole := _HOLE.sub(b"", sample)):
+        sample = whole
     if b"\0" not in sample and _is_mostly_utf8(sample):  # nearly every file, and quick to tell
         return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
     import chardet  # takes a tenth of a second, which the window's first frame can't spare

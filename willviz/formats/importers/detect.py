@@ -29,7 +29,7 @@ from willviz.formats.importers.json_chats import records
 _HEAD = 1 << 16
 _TITLE_LINES = 10
 # Not "[10:32] Ann:", "[User]" or "{{user}}:", with which a transcript can begin.
-_JSON = re.compile(r"""(?:^|(?<=\r))[ \t]*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"'/]|\Z))""", re.MULTILINE)
+_JSON = re.compile(r"""(?:^|(?<=\r))[ \t\0]*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"'/]|\Z))""", re.MULTILINE)
 _CHAT_SIGN = re.compile(
     r'<\|im_start\|>|"(?:role|mapping|parentUuid|payload|sessionId|chat_metadata|runSettings|(?:chat_)?messages|conversations?)"\s*:'
 )

@@ -17,10 +17,15 @@ from willviz.formats.importers.fields import (
     parsed,
 )
 from willviz.formats.importers.results import Imported
+from willviz.formats.importers.unread import Unread
 
 ABOVE = "lines above the chat"
 OTHER_BRANCHES = "messages on other branches"
 FILES_WITHOUT_TEXT = "attached files whose text is not in the export"
+BOOKKEEPING = "records that the app keeps for itself"
+NOTICES = "the app's own notices"
+ERRORS = "error messages"
+SUBAGENTS = "subagents' messages"
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -32,6 +37,7 @@ class Draft:
         self.blocks: list[Block] = []
         self._guessed = guessed
         self._skipped: Counter[str] = Counter()
+        self._unread = Unread()
         self.results: dict[str, int] = {}  # each tool result's block, by its call's id
         self._tool_names: dict[str, str] = {}
 
@@ -76,8 +82,25 @@ class Draft:
         if count > 0:
             self._skipped[encodable(what)] += count
 
-    def skip_unknown(self, kind: str) -> None:
-        self.skip(f"parts of the unknown type {kind[:40]!r}")
+    def skip_unread(self, what: str, value: object) -> None:
+        """Skips something that the reader didn't understand, and that may be part of the chat."""
+        self.skip(what)
+        self._unread.add(value)
+
+    def skip_unknown(self, kind: str, part: object = None) -> None:
+        self.skip_unread(f"parts of the unknown type {kind[:40]!r}", part)
+
+    def skip_unknown_record(self, kind: object, record: object) -> None:
+        self.skip_unread(f"records of the unknown type {str(kind)[:40]!r}", record)
+
+    def refuse_if_mostly_unread(self, format_is_sure: bool) -> None:
+        lost = self._unread.characters(format_is_sure)
+        if lost and lost > sum(len(block.text) for block in self.blocks):
+            skipped = ", ".join(f"{what} ({n:,})" for what, n in self._skipped.most_common(3))
+            raise Refusal(
+                f"it was taken for the format “{self.format}”, but most of its text can't be "
+                f"read that way. That reading skips {skipped}"
+            )
 
     def finish(self) -> Imported:
         if not self.blocks:

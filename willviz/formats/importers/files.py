@@ -1,4 +1,4 @@
-"""Opens a file or a zip, and hands out the text that may hold chats."""
+"""Opens a plain file, a zip or a Zstandard file, and hands out the text that may hold chats."""
 
 import re
 import stat
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, BinaryIO
 
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
@@ -17,19 +17,26 @@ from willviz.storage.text import Undecodable, decode_chunks
 
 CHUNK = 1 << 20
 
-_EXPORT = re.compile(r"conversations(?:-(\d{1,9}))?\.json", re.IGNORECASE)
+_EXPORT = re.compile(r"(?:conversations(?:-(\d{1,9}))?|prod-grok-backend)\.json", re.IGNORECASE)
 _TEXT_SUFFIXES = {".json", ".jsonl", ".txt", ".md"}
-_ACCOUNT_FILES = {"user.json", "users.json"}  # an email address and a phone number: never read
+# These hold an email address, a phone number or payments, and are never read.
+_ACCOUNT_FILES = {"user.json", "users.json", "prod-mc-auth-mgmt-api.json", "prod-mc-billing.json"}
 # zipfile reports damage through whichever of these its parser runs into first.
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
 _NOT_CHATS = (
     (rb"GGUF[\x00-\x08]", "a GGUF model, not a chat"),
+    (
+        rb"SQLite format 3\x00",
+        "an SQLite database. Export the chat from its app, as with `opencode export`",
+    ),
     (rb"%PDF-", "a PDF. Copy its text and paste that"),
     (rb"\{\\rtf", "rich text (RTF). Save it as plain text"),
     (rb"(?i)\s*<(!doctype html|html)", "a web page. Copy its text and paste that"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture, not a chat"),
     (rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ", "an archive that is not a zip. Unpack it first"),
 )
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_LOG_START = re.compile(r'[\ufeff\0\s]*+\{\s*"')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -39,7 +46,7 @@ class ImportFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._done = 0
-        self.size = 0  # of all parts, unpacked; known once `parts` has begun
+        self.size = 0  # of the file, or of a zip's parts unpacked; known once `parts` has begun
 
     @property
     def fraction_read(self) -> float:
@@ -53,23 +60,24 @@ class ImportFile:
             if not stat.S_ISREG(status.st_mode):  # opening a pipe can wait for ever
                 raise Refusal("it is not an ordinary file")
             with self._path.open("rb") as file:
-                if file.read(4) in (b"PK\x03\x04", b"PK\x05\x06"):
+                if (magic := file.read(4)) in (b"PK\x03\x04", b"PK\x05\x06"):
                     with zipfile.ZipFile(file) as archive:
                         yield from self._members(archive)
                 else:
                     self.size = status.st_size
                     limits.check(self.size, limits.FILE_BYTES, "bytes")
                     file.seek(0)
-                    yield "", _text(self._chunks(lambda: file))
+                    is_packed = magic == _ZSTANDARD
+                    yield (
+                        "",
+                        _text(self._unpacked(file) if is_packed else self._chunks(lambda: file)),
+                    )
 
     def _members(self, archive: zipfile.ZipFile) -> Iterator[tuple[str, Iterator[str]]]:
         members = _chat_members(archive)
         # zipfile never gives more than a member declares, so these sizes can be relied on.
         self.size = sum(member.file_size for member in members)
-        limits.check(self.size, limits.FILE_BYTES, "bytes once unpacked")
-        packed = sum(member.compress_size for member in members)
-        if self.size > max(limits.BOMB_BYTES, packed * limits.BOMB_RATIO):
-            raise Refusal(f"it looks like a zip bomb: {packed:,} bytes unpack to {self.size:,}")
+        _check_unpacked(self.size, sum(member.compress_size for member in members))
         for member in members:
             if member.flag_bits & 1:
                 raise Refusal("the zip has a password. Unpack it first")
@@ -85,6 +93,23 @@ class ImportFile:
                 self._done += len(chunk)
                 yield chunk
 
+    def _unpacked(self, file: BinaryIO) -> Iterator[bytes]:
+        """Codex packs its older logs with Zstandard, which needn't declare their size."""
+        import pyzstd  # few files need it
+
+        unpacked = 0
+        with _as_refusal(pyzstd.ZstdError), pyzstd.ZstdFile(file) as stream:
+            while chunk := stream.read(CHUNK):
+                self._done, unpacked = file.tell(), unpacked + len(chunk)
+                _check_unpacked(unpacked, self.size)
+                yield chunk
+
+
+def _check_unpacked(size: int, packed: int) -> None:
+    limits.check(size, limits.FILE_BYTES, "bytes once unpacked")
+    if size > max(limits.BOMB_BYTES, packed * limits.BOMB_RATIO):
+        raise Refusal(f"it looks like a zip bomb: {packed:,} bytes unpack to {size:,}")
+
 
 def _text(chunks: Iterator[bytes]) -> Iterator[str]:
     """Decodes a file, unless it is of a kind that holds no chat."""
@@ -94,12 +119,15 @@ def _text(chunks: Iterator[bytes]) -> Iterator[str]:
             raise Refusal(f"it is {what}")
     pieces = decode_chunks(chain([head], chunks))
     sample = (first := next(pieces))[:8192]
+    is_log = bool(_LOG_START.match(first))
+    if is_log:  # a crash can leave a run of NUL bytes in it
+        sample = sample.replace("\0", "")
     if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50:  # text can have a stray one
         raise Refusal("it is a binary file, not text")
     try:
         yield from chain([first], pieces)
     except Undecodable as error:
-        if not (error.at_end and first.lstrip("\ufeff").startswith("{")):
+        if not (error.at_end and is_log):
             raise
         yield "\ufffd"  # a log that is still being written: its last line is broken either way
 
@@ -127,7 +155,7 @@ def _chat_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 @contextmanager
-def _as_refusal() -> Iterator[None]:
+def _as_refusal(*damage: type[Exception]) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError):
@@ -136,5 +164,5 @@ def _as_refusal() -> Iterator[None]:
         raise Refusal("you don't have permission to read it") from None
     except OSError as error:
         raise Refusal(f"it can't be read ({error.strerror or error})") from None
-    except _ZIP_DAMAGE as error:
+    except _ZIP_DAMAGE + damage as error:
         raise Refusal(f"it is damaged or incomplete ({str(error) or 'it ends early'})") from None

@@ -17,6 +17,7 @@ from willviz.formats.importers import (
 )
 from willviz.formats.importers.cursor import JsonCursor, whole_object
 from willviz.formats.importers.fields import is_chat, is_message
+from willviz.formats.importers.unread import BrokenLine
 
 _LOOK_AHEAD = 1 << 20
 _TWO_LINES = re.compile(r"([^\r\n]*+)\s*+([^\r\n]*)")
@@ -48,7 +49,7 @@ def _is_json_lines(head: str) -> bool:
 
 
 def _is_whole(line: str) -> bool:
-    cursor = JsonCursor(iter([line]))
+    cursor = JsonCursor(iter([line.rpartition("\0")[2]]))
     try:
         return isinstance(cursor.take_value(), dict | list) and not cursor.peek()
     except Refusal:
@@ -62,12 +63,23 @@ def _lines(cursor: JsonCursor) -> Iterator[ChatRecord]:
             continue
         if text.lstrip(" \t\ufeff").startswith(("#", "//", "```")):
             continue
+        # A crash can leave NUL bytes in a record's place, and the next record follows at once.
+        lost, hole, text = text.rpartition("\0")
+        if hole:
+            yield _broken(f"line {line} is damaged: it holds NUL bytes", lost.strip("\0"), line)
         try:
             yield from list(_values(JsonCursor(iter([text]), line)))
         except limits.OverLimit:
             raise
         except Refusal as refusal:
-            yield ChatRecord(refusal, line)
+            if not hole:
+                yield _broken(str(refusal), text, line)
+
+
+def _broken(cause: str, text: str, line: int) -> ChatRecord:
+    refusal = BrokenLine(cause)
+    refusal.length = len(text)
+    return ChatRecord(refusal, line)
 
 
 def _values(cursor: JsonCursor) -> Iterator[ChatRecord]:

@@ -52,7 +52,7 @@ def add_content(draft: Draft, role: Role, content: object) -> None:
             end_run()
             _add_block(draft, part)
         else:
-            draft.skip_unknown(_kind(part))
+            draft.skip_unknown(_kind(part), part)
     end_run()
 
 

@@ -12,6 +12,7 @@ from willviz.formats.importers import limits
 from willviz.formats.importers.detect import FoundChat, find_chats
 from willviz.formats.importers.draft import ABOVE, one_line
 from willviz.formats.importers.files import ImportFile
+from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.results import PASTED, Imported, Listing, Unclear, named, sentence
 
 _PREVIEW = 400
@@ -151,6 +152,8 @@ def _read(number: int, source: str, found: FoundChat) -> Imported:
             from willviz.formats.importers.transcript import unclear  # which asked it
 
             raise unclear(f"who said what can't be told: {draft.question}")
+        # A file of another format would hardly give recorded calls.
+        draft.refuse_if_mostly_unread(isinstance(draft, LogDraft) and bool(draft.calls))
         draft.title = draft.title or found.title
         draft.skip(ABOVE, found.lines_above)
         return draft.finish()

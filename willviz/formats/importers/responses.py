@@ -78,7 +78,7 @@ def add_item(draft: LogDraft, item: Fields) -> None:
         output = item["output"] if "output" in item else json.dumps(item.get("tools"))
         draft.result(result_text(output), "", call_id)
     else:
-        draft.skip_record(kind)
+        draft.skip_unknown_record(kind, item)
 
 
 def _add_message(draft: Draft, item: Fields) -> None:
