@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from willviz.core.conversation.chat import Chat, Node, split_system
 from willviz.core.conversation.document import Document
+from willviz.core.conversation.original import Original
 from willviz.core.errors import Refusal
 from willviz.core.settings import Settings
 from willviz.core.units import plural
@@ -50,7 +51,8 @@ def from_import(imported: "Imported") -> Opened:
         for source, block in enumerate(blocks)
     )
     chat = Chat(nodes, len(nodes) - 1)
-    document = Document(chat, settings, title=imported.title, log=imported.log)
+    original = imported.original or Original(bool(imported.skipped))
+    document = Document(chat, settings, title=imported.title, log=imported.log, original=original)
     return Opened(document, report=report, guessed=imported.guessed)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
+from willviz.core.conversation.original import FileParts, Original
 from willviz.core.errors import Refusal
 from willviz.formats.importers import limits
 from willviz.formats.importers.detect import FoundChat, find_chats
@@ -48,7 +49,7 @@ def survey(
     if all(listing.problem for listing in listings):
         raise (Unclear if listings[0].unclear else Refusal)(listings[0].problem)
     report(1.0)
-    return listings, chat if len(listings) == 1 else None
+    return listings, _from_file(chat, path) if chat and len(listings) == 1 else None
 
 
 def read_chat(path: Path, number: int = 1) -> Imported:
@@ -61,7 +62,7 @@ def read_chat(path: Path, number: int = 1) -> Imported:
                 if file.size <= _CHECK_WHOLE_BYTES:
                     for _ in chats:
                         pass
-                return _read(number, source, found)
+                return _from_file(_read(number, source, found), path)
     holds = "it holds only one chat" if count == 1 else f"it holds chats 1 to {count}"
     raise Refusal(sentence(_name(path), f"there is no chat {number}: {holds}"))
 
@@ -75,8 +76,21 @@ def read_text(text: str) -> Imported:
         others = sum(1 for _ in chats)
     imported = _read(1, PASTED, first)
     if others:
-        return replace(imported, skipped=(*imported.skipped, ("other chats", others)))
-    return imported
+        imported = replace(imported, skipped=(*imported.skipped, ("other chats", others)))
+    return replace(imported, original=Original(bool(imported.skipped), partial(_pasted, text)))
+
+
+def _pasted(text: str) -> FileParts:
+    return [("", [text])]
+
+
+def _from_file(imported: Imported, path: Path) -> Imported:
+    original = Original(bool(imported.skipped), partial(_parts, path.absolute()))
+    return replace(imported, original=original)
+
+
+def _parts(path: Path) -> FileParts:
+    return ImportFile(path).parts()
 
 
 def read_file_text(path: Path) -> str:
