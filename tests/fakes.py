@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import nullcontext
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +136,17 @@ class FakeEngine:
         return b"OK."
 
 
+class HybridEngine(FakeEngine):
+    """Its cache can only grow, or be emptied."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.info = replace(self.info, shape=None)
+
+    def keep(self, cells):
+        super().keep(cells if cells >= len(self.cached_ids) else 0)
+
+
 def open_fake(setup):
     """The model's name chooses how loading goes."""
     if setup.model == "crashes" or (setup.model == "bad-gpu" and setup.gpu):
@@ -144,4 +156,5 @@ def open_fake(setup):
     if catalog.find(setup.model) or Path(setup.model).suffix:
         catalog.locate(setup.model)
     backend = "Metal" if setup.model == "gpu" and setup.gpu else "CPU"
-    return nullcontext(FakeEngine(setup.context, setup.model, setup.template, backend))
+    kind = HybridEngine if setup.model == "hybrid" else FakeEngine
+    return nullcontext(kind(setup.context, setup.model, setup.template, backend))

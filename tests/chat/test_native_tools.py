@@ -3,12 +3,16 @@
 import pytest
 
 from tests.chat.scripted import Scripted, Words, calling, turn
-from tests.engine.chats import chat
+from tests.engine.chats import DAY, chat, tokenize_blocks
+from tests.fakes import FakeEngine
 from willviz.core.blocks import Block
 from willviz.core.prompt import tools
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import TOOLS
+from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.prompt.tools import named, write_call
 from willviz.core.settings import ClientRules
+from willviz.formats.importers import openai
 
 DESCRIBES = (
     "{% if tools %}{{ '<|im_start|>system\nTools:\n' }}"
@@ -78,6 +82,37 @@ def test_a_clients_tools_use_the_templates_format_where_that_is_json(name):
     echo = Block("assistant", plain, "imported", "tool_call")
     [later] = turn(engine, (Block("user", "?"), echo, Block("tool", "42")), client=rules).calls
     assert later.prompt.parts[1].body == call
+
+
+@pytest.mark.parametrize("words", ["", "Looking."])
+@pytest.mark.parametrize(
+    "written",
+    [
+        FORMATS["tagged"][0],
+        "{{ '\\n' if m.content or not loop.first }}" + FORMATS["tagged"][0],
+        "{{ '[CALL][' if loop.first else ', ' }}{{ c.function | tojson }}{{ ']' if loop.last }}",
+    ],
+)
+def test_words_and_several_calls_are_one_message_as_the_template_writes_it(written, words):
+    functions = [{"name": "tide", "arguments": {"port": port}} for port in ("Wick", "Oban")]
+    calls = [{"type": "function", "function": function} for function in functions]
+    reply = {"role": "assistant", "content": words, "tool_calls": calls}
+    sent = [{"role": "user", "content": "?"}, reply, {"role": "tool", "content": "9"}]
+    template = Scripted(calling(""), source(written), VOCABULARY).template
+    prompt = tokenize_blocks(template, openai.read({"messages": sent}).blocks)
+    assert prompt.ids == tuple(template.encode(template.render(sent, True, DAY)))
+    assert not any(part.note for _, part in prompt.stack)
+
+
+def test_the_sums_of_counted_blocks_know_that_a_reply_has_one_pair_of_markers():
+    call = {"function": {"name": "tide", "arguments": "{}"}}
+    reply = {"role": "assistant", "content": "Looking.", "tool_calls": [call, call]}
+    sent = [{"role": "user", "content": "?"}, reply, {"role": "tool", "content": "9"}]
+    blocks, tokenize = openai.read({"messages": sent}).blocks, FakeEngine().template.tokenize_blocks
+    counts = TokenCounts(measure_frame(tokenize, DAY)).including(measure(tokenize, blocks, DAY))
+    stack = tokenize(list(enumerate(blocks)), DAY)
+    assert Prompt(stack).text.count("<|im_start|>assistant") == 2
+    assert counts.tokenize_blocks(list(enumerate(blocks))) == stack
 
 
 def test_a_typed_call_stays_text():

@@ -14,7 +14,7 @@ from willviz.core.request import TurnRequest
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.server.config import ServerConfig
-from willviz.server.request_body import read_request
+from willviz.server.protocols.chat import Completion
 from willviz.storage.models import install
 
 TOLERANCE = 0.1  # eight-bit rounding reaches 0.067, where 16 bits stay within 0.001
@@ -25,7 +25,7 @@ def main():
     path, failed = install.get("granite-4.0-350m", quantize, lambda progress: None), False
     with load(path, 2048) as engine:
         for name, case in json.loads(reference.read_text("utf-8"))["cases"].items():
-            request = read_request(json.dumps(case).encode(), ServerConfig())
+            request = Completion(case, ServerConfig(), "").request
             settings = replace(request.settings, max_tokens=1, cache="discard")
             call = dry_run(engine, TurnRequest(split_system(request.blocks)[1], settings))
             same = list(call.prompt.ids) == case["token_ids"]

@@ -3,6 +3,7 @@
 import time
 from contextlib import closing, contextmanager
 
+import anthropic
 import httpx2
 import openai
 
@@ -44,6 +45,9 @@ class Client:
         self.listener = listener
         self.http = httpx2.Client(base_url=url, trust_env=False, timeout=300)
         self.api = openai.OpenAI(base_url=url, api_key=KEY, http_client=self.http, max_retries=0)
+        self.claude = anthropic.Anthropic(
+            base_url=url.removesuffix("/v1"), api_key=KEY, http_client=self.http, max_retries=0
+        )
 
     def close(self):
         self.http.close()

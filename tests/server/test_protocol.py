@@ -60,6 +60,7 @@ def test_the_frames_of_a_stream(client, usage):
         ({"stop": "three!"}, "one tw two three", "stop"),
         ({"max_tokens": 5, "stop": "two"}, "one t", "length"),
         ({"max_completion_tokens": 3, "max_tokens": 9}, "one", "length"),
+        ({"max_tokens": -1}, "one tw two three", "stop"),
         ({"max_tokens": 10**12}, "one tw two three", "stop"),
     ],
 )
@@ -96,7 +97,7 @@ def test_messages_of_every_shape_and_order(client):
     [entry] = client.entries
     shown = [part.body for _, part in entry.call.prompt.stack]
     assert shown == ["Be brief.", "a\n[image]", "b", "c", "", "d \ufffd", "e", ""]
-    assert entry.request.ignored == ("logit_bias",)
+    assert entry.request.ignored == ("logit_bias", "images")
     assert client.say({"role": "system", "content": "Only this."}) == "OK."
 
 
@@ -186,6 +187,57 @@ def test_cut_drops_the_oldest_turns_and_keeps_the_system_prompt(client):
     assert [block.text for block in entry.cut] == ["My name is Priya.", "OK."]
     assert "Be brief." in entry.call.prompt.text
     assert client.post({"messages": messages("x" * 100)}).status_code == 400
+
+
+def tool_loop(steps):
+    sent = messages("Find it.")
+    for step in range(steps):
+        function = {"name": "look", "arguments": "{}"}
+        sent.append({"role": "assistant", "tool_calls": [{"id": f"{step}", "function": function}]})
+        sent.append({"role": "tool", "tool_call_id": f"{step}", "content": f"shelf {step}"})
+    return sent
+
+
+def test_cut_drops_the_oldest_steps_of_a_tool_loop(client):
+    client.listener.config = ServerConfig(0, "cut", 300)
+    assert client.say(*tool_loop(5), max_tokens=20) == "Tool: shelf 4"
+    assert client.entries[-1].call.prompt.history == [0, 7, 8, 9, 10]
+    client.listener.config = ServerConfig(0, "cut", 100)
+    assert client.post({"messages": tool_loop(5)}).status_code == 400
+    client.listener.config = ServerConfig(0, "refuse", 300)
+    assert client.post({"messages": tool_loop(5)}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    "flag", [{"continue_final_message": True}, {"add_generation_prompt": False}]
+)
+def test_the_last_message_is_continued_on_request(client, complete, flag):
+    asked = ("Say one, two, three", "one,")
+    choice = complete(*asked, extra_body=flag, stop=",", logprobs=True)
+    assert (choice.message.content, choice.finish_reason) == (" two", "stop")
+    assert "".join(score.token for score in choice.logprobs.content) == " two"
+    short = client.ask(*asked, extra_body=flag, max_tokens=3)
+    assert (short.choices[0].message.content, short.usage.completion_tokens) == (" tw", 3)
+    assert short.usage.prompt_tokens == client.ask(asked[0]).usage.prompt_tokens + 4
+    with pytest.raises(openai.BadRequestError, match="assistant's words"):
+        client.ask("Hi", extra_body=flag)
+
+
+def test_what_the_model_isnt_given_is_named(client):
+    picture = [{"type": "image_url", "image_url": {"url": "data:,"}}]
+    earlier = {"role": "assistant", "content": "Hello.", "reasoning_content": "Hm."}
+    client.ask({"role": "user", "content": picture, "name": "Ann"}, earlier, "Hi")
+    [entry] = client.entries
+    assert entry.request.ignored == ("messages.name", "images", "reasoning")
+    assert "Hm." not in entry.call.prompt.text
+
+
+@pytest.mark.parametrize(("most", "room"), [(40, 40), (2040, 2040), (None, 128)])
+def test_a_call_records_the_room_that_its_reply_had(client, most, room):
+    client.ask("Say a long one", max_tokens=most)
+    [entry] = client.entries
+    spare = 2048 - entry.call.prompt.tokens
+    assert entry.call.settings.reserve == entry.settings.reserve == min(room, spare)
 
 
 def test_eight_clients_at_once_get_whole_unmixed_replies(client):

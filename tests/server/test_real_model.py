@@ -8,6 +8,9 @@ import pydantic
 
 from tests.cli.shell import as_json, ctrl_c, refusal, started
 from tests.server.client import TOOLS, Client, messages
+from willviz.server.config import ServerConfig
+from willviz.server.listener import Listener
+from willviz.worker.protocol import Setup
 
 
 class Person(pydantic.BaseModel):
@@ -31,6 +34,7 @@ def test_serve(model_path, tmp_path):
                     tool_choice="required",
                     max_tokens=60,
                 ).choices[0]
+                client.http.get("/nothing")
                 plain = client.ask("What's my name?", max_tokens=5)
                 streamed = client.streamed("What's my name?", max_tokens=5)
         finally:
@@ -38,6 +42,7 @@ def test_serve(model_path, tmp_path):
             rest, said = server.communicate()
     assert (server.returncode, rest) == (130, "")
     assert "Request 4, conversation 3 · the same again" in said
+    assert "Refused GET /v1/nothing with 404" in said
     assert person.choices[0].message.parsed.name == "Priya"
     assert json.loads(choice.message.tool_calls[0].function.arguments).keys() == {"city", "unit"}
 
@@ -45,6 +50,26 @@ def test_serve(model_path, tmp_path):
     assert plain.choices[0].message.content == streamed.choices[0].message.content == typed["reply"]
     assert plain.usage.prompt_tokens == len(typed["calls"][0]["prompt"]["token_ids"])
     assert typed["reply"] in out.read_text("utf-8")
+
+
+def test_the_same_request_gets_the_very_same_probabilities_whatever_came_between(model_path):
+    with (
+        closing(Listener(ServerConfig(0), Setup(str(model_path)))) as listener,
+        closing(Client(listener.url, listener)) as client,
+    ):
+
+        def ask(*texts):
+            client.say(*texts, max_tokens=6)
+            return client.entries[-1].call
+
+        question = "Count from one to ten in words, separated by commas."
+        first, again = ask(question), ask(question)
+        chat = (question, first.reply, "And backwards?")
+        second = ask(*chat)
+        assert second.cache.reused == len(first.ids)
+        repeats = [ask(*chat), ask("Something else.") and ask(*chat)]
+        assert first.steps == again.steps == ask(question).steps
+        assert [call.steps for call in (*repeats, ask(*chat))] == [second.steps] * 3
 
 
 def test_serve_refuses_before_it_listens(model_path, tmp_path):

@@ -1,16 +1,15 @@
 import asyncio
-import json
 
 import openai
 import pytest
 
-from tests.server.client import TOOLS, messages
+from tests.server.client import TOOLS, messages, serving
 from willviz.core.blocks import Block
 from willviz.formats import chatfile
 from willviz.server.config import ServerConfig
-from willviz.server.request_body import read_request
+from willviz.server.protocols.chat import Completion
 from willviz.server.side_requests import purpose_of
-from willviz.server.wording import one_line
+from willviz.server.wording import one_line, turned_away_line
 
 TITLE = "### Task:\nGenerate a short title that sums up the chat history."
 
@@ -36,7 +35,7 @@ def test_requests_are_grouped_and_each_says_what_changed(client):
         "2 added, 2 dropped · 25 of 93 tokens cached: the prefix broke in the user message",
         "1 rewritten · 11 of 94 tokens cached: the prefix broke in the system prompt",
         "2 messages · 26 of 44 tokens cached",
-        "the same again · 43 of 44 tokens cached",
+        "the same again · 42 of 44 tokens cached",
     ]
 
 
@@ -83,8 +82,38 @@ def test_side_requests_are_known_by_their_wording(text, purpose):
     assert purpose_of([Block("user", text)]) == purpose
 
 
+def test_a_request_that_is_turned_away_gets_a_line_with_its_cause(client):
+    client.http.get("/models", headers={"host": "example.test"})
+    client.http.post("/embeddings?key=secret", json={})
+    client.post({"messages": []})
+    client.say("Hi")
+    lines = list(map(turned_away_line, client.listener.queue.log.turned_away))
+    assert [line.split(": ")[:2] for line in lines] == [
+        ["Refused GET /v1/models with 403", "The Host must be localhost, 127.0.0.1 or [::1]."],
+        ["Refused POST /v1/embeddings with 404", "Not Found"],
+        ["Refused POST /v1/chat/completions with 400", "messages"],
+    ]
+    assert [entry.number for entry in client.entries] == [1]
+
+
+def test_a_lost_cache_is_put_down_to_its_true_cause():
+    with serving("hybrid") as client:
+        client.say("Hi")
+        client.say("Hi")
+        client.say("Hi", "OK.", "More")
+        client.listener.unload()
+        client.say("Hi", "OK.", "More", "OK.", "Again")
+        lines = [one_line(entry).partition("cached")[2] for entry in client.entries]
+    assert lines == [
+        "",
+        ": this model can't wind its cache back, so it read everything again",
+        "",
+        ": the model had been loaded again, with an empty cache",
+    ]
+
+
 def test_a_client_that_leaves_with_its_whole_reply_is_no_failure(client):
-    request = read_request(json.dumps({"messages": messages("Say a")}).encode(), ServerConfig())
+    request = Completion({"messages": messages("Say a")}, ServerConfig(), "").request
 
     async def leave_at_the_last_event():
         def progress(entry):

@@ -86,7 +86,7 @@ def test_a_malformed_request_is_told_why(client, body, cause):
 def test_other_routes_types_and_sizes_are_refused(client):
     megabytes = (b" " * 10**6 for _ in range(5))
     responses = [
-        client.http.post("/responses", json=HI),
+        client.http.post("/embeddings", json=HI),
         client.http.get("/chat/completions"),
         client.post(content=b"{}", headers={"content-type": "text/plain"}),
         client.post(content=b" " * (LARGEST_BODY + 1), headers=JSON),

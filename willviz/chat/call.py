@@ -9,6 +9,7 @@ from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read, Step, 
 from willviz.core.errors import Refusal
 from willviz.core.prompt.cache_shift import plan_shift
 from willviz.core.prompt.prompt import shared_start
+from willviz.core.reading_plan import ReadingPlan
 from willviz.engine.interface import Engine, Interrupted
 from willviz.engine.sampling import Distribution, Logits
 
@@ -20,7 +21,11 @@ Stopped = Callable[[], bool]
 
 
 def make_call(
-    engine: Engine, call: Call, steering: Steering, stopped: Stopped
+    engine: Engine,
+    call: Call,
+    steering: Steering,
+    stopped: Stopped,
+    plan: ReadingPlan | None = None,
 ) -> Generator[Event, None, tuple[Call, Ended]]:
     """Returns the call and its last event, which is for the caller to complete and yield.
 
@@ -37,12 +42,12 @@ def make_call(
 
     # 1. Cells that already hold the same start can stay. The last token is always read,
     #    because reading it is what gives the probabilities of the next.
-    call = replace(call, cache=_reuse(engine, call))
+    call = replace(call, cache=_reuse(engine, call, plan))
     yield Began(call)
 
     # 2. Read the rest.
     began = perf_counter()
-    for logits in read_along(engine, ids, stopped):  # noqa: B007
+    for logits in read_along(engine, ids, stopped, plan):  # noqa: B007
         yield (read := Read(len(engine.cached_ids) - call.cache.reused, perf_counter() - began))
         call = advance(call, read)
     read_at = perf_counter()
@@ -61,13 +66,16 @@ def make_call(
     return call, Ended(stop, read_at - began, perf_counter() - read_at)
 
 
-def read_along(engine: Engine, ids: Sequence[int], stopped: Stopped) -> Iterator[Logits]:
+def read_along(
+    engine: Engine, ids: Sequence[int], stopped: Stopped, plan: ReadingPlan | None = None
+) -> Iterator[Logits]:
     """Reads the tokens that the cache lacks, a chunk at a time. It can stop within a chunk."""
     usual = engine.interrupt
-    while len(engine.cached_ids) < len(ids) and not stopped():
+    while (start := len(engine.cached_ids)) < len(ids) and not stopped():
+        stop = plan.stop(start, len(ids), CHUNK) if plan else start + CHUNK
         engine.interrupt = stopped
         try:
-            logits = engine.read(ids[len(engine.cached_ids) :][:CHUNK])
+            logits = engine.read(ids[start:stop])
         except Interrupted:
             return
         finally:
@@ -91,10 +99,11 @@ def reusable(engine: Engine, ids: Sequence[int]) -> int:
     return min(engine.unshifted, shared_start(engine.cached_ids, ids))
 
 
-def _reuse(engine: Engine, call: Call) -> CacheUse:
+def _reuse(engine: Engine, call: Call, plan: ReadingPlan | None) -> CacheUse:
     """Empties the cells that the call has no use for. Only a shift may use shifted ones."""
     mode, ids = call.settings.cache, call.ids[:-1]
     kept = 0 if mode == "discard" else reusable(engine, ids)
+    kept = plan.kept(kept, len(call.ids)) if plan else kept
     cannot_shift = False
     if mode == "shift":
         gaps, reused = plan_shift(engine.cached_ids, engine.unshifted, call.prompt, ids)

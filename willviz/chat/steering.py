@@ -4,7 +4,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from willviz.core.blocks import encodable
-from willviz.core.calls import Call
+from willviz.core.calls import Call, end_of_start
 from willviz.core.prompt.source import OPEN
 from willviz.core.reasoning import (
     THINK_TAGS,
@@ -50,8 +50,10 @@ class Steering:
         start: str = "",
         forced: int | None = None,
         grammar: "Grammar | None" = None,
+        continues: bool = False,
     ) -> None:
         self._engine, self._grammar = engine, grammar
+        self._given = start if continues else ""  # no stop sequence counts in it
         template, settings = engine.template, call.settings
         self._markup = template.markup or THINK_TAGS
         self._way_out = "" if template.markup else _WAY_OUT
@@ -128,6 +130,7 @@ class Steering:
             return False
         start = self._engine.template.json_calls.start_in(call.reply.encode())
         words = call.reply.encode()[: start if rules.tools else None].decode()
+        words = words[end_of_start(words, self._given) :]
         return any(stop in words for stop in rules.stop)  # one inside a tool call doesn't count
 
     def _ending(self, call: Call, picked: int) -> list[int]:

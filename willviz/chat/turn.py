@@ -29,6 +29,8 @@ def take_turn(
 ) -> Iterator[Event]:
     """The events of each call in turn, from its Began to its Ended."""
     settings = _checked(engine, request.settings)
+    if request.continues:
+        settings = _with_room_for(engine, request.start, settings)
     request = replace(request, settings=settings)
     while True:
         # 1. Stack as many blocks as fit the budget, and turn them into token ids.
@@ -47,8 +49,8 @@ def take_turn(
         history, steps = request.history, request.inherited
         call = Call(engine.info, settings, prompt, request.cause, steps, len(steps), before=before)
         grammar = grammar_for(engine, settings, may_call=_tool_rounds(history) < MOST_TOOL_ROUNDS)
-        steering = Steering(engine, call, request.start, request.forced, grammar)
-        call, ended = yield from make_call(engine, call, steering, stopped)
+        steering = Steering(engine, call, request.start, request.forced, grammar, request.continues)
+        call, ended = yield from make_call(engine, call, steering, stopped, request.plan)
         if ended.stop == "stopped" or not (grammar and grammar.begun(call.reply)):
             yield ended
             return
@@ -89,6 +91,13 @@ def _checked(engine: Engine, settings: Settings) -> Settings:
     if settings.sampling.seed is None and not settings.sampling.greedy:
         return replace(settings, sampling=replace(settings.sampling, seed=secrets.randbits(31)))
     return settings
+
+
+def _with_room_for(engine: Engine, start: str, settings: Settings) -> Settings:
+    given = len(engine.vocabulary.encode(start))
+    return replace(
+        settings, reserve=settings.reserve + given, max_tokens=settings.max_tokens + given
+    )
 
 
 def _tool_rounds(history: tuple[Block, ...]) -> int:

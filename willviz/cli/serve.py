@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 def serve(
     port: int | None, overflow: Overflow | None, save: Path | None, force: bool, **given: Any
 ) -> None:
-    """Answer other apps as an OpenAI-compatible server.
+    """Answer other apps, as OpenAI's and Anthropic's servers do.
 
     It listens on this computer only, and prints its base URL when it is ready. Ctrl+C, or closing
     the terminal, ends it, after saving the conversation last answered.
@@ -71,10 +71,13 @@ def serve(
 
 
 def _report(log: "RequestLog") -> None:
-    from willviz.server.wording import one_line
+    from willviz.server.request_log import TurnedAway
+    from willviz.server.wording import one_line, turned_away_line
 
-    if not log.entries[-1].running:
-        terminal.tell(one_line(log.entries[-1]))
+    if isinstance(log.newest, TurnedAway):
+        terminal.tell(turned_away_line(log.newest))
+    elif log.newest and not log.newest.running:
+        terminal.tell(one_line(log.newest))
 
 
 def _save(log: "RequestLog", path: Path, force: bool, saver: "Session") -> None:

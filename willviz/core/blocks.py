@@ -55,6 +55,15 @@ def encodable(text: str) -> str:
     return text
 
 
+def in_one_reply(before: Block, block: Block) -> bool:
+    """Whether two neighbours are one message, as another app's words and tool calls are."""
+    return (
+        "tool_call" in (before.kind, block.kind)
+        and before.role == block.role == "assistant"
+        and "imported" in (before.origin, block.origin)
+    )
+
+
 def exchange_starts(blocks: Sequence[Block]) -> list[int]:
     """Where each exchange begins: a user's message, with all that answers it.
 

@@ -179,6 +179,14 @@ def advance(call: Call | None, event: Event) -> Call:
             return replace(call, stop=stop, read_seconds=reading, write_seconds=writing, tool=tool)
 
 
+def end_of_start(reply: str, start: str) -> int:
+    """Where the model's own words begin, in a reply that was started for it."""
+    if not (given := answer_in(start).lstrip()):
+        return 0
+    # A tokenizer may put a space in front.
+    return len(reply) - len(reply.lstrip()) + len(given)
+
+
 def whole_characters(pieces: Sequence[bytes]) -> list[str]:
     """Each token's text. A character split across tokens goes to the one that completes it."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")

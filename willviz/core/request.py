@@ -6,6 +6,7 @@ from typing import Any
 from willviz.core.blocks import Block
 from willviz.core.calls import Cause, Step
 from willviz.core.prompt.extras import ExtraInputs
+from willviz.core.reading_plan import ReadingPlan
 from willviz.core.settings import Settings
 
 
@@ -19,6 +20,8 @@ class TurnRequest:
     extra_inputs: ExtraInputs = field(default_factory=ExtraInputs)
     start: str = ""  # the reply's first words, written for the model
     dry: bool = False  # a measurement: it ends at a tool call, which isn't run
+    continues: bool = False  # `start` is another app's, so the reply's limits come on top of it
+    plan: ReadingPlan | None = None  # set where the same request must get the same reply
 
     def with_summary(self, covers: int, summary: Block) -> "TurnRequest":
         """The same request, with a summary of history[:covers] to hand."""

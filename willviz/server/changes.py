@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
+from typing import Literal
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.prompt import shared_start
+
+CacheLoss = Literal["taken", "restarted", "no_rewind", "repeat"]
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,8 @@ class Changes:
 class PrefixBreak:
     """Where a prompt parts from the tokens that the conversation's last call left in the cache."""
 
-    position: int
-    block: Block | None  # None if it parts nowhere, but another request has used the cache since
+    block: Block | None  # None if it parts nowhere
+    lost: CacheLoss | None = None  # why even the tokens before that weren't all reused
 
 
 def compare(before: Sequence[Block], after: Sequence[Block]) -> Changes:
@@ -42,11 +45,17 @@ def compare(before: Sequence[Block], after: Sequence[Block]) -> Changes:
     return Changes(tuple(added), tuple(dropped), tuple(rewritten))
 
 
-def prefix_break(earlier: Call, call: Call) -> PrefixBreak | None:
-    ids = call.prompt.ids[:-1]  # the last token is always read
-    shared = shared_start(earlier.ids, ids)
-    if call.cache.reused < shared:
-        return PrefixBreak(call.cache.reused, None)
-    if shared == min(len(earlier.ids), len(ids)):
-        return None
-    return PrefixBreak(shared, call.prompt.parts[call.prompt.locate(shared)[0]].block)
+def prefix_break(earlier: Call, cached: Call | None, call: Call) -> PrefixBreak | None:
+    """`earlier` is the conversation's last call, and `cached` the one that the cache held."""
+    ids = call.prompt.ids[:-2]  # the last two tokens are always read
+    shared, reused = shared_start(earlier.ids, ids), call.cache.reused
+    block = None
+    if shared < min(len(earlier.ids), len(ids)):
+        block = call.prompt.parts[call.prompt.locate(shared)[0]].block
+    if reused >= shared:
+        return PrefixBreak(block) if block else None
+    if cached is None:
+        return PrefixBreak(block, "restarted")
+    if shared_start(cached.ids, ids) < shared:
+        return PrefixBreak(block, "taken")
+    return PrefixBreak(block, "repeat" if reused or call.model.shape else "no_rewind")

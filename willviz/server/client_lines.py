@@ -7,9 +7,9 @@ def client_lines(url: str) -> dict[str, str]:
     return {
         "Base URL": url,
         "Shell": f"export OPENAI_BASE_URL={url} OPENAI_API_KEY=none",
-        "Python": f"client = openai.OpenAI({arguments})",
+        "OpenAI": f"client = openai.OpenAI({arguments})",
+        "Anthropic": f"client = anthropic.Anthropic({arguments})",
         "LangChain": f'model = ChatOpenAI({arguments}, model="willviz")',
         "llm": f"- {{model_id: willviz, model_name: willviz, api_base: '{url}'}}",
-        "aider": f"aider --openai-api-base {url} --openai-api-key none --model openai/willviz",
         "curl": f"curl {url}/chat/completions -H 'Content-Type: application/json' -d '{hello}'",
     }

@@ -1,7 +1,7 @@
 """Runs the server on a thread of its own.
 
-A request passes through routes, request_body, request_queue and a Session to chat/turn.py, and
-its call comes back through reply and completion.
+A request passes through routes, its protocol, request_queue and a Session to chat/turn.py, and
+its call comes back through reply and the protocol.
 """
 
 import asyncio

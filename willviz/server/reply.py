@@ -1,12 +1,14 @@
 """What a client is given of a call: its words up to any stop sequence, and its tool call."""
 
-from dataclasses import dataclass
-from typing import Literal
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
-from willviz.core.calls import Call
+from willviz.core.calls import Call, end_of_start
 from willviz.core.prompt.tools import CallFormat, ToolCall, read_call
-from willviz.core.reasoning import may_open
+from willviz.core.reasoning import has_closed, may_open, reasoning_in
 from willviz.core.settings import ClientRules
+from willviz.server.client_request import ClientRequest
 
 
 @dataclass(frozen=True)
@@ -14,19 +16,46 @@ class ClientReply:
     words: str = ""
     tool_call: ToolCall | None = None
     finish: Literal["stop", "length", "tool_calls"] | None = None  # None while it is being written
+    stopped_at: str = ""  # the stop sequence that ended it
+    start: int = 0  # where the words begin in the call's reply, after any that the client gave
 
 
-def reply_of(call: Call, rules: ClientRules, calls: CallFormat) -> ClientReply:
+class Usage(NamedTuple):
+    prompt: int  # with any first words that the client gave
+    cached: int
+    written: int
+    reasoning: int  # of those written
+
+
+def usage_of(call: Call, request: ClientRequest) -> Usage:
+    given = call.settings.max_tokens - request.settings.max_tokens
+    written, reasoning = max(0, len(call.steps) - given), 0
+    if reasoning_in(call.block.text):
+        ends = range(given + 1, len(call.steps))
+        reasoning = 1 + bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
+    return Usage(call.prompt.tokens + given, call.cache.reused, written, min(written, reasoning))
+
+
+def reply_of(call: Call, request: ClientRequest, calls: CallFormat) -> ClientReply:
     """While a call runs, the words stop short of whatever could yet be taken back."""
-    text, start = call.reply, None
+    text = call.reply
+    if not request.start:
+        return _reply_in(text, call, request.rules, calls)
+    start = end_of_start(text, request.start)
+    return replace(_reply_in(text[start:], call, request.rules, calls), start=start)
+
+
+def _reply_in(text: str, call: Call, rules: ClientRules, calls: CallFormat) -> ClientReply:
+    start = None
     may_call = bool(rules.tools) and rules.tool_choice != "none"
     if may_call:
         start = calls.start_in(text.encode())
         start = None if start and rules.schema else start  # inside JSON, it is only a string
     words = text.encode()[:start].decode()
-    stops = [at for stop in rules.stop if (at := words.find(stop)) >= 0]
+    stops = [(at, stop) for stop in rules.stop if (at := words.find(stop)) >= 0]
     if stops:
-        return ClientReply(words[: min(stops)], None, "stop" if call.stop else None)
+        at, stop = min(stops)
+        return ClientReply(words[:at], None, "stop" if call.stop else None, stop)
     if call.stop is None:
         if may_open(call.block.text):
             return ClientReply()

@@ -12,9 +12,9 @@ from willviz.core.prompt.client_tools import description
 from willviz.core.prompt.tools import read_call
 from willviz.core.settings import DEFAULT_RESERVE, Settings
 from willviz.server.changes import Changes, PrefixBreak, compare
+from willviz.server.client_request import ClientRequest
 from willviz.server.config import MOST_KEPT
 from willviz.server.reply import ClientReply
-from willviz.server.request_body import ClientRequest
 from willviz.server.side_requests import purpose_of
 
 
@@ -32,6 +32,7 @@ class Entry:
     reply: ClientReply = field(default_factory=ClientReply)
     prefix_break: PrefixBreak | None = None
     problem: str = ""
+    read_alone: frozenset[int] = frozenset()  # see CacheRecord
 
     @property
     def running(self) -> bool:
@@ -40,10 +41,8 @@ class Entry:
     @property
     def settings(self) -> Settings:
         """Those to go on with. A smaller budget drops turns, even where the server would refuse."""
-        asked = self.call.settings if self.call else self.request.settings
-        spare = asked.budget - (self.call.prompt.tokens if self.call else 0)
-        reserve = min(DEFAULT_RESERVE, asked.max_tokens, spare, max(1, asked.budget // 4))
-        return replace(asked, policy="oldest", reserve=reserve)
+        asked = self.call.settings if self.call else with_room(self.request.settings, None)
+        return replace(asked, policy="oldest")
 
     @property
     def cut(self) -> tuple[Block, ...]:
@@ -60,9 +59,33 @@ class Entry:
         return chat.answered(self.call) if self.call and not self.running else chat
 
 
+def with_room(settings: Settings, sent: int | None) -> Settings:
+    """With the room that the reply has after so many tokens: all that the client allowed it.
+
+    One that has no limit but the budget gets the usual room, as in a chat of willviz's own.
+    """
+    room = settings.max_tokens
+    if sent is None or room >= settings.budget:
+        room = min(room, DEFAULT_RESERVE, max(1, settings.budget // 4))
+    return replace(
+        settings, reserve=max(settings.reserve, min(room, settings.budget - (sent or 0)))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class TurnedAway:
+    """A request that never reached the queue, so it has no number and no conversation."""
+
+    route: str  # its method and path, without any query, which may hold a key
+    status: int
+    cause: str
+
+
 @dataclass(frozen=True, eq=False)
 class RequestLog:
     entries: tuple[Entry, ...] = ()
+    turned_away: tuple[TurnedAway, ...] = ()
+    newest: Entry | TurnedAway | None = None  # the one that changed last
 
     def thread(self, entry: Entry) -> list[Entry]:
         """The requests that make one chat with this one. A side request stands alone."""
@@ -83,10 +106,21 @@ class RequestLog:
         calls = [e.call for e in self.thread(entry) if e.call and e.number < entry.number]
         return calls[-1] if calls else None
 
-    def including(self, entry: Entry) -> "RequestLog":
+    def read_alone(self, entry: Entry) -> frozenset[int] | None:
+        """How the same request was read when it last came, if it has and isn't left to chance."""
+        request, sampling = entry.request, entry.request.settings.sampling
+        if not sampling.greedy and sampling.seed is None:
+            return None
+        same = (e for e in reversed(self.entries) if e.call and e.request == request)
+        return next((other.read_alone for other in same), None)
+
+    def including(self, entry: Entry | TurnedAway) -> "RequestLog":
         """Requests are answered in order, so only the newest can have changed."""
+        if isinstance(entry, TurnedAway):
+            return RequestLog(self.entries, (*self.turned_away, entry)[-MOST_KEPT:], entry)
         is_update = bool(self.entries) and self.entries[-1].number == entry.number
-        return RequestLog((*self.entries[: -1 if is_update else None], entry)[-MOST_KEPT:])
+        entries = (*self.entries[: -1 if is_update else None], entry)[-MOST_KEPT:]
+        return RequestLog(entries, self.turned_away, entry)
 
     def entry_for(self, request: ClientRequest) -> Entry:
         number = self.entries[-1].number + 1 if self.entries else 1

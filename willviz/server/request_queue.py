@@ -9,16 +9,21 @@ from willviz.core.calls import Event, advance
 from willviz.core.errors import Refusal
 from willviz.core.prompt.fitter import TooLong
 from willviz.core.request import TurnRequest
+from willviz.server.cache_record import CacheRecord
 from willviz.server.changes import prefix_break
+from willviz.server.client_request import ClientRequest
 from willviz.server.config import LONGEST_QUEUE
-from willviz.server.errors import ApiError, invalid, overflow
+from willviz.server.errors import ApiError, Overflowed, invalid
 from willviz.server.reply import reply_of
-from willviz.server.request_body import ClientRequest
-from willviz.server.request_log import Entry, RequestLog
+from willviz.server.request_log import Entry, RequestLog, TurnedAway, with_room
 from willviz.session.engine_state import EngineState
 from willviz.session.operation import Crashed, Operation
 from willviz.session.session import Session
 from willviz.worker.protocol import Ask, Setup
+
+
+class QueueFull(ApiError):
+    """The one failure of `answer` that has no entry in the log."""
 
 
 class RequestQueue:
@@ -31,11 +36,12 @@ class RequestQueue:
         self.log = RequestLog()
         self.turn = asyncio.Lock()  # whoever holds it has the engine
         self.length = 0
+        self._cache = CacheRecord()
 
     async def answer(self, request: ClientRequest, progress: Callable[[Entry], None]) -> None:
         """Passes on the request's entry after each event of its call, or raises ApiError."""
         if self.length >= LONGEST_QUEUE:
-            raise ApiError(429, "queue_full", f"{LONGEST_QUEUE} requests are already waiting.")
+            raise QueueFull(429, "queue_full", f"{LONGEST_QUEUE} requests are already waiting.")
         self.length += 1
         try:
             async with self.turn:
@@ -56,18 +62,23 @@ class RequestQueue:
         def hear(event: Event) -> None:
             nonlocal entry
             call = advance(entry.call, event)
-            if earlier and not entry.call:
-                entry = replace(entry, prefix_break=prefix_break(earlier, call))
-            entry = replace(entry, call=call, reply=reply_of(call, request.rules, engine.calls))
-            self._record(entry)
+            if not entry.call:
+                call = replace(call, settings=with_room(call.settings, call.prompt.tokens))
+                broken = prefix_break(earlier, engine.last, call) if earlier else None
+                entry = replace(entry, prefix_break=broken, read_alone=self._cache.note(call, plan))
+            entry = replace(entry, call=call, reply=reply_of(call, request, engine.calls))
+            self.record(entry)
             progress(entry)
 
         try:
             engine = await self.load()
-            turn = TurnRequest(entry.history, request.settings, start=self.start)
+            plan = self._cache.plan(self.log.read_alone(entry), engine.context)
+            turn = TurnRequest(entry.history, request.settings, start=self.start, plan=plan)
+            if request.start:
+                turn = replace(turn, start=request.start, continues=True)
             match await _end_of(self.session.submit(Ask(turn), hear)):
                 case TooLong() as too_long:
-                    raise overflow(too_long, turn.settings.reserve)
+                    raise Overflowed(too_long.needed, turn.settings.reserve, turn.settings.budget)
                 case Refusal() as refusal if entry.call:
                     raise ApiError(500, "engine_failed", str(refusal))
                 case Refusal() as refusal:
@@ -76,10 +87,10 @@ class RequestQueue:
             if entry.running:  # a client may have its whole reply, and go, before the engine's Done
                 call = entry.call and replace(entry.call, stop="stopped")
                 problem = str(error) or "The connection closed before the reply was finished."
-                self._record(replace(entry, call=call, problem=problem))
+                self.record(replace(entry, call=call, problem=problem))
             raise
 
-    def _record(self, entry: Entry) -> None:
+    def record(self, entry: Entry | TurnedAway) -> None:
         self.log = self.log.including(entry)
         self._observe(self.log)
 

@@ -1,10 +1,12 @@
-"""The two routes, and the checks that come before them."""
+"""The routes, and the checks that come before them."""
 
 import asyncio
 import json
 import re
 import time
 from collections.abc import AsyncIterator, Callable
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -17,13 +19,22 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from willviz.server.completion import Completion, Json
+from willviz.core.blocks import encodable
+from willviz.core.calls import Call
+from willviz.server.client_request import Json
 from willviz.server.config import LARGEST_BODY, ServerConfig
 from willviz.server.errors import ApiError, invalid
-from willviz.server.request_body import read_request
-from willviz.server.request_log import Entry
-from willviz.server.request_queue import RequestQueue
+from willviz.server.protocols.bodies import parsed_body
+from willviz.server.protocols.chat import Completion
+from willviz.server.protocols.messages import Message
+from willviz.server.protocols.protocol import Responder
+from willviz.server.protocols.response_store import ResponseStore
+from willviz.server.protocols.responses import ModelResponse
+from willviz.server.request_log import Entry, TurnedAway
+from willviz.server.request_queue import QueueFull, RequestQueue
 from willviz.worker.process import as_refusal
+
+_Reader = Callable[[Json, ServerConfig, str], Responder]  # given a body, and the model's name
 
 _LOCAL = r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"
 _EVENTS = "text/event-stream"
@@ -33,7 +44,7 @@ _QUIETEST = 5  # seconds; clients give up on a stream that stays silent while a 
 class Routes:
     def __init__(self, queue: RequestQueue, config: Callable[[], ServerConfig]) -> None:
         self._queue, self._config = queue, config
-        self._created = int(time.time())
+        self._created = datetime.now(UTC).replace(microsecond=0)
         self._tasks: set[asyncio.Task[None]] = set()
         local_pages = Middleware(
             CORSMiddleware,
@@ -41,14 +52,25 @@ class Routes:
             allow_methods=["GET", "POST"],
             allow_headers=["*"],
         )
+        protocols: dict[str, _Reader] = {
+            "/v1/chat/completions": Completion,
+            "/v1/responses": partial(ModelResponse, ResponseStore()),
+            "/v1/messages": Message,
+            "/v1/v1/messages": Message,  # Anthropic's clients add /v1 to the base URL themselves
+        }
+        posts = [
+            Route(path, partial(self._answer, read), methods=["POST"])
+            for path, read in protocols.items()
+        ]
         failures = (ApiError, HTTPException, ClientDisconnect, Exception)
         self.app = Starlette(
             routes=[
                 Route("/v1/models", self._models),
-                Route("/v1/chat/completions", self._complete, methods=["POST"]),
+                Route("/v1/v1/models", self._models),
+                *posts,
             ],
-            middleware=[Middleware(_local_only), local_pages],
-            exception_handlers=dict.fromkeys(failures, _failed),
+            middleware=[Middleware(self._local_only), local_pages],
+            exception_handlers=dict.fromkeys(failures, self._turn_away),
         )
 
     @property
@@ -60,15 +82,26 @@ class Routes:
             task.cancel()
 
     async def _models(self, _: Request) -> Response:
-        budget = self._config().budget  # under the names that clients look for
-        model = {"id": self.model, "object": "model", "created": self._created}
-        more = {"owned_by": "willviz", "context_length": budget, "max_model_len": budget}
-        return _json({"object": "list", "data": [model | more]})
+        """One list has the fields of OpenAI's and of Anthropic's."""
+        budget, name, created = self._config().budget, self.model, self._created
+        model = {
+            "id": name,
+            "object": "model",
+            "owned_by": "willviz",
+            "type": "model",
+            "display_name": name,
+            "lifecycle": "active",
+            "created": int(created.timestamp()),
+            "created_at": created.isoformat(),
+            **dict.fromkeys(("context_length", "max_model_len", "max_input_tokens"), budget),
+        }
+        page = {"has_more": False, "first_id": name, "last_id": name}
+        return _json({"object": "list", "data": [model], **page})
 
-    async def _complete(self, http: Request) -> Response:
-        request = read_request(await _body(http), self._config())
+    async def _answer(self, read: _Reader, http: Request) -> Response:
+        responder = read(parsed_body(await _body(http)), self._config(), self.model)
         news: asyncio.Queue[Entry | ApiError] = asyncio.Queue()
-        work = asyncio.create_task(self._queue.answer(request, news.put_nowait))
+        work = asyncio.create_task(self._queue.answer(responder.request, news.put_nowait))
         # All that can come after the body is the news that the client has gone.
         hang_up = asyncio.ensure_future(http.receive())
         hang_up.add_done_callback(lambda _: work.cancel())
@@ -85,13 +118,37 @@ class Routes:
         work.add_done_callback(ended)
         # No header is sent until the prompt is known to fit, so that overflow can be an HTTP 400.
         while isinstance(entry := await news.get(), Entry):
-            completion = Completion(request, self.model)
-            if request.stream:
-                frames = _frames(completion, news)
+            if entry.call and responder.streams:
+                frames = _frames(responder, entry.call, news)
                 return StreamingResponse(frames, 200, {"cache-control": "no-cache"}, _EVENTS)
             if entry.call and not entry.running:
-                return _json(completion.whole(entry.call, entry.reply))
-        raise entry
+                return _json(responder.whole(entry.call, entry.reply))
+        if isinstance(entry, QueueFull):
+            raise entry
+        return _refusal(http, entry)
+
+    async def _turn_away(self, http: Request, error: Exception) -> Response:
+        failure = _as_api_error(error)
+        route = encodable(f"{http.method} {http.scope['path']}"[:100])
+        self._queue.record(TurnedAway(route, failure.status, encodable(str(failure))))
+        return _refusal(http, failure)
+
+    def _local_only(self, app: ASGIApp) -> ASGIApp:
+        """Binding to loopback doesn't keep web pages out: a site's name can be pointed at it."""
+
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            headers = Headers(scope=scope)
+            origins = (re.fullmatch(f"https?://{_LOCAL}", o) for o in headers.getlist("origin"))
+            if not re.fullmatch(_LOCAL, headers.get("host", "").lower()):
+                problem = "The Host must be localhost, 127.0.0.1 or [::1]."
+            elif not all(origins):
+                problem = "The Origin must be a page on localhost, 127.0.0.1 or [::1]."
+            else:
+                return await app(scope, receive, send)
+            refusal = await self._turn_away(Request(scope), ApiError(403, "not_local", problem))
+            return await refusal(scope, receive, send)
+
+        return guarded
 
 
 def model_id(model: str) -> str:
@@ -115,23 +172,19 @@ async def _body(http: Request) -> bytes:
 
 
 async def _frames(
-    completion: Completion, news: asyncio.Queue[Entry | ApiError]
+    responder: Responder, begun: Call, news: asyncio.Queue[Entry | ApiError]
 ) -> AsyncIterator[str]:
-    def frame(chunk: Json) -> str:
-        return f"data: {json.dumps(chunk)}\n\n"
-
-    yield frame(completion.chunk({"role": "assistant", "content": ""}))
+    yield "".join(responder.opening(begun))
     spoke = time.monotonic()
     while isinstance(entry := await news.get(), Entry) and entry.call:
-        chunks = list(completion.chunks(entry.call, entry.reply))
-        if chunks or time.monotonic() - spoke > _QUIETEST:
+        frames = "".join(responder.news(entry.call, entry.reply))
+        if frames or time.monotonic() - spoke > _QUIETEST:
             spoke = time.monotonic()
-            yield "".join(map(frame, chunks or [completion.chunk({})]))
+            yield frames or responder.sign_of_life()
         if not entry.running:
             break
     if isinstance(entry, ApiError):
-        yield frame(entry.body)
-    yield "data: [DONE]\n\n"
+        yield "".join(responder.failure(entry))
 
 
 def _json(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -142,35 +195,24 @@ def _as_api_error(error: BaseException) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, HTTPException):
-        routes = "willviz answers POST /v1/chat/completions and GET /v1/models."
+        routes = (
+            "willviz answers POST /v1/chat/completions, /v1/responses and /v1/messages,"
+            " and GET /v1/models."
+        )
         return ApiError(error.status_code, "unknown_route", f"{error.detail}: {routes}")
     if isinstance(error, ClientDisconnect) or not isinstance(error, Exception):
         return invalid("The request was cut short.")
     return ApiError(500, "internal_error", str(as_refusal(error)))
 
 
-def _refusal(error: ApiError) -> Response:
-    # Left to itself, OpenAI's library would send a failed request twice more.
+def _refusal(http: Request, error: ApiError) -> Response:
+    """In the form of the protocol that the client speaks, even on a route that isn't answered."""
+    path = http.scope["path"]
+    protocol: type[Responder] = Completion
+    if path.startswith("/v1/responses"):
+        protocol = ModelResponse
+    elif "/v1/messages" in path or "anthropic-version" in http.headers:
+        protocol = Message
+    # Left to themselves, both libraries would send a failed request twice more.
     retry = {"retry-after": "1"} if error.status == 429 else {"x-should-retry": "false"}
-    return _json(error.body, error.status, retry)
-
-
-async def _failed(_: Request, error: Exception) -> Response:
-    return _refusal(_as_api_error(error))
-
-
-def _local_only(app: ASGIApp) -> ASGIApp:
-    """Binding to loopback doesn't keep web pages out: a site's name can be pointed at it."""
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(scope=scope)
-        origins = (re.fullmatch(f"https?://{_LOCAL}", o) for o in headers.getlist("origin"))
-        if not re.fullmatch(_LOCAL, headers.get("host", "").lower()):
-            problem = "The Host must be localhost, 127.0.0.1 or [::1]."
-        elif not all(origins):
-            problem = "The Origin must be a page on localhost, 127.0.0.1 or [::1]."
-        else:
-            return await app(scope, receive, send)
-        return await _refusal(ApiError(403, "not_local", problem))(scope, receive, send)
-
-    return guarded
+    return _json(protocol.error_body(error), error.status, retry)

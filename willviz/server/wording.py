@@ -6,11 +6,17 @@ from os.path import commonprefix
 from willviz.core.blocks import Block
 from willviz.core.units import plural
 from willviz.formats.importers.draft import one_line as excerpt
-from willviz.server.changes import Changes
-from willviz.server.request_log import Entry
+from willviz.server.changes import CacheLoss, Changes
+from willviz.server.request_log import Entry, TurnedAway
 
 _MOST_LISTED = 6  # blocks of each kind of change
 _NAMES = {"system": "system prompt", "user": "user message", "assistant": "reply"}
+_CACHE_LOSSES: dict[CacheLoss, str] = {
+    "taken": "another request had taken the cache",
+    "restarted": "the model had been loaded again, with an empty cache",
+    "no_rewind": "this model can't wind its cache back, so it read everything again",
+    "repeat": "the rest was read again as it was the first time, to give the same reply",
+}
 
 
 def name_of(block: Block) -> str:
@@ -37,9 +43,8 @@ def cache_of(entry: Entry) -> str:
 def break_of(entry: Entry) -> str:
     if (broken := entry.prefix_break) is None:
         return ""
-    if broken.block is None:
-        return "another request had taken the cache"
-    return f"the prefix broke in the {name_of(broken.block)}"
+    causes = [f"the prefix broke in the {name_of(broken.block)}"] if broken.block else []
+    return ", and ".join([*causes, _CACHE_LOSSES[broken.lost]] if broken.lost else causes)
 
 
 def cut_of(entry: Entry) -> str:
@@ -56,6 +61,10 @@ def one_line(entry: Entry) -> str:
     facts = (changes_of(entry), cache, cut_of(entry), ignored_of(entry), entry.problem)
     head = f"Request {entry.number}, conversation {entry.conversation}"
     return " · ".join([head, *filter(None, facts)])
+
+
+def turned_away_line(turned: TurnedAway) -> str:
+    return f"Refused {turned.route} with {turned.status}: {excerpt(turned.cause, 300)}"
 
 
 def heading_of(entry: Entry) -> str:

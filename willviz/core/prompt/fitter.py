@@ -37,13 +37,15 @@ class Selection(NamedTuple):
     exchanges: int = 1  # the newest ones
     extras: tuple[Extra, ...] = ()
     first: bool = False  # the first exchange too
+    skipped: int = 0  # the oldest steps of the newest exchange's tool loop, which aren't sent
 
 
 class PromptFitter:
     """Every prompt that a history can become.
 
     Always sent: system blocks, tools, pinned blocks and the newest exchange. Notes get room next,
-    and older exchanges share what is left, as the policy says.
+    and older exchanges share what is left, as the policy says. Another app's tool loop is one
+    exchange that can outgrow any budget, so it may lose its oldest steps.
     """
 
     def __init__(
@@ -77,7 +79,9 @@ class PromptFitter:
             head, start = self._split(chosen)
             return head + self._whole[0][start:]
         if chosen not in self._stacks:
-            newest = range(self._starts[-chosen.exchanges], len(self.history))
+            newest = set(range(self._starts[-chosen.exchanges], len(self.history)))
+            if chosen.skipped:
+                newest.difference_update(range(self._steps[0], self._steps[chosen.skipped]))
             self._stacks[chosen] = self._tokenize_blocks(self._blocks(chosen, self._always, newest))
         return self._stacks[chosen]
 
@@ -194,7 +198,13 @@ class PromptFitter:
     def at(self, budget: int) -> tuple[Prompt, "TooLong | None"]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
         if self.needs(1) > budget:
-            prompt = self._prompt(Selection())
+            steps = len(self._steps)
+            kept = most_that_fit(
+                steps, lambda n: self._needs(Selection(skipped=steps - n)) <= budget
+            )
+            prompt = self._prompt(Selection(skipped=max(0, steps - max(1, kept))))
+            if kept:
+                return prompt, None
             pinned = sum(part.tokens for source, part in prompt.stack if source in self._pinned)
             return prompt, TooLong(self._breakdown(prompt, budget), pinned)
         least = self._with(Selection(), self._notes, budget)
@@ -211,6 +221,15 @@ class PromptFitter:
                     whole = self._prompt(least._replace(exchanges=self.most))
                     return whole, Full(self._breakdown(whole, budget))
         return self._prompt(chosen), None
+
+    @cached_property
+    def _steps(self) -> list[int]:
+        """Where each step of a tool loop that may be cut begins: a reply, and its results."""
+        if not (self._settings.client and self._settings.policy == "oldest"):
+            return []
+        history = self.history
+        sources = range(self._starts[-1] + 1, len(history))
+        return [s for s in sources if history[s].role == "assistant" != history[s - 1].role]
 
     def _summarised(self, least: Selection, budget: int) -> Prompt | None:
         """Room is kept for a summary before it is written, since that decides what it covers."""

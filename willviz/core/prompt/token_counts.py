@@ -1,11 +1,11 @@
 """Counts each block's tokens once, so that trying another budget takes only addition."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
-from willviz.core.blocks import Block
-from willviz.core.prompt.prompt import Part, Placed, Stack
+from willviz.core.blocks import Block, in_one_reply
+from willviz.core.prompt.prompt import CachingValue, Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 
 _Tokenize = Callable[[Sequence[tuple[Source, Block]], str], Stack]  # a template's, given the date
@@ -30,7 +30,7 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class TokenCounts:
+class TokenCounts(CachingValue):
     """Exact for templates that write each block the same wherever it stands, such as ChatML."""
 
     frame: Frame = field(default_factory=Frame)
@@ -44,14 +44,45 @@ class TokenCounts:
         return self.parts.get(block) or _unmeasured(block)
 
     def parts_of(self, blocks: Sequence[Block]) -> list[Part]:
+        """The blocks as neighbours: those of one reply share one pair of markers."""
         known = zip(map(self.parts.get, blocks), blocks, strict=True)
-        return [part or _unmeasured(block) for part, block in known]
+        parts = [part or _unmeasured(block) for part, block in known]
+        calls = [at for at, block in enumerate(blocks) if block.kind == "tool_call"]
+        beside = {at for call in calls for at in (call, call + 1) if 0 < at < len(blocks)}
+        joined = {at for at in beside if in_one_reply(blocks[at - 1], blocks[at])}
+        for at in joined.union(at - 1 for at in joined):
+            if parts[at].ids:
+                key = blocks[at], at in joined, at + 1 in joined
+                if key not in self._within_replies:
+                    self._within_replies[key] = _within_reply(parts[at], *key[1:])
+                parts[at] = self._within_replies[key]
+        return parts
+
+    @cached_property
+    def _within_replies(self) -> dict[tuple[Block, bool, bool], Part]:
+        return {}
 
     def tokenize_blocks(self, blocks: Sequence[tuple[Source, Block]]) -> Stack:
-        stack = [Placed(source, self.part(block)) for source, block in blocks]
+        parts = self.parts_of([block for _, block in blocks])
+        stack = [Placed(source, part) for (source, _), part in zip(blocks, parts, strict=True)]
         if self.frame.added and not (blocks and blocks[0][1].role == "system"):
             stack.insert(0, Placed(TEMPLATE, self.frame.added))
         return (*stack, Placed(OPEN, self.frame.opening))
+
+
+def _within_reply(part: Part, follows: bool, is_followed: bool) -> Part:
+    """Without the markers on a side where its reply goes on. A line break parts two blocks."""
+    gap = int(follows and part.tail > 0 and part.pieces[-1] == b"\n")
+    kept = slice(part.head if follows else 0, part.tokens - (part.tail if is_followed else 0))
+    line_break = slice(part.tokens - gap, None)
+    part = replace(
+        part,
+        ids=part.ids[line_break] + part.ids[kept],
+        pieces=part.pieces[line_break] + part.pieces[kept],
+    )
+    if follows:
+        part = replace(part, head=gap, opener="\n" if gap else "")
+    return replace(part, tail=0, closer="") if is_followed else part
 
 
 def measure_frame(tokenize: _Tokenize, day: str) -> Frame:

@@ -9,7 +9,7 @@ from functools import partial
 from os.path import commonprefix
 from typing import Any
 
-from willviz.core.blocks import Block, encodable
+from willviz.core.blocks import Block, encodable, in_one_reply
 from willviz.core.errors import Refusal
 from willviz.core.prompt.client_tools import described_in
 from willviz.core.prompt.prompt import Part, Placed, Stack
@@ -17,6 +17,7 @@ from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 from willviz.core.prompt.tools import DESCRIPTION, PLAIN_CALLS, CallFormat, read_call, write_call
 from willviz.core.reasoning import MARKUPS, THINK_TAGS, Markup, answer_in, markup_of
 from willviz.engine.template import renderer, sandbox
+from willviz.engine.template.call_joins import find_call_joins
 from willviz.engine.template.dialect import (
     Dialect,
     Group,
@@ -62,6 +63,9 @@ class Template:
         self.call_format = self.native_calls or PLAIN_CALLS
         # Another app's tools take any arguments, which can be constrained only as JSON.
         self.json_calls = self.call_format if self.call_format.around_json else PLAIN_CALLS
+        writes_calls = self.json_calls is self.native_calls
+        writer = partial((self._for_tools or self).render, day=today) if writes_calls else None
+        self._joins = find_call_joins(self.json_calls, writer)
         self._call_controls = set(self._tokenizer.control.findall("".join(self.call_format)))
         self.markup = next(filter(self._thinks_in, MARKUPS), None)  # None if it wasn't trained to
         closing = [*self.encode(dialect.assistant_closer), *self.encode(vocabulary.eos)]
@@ -168,10 +172,29 @@ class Template:
             return answer_in(block.text)
         return block.text
 
+    def _contents(self, blocks: Sequence[Block]) -> tuple[list[str], list[str]]:
+        """Each block's text, and what goes before it if it shares a message with the one before."""
+        texts, gaps = [self._content(block) for block in blocks], ["\n\n"] * len(blocks)
+        calls = self.json_calls
+        closing = (calls.around_json or ("", ""))[1]
+        for index in range(1, len(blocks)):
+            before, block = blocks[index - 1], blocks[index]
+            if not in_one_reply(before, block):
+                continue
+            gaps[index] = "\n"
+            if block.kind == "tool_call" and texts[index].startswith(calls.before_name):
+                join = self._joins.after_words
+                if before.kind == "tool_call" and texts[index - 1].endswith(closing):
+                    join = self._joins.after_call
+                    texts[index - 1] = texts[index - 1].removesuffix(closing) + join.closing
+                texts[index] = join.opening + texts[index].removeprefix(calls.before_name)
+                gaps[index] = join.gap
+        return texts, gaps
+
     def _tokenize(
         self, blocks: Sequence[Block], groups: Sequence[Group], day: str, more: Mapping[str, Any]
     ) -> tuple[TokenizedText, dict[int, TextSpan]]:
-        texts = [self._content(block) for block in blocks]
+        texts, gaps = self._contents(blocks)
         trusted = {
             index: self._call_controls
             for index, block in enumerate(blocks)
@@ -187,7 +210,7 @@ class Template:
             if self._vocabulary.wants_bos:  # a typed one mustn't pass for the template's own
                 contents = [content.replace(bos, spare + bos) for content in contents]
             messages = [
-                {"role": g.role, "content": shield("\n\n".join(contents[i] for i in g.members))}
+                {"role": g.role, "content": shield(_joined(contents, gaps, g.members))}
                 for g in groups
             ]
             listed = contents[-1][contents[-1].index("[") : contents[-1].rindex("]") + 1]
@@ -212,6 +235,10 @@ class Template:
             else:
                 spans, typed = sentinels.find(marked, text)
                 return self._tokenizer.tokenize(text, typed), spans
+
+
+def _joined(contents: Sequence[str], gaps: Sequence[str], members: Sequence[int]) -> str:
+    return "".join(gaps[i] + contents[i] if i != members[0] else contents[i] for i in members)
 
 
 def _checked(day: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
 
-from willviz.core.blocks import Block, Role
+from willviz.core.blocks import Block, Role, in_one_reply
 from willviz.core.prompt.tools import TOOLS, CallFormat, schemas
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.template.tokenizer import TextSpan
@@ -88,7 +88,8 @@ class Dialect:
             if role in ("assistant", "tool") and leading and not self.takes_any_order:
                 groups.append(Group("user", []))
             repeats = self.takes_late_system if role == "system" else self.takes_any_order
-            if groups and groups[-1].role == role and (folded or not repeats):
+            joins = folded or not repeats or (index > 0 and in_one_reply(blocks[index - 1], block))
+            if groups and groups[-1].role == role and joins:
                 groups[-1].members.append(index)
             else:
                 groups.append(Group(role, [index]))
@@ -107,6 +108,8 @@ def adjustments(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, s
         for place, index in enumerate(group.members):
             if blocks[index].role != group.role:
                 said[index] = "folded into a user block"
+            elif place and in_one_reply(blocks[index - 1], blocks[index]):
+                continue
             elif place:
                 said[index] = "joined to the block before"
             elif before and not before.members:

@@ -17,7 +17,7 @@ from willviz.ui.widgets.controls import Line, Stretch, Text, button, fill, menu_
 from willviz.ui.widgets.text_boxes import code_box
 
 if TYPE_CHECKING:
-    from willviz.server.request_log import Entry
+    from willviz.server.request_log import Entry, TurnedAway
 
 _NUMBER = Qt.ItemDataRole.UserRole
 _WAITING = "Point an app at this address, with any key. Its requests will appear here."
@@ -90,7 +90,9 @@ class RequestsPane(Pane):
         self.follow.setChecked(link.follows)
         entries, shown = link.log.entries if link.log else (), link.shown
         newest = entries and (entries[-1].number, entries[-1].running)
-        if not self.changed(link.listener.url, link.config, newest, shown and shown.number):
+        refused = link.log.turned_away if link.log else ()
+        changes = newest, refused[-1:], shown and shown.number
+        if not self.changed(link.listener.url, link.config, *changes):
             return
         self.summary.say("● Listening", "hint")
         self.address.say(link.listener.url)
@@ -98,14 +100,17 @@ class RequestsPane(Pane):
         self.cut.setChecked(link.config.overflow == "cut")
         lines = list(client_lines(link.listener.url).items())[1:]
         self.lines.setPlainText("\n\n".join(f"# {name}\n{line}" for name, line in lines))
-        self.waiting.setVisible(not entries)
+        is_empty = not (entries or refused)
+        self.waiting.setVisible(is_empty)
         self.lines.setVisible(not entries)
-        self.tree.setVisible(bool(entries))
+        self.tree.setVisible(not is_empty)
         self.tree.blockSignals(True)
-        self._list(entries, shown.number if shown else 0)
+        self._list(entries, refused, shown.number if shown else 0)
         self.tree.blockSignals(False)
 
-    def _list(self, entries: "tuple[Entry, ...]", shown: int) -> None:
+    def _list(
+        self, entries: "tuple[Entry, ...]", refused: "tuple[TurnedAway, ...]", shown: int
+    ) -> None:
         """Each conversation with its requests, and the details of the one in view."""
         from willviz.server import wording
 
@@ -124,6 +129,11 @@ class RequestsPane(Pane):
                 details = wording.details_of(entry)
                 inks = {True: colours.cut, False: colours.muted}
                 in_view = [item, *(_item(item, text, inks[lost]) for text, lost in details)]
+        if refused:
+            heading = _item(self.tree, "Turned away")
+            heading.setFont(0, theme.font(12, bold=True))
+            for turned in refused:
+                _item(heading, wording.turned_away_line(turned), colours.cut)
         self.tree.expandAll()
         self.tree.verticalScrollBar().setValue(scrolled)
         if in_view:
