@@ -10,6 +10,7 @@ from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.log import Log
+from willviz.core.conversation.original import Original
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs, notes_offered
@@ -107,6 +108,7 @@ class State:
     recordings: frozenset[Call] = frozenset()  # the calls that came from a file
     ceiling: int = DEFAULT_BUDGET  # the top of the slider
     log: Log | None = None  # the calls that the imported file recorded
+    original: Original | None = None  # the file that the chat was imported from
     log_view: LogView = field(default_factory=LogView)
     draft: str = ""
     draft_part: Part | None = None  # the draft as last measured: a keystroke behind at most
@@ -140,6 +142,7 @@ class State:
             findings=self.why.findings,
             watched=self.why.watched,
             edited=self.edited,
+            original=self.original,
         )
 
     @property
