@@ -19,11 +19,7 @@ def run(command, name, *more):
 
 def test_calls_gives_the_files_own_figures_and_what_was_lost():
     record = run("calls", "claude_code.jsonl", "--json")
-    assert record["calls"][1] == {
-        "prompt_tokens": 12305,
-        "cached_tokens": 12000,
-        "cache_miss": False,
-    }
+    assert [*record["calls"][1].values()][:3] == [12305, 12000, False]
     (compaction,) = record["compactions"]
     assert (compaction["before_call"], compaction["summary"][:8]) == (2, "Summary:")
     assert [tuple(detail.values()) for detail in compaction["lost"]] == [
@@ -34,7 +30,21 @@ def test_calls_gives_the_files_own_figures_and_what_was_lost():
     ]
     words = run("calls", "claude_code.jsonl")
     assert "as Claude Code recorded" in words
-    assert "A paraphrase may survive. 3 9,005 0 0% cache miss" in words
+    assert "The prompt went from 12,305 tokens to 9,005." in words
+    assert "A paraphrase may survive. 3 9,005 0 0%" in words
+    assert "cache miss What filled the last call" in words
+
+
+def test_calls_prices_the_prompts_and_refuses_what_is_no_price():
+    cost = run("calls", "claude_code.jsonl", "--price", "3, 0.30", "--json")["cost"]
+    assert cost["total"] == pytest.approx((21_315 * 3 + 12_000 * 0.3) / 1e6)
+    assert cost["cache_saved"] == pytest.approx(12_000 * 2.7 / 1e6)
+    assert "cost 0.068, of which about 0.031" in run(
+        "calls", "claude_code.jsonl", "--price", "3,.3"
+    )
+    for price in ("3", "3,x", "-1,0", "nan,1", "inf,1", "1,2,3", ""):
+        result = CliRunner().invoke(willviz, ["calls", "a.jsonl", f"--price={price}"])
+        assert (result.exit_code, "two prices" in result.output) == (2, True)
 
 
 def test_calls_says_what_it_cannot_know():
@@ -51,7 +61,7 @@ def test_calls_says_what_it_cannot_know():
         ("claude_code.jsonl", "Heron", "in_summary", "only the summary holds it"),
         ("claude_code.jsonl", "port  8443", "lost_in_compaction", "Call 2 was the last"),
         ("claude_code.jsonl", "844", "never_said", "never said"),
-        ("claude_code.jsonl", "subagent's task", "never_said", "never said"),
+        ("claude_code.jsonl", "subagent's task", "in_file", "at line"),
         ("claude_code.jsonl", "Done", "in_context", "at the end of the file"),
         ("codex.jsonl", "tariff", "unknown", "encrypted"),
         ("codex.jsonl", "café test", "in_context", "sent in call 1"),

@@ -73,3 +73,13 @@ def test_a_transcript_is_called_a_guess_or_refused_with_the_fix(tmp_path):
     assert '"Ann" is read as the user' in told
     path.write_text("Hi\nHello")
     assert "=== user ===" in refusal("export", path, tmp_path / "other.json")
+
+
+def test_a_log_whose_last_message_passes_the_default_budget_is_listed(tmp_path, model):
+    reply = {"content": "Hi.", "usage": {"input_tokens": 9}}
+    lines = [("assistant", reply), ("user", {"content": "word " * 3000})]
+    path = tmp_path / "log.jsonl"
+    path.write_text("\n".join(json.dumps({"type": kind, "message": said}) for kind, said in lines))
+    listed = as_json("inspect", path, *model)
+    assert listed["budget"] == len(listed["token_ids"]) + listed["reserve"] > 3000
+    assert "doesn't fit" in refusal("inspect", path, *model, "--budget", 2048)

@@ -45,16 +45,22 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
 
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
     app.until(lambda: stack.summary.text() == "12,305 recorded")
-    app.until(lambda: "mixes two tokenizers" in stack.caption.text())
-    assert "98% of them from the cache" in calls.plot.accessibleDescription()
-    remainder, *blocks = entries(stack.list)
-    ours = sum(len(entry.whole.encode()) for entry in blocks)  # the fake's tokens are bytes
-    assert (remainder.figure, blocks[-1].figure) == (f"about {12305 - ours:,}", "~8")
+    assert "98% of them from the cache. It grew by 300" in calls.plot.accessibleDescription()
+    figures = (entry.figure.split()[0] for entry in entries(stack.kinds))
+    assert sum(int(figure[1:].replace(",", "")) for figure in figures) == 12305
+    assert "apportioned" in stack.caption.text()
+    app.press(stack.every).until(lambda: "own counts" in stack.caption.text())
+    assert entries(stack.list)[-1].figure == "~8"  # the fake's tokens are bytes
+
+    app.press(calls.cost).qtbot.keyClicks(calls.prices, "3,0.3")
+    app.until(lambda: "the prompts cost 0.068" in calls.bill.text())
+    app.press(calls.cache).until(lambda: "from the cache" in calls.plot.sketch.words)
 
     (mark,) = [hit for hit in calls.plot.sketch.hits if hit.name == "compaction"]
     app.qtbot.mouseClick(calls.plot, LEFT, pos=mark.rect.center().toPoint())
     app.until(lambda: compaction.replaced.isVisible() and entries(compaction.lost))
     assert len(entries(compaction.replaced)) == 6
+    assert compaction.sizes.text() == "The prompt went from 12,305 tokens to 9,005."
     assert compaction.text.toPlainText().startswith("Summary: the project is Heron")
     assert [entry.text for entry in entries(compaction.lost)][1:3] == ["Zoë", "8443"]
     assert "A paraphrase may survive" in compaction.caption.text()
@@ -72,12 +78,8 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     assert (panes["search"].box.text(), compaction.lost.isVisible()) == ("", False)
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
     app.until(lambda: stack.summary.text() == "5,200 recorded")
-    app.until(lambda: "mixes two tokenizers" in stack.caption.text()).press(stack.largest)
-    assert [entry.label for entry in entries(stack.list)[:3]] == [
-        "unrecorded",
-        "tool call",
-        "added",
-    ]
+    app.until(lambda: "own counts" in stack.caption.text()).press(stack.largest)
+    assert [entry.label for entry in entries(stack.list)[:2]] == ["tool call", "added"]
 
 
 def test_an_ordinary_chat_gains_no_control_until_it_is_searched(app):
@@ -133,3 +135,7 @@ def test_a_long_log_is_drawn_once_it_has_been_laid_out(app, tmp_path):
     app.until(lambda: calls.plot.drawn and board.updatesEnabled())
     assert calls.summary.text().startswith(f"{len(app.state.log.calls)} calls")
     assert board.chat.list.words()
+    app.until(lambda: "Bash results" in calls.plot.sketch.words)
+    app.qtbot.mouseClick(calls.plot, LEFT, pos=QPoint(round(calls.plot.x_of(20.5)), 50))
+    app.until(lambda: "It grew by" in calls.caption.text() and app.state.log_view.call)
+    assert "Bash results ~" in calls.caption.text()

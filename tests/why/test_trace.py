@@ -2,9 +2,14 @@
 
 import pytest
 
+from willviz.core.conversation.document import Document
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.why.losses import losses
-from willviz.why.trace import trace
+from willviz.why.trace import trace as trace_in
+
+
+def trace(log, phrase):
+    return trace_in(Document(log=log), phrase)
 
 
 def log_of(said, *summaries, call_at_end=True):
@@ -68,3 +73,63 @@ def test_a_detail_is_lost_at_the_compaction_that_drops_it():
         ("path", "~/app/.env"),
     ]
     assert second == [("instruction", "Use tabs")]
+
+
+def log_with(sizes, said="Go on.", reasoning="", written=None):
+    """The user says something before each call, and first of all the code."""
+    draft = LogDraft("Test")
+    for number, size in enumerate(sizes):
+        draft.add("user", said if number else "The code is 4471.")
+        draft.record_call({"prompt_tokens": size, "completion_tokens": written}, len(draft.blocks))
+        draft.reasoning("" if number else reasoning)
+        draft.add("assistant", "Done.")
+    return draft.finish().log
+
+
+@pytest.mark.parametrize(
+    ("sizes", "said", "fate", "words"),
+    [
+        ([9000, 9100, 8800], "Go on.", "in_context", "number 3"),
+        (
+            [9000, 9100, 4000, 9500],
+            "Go on.",
+            "unknown",
+            "fell from 9,100 to 4,000 tokens at call 3",
+        ),
+        ([100, 600, 1100, 1600], "more words " * 200, "in_context", "number 4"),
+        ([4000, *[4096] * 6], "more words " * 60, "unknown", "too little room"),
+    ],
+)
+def test_being_in_the_context_is_checked_against_the_sizes(sizes, said, fate, words):
+    log = log_with(sizes, said)
+    found = trace(log, "4471")
+    assert (found.fate, words in found.sentence) == (fate, True), found.sentence
+    assert trace(log, said.split()[0]).fate == "in_context"
+
+
+@pytest.mark.parametrize(("after", "fate"), [(9020, "unknown"), (10_000, "in_context")])
+def test_reasoning_is_in_the_context_only_if_there_is_room_for_it(after, fate):
+    log = log_with([9000, after], reasoning="Perhaps figs. " * 250)
+    assert (trace(log, "figs").fate, trace(log, "4471").fate) == (fate, "in_context")
+
+
+def test_a_new_turn_may_drop_the_reasoning_of_a_tool_loop():
+    draft = LogDraft("Test")
+    draft.add("user", "The code is 4471.")
+    for size in (9000, 14_050):
+        draft.record_call({"input_tokens": size, "output_tokens": 5000}, len(draft.blocks))
+        draft.call("ls", {})
+        draft.result("a.txt")
+    draft.add("user", "Go on.")
+    draft.record_call({"input_tokens": 9100}, len(draft.blocks))
+    assert trace(draft.finish().log, "4471").fate == "in_context"
+
+
+def test_a_gap_with_no_sizes_leaves_what_came_before_unknown():
+    draft = LogDraft("Test")
+    draft.add("user", "The code is 4471.")
+    draft.doubt("The app cut the history here.")
+    draft.add("user", "Go on.")
+    log = draft.finish().log
+    assert (trace(log, "4471").fate, trace(log, "Go").fate) == ("unknown", "in_context")
+    assert "The app cut the history here." in trace(log, "4471").sentence

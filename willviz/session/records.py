@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Choice, whole_characters
+from willviz.core.conversation.costs import Prices, costs, total
 from willviz.core.conversation.log import ContextEdit, Log
+from willviz.core.conversation.shares import shares
 from willviz.core.prompt.prompt import Extra, Part, Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
 from willviz.storage.notes.backup import iso
+from willviz.why.filling import fault_of, growth_at, sizes_around
 from willviz.why.losses import Detail
 
 
@@ -102,20 +105,49 @@ def _choice(choice: Choice) -> dict[str, Any]:
     return {"id": choice.id, "text": text, "p": choice.p}
 
 
-def log_record(log: Log, lost: dict[ContextEdit, tuple[Detail, ...] | None]) -> dict[str, object]:
-    misses = set(log.cache_misses)
+def log_record(
+    log: Log, lost: dict[ContextEdit, tuple[Detail, ...] | None], prices: Prices | None
+) -> dict[str, object]:
+    misses, filled = set(log.cache_misses), shares(log)
+    calls: list[dict[str, object]] = [
+        {
+            "prompt_tokens": call.prompt_tokens,
+            "cached_tokens": call.own_cached,
+            "cache_miss": number in misses,
+            "by_kind": filled[number].by_kind,
+            "by_tool": filled[number].by_tool,
+            "growth": growth_at(log, number),
+            "fault": call.fault or None,
+            "note": fault_of(call) or None,
+        }
+        for number, call in enumerate(log.calls)
+    ]
+    each = costs(log, prices) if prices else []
+    for call, cost in zip(calls, each, strict=False):
+        call["cost"] = cost.paid
+    whole = total(each)
     return {
         "recorded_by": log.app,
-        "calls": [
-            {"prompt_tokens": prompt, "cached_tokens": cached, "cache_miss": number in misses}
-            for number, (_, prompt, cached, *_) in enumerate(log.calls)
-        ],
+        "shares": "counted" if log.counted else "apportioned",
+        "calls": calls,
+        "cost": prices
+        and {
+            "total": whole.paid,
+            "resent": whole.resent,
+            "without_cache": whole.without_cache,
+            "cache_saved": whole.saved,
+        },
         "compactions": [
             {
                 "before_call": edit.before_call,
                 "summary": log.summary_text(edit),
                 "removed_blocks": len(edit.removed),
-                "lost": details and [{"kind": d.kind, "text": d.text} for d in details],
+                "lost": None
+                if details is None
+                else [{"kind": d.kind, "text": d.text} for d in details],
+                **dict(
+                    zip(("tokens_before", "tokens_after"), sizes_around(log, edit), strict=True)
+                ),
             }
             for edit, details in lost.items()
         ],

@@ -6,14 +6,18 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from willviz.core.conversation.costs import Cost, Prices, costs, total
 from willviz.core.conversation.document import Document
+from willviz.core.conversation.kinds import ShareKind
 from willviz.core.conversation.log import ContextEdit, Log
+from willviz.core.conversation.shares import shares
 from willviz.core.notes import Note
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import plural
 from willviz.session import records
 from willviz.session.records import ListedBlock
 from willviz.session.turns import ExplainedCall, TurnCall, answer_of, as_sent
+from willviz.why.elsewhere import Elsewhere
 from willviz.why.losses import Detail, losses
 from willviz.why.record import record
 from willviz.why.trace import Trace
@@ -97,14 +101,19 @@ class Reply(OfAChat):
 class Explained(OfAChat):
     found: ExplainedCall
     imported: str | None  # the reply that the chat ends with, which isn't the one explained
+    elsewhere: Elsewhere | None = None  # what the rest of the file has of a fact that no turn has
 
     @property
     def verdict(self) -> str:
-        return self.found.verdict.outcome.value
+        return str(self["verdict"])
 
     def to_dict(self) -> dict[str, Any]:
         verdict, call, _, sources = self.found
-        return record(verdict, call, sources, self.imported)
+        said = record(verdict, call, sources, self.imported)
+        if not (found := self.elsewhere) or found.fate == "never_said":
+            return said
+        outcome = "in_file" if found.fate == "in_file" else "unclear"
+        return said | {"verdict": outcome, "sentence": found.sentence, "place": found.place or None}
 
     def __str__(self) -> str:
         return str(self["sentence"])
@@ -154,13 +163,24 @@ class Comparison(Result):
 @dataclass(frozen=True, eq=False, repr=False)
 class CallList(Result):
     log: Log
+    prices: Prices | None = None
+
+    @property
+    def by_kind(self) -> list[dict[ShareKind, int]]:
+        """Each call's tokens. They add up to its recorded size."""
+        return [filled.by_kind for filled in shares(self.log)]
+
+    @property
+    def cost(self) -> Cost | None:
+        """Of all the prompts, at the prices given."""
+        return total(costs(self.log, self.prices)) if self.prices else None
 
     @cached_property
     def lost(self) -> dict[ContextEdit, tuple[Detail, ...] | None]:
         return dict(zip(self.log.compactions, losses(self.log), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
-        return records.log_record(self.log, self.lost)
+        return records.log_record(self.log, self.lost, self.prices)
 
     def __str__(self) -> str:
         if not self.log.calls:
@@ -175,7 +195,7 @@ class Traced(Result):
     def to_dict(self) -> dict[str, Any]:
         found = self.found
         record = {"fate": found.fate, "sentence": found.sentence, "last_sent": found.last_sent}
-        return record | {"fate_at_end": found.fates[-1]}
+        return record | {"fate_at_end": found.fates[-1], "place": found.place or None}
 
     def __str__(self) -> str:
         return self.found.sentence

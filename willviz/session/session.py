@@ -11,8 +11,10 @@ from typing import Any, Literal, Self, Unpack
 
 from willviz.core.blocks import Block, Role, encodable
 from willviz.core.calls import Call, Event
+from willviz.core.conversation.costs import read_prices
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.prompt.fitter import Full, TooLong
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.formats import documents
@@ -24,6 +26,7 @@ from willviz.session.questions import Notes, at_the_question, named_fact
 from willviz.session.turns import TurnInProgress, answer_of, as_sent, dropped, progress_of, showable
 from willviz.storage import filler, originals
 from willviz.storage.models.catalog import NotDownloaded
+from willviz.why.elsewhere import look_beyond_the_chat, needs_a_look
 from willviz.worker import protocol as m
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.mailbox import Post
@@ -121,7 +124,19 @@ class Session(BlockingConnection):
         options, document = self._chosen(keywords)
         request = self._request(document)
         self._need_tokenizer(options, self._is_import)
-        [prompt] = self._news_of(m.Fit(request))
+        try:
+            [prompt] = self._news_of(m.Fit(request))
+        except TooLong as too_long:
+            if options.budget or not document.log or isinstance(too_long, Full):
+                raise
+            # An agent's last step is often a long file, and nobody chose the default for it.
+            remarks.info(
+                f"The log's last turn needs {too_long.needed:,} tokens, more than the default"
+                f" budget of {document.settings.budget:,}, so that is the budget here."
+            )
+            settings = replace(document.settings, budget=too_long.needed)
+            request = self._request(document := replace(document, settings=settings))
+            [prompt] = self._news_of(m.Fit(request))
         if prompt.summary_due:
             remarks.info(
                 "A summary of the dropped turns is due. Writing it takes the model, as `willviz"
@@ -224,7 +239,10 @@ class Session(BlockingConnection):
         )
         chat = asked.chat.extend(found.history[len(request.history) :]).answered(found.call)
         asked = self._counted(replace(asked, chat=chat), dropped(found.call.prompt, found.history))
-        return results.Explained(asked, request.extra_inputs.notes, found, imported)
+        elsewhere = None
+        if needs_a_look(found.verdict, self.document):
+            elsewhere = look_beyond_the_chat(self.document, fact)
+        return results.Explained(asked, request.extra_inputs.notes, found, imported, elsewhere)
 
     def compare(
         self, expect: str, stem: str | None = None, **keywords: Unpack[Keywords]
@@ -258,16 +276,20 @@ class Session(BlockingConnection):
         asked = replace(document, chat=at_the_question(document.chat, None, self._path)[0])
         return options, asked, self._request(asked)
 
-    def calls(self) -> results.CallList:
-        """The calls and compactions that the chat recorded. It needs no model."""
-        return results.CallList(self.document.call_log)
+    def calls(self, price: str | Sequence[float] | None = None) -> results.CallList:
+        """The recorded calls and compactions, and what filled each call. It needs no model.
+
+        `price` is your own for a million input tokens, fresh and cached: (3, 0.3) or "3,0.3".
+        """
+        prices = None if price is None else read_prices(price)
+        return results.CallList(self.document.call_log, prices)
 
     def trace(self, expect: str) -> results.Traced:
         """Where a phrase was said, when it was last sent, and where it stands now."""
         from willviz.why import facts, trace
 
         phrase = facts.checked(checked("expect", expect))
-        return results.Traced(trace.trace(self.document.call_log, phrase))
+        return results.Traced(trace.trace(self.document, phrase))
 
     # Files
 

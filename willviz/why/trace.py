@@ -1,15 +1,18 @@
 """A phrase's life in a log: where it was said, when it was last sent, and where it stands now."""
 
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
-from unicodedata import normalize
+from typing import Literal, NamedTuple
 
-from willviz.core.blocks import Block
+from willviz.core.conversation.document import Document
+from willviz.core.conversation.doubts import Doubt, doubts
 from willviz.core.conversation.log import ContextEdit, Log
-from willviz.why.facts import mentions
+from willviz.why.elsewhere import Pause, look_elsewhere
+from willviz.why.phrase import Phrase
 
-TracedFate = Literal["in_context", "in_summary", "lost_in_compaction", "unknown", "never_said"]
+TracedFate = Literal[
+    "in_context", "in_summary", "lost_in_compaction", "unknown", "in_file", "never_said"
+]
 
 _SPEAKERS = {
     "system": "the system prompt",
@@ -25,6 +28,19 @@ _REMOVALS = {
     "hidden": "The message that holds it is hidden from the model",
 }
 _PARAPHRASE = "A paraphrase may survive."
+_DOUBTS = {
+    "fell": "The prompt fell from {before:,} to {after:,} tokens at call {call:,}, and the log"
+    " doesn't say what left it.",
+    "too_small": "The size of call {call:,}, {after:,} tokens, leaves too little room for all the"
+    " text that the log shows.",
+    "cut": "The size of call {call:,}, {after:,} tokens, leaves too little room for the whole of"
+    " that result.",
+    "reasoning": "The size of call {call:,}, {after:,} tokens, leaves too little room for the"
+    " earlier reasoning.",
+}
+_LONG_RESULT = "{app} cuts the middle out of a result that long."
+_ACROSS_A_GAP = "The prompt went from {before:,} to {after:,} tokens there."
+_UNKNOWN = "Whether the model still has it can't be known."
 
 
 @dataclass(frozen=True)
@@ -37,82 +53,103 @@ class Trace:
     blocks: tuple[int, ...]  # those of the log that hold it
     fates: tuple[TracedFate, ...]  # at each call, and then at the end of the log
     last_sent: int | None  # the last call that was sent it outside a summary
+    place: str = ""  # where the file has it, if no message of the conversation does
 
 
-def blocks_holding(blocks: tuple[Block, ...], phrase: str) -> tuple[int, ...]:
-    """Whole words, in any letter case."""
-    phrase = normalize("NFC", phrase)  # macOS writes an accent apart from its letter
-    escaped = json.dumps(phrase, ensure_ascii=False)[1:-1]
-    # Looking for one word first is many times quicker than the pattern.
-    word = max(phrase.replace("\\", " ").replace('"', " ").lower().split(), key=len, default="")
-
-    def holds(block: Block) -> bool:
-        if word not in (text := normalize("NFC", block.text)).lower():
-            return False
-        if block.kind == "tool_call":  # its arguments are JSON
-            spaced = text.replace("\\n", " ").replace("\\t", " ")
-            if mentions(spaced, escaped) or mentions(text, escaped):
-                return True
-        return bool(mentions(text, phrase))
-
-    return tuple(index for index, block in enumerate(blocks) if holds(block))
+class _Standing(NamedTuple):
+    fate: TracedFate
+    removal: ContextEdit | None  # the edit that last took a copy away
+    doubt: Doubt | None  # why no copy that the log shows is sure to have been sent
 
 
-def trace(log: Log, phrase: str) -> Trace:
-    blocks = blocks_holding(log.blocks, phrase)
-    fates, removals = _follow(log, set(blocks))
+def trace(document: Document, text: str, pause: Pause = lambda: None) -> Trace:
+    log, phrase = document.call_log, Phrase(text)
+    blocks = tuple(index for index, block in enumerate(log.blocks) if phrase.is_in(block.text))
+    standings = _follow(log, set(blocks), _doubted(log, blocks, phrase)) if blocks else []
+    if not standings or standings[-1].fate == "never_said":
+        return _outside_the_log(document, log, text, pause)
+    fates = tuple(standing.fate for standing in standings)
     last = max(0, len(log.calls) - 1)
-    if fates[last] == "never_said" or (fates[last] == "unknown" and removals[last] is None):
-        last = len(log.calls)  # it may have been said since
+    if standings[last] in (("never_said", None, None), ("unknown", None, None)):
+        last = len(log.calls)  # it has been said since
     sent = [number for number, fate in enumerate(fates[:-1]) if fate == "in_context"]
     last_sent = sent[-1] if sent else None
-    words = _origin(log, phrase, blocks, fates)
-    if blocks:
-        if last_sent is not None and fates[last] != "in_context":
-            words += f" Call {last_sent + 1:,} was the last to be sent it."
-        words += f" {_standing(log, fates[last], removals[last], last)}"
-    if blocks and fates[-1] != fates[last]:
-        words += f" Since then: {_standing(log, fates[-1], removals[-1], len(log.calls))}"
-    return Trace(phrase, fates[last], words, blocks, tuple(fates), last_sent)
+    was_doubted = any(standing.doubt for standing in standings)
+    words = [_origin(log, text, blocks[0], fates)]
+    if last_sent is not None and fates[last] != "in_context" and was_doubted:
+        words.append(f"Call {last_sent + 1:,} is the last that is known to have been sent it.")
+    elif last_sent is not None and fates[last] != "in_context":
+        words.append(f"Call {last_sent + 1:,} was the last to be sent it.")
+    words.append(_described(log, standings[last], last))
+    if fates[-1] != fates[last]:
+        words.append(f"Since then: {_described(log, standings[-1], len(log.calls))}")
+    return Trace(text, fates[last], " ".join(words), blocks, fates, last_sent)
 
 
-def _follow(log: Log, copies: set[int]) -> tuple[list[TracedFate], list[ContextEdit | None]]:
-    """Its fate at each call, and the edit that last took a copy away."""
-    fates: list[TracedFate] = []
-    removals: list[ContextEdit | None] = []
-    held: set[int] = set()
+def _outside_the_log(document: Document, log: Log, text: str, pause: Pause) -> Trace:
+    fate, sentence, place, excerpt = look_elsewhere(document, text, pause)
+    if excerpt:
+        sentence = (
+            f"“{text}” is in the file, {place}: “{excerpt}”. That is on another branch, or in a"
+            " record that wasn't read as a message of this chat."
+        )
+    sentence = sentence or f"“{text}” was never said in this conversation, word for word."
+    return Trace(text, fate, sentence, (), (fate,) * (len(log.calls) + 1), None, place)
+
+
+def _doubted(log: Log, copies: tuple[int, ...], phrase: Phrase) -> dict[int, Doubt]:
+    """A copy at either end of a result whose middle was cut is in no doubt."""
+    found = {}
+    for index in copies:
+        if doubt := doubts(log).get(index):
+            text = log.blocks[index].text
+            ends = (
+                stop <= doubt.kept or start >= len(text) - doubt.kept
+                for start, stop in phrase.spans(text)
+            )
+            if not (doubt.kept and any(ends)):
+                found[index] = doubt
+    return found
+
+
+def _follow(log: Log, copies: set[int], doubted: Mapping[int, Doubt]) -> list[_Standing]:
+    """At each call, and at the end."""
+    standings: list[_Standing] = []
+    sure: set[int] = set()
+    unsure: dict[int, Doubt] = {}
+    due = sorted(doubted, key=lambda index: -doubted[index].call)
     summaries = {index for index in copies if log.blocks[index].origin == "summary"}
     removal, said = None, False
     unreadable = log.starts_late  # something that can't be read may hold it
     for joined, step in log.steps():
-        held.update(copies.intersection(joined))
-        said = said or bool(held)
+        sure.update(copies.intersection(joined))
+        said = said or bool(sure)
         if isinstance(step, ContextEdit):
-            taken = held.intersection(step.removed)
-            held -= taken
-            held.update(copies.intersection((*step.added, step.summary)))
-            if taken and (taken - summaries or not held):
+            taken = (sure | unsure.keys()).intersection(step.removed)
+            unsure = {index: doubt for index, doubt in unsure.items() if index not in taken}
+            sure -= taken
+            sure.update(copies.intersection((*step.added, step.summary)))
+            if taken and (taken - summaries or not sure):
                 removal = step
             if step.is_compaction:
                 unreadable = step.summary is None and (unreadable or bool(taken))
             continue
-        gone: TracedFate = (
-            "unknown" if unreadable else "lost_in_compaction" if said else "never_said"
-        )
-        fates.append("in_context" if held - summaries else "in_summary" if held else gone)
-        removals.append(removal)
-    return fates, removals
+        while due and doubted[due[-1]].call <= step:
+            if (index := due.pop()) in sure:
+                sure.remove(index)
+                unsure[index] = doubted[index]
+        fate: TracedFate = "lost_in_compaction" if said else "never_said"
+        if sure:
+            fate = "in_summary" if sure <= summaries else "in_context"
+        elif unsure or unreadable:
+            fate = "unknown"
+        doubt = None if sure else next(reversed(unsure.values()), None)
+        standings.append(_Standing(fate, removal, doubt))
+    return standings
 
 
-def _origin(log: Log, phrase: str, blocks: tuple[int, ...], fates: list[TracedFate]) -> str:
-    if not blocks and fates[-1] == "unknown":
-        return (
-            f"“{phrase}” is nowhere in the file, but the conversation began before the file does."
-            " Whether the model has it can't be known."
-        )
-    if not blocks:
-        return f"“{phrase}” was never said in this conversation, word for word."
-    first = log.blocks[blocks[0]]
+def _origin(log: Log, phrase: str, index: int, fates: tuple[TracedFate, ...]) -> str:
+    first = log.blocks[index]
     where = _SPEAKERS[first.role]
     if first.origin == "summary":
         where = "a summary"
@@ -123,25 +160,42 @@ def _origin(log: Log, phrase: str, blocks: tuple[int, ...], fates: list[TracedFa
     return f"“{phrase}” first appears in {where}{f', sent in call {call:,}' if call else ''}."
 
 
-def _standing(log: Log, fate: TracedFate, removal: ContextEdit | None, call: int) -> str:
+def _described(log: Log, standing: _Standing, call: int) -> str:
+    fate, removal, doubt = standing
+    if doubt:
+        return f"{_reason(log, doubt)} {_UNKNOWN}"
     if fate == "in_context":
         if call < len(log.calls):
             return f"It is in the context of the last call, number {call + 1:,}."
-        return "It is in the context at the end of the file."
+        return (
+            "It is in the context at the end of the file, as far as the file shows: no call's size"
+            " was recorded after it."
+        )
     if removal is None:
-        return "Only the summary holds it."
+        return "Only the summary holds it." if fate == "in_summary" else _UNKNOWN
     when = (
         f" before call {removal.before_call + 1:,}" if removal.before_call < len(log.calls) else ""
     )
     removed = _REMOVALS[removal.kind].format(when)
     if fate == "in_summary":
         return f"{removed}, and now only the summary holds it."
+    if fate == "unknown" and not log.compactions:
+        return f"{removed}, but the conversation began before the file does. {_UNKNOWN}"
     if fate == "unknown":
         state = "encrypted" if _is_encrypted(log) else "not in the file"
         return f"{removed}. The summary is {state}, so whether it survived can't be known."
     if removal.is_compaction:
         return f"{removed}, and the summary doesn't hold it word for word. {_PARAPHRASE}"
     return f"{removed}, so the model no longer has it."
+
+
+def _reason(log: Log, doubt: Doubt) -> str:
+    figures = {"before": doubt.before, "after": doubt.after, "call": doubt.call + 1}
+    if doubt.cause == "gap":
+        return f"{doubt.gap} {_ACROSS_A_GAP.format(**figures)}" if doubt.before else doubt.gap
+    if not doubt.after:
+        return _LONG_RESULT.format(app=log.app)
+    return _DOUBTS[doubt.cause].format(**figures)
 
 
 def _is_encrypted(log: Log) -> bool:

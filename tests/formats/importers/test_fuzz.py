@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import pytest
 
+from willviz.core.conversation.document import Document
+from willviz.core.conversation.shares import shares
 from willviz.core.errors import Refusal
 from willviz.exports.openai import to_openai
 from willviz.formats.importers import list_chats, read_chat, read_text
@@ -56,7 +58,9 @@ def check(path):
             assert (chat.title, len(chat.blocks)) == (listing.title, listing.messages)
             json.dumps(to_openai(chat.blocks), ensure_ascii=False).encode()
             if log := chat.log:
-                assert len(trace(log, "the").fates) == len(log.calls) + 1
+                assert len(trace(Document(log=log), "the").fates) == len(log.calls) + 1
+                sizes = [sum(filled.tokens.values()) for filled in shares(log)]
+                assert sizes == [call.prompt_tokens for call in log.calls]
                 assert len(list(losses(log))) == len(log.compactions)
 
 

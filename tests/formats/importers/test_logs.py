@@ -54,6 +54,7 @@ def test_claude_code_counts_a_split_reply_once_and_keeps_parallel_results(fixtur
     assert dict(chat.skipped) == {
         "records of the unknown type 'weather-report'": 1,
         "subagents' messages": 2,
+        "records that the app keeps for itself": 2,
     }
 
 

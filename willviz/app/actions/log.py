@@ -21,6 +21,8 @@ class _SetView:
 
 ShowRecorded = partial(_SetView, "recorded")
 ShowMatches = partial(_SetView, "matches")
+ShowFilling = partial(_SetView, "filling")
+ShowElsewhere = partial(_SetView, "looked_up")
 
 
 @dataclass(frozen=True)

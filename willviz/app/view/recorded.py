@@ -1,19 +1,24 @@
 """What the panes of a log or a long chat show, derived from the state."""
 
 from bisect import bisect_right
+from collections import Counter
 from typing import NamedTuple
 from unicodedata import normalize
 
-from willviz.app.log_state import Matches
+from willviz.app.log_state import Filling, Matches
 from willviz.app.pane_registry import default_panes
 from willviz.app.state import State
 from willviz.core.blocks import Block
 from willviz.core.caching import cached_on_first
-from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.document import Document
+from willviz.core.conversation.doubts import doubts
 from willviz.core.conversation.log import Log, log_of_chat
+from willviz.core.conversation.shares import shares
+from willviz.why.elsewhere import Pause
 from willviz.why.trace import trace
 
 _LONG_CHAT = 200  # blocks
+_LEADING_TOOLS = 3
 _OF_WHAT_IFS = {"stack", "next_token", "cache", "budget", "memory", "why", "turns"}
 
 _log_of_chat = cached_on_first(log_of_chat)
@@ -82,33 +87,47 @@ def blocks_to_count(state: State) -> list[Block]:
 
 
 class RecordedStack(NamedTuple):
-    """A recorded call's blocks. Their sizes are our own counts, and the total is the log's."""
+    """A recorded call's blocks, with our own counts."""
 
     blocks: tuple[int, ...]
     sizes: tuple[int, ...]
     counted: bool  # the sizes are in our model's tokens, and not in characters
-    recorded: int | None
-
-    @property
-    def remainder(self) -> int | None:
-        """What the log leaves out. It is an estimate, since it mixes two tokenizers' counts."""
-        return self.recorded - sum(self.sizes) if self.counted and self.recorded else None
 
 
 def recorded_stack(state: State) -> RecordedStack:
-    log, call = log_of(state), picked_call(state)
-    sent = _sent(log, call)
+    log = log_of(state)
+    sent = _sent(log, picked_call(state))
     parts = [state.token_counts.parts.get(log.blocks[index]) for index in sent]
     counted = state.counted_by is not None and None not in parts
     tokens = (part.content for part in parts if part)
     sizes = tuple(tokens if counted else (len(log.blocks[index].text) for index in sent))
-    return RecordedStack(sent, sizes, counted, log.calls[call].prompt_tokens if log.calls else None)
+    return RecordedStack(sent, sizes, counted)
 
 
-def search(chat: Chat, log: Log, phrase: str) -> Matches:
+def fill_in(log: Log) -> Filling:
+    """It reads all of the text, so for a long log the window runs it on another thread."""
+    filled, sent = shares(log), Counter[str]()
+    for call in filled:
+        sent.update(call.by_tool)
+    tools = tuple(name for name, _ in sent.most_common() if name)
+    return Filling(log, filled, tools[:_LEADING_TOOLS], doubts(log))
+
+
+_filled_at_once = cached_on_first(fill_in)
+
+
+def filling_of(state: State) -> Filling | None:
+    """None until a long log's has been worked out."""
+    log, known = log_of(state), state.log_view.filling
+    if len(log.blocks) < _LONG_CHAT:
+        return _filled_at_once(log)
+    return known if known and known.log is log else None
+
+
+def search(document: Document, phrase: str, pause: Pause) -> Matches:
     """It reads all of the text, so the window runs it on another thread."""
-    wanted = normalize("NFC", phrase).lower()
-    found = trace(log, phrase)
+    wanted, chat = normalize("NFC", phrase).lower(), document.chat
+    found, log = trace(document, phrase, pause), document.call_log
     whole = {id(log.blocks[index]) for index in found.blocks}
     sources = (
         source

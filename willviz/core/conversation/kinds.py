@@ -17,6 +17,7 @@ ShareKind = Literal[
 ]
 SHARE_KINDS: tuple[ShareKind, ...] = get_args(ShareKind)
 ShareKey = tuple[ShareKind, str]  # the text is a tool's name, and empty for any other kind
+UNRECORDED: ShareKey = ("unrecorded", "")
 
 SYSTEM_PROMPT, TOOL_DEFINITIONS = "system prompt", "tool definitions"
 # The names of the attachments in which agents send standing instructions.
@@ -40,3 +41,8 @@ def share_key(block: Block) -> ShareKey:
     if block.kind == "reasoning" or block.kind == "tool_call":
         return block.kind, ""
     return ("user" if block.role == "user" else "reply"), ""
+
+
+def size_in_bytes(block: Block) -> int:
+    """Bytes say more about a text's tokens than characters do, across scripts."""
+    return len(block.text) if block.text.isascii() else len(block.text.encode())

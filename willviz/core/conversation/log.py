@@ -1,6 +1,7 @@
 """What a file recorded of a conversation: each call's size, and what left the context when."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,9 +9,10 @@ from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
+from willviz.core.conversation.kinds import UNRECORDED, ShareKey, share_key
 from willviz.core.conversation.recorded_call import RecordedCall
-from willviz.core.prompt.prompt import CachingValue
-from willviz.core.prompt.source import SUMMARY
+from willviz.core.prompt.prompt import CachingValue, Prompt
+from willviz.core.prompt.source import OPEN, SUMMARY
 
 # A summary took the blocks' place, in plain text or encrypted; tool results were cleared; the
 # blocks were dropped with nothing in their place; or the user hid them.
@@ -54,6 +56,8 @@ class Log(CachingValue):
     starts_late: bool = False  # the conversation began before the file does
     gaps: tuple[Gap, ...] = ()
     longest_result: int | None = None  # in bytes: the app cuts the middle out of a longer one
+    # Each call's exact tokens, where willviz has the prompts themselves.
+    counted: tuple[Mapping[ShareKey, int], ...] = ()
 
     @cached_property
     def compactions(self) -> tuple[ContextEdit, ...]:
@@ -119,6 +123,7 @@ def log_of_chat(chat: Chat, system: Block | None) -> Log:
     inserted: dict[Block, int] = {}
     calls: list[RecordedCall] = []
     edits: list[ContextEdit] = []
+    counted = []
     held: set[int] = set()
     for asked, node in enumerate(chat.path, lead):
         if (call := chat.nodes[node].call) is None:
@@ -138,4 +143,12 @@ def log_of_chat(chat: Chat, system: Block | None) -> Log:
             edits.append(ContextEdit(kind, asked, len(calls), (*removed,), summary, (*added,)))
         held = sent
         calls.append(RecordedCall(asked, call.prompt.tokens, call.cache.reused))
-    return Log("willviz", (*blocks, *inserted), tuple(calls), tuple(edits))
+        counted.append(_counted(call.prompt))
+    return Log("willviz", (*blocks, *inserted), tuple(calls), tuple(edits), counted=(*counted,))
+
+
+def _counted(prompt: Prompt) -> Mapping[ShareKey, int]:
+    tokens: Counter[ShareKey] = Counter()
+    for source, part in prompt.stack:
+        tokens[UNRECORDED if source == OPEN else share_key(part.block)] += part.tokens
+    return +tokens

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from willviz.core.blocks import Block
 
 # Both figures, or only the cached one, add up several calls; the prompt's figure leaves out what
-# was cached; or it is larger than the model's window.
-UsageFault = Literal["", "summed", "cached_summed", "fresh_only", "over_window"]
+# was cached, is smaller than the cached one, or is larger than the model's window.
+UsageFault = Literal["", "summed", "cached_summed", "fresh_only", "under_cached", "over_window"]
 
 _PAST_WINDOW = 1.1  # an app can state a window that leaves a margin
 _LEAST_LOOP = 1.8  # times one call's size: two calls, less what differed between them
@@ -32,6 +32,11 @@ class RecordedCall(NamedTuple):
         """The cached tokens, unless that figure is at fault."""
         return None if self.fault else self.cached_tokens
 
+    @property
+    def billed_cached(self) -> int | None:
+        """The cached tokens among `prompt_tokens`, even where both figures are sums."""
+        return None if self.fault in ("cached_summed", "under_cached") else self.cached_tokens
+
 
 def with_faults(
     calls: Sequence[RecordedCall], blocks: Sequence[Block], window: int | None
@@ -47,7 +52,7 @@ def with_faults(
         elif size > most:
             fault = "over_window"
         elif cached and cached > size:
-            fault = "cached_summed"
+            fault = "cached_summed" if _steps(calls, number, blocks) > 1 else "under_cached"
         if fault:
             marked[number] = calls[number]._replace(fault=fault)
         if not fault or fault == "cached_summed":

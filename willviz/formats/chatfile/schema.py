@@ -28,6 +28,7 @@ Key = Annotated[str, Field(pattern=f"^{_HASH}$")]
 Token = tuple[Count, str, SavedShare, Positive]  # id, piece, p, rank
 SavedScore = Annotated[Many[Token], Field(min_length=1)]
 SavedStemSource = Literal["given", "answer", "restored", "told", "none"]
+SavedFault = Literal["summed", "cached_summed", "fresh_only", "under_cached", "over_window"]
 SavedFate = Literal[
     "sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"
 ]
@@ -262,7 +263,7 @@ class SavedLog(Record):
     context_window: Count | None
     starts_late: bool
     written: Many[Count | None] = []  # for each call
-    faults: dict[int, Literal["summed", "cached_summed", "fresh_only", "over_window"]] = {}
+    faults: dict[int, SavedFault] = {}
     gaps: Many[tuple[Count, Count, str]] = []
     longest_result: Count | None = None
 

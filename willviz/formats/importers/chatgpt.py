@@ -69,13 +69,15 @@ class _Chat(Draft):
         elif kind == "thoughts" and text:
             self.reasoning(text)
         elif not text and kind not in _KINDS:
-            self.skip_unknown(kind)
+            self.skip_unknown(kind, content)
         elif role == "assistant" and recipient != "all":
             self.call(recipient, text)
         elif role == "tool":
             self.result(text, author.get("name"))
         else:
             self._add_plain(role, text, metadata)
+        if report := _report(self, metadata):
+            self.add("assistant", report)
 
     def end_reply(self) -> None:
         if self._reply:
@@ -117,8 +119,16 @@ def _part(draft: Draft, part: object) -> str:
     for medium in ("image", "audio", "video"):
         if medium in kind:
             return f"[{medium}]"
-    draft.skip_unknown(kind)
+    draft.skip_unknown(kind, part)
     return ""
+
+
+def _report(draft: Draft, metadata: Fields) -> str:
+    """Deep research keeps its report in the state of the widget that shows it."""
+    value: object = metadata
+    for key in ("chatgpt_sdk", "widget_state", "report_message", "content"):
+        value = parsed(value.get(key)) if isinstance(value, dict) else None
+    return _without_citations(draft, _text(draft, value)) if isinstance(value, dict) else ""
 
 
 def _older_instructions(metadata: Fields) -> str:

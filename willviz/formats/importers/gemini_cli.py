@@ -5,7 +5,7 @@ from typing import Any
 
 from willviz.core.blocks import Role
 from willviz.formats.importers import limits
-from willviz.formats.importers.draft import OTHER_BRANCHES
+from willviz.formats.importers.draft import NOTICES, OTHER_BRANCHES
 from willviz.formats.importers.fields import Fields, as_list, as_object, as_objects, as_text
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import add_user_text, result_text
@@ -63,9 +63,9 @@ class _Session(LogDraft):
                 self._history[key] = None
             self._messages[key] = message
         elif kind in ("info", "error", "warning"):
-            self.skip("the app's own notices")
+            self.skip(NOTICES)
         else:
-            self.skip_record(kind)
+            self.skip_unknown_record(kind, message)
 
     def _rewind(self, key: str) -> None:
         if key not in self._history:
@@ -81,27 +81,34 @@ class _Session(LogDraft):
             for message in messages:
                 if _id(message) not in self._messages:
                     self._add_message(message)
+        else:
+            self._drop_copies(set(keys))
         for message in messages:
             self._messages.setdefault(_id(message), message)
         self._history = keys
         self.events.append({"history": messages})
 
+    def _drop_copies(self, kept: set[str]) -> None:
+        """To change its history, the app first writes all of the new one, under new ids.
+
+        Those messages have no usage, and are read with that history, not as further turns.
+        """
+        start = len(self.events)
+        while start and (key := self.events[start - 1].get("id")) in kept:
+            message = self._messages.get(key, {})
+            if message.get("tokens") or message.get("thoughts"):
+                break
+            start -= 1
+        del self.events[start:]
+
     def _patch(self, patch: Fields) -> None:
-        """Newer versions write a compaction's messages first, and then remove the old ones."""
-        for update in _objects(patch.get("updates")):
-            self.events.append({"results": _objects(update.get("toolCalls"))})
         if removed := {str(key) for key in as_list(patch.get("removeIds"), "the ids")}:
-            start = len(self.events)
-            while start and "id" in (event := self.events[start - 1]):
-                message = self._messages.get(event["id"], {})
-                if message.get("tokens") or event["id"] in removed:
-                    break
-                start -= 1
-                if _SNAPSHOT in str(message.get("content")):
-                    del self.events[start:]
+            self._drop_copies(self._history.keys() - removed)
             self._history = {key: None for key in self._history if key not in removed}
             kept = (self._messages.get(key) for key in self._history)
             self.events.append({"history": list(filter(None, kept))})
+        for update in _objects(patch.get("updates")):
+            self.events.append({"results": _results(update)})
 
     def replay(self, event: Fields) -> None:
         if message := self._messages.get(event.get("id", "no id")):
@@ -157,6 +164,17 @@ def _add_blocks(draft: LogDraft, message: Fields) -> None:
     for call in calls:
         if call.get("result") is not None:
             draft.result(_result(call), call.get("name"), call.get("id"))
+
+
+def _results(update: Fields) -> list[Fields]:
+    """The tool results of a changed message, whether in its calls or in its own parts."""
+    answers = (part.get("functionResponse") for part in _parts(update.get("content")))
+    own = (
+        {"id": answer.get("id"), "result": {"functionResponse": answer}}
+        for answer in answers
+        if isinstance(answer, dict)
+    )
+    return [*_objects(update.get("toolCalls")), *own]
 
 
 def _result(call: Fields) -> str:

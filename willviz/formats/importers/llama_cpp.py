@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from willviz.formats.importers.draft import Draft
-from willviz.formats.importers.fields import Fields, as_list, as_objects, as_role, as_text, parsed
+from willviz.formats.importers.fields import (
+    Fields,
+    as_count,
+    as_list,
+    as_objects,
+    as_role,
+    as_text,
+    parsed,
+)
 from willviz.formats.importers.log_draft import UNREADABLE, LogDraft
 from willviz.formats.importers.parts import add_call
 from willviz.formats.importers.tags import split_tags
@@ -27,14 +35,17 @@ def sessions(records: Iterable[object]) -> Iterator[Fields]:
         elif chat and fields.get("type") == "message" and isinstance(fields.get("message"), dict):
             chat["messages"].append(fields["message"])
         elif chat:
-            chat["unread"].append(fields.get("type"))
+            chat["unread"].append(record)
     yield chat
 
 
 def read(chat: Fields) -> Draft:
     draft = LogDraft("llama.cpp", "llama.cpp web UI chat")
-    for kind in as_list(chat.get("unread"), '"unread"'):
-        draft.skip_record(kind) if kind else draft.skip(UNREADABLE)
+    for record in as_list(chat.get("unread"), '"unread"'):
+        if isinstance(record, dict) and record.get("type"):
+            draft.skip_unknown_record(record["type"], record)
+        else:
+            draft.skip_unread(UNREADABLE, record)
     listed = as_objects(chat["messages"], '"messages"', "a message")
     messages = {as_text(m.get("id"), "an id") or f"#{n}": m for n, m in enumerate(listed)}
     parents = {key: as_text(m.get("parent"), "a parent") for key, m in messages.items()}
@@ -58,7 +69,7 @@ def _add_message(draft: LogDraft, message: Fields) -> None:
     elif role != "assistant":
         draft.add(role, text)
     else:
-        draft.record_call(message.get("timings"), len(draft.blocks))
+        _add_call(draft, message)
         reasoning = message.get("reasoningContent") or message.get("thinking")
         draft.reasoning(as_text(reasoning, "the reasoning"))
         calls = as_list(parsed(message.get("toolCalls") or None), '"toolCalls"')
@@ -66,3 +77,17 @@ def _add_message(draft: LogDraft, message: Fields) -> None:
             draft.add(role, piece, "reasoning" if tag else "message")
         for call in calls:
             add_call(draft, call)
+
+
+def _add_call(draft: LogDraft, message: Fields) -> None:
+    """The first reply of a tool loop is given the last one's timings, and lists its own inside."""
+    timings = message.get("timings")
+    loop = timings.get("agentic") if isinstance(timings, dict) else None
+    turns = loop.get("perTurn") if isinstance(loop, dict) and message.get("toolCalls") else None
+    if turns and isinstance(turns, list) and isinstance(turns[0], dict):
+        timings = turns[0].get("llm")
+    if not isinstance(timings, dict):
+        return
+    last = next((call.prompt_tokens for call in reversed(draft.calls) if call.has_true_size), 0)
+    is_partial = "cache_n" not in timings and (as_count(timings.get("prompt_n")) or 0) < last
+    draft.record_call(timings, len(draft.blocks), "fresh_only" if is_partial else "")

@@ -36,17 +36,14 @@ class LogDraft(Draft):
         """One bad record must not cost the whole log, so it is counted and passed over."""
         for record in records:
             if not isinstance(record, dict):
-                self.skip(UNREADABLE)
+                self.skip_unread(UNREADABLE, record)
                 continue
             try:
                 read(record)
             except limits.OverLimit:
                 raise
             except Refusal:
-                self.skip(UNREADABLE)
-
-    def skip_record(self, kind: object) -> None:
-        self.skip(f"records of the unknown type {str(kind)[:40]!r}")
+                self.skip_unread(UNREADABLE, record)
 
     def record_call(self, usage: object, asked: int, fault: UsageFault = "") -> bool:
         """Notes a call, if `usage` holds its size. Its reply begins at the block `asked`.

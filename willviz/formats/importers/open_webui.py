@@ -8,6 +8,7 @@ from willviz.formats.importers import responses
 from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
     Fields,
+    as_count,
     as_list,
     as_object,
     as_objects,
@@ -50,7 +51,6 @@ def _add_message(draft: LogDraft, message: Fields) -> None:
     for item in as_objects(message.get("output"), '"output"', "an item"):
         if item.get("type") == "open_webui:context_compaction":
             _compact_in_reply(draft, item)
-            asked = len(draft.blocks)
         else:
             responses.add_item(draft, {"role": role} | item)
     if message.get("output"):
@@ -62,7 +62,21 @@ def _add_message(draft: LogDraft, message: Fields) -> None:
     info = message.get("info")
     usage = message.get("usage") or (info.get("usage", info) if isinstance(info, dict) else None)
     if role == "assistant":
-        draft.record_call(usage, asked)
+        _add_usage(draft, usage, asked)
+
+
+def _add_usage(draft: LogDraft, usage: object, asked: int) -> None:
+    """A tool loop has one usage, which is its last call's, or else a sum over all of them.
+
+    Where the two spellings of the prompt's size differ, `prompt_tokens` alone is the last call's.
+    """
+    blocks = draft.blocks
+    last_step = (
+        at + 1 for at in reversed(range(asked, len(blocks))) if blocks[at].role != "assistant"
+    )
+    fields = usage if isinstance(usage, dict) else {}
+    last, every = (as_count(fields.get(key)) or 0 for key in ("prompt_tokens", "input_tokens"))
+    draft.record_call(usage, next(last_step, asked), "cached_summed" if 0 < last < every else "")
 
 
 def _add_files(draft: Draft, message: Fields) -> None:

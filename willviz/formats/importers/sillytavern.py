@@ -3,8 +3,16 @@
 from collections.abc import Iterable
 
 from willviz.formats.importers.draft import OTHER_BRANCHES
-from willviz.formats.importers.fields import Fields, as_count, as_list, as_object, as_text
+from willviz.formats.importers.fields import (
+    Fields,
+    as_count,
+    as_list,
+    as_object,
+    as_objects,
+    as_text,
+)
 from willviz.formats.importers.log_draft import LogDraft
+from willviz.formats.importers.parts import result_text
 
 
 def matches(record: Fields) -> bool:
@@ -23,11 +31,14 @@ def read(records: Iterable[object]) -> LogDraft:
         if "mes" not in record:
             metadata.update(as_object(record.get("chat_metadata"), "the header"))
             if not matches(record):
-                draft.skip_record(record.get("type", "none"))
+                draft.skip_unknown_record(record.get("type", "none"), record)
             return
         starts.append(len(draft.blocks))
         extra = as_object(record.get("extra"), '"extra"')
         draft.reasoning(as_text(extra.get("reasoning"), "the reasoning"))
+        if extra.get("tool_invocations"):  # it is marked like a hidden message, and is sent
+            _add_tool_use(draft, list(as_objects(extra["tool_invocations"], "the tools", "a call")))
+            return
         text = as_text(record["mes"], "the message")
         if extra.get("type") == "narrator":
             draft.add("system", text)
@@ -48,3 +59,10 @@ def read(records: Iterable[object]) -> LogDraft:
         draft.add_summary(summaries[-1])
         draft.outside_chat = 1
     return draft
+
+
+def _add_tool_use(draft: LogDraft, calls: list[Fields]) -> None:
+    for call in calls:
+        draft.call(call.get("name"), call.get("parameters"), call.get("id"))
+    for call in calls:
+        draft.result(result_text(call.get("result")), call.get("name"), call.get("id"))

@@ -19,6 +19,8 @@ from willviz.ui.widgets.controls import (
     row,
     sign_button,
 )
+from willviz.ui.widgets.sentence import Sentence
+from willviz.why.filling import before_and_after
 from willviz.why.losses import CAVEAT, Detail, losses, unreadable
 from willviz.worker.jobs import Job
 
@@ -32,7 +34,7 @@ class CompactionPane(Pane):
         self.later = sign_button("▶", "Later compaction", lambda: self._pick(1))
         self.unfold = button("", self._unfold, "link")
         self.replaced, self.lost = EntryList("The turns that it replaced"), EntryList("Lost")
-        self.text = Reader(SUMMARY)
+        self.text, self.sizes = Reader(SUMMARY), Sentence(tone="")
         self._headings = Line(), Line(SUMMARY), Line()
         before, summary, lost = self._headings
         self._before = holder(column(before, Stretch(self.replaced), spacing=2))
@@ -40,7 +42,7 @@ class CompactionPane(Pane):
         self._after = holder(after)
         columns = row(Stretch(self._before), Stretch(self._after), spacing=12)
         fill(self.header, self.earlier, self.later)
-        fill(self.body, Stretch(columns), self.second_line, self.unfold)
+        fill(self.body, self.sizes, Stretch(columns), self.second_line, self.unfold)
         self._task = Job(context.post)
         self._log: Log | None = None
         self._losses: Losses | None = None
@@ -82,6 +84,8 @@ class CompactionPane(Pane):
         count, shown = len(log.compactions), number is not None
         self._before.setVisible(shown and wide)
         self._after.setVisible(shown)
+        self.sizes.say("" if number is None else before_and_after(log, log.compactions[number]))
+        self.sizes.setVisible(bool(self.sizes.text()))
         self.unfold.setVisible(shown and state.log is not None)
         for arrow, end in ((self.earlier, 0), (self.later, count - 1)):
             arrow.setVisible(count > 1)

@@ -1,68 +1,121 @@
-"""A recorded call's stack: the blocks that the log shows, and the remainder that it doesn't."""
+"""What a recorded call was sent: by kind, with the blocks that were new, or block by block."""
 
 from functools import partial
 
+from willviz.app.log_state import Filling
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.recorded import RecordedStack, log_of, picked_call, recorded_stack
+from willviz.app.view.recorded import (
+    RecordedStack,
+    filling_of,
+    log_of,
+    picked_call,
+    recorded_stack,
+)
+from willviz.core.conversation.kinds import UNRECORDED, ShareKey
 from willviz.core.conversation.log import Log
+from willviz.core.units import percent, plural
 from willviz.ui.drawing import theme
 from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
+from willviz.ui.panes.log.kind_colours import colour_of
 from willviz.ui.panes.pane import Pane, PaneContext
-from willviz.ui.widgets.controls import Stretch, button, fill
+from willviz.ui.widgets.controls import Line, Stretch, button, fill
+from willviz.why.filling import KIND_NAMES, method
 
-_REMAINDER = "The system prompt, tool definitions and whatever else the log leaves out"
+_UNRECORDED = "Whatever the log leaves out, such as the system prompt and tool definitions"
+_IN_DOUBT = "Hatched blocks may not have been sent whole: the log doesn't bear them out."
 
 
 class RecordedStackPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("What the model got", "", context.dispatch)
+        self.every = button("Every block", self.refresh, "small", check=True)
         self.largest = button("Largest first", self.refresh, "small", check=True)
+        self.kinds = EntryList("The recorded call, by kind")
         self.list = EntryList("The blocks of the recorded call")
+        self._heading = Line()
         self.summary.setFont(theme.font(12, bold=True))
-        fill(self.header, self.largest)
-        fill(self.body, Stretch(self.list), self.second_line)
+        fill(self.header, self.largest, self.every)
+        fill(self.body, Stretch(self.kinds, 2), self._heading, Stretch(self.list), self.second_line)
         self._listed: object = None
 
     def show_display(self, display: DisplayState) -> None:
         self.display, state = display, display.state
         if self.isHidden():
             return
-        log, call, by_size = log_of(state), picked_call(state), self.largest.isChecked()
-        if not self.changed(log, call, by_size, state.token_counts):
+        log, call, filling = log_of(state), picked_call(state), filling_of(state)
+        by_kind, by_size = bool(log.calls) and not self.every.isChecked(), self.largest.isChecked()
+        if not self.changed(log, call, filling, by_size, by_kind or state.token_counts):
             return
-        stack = recorded_stack(state)
-        listed, self._listed = self._listed, (log, stack, by_size, theme.current())
+        self.every.setVisible(bool(log.calls))
+        self.largest.setVisible(not by_kind)
+        self.kinds.setVisible(by_kind)
+        self._heading.setVisible(by_kind)
+        self.summary.say(f"{log.calls[call].prompt_tokens:,} recorded" if log.calls else "", "")
+        stack = None if by_kind else recorded_stack(state)
+        listed, self._listed = self._listed, (log, call, filling, stack, by_size, theme.current())
         if listed == self._listed:
             return
-        self.summary.say(f"{stack.recorded:,} recorded" if stack.recorded else "", "")
-        self.caption.say(_caption(stack, state.counted_by.name if state.counted_by else ""))
-        rows = list(range(len(stack.blocks)))
-        if by_size:
-            rows.sort(key=lambda row: -stack.sizes[row])
-        remainder = [] if stack.recorded is None else [None]
+        if stack is None:
+            self._show_kinds(log, call, filling)
+        else:
+            self._show_blocks(
+                log, call, filling, stack, state.counted_by.name if state.counted_by else ""
+            )
+
+    def _show_kinds(self, log: Log, call: int, filling: Filling | None) -> None:
+        if filling is None:
+            self.caption.say("Working out what filled each call…")
+            self._heading.say("")
+            for listing in (self.kinds, self.list):
+                listing.show_items((), block_entry)
+            return
+        filled, size = filling.shares[call], log.calls[call].prompt_tokens
+        largest = partial(sorted, key=lambda pair: -pair[1])
+
+        def new_entry(new: tuple[int, int]) -> ListEntry:
+            entry = block_entry(log.blocks[new[0]])
+            hatched = filling.doubts_at(new[0], call)
+            return entry._replace(figure=f"~{new[1]:,}", share=new[1] / size, hatched=hatched)
+
+        self.kinds.show_items(largest(filled.tokens.items()), partial(_kind_entry, filling, size))
+        self.list.show_items(largest(filled.added), new_entry)
+        new = f"New in this call: {plural(len(filled.added), 'block')}"
+        self._heading.say(new if log.calls[call].has_true_size else "")
+        self.caption.say(method(log))
+
+    def _show_blocks(
+        self, log: Log, call: int, filling: Filling | None, stack: RecordedStack, model: str
+    ) -> None:
         most = max(stack.sizes, default=0) or 1
-        self.list.show_items([*remainder, *rows], partial(_entry, log, stack, most))
+        doubted = {index for index in stack.blocks if filling and filling.doubts_at(index, call)}
+
+        def entry(row: int) -> ListEntry:
+            index, size = stack.blocks[row], stack.sizes[row]
+            figure = f"~{size:,}" if stack.counted else f"{size:,} characters"
+            shown = block_entry(log.blocks[index])
+            return shown._replace(figure=figure, share=size / most, hatched=index in doubted)
+
+        rows = list(range(len(stack.blocks)))
+        if self.largest.isChecked():
+            rows.sort(key=lambda row: -stack.sizes[row])
+        self.list.show_items(rows, entry)
+        caption = "The blocks are sized in characters until a local model has counted their tokens."
+        if stack.counted:
+            caption = f"These are {model}'s own counts, ~{sum(stack.sizes):,} in all."
+        self.caption.say(f"{caption} {_IN_DOUBT}" if doubted else caption)
 
 
-def _entry(log: Log, stack: RecordedStack, most: int, row: int | None) -> ListEntry:
-    if row is None:
-        size = max(0, stack.remainder or 0)
-        figure = f"about {size:,}" if size else "size unknown"
-        colour = theme.current().marker
-        return ListEntry(
-            "unrecorded", _REMAINDER, colour, figure, min(1, size / most), _REMAINDER, True
-        )
-    size = stack.sizes[row]
-    figure = f"~{size:,}" if stack.counted else f"{size:,} characters"
-    return block_entry(log.blocks[stack.blocks[row]])._replace(figure=figure, share=size / most)
-
-
-def _caption(stack: RecordedStack, model: str) -> str:
-    if not stack.counted:
-        return "The blocks are sized in characters until a local model has counted their tokens."
-    ours = f"Figures with ~ are our own counts, by {model}: ~{sum(stack.sizes):,} in all."
-    if stack.remainder is None:
-        return ours
-    if stack.remainder <= 0:
-        return f"{ours} That exceeds the recorded size, so the remainder can't be estimated."
-    return f"{ours} The remainder is the recorded size less those, so it mixes two tokenizers."
+def _kind_entry(filling: Filling, size: int, share: tuple[ShareKey, int]) -> ListEntry:
+    key, tokens = share
+    kind, tool = key
+    about = _UNRECORDED if key == UNRECORDED and not filling.log.counted else ""
+    figure = f"{tokens:,} · {percent(tokens / size)}"
+    return ListEntry(
+        KIND_NAMES[kind],
+        tool or about,
+        colour_of(key, filling.leading_tools),
+        figure if filling.log.counted else f"~{figure}",
+        tokens / size,
+        about,
+        hatched=key == UNRECORDED,
+    )

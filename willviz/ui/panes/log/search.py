@@ -15,7 +15,7 @@ from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import ENTER, Stretch, Text, button, fill, row, timer
 from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import LONGEST
-from willviz.worker.jobs import Job
+from willviz.worker.jobs import Job, end_if_cancelled
 
 _PAUSE_MS = 200  # in typing, before the search begins
 
@@ -45,14 +45,14 @@ class SearchPane(Pane):
     def _search(self) -> None:
         self._task.cancel()
         if self.display and self.phrase and not self.isHidden():
-            state = self.display.state
-            chat, log, phrase = state.chat, log_of(state), self.phrase
+            document, phrase = self.display.state.document, self.phrase
             self._task.start(
-                lambda _: search(chat, log, phrase),
+                lambda _: search(document, phrase, end_if_cancelled),
                 done=lambda found: self.dispatch(ShowMatches(found)),
                 failed=self.tell,
                 on_thread=True,
             )
+            self.refresh()
         elif self.display and self.display.state.log_view.matches:
             self.dispatch(ShowMatches(None))
 
@@ -88,7 +88,7 @@ class SearchPane(Pane):
             self._pause.start()
         self.dismiss.setVisible(not shows_log(state))
         matches = view.matches if view.matches and view.matches.chat is chat else None
-        self.life.say(_life(display, matches))
+        self.life.say("Searching…" if self._task.running else _life(display, matches))
         if self.changed(matches):
             self.watch.setVisible(bool(matches and matches.trace.blocks))
             self.summary.say(plural(len(matches.sources), "block") if matches else "")
@@ -105,7 +105,9 @@ def _life(display: DisplayState, matches: Matches | None) -> str:
     if matches is None:
         return "Find where something was said, and whether the model still has it."
     if matches.sources and not matches.trace.blocks:
-        return "It is found only inside longer words, or in turns added since the log."
+        if matches.trace.fate == "in_file":
+            return matches.trace.sentence
+        return "It is found only inside longer words."
     state = display.state
     if not matches.sources or shows_log(state) or (state.log is None and log_of(state).edits):
         return matches.trace.sentence

@@ -1,0 +1,123 @@
+"""What filled a log's context and what it cost, in words, for the window and the commands."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from willviz.core.conversation.costs import Cost
+from willviz.core.conversation.kinds import ShareKey, ShareKind, share_key
+from willviz.core.conversation.log import ContextEdit, Log
+from willviz.core.conversation.recorded_call import RecordedCall
+from willviz.core.conversation.shares import CallShares
+from willviz.core.units import plural
+
+KIND_NAMES: dict[ShareKind, str] = {
+    "instructions": "instructions",
+    "summary": "summary",
+    "user": "the user",
+    "attachment": "added text",
+    "reply": "replies",
+    "reasoning": "reasoning",
+    "tool_call": "tool calls",
+    "tool_result": "tool results",
+    "unrecorded": "unrecorded",
+}
+COST_CAVEAT = "That leaves out replies, any charge for writing to the cache, and skipped calls."
+_APPORTIONED = (
+    "The shares are apportioned: each growth in the recorded size is divided among the new blocks"
+    " by their length, and what they can't account for is unrecorded."
+)
+_COUNTED = "The shares are counted from the prompts. The unrecorded tokens open the reply."
+_FAULTS = {
+    "summed": "That is a sum over a tool loop, and no one call's size.",
+    "cached_summed": "Its figure of {cached:,} cached tokens is a sum, as over a tool loop.",
+    "under_cached": "That is less than its {cached:,} cached tokens, so they aren't one call's.",
+    "fresh_only": "That leaves out whatever came from the cache, so it isn't the prompt's size.",
+    "over_window": "That exceeds the model's window, so it is no one call's size.",
+}
+_MOST_NAMED = 3  # of the kinds that a call added
+_LEAST_NAMED = 0.05  # of its growth
+_LONGEST_NAME = 40  # characters, of a tool's
+
+
+def name_of(key: ShareKey) -> str:
+    kind, tool = key
+    return f"{tool[:_LONGEST_NAME]} results" if tool else KIND_NAMES[kind]
+
+
+def method(log: Log) -> str:
+    return _COUNTED if log.counted else _APPORTIONED
+
+
+def fault_of(call: RecordedCall) -> str:
+    """Why its figures can't be one call's, if they can't."""
+    if call.fault == "cached_summed" and call.cached_tokens is None:
+        return "Its other figures are sums, as over a tool loop."
+    return _FAULTS[call.fault].format(cached=call.cached_tokens) if call.fault else ""
+
+
+def growth_at(log: Log, call: int) -> int | None:
+    """Since the last call whose size is its own. None if this one's isn't, or it is the first."""
+    last = _size_from(log, range(call - 1, -1, -1))
+    return log.calls[call].prompt_tokens - last if last and log.calls[call].has_true_size else None
+
+
+def additions(log: Log, filled: Sequence[CallShares], call: int) -> list[tuple[ShareKey, int]]:
+    """What a call has that the one before lacked, the largest first."""
+    added: Counter[ShareKey] = Counter()
+    for index, tokens in filled[call].added:
+        added[share_key(log.blocks[index])] += tokens
+    if (growth := growth_at(log, call)) and growth > added.total():
+        last = next(n for n in range(call - 1, -1, -1) if log.calls[n].has_true_size)
+        added |= Counter(filled[call].tokens) - Counter(filled[last].tokens)
+    return (+added).most_common()
+
+
+def jump(log: Log, filled: Sequence[CallShares], call: int) -> str:
+    """How a call's size changed, and what it added. Empty where the sizes don't say."""
+    if (growth := growth_at(log, call)) is None:
+        return ""
+    if growth < 0:
+        if any(e.before_call == call and (e.removed or e.is_compaction) for e in log.edits):
+            return f"It fell by {-growth:,}."
+        return f"It fell by {-growth:,}, and the log doesn't say what left."
+    largest = additions(log, filled, call)[:_MOST_NAMED]
+    added = [(key, tokens) for key, tokens in largest if tokens >= _LEAST_NAMED * growth]
+    if not added:
+        return f"It grew by {growth:,}."
+    listed = ", ".join(f"{name_of(key)} ~{tokens:,}" for key, tokens in added)
+    return f"It grew by {growth:,}: {listed}."
+
+
+def sizes_around(log: Log, edit: ContextEdit) -> tuple[int | None, int | None]:
+    """The recorded sizes of the last call before an edit, and of the first after it."""
+    before, after = range(edit.before_call - 1, -1, -1), range(edit.before_call, len(log.calls))
+    return _size_from(log, before), _size_from(log, after)
+
+
+def before_and_after(log: Log, edit: ContextEdit) -> str:
+    before, after = sizes_around(log, edit)
+    if before and after:
+        return f"The prompt went from {before:,} tokens to {after:,}."
+    if before:
+        return f"The prompt had {before:,} tokens, and no size was recorded after it."
+    return f"The prompt after it had {after:,} tokens." if after else ""
+
+
+def _size_from(log: Log, calls: range) -> int | None:
+    return next((log.calls[n].prompt_tokens for n in calls if log.calls[n].has_true_size), None)
+
+
+def money(amount: float) -> str:
+    """In the currency of the user's prices, with two figures at least."""
+    digits = next((d for d in range(2, 8) if abs(amount) >= 10 ** (1 - d)), 8) if amount else 2
+    return f"{amount:,.{digits}f}"
+
+
+def cost_words(log: Log, cost: Cost) -> str:
+    words = (
+        f"At your prices the prompts cost {money(cost.paid)}, of which about {money(cost.resent)}"
+        f" went on sending earlier text again. The cache saved {money(cost.saved)}."
+    )
+    if unknown := sum(call.billed_cached is None for call in log.calls):
+        return f"{words} With no cached figure, {plural(unknown, 'call')} counted as fresh."
+    return words
