@@ -5,6 +5,7 @@ from itertools import groupby
 
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields
+from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.openai import add_message
 from willviz.formats.importers.parts import add_content, skip_tools
 
@@ -21,8 +22,8 @@ def matches(chat: Fields, messages: list[Fields]) -> bool:
     )
 
 
-def read(chat: Fields) -> Draft:
-    draft = Draft("Anthropic messages")
+def read(chat: Fields) -> LogDraft:
+    draft = LogDraft("Anthropic", "Anthropic messages")
     add_content(draft, "system", chat.get("system"))
     draft.read_messages(chat["messages"], add_message)
     _merge_turns(draft)

@@ -6,24 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from willviz.core.errors import Refusal
-from willviz.formats.importers import (
-    ai_studio,
-    anthropic,
-    chatgpt,
-    chatml,
-    claude,
-    gemini_cli,
-    limits,
-    llama_cpp,
-    lmstudio,
-    open_webui,
-    openai,
-    responses,
-    sharegpt,
-)
+from willviz.formats.importers import chatml, limits
 from willviz.formats.importers.cursor import JsonCursor
 from willviz.formats.importers.draft import Draft
-from willviz.formats.importers.fields import Fields, as_time, lower_keys, parsed
+from willviz.formats.importers.fields import as_time
 from willviz.formats.importers.json_chats import records
 
 _HEAD = 1 << 16
@@ -33,9 +19,11 @@ _JSON = re.compile(r"""(?:^|(?<=\r))[ \t\0]*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"'/]|\Z)
 _CHAT_SIGN = re.compile(
     r'<\|im_start\|>|"(?:role|mapping|parentUuid|payload|sessionId|chat_metadata|runSettings|(?:chat_)?messages|conversations?)"\s*:'
 )
-_MESSAGE_KEYS = ("messages", "conversations", "conversation")
+# `opencode export` can print this with no line break before its JSON.
+_BANNER = re.compile(r"Exporting session: \w*+\s*+(?=\{)")
 _TIME_KEYS = (
-    *("update_time", "updated_at", "updatedat", "create_time", "created_at", "createdat"),
+    *("update_time", "updated_at", "updatedat", "modify_time"),
+    *("create_time", "created_at", "createdat"),
     *("lastupdated", "lastmodified"),
 )
 
@@ -55,7 +43,12 @@ def find_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
     cursor = JsonCursor(chunks)
     if not cursor.peek():
         raise Refusal("it is empty")
+    if banner := _BANNER.match(cursor.ahead(100)):
+        cursor.skip(banner.end())
     head = cursor.ahead(_HEAD)
+    if not head.startswith(("{", "[")) and (exported := _text_exports(head, cursor)):
+        yield from exported
+        return
     as_json, as_chatml = _JSON.search(head), chatml.find(head)
     starts = [at for at in (as_json.start() if as_json else None, as_chatml) if at is not None]
     start = min(starts, default=0)
@@ -68,15 +61,39 @@ def find_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
         yield FoundChat(partial(chatml.read, _rest(cursor), cursor.line), lines_above=len(above))
         return
     for record in records(cursor):
-        chat = _unwrapped(record.value)
-        titles = (chat.get(key) for key in ("title", "name"))
-        yield FoundChat(
-            partial(_read_json, record.value, chat),
-            next((title for title in titles if title and isinstance(title, str)), ""),
-            next(filter(None, (as_time(chat.get(key)) for key in _TIME_KEYS)), None),
-            record.line,
-            len(above),
-        )
+        yield _json_chat(record.value, record.line, len(above))
+
+
+def _json_chat(value: object, line: int, above: int) -> FoundChat:
+    if isinstance(value, Draft):
+        return FoundChat(lambda: value, line=line, lines_above=above)
+    from willviz.formats.importers.json_formats import read_json, unwrapped  # a log needs neither
+
+    chat = unwrapped(value)
+    titles = (chat.get(key) for key in ("title", "name"))
+    return FoundChat(
+        partial(read_json, value, chat),
+        next((title for title in titles if title and isinstance(title, str)), ""),
+        next(filter(None, (as_time(chat.get(key)) for key in _TIME_KEYS)), None),
+        line,
+        above,
+    )
+
+
+def _text_exports(head: str, cursor: JsonCursor) -> list[FoundChat]:
+    """The chats in text that begins as a known app's export does."""
+    from willviz.formats.importers import aider, librechat_text, opencode_markdown
+
+    if aider.HEADER.match(head):
+        above = cursor.line - 1
+        return [
+            FoundChat(partial(aider.read, run.text), "", as_time(run.started), above + run.line)
+            for run in aider.runs(_rest(cursor))
+        ]
+    exports = (opencode_markdown, librechat_text)
+    return [
+        FoundChat(partial(app.read, _rest(cursor))) for app in exports if app.HEADER.match(head)
+    ]
 
 
 def _is_quoted(head: str, start: int, above: list[str]) -> bool:
@@ -107,52 +124,3 @@ def _rest(cursor: JsonCursor) -> str:
     text = cursor.ahead(limits.TEXT_CHARACTERS + 1)
     limits.check(len(text), limits.TEXT_CHARACTERS, "characters of plain text")
     return text
-
-
-def _unwrapped(value: object) -> Fields:
-    """The chat's fields in lower case, with any list of turns under "messages"."""
-    if isinstance(value, list):
-        return {"messages": value}
-    chat = lower_keys(value) if isinstance(value, dict) else {}
-    if isinstance(chat.get("conv"), dict):  # llama.cpp keeps the title and the date there
-        chat = lower_keys(chat["conv"]) | chat
-    for key in ("conversation", "body", "chat"):  # "body" is a request in a batch file
-        if "messages" not in chat and isinstance(chat.get(key), dict):
-            chat |= lower_keys(chat.pop(key))
-    if key := next((key for key in _MESSAGE_KEYS if chat.get(key) is not None), ""):
-        chat["messages"] = parsed(chat[key])  # a table's cell holds the list as a string
-    return chat
-
-
-def _read_json(value: object, chat: Fields) -> Draft:
-    if isinstance(value, Refusal):
-        raise value
-    if isinstance(value, Draft):
-        return value
-    if "chunkedprompt" in chat:
-        return ai_studio.read(chat)
-    if open_webui.matches(chat):
-        return open_webui.read(chat)
-    if "mapping" in chat:
-        return chatgpt.read(chat)
-    if "chat_messages" in chat:
-        return claude.read(chat)
-    if responses.matches(chat):
-        return responses.read(chat)
-    if "messages" not in chat:
-        claude.refuse_manifest(chat)
-        raise Refusal(
-            'this JSON is not a chat: it has no "messages", "mapping", "chat_messages" '
-            'or "conversations", and no "role"'
-        )
-    if isinstance(chat.get("conv"), dict):
-        return llama_cpp.read(chat)
-    if "projecthash" in chat:
-        return gemini_cli.read_whole(chat)
-    listed = chat["messages"] if isinstance(chat["messages"], list) else []
-    messages = [lower_keys(message) for message in listed if isinstance(message, dict)]
-    if any("versions" in message for message in messages):
-        return lmstudio.read(chat)
-    if any("from" in message and "role" not in message for message in messages):
-        return sharegpt.read(chat)
-    return anthropic.read(chat) if anthropic.matches(chat, messages) else openai.read(chat)

@@ -94,11 +94,15 @@ class Draft:
         self.skip_unread(f"records of the unknown type {str(kind)[:40]!r}", record)
 
     def refuse_if_mostly_unread(self, format_is_sure: bool) -> None:
-        lost = self._unread.characters(format_is_sure)
-        if lost and lost > sum(len(block.text) for block in self.blocks):
+        if not (lost := self._unread.characters(format_is_sure)):
+            return
+        has_turn = format_is_sure or any(
+            b.kind == "message" and b.role != "tool" for b in self.blocks
+        )
+        if not has_turn or lost > sum(len(block.text) for block in self.blocks):
             skipped = ", ".join(f"{what} ({n:,})" for what, n in self._skipped.most_common(3))
             raise Refusal(
-                f"it was taken for the format “{self.format}”, but most of its text can't be "
+                f"it was taken for the format “{self.format}”, but most of its chat can't be "
                 f"read that way. That reading skips {skipped}"
             )
 

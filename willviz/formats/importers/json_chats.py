@@ -8,21 +8,33 @@ from typing import NamedTuple
 from willviz.core.errors import Refusal
 from willviz.formats.importers import (
     claude_code,
+    cline_screen,
     codex,
+    copilot_cli,
     gemini_cli,
+    grok_cli,
+    iflow,
+    librechat,
     limits,
     llama_cpp,
+    opencode,
+    pi,
+    qwen_code,
     responses,
     sillytavern,
 )
 from willviz.formats.importers.cursor import JsonCursor, whole_object
-from willviz.formats.importers.fields import is_chat, is_message
+from willviz.formats.importers.fields import Fields, is_chat, is_message
 from willviz.formats.importers.unread import BrokenLine
 
 _LOOK_AHEAD = 1 << 20
 _TWO_LINES = re.compile(r"([^\r\n]*+)\s*+([^\r\n]*)")
 _LOG_KEY = re.compile(r'\{.{0,2000}?"(?:parentUuid|payload|sessionId|chat_metadata)"')
-_LOGS = (claude_code, codex, gemini_cli, sillytavern)
+# The first that matches reads the file, so Claude Code comes after those that look like it.
+_LOGS = (
+    *(qwen_code, iflow, claude_code, codex, gemini_cli, sillytavern),
+    *(pi, copilot_cli, cline_screen, opencode, librechat, grok_cli),
+)
 _MOST_PREAMBLE = 1000  # records of no known kind, before the one that shows what a log is
 
 
@@ -145,13 +157,14 @@ def _gathered(found: Iterator[ChatRecord], cursor: JsonCursor) -> Iterator[ChatR
     last = leading[-1].value if leading else None
     first = last if isinstance(last, dict) else {}
     values = (record.value for record in chain(leading, found))
-    if log := next((log for log in _LOGS if log.matches(first)), None):
-        yield ChatRecord(log.read(values), leading[0].line)
-    elif llama_cpp.matches(first):
+    if llama_cpp.matches(first):
         yield from (ChatRecord(chat, leading[0].line) for chat in llama_cpp.sessions(values))
+    elif log := next((log for log in _LOGS if log.matches(first)), None):
+        yield ChatRecord(log.read(values), leading[0].line)
     elif is_message(first) or responses.is_item(first):
         yield ChatRecord(_messages(chain(leading, found), cursor), leading[0].line)
     else:
+        _refuse_other_log([record.value for record in leading])
         for record in chain(leading, found):
             # Else a list whose first message lost its role would pass for many chats.
             if is_message(record.value):
@@ -160,6 +173,20 @@ def _gathered(found: Iterator[ChatRecord], cursor: JsonCursor) -> Iterator[ChatR
                     "each message needs a role"
                 )
             yield record
+
+
+def _refuse_other_log(leading: list[object]) -> None:
+    typed = [value for value in leading if _is_preamble(value, 0) and isinstance(value, dict)]
+    if len(typed) > 1 and typed[-1] is leading[-1] and not any(map(_could_be_chat, typed)):
+        kinds = list(dict.fromkeys(repr(str(value["type"])[:40]) for value in typed))
+        raise Refusal(
+            "its records are in no format that willviz reads. "
+            f"They have types such as {', '.join(kinds[:4])}"
+        )
+
+
+def _could_be_chat(fields: Fields) -> bool:
+    return not fields.keys().isdisjoint(("chat", "history", "input", "chunkedPrompt"))
 
 
 def _is_preamble(value: object, count: int) -> bool:

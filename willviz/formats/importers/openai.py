@@ -10,6 +10,7 @@ from willviz.formats.importers.fields import (
     as_text,
     lower_keys,
 )
+from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import add_call, add_content, result_text, skip_tools
 
 _REASONING = ("reasoning_content", "reasoning", "thinking")
@@ -20,8 +21,8 @@ _KNOWN = {
 }
 
 
-def read(chat: Fields) -> Draft:
-    draft = Draft("OpenAI messages")
+def read(chat: Fields) -> LogDraft:
+    draft = LogDraft("OpenAI", "OpenAI messages")
     draft.read_messages(chat["messages"], add_message)
     skip_tools(draft, chat)
     return draft

@@ -9,6 +9,9 @@ _ORDER = re.compile(
     r"(?i)(?:your?|be|act|answer|reply|respond|speak|keep|use|always|never|please|\w+ like)\b"
 )
 _RULE = re.compile(r"-{3,}|={3,}|\*{3,}|_{3,}")
+_MARKUP = re.compile(r"</?\w+>|<!--|-->|^[\s>]*- |[*_`>|]")
+_FIELD = re.compile(r"([^\W\d][\w -]{0,30}?) ?[:：]")
+_DECORATION = re.compile(r"\s*(?:[|<]|> ?\[!|\[?!\[|#{2,6} |>\s*$)")
 _FOOTER_LINES = 12  # how far from the end the site's warning is looked for
 
 
@@ -20,6 +23,24 @@ def is_a(kind: str, line: str) -> bool:
 def is_prompt(lines: Sequence[str]) -> bool:
     """Whether lines, of which none is blank, read as a system prompt. No lines at all do."""
     return all(map(_ORDER.match, lines)) or lines[0].startswith(("You are ", "You're ", "Act as "))
+
+
+def export_notes(lines: Sequence[str]) -> set[int]:
+    """The lines above a chat in which its exporter says when and where it was saved."""
+    filled = {
+        n: line
+        for n, line in enumerate(lines)
+        if line.strip() and not _RULE.fullmatch(line.strip())
+    }
+    words = {n: _MARKUP.sub("", line).strip() for n, line in filled.items()}
+    fields = {n: found[1] for n, line in words.items() if (found := _FIELD.match(line))}
+    titles = {n for n in filled if words[n].lower().startswith(("# ", "title:"))}
+    if stamps := {n for n, line in words.items() if is_a("export_stamp", line)}:
+        decorations = {n for n, line in filled.items() if _DECORATION.match(line)}
+        return (stamps | decorations | fields.keys()) - set(sorted(titles)[:1])
+    # A system prompt can have a date too, but it has more than such fields.
+    known = {n for n, name in fields.items() if is_a("export_field", name)}
+    return known if known | titles == filled.keys() else set()
 
 
 def has_footer(lines: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from willviz.formats.importers.fields import Fields, as_object, as_text, as_word
 
 _TEXT = {"text", "input_text", "output_text", "refusal", "voice_note", "knowledge"}
 _TEXT |= {"summary_text", "reasoning_text"}
-_OWN_BLOCK = {"thinking", "reasoning", "redacted_thinking", "tool_call", "document"}
+_OWN_BLOCK = {"thinking", "reasoning", "redacted_thinking", "tool_call", "toolcall", "document"}
 _MEDIA = {
     **dict.fromkeys(("image", "image_url", "input_image"), "[image]"),
     **dict.fromkeys(("audio", "audio_url", "input_audio"), "[audio]"),
@@ -20,7 +20,8 @@ _MEDIA = {
 # How the text begins that coding agents send in the user's name.
 _FROM_APP = re.compile(
     r"\s*(?:<(system-reminder|local-command-\w+|task-notification|ide_\w+|bash-std\w+"
-    r"|environment_context|user_instructions|session_context|turn_aborted)>|# (AGENTS\.md))"
+    r"|environment_context|user_instructions|session_context|turn_aborted"
+    r"|qwen:[\w-]+)>|# (AGENTS\.md))"
 )
 
 

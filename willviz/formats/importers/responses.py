@@ -63,7 +63,9 @@ def _add_or_compact(draft: LogDraft, item: Fields) -> None:
 def add_item(draft: LogDraft, item: Fields) -> None:
     kind = as_text(item.get("type"), "an item's type") or "message"
     call_id = item.get("call_id")
-    if kind == "message":
+    if kind == "message" and "content" not in item:
+        draft.skip_unread('messages with no "content"', item)
+    elif kind == "message":
         _add_message(draft, item)
     elif kind == "reasoning":
         text = result_text(item.get("content") or item.get("summary") or "")

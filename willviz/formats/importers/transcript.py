@@ -103,6 +103,10 @@ def _filled(lines: Sequence[str]) -> list[str]:
 
 def _add_top(draft: Draft, lines: list[str], first: Label, role: Role, is_site: bool) -> None:
     """Reads what stands above the first label."""
+    if first.style not in ("site", "button"):  # there, such a line can be the user's
+        notes = page.export_notes(lines)
+        draft.skip(ABOVE, len(notes))
+        lines = [line for number, line in enumerate(lines) if number not in notes]
     menus = page.header_end(lines)
     if first.style == "button":
         initials = [n for n, line in enumerate(lines[:-1]) if _INITIALS.fullmatch(line.strip())]
