@@ -8,6 +8,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.app.rig import Rig
+from tests.engine_order import EngineOrder
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import paths, processor
@@ -46,6 +47,11 @@ def model_path():
     """The real 135M model. Without it, or a network to get it from, its tests fail."""
     with FileLock(paths.models() / ".making" / "tests.lock"):  # another worker may be making it
         return install.get("smollm2-135m", quantize, lambda progress: None)
+
+
+@pytest.fixture
+def engine_order(tmp_path, monkeypatch):
+    return EngineOrder(tmp_path / "engine order", monkeypatch)
 
 
 @pytest.fixture

@@ -7,10 +7,8 @@ import sys
 from pathlib import Path
 
 from bootstrap import conflicts
-from bootstrap.environment import Environment
-from bootstrap.steps import SetupFailed, say
-
-ROOT = Path(__file__).resolve().parents[2]
+from bootstrap.environment import ROOT, Environment
+from bootstrap.steps import ISOLATED, SetupFailed, say
 
 _CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 _SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")  # most tests keep only one core busy
@@ -22,13 +20,28 @@ try:
 except Refusal as refusal:
     raise SystemExit(refusal)
 """
+_WAIT_FOR_ENGINE = """
+import logging
+from willviz.core.errors import Refusal
+from willviz.session.engine_wait import wait_for_engine
+logging.basicConfig(level="INFO", format="%(message)s")
+try:
+    wait_for_engine()
+except Refusal as refusal:
+    raise SystemExit(refusal)
+except KeyboardInterrupt:
+    raise SystemExit(130)
+"""
 
 
 def main(arguments: list[str]) -> int:
     command = arguments[0] if arguments else ""
-    environment = Environment(ROOT, building=command == "build")
+    portable = os.environ.get("WILLVIZ_PORTABLE") == "1"
+    environment = Environment(ROOT, building=command == "build", portable=portable)
     try:
         environment.prepare(dev=command in ("test", "check"))
+        if command in ("test", "check", "build") and not _has_engine(environment):
+            return 1
         if command == "test":
             return _test(environment, arguments[1:])
         if command == "check":
@@ -45,6 +58,13 @@ def main(arguments: list[str]) -> int:
         say("Stopped. Run the same command to go on.")
         return 130
     return 1
+
+
+def _has_engine(environment: Environment) -> bool:
+    """Waits for it, as willviz's own commands do."""
+    if not environment.engine_order.exists():
+        return True
+    return subprocess.call([environment.python, *ISOLATED, "-c", _WAIT_FOR_ENGINE]) == 0
 
 
 def _test(environment: Environment, arguments: list[str]) -> int:

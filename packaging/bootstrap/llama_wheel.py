@@ -1,4 +1,4 @@
-"""Compiles llama.cpp once for a machine, and keeps the wheel outside the checkout.
+"""How llama.cpp is compiled, and where its wheel is kept: once for a machine, for every checkout.
 
 The native wheel suits this processor only. The portable one, for installers, holds the arithmetic
 once for each family of processors, and chooses when it starts.
@@ -8,8 +8,6 @@ import hashlib
 import os
 import platform
 import re
-import shlex
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -18,11 +16,11 @@ import zipfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
-
-from bootstrap.steps import SetupFailed, pip, say
+from typing import Any
 
 OLDEST_MACOS = "14.4"  # for Qt 6.12, although its wheel says 14.0
 _PACKAGE = "llama-cpp-python"
+_ITS_OWN_NEEDS = ("diskcache>=5.6.1", "typing-extensions>=4.5")  # and numpy and jinja2
 _LEAN = Path("packaging", "lean-llama.cmake")
 _PORTABLE = Path("packaging", "portable-llama.cmake")
 _DEFINES = ("LLAVA_BUILD=OFF", "CMAKE_PROJECT_llama.cpp_INCLUDE={recipe}")
@@ -51,9 +49,23 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or usual).absolute() / "willviz"
 
 
+def recipe(root: Path, portable: bool) -> Path:
+    return root / (_PORTABLE if portable else _LEAN)
+
+
 def requirement(root: Path) -> str:
-    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
-    return next(str(line) for line in project["dependencies"] if line.startswith(_PACKAGE))
+    return next(str(line) for line in _project(root)["dependencies"] if line.startswith(_PACKAGE))
+
+
+def other_requirements(root: Path, extra: str = "") -> list[str]:
+    """All that an environment needs besides the wheel, with what the wheel itself needs."""
+    project = _project(root)
+    lines = [*project["dependencies"], *(project["optional-dependencies"][extra] if extra else ())]
+    return [*(line for line in lines if not line.startswith(_PACKAGE)), *_ITS_OWN_NEEDS]
+
+
+def _project(root: Path) -> Any:
+    return tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
 
 
 def cpu_features() -> str:
@@ -69,9 +81,9 @@ def cpu_features() -> str:
 def folder(root: Path, portable: bool = False) -> Path:
     """Named after everything that changes what a compile gives."""
     texts = [(root / name).read_text("utf-8") for name in [_LEAN, *[_PORTABLE] * portable]]
-    recipe = [*defines(portable), *texts, os.environ.get("CMAKE_ARGS", "")]
+    inputs = [*defines(portable), *texts, os.environ.get("CMAKE_ARGS", "")]
     machine = [sysconfig.get_platform(), platform.libc_ver(), "" if portable else cpu_features()]
-    key = hashlib.sha256(ascii([recipe, machine]).encode()).hexdigest()[:16]
+    key = hashlib.sha256(ascii([inputs, machine]).encode()).hexdigest()[:16]
     return cache_folder() / "wheels" / f"{requirement(root).replace('==', '-')}-{key}"
 
 
@@ -81,57 +93,3 @@ def cached(root: Path, portable: bool = False) -> Path | None:
             if archive.testzip() is None:
                 return wheel
     return None
-
-
-def require_compiler() -> None:
-    if sys.platform == "win32":
-        found = has_visual_cpp(Path(os.environ.get("PROGRAMFILES(X86)", "")))
-        advice = "Install Visual Studio's Build Tools, with “Desktop development with C++”."
-    else:
-        chosen = shlex.split(os.environ.get("CXX", ""))[:1]
-        found = any(map(_works, chosen or ["c++", "g++", "clang++"]))
-        advice = (
-            "Install one with: xcode-select --install"
-            if sys.platform == "darwin"
-            else "Install one with:\n"
-            "  Debian, Ubuntu: sudo apt install g++\n"
-            "  Fedora:         sudo dnf install gcc-c++"
-        )
-    if not found:
-        raise SetupFailed(f"willviz needs a C++ compiler to build llama.cpp. {advice}")
-
-
-def has_visual_cpp(programs: Path) -> bool:
-    """Visual Studio is often there without its compiler."""
-    vswhere = programs / "Microsoft Visual Studio/Installer/vswhere.exe"
-    compiler = "Microsoft.VisualStudio.Component.VC.Tools.x86.x64"
-    query = ["-products", "*", "-prerelease", "-requires", compiler, "-property", "instanceId"]
-    with suppress(OSError):
-        return bool(subprocess.run([vswhere, *query], capture_output=True).stdout.strip())
-    return False
-
-
-def _works(compiler: str) -> bool:
-    # Without Apple's tools, c++ exists but only offers to install them.
-    with suppress(OSError):
-        return subprocess.run([compiler, "--version"], capture_output=True).returncode == 0
-    return False
-
-
-def compile_wheel(root: Path, python: Path, portable: bool = False) -> Path:
-    """pip fetches CMake and Ninja if they are missing. Only a finished wheel enters the cache."""
-    final = folder(root, portable)
-    unfinished = final.with_name(final.name + ".part")
-    for old in (final, unfinished):
-        shutil.rmtree(old, ignore_errors=True)
-    say("Compiling llama.cpp.")
-    # The short -C is newer than the pip that comes with Python 3.11.0.
-    recipe = (root / (_PORTABLE if portable else _LEAN)).as_posix()
-    settings = [
-        f"--config-settings=cmake.define.{d.format(recipe=recipe)}" for d in defines(portable)
-    ]
-    # pip's own cache would hand back a wheel made for another recipe or processor.
-    options = ["--no-cache-dir", "--no-deps", f"--no-binary={_PACKAGE}", *settings]
-    pip("compiling llama.cpp", python, "wheel", *options, "-w", unfinished, requirement(root))
-    unfinished.rename(final)
-    return next(final.glob("*.whl"))

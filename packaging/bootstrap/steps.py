@@ -4,67 +4,98 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 from bootstrap.causes import cause
 
+Hear = Callable[[str], None]  # takes each line that a step prints
+
 # Without -I, pip would take packages on PYTHONPATH for installed.
 ISOLATED = ("-I", "-X", "utf8")
+going_on = Lock()  # while another thread holds it, no step starts or returns
 
 
 class SetupFailed(Exception):
     """The message names the cause and is shown as it stands."""
+
+    def __init__(self, message: str, of_the_machine: bool = False) -> None:
+        super().__init__(message)
+        self.of_the_machine = of_the_machine  # so there is no use in trying another way
 
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def step(doing: str, command: Sequence[str | Path]) -> None:
+def step(
+    doing: str,
+    command: Sequence[str | Path],
+    hear: Hear = say,
+    variables: Mapping[str, str] | None = None,
+) -> None:
     defaults = {"CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 1)}
     # A pip configured to install into the user's folder refuses to work in an environment.
-    environment = defaults | dict(os.environ) | {"PIP_USER": "0"}
-    status, output = _shown(command, environment)
+    environment = {**defaults, **os.environ, "PIP_USER": "0", **(variables or {})}
+    status, output = _run(command, environment, hear)
     if status:
-        raise SetupFailed(
-            f"Set-up stopped while {doing}. {cause(output)} Run the same command to try again."
-        )
+        words, of_the_machine = cause(output, status)
+        raise SetupFailed(f"Set-up stopped while {doing}. {words}", of_the_machine)
 
 
-def _shown(command: Sequence[str | Path], environment: dict[str, str]) -> tuple[int, str]:
-    """A program's exit code and output, which is also shown as it comes."""
+def _run(command: Sequence[str | Path], environment: dict[str, str], hear: Hear) -> tuple[int, str]:
+    """A program's exit code and output."""
     lines = []
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=environment,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
+    with going_on:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment,
+            encoding="utf-8",
+            errors="replace",
+        )
+    with process:
         for line in process.stdout or ():
-            say(line.rstrip())
+            hear(line.rstrip())
             lines.append(line)
-    return process.returncode, "".join(lines)
+    with going_on:
+        return process.returncode, "".join(lines)
 
 
-def pip(doing: str, python: Path, *arguments: str | Path) -> None:
+def pip(
+    doing: str,
+    python: Path,
+    *arguments: str | Path,
+    hear: Hear = say,
+    variables: Mapping[str, str] | None = None,
+) -> None:
     program = Path(__file__).with_name("short_pip.py")
-    step(doing, [python, *ISOLATED, program, "--disable-pip-version-check", *arguments])
+    command: list[str | Path] = [
+        python,
+        *ISOLATED,
+        program,
+        "--disable-pip-version-check",
+        *arguments,
+    ]
+    step(doing, command, hear, variables)
 
 
 @contextmanager
-def alone(lock: Path) -> Iterator[None]:
+def alone(lock: Path, waiting: Callable[[], None] | None = None) -> Iterator[None]:
     """Waits for any other set-up. The system drops the lock however its holder ends."""
     lock.parent.mkdir(parents=True, exist_ok=True)
     with lock.open("a") as file:
         if not _locked(file.fileno()):
-            say("Waiting for another set-up of willviz to finish.")
+            if not waiting:
+                say("Waiting for another set-up of willviz to finish.")
             while not _locked(file.fileno()):
-                time.sleep(0.2)
+                if waiting:
+                    waiting()
+                time.sleep(0.5)
         yield
 
 

@@ -112,6 +112,8 @@ def _describe(path: Path) -> catalog.CatalogModel:
 
 def _as_toml(entry: catalog.CatalogModel) -> str:
     lines = (
-        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in vars(entry).items()
+        f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        for key, value in vars(entry).items()
+        if value is not None
     )
     return "\n[[models]]\n" + "\n".join(lines) + "\n"

@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from bootstrap import llama_wheel, short_pip, steps
+from bootstrap import routes, short_pip, steps
 from bootstrap.causes import cause
 from bootstrap.environment import require_system
 from bootstrap.steps import SetupFailed
@@ -35,7 +35,7 @@ def test_the_long_paths_of_llama_cpp_stay_packed(tmp_path, capsys):
             member.size = len(text)
             tar.addfile(member, io.BytesIO(text.encode()))
     options = ["--no-index", "--no-build-isolation", "-w", tmp_path]
-    with pytest.raises(SetupFailed, match=r"while compiling\. The cause is printed above"):
+    with pytest.raises(SetupFailed, match=r"while compiling\. The first error was"):
         steps.pip("compiling", Path(sys.executable), "wheel", *options, archive)
     assert "unpacked ['vendor/llama.cpp/src/ui/kept.txt']" in capsys.readouterr().err
     with tarfile.open(archive) as tar:  # as a newer pip goes through it
@@ -57,13 +57,13 @@ def test_an_index_that_cannot_be_reached_is_named(tmp_path):
     [
         ("OSError: [Errno 28] No space left on device\n*** CMake build failed", "disk is full"),
         (f"[Errno 2] No such file or directory: 'C:{'x' * 258}'", "259 characters"),
-        ("[Errno 2] No such file or directory: 'C:short'", "printed above"),
+        ("[Errno 2] No such file or directory: 'C:short'", "named no error"),
         ("this system does not have Windows Long Path support enabled", "259 characters"),
         ("OSError: [WinError 5] Access is denied: 'llama.dll'", "Close willviz"),
         ("Error: [Errno 13] Permission denied: '.venv'", "may not write"),
         ("c++: fatal error: Killed signal terminated program cc1plus", "memory"),
         ("CMAKE_C_COMPILER not set\n*** CMake configuration failed", "no C++ compiler"),
-        ("Retrying after ReadTimeoutError\n*** CMake build failed", "compiler or CMake"),
+        ("-Werror=x a.c\na.c:1: error: no <x>.\nerror: 2", "The first error was: no <x>."),
         ("ERROR: Failed building wheel for text2num", "Rust"),
         ("[SSL: CERTIFICATE_VERIFY_FAILED]\nNo matching distribution found", "PIP_CERT"),
         ("ProxyError('Cannot connect', NewConnectionError())", "proxy"),
@@ -71,8 +71,8 @@ def test_an_index_that_cannot_be_reached_is_named(tmp_path):
     ],
 )
 def test_a_failure_names_its_own_cause_and_not_the_network(output, words):
-    assert words in cause(output)
-    assert "Check the network" not in cause(output)
+    assert words in cause(output).words
+    assert "Check the network" not in cause(output).words
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_the_systems_that_can_are_let_through():
 
 def test_visual_studio_without_its_compiler_does_not_count(tmp_path, monkeypatch):
     (tmp_path / "Microsoft Visual Studio").mkdir()
-    assert not llama_wheel.has_visual_cpp(tmp_path)
+    assert not routes.has_visual_cpp(tmp_path)
     answer = subprocess.CompletedProcess([], 0, b"\r\n")
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: answer)
-    assert not llama_wheel.has_visual_cpp(tmp_path)
+    assert not routes.has_visual_cpp(tmp_path)
     answer.stdout = b"3f2a9c1e\r\n"
-    assert llama_wheel.has_visual_cpp(tmp_path)
+    assert routes.has_visual_cpp(tmp_path)
 
 
 def test_a_second_set_up_waits_for_the_first(tmp_path):

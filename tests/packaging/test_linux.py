@@ -9,10 +9,12 @@ import pytest
 from installers import elf, linux, trimming
 from installers.elf import Needs
 
+from tests.systems import needs_programs
 from willviz import __version__
 from willviz.core.errors import Refusal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's own tools")
+needs_a_compiler = needs_programs("cc", "objdump")
 
 
 def compiled(path, *flags):
@@ -34,6 +36,7 @@ def built(tmp_path):
     return linux.wrap(bundle, work, tmp_path / "willviz-0.1.0-linux")
 
 
+@needs_a_compiler
 def test_the_archive_keeps_links_names_no_builder_and_is_readable_by_all(built):
     with tarfile.open(built[0]) as archive:
         entries = {entry.name: entry for entry in archive}
@@ -43,6 +46,8 @@ def test_the_archive_keeps_links_names_no_builder_and_is_readable_by_all(built):
     assert {(entry.uid, entry.uname) for entry in entries.values()} == {(0, "")}
 
 
+@needs_a_compiler
+@needs_programs("dpkg-deb", "desktop-file-validate")
 def test_the_package_has_a_menu_entry_a_file_type_and_no_scripts(built, tmp_path):
     root = tmp_path / "unpacked"
     subprocess.run(["dpkg-deb", "--raw-extract", built[1], root], check=True)
@@ -62,6 +67,7 @@ def test_the_package_has_a_menu_entry_a_file_type_and_no_scripts(built, tmp_path
     ("search", "unsafe"),
     [("$ORIGIN:/usr/lib", False), ("$ORIGIN:", True), ("lib", True), (".", True), (":::", True)],
 )
+@needs_a_compiler
 def test_a_search_of_the_current_folder_is_refused(tmp_path, search, unsafe):
     program = compiled(tmp_path / "program", "-Xlinker", "-rpath", "-Xlinker", search)
     needs = elf.needs(program)

@@ -1,75 +1,58 @@
 """What run.py decides to do. Making an environment and running pip are stood in for."""
 
 import importlib
-import os
+import json
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from bootstrap import environment, llama_wheel, steps
 
+from tests.packaging.clones import ROOT, clone, script
 from tests.systems import needs_scripts
 
-ROOT = Path(__file__).parents[2]
-EVERYTHING = ["venv", "compile", "llama.cpp", "willviz"]
-NO_COMPILE = ["venv", "llama.cpp", "willviz"]
+EVERYTHING = ["venv", "packages", "willviz", "engine"]
 pytestmark = needs_scripts
-
-
-def clone(path):
-    shutil.copytree(ROOT / "packaging", path / "packaging")
-    shutil.copy(ROOT / "pyproject.toml", path)
-    return path
-
-
-def script(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
 
 
 @pytest.fixture
 def setup(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "packaging")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.delenv("WILLVIZ_PORTABLE", raising=False)
-    script(tmp_path / "compiler", "exit 0")
-    monkeypatch.setenv("CXX", str(tmp_path / "compiler"))
-    steps, wheels, environment = (
-        importlib.import_module(f"bootstrap.{name}")
-        for name in ("steps", "llama_wheel", "environment")
-    )
-    it = SimpleNamespace(root=clone(tmp_path / "a clone"), done=[], fails=None, wheels=wheels)
-    it.environment, it.failure = environment, steps.SetupFailed
+    it = SimpleNamespace(root=clone(tmp_path / "a clone"), done=[], fails=None)
 
-    def call(command, environment):
+    def call(command, variables, hear):
         words = list(map(str, command))
         if "venv" in words:
             did = "venv"
             shutil.rmtree(words[-1], ignore_errors=True)
             script(Path(words[-1], "bin/python"), "exit 0")
-        elif "wheel" in words:
-            did, folder = "compile", Path(words[words.index("-w") + 1])
-            assert "--no-cache-dir" in words
-            folder.mkdir(parents=True)
-            zipfile.ZipFile(folder / "llama.whl", "w").close()
         elif "--editable" in words:
-            did = words[-1].partition("[")[2].rstrip("]") or "willviz"
+            did = "willviz"
+            assert "--no-deps" in words
             script(Path(words[0]).with_name("willviz"), 'printf "%s|" "$@"; exit 3')
         else:
-            did = "llama.cpp"
+            names = " ".join(words[words.index("install") :])
+            assert "llama" not in names and "PySide6" in names
+            did = "dev" if "pytest" in names else "build" if "pyinstaller" in names else "packages"
         it.done.append(did)
         return int(did == it.fails), ""
 
-    def prepare(root=it.root, dev=False):
+    def prepare(root=it.root, dev=False, **kind):
+        """Then carries out any order for the engine, as willviz would."""
         it.done.clear()
-        environment.Environment(root).prepare(dev)
+        (made := environment.Environment(root, **kind)).prepare(dev)
+        if made.engine_order.exists():
+            it.done.append("engine")
+            it.command = json.loads(made.engine_order.read_bytes())["command"]
+            script(made.folder / "lib/python/site-packages/llama_cpp/__init__.py", "")
+            made.engine_order.unlink()
         return it.done
 
-    monkeypatch.setattr(steps, "_shown", call)
+    monkeypatch.setattr(steps, "_run", call)
     it.prepare = prepare
     return it
 
@@ -77,10 +60,16 @@ def setup(tmp_path, monkeypatch):
 def test_only_the_first_run_sets_up_and_it_says_so(setup, capsys):
     assert setup.prepare() == EVERYTHING
     said = capsys.readouterr()
-    assert said.out == ""
-    assert said.err.index("first run compiles llama.cpp") < said.err.index("Compiling")
+    assert said.out == "" and said.err.startswith("Setting up willviz")
     assert setup.prepare() == []
     assert capsys.readouterr().err == ""
+
+
+def test_an_engine_that_is_still_due_does_not_hold_up_the_next_start(setup):
+    for _ in range(2):
+        setup.done.clear()
+        (made := environment.Environment(setup.root)).prepare(dev=False)
+    assert setup.done == [] and made.engine_order.exists()
 
 
 def test_the_app_gets_its_arguments_its_output_and_its_exit_code(setup, tmp_path):
@@ -90,29 +79,30 @@ def test_the_app_gets_its_arguments_its_output_and_its_exit_code(setup, tmp_path
     assert (done.returncode, done.stdout, done.stderr) == (3, "ask|two words|", "")
 
 
-def test_a_second_or_moved_clone_needs_no_compiler(setup, tmp_path, monkeypatch):
+def test_a_moved_clone_is_set_up_again(setup, tmp_path):
     setup.prepare()
-    monkeypatch.setenv("CXX", str(tmp_path / "none"))
-    assert setup.prepare(clone(tmp_path / "second")) == NO_COMPILE
-    assert setup.prepare(setup.root.rename(tmp_path / "moved")) == NO_COMPILE
+    assert setup.prepare(setup.root.rename(tmp_path / "moved")) == EVERYTHING
 
 
 def test_the_test_tools_are_added_once_and_stay(setup):
     setup.prepare()
-    assert setup.prepare(dev=True) == ["llama.cpp", "dev"]
+    assert setup.prepare(dev=True) == ["dev", "willviz"]
     assert setup.prepare() == []
     with (setup.root / "pyproject.toml").open("a") as file:
         file.write("# changed\n")
-    assert setup.prepare() == ["llama.cpp", "dev"]
+    assert setup.prepare() == ["dev", "willviz"]
 
 
-def test_another_processor_recipe_or_version_compiles_again(setup, monkeypatch):
+def test_another_processor_recipe_or_version_needs_another_engine(setup, monkeypatch):
     setup.prepare()
-    monkeypatch.setattr(setup.wheels, "cpu_features", lambda: "sse2")
-    assert setup.prepare() == EVERYTHING[1:]
+    monkeypatch.setattr(llama_wheel, "cpu_features", lambda: "sse2")
+    assert setup.prepare() == ["engine"]
     (setup.root / "packaging/lean-llama.cmake").write_text("# another")
-    assert setup.prepare() == EVERYTHING[1:]
-    (setup.root / "pyproject.toml").write_text('project.dependencies = ["llama-cpp-python==9"]')
+    assert setup.prepare() == ["engine"]
+    shutil.rmtree(setup.root / ".venv/lib/python/site-packages/llama_cpp")
+    assert setup.prepare() == ["engine"]
+    project = setup.root / "pyproject.toml"
+    project.write_text(project.read_text().replace("llama-cpp-python==", "llama-cpp-python==9"))
     assert setup.prepare() == EVERYTHING[1:]
 
 
@@ -127,48 +117,36 @@ def test_another_processor_recipe_or_version_compiles_again(setup, monkeypatch):
 def test_a_broken_environment_is_made_again(setup, damage):
     setup.prepare()
     damage(setup.root / ".venv")
-    assert setup.prepare() == NO_COMPILE
+    assert setup.prepare() == EVERYTHING
 
 
-def test_a_damaged_wheel_is_compiled_again(setup, tmp_path):
-    setup.prepare()
-    setup.wheels.cached(setup.root).write_bytes(b"PK half")
-    assert setup.prepare(clone(tmp_path / "second")) == EVERYTHING
-
-
-@pytest.mark.parametrize(("step", "again"), [("compile", EVERYTHING), ("willviz", NO_COMPILE)])
-def test_a_failed_step_is_never_taken_for_done(setup, step, again):
+@pytest.mark.parametrize("step", ["packages", "willviz"])
+def test_a_failed_step_is_never_taken_for_done(setup, step):
     setup.fails = step
-    with pytest.raises(setup.failure, match="Set-up stopped while"):
+    with pytest.raises(steps.SetupFailed, match="Set-up stopped while"):
         setup.prepare()
     setup.fails = None
-    assert setup.prepare() == again
+    assert setup.prepare() == EVERYTHING
 
 
-def test_installers_get_their_own_environment_whose_wheel_the_tests_can_share(setup, monkeypatch):
+def test_installers_get_their_own_environment_whose_wheel_the_tests_can_share(setup):
     setup.prepare()
-    setup.done.clear()
-    setup.environment.Environment(setup.root, building=True).prepare(dev=False)
-    assert setup.done == ["venv", "compile", "llama.cpp", "build"]
+    assert setup.prepare(building=True) == ["venv", "build", "willviz", "engine"]
+    assert setup.command[-2:] == ["--building", "--portable"]
     assert setup.prepare() == []
-    monkeypatch.setenv("WILLVIZ_PORTABLE", "1")
-    assert setup.prepare() == ["llama.cpp", "willviz"]
+    assert setup.prepare(portable=True) == ["engine"] and setup.command[-1] == "--portable"
 
 
 def test_no_venv_module(setup, monkeypatch):
-    monkeypatch.setattr(setup.environment, "find_spec", lambda name: name == "venv")
-    with pytest.raises(setup.failure, match=r"apt install python3\.\d+-venv"):
+    monkeypatch.setattr(environment, "find_spec", lambda name: name == "venv")
+    with pytest.raises(steps.SetupFailed, match=r"apt install python3\.\d+-venv"):
         setup.prepare()
 
 
-def test_no_compiler(tmp_path):
-    root = clone(tmp_path / "clone")
-    bare = os.environ | {"PATH": "", "CXX": "", "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    command = [sys.executable, "-S", root / "packaging/run.py"]  # -S: the standard library only
-    done = subprocess.run(command, env=bare, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("willviz needs a C++ compiler")
-    assert not (root / ".venv").exists()
+def test_it_needs_only_the_standard_library(setup, tmp_path):
+    setup.prepare()
+    command = [sys.executable, "-S", setup.root / "packaging/run.py", "calls"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "calls|"
 
 
 def test_an_old_python():

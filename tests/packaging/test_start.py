@@ -1,6 +1,6 @@
 """What starting must not load."""
 
-import shutil
+import os
 import subprocess
 import sys
 
@@ -25,16 +25,19 @@ def test_a_log_is_read_without_the_app_or_the_slow_libraries(tmp_path):
     assert not {"chardet", "pydantic", "willviz.app", "willviz.worker.protocol"} & set(loaded)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="compiles a Linux library")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the log of Linux's loader")
 def test_no_back_end_is_loaded_from_the_current_folder(tmp_path):
-    source = b'#include <stdio.h>\n__attribute__((constructor)) void ran() { puts("decoy"); }'
-    decoy = tmp_path / "libggml-cuda.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", decoy], input=source, check=True
-    )
-    shutil.copy(decoy, tmp_path / "libggml-cpu-best.so")
-    said = run("from willviz.engine.llama import native; print(native.cpu_name())", cwd=tmp_path)
-    assert said[0] == "CPU" and "decoy" not in said
-    # The decoy does run when llama.cpp is left to search by itself.
-    careless = "from willviz.engine.llama import native; native._ggml().ggml_backend_load_all()"
-    assert "decoy" in run(careless, cwd=tmp_path)
+    for decoy in ("libggml-cuda.so", "libggml-cpu-decoy.so"):
+        (tmp_path / decoy).write_text("not a library")
+    watched = {
+        "cwd": tmp_path,
+        "env": os.environ | {"LD_DEBUG": "files"},
+        "stderr": subprocess.STDOUT,
+    }
+
+    def opens_a_decoy(call):
+        said = run(f"from willviz.engine.llama import native; native.{call}", **watched)
+        return any(word.startswith(f"file={tmp_path}") and "libggml" in word for word in said)
+
+    assert not opens_a_decoy("cpu_name()")
+    assert opens_a_decoy("_ggml().ggml_backend_load_all()")  # as when it searches by itself

@@ -128,7 +128,7 @@ def test_the_list_names_the_line_of_a_teachers_mistake(app, own):
 def test_the_first_launch_is_a_recorded_lesson_that_offers_the_model(launch, no_model):
     app = launch(None).at("act")
     panel = app.panel
-    assert panel.source.text().endswith("recorded") and "726 MB" in panel.download.text.text()
+    assert panel.source.text().endswith("recorded") and "386 MB" in panel.download.text.text()
     assert not (panel.own.isVisible() or panel.mode.isVisible())
     app.press(panel.download.go).press(panel.go).at("see")
     app.until(lambda: panel.download.go.text() == "Try again")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.systems import needs_programs
 from willviz.core.errors import Refusal
 from willviz.ui.shell import preflight
 from willviz.ui.shell.preflight import libraries, require_qt
@@ -98,6 +99,7 @@ def test_a_wayland_display_is_really_tried(machine, tmp_path):
 
 
 @pytest.mark.parametrize("plugin", ["xcb", "wayland", "offscreen"])
+@needs_programs("readelf")
 def test_the_list_is_what_qt_links(plugin):
     qt = Path(find_spec("PySide6").origin).parent / "Qt"
     files = [qt / f"plugins/platforms/libq{plugin}.so", qt / "lib/libQt6Widgets.so.6"]

@@ -12,6 +12,7 @@ import click
 
 from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
+from willviz.session.engine_wait import wait_for_engine
 from willviz.session.files import locate
 from willviz.session.status import Status
 from willviz.storage import paths, processor
@@ -46,6 +47,7 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
     Close other programs first. Without a display, the window is painted off screen.
     """
     path = locate(model or (_QUICK_MODEL if quick else None))
+    wait_for_engine()
     displays = ("DISPLAY", "WAYLAND_DISPLAY")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

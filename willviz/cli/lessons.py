@@ -11,6 +11,7 @@ from willviz.cli.terminal import paint, show
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
 from willviz.lessons.format import library
+from willviz.session.engine_wait import wait_for_engine
 from willviz.session.files import locate, open_chat
 from willviz.session.status import Status
 from willviz.storage import originals
@@ -57,7 +58,11 @@ def _setup(model: str | None, needed: bool = True) -> "Setup":
     from willviz.storage.models import catalog
     from willviz.worker.protocol import Setup
 
-    return Setup(str(locate(model)) if needed else catalog.default())
+    if not needed:
+        return Setup(catalog.default())
+    path = locate(model)
+    wait_for_engine()
+    return Setup(str(path))
 
 
 class _Reporter:
@@ -186,6 +191,8 @@ def make(
     document = open_chat(file, chat or 1).document
     writer = writer_of(document)
     live = installed(writer) if writer and not model else _setup(model)
+    if live:
+        wait_for_engine()
     anew = live is not None and (
         writer is None or catalog.fingerprint(catalog.locate(live.model)) != writer.fingerprint
     )

@@ -1,5 +1,6 @@
 """willviz models"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ import click
 from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.units import megabytes
+from willviz.session.engine_wait import wait_for_engine
 from willviz.session.files import locate
 from willviz.session.status import Status
 from willviz.storage import paths
@@ -62,12 +64,20 @@ def get(name: str, as_json: bool) -> None:
     else:
         if entry := catalog.find(name):
             terminal.tell(
-                f"Getting {entry.title} ({entry.licence}) from {entry.source}:"
-                f" {megabytes(entry.download_size)} to download, {megabytes(entry.size)} to keep."
+                f"Getting {entry.title} ({entry.licence}) from {entry.source}."
+                f" The download is {entry.download_words}, and {megabytes(entry.size)} is kept."
             )
-        with Status() as status:
-            path = jobs.run(jobs.get_model, name, heard=_ProgressLine(status).update)
+        try:
+            path = _get(name)
+        except install.NeedsQuantizer:
+            wait_for_engine()
+            path = _get(name)
     terminal.show_result(as_json, {"path": str(path)}, str(path))
+
+
+def _get(name: str) -> Path:
+    with Status() as status:
+        return jobs.run(jobs.get_model, name, heard=_ProgressLine(status).update)
 
 
 @models.command("path")
@@ -96,9 +106,9 @@ class _ProgressLine:
         self._status, self._told = status, ("", 0)
 
     def update(self, progress: install.InstallProgress) -> None:
-        share = progress.done / max(progress.total, 1)
+        share = progress.share
         text = f"{progress.stage}: {share:.0%} of {megabytes(progress.total)}"
-        self._status.set(text)
+        self._status.set(", ".join(filter(None, [text, progress.left])))
         if not self._status.live and (quarter := (progress.stage, int(share * 4))) != self._told:
             self._told = quarter
             terminal.tell(text)

@@ -93,6 +93,8 @@ def open_window(
 @click.pass_context
 def selftest(ctx: click.Context, /, model: str | None, screenshot: Path | None) -> None:
     """Check the real window with a real turn."""
+    from willviz.session.engine_wait import wait_for_engine
     from willviz.ui.shell.start import run_selftest
 
+    wait_for_engine()
     ctx.exit(run_selftest(model, screenshot))

@@ -15,6 +15,7 @@ from willviz.core.model import ModelInfo
 from willviz.core.prompt.fitter import TooLong
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.session.connection import Connection
+from willviz.session.engine_wait import wait_for_engine
 from willviz.session.files import locate, remarks
 from willviz.session.operation import Crashed, Operation
 from willviz.session.options import Options
@@ -129,6 +130,7 @@ class BlockingConnection(Connection):
     def _load(self, options: Options, context: int, says_whose: bool) -> ModelInfo:
         self._end_any_turn()
         path, now = locate(options.model), self.engine
+        wait_for_engine()
         setup = m.Setup(str(path), context, options.template_source())
         setup = replace(setup, device=options.device, threads=options.threads)
         if not context and now.status == "ready" and now.setup.model == setup.model:

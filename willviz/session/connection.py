@@ -13,6 +13,7 @@ from willviz.session.engine_state import EngineState
 from willviz.session.operation import Crashed, Operation, OrderKind, ignore
 from willviz.storage.models.catalog import NotDownloaded
 from willviz.worker import protocol as m
+from willviz.worker.engine_build import NoEngine
 from willviz.worker.engine_start import Opener, open_llama, serve
 from willviz.worker.mailbox import Post
 from willviz.worker.process import Child, Deliver, Died, Link, Unsent
@@ -139,7 +140,8 @@ class Connection:
         engine = self.engine
         match operation.order:
             case m.Setup() if refusal:
-                status: Any = "missing" if isinstance(refusal, NotDownloaded) else "failed"
+                is_missing = isinstance(refusal, NotDownloaded | NoEngine)
+                status: Any = "missing" if is_missing else "failed"
                 self._become(replace(engine, status=status, problem=str(refusal)))
                 self._end_all(refusal)
             case m.Wipe():

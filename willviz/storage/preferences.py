@@ -25,6 +25,7 @@ class Preferences:
     device: Device = "auto"
     threads: int = 0
     recent: list[str] = field(default_factory=list)
+    unfinished_download: str = ""  # a model that was still coming when its window was closed
 
     def remember(self, path: Path) -> None:
         name = str(path.absolute())
@@ -43,6 +44,7 @@ def _parse(stored: json_file.StoredFields) -> Preferences:
         and found.device in get_args(Device)
         and type(found.threads) is int
         and 0 <= found.threads <= MOST_THREADS
+        and isinstance(found.unfinished_download, str)
         and isinstance(found.zoom, int)
         and isinstance(found.recent, list)
         and all(isinstance(name, str) for name in found.recent)

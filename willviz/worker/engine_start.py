@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from willviz.storage import processor
 from willviz.storage.models import catalog
+from willviz.worker import engine_build
 from willviz.worker import protocol as m
 from willviz.worker.process import ParentLine, as_refusal
 
@@ -18,6 +19,7 @@ Opener = Callable[[m.Setup], AbstractContextManager["Engine"]]
 
 def open_llama(setup: m.Setup) -> AbstractContextManager["Engine"]:
     path = catalog.locate(setup.model)
+    engine_build.require()
     from willviz.engine.llama import model as llama  # loads llama.cpp, so only in the child
 
     if not setup.context:  # a session gives such an engine only `Count` and `Fit`

@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any, TypeVar
 
 from willviz.core.errors import Refusal
+from willviz.core.pace import Pace
+from willviz.worker import engine_build
 from willviz.worker.mailbox import Mailbox, Post
 from willviz.worker.process import Child, Deliver, Died, ParentLine, as_refusal
 
@@ -171,7 +173,15 @@ def sparingly(emit: Emit, seconds: float = 0.1) -> Emit:
 
 
 def get_model(emit: Emit, name: str) -> Path:
-    from willviz.engine.llama.quantize import quantize  # loads llama.cpp, so only in the child
     from willviz.storage.models import install
 
-    return install.get(name, quantize, sparingly(emit))
+    pace, tell = Pace(), sparingly(emit)
+
+    def report(progress: install.InstallProgress) -> None:
+        tell(replace(progress, left=pace.left(progress.stage, progress.share, time.monotonic())))
+
+    if engine_build.is_due():
+        return install.get(name, None, report)
+    from willviz.engine.llama.quantize import quantize  # loads llama.cpp, so only in the child
+
+    return install.get(name, quantize, report)

@@ -3,22 +3,27 @@
 from pathlib import Path
 
 from willviz.app.actions.options import Notify, UseModel
+from willviz.app.services.engine_setup import EngineSetup
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.storage.models import catalog
-from willviz.storage.models.install import InstallProgress
+from willviz.storage.models.install import InstallProgress, NeedsQuantizer
 from willviz.worker.jobs import Job, get_model
 
 
 class ModelDownloader:
+    """A model is of no use without the engine, so asking for one also starts any `engine` due."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._job = Job(host.post)
+        self.engine = EngineSetup(host, then=self._go_on)
         self.name = self.problem = ""
+        self.waiting = False  # all has arrived, and it takes the engine to convert it
 
     @property
     def running(self) -> bool:
-        return self._job.running
+        return self._job.running or self.waiting
 
     @property
     def progress(self) -> InstallProgress | None:
@@ -28,16 +33,30 @@ class ModelDownloader:
     def get(self, name: str) -> None:
         self.name, self.problem = name, ""
         self._host.dispatch(Notify(None))
-        self._job.start(get_model, name, done=self._done, failed=self._failed)
+        self.engine.start()
+        self._start()
 
     def cancel(self) -> None:
         """What has arrived is kept, so that another try goes on from there."""
-        self.problem = ""
+        self.problem, self.waiting = "", False
         self._job.cancel()
         self._host.wake()
+
+    def _start(self) -> None:
+        self.waiting = False
+        self._job.start(get_model, self.name, done=self._done, failed=self._failed)
+
+    def _go_on(self) -> None:
+        if self.waiting:
+            self._start()
 
     def _done(self, path: Path) -> None:
         self._host.dispatch(UseModel(self.name if catalog.find(self.name) else str(path)))
 
     def _failed(self, refusal: Refusal) -> None:
-        self.problem = str(refusal)
+        if not isinstance(refusal, NeedsQuantizer):
+            self.problem = str(refusal)
+        elif self.engine.due:
+            self.waiting = True
+        else:  # it became ready during the download
+            self._start()

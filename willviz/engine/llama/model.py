@@ -20,7 +20,7 @@ from willviz.engine.template import sandbox
 from willviz.engine.template.chat_template import CHATML, Template
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 from willviz.storage import processor
-from willviz.storage.models.catalog import fingerprint
+from willviz.storage.models.catalog import fingerprint, published_as
 
 # llama.cpp's converter names a model after its folder, and in Hugging Face's cache that is a
 # commit's hash. Ollama names its files by their checksums.
@@ -179,8 +179,9 @@ def _described(model: Any, path: Path, template: Template, warnings: tuple[str, 
     keys = "general.name", "general.architecture", "general.size_label"
     stated, architecture, size = (native.metadata(model, key) for key in keys)
     trained = native.metadata(model, f"{architecture}.context_length")
+    entry = published_as(path)
     return ModelInfo(
-        name=model_name(stated, path, architecture, size),
+        name=entry.title if entry else model_name(stated, path, architecture, size),
         quantization=_quantization(model),
         fingerprint=fingerprint(path),
         backend="CPU",

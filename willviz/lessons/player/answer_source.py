@@ -11,6 +11,7 @@ from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import rehearsal_store
 from willviz.lessons.player.view import Mode
 from willviz.storage.models import catalog
+from willviz.worker import engine_build
 from willviz.worker.process import Deliver, Link
 from willviz.worker.protocol import Setup
 from willviz.worker.replay.on_demand import OnDemand
@@ -20,8 +21,8 @@ from willviz.worker.replay.recording import Recording
 
 
 def is_here(model: str) -> bool:
-    entry = catalog.find(model)
-    return entry is None or entry.installed
+    """Whether it can be run: it is downloaded, and the engine is set up."""
+    return catalog.has(model) and not engine_build.is_due()
 
 
 def _load(path: Path) -> Recording:
@@ -75,6 +76,7 @@ class AnswerSource:
     def require(self, mode: Mode, lesson: Lesson, setup: Setup) -> None:
         if mode == "live" and not is_here(setup.model):
             catalog.locate(setup.model)  # its refusal says how to get the model
+            engine_build.require()
         if mode == "recorded" and self.shipped is None:
             raise Refusal(
                 f"The lesson {lesson.name} has no recording. Make one with: willviz lessons record"

@@ -23,6 +23,16 @@ class RemoteFile:
 
 
 @dataclass(frozen=True)
+class PublishedGguf:
+    """The publisher's own conversion of a model's weights, at the same quantization."""
+
+    source: str
+    revision: str
+    file: RemoteFile
+    stands_for: str  # the fingerprint of willviz's conversion, which recordings and chats hold
+
+
+@dataclass(frozen=True)
 class CatalogModel:
     name: str
     title: str
@@ -33,10 +43,24 @@ class CatalogModel:
     quantization: str
     size: int  # of the finished GGUF, to the nearest megabyte
     files: tuple[RemoteFile, ...]
+    gguf: PublishedGguf | None = None
+
+    @property
+    def weights_size(self) -> int:
+        return sum(file.size for file in self.files)
 
     @property
     def download_size(self) -> int:
-        return sum(file.size for file in self.files)
+        return self.gguf.file.size if self.gguf else self.weights_size
+
+    @property
+    def download_words(self) -> str:
+        if not self.gguf:
+            return megabytes(self.weights_size)
+        return (
+            f"{megabytes(self.download_size)}, or {megabytes(self.weights_size)}"
+            " if its ready-made file can't be had"
+        )
 
     @property
     def file_name(self) -> str:
@@ -76,14 +100,28 @@ def default() -> str:
 
 
 def entries() -> list[CatalogModel]:
-    return [
-        CatalogModel(**{**model, "files": tuple(RemoteFile(**file) for file in model["files"])})
-        for model in _catalog()["models"]
-    ]
+    return [_entry(**model) for model in _catalog()["models"]]
+
+
+def _entry(files: list[Any], gguf: Any = None, **plain: Any) -> CatalogModel:
+    published = gguf and PublishedGguf(**{**gguf, "file": RemoteFile(**gguf["file"])})
+    return CatalogModel(files=tuple(RemoteFile(**file) for file in files), gguf=published, **plain)
 
 
 def find(name: str) -> CatalogModel | None:
     return next((entry for entry in entries() if entry.name == name.lower()), None)
+
+
+def has(model: str) -> bool:
+    """False only for a catalog model that is still to be downloaded."""
+    entry = find(model)
+    return entry is None or entry.installed
+
+
+def published_as(path: Path) -> CatalogModel | None:
+    """The model whose publisher's GGUF this is. Its checksum was right when it got this name."""
+    named = (entry for entry in entries() if entry.gguf and entry.file_name == path.name)
+    return next((entry for entry in named if entry.download_size == path.stat().st_size), None)
 
 
 def unknown(name: str) -> Refusal:
@@ -103,7 +141,7 @@ def locate(model: str) -> Path:
     if entry := find(model):
         if not entry.installed:
             raise NotDownloaded(
-                f"{entry.title} isn't downloaded yet ({megabytes(entry.download_size)})."
+                f"{entry.title} isn't downloaded yet ({entry.download_words})."
                 f" Get it with: willviz models get {entry.name}"
             )
         path = entry.path
@@ -125,7 +163,12 @@ def check_gguf(path: Path) -> None:
 
 
 def fingerprint(path: Path) -> str:
-    """A hash of the file's size and its first and last mebibyte: quick, and enough to tell."""
+    """A hash of the file's size and its first and last mebibyte: quick, and enough to tell.
+
+    A catalog model has one fingerprint, whether it came ready-made or was converted here.
+    """
+    if (entry := published_as(path)) and entry.gguf:
+        return entry.gguf.stands_for
     size = path.stat().st_size
     with path.open("rb") as file:
         digest = hashlib.sha256(str(size).encode() + file.read(2**20))

@@ -1,4 +1,4 @@
-"""Downloads from Hugging Face: willviz's only use of the network."""
+"""Downloads from Hugging Face: once it is set up, willviz's only use of the network."""
 
 import hashlib
 import os
@@ -28,6 +28,10 @@ _TRANSIENT = (httpx2.NetworkError, httpx2.TimeoutException, httpx2.RemoteProtoco
 _LONGEST_WAIT = 60  # seconds
 
 
+class Unavailable(Refusal):
+    """The hub answered, but not with the file that was asked for."""
+
+
 @contextmanager
 def _online(what: str) -> Iterator[None]:
     host = urlsplit(constants.ENDPOINT).netloc
@@ -44,7 +48,8 @@ def _online(what: str) -> Iterator[None]:
             403: f"{host} doesn't allow it",
             404: f"{host} has no such file",
         }.get(status, f"{host} had an error")
-        raise Refusal(f"Can't download {what}: {cause} (HTTP {status}).") from error
+        kind = Refusal if status in _BUSY else Unavailable
+        raise kind(f"Can't download {what}: {cause} (HTTP {status}).") from error
     except (httpx2.ProxyError, SOCKSError) as error:
         raise Refusal(f"Can't download {what}: the proxy failed ({error}).") from error
     except httpx2.HTTPError as error:
@@ -131,7 +136,7 @@ def download(
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if partial.stat().st_size != file.size or file.sha256 not in ("", sha256):
             patiently(partial.unlink)
-            raise Refusal(f"{file.name} arrived damaged: its checksum is wrong. Try again.")
+            raise Unavailable(f"{file.name} arrived damaged: its checksum is wrong. Try again.")
         publish(partial, path)
 
 

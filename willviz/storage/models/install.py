@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from willviz.core.units import megabytes
 from willviz.storage import home, paths
 from willviz.storage.files import explained, patiently
 from willviz.storage.models import catalog
-from willviz.storage.models.catalog import CatalogModel
+from willviz.storage.models.catalog import CatalogModel, RemoteFile
 from willviz.storage.models.hub import hub_file as hub_file
 from willviz.storage.models.hub import hub_path
 from willviz.storage.writing import publish
@@ -29,6 +29,15 @@ class InstallProgress:
     stage: str
     done: int  # bytes
     total: int
+    left: str = ""  # the time, in words
+
+    @property
+    def share(self) -> float:
+        return self.done / max(self.total, 1)
+
+
+class NeedsQuantizer(Refusal):
+    """The weights have arrived, and are kept for a try that can convert them."""
 
 
 OnProgress = Callable[[InstallProgress], None]
@@ -44,18 +53,18 @@ def path_of(name: str) -> Path:
     raise catalog.unknown(name)
 
 
-def get(name: str, quantize: Quantize, report: OnProgress) -> Path:
+def get(name: str, quantize: Quantize | None, report: OnProgress) -> Path:
     """Makes a catalog model, or downloads `owner/repo/file.gguf`, unless it is already here."""
     path = path_of(name)
     if not path.is_file():
         with _work_folder(path) as folder, explained("make the model in", path.parent):
             if not path.is_file():  # another willviz may have finished it during the wait
                 entry = catalog.find(name)
-                made = (
-                    _make(entry, folder, quantize, report)
-                    if entry
-                    else _fetch(name, folder, report)
-                )
+                if entry:
+                    ready = _ready_made(entry, folder, report)
+                    made = ready or _make(entry, folder, quantize, report)
+                else:
+                    made = _fetch(name, folder, report)
                 publish(made, path)
             patiently(shutil.rmtree, folder)
     return path
@@ -132,13 +141,41 @@ def _require_room(folder: Path, needed: int) -> None:
         )
 
 
-def _make(entry: CatalogModel, folder: Path, quantize: Quantize, report: OnProgress) -> Path:
+def _lacking(files: Iterable[RemoteFile], folder: Path) -> int:
+    """The bytes that are still to come, after any earlier try."""
+    sizes = {path.name.removesuffix(".part"): path.stat().st_size for path in folder.iterdir()}
+    return sum(file.size - sizes.get(file.name, 0) for file in files)
+
+
+def _ready_made(entry: CatalogModel, folder: Path, report: OnProgress) -> Path | None:
+    """The publisher's GGUF, unless the hub won't give it, or the weights are nearer to done."""
+    from willviz.storage.models.download import Unavailable, download
+
+    gguf = entry.gguf
+    if not gguf or _lacking(entry.files, folder) < _lacking([gguf.file], folder):
+        return None
+    _require_room(folder, gguf.file.size)
+    path = folder / gguf.file.name
+    try:
+        download(
+            gguf.source,
+            gguf.revision,
+            gguf.file,
+            path,
+            lambda size: report(InstallProgress("Downloading", size, gguf.file.size)),
+        )
+    except Unavailable:
+        return None
+    return path
+
+
+def _make(entry: CatalogModel, folder: Path, quantize: Quantize | None, report: OnProgress) -> Path:
     # These two take a while to import, and most runs never need them.
     from willviz.storage.models.convert import convert
     from willviz.storage.models.download import download
 
     whole, small = folder / "whole.part", folder / "small.part"
-    total, done = entry.download_size, 0
+    total, done = entry.weights_size, 0
     _require_room(folder, 2 * total + entry.size)
     for file in entry.files:
 
@@ -147,6 +184,8 @@ def _make(entry: CatalogModel, folder: Path, quantize: Quantize, report: OnProgr
 
         download(entry.source, entry.revision, file, folder / file.name, arrived)
         done += file.size
+    if quantize is None:
+        raise NeedsQuantizer(f"{entry.title} can be converted only once the engine is set up.")
     try:
         convert(
             folder,

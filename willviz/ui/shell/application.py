@@ -44,12 +44,12 @@ def _first_model(remembered: str | None) -> str:
 
 
 def _greet_newcomer(window: Window) -> None:
-    """Opens a lesson for a user who has never opened one, or who has no model yet."""
+    """Opens a lesson for a user who has never opened one, or who can't run a model yet."""
     try:
         from willviz.storage import progress
 
-        entry = catalog.find(window.model)
-        if progress.load().last is None or (entry and not entry.installed):
+        can_run = catalog.has(window.model) and not window.downloader.engine.due
+        if progress.load().last is None or not can_run:
             window.lesson_mode.greet()
     finally:
         if not window.workspace.in_lesson:  # the user's own engine has waited for this
@@ -103,6 +103,8 @@ def open_window(launch: Launch, opener: Opener = open_llama) -> Window:
         raise
     if launch.present:
         return window
+    if choices.unfinished_download:
+        window.go_on_downloading(choices.unfinished_download)
     room = window.screen().availableGeometry().size()
     fits = (window.size() + FRAME).boundedTo(room) == window.size() + FRAME
     window.resize(window.size().boundedTo(room))

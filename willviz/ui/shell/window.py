@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QIcon,
     QKeyEvent,
     QPaintEvent,
+    QShowEvent,
 )
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -45,9 +46,10 @@ from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
 from willviz.ui.shell.top_bar import TopBar
-from willviz.ui.widgets.banners import ImportBanner, ModelBanner, NoticeBanner
+from willviz.ui.widgets.banners import ImportBanner, NoticeBanner
 from willviz.ui.widgets.controls import fill, row
 from willviz.ui.widgets.frame_timer import FrameTimer
+from willviz.ui.widgets.getting_ready import ModelBanner
 from willviz.ui.widgets.zoom import Zoom
 from willviz.worker.engine_start import Opener
 from willviz.worker.protocol import Setup
@@ -57,7 +59,7 @@ if TYPE_CHECKING:  # imported when first used, so that the window opens sooner
     from willviz.ui.lessons.lesson_mode import LessonMode
     from willviz.ui.stage.launcher import StageLauncher
 
-_POLL_MS = 1000  # for notes that another window or the command line wrote
+_POLL_MS = 1000  # for the notes and the engine, which another window or a command may change
 _UNTIL_DELETED_MS = 200
 _A_TURN_MS = 2  # lets the events that are waiting go first
 _open_windows: set["Window"] = set()  # nothing else keeps a second window alive
@@ -79,7 +81,7 @@ class Window(QWidget):
         self.files, self.edits = FileCommands(self, workspace), EditCommands(self, workspace)
         self.display: DisplayState = resolve(workspace.state)
         self.twin: Window | None = None
-        self._fill_due = False
+        self._fill_due = self._was_shown = False
         self._shows_notes_for: object = None
         self._remembered = _choices_in(Preferences())
         self._lesson_mode: LessonMode | None = None
@@ -90,6 +92,7 @@ class Window(QWidget):
         self._build()
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(workspace.notes_sync.refresh)
+        self._poll.timeout.connect(self.downloader.engine.notice_others)
         self._poll.start()
         self._frames = FrameTimer(self, workspace)
         workspace.listeners.append(self._show_state)
@@ -326,6 +329,24 @@ class Window(QWidget):
         # The window can shrink only once Qt and the desktop have caught up with it.
         QTimer.singleShot(150, self, place)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        """Work that was due begins only where its notice can be seen, and so not for a talk."""
+        if not self._was_shown:
+            self._was_shown = True
+            self.downloader.engine.start()
+
+    def go_on_downloading(self, model: str) -> None:
+        self.saver.prefer(lambda choices: setattr(choices, "unfinished_download", ""))
+        self.downloader.get(model)
+
+    def _end_background_work(self) -> None:
+        if self.downloader.running:
+            model = self.downloader.name
+            self.saver.prefer(lambda choices: setattr(choices, "unfinished_download", model))
+        self.downloader.cancel()
+        self.downloader.engine.cancel(wait=True)
+        self.files.reading.cancel()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if task := self.once_painted:
             self.once_painted = None
@@ -378,8 +399,7 @@ class Window(QWidget):
         self._frames.stop()
         self._poll.stop()
         _open_windows.discard(self)
-        self.downloader.cancel()
-        self.files.reading.cancel()
+        self._end_background_work()
         self.workspace.close()
         if _open_windows:  # the program goes on, so this window's memory is wanted back
             self.deleteLater()

@@ -1,4 +1,4 @@
-"""The cards above the message box: a notice, work in progress, and the offer of a model."""
+"""The cards above the message box: a notice, and work in progress."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,13 +6,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from willviz.app.actions.options import Notify, UseModel
+from willviz.app.actions.options import Notify
 from willviz.app.panes import phrases
-from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
-from willviz.app.view.recorded import shows_log
 from willviz.core.units import megabytes
-from willviz.storage.models import catalog
 from willviz.storage.models.install import InstallProgress
 from willviz.ui.widgets.controls import (
     Dispatch,
@@ -43,7 +40,11 @@ class Banner(QFrame):
         self.hide()
 
     def show_share(self, share: float | None) -> None:
-        self.bar.show_count(int(1000 * (share or 0)), 0 if share is None else 1000)
+        show_share(self.bar, share)
+
+
+def show_share(bar: ProgressBar, share: float | None) -> None:
+    bar.show_count(int(1000 * (share or 0)), 0 if share is None else 1000)
 
 
 class NoticeBanner(Banner):
@@ -87,7 +88,7 @@ class ImportBanner(Banner):
 
     def show_state(self, state: State) -> None:
         self.setVisible(self._job.running)
-        self.show_share(self._job.progress if self._job.running else 0)
+        show_share(self.bar, self._job.progress if self._job.running else 0)
 
 
 def describe(progress: InstallProgress | None) -> tuple[str, float | None]:
@@ -97,64 +98,3 @@ def describe(progress: InstallProgress | None) -> tuple[str, float | None]:
     if progress.stage == "Downloading":
         return f"Downloading: {megabytes(progress.done)} of {megabytes(progress.total)}", share
     return f"{progress.stage}: {share:.0%}", share
-
-
-class ModelBanner(Banner):
-    """Offers a download while there is no model, and shows its progress."""
-
-    def __init__(
-        self, dispatch: Dispatch, downloader: ModelDownloader, choose: Callable[[], None]
-    ) -> None:
-        super().__init__()
-        self._dispatch, self._downloader = dispatch, downloader
-        self._model, self._missing = "", False
-        self.shows_downloads = True  # a lesson's panel shows them itself
-        self.title = Text(bold=True)
-        self.go = button("", self._go, "primary")
-        self.cancel = button("Cancel", downloader.cancel)
-        self.other = button("Other models…", choose)
-        fill(
-            self.body, self.title, self.text, self.bar, row(self.go, self.cancel, self.other, None)
-        )
-
-    def _go(self) -> None:
-        if self._downloader.problem or self._missing:
-            self._downloader.get(self._downloader.name if self._downloader.problem else self._model)
-        else:
-            self._dispatch(UseModel(self._model))
-
-    def show_state(self, state: State) -> None:
-        engine, downloader = state.engine, self._downloader
-        stuck = engine.status in ("missing", "failed")
-        self._model, self._missing = engine.setup.model, engine.status == "missing"
-        fetching = downloader.running or bool(downloader.problem)
-        needless = self._missing and not fetching and shows_log(state)  # a log needs no model
-        self.setVisible((stuck and not needless) or (fetching and self.shows_downloads))
-        if self.isHidden():
-            return
-        entry = catalog.find(downloader.name if fetching else self._model)
-        name = entry.title if entry else "the model"
-        failed = bool(downloader.problem) or not self._missing
-        set_look(self, "problem", failed and not downloader.running)
-        self.bar.setVisible(downloader.running)
-        self.go.setVisible(not downloader.running)
-        self.cancel.setVisible(downloader.running or not stuck)
-        self.other.setVisible(not downloader.running and stuck)
-        self.go.setText("Download" if self._missing and not downloader.problem else "Try again")
-        if downloader.running:
-            text, share = describe(downloader.progress)
-            self.title.say(f"Getting {name}")
-            self.text.say(text)
-            self.show_share(share)
-        elif failed or not entry:
-            self.title.say(
-                f"Couldn't get {name}" if downloader.problem else "The model didn't load"
-            )
-            self.text.say(downloader.problem or engine.problem)
-        else:
-            self.title.say("First, a real model")
-            self.text.say(
-                f"{entry.title} ({entry.licence}) is a {megabytes(entry.download_size)} download"
-                f" from Hugging Face, and takes {megabytes(entry.size)} once converted."
-                " After that, willviz works offline."
-            )
