@@ -115,6 +115,12 @@ def test_copilot_says_nothing_of_what_a_truncation_left(load):
     assert read(events).log.gaps
 
 
+def test_an_early_copilots_date_is_not_the_users():
+    data = {"content": "When?\n\n<current_datetime>2025-12-02</current_datetime>"}
+    chat = read([{"type": "user.message", "data": data}])
+    assert (said(chat, "user"), chat.blocks[1].kind) == (["When?"], "attachment")
+
+
 def test_copilot_has_sizes_where_its_events_were_streamed(load):
     usage = {"type": "assistant.usage", "data": {"inputTokens": 900, "cacheReadTokens": 800}}
     chat = read([*load("copilot_cli.jsonl"), usage])

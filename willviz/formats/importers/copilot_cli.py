@@ -1,5 +1,6 @@
 """The events of a session of GitHub Copilot CLI. The file that it keeps has no call's size."""
 
+import re
 from collections.abc import Iterable
 
 from willviz.core.blocks import Block
@@ -15,6 +16,7 @@ _FAMILIES = {
     *("session", "assistant", "tool", "hook", "subagent", "permission", "abort", "model"),
     *("external_tool", "user_input", "pending_messages", "command", "commands", "mcp"),
 }
+_DATE = re.compile(r"\n\n<current_datetime>[^<]*+</current_datetime>\Z")
 _TRUNCATED = "Copilot CLI truncated the conversation, and its file doesn't say what it left out."
 
 
@@ -97,6 +99,7 @@ class _Session(LogDraft):
         """The app sends the user's words between a date and reminders of its own."""
         typed = as_text(data.get("content"), "the message")
         sent = as_text(data.get("transformedContent"), "the message") or typed
+        typed = _DATE.sub("", typed)  # early versions kept it with the user's words
         source = as_text(data.get("source"), "the message's source")
         if (
             not typed
