@@ -65,6 +65,10 @@ class Board {
       pane.classList.toggle("featured", name === plan.featured);
       if (shown) fill(pane.firstElementChild, stop.views[name]);
     }
+    const guide = stop.guide ?? this.plans.after.stops[this.plans.after.start].guide ?? {};
+    for (const [name, number] of Object.entries(guide)) {
+      fill(this.element.parentNode.querySelector(`[data-guide=${name}]`), number);
+    }
     this.element.classList.toggle("slides", plan.stops.length > 1);
     this.slider.value = stop.at;
     this.slider.setAttribute("aria-valuetext", stop.says);

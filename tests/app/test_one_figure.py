@@ -27,7 +27,7 @@ def test_a_long_reply_adds_what_it_took_beyond_the_reserve(rig):
     breakdown = rig.say("Say " + "x" * 139).display.breakdown
     assert [str(term) for term in breakdown.reply] == [
         "128 kept for the reply",
-        "12 more that it took",
+        "12 more that the reply took",
     ]
 
 

@@ -71,7 +71,7 @@ def test_a_word_that_went_with_the_cut_marks_both_answers_and_no_other_passes_fo
     fitter = rig.display.fitter
     rig.do(Drag(fitter.needs(fitter.most) - 1), Release()).run()
     assert check(rig.display, rig.display.answer) is None
-    assert explained(rig).title == "Turn 1 was cut."
+    assert explained(rig).title == "Turn 1 was dropped."
     display = rig.display
     assert check(display, display.answer) == ("Priya", False)
     assert check(display, display.beside) == ("Priya", True)
@@ -94,7 +94,7 @@ def test_a_fact_that_the_user_chose_stays_watched(asked):
 @pytest.mark.parametrize(
     ("change", "title", "remedy"),
     [
-        (Drag(265), "Turn 1 was cut.", "Pin turn 1"),
+        (Drag(265), "Turn 1 was dropped.", "Pin turn 1"),
         (SendHistory(False), "Turn 1 wasn't sent.", "Send history"),
         (SetMark(0, "left_out"), "Turn 1 wasn't sent.", "Put turn 1 back"),
     ],

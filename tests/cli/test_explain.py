@@ -50,11 +50,13 @@ def test_with_no_keyword_the_cause_indexes_inspect(told, model):
 
 
 def test_an_imported_reply_is_asked_again_and_the_output_says_whose_it_is(tmp_path, model):
-    texts = [*TEXTS, "I was never told a code."]
+    texts = [*TEXTS, "I was If it had never been said a code."]
     messages = [{"role": ("user", "assistant")[i % 2], "content": t} for i, t in enumerate(texts)]
     path = write(tmp_path / "answered.json", messages)
     printed = " ".join(willviz("explain", path, *model, *SHORT, "--budget", 90).stdout.split())
-    assert printed.startswith("Turn 1 was cut. “The door code is 4821” was cut to fit the budget")
+    assert printed.startswith(
+        "Turn 1 was dropped. “The door code is 4821” was dropped to fit the budget"
+    )
     assert "own answer, not the reply that was imported" in printed and "Put back" in printed
 
 

@@ -14,12 +14,16 @@ from willviz.chat.turn import take_turn
 from willviz.core.blocks import Block
 from willviz.core.calls import Ended, advance
 from willviz.core.request import TurnRequest
-from willviz.core.settings import Settings
+from willviz.core.settings import SYSTEM_PROMPT, Settings
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage.models import install
 
-SYSTEMS = {"none": None, "brief": Block("system", "You are a helpful assistant. Answer briefly.")}
+SYSTEMS = {
+    "none": None,
+    "default": SYSTEM_PROMPT,
+    "brief": Block("system", "You are a helpful assistant. Answer briefly."),
+}
 
 
 def questions(name):

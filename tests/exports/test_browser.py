@@ -191,7 +191,7 @@ def test_the_keyboard_goes_through_every_recorded_cut(forgetting):
         seen.append(cut_in_view(page))
         page.press(SLIDER, "ArrowLeft")
     assert seen == recorded_cuts() and len(seen) == 9
-    assert page.get_attribute(SLIDER, "aria-valuetext").endswith("tokens, 8 turns cut")
+    assert page.get_attribute(SLIDER, "aria-valuetext").endswith("tokens, 8 turns dropped")
     page.press(SLIDER, "End")
     assert cut_in_view(page) == seen[0] and shown(page, ".place") == "Step 3 of 7"
 
@@ -235,7 +235,7 @@ def test_the_verdict_is_the_recorded_one_and_belongs_to_its_own_cut(forgetting):
     page, [found] = forgetting(5), findings("why")
     assert not page.locator(".verdict:visible").count()
     page.click(FORWARD)
-    assert shown(page, ".verdict") == "Turn 1 was cut."
+    assert shown(page, ".verdict") == "Turn 1 was dropped."
     proof = f"As sent {odds(found.sent.p)} Put back {odds(found.restored.p)}"
     assert shown(page, ".proof").split() == proof.split()
     budget = shown(page, ".ticks span:first-child")
@@ -330,7 +330,9 @@ def test_a_handout_slides_through_its_curve_and_reads_without_scripts(visit, tmp
     ][::-1]
     plain, page = (visit(path.as_uri(), java_script_enabled=on, **screen) for on in (False, True))
     assert table_of(plain) == measured and len(measured) == 4
-    assert shown(plain, ".verdict") == shown(page, ".verdict") == report.title == "Turn 1 was cut."
+    assert (
+        shown(plain, ".verdict") == shown(page, ".verdict") == report.title == "Turn 1 was dropped."
+    )
     page.press(SLIDER, "End")
     for cut in measured:
         assert cut_in_view(page) == cut

@@ -64,7 +64,7 @@ def test_markdown_labels_each_kind_and_mark(document):
         "Assistant · tool call · calculator",
         "Tool · calculator",
         "Assistant · reasoning",
-        "Assistant · left out by hand",
+        "Assistant · dropped by hand",
         "System · summary",
     }
 
@@ -87,7 +87,7 @@ def test_the_handout_has_a_card_for_each_call_and_says_why_blocks_are_missing(do
         *("Turn 1", "Turn 2, call 1 of 2", "Turn 2, call 2 of 2", "Turn 3")
     ]
     assert "15 turns" in words(page)
-    for said in ("by the model", "score ", "pinned", "left out by you", "and summed up"):
+    for said in ("by the model", "score ", "pinned", "dropped by you", "and summed up"):
         assert said in words(page)
     assert not any("<think>\n" in words(seen) for seen in having(page, "seen"))
 

@@ -219,7 +219,7 @@ def test_the_manual_names_every_keyword_and_its_example_runs(tmp_path):
     ran = subprocess.run([sys.executable, script], capture_output=True, text=True, env=environment)
     dropped, verdict, reply = ran.stdout.split("\n", 2)
     assert (ran.stderr, dropped) == ("", "The door code is 5190.")
-    assert "“5190” was cut to fit the budget" in verdict and reply.strip()
+    assert "“5190” was dropped to fit the budget" in verdict and reply.strip()
 
 
 def test_leaving_a_stream_stops_its_turn_and_keeps_it(session):

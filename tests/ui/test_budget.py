@@ -38,7 +38,7 @@ def test_the_first_pull_drops_a_turn_and_the_end_brings_the_whole_budget_back(sh
     mouse.mousePress(bar, LEFT, pos=QPoint(top, 20))
     mouse.mouseMove(bar, QPoint(top - 5, 20))
     assert short.display.dropped == [0, 1]
-    assert "1 turn doesn't fit" in bar.words() and "turn 1" not in bar.words()
+    assert "1 turn dropped" in bar.words() and "turn 1" not in bar.words()
     assert budget.sum.text().startswith(f"{short.display.prompt.tokens} sent + 128 kept")
     mouse.mouseMove(bar, QPoint(10, 20))
     assert bar.axis == axis

@@ -24,7 +24,7 @@ minutes = 1
 [[step]]
 id = "ask"
 title = "Ask"
-text = "Ask for a name that it was never told."
+text = "Ask for a name that it was If it had never been said."
 panes = ["chat", "cache"]
 point = "wipe_button"
 button = "Ask & see"

@@ -80,7 +80,7 @@ def test_answers_with_and_without_the_fact_differ_by_mark_and_colour(told):
     assert "✓ Has “Priya”" in listing.words()
     assert colours.wash(colours.cut) not in colours_in(listing)
     turns = len(told.drag(750).idle().display.dropped) // 2
-    assert {"✓ Everything sent", f"✕ {turns} turns cut"} <= set(listing.words())
+    assert {"✓ Everything sent", f"✕ {turns} turns dropped"} <= set(listing.words())
     assert {colours.wash(colours.cut), colours.wash(colours.assistant)} <= colours_in(listing)
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAccessible
 
 from tests.ui.driver import LEFT, all_words
+from willviz.app.actions.why import ExplainFact, Watch
 from willviz.app.pane_registry import PANES
 from willviz.bench.agent_log import write_log
 
@@ -139,3 +140,17 @@ def test_a_long_log_is_drawn_once_it_has_been_laid_out(app, tmp_path):
     app.qtbot.mouseClick(calls.plot, LEFT, pos=QPoint(round(calls.plot.x_of(20.5)), 50))
     app.until(lambda: "It grew by" in calls.caption.text() and app.state.log_view.call)
     assert "Bash results ~" in calls.caption.text()
+
+
+def test_search_and_why_look_in_the_rest_of_the_file_before_saying_never(launch):
+    app, panes = opened(
+        launch, Path(__file__).parents[1] / "cli/reported/codex-skill-rollback.jsonl"
+    )
+    search(app, panes["search"], "port 8443")
+    app.until(lambda: "is in the file, at line 5" in panes["search"].life.text())
+    app.press(panes["calls"].what_if).command("Search…")
+    app.press(panes["search"].dismiss).say("Which port?")
+    for fact, title in (("8443", "Elsewhere in the file."), ("5190", "Never said.")):
+        app.window.dispatch(Watch(fact))
+        app.window.dispatch(ExplainFact())
+        app.until(lambda title=title: panes["why"].report.title == title)

@@ -59,7 +59,7 @@ def test_at_most_15_controls_show_and_each_pane_has_a_sentence(app):
         lambda: app.say("My name is Priya."),
         lambda: app.press(window.turns.grow).idle().say("What is my name?"),
         lambda: app.drag(600).idle(),
-        lambda: app.command("Explain this reply"),
+        lambda: app.command("Why?"),
         lambda: app.command("All: every note, in every prompt"),
     ):
         measured(step())

@@ -63,7 +63,7 @@ def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled
 
 def test_leaving_out_a_result_leaves_out_its_call(tooled):
     app = tooled.say(calling("calculator", "1 + 1"), "Thanks")
-    dict(app.window.stack.commands(2))["Leave out"]()
+    dict(app.window.stack.commands(2))["Drop"]()
     assert app.idle().display.dropped == [1, 2]
 
 

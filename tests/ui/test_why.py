@@ -13,7 +13,7 @@ from willviz.app.actions.why import Watch
 from willviz.app.why.curve import curve_at
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.scheduler import busy
-from willviz.ui.dialogs.watch import WatchDialog
+from willviz.ui.dialogs.fact import FactDialog
 from willviz.ui.drawing import theme
 from willviz.worker.engine_start import open_llama
 
@@ -27,7 +27,7 @@ def words(canvas):
 
 
 def watch(app, fact, stem=""):
-    dialog = app.command("Watch a fact…").dialog(WatchDialog)
+    dialog = app.command("Name a fact…").dialog(FactDialog)
     dialog.fact.setText(fact)
     dialog.stem.setText(stem)
     return measured(app.press(dialog.confirm))
@@ -59,13 +59,15 @@ def test_the_curve_answers_a_drag_at_once_and_leaves_the_cache_pane_alone(asked)
     cells = asked.command("Details").window.cache.grid.cells
     recall = watch(asked, "Priya").window.budget.recall
     assert window.cache.grid.cells == cells
-    assert "4 cuts, all measured" in words(recall) and "never told: 1 in" in words(recall)
+    assert "4 cuts, all measured" in words(recall) and "If it had never been said: 1 in" in words(
+        recall
+    )
     requests, span = asked.state.requests, curve_at(asked.display).spans[1]
     asked.drag((span.low + span.high) // 2, release=False)
     assert "No idea." in words(window.chat.list) and "1 in" in words(window.next_token.watch)
     asked.qtbot.mouseRelease(window.budget.bar, LEFT)
     assert (asked.texts[-1], asked.state.requests) == ("No idea.", requests)
-    asked.click(recall, "Stop watching")
+    asked.click(recall, "Clear the fact")
     assert "Probability" not in words(recall)
 
 
@@ -90,9 +92,9 @@ def test_the_stem_is_shown_and_can_be_edited(asked):
 
 def test_one_click_says_what_a_reply_rests_on_and_another_ranks_the_blocks(asked):
     board, pane = asked.window.board, asked.window.board.named["why"]
-    measured(asked.command("Explain this reply"))
+    measured(asked.command("Why?"))
     assert "It rests on turn 1." in all_words(pane) and "Without it: “No idea.”" in all_words(pane)
-    assert not asked.window.findChildren(WatchDialog) and not pane.ranking.isVisible()
+    assert not asked.window.findChildren(FactDialog) and not pane.ranking.isVisible()
     measured(asked.press(pane.how).press(pane.ranking))
     assert board.causes.isVisible() and not board.named["cache"].isVisible()
     assert "My name is Priya." in board.causes.ranking.words()[:2]
@@ -108,10 +110,10 @@ def test_every_reply_has_its_own_link(asked):
 def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(asked):
     pane = asked.window.board.named["why"]
     measured(asked.drag(0).idle().drag(asked.display.floor + 45).idle())
-    measured(asked.command("Explain this reply"))
+    measured(asked.command("Why?"))
     face = QAccessible.queryAccessibleInterface(pane)
     assert (face.role(), face.text(QAccessible.Text.Name)) == (QAccessible.Role.Grouping, "Why?")
-    assert face.text(QAccessible.Text.Value).startswith("Turn 1 was cut.")
+    assert face.text(QAccessible.Text.Value).startswith("Turn 1 was dropped.")
     buttons = filter(QPushButton.isVisible, pane.findChildren(QPushButton))
     controls = [button.text() for button in buttons if button.property("look") != "link"]
     assert sorted(controls) == ["How it was measured", "Pin turn 1"]
@@ -121,9 +123,9 @@ def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(aske
 
 def test_a_fact_is_named_as_the_second_step_and_stays_text(app):
     pane = app.window.board.named["why"]
-    measured(app.say("Hello").command("Explain this reply"))
+    measured(app.say("Hello").command("Why?"))
     assert "It needs nothing from the chat." in all_words(pane)
-    dialog = app.press(pane.name_fact).dialog(WatchDialog)
+    dialog = app.press(pane.name_fact).dialog(FactDialog)
     dialog.fact.setText("<b>Lima")
     measured(app.press(dialog.confirm))
     assert "Never said." in all_words(pane) and pane.sentence.text().startswith("“<b>Lima”")
@@ -134,7 +136,7 @@ def test_the_verdict_appears_where_only_the_chat_is_shown(asked):
     board, pane = asked.window.board, asked.window.board.named["why"]
     board.show_only({"chat"})
     assert not pane.isVisible()
-    assert measured(asked.command("Explain this reply")).until(pane.isVisible)
+    assert measured(asked.command("Why?")).until(pane.isVisible)
     assert asked.press(pane.dismiss).until(pane.isHidden)
 
 

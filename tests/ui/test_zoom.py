@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from willviz.storage import preferences
-from willviz.ui.dialogs.watch import WatchDialog
+from willviz.ui.dialogs.fact import FactDialog
 
 KEY = Qt.Key
 
@@ -67,8 +67,8 @@ def test_a_screen_reader_still_finds_the_panes_of_a_zoomed_window(app):
 
 def test_a_dialog_opens_at_the_zoom_and_takes_keys(app):
     def opened():
-        app.until(app.window.isActiveWindow).command("Watch a fact…")
-        dialog = app.dialog(WatchDialog)
+        app.until(app.window.isActiveWindow).command("Name a fact…")
+        dialog = app.dialog(FactDialog)
         app.until(dialog.isActiveWindow)
         return dialog
 

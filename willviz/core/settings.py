@@ -13,6 +13,11 @@ LARGEST_WINDOW_BUDGET = 2**20
 BUDGET_PRESETS = (DEFAULT_BUDGET, 8192, 32_768, 131_072, 1_000_000)
 DEFAULT_RESERVE = 128
 DEFAULT_MAX_TOKENS = 256
+# Of a new chat in the window. docs/reference/measurements.md says how it was chosen.
+SYSTEM_PROMPT = Block(
+    "system",
+    "You are a friendly assistant, making small talk with a user. Reply in one short sentence.",
+)
 
 CacheMode = Literal["reuse", "discard", "shift"]
 Policy = Literal["oldest", "middle", "summary", "notes", "stop"]  # when the window is full

@@ -20,12 +20,13 @@ _KINDS = {
     "example": "worked example",
 }
 _ORIGINS = {"filler": "prepared filler", "summary": "summary"}
-MARKS = {"pinned": "pinned", "left_out": "left out by hand"}
+MARKS = {"pinned": "pinned", "left_out": "dropped by hand"}
 UNSENT = {
     "budget": "they don't fit the budget",
     "history_off": "history is off",
-    "left_out": "they were left out by hand",
+    "left_out": "they were dropped by hand",
     "summary": "a summary stands for them",
+    "dropped_by_app": "your app stopped sending them",
 }
 # Shown as their Unicode pictures, since a page or a terminal would hide them or obey them.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}

@@ -114,7 +114,8 @@ class _Page:
         view, arrangements = visit.after.view, {}
         if visit.before:
             arrangements["before"] = _arrangement(visit.before)
-        arrangements["after"] = _arrangement(visit.after)
+        guides = [self._changing(each) for each in visit.after.views]
+        arrangements["after"] = replace(_arrangement(visit.after), guides=guides)
         last = view.phase == "answer"
         action = "Show me" if view.challenge else view.button or "Go on"
         return tag(
@@ -128,11 +129,16 @@ class _Page:
 
     def _guide(self, visit: Visit) -> Html:
         view, display = visit.after.view, visit.after.cuts.first
-        place = f"Step {view.index + 1} of {view.pages}"
+        place, changing = f"Step {view.index + 1} of {view.pages}", self._changing(view)
+
+        def holder(name: str) -> Html:
+            self._views.write(number := self._views.add(changing[name]))
+            return tag("div.changing", changing[name], data_guide=name, data_view=number)
+
         parts = [
             tag("p.place", place),
             tag("h2", view.title),
-            tag("p", self._with_terms(view.text)),
+            holder("text"),
         ]
         if view.challenge:
             parts.append(tag("p.aside.until", _CHALLENGE))
@@ -142,7 +148,7 @@ class _Page:
             parts.append(
                 tag("textarea", aria_label="Your explanation", placeholder="In your own words…")
             )
-        parts.append(self._result(view))
+        parts.append(holder("result"))
         if self._notes and view.notes:
             parts.append(tag("p.aside", tag("b", "Notes. "), view.notes))
         for sight, when in ((visit.before, "until"), (visit.after, "then")):
@@ -152,6 +158,11 @@ class _Page:
                 parts.append(tag(f"p.setting.{when}", sent, model if self._models[1:] else ""))
         return tag("div.guide", *parts)
 
+    def _changing(self, view: View) -> dict[str, Html]:
+        """The parts of a step's guide that follow the handle."""
+        text = tag("p", self._with_terms(view.text, view.terms))
+        return {"text": text, "result": self._result(view)}
+
     def _result(self, view: View) -> Html:
         headline = "A good answer" if view.phase == "answer" else view.headline
         text, claims = view.surprise or view.see, claim_lines(view)
@@ -160,14 +171,14 @@ class _Page:
         return tag(
             f"div.result.then.{'surprise' if view.surprise else ''}",
             tag("h3", headline) if headline else "",
-            tag("p", self._with_terms(text)) if text else "",
+            tag("p", self._with_terms(text, view.terms)) if text else "",
             tag("ul", *(tag("li", claim) for claim in claims)) if claims else "",
         )
 
-    def _with_terms(self, text: str) -> Html:
-        """Each term of the glossary opens its definition."""
+    def _with_terms(self, text: str, terms: tuple[str, ...]) -> Html:
+        """Each of the terms opens its definition."""
         parts, done = [], 0
-        for start, stop, term in glossary.terms_in(text):
+        for start, stop, term in glossary.places_of(terms, text):
             target = f"term-{self._terms.setdefault(term, len(self._terms))}"
             button = tag("button.term", text[start:stop], popovertarget=target)
             # A line may break after a button, even before a comma.

@@ -5,12 +5,14 @@ from typing import Any
 
 from willviz.app.actions.why import Watch
 from willviz.app.controller import Controller
+from willviz.app.log_state import LogView, LookedUp
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.app.why_state import WhyState
 from willviz.core.conversation.document import Document
+from willviz.core.conversation.original import Original
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.core.units import odds
@@ -60,6 +62,9 @@ def draw(result: results.Result) -> str:
             state = state.asking_why(found.history, found.call.block, found.call, bool(fact))
             assert state.why.verdict
             why = state.why.including(state.why.verdict.key, found.verdict)
+            if result.elsewhere:
+                view = LogView(looked_up=LookedUp(state.chat, fact, result.elsewhere))
+                state = replace(state, original=document.original or Original(False), log_view=view)
             return fragment(resolve(replace(state, why=why)), ["chat", "why"])
     return fragment(resolve(state), ["budget"])
 
@@ -85,6 +90,9 @@ def _as_a_table(result: results.Result) -> Html:
             }
             for trial in result.outcomes
         ]
+    if isinstance(result, results.CallList):
+        plain = ("prompt_tokens", "cached_tokens", "cache_miss", "note", "cost")
+        rows = [{key: row[key] for key in plain if key in row} | row["by_kind"] for row in rows]
     head = tag("tr", *(tag("th", name.replace("_", " ")) for name in rows[0])) if rows else ""
     body = (tag("tr", *(tag("td", _cell(v)) for v in row.values())) for row in rows[:_MOST_ROWS])
     more = f"to_dict() has all {len(rows):,} rows." if rows[_MOST_ROWS:] else ""
@@ -109,7 +117,7 @@ def measure_curve(
         controller.refresh()
         if curve := curve_at(resolve(controller.state)):
             done = sum(bool(point and not point.answer_due) for point in curve.points)
-            session.status.set(f"Measured {done:,} of {len(curve.spans):,} cuts")
+            session.status.set(f"Measured {done:,} of {len(curve.spans):,} points")
         return is_settled(controller)
 
     try:

@@ -15,11 +15,11 @@ def definitions() -> dict[str, str]:
 
 
 @cache
-def _forms() -> tuple[dict[str, str], re.Pattern[str]]:
+def _pattern(terms: tuple[str, ...]) -> tuple[dict[str, str], re.Pattern[str]]:
     """Returns the term behind each singular and plural, and a pattern that finds them."""
     forms = {
         form.lower(): term
-        for term in definitions()
+        for term in terms
         for form in (f"{term}s", re.sub("y$", "ies", term), term)
     }
     longest_first = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
@@ -27,10 +27,13 @@ def _forms() -> tuple[dict[str, str], re.Pattern[str]]:
     return forms, re.compile(rf"“[^”]*”|\b({longest_first})\b", re.IGNORECASE)
 
 
-def terms_in(text: str) -> Iterator[tuple[int, int, str]]:
-    """Yields the start, the end and the term for the first use of each term in a text."""
-    (forms, pattern), seen = _forms(), set()
-    for found in pattern.finditer(text):
+def places_of(terms: tuple[str, ...], text: str) -> Iterator[tuple[int, int, str]]:
+    """Yields the start, the end and the term for the first use of each of these terms in a text.
+
+    The text's author names the terms, since only they know that "memory" isn't meant as RAM.
+    """
+    (forms, pattern), seen = _pattern(terms), set()
+    for found in pattern.finditer(text) if terms else ():
         if (term := forms.get((found[1] or "").lower())) and term not in seen:
             seen.add(term)
             yield *found.span(), term

@@ -35,6 +35,14 @@ def restored(engine: Engine, case: Case) -> Prompt:
     return _fitted(engine, case, *copies.restored(case.prompt, case.history, case.notes, told))
 
 
+def changed(engine: Engine, case: Case, sources: Set[Source]) -> Prompt:
+    """With those of these blocks that were sent taken out, and the others put back."""
+    sent = dict(copies.blocks_of(case.prompt))
+    blocks = copies.offered(case.prompt, case.history, case.notes) | sent
+    kept = sorted((sent.keys() ^ sources) & blocks.keys())
+    return _fitted(engine, case, [(source, blocks[source]) for source in kept], sources)
+
+
 def repeated(engine: Engine, case: Case) -> Prompt:
     blocks = copies.repeated(copies.blocks_of(case.prompt), case.told_sentence)
     return _fitted(engine, case, blocks)

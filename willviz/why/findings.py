@@ -15,7 +15,16 @@ if TYPE_CHECKING:
 
 StemSource = Literal["given", "answer", "restored", "told", "none"]
 # What became of a copy of a fact. "unused_note" is in the store but wasn't offered.
-Fate = Literal["sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"]
+Fate = Literal[
+    "sent",
+    "cut",
+    "summed_up",
+    "history_off",
+    "left_out",
+    "reasoning",
+    "unused_note",
+    "dropped_by_app",
+]
 
 
 class Outcome(StrEnum):
@@ -23,7 +32,7 @@ class Outcome(StrEnum):
 
     RESTS_ON_CHAT = "rests_on_chat", "It rests on {place}."
     INDEPENDENT = "independent", "It needs nothing from the chat."
-    CUT = "cut", "{place} was cut."
+    CUT = "cut", "{place} was dropped."
     NOT_SENT = "not_sent", "{place} wasn't sent."
     LOST_IN_SUMMARY = "lost_in_summary", "The summary lost {place}."
     UNCLEAR = "unclear", "Unclear."

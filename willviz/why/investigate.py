@@ -68,6 +68,9 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
             yield Point(score(engine, call.prompt, stem.text, stem.word).agreeing_with(call))
         case p.ScoreUntold(case, stem):
             yield Point(score(engine, counterfactuals.removed(engine, case), stem.text, stem.word))
+        case p.ScoreChanged(case, stem, changed):
+            prompt = counterfactuals.changed(engine, case, set(changed))
+            yield Point(score(engine, prompt, stem.text, stem.word))
         case p.FindVerdict():
             yield from find_verdict(engine, probe)
         case p.RankBlocks():
@@ -84,7 +87,7 @@ def _first_read(engine: ProbeEngine, probe: p.Probe) -> Sequence[int]:
     match probe:
         case p.ScorePrompt(call=call) | p.FindVerdict(call=call) | p.RankBlocks(call=call):
             return call.prompt.ids
-        case p.FindStem(case):  # it may ask again, with the fact repeated before the question
+        case p.FindStem(case) | p.ScoreChanged(case):  # each reads a prompt that is much like it
             return case.prompt.ids
         case p.ScoreUntold(case):
             return counterfactuals.removed(engine, case).ids

@@ -63,6 +63,12 @@ def untold_key(question: str, stem: Stem, prompt: Prompt) -> str:
     return f"untold {question} {digest([stem.word, stem.text, prompt_id(prompt)])}"
 
 
+def changed_key(untold: str, changed: Iterable[Source]) -> str:
+    """Of the score with some blocks taken out or put back, given that prompt's `untold_key`."""
+    start, _, rest = untold.rpartition(" ")
+    return f"{start} {digest([rest, [spell(source) for source in changed]])}"
+
+
 def prepared_key(question: str, prompt: Prompt, settings: Settings, start: str) -> str:
     answer = (settings.max_tokens, settings.think, drawn(settings), start)
     return f"prepared {question} {digest([prompt_id(prompt), answer])}"

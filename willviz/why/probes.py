@@ -7,6 +7,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.notes import Note
 from willviz.core.prompt.prompt import CachingValue, Prompt
+from willviz.core.prompt.source import Source
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.why import copies, keys
@@ -102,6 +103,15 @@ class ScoreUntold:
 
 
 @dataclass(frozen=True)
+class ScoreChanged:
+    """The fact's probability under the other prompt of a verdict's proof."""
+
+    case: Case
+    stem: Stem
+    changed: tuple[Source, ...]  # those that were sent are taken out, and the others put back
+
+
+@dataclass(frozen=True)
 class FindVerdict:
     """Why a reply is as it is or, given a fact, why it has that fact or lacks it."""
 
@@ -151,6 +161,7 @@ Probe = (
     | ScoreCut
     | PrepareAnswer
     | ScoreUntold
+    | ScoreChanged
     | FindVerdict
     | RankBlocks
     | Attend

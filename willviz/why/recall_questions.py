@@ -26,6 +26,7 @@ _GIVES_NAME = (
     re.compile(r"(?i:\b(?:i am|i['’]?m|this is) )([^\W\da-z][\w-]+)(?![\w'’])"),
     re.compile(r"(?:^|[,.!] )([^\W\da-z][\w-]+) here\b"),
 )
+_MY_NAME_IS = re.compile(r"\bmy name(?: is|['’]?s) ([\w-]+)([^,\n]*)", re.IGNORECASE)
 _DENIES = facts.any_of("no not")
 # What a place or a time follows, so that "Where is my exam?" doesn't ask for its day.
 _LEADS = {
@@ -61,6 +62,14 @@ def asks_to_recall(question: str) -> bool:
 def name_in(text: str) -> str:
     """The name by which someone introduces themselves, if they do."""
     return next((found[1] for pattern in _GIVES_NAME if (found := pattern.search(text))), "")
+
+
+def surely_gives_a_name(text: str) -> bool:
+    """“I'm Italian” and “Call me later” have the shape of an introduction, and aren't one."""
+    return any(
+        not _DENIES.match(found[1]) and (found[1][0].isupper() or not found[2].strip(".! "))
+        for found in _MY_NAME_IS.finditer(text)
+    )
 
 
 def asked_for(said: Sequence[str], question: str) -> Told | None:

@@ -14,8 +14,8 @@ from willviz.why.findings import Correction, Fate, Outcome, Score, Verdict, orig
 from willviz.why.forms import forms
 
 _METHOD = (
-    "The same reply is scored again with earlier exchanges taken out, and the question is asked"
-    " again with unsent ones put back. A word whose probability falls a long way depends on them."
+    "The same reply is scored again with earlier turns taken out, and the question is asked"
+    " again with dropped ones put back. A word whose probability falls a long way depends on them."
     " This shows what the reply rests on, not whether it is right."
 )
 _FACT_METHOD = (
@@ -34,13 +34,13 @@ _PLACES = {
     Section.EXAMPLE: "a worked example",
     Section.NOTE: "a note",
     Section.SUMMARY: "the summary",
-    Section.RECALLED: "a recalled exchange",
+    Section.RECALLED: "a recalled turn",
 }
 _FACT_WAS: dict[Fate, str] = {
-    "cut": "{what} was cut to fit the budget",
+    "cut": "{what} was dropped to fit the budget",
     "summed_up": "{what} was in the turns that were summed up, and the summary left it out",
-    "history_off": "{what} wasn't sent, because history is off",
-    "left_out": "{what} wasn't sent, because its block was left out by hand",
+    "history_off": "{what} was dropped, because history is off",
+    "left_out": "{what} was dropped by hand",
     "reasoning": "{what} wasn't sent, because it was only in old reasoning",
     "unused_note": "{what} is in a note that wasn't sent",
 }
@@ -50,7 +50,7 @@ _CAUSE_WAS: dict[Fate, str] = _FACT_WAS | {
 }
 _MATTERS = 2  # times the probability; less is what any rewording of a prompt can do
 _LONGEST_QUOTE = 120  # characters
-_LONGEST_STEM = 5  # words
+_LONGEST_STEM, _LONGEST_WORD = 8, 30  # words, and characters
 
 
 class ProofBar(NamedTuple):
@@ -74,17 +74,25 @@ class VerdictReport:
 
 
 def report(
-    verdict: Verdict, call: Call, history: Sequence[Block], imported: bool = False
+    verdict: Verdict, call: Call, history: Sequence[Block], imported: bool = False, budget: int = 0
 ) -> VerdictReport:
-    """`history` is all that precedes the reply. An unfinished verdict reports what it has."""
+    """`history` is all that precedes the reply. An unfinished verdict reports what it has.
+
+    `budget` is the larger budget that puts the cause back, where the proof is taken from the curve.
+    """
     shown = VerdictReport("done", _title(verdict, history), sentence(verdict))
     shown = replace(shown, whose=whose(call) if imported else "")
     if verdict.other_reply is not None:
-        shown = replace(shown, other=(_other_answer(verdict), verdict.other_reply))
+        shown = replace(shown, other=(_other_answer(verdict, budget), verdict.other_reply))
     if proof := verdict.proof:
-        bars = tuple(ProofBar(label, score.p) for label, score in proof.items())
-        score = proof["As sent"]
-        shown = replace(shown, measured=_measured(score), bars=bars, words=score.word)
+        bars = tuple(
+            ProofBar(
+                f"Budget {budget:,}" if budget and score is verdict.restored else label, score.p
+            )
+            for label, score in proof.items()
+        )
+        word, stem = proof["As sent"].word, proof["As sent"].stem
+        shown = replace(shown, measured="".join(measured(word, stem)), bars=bars, words=word)
     if (work := verdict.progress) is None:
         method = _METHOD if not verdict.fact else _FACT_METHOD if proof else _UNCLEAR_METHOD
         return replace(shown, method=f"{method} {_UNSHIFTED}" if call.cache.shifted else method)
@@ -113,16 +121,20 @@ def turn_of(history: Sequence[Block], source: int) -> int:
 def _known_at_once(call: Call, history: Sequence[Block]) -> str:
     unsent = sum(start not in call.prompt.parts for start in exchange_starts(history)[:-1])
     if unsent == 1:
-        return "1 earlier turn wasn't sent to the model."
+        return "1 earlier turn was dropped."
     if unsent:
-        return f"{unsent:,} earlier turns weren't sent to the model."
+        return f"{unsent:,} earlier turns were dropped."
     return "The whole chat was sent to the model."
 
 
 def _title(verdict: Verdict, history: Sequence[Block]) -> str:
     if verdict.cut_short:
         return "Cut short."
-    return _capital(verdict.outcome.heading.format(place=_place(verdict.source, history)))
+    outcome, source = verdict.outcome, verdict.source
+    in_reasoning = any(copy.fate == "reasoning" for copy in verdict.copies)
+    if outcome == Outcome.NOT_SENT and isinstance(source, int) and not in_reasoning:
+        outcome = Outcome.CUT  # a turn is "dropped", whatever dropped it
+    return _capital(outcome.heading.format(place=_place(source, history)))
 
 
 def _capital(text: str) -> str:
@@ -138,25 +150,27 @@ def _place(source: Source | None, history: Sequence[Block]) -> str:
     return f"turn {turn}" if (turn := bisect_right(starts, source)) else _PLACES[Section.SYSTEM]
 
 
-def _measured(score: Score) -> str:
-    if not (lead := score.stem.split()):
-        return f"Probability of “{score.word}” at the start"
-    stem = " ".join(lead[-_LONGEST_STEM:])
-    if len(lead) > _LONGEST_STEM:
-        stem = f"…{stem}"
-    return f"Probability of “{score.word}” after “{stem}”"
+def measured(word: str, stem: str) -> tuple[str, str, str]:
+    """Names a probability wherever it is shown: the text before its word, the word, the rest."""
+    word = word if len(word) <= _LONGEST_WORD else f"{word[:_LONGEST_WORD]}…"
+    if not (lead := stem.split()):
+        return "Probability of “", word, "” as the reply's opening"
+    words = " ".join(lead[-_LONGEST_STEM:])
+    return "Probability of “", word, f"” after “{'…' if lead[_LONGEST_STEM:] else ''}{words}”"
 
 
-def _other_answer(verdict: Verdict) -> str:
+def _other_answer(verdict: Verdict, budget: int) -> str:
     """What `other_reply` is the answer to."""
     alone = set(verdict.changed) <= set(verdict.because)
+    if budget:
+        return f"Its answer with a budget of {budget:,}"
     if verdict.outcome == Outcome.UNLUCKY_SAMPLE or verdict.cut_short:
         return "The likeliest answer"
     if verdict.repeated:
-        return "With it repeated"
+        return "Its answer after a reminder"
     if verdict.outcome == Outcome.RESTS_ON_CHAT:
-        return "Without it" if alone else "Without it and all that follows"
-    return "With it put back" if alone else "With it and other likely causes put back"
+        return "Its answer without that" if alone else "Its answer without that, or what follows"
+    return "Its answer with that put back" if alone else "Its answer with that and more put back"
 
 
 def sentence(verdict: Verdict) -> str:
@@ -170,9 +184,9 @@ def _on_the_reply(verdict: Verdict) -> str:
         if verdict.untried:
             return (
                 "Nothing earlier that was sent decides this reply, nor do the likeliest of the"
-                f" exchanges and notes that weren't; {verdict.untried:,} more went untried."
+                f" turns and notes that weren't; {verdict.untried:,} more went untried."
             )
-        return "No earlier exchange, note or summary decides this reply."
+        return "No earlier turn, note or summary decides this reply."
     cause, *others = verdict.causes
     what = _PLACES.get(section_of(cause.sources[0]), "an earlier part of the chat")
     if quote := verdict.quote:
@@ -232,9 +246,9 @@ def _corrected(verdict: Verdict, correction: Correction, fact: str, said: bool) 
     if forms(verdict.reply, correction.value):
         return f"{told}, and the reply has the newer one."
     if not correction.sent and said:
-        return f"{told}, but that message wasn't sent, so the old one came back."
+        return f"{told}, but that message was dropped, so the old one came back."
     if not correction.sent:
-        return f"{told}, but that message wasn't sent."
+        return f"{told}, but that message was dropped."
     return f"{told}, but the reply keeps the old one." if said else f"{told}."
 
 
@@ -245,7 +259,7 @@ def _recalled(verdict: Verdict, fact: str) -> str:
     if not _raises(verdict.sent, verdict.removed):
         return f"{fact} was in the prompt and is in the reply, but is about as likely without it."
     if all(copy.echo for copy in sent) and not original(verdict.copies).echo:
-        return f"The message with {fact} wasn't sent, but the model read it in its own older reply."
+        return f"The message with {fact} was dropped, but the model read it in its own older reply."
     return f"The model read {fact} in the prompt; with every copy taken out, its probability falls."
 
 

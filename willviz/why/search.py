@@ -104,7 +104,7 @@ class CauseSearch:
             found, key = self._confirm([(keys[0], {SYSTEM: self._fixed[SYSTEM]})])
 
         if self._unsent:
-            yield at(found, 2, "Putting back what wasn't sent")
+            yield at(found, 2, "Putting back what was dropped")
             ranked, likely = likeliest_first(self._unsent, self._question)
             near = [s for s in self._sent if min(s) in found.because or s is self._sent[-1]]
             short = merged([self._fixed, *near])

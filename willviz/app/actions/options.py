@@ -181,6 +181,7 @@ class OpenDocument:
             title=document.title,
             edited=document.edited,
             log=document.log,
+            original=document.original,
             opened=state.opened + 1,
             recordings=frozenset(calls + answers),
             notes=state.notes,

@@ -47,7 +47,7 @@ def _cannot_measure(display: DisplayState) -> str:
     if call is None or call.stop is None or not call.steps:
         return "Only a finished reply that the model wrote can be explained. Regenerate it first."
     if state.engine.status in ("missing", "failed") or not display.own_call:
-        return f"{call.model.name} wrote this reply. Load it to measure why."
+        return f"{call.model.name} wrote this reply. Load it to ask why."
     return ""
 
 

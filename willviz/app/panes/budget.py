@@ -10,16 +10,16 @@ TITLE = "Budget"
 ROOM = "room for the reply"
 _ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
 _NEVER = (
-    "1 turn isn't sent, so the model never gets it.",
-    "{turns:,} turns aren't sent, so the model never gets them.",
+    "1 turn is dropped, so the model never gets it.",
+    "{turns:,} turns are dropped, so the model never gets them.",
 )
 _SUMMED_UP = (
-    "1 turn isn't sent, so the model gets only a summary of it.",
-    "{turns:,} turns aren't sent, so the model gets only a summary of them.",
+    "1 turn is dropped, so the model gets only a summary of it.",
+    "{turns:,} turns are dropped, so the model gets only a summary of them.",
 )
 _RECALLED = (
-    "1 turn isn't sent, so the model gets only what is recalled of it.",
-    "{turns:,} turns aren't sent, so the model gets only what is recalled of them.",
+    "1 turn is dropped, so the model gets only what is recalled of it.",
+    "{turns:,} turns are dropped, so the model gets only what is recalled of them.",
 )
 
 
@@ -27,10 +27,8 @@ def added_name(block: Block) -> str:
     return _ADDED.get(block.origin, "system")
 
 
-def unsent_words(display: DisplayState, unsent: int) -> str:
-    if display.prompt.why == "history_off":
-        return f"{plural(unsent, 'turn')} not sent"
-    return "1 turn doesn't fit" if unsent == 1 else f"{unsent:,} turns don't fit"
+def unsent_words(unsent: int) -> str:
+    return f"{plural(unsent, 'turn')} dropped"
 
 
 def what_if(display: DisplayState) -> str:
@@ -41,19 +39,22 @@ def what_if(display: DisplayState) -> str:
     return "A what-if: " if imported and display.counted and display.dropped else ""
 
 
-def in_brief(whole: Breakdown) -> Breakdown:
-    return whole._replace(sent=(Term("history", "sent", sum(t.tokens for t in whole.sent)),))
+def in_brief(display: DisplayState) -> Breakdown:
+    """A prompt that no call has been given yet is still to send."""
+    label = "sent" if display.call else "to send"
+    return display.breakdown._replace(sent=(Term("history", label, display.prompt.tokens),))
 
 
 def in_full(display: DisplayState) -> str:
     (calls, tokens), whole = display.sent_so_far, display.breakdown
+    terms, markers = " + ".join(map(str, whole.sent)), plural(whole.markers, "token")
+    said = [f"The prompt is {terms}. Its role markers take {markers} of that."]
     # Blocks are counted from the newest back, and the oldest of a very long chat never are.
-    is_known = display.dropped and display.part(display.dropped[0]).ids
-    dropped = f" Not sent: {display.dropped_tokens:,}." if is_known else ""
-    return (
-        f"Sent: {' + '.join(map(str, whole.sent))}, with {plural(whole.markers, 'role marker')}."
-        f"{dropped} Over the whole chat: {plural(tokens, 'token')} in {plural(calls, 'call')}."
-    )
+    if display.dropped and display.part(display.dropped[0]).ids:
+        said.append(f"Dropped: {plural(display.dropped_tokens, 'token')}.")
+    if calls > 1:
+        said.append(f"The {calls:,} calls made so far were sent {tokens:,} tokens in all.")
+    return " ".join(said)
 
 
 def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]:
@@ -70,9 +71,9 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
     if budget != (now := state.settings.budget):
         return f"This call had a budget of {budget:,}. The next one gets {now:,}.", "muted"
     if prompt.why == "history_off":
-        return "History is off, so no earlier turn is sent, whatever the budget.", "muted"
+        return "History is off, so every earlier turn is dropped, whatever the budget.", "muted"
     if display.main:
-        return "This call sums up turns that don't fit, and has a budget too.", "muted"
+        return "This call sums up the dropped turns, and has a budget too.", "muted"
     if display.counted and (unsent := display.unsent_turns(prompt)):
         one, many = _NEVER
         if prompt.covers:

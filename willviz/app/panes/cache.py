@@ -63,7 +63,7 @@ def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     if cells.ahead:
         return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
     if cells.use.shifted:
-        return "A different computation: shifted cells saw the cut text.", "cut"
+        return "A different computation: shifted cells saw the dropped text.", "cut"
     if cells.use.cannot_shift:
         return "This model can't shift its cells, so it read them again.", "cut"
     if model and model.cache_note:
@@ -71,10 +71,10 @@ def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     if call and display.call and call.prompt is not display.call.prompt:
         return "These cells are from the latest call, not this one.", "muted"
     if call and cells.use.prepared and cells.reusable is None and not call.reading:
-        took = f"{plural(call.cache.computed, 'token')} took {duration(call.read_seconds)}"
-        return f"This reading began ahead, in a second cache: {took}.", "muted"
+        tokens, took = plural(call.cache.computed, "token"), duration(call.read_seconds)
+        return f"willviz prepared this answer early. Reading {tokens} took {took}.", "muted"
     if display.state.settings.cache == "shift" and not cells.past:
-        return "When a turn is dropped, its cells are cut out in place.", "muted"
+        return "When a turn is dropped, its cells are taken out and the rest slide down.", "muted"
     return _what_happened(cells, display), "muted"
 
 
@@ -82,7 +82,7 @@ def _what_happened(cells: Cells, display: DisplayState) -> str:
     use, call, reusable = cells.use, cells.call, cells.reusable
     if reusable is not None and cells.held:
         if reusable < cells.held and display.dropped:
-            return f"The cut changes the start, so only {plural(reusable, 'cell')} can be reused."
+            return f"Dropping changes the prompt, so only {plural(reusable, 'cell')} can be reused."
         return f"The next call can reuse {plural(reusable, 'cell')}, which saves only time."
     if cells.discarded:
         return "The cells were thrown away after the call, and no reply will change."
@@ -94,7 +94,7 @@ def _what_happened(cells: Cells, display: DisplayState) -> str:
         return f"The model read all {plural(use.computed, 'token')}, and saved its work on each."
     reused = plural(use.reused, "cell")
     if display.dropped and use.reused < use.computed:
-        return f"The cut changed the start, so only {reused} could be reused."
+        return f"Dropping changed the prompt, so only {reused} could be reused."
     return f"This call reused {reused} (faded), which saves only time."
 
 

@@ -5,7 +5,7 @@ from willviz.app.panes.rows import Row
 from willviz.app.view.answer_check import Check
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.blocks import Block
-from willviz.core.prompt.source import Section, section_of
+from willviz.core.prompt.source import Section, Source, section_of
 from willviz.core.reasoning import answer_in, has_reasoning
 from willviz.core.units import plural
 
@@ -27,13 +27,17 @@ def hidden_words(block: Block) -> str:
     return SAVED if saved else f"hidden by the app · {phrases.hidden_as(block)}"
 
 
+def mark_words(display: DisplayState, source: Source) -> str:
+    return phrases.MARKS.get(display.prompt.mark.get(source, ""), "")
+
+
 def is_filler(display: DisplayState, row: Row) -> bool:
     return all(display.history[s].origin == "filler" for s in row.folded if isinstance(s, int))
 
 
 def fold_words(display: DisplayState, row: Row) -> str:
     turns = plural(row.size, "filler turn" if is_filler(display, row) else "more turn")
-    return f"{turns} not sent" if row.dropped else turns
+    return f"{turns}, dropped" if row.dropped else turns
 
 
 def side_by_side(mine: Answer | None, beside: Answer) -> list[Answer | None]:
@@ -52,12 +56,12 @@ def cut_words(display: DisplayState) -> str:
     above = (source for run in prompt.runs if run.start < last for source in run)
     some_are_sent = any(prompt.parts[source].block.role != "system" for source in above)
     if prompt.covers:
-        faded = "Of the faded turns, it gets only a summary"
+        faded = "Of the dropped turns, it gets only a summary"
         return faded if some_are_sent else "Above this line, it gets only a summary"
     if any(section_of(s) == Section.RECALLED for s in prompt.extra if s in prompt.parts):
-        faded = "Of the faded turns, it gets only what is recalled"
+        faded = "Of the dropped turns, it gets only what is recalled"
         return faded if some_are_sent else "Above this line, it gets only what is recalled"
-    faded = "The model doesn't see the faded turns"
+    faded = "The model doesn't see the dropped turns"
     return faded if some_are_sent else "The model sees nothing above this line"
 
 

@@ -46,10 +46,10 @@ def unscored(answer: Answer) -> str:
 
 
 def watch_words(curve: Curve) -> tuple[str, str]:
-    """What stands before the watched fact, and its figures."""
+    """What stands before the named fact, which is the curve's opening words, and its figures."""
     here, lead = curve.here, " ".join(curve.stem.text.split()) if curve.stem else "…"
     figures = f"{odds(here.p)} · rank {here.rank:,}" if here else "not measured yet"
-    return f"{lead or 'First words:'} ", figures
+    return f"After “{lead}”: " if lead else "As the opening: ", figures
 
 
 def what_happened(step: Step) -> str:

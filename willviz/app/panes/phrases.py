@@ -28,6 +28,7 @@ _ORIGINS = {
     "filler": "filler",
     "summary": "written by the model",
 }
+MARKS = {"pinned": "pinned", "left_out": "dropped by you"}
 POLICIES = {
     "oldest": "drop the oldest",
     "middle": "drop the middle",
@@ -71,7 +72,7 @@ def stop_label(call: Call) -> str:
 
 
 def cut_label(unsent: int) -> str:
-    return f"{plural(unsent, 'turn')} cut" if unsent else "Everything sent"
+    return f"{plural(unsent, 'turn')} dropped" if unsent else "Everything sent"
 
 
 def activity(display: DisplayState) -> str:
@@ -84,13 +85,13 @@ def activity(display: DisplayState) -> str:
     if call:
         return "Writing…" if call.stop is None else ""
     if state.pending and state.pending.summary and not state.cursor.trying:
-        return "Summing up the turns that don't fit…"
+        return "Summing up the dropped turns…"
     if display.too_long:
         return "This doesn't fit the budget."
     if state.engine.status in ("missing", "failed"):
         return "No model to ask."
     if state.gesture == "drag":
-        return "Let go to ask again with this cut."
+        return "Let go to ask again with this budget."
     if state.wants_what_if:
         return "Will ask when this reply ends."
     return "Asking…" if state.pending else "No reply yet."

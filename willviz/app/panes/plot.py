@@ -4,14 +4,18 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from willviz.app.panes import phrases
 from willviz.app.panes.axis import turn_starts, turns_named
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve
-from willviz.core.units import odds
+from willviz.app.why.proof import proof_at
+from willviz.core.units import odds, plural, time_left
+from willviz.why.report import measured
 
+BUDGET_AXIS, TOKENS_AXIS, PROBABILITY_AXIS = "Budget, in tokens", "Tokens", "Probability"
 _SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0)
-_CLIFF = 3  # a step is a cliff if it divides the probability by this much
+_CLIFF = 3  # a cliff divides the probability by this much, and it stays that low
+_TALL = 0.1  # a smaller fall is a cliff only where a copy of the fact is dropped
+_ALIKE = 0.06  # of the plot's height; closer levels look like one
 
 
 class Cliff(NamedTuple):
@@ -20,18 +24,47 @@ class Cliff(NamedTuple):
     words: str
 
 
+class Level(NamedTuple):
+    """Neighbouring spans whose probabilities look alike, and their label."""
+
+    spans: range
+    p: float  # the highest
+    words: str
+    proves: bool = False  # it is the point that the verdict's proof gives
+
+
 def growth_caption(display: DisplayState) -> str:
     if display.dropped or not display.settings.history:
         return "Only these turns go to the model"
     return "Each turn goes to the model with all that came before it"
 
 
-def heading(curve: Curve) -> list[str]:
+def whole_prompt(name: str, tokens: int) -> tuple[str, ...]:
+    """The newest turn's label, and shorter ones. Its figure is not that turn's own size."""
+    whole = f"whole prompt: {tokens:,}"
+    return f"{name} (whole prompt: {plural(tokens, 'token')})", f"{name} ({whole})", whole, name
+
+
+def heading(curve: Curve) -> tuple[str, str, str]:
     """The words before the fact, the fact, and those after it."""
-    lead = " ".join(curve.stem.text.split()) if curve.stem else ""
-    fact = phrases.shortened(curve.why.fact, 30)
-    after = f" after “{lead}”, at each budget" if lead else " at each budget"
-    return ["Probability of ", fact, after]
+    if curve.stem is None:
+        return "Probability of “", measured(curve.why.fact, "")[1], "”"
+    return measured(curve.stem.word, curve.stem.text)
+
+
+def is_unfinished(curve: Curve) -> bool:
+    return not all(curve.points) or not curve.untold or curve.unanswered > 0
+
+
+def progress(curve: Curve) -> str:
+    done, every = sum(map(bool, curve.points)), len(curve.spans)
+    if done == every and curve.unanswered:
+        return f"Getting its answer at {plural(curve.unanswered, 'more point')}"
+    if curve.display.state.engine.status in ("missing", "failed"):
+        return f"{done} of {every} points measured: no model to ask"
+    if not curve.why.paused and (left := time_left(curve.seconds_left)):
+        return f"{done} of {every} points measured, {left}"
+    return f"{done} of {every} points measured"
 
 
 def heights(curve: Curve) -> list[float | None]:
@@ -55,25 +88,52 @@ def tick(p: float) -> str:
 
 
 def untold_words(p: float) -> str:
-    return f"never told: {odds(p)}"
+    return f"If it had never been said: {odds(p)}"
+
+
+def levels(curve: Curve) -> list[Level]:
+    """Every level that differs, the proof's first. The handle's own figure labels its level."""
+    known, near = heights(curve), _ALIKE * scale(curve)
+    proved = proof.span if (proof := proof_at(curve.display)) else None
+    runs: list[dict[int, float]] = []
+    for at, p in enumerate(known):
+        if p is None:
+            continue
+        run = runs[-1] if runs and at - 1 in runs[-1] and proved not in (at, at - 1) else None
+        if run and max(p, *run.values()) - min(p, *run.values()) <= near:
+            run[at] = p
+        else:
+            runs.append({at: p})
+    found = []
+    for run in runs:
+        low, high = min(run.values()), max(run.values())
+        words = odds(high)
+        if odds(low) != words:
+            words = f"up to {words}" if low < near else f"{odds(low)} to {words}"
+        if curve.at not in run or not curve.here:
+            found.append(Level(range(min(run), max(run) + 1), high, words, proved in run))
+    return sorted(found, key=lambda level: (not level.proves, -level.p))
 
 
 def cliff(curve: Curve) -> Cliff | None:
-    """The largest fall between neighbouring budgets, and what drops there."""
-    falls = [
-        (high - low, high, at)
-        for at, (low, high) in enumerate(pairwise(heights(curve)), 1)
-        if low is not None and high is not None and high > _CLIFF * low
-    ]
+    """The largest fall that no smaller budget recovers from, and what is dropped there."""
+    known, falls = heights(curve), []
+    for at, (low, high) in enumerate(pairwise(known), 1):
+        if low is None or high is None:
+            continue
+        loses_a_copy = curve.copies[at] > curve.copies[at - 1]
+        stays_low = all(p is None or _CLIFF * p < high for p in known[:at])
+        if stays_low and (loses_a_copy or high - low >= _TALL):
+            falls.append((high - low, high, at))
     if not falls:
         return None
     _, high, at = max(falls)
     span, below = curve.spans[at], curve.spans[at - 1].prompt
     lost = [s for s in span.prompt.parts if isinstance(s, int) and s not in below.parts]
     if not lost:
-        return Cliff(at, high, f"Below {span.low:,}, a block drops")
+        return Cliff(at, high, f"Below {span.low:,}, a block is dropped")
     starts = turn_starts(curve.display)
     turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
     if turns[1:]:
-        return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} drop")
-    return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} drops")
+        return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} are dropped")
+    return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} is dropped")

@@ -7,6 +7,7 @@ from itertools import groupby, islice, pairwise, repeat
 from typing import Literal, NamedTuple, TypeVar
 
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.hints import fact_at_stake
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
@@ -62,9 +63,12 @@ def _cut_at(display: DisplayState) -> int | None:
 
 
 def _copies(display: DisplayState) -> list[Source]:
-    """The first few blocks with the watched fact, and the one that the reply rests on."""
+    """The first few blocks with the fact at stake, and the one that the reply rests on."""
     marks = marks_at(display)
-    fact, cause = marks.fact, [] if marks.cause is None or display.main else [marks.cause]
+    fact, cause = (
+        fact_at_stake(display),
+        [] if marks.cause is None or display.main else [marks.cause],
+    )
     extras = (e.source for e in display.prompt.extras if mentions(e.block.text, fact))
     every = () if display.main else blocks_with(display.chat, fact)
     said = [source for source in every[:_MOST_UNFOLDED_COPIES] if source < len(display.history)]

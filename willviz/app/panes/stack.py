@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 
 from willviz.app.panes.rows import Row
 from willviz.app.view.display_state import DisplayState
-from willviz.app.view.hints import fact_in_question
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.calls import Step
@@ -42,12 +41,6 @@ def why_dropped(display: DisplayState) -> str:
     return "Dropped to fit the budget"
 
 
-def fact_at_stake(display: DisplayState) -> str:
-    """The watched fact, or else the one that the question asks for."""
-    told = None if display.state.why.fact else fact_in_question(display.of_chat)
-    return told.fact if told else display.state.why.fact
-
-
 def chip_text(step: Step, text: str, detailed: bool) -> str:
     """A token of the reply, given the whole characters that it completes."""
     shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
@@ -63,7 +56,7 @@ def dropped_words(display: DisplayState, row: Row, fact: str) -> str:
     """Says how many turns a run of dropped blocks has, and how many of them have the fact."""
     first, last, starts = row.folded[0], row.folded[-1], display.chat.landmarks.starts
     if not (isinstance(first, int) and isinstance(last, int)):
-        return f"{plural(row.size, 'note')} left out"
+        return f"{plural(row.size, 'note')}"
     turns = bisect_right(starts, last) - bisect_left(starts, first)
     text = plural(turns, "turn") if turns else plural(row.size, "block")
     if not fact or display.main:
@@ -92,10 +85,10 @@ def caption(display: DisplayState) -> str:
     if display.model and display.history and display.history[0].origin == "imported":
         return f"Counted with the tokenizer of {display.model.name}."
     if display.prompt.why == "history_off":
-        return "History is off: only the newest message is sent."
+        return "History is off, so the earlier turns are dropped."
     call = display.call
     if display.dropped and not (call and display.steps):
-        return "The hatched turns are not sent, so the model can't know of them."
+        return "Dropped turns aren't sent, so the model can't know of them."
     if display.turn is None:
         return "Your message goes to the model with all that stands above it."
     if call is None:

@@ -13,6 +13,7 @@ from willviz.app.panes import phrases, stack
 from willviz.app.panes.palette import role_of
 from willviz.app.panes.rows import Row, least_missed, stack_places
 from willviz.app.view.display_state import DisplayState
+from willviz.app.view.hints import fact_at_stake
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.prompt.prompt import Part
@@ -129,7 +130,7 @@ class StackRows:
 
     @cached_property
     def fact(self) -> str:
-        return stack.fact_at_stake(self.display)
+        return fact_at_stake(self.display)
 
     def _sized(self, row: StackRow, sources: Sequence[Source]) -> StackRow:
         display = self.display
@@ -207,7 +208,7 @@ class StackRows:
         prompt = self.display.prompt
         mark, added = prompt.mark.get(place.source), place.source in prompt.extra
         if place.dropped:
-            return "left out by you" if mark == "left_out" else "left out" if added else "dropped"
+            return phrases.MARKS["left_out"] if mark == "left_out" else "dropped"
         if mark:
             return "pinned"
         return "always kept" if part.block.role == "system" and not added else ""

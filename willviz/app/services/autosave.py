@@ -14,11 +14,10 @@ from willviz.app.actions.requests import interrupt
 from willviz.app.state import Action, Notice, State
 from willviz.app.store import Host
 from willviz.app.why.scheduler import busy
-from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.settings import Settings
+from willviz.core.settings import SYSTEM_PROMPT, Settings
 from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
 from willviz.privacy.unsent import storable
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from willviz.storage.preferences import Preferences
 
 # Short answers keep a small model on the point. Without it, the template adds a prompt of its own.
-SYSTEM_PROMPT = Block("system", "You are a helpful assistant. Answer briefly.")
 
 
 def _prefer(change: Callable[["Preferences"], None]) -> None:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
-from willviz.app.why_state import WhyRequest
+from willviz.app.why_state import WhyRequest, question_key
 from willviz.core.blocks import Block
 from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call, Step
@@ -117,16 +117,31 @@ class DisplayState:
 
     @cached_property
     def focus(self) -> int | None:
-        """The token whose candidates are shown: the selected, watched or least probable one."""
+        """The token whose candidates are shown.
+
+        That is the selected one, the named fact's first, the one in its place, or the least likely.
+        """
         if self.call and self.call.stop and self.steps and self.state.cursor.step is None:
             if self.call.cause == "forced":
                 return min(self.call.inherited, len(self.steps) - 1)
             pieces = [step.chosen.piece for step in self.steps]
             if watched := token_mentions(pieces, self.state.why.fact):
                 return watched[0]
+            if (place := self._after_the_stem(self.call)) is not None:
+                return place
             chances = [(step.forced, step.chosen.p) for step in self.steps]
             return chances.index(min(chances))
         return self.step
+
+    def _after_the_stem(self, call: Call) -> int | None:
+        """Where the curve scores the fact, if the reply begins with the curve's opening words."""
+        why = self.state.why
+        stem = why.stem_of(question_key(self.fitter, self.state.counted_by)) if why.fact else None
+        if stem is None or self.main:
+            return None
+        lead = stem.text.rstrip(" ")
+        places = range(min(len(call.steps), len(lead) + 1))
+        return next((at for at in places if call.text_at(at) == lead), None)
 
     @property
     def recorded(self) -> bool:

@@ -46,7 +46,7 @@ def next_hint(display: DisplayState) -> Hint | None:
     if not 0 < len(typed) <= _MOST_MESSAGES:
         return None
     if chat.history[-1].origin == "filler":
-        if any(map(questions.name_in, typed)):
+        if any(map(questions.surely_gives_a_name, typed)):
             return Hint("", f"Ask: “{QUESTION}”", "say", QUESTION)
         return Hint("Now ask about what you told it.")
     if len(typed) == 1 or not questions.is_question(typed[-1]):
@@ -62,6 +62,12 @@ def fact_in_question(display: DisplayState) -> Told | None:
     said, question = typed_before(display, display.newest), display.history[display.newest].text
     why = display.state.why
     return _fact(display.chat, said, question, "" if why.guessed_for else why.fact)
+
+
+def fact_at_stake(display: DisplayState) -> str:
+    """The named fact, or else the one that the question asks for."""
+    told = None if display.state.why.fact else fact_in_question(display.of_chat)
+    return told.fact if told else display.state.why.fact
 
 
 @cached_on_first
@@ -106,7 +112,7 @@ def _missed(display: DisplayState) -> Hint | None:
         f"“{told.fact}” was sent, but this small model missed it. That is the other way to forget."
     )
     if call.start or not told.start:
-        return Hint(text, "Measure why", "explain")
+        return Hint(text, "Why?", "explain")
     return Hint(text, f"Start its reply with “{told.start}”", "start", told.start)
 
 
@@ -119,5 +125,5 @@ def _after_the_answer(display: DisplayState) -> Hint | None:
         return Hint(f"It read “{told.fact}”. Now drag the budget's handle {where} ↓")
     if display.dropped:
         cut = told and not _is_sent(display, told.fact)
-        return Hint(f"“{told.fact}” wasn't sent." if told and cut else "", "Measure why", "explain")
+        return Hint(f"“{told.fact}” was dropped." if told and cut else "", "Why?", "explain")
     return Hint("If it got that right, drag the budget's handle to the left ↓")

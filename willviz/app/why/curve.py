@@ -1,6 +1,6 @@
-"""The recall curve: the watched fact's probability under every budget, one point a prompt."""
+"""The recall curve: the named fact's probability under every budget, one point a prompt."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 from willviz.app.view.display_state import DisplayState
@@ -11,7 +11,7 @@ from willviz.core.caching import cached_on_first
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
 from willviz.why.facts import mentions
-from willviz.why.findings import Failed, Point, Score, Stem, Verdict
+from willviz.why.findings import Failed, Point, Score, Stem
 from willviz.why.spans import BudgetSpan, spans_of
 
 _ENOUGH_TO_TIME = 64  # tokens; fewer are read at another pace
@@ -27,21 +27,10 @@ def _copies_sent(fitter: PromptFitter, ceiling: int, fact: str) -> tuple[int, ..
     return tuple(sum(holds(part.block.text) for _, part in prompt.stack) for prompt in prompts)
 
 
-def _as_in_view(score: Score, display: DisplayState) -> Score:
+def as_in_view(score: Score, display: DisplayState) -> Score:
     """Makes a score agree with the reply in view, which is newer after Regenerate."""
     call = display.own_call
     return score.agreeing_with(call) if call and not call.model.recorded else score
-
-
-def as_on_show(verdict: Verdict, display: DisplayState) -> Verdict:
-    """Two readings of a prompt round differently, so a figure that is on show elsewhere is used."""
-    curve = curve_at(display)
-    drawn = [*(point.score for point in curve.points if point), curve.here] if curve else []
-    on_show = {score.quantity: score for score in drawn if score}
-    sent = verdict.sent and _as_in_view(verdict.sent, display)
-    tried = (sent, verdict.removed, verdict.restored)
-    sent, removed, restored = (score and on_show.get(score.quantity, score) for score in tried)
-    return replace(verdict, sent=sent, removed=removed, restored=restored)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +89,7 @@ class Curve:
     @property
     def here(self) -> Score | None:
         point = self.why.found(self.here_key, Point)
-        return _as_in_view(point.score, self.display) if point else None
+        return as_in_view(point.score, self.display) if point else None
 
     @property
     def untold_key(self) -> str:
@@ -159,7 +148,7 @@ def uncounted(display: DisplayState) -> tuple[Block, ...]:
 
 @cached_on_first
 def curve_at(display: DisplayState) -> Curve | None:
-    """Returns None unless a fact is watched and a fully counted question is in view."""
+    """Returns None unless a fact is named and a fully counted question is in view."""
     display, state = display.of_chat, display.state
     if not _has_curve(display) or uncounted(display):
         return None

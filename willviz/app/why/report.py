@@ -8,7 +8,8 @@ from willviz.app.actions.options import SendHistory, SetMark
 from willviz.app.actions.why import AskHere, Explain, ExplainFact
 from willviz.app.state import Action, State
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.curve import as_on_show
+from willviz.app.why.elsewhere import as_checked
+from willviz.app.why.proof import Proof, proof_at
 from willviz.core.caching import cached_on_first
 from willviz.core.prompt.source import Source
 from willviz.why.findings import Failed, Outcome, Verdict, VerdictStage
@@ -24,6 +25,11 @@ _AUTHORS = {
 
 def is_explaining(display: DisplayState) -> bool:
     return display.of_chat.verdict_request is not None or display.state.awaits_explanation
+
+
+def is_pared_down(display: DisplayState) -> bool:
+    """Beside a verdict, the simple view keeps only the controls that follow from it."""
+    return not display.state.details and is_explaining(display)
 
 
 def _has_reply(display: DisplayState) -> bool:
@@ -55,7 +61,9 @@ def report_at(display: DisplayState) -> VerdictReport:
     chat = display.chat
     answers = chat.children.get(chat.node_before(len(display.history)), [])
     imported = any(chat.nodes[node].block.origin == "imported" for node in answers)
-    return report(as_on_show(verdict or starting, display), call, display.history, imported)
+    proof = proof_at(display) or Proof(starting)
+    shown = report(proof.verdict, call, display.history, imported, proof.budget)
+    return as_checked(shown, display)
 
 
 def _by_another(display: DisplayState) -> VerdictReport:
@@ -81,7 +89,7 @@ def remedy_at(display: DisplayState) -> Remedy | None:
     display, why = display.of_chat, display.state.why
     status, verdict = report_at(display).status, display.verdict
     if status == "empty":
-        return Remedy("Explain this reply", Explain()) if _has_reply(display) else None
+        return Remedy("Why?", Explain()) if _has_reply(display) else None
     if status == "failed":
         if display.own_call is None:
             return Remedy("Ask it here", AskHere())
@@ -94,6 +102,7 @@ def remedy_at(display: DisplayState) -> Remedy | None:
         return None
     if verdict.outcome == Outcome.UNLUCKY_SAMPLE:
         return Remedy("Ask again", Regenerate(display.turn))
+    verdict = proof.verdict if (proof := proof_at(display)) else verdict
     helped = verdict.outcome.is_missing and forms(verdict.other_reply or "", verdict.fact)
     if verdict.causes or verdict.correction or helped:
         return _bring_back(display, verdict.source)
@@ -118,7 +127,7 @@ def _bring_back(display: DisplayState, source: Source | None) -> Remedy | None:
     if not display.settings.history:
         label, change = "Send history", SendHistory(True)
     elif display.prompt.mark.get(source) == "left_out":
-        label, change = f"Put turn {turn} back", SetMark(source, "")
+        label, change = f"Bring turn {turn} back", SetMark(source, "")
     else:
         label, change = f"Pin turn {turn}", SetMark(source, "pinned")
     return Remedy(label, _ThenAskAgain(change, display.turn))

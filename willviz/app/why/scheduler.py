@@ -8,6 +8,7 @@ from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, curve_at
+from willviz.app.why.proof import proof_at
 from willviz.app.why_state import question_key
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
@@ -68,6 +69,7 @@ def _owed_probes(state: State) -> Iterator[OwedProbe]:
         known = why.found(ranked.key, Ranking)
         yield ranked.key, partial(replace, ranked.probe, known=known.losses if known else ())
     if curve and curve.stem:
+        yield from _proof(curve, curve.stem)
         yield from _points(curve, curve.stem)
 
 
@@ -85,6 +87,22 @@ def _verdict(display: DisplayState, key: str, probe: p.FindVerdict) -> Iterator[
         scores = filter(None, [curve.here, curve.untold]) if curve else ()
         probe = replace(probe, stem=stem, scores=tuple(scores))
     yield key, partial(replace, probe, known=display.verdict)
+
+
+def _proof(curve: Curve, stem: Stem) -> Iterator[OwedProbe]:
+    """The scores that a finished verdict waits for."""
+    display, proof = curve.display, proof_at(curve.display)
+    if not (proof and (key := proof.owed)):
+        return
+    if key == curve.here_key:
+        yield _here(curve, stem)
+    elif key in curve.keys:
+        yield key, partial(_score_cut, display, curve.spans[curve.keys.index(key)], stem, key)
+    else:
+        yield (
+            key,
+            lambda: p.ScoreChanged(_case(display, display.prompt), stem, proof.verdict.changed),
+        )
 
 
 def _here(curve: Curve, stem: Stem) -> OwedProbe:

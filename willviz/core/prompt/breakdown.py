@@ -96,5 +96,5 @@ def breakdown(
     )
     reply = [Term("reserve", "kept for the reply", reserve)]
     if written > reserve:
-        reply.append(Term("overrun", "more that it took", written - reserve))
+        reply.append(Term("overrun", "more that the reply took", written - reserve))
     return Breakdown(sent, tuple(reply), budget)

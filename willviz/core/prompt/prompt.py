@@ -12,6 +12,8 @@ from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import SUMMARY, Source
 
 Why = Literal["budget", "history_off"]
+WhyUnsent = Literal["budget", "history_off", "left_out", "summary", "dropped_by_app"]
+Replacement = Literal["", "summary", "text"]
 
 T = TypeVar("T")
 
@@ -65,6 +67,14 @@ class Extra(NamedTuple):
     author: str = ""  # of a note
     created: float = 0.0
     score: float | None = None  # BM25, for a block that was recalled
+
+
+class Withheld(NamedTuple):
+    """A block of a conversation that another app has stopped sending to willviz's server."""
+
+    source: Source
+    request: int  # the number of the first that lacked it
+    replaced_by: Replacement = ""  # what the app put in its place
 
 
 Stack = tuple[Placed, ...]
@@ -130,8 +140,8 @@ class _BySource(Mapping[Source, T]):
 class Prompt(CachingValue):
     """The parts of `stack` tile the ids exactly, and the last is the open assistant block.
 
-    A block of the history that isn't in the stack was left out by hand, or for the reason `why`.
-    An extra that isn't in the stack didn't fit.
+    A block of the history that isn't in the stack was left out by hand, withheld by another app, or
+    left out for the reason `why`. An extra that isn't in the stack was withheld, or didn't fit.
     """
 
     stack: Stack
@@ -140,6 +150,11 @@ class Prompt(CachingValue):
     marks: tuple[tuple[int, Mark], ...] = ()
     covers: int = 0  # a summary stands for, or is due for, the history before this source
     bulk: Bulk | None = field(default=None, compare=False)
+    withheld: tuple[Withheld, ...] = ()  # one that the user has pinned is sent all the same
+
+    @cached_property
+    def dropped_by_app(self) -> dict[Source, Withheld]:
+        return {each.source: each for each in self.withheld if each.source not in self.mark}
 
     @cached_property
     def extra(self) -> dict[Source, Extra]:
@@ -235,7 +250,9 @@ class Prompt(CachingValue):
         source, newest = self.stack[-2]
         return self.ids[: self.starts[source] + newest.head]
 
-    def why_unsent(self, source: Source) -> Literal["budget", "history_off", "left_out", "summary"]:
+    def why_unsent(self, source: Source) -> WhyUnsent:
+        if source in self.dropped_by_app:
+            return "dropped_by_app"
         if not isinstance(source, int):
             return "budget"
         if self.mark.get(source) == "left_out":

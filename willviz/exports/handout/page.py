@@ -27,14 +27,14 @@ from willviz.exports.web.panes.stack import stack_pane
 from willviz.exports.web.views import Fullness, Views
 from willviz.privacy.veil import has_hidden_candidates
 
-_DRAG = "Drag the handle through the cuts that were measured."
+_DRAG = "Drag the handle through the budgets that were measured."
 _POINT = "Point at a token, tap it or tab to it to see its top ten."
 _SOME_HIDDEN = "A reply that was written beside a private note doesn't show them."
 _UNCOUNTED = "This turn was not counted: that takes a model's tokenizer."
-_SUMMING_UP = "Nothing. The app has the model sum up turns that no longer fit."
+_SUMMING_UP = "Nothing. The app has the model sum up the dropped turns."
 _ABOUT = (
     "A model remembers nothing. At every turn the app sends the whole chat again as a stack of"
-    " blocks, and leaves some out when they no longer fit the budget."
+    " blocks, and drops some when they no longer fit the budget."
 )
 
 

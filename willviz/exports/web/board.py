@@ -39,6 +39,7 @@ class Arrangement:
     stack_view: str = "blocks"
     greeting: Sequence[str] = ()
     solved: Collection[int] = ()  # the cuts at which the reader has done the step
+    guides: Sequence[Mapping[str, Html]] = ()  # for each cut, the step's words that follow it
 
     @cached_property
     def judged(self) -> list[int]:
@@ -98,6 +99,8 @@ def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
         }
         for at, display in enumerate(cuts.displays)
     ]
+    for stop, guide in zip(stops, arrangement.guides, strict=False):
+        stop["guide"] = {name: views.add(words) for name, words in guide.items()}
     shown, featured = arrangement.panes, arrangement.featured
     return {"stops": stops, "start": cuts.start, "shown": shown, "featured": featured}
 
@@ -135,8 +138,8 @@ def _table(cuts: Cuts) -> Html:
         said = tag("td", phrases.shortened(reply, _LONGEST_LISTED), dir="auto")
         style = "tr.chosen" if display is cuts.first else "tr"
         rows.append(tag(style, *(tag("td", cell) for cell in cells), said))
-    probability = ["".join(plot.heading(curve)[:2])] if curve else []
-    titles = ["Budget", "Cut", "Tokens sent", *probability, "Answer"]
+    probability = ["".join(plot.heading(curve))] if curve else []
+    titles = ["Budget", "Turns", "Tokens sent", *probability, "Answer"]
     return tag(
         "table.cuts",
         tag("caption", f"The same question at {plural(len(rows), 'budget')}"),

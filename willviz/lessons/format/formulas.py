@@ -17,6 +17,7 @@ from willviz.lessons.format.limits import TEXT_CHARACTERS
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES, Reading, Unmeasured, spelt
 
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+NOT_MEASURED = "(not measured)"
 _LONGEST = 300
 _ALLOWED = (
     *(ast.Expression, ast.Constant, ast.Load, ast.BoolOp, ast.And, ast.Or),
@@ -131,7 +132,7 @@ class Scope:
                 value = match[0][0] if match[1] is None else spelt(self.value(match[1]))
                 room -= len(value)
                 return value if room >= 0 else "(too long to show)"
-            return "(not measured)"
+            return NOT_MEASURED
 
         return _BRACES.sub(replacement, text)
 
@@ -149,7 +150,7 @@ class Scope:
                 several = self.fill("{replies}") != self.fill("{reply}")
                 visit(ast.Name("replies" if several else "reply"))
             if name not in self._words:
-                found[name] = "(not measured)"
+                found[name] = NOT_MEASURED
                 with suppress(Unmeasured):  # not through `fill`: a quoted text may hold braces
                     found[name] = " ".join(spelt(self.value(name)).split())
 

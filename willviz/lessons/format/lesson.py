@@ -12,11 +12,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from pydantic_core import PydanticCustomError, PydanticKnownError
 
 from willviz.app.pane_registry import pane_names, target_panes
-from willviz.core.blocks import Kind, Origin, Role
+from willviz.core.blocks import Block, Kind, Origin, Role
 from willviz.core.settings import CacheMode, MemoryMode, Policy
 from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_GROWN
+from willviz.storage import glossary
 
-VERSION = 1
+VERSION = 2
+# A lesson of version 1 starts from this system prompt, and its recording has answers to no other.
+VERSION_1_SYSTEM = Block("system", "You are a helpful assistant. Answer briefly.")
 
 StackView = Literal["blocks", "tokens", "raw"]
 SomeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -36,6 +39,7 @@ def _one_of(names: Callable[[], Collection[str]]) -> AfterValidator:
 
 
 PaneNames = Annotated[list[Annotated[str, _one_of(pane_names)]], Field(min_length=1)]
+Terms = Annotated[list[Annotated[str, _one_of(glossary.definitions)]], Field(max_length=20)]
 Target = Annotated[str, _one_of(target_panes)]
 
 
@@ -151,6 +155,7 @@ Acts = Annotated[
 class ClaimCheck(Table):
     claim: SomeText
     that: SomeText  # an expression over what was measured
+    otherwise: str = ""  # in a challenge, why an attempt falls short if this doesn't hold
 
 
 @dataclass(frozen=True)
@@ -189,6 +194,11 @@ class LessonStep(Table):
     solution: Acts = ()  # makes the step a challenge
     record_cuts: bool = False
     notes: str = ""  # for the speaker
+    terms: Annotated[tuple[str, ...], ValidateAs(Terms, tuple)] = ()  # of the glossary, to mark
+
+    @property
+    def is_a_drag(self) -> bool:
+        return bool(self.do) and all(act.verb in ("budget", "drop") for act in self.do)
 
 
 class Borrowed(Table):
@@ -210,7 +220,7 @@ class ExplainBack(Table):
 
 
 class LessonTable(Table):
-    version: Literal[1]
+    version: Literal[1, 2]
     title: OneLine
     summary: OneLine
     minutes: WholeNumber
@@ -243,6 +253,7 @@ class Lesson:
     texts: Mapping[str, str] = field(default_factory=dict)  # long passages, used as {name}
     borrows: tuple["Lesson", ...] = ()  # the lessons that some of its steps come from
     totals: Mapping[str, int] = field(default_factory=dict)  # what counts towards its limits
+    systems: Mapping[int, Block] = field(default_factory=dict)  # where a fresh step's is unusual
 
     @property
     def has_acts_of_its_own(self) -> bool:

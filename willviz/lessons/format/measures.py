@@ -12,7 +12,7 @@ from willviz.app.why.curve import Curve, curve_at
 from willviz.core import units
 from willviz.core.calls import Call, Step, whole_characters
 from willviz.core.prompt.breakdown import Share
-from willviz.core.prompt.source import SYSTEM
+from willviz.core.prompt.source import OPEN, SYSTEM
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
 from willviz.why.findings import Score, Verdict
@@ -61,7 +61,7 @@ def _known(value: T | None, why_not: str) -> T:
 
 
 def _probability(score: Score | None) -> Probability:
-    return Probability(_known(score, "the fact's probability isn't known at this cut").p)
+    return Probability(_known(score, "the fact's probability isn't known at this budget").p)
 
 
 def _words(text: str) -> list[str]:
@@ -84,6 +84,7 @@ class Reading:
     system_tokens = _measure(lambda r: r._content("system", "tools", "memory", "summary"))
     history_tokens = _measure(lambda r: r._content("history"))
     message_tokens = _measure(lambda r: r._content("message"))
+    opening_tokens = _measure(lambda r: r._display.part(OPEN).tokens)
     marker_tokens = _measure(lambda r: r._display.breakdown.markers)
     note_tokens = _measure(lambda r: r._tokens("memory"))
     tool_tokens = _measure(lambda r: r._tokens("tools", "example"))
@@ -119,7 +120,7 @@ class Reading:
 
     @property
     def _curve(self) -> Curve:
-        return _known(curve_at(self._display), "no fact is being watched")
+        return _known(curve_at(self._display), "no fact has been named")
 
     def _content(self, *shares: Share) -> int:
         return self._display.breakdown.content(*shares)

@@ -12,6 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from willviz.app.pane_registry import target_panes
+from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
 from willviz.lessons.format import blanks, formulas, limits
 from willviz.lessons.format import lesson as schema
@@ -82,6 +83,7 @@ class _Reader:
         self._borrows: list[Lesson] = []
         self._earlier: set[str] = set()  # the ids since the last fresh start
         self._totals: Counter[str] = Counter()
+        self._systems: dict[int, Block] = {}
 
     def _report(self, text: str, *keys: str | int) -> None:
         self.mistakes.append((keys, text))
@@ -145,6 +147,9 @@ class _Reader:
                     self._borrow_steps(borrowed, index)
             elif step := self._validated(LessonStep, fields, "step", index):
                 self._steps.append(self._step(step, index))
+                if file.version == 1 and (step.prepare or step.do):
+                    starts = (at for at, each in enumerate(self._steps) if each.fresh)
+                    self._systems[max(starts, default=0)] = schema.VERSION_1_SYSTEM
             elif isinstance(id := fields.get("id"), str):
                 self._earlier.add(id)
         for key, text in file.explain_back:
@@ -163,6 +168,7 @@ class _Reader:
             self._texts,
             tuple(self._borrows),
             self._totals,
+            self._systems,
         )
 
     @property
@@ -203,7 +209,9 @@ class _Reader:
                     raise ValueError(f"{other.name} has another default for {blank.name}.")
             first, *rest = other.steps[: ids.index(last) + 1] if borrowed.through else other.steps
             first = first.model_copy(update={"notes": f"{borrowed.notes} {first.notes}".strip()})
-            for step in (first, *rest):
+            for at, step in enumerate((first, *rest)):
+                if system := other.systems.get(at):
+                    self._systems[len(self._steps)] = system
                 self._earlier = {*(() if step.fresh else self._earlier), step.id}
                 self._steps.append(step)
             self._borrows.append(other)
@@ -250,6 +258,7 @@ class _Reader:
             self._blanks_only(("step", index, "fact"), step.fact)
         for number, check in enumerate(step.checks):
             self._text(check.claim, "step", index, "check", number, "claim")
+            self._text(check.otherwise, "step", index, "check", number, "otherwise")
             with self._at("step", index, "check", number, "that"):
                 self._count_text(check.that, [check.that], "step", index, "check", number, "that")
                 formulas.examine(check.that, self._words, self._earlier)

@@ -27,8 +27,8 @@ _BUTTONS = {
     "forced": "Force it",
     "filler": "Add them",
     "written": "Add it",
-    "why": "Ask why",
-    "verdict": "Ask why",
+    "why": "Why?",
+    "verdict": "Why?",
     "curve": "Draw the curve",
 }
 _PANES = {
@@ -65,7 +65,7 @@ _FATES = {
 }
 _MEASURED = "The model is the same in every run. Only the text that it was sent differs."
 _MORALS = {
-    "cut": "The model didn't forget. The turn didn't fit the budget, so it was never sent.",
+    "cut": "The model didn't forget. The turn was dropped to fit the budget, so it never got it.",
     "not_sent": "The model didn't forget. The app never sent it what it needed.",
     "lost_in_summary": "The model got a summary in place of the turn, and it left this out.",
     "rests_on_chat": "The model didn't remember this. It read it, in this very call.",
@@ -149,7 +149,7 @@ def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
     marks, old = moment.before.chat.marks, earlier.after.chat.marks if earlier else {}
     for source in sorted(marks.keys() - old.keys())[:2]:
         text = _short(moment.before.chat.history[source].text, 40)
-        yield f"“{text}” is pinned." if marks[source] == "pinned" else f"“{text}” is left out."
+        yield f"“{text}” is pinned." if marks[source] == "pinned" else f"“{text}” is dropped."
 
 
 def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
@@ -202,14 +202,16 @@ def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> 
         yield _MORALS.get(now.reply_verdict if moment.kind == "why" else now.verdict, _MEASURED)
         return
     if moment.kind == "curve":
-        yield "As sent, the probability is {odds}. If it had never been said, it is {odds_untold}."
+        place = "After “{stem}”" if now.stem else "As the reply's opening"
+        yield f"{place}, its probability is {{odds}}."
+        yield "If it had never been said, that would be {odds_untold}."
         return
     if display.call:
         yield "The model was sent {prompt_tokens} tokens."
     else:
         yield "The prompt now holds {prompt_tokens} tokens."
-    few = {0: "No turn is left out.", 1: "{dropped_turns} earlier turn is left out."}
-    yield few.get(now.dropped_turns, "{dropped_turns} earlier turns are left out.")
+    few = {0: "No turn is dropped.", 1: "{dropped_turns} earlier turn is dropped."}
+    yield few.get(now.dropped_turns, "{dropped_turns} earlier turns are dropped.")
     if now.tool:
         yield "It called a tool, whose result came back as one more block."
     if fact:
@@ -226,8 +228,8 @@ def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[tuple[str, str]
     if moment.kind == "verdict":
         yield f"The verdict is “{now.verdict.replace('_', ' ')}”", f"verdict == {now.verdict!r}"
         return
-    yield "No turn is left out", "dropped_turns == 0"
-    yield "An earlier turn is left out", "dropped_turns > 0"
+    yield "No turn is dropped", "dropped_turns == 0"
+    yield "An earlier turn is dropped", "dropped_turns > 0"
     if now.tool:
         yield f"It calls the {now.tool} tool", f"tool == {now.tool!r}"
     if fact:

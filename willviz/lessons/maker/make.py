@@ -17,6 +17,7 @@ from willviz.lessons.maker import captions
 from willviz.lessons.maker.draft import Edits, LessonDraft
 from willviz.lessons.maker.material import Material
 from willviz.lessons.maker.retelling import MomentKey, Retelling
+from willviz.lessons.player.view import Mode
 from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
 from willviz.storage.files import read_bytes
 from willviz.storage.writing import write_atomically, write_together
@@ -63,7 +64,9 @@ class Maker:
         self._material = replace(self._material, document=document)
 
     def _tell_of_recording(self, news: RunProgress) -> None:
-        self.tell(replace(news, title="Recording it, and asking any cut that has no answer yet"))
+        self.tell(
+            replace(news, title="Recording it, and asking at any budget that has no answer yet")
+        )
 
     def _retell(self, removed: Collection[MomentKey] = ()) -> LessonDraft:
         earlier = self._recorded.models[0] if self._recorded else None
@@ -90,10 +93,13 @@ class Maker:
             lesson = _parsed(draft, Path(folder, "lesson.toml"))
             run = Run(live or Setup(""), self._opener, self._tell_of_recording)
             known = replace(self._recorded, models=(model,))
-            _require(run.lesson(lesson, "rehearsed" if live else "recorded", True, known))
+            mode: Mode = "rehearsed" if live else "recorded"
+            _require(run.lesson(lesson, mode, True, known, every_verdict=False))
             self._keep(run.recording)
             recordingfile.save(run.recording, library.recording_path(lesson))
-            report = Run(Setup(""), self._opener).lesson(lesson, "recorded", True)
+            report = Run(Setup(""), self._opener).lesson(
+                lesson, "recorded", True, every_verdict=False
+            )
             _require(report)
             return draft, replace(report, lesson=copy(lesson, path).name)
 

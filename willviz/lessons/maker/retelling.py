@@ -38,8 +38,8 @@ MomentKind = Literal[
 MomentKey = tuple[int, str]  # a node of the chat, and which of its steps
 
 MOST_CUTS = 24  # that are answered just so that the slider works with no model
-_TOO_MANY_CUTS = f"A question is recorded only at your own cuts, because it has over {MOST_CUTS}."
-_NO_MODEL_FOR_CUTS = "A question is recorded only at your own cuts, because the model isn't here."
+_TOO_MANY_CUTS = f"A question is recorded only at your budgets, as it has over {MOST_CUTS} prompts."
+_NO_MODEL_FOR_CUTS = "A question is recorded only at your budgets, because the model isn't here."
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,24 @@
 from dataclasses import replace
 
 from willviz.app.pane_registry import ordinary_panes
+from willviz.app.state import State
+from willviz.lessons.format.formulas import NOT_MEASURED
 from willviz.lessons.format.lesson import LessonStep
-from willviz.lessons.player.scenes import Scenes
+from willviz.lessons.player.scenes import Checkpoint, Scenes
 from willviz.lessons.player.view import Mode, Phase, View
 
+_MOVED_ON = "The chat has changed since this step, so what it showed is no longer in view."
+_UNMEASURED = "Nothing has been measured for this step with the handle here."
+_NO_LONGER = "With the handle here, what this step showed is no longer so."
+_CHANGED = "After your change, what this step showed is no longer so."
+_UNASKED = (
+    "Your way sends what the model needs. The recording has no answers for it, so the model"
+    " wasn't asked."
+)
 
-def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
+
+def page(scenes: Scenes, index: int, phase: Phase, mode: Mode, now: State | None = None) -> View:
+    """Once a step has run, its figures and claims are those of `now`, the state in view."""
     lesson = scenes.lesson
     steps, last = lesson.steps, len(lesson.steps) - 1
     at = min(index, last)
@@ -34,21 +46,30 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
         notes=(after if seen else before)(step.notes),
         button=before(step.button),
         challenge=bool(step.solution),
+        terms=step.terms,
+        remark=scene.remark,
     )
     if asked := step.predict:
         view = replace(view, question=before(asked.ask), choices=tuple(map(before, asked.choices)))
     if not seen:
-        return replace(view, remark=scene.unready)
+        return replace(view, remark=scene.unready or scene.remark)
     view = replace(view, outcomes=scene.outcomes, fact=after(step.fact))
+    if scene.held and scene.unasked:
+        return replace(view, see=_UNASKED, unasked=True)
     if scene.held:
-        view = replace(view, headline=after(step.headline))
-        return replace(view, see=after(step.see), answer=asked.answer if asked else None)
+        view = replace(view, headline=after(step.headline), see=after(step.see))
+        view = replace(view, answer=asked.answer if asked else None)
+        assert scene.end
+        return _as_it_is(view, scenes, scene.end, now) if now and scene.end.differs(now) else view
     missed = [outcome.claim.rstrip(".") for outcome in scene.outcomes if not outcome.held]
     expected = "; ".join(f"“{claim}”" for claim in missed)
     if scene.problem:
         surprise = f"This step couldn't be done. {scene.problem}"
     elif step.solution:
-        surprise = f"Not yet. Still to do: {expected}."
+        reasons = (
+            o.otherwise or f"Still to do: “{o.claim}”." for o in scene.outcomes if not o.held
+        )
+        surprise = " ".join(["Not yet.", *reasons])
         # The replies are in the chat, and would be quoted again for every check.
         view = replace(view, outcomes=tuple(replace(o, measured="") for o in scene.outcomes))
     else:
@@ -57,6 +78,24 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode) -> View:
     # A step with nothing to do makes its claims in its text.
     text = view.text if step.do else ""
     return replace(view, surprise=surprise, offers_verdict=judged, text=text)
+
+
+def _as_it_is(view: View, scenes: Scenes, end: Checkpoint, now: State) -> View:
+    """A figure follows the handle, and a tick goes when it stops being true."""
+    step = scenes.lesson.steps[view.index]
+    gone = replace(view, headline="", outcomes=(), text=view.text if step.do else "")
+    if not end.still_speaks_of(now):
+        return replace(gone, see=_MOVED_ON)
+    moved = end.moved_to(now)
+    outcomes, fill = scenes.judge(view.index, moved), scenes.scope(view.index, moved.reading).fill
+    known = tuple(replace(each, measured="") for each in outcomes if each.known)
+    if not all(each.held for each in known):
+        dragged = end.differs_only_by_the_handle(now)
+        return replace(gone, see=_NO_LONGER if dragged else _CHANGED, outcomes=known)
+    text, see = view.text if step.do else fill(step.text), fill(step.see)
+    if len(known) < len(outcomes) or NOT_MEASURED in text + see:
+        return replace(gone, see=_UNMEASURED, outcomes=known)
+    return replace(view, text=text, see=see, headline=fill(step.headline), outcomes=outcomes)
 
 
 def _then_point(step: LessonStep) -> str:

@@ -21,6 +21,7 @@ from willviz.lessons.player.script_runner import Runner, is_stuck
 from willviz.lessons.player.view import Mode, View
 from willviz.lessons.player.walk import Walk
 from willviz.storage import progress
+from willviz.storage.models import catalog
 from willviz.worker.protocol import Setup
 
 _MOST_EXPLANATION = 10_000  # characters
@@ -49,7 +50,8 @@ class Player:
         mode, remark = source.mode, self._remark
         if mode == "live" and source.role and info and info.recorded:
             mode, remark = "recorded", f"{info.name} isn't on this computer, so this is recorded."
-        view = pages.page(walk.scenes, walk.index, walk.phase, mode)
+        now = None if walk.judging else self._controller.state
+        view = pages.page(walk.scenes, walk.index, walk.phase, mode, now)
         view = replace(
             view,
             guess=walk.guesses.get(walk.index),
@@ -58,6 +60,7 @@ class Player:
             own_draft=walk.own_draft,
             remark=view.remark or remark,
             can_go_live=is_here(walk.scenes.setup.model),
+            has_model=catalog.has(walk.scenes.setup.model),
             can_replay=source.shipped is not None,
         )
         return pages.with_every_pane(view) if walk.roaming else view

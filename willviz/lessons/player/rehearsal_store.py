@@ -7,6 +7,7 @@ from pathlib import Path
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.request import TurnRequest
+from willviz.core.settings import SYSTEM_PROMPT
 from willviz.lessons.format.lesson import Lesson
 from willviz.storage import paths
 from willviz.storage.files import explained
@@ -49,8 +50,12 @@ def folder(subject: Lesson | Document, setup: Setup) -> Path:
     with suppress(Refusal, OSError):
         status = (path := catalog.locate(setup.model)).stat()
         model = (str(path.resolve()), status.st_size, status.st_mtime_ns)
-    own = _store() / digest([script, model, setup.template])
-    if own.exists() or not count():
+    systems = []
+    if isinstance(subject, Lesson):
+        starts = (at for at, step in enumerate(subject.steps) if step.fresh)
+        systems = [subject.systems.get(at, SYSTEM_PROMPT).text for at in starts]
+    own = _store() / digest([script, model, setup.template, systems])
+    if own.exists() or not count() or SYSTEM_PROMPT.text in systems:
         return own
     from willviz.worker.replay import recordingfile  # its schema is slow to import
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from time import perf_counter
 
 from willviz.app.actions.conversation import Type
@@ -9,13 +10,13 @@ from willviz.app.actions.navigation import DragByCut, GoToTurn
 from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
-from willviz.app.services.autosave import SYSTEM_PROMPT
-from willviz.app.state import Action, State
+from willviz.app.state import Action, Cursor, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
+from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.settings import DEFAULT_RESERVE, Settings
+from willviz.core.settings import DEFAULT_RESERVE, SYSTEM_PROMPT, Settings
 from willviz.lessons.format import formulas
 from willviz.lessons.format.formulas import Scope
 from willviz.lessons.format.lesson import Act, Lesson
@@ -25,11 +26,13 @@ from willviz.lessons.player.answer_source import AnswerSource
 from willviz.lessons.player.script_runner import Script, is_stuck
 from willviz.lessons.player.view import ClaimOutcome
 from willviz.session.engine_state import EngineState
-from willviz.worker.protocol import Setup
+from willviz.worker.protocol import NotRecorded, Setup
 
 # A reply that always fits its reserve is the same under every budget that makes the same cut.
 SETTINGS = Settings(system=SYSTEM_PROMPT, max_tokens=DEFAULT_RESERVE)
 _SECONDS_A_CUT = 0.12
+_UNRECORDED = "The recording lacks this step at your budget, so the lesson moved the handle."
+_OTHERWISE = "This step came out otherwise at your budget, so the lesson moved the handle."
 
 
 @dataclass(frozen=True)
@@ -73,21 +76,47 @@ def take_effect(controller: Controller, action: Action) -> Script:
     _require_engine(state := controller.state)
     warnings = " ".join(state.engine.info.warnings) if state.engine.info else ""
     if state.notice and state.notice.problem and state.notice.text != warnings:
-        raise Refusal(state.notice.text)
+        raise (NotRecorded if state.notice.unrecorded else Refusal)(state.notice.text)
     if (curve := curve_at(resolve(state))) and curve.failure:
         raise Refusal(curve.failure)
+
+
+def said(state: State) -> list[str]:
+    return [block.text for block in state.chat.history if block.role == "user"]
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     state: State
     role: str
-    reading: Reading
+    calls: tuple[Call, ...] = ()  # that the step made
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading(self.state, self.calls)
 
     def differs(self, state: State) -> bool:
         then = self.state
         now = (state.chat, state.settings, state.notes, state.engine.cells, state.why.fact)
         return now != (then.chat, then.settings, then.notes, then.engine.cells, then.why.fact)
+
+    def still_speaks_of(self, state: State) -> bool:
+        """Whether its measures mean the same in this state: the same messages, and any fact."""
+        return said(state) == said(self.state) and self.state.why.fact in ("", state.why.fact)
+
+    def differs_only_by_the_handle(self, state: State) -> bool:
+        def rest(state: State) -> object:
+            settings = replace(state.settings, budget=0)
+            return said(state), settings, state.chat.marks, state.notes, state.why.fact
+
+        return rest(state) == rest(self.state) and state.settings != self.state.settings
+
+    def moved_to(self, state: State) -> "Checkpoint":
+        """Reads the answer in view, and none that the handle passed on its way there."""
+        call = resolve(state).of_chat.call
+        if call is resolve(self.state).of_chat.call:
+            return replace(self, state=state)
+        return Checkpoint(state, self.role, (call,) if call and call.stop else ())
 
     def is_shown(self, state: State) -> bool:
         def look(state: State) -> object:
@@ -106,6 +135,9 @@ class StepScene:
     problem: str = ""
     outcomes: tuple[ClaimOutcome, ...] = ()
     seconds: float = 0.0
+    dragged: bool = False  # it ends where the learner left the handle
+    unasked: bool = False  # the recording lacks this attempt, so only its prompt was checked
+    remark: str = ""
 
     @property
     def held(self) -> bool:
@@ -127,7 +159,7 @@ class Scenes:
         self.setup, self.values = setup, dict(values)
         self.at: dict[int, StepScene] = {}
         self.connected = False  # the engine that is running may be another source's
-        self._problem = ""
+        self._problem, self._unrecorded = "", False
 
     @property
     def words(self) -> dict[str, str]:
@@ -154,23 +186,24 @@ class Scenes:
         state = self._controller.state
         old = {node.call for node in since.state.chat.nodes} if since else set()
         calls = (node.call for node in state.chat.nodes if node.call and node.call not in old)
-        return Checkpoint(state, self._source.role, Reading(state, tuple(calls) if since else ()))
+        return Checkpoint(state, self._source.role, tuple(calls) if since else ())
 
     def judge(self, index: int, checkpoint: Checkpoint) -> tuple[ClaimOutcome, ...]:
         scope, outcomes = self.scope(index, checkpoint.reading), []
         for check in self.lesson.steps[index].checks:
+            claim, otherwise = scope.fill(check.claim), scope.fill(check.otherwise)
             try:
                 held, measured = bool(scope.value(check.that)), scope.evidence(check.that)
+                outcomes.append(ClaimOutcome(claim, held, measured, otherwise))
             except Unmeasured as reason:
-                held, measured = False, f"not measured: {reason}"
-            outcomes.append(ClaimOutcome(scope.fill(check.claim), held, measured))
+                outcomes.append(ClaimOutcome(claim, False, f"not measured: {reason}", known=False))
         return tuple(outcomes)
 
     def finish(self, index: int, end: Checkpoint, problem: str = "") -> None:
         """Records how a step ended, and forgets the later steps that built on it."""
         scene = self.at[index]
         scene.end, scene.problem = end, scene.unready or problem
-        scene.outcomes = self.judge(index, end)
+        scene.outcomes, scene.dragged, scene.unasked = self.judge(index, end), False, False
         for later in [i for i in self.at if i > index and self._first(i) <= index]:
             del self.at[later]
 
@@ -193,6 +226,19 @@ class Scenes:
             if self.at[i].end is None and (i < index or to_its_end):
                 yield from self.perform(i, self.lesson.steps[i].solution)
 
+    def make_good(self, index: int) -> Script:
+        """If a step fails from where the learner left the handle, it gets the lesson's own drag."""
+        scene = self.at[index]
+        dragged = [i for i in range(self._first(index), index) if self.at[i].dragged]
+        fails = not scene.held if scene.end else bool(scene.unready)
+        if fails and dragged and not self.lesson.steps[index].solution:
+            yield from self.perform(dragged[0])
+            yield from self.reach(index, to_its_end=scene.end is not None)
+            if self.at[index].held and not self.at[index].unready:
+                self.at[index].remark = (
+                    _UNRECORDED if self._source.mode == "recorded" else _OTHERWISE
+                )
+
     def ensure(self, checkpoint: Checkpoint) -> Script:
         state = self._controller.state
         if not self.connected or state.pending or is_stuck(state) or not checkpoint.is_shown(state):
@@ -209,7 +255,8 @@ class Scenes:
         step = self.lesson.steps[index]
         if step.fresh:
             engine = replace(self._controller.state.engine, setup=self.setup, last=None)
-            blank = State(engine, settings=SETTINGS, title=self.lesson.title)
+            settings = replace(SETTINGS, system=self.lesson.systems.get(index, SYSTEM_PROMPT))
+            blank = State(engine, settings=settings, title=self.lesson.title)
             yield from self.restore(blank, "")
         elif before := self.at[index - 1].end:
             yield from self.ensure(before)
@@ -233,6 +280,18 @@ class Scenes:
         yield from self.run((*first, *self.lesson.steps[index].do))
         scene.seconds = perf_counter() - began
         self.finish(index, self.checkpoint(since), self._problem)
+        if as_it_is and self._unrecorded:
+            yield from self._judge_the_prompt(index, since)
+
+    def _judge_the_prompt(self, index: int, attempt: Checkpoint) -> Script:
+        """What an attempt sends is arithmetic, so those claims can be checked with no answer."""
+        state = replace(attempt.state, cursor=Cursor(ahead=True))
+        outcomes = self.judge(index, Checkpoint(state, attempt.role))
+        if any(outcome.known for outcome in outcomes):
+            yield from self.restore(state, attempt.role)
+            self.finish(index, self.checkpoint())
+            scene = self.at[index]
+            scene.outcomes, scene.unasked = tuple(each for each in outcomes if each.known), True
 
     def perform_the_rest(self, index: int) -> Script:
         """The learner has done the first act by hand."""
@@ -241,7 +300,7 @@ class Scenes:
 
     def run(self, script: Iterable[Act]) -> Script:
         """Stops at the first act that is refused."""
-        controller, self._problem = self._controller, ""
+        controller, self._problem, self._unrecorded = self._controller, "", False
         try:
             _require_engine(controller.state)
             for act in script:
@@ -250,6 +309,6 @@ class Scenes:
                 for action in acts.actions(act, self.words, lambda: controller.state):
                     yield from take_effect(controller, action)
         except Refusal as refusal:
-            self._problem = str(refusal)
+            self._problem, self._unrecorded = str(refusal), isinstance(refusal, NotRecorded)
         # The lesson says what to try next, and what went wrong.
         controller.dispatch(Notify(None))

@@ -24,6 +24,8 @@ class ClaimOutcome:
     claim: str
     held: bool
     measured: str  # the figures that decided it, such as "odds = 0.02%"
+    otherwise: str = ""  # why a challenge isn't solved yet, if this doesn't hold
+    known: bool = True  # it could be measured
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class View:
     next_title: str  # empty on the last page
     values: Mapping[str, str]  # of the lesson's blanks
     stack_view: StackView = "blocks"
+    terms: tuple[str, ...] = ()  # of the glossary, to mark in its texts
     question: str = ""  # the prediction, if the step has one
     choices: tuple[str, ...] = ()
     guess: int | None = None
@@ -52,12 +55,14 @@ class View:
     surprise: str = ""  # in place of `see`, when the run went otherwise
     offers_verdict: bool = False
     challenge: bool = False  # can be tried again, or solved by the lesson
+    unasked: bool = False  # the attempt was checked without asking the model
     explanation: str = ""  # the learner's own words
     roaming: bool = False  # the learner has left the script: every pane shows
     strayed: bool = False  # the chat is no longer the script's
     own_draft: bool = False  # the message box holds the learner's words, not the script's
     remark: str = ""  # why the mode changed, or why a step couldn't be done
-    can_go_live: bool = False  # the model is on this machine
+    can_go_live: bool = False  # the model is on this machine, and the engine is set up
+    has_model: bool = False
     can_replay: bool = False  # the lesson has a recording
 
     @property

@@ -8,13 +8,9 @@ from willviz.app.controller import Controller
 from willviz.app.state import State
 from willviz.lessons.format import blanks, formulas
 from willviz.lessons.format.lesson import Act, LessonStep
-from willviz.lessons.player.scenes import Checkpoint, Scenes, StepScene
+from willviz.lessons.player.scenes import Checkpoint, Scenes, StepScene, said
 from willviz.lessons.player.script_runner import Runner, Script, is_settled
 from willviz.lessons.player.view import Phase
-
-
-def _said(state: State) -> list[str]:
-    return [block.text for block in state.chat.history if block.role == "user"]
 
 
 class Walk:
@@ -60,8 +56,10 @@ class Walk:
             return False
         state = self._controller.state
         if self.waiting:  # a switch or a drag may be half of doing the step by hand
-            return _said(state) != _said(self._expected.state) and not state.pending
-        return not state.pending and state.gesture == "none" and self._expected.differs(state)
+            return said(state) != said(self._expected.state) and not state.pending
+        if state.pending or state.gesture != "none" or not self._expected.differs(state):
+            return False
+        return not self._expected.differs_only_by_the_handle(state)
 
     @property
     def own_draft(self) -> bool:
@@ -96,6 +94,7 @@ class Walk:
 
         def script() -> Script:
             yield from self.scenes.reach(at, ended)
+            yield from self.scenes.make_good(at)
             scene = self.scenes.at[at]
             yield from self.scenes.ensure(scene.end or scene.start if ended else scene.start)
             if then_say:
@@ -133,7 +132,12 @@ class Walk:
             return
         as_it_is = as_it_is and bool(self.step.solution) and self.waiting
         self._attempt, self.roaming = self.scenes.checkpoint() if as_it_is else None, False
-        self._run(self.scenes.perform(self.index, first, as_it_is), "working", "see", paced=True)
+
+        def script() -> Script:
+            yield from self.scenes.perform(self.index, first, as_it_is)
+            yield from self.scenes.make_good(self.index)
+
+        self._run(script(), "working", "see", paced=True)
 
     def try_again(self) -> None:
         if (attempt := self._attempt) and self.phase == "see":
@@ -157,29 +161,42 @@ class Walk:
             self._controller.dispatch(Watch(formulas.fill(self.step.fact, self.scenes.words)))
             self._controller.dispatch(ExplainFact(literal=True))
 
-    def _adopt(self, said: str) -> None:
+    def _adopt(self, words: str) -> None:
         """Fills the blanks from the words that the learner typed over the script's."""
         first, scenes = self.step.do[0], self.scenes
         if first.verb == "say" and scenes.takes_own_words:
-            scenes.values |= blanks.typed_over(first.value, said, scenes.words, scenes.lesson)
+            scenes.values |= blanks.typed_over(first.value, words, scenes.words, scenes.lesson)
 
     def observe(self) -> None:
         """Notices when the learner has done the step by hand."""
         state = self._controller.state
-        if not self.waiting or self.roaming or self.step.solution or state.gesture != "none":
+        drags_on = self.phase == "see" and self.step.is_a_drag
+        if not (self.waiting or drags_on) or self.roaming or self.step.solution:
             return
-        start = self._scene.start
-        if state is self._judged or not start.differs(state) or not is_settled(self._controller):
+        before = self._expected
+        if state.gesture != "none" or state is self._judged or not before.differs(state):
             return
-        self._judged, now = state, self.scenes.checkpoint(start)
-        said, answered = _said(state)[len(_said(start.state)) :], now.reading.calls > 0
-        if self.step.do[0].verb == "say" and said and answered:
-            self._adopt(said[-1])
+        if not is_settled(self._controller):
+            return
+        self._judged, now = state, self.scenes.checkpoint(before)
+        new, answered = said(state)[len(said(before.state)) :], bool(now.calls)
+        if self.step.is_a_drag:
+            self._take_the_drag(before, state)
+        elif self.step.do[0].verb == "say" and new and answered:
+            self._adopt(new[-1])
             self.phase, self.aim = "working", "see"
             self._runner.run_soon(self._until(self.scenes.perform_the_rest(self.index), "see"))
-        elif self._holds(now) and (answered or not self._holds(start)):
+        elif self._holds(now) and (answered or not self._holds(before)):
             self.scenes.finish(self.index, now)
             self.phase = "see"
+
+    def _take_the_drag(self, before: Checkpoint, state: State) -> None:
+        """The lesson goes on from the last place of the handle at which the claims held."""
+        now, scene = before.moved_to(state), self._scene
+        is_new = now.calls or not self._holds(scene.start)
+        if before.differs_only_by_the_handle(state) and is_new and self._holds(now):
+            self.scenes.finish(self.index, now)
+            self.phase, scene.dragged = "see", True
 
     def _holds(self, now: Checkpoint) -> bool:
         return all(outcome.held for outcome in self.scenes.judge(self.index, now))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations, takewhile
 from pathlib import Path
 from time import perf_counter
 
@@ -12,9 +13,9 @@ from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.format.lesson import Lesson, LessonStep
 from willviz.lessons.player.answer_source import AnswerSource, recording_of
-from willviz.lessons.player.scenes import Scenes, take_effect
+from willviz.lessons.player.scenes import Checkpoint, Scenes, take_effect
 from willviz.lessons.player.script_runner import Runner, Script, is_stuck
 from willviz.lessons.player.view import ClaimOutcome, Mode
 from willviz.session.engine_state import EngineState
@@ -24,6 +25,13 @@ from willviz.worker.jobs import end_if_cancelled
 from willviz.worker.protocol import SaveCache, Setup
 from willviz.worker.replay.recorder import Recorder
 from willviz.worker.replay.recording import Recording
+
+_SHORT_SOLUTION = 3  # acts
+
+
+def _only_asks_why(step: LessonStep) -> bool:
+    verbs = {act.verb for act in (*step.prepare, *step.do)}
+    return not step.fresh and verbs <= {"why", "explain", "watch", "select"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,7 @@ class Run:
         self._source = AnswerSource(controller.session.spawn, self._runner.hurried)
         self._recorder = self._source.recorder = Recorder()
         self._steps: list[StepReport] = []
+        self._every_verdict = True
         controller.session.connect = self._source.connect
         controller.listeners.append(lambda _: self._runner.observe())
 
@@ -93,11 +102,14 @@ class Run:
         mode: Mode = "live",
         thorough: bool = False,
         known: Recording | None = None,
+        every_verdict: bool = True,
     ) -> RunReport:
         """If thorough, it also goes down the side paths that a recording keeps.
 
-        `known` takes the place of the lesson's recording or rehearsal.
+        `known` takes the place of the lesson's recording or rehearsal. With `every_verdict`, those
+        paths include the verdicts that follow a drag, from every place that the drag may end at.
         """
+        self._every_verdict = every_verdict
         try:
             self._source.shipped = recording_of(lesson)
         except Refusal:
@@ -158,6 +170,8 @@ class Run:
             try:
                 for budget in self._cuts() if step.record_cuts else ():
                     yield from self._try(budget)
+                    if step.is_a_drag and self._every_verdict:
+                        yield from self._verdicts_from_here(scenes, index, end)
                 yield from self._half_solutions(scenes, index)
             except Refusal as refusal:
                 problem = str(refusal)
@@ -165,10 +179,22 @@ class Run:
             yield from scenes.ensure(end)
         self._report(step.id, title, outcomes, problem, seconds)
 
+    def _verdicts_from_here(self, scenes: Scenes, index: int, end: Checkpoint) -> Script:
+        here = end.moved_to(self._controller.state)
+        asking = len(list(takewhile(_only_asks_why, scenes.lesson.steps[index + 1 :])))
+        if asking and all(outcome.held for outcome in scenes.judge(index, here)):
+            scenes.finish(index, here)
+            yield from scenes.reach(index + asking, to_its_end=True)
+            yield from scenes.ensure(here)
+
     def _half_solutions(self, scenes: Scenes, index: int) -> Script:
+        """Every part of a short solution, and each start of a long one."""
         solution = scenes.lesson.steps[index].solution
-        for size in range(len(solution)):
-            yield from scenes.perform(index, solution[:size])
+        parts = (part for size in range(len(solution)) for part in combinations(solution, size))
+        starts = (solution[:size] for size in range(len(solution)))
+        marks = all(act.verb in ("pin", "leave_out") for act in solution)
+        for part in parts if marks and len(solution) <= _SHORT_SOLUTION else starts:
+            yield from scenes.perform(index, part)
             if problem := scenes.at[index].problem:
                 raise Refusal(problem)
 

@@ -11,7 +11,6 @@ from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import next_probe
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
-from willviz.lessons.format.measures import Reading
 from willviz.lessons.player import pages
 from willviz.lessons.player.scenes import Checkpoint, Scenes
 from willviz.lessons.player.script_runner import Script
@@ -29,6 +28,7 @@ class Sight:
     view: View
     cuts: Cuts
     solved: frozenset[int] = frozenset()  # the cuts at which the step is done by hand
+    views: tuple[View, ...] = ()  # the page at each cut, once the step has run
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,13 @@ class _Tour(Run):
         before, cuts = None, Cuts.around(scene.end.state)
         if step.do:
             before = Sight(page(index, "act"), Cuts.around(scene.start.state))
-        if before and slides and all(act.verb in ("budget", "drop") for act in step.do):
+        if before and slides and step.is_a_drag:
             dragged = yield from self._cuts_from(scenes, scene.start)
             before = Sight(before.view, dragged, _solved(scenes, index, dragged))
         if step.record_cuts or (slides and may_have_cuts(cuts.first)):
             cuts = yield from self._cuts_from(scenes, scene.end)
-        self.visits.append(Visit(before, Sight(view, cuts)))
+        views = tuple(page(index, "see", now=display.state) for display in cuts.displays)
+        self.visits.append(Visit(before, Sight(view, cuts, views=views)))
         if (end := index + 1) == len(lesson.steps):
             asked = Sight(page(end, "explain"), cuts)
             self.visits.append(Visit(asked, Sight(page(end, "answer"), cuts)))
@@ -96,7 +97,7 @@ class _Tour(Run):
 
 def _solved(scenes: Scenes, index: int, cuts: Cuts) -> frozenset[int]:
     def holds(state: State) -> bool:
-        outcomes = scenes.judge(index, Checkpoint(state, "", Reading(state, ())))
+        outcomes = scenes.judge(index, Checkpoint(state, ""))
         return all(outcome.held for outcome in outcomes)
 
     moved = (at for at in range(len(cuts.displays)) if at != cuts.start)

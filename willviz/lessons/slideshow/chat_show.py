@@ -103,7 +103,7 @@ class ChatShow:
         if display.counted:
             text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}."
             if unsent:
-                text += f" It never sees {plural(unsent, 'earlier turn')}."
+                text += f" The app has dropped {plural(unsent, 'earlier turn')}."
         stop, title = self._stops[self._at], self._document.name
         if stop.budget is not None:
             title = f"The same question, with a budget of {display.settings.budget:,}"

@@ -64,5 +64,5 @@ class EditCommands:
         turn = resolve(self._controller.state).turn
         sentence = "The model goes on from your words, and can't tell them from its own."
         self._open(
-            "Start the reply", sentence, "", "Go on from this", partial(StartReply, turn=turn)
+            "Write the first words", sentence, "", "Go on from this", partial(StartReply, turn=turn)
         )

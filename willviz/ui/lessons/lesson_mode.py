@@ -73,7 +73,7 @@ class LessonMode:
     def _way_to_live(self, view: View) -> Offer | None:
         if view.can_go_live:
             return "Run it live", partial(self.player.set_mode, "live")
-        if self._downloader.running:
+        if self._downloader.running or view.has_model:
             return None
         return "Download the model to use your own words", self.panel.download.go.click
 
@@ -113,4 +113,6 @@ def _about_the_words(view: View, display: DisplayState) -> str:
         return ""
     if view.can_go_live:
         return "The recording's words are fixed. Send your own, and the lesson runs live."
+    if view.has_model:
+        return "The recording's words are fixed. You can use your own once the engine is set up."
     return "The recording's words are fixed. To use your own, download the model."

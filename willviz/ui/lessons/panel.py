@@ -15,7 +15,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import numbered
-from willviz.ui.lessons.parts import Download, OutcomeCard, Pages, PredictionBox
+from willviz.ui.lessons.parts import OutcomeCard, Pages, PredictionBox
 from willviz.ui.widgets.controls import (
     ENTER,
     Line,
@@ -32,6 +32,7 @@ from willviz.ui.widgets.controls import (
     sign_button,
     timer,
 )
+from willviz.ui.widgets.getting_ready import LessonNotice
 from willviz.ui.widgets.model_badge import source_of
 from willviz.ui.widgets.sentence import Sentence
 from willviz.ui.widgets.text_boxes import TextBox
@@ -56,7 +57,7 @@ class LessonPanel(QFrame):
         tip = "Close the lesson. Your place is kept."
         self.leave = sign_button("✕", "Close the lesson", player.close, tip)
         self.pages = Pages(player.go_to)
-        self.download = Download(downloader)
+        self.download = LessonNotice(downloader)
         self.back = button("Back", player.back)
         self.go = button("", self._go_on, "primary")
         self.solve = button("Show me", player.solve, "", "Let the lesson solve it")
@@ -121,7 +122,7 @@ class LessonPanel(QFrame):
         _, when = source_of(display)
         self.source.setText(when)
         set_look(self.source, "live", when == "live")
-        self.download.show_view(view)
+        self.download.show_lack(view.has_model)
         notice = display.state.notice
         unseen = notice and notice.problem and "chat" not in view.panes and not view.roaming
         remark = view.remark or (phrases.shortened(notice.text, 300) if notice and unseen else "")
@@ -132,6 +133,7 @@ class LessonPanel(QFrame):
         lesson = view.lesson
         self.place.say(numbered(lesson))
         self.title.say(view.title)
+        self.text.defines = view.terms
         self.text.say(view.text)
         self.remark.say_or_hide(remark)
         for part in (self.pages, self.guessing, self.result):
@@ -157,7 +159,9 @@ class LessonPanel(QFrame):
         self.go.setToolTip("Make a guess first" if view.phase == "predict" else "")
         self.back.setEnabled(view.index > 0)
         unsolved = view.challenge and not view.roaming and not view.busy
-        self.solve.setVisible(unsolved and (view.phase != "see" or bool(view.surprise)))
+        self.solve.setVisible(
+            unsolved and (view.phase != "see" or view.unasked or bool(view.surprise))
+        )
         self.retry.setVisible(unsolved and bool(view.surprise))
         self.roam.setEnabled(not view.roaming)
         self.own.setVisible(bool(view.lesson.blanks) and view.can_go_live)

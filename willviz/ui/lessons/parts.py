@@ -6,15 +6,11 @@ from functools import partial
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from willviz.app.services.model_download import ModelDownloader
-from willviz.core.units import megabytes
 from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
-from willviz.storage.models import catalog
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
-from willviz.ui.widgets.banners import Banner, describe
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Stretch, Text, button, column, row, set_look, tooltip
+from willviz.ui.widgets.controls import Text, button, column, row, set_look, tooltip
 from willviz.ui.widgets.sentence import Sentence
 
 
@@ -97,7 +93,7 @@ class OutcomeCard(QFrame):
         self.setObjectName("note")
         self.title, self.text = Text(size=16, bold=True), Sentence(size=15, tone="")
         self.claims = Text(size=12, tone="muted")
-        self.verdict = button("Ask why", ask_verdict, "", "Measure what became of the fact")
+        self.verdict = button("Why?", ask_verdict, "", "Measure what became of the fact")
         parts = (self.title, self.text, self.claims, row(self.verdict, None))
         self.setLayout(column(*parts, margins=(12, 10, 12, 11)))
 
@@ -108,44 +104,9 @@ class OutcomeCard(QFrame):
         self.setVisible(over and bool(text or lines))
         set_look(self, "problem", bool(view.surprise))
         self.title.say_or_hide("A good answer" if view.phase == "answer" else view.headline)
+        self.text.defines = view.terms
         self.text.say(text)
         self.text.setVisible(bool(text))
         self.claims.say_or_hide("\n".join(lines))
         self.claims.setToolTip(tooltip("\n".join(claim.measured for claim in view.outcomes)))
         self.verdict.setVisible(view.offers_verdict)
-
-
-class Download(Banner):
-    """Offers the model to someone who is clicking through a recording."""
-
-    def __init__(self, downloader: ModelDownloader) -> None:
-        super().__init__()
-        self._downloader = downloader
-        self.go = button("Download", self._get, "small")
-        self.cancel = button("Cancel", downloader.cancel, "small")
-        self.body.addLayout(row(Stretch(self.text), self.go, self.cancel))
-        self.body.addWidget(self.bar)
-
-    def _get(self) -> None:
-        downloader = self._downloader
-        downloader.get(downloader.name if downloader.problem else catalog.default())
-
-    def show_view(self, view: View) -> None:
-        downloader, entry = self._downloader, catalog.find(catalog.default())
-        self.setVisible(downloader.running or bool(downloader.problem) or not view.can_go_live)
-        set_look(self, "problem", bool(downloader.problem))
-        self.go.setVisible(not downloader.running)
-        self.go.setText("Try again" if downloader.problem else "Download")
-        self.bar.setVisible(downloader.running)
-        self.cancel.setVisible(downloader.running or view.can_go_live)
-        if downloader.running:
-            text, share = describe(downloader.progress)
-            self.text.say(text)
-            self.show_share(share)
-        elif entry:
-            self.text.say(
-                downloader.problem
-                or f"This is a recording of a real run. To run your own, get {entry.title}"
-                f" ({entry.licence}):"
-                f" {megabytes(entry.download_size)} from Hugging Face."
-            )

@@ -37,7 +37,7 @@ T = TypeVar("T")
 Present = Callable[[Lesson, bool], Stage]  # takes whether to play the recording
 
 _SIZE, _LIST_WIDTH = QSize(1240, 660), 250
-_SENTENCE = "Each turn, cut and verdict is a step. Untick those that you don't want."
+_SENTENCE = "Each turn, drag and verdict is a step. Untick those that you don't want."
 _UNSAVED = (
     "Your edits to the lesson aren't saved. Save them under File ▸ Make a lesson, or close again"
     " to discard them."

@@ -12,7 +12,7 @@ from willviz.app.pane_registry import PANES, Area, PaneSpec, default_panes
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import panes_for, shows_log
-from willviz.app.why.report import is_explaining
+from willviz.app.why.report import is_explaining, is_pared_down
 from willviz.ui.panes import resend_band
 from willviz.ui.panes.budget.pane import BudgetPane
 from willviz.ui.panes.chat.pane import ChatPane
@@ -124,7 +124,8 @@ class Board(QWidget):
             }
             overlays = (self.attention, self.causes) if area == "right" else ()
             split.hold(dict.fromkeys(overlays, 99) | shares)
-        self.turns.grow.setVisible("turns" in shown)
+        if "turns" not in shown or not (self.display and is_pared_down(self.display)):
+            self.turns.grow.setVisible("turns" in shown)
         self.turns.sliders.set_opened(self._details or not self.shown >= default_panes())
         panes = (*self.named.values(), self.attention, self.causes)
         for pane in sorted(panes, key=lambda pane: pane in wanted):  # room is made first
@@ -172,6 +173,7 @@ class Board(QWidget):
         if asked != (self._overlay, self._explaining, self._details):
             self._overlay, self._explaining, self._details = asked
             self._arrange()
+        self.turns.grow.setVisible("turns" in self._arranged and not is_pared_down(display))
         if overlay:
             overlay.show_display(display)
 

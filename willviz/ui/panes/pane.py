@@ -14,7 +14,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.core.errors import Refusal
 from willviz.server.window_link import WindowLink
 from willviz.ui.dialogs.edit_commands import EditCommands
-from willviz.ui.dialogs.watch import WatchDialog
+from willviz.ui.dialogs.fact import FactDialog
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Dispatch, Line, Stretch, column, holder, row
 from willviz.ui.widgets.sentence import Sentence
@@ -57,6 +57,8 @@ class BarePane(QFrame):
 class Pane(BarePane):
     """A card with a title, a figure beside it and a caption. A subclass adds to `body`."""
 
+    defines: tuple[str, ...] = ()  # the glossary's terms, where the title or a caption uses them
+
     def __init__(self, title: str, caption: str, dispatch: Dispatch) -> None:
         super().__init__()
         self.setObjectName("pane")
@@ -65,8 +67,10 @@ class Pane(BarePane):
         # Qt paints nothing behind an opaque widget: not the round card, nor what holds it.
         self._backdrop = QWidget(self, autoFillBackground=True)
         self._backdrop.setBackgroundRole(QPalette.ColorRole.Base)
-        self.summary, self.caption = Line(right=True), Sentence(caption)
-        self.header = row(Sentence(title, 14, "", bold=True, wraps=False), self.summary)
+        in_caption = tuple(term for term in self.defines if term.lower() not in title.lower())
+        self.summary, self.caption = Line(right=True), Sentence(caption, defines=in_caption)
+        name = Sentence(title, 14, "", bold=True, wraps=False, defines=self.defines)
+        self.header = row(name, self.summary)
         self.header.addStrut(21)
         self.subheader = row(Stretch(self.caption), spacing=2)
         self.second_line = holder(self.subheader)  # it moves down if it is added to `body` again
@@ -85,9 +89,9 @@ class Pane(BarePane):
         if self.display:
             self.show_display(self.display)
 
-    def choose_fact(self, explain: bool = False) -> None:
+    def choose_fact(self) -> None:
         if self.display:
-            WatchDialog(self, self.display, self.dispatch, explain=explain).open()
+            FactDialog(self, self.display, self.dispatch).open()
 
     def tell(self, refusal: Refusal) -> None:
         self.dispatch(Notify(Notice(str(refusal))))

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from willviz.formats.importers import Listing
     from willviz.lessons.format.lesson import Lesson
 
-_CHATS = "Chats (*.willviz *.json *.jsonl *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
+_CHATS = "Chats (*.willviz *.json *.jsonl *.zst *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
 
 
 class FileCommands:

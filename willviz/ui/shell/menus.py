@@ -44,7 +44,7 @@ _MEMORY = {
 }
 _POLICIES = {
     "oldest": "Drop the oldest turns",
-    "middle": "Drop the middle, and keep the first exchange",
+    "middle": "Drop the middle, and keep the first turn",
     "summary": "Have the model sum up the dropped turns",
     "notes": "Store the dropped turns, and recall from them",
     "stop": "Stop, and say so",
@@ -87,11 +87,27 @@ class Menus(QMenuBar):
         self._files, self._edits = files, edits
         self._enabled: dict[QAction, Callable[[State], object]] = {}
         self._checked: dict[QAction, Callable[[State], bool]] = {}
+        self._menus: list[QMenu] = []
         self._file_menu()
         self._chat_menu()
         self._why_menu()
         self._view_menu()
         self._help_menu()
+        self._one = QMenu("&Menu", self)
+        self._one.addActions([menu.menuAction() for menu in self._menus])
+        self._spread(False)
+
+    def _menu(self, title: str) -> QMenu:
+        self._menus.append(QMenu(title, self))
+        return self._menus[-1]
+
+    def _spread(self, details: bool) -> None:
+        """The simple view keeps its menus under one, unless the system has its own bar for them."""
+        menus = self._menus if details or self.isNativeMenuBar() else [self._one]
+        if (actions := [menu.menuAction() for menu in menus]) != self.actions():
+            for action in self.actions():
+                self.removeAction(action)
+            self.addActions(actions)
 
     def _add(self, menu: QMenu, name: str, run: Callable[[], object], keys: Keys = "") -> QAction:
         action = menu.addAction(name)
@@ -123,7 +139,7 @@ class Menus(QMenuBar):
             self._checked[action] = partial(_is_set, name, value)
 
     def _file_menu(self) -> None:
-        window, files, menu = self._window, self._files, self.addMenu("&File")
+        window, files, menu = self._window, self._files, self._menu("&File")
         self._add(menu, "New chat", files.new, _Standard.New)
         self._add(menu, "Open…", files.choose, _Standard.Open)
         self.recent = menu.addMenu("Open recent")
@@ -181,14 +197,14 @@ class Menus(QMenuBar):
             self.recent.addAction("Nothing yet").setEnabled(False)
 
     def _chat_menu(self) -> None:
-        window, board, menu = self._window, self._board, self.addMenu("&Chat")
+        window, board, menu = self._window, self._board, self._menu("&Chat")
         undo = self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo)
         undo.setAutoRepeat(False)
         redo = self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
         self._add(menu, "Search…", self._sending(Search()), "Ctrl+F")
         menu.addSeparator()
         again = self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
-        self._add(menu, "Start the reply for the model…", self._edits.start_reply)
+        self._add(menu, "Write the reply's first words…", self._edits.start_reply)
         stop = self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
         self.sends = sends = menu.addMenu("What the app sends")
         history = self._toggle(sends, "Send history", SendHistory, "Ctrl+Shift+H")
@@ -222,14 +238,14 @@ class Menus(QMenuBar):
         self._checked[ahead] = lambda state: state.works_ahead
 
     def _why_menu(self) -> None:
-        window, board, menu = self._window, self._board, self.addMenu("&Why")
-        self._add(menu, "Explain this reply", self._sending(Explain()), "Ctrl+I")
+        window, board, menu = self._window, self._board, self._menu("&Why")
+        self._add(menu, "Why?", self._sending(Explain()), "Ctrl+I")
         self._add(menu, "Which block caused this reply?", self._sending(RankEveryBlock()), "Ctrl+B")
         attention = self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
         menu.addSeparator()
-        self._add(menu, "Watch a fact…", board.budget.choose_fact, "Ctrl+Shift+F")
+        self._add(menu, "Name a fact…", board.budget.choose_fact, "Ctrl+Shift+F")
         pause = self._toggle(menu, "Pause the recall curve", PauseCurve)
-        stop = self._add(menu, "Stop watching", self._sending(Watch("")))
+        stop = self._add(menu, "Clear the fact", self._sending(Watch("")))
         menu.addSeparator()
         self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
         self._enabled[pause] = self._enabled[stop] = lambda state: state.why.fact
@@ -237,7 +253,7 @@ class Menus(QMenuBar):
         self._checked[pause] = lambda state: state.why.paused
 
     def _view_menu(self) -> None:
-        window, menu = self._window, self.addMenu("&View")
+        window, menu = self._window, self._menu("&View")
         self.lessons = self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
         self.explore = self._add(menu, "Explore", window.explore)
         self.present = self._add(menu, "Present…", window.choose_talk, "F5")
@@ -265,7 +281,7 @@ class Menus(QMenuBar):
             group.addAction(action)
 
     def _help_menu(self) -> None:
-        menu = self.addMenu("&Help")
+        menu = self._menu("&Help")
 
         def copy_diagnostics() -> None:
             from willviz.ui.dialogs import diagnostics
@@ -277,10 +293,22 @@ class Menus(QMenuBar):
 
             AboutDialog(self.window(), self._store.state).open()
 
+        def read(page: str, section: str = "") -> None:
+            from willviz.ui.dialogs.manual import open_manual
+
+            open_manual(self.window(), page, section)
+
+        self._add(menu, "Manual", partial(read, "learners/window.md"), "F1")
+        self._add(menu, "Glossary", partial(read, "reference/glossary.md"))
+        self._add(menu, "Keys", partial(read, "learners/window.md", "keys"))
+        verdicts = partial(read, "learners/why.md", "how-it-is-measured")
+        self._add(menu, "How a verdict is measured", verdicts)
+        menu.addSeparator()
         self._add(menu, "Copy diagnostics", copy_diagnostics)
         self._add(menu, "About willviz", about)
 
     def show_state(self, state: State) -> None:
+        self._spread(state.details)
         for action, is_enabled in self._enabled.items():
             action.setEnabled(bool(is_enabled(state)))
         for action, is_checked in self._checked.items():

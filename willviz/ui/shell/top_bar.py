@@ -79,6 +79,7 @@ class TopBar(QWidget):
             return
         self._shown = shown
         self._show_way()
+        self._menus.show_state(state)  # its width decides how many words fit
         self.details.setChecked(state.details)
         self.switches.show_settings(state.settings)
         info, when = source_of(display)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.panes import phrases, stack
+from willviz.app.panes import budget, phrases, plot, stack
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
@@ -33,15 +33,13 @@ def heading(figure: str, display: DisplayState, width: float) -> Sketch:
 
 
 def subject(figure: str, display: DisplayState) -> str:
-    tokens, budget = display.prompt.tokens, display.settings.budget
     match figure:
         case "stack":
             return stack.size(display)
-        case "budget" if curve_at(display):
-            return f"Probability that the model says {display.state.why.fact}, at each budget"
+        case "budget" if curve := curve_at(display):
+            return "".join(plot.heading(curve))
         case "budget" if display.counted:
-            total = display.breakdown.total
-            return f"{tokens:,} sent + {total - tokens:,} for the reply = {total:,} of {budget:,}"
+            return str(budget.in_brief(display))
         case "next_token" if display.focus:
             before = " ".join(spoken(display.steps[: display.focus]).split())
             before = f"…{before[-60:]}" if len(before) > 60 else before

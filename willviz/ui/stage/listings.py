@@ -162,7 +162,7 @@ def chat(display: DisplayState, fact: str, answered: bool, width: float, height:
             items.append(Item(message, matters=bool(mentions(text, fact))))
         elif row.kind == "fold":
             turns = plural(row.size, "more turn")
-            text = f"{turns}, not sent" if row.dropped else turns
+            text = f"{turns}, dropped" if row.dropped else turns
             items.append(Item(partial(_aside, text), len(row.folded)))
         elif row.kind == "cut":
             items.append(Item(partial(_cut, cut_words(display)), 0, True))

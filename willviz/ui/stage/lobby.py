@@ -131,7 +131,7 @@ class Lobby(Dialog):
         self.cancel.setVisible(running)
         self.bar.setVisible(running)
         self.report.setVisible(report is not None and not running)
-        text = "" if here else "With no model on this machine, the recording is what plays."
+        text = "" if here else "Until this machine can run the model, the recording is what plays."
         if running:
             self.bar.show_count(*((progress.index, progress.steps) if progress else (0, 0)))
             text = "Loading the model…"

@@ -35,13 +35,14 @@ class SlideView(QWidget):
     """The bands take the height that their words need, and the figure has the rest."""
 
     def __init__(self, dispatch: Dispatch, headed: bool = True) -> None:
-        """Unless it is `headed`, the figure has no title apart from the slide's."""
+        """Unless it is `headed`, it is a still figure with no title apart from the slide's."""
         super().__init__()
         self._headed = headed
         self.caption, self.heading = Canvas("The step"), Canvas("The figure's title")
         self.drawing, self.counts = Canvas("The figure"), Canvas("The cache's figures")
         self.cards = Canvas("The answers")
-        self.budget, self.grid = BudgetChart(dispatch, SMALLEST), CellGrid(dispatch, _LARGEST_CELL)
+        self.budget = BudgetChart(dispatch, SMALLEST, still=not headed)
+        self.grid = CellGrid(dispatch, _LARGEST_CELL)
         self.bars = ProbabilityBars(dispatch, SENTENCE.size)
         self.box = MessageBox()
         self.box.setFont(theme.font(*SENTENCE))

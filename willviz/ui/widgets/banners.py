@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QFrame
 from willviz.app.actions.options import Notify
 from willviz.app.panes import phrases
 from willviz.app.state import State
-from willviz.core.units import megabytes
-from willviz.storage.models.install import InstallProgress
 from willviz.ui.widgets.controls import (
     Dispatch,
     ProgressBar,
@@ -38,9 +36,6 @@ class Banner(QFrame):
         self.body, self.bar = column(margins=(10, 8, 10, 8)), ProgressBar()
         self.setLayout(self.body)
         self.hide()
-
-    def show_share(self, share: float | None) -> None:
-        show_share(self.bar, share)
 
 
 def show_share(bar: ProgressBar, share: float | None) -> None:
@@ -89,12 +84,3 @@ class ImportBanner(Banner):
     def show_state(self, state: State) -> None:
         self.setVisible(self._job.running)
         show_share(self.bar, self._job.progress if self._job.running else 0)
-
-
-def describe(progress: InstallProgress | None) -> tuple[str, float | None]:
-    if progress is None:
-        return "Connecting…", None
-    share = progress.done / max(1, progress.total)
-    if progress.stage == "Downloading":
-        return f"Downloading: {megabytes(progress.done)} of {megabytes(progress.total)}", share
-    return f"{progress.stage}: {share:.0%}", share

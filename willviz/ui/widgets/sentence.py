@@ -1,4 +1,4 @@
-"""Text in which each term of the glossary opens its definition, by a click or by Tab and Enter."""
+"""Text in which chosen terms open their definitions, by a click or by Tab and Enter."""
 
 import math
 from functools import partial
@@ -55,9 +55,10 @@ class Sentence(Canvas):
         tone: str = "muted",
         bold: bool = False,
         wraps: bool = True,
+        defines: tuple[str, ...] = (),
     ) -> None:
         super().__init__("")
-        self._face, self._wraps = Face(size, bold), wraps
+        self._face, self._wraps, self.defines = Face(size, bold), wraps, defines
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         if wraps:
@@ -84,9 +85,9 @@ class Sentence(Canvas):
     def say(self, text: str, tone: str | None = None) -> None:
         text = " ".join(filter(None, text.replace("\n", " ").split(" ")))
         self._text, self._tone = text, self._tone if tone is None else tone
-        if (shown := (text, self._tone, theme.current())) == self._shown:
+        if (shown := (text, self._tone, self.defines, theme.current())) == self._shown:
             return
-        self._shown, self._terms = shown, tuple(glossary.terms_in(text))
+        self._shown, self._terms = shown, tuple(glossary.places_of(self.defines, text))
         self.setAccessibleName(text)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if self.terms else Qt.FocusPolicy.NoFocus)
         self.show_drawing(self._sketch_of)

@@ -30,7 +30,7 @@ def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool =
     elif plotted:
         above = _growth(display, axis, pieces)
     return join(
-        head(budget.TITLE, str(whole if display.state.details else budget.in_brief(whole))),
+        head(budget.TITLE, str(whole if display.state.details else budget.in_brief(display))),
         above,
         _bar(display, axis, pieces),
         _ticks(axis, display.settings.budget),
@@ -64,7 +64,7 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
     room = "i.room.warns" if display.too_long else "i.room"
     boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM)))
     if not display.main and (unsent := display.unsent_turns(prompt)):
-        words = tag("b", budget.unsent_words(display, unsent))
+        words = tag("b", budget.unsent_words(unsent))
         boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))
     elif used < limit:
         boxes.append(tag(f"i{_across(axis, used, limit)}", _label(f"{limit - used:,} free")))
@@ -129,8 +129,7 @@ def _curve(curve: Curve, axis: Axis) -> Html:
         marks.append(
             tag(f"span.cliff.{'right' if x < 0.55 else ''}{placed(x=x, y=y)}", cliff.words)
         )
-        if curve.at is None or curve.at < cliff.at:
-            marks.append(tag(f"span.high.fact{placed(x=x, y=y)}", odds(cliff.p)))
+    marks += [_level(curve, axis, level, level.p / top) for level in plot.levels(curve)]
     if here := curve.here:
         x = axis.share(curve.display.settings.budget)
         style = f"span.here.{'right' if x < 0.35 else ''}{placed(x=x, y=here.p / top)}"
@@ -141,10 +140,16 @@ def _curve(curve: Curve, axis: Axis) -> Html:
         marks.append(tag(f"i.untold{placed(y=untold.p / top)}"))
         legend.append(join(" ", tag("span.untold", plot.untold_words(untold.p))))
     drawing = tag("div.plot.curve", *marks, hidden="")
-    return join(tag("p.legend", *legend), drawing, _levels(curve))
+    return join(tag("p.legend", *legend), drawing, _in_words(curve))
 
 
-def _levels(curve: Curve) -> Html:
+def _level(curve: Curve, axis: Axis, level: plot.Level, y: float) -> Html:
+    across = _across(axis, curve.spans[level.spans[0]].low, curve.spans[level.spans[-1]].high + 1)
+    style = f"span.flat.{'proves' if level.proves else ''}{across}{placed(y=y)}"
+    return tag(style, tag("b.fact", level.words))
+
+
+def _in_words(curve: Curve) -> Html:
     """The curve in words, for a page that has lost its style."""
     levels = zip(curve.spans, plot.heights(curve), strict=True)
     words = (f"{span.low:,}–{span.high:,}: {odds(p)}" for span, p in levels if p is not None)

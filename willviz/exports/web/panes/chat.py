@@ -61,7 +61,7 @@ def _message(display: DisplayState, row: Row, brief: bool = True) -> Html:
         return tag(f"p.unseen.{'saved' if words == chat.SAVED else ''}", words)
     most = chat.LONGEST_BRIEF if brief else chat.LONGEST
     text = phrases.excerpt(without_reasoning(block).text, most, marks.fact).strip()
-    mark = display.prompt.mark.get(row.source, "").replace("_", " ")
+    mark = chat.mark_words(display, row.source)
     aside = mark or ("filler" if block.origin == "filler" else "")
     return tag(
         f"div.said.{block.role}.{'faded' if row.dropped else ''}",

@@ -5,7 +5,7 @@ from functools import partial
 from operator import attrgetter
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from willviz.app.actions.navigation import Select
@@ -76,7 +76,7 @@ class BlockListPane(Pane):
             now = display.chat.marks.get(source)
             choices: list[tuple[Mark, str, str]] = [
                 ("pinned", "Pin", "Unpin"),
-                ("left_out", "Leave out", "Put back"),
+                ("left_out", "Drop", "Bring back"),
             ]
             for mark, do, undo in choices:
                 action = SetMark(source, "" if now == mark else mark)
@@ -133,6 +133,14 @@ class BlockListPane(Pane):
             return self.display.answer.block if self.display.answer else None
         return self.display.part(row.source).block
 
+    def offer(self, commands: Commands) -> None:
+        """Shows a menu under the pointer or, for the keyboard, in the middle of the list."""
+        menu, area = QMenu(self), self.list.viewport()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for text, run in commands:
+            menu.addAction(text, run)
+        menu.popup(QCursor.pos() if area.underMouse() else area.mapToGlobal(area.rect().center()))
+
     def _offer_menu(self, point: QPoint, row: Row | None = None) -> None:
         menu, row = QMenu(self), row or self.list.row_at(point)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -145,7 +153,7 @@ class BlockListPane(Pane):
             for text, run in self.commands(row.source):
                 menu.addAction(text, run)
         if word := self.list.word_at(QPointF(point)):
-            menu.addAction(no_mnemonic(f"Watch “{word}”"), partial(self._watch, word))
+            menu.addAction(no_mnemonic(f"Name “{word}” as the fact"), partial(self._watch, word))
         menu.addActions([self.copy_figure, self.save_figure])
         menu.popup(self.list.viewport().mapToGlobal(point))
 

@@ -5,11 +5,13 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelE
 from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosition
+from willviz.app.panes import plot
 from willviz.app.panes.axis import Axis, Segment, axis_for, segment_name, segments
 from willviz.app.panes.budget import ROOM, added_name, unsent_words
 from willviz.app.state import Action
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
+from willviz.app.why.curve import curve_at
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
@@ -24,15 +26,16 @@ _NARROWEST_TURN, _GROUP = 2.5, 12  # in ems: narrower turns are drawn in groups 
 class BudgetBar(QAbstractSlider):
     """Dragging anywhere moves the handle. A click on a block selects it instead."""
 
-    def __init__(self, dispatch: Dispatch, size: int = 12) -> None:
+    def __init__(self, dispatch: Dispatch, size: int = 12, still: bool = False) -> None:
         super().__init__()
         self.setOrientation(Qt.Orientation.Horizontal)
         self.setAccessibleName("Token budget")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so arrows step through turns after a drag
         self.setMouseTracking(True)
-        self.face = Face(size)
+        self.face, self.still = Face(size), still
         self._left, self._thickness = width_of("100%", self.face) + 10, 18 + size
-        self.setFixedHeight(_TOP + self._thickness + 6 + round(metrics(self.face).height()))
+        lines = 2 if still else 1  # the ticks, and the axis's title
+        self.setFixedHeight(_TOP + self._thickness + 6 + lines * round(metrics(self.face).height()))
         self.axis = Axis()
         self._length = max(1, self.width() - self._left - _RIGHT)
         self._dispatch = dispatch
@@ -183,6 +186,12 @@ class BudgetBar(QAbstractSlider):
             self._draw_selection(sketch, display)
         self._draw_ticks(sketch, display.settings.budget)
         handle, middle = round(self.x_of(display.settings.budget)), _TOP + self._thickness / 2
+        if self.still:
+            sketch.box(QRectF(handle - 1, 0, 2, self._thickness + _TOP + 4), colours.ink, radius=0)
+            title = plot.BUDGET_AXIS if curve_at(display) else plot.TOKENS_AXIS
+            x, y = self._left + self._length / 2, self.height() - metrics(self.face).height()
+            sketch.text(x, y, title, self.face, colours.ink, "centre")
+            return sketch
         grip = QRectF(handle - 8, _TOP - 4, 16, self._thickness + 8)
         if self.hasFocus():
             sketch.box(grip.adjusted(-2, -2, 2, 2), colours.card, colours.user, 9, 2)
@@ -262,7 +271,7 @@ class BudgetBar(QAbstractSlider):
             excess = f"{plural(used - budget, 'token')} too many"
             self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")
         elif unsent := display.unsent_turns(display.prompt):
-            wordings = (unsent_words(display, unsent), f"{unsent:,} cut")
+            wordings = (unsent_words(unsent), f"{unsent:,} dropped")
             ink = colours.legible(colours.cut)
             self._label(sketch, max(beyond, free, key=QRectF.width), ink, *wordings)
         elif used < budget:

@@ -12,13 +12,20 @@ from willviz.ui.widgets.controls import Dispatch, Stretch, column
 
 
 class BudgetChart(QWidget):
-    """Its text is `size` pixels. With `edit`, which chooses a fact, it has a title and links."""
+    """Its text is `size` pixels. With `edit`, which chooses a fact, it has a title and links.
+
+    A `still` one is a figure: it has titles on its axes, and no handle.
+    """
 
     def __init__(
-        self, dispatch: Dispatch, size: int = 12, edit: Callable[[], None] | None = None
+        self,
+        dispatch: Dispatch,
+        size: int = 12,
+        edit: Callable[[], None] | None = None,
+        still: bool = False,
     ) -> None:
         super().__init__()
-        self.bar = BudgetBar(dispatch, size)
+        self.bar = BudgetBar(dispatch, size, still)
         self.recall = RecallPlot(dispatch, self.bar, edit)
         self.setLayout(column(Stretch(self.recall), self.bar, spacing=0))
         self._bar_for: object = None

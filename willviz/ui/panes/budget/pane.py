@@ -21,13 +21,16 @@ from willviz.ui.widgets.controls import button, fill
 from willviz.ui.widgets.sentence import Sentence
 
 _GAUGE = 70  # pixels
+_CHAT = "This chat needs"
 
 
 class BudgetPane(Pane):
+    defines = ("Budget", "Context window")
+
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__(budget.TITLE, "", dispatch)
-        self.sum, self.terms = Sentence(size=13, tone=""), Sentence()
+        self.sum, self.terms = Sentence(size=13, tone=""), Sentence(defines=("Role marker",))
         self.header.insertWidget(1, self.sum, 1)
         self.header.setSpacing(10)
         self.summary.hide()
@@ -52,7 +55,8 @@ class BudgetPane(Pane):
     def show_display(self, display: DisplayState) -> None:
         self.display, state = display, display.state
         self.chart.show_display(display)
-        call = (display.prompt, display.settings, display.breakdown, display.chat, state.cursor)
+        prompt = (display.prompt, display.call is None, display.breakdown)
+        call = (prompt, display.settings, display.chat, state.cursor)
         limits = (state.settings, state.ceiling, state.engine.info, self.bar.axis)
         in_full = (state.details or self.featured) and display.counted
         if not self.changed(call, limits, state.abandoned, state.details, display.counted, in_full):
@@ -60,13 +64,13 @@ class BudgetPane(Pane):
         self.recorded.setVisible(state.log is not None)
         self.presets.setVisible(state.details or state.is_what_if or is_long(state))
         tone = "cut" if display.too_long else ""
-        self.sum.say(str(budget.in_brief(display.breakdown)) if display.counted else "", tone)
+        self.sum.say(str(budget.in_brief(display)) if display.counted else "", tone)
         self.terms.setVisible(in_full)
         self.terms.say(budget.in_full(display) if in_full else "")
         self.gauge.setVisible(self.bar.axis.zoomed and not display.too_long)
-        words = f"zoomed of {self.bar.axis.top:,}"
+        words = f"{_CHAT} of {self.bar.axis.top:,}"
         self.gauge.setFixedSize(round(width_of(words, SMALL)) + _GAUGE + 10, 18)
-        self.gauge.show_drawing(partial(_draw_gauge, self.bar.axis))
+        self.gauge.show_drawing(partial(_draw_gauge, self.bar.axis, display.breakdown.total))
         needed = display.too_long.needed if display.too_long else display.floor
         trained = state.engine.info.trained_context if state.engine.info else ceiling_for(needed)
         self._offered = min(max(state.ceiling, ceiling_for(needed)), trained)
@@ -80,13 +84,14 @@ class BudgetPane(Pane):
             self.caption.say(budget.what_if(display) + words, tone)
 
 
-def _draw_gauge(axis: Axis, width: float, height: float) -> Sketch:
+def _draw_gauge(axis: Axis, used: int, width: float, height: float) -> Sketch:
     sketch, colours = Sketch(width, height), theme.current()
-    x = round(sketch.text(0, 2, "zoomed", SMALL, colours.muted).right()) + 6
+    x = round(sketch.text(0, 2, _CHAT, SMALL, colours.muted).right()) + 6
     sketch.box(QRectF(x, 5, _GAUGE, 9), colours.faint, radius=3)
-    share = max(2, _GAUGE * axis.knee / axis.top)
+    share = max(2, _GAUGE * max(used, axis.needed) / axis.top)
     sketch.box(QRectF(x, 5, share, 9), colours.wash(colours.user, 0.65), radius=3)
-    sketch.words.append(f"to {axis.knee:,} tokens")
+    sketch.words.append(f"{max(used, axis.needed):,} tokens")
     sketch.text(x + _GAUGE + 6, 2, f"of {axis.top:,}", SMALL, colours.muted)
-    sketch.on(QRectF(0, 0, width, height), None, f"The bar is to scale up to {axis.knee:,} tokens.")
+    tip = f"So the bar below is enlarged: it is to scale up to {axis.knee:,} tokens."
+    sketch.on(QRectF(0, 0, width, height), None, tip)
     return sketch

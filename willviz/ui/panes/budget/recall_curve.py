@@ -1,6 +1,6 @@
 """The plot above the budget bar, on the same axis: the recall curve, or how the prompt grew."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
@@ -10,7 +10,8 @@ from willviz.app.panes import phrases, plot
 from willviz.app.panes.axis import segment_name
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
-from willviz.core.units import odds, plural, time_left
+from willviz.app.why.report import is_pared_down
+from willviz.core.units import odds, plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch, elide, metrics, width_of
 from willviz.ui.panes.budget.bar import BudgetBar
@@ -29,7 +30,7 @@ class RecallPlot(Canvas):
         self._dispatch, self._bar, self._edit = dispatch, bar, edit
         self._face, self._bold = bar.face, bar.face._replace(bold=True)
         self._line = metrics(bar.face).height()
-        self.top = round(self._line * (1.7 if edit else 0.6))  # of the plot
+        self.top = round(self._line * (1.7 if edit or bar.still else 0.6))  # of the plot
         self.full_height = self.top + _PLOT_HEIGHT + 4
         self.setMinimumHeight(self.full_height)
 
@@ -44,6 +45,8 @@ class RecallPlot(Canvas):
             self._heading(sketch, display, curve, self._edit)
         if curve:
             self._plot(sketch, curve)
+            if self._bar.still:
+                sketch.text(0, 0, plot.PROBABILITY_AXIS, self._face, theme.current().ink)
         elif display.counted and display.chat.nodes:
             self._growth(sketch, display)
         else:
@@ -57,26 +60,22 @@ class RecallPlot(Canvas):
         self, sketch: Sketch, display: DisplayState, curve: Curve | None, edit: Callable[[], None]
     ) -> None:
         colours, why, face = theme.current(), display.state.why, self._face
-        links: list[tuple[str, Callable[[], object]]] = [("Watch a fact…", edit)]
-        if why.fact:
-            links = [("Edit", edit), ("Stop watching", partial(self._dispatch, Watch("")))]
-        status, measured = "", sum(map(bool, curve.points)) if curve else 0
+        links: list[tuple[str, Callable[[], object]]] = []
+        if why.fact and (display.state.details or not why.guessed_for):
+            links = [("Change…", edit), ("Clear the fact", partial(self._dispatch, Watch("")))]
+        elif not (why.fact or is_pared_down(display)):
+            links = [("Name a fact…", edit)]
+        status = ""
         if curve and curve.failure:
             status = curve.failure
             links.insert(0, ("Try again", partial(self._dispatch, PauseCurve(False))))
-        elif curve and (measured < len(curve.spans) or not curve.untold or curve.unanswered):
-            status = f"{measured} of {plural(len(curve.spans), 'cut')} measured"
-            if measured == len(curve.spans) and curve.unanswered:
-                status = f"{plural(curve.unanswered, 'cut')} still to answer"
-            if display.state.engine.status in ("missing", "failed"):
-                status = f"{status}: no model to ask"
-            else:
-                left = "" if why.paused else time_left(curve.seconds_left)
-                status = f"{status}, {left}" if left else status
+        elif curve and plot.is_unfinished(curve):
+            status, can_ask = plot.progress(curve), not display.state.obstacle
+            if can_ask and (links or why.paused):  # closing the verdict stops a curve that it began
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
         elif curve and display.state.details and sketch.width > _ROOMY * face.size:
-            status = f"{plural(measured, 'cut')}, all measured"
+            status = f"{plural(len(curve.spans), 'point')}, all measured"
         start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
         for text, click in links:
             x = sketch.link(x, 3, text, click)
@@ -86,7 +85,7 @@ class RecallPlot(Canvas):
         )
         sketch.on(taken, None, status)
         x, fact = self._bar.x_of(0), phrases.shortened(why.fact, 30)
-        words = [plot.growth_caption(display)]
+        words: Sequence[str] = [plot.growth_caption(display)]
         if curve:
             words = plot.heading(curve)
         elif fact:
@@ -114,8 +113,8 @@ class RecallPlot(Canvas):
             y += (thick - self._line) / 2
             if pitch >= self._line or newest:
                 name = segment_name(display, piece, "your next message")
-                spare, count = sketch.width - stop - 6, plural(piece.stop, "token")
-                names = (f"{name}: {count}", count) if newest else (name,)
+                spare = sketch.width - stop - 6
+                names = plot.whole_prompt(name, piece.stop) if newest else (name,)
                 if name := next((each for each in names if width_of(each, face) <= spare), ""):
                     y = min(y, sketch.height - self._line) if pitch < self._line else y
                     sketch.text(stop + 6, y, name, face, colours.muted)
@@ -157,12 +156,15 @@ class RecallPlot(Canvas):
             sketch.on(column, None, f"{tip}{odds(height)}{said}")
             before = y
         taken = [self._mark_handle(sketch, curve, y_of)]
+        for level in plot.levels(curve):
+            self._mark_level(sketch, curve, level, y_of(level.p), taken)
         self._mark_cliff(sketch, curve, y_of, taken)
         if untold := curve.untold:
             y, text = y_of(untold.p), plot.untold_words(untold.p)
             if y < floor - 3:  # any lower, and it is the axis
                 sketch.rule(QPointF(left, y), QPointF(right, y), colours.muted, dashed=True)
-            self._note(sketch, text, [QPointF(left + 4, y - self._line - 4)], taken)
+            above = (QPointF(left + 4, y - lines * (self._line + 4)) for lines in (1, 2, 3))
+            self._note(sketch, text, list(above), taken)
 
     def _note(
         self, sketch: Sketch, text: str, corners: list[QPointF], taken: list[QRectF], ink: str = ""
@@ -185,11 +187,28 @@ class RecallPlot(Canvas):
         colours, (at, high, text) = theme.current(), cliff
         x, y = self._bar.x_of(curve.spans[at].low), y_of(high) + 8
         across = (x - width_of(text, self._face) - 10, x + 10)
-        corners = [QPointF(x, y + lower) for lower in (0, self._line + 6) for x in across]
+        corners = [QPointF(x, y + n * (self._line + 6)) for n in range(3) for x in across]
         self._note(sketch, text, corners, taken, colours.ink)
-        if curve.at != at:
-            ink = colours.legible(colours.watch)
-            self._note(sketch, odds(high), [QPointF(x + 10, y)], taken, ink)
+
+    def _mark_level(
+        self, sketch: Sketch, curve: Curve, level: plot.Level, y: float, taken: list[QRectF]
+    ) -> None:
+        """A point of the verdict's proof has a ring, as the handle's has a dot."""
+        colours, x_of, spans = theme.current(), self._bar.x_of, curve.spans
+        left, right = x_of(spans[level.spans[0]].low), x_of(spans[level.spans[-1]].high + 1)
+        if level.proves:
+            radius = 2 + self._face.size / 3
+            ring = QRectF(left - radius, y - radius, 2 * radius, 2 * radius)
+            sketch.box(ring, colours.card, colours.watch, radius, 2.5)
+        size = width_of(level.words, self._bold)
+        across = [(left + right - size) / 2, left + 10, right - size - 4, sketch.width - size]
+        if level.proves and right - left > size + 20:
+            across.insert(0, left + 10)
+        above, below = y - self._line - 4, y + 6
+        heights = [above, below] if above >= self.top else [below, below + self._line]
+        corners = [QPointF(x, y) for y in (*heights, above - self._line) for x in across[:3]]
+        corners.append(QPointF(across[-1], heights[0]))
+        self._note(sketch, level.words, corners, taken, colours.legible(colours.watch))
 
     def _mark_handle(self, sketch: Sketch, curve: Curve, y_of: Callable[[float], float]) -> QRectF:
         """Marks the probability at the handle, and returns the room that the figure took."""

@@ -198,7 +198,7 @@ class CellGrid(Canvas):
         piece = part.pieces[offset] if step < 0 else call.steps[step].chosen.piece
         ends = (
             (use.reused - use.shifted, "reused"),
-            (use.reused, "shifted: computed while text since cut out was in view"),
+            (use.reused, "shifted: computed while text that is now dropped was in view"),
             (use.reused + use.computed, "computed"),
         )
         how = next((word for end, word in ends if index < end), "generated")

@@ -32,6 +32,8 @@ _MODES: dict[CacheMode, tuple[str, str]] = {
 
 
 class CachePane(Pane):
+    defines = ("KV cache", "Cell")
+
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__(cache.TITLE, cache.CAPTION, dispatch)

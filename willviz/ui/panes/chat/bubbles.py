@@ -17,6 +17,7 @@ from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
+from willviz.app.why.report import is_pared_down
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import OPEN, Source
@@ -25,22 +26,25 @@ from willviz.core.units import plural
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.highlights import check_colour
 from willviz.ui.drawing.sketch import BODY, SMALL, STRONG, Sketch, elide, paragraph, width_of
+from willviz.ui.panes.blocks.block_list import Commands
 from willviz.ui.panes.chat.markdown import Passage
 from willviz.ui.panes.chat.message_text import MessageText
 from willviz.ui.panes.pane import PaneContext
 from willviz.why.facts import mentions
 
+Offer = Callable[[Commands], None]  # shows them as a menu
 Read = Callable[[str], Sequence[Passage]]  # a reply's Markdown
 _WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
 _LINK_LINE, _BRANCHES = 21, 72  # the height of a line of links, and the width of “◂ 1 of 2 ▸”
-_MARGIN = 44  # that a bubble leaves on the other speaker's side
+_MARGIN = 52  # that a bubble leaves on the other speaker's side
 
 
 class Bubbles:
     def __init__(
-        self, display: DisplayState, context: PaneContext, unfolded: bool, read: Read
+        self, display: DisplayState, context: PaneContext, unfolded: bool, read: Read, offer: Offer
     ) -> None:
+        self._offer, self._pared = offer, is_pared_down(display)
         self._display, self._dispatch = display, context.dispatch
         self._edit, self._start = context.edits.block, context.edits.start_reply
         self._unfolded, self._colours = unfolded, theme.current()
@@ -52,7 +56,7 @@ class Bubbles:
         display = self._display
         view = (self._colours, self._unfolded, display.comparing, display.state.details)
         marks = (self._marks, self._heat_map, display.prompt.mark.get(row.source))
-        return display.chat, view, marks, display.selected == row.source
+        return display.chat, view, self._pared, marks, display.selected == row.source
 
     def message(self, row: Row, width: float) -> Sketch:
         display, sketch = self._display, Sketch(width)
@@ -65,17 +69,25 @@ class Bubbles:
         text = phrases.excerpt(without_reasoning(block).text, most, self._fact)
         rect = self._bubble(sketch, block, text, row.source, row.dropped)
         mine = block.role == "user"
-        mark = display.prompt.mark.get(row.source, "").replace("_", " ")
-        sketch.name = ", ".join(filter(None, [block.role, mark, "not sent" if row.dropped else ""]))
+        mark = chat.mark_words(display, row.source)
+        sketch.name = ", ".join(
+            filter(None, [block.role, mark or ("dropped" if row.dropped else "")])
+        )
         sketch.value = without_reasoning(block).text
         if mark or block.origin == "filler":
             x, y = rect.left() - 6 if mine else rect.right() + 6, rect.bottom() - 23
             muted = self._colours.muted
-            sketch.text(x, y, mark or "filler", SMALL, muted, "right" if mine else "left")
+            room = rect.left() - 6 if mine else width - x
+            aside = next(
+                (t for t in (mark, mark.partition(" ")[0]) if width_of(t, SMALL) <= room), ""
+            )
+            sketch.text(
+                x, y, aside if mark else "filler", SMALL, muted, "right" if mine else "left"
+            )
         elif mine and (display.state.details or display.selected == row.source):
             edit, tip = partial(self._edit, row.source), "Change it and ask again"
             sketch.link(rect.left() - 32, rect.bottom() - 23, "Edit", edit, tip)
-        elif block.role == "assistant":
+        elif block.role == "assistant" and not self._pared:
             turn = bisect_left(display.chat.turns, row.source, key=lambda turn: turn.asked)
             why = partial(self._dispatch, Explain(turn))
             sketch.link(rect.right() + 6, rect.bottom() - 23, "Why?", why, _WHY)
@@ -229,19 +241,28 @@ class Bubbles:
             sketch.height += _LINK_LINE
             return _PAD_X, sketch.height - _LINK_LINE
 
+        details, node = display.state.details, answer.node if answer else None
         links: list[tuple[str, Callable[[], object], str]] = []
         if answer and not (answer.call and answer.call.stop in (None, "tool_call")):
-            links.append(("Why?", partial(self._dispatch, Explain()), _WHY))
+            links += [] if self._pared else [("Why?", partial(self._dispatch, Explain()), _WHY)]
         again = partial(self._dispatch, Regenerate(display.turn))
+        shown = len(links) + (not self._pared)  # in the simple view; the rest are in a menu
         links.append(("Regenerate" if answer else "Ask now", again, "Ask the question again"))
-        links.append(("Start it", self._start, "Write the reply's first words for the model"))
-        if answer and answer.node is not None:
-            links.append(("Edit", partial(self._edit, OPEN), "Put words in the model's mouth"))
+        links.append(("Write its first words…", self._start, "The model goes on from them"))
+        siblings = display.chat.siblings(node) if node is not None else []
+        if node is not None:
+            links.append(("Edit…", partial(self._edit, OPEN), "Put words in the model's mouth"))
+        if not details:
+            more: Commands = [(text, click) for text, click, _ in links[shown:]]
+            if node is not None and siblings[1:] and display.beside:
+                following = Choose(siblings[(siblings.index(node) + 1) % len(siblings)])
+                more.append(("Show the next answer", partial(self._dispatch, following)))
+            links[shown:] = [("More ▾", partial(self._offer, more), "Change this reply")]
         for text, click, tip in links:
             x = sketch.link(*place(width_of(text, SMALL)), text, click, tip)
-        if answer and answer.node is not None:
-            if len(display.chat.siblings(answer.node)) > 1:
-                self._branches(sketch, *place(_BRANCHES), answer.node)
+        if answer and node is not None:
+            if siblings[1:] and (details or not display.beside):
+                self._branches(sketch, *place(_BRANCHES), node)
             if remark := chat.remark(answer):
                 text = elide(remark, SMALL, sketch.width - _PAD_X)
                 sketch.text(_PAD_X, sketch.height - 2, text, SMALL, self._colours.muted)

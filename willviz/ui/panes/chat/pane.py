@@ -14,6 +14,7 @@ from willviz.app.panes.rows import Row, chat_rows
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
+from willviz.app.why.report import is_pared_down
 from willviz.ui.drawing.sketch import BODY, Sketch, width_of
 from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
 from willviz.ui.panes.chat.bubbles import Bubbles
@@ -52,14 +53,15 @@ class ChatPane(BlockListPane):
         chat = (display.chat, prompt.sources, prompt.covers, display.answer, display.beside)
         inputs = (chat, state.cursor, marks_at(display), heat_map_at(display))
         activity = (state.engine.status, state.pending is None, phrases.activity(display))
-        status = (self.greeting, state.gesture, state.wants_what_if, state.details, activity)
+        controls = (state.details, is_pared_down(display))
+        status = (self.greeting, state.gesture, state.wants_what_if, controls, activity)
         pair = (display.answer, display.beside)
         titles = display.beside and [label(display, *two) for two in (pair, pair[::-1])]
         if not self.changed(inputs, status, titles, self.unfold.isChecked(), not display.too_long):
             return
         self._show_place(display)
         unfolded = self.unfold.isChecked()
-        bubbles = Bubbles(display, self.context, unfolded, self._read)
+        bubbles = Bubbles(display, self.context, unfolded, self._read, self.offer)
         rows = chat_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, bubbles), bubbles.basis)
 
@@ -88,5 +90,6 @@ class ChatPane(BlockListPane):
                 filler, text = is_filler(display, row), fold_words(display, row)
                 more: Commands = [("Add more", self.composer.grow_asked.emit)]
                 grows = filler and self.composer.coaching and not row.dropped
+                grows = grows and not is_pared_down(display)
                 return self.fold_row(display, row, width, text, more if grows else [])
         return welcome(width, self.greeting)

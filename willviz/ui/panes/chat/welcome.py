@@ -6,7 +6,7 @@ from willviz.ui.drawing.sketch import MESSAGE, Face, Sketch, paragraph
 GREETING: tuple[str, ...] = (
     "Why does a chatbot forget?",
     "A language model keeps nothing between calls. The app sends it the whole chat again"
-    " every turn, and whatever doesn't fit the budget is left out.",
+    " every turn, and whatever doesn't fit the budget is dropped.",
     "Tell it your name, let the chat grow, and ask for your name back. Then drag the"
     " budget down, and watch it forget.",
 )

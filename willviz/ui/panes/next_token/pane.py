@@ -12,6 +12,8 @@ from willviz.ui.widgets.tucked import Tucked
 
 
 class NextTokenPane(Pane):
+    defines = ("Token",)
+
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__(next_token.TITLE, next_token.CAPTION, dispatch)

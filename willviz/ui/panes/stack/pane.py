@@ -29,6 +29,8 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class StackPane(BlockListPane):
+    defines = ("Block",)
+
     def __init__(self, context: PaneContext) -> None:
         super().__init__(stack.TITLE, _CAPTION, context)
         self.views = {

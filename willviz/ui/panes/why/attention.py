@@ -33,7 +33,7 @@ class AttentionPane(Pane):
         self.all_heads = button(
             "All heads", lambda: dispatch(ChooseHead(None)), "small", "The mean of every head"
         )
-        best = "Choose the head that looks most at the watched fact"
+        best = "Choose the head that looks most at the named fact"
         self.find_head = button(
             "Find the fact's head", lambda: dispatch(ChooseHead(self._best)), "small", best
         )

@@ -11,7 +11,8 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.report import Remedy, remedy_at, report_at
 from willviz.core.units import odds
 from willviz.ui.drawing import highlights, theme
-from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, elide, paragraph, width_of
+from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, paragraph, width_of
+from willviz.ui.panes.log.file_check import FileCheck
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described, announce
 from willviz.ui.widgets.canvas import Canvas
@@ -57,6 +58,7 @@ class WhyPane(Pane, Described):
         super().__init__("Why?", "", dispatch := context.dispatch)
         self.report = VerdictReport("empty", "", "")
         self._remedy: Remedy | None = None
+        self._file_check = FileCheck(self, context)
         self.second_line.setMaximumHeight(0)
         self.verdict, self.sentence = Text(size=16, bold=True), Sentence(size=13, tone="")
         self.proof, self.method = Proof(), Text(size=12, tone="muted")
@@ -64,9 +66,7 @@ class WhyPane(Pane, Described):
         self.progress = ProgressBar("Measured so far")
         self.remedy = button("", self._apply_remedy, "small")
         self.how = button("How it was measured", self._unfold_method, "small", check=True)
-        self.name_fact = button(
-            "Name a fact…", partial(self.choose_fact, True), "link", "Say what you expected"
-        )
+        self.name_fact = button("Name a fact…", self.choose_fact, "link", "Say what you expected")
         self.dismiss = button("Close", lambda: dispatch(CloseVerdict()), "link")
         self.ranking = button("Rank every block", lambda: dispatch(RankEveryBlock()), "link")
         self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "link")
@@ -88,10 +88,14 @@ class WhyPane(Pane, Described):
 
     def show_display(self, display: DisplayState) -> None:
         self.display = display
+        self._file_check.follow(display)
         self.report = report = report_at(display)
         self._remedy = remedy = remedy_at(display)
         call = display.of_chat.own_call
-        if not self.changed(report, remedy and remedy.label, can_name := bool(call and call.stop)):
+        # A remedy is the one thing to do next, so the simple view offers nothing beside it.
+        spare = display.state.details or not (remedy and report.status == "done")
+        can_name = bool(call and call.stop) and spare
+        if not self.changed(report, remedy and remedy.label, can_name, spare):
             return
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
@@ -104,7 +108,7 @@ class WhyPane(Pane, Described):
         self.proof.show_report(report)
         self.remedy.setText(no_mnemonic(remedy.label if remedy else ""))
         self.remedy.setVisible(remedy is not None)
-        self.how.setVisible(bool(report.method))
+        self.how.setVisible(bool(report.method) and spare)
         self.name_fact.setVisible(can_name)
         self.dismiss.setText("Cancel" if report.status == "working" else "Close")
         self.dismiss.setVisible(report.status != "empty")
@@ -115,7 +119,7 @@ class WhyPane(Pane, Described):
             self.dispatch(self._remedy.action)
 
     def _unfold_method(self) -> None:
-        method = self.report.method if self.how.isChecked() else ""
+        method = self.report.method if self.how.isChecked() and not self.how.isHidden() else ""
         self.method.say_or_hide(method)
         for link in (self.ranking, self.attention):
             link.setVisible(bool(method))
@@ -134,9 +138,9 @@ def _draw(report: VerdictReport, width: float, _: float) -> Sketch:
         sketch.write(0, y, lines, colours.ink)
         y += lines.height + 4
     if report.bars:
-        heading = elide(report.measured, TINY, width)
-        sketch.on(sketch.text(0, y, heading, TINY, colours.muted), None, report.measured)
-        y += 17
+        heading = paragraph(report.measured, TINY, width)
+        sketch.write(0, y, heading, colours.muted)
+        y += heading.height + 3
         label = max(width_of(bar.label, SMALL) for bar in report.bars) + 8
         track = width - label - max(width_of(odds(bar.p), STRONG) for bar in report.bars) - 8
         for name, p in report.bars:

@@ -18,7 +18,7 @@ from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, ProgressBar, Stretch, Text, button, fill
 from willviz.why.findings import Failed, Ranking, is_whole
 
-_CAPTION = "The same reply, scored again without each exchange."
+_CAPTION = "The same reply, scored again without each turn."
 _PITCH = 34
 
 

@@ -14,17 +14,17 @@ from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
 from willviz.ui.widgets.canvas import Canvas
 
 _FOUND = {
-    "given": "You chose the stem.",
-    "answer": "The stem is from the model's own answer.",
-    "restored": "The stem is from the model's answer with the fact in front of it.",
-    "told": "The stem is made from the sentence that told the fact.",
-    "none": "No stem was found, so this is its probability as the reply's first words.",
+    "given": "You chose the opening words.",
+    "answer": "The opening words are from the model's own answer.",
+    "restored": "The opening words are from the model's answer once it had the fact.",
+    "told": "The opening words are made from the sentence that told the fact.",
+    "none": "No opening words were found, so this is its probability as the reply's first words.",
 }
 
 
 class WatchLine(Canvas):
     def __init__(self, edit: Callable[[], None]) -> None:
-        super().__init__("The watched fact's probability")
+        super().__init__("The named fact's probability")
         self.setFixedHeight(22)
         self._edit = edit
 
@@ -46,6 +46,6 @@ class WatchLine(Canvas):
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
         sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
         tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source] if stem else ""]
-        tip = "\n".join(filter(None, [*tips, "Click to edit the fact or its stem."]))
-        sketch.on(whole, self._edit, tip, "watched fact")
+        tip = "\n".join(filter(None, [*tips, "Click to change the fact or the opening words."]))
+        sketch.on(whole, self._edit, tip, "named fact")
         return sketch

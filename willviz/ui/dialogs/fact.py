@@ -1,4 +1,4 @@
-"""Asks which fact to watch, and after which words."""
+"""Asks which fact to measure, and after which opening words."""
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
@@ -11,31 +11,29 @@ from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import LONGEST
 
 _SENTENCE = (
-    "Every copy of the fact is marked, and the model is asked how likely it is to say it. You can"
-    " also double-click a word in the chat."
+    "Name something that the reply should have. willviz marks it in the chat, and measures how"
+    " likely the model is to say it. You can also double-click a word in the chat."
 )
-_STEM = "The probability is that of the fact coming straight after these words of the reply."
+_STEM = "willviz begins the reply with these words, and measures the fact straight after them."
 
 
-class WatchDialog(Dialog):
-    def __init__(
-        self, parent: QWidget, display: DisplayState, dispatch: Dispatch, explain: bool = False
-    ) -> None:
-        super().__init__(
-            parent.window(), "Name a fact" if explain else "Watch a fact", _SENTENCE, 460
-        )
+class FactDialog(Dialog):
+    def __init__(self, parent: QWidget, display: DisplayState, dispatch: Dispatch) -> None:
+        super().__init__(parent.window(), "Name a fact", _SENTENCE, 460)
         why, curve = display.state.why, curve_at(display)
-        self._dispatch, self._explain, self._before = dispatch, explain, why.fact
+        call = display.of_chat.own_call
+        self._dispatch, self._before = dispatch, why.fact
+        self._explain = bool(call and call.stop and call.steps and not display.state.obstacle)
         self._found = curve.stem.text if curve and curve.stem and why.stem is None else None
         hint = "A name, a number, a few words"
         self.fact = line_edit("Fact", hint, why.fact or guess_fact(display), LONGEST)
         hint = "Leave empty to take them from the model's own answer"
-        self.stem = line_edit("Stem", hint, why.stem or self._found or "", LONGEST)
-        self.confirm = button("Explain" if explain else "Watch", self.accept, "primary")
+        self.stem = line_edit("Opening words", hint, why.stem or self._found or "", LONGEST)
+        self.confirm = button("Measure it", self.accept, "primary")
         self.confirm.setDefault(True)
         form = QFormLayout()
         form.addRow("Fact", self.fact)
-        form.addRow("Stem", self.stem)
+        form.addRow("Opening words", self.stem)
         fill(self.body, form, Text(_STEM, 12, "muted"))
         fill(self.body, row(None, button("Cancel", self.reject), self.confirm))
         self.fact.textChanged.connect(self._fact_changed)
