@@ -73,6 +73,8 @@ def test_words_beside_the_messages_are_counted():
     [
         ({"type": "reasoning", "summary": [{"type": "text", "text": "Hm."}]}, "OpenAI Responses"),
         ({"type": "session", "cwd": "/work"}, "pi log"),
+        ({"type": "user", "parentUuid": None, "message": ASKED[0]}, "Claude Code log"),
+        ({"type": "session_meta", "payload": {}}, "Codex CLI log"),
     ],
 )
 def test_a_reading_that_skips_most_of_the_text_is_refused(known, format):

@@ -5,8 +5,10 @@ import json
 import pytest
 
 from willviz.core.errors import Refusal
+from willviz.formats.documents import from_import
 from willviz.formats.importers import list_chats, read_chat, read_text
 from willviz.formats.importers.draft import BOOKKEEPING, OTHER_BRANCHES
+from willviz.why.trace import trace
 
 FERRY, SUMMARY = "The ferry is the Kittiwake.", "A ferry was found."
 
@@ -112,7 +114,7 @@ def test_copilot_keeps_the_users_words_and_what_came_during_a_compaction(fixture
 def test_copilot_says_nothing_of_what_a_truncation_left(load):
     events = load("copilot_cli.jsonl")
     events[8:12] = [{"type": "session.truncation", "data": {"tokensRemovedDuringTruncation": 90}}]
-    assert read(events).log.gaps
+    assert trace(from_import(read(events)).document, "Sails at").fate == "unknown"
 
 
 def test_an_early_copilots_date_is_not_the_users():

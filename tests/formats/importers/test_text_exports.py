@@ -2,7 +2,9 @@
 
 import pytest
 
+from willviz.formats.documents import from_import
 from willviz.formats.importers import list_chats, read_chat, read_text
+from willviz.why.trace import trace
 
 AIDER = """
 # aider chat started at 2026-01-01 09:00:00
@@ -73,7 +75,8 @@ def test_each_run_of_aider_is_a_chat(saved, mark, end):
 def test_aider_may_have_summarised_a_long_history():
     turn = "#### {}  \n\n" + "Words. " * 400 + "\n\n"
     text = "# aider chat started at 2026-01-01 09:00:00\n\n" + turn.format("Port 8443.")
-    assert read_text(text + turn.format("Go on.")).log.gaps
+    opened = from_import(read_text(text + turn.format("Go on.")))
+    assert trace(opened.document, "8443").fate == "unknown"
 
 
 @pytest.mark.parametrize(

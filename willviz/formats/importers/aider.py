@@ -6,7 +6,7 @@ a quotation in a reply, unless an editor has trimmed the file.
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from willviz.formats.importers.draft import NOTICES
@@ -22,6 +22,7 @@ _THINKING = ("thinking-content-7bbeb8e1441453ad999a0bbba8a46d4b", "think")
 _QUESTION = re.compile(r"/(?:ask|code|architect|context|help)\s+")
 _USER_LINE = re.compile(r"^####(?: |\r*$)", re.MULTILINE)
 _AFTER_REPLY = ("> Tokens: ", "> Applied edit to ")
+_NEVER_SUMMARISED = 2048  # bytes: by default Aider keeps 1,024 tokens at least, here at 2 each
 _UNRECORDED = "Aider summarises older turns without recording it."
 _ASSUMPTION = (
     "Aider's history lacks the files that it sent and rounds its token counts, "
@@ -78,8 +79,8 @@ def read(text: str) -> LogDraft:
 
 
 def _doubt_if_long(draft: LogDraft) -> None:
-    """Aider summarises no history of 1,024 tokens or fewer, unless it is told to."""
-    if len(held := draft.context) > 512 or sum(len(draft.blocks[i].text) for i in held) > 2048:
+    sizes = accumulate(len(draft.blocks[index].text.encode()) + 1 for index in draft.context)
+    if any(size > _NEVER_SUMMARISED for size in sizes):
         draft.doubt(_UNRECORDED)
 
 

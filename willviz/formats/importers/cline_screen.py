@@ -28,6 +28,7 @@ _OUTPUTS = ("command_output", "mcp_server_response", "browser_action_result")
 _ERRORS = ("error", "api_req_failed", "diff_error", "error_retry")
 # The same file of Roo Code or Kilo Code counts its tokens otherwise, and has no request's text.
 _OF_FORKS = ("checkpoint_saved", "condense_context", "sliding_window_truncation")
+_MARKER = "HAS_CHANGES"  # tells the screen to show a button under a result
 _COMPACTED = "Cline compacted the conversation, and this file doesn't say what it kept."
 
 
@@ -92,7 +93,7 @@ class _Screen(ClineTask):
         elif kind == "reasoning":
             self.reasoning(text)
         elif kind in _SAID and text:
-            self.add("assistant", _words(text) if "ask" in row else text)
+            self.add("assistant", _words(text) if "ask" in row else text.removesuffix(_MARKER))
         elif kind in _TOOLS:
             self._add_call(kind, text)
         elif kind == "compaction" and '"completed"' in text:
