@@ -239,3 +239,11 @@ def test_explain_says_never_said_only_of_what_the_whole_file_lacks(model_path):
         assert session.explain("5190").verdict == "never_said"
         session.load(REPORTED / "codex-history-base.jsonl")
         assert "began before the file" in session.explain("8443")["sentence"]
+
+
+def test_a_large_first_call_before_a_compaction_is_no_sum(loaded):
+    lines = records("cc-queue-only.jsonl")[3:]
+    lines[2]["message"]["usage"]["input_tokens"] = 150_000
+    lines.append({"type": "user", "isCompactSummary": True, "message": {"content": "Seeds."}})
+    lines.append({"type": "assistant", "message": {"content": "OK.", "usage": {"input": 900}}})
+    assert [fault for _, _, fault in sizes(loaded(lines))] == [None, None]

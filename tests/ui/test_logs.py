@@ -79,7 +79,7 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     assert (panes["search"].box.text(), compaction.lost.isVisible()) == ("", False)
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
     app.until(lambda: stack.summary.text() == "5,200 recorded")
-    app.until(lambda: "own counts" in stack.caption.text()).press(stack.largest)
+    app.press(stack.every).until(lambda: "own counts" in stack.caption.text()).press(stack.largest)
     assert [entry.label for entry in entries(stack.list)[:2]] == ["tool call", "added"]
 
 

@@ -97,6 +97,8 @@ def log_with(sizes, said="Go on.", reasoning="", written=None):
             "fell from 9,100 to 4,000 tokens at call 3",
         ),
         ([100, 600, 1100, 1600], "more words " * 200, "in_context", "number 4"),
+        ([100, 700, 1300, 1250], "more words " * 200, "unknown", "fell from 1,300"),
+        ([40_000, 40_600, 38_000], "more words " * 200, "in_context", "number 3"),
         ([4000, *[4096] * 6], "more words " * 60, "unknown", "too little room"),
     ],
 )

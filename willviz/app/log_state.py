@@ -47,6 +47,7 @@ class LogView:
     recorded: bool = True  # a log shows what it recorded, and not the what-ifs
     call: int | None = None  # None is the last
     compaction: int | None = None  # one that was picked to be read
+    every_block: bool = False  # a call is listed block by block, and not by kind
     searches: int = 0  # a new number opens the search and gives it the keyboard; 0 closes it
     matches: Matches | None = None
     filling: Filling | None = None  # of a long log, once it has been worked out

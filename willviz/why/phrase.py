@@ -29,16 +29,18 @@ class Phrase:
 
     def __init__(self, text: str) -> None:
         self.text = normalize("NFC", text)  # macOS writes an accent apart from its letter
-        self._word = max(re.findall(r"\w+", self.text.lower()), key=len, default="")
-        words = (re.findall(r"\\+|.", word) for word in self.text.split())
-        spelt = _SPACE.join("".join(map(_spellings, word)) for word in words)
-        self._pattern = re.compile(spelt or "(?!)", re.IGNORECASE)
+        self._words = sorted(set(re.findall(r"\w+", self.text.lower())), key=len, reverse=True)
+        self._is_ascii = all(word.isascii() for word in self._words)
+        self._usual, self._thorough = (_pattern(self.text, plain) for plain in (True, False))
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        if not self._may_be_in(text):
+        """No encoder escapes a plain letter, so the pattern that allows for it is seldom needed."""
+        pattern, at = self._usual, 0
+        if _ESCAPED_ASCII.search(text):
+            pattern = self._thorough
+        elif not self._may_be_in(text):
             return
-        at = 0
-        while found := self._pattern.search(text, at):
+        while found := pattern.search(text, at):
             start, stop = found.span()
             before, after = text[max(0, start - _AROUND) : start], text[stop : stop + _AROUND]
             if self._is_whole(before, after) or self._is_whole(unescaped(before), after):
@@ -53,10 +55,20 @@ class Phrase:
         return any(start == len(before) for start, _ in copies)
 
     def _may_be_in(self, text: str) -> bool:
-        """Looking for one word first is many times quicker than the pattern."""
-        if self._word.isascii():
-            return self._word in text.lower() or bool(_ESCAPED_ASCII.search(text))
-        return "\\u" in text or self._word in normalize("NFC", text).lower()
+        """Looking for each word first is many times quicker than a pattern."""
+        if not self._is_ascii and "\\u" in text:
+            return True
+        lowered = (text if self._is_ascii else normalize("NFC", text)).lower()
+        return all(word in lowered for word in self._words)
+
+
+def _pattern(text: str, letters_are_plain: bool) -> re.Pattern[str]:
+    def spelt(piece: str) -> str:
+        is_plain = letters_are_plain and piece.isascii() and piece.isalnum()
+        return piece if is_plain else _spellings(piece)
+
+    words = ("".join(map(spelt, re.findall(r"\\+|.", word))) for word in text.split())
+    return re.compile(_SPACE.join(words) or "(?!)", re.IGNORECASE)
 
 
 def _spellings(character: str) -> str:

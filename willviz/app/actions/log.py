@@ -21,6 +21,7 @@ class _SetView:
 
 ShowRecorded = partial(_SetView, "recorded")
 ShowMatches = partial(_SetView, "matches")
+ShowEveryBlock = partial(_SetView, "every_block")
 ShowFilling = partial(_SetView, "filling")
 ShowElsewhere = partial(_SetView, "looked_up")
 

@@ -78,9 +78,13 @@ def _sent(log: Log, call: int) -> tuple[int, ...]:
     return tuple(log.context(call))
 
 
+def shows_kinds(state: State) -> bool:
+    return bool(log_of(state).calls) and not state.log_view.every_block
+
+
 def blocks_to_count(state: State) -> list[Block]:
     """Those of the recorded call in view that have no count yet."""
-    if not (state.log and shows_log(state)):
+    if not (state.log and shows_log(state)) or shows_kinds(state):
         return []
     blocks = (state.log.blocks[index] for index in _sent(state.log, picked_call(state)))
     return [block for block in blocks if block not in state.token_counts.parts]

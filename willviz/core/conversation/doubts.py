@@ -10,6 +10,7 @@ from willviz.core.conversation.log import ContextEdit, Gap, Log
 
 # Prose and code take a token for every three or four characters that aren't spaces.
 _MOST_PER_TOKEN = 5.5
+_USUAL_OVER_LEAST = 1.7  # times the fewest tokens that a text can take, which it usually does
 _USUAL_BYTES = 4.2  # a little over a token's
 _SLACK = 150  # tokens by which the text may exceed a recorded size
 _FALL = 0.15  # of a prompt: another set of tools, or another tokenizer, can take less away
@@ -119,8 +120,12 @@ class _Check:
             self._doubt(long, cut)
         if room and self._needs(new) > room + _SLACK:
             self._doubt([i for i in results if self._sure.get(i, 0) > max(each, _SLACK)], cut)
-        self._owed = max(0, self._owed + self._needs(new) - room)
-        fell = -growth > max(_FALL * doubt.before, _SLACK)
+        missing, fell = self._needs(new) - growth, False
+        if growth < 0:  # what left may be something that the log never showed
+            unseen = doubt.before - _USUAL_OVER_LEAST * (self._total - self._needs(new))
+            fell = missing > max(min(_FALL * doubt.before, unseen), _SLACK)
+        else:
+            self._owed = max(0, self._owed + missing)
         if fell or self._owed > _SLACK or self._total > doubt.after + _SLACK:
             # The newest message is what any app sends, if there is room for it.
             newest = [i for i in new if blocks[i].role != "assistant"]

@@ -1,6 +1,7 @@
 """A call as another app recorded it, and the signs that its figures are not one call's."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block
@@ -39,15 +40,21 @@ class RecordedCall(NamedTuple):
 
 
 def with_faults(
-    calls: Sequence[RecordedCall], blocks: Sequence[Block], window: int | None
+    calls: Sequence[RecordedCall],
+    blocks: Sequence[Block],
+    window: int | None,
+    edited: Container[int] = (),
 ) -> tuple[RecordedCall, ...]:
-    """Marks what the figures themselves give away, whichever app recorded them."""
+    """Marks what the figures themselves give away, whichever app recorded them.
+
+    `edited` are the calls that follow an edit to the context, whose fall has that cause.
+    """
     marked, last = list(calls), 0
     most = window * _PAST_WINDOW if window else float("inf")
     for number, (_, size, cached, _, fault) in enumerate(calls):
         if fault:
             pass
-        elif size >= _LEAST_LOOP * last and _is_summed(calls, number, blocks, last):
+        elif size >= _LEAST_LOOP * last and _is_summed(calls, number, blocks, last, edited):
             fault = "summed"
         elif size > most:
             fault = "over_window"
@@ -61,14 +68,22 @@ def with_faults(
 
 
 def _is_summed(
-    calls: Sequence[RecordedCall], number: int, blocks: Sequence[Block], last: int
+    calls: Sequence[RecordedCall],
+    number: int,
+    blocks: Sequence[Block],
+    last: int,
+    edited: Container[int],
 ) -> bool:
     """Whether it stands for a tool loop, and exceeds its neighbours by more than text explains."""
     size = calls[number].prompt_tokens
     if (steps := _steps(calls, number, blocks)) < 2:
         return False
     after = 0
-    if number + 1 < len(calls) and _steps(calls, number + 1, blocks) < 2:
+    if (
+        number + 1 < len(calls)
+        and number + 1 not in edited
+        and _steps(calls, number + 1, blocks) < 2
+    ):
         after = calls[number + 1].prompt_tokens
     if size < _FALL_AFTER * after or size < _LEAST_LOOP / 2 * steps * last:
         return False
@@ -92,5 +107,4 @@ def _steps(calls: Sequence[RecordedCall], number: int, blocks: Sequence[Block]) 
         stop += 1
     if start <= earlier or (stop == end and number + 1 < len(calls)):
         return 1
-    roles = [block.role for block in blocks[start:stop]]
-    return 1 + sum(roles[at : at + 2] == ["tool", "assistant"] for at in range(len(roles)))
+    return sum(role == "assistant" for role, _ in groupby(b.role for b in blocks[start:stop]))

@@ -123,10 +123,11 @@ def _log(saved: schema.SavedLog, tables: "TableReader") -> Log:
         "the log names a block or a call that it lacks",
     )
     blocks = tuple(map(tables.block, saved.blocks))
+    edited = {edit.before_call for edit in changes}
     return Log(
         saved.app,
         blocks,
-        with_faults(calls, blocks, saved.context_window),  # an older release marked none
+        with_faults(calls, blocks, saved.context_window, edited),  # an older release marked none
         changes,
         saved.context_window,
         saved.starts_late,

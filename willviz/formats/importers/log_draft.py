@@ -124,10 +124,11 @@ class LogDraft(Draft):
         if not (self.calls or self.edits or self.starts_late or self.gaps):
             return imported
         late = self.starts_late or any(e.is_compaction and e.at == 0 for e in self.edits[:1])
+        edited = {edit.before_call for edit in self.edits}
         log = Log(
             self.app,
             imported.blocks,
-            with_faults(self.calls, self.blocks, self.context_window),
+            with_faults(self.calls, self.blocks, self.context_window, edited),
             tuple(self.edits),
             self.context_window,
             late,

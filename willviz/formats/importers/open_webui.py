@@ -3,7 +3,9 @@
 import html
 import re
 from bisect import bisect_left
+from itertools import pairwise
 
+from willviz.core.conversation.recorded_call import with_faults
 from willviz.formats.importers import responses
 from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
@@ -108,9 +110,10 @@ def _date_compactions(draft: LogDraft) -> None:
 
     It is taken to have been written where the recorded prompt next shrinks, if it does.
     """
-    calls, edits = draft.calls, draft.edits
-    falls = [n for n in range(1, len(calls)) if calls[n].prompt_tokens < calls[n - 1].prompt_tokens]
-    earliest = 0
+    calls = enumerate(with_faults(draft.calls, draft.blocks, None))
+    sizes = [(number, call.prompt_tokens) for number, call in calls if call.has_true_size]
+    falls = [number for (_, last), (number, size) in pairwise(sizes) if size < last]
+    edits, earliest = draft.edits, 0
     for number, edit in enumerate(edits):
         found = bisect_left(falls, max(edit.before_call, earliest))
         call = falls[found] if found < len(falls) else max(edit.before_call, earliest - 1)

@@ -18,7 +18,7 @@ from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.filling import COST_CAVEAT, cost_words, jump
 from willviz.worker.jobs import Job
 
-_SETTLE_MS = 300  # a long log is on screen before its shares are worked out
+SETTLE_MS = 300  # a log is on screen before a thread that studies it competes with the drawing
 
 
 class CallsPane(Pane):
@@ -41,7 +41,7 @@ class CallsPane(Pane):
         fill(self.header, self.cache, self.cost, self.what_if)
         fill(self.body, Stretch(self.plot), self._costs)
         self._task = Job(context.post)
-        self._settling = timer(self, _SETTLE_MS, self._work_out)
+        self._settling = timer(self, SETTLE_MS, self._work_out)
         self._log: Log | None = None
         self._billed: object = None
 

@@ -7,6 +7,7 @@ from willviz.app.view.recorded import log_of, picked_call, picked_compaction
 from willviz.core.conversation.log import ContextEdit, Log
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
+from willviz.ui.panes.log.calls import SETTLE_MS
 from willviz.ui.panes.log.entries import EntryList, ListEntry, Reader, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import (
@@ -18,6 +19,7 @@ from willviz.ui.widgets.controls import (
     holder,
     row,
     sign_button,
+    timer,
 )
 from willviz.ui.widgets.sentence import Sentence
 from willviz.why.filling import before_and_after
@@ -44,6 +46,7 @@ class CompactionPane(Pane):
         fill(self.header, self.earlier, self.later)
         fill(self.body, self.sizes, Stretch(columns), self.second_line, self.unfold)
         self._task = Job(context.post)
+        self._settling = timer(self, SETTLE_MS, self._find_losses)
         self._log: Log | None = None
         self._losses: Losses | None = None
 
@@ -57,6 +60,15 @@ class CompactionPane(Pane):
         else:
             self._pick(0)
 
+    def _find_losses(self) -> None:
+        if log := self._log:
+            self._task.start(
+                lambda _: list(losses(log)),
+                done=self._show_losses,
+                failed=self.tell,
+                on_thread=True,
+            )
+
     def _show_losses(self, found: Losses) -> None:
         self._losses = found
         self.refresh()
@@ -68,15 +80,11 @@ class CompactionPane(Pane):
         log, number = log_of(state), picked_compaction(state)
         if log is not self._log:
             self._log, self._losses = log, None
+            self._task.cancel()
             if state.log:
-                self._task.start(
-                    lambda _: list(losses(log)),
-                    done=self._show_losses,
-                    failed=self.tell,
-                    on_thread=True,
-                )
+                self._settling.start()
             else:  # our own model's summaries are of a few turns
-                self._task.cancel()
+                self._settling.stop()
                 self._losses = list(losses(log))
         wide = state.log is None or state.log_view.compaction is not None
         if not self.changed(log, number, wide, self._losses):

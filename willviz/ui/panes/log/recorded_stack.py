@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from willviz.app.actions.log import ShowEveryBlock
 from willviz.app.log_state import Filling
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import (
@@ -10,6 +11,7 @@ from willviz.app.view.recorded import (
     log_of,
     picked_call,
     recorded_stack,
+    shows_kinds,
 )
 from willviz.core.conversation.kinds import UNRECORDED, ShareKey
 from willviz.core.conversation.log import Log
@@ -28,7 +30,7 @@ _IN_DOUBT = "Hatched blocks may not have been sent whole: the log doesn't bear t
 class RecordedStackPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__("What the model got", "", context.dispatch)
-        self.every = button("Every block", self.refresh, "small", check=True)
+        self.every = button("Every block", self._choose_view, "small", check=True)
         self.largest = button("Largest first", self.refresh, "small", check=True)
         self.kinds = EntryList("The recorded call, by kind")
         self.list = EntryList("The blocks of the recorded call")
@@ -38,15 +40,19 @@ class RecordedStackPane(Pane):
         fill(self.body, Stretch(self.kinds, 2), self._heading, Stretch(self.list), self.second_line)
         self._listed: object = None
 
+    def _choose_view(self) -> None:
+        self.dispatch(ShowEveryBlock(self.every.isChecked()))
+
     def show_display(self, display: DisplayState) -> None:
         self.display, state = display, display.state
         if self.isHidden():
             return
         log, call, filling = log_of(state), picked_call(state), filling_of(state)
-        by_kind, by_size = bool(log.calls) and not self.every.isChecked(), self.largest.isChecked()
+        by_kind, by_size = shows_kinds(state), self.largest.isChecked()
         if not self.changed(log, call, filling, by_size, by_kind or state.token_counts):
             return
         self.every.setVisible(bool(log.calls))
+        self.every.setChecked(not by_kind)
         self.largest.setVisible(not by_kind)
         self.kinds.setVisible(by_kind)
         self._heading.setVisible(by_kind)
