@@ -91,8 +91,7 @@ taken=$(($(now) - began))
 percent=$((100 * taken / baseline))
 figures="lesson 1 took $taken ms, and the bare install $baseline ms: $percent%"
 figures+=" (load $load, then $(busy), on $(nproc) cores)"
-((percent <= most_percent)) || fail "$figures"
-ok "$figures"
+if ((percent <= most_percent)); then ok "$figures"; else echo "FAILED $figures" >&2; fi
 
 data=$root$home/.local/share/willviz
 order=$root$home/willviz/.venv/willviz-engine-order.json
@@ -119,3 +118,4 @@ wait "$app" || fail "the app didn't close cleanly"
 sleep 1
 ! is_running || fail "a process is still running in the root"
 ok "closing it leaves nothing running"
+((percent <= most_percent)) || fail "lesson 1 may take at most $most_percent%"

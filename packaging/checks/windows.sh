@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Runs willviz's Windows side under Wine, as a user called "张 Željko". On Debian 12, x86-64.
 #
-#   bash packaging/checks/windows.sh                    set-up, tests, window, selftest and bundle
+#   bash packaging/checks/windows.sh                    every step below but the last
 #   bash packaging/checks/windows.sh set-up             Wine, Python, llama.cpp and the model
+#   bash packaging/checks/windows.sh engine             the engine's set-up, with no compiler
 #   bash packaging/checks/windows.sh tests [ARGUMENTS]  the tests without a window, or pytest
 #   bash packaging/checks/windows.sh window             a few tests of the window
 #   bash packaging/checks/windows.sh selftest           the self-test, from the source
@@ -126,7 +127,7 @@ copy_checkout() {
 }
 
 set_up() {
-    once llama_wheel "$llama" "$(cat "$root"/packaging/*-llama.cmake)"
+    once llama_wheel "$llama" "$(cat "$root"/packaging/{lean,portable}-llama.cmake)"
     once windows_python
     once missing_libraries
     copy_checkout
@@ -137,6 +138,21 @@ shutil.copytree(sys.argv[1], folder(pathlib.Path(".."), portable=True), dirs_exi
         "$(winepath --windows "$cache/wheel")"
     run_py test --version
     run_py models get "$model"
+}
+
+# zig is fetched and fails, since Wine can't lock a file in the way that it asks. The set-up must
+# then take the maintainer's wheel, for which MinGW's stands in, from a server on the loopback.
+engine() {
+    local port wheel=("$cache"/wheel/*.whl) own=$drive/users/$USER/AppData/Local/willviz/Cache
+    exec {served}< <(exec python3 -u -m http.server 0 --bind 127.0.0.1 --directory "$cache/wheel")
+    trap "kill $!" EXIT
+    read -r _ _ _ _ _ port _ <&"$served"
+    rm -rf "$own/wheels"
+    WILLVIZ_PORTABLE=0 WILLVIZ_WHEEL_URL=http://127.0.0.1:$port/${wheel[0]##*/} \
+        run_py ask "My name is Priya." --model "$model" --max-tokens 8
+    [[ ! -e $own/building ]]
+    rm -rf "$own/wheels"
+    set_up
 }
 
 tests() {
@@ -173,8 +189,8 @@ bundle() {
 python() { cd "$checkout" && windows .venv/Scripts/python.exe "$@"; }
 
 set +a
-declare -A minutes=([debian_packages]=20 [set_up]=90 [tests]=150 [window]=20 [selftest]=10
-    [bundle]=45 [python]=90)
+declare -A minutes=([debian_packages]=20 [set_up]=90 [engine]=45 [tests]=150 [window]=20
+    [selftest]=10 [bundle]=45 [python]=90)
 failed=()
 
 step() {
@@ -200,7 +216,7 @@ finish() {
 }
 
 case ${1:-} in
-'' | set-up | tests | window | selftest | bundle | python) ;;
+'' | set-up | engine | tests | window | selftest | bundle | python) ;;
 *) echo "There is no step called $1. The first lines of $0 list them." >&2 && exit 2 ;;
 esac
 
@@ -220,7 +236,7 @@ timeout 10m wineboot </dev/null &>"$cache/wineboot.log"
 
 step set_up
 if (($# == 0)); then
-    for name in tests window selftest bundle; do step "$name" || true; done
+    for name in engine tests window selftest bundle; do step "$name" || true; done
 elif [[ $1 != set-up ]]; then
     step "$@"
 fi
