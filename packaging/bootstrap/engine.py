@@ -38,8 +38,11 @@ def provide(environment: Environment, tell: Callable[[News], None]) -> None:
             def log(line: str) -> None:
                 print(line, file=file)
 
-            if not _install_cached(environment, show, log):
-                _build(environment, show, log)
+            try:
+                if not _install_cached(environment, show, log):
+                    _build(environment, show, log)
+            finally:  # a process that is ended doesn't come here, so its work is kept
+                _discard_work()
             environment.engine_order.unlink()
 
 
@@ -55,20 +58,30 @@ def _install_cached(environment: Environment, show: Show, log: Hear) -> bool:
     return True
 
 
+def _building() -> Path:
+    return llama_wheel.cache_folder() / "building"
+
+
+def _discard_work() -> None:
+    """Deleting takes a while, and half of a folder must not pass for the whole."""
+    discarded = _building().with_name("discarded")
+    shutil.rmtree(discarded, ignore_errors=True)
+    with suppress(OSError):
+        _building().rename(discarded)
+    for folder in (discarded, _building()):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _build(environment: Environment, show: Show, log: Hear) -> None:
     final = llama_wheel.folder(environment.root, environment.portable)
-    building = llama_wheel.cache_folder() / "building"
-    folder = building / final.name[-8:]  # short, for Windows
+    folder = _building() / final.name[-8:]  # short, for Windows
     if not folder.exists():
-        shutil.rmtree(building, ignore_errors=True)  # another recipe's, which was left unfinished
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        wheel = _by_the_first_route_that_works(environment, folder, show, log)
-        shutil.rmtree(final, ignore_errors=True)
-        final.parent.mkdir(exist_ok=True)
-        wheel.parent.rename(final)
-    finally:  # a process that is ended doesn't come here, so its work is kept
-        shutil.rmtree(building, ignore_errors=True)
+        _discard_work()  # another recipe's
+    folder.mkdir(parents=True, exist_ok=True)
+    wheel = _by_the_first_route_that_works(environment, folder, show, log)
+    shutil.rmtree(final, ignore_errors=True)
+    final.parent.mkdir(exist_ok=True)
+    wheel.parent.rename(final)
 
 
 def _by_the_first_route_that_works(

@@ -5,17 +5,17 @@ It is finished without llama.cpp. For that it holds an order, which willviz carr
 
 import hashlib
 import json
-import os
 import platform
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from bootstrap import llama_wheel
+from bootstrap import link_wheel, llama_wheel
 from bootstrap.steps import ISOLATED, SetupFailed, alone, pip, say, step
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -112,15 +112,12 @@ class Environment:
 
     def _install(self, dev: bool, engine_follows: bool) -> None:
         say("Installing packages.")
-        install = "installing packages", self.python, "install", "--quiet"
         extra = "build" if self._building else "dev" if dev else ""
+        packages = llama_wheel.other_requirements(self.root, extra)
         later = ["--no-compile"] if engine_follows else []  # the engine's set-up compiles them
-        pip(*install, *later, *llama_wheel.other_requirements(self.root, extra))
-        pip(*install, "--no-deps", "--editable", self.root)
-        # pip writes the checkout's path in UTF-8, and before 3.12.4 Python reads it in Windows'
-        # code page. A relative one has none of the user's letters.
-        for link in self.folder.glob("Lib/site-packages/*willviz.pth"):
-            link.write_text(os.path.relpath(self.root, link.parent), "ascii")
+        with tempfile.TemporaryDirectory() as folder:
+            link = link_wheel.write(self.root, min(self.libraries()), Path(folder))
+            pip("installing packages", self.python, "install", "--quiet", *later, link, *packages)
 
     def _order_engine(self) -> None:
         options = {"--building": self._building, "--portable": self.portable}

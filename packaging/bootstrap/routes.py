@@ -22,8 +22,7 @@ _SAMPLE = "#include <filesystem>\nint main() { return std::filesystem::current_p
 def available(scratch: Path, portable: bool, system: str = sys.platform) -> list[Route]:
     if system == "win32":
         has_own = has_visual_cpp(Path(os.environ.get("PROGRAMFILES(X86)", "")))
-        # The maintainer's wheel needs AVX2, so it can't be the portable one.
-        others: list[Route] = ["zig"] if portable else ["zig", "release"]
+        others: list[Route] = ["zig", "release"]
     elif system == "darwin":
         # Without Apple's tools, c++ exists but only opens an offer to install them.
         has_own, others = _succeeds(["xcode-select", "--print-path"]), []
@@ -35,7 +34,15 @@ def available(scratch: Path, portable: bool, system: str = sys.platform) -> list
             " Install them with: xcode-select --install",
             of_the_machine=True,
         )
-    return ["system", *others] if has_own else others
+    if not portable:
+        return ["system", *others] if has_own else others
+    if not has_own:  # what is handed to a class is built in one way only
+        raise SetupFailed(
+            "The portable engine, which installers carry, needs the system's own C++ compiler."
+            " docs/teachers/installer.md says what to install.",
+            of_the_machine=True,
+        )
+    return ["system"]
 
 
 def release_address(version: str) -> str:

@@ -4,6 +4,7 @@ The build uses none of them, and Windows' default limit of 259 characters has no
 paths in any temporary folder. pip has no option for this, but asks tarfile what an archive holds.
 """
 
+import gc
 import re
 import runpy
 from tarfile import TarFile, TarInfo
@@ -19,5 +20,6 @@ def used_members(self: TarFile) -> list[TarInfo]:
 
 
 if __name__ == "__main__":
+    gc.disable()  # a tenth of pip's time would go on looking through the index's links
     TarFile.getmembers = used_members  # type: ignore[method-assign]
     runpy.run_module("pip", run_name="__main__", alter_sys=True)

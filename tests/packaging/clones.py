@@ -9,6 +9,8 @@ ROOT = Path(__file__).parents[2]
 def clone(path):
     shutil.copytree(ROOT / "packaging", path / "packaging")
     shutil.copy(ROOT / "pyproject.toml", path)
+    (path / "willviz").mkdir()
+    shutil.copy(ROOT / "willviz/__init__.py", path / "willviz")
     return path
 
 

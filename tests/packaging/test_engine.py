@@ -162,11 +162,15 @@ def test_one_that_waits_for_another_shows_its_progress_and_does_nothing_twice(it
 def test_each_systems_routes(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert routes.available(tmp_path, False, "win32") == ["zig", "release"]
-    assert routes.available(tmp_path, True, "win32") == ["zig"]
+    with pytest.raises(SetupFailed, match="installers carry"):
+        routes.available(tmp_path, True, "win32")
     with pytest.raises(SetupFailed, match="xcode-select --install"):
         routes.available(tmp_path, False, "darwin")
     script(tmp_path / "xcode-select", "exit 0")
     assert routes.available(tmp_path, False, "darwin") == ["system"]
+    monkeypatch.setenv("CXX", str(script(tmp_path / "c++", "exit 0")))
+    assert routes.available(tmp_path, False, "linux") == ["system", "zig"]
+    assert routes.available(tmp_path, True, "linux") == ["system"]
 
 
 def test_the_maintainers_wheel_is_fetched_by_its_address(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,12 +10,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from bootstrap import environment, llama_wheel, steps
+from bootstrap import environment, link_wheel, llama_wheel, steps
 
 from tests.packaging.clones import ROOT, clone, script
 from tests.systems import needs_scripts
 
-EVERYTHING = ["venv", "packages", "willviz", "engine"]
+EVERYTHING = ["venv", "packages", "engine"]
 pytestmark = needs_scripts
 
 
@@ -30,12 +31,10 @@ def setup(tmp_path, monkeypatch):
             did = "venv"
             shutil.rmtree(words[-1], ignore_errors=True)
             script(Path(words[-1], "bin/python"), "exit 0")
-        elif "--editable" in words:
-            did = "willviz"
-            assert "--no-deps" in words
-            script(Path(words[0]).with_name("willviz"), 'printf "%s|" "$@"; exit 3')
+            Path(words[-1], "lib/python/site-packages").mkdir(parents=True)
         else:
-            names = " ".join(words[words.index("install") :])
+            script(Path(words[0]).with_name("willviz"), 'printf "%s|" "$@"; exit 3')
+            names = " ".join(word for word in words if "/" not in word)
             assert "llama" not in names and "PySide6" in names
             did = "dev" if "pytest" in names else "build" if "pyinstaller" in names else "packages"
         it.done.append(did)
@@ -86,11 +85,11 @@ def test_a_moved_clone_is_set_up_again(setup, tmp_path):
 
 def test_the_test_tools_are_added_once_and_stay(setup):
     setup.prepare()
-    assert setup.prepare(dev=True) == ["dev", "willviz"]
+    assert setup.prepare(dev=True) == ["dev"]
     assert setup.prepare() == []
     with (setup.root / "pyproject.toml").open("a") as file:
         file.write("# changed\n")
-    assert setup.prepare() == ["dev", "willviz"]
+    assert setup.prepare() == ["dev"]
 
 
 def test_another_processor_recipe_or_version_needs_another_engine(setup, monkeypatch):
@@ -120,7 +119,7 @@ def test_a_broken_environment_is_made_again(setup, damage):
     assert setup.prepare() == EVERYTHING
 
 
-@pytest.mark.parametrize("step", ["packages", "willviz"])
+@pytest.mark.parametrize("step", ["venv", "packages"])
 def test_a_failed_step_is_never_taken_for_done(setup, step):
     setup.fails = step
     with pytest.raises(steps.SetupFailed, match="Set-up stopped while"):
@@ -131,10 +130,21 @@ def test_a_failed_step_is_never_taken_for_done(setup, step):
 
 def test_installers_get_their_own_environment_whose_wheel_the_tests_can_share(setup):
     setup.prepare()
-    assert setup.prepare(building=True) == ["venv", "build", "willviz", "engine"]
+    assert setup.prepare(building=True) == ["venv", "build", "engine"]
     assert setup.command[-2:] == ["--building", "--portable"]
     assert setup.prepare() == []
     assert setup.prepare(portable=True) == ["engine"] and setup.command[-1] == "--portable"
+
+
+def test_pip_takes_the_wheel_that_links_an_environment_to_its_checkout(tmp_path):
+    root = clone(tmp_path / "Zoë 教室")
+    (root / "willviz/cli.py").write_text("def main(): print('from the checkout')")
+    made = environment.Environment(root)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", made.folder], check=True)
+    wheel = link_wheel.write(root, min(made.libraries()), tmp_path)
+    pip = [sys.executable, "-m", "pip", "--python", made.python, "install", "--no-index", wheel]
+    subprocess.run(pip, check=True, env=(bare := os.environ | {"PYTHONPATH": ""}))
+    assert subprocess.check_output([made.program("willviz")], env=bare) == b"from the checkout\n"
 
 
 def test_no_venv_module(setup, monkeypatch):
