@@ -1,10 +1,11 @@
-"""The bundle's data: resources, lessons, the catalog and the model."""
+"""The bundle's data: resources, the manual, lessons, the catalog and the model."""
 
 import json
 import os
 import re
 import shutil
 import sys
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def gather(
             "A slim installer downloads its model, so --model must be a name, not a file."
         )
     shutil.copytree(ROOT / "resources", data / "resources")
+    _add_manual(data)
     if lessons:
         _add_lessons(lessons, data / "resources")
     (data / "models").mkdir()
@@ -47,6 +49,15 @@ def gather(
         link_or_copy(entry.path, data / "models" / entry.file_name)
     text = re.sub(r"(?m)^default = .*", f'default = "{entry.name}"', text)
     (data / "models/catalog.toml").write_text(text, "utf-8")
+
+
+def _add_manual(data: Path) -> None:
+    """The same pages as in the wheel."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    (data / "docs").mkdir()
+    for name in project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]:
+        if name.startswith("docs/"):
+            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, data / name)
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:

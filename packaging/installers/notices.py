@@ -14,6 +14,7 @@ from pathlib import Path
 from installers.contents import MODEL_LICENCE
 from installers.tools import NOTICES
 from willviz.core.errors import Refusal
+from willviz.storage.models.catalog import published_as
 
 Notice = tuple[str, str]  # a heading and its text
 
@@ -60,9 +61,11 @@ def _model(data: Path) -> Iterator[Notice]:
     entry = next(model for model in catalog["models"] if model["name"] == catalog["default"])
     if (own := data / MODEL_LICENCE).is_file():
         yield f"The model {entry['title']}", own.read_text("utf-8", "replace")
-    elif any((data / "models").glob("*.gguf")):
+    elif model := next((data / "models").glob("*.gguf"), None):
         changes = f"converted to GGUF and quantized to {entry['quantization']}"
         origin = f"From {entry['source']} at revision {entry['revision']}, {changes}."
+        if published_as(model):
+            origin = f"From {entry['gguf']['source']} at revision {entry['gguf']['revision']}."
         yield f"The model {entry['title']}", f"{origin}\n\n{_standard(entry['licence'])}"
 
 

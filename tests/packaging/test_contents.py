@@ -37,6 +37,12 @@ def test_the_included_model_is_the_default_is_read_in_place_and_stays(install, m
     assert path.is_file() and not catalog.find("smollm2-135m").removable
 
 
+def test_the_manual_comes_without_the_contributors_pages(install):
+    docs = install(slim=True) / "docs"
+    assert (docs / "learners/window.md").is_file() and (docs / "commands.md").is_file()
+    assert not (docs / "contributors").exists()
+
+
 def test_the_users_own_copy_of_it_can_still_be_removed(install, model_path):
     data = install(model="smollm2-135m")
     paths.models().mkdir()

@@ -25,6 +25,11 @@ def test_the_wheel_holds_its_data_and_loads_it_outside_the_checkout(tmp_path):
         wheel.extractall(site)
     for module in ROOT.glob("willviz/**/*.py"):
         assert (site / module.relative_to(ROOT)).is_file()
+    shipped, pictures = site / "willviz/_data", ROOT.glob("docs/*.png")
+    pages = [page for page in ROOT.glob("docs/**/*.md") if page.parent.name != "contributors"]
+    assert {path.relative_to(shipped) for path in shipped.glob("docs/**/*.*")} == {
+        path.relative_to(ROOT) for path in [*pages, *pictures]
+    }
 
     output = subprocess.check_output([sys.executable, "-I", "-c", PROBE, site], cwd=tmp_path)
     folder, models, sizes = json.loads(output)

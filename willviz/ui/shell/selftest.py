@@ -22,6 +22,7 @@ from willviz.server.config import ServerConfig
 from willviz.server.plain_client import stream
 from willviz.storage import paths
 from willviz.storage.writing import write_atomically
+from willviz.ui.dialogs.manual import ManualDialog
 from willviz.ui.experiments.dialog import open_experiments
 from willviz.ui.figures import layouts
 from willviz.ui.shell.application import open_window
@@ -95,6 +96,10 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
     lessons = [lesson for lesson in library.lessons() if lesson.has_acts_of_its_own]
     whole = bool(lessons) and all(library.recording_path(each).is_file() for each in lessons)
     yield f"{len(lessons)} lessons are here, each with its recording", whole
+    manual = ManualDialog(window)
+    manual.show_page("learners/window.md")
+    yield "the manual is here", "budget" in manual.text.toPlainText()
+    manual.deleteLater()
     experiments = open_experiments(window, window.workspace, window.files.suggest)
     yield "an experiment's plot is drawn", _is_drawn(experiments.figure.chart)
     experiments.close()
