@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from bootstrap import link_wheel, llama_wheel
-from bootstrap.steps import ISOLATED, SetupFailed, alone, pip, say, step
+from bootstrap.steps import ISOLATED, SetupFailed, alone, pip, require_room, say, step
 
 ROOT = Path(__file__).resolve().parents[2]
+_MEGABYTES = 500
 
 
 def program_in(venv: Path, name: str) -> Path:
@@ -98,6 +99,7 @@ class Environment:
         require_system(sysconfig.get_platform(), platform.mac_ver()[0])
         if not whole:
             _require_venv()
+            require_room(self.root, _MEGABYTES)
         self._stamp.unlink(missing_ok=True)
         if not self._has_packages(whole, dev):
             say(f"Setting up willviz in {self.folder}. Later runs start at once.")

@@ -1,6 +1,7 @@
 """Running one step of the set-up. Standard output is left to willviz."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -28,6 +29,15 @@ class SetupFailed(Exception):
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def require_room(folder: Path, megabytes: int) -> None:
+    """Python's venv doesn't say why it fails, so it is never given a full disk."""
+    if (free := shutil.disk_usage(folder).free // 10**6) < megabytes:
+        raise SetupFailed(
+            f"The disk is too full: the set-up needs {megabytes:,} MB, and {free:,} MB is free.",
+            of_the_machine=True,
+        )
 
 
 def step(

@@ -13,12 +13,13 @@ from bootstrap import llama_wheel, routes
 from bootstrap.environment import Environment, base_python, program_in
 from bootstrap.routes import Route
 from bootstrap.short_pip import used_members
-from bootstrap.steps import ISOLATED, Hear, pip, step
+from bootstrap.steps import ISOLATED, Hear, pip, require_room, step
 
 Show = Callable[[str, float | None], None]  # a stage, and the share of it that is done
 
 _TOOLS = ("scikit-build-core>=0.11,<2", "cmake>=3.21,<5", "ninja>=1.11,<2")
 _ZIG = "ziglang==0.17.1"
+_MEGABYTES = {"system": 600, "zig": 1200}  # for the tools, the source and the objects
 _BUILD = """
 import json, os, sys
 from scikit_build_core.build import build_wheel
@@ -69,7 +70,9 @@ class Workshop:
     def _get_tools(self, route: Route) -> None:
         doing = "getting a compiler" if route == "zig" else "getting the build tools"
         self._show(doing.capitalize(), None)
-        venv = [base_python(), *ISOLATED, "-m", "venv", "--clear", str(self._tools)]
+        shutil.rmtree(self._tools, ignore_errors=True)
+        require_room(self._folder, _MEGABYTES[route])
+        venv = [base_python(), *ISOLATED, "-m", "venv", str(self._tools)]
         step(doing, venv, self._log, self._variables)
         packages = [*_TOOLS, _ZIG] if route == "zig" else _TOOLS
         self._pip(doing, self._python, "install", "--only-binary=:all:", "--no-compile", *packages)

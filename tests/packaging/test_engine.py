@@ -135,6 +135,13 @@ def test_the_machines_trouble_ends_it_and_frees_the_disk(it, step, output, words
     assert it.provide() == BY_SYSTEM
 
 
+def test_a_disk_that_is_too_full_is_named_before_anything_is_fetched(it, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3_000_000))
+    with pytest.raises(SetupFailed, match="needs 600 MB, and 3 MB is free"):
+        it.provide()
+    assert it.done == []
+
+
 def test_the_next_try_goes_on_from_the_same_route_and_share(it):
     it.fails += [("compile", ""), ("compile with zig", Ended)]
     it.ninja = ["[1/2] checking", "[30/40] cc"]
