@@ -40,7 +40,7 @@ def summarise(
     )
     done = next(usable, 0)
     summary = extra_inputs.summaries.get(done)
-    text = transcript(history, range(done, covers), extra_inputs.marks)
+    text = transcript(history, range(done, covers), extra_inputs.marks_for(len(history)))
     room = summary_room(settings.budget)
     own = Settings(settings.budget, reserve=room, max_tokens=room, system=_SYSTEM)
     own = replace(own, sampling=settings.sampling, cache=settings.cache, date=settings.date)

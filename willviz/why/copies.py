@@ -49,6 +49,8 @@ def copies_of(
 
 
 def why_unsent(source: Source, prompt: Prompt) -> Fate:
+    if source in prompt.dropped_by_app:
+        return "dropped_by_app"
     if isinstance(source, Added):
         return "cut" if source in prompt.extra else "unused_note"
     if prompt.mark.get(source) == "left_out":

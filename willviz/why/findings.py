@@ -35,6 +35,7 @@ class Outcome(StrEnum):
     CUT = "cut", "{place} was dropped."
     NOT_SENT = "not_sent", "{place} wasn't sent."
     LOST_IN_SUMMARY = "lost_in_summary", "The summary lost {place}."
+    DROPPED_BY_APP = "dropped_by_app", "Your app stopped sending {place} at request {request}."
     UNCLEAR = "unclear", "Unclear."
     # The rest need a named fact.
     RECALLED = "recalled", "Recalled."
@@ -52,12 +53,22 @@ class Outcome(StrEnum):
 
     @classmethod
     def of_missing(cls, fate: Fate) -> "Outcome":
-        return {"cut": cls.CUT, "summed_up": cls.LOST_IN_SUMMARY}.get(fate, cls.NOT_SENT)
+        own = {
+            "cut": cls.CUT,
+            "summed_up": cls.LOST_IN_SUMMARY,
+            "dropped_by_app": cls.DROPPED_BY_APP,
+        }
+        return own.get(fate, cls.NOT_SENT)
 
     @property
     def is_missing(self) -> bool:
         """Whether the model wasn't sent what the reply needed."""
-        return self in (Outcome.CUT, Outcome.NOT_SENT, Outcome.LOST_IN_SUMMARY)
+        return self in (
+            Outcome.CUT,
+            Outcome.NOT_SENT,
+            Outcome.LOST_IN_SUMMARY,
+            Outcome.DROPPED_BY_APP,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,18 +3,26 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import SUMMARY, Added, Source
+from willviz.why.app_drops import app_drop
 from willviz.why.findings import Verdict
 from willviz.why.report import dependent_words, sentence, whose
 
 
 def record(
-    verdict: Verdict, call: Call, sources: Sequence[Source], imported_reply: str | None = None
+    verdict: Verdict,
+    call: Call,
+    sources: Sequence[Source],
+    imported_reply: str | None = None,
+    history: Sequence[Block] = (),
 ) -> dict[str, Any]:
     """`sources` are those of the blocks that `inspect` lists, which the record indexes."""
     blocks = {source: at for at, source in enumerate(sources)}
     said = sentence(verdict)
+    if drop := app_drop(verdict, call.prompt, history) if history else None:
+        said = f"{drop.heading} {drop.after(said)}"
     if verdict.fact:
         own = _on_the_fact(verdict, blocks)
     else:
@@ -26,6 +34,11 @@ def record(
         "reply": verdict.reply,
         "other_reply": verdict.other_reply,
         **own,
+        **(
+            {"dropped_at_request": drop.request, "replaced_by": drop.replaced_by or None}
+            if drop
+            else {}
+        ),
         "model": call.model.name,
         "seed": call.settings.sampling.seed,
     }

@@ -9,6 +9,7 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.prompt.source import Section, Source, section_of
 from willviz.core.units import plural
+from willviz.why.app_drops import app_drop
 from willviz.why.dependence import words_of
 from willviz.why.findings import Correction, Fate, Outcome, Score, Verdict, original
 from willviz.why.forms import forms
@@ -41,6 +42,7 @@ _FACT_WAS: dict[Fate, str] = {
     "summed_up": "{what} was in the turns that were summed up, and the summary left it out",
     "history_off": "{what} was dropped, because history is off",
     "left_out": "{what} was dropped by hand",
+    "dropped_by_app": "{what} was sent in an earlier request, but not in this one",
     "reasoning": "{what} wasn't sent, because it was only in old reasoning",
     "unused_note": "{what} is in a note that wasn't sent",
 }
@@ -81,6 +83,8 @@ def report(
     `budget` is the larger budget that puts the cause back, where the proof is taken from the curve.
     """
     shown = VerdictReport("done", _title(verdict, history), sentence(verdict))
+    if drop := app_drop(verdict, call.prompt, history):
+        shown = replace(shown, title=drop.heading, sentence=drop.after(shown.sentence))
     shown = replace(shown, whose=whose(call) if imported else "")
     if verdict.other_reply is not None:
         shown = replace(shown, other=(_other_answer(verdict, budget), verdict.other_reply))
@@ -124,6 +128,8 @@ def _known_at_once(call: Call, history: Sequence[Block]) -> str:
         return "1 earlier turn was dropped."
     if unsent:
         return f"{unsent:,} earlier turns were dropped."
+    if call.prompt.dropped_by_app:
+        return "Your app stopped sending part of the chat."
     return "The whole chat was sent to the model."
 
 
@@ -134,6 +140,8 @@ def _title(verdict: Verdict, history: Sequence[Block]) -> str:
     in_reasoning = any(copy.fate == "reasoning" for copy in verdict.copies)
     if outcome == Outcome.NOT_SENT and isinstance(source, int) and not in_reasoning:
         outcome = Outcome.CUT  # a turn is "dropped", whatever dropped it
+    if outcome == Outcome.DROPPED_BY_APP:
+        outcome = Outcome.CUT  # its own heading takes the call's record of the requests
     return _capital(outcome.heading.format(place=_place(source, history)))
 
 
@@ -196,6 +204,9 @@ def _on_the_reply(verdict: Verdict) -> str:
         what = f"“{text}”" if isinstance(quote.source, int) else f"“{text}” in {what}"
     if cause.fate != "sent":
         missing = _capital(_CAUSE_WAS[cause.fate].format(what=what))
+        word, other = verdict.sent.word if verdict.sent else "", verdict.other_reply or ""
+        if cause.fate == "dropped_by_app" and not (word in other or forms(other, word)):
+            return f"{missing}; put back, it makes “{word}” far likelier, but the answer lacks it."
         return f"{missing}; put back, it changes the answer."
     if others:
         return f"The reply rests on {what}, and on {plural(len(others), 'more place')}."

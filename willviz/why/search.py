@@ -25,6 +25,7 @@ from willviz.why.suspects import (
     merged,
     without,
 )
+from willviz.why.withheld_fact import withheld_fact
 
 _ROOM, _LONG_ROOM = 40, 64  # tokens in which another answer shows how it differs
 _MOST_KEYS = 3  # words that are traced to their origins
@@ -95,6 +96,9 @@ class CauseSearch:
         yield at(self._unclear, 0, "Scoring the reply without the chat")
         if not self._words or self._owes_to_shift():
             yield self._unclear
+            return
+        if withheld := withheld_fact(self._ablation.engine, self._probe):
+            yield withheld
             return
         found, key = self._independent, None
         if self._sent and (keys := self._lost(self._fixed, self._sent)):

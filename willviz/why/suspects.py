@@ -46,7 +46,7 @@ def find_suspects(probe: FindVerdict) -> Suspects:
     def missing(group: Sequence[Source]) -> BlocksBySource:
         first = group[0] if group else 0
         if isinstance(first, Added):
-            wanted = first.section == Section.NOTE
+            wanted = first.section in (Section.NOTE, Section.SYSTEM)
         else:
             wanted = Added(Section.RECALLED, first) not in blocks
         return {s: without_reasoning(offered[s]) for s in group if wanted and s not in blocks}

@@ -8,6 +8,7 @@ from willviz.core.blocks import Block, Landmarks, Mark
 from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.notes import Note
+from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.extras import ExtraInputs, notes_offered
 from willviz.core.prompt.prompt import CachingValue
 from willviz.core.prompt.source import SUMMARY
@@ -95,6 +96,17 @@ class Chat(CachingValue):
         return found
 
     @cached_property
+    def app_cuts(self) -> dict[int, AppCut]:
+        """What another app left out of each call of this branch, by the length of its history."""
+        if not any(node.call and node.call.prompt.withheld for node in self.nodes):
+            return {}
+        answers = ((len(self.path), node) for node in self.children.get(self.head, ()))
+        calls = (
+            (asked, self.nodes[node].call) for asked, node in (*enumerate(self.path), *answers)
+        )
+        return {asked: AppCut.of(call.prompt) for asked, call in calls if call}
+
+    @cached_property
     def notes(self) -> frozenset[str]:
         """The words of every note that one of its calls was offered, on any branch."""
         prompts = (node.call.prompt for node in self.nodes if node.call)
@@ -103,7 +115,7 @@ class Chat(CachingValue):
     @cached_on_first
     def extra_inputs(self, notes: tuple[Note, ...] = (), native_tools: bool = False) -> ExtraInputs:
         """What a prompt for this branch is built from, besides its history."""
-        return ExtraInputs(self.marks, notes, self.summaries, native_tools)
+        return ExtraInputs(self.marks, notes, self.summaries, native_tools, self.app_cuts)
 
     def marked(self, source: int, mark: Mark) -> "Chat":
         """A tool's call and its result are marked together, so that they are never parted."""

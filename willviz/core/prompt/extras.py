@@ -8,6 +8,7 @@ from willviz.core.blocks import Block, Mark
 from willviz.core.caching import cached_on_first
 from willviz.core.notes import Note
 from willviz.core.prompt import client_tools, tools
+from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.bm25 import TextIndex
 from willviz.core.prompt.prompt import CachingValue, Extra, Prompt
 from willviz.core.prompt.source import TOOLS, Added, Section
@@ -26,6 +27,18 @@ class ExtraInputs(CachingValue):
     notes: tuple[Note, ...] = ()
     summaries: Mapping[int, Block] = field(default_factory=dict)  # by the source each ends before
     native_tools: bool = False
+    cuts: Mapping[int, AppCut] = field(default_factory=dict)  # by the length of the history asked
+
+    def cut_for(self, asked: int) -> AppCut:
+        """What another app left out of a history of this length, or of the last that it sent."""
+        latest = max((length for length in self.cuts if length <= asked), default=None)
+        return AppCut() if latest is None else self.cuts[latest]
+
+    def marks_for(self, asked: int) -> Mapping[int, Mark]:
+        """What another app withheld counts as left out, unless the user has pinned it."""
+        sources = (each.source for each in self.cut_for(asked).withheld)
+        withheld: dict[int, Mark] = {s: "left_out" for s in sources if isinstance(s, int)}
+        return {**withheld, **self.marks}
 
     @cached_property
     def index_of_notes(self) -> TextIndex:

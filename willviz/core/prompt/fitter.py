@@ -44,8 +44,8 @@ class PromptFitter:
     """Every prompt that a history can become.
 
     Always sent: system blocks, tools, pinned blocks and the newest exchange. Notes get room next,
-    and older exchanges share what is left, as the policy says. Another app's tool loop is one
-    exchange that can outgrow any budget, so it may lose its oldest steps.
+    and older exchanges share what is left, as the policy says. What another app withheld is never
+    sent. Its tool loop is one exchange that can outgrow any budget, so may lose its oldest steps.
     """
 
     def __init__(
@@ -64,11 +64,16 @@ class PromptFitter:
         self._extra_inputs = extra_inputs = extra_inputs or ExtraInputs()
         starts, systems = landmarks or Landmarks.of(history)
         self._starts = starts or [len(history)]
-        self._marks = {s: mark for s, mark in extra_inputs.marks.items() if s < self._starts[-1]}
+        self._by_hand = {s: mark for s, mark in extra_inputs.marks.items() if s < self._starts[-1]}
+        self._cut = cut = extra_inputs.cut_for(len(history))
+        withheld = {each.source for each in cut.withheld}
+        marks = extra_inputs.marks_for(len(history)).items()
+        self._marks = {s: mark for s, mark in marks if s in self._by_hand or s in withheld}
         pinned = [source for source, mark in self._marks.items() if mark == "pinned"]
         self._pinned = pinned if settings.history else []
         self._always = {*systems, *self._pinned}
         self._tools = extras.tool_extras(settings, extra_inputs)
+        self._stand_ins = cut.sent if settings.history else ()
         self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")
         self._stacks: dict[Selection, Stack] = {}
         self._sizes: dict[Selection, int] = {}
@@ -87,7 +92,7 @@ class PromptFitter:
 
     def _blocks(self, chosen: Selection, *runs: Iterable[int]) -> list[tuple[Source, Block]]:
         sources = set[int]().union(*runs, range(self._starts[1]) if chosen.first else ())
-        added = (*self._tools, *chosen.extras)
+        added = (*self._tools, *self._stand_ins, *chosen.extras)
         blocks: list[tuple[Source, Block]] = sorted((e.source, e.block) for e in added)
         if self._settings.system:
             blocks.insert(0, (SYSTEM, self._settings.system))
@@ -164,9 +169,10 @@ class PromptFitter:
 
     def _prompt(self, chosen: Selection, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
         why: Why = "budget" if self._settings.history else "history_off"
-        every = tuple(sorted((*self._tools, *self._notes, *offered), key=lambda e: e.source))
-        stack, marks = self._stack(chosen), tuple(self._marks.items())
-        return Prompt(stack, why, every, marks, covers, self._bulk(chosen))
+        added = (*self._tools, *self._notes, *self._cut.extras, *offered)
+        every = tuple(sorted(added, key=lambda e: e.source))
+        stack, marks = self._stack(chosen), tuple(self._by_hand.items())
+        return Prompt(stack, why, every, marks, covers, self._bulk(chosen), self._cut.withheld)
 
     @cached_property
     def _other_sums(self) -> list[list[int]]:

@@ -20,7 +20,7 @@ def spell(source: Source) -> int | str:
     if isinstance(source, int):
         return source
     name = _NAMES[source.section]
-    return f"{name}:{source.number}" if source.section in _NUMBERED else name
+    return f"{name}:{source.number}" if source.number or source.section in _NUMBERED else name
 
 
 def read(spelled: int | str) -> Source:

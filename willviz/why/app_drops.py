@@ -1,0 +1,53 @@
+"""Says what another app stopped sending, and when, for a verdict that puts a reply down to it."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from willviz.core.blocks import Block, exchange_starts
+from willviz.core.prompt.prompt import Prompt, Replacement, Withheld
+from willviz.core.prompt.source import SYSTEM, Section, section_of
+from willviz.why.findings import Outcome, Verdict
+
+_REPLACEMENTS: dict[Replacement, str] = {
+    "": "",
+    "summary": "A summary took its place.",
+    "text": "Other text, perhaps a summary, took its place.",
+}
+
+
+class AppDrop(NamedTuple):
+    place: str
+    request: int
+    replaced_by: Replacement
+
+    @property
+    def heading(self) -> str:
+        return Outcome.DROPPED_BY_APP.heading.format(place=self.place, request=self.request)
+
+    def after(self, sentence: str) -> str:
+        """What follows the heading."""
+        return f"{_REPLACEMENTS[self.replaced_by]} {sentence}".lstrip()
+
+
+def app_drop(verdict: Verdict, prompt: Prompt, history: Sequence[Block]) -> AppDrop | None:
+    """An app may drop a turn over several requests, and the first of them counts."""
+    sources = verdict.causes[0].sources if verdict.causes else [verdict.source]
+    gone = [each for each in prompt.withheld if each.source in sources]
+    if verdict.outcome != Outcome.DROPPED_BY_APP or not gone:
+        return None
+    first = min(gone, key=lambda each: each.request)
+    return AppDrop(_place(first, prompt, history), first.request, first.replaced_by)
+
+
+def _place(withheld: Withheld, prompt: Prompt, history: Sequence[Block]) -> str:
+    source, starts = withheld.source, exchange_starts(history)
+    if not isinstance(source, int):
+        if section_of(source) == Section.SUMMARY:
+            return "an earlier summary"
+        return "part of the system prompt" if SYSTEM in prompt.parts else "the system prompt"
+    if history[source].role == "system" or not (turn := bisect_right(starts, source)):
+        return "a system message"
+    blocks = range(starts[turn - 1], starts[turn] if turn < len(starts) else len(history))
+    is_asked = any(history[at].role == "user" and at in prompt.parts for at in blocks)
+    return f"part of turn {turn}" if is_asked else f"turn {turn}"
