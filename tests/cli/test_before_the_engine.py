@@ -13,7 +13,7 @@ def test_a_command_that_needs_it_waits_and_then_answers(engine_order, model):
     assert not engine_order.path.exists()
 
 
-@pytest.mark.parametrize("command", ["selftest", "bench", "lessons check 1"])
+@pytest.mark.parametrize("command", ["serve", "selftest", "bench", "lessons check 1"])
 def test_a_failed_set_up_is_a_refusal(engine_order, model, command):
     engine_order.end("The disk is full.")
     assert refusal(*command.split(), *model).endswith("Error: The disk is full.\n")

@@ -9,6 +9,7 @@ from willviz.cli.narration import describe_sampling
 from willviz.cli.terminal import paint, show, wrapped
 from willviz.core.units import odds
 from willviz.session.results import Explained
+from willviz.why.elsewhere import qualified
 from willviz.why.report import dependent_words, report
 
 
@@ -32,6 +33,8 @@ def explain(expect: str | None, stem: str | None, as_json: bool, **given: Any) -
 def _show(explained: Explained) -> None:
     verdict, call, history, _ = explained.found
     shown = report(verdict, call, history, explained.imported is not None)
+    if explained.elsewhere:
+        shown = qualified(shown, verdict.fact, explained.elsewhere)
     show(paint(shown.title, bold=True))
     show(wrapped(f"{shown.sentence} {shown.whose}".strip()), end="\n\n")
     show(wrapped(f"The reply: “{verdict.reply}”"))

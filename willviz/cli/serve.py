@@ -12,6 +12,7 @@ from willviz.cli import options, terminal
 from willviz.cli.ask import save_chat
 from willviz.core.errors import Refusal
 from willviz.server.config import Overflow
+from willviz.session.engine_wait import wait_for_engine
 from willviz.session.files import locate
 from willviz.session.options import Options
 from willviz.storage.models import catalog
@@ -41,6 +42,7 @@ def serve(
     if save:
         saver.check_destination(save, force)
     locate(chosen.model)
+    wait_for_engine()
     config = options.server_config(port, overflow, chosen.budget)
     budget = config.budget
     setup = Setup(chosen.model or catalog.default(), config.context, chosen.template_source())
