@@ -78,8 +78,9 @@ def test_a_log_shows_its_calls_and_what_its_compaction_lost(launch):
     app.until(lambda: "encrypted, so what it kept can't be known" in all_words(compaction))
     assert (panes["search"].box.text(), compaction.lost.isVisible()) == ("", False)
     app.qtbot.keyClick(calls.plot, Qt.Key.Key_Left)
-    app.until(lambda: stack.summary.text() == "5,200 recorded")
-    app.press(stack.every).until(lambda: "own counts" in stack.caption.text()).press(stack.largest)
+    app.until(lambda: stack.summary.text() == "5,200 recorded" and stack.every.width())
+    app.press(stack.every).until(lambda: "own counts" in stack.caption.text())
+    app.until(stack.largest.width).press(stack.largest)
     assert [entry.label for entry in entries(stack.list)[:2]] == ["tool call", "added"]
 
 

@@ -1,14 +1,13 @@
 """A session of Gemini CLI: messages, and records that overwrite, rewind or replace them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from willviz.core.blocks import Role
-from willviz.formats.importers import limits
+from willviz.formats.importers import gemini_parts, limits
 from willviz.formats.importers.draft import NOTICES, OTHER_BRANCHES
 from willviz.formats.importers.fields import Fields, as_list, as_object, as_objects, as_text
 from willviz.formats.importers.log_draft import LogDraft
-from willviz.formats.importers.parts import add_user_text, result_text
+from willviz.formats.importers.parts import add_user_text
 
 _ROLES: dict[str, Role] = {"user": "user", "gemini": "assistant"}
 _SNAPSHOT = "<state_snapshot>"  # the only sign of a compaction
@@ -144,7 +143,7 @@ def _add_blocks(draft: LogDraft, message: Fields) -> None:
     for thought in _objects(message.get("thoughts")):
         words = (as_text(thought.get(key), "a thought") for key in ("subject", "description"))
         draft.reasoning("\n".join(filter(None, words)))
-    for part in _parts(message.get("content")):
+    for part in gemini_parts.listed(message.get("content")):
         if text := as_text(part.get("text"), "the text"):
             if part.get("thought"):
                 draft.reasoning(text)
@@ -156,7 +155,7 @@ def _add_blocks(draft: LogDraft, message: Fields) -> None:
             draft.call(call.get("name"), call.get("args"), call.get("id"))
         elif answer := as_object(part.get("functionResponse"), "a tool's result"):
             if _id(answer) not in draft.results:  # the call's own record may hold it too
-                draft.result(_output(answer), answer.get("name"), _id(answer))
+                draft.result(gemini_parts.output(answer), answer.get("name"), _id(answer))
         elif "inlineData" in part or "fileData" in part:
             draft.add(role, "[file]")
     for call in calls:
@@ -168,7 +167,7 @@ def _add_blocks(draft: LogDraft, message: Fields) -> None:
 
 def _results(update: Fields) -> list[Fields]:
     """The tool results of a changed message, whether in its calls or in its own parts."""
-    answers = (part.get("functionResponse") for part in _parts(update.get("content")))
+    answers = (part.get("functionResponse") for part in gemini_parts.listed(update.get("content")))
     own = (
         {"id": answer.get("id"), "result": {"functionResponse": answer}}
         for answer in answers
@@ -179,24 +178,13 @@ def _results(update: Fields) -> list[Fields]:
 
 def _result(call: Fields) -> str:
     texts = []
-    for part in _parts(call.get("result")):
+    for part in gemini_parts.listed(call.get("result")):
         answer = as_object(part.get("functionResponse"), "a tool's result")
         if not answer:
             texts.append(as_text(part.get("text"), "the text") or "[file]")
         elif _id(answer) in ("", _id(call)):  # a patch lists parallel calls' results too
-            texts.append(_output(answer))
+            texts.append(gemini_parts.output(answer))
     return "\n".join(texts)
-
-
-def _output(answer: Fields) -> str:
-    response: Any = answer.get("response")
-    only = isinstance(response, dict) and response.keys() == {"output"}
-    return result_text(response["output"] if only else response)
-
-
-def _parts(content: object) -> list[Fields]:
-    listed = content if isinstance(content, list) else [content]
-    return [part if isinstance(part, dict) else {"text": part} for part in listed]
 
 
 def _objects(value: object) -> list[Fields]:
