@@ -108,8 +108,8 @@ class Explained(OfAChat):
         return str(self["verdict"])
 
     def to_dict(self) -> dict[str, Any]:
-        verdict, call, _, sources = self.found
-        said = record(verdict, call, sources, self.imported)
+        verdict, call, history, sources = self.found
+        said = record(verdict, call, sources, self.imported, history)
         if not (found := self.elsewhere) or found.fate == "never_said":
             return said
         outcome = "in_file" if found.fate == "in_file" else "unclear"

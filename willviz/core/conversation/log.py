@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -12,7 +12,7 @@ from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.kinds import UNRECORDED, ShareKey, share_key
 from willviz.core.conversation.recorded_call import RecordedCall
 from willviz.core.prompt.prompt import CachingValue, Prompt
-from willviz.core.prompt.source import OPEN, SUMMARY
+from willviz.core.prompt.source import OPEN, SYSTEM, Added, Section
 
 # A summary took the blocks' place, in plain text or encrypted; tool results were cleared; the
 # blocks were dropped with nothing in their place; or the user hid them.
@@ -118,6 +118,9 @@ def apply_edit(held: set[int], edit: ContextEdit) -> None:
 
 def log_of_chat(chat: Chat, system: Block | None) -> Log:
     """The log of the calls that willviz itself made on the branch in view."""
+    served = (call for at in chat.path if (call := chat.nodes[at].call) and call.settings.client)
+    if first := next(served, None):  # another app may drop its system prompt, or change it
+        system = first.settings.system
     lead = int(system is not None)
     blocks = [*filter(None, [system]), *chat.history]
     inserted: dict[Block, int] = {}
@@ -129,14 +132,16 @@ def log_of_chat(chat: Chat, system: Block | None) -> Log:
         if (call := chat.nodes[node].call) is None:
             continue
         held.update(range(calls[-1].asked if calls else 0, asked))
-        sent, summary = set(range(lead)), None
+        sent, summary = set() if first else set(range(lead)), None
         for source, part in call.prompt.stack:
             if isinstance(source, int):
                 sent.add(source + lead)
-            elif source in call.prompt.extra and part.block.origin in _INSERTED:
-                index = inserted.setdefault(part.block, len(blocks) + len(inserted))
+            elif source == SYSTEM and part.block == system:
+                sent.add(0)
+            elif block := _inserted(source, part.block, is_served=first is not None):
+                index = inserted.setdefault(block, len(blocks) + len(inserted))
                 sent.add(index)
-                summary = index if source == SUMMARY and index not in held else summary
+                summary = index if block.origin == "summary" and index not in held else summary
         if sent != held:
             removed, added = sorted(held - sent), sorted(sent - held - {summary})
             kind: EditKind = "dropped" if summary is None else "summary"
@@ -145,6 +150,14 @@ def log_of_chat(chat: Chat, system: Block | None) -> Log:
         calls.append(RecordedCall(asked, call.prompt.tokens, call.cache.reused))
         counted.append(_counted(call.prompt))
     return Log("willviz", (*blocks, *inserted), tuple(calls), tuple(edits), counted=(*counted,))
+
+
+def _inserted(source: Added, block: Block, is_served: bool) -> Block | None:
+    """The block as a log holds it, if it is one that only an edit puts in the context."""
+    if block.origin in _INSERTED:
+        return block
+    is_the_apps = is_served and source.section in (Section.SYSTEM, Section.SUMMARY)
+    return replace(block, origin="memory") if is_the_apps else None
 
 
 def _counted(prompt: Prompt) -> Mapping[ShareKey, int]:

@@ -16,7 +16,7 @@ from willviz.core.conversation.original import Original
 from willviz.core.conversation.recorded_call import RecordedCall, with_faults
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
-from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt
+from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt, Withheld
 from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
 from willviz.core.prompt.source_names import read
 from willviz.core.prompt.token_counts import Frame, TokenCounts
@@ -206,7 +206,13 @@ class TableReader:
             Extra(read(e.source), self.block(e.block), e.author, e.created, e.score)
             for e in call.extras
         )
-        prompt = Prompt(stack, call.why, extras, tuple(call.marks), call.covers)
+        withheld = tuple(Withheld(read(s), request, by) for s, request, by in call.withheld)
+        prompt = Prompt(stack, call.why, extras, tuple(call.marks), call.covers, withheld=withheld)
+        gone = [each.source for each in withheld]
+        require(
+            all(s < depth - 1 if isinstance(s, int) else s in prompt.extra for s in gone),
+            "a prompt lacks a block that its chat doesn't have",
+        )
         sources = [source for source, _ in stack]
         require(sources[-1] == OPEN, "a prompt has no open block")
         require(

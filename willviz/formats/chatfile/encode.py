@@ -75,6 +75,8 @@ def _version(document: Document, has_findings: bool, tables: "TableWriter") -> i
     """The oldest that holds the chat, so that as many releases as possible can open it."""
     if has_findings or (document.watched and document.watched.guessed_for):
         return schema.VERSION
+    if any(node.call and node.call.prompt.withheld for node in document.chat.nodes):
+        return schema.VERSION
     eight_bit = any(model.shape and model.shape.key_type != "F16" for model in tables.models)
     return 2 if document.log or eight_bit else 1
 
@@ -224,5 +226,7 @@ class TableWriter:
             "read_seconds": call.read_seconds,
             "write_seconds": call.write_seconds,
         }
+        if withheld := call.prompt.withheld:
+            record["withheld"] = [(spell(source), *rest) for source, *rest in withheld]
         before = ",".join(map(self.call, call.before))
         return f'{dump(record)[:-1]},"before":[{before}],"steps":{steps}}}'

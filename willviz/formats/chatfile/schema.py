@@ -19,7 +19,8 @@ SavedShare = Annotated[float, Field(ge=0, le=1)]
 SavedSeconds = Annotated[float, Field(ge=0)]
 SavedChoice = tuple[Count, SavedShare, SavedShare]  # id, p, chance
 Time = Annotated[float, Field(ge=0, lt=32_000_000_000)]  # every platform can show it as a date
-ExtraSource = Annotated[str, Field(pattern=r"^(tools|summary|(note|recalled|example):[0-9]{1,8})$")]
+_NUMBERED = "(note|recalled|example|system|summary):[0-9]{1,8}"
+ExtraSource = Annotated[str, Field(pattern=f"^(tools|summary|{_NUMBERED})$")]
 SavedSource = Count | Literal["template", "system", "open"] | ExtraSource
 Sources = Annotated[Many[SavedSource], Field(min_length=1)]
 Nats = Annotated[float, Field(gt=-1e9, lt=1e9)]
@@ -30,7 +31,14 @@ SavedScore = Annotated[Many[Token], Field(min_length=1)]
 SavedStemSource = Literal["given", "answer", "restored", "told", "none"]
 SavedFault = Literal["summed", "cached_summed", "fresh_only", "under_cached", "over_window"]
 SavedFate = Literal[
-    "sent", "cut", "summed_up", "history_off", "left_out", "reasoning", "unused_note"
+    "sent",
+    "cut",
+    "summed_up",
+    "history_off",
+    "left_out",
+    "reasoning",
+    "unused_note",
+    "dropped_by_app",
 ]
 
 
@@ -156,6 +164,8 @@ class SavedCall(Record):
     extras: Many[SavedExtra]
     marks: Many[tuple[Count, Literal["pinned", "left_out"]]]
     covers: Count
+    # Each with the first request that lacked it, and what the other app put in its place.
+    withheld: Many[tuple[Count | ExtraSource, Positive, Literal["", "summary", "text"]]] = []
     cause: Literal["send", "again", "what_if", "forced", "summary"]
     inherited: Count
     cache: Cache
