@@ -72,6 +72,27 @@ def test_the_same_request_gets_the_very_same_probabilities_whatever_came_between
         assert [call.steps for call in (*repeats, ask(*chat))] == [second.steps] * 3
 
 
+def test_a_bot_that_sends_only_its_last_six_messages_is_named_as_the_cause(model_path, tmp_path):
+    asked = ["Hi, my order number is 88213 and the bike is a green tandem.", "Do you sell helmets?"]
+    asked += ["How often should I oil the chain?", "Can I pay by card?", "What is my order number?"]
+    history = [{"role": "system", "content": "You are a bike shop's support bot."}]
+    out, model = tmp_path / "bot.willviz", ("--model", model_path)
+    with started("serve", "--port", "0", *model, "--save", out, encoding="utf-8") as server:
+        try:
+            with closing(Client(server.stdout.readline().strip())) as client:
+                for question in asked:
+                    history += messages(question)
+                    reply = client.say(*history[-6:], max_tokens=3)
+                    history.append({"role": "assistant", "content": reply})
+        finally:
+            ctrl_c(server)
+            server.communicate()
+    found = as_json("explain", out, *model, "--max-tokens", 12)
+    assert (found["verdict"], found["word"]) == ("dropped_by_app", "88213")
+    assert found["sentence"].startswith("Your app stopped sending turn 1 at request 4.")
+    assert found["p_changed"] > 1000 * found["p_sent"]
+
+
 def test_serve_refuses_before_it_listens(model_path, tmp_path):
     start = ("serve", "--port", 0, "--model")
     assert "no folder" in refusal(*start, model_path, "--save", tmp_path / "no" / "a.willviz")

@@ -32,8 +32,10 @@ def test_requests_are_grouped_and_each_says_what_changed(client):
         "2 added · 41 of 66 tokens cached",
         "side request: title · 8 of 100 tokens cached",
         "2 added · 8 of 93 tokens cached: another request had taken the cache",
-        "2 added, 2 dropped · 25 of 93 tokens cached: the prefix broke in the user message",
-        "1 rewritten · 11 of 94 tokens cached: the prefix broke in the system prompt",
+        "2 added, 2 dropped · 25 of 93 tokens cached: the prompt first differs from the last one"
+        " in a user message",
+        "1 rewritten · 11 of 94 tokens cached: the prompt first differs from the last one"
+        " in the system prompt",
         "2 messages · 26 of 44 tokens cached",
         "the same again · 42 of 44 tokens cached",
     ]
@@ -60,7 +62,7 @@ def test_a_conversation_is_an_ordinary_chat_that_holds_every_call(client):
     log = client.listener.queue.log
     document = chatfile.decode(chatfile.encode(log.document(log.last_answered())), "chat")
     chat = document.chat
-    assert [block.text for block in chat.history] == ["Say b", "b", "Say c", "c"]
+    assert [block.text for block in chat.history] == ["Say a", "a", "Say b", "b", "Say c", "c"]
     calls = [node.call for node in chat.nodes if node.call]
     assert [call.ids for call in calls] == [entry.call.ids for entry in log.entries[:3]]
     assert chat.nodes[chat.nodes[3].parent].parent == 1  # the second call follows the first
@@ -75,6 +77,8 @@ def test_a_conversation_is_an_ordinary_chat_that_holds_every_call(client):
         ("### Task:\nGenerate three tags for the themes of the chat history.", "tags"),
         ("### Task:\nSuggest some follow-up questions for this conversation.", "follow-ups"),
         ("### Task:\nRespond to the user query with this context. <context>a</context>", ""),
+        ("Summarize this conversation.\nUser: Hi\nAssistant: Hello", "summary"),
+        ("Summarize our conversation.", ""),
         ("Write a title for my essay on bees.", ""),
     ],
 )

@@ -9,12 +9,13 @@ from PySide6.QtGui import QAccessible, QGuiApplication
 
 from tests.server.client import TOOLS, Client
 from tests.ui.driver import all_words
-from willviz.app.actions.navigation import Drag, Release
+from willviz.app.actions.navigation import Drag, GoToTurn, Release
 from willviz.app.actions.why import Explain, ExplainFact, Watch
+from willviz.app.why.report import remedy_at
 from willviz.app.why.scheduler import busy
 from willviz.formats import documents
 from willviz.server.config import ServerConfig
-from willviz.why.findings import Failed
+from willviz.why.findings import Failed, Verdict
 
 TOLD = ("My name is Priya.", "OK.", "What is my name?")
 TITLE = "### Task:\nGenerate a short title that sums up the chat history."
@@ -131,7 +132,7 @@ def test_the_slider_and_why_work_on_a_call_and_it_saves_as_a_chat(served, tmp_pa
     app.window.dispatch(Watch("Priya"))
     app.window.dispatch(ExplainFact())
     app.until(lambda: not busy(app.controller.state)).idle()
-    assert "was cut" in all_words(app.window.board.named["why"])
+    assert "was dropped" in all_words(app.window.board.named["why"])
     assert app.client.entries == got and app.window.server.listener.config.budget == 2048
 
     app.press(app.pane.follow).idle()
@@ -140,6 +141,35 @@ def test_the_slider_and_why_work_on_a_call_and_it_saves_as_a_chat(served, tmp_pa
     saved = documents.open_chat(path).document.chat
     replies = [node.call.reply for node in saved.nodes if node.call]
     assert sorted(replies) == ["No idea.", "You are Priya.", "bye"]
+
+
+def test_a_turn_that_the_app_dropped_is_shown_explained_and_brought_back(served, tmp_path):
+    app, system = served, {"role": "system", "content": "Be brief."}
+    app.ask(system, TOLD[0])
+    app.ask(system, TOLD[0], "OK.", "Say a")
+    assert app.ask("Say a", "a", TOLD[2]) == "No idea."
+    named = app.window.board.named
+    assert (app.display.dropped, app.texts[0]) == ([0, 1], TOLD[0])
+    for actions in ([Explain()], [Watch("Priya"), ExplainFact()]):
+        for action in actions:
+            app.window.dispatch(action)
+        app.until(lambda: not busy(app.controller.state)).idle()
+        assert "Your app stopped sending turn 1 at request 3." in all_words(named["why"])
+
+    app.window.workspace.save(path := tmp_path / "served.willviz", overwrite=True)
+    app.until(lambda: app.window.saver.path == path)
+    kept = documents.open_chat(path).document.findings.values()
+    assert [each.outcome for each in kept if isinstance(each, Verdict)] == ["dropped_by_app"] * 2
+    app.window.dispatch(remedy_at(app.display).action)
+    assert app.idle().texts[-1] == "You are Priya."
+    app.window.dispatch(GoToTurn(1))
+    app.window.dispatch(Drag(2000))
+    assert not app.idle().display.dropped
+
+
+def test_a_request_that_is_turned_away_is_listed(served):
+    served.client.http.get("/nothing")
+    served.until(lambda: any("GET /v1/nothing with 404" in text for text in rows(served)))
 
 
 def test_overflow_is_shown_refused_or_cut(served):
@@ -152,7 +182,7 @@ def test_overflow_is_shown_refused_or_cut(served):
     app.press(app.pane.cut)
     assert app.ask(*TOLD) == "No idea."
     assert app.display.dropped == [0, 1]
-    assert "willviz cut 2 messages, and the app was not told" in rows(app)
+    assert "willviz dropped 2 messages, and the app was not told" in rows(app)
 
 
 def test_a_tool_call_is_explained_and_asked_again_but_never_run(served):

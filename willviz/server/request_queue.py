@@ -7,15 +7,17 @@ from typing import Any
 
 from willviz.core.calls import Event, advance
 from willviz.core.errors import Refusal
+from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.prompt.fitter import TooLong
 from willviz.core.request import TurnRequest
 from willviz.server.cache_record import CacheRecord
 from willviz.server.changes import prefix_break
 from willviz.server.client_request import ClientRequest
 from willviz.server.config import LONGEST_QUEUE
+from willviz.server.entry import Entry, with_room
 from willviz.server.errors import ApiError, Overflowed, invalid
 from willviz.server.reply import reply_of
-from willviz.server.request_log import Entry, RequestLog, TurnedAway, with_room
+from willviz.server.request_log import RequestLog, TurnedAway
 from willviz.session.engine_state import EngineState
 from willviz.session.operation import Crashed, Operation
 from willviz.session.session import Session
@@ -73,7 +75,10 @@ class RequestQueue:
         try:
             engine = await self.load()
             plan = self._cache.plan(self.log.read_alone(entry), engine.context)
-            turn = TurnRequest(entry.history, request.settings, start=self.start, plan=plan)
+            inputs = ExtraInputs(cuts={len(entry.history): entry.app_cut})
+            turn = TurnRequest(
+                entry.history, request.settings, extra_inputs=inputs, start=self.start, plan=plan
+            )
             if request.start:
                 turn = replace(turn, start=request.start, continues=True)
             match await _end_of(self.session.submit(Ask(turn), hear)):

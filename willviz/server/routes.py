@@ -23,6 +23,7 @@ from willviz.core.blocks import encodable
 from willviz.core.calls import Call
 from willviz.server.client_request import Json
 from willviz.server.config import LARGEST_BODY, ServerConfig
+from willviz.server.entry import Entry
 from willviz.server.errors import ApiError, invalid
 from willviz.server.protocols.bodies import parsed_body
 from willviz.server.protocols.chat import Completion
@@ -30,7 +31,7 @@ from willviz.server.protocols.messages import Message
 from willviz.server.protocols.protocol import Responder
 from willviz.server.protocols.response_store import ResponseStore
 from willviz.server.protocols.responses import ModelResponse
-from willviz.server.request_log import Entry, TurnedAway
+from willviz.server.request_log import TurnedAway
 from willviz.server.request_queue import QueueFull, RequestQueue
 from willviz.worker.process import as_refusal
 

@@ -17,6 +17,8 @@ _PURPOSES = {
     "summary": r"\A### Task:.{0,80}\bsummar",
     "task": r"\A### Task:(?!\s*Respond to the user).*<chat_history>",
 }
+_SUM_UP = re.compile(r"\bsummari[sz]e\b.{0,60}\b(conversation|chat|dialog)", re.IGNORECASE)
+_TRANSCRIPT = re.compile(r"\b(assistant|ai)\W{0,2}:", re.IGNORECASE)
 
 
 def purpose_of(blocks: Sequence[Block]) -> str:
@@ -28,4 +30,8 @@ def purpose_of(blocks: Sequence[Block]) -> str:
         openings = texts if purpose == "task" else [text[:400] for text in texts]
         if any(re.search(pattern, text, re.IGNORECASE | re.DOTALL) for text in openings):
             return purpose
+    # In a chat of several messages, this is as likely to be the user's own wish.
+    if sum(block.role != "system" for block in blocks) == 1:
+        asks = any(_SUM_UP.search(text[:400]) for text in texts)
+        return "summary" if asks and _TRANSCRIPT.search(last.text) else ""
     return ""

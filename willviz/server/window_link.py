@@ -11,8 +11,9 @@ from willviz.server.config import ServerConfig
 from willviz.worker.protocol import Setup
 
 if TYPE_CHECKING:  # these bring libraries that a window needs only while it listens
+    from willviz.server.entry import Entry
     from willviz.server.listener import Listener
-    from willviz.server.request_log import Entry, RequestLog
+    from willviz.server.request_log import RequestLog
 
 
 class WindowLink:

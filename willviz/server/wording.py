@@ -7,7 +7,8 @@ from willviz.core.blocks import Block
 from willviz.core.units import plural
 from willviz.formats.importers.draft import one_line as excerpt
 from willviz.server.changes import CacheLoss, Changes
-from willviz.server.request_log import Entry, TurnedAway
+from willviz.server.entry import Entry
+from willviz.server.request_log import TurnedAway
 
 _MOST_LISTED = 6  # blocks of each kind of change
 _NAMES = {"system": "system prompt", "user": "user message", "assistant": "reply"}
@@ -43,13 +44,16 @@ def cache_of(entry: Entry) -> str:
 def break_of(entry: Entry) -> str:
     if (broken := entry.prefix_break) is None:
         return ""
-    causes = [f"the prefix broke in the {name_of(broken.block)}"] if broken.block else []
-    return ", and ".join([*causes, _CACHE_LOSSES[broken.lost]] if broken.lost else causes)
+    causes = [_CACHE_LOSSES[broken.lost]] if broken.lost else []
+    if block := broken.block:
+        place = f"{'the' if block.role == 'system' else 'a'} {name_of(block)}"
+        causes.insert(0, f"the prompt first differs from the last one in {place}")
+    return ", and ".join(causes)
 
 
 def cut_of(entry: Entry) -> str:
     cut = len(entry.cut)
-    return f"willviz cut {plural(cut, 'message')}, and the app was not told" if cut else ""
+    return f"willviz dropped {plural(cut, 'message')}, and the app was not told" if cut else ""
 
 
 def ignored_of(entry: Entry) -> str:
@@ -77,19 +81,24 @@ def summary_of(entry: Entry) -> str:
     outcome = "…" if entry.running else ""
     if entry.problem:
         outcome = "failed" if entry.call else "refused"
-    cut = f"{len(entry.cut):,} cut" if entry.cut else ""
+    cut = f"{len(entry.cut):,} dropped to fit" if entry.cut else ""
     return " · ".join(filter(None, [f"#{entry.number}", changes_of(entry), cut, outcome]))
 
 
 def details_of(entry: Entry) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it tells of a loss. Those come first."""
     changes = entry.changes or Changes(added=entry.request.blocks)
-    yield from ((text, True) for text in (entry.problem, cut_of(entry), break_of(entry)) if text)
-    for word, blocks in (("cut", entry.cut), ("dropped", changes.dropped)):
+    yield from ((text, True) for text in (entry.problem, cut_of(entry)) if text)
+    for word, blocks in (("willviz dropped", entry.cut), ("dropped", changes.dropped)):
         yield from ((text, True) for text in _listed(word, [(b, b.text) for b in blocks]))
     rewritten = [(new, _difference(old.text, new.text)) for old, new in changes.rewritten]
     added = [(block, block.text) for block in changes.added]
-    lines = [cache_of(entry), *_listed("rewritten", rewritten), *_listed("added", added)]
+    lines = [
+        cache_of(entry),
+        break_of(entry),
+        *_listed("rewritten", rewritten),
+        *_listed("added", added),
+    ]
     yield from ((text, False) for text in (*lines, ignored_of(entry)) if text)
 
 

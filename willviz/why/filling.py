@@ -85,6 +85,8 @@ def jump(log: Log, filled: Sequence[CallShares], call: int) -> str:
     if not added:
         return f"It grew by {growth:,}."
     listed = ", ".join(f"{name_of(key)} ~{tokens:,}" for key, tokens in added)
+    if any(edit.before_call == call and edit.removed for edit in log.edits):
+        return f"It grew by {growth:,} on balance, and added {listed}."
     return f"It grew by {growth:,}: {listed}."
 
 

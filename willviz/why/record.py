@@ -15,13 +15,13 @@ def record(
     verdict: Verdict,
     call: Call,
     sources: Sequence[Source],
-    imported_reply: str | None = None,
-    history: Sequence[Block] = (),
+    imported_reply: str | None,
+    history: Sequence[Block],
 ) -> dict[str, Any]:
     """`sources` are those of the blocks that `inspect` lists, which the record indexes."""
     blocks = {source: at for at, source in enumerate(sources)}
     said = sentence(verdict)
-    if drop := app_drop(verdict, call.prompt, history) if history else None:
+    if drop := app_drop(verdict, call.prompt, history):
         said = f"{drop.heading} {drop.after(said)}"
     if verdict.fact:
         own = _on_the_fact(verdict, blocks)

@@ -17,7 +17,8 @@ from willviz.ui.widgets.controls import Line, Stretch, Text, button, fill, menu_
 from willviz.ui.widgets.text_boxes import code_box
 
 if TYPE_CHECKING:
-    from willviz.server.request_log import Entry, TurnedAway
+    from willviz.server.entry import Entry
+    from willviz.server.request_log import TurnedAway
 
 _NUMBER = Qt.ItemDataRole.UserRole
 _WAITING = "Point an app at this address, with any key. Its requests will appear here."
@@ -34,7 +35,7 @@ class RequestsPane(Pane):
         self.copy = menu_button("Copy ▾", self.menu, "small", "Copy the line for an app")
         self.follow = button("Follow", self._follow, "small", "Show each new request", True)
         tip = "Drop the oldest turns of a request that doesn't fit, in place of refusing it"
-        self.cut = button("Cut to fit", self._choose_overflow, "small", tip, True)
+        self.cut = button("Drop to fit", self._choose_overflow, "small", tip, True)
         self.stop = button("Stop", self._stop, "flat", "Stop listening")
         self.waiting = Text(_WAITING, 12, "muted")
         self.lines = code_box("Lines to copy", 11)
