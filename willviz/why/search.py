@@ -272,6 +272,9 @@ class CauseSearch:
             return None if found.causes else self._unclear
         key, prompt, probe = origins[0][0], self._call.prompt, self._probe
         causes = _distinct([suspect for _, suspect in origins])
+        # An app's window drops something at every request, and any old reply rewords the next.
+        if min(causes[0]) in prompt.dropped_by_app and not key.told and key.nats < _SURE:
+            return None
         case = Case(key.word.text, probe.history, prompt, self._call.settings, probe.notes)
         engine = self._ablation.engine
         stem = _stem(key, trial.other.steps)
