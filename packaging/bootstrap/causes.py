@@ -43,7 +43,7 @@ _OF_THE_STEP = {
         " year or two old has the most."
     ),
 }
-_ERROR = re.compile(r"\b\w*error(?: \w+)?: *(\S.*)", re.IGNORECASE)
+_ERROR = re.compile(r"\b\w*error(?: \w+| at .*\))?:\s*(\S.*)", re.IGNORECASE)
 _LONGEST = 160  # characters of a program's own words
 
 

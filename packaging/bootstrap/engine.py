@@ -110,6 +110,7 @@ def _install(environment: Environment, wheel: Path, show: Show, log: Hear) -> Pa
         shutil.rmtree(old)
     pip("installing llama.cpp", python, "install", "--no-deps", "--no-index", wheel, hear=log)
     step("trying llama.cpp", [python, *ISOLATED, "-m", "willviz.engine.llama.trial"], log)
+    show("Finishing", None)
     # The window didn't wait for this. A file that can't be compiled only imports more slowly.
     with suppress(SetupFailed):
         compile_all = ["-m", "compileall", "-qq", *map(str, environment.libraries())]

@@ -64,6 +64,7 @@ def test_an_index_that_cannot_be_reached_is_named(tmp_path):
         ("c++: fatal error: Killed signal terminated program cc1plus", "memory"),
         ("CMAKE_C_COMPILER not set\n*** CMake configuration failed", "no C++ compiler"),
         ("-Werror=x a.c\na.c:1: error: no <x>.\nerror: 2", "The first error was: no <x>."),
+        ("CMake Error at a.cmake:1 (message):\n  Too old\n", "The first error was: Too old."),
         ("ERROR: Failed building wheel for text2num", "Rust"),
         ("[SSL: CERTIFICATE_VERIFY_FAILED]\nNo matching distribution found", "PIP_CERT"),
         ("ProxyError('Cannot connect', NewConnectionError())", "proxy"),
