@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.engine.interface import MOST_SCORED, Interrupted, Saved
@@ -18,6 +19,8 @@ from willviz.engine.vocabulary import Control
 from willviz.storage.models import catalog
 
 START, END = 256, 257
+# Each byte is a token here, so the usual system prompt would take much of a small budget.
+SHORT_SYSTEM = Block("system", "You are a helpful assistant. Answer briefly.")
 TEMPLATE = (
     "{% if not messages or messages[0].role != 'system' %}"
     "{{ '<|im_start|>system\nBe kind.<|im_end|>\n' }}{% endif %}" + CHATML

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.fakes import FakeEngine
+from tests.fakes import SHORT_SYSTEM, FakeEngine
 from willviz.app import engine_events as heard
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.actions.options import OpenDocument
@@ -25,7 +25,9 @@ from willviz.worker import protocol as m
 
 class Rig:
     def __init__(self):
-        self.state = OpenDocument(blank_document()).apply(State(EngineState(m.Setup("Fake"))))
+        blank = blank_document()
+        blank = replace(blank, settings=replace(blank.settings, system=SHORT_SYSTEM))
+        self.state = OpenDocument(blank).apply(State(EngineState(m.Setup("Fake"))))
         self.asked = 0
         self.starts = 0  # of the engine
         self._opened = self._running = None

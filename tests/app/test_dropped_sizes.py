@@ -26,11 +26,11 @@ def test_a_reply_with_a_scratchpad_has_one_size_sent_or_dropped(rig):
 def test_no_total_is_given_while_the_oldest_block_is_uncounted(rig):
     rig.do(OpenDocument(Document(CHAT)))
     rig.do(SendHistory(False))
-    assert "Not sent" in in_full(rig.display)
+    assert "Dropped" in in_full(rig.display)
     counts = rig.state.token_counts
     newer = {block: part for block, part in counts.parts.items() if block != CHAT.history[0]}
     state = replace(rig.state, token_counts=TokenCounts(counts.frame, newer))
-    assert "Not sent" not in in_full(resolve(state))
+    assert "Dropped" not in in_full(resolve(state))
 
 
 def test_a_summary_s_request_is_not_called_a_turn(rig):

@@ -54,7 +54,10 @@ def test_it_shows_what_is_known_at_once_and_then_the_proof(asked):
     report = report_at(asked.do(remedy_at(asked.display).action).display)
     assert (report.status, report.sentence) == ("working", "The whole chat was sent to the model.")
     report = explained(asked)
-    assert (report.title, report.other) == ("It rests on turn 1.", ("Without it", "No idea."))
+    assert (report.title, report.other) == (
+        "It rests on turn 1.",
+        ("Its answer without that", "No idea."),
+    )
     assert report.bars[0].p > 1000 * report.bars[1].p and remedy_at(asked.display) is None
 
 
@@ -95,8 +98,8 @@ def test_a_fact_that_the_user_chose_stays_watched(asked):
     ("change", "title", "remedy"),
     [
         (Drag(265), "Turn 1 was dropped.", "Pin turn 1"),
-        (SendHistory(False), "Turn 1 wasn't sent.", "Send history"),
-        (SetMark(0, "left_out"), "Turn 1 wasn't sent.", "Put turn 1 back"),
+        (SendHistory(False), "Turn 1 was dropped.", "Send history"),
+        (SetMark(0, "left_out"), "Turn 1 was dropped.", "Bring turn 1 back"),
     ],
 )
 def test_the_remedy_brings_the_answer_back(change, title, remedy):

@@ -29,7 +29,7 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("version = 1", "version = 2 # here", "needs a newer willviz"),
+        ("version = 1", "version = 3 # here", "needs a newer willviz"),
         ("minutes = 1", 'minutes = "one" # here', "minutes should be a whole number"),
         ('title = "Ask"', "title = Ask # here", "isn't valid TOML"),
         ('[[step]]\nid = "ask"\ntitle = "Ask"', '[[step]] # here\nid = "ask"', "title is missing"),

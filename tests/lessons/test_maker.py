@@ -147,7 +147,7 @@ def summary(rig):
 def test_every_call_plays_back_token_for_token_with_no_model(rig, tmp_path, have):
     have(rig)
     draft = make(rig, tmp_path)
-    assert not [remark for remark in draft.remarks if "only at your own cuts" not in remark]
+    assert not [remark for remark in draft.remarks if "only at your budgets" not in remark]
     for mode in ("recorded", "live"):
         chat = played(tmp_path, mode).chat
         assert chat.history == rig.state.chat.history and calls(chat) == calls(rig.state.chat)

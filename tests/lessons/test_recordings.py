@@ -14,7 +14,9 @@ from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import SetMark, UseModel
 from willviz.app.why.curve import curve_at
 from willviz.core.errors import Refusal
+from willviz.core.settings import SYSTEM_PROMPT
 from willviz.lessons.format import library
+from willviz.lessons.format.lesson import VERSION_1_SYSTEM
 from willviz.lessons.player.answer_source import recording_of
 from willviz.lessons.rehearsal.check import Run
 from willviz.storage.models.catalog import NotDownloaded
@@ -42,7 +44,8 @@ def test_with_no_model_a_lesson_shows_what_a_live_run_did(modelless, make_desk, 
 
     pending = make_desk()
     pending.player.open(lesson, presenting=True)
-    assert [replace(p, mode="live", can_go_live=True) for p in played] == pending.click_through()
+    as_live = [replace(p, mode="live", can_go_live=True, has_model=True) for p in played]
+    assert as_live == pending.click_through()
 
 
 def test_the_slider_has_an_answer_and_odds_at_every_budget(modelless, lesson):
@@ -177,3 +180,40 @@ def test_a_recording_is_read_once_however_often_it_is_borrowed(lesson):
     assert len(recording_of(replace(lesson, borrows=(lesson, lesson))).for_role("").answers) == len(
         once
     )
+
+
+def test_a_step_that_fails_from_the_learners_drag_gets_the_lessons_own(modelless, tmp_path):
+    thanks = """[[step]]
+title = "Go on"
+text = "One more."
+panes = ["chat"]
+point = "chat"
+button = "Send it"
+do = [{ say = "Thanks." }]
+see = "Done."
+
+[[step]]
+id = "keep\""""
+    source = SAMPLE.read_text("utf-8").replace('[[step]]\nid = "keep"', thanks)
+    (tmp_path / "longer.toml").write_text(source, "utf-8")
+    longer, run = library.find(tmp_path / "longer.toml"), Run(Setup("Fake"), open_fake)
+    assert run.lesson(longer, thorough=True).held
+    recordingfile.save(run.recording, library.recording_path(longer))
+    modelless.press("open", longer, step=2)
+    assert modelless.do(Drag(0), Release()).phase == "see"
+    own = modelless.state.settings.budget
+    modelless.press("forward")
+    view = modelless.press("forward")
+    assert (view.see, view.surprise) == ("Done.", "") and "moved the handle" in view.remark
+    assert modelless.state.settings.budget > own
+
+
+@pytest.mark.parametrize(("version", "system"), [(1, VERSION_1_SYSTEM), (2, SYSTEM_PROMPT)])
+def test_a_lesson_starts_from_the_system_prompt_of_its_version(desk, tmp_path, version, system):
+    source = SAMPLE.read_text("utf-8").replace("version = 1", f"version = {version}")
+    borrowing = source.replace("[explain_back]", '[[step]]\nlesson = "two-calls"\n[explain_back]')
+    (tmp_path / "own.toml").write_text(borrowing, "utf-8")
+    desk.press("open", library.find(tmp_path / "own.toml"))
+    assert desk.state.settings.system == system
+    desk.press("go_to", 5)
+    assert desk.state.settings.system == SYSTEM_PROMPT  # as the borrowed recording needs

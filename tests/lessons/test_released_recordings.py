@@ -134,3 +134,9 @@ def test_a_rehearsal_of_every_kind_of_act_keeps_its_folder(home):
     (home / "rehearsals" / "be2ed592c9fbfd60ead5").mkdir(parents=True)
     lesson = library.find(SAMPLES / "everything-v1.toml")
     assert rehearsal_store.folder(lesson, Setup("Fake")).name == "be2ed592c9fbfd60ead5"
+
+
+def test_a_lesson_of_version_2_plays_from_its_recording():
+    lesson = library.find(Path(__file__).parents[1] / "samples" / "lesson-v2.toml")
+    report = Run(Setup("")).lesson(lesson, "recorded", thorough=True)
+    assert report.held and len(report.steps) == 4

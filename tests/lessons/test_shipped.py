@@ -6,11 +6,15 @@ import pytest
 
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import SetMark
+from willviz.app.panes.rows import chat_rows
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
+from willviz.core.units import odds
 from willviz.lessons.format import library
 from willviz.lessons.player.answer_source import recording_of
+from willviz.lessons.player.view import claim_lines
 from willviz.storage import paths
+from willviz.why.spans import spans_of
 
 LESSONS = library.lessons()
 each_lesson = pytest.mark.parametrize("shipped", LESSONS, ids=lambda lesson: lesson.name)
@@ -67,10 +71,65 @@ def test_lesson_13s_proof_has_the_same_figures_as_its_curve(modelless):
     assert (sent.p, put_back.p) == (curve.here.p, curve.points[-1].score.p)
 
 
-def test_lesson_4s_challenge_is_lost_until_all_three_facts_are_kept(modelless):
+@pytest.mark.parametrize(("name", "step"), [("forgetting", 3), ("correction", 2)])
+def test_every_place_that_a_drag_may_end_at_works_in_the_next_step(modelless, name, step):
+    modelless.press("open", library.find(name), step=step)
+    *dropping, _ = spans_of(modelless.display.fitter, modelless.state.ceiling)
+    accepted = 0
+    for span in dropping:
+        modelless.press("go_to", step)
+        if modelless.do(Drag(span.low), Release()).phase == "see":
+            accepted += 1
+            modelless.press("forward")
+            view = modelless.press("forward")
+            assert (view.surprise, view.remark) == ("", "") and view.headline
+            assert modelless.display.settings.budget == span.low
+            sent, put_back = report_at(modelless.display).bars
+            assert put_back.label.startswith("Budget") and put_back.p > 10 * sent.p
+    assert accepted >= len(dropping) - 1 > 1
+
+
+def test_a_steps_figure_follows_the_handle_and_its_ticks_go(modelless):
+    modelless.press("open", library.find("forgetting"), step=3)
+    modelless.press("forward")
+    *dropping, whole = curve_at(modelless.display).spans
+    for span in dropping:
+        view = modelless.do(Drag(span.low), Release())
+        assert f"to {odds(curve_at(modelless.display).here.p)}." in view.see and not view.strayed
+    view = modelless.do(Drag(whole.low), Release())
+    assert [line[0] for line in claim_lines(view)] == ["✗"] * 3
+    assert not view.headline and "no longer" in view.see
+    modelless.press("forward")
+    assert modelless.press("forward").headline  # from the last place at which they held
+
+
+def test_lesson_4s_challenge_gives_a_reason_for_each_fact_that_is_still_dropped(modelless):
     modelless.press("open", library.find("forgetting"), step=5)
-    for pinned in range(4):
+    facts = modelless.state.chat.history[:6:2]
+    assert {block.origin for block in facts} == {"typed"}
+    for pinned, source in enumerate([4, 0, 2]):
         view = modelless.press("act")
-        assert [outcome.held for outcome in view.outcomes[:3]] == [n < pinned for n in range(3)]
+        assert view.surprise.count("still dropped") == 3 - pinned
         modelless.press("try_again")
-        modelless.do(SetMark(2 * pinned, "pinned"))
+        modelless.do(SetMark(source, "pinned"))
+    view = modelless.press("act")
+    assert view.headline and not view.unasked
+
+
+def test_an_attempt_that_the_recording_lacks_is_judged_by_its_prompt(modelless):
+    modelless.press("open", library.find("forgetting"), step=5)
+    modelless.do(SetMark(1, "pinned"))
+    assert modelless.press("act").surprise.count("still dropped") == 3
+    modelless.press("try_again")
+    modelless.do(*(SetMark(source, "left_out") for source in range(6, 16)))
+    view = modelless.press("act")
+    assert view.unasked and "wasn't asked" in view.see and not view.surprise
+    assert not any("says" in line for line in claim_lines(view))
+    assert modelless.press("solve").headline
+
+
+def test_lesson_14_never_folds_the_message_that_it_asks_about(modelless):
+    modelless.press("open", library.find("compaction"), presenting=True)
+    while (view := modelless.press("forward")).phase != "explain":
+        if view.phase == "see":
+            assert 2 in [row.source for row in chat_rows(modelless.display, False) if not row.size]

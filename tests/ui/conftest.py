@@ -1,10 +1,10 @@
 import pytest
 
-from tests.fakes import open_fake
+from tests.fakes import SHORT_SYSTEM, open_fake
 
 
 @pytest.fixture
-def launch(qtbot):
+def launch(qtbot, monkeypatch):
     """Opens real windows, each with a real child process."""
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
@@ -19,6 +19,8 @@ def launch(qtbot):
     windows = []
 
     def open_one(model="Fake", opener=open_fake, **options):
+        if opener is open_fake:
+            monkeypatch.setattr("willviz.app.services.autosave.SYSTEM_PROMPT", SHORT_SYSTEM)
         window = open_window(Launch(model=model, **options), opener)
         windows.append(window)
         if window.isVisible():

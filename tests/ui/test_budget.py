@@ -39,7 +39,7 @@ def test_the_first_pull_drops_a_turn_and_the_end_brings_the_whole_budget_back(sh
     mouse.mouseMove(bar, QPoint(top - 5, 20))
     assert short.display.dropped == [0, 1]
     assert "1 turn dropped" in bar.words() and "turn 1" not in bar.words()
-    assert budget.sum.text().startswith(f"{short.display.prompt.tokens} sent + 128 kept")
+    assert budget.sum.text().startswith(f"{short.display.prompt.tokens} to send + 128 kept")
     mouse.mouseMove(bar, QPoint(10, 20))
     assert bar.axis == axis
     mouse.mouseRelease(bar, LEFT)
@@ -58,14 +58,14 @@ def test_the_axis_stays_under_the_pointer_while_the_chat_grows(short):
 @pytest.mark.parametrize("details", [False, True])
 def test_the_curve_is_tall_and_names_its_cliff_at_1280_by_720(short, details):
     window, recall = short.window, short.window.budget.recall
-    assert f"turn 3: {short.display.prompt.tokens} tokens" in recall.words()
+    assert f"turn 3 (whole prompt: {short.display.prompt.tokens} tokens)" in recall.words()
     window.dispatch(Watch("Priya"))
     measured(short.command("Details") if details else short).qtbot.wait(50)
     assert window.size().toTuple() == (1280, 720) and window.zoom.page.height() == 720
     columns = [hit.rect for hit in recall.sketch.hits if "Budgets" in hit.tip]
     assert min(column.height() for column in columns) >= 130
     assert recall.geometry().bottom() < window.budget.bar.y()
-    assert f"Below {short.display.breakdown.total}, turn 1 drops" in recall.words()
+    assert f"Below {short.display.breakdown.total}, turn 1 is dropped" in recall.words()
 
 
 def test_the_chart_can_be_drawn_for_a_room(short):

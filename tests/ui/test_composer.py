@@ -17,7 +17,7 @@ def test_after_a_right_answer_the_hints_lead_to_the_cut_and_to_why(app):
     grown(app, "My name is Omar.").press(composer.suggestion).idle()
     assert composer.note.text().startswith("It read “Omar”. Now drag")
     app.drag(400).idle()
-    assert composer.note.text() == "“Omar” wasn't sent."
+    assert composer.note.text() == "“Omar” was dropped."
     app.press(composer.suggestion).until(
         lambda: app.window.board.named["why"].report.status == "done"
     )

@@ -33,7 +33,7 @@ def test_each_pane_is_a_drawing_with_its_title_and_model_and_no_button(told, tmp
             assert pane.title in said and "Fake" in said and "<image" not in path.read_text("utf-8")
             assert not {button.text() for button in pane.findChildren(QAbstractButton)} & {
                 *said
-            } - {""}
+            } - {"", pane.title}
     assert "<b>&</b>" in words(svg_of(told, told.window.chat, tmp_path))
 
 

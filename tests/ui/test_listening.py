@@ -150,6 +150,8 @@ def test_a_turn_that_the_app_dropped_is_shown_explained_and_brought_back(served,
     assert app.ask("Say a", "a", TOLD[2]) == "No idea."
     named = app.window.board.named
     assert (app.display.dropped, app.texts[0]) == ([0, 1], TOLD[0])
+    assert "by your app" in all_words(named["stack"])
+    assert "Your app stopped sending" in all_words(named["budget"])
     for actions in ([Explain()], [Watch("Priya"), ExplainFact()]):
         for action in actions:
             app.window.dispatch(action)

@@ -129,7 +129,7 @@ def test_every_row_has_a_role_a_name_and_a_value(told):
     window = told.drag(750).idle().window
     chat, stack = heard(window.chat.list), heard(window.stack.list)
     assert all(name and value for name, value in chat + stack)
-    assert chat[0] == ("user, not sent", "My name is Priya.")
+    assert chat[0] == ("user, dropped", "My name is Priya.")
     assert "Lacks “Priya”: No idea." in chat[-1][1]
     assert stack[-4:] == [
         ("user, 24 tokens", "What is my name?"),

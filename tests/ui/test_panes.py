@@ -33,8 +33,8 @@ def test_dragging_changes_every_pane_before_the_model_is_asked(told):
     assert CUT_LINE in window.chat.list.words()
     assert "dropped" in window.stack.list.words()
     assert f"of {told.state.settings.budget:,}" in window.budget.sum.text()
-    assert window.cache.caption.text().startswith("The cut changes the start")
-    assert window.next_token.bars.words() == ["Let go to ask again with this cut."]
+    assert window.cache.caption.text().startswith("Dropping changes the prompt")
+    assert window.next_token.bars.words() == ["Let go to ask again with this budget."]
     told.qtbot.mouseRelease(window.budget.bar, LEFT)
     words = told.idle().window.chat.list.words()
     assert words.index("You are Priya.") < words.index("No idea.")

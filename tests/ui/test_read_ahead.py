@@ -55,7 +55,7 @@ def test_the_cut_that_drops_the_fact_is_ready_and_the_pane_gives_its_cost(grown)
     grown.drag(fitter.needs(fitter.most) - 15)
     call = grown.idle().display.call
     assert (call.reply, grown.state.requests) == ("No idea.", requests)
-    said = f"This reading began ahead, in a second cache: {call.cache.computed:,} tokens took"
+    said = f"willviz prepared this answer early. Reading {call.cache.computed:,} tokens took"
     assert grown.window.cache.caption.text().startswith(said)
 
 

@@ -1,7 +1,7 @@
 import re
 import sys
 
-from PySide6.QtCore import QEvent, QPoint, Qt, QTimeLine
+from PySide6.QtCore import QEvent, Qt, QTimeLine
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QLineEdit,
+    QMenu,
     QPlainTextEdit,
     QScrollArea,
     QScrollBar,
@@ -20,9 +21,12 @@ from tests.ui.test_panes import colours_in
 from tests.ui.test_why import measured
 from willviz.app.actions.why import Watch
 from willviz.app.pane_registry import default_panes, target_panes
+from willviz.app.why.report import report_at
 from willviz.lessons.format import library
 from willviz.storage import glossary, preferences
 from willviz.ui.drawing import theme
+from willviz.ui.panes.blocks.row_list import RowList
+from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.sentence import Definition, Sentence
 
 
@@ -50,6 +54,28 @@ def controls(window):
         if isinstance(each, CONTROLS) and each.isVisible()
         if not isinstance(each, QScrollBar) and each.property("look") != "link"
     ]
+
+
+def links(window):
+    """Every link and fold that is drawn in view, but for the glossary's dotted words."""
+    shown = [each for each in window.findChildren(QWidget) if each.isVisible()]
+    sketches = [s for each in shown if isinstance(each, RowList) for _, s in each.placed()]
+    sketches += [e.sketch for e in shown if isinstance(e, Canvas) and not isinstance(e, Sentence)]
+    buttons = [each.text() for each in shown if each.property("look") == "link"]
+    return buttons + [hit.name for sketch in sketches for hit in sketch.links]
+
+
+def test_after_a_drag_and_why_there_are_at_most_20_controls_of_every_kind(app):
+    window = app.window
+    app.say("Hello.", "My name is Priya.").press(window.turns.grow).idle().say("What is my name?")
+    app.drag(app.display.prompt.tokens - 200).idle().click(window.chat.list, "Why?", -1)
+    app.until(lambda: report_at(app.display).status == "done")
+    every = [*controls(window), *links(window), *(a.text() for a in window.menus.actions())]
+    assert report_at(app.display).title == "Turn 2 was dropped." and len(every) <= 20, every
+    assert all(pane.isVisible() for pane in (window.stack, window.budget, window.cache))
+    app.click(window.chat.list, "More ▾")
+    offered = [action.text() for action in app.dialog(QMenu).actions()]
+    assert offered == ["Regenerate", "Write its first words…", "Edit…", "Show the next answer"]
 
 
 def test_at_most_15_controls_show_and_each_pane_has_a_sentence(app):
@@ -125,24 +151,24 @@ def test_the_blocks_cross_the_band_on_send_and_then_it_rests(app):
 
 def test_a_term_opens_its_definition_by_click_and_by_keyboard(app):
     caption, key = app.window.budget.caption, Qt.Key
-    assert caption.terms == ["Prompt", "Reply", "Context window"]
-    x = caption.fontMetrics().horizontalAdvance("The pro")
-    app.qtbot.mouseClick(caption, LEFT, pos=QPoint(x, caption.height() // 2))
+    assert caption.terms == ["Context window"]
+    app.click(caption, "Context window")
     popup = app.dialog(Definition)
-    assert glossary.definitions()["Prompt"] in all_words(popup)
+    assert glossary.definitions()["Context window"] in all_words(popup)
     app.qtbot.keyClick(popup, key.Key_Escape)
     app.window.activateWindow()
     caption.setFocus(Qt.FocusReason.TabFocusReason)
     app.until(caption.hasFocus)
     assert theme.current().user in colours_in(caption)
-    for each in (key.Key_Tab, key.Key_Tab, key.Key_Return):
+    for each in (key.Key_Return,):
         app.qtbot.keyClick(caption, each)
     assert glossary.definitions()["Context window"] in all_words(app.dialog(Definition))
 
 
-def test_a_sentence_finds_whole_terms_outside_quotes_and_keeps_markup_as_text(qtbot):
+def test_a_sentence_marks_only_its_own_terms_outside_quotes_and_keeps_markup_as_text(qtbot):
     text = "<b>Role markers</b> & “a token” <a href='x'>returns</a> probabilities, probability."
-    qtbot.addWidget(sentence := Sentence(text))
+    text += " You live in memory."
+    qtbot.addWidget(sentence := Sentence(text, defines=("Role marker", "Token", "Probability")))
     assert sentence.terms == ["Role marker", "Probability"]
     assert sentence.sketch.words == [text]
     told = QAccessible.queryAccessibleInterface(sentence)
@@ -155,7 +181,7 @@ def test_each_chart_has_a_role_a_name_and_a_value(told):
     measured(told).command("Details")
     for chart, kind, value in (
         (window.budget.bar, role.Slider, "2048"),
-        (window.budget.recall, role.Chart, "turn 1 drops"),
+        (window.budget.recall, role.Chart, "turn 1 is dropped"),
         (window.cache.grid, role.Chart, f"{len(told.display.call.ids):,} cells"),
         (window.next_token.bars, role.Chart, "all others"),
         (window.next_token.plot, role.Chart, "“Y” 97%"),

@@ -1,8 +1,12 @@
 """Tools, the scratchpad, memory and overflow policies, through the window."""
 
+import re
+
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
+from tests.truth.surfaces import column_of
 from willviz.app.actions.options import SetCeiling
 from willviz.core.prompt.tools import named, write_call
 from willviz.storage.notes import store as notes
@@ -87,8 +91,21 @@ def test_the_scratchpad_is_in_the_stack_but_not_the_chat_and_compares(app):
     assert "<think>" in app.command("Send old reasoning again").idle().display.prompt.text
 
 
+def test_the_header_counts_what_has_scrolled_out_of_the_column(app):
+    stack = app.say(*["Say " + "word " * 12] * 3).window.stack
+    app.until(stack.list.verticalScrollBar().value)
+    total, above = map(int, re.findall(r"\d+", stack.summary.text()))
+    *column, _ = (n for top, sketch in stack.list.placed() if top > -12 for n in column_of(sketch))
+    assert above + sum(column) == total == app.display.prompt.tokens
+    stack.list.verticalScrollBar().setValue(0)
+    assert stack.summary.text() == f"{total} tokens"
+
+
 def test_a_reply_can_be_started_for_the_model(app):
-    write(app.say("Say cat").click(app.window.chat.list, "Start it"), "h")
+    menu = app.say("Say cat").click(app.window.chat.list, "More ▾").dialog(QMenu)
+    menu.close()
+    next(each for each in menu.actions() if each.text() == "Write its first words…").trigger()
+    write(app, "h")
     assert (app.texts[-1], app.display.steps[0].forced) == ("hat", True)
 
 
@@ -114,10 +131,10 @@ def test_recall_shows_score_author_and_age(app):
     assert [fate.split(",")[0] for fate in listed(app, 3)] == ["not sent", "sent"]
 
 
-def test_a_note_that_does_not_fit_is_shown_as_left_out(app):
+def test_a_note_that_does_not_fit_is_shown_as_dropped(app):
     plant(plant(app.command(ALL), "Short"), "long " * 500).say("Hi")
-    assert listed(app, 3) == ["left out", "sent"]
-    assert says(app.window.stack, "left out")
+    assert listed(app, 3) == ["dropped", "sent"]
+    assert says(app.window.stack, "dropped")
 
 
 def test_notes_are_backed_up_and_restored(app, tmp_path):
@@ -154,7 +171,7 @@ def test_only_the_store_connects_two_chats(app):
 @pytest.mark.parametrize(
     ("policy", "line"),
     [
-        ("Drop the middle, and keep the first exchange", "doesn't see the faded turns"),
+        ("Drop the middle, and keep the first turn", "doesn't see the dropped turns"),
         ("Have the model sum up the dropped turns", "only a summary"),
         ("Store the dropped turns, and recall from them", "only what is recalled"),
     ],

@@ -50,7 +50,7 @@ def test_a_double_clicked_word_is_marked_in_every_pane(asked):
         assert theme.current().watch in colours_in(widget), widget.accessibleName()
     asked.command("Details").press(window.stack.views["Raw"])
     assert [each.cursor.selectedText() for each in window.stack.raw.extraSelections()] == ["Priya"]
-    assert "You are  Priya" in words(window.next_token.watch)
+    assert "After “You are”:  Priya" in words(window.next_token.watch)
     assert "rank 1" in words(window.next_token.watch)
 
 
@@ -59,7 +59,7 @@ def test_the_curve_answers_a_drag_at_once_and_leaves_the_cache_pane_alone(asked)
     cells = asked.command("Details").window.cache.grid.cells
     recall = watch(asked, "Priya").window.budget.recall
     assert window.cache.grid.cells == cells
-    assert "4 cuts, all measured" in words(recall) and "If it had never been said: 1 in" in words(
+    assert "4 points, all measured" in words(recall) and "If it had never been said: 1 in" in words(
         recall
     )
     requests, span = asked.state.requests, curve_at(asked.display).spans[1]
@@ -76,14 +76,14 @@ def test_points_that_are_not_measured_look_so(asked):
         "What was my name?"
     )
     recall = measured(asked).window.budget.recall
-    assert "1 of 5 cuts measured" in words(recall)
+    assert "1 of 5" in words(recall) and "after “You are”" in words(recall)
     tips = [hit.tip for hit in recall.sketch.hits]
     assert sum("not measured yet" in tip for tip in tips) == 4
     assert "all measured" in words(measured(asked.click(recall, "Resume")).window.budget.recall)
 
 
 def test_the_stem_is_shown_and_can_be_edited(asked):
-    dialog = watch(asked, "Priya").click(asked.window.next_token.watch, "watched fact").dialog()
+    dialog = watch(asked, "Priya").click(asked.window.next_token.watch, "named fact").dialog()
     assert dialog.stem.text() == "You are"
     dialog.stem.setText("<b>It</b> is")
     measured(asked.press(dialog.confirm))
@@ -93,7 +93,9 @@ def test_the_stem_is_shown_and_can_be_edited(asked):
 def test_one_click_says_what_a_reply_rests_on_and_another_ranks_the_blocks(asked):
     board, pane = asked.window.board, asked.window.board.named["why"]
     measured(asked.command("Why?"))
-    assert "It rests on turn 1." in all_words(pane) and "Without it: “No idea.”" in all_words(pane)
+    assert "It rests on turn 1." in all_words(pane) and "without that: “No idea.”" in all_words(
+        pane
+    )
     assert not asked.window.findChildren(FactDialog) and not pane.ranking.isVisible()
     measured(asked.press(pane.how).press(pane.ranking))
     assert board.causes.isVisible() and not board.named["cache"].isVisible()
@@ -116,7 +118,7 @@ def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(aske
     assert face.text(QAccessible.Text.Value).startswith("Turn 1 was dropped.")
     buttons = filter(QPushButton.isVisible, pane.findChildren(QPushButton))
     controls = [button.text() for button in buttons if button.property("look") != "link"]
-    assert sorted(controls) == ["How it was measured", "Pin turn 1"]
+    assert sorted(controls) == ["Pin turn 1"]
     asked.qtbot.keyClick(pane.remedy, Qt.Key.Key_Space)
     assert asked.idle().texts[-1] == "You are Priya."
 

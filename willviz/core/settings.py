@@ -16,7 +16,8 @@ DEFAULT_MAX_TOKENS = 256
 # Of a new chat in the window. docs/reference/measurements.md says how it was chosen.
 SYSTEM_PROMPT = Block(
     "system",
-    "You are a friendly assistant, making small talk with a user. Reply in one short sentence.",
+    "You are a friendly assistant, making small talk with a user. Keep your replies short."
+    " When they ask what they said, tell them.",
 )
 
 CacheMode = Literal["reuse", "discard", "shift"]

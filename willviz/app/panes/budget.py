@@ -13,6 +13,7 @@ _NEVER = (
     "1 turn is dropped, so the model never gets it.",
     "{turns:,} turns are dropped, so the model never gets them.",
 )
+_BY_APP = "Your app stopped sending part of the chat, so no budget brings that back."
 _SUMMED_UP = (
     "1 turn is dropped, so the model gets only a summary of it.",
     "{turns:,} turns are dropped, so the model gets only a summary of them.",
@@ -60,6 +61,8 @@ def in_full(display: DisplayState) -> str:
 def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]:
     """A sentence and its tone. It speaks of the slider only if there is one."""
     state, prompt, budget = display.state, display.prompt, display.settings.budget
+    if display.counted and budget < display.floor and not display.too_long:
+        return "The oldest steps of this tool loop are dropped to fit the budget.", "cut"
     if slides and display.counted and budget <= display.floor:
         always = ["the system block"]
         if display.settings.tools:
@@ -76,11 +79,16 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
         return "This call sums up the dropped turns, and has a budget too.", "muted"
     if display.counted and (unsent := display.unsent_turns(prompt)):
         one, many = _NEVER
+        starts = display.chat.landmarks.starts
+        if unsent == sum(start in prompt.dropped_by_app for start in starts if prompt.withheld):
+            return _BY_APP, "cut"
         if prompt.covers:
             one, many = _SUMMED_UP
         elif any(section_of(source) == Section.RECALLED for source in prompt.extra):
             one, many = _RECALLED
         return one if unsent == 1 else many.format(turns=unsent), "cut"
+    if prompt.dropped_by_app:
+        return _BY_APP, "cut"
     if display.counted and display.fitter.most > 1:
         if slides:
             return "It all fits the context window. Drag the handle left to drop a turn.", "muted"

@@ -95,7 +95,7 @@ def _what_happened(cells: Cells, display: DisplayState) -> str:
     reused = plural(use.reused, "cell")
     if display.dropped and use.reused < use.computed:
         return f"Dropping changed the prompt, so only {reused} could be reused."
-    return f"This call reused {reused} (faded), which saves only time."
+    return f"This call reused {reused} (faded), in place of reading those tokens again."
 
 
 def counts(cells: Cells, display: DisplayState) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from willviz.app.panes.rows import Row
 from willviz.app.view.answer_check import Check
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.blocks import Block
+from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.source import Section, Source, section_of
 from willviz.core.reasoning import answer_in, has_reasoning
 from willviz.core.units import plural
@@ -55,12 +56,13 @@ def cut_words(display: DisplayState) -> str:
     prompt, last = display.prompt, display.dropped[-1]
     above = (source for run in prompt.runs if run.start < last for source in run)
     some_are_sent = any(prompt.parts[source].block.role != "system" for source in above)
-    if prompt.covers:
+    if prompt.covers or phrases.has_an_apps_summary(prompt):
         faded = "Of the dropped turns, it gets only a summary"
         return faded if some_are_sent else "Above this line, it gets only a summary"
     if any(section_of(s) == Section.RECALLED for s in prompt.extra if s in prompt.parts):
         faded = "Of the dropped turns, it gets only what is recalled"
         return faded if some_are_sent else "Above this line, it gets only what is recalled"
+    some_are_sent = some_are_sent or bool(AppCut.of(prompt).sent)
     faded = "The model doesn't see the dropped turns"
     return faded if some_are_sent else "The model sees nothing above this line"
 

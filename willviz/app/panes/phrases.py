@@ -8,6 +8,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.settings import Settings
 from willviz.core.units import odds, plural, time_left, visible
@@ -69,6 +70,10 @@ def stop_label(call: Call) -> str:
     }.get(call.stop or "", "")
     forced = f"“{shortened(call.start, 40)}” was forced" if call.start else ""
     return " · ".join(filter(None, [forced, call.cache.caveat, stop]))
+
+
+def has_an_apps_summary(prompt: Prompt) -> bool:
+    return any(each.replaced_by == "summary" for each in prompt.withheld)
 
 
 def cut_label(unsent: int) -> str:

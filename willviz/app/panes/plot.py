@@ -56,15 +56,17 @@ def is_unfinished(curve: Curve) -> bool:
     return not all(curve.points) or not curve.untold or curve.unanswered > 0
 
 
-def progress(curve: Curve) -> str:
+def progress(curve: Curve) -> tuple[str, ...]:
+    """How far the measuring has got, and then shorter wordings of that."""
     done, every = sum(map(bool, curve.points)), len(curve.spans)
-    if done == every and curve.unanswered:
-        return f"Getting its answer at {plural(curve.unanswered, 'more point')}"
+    count = f"{done} of {every} points measured", f"{done} of {every}"
     if curve.display.state.engine.status in ("missing", "failed"):
-        return f"{done} of {every} points measured: no model to ask"
+        return f"{count[0]}: no model to ask", *count
+    if done == every and curve.unanswered:
+        return f"Getting its answer at {plural(curve.unanswered, 'more point')}", "Asking…"
     if not curve.why.paused and (left := time_left(curve.seconds_left)):
-        return f"{done} of {every} points measured, {left}"
-    return f"{done} of {every} points measured"
+        return f"{count[0]}, {left}", f"{count[1]}, {left}", count[1]
+    return count
 
 
 def heights(curve: Curve) -> list[float | None]:

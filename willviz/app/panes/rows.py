@@ -184,6 +184,8 @@ def stack_places(
             fold = ""
         elif isinstance(source, int):
             fold = "" if few or source >= recent or history[source].role == "system" else "history"
+        elif source in prompt.dropped_by_app:
+            fold = source.section.name  # an app may change its system prompt at every request
         elif source.section == Section.EXAMPLE:
             fold = "examples"
         else:

@@ -2,13 +2,15 @@
 
 import codecs
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 from willviz.app.panes.rows import Row
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.calls import Step
-from willviz.core.prompt.source import SUMMARY, Section
+from willviz.core.prompt.app_cut import is_an_apps
+from willviz.core.prompt.source import SUMMARY, Section, Source
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import plural, visible
 
@@ -17,12 +19,16 @@ SUMMARY_DUE = "A summary of the dropped turns goes here. The model writes it fir
 OPENING = "open block for the reply"
 UNWRITTEN = "The model will write here."
 UNSAID = ("always kept", "filler")  # labels that only Details shows
+RAW = "This one text is all that the model is given."
 END = "‹end›"
 
 
-def size(display: DisplayState) -> str:
-    """The total that heads the stack."""
-    return plural(display.prompt.tokens, "token") if display.counted else ""
+def size(display: DisplayState, above: int = 0) -> str:
+    """The total that heads the stack. `above` of its tokens have been scrolled out of view."""
+    if not display.counted:
+        return ""
+    total = plural(display.prompt.tokens, "token")
+    return f"{total}, {above:,} above ↑" if above else total
 
 
 def fold_words(row: Row) -> str:
@@ -33,7 +39,22 @@ def fold_words(row: Row) -> str:
     return plural(row.size, "note")
 
 
+def dropped_by_app(display: DisplayState, sources: Sequence[Source]) -> str:
+    """Says that another app stopped sending these blocks, and when, if it did."""
+    by_app = display.prompt.dropped_by_app
+    requests = [by_app[source].request for source in sources if source in by_app] if by_app else []
+    if not requests:
+        return ""
+    if len(requests) < len(sources):
+        return "dropped, partly by your app"
+    if min(requests) < max(requests):
+        return f"dropped by your app from request {min(requests):,}"
+    return f"dropped by your app at request {requests[0]:,}"
+
+
 def why_dropped(display: DisplayState) -> str:
+    if by_app := dropped_by_app(display, display.dropped):
+        return by_app.capitalize()
     if display.prompt.why == "history_off":
         return "Dropped because history is off"
     if SUMMARY in display.prompt.parts:
@@ -56,7 +77,7 @@ def dropped_words(display: DisplayState, row: Row, fact: str) -> str:
     """Says how many turns a run of dropped blocks has, and how many of them have the fact."""
     first, last, starts = row.folded[0], row.folded[-1], display.chat.landmarks.starts
     if not (isinstance(first, int) and isinstance(last, int)):
-        return f"{plural(row.size, 'note')}"
+        return plural(row.size, "earlier version" if is_an_apps(first) else "note")
     turns = bisect_right(starts, last) - bisect_left(starts, first)
     text = plural(turns, "turn") if turns else plural(row.size, "block")
     if not fact or display.main:
@@ -88,7 +109,7 @@ def caption(display: DisplayState) -> str:
         return "History is off, so the earlier turns are dropped."
     call = display.call
     if display.dropped and not (call and display.steps):
-        return "Dropped turns aren't sent, so the model can't know of them."
+        return "The model never gets a dropped turn, so it can't know of it."
     if display.turn is None:
         return "Your message goes to the model with all that stands above it."
     if call is None:
@@ -136,4 +157,6 @@ def legend(display: DisplayState) -> str:
 def band_words(display: DisplayState) -> str:
     """What goes from the chat to the stack."""
     again = any(isinstance(s, int) and s < display.newest for s in display.prompt.parts)
-    return "sent again" if again else "only the last" if display.dropped else "sent"
+    if again or display.dropped:
+        return "sent again" if again else "only the last"
+    return "sent" if display.call else "to send"

@@ -16,6 +16,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_at_stake
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
+from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, SUMMARY, Source
 from willviz.core.reasoning import has_reasoning
@@ -146,6 +147,8 @@ class StackRows:
     def _fold(self, place: Row) -> StackRow:
         if place.dropped:
             row = StackRow(place, "dropped", stack.dropped_words(self.display, place, self.fact))
+            by_app = stack.dropped_by_app(self.display, place.folded)
+            row = row._replace(label=by_app.removeprefix("dropped").lstrip(", "))
         else:
             copies = phrases.copies_in(self.display, place.folded)
             row = StackRow(place, text=_joined(stack.fold_words(place), copies))
@@ -198,6 +201,11 @@ class StackRows:
             if extra.author and not display.recorded:  # a recording's page outlasts “just now”
                 by = f"{by}, {phrases.age(extra.created)}"
             return [by] if extra.score is None else [by, f"score {extra.score:.2f}"]
+        if is_an_apps(source):
+            is_summary = part.block.origin == "summary"
+            return [
+                "your app's summary" if is_summary else "" if place.dropped else "from your app"
+            ]
         kind = phrases.block_label(part.block)
         reasoned = isinstance(source, int) and has_reasoning(display.history[source].text)
         if reasoned and not place.dropped:
@@ -207,6 +215,8 @@ class StackRows:
     def _fate(self, place: Row, part: Part) -> str:
         prompt = self.display.prompt
         mark, added = prompt.mark.get(place.source), place.source in prompt.extra
+        if place.dropped and (by_app := stack.dropped_by_app(self.display, [place.source])):
+            return by_app
         if place.dropped:
             return phrases.MARKS["left_out"] if mark == "left_out" else "dropped"
         if mark:

@@ -16,6 +16,7 @@ from willviz.why.findings import Failed, Outcome, Point, Score, Verdict, Verdict
 from willviz.why.forms import forms
 from willviz.why.keys import changed_key, prompt_id
 
+_RISE = 2  # times the probability; less is what any rewording of a prompt can do
 _MEASURING = VerdictStage("Measuring the proof", 4, 5)
 
 
@@ -82,7 +83,7 @@ def _from_the_curve(own: Proof, curve: Curve, here: Score) -> Proof | None:
     if not (is_whole(curve.why.findings.get(key)) or curve.why.paused) and _can_measure(curve, key):
         return _awaiting(own, curve, key)
     # The other turns that this budget brings back may distract the model, and then it is no proof.
-    if point is None or point.score.p <= here.p:
+    if point is None or point.score.p < _RISE * here.p:
         return None
     reply = _answer_under(curve, point)
     if reply is not None and not verdict.fact and not forms(reply, curve.why.fact):

@@ -14,7 +14,7 @@ Share = Literal["system", "tools", "memory", "summary", "history", "message", "o
 _LABELS: dict[Share, str] = {
     "system": "system",
     "tools": "tools",
-    "memory": "memory",
+    "memory": "notes",
     "summary": "summary",
     "history": "history",
     "message": "this message",

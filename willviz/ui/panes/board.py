@@ -137,7 +137,7 @@ class Board(QWidget):
         for split in (*self._areas.values(), self._main, self._top):  # the inner ones first
             split.settle(self._featured)
         below = self._areas["bottom"]
-        share = 38 if not self._featured else 80 if below.isAncestorOf(self._featured) else 1
+        share = 38 if not self._featured else 66 if below.isAncestorOf(self._featured) else 1
         self._gap.setHidden(self._top.isHidden() or below.isHidden())
         self._rows.setStretchFactor(self._top, 62)
         self._rows.setStretchFactor(below, share)

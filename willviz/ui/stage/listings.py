@@ -211,7 +211,7 @@ def _total(row: StackRow, sketch: Sketch, y: float, fit: RowSize) -> float:
 
 
 def notes(display: DisplayState, fact: str, width: float, height: float) -> Sketch:
-    fates, items = fates_of(display.of_chat.prompt), []
+    fates, items = fates_of(display), []
     for note in display.state.notes:
         end = f"by {phrases.author(note.author)} · {fates.get(note_block(note).text, 'not sent')}"
         items.append(Item(_Card("note", note.text, end, theme.current().system, fact)))

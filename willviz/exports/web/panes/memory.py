@@ -15,7 +15,7 @@ _LONGEST = 600  # characters of a note
 
 
 def memory_pane(display: DisplayState) -> Html:
-    notes, fates = display.state.notes, memory.fates_of(display.of_chat.prompt)
+    notes, fates = display.state.notes, memory.fates_of(display)
     marks, rows = Marks(display.state.why.fact), []
     for note in reversed(notes):
         about = f"by {phrases.author(note.author)} · {fates.get(note_block(note).text, 'not sent')}"

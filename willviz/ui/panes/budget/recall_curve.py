@@ -18,7 +18,6 @@ from willviz.ui.panes.budget.bar import BudgetBar
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
-_ROOMY = 45  # ems, below which the title needs all of its line
 _PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
 
 
@@ -65,31 +64,32 @@ class RecallPlot(Canvas):
             links = [("Change…", edit), ("Clear the fact", partial(self._dispatch, Watch("")))]
         elif not (why.fact or is_pared_down(display)):
             links = [("Name a fact…", edit)]
-        status = ""
+        statuses: tuple[str, ...] = ("",)
         if curve and curve.failure:
-            status = curve.failure
+            statuses = (curve.failure, elide(curve.failure, face, sketch.width / 3))
             links.insert(0, ("Try again", partial(self._dispatch, PauseCurve(False))))
         elif curve and plot.is_unfinished(curve):
-            status, can_ask = plot.progress(curve), not display.state.obstacle
+            statuses, model = plot.progress(curve), display.state.engine.info
+            can_ask = not (display.state.obstacle or (why.paused and model and model.recorded))
             if can_ask and (links or why.paused):  # closing the verdict stops a curve that it began
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
-        elif curve and display.state.details and sketch.width > _ROOMY * face.size:
-            status = f"{plural(len(curve.spans), 'point')}, all measured"
+        elif curve and display.state.details:
+            statuses = (f"{plural(len(curve.spans), 'point')}, all measured", "")
         start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
         for text, click in links:
             x = sketch.link(x, 3, text, click)
-        tone = colours.legible(colours.cut) if curve and curve.failure else colours.muted
-        taken = sketch.text(
-            start - 12, 3, elide(status, face, sketch.width / 3), face, tone, "right"
-        )
-        sketch.on(taken, None, status)
         x, fact = self._bar.x_of(0), phrases.shortened(why.fact, 30)
         words: Sequence[str] = [plot.growth_caption(display)]
         if curve:
             words = plot.heading(curve)
         elif fact:
             words = ["Ask about ", fact, " to see its probability at each budget"]
+        room = start - x - width_of("".join(words), face) - 36  # the title comes first
+        status = next((text for text in statuses if width_of(text, face) <= room), statuses[-1])
+        tone = colours.legible(colours.cut) if curve and curve.failure else colours.muted
+        taken = sketch.text(start - 12, 3, status, face, tone, "right")
+        sketch.on(taken, None, statuses[0])
         looks = ((face, colours.muted), (self._bold, colours.legible(colours.watch)))
         for at, text in enumerate(words):
             shown = elide(text, looks[at % 2][0], taken.left() - 12 - x)

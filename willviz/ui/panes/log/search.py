@@ -26,7 +26,7 @@ class SearchPane(Pane):
         self.second_line.setMaximumHeight(0)
         self.box = line_edit("Search the chat", "A name, a number, a few words…", longest=LONGEST)
         tip = "Measure its probability under every budget, on the local model"
-        self.watch = button("Watch it", self._watch, "small", tip)
+        self.watch = button("Name it as the fact", self._watch, "small", tip)
         self.dismiss = button("Close", lambda: dispatch(Search(opened=False)), "link")
         self.life = Text(size=12)
         self.list = EntryList("Matches", lambda source: dispatch(GoToBlock(source)))

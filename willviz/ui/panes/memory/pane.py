@@ -94,7 +94,7 @@ class MemoryPane(Pane):
         self._more.setVisible(bool(self._editor) and display.state.details)
         sent = [source for source in prompt.extra if source in prompt.parts]
         fact, age = display.state.why.fact, notes and phrases.age(notes[-1].created)
-        if not self.changed(notes, prompt.extras, sent, age, fact):
+        if not self.changed(notes, prompt.extras, sent, age, fact, display.of_chat.call is None):
             return
         self.summary.say(plural(len(notes), "note"))
         if notes[::-1] != self._notes:
@@ -104,7 +104,7 @@ class MemoryPane(Pane):
                 words = " ".join(note.text[:400].split())
                 item = QTreeWidgetItem(self.table, [words, f"by {phrases.author(note.author)}"])
                 item.setToolTip(0, tooltip(phrases.shortened(note.text, 600)))
-        fates = fates_of(prompt)
+        fates = fates_of(display)
         for index, note in enumerate(self._notes):
             if row_item := self.table.topLevelItem(index):
                 watched, colours = bool(mentions(note.text, fact)), theme.current()

@@ -25,6 +25,7 @@ from willviz.ui.widgets.controls import Stretch, button, fill
 from willviz.ui.widgets.text_boxes import code_box
 
 _CAPTION = "All of it is sent again for every reply."
+_FIGURE_MIDDLE = 12  # pixels below the top of its row
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
@@ -55,6 +56,7 @@ class StackPane(BlockListPane):
         self._pages.addWidget(self.list)
         self._pages.addWidget(self.raw)
         fill(self.body, Stretch(self._pages), self.second_line)
+        self.list.verticalScrollBar().valueChanged.connect(self._count_rows_above)
         self._raw_text, self._details = "", False
         self._chip_lines = ChipLines(self.dispatch)
         self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun
@@ -87,7 +89,7 @@ class StackPane(BlockListPane):
         for choice in self.views.values():  # a lesson can choose a view without Details
             choice.setVisible(state.details or view != "Blocks")
         self.summary.say(stack.size(display))
-        self.caption.say(stack.caption(display))
+        self.caption.say(stack.RAW if view == "Raw" and display.counted else stack.caption(display))
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
         self.copy.setVisible(view == "Raw")
@@ -104,7 +106,19 @@ class StackPane(BlockListPane):
         rows = StackRows(display, detailed, self.unfold.isChecked())
         cards = Cards(rows, self.dispatch, self.commands, self._chip_lines, view == "Tokens")
         self.show_rows(display, rows.places, partial(self._draw, cards), cards.basis)
+        self._count_rows_above()
         self._animate(display, rows.places, cards)
+
+    def _count_rows_above(self) -> None:
+        """The column in view doesn't add up to the total once its top has scrolled away."""
+        if not ((display := self.display) and display.counted) or self.views["Raw"].isChecked():
+            return
+        rows, starts = self.list.rows, display.prompt.starts
+        first = max(0, self.list.rowAt(0))
+        first += self.list.rowViewportPosition(first) < -_FIGURE_MIDDLE
+        column = (rows[at] for at in range(first, len(rows)) if rows[at].blocks)
+        top = next((row.source for row in column if row.source in starts), None)
+        self.summary.say(stack.size(display, 0 if top is None else starts[top]))
 
     def _animate(self, display: DisplayState, rows: list[Row], cards: Cards) -> None:
         """A block that was just dropped falls out, and a reply that just began slides in."""
