@@ -127,7 +127,7 @@ def test_a_saved_chat_gives_back_its_own_stem_and_the_curves_answers():
 
 def test_an_earlier_question_keeps_its_slider_and_verdict():
     cuts = only_cuts(saved(forgetful().say("Thanks.")))
-    assert report_at(cuts.first).title == "Turn 1 was cut." and len(cuts.displays) == 4
+    assert report_at(cuts.first).title == "Turn 1 was dropped." and len(cuts.displays) == 4
 
 
 def test_a_handout_with_nothing_measured_has_no_script():

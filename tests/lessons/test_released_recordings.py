@@ -137,6 +137,6 @@ def test_a_rehearsal_of_every_kind_of_act_keeps_its_folder(home):
 
 
 def test_a_lesson_of_version_2_plays_from_its_recording():
-    lesson = library.find(Path(__file__).parents[1] / "samples" / "lesson-v2.toml")
+    lesson = library.find(SAMPLES / "lesson-v2.toml")
     report = Run(Setup("")).lesson(lesson, "recorded", thorough=True)
     assert report.held and len(report.steps) == 4
