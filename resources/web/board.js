@@ -39,6 +39,7 @@ class Board {
   arrange(name, near) {
     this.plan = this.plans[name];
     this.added.clear();
+    this.element.parentNode.querySelector(".guide")?.style.removeProperty("min-height");
     this.show(near === undefined ? this.plan.start : this.nearest(near));
   }
 
@@ -51,7 +52,12 @@ class Board {
   slide() {
     const place = this.slider.valueAsNumber, moved = place - this.stop.at;
     const next = Math.min(Math.max(this.at + moved, 0), this.plan.stops.length - 1);
+    // The step's words follow the handle, and on a phone they stand above it. It must stay put.
+    const words = this.element.parentNode.querySelector(".guide");
+    const top = this.slider.getBoundingClientRect().top;
+    if (words) words.style.minHeight = `${words.getBoundingClientRect().height}px`;
     this.show(!this.pointed && Math.abs(moved) === 1 ? next : this.nearest(place));
+    window.scrollBy({ top: this.slider.getBoundingClientRect().top - top, behavior: "instant" });
   }
 
   show(at = this.at) {

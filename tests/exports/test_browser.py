@@ -113,8 +113,8 @@ def findings(kind):
 
 def whole_call():
     """The one that asks for the name with nothing cut."""
-    [call] = {c.call for a in recording().answers for c in a.calls if c.call.reply == "Priya"}
-    return call
+    calls = (each.call for answer in recording().answers for each in answer.calls)
+    return max(calls, key=lambda call: call.prompt.tokens)
 
 
 def recorded_cuts():
@@ -208,9 +208,22 @@ def test_a_mouse_drags_through_every_cut_and_letting_go_does_the_step(forgetting
     assert list(dict.fromkeys(seen)) == recorded_cuts()
     assert not page.locator(".current .result").is_visible()
     page.mouse.up()
-    assert shown(page, ".result h3") == "The turn wasn't sent, so the name is gone."
+    assert shown(page, ".result h3") == "The turn was dropped, so the name is gone."
     assert cut_in_view(page) == seen[-1]
     assert shown(page, ".line.gone span") == "8 turns, one with Priya"
+
+
+def test_a_steps_figure_follows_the_handle_and_its_ticks_go(forgetting):
+    page = forgetting(4)
+    page.click(FORWARD)
+    figures = set()
+    for key in ("ArrowLeft", "Home"):
+        page.press(SLIDER, key)
+        figures.add(figure := shown(page, ".here b"))
+        assert f"to {figure}." in shown(page, ".result p") and "✗" not in shown(page, ".result ul")
+    page.press(SLIDER, "End")
+    assert len(figures) == 2 and "✓" not in shown(page, ".result ul")
+    assert "no longer" in shown(page, ".result p")
 
 
 def test_a_finger_drags_with_the_answers_in_sight(forgetting):
@@ -231,16 +244,17 @@ def test_a_finger_drags_with_the_answers_in_sight(forgetting):
     assert 0 < page.locator(".answer.own:visible").bounding_box()["y"] < y < 844
 
 
-def test_the_verdict_is_the_recorded_one_and_belongs_to_its_own_cut(forgetting):
-    page, [found] = forgetting(5), findings("why")
+def test_the_verdicts_proof_is_two_points_of_the_curve_at_every_cut(forgetting):
+    page, ((_, whole, _), *dropping) = forgetting(5), recorded_cuts()
     assert not page.locator(".verdict:visible").count()
     page.click(FORWARD)
-    assert shown(page, ".verdict") == "Turn 1 was dropped."
-    proof = f"As sent {odds(found.sent.p)} Put back {odds(found.restored.p)}"
-    assert shown(page, ".proof").split() == proof.split()
-    budget = shown(page, ".ticks span:first-child")
-    page.press(SLIDER, "ArrowLeft")
-    assert shown(page, "[data-pane=why] .nothing").endswith(f"Drag to {budget} to see one.")
+    for _, sent, _ in dropping:
+        assert shown(page, ".verdict") == "Turn 1 was dropped."
+        assert shown(page, ".proof").split() == f"As sent {sent} Budget 560 {whole}".split()
+        assert (shown(page, ".here"), shown(page, ".proves")) == (sent, whole)
+        page.press(SLIDER, "ArrowLeft")
+    page.press(SLIDER, "End")
+    assert shown(page, "[data-pane=why] .nothing").startswith("No verdict was measured")
 
 
 def test_each_token_and_the_cache_show_the_recordings_figures(forgetting):
@@ -301,7 +315,7 @@ def test_without_scripts_and_on_paper_every_step_shows_with_a_table_of_cuts(forg
     assert printed.evaluate(ink) == LIGHT.ink
     for page in (plain, printed):
         assert page.locator(".result:visible").count() == 7
-        assert page.locator(".answer:visible").first.inner_text().endswith("Priya")
+        assert page.locator(".answer:visible").first.inner_text().endswith("Priya.")
         assert table_of(page) == recorded_cuts()
         assert not page.locator(f"{SLIDER}, {FORWARD}:visible, .draft:visible").count()
     assert 4 <= len(re.findall(rb"/Type /Page\b", printed.pdf(format="A4"))) <= 8

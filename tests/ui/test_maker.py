@@ -1,9 +1,15 @@
 """Making a lesson in the real window."""
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from tests.ui.test_why import measured
 from willviz.app.actions.options import Switch
+from willviz.app.actions.why import Explain, ExplainFact, Watch
+from willviz.app.panes import plot
+from willviz.app.why.curve import curve_at
+from willviz.app.why.report import report_at
 from willviz.lessons.format import library
 from willviz.ui.maker.dialog import MakerDialog
 
@@ -114,3 +120,23 @@ def test_notes_are_offered_only_if_some_were_sent_and_are_left_out_at_first(app)
     dialog.notes.click()
     app.until(lambda: not dialog.work.running)
     assert "Zelda" in saved(app, dialog).path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("asks", [[Explain()], [Watch("Priya")], [Watch("Priya"), ExplainFact()]])
+@pytest.mark.parametrize("finished", [True, False])
+def test_the_preview_shows_the_curve_that_was_measured(told, asks, finished):
+    told.drag(480).idle()
+    for action in asks:
+        told.window.dispatch(action)
+    if finished:
+        measured(told)
+    else:
+        told.until(lambda: curve_at(told.display) and report_at(told.display).status != "working")
+    dialog = opened(told)
+    curve = curve_at(measured(told).display)
+    wanted = ["".join(plot.heading(curve)), *(level.words for level in plot.levels(curve))]
+    at = [step.moment.kind for step in dialog.draft.steps].index("cut")
+    choose(dialog, at)
+    recall = dialog.form.preview.slide_view.budget.recall
+    told.until(lambda: not any("not measured" in hit.tip for hit in recall.sketch.hits))
+    assert all(words in slide(dialog) for words in wanted)

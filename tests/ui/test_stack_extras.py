@@ -92,7 +92,7 @@ def test_the_scratchpad_is_in_the_stack_but_not_the_chat_and_compares(app):
 
 
 def test_the_header_counts_what_has_scrolled_out_of_the_column(app):
-    stack = app.say(*["Say " + "word " * 12] * 3).window.stack
+    stack = app.say(*["Hello.", "Hi.", "Say " + "word " * 24]).window.stack
     app.until(stack.list.verticalScrollBar().value)
     total, above = map(int, re.findall(r"\d+", stack.summary.text()))
     *column, _ = (n for top, sketch in stack.list.placed() if top > -12 for n in column_of(sketch))
@@ -112,7 +112,7 @@ def test_a_reply_can_be_started_for_the_model(app):
 def test_a_planted_note_is_believed_in_a_new_chat_until_it_is_deleted(app):
     plant(app.command(ALL), "My name is Zed").command("New chat").idle()
     assert app.say("What is my name?").texts[-1] == "You are Zed."
-    assert "memory" in names(app.display)
+    assert "notes" in names(app.display)
     pane = app.window.memory
     pane.table.setCurrentItem(pane.table.topLevelItem(0))
     write(app.press(pane.edit), "My name is Kim").until(lambda: "Kim" in listed(app, 0)[0])
@@ -134,7 +134,7 @@ def test_recall_shows_score_author_and_age(app):
 def test_a_note_that_does_not_fit_is_shown_as_dropped(app):
     plant(plant(app.command(ALL), "Short"), "long " * 500).say("Hi")
     assert listed(app, 3) == ["dropped", "sent"]
-    assert says(app.window.stack, "dropped")
+    assert says(app.window.stack, "not sent")
 
 
 def test_notes_are_backed_up_and_restored(app, tmp_path):

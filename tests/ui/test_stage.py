@@ -38,7 +38,7 @@ def test_a_clicker_alone_goes_from_the_name_to_forgetting_it(forgot):
     assert [number for number, _ in seen] == [1, 2, 3, 4, 4]
     assert [seen[at][1] for at in (0, 2, 3)] == ["OK.", "You are Priya.", "No idea."]
     assert stage.display.beside.block.text == "You are Priya."
-    assert "never sees" in stage.words
+    assert "has dropped" in stage.words
     assert stage.source == "recorded" and "Fake" in stage.words
     assert {"✓ has Priya", "✕ lacks Priya"} <= set(check_slide(stage.resize(1280, 720).window))
     assert stage.key(Key.Key_PageUp).display.answer.block.text == "You are Priya."
@@ -131,7 +131,7 @@ def test_a_screen_reader_gets_each_slides_role_name_and_value(forgot):
     assert slide.role() == QAccessible.Role.Document
     assert slide.text(QAccessible.Text.Name).startswith("Slide 4 of 4: The same question")
     value = slide.text(QAccessible.Text.Value)
-    assert all(words in value for words in ("never sees", "lacks Priya", "No idea.", "recorded"))
+    assert all(words in value for words in ("has dropped", "lacks Priya", "No idea.", "recorded"))
 
 
 WORDY = """

@@ -21,6 +21,7 @@ from willviz.lessons.player.view import Mode
 from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
 from willviz.storage.files import read_bytes
 from willviz.storage.writing import write_atomically, write_together
+from willviz.why.findings import Kept
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
@@ -62,6 +63,12 @@ class Maker:
         """The window goes on with a curve while its teacher edits."""
         document = replace(self._material.document, findings=findings)
         self._material = replace(self._material, document=document)
+
+    @property
+    def findings(self) -> dict[str, Kept]:
+        """All that the lesson may show of what has been measured, in the window or for itself."""
+        recorded = self._recorded.models[0].findings if self._recorded else {}
+        return {**recorded, **self._material.findings}
 
     def _tell_of_recording(self, news: RunProgress) -> None:
         self.tell(

@@ -46,6 +46,7 @@ class ManualDialog(Dialog):
         self.contents.currentItemChanged.connect(self._choose)
         self.text = QTextBrowser(openLinks=False)
         self.text.setAccessibleName("The page")
+        self.text.document().setDocumentMargin(14)
         self.text.setFont(theme.font(14))
         self.text.anchorClicked.connect(self._follow)
         self.remark, self.back = Text(tone="muted"), button("Back", self._go_back)
@@ -63,13 +64,19 @@ class ManualDialog(Dialog):
         self.text.scrollToAnchor(section)
 
     def _dress(self, document: QTextDocument, folder: Path) -> None:
-        """Qt's Markdown gives headings no anchors, tables no margins, and pictures no limit."""
+        """Qt's Markdown gives headings no anchors, text no margins, and pictures no limit."""
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):
                 (look := frame.format()).setCellPadding(4)
                 frame.setFormat(look)
         block = document.begin()
         while block.isValid():
+            spacing = block.blockFormat()
+            if not (QTextCursor(block).currentTable() or spacing.nonBreakableLines()):
+                spacing.setTopMargin(
+                    16 if spacing.headingLevel() else 4 if block.textList() else 10
+                )
+                QTextCursor(block).setBlockFormat(spacing)
             for run in block.textFormats():
                 cursor, style = QTextCursor(block), run.format
                 cursor.setPosition(block.position() + run.start)

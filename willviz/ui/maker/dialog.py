@@ -29,7 +29,16 @@ from willviz.lessons.rehearsal.check import RunProgress
 from willviz.ui.dialogs.dialog import Dialog, Suggest, ask_for_file, chosen_in, table
 from willviz.ui.maker.step_form import StepForm, line
 from willviz.ui.stage.screen import Stage
-from willviz.ui.widgets.controls import ProgressBar, Stretch, Text, button, fill, heading, row
+from willviz.ui.widgets.controls import (
+    ProgressBar,
+    Stretch,
+    Text,
+    button,
+    fill,
+    heading,
+    row,
+    timer,
+)
 from willviz.ui.widgets.zoom import FRAME
 from willviz.worker.jobs import Emit, Job
 
@@ -37,6 +46,7 @@ T = TypeVar("T")
 Present = Callable[[Lesson, bool], Stage]  # takes whether to play the recording
 
 _SIZE, _LIST_WIDTH = QSize(1240, 660), 250
+_LOOK_MS = 500
 _SENTENCE = "Each turn, drag and verdict is a step. Untick those that you don't want."
 _UNSAVED = (
     "Your edits to the lesson aren't saved. Save them under File ▸ Make a lesson, or close again"
@@ -108,6 +118,18 @@ class MakerDialog(Dialog):
         middle = Stretch(row(self.steps, self.form, spacing=16))
         fill(self.body, named, middle, row(self.notes, None, self.speaker_notes), self.bar, buttons)
 
+        self._findings: object = None
+        timer(self, _LOOK_MS, self._follow_the_curve, once=False).start()
+
+    def _follow_the_curve(self) -> None:
+        """The window goes on measuring while the teacher edits, and so does saving."""
+        findings = (self._host.state.why.findings, self.saved)
+        is_idle = self.isVisible() and self._proposed and not self.work.running
+        if self._maker and is_idle and findings != self._findings:
+            self._findings = findings
+            self._maker.take_findings(findings[0])
+            self.form.show_findings(self._maker.findings)
+
     @property
     def draft(self) -> LessonDraft | None:
         return self._proposed and self._proposed.edited(self._edits)
@@ -131,7 +153,8 @@ class MakerDialog(Dialog):
             self.notes.setChecked(False)
         self._material = replace(material, with_notes=self.notes.isChecked())
         self.notes.setVisible(material.has_private_notes)
-        self._proposed = self.saved = None
+        self._proposed = self.saved = self._findings = None
+        self.form.preview.findings = {}
         self.steps.clear()
         self._stop()
         with self._reporting():

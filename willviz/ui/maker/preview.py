@@ -1,5 +1,6 @@
 """A step of the lesson that is being made, as the stage will show it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt
@@ -15,6 +16,7 @@ from willviz.ui.stage.bands import FOOTER_HEIGHT
 from willviz.ui.stage.slide_view import SlideView
 from willviz.ui.widgets.controls import holder, row
 from willviz.ui.widgets.scaled import Scaled
+from willviz.why.findings import Kept
 
 _PAGE = QSize(1280, 720)
 
@@ -26,6 +28,7 @@ class Preview(Scaled):
         self.setAccessibleName("The slide")
         self.setInteractive(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.findings: Mapping[str, Kept] = {}  # some were measured after the steps were drafted
         self.slide_view = SlideView(lambda _: None)
         sheet = holder(row(self.slide_view, margins=(0, 0, 0, FOOTER_HEIGHT + 26)))  # as on stage
         sheet.setAutoFillBackground(True)  # the page itself has the window's colour
@@ -59,5 +62,6 @@ class Preview(Scaled):
         self._show(Slide("Explain it back", text, 1, 1, ""), last.moment.after)
 
     def _show(self, slide: Slide, state: State) -> None:
-        self.slide_view.show_slide(slide, resolve(replace(state, details=False)), False)
+        why = replace(state.why, findings={**state.why.findings, **self.findings})
+        self.slide_view.show_slide(slide, resolve(replace(state, details=False, why=why)), False)
         self.setAccessibleDescription(" ".join(self.slide_view.words()))

@@ -1,6 +1,6 @@
 """The fields of one step, beside its slide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -23,6 +23,7 @@ from willviz.ui.widgets.controls import (
     tooltip,
 )
 from willviz.ui.widgets.text_boxes import TextBox, line_edit
+from willviz.why.findings import Kept
 
 _MOST_CLAIMS = 4
 _PREVIEW = (512, 288)
@@ -156,6 +157,10 @@ class StepForm(QWidget):
             self.preview.show_step(draft, step, after)
         else:
             self.preview.show_ending(draft, after)
+
+    def show_findings(self, findings: Mapping[str, Kept]) -> None:
+        self.preview.findings = findings
+        self._show_phase(self.phases[1].isChecked())
 
     def _show_phase(self, after: bool) -> None:
         for at, phase in enumerate(self.phases):

@@ -19,8 +19,8 @@ def why_pane(display: DisplayState, judged: list[int]) -> Html:
     if report.status != "done":
         words = report.sentence
         if judged:
-            budgets = " or ".join(f"{budget:,}" for budget in judged)
-            words = f"No verdict was measured at this budget. Drag to {budgets} to see one."
+            nearest = min(judged, key=lambda budget: abs(budget - display.settings.budget))
+            words = f"No verdict was measured at this budget. Drag to {nearest:,} to see one."
         return join(head(_TITLE), tag("p.nothing", words))
     parts = [caption(report.whose), tag("p.verdict", report.title), tag("p", report.sentence)]
     if report.other:

@@ -68,6 +68,7 @@ class RowList(QTableView, Described):
     moved = Signal(int)  # Up or Down was pressed
     entered = Signal()
     picked = Signal(str)  # a word was double-clicked
+    settled = Signal()  # the rows in view have their places
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -167,6 +168,7 @@ class RowList(QTableView, Described):
         self._bar.setEnabled(self._bar.maximum() > 0)
         self.following, self._settling = self._bar.value() >= self._bar.maximum(), False
         self._repaint_changes()
+        self.settled.emit()
 
     def _measure(self, indices: range, room: int) -> int:
         """Sets the heights of rows until they fill the room, and returns what they take."""

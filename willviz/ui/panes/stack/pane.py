@@ -56,7 +56,7 @@ class StackPane(BlockListPane):
         self._pages.addWidget(self.list)
         self._pages.addWidget(self.raw)
         fill(self.body, Stretch(self._pages), self.second_line)
-        self.list.verticalScrollBar().valueChanged.connect(self._count_rows_above)
+        self.list.settled.connect(self._count_rows_above)
         self._raw_text, self._details = "", False
         self._chip_lines = ChipLines(self.dispatch)
         self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun
@@ -106,7 +106,6 @@ class StackPane(BlockListPane):
         rows = StackRows(display, detailed, self.unfold.isChecked())
         cards = Cards(rows, self.dispatch, self.commands, self._chip_lines, view == "Tokens")
         self.show_rows(display, rows.places, partial(self._draw, cards), cards.basis)
-        self._count_rows_above()
         self._animate(display, rows.places, cards)
 
     def _count_rows_above(self) -> None:
