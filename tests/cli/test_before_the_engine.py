@@ -1,9 +1,13 @@
 """Which commands wait for an engine that is still due."""
 
+from pathlib import Path
+
 import psutil
 import pytest
 
 from tests.cli.shell import ctrl_c, refusal, started, willviz
+
+LOG = Path(__file__).parents[1] / "formats/importers/fixtures/claude_code.jsonl"
 
 
 def test_a_command_that_needs_it_waits_and_then_answers(engine_order, model):
@@ -32,5 +36,6 @@ def test_the_others_never_start_it(engine_order, model_path, chat, tmp_path):
     willviz("lessons", "export", 1, tmp_path / "lesson.html")
     willviz("export", chat, tmp_path / "chat.md")
     willviz("models", "path", "smollm2-135m")
-    willviz("calls", chat)
+    willviz("calls", LOG)
+    willviz("trace", LOG, "the")
     assert engine_order.pid is None
