@@ -216,8 +216,39 @@ def test_sillytavern_knows_what_is_hidden_dropped_and_summed_up(fixtures):
     chat = read_chat(fixtures / "sillytavern.jsonl")
     roles = ["user", "assistant", "user", "system", "assistant", "assistant"]
     assert [block.role for block in chat.blocks] == roles
-    assert sent(chat, 0) == ["Night falls.", "It is late.", "We rest.", "Ann has a sword."]
+    kept = ["A fine blade.", "Night falls.", "It is late.", "We rest.", "Ann has a sword."]
+    assert sent(chat, 0) == kept
     assert open_chat(fixtures / "sillytavern.jsonl").document.chat.marks == {2: "left_out"}
+
+
+@pytest.mark.parametrize(("line", "kept"), [(2, "abef"), (3, "bef"), (4, "ef")])
+def test_sillytaverns_line_counts_back_over_hidden_messages(line, kept):
+    header = {"chat_metadata": {"lastInContextMessageId": line}}
+    said = [{"mes": text, "is_user": True, "is_system": text in "cd"} for text in "abcdef"]
+    assert sent(read([header, *said]), 0) == list(kept)
+
+
+@pytest.mark.parametrize("key", ["file", "files"])
+def test_sillytaverns_attached_files_are_read_or_counted(key):
+    def attaching(file):
+        return {"mes": "See.", "is_user": True, "extra": {key: file if key == "file" else [file]}}
+
+    files = [{"name": "a.txt", "text": "Hive 4."}, {"name": "b.txt", "url": "/user/files/b.txt"}]
+    chat = read([{"chat_metadata": {}}, *map(attaching, files)])
+    assert [block.text for block in chat.blocks] == ["Hive 4.", "See.", "See."]
+    assert chat.skipped == (("attached files whose text is not in the export", 1),)
+
+
+def test_llama_cpps_stopped_tool_loop_ends_with_its_own_size():
+    turns = {"perTurn": [{"turn": 1, "llm": {"prompt_n": 500}}]}
+    reply = {
+        "role": "assistant",
+        "toolCalls": [{"id": "a", "function": {"name": "search", "arguments": "{}"}}],
+        "timings": {"prompt_n": 5000, "cache_n": 520, "agentic": turns},
+    }
+    result = {"role": "tool", "content": "Found.", "toolCallId": "a"}
+    messages = [{"role": "user", "content": "Search."}, reply, result, reply]
+    assert sizes(read([{"conv": {"id": "c"}, "messages": messages}])) == [(500, None), (5520, 520)]
 
 
 def test_llama_cpp_reads_both_forms_past_a_stale_node(lines, saved):

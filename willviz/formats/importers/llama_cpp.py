@@ -84,7 +84,9 @@ def _add_call(draft: LogDraft, message: Fields) -> None:
     timings = message.get("timings")
     loop = timings.get("agentic") if isinstance(timings, dict) else None
     turns = loop.get("perTurn") if isinstance(loop, dict) and message.get("toolCalls") else None
-    if turns and isinstance(turns, list) and isinstance(turns[0], dict):
+    # A loop that was stopped ends in a reply with calls and that same list, but its own timings.
+    is_first = not draft.blocks or draft.blocks[-1].role != "tool"
+    if is_first and turns and isinstance(turns, list) and isinstance(turns[0], dict):
         timings = turns[0].get("llm")
     if not isinstance(timings, dict):
         return

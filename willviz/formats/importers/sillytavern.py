@@ -24,6 +24,7 @@ def read(records: Iterable[object]) -> LogDraft:
     draft = LogDraft("SillyTavern", "SillyTavern chat")
     starts: list[int] = []  # each message's first block
     hidden: list[int] = []
+    hidden_messages: set[int] = set()
     metadata: Fields = {}
     summaries: list[str] = []
 
@@ -39,6 +40,9 @@ def read(records: Iterable[object]) -> LogDraft:
         if extra.get("tool_invocations"):  # it is marked like a hidden message, and is sent
             _add_tool_use(draft, list(as_objects(extra["tool_invocations"], "the tools", "a call")))
             return
+        files = extra.get("files") or list(filter(None, [extra.get("file")]))
+        for file in as_objects(files, '"files"', "a file"):  # sent above the message
+            draft.attach(file.get("text"), file.get("name"))
         text = as_text(record["mes"], "the message")
         if extra.get("type") == "narrator":
             draft.add("system", text)
@@ -47,13 +51,17 @@ def read(records: Iterable[object]) -> LogDraft:
         draft.skip(OTHER_BRANCHES, len(as_list(record.get("swipes"), '"swipes"')) - 1)
         if record.get("is_system"):
             hidden.extend(range(starts[-1], len(draft.blocks)))
+            hidden_messages.add(len(starts) - 1)
         if memory := as_text(extra.get("memory"), "the summary"):
             summaries.append(memory)
 
     draft.read_each(records, add)
     draft.edit("hidden", hidden)
-    oldest = as_count(metadata.get("lastInContextMessageId")) or 0
-    dropped = range(starts[oldest] if oldest < len(starts) else 0)
+    line = as_count(metadata.get("lastInContextMessageId")) or 0
+    # That is the chat's length less the messages that were sent, of which none is hidden.
+    visible = [start for at, start in enumerate(starts) if at not in hidden_messages]
+    sent = len(starts) - line
+    dropped = range(visible[-sent] if 0 < sent < len(visible) else 0)
     draft.edit("summary" if summaries else "dropped", dropped)
     if summaries:  # only the newest is sent, and it is no turn of the chat
         draft.add_summary(summaries[-1])
