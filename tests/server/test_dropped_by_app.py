@@ -1,5 +1,6 @@
 """A run of requests is one chat, of which each call was sent a part."""
 
+import openai
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,10 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.formats import chatfile
 from willviz.server.alignment import Conversation, continued
+from willviz.server.config import ServerConfig
+from willviz.server.wording import changes_of
 from willviz.session.session import Session
+from willviz.why.report import report
 
 ASKED = ("My name is Priya.", "Say helmets", "Say oil", "Say cards", "What is my name?")
 SUMMARY = "Summary of the conversation so far: helmets and oil."
@@ -132,6 +136,64 @@ def test_a_message_that_the_app_shortens_keeps_its_turn(client, session):
     assert sentence.startswith("Your app stopped sending part of turn 1 at request 2.")
 
 
+def test_the_request_named_is_the_one_that_first_lacked_the_quoted_words(client, session):
+    def users_only(history):
+        return [each for each in history if each["role"] == "user"][-2:]
+
+    session.adopt(run_app(client, users_only))
+    assert session.trace("Priya").to_dict()["last_sent"] == 1
+    for expect in (None, "Priya"):
+        assert session.explain(expect).to_dict()["dropped_at_request"] == 3
+
+
+def test_a_window_of_two_messages_drops_them_and_rewrites_nothing(client):
+    run_app(client, lambda history: [history[0], *history[1:][-2:]], ASKED[1:])
+    assert [changes_of(entry) for entry in client.entries[2:]] == ["2 added, 2 dropped"] * 2
+
+
+@pytest.mark.parametrize("kept", [lambda h: h[-1:], lambda h: h[1:] if len(h) < 8 else h[7:]])
+def test_requests_that_may_be_of_the_same_conversation_are_said_to_be_unchecked(
+    client, session, kept
+):
+    session.adopt(run_app(client, lambda history: [history[0], *kept(history)]))
+    traced = session.trace("Priya").to_dict()
+    assert traced["fate"] == "unknown" and "didn't check" in traced["sentence"]
+    for expect in ("Priya", None):
+        explained = session.explain(expect)
+        assert explained.verdict == "unclear" and "didn't check" in str(explained)
+    shown = report(*explained.found[:3])
+    assert "needs nothing" not in shown.title and "didn't check" in shown.sentence
+
+
+def test_a_fact_is_never_said_if_the_server_received_no_other_conversation(client, session):
+    session.adopt(run_app(client, lambda history: history[-3:]))
+    assert session.trace("Bob").to_dict()["fate"] == session.explain("Bob").verdict == "never_said"
+
+
+def test_a_refused_request_is_drawn_with_its_own_cut(client):
+    client.listener.config = ServerConfig(0, budget=200)
+    client.say("Say a", "a", "Say b")
+    client.say("Say b", "b", "Say c")
+    with pytest.raises(openai.BadRequestError):
+        client.say("Say c", "c", "Say " + "d" * 300)
+    refused = client.entries[-1]
+    chat = client.listener.queue.log.document(refused).chat
+    cut = chat.extra_inputs().cut_for(len(chat.history))
+    assert [chat.history[each.source].text for each in cut.withheld] == ["Say a", "a", "Say b", "b"]
+
+
+def test_a_dropped_reply_with_calls_keeps_the_size_that_it_was_sent_at(client, session):
+    call = {"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+    reply = message("assistant", "Looking.") | {"tool_calls": [call, call | {"id": "2"}]}
+    loop = [*messages("Look."), reply, message("tool", "Seen.") | {"tool_call_id": "1"}]
+    client.say(*loop, message("assistant", "It is there."), *messages("Say a"))
+    client.say("Say a", "a", "Say b")
+    sent = client.entries[0].call.prompt.parts
+    session.adopt(saved(client))
+    sizes = [each["tokens"] for each in session.inspect().to_dict()["blocks"] if each["dropped"]]
+    assert sizes == [sent[source].tokens for source in range(6)]
+
+
 def test_an_edit_or_a_second_try_drops_nothing(client):
     client.say("Say a")
     client.say("Say a", "a", "Say b")
@@ -156,6 +218,13 @@ def test_what_the_app_sends_again_is_no_longer_dropped(client):
 
 def test_the_file_states_the_version_that_can_hold_it(client):
     assert b'"version":3' in chatfile.encode(run_app(client, lambda history: history[-2:]))
+    client.say("Say something else")
+    assert b'"version":3' in chatfile.encode(saved(client))
+
+
+def test_a_first_conversation_that_lost_nothing_is_saved_in_the_oldest_version(client):
+    data = chatfile.encode(run_app(client, lambda history: history))
+    assert b'"version":1' in data and b"after_others" not in data
 
 
 TEXTS = st.sampled_from(["a", "b", "a b", " a", "OK.", "", SUMMARY, "A recap. b"])

@@ -10,7 +10,9 @@ from willviz.chat.turn import dry_run
 from willviz.core.blocks import Block
 from willviz.core.calls import spoken
 from willviz.core.notes import Note
+from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.extras import ExtraInputs, summary_block
+from willviz.core.prompt.prompt import Withheld
 from willviz.core.prompt.source import SUMMARY, SYSTEM, Added, Section
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
@@ -63,6 +65,32 @@ def test_a_cut_exchange_is_put_back():
     found, _ = explained(chat(*TOLD, *SMALL_TALK, *SMALL_TALK, ASKED), budget=170)
     assert (found.outcome, found.because, found.other_reply) == ("cut", (0, 1), "You are Priya.")
     assert found.restored.p > 100 * found.sent.p
+
+
+class Refuser(FakeEngine):
+    """Refuses with "Sadly", by so many nats, unless an old refusal shows it "Badly"."""
+
+    def __init__(self, nats):
+        super().__init__()
+        self._nats = nats
+
+    def read(self, ids):
+        logits, seen = super().read(ids), b"".join(map(self.vocabulary.piece, self.cached_ids))
+        if seen.endswith(b"assistant\n"):
+            logits[ord("S")], logits[ord("B")] = 20, 30 if b"Badly" in seen else 20 - self._nats
+        return logits
+
+    @staticmethod
+    def _reply(before, question):
+        return b"Sadly no."
+
+
+@pytest.mark.parametrize(("nats", "blamed"), [(3.5, False), (4.5, True)])
+def test_an_app_is_not_blamed_for_a_refusal_that_its_dropped_turn_only_rewords(nats, blamed):
+    engine, blocks = Refuser(nats), chat("Any helmets?", "Badly no.", "Open on Sunday?")
+    inputs = ExtraInputs(cuts={3: AppCut((Withheld(0, 2), Withheld(1, 2)))})
+    *_, found = investigate(engine, probe_of(engine, blocks, inputs))
+    assert (found.outcome == "dropped_by_app") == blamed
 
 
 def test_a_reply_that_needs_no_history_is_independent():

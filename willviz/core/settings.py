@@ -66,6 +66,9 @@ class ClientRules:
     schema: str = ""  # the JSON schema that the reply must fit
     strict: bool = False  # refuse that schema if any of it can't be enforced
     stop: tuple[str, ...] = ()  # the reply ends at the first of these
+    # The server had received requests that it couldn't place in this conversation. An app that
+    # sends none of its earlier messages looks just like that, so they may belong to it.
+    after_others: bool = field(default=False, compare=False)
 
     @property
     def must_call(self) -> bool:

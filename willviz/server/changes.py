@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Literal
 
 from willviz.core.blocks import Block
@@ -28,7 +28,20 @@ class PrefixBreak:
     lost: CacheLoss | None = None  # why even the tokens before that weren't all reused
 
 
-def compare(before: Sequence[Block], after: Sequence[Block]) -> Changes:
+def compare(before: Sequence[Block], after: Sequence[Block], reply: str) -> Changes:
+    """`reply` answered `before`. From there on, all is new, and no version of an older message."""
+    said = ("assistant", reply.strip())
+    places = [at for at, block in enumerate(after) if (block.role, block.text.strip()) == said]
+    # An older reply may have had the same words, and it is followed by the same message.
+    older = {(a.text.strip(), b.text) for a, b in pairwise(before)}
+    new_at = len(after)
+    if (
+        places
+        and places[-1] + 1 < len(after)
+        and (said[1], after[places[-1] + 1].text) not in older
+    ):
+        new_at = places[-1]
+    after, newest = after[:new_at], after[new_at:]
     added: list[Block] = []
     dropped: list[Block] = []
     rewritten: list[tuple[Block, Block]] = []
@@ -42,7 +55,7 @@ def compare(before: Sequence[Block], after: Sequence[Block]) -> Changes:
             else:
                 dropped += [old] if old else []
                 added += [new] if new else []
-    return Changes(tuple(added), tuple(dropped), tuple(rewritten))
+    return Changes((*added, *newest), tuple(dropped), tuple(rewritten))
 
 
 def prefix_break(earlier: Call, cached: Call | None, call: Call) -> PrefixBreak | None:

@@ -68,6 +68,9 @@ class Entry:
         if self.call and (node := next(held, None)) is not None:
             return chat.at(node)
         chat = chat.reaching(self.history)
+        if self.problem and not (self.call and self.call.steps):
+            return chat.refusing(self.app_cut)
+        chat = chat.refusing(None)
         return chat.answered(self.call) if self.call and not self.running else chat
 
 

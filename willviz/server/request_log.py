@@ -1,6 +1,6 @@
 """The requests so far, grouped into conversations by the messages that they share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
@@ -73,13 +73,20 @@ class RequestLog:
         if side := purpose_of(request.blocks):
             latest = self.entries[-1].conversation if self.entries else 1
             return Entry(number, latest, request, history, side)
-        earlier = predecessor([e for e in self.entries if not e.side], request.blocks)
+        chatting = [entry for entry in self.entries if not entry.side]
+        earlier = predecessor(chatting, request.blocks)
+        conversation = earlier.conversation if earlier else highest + 1
+        if any(e.conversation != conversation or e.request.rules.after_others for e in chatting):
+            rules = replace(request.rules, after_others=True)
+            settings = replace(request.settings, client=rules)
+            request = replace(request, rules=rules, settings=settings)
         if earlier is None:
-            return Entry(number, highest + 1, request, history)
+            return Entry(number, conversation, request, history)
         sent = tuple(recognised(history, self._of(earlier.conversation)))
         whole = continued(earlier.answered, request.settings.system, sent, number)
-        changes = compare(_compared(earlier.request), _compared(request))
-        return Entry(number, earlier.conversation, request, whole.history, "", whole.cut, changes)
+        reply = earlier.request.start + earlier.reply.words
+        changes = compare(_compared(earlier.request), _compared(request), reply)
+        return Entry(number, conversation, request, whole.history, "", whole.cut, changes)
 
     def _of(self, conversation: int) -> list[Entry]:
         return [e for e in self.entries if e.conversation == conversation and not e.side]

@@ -59,7 +59,7 @@ class RequestQueue:
 
     async def _answer(self, request: ClientRequest, progress: Callable[[Entry], None]) -> None:
         entry = self.log.entry_for(request)
-        earlier = self.log.earlier_call(entry)
+        request, earlier = entry.request, self.log.earlier_call(entry)
 
         def hear(event: Event) -> None:
             nonlocal entry

@@ -30,7 +30,13 @@ def listed_blocks(
     sent = [ListedBlock(source, part, False) for source, part in prompt.stack]
     offered = [*enumerate(history), *((extra.source, extra.block) for extra in prompt.extras)]
     dropped = [
-        ListedBlock(s, token_counts.parts[block], True)
+        ListedBlock(
+            s,
+            token_counts.part_among(history, s)
+            if isinstance(s, int)
+            else token_counts.parts[block],
+            True,
+        )
         for s, block in offered
         if s not in prompt.parts
     ]

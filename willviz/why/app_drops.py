@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from willviz.core.blocks import Block, exchange_starts
+from willviz.core.calls import Call
 from willviz.core.prompt.prompt import Prompt, Replacement, Withheld
 from willviz.core.prompt.source import SYSTEM, Section, section_of
+from willviz.core.settings import Settings
 from willviz.why.findings import Outcome, Verdict
+from willviz.why.recall_questions import asks_to_recall
+
+UNCHECKED_REQUESTS = (
+    "willviz also received earlier requests that it couldn't place in this conversation, and it"
+    " didn't check those. If they were part of it, your app no longer sends what they said."
+)
 
 _REPLACEMENTS: dict[Replacement, str] = {
     "": "",
@@ -31,13 +39,26 @@ class AppDrop(NamedTuple):
 
 
 def app_drop(verdict: Verdict, prompt: Prompt, history: Sequence[Block]) -> AppDrop | None:
-    """An app may drop a turn over several requests, and the first of them counts."""
+    """An app may drop a turn over several requests. The quoted block's counts, or the first."""
     sources = verdict.causes[0].sources if verdict.causes else [verdict.source]
     gone = [each for each in prompt.withheld if each.source in sources]
     if verdict.outcome != Outcome.DROPPED_BY_APP or not gone:
         return None
-    first = min(gone, key=lambda each: each.request)
+    quoted = verdict.quote.source if verdict.quote else None
+    first = min(gone, key=lambda each: (each.source != quoted, each.request))
     return AppDrop(_place(first, prompt, history), first.request, first.replaced_by)
+
+
+def may_begin_earlier(settings: Settings) -> bool:
+    """Whether requests that the chat doesn't hold may have been part of its conversation."""
+    return bool(settings.client and settings.client.after_others)
+
+
+def is_in_doubt(verdict: Verdict, call: Call, history: Sequence[Block]) -> bool:
+    """Whether such requests could hold a cause that the search didn't find."""
+    if verdict.fact or verdict.outcome.is_missing or not may_begin_earlier(call.settings):
+        return False
+    return not verdict.causes or asks_to_recall(history[-1].text)
 
 
 def _place(withheld: Withheld, prompt: Prompt, history: Sequence[Block]) -> str:

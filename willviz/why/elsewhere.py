@@ -10,6 +10,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.original import FileParts
 from willviz.core.errors import Refusal
+from willviz.why.app_drops import UNCHECKED_REQUESTS, may_begin_earlier
 from willviz.why.findings import Outcome, Verdict
 from willviz.why.phrase import Phrase, unescaped
 from willviz.why.report import VerdictReport
@@ -66,7 +67,7 @@ def needs_a_look(verdict: Verdict | None, document: Document) -> bool:
     """Whether it says "never said" of a chat that isn't all there is to search."""
     if verdict is None or verdict.outcome != Outcome.NEVER_SAID or not verdict.complete:
         return False
-    if document.original or document.log:
+    if document.original or document.log or may_begin_earlier(document.settings):
         return True
     path, phrase = set(document.chat.path), Phrase(verdict.fact)
     others = (node.block for at, node in enumerate(document.chat.nodes) if at not in path)
@@ -130,6 +131,8 @@ def _in_the_original(document: Document, phrase: Phrase, pause: Pause) -> Elsewh
             f"{name} is nowhere in the file, but the conversation began before the file does."
             " Whether the model has it can't be known.",
         )
+    if may_begin_earlier(document.settings):
+        return Elsewhere("unknown", f"{name} is in no earlier message here. {UNCHECKED_REQUESTS}")
     return Elsewhere("never_said")
 
 

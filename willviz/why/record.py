@@ -6,8 +6,9 @@ from typing import Any
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.prompt.source import SUMMARY, Added, Source
-from willviz.why.app_drops import app_drop
-from willviz.why.findings import Verdict
+from willviz.why.app_drops import UNCHECKED_REQUESTS, app_drop, is_in_doubt
+from willviz.why.findings import Outcome, Verdict
+from willviz.why.recall_questions import asks_to_recall
 from willviz.why.report import dependent_words, sentence, whose
 
 
@@ -23,13 +24,18 @@ def record(
     said = sentence(verdict)
     if drop := app_drop(verdict, call.prompt, history):
         said = f"{drop.heading} {drop.after(said)}"
+    outcome = verdict.outcome
+    if is_in_doubt(verdict, call, history):
+        said = f"{said} {UNCHECKED_REQUESTS}"
+        if outcome == Outcome.INDEPENDENT and asks_to_recall(history[-1].text):
+            outcome = Outcome.UNCLEAR
     if verdict.fact:
         own = _on_the_fact(verdict, blocks)
     else:
         own = _on_the_reply(verdict, call, blocks) | {"imported_reply": imported_reply}
         said = said if imported_reply is None else f"{said} {whose(call)}"
     return {
-        "verdict": verdict.outcome.value,
+        "verdict": outcome.value,
         "sentence": said,
         "reply": verdict.reply,
         "other_reply": verdict.other_reply,

@@ -9,7 +9,7 @@ from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.prompt.source import Section, Source, section_of
 from willviz.core.units import plural
-from willviz.why.app_drops import app_drop
+from willviz.why.app_drops import UNCHECKED_REQUESTS, app_drop, is_in_doubt, may_begin_earlier
 from willviz.why.dependence import words_of
 from willviz.why.findings import Correction, Fate, Outcome, Score, Verdict, original
 from willviz.why.forms import forms
@@ -27,6 +27,7 @@ _UNCLEAR_METHOD = (
     "The model is given only the sentences that matter and the question. The reply is scored with"
     " the fact in them, and then with a blank or a later value in its place."
 )
+_NOTHING_FOUND = "Nothing that was checked decides it."
 _UNSHIFTED = "It is measured on a fresh reading, not on the shifted cells."
 _PLACES = {
     Section.SYSTEM: "the system prompt",
@@ -42,7 +43,7 @@ _FACT_WAS: dict[Fate, str] = {
     "summed_up": "{what} was in the turns that were summed up, and the summary left it out",
     "history_off": "{what} was dropped, because history is off",
     "left_out": "{what} was dropped by hand",
-    "dropped_by_app": "{what} was sent in an earlier request, but not in this one",
+    "dropped_by_app": "{what} came earlier in the conversation, but wasn't in this request",
     "reasoning": "{what} wasn't sent, because it was only in old reasoning",
     "unused_note": "{what} is in a note that wasn't sent",
 }
@@ -85,6 +86,9 @@ def report(
     shown = VerdictReport("done", _title(verdict, history), sentence(verdict))
     if drop := app_drop(verdict, call.prompt, history):
         shown = replace(shown, title=drop.heading, sentence=drop.after(shown.sentence))
+    if is_in_doubt(verdict, call, history):
+        title = _NOTHING_FOUND if verdict.outcome == Outcome.INDEPENDENT else shown.title
+        shown = replace(shown, title=title, sentence=f"{shown.sentence} {UNCHECKED_REQUESTS}")
     shown = replace(shown, whose=whose(call) if imported else "")
     if verdict.other_reply is not None:
         shown = replace(shown, other=(_other_answer(verdict, budget), verdict.other_reply))
@@ -130,6 +134,8 @@ def _known_at_once(call: Call, history: Sequence[Block]) -> str:
         return f"{unsent:,} earlier turns were dropped."
     if call.prompt.dropped_by_app:
         return "Your app stopped sending part of the chat."
+    if may_begin_earlier(call.settings):
+        return "All that this request held was sent to the model."
     return "The whole chat was sent to the model."
 
 

@@ -40,17 +40,21 @@ class Answer:
     call: Call | None  # None for a reply that this app's model didn't write
 
 
-def _counted(token_counts: TokenCounts, block: Block, keep_reasoning: bool) -> Part | None:
-    """A block at the size that sending it would take."""
-    as_sent = block if keep_reasoning else without_reasoning(block)
-    return token_counts.parts.get(as_sent) or token_counts.parts.get(block)
+def _as_sent(
+    token_counts: TokenCounts, blocks: Sequence[Block], keep_reasoning: bool
+) -> Sequence[Block]:
+    """The blocks as sending them would leave them, where that form has been counted."""
+    if keep_reasoning:
+        return blocks
+    forms = zip(map(without_reasoning, blocks), blocks, strict=True)
+    return [bare if bare is block or bare in token_counts.parts else block for bare, block in forms]
 
 
 @cached_on_first
 def _offsets(token_counts: TokenCounts, chat: Chat, keep_reasoning: bool) -> list[int]:
     """The tokens in the history before each block, and then in all of it."""
-    parts = (_counted(token_counts, block, keep_reasoning) for block in chat.history)
-    return list(accumulate((len(part.ids) if part else 0 for part in parts), initial=0))
+    parts = token_counts.parts_of(_as_sent(token_counts, chat.history, keep_reasoning))
+    return list(accumulate((len(part.ids) for part in parts), initial=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,8 +223,9 @@ class DisplayState:
         counts = self.state.token_counts
         if isinstance(source, Added):
             return counts.part(self.prompt.extra[source].block)
-        block = self.history[source]
-        return _counted(counts, block, self.settings.keep_reasoning) or counts.part(block)
+        start = max(0, source - 1)
+        near = _as_sent(counts, self.history[start : source + 2], self.settings.keep_reasoning)
+        return counts.part_among(near, source - start)
 
     def unsent_turns(self, prompt: Prompt) -> int:
         turns, starts = self.chat.turns, self.chat.landmarks.starts

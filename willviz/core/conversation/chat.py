@@ -22,9 +22,11 @@ class Node:
     block: Block
     call: Call | None = None  # the call that wrote the block, if a model did
     mark: Mark = ""
+    # Of a request to the server that ended in this block, and has no call to record its cut.
+    refused: AppCut | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Node, (self.parent, self.block, self.call, self.mark)  # see Block
+        return Node, (self.parent, self.block, self.call, self.mark, self.refused)  # see Block
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,13 +100,18 @@ class Chat(CachingValue):
     @cached_property
     def app_cuts(self) -> dict[int, AppCut]:
         """What another app left out of each call of this branch, by the length of its history."""
-        if not any(node.call and node.call.prompt.withheld for node in self.nodes):
+        if not any(n.refused or (n.call and n.call.prompt.withheld) for n in self.nodes):
             return {}
         answers = ((len(self.path), node) for node in self.children.get(self.head, ()))
         calls = (
             (asked, self.nodes[node].call) for asked, node in (*enumerate(self.path), *answers)
         )
-        return {asked: AppCut.of(call.prompt) for asked, call in calls if call}
+        cuts = {asked: AppCut.of(call.prompt) for asked, call in calls if call}
+        for asked, node in enumerate(self.path, 1):
+            refused = self.nodes[node].refused
+            if refused is not None and (node == self.head or asked not in cuts):
+                cuts[asked] = refused
+        return cuts
 
     @cached_property
     def notes(self) -> frozenset[str]:
@@ -159,6 +166,14 @@ class Chat(CachingValue):
             return self
         chat = self.add(self.head, call.block, call)
         return chat.extend([result]) if result else chat
+
+    def refusing(self, cut: AppCut | None) -> "Chat":
+        """With the cut of a request that ended at the head and wasn't answered, or with none."""
+        if self.head == ROOT or self.nodes[self.head].refused == cut:
+            return self
+        nodes = list(self.nodes)
+        nodes[self.head] = replace(nodes[self.head], refused=cut)
+        return Chat(tuple(nodes), self.head)
 
     def extend(self, blocks: Iterable[Block]) -> "Chat":
         nodes, head = list(self.nodes), self.head

@@ -58,6 +58,11 @@ class TokenCounts(CachingValue):
                 parts[at] = self._within_replies[key]
         return parts
 
+    def part_among(self, blocks: Sequence[Block], at: int) -> Part:
+        """One block of a history, at the size that it has beside its neighbours."""
+        start = max(0, at - 1)
+        return self.parts_of(blocks[start : at + 2])[at - start]
+
     @cached_property
     def _within_replies(self) -> dict[tuple[Block, bool, bool], Part]:
         return {}

@@ -195,8 +195,9 @@ class TableReader:
         sampling = Sampling(**vars(saved.sampling))
         rules = None
         if c := saved.client:
+            tools, stop = tuple(c.tools), tuple(c.stop)
             rules = ClientRules(
-                tuple(c.tools), c.tool_choice, c.response_schema, c.strict, tuple(c.stop)
+                tools, c.tool_choice, c.response_schema, c.strict, stop, c.after_others
             )
         return replace(Settings(**vars(saved)), system=system, sampling=sampling, client=rules)
 

@@ -75,7 +75,9 @@ def _version(document: Document, has_findings: bool, tables: "TableWriter") -> i
     """The oldest that holds the chat, so that as many releases as possible can open it."""
     if has_findings or (document.watched and document.watched.guessed_for):
         return schema.VERSION
-    if any(node.call and node.call.prompt.withheld for node in document.chat.nodes):
+    calls = [node.call for node in document.chat.nodes if node.call]
+    clients = (each.client for each in (document.settings, *(call.settings for call in calls)))
+    if any(call.prompt.withheld for call in calls) or any(c and c.after_others for c in clients):
         return schema.VERSION
     eight_bit = any(model.shape and model.shape.key_type != "F16" for model in tables.models)
     return 2 if document.log or eight_bit else 1
@@ -164,6 +166,8 @@ class TableWriter:
         record = _record(schema.SavedSettings, settings, system=system, sampling=sampling)
         if rules := record.pop("client"):
             record["client"] = _record(schema.Client, rules, response_schema=rules.schema)
+            if not rules.after_others:  # older versions don't have it
+                del record["client"]["after_others"]
         return record
 
     def token_counts(self, document: Document) -> dict[str, Any] | None:

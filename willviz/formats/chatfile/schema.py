@@ -112,6 +112,7 @@ class Client(Record):
     response_schema: str
     strict: bool
     stop: Many[str]
+    after_others: bool = False
 
 
 class SavedSettings(Record):
