@@ -37,5 +37,5 @@ def test_the_others_never_start_it(engine_order, model_path, chat, tmp_path):
     willviz("export", chat, tmp_path / "chat.md")
     willviz("models", "path", "smollm2-135m")
     willviz("calls", LOG)
-    willviz("trace", LOG, "the")
+    willviz("trace", LOG, "--expect", "the")
     assert engine_order.pid is None
