@@ -13,7 +13,7 @@ def test_a_saved_chat_makes_a_whole_handout_with_no_model(tmp_path, no_models):
     assert willviz("export", SAMPLES / "chat-v1.willviz", tmp_path / "out.html").stderr == ""
     page = (tmp_path / "out.html").read_text("utf-8")
     assert "2 recorded with SmolLM2 135M" in page
-    assert "11 not sent" in page
+    assert "11 tokens" in page
 
 
 def test_an_imports_handout_is_counted_by_a_model_that_is_present(chat, tmp_path, model):

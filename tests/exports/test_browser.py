@@ -426,6 +426,6 @@ def test_a_fragment_follows_the_notebooks_theme_and_keeps_text_as_text(visit, th
 def test_a_fragment_reads_without_its_style(visit):
     output = re.sub("<style>.*</style>", "", fragment(forgetful().display, NAMES), flags=re.DOTALL)
     lines = shown(notebook(visit, output), "#cell").splitlines()
-    assert {"dropped 1 turn, with Priya 41 not sent", "user What is my name? 24"} <= set(lines)
+    assert {"dropped 1 turn, with Priya 41 tokens", "user What is my name? 24"} <= set(lines)
     assert "total 145" in lines and any(line.endswith("314–2,048: 90%") for line in lines)
     assert not any("room for the reply" in line for line in lines)

@@ -59,8 +59,8 @@ def test_a_recorded_turn_shows_its_stack_cut_budget_and_odds():
     turn = page.findall(".//article")[1]
     assert [" ".join(words(line).split()) for line in having(turn, "line")][:-1] == [
         "system always kept <|im_start|>system↵Be brief.<|im_end|>↵ 19",
-        "user dropped <|im_start|>user↵My name is Ann.<|im_end|>↵ 23 not sent",
-        "assistant dropped <|im_start|>assistant↵OK.<|im_end|>↵ 16 not sent",
+        "user dropped <|im_start|>user↵My name is Ann.<|im_end|>↵ 23 tokens",
+        "assistant dropped <|im_start|>assistant↵OK.<|im_end|>↵ 16 tokens",
         "user <|im_start|>user↵my name?<|im_end|>↵ 16",
         "assistant <|im_start|>assistant↵open block for the reply 11",
     ]

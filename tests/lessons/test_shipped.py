@@ -116,6 +116,19 @@ def test_lesson_4s_challenge_gives_a_reason_for_each_fact_that_is_still_dropped(
     assert view.headline and not view.unasked
 
 
+def test_a_failed_attempts_ticks_go_when_the_learner_changes_something(modelless):
+    modelless.press("open", library.find("forgetting"), step=5)
+    assert claim_lines(modelless.press("act"))
+    view = modelless.do(Drag(640))
+    assert not claim_lines(view) and "still dropped" not in view.surprise
+
+
+def test_a_drag_that_goes_too_far_says_so(modelless):
+    modelless.press("open", library.find("correction"), step=2)
+    view = modelless.do(Drag(0), Release())
+    assert view.phase != "see" and "Drag a little to the right" in view.remark
+
+
 def test_an_attempt_that_the_recording_lacks_is_judged_by_its_prompt(modelless):
     modelless.press("open", library.find("forgetting"), step=5)
     modelless.do(SetMark(1, "pinned"))

@@ -67,7 +67,7 @@ def test_dropped_turns_are_one_row_that_says_whether_the_fact_is_in_it(told):
     stack, display = told.window.stack, told.drag(750).idle().display
     turns = len(display.dropped) // 2
     assert [row.kind for row in stack.list.rows if row.dropped] == ["fold"]
-    assert {f"{turns} turns, one with Priya", f"{display.dropped_tokens:,} not sent"} <= {
+    assert {f"{turns} turns, one with Priya", f"{display.dropped_tokens:,} tokens"} <= {
         *stack.list.words()
     }
     told.window.dispatch(Watch("Zanzibar"))
@@ -145,7 +145,7 @@ def test_the_figures_that_are_drawn_add_up_to_the_header(told, details):
     stack = told.window.stack
     sketches = map(stack.list.items.sketch, range(len(stack.list.rows) - 1))
     *figures, total = (int(word) for each in sketches for word in each.words if word.isdigit())
-    assert f"{sum(figures)} tokens" == f"{total} tokens" == stack.summary.text()
+    assert f"{sum(figures)} tokens" == f"{total} tokens" == stack.summary.text().split(",")[0]
 
 
 def test_tab_reaches_every_link_with_a_ring_and_enter_follows_it(told):

@@ -59,7 +59,7 @@ def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled
     assert app.display.sent_so_far[0] == 2
     app.press(window.chat.back)
     assert app.display.call.stop == "tool_call"
-    assert says(window.stack, "Dashed: limited by a grammar")
+    assert says(window.stack, "Dashed: the app allowed only some tokens there")
     assert says(window.chat, "Calling calculator")
     app.press(window.chat.forward).click(window.chat.list, "Edit")
     assert write(app, "99").texts[-1] == "Tool: 99"
@@ -67,7 +67,7 @@ def test_a_tool_turn_is_two_calls_and_the_answer_follows_an_edited_result(tooled
 
 def test_leaving_out_a_result_leaves_out_its_call(tooled):
     app = tooled.say(calling("calculator", "1 + 1"), "Thanks")
-    dict(app.window.stack.commands(2))["Drop"]()
+    dict(app.window.stack.commands(2))["Always drop"]()
     assert app.idle().display.dropped == [1, 2]
 
 
@@ -134,7 +134,7 @@ def test_recall_shows_score_author_and_age(app):
 def test_a_note_that_does_not_fit_is_shown_as_dropped(app):
     plant(plant(app.command(ALL), "Short"), "long " * 500).say("Hi")
     assert listed(app, 3) == ["dropped", "sent"]
-    assert says(app.window.stack, "not sent")
+    assert says(app.window.stack, " tokens")
 
 
 def test_notes_are_backed_up_and_restored(app, tmp_path):

@@ -93,6 +93,29 @@ def test_an_app_is_not_blamed_for_a_refusal_that_its_dropped_turn_only_rewords(n
     assert (found.outcome == "dropped_by_app") == blamed
 
 
+class Shy(FakeEngine):
+    """Never offers the name, but goes on with it once its reply is begun."""
+
+    def read(self, ids):
+        logits, seen = super().read(ids), b"".join(map(self.vocabulary.piece, self.cached_ids))
+        written, told = seen.rpartition(b"assistant\n")[2], b"Your name is Priya"
+        if written and told[:-1].startswith(written) and b"is Priya." in seen:
+            logits[told[len(written)]] = 20
+        return logits
+
+    @staticmethod
+    def _reply(before, question):
+        return b"No idea."
+
+
+def test_a_dropped_fact_that_the_question_asks_for_is_found_even_if_the_answer_stays():
+    engine = Shy()
+    probe = probe_of(engine, chat(*TOLD, *SMALL_TALK, *SMALL_TALK, ASKED), budget=170)
+    *_, found = investigate(engine, probe)
+    assert (found.outcome, found.because, found.other_reply) == ("cut", (0, 1), "No idea.")
+    assert sentence(found).endswith("it makes “Priya” far likelier, but the answer lacks it.")
+
+
 def test_a_reply_that_needs_no_history_is_independent():
     found, _ = explained(chat(*TOLD, *SMALL_TALK, "Say cheese"), budget=170)
     assert (found.outcome, found.because, found.other_reply) == ("independent", (), None)

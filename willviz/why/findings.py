@@ -31,7 +31,7 @@ class Outcome(StrEnum):
     """Every outcome that a verdict can have: its name in files and JSON, and its heading."""
 
     RESTS_ON_CHAT = "rests_on_chat", "It rests on {place}."
-    INDEPENDENT = "independent", "It needs nothing from the chat."
+    INDEPENDENT = "independent", "This reply uses nothing from the chat."
     CUT = "cut", "{place} was dropped."
     NOT_SENT = "not_sent", "{place} wasn't sent."
     LOST_IN_SUMMARY = "lost_in_summary", "The summary lost {place}."

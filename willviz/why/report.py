@@ -211,7 +211,7 @@ def _on_the_reply(verdict: Verdict) -> str:
     if cause.fate != "sent":
         missing = _capital(_CAUSE_WAS[cause.fate].format(what=what))
         word, other = verdict.sent.word if verdict.sent else "", verdict.other_reply or ""
-        if cause.fate == "dropped_by_app" and not (word in other or forms(other, word)):
+        if not (word in other or forms(other, word)):
             return f"{missing}; put back, it makes “{word}” far likelier, but the answer lacks it."
         return f"{missing}; put back, it changes the answer."
     if others:
@@ -243,8 +243,13 @@ def _on_the_fact(verdict: Verdict) -> str:
                 f"The reply doesn't spell out {fact}, but it is likelier because of it. The model"
                 " may have followed it, or put it in other words."
             )
-        case Outcome.PRESENT_UNUSED if answered:
+        case Outcome.PRESENT_UNUSED if answered and _raises(verdict.repeated, verdict.sent):
             return f"{fact} was sent but went unused; repeating it in the question fixes that."
+        case Outcome.PRESENT_UNUSED if answered:
+            return (
+                f"{fact} was sent but went unused. After a reminder the model says it, though that"
+                " makes it little or no likelier after these opening words."
+            )
         case Outcome.PRESENT_UNUSED:
             return f"{fact} was sent but went unused; repeating it in the question doesn't help."
     missing = _FACT_WAS[original(verdict.copies).fate].format(what=fact)

@@ -97,7 +97,8 @@ class CauseSearch:
         if not self._words or self._owes_to_shift():
             yield self._unclear
             return
-        if withheld := withheld_fact(self._ablation.engine, self._probe):
+        engine, by_app = self._ablation.engine, self._call.prompt.dropped_by_app
+        if by_app and (withheld := withheld_fact(engine, self._probe)):
             yield withheld
             return
         found, key = self._independent, None
@@ -125,6 +126,9 @@ class CauseSearch:
             if not key and any(trial.keys for trial in trials):
                 found = self._unclear
 
+            if not (key or by_app) and (withheld := withheld_fact(engine, self._probe)):
+                yield withheld
+                return
         if key:
             yield at(found, 4, "Asking again without it")
             rest = without(self._whole, set(found.changed))

@@ -1,4 +1,4 @@
-"""Proves that a question asks for a fact which another app has stopped sending.
+"""Proves that a question asks for a fact which was dropped, by another app or by willviz.
 
 The search goes by the answer, and a small model that has refused a few questions goes on refusing
 even with the fact put back. Its probability of saying the fact still shows what it was missing.
@@ -24,14 +24,16 @@ _ROOM = 48  # tokens
 def withheld_fact(engine: Engine, probe: FindVerdict) -> Verdict | None:
     """None unless the wording leaves no doubt which fact is wanted, and no copy of it was sent."""
     call, history = probe.call, probe.history
-    if not call.prompt.dropped_by_app or history[-1].role != "user":
+    if history[-1].role != "user":
         return None
     *said, question = (block.text for block in history if block.role == "user")
     told = asked_for(said, question)
     if not (told and surely_missed(told, said, question, call.reply)):
         return None
     case = replace(probe, fact=told.fact, notes=()).case
-    if case.present or not case.copies or (copy := original(case.copies)).fate != "dropped_by_app":
+    if case.present or not case.copies:
+        return None
+    if not isinstance((copy := original(case.copies)).source, int) or copy.fate == "reasoning":
         return None
     prompt = counterfactuals.restored(engine, case)
     sent, restored = (
@@ -46,7 +48,7 @@ def withheld_fact(engine: Engine, probe: FindVerdict) -> Verdict | None:
     text = case.told.text
     start, stop = sentence_around(text, *case.find(text, told.fact)[0])
     return Verdict(
-        Outcome.DROPPED_BY_APP,
+        Outcome.of_missing(copy.fate),
         call.reply,
         sent=sent,
         restored=restored,

@@ -70,7 +70,7 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
         if "pinned" in prompt.mark.values():
             always.append("the pinned blocks")
         needs = f"{', '.join(always)}, the newest message and the reply's room need that much"
-        return f"The slider stops at {display.floor:,}: {needs}.", "cut"
+        return f"The handle stops at {display.floor:,}: {needs}.", "cut"
     if budget != (now := state.settings.budget):
         return f"This call had a budget of {budget:,}. The next one gets {now:,}.", "muted"
     if prompt.why == "history_off":

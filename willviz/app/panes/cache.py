@@ -113,7 +113,7 @@ def counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
         return f"Discarded after the call, which used {use.cells:,} cells", ""
     if cells.call is None:
         return "No call was made for this turn" if cells.past else "Empty", "muted"
-    fresh = f"{use.computed:,} computed · {use.generated:,} generated"
+    fresh = f"{use.computed:,} read · {use.generated:,} written"
     if use.shifted:
         kept = use.reused - use.shifted
         return f"{kept:,} reused · {use.shifted:,} shifted (dotted) · {fresh}", ""

@@ -2,8 +2,9 @@
 
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import Answer, DisplayState
+from willviz.core.calls import Call
 from willviz.core.settings import Settings
-from willviz.core.units import visible
+from willviz.core.units import plural, visible
 
 
 def label(display: DisplayState, answer: Answer | None, other: Answer | None) -> tuple[str, str]:
@@ -23,7 +24,9 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
         if call and call.cause == "again" and settings.budget == rival.settings.budget:
             title = "Same answer again" if call.ids == rival.ids else "Asked again"
         elif call and settings == rival.settings and rival.cause == "again":
-            title = "First answer"
+            title = "Earlier answer"
+        if call and (pins := _pins(call)) != _pins(rival):
+            title = f"With {plural(pins, 'pinned block')}" if pins else "With nothing pinned"
         title = _difference(settings, rival.settings, display.state.settings) or title
     elif other is None and (then := call and call.settings):
         title = _difference(then, display.settings, display.state.settings) or title
@@ -36,6 +39,10 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
     if title == budget and (unsent != rival_unsent or (other and not rival)):
         return cut, budget if display.state.details else ""
     return title, cut if unsent or rival_unsent else ""
+
+
+def _pins(call: Call) -> int:
+    return sum(mark == "pinned" for _, mark in call.prompt.marks)
 
 
 def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
@@ -51,5 +58,5 @@ def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
         if getattr(mine, name) != getattr(theirs, name):
             return words
     if mine.budget == theirs.budget and mine.sampling != theirs.sampling:
-        return "Greedy" if mine.sampling.greedy else f"Seed {mine.sampling.seed}"
+        return "Likeliest tokens" if mine.sampling.greedy else f"Random draw {mine.sampling.seed}"
     return ""

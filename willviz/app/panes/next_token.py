@@ -48,7 +48,9 @@ def unscored(answer: Answer) -> str:
 def watch_words(curve: Curve) -> tuple[str, str]:
     """What stands before the named fact, which is the curve's opening words, and its figures."""
     here, lead = curve.here, " ".join(curve.stem.text.split()) if curve.stem else "…"
-    figures = f"{odds(here.p)} · rank {here.rank:,}" if here else "not measured yet"
+    figures = odds(here.p) if here else "not measured yet"
+    if here and curve.display.state.details:
+        figures = f"{figures} · rank {here.rank:,}"
     return f"After “{lead}”: " if lead else "As the opening: ", figures
 
 

@@ -63,7 +63,7 @@ def progress(curve: Curve) -> tuple[str, ...]:
     if curve.display.state.engine.status in ("missing", "failed"):
         return f"{count[0]}: no model to ask", *count
     if done == every and curve.unanswered:
-        return f"Getting its answer at {plural(curve.unanswered, 'more point')}", "Asking…"
+        return f"Asking again at {plural(curve.unanswered, 'more budget')}", "Asking…"
     if not curve.why.paused and (left := time_left(curve.seconds_left)):
         return f"{count[0]}, {left}", f"{count[1]}, {left}", count[1]
     return count

@@ -4,13 +4,14 @@ import codecs
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from willviz.app.panes import phrases
 from willviz.app.panes.rows import Row
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.calls import Step
 from willviz.core.prompt.app_cut import is_an_apps
-from willviz.core.prompt.source import SUMMARY, Section, Source
+from willviz.core.prompt.source import SUMMARY, Section, Source, section_of
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import plural, visible
 
@@ -79,6 +80,8 @@ def dropped_words(display: DisplayState, row: Row, fact: str) -> str:
     if not (isinstance(first, int) and isinstance(last, int)):
         return plural(row.size, "earlier version" if is_an_apps(first) else "note")
     turns = bisect_right(starts, last) - bisect_left(starts, first)
+    if starts and first > starts[0] and starts[bisect_right(starts, first) - 1] != first:
+        turns = 0  # it begins inside a turn, so only its blocks can be counted
     text = plural(turns, "turn") if turns else plural(row.size, "block")
     if not fact or display.main:
         return text
@@ -109,6 +112,10 @@ def caption(display: DisplayState) -> str:
         return "History is off, so the earlier turns are dropped."
     call = display.call
     if display.dropped and not (call and display.steps):
+        if display.prompt.covers or phrases.has_an_apps_summary(display.prompt):
+            return "Of the dropped turns, the model gets only a summary."
+        if any(section_of(source) == Section.RECALLED for source in display.prompt.parts):
+            return "Of the dropped turns, the model gets only what is recalled."
         return "The model never gets a dropped turn, so it can't know of it."
     if display.turn is None:
         return "Your message goes to the model with all that stands above it."
@@ -150,7 +157,7 @@ def legend(display: DisplayState) -> str:
     if any(step.forced for step in steps):
         words.append("Underlined: forced on the model.")
     if any(step.constrained for step in steps):
-        words.append("Dashed: limited by a grammar.")
+        words.append("Dashed: the app allowed only some tokens there.")
     return " ".join(words)
 
 

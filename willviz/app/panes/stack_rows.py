@@ -46,7 +46,10 @@ class StackRow(NamedTuple):
     @property
     def aside(self) -> str:
         """What stands outside the column."""
-        return f"{self.unsent:,} not sent" if self.unsent else ""
+        if not self.unsent:
+            return ""
+        size = plural(self.unsent, "token")
+        return size if self.place.dropped else f"{size} dropped"
 
     @property
     def name(self) -> str:

@@ -86,7 +86,8 @@ def _from_the_curve(own: Proof, curve: Curve, here: Score) -> Proof | None:
     if point is None or point.score.p < _RISE * here.p:
         return None
     reply = _answer_under(curve, point)
-    if reply is not None and not verdict.fact and not forms(reply, curve.why.fact):
+    had_it = forms(verdict.other_reply or "", curve.why.fact)
+    if reply is not None and not verdict.fact and had_it and not forms(reply, curve.why.fact):
         return None
     verdict = replace(verdict, sent=here, restored=point.score, other_reply=reply)
     if verdict.fact and reply is None:

@@ -44,7 +44,7 @@ def report_at(display: DisplayState) -> VerdictReport:
         sentence = "It is explained as soon as it ends."
         return VerdictReport("working", "Waiting for the reply", sentence)
     if not _has_reply(display):
-        sentence = "Once there is a reply, this can measure what it rests on."
+        sentence = "Once this question has a reply, this can measure what the reply rests on."
         return VerdictReport("empty", "", sentence)
     if request is None:
         sentence = "Find out which part of the chat this reply rests on, or what it was missing."
@@ -98,8 +98,9 @@ def remedy_at(display: DisplayState) -> Remedy | None:
         if display.own_call.model.recorded and why.fact:
             return Remedy(f"Check “{why.fact}”", ExplainFact())
         return Remedy("Try again", Explain())
-    if status == "working" or verdict is None:
-        return None
+    model = display.state.engine.info
+    if status == "working" or verdict is None or (model and model.recorded):
+        return None  # the other remedies ask again, which takes the live model
     if verdict.outcome == Outcome.UNLUCKY_SAMPLE:
         return Remedy("Ask again", Regenerate(display.turn))
     verdict = proof.verdict if (proof := proof_at(display)) else verdict

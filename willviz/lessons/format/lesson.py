@@ -155,7 +155,7 @@ Acts = Annotated[
 class ClaimCheck(Table):
     claim: SomeText
     that: SomeText  # an expression over what was measured
-    otherwise: str = ""  # in a challenge, why an attempt falls short if this doesn't hold
+    otherwise: str = ""  # in a challenge or a drag, why an attempt falls short if this doesn't hold
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def spelt(value: Any) -> str:
         case Probability():
             return units.odds(value)
         case Seconds():
-            return f"{value:.2f} s" if value < 1 else f"{value:.1f} s"
+            return units.duration(value)
         case Size():
             return units.mebibytes(value)
         case int():

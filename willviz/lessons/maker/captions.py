@@ -220,13 +220,13 @@ def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> 
 
 def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[tuple[str, str]]:
     """Each claim with its formula, for both sides of a matter. Only those that hold are kept."""
+    title = report_at(resolve(moment.after)).title.rstrip(".")
     if moment.kind == "why":
-        title = report_at(resolve(moment.after)).title.rstrip(".")
         that = f"reply_verdict == {now.reply_verdict!r} and cause_turn == {now.cause_turn}"
         yield f"The verdict is “{title}”", that
         return
     if moment.kind == "verdict":
-        yield f"The verdict is “{now.verdict.replace('_', ' ')}”", f"verdict == {now.verdict!r}"
+        yield f"The verdict is “{title}”", f"verdict == {now.verdict!r}"
         return
     yield "No turn is dropped", "dropped_turns == 0"
     yield "An earlier turn is dropped", "dropped_turns > 0"

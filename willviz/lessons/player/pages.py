@@ -10,9 +10,10 @@ from willviz.lessons.player.scenes import Checkpoint, Scenes
 from willviz.lessons.player.view import Mode, Phase, View
 
 _MOVED_ON = "The chat has changed since this step, so what it showed is no longer in view."
-_UNMEASURED = "Nothing has been measured for this step with the handle here."
-_NO_LONGER = "With the handle here, what this step showed is no longer so."
-_CHANGED = "After your change, what this step showed is no longer so."
+_UNMEASURED = "Nothing has been measured for this step since your change."
+_NO_LONGER = "With the handle here, this step's result no longer holds. Drag it back to see it."
+_CHANGED = "After your change, this step's result no longer holds."
+_SINCE_THEN = "You have changed something since that attempt. Choose Try again to make another."
 _UNASKED = (
     "Your way sends what the model needs. The recording has no answers for it, so the model"
     " wasn't asked."
@@ -52,15 +53,21 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode, now: State | None
     if asked := step.predict:
         view = replace(view, question=before(asked.ask), choices=tuple(map(before, asked.choices)))
     if not seen:
-        return replace(view, remark=scene.unready or scene.remark)
+        short = _falls_short(scenes, at, now) if now and step.is_a_drag and not view.busy else ""
+        return replace(view, remark=scene.unready or short or scene.remark)
     view = replace(view, outcomes=scene.outcomes, fact=after(step.fact))
+    assert scene.end
+    changed = now if now and scene.end.differs(now) else None
+    if changed and step.solution and (scene.unasked or not scene.held):
+        return replace(view, surprise=_SINCE_THEN, outcomes=())
+    if changed and not scene.held:
+        return replace(view, see=_MOVED_ON, outcomes=(), text=view.text if step.do else "")
     if scene.held and scene.unasked:
         return replace(view, see=_UNASKED, unasked=True)
     if scene.held:
         view = replace(view, headline=after(step.headline), see=after(step.see))
         view = replace(view, answer=asked.answer if asked else None)
-        assert scene.end
-        return _as_it_is(view, scenes, scene.end, now) if now and scene.end.differs(now) else view
+        return _as_it_is(view, scenes, scene.end, changed) if changed else view
     missed = [outcome.claim.rstrip(".") for outcome in scene.outcomes if not outcome.held]
     expected = "; ".join(f"“{claim}”" for claim in missed)
     if scene.problem:
@@ -78,6 +85,17 @@ def page(scenes: Scenes, index: int, phase: Phase, mode: Mode, now: State | None
     # A step with nothing to do makes its claims in its text.
     text = view.text if step.do else ""
     return replace(view, surprise=surprise, offers_verdict=judged, text=text)
+
+
+def _falls_short(scenes: Scenes, index: int, now: State) -> str:
+    """Why a place at which the learner has let go of the handle doesn't end the step."""
+    start = scenes.at[index].start
+    if now.pending or now.gesture != "none" or not start.differs_only_by_the_handle(now):
+        return ""
+    missed = (o for o in scenes.judge(index, start.moved_to(now)) if o.known and not o.held)
+    if (first := next(missed, None)) is None:
+        return ""
+    return first.otherwise or f"Not here. Move the handle until this holds: “{first.claim}”."
 
 
 def _as_it_is(view: View, scenes: Scenes, end: Checkpoint, now: State) -> View:

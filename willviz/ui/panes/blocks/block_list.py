@@ -76,7 +76,7 @@ class BlockListPane(Pane):
             now = display.chat.marks.get(source)
             choices: list[tuple[Mark, str, str]] = [
                 ("pinned", "Pin", "Unpin"),
-                ("left_out", "Drop", "Bring back"),
+                ("left_out", "Always drop", "Bring back"),
             ]
             for mark, do, undo in choices:
                 action = SetMark(source, "" if now == mark else mark)

@@ -21,7 +21,7 @@ from willviz.ui.widgets.controls import button, fill
 from willviz.ui.widgets.sentence import Sentence
 
 _GAUGE = 70  # pixels
-_CHAT = "This chat needs"
+_CHAT = "All of it needs"
 
 
 class BudgetPane(Pane):
@@ -68,9 +68,10 @@ class BudgetPane(Pane):
         self.terms.setVisible(in_full)
         self.terms.say(budget.in_full(display) if in_full else "")
         self.gauge.setVisible(self.bar.axis.zoomed and not display.too_long)
-        words = f"{_CHAT} of {self.bar.axis.top:,}"
+        needs = max(display.breakdown.total, self.bar.axis.needed)
+        words = f"{_CHAT} {needs:,} of {self.bar.axis.top:,}"
         self.gauge.setFixedSize(round(width_of(words, SMALL)) + _GAUGE + 10, 18)
-        self.gauge.show_drawing(partial(_draw_gauge, self.bar.axis, display.breakdown.total))
+        self.gauge.show_drawing(partial(_draw_gauge, self.bar.axis, needs))
         needed = display.too_long.needed if display.too_long else display.floor
         trained = state.engine.info.trained_context if state.engine.info else ceiling_for(needed)
         self._offered = min(max(state.ceiling, ceiling_for(needed)), trained)
@@ -84,14 +85,15 @@ class BudgetPane(Pane):
             self.caption.say(budget.what_if(display) + words, tone)
 
 
-def _draw_gauge(axis: Axis, used: int, width: float, height: float) -> Sketch:
+def _draw_gauge(axis: Axis, needs: int, width: float, height: float) -> Sketch:
     sketch, colours = Sketch(width, height), theme.current()
-    x = round(sketch.text(0, 2, _CHAT, SMALL, colours.muted).right()) + 6
+    x = (
+        round(sketch.text(0, 2, f"{_CHAT} {needs:,} of {axis.top:,}", SMALL, colours.muted).right())
+        + 6
+    )
     sketch.box(QRectF(x, 5, _GAUGE, 9), colours.faint, radius=3)
-    share = max(2, _GAUGE * max(used, axis.needed) / axis.top)
+    share = max(2, _GAUGE * needs / axis.top)
     sketch.box(QRectF(x, 5, share, 9), colours.wash(colours.user, 0.65), radius=3)
-    sketch.words.append(f"{max(used, axis.needed):,} tokens")
-    sketch.text(x + _GAUGE + 6, 2, f"of {axis.top:,}", SMALL, colours.muted)
     tip = f"So the bar below is enlarged: it is to scale up to {axis.knee:,} tokens."
     sketch.on(QRectF(0, 0, width, height), None, tip)
     return sketch

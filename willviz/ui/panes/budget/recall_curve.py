@@ -60,7 +60,7 @@ class RecallPlot(Canvas):
     ) -> None:
         colours, why, face = theme.current(), display.state.why, self._face
         links: list[tuple[str, Callable[[], object]]] = []
-        if why.fact and (display.state.details or not why.guessed_for):
+        if why.fact and (display.state.details or not (why.guessed_for or is_pared_down(display))):
             links = [("Change…", edit), ("Clear the fact", partial(self._dispatch, Watch("")))]
         elif not (why.fact or is_pared_down(display)):
             links = [("Name a fact…", edit)]
@@ -71,7 +71,8 @@ class RecallPlot(Canvas):
         elif curve and plot.is_unfinished(curve):
             statuses, model = plot.progress(curve), display.state.engine.info
             can_ask = not (display.state.obstacle or (why.paused and model and model.recorded))
-            if can_ask and (links or why.paused):  # closing the verdict stops a curve that it began
+            if can_ask and (links or why.paused or not why.guessed_for):
+                # A curve that the verdict began needs no link, since closing that stops it.
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
         elif curve and display.state.details:

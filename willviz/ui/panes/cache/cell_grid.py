@@ -94,7 +94,7 @@ class CellGrid(Canvas):
         if not (cells := self.cells) or not cells.held:
             return ["Empty"]
         use = cells.use
-        made = f"{use.reused:,} reused, {use.computed:,} computed, {use.generated:,} generated."
+        made = f"{use.reused:,} reused, {use.computed:,} read, {use.generated:,} written."
         chosen = [self.describe(index) for index in self._selected[:1]]
         return [f"{plural(cells.held, 'cell')}:", made, *chosen]
 
@@ -198,10 +198,10 @@ class CellGrid(Canvas):
         piece = part.pieces[offset] if step < 0 else call.steps[step].chosen.piece
         ends = (
             (use.reused - use.shifted, "reused"),
-            (use.reused, "shifted: computed while text that is now dropped was in view"),
-            (use.reused + use.computed, "computed"),
+            (use.reused, "shifted: read while text that is now dropped was in view"),
+            (use.reused + use.computed, "read"),
         )
-        how = next((word for end, word in ends if index < end), "generated")
+        how = next((word for end, word in ends if index < end), "written")
         return f"Cell {index + 1:,}: “{visible(piece)}”, {part.block.role} block, {how}"
 
     def hit_at(self, point: QPointF) -> Hit:

@@ -110,7 +110,8 @@ class CompactionPane(Pane):
     def _show_compaction(self, log: Log, edit: ContextEdit, wide: bool) -> None:
         blocks = plural(len(edit.removed), "block")
         self._headings[0].say(replaced_words(edit))
-        if edit.before_call < len(log.calls):
+        # willviz's own log has only this branch's calls, so its numbers aren't the user's.
+        if edit.before_call < len(log.calls) and self.display and self.display.state.log:
             self._headings[1].say(f"{SUMMARY}, before call {edit.before_call + 1:,}")
         else:
             self._headings[1].say(SUMMARY)

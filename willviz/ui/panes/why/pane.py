@@ -92,9 +92,10 @@ class WhyPane(Pane, Described):
         self.report = report = report_at(display)
         self._remedy = remedy = remedy_at(display)
         call = display.of_chat.own_call
-        # A remedy is the one thing to do next, so the simple view offers nothing beside it.
-        spare = display.state.details or not (remedy and report.status == "done")
-        can_name = bool(call and call.stop) and spare
+        # The simple view offers one thing to do next: the remedy, the method, or naming a fact.
+        details, offers = display.state.details, remedy and report.status == "done"
+        can_name = bool(call and call.stop) and (details or not (offers or report.bars))
+        spare = details or not (offers or can_name)
         if not self.changed(report, remedy and remedy.label, can_name, spare):
             return
         self.verdict.say_or_hide(report.title)

@@ -42,7 +42,9 @@ class WatchLine(Canvas):
         face, ink = (STRONG, colours.ink) if here else (SMALL, colours.muted)
         room = sketch.text(width - 7, 3, figures, face, ink, "right").left() - 18
         fact = elide(curve.why.fact, STRONG, room / 2)
-        lead = elide(lead, SMALL, room - width_of(fact, STRONG), left=True)
+        word, quote, rest = lead.partition("“")
+        left = room - width_of(fact, STRONG) - width_of(word + quote, SMALL)
+        lead = word + quote + elide(rest, SMALL, left, left=True)
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
         sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
         tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source] if stem else ""]
