@@ -38,7 +38,7 @@ class ChangedOnDisk(Refusal):
 def from_import(imported: "Imported") -> Opened:
     system, blocks = split_system(imported.blocks)
     settings = Settings(system=system, date=date.today().isoformat())
-    report = f"Read {len(imported.blocks):,} blocks ({imported.format})."
+    report = f"Read {plural(len(imported.blocks), 'block')} ({imported.format})."
     if imported.assumption:
         report += f" {imported.assumption}"
     if imported.skipped:

@@ -212,6 +212,15 @@ def test_open_webui_compacts_in_the_middle_of_a_reply(lines):
     assert (texts[:2], texts[3:]) == (["Be brief.", "Good."], ["paid", "A meal."])
 
 
+def test_a_claude_code_log_with_no_links_is_read_in_order():
+    said = [("user", "Hello."), ("assistant", "Hi."), ("user", "Bye.")]
+    chat = read(
+        {"type": role, "uuid": text, "parentUuid": None, "message": {"content": text}}
+        for role, text in said
+    )
+    assert ([(block.role, block.text) for block in chat.blocks], chat.skipped) == (said, ())
+
+
 def test_sillytavern_knows_what_is_hidden_dropped_and_summed_up(fixtures):
     chat = read_chat(fixtures / "sillytavern.jsonl")
     roles = ["user", "assistant", "user", "system", "assistant", "assistant"]

@@ -129,6 +129,7 @@ class LineTree:
         self.preserves, is_boundary = bool(detours), set(boundaries)
         ends = (at for at in reversed(range(len(lines))) if lines[at]["type"] in SPOKEN)
         at = lowest = max(next(ends, -1), *boundaries[-1:], -1)
+        has_links = any(line.get("parentUuid") for line in lines)  # other tools write none
         while at >= 0:
             chosen.add(at)
             line, lowest = lines[at], at if at < lowest else lowest
@@ -137,7 +138,7 @@ class LineTree:
             if at in is_boundary:
                 links = (self._place(line.get("logicalParentUuid")), *self.preserved(line)[-1:])
                 parent = max((p for p in links if p is not None and p < at), default=None)
-            elif link is None:
+            elif link is None and has_links:
                 break
             elif parent in detours and (boundary := detours[parent]) < at:
                 summary = (n for n in range(boundary, at) if lines[n].get("isCompactSummary"))
