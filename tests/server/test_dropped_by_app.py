@@ -9,6 +9,7 @@ from tests.fakes import FakeEngine, open_fake
 from tests.server.client import messages
 from willviz.chat.turn import build_prompt
 from willviz.core.blocks import Block
+from willviz.core.conversation.shares import shares
 from willviz.core.prompt.extras import ExtraInputs
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
@@ -17,6 +18,7 @@ from willviz.server.alignment import Conversation, continued
 from willviz.server.config import ServerConfig
 from willviz.server.wording import changes_of
 from willviz.session.session import Session
+from willviz.why.filling import jump
 from willviz.why.report import report
 
 ASKED = ("My name is Priya.", "Say helmets", "Say oil", "Say cards", "What is my name?")
@@ -180,6 +182,23 @@ def test_a_refused_request_is_drawn_with_its_own_cut(client):
     chat = client.listener.queue.log.document(refused).chat
     cut = chat.extra_inputs().cut_for(len(chat.history))
     assert [chat.history[each.source].text for each in cut.withheld] == ["Say a", "a", "Say b", "b"]
+
+
+@pytest.mark.parametrize("overflow", ["refuse", "cut"])
+def test_a_refusal_gives_the_size_of_all_that_the_request_sent(client, overflow):
+    asked = ("Say a", "a", "Hello. " * 30)
+    size = client.ask(*asked).usage.prompt_tokens
+    client.listener.config = ServerConfig(0, budget=200, overflow=overflow)
+    with pytest.raises(openai.BadRequestError, match=f"resulted in {size} tokens"):
+        client.say(*asked)
+
+
+def test_what_a_served_call_added_is_counted_and_not_apportioned(client):
+    log = run_app(client, lambda history: history[-6:]).call_log
+    for entry, filled in zip(client.entries[1:], shares(log)[1:], strict=True):
+        newest = entry.call.prompt.stack[-3:-1]
+        assert [tokens for _, tokens in filled.added] == [part.tokens for _, part in newest]
+    assert jump(log, shares(log), 1) == "It grew by 35: the user 19, replies 16."
 
 
 def test_a_dropped_reply_with_calls_keeps_the_size_that_it_was_sent_at(client, session):

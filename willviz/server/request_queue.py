@@ -83,7 +83,7 @@ class RequestQueue:
                 turn = replace(turn, start=request.start, continues=True)
             match await _end_of(self.session.submit(Ask(turn), hear)):
                 case TooLong() as too_long:
-                    raise Overflowed(too_long.needed, turn.settings.reserve, turn.settings.budget)
+                    raise Overflowed(too_long.whole, turn.settings.reserve, turn.settings.budget)
                 case Refusal() as refusal if entry.call:
                     raise ApiError(500, "engine_failed", str(refusal))
                 case Refusal() as refusal:

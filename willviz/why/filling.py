@@ -77,14 +77,16 @@ def jump(log: Log, filled: Sequence[CallShares], call: int) -> str:
     if (growth := growth_at(log, call)) is None:
         return ""
     if growth < 0:
-        if any(e.before_call == call and (e.removed or e.is_compaction) for e in log.edits):
+        edits = (edit for edit in log.edits if edit.before_call == call)
+        if log.counted or any(edit.removed or edit.is_compaction for edit in edits):
             return f"It fell by {-growth:,}."
         return f"It fell by {-growth:,}, and the log doesn't say what left."
     largest = additions(log, filled, call)[:_MOST_NAMED]
     added = [(key, tokens) for key, tokens in largest if tokens >= _LEAST_NAMED * growth]
     if not added:
         return f"It grew by {growth:,}."
-    listed = ", ".join(f"{name_of(key)} ~{tokens:,}" for key, tokens in added)
+    about = "" if log.counted else "~"
+    listed = ", ".join(f"{name_of(key)} {about}{tokens:,}" for key, tokens in added)
     if any(edit.before_call == call and edit.removed for edit in log.edits):
         return f"It grew by {growth:,} on balance, and added {listed}."
     return f"It grew by {growth:,}: {listed}."

@@ -44,6 +44,11 @@ class Gap(NamedTuple):
     reason: str  # a sentence
 
 
+class CountedCall(NamedTuple):
+    tokens: Mapping[ShareKey, int]
+    added: tuple[tuple[int, int], ...]  # each block that the call before lacked, and its tokens
+
+
 @dataclass(frozen=True, eq=False)
 class Log(CachingValue):
     """It has its own list of blocks, so it stays true when the chat is edited or carried on."""
@@ -57,7 +62,7 @@ class Log(CachingValue):
     gaps: tuple[Gap, ...] = ()
     longest_result: int | None = None  # in bytes: the app cuts the middle out of a longer one
     # Each call's exact tokens, where willviz has the prompts themselves.
-    counted: tuple[Mapping[ShareKey, int], ...] = ()
+    counted: tuple[CountedCall, ...] = ()
 
     @cached_property
     def compactions(self) -> tuple[ContextEdit, ...]:
@@ -131,24 +136,27 @@ def log_of_chat(chat: Chat, system: Block | None) -> Log:
     for asked, node in enumerate(chat.path, lead):
         if (call := chat.nodes[node].call) is None:
             continue
+        before, sizes = set(held), {}
         held.update(range(calls[-1].asked if calls else 0, asked))
-        sent, summary = set() if first else set(range(lead)), None
+        summary = None
         for source, part in call.prompt.stack:
             if isinstance(source, int):
-                sent.add(source + lead)
+                sizes[source + lead] = part.tokens
             elif source == SYSTEM and part.block == system:
-                sent.add(0)
+                sizes[0] = part.tokens
             elif block := _inserted(source, part.block, is_served=first is not None):
                 index = inserted.setdefault(block, len(blocks) + len(inserted))
-                sent.add(index)
+                sizes[index] = part.tokens
                 summary = index if block.origin == "summary" and index not in held else summary
+        sent = {*sizes, *(() if first else range(lead))}
         if sent != held:
             removed, added = sorted(held - sent), sorted(sent - held - {summary})
             kind: EditKind = "dropped" if summary is None else "summary"
             edits.append(ContextEdit(kind, asked, len(calls), (*removed,), summary, (*added,)))
         held = sent
         calls.append(RecordedCall(asked, call.prompt.tokens, call.cache.reused))
-        counted.append(_counted(call.prompt))
+        new = tuple(each for each in sizes.items() if each[0] not in before)
+        counted.append(CountedCall(_counted(call.prompt), new))
     return Log("willviz", (*blocks, *inserted), tuple(calls), tuple(edits), counted=(*counted,))
 
 

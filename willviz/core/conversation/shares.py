@@ -54,6 +54,12 @@ class CallShares(NamedTuple):
 
 @cached_on_first
 def shares(log: Log) -> tuple[CallShares, ...]:
+    if log.counted:
+        sizes = pairwise([0, *(call.prompt_tokens for call in log.calls)])
+        return tuple(
+            CallShares(tokens, added, min(last, size - sum(n for _, n in added)))
+            for (tokens, added), (last, size) in zip(log.counted, sizes, strict=True)
+        )
     walk, found = _Walk(log), []
     for joined, step in log.steps():
         walk.new |= dict.fromkeys(joined)
@@ -61,8 +67,6 @@ def shares(log: Log) -> tuple[CallShares, ...]:
             walk.edit(step)
         elif step < len(log.calls):
             found.append(walk.call(step))
-    if log.counted:
-        return tuple(c._replace(tokens=n) for c, n in zip(found, log.counted, strict=True))
     return tuple(found)
 
 

@@ -212,7 +212,9 @@ class PromptFitter:
             if kept:
                 return prompt, None
             pinned = sum(part.tokens for source, part in prompt.stack if source in self._pinned)
-            return prompt, TooLong(self._breakdown(prompt, budget), pinned)
+            # Another app is told the size of all that it sent, so that it knows how much to cut.
+            uncut = self.needs(self.most) if self._settings.client else None
+            return prompt, TooLong(self._breakdown(prompt, budget), pinned, uncut)
         least = self._with(Selection(), self._notes, budget)
         chosen = self._grown(least, budget)
         if chosen.exchanges < self.most:
@@ -307,8 +309,10 @@ def fit(
 class TooLong(Refusal):
     """Even with every older exchange dropped, the prompt and the reply's room don't fit."""
 
-    def __init__(self, least: Breakdown, pinned: int = 0) -> None:
-        super().__init__(least, pinned)
+    def __init__(self, least: Breakdown, pinned: int = 0, whole: int | None = None) -> None:
+        """`whole` is what it needs with nothing dropped, where that was measured."""
+        super().__init__(least, pinned, whole)
+        self.whole = whole or least.total
         self.least, self.pinned, self.needed = least, pinned, least.total
 
     @property

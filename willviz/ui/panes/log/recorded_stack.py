@@ -81,7 +81,8 @@ class RecordedStackPane(Pane):
         def new_entry(new: tuple[int, int]) -> ListEntry:
             entry = block_entry(log.blocks[new[0]])
             hatched = filling.doubts_at(new[0], call)
-            return entry._replace(figure=f"~{new[1]:,}", share=new[1] / size, hatched=hatched)
+            figure = f"{new[1]:,}" if log.counted else f"~{new[1]:,}"
+            return entry._replace(figure=figure, share=new[1] / size, hatched=hatched)
 
         self.kinds.show_items(largest(filled.tokens.items()), partial(_kind_entry, filling, size))
         self.list.show_items(largest(filled.added), new_entry)
