@@ -33,7 +33,8 @@ def files(tmp_path, monkeypatch):
     """The files that the examples take for granted."""
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "chat.json", CHAT)
-    shutil.copy(ROOT / "tests" / "samples" / "chat-v1.willviz", "chat.willviz")
+    for name in ("chat.willviz", "seen.willviz"):  # the second stands for what `serve` saves
+        shutil.copy(ROOT / "tests" / "samples" / "chat-v1.willviz", name)
     shutil.copy(ROOT / "tests/formats/importers/fixtures/claude_code.jsonl", "session.jsonl")
     (tmp_path / "colour.toml").write_text(LESSON, "utf-8")
 
