@@ -6,6 +6,7 @@ It is finished without llama.cpp. For that it holds an order, which willviz carr
 import hashlib
 import json
 import platform
+import re
 import subprocess
 import sys
 import sysconfig
@@ -20,6 +21,11 @@ from bootstrap.steps import ISOLATED, SetupFailed, alone, pip, require_room, say
 
 ROOT = Path(__file__).resolve().parents[2]
 _MEGABYTES = 500
+_DOWNLOAD = re.compile(r"\s*Downloading (?:\S*/)?([^/\s-]+)\S*(?<!\.metadata) (\([\d.]+ MB\))")
+_ROUTINE = re.compile(
+    r"\s*(Collecting|Downloading|Looking in|Obtaining|Processing|Requirement already|Using cached"
+    r"|Attempting uninstall|Found existing|Uninstalling|Successfully|━|$)"
+)
 
 
 def program_in(venv: Path, name: str) -> Path:
@@ -119,13 +125,24 @@ class Environment:
         later = ["--no-compile"] if engine_follows else []  # the engine's set-up compiles them
         with tempfile.TemporaryDirectory() as folder:
             link = link_wheel.write(self.root, min(self.libraries()), Path(folder))
-            pip("installing packages", self.python, "install", "--quiet", *later, link, *packages)
+            arguments = "install", "--progress-bar=off", *later, link, *packages
+            pip("installing packages", self.python, *arguments, hear=_tell_progress)
 
     def _order_engine(self) -> None:
         options = {"--building": self._building, "--portable": self.portable}
         command = [str(self.python), "-E", "-X", "utf8", str(self.root / "packaging/engine.py")]
         command += [option for option, given in options.items() if given]
         self.engine_order.write_text(json.dumps({"version": 1, "command": command}), "utf-8")
+
+
+def _tell_progress(line: str) -> None:
+    """Of pip's lines, the large downloads, which are minutes on a slow network, and any trouble."""
+    if download := _DOWNLOAD.match(line):
+        say(f"Downloading {download[1]} {download[2]}.")
+    elif line.startswith("Installing collected"):
+        say("Unpacking.")
+    elif not _ROUTINE.match(line):
+        say(line)
 
 
 def require_system(kind: str, macos: str) -> None:

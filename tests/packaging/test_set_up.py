@@ -16,6 +16,17 @@ from tests.packaging.clones import ROOT, clone, script
 from tests.systems import needs_scripts
 
 EVERYTHING = ["venv", "packages", "engine"]
+PIP_SAYS = """Collecting PySide6-Essentials
+  Downloading pyside6_essentials-6.12.0-cp310-abi3-any.whl.metadata (1.1 MB)
+Downloading pyside6_essentials-6.12.0-cp310-abi3-any.whl (95.2 MB)
+   ━━━━━━━━━━ 95.2/95.2 MB 9.1 MB/s eta 0:00:00
+WARNING: Retrying after connection broken
+  Downloading https://example.org/a-b/numpy-2.3.0-cp311-any.whl (16.9 MB)
+Downloading click-8.3.0-py3-none-any.whl (107 kB)
+Installing collected packages: numpy, click
+
+Successfully installed numpy-2.3.0 click-8.3.0
+"""
 pytestmark = needs_scripts
 
 
@@ -62,6 +73,24 @@ def test_only_the_first_run_sets_up_and_it_says_so(setup, capsys):
     assert said.out == "" and said.err.startswith("Setting up willviz")
     assert setup.prepare() == []
     assert capsys.readouterr().err == ""
+
+
+def test_the_wait_for_packages_names_large_downloads_and_trouble(setup, monkeypatch, capsys):
+    quiet = steps._run
+
+    def talkative(command, variables, hear):
+        for line in PIP_SAYS.splitlines() if "install" in command else ():
+            hear(line)
+        return quiet(command, variables, hear)
+
+    monkeypatch.setattr(steps, "_run", talkative)
+    setup.prepare()
+    assert capsys.readouterr().err.splitlines()[2:] == [
+        "Downloading pyside6_essentials (95.2 MB).",
+        "WARNING: Retrying after connection broken",
+        "Downloading numpy (16.9 MB).",
+        "Unpacking.",
+    ]
 
 
 def test_an_engine_that_is_still_due_does_not_hold_up_the_next_start(setup):

@@ -1,12 +1,16 @@
 """The window before its engine is set up."""
 
+import os
+
 import psutil
 import pytest
 
 from tests.fakes import open_fake
 from willviz.app.services import model_download
 from willviz.storage import paths, preferences
+from willviz.storage.models import catalog
 from willviz.storage.models.install import InstallProgress, NeedsQuantizer
+from willviz.ui.dialogs import diagnostics
 from willviz.worker import engine_build
 
 
@@ -42,7 +46,10 @@ def test_the_lesson_plays_while_both_come_and_then_the_window_is_live(launch, en
     app = launch(None, open_once_set_up).at("act")
     notice = app.panel.download
     compiling(app, notice)
+    hint = app.window.composer.note
+    assert "download the model" in hint.text() and "386 MB to 726 MB" in notice.text.text()
     app.press(notice.go).until(lambda: "once the engine is ready" in notice.text.text())
+    assert hint.text().endswith("once the model is ready.")
     app.press(app.panel.go).at("see")
     assert app.view.mode == "recorded" and not app.panel.mode.isVisible()
     engine_order.end()
@@ -95,3 +102,12 @@ def test_a_download_that_was_cancelled_is_not_taken_up_again(launch, engine_orde
     notice = app.panel.download
     app.press(notice.go).until(notice.cancel.isVisible).press(notice.cancel).window.close()
     assert not launch(None, open_once_set_up).window.downloader.running
+
+
+def test_diagnostics_tell_the_publishers_file_from_the_converted_one(launch, models):
+    entry = catalog.find(catalog.default())
+    entry.path.write_bytes(b"GGUF")
+    app = launch(entry.name).idle()
+    assert "publisher" not in diagnostics.describe(app.state)
+    os.truncate(entry.path, entry.gguf.file.size)
+    assert "Model's file: the publisher's GGUF" in diagnostics.describe(app.state)

@@ -34,7 +34,7 @@ def list_models(as_json: bool) -> None:
         state = (
             paint(f"ready, {megabytes(entry.size)}", "green")
             if entry.installed
-            else f"not downloaded ({megabytes(entry.download_size)} to get)"
+            else f"not downloaded ({entry.download_words} to get)"
         )
         default = " · the default" if entry.name == catalog.default() else ""
         show(paint(entry.name.ljust(width), bold=True), state, default)

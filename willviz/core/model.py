@@ -34,7 +34,7 @@ class CacheShape:
 class ModelInfo:
     name: str
     quantization: str
-    fingerprint: str  # tells one GGUF from another, wherever the file is kept
+    fingerprint: str  # tells one model from another, wherever its file is kept
     backend: str  # "CPU" or "Metal"
     trained_context: int
     shape: CacheShape | None  # None where the cache isn't plain; `cache_note` then says why

@@ -55,12 +55,10 @@ class CatalogModel:
 
     @property
     def download_words(self) -> str:
+        """A range, where the hub decides whether the GGUF comes or the larger weights."""
         if not self.gguf:
             return megabytes(self.weights_size)
-        return (
-            f"{megabytes(self.download_size)}, or {megabytes(self.weights_size)}"
-            " if its ready-made file can't be had"
-        )
+        return f"{megabytes(self.download_size)} to {megabytes(self.weights_size)}"
 
     @property
     def file_name(self) -> str:
@@ -165,7 +163,8 @@ def check_gguf(path: Path) -> None:
 def fingerprint(path: Path) -> str:
     """A hash of the file's size and its first and last mebibyte: quick, and enough to tell.
 
-    A catalog model has one fingerprint, whether it came ready-made or was converted here.
+    A catalog model has one fingerprint, whether it came ready-made or was converted here. That
+    says that both files are of the same weights, and not that their probabilities are equal.
     """
     if (entry := published_as(path)) and entry.gguf:
         return entry.gguf.stands_for

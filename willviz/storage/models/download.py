@@ -54,7 +54,7 @@ def _online(what: str) -> Iterator[None]:
         raise Refusal(f"Can't download {what}: the proxy failed ({error}).") from error
     except httpx2.HTTPError as error:
         raise Refusal(
-            f"Can't download {what}: no network connection to {host}"
+            f"Can't download the model: no network connection to {host}"
             f" ({str(error) or type(error).__name__}). Check the connection and try again."
         ) from error
 

@@ -14,6 +14,7 @@ from PySide6.QtGui import QGuiApplication
 from willviz import __version__
 from willviz.app.state import State
 from willviz.storage import error_log
+from willviz.storage.models import catalog
 
 _ERRORS = 3
 
@@ -53,6 +54,9 @@ def _engine(state: State) -> dict[str, str]:
     if info:
         facts["Model"] = f"{info.name} {info.quantization}, {info.fingerprint}"
         facts["Runs on"] = info.backend
+        entry = catalog.find(state.engine.setup.model)
+        if entry and entry.installed and not info.recorded and catalog.published_as(entry.path):
+            facts["Model's file"] = "the publisher's GGUF"  # which the fingerprint doesn't tell
     facts["Settings"] = (
         f"budget {settings.budget}, reserve {settings.reserve}, policy {settings.policy},"
         f" cache {settings.cache}, memory {settings.memory}, history {settings.history},"

@@ -30,11 +30,9 @@ class ModelRow:
 def _model_rows() -> list[ModelRow]:
     rows = []
     for entry in catalog.entries():
-        where = "ready" if entry.installed else f"{megabytes(entry.download_size)} to download"
+        where = "ready" if entry.installed else f"{entry.download_words} to download"
         cells = (f"{entry.title} {entry.quantization}", megabytes(entry.size), where)
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
-        if entry.gguf and not entry.installed:
-            about += f" The download is {entry.download_words}."
         rows.append(ModelRow(entry.name, cells, about, entry.installed, entry.removable))
     for other in discovery.discover():
         where = "only Ollama can load it" if other.problem else f"kept by {other.where}"

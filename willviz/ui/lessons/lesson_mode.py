@@ -77,12 +77,23 @@ class LessonMode:
             return None
         return "Download the model to use your own words", self.panel.download.go.click
 
+    def _about_the_words(self, view: View, display: DisplayState) -> str:
+        if view.mode != "recorded" or not display.state.draft or view.busy:
+            return ""
+        if view.can_go_live:
+            return "The recording's words are fixed. Send your own, and the lesson runs live."
+        if view.has_model:
+            return "The recording's words are fixed. You can use yours once the engine is set up."
+        if self._downloader.running:
+            return "The recording's words are fixed. You can use yours once the model is ready."
+        return "The recording's words are fixed. To use your own, download the model."
+
     def show_display(self, display: DisplayState) -> None:
         view, board = self.player.view, self._board
         self.panel.setVisible(view is not None)
         board.composer.coaching = view is None
         board.chat.greeting = GREETING if view is None else title_card(view)
-        board.composer.remark = _about_the_words(view, display) if view else ""
+        board.composer.remark = self._about_the_words(view, display) if view else ""
         self._notice.way_to_live = self._way_to_live(view) if view else None
         if view is None:
             if self._own_panes is not None:
@@ -106,13 +117,3 @@ class LessonMode:
         board.show_view(view.stack_view, (view.lesson, view.index))
         self.panel.show_view(view, display)
         self.pointer.point_at(view.point or "", ring=not view.busy)
-
-
-def _about_the_words(view: View, display: DisplayState) -> str:
-    if view.mode != "recorded" or not display.state.draft or view.busy:
-        return ""
-    if view.can_go_live:
-        return "The recording's words are fixed. Send your own, and the lesson runs live."
-    if view.has_model:
-        return "The recording's words are fixed. You can use your own once the engine is set up."
-    return "The recording's words are fixed. To use your own, download the model."

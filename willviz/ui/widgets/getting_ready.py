@@ -100,7 +100,7 @@ class LessonNotice(Banner):
             self.text.say(
                 downloader.problem
                 or f"This is a recording of a real run. To run your own, get {entry.title}"
-                f" ({entry.licence}) from Hugging Face: {entry.download_words}."
+                f" from Hugging Face ({entry.download_words}, {entry.licence})."
             )
 
 
