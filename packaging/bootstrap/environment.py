@@ -125,7 +125,7 @@ class Environment:
         later = ["--no-compile"] if engine_follows else []  # the engine's set-up compiles them
         with tempfile.TemporaryDirectory() as folder:
             link = link_wheel.write(self.root, min(self.libraries()), Path(folder))
-            arguments = "install", "--progress-bar=off", *later, link, *packages
+            arguments = ["install", "--progress-bar=off", *later, str(link), *packages]
             pip("installing packages", self.python, *arguments, hear=_tell_progress)
 
     def _order_engine(self) -> None:

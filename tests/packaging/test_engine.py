@@ -26,6 +26,7 @@ from tests.packaging.clones import clone, script
 from tests.systems import needs_scripts
 from willviz.engine.llama import trial
 from willviz.engine.llama.context import Context
+from willviz.worker import engine_build
 
 pytestmark = needs_scripts
 BY_SYSTEM = ["tools", "source", "compile", "install", "try"]
@@ -140,6 +141,19 @@ def test_a_disk_that_is_too_full_is_named_before_anything_is_fetched(it, monkeyp
     with pytest.raises(SetupFailed, match="needs 600 MB, and 3 MB is free"):
         it.provide()
     assert it.done == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has /dev/full.")
+def test_a_disk_that_fills_up_is_named_by_the_real_process(it, monkeypatch):
+    order, root = it.environment.engine_order, it.environment.root
+    command = [sys.executable, "-E", str(root / "packaging/engine.py")]
+    order.write_text(json.dumps({"version": 1, "command": command}))
+    monkeypatch.setattr(engine_build, "order", lambda: order)
+    llama_wheel.cache_folder().mkdir(parents=True)
+    (llama_wheel.cache_folder() / "engine-progress.json").symlink_to("/dev/full")
+    with pytest.raises(engine_build.NoEngine, match="The disk is full"):
+        engine_build.build(lambda _: None)
+    assert order.exists() and not it.building.exists()
 
 
 def test_the_next_try_goes_on_from_the_same_route_and_share(it):

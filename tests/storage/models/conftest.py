@@ -34,6 +34,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, name = self.server, self.path.rpartition("/")[2]
         hub.asked += 1
+        hub.callers.add((self.headers["User-Agent"], self.headers["Authorization"]))
         if hub.busy:
             self.answer(*hub.busy.pop(0))
         elif hub.status or name not in hub.files:
@@ -67,7 +68,7 @@ def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.damaged, server.hang_up, server.served = {}, {}, {}, []
         server.status, server.ranges = None, True
-        server.busy, server.asked = [], 0
+        server.busy, server.asked, server.callers = [], 0, set()
         server.handle_error = lambda *_: None  # a client may hang up
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(constants, "ENDPOINT", address)

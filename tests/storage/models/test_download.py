@@ -10,6 +10,7 @@ import threading
 import pytest
 from huggingface_hub import close_session, constants
 
+from willviz import __version__
 from willviz.core.errors import Refusal
 from willviz.storage.models import install
 
@@ -28,6 +29,13 @@ def only_the_tests_own_proxy(hub, monkeypatch):
     close_session()  # it reads the proxy's address as it opens
     yield
     close_session()
+
+
+@pytest.mark.parametrize("login", [None, "Bearer made-up"])
+def test_the_hub_is_told_only_the_version_and_any_login(hub, monkeypatch, login):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", not login)
+    assert get() == DATA and hub.callers == {(f"willviz/{__version__}", login)}
 
 
 def test_a_download_that_keeps_breaking_but_gets_further_finishes(hub):

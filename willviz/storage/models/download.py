@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 import httpx2
 from huggingface_hub import constants, get_session, hf_hub_url
 from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
-from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from huggingface_hub.utils import get_token_to_send  # type: ignore[attr-defined]
 from socksio import SOCKSError
 
+from willviz import __version__
 from willviz.core.errors import Refusal
 from willviz.storage.files import explained, patiently
 from willviz.storage.models.catalog import RemoteFile
@@ -141,7 +142,11 @@ def download(
 
 
 def _headers() -> dict[str, str]:
-    return {**build_hf_headers(library_name="willviz"), "Accept-Encoding": "identity"}
+    """The library's own would tell the hub which coding agent, if any, started this process."""
+    headers = {"User-Agent": f"willviz/{__version__}", "Accept-Encoding": "identity"}
+    if token := get_token_to_send(None):
+        headers["Authorization"] = f"Bearer {token}"
+    return headers
 
 
 def _stream(url: str, partial: Path, have: int, size: int, progress: Callable[[int], None]) -> None:
