@@ -35,7 +35,7 @@ def test_inspect_lists_tools_and_notes_and_those_that_do_not_fit(chat, model):
     ]
     plain = willviz("inspect", chat, *model, "--memory", "recall").stdout
     assert "by the model" in plain
-    assert " memory + " in plain
+    assert " notes + " in plain
 
 
 def test_inspect_honours_the_marks_of_a_saved_chat(tmp_path, model):

@@ -52,7 +52,7 @@ def test_the_commands_run_in_order(page, model_path):
 def test_the_readmes_python_forgets_the_name(model_path, capsys):
     (code,) = PAGES[0].fences("python")
     exec(code.replace("Session()", f"Session(model={str(model_path)!r})"), {})
-    assert "was cut" in capsys.readouterr().out
+    assert "was dropped" in capsys.readouterr().out
 
 
 def test_the_mistake_in_a_lesson_is_reported_as_quoted(tmp_path):

@@ -28,9 +28,9 @@ _RATIOS = {
     "prefill_same_cache": "Reading, over a plain loop with the same cache",
 }
 _WAITS = {
-    "release_cold_s": ("From letting go to a token, at a cut that nothing prepared", " s"),
-    "release_idle_s": ("The same after an idle moment, with the fact watched", " s"),
-    "release_unwatched_s": ("The same with no fact watched", " s"),
+    "release_cold_s": ("From letting go to a token, at a budget that nothing prepared", " s"),
+    "release_idle_s": ("The same after an idle moment, with the fact named", " s"),
+    "release_unwatched_s": ("The same with no fact named", " s"),
     "yield_s": ("Until background work makes way", " s"),
     "cliff_in_reads": ("Both sides of the cliff, over one cold reading", ""),
     "curve_over_bare": ("The whole curve, over reading each of its prompts", ""),
