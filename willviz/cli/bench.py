@@ -96,10 +96,10 @@ def _show(report: dict[str, Any]) -> None:
     rounds = "{writing_rounds} rounds of writing and {rounds} of reading".format(**report)
     show(f"Medians of {rounds}, with their 95% confidence intervals.", end="\n\n")
     columns = "".join(f"{f'at {int(length):,} tokens':<22}" for length, _ in lengths)
-    show(paint(f"{'Ratios':<48}{'worse':<8}{columns}".rstrip(), bold=True))
+    show(paint(f"{'Ratios':<56}{'worse':<8}{columns}".rstrip(), bold=True))
     for name, words in _RATIOS.items():
         cells = "".join(f"{_spread(each['ratios'][name]):<22}" for _, each in lengths)
-        show(f"{words:<48}{report['ratios'][name]:<8.2f}{cells}".rstrip())
+        show(f"{words:<56}{report['ratios'][name]:<8.2f}{cells}".rstrip())
     show("\n", paint("Tokens a second", bold=True))
     for name in lengths[0][1]["tokens_per_second"]:
         cells = "".join(f"{_spread(each['tokens_per_second'][name], 0):<22}" for _, each in lengths)

@@ -80,7 +80,7 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
     if display.counted and (unsent := display.unsent_turns(prompt)):
         one, many = _NEVER
         starts = display.chat.landmarks.starts
-        if unsent == sum(start in prompt.dropped_by_app for start in starts if prompt.withheld):
+        if prompt.withheld and unsent == sum(start in prompt.dropped_by_app for start in starts):
             return _BY_APP, "cut"
         if prompt.covers:
             one, many = _SUMMED_UP

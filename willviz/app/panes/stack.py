@@ -114,7 +114,7 @@ def caption(display: DisplayState) -> str:
     if display.dropped and not (call and display.steps):
         if display.prompt.covers or phrases.has_an_apps_summary(display.prompt):
             return "Of the dropped turns, the model gets only a summary."
-        if any(section_of(source) == Section.RECALLED for source in display.prompt.parts):
+        if any(section_of(source) == Section.RECALLED for source in display.prompt.extra):
             return "Of the dropped turns, the model gets only what is recalled."
         return "The model never gets a dropped turn, so it can't know of it."
     if display.turn is None:
