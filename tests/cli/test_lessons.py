@@ -36,7 +36,9 @@ def test_a_teacher_records_a_lesson_on_the_real_model_and_it_then_needs_none(
     source = paths.bundled("resources/lessons/03-one-budget.toml").read_text("utf-8")
     source = source.replace('button = "Send it"', 'prepare = [{ room = 8 }]\nbutton = "Send it"')
     source = source.replace("grow = 10", "grow = 14")
-    (path := tmp_path / "mine.toml").write_text(source.replace("tokens < prompt_", "tokens > prompt_"), "utf-8")
+    (path := tmp_path / "mine.toml").write_text(
+        source.replace("tokens < prompt_", "tokens > prompt_"), "utf-8"
+    )
     result = willviz("lessons", "record", path, *model, code=1)
     assert "FAILED The question is less than half of the prompt (message_block_" in result.stdout
     assert "SmolLM2 135M Q8_0, live" in result.stdout and not list(tmp_path.glob("*.recording"))
