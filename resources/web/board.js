@@ -4,11 +4,6 @@
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 
 const views = new Map();
-for (const holder of all(document, "[data-view]")) {
-  const view = document.createDocumentFragment();
-  view.append(...(holder.content ?? holder).cloneNode(true).childNodes);
-  views.set(Number(holder.dataset.view), view);
-}
 
 function fill(holder, number) {
   if (holder.dataset.view === String(number)) return;
@@ -104,5 +99,15 @@ class Board {
   }
 }
 
-const boards = all(document, ".board").map((element) => new Board(element));
+// Brings the boards under `root` to life. Those of an earlier root must have left the page.
+function boardsIn(root) {
+  views.clear();
+  for (const holder of all(root, "[data-view]")) {
+    const view = document.createDocumentFragment();
+    view.append(...(holder.content ?? holder).cloneNode(true).childNodes);
+    views.set(Number(holder.dataset.view), view);
+  }
+  return all(root, ".board").map((element) => new Board(element));
+}
+
 document.documentElement.classList.add("live");

@@ -1,96 +1,14 @@
 
-// Shows one step at a time: first as it is before its action, and then after.
-
-const steps = all(document, ".step"), pips = all(document, ".pips a");
-const [back, forward] = all(document, ".turning button");
-const everyPane = document.querySelector(".every input");
-let index = 0, phase = "after";
-
-function turnTo(to, wanted, near) {
-  const turned = to !== index, step = steps[to], board = boards[to];
-  const acted = !turned && phase === "before" && wanted === "after";
-  if (turned) {  // a step out of view is as it should be on paper
-    boards[index].everyPane = false;
-    boards[index].arrange("after");
-  }
-  index = to;
-  phase = wanted in board.plans ? wanted : "after";
-  board.everyPane = everyPane.checked;
-  board.arrange(phase, near);
-  steps.forEach((each) => each.classList.toggle("current", each === step));
-  step.dataset.phase = phase;
-  pips.forEach((pip, at) => {
-    pip.classList.toggle("passed", at <= index);
-    pip.setAttribute("aria-current", at === index ? "step" : "false");
-  });
-  forward.textContent = step.dataset[phase];
-  back.disabled = index === 0 && (phase === "before" || !board.plans.before);
-  const result = phase === "after" && step.querySelector(".result");
-  const guide = step.querySelector(".guide"), news = acted && result;
-  document.querySelector("[role=status]").textContent = (news || guide).innerText;
-  // Not scrollIntoView, which would also move the site around an iframe.
-  guide.scrollTop = news ? news.offsetTop - 60 : 0;
-  if (news) window.scrollBy(0, news.getBoundingClientRect().top - 70);
-  else if (turned) window.scrollTo({ top: 0, behavior: "instant" });
-}
-
-function go(to, wanted) {
-  turnTo(to, wanted);
-  history.replaceState(null, "", `${location.href.split("#")[0]}#${steps[index].id}`);
-}
-
-const moves = {
-  act: () => go(index, "after"),
-  forward() {
-    if (phase === "before") go(index, "after");
-    else go((index + 1) % steps.length, "before");
+const lesson = showSteps(document.querySelector(".lesson"), {
+  turned(index) {
+    history.replaceState(null, "", `${location.href.split("#")[0]}#step-${index + 1}`);
   },
-  back() {
-    if (phase === "after" && boards[index].plans.before) go(index, "before");
-    else if (index > 0) go(index - 1, "after");
-  },
-};
-
-document.addEventListener("click", (event) => {
-  const pip = pips.indexOf(event.target);
-  if (pip >= 0) {
-    event.preventDefault();
-    go(pip, "before");
-  }
-  const does = event.target.dataset.does;
-  if (does === "act") forward.focus({ preventScroll: true });
-  moves[does]?.();
-});
-
-const keys = { ArrowRight: "forward", PageDown: "forward", ArrowLeft: "back", PageUp: "back" };
-document.addEventListener("keydown", (event) => {
-  const move = keys[event.key], ownKeys = "textarea, [type=range], [type=radio]";
-  const taken = event.defaultPrevented || event.target.matches(ownKeys);
-  if (!move || taken || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  if (move === "back" || phase === "before" || index + 1 < steps.length) moves[move]();
-});
-
-// Letting go of the slider at a cut that does what the step asks is as good as its button.
-for (const board of boards) {
-  const letGo = () => board.stop.solves && turnTo(index, "after", board.stop.at);
-  for (const end of ["pointerup", "touchend", "keyup"]) board.slider.addEventListener(end, letGo);
-}
-
-everyPane.addEventListener("change", () => {
-  boards[index].everyPane = everyPane.checked;
-  boards[index].show();
-});
-
-window.addEventListener("beforeprint", () => {
-  const board = boards[index], was = [phase, board.stop.at];
-  board.everyPane = false;
-  board.arrange("after");
-  window.addEventListener("afterprint", () => turnTo(index, ...was), { once: true });
+  ended: () => lesson.turnTo(0, "before"),
 });
 
 function followAddress() {
-  turnTo(Math.max(0, steps.findIndex((step) => `#${step.id}` === location.hash)), "before");
+  const index = all(document, ".step").findIndex((step) => `#${step.id}` === location.hash);
+  lesson.turnTo(Math.max(0, index), "before");
 }
 window.addEventListener("hashchange", followAddress);
 followAddress();

@@ -78,7 +78,7 @@ def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, i
         tag("nav.screen", *links) if links else "",
     )
     body = join(top, tag("main", *(join("\n", card) for card in cards)), views.templates())
-    scripts = ["board"] if measured else []
+    scripts = ["board", "handout"] if measured else []
     return web.document(document.name, body, ["board", "handout"], scripts), uncounted
 
 

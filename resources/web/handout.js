@@ -1,0 +1,2 @@
+
+boardsIn(document);

@@ -1,0 +1,209 @@
+"""The steps of one lesson, each with its words and its board."""
+
+from dataclasses import dataclass, replace
+
+from willviz.app.pane_registry import PANES as SPECS
+from willviz.app.panes import phrases
+from willviz.exports.web.board import PANES, Arrangement, board
+from willviz.exports.web.document import model_name
+from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.views import Views
+from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
+from willviz.lessons.rehearsal.tour import Sight, Visit
+from willviz.lessons.slideshow.lesson_show import featured_pane, title_card
+from willviz.storage import glossary
+
+STYLES, SCRIPTS = ("board", "lesson"), ("board", "steps")
+_NOTHING = Html()
+_USUAL = ("chat", "stack", "budget", "next_token", "cache")
+# A page has no log and adds no turns, so these panes stand in for those that do.
+_INSTEAD = {spec.name: "stack" if spec.on_demand else "budget" for spec in SPECS}
+_CHALLENGE = "A page can't try your own solution. Think it through, and then see the lesson's."
+
+
+@dataclass(frozen=True)
+class Surround:
+    """What the page around a lesson puts into it."""
+
+    onward: str  # the label of the last button
+    masthead: Html = _NOTHING  # stands before the lesson's title
+    ending: Html = _NOTHING  # stands below the good answer, in the last step's guide
+
+
+def lesson_steps(
+    lesson: Lesson, visits: list[Visit], views: Views, notes: bool, surround: Surround
+) -> Html:
+    """One element, which holds all that `showSteps` needs. Its ids are unique only within it.
+
+    The guesses of the step with index N are radio buttons named `guess-N`, in the order of its
+    choices, and the explanation is the only text area.
+    """
+    return _Steps(lesson, visits, views, notes, surround).html()
+
+
+class _Steps:
+    def __init__(
+        self, lesson: Lesson, visits: list[Visit], views: Views, notes: bool, surround: Surround
+    ) -> None:
+        self._surround = surround
+        self._lesson, self._visits, self._views, self._notes = lesson, visits, views, notes
+        self._terms: dict[str, int] = {}
+        models = (visit.after.cuts.first.model for visit in visits)
+        self._models = list(dict.fromkeys(model_name(model) for model in models if model))
+
+    def html(self) -> Html:
+        steps = [join("\n", self._step(visit)) for visit in self._visits]
+        definitions = (
+            tag(
+                "aside",
+                tag("b", term),
+                tag("p", glossary.definitions()[term]),
+                popover="",
+                id=f"term-{n}",
+            )
+            for term, n in self._terms.items()
+        )
+        return tag(
+            "div.lesson",
+            self._header(),
+            tag(
+                "nav.turning",
+                _button("Back", "back"),
+                tag("p.unheard", role="status"),
+                _button("", "forward", "primary"),
+                aria_label="The lesson",
+            ),
+            tag("main", *steps),
+            *definitions,
+            self._views.templates(),
+        )
+
+    def _header(self) -> Html:
+        pips = []
+        for number, visit in enumerate(self._visits, 1):
+            name = f"Step {number}: {visit.after.view.title}"
+            pips.append(tag("a", href=f"#step-{number}", title=name, aria_label=name))
+        return tag(
+            "header.masthead",
+            self._surround.masthead,
+            tag("h1", self._lesson.title),
+            tag("p.summary", self._lesson.summary),
+            tag("nav.pips", *pips, aria_label="The steps"),
+            tag(
+                "p.source",
+                tag("b", "A recording"),
+                f" of {' and '.join(self._models)}.",
+                tag("span", " No model runs here."),
+            ),
+            tag("label.every", tag("input", type="checkbox"), "All panes"),
+        )
+
+    def _step(self, visit: Visit) -> Html:
+        view, arrangements = visit.after.view, {}
+        if visit.before:
+            arrangements["before"] = _arrangement(visit.before)
+        guides = [self._changing(each) for each in visit.after.views]
+        arrangements["after"] = replace(_arrangement(visit.after), guides=guides)
+        last = view.phase == "answer"
+        action = "Show me" if view.challenge else view.button or "Go on"
+        return tag(
+            f"article.step.{'last' if last else ''}",
+            self._guide(visit),
+            board(arrangements, self._views),
+            id=f"step-{view.index + 1}",
+            data_before="Show a good answer" if last else action,
+            data_after=self._surround.onward if last else "Next",
+        )
+
+    def _guide(self, visit: Visit) -> Html:
+        view, display = visit.after.view, visit.after.cuts.first
+        place, changing = f"Step {view.index + 1} of {view.pages}", self._changing(view)
+
+        def holder(name: str) -> Html:
+            self._views.write(number := self._views.add(changing[name]))
+            return tag("div.changing", changing[name], data_guide=name, data_view=number)
+
+        parts = [
+            tag("p.place", place),
+            tag("h2", view.title),
+            holder("text"),
+        ]
+        if view.challenge:
+            parts.append(tag("p.aside.until", _CHALLENGE))
+        if view.question:
+            parts.append(_question(view))
+        if view.phase == "answer":
+            parts.append(
+                tag("textarea", aria_label="Your explanation", placeholder="In your own words…")
+            )
+        parts.append(holder("result"))
+        if view.phase == "answer":
+            parts.append(self._surround.ending)
+        if self._notes and view.notes:
+            parts.append(tag("p.aside", tag("b", "Notes. "), view.notes))
+        for sight, when in ((visit.before, "until"), (visit.after, "then")):
+            if sight and view.phase != "answer":
+                sent = phrases.what_is_sent(sight.cuts.first.state.settings)[0]
+                model = f" · {model_name(display.model)}" if display.model else ""
+                parts.append(tag(f"p.setting.{when}", sent, model if self._models[1:] else ""))
+        return tag("div.guide", *parts)
+
+    def _changing(self, view: View) -> dict[str, Html]:
+        """The parts of a step's guide that follow the handle."""
+        text = tag("p", self._with_terms(view.text, view.terms))
+        return {"text": text, "result": self._result(view)}
+
+    def _result(self, view: View) -> Html:
+        headline = "A good answer" if view.phase == "answer" else view.headline
+        text, claims = view.surprise or view.see, claim_lines(view)
+        if not (text or claims):
+            return Html()
+        return tag(
+            f"div.result.then.{'surprise' if view.surprise else ''}",
+            tag("h3", headline) if headline else "",
+            tag("p", self._with_terms(text, view.terms)) if text else "",
+            tag("ul", *(tag("li", claim) for claim in claims)) if claims else "",
+        )
+
+    def _with_terms(self, text: str, terms: tuple[str, ...]) -> Html:
+        """Each of the terms opens its definition."""
+        parts, done = [], 0
+        for start, stop, term in glossary.places_of(terms, text):
+            target = f"term-{self._terms.setdefault(term, len(self._terms))}"
+            button = tag("button.term", text[start:stop], popovertarget=target)
+            # A line may break after a button, even before a comma.
+            end = len(text) - len(text[stop:].lstrip(".,:;?!)'"))
+            parts += [text[done:start], tag("span.unbroken", button, text[stop:end])]
+            done = end
+        return join(*parts, text[done:])
+
+
+def _button(label: str, does: str, style: str = "") -> Html:
+    return tag(f"button.{style}", label, type="button", data_does=does)
+
+
+def _question(view: View) -> Html:
+    """Each guess has its outcome written out. The style shows that of the chosen one."""
+    name, choices = f"guess-{view.index}", []
+    for guess, choice in enumerate(view.choices):
+        outcome = tag("p.outcome.then", how_the_guess_went(replace(view, guess=guess)))
+        choices += [tag("label", tag("input", type="radio", name=name), choice), outcome]
+    unguessed = tag("p.outcome.then", how_the_guess_went(view))
+    return tag("fieldset", tag("legend", view.question), *choices, unguessed)
+
+
+def _on_a_page(pane: str) -> str:
+    return pane if pane in (*PANES, "") else _INSTEAD.get(pane, "budget")
+
+
+def _arrangement(sight: Sight) -> Arrangement:
+    view, cuts = sight.view, sight.cuts
+    shown = set(map(_on_a_page, view.panes))
+    if cuts.displays[1:]:
+        shown.add("budget")
+    spare = (*_USUAL, "memory") if cuts.first.state.notes else _USUAL
+    featured = _on_a_page(featured_pane(view))
+    return Arrangement(
+        cuts, shown, spare, featured, view.stack_view, title_card(view), sight.solved
+    )
