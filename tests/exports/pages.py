@@ -10,6 +10,18 @@ from willviz.lessons.rehearsal.check import Run
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
 
+LAPTOP = {"viewport": {"width": 1280, "height": 720}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+SITE = "https://course.invalid/"  # answered by the test itself, never by a network
+FORWARD, SLIDER = ".turning .primary", "input[type=range]:visible"
+# Whatever sticks out of its pane or the screen, or is cut off with no way to scroll to it.
+OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(
+    '.current .guide, .current .pane, .current .rows')]
+    .filter(each => each.scrollWidth > each.clientWidth + 1 ||
+        (each.matches('.pane') && getComputedStyle(each).overflowY == 'visible'
+            && each.scrollHeight > each.clientHeight + 1))
+    .map(each => each.dataset.pane || each.className)"""
+
 ODD = '</script></template><img src=x onerror=alert(1)> <!-- class="x1" &amp;'
 ENDING = '[explain_back]\nask = "Why?"\nanswer = "Because."\n'
 ODD_LESSON = f"""

@@ -1,16 +1,25 @@
-"""The web pages in a real browser. Any console message, dialog or request fails a test."""
+"""The web pages in Chromium."""
 
-import os
 import re
-import shutil
 from functools import cache
 from html import escape
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.app.rig import Rig
-from tests.exports.pages import ODD, ODD_LESSON, forgetful, recorded_lesson, saved
+from tests.exports.pages import (
+    FORWARD,
+    LAPTOP,
+    ODD,
+    ODD_LESSON,
+    OVERFLOWING,
+    PHONE,
+    SITE,
+    SLIDER,
+    forgetful,
+    recorded_lesson,
+    saved,
+)
 from willviz.app.panes.palette import DARK, LIGHT
 from willviz.app.why.curve import curve_at
 from willviz.app.why.report import report_at
@@ -20,75 +29,6 @@ from willviz.exports.lesson_page import MOST_BYTES, export_lesson
 from willviz.exports.web.fragment import fragment
 from willviz.lessons.format import library
 from willviz.lessons.player.answer_source import recording_of
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-LAPTOP = {"viewport": {"width": 1280, "height": 720}}
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
-SITE = "https://course.invalid/"  # answered by the test itself, never by a network
-FORWARD, SLIDER = ".turning .primary", "input[type=range]:visible"
-# Whatever sticks out of its pane or the screen, or is cut off with no way to scroll to it.
-OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(
-    '.current .guide, .current .pane, .current .rows')]
-    .filter(each => each.scrollWidth > each.clientWidth + 1 ||
-        (each.matches('.pane') && getComputedStyle(each).overflowY == 'visible'
-            && each.scrollHeight > each.clientHeight + 1))
-    .map(each => each.dataset.pane || each.className)"""
-
-
-NAMED = os.environ.get("WILLVIZ_TEST_BROWSER")
-FOUND = next(filter(None, map(shutil.which, [NAMED] if NAMED else BROWSERS)), None)
-if not (FOUND or NAMED):
-    pytest.skip(
-        "The web pages were not tested in a browser: no Chromium is on the PATH. Install it"
-        " (on Debian: apt-get install chromium), or give its path in WILLVIZ_TEST_BROWSER.",
-        allow_module_level=True,
-    )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert FOUND, f"WILLVIZ_TEST_BROWSER names {NAMED}, which isn't installed."
-    with sync_playwright() as playwright:
-        arguments = ["--disable-gpu", "--disable-quic"]
-        yield (launched := playwright.chromium.launch(executable_path=FOUND, args=arguments))
-        launched.close()
-
-
-@pytest.fixture
-def visit(browser):
-    contexts, trouble = [], []
-
-    def visit(address, site=None, **options):
-        """`site` maps the only addresses that may be asked for to their pages."""
-        context = browser.new_context(reduced_motion="reduce", **{**LAPTOP, **options})
-        contexts.append(context)
-        page, site = context.new_page(), site or {}
-        context.route(f"{SITE}**", lambda route: route.fulfill(**site[route.request.url]))
-        allowed = {address.partition("#")[0], *site}
-        page.on("request", lambda asked: asked.url in allowed or trouble.append(asked.url))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(str(error)))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.goto(address)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert trouble == []
-
-
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pages")
-
-    @cache
-    def exported(name):
-        path = folder / f"{name}.html"
-        assert export_lesson(library.find(name), path) == ""
-        return path
-
-    return exported
 
 
 @pytest.fixture
