@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 Role = Literal["system", "user", "assistant", "tool"]
 Origin = Literal[
-    "typed", "generated", "imported", "template", "filler", "tool", "memory", "summary"
+    "typed", "generated", "imported", "template", "filler", "tool", "memory", "summary", "attached"
 ]
 # Anything but "message" is text that chat apps send to the model and mostly hide from the user.
 Kind = Literal[

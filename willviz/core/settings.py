@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
 
@@ -91,6 +92,7 @@ class Settings:
     keep_reasoning: bool = False  # send the reasoning of earlier replies again
     memory: MemoryMode = "off"
     client: ClientRules | None = None  # set when the chat came from another app, by the server
+    attachment: Attachment | None = None
 
 
 Adjust = Callable[[Settings], Settings]  # applies the command line's options

@@ -34,8 +34,13 @@ _ESCAPES = {code: f"\\x{code:x}" for code in range(0x80, 0xA0)}  # C1 controls h
 
 
 def blocks_of(document: Document) -> tuple[Block, ...]:
-    system = document.settings.system
-    return (system, *document.chat.history) if system else document.chat.history
+    return (*leading_blocks(document), *document.chat.history)
+
+
+def leading_blocks(document: Document) -> list[Block]:
+    """The system prompt and the attached document, as they are now."""
+    system, attachment = document.settings.system, document.settings.attachment
+    return [block for block in (system, attachment.block if attachment else None) if block]
 
 
 def calls_of(document: Document) -> list[tuple[int, Call]]:

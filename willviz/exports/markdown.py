@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.prompt.source import SUMMARY
-from willviz.exports.branch import MARKS, labels, printable, reasoning_apart
+from willviz.exports.branch import MARKS, labels, leading_blocks, printable, reasoning_apart
 
 # Older renderers don't know the backslash before these.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -28,8 +28,10 @@ def to_markdown(document: Document) -> str:
 def _sections(document: Document) -> Iterator[tuple[Block, str]]:
     """Each block with its mark. A summary stands where it was written."""
     chat = document.chat
-    if document.settings.system:
-        yield document.settings.system, ""
+    attachment = document.settings.attachment
+    for block in leading_blocks(document):
+        in_passages = attachment and attachment.in_passages and block == attachment.block
+        yield block, "sent only in passages" if in_passages else ""
     for node in (chat.nodes[index] for index in chat.path):
         if node.call and node.call.before and (summary := node.call.prompt.extra.get(SUMMARY)):
             yield summary.block, ""

@@ -7,7 +7,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call, Ended, Event, advance
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
-from willviz.core.prompt.extras import ExtraInputs, summary_block, tool_extras
+from willviz.core.prompt.extras import ExtraInputs, document_extras, summary_block, tool_extras
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import may_open, without_reasoning
@@ -33,6 +33,7 @@ def showable(document: Document) -> list[Block]:
     blocks = [form for node in nodes for form in (node.block, without_reasoning(node.block))]
     blocks += [extra.block for node in nodes if node.call for extra in node.call.prompt.extras]
     blocks += [extra.block for extra in tool_extras(settings, ExtraInputs())]
+    blocks += [extra.block for extra in document_extras(settings.attachment)]
     blocks += [summary_block("")] if settings.policy == "summary" else []
     return [*blocks, settings.system] if settings.system else blocks
 

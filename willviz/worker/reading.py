@@ -1,10 +1,10 @@
-"""The jobs that read a chat's file. The user waits while a child imports this, so it is light."""
+"""The jobs that read a user's file. The user waits while a child imports this, so it is light."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willviz.formats import documents
+from willviz.formats import attachments, documents
 from willviz.formats.signature import is_chat_file
 from willviz.storage.paths import CHAT_SUFFIX
 from willviz.worker.garbage import uncollected
@@ -44,6 +44,10 @@ def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list
 @uncollected()
 def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
     return _indexed(documents.open_chat(path, number))
+
+
+def read_attachment(emit: Emit, path: Path) -> attachments.ReadAttachment:
+    return attachments.read(path, sparingly(emit))
 
 
 def _indexed(opened: documents.Opened) -> documents.Opened:

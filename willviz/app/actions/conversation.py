@@ -188,12 +188,13 @@ class Grow:
 
 def _restore(state: State, snapshot: Snapshot) -> State:
     budget = min(snapshot.settings.budget, state.ceiling)
-    settings = replace(state.settings, system=snapshot.settings.system, budget=budget)
-    cursor = Cursor(ahead=bool(state.draft) or settings.system != state.settings.system)
+    then = snapshot.settings
+    settings = replace(state.settings, system=then.system, attachment=then.attachment)
+    cursor = Cursor(ahead=bool(state.draft) or settings != state.settings)
     return replace(
         state,
         chat=snapshot.chat,
-        settings=settings,
+        settings=replace(settings, budget=budget),
         beside=snapshot.beside,
         cursor=cursor,
         notice=None,

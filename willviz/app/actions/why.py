@@ -12,6 +12,7 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why_state import WhyRequest, question_key
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.prompt.extras import index_of_passages
 from willviz.privacy.unsent import is_only_in_an_unsent_note
 from willviz.why import facts
 from willviz.why.keys import ranking_key
@@ -32,7 +33,11 @@ def guess_fact(display: DisplayState) -> str:
     history, newest = display.history, display.newest
     told = [b.text for b in history[:newest] if b.role != "assistant" and b.origin != "filler"]
     told += [note.text for note in display.state.notes]
-    return facts.guess(told, " ".join(b.text for b in history[newest:] if b.role == "user"))
+    question = " ".join(b.text for b in history[newest:] if b.role == "user")
+    if attached := display.settings.attachment:
+        best = index_of_passages(attached).rank(question)[:1]
+        told += [attached.passages[place].text for place, _ in best]
+    return facts.guess(told, question)
 
 
 def _fact_to_explain(display: DisplayState) -> str:

@@ -1,14 +1,15 @@
 """The words of the budget pane, and of its bar."""
 
+from willviz.app.panes.attachment import what_is_retrieved
 from willviz.app.view.display_state import DisplayState
 from willviz.core.blocks import Block
 from willviz.core.prompt.breakdown import Breakdown, Term
-from willviz.core.prompt.source import Section, section_of
+from willviz.core.prompt.source import DOCUMENT, Section, section_of
 from willviz.core.units import plural
 
 TITLE = "Budget"
 ROOM = "room for the reply"
-_ADDED = {"tool": "tools", "memory": "notes", "summary": "summary"}
+_ADDED = {"tool": "tools", "attached": "document", "memory": "notes", "summary": "summary"}
 _NEVER = (
     "1 turn is dropped, so the model never gets it.",
     "{turns:,} turns are dropped, so the model never gets them.",
@@ -67,6 +68,8 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
         always = ["the system block"]
         if display.settings.tools:
             always.append("the tools")
+        if DOCUMENT in prompt.parts:
+            always.append("the document")
         if "pinned" in prompt.mark.values():
             always.append("the pinned blocks")
         needs = f"{', '.join(always)}, the newest message and the reply's room need that much"
@@ -89,6 +92,8 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
         return one if unsent == 1 else many.format(turns=unsent), "cut"
     if prompt.dropped_by_app:
         return _BY_APP, "cut"
+    if retrieved := what_is_retrieved(display):
+        return retrieved, "muted"
     if display.counted and display.fitter.most > 1:
         if slides:
             return "It all fits the context window. Drag the handle left to drop a turn.", "muted"

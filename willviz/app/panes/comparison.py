@@ -45,6 +45,15 @@ def _pins(call: Call) -> int:
     return sum(mark == "pinned" for _, mark in call.prompt.marks)
 
 
+def _document(mine: Settings, theirs: Settings) -> str:
+    own, other = mine.attachment, theirs.attachment
+    if own is None:
+        return "No document"
+    if other and other.block == own.block:
+        return "Passages" if own.in_passages else "Whole document"
+    return f"With {phrases.shortened(own.name, 30)}"
+
+
 def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
     """The first setting, other than the budget, in which two answers differ."""
     for name, words in (
@@ -52,6 +61,7 @@ def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
         ("think", f"Scratchpad {'on' if mine.think else 'off'}"),
         ("tools", f"Tools {'on' if mine.tools else 'off'}"),
         ("memory", f"Memory: {mine.memory}"),
+        ("attachment", _document(mine, theirs)),
         ("policy", phrases.POLICIES[mine.policy].capitalize()),
         ("system", f"{'This' if mine.system == now.system else 'Old'} system prompt"),
     ):

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from willviz.app.panes import phrases
+from willviz.app.panes.attachment import what_is_retrieved
 from willviz.app.panes.rows import Row
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
@@ -117,6 +118,8 @@ def caption(display: DisplayState) -> str:
         if any(section_of(source) == Section.RECALLED for source in display.prompt.extra):
             return "Of the dropped turns, the model gets only what is recalled."
         return "The model never gets a dropped turn, so it can't know of it."
+    if not display.steps and (retrieved := what_is_retrieved(display)):
+        return retrieved
     if display.turn is None:
         return "Your message goes to the model with all that stands above it."
     if call is None:

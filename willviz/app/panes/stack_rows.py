@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from willviz.app.panes import phrases, stack
+from willviz.app.panes import attachment, phrases, stack
 from willviz.app.panes.palette import role_of
 from willviz.app.panes.rows import Row, least_missed, stack_places
 from willviz.app.view.display_state import DisplayState
@@ -18,13 +18,14 @@ from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.source import OPEN, SUMMARY, Source
+from willviz.core.prompt.source import OPEN, SUMMARY, Added, Source
 from willviz.core.reasoning import has_reasoning
 from willviz.core.units import plural
 from willviz.why.facts import mentions
 
 _LONGEST = 12_000  # characters; more than a 2,048-token block holds
 _LONGEST_EARLIER, _LONGEST_DROPPED, _LONGEST_UNSCORED = 220, 110, 400
+_RETRIEVED = ("note", "passage")
 _NEEDED = 1000  # the weight of a row that outweighs all those that only matter
 
 
@@ -130,7 +131,9 @@ class StackRows:
         source = row.place.source
         if source in self._in_full or source >= len(self.display.history) - 1:
             return _NEEDED
-        return int(row.place.dropped or row.role == "note" or bool(mentions(row.text, self.fact)))
+        return int(
+            row.place.dropped or row.role in _RETRIEVED or bool(mentions(row.text, self.fact))
+        )
 
     @cached_property
     def fact(self) -> str:
@@ -162,7 +165,9 @@ class StackRows:
         part = display.part(source)
         block, most = part.block, _LONGEST
         wraps = source in (display.selected, self.marks.cause, SUMMARY)
-        unseen = block.kind in ("memory", "tool_call") and not place.dropped  # by the chat's reader
+        of_document = attachment.role_word(source)
+        hidden = bool(of_document) or block.kind in ("memory", "tool_call")
+        unseen = hidden and not place.dropped  # by the chat's reader
         if source in self._in_full:
             most = len(part.body)
         elif self.detailed:
@@ -171,9 +176,10 @@ class StackRows:
                 most = _LONGEST_DROPPED if place.dropped else _LONGEST_EARLIER
         elif unseen and not wraps:
             most = _LONGEST_EARLIER
+        simple_role = of_document or ("note" if block.kind == "memory" else block.role)
         row = StackRow(
             place,
-            "note" if block.kind == "memory" and not self.detailed else block.role,
+            block.role if self.detailed else simple_role,
             phrases.excerpt(part.body, most, self.marks.fact),
             self._label(place, part),
             role_of(block),
@@ -199,7 +205,12 @@ class StackRows:
             return []
         if display.turn is None and source == len(display.history) - 1:
             return ["your next message"]
-        if (extra := display.prompt.extra.get(source)) and part.block.kind == "memory":
+        extra, attached = display.prompt.extra.get(source), display.prompt.attachment
+        if extra and attached and attachment.role_word(source) == "passage":
+            assert isinstance(source, Added)
+            where = attachment.passage_place(source, attached)
+            return [f"passage {where}" if self.detailed else where, f"score {extra.score or 0:.2f}"]
+        if extra and part.block.kind == "memory":
             by = f"by {phrases.author(extra.author)}" if extra.author else "recalled"
             if extra.author and not display.recorded:  # a recording's page outlasts “just now”
                 by = f"{by}, {phrases.age(extra.created)}"

@@ -51,10 +51,11 @@ def blank_document() -> Document:
 
 
 def blank_like(now: Settings) -> Document:
-    """A new chat with the same switches, but the whole budget and the usual system prompt."""
+    """A new chat with the same switches, but the whole budget, the usual prompt and no document."""
     new = blank_document().settings
     now = new if now.client else now  # another app chose those, not the user
-    return Document(settings=replace(now, system=new.system, date=new.date, budget=new.budget))
+    kept = replace(now, system=new.system, date=new.date, budget=new.budget, attachment=None)
+    return Document(settings=kept)
 
 
 class ChatSaver:
@@ -208,13 +209,14 @@ class ChatSaver:
         return False
 
     def close(self) -> None:
-        """Keeps even what was never sent: the draft, and the system prompt of an empty chat."""
+        """Keeps even what was never sent: the draft, and an empty chat's prompt and document."""
         if self._closed:
             return
         self._closed = True
         state = interrupt(self._controller.state)
         saved = self._autosaved
-        unsent = state.draft or saved.draft or state.settings.system != saved.settings.system
+        now, then = ((each.system, each.attachment) for each in (state.settings, saved.settings))
+        unsent = state.draft or saved.draft or now != then
         if unsent and not state.chat.nodes and self._autosaved.chat.nodes:
             self._writer.submit(self._slot.release)
             self._slot = autosaves.Slot()

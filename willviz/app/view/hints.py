@@ -33,6 +33,8 @@ def next_hint(display: DisplayState) -> Hint | None:
     state, chat = display.state, display.state.chat
     if state.pending or state.engine.status in ("missing", "failed"):
         return None
+    if state.settings.attachment:
+        return None
     if not chat.nodes:
         return Hint("", f"Try: “{INTRODUCTION}”", "say", INTRODUCTION)
     if chat.history[0].origin == "imported" or display.recorded:

@@ -31,6 +31,8 @@ _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 def share_key(block: Block) -> ShareKey:
     if block.origin == "summary":
         return "summary", ""
+    if block.origin == "attached":
+        return "attachment", ""
     if block.role == "system" or block.kind in ("instructions", "memory", "tools", "example"):
         return "instructions", ""
     if block.role == "tool":

@@ -18,7 +18,8 @@ from willviz.core.prompt.source import OPEN, SYSTEM, Added, Section
 # blocks were dropped with nothing in their place; or the user hid them.
 EditKind = Literal["summary", "encrypted", "cleared", "dropped", "hidden"]
 
-_INSERTED = ("summary", "memory")  # origins of the blocks that only an edit puts in the context
+# The origins of the blocks that only an edit puts in the context.
+_INSERTED = ("summary", "memory", "attached")
 
 
 class ContextEdit(NamedTuple):

@@ -9,18 +9,24 @@ from typing import Literal, NamedTuple
 from willviz.core.prompt.prompt import Part, Prompt
 from willviz.core.prompt.source import OPEN, Added, Source
 
-Share = Literal["system", "tools", "memory", "summary", "history", "message", "opening"]
+Share = Literal["system", "tools", "document", "memory", "summary", "history", "message", "opening"]
 
 _LABELS: dict[Share, str] = {
     "system": "system",
     "tools": "tools",
+    "document": "document",
     "memory": "notes",
     "summary": "summary",
     "history": "history",
     "message": "this message",
     "opening": "to open the reply",
 }
-_OF_EXTRA: dict[str, Share] = {"tool": "tools", "memory": "memory", "summary": "summary"}
+_OF_EXTRA: dict[str, Share] = {
+    "tool": "tools",
+    "attached": "document",
+    "memory": "memory",
+    "summary": "summary",
+}
 _EVEN_IF_EMPTY = ("system", "history", "message")
 
 

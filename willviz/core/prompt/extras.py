@@ -1,9 +1,10 @@
-"""The blocks that an app adds to the history: tools, notes, summaries and recalled turns."""
+"""The blocks that an app adds to the history: tools, documents, notes and what was dropped."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.caching import cached_on_first
 from willviz.core.notes import Note
@@ -11,7 +12,7 @@ from willviz.core.prompt import client_tools, tools
 from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.bm25 import TextIndex
 from willviz.core.prompt.prompt import CachingValue, Extra, Prompt
-from willviz.core.prompt.source import TOOLS, Added, Section
+from willviz.core.prompt.source import DOCUMENT, TOOLS, Added, Section
 from willviz.core.reasoning import without_reasoning
 from willviz.core.settings import MemoryMode, Settings
 
@@ -59,6 +60,26 @@ def tool_extras(settings: Settings, extra_inputs: ExtraInputs) -> tuple[Extra, .
     examples = () if extra_inputs.native_tools else plain
     shown = (Extra(Added(Section.EXAMPLE, index), block) for index, block in enumerate(examples))
     return (Extra(TOOLS, tools.DESCRIPTION), *shown)
+
+
+def document_extras(attachment: Attachment | None) -> tuple[Extra, ...]:
+    """A document that is sent whole."""
+    return (Extra(DOCUMENT, attachment.block),) if attachment and not attachment.in_passages else ()
+
+
+@cached_on_first
+def index_of_passages(attachment: Attachment) -> TextIndex:
+    return TextIndex(tuple(passage.text for passage in attachment.passages))
+
+
+def passage_extras(attachment: Attachment | None, message: str) -> tuple[Extra, ...]:
+    """The passages that best match a message, in the order in which they get room."""
+    if not (attachment and attachment.in_passages):
+        return ()
+    return tuple(
+        Extra(Added(Section.PASSAGE, place), attachment.passages[place], score=score)
+        for place, score in index_of_passages(attachment).rank(message)[:MOST_RECALLED]
+    )
 
 
 @cached_on_first

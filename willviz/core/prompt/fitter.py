@@ -43,9 +43,10 @@ class Selection(NamedTuple):
 class PromptFitter:
     """Every prompt that a history can become.
 
-    Always sent: system blocks, tools, pinned blocks and the newest exchange. Notes get room next,
-    and older exchanges share what is left, as the policy says. What another app withheld is never
-    sent. Its tool loop is one exchange that can outgrow any budget, so may lose its oldest steps.
+    Always sent: system blocks, tools, a whole document, pinned blocks and the newest exchange.
+    Passages and then notes get room next, and older exchanges share what is left, as the policy
+    says. What another app withheld is never sent. Its tool loop is one exchange that can outgrow
+    any budget, so may lose its oldest steps.
     """
 
     def __init__(
@@ -72,7 +73,8 @@ class PromptFitter:
         pinned = [source for source, mark in self._marks.items() if mark == "pinned"]
         self._pinned = pinned if settings.history else []
         self._always = {*systems, *self._pinned}
-        self._tools = extras.tool_extras(settings, extra_inputs)
+        tools = extras.tool_extras(settings, extra_inputs)
+        self._fixed = (*tools, *extras.document_extras(settings.attachment))
         self._stand_ins = cut.sent if settings.history else ()
         self._message = " ".join(b.text for b in history[self._starts[-1] :] if b.role == "user")
         self._stacks: dict[Selection, Stack] = {}
@@ -92,7 +94,7 @@ class PromptFitter:
 
     def _blocks(self, chosen: Selection, *runs: Iterable[int]) -> list[tuple[Source, Block]]:
         sources = set[int]().union(*runs, range(self._starts[1]) if chosen.first else ())
-        added = (*self._tools, *self._stand_ins, *chosen.extras)
+        added = (*self._fixed, *self._stand_ins, *chosen.extras)
         blocks: list[tuple[Source, Block]] = sorted((e.source, e.block) for e in added)
         if self._settings.system:
             blocks.insert(0, (SYSTEM, self._settings.system))
@@ -169,10 +171,11 @@ class PromptFitter:
 
     def _prompt(self, chosen: Selection, offered: Sequence[Extra] = (), covers: int = 0) -> Prompt:
         why: Why = "budget" if self._settings.history else "history_off"
-        added = (*self._tools, *self._notes, *self._cut.extras, *offered)
+        added = (*self._fixed, *self._retrieved, *self._cut.extras, *offered)
         every = tuple(sorted(added, key=lambda e: e.source))
         stack, marks = self._stack(chosen), tuple(self._by_hand.items())
-        return Prompt(stack, why, every, marks, covers, self._bulk(chosen), self._cut.withheld)
+        bulk, attachment = self._bulk(chosen), self._settings.attachment
+        return Prompt(stack, why, every, marks, covers, bulk, self._cut.withheld, attachment)
 
     @cached_property
     def _other_sums(self) -> list[list[int]]:
@@ -196,10 +199,12 @@ class PromptFitter:
         return Bulk(len(head), end, sources[start:stop], tokens[start:stop], *sums)
 
     @cached_property
-    def _notes(self) -> tuple[Extra, ...]:
+    def _retrieved(self) -> tuple[Extra, ...]:
+        """The passages and notes that are offered, in the order in which they get room."""
         mode = self._settings.memory
         query = self._message if mode == "recall" else ""
-        return extras.note_extras(self._extra_inputs, mode, query)
+        passages = extras.passage_extras(self._settings.attachment, self._message)
+        return passages + extras.note_extras(self._extra_inputs, mode, query)
 
     def at(self, budget: int) -> tuple[Prompt, "TooLong | None"]:
         """The prompt for a budget. If there is none, the one that came nearest, and why not."""
@@ -215,7 +220,7 @@ class PromptFitter:
             # Another app is told the size of all that it sent, so that it knows how much to cut.
             uncut = self.needs(self.most) if self._settings.client else None
             return prompt, TooLong(self._breakdown(prompt, budget), pinned, uncut)
-        least = self._with(Selection(), self._notes, budget)
+        least = self._with(Selection(), self._retrieved, budget)
         chosen = self._grown(least, budget)
         if chosen.exchanges < self.most:
             match self._settings.policy:
@@ -325,6 +330,12 @@ class TooLong(Refusal):
             return (
                 f"This message doesn't fit beside the pinned blocks: {self._sum}"
                 " Unpin one, or raise the budget."
+            )
+        document = sum(term.tokens for term in self.least.sent if term.share == "document")
+        if document and self.needed - document <= self.least.budget:
+            return (
+                f"This message doesn't fit beside the whole document: {self._sum}"
+                " Use passages, or raise the budget."
             )
         return f"This message doesn't fit: {self._sum}"
 

@@ -8,6 +8,7 @@ from itertools import accumulate, chain, islice
 from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple, TypeVar
 
+from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.prompt.source import SUMMARY, Source
 
@@ -151,6 +152,7 @@ class Prompt(CachingValue):
     covers: int = 0  # a summary stands for, or is due for, the history before this source
     bulk: Bulk | None = field(default=None, compare=False)
     withheld: tuple[Withheld, ...] = ()  # one that the user has pinned is sent all the same
+    attachment: Attachment | None = field(default=None, compare=False)  # with its unsent passages
 
     @cached_property
     def dropped_by_app(self) -> dict[Source, Withheld]:

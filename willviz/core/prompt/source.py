@@ -11,6 +11,8 @@ class Section(IntEnum):
     TEMPLATE = auto()  # what the chat template adds by itself
     SYSTEM = auto()  # the system prompt
     TOOLS = auto()  # the tools' descriptions
+    DOCUMENT = auto()  # an attached document, whole
+    PASSAGE = auto()  # numbered by its place in that document
     NOTE = auto()  # numbered by its place in the store
     SUMMARY = auto()
     RECALLED = auto()  # numbered by where the recalled exchange begins in the history
@@ -36,6 +38,7 @@ Source = int | Added
 TEMPLATE = Added(Section.TEMPLATE)
 SYSTEM = Added(Section.SYSTEM)
 TOOLS = Added(Section.TOOLS)
+DOCUMENT = Added(Section.DOCUMENT)
 SUMMARY = Added(Section.SUMMARY)
 OPEN = Added(Section.OPEN)
 

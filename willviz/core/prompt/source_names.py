@@ -6,13 +6,15 @@ _NAMES = {
     Section.TEMPLATE: "template",
     Section.SYSTEM: "system",
     Section.TOOLS: "tools",
+    Section.DOCUMENT: "document",
+    Section.PASSAGE: "passage",
     Section.NOTE: "note",
     Section.SUMMARY: "summary",
     Section.RECALLED: "recalled",
     Section.EXAMPLE: "example",
     Section.OPEN: "open",
 }
-_NUMBERED = (Section.NOTE, Section.RECALLED, Section.EXAMPLE)
+_NUMBERED = (Section.PASSAGE, Section.NOTE, Section.RECALLED, Section.EXAMPLE)
 _SECTIONS = {name: section for section, name in _NAMES.items()}
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block
 from willviz.core.calls import CacheUse, Call, Choice, Step
 from willviz.core.conversation.chat import ROOT, Chat, Node
@@ -159,6 +160,7 @@ class TableReader:
             for model in file.models
         ]
         self._parts = [self._part(part) for part in file.parts]
+        self._attachments: dict[Attachment, Attachment] = {}
 
     def model(self, index: int) -> ModelInfo:
         return _at(self._models, index, "model")
@@ -199,7 +201,16 @@ class TableReader:
             rules = ClientRules(
                 tools, c.tool_choice, c.response_schema, c.strict, stop, c.after_others
             )
-        return replace(Settings(**vars(saved)), system=system, sampling=sampling, client=rules)
+        plain, attached = Settings(**vars(saved)), self._attachment(saved.attachment)
+        return replace(plain, system=system, sampling=sampling, client=rules, attachment=attached)
+
+    def _attachment(self, saved: schema.SavedAttachment | None) -> Attachment | None:
+        """All of a file's calls share one value, so that it is split and indexed only once."""
+        if saved is None:
+            return None
+        block = self.block(saved.block)
+        attachment = Attachment(block.name, block.text, saved.in_passages)
+        return self._attachments.setdefault(attachment, attachment)
 
     def _prompt(self, call: schema.SavedCall, depth: int) -> Prompt:
         stack = tuple(Placed(read(s), self.part(part)) for s, part in call.stack)
@@ -208,7 +219,8 @@ class TableReader:
             for e in call.extras
         )
         withheld = tuple(Withheld(read(s), request, by) for s, request, by in call.withheld)
-        prompt = Prompt(stack, call.why, extras, tuple(call.marks), call.covers, withheld=withheld)
+        marks, attached = tuple(call.marks), self._attachment(call.settings.attachment)
+        prompt = Prompt(stack, call.why, extras, marks, call.covers, None, withheld, attached)
         gone = [each.source for each in withheld]
         require(
             all(s < depth - 1 if isinstance(s, int) else s in prompt.extra for s in gone),

@@ -76,7 +76,10 @@ def _version(document: Document, has_findings: bool, tables: "TableWriter") -> i
     if has_findings or (document.watched and document.watched.guessed_for):
         return schema.VERSION
     calls = [node.call for node in document.chat.nodes if node.call]
-    clients = (each.client for each in (document.settings, *(call.settings for call in calls)))
+    settings = [document.settings, *(call.settings for call in calls)]
+    if any(each.attachment for each in settings):
+        return schema.VERSION
+    clients = (each.client for each in settings)
     if any(call.prompt.withheld for call in calls) or any(c and c.after_others for c in clients):
         return schema.VERSION
     eight_bit = any(model.shape and model.shape.key_type != "F16" for model in tables.models)
@@ -168,6 +171,9 @@ class TableWriter:
             record["client"] = _record(schema.Client, rules, response_schema=rules.schema)
             if not rules.after_others:  # older versions don't have it
                 del record["client"]["after_others"]
+        if attached := record.pop("attachment"):
+            block = self.block(attached.block)
+            record["attachment"] = _record(schema.SavedAttachment, attached, block=block)
         return record
 
     def token_counts(self, document: Document) -> dict[str, Any] | None:

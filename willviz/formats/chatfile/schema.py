@@ -19,8 +19,8 @@ SavedShare = Annotated[float, Field(ge=0, le=1)]
 SavedSeconds = Annotated[float, Field(ge=0)]
 SavedChoice = tuple[Count, SavedShare, SavedShare]  # id, p, chance
 Time = Annotated[float, Field(ge=0, lt=32_000_000_000)]  # every platform can show it as a date
-_NUMBERED = "(note|recalled|example|system|summary):[0-9]{1,8}"
-ExtraSource = Annotated[str, Field(pattern=f"^(tools|summary|{_NUMBERED})$")]
+_NUMBERED = "(passage|note|recalled|example|system|summary):[0-9]{1,8}"
+ExtraSource = Annotated[str, Field(pattern=f"^(tools|document|summary|{_NUMBERED})$")]
 SavedSource = Count | Literal["template", "system", "open"] | ExtraSource
 Sources = Annotated[Many[SavedSource], Field(min_length=1)]
 Nats = Annotated[float, Field(gt=-1e9, lt=1e9)]
@@ -50,7 +50,15 @@ class SavedBlock(Record):
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     origin: Literal[
-        "typed", "generated", "imported", "template", "filler", "tool", "memory", "summary"
+        "typed",
+        "generated",
+        "imported",
+        "template",
+        "filler",
+        "tool",
+        "memory",
+        "summary",
+        "attached",
     ]
     kind: Literal[
         "message",
@@ -115,6 +123,11 @@ class Client(Record):
     after_others: bool = False
 
 
+class SavedAttachment(Record):
+    block: Count
+    in_passages: bool
+
+
 class SavedSettings(Record):
     budget: Positive
     reserve: Count
@@ -130,6 +143,7 @@ class SavedSettings(Record):
     keep_reasoning: bool
     memory: Literal["off", "all", "recall"]
     client: Client | None = None
+    attachment: SavedAttachment | None = None
 
 
 class SavedStep(Record):

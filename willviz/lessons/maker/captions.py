@@ -9,6 +9,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
 from willviz.app.view.resolve import resolve
 from willviz.app.why.report import report_at
+from willviz.core.attachment import Attachment
 from willviz.core.settings import Settings
 from willviz.core.units import plural
 from willviz.lessons.format import formulas
@@ -128,6 +129,14 @@ def _step(moment: Moment, earlier: Moment | None) -> DraftStep:
     )
 
 
+def _attached(attachment: Attachment | None) -> str:
+    if attachment is None:
+        return "The document is removed."
+    if attachment.in_passages:
+        return "A document is attached, and only its best passages are sent."
+    return "A document is attached, and is sent whole."
+
+
 def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
     """Says what has been set since the step before, or is unusual in the first."""
     now = moment.before.settings
@@ -135,6 +144,8 @@ def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
     if system_text(now) != system_text(then):
         text = _short(system_text(now), 80)
         yield f"The system prompt is now “{text}”." if text else "There is no system prompt now."
+    if now.attachment != then.attachment:
+        yield _attached(now.attachment)
     for name, (off, on) in _SWITCHES.items():
         if getattr(now, name) != getattr(then, name):
             yield on if getattr(now, name) else off

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from willviz.app.state import State
+from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
@@ -52,6 +53,14 @@ class Material:
     def writer(self) -> ModelInfo | None:
         return writer_of(self.document)
 
+    @cached_property
+    def attached(self) -> list[Block]:
+        """Each document that the lesson would have to hold."""
+        chat = self.document.chat
+        near = (chat.nodes[other] for node in chat.path for other in chat.siblings(node))
+        settings = [node.call.settings for node in near if node.call] or [self.document.settings]
+        return list(dict.fromkeys(each.attachment.block for each in settings if each.attachment))
+
     def check(self) -> None:
         chat = self.document.chat
         if self.document.edited:
@@ -67,7 +76,8 @@ class Material:
                 f"This chat has {turns:,} turns. A lesson can be made from at most {MOST_TURNS},"
                 " not counting filler."
             )
-        if (size := sum(len(block.text.encode()) for block in chat.history)) > MOST_BYTES:
+        blocks = (*chat.history, *self.attached)
+        if (size := sum(len(block.text.encode()) for block in blocks)) > MOST_BYTES:
             raise Refusal(
                 f"This chat has {size // 1000:,} kB of text. A lesson can be made from at most"
                 f" {MOST_BYTES // 1000} kB."

@@ -151,6 +151,8 @@ class Retelling(Run):
                 yield from self._settle(replace(settings, budget=min(settings.budget, ceiling)))
             yield from self._written(part)
         self._remark_on_replies(parts)
+        for block in self._material.attached:
+            self.remarks.append(f"The lesson holds all of the text of {block.name}.")
 
     def _settle(self, settings: Settings) -> Script:
         yield from self._prepare(*scripting.settings(self._state.settings, settings))

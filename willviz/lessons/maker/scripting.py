@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.settings import Sampling, Settings
 from willviz.lessons.format.lesson import Act, map_texts
@@ -46,6 +47,7 @@ def system_text(settings: Settings) -> str:
 def settings(now: Settings, wanted: Settings) -> Iterator[Act]:
     if system_text(now) != system_text(wanted):
         yield act("system", system_text(wanted))
+    yield from _attachment(now.attachment, wanted.attachment)
     for name, verb in _SWITCHES.items():
         if getattr(now, name) != getattr(wanted, name):
             yield act(verb, getattr(wanted, name))
@@ -54,6 +56,17 @@ def settings(now: Settings, wanted: Settings) -> Iterator[Act]:
     sizes = {name: getattr(wanted, name) for name in ("budget", "reserve", "max_tokens")}
     if changed := {name: size for name, size in sizes.items() if size != getattr(now, name)}:
         yield act("tokens", changed)
+
+
+def _attachment(now: Attachment | None, wanted: Attachment | None) -> Iterator[Act]:
+    if wanted is None:
+        yield from [act("attach", False)] if now else []
+        return
+    if now is None or now.block != wanted.block:
+        yield act("attach", {"name": wanted.name, "text": wanted.text})
+        now = Attachment(wanted.name, wanted.text)
+    if now.in_passages != wanted.in_passages:
+        yield act("passages", wanted.in_passages)
 
 
 def _sampling(sampling: Sampling) -> dict[str, Any]:

@@ -28,8 +28,13 @@ _CHOOSE_OR_MARK = (
 
 class TranscriptDialog(Dialog):
     def __init__(
-        self, parent: QWidget, text: str, done: Callable[[documents.Opened], None]
+        self,
+        parent: QWidget,
+        text: str,
+        done: Callable[[documents.Opened], None],
+        attach: Callable[[], None] | None = None,
     ) -> None:
+        """`attach` is given where the text is a file's, which may be no chat at all."""
         sentence = (
             "Paste or type a chat on the left. Check the reading on the right, and correct it."
         )
@@ -59,6 +64,10 @@ class TranscriptDialog(Dialog):
         right = column(self.speakers, self.blocks, spacing=10)
         halves = row(Stretch(left), Stretch(right), spacing=10)
         buttons = row(Stretch(self.report), button("Cancel", self.reject), self.confirm)
+        if attach:
+            self.attach = button("Attach it as a document", attach)
+            self.attach.clicked.connect(self.reject)
+            buttons.insertWidget(1, self.attach)
         fill(self.body, self.question, Stretch(halves), buttons)
         self._read()
 

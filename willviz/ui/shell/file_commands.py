@@ -12,12 +12,14 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from willviz import exports
+from willviz.app.actions.attachment import Attach
 from willviz.app.actions.options import Notify, UseModel, as_it_was
 from willviz.app.state import Notice
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
 from willviz.core.settings import Adjust
+from willviz.formats.attachments import ReadAttachment
 from willviz.formats.documents import Opened
 from willviz.storage import paths
 from willviz.storage.models import catalog
@@ -25,13 +27,15 @@ from willviz.ui.dialogs.dialog import ask_for_file
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pane import Pane
 from willviz.worker.jobs import Job
-from willviz.worker.reading import Transcript, look_inside, open_one
+from willviz.worker.reading import Transcript, look_inside, open_one, read_attachment
 
 if TYPE_CHECKING:
     from willviz.formats.importers import Listing
     from willviz.lessons.format.lesson import Lesson
 
 _CHATS = "Chats (*.willviz *.json *.jsonl *.zst *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
+_DOCUMENTS = "Documents (*.txt *.md *.markdown *.pdf);;All files (*)"
+_TEXTS = (".txt", ".md", ".markdown")
 
 
 class FileCommands:
@@ -47,6 +51,28 @@ class FileCommands:
 
     def choose(self) -> None:
         ask_for_file(self._window, "Open a chat", _CHATS, self.open)
+
+    def choose_attachment(self) -> None:
+        ask_for_file(self._window, "Attach a document", _DOCUMENTS, self.attach)
+
+    def attach(self, path: Path) -> None:
+        """Reads in another process, which Cancel can end and a bad PDF can crash."""
+        opened = self._workspace.state.opened
+
+        def done(read: ReadAttachment) -> None:
+            state, name = self._workspace.state, read.attachment.name
+            if state.opened != opened:
+                self._refused(Refusal(f"{name} wasn't attached, because another chat was opened."))
+                return
+            self._workspace.dispatch(Attach(read.attachment))
+            if read.warning:
+                self._workspace.dispatch(Notify(Notice(read.warning)))
+
+        self.reading.start(read_attachment, path, done=done, failed=self._refused)
+
+    def dropped(self, path: Path, on_message_box: bool) -> None:
+        """A text file may be a chat or a document, so the place where it lands decides."""
+        (self.attach if on_message_box and path.suffix.lower() in _TEXTS else self.open)(path)
 
     def restore(self, path: Path, adjust: Adjust | None) -> None:
         """Brings back an autosave, unless the user has begun another chat in the meantime."""
@@ -67,6 +93,9 @@ class FileCommands:
         if _is_model(path):
             self._workspace.dispatch(UseModel(str(path)))
             return
+        if path.suffix.lower() == ".pdf":
+            self.attach(path)
+            return
         done = partial(self._arrived, path, adjust)
         if number is None:
             is_log = path.suffix.lower() == ".jsonl"
@@ -82,7 +111,8 @@ class FileCommands:
 
             Picker(self._window, path.name, found, lambda n: self.open(path, n, adjust)).open()
         elif isinstance(found, Transcript):
-            self._check(found.text, partial(self._open_document, path, adjust))
+            open_chat = partial(self._open_document, path, adjust)
+            self._check(found.text, open_chat, partial(self.attach, path))
         else:
             self._open_document(path, adjust, found)
 
@@ -104,10 +134,15 @@ class FileCommands:
         text = QGuiApplication.clipboard().text() if text is None else text
         self._check(text, partial(self._open_document, None, None))
 
-    def _check(self, text: str, open_document: Callable[[Opened], None]) -> None:
+    def _check(
+        self,
+        text: str,
+        open_document: Callable[[Opened], None],
+        attach: Callable[[], None] | None = None,
+    ) -> None:
         from willviz.ui.dialogs.transcript import TranscriptDialog
 
-        TranscriptDialog(self._window, text, open_document).open()
+        TranscriptDialog(self._window, text, open_document, attach).open()
 
     def save(self) -> None:
         if self._workspace.path:

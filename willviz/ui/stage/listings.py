@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.panes import phrases
+from willviz.app.panes.attachment import attached_words
 from willviz.app.panes.chat import cut_words, reply_words
 from willviz.app.panes.memory import fates_of
 from willviz.app.panes.rows import chat_rows, least_missed
@@ -169,6 +170,8 @@ def chat(display: DisplayState, fact: str, answered: bool, width: float, height:
         elif row.kind == "answer" and not answered:
             text, waiting = reply_words(display, display.answer)
             items.append(Item(_Message(text, colours.assistant, fact, faded=waiting)))
+    if attached := attached_words(display.settings.attachment):
+        items.append(Item(partial(_aside, attached), 0, True))
     if display.state.draft:
         items.append(Item(_Message(display.state.draft, colours.user, fact, True, unsent=True)))
     return _column(items, partial(_folded, items, "message"), width, height)

@@ -9,21 +9,24 @@ from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from willviz.app.actions.navigation import Select
-from willviz.app.actions.options import SetMark
+from willviz.app.actions.options import Notify, SetMark
 from willviz.app.actions.why import Watch
 from willviz.app.panes import phrases
 from willviz.app.panes.rows import Row
-from willviz.app.state import Spot
+from willviz.app.state import Notice, Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block, Mark
-from willviz.core.prompt.source import OPEN, Source
+from willviz.core.prompt.source import OPEN, Section, Source, section_of
+from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import BODY, STRONG, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.blocks.row_list import RowList
 from willviz.ui.panes.blocks.row_model import Basis, Draw
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import button, no_mnemonic
+
+_NOTED = "The note is saved. While Memory is on, any chat can be sent it."
 
 Commands = list[tuple[str, Callable[[], object]]]
 
@@ -67,6 +70,8 @@ class BlockListPane(Pane):
 
     def commands(self, source: Source) -> Commands:
         display = self.display
+        if display and self.context.notes and section_of(source) == Section.PASSAGE:
+            return [("Save as a note…", partial(self._save_note, display.part(source).block.text))]
         if display is None or display.main or source in display.prompt.extra:
             return []
         commands: Commands = [("Edit", partial(self.context.edits.block, source))]
@@ -82,6 +87,14 @@ class BlockListPane(Pane):
                 action = SetMark(source, "" if now == mark else mark)
                 commands.append((undo if now == mark else do, partial(self.dispatch, action)))
         return commands
+
+    def _save_note(self, passage: str) -> None:
+        def save(text: str) -> None:
+            assert self.context.notes
+            self.context.notes().add(text, partial(self.dispatch, Notify(Notice(_NOTED, False))))
+
+        sentence = "The note will outlast the document, and won't say where it came from."
+        Editor(self, "Save as a note", sentence, passage, "Save", save).open()
 
     def _watch(self, word: str) -> None:
         self.dispatch(Select(None))

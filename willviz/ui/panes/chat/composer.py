@@ -39,7 +39,7 @@ class MessageBox(TextBox):
         self._fit()
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        """A dropped file is for the window to open."""
+        """A dropped file is for the window to open or attach."""
         files = any(url.isLocalFile() for url in source.urls())
         return not files and super().canInsertFromMimeData(source)
 

@@ -17,6 +17,7 @@ from willviz.app.why.marks import marks_at
 from willviz.app.why.report import is_pared_down
 from willviz.ui.drawing.sketch import BODY, Sketch, width_of
 from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
+from willviz.ui.panes.chat.attached import AttachedCard
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.markdown import passages
@@ -29,7 +30,7 @@ class ChatPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__(TITLE, "The chat, as an app shows it.", context)
-        self.composer = Composer(dispatch)
+        self.composer, self.attached = Composer(dispatch), AttachedCard(dispatch)
         self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
         self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
@@ -40,12 +41,13 @@ class ChatPane(BlockListPane):
         self.place = Line(size=13)
         self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
-        fill(self.body, Stretch(self.list), *context.banners, self.composer)
+        fill(self.body, Stretch(self.list), *context.banners, self.attached, self.composer)
         self._read = lru_cache(maxsize=256)(passages)  # a reply is drawn again for each new width
 
     def show_display(self, display: DisplayState) -> None:
         self.composer.show_display(display)
         self.display = display = display.of_chat
+        self.attached.show_display(display)
         state = display.state
         self.undo.setEnabled(bool(state.undo))
         self.second_line.setVisible(state.details or self.unfold.isChecked())
