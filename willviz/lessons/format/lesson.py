@@ -71,6 +71,11 @@ class BlockTable(Table):
     call_id: str = ""
 
 
+class AttachTable(Table):
+    name: OneLine
+    text: SomeText
+
+
 class MarksTable(Table):
     pinned: list[WholeNumber] = []
     left_out: list[WholeNumber] = []
@@ -126,6 +131,8 @@ class ActTable(Table):
     leave_out: SomeText | None = None
     history: bool | None = None
     system: str | None = None
+    attach: AttachTable | Literal[False] | None = None
+    passages: bool | None = None
     tools: bool | None = None
     scratchpad: bool | None = None
     keep_reasoning: bool | None = None

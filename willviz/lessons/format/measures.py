@@ -6,13 +6,15 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
+from willviz.app.panes import attachment
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, curve_at
 from willviz.core import units
+from willviz.core.attachment import Attachment
 from willviz.core.calls import Call, Step, whole_characters
 from willviz.core.prompt.breakdown import Share
-from willviz.core.prompt.source import OPEN, SYSTEM
+from willviz.core.prompt.source import OPEN, SYSTEM, Added, Section
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
 from willviz.why.findings import Score, Verdict
@@ -81,12 +83,17 @@ class Reading:
         self._state, self._display, self._made = state, resolve(state).of_chat, calls
 
     prompt_tokens = _measure(lambda r: r._display.prompt.tokens)
-    system_tokens = _measure(lambda r: r._content("system", "tools", "memory", "summary"))
+    system_tokens = _measure(
+        lambda r: r._content("system", "tools", "document", "memory", "summary")
+    )
     history_tokens = _measure(lambda r: r._content("history"))
     message_tokens = _measure(lambda r: r._content("message"))
     opening_tokens = _measure(lambda r: r._display.part(OPEN).tokens)
     marker_tokens = _measure(lambda r: r._display.breakdown.markers)
     note_tokens = _measure(lambda r: r._tokens("memory"))
+    document_tokens = _measure(lambda r: r._share("document"))
+    passages = _measure(lambda r: len(r._attachment.passages))
+    passages_sent = _measure(lambda r: attachment.passages_sent(r._display.prompt))
     tool_tokens = _measure(lambda r: r._tokens("tools", "example"))
     blocks = _measure(lambda r: len(r._display.prompt.stack))
     dropped_turns = _measure(lambda r: r._display.unsent_turns(r._display.prompt))
@@ -124,6 +131,13 @@ class Reading:
 
     def _content(self, *shares: Share) -> int:
         return self._display.breakdown.content(*shares)
+
+    @property
+    def _attachment(self) -> Attachment:
+        return _known(self._display.settings.attachment, "no document is attached")
+
+    def _share(self, share: Share) -> int:
+        return sum(term.tokens for term in self._display.breakdown.sent if term.share == share)
 
     def _tokens(self, *kinds: str) -> int:
         parts = (part for _, part in self._display.prompt.stack)
@@ -193,8 +207,15 @@ class Reading:
         return turn_of(self._display.history, source) if isinstance(source, int) else 0
 
     @property
+    def cause_passage(self) -> int:
+        source = found.source if (found := self._display.verdict) and found.complete else None
+        if isinstance(source, Added) and source.section == Section.PASSAGE:
+            return source.number + 1
+        return 0
+
+    @property
     def message_block_tokens(self) -> int:
-        return next(term.tokens for term in self._display.breakdown.sent if term.share == "message")
+        return self._share("message")
 
     @property
     def instruction_tokens(self) -> int:

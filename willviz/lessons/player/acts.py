@@ -6,9 +6,11 @@ from functools import partial
 from typing import Any
 
 from willviz.app.actions import conversation, navigation, options, why
+from willviz.app.actions.attachment import Attach, SendInPassages
 from willviz.app.actions.note_edits import AddNotes, DeleteNote
 from willviz.app.state import Action, Cursor, Notice, Spot, State
 from willviz.app.view.resolve import resolve
+from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
@@ -62,6 +64,8 @@ _PLAIN: dict[str, Callable[[Any], Action]] = {
     "again": lambda _: conversation.Regenerate(),
     "start": lambda text: conversation.Regenerate(start=text),
     "system": conversation.SetSystem,
+    "attach": lambda given: Attach(Attachment(**given) if given else None),
+    "passages": SendInPassages,
     "turn": lambda number: navigation.GoToTurn(number - 1),
     "history": options.SendHistory,
     "tools": partial(options.Switch, "tools"),
@@ -102,7 +106,8 @@ def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator
     elif verb == "note":
         yield AddNotes(tuple(line.strip() for line in value.splitlines() if line.strip()))
     elif verb == "new_chat":
-        document = Document(settings=get_state().settings, title=get_state().title)
+        settings = replace(get_state().settings, attachment=None)
+        document = Document(settings=settings, title=get_state().title)
         yield from (conversation.Type(""), options.OpenDocument(document))
     else:
         yield _FROM_STATE[verb](value, get_state())

@@ -60,4 +60,5 @@ def spell_request(request: TurnRequest) -> list[object]:
         [[step.chosen.id, step.forced] for step in request.inherited],
         [request.forced, request.start],
         *([[c.tools, c.tool_choice, c.schema, c.strict, c.stop]] if (c := settings.client) else []),
+        *([[a.name, a.text, a.in_passages]] if (a := settings.attachment) else []),
     ]
