@@ -145,8 +145,8 @@ class Controller:
             return
         last = self.session.latest(m.Investigate)
         last_key = last.order.key if last and not last.refusal else ""
-        order = next_probe(state, last_key)
-        if order.probe is None and not self._sandboxed:
+        order = m.Investigate() if state.gives_way else next_probe(state, last_key)
+        if order.probe is None and not (self._sandboxed or state.gives_way):
             order = prepare_likely_cut(state)
         if order.key != last_key or (order.probe and last and not last.running):
             if last:

@@ -7,6 +7,9 @@ from willviz.app.actions.note_edits import AddNotes
 from willviz.app.actions.requests import give_back, interrupt, keep_reply, try_this_cut
 from willviz.app.actions.why import watch_proof
 from willviz.app.state import Cursor, Notice, PendingTurn, State
+from willviz.app.view.resolve import resolve
+from willviz.app.why.curve import curve_at
+from willviz.app.why.other_curve import as_other, basis_of
 from willviz.app.why_state import WhyState
 from willviz.core.calls import Began, Ended, Event
 from willviz.core.errors import Refusal
@@ -102,7 +105,9 @@ class EngineIs:
 def _loaded(state: State, info: ModelInfo) -> State:
     before, state = state.counted_by, state.within_context()
     if is_new := before is not None and before.fingerprint != info.fingerprint:
-        state = replace(state, why=replace(state.why, head=None))
+        curve = curve_at(resolve(replace(state, cursor=Cursor(state.cursor.turn))))
+        other = as_other(curve, basis_of(curve.display)) if curve else None
+        state = replace(state, why=replace(state.why, head=None, other_curve=other))
     if info.warnings:
         if state.notice and state.notice.problem:
             return state.adding(Notice(" ".join(info.warnings)))

@@ -125,6 +125,7 @@ class State:
     notice: Notice | None = None
     works_ahead: bool = True  # idle time goes on reading ahead, and on the next cut's answer
     ahead_crashed: bool = False  # the engine died while it read this chat ahead
+    gives_way: bool = False  # nothing is measured, while a second model answers
     details: bool = False  # markers, ids, shapes, sampling and cache modes are shown
     motion: bool = True  # the re-send and a dropped turn are animated
     why: WhyState = field(default_factory=WhyState)

@@ -75,7 +75,7 @@ def _call(call: Call | None, veil: Veil) -> Call | None:
 
 
 def _why(whole: WhyState, findings: Mapping[str, Finding], shows_fact: bool) -> WhyState:
-    why = replace(whole, findings=findings)
+    why = replace(whole, findings=findings, other_curve=None)  # a note may be behind it
     if why.fact and not shows_fact:
         why = replace(why, fact="", stem=None, guessed_for="", from_a_note=False)
     if why.verdict and why.verdict.key in whole.findings.keys() - findings.keys():

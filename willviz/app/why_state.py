@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from willviz.core.blocks import Block
 from willviz.core.caching import cached_on_first
@@ -45,6 +45,24 @@ class WhyRequest(Generic[P]):
         return same and history == self.history
 
 
+class CurveStep(NamedTuple):
+    """The fact's probability under the budgets from `low` to `high`."""
+
+    low: int
+    high: int
+    p: float
+
+
+@dataclass(frozen=True)
+class OtherCurve:
+    """The recall curve of a model that isn't loaded. Its budgets are in that model's tokens."""
+
+    model: ModelInfo
+    basis: object  # it is drawn only with a curve whose basis is equal
+    stem: Stem
+    steps: tuple[CurveStep, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class WhyState:
     fact: str = ""  # the watched one
@@ -61,6 +79,7 @@ class WhyState:
     attending: bool = False
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
     hide_first: bool = False
+    other_curve: OtherCurve | None = None  # it isn't saved
     findings: Mapping[str, Finding] = field(default_factory=dict)
 
     @property

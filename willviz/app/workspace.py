@@ -9,6 +9,7 @@ from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.services.autosave import ChatSaver
 from willviz.app.services.notes_sync import LessonNotes, NotesSync
+from willviz.app.services.second_model import SecondModel
 from willviz.app.state import Action, State
 from willviz.worker.engine_start import Opener
 from willviz.worker.mailbox import Task
@@ -30,6 +31,7 @@ class Workspace:
         self._untold: list[Action] = []
         self.saver = ChatSaver(self.own, self._tell, lambda: self._close_lesson())
         self.notes_sync = NotesSync(self.own, self.saver)
+        self.second_model = SecondModel(self.own)
         for controller in (self.own, self.lesson):
             controller.wake = lambda: self.wake()
             controller.listeners.append(partial(self._forward, controller))
@@ -90,15 +92,18 @@ class Workspace:
 
     def unload(self) -> None:
         """Ends the engine, so that it lets go of its file. The next action starts another."""
+        self.second_model.cancel()
         self.shown.suspend()
         self.shown.resume(self.state.engine.setup, self.state.opened)
 
     def close(self) -> None:
+        self.second_model.cancel()
         self.lesson.close()
         self.own.close()
         self.saver.close()
 
     def _switch(self, to: Controller, setup: Setup) -> None:
+        self.second_model.cancel()
         self.shown.suspend()
         to.state = to.state.viewed_like(self.state)
         to.resume(setup, self.state.opened + 1)

@@ -77,8 +77,10 @@ def _exported_as(variable: str) -> dict[str, Any]:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-for_model = together(
-    _option("--model", "NAME|PATH", str, "A model's name, or a GGUF file. Default: smollm2-360m."),
+_MODEL = "A model's name, or a GGUF file. Default: smollm2-360m."
+_model = _option("--model", "NAME|PATH", str, _MODEL)
+_models = click.option("--model", "models", metavar="NAME|PATH", multiple=True, help=_MODEL)
+_processor = together(
     click.option(
         "--device",
         type=click.Choice(get_args(Device), case_sensitive=False),
@@ -93,12 +95,13 @@ for_model = together(
         **_exported_as(processor.THREADS),
     ),
 )
+for_model = together(_model, _processor)
 which_chat = _number("--chat", "N", "Which of the file's chats to read. Default: the first.")
-for_engine = together(
-    for_model,
+_engine = together(
     _option("--template", "FILE", PATH, "A Jinja chat template, in place of the model's own."),
     _number("--budget", "N", f"Prompt and reply together. Default: {DEFAULT_BUDGET}."),
 )
+for_engine = together(for_model, _engine)
 for_server = together(
     _option(
         "--port",
@@ -113,13 +116,12 @@ for_server = together(
         " Default: refuse.",
     ),
 )
-for_prompt = together(
-    which_chat,
-    for_engine,
+_prompt = together(
     _number("--reserve", "N", f"Kept free for the reply. Default: {DEFAULT_RESERVE}."),
     _option("--system", "TEXT", typed, "The system prompt, in place of the file's own."),
     click.option("--no-history", is_flag=True, help="Send no earlier turns."),
 )
+for_prompt = together(which_chat, for_engine, _prompt)
 for_stack = together(
     click.option(
         "--policy",
@@ -155,7 +157,7 @@ force = click.option(
 )
 
 
-def for_a_fact(required: bool) -> Callable[[Command], Command]:
+def for_a_fact(required: bool, two_models: bool = False) -> Callable[[Command], Command]:
     return together(
         click.argument("file", type=PATH),
         click.option(
@@ -166,7 +168,11 @@ def for_a_fact(required: bool) -> Callable[[Command], Command]:
             help="The fact that the answer needs.",
         ),
         _option("--stem", "TEXT", typed, "The answer's words before it. Default: found for you."),
-        for_prompt,
+        which_chat,
+        _models if two_models else _model,
+        _processor,
+        _engine,
+        _prompt,
         for_stack,
         for_reply,
         as_json,

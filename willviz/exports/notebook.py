@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from willviz.app.actions.second_model import AddSecondAnswer
 from willviz.app.actions.why import Watch
 from willviz.app.controller import Controller
 from willviz.app.log_state import LogView, LookedUp
@@ -60,6 +61,9 @@ def draw(result: results.Result) -> str:
             fact = found.verdict.fact
             state = replace(state, why=replace(state.why, fact=fact))
             state = state.asking_why(found.history, found.call.block, found.call, bool(fact))
+            if (other := result.other) and state.chat.nodes[state.chat.head].call is found.call:
+                question = state.chat.nodes[state.chat.head].parent
+                state = AddSecondAnswer(question, other, "").apply(state)
             assert state.why.verdict
             why = state.why.including(state.why.verdict.key, found.verdict)
             if result.elsewhere:

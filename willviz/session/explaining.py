@@ -3,13 +3,24 @@
 from collections.abc import Callable, Iterator
 
 from willviz.chat.turn import build_prompt, take_turn
-from willviz.core.calls import Ended, advance
+from willviz.core.calls import Call, Ended, advance
 from willviz.core.request import TurnRequest
 from willviz.engine.interface import Engine
 from willviz.session.turns import ExplainedCall, progress_of
 from willviz.why.findings import Stem
 from willviz.why.investigate import find_verdict
 from willviz.why.probes import FindVerdict
+
+
+def answer_alone(
+    request: TurnRequest, engine: Engine, tell: Callable[[str], None]
+) -> Iterator[Call]:
+    """The last call of a second model's turn. It saves no note."""
+    call = None
+    for event in take_turn(engine, request, remember=lambda _: None):
+        tell(f"{engine.info.name}: {progress_of(call := advance(call, event))}")
+    assert call is not None
+    yield call
 
 
 def answer_and_explain(

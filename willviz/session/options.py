@@ -54,7 +54,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "cache": get_args(CacheMode),
     "role": ("user", "assistant", "system", "tool"),
 }
-_PATHS = ("model", "template", "file", "out")
+_PATHS = ("model", "other_model", "template", "file", "out")
 _SWITCHES = ("no_history", "tools", "think", "keep_reasoning", "with_notes", "force")
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from willviz.core.calls import Call
 from willviz.core.conversation.costs import Cost, Prices, costs, total
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.kinds import ShareKind
@@ -21,6 +22,7 @@ from willviz.why.elsewhere import Elsewhere
 from willviz.why.losses import Detail, losses
 from willviz.why.record import record
 from willviz.why.trace import Trace
+from willviz.why.two_models import other_record
 
 if TYPE_CHECKING:
     from willviz.experiments.policies import Policies, PolicyTrial
@@ -102,6 +104,7 @@ class Explained(OfAChat):
     found: ExplainedCall
     imported: str | None  # the reply that the chat ends with, which isn't the one explained
     elsewhere: Elsewhere | None = None  # what the rest of the file has of a fact that no turn has
+    other: Call | None = None  # a second model's answer
 
     @property
     def verdict(self) -> str:
@@ -110,6 +113,8 @@ class Explained(OfAChat):
     def to_dict(self) -> dict[str, Any]:
         verdict, call, history, sources = self.found
         said = record(verdict, call, sources, self.imported, history)
+        if self.other:
+            said["other_model"] = other_record(call, self.other, history)
         if not (found := self.elsewhere) or found.fate == "never_said":
             return said
         outcome = "in_file" if found.fate == "in_file" else "unclear"

@@ -219,11 +219,17 @@ class Session(BlockingConnection):
             self._news_of(m.Wipe())
 
     def explain(
-        self, expect: str | None = None, stem: str | None = None, **keywords: Unpack[Keywords]
+        self,
+        expect: str | None = None,
+        stem: str | None = None,
+        *,
+        other_model: AnyPath | None = None,
+        **keywords: Unpack[Keywords],
     ) -> results.Explained:
         """Answers the last question, and says what that answer rests on. The chat doesn't change.
 
-        With `expect`, it says why the answer has that fact, or lacks it.
+        With `expect`, it says why the answer has that fact, or lacks it. `other_model` is asked the
+        same question under the same budget.
         """
         from willviz.session.explaining import answer_and_explain
 
@@ -231,6 +237,10 @@ class Session(BlockingConnection):
             raise Refusal("A stem needs a fact to expect.")
         options, asked, request = self._last_question(keywords)
         fact, stem = ("", None) if expect is None else named_fact(expect, stem, request)
+        other = None
+        if other_model is not None:
+            request = _with_one_seed(request)
+            other = self._answer_of(checked("other_model", other_model), options, request)
         self._need_model(options, request.settings.budget)
         [found] = self._news_of(m.Conduct(partial(answer_and_explain, request, fact, stem)))
         held = self.document.chat.history[len(request.history) :][-1:]
@@ -242,7 +252,25 @@ class Session(BlockingConnection):
         elsewhere = None
         if needs_a_look(found.verdict, self.document):
             elsewhere = look_beyond_the_chat(self.document, fact)
-        return results.Explained(asked, request.extra_inputs.notes, found, imported, elsewhere)
+        notes = request.extra_inputs.notes
+        return results.Explained(asked, notes, found, imported, elsewhere, other)
+
+    def _answer_of(self, model: str, options: Options, request: TurnRequest) -> Call:
+        """Only one model is in memory at a time. A template that was given is the first's."""
+        from willviz.session.explaining import answer_alone
+        from willviz.storage.models.footprint import require_memory
+
+        files.locate(options.model)  # a mistake in that name shouldn't wait for this answer
+        path, budget = files.locate(model), request.settings.budget
+        self.close()
+        require_memory(path, budget)
+        try:
+            self._need_model(replace(options, model=model, template=None), budget)
+            [call] = self._news_of(m.Conduct(partial(answer_alone, request)))
+        finally:
+            self.close()
+        assert isinstance(call, Call)
+        return call
 
     def compare(
         self, expect: str, stem: str | None = None, **keywords: Unpack[Keywords]
@@ -252,10 +280,7 @@ class Session(BlockingConnection):
         from willviz.experiments.policies import Policies
 
         options, _, request = self._last_question(keywords)
-        sampling = request.settings.sampling
-        if sampling.seed is None and not sampling.greedy:
-            # Every policy rolls the same dice, or luck would pass for a difference between them.
-            request = request.with_settings(sampling=replace(sampling, seed=secrets.randbits(31)))
+        request = _with_one_seed(request)
         policies = Policies(Subject(request, *named_fact(expect, stem, request)))
         model = self._need_model(options, policies.context)
         return results.Comparison(model.name, policies, self._news_of(m.Conduct(policies.run)))
@@ -351,3 +376,11 @@ class Session(BlockingConnection):
                 remarks.info(str(missing))
         note = exports.export(document, path, checked("with_notes", with_notes))
         return results.Exported(str(path), exports.FORMATS[suffix], note)
+
+
+def _with_one_seed(request: TurnRequest) -> TurnRequest:
+    """Answers that are compared roll the same dice, and one seed repeats them all."""
+    sampling = request.settings.sampling
+    if sampling.seed is None and not sampling.greedy:
+        return request.with_settings(sampling=replace(sampling, seed=secrets.randbits(31)))
+    return request

@@ -5,6 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from willviz.app.view.display_state import DisplayState
+from willviz.app.why.curve import curve_at
+from willviz.app.why.other_curve import other_curve
 from willviz.core.caching import cached_on_first
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import OPEN, Source
@@ -61,6 +63,8 @@ def axis_for(display: DisplayState) -> Axis:
     needed = max(_largest_prompt(display.fitter, top), display.prompt.tokens) + settings.reserve
     can_drop = needed > display.floor
     knee = needed if can_drop else max(needed, _LEAST_ZOOM)
+    if display.state.why.other_curve and (other := other_curve(curve_at(display))):
+        knee = max(knee, other.steps[-1].low)  # another tokenizer may need more for the same turns
     return Axis(top, knee if knee < top * _WORTH_ZOOMING else top, needed if can_drop else 0)
 
 

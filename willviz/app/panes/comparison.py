@@ -5,10 +5,11 @@ from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.calls import Call
 from willviz.core.settings import Settings
 from willviz.core.units import plural, visible
+from willviz.why.two_models import tokens_used
 
 
 def label(display: DisplayState, answer: Answer | None, other: Answer | None) -> tuple[str, str]:
-    """Returns what sets an answer apart from the other, and a second line if one is needed."""
+    """Returns what sets an answer apart from the other, and some detail if any is needed."""
     if answer and not answer.call:
         return phrases.not_generated(answer.block).capitalize(), "not by this model"
     call, rival = answer.call if answer else None, other.call if other else None
@@ -34,11 +35,24 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
         title = f"{title}, shifted"
     unsent = display.unsent_turns(call.prompt if call else display.prompt)
     cut = phrases.cut_label(unsent)
+    if call and rival and call.model.fingerprint != rival.model.fingerprint:
+        return title, _of_another_model(display, call, rival, cut)
     rival_prompt = rival.prompt if rival else display.prompt
     rival_unsent = display.unsent_turns(rival_prompt)
     if title == budget and (unsent != rival_unsent or (other and not rival)):
         return cut, budget if display.state.details else ""
     return title, cut if unsent or rival_unsent else ""
+
+
+def _of_another_model(display: DisplayState, call: Call, rival: Call, cut: str) -> str:
+    """Each model counts in its own tokens, so one budget can drop other turns for each."""
+    budgets = [
+        display.settings.budget if each is display.call else each.settings.budget
+        for each in (call, rival)
+    ]
+    if budgets[0] == budgets[1] or call.settings.budget == rival.settings.budget:
+        return f"{tokens_used(call)} · {cut}"
+    return f"Budget {budgets[0]:,} · {tokens_used(call)} · {cut}"
 
 
 def _pins(call: Call) -> int:

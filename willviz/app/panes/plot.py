@@ -7,7 +7,9 @@ from typing import NamedTuple
 from willviz.app.panes.axis import turn_starts, turns_named
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve
+from willviz.app.why.other_curve import other_curve
 from willviz.app.why.proof import proof_at
+from willviz.app.why_state import OtherCurve
 from willviz.core.units import odds, plural, time_left
 from willviz.why.report import measured
 
@@ -52,6 +54,14 @@ def heading(curve: Curve) -> tuple[str, str, str]:
     return measured(curve.stem.word, curve.stem.text)
 
 
+def other_name(curve: Curve, other: OtherCurve) -> str:
+    """Its model, and what it measured if that isn't what the heading says."""
+    own, its = curve.stem, other.stem
+    if own and (own.word, own.text.strip()) == (its.word, its.text.strip()):
+        return other.model.name
+    return f"{other.model.name} ({''.join(measured(its.word, its.text))})"
+
+
 def is_unfinished(curve: Curve) -> bool:
     return not all(curve.points) or not curve.untold or curve.unanswered > 0
 
@@ -82,6 +92,8 @@ def scale(curve: Curve) -> float:
     """The probability at the top of the plot."""
     known = [p for p in heights(curve) if p is not None]
     known += [score.p for score in (curve.here, curve.untold) if score]
+    if other := other_curve(curve):
+        known += [step.p for step in other.steps]
     return next((scale for scale in _SCALES if scale >= max(known, default=1)), 1.0)
 
 

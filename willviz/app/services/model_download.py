@@ -1,5 +1,6 @@
 """Fetches a model that the user asked for, and then loads it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from willviz.app.actions.options import Notify, UseModel
@@ -19,6 +20,7 @@ class ModelDownloader:
         self._job = Job(host.post)
         self.engine = EngineSetup(host, then=self._go_on)
         self.name = self.problem = ""
+        self._then: Callable[[str], None] = self._use
         self.waiting = False  # all has arrived, and it takes the engine to convert it
 
     @property
@@ -30,7 +32,10 @@ class ModelDownloader:
         news = self._job.progress
         return news if isinstance(news, InstallProgress) else None
 
-    def get(self, name: str) -> None:
+    def get(self, name: str, then: Callable[[str], None] | None = None) -> None:
+        """With `then`, the model is given to that, and the one in use stays."""
+        is_another_try = bool(self.problem) and name == self.name
+        self._then = then or (self._then if is_another_try else self._use)
         self.name, self.problem = name, ""
         self._host.dispatch(Notify(None))
         self.engine.start()
@@ -51,7 +56,10 @@ class ModelDownloader:
             self._start()
 
     def _done(self, path: Path) -> None:
-        self._host.dispatch(UseModel(self.name if catalog.find(self.name) else str(path)))
+        self._then(self.name if catalog.find(self.name) else str(path))
+
+    def _use(self, model: str) -> None:
+        self._host.dispatch(UseModel(model))
 
     def _failed(self, refusal: Refusal) -> None:
         if not isinstance(refusal, NeedsQuantizer):

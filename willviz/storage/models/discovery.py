@@ -45,7 +45,7 @@ def discover() -> list[Found]:
     ):
         for title, path in sorted(candidates, key=lambda pair: (pair[0].lower(), pair[1])):
             real = os.path.realpath(path)
-            if real not in seen and (size := _size(path)):
+            if real not in seen and (size := size_of(path)):
                 seen.add(real)
                 problem = _ollama_problem(path) if where == "Ollama" else ""
                 found.append(Found(title, path, size, where, problem))
@@ -73,7 +73,7 @@ def _named_ggufs(folder: Path, depth: int) -> Iterator[tuple[str, Path]]:
             yield _SHARD.sub("", path.stem).replace("--", "/"), path
 
 
-def _size(path: Path) -> int:
+def size_of(path: Path) -> int:
     """0 unless the file is a GGUF."""
     if _start_of(path, 4) != b"GGUF":
         return 0
@@ -137,7 +137,7 @@ def _ollama_blobs(folder: Path) -> Iterator[tuple[str, Path]]:
         listed = sorted(_items(whole, "manifests"), key=lambda m: _field(m, "runner") != "llamacpp")
         for variant in (whole, *map(_json, _blobs(folder, listed))):
             layers = [x for x in _items(variant, "layers") if _field(x, "mediaType") == _WEIGHTS]
-            if weights := [blob for blob in _blobs(folder, layers) if _size(blob)]:
+            if weights := [blob for blob in _blobs(folder, layers) if size_of(blob)]:
                 yield from ((title, blob) for blob in weights)
                 break
 

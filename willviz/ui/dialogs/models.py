@@ -16,6 +16,12 @@ from willviz.ui.dialogs.dialog import Dialog, ask_for_file, chosen_in, table
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
 from willviz.ui.widgets.text_boxes import line_edit
 
+_SWITCHING = "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
+_ASKING = (
+    "It is asked the question in view, under the same budget, and is then unloaded."
+    " The chat stays with the model in use."
+)
+
 
 @dataclass(frozen=True)
 class ModelRow:
@@ -57,11 +63,14 @@ class ModelsDialog(Dialog):
         dispatch: Dispatch,
         downloader: ModelDownloader,
         unload: Callable[[], None],
+        ask: Callable[[str], None] | None = None,
+        second: bool = False,
     ) -> None:
-        sentence = (
-            "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
-        )
-        super().__init__(parent, "Models", sentence, 660)
+        """`ask` puts the question in view to a model. For a `second` one, any choice does that."""
+        title, sentence = ("Ask a second model", _ASKING) if second else ("Models", _SWITCHING)
+        super().__init__(parent, title, sentence, 760)
+        self._ask, self._second = ask, second
+        self._take = ask if ask and second else self._switch_to
         self._in_use, self._dispatch, self._downloader = in_use, dispatch, downloader
         self._unload = unload
         self._rows: list[ModelRow] = []
@@ -70,46 +79,75 @@ class ModelsDialog(Dialog):
         self.table.itemActivated.connect(self._use)
         self.about = Text(size=12)
         self.use = button("Use", self._use, "primary")
+        self.ask_too = button("Ask it too", self._ask_too, tip=_ASKING)
         self.remove = button("Remove", self._ask_to_remove)
         self.yes = button("Yes, delete it", self._remove)  # which a double click can't reach
         hint = "From Hugging Face: owner/repo/file.gguf"
         self.address = line_edit("A GGUF file on Hugging Face", hint)
         self.address.returnPressed.connect(self._fetch)
         browse = button("Open a GGUF…", self._browse)
+        close = button("Close", self.reject)
         fill(
             self.body,
             self.table,
             self.about,
             row(self.address, button("Download", self._fetch)),
-            row(browse, self.remove, self.yes, None, button("Close", self.reject), self.use),
+            row(browse, self.remove, self.yes, None, close, self.ask_too, self.use),
         )
+        self.ask_too.setVisible(ask is not None and not second)
         self._list()
 
     def _list(self) -> None:
         self.table.clear()
-        self._rows = _model_rows()
+        self._rows, has_likely = _model_rows(), False
         for choice in self._rows:
             title, size, where = choice.cells
             using = choice.model == self._in_use and choice.here
             item = QTreeWidgetItem(self.table, [title, size, "in use" if using else where])
-            if choice.model == self._in_use or self.table.currentItem() is None:
+            if self._second:
+                is_likely = choice.here and choice.loads and not self._is_in_use(choice)
+            else:
+                is_likely = choice.model == self._in_use
+            if (is_likely and not has_likely) or self.table.currentItem() is None:
                 self.table.setCurrentItem(item)
+            has_likely = has_likely or is_likely
+
+    def _is_in_use(self, choice: ModelRow) -> bool:
+        return _same_file(choice.model, self._in_use)
 
     def _show_choice(self) -> None:
         if choice := chosen_in(self.table, self._rows):
             self.about.say(choice.about, "muted" if choice.loads else "cut")
-            self.use.setEnabled(choice.loads)
-            self.use.setText("Use" if choice.here else "Download and use")
+            can_ask = choice.loads and not self._is_in_use(choice)
+            self.ask_too.setEnabled(can_ask)
+            self.ask_too.setText("Ask it too" if choice.here else "Download and ask")
+            if self._second:
+                self.use.setEnabled(can_ask)
+                self.use.setText(self.ask_too.text())
+            else:
+                self.use.setEnabled(choice.loads)
+                self.use.setText("Use" if choice.here else "Download and use")
             self.yes.hide()
             self.remove.setEnabled(choice.removable)
 
     def _use(self) -> None:
-        if (choice := chosen_in(self.table, self._rows)) and choice.loads:
+        if self.use.isEnabled():
+            self._give_choice_to(self._take)
+
+    def _ask_too(self) -> None:
+        if self._ask:
+            self._give_choice_to(self._ask)
+
+    def _give_choice_to(self, take: Callable[[str], None]) -> None:
+        if choice := chosen_in(self.table, self._rows):
             if choice.here:
-                self._dispatch(UseModel(choice.model))
+                take(choice.model)
             else:
-                self._downloader.get(choice.model)
+                self._downloader.get(choice.model, take)
             self.accept()
+
+    def _switch_to(self, model: str) -> None:
+        self._dispatch(UseModel(model))
 
     def _ask_to_remove(self) -> None:
         if choice := chosen_in(self.table, self._rows):
@@ -119,7 +157,7 @@ class ModelsDialog(Dialog):
     def _remove(self) -> None:
         if not (choice := chosen_in(self.table, self._rows)):
             return
-        in_use = _same_file(choice.model, self._in_use)
+        in_use = self._is_in_use(choice)
         if in_use:
             self._unload()  # Windows won't delete a file that is open
         try:
@@ -133,7 +171,7 @@ class ModelsDialog(Dialog):
 
     def _fetch(self) -> None:
         if install.hub_file(self.address.text()):
-            self._downloader.get(self.address.text().strip())
+            self._downloader.get(self.address.text().strip(), self._take)
             self.accept()
         else:
             self.about.say(
@@ -142,7 +180,7 @@ class ModelsDialog(Dialog):
 
     def _browse(self) -> None:
         def load(path: Path) -> None:
-            self._dispatch(UseModel(str(path)))
+            self._take(str(path))
             self.accept()
 
         ask_for_file(self, "Open a model", "GGUF models (*.gguf);;All files (*)", load)

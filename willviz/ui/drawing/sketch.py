@@ -294,13 +294,17 @@ class Sketch:
         look = (_edges(rect), (fill, border, radius, weight, hatch))
         self._strokes.insert(0 if under else len(self._strokes), (look, stroke))
 
-    def rule(self, start: QPointF, end: QPointF, colour: str, dashed: bool = False) -> None:
+    def rule(
+        self, start: QPointF, end: QPointF, colour: str, dashed: bool = False, weight: float = 0
+    ) -> None:
         def stroke(painter: QPainter) -> None:
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-            painter.setPen(QPen(QColor(colour), 1.5 if dashed else 1, style))
+            painter.setPen(QPen(QColor(colour), weight or (1.5 if dashed else 1), style))
             painter.drawLine(start, end)
 
-        self._strokes.append(((_edges(QRectF(start, end).normalized()), (colour, dashed)), stroke))
+        self._strokes.append(
+            ((_edges(QRectF(start, end).normalized()), (colour, dashed, weight)), stroke)
+        )
 
     def text(
         self,

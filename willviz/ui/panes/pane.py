@@ -34,6 +34,8 @@ class PaneContext:
     change_settings: Callable[[], None] = lambda: None
     banners: tuple[QWidget, ...] = ()  # they stand above the message box
     server: WindowLink | None = None
+    choose_second_model: Callable[[], None] = lambda: None
+    takes_a_second_model: Callable[[], bool] = lambda: False  # only the user's own chat does
 
 
 class BarePane(QFrame):

@@ -25,6 +25,7 @@ from willviz.app.actions.options import Notify
 from willviz.app.pane_registry import default_panes
 from willviz.app.services.autosave import blank_like
 from willviz.app.services.model_download import ModelDownloader
+from willviz.app.services.second_model import cannot_ask_another
 from willviz.app.state import REMEMBERED, Action, Notice, State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
@@ -46,7 +47,7 @@ from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
 from willviz.ui.shell.top_bar import TopBar
-from willviz.ui.widgets.banners import ImportBanner, NoticeBanner
+from willviz.ui.widgets.banners import ImportBanner, NoticeBanner, SecondModelBanner
 from willviz.ui.widgets.controls import fill, row
 from willviz.ui.widgets.frame_timer import FrameTimer
 from willviz.ui.widgets.getting_ready import ModelBanner
@@ -106,7 +107,9 @@ class Window(QWidget):
         dispatch = self.dispatch
         self.notice = NoticeBanner(dispatch)
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
-        self._banners = (self.model_banner, ImportBanner(self.files.reading), self.notice)
+        self.second_banner = SecondModelBanner(self.workspace.second_model)
+        reading = ImportBanner(self.files.reading)
+        self._banners = (self.model_banner, reading, self.second_banner, self.notice)
         notes, banners = self.workspace.notes, self._banners
         context = PaneContext(
             dispatch,
@@ -116,6 +119,8 @@ class Window(QWidget):
             self.change_settings,
             banners,
             self.server,
+            self.choose_second_model,
+            lambda: not self.workspace.in_lesson,
         )
         self.board = board = Board(context)
         self.chat, self.stack, self.memory = board.chat, board.stack, board.memory
@@ -247,11 +252,30 @@ class Window(QWidget):
         theme.apply(self.theme_name, on_stage=on_stage)
         self._show_state(self.workspace.state)
 
-    def choose_model(self) -> None:
+    def choose_model(self, second: bool = False) -> None:
         from willviz.ui.dialogs.models import ModelsDialog
 
         model = self.workspace.state.engine.setup.model
-        ModelsDialog(self, model, self.dispatch, self.downloader, self.server.unload).open()
+        ask = None if self._no_second_model() else self._ask_second_model
+        ModelsDialog(
+            self, model, self.dispatch, self.downloader, self.server.unload, ask, second
+        ).open()
+
+    def choose_second_model(self) -> None:
+        if problem := self._no_second_model():
+            self.dispatch(Notify(Notice(problem, problem=False)))
+        else:
+            self.choose_model(second=True)
+
+    def _ask_second_model(self, model: str) -> None:
+        """A download may have come first, and the user may have begun a lesson meanwhile."""
+        if not self.workspace.in_lesson:
+            self.workspace.second_model.ask(model)
+
+    def _no_second_model(self) -> str:
+        if self.workspace.in_lesson:
+            return "A second model can be asked in your own chat, and not in a lesson."
+        return cannot_ask_another(resolve(self.workspace.state))
 
     def change_settings(self) -> None:
         from willviz.ui.dialogs.settings import SettingsDialog

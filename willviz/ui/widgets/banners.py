@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from willviz.app.actions.options import Notify
 from willviz.app.panes import phrases
+from willviz.app.services.second_model import SecondModel
 from willviz.app.state import State
 from willviz.ui.widgets.controls import (
     Dispatch,
@@ -84,3 +85,17 @@ class ImportBanner(Banner):
     def show_state(self, state: State) -> None:
         self.setVisible(self._job.running)
         show_share(self.bar, self._job.progress if self._job.running else 0)
+
+
+class SecondModelBanner(Banner):
+    def __init__(self, second: SecondModel) -> None:
+        super().__init__()
+        self._second = second
+        self.cancel = button("Cancel", second.cancel, "small", "Stop, and free the second model")
+        fill(self.body, row(Stretch(self.text), self.cancel), self.bar)
+
+    def show_state(self, state: State) -> None:
+        self.setVisible(bool(self._second.doing))
+        if self._second.doing:
+            self.text.say(self._second.doing)
+            show_share(self.bar, self._second.share)

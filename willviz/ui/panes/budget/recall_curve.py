@@ -10,7 +10,9 @@ from willviz.app.panes import phrases, plot
 from willviz.app.panes.axis import segment_name
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, curve_at
+from willviz.app.why.other_curve import other_curve
 from willviz.app.why.report import is_pared_down
+from willviz.app.why_state import OtherCurve
 from willviz.core.units import odds, plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch, elide, metrics, width_of
@@ -19,6 +21,7 @@ from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
 _PLOT_HEIGHT = 132  # pixels at least, from 0 to the top of the scale
+_OTHER_WEIGHT = 2.5  # pixels
 
 
 class RecallPlot(Canvas):
@@ -29,7 +32,8 @@ class RecallPlot(Canvas):
         self._dispatch, self._bar, self._edit = dispatch, bar, edit
         self._face, self._bold = bar.face, bar.face._replace(bold=True)
         self._line = metrics(bar.face).height()
-        self.top = round(self._line * (1.7 if edit or bar.still else 0.6))  # of the plot
+        self._heading_height = round(self._line * (1.7 if edit or bar.still else 0.6))
+        self.top = self._heading_height  # of the plot, which is below any legend
         self.full_height = self.top + _PLOT_HEIGHT + 4
         self.setMinimumHeight(self.full_height)
 
@@ -40,6 +44,10 @@ class RecallPlot(Canvas):
 
     def _sketch_of(self, display: DisplayState, width: float, height: float) -> Sketch:
         sketch, curve = Sketch(width, height), curve_at(display)
+        self.top = self._heading_height
+        if curve and (other := other_curve(curve)):
+            self._legend(sketch, curve, other, self.top - 4)
+            self.top += round(self._line) + 4
         if self._edit and display.counted and display.chat.nodes:
             self._heading(sketch, display, curve, self._edit)
         if curve:
@@ -156,7 +164,12 @@ class RecallPlot(Canvas):
             said = f"\n“{phrases.shortened(answer, 200)}”" if answer else ""
             sketch.on(column, None, f"{tip}{odds(height)}{said}")
             before = y
+        other = other_curve(curve)
+        if other:
+            self._plot_other(sketch, other, y_of)
         taken = [self._mark_handle(sketch, curve, y_of)]
+        if other:
+            self._mark_other(sketch, curve, other, y_of, taken)
         for level in plot.levels(curve):
             self._mark_level(sketch, curve, level, y_of(level.p), taken)
         self._mark_cliff(sketch, curve, y_of, taken)
@@ -166,6 +179,51 @@ class RecallPlot(Canvas):
                 sketch.rule(QPointF(left, y), QPointF(right, y), colours.muted, dashed=True)
             above = (QPointF(left + 4, y - lines * (self._line + 4)) for lines in (1, 2, 3))
             self._note(sketch, text, list(above), taken)
+
+    def _plot_other(
+        self, sketch: Sketch, other: OtherCurve, y_of: Callable[[float], float]
+    ) -> None:
+        """It is dashed and has no wash, so the two can be told apart without their colours."""
+        x_of, ink, before = self._bar.x_of, theme.current().user, None
+        for step in other.steps:
+            left, right, y = round(x_of(step.low)), round(x_of(step.high + 1)), y_of(step.p)
+            sketch.rule(QPointF(left, y), QPointF(right, y), ink, dashed=True, weight=_OTHER_WEIGHT)
+            if before and before.high + 1 == step.low:
+                riser = QPointF(left, y_of(before.p)), QPointF(left, y)
+                sketch.rule(*riser, ink, dashed=True, weight=_OTHER_WEIGHT)
+            tip = f"{other.model.name}, budgets {step.low:,} to {step.high:,}: {odds(step.p)}"
+            sketch.on(QRectF(left, y - 4, right - left, 8), None, tip)
+            before = step
+
+    def _mark_other(
+        self,
+        sketch: Sketch,
+        curve: Curve,
+        other: OtherCurve,
+        y_of: Callable[[float], float],
+        taken: list[QRectF],
+    ) -> None:
+        """Marks its probability at the handle."""
+        colours, budget = theme.current(), curve.display.settings.budget
+        if step := next((step for step in other.steps if step.low <= budget <= step.high), None):
+            x, y, text = self._bar.x_of(budget), y_of(step.p), odds(step.p)
+            sketch.box(QRectF(x - 4, y - 4, 8, 8), colours.user, radius=0)
+            across = (x - width_of(text, self._face) - 10, x + 10)
+            heights = (y + 6, y - self._line - 4, y + 8 + self._line, y - 2 * self._line - 6)
+            corners = [QPointF(left, top) for top in heights for left in across]
+            self._note(sketch, text, corners, taken, colours.legible(colours.user))
+
+    def _legend(self, sketch: Sketch, curve: Curve, other: OtherCurve, y: float) -> None:
+        colours, state, x = theme.current(), curve.display.state, self._bar.x_of(0)
+        assert state.counted_by
+        for name, ink, dashed in (
+            (state.counted_by.name, colours.watch, False),
+            (plot.other_name(curve, other), colours.user, True),
+        ):
+            middle = y + self._line / 2
+            sketch.rule(QPointF(x, middle), QPointF(x + 22, middle), ink, dashed, _OTHER_WEIGHT)
+            name = elide(name, self._bold, (sketch.width - x) * (1 if dashed else 0.4) - 28)
+            x = sketch.text(x + 28, y, name, self._bold, colours.legible(ink)).right() + 18
 
     def _note(
         self, sketch: Sketch, text: str, corners: list[QPointF], taken: list[QRectF], ink: str = ""

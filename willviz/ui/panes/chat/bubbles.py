@@ -37,6 +37,7 @@ Read = Callable[[str], Sequence[Passage]]  # a reply's Markdown
 _WHY = "Measure what this reply rests on"
 _PAD_X, _PAD_Y, _GAP = 12, 7, 6
 _LINK_LINE, _BRANCHES = 21, 72  # the height of a line of links, and the width of “◂ 1 of 2 ▸”
+_DETAIL_LINE = 16
 _MARGIN = 52  # that a bubble leaves on the other speaker's side
 
 
@@ -202,7 +203,8 @@ class Bubbles:
             for found, (title, _) in zip(checks, labels, strict=True)
         ]
         below = _PAD_Y + max(title.height for title in titles)
-        top = below + (19 if any(detail for _, detail in labels) else 3)
+        details = [[part for part in detail.split(" · ") if part] for _, detail in labels]
+        top = below + _DETAIL_LINE * max(map(len, details)) + 3
         height, said = top + max(text.height for text in texts) + _PAD_Y + 1, []
         for index, (answer, found, (title, detail)) in enumerate(
             zip(pair, checks, labels, strict=True)
@@ -211,8 +213,9 @@ class Bubbles:
             sketch.box(rect, colours.wash(tone), tone if answer is mine else "", 12, 1.5)
             x, ink = rect.x() + _PAD_X, colours.legible(tone) if found else colours.ink
             sketch.write(x, _PAD_Y + 1, titles[index], ink)
-            if detail:
-                sketch.text(x, below + 1, elide(detail, SMALL, room), SMALL, colours.muted)
+            for line, part in enumerate(details[index]):
+                y = below + 1 + line * _DETAIL_LINE
+                sketch.text(x, y, elide(part, SMALL, room), SMALL, colours.muted)
             texts[index].draw(
                 sketch, x, top, colours.muted if words[index][1] else colours.ink, room
             )

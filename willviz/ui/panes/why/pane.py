@@ -7,6 +7,7 @@ from PySide6.QtGui import QAccessible, QAccessibleInterface, QResizeEvent
 
 from willviz.app.actions.why import CloseVerdict, RankEveryBlock, ShowAttention
 from willviz.app.panes import phrases
+from willviz.app.services.second_model import offers_a_second_model
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.report import Remedy, remedy_at, report_at
 from willviz.core.units import odds
@@ -70,8 +71,16 @@ class WhyPane(Pane, Described):
         self.dismiss = button("Close", lambda: dispatch(CloseVerdict()), "link")
         self.ranking = button("Rank every block", lambda: dispatch(RankEveryBlock()), "link")
         self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "link")
+        self._takes_second = context.takes_a_second_model
+        tip = "Is it the model, or the context? Ask the same question under the same budget"
+        self.second = button("Ask a second model…", context.choose_second_model, "link", tip)
         verdict = (self.whose, self.verdict, self.sentence, self.progress, self.doing)
-        method = (self.proof, self.method, row(self.ranking, self.attention, None))
+        method = (
+            self.proof,
+            row(self.second, None),
+            self.method,
+            row(self.ranking, self.attention, None),
+        )
         self.page = scrolling("The verdict", column(*verdict, *method, None, spacing=4))
         self.page.setMinimumHeight(_LEAST_HEIGHT)
         self.page.verticalScrollBar().rangeChanged.connect(self._keep_method_in_view)
@@ -96,8 +105,10 @@ class WhyPane(Pane, Described):
         details, offers = display.state.details, remedy and report.status == "done"
         can_name = bool(call and call.stop) and (details or not (offers or report.bars))
         spare = details or not (offers or can_name)
-        if not self.changed(report, remedy and remedy.label, can_name, spare):
+        second = self._takes_second() and offers_a_second_model(display)
+        if not self.changed(report, remedy and remedy.label, can_name, spare, second):
             return
+        self.second.setVisible(second)
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
         if report.status in ("done", "failed") and self.isVisible():
