@@ -92,7 +92,9 @@ class Session(BlockingConnection):
         self._is_import = path is not None and not digest
         self._writer = None
         day = own.date or date.today().isoformat()
-        self._brought = Settings(system=own.system, date=day, client=own.client)
+        self._brought = Settings(
+            system=own.system, date=day, client=own.client, attachment=own.attachment
+        )
 
     def add(self, text: str, role: Role = "user") -> None:
         """Adds a message without asking the model."""
@@ -107,7 +109,7 @@ class Session(BlockingConnection):
         self.document = replace(self.document, chat=self.document.chat.extend(blocks))
 
     def _chosen(self, keywords: Keywords) -> tuple[Options, Document]:
-        """The options, and the chat under them: a file brings only its system prompt and date."""
+        """The options, and the chat under them: a file brings its prompt, date and document."""
         self._end_any_turn()
         options = self._defaults.including(keywords)
         return options, replace(self.document, settings=options.adjust(self._brought))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
 from willviz import exports
+from willviz.app.actions.attachment import Attach, SendInPassages
 from willviz.app.actions.conversation import Redo, Regenerate, Stop, Undo
 from willviz.app.actions.log import Search
 from willviz.app.actions.navigation import DragByCut, StepToken, StepTurn
@@ -72,6 +73,10 @@ class WindowCommands(Protocol):
 
 def _is_set(name: Setting, value: object, state: State) -> bool:
     return bool(getattr(state.settings, name) == value)
+
+
+def _is_in_passages(state: State) -> bool:
+    return state.settings.attachment is not None and state.settings.attachment.in_passages
 
 
 class Menus(QMenuBar):
@@ -147,6 +152,7 @@ class Menus(QMenuBar):
         self.recent.aboutToShow.connect(self._list_recent)
         self._add(menu, "Kept chats…", files.manage_kept)
         self._add(menu, "Paste a chat…", files.paste, "Ctrl+Shift+V")
+        self._add(menu, "Attach a document…", files.choose_attachment)
         self.listening = self._add(menu, "Listen for other apps", window.toggle_listening)
         self.listening.setCheckable(True)
         menu.addSeparator()
@@ -214,6 +220,7 @@ class Menus(QMenuBar):
         self._switch(sends, "Send old reasoning again", "keep_reasoning")
         sends.addSeparator()
         self._add(sends, "Edit the system prompt…", self._edits.system, "Ctrl+Shift+E")
+        self._document_menu(sends.addMenu("The attached document"))
         self.memory = sends.addMenu("Memory")
         self._one_of(self.memory, "memory", _MEMORY)
         self.memory.addSeparator()
@@ -237,6 +244,12 @@ class Menus(QMenuBar):
         self._enabled[stop] = lambda state: state.pending
         self._checked[history] = lambda state: state.settings.history
         self._checked[ahead] = lambda state: state.works_ahead
+
+    def _document_menu(self, menu: QMenu) -> None:
+        passages = self._toggle(menu, "Only the passages that best match", SendInPassages)
+        self._add(menu, "Remove it", self._sending(Attach(None)))
+        self._enabled[menu.menuAction()] = lambda state: state.settings.attachment
+        self._checked[passages] = _is_in_passages
 
     def _why_menu(self) -> None:
         window, board, menu = self._window, self._board, self._menu("&Why")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -404,10 +404,14 @@ class Window(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         data = event.mimeData()
         if files := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
-            self.files.open(files[0])
+            self.files.dropped(files[0], self._is_on_message_box(event.position()))
         else:
             self.files.paste(data.text())
         event.acceptProposedAction()
+
+    def _is_on_message_box(self, point: QPointF) -> bool:
+        box = self.composer.box
+        return box.rect().contains(box.mapFromGlobal(self.mapToGlobal(point)).toPoint())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self in _open_windows and not self.saver.may_leave("close"):
