@@ -194,9 +194,8 @@ def test_progress_is_kept_but_not_on_stage(desk, lesson):
     desk.press("forward")
     desk.flush()
     known = progress.load()
-    assert known.lessons["sample"] == progress.Place(
-        step=5, done=True, explanation="It is sent again."
-    )
+    place = known.lessons["sample"]
+    assert (place.step, place.done, place.explanation) == (5, True, "It is sent again.")
 
     view = desk.press("open", lesson, presenting=True)
     assert (view.index, view.values, view.explanation) == (0, {"name": "Priya"}, "")

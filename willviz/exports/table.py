@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Final
 
 from willviz.core.calls import HIDDEN_TOKEN, Choice
 from willviz.core.conversation.document import Document
@@ -24,7 +25,7 @@ def to_csv(document: Document) -> str:
     made: Counter[int] = Counter()
     for turn, call in calls_of(document):
         made[turn] += 1
-        model = _text(" ".join(f"{call.model.name} {call.model.quantization}".split()))
+        model = as_text(" ".join(f"{call.model.name} {call.model.quantization}".split()))
         for position, step in enumerate(call.steps, 1):
             row: list[object] = [turn, made[turn], call.cause, position, model]
             row += [*_cells(step.chosen), step.chosen.chance]
@@ -32,16 +33,17 @@ def to_csv(document: Document) -> str:
             row += [cell for choice in step.top[:_ALTERNATIVES] for cell in _cells(choice)]
             row += [""] * (len(_HEADER) - len(row) - 1)
             rows.append([*row, "yes" if call.cache.shifted else "no"])
-    return _csv(rows)
+    return csv_of(rows)
 
 
 def rows_to_csv(rows: Sequence[Mapping[str, object]]) -> str:
     """Any measurements, under the first row's names. Only numbers are left as numbers."""
-    return _csv([*rows[:1], *(map(_cell, row.values()) for row in rows)])
+    return csv_of([*rows[:1], *(map(_cell, row.values()) for row in rows)])
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    csv.writer(out := io.StringIO()).writerows(rows)
+def csv_of(rows: Iterable[Iterable[object]], quotes_all_text: bool = False) -> str:
+    quoting: Final = csv.QUOTE_NONNUMERIC if quotes_all_text else csv.QUOTE_MINIMAL
+    csv.writer(out := io.StringIO(), quoting=quoting).writerows(rows)
     # Without a byte order mark, Excel reads UTF-8 as the system's legacy encoding.
     return "\ufeff" + out.getvalue()
 
@@ -49,14 +51,14 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return _text(value) if isinstance(value, str) and value else value
+    return as_text(value) if isinstance(value, str) and value else value
 
 
 def _cells(choice: Choice) -> tuple[str, int | None, float]:
     hidden = choice.piece == HIDDEN_TOKEN
-    return _text(visible(choice.piece)), None if hidden else choice.id, choice.p
+    return as_text(visible(choice.piece)), None if hidden else choice.id, choice.p
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """A spreadsheet ignores CSV's own quotes, and would still compute =1+1 or take 007 for 7."""
     return f"“{printable(text)}”"

@@ -246,6 +246,10 @@ class Blank:
     default: str
 
 
+def numbered_title(number: int | None, title: str) -> str:
+    return f"{number}. {title}" if number else title
+
+
 @dataclass(frozen=True, eq=False)
 class Lesson:
     name: str
@@ -266,6 +270,10 @@ class Lesson:
     def has_acts_of_its_own(self) -> bool:
         borrowed = [step.do for other in self.borrows for step in other.steps]
         return not self.borrows or any(step.do not in ((), *borrowed) for step in self.steps)
+
+    @property
+    def numbered(self) -> str:
+        return numbered_title(self.number, self.title)
 
     @property
     def defaults(self) -> dict[str, str]:

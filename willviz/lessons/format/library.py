@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from willviz.lessons.format.lesson import Lesson
 
 RECORDING = ".recording"
+TALK = "talk"  # it is made of the other lessons, so a list for learners leaves it out
 
 
 def _files(folder: Path) -> tuple[Path, ...]:

@@ -16,6 +16,7 @@ from willviz.lessons.format import blanks
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import pages, rehearsal_store
 from willviz.lessons.player.answer_source import AnswerSource, is_here
+from willviz.lessons.player.learner import Learner, guess_in
 from willviz.lessons.player.scenes import Return, Scenes
 from willviz.lessons.player.script_runner import Runner, is_stuck
 from willviz.lessons.player.view import Mode, View
@@ -24,7 +25,7 @@ from willviz.storage import progress
 from willviz.storage.models import catalog
 from willviz.worker.protocol import Setup
 
-_MOST_EXPLANATION = 10_000  # characters
+_GUESSED_BEFORE = "You have seen this answer before, so this guess isn't the one that counts."
 
 
 class Player:
@@ -40,6 +41,8 @@ class Player:
         self._remark = self._explanation = ""
         self._presenting = self._was_ready = False
         self._saved: object = None
+        self.learner = Learner(workspace.saver.run_if_writable if workspace else lambda _: None)
+        self._counted: dict[str, progress.Guess] = {}  # the first guesses, by their steps' ids
         controller.listeners.insert(0, self._observe)
 
     @property
@@ -52,9 +55,12 @@ class Player:
             mode, remark = "recorded", f"{info.name} isn't on this computer, so this is recorded."
         now = None if walk.judging else self._controller.state
         view = pages.page(walk.scenes, walk.index, walk.phase, mode, now)
+        guess, counted = walk.guesses.get(walk.index), self._counted.get(walk.step.id)
+        if view.question and guess is not None and counted and counted.guess != guess + 1:
+            remark = remark or _GUESSED_BEFORE
         view = replace(
             view,
-            guess=walk.guesses.get(walk.index),
+            guess=guess,
             explanation=self._explanation,
             strayed=walk.strayed and not walk.judging,
             own_draft=walk.own_draft,
@@ -77,12 +83,12 @@ class Player:
         remark = source.choose(lesson, setup, mode, presenting)
         if not self._enter(source):
             return
-        known = progress.LearnerProgress() if presenting else progress.load()
+        known = progress.LearnerProgress() if presenting else self.learner.known()
         place = known.lessons.get(lesson.name, progress.Place())
         self._presenting, self._explanation, self._values = presenting, place.explanation, {}
         with suppress(Refusal):
             self._values = blanks.checked(lesson, known.blanks)
-        self._walk, self._saved = None, None
+        self._walk, self._saved, self._counted = None, None, dict(place.guesses)
         if step is None:
             step = 0 if place.done and place.step >= len(lesson.steps) else place.step
         self._begin(lesson, setup, remark).go_to(step)
@@ -161,7 +167,7 @@ class Player:
         self._move(lambda walk: walk.act(walk.step.solution, as_it_is=False))
 
     def explain(self, text: str) -> None:
-        self._explanation = encodable(text[:_MOST_EXPLANATION])
+        self._explanation = encodable(text[: progress.LONGEST_EXPLANATION])
         self._controller.refresh()
 
     def set_values(self, values: Mapping[str, str]) -> None:
@@ -223,16 +229,26 @@ class Player:
         lesson = walk.scenes.lesson
         if self._source.mode == "live":
             self._values = dict(walk.scenes.values)
-        now = (walk.index, walk.phase == "answer", self._explanation, dict(self._values))
-        if self._presenting or not self._workspace or now == self._saved:
+        if self._presenting or not self._workspace:
             return
+        shown = walk.phase == "see" and walk.step.predict and walk.step.id not in self._counted
+        if shown and (view := self.view) and view.question:
+            self._counted[walk.step.id] = guess_in(view)
+        done, counted = walk.phase == "answer", dict(self._counted)
+        now = (walk.index, done, self._explanation, dict(self._values), counted)
+        if now == self._saved:
+            return
+        explains = walk.phase in ("explain", "answer")
+        question = view.text if explains and (view := self.view) else ""
         self._saved = now
         own = {name: word for name, word in self._values.items() if word != lesson.defaults[name]}
 
         def change(known: progress.LearnerProgress) -> None:
             place = known.lessons.setdefault(lesson.name, progress.Place())
             place.step, place.done, place.explanation = now[0], place.done or now[1], now[2]
+            place.title, place.number = lesson.title, lesson.number
+            place.guesses, place.question = counted | place.guesses, question or place.question
             others = {name: word for name, word in known.blanks.items() if name not in now[3]}
             known.last, known.blanks = lesson.name, others | own
 
-        self._workspace.saver.run_if_writable(partial(progress.update, change))
+        self.learner.change(change)
