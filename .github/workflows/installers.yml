@@ -124,3 +124,17 @@ jobs:
             dist/*.dmg
             dist/*-setup.exe
             dist/selftest.png
+
+      # It is the same on every system, so one job writes it.
+      - name: Write the course with what was installed
+        if: runner.os == 'Linux' && matrix.edition == 'full'
+        run: |
+          "$PROGRAM" lessons course dist/willviz-course.html
+          "$PROGRAM" lessons course dist/willviz-course-scorm.zip
+
+      - uses: actions/upload-artifact@v7
+        if: runner.os == 'Linux' && matrix.edition == 'full'
+        with:
+          name: willviz-course
+          if-no-files-found: error
+          path: dist/willviz-course*

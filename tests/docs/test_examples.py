@@ -8,6 +8,7 @@ import pytest
 from docs import option_tables
 from tests.cli.shell import CHAT, willviz, write
 from tests.docs.manual import PAGES, ROOT, page
+from tests.lessons.handed_in import hand_in
 from willviz.cli import root
 from willviz.core.errors import Refusal
 from willviz.formats import importers
@@ -37,12 +38,13 @@ def files(tmp_path, monkeypatch):
         shutil.copy(ROOT / "tests" / "samples" / "chat-v1.willviz", name)
     shutil.copy(ROOT / "tests/formats/importers/fixtures/claude_code.jsonl", "session.jsonl")
     (tmp_path / "colour.toml").write_text(LESSON, "utf-8")
+    hand_in(tmp_path / "handed-in" / "answers.json", "Ann")
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_run_in_order(page, model_path):
     for words in commands(page):
-        recorded = "--recorded" in words or words[:2] == ["lessons", "export"]
+        recorded = "--recorded" in words or words[1:2] in (["export"], ["course"], ["answers"])
         takes_model = words[0] in WITH_A_MODEL and not recorded
         model = ["--model", str(model_path)] if takes_model else []
         short = ["--max-tokens", "8"] if words[0] in {"ask", "explain", "compare"} else []

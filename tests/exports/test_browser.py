@@ -115,6 +115,8 @@ def test_a_guess_is_judged_only_after_the_step_is_done(forgetting):
     assert shown(page, ".outcome").endswith("too long ago”. The answer is “Yes”.")
     assert shown(page, ".result h3") == "For the model, there is no “long ago”."
     page.get_by_role("button", name="Back").click()
+    assert page.get_by_label("Yes", exact=True).is_disabled()
+    page = forgetting(2)
     page.get_by_label("Yes", exact=True).check()
     page.click(FORWARD)
     assert shown(page, ".outcome") == "✓ You guessed “Yes”, and you were right."

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def lessons() -> None:
-    """Make, list, check, record and rehearse lessons.
+    """Make, check, record and hand out lessons, and gather the answers.
 
     NAME is a lesson's name, its number, or the path of a lesson file.
     """
@@ -223,6 +223,48 @@ def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
         terminal.tell(note)
     record = {"path": str(out), "name": lesson.name, "bytes": out.stat().st_size, "note": note}
     terminal.show_result(as_json, record, f"Wrote {out} ({lesson.title}).")
+
+
+@lessons.command()
+@click.argument("out", type=options.PATH)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--title", metavar="TEXT", default="", help="The course's title.")
+@click.option("--with-notes", "notes", is_flag=True, help="Include the speaker's notes.")
+@click.option("--force", is_flag=True, help="Replace a zip archive that isn't a course.")
+@options.as_json
+def course(
+    out: Path, names: tuple[str, ...], title: str, notes: bool, force: bool, as_json: bool
+) -> None:
+    """Write lessons as one page that keeps a student's answers.
+
+    Without NAME, it takes every lesson but the talk, and your own. OUT ends in .html, or in .zip
+    for a SCORM 1.2 package. It needs no model.
+    """
+    from willviz.exports.course.export import export_course
+
+    with Status() as status:
+        made = export_course(lambda news: status.set(news.doing), names, out, title, notes, force)
+    for remark in made.remarks:
+        terminal.tell(f"Warning: {remark}")
+    size, note = out.stat().st_size, " ".join(made.remarks)
+    record = {"path": str(out), "lessons": made.names, "bytes": size, "note": note}
+    words = f"Wrote {out} ({size / 1e6:.1f} MB), with: {', '.join(made.names)}."
+    terminal.show_result(as_json, record, words)
+
+
+@lessons.command()
+@click.argument("out", type=options.PATH)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
+@options.as_json
+def answers(out: Path, files: tuple[Path, ...], as_json: bool) -> None:
+    """Gather students' answers into one table, and show how the class guessed.
+
+    OUT ends in .csv. Each FILE is one that a student saved, or a folder of them. Any other file is
+    named and skipped.
+    """
+    from willviz.cli.class_answers import gather_into
+
+    gather_into(out, files, as_json)
 
 
 @lessons.command()
