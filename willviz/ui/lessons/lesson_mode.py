@@ -16,6 +16,7 @@ from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import Mode, View
 from willviz.lessons.slideshow.lesson_show import featured_pane, title_card
 from willviz.storage import progress
+from willviz.ui.dialogs.dialog import Suggest
 from willviz.ui.lessons.library_dialog import LibraryDialog
 from willviz.ui.lessons.panel import LessonPanel
 from willviz.ui.panes.board import Board
@@ -35,9 +36,11 @@ class LessonMode:
         downloader: ModelDownloader,
         reading: Job,
         notice: NoticeBanner,
+        suggest: Suggest,
     ) -> None:
         self._window, self._workspace, self._board = window, workspace, board
         self._downloader, self._reading, self._notice = downloader, reading, notice
+        self._suggest = suggest
         self.player = Player(workspace.lesson, workspace)
         self.panel = LessonPanel(self.player, downloader, self._finish)
         self.panel.hide()
@@ -46,7 +49,7 @@ class LessonMode:
         self._arranged: object = None
 
     def choose(self) -> LibraryDialog:
-        dialog = LibraryDialog(self._window, self.begin)
+        dialog = LibraryDialog(self._window, self.begin, self.player, self._suggest)
         dialog.open()
         return dialog
 

@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
-from willviz.storage import progress
-from willviz.ui.dialogs.dialog import Dialog, ask_for_file, table
+from willviz.lessons.player.player import Player
+from willviz.ui.dialogs.dialog import Dialog, Suggest, ask_for_file, table
+from willviz.ui.lessons.my_answers import MyAnswers
 from willviz.ui.widgets.controls import Text, button, fill, row
-
-TALK = "talk"
 
 
 def every_lesson() -> list[Lesson | tuple[Path, str]]:
@@ -26,18 +25,22 @@ def every_lesson() -> list[Lesson | tuple[Path, str]]:
     return found
 
 
-def numbered(lesson: Lesson) -> str:
-    return f"{lesson.number}. {lesson.title}" if lesson.number else lesson.title
-
-
 class LibraryDialog(Dialog):
     """`begin` takes a lesson and its step, or None to go on from last time. It may refuse."""
 
-    def __init__(self, parent: QWidget, begin: Callable[[Lesson, int | None], None]) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        begin: Callable[[Lesson, int | None], None],
+        player: Player,
+        suggest: Suggest,
+    ) -> None:
         sentence = "Guess, try it, and see. The first four say why a chatbot forgets."
         super().__init__(parent, "Lessons", sentence, 660)
-        self._begin, self._places = begin, progress.load().lessons
-        self._entries = [e for e in every_lesson() if isinstance(e, tuple) or e.name != TALK]
+        self._begin, self._player, self._suggest = begin, player, suggest
+        self._entries = [
+            e for e in every_lesson() if isinstance(e, tuple) or e.name != library.TALK
+        ]
         self.table = table("Lessons", {"Lesson": 390, "Takes": 80, "Progress": 120})
         self.table.setMinimumHeight(372)
         self.about = Text(size=13)
@@ -45,10 +48,23 @@ class LibraryDialog(Dialog):
         self.start = button("Start", lambda: self._open(None), "primary")
         self.again = button("Start over", lambda: self._open(0))
         browse = button("Open a lesson file…", self._browse)
-        buttons = row(browse, None, button("Close", self.reject), self.again, self.start)
+        self.answers = button("My answers…", self._show_answers, tip="See them, or hand them in")
+        buttons = row(
+            browse, self.answers, None, button("Close", self.reject), self.again, self.start
+        )
         fill(self.body, self.table, self.about, buttons)
         self.table.currentItemChanged.connect(self._show_choice)
         self.table.itemActivated.connect(lambda: self._open(None))
+        self._list()
+
+    def _show_answers(self) -> None:
+        dialog = MyAnswers(self, self._player, self._suggest)
+        dialog.finished.connect(self._list)
+        dialog.open()
+
+    def _list(self) -> None:
+        self._places = self._player.learner.known().lessons
+        self.table.clear()
         items = [QTreeWidgetItem(self.table, self._cells(entry)) for entry in self._entries]
         self.table.setCurrentItem(next((i for i in items if "Done" not in i.text(2)), items[0]))
 
@@ -58,7 +74,7 @@ class LibraryDialog(Dialog):
         place, far = self._places.get(entry.name), ""
         if place:
             far = "✓ Done" if place.done else f"step {place.step + 1} of {len(entry.steps) + 1}"
-        return [numbered(entry), f"{entry.minutes} min", far]
+        return [entry.numbered, f"{entry.minutes} min", far]
 
     def _show_choice(self) -> None:
         entry = self._entries[self.table.currentIndex().row()]

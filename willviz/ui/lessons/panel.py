@@ -14,7 +14,6 @@ from willviz.lessons.player.view import View
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
-from willviz.ui.lessons.library_dialog import numbered
 from willviz.ui.lessons.parts import OutcomeCard, Pages, PredictionBox
 from willviz.ui.widgets.controls import (
     ENTER,
@@ -131,7 +130,7 @@ class LessonPanel(QFrame):
             return
         self._drawn = drawn
         lesson = view.lesson
-        self.place.say(numbered(lesson))
+        self.place.say(lesson.numbered)
         self.title.say(view.title)
         self.text.defines = view.terms
         self.text.say(view.text)

@@ -65,6 +65,8 @@ class WindowCommands(Protocol):
     def explore(self) -> None: ...
     def choose_talk(self) -> None: ...
     def make_lesson(self) -> None: ...
+    def export_course(self) -> None: ...
+    def gather_answers(self) -> None: ...
     def change_settings(self) -> None: ...
     def toggle_listening(self) -> None: ...
     def open_experiments(self) -> None: ...
@@ -159,6 +161,7 @@ class Menus(QMenuBar):
         self._add(menu, "Save", files.save, _Standard.Save)
         self._add(menu, "Save as…", files.save_as, "Ctrl+Shift+S")
         export = menu.addMenu("Export")
+        self._add(export, "Course for a class…", window.export_course)
         self.lesson_pages = export.addMenu("Lesson as a web page")
         self.lesson_pages.aboutToShow.connect(self._list_lessons)
         for suffix, name in exports.FORMATS.items():
@@ -170,6 +173,7 @@ class Menus(QMenuBar):
         for pane in self._board.panes:
             export.addAction(pane.save_figure)
         self._add(menu, "Make a lesson…", window.make_lesson, "Ctrl+Shift+L")
+        self._add(menu, "Students' answers…", window.gather_answers)
         menu.addSeparator()
         self._add(menu, "Models…", window.choose_model, "Ctrl+Shift+M")
         self._add(menu, "Settings…", window.change_settings, "Ctrl+,")
@@ -177,7 +181,7 @@ class Menus(QMenuBar):
         self._add(menu, "Quit", QApplication.closeAllWindows, "Ctrl+Q")
 
     def _list_lessons(self) -> None:
-        from willviz.ui.lessons.library_dialog import every_lesson, numbered
+        from willviz.ui.lessons.library_dialog import every_lesson
 
         menu, export = self.lesson_pages, self._files.export_lesson
         menu.clear()
@@ -186,7 +190,7 @@ class Menus(QMenuBar):
             menu.addSeparator()
         for each in every_lesson():
             if not isinstance(each, tuple):
-                menu.addAction(no_mnemonic(f"{numbered(each)[:60]}…"), partial(export, each))
+                menu.addAction(no_mnemonic(f"{each.numbered[:60]}…"), partial(export, each))
 
     def _list_recent(self) -> None:
         from willviz.storage import preferences

@@ -145,7 +145,9 @@ class Window(QWidget):
 
             targets = self.top_bar.switches.named | {"model_button": self.top_bar.model}
             parts = (self.board, targets, self.downloader, self.files.reading, self.notice)
-            self._lesson_mode = LessonMode(self.zoom.page, self.workspace, *parts)
+            self._lesson_mode = LessonMode(
+                self.zoom.page, self.workspace, *parts, self.files.suggest
+            )
             self.middle.insertWidget(0, self._lesson_mode.panel)
         return self._lesson_mode
 
@@ -315,6 +317,18 @@ class Window(QWidget):
         from willviz.ui.maker.dialog import open_maker
 
         open_maker(self, self.workspace, self.stage_launcher.present, self.files.suggest)
+
+    def export_course(self) -> None:
+        from willviz.ui.lessons.course_dialog import CourseDialog
+
+        CourseDialog(self, self.workspace.post, self.files.suggest, self.files.shares_notes).open()
+
+    def gather_answers(self) -> None:
+        from willviz.ui.lessons.class_dialog import ClassDialog
+
+        dialog = ClassDialog(self, self.workspace.post, self.files.suggest)
+        dialog.open()
+        dialog.ask_for_folder()
 
     def with_twin(self) -> list[QWidget]:
         return [self, self.twin] if self.twin else [self]

@@ -18,7 +18,6 @@ from willviz.lessons.format import library
 from willviz.lessons.slideshow.lesson_show import show_of
 from willviz.session.engine_state import EngineState
 from willviz.ui.drawing import theme
-from willviz.ui.lessons.library_dialog import TALK
 from willviz.ui.stage.lobby import Lobby, Subject
 from willviz.ui.stage.screen import Stage
 from willviz.worker.protocol import Setup
@@ -60,7 +59,7 @@ class StageLauncher:
 
     def present(self, subject: Subject | None, recorded: bool = False) -> Stage:
         """With no subject, presents the built-in talk."""
-        window, subject = self._window, subject or library.find(TALK)
+        window, subject = self._window, subject or library.find(library.TALK)
         setup = Setup(window.model, template=self._host.state.engine.setup.template)
         controller = Controller(State(EngineState(setup)), self._host.opener, sandboxed=True)
         try:

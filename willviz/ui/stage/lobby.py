@@ -12,11 +12,12 @@ from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.units import plural
 from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.format.library import TALK
 from willviz.lessons.player.answer_source import is_here
 from willviz.lessons.rehearsal import rehearse
 from willviz.lessons.rehearsal.check import RunReport
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.lessons.library_dialog import TALK, every_lesson, numbered
+from willviz.ui.lessons.library_dialog import every_lesson
 from willviz.ui.widgets.controls import ProgressBar, Text, button, fill, row, set_look
 from willviz.worker.jobs import Job
 from willviz.worker.protocol import Setup
@@ -150,7 +151,7 @@ def _cells(subject: Subject) -> list[str]:
     if isinstance(subject, Document):
         name = phrases.shortened(subject.name, 32)
         return [f"This window's chat: {name}", plural(len(subject.chat.turns), "turn")]
-    return [numbered(subject), f"{subject.minutes} min"]
+    return [subject.numbered, f"{subject.minutes} min"]
 
 
 def _summary(report: RunReport) -> str:
