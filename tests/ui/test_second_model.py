@@ -18,6 +18,7 @@ from willviz.app.why.curve import curve_at
 from willviz.app.why.other_curve import other_curve
 from willviz.app.why.report import report_at
 from willviz.core.notes import Note
+from willviz.core.units import odds
 from willviz.engine.template.chat_template import CHATML
 from willviz.storage.models import catalog
 from willviz.ui.dialogs.models import ModelsDialog
@@ -85,7 +86,8 @@ def test_another_template_cuts_elsewhere_and_both_curves_share_the_chart(asked):
     assert all(curve.points) and other.stem.text == curve.stem.text
     assert [step.low for step in other.steps] == [span.low + extra for span in curve.spans]
     assert [s.p for s in other.steps] == pytest.approx([p.score.p for p in curve.points], rel=0.01)
-    assert {"Fake", "wordy"} <= set(asked.window.budget.recall.words())
+    legend = {f"Fake: {odds(curve.here.p)}", f"wordy: {odds(other.steps[-2].p)}"}
+    assert legend <= set(asked.window.budget.recall.words())
     assert asked.window.budget.bar.axis.knee >= other.steps[-1].low
 
     with_a_note = replace(
@@ -93,7 +95,7 @@ def test_another_template_cuts_elsewhere_and_both_curves_share_the_chart(asked):
     )
     assert veiled(with_a_note).state.why.other_curve is None
     asked.window.dispatch(Watch("Hello"))
-    assert "wordy" not in asked.idle().window.budget.recall.words()
+    assert "wordy" not in " ".join(asked.idle().window.budget.recall.words())
 
 
 def test_switching_models_keeps_the_first_curve(asked):
@@ -105,7 +107,7 @@ def test_switching_models_keeps_the_first_curve(asked):
     asked.until(lambda: not scheduler.busy(asked.state))
     other = other_curve(curve_at(asked.display))
     assert other.model.name == "Fake" and [step.p for step in other.steps] == before
-    assert {"Fake", "wordy"} <= set(asked.window.budget.recall.words())
+    assert f"Fake: {odds(before[-1])}" in asked.window.budget.recall.words()
 
 
 @pytest.mark.parametrize("way_out", ["cancel", "send", "new chat"])

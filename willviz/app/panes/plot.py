@@ -54,12 +54,17 @@ def heading(curve: Curve) -> tuple[str, str, str]:
     return measured(curve.stem.word, curve.stem.text)
 
 
-def other_name(curve: Curve, other: OtherCurve) -> str:
-    """Its model, and what it measured if that isn't what the heading says."""
-    own, its = curve.stem, other.stem
-    if own and (own.word, own.text.strip()) == (its.word, its.text.strip()):
-        return other.model.name
-    return f"{other.model.name} ({''.join(measured(its.word, its.text))})"
+def legend(curve: Curve, other: OtherCurve) -> tuple[str, str]:
+    """Each model, with its probability at the handle. The other may be of other opening words."""
+    model, budget = curve.display.state.counted_by, curve.display.settings.budget
+    assert model
+    p = next((step.p for step in other.steps if step.low <= budget <= step.high), None)
+    own = f"{model.name}: {odds(curve.here.p)}" if curve.here else model.name
+    its = other.model.name if p is None else f"{other.model.name}: {odds(p)}"
+    first, second = curve.stem, other.stem
+    if first and (first.word, first.text.strip()) == (second.word, second.text.strip()):
+        return own, its
+    return own, f"{its} ({''.join(measured(second.word, second.text))})"
 
 
 def is_unfinished(curve: Curve) -> bool:

@@ -164,12 +164,9 @@ class RecallPlot(Canvas):
             said = f"\n“{phrases.shortened(answer, 200)}”" if answer else ""
             sketch.on(column, None, f"{tip}{odds(height)}{said}")
             before = y
-        other = other_curve(curve)
-        if other:
+        if other := other_curve(curve):
             self._plot_other(sketch, other, y_of)
         taken = [self._mark_handle(sketch, curve, y_of)]
-        if other:
-            self._mark_other(sketch, curve, other, y_of, taken)
         for level in plot.levels(curve):
             self._mark_level(sketch, curve, level, y_of(level.p), taken)
         self._mark_cliff(sketch, curve, y_of, taken)
@@ -195,31 +192,9 @@ class RecallPlot(Canvas):
             sketch.on(QRectF(left, y - 4, right - left, 8), None, tip)
             before = step
 
-    def _mark_other(
-        self,
-        sketch: Sketch,
-        curve: Curve,
-        other: OtherCurve,
-        y_of: Callable[[float], float],
-        taken: list[QRectF],
-    ) -> None:
-        """Marks its probability at the handle."""
-        colours, budget = theme.current(), curve.display.settings.budget
-        if step := next((step for step in other.steps if step.low <= budget <= step.high), None):
-            x, y, text = self._bar.x_of(budget), y_of(step.p), odds(step.p)
-            sketch.box(QRectF(x - 4, y - 4, 8, 8), colours.user, radius=0)
-            across = (x - width_of(text, self._face) - 10, x + 10)
-            heights = (y + 6, y - self._line - 4, y + 8 + self._line, y - 2 * self._line - 6)
-            corners = [QPointF(left, top) for top in heights for left in across]
-            self._note(sketch, text, corners, taken, colours.legible(colours.user))
-
     def _legend(self, sketch: Sketch, curve: Curve, other: OtherCurve, y: float) -> None:
-        colours, state, x = theme.current(), curve.display.state, self._bar.x_of(0)
-        assert state.counted_by
-        for name, ink, dashed in (
-            (state.counted_by.name, colours.watch, False),
-            (plot.other_name(curve, other), colours.user, True),
-        ):
+        colours, x, (own, its) = theme.current(), self._bar.x_of(0), plot.legend(curve, other)
+        for name, ink, dashed in ((own, colours.watch, False), (its, colours.user, True)):
             middle = y + self._line / 2
             sketch.rule(QPointF(x, middle), QPointF(x + 22, middle), ink, dashed, _OTHER_WEIGHT)
             name = elide(name, self._bold, (sketch.width - x) * (1 if dashed else 0.4) - 28)
@@ -247,7 +222,8 @@ class RecallPlot(Canvas):
         x, y = self._bar.x_of(curve.spans[at].low), y_of(high) + 8
         across = (x - width_of(text, self._face) - 10, x + 10)
         corners = [QPointF(x, y + n * (self._line + 6)) for n in range(3) for x in across]
-        self._note(sketch, text, corners, taken, colours.ink)
+        ink = colours.legible(colours.watch) if other_curve(curve) else colours.ink  # whose it is
+        self._note(sketch, text, corners, taken, ink)
 
     def _mark_level(
         self, sketch: Sketch, curve: Curve, level: plot.Level, y: float, taken: list[QRectF]
@@ -280,6 +256,8 @@ class RecallPlot(Canvas):
             radius = 2 + face.size / 3
             dot = QRectF(x - radius, min(y - radius, sketch.height - 2 * radius), *[2 * radius] * 2)
             sketch.box(dot, colours.watch, colours.card, radius, 1.5)
+        if other_curve(curve):  # the legend has both figures, where no line crosses them
+            return QRectF()
         y += 8 if y < sketch.height / 2 else -self._line - 6
         span = None if curve.at is None else curve.spans[curve.at]
         size = width_of(text, face) + 12
