@@ -17,6 +17,7 @@ from willviz.app.actions import why as w
 from willviz.app.actions.requests import interrupt
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
+from willviz.exports.course.export import export_course
 from willviz.exports.lesson_page import export_lesson
 from willviz.formats import chatfile
 from willviz.lessons.format import library
@@ -63,6 +64,7 @@ def lesson_files(rig, folder):
     with suppress(Refusal):  # random actions can leave a chat that no lesson can hold
         Maker(material_in(interrupt(rig.state)), open_fake).save(folder / "made.toml", {})
         export_lesson(library.find(folder / "made.toml"), folder / "made.html")
+        export_course(lambda _: None, [folder / "made.toml"], folder / "made.course.html")
     return list(folder.glob("made.*"))
 
 

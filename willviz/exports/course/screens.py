@@ -28,7 +28,10 @@ WORDS = {
         "This browser blocks storage here, so your answers last only until you close or reload"
         " the page. Save them first, under My answers."
     ),
-    "unconnected": "No learning system was found, so your progress isn't reported to one.",
+    "unconnected": (
+        "No learning system answered, so your progress isn't reported. Open the course again from"
+        " yours."
+    ),
     "refused": (
         "The learning system didn't take your latest answers. Save them under My answers before"
         " you leave."
@@ -44,7 +47,7 @@ WORDS = {
 }
 _LEAD = "Guess, try it, and see. Each lesson is a recording of a real language model."
 _KEPT_HERE = "Your answers stay in this browser. The page sends nothing anywhere."
-_KEPT_THERE = "Your progress and answers are kept by the learning system that opened this page."
+_KEPT_THERE = "A learning system that opens this page is given your progress and answers."
 _NO_SCRIPTS = "Scripts are off, so the lessons follow in full, and your answers aren't kept."
 _WARNING = (
     "This clears your name, and your guesses, explanations and progress in every lesson of this"
