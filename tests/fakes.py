@@ -49,6 +49,8 @@ class ByteVocabulary:
 class FakeEngine:
     """Says a name only if the name is in its cache. Repeats what follows "Say "."""
 
+    file = Path(__file__)  # its rules stand for weights
+
     def __init__(self, context=2048, name="Fake", template=None, backend="CPU"):
         self.vocabulary = ByteVocabulary()
         self.template = Template(template or TEMPLATE, self.vocabulary)

@@ -2,6 +2,7 @@ import shutil
 
 from tests.cli.shell import as_json, refusal, willviz
 from tests.lessons.desk import SAMPLE
+from willviz.lessons.format import library
 from willviz.storage import paths
 
 
@@ -10,15 +11,16 @@ def test_the_list_has_the_lessons_the_talk_and_the_teachers_own(home):
     shutil.copy(SAMPLE, home / "lessons")
     (home / "lessons" / "broken.toml").write_text("version = 1\ntitle = ")
     listed = as_json("lessons", "list")
-    assert [each["name"] for each in listed[-3:]] == ["compaction", "talk", "sample"]
-    assert len(listed) == 16 and listed[0]["title"] == "Two calls, nothing shared"
+    assert [each["name"] for each in listed[-3:]] == ["attention", "talk", "sample"]
+    assert len(listed) == len(library.lessons()) + 1
+    assert listed[0]["title"] == "Two calls, nothing shared"
     result = willviz("lessons", "list")
     assert " 4  forgetting " in result.stdout and "broken.toml, line 2" in result.stderr
 
 
 def test_every_recording_still_matches_its_lesson_with_no_model(no_models):
     checked = as_json("lessons", "check", "--recorded")
-    assert checked["held"] and len(checked["lessons"]) == 15
+    assert checked["held"] and len(checked["lessons"]) == len(library.lessons())
     assert all(step["recorded"] for each in checked["lessons"] for step in each["steps"])
 
 

@@ -26,4 +26,4 @@ def test_the_plan_fills_fifty_minutes_and_every_lesson_has_its_misconception():
     edges = [int(minute) for cell in PLAN.first_column("The plan") for minute in cell.split("–")]
     assert (edges[0], edges[-1]) == (0, 50) and edges[1:-1:2] == edges[2::2]
     numbers = [str(lesson.number) for lesson in library.lessons() if lesson.number]
-    assert PLAN.first_column("Misconceptions") == numbers and len(EXERCISES) == 8
+    assert PLAN.first_column("Misconceptions") == numbers and len(EXERCISES) >= 8

@@ -15,6 +15,7 @@ from willviz.core.prompt.source import OPEN, TEMPLATE
 from willviz.core.prompt.token_counts import TokenCounts, measure, measure_frame
 from willviz.core.settings import Sampling
 from willviz.engine.llama.model import load_tokenizer
+from willviz.storage.models import catalog
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text("utf-8"))["cases"]
 START, END = 1, 2
@@ -134,3 +135,7 @@ def test_the_tokenizer_alone_gives_the_same_prompt(engine, model_path):
             engine.info.name,
             engine.info.quantization,
         )
+
+
+def test_the_file_that_is_fingerprinted_is_the_one_that_was_loaded(engine):
+    assert catalog.fingerprint(engine.file) == engine.info.fingerprint

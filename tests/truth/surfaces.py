@@ -13,8 +13,9 @@ from willviz.app.pane_registry import default_panes
 from willviz.app.panes import plot
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
+from willviz.app.why.heat_map import attention_at
 from willviz.app.why.report import report_at
-from willviz.core.units import odds
+from willviz.core.units import odds, percent
 from willviz.exports.web.fragment import fragment
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
@@ -69,6 +70,14 @@ class Surfaces:
         marked = [bar.p for bar in bars] if bars and bars[-1].label.startswith("Budget") else []
         assert {odds(p) for p in (curve.here.p, *marked)} <= {*words}, words
 
+    def _looks(self, words, display):
+        """The bars are the largest shares, in order, and each names its own token."""
+        why, weights = display.state.why, attention_at(display).weights
+        shares = (weights[why.head] if why.head else weights.mean((0, 1))).tolist()
+        figures, places = words[2::3], [number(word.split()[1]) - 1 for word in words[3::3]]
+        assert places and figures == [percent(shares[place]) for place in places], words
+        assert [shares[p] for p in places] == sorted(shares[why.hide_first :])[::-1][: len(places)]
+
     def _page(self, display):
         page = fragment(display, PANES).partition("</style>")[2]
         panes = ElementTree.fromstring(f"<div>{page}")
@@ -80,7 +89,9 @@ class Surfaces:
         for figure in PANES:
             view.show_slide(Slide("A title", "", 1, 1, figure), display, False)
             said += (words := view.words())
-            if figure == "stack":
+            if figure == "stack" and attention_at(display):
+                self._looks(view.drawing.words(), display)
+            elif figure == "stack":
                 *column, total = column_of(view.drawing.sketch)
                 assert sum(column) == total == len(display.prompt.ids), words
             if figure == "budget":

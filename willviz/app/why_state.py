@@ -8,7 +8,7 @@ from willviz.core.blocks import Block
 from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Watched
-from willviz.core.model import ModelInfo
+from willviz.core.model import Fingerprint, ModelInfo
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.why import keys
 from willviz.why.facts import LONGEST
@@ -79,6 +79,7 @@ class WhyState:
     attending: bool = False
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
     hide_first: bool = False
+    fingerprints: Mapping[str, Fingerprint] = field(default_factory=dict)  # that a lesson took
     other_curve: OtherCurve | None = None  # it isn't saved
     findings: Mapping[str, Finding] = field(default_factory=dict)
 

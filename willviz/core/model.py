@@ -42,3 +42,11 @@ class ModelInfo:
     warnings: tuple[str, ...] = ()  # fallbacks that the user should know about
     native_tools: bool = False  # its template has a tool format, so it needs no worked examples
     recorded: bool = False  # not running: its figures are played back from an earlier run
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    """The SHA-256 of every byte of a model's file. `ModelInfo.fingerprint` reads only its ends."""
+
+    sha256: str
+    size: int  # in bytes

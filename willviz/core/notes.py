@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Author = Literal["user", "model"]
+RECALL = "recall"  # the tool whose result holds notes, in a lesson
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,3 +13,4 @@ class Note:
     text: str
     author: Author
     created: float  # seconds since the epoch
+    agent: str = ""  # which of a lesson's agents wrote it; the store has no such notes

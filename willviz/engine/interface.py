@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -34,6 +35,10 @@ class Engine(Protocol):
 
     @property
     def info(self) -> ModelInfo: ...
+    @property
+    def file(self) -> Path:
+        """Where its weights were loaded from."""
+
     @property
     def vocabulary(self) -> Vocabulary: ...
     @property

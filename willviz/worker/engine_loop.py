@@ -14,6 +14,7 @@ from willviz.why.investigate import run_probe
 from willviz.why.probe_cache import ProbeCache
 from willviz.worker import protocol as m
 from willviz.worker import saved_caches
+from willviz.worker.fingerprint import fingerprint_of
 from willviz.worker.jobs import Cancelled, sparingly
 from willviz.worker.process import ParentLine, as_refusal
 
@@ -105,6 +106,8 @@ class EngineLoop:
             case m.Count(blocks, day):
                 tokenize = engine.template.tokenize_blocks
                 yield m.Counted(measure_frame(tokenize, day), (*measure(tokenize, blocks, day),))
+            case m.TakeFingerprint():
+                yield fingerprint_of(engine.file, stopped)
             case m.Investigate(probe=probe):
                 if probe:
                     yield from run_probe(self._probe_cache, probe)

@@ -110,6 +110,13 @@ class Conduct:
 
 
 @dataclass(frozen=True)
+class TakeFingerprint:
+    """Reads the model's whole file. Its news is a `Fingerprint`."""
+
+    key: str  # under which a recording keeps it
+
+
+@dataclass(frozen=True)
 class Wipe:
     pass
 
@@ -127,7 +134,19 @@ class SaveCache:
     folder: Path
 
 
-Order = Setup | Ask | ReadAhead | Fit | Count | Investigate | Conduct | Wipe | Prime | SaveCache
+Order = (
+    Setup
+    | Ask
+    | ReadAhead
+    | Fit
+    | Count
+    | Investigate
+    | Conduct
+    | TakeFingerprint
+    | Wipe
+    | Prime
+    | SaveCache
+)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,25 @@
 """The words of the memory pane."""
 
+from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
+from willviz.core.notes import RECALL, Note
+from willviz.core.prompt.extras import note_block
 
 TITLE = "Memory"
 CAPTION = "The app keeps these notes, outside the model."
 
 
+def byline(note: Note) -> str:
+    return f"by {note.agent or phrases.author(note.author)}"
+
+
 def fates_of(display: DisplayState) -> dict[str, str]:
-    """What becomes of each note that is offered, by its block's text."""
+    """What becomes of each note that is offered or searched out, by its block's text."""
     prompt, sent = display.of_chat.prompt, "sent" if display.of_chat.call else "to send"
-    return {
+    blocks = (part.block for _, part in prompt.stack)
+    results = [block.text for block in blocks if (block.role, block.name) == ("tool", RECALL)]
+    found = (note for note in display.state.notes if any(note.text in text for text in results))
+    return {note_block(note).text: f"{sent} by a tool" for note in found} | {
         extra.block.text: (sent if extra.source in prompt.parts else "dropped")
         + ("" if extra.score is None else f", score {extra.score:.2f}")
         for extra in prompt.extras

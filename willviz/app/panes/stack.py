@@ -167,6 +167,8 @@ def legend(display: DisplayState) -> str:
 def band_words(display: DisplayState) -> str:
     """What goes from the chat to the stack."""
     again = any(isinstance(s, int) and s < display.newest for s in display.prompt.parts)
+    # What an app puts before the first question, such as a tool's result, has never been sent.
+    again = again and any(block.role == "assistant" for block in display.history[: display.newest])
     if again or display.dropped:
         return "sent again" if again else "only the last"
     return "sent" if display.call else "to send"

@@ -36,6 +36,10 @@ class HeatMap:
     def of_token(self, position: int) -> float:
         return self.tokens[position] if position < len(self.tokens) else 0
 
+    def figure(self, position: int) -> str:
+        """A token's share of the attention, if it has one."""
+        return percent(self.shares[position]) if position < len(self.shares) else ""
+
 
 PLAIN = HeatMap()
 

@@ -35,6 +35,7 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
     def __init__(
         self, path: Path, context: int, template: str | None, gpu: str | None, threads: int
     ) -> None:
+        self.file = path
         with ExitStack() as opened:
             self.model = model = native.open_model(path, gpu=gpu is not None)
             opened.callback(llama_cpp.llama_model_free, model)

@@ -36,6 +36,7 @@ class ProbeContext(Context):
         self, model: Any, engine: Engine, options: ContextOptions, vocabulary_size: int
     ) -> None:
         self.info, self.vocabulary, self.template = engine.info, engine.vocabulary, engine.template
+        self.file = engine.file
         self._layers: dict[int, Weights] | None = None
         # C holds only a pointer to this.
         self._on_tensor = llama_cpp.ggml_backend_sched_eval_callback(self._look)

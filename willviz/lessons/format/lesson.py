@@ -24,6 +24,7 @@ VERSION_1_SYSTEM = Block("system", "You are a helpful assistant. Answer briefly.
 StackView = Literal["blocks", "tokens", "raw"]
 SomeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 OneLine = Annotated[SomeText, StringConstraints(max_length=LINE_CHARACTERS)]
+AgentName = Annotated[SomeText, StringConstraints(max_length=40)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 WholeNumber = Annotated[int, Field(ge=1, le=131_072)]
 
@@ -143,9 +144,14 @@ class ActTable(Table):
     sampling: SamplingTable | None = None
     note: SomeText | None = None
     delete_note: SomeText | None = None
+    share: AgentName | None = None
+    backdate: WholeNumber | None = None
+    recall: SomeText | None = None
     watch: WatchTable | Literal[False] | None = None
     explain: Literal[True] | None = None
     why: Literal[True] | None = None
+    attention: bool | SomeText | None = None
+    fingerprint: Literal[True] | None = None
     model: SomeText | None = None
 
     def read(self) -> Act:

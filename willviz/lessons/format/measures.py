@@ -6,21 +6,26 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
-from willviz.app.panes import attachment
+from willviz.app.panes import attachment, attention
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import Curve, curve_at
+from willviz.app.why.heat_map import attention_at, heat_map_at
 from willviz.core import units
 from willviz.core.attachment import Attachment
 from willviz.core.calls import Call, Step, whole_characters
+from willviz.core.model import Fingerprint
 from willviz.core.prompt.breakdown import Share
 from willviz.core.prompt.source import OPEN, SYSTEM, Added, Section
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.why.facts import mentions
-from willviz.why.findings import Score, Verdict
+from willviz.why.findings import Attention, Score, Verdict
+from willviz.why.keys import question_id
 from willviz.why.report import turn_of
 
 T = TypeVar("T")
+
+_FINGERPRINT_DIGITS = 12
 
 
 class Unmeasured(Exception):
@@ -28,6 +33,10 @@ class Unmeasured(Exception):
 
 
 class Probability(float):
+    pass
+
+
+class AttentionShare(float):
     pass
 
 
@@ -45,6 +54,8 @@ def spelt(value: Any) -> str:
             return "yes" if value else "no"
         case Probability():
             return units.odds(value)
+        case AttentionShare():
+            return units.percent(value)
         case Seconds():
             return units.duration(value)
         case Size():
@@ -54,6 +65,11 @@ def spelt(value: Any) -> str:
         case float():
             return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
     return str(value)
+
+
+def weights_key(state: State) -> str:
+    """It names the chat so far, so a fingerprint is never taken over from before a message."""
+    return f"weights {question_id(state.chat.history, state.counted_by)}"
 
 
 def _known(value: T | None, why_not: str) -> T:
@@ -101,6 +117,7 @@ class Reading:
     reserve = _measure(lambda r: r._display.settings.reserve)
     total_sent = _measure(lambda r: r._display.sent_so_far[1])
     notes = _measure(lambda r: len(r._state.notes))
+    prompt_words = _measure(lambda r: sum(len(p.body.split()) for _, p in r._display.prompt.stack))
 
     calls = _measure(lambda r: len(r._made))
     tool = _measure(lambda r: next((call.tool for call in r._made if call.tool), ""))
@@ -116,6 +133,33 @@ class Reading:
     reused = _measure(lambda r: r._call.cache.reused)
     computed = _measure(lambda r: r._call.cache.computed)
     read_seconds = _measure(lambda r: Seconds(r._call.read_seconds))
+
+    fingerprint = _measure(lambda r: r._weights.sha256[:_FINGERPRINT_DIGITS])
+    model_bytes = _measure(lambda r: r._weights.size)
+    heads = _measure(lambda r: math.prod(r._attention.weights.shape[:2]))
+    attention_on_first = _measure(lambda r: r._attention_on([0]))
+
+    @property
+    def _weights(self) -> Fingerprint:
+        found = self._state.why.fingerprints.get(weights_key(self._state))
+        return _known(found, "no fingerprint has been taken since the last message")
+
+    @property
+    def _attention(self) -> Attention:
+        return _known(attention_at(self._display), "no attention is in view")
+
+    def _attention_on(self, positions: list[int]) -> AttentionShare:
+        shares = _known(heat_map_at(self._display).shares or None, "no attention is in view")
+        return AttentionShare(sum(shares[position] for position in positions))
+
+    def attention_on(self, text: str) -> AttentionShare:
+        return self._attention_on(attention.copies_of(self._display, text))
+
+    @property
+    def budget_words(self) -> int:
+        """It is an estimate, so it has two figures."""
+        tokens = _known(self.prompt_tokens or None, "the prompt hasn't been counted")
+        return round(float(f"{self.budget * self.prompt_words / tokens:.2g}"))
 
     @property
     def _call(self) -> Call:

@@ -8,8 +8,11 @@ from typing import Any
 from willviz.app.actions import conversation, navigation, options, why
 from willviz.app.actions.attachment import Attach, SendInPassages
 from willviz.app.actions.note_edits import AddNotes, DeleteNote
+from willviz.app.panes import attention
 from willviz.app.state import Action, Cursor, Notice, Spot, State
 from willviz.app.view.resolve import resolve
+from willviz.app.why.heat_map import attention_at
+from willviz.app.why.scheduler import attention_key
 from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.conversation.document import Document
@@ -17,8 +20,10 @@ from willviz.core.errors import Refusal
 from willviz.core.settings import Sampling
 from willviz.lessons.format.formulas import fill
 from willviz.lessons.format.lesson import Act, map_texts
+from willviz.lessons.player import shared_notes
 from willviz.storage import filler
 from willviz.why.facts import mentions
+from willviz.why.findings import Failed
 
 GetState = Callable[[], State]
 
@@ -47,9 +52,9 @@ def _why(_: bool, state: State) -> State:
     return why.Explain().apply(state if state.why.fact else why.PauseCurve(True).apply(state))
 
 
-def _add(blocks: list[dict[str, Any]], state: State) -> State:
+def _add(blocks: tuple[Block, ...], state: State) -> State:
     """Ends the chat with blocks that no call wrote."""
-    chat = state.chat.extend(tuple(Block(**block) for block in blocks))
+    chat = state.chat.extend(blocks)
     return replace(state.undoable(), chat=chat, cursor=Cursor(), beside=None)
 
 
@@ -79,7 +84,9 @@ _PLAIN: dict[str, Callable[[Any], Action]] = {
     "room": lambda tokens: options.SetReplyRoom(tokens, tokens),
     "sampling": lambda given: options.SetSampling(Sampling(**given)),
     "tokens": partial(_Change, _set_tokens),
-    "add": partial(_Change, _add),
+    "add": lambda blocks: _Change(_add, tuple(Block(**block) for block in blocks)),
+    "share": partial(_Change, shared_notes.share),
+    "backdate": partial(_Change, shared_notes.backdate),
     "model": options.UseModel,
     "watch": partial(_Change, _watch),
     "explain": lambda _: why.ExplainFact(literal=True),
@@ -101,6 +108,8 @@ def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator
             yield options.Notify(Notice(text, problem=False))
     elif verb == "drop":
         yield from _drop(value, get_state)
+    elif verb == "attention":
+        yield from _attend(value, get_state)
     elif verb == "marks":
         yield from _marks(value, get_state())
     elif verb == "note":
@@ -121,6 +130,20 @@ def _drop(text: str, get_state: GetState) -> Iterator[Action]:
     while sent() and budget != (budget := get_state().settings.budget):
         yield navigation.DragByCut(-1)
     yield navigation.Release()
+
+
+def _attend(wanted: bool | str, get_state: GetState) -> Iterator[Action]:
+    yield from (why.ChooseHead(None), why.ShowAttention(bool(wanted)))
+    if not wanted:
+        return
+    display = resolve(get_state())
+    if (found := attention_at(display)) is None:
+        failed = display.state.why.found(attention_key(display), Failed)
+        raise Refusal(failed.reason if failed else "There is no token in view to look from.")
+    if isinstance(wanted, str):
+        if not (copies := attention.copies_of(display, wanted)):
+            raise Refusal(f"Nothing before the token in view says “{wanted}”.")
+        yield why.ChooseHead(attention.head_for(found, copies))
 
 
 def _grow(turns: int, state: State) -> Action:
@@ -208,4 +231,5 @@ _FROM_STATE: dict[str, Callable[[Any, State], Action]] = {
     "force": _force,
     "edit_result": _edit_result,
     "delete_note": _delete_note,
+    "recall": lambda query, state: _Change(_add, (shared_notes.recall(query, state.notes),)),
 }

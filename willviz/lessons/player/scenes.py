@@ -9,6 +9,7 @@ from willviz.app.actions.conversation import Type
 from willviz.app.actions.navigation import DragByCut, GoToTurn
 from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
+from willviz.app.actions.why import SetWhy
 from willviz.app.controller import Controller
 from willviz.app.state import Action, Cursor, State
 from willviz.app.view.resolve import resolve
@@ -16,17 +17,18 @@ from willviz.app.why.curve import curve_at
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
+from willviz.core.model import Fingerprint
 from willviz.core.settings import DEFAULT_RESERVE, SYSTEM_PROMPT, Settings
 from willviz.lessons.format import formulas
 from willviz.lessons.format.formulas import Scope
 from willviz.lessons.format.lesson import Act, Lesson
-from willviz.lessons.format.measures import Reading, Unmeasured
+from willviz.lessons.format.measures import Reading, Unmeasured, weights_key
 from willviz.lessons.player import acts
 from willviz.lessons.player.answer_source import AnswerSource
 from willviz.lessons.player.script_runner import Script, is_stuck
 from willviz.lessons.player.view import ClaimOutcome
 from willviz.session.engine_state import EngineState
-from willviz.worker.protocol import NotRecorded, Setup
+from willviz.worker.protocol import NotRecorded, Setup, TakeFingerprint
 
 # A reply that always fits its reserve is the same under every budget that makes the same cut.
 SETTINGS = Settings(system=SYSTEM_PROMPT, max_tokens=DEFAULT_RESERVE)
@@ -81,6 +83,19 @@ def take_effect(controller: Controller, action: Action) -> Script:
         raise Refusal(curve.failure)
 
 
+def _take_fingerprint(controller: Controller) -> Script:
+    """The window has no button for it, so it is the one act that goes straight to the engine."""
+    key, taken = weights_key(controller.state), list[Fingerprint]()
+    taking = controller.session.submit(TakeFingerprint(key), taken.append)
+    try:
+        yield None
+    finally:
+        taking.cancel()  # the learner may have gone elsewhere
+    if not taken:
+        raise taking.refusal or Refusal("The model stopped before its file had been read.")
+    controller.dispatch(SetWhy("fingerprints", {key: taken[0]}))
+
+
 def said(state: State) -> list[str]:
     return [block.text for block in state.chat.history if block.role == "user"]
 
@@ -121,7 +136,7 @@ class Checkpoint:
     def is_shown(self, state: State) -> bool:
         def look(state: State) -> object:
             why = state.why
-            asked = (why.verdict, why.ranking, why.attending, why.paused)
+            asked = (why.verdict, why.ranking, why.attending, why.head, why.hide_first, why.paused)
             return state.cursor, state.draft, state.engine.setup, state.gesture, asked
 
         return not self.differs(state) and look(state) == look(self.state)
@@ -304,6 +319,9 @@ class Scenes:
         try:
             _require_engine(controller.state)
             for act in script:
+                if act.verb == "fingerprint":
+                    yield from _take_fingerprint(controller)
+                    continue
                 if act.verb == "model":
                     self._source.role = act.value
                 for action in acts.actions(act, self.words, lambda: controller.state):

@@ -7,7 +7,7 @@ from willviz.app.controller import Controller
 from willviz.app.counting import chat_blocks, extra_blocks
 from willviz.app.state import State
 from willviz.app.why import scheduler
-from willviz.worker.protocol import Prime, SaveCache, Wipe
+from willviz.worker.protocol import Prime, SaveCache, TakeFingerprint, Wipe
 
 # At each yield it waits for the engine to catch up; and for so many seconds, unless hurried.
 Script = Generator[float | None, None, None]
@@ -29,8 +29,8 @@ def _is_counted(state: State) -> bool:
 def is_settled(controller: Controller) -> bool:
     """Whether the engine has answered everything, or has failed."""
     state = controller.state
-    tends_cache = controller.session.owes(Wipe, Prime, SaveCache)
-    if state.engine.status != "ready" or state.pending or tends_cache:
+    owes = controller.session.owes(Wipe, Prime, SaveCache, TakeFingerprint)
+    if state.engine.status != "ready" or state.pending or owes:
         return is_stuck(state)
     if not (_is_counted(state) or controller.session.counter.refusal):
         return False

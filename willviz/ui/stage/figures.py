@@ -2,15 +2,16 @@
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.panes import budget, phrases, plot, stack
+from willviz.app.panes import attention, budget, phrases, plot, stack
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.report import report_at
 from willviz.core.calls import spoken
-from willviz.core.units import duration, mebibytes, odds, plural
-from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import Face, Sketch, width_of
+from willviz.core.units import duration, mebibytes, odds, percent, plural
+from willviz.ui.drawing import highlights, theme
+from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
 
 TITLES = {
@@ -34,6 +35,8 @@ def heading(figure: str, display: DisplayState, width: float) -> Sketch:
 
 def subject(figure: str, display: DisplayState) -> str:
     match figure:
+        case "stack" if heat_map_at(display).shares:
+            return f"Attention {attention.moment(display)}"
         case "stack":
             return stack.size(display)
         case "budget" if curve := curve_at(display):
@@ -79,6 +82,24 @@ def cache_counts(display: DisplayState, width: float) -> Sketch:
     for at, (figure, words) in enumerate(counts):
         sketch.text(at * width / 5, 0, figure, Face(42, bold=True), colours.ink)
         sketch.text(at * width / 5, 50, words, LABEL, colours.muted)
+    return sketch
+
+
+def looks(display: DisplayState, width: float, height: float) -> Sketch:
+    """The tokens that get most attention, as bars out of 100%."""
+    sketch, colours = Sketch(width, height), theme.current()
+    sketch.text(0, 0, attention.lead(display), LABEL, colours.muted)
+    rows, label = attention.looks(display, min(6, int((height - 34) / 36))), width / 5
+    left, track = label + 14, width - label - 260
+    for index, look in enumerate(rows):
+        y = 34 + index * min(52, (height - 34) / len(rows))
+        face = Face(SENTENCE.size, bold=look.watched)
+        ink = colours.legible(colours.watch) if look.watched else colours.ink
+        sketch.text(label, y, elide(look.piece, face, label), face, ink, "right")
+        sketch.box(QRectF(left, y, track, 30), colours.faint, radius=4)
+        sketch.box(QRectF(left, y, max(4, track * look.share), 30), highlights.AMBER, radius=4)
+        sketch.text(left + track + 12, y, percent(look.share), face, colours.ink)
+        sketch.text(width, y + 2, look.place, LABEL, colours.muted, "right")
     return sketch
 
 

@@ -13,6 +13,7 @@ from willviz.app.panes import phrases
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
+from willviz.app.why.heat_map import heat_map_at
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
@@ -170,6 +171,8 @@ def _drawing(
             return partial(figures.title_card, slide.greeting)
         case "chat", _:
             return partial(listings.chat, display, fact, answered)
+        case "stack", _ if heat_map_at(display).shares:
+            return partial(figures.looks, display)
         case "stack", "tokens" if display.counted:
             return partial(prompt_text.tokens, display)
         case "stack", "raw":

@@ -11,8 +11,8 @@ from willviz.core.errors import Refusal
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Added, Section, Source
 from willviz.core.request import TurnRequest
-from willviz.why.findings import Kept, Point, Ranking
-from willviz.why.probes import Probe, RankBlocks, ScoreCut, ScorePrompt
+from willviz.why.findings import Attention, Kept, Point, Ranking
+from willviz.why.probes import Attend, Probe, RankBlocks, ScoreCut, ScorePrompt
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Died, Link, Unsent, as_refusal
 from willviz.worker.replay.keys import cache_key
@@ -58,8 +58,8 @@ def _recorded_answer(
     return answer
 
 
-def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
-    """Whether a finding refers to blocks that its probe's chat doesn't have."""
+def _misplaced(finding: Kept | Attention | None, probe: Probe | None) -> bool:
+    """Whether a finding refers to blocks or tokens that its probe's chat doesn't have."""
     match finding, probe:
         case Point(call=Call() as call), ScoreCut(request=turn):
             return _length(call.prompt) != len(turn.history)
@@ -67,6 +67,8 @@ def _misplaced(finding: Kept | None, probe: Probe | None) -> bool:
             return _length(call.prompt) != _length(asked.prompt)
         case Ranking(losses), RankBlocks(call=call):
             return any(s not in call.prompt.parts for loss in losses for s in loss.sources)
+        case Attention(weights), Attend(ids):
+            return bool(weights.shape[2] != len(ids))
     return False
 
 
@@ -146,6 +148,8 @@ class Replay:
                     self._count(id, count)
                 case m.Investigate() as investigation:
                     self._investigate(id, investigation)
+                case m.TakeFingerprint() as taking:
+                    self._fingerprint(id, taking)
                 case m.Wipe():
                     self._set_cache(())
                 case m.Prime(ids):
@@ -210,6 +214,12 @@ class Replay:
             if kept is None or _misplaced(kept, order.probe):
                 raise Refusal(_MISPLACED if kept else NOT_RECORDED)
             self._deliver(m.News(id, kept))
+
+    def _fingerprint(self, id: int | None, order: m.TakeFingerprint) -> None:
+        if kept := self._recorded.fingerprints.get(order.key):
+            self._deliver(m.News(id, kept))
+        elif not self._pass_on(id, order):
+            raise m.NotRecorded(NOT_RECORDED)
 
     def _answer_what_is_owed(self) -> None:
         """Without the live engine, whatever it still owed is answered here."""

@@ -2,18 +2,18 @@
 
 import platform
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from threading import Lock
 from typing import Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Ended, Read, advance
-from willviz.core.model import ModelInfo
+from willviz.core.model import Fingerprint, ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.request import TurnRequest
-from willviz.why.findings import Kept, is_whole
+from willviz.why.findings import Attention, Kept, is_whole
 from willviz.worker import protocol as m
 from willviz.worker.process import Deliver, Link
 from willviz.worker.replay.keys import as_keyed, cache_key, request_key
@@ -47,6 +47,8 @@ class _Log:
     parts: dict[Block, Part] = field(default_factory=dict)
     answers: list[_Answer] = field(default_factory=list)
     findings: dict[str, Kept] = field(default_factory=dict)
+    attention: dict[str, Attention] = field(default_factory=dict)
+    fingerprints: dict[str, Fingerprint] = field(default_factory=dict)
 
 
 class _Tap:
@@ -88,6 +90,10 @@ class _Tap:
                 log.parts |= {part.block: part for part in parts}
             case m.Investigate(key), _ if isinstance(news, Kept) and is_whole(news):
                 log.findings[key] = news
+            case m.Investigate(key), Attention():
+                log.attention[key] = news
+            case m.TakeFingerprint(key), Fingerprint():
+                log.fingerprints[key] = news
             case _Answer() as answer, m.Remembered(note):
                 answer.notes += (note,)
             case _Answer() as answer, _:
@@ -120,6 +126,9 @@ class Recorder:
                 answers.setdefault(key, RecordedAnswer(*key, tuple(answer.calls)))
             if log.info:
                 kept = tuple(answers.values())
-                models.append(ModelRecording(role, log.info, log.frame, parts, kept, log.findings))
+                model = ModelRecording(role, log.info, log.frame, parts, kept, log.findings)
+                models.append(
+                    replace(model, attention=log.attention, fingerprints=log.fingerprints)
+                )
         machine = f"{platform.system()} {platform.machine()}"
         return Recording(f"{date.today().isoformat()}, {machine}", tuple(models))

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Began, Call, Ended, Event, Read, Wrote
-from willviz.core.model import ModelInfo
+from willviz.core.model import Fingerprint, ModelInfo
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import Frame, TokenCounts
 from willviz.core.request import TurnRequest
-from willviz.why.findings import Kept
+from willviz.why.findings import Attention, Kept
 from willviz.why.probes import Probe
 from willviz.worker.replay.keys import as_keyed, request_key
 
@@ -83,6 +83,8 @@ class ModelRecording:
     answers: tuple[RecordedAnswer, ...] = ()
     findings: Mapping[str, Kept] = field(default_factory=dict)
     older: OlderKeys | None = None
+    attention: Mapping[str, Attention] = field(default_factory=dict)  # a saved chat keeps none
+    fingerprints: Mapping[str, Fingerprint] = field(default_factory=dict)
 
     @cached_property
     def token_counts(self) -> TokenCounts:
@@ -94,7 +96,9 @@ class ModelRecording:
         answers = (answer for answer in self.answers if answer.request_key in keys)
         return [answer for answer in answers if answer.fits(request.settings.budget)]
 
-    def finding(self, key: str, probe: Probe) -> Kept | None:
+    def finding(self, key: str, probe: Probe) -> Kept | Attention | None:
+        if key in self.attention:
+            return self.attention[key]
         if key in self.findings or self.older is None:
             return self.findings.get(key)
         return self.older.finding_for(self.findings, probe, self.info)
@@ -120,5 +124,7 @@ class Recording:
                     answers=old.answers + new.answers,
                     findings={**new.findings, **old.findings},
                     older=old.older or new.older,
+                    attention={**new.attention, **old.attention},
+                    fingerprints={**new.fingerprints, **old.fingerprints},
                 )
         return replace(self, models=tuple(models.values()))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidgetItem
 
 from willviz.app.panes import phrases
-from willviz.app.panes.memory import CAPTION, TITLE, fates_of
+from willviz.app.panes.memory import CAPTION, TITLE, byline, fates_of
 from willviz.app.view.display_state import DisplayState
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
@@ -90,11 +90,11 @@ class MemoryPane(Pane):
             ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._editor().restore)
 
     def show_display(self, display: DisplayState) -> None:
-        notes, prompt = display.state.notes, display.of_chat.prompt
+        notes = display.state.notes
         self._more.setVisible(bool(self._editor) and display.state.details)
-        sent = [source for source in prompt.extra if source in prompt.parts]
+        fates = fates_of(display)
         fact, age = display.state.why.fact, notes and phrases.age(notes[-1].created)
-        if not self.changed(notes, prompt.extras, sent, age, fact, display.of_chat.call is None):
+        if not self.changed(notes, fates, age, fact):
             return
         self.summary.say(plural(len(notes), "note"))
         if notes[::-1] != self._notes:
@@ -102,9 +102,8 @@ class MemoryPane(Pane):
             self._notes = notes[::-1]
             for note in self._notes:
                 words = " ".join(note.text[:400].split())
-                item = QTreeWidgetItem(self.table, [words, f"by {phrases.author(note.author)}"])
+                item = QTreeWidgetItem(self.table, [words, byline(note)])
                 item.setToolTip(0, tooltip(phrases.shortened(note.text, 600)))
-        fates = fates_of(display)
         for index, note in enumerate(self._notes):
             if row_item := self.table.topLevelItem(index):
                 watched, colours = bool(mentions(note.text, fact)), theme.current()

@@ -11,7 +11,7 @@ from willviz.app.actions.navigation import GoToStep, Select
 from willviz.app.panes import stack
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why.heat_map import HeatMap, heat_map_at
+from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.calls import Step, whole_characters
 from willviz.core.prompt.prompt import Part
@@ -66,7 +66,7 @@ def token_chips(display: DisplayState, source: Source, part: Part) -> Iterable[C
             fill = highlights.heat(heat_map.of_token(start + offset), colours.faint)
         yield Chip(
             visible(part.pieces[offset]),
-            _share(heat_map, start + offset) or str(token),
+            heat_map.figure(start + offset) or str(token),
             fill,
             colours.ink,
             spot == here,
@@ -97,7 +97,7 @@ def reply_chips(display: DisplayState, as_tokens: bool) -> Iterable[Chip]:
         fill = "" if later else tint
         if heat_map.tokens:
             position = display.prompt.tokens + index
-            fill, figure = highlights.heat(heat_map.of_token(position)), _share(heat_map, position)
+            fill, figure = highlights.heat(heat_map.of_token(position)), heat_map.figure(position)
         yield Chip(
             visible(chosen.piece) if as_tokens else fragments.get(index) or shown,
             figure,
@@ -132,10 +132,6 @@ def _letters(texts: list[str]) -> list[str]:
             letter if letter.isprintable() and not unicodedata.combining(letter) else " "
         )
     return letters[::-1]
-
-
-def _share(heat_map: HeatMap, position: int) -> str:
-    return f"{heat_map.shares[position]:.1%}" if position < len(heat_map.shares) else ""
 
 
 class ChipLines:

@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import QRectF
 
 from willviz.app.actions.why import ChooseHead, HideFirst, ShowAttention
+from willviz.app.panes import attention as words
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.app.why import fact_positions
-from willviz.app.why.heat_map import HeatMap, attention_at, heat_map_at
+from willviz.app.why.heat_map import attention_at, heat_map_at
 from willviz.app.why.scheduler import attended, attention_key
-from willviz.core.units import percent, visible
+from willviz.core.units import percent
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide
 from willviz.ui.panes.pane import Pane
@@ -25,7 +25,7 @@ _MOST_LISTED = 5
 
 class AttentionPane(Pane):
     def __init__(self, dispatch: Dispatch) -> None:
-        super().__init__("Attention", _CAPTION, dispatch)
+        super().__init__(words.TITLE, _CAPTION, dispatch)
         self._best: tuple[int, int] | None = None
         self.dismiss = button("Close", lambda: dispatch(ShowAttention(False)), "flat")
         self.header.addWidget(self.dismiss)
@@ -60,11 +60,10 @@ class AttentionPane(Pane):
         self.caption.say(*((phrases.UNSHIFTED, "cut") if shifted else (_CAPTION, "muted")))
         self.hide_first.setChecked(why.hide_first)
         self.all_heads.setEnabled(why.head is not None)
-        self.summary.say(f"before writing “{_piece(display, place)}”" if place else "")
-        positions = fact_positions.positions(display.prompt, display.call, why.fact)
-        copies = [position for position in positions if position < place]
+        self.summary.say(words.moment(display))
+        copies = words.copies_of(display, why.fact)
         self.find_head.setEnabled(bool(attention and copies))
-        self.most.show_drawing(partial(_draw_most, display, heat_map, copies))
+        self.most.show_drawing(partial(_draw_most, display))
         if attention is None:
             self.legend.say("")
             self.first.say("")
@@ -81,8 +80,7 @@ class AttentionPane(Pane):
     ) -> None:
         weights = attention.weights
         shares = weights[:, :, copies].sum(axis=2) if copies else 1 - weights[:, :, 0]
-        layer, best = divmod(int(shares.argmax()), shares.shape[1])
-        self._best = (layer, best)
+        self._best = words.head_for(attention, copies)
         subject = f"on “{fact}”" if copies else "past the first token"
         self.legend.say(f"Each cell is a head. More amber: more of its attention {subject}.")
         self.map.show_heads(shares.tolist(), head, subject)
@@ -101,36 +99,20 @@ def _waiting(display: DisplayState, place: int) -> str:
     return "It is read when the reply ends." if state.pending else "Reading it from the model…"
 
 
-def _piece(display: DisplayState, position: int) -> str:
-    prompt = display.prompt
-    if position >= prompt.tokens:
-        steps = display.steps[position - prompt.tokens :]
-        return visible(steps[0].chosen.piece) if steps else ""
-    source, offset = prompt.locate(position)
-    return visible(prompt.parts[source].pieces[offset])
-
-
-def _draw_most(
-    display: DisplayState, heat_map: HeatMap, copies: list[int], width: float, height: float
-) -> Sketch:
-    sketch, colours, why = Sketch(width, height), theme.current(), display.state.why
-    shares = heat_map.shares
-    if not shares:
+def _draw_most(display: DisplayState, width: float, height: float) -> Sketch:
+    sketch, colours = Sketch(width, height), theme.current()
+    if not heat_map_at(display).shares:
         return sketch
-    head = why.head
-    title = "All heads together look most at:"
-    if head:
-        title = f"Layer {head[0] + 1}, head {head[1] + 1} looks most at:"
-    sketch.text(0, 3, title, TINY._replace(bold=True), colours.ink)
-    ranked = sorted(range(why.hide_first, len(shares)), key=lambda position: -shares[position])
+    sketch.text(0, 3, words.lead(display), TINY._replace(bold=True), colours.ink)
+    looks = words.looks(display, min(_MOST_LISTED, int((height - 19) // 15)))
     label = min(110, width * 0.3)
-    for index, position in enumerate(ranked[: min(_MOST_LISTED, int((height - 19) // 15))]):
-        y, watched = 19 + index * 15, position in copies
-        ink = colours.legible(colours.watch) if watched else colours.ink
-        text = elide(_piece(display, position), SMALL_CODE, label)
-        sketch.text(label, y, text, SMALL_CODE._replace(bold=watched), ink, "right")
-        size = max(1.5, (width - label - 112) * shares[position] / shares[ranked[0]])
+    for index, look in enumerate(looks):
+        y = 19 + index * 15
+        ink = colours.legible(colours.watch) if look.watched else colours.ink
+        text = elide(look.piece, SMALL_CODE, label)
+        sketch.text(label, y, text, SMALL_CODE._replace(bold=look.watched), ink, "right")
+        size = max(1.5, (width - label - 112) * look.share / (looks[0].share or 1))
         sketch.box(QRectF(label + 8, y + 2, size, 10), highlights.AMBER, radius=2)
-        sketch.text(label + 13 + size, y, percent(shares[position]), TINY, colours.ink)
-        sketch.text(width, y, f"token {position + 1:,}", TINY, colours.muted, "right")
+        sketch.text(label + 13 + size, y, percent(look.share), TINY, colours.ink)
+        sketch.text(width, y, look.place, TINY, colours.muted, "right")
     return sketch

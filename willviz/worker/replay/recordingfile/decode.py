@@ -1,13 +1,16 @@
 """Reads a recording, and checks that an engine could have given each of its answers."""
 
+import math
+from base64 import b64decode
 from itertools import pairwise
 
 from willviz.core.calls import Call
+from willviz.core.model import Fingerprint
 from willviz.core.prompt.prompt import Part
 from willviz.formats.chatfile import findings
 from willviz.formats.chatfile import schema as chat
 from willviz.formats.chatfile.decode import TableReader, require
-from willviz.why.findings import Kept, Point
+from willviz.why.findings import Attention, Kept, Point
 from willviz.worker.replay.recording import (
     ModelRecording,
     PlayableCall,
@@ -40,7 +43,23 @@ def _reel(tables: TableReader, reel: schema.Reel) -> ModelRecording:
         tuple(map(tables.part, reel.ruler.parts)),
         tuple(_take(tables, take) for take in reel.takes),
         {finding.key: _finding(tables, finding) for finding in reel.findings},
+        attention={each.key: _attention(each) for each in reel.attention},
+        fingerprints={each.key: Fingerprint(each.sha256, each.size) for each in reel.fingerprints},
     )
+
+
+def _attention(saved: schema.SavedAttention) -> Attention:
+    import numpy as np  # it is slow to import, and most recordings have no attention
+
+    data = b64decode(saved.weights, validate=True)
+    require(len(data) == 4 * math.prod(saved.shape), "some attention doesn't match its shape")
+    weights = np.frombuffer(data, "<f4").reshape(saved.shape)
+    are_shares = bool(((weights >= 0) & (weights <= 1)).all())
+    require(
+        are_shares and np.allclose(weights.sum(axis=2), 1, atol=1e-3),
+        "a head's attention doesn't add up to 1",
+    )
+    return Attention(weights)
 
 
 def _take(tables: TableReader, take: schema.Take) -> RecordedAnswer:

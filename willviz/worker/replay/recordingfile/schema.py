@@ -24,11 +24,25 @@ class Take(Record):
     calls: Annotated[Many[SavedTakeCall], Field(min_length=1)]
 
 
+class SavedAttention(Record):
+    key: Annotated[str, Field(pattern="^attention [0-9a-f]{20}$")]
+    shape: tuple[Positive, Positive, Positive]  # layers, heads and positions
+    weights: str  # base64 of little-endian 32-bit floats
+
+
+class SavedFingerprint(Record):
+    key: Annotated[str, Field(pattern="^weights [0-9a-f]{20}$")]
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    size: Annotated[int, Field(ge=0, lt=2**63)]
+
+
 class Reel(Record):
     role: str
     ruler: chat.Ruler
     takes: Many[Take]
     findings: Many[AnyFinding]
+    attention: Many[SavedAttention] = Field(default_factory=list)
+    fingerprints: Many[SavedFingerprint] = Field(default_factory=list)
 
 
 class SavedRecording(chat.Tables):

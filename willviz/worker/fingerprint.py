@@ -1,0 +1,23 @@
+"""Takes the fingerprint of a model's weights."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+from willviz.core.model import Fingerprint
+from willviz.storage.files import explained
+from willviz.worker.jobs import Cancelled
+
+_PIECE = 2**24  # bytes
+
+
+def fingerprint_of(file: Path, stopped: Callable[[], bool]) -> Fingerprint:
+    """Reads every byte anew, and keeps nothing for the next time."""
+    digest, size = hashlib.sha256(), 0
+    with explained("read the model", file), file.open("rb") as stream:
+        while piece := stream.read(_PIECE):
+            if stopped():
+                raise Cancelled
+            digest.update(piece)
+            size += len(piece)
+    return Fingerprint(digest.hexdigest(), size)
