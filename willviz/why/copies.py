@@ -26,6 +26,8 @@ def offered(prompt: Prompt, history: Sequence[Block], notes: Sequence[Note]) -> 
         for index, note in enumerate(notes)
         if note.text
     }
+    if (attachment := prompt.attachment) and attachment.in_passages:
+        stored |= {Added(Section.PASSAGE, at): text for at, text in enumerate(attachment.passages)}
     extras = {extra.source: extra.block for extra in prompt.extras}
     sent = {source: part.block for source, part in prompt.stack if source != OPEN}
     return stored | extras | sent | dict(enumerate(history))
@@ -52,7 +54,9 @@ def why_unsent(source: Source, prompt: Prompt) -> Fate:
     if source in prompt.dropped_by_app:
         return "dropped_by_app"
     if isinstance(source, Added):
-        return "cut" if source in prompt.extra else "unused_note"
+        if source in prompt.extra:
+            return "cut"
+        return "not_retrieved" if source.section == Section.PASSAGE else "unused_note"
     if prompt.mark.get(source) == "left_out":
         return "left_out"
     if prompt.why == "history_off":

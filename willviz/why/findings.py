@@ -23,6 +23,7 @@ Fate = Literal[
     "left_out",
     "reasoning",
     "unused_note",
+    "not_retrieved",  # in a passage of the document that matched the message too little
     "dropped_by_app",
 ]
 

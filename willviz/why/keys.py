@@ -46,7 +46,8 @@ def reply_id(call: Call) -> str:
     prompt = call.prompt
     sent = (prompt_id(prompt), prompt.why, prompt.marks, call.cache.shifted > 0)
     written = (call.settings.sampling.greedy, call.stop, [step.forced for step in call.steps])
-    return digest([call.model.fingerprint, call.ids, sent, written])
+    unsent = [prompt.attachment.text] if prompt.attachment else []  # its other passages
+    return digest([call.model.fingerprint, call.ids, sent, written, *unsent])
 
 
 def stem_key(question: str, fact: str) -> str:

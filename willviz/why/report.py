@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
-from willviz.core.prompt.source import Section, Source, section_of
+from willviz.core.prompt.source import Added, Section, Source, section_of
 from willviz.core.units import plural
 from willviz.why.app_drops import UNCHECKED_REQUESTS, app_drop, is_in_doubt, may_begin_earlier
 from willviz.why.dependence import words_of
@@ -34,6 +34,7 @@ _PLACES = {
     Section.TEMPLATE: "the template's own prompt",
     Section.TOOLS: "the tools' descriptions",
     Section.EXAMPLE: "a worked example",
+    Section.DOCUMENT: "the document",
     Section.NOTE: "a note",
     Section.SUMMARY: "the summary",
     Section.RECALLED: "a recalled turn",
@@ -46,10 +47,12 @@ _FACT_WAS: dict[Fate, str] = {
     "dropped_by_app": "{what} came earlier in the conversation, but wasn't in this request",
     "reasoning": "{what} wasn't sent, because it was only in old reasoning",
     "unused_note": "{what} is in a note that wasn't sent",
+    "not_retrieved": "{what} is in the document, but its passage wasn't retrieved",
 }
 _CAUSE_WAS: dict[Fate, str] = _FACT_WAS | {
     "summed_up": "{what} was in the turns that the summary replaced",
     "unused_note": "{what} wasn't sent",
+    "not_retrieved": "{what} wasn't retrieved",
 }
 _MATTERS = 2  # times the probability; less is what any rewording of a prompt can do
 _LONGEST_QUOTE = 120  # characters
@@ -157,11 +160,18 @@ def _capital(text: str) -> str:
 
 def _place(source: Source | None, history: Sequence[Block]) -> str:
     if not isinstance(source, int):
-        return "it" if source is None else _PLACES.get(section_of(source), "the prompt")
+        return "it" if source is None else _added(source, "the prompt")
     starts = exchange_starts(history)
     if starts and source >= starts[-1]:
         return "the tool's result"
     return f"turn {turn}" if (turn := bisect_right(starts, source)) else _PLACES[Section.SYSTEM]
+
+
+def _added(source: Source, otherwise: str) -> str:
+    """Names a block that the app added to the chat."""
+    if isinstance(source, Added) and source.section == Section.PASSAGE:
+        return f"passage {source.number + 1:,}"
+    return _PLACES.get(section_of(source), otherwise)
 
 
 def measured(word: str, stem: str) -> tuple[str, str, str]:
@@ -202,7 +212,7 @@ def _on_the_reply(verdict: Verdict) -> str:
             )
         return "No earlier turn, note or summary decides this reply."
     cause, *others = verdict.causes
-    what = _PLACES.get(section_of(cause.sources[0]), "an earlier part of the chat")
+    what = _added(cause.sources[0], "an earlier part of the chat")
     if quote := verdict.quote:
         text = " ".join(quote.text.split()).removesuffix(".")
         if len(text) > _LONGEST_QUOTE:

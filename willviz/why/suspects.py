@@ -20,7 +20,7 @@ _QUESTION_MARKS = ("?", "？", "؟")
 
 
 class Suspects(NamedTuple):
-    """Each suspect is an exchange, a note, a summary or the like. They are in the chat's order."""
+    """Each suspect is an exchange, a note, a passage or the like. They are in the chat's order."""
 
     fixed: BlocksBySource  # the question, the system prompt and the tools
     sent: list[BlocksBySource]
@@ -46,7 +46,7 @@ def find_suspects(probe: FindVerdict) -> Suspects:
     def missing(group: Sequence[Source]) -> BlocksBySource:
         first = group[0] if group else 0
         if isinstance(first, Added):
-            wanted = first.section in (Section.NOTE, Section.SYSTEM)
+            wanted = first.section in (Section.NOTE, Section.PASSAGE, Section.SYSTEM)
         else:
             wanted = Added(Section.RECALLED, first) not in blocks
         return {s: without_reasoning(offered[s]) for s in group if wanted and s not in blocks}

@@ -38,6 +38,7 @@ SavedFate = Literal[
     "left_out",
     "reasoning",
     "unused_note",
+    "not_retrieved",
     "dropped_by_app",
 ]
 
