@@ -14,7 +14,9 @@ from willviz import exports
 from willviz.app.actions import conversation as c
 from willviz.app.actions import options as o
 from willviz.app.actions import why as w
+from willviz.app.actions.attachment import Attach
 from willviz.app.actions.requests import interrupt
+from willviz.core.attachment import Attachment
 from willviz.core.errors import Refusal
 from willviz.core.notes import Note
 from willviz.exports.course.export import export_course
@@ -94,3 +96,15 @@ def test_a_secret_in_a_note_is_in_no_output(rig, app, tmp_path, seed):  # noqa: 
             if not rig.state.pending:
                 rig.measure(dice.choice([1, 4, 40]))
     assert {path.suffix for path in made} == {".toml", ".recording", ".html"}
+
+
+def test_a_note_that_was_sent_beside_a_document_is_in_no_output(rig, app, tmp_path):  # noqa: F811
+    guide = Attachment("guide.txt", "Give your name at the desk.", in_passages=True)
+    rig.do(o.NotesAre(NOTES), o.Switch("memory", "all"), Attach(guide))
+    rig.say("What is my name?").do(w.Explain()).measure()
+    assert SECRET in rig.display.call.reply and guide.text in rig.display.prompt.text
+    made = dict(outputs(rig, app.window.board, tmp_path))
+    assert not any(holds(data, SECRET, SECRET[:4]) for data in made.values())
+    assert all(guide.text.encode() in made[suffix] for suffix in (".html", ".md", ".json"))
+    files = lesson_files(rig, tmp_path)
+    assert files and not any(holds(path, SECRET, SECRET[:4]) for path in files)

@@ -87,6 +87,18 @@ def an_answers_dropped_turns(display, turns):
     return turns in [len(dropped_turns(history, prompt)) for prompt in prompts(display)]
 
 
+@whenever(rf"Of the document's passages, the model gets {N} of {N}\.")
+def the_passages(display, sent, total):
+    passages = display.settings.attachment.passages
+    held = [part.block for _, part in display.prompt.stack if part.block in passages]
+    return (sent, total) == (len(held), len(passages))
+
+
+@whenever("the model gets none of the document")
+def no_passage(display):
+    return all(part.block.origin != "attached" for _, part in display.prompt.stack)
+
+
 @whenever("Everything sent")
 def everything_sent(display):
     return any(not dropped_turns(display.of_chat.history, each) for each in prompts(display))

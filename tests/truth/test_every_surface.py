@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests.app.actions import random_actions
+from tests.app.documents import with_documents
 from tests.app.rig import Rig
 from tests.truth import sentences
 from tests.truth.surfaces import Surfaces
@@ -46,12 +47,13 @@ def test_every_step_and_cut_of_a_lesson(surfaces, lesson):
         assert all(term.lower()[:-1] in texts for term in step.terms)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_chats(surfaces, seed):
+    actions = random_actions if seed < 4 else with_documents
     dice, rig = random.Random(seed), Rig()
     rig.do(SetCeiling(2048 if seed % 2 else 4096))  # the fake's tools need the larger one
     for _ in range(70):
-        rig.do(*random_actions(dice, rig.state), ShowDetails(dice.random() < 0.3))
+        rig.do(*actions(dice, rig.state), ShowDetails(dice.random() < 0.3))
         if not rig.run(dice.choice([0, 5, 500, 500])).state.pending:
             rig.measure(dice.choice([0, 1, 4]))
         surfaces.check(rig.display)

@@ -20,7 +20,8 @@ MOST_BYTES = 50_000_000
 _MOST_BYTES_A_CHARACTER = 4
 _ZIP = b"PK\x03\x04"  # as every office suite's own format begins
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_LINE_BREAK = re.compile(r"\r+\n?|[\v\f\x85\u2028\u2029]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LINE_BREAK = re.compile(r"\r{1,2}\n|[\r\v\f\x85\u2028\u2029]")
 # Word processors leave these in a text, where they would hide a word from a search.
 _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "\xad\u200b\ufeff\ufffe"), ""),  # PDFium's hyphen is the last
@@ -68,7 +69,7 @@ def _plain(data: bytes) -> str:
     if len(data) > _MOST_BYTES_A_CHARACTER * MOST_CHARACTERS:
         raise _Unreadable(_TOO_LONG)
     try:
-        text = decode(data)
+        text = _TERMINAL_COLOUR.sub("", decode(data))
     except Undecodable as error:
         raise _Unreadable(str(error)) from None
     if 100 * len(_CONTROL.findall(text)) > len(text):

@@ -166,7 +166,9 @@ def excerpt(text: str, most: int, fact: str) -> str:
 
 def what_is_sent(settings: Settings) -> tuple[str, ...]:
     """Returns what the app sends, and then shorter wordings of it."""
+    attached = settings.attachment
     added = {
+        "passages" if attached and attached.in_passages else "document": attached is not None,
         "tools": settings.tools,
         "scratchpad": settings.think,
         "notes": settings.memory != "off",

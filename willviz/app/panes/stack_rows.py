@@ -18,7 +18,7 @@ from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.source import OPEN, SUMMARY, Added, Source
+from willviz.core.prompt.source import DOCUMENT, OPEN, SUMMARY, Added, Section, Source
 from willviz.core.reasoning import has_reasoning
 from willviz.core.units import plural
 from willviz.why.facts import mentions
@@ -183,7 +183,7 @@ class StackRows:
             phrases.excerpt(part.body, most, self.marks.fact),
             self._label(place, part),
             role_of(block),
-            wraps=wraps or unseen or self.detailed,
+            wraps=wraps or (unseen and source != DOCUMENT) or self.detailed,
             part=part,
         )
         return self._sized(row, [source])
@@ -206,8 +206,9 @@ class StackRows:
         if display.turn is None and source == len(display.history) - 1:
             return ["your next message"]
         extra, attached = display.prompt.extra.get(source), display.prompt.attachment
-        if extra and attached and attachment.role_word(source) == "passage":
-            assert isinstance(source, Added)
+        if source == DOCUMENT and not self.detailed:
+            return []  # the chat names it
+        if extra and attached and isinstance(source, Added) and source.section == Section.PASSAGE:
             where = attachment.passage_place(source, attached)
             return [f"passage {where}" if self.detailed else where, f"score {extra.score or 0:.2f}"]
         if extra and part.block.kind == "memory":

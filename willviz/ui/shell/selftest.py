@@ -15,6 +15,7 @@ from willviz.app.actions.why import ShowAttention
 from willviz.app.view.hints import INTRODUCTION, QUESTION
 from willviz.app.why.scheduler import attention_key
 from willviz.core.escapes import harmless
+from willviz.formats import attachments
 from willviz.lessons.format import library
 from willviz.lessons.maker.make import Maker
 from willviz.lessons.maker.material import material_in
@@ -105,6 +106,9 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
     experiments.close()
     figure = layouts.of_pane(window.board, window.stack, window.display)
     yield "a figure is drawn as SVG and PDF", b"<text" in figure.svg() and b"/Font" in figure.pdf()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "figure.pdf")).write_bytes(figure.pdf())
+        yield "a PDF's text is read", "total" in attachments.read(path).attachment.text
     draft = Maker(replace(material_in(window.display.state), live=None)).draft()
     yield "the chat can be written as a lesson", "[[step]]" in draft.toml()
     window.dispatch(ShowAttention(True))

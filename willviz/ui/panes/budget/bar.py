@@ -220,15 +220,18 @@ class BudgetBar(QAbstractSlider):
         for piece in pieces:
             block, rect = prompt.parts[piece.source].block, self._across(piece.start, piece.stop)
             rect.setWidth(max(1, rect.width() - 2))
+            bare = rect
+            if display.too_long:
+                bare = self._across(piece.start, min(piece.stop, self._excess_from(display)))
             if not piece.turns:
                 sketch.box(rect, colours.wash(colours.of(block), 0.55), radius=4)
-                self._label(sketch, rect, colours.ink, added_name(block))
+                self._label(sketch, bare, colours.ink, added_name(block))
                 continue
             newest = piece is pieces[-1]
             sketch.box(rect, colours.user if newest else colours.wash(colours.user, 0.45), radius=4)
             name = segment_name(display, piece, "next")
             self._label(
-                sketch, rect, colours.card if newest else colours.ink, name, name.split()[-1]
+                sketch, bare, colours.card if newest else colours.ink, name, name.split()[-1]
             )
         if display.state.details and len(prompt.stack) < self._length / 3:
             self._draw_roles(sketch, display)
@@ -239,6 +242,13 @@ class BudgetBar(QAbstractSlider):
                 sketch.box(QRectF(x - 5, _TOP - 4, 10, 10), colours.watch, colours.card, 5, 1.5)
                 clear = x + 9
         return sketch
+
+    def _excess_from(self, display: DisplayState) -> int:
+        """Where a prompt is marked as too long: at the handle, unless that is at the axis's end."""
+        budget = display.settings.budget
+        if budget < self.axis.top:
+            return budget
+        return max((piece.start for piece in self.segments if piece.start < budget), default=0)
 
     def _draw_roles(self, sketch: Sketch, display: DisplayState) -> None:
         """Adds a strip with each block in its role's colour, and the role markers in grey."""
@@ -261,12 +271,12 @@ class BudgetBar(QAbstractSlider):
         sketch.box(written, colours.wash(colours.assistant, 0.22), radius=4)
         sketch.box(room, "", colours.cut if display.too_long else colours.assistant, 4, 1.5)
         ink = theme.mix(colours.assistant, colours.ink, 0.45)
-        self._label(sketch, room.adjusted(0, 0, -6, 0), ink, ROOM, "reply")
+        if not display.too_long:
+            self._label(sketch, room.adjusted(0, 0, -6, 0), ink, ROOM, "reply")
         free = self._across(used, budget).adjusted(0, 0, -8, 0)
         beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
         if display.too_long:
-            off_axis = budget == self.axis.top and self.segments
-            over = self._across(self.segments[-1].start if off_axis else budget, used)
+            over = self._across(self._excess_from(display), used)
             sketch.box(over, colours.wash(colours.cut, 0.14), colours.cut, 4, 1.5)
             excess = f"{plural(used - budget, 'token')} too many"
             self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")

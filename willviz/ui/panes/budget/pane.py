@@ -67,7 +67,9 @@ class BudgetPane(Pane):
         self.sum.say(str(budget.in_brief(display)) if display.counted else "", tone)
         self.terms.setVisible(in_full)
         self.terms.say(budget.in_full(display) if in_full else "")
-        self.gauge.setVisible(self.bar.axis.zoomed and not display.too_long)
+        attached = display.settings.attachment
+        is_all = not (attached and attached.in_passages)  # the gauge says what all of it needs
+        self.gauge.setVisible(self.bar.axis.zoomed and is_all and not display.too_long)
         needs = max(display.breakdown.total, self.bar.axis.needed)
         words = f"{_CHAT} {needs:,} of {self.bar.axis.top:,}"
         self.gauge.setFixedSize(round(width_of(words, SMALL)) + _GAUGE + 10, 18)

@@ -6,7 +6,7 @@ from willviz.app.actions.attachment import Attach, SendInPassages
 from willviz.app.panes.attachment import attached_words
 from willviz.app.view.display_state import DisplayState
 from willviz.ui.widgets.banners import Banner
-from willviz.ui.widgets.controls import Dispatch, Stretch, button, row, sign_button
+from willviz.ui.widgets.controls import Dispatch, button, fill, row, sign_button
 
 
 class AttachedCard(Banner):
@@ -15,7 +15,9 @@ class AttachedCard(Banner):
         self._in_passages = False
         self.switch = button("", lambda: dispatch(SendInPassages(not self._in_passages)), "small")
         self.remove = sign_button("✕", "Remove the document", partial(dispatch, Attach(None)))
-        self.body.addLayout(row(Stretch(self.text), self.switch, self.remove, spacing=4))
+        self.body.setContentsMargins(10, 6, 6, 6)
+        self.body.setSpacing(2)
+        fill(self.body, self.text, row(self.switch, None, self.remove))
 
     def show_display(self, display: DisplayState) -> None:
         """An earlier call may have had another document, which can no longer be changed."""

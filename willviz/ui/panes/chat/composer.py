@@ -11,6 +11,7 @@ from willviz.app.panes import phrases
 from willviz.app.state import Notice
 from willviz.app.view import hints
 from willviz.app.view.display_state import DisplayState
+from willviz.core.prompt.source import DOCUMENT
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import ENTER, Dispatch, Text, button, column, no_mnemonic, row
@@ -155,5 +156,7 @@ class Composer(QWidget):
         if self._busy:
             return f"{tokens}: send when the reply ends", "muted"
         if display.turn is None and display.too_long:
+            if DOCUMENT in display.prompt.parts:
+                return f"{tokens}: no room beside the document", "cut"
             return f"{tokens}: too long for the budget", "cut"
         return tokens, "muted"
