@@ -32,7 +32,7 @@ def test_the_axis_gives_each_budget_its_own_place(axis):
 def test_the_first_pull_drops_a_turn_and_the_end_brings_the_whole_budget_back(short):
     budget, mouse = short.window.budget, short.qtbot
     bar, needed = budget.bar, short.display.breakdown.total
-    assert bar.x_of(needed) > 0.8 * bar.width() and "of 2,048" in budget.gauge.words()
+    assert bar.x_of(needed) > 0.8 * bar.width() and "of 2,048" in budget.gauge.words()[0]
     assert {"turn 1", "turn 2", "turn 3", "room for the reply"} <= set(bar.words())
     axis, top = bar.axis, round(bar.x_of(2048))
     mouse.mousePress(bar, LEFT, pos=QPoint(top, 20))
