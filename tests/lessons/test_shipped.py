@@ -23,7 +23,7 @@ each_lesson = pytest.mark.parametrize("shipped", LESSONS, ids=lambda lesson: les
 def test_they_are_numbered_and_a_talk_made_from_them():
     *numbered, talk = LESSONS
     numbers = [lesson.number for lesson in numbered]
-    assert numbers == sorted({*numbers, *range(1, 16), 17, 18})
+    assert numbers == list(range(1, 19))
     assert (talk.name, talk.minutes) == ("talk", 20) and not talk.has_acts_of_its_own
     assert sum(lesson.minutes for lesson in numbered[:4]) <= 20
     assert all(step.checks for lesson in numbered for step in lesson.steps)
