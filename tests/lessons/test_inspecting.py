@@ -56,7 +56,7 @@ def looking(tmp_path_factory):
             f"{ASK}, {{ attention = true }}",
             "heads == 6 and attention_on_first > attention_on('Priya')",
         ),
-        ('{ attention = "Priya" }', "attention_on('Priya') > 0.6 > attention_on_first"),
+        ('{ attention = "Priya" }', "attention_on('Priya') > 0.6", "head == 'Layer 2, head 3'"),
         (
             "{ fingerprint = true }",
             f"fingerprint == '{sha256[:12]}' and model_bytes == {len(data)}",
@@ -179,3 +179,13 @@ def test_lesson_18_goes_on_whatever_the_learner_has_looked_at(modelless, meddlin
     assert modelless.press("act").see == expected
     modelless.do(meddling)
     assert not any(page.surprise or page.remark for page in modelless.click_through())
+
+
+def test_a_lesson_of_version_1_keeps_names_that_are_now_measures(tmp_path):
+    text = source((SAY, "heads == 'two'"), (SAY, "fingerprint.calls == 1"))
+    text = text.replace("[[step]]", '[texts]\nheads = "two"\n[[step]]\nid = "fingerprint"', 1)
+    (path := tmp_path / "own.toml").write_text(text)
+    with pytest.raises(Refusal, match="The name heads is already taken"):
+        library.find(path)
+    path.write_text(text.replace("version = 2", "version = 1"))
+    assert Run(Setup("Fake"), open_fake).lesson(library.find(path)).held

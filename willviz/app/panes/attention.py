@@ -43,9 +43,15 @@ def moment(display: DisplayState) -> str:
     return f"before writing “{_piece(display, place)}”" if place else ""
 
 
+def head_name(display: DisplayState) -> str:
+    """It is empty while the mean of all heads is shown."""
+    head = display.state.why.head
+    return f"Layer {head[0] + 1}, head {head[1] + 1}" if head else ""
+
+
 def lead(display: DisplayState) -> str:
-    if head := display.state.why.head:
-        return f"Layer {head[0] + 1}, head {head[1] + 1} looks most at:"
+    if head := head_name(display):
+        return f"{head} looks most at:"
     return "All heads together look most at:"
 
 

@@ -20,6 +20,14 @@ from willviz.storage import glossary
 VERSION = 2
 # A lesson of version 1 starts from this system prompt, and its recording has answers to no other.
 VERSION_1_SYSTEM = Block("system", "You are a helpful assistant. Answer briefly.")
+# It may give any other name to a blank, a text or a step, even if a measure has that name now.
+VERSION_1_MEASURES = """
+    blocks budget cache_size calls cause_turn cells computed dropped_turns hidden_tokens
+    history_tokens instruction_tokens marker_tokens message_block_tokens message_tokens model
+    note_tokens noted notes odds odds_of odds_untold prompt_tokens read_seconds recites replies
+    reply reply_tokens reply_verdict reserve reused says sent stem system_tokens token token_odds
+    tool tool_result tool_tokens total_sent verdict
+"""
 
 StackView = Literal["blocks", "tokens", "raw"]
 SomeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

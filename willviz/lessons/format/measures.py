@@ -136,6 +136,7 @@ class Reading:
 
     fingerprint = _measure(lambda r: r._weights.sha256[:_FINGERPRINT_DIGITS])
     model_bytes = _measure(lambda r: r._weights.size)
+    head = _measure(lambda r: attention.head_name(r._display))
     heads = _measure(lambda r: math.prod(r._attention.weights.shape[:2]))
     attention_on_first = _measure(lambda r: r._attention_on([0]))
 

@@ -84,6 +84,7 @@ class _Reader:
         self._earlier: set[str] = set()  # the ids since the last fresh start
         self._totals: Counter[str] = Counter()
         self._systems: dict[int, Block] = {}
+        self._reserved = {*MEASURES, *FUNCTIONS}
 
     def _report(self, text: str, *keys: str | int) -> None:
         self.mistakes.append((keys, text))
@@ -135,11 +136,13 @@ class _Reader:
             self._give_up("This lesson needs a newer willviz.", "version")
         if (file := self._validated(schema.LessonTable, data)) is None:
             return None
+        if file.version == 1:
+            self._reserved = {*schema.VERSION_1_MEASURES.split()}
         self._blanks = {n: Blank(n, b.label, b.default) for n, b in file.blanks.items()}
         self._texts = dict(file.texts)
         for table in ("blanks", "texts"):
             for name in getattr(file, table):
-                if name in (*MEASURES, *FUNCTIONS) or (table == "texts" and name in file.blanks):
+                if name in self._reserved or (table == "texts" and name in file.blanks):
                     self._report(f"The name {name} is already taken.", table, name)
         for index, fields in enumerate(file.step):
             if "lesson" in fields:
@@ -237,7 +240,7 @@ class _Reader:
         id, fresh = step.id or f"step{len(self._steps) + 1}", step.fresh or index == 0
         if fresh:
             self._earlier = set()
-        if id in self._earlier or id in self._words or id in (*MEASURES, *FUNCTIONS):
+        if id in self._earlier or id in self._words or id in self._reserved:
             wrong(f"The name {id} is already taken.", "id")
         for key, target in (("point", step.point), ("then_point", step.then_point)):
             pane = target_panes().get(target or "")
