@@ -179,5 +179,7 @@ def test_every_act_does_something():
         "marks",
         "note",
         "new_chat",
+        "attention",
+        "fingerprint",
     }
     assert done == set(ActTable.model_fields)
