@@ -34,7 +34,6 @@ class Board {
   arrange(name, near) {
     this.plan = this.plans[name];
     this.added.clear();
-    this.element.parentNode.querySelector(".guide")?.style.removeProperty("min-height");
     this.show(near === undefined ? this.plan.start : this.nearest(near));
   }
 
@@ -47,10 +46,8 @@ class Board {
   slide() {
     const place = this.slider.valueAsNumber, moved = place - this.stop.at;
     const next = Math.min(Math.max(this.at + moved, 0), this.plan.stops.length - 1);
-    // The step's words follow the handle, and on a phone they stand above it. It must stay put.
-    const words = this.element.parentNode.querySelector(".guide");
+    // What stands above the handle follows it, and may change its height. The handle stays put.
     const top = this.slider.getBoundingClientRect().top;
-    if (words) words.style.minHeight = `${words.getBoundingClientRect().height}px`;
     this.show(!this.pointed && Math.abs(moved) === 1 ? next : this.nearest(place));
     window.scrollBy({ top: this.slider.getBoundingClientRect().top - top, behavior: "instant" });
   }
@@ -64,6 +61,8 @@ class Board {
       const shown = wanted && name in stop.views;
       pane.classList.toggle("off", !shown);
       pane.classList.toggle("featured", name === plan.featured);
+      pane.classList.toggle("lead", name === plan.leading.at(-1));
+      pane.classList.toggle("beside", name === plan.leading.at(-2));
       if (shown) fill(pane.firstElementChild, stop.views[name]);
     }
     const guide = stop.guide ?? this.plans.after.stops[this.plans.after.start].guide ?? {};
@@ -86,7 +85,11 @@ class Board {
       other.setAttribute("aria-pressed", picked);
       other.tabIndex = picked ? 0 : -1;
     }
-    fill(this.element.querySelector(".token-view"), Number(chip.dataset.token));
+    const pane = this.element.querySelector("[data-pane=next_token]");
+    fill(pane.querySelector(".token-view"), Number(chip.dataset.token));
+    for (const part of [pane, ...all(pane, ".bars, [aria-pressed=true]")]) {
+      part.scrollIntoView({ block: "nearest", behavior: "instant" });
+    }
   }
 
   stepToken(event) {
@@ -94,7 +97,7 @@ class Board {
     const side = sides[event.key];
     if (!side || !event.target.matches("[data-token]")) return;
     event.preventDefault();
-    event.target[side]?.focus();
+    event.target[side]?.focus({ preventScroll: true });
     this.pick(event.target[side]);
   }
 }

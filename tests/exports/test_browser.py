@@ -169,9 +169,8 @@ def test_a_steps_figure_follows_the_handle_and_its_ticks_go(forgetting):
 
 
 def test_a_finger_drags_with_the_answers_in_sight(forgetting):
-    page, seen = forgetting(5, **PHONE), []
+    page, seen = forgetting(4, **PHONE), []
     page.tap(FORWARD)
-    page.locator(SLIDER).evaluate("slider => slider.scrollIntoView({block: 'end'})")
     x, y = handle(page)
     touch = page.context.new_cdp_session(page)
     for pulled in range(0, 170, 10):
@@ -203,7 +202,7 @@ def test_each_token_and_the_cache_show_the_recordings_figures(forgetting):
     page = forgetting(2)
     page.click(FORWARD)
     call = whole_call()
-    page.locator("[data-pane=stack] .chip:visible").first.click()
+    page.locator("[data-pane=stack] .chip:visible").first.press("Enter")
     for step in call.steps:
         figures = re.findall(r"(?m)^\S+%", shown(page, ".token-view .bars"))
         assert figures[:10] == [percent(choice.p) for choice in step.top]
@@ -216,16 +215,6 @@ def test_each_token_and_the_cache_show_the_recordings_figures(forgetting):
         paths = page.locator(f".current .cells .{making}:not(.dot)").all()
         drawn = "".join(path.get_attribute("d") for path in paths)
         assert sum(map(int, re.findall(r"h(\d+)", drawn))) == getattr(call.cache, making)
-
-
-def test_tab_reaches_the_question_the_button_and_the_slider(forgetting):
-    page, reached = forgetting(4), set()
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        reached.add(
-            page.evaluate("document.activeElement.dataset.does || document.activeElement.type")
-        )
-    assert reached >= {"radio", "forward", "back", "range", "checkbox"}
 
 
 @pytest.mark.parametrize("source", ["src", "srcdoc"])

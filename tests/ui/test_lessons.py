@@ -3,6 +3,7 @@
 import psutil
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from tests.ui.driver import all_words
 from willviz.core.errors import Refusal
@@ -12,6 +13,7 @@ from willviz.storage import progress
 from willviz.storage.notes import store as notes
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import LibraryDialog
+from willviz.ui.panes.blocks.row_list import RowList
 from willviz.ui.stage.lobby import Lobby
 
 Key = Qt.Key
@@ -177,6 +179,28 @@ def test_a_challenge_fails_until_it_is_solved(launch, no_model):
     app.press(panel.retry).at("act").press(panel.solve).hurry().at("see")
     assert "✗" not in panel.result.claims.text() and not panel.retry.isVisible()
     assert "pinned" in app.state.chat.marks.values()
+
+
+def test_a_double_click_does_not_skip_the_good_answer(launch, no_model):
+    app = launch(None, lesson=library.find(1)).at()
+    panel = app.click(app.panel.pages, f"Step {app.view.pages}").at("explain").panel
+    middle = panel.go.mapTo(app.window, panel.go.rect().center())
+    QTest.mouseDClick(app.window.windowHandle(), Qt.MouseButton.LeftButton, pos=middle)
+    finished = []
+    app.window.workspace.saver.run(lambda: app.window.workspace.post(lambda: finished.append(1)))
+    app.at("answer").until(lambda: finished)  # Finish would have queued its dialog before this
+    assert not app.window.findChildren(LibraryDialog)
+
+
+def test_a_clickers_keys_turn_the_page_whatever_has_the_focus(launch, no_model):
+    app = launch(None, lesson=library.find(1)).at("act")
+    app.qtbot.keyClick(app.window.composer.box, Key.Key_PageDown)
+    app.hurry().at("see").click(app.panel.pages, f"Step {app.view.pages}").at("explain")
+    app.qtbot.keyClicks(app.panel.answer, "It resends.")
+    app.qtbot.keyClick(app.panel.answer, Key.Key_PageUp)
+    assert app.at("see").view.explanation == "It resends."
+    app.qtbot.keyClick(app.window.stack.findChild(RowList), Key.Key_PageDown)
+    assert app.at("explain").view.index == app.view.pages - 1
 
 
 def test_dragging_by_hand_in_a_recording_does_the_step(launch, no_model):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, Mark
 from willviz.core.calls import Call
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Source
@@ -30,6 +30,11 @@ _ORIGINS = {
     "summary": "written by the model",
 }
 MARKS = {"pinned": "pinned", "left_out": "dropped by you"}
+# What sets each mark, and what clears it.
+MARK_COMMANDS: dict[Mark, tuple[str, str]] = {
+    "pinned": ("Pin", "Unpin"),
+    "left_out": ("Always drop", "Bring back"),
+}
 POLICIES = {
     "oldest": "drop the oldest",
     "middle": "drop the middle",

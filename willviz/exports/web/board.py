@@ -11,6 +11,7 @@ from willviz.app.panes.stack import band_words
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.cuts import Cuts, has_verdict
+from willviz.core.blocks import Mark
 from willviz.core.units import odds, plural
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.panes.budget import budget_pane
@@ -40,6 +41,8 @@ class Arrangement:
     greeting: Sequence[str] = ()
     solved: Collection[int] = ()  # the cuts at which the reader has done the step
     guides: Sequence[Mapping[str, Html]] = ()  # for each cut, the step's words that follow it
+    leading: Sequence[str] = ()  # the one or two panes that a phone shows with the step's words
+    offered: Sequence[tuple[int, Mark]] = ()  # the blocks that a reader can mark
 
     @cached_property
     def judged(self) -> list[int]:
@@ -101,8 +104,13 @@ def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
     ]
     for stop, guide in zip(stops, arrangement.guides, strict=False):
         stop["guide"] = {name: views.add(words) for name, words in guide.items()}
-    shown, featured = arrangement.panes, arrangement.featured
-    return {"stops": stops, "start": cuts.start, "shown": shown, "featured": featured}
+    return {
+        "stops": stops,
+        "start": cuts.start,
+        "shown": arrangement.panes,
+        "featured": arrangement.featured,
+        "leading": arrangement.leading,
+    }
 
 
 def draw_panes(arrangement: Arrangement, display: DisplayState, views: Views) -> dict[str, Html]:
@@ -110,7 +118,9 @@ def draw_panes(arrangement: Arrangement, display: DisplayState, views: Views) ->
     painters: dict[str, Callable[[], Html]] = {
         "chat": lambda: chat_pane(display, views, arrangement.greeting),
         "band": lambda: tag("p", band_words(display), " →"),
-        "stack": lambda: stack_pane(display, views, arrangement.stack_view),
+        "stack": lambda: stack_pane(
+            display, views, arrangement.stack_view, offered=arrangement.offered
+        ),
         "memory": lambda: memory_pane(display),
         "compaction": lambda: compaction_pane(display),
         "budget": lambda: budget_pane(display, arrangement.axis, slides),

@@ -14,12 +14,14 @@ from willviz.lessons.rehearsal.tour import Sight, Visit
 from willviz.lessons.slideshow.lesson_show import featured_pane, title_card
 from willviz.storage import glossary
 
-STYLES, SCRIPTS = ("board", "lesson"), ("board", "steps")
+STYLES, SCRIPTS = ("board", "lesson", "phone"), ("board", "fit", "steps")
 _NOTHING = Html()
 _USUAL = ("chat", "stack", "budget", "next_token", "cache")
 # A page has no log and adds no turns, so these panes stand in for those that do.
 _INSTEAD = {spec.name: "stack" if spec.on_demand else "budget" for spec in SPECS}
 _CHALLENGE = "A page can't try your own solution. Think it through, and then see the lesson's."
+_SOME_WAYS = "Here you can change only the blocks that have a button."
+_WITHOUT_THE_REPLY = ("budget", "cache", "memory")
 
 
 @dataclass(frozen=True)
@@ -61,20 +63,23 @@ class _Steps:
                 tag("p", glossary.definitions()[term]),
                 popover="",
                 id=f"term-{n}",
+                aria_label=term,
             )
             for term, n in self._terms.items()
         )
         return tag(
             "div.lesson",
             self._header(),
+            tag("main", *steps),
             tag(
                 "nav.turning",
                 _button("Back", "back"),
-                tag("p.unheard", role="status"),
+                _button("Try again", "retry"),
+                _button("Show me", "solve"),
                 _button("", "forward", "primary"),
+                tag("p.unheard", role="status"),
                 aria_label="The lesson",
             ),
-            tag("main", *steps),
             *definitions,
             self._views.templates(),
         )
@@ -93,20 +98,20 @@ class _Steps:
             tag(
                 "p.source",
                 tag("b", "A recording"),
-                f" of {' and '.join(self._models)}.",
-                tag("span", " No model runs here."),
+                tag("span", f" of {' and '.join(self._models)}. No model runs here."),
             ),
             tag("label.every", tag("input", type="checkbox"), "All panes"),
         )
 
     def _step(self, visit: Visit) -> Html:
-        view, arrangements = visit.after.view, {}
-        if visit.before:
-            arrangements["before"] = _arrangement(visit.before)
-        guides = [self._changing(each) for each in visit.after.views]
-        arrangements["after"] = replace(_arrangement(visit.after), guides=guides)
+        view = visit.after.view
+        arrangements: dict[str, Arrangement] = {}
+        for choice, attempt in enumerate(visit.attempts):
+            tried = self._phases(replace(attempt, marks=visit.marks))
+            arrangements |= {f"{phase}-{choice}": each for phase, each in tried.items()}
+        arrangements |= self._phases(visit)
         last = view.phase == "answer"
-        action = "Show me" if view.challenge else view.button or "Go on"
+        action = "Show me" if view.challenge and not visit.attempts else view.button or "Go on"
         return tag(
             f"article.step.{'last' if last else ''}",
             self._guide(visit),
@@ -115,6 +120,13 @@ class _Steps:
             data_before="Show a good answer" if last else action,
             data_after=self._surround.onward if last else "Next",
         )
+
+    def _phases(self, visit: Visit) -> dict[str, Arrangement]:
+        guides = [self._changing(each) for each in visit.after.views]
+        after = {"after": replace(_arrangement(visit.after), guides=guides)}
+        if not visit.before:
+            return after
+        return {"before": replace(_arrangement(visit.before), offered=visit.marks), **after}
 
     def _guide(self, visit: Visit) -> Html:
         view, display = visit.after.view, visit.after.cuts.first
@@ -130,7 +142,7 @@ class _Steps:
             holder("text"),
         ]
         if view.challenge:
-            parts.append(tag("p.aside.until", _CHALLENGE))
+            parts.append(tag("p.aside.until", _SOME_WAYS if visit.attempts else _CHALLENGE))
         if view.question:
             parts.append(_question(view))
         if view.phase == "answer":
@@ -146,7 +158,8 @@ class _Steps:
             if sight and view.phase != "answer":
                 sent = phrases.what_is_sent(sight.cuts.first.state.settings)[0]
                 model = f" · {model_name(display.model)}" if display.model else ""
-                parts.append(tag(f"p.setting.{when}", sent, model if self._models[1:] else ""))
+                named = tag("span" if self._models[1:] else "span.only-model", model)
+                parts.append(tag(f"p.setting.{when}", sent, named))
         return tag("div.guide", *parts)
 
     def _changing(self, view: View) -> dict[str, Html]:
@@ -170,8 +183,9 @@ class _Steps:
         """Each of the terms opens its definition."""
         parts, done = [], 0
         for start, stop, term in glossary.places_of(terms, text):
-            target = f"term-{self._terms.setdefault(term, len(self._terms))}"
-            button = tag("button.term", text[start:stop], popovertarget=target)
+            # With scripts off a course shows every lesson, so a term has one number in all.
+            target = f"term-{self._terms.setdefault(term, [*glossary.definitions()].index(term))}"
+            button = tag("button.term", text[start:stop], type="button", popovertarget=target)
             # A line may break after a button, even before a comma.
             end = len(text) - len(text[stop:].lstrip(".,:;?!)'"))
             parts += [text[done:start], tag("span.unbroken", button, text[stop:end])]
@@ -204,6 +218,21 @@ def _arrangement(sight: Sight) -> Arrangement:
         shown.add("budget")
     spare = (*_USUAL, "memory") if cuts.first.state.notes else _USUAL
     featured = _on_a_page(featured_pane(view))
-    return Arrangement(
+    plain = Arrangement(
         cuts, shown, spare, featured, view.stack_view, title_card(view), sight.solved
     )
+    return replace(plain, leading=_leading(view, plain))
+
+
+def _leading(view: View, arrangement: Arrangement) -> tuple[str, ...]:
+    """The pane that the step points at, below the chat if that pane lacks the message or reply."""
+    pane = "chat" if view.point == "message_box" else arrangement.featured
+    if pane not in arrangement.panes:
+        return ()
+    panes = [pane]
+    if arrangement.cuts.displays[1:] and view.lesson.steps[view.index].is_a_drag:
+        panes.append("budget")
+    is_empty = pane == "why" and not arrangement.judged
+    if pane in _WITHOUT_THE_REPLY or is_empty or arrangement.cuts.first.state.draft:
+        panes.insert(0, "chat")
+    return tuple(dict.fromkeys(each for each in panes if each in arrangement.panes))[-2:]

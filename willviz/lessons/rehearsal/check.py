@@ -13,7 +13,7 @@ from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.lessons.format.lesson import Lesson, LessonStep
+from willviz.lessons.format.lesson import Act, Lesson, LessonStep
 from willviz.lessons.player.answer_source import AnswerSource, recording_of
 from willviz.lessons.player.scenes import Checkpoint, Scenes, take_effect
 from willviz.lessons.player.script_runner import Runner, Script, is_stuck
@@ -32,6 +32,12 @@ _SHORT_SOLUTION = 3  # acts
 def _only_asks_why(step: LessonStep) -> bool:
     verbs = {act.verb for act in (*step.prepare, *step.do)}
     return not step.fresh and verbs <= {"why", "explain", "watch", "select"}
+
+
+def is_a_choice_of_marks(solution: tuple[Act, ...]) -> bool:
+    """Whether a recording keeps the answers to every choice of this solution's acts."""
+    marks = all(act.verb in ("pin", "leave_out") for act in solution)
+    return marks and 0 < len(solution) <= _SHORT_SOLUTION
 
 
 @dataclass(frozen=True)
@@ -192,8 +198,7 @@ class Run:
         solution = scenes.lesson.steps[index].solution
         parts = (part for size in range(len(solution)) for part in combinations(solution, size))
         starts = (solution[:size] for size in range(len(solution)))
-        marks = all(act.verb in ("pin", "leave_out") for act in solution)
-        for part in parts if marks and len(solution) <= _SHORT_SOLUTION else starts:
+        for part in parts if is_a_choice_of_marks(solution) else starts:
             yield from scenes.perform(index, part)
             if problem := scenes.at[index].problem:
                 raise Refusal(problem)

@@ -9,13 +9,14 @@ from willviz.app.state import State
 from willviz.app.why.cuts import Cuts, may_have_cuts, other_budgets, with_verdict
 from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import next_probe
+from willviz.core.blocks import Mark
 from willviz.core.errors import Refusal
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import pages
 from willviz.lessons.player.scenes import Checkpoint, Scenes
 from willviz.lessons.player.script_runner import Script
 from willviz.lessons.player.view import View
-from willviz.lessons.rehearsal.check import Run, RunReport
+from willviz.lessons.rehearsal.check import Run, RunReport, is_a_choice_of_marks
 from willviz.storage.models import catalog
 from willviz.why.findings import is_whole
 from willviz.worker.protocol import Setup
@@ -35,6 +36,10 @@ class Sight:
 class Visit:
     before: Sight | None  # None for a step with nothing to do
     after: Sight
+    # In a challenge that a reader can try: the blocks that may be marked, and a visit for every
+    # choice of them. Bit N of a visit's index says whether it has the Nth mark.
+    marks: tuple[tuple[int, Mark], ...] = ()
+    attempts: tuple["Visit", ...] = ()
 
 
 def tour(lesson: Lesson) -> tuple[list[Visit], RunReport]:
@@ -67,10 +72,40 @@ class _Tour(Run):
         if step.record_cuts or (slides and may_have_cuts(cuts.first)):
             cuts = yield from self._cuts_from(scenes, scene.end)
         views = tuple(page(index, "see", now=display.state) for display in cuts.displays)
-        self.visits.append(Visit(before, Sight(view, cuts, views=views)))
+        visit = Visit(before, Sight(view, cuts, views=views))
+        if step.do and is_a_choice_of_marks(step.solution):
+            ended = scene.end
+            visit = yield from self._with_attempts(scenes, index, visit)
+            scenes.finish(index, ended)
+        self.visits.append(visit)
         if (end := index + 1) == len(lesson.steps):
             asked = Sight(page(end, "explain"), cuts)
             self.visits.append(Visit(asked, Sight(page(end, "answer"), cuts)))
+
+    def _with_attempts(
+        self, scenes: Scenes, index: int, visit: Visit
+    ) -> Generator[float | None, None, Visit]:
+        """Plays each choice of the solution's marks. Unless the recording has all, none is kept."""
+        page = partial(pages.page, scenes, index, mode="recorded")
+        solution, scene = scenes.lesson.steps[index].solution, scenes.at[index]
+        attempts, marked = [], []
+        for choice in range(2 ** len(solution)):
+            acts = [act for bit, act in enumerate(solution) if choice >> bit & 1]
+            yield from scenes.ensure(scene.start)
+            yield from scenes.run(acts)
+            state = self._controller.state
+            before = Sight(page("act"), Cuts.around(state))
+            if len(acts) == 1:
+                marked.append(state.chat.marks.items() - scene.start.state.chat.marks.items())
+            yield from scenes.perform(index, acts)
+            if scene.problem or not scene.end:
+                return visit
+            view = page("see")
+            attempts.append(Visit(before, Sight(view, Cuts.around(scene.end.state), views=(view,))))
+        marks = tuple(min(each) for each in marked if each)
+        if len(dict(marks)) < len(solution):
+            return visit  # an act changes nothing, or two are about one block
+        return replace(visit, marks=marks, attempts=tuple(attempts))
 
     def _cuts_from(self, scenes: Scenes, here: Checkpoint) -> Generator[float | None, None, Cuts]:
         """Lets go of the slider at each cut. The recording refuses those that it lacks."""

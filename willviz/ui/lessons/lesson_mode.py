@@ -1,9 +1,11 @@
 """A lesson in the window: its panel, the panes that its step needs, and the pointer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
 from willviz.app.services.model_download import ModelDownloader
@@ -44,6 +46,11 @@ class LessonMode:
         self.player = Player(workspace.lesson, workspace)
         self.panel = LessonPanel(self.player, downloader, self._finish)
         self.panel.hide()
+        # Shortcuts, or a list or a text box with the focus would keep a clicker's keys.
+        turns = {Qt.Key.Key_PageDown: self.player.forward, Qt.Key.Key_PageUp: self.player.back}
+        self._page_keys = [QShortcut(key, window, partial(self._turn, turns[key])) for key in turns]
+        for shortcut in self._page_keys:
+            shortcut.setAutoRepeat(False)
         self.pointer = Pointer(window, {**board.targets, **top_bar_targets})
         self._own_panes: frozenset[str] | None = None  # as the user had them before the lesson
         self._arranged: object = None
@@ -63,6 +70,10 @@ class LessonMode:
         if not (state.chat.nodes or state.draft or state.pending or self._reading.running):
             with suppress(Refusal):  # the window is of use without it
                 self.begin(library.find(progress.load().last or 1), mode="recorded")
+
+    def _turn(self, move: Callable[[], None]) -> None:
+        self.panel.save_answer()
+        move()
 
     def _finish(self) -> None:
         """Offers the next lesson, once this one's progress is on the disk."""
@@ -94,6 +105,8 @@ class LessonMode:
     def show_display(self, display: DisplayState) -> None:
         view, board = self.player.view, self._board
         self.panel.setVisible(view is not None)
+        for shortcut in self._page_keys:
+            shortcut.setEnabled(view is not None)
         board.composer.coaching = view is None
         board.chat.greeting = GREETING if view is None else title_card(view)
         board.composer.remark = self._about_the_words(view, display) if view else ""

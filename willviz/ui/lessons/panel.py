@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton
 
@@ -64,6 +64,8 @@ class LessonPanel(QFrame):
         self.roam = button("Explore freely", player.roam, "flat", "Every pane. Your place is kept.")
         self.own = button("Own words", self._own_words, "flat", "Use your own name or fact")
         self.mode = button("", self._switch_mode, "small")
+        for turning in (self.back, self.go, self.solve, self.retry):
+            turning.installEventFilter(self)
         self._scroll = scrolling("This step", self._page())
         self.setLayout(body := column(margins=(14, 8, 12, 8)))
         fill(body, row(self.place, self.source, self.leave, spacing=4), self.pages, self._scroll)
@@ -78,7 +80,7 @@ class LessonPanel(QFrame):
         self.answer = TextBox("Your explanation")
         self.answer.setPlaceholderText("In your own words…")
         self.answer.setFixedHeight(110)
-        self.answer.textChanged.connect(timer(self, _TYPING_PAUSE_MS, self._save_answer).start)
+        self.answer.textChanged.connect(timer(self, _TYPING_PAUSE_MS, self.save_answer).start)
         self.working = ProgressBar("The model is at work")
         parts = (self.title, self.text, self.guessing, self.answer, self.working, self.result)
         return column(*parts, self.remark, None, spacing=12, margins=(0, 4, 2, 4))
@@ -87,7 +89,7 @@ class LessonPanel(QFrame):
         view, player = self.view, self._player
         if view is None:
             return
-        self._save_answer()
+        self.save_answer()
         if view.roaming or (view.strayed and not view.challenge):
             player.come_back()
         elif view.phase == "answer":
@@ -97,6 +99,10 @@ class LessonPanel(QFrame):
         else:
             player.forward()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The second half of a double click would skip what the first has just shown."""
+        return event.type() == QEvent.Type.MouseButtonDblClick
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         focused = self.focusWidget()
         if event.key() in ENTER and isinstance(focused, QPushButton):
@@ -104,7 +110,7 @@ class LessonPanel(QFrame):
         else:
             event.ignore()
 
-    def _save_answer(self) -> None:
+    def save_answer(self) -> None:
         view, text = self._player.view, self.answer.text()
         if view and view.phase in ("explain", "answer") and text != view.explanation:
             self._player.explain(text)

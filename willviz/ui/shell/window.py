@@ -400,10 +400,7 @@ class Window(QWidget):
             Qt.Key.Key_Down: StepTurn(1),
             Qt.Key.Key_Escape: Stop() if self.workspace.state.pending else Select(None),
         }
-        if self.lesson and event.key() in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp):
-            player = self.lesson_mode.player
-            (player.forward if event.key() == Qt.Key.Key_PageDown else player.back)()
-        elif action := actions.get(event.key()):
+        if action := actions.get(event.key()):
             self.dispatch(action)
         elif typed.isprintable() and typed.strip() and not self.composer.box.hasFocus():
             self.composer.box.setFocus()  # typing anywhere is meant for the message box

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from willviz.app.panes import chat, phrases
+from willviz.app.panes.attachment import attached_words
 from willviz.app.panes.comparison import label
 from willviz.app.panes.rows import Row, chat_rows
 from willviz.app.view.answer_check import Check, check
@@ -36,11 +37,12 @@ def chat_pane(display: DisplayState, views: Views, greeting: Sequence[str] = ())
             case _:
                 lines = greeting or ("", "The chat is empty.")
                 rows.append(tag("div.greeting", *(tag("p", line) for line in lines)))
-    draft = display.state.draft
+    draft, attached = display.state.draft, attached_words(display.settings.attachment)
     send = tag("button.primary", "Send", type="button", data_does="act")
     return join(
         head(chat.TITLE, chat.place(display) if display.chat.turns else ""),
         listed(rows, "The chat"),
+        caption(attached) if attached else "",
         tag("div.draft", tag("p", draft, dir="auto"), send) if draft else "",
     )
 

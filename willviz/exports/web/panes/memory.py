@@ -18,7 +18,7 @@ def memory_pane(display: DisplayState) -> Html:
     notes, fates = display.state.notes, memory.fates_of(display)
     marks, rows = Marks(display.state.why.fact), []
     for note in reversed(notes):
-        about = f"by {phrases.author(note.author)} · {fates.get(note_block(note).text, 'not sent')}"
+        about = f"{memory.byline(note)} · {fates.get(note_block(note).text, 'not sent')}"
         text = marked(marks, OPEN, phrases.shortened(note.text, _LONGEST))
         rows.append(tag("li", tag("span", text, dir="auto"), tag("small", about)))
     return join(

@@ -1,16 +1,18 @@
 """What the model gets: the prompt as blocks, as tokens, or as the one raw text."""
 
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
-from willviz.app.panes import phrases, stack
+from willviz.app.panes import attention, phrases, stack
 from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.view.display_state import DisplayState
+from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import Marks
+from willviz.core.blocks import Mark
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, Source
 from willviz.core.units import visible
-from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.markup import Html, join, placed, tag
 from willviz.exports.web.panes.next_token import reply_chips
 from willviz.exports.web.panes.parts import caption, fold, head, listed, marked
 from willviz.exports.web.views import Views
@@ -18,23 +20,37 @@ from willviz.privacy.veil import HIDDEN_TEXT, is_hidden
 
 _LONGEST_RAW = 24_000  # characters
 _SHORT = 24  # characters that fit on any line
+_LONGEST_NAMED = 60  # characters of a block in the name of its button
 _MOST_CHIPS = 400
 _MOST_ROWS = 24  # besides those of the blocks that are given in full
 
+_Buttons = Mapping[Source, Html]
+
 
 def stack_pane(
-    display: DisplayState, views: Views, view: str = "blocks", in_full: Collection[Source] = ()
+    display: DisplayState,
+    views: Views,
+    view: str = "blocks",
+    in_full: Collection[Source] = (),
+    offered: Sequence[tuple[int, Mark]] = (),
 ) -> Html:
+    """Each block in `offered` has a button that sets or clears that mark."""
     rows, top = StackRows(display, display.state.details, in_full=in_full), _head(display)
     if view == "raw":
         text = phrases.shortened(display.prompt.text, _LONGEST_RAW)
         raw = tag("pre", marked(Marks(rows.marks.fact), OPEN, text))
         return join(top, listed([raw], "The prompt"))
+    attending = bool(rows.heat_map.shares)  # only tokens can be shaded by it
     shown = rows.at_most(_MOST_ROWS + 2 * len(in_full))
-    placed = [_row(rows, views, row, view == "tokens") for row in shown]
+    buttons: _Buttons = {
+        source: _button(display, source, mark, n) for n, (source, mark) in enumerate(offered)
+    }
+    lines = [_row(rows, views, row, buttons, attending or view == "tokens") for row in shown]
     untinted = display.call and is_hidden(display.call)  # the caption would explain the tints
     words = "" if untinted else stack.caption(display)
-    return join(top, listed(placed, "The prompt"), caption(words))
+    if attending:  # the token that gets most may be scrolled out of view
+        top = join(top, caption(attention.in_brief(display)))
+    return join(top, listed(lines, "The prompt"), caption(words))
 
 
 def _head(display: DisplayState) -> Html:
@@ -43,7 +59,14 @@ def _head(display: DisplayState) -> Html:
     return head("What the model would get" if unmade else stack.TITLE, stack.size(display))
 
 
-def _row(rows: StackRows, views: Views, row: StackRow, as_tokens: bool = False) -> Html:
+def _button(display: DisplayState, source: int, mark: Mark, number: int) -> Html:
+    do, undo = phrases.MARK_COMMANDS[mark]
+    label = undo if display.chat.marks.get(source) == mark else do
+    name = f"{label}: {phrases.shortened(display.history[source].text, _LONGEST_NAMED)}"
+    return tag("button", label, type="button", data_does="mark", data_mark=number, aria_label=name)
+
+
+def _row(rows: StackRows, views: Views, row: StackRow, buttons: _Buttons, as_tokens: bool) -> Html:
     match row.place.kind:
         case "summary_due":
             return caption(row.text)
@@ -54,15 +77,17 @@ def _row(rows: StackRows, views: Views, row: StackRow, as_tokens: bool = False) 
         case "answer":
             return _reply(rows.display, views, row)
         case "fold":
-            most = views.fullness.folded
+            folded = row.place.folded
+            reach = (folded.index(source) + 1 for source in buttons if source in folded)
+            most = max([views.fullness.folded, *reach])
             inside = rows.inside(row.place, most) if most else []
             links = _links(rows.display, row) if views.links_turns else ""
-            return fold(_run(rows, row, links), [_folded(rows, each) for each in inside])
-    return _block(rows, row, as_tokens)
+            return fold(_run(rows, row, links), [_folded(rows, each, buttons) for each in inside])
+    return _block(rows, row, buttons, as_tokens)
 
 
-def _folded(rows: StackRows, row: StackRow) -> Html:
-    return _block(rows, row) if row.part else _run(rows, row)
+def _folded(rows: StackRows, row: StackRow, buttons: _Buttons) -> Html:
+    return _block(rows, row, buttons) if row.part else _run(rows, row)
 
 
 def _cells(row: StackRow, text: Html) -> Html:
@@ -93,18 +118,20 @@ def _links(display: DisplayState, row: StackRow) -> Html:
     return join(" · from ", first, " to ", *last) if last else join(" · in ", first)
 
 
-def _block(rows: StackRows, row: StackRow, as_tokens: bool = False) -> Html:
+def _block(rows: StackRows, row: StackRow, buttons: _Buttons, as_tokens: bool = False) -> Html:
     """One line, which opens to show the rest. A block that is singled out starts open."""
     part, place = row.part, row.place
     assert part is not None
     opens = place.kind == "opening"
     text = tag("em", row.text) if opens else marked(rows.marks, place.source, row.text)
     if as_tokens and not place.dropped:
-        text = _token_chips(part)
+        text = _token_chips(rows, place.source, part)
     elif rows.detailed:
         text = join(_marker(part.opener), text, _marker(part.closer))
     chosen = place.source == rows.display.selected and not opens
     style = f"line.{row.colour}.{'gone' if place.dropped else ''}.{'chosen' if chosen else ''}"
+    if button := buttons.get(place.source):
+        return tag(f"div.whole.offers.{style}", _cells(row, text), button)
     if as_tokens or row.wraps or opens or len(row.label + row.text) <= _SHORT:
         return tag(f"div.whole.{style}", _cells(row, text))
     return tag("details", tag(f"summary.{style}", _cells(row, text)))
@@ -114,11 +141,17 @@ def _marker(text: str) -> str:
     return tag("code", text.replace("\n", "↵")) if text else ""
 
 
-def _token_chips(part: Part) -> Html:
+def _token_chips(rows: StackRows, source: Source, part: Part) -> Html:
+    """Where attention is shown, a token has its share of it in place of its id."""
+    heat_map, start = rows.heat_map, rows.display.prompt.starts[source]
+
     def chip(at: int) -> Html:
         marker = not part.head <= at < part.tokens - part.tail
-        piece, number = tag("code", visible(part.pieces[at])), tag("small", str(part.ids[at]))
-        return tag(f"span.id.{'markers' if marker else ''}", piece, number)
+        piece = tag("code", visible(part.pieces[at]))
+        if heat_map.tokens:
+            style = f"span.id.heated{placed(w=round(heat_map.of_token(start + at), 2))}"
+            return tag(style, piece, tag("small", heat_map.figure(start + at)))
+        return tag(f"span.id.{'markers' if marker else ''}", piece, tag("small", str(part.ids[at])))
 
     more = f"and {part.tokens - _MOST_CHIPS:,} more" if part.tokens > _MOST_CHIPS else ""
     return tag("span.chips", *map(chip, range(min(part.tokens, _MOST_CHIPS))), more)
@@ -128,7 +161,7 @@ def _reply(display: DisplayState, views: Views, row: StackRow) -> Html:
     text = tag("em", row.text)
     if display.call and is_hidden(display.call):
         text = tag("em", HIDDEN_TEXT)
-    elif display.steps:
+    elif display.steps and not heat_map_at(display).shares:  # amber has one meaning at a time
         legend = stack.legend(display)
         text = join(reply_chips(display, views), tag("small", legend) if legend else "")
     return tag("div.whole.line.assistant.written", _cells(row, text))

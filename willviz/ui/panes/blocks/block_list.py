@@ -16,7 +16,7 @@ from willviz.app.panes.rows import Row
 from willviz.app.state import Notice, Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
-from willviz.core.blocks import Block, Mark
+from willviz.core.blocks import Block
 from willviz.core.prompt.source import OPEN, Section, Source, section_of
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import highlights, theme
@@ -79,11 +79,7 @@ class BlockListPane(Pane):
             source = display.exchange.asked
         if isinstance(source, int) and source < len(display.chat.history):
             now = display.chat.marks.get(source)
-            choices: list[tuple[Mark, str, str]] = [
-                ("pinned", "Pin", "Unpin"),
-                ("left_out", "Always drop", "Bring back"),
-            ]
-            for mark, do, undo in choices:
+            for mark, (do, undo) in phrases.MARK_COMMANDS.items():
                 action = SetMark(source, "" if now == mark else mark)
                 commands.append((undo if now == mark else do, partial(self.dispatch, action)))
         return commands
