@@ -6,7 +6,8 @@ const TYPE_SIZES = [15, 14, 13, 12];
 const ESSENTIAL = "[data-guide=text] > p, .aside.until, fieldset, textarea, .result > :is(h3, p)";
 // In a stack that is too long for its pane, the first of these that it has is brought into view.
 const TELLING = [
-  ".offers", ".heated.w1000", ".line.chosen", ".line.user:has(.id)", ".line.gone", ".written",
+  ".offers", ".heated.w1000", ".line.chosen", ".line.user:has(.id)", ".line.gone",
+  ".line.whole.system", ".written",
 ];
 
 const scrolls = (box) =>

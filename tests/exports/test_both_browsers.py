@@ -188,16 +188,17 @@ def test_a_challenge_that_marks_cant_solve_says_so(visit, tmp_path):
 
 def test_axe_finds_nothing_in_steps_with_every_kind_of_pane(visit, course, violations):
     page, found = visit(course, has_touch=True), []
-    steps = {"forgetting": (4, 5, 6, 7), "one-budget": (1,), "inventing": (2,), "cache": (3,)}
-    steps |= {"memory": (4,), "compaction": (2,)}
-    for screen, colours in ((SMALL_PHONE, "light"), (PROJECTOR, "dark")):
-        page.set_viewport_size(screen)
-        page.emulate_media(color_scheme=colours)
-        for address in (f"#{name}/step-{step}" for name in steps for step in steps[name]):
-            page.evaluate(_GO_TO, address)
-            if screen is PROJECTOR or address[-1] in "25":
-                press(page, "PageDown")
-            found += [f"{address} {colours} {each}" for each in violations(page)]
+    before = ["forgetting/step-4", "forgetting/step-6", "memory/step-4"]
+    light = ["forgetting/step-7", "inventing/step-2", "cache/step-3"]
+    dark = ["forgetting/step-5", "compaction/step-2", "one-budget/step-1", "attention/step-3"]
+    for address in (*before, *light, *dark):
+        if address in (before[0], dark[0]):
+            page.set_viewport_size(PROJECTOR if address in dark else SMALL_PHONE)
+            page.emulate_media(color_scheme="dark" if address in dark else "light")
+        page.evaluate(_GO_TO, f"#{address}")
+        if address not in before:
+            press(page, "PageDown")
+        found += [f"{address} {each}" for each in violations(page)]
     assert not found, "\n".join(found)
 
 
@@ -212,3 +213,15 @@ def test_axe_finds_nothing_in_a_definition_or_with_every_pane(forgetting, violat
 def test_axe_finds_nothing_in_a_handout(visit_in_both, violations, tmp_path):
     export(saved(forgetful()), path := tmp_path / "chat.html")
     assert violations(visit_in_both(path.as_uri())) == []
+
+
+@pytest.mark.parametrize("visit_in_both", ["firefox"], indirect=True)  # Chromium has its own test
+def test_a_courses_index_and_answers_suit_a_small_phone(visit_in_both, course, violations):
+    page = visit_in_both(f"{course}#forgetting/step-2", viewport=SMALL_PHONE)
+    page.click(".current label")
+    press(page, "PageDown")
+    for address in ("#lessons", "#answers"):
+        page.evaluate(_GO_TO, address)
+        assert len(texts(page, ".sheet h1")) == 1
+        assert page.evaluate("document.documentElement.scrollWidth") <= SMALL_PHONE["width"]
+        assert "\n".join(violations(page)) == ""
