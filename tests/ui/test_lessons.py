@@ -192,6 +192,17 @@ def test_a_double_click_does_not_skip_the_good_answer(launch, no_model):
     assert not app.window.findChildren(LibraryDialog)
 
 
+def test_tab_goes_from_the_guesses_to_the_steps_buttons(launch, no_model):
+    app = launch(None, lesson=library.find(1)).at()
+    panel = app.click(app.panel.pages, "Step 2").at("predict").panel
+    first, second, *_ = panel.guessing.options
+    app.until(first.hasFocus).press(first).at("act").until(panel.go.hasFocus)
+    first.setFocus()
+    for expected in (second, panel.back, panel.go):
+        app.qtbot.keyClick(app.window.focusWidget(), Key.Key_Tab)
+        assert app.window.focusWidget() is expected
+
+
 def test_a_clickers_keys_turn_the_page_whatever_has_the_focus(launch, no_model):
     app = launch(None, lesson=library.find(1)).at("act")
     app.qtbot.keyClick(app.window.composer.box, Key.Key_PageDown)

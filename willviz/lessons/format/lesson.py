@@ -14,7 +14,7 @@ from pydantic_core import PydanticCustomError, PydanticKnownError
 from willviz.app.pane_registry import pane_names, target_panes
 from willviz.core.blocks import Block, Kind, Origin, Role
 from willviz.core.settings import CacheMode, MemoryMode, Policy
-from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_GROWN
+from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_CHOICES, MOST_GROWN
 from willviz.storage import glossary
 
 VERSION = 2
@@ -188,7 +188,7 @@ class Prediction:
 
 class PredictionTable(Table):
     ask: SomeText
-    choices: Annotated[list[SomeText], Field(min_length=2, max_length=4)]
+    choices: Annotated[list[SomeText], Field(min_length=2, max_length=MOST_CHOICES)]
     answer: WholeNumber
 
     def read(self) -> Prediction:

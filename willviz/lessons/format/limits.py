@@ -8,3 +8,4 @@ MOST_GROWN = 500  # turns, by one act
 GROWN_TURN_CHARACTERS = 200  # what one turn of `grow` counts as
 # For a whole lesson, with all that it borrows.
 TOTALS = {"steps": 500, "acts": 2_000, "formulas": 5_000, "characters of text": 2_000_000}
+MOST_CHOICES = 4  # of a prediction

@@ -184,7 +184,7 @@ class LessonPanel(QFrame):
             self._scroll.ensureWidgetVisible(self.result, 0, 4)
         if view.own_draft:
             return  # the learner is typing
-        if view.phase == "predict" and self.guessing.options:
+        if view.phase == "predict":
             self.guessing.options[0].setFocus()
         elif view.phase == "explain":
             self.answer.setFocus()

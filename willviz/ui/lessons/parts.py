@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
+from willviz.lessons.format.limits import MOST_CHOICES
 from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
@@ -65,16 +66,12 @@ class PredictionBox(QWidget):
 
     def __init__(self, guess: Callable[[int], None]) -> None:
         super().__init__()
-        self._guess = guess
         self.question, self.guessed = Text(size=15, bold=True), Text(tone="muted")
-        self.options: list[Option] = []
-        self._body = column(self.question, self.guessed)
-        self.setLayout(self._body)
+        # All at once: Qt would put one that came later last in the tab order.
+        self.options = [Option(partial(guess, at)) for at in range(MOST_CHOICES)]
+        self.setLayout(column(self.question, self.guessed, *self.options))
 
     def show_view(self, view: View) -> None:
-        while len(self.options) < len(view.choices):
-            self.options.append(Option(partial(self._guess, len(self.options))))
-            self._body.addWidget(self.options[-1])
         asking = view.phase in ("predict", "act")
         self.setVisible(bool(view.question) and view.phase != "preparing")
         self.question.say(view.question)
