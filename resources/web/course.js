@@ -69,7 +69,8 @@
   }
 
   function drawAnswers() {
-    const guesses = work.answers().flatMap((each) => each.guesses).filter((each) => each.guess);
+    const made = work.answers().flatMap((each) => each.guesses);
+    const guesses = made.filter((each) => each.guess && each.answer);  // an open one isn't wrong
     const right = guesses.filter((each) => each.guess === each.answer).length;
     mine.querySelector(".score").textContent = say("score", { right, guesses: guesses.length });
     mine.querySelector(".signed").textContent = nameBox.value = work.name();

@@ -19,6 +19,13 @@ from willviz.exports.lesson_page import export_lesson
 from willviz.lessons.format import library
 
 AXE = "axe-core@4.14.1"
+# Chromium loads two pages of its own for each address bar, which cost twice what ours does.
+# This list replaces Playwright's, so it goes on with those that reach out or that Playwright needs.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,LensOverlay,MediaRouter,OptimizationHints,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,HttpsUpgrades,PaintHolding,"
+    "DestroyProfileOnBrowserClose,AvoidUnnecessaryBeforeUnloadCheckSync"
+)
 _VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"], preload: false,
     rules: {"target-size": {enabled: true}}})).violations.flatMap(rule =>
     rule.nodes.map(node => `${rule.id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
@@ -40,7 +47,7 @@ def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     found = _installed("WILLVIZ_TEST_BROWSER", names, "chromium")
     with sync_playwright() as playwright:
-        arguments = ["--disable-gpu", "--disable-quic"]
+        arguments = ["--disable-gpu", "--disable-quic", f"--disable-features={_FEATURES_OFF}"]
         yield (launched := playwright.chromium.launch(executable_path=found, args=arguments))
         launched.close()
 

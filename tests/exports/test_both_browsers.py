@@ -1,10 +1,12 @@
 """What a reader sees on a small screen, and what the keys do, in Chromium and in Firefox."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from tests.exports.pages import FORWARD, ODD_LESSON, forgetful, recorded_lesson, saved
+from tests.lessons.handed_in import sample
 from willviz.exports import export
 from willviz.exports.course.export import export_course
 from willviz.exports.lesson_page import export_lesson
@@ -225,3 +227,34 @@ def test_a_courses_index_and_answers_suit_a_small_phone(visit_in_both, course, v
         assert len(texts(page, ".sheet h1")) == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= SMALL_PHONE["width"]
         assert "\n".join(violations(page)) == ""
+
+
+# Keeps the file in the page, since only one of the browsers can be told where downloads go.
+CATCH_THE_FILE = """() => {
+    URL.createObjectURL = blob => (window.saved = blob, "");
+    HTMLAnchorElement.prototype.click = () => {} }"""
+
+
+def test_keys_alone_guess_explain_and_save(visit_in_both, course):
+    page = visit_in_both(f"{course}#stacked-blocks/step-3")
+
+    def key_on(selector, key):
+        page.evaluate("selector => document.querySelector(selector).focus()", selector)
+        page.keyboard.press(key)
+
+    key_on(".current [type=radio]", "Space")
+    key_on(FORWARD, "Enter")
+    key_on(".pips a:last-child", "Enter")
+    key_on("textarea", "End")
+    page.keyboard.type("All of it.")
+    page.reload()
+    key_on(".home", "Enter")
+    for key in ("Tab", "Tab", "Enter"):  # from the index's heading to My answers
+        page.keyboard.press(key)
+    page.evaluate(CATCH_THE_FILE)
+    for key in ("Tab", "A", "Tab", "Enter"):
+        page.keyboard.press(key)
+    saved = json.loads(page.evaluate("saved.text()"))
+    [lesson] = saved["lessons"]
+    assert (saved["student"], lesson["explanation"]["text"]) == ("A", "All of it.")
+    assert lesson["guesses"] == sample()["lessons"][0]["guesses"]

@@ -101,37 +101,6 @@ def test_the_first_guess_counts_and_answers_survive_to_be_handed_in(visit, cours
     assert files[0]["sheet"] == files[1]["sheet"]
 
 
-# Keeps the file in the page, since only one of the browsers can be told where downloads go.
-CATCH_THE_FILE = """() => {
-    URL.createObjectURL = blob => (window.saved = blob, "");
-    HTMLAnchorElement.prototype.click = () => {} }"""
-
-
-def test_keys_alone_guess_explain_and_save_in_both_browsers(visit_in_both, course):
-    page = visit_in_both(f"{course.as_uri()}#stacked-blocks/step-3")
-
-    def key_on(selector, key):
-        page.evaluate("selector => document.querySelector(selector).focus()", selector)
-        page.keyboard.press(key)
-
-    key_on(".current [type=radio]", "Space")
-    key_on(FORWARD, "Enter")
-    key_on(".pips a:last-child", "Enter")
-    key_on("textarea", "End")
-    page.keyboard.type("All of it.")
-    page.reload()
-    key_on(".home", "Enter")
-    for key in ("Tab", "Tab", "Enter"):  # from the index's heading to My answers
-        page.keyboard.press(key)
-    page.evaluate(CATCH_THE_FILE)
-    for key in ("Tab", "A", "Tab", "Enter"):
-        page.keyboard.press(key)
-    saved = json.loads(page.evaluate("saved.text()"))
-    [lesson] = saved["lessons"]
-    assert (saved["student"], lesson["explanation"]["text"]) == ("A", "All of it.")
-    assert lesson["guesses"] == sample()["lessons"][0]["guesses"]
-
-
 def test_my_answers_gives_no_answer_away_and_prints_a_long_one_whole(visit, course):
     page = visit(f"{course.as_uri()}#stacked-blocks/step-3")
     page.get_by_label(WRONG).check()
@@ -139,6 +108,7 @@ def test_my_answers_gives_no_answer_away_and_prints_a_long_one_whole(visit, cour
     page.goto(f"{course.as_uri()}#answers")
     page.get_by_label("Your name").fill("Ann")
     assert shown(page, ".guessed") == f"You guessed “{WRONG}”."
+    assert shown(page, ".score") == "Right guesses: 0 of 0"
     page.emulate_media(media="print")
     assert (shown(page, ".written"), shown(page, ".signed")) == (essay, "Ann")
     assert not page.locator("button:visible").count()

@@ -167,3 +167,10 @@ def test_a_folder_of_everything_is_refused_and_a_pipe_is_not_waited_for(tmp_path
     monkeypatch.setattr(gathering, "MOST_FILES", 0)
     with pytest.raises(Refusal, match="over 0 files"):
         gather(tmp_path)
+
+
+def test_a_guess_whose_answer_was_never_shown_is_not_counted_as_wrong():
+    sheet = sheets.AnswerSheet.model_validate(sample())
+    assert sheet.summary.endswith("Right guesses: 0 of 1.")
+    sheet.lessons[0].guesses = [sheet.guesses[0].model_copy(update={"answer": None})]
+    assert sheet.summary.endswith("Right guesses: 0 of 0.")

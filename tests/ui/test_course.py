@@ -26,6 +26,8 @@ def test_a_course_of_chosen_lessons_is_exported_and_can_be_stopped(app, tmp_path
     recorded_lesson(own := tmp_path / "own.toml", ODD_LESSON)
     dialog = app.command("Course for a class…").dialog(CourseDialog)
     assert dialog.about.text() == f"Lessons chosen: {len(library.lessons()) - 1}."
+    dialog.every.click()  # the talk too, which plays the lessons' recordings
+    assert dialog.about.text() == f"Lessons chosen: {len(library.lessons())}."
     dialog.page.click()
     name(app, stopped := tmp_path / "stopped.html")
     app.until(lambda: "Playing" in dialog.about.text())

@@ -61,12 +61,17 @@ class AnswerSheet(BaseModel):
         return sum(guess.guess == guess.answer for guess in self.guesses)
 
     @property
+    def score(self) -> str:
+        """A guess whose answer hasn't been shown is neither right nor wrong."""
+        return f"{self.right} of {sum(guess.answer is not None for guess in self.guesses)}"
+
+    @property
     def done(self) -> int:
         return sum(lesson.done for lesson in self.lessons)
 
     @property
     def summary(self) -> str:
-        return f"Lessons done: {self.done}. Right guesses: {self.right} of {len(self.guesses)}."
+        return f"Lessons done: {self.done}. Right guesses: {self.score}."
 
 
 def sheet_of(known: LearnerProgress) -> AnswerSheet:

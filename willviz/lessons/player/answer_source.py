@@ -36,6 +36,10 @@ def _paths(lesson: Lesson) -> list[Path]:
     return list(dict.fromkeys([library.recording_path(lesson), *borrowed]))
 
 
+def is_recorded(lesson: Lesson) -> bool:
+    return any(path.exists() for path in _paths(lesson))
+
+
 def recording_of(lesson: Lesson) -> Recording | None:
     """Its own, with those of the lessons that it borrows from, each read once."""
     found = [_load(path) for path in _paths(lesson) if path.exists()]

@@ -97,8 +97,7 @@ class ClassDialog(Dialog):
         everybody = QTreeWidgetItem(self.students, ["The whole class"])
         for student in answers.students:
             sheet, name = student.sheet, " ".join(student.label.split())
-            right = f"{sheet.right} of {len(sheet.guesses)}"
-            QTreeWidgetItem(self.students, [name, str(sheet.done), right])
+            QTreeWidgetItem(self.students, [name, str(sheet.done), sheet.score])
         self.students.setCurrentItem(everybody)
         polls = column(*map(_poll, answers.polls[:_MOST_POLLS]), spacing=16, margins=(0, 0, 8, 0))
         if answers.polls[_MOST_POLLS:]:

@@ -17,6 +17,7 @@ from willviz.exports.course.export import (
 )
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
+from willviz.lessons.player.answer_source import is_recorded
 from willviz.ui.dialogs.dialog import Dialog, Suggest, ask_for_file, table
 from willviz.ui.lessons.library_dialog import every_lesson
 from willviz.ui.widgets.controls import ProgressBar, Text, button, fill, heading, row
@@ -39,6 +40,7 @@ class CourseDialog(Dialog):
         self.title = QLineEdit(TITLE, maxLength=200)
         self.title.setAccessibleName("Title")
         self.table = table("Lessons", {"Lesson": 470, "Takes": 140})
+        self.table.setObjectName("lessons")
         self.about, self.bar = Text(), ProgressBar("Writing the course")
         self.every = button("Tick all", partial(self._tick_all, True), "small")
         self.none = button("Tick none", partial(self._tick_all, False), "small")
@@ -60,7 +62,7 @@ class CourseDialog(Dialog):
         self._count()
 
     def _list(self, lesson: Lesson, ticked: bool) -> None:
-        recorded = library.recording_path(lesson).exists()
+        recorded = is_recorded(lesson)
         if lesson.path not in self._rows:
             takes = f"{lesson.minutes} min" if recorded else "isn't recorded"
             self._rows[lesson.path] = QTreeWidgetItem(self.table, [lesson.numbered, takes])
