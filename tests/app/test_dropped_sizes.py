@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
-from willviz.app.actions.options import OpenDocument, SendHistory
+import pytest
+
+from willviz.app.actions.options import OpenDocument, SendHistory, SetMark
 from willviz.app.panes.axis import segment_name, segments
 from willviz.app.panes.budget import in_full
+from willviz.app.panes.phrases import cut_label
 from willviz.app.view.resolve import resolve
 from willviz.core.blocks import Block
 from willviz.core.conversation.chat import Chat
@@ -40,3 +43,18 @@ def test_a_summary_s_request_is_not_called_a_turn(rig):
     assert segment_name(display, newest, "next") == "turn 2"
     assert segment_name(replace(display, turn=None), newest, "next") == "next"
     assert segment_name(replace(display, main=display), newest, "next") == "request"
+
+
+@pytest.mark.parametrize(
+    ("left_out", "words"),
+    [
+        ((), "Everything sent"),
+        ((1,), "1 block dropped"),
+        ((0, 1), "1 turn dropped"),
+        ((0, 1, 2), "3 blocks dropped"),
+    ],
+)
+def test_what_is_dropped_by_hand_is_counted_in_turns_only_if_they_are_whole(rig, left_out, words):
+    rig.say("Say one", "Say two").do(*(SetMark(source, "left_out") for source in left_out))
+    display = rig.say("Say three").display
+    assert cut_label(display, display.prompt) == words

@@ -94,7 +94,8 @@ def test_the_fingerprint_covers_every_byte_and_can_be_stopped(tmp_path):
     before = fingerprint_of(file, lambda: False)
     data[2**24 + 5] = 1
     file.write_bytes(data)
-    after = fingerprint_of(file, lambda: False)
+    after = fingerprint_of(file, lambda: False, (shares := []).append)
+    assert shares == [8 / 9, 1]
     assert before.sha256 != after.sha256 == hashlib.sha256(data).hexdigest()
     assert after.size == len(data)
     with pytest.raises(Cancelled):

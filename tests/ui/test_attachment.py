@@ -1,5 +1,7 @@
 """Attaching a document in the window."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog
@@ -7,6 +9,9 @@ from PySide6.QtWidgets import QFileDialog
 from tests.app.documents import GUIDE, PARAGRAPHS
 from tests.pdfs import pdf
 from tests.ui.driver import all_words
+from willviz.app.actions.attachment import Attach
+from willviz.app.actions.options import Notify, ShowDetails
+from willviz.app.state import Notice
 from willviz.core.prompt.source import Added, Section
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.dialogs.transcript import TranscriptDialog
@@ -61,3 +66,21 @@ def test_a_refused_or_cancelled_file_leaves_the_chat_as_it_was(app, tmp_path):
     drop(app, path, app.window.stack)
     app.window.files.reading.cancel()
     assert app.idle().texts == ["Say one", "one"] and not app.state.settings.attachment
+
+
+def test_a_long_notice_above_the_card_scrolls_and_a_short_one_is_whole(app):
+    words, label = app.window.notice.words, app.window.notice.text
+    bar, dispatch = words.verticalScrollBar(), app.controller.dispatch
+    dispatch(Attach(GUIDE))
+    dispatch(ShowDetails(True))
+    for repeats, scrolls in ((25, True), (3, False)):
+        dispatch(Notify(Notice("It can't be attached. " * repeats, True)))
+        app.idle().until(lambda scrolls=scrolls: bar.isEnabled() == scrolls)
+        app.until(lambda: label.height() >= label.heightForWidth(label.width()))
+        assert words.viewport().height() + bar.maximum() >= label.height()
+
+
+def test_a_document_that_overflows_says_that_nothing_is_sent(app):
+    app.say("Say one").controller.dispatch(Attach(replace(GUIDE, text=GUIDE.text * 12)))
+    assert app.idle().display.dropped and app.display.too_long
+    assert "none of it goes to the model" in all_words(app.window.stack)

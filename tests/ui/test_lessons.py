@@ -2,10 +2,11 @@
 
 import psutil
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtTest import QTest
 
 from tests.ui.driver import all_words
+from willviz.app.view.resolve import resolve
 from willviz.core.errors import Refusal
 from willviz.lessons.format import library
 from willviz.lessons.format.blanks import typed_over
@@ -14,6 +15,7 @@ from willviz.storage.notes import store as notes
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.library_dialog import LibraryDialog
 from willviz.ui.panes.blocks.row_list import RowList
+from willviz.ui.panes.memory.pane import MemoryPane
 from willviz.ui.stage.lobby import Lobby
 
 Key = Qt.Key
@@ -283,3 +285,38 @@ def test_a_file_that_fails_while_a_step_plays_is_told_of_and_the_step_is_not_bla
     assert app.at().view.remark == ""
     app.until(lambda: app.state.notice)
     assert app.state.notice.text == "The disk is full."
+
+
+def test_a_second_enter_while_the_model_works_stays_in_the_lesson(app):
+    app.window.lesson_mode.begin(library.find("two-calls"), 0, "recorded")
+    app.at("act").until(app.panel.go.hasFocus).keys([Qt.Key.Key_Return])
+    app.until(lambda: not app.panel.go.isEnabled()).keys([Qt.Key.Key_Return])
+    assert not app.view.roaming
+    app.hurry().at("see").until(app.panel.go.hasFocus)
+
+
+def test_a_note_is_shown_whole_where_its_pane_has_room(app):
+    app.window.lesson_mode.begin(library.find("two-agents"), 1, "recorded")
+    table = app.play_to("see").window.findChild(MemoryPane).table
+    note, room = table.topLevelItem(0), QRect(0, 0, table.columnWidth(0) - 8, 0)
+    needed = table.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, note.text(0))
+    assert needed.height() > 2 * table.fontMetrics().height()
+    app.until(lambda: table.visualItemRect(note).height() >= needed.height())
+
+
+def test_the_scale_shows_its_break_beside_a_budget_that_is_just_past_it(app):
+    app.window.lesson_mode.begin(library.find("documents"), 1, "recorded")
+    assert {"⋯", "256"} <= set(app.play_to("see").window.budget.bar.words())
+
+
+def test_taking_a_fingerprint_shows_how_much_of_the_file_is_read(app):
+    app.window.lesson_mode.begin(library.find("frozen-weights"), 0, "live")
+    bar, shown = app.at("act").panel.working, []
+
+    def draw(state):
+        app.panel.show_view(app.panel.view, resolve(state))
+        shown.append((bar.value(), bar.maximum()))
+
+    app.controller.listeners.append(draw)
+    app.press(app.panel.go).at("see")
+    assert (1000, 1000) in shown and bar.maximum() == 0

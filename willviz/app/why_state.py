@@ -80,6 +80,7 @@ class WhyState:
     head: tuple[int, int] | None = None  # a layer and a head; None is the mean of all
     hide_first: bool = False
     fingerprints: Mapping[str, Fingerprint] = field(default_factory=dict)  # that a lesson took
+    file_read: float | None = None  # the share of the model's file, while one is being taken
     other_curve: OtherCurve | None = None  # it isn't saved
     findings: Mapping[str, Finding] = field(default_factory=dict)
 

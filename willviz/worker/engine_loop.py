@@ -107,7 +107,7 @@ class EngineLoop:
                 tokenize = engine.template.tokenize_blocks
                 yield m.Counted(measure_frame(tokenize, day), (*measure(tokenize, blocks, day),))
             case m.TakeFingerprint():
-                yield fingerprint_of(engine.file, stopped)
+                yield fingerprint_of(engine.file, stopped, send)
             case m.Investigate(probe=probe):
                 if probe:
                     yield from run_probe(self._probe_cache, probe)

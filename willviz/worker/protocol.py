@@ -111,7 +111,7 @@ class Conduct:
 
 @dataclass(frozen=True)
 class TakeFingerprint:
-    """Reads the model's whole file. Its news is a `Fingerprint`."""
+    """Reads the model's whole file. Its news is each share read, and then a `Fingerprint`."""
 
     key: str  # under which a recording keeps it
 

@@ -14,6 +14,7 @@ _NEVER = (
     "1 turn is dropped, so the model never gets it.",
     "{turns:,} turns are dropped, so the model never gets them.",
 )
+_BLOCKS = ("1 block is dropped.", "{blocks:,} blocks are dropped.")
 _BY_APP = "Your app stopped sending part of the chat, so no budget brings that back."
 _SUMMED_UP = (
     "1 turn is dropped, so the model gets only a summary of it.",
@@ -27,10 +28,6 @@ _RECALLED = (
 
 def added_name(block: Block) -> str:
     return _ADDED.get(block.origin, "system")
-
-
-def unsent_words(unsent: int) -> str:
-    return f"{plural(unsent, 'turn')} dropped"
 
 
 def what_if(display: DisplayState) -> str:
@@ -80,6 +77,8 @@ def what_happened(display: DisplayState, slides: bool = True) -> tuple[str, str]
         return "History is off, so every earlier turn is dropped, whatever the budget.", "muted"
     if display.main:
         return "This call sums up the dropped turns, and has a budget too.", "muted"
+    if display.counted and (blocks := display.unsent_blocks(prompt)):
+        return _BLOCKS[blocks > 1].format(blocks=blocks), "cut"
     if display.counted and (unsent := display.unsent_turns(prompt)):
         one, many = _NEVER
         starts = display.chat.landmarks.starts

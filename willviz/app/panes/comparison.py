@@ -33,12 +33,12 @@ def label(display: DisplayState, answer: Answer | None, other: Answer | None) ->
         title = _difference(then, display.settings, display.state.settings) or title
     if call and call.cache.shifted:
         title = f"{title}, shifted"
-    unsent = display.unsent_turns(call.prompt if call else display.prompt)
-    cut = phrases.cut_label(unsent)
+    prompt = call.prompt if call else display.prompt
+    unsent, cut = phrases.dropped_label(display, prompt), phrases.cut_label(display, prompt)
     if call and rival and call.model.fingerprint != rival.model.fingerprint:
         return title, _of_another_model(display, call, rival, cut)
     rival_prompt = rival.prompt if rival else display.prompt
-    rival_unsent = display.unsent_turns(rival_prompt)
+    rival_unsent = phrases.dropped_label(display, rival_prompt)
     if title == budget and (unsent != rival_unsent or (other and not rival)):
         return cut, budget if display.state.details else ""
     return title, cut if unsent or rival_unsent else ""

@@ -13,6 +13,12 @@ def byline(note: Note) -> str:
     return f"by {note.agent or phrases.author(note.author)}"
 
 
+def small_print(note: Note, fates: dict[str, str]) -> str:
+    """For a page or a slide. An agent's note has its age, which its reader is told too."""
+    by = f"{byline(note)}, {phrases.age(note.created)}" if note.agent else byline(note)
+    return f"{by} · {fates.get(note_block(note).text, 'not sent')}"
+
+
 def fates_of(display: DisplayState) -> dict[str, str]:
     """What becomes of each note that is offered or searched out, by its block's text."""
     prompt, sent = display.of_chat.prompt, "sent" if display.of_chat.call else "to send"

@@ -81,8 +81,16 @@ def has_an_apps_summary(prompt: Prompt) -> bool:
     return any(each.replaced_by == "summary" for each in prompt.withheld)
 
 
-def cut_label(unsent: int) -> str:
-    return f"{plural(unsent, 'turn')} dropped" if unsent else "Everything sent"
+def dropped_label(display: DisplayState, prompt: Prompt) -> str:
+    """It is empty if nothing is dropped."""
+    if blocks := display.unsent_blocks(prompt):
+        return f"{plural(blocks, 'block')} dropped"
+    turns = display.unsent_turns(prompt)
+    return f"{plural(turns, 'turn')} dropped" if turns else ""
+
+
+def cut_label(display: DisplayState, prompt: Prompt) -> str:
+    return dropped_label(display, prompt) or "Everything sent"
 
 
 def activity(display: DisplayState) -> str:

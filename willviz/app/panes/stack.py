@@ -111,6 +111,8 @@ def caption(display: DisplayState) -> str:
         return f"Counted with the tokenizer of {display.model.name}."
     if display.prompt.why == "history_off":
         return "History is off, so the earlier turns are dropped."
+    if display.too_long:
+        return "This doesn't fit the budget, so none of it goes to the model."
     call = display.call
     if display.dropped and not (call and display.steps):
         if display.prompt.covers or phrases.has_an_apps_summary(display.prompt):
@@ -118,8 +120,6 @@ def caption(display: DisplayState) -> str:
         if any(section_of(source) == Section.RECALLED for source in display.prompt.extra):
             return "Of the dropped turns, the model gets only what is recalled."
         return "The model never gets a dropped turn, so it can't know of it."
-    if display.too_long:
-        return "This doesn't fit the budget, so none of it goes to the model."
     if not display.steps and (retrieved := what_is_retrieved(display)):
         return retrieved
     if display.turn is None:

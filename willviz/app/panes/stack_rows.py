@@ -20,7 +20,7 @@ from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import DOCUMENT, OPEN, SUMMARY, Added, Section, Source
 from willviz.core.reasoning import has_reasoning
-from willviz.core.units import plural
+from willviz.core.units import percent, plural
 from willviz.why.facts import mentions
 
 _LONGEST = 12_000  # characters; more than a 2,048-token block holds
@@ -91,9 +91,10 @@ class StackRows:
             case "summary_due":
                 return StackRow(place, "summary", stack.SUMMARY_DUE, colour="system")
             case "opening":
-                part = display.part(OPEN)
+                part, total = display.part(OPEN), display.prompt.tokens
+                label = self._attention_on(slice(total - part.tokens, total))
                 return StackRow(
-                    place, "assistant", stack.OPENING, "", "assistant", part.tokens, part=part
+                    place, "assistant", stack.OPENING, label, "assistant", part.tokens, part=part
                 )
             case "total":
                 return StackRow(place, "total", tokens=display.prompt.tokens)
@@ -250,8 +251,14 @@ class StackRows:
             text = phrases.activity(display)
         else:
             text = stack.UNWRITTEN
-        label = _joined(self.heat_map.notes.get(OPEN, ""), label) if self.detailed else ""
+        share = self._attention_on(slice(display.prompt.tokens, None))
+        label = _joined(share, label if self.detailed else "")
         return StackRow(place, "reply", text, label, "assistant", wraps=True)
+
+    def _attention_on(self, positions: slice) -> str:
+        """The open block and the reply have one source, but each has its own row and share."""
+        shares = self.heat_map.shares[positions]
+        return f"{percent(sum(shares))} of attention" if shares else ""
 
 
 def _joined(*labels: str, by: str = " · ") -> str:

@@ -235,6 +235,24 @@ class DisplayState:
         before = partial(bisect_left, starts, hi=count)
         return count - sum(before(run.stop) - before(run.start) for run in runs)
 
+    def unsent_blocks(self, prompt: Prompt) -> int:
+        """It is 0 unless the user's marks split a turn, so that a count of turns would mislead."""
+        marks = [(s, mark) for s, mark in prompt.marks if s not in prompt.dropped_by_app]
+        if self.main or not marks:
+            return 0
+        starts, end = self.chat.landmarks.starts, self.newest
+
+        def is_split(source: int) -> bool:
+            turn = bisect_right(starts, source)
+            stop = starts[turn] if turn < len(starts) else end
+            return not turn or any(s in prompt.parts for s in range(starts[turn - 1], stop))
+
+        by_hand = (s for s, mark in marks if mark == "left_out" and s < end)
+        if self.unsent_turns(prompt) and not any(map(is_split, by_hand)):
+            return 0
+        runs = self.sent_runs if prompt is self.prompt else prompt.runs
+        return end - sum(min(run.stop, end) - min(run.start, end) for run in runs)
+
     @property
     def position(self) -> int | None:
         """Where the selected token stands among the prompt's and the reply's."""

@@ -133,7 +133,7 @@ def draw_panes(arrangement: Arrangement, display: DisplayState, views: Views) ->
 
 
 def _sent(display: DisplayState) -> str:
-    return phrases.cut_label(display.unsent_turns(display.prompt))
+    return phrases.cut_label(display, display.prompt)
 
 
 def _table(cuts: Cuts) -> Html:

@@ -86,11 +86,19 @@ def take_effect(controller: Controller, action: Action) -> Script:
 def _take_fingerprint(controller: Controller) -> Script:
     """The window has no button for it, so it is the one act that goes straight to the engine."""
     key, taken = weights_key(controller.state), list[Fingerprint]()
-    taking = controller.session.submit(TakeFingerprint(key), taken.append)
+
+    def heard(news: Fingerprint | float) -> None:
+        if isinstance(news, Fingerprint):
+            taken.append(news)
+        else:
+            controller.dispatch(SetWhy("file_read", news))
+
+    taking = controller.session.submit(TakeFingerprint(key), heard)
     try:
         yield None
     finally:
         taking.cancel()  # the learner may have gone elsewhere
+    controller.dispatch(SetWhy("file_read", None))
     if not taken:
         raise taking.refusal or Refusal("The model stopped before its file had been read.")
     controller.dispatch(SetWhy("fingerprints", {key: taken[0]}))

@@ -15,6 +15,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, elide
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.parts import OutcomeCard, Pages, PredictionBox
+from willviz.ui.widgets.banners import show_share
 from willviz.ui.widgets.controls import (
     ENTER,
     Line,
@@ -128,6 +129,7 @@ class LessonPanel(QFrame):
         self.source.setText(when)
         set_look(self.source, "live", when == "live")
         self.download.show_lack(view.has_model)
+        show_share(self.working, display.state.why.file_read)
         notice = display.state.notice
         unseen = notice and notice.problem and "chat" not in view.panes and not view.roaming
         remark = view.remark or (phrases.shortened(notice.text, 300) if notice and unseen else "")
@@ -160,7 +162,7 @@ class LessonPanel(QFrame):
         label = "Back to the lesson" if off_script else label
         self.go.setText(no_mnemonic(elide(label, Face(bold=True), _LONGEST_LABEL)))
         self.go.setAccessibleName(label)
-        self.go.setEnabled(off_script or not (view.busy or view.phase == "predict"))
+        self._enable_go(off_script or not (view.busy or view.phase == "predict"))
         self.go.setToolTip("Make a guess first" if view.phase == "predict" else "")
         self.back.setEnabled(view.index > 0)
         unsolved = view.challenge and not view.roaming and not view.busy
@@ -173,6 +175,14 @@ class LessonPanel(QFrame):
         recorded = view.mode == "recorded"
         self.mode.setText("Run it live" if recorded else "Use recording")
         self.mode.setVisible(view.can_go_live if recorded else view.can_replay)
+
+    def _enable_go(self, enabled: bool) -> None:
+        """Qt would hand the focus on, and a second Enter would then leave the lesson."""
+        if self.go.hasFocus() and not enabled:
+            self.setFocus()
+        self.go.setEnabled(enabled)
+        if self.hasFocus() and enabled:
+            self.go.setFocus()
 
     def _reveal_and_focus(self) -> None:
         """Scrolls to what is new, and puts the keyboard where the next press belongs."""

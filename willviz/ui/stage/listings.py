@@ -10,11 +10,10 @@ from PySide6.QtCore import QPointF, QRectF
 from willviz.app.panes import phrases
 from willviz.app.panes.attachment import attached_words
 from willviz.app.panes.chat import cut_words, reply_words
-from willviz.app.panes.memory import byline, fates_of
+from willviz.app.panes.memory import fates_of, small_print
 from willviz.app.panes.rows import chat_rows, least_missed
 from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.view.display_state import DisplayState
-from willviz.core.prompt.extras import note_block
 from willviz.core.reasoning import without_reasoning
 from willviz.core.units import plural
 from willviz.ui.drawing import theme
@@ -216,7 +215,7 @@ def _total(row: StackRow, sketch: Sketch, y: float, fit: RowSize) -> float:
 def notes(display: DisplayState, fact: str, width: float, height: float) -> Sketch:
     fates, items = fates_of(display), []
     for note in display.state.notes:
-        end = f"{byline(note)} · {fates.get(note_block(note).text, 'not sent')}"
+        end = small_print(note, fates)
         items.append(Item(_Card("note", note.text, end, theme.current().system, fact)))
     empty = Item(_Card("", "The list is empty.", "", theme.current().marker, "", open=True))
     return _column(items or [empty], partial(_folded, items or [empty], "note"), width, height)

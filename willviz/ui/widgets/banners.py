@@ -23,6 +23,7 @@ from willviz.ui.widgets.controls import (
     set_look,
     sign_button,
 )
+from willviz.ui.widgets.squeezed_text import SqueezedText
 from willviz.worker.jobs import Job
 
 Offer = tuple[str, Callable[[], object]]
@@ -52,7 +53,8 @@ class NoticeBanner(Banner):
         self.offer = button("", self._accept, "small")
         dismiss = partial(dispatch, Notify(None))
         self.dismiss = sign_button("✕", "Dismiss the notice", dismiss, "Dismiss")
-        top = row(Stretch(self.text), self.dismiss)
+        self.words = SqueezedText("The notice", self.text)
+        top = row(Stretch(self.words), self.dismiss)
         top.setAlignment(self.dismiss, Qt.AlignmentFlag.AlignTop)
         self.body.addLayout(top)
         self.body.addWidget(self.offer, 0, Qt.AlignmentFlag.AlignLeft)
@@ -66,7 +68,7 @@ class NoticeBanner(Banner):
         self.setVisible(notice is not None)
         if notice:
             set_look(self, "problem", notice.problem and not notice.unrecorded)
-            self.text.say(phrases.shortened(notice.text, 600))
+            self.words.say(phrases.shortened(notice.text, 600))
             self._offered = self.way_to_live if notice.unrecorded else None
             if notice.offer:
                 self._offered = notice.offer[0], partial(self._dispatch, notice.offer[1])

@@ -3,6 +3,7 @@
 from willviz.app.panes import budget, plot
 from willviz.app.panes.axis import Axis, Segment, segment_name, segments
 from willviz.app.panes.palette import role_of
+from willviz.app.panes.phrases import dropped_label
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.app.why.curve import Curve, curve_at
@@ -63,8 +64,8 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
         boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
     room = "i.room.warns" if display.too_long else "i.room"
     boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM)))
-    if not display.main and (unsent := display.unsent_turns(prompt)):
-        words = tag("b", budget.unsent_words(unsent))
+    if not display.main and (unsent := dropped_label(display, prompt)):
+        words = tag("b", unsent)
         boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))
     elif used < limit:
         boxes.append(tag(f"i{_across(axis, used, limit)}", _label(f"{limit - used:,} free")))
@@ -86,10 +87,16 @@ def _ticks(axis: Axis, limit: int) -> Html:
     for tokens in (limit, axis.top, *axis.ticks(6)):
         if all(abs(axis.share(tokens) - axis.share(other)) > _TICK_ROOM for other in kept):
             kept.append(tokens)
-    ticks = [tag(f"span{placed(x=axis.share(tokens))}", f"{tokens:,}") for tokens in kept]
+    # Where the scale breaks is marked, or else just before the first figure past it.
     bend = axis.share(axis.knee) + 0.02
-    if axis.zoomed and all(abs(bend - axis.share(other)) > _TICK_ROOM / 2 for other in kept):
-        ticks.append(tag(f"span{placed(x=bend)}", "⋯"))  # the scale breaks here
+    has_room = all(abs(bend - axis.share(other)) > _TICK_ROOM / 2 for other in kept)
+    beyond = min((tokens for tokens in kept if tokens > axis.knee), default=None)
+    ticks = []
+    for tokens in kept:
+        mark = tag("small", "⋯") if tokens == beyond and not has_room else ""
+        ticks.append(tag(f"span{placed(x=axis.share(tokens))}", mark, f"{tokens:,}"))
+    if axis.zoomed and has_room:
+        ticks.append(tag(f"span{placed(x=bend)}", "⋯"))
     return tag("div.ticks", *ticks, aria_hidden="true", hidden="")
 
 

@@ -4,7 +4,6 @@ from willviz.app.panes import compaction, memory, phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import log_of, picked_compaction
 from willviz.app.why.marks import Marks
-from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.exports.web.markup import Html, join, tag
@@ -18,7 +17,7 @@ def memory_pane(display: DisplayState) -> Html:
     notes, fates = display.state.notes, memory.fates_of(display)
     marks, rows = Marks(display.state.why.fact), []
     for note in reversed(notes):
-        about = f"{memory.byline(note)} · {fates.get(note_block(note).text, 'not sent')}"
+        about = memory.small_print(note, fates)
         text = marked(marks, OPEN, phrases.shortened(note.text, _LONGEST))
         rows.append(tag("li", tag("span", text, dir="auto"), tag("small", about)))
     return join(

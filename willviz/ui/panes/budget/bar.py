@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QAbstractSlider
 from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosition
 from willviz.app.panes import plot
 from willviz.app.panes.axis import Axis, Segment, axis_for, segment_name, segments
-from willviz.app.panes.budget import ROOM, added_name, unsent_words
+from willviz.app.panes.budget import ROOM, added_name
+from willviz.app.panes.phrases import dropped_label
 from willviz.app.state import Action
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
@@ -204,16 +205,25 @@ class BudgetBar(QAbstractSlider):
     def _draw_ticks(self, sketch: Sketch, budget: int) -> None:
         colours, axis, y = theme.current(), self.axis, _TOP + self._thickness + 6
         taken: list[QRectF] = []
-        for tokens in (budget, axis.top, *axis.ticks(int(self._length / self.face.size / 9))):
-            text, face = f"{tokens:,}", self.face._replace(bold=not taken)
+
+        def place(text: str, x: float, gap: int = 12) -> bool:
+            face = self.face._replace(bold=not taken)
             half = width_of(text, face) / 2
-            x = min(self.x_of(tokens), self.width() - half)
-            if not any(rect.left() - half - 12 < x < rect.right() + half + 12 for rect in taken):
-                ink = colours.muted if taken else colours.ink
-                taken.append(sketch.text(x, y, text, face, ink, "centre"))
-        x = self.x_of(axis.knee) + 1.5 * self.face.size
-        if axis.zoomed and not any(rect.left() - 14 < x < rect.right() + 14 for rect in taken):
-            sketch.text(x, y, "⋯", self.face, colours.muted, "centre")  # the scale breaks here
+            x = min(x, self.width() - half)
+            if any(rect.left() - half - gap < x < rect.right() + half + gap for rect in taken):
+                return False
+            ink = colours.muted if taken else colours.ink
+            taken.append(sketch.text(x, y, text, face, ink, "centre"))
+            return True
+
+        for tokens in (budget, axis.top):
+            place(f"{tokens:,}", self.x_of(tokens))
+        # Where the scale breaks is marked, or else just before the first figure past it.
+        if axis.zoomed and not place("⋯", self.x_of(axis.knee) + 1.5 * self.face.size, 4):
+            beyond = taken[0 if budget > axis.knee else -1]
+            place("⋯", beyond.left() - 5 - width_of("⋯", self.face) / 2, 2)
+        for tokens in axis.ticks(int(self._length / self.face.size / 9)):
+            place(f"{tokens:,}", self.x_of(tokens))
 
     def _draw_prompt(self, sketch: Sketch, display: DisplayState) -> Sketch:
         colours, prompt, pieces = theme.current(), display.prompt, self.segments
@@ -280,8 +290,8 @@ class BudgetBar(QAbstractSlider):
             sketch.box(over, colours.wash(colours.cut, 0.14), colours.cut, 4, 1.5)
             excess = f"{plural(used - budget, 'token')} too many"
             self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")
-        elif unsent := display.unsent_turns(display.prompt):
-            wordings = (unsent_words(unsent), f"{unsent:,} dropped")
+        elif unsent := dropped_label(display, display.prompt):
+            wordings = (unsent, f"{unsent.split()[0]} dropped")
             ink = colours.legible(colours.cut)
             self._label(sketch, max(beyond, free, key=QRectF.width), ink, *wordings)
         elif used < budget:

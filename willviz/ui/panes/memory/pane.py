@@ -15,6 +15,7 @@ from willviz.core.units import plural
 from willviz.ui.dialogs.dialog import ask_for_file, table
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import theme
+from willviz.ui.panes.memory.wrapping import WrappingDelegate
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Stretch, button, fill, menu_button, row, tooltip
 from willviz.ui.widgets.text_boxes import line_edit
@@ -32,6 +33,7 @@ class MemoryPane(Pane):
         self.table.setFont(theme.font(12))
         self.table.setHeaderHidden(True)
         self.table.setMinimumHeight(50)
+        WrappingDelegate(self.table)
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

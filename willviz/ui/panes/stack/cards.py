@@ -206,7 +206,7 @@ class Cards:
         """The opening marker with the role's name picked out, a label, and the figure."""
         colours, role, label = self._colours, row.role, _small_print(row)
         if row.place.kind == "opening":
-            label = row.text
+            label = label or row.text
         right = sketch.width - max(line.COUNT_ROOM, line.figure(sketch, row, 3).width() + 16)
         room = right - LEFT
         label = elide(label, TINY, room - 40, left=True)

@@ -16,7 +16,7 @@ from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide
 from willviz.ui.panes.pane import Pane
 from willviz.ui.panes.why.head_map import HeadMap
 from willviz.ui.widgets.canvas import Canvas
-from willviz.ui.widgets.controls import Dispatch, Line, Stretch, Text, button, fill, row
+from willviz.ui.widgets.controls import Dispatch, Stretch, Text, button, fill, row
 from willviz.why.findings import Attention, Failed
 
 _CAPTION = "Where the model looked. That is no proof of cause."
@@ -29,7 +29,7 @@ class AttentionPane(Pane):
         self._best: tuple[int, int] | None = None
         self.dismiss = button("Close", lambda: dispatch(ShowAttention(False)), "flat")
         self.header.addWidget(self.dismiss)
-        self.legend, self.map = Line(size=11), HeadMap(dispatch)
+        self.legend, self.map = Text(size=11, tone="muted"), HeadMap(dispatch)
         self.all_heads = button(
             "All heads", lambda: dispatch(ChooseHead(None)), "small", "The mean of every head"
         )
