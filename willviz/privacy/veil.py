@@ -216,7 +216,7 @@ def _texts(finding: object) -> list[str]:
             return [score.stem, score.word]
         case Verdict(sent=sent, quote=quote, correction=later):
             proved = f"{sent.stem} {sent.word}" if sent else ""
-            cited = [quote.text if quote else "", later.value if later else ""]
+            cited = [quote.text if quote else "", later.value if later else "", finding.passage]
             return [finding.reply, finding.other_reply or "", finding.fact, proved, *cited]
         case Failed(reason):
             return [reason]

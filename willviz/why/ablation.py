@@ -87,14 +87,15 @@ class Ablation:
             return scores
         return list(map(max, scores, self.score(padded, steps)))
 
-    def answer(self, stack: BlocksBySource, tokens: int, begun: tuple[Step, ...] = ()) -> Call:
-        """The greedy answer, of at most so many tokens."""
-        prompt, settings = self.prompt(stack), replace(self.call.settings, max_tokens=tokens)
-        call = Call(self.engine.info, settings, prompt, steps=begun)
-        key = _digest(f"answer {tokens} {len(begun)}", call.ids)
+    def answer(self, stack: BlocksBySource, tokens: int, think: bool = True) -> Call:
+        """The greedy answer, of at most so many tokens. It may think only if the reply did."""
+        prompt, settings = self.prompt(stack), self.call.settings
+        settings = replace(settings, max_tokens=tokens, think=think and settings.think)
+        call = Call(self.engine.info, settings, prompt)
+        key = _digest(f"answer {tokens} {settings.think}", call.ids)
         if key not in self.measured:
             self._prepare(call.ids)
-            self.measured[key] = greedy_call(self.engine, prompt, settings, begun).steps
+            self.measured[key] = greedy_call(self.engine, prompt, settings).steps
         return replace(call, steps=cast(tuple[Step, ...], self.measured[key]))
 
     def _prepare(self, ids: Sequence[int]) -> None:

@@ -12,6 +12,7 @@ from willviz.engine.interface import Engine
 from willviz.why import copies
 from willviz.why.facts import without
 from willviz.why.findings import original
+from willviz.why.passages import with_quote
 from willviz.why.probes import Case
 from willviz.why.scores import greedy_reply, prompt_of
 
@@ -35,10 +36,12 @@ def restored(engine: Engine, case: Case) -> Prompt:
     return _fitted(engine, case, *copies.restored(case.prompt, case.history, case.notes, told))
 
 
-def changed(engine: Engine, case: Case, sources: Set[Source]) -> Prompt:
-    """With those of these blocks that were sent taken out, and the others put back."""
+def changed(engine: Engine, case: Case, sources: Set[Source], passage: str = "") -> Prompt:
+    """With those of these blocks that were sent taken out, the others put back, and a quote."""
     sent = dict(copies.blocks_of(case.prompt))
     blocks = copies.offered(case.prompt, case.history, case.notes) | sent
+    if passage:
+        blocks[case.question_at] = Block("user", with_quote(passage, case.question))
     kept = sorted((sent.keys() ^ sources) & blocks.keys())
     return _fitted(engine, case, [(source, blocks[source]) for source in kept], sources)
 

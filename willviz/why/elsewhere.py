@@ -39,7 +39,7 @@ class Elsewhere(NamedTuple):
 def look_elsewhere(document: Document, text: str, pause: Pause = lambda: None) -> Elsewhere:
     """Every block that the document holds is searched, and then the file that it came from."""
     phrase = Phrase(text)
-    for place, block in chain(_blocks(document), _added_to_prompts(document)):
+    for place, block in chain(_blocks(document), _added_to_prompts(document), _attached(document)):
         if phrase.is_in(block.text):
             return _found(phrase, place)
     return _in_the_original(document, phrase, pause)
@@ -101,6 +101,13 @@ def _added_to_prompts(document: Document) -> Iterator[tuple[str, Block]]:
     calls = (node.call for node in document.chat.nodes if node.call)
     blocks = {part.block for call in calls for _, part in call.prompt.stack}
     return (("in what was added to a prompt", block) for block in blocks)
+
+
+def _attached(document: Document) -> Iterator[tuple[str, Block]]:
+    calls = (node.call for node in document.chat.nodes if node.call)
+    settings = (document.settings, *(call.settings for call in calls))
+    blocks = {each.attachment.block for each in settings if each.attachment}
+    return (("in an attached document", block) for block in blocks)
 
 
 def _found(phrase: Phrase, place: str) -> Elsewhere:

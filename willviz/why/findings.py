@@ -33,6 +33,7 @@ class Outcome(StrEnum):
 
     RESTS_ON_CHAT = "rests_on_chat", "It rests on {place}."
     INDEPENDENT = "independent", "This reply uses nothing from the chat."
+    OVERLOOKED = "overlooked", "{place} was sent, but the model didn't use it."
     CUT = "cut", "{place} was dropped."
     NOT_SENT = "not_sent", "{place} wasn't sent."
     LOST_IN_SUMMARY = "lost_in_summary", "The summary lost {place}."
@@ -248,7 +249,7 @@ class Verdict:
     sent: Score | None = None
     removed: Score | None = None  # with the causes, or every copy of the fact, taken out
     restored: Score | None = None  # with them put back
-    repeated: Score | None = None  # with the fact said again just before the question
+    repeated: Score | None = None  # with the fact said again, or quoted, just before the question
     other_reply: str | None = None  # the greedy answer after that change, or to the prompt as sent
     # What the search finds, where no fact is named.
     causes: tuple[DecidingPart, ...] = ()  # strongest first; none if independent or unclear
@@ -256,6 +257,8 @@ class Verdict:
     quote: Quote | None = None  # from the first cause
     changed: tuple[Source, ...] = ()  # all that was taken out, or put back
     untried: int = 0  # unsent exchanges and notes that were too many to put back
+    quoted: tuple[Source, ...] = ()  # the blocks that the model was pointed to, in that order
+    passage: str = ""  # as it was quoted, if the reply overlooked it
     # What is found out about a named fact.
     stem: Stem | None = None
     copies: tuple[Copy, ...] = ()
@@ -278,7 +281,14 @@ class Verdict:
         """The scores to show, by what the model was given, the prompt as sent first."""
         if self.outcome == Outcome.UNCLEAR or self.sent is None:
             return {}  # a fact's spelling says nothing about a reply that only follows it
-        tried = {"Taken out": self.removed, "Put back": self.restored, "Repeated": self.repeated}
+        if self.outcome == Outcome.OVERLOOKED:
+            tried = {"Quoted": self.repeated, "Control": self.removed}
+        else:
+            tried = {
+                "Taken out": self.removed,
+                "Put back": self.restored,
+                "Repeated": self.repeated,
+            }
         return {"As sent": self.sent} | {label: score for label, score in tried.items() if score}
 
     @property

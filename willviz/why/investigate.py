@@ -68,8 +68,8 @@ def investigate(engine: ProbeEngine, probe: p.Probe) -> Iterator[Finding]:
             yield Point(score(engine, call.prompt, stem.text, stem.word).agreeing_with(call))
         case p.ScoreUntold(case, stem):
             yield Point(score(engine, counterfactuals.removed(engine, case), stem.text, stem.word))
-        case p.ScoreChanged(case, stem, changed):
-            prompt = counterfactuals.changed(engine, case, set(changed))
+        case p.ScoreChanged(case, stem, changed, passage):
+            prompt = counterfactuals.changed(engine, case, set(changed), passage)
             yield Point(score(engine, prompt, stem.text, stem.word))
         case p.FindVerdict():
             yield from find_verdict(engine, probe)

@@ -64,10 +64,11 @@ def untold_key(question: str, stem: Stem, prompt: Prompt) -> str:
     return f"untold {question} {digest([stem.word, stem.text, prompt_id(prompt)])}"
 
 
-def changed_key(untold: str, changed: Iterable[Source]) -> str:
-    """Of the score with some blocks taken out or put back, given that prompt's `untold_key`."""
+def changed_key(untold: str, changed: Iterable[Source], passage: str = "") -> str:
+    """Of the score with blocks taken out, put back or quoted, given that prompt's `untold_key`."""
     start, _, rest = untold.rpartition(" ")
-    return f"{start} {digest([rest, [spell(source) for source in changed]])}"
+    quoted = [passage] if passage else []
+    return f"{start} {digest([rest, [spell(source) for source in changed], *quoted])}"
 
 
 def prepared_key(question: str, prompt: Prompt, settings: Settings, start: str) -> str:

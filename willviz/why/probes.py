@@ -109,6 +109,7 @@ class ScoreChanged:
     case: Case
     stem: Stem
     changed: tuple[Source, ...]  # those that were sent are taken out, and the others put back
+    passage: str = ""  # to quote before the question
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.prompt.source import SUMMARY, Added, Source
+from willviz.core.prompt.source import SUMMARY, Added, Section, Source, section_of
 from willviz.why.app_drops import UNCHECKED_REQUESTS, app_drop, is_in_doubt
 from willviz.why.findings import Outcome, Verdict
 from willviz.why.recall_questions import asks_to_recall
-from willviz.why.report import dependent_words, sentence, whose
+from willviz.why.report import dependent_words, sentence, title, whose
 
 
 def record(
@@ -25,6 +25,8 @@ def record(
     if drop := app_drop(verdict, call.prompt, history):
         said = f"{drop.heading} {drop.after(said)}"
     outcome = verdict.outcome
+    if outcome == Outcome.OVERLOOKED:
+        said = f"{title(verdict, history)} {said}"
     if is_in_doubt(verdict, call, history):
         said = f"{said} {UNCHECKED_REQUESTS}"
         if outcome == Outcome.INDEPENDENT and asks_to_recall(history[-1].text):
@@ -51,7 +53,9 @@ def record(
 
 
 def _on_the_reply(verdict: Verdict, call: Call, blocks: Mapping[Source, int]) -> dict[str, Any]:
-    sent, changed, because = verdict.sent, verdict.removed or verdict.restored, verdict.because
+    sent, because = verdict.sent, verdict.because
+    changed = verdict.repeated or verdict.removed or verdict.restored
+    control = verdict.removed if verdict.passage else None
     return {
         "because": [blocks[source] for source in because if source in blocks],
         "other_causes": list(dict.fromkeys(_unlisted(s) for s in because if s not in blocks)),
@@ -61,6 +65,8 @@ def _on_the_reply(verdict: Verdict, call: Call, blocks: Mapping[Source, int]) ->
         "stem": sent.stem if sent else None,
         "p_sent": sent.p if sent else None,
         "p_changed": changed.p if changed else None,
+        "p_control": control.p if control else None,
+        "quoted": list(dict.fromkeys(blocks[s] for s in verdict.quoted if s in blocks)),
         "untried": verdict.untried,
         "prompt_tokens": call.prompt.tokens,
         "tokens_read": verdict.tokens_read,
@@ -98,4 +104,6 @@ def _on_the_fact(verdict: Verdict, blocks: Mapping[Source, int]) -> dict[str, An
 
 def _unlisted(source: Source) -> str:
     """What a block is that `inspect` doesn't list."""
+    if section_of(source) == Section.PASSAGE:
+        return "passage"
     return "summary" if source == SUMMARY else "note" if isinstance(source, Added) else "tool"

@@ -16,8 +16,14 @@ from willviz.why.forms import forms
 
 _METHOD = (
     "The same reply is scored again with earlier turns taken out, and the question is asked"
-    " again with dropped ones put back. A word whose probability falls a long way depends on them."
-    " This shows what the reply rests on, not whether it is right."
+    " again with dropped ones put back and the likeliest ones quoted. A word whose probability"
+    " falls a long way depends on them. This shows what the reply rests on, not whether it is"
+    " right."
+)
+_OVERLOOKED_METHOD = (
+    "The question is asked again with this passage quoted before it. Any quote changes a small"
+    " model's answer, so the control quotes something else, and takes out every turn that has the"
+    " word. This doesn't show that the passage or the new answer is right."
 )
 _FACT_METHOD = (
     "The reply is begun for the model, and its probability of going on with the fact is read."
@@ -86,12 +92,12 @@ def report(
 
     `budget` is the larger budget that puts the cause back, where the proof is taken from the curve.
     """
-    shown = VerdictReport("done", _title(verdict, history), sentence(verdict))
+    shown = VerdictReport("done", title(verdict, history), sentence(verdict))
     if drop := app_drop(verdict, call.prompt, history):
         shown = replace(shown, title=drop.heading, sentence=drop.after(shown.sentence))
     if is_in_doubt(verdict, call, history):
-        title = _NOTHING_FOUND if verdict.outcome == Outcome.INDEPENDENT else shown.title
-        shown = replace(shown, title=title, sentence=f"{shown.sentence} {UNCHECKED_REQUESTS}")
+        heading = _NOTHING_FOUND if verdict.outcome == Outcome.INDEPENDENT else shown.title
+        shown = replace(shown, title=heading, sentence=f"{shown.sentence} {UNCHECKED_REQUESTS}")
     shown = replace(shown, whose=whose(call) if imported else "")
     if verdict.other_reply is not None:
         shown = replace(shown, other=(_other_answer(verdict, budget), verdict.other_reply))
@@ -106,12 +112,13 @@ def report(
         shown = replace(shown, measured="".join(measured(word, stem)), bars=bars, words=word)
     if (work := verdict.progress) is None:
         method = _METHOD if not verdict.fact else _FACT_METHOD if proof else _UNCLEAR_METHOD
+        method = _OVERLOOKED_METHOD if verdict.passage else method
         return replace(shown, method=f"{method} {_UNSHIFTED}" if call.cache.shifted else method)
     if verdict.causes:
         shown = replace(shown, title=f"So far: {shown.title}")
     else:
-        title = f"Measuring “{verdict.fact}”…" if verdict.fact else "Measuring…"
-        shown = replace(shown, title=title, sentence=_known_at_once(call, history))
+        heading = f"Measuring “{verdict.fact}”…" if verdict.fact else "Measuring…"
+        shown = replace(shown, title=heading, sentence=_known_at_once(call, history))
     progress = (work.done + 0.5) / work.total
     return replace(shown, status="working", doing=f"{work.doing}…", progress=progress)
 
@@ -142,7 +149,7 @@ def _known_at_once(call: Call, history: Sequence[Block]) -> str:
     return "The whole chat was sent to the model."
 
 
-def _title(verdict: Verdict, history: Sequence[Block]) -> str:
+def title(verdict: Verdict, history: Sequence[Block]) -> str:
     if verdict.cut_short:
         return "Cut short."
     outcome, source = verdict.outcome, verdict.source
@@ -190,6 +197,8 @@ def _other_answer(verdict: Verdict, budget: int) -> str:
         return f"Its answer with a budget of {budget:,}"
     if verdict.outcome == Outcome.UNLUCKY_SAMPLE or verdict.cut_short:
         return "The likeliest answer"
+    if verdict.passage:
+        return "Its answer with that quoted"
     if verdict.repeated:
         return "Its answer after a reminder"
     if verdict.outcome == Outcome.RESTS_ON_CHAT:
@@ -203,14 +212,7 @@ def sentence(verdict: Verdict) -> str:
 
 def _on_the_reply(verdict: Verdict) -> str:
     if not verdict.causes:
-        if verdict.outcome == Outcome.UNCLEAR:
-            return "The measurements are too weak to say what this reply rests on."
-        if verdict.untried:
-            return (
-                "Nothing earlier that was sent decides this reply, nor do the likeliest of the"
-                f" turns and notes that weren't; {verdict.untried:,} more went untried."
-            )
-        return "No earlier turn, note or summary decides this reply."
+        return f"{_nothing_found(verdict)} {_quoted_in_vain(len(verdict.quoted))}".rstrip()
     cause, *others = verdict.causes
     what = _added(cause.sources[0], "an earlier part of the chat")
     if quote := verdict.quote:
@@ -218,6 +220,8 @@ def _on_the_reply(verdict: Verdict) -> str:
         if len(text) > _LONGEST_QUOTE:
             text = f"{text[:_LONGEST_QUOTE]}…"
         what = f"“{text}”" if isinstance(quote.source, int) else f"“{text}” in {what}"
+    if verdict.passage:
+        return _overlooked(verdict, what)
     if cause.fate != "sent":
         missing = _capital(_CAUSE_WAS[cause.fate].format(what=what))
         word, other = verdict.sent.word if verdict.sent else "", verdict.other_reply or ""
@@ -227,6 +231,36 @@ def _on_the_reply(verdict: Verdict) -> str:
     if others:
         return f"The reply rests on {what}, and on {plural(len(others), 'more place')}."
     return f"The reply rests on {what}."
+
+
+def _nothing_found(verdict: Verdict) -> str:
+    if verdict.outcome == Outcome.UNCLEAR:
+        return "The measurements are too weak to say what this reply rests on."
+    if verdict.untried:
+        return (
+            "Nothing earlier that was sent decides this reply, nor do the likeliest of the"
+            f" parts that weren't; {verdict.untried:,} more went untried."
+        )
+    return "No earlier turn, note or summary decides this reply: it came from the model's weights."
+
+
+def _quoted_in_vain(passages: int) -> str:
+    if passages == 1:
+        return "Quoting the likeliest passage found nothing that it missed, but that can fail."
+    if passages:
+        return (
+            f"Quoting the {passages} likeliest passages found nothing that it missed, but that"
+            " can fail."
+        )
+    return ""
+
+
+def _overlooked(verdict: Verdict, what: str) -> str:
+    word = verdict.sent.word if verdict.sent else ""
+    said = f"Pointed to {what}, it says “{word}”, which the reply lacks."
+    if _raises(verdict.repeated, verdict.sent):
+        return said
+    return f"{said} Once begun like that answer, it needs no quote to find the word."
 
 
 def _on_the_fact(verdict: Verdict) -> str:

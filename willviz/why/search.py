@@ -1,21 +1,22 @@
 """What a reply rests on, found from the reply itself. docs/learners/why.md describes the method."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from willviz.core.calls import Call, Step, spoken
+from willviz.core.calls import Call, Step
 from willviz.core.prompt.source import SYSTEM, Section, section_of
-from willviz.core.reasoning import answer_in
 from willviz.engine.interface import Engine
 from willviz.why import bisection
 from willviz.why.ablation import Ablation
 from willviz.why.copies import why_unsent
 from willviz.why.corrections import find_correction
 from willviz.why.dependence import Dependence, LogProbabilities, dependences, own_scores, words_of
-from willviz.why.findings import DecidingPart, Outcome, Score, Verdict, VerdictStage
+from willviz.why.evidence import positions, score_of, shown, stem_of
+from willviz.why.findings import DecidingPart, Outcome, Verdict, VerdictStage
+from willviz.why.forms import forms
 from willviz.why.keys import blocks_id, prompt_id
+from willviz.why.pointing import Pointing
 from willviz.why.probes import Case, FindVerdict
 from willviz.why.suspects import (
     BlocksBySource,
@@ -23,6 +24,7 @@ from willviz.why.suspects import (
     holds,
     likeliest_first,
     merged,
+    told,
     without,
 )
 from willviz.why.withheld_fact import withheld_fact
@@ -80,7 +82,8 @@ class CauseSearch:
 
     def __init__(self, ablation: Ablation, probe: FindVerdict) -> None:
         self._ablation, self._probe, self._call = ablation, probe, probe.call
-        self._fixed, self._sent, self._unsent, self._question = find_suspects(probe)
+        self._suspects = find_suspects(probe)
+        self._fixed, self._sent, self._unsent, self._question = self._suspects
         self._whole = merged([self._fixed, *self._sent])
         self._steps = probe.call.steps
         self._words, self._given = words_of(self._steps), own_scores(self._steps)
@@ -93,7 +96,7 @@ class CauseSearch:
             found = found if found.causes else self._unclear
             return replace(found, progress=VerdictStage(doing, stage, _STAGES))
 
-        yield at(self._unclear, 0, "Scoring the reply without the chat")
+        yield at(self._unclear, 0, "Asking again with the likeliest turns quoted")
         if not self._words or self._owes_to_shift():
             yield self._unclear
             return
@@ -101,11 +104,12 @@ class CauseSearch:
         if by_app and (withheld := withheld_fact(engine, self._probe)):
             yield withheld
             return
-        found, key = self._independent, None
-        if self._sent and (keys := self._lost(self._fixed, self._sent)):
+        quoted, used, overlooked = Pointing(self._ablation, self._probe, self._suspects).run()
+        found, key = overlooked or self._independent, None
+        if self._sent and not overlooked:
             yield at(found, 1, "Finding what it rests on")
-            found, key = self._take_out(keys)
-        if not key and (keys := self._from_system()):
+            found, key = self._take_out(self._lost(self._fixed, self._sent), used)
+        if not (key or overlooked) and (keys := self._from_system()):
             found, key = self._confirm([(keys[0], {SYSTEM: self._fixed[SYSTEM]})])
 
         if self._unsent:
@@ -120,10 +124,13 @@ class CauseSearch:
                 yield at(found, 3, "Putting back the rest")
                 trials += self._sift(short, tried)
             decided = next((t for t in trials if t.clear and t.stack is not short), None)
+            # Any text that is put back may wake the model to a turn that it had all along.
+            if overlooked and decided and not decided.keys[0].told:
+                decided = None
             if decided and (missing := self._missing(short, decided, found)):
                 yield missing
                 return
-            if not key and any(trial.keys for trial in trials):
+            if not (key or overlooked) and any(trial.keys for trial in trials):
                 found = self._unclear
 
             if not (key or by_app) and (withheld := withheld_fact(engine, self._probe)):
@@ -135,8 +142,8 @@ class CauseSearch:
             other = self._answer(rest, key.word.steps.stop + _ROOM)
             cause = {source: self._whole[source] for source in found.causes[0].sources}
             quote = bisection.quote(self._ablation, self._fixed, cause, self._steps, key)
-            found = replace(found, other_reply=_shown(other), quote=quote)
-        yield found
+            found = replace(found, other_reply=shown(other), quote=quote)
+        yield replace(found, quoted=quoted)
 
     def _owes_to_shift(self) -> bool:
         """Shifted cells saw text that has since been cut, and no fresh reading can test them."""
@@ -176,10 +183,35 @@ class CauseSearch:
                 found.append((key, suspect))
         return found
 
-    def _take_out(self, keys: Sequence[Dependence]) -> tuple[Verdict, Dependence | None]:
+    def _take_out(
+        self, keys: Sequence[Dependence], used: Sequence[Dependence]
+    ) -> tuple[Verdict, Dependence | None]:
+        """A word that answers the question goes first, since a greeting may lose more."""
+        if answer := self._answering(used):
+            others = [k for k in keys if k.told and k.nats >= _SURE]
+            others = [k for k in others if not holds(answer[1], k.word.text)]
+            more = self._origins(self._fixed, self._sent, self._steps, others) if others else []
+            found, key = self._confirm([answer, *more])
+            if key or not keys:
+                return found, key
+        if not keys:
+            return self._independent, None
         if origins := self._origins(self._fixed, self._sent, self._steps, keys):
             return self._confirm(origins)
         return self._unclear if keys[0].clear and keys[0].copied else self._independent, None
+
+    def _answering(self, used: Sequence[Dependence]) -> tuple[Dependence, BlocksBySource] | None:
+        """Of the words that a pointed answer shares with the reply, the one told least often."""
+
+        def tellers(key: Dependence) -> list[BlocksBySource]:
+            return [s for s in self._sent if any(forms(text, key.word.text) for text in told(s))]
+
+        for key in sorted(filter(tellers, used), key=lambda key: len(tellers(key))):
+            if word := next((w for w in self._words if forms(w.text, key.word.text)), None):
+                own, places = key._replace(word=word), tellers(key)
+                found = places[1:] and self._origins(self._fixed, self._sent, self._steps, [own])
+                return found[0] if found else (own, places[0])
+        return None
 
     def _confirm(
         self, origins: Sequence[tuple[Dependence, BlocksBySource]]
@@ -208,10 +240,10 @@ class CauseSearch:
         found = Verdict(
             Outcome.RESTS_ON_CHAT,
             self._call.reply,
-            sent=_score(key, self._steps, prompt_id(self._call.prompt), self._given),
-            removed=_score(key, self._steps, blocks_id(rest.items()), scores),
+            sent=score_of(key, self._steps, prompt_id(self._call.prompt), self._given),
+            removed=score_of(key, self._steps, blocks_id(rest.items()), scores),
             causes=tuple(DecidingPart(tuple(s), nats.get(min(s), key.nats)) for s in causes),
-            dependent=_positions(list(clear.values())),
+            dependent=positions(list(clear.values())),
             changed=tuple(sorted(merged(gone))),
         )
         return found, key
@@ -281,7 +313,7 @@ class CauseSearch:
             return None
         case = Case(key.word.text, probe.history, prompt, self._call.settings, probe.notes)
         engine = self._ablation.engine
-        stem = _stem(key, trial.other.steps)
+        stem = stem_of(key, trial.other.steps)
         correction = key.told and case.copies and find_correction(engine, case, stem)
         if correction and correction.sent and correction.source in found.because:
             return None
@@ -298,14 +330,14 @@ class CauseSearch:
         return Verdict(
             Outcome.of_missing(why_unsent(min(causes[0]), prompt)),
             self._call.reply,
-            sent=_score(key, steps, sent_id, self._ablation.score(sent, steps)),
-            restored=_score(key, steps, blocks_id(restored.items()), own_scores(steps)),
-            other_reply=_shown(trial.other),
+            sent=score_of(key, steps, sent_id, self._ablation.score(sent, steps)),
+            restored=score_of(key, steps, blocks_id(restored.items()), own_scores(steps)),
+            other_reply=shown(trial.other),
             causes=tuple(
                 DecidingPart(tuple(s), nats.get(min(s), key.nats), why_unsent(min(s), prompt))
                 for s in causes
             ),
-            dependent=_positions(lost),
+            dependent=positions(lost),
             quote=bisection.quote(self._ablation, self._fixed, causes[0], steps, key),
             changed=tuple(sorted(merged(trial.back))),
         )
@@ -313,19 +345,3 @@ class CauseSearch:
 
 def _distinct(suspects: Sequence[BlocksBySource]) -> list[BlocksBySource]:
     return list({min(suspect): suspect for suspect in suspects}.values())
-
-
-def _positions(found: Sequence[Dependence]) -> tuple[int, ...]:
-    return tuple(sorted(step for dependence in found for step in dependence.word.steps))
-
-
-def _stem(key: Dependence, steps: Sequence[Step]) -> str:
-    return answer_in(spoken(steps[: key.word.steps.start]))
-
-
-def _score(key: Dependence, steps: Sequence[Step], prompt: str, scores: LogProbabilities) -> Score:
-    return Score(key.word.text, _stem(key, steps), prompt, math.exp(key.word.level(scores)))
-
-
-def _shown(call: Call) -> str:
-    return call.reply if call.steps and call.steps[-1].ends else f"{call.reply}…"

@@ -112,9 +112,11 @@ def _after_the_stem(own: Proof, curve: Curve, here: Score) -> Proof:
     if verdict.fact or sent.quantity[:2] == here.quantity[:2]:
         return own  # a verdict on a named fact is measured after the curve's opening words
     untold = curve.display.state.point_key(curve.question, curve.display.prompt, untold=True)
-    key = changed_key(untold, verdict.changed)
+    key = changed_key(untold, verdict.changed, verdict.passage)
     if (point := curve.why.found(key, Point)) is None:
         return _awaiting(own, curve, key)
     removed, restored = (verdict.removed and point.score), (verdict.restored and point.score)
     verdict = replace(verdict, sent=here, removed=removed, restored=restored)
+    if verdict.passage:  # the control was measured after other opening words
+        verdict = replace(verdict, repeated=point.score, removed=None)
     return Proof(_with_figures_on_show(verdict, curve.display, curve))

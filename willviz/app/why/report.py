@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from willviz.app.actions.conversation import Regenerate
+from willviz.app.actions.conversation import Edit, Regenerate
 from willviz.app.actions.options import SendHistory, SetMark
 from willviz.app.actions.why import AskHere, Explain, ExplainFact
 from willviz.app.state import Action, State
@@ -14,6 +14,7 @@ from willviz.core.caching import cached_on_first
 from willviz.core.prompt.source import Source
 from willviz.why.findings import Failed, Outcome, Verdict, VerdictStage
 from willviz.why.forms import forms
+from willviz.why.passages import with_quote
 from willviz.why.report import VerdictReport, report, turn_of
 
 _AUTHORS = {
@@ -103,6 +104,9 @@ def remedy_at(display: DisplayState) -> Remedy | None:
         return None  # the other remedies ask again, which takes the live model
     if verdict.outcome == Outcome.UNLUCKY_SAMPLE:
         return Remedy("Ask again", Regenerate(display.turn))
+    if verdict.passage and (node := display.chat.node_before(len(display.history))) is not None:
+        question = with_quote(verdict.passage, display.history[-1].text)
+        return Remedy("Ask with it quoted", Edit(node, question))
     verdict = proof.verdict if (proof := proof_at(display)) else verdict
     helped = verdict.outcome.is_missing and forms(verdict.other_reply or "", verdict.fact)
     if verdict.causes or verdict.correction or helped:

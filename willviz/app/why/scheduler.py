@@ -99,10 +99,8 @@ def _proof(curve: Curve, stem: Stem) -> Iterator[OwedProbe]:
     elif key in curve.keys:
         yield key, partial(_score_cut, display, curve.spans[curve.keys.index(key)], stem, key)
     else:
-        yield (
-            key,
-            lambda: p.ScoreChanged(_case(display, display.prompt), stem, proof.verdict.changed),
-        )
+        case, found = _case(display, display.prompt), proof.verdict
+        yield key, partial(p.ScoreChanged, case, stem, found.changed, found.passage)
 
 
 def _here(curve: Curve, stem: Stem) -> OwedProbe:

@@ -52,7 +52,8 @@ def _verdict(verdict: f.Verdict) -> dict[str, Any]:
             "cut_short": verdict.cut_short,
             "correction": later and (later.source, later.value, later.sent, later.sure),
         }
-    quote, changed = verdict.quote, removed or restored
+    quote, changed = verdict.quote, verdict.repeated or removed or restored
+    overlooked = {"passage": verdict.passage, "control": removed and removed.p}
     return {
         "kind": "explanation",
         **shared,
@@ -62,6 +63,8 @@ def _verdict(verdict: f.Verdict) -> dict[str, Any]:
         "changed": [*map(spell, verdict.changed)],
         "proof": sent and changed and (sent.word, sent.stem, sent.p, changed.p),
         "untried": verdict.untried,
+        "quoted": [*map(spell, verdict.quoted)],
+        **(overlooked if verdict.passage else {}),
     }
 
 
@@ -89,10 +92,15 @@ def decode(saved: schema.SavedFinding) -> f.Kept:
 def _on_a_reply(saved: schema.Explanation) -> f.Verdict:
     if bool(saved.causes) == (saved.outcome in (f.Outcome.INDEPENDENT, f.Outcome.UNCLEAR)):
         raise ValueError("an explanation and its causes don't match")
+    if bool(saved.passage) != (saved.outcome == f.Outcome.OVERLOOKED):
+        raise ValueError("an explanation and its passage don't match")
     scores: dict[str, Any] = {}
     if saved.proof:
         word, stem, sent, changed = saved.proof
         tried = {"sent": sent, "restored" if saved.outcome.is_missing else "removed": changed}
+        if saved.passage:
+            tried = {"sent": sent, "repeated": changed}
+            tried |= {} if saved.control is None else {"removed": saved.control}
         scores = {n: f.Score(word, stem, saved.prompts.get(n, ""), p) for n, p in tried.items()}
     return f.Verdict(
         saved.outcome,
@@ -104,6 +112,8 @@ def _on_a_reply(saved: schema.Explanation) -> f.Verdict:
         quote=f.Quote(read(saved.quote[0]), *saved.quote[1:]) if saved.quote else None,
         changed=tuple(map(read, saved.changed)),
         untried=saved.untried,
+        quoted=tuple(map(read, saved.quoted)),
+        passage=saved.passage,
     )
 
 
@@ -111,7 +121,7 @@ def _on_a_fact(saved: schema.SavedVerdict) -> f.Verdict:
     outcome, present = saved.outcome, any(fate == "sent" for _, fate, _ in saved.copies)
     if (
         not (saved.fact and (saved.copies or outcome == f.Outcome.NEVER_SAID))
-        or outcome in (f.Outcome.RESTS_ON_CHAT, f.Outcome.INDEPENDENT)
+        or outcome in (f.Outcome.RESTS_ON_CHAT, f.Outcome.INDEPENDENT, f.Outcome.OVERLOOKED)
         or (outcome == f.Outcome.SUPERSEDED and not saved.correction)
         or (outcome.is_missing and present)
     ):

@@ -259,6 +259,9 @@ class Explanation(Record):
     changed: Many[SavedSource]
     proof: tuple[Annotated[str, Field(min_length=1)], str, SavedShare, SavedShare] | None
     untried: Count
+    quoted: Many[SavedSource] = []
+    passage: str = ""  # that the reply overlooked
+    control: SavedShare | None = None
     prompts: dict[str, Key] = {}
 
 
