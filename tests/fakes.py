@@ -141,6 +141,23 @@ class FakeEngine:
         return b"OK."
 
 
+class DistractedEngine(FakeEngine):
+    """Says a name only if it is in the question. Once begun, it finds one anywhere, just."""
+
+    def read(self, ids):
+        logits, seen = super().read(ids), b"".join(map(self.vocabulary.piece, self.cached_ids))
+        before, _, written = seen.rpartition(b"<|im_start|>assistant\n")
+        if name := re.search(rb"My name is (\w+)", before):
+            told = b"You are " + name[1]
+            if written and told[:-1].startswith(written):
+                logits[told[len(written)]] = max(logits[told[len(written)]], 3)
+        return logits
+
+    @staticmethod
+    def _reply(before, question):
+        return FakeEngine._reply(question, question)
+
+
 class HybridEngine(FakeEngine):
     """Its cache can only grow, or be emptied."""
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.app.rig import Rig
-from willviz.app.actions.conversation import Send, Type
+from tests.fakes import DistractedEngine
+from willviz.app.actions.conversation import Send, Type, Undo
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import NotesAre, OpenDocument, SendHistory, SetMark, UseModel
 from willviz.app.actions.why import CloseVerdict, Explain, ExplainFact, RankEveryBlock, Watch
@@ -186,3 +187,34 @@ def test_a_saved_finding_that_contradicts_itself_is_refused():
     data = SAMPLE.read_bytes().replace(b'"rests_on_chat"', b'"independent"')
     with pytest.raises(Refusal, match="an explanation and its causes don't match"):
         chatfile.decode(data, "chat")
+
+
+@pytest.fixture
+def overlooked(monkeypatch):
+    monkeypatch.setattr("tests.app.rig.FakeEngine", DistractedEngine)
+    return Rig().say(TOLD, "One?", "What is my name?")
+
+
+def test_an_overlooked_sentence_is_marked_and_one_click_asks_with_it_quoted(overlooked):
+    report = explained(overlooked)
+    assert report.title == "Turn 1 was sent, but the model didn't use it."
+    assert marked(overlooked, 0, TOLD)[0] == ("My name is Priya.", "cause")
+    assert report.bars[0].p == curve_at(overlooked.display).here.p
+    *_, question, reply = overlooked.do(remedy_at(overlooked.display).action).run().state.chat.history
+    assert question.text == f'"{TOLD}"\n\nAnswer from this quote. What is my name?'
+    assert reply.text == report.other[1] == "You are Priya."
+    assert overlooked.do(Undo()).state.chat.history[-1].text == "No idea."
+
+
+def test_an_overlooked_fact_is_proved_after_the_opening_words_that_the_user_chose(overlooked):
+    report = explained(overlooked, Watch("Priya", "Well, you are"), Explain())
+    assert report.measured == "Probability of “Priya” after “Well, you are”"
+    assert [bar.label for bar in report.bars] == ["As sent", "Quoted"]
+
+
+def test_an_overlooked_turn_is_saved_with_the_chat(overlooked):
+    report, data = explained(overlooked), chatfile.encode(overlooked.state.document)
+    rig = Rig().do(OpenDocument(chatfile.decode(data, "chat")), Explain())
+    assert report_at(rig.display) == report and rig.display.verdict.passage == TOLD
+    with pytest.raises(Refusal, match="its passage don't match"):
+        chatfile.decode(data.replace(b'"overlooked"', b'"rests_on_chat"'), "chat")

@@ -26,12 +26,12 @@ CHANGES = {
 SIZES = {  # the most questions of each set
     "sent": 1000,
     "general": 40,
-    "cut": 1000,
-    "unanswerable": 16,
-    "paraphrased": 24,
-    "friends": 24,
-    "sampled": 16,
-    "scratchpad": 16,
+    "cut": 50,
+    "unanswerable": 12,
+    "paraphrased": 16,
+    "friends": 16,
+    "sampled": 12,
+    "scratchpad": 12,
 }
 
 

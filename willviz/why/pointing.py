@@ -147,6 +147,11 @@ class Pointing:
         beaten = dependences([key.word], given, scores, [cause], self._question)
         if not (beaten and beaten[0].clear):
             return None
+        # The word to show is the one that owes most to the passage, where the control covers it.
+        covered = [k.word for k in keys if not any(holds(s, k.word.text) for s in rest)]
+        beaten += dependences(covered, given, scores, [cause], self._question)
+        risen = (k for k in beaten if k.clear and k.word.level(given) > k.word.level(sent))
+        key = max(risen, key=lambda k: k.nats)
         text, (at, to) = self._whole[passage.source].text, forms(passage.text, key.word.text)[0]
         start, stop = sentence_around(text, passage.start + at, passage.start + to)
         start, stop = max(start, passage.start), min(stop, passage.stop)
@@ -158,7 +163,7 @@ class Pointing:
             repeated=score_of(key, steps, blocks_id(stack.items()), given),
             removed=score_of(key, steps, blocks_id(control.items()), scores),
             other_reply=shown(other),
-            causes=(DecidingPart(tuple(cause), beaten[0].nats),),
+            causes=(DecidingPart(tuple(cause), key.nats),),
             quote=Quote(passage.source, start, start + len(said), said),
             passage=passage.text,
         )
