@@ -1,12 +1,13 @@
 """willviz models"""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
 from willviz.cli import options, terminal
-from willviz.cli.terminal import paint, show
+from willviz.cli.terminal import paint, show, wrapped
 from willviz.core.units import megabytes
 from willviz.session.engine_wait import wait_for_engine
 from willviz.session.files import locate
@@ -40,6 +41,9 @@ def list_models(as_json: bool) -> None:
         show(paint(entry.name.ljust(width), bold=True), state, default)
         facts = f"{entry.quantization} · {entry.licence} · {entry.about}"
         show(" " * width, paint(facts, dim=True))
+        recall, speed = (figure or catalog.NOT_MEASURED for figure in (entry.recall, entry.speed))
+        show(" " * width, paint(f"Recall: {recall} · Speed: {speed}", dim=True))
+    show("\n", wrapped(catalog.ABOUT_THE_FIGURES))
     if others:
         show("\nAlso on this machine; give the path to --model:")
     for other in others:
@@ -127,6 +131,8 @@ def _entry_record(entry: catalog.CatalogModel) -> dict[str, Any]:
         "quantization": entry.quantization,
         "licence": entry.licence,
         "source": entry.source,
+        "recall": entry.recall and asdict(entry.recall),
+        "speed": entry.speed and asdict(entry.speed),
     }
 
 

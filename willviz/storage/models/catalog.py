@@ -14,6 +14,12 @@ from willviz.storage import paths
 from willviz.storage.files import read_bytes
 from willviz.storage.models.hub import hub_path
 
+NOT_MEASURED = "not measured"
+ABOUT_THE_FIGURES = (
+    "Recall counts right answers to questions about a chat that the model was sent. Speed is in"
+    " tokens a second, on one core of a test computer: it compares the models, and yours will differ."
+)
+
 
 @dataclass(frozen=True)
 class RemoteFile:
@@ -33,6 +39,28 @@ class PublishedGguf:
 
 
 @dataclass(frozen=True)
+class MeasuredRecall:
+    """Of questions whose answer was in the prompt."""
+
+    right: int
+    asked: int
+
+    def __str__(self) -> str:
+        return f"{self.right} of {self.asked}"
+
+
+@dataclass(frozen=True)
+class MeasuredSpeed:
+    """In tokens a second, on one core of the computer that the catalog was measured on."""
+
+    reads: int
+    writes: int
+
+    def __str__(self) -> str:
+        return f"reads {self.reads}, writes {self.writes}"
+
+
+@dataclass(frozen=True)
 class CatalogModel:
     name: str
     title: str
@@ -44,6 +72,8 @@ class CatalogModel:
     size: int  # of the finished GGUF, to the nearest megabyte
     files: tuple[RemoteFile, ...]
     gguf: PublishedGguf | None = None
+    recall: MeasuredRecall | None = None
+    speed: MeasuredSpeed | None = None
 
     @property
     def weights_size(self) -> int:
@@ -101,9 +131,16 @@ def entries() -> list[CatalogModel]:
     return [_entry(**model) for model in _catalog()["models"]]
 
 
-def _entry(files: list[Any], gguf: Any = None, **plain: Any) -> CatalogModel:
-    published = gguf and PublishedGguf(**{**gguf, "file": RemoteFile(**gguf["file"])})
-    return CatalogModel(files=tuple(RemoteFile(**file) for file in files), gguf=published, **plain)
+def _entry(
+    files: list[Any], gguf: Any = None, recall: Any = None, speed: Any = None, **plain: Any
+) -> CatalogModel:
+    return CatalogModel(
+        files=tuple(RemoteFile(**file) for file in files),
+        gguf=gguf and PublishedGguf(**{**gguf, "file": RemoteFile(**gguf["file"])}),
+        recall=recall and MeasuredRecall(**recall),
+        speed=speed and MeasuredSpeed(**speed),
+        **plain,
+    )
 
 
 def find(name: str) -> CatalogModel | None:

@@ -16,6 +16,7 @@ from willviz.ui.dialogs.dialog import Dialog, ask_for_file, chosen_in, table
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
 from willviz.ui.widgets.text_boxes import line_edit
 
+_COLUMNS = {"Model": 215, "Recall": 100, "Speed": 160, "Size": 85, "Where": 220}
 _SWITCHING = "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
 _ASKING = (
     "It is asked the question in view, under the same budget, and is then unloaded."
@@ -26,7 +27,7 @@ _ASKING = (
 @dataclass(frozen=True)
 class ModelRow:
     model: str  # a catalog name or a path
-    cells: tuple[str, str, str]
+    cells: tuple[str, ...]  # the last says where it is
     about: str
     here: bool = True
     removable: bool = False
@@ -37,12 +38,13 @@ def _model_rows() -> list[ModelRow]:
     rows = []
     for entry in catalog.entries():
         where = "ready" if entry.installed else f"{entry.download_words} to download"
-        cells = (f"{entry.title} {entry.quantization}", megabytes(entry.size), where)
+        figures = (str(figure or catalog.NOT_MEASURED) for figure in (entry.recall, entry.speed))
+        cells = (f"{entry.title} {entry.quantization}", *figures, megabytes(entry.size), where)
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
         rows.append(ModelRow(entry.name, cells, about, entry.installed, entry.removable))
     for other in discovery.discover():
         where = "only Ollama can load it" if other.problem else f"kept by {other.where}"
-        cells, path = (other.title, megabytes(other.size), where), str(other.path)
+        cells, path = (other.title, "", "", megabytes(other.size), where), str(other.path)
         own = other.where == "willviz"
         rows.append(ModelRow(path, cells, other.problem or path, True, own, not other.problem))
     return rows
@@ -68,13 +70,13 @@ class ModelsDialog(Dialog):
     ) -> None:
         """`ask` puts the question in view to a model. For a `second` one, any choice does that."""
         title, sentence = ("Ask a second model", _ASKING) if second else ("Models", _SWITCHING)
-        super().__init__(parent, title, sentence, 760)
+        super().__init__(parent, title, sentence, 840)
         self._ask, self._second = ask, second
         self._take = ask if ask and second else self._switch_to
         self._in_use, self._dispatch, self._downloader = in_use, dispatch, downloader
         self._unload = unload
         self._rows: list[ModelRow] = []
-        self.table = table("Models", {"Model": 300, "Size": 100, "Where": 180})
+        self.table = table("Models", _COLUMNS)
         self.table.currentItemChanged.connect(self._show_choice)
         self.table.itemActivated.connect(self._use)
         self.about = Text(size=12)
@@ -91,6 +93,7 @@ class ModelsDialog(Dialog):
             self.body,
             self.table,
             self.about,
+            Text(catalog.ABOUT_THE_FIGURES, size=12, tone="muted"),
             row(self.address, button("Download", self._fetch)),
             row(browse, self.remove, self.yes, None, close, self.ask_too, self.use),
         )
@@ -101,9 +104,9 @@ class ModelsDialog(Dialog):
         self.table.clear()
         self._rows, has_likely = _model_rows(), False
         for choice in self._rows:
-            title, size, where = choice.cells
+            *cells, where = choice.cells
             using = choice.model == self._in_use and choice.here
-            item = QTreeWidgetItem(self.table, [title, size, "in use" if using else where])
+            item = QTreeWidgetItem(self.table, [*cells, "in use" if using else where])
             if self._second:
                 is_likely = choice.here and choice.loads and not self._is_in_use(choice)
             else:
