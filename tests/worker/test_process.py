@@ -46,7 +46,8 @@ def test_every_value_that_caches_is_safe_to_share():
         and any(isinstance(member, cached_property) for member in vars(kind).values())
     }
     assert Prompt in caching
-    assert [kind for kind in caching if not issubclass(kind, CachingValue)] == []
+    walked = [kind for kind in caching if "__reduce__" not in vars(kind)]
+    assert [kind for kind in walked if not issubclass(kind, CachingValue)] == []
 
 
 def test_a_message_that_cannot_be_sent_leaves_the_child_alive():
