@@ -200,7 +200,9 @@ def test_an_overlooked_sentence_is_marked_and_one_click_asks_with_it_quoted(over
     assert report.title == "Turn 1 was sent, but the model didn't use it."
     assert marked(overlooked, 0, TOLD)[0] == ("My name is Priya.", "cause")
     assert report.bars[0].p == curve_at(overlooked.display).here.p
-    *_, question, reply = overlooked.do(remedy_at(overlooked.display).action).run().state.chat.history
+    *_, question, reply = (
+        overlooked.do(remedy_at(overlooked.display).action).run().state.chat.history
+    )
     assert question.text == f'"{TOLD}"\n\nAnswer from this quote. What is my name?'
     assert reply.text == report.other[1] == "You are Priya."
     assert overlooked.do(Undo()).state.chat.history[-1].text == "No idea."

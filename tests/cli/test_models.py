@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from tests.cli.shell import as_json, refusal, willviz
+from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 
 
@@ -20,6 +23,16 @@ def test_list_path_get_and_remove(no_models):
     assert "Removed" in willviz("models", "remove", mine).stdout
     assert not list(no_models.glob("*.gguf"))
     assert "nothing was removed" in willviz("models", "remove", "smollm2-135m").stdout
+
+
+def test_each_models_figures_are_those_of_the_measurements_page(no_models):
+    page = (Path(__file__).parents[2] / "docs/reference/measurements.md").read_text("utf-8")
+    plain = willviz("models", "list").stdout
+    for model in as_json("models", "list"):
+        (right, asked), (reads, writes) = model["recall"].values(), model["speed"].values()
+        size = megabytes(model["size"])
+        assert f"| {model['title']} | {right} | {size} | {reads} | {writes} |" in page
+        assert f"Recall: {right} of {asked} · Speed: reads {reads}, writes {writes}" in plain
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ CHANGES = {
     "sampled": {"sampling": Sampling(temperature=0.8, seed=1)},
     "scratchpad": {"think": True, "max_tokens": 96, "reserve": 96},
 }
+TUNED_ON = 35  # of the held-out half's first questions, which therefore count as development
 SIZES = {  # the most questions of each set
     "sent": 1000,
     "general": 40,
@@ -76,7 +77,10 @@ class Trials:
 
 
 def questions_of(name, options):
-    every = [each for each in locomo(options.locomo, options.audit) if each.half == options.half]
+    every = locomo(options.locomo, options.audit)
+    tuned_on = [each for each in every if each.verbatim and each.half == "held_out"][:TUNED_ON]
+    every = [replace(each, half="development") if each in tuned_on else each for each in every]
+    every = [each for each in every if each.half == options.half]
     exact = [each for each in every if each.verbatim]
     match name:
         case "paraphrased":
@@ -86,7 +90,7 @@ def questions_of(name, options):
         case "general":
             path = Path(__file__).with_name("general.toml")
             texts = tomllib.loads(path.read_text(encoding="utf-8"))[options.half]
-            return [replace(q, text=t, answer="") for q, t in zip(exact[::2], texts, strict=False)]
+            return [replace(q, text=t, answer="") for q, t in zip(exact, texts, strict=False)]
         case "unanswerable":  # each is about another conversation
             pairs = zip(exact[::3], reversed(exact), strict=False)
             others = ((q, other) for q, other in pairs if q.name[:8] != other.name[:8])

@@ -129,6 +129,14 @@ def the_verdict(display, turn):
     return any(source not in chat.prompt.parts for source in range(*starts[turn - 1 : turn + 1]))
 
 
+@whenever(rf"Turn {N} was sent, but the model didn't use it")
+def the_overlooked_turn(display, turn):
+    chat = display.of_chat
+    start, word = exchange_starts(chat.history)[turn - 1], chat.verdict.sent.word
+    was_told = chat.verdict.passage in chat.history[start].text and word in chat.verdict.passage
+    return start in chat.prompt.parts and was_told and word not in chat.call.reply
+
+
 @whenever(rf"Below {N}, turn {N} is dropped")
 def the_cliff(display, budget, turn):
     chat, curve = display.of_chat, curve_at(display)

@@ -33,7 +33,7 @@ def surfaces(qtbot):
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 def test_every_step_and_cut_of_a_lesson(surfaces, lesson):
-    visits, report = tour(lesson)
+    (visits, report), overlooked = tour(lesson), sentences.SEEN["the_overlooked_turn"]
     assert report.held
     for sight in (each for visit in visits[:-1] for each in (visit.before, visit.after) if each):
         for display in sight.cuts.displays:
@@ -45,6 +45,8 @@ def test_every_step_and_cut_of_a_lesson(surfaces, lesson):
         step = sight.view.lesson.steps[sight.view.index]
         texts = f"{step.text} {step.see}".lower()
         assert all(term.lower()[:-1] in texts for term in step.terms)
+    if lesson.name == "longer-window":
+        assert sentences.SEEN["the_overlooked_turn"] > overlooked
 
 
 @pytest.mark.parametrize("seed", range(5))

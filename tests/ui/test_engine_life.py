@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from willviz.server.config import ServerConfig
-from willviz.storage.models import install
+from willviz.storage.models import catalog, install
 from willviz.ui.dialogs.models import ModelsDialog
 from willviz.worker import protocol
 from willviz.worker.engine_start import open_llama
@@ -82,6 +82,8 @@ def test_the_model_manager_switches_remembers_and_removes(launch, tmp_path, monk
     (tmp_path / "smollm2-360m-q8_0.gguf").write_bytes(b"GGUF")
     app = launch().idle()
     dialog = app.press(app.window.top_bar.model).dialog(ModelsDialog)
+    first, entry = dialog.table.topLevelItem(0), catalog.find("smollm2-135m")
+    assert [first.text(at) for at in (1, 2, 3)] == [str(entry.recall), str(entry.speed), "195 MB"]
     app.press(dialog.use).until(lambda: "smollm2-135m" in app.window.top_bar.model.accessibleName())
     app.window.close()
     app = launch(None).at("act")

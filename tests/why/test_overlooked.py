@@ -120,7 +120,9 @@ def test_a_reply_that_was_begun_for_the_model_overlooks_nothing():
 
 
 def test_a_short_answer_is_found_by_the_question_before_it():
-    blocks = chat("I like tea.", "How often do you swim?", "Twice a year.", "Nice.", "Hello.", "Hi.")
+    blocks = chat(
+        "I like tea.", "How often do you swim?", "Twice a year.", "Nice.", "Hello.", "Hi."
+    )
     suspects = [dict(list(enumerate(blocks))[at : at + 2]) for at in (0, 2, 4)]
     assert next(iter(ranked_passages(suspects, "How often do I swim?"))).text == "Twice a year."
 
@@ -134,7 +136,7 @@ def test_a_long_message_is_quoted_in_part(text):
 
 
 def test_the_real_model_answers_the_quoted_question_as_the_proof_says(engine):
-    told = ("My cousin Tilda breeds alpacas near Ghent.", "That sounds lovely.")
+    told = ("My cousin breeds alpacas.", "That sounds lovely.")
     history = chat(*told, *SMALL_TALK * 2, "What does my cousin breed?")
     settings = Settings(budget=512, reserve=24, max_tokens=24)
     missed = dry_run(engine, TurnRequest(history[2:], settings))  # so that it must be a miss

@@ -5,6 +5,7 @@ the question asks for. A reply that has little or none of it missed the passage.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from willviz.core.blocks import Block
@@ -26,7 +27,8 @@ from willviz.why.suspects import BlocksBySource, Suspects, holds, merged, withou
 _MOST_QUOTED = 3
 _ROOM = 32  # tokens of the answer
 _SAYS_NOTHING = "I have something to tell you."
-_CLAUSE_ENDS = frozenset(".!?,;。！？，")
+_SENTENCE_ENDS = frozenset(".!?。！？")
+_CLAUSE_ENDS = _SENTENCE_ENDS | frozenset(",;，")
 _USED = 1 / 3  # of what an answer took from the chat, in nats
 _NO_DETAIL = 2.0  # nats that a quote must add to a word, where the reply has others of the answer
 
@@ -78,6 +80,8 @@ class Pointing:
             shared = [key for key in taken if forms(self._reply, key.word.text)]
             used = used or shared
             if shared and sum(k.nats for k in shared) >= _USED * sum(k.nats for k in taken):
+                if any(key.clear and forms(passage.text, key.word.text) for key in shared):
+                    rivals = []  # this quote answers the question, and as the reply did
                 break
             missed = [key for key in taken if key.clear and key not in shared]
             if keys := [key for key in missed if forms(passage.text, key.word.text)]:
@@ -104,10 +108,22 @@ class Pointing:
             stack = without(stack, others.pop().keys())
         return stack
 
+    def _answering(self, words: list[Word]) -> list[Word]:
+        """The sentence that repeats most of the question, if one repeats at least half of it."""
+        ends = [at + 1 for at, word in enumerate(words) if word.text in _SENTENCE_ENDS]
+        sentences = [words[start:stop] for start, stop in pairwise([0, *ends, len(words)])]
+        best = max(sentences, key=lambda said: self._repeats(" ".join(w.text for w in said)))
+        return best if self._repeats(" ".join(word.text for word in best)) >= 1 / 2 else words
+
+    def _repeats(self, text: str) -> float:
+        """The share of the question's words that a text has."""
+        asked = telling_words(self._question)
+        return sum(bool(forms(text, word)) for word in asked) / len(asked) if asked else 1
+
     def _taken(self, other: Call) -> list[Dependence]:
         """The words of an answer's first clause that are the chat's, and unlikely without it."""
         words: list[Word] = []
-        for word in words_of(other.steps):
+        for word in self._answering(words_of(other.steps)):
             if word.text in _CLAUSE_ENDS and words:
                 break
             is_new = telling_words(word.text) and not forms(self._question, word.text)
@@ -174,9 +190,9 @@ class Pointing:
     def _only_echoes(self, passage: Quote, other: Call) -> bool:
         """A copy of the quote's start is an answer only if it has most of the question's words."""
         first = passage.text[: sentence_around(passage.text, 0, 1)[1]].strip()
-        asked, said = telling_words(self._question), other.reply.lstrip('"“ ')
+        said = other.reply.lstrip('"“ ')
         is_copy = said.startswith(first) or first.startswith(said)
-        return is_copy and 2 * sum(bool(forms(first, word)) for word in asked) < len(asked)
+        return is_copy and self._repeats(first) < 1 / 2
 
     def _was_corrected(self, key: Dependence, other: Call) -> bool:
         """The model is right to pass over a value that a later message replaced."""

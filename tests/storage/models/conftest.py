@@ -121,10 +121,7 @@ def entry(hub, monkeypatch):
         },
         "tokenizer.json": {
             "model": {"vocab": {token: i for i, token in enumerate(TOKENS)}, "merges": ["a b"]},
-            "added_tokens": [
-                {"id": id, "content": token, "special": True}
-                for id, token in enumerate(TOKENS[257:], 257)
-            ],
+            "added_tokens": [{"content": token, "special": True} for token in TOKENS[257:]],
         },
         "tokenizer_config.json": {"chat_template": CHATML},
     }

@@ -17,7 +17,8 @@ from willviz.storage.models.hub import hub_path
 NOT_MEASURED = "not measured"
 ABOUT_THE_FIGURES = (
     "Recall counts right answers to questions about a chat that the model was sent. Speed is in"
-    " tokens a second, on one core of a test computer: it compares the models, and yours will differ."
+    " tokens a second, on one core of a test computer: it compares the models, and yours will"
+    " differ."
 )
 
 

@@ -4,20 +4,18 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import gguf
 import numpy as np
 from numpy.typing import NDArray
 
 _VALUES_AT_ONCE = 2**22
-_BFLOAT16_BYTES = 2
 # By the publisher's model type: llama.cpp's architecture, and its name for the pre-tokenizer.
 # The Granite in the catalog has no Mamba layers and no experts, so it is a plain Granite.
 _FAMILIES = {
     "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
     "granitemoehybrid": (gguf.MODEL_ARCH.GRANITE, "dbrx"),
-    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "llama-bpe"),
 }
 
 
@@ -28,7 +26,7 @@ def convert(folder: Path, target: Path, title: str, progress: Callable[[float], 
     try:
         _describe_model(writer, config, title)
         _describe_tokenizer(writer, folder, config, pre_tokenizer)
-        _copy_tensors(writer, _tensors_in(folder), config, progress)
+        _copy_tensors(writer, folder / "model.safetensors", config, progress)
     finally:
         writer.close()
 
@@ -59,15 +57,14 @@ def _describe_model(writer: gguf.GGUFWriter, config: Any, title: str) -> None:
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Any, pre: str) -> None:
     tokenizer = _read_json(folder / "tokenizer.json")
-    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
-    vocabulary = tokenizer["model"]["vocab"] | added
+    vocabulary = tokenizer["model"]["vocab"]
     kinds = {
         token["content"]: gguf.TokenType.CONTROL
         if token["special"]
         else gguf.TokenType.USER_DEFINED
         for token in tokenizer["added_tokens"]
     }
-    tokens = sorted(vocabulary, key=vocabulary.__getitem__)
+    tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(pre)
     writer.add_token_list(tokens)
@@ -83,82 +80,53 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Any, pre:
         writer.add_chat_template(_read_json(folder / "tokenizer_config.json")["chat_template"])
 
 
-class _StoredTensor(NamedTuple):
-    file: Path
-    start: int  # in bytes
-    shape: list[int]
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-
-def _tensors_in(folder: Path) -> dict[str, _StoredTensor]:
-    """By their names in a Llama. A large model's weights come in several files."""
-    tensors: dict[str, _StoredTensor] = {}
-    for path in sorted(folder.glob("model*.safetensors")):
-        with path.open("rb") as file:
-            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-            data_start = file.tell()
-        header.pop("__metadata__", None)
-        for name, stated in header.items():
-            tensor = _StoredTensor(path, data_start + stated["data_offsets"][0], stated["shape"])
-            tensors.update(_as_in_llama(name, tensor))
-    return tensors
-
-
-def _as_in_llama(name: str, tensor: _StoredTensor) -> Iterator[tuple[str, _StoredTensor]]:
-    """Granite keeps a layer's gate and up projections as the two halves of one tensor."""
-    if "shared_mlp.input_linear" not in name:
-        yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), tensor
-        return
-    rows, columns = tensor.shape
-    gate = tensor._replace(shape=[rows // 2, columns])
-    up = gate._replace(start=gate.start + _BFLOAT16_BYTES * gate.size)
-    yield name.replace("shared_mlp.input_linear", "mlp.gate_proj"), gate
-    yield name.replace("shared_mlp.input_linear", "mlp.up_proj"), up
-
-
 def _copy_tensors(
-    writer: gguf.GGUFWriter,
-    tensors: dict[str, _StoredTensor],
-    config: Any,
-    progress: Callable[[float], None],
+    writer: gguf.GGUFWriter, weights: Path, config: Any, progress: Callable[[float], None]
 ) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    total, done = sum(tensor.size for tensor in tensors.values()), 0
-    for name, tensor in tensors.items():
-        dtype = _stored_as(tensor.shape)
-        writer.add_tensor_info(
-            str(names.get_name(name, (".weight",))),
-            tensor.shape,
-            dtype,
-            tensor.size * dtype.itemsize,
-        )
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_ti_data_to_file()
-    for name, tensor in tensors.items():
-        values = _values_of(tensor)
-        if heads := rotated.get(name.split(".")[-2]):
-            values = _interleave(values, heads)
-        writer.write_tensor_data(values)
-        done += tensor.size
-        progress(done / total)
-
-
-def _values_of(tensor: _StoredTensor) -> NDArray[Any]:
-    values = np.empty(tensor.size, _stored_as(tensor.shape))
     # Read, not mapped: mapped pages would count towards this process's memory.
-    with tensor.file.open("rb") as file:
-        file.seek(tensor.start)
-        for start in range(0, len(values), _VALUES_AT_ONCE):
-            run = values[start : start + _VALUES_AT_ONCE]
-            # A bfloat16 is the upper half of a float32.
-            halves = np.frombuffer(file.read(_BFLOAT16_BYTES * len(run)), "<u2")
-            run[:] = (halves.astype(np.uint32) << 16).view(np.float32)
-    return values.reshape(tensor.shape)
+    with weights.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        header.pop("__metadata__", None)
+        header = dict(_as_in_llama(header))
+        data_start = file.tell()
+        total, done = sum(math.prod(tensor["shape"]) for tensor in header.values()), 0
+        for name, tensor in header.items():
+            dtype = _stored_as(tensor["shape"])
+            size = math.prod(tensor["shape"]) * dtype.itemsize
+            writer.add_tensor_info(
+                str(names.get_name(name, (".weight",))), tensor["shape"], dtype, size
+            )
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for name, tensor in header.items():
+            file.seek(data_start + tensor["data_offsets"][0])
+            values = np.empty(math.prod(tensor["shape"]), _stored_as(tensor["shape"]))
+            for start in range(0, len(values), _VALUES_AT_ONCE):
+                run = values[start : start + _VALUES_AT_ONCE]
+                # A bfloat16 is the upper half of a float32.
+                halves = np.frombuffer(file.read(2 * len(run)), "<u2")
+                run[:] = (halves.astype(np.uint32) << 16).view(np.float32)
+            shaped = values.reshape(tensor["shape"])
+            if heads := rotated.get(name.split(".")[-2]):
+                shaped = _interleave(shaped, heads)
+            writer.write_tensor_data(shaped)
+            done += len(values)
+            progress(done / total)
+
+
+def _as_in_llama(header: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Granite keeps a layer's gate and up projections as the two halves of one tensor."""
+    for name, tensor in header.items():
+        if "shared_mlp.input_linear" in name:
+            (rows, columns), (start, stop) = tensor["shape"], tensor["data_offsets"]
+            for half, at in (("gate", start), ("up", (start + stop) // 2)):
+                part = {"shape": [rows // 2, columns], "data_offsets": [at]}
+                yield name.replace("shared_mlp.input_linear", f"mlp.{half}_proj"), part
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), tensor
 
 
 def _stored_as(shape: list[int]) -> np.dtype[Any]:
