@@ -69,7 +69,7 @@ class Trials:
         if question.is_right(self.ask(question.history).reply):
             tokenize = self._engine.template.tokenize_blocks
             fitter = PromptFitter(question.history, SETTINGS, tokenize)
-            budget = fitter.needs((len(question.chat) - question.source) // 2 - 1)
+            budget = fitter.needs((len(question.chat) - question.source) // 2)
             call = self.ask(question.history, replace(SETTINGS, budget=budget))
             assert question.source not in call.prompt.parts
             if not question.is_right(call.reply):
