@@ -87,6 +87,12 @@ def an_answers_dropped_turns(display, turns):
     return turns in [len(dropped_turns(history, prompt)) for prompt in prompts(display)]
 
 
+@whenever(rf"{N} blocks? (?:is |are )?dropped")
+def the_dropped_blocks(display, blocks):
+    sources = range(len(display.of_chat.history))
+    return blocks in [sum(s not in prompt.parts for s in sources) for prompt in prompts(display)]
+
+
 @whenever(rf"Of the document's passages, the model gets {N} of {N}\.")
 def the_passages(display, sent, total):
     passages = display.settings.attachment.passages
