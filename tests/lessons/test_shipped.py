@@ -65,6 +65,13 @@ def test_lesson_4_has_its_curve_and_an_answer_at_every_cut(modelless):
         assert ("Priya" in modelless.display.call.reply) == (span is curve.spans[-1])
 
 
+def test_lesson_12_asks_for_a_guess_with_no_fact_named_and_no_answer_on_show(modelless):
+    modelless.press("open", library.find("longer-window"), step=4)
+    assert (modelless.state.why.fact, report_at(modelless.display).status) == ("", "empty")
+    modelless.press("act")
+    assert [bar.label for bar in report_at(modelless.display).bars][1:] == ["Quoted", "Control"]
+
+
 def test_lesson_13s_proof_has_the_same_figures_as_its_curve(modelless):
     modelless.press("open", library.find("correction"), step=3)
     modelless.press("act")
