@@ -123,7 +123,7 @@ def test_cancelling_keeps_what_was_measured(asked):
 
 def test_an_earlier_reply_or_an_unfinished_one_can_be_explained(asked):
     explained(asked)
-    assert explained(asked, Explain(1)).title == "This reply uses nothing from the chat."
+    assert explained(asked, Explain(1)).title == "This reply uses nothing said earlier."
     assert asked.state.why.fact == ""
     asked.do(Type("Tell me my name."), Send()).run(5).do(Explain())
     assert report_at(asked.display).title == "Waiting for the reply"
@@ -177,10 +177,10 @@ def test_a_note_that_was_not_sent_stays_out_of_the_file():
 
 def test_a_verdict_that_a_new_note_could_change_is_measured_again():
     rig = Rig().say("What is my name?")
-    assert explained(rig).title == "This reply uses nothing from the chat."
+    assert explained(rig).title == "This reply uses nothing said earlier."
     note = Note(1, "My name is Priya.", "user", 0)
     assert explained(rig, NotesAre((note,)), Explain()).title == "A note wasn't sent."
-    assert explained(rig, NotesAre(()), Explain()).title == "This reply uses nothing from the chat."
+    assert explained(rig, NotesAre(()), Explain()).title == "This reply uses nothing said earlier."
 
 
 def test_a_saved_finding_that_contradicts_itself_is_refused():
@@ -211,7 +211,7 @@ def test_an_overlooked_sentence_is_marked_and_one_click_asks_with_it_quoted(over
 def test_an_overlooked_fact_is_proved_after_the_opening_words_that_the_user_chose(overlooked):
     report = explained(overlooked, Watch("Priya", "Well, you are"), Explain())
     assert report.measured == "Probability of “Priya” after “Well, you are”"
-    assert [bar.label for bar in report.bars] == ["As sent", "Quoted"]
+    assert [bar.label for bar in report.bars] == ["As sent", "Quoted"] and not report.legend
 
 
 def test_an_overlooked_turn_is_saved_with_the_chat(overlooked):

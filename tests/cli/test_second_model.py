@@ -42,6 +42,7 @@ def test_both_answers_are_printed(chat, model, wordy):
     printed = " ".join(willviz("explain", chat, *model, "--model", wordy, *SHORT).stdout.split())
     assert printed.count("tokens in, 6 out · 0 turns dropped") == 2
     assert "Another 135M ·" in printed and "Both were sent the same messages" in printed
+    assert "added a system prompt of its own" in printed and "from the models" not in printed
 
 
 def test_bad_second_models_are_refused(chat, model):

@@ -69,6 +69,14 @@ def test_the_answers_stand_side_by_side_and_the_model_is_released(asked):
     assert asked.idle().display.beside is None
 
 
+def test_the_second_answer_is_brought_into_view(asked):
+    asked.say(*(f"Message {number}." for number in range(6)))
+    bar = asked.window.chat.list.verticalScrollBar()
+    bar.setValue(0)
+    finished(asked.ask("twin"))
+    assert bar.value() == bar.maximum() > 0
+
+
 def test_another_template_cuts_elsewhere_and_both_curves_share_the_chart(asked):
     budget = asked.display.prompt.tokens + asked.state.settings.reserve + 20
     for action in (Drag(budget), Release(), Watch("Priya")):
@@ -154,6 +162,14 @@ def test_there_must_be_a_first_answer(app):
     assert "ask this model first" in app.command("Ask a second model…").state.notice.text
 
 
+def test_the_ready_model_that_recalls_best_is_offered_first(asked, tmp_path, monkeypatch):
+    monkeypatch.setenv("WILLVIZ_MODELS", str(tmp_path))
+    for name in ("smollm2-135m", "granite-4.0-350m"):
+        catalog.find(name).path.write_bytes(b"GGUF")
+    dialog = asked.command("Ask a second model…").dialog(ModelsDialog)
+    assert dialog.table.currentItem().text(0) == "Granite 4.0 350M Q8_0"
+
+
 def test_from_a_verdict_on_two_real_files(launch, model_path, tmp_path, monkeypatch):
     (tmp_path / "models").mkdir()
     copy = tmp_path / "models" / "copy.gguf"
@@ -165,7 +181,6 @@ def test_from_a_verdict_on_two_real_files(launch, model_path, tmp_path, monkeypa
     app.say("The door code is 4821.", "What is the door code?").window.dispatch(Watch("4821"))
     assert not why.second.isVisible()
     app.command("Why?").until(lambda: report_at(app.display).status == "done")
-    why.page.ensureWidgetVisible(why.second)
     dialog = app.press(why.second).dialog(ModelsDialog)
     assert dialog.table.currentItem().text(0) == "copy" and dialog.use.text() == "Ask it too"
     finished(app.press(dialog.use))

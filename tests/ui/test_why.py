@@ -106,7 +106,7 @@ def test_one_click_says_what_a_reply_rests_on_and_another_ranks_the_blocks(asked
 def test_every_reply_has_its_own_link(asked):
     pane = asked.window.board.named["why"]
     measured(asked.click(asked.window.chat.list, "Why?", -2))
-    assert asked.display.turn == 2 and "This reply uses nothing from the chat." in all_words(pane)
+    assert asked.display.turn == 2 and "This reply uses nothing said earlier." in all_words(pane)
 
 
 def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(asked):
@@ -126,7 +126,7 @@ def test_the_remedy_works_by_keyboard_and_a_screen_reader_hears_the_verdict(aske
 def test_a_fact_is_named_as_the_second_step_and_stays_text(app):
     pane = app.window.board.named["why"]
     measured(app.say("Hello").command("Why?"))
-    assert "This reply uses nothing from the chat." in all_words(pane)
+    assert "This reply uses nothing said earlier." in all_words(pane)
     dialog = app.press(pane.name_fact).dialog(FactDialog)
     dialog.fact.setText("<b>Lima")
     measured(app.press(dialog.confirm))

@@ -37,6 +37,7 @@ def test_a_sent_turn_that_answers_only_when_quoted_was_overlooked():
     assert shown.title == "Turn 2 was sent, but the model didn't use it."
     (_, sent), (_, quoted), (_, control) = shown.bars
     assert [bar.label for bar in shown.bars] == ["As sent", "Quoted", "Control"]
+    assert shown.legend == "Control: another quote, and the word taken out."
     assert quoted > sent > 1000 * control
     assert found.tokens_read <= 4 * call.prompt.tokens
 
@@ -47,6 +48,47 @@ def test_its_json_names_the_turn_and_gives_all_three_probabilities():
     assert (said["verdict"], said["because"], said["quoted"]) == ("overlooked", [2, 3], [2])
     assert said["sentence"].startswith("Turn 2 was sent, but the model didn't use it. Pointed to")
     assert said["p_changed"] > said["p_sent"] > said["p_control"]
+
+
+@pytest.mark.parametrize(
+    ("told", "said"),
+    [
+        (
+            "My name is Priya.",
+            "Pointed to “My name is Priya”, it says “Priya”, which the reply lacks.",
+        ),
+        (
+            "Good day. My name is Priya. It rains.",
+            "Pointed to the passage with “My name is Priya”, it says “Priya”.",
+        ),
+    ],
+)
+def test_it_says_whether_more_than_the_sentence_was_quoted(told, said):
+    found, _ = explained(chat(told, "OK.", *SMALL_TALK, ASKED))
+    assert found.passage == told and sentence(found).startswith(said)
+
+
+def test_while_its_proof_is_measured_it_names_no_word():
+    found, _ = explained(MISSED)
+    assert sentence(replace(found, sent=None)) == "The reply passes over “My name is Priya”."
+
+
+@pytest.mark.parametrize(
+    ("p", "said"),
+    [(0.8, "it needs no quote to find the word."), (1e-9, "makes it little or no likelier.")],
+)
+def test_a_quote_that_adds_little_is_needless_only_if_the_word_is_likely(p, said):
+    found, _ = explained(MISSED)
+    score = replace(found.sent, p=p)
+    assert sentence(replace(found, sent=score, repeated=score)).endswith(said)
+
+
+def test_an_answer_from_a_quote_is_not_put_down_to_the_weights_alone():
+    history = (*MISSED[:-1], Block("user", with_quote(TOLD[0], ASKED)))
+    found, call = explained(history)
+    shown = report(found, call, history)
+    assert (call.reply, shown.title) == ("You are Priya.", "This reply uses nothing said earlier.")
+    assert "it came from the message that it answers" in shown.sentence
 
 
 def test_naming_the_fact_keeps_its_own_verdict():
@@ -80,8 +122,9 @@ def test_an_answer_that_only_repeats_its_quote_proves_nothing():
     found, _ = explained(chat("I cook for Priya.", "OK.", "How long does rice cook?"), Parrot())
     assert (found.outcome, found.quoted) == ("independent", (0,))
     assert sentence(found) == (
-        "No earlier turn, note or summary decides this reply: it came from the model's weights."
-        " Quoting the likeliest passage found nothing that it missed, but that can fail."
+        "No earlier turn, note or summary decides this reply: it came from the message that it"
+        " answers, and the model's weights. Quoting the likeliest passage showed no miss, but that"
+        " test doesn't find them all."
     )
 
 

@@ -58,6 +58,8 @@ def _show(explained: Explained) -> None:
     for label, score in verdict.proof.items():
         figure = f"{odds(score.p)}, rank {score.rank:,}" if score.tokens else odds(score.p)
         show(f"  {label:<11}", terminal.bar(score.p), f" {figure}")
+    if shown.legend:
+        show(wrapped(shown.legend))
     if explained.other:
         _show_both(call, explained.other, history)
     how = describe_sampling(call.settings)

@@ -32,7 +32,7 @@ class Outcome(StrEnum):
     """Every outcome that a verdict can have: its name in files and JSON, and its heading."""
 
     RESTS_ON_CHAT = "rests_on_chat", "It rests on {place}."
-    INDEPENDENT = "independent", "This reply uses nothing from the chat."
+    INDEPENDENT = "independent", "This reply uses nothing said earlier."
     OVERLOOKED = "overlooked", "{place} was sent, but the model didn't use it."
     CUT = "cut", "{place} was dropped."
     NOT_SENT = "not_sent", "{place} wasn't sent."

@@ -33,6 +33,7 @@ _UNCLEAR_METHOD = (
     "The model is given only the sentences that matter and the question. The reply is scored with"
     " the fact in them, and then with a blank or a later value in its place."
 )
+_CONTROL = "Control: another quote, and the word taken out."
 _NOTHING_FOUND = "Nothing that was checked decides it."
 _UNSHIFTED = "It is measured on a fresh reading, not on the shifted cells."
 _PLACES = {
@@ -77,6 +78,7 @@ class VerdictReport:
     sentence: str
     measured: str = ""  # what the bars are the probability of
     bars: tuple[ProofBar, ...] = ()
+    legend: str = ""  # explains a bar whose label can't
     other: tuple[str, str] | None = None  # what was changed, and the answer then
     words: str = ""  # to mark in that answer
     doing: str = ""
@@ -110,6 +112,8 @@ def report(
         )
         word, stem = proof["As sent"].word, proof["As sent"].stem
         shown = replace(shown, measured="".join(measured(word, stem)), bars=bars, words=word)
+        if verdict.passage and verdict.removed:
+            shown = replace(shown, legend=_CONTROL)
     if (work := verdict.progress) is None:
         method = _METHOD if not verdict.fact else _FACT_METHOD if proof else _UNCLEAR_METHOD
         method = _OVERLOOKED_METHOD if verdict.passage else method
@@ -241,26 +245,36 @@ def _nothing_found(verdict: Verdict) -> str:
             "Nothing earlier that was sent decides this reply, nor do the likeliest of the"
             f" parts that weren't; {verdict.untried:,} more went untried."
         )
-    return "No earlier turn, note or summary decides this reply: it came from the model's weights."
+    return (
+        "No earlier turn, note or summary decides this reply: it came from the message that it"
+        " answers, and the model's weights."
+    )
 
 
 def _quoted_in_vain(passages: int) -> str:
     if passages == 1:
-        return "Quoting the likeliest passage found nothing that it missed, but that can fail."
+        return "Quoting the likeliest passage showed no miss, but that test doesn't find them all."
     if passages:
         return (
-            f"Quoting the {passages} likeliest passages found nothing that it missed, but that"
-            " can fail."
+            f"Quoting the {passages} likeliest passages showed no miss, but that test doesn't"
+            " find them all."
         )
     return ""
 
 
 def _overlooked(verdict: Verdict, what: str) -> str:
-    word = verdict.sent.word if verdict.sent else ""
-    said = f"Pointed to {what}, it says “{word}”, which the reply lacks."
+    if verdict.sent is None:  # while its proof is measured
+        return f"The reply passes over {what}."
+    word = verdict.sent.word
+    if verdict.quote and verdict.quote.text.strip() == verdict.passage:
+        said = f"Pointed to {what}, it says “{word}”, which the reply lacks."
+    else:
+        said = f"Pointed to the passage with {what}, it says “{word}”."
     if _raises(verdict.repeated, verdict.sent):
         return said
-    return f"{said} Once begun like that answer, it needs no quote to find the word."
+    if verdict.sent.p > 1 / 2:
+        return f"{said} Given these opening words, it needs no quote to find the word."
+    return f"{said} After these opening words, the quote makes it little or no likelier."
 
 
 def _on_the_fact(verdict: Verdict) -> str:

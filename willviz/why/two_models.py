@@ -5,6 +5,7 @@ from typing import Any
 
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
+from willviz.core.prompt.source import TEMPLATE
 from willviz.core.units import plural
 from willviz.why.keys import prompt_id
 
@@ -32,6 +33,11 @@ def contrast(first: Call, second: Call, history: Sequence[Block]) -> str:
             "The two were sent as many turns, but not the same blocks, so a difference between"
             " the answers may come from the context."
         )
+    if _added_by_template(first) != _added_by_template(second):
+        return (
+            "Both were sent the same messages, but a template added a system prompt of its own,"
+            " which may also change the answer."
+        )
     if first.cache.shifted or first.cause == "forced":
         return "Both were sent the same messages."  # but more than the model differs
     if first.settings.sampling.greedy:
@@ -43,6 +49,11 @@ def contrast(first: Call, second: Call, history: Sequence[Block]) -> str:
         "Both were sent the same messages, so any difference between the answers comes from the"
         " models, or from the random draw."
     )
+
+
+def _added_by_template(call: Call) -> str:
+    added = call.prompt.parts.get(TEMPLATE)
+    return added.block.text if added else ""
 
 
 def other_record(first: Call, second: Call, history: Sequence[Block]) -> dict[str, Any]:

@@ -70,7 +70,7 @@ _MORALS = {
     "not_sent": "The model didn't forget. The app never sent it what it needed.",
     "lost_in_summary": "The model got a summary in place of the turn, and it left this out.",
     "rests_on_chat": "The model didn't remember this. It read it, in this very call.",
-    "overlooked": "The model was sent what it needed. Being sent isn't the same as being used.",
+    "overlooked": "The model used this only once it was quoted. Being sent isn't being used.",
     "independent": "Nothing earlier in the chat decided this reply.",
 }
 
@@ -263,7 +263,7 @@ def _holds(formula: str, now: Reading) -> bool:
 
 def _question(moment: Moment, now: Reading, fact: str) -> Prediction:
     if moment.kind == "why" and now.reply_verdict not in ("unclear", "overlooked"):
-        choices = ("Something that was sent", "Something that wasn't sent", "Nothing in the chat")
+        choices = ("Something that was sent", "Something that wasn't sent", "Nothing said earlier")
         answer = {"rests_on_chat": 0, "independent": 2}.get(now.reply_verdict, 1)
         return Prediction("What decided this reply?", choices, answer)
     if fact and now.calls:

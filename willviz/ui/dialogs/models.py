@@ -32,6 +32,7 @@ class ModelRow:
     here: bool = True
     removable: bool = False
     loads: bool = True
+    recall: float = 0  # the measured share of right answers
 
 
 def _model_rows() -> list[ModelRow]:
@@ -41,7 +42,10 @@ def _model_rows() -> list[ModelRow]:
         figures = (str(figure or catalog.NOT_MEASURED) for figure in (entry.recall, entry.speed))
         cells = (f"{entry.title} {entry.quantization}", *figures, megabytes(entry.size), where)
         about = f"{entry.about}. From {entry.source}, under {entry.licence}."
-        rows.append(ModelRow(entry.name, cells, about, entry.installed, entry.removable))
+        recall = entry.recall.right / entry.recall.asked if entry.recall else 0
+        rows.append(
+            ModelRow(entry.name, cells, about, entry.installed, entry.removable, recall=recall)
+        )
     for other in discovery.discover():
         where = "only Ollama can load it" if other.problem else f"kept by {other.where}"
         cells, path = (other.title, "", "", megabytes(other.size), where), str(other.path)
@@ -102,18 +106,21 @@ class ModelsDialog(Dialog):
 
     def _list(self) -> None:
         self.table.clear()
-        self._rows, has_likely = _model_rows(), False
+        self._rows = _model_rows()
+        likely = self._likeliest()
         for choice in self._rows:
             *cells, where = choice.cells
             using = choice.model == self._in_use and choice.here
             item = QTreeWidgetItem(self.table, [*cells, "in use" if using else where])
-            if self._second:
-                is_likely = choice.here and choice.loads and not self._is_in_use(choice)
-            else:
-                is_likely = choice.model == self._in_use
-            if (is_likely and not has_likely) or self.table.currentItem() is None:
+            if choice is likely or self.table.currentItem() is None:
                 self.table.setCurrentItem(item)
-            has_likely = has_likely or is_likely
+
+    def _likeliest(self) -> ModelRow | None:
+        """A second model is asked to learn whether a better one would miss the answer too."""
+        if not self._second:
+            return next((each for each in self._rows if each.model == self._in_use), None)
+        ready = (e for e in self._rows if e.here and e.loads and not self._is_in_use(e))
+        return max(ready, key=lambda each: each.recall, default=None)
 
     def _is_in_use(self, choice: ModelRow) -> bool:
         return _same_file(choice.model, self._in_use)

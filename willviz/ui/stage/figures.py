@@ -120,7 +120,8 @@ def verdict(display: DisplayState, width: float, height: float) -> Sketch:
     x, measured = width - half, fitted(report.measured, LABEL, half, 2, fact)
     sketch.write(x, 16, measured, colours.muted)
     y, bold = measured.height + 30, Face(28, bold=True)
-    pitch = min(70, (height - y) / len(report.bars))
+    legend = fitted(report.legend, LABEL, half, 2)
+    pitch = min(70, (height - y - (legend.height if report.legend else 0)) / len(report.bars))
     left = x + max(width_of(bar.label, SENTENCE) for bar in report.bars) + 14
     track = width - left - max(width_of(odds(bar.p), bold) for bar in report.bars) - 14
     for name, p in report.bars:
@@ -130,4 +131,6 @@ def verdict(display: DisplayState, width: float, height: float) -> Sketch:
         sketch.box(bar, colours.watch, radius=4)
         sketch.text(left + track + 12, y, odds(p), bold, colours.ink)
         y += pitch
+    if report.legend:
+        sketch.write(x, y, legend, colours.muted)
     return sketch

@@ -29,6 +29,6 @@ def why_pane(display: DisplayState, judged: list[int]) -> Html:
         parts.append(tag("p", f"{change}: “", marked(Marks(report.words), OPEN, said), "”"))
     if report.bars:
         rows = (bar(label, p, odds(p)) for label, p in report.bars)
-        parts += [caption(report.measured), bars(rows, "proof")]
+        parts += [caption(report.measured), bars(rows, "proof"), caption(report.legend)]
     method = tag("details.method", tag("summary", "How it was measured"), caption(report.method))
     return join(head(_TITLE), *parts, method)

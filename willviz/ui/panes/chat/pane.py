@@ -42,6 +42,7 @@ class ChatPane(BlockListPane):
         self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
         fill(self.body, Stretch(self.list), *context.banners, self.attached, self.composer)
+        self._beside: int | None = None
         self._read = lru_cache(maxsize=256)(passages)  # a reply is drawn again for each new width
 
     def show_display(self, display: DisplayState) -> None:
@@ -62,6 +63,9 @@ class ChatPane(BlockListPane):
         if not self.changed(inputs, status, titles, self.unfold.isChecked(), not display.too_long):
             return
         self._show_place(display)
+        # Whoever scrolled up to a marked sentence would miss a second answer's arrival.
+        self.list.following |= state.beside not in (None, self._beside)
+        self._beside = state.beside
         unfolded = self.unfold.isChecked()
         bubbles = Bubbles(display, self.context, unfolded, self._read, self.offer)
         rows = chat_rows(display, unfolded)

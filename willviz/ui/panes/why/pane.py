@@ -75,9 +75,11 @@ class WhyPane(Pane, Described):
         tip = "Is it the model, or the context? Ask the same question under the same budget"
         self.second = button("Ask a second model…", context.choose_second_model, "link", tip)
         verdict = (self.whose, self.verdict, self.sentence, self.progress, self.doing)
+        self._under_proof = row(self.second, None)
+        self._footer = row(self.remedy, self.how, None)
         method = (
             self.proof,
-            row(self.second, None),
+            self._under_proof,
             self.method,
             row(self.ranking, self.attention, None),
         )
@@ -85,7 +87,7 @@ class WhyPane(Pane, Described):
         self.page.setMinimumHeight(_LEAST_HEIGHT)
         self.page.verticalScrollBar().rangeChanged.connect(self._keep_method_in_view)
         fill(self.header, self.name_fact, self.dismiss)
-        fill(self.body, Stretch(self.page), row(self.remedy, self.how, None))
+        fill(self.body, Stretch(self.page), self._footer)
 
     def accessible(self) -> QAccessibleInterface:
         return AccessibleDrawing(self, QAccessible.Role.Grouping)
@@ -108,7 +110,6 @@ class WhyPane(Pane, Described):
         second = self._takes_second() and offers_a_second_model(display)
         if not self.changed(report, remedy and remedy.label, can_name, spare, second):
             return
-        self.second.setVisible(second)
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
         if report.status in ("done", "failed") and self.isVisible():
@@ -121,10 +122,19 @@ class WhyPane(Pane, Described):
         self.remedy.setText(no_mnemonic(remedy.label if remedy else ""))
         self.remedy.setVisible(remedy is not None)
         self.how.setVisible(bool(report.method) and spare)
+        self._place_second()
+        self.second.setVisible(second)
         self.name_fact.setVisible(can_name)
         self.dismiss.setText("Cancel" if report.status == "working" else "Close")
         self.dismiss.setVisible(report.status != "empty")
         self._unfold_method()
+
+    def _place_second(self) -> None:
+        """A long verdict would push the link out of sight, but the footer has room for only two."""
+        has_room = self.remedy.isHidden() or self.how.isHidden()
+        home = self._footer if has_room else self._under_proof
+        if home.indexOf(self.second) < 0:
+            home.insertWidget(home.count() - 1, self.second)
 
     def _apply_remedy(self) -> None:
         if self._remedy:
@@ -161,5 +171,9 @@ def _draw(report: VerdictReport, width: float, _: float) -> Sketch:
             sketch.box(bar, colours.watch, radius=2)
             sketch.text(bar.right() + 6, y, odds(p), STRONG, colours.ink)
             y += 18
+    if report.legend:
+        legend = paragraph(report.legend, TINY, width)
+        sketch.write(0, y, legend, colours.muted)
+        y += legend.height
     sketch.height = y
     return sketch

@@ -44,10 +44,20 @@ class WatchLine(Canvas):
         fact = elide(curve.why.fact, STRONG, room / 2)
         word, quote, rest = lead.partition("“")
         left = room - width_of(fact, STRONG) - width_of(word + quote, SMALL)
-        lead = word + quote + elide(rest, SMALL, left, left=True)
+        lead = word + quote + _last_words(rest, left)
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
         sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
         tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source] if stem else ""]
         tip = "\n".join(filter(None, [*tips, "Click to change the fact or the opening words."]))
         sketch.on(whole, self._edit, tip, "named fact")
         return sketch
+
+
+def _last_words(text: str, width: float) -> str:
+    """Begins at a whole word, unless not even one fits."""
+    end = elide(text, SMALL, width, left=True)
+    kept = end.removeprefix("…")
+    if end == text or text.removesuffix(kept).endswith(" "):
+        return end
+    whole = kept.partition(" ")[2]
+    return f"…{whole}" if whole else end
