@@ -7,6 +7,7 @@ from hypothesis import given, settings
 
 from tests.engine.chats import DAY, chat, chats, llama_ids, plain_jinja, tokenize_blocks
 from willviz.core.prompt.fitter import PromptFitter, fit
+from willviz.core.prompt.token_counts import measure
 from willviz.core.reasoning import answer_in
 from willviz.core.settings import Settings
 from willviz.engine.template.tokenizer import Tokenizer
@@ -58,6 +59,12 @@ class TemplateChecks:
             part = prompt.parts[source]
             left_out = part.note == "the template leaves this out"
             assert left_out or part.body in (block.text, answer_in(block.text))
+
+    @settings(max_examples=15)
+    @given(blocks=chats())
+    def test_a_blocks_count_does_not_depend_on_those_counted_with_it(self, case, blocks):
+        count = partial(measure, case[0].tokenize_blocks, day=DAY)
+        assert count(blocks) == [count([block])[0] for block in blocks]
 
     @settings(max_examples=30)
     @given(blocks=chats())

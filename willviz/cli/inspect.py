@@ -1,6 +1,5 @@
 """willviz inspect"""
 
-import textwrap
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -44,27 +43,26 @@ def _show_stack(rows: list[ListedBlock], prompt: Prompt) -> None:
     def why(row: ListedBlock) -> str:
         return UNSENT[prompt.why_unsent(row.source)] if row.dropped else ""
 
+    width = terminal.width()
     for reason, run in groupby(rows, why):
         for row in run:
-            _show_block(row, prompt)
+            _show_block(row, prompt, width)
         if reason:
             line = f"── The model never sees the dropped blocks: {reason} "
-            show(paint(line.ljust(terminal.width(), "─"), "red"), end="\n\n")
+            show(paint(line.ljust(width, "─"), "red"), end="\n\n")
 
 
-def _show_block(row: ListedBlock, prompt: Prompt) -> None:
+def _show_block(row: ListedBlock, prompt: Prompt, width: int) -> None:
     source, part, dropped = row
     role, colour = part.block.role, _COLOURS[part.block.role]
     notes = [plural(part.tokens, "token"), *labels(part.block), *remarks(prompt, source), part.note]
     notes += ["added by the template"] if source == TEMPLATE else []
     notes += ["open: the model writes here"] if source == OPEN else []
     state = paint(" · dropped", "red") if dropped else ""
-    show(paint(role, colour, bold=True), " · ", " · ".join(filter(None, notes)), state)
+    heading = paint(role, colour, bold=True), " · ", " · ".join(filter(None, notes)), state
     edge = paint("┊ " if dropped else "│ ", "red" if dropped else colour)
-    for line in terminal.harmless(part.text).removesuffix("\n").split("\n"):
-        for piece in textwrap.wrap(line, terminal.width() - 2, break_on_hyphens=False) or [""]:
-            show(edge, paint(piece, dim=dropped))
-    show()
+    lines = terminal.lines_of(part.text.removesuffix("\n"), width - 2)
+    show(*heading, "\n", terminal.with_edge(edge, lines, dim=dropped))
 
 
 def _show_budget(document: Document, prompt: Prompt, rows: list[ListedBlock]) -> None:

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -86,6 +87,19 @@ def bar(p: float) -> Painted:
 
 def wrapped(text: str) -> str:
     return textwrap.fill(harmless(text), width())
+
+
+def lines_of(text: str, width: int) -> list[str]:
+    """Breaks at a space where it can. `textwrap` would take half a minute over an agent's log."""
+    line = rf"(.{{1,{width}}})(?: +|$)\n?|(.{{{width}}})|^\n"
+    found = re.findall(line, harmless(text).expandtabs() + "\n", re.MULTILINE)
+    return [whole.rstrip() or cut for whole, cut in found]
+
+
+def with_edge(edge: Painted, lines: list[str], dim: bool) -> Painted:
+    """Each line of `lines_of` after the edge, and ended."""
+    start, end = paint("\n", dim=dim).split("\n")
+    return Painted("".join([f"{edge}{start}{line}{end}\n" for line in lines]))
 
 
 def tell(message: str) -> None:

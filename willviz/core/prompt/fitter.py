@@ -80,6 +80,7 @@ class PromptFitter:
         self._stacks: dict[Selection, Stack] = {}
         self._sizes: dict[Selection, int] = {}
         self.most = len(self._starts) if settings.history else 1
+        self.likely = 0  # exchanges that will probably fit; it changes no result, only the time
 
     def _stack(self, chosen: Selection) -> Stack:
         if self._counts and chosen.exchanges > _MANY_EXCHANGES:
@@ -152,7 +153,9 @@ class PromptFitter:
     def _grown(self, chosen: Selection, budget: int, most: int | None = None) -> Selection:
         """With as many exchanges as the budget holds; 0 if not even the newest."""
         exchanges = most_that_fit(
-            most or self.most, lambda n: self._needs(chosen._replace(exchanges=n)) <= budget
+            most or self.most,
+            lambda n: self._needs(chosen._replace(exchanges=n)) <= budget,
+            self.likely,
         )
         return chosen._replace(exchanges=exchanges)
 
@@ -285,8 +288,10 @@ class PromptFitter:
         return breakdown(prompt, self._starts[-1], self._settings.reserve, budget)
 
 
-def most_that_fit(limit: int, fits: Callable[[int], bool]) -> int:
-    """The largest number up to `limit` that fits, or 0."""
+def most_that_fit(limit: int, fits: Callable[[int], bool], likely: int = 0) -> int:
+    """The largest number up to `limit` that fits, or 0. It is found soonest just above `likely`."""
+    if 0 < likely <= limit and fits(likely):
+        return likely + most_that_fit(limit - likely, lambda more: fits(likely + more))
     # Doubling first keeps the work in proportion to the budget, however long the history.
     too_many = 1
     while too_many <= limit and fits(too_many):

@@ -10,7 +10,8 @@ from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 
 _Tokenize = Callable[[Sequence[tuple[Source, Block]], str], Stack]  # a template's, given the date
 
-_QUESTION, _ANSWER = Block("user", "?"), Block("assistant", "!")
+_QUESTION, _ANSWER, _RESULT = Block("user", "?"), Block("assistant", "!"), Block("tool", "0")
+_IN_ONE_CHAT = 50  # blocks; each rendering has a fixed cost, and some templates are quadratic
 
 
 @lru_cache(maxsize=32_768)  # a long import is shown before any of it has been counted
@@ -97,10 +98,26 @@ def measure_frame(tokenize: _Tokenize, day: str) -> Frame:
 
 def measure(tokenize: _Tokenize, blocks: Sequence[Block], day: str) -> list[Part]:
     """Each block's tokens, as it is written in the middle of a chat; a system block, at its top."""
-    parts = []
+    parts = {
+        block: dict(tokenize([(0, block), (1, _QUESTION)], day))[0]
+        for block in blocks
+        if block.role == "system"
+    }
+    others = [block for block in blocks if block not in parts]
+    for start in range(0, len(others), _IN_ONE_CHAT):
+        parts |= _in_one_chat(tokenize, others[start : start + _IN_ONE_CHAT], day)
+    return [parts[block] for block in blocks]
+
+
+def _in_one_chat(tokenize: _Tokenize, blocks: Sequence[Block], day: str) -> dict[Block, Part]:
+    """A template may treat the first or last of a role apart, and none of these is either.
+
+    No two are neighbours, since one's last character can join the next one's marker.
+    """
+    chat, places = [_QUESTION, _ANSWER, _RESULT, _ANSWER], {}
     for block in blocks:
-        earlier = {"system": [], "assistant": [_QUESTION]}.get(block.role, [_QUESTION, _ANSWER])
-        later = [_QUESTION] if block.role in ("system", "assistant") else []
-        chat = list(enumerate([*earlier, block, *later]))
-        parts.append(dict(tokenize(chat, day))[len(earlier)])
-    return parts
+        turn = [_QUESTION, block, _QUESTION] if block.role == "assistant" else [block]
+        places[block] = len(chat) + len(turn) // 2
+        chat += [*turn, _ANSWER]
+    written = dict(tokenize(list(enumerate([*chat, _QUESTION])), day))
+    return {block: written[at] for block, at in places.items()}

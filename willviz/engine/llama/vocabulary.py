@@ -44,7 +44,7 @@ class LlamaVocabulary:
             ids = (llama_cpp.llama_token * room)()
             made = llama_cpp.llama_tokenize(self._vocab, data, len(data), ids, room, False, False)
             if made >= 0:
-                return list(ids[:made])
+                return ids[:made]
             room = -made
 
     def piece(self, token: int) -> bytes:

@@ -8,9 +8,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, islice
 from os.path import commonprefix
+
+import numpy as np
 
 from willviz.core.blocks import Block
 from willviz.core.prompt.prompt import Part
@@ -62,11 +64,13 @@ class Tokenizer:
         self._vocabulary = vocabulary
         longest_first = sorted(vocabulary.controls, key=len, reverse=True)
         self.control = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        self._piece = cache(vocabulary.piece)
         self._remembered = lru_cache(maxsize=2048)(self._plain)
 
     def tokenize(self, text: str, typed: Container[int] = ()) -> TokenizedText:
         """A control token that begins at a `typed` position stays text."""
         ids: list[int] = []
+        pieces: list[bytes] = []
         starts: list[int] = []
         cursor = 0
         eaten = False
@@ -79,34 +83,43 @@ class Tokenizer:
             if control and control.eats_left:
                 plain = plain.rstrip(_BLANKS)
             short = len(plain) <= _LONGEST_REMEMBERED
-            plain_ids, plain_starts = self._remembered(plain) if short else self._plain(plain)
-            ids += plain_ids
-            starts += [offset + start for start in plain_starts]
+            run = self._remembered(plain) if short else self._plain(plain)
+            ids += run.ids
+            pieces += run.pieces
+            starts += map(offset.__add__, run.starts)
             if match and control:
                 ids.append(control.id)
+                pieces.append(self._piece(control.id))
                 starts.append(match.start())
                 cursor, eaten = match.end(), control.eats_right
-        pieces = [self._vocabulary.piece(token) for token in ids]
         return TokenizedText(text, ids, pieces, starts)
 
-    def _plain(self, text: str) -> tuple[list[int], list[int]]:
+    def _plain(self, text: str) -> TokenizedText:
         ids = self._vocabulary.encode(text) if text else []
-        starts: list[int] = []
-        data, cursor = text.encode(), 0
-        for token in ids:
-            piece = self._vocabulary.piece(token)
-            if not data.startswith(piece, cursor):
-                # SentencePiece puts a space in front of a text, and reads a typed ▁ as a space.
-                spellings = piece.replace(b" ", "▁".encode()), piece.removeprefix(b" ")
-                piece = next((s for s in spellings if data.startswith(s, cursor)), piece)
-            # The pieces spell the text, except that a vocabulary may lack a byte and skip it.
-            found = data.find(piece, cursor, cursor + len(piece) + 256)
-            starts.append(min(max(found, cursor), len(data) - 1))
-            cursor = found + len(piece) if found >= 0 else cursor
+        pieces, data = list(map(self._piece, ids)), text.encode()
+        if b"".join(pieces) == data and all(pieces):
+            starts = list(accumulate(map(len, pieces), initial=0))[:-1]
+        else:
+            starts = _found_in(data, pieces)
         if not text.isascii():
-            character_at = list(accumulate(byte & 0xC0 != 0x80 for byte in data))
-            starts = [character_at[start] - 1 for start in starts]
-        return ids, starts
+            begins_a_character = np.frombuffer(data, np.uint8) & 0xC0 != 0x80
+            starts = (np.cumsum(begins_a_character)[starts] - 1).tolist()
+        return TokenizedText(text, ids, pieces, starts)
+
+
+def _found_in(data: bytes, pieces: Sequence[bytes]) -> list[int]:
+    """Where each piece begins, if together they don't spell the text exactly."""
+    starts, cursor = [], 0
+    for piece in pieces:
+        if not data.startswith(piece, cursor):
+            # SentencePiece puts a space in front of a text, and reads a typed ▁ as a space.
+            spellings = piece.replace(b" ", "▁".encode()), piece.removeprefix(b" ")
+            piece = next((s for s in spellings if data.startswith(s, cursor)), piece)
+        # A vocabulary may lack a byte, and skip it.
+        found = data.find(piece, cursor, cursor + len(piece) + 256)
+        starts.append(min(max(found, cursor), len(data) - 1))
+        cursor = found + len(piece) if found >= 0 else cursor
+    return starts
 
 
 class Sentinels:

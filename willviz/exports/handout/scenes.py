@@ -4,6 +4,7 @@
 with the prompt, so that a handout's time is linear. Nothing is estimated.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
@@ -88,6 +89,7 @@ class _Turns:
         self._document, chat = document, document.chat
         self._state = replace(without_a_model(replace(document, findings={})), details=True)
         self._extra_inputs = chat.extra_inputs((), self._state.native_tools)
+        self._sent_before = 0  # exchanges, in the last prompt
         parts = takewhile(bool, map(document.token_counts.parts.get, chat.history))
         # The history, as far as its first block that no model has counted.
         self._counted = [Placed(source, part) for source, part in enumerate(parts) if part]
@@ -106,10 +108,13 @@ class _Turns:
         tokenize = document.token_counts.tokenize_blocks if call else self._counted_only
         landmarks = chat.landmarks.before(turn.asked)
         fitter = PromptFitter(history, settings, tokenize, self._extra_inputs, landmarks)
+        fitter.likely = self._sent_before - 1
         try:
             prompt, too_long = (call.prompt, None) if call else fitter.at(settings.budget)
         except _Unmeasured:
             return None
+        oldest = prompt.history[0] if prompt.history else 0
+        self._sent_before = len(landmarks.starts) - bisect_left(landmarks.starts, oldest)
         state = replace(self._state, settings=settings, counted_by=model, ceiling=settings.budget)
         return DisplayState(
             state, chat, index, history, settings, fitter, prompt, answer, None, too_long
