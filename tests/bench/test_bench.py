@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from willviz.bench import cold_ask, long_chats, rig, speed, waits
+from willviz.bench import cold_ask, commands, long_chats, rig, speed, waits
 from willviz.bench.runners import OUR_CACHE
 from willviz.cli import bench
 from willviz.ui.shell.application import application
@@ -72,3 +72,15 @@ def test_the_figures_of_logs_are_measured(model_path, tmp_path, monkeypatch, qap
     assert min(figures["plot_over_json"], figures["read_over_json"]) > 0
     assert figures["slider_tokens"] > 100 * 150
     assert min(figures["ten_times_the_size"], figures["stall_ms"], figures["slider_ms"]) > 0
+
+
+def test_one_part_runs_alone_and_ranks_the_commands(model_path, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(commands, "TURNS", ())
+    monkeypatch.setattr(commands, "LOG_BYTES", (100_000,))
+    monkeypatch.setattr("willviz.ui.shell.application.tune_interpreter", lambda: None)
+    report = bench._measure(model_path, False, ["commands"], tmp_path, lambda _: None)
+    assert report.keys() == {"commands", "system", "display"} and len(report["commands"]) == 7
+    lost = [row["seconds"] - row["floor_seconds"] for row in report["commands"]]
+    assert lost == sorted(lost, reverse=True)
+    bench._show(report)
+    assert "inspect, a log of 0.1 MB" in capsys.readouterr().out

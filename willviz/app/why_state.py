@@ -70,6 +70,8 @@ class WhyState:
     stem: str | None = None  # the user's own, in place of the one that is found
     from_a_note: bool = False  # only a note that the chat never sent holds it
     paused: bool = False  # the recall curve is left as it is
+    whole_curve: bool = False  # every cut is measured, and not only those that decide its shape
+    asked_points: frozenset[str] = frozenset()  # the keys of other cuts that the user asked for
     suspended: bool = False  # nothing is measured, while an experiment has the cores
     literal: bool = False  # as in a lesson: the fact has no other forms, and no corrections
     verdict: WhyRequest[FindVerdict] | None = None  # the one on show

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
 
@@ -35,12 +36,12 @@ def measure(model: Path, call: Call, threads: int, folder: Path) -> Spread | Non
     ratios = []
     for number in range(ROUNDS):
         step = -1 if number % 2 else 1
-        mine, other = [_seconds(command) for command in (ours, theirs)[::step]][::step]
+        mine, other = [seconds_of(command) for command in (ours, theirs)[::step]][::step]
         ratios.append(other / mine)
     return spread(ratios)
 
 
-def _seconds(arguments: list[str]) -> float:
+def seconds_of(arguments: Sequence[str | Path]) -> float:
     began = perf_counter()
     ended = subprocess.run([sys.executable, *arguments], capture_output=True)
     if ended.returncode:

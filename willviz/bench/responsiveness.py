@@ -53,7 +53,7 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
         new_turn, steps = _new_turn(window), {}
         for turns in _TURNS:
             say(f"Importing and stepping through {turns:,} turns…")
-            path = _written(folder, turns)
+            path = written_chat(folder, turns)
             with longest_stall(stalls, f"importing {turns:,} turns"):
                 _import(window, path, turns)
             steps[str(turns)] = _steps(window, turns)
@@ -90,7 +90,7 @@ def longest_stall(stalls: dict[str, float], name: str) -> Iterator[None]:
     stalls[name] = 1000 * max(b - a for a, b in pairwise([*beats, perf_counter()]))
 
 
-def _written(folder: Path, turns: int) -> Path:
+def written_chat(folder: Path, turns: int) -> Path:
     messages = [{"role": block.role, "content": block.text} for block in _chat(turns)]
     (path := folder / f"{turns}.json").write_text(json.dumps(messages), "utf-8")
     return path

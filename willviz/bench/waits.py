@@ -118,6 +118,7 @@ def _until(window: Window, done: Callable[[Curve], object]) -> Curve:
 def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> float:
     """The curve is paused after each point, while the baseline reads that point's prompt.
 
+    The baseline then reads the prompts that the curve left unmeasured.
     The answers at its cliff are written early, and their time is left out. The curve also reads the
     whole chat with the fact taken out. For that, the baseline reads it without the fact's turn.
     """
@@ -140,15 +141,17 @@ def _curve_over_bare(window: Window, fact: str, model: Path, baseline: str) -> f
             timed.update(drawn(curve))
             began = perf_counter()
             window.dispatch(PauseCurve(False))
-            if len(timed) == len(curve.spans):
+            if not curve.owed:
                 curve = _until(window, lambda curve: curve.untold)
                 answers = (point.call for point in curve.points if point and point.call)
                 writing = sum(call.write_seconds for call in answers if call.cause == "what_if")
                 ours += perf_counter() - began - writing
                 window.dispatch(PauseCurve(True))
-                untold: float = ask(runners.ReadWhole(baseline, curve.spans[-2].prompt.ids))
+                rest = [*set(range(len(curve.spans))) - timed, -2]
+                for index in rest:
+                    theirs += ask(runners.ReadWhole(baseline, curve.spans[index].prompt.ids))
                 window.dispatch(PauseCurve(False))
-                return ours / (theirs + untold)
+                return ours / theirs
 
 
 def _longest_yield(window: Window) -> float:

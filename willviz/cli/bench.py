@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from willviz.session.status import Status
 from willviz.storage import paths, processor
 
 _QUICK_MODEL = "smollm2-135m"
+_PARTS = ("speed", "window", "waits", "logs", "commands", "launch")
 _RATIOS = {
     "headless": "Writing with top-ten probabilities, over bare llama.cpp",
     "window": "The same with every pane painting",
@@ -33,15 +34,22 @@ _WAITS = {
     "release_unwatched_s": ("The same with no fact named", " s"),
     "yield_s": ("Until background work makes way", " s"),
     "cliff_in_reads": ("Both sides of the cliff, over one cold reading", ""),
-    "curve_over_bare": ("The whole curve, over reading each of its prompts", ""),
+    "curve_over_bare": ("The recall curve, over reading each of its prompts", ""),
 }
 
 
 @click.command()
 @options.for_model
 @click.option("--quick", is_flag=True, help="Only the ratios, by default on the 135M model.")
+@click.option(
+    "--part",
+    "parts",
+    multiple=True,
+    type=click.Choice(_PARTS),
+    help="Run only this part. It may be given several times.",
+)
 @options.as_json
-def bench(model: str | None, quick: bool, as_json: bool) -> None:
+def bench(model: str | None, quick: bool, parts: tuple[str, ...], as_json: bool) -> None:
     """Measure speed beside bare llama.cpp, and how the window responds.
 
     Close other programs first. Without a display, the window is painted off screen.
@@ -56,33 +64,52 @@ def bench(model: str | None, quick: bool, as_json: bool) -> None:
     os.environ["WILLVIZ_MODELS"] = str(paths.models())
     with tempfile.TemporaryDirectory() as home, Status() as status:
         os.environ["WILLVIZ_HOME"] = home
-        report = _measure(path, quick, Path(home), status.set)
+        report = _measure(
+            path, quick, parts or (_PARTS[:1] if quick else _PARTS), Path(home), status.set
+        )
     if as_json:
         terminal.show_json(report)
     else:
         _show(report)
 
 
-def _measure(model: Path, quick: bool, folder: Path, say: Callable[[str], None]) -> dict[str, Any]:
+def _measure(
+    model: Path, quick: bool, parts: Collection[str], folder: Path, say: Callable[[str], None]
+) -> dict[str, Any]:
     from willviz.ui.shell.start import load_qt
 
     load_qt()
-    from willviz.bench import cold_ask, launch_time, long_chats, responsiveness, speed, waits
+    from willviz.bench import (
+        cold_ask,
+        commands,
+        launch_time,
+        long_chats,
+        responsiveness,
+        speed,
+        waits,
+    )
     from willviz.ui.shell.application import application, tune_interpreter
 
     machine = {"system": platform.platform(), "display": application().platformName()}
     tune_interpreter()
-    felt = {} if quick else responsiveness.measure(model, folder, say)
-    report = speed.measure(model, speed.QUICK if quick else speed.FULL, folder, say)
-    if not quick:
-        baseline = report["lengths"][str(speed.LENGTHS[0])]["baselines"]["read"]
-        felt["waits"], call = waits.measure(model, baseline, say)
+    report = responsiveness.measure(model, folder, say) if "window" in parts else {}
+    if "speed" in parts or "waits" in parts:  # the waits need to know the fastest baseline
+        effort = speed.FULL if "speed" in parts and not quick else speed.QUICK
+        speeds = speed.measure(model, effort, folder, say)
+        report |= speeds if "speed" in parts else {}
+    if "waits" in parts:
+        baseline = speeds["lengths"][str(speed.LENGTHS[0])]["baselines"]["read"]
+        report["waits"], call = waits.measure(model, baseline, say)
         say("Timing the command line…")
-        felt["ask_over_llama"] = cold_ask.measure(model, call, report["threads"], folder)
-        felt["logs"] = long_chats.measure(model, folder, say)
+        report["ask_over_llama"] = cold_ask.measure(model, call, speeds["threads"], folder)
+    if "logs" in parts:
+        report["logs"] = long_chats.measure(model, folder, say)
+    if "commands" in parts:
+        report["commands"] = commands.measure(model, folder, say)
+    if "launch" in parts:
         say("Timing the launch…")
-        felt["launch"] = launch_time.measure(folder)
-    return report | felt | machine
+        report["launch"] = launch_time.measure(folder)
+    return report | machine
 
 
 def _spread(each: dict[str, float], digits: int = 2) -> str:
@@ -90,6 +117,17 @@ def _spread(each: dict[str, float], digits: int = 2) -> str:
 
 
 def _show(report: dict[str, Any]) -> None:
+    if "lengths" in report:
+        _show_speeds(report)
+        show()
+    if felt := list(_felt(report)):
+        show(paint("The window", bold=True))
+        show(*(f"{words:<60}{figure}\n" for words, figure in felt))
+    if report.get("commands"):
+        _show_commands(report["commands"])
+
+
+def _show_speeds(report: dict[str, Any]) -> None:
     lengths = sorted(report["lengths"].items(), key=lambda each: int(each[0]))
     heading = "{model} {quantization} on {backend}, {threads} threads".format(**report)
     show(paint(heading, bold=True))
@@ -104,36 +142,40 @@ def _show(report: dict[str, Any]) -> None:
     for name in lengths[0][1]["tokens_per_second"]:
         cells = "".join(f"{_spread(each['tokens_per_second'][name], 0):<22}" for _, each in lengths)
         show(f"{name:<56}{cells}".rstrip())
+
+
+def _show_commands(rows: list[dict[str, Any]]) -> None:
+    show(paint(f"{'Commands, the longest needless wait first':<44}{'took':<10}floor", bold=True))
+    for row in rows:
+        what, took = "{command}, {input}".format(**row), f"{row['seconds']:.1f} s"
+        show(f"{what:<44}{took:<10}{row['floor_seconds']:.1f} s, {row['floor']}")
+
+
+def _felt(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if "step_ms" in report:
-        show("\n", paint("The window", bold=True))
-        for words, figure in _felt(report):
-            show(f"{words:<60}{figure}")
+        yield from _of_the_window(report)
+    if waits := report.get("waits"):
+        yield from ((words, f"{waits[name]:.2f}{unit}") for name, (words, unit) in _WAITS.items())
+    if asking := report.get("ask_over_llama"):
+        yield "The speed of willviz ask, over a new Python with Llama", _spread(asking)
+    if logs := report.get("logs"):
+        yield "A 50 MB log to its plot's data, over json.loads", f"{logs['read_over_json']:.2f}"
+        yield "The same to its plot in the window", f"{logs['plot_over_json']:.2f}"
+        yield "Reading it, over reading a tenth of it", f"{logs['ten_times_the_size']:.1f}"
+        yield "Longest stall while opening it", f"{logs['stall_ms']:.0f} ms"
+        yield f"A slider step at {logs['slider_tokens']:,} tokens", f"{logs['slider_ms']:.1f} ms"
+    if launch := report.get("launch"):
+        yield "Launch to a lesson, over an empty window", _spread(launch["ratio"])
 
 
-def _felt(report: dict[str, Any]) -> list[tuple[str, str]]:
-    rows = [
-        (f"A {kind} step at {int(turns):,} turns, 95th percentile", f"{ms:.1f} ms")
-        for turns, steps in report["step_ms"].items()
-        for kind, ms in steps.items()
-    ]
-    rows += [(f"Longest stall while {a}", f"{ms:.0f} ms") for a, ms in report["stall_ms"].items()]
-    rows += [(f"Stop to idle while {a}", f"{ms:.0f} ms") for a, ms in report["stop_ms"].items()]
-    rows += [
-        ("Tokens read for a new turn", "{read}, of {new} new".format(**report["new_turn"])),
-        ("Memory beyond weights and cache", f"{report['memory_mb']:.0f} MB"),
-        ("CPU when idle", f"{report['idle_cpu_percent']:.1f}%"),
-    ]
-    rows += [(words, f"{report['waits'][n]:.2f}{unit}") for n, (words, unit) in _WAITS.items()]
-    if asking := report["ask_over_llama"]:
-        rows.append(("The speed of willviz ask, over a new Python with Llama", _spread(asking)))
-    logs = report["logs"]
-    rows += [
-        ("A 50 MB log to its plot's data, over json.loads", f"{logs['read_over_json']:.2f}"),
-        ("The same to its plot in the window", f"{logs['plot_over_json']:.2f}"),
-        ("Reading it, over reading a tenth of it", f"{logs['ten_times_the_size']:.1f}"),
-        ("Longest stall while opening it", f"{logs['stall_ms']:.0f} ms"),
-        (f"A slider step at {logs['slider_tokens']:,} tokens", f"{logs['slider_ms']:.1f} ms"),
-    ]
-    if launch := report["launch"]:
-        rows.append(("Launch to a lesson, over an empty window", _spread(launch["ratio"])))
-    return rows
+def _of_the_window(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for turns, steps in report["step_ms"].items():
+        for kind, ms in steps.items():
+            yield f"A {kind} step at {int(turns):,} turns, 95th percentile", f"{ms:.1f} ms"
+    for doing, ms in report["stall_ms"].items():
+        yield f"Longest stall while {doing}", f"{ms:.0f} ms"
+    for doing, ms in report["stop_ms"].items():
+        yield f"Stop to idle while {doing}", f"{ms:.0f} ms"
+    yield "Tokens read for a new turn", "{read}, of {new} new".format(**report["new_turn"])
+    yield "Memory beyond weights and cache", f"{report['memory_mb']:.0f} MB"
+    yield "CPU when idle", f"{report['idle_cpu_percent']:.1f}%"

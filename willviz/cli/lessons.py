@@ -73,7 +73,7 @@ class _Reporter:
         self.status = Status()
 
     def progress(self, news: "RunProgress") -> None:
-        self.status.set(f"Step {news.index + 1} of {news.steps}: {news.title}")
+        self.status.set(str(news))
 
     def report(self, report: "RunReport") -> None:
         self.status.clear()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from willviz.app.actions.second_model import AddSecondAnswer
-from willviz.app.actions.why import Watch
+from willviz.app.actions.why import MeasureMore, Watch
 from willviz.app.controller import Controller
 from willviz.app.log_state import LogView, LookedUp
 from willviz.app.state import State
@@ -109,19 +109,26 @@ def _cell(value: object) -> str:
 
 
 def measure_curve(
-    session: Session, asked: Document, notes: tuple[Note, ...], fact: str, stem: str | None
+    session: Session,
+    asked: Document,
+    notes: tuple[Note, ...],
+    fact: str,
+    stem: str | None,
+    whole: bool,
 ) -> results.RecallCurve:
     """A controller measures it as it does in the window, so the two can't differ."""
     state = _state(replace(asked, findings={}, watched=None), notes, session.engine)
     budget = min(asked.settings.budget, session.engine.context)
     state = replace(state, ceiling=budget, settings=replace(state.settings, budget=budget))
-    controller = Controller(Watch(fact, stem).apply(state), sandboxed=True, session=session)
+    state = Watch(fact, stem).apply(state)
+    state = MeasureMore().apply(state) if whole else state
+    controller = Controller(state, sandboxed=True, session=session)
 
     def is_finished() -> bool:
         controller.refresh()
         if curve := curve_at(resolve(controller.state)):
             done = sum(bool(point and not point.answer_due) for point in curve.points)
-            session.status.set(f"Measured {done:,} of {len(curve.spans):,} points")
+            session.status.set(f"Measured {done:,} of {len(curve.wanted):,} points")
         return is_settled(controller)
 
     try:

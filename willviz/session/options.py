@@ -55,7 +55,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "role": ("user", "assistant", "system", "tool"),
 }
 _PATHS = ("model", "other_model", "template", "file", "out")
-_SWITCHES = ("no_history", "tools", "think", "keep_reasoning", "with_notes", "force")
+_SWITCHES = ("no_history", "tools", "think", "keep_reasoning", "with_notes", "force", "whole")
 
 
 class Keywords(TypedDict, total=False):

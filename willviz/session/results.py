@@ -137,7 +137,13 @@ class RecallCurve(OfAChat):
         return {**about, "p_untold": self.p_untold, "points": list(map(dict, self.points))}
 
     def __str__(self) -> str:
-        return f"The probability of “{self.expect}” under {plural(len(self.points), 'cut')}."
+        cuts, measured = (
+            plural(len(self.points), "cut"),
+            sum(p["p"] is not None for p in self.points),
+        )
+        if measured < len(self.points):
+            return f"The probability of “{self.expect}”, measured under {measured:,} of {cuts}."
+        return f"The probability of “{self.expect}” under {cuts}."
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -288,15 +288,24 @@ class Session(BlockingConnection):
         return results.Comparison(model.name, policies, self._news_of(m.Conduct(policies.run)))
 
     def curve(
-        self, expect: str, stem: str | None = None, **keywords: Unpack[Keywords]
+        self,
+        expect: str,
+        stem: str | None = None,
+        *,
+        whole: bool = False,
+        **keywords: Unpack[Keywords],
     ) -> results.RecallCurve:
-        """The fact's probability, and the answer, under every way of cutting the last question."""
+        """The fact's probability, and the answer, at the cuts that decide the curve's shape.
+
+        With `whole`, it is measured under every way of cutting the last question.
+        """
         from willviz.exports.notebook import measure_curve
 
         options, asked, request = self._last_question(keywords)
         fact, stem = named_fact(expect, stem, request)
         self._need_model(options, request.settings.budget)
-        return measure_curve(self, asked, request.extra_inputs.notes, fact, stem)
+        notes = request.extra_inputs.notes
+        return measure_curve(self, asked, notes, fact, stem, checked("whole", whole))
 
     def _last_question(self, keywords: Keywords) -> tuple[Options, Document, TurnRequest]:
         options, document = self._chosen(keywords)

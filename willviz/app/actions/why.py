@@ -78,6 +78,7 @@ class Watch:
             state = replace(state, cursor=Cursor())
         state = _with_why(state, from_a_note=_only_in_a_note(fact, state), literal=self.literal)
         state = _with_why(state, fact=fact, stem=stem, paused=False, guessed_for="")
+        state = _with_why(state, whole_curve=False, asked_points=frozenset())
         if state.why.about_fact and (asked := state.why.verdict):
             return state.asking_why(asked.history, asked.reply, asked.call, about_fact=True)
         return state
@@ -188,6 +189,19 @@ class ShowAttention:
     def apply(self, state: State) -> State:
         ranking = None if self.on else state.why.ranking
         return _with_why(state, attending=self.on, ranking=ranking)
+
+
+@dataclass(frozen=True)
+class MeasureMore:
+    """Measures these points of the recall curve too, or with none named, all of them."""
+
+    keys: tuple[str, ...] = ()
+
+    def apply(self, state: State) -> State:
+        asked, whole = state.why.asked_points.union(self.keys), state.why.whole_curve
+        return _with_why(
+            state, paused=False, asked_points=asked, whole_curve=whole or not self.keys
+        )
 
 
 @dataclass(frozen=True)

@@ -68,16 +68,18 @@ def legend(curve: Curve, other: OtherCurve) -> tuple[str, str]:
 
 
 def is_unfinished(curve: Curve) -> bool:
-    return not all(curve.points) or not curve.untold or curve.unanswered > 0
+    return bool(curve.owed) or not curve.untold or curve.unanswered > 0
 
 
 def progress(curve: Curve) -> tuple[str, ...]:
     """How far the measuring has got, and then shorter wordings of that."""
     done, every = sum(map(bool, curve.points)), len(curve.spans)
     count = f"{done} of {every} points measured", f"{done} of {every}"
+    if not is_unfinished(curve):
+        return count
     if curve.display.state.engine.status in ("missing", "failed"):
         return f"{count[0]}: no model to ask", *count
-    if done == every and curve.unanswered:
+    if not curve.owed and curve.unanswered:
         return f"Asking again at {plural(curve.unanswered, 'more budget')}", "Asking…"
     if not curve.why.paused and (left := time_left(curve.seconds_left)):
         return f"{count[0]}, {left}", f"{count[1]}, {left}", count[1]

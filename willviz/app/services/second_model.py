@@ -201,6 +201,7 @@ class SecondModel:
             first.stem.word,
             stem=first.stem.text,
             literal=state.why.literal,
+            whole_curve=state.why.whole_curve,
             from_a_note=state.why.from_a_note,
         )
         own = State(
@@ -219,13 +220,13 @@ class SecondModel:
         other = curve and as_other(curve, asking.basis)
         if other and other != self._own.state.why.other_curve:
             self._own.dispatch(SetWhy("other_curve", other))
-        done, every = len(other.steps) if other else 0, len(curve.spans) if curve else 0
+        done, every = len(other.steps) if other else 0, len(curve.wanted) if curve else 0
         self.doing = f"Measuring the recall curve of {asking.name}: {done} of {every} points"
         self.share = done / every if every else None
         failure = (curve and curve.failure) or self._session.counter.refusal
         if failure := failure or state.engine.problem:
             self._fail(f"The recall curve of {asking.name} wasn't measured. {failure}")
-        elif curve and (done == every or not (state.why.suspended or scheduler.busy(state))):
+        elif curve and (not curve.owed or not (state.why.suspended or scheduler.busy(state))):
             self.cancel()  # its answers under the other budgets would be shown nowhere
 
 

@@ -10,11 +10,13 @@ from willviz.core.blocks import Block
 from willviz.core.caching import cached_on_first
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.prompt import Prompt
+from willviz.why.curve_plan import deciding_cuts, sides_of_copies
 from willviz.why.facts import mentions
 from willviz.why.findings import Failed, Point, Score, Stem
 from willviz.why.spans import BudgetSpan, spans_of
 
 _ENOUGH_TO_TIME = 64  # tokens; fewer are read at another pace
+_READ_WHOLE = 4096  # tokens in all of a curve's prompts; so few aren't worth leaving gaps for
 
 
 @cached_on_first
@@ -109,9 +111,30 @@ class Curve:
     @cached_property
     def cliff_sides(self) -> list[int]:
         """The spans on each side of every budget at which a copy of the fact is dropped."""
-        copies = self.copies
-        steps = [i for i in reversed(range(1, len(copies))) if copies[i] != copies[i - 1]]
-        return list(dict.fromkeys(side for i in steps for side in (i, i - 1)))
+        return sides_of_copies(self.copies)
+
+    @cached_property
+    def wanted(self) -> list[int]:
+        """The spans that are measured or are to be, most urgent first."""
+        why, model, every = self.why, self.display.state.engine.info, range(len(self.spans))
+        known = [point.score.p if point else None for point in self.points]
+        is_cheap = sum(span.prompt.tokens for span in self.spans) <= _READ_WHOLE
+        is_whole = is_cheap or why.literal or why.whole_curve or (model and model.recorded)
+        others = [at for at in every if is_whole or known[at] is not None or at == self.at]
+        asked = [at for at in every if self.keys[at] in why.asked_points]
+        # The order of a whole curve is fixed, since recordings and saved caches follow it.
+        first = self.cliff_sides if is_whole else deciding_cuts(known, self.copies)
+        return list(dict.fromkeys([*asked, *first, *others]))
+
+    @property
+    def owed(self) -> list[int]:
+        return [at for at in self.wanted if not self.points[at]]
+
+    def gap_around(self, at: int) -> tuple[str, ...]:
+        """The keys of an unmeasured span, and of the unmeasured ones that adjoin it."""
+        measured = [each for each, point in enumerate(self.points) if point]
+        start = max((each + 1 for each in measured if each < at), default=0)
+        return tuple(self.keys[start : min((each for each in measured if each > at), default=None)])
 
     @property
     def unanswered(self) -> int:
@@ -119,14 +142,13 @@ class Curve:
 
     @property
     def seconds_left(self) -> float:
-        """Until every cut is scored, at the pace of the longest reading so far. 0 if unknown."""
+        """Until no cut is owed, at the pace of the longest reading so far. 0 if unknown."""
         calls = [self.display.state.engine.last, *(point and point.call for point in self.points)]
         live = (call for call in calls if call and not call.model.recorded)
         longest = max(live, key=lambda call: call.cache.computed, default=None)
         if longest is None or longest.cache.computed < _ENOUGH_TO_TIME:
             return 0.0
-        pairs = zip(self.spans, self.points, strict=True)
-        return longest.seconds_a_token * sum(s.prompt.tokens for s, point in pairs if not point)
+        return longest.seconds_a_token * sum(self.spans[at].prompt.tokens for at in self.owed)
 
 
 @cached_on_first

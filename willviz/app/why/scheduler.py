@@ -130,12 +130,13 @@ def _points(curve: Curve, stem: Stem) -> Iterator[OwedProbe]:
         yield cut(curve.at)
     if curve.why.paused:
         return
-    every = range(len(curve.spans))
     yield from unscored(curve.cliff_sides)
     yield from map(cut, curve.cliff_sides)
     yield _untold(curve, stem)
-    yield from unscored(every)
-    yield from map(cut, reversed(every))  # the last to be scored are the ones still saved
+    yield from unscored(curve.wanted)
+    yield from map(
+        cut, sorted(curve.wanted, reverse=True)
+    )  # the last to be scored are the ones still saved
 
 
 def _case(display: DisplayState, prompt: Prompt) -> p.Case:

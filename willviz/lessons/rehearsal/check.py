@@ -1,7 +1,7 @@
 """Plays a lesson with no window, and reports on its claims. It also records and rehearses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, takewhile
 from pathlib import Path
 from time import perf_counter
@@ -9,10 +9,13 @@ from time import perf_counter
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import OpenDocument
 from willviz.app.controller import Controller
+from willviz.app.panes import plot
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
+from willviz.app.why.curve import curve_at
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.pace import Pace
 from willviz.lessons.format.lesson import Act, Lesson, LessonStep
 from willviz.lessons.player.answer_source import AnswerSource, recording_of
 from willviz.lessons.player.scenes import Checkpoint, Scenes, take_effect
@@ -45,6 +48,11 @@ class RunProgress:
     index: int
     steps: int
     title: str
+    detail: str = ""  # how far a long step has got
+
+    def __str__(self) -> str:
+        doing = f"Step {self.index + 1} of {self.steps}: {self.title}" if self.steps else self.title
+        return f"{doing} ({self.detail})" if self.detail else doing
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,8 @@ class Run:
         caches: Path | None = None,
     ) -> None:
         """With `caches`, the engine's cache is saved there after every step."""
-        self._setup, self._tell, self._caches = setup, tell, caches
+        self._setup, self._listener, self._caches = setup, tell, caches
+        self._told = RunProgress(0, 0, "Working")
         self._controller = controller = Controller(
             State(EngineState(setup)), opener, sandboxed=True
         )
@@ -97,6 +106,18 @@ class Run:
         self._every_verdict = True
         controller.session.connect = self._source.connect
         controller.listeners.append(lambda _: self._runner.observe())
+        controller.listeners.append(self._follow_the_curve)
+
+    def _tell(self, news: RunProgress) -> None:
+        if news != self._told:
+            self._told = news
+            self._listener(news)
+
+    def _follow_the_curve(self, state: State) -> None:
+        is_live = self._source.mode != "recorded" and state.why.fact
+        curve = curve_at(resolve(state)) if is_live and not state.why.paused else None
+        if curve and plot.is_unfinished(curve):
+            self._tell(replace(self._told, detail=plot.progress(curve)[0]))
 
     @property
     def recording(self) -> Recording:
@@ -174,7 +195,11 @@ class Run:
         title = scenes.scope(index, scene.start.reading).fill(step.title)
         if thorough and not problem and (step.record_cuts or step.solution):
             try:
-                for budget in self._cuts() if step.record_cuts else ():
+                budgets, pace = self._cuts() if step.record_cuts else [], Pace()
+                for done, budget in enumerate(budgets):
+                    left = pace.left("cuts", sum(budgets[:done]) / sum(budgets), perf_counter())
+                    count = f"{done} of {len(budgets)} budgets asked"
+                    self._tell(replace(self._told, detail=f"{count}, {left}" if left else count))
                     yield from self._try(budget)
                     if step.is_a_drag and self._every_verdict:
                         yield from self._verdicts_from_here(scenes, index, end)

@@ -106,9 +106,9 @@ class MakerDialog(Dialog):
         self.stop = button("Stop", self._stop)
         self.save = button("Save", partial(self._saving, None), tip="Adds it to Learn and Present")
         tip = "The lesson and its recording, to send to students or to edit by hand"
-        self.copy = button("Save a copy…", partial(self._saving, self._save_a_copy), tip=tip)
+        self.copy = button("Save a copy…", self._save_a_copy, tip=tip)
         tip = "One file that plays in any browser, with no install"
-        self.page = button("Web page…", partial(self._saving, self._export), tip=tip)
+        self.page = button("Web page…", self._export, tip=tip)
         self.present = button("Present", partial(self._saving, self._go_on_stage), "primary")
         self._needing_a_draft = (self.title, self.summary, self.steps, self.form)
         self._ways_out = (self.save, self.copy, self.page, self.present)
@@ -211,7 +211,7 @@ class MakerDialog(Dialog):
         if progress:
             self.bar.show_count(progress.index, progress.steps)
         remarks = " ".join(self._proposed.remarks) if self._proposed else ""
-        self.status.say(_doing(progress) if progress else remarks, "muted" if progress else "")
+        self.status.say(f"{progress}…" if progress else remarks, "muted" if progress else "")
 
     def _show_draft(self, proposed: LessonDraft) -> None:
         self._proposed, draft = proposed, proposed.edited(self._edits)
@@ -303,8 +303,19 @@ class MakerDialog(Dialog):
         if self._window.isVisible():  # the stage also closes when the program ends
             self.open()
 
-    def _save_a_copy(self, lesson: Lesson) -> None:
-        def write(path: Path) -> None:
+    def _saving_as(
+        self, title: str, kind: str, suffix: str, write: Callable[[Path, Lesson], None]
+    ) -> None:
+        """The name is asked for first, so that nobody has to wait for the recording to give it."""
+        assert self.draft
+        with self._reporting():
+            self.draft.check()
+            where = self._suggest(suffix, self._shelf.path_for(self.draft.title).stem)
+            kinds = f"{kind} (*{suffix})"
+            ask_for_file(self, title, kinds, lambda path: self._saving(partial(write, path)), where)
+
+    def _save_a_copy(self) -> None:
+        def write(path: Path, lesson: Lesson) -> None:
             with self._reporting():
                 recording = library.recording_beside(path)
                 if recording.exists() and not path.exists():  # the dialog asked only about the one
@@ -312,21 +323,13 @@ class MakerDialog(Dialog):
                 make.copy(lesson, path, self.speaker_notes.isChecked())
                 self.status.say(f"Saved {path.name} and {recording.name}. Hand out both.", "hint")
 
-        where = self._suggest(".toml", lesson.name)
-        ask_for_file(self, "Save a copy", "Lessons (*.toml)", write, where)
+        self._saving_as("Save a copy", "Lessons", ".toml", write)
 
-    def _export(self, lesson: Lesson) -> None:
-        def write(path: Path) -> None:
+    def _export(self) -> None:
+        def write(path: Path, lesson: Lesson) -> None:
             def done(remark: str) -> None:
                 self.status.say(f"Exported {path}. {remark}", "hint")
 
             self._run(lambda _: lesson_page.export_lesson(lesson, path), done)
 
-        where = self._suggest(lesson_page.SUFFIX, lesson.name)
-        ask_for_file(self, "Export the lesson", f"Web page (*{lesson_page.SUFFIX})", write, where)
-
-
-def _doing(progress: RunProgress) -> str:
-    if progress.steps:
-        return f"Step {progress.index + 1} of {progress.steps}: {progress.title}…"
-    return f"{progress.title}…"
+        self._saving_as("Export the lesson", "Web page", lesson_page.SUFFIX, write)

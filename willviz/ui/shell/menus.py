@@ -22,7 +22,14 @@ from willviz.app.actions.options import (
     WipeCache,
     WorkAhead,
 )
-from willviz.app.actions.why import Explain, PauseCurve, RankEveryBlock, ShowAttention, Watch
+from willviz.app.actions.why import (
+    Explain,
+    MeasureMore,
+    PauseCurve,
+    RankEveryBlock,
+    ShowAttention,
+    Watch,
+)
 from willviz.app.state import Action, State
 from willviz.app.store import Store
 from willviz.formats import autosaves
@@ -264,10 +271,12 @@ class Menus(QMenuBar):
         menu.addSeparator()
         self._add(menu, "Name a fact…", board.budget.choose_fact, "Ctrl+Shift+F")
         pause = self._toggle(menu, "Pause the recall curve", PauseCurve)
+        rest = self._add(menu, "Measure the whole curve", self._sending(MeasureMore()))
         stop = self._add(menu, "Clear the fact", self._sending(Watch("")))
         menu.addSeparator()
         self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
         self._enabled[pause] = self._enabled[stop] = lambda state: state.why.fact
+        self._enabled[rest] = self._enabled[stop]
         self._checked[attention] = lambda state: state.why.attending
         self._checked[pause] = lambda state: state.why.paused
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
 
-from willviz.app.actions.why import PauseCurve, Watch
+from willviz.app.actions.why import MeasureMore, PauseCurve, Watch
 from willviz.app.panes import phrases, plot
 from willviz.app.panes.axis import segment_name
 from willviz.app.view.display_state import DisplayState
@@ -83,6 +83,10 @@ class RecallPlot(Canvas):
                 # A curve that the verdict began needs no link, since closing that stops it.
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
                 links.insert(0, ("Resume" if why.paused else "Pause", pause))
+        elif curve and not all(curve.points):
+            statuses = plot.progress(curve)
+            if links and not display.state.obstacle:
+                links.insert(0, ("Measure the rest", partial(self._dispatch, MeasureMore())))
         elif curve and display.state.details:
             statuses = (f"{plural(len(curve.spans), 'point')}, all measured", "")
         start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
@@ -143,7 +147,9 @@ class RecallPlot(Canvas):
             y, tick = y_of(p) - self._line * (0.5 if p else 0.75), plot.tick(p)
             sketch.text(left - 8, y, tick, self._face, colours.muted, "right")
         before: float | None = None
-        for span, point, height in zip(curve.spans, curve.points, plot.heights(curve), strict=True):
+        can_ask = self._edit and not curve.display.state.obstacle
+        for at, height in enumerate(plot.heights(curve)):
+            span, point = curve.spans[at], curve.points[at]
             x = round(x_of(span.low))
             column = QRectF(x, self.top, round(x_of(span.high + 1)) - x, floor - self.top)
             if not column.width():
@@ -151,7 +157,11 @@ class RecallPlot(Canvas):
             tip = f"Budgets {span.low:,} to {span.high:,}: "
             if point is None or height is None:
                 sketch.box(column, radius=0, hatch=colours.faint)
-                sketch.on(column, None, f"{tip}not measured yet")
+                if can_ask and at not in curve.wanted:
+                    ask = partial(self._dispatch, MeasureMore(curve.gap_around(at)))
+                    sketch.on(column, ask, f"{tip}not measured. Click to measure this stretch.")
+                else:
+                    sketch.on(column, None, f"{tip}not measured yet")
                 before = None
                 continue
             y, answer = y_of(height), point.call.reply if point.call else ""
