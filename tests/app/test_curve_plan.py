@@ -27,6 +27,10 @@ def test_a_flat_stretch_is_left_out():
     assert measured([0.0] * 29 + [0.9], [0] * 29 + [1]) == [0, 28, 29]
 
 
+def test_a_bump_is_found_where_the_fact_is_sent():
+    assert measured([0, 0, 0, 0, 0.3, 0.3, 0.5, 0.3, 0.3], [0] * 4 + [1] * 5) == [0, *range(3, 9)]
+
+
 @pytest.mark.parametrize("at", range(1, 30))
 def test_a_step_anywhere_is_found_by_halving(at):
     found = measured([0.0] * at + [0.5] * (30 - at), [0] * 30)

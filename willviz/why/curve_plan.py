@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-_ALIKE = 0.05  # two probabilities; a stretch between them is taken to have no step
+_ALIKE = 0.05  # two probabilities; without the fact, a stretch between them is taken to be flat
 
 
 def sides_of_copies(copies: Sequence[int]) -> list[int]:
@@ -18,9 +18,12 @@ def deciding_cuts(known: Sequence[float | None], copies: Sequence[int]) -> list[
     `known` has the probability at each cut that has been measured, and `copies` the number of
     blocks that hold the fact there.
     """
-    cuts = [*sides_of_copies(copies), len(known) - 1, 0]
     measured = [(at, p) for at, p in enumerate(known) if p is not None]
-    for (low, first), (high, second) in pairwise(measured):
-        if high - low > 1 and abs(first - second) > _ALIKE:
-            cuts.append((low + high) // 2)
-    return list(dict.fromkeys(cuts))
+    gaps = [
+        (abs(first - second), (low + high) // 2)
+        for (low, first), (high, second) in pairwise(measured)
+        if high - low > 1
+    ]
+    # While the fact is sent, one more turn can move it by twenty points, and the next move it back.
+    middles = [at for step, at in sorted(gaps, reverse=True) if step > _ALIKE or copies[at]]
+    return list(dict.fromkeys([*sides_of_copies(copies), len(known) - 1, 0, *middles]))
