@@ -57,6 +57,7 @@ class Case:
     verdict: str = "independent"
     causes: tuple = ()  # the first source of each
     either: bool = True  # any one of the causes will do
+    ignored: tuple = ()  # those that were sent and that the reply didn't use
 
 
 def chats(half):
@@ -161,6 +162,9 @@ def cases(engine, chat, number, ask):
         case = Case(f"{number} {name}", chat["kind"], request, either=chat.get("either", False))
         if causes := used(request):
             case.verdict, case.causes = "rests_on_chat", causes
+        case.ignored = tuple(
+            s for s in patterns if s in ask(request).prompt.parts and s not in causes
+        )
         if name == "unsent" and (causes := missing()):
             how = "not_sent" if "notes" in chat else UNSENT.get(chat.get("how"), "cut")
             case.verdict, case.causes = how, causes

@@ -22,6 +22,8 @@ def grade(case, found):
     if found.outcome == "unclear":
         return "unclear"
     firsts = [cause.sources[0] for cause in found.causes]
+    if found.outcome == "overlooked" and case.verdict == "independent":
+        return "right" if firsts[0] in case.ignored else "wrong"
     if found.outcome != case.verdict or (firsts and firsts[0] not in case.causes):
         return "wrong"
     return "right" if case.either or set(case.causes) <= set(firsts) else "partial"

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QTreeWidgetItem, QWidget
 
 from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
+from willviz.app.actions.why import SetWhy
 from willviz.app.state import Notice
 from willviz.app.store import Host
 from willviz.core.conversation.chat import Chat
@@ -62,6 +63,7 @@ def open_maker(window: QWidget, host: Host, present: Present, suggest: Suggest) 
     except Refusal as refusal:
         host.dispatch(Notify(Notice(str(refusal))))
         return
+    host.dispatch(SetWhy("whole_curve", True))  # a lesson's curve has every point
     dialog = window.findChild(MakerDialog) or MakerDialog(window, host, present, suggest)
     dialog.take(material)
     dialog.open()
