@@ -15,7 +15,7 @@ from tests.ui.test_figures import svg_of
 from tests.ui.test_logs import FIXTURES
 from willviz.app.actions.navigation import Drag, Release
 from willviz.app.actions.options import Switch
-from willviz.app.actions.why import Explain, RankEveryBlock, ShowAttention, Watch
+from willviz.app.actions.why import Explain, MeasureMore, RankEveryBlock, ShowAttention, Watch
 from willviz.app.why.curve import curve_at
 from willviz.app.why.scheduler import busy
 from willviz.formats import autosaves, documents
@@ -40,6 +40,7 @@ def test_an_import_is_copied_only_once_it_is_changed(launch, path):
 
 def test_a_curve_comes_back_whole_and_its_answers_are_labelled_as_recorded(told, launch):
     told.window.dispatch(Watch("Priya", "You are"))
+    told.window.dispatch(MeasureMore())
     told.until(lambda: told.state.why.fact and not busy(told.state))
 
     def measured(app):
