@@ -122,7 +122,7 @@ def _show(report: dict[str, Any]) -> None:
         show()
     if felt := list(_felt(report)):
         show(paint("The window", bold=True))
-        show(*(f"{words:<60}{figure}\n" for words, figure in felt))
+        show(*(f"{words:<63}{figure}\n" for words, figure in felt))
     if report.get("commands"):
         _show_commands(report["commands"])
 
