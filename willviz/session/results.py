@@ -137,10 +137,8 @@ class RecallCurve(OfAChat):
         return {**about, "p_untold": self.p_untold, "points": list(map(dict, self.points))}
 
     def __str__(self) -> str:
-        cuts, measured = (
-            plural(len(self.points), "cut"),
-            sum(p["p"] is not None for p in self.points),
-        )
+        cuts = plural(len(self.points), "cut")
+        measured = sum(point["p"] is not None for point in self.points)
         if measured < len(self.points):
             return f"The probability of “{self.expect}”, measured under {measured:,} of {cuts}."
         return f"The probability of “{self.expect}” under {cuts}."

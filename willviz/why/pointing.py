@@ -112,8 +112,8 @@ class Pointing:
         """The sentence that repeats most of the question, if one repeats at least half of it."""
         ends = [at + 1 for at, word in enumerate(words) if word.text in _SENTENCE_ENDS]
         sentences = [words[start:stop] for start, stop in pairwise([0, *ends, len(words)])]
-        best = max(sentences, key=lambda said: self._repeats(" ".join(w.text for w in said)))
-        return best if self._repeats(" ".join(word.text for word in best)) >= 1 / 2 else words
+        shares = [self._repeats(" ".join(word.text for word in said)) for said in sentences]
+        return sentences[shares.index(max(shares))] if max(shares) >= 1 / 2 else words
 
     def _repeats(self, text: str) -> float:
         """The share of the question's words that a text has."""

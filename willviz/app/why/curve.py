@@ -122,7 +122,7 @@ class Curve:
         is_whole = is_cheap or why.literal or why.whole_curve or (model and model.recorded)
         others = [at for at in every if is_whole or known[at] is not None or at == self.at]
         asked = [at for at in every if self.keys[at] in why.asked_points]
-        # The order of a whole curve is fixed, since recordings and saved caches follow it.
+        # A whole curve goes from the smallest budget up, so it needs no halving.
         first = self.cliff_sides if is_whole else deciding_cuts(known, self.copies)
         return list(dict.fromkeys([*asked, *first, *others]))
 

@@ -134,9 +134,8 @@ def _points(curve: Curve, stem: Stem) -> Iterator[OwedProbe]:
     yield from map(cut, curve.cliff_sides)
     yield _untold(curve, stem)
     yield from unscored(curve.wanted)
-    yield from map(
-        cut, sorted(curve.wanted, reverse=True)
-    )  # the last to be scored are the ones still saved
+    # The last to be scored are the ones still saved.
+    yield from map(cut, sorted(curve.wanted, reverse=True))
 
 
 def _case(display: DisplayState, prompt: Prompt) -> p.Case:
