@@ -147,6 +147,7 @@ class RecallPlot(Canvas):
             y, tick = y_of(p) - self._line * (0.5 if p else 0.75), plot.tick(p)
             sketch.text(left - 8, y, tick, self._face, colours.muted, "right")
         before: float | None = None
+        risers: list[QRectF] = []
         can_ask = self._edit and not curve.display.state.obstacle
         for at, height in enumerate(plot.heights(curve)):
             span, point = curve.spans[at], curve.points[at]
@@ -171,6 +172,7 @@ class RecallPlot(Canvas):
             if before is not None and before != y:
                 riser = QRectF(x - 1.5, min(y, before) - 1.5, 3, abs(y - before) + 3)
                 sketch.box(riser, colours.watch, radius=0)
+                risers.append(riser)
             said = f"\n“{phrases.shortened(answer, 200)}”" if answer else ""
             sketch.on(column, None, f"{tip}{odds(height)}{said}")
             before = y
@@ -178,7 +180,7 @@ class RecallPlot(Canvas):
             self._plot_other(sketch, other, y_of)
         taken = [self._mark_handle(sketch, curve, y_of)]
         for level in plot.levels(curve):
-            self._mark_level(sketch, curve, level, y_of(level.p), taken)
+            self._mark_level(sketch, curve, level, y_of(level.p), taken, risers)
         self._mark_cliff(sketch, curve, y_of, taken)
         if untold := curve.untold:
             y, text = y_of(untold.p), plot.untold_words(untold.p)
@@ -236,7 +238,13 @@ class RecallPlot(Canvas):
         self._note(sketch, text, corners, taken, ink)
 
     def _mark_level(
-        self, sketch: Sketch, curve: Curve, level: plot.Level, y: float, taken: list[QRectF]
+        self,
+        sketch: Sketch,
+        curve: Curve,
+        level: plot.Level,
+        y: float,
+        taken: list[QRectF],
+        risers: list[QRectF],
     ) -> None:
         """A point of the verdict's proof has a ring, as the handle's has a dot."""
         colours, x_of, spans = theme.current(), self._bar.x_of, curve.spans
@@ -253,6 +261,11 @@ class RecallPlot(Canvas):
         heights = [above, below] if above >= self.top else [below, below + self._line]
         corners = [QPointF(x, y) for y in (*heights, above - self._line) for x in across[:3]]
         corners.append(QPointF(across[-1], heights[0]))
+
+        def crosses_the_curve(corner: QPointF) -> bool:
+            return any(map(QRectF(corner.x(), corner.y(), size, self._line).intersects, risers))
+
+        corners.sort(key=crosses_the_curve)
         self._note(sketch, level.words, corners, taken, colours.legible(colours.watch))
 
     def _mark_handle(self, sketch: Sketch, curve: Curve, y_of: Callable[[float], float]) -> QRectF:
