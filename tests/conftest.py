@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.app.rig import Rig
 from tests.engine_order import EngineOrder
+from willviz.core import language
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import paths, processor
@@ -39,7 +40,18 @@ def home(tmp_path, monkeypatch):
     # An option or the dialog sets these. Runs that share the cores may bring their own threads.
     monkeypatch.setenv(processor.DEVICE, "")
     monkeypatch.setenv(processor.THREADS, os.environ.get(processor.THREADS, ""))
-    return tmp_path / "home"
+    monkeypatch.setenv("LANGUAGE", "en")  # whatever the system's is
+    yield tmp_path / "home"
+    language.speak(language.ENGLISH)
+
+
+@pytest.fixture
+def pseudo(home):
+    """The whole process speaks a made-up language, as a window in it would."""
+    from tests import pseudo_language
+
+    language.speak(pseudo_language.install())
+    return language.current()
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from bootstrap.environment import ROOT, Environment
 from bootstrap.steps import ISOLATED, SetupFailed, say
 
 _CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+_CATALOGS = str(ROOT / "packaging" / "catalogs.py")
 _SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")  # most tests keep only one core busy
 _PREFLIGHT = """
 from willviz.core.errors import Refusal
@@ -46,6 +47,8 @@ def main(arguments: list[str]) -> int:
             return _test(environment, arguments[1:])
         if command == "check":
             return _check(environment)
+        if command == "catalogs":
+            return _become(environment.python, [_CATALOGS, *arguments[1:]])
         if command == "build":
             script = str(ROOT / "packaging" / "build.py")
             return _become(environment.python, [script, *arguments[1:]])

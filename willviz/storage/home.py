@@ -12,7 +12,7 @@ from willviz.storage import paths
 FILE_MODE, _FOLDER_MODE = 0o600, 0o700
 
 # WILLVIZ_HOME may name a folder that holds other things too, and those aren't willviz's to change.
-_OWN_FOLDERS = ("chats", "lessons", "logs", "models", "rehearsals")
+_OWN_FOLDERS = ("chats", "languages", "lessons", "logs", "models", "rehearsals")
 _OWN_FILES = ("notes*", "progress*", "saving.lock", "settings*", ".*.part")
 
 

@@ -30,6 +30,11 @@ def settings() -> Path:
     return home() / "settings.json"
 
 
+def languages() -> Path:
+    """The user's own catalogs."""
+    return home() / "languages"
+
+
 def models() -> Path:
     return _from_environment("WILLVIZ_MODELS", _data() / "models")
 

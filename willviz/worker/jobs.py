@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -93,8 +93,8 @@ class Job:
             self._post(partial(hear, message))
 
         if on_thread:
-            self._worker = Thread(target=_on_a_thread, args=(work, args, cancelled, deliver))
-            self._worker.daemon = True
+            task = partial(_on_a_thread, work, args, cancelled, deliver)
+            self._worker = Thread(target=copy_context().run, args=(task,), daemon=True)
             self._worker.start()
         else:
             self._worker = Child(_in_a_child, (work, args), _once_it_has_ended(deliver))

@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import IO, Any, Protocol
 
+from willviz.core import language
 from willviz.core.errors import Refusal
 from willviz.storage import error_log
 
@@ -108,7 +109,11 @@ def run_as_child() -> None:
     line = ParentLine(*pipes)
     error_log.listeners.append(line.send)
     try:
-        main, args = pickle.loads(line.inbox.get())
+        main, args, code, tag = pickle.loads(line.inbox.get())
+        if code != language.ENGLISH.code:
+            from willviz.storage.languages import shelf
+
+            language.speak(shelf.load(code, tag))
         main(line, *args)
     except BaseException as error:
         error_log.record(error)
@@ -138,7 +143,9 @@ class Child:
 
     def __init__(self, main: Callable[..., None], args: tuple[Any, ...], deliver: Deliver) -> None:
         self._outbox: SimpleQueue[object] = SimpleQueue()
-        self.send(pickle.dumps((main, args)))  # which the child's main thread is to unpack
+        spoken = language.current()
+        # The child's main thread is to unpack this.
+        self.send(pickle.dumps((main, args, spoken.code, spoken.tag)))
         self._process, self._deliver = _start(), deliver
         self.pid: int | None = self._process.pid
         self._reader = Thread(target=self._read, daemon=True)
