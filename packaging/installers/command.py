@@ -15,6 +15,7 @@ from installers import contents, icons, linux, macos, windows
 from installers.tools import ROOT, Command, run, size_of
 from willviz import __version__
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.core.units import megabytes
 from willviz.storage.files import explained, patiently
 
@@ -47,7 +48,7 @@ def build(
     try:
         if sys.platform not in _SYSTEMS:
             raise Refusal(f"There is no installer for {sys.platform}.")
-        with explained("build in", out):
+        with explained(Later("Can't build in {path}: {reason}."), out):
             out.mkdir(parents=True, exist_ok=True)
             # Beside the results, so that a model is linked and moved rather than copied.
             with tempfile.TemporaryDirectory(prefix=".work-", dir=out) as name:

@@ -10,7 +10,7 @@ import click
 from willviz.cli import options, terminal
 from willviz.server.config import Overflow
 from willviz.session.options import Options
-from willviz.storage.files import explained
+from willviz.storage.files import CANT_OPEN, explained
 
 
 def reject_mistyped(ctx: click.Context, word: str) -> None:
@@ -62,7 +62,7 @@ def open_window(
         reject_mistyped(ctx, str(file))
         if ctx.args:
             raise click.UsageError("The window opens one file at a time.")
-        with explained("open", file):
+        with explained(CANT_OPEN, file):
             file.stat()
     elif chat:
         raise click.UsageError("--chat picks a chat from a file, so it needs FILE.")

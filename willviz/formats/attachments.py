@@ -10,6 +10,7 @@ from typing import NamedTuple
 from willviz.core.attachment import Attachment
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.storage.files import read_bytes
 from willviz.storage.text import Undecodable, decode
 
@@ -43,7 +44,10 @@ class _Unreadable(Exception):
 
 def read(path: Path, progress: Callable[[float], None] = lambda _: None) -> ReadAttachment:
     """`progress` hears the share of a PDF's pages that have been read."""
-    name, data = encodable(path.name), read_bytes(path, "the document", MOST_BYTES + 1)
+    name, data = (
+        encodable(path.name),
+        read_bytes(path, Later("Can't open the document {path}: {reason}."), MOST_BYTES + 1),
+    )
     try:
         if len(data) > MOST_BYTES:
             raise _Unreadable(f"it is larger than {MOST_BYTES // 10**6} MB, which is the limit")

@@ -11,8 +11,9 @@ from filelock import FileLock, Timeout
 
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.storage import home, paths
-from willviz.storage.files import explained, lock_at, patiently
+from willviz.storage.files import CANT_DELETE, explained, lock_at, patiently
 from willviz.storage.writing import unfinished_in, write_atomically
 
 
@@ -37,7 +38,7 @@ def trouble() -> str:
     """Why chats can't be autosaved, or "" if they can. It tries to write a file."""
     nearest = next(filter(os.path.exists, (folder(), *folder().parents)), folder())
     try:
-        with explained("autosave in", folder()):
+        with explained(Later("Can't autosave in {path}: {reason}."), folder()):
             (probe := unfinished_in(nearest)).touch()
             patiently(probe.unlink)
     except Refusal as refusal:
@@ -70,7 +71,7 @@ class Slot:
     def write(self, document: Document) -> None:
         from willviz.formats import chatfile  # slow to import, and the window starts without it
 
-        with explained("autosave in", folder()):
+        with explained(Later("Can't autosave in {path}: {reason}."), folder()):
             home.make_folder(folder())
             while self.path is None:
                 words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
@@ -82,7 +83,7 @@ class Slot:
         """Deletes the file, and its lock, whose name holds the chat's first words."""
         if not (self.path and self._lock):
             return
-        with explained("delete", self.path):
+        with explained(CANT_DELETE, self.path):
             patiently(self.path.unlink, missing_ok=True)
         self._lock.release()
         with suppress(OSError):
@@ -97,7 +98,7 @@ class Slot:
 def delete(path: Path) -> None:
     """Refuses one that a window has open, which would only write it again."""
     slot = Slot()
-    with explained("delete", path):
+    with explained(CANT_DELETE, path):
         if not slot.claim(path):
             raise Refusal(f"“{name_of(path)}” is open in another window. Close that one first.")
     try:

@@ -14,7 +14,7 @@ from willviz.core.settings import Settings
 from willviz.core.units import plural
 from willviz.formats.signature import is_chat_file
 from willviz.storage import paths
-from willviz.storage.files import explained, lock_if_possible
+from willviz.storage.files import CANT_OPEN, CANT_WRITE, explained, lock_if_possible
 from willviz.storage.writing import write_atomically
 
 # The file formats are imported on first use: the window starts with this module.
@@ -71,7 +71,7 @@ def open_chat(path: Path, number: int = 1) -> Opened:
 
     if number != 1:
         raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
-    with explained("open", path):
+    with explained(CANT_OPEN, path):
         data = path.read_bytes()
     document = chatfile.decode(data, path.name)
     warning = (
@@ -87,7 +87,7 @@ def save(document: Document, path: Path, expected: str = "") -> str:
 
     data = chatfile.encode(document)
     # Saving elsewhere is the way out when the home folder is read-only.
-    with explained("write", path), lock_if_possible(paths.home() / "saving.lock"):
+    with explained(CANT_WRITE, path), lock_if_possible(paths.home() / "saving.lock"):
         if expected and path.exists() and _digest(path.read_bytes()) != expected:
             raise ChangedOnDisk(
                 f"{path.name} was changed by another window or program since it was opened here."

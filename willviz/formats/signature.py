@@ -4,7 +4,7 @@ import re
 import stat
 from pathlib import Path
 
-from willviz.storage.files import explained
+from willviz.storage.files import CANT_OPEN, explained
 
 FORMAT = "willviz-chat"
 MARK = re.compile(rf'(?<!\\)"format"\s*:\s*"{FORMAT}"')
@@ -13,7 +13,7 @@ _ENOUGH_TO_TELL = 4096
 
 def is_chat_file(path: Path) -> bool:
     """Whether a file says that it is a saved chat, whatever its name. Its keys may be sorted."""
-    with explained("open", path):
+    with explained(CANT_OPEN, path):
         if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe can wait for ever
             return False
         with path.open("rb") as file:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypedDict, get_args
 
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.core.settings import CacheMode, MemoryMode, Policy, Settings
 from willviz.storage import text
 from willviz.storage.files import explained
@@ -154,7 +155,12 @@ class Options:
     def template_source(self) -> str | None:
         if self.template is None:
             return None
-        with explained("open the template", path := Path(self.template)), path.open("rb") as file:
+        with (
+            explained(
+                Later("Can't open the template {path}: {reason}."), path := Path(self.template)
+            ),
+            path.open("rb") as file,
+        ):
             data = file.read(_LARGEST_TEMPLATE + 1)
         if len(data) > _LARGEST_TEMPLATE:
             raise Refusal(f"{path.name} is over 1 MB, too large to be a chat template.")

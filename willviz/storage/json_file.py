@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from willviz.storage import text
-from willviz.storage.files import explained, lock_at, patiently
+from willviz.storage.files import CANT_WRITE, explained, lock_at, patiently
 from willviz.storage.writing import write_atomically
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def editing(
     path: Path, parse: Callable[[StoredFields], T], dump: Callable[[T], StoredFields]
 ) -> Iterator[T]:
     """Reads the file under a lock and writes it back, so that windows keep each other's changes."""
-    with explained("write", path), lock_at(path.with_suffix(".lock")):
+    with explained(CANT_WRITE, path), lock_at(path.with_suffix(".lock")):
         stored: StoredFields = {}
         value = parse(stored)
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _LATIN = ("cp1252", "cp1250", "mac-roman")
@@ -15,10 +16,12 @@ _HOLE = re.compile(rb"\0{8,}")
 
 
 class Undecodable(Refusal, ValueError):
-    """Bytes that are not valid in the file's encoding."""
+    """Bytes that aren't valid in the file's encoding. Its text is the `reason` of a refusal."""
 
     def __init__(self, line: int, at_end: bool = False) -> None:
-        super().__init__(f"line {line} is damaged, or the file is binary. Save it as UTF-8 text")
+        super().__init__(
+            tr("line {line} is damaged, or the file is binary. Save it as UTF-8 text", line=line)
+        )
         self.line = line
         self.at_end = at_end  # the file stops in the middle of a character
 

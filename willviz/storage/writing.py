@@ -9,7 +9,7 @@ from pathlib import Path
 
 from willviz.core.errors import Refusal
 from willviz.storage import home
-from willviz.storage.files import explained, patiently
+from willviz.storage.files import CANT_WRITE, explained, patiently
 
 _UNFINISHED = re.compile(r"\.(?:willviz-(\d{1,10})-)?[0-9a-f]{8}\.part")
 
@@ -57,7 +57,7 @@ def write_together(files: Mapping[Path, bytes], private: bool = False) -> None:
         ready = {path: _prepared(path, data, private, tidying) for path, data in files.items()}
         with ExitStack() as undoing:
             for number, (path, (finished, target)) in enumerate(ready.items(), 1):
-                with explained("write", path):
+                with explained(CANT_WRITE, path):
                     if number < len(ready):
                         _make_undoable(target, undoing, tidying)
                     patiently(finished.replace, target)
@@ -66,7 +66,7 @@ def write_together(files: Mapping[Path, bytes], private: bool = False) -> None:
 
 def _prepared(path: Path, data: bytes, private: bool, tidying: ExitStack) -> tuple[Path, Path]:
     """The data, safely on the disk under another name, and the file that it is to become."""
-    with explained("write", path):
+    with explained(CANT_WRITE, path):
         target = Path(os.path.realpath(path))  # a link stays a link
         if target.exists() and not target.is_file():
             # Renaming over a device or a pipe would destroy it.

@@ -16,6 +16,7 @@ from threading import Thread
 from typing import IO
 
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.core.pace import Pace
 from willviz.storage.files import explained
 
@@ -55,7 +56,7 @@ def build(emit: Callable[[BuildProgress], object]) -> None:
     """Returns when the engine is ready. If `emit` raises, the work is ended, and kept for later."""
     if not is_due():
         return
-    with explained("start the set-up in", order()):
+    with explained(Later("Can't start the set-up in {path}: {reason}."), order()):
         process = subprocess.Popen(
             json.loads(order().read_bytes())["command"],
             stdin=subprocess.PIPE,  # the set-up ends when this closes, however willviz ends

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
+from willviz.core.language import Later
 from willviz.core.model import Fingerprint
 from willviz.storage.files import explained
 from willviz.worker.jobs import Cancelled
@@ -16,7 +17,10 @@ def fingerprint_of(
 ) -> Fingerprint:
     """Reads every byte anew, and keeps nothing for the next time."""
     digest, size = hashlib.sha256(), 0
-    with explained("read the model", file), file.open("rb") as stream:
+    with (
+        explained(Later("Can't read the model {path}: {reason}."), file),
+        file.open("rb") as stream,
+    ):
         whole = file.stat().st_size
         while piece := stream.read(_PIECE):
             if stopped():

@@ -13,6 +13,7 @@ from pydantic import AwareDatetime, BaseModel, Field, PositiveInt, ValidationErr
 
 from willviz.core.errors import Refusal
 from willviz.core.escapes import readable_json
+from willviz.core.language import Later
 from willviz.core.units import megabytes
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import numbered_title
@@ -108,7 +109,7 @@ def save(sheet: AnswerSheet, path: Path) -> None:
 
 def load(path: Path) -> AnswerSheet:
     """A refusal says what is wrong with the file."""
-    data = read_bytes(path, "the answers", _MOST_BYTES + 1)
+    data = read_bytes(path, Later("Can't open the answers {path}: {reason}."), _MOST_BYTES + 1)
     if data.startswith(b"PK\x03\x04") and path.suffix.lower() == ".zip":
         raise Refusal("It is a zip archive. Unpack it first.")
     if len(data) > _MOST_BYTES:

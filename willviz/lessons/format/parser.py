@@ -20,7 +20,7 @@ from willviz.lessons.format.lesson import Act, Blank, Lesson, LessonStep, map_te
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 from willviz.lessons.format.mistakes import Mistakes, in_words
 from willviz.lessons.format.toml_lines import KeyPath, PastLimit, line_of, lines_of
-from willviz.storage.files import read_bytes
+from willviz.storage.files import CANT_OPEN_LESSON, read_bytes
 from willviz.storage.models import catalog
 from willviz.storage.text import Undecodable, decode
 
@@ -39,7 +39,7 @@ def name_of(path: Path) -> tuple[int | None, str]:
 
 
 def _source(path: Path) -> str:
-    data = read_bytes(path, "the lesson", limits.FILE_BYTES + 1)
+    data = read_bytes(path, CANT_OPEN_LESSON, limits.FILE_BYTES + 1)
     if len(data) > limits.FILE_BYTES:
         raise Refusal(f"{path.name} is over 500 kB, too large to be a lesson.")
     try:

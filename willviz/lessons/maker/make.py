@@ -19,7 +19,7 @@ from willviz.lessons.maker.material import Material
 from willviz.lessons.maker.retelling import MomentKey, Retelling
 from willviz.lessons.player.view import Mode
 from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
-from willviz.storage.files import read_bytes
+from willviz.storage.files import CANT_OPEN_LESSON, CANT_OPEN_RECORDING, read_bytes
 from willviz.storage.writing import write_atomically, write_together
 from willviz.why.findings import Kept
 from willviz.worker.engine_start import Opener, open_llama
@@ -36,8 +36,8 @@ def require_toml(path: Path) -> None:
 def copy(lesson: Lesson, path: Path, speaker_notes: bool = True) -> Lesson:
     """Writes a lesson under another name, with its recording beside it: both, or neither."""
     require_toml(path)
-    recording = read_bytes(library.recording_path(lesson), "the recording")
-    script = read_bytes(lesson.path, "the lesson")
+    recording = read_bytes(library.recording_path(lesson), CANT_OPEN_RECORDING)
+    script = read_bytes(lesson.path, CANT_OPEN_LESSON)
     if not speaker_notes and any(step.notes for step in lesson.steps):
         tables = tomllib.loads(script.decode())
         tables["step"] = [{k: v for k, v in s.items() if k != "notes"} for s in tables["step"]]

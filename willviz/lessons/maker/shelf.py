@@ -9,7 +9,7 @@ from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.parser import name_of
 from willviz.storage import home, paths
-from willviz.storage.files import explained, patiently
+from willviz.storage.files import CANT_WRITE, explained, patiently
 
 
 class Shelf:
@@ -27,7 +27,7 @@ class Shelf:
 
     def path_for(self, title: str) -> Path:
         folder, mine = paths.home() / "lessons", self._replaceable
-        with explained("write", folder):
+        with explained(CANT_WRITE, folder):
             home.make_folder(folder)
         others = (path for path in library.files() if not mine or path != mine.path)
         taken = {name_of(path)[1].lower() for path in others}

@@ -10,7 +10,7 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import SYSTEM_PROMPT
 from willviz.lessons.format.lesson import Lesson
 from willviz.storage import paths
-from willviz.storage.files import explained
+from willviz.storage.files import CANT_DELETE, explained
 from willviz.storage.models import catalog
 from willviz.why.keys import digest
 from willviz.worker.protocol import Setup
@@ -29,7 +29,7 @@ def count() -> int:
 
 
 def delete_all() -> None:
-    with explained("delete", _store()):
+    with explained(CANT_DELETE, _store()):
         for each in _store().glob("*/"):
             shutil.rmtree(each)
 

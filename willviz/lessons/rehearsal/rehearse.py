@@ -9,7 +9,7 @@ from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import rehearsal_store
 from willviz.lessons.rehearsal.check import Run, RunProgress, RunReport
 from willviz.storage import home
-from willviz.storage.files import explained, patiently
+from willviz.storage.files import CANT_WRITE, explained, patiently
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 
@@ -32,14 +32,14 @@ def rehearse(
     draft = folder.with_suffix(f".{secrets.token_hex(4)}")
     run = Run(setup, opener, tell, draft)
     try:
-        with explained("write", draft):
+        with explained(CANT_WRITE, draft):
             home.make_folder(draft)
         report = (
             run.lesson(subject, thorough=True) if isinstance(subject, Lesson) else run.chat(subject)
         )
         recordingfile.save(run.recording, draft / rehearsal_store.RECORDING)
         shutil.rmtree(folder, ignore_errors=True)
-        with explained("write", folder):
+        with explained(CANT_WRITE, folder):
             patiently(draft.rename, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

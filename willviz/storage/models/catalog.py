@@ -11,7 +11,7 @@ from typing import Any
 from willviz.core.errors import Refusal
 from willviz.core.units import megabytes
 from willviz.storage import paths
-from willviz.storage.files import read_bytes
+from willviz.storage.files import CANT_OPEN_MODEL, read_bytes
 from willviz.storage.models.hub import hub_path
 
 NOT_MEASURED = "not measured"
@@ -191,7 +191,7 @@ def locate(model: str) -> Path:
 
 
 def check_gguf(path: Path) -> None:
-    magic = read_bytes(path, "the model", 4)
+    magic = read_bytes(path, CANT_OPEN_MODEL, 4)
     if not magic:
         raise Refusal(f"{path.name} is empty, so it isn't a model.")
     if magic != b"GGUF":

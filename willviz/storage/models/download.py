@@ -17,7 +17,7 @@ from socksio import SOCKSError
 
 from willviz import __version__
 from willviz.core.errors import Refusal
-from willviz.storage.files import explained, patiently
+from willviz.storage.files import CANT_WRITE, explained, patiently
 from willviz.storage.models.catalog import RemoteFile
 from willviz.storage.writing import publish
 
@@ -130,7 +130,7 @@ def download(
             url = hf_hub_url(repository, file.name, revision=revision)
             _stream(url, partial, have(), file.size, progress)
 
-    with explained("write", partial):
+    with explained(CANT_WRITE, partial):
         with _online(f"{repository}/{file.name}"):
             _retried(fetch, have)
         with partial.open("rb") as stream:

@@ -8,7 +8,7 @@ import psutil
 from willviz.core.errors import Refusal
 from willviz.core.model import CacheShape
 from willviz.core.units import megabytes
-from willviz.storage.files import read_bytes
+from willviz.storage.files import CANT_OPEN_MODEL, read_bytes
 from willviz.storage.models.discovery import size_of
 
 _HEADER_BYTES = 2**16  # a model's dimensions come before its vocabulary
@@ -18,7 +18,7 @@ _CACHES = 2  # one for replies, and one for measurements
 
 def footprint(path: Path, context: int) -> int:
     """In bytes. It leaves the caches out if the header doesn't give their shape."""
-    header = read_bytes(path, "the model", _HEADER_BYTES)
+    header = read_bytes(path, CANT_OPEN_MODEL, _HEADER_BYTES)
 
     def stated(key: bytes) -> int:
         found = re.search(re.escape(key) + rb"\x04\0\0\0(.{4})", header, re.DOTALL)  # a uint32

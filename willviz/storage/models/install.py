@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.core.units import megabytes
 from willviz.storage import home, paths
 from willviz.storage.files import explained, patiently
@@ -57,7 +58,10 @@ def get(name: str, quantize: Quantize | None, report: OnProgress) -> Path:
     """Makes a catalog model, or downloads `owner/repo/file.gguf`, unless it is already here."""
     path = path_of(name)
     if not path.is_file():
-        with _work_folder(path) as folder, explained("make the model in", path.parent):
+        with (
+            _work_folder(path) as folder,
+            explained(Later("Can't make the model in {path}: {reason}."), path.parent),
+        ):
             if not path.is_file():  # another willviz may have finished it during the wait
                 entry = catalog.find(name)
                 if entry:
@@ -79,7 +83,7 @@ def remove(name: str) -> bool:
     if (entry := catalog.find(name)) and entry.built_in and not entry.removable:
         raise Refusal(f"{entry.title} came with willviz, and goes only when willviz is removed.")
     path = _own_file(name) or path_of(name)
-    with explained("remove", path):
+    with explained(Later("Can't remove {path}: {reason}."), path):
         found = path.is_symlink() or path.exists() or _folder(path).exists()
         if found:
             with _work_folder(path) as folder:
@@ -117,14 +121,14 @@ def _folder(path: Path) -> Path:
 def _work_folder(path: Path) -> Iterator[Path]:
     folder = _folder(path)
     lock = FileLock(folder.with_name(folder.name + ".lock"))
-    with explained("write to", path.parent):
+    with explained(Later("Can't write to {path}: {reason}."), path.parent):
         home.make_folder(folder.parent)
         try:
             lock.acquire(timeout=2)
         except Timeout:
             raise Refusal(f"Another willviz is getting {path.name} right now.") from None
     try:
-        with explained("write to", path.parent):
+        with explained(Later("Can't write to {path}: {reason}."), path.parent):
             home.make_folder(folder)  # only now: whoever held the lock has deleted theirs
         yield folder
     finally:

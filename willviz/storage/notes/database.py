@@ -10,7 +10,7 @@ from typing import TypeVar, get_args
 from willviz.core.errors import Refusal
 from willviz.core.notes import Author, Note
 from willviz.storage import home
-from willviz.storage.files import explained, lock_at, patiently
+from willviz.storage.files import CANT_OPEN_NOTES, explained, lock_at, patiently
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ class _Damaged(Exception):
 @contextmanager
 def locked(store: Path) -> Iterator[None]:
     """SQLite's own locks can't cover moving a damaged file out of the way."""
-    with explained("open the notes in", store), lock_at(store.with_suffix(".lock"), _PATIENCE):
+    with explained(CANT_OPEN_NOTES, store), lock_at(store.with_suffix(".lock"), _PATIENCE):
         yield
 
 

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.core.notes import Author, Note
 from willviz.core.units import plural
 from willviz.storage import paths
-from willviz.storage.files import explained, lock_if_possible, read_bytes
+from willviz.storage.files import CANT_OPEN_NOTES, explained, lock_if_possible, read_bytes
 from willviz.storage.notes import backup
 from willviz.storage.notes.database import SetAside, locked, transact
 from willviz.storage.writing import write_atomically
@@ -30,7 +31,7 @@ def load() -> tuple[Note, ...]:
     """Oldest first. A sound store is left exactly as it is."""
     if not os.path.lexists(store := path()):
         return ()
-    with explained("open the notes in", store), lock_if_possible(store.with_suffix(".lock")):
+    with explained(CANT_OPEN_NOTES, store), lock_if_possible(store.with_suffix(".lock")):
         # Another process may just have set it aside.
         return transact(store, lambda _, kept: kept, writes=False) if store.exists() else ()
 
@@ -75,7 +76,7 @@ def export(file: Path) -> int:
 
 def restore(file: Path) -> int:
     """Adds all of a backup's notes that aren't here yet, or none. Returns how many."""
-    data = read_bytes(file, "the backup")
+    data = read_bytes(file, Later("Can't open the backup {path}: {reason}."))
     return len(_insert(backup.decode(data, file.name), unique=True))
 
 

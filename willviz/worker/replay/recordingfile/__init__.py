@@ -10,7 +10,7 @@ from willviz.core.errors import Refusal
 from willviz.formats.chatfile import version_2
 from willviz.formats.chatfile.decode import cause, require
 from willviz.storage import home
-from willviz.storage.files import explained
+from willviz.storage.files import CANT_OPEN_RECORDING, CANT_WRITE, explained
 from willviz.storage.writing import write_atomically
 from willviz.worker.garbage import uncollected
 from willviz.worker.replay.recording import OlderKeys, Recording
@@ -31,7 +31,7 @@ _MOST_XZ_MEMORY = 2**27  # twice what xz's best compression needs
 def save(recording: Recording, path: Path) -> None:
     data = encode(recording)
     _check_size(data, path)
-    with explained("write", path):
+    with explained(CANT_WRITE, path):
         home.make_folder(path.parent)
     write_atomically(path, lzma.compress(data))
 
@@ -60,7 +60,7 @@ def _check_size(data: bytes, path: Path, packed: bool = False) -> None:
 
 
 def _unpacked(path: Path) -> bytes:
-    with explained("open the recording", path):
+    with explained(CANT_OPEN_RECORDING, path):
         # Opening a pipe can wait for ever.
         require(path.is_file() or not path.exists(), "it isn't an ordinary file")
         with path.open("rb") as file:
