@@ -152,6 +152,22 @@ for_reply = together(
 )
 
 
+def _language(word: str) -> str:
+    from willviz.storage.languages import shelf
+
+    codes = shelf.codes()
+    for code in codes:
+        if code.lower() == word.lower().replace("-", "_"):
+            return code
+    raise click.BadParameter(f"willviz has no language {word!r}. It has: {', '.join(codes)}.")
+
+
+language = _option(
+    "--language",
+    "en|es|zh",
+    _language,
+    "The language of willviz's own words. Default: the one in Settings, or else the system's.",
+)
 force = click.option(
     "--force", is_flag=True, help="Replace an existing chat, lesson, recording or JSON file."
 )

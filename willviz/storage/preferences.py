@@ -18,6 +18,7 @@ class Preferences:
     version: int = 1
     model: str | None = None
     theme: ThemeName = "system"
+    language: str = ""  # a catalog's code; without one, the system's language is used
     zoom: int = 100  # percent
     details: bool = False
     motion: bool = True
@@ -38,6 +39,7 @@ def _parse(stored: json_file.StoredFields) -> Preferences:
         found.version == 1
         and isinstance(found.model, str | None)
         and found.theme in get_args(ThemeName)
+        and isinstance(found.language, str)
         and isinstance(found.details, bool)
         and isinstance(found.motion, bool)
         and isinstance(found.works_ahead, bool)
