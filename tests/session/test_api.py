@@ -12,6 +12,7 @@ import pytest
 import willviz
 from tests.cli.shell import CHAT, as_json, refusal, write
 from tests.fakes import open_fake
+from willviz.core.prompt.token_counts import measure
 from willviz.session.options import Keywords
 from willviz.storage.notes import store as notes
 
@@ -252,3 +253,15 @@ def test_a_verdict_s_probability_is_that_of_the_prompt_that_was_sent(session):
     found = session.explain(no_history=True)
     named = session.explain(found["word"], found["stem"], no_history=True)
     assert found["p_sent"] == pytest.approx(named["p_sent"], rel=0.25)
+
+
+def test_counting_a_long_chat_shows_its_progress_and_agrees_with_one_core(model_path, engine):
+    with willviz.Session(model=model_path) as session:
+        said = []
+        session.status.set = said.append
+        for number in range(450):
+            session.add(f"Message {number} is {'long ' * (number % 7)}", "user")
+        rows = [row for row in session.inspect().blocks if row.dropped]
+    assert any(line.startswith("Counting tokens: ") for line in said)
+    alone = measure(engine.template.tokenize_blocks, [row.part.block for row in rows], "")
+    assert len(rows) > 200 and [row.part for row in rows] == alone

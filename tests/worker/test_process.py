@@ -2,8 +2,10 @@
 
 import dataclasses
 import importlib
+import os
 import pickle
 import pkgutil
+import sys
 from functools import cached_property
 from queue import SimpleQueue
 
@@ -13,6 +15,7 @@ import pytest
 import willviz.core
 import willviz.worker.protocol
 from willviz.core.prompt.prompt import CachingValue, Prompt
+from willviz.worker import head_start, process
 from willviz.worker.process import Child, Died, Unsent
 
 
@@ -90,3 +93,27 @@ def test_a_child_that_never_reads_its_work_is_not_waited_for(tmp_path, monkeypat
 )
 def test_a_death_is_named_as_its_system_names_it(code, words):
     assert str(Died(code)) == words
+
+
+def describe(line):
+    line.send((os.environ["WILLVIZ_THREADS"], "llama_cpp" in sys.modules))
+
+
+def test_a_head_start_has_the_engine_imported_and_hears_of_later_options(monkeypatch):
+    head_start.give()
+    monkeypatch.setenv("WILLVIZ_THREADS", "3")
+    inbox = SimpleQueue()
+    Child(describe, (), inbox.put)
+    assert inbox.get(timeout=120) == ("3", True)
+    assert inbox.get(timeout=120) == Died(0)
+    Child(describe, (), inbox.put)  # the spare was for one child only
+    assert inbox.get(timeout=120) == ("3", False)
+    assert inbox.get(timeout=120) == Died(0)
+
+
+def test_a_spare_that_nobody_needed_is_ended():
+    before = set(psutil.Process().children())
+    head_start.give()
+    [spare] = set(psutil.Process().children()) - before
+    process._end_spares()
+    assert not spare.is_running()

@@ -1,6 +1,7 @@
 """Waits for the engine, so that an interrupt stops the call and leaves the session usable."""
 
 import signal
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +13,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.model import ModelInfo
+from willviz.core.pace import Pace
 from willviz.core.prompt.fitter import TooLong
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.session.connection import Connection
@@ -152,9 +154,19 @@ class BlockingConnection(Connection):
         """With the loaded model's counts, which cover at least these blocks."""
         counter = self.counter_for(self, document.settings.date)
         # The empty message is always counted, which brings the template's own markers too.
+        owed, pace = counter.count([Block("user", ""), *blocks], on_all_cores=True), Pace()
+
+        def is_counted() -> bool:
+            done = sum(not operation.running for operation in owed)
+            if 0 < done < len(owed):
+                left = pace.left("counting", done / len(owed), time.monotonic())
+                self.status.set(f"Counting tokens: {done / len(owed):.0%} {left}")
+            return done == len(owed) or any(operation.refusal for operation in owed)
+
         try:
-            for operation in counter.count([Block("user", ""), *blocks]):
-                self._wait(operation)
+            self.wait_until(is_counted)
+            for operation in owed:
+                self._raise(operation.refusal)
         except Refusal:
             self.counter_for(None, "")  # or the block would pass for counted the next time
             raise

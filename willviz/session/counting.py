@@ -28,13 +28,15 @@ class BlockCounter:
         self._version: object = None
         self._rest: Iterator[Block] = iter(())
 
-    def count(self, blocks: Iterable[Block]) -> list[Operation[m.Count]]:
+    def count(
+        self, blocks: Iterable[Block], on_all_cores: bool = False
+    ) -> list[Operation[m.Count]]:
         """Asks for those that it hasn't asked for yet. Returns every request that is still owed."""
         new = [block for block in dict.fromkeys(blocks) if block not in self._asked]
         self._asked.update(new)
         self._owed = [operation for operation in self._owed if operation.running]
         for start in range(0, len(new), BLOCKS_AT_ONCE):
-            order = m.Count(tuple(new[start : start + BLOCKS_AT_ONCE]), self.day)
+            order = m.Count(tuple(new[start : start + BLOCKS_AT_ONCE]), self.day, on_all_cores)
             self._owed.append(self._submit(order, self._add, self._ended))
         return self._owed
 

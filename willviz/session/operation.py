@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.worker import protocol as m
 
 OrderKind = TypeVar("OrderKind", bound=m.Order)
@@ -14,7 +15,7 @@ class Crashed(Refusal):
     """The engine's process died. Every request that it owed an answer ends with this."""
 
     def __init__(self, how: str) -> None:
-        super().__init__(f"The engine stopped ({how}).")
+        super().__init__(tr("The engine stopped ({how}).", how=how))
         self.how = how
 
 

@@ -1,6 +1,7 @@
 """The engine's loop. One thread runs the model, one takes messages, and one counts tokens."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
@@ -10,7 +11,6 @@ from willviz.chat.tools import toolbox
 from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.prompt.token_counts import measure, measure_frame
 from willviz.engine.interface import Engine, Interrupted
-from willviz.why.investigate import run_probe
 from willviz.why.probe_cache import ProbeCache
 from willviz.worker import protocol as m
 from willviz.worker import saved_caches
@@ -26,6 +26,7 @@ class EngineLoop:
         self._line, self._engine = line, engine
         self._work: SimpleQueue[m.Request] = SimpleQueue()
         self._counting: SimpleQueue[m.Request] = SimpleQueue()
+        self._counters = ThreadPoolExecutor()
         self._probes: list[m.Request] = []  # the first may be running
         self._wanted: set[int | None] = set()  # the requests that are neither done nor cancelled
         self._latest: m.Order | None = None  # of those that decide what the cache is to hold
@@ -103,13 +104,14 @@ class EngineLoop:
                 yield from self._emptying_on_failure(read_ahead(engine, call, stopped))
             case m.Fit(turn):
                 yield build_prompt(engine, turn)
-            case m.Count(blocks, day):
-                tokenize = engine.template.tokenize_blocks
-                yield m.Counted(measure_frame(tokenize, day), (*measure(tokenize, blocks, day),))
+            case m.Count():
+                yield self._counted(order)
             case m.TakeFingerprint():
                 yield fingerprint_of(engine.file, stopped, send)
             case m.Investigate(probe=probe):
                 if probe:
+                    from willviz.why.investigate import run_probe  # a short `ask` does without
+
                     yield from run_probe(self._probe_cache, probe)
                 else:
                     self._probe_cache.clear_shelf()
@@ -119,6 +121,12 @@ class EngineLoop:
                 engine.keep(0)
             case m.SaveCache(folder):
                 saved_caches.save(engine, folder)
+
+    def _counted(self, order: m.Count) -> m.Counted:
+        """Most of the time is llama.cpp's, which lets other threads run."""
+        tokenize, each = self._engine.template.tokenize_blocks, self._counters.map
+        parts = measure(tokenize, order.blocks, order.day, each if order.on_all_cores else map)
+        return m.Counted(measure_frame(tokenize, order.day), tuple(parts))
 
     def _turn(
         self, ask: m.Ask, send: Callable[[object], None], stopped: Callable[[], bool]

@@ -21,7 +21,9 @@ def open_llama(setup: m.Setup) -> AbstractContextManager["Engine"]:
     path = catalog.locate(setup.model)
     engine_build.require()
     from willviz.engine.llama import model as llama  # loads llama.cpp, so only in the child
+    from willviz.engine.template import sandbox
 
+    sandbox.start()
     if not setup.context:  # a session gives such an engine only `Count` and `Fit`
         return cast(AbstractContextManager["Engine"], llama.load_tokenizer(path, setup.template))
     return llama.load(path, setup.context, setup.template, crashed=not setup.gpu)

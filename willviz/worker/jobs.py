@@ -10,6 +10,7 @@ from threading import Event, Thread
 from typing import Any, TypeVar
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.pace import Pace
 from willviz.worker import engine_build
 from willviz.worker.mailbox import Mailbox, Post
@@ -135,7 +136,9 @@ def _once_it_has_ended(deliver: Deliver) -> Deliver:
         if isinstance(message, _Finished | Refusal):
             outcome = message
         elif isinstance(message, Died):
-            crash = f"The work crashed ({message}). A file may be damaged, or too large."
+            crash = tr(
+                "The work crashed ({how}). A file may be damaged, or too large.", how=message
+            )
             deliver(outcome or Refusal(crash))
         else:
             deliver(message)

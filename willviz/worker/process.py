@@ -3,6 +3,7 @@
 It is a new Python that imports only willviz. `multiprocessing` would run the user's script again.
 """
 
+import atexit
 import os
 import pickle
 import signal
@@ -18,13 +19,17 @@ from typing import IO, Any, Protocol
 
 from willviz.core import language
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.storage import error_log
+from willviz.worker import garbage
 
 Deliver = Callable[[Any], object]
 
 _WINDOWS_FAULTS = 0xC0000000  # a crash's code, which is known by its hexadecimal form
 _PROGRAM = "from willviz.worker.process import run_as_child; run_as_child()"
 _LENGTH = 8  # bytes before each message
+
+_spares: list[subprocess.Popen[bytes]] = []
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,10 @@ class Died:
 
     def __str__(self) -> str:
         if self.code is not None and self.code < 0:
-            return signal.strsignal(-self.code) or f"signal {-self.code}"
+            return signal.strsignal(-self.code) or tr("signal {number}", number=-self.code)
         if self.code is not None and self.code >= _WINDOWS_FAULTS:
-            return f"Windows error 0x{self.code:X}"
-        return f"exit code {self.code}"
+            return tr("Windows error {code}", code=f"0x{self.code:X}")
+        return tr("exit code {code}", code=self.code)
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ class ParentLine:
 
 
 def run_as_child() -> None:
+    garbage.collect_less_often()
     # The pipes move off the standard streams, where any library's `print` would spoil them.
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1):
@@ -109,16 +115,51 @@ def run_as_child() -> None:
     line = ParentLine(*pipes)
     error_log.listeners.append(line.send)
     try:
-        main, args, code, tag = pickle.loads(line.inbox.get())
-        if code != language.ENGLISH.code:
-            from willviz.storage.languages import shelf
-
-            language.speak(shelf.load(code, tag))
-        main(line, *args)
+        _run_next(line)
     except BaseException as error:
         error_log.record(error)
         os._exit(1)
     os._exit(0)  # an ordinary exit would wait for the thread that reads the pipe
+
+
+def _task(main: Callable[..., None], args: tuple[Any, ...]) -> bytes:
+    """It stays packed until the child's main thread unpacks it, which imports its modules."""
+    spoken = language.current()
+    # An option sets such a variable, perhaps after a spare has started.
+    variables = {name: value for name, value in os.environ.items() if name.startswith("WILLVIZ_")}
+    return pickle.dumps((main, args, variables, spoken.code, spoken.tag))
+
+
+def _run_next(line: ParentLine) -> None:
+    main, args, variables, code, tag = pickle.loads(line.inbox.get())
+    os.environ.update(variables)
+    if code != language.ENGLISH.code:
+        from willviz.storage.languages import shelf
+
+        language.speak(shelf.load(code, tag))
+    main(line, *args)
+
+
+def start_spare(prepare: Callable[[], None]) -> None:
+    """Starts the next `Child`'s process now. It calls `prepare`, and then waits for its work."""
+    with suppress(OSError):  # a `Child` that needs one tries again, and reports it
+        spare = _start()
+        assert spare.stdin
+        _write(spare.stdin, pickle.dumps(_task(_as_a_spare, (prepare,))))
+        _spares.append(spare)
+
+
+def _as_a_spare(line: ParentLine, prepare: Callable[[], None]) -> None:
+    with suppress(Exception):  # the work meets the same fault, and reports it
+        prepare()
+    _run_next(line)
+
+
+@atexit.register
+def _end_spares() -> None:
+    while _spares:
+        with _spares.pop() as spare:
+            spare.kill()
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -143,10 +184,8 @@ class Child:
 
     def __init__(self, main: Callable[..., None], args: tuple[Any, ...], deliver: Deliver) -> None:
         self._outbox: SimpleQueue[object] = SimpleQueue()
-        spoken = language.current()
-        # The child's main thread is to unpack this.
-        self.send(pickle.dumps((main, args, spoken.code, spoken.tag)))
-        self._process, self._deliver = _start(), deliver
+        self.send(_task(main, args))
+        self._process, self._deliver = _spares.pop() if _spares else _start(), deliver
         self.pid: int | None = self._process.pid
         self._reader = Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -193,6 +232,7 @@ def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, MemoryError):
-        return Refusal("There isn't enough memory for that.")
+        return Refusal(tr("There isn't enough memory for that."))
     error_log.record(error)
-    return Refusal(f"Something went wrong inside willviz: {type(error).__name__}: {error}")
+    cause = f"{type(error).__name__}: {error}"
+    return Refusal(tr("Something went wrong inside willviz: {cause}", cause=cause))

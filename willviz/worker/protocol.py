@@ -18,10 +18,10 @@ from willviz.core.prompt.token_counts import Frame
 from willviz.core.prompt.tools import PLAIN_CALLS, CallFormat
 from willviz.core.request import TurnRequest
 from willviz.core.settings import DEFAULT_BUDGET
-from willviz.why.probes import Probe
 
 if TYPE_CHECKING:
     from willviz.engine.interface import Engine
+    from willviz.why.probes import Probe
 
 LOADING = 0  # the id of the request that starting a process is
 
@@ -83,6 +83,7 @@ class Count:
 
     blocks: tuple[Block, ...]
     day: str
+    on_all_cores: bool = False  # for a caller that only waits; a window needs one to draw with
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Investigate:
     """
 
     key: str = ""
-    probe: Probe | None = None
+    probe: "Probe | None" = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from willviz.core.prompt.prompt import CachingValue, Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
 
 _Tokenize = Callable[[Sequence[tuple[Source, Block]], str], Stack]  # a template's, given the date
+_Map = Callable[..., Iterable[dict[Block, Part]]]  # `map`, or a pool's
 
 _QUESTION, _ANSWER, _RESULT = Block("user", "?"), Block("assistant", "!"), Block("tool", "0")
 _IN_ONE_CHAT = 50  # blocks; each rendering has a fixed cost, and some templates are quadratic
@@ -96,7 +97,7 @@ def measure_frame(tokenize: _Tokenize, day: str) -> Frame:
     return Frame(parts[OPEN], parts.get(TEMPLATE))
 
 
-def measure(tokenize: _Tokenize, blocks: Sequence[Block], day: str) -> list[Part]:
+def measure(tokenize: _Tokenize, blocks: Sequence[Block], day: str, each: _Map = map) -> list[Part]:
     """Each block's tokens, as it is written in the middle of a chat; a system block, at its top."""
     parts = {
         block: dict(tokenize([(0, block), (1, _QUESTION)], day))[0]
@@ -104,8 +105,9 @@ def measure(tokenize: _Tokenize, blocks: Sequence[Block], day: str) -> list[Part
         if block.role == "system"
     }
     others = [block for block in blocks if block not in parts]
-    for start in range(0, len(others), _IN_ONE_CHAT):
-        parts |= _in_one_chat(tokenize, others[start : start + _IN_ONE_CHAT], day)
+    chats = [others[at : at + _IN_ONE_CHAT] for at in range(0, len(others), _IN_ONE_CHAT)]
+    for measured in each(lambda chat: _in_one_chat(tokenize, chat, day), chats):
+        parts |= measured
     return [parts[block] for block in blocks]
 
 

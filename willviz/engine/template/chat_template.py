@@ -11,6 +11,7 @@ from typing import Any
 
 from willviz.core.blocks import Block, encodable, in_one_reply
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.client_tools import described_in
 from willviz.core.prompt.prompt import Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
@@ -47,7 +48,7 @@ class Template:
         Some models have a second template, `for_tools`, which writes the chats that offer tools.
         """
         if len(source) > _LONGEST_SOURCE:
-            raise TemplateOverLimit(f"it is over {_LONGEST_SOURCE:,} characters long")
+            raise TemplateOverLimit(tr("it is over {most:,} characters long", most=_LONGEST_SOURCE))
         self._source = source
         self._vocabulary = vocabulary
         self._tokenizer = Tokenizer(vocabulary)
@@ -123,7 +124,8 @@ class Template:
                 groups = dialect.arrange(blocks)
                 tokens, contents = self._tokenize(blocks, groups, day, more)
         except TemplateFailed as error:
-            raise TemplateFailed(f"The chat template can't render this chat: {error}.") from error
+            problem = tr("The chat template can't render this chat: {reason}.", reason=error)
+            raise TemplateFailed(problem) from error
 
         # Markers lie between one content and the next: the first closes, the rest opens.
         text, stack, adjusted = tokens.text, [], adjustments(blocks, groups)
@@ -245,7 +247,8 @@ def _checked(day: str) -> str:
     try:
         return date.fromisoformat(day or date.today().isoformat()).isoformat()
     except ValueError:
-        raise Refusal(f"The chat's date, {day}, isn't a date such as 2025-01-31.") from None
+        problem = tr("The chat's date, {date}, isn't a date such as 2025-01-31.", date=day)
+        raise Refusal(problem) from None
 
 
 def _added_by_template(

@@ -6,6 +6,7 @@ from os.path import commonprefix
 from typing import Any
 
 from willviz.core.blocks import Block, Role, in_one_reply
+from willviz.core.language import tr
 from willviz.core.prompt.tools import TOOLS, CallFormat, schemas
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.template.tokenizer import TextSpan
@@ -29,7 +30,7 @@ class Dialect:
         self._render = render
         markers = self._markers("user", "assistant", "user")
         if markers is None:
-            raise TemplateFailed("it leaves out the messages")
+            raise TemplateFailed(tr("it leaves out the messages"))
         closed = self._try("user", opened=False), self._try("user", "assistant", opened=False)
         # A closer is what follows a block both in the middle of a chat and at its end.
         self.user_closer = _shared(markers[1], closed[0][-1] if closed[0] else "")

@@ -20,6 +20,7 @@ from typing import Any, TypeVar, cast
 
 import psutil
 
+from willviz.core.language import tr
 from willviz.engine.template.renderer import (
     MOST_BYTES,
     TemplateFailed,
@@ -40,7 +41,9 @@ _Result = TypeVar("_Result")
 
 
 def _timed_out(seconds: float) -> TemplateOverLimit:
-    return TemplateOverLimit(f"it timed out after {round(seconds, 1):g} seconds")
+    return TemplateOverLimit(
+        tr("it timed out after {seconds:g} seconds", seconds=round(seconds, 1))
+    )
 
 
 @dataclass
@@ -72,25 +75,27 @@ class _Process:
         self._jobs, self._output = self._popen.stdin, self._popen.stdout
         self._answers: SimpleQueue[tuple[Any, float]] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
+        self._watched: psutil.Process | None = None  # once it has answered
+
+    def _greeted(self) -> psutil.Process:
         # It gives its own id, because on Windows a virtual environment's Python is a launcher.
         pid, self._clock = self._answers.get()
         if isinstance(pid, Exception):
-            self._jobs.close()
-            self._popen.wait()
-            raise TemplateOverLimit("the process that runs templates didn't start")
-        self._watched = psutil.Process(pid)
+            raise TemplateOverLimit(tr("the process that runs templates didn't start"))
+        return psutil.Process(pid)
 
     def _listen(self) -> None:
         with self._output, suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
                 self._answers.put(pickle.load(self._output))
-        self._answers.put((TemplateOverLimit("the process that runs it ended"), 0.0))
+        self._answers.put((TemplateOverLimit(tr("the process that runs it ended")), 0.0))
 
     @property
     def alive(self) -> bool:
         return self._popen.poll() is None
 
     def ask(self, job: Callable[..., Any], args: tuple[Any, ...], allowance: _Allowance) -> Any:
+        watched = self._watched = self._watched or self._greeted()
         began = time.monotonic()
         longest = _GRACE_SECONDS + _TIMES_THE_ALLOWANCE * allowance.seconds
         with suppress(OSError):  # if the process has ended, the listener says so
@@ -101,7 +106,7 @@ class _Process:
                 answer, clock = self._answers.get(timeout=_SECONDS_BETWEEN_LOOKS)
                 break
             except Empty:
-                self._look(allowance, time.monotonic() - began)
+                self._look(watched, allowance, time.monotonic() - began)
         if isinstance(answer, TemplateOverLimit):
             # Two processes' clocks can differ by a tick.
             raise _timed_out(longest) if time.monotonic() - began > longest - 0.1 else answer
@@ -110,17 +115,17 @@ class _Process:
         allowance.check()
         return answer
 
-    def _look(self, allowance: _Allowance, waited: float) -> None:
+    def _look(self, watched: psutil.Process, allowance: _Allowance, waited: float) -> None:
         with suppress(psutil.NoSuchProcess):
-            if self._watched.memory_info().rss > MOST_BYTES:
+            if watched.memory_info().rss > MOST_BYTES:
                 raise out_of_memory(MOST_BYTES)
-            times = self._watched.cpu_times()
+            times = watched.cpu_times()
             # A job can't have used more time than has passed, whatever Wine says.
             allowance.check(min(times.user + times.system - self._clock, waited))
 
     def close(self) -> None:
         with suppress(psutil.NoSuchProcess):
-            self._watched.kill()
+            (self._watched or self._popen).kill()
         with suppress(OSError):
             self._jobs.close()
         self._popen.wait()
@@ -142,15 +147,25 @@ def one_allowance(blocks: int = 0) -> Iterator[None]:
         _allowance.reset(token)
 
 
+def _started() -> _Process:
+    global _process
+    if not (_process and _process.alive):
+        close()
+        _process = _Process()
+    return _process
+
+
+def start() -> None:
+    """Returns at once, so that the sandbox can get ready while a model loads."""
+    with _lock:
+        _started()
+
+
 def run(job: Callable[..., _Result], *args: Any) -> _Result:
     """Calls one of the renderer's functions in the sandbox, which is started if need be."""
-    global _process
     with _lock:
-        if not (_process and _process.alive):
-            close()
-            _process = _Process()
         try:
-            answer = _process.ask(job, args, _allowance.get() or _Allowance(SECONDS_ALLOWED))
+            answer = _started().ask(job, args, _allowance.get() or _Allowance(SECONDS_ALLOWED))
         except BaseException:  # after Ctrl+C too, or the next job would get this one's answer
             close()
             raise

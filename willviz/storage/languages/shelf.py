@@ -12,7 +12,7 @@ from pathlib import Path
 from willviz import __version__
 from willviz.core.errors import Refusal
 from willviz.core.language import ENGLISH, Language, Numerals
-from willviz.storage import paths
+from willviz.storage import home, paths
 from willviz.storage.writing import write_atomically
 
 # The catalog "zh" is in Simplified Chinese, which these users didn't ask for.
@@ -80,6 +80,7 @@ def _catalog(code: str) -> tuple[GNUTranslations, tuple[str, ...]]:
         with suppress(OSError, Refusal):
             for older in kept.parent.glob(f"{code}-*.mo"):
                 older.unlink()
+            home.make_folder(kept.parent)
             write_atomically(kept, data)
     return GNUTranslations(io.BytesIO(data)), tuple(faults)
 
