@@ -97,7 +97,7 @@ class Surfaces:
             if figure == "budget":
                 self._curve(words, display)
             if figure == "budget" and view is self.figure:
-                assert {plot.BUDGET_AXIS, plot.TOKENS_AXIS} & {*words}
+                assert {plot.BUDGET_AXIS(), plot.TOKENS_AXIS()} & {*words}
         sentences.check(" ".join(said), display)
 
 

@@ -25,7 +25,7 @@ def says(pane, words):
 
 
 def names(display):
-    return {term.label for term in display.breakdown.terms if term.tokens}
+    return {term.share for term in display.breakdown.terms if term.tokens}
 
 
 def write(app, text):
@@ -112,7 +112,7 @@ def test_a_reply_can_be_started_for_the_model(app):
 def test_a_planted_note_is_believed_in_a_new_chat_until_it_is_deleted(app):
     plant(app.command(ALL), "My name is Zed").command("New chat").idle()
     assert app.say("What is my name?").texts[-1] == "You are Zed."
-    assert "notes" in names(app.display)
+    assert "memory" in names(app.display)
     pane = app.window.memory
     pane.table.setCurrentItem(pane.table.topLevelItem(0))
     write(app.press(pane.edit), "My name is Kim").until(lambda: "Kim" in listed(app, 0)[0])

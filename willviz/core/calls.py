@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import Literal
 
 from willviz.core.blocks import Block, Kind
+from willviz.core.language import tr
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.prompt import CachingValue, Placed, Prompt
 from willviz.core.prompt.source import OPEN
@@ -68,8 +69,8 @@ class CacheUse:
     def caveat(self) -> str:
         """What must be said wherever the call is shown, if anything."""
         if self.shifted:
-            return "shifted cache: a different computation"
-        return "read again: this model can't shift its cache" if self.cannot_shift else ""
+            return tr("shifted cache: a different computation")
+        return tr("read again: this model can't shift its cache") if self.cannot_shift else ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from willviz.core.language import tr
+
 KeyType = Literal["F16", "Q8_0"]
 Q8_BLOCK = 32  # numbers of a byte each, which share a scale of two bytes
 
@@ -26,8 +28,13 @@ class CacheShape:
     def formula(self, positions: int) -> str:
         size = f"[{self.heads}, {positions}, {self.head_size}]"
         if self.key_type == "Q8_0":
-            return f"{self.layers} layers × {size} × (Q8_0 K + F16 V)"
-        return f"{self.layers} layers × 2 × {size} × {self.value_bytes} bytes"
+            return tr("{layers} layers × {size} × (Q8_0 K + F16 V)", layers=self.layers, size=size)
+        return tr(
+            "{layers} layers × 2 × {size} × {each} bytes",
+            layers=self.layers,
+            size=size,
+            each=self.value_bytes,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from typing import Literal
 from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import series, tr, tr_as
 
 DEFAULT_BUDGET = 2048
 LARGEST_WINDOW_BUDGET = 2**20
@@ -41,21 +42,23 @@ class Sampling:
 
     def check(self) -> None:
         if not 0 <= self.temperature < math.inf:
-            raise Refusal(f"The temperature must be 0 or more, not {self.temperature:g}.")
+            raise Refusal(
+                tr("The temperature must be 0 or more, not {given:g}.", given=self.temperature)
+            )
         if self.top_k < 0:
-            raise Refusal(f"Top-k must be 0 or more, not {self.top_k}.")
+            raise Refusal(tr("Top-k must be 0 or more, not {given}.", given=self.top_k))
         if not 0 <= self.top_p <= 1:
-            raise Refusal(f"Top-p must be from 0 to 1, not {self.top_p:g}.")
+            raise Refusal(tr("Top-p must be from 0 to 1, not {given:g}.", given=self.top_p))
 
     def describe(self) -> str:
         if self.greedy:
-            return "greedy"
-        words = [f"temperature {self.temperature:g}"]
+            return tr_as("sampling that always takes the likeliest token", "greedy")
+        words = [tr("temperature {temperature:g}", temperature=self.temperature)]
         if self.top_k:
-            words.append(f"top-k {self.top_k}")
+            words.append(tr("top-k {k}", k=self.top_k))
         if self.top_p < 1:
-            words.append(f"top-p {self.top_p:g}")
-        return ", ".join(words)
+            words.append(tr("top-p {p:g}", p=self.top_p))
+        return series(words)
 
 
 @dataclass(frozen=True, slots=True)

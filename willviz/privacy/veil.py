@@ -13,6 +13,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import HIDDEN_TOKEN, Call, Choice, Step, spoken
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document, Watched
+from willviz.core.language import Later
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block, note_in, notes_offered
 from willviz.core.prompt.prompt import Part, Placed, Prompt
@@ -23,7 +24,8 @@ from willviz.why.findings import Failed, Point, PreparedAnswer, Stem, Verdict
 
 F = TypeVar("F")
 
-HIDDEN_TEXT = "(hidden: it repeats a private note)"
+HIDDEN = Later("(hidden: it repeats a private note)")
+HIDDEN_TEXT = HIDDEN.message  # in a block, which may be saved or sent, it is always English
 
 
 def is_the_models(block: Block) -> bool:
@@ -46,7 +48,7 @@ def has_hidden_tokens(prompt: Prompt) -> bool:
 
 
 def reply_of(call: Call) -> str:
-    return HIDDEN_TEXT if is_hidden(call) else call.reply
+    return HIDDEN() if is_hidden(call) else call.reply
 
 
 class Veil:

@@ -6,10 +6,11 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.scheduler import attended
+from willviz.core.language import Later
 from willviz.core.units import percent, visible
 from willviz.why.findings import Attention
 
-TITLE = "Attention"
+TITLE = Later("Attention")
 
 
 class Look(NamedTuple):

@@ -3,12 +3,13 @@
 from willviz.app.panes.attachment import what_is_retrieved
 from willviz.app.view.display_state import DisplayState
 from willviz.core.blocks import Block
+from willviz.core.language import Later
 from willviz.core.prompt.breakdown import Breakdown, Term
 from willviz.core.prompt.source import DOCUMENT, Section, section_of
 from willviz.core.units import plural
 
-TITLE = "Budget"
-ROOM = "room for the reply"
+TITLE = Later("Budget")
+ROOM = Later("room for the reply")
 _ADDED = {"tool": "tools", "attached": "document", "memory": "notes", "summary": "summary"}
 _NEVER = (
     "1 turn is dropped, so the model never gets it.",
@@ -40,8 +41,8 @@ def what_if(display: DisplayState) -> str:
 
 def in_brief(display: DisplayState) -> Breakdown:
     """A prompt that no call has been given yet is still to send."""
-    label = "sent" if display.call else "to send"
-    return display.breakdown._replace(sent=(Term("history", label, display.prompt.tokens),))
+    whole = Term("sent" if display.call else "to_send", display.prompt.tokens)
+    return display.breakdown._replace(sent=(whole,))
 
 
 def in_full(display: DisplayState) -> str:

@@ -6,11 +6,12 @@ from itertools import pairwise
 from willviz.app.panes.palette import role_of
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import Later
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import duration, mebibytes, plural
 
-TITLE = "KV cache"
-CAPTION = "Each cell saves the work on one token, so that it needn't be read again."
+TITLE = Later("KV cache")
+CAPTION = Later("Each cell saves the work on one token, so that it needn't be read again.")
 _ZOOM_STEP = 512  # the simple view shows the cells in use, rounded up to this many
 _MAKINGS = ("reused", "shifted", "computed", "generated")
 
@@ -87,7 +88,7 @@ def _what_happened(cells: Cells, display: DisplayState) -> str:
     if cells.discarded:
         return "The cells were thrown away after the call, and no reply will change."
     if call is None:
-        return "No call was made for this turn." if cells.past else CAPTION
+        return "No call was made for this turn." if cells.past else CAPTION()
     if call.reading:
         return "The model is reading the prompt, and fills a cell for each token."
     if not use.reused:

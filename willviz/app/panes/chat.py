@@ -29,7 +29,7 @@ def hidden_words(block: Block) -> str:
 
 
 def mark_words(display: DisplayState, source: Source) -> str:
-    return phrases.MARKS.get(display.prompt.mark.get(source, ""), "")
+    return str(phrases.MARKS.get(display.prompt.mark.get(source, ""), ""))
 
 
 def is_filler(display: DisplayState, row: Row) -> bool:

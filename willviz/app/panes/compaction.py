@@ -1,12 +1,13 @@
 """The words of the compaction pane."""
 
 from willviz.core.conversation.log import ContextEdit
+from willviz.core.language import Later
 from willviz.core.units import plural
 from willviz.why.losses import Detail, unreadable
 
-TITLE = "What compaction lost"
-SUMMARY = "The summary"
-NONE = "No summary has taken the place of any turn."
+TITLE = Later("What compaction lost")
+SUMMARY = Later("The summary")
+NONE = Later("No summary has taken the place of any turn.")
 
 
 def replaced_words(edit: ContextEdit) -> str:

@@ -76,7 +76,7 @@ def _difference(mine: Settings, theirs: Settings, now: Settings) -> str:
         ("tools", f"Tools {'on' if mine.tools else 'off'}"),
         ("memory", f"Memory: {mine.memory}"),
         ("attachment", _document(mine, theirs)),
-        ("policy", phrases.POLICIES[mine.policy].capitalize()),
+        ("policy", phrases.POLICIES[mine.policy]().capitalize()),
         ("system", f"{'This' if mine.system == now.system else 'Old'} system prompt"),
     ):
         if getattr(mine, name) != getattr(theirs, name):

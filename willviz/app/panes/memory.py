@@ -2,11 +2,12 @@
 
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import Later
 from willviz.core.notes import RECALL, Note
 from willviz.core.prompt.extras import note_block
 
-TITLE = "Memory"
-CAPTION = "The app keeps these notes, outside the model."
+TITLE = Later("Memory")
+CAPTION = Later("The app keeps these notes, outside the model.")
 
 
 def byline(note: Note) -> str:

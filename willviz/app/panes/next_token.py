@@ -7,11 +7,12 @@ from willviz.app.panes.stack import END
 from willviz.app.view.display_state import Answer
 from willviz.app.why.curve import Curve
 from willviz.core.calls import Call, Choice, Step, spoken
+from willviz.core.language import Later
 from willviz.core.units import odds, percent, visible
 
-TITLE = "Next token"
-CAPTION = "The model writes one token at a time, and gives each a probability."
-OTHERS = "all others"
+TITLE = Later("Next token")
+CAPTION = Later("The model writes one token at a time, and gives each a probability.")
+OTHERS = Later("all others")
 _LEAD = 18  # characters of the reply before the token
 
 
@@ -37,7 +38,7 @@ def name(choice: Choice, call: Call, details: bool) -> str:
     """The simple view names the end token, and leaves out the space that most words begin with."""
     piece, last = choice.piece, call.steps[-1]
     if last.ends and choice.id == last.chosen.id and not details:
-        return END
+        return END()
     return visible(piece if details or not piece.strip() else piece.removeprefix(b" "))
 
 

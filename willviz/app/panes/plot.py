@@ -10,10 +10,12 @@ from willviz.app.why.curve import Curve
 from willviz.app.why.other_curve import other_curve
 from willviz.app.why.proof import proof_at
 from willviz.app.why_state import OtherCurve
+from willviz.core.language import Later
 from willviz.core.units import odds, plural, time_left
 from willviz.why.report import measured
 
-BUDGET_AXIS, TOKENS_AXIS, PROBABILITY_AXIS = "Budget, in tokens", "Tokens", "Probability"
+BUDGET_AXIS = Later("Budget, in tokens")
+TOKENS_AXIS, PROBABILITY_AXIS = Later("Tokens", "axis"), Later("Probability", "axis")
 _SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0)
 _CLIFF = 3  # a cliff divides the probability by this much, and it stays that low
 _TALL = 0.1  # a smaller fall is a cliff only where a copy of the fact is dropped

@@ -11,18 +11,19 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import PLAIN, heat_map_at
 from willviz.core.calls import Step
+from willviz.core.language import Later
 from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.source import SUMMARY, Section, Source, section_of
 from willviz.core.reasoning import has_closed, has_reasoning
 from willviz.core.units import plural, visible
 
-TITLE = "What the model gets"
-SUMMARY_DUE = "A summary of the dropped turns goes here. The model writes it first."
-OPENING = "open block for the reply"
-UNWRITTEN = "The model will write here."
+TITLE = Later("What the model gets")
+SUMMARY_DUE = Later("A summary of the dropped turns goes here. The model writes it first.")
+OPENING = Later("open block for the reply")
+UNWRITTEN = Later("The model will write here.")
 UNSAID = ("always kept", "filler")  # labels that only Details shows
-RAW = "This one text is all that the model is given."
-END = "‹end›"
+RAW = Later("This one text is all that the model is given.")
+END = Later("‹end›")
 
 
 def size(display: DisplayState, above: int = 0) -> str:
@@ -67,7 +68,7 @@ def why_dropped(display: DisplayState) -> str:
 def chip_text(step: Step, text: str, detailed: bool) -> str:
     """A token of the reply, given the whole characters that it completes."""
     shown = visible(text.encode()).replace("␣", " ") if text.strip() else visible(text.encode())
-    return END if step.ends and not detailed else shown
+    return END() if step.ends and not detailed else shown
 
 
 def doubt(step: Step) -> float:

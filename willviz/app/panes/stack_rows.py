@@ -89,12 +89,12 @@ class StackRows:
             case "cut":
                 return StackRow(place, text=stack.why_dropped(display))
             case "summary_due":
-                return StackRow(place, "summary", stack.SUMMARY_DUE, colour="system")
+                return StackRow(place, "summary", stack.SUMMARY_DUE(), colour="system")
             case "opening":
                 part, total = display.part(OPEN), display.prompt.tokens
                 label = self._attention_on(slice(total - part.tokens, total))
                 return StackRow(
-                    place, "assistant", stack.OPENING, label, "assistant", part.tokens, part=part
+                    place, "assistant", stack.OPENING(), label, "assistant", part.tokens, part=part
                 )
             case "total":
                 return StackRow(place, "total", tokens=display.prompt.tokens)
@@ -170,7 +170,7 @@ class StackRows:
         hidden = bool(of_document) or block.kind in ("memory", "tool_call")
         unseen = hidden and not place.dropped  # by the chat's reader
         if source in self._in_full:
-            most = len(part.body)
+            most = 2 * len(part.body)  # no character takes more room than two letters
         elif self.detailed:
             stands_out = self.unfolded or source in self.heat_map.darkest
             if not (wraps or stands_out or source >= display.newest):
@@ -234,7 +234,7 @@ class StackRows:
         if place.dropped and (by_app := stack.dropped_by_app(self.display, [place.source])):
             return by_app
         if place.dropped:
-            return phrases.MARKS["left_out"] if mark == "left_out" else "dropped"
+            return phrases.MARKS["left_out"]() if mark == "left_out" else "dropped"
         if mark:
             return "pinned"
         return "always kept" if part.block.role == "system" and not added else ""
@@ -250,7 +250,7 @@ class StackRows:
         elif display.turn is not None and (display.call or display.too_long):
             text = phrases.activity(display)
         else:
-            text = stack.UNWRITTEN
+            text = stack.UNWRITTEN()
         share = self._attention_on(slice(display.prompt.tokens, None))
         label = _joined(share, label if self.detailed else "")
         return StackRow(place, "reply", text, label, "assistant", wraps=True)

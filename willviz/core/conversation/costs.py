@@ -6,6 +6,7 @@ from typing import NamedTuple
 from willviz.core.conversation.log import Log
 from willviz.core.conversation.shares import shares
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 
 _MILLION = 1_000_000
 _DEAREST = 1e9
@@ -37,8 +38,11 @@ def read_prices(given: object) -> Prices:
         numbers = []
     if len(numbers) != 2 or not all(0 <= number <= _DEAREST for number in numbers):
         raise Refusal(
-            "Give two prices for a million input tokens, fresh and then cached, such as 3,0.30."
-            " Neither may be negative."
+            # Translators: keep “3,0.30” as it is, since that is how the prices are typed.
+            tr(
+                "Give two prices for a million input tokens, fresh and then cached, such as 3,0.30."
+                " Neither may be negative."
+            )
         )
     return Prices(*numbers)
 

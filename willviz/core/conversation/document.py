@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.log import Log, log_of_chat
 from willviz.core.conversation.original import Original
+from willviz.core.language import tr
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.settings import Settings
@@ -51,4 +52,4 @@ class Document:
     @property
     def name(self) -> str:
         first = (node.block.text for node in self.chat.nodes if node.block.role == "user")
-        return " ".join((self.title or next(first, ""))[:200].split())[:60] or "Untitled chat"
+        return " ".join((self.title or next(first, ""))[:200].split())[:60] or tr("Untitled chat")

@@ -4,22 +4,28 @@ A block counts with its role markers, so each term is the sum of the blocks that
 """
 
 from collections import Counter
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from willviz.core.language import Later, tr
 from willviz.core.prompt.prompt import Part, Prompt
 from willviz.core.prompt.source import OPEN, Added, Source
 
 Share = Literal["system", "tools", "document", "memory", "summary", "history", "message", "opening"]
 
-_LABELS: dict[Share, str] = {
-    "system": "system",
-    "tools": "tools",
-    "document": "document",
-    "memory": "notes",
-    "summary": "summary",
-    "history": "history",
-    "message": "this message",
-    "opening": "to open the reply",
+_SHARES: tuple[Share, ...] = get_args(Share)
+_WORDS = {
+    "system": Later("{tokens:,} system", "a term of a sum of tokens"),
+    "tools": Later("{tokens:,} tools", "a term of a sum of tokens"),
+    "document": Later("{tokens:,} document", "a term of a sum of tokens"),
+    "memory": Later("{tokens:,} notes", "a term of a sum of tokens"),
+    "summary": Later("{tokens:,} summary", "a term of a sum of tokens"),
+    "history": Later("{tokens:,} history", "a term of a sum of tokens"),
+    "message": Later("{tokens:,} this message", "a term of a sum of tokens"),
+    "opening": Later("{tokens:,} to open the reply", "a term of a sum of tokens"),
+    "reserve": Later("{tokens:,} kept for the reply", "a term of a sum of tokens"),
+    "overrun": Later("{tokens:,} more that the reply took", "a term of a sum of tokens"),
+    "sent": Later("{tokens:,} sent", "a term of a sum of tokens"),
+    "to_send": Later("{tokens:,} to send", "a term of a sum of tokens"),
 }
 _OF_EXTRA: dict[str, Share] = {
     "tool": "tools",
@@ -31,13 +37,12 @@ _EVEN_IF_EMPTY = ("system", "history", "message")
 
 
 class Term(NamedTuple):
-    share: Share | Literal["reserve", "overrun"]
-    label: str
+    share: Share | Literal["reserve", "overrun", "sent", "to_send"]  # the last two are all shares
     tokens: int
     markers: int = 0  # how many of those tokens are role markers
 
     def __str__(self) -> str:
-        return f"{self.tokens:,} {self.label}"
+        return _WORDS[self.share](tokens=self.tokens)
 
 
 class Breakdown(NamedTuple):
@@ -59,7 +64,7 @@ class Breakdown(NamedTuple):
 
     @property
     def result(self) -> str:
-        return f"{self.total:,} of {self.budget:,}"
+        return tr("{total:,} of {budget:,}", total=self.total, budget=self.budget)
 
     def content(self, *shares: Share) -> int:
         """The tokens of some shares without their role markers."""
@@ -96,11 +101,11 @@ def breakdown(
         tokens[share] += part.tokens
         markers[share] += part.markers
     sent = tuple(
-        Term(share, label, tokens[share], markers[share])
-        for share, label in _LABELS.items()
+        Term(share, tokens[share], markers[share])
+        for share in _SHARES
         if tokens[share] or share in _EVEN_IF_EMPTY
     )
-    reply = [Term("reserve", "kept for the reply", reserve)]
+    reply = [Term("reserve", reserve)]
     if written > reserve:
-        reply.append(Term("overrun", "more that the reply took", written - reserve))
+        reply.append(Term("overrun", written - reserve))
     return Breakdown(sent, tuple(reply), budget)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from willviz.core.blocks import Block, Landmarks
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt import extras
 from willviz.core.prompt.breakdown import Breakdown, breakdown
 from willviz.core.prompt.extras import ExtraInputs
@@ -326,27 +327,36 @@ class TooLong(Refusal):
         self.least, self.pinned, self.needed = least, pinned, least.total
 
     @property
-    def _sum(self) -> str:
+    def _figures(self) -> dict[str, object]:
         terms = " + ".join(str(term) for term in self.least.terms if term.tokens)
-        return f"{terms} = {self.needed:,}, and the budget is {self.least.budget:,}."
+        return {"terms": terms, "needed": self.needed, "budget": self.least.budget}
 
     def __str__(self) -> str:
         if self.pinned and self.needed - self.pinned <= self.least.budget:
-            return (
-                f"This message doesn't fit beside the pinned blocks: {self._sum}"
-                " Unpin one, or raise the budget."
+            return tr(
+                "This message doesn't fit beside the pinned blocks: {terms} = {needed:,}, and the"
+                " budget is {budget:,}. Unpin one, or raise the budget.",
+                **self._figures,
             )
         document = sum(term.tokens for term in self.least.sent if term.share == "document")
         if document and self.needed - document <= self.least.budget:
-            return (
-                f"This message doesn't fit beside the whole document: {self._sum}"
-                " Use passages, or raise the budget."
+            return tr(
+                "This message doesn't fit beside the whole document: {terms} = {needed:,}, and the"
+                " budget is {budget:,}. Use passages, or raise the budget.",
+                **self._figures,
             )
-        return f"This message doesn't fit: {self._sum}"
+        return tr(
+            "This message doesn't fit: {terms} = {needed:,}, and the budget is {budget:,}.",
+            **self._figures,
+        )
 
 
 class Full(TooLong):
     """The whole chat doesn't fit, and the policy is to drop nothing."""
 
     def __str__(self) -> str:
-        return f"The window is full, and the policy is to stop: {self._sum}"
+        return tr(
+            "The window is full, and the policy is to stop: {terms} = {needed:,}, and the budget"
+            " is {budget:,}.",
+            **self._figures,
+        )

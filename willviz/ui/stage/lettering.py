@@ -31,9 +31,10 @@ def _shortened(text: str, face: Face, width: float, lines: int, fact: str) -> st
         laid = paragraph.__wrapped__(part, face, width, highlights.watched(part, fact))
         return laid.layout.lineCount() > lines
 
-    if not overflows(len(text)):
+    whole = 2 * len(text)  # no character takes more room than two letters
+    if not overflows(whole):
         return text
-    length = bisect_left(range(len(text)), True, key=overflows) - 1
+    length = bisect_left(range(whole), True, key=overflows) - 1
     if length < 1:  # not even the fact has room
         return _shortened(text, face, width, lines, "") if fact else "…"
     return phrases.excerpt(text, length, fact)

@@ -31,7 +31,7 @@ def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool =
     elif plotted:
         above = _growth(display, axis, pieces)
     return join(
-        head(budget.TITLE, str(whole if display.state.details else budget.in_brief(display))),
+        head(budget.TITLE(), str(whole if display.state.details else budget.in_brief(display))),
         above,
         _bar(display, axis, pieces),
         _ticks(axis, display.settings.budget),
@@ -63,7 +63,7 @@ def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
             name = segment_name(display, piece, "next")
         boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
     room = "i.room.warns" if display.too_long else "i.room"
-    boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM)))
+    boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM())))
     if not display.main and (unsent := dropped_label(display, prompt)):
         words = tag("b", unsent)
         boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))

@@ -35,7 +35,7 @@ def cache_pane(display: DisplayState) -> Html:
         aria_label=counts,
     )
     return join(
-        head(cache.TITLE, cache.size(cells, False)),
+        head(cache.TITLE(), cache.size(cells, False)),
         grid,
         caption(*cache.caption(cells, display)),
         caption(" · ".join(filter(None, [counts, cache.cost(cells) if cells.held else ""])), tone),

@@ -21,21 +21,21 @@ def memory_pane(display: DisplayState) -> Html:
         text = marked(marks, OPEN, phrases.shortened(note.text, _LONGEST))
         rows.append(tag("li", tag("span", text, dir="auto"), tag("small", about)))
     return join(
-        head(memory.TITLE, plural(len(notes), "note")),
+        head(memory.TITLE(), plural(len(notes), "note")),
         tag("ul.entries", *rows),
-        caption(memory.CAPTION),
+        caption(memory.CAPTION()),
     )
 
 
 def compaction_pane(display: DisplayState) -> Html:
     log, number = log_of(display.state), picked_compaction(display.state)
     if number is None:
-        return join(head(compaction.TITLE), tag("p.nothing", compaction.NONE))
+        return join(head(compaction.TITLE()), tag("p.nothing", compaction.NONE()))
     edit, lost = log.compactions[number], list(losses(log))[number]
     rows = (tag("li", tag("span", d.text, dir="auto"), tag("small", d.kind)) for d in lost or ())
     return join(
-        head(compaction.TITLE, compaction.replaced_words(edit)),
-        caption(compaction.SUMMARY),
+        head(compaction.TITLE(), compaction.replaced_words(edit)),
+        caption(compaction.SUMMARY()),
         tag("p.summary", log.summary_text(edit) or unreadable(edit), dir="auto"),
         caption(compaction.lost_words(edit, lost), "cut" if lost else ""),
         tag("ul.entries", *rows),

@@ -23,10 +23,10 @@ def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) 
     """If `pointed`, each token holds its own candidates, which show with no script."""
     call, focus, answer = display.call, display.focus, display.answer
     if call is None or focus is None:
-        words = next_token.unscored(answer) if answer and not call else next_token.CAPTION
-        return join(head(next_token.TITLE), tag("p.nothing", words))
+        words = next_token.unscored(answer) if answer and not call else next_token.CAPTION()
+        return join(head(next_token.TITLE()), tag("p.nothing", words))
     if is_hidden(call):
-        return join(head(next_token.TITLE), tag("p.nothing", _HIDDEN_REPLY))
+        return join(head(next_token.TITLE()), tag("p.nothing", _HIDDEN_REPLY))
     watch, sampling = Html(), call.settings.sampling
     if (curve := curve_at(display)) and curve.here:
         lead, figures = next_token.watch_words(curve)
@@ -34,7 +34,7 @@ def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) 
             "p.watch", tag("span", lead, tag("b.fact", curve.why.fact)), " ", tag("b", figures)
         )
     return join(
-        head(next_token.TITLE, "pick a token" if views.fullness.candidates else ""),
+        head(next_token.TITLE(), "pick a token" if views.fullness.candidates else ""),
         _pointed_chips(display, call) if pointed else reply_chips(display, views),
         tag("div.token-view", _token(call, focus, views.fullness.candidates or _TOP)),
         watch,
@@ -112,7 +112,7 @@ def _token(call: Call, index: int, rows: int) -> Html:
             lines.append(bar(name, p, percent(p)))
     return join(
         caption(next_token.place(call.steps, index)),
-        bars([*lines, bar(next_token.OTHERS, rest, percent(rest), "rest")]),
+        bars([*lines, bar(next_token.OTHERS(), rest, percent(rest), "rest")]),
         caption(next_token.what_happened(step)),
         caption(_HIDDEN_CANDIDATES if hidden else ""),
     )

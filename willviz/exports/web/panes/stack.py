@@ -56,12 +56,12 @@ def stack_pane(
 def _head(display: DisplayState) -> Html:
     """No call was made for an imported or edited reply, so its prompt is only what would be."""
     unmade = display.answer is not None and display.call is None
-    return head("What the model would get" if unmade else stack.TITLE, stack.size(display))
+    return head("What the model would get" if unmade else stack.TITLE(), stack.size(display))
 
 
 def _button(display: DisplayState, source: int, mark: Mark, number: int) -> Html:
     do, undo = phrases.MARK_COMMANDS[mark]
-    label = undo if display.chat.marks.get(source) == mark else do
+    label = undo() if display.chat.marks.get(source) == mark else do()
     name = f"{label}: {phrases.shortened(display.history[source].text, _LONGEST_NAMED)}"
     return tag("button", label, type="button", data_does="mark", data_mark=number, aria_label=name)
 

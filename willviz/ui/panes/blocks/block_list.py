@@ -81,7 +81,7 @@ class BlockListPane(Pane):
             now = display.chat.marks.get(source)
             for mark, (do, undo) in phrases.MARK_COMMANDS.items():
                 action = SetMark(source, "" if now == mark else mark)
-                commands.append((undo if now == mark else do, partial(self.dispatch, action)))
+                commands.append((undo() if now == mark else do(), partial(self.dispatch, action)))
         return commands
 
     def _save_note(self, passage: str) -> None:

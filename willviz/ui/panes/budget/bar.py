@@ -189,7 +189,7 @@ class BudgetBar(QAbstractSlider):
         handle, middle = round(self.x_of(display.settings.budget)), _TOP + self._thickness / 2
         if self.still:
             sketch.box(QRectF(handle - 1, 0, 2, self._thickness + _TOP + 4), colours.ink, radius=0)
-            title = plot.BUDGET_AXIS if curve_at(display) else plot.TOKENS_AXIS
+            title = plot.BUDGET_AXIS() if curve_at(display) else plot.TOKENS_AXIS()
             x, y = self._left + self._length / 2, self.height() - metrics(self.face).height()
             sketch.text(x, y, title, self.face, colours.ink, "centre")
             return sketch
@@ -282,7 +282,7 @@ class BudgetBar(QAbstractSlider):
         sketch.box(room, "", colours.cut if display.too_long else colours.assistant, 4, 1.5)
         ink = theme.mix(colours.assistant, colours.ink, 0.45)
         if not display.too_long:
-            self._label(sketch, room.adjusted(0, 0, -6, 0), ink, ROOM, "reply")
+            self._label(sketch, room.adjusted(0, 0, -6, 0), ink, ROOM(), "reply")
         free = self._across(used, budget).adjusted(0, 0, -8, 0)
         beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
         if display.too_long:

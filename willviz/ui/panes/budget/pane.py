@@ -29,7 +29,7 @@ class BudgetPane(Pane):
 
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__(budget.TITLE, "", dispatch)
+        super().__init__(budget.TITLE(), "", dispatch)
         self.sum, self.terms = Sentence(size=13, tone=""), Sentence(defines=("Role marker",))
         self.header.insertWidget(1, self.sum, 1)
         self.header.setSpacing(10)

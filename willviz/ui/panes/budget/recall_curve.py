@@ -53,7 +53,7 @@ class RecallPlot(Canvas):
         if curve:
             self._plot(sketch, curve)
             if self._bar.still:
-                sketch.text(0, 0, plot.PROBABILITY_AXIS, self._face, theme.current().ink)
+                sketch.text(0, 0, plot.PROBABILITY_AXIS(), self._face, theme.current().ink)
         elif display.counted and display.chat.nodes:
             self._growth(sketch, display)
         else:

@@ -36,7 +36,7 @@ class CachePane(Pane):
 
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__(cache.TITLE, cache.CAPTION, dispatch)
+        super().__init__(cache.TITLE(), cache.CAPTION(), dispatch)
         self.grid = CellGrid(dispatch)
         self.counts, self.shape = Text(size=12), Line(size=11, mono=True)
         self._modes = {

@@ -31,13 +31,13 @@ Losses = list[tuple[Detail, ...] | None]
 
 class CompactionPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__(TITLE, "", context.dispatch)
+        super().__init__(TITLE(), "", context.dispatch)
         self.earlier = sign_button("◀", "Earlier compaction", lambda: self._pick(-1))
         self.later = sign_button("▶", "Later compaction", lambda: self._pick(1))
         self.unfold = button("", self._unfold, "link")
         self.replaced, self.lost = EntryList("The turns that it replaced"), EntryList("Lost")
-        self.text, self.sizes = Reader(SUMMARY), Sentence(tone="")
-        self._headings = Line(), Line(SUMMARY), Line()
+        self.text, self.sizes = Reader(SUMMARY()), Sentence(tone="")
+        self._headings = Line(), Line(SUMMARY()), Line()
         before, summary, lost = self._headings
         self._before = holder(column(before, Stretch(self.replaced), spacing=2))
         after = column(summary, Stretch(self.text), lost, Stretch(self.lost), spacing=2)
@@ -100,7 +100,7 @@ class CompactionPane(Pane):
             arrow.setEnabled(number != end)
         if number is None:
             self.summary.say("")
-            self.caption.say(NONE)
+            self.caption.say(NONE())
             return
         self.summary.say(f"{number + 1:,} of {count:,}" if count > 1 else "")
         self._show_compaction(log, log.compactions[number], wide)
@@ -112,9 +112,9 @@ class CompactionPane(Pane):
         self._headings[0].say(replaced_words(edit))
         # willviz's own log has only this branch's calls, so its numbers aren't the user's.
         if edit.before_call < len(log.calls) and self.display and self.display.state.log:
-            self._headings[1].say(f"{SUMMARY}, before call {edit.before_call + 1:,}")
+            self._headings[1].say(f"{SUMMARY()}, before call {edit.before_call + 1:,}")
         else:
-            self._headings[1].say(SUMMARY)
+            self._headings[1].say(SUMMARY())
         self.unfold.setText("Back to the call" if wide else f"Show the {blocks} that it replaced")
         self.replaced.show_items(edit.removed, lambda index: block_entry(log.blocks[index]))
         self.text.show_text(log.summary_text(edit) or unreadable(edit))

@@ -26,7 +26,7 @@ _KINDS = "Notes (*.json)"
 
 class MemoryPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__(TITLE, CAPTION, context.dispatch)
+        super().__init__(TITLE(), CAPTION(), context.dispatch)
         self._editor = context.notes
         self._notes: tuple[Note, ...] = ()
         self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})

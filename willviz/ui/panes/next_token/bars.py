@@ -46,7 +46,7 @@ class ProbabilityBars(Canvas):
         pitch = min(2.1 * face.size, (height - top) / len(probs))
         names = [next_token.name(c, call, details) for c in choices]
         longest = max(width_of(name, face) for name in names)
-        label = max(min(width * 0.35, longest), width_of(next_token.OTHERS, face)) + 2
+        label = max(min(width * 0.35, longest), width_of(next_token.OTHERS(), face)) + 2
         figure = width_of("<0.01%", face) + 6 if top else 0
         # The longest bar leaves room for its own figure, and shorter ones for theirs.
         room = width - label - 8 - figure - width_of(">99%", face) - 8
@@ -71,7 +71,7 @@ class ProbabilityBars(Canvas):
                 tip = f"“{visible(choice.piece)}”, id {choice.id}, probability {choice.p:.4g}"
                 sketch.on(place, force, tip if chosen else f"{tip}\nClick to force it", text)
             else:
-                sketch.text(label, y, next_token.OTHERS, face, colours.muted, "right")
+                sketch.text(label, y, next_token.OTHERS(), face, colours.muted, "right")
             thick = min(pitch - 3, face.size)
             bar = QRectF(label + 8, place.center().y() - thick / 2, max(2, room * probs[at]), thick)
             sketch.box(bar, colours.assistant if chosen else colours.marker, radius=3)

@@ -16,7 +16,7 @@ class NextTokenPane(Pane):
 
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__(next_token.TITLE, next_token.CAPTION, dispatch)
+        super().__init__(next_token.TITLE(), next_token.CAPTION(), dispatch)
         tip = "Temperature, top-k, top-p and seed"
         self.sampling = button("", context.change_settings, "small", tip)
         tip = "See which earlier tokens the model looked at here"
@@ -41,7 +41,7 @@ class NextTokenPane(Pane):
         self.attention.setVisible(focus is not None)
         if focus is None or display.call is None:
             self.summary.say("")
-            self.caption.say(next_token.CAPTION)
+            self.caption.say(next_token.CAPTION())
             if answer and unscored:
                 waiting = f"{next_token.unscored(answer)} Regenerate it to see the model's own."
             self.bars.show_waiting(waiting or "Send a message to see what the model might say.")

@@ -33,7 +33,7 @@ class StackPane(BlockListPane):
     defines = ("Block",)
 
     def __init__(self, context: PaneContext) -> None:
-        super().__init__(stack.TITLE, _CAPTION, context)
+        super().__init__(stack.TITLE(), _CAPTION, context)
         self.views = {
             name: button(name, self.refresh, "flat", tip, check=True)
             for name, tip in (
@@ -89,7 +89,9 @@ class StackPane(BlockListPane):
         for choice in self.views.values():  # a lesson can choose a view without Details
             choice.setVisible(state.details or view != "Blocks")
         self.summary.say(stack.size(display))
-        self.caption.say(stack.RAW if view == "Raw" and display.counted else stack.caption(display))
+        self.caption.say(
+            stack.RAW() if view == "Raw" and display.counted else stack.caption(display)
+        )
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
         self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
         self.copy.setVisible(view == "Raw")

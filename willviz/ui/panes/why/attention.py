@@ -25,7 +25,7 @@ _MOST_LISTED = 5
 
 class AttentionPane(Pane):
     def __init__(self, dispatch: Dispatch) -> None:
-        super().__init__(words.TITLE, _CAPTION, dispatch)
+        super().__init__(words.TITLE(), _CAPTION, dispatch)
         self._best: tuple[int, int] | None = None
         self.dismiss = button("Close", lambda: dispatch(ShowAttention(False)), "flat")
         self.header.addWidget(self.dismiss)
@@ -57,7 +57,7 @@ class AttentionPane(Pane):
         if not self.changed(heat_map, why.fact, waiting, place):
             return
         shifted = phrases.is_shifted(display)
-        self.caption.say(*((phrases.UNSHIFTED, "cut") if shifted else (_CAPTION, "muted")))
+        self.caption.say(*((phrases.UNSHIFTED(), "cut") if shifted else (_CAPTION, "muted")))
         self.hide_first.setChecked(why.hide_first)
         self.all_heads.setEnabled(why.head is not None)
         self.summary.say(words.moment(display))

@@ -56,7 +56,7 @@ class RankingPane(Pane):
         if failed:
             self.caption.say(failed.reason, "cut")
         elif whole and phrases.is_shifted(display):
-            self.caption.say(phrases.UNSHIFTED, "cut")
+            self.caption.say(phrases.UNSHIFTED(), "cut")
         elif whole:
             self.caption.say(f"{plural(total, 'trial')}, all measured" if total else "", "muted")
         else:
