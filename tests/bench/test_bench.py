@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from willviz.bench import cold_ask, commands, long_chats, rig, speed, waits
+from willviz.bench import cold_ask, commands, features, long_chats, rig, speed, waits
 from willviz.bench.runners import OUR_CACHE
 from willviz.cli import bench
 from willviz.ui.shell.application import application
@@ -79,8 +79,19 @@ def test_one_part_runs_alone_and_ranks_the_commands(model_path, tmp_path, monkey
     monkeypatch.setattr(commands, "LOG_BYTES", (100_000,))
     monkeypatch.setattr("willviz.ui.shell.application.tune_interpreter", lambda: None)
     report = bench._measure(model_path, False, ["commands"], tmp_path, lambda _: None)
-    assert report.keys() == {"commands", "system", "display"} and len(report["commands"]) == 7
-    lost = [row["seconds"] - row["floor_seconds"] for row in report["commands"]]
+    assert report.keys() == {"timings", "system", "display"} and len(report["timings"]) == 12
+    lost = [row["seconds"] - row["floor_seconds"] for row in report["timings"]]
     assert lost == sorted(lost, reverse=True)
     bench._show(report)
-    assert "inspect, a log of 0.1 MB" in capsys.readouterr().out
+    assert "command: inspect, a log of 0.1 MB" in capsys.readouterr().out
+
+
+def test_the_features_are_timed_through_each_interface(model_path, tmp_path, monkeypatch):
+    monkeypatch.setattr(features, "TURNS", (0,))
+    monkeypatch.setattr(features, "_REPLY_TOKENS", 2)
+    monkeypatch.setattr(commands, "TURNS", (3,))
+    monkeypatch.setattr("willviz.ui.shell.application.tune_interpreter", lambda: None)
+    rows = bench._measure(model_path, False, ["features"], tmp_path, lambda _: None)["timings"]
+    assert {row["interface"] for row in rows} == {"Python", "server", "window"}
+    assert len(rows) == 14 and all(row["seconds"] > 0 < row["floor_seconds"] for row in rows)
+    assert (tmp_path / "written.md").read_text("utf-8").count("## User") == 3

@@ -55,7 +55,7 @@ def measure(model: Path, folder: Path, say: Callable[[str], None]) -> dict[str, 
             say(f"Importing and stepping through {turns:,} turns…")
             path = written_chat(folder, turns)
             with longest_stall(stalls, f"importing {turns:,} turns"):
-                _import(window, path, turns)
+                import_chat(window, path, turns)
             steps[str(turns)] = _steps(window, turns)
     return {
         "step_ms": steps,
@@ -96,7 +96,7 @@ def written_chat(folder: Path, turns: int) -> Path:
     return path
 
 
-def _import(window: Window, path: Path, turns: int) -> None:
+def import_chat(window: Window, path: Path, turns: int) -> None:
     window.files.open(path)
     rig.wait(window, lambda state: len(state.chat.nodes) == 2 * turns)
     # The oldest block is counted last. Looking at all of them meanwhile would itself be a stall.

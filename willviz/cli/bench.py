@@ -18,7 +18,7 @@ from willviz.session.status import Status
 from willviz.storage import paths, processor
 
 _QUICK_MODEL = "smollm2-135m"
-_PARTS = ("speed", "window", "waits", "logs", "commands", "launch")
+_PARTS = ("speed", "window", "waits", "logs", "commands", "features", "launch")
 _RATIOS = {
     "headless": "Writing with top-ten probabilities, over bare llama.cpp",
     "window": "The same with every pane painting",
@@ -82,11 +82,14 @@ def _measure(
     from willviz.bench import (
         cold_ask,
         commands,
+        features,
         launch_time,
         long_chats,
         responsiveness,
         speed,
+        timings,
         waits,
+        window_files,
     )
     from willviz.ui.shell.application import application, tune_interpreter
 
@@ -104,8 +107,15 @@ def _measure(
         report["ask_over_llama"] = cold_ask.measure(model, call, speeds["threads"], folder)
     if "logs" in parts:
         report["logs"] = long_chats.measure(model, folder, say)
-    if "commands" in parts:
-        report["commands"] = commands.measure(model, folder, say)
+    rows: list[timings.Timing] = []
+    has_python = not getattr(sys, "frozen", False)  # an installer has none to start for a floor
+    if "commands" in parts and has_python:
+        rows += commands.measure(model, folder, say)
+    if "features" in parts:
+        rows += features.measure(model, folder, say)
+        rows += window_files.measure(model, folder, say) if has_python else ()
+    if rows:
+        report["timings"] = timings.ranked(rows)
     if "launch" in parts:
         say("Timing the launch…")
         report["launch"] = launch_time.measure(folder)
@@ -123,8 +133,8 @@ def _show(report: dict[str, Any]) -> None:
     if felt := list(_felt(report)):
         show(paint("The window", bold=True))
         show(*(f"{words:<63}{figure}\n" for words, figure in felt))
-    if report.get("commands"):
-        _show_commands(report["commands"])
+    if "timings" in report:
+        _show_timings(report["timings"])
 
 
 def _show_speeds(report: dict[str, Any]) -> None:
@@ -144,11 +154,11 @@ def _show_speeds(report: dict[str, Any]) -> None:
         show(f"{name:<56}{cells}".rstrip())
 
 
-def _show_commands(rows: list[dict[str, Any]]) -> None:
-    show(paint(f"{'Commands, the longest needless wait first':<44}{'took':<10}floor", bold=True))
+def _show_timings(rows: list[dict[str, Any]]) -> None:
+    show(paint(f"{'The longest wait beyond its floor first':<50}{'took':<10}floor", bold=True))
     for row in rows:
-        what, took = "{command}, {input}".format(**row), f"{row['seconds']:.1f} s"
-        show(f"{what:<44}{took:<10}{row['floor_seconds']:.1f} s, {row['floor']}")
+        what, took = "{interface}: {feature}, {input}".format(**row), f"{row['seconds']:.2f} s"
+        show(f"{what:<50}{took:<10}{row['floor_seconds']:.2f} s, {row['floor']}")
 
 
 def _felt(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
