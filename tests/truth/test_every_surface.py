@@ -40,7 +40,7 @@ def test_every_step_and_cut_of_a_lesson(surfaces, lesson):
             surfaces.check(display)
         for view in (sight.view, *sight.views):
             said = " ".join([view.title, view.text, view.headline, view.see, *claim_lines(view)])
-            assert NOT_MEASURED not in said and not sentences.RETIRED.search(said), said
+            assert NOT_MEASURED() not in said and not sentences.RETIRED.search(said), said
             assert not (view.headline and "✗" in said)
         step = sight.view.lesson.steps[sight.view.index]
         texts = f"{step.text} {step.see}".lower()

@@ -5,27 +5,54 @@ from willviz.app.panes.rows import Row
 from willviz.app.view.answer_check import Check
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.core.blocks import Block
+from willviz.core.language import Later, tr, tr_count, translation
 from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.source import Section, Source, section_of
-from willviz.core.reasoning import answer_in, has_reasoning
-from willviz.core.units import plural
+from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 
-TITLE = "What you see"
-SAVED = "✓ Memory updated"
+TITLE = Later("What you see")
+SAVED = Later("✓ Memory updated")
+TRANSLATED = Later("willviz's translation, not sent")
+# The contexts of a catalog's entries for what stands in a chat.
+SAID, FILLER = "said in a lesson's chat", "filler"
 LONGEST = 3000  # characters in a bubble
 LONGEST_BRIEF = 80  # keeps the cut in sight
 LONGEST_COMPARED = 130
 
 
 def place(display: DisplayState) -> str:
-    return "next message" if display.turn is None else f"turn {phrases.place(display)}"
+    # Translators: the place is such as "3 of 7".
+    return (
+        tr("next message")
+        if display.turn is None
+        else tr("turn {place}", place=phrases.place(display))
+    )
 
 
 def hidden_words(block: Block) -> str:
     """Stands for a block that an app would send but not show."""
-    remembers = (block.role, block.name) == ("tool", "remember")
-    saved = remembers and not block.text.startswith("Error")
-    return SAVED if saved else f"hidden by the app · {phrases.hidden_as(block)}"
+    if saves_a_note(block):
+        return SAVED()
+    return tr("hidden by the app · {kind}", kind=phrases.hidden_as(block))
+
+
+def saves_a_note(block: Block) -> bool:
+    return (block.role, block.name) == ("tool", "remember") and not block.text.startswith("Error")
+
+
+def translated(display: DisplayState, block: Block) -> str:
+    """What a lesson's message, a recorded reply or filler means. Any other text gets ""."""
+    text = without_reasoning(block).text.strip()
+    words = translation(FILLER, text) if block.origin == "filler" else text
+    return "" if words == text else words
+
+
+def translated_reply(display: DisplayState, answer: Answer | None) -> str:
+    """It comes only once the whole reply is in view."""
+    if answer is None or (answer.call and answer.call.stop is None):
+        return ""
+    is_cut_short = answer is display.answer and display.written < len(display.steps)
+    return "" if is_cut_short else translated(display, answer.block)
 
 
 def mark_words(display: DisplayState, source: Source) -> str:
@@ -37,8 +64,19 @@ def is_filler(display: DisplayState, row: Row) -> bool:
 
 
 def fold_words(display: DisplayState, row: Row) -> str:
-    turns = plural(row.size, "filler turn" if is_filler(display, row) else "more turn")
-    return f"{turns}, dropped" if row.dropped else turns
+    if not is_filler(display, row):
+        return more_turns(row)
+    if row.dropped:
+        return tr_count(
+            "{count:,} filler turn, dropped", "{count:,} filler turns, dropped", row.size
+        )
+    return tr_count("{count:,} filler turn", "{count:,} filler turns", row.size)
+
+
+def more_turns(row: Row) -> str:
+    if row.dropped:
+        return tr_count("{count:,} more turn, dropped", "{count:,} more turns, dropped", row.size)
+    return tr_count("{count:,} more turn", "{count:,} more turns", row.size)
 
 
 def side_by_side(mine: Answer | None, beside: Answer) -> list[Answer | None]:
@@ -57,14 +95,14 @@ def cut_words(display: DisplayState) -> str:
     above = (source for run in prompt.runs if run.start < last for source in run)
     some_are_sent = any(prompt.parts[source].block.role != "system" for source in above)
     if prompt.covers or phrases.has_an_apps_summary(prompt):
-        faded = "Of the dropped turns, it gets only a summary"
-        return faded if some_are_sent else "Above this line, it gets only a summary"
+        faded = tr("Of the dropped turns, it gets only a summary")
+        return faded if some_are_sent else tr("Above this line, it gets only a summary")
     if any(section_of(s) == Section.RECALLED for s in prompt.extra if s in prompt.parts):
-        faded = "Of the dropped turns, it gets only what is recalled"
-        return faded if some_are_sent else "Above this line, it gets only what is recalled"
+        faded = tr("Of the dropped turns, it gets only what is recalled")
+        return faded if some_are_sent else tr("Above this line, it gets only what is recalled")
     some_are_sent = some_are_sent or bool(AppCut.of(prompt).sent)
-    faded = "The model doesn't see the dropped turns"
-    return faded if some_are_sent else "The model sees nothing above this line"
+    faded = tr("The model doesn't see the dropped turns")
+    return faded if some_are_sent else tr("The model sees nothing above this line")
 
 
 def reply_words(display: DisplayState, answer: Answer | None) -> tuple[str, bool]:
@@ -75,14 +113,18 @@ def reply_words(display: DisplayState, answer: Answer | None) -> tuple[str, bool
         whole = call.text_at(display.written)
     text = answer_in(whole)
     calling = call and call.stop is None and call.settings.tools and text.startswith(("<", "{"))
-    if calling or (call and call.stop == "tool_call"):
-        return f"Calling {call.tool if call and call.tool else 'a tool'}…", True
+    if call and (calling or call.stop == "tool_call"):
+        return _calling(call.tool), True
     if answer and answer.block.kind == "tool_call":  # a log can end with one
-        return f"Calling {answer.block.name or 'a tool'}…", True
+        return _calling(answer.block.name), True
     if has_reasoning(whole) and not text:
-        return "Thinking…", True
+        return tr("Thinking…"), True
     waiting = phrases.activity(display) if answer is display.answer else ""
-    return (text, False) if text else (waiting or "(nothing)", True)
+    return (text, False) if text else (waiting or tr("(nothing)"), True)
+
+
+def _calling(tool: str) -> str:
+    return tr("Calling {tool}…", tool=tool) if tool else tr("Calling a tool…")
 
 
 def sign(found: Check | None) -> str:
@@ -90,4 +132,11 @@ def sign(found: Check | None) -> str:
 
 
 def finding(found: Check | None) -> str:
-    return f"{'Has' if found.found else 'Lacks'} “{found.fact}”" if found else ""
+    if not found:
+        return ""
+    # Translators: the reply has these words, or lacks them.
+    return (
+        tr("Has “{fact}”", fact=found.fact)
+        if found.found
+        else tr("Lacks “{fact}”", fact=found.fact)
+    )

@@ -138,7 +138,7 @@ def _seen(blocks: Sequence[Block], remark: str) -> Html:
         )
         for block in blocks
     )
-    return tag("section.pane.seen", head(chat_words.TITLE), *bubbles, caption(remark))
+    return tag("section.pane.seen", head(chat_words.TITLE()), *bubbles, caption(remark))
 
 
 def _provenance(scene: Scene) -> str:

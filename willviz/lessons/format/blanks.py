@@ -5,11 +5,13 @@ from collections.abc import Mapping
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.lessons.format import formulas
 from willviz.lessons.format.lesson import Lesson
 from willviz.why.recall_questions import name_in
 
 LONGEST = 60
+_STOPS = ".!?。！？"
 
 
 def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
@@ -18,9 +20,16 @@ def checked(lesson: Lesson, given: Mapping[str, str]) -> dict[str, str]:
     for blank in lesson.blanks:
         word = " ".join(encodable(given.get(blank.name, "")).split())
         if len(word) > LONGEST:
-            raise Refusal(f"{blank.label}: use at most {LONGEST} characters, not {len(word):,}.")
+            raise Refusal(
+                tr(
+                    "{label}: use at most {most} characters, not {length:,}.",
+                    label=blank.label,
+                    most=LONGEST,
+                    length=len(word),
+                )
+            )
         if word and not re.search(r"[^\W_]", word):
-            raise Refusal(f"{blank.label}: use at least one letter or digit.")
+            raise Refusal(tr("{label}: use at least one letter or digit.", label=blank.label))
         values[blank.name] = word or blank.default
     return values
 
@@ -31,9 +40,10 @@ def typed_over(
     """Finds the word that the learner typed in place of a blank in a suggested message."""
     for name in set(formulas.holes(template)) & set(lesson.defaults):
         before, _, after = formulas.fill(template, {**words, name: "\0"}).partition("\0")
-        pattern = rf"{re.escape(before)}(.{{1,{LONGEST}}}?){re.escape(after.rstrip('.!?'))}[.!?]*"
+        ending = f"{re.escape(after.rstrip(_STOPS))}[{_STOPS}]*"
+        pattern = rf"{re.escape(before)}(.{{1,{LONGEST}}}?){ending}"
         match = re.fullmatch(pattern, said.strip(), re.IGNORECASE)
-        typed = match[1].strip() if match and match[1].strip(" .!?") else ""
+        typed = match[1].strip() if match and match[1].strip(f" {_STOPS}") else ""
         if name_in(f"{before}Ann") and not 0 < len(typed.split()) < 3:  # a name, told another way
             typed = _introduced_as(said)
         if typed:

@@ -13,6 +13,7 @@ from pydantic_core import PydanticCustomError, PydanticKnownError
 
 from willviz.app.pane_registry import pane_names, target_panes
 from willviz.core.blocks import Block, Kind, Origin, Role
+from willviz.core.language import ENGLISH, sentences
 from willviz.core.settings import CacheMode, MemoryMode, Policy
 from willviz.lessons.format.limits import LINE_CHARACTERS, MOST_CHOICES, MOST_GROWN
 from willviz.storage import glossary
@@ -48,7 +49,7 @@ def _one_of(names: Callable[[], Collection[str]]) -> AfterValidator:
 
 
 PaneNames = Annotated[list[Annotated[str, _one_of(pane_names)]], Field(min_length=1)]
-Terms = Annotated[list[Annotated[str, _one_of(glossary.definitions)]], Field(max_length=20)]
+Terms = Annotated[list[Annotated[str, _one_of(glossary.in_english)]], Field(max_length=20)]
 Target = Annotated[str, _one_of(target_panes)]
 
 
@@ -221,6 +222,9 @@ class LessonStep(Table):
     def is_a_drag(self) -> bool:
         return bool(self.do) and all(act.verb in ("budget", "drop") for act in self.do)
 
+    def with_notes_before(self, notes: str) -> "LessonStep":
+        return self.model_copy(update={"notes": sentences(notes.strip(), self.notes.strip())})
+
 
 class Borrowed(Table):
     """The steps of another lesson, from its start."""
@@ -245,6 +249,7 @@ class LessonTable(Table):
     title: OneLine
     summary: OneLine
     minutes: WholeNumber
+    language: str = ENGLISH.tag
     blanks: dict[Name, BlankTable] = {}
     texts: dict[Name, SomeText] = {}
     step: Annotated[list[dict[str, object]], Field(min_length=1)]
@@ -258,6 +263,15 @@ class Blank:
     name: str
     label: str
     default: str
+
+
+@dataclass(frozen=True)
+class Loan:
+    """Where a borrowed step comes from."""
+
+    lesson: "Lesson"
+    index: int
+    notes: str = ""  # the borrower's, which come before the step's own
 
 
 def numbered_title(number: int | None, title: str) -> str:
@@ -279,6 +293,21 @@ class Lesson:
     borrows: tuple["Lesson", ...] = ()  # the lessons that some of its steps come from
     totals: Mapping[str, int] = field(default_factory=dict)  # what counts towards its limits
     systems: Mapping[int, Block] = field(default_factory=dict)  # where a fresh step's is unusual
+    loans: Mapping[int, Loan] = field(default_factory=dict)  # by the step's index
+    language: str = ENGLISH.tag  # that its file is written in
+    shipped: bool = False  # it comes with willviz, so the catalogs translate it
+    written: "Lesson | None" = None  # what this is a translation of
+    translated: frozenset[str] = frozenset()  # those of its texts that a catalog gave
+
+    @property
+    def original(self) -> "Lesson":
+        """As its file words it. What is stored or compared comes from this."""
+        return self.written or self
+
+    def author_of(self, index: int) -> "Lesson":
+        """The lesson in whose file a step is written."""
+        loan = self.loans.get(index)
+        return loan.lesson.author_of(loan.index) if loan else self
 
     @property
     def has_acts_of_its_own(self) -> bool:

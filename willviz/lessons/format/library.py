@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, sentences, speaking, tr
 from willviz.lessons.format.limits import BORROWING_DEPTH
 from willviz.storage import paths
 
@@ -42,23 +44,36 @@ def _read(path: Path, borrowers: tuple[Path, ...], known: dict[Path, Lesson]) ->
     def borrow(name: str) -> Lesson:
         other = _named(name, (*_files(path.parent), *files()))
         if other.resolve() in (chain := (*borrowers, path.resolve())):
-            raise Refusal(f"{name} borrows from this lesson in its turn.")
+            raise Refusal(tr("{lesson} borrows from this lesson in its turn.", lesson=name))
         if len(chain) > BORROWING_DEPTH:
-            raise Refusal(f"Lessons can borrow from each other at most {BORROWING_DEPTH} deep.")
+            raise Refusal(
+                tr(
+                    "Lessons can borrow from each other at most {depth} deep.",
+                    depth=BORROWING_DEPTH,
+                )
+            )
         return known.get(other) or _read(other, chain, known)
 
-    known[path] = parser.read(path, borrow)
+    known[path] = replace(parser.read(path, borrow), shipped=path in _bundled())
     return known[path]
 
 
 @cache
 def _bundled_lesson(path: Path) -> Lesson:
-    return _read(path, (), {})
+    """It is kept as it is written, whatever the language."""
+    with speaking(ENGLISH):
+        return _read(path, (), {})
+
+
+def _load(path: Path) -> Lesson:
+    from willviz.lessons.format.translating import translated
+
+    return translated(_bundled_lesson(path) if path in _bundled() else _read(path, (), {}))
 
 
 def lessons() -> tuple[Lesson, ...]:
-    """Returns the bundled lessons, in order."""
-    return tuple(map(_bundled_lesson, _bundled()))
+    """Returns the bundled lessons, in order and in the current language."""
+    return tuple(map(_load, _bundled()))
 
 
 def _named(word: str, among: tuple[Path, ...]) -> Path:
@@ -70,17 +85,17 @@ def _named(word: str, among: tuple[Path, ...]) -> Path:
         if word.lower() in (name.lower(), path.stem.lower(), str(number)):
             return path
     guess = suggest(word, [name_of(path)[1] for path in among])
-    raise Refusal(f"There is no lesson called {word}.{guess} See: willviz lessons list")
+    see = tr("See: {command}", command="willviz lessons list")
+    raise Refusal(sentences(tr("There is no lesson called {name}.", name=word), guess, see))
 
 
 def find(wanted: str | int | Path) -> Lesson:
-    """Finds a lesson by its name, its number or the path of its file."""
+    """Finds a lesson by its name, its number or the path of its file, in the current language."""
     word = str(wanted)
     if "\0" in word:
-        raise Refusal(f"There is no lesson called {word!r}.")
+        raise Refusal(tr("There is no lesson called {name}.", name=repr(word)))
     is_path = isinstance(wanted, Path) or word.lower().endswith(".toml") or Path(word).name != word
-    path = Path(word).absolute() if is_path else _named(word, files())
-    return _bundled_lesson(path) if path in _bundled() else _read(path, (), {})
+    return _load(Path(word).absolute() if is_path else _named(word, files()))
 
 
 def recording_beside(lesson_file: Path) -> Path:

@@ -14,6 +14,7 @@ from willviz.app.why.heat_map import attention_at, heat_map_at
 from willviz.core import units
 from willviz.core.attachment import Attachment
 from willviz.core.calls import Call, Step, whole_characters
+from willviz.core.language import figure, tr, tr_as
 from willviz.core.model import Fingerprint
 from willviz.core.prompt.breakdown import Share
 from willviz.core.prompt.source import OPEN, SYSTEM, Added, Section
@@ -26,6 +27,7 @@ from willviz.why.report import turn_of
 T = TypeVar("T")
 
 _FINGERPRINT_DIGITS = 12
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 
 
 class Unmeasured(Exception):
@@ -51,7 +53,7 @@ class Size(int):
 def spelt(value: Any) -> str:
     match value:
         case bool():
-            return "yes" if value else "no"
+            return tr_as("a measure's value", "yes") if value else tr_as("a measure's value", "no")
         case Probability():
             return units.odds(value)
         case AttentionShare():
@@ -61,9 +63,9 @@ def spelt(value: Any) -> str:
         case Size():
             return units.mebibytes(value)
         case int():
-            return f"{value:,}"
+            return figure(value)
         case float():
-            return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+            return figure(value, ",.0f" if abs(value) >= 10 else ".2g")
     return str(value)
 
 
@@ -79,11 +81,12 @@ def _known(value: T | None, why_not: str) -> T:
 
 
 def _probability(score: Score | None) -> Probability:
-    return Probability(_known(score, "the fact's probability isn't known at this budget").p)
+    return Probability(_known(score, tr("the fact's probability isn't known at this budget")).p)
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
+    return re.findall(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+", text.casefold())
 
 
 def _measure(read: Callable[["Reading"], object]) -> property:
@@ -143,14 +146,14 @@ class Reading:
     @property
     def _weights(self) -> Fingerprint:
         found = self._state.why.fingerprints.get(weights_key(self._state))
-        return _known(found, "no fingerprint has been taken since the last message")
+        return _known(found, tr("no fingerprint has been taken since the last message"))
 
     @property
     def _attention(self) -> Attention:
-        return _known(attention_at(self._display), "no attention is in view")
+        return _known(attention_at(self._display), tr("no attention is in view"))
 
     def _attention_on(self, positions: list[int]) -> AttentionShare:
-        shares = _known(heat_map_at(self._display).shares or None, "no attention is in view")
+        shares = _known(heat_map_at(self._display).shares or None, tr("no attention is in view"))
         return AttentionShare(sum(shares[position] for position in positions))
 
     def attention_on(self, text: str) -> AttentionShare:
@@ -159,12 +162,12 @@ class Reading:
     @property
     def budget_words(self) -> int:
         """It is an estimate, so it has two figures."""
-        tokens = _known(self.prompt_tokens or None, "the prompt hasn't been counted")
+        tokens = _known(self.prompt_tokens or None, tr("the prompt hasn't been counted"))
         return round(float(f"{self.budget * self.prompt_words / tokens:.2g}"))
 
     @property
     def _call(self) -> Call:
-        return _known(self._display.call, "no reply of the model's is in view")
+        return _known(self._display.call, tr("no reply of the model's is in view"))
 
     @property
     def _step(self) -> Step:
@@ -172,14 +175,14 @@ class Reading:
 
     @property
     def _curve(self) -> Curve:
-        return _known(curve_at(self._display), "no fact has been named")
+        return _known(curve_at(self._display), tr("no fact has been named"))
 
     def _content(self, *shares: Share) -> int:
         return self._display.breakdown.content(*shares)
 
     @property
     def _attachment(self) -> Attachment:
-        return _known(self._display.settings.attachment, "no document is attached")
+        return _known(self._display.settings.attachment, tr("no document is attached"))
 
     def _share(self, share: Share) -> int:
         return sum(term.tokens for term in self._display.breakdown.sent if term.share == share)
@@ -205,7 +208,7 @@ class Reading:
         steps = self._call.steps
         texts = whole_characters([step.chosen.piece for step in steps])
         if not (spans := mentions("".join(texts), text)):
-            raise Unmeasured(f"the reply lacks “{text}”")
+            raise Unmeasured(tr("the reply lacks “{text}”", text=text))
         (start, stop), at, factors = spans[0], 0, []
         for step, piece in zip(steps, texts, strict=True):
             if at < stop and at + max(1, len(piece)) > start:
@@ -215,7 +218,7 @@ class Reading:
 
     @property
     def model(self) -> str:
-        return _known(self._display.model, "there is no model").name
+        return _known(self._display.model, tr("there is no model")).name
 
     @property
     def replies(self) -> str:
@@ -233,13 +236,13 @@ class Reading:
     @property
     def verdict(self) -> str:
         if not ((found := self._display.verdict) and found.complete and found.fact):
-            raise Unmeasured("the reply in view hasn't been explained")
+            raise Unmeasured(tr("the reply in view hasn't been explained"))
         return found.outcome.value
 
     @property
     def _verdict_on_the_reply(self) -> Verdict:
         if not ((found := self._display.verdict) and found.complete) or found.fact:
-            raise Unmeasured("nothing has asked why about the reply in view")
+            raise Unmeasured(tr("nothing has asked why about the reply in view"))
         return found
 
     @property
@@ -270,7 +273,7 @@ class Reading:
     @property
     def cache_size(self) -> Size:
         info = self._state.engine.info
-        shape = _known(info.shape if info else None, "this model's cache has no plain size")
+        shape = _known(info.shape if info else None, tr("this model's cache has no plain size"))
         return Size(self.cells * shape.bytes_per_token)
 
     @property

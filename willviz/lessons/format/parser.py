@@ -14,9 +14,10 @@ from pydantic import BaseModel, ValidationError
 from willviz.app.pane_registry import target_panes
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, sentences, series, tr
 from willviz.lessons.format import blanks, formulas, limits
 from willviz.lessons.format import lesson as schema
-from willviz.lessons.format.lesson import Act, Blank, Lesson, LessonStep, map_texts
+from willviz.lessons.format.lesson import Act, Blank, Lesson, LessonStep, Loan, map_texts
 from willviz.lessons.format.measures import FUNCTIONS, MEASURES
 from willviz.lessons.format.mistakes import Mistakes, in_words
 from willviz.lessons.format.toml_lines import KeyPath, PastLimit, line_of, lines_of
@@ -29,6 +30,15 @@ Borrow = Callable[[str], Lesson]
 
 _MOST_MISTAKES = 20
 _ON_ONE_LINE = ("title", "button", "predict")
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}")
+_PAST_TOTAL = {
+    "steps": Later("Here the lesson passes its limit of {most:,} steps in all."),
+    "acts": Later("Here the lesson passes its limit of {most:,} acts in all."),
+    "formulas": Later("Here the lesson passes its limit of {most:,} formulas in all."),
+    "characters of text": Later(
+        "Here the lesson passes its limit of {most:,} characters of text in all."
+    ),
+}
 _NUMBERED = re.compile(r"(\d{1,3})-(.+)")
 
 
@@ -41,11 +51,11 @@ def name_of(path: Path) -> tuple[int | None, str]:
 def _source(path: Path) -> str:
     data = read_bytes(path, CANT_OPEN_LESSON, limits.FILE_BYTES + 1)
     if len(data) > limits.FILE_BYTES:
-        raise Refusal(f"{path.name} is over 500 kB, too large to be a lesson.")
+        raise Refusal(tr("{file} is over 500 kB, too large to be a lesson.", file=path.name))
     try:
         return decode(data).replace("\r\n", "\n")
     except Undecodable as error:
-        raise Mistakes(path, [(error.line, "This isn't UTF-8 text.")]) from None
+        raise Mistakes(path, [(error.line, tr("This isn't UTF-8 text."))]) from None
 
 
 def read(path: Path, borrow: Borrow) -> Lesson:
@@ -58,10 +68,12 @@ def read(path: Path, borrow: Borrow) -> Lesson:
     except ValueError as error:
         place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
         if place is None:  # Python itself declines to read a number of thousands of digits
-            raise Refusal(f"{path.name} holds a number with too many digits.") from None
+            raise Refusal(
+                tr("{file} holds a number with too many digits.", file=path.name)
+            ) from None
         line = int(place[1]) if place[1] else source.rstrip().count("\n") + 1
         cause = str(error)[: place.start()]
-        raise Mistakes(path, [(line, f"This isn't valid TOML: {cause}.")]) from None
+        raise Mistakes(path, [(line, tr("This isn't valid TOML: {cause}.", cause=cause))]) from None
     reader = _Reader(borrow)
     with suppress(_StopReading):
         if (lesson := reader.lesson(data, path)) and not reader.mistakes:
@@ -81,6 +93,7 @@ class _Reader:
         self._texts: dict[str, str] = {}
         self._steps: list[LessonStep] = []
         self._borrows: list[Lesson] = []
+        self._loans: dict[int, Loan] = {}
         self._earlier: set[str] = set()  # the ids since the last fresh start
         self._totals: Counter[str] = Counter()
         self._systems: dict[int, Block] = {}
@@ -98,7 +111,7 @@ class _Reader:
     def _count(self, what: str, amount: int, *keys: str | int) -> None:
         self._totals[what] += amount
         if self._totals[what] > (most := limits.TOTALS[what]):
-            self._give_up(f"Here the lesson passes its limit of {most:,} {what} in all.", *keys)
+            self._give_up(_PAST_TOTAL[what](most=most), *keys)
 
     def _count_text(self, text: str, holes: list[str], *keys: str | int) -> None:
         """Counts a text at the length that it will have once its blanks are filled in."""
@@ -111,7 +124,11 @@ class _Reader:
         most = limits.LINE_CHARACTERS if keys[-1] in _ON_ONE_LINE else limits.TEXT_CHARACTERS
         if length > most:
             self._give_up(
-                f"Filled in, this text has {length:,} characters. The limit is {most:,}.",
+                tr(
+                    "Filled in, this text has {length:,} characters. The limit is {most:,}.",
+                    length=length,
+                    most=most,
+                ),
                 *keys,
             )
         self._count("characters of text", length, *keys)
@@ -133,9 +150,11 @@ class _Reader:
 
     def lesson(self, data: dict[str, Any], path: Path) -> Lesson | None:
         if isinstance(version := data.get("version"), int) and version > schema.VERSION:
-            self._give_up("This lesson needs a newer willviz.", "version")
+            self._give_up(tr("This lesson needs a newer willviz."), "version")
         if (file := self._validated(schema.LessonTable, data)) is None:
             return None
+        if not _LANGUAGE_TAG.fullmatch(file.language):
+            self._report(tr("language should be a code, such as es or zh-CN."), "language")
         if file.version == 1:
             self._reserved = {*schema.VERSION_1_MEASURES.split()}
         self._blanks = {n: Blank(n, b.label, b.default) for n, b in file.blanks.items()}
@@ -143,7 +162,7 @@ class _Reader:
         for table in ("blanks", "texts"):
             for name in getattr(file, table):
                 if name in self._reserved or (table == "texts" and name in file.blanks):
-                    self._report(f"The name {name} is already taken.", table, name)
+                    self._report(tr("The name {name} is already taken.", name=name), table, name)
         for index, fields in enumerate(file.step):
             if "lesson" in fields:
                 if borrowed := self._validated(schema.Borrowed, fields, "step", index):
@@ -172,6 +191,8 @@ class _Reader:
             tuple(self._borrows),
             self._totals,
             self._systems,
+            self._loans,
+            file.language,
         )
 
     @property
@@ -189,7 +210,9 @@ class _Reader:
         for name in holes:
             if name not in self._words:
                 guess = formulas.suggest(name, self._words)
-                raise ValueError(f"There is no blank or text called {name}.{guess}")
+                raise ValueError(
+                    sentences(tr("There is no blank or text called {name}.", name=name), guess)
+                )
 
     def _borrow_steps(self, borrowed: schema.Borrowed, index: int) -> None:
         with self._at("step", index, "lesson"):
@@ -201,18 +224,27 @@ class _Reader:
                 self._count(what, amount, "step", index, "lesson")
             ids = [step.id for step in other.steps]
             if (last := borrowed.through or ids[-1]) not in ids:
-                text = f"{other.name} has no step called {last}.{formulas.suggest(last, ids)}"
-                self._report(text, "step", index, "through")
+                text = tr("{lesson} has no step called {id}.", lesson=other.name, id=last)
+                self._report(sentences(text, formulas.suggest(last, ids)), "step", index, "through")
                 return
             for name, text in other.texts.items():
                 if self._texts.setdefault(name, text) != text:
-                    raise ValueError(f"{other.name} has another text called {name}.")
+                    raise ValueError(
+                        tr("{lesson} has another text called {name}.", lesson=other.name, name=name)
+                    )
             for blank in other.blanks:
                 if self._blanks.setdefault(blank.name, blank).default != blank.default:
-                    raise ValueError(f"{other.name} has another default for {blank.name}.")
+                    raise ValueError(
+                        tr(
+                            "{lesson} has another default for {name}.",
+                            lesson=other.name,
+                            name=blank.name,
+                        )
+                    )
             first, *rest = other.steps[: ids.index(last) + 1] if borrowed.through else other.steps
-            first = first.model_copy(update={"notes": f"{borrowed.notes} {first.notes}".strip()})
+            first = first.with_notes_before(borrowed.notes)
             for at, step in enumerate((first, *rest)):
+                self._loans[len(self._steps)] = Loan(other, at, "" if at else borrowed.notes)
                 if system := other.systems.get(at):
                     self._systems[len(self._steps)] = system
                 self._earlier = {*(() if step.fresh else self._earlier), step.id}
@@ -229,8 +261,10 @@ class _Reader:
                     self._count("characters of text", grown, *keys, index)
                 # A lesson may come from anybody, so it can't name a file to load.
                 if act.verb == "model" and not catalog.find(act.value):
-                    names = ", ".join(entry.name for entry in catalog.entries())
-                    raise ValueError(f"A lesson can switch only to one of {names}.")
+                    names = series(entry.name for entry in catalog.entries())
+                    raise ValueError(
+                        tr("A lesson can switch only to one of {models}.", models=names)
+                    )
 
     def _step(self, step: LessonStep, index: int) -> LessonStep:
         def wrong(text: str, *keys: str | int) -> None:
@@ -241,20 +275,27 @@ class _Reader:
         if fresh:
             self._earlier = set()
         if id in self._earlier or id in self._words or id in self._reserved:
-            wrong(f"The name {id} is already taken.", "id")
+            wrong(tr("The name {name} is already taken.", name=id), "id")
         for key, target in (("point", step.point), ("then_point", step.then_point)):
             pane = target_panes().get(target or "")
             if pane and pane not in step.panes:
-                wrong(f"To point at {target}, add {pane} to this step's panes.", key)
+                wrong(
+                    tr(
+                        "To point at {target}, add {pane} to this step's panes.",
+                        target=target,
+                        pane=pane,
+                    ),
+                    key,
+                )
         for key in ("button", "see"):
             if step.do and not getattr(step, key).strip():
-                wrong(f"A step with do also needs {key}.", "do")
+                wrong(tr("A step with {key} also needs {other}.", key="do", other=key), "do")
         for key in ("button", "see", "predict", "solution", "then_point"):
             if getattr(step, key) and not step.do:
-                wrong(f"A step with {key} also needs do.", key)
+                wrong(tr("A step with {key} also needs {other}.", key=key, other="do"), key)
         for key in ("predict", "solution"):
             if getattr(step, key) and not step.checks:
-                wrong(f"A step with {key} needs a check, to tell how it came out.", key)
+                wrong(tr("A step with {key} needs a check, to tell how it came out.", key=key), key)
         for key in ("title", "text", "button", "see", "headline", "notes"):
             self._text(getattr(step, key), "step", index, key)
         with self._at("step", index, "fact"):
@@ -269,7 +310,11 @@ class _Reader:
             for text in (given.ask, *given.choices):
                 self._text(text, "step", index, "predict")
             if given.answer >= len(given.choices):
-                wrong(f"The answer counts from 1 to {len(given.choices)}.", "predict", "answer")
+                wrong(
+                    tr("The answer counts from 1 to {last}.", last=len(given.choices)),
+                    "predict",
+                    "answer",
+                )
         self._earlier.add(id)
         for key in ("prepare", "do", "solution"):
             self._acts(getattr(step, key), "step", index, key)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from willviz.core.language import tr
+
 KeyPath = Sequence[str | int]
 TomlPlace = tuple[str | int, ...]
 
@@ -71,9 +73,13 @@ def lines_of(source: str) -> dict[TomlPlace, int]:
             inside = (newest[at],) if header and at in newest else ()
             lines.setdefault(at := (*at, *inside, token.strip("\"'")), line)
         if max(len(at), len(opened)) > _DEEPEST:
-            raise PastLimit(line, f"This is nested too deeply: the limit is {_DEEPEST} levels.")
+            raise PastLimit(
+                line, tr("This is nested too deeply: the limit is {most} levels.", most=_DEEPEST)
+            )
         if len(lines) > _MOST_VALUES:
-            raise PastLimit(line, f"Here the file passes its limit of {_MOST_VALUES:,} values.")
+            raise PastLimit(
+                line, tr("Here the file passes its limit of {most:,} values.", most=_MOST_VALUES)
+            )
         previous = token
     return lines
 

@@ -17,6 +17,7 @@ from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.settings import Sampling
 from willviz.lessons.format.formulas import fill
 from willviz.lessons.format.lesson import Act, map_texts
@@ -104,7 +105,11 @@ def actions(act: Act, words: Mapping[str, str], get_state: GetState) -> Iterator
     elif verb == "budget":
         yield from (navigation.Drag(value), navigation.Release())
         if value > (top := get_state().ceiling):
-            text = f"The lesson asks for a budget of {value:,}, and the slider ends at {top:,}."
+            text = tr(
+                "The lesson asks for a budget of {budget:,}, and the slider ends at {top:,}.",
+                budget=value,
+                top=top,
+            )
             yield options.Notify(Notice(text, problem=False))
     elif verb == "drop":
         yield from _drop(value, get_state)
@@ -139,10 +144,10 @@ def _attend(wanted: bool | str, get_state: GetState) -> Iterator[Action]:
     display = resolve(get_state())
     if (found := attention_at(display)) is None:
         failed = display.state.why.found(attention_key(display), Failed)
-        raise Refusal(failed.reason if failed else "There is no token in view to look from.")
+        raise Refusal(failed.reason if failed else tr("There is no token in view to look from."))
     if isinstance(wanted, str):
         if not (copies := attention.copies_of(display, wanted)):
-            raise Refusal(f"Nothing before the token in view says “{wanted}”.")
+            raise Refusal(tr("Nothing before the token in view says “{text}”.", text=wanted))
         yield why.ChooseHead(attention.head_for(found, copies))
 
 
@@ -162,13 +167,13 @@ def _mark(mark: Mark, text: str, state: State) -> Action:
     for source, block in enumerate(state.chat.history):
         if mentions(block.text, text):
             return options.SetMark(source, mark)
-    raise Refusal(f"No block of the chat says “{text}”.")
+    raise Refusal(tr("No block of the chat says “{text}”.", text=text))
 
 
 def _marks(given: Mapping[Mark, list[int]], state: State) -> Iterator[Action]:
     wanted = {number - 1: mark for mark, numbers in given.items() for number in numbers}
     if (last := max(wanted, default=-1)) >= len(state.chat.history):
-        raise Refusal(f"The chat has no block {last + 1}.")
+        raise Refusal(tr("The chat has no block {number}.", number=last + 1))
     yield from (options.SetMark(source, "") for source in state.chat.marks if source not in wanted)
     yield from (options.SetMark(source, mark) for source, mark in wanted.items())
 
@@ -178,7 +183,7 @@ def _answer(number: int, state: State) -> Action:
     asked = chat.turns[-1 if turn is None else turn].asked if chat.turns else 0
     answers = chat.children.get(chat.node_before(asked), [])
     if number > len(answers):
-        raise Refusal(f"The question in view has no answer {number}.")
+        raise Refusal(tr("The question in view has no answer {number}.", number=number))
     return conversation.Choose(answers[number - 1])
 
 
@@ -186,7 +191,7 @@ def _select(text: str, state: State) -> Action:
     for source, part in resolve(state).prompt.stack:
         if mentions(part.body, text):
             return navigation.Select(Spot(source))
-    raise Refusal(f"No block that is sent says “{text}”.")
+    raise Refusal(tr("No block that is sent says “{text}”.", text=text))
 
 
 def _token(wanted: int | str, state: State) -> Action:
@@ -195,13 +200,13 @@ def _token(wanted: int | str, state: State) -> Action:
     if (call := resolve(state).call) and (spans := mentions(call.block.text, wanted)):
         steps = range(len(call.steps))
         return navigation.GoToStep(next(n for n in steps if len(call.text_at(n + 1)) > spans[0][0]))
-    raise Refusal(f"The reply in view doesn't say “{wanted}”.")
+    raise Refusal(tr("The reply in view doesn't say “{text}”.", text=wanted))
 
 
 def _force(rank: int, state: State) -> Action:
     display = resolve(state)
     if display.focus is None or rank > len(top := display.steps[display.focus].top):
-        raise Refusal("There is no token in view to replace.")
+        raise Refusal(tr("There is no token in view to replace."))
     return conversation.Force(display.focus, top[rank - 1].id)
 
 
@@ -209,14 +214,14 @@ def _edit_result(text: str, state: State) -> Action:
     for node in reversed(state.chat.path):
         if state.chat.nodes[node].block.role == "tool":
             return conversation.Edit(node, text)
-    raise Refusal("The model has called no tool, so there is no result to edit.")
+    raise Refusal(tr("The model has called no tool, so there is no result to edit."))
 
 
 def _delete_note(text: str, state: State) -> Action:
     for note in state.notes:
         if mentions(note.text, text):
             return DeleteNote(note.id)
-    raise Refusal(f"No note says “{text}”.")
+    raise Refusal(tr("No note says “{text}”.", text=text))
 
 
 # These verbs need the state to find what they act on.

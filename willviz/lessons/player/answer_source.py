@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Event
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import rehearsal_store
@@ -72,7 +73,7 @@ class AnswerSource:
                     self.use_rehearsal(folder)
                     return remark
             except Refusal:
-                remark = "The rehearsal is damaged, so it isn't used."
+                remark = tr("The rehearsal is damaged, so it isn't used.")
         self.mode = mode or ("recorded" if self.shipped and not is_here(setup.model) else "live")
         self.require(self.mode, lesson, setup)
         return remark
@@ -83,10 +84,16 @@ class AnswerSource:
             engine_build.require()
         if mode == "recorded" and self.shipped is None:
             raise Refusal(
-                f"The lesson {lesson.name} has no recording. Make one with: willviz lessons record"
+                tr(
+                    "The lesson {name} has no recording. Make one with: {command}",
+                    name=lesson.name,
+                    command="willviz lessons record",
+                )
             )
         if mode == "rehearsed" and self._rehearsal is None:
-            raise Refusal(f"The lesson {lesson.name} hasn't been rehearsed on this model.")
+            raise Refusal(
+                tr("The lesson {name} hasn't been rehearsed on this model.", name=lesson.name)
+            )
 
     def use_rehearsal(self, folder: Path) -> None:
         self._rehearsal, self._caches = _load(folder / rehearsal_store.RECORDING), folder

@@ -53,8 +53,8 @@ def guess_in(view: View) -> Guess:
     """The guess at a step whose answer is in view."""
     return Guess(
         step=view.index + 1,
-        question=view.question,
-        choices=list(view.choices),
+        question=view.written_question,
+        choices=list(view.written_choices),
         answer=None if view.answer is None else view.answer + 1,
         guess=None if view.guess is None else view.guess + 1,
     )

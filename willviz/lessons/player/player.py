@@ -12,6 +12,7 @@ from willviz.app.workspace import Workspace
 from willviz.core.blocks import encodable
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, sentences, tr
 from willviz.lessons.format import blanks
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import pages, rehearsal_store
@@ -25,7 +26,9 @@ from willviz.storage import progress
 from willviz.storage.models import catalog
 from willviz.worker.protocol import Setup
 
-_GUESSED_BEFORE = "You have seen this answer before, so this guess isn't the one that counts."
+_GUESSED_BEFORE = Later(
+    "You have seen this answer before, so this guess isn't the one that counts."
+)
 
 
 class Player:
@@ -52,12 +55,13 @@ class Player:
         source, info = self._source, self._controller.state.engine.info
         mode, remark = source.mode, self._remark
         if mode == "live" and source.role and info and info.recorded:
-            mode, remark = "recorded", f"{info.name} isn't on this computer, so this is recorded."
+            mode = "recorded"
+            remark = tr("{model} isn't on this computer, so this is recorded.", model=info.name)
         now = None if walk.judging else self._controller.state
         view = pages.page(walk.scenes, walk.index, walk.phase, mode, now)
         guess, counted = walk.guesses.get(walk.index), self._counted.get(walk.step.id)
         if view.question and guess is not None and counted and counted.guess != guess + 1:
-            remark = remark or _GUESSED_BEFORE
+            remark = remark or _GUESSED_BEFORE()
         view = replace(
             view,
             guess=guess,
@@ -223,7 +227,8 @@ class Player:
 
     def _fall_back(self, problem: str) -> None:
         self._source.mode = "recorded"
-        self._begin_again(None, f"{problem or 'The model stopped.'} The recording carries on.")
+        problem = problem or tr("The model stopped.")
+        self._begin_again(None, sentences(problem, tr("The recording carries on.")))
 
     def _save_progress(self, walk: Walk) -> None:
         lesson = walk.scenes.lesson
@@ -239,14 +244,14 @@ class Player:
         if now == self._saved:
             return
         explains = walk.phase in ("explain", "answer")
-        question = view.text if explains and (view := self.view) else ""
+        question = view.written_question if explains and (view := self.view) else ""
         self._saved = now
         own = {name: word for name, word in self._values.items() if word != lesson.defaults[name]}
 
         def change(known: progress.LearnerProgress) -> None:
             place = known.lessons.setdefault(lesson.name, progress.Place())
             place.step, place.done, place.explanation = now[0], place.done or now[1], now[2]
-            place.title, place.number = lesson.title, lesson.number
+            place.title, place.number = lesson.original.title, lesson.number
             place.guesses, place.question = counted | place.guesses, question or place.question
             others = {name: word for name, word in known.blanks.items() if name not in now[3]}
             known.last, known.blanks = lesson.name, others | own

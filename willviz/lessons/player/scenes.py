@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 
 from willviz.app.actions.conversation import Type
@@ -17,6 +17,7 @@ from willviz.app.why.curve import curve_at
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, Language, Later, current, tr
 from willviz.core.model import Fingerprint
 from willviz.core.settings import DEFAULT_RESERVE, SYSTEM_PROMPT, Settings
 from willviz.lessons.format import formulas
@@ -28,13 +29,14 @@ from willviz.lessons.player.answer_source import AnswerSource
 from willviz.lessons.player.script_runner import Script, is_stuck
 from willviz.lessons.player.view import ClaimOutcome
 from willviz.session.engine_state import EngineState
+from willviz.storage.languages import shelf
 from willviz.worker.protocol import NotRecorded, Setup, TakeFingerprint
 
 # A reply that always fits its reserve is the same under every budget that makes the same cut.
 SETTINGS = Settings(system=SYSTEM_PROMPT, max_tokens=DEFAULT_RESERVE)
 _SECONDS_A_CUT = 0.12
-_UNRECORDED = "The recording lacks this step at your budget, so the lesson moved the handle."
-_OTHERWISE = "This step came out otherwise at your budget, so the lesson moved the handle."
+_UNRECORDED = Later("The recording lacks this step at your budget, so the lesson moved the handle.")
+_OTHERWISE = Later("This step came out otherwise at your budget, so the lesson moved the handle.")
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _take_fingerprint(controller: Controller) -> Script:
         taking.cancel()  # the learner may have gone elsewhere
     controller.dispatch(SetWhy("file_read", None))
     if not taken:
-        raise taking.refusal or Refusal("The model stopped before its file had been read.")
+        raise taking.refusal or Refusal(tr("The model stopped before its file had been read."))
     controller.dispatch(SetWhy("fingerprints", {key: taken[0]}))
 
 
@@ -183,6 +185,7 @@ class Scenes:
         self.at: dict[int, StepScene] = {}
         self.connected = False  # the engine that is running may be another source's
         self._problem, self._unrecorded = "", False
+        self._languages = {ENGLISH.tag: ENGLISH}
 
     @property
     def words(self) -> dict[str, str]:
@@ -200,10 +203,19 @@ class Scenes:
     def _first(self, index: int) -> int:
         return next(i for i in range(index, -1, -1) if self.lesson.steps[i].fresh)
 
-    def scope(self, index: int, reading: Reading) -> Scope:
+    def scope(self, index: int, reading: Reading, author: Lesson | None = None) -> Scope:
+        """`author` is the lesson whose texts will be filled, if it isn't the step's own."""
         ends = ((i, self.at[i].end) for i in range(self._first(index), index) if i in self.at)
         earlier = {self.lesson.steps[i].id: end.reading for i, end in ends if end}
-        return Scope(reading, self.words, earlier)
+        tag = (author or self.lesson.author_of(index)).language
+        return Scope(reading, self.words, earlier, partial(self._language_of, tag))
+
+    def _language_of(self, written_in: str, text: str) -> Language:
+        if text in self.lesson.translated:
+            return current()
+        if written_in not in self._languages:
+            self._languages[written_in] = shelf.choose("", [written_in])
+        return self._languages[written_in]
 
     def checkpoint(self, since: Checkpoint | None = None) -> Checkpoint:
         state = self._controller.state
@@ -216,10 +228,11 @@ class Scenes:
         for check in self.lesson.steps[index].checks:
             claim, otherwise = scope.fill(check.claim), scope.fill(check.otherwise)
             try:
-                held, measured = bool(scope.value(check.that)), scope.evidence(check.that)
+                held, measured = scope.holds(check.that), scope.evidence(check.that)
                 outcomes.append(ClaimOutcome(claim, held, measured, otherwise))
             except Unmeasured as reason:
-                outcomes.append(ClaimOutcome(claim, False, f"not measured: {reason}", known=False))
+                measured = tr("not measured: {reason}", reason=reason)
+                outcomes.append(ClaimOutcome(claim, False, measured, known=False))
         return tuple(outcomes)
 
     def finish(self, index: int, end: Checkpoint, problem: str = "") -> None:
@@ -259,7 +272,7 @@ class Scenes:
             yield from self.reach(index, to_its_end=scene.end is not None)
             if self.at[index].held and not self.at[index].unready:
                 self.at[index].remark = (
-                    _UNRECORDED if self._source.mode == "recorded" else _OTHERWISE
+                    _UNRECORDED() if self._source.mode == "recorded" else _OTHERWISE()
                 )
 
     def ensure(self, checkpoint: Checkpoint) -> Script:
@@ -279,7 +292,7 @@ class Scenes:
         if step.fresh:
             engine = replace(self._controller.state.engine, setup=self.setup, last=None)
             settings = replace(SETTINGS, system=self.lesson.systems.get(index, SYSTEM_PROMPT))
-            blank = State(engine, settings=settings, title=self.lesson.title)
+            blank = State(engine, settings=settings, title=self.lesson.original.title)
             yield from self.restore(blank, "")
         elif before := self.at[index - 1].end:
             yield from self.ensure(before)

@@ -8,6 +8,7 @@ from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, speaking, tr
 from willviz.core.notes import RECALL, Note
 from willviz.core.prompt.bm25 import TextIndex
 from willviz.core.prompt.extras import MOST_RECALLED
@@ -17,7 +18,7 @@ def share(agent: str, state: State) -> State:
     """Saves the reply in view as a note by this agent."""
     call = resolve(state).of_chat.call
     if not (call and (text := " ".join(call.reply.split()))):
-        raise Refusal("There is no reply in view to save as a note.")
+        raise Refusal(tr("There is no reply in view to save as a note."))
     id = state.notes[-1].id + 1 if state.notes else 1
     note = Note(id, text, "model", time.time(), agent)
     return replace(state, notes=(*state.notes, note), notes_are_planted=True)
@@ -38,4 +39,5 @@ def recall(query: str, notes: tuple[Note, ...]) -> Block:
 
 def _with_its_source(note: Note) -> str:
     author = note.agent or f"the {note.author}"
-    return f"Note by {author}, {phrases.age(note.created)}: {note.text}"
+    with speaking(ENGLISH):  # the model reads this
+        return f"Note by {author}, {phrases.age(note.created)}: {note.text}"

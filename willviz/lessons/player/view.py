@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from willviz.core.language import sentences, tr
 from willviz.lessons.format.lesson import Lesson, StackView
 
 # A rehearsal is a recording made on this machine, with the live model behind it for all else.
@@ -45,6 +46,9 @@ class View:
     terms: tuple[str, ...] = ()  # of the glossary, to mark in its texts
     question: str = ""  # the prediction, if the step has one
     choices: tuple[str, ...] = ()
+    # As the lesson's file words them, for what is stored. The last page has a question too.
+    written_question: str = ""
+    written_choices: tuple[str, ...] = ()
     guess: int | None = None
     answer: int | None = None  # the right choice, once it has been seen to be right
     button: str = ""  # the label of the step's action; empty if it has none
@@ -77,12 +81,12 @@ class View:
 def how_the_guess_went(view: View) -> str:
     right = "" if view.answer is None else view.choices[view.answer]
     if view.guess is None:
-        return right and f"The answer: “{right}”"
+        return right and tr("The answer: “{right}”", right=right)
     guess = view.choices[view.guess]
     if view.guess == view.answer:
-        return f"✓ You guessed “{guess}”, and you were right."
-    said = f"You guessed “{guess}”."
-    return f"{said} The answer is “{right}”." if right else said
+        return "✓ " + tr("You guessed “{guess}”, and you were right.", guess=guess)
+    said = tr("You guessed “{guess}”.", guess=guess)
+    return sentences(said, tr("The answer is “{right}”.", right=right)) if right else said
 
 
 def claim_lines(view: View) -> list[str]:

@@ -15,6 +15,7 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.language import series, tr, tr_as
 from willviz.core.pace import Pace
 from willviz.lessons.format.lesson import Act, Lesson, LessonStep
 from willviz.lessons.player.answer_source import AnswerSource, recording_of
@@ -51,7 +52,14 @@ class RunProgress:
     detail: str = ""  # how far a long step has got
 
     def __str__(self) -> str:
-        doing = f"Step {self.index + 1} of {self.steps}: {self.title}" if self.steps else self.title
+        doing = self.title
+        if self.steps:
+            doing = tr(
+                "Step {number} of {steps}: {title}",
+                number=self.index + 1,
+                steps=self.steps,
+                title=doing,
+            )
         return f"{doing} ({self.detail})" if self.detail else doing
 
 
@@ -94,7 +102,7 @@ class Run:
     ) -> None:
         """With `caches`, the engine's cache is saved there after every step."""
         self._setup, self._listener, self._caches = setup, tell, caches
-        self._told = RunProgress(0, 0, "Working")
+        self._told = RunProgress(0, 0, tr_as("progress", "Working"))
         self._controller = controller = Controller(
             State(EngineState(setup)), opener, sandboxed=True
         )
@@ -198,8 +206,8 @@ class Run:
                 budgets, pace = self._cuts() if step.record_cuts else [], Pace()
                 for done, budget in enumerate(budgets):
                     left = pace.left("cuts", sum(budgets[:done]) / sum(budgets), perf_counter())
-                    count = f"{done} of {len(budgets)} budgets asked"
-                    self._tell(replace(self._told, detail=f"{count}, {left}" if left else count))
+                    count = tr("{done} of {budgets} budgets asked", done=done, budgets=len(budgets))
+                    self._tell(replace(self._told, detail=series(filter(None, [count, left]))))
                     yield from self._try(budget)
                     if step.is_a_drag and self._every_verdict:
                         yield from self._verdicts_from_here(scenes, index, end)
@@ -243,9 +251,10 @@ class Run:
         yield from take_effect(self._controller, OpenDocument(document))
         budgets = self._cuts()
         if not budgets:
-            raise Refusal("This chat's last question doesn't fit its budget.")
+            raise Refusal(tr("This chat's last question doesn't fit its budget."))
         for index, budget in enumerate(budgets):
-            title, problem, began = f"A budget of {budget:,}", "", perf_counter()
+            title = tr("A budget of {budget:,}", budget=budget)
+            problem, began = "", perf_counter()
             self._tell(RunProgress(index, len(budgets), title))
             try:
                 yield from self._try(budget)
@@ -253,5 +262,5 @@ class Run:
             except Refusal as refusal:
                 problem = str(refusal)
             call = resolve(self._controller.state).of_chat.call
-            outcome = ClaimOutcome("It answers", call is not None, call.reply if call else "")
+            outcome = ClaimOutcome(tr("It answers"), call is not None, call.reply if call else "")
             self._report(str(budget), title, (outcome,), problem, perf_counter() - began)

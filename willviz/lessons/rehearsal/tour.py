@@ -11,6 +11,7 @@ from willviz.app.why.report import is_explaining
 from willviz.app.why.scheduler import next_probe
 from willviz.core.blocks import Mark
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import pages
 from willviz.lessons.player.scenes import Checkpoint, Scenes
@@ -58,10 +59,14 @@ class _Tour(Run):
         step, scene, view = lesson.steps[index], scenes.at[index], page(index, "see")
         self._report(step.id, view.title, scene.outcomes, scene.problem, scene.seconds)
         if scene.problem or not scene.end or not self._steps[-1].recorded:
-            raise Refusal(
-                f"The recording of {lesson.name} can't play step {index + 1}, “{view.title}”."
-                f" {scene.problem} Record it again with: willviz lessons record"
+            text = tr(
+                "The recording of {lesson} can't play step {number}, “{title}”.",
+                lesson=lesson.name,
+                number=index + 1,
+                title=view.title,
             )
+            advice = tr("Record it again with: {command}", command="willviz lessons record")
+            raise Refusal(sentences(text, scene.problem, advice))
         slides = step.record_cuts or not {"budget", "recall"}.isdisjoint(step.panes)
         before, cuts = None, Cuts.around(scene.end.state)
         if step.do:

@@ -12,7 +12,7 @@ from willviz.app.store import Store
 from willviz.app.view.resolve import resolve
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
-from willviz.core.units import plural
+from willviz.core.language import sentences, tr, tr_count
 from willviz.privacy.veil import for_others
 
 
@@ -101,18 +101,29 @@ class ChatShow:
         display, later = resolve(self._store.state).of_chat, self._stops[self._at + 1 :]
         unsent, text = display.unsent_turns(display.prompt), ""
         if display.counted:
-            text = f"For this reply the model is given {plural(display.prompt.tokens, 'token')}."
+            text = tr_count(
+                "For this reply the model is given {count:,} token.",
+                "For this reply the model is given {count:,} tokens.",
+                display.prompt.tokens,
+            )
             if unsent:
-                text += f" The app has dropped {plural(unsent, 'earlier turn')}."
+                dropped = tr_count(
+                    "The app has dropped {count:,} earlier turn.",
+                    "The app has dropped {count:,} earlier turns.",
+                    unsent,
+                )
+                text = sentences(text, dropped)
         stop, title = self._stops[self._at], self._document.name
         if stop.budget is not None:
-            title = f"The same question, with a budget of {display.settings.budget:,}"
+            title = tr(
+                "The same question, with a budget of {budget:,}", budget=display.settings.budget
+            )
         elif display.turn is not None:
             turn = bisect_right(display.chat.landmarks.starts, display.newest)
             asked = display.history[display.newest]
-            title = f"Turn {turn:,}: {asked.text[:200]}"
+            title = tr("Turn {turn:,}: {message}", turn=turn, message=asked.text[:200])
             if asked.origin == "filler":
-                title = f"Prepared filler, up to turn {turn:,}"
+                title = tr("Prepared filler, up to turn {turn:,}", turn=turn)
         return Slide(
             title,
             text,
@@ -124,10 +135,10 @@ class ChatShow:
 
     def _describe(self, stop: _Stop) -> str:
         if stop.budget is not None:
-            return f"The same question with a budget of {stop.budget:,}."
+            return tr("The same question with a budget of {budget:,}.", budget=stop.budget)
         chat = self._document.chat
         block = chat.history[chat.turns[stop.turn].start]
-        return "Filler turns." if block.origin == "filler" else block.text
+        return tr("Filler turns.") if block.origin == "filler" else block.text
 
 
 def _cuts(document: Document) -> list[tuple[int, Call]]:

@@ -5,6 +5,7 @@ from willviz.app.pane_registry import PANES, target_panes
 from willviz.app.view.resolve import resolve
 from willviz.app.why.report import is_explaining
 from willviz.core.conversation.document import Document
+from willviz.core.language import tr
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import Mode, View
@@ -75,7 +76,7 @@ def slide_of(view: View, explaining: bool = False) -> Slide:
     if view.phase in ("predict", "act"):
         ahead = view.button
     elif view.phase == "explain":
-        ahead = "A good answer"
+        ahead = tr("A good answer")
     return Slide(
         view.headline or view.title,
         (view.surprise or view.see if over else "") or view.text,

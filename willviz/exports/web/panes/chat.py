@@ -40,7 +40,7 @@ def chat_pane(display: DisplayState, views: Views, greeting: Sequence[str] = ())
     draft, attached = display.state.draft, attached_words(display.settings.attachment)
     send = tag("button.primary", "Send", type="button", data_does="act")
     return join(
-        head(chat.TITLE, chat.place(display) if display.chat.turns else ""),
+        head(chat.TITLE(), chat.place(display) if display.chat.turns else ""),
         listed(rows, "The chat"),
         caption(attached) if attached else "",
         tag("div.draft", tag("p", draft, dir="auto"), send) if draft else "",
@@ -60,7 +60,7 @@ def _message(display: DisplayState, row: Row, brief: bool = True) -> Html:
     block, marks = display.history[row.source], marks_at(display)
     if phrases.hidden_as(block):
         words = chat.hidden_words(block)
-        return tag(f"p.unseen.{'saved' if words == chat.SAVED else ''}", words)
+        return tag(f"p.unseen.{'saved' if chat.saves_a_note(block) else ''}", words)
     most = chat.LONGEST_BRIEF if brief else chat.LONGEST
     text = phrases.excerpt(without_reasoning(block).text, most, marks.fact).strip()
     mark = chat.mark_words(display, row.source)

@@ -128,7 +128,7 @@ class Bubbles:
     def _hidden(self, sketch: Sketch, row: Row, block: Block, node: int) -> Sketch:
         """A block that an app would send but not show."""
         colours, text = self._colours, chat.hidden_words(block)
-        saved = text == chat.SAVED
+        saved = chat.saves_a_note(block)
         face, ink = (STRONG, colours.legible(colours.system)) if saved else (SMALL, colours.muted)
         text = text if saved else elide(text, SMALL, sketch.width - 44)
         ink = colours.legible(colours.watch) if mentions(block.text, self._fact) else ink

@@ -29,7 +29,7 @@ from willviz.ui.widgets.controls import Line, Stretch, button, fill, row, sign_b
 class ChatPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__(TITLE, "The chat, as an app shows it.", context)
+        super().__init__(TITLE(), "The chat, as an app shows it.", context)
         self.composer, self.attached = Composer(dispatch), AttachedCard(dispatch)
         self.targets = {"message_box": self.composer.box}
         self.greeting = GREETING
