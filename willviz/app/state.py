@@ -102,6 +102,8 @@ class State:
     counted_by: ModelInfo | None = None
     notes: tuple[Note, ...] = ()
     notes_are_planted: bool = False  # by a lesson, so they aren't private as the user's are
+    # What a lesson's messages mean in the user's language, by their text. None of it is sent.
+    translations: dict[str, str] = field(default_factory=dict)
     title: str = ""
     edited: bool = False  # see Document
     opened: int = 0  # a new number for each chat that the window takes up
