@@ -113,13 +113,16 @@ class Curve:
         """The spans on each side of every budget at which a copy of the fact is dropped."""
         return sides_of_copies(self.copies)
 
+    @property
+    def is_cheap(self) -> bool:
+        return sum(span.prompt.tokens for span in self.spans) <= _READ_WHOLE
+
     @cached_property
     def wanted(self) -> list[int]:
         """The spans that are measured or are to be, most urgent first."""
         why, model, every = self.why, self.display.state.engine.info, range(len(self.spans))
         known = [point.score.p if point else None for point in self.points]
-        is_cheap = sum(span.prompt.tokens for span in self.spans) <= _READ_WHOLE
-        is_whole = is_cheap or why.literal or why.whole_curve or (model and model.recorded)
+        is_whole = self.is_cheap or why.literal or why.whole_curve or (model and model.recorded)
         others = [at for at in every if is_whole or known[at] is not None or at == self.at]
         asked = [at for at in every if self.keys[at] in why.asked_points]
         # A whole curve goes from the smallest budget up, so it needs no halving.

@@ -122,7 +122,9 @@ def _points(curve: Curve, stem: Stem) -> Iterator[OwedProbe]:
         return key, partial(_score_cut, curve.display, curve.spans[index], stem, key)
 
     def unscored(indexes: Iterable[int]) -> Iterator[OwedProbe]:
-        return (cut(index) for index in indexes if curve.keys[index] not in curve.why.findings)
+        # A long, whole curve's caches can't all be saved, so later answers would read them again.
+        if curve.is_cheap or not (curve.why.whole_curve or curve.why.literal):
+            yield from (cut(at) for at in indexes if curve.keys[at] not in curve.why.findings)
 
     if curve.display.own_call:
         yield _here(curve, stem)
