@@ -12,7 +12,7 @@ from willviz.app.why.scheduler import attention_key, busy, next_probe
 from willviz.core.prompt.source import SYSTEM
 from willviz.why import probes
 from willviz.why.findings import Attention, Ranking
-from willviz.why.report import sentence
+from willviz.why.reasons import sentence
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from willviz.core.settings import Settings
 from willviz.why.findings import is_whole
 from willviz.why.investigate import investigate
 from willviz.why.probes import FindVerdict
-from willviz.why.report import sentence
+from willviz.why.reasons import sentence
 
 TOLD = ("Hello there. My name is Priya. I like tea.", "OK.")
 SMALL_TALK = ("Why is the sky blue?", "Air scatters blue light.")

@@ -16,8 +16,9 @@ from willviz.core.settings import Settings
 from willviz.why.investigate import investigate
 from willviz.why.passages import ranked_passages, with_quote
 from willviz.why.probes import FindVerdict
+from willviz.why.reasons import sentence
 from willviz.why.record import record
-from willviz.why.report import report, sentence
+from willviz.why.report import report
 
 MISSED = chat(*SMALL_TALK, *TOLD, *SMALL_TALK, ASKED)
 

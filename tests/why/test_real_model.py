@@ -26,7 +26,7 @@ from willviz.why.probes import (
     ScoreCut,
     ScoreUntold,
 )
-from willviz.why.report import sentence
+from willviz.why.reasons import sentence
 from willviz.why.scores import probabilities_along, reach, score
 from willviz.why.stems import stem_for
 

@@ -10,6 +10,7 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.original import FileParts
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, Later, sentences, speaking, tr
 from willviz.why.app_drops import UNCHECKED_REQUESTS, may_begin_earlier
 from willviz.why.findings import Outcome, Verdict
 from willviz.why.phrase import Phrase, unescaped
@@ -18,6 +19,17 @@ from willviz.why.report import VerdictReport
 Pause = Callable[[], object]  # is called between steps, and raises to end the search
 
 _BRANCH = "on another branch"
+_PLACES = {
+    _BRANCH: Later("“{phrase}” is on another branch."),
+    "in a turn that the log doesn't cover": Later(
+        "“{phrase}” is in a turn that the log doesn't cover."
+    ),
+    "in a record that is no turn of the chat": Later(
+        "“{phrase}” is in a record that is no turn of the chat."
+    ),
+    "in what was added to a prompt": Later("“{phrase}” is in what was added to a prompt."),
+    "in an attached document": Later("“{phrase}” is in an attached document."),
+}
 _PIECE = 1 << 18  # characters at a time, so that a thread that searches never holds the window up
 _OVERLAP = 1 << 13  # characters: more than a phrase takes with every letter escaped
 _MARGIN = 64  # characters that must follow a copy, to show where its word ends
@@ -32,8 +44,9 @@ class Elsewhere(NamedTuple):
 
     fate: Literal["in_file", "unknown", "never_said"]
     sentence: str = ""
-    place: str = ""
+    place: str = ""  # in English, for JSON
     excerpt: str = ""  # it may be of another chat, so it is only for the user's own search
+    where: str = ""  # the excerpt's place, in the user's language
 
 
 def look_elsewhere(document: Document, text: str, pause: Pause = lambda: None) -> Elsewhere:
@@ -58,8 +71,13 @@ def look_beyond_the_chat(document: Document, fact: str, pause: Pause = lambda: N
         document = replace(document, original=None)  # it would only show that later message
     found = _in_the_original(document, phrase, pause)
     if is_imported and found.fate == "in_file":
-        sentence = f"“{phrase.text}” is in no message before this reply, but the file has it"
-        return found._replace(sentence=f"{sentence} {found.place}.")
+        # Translators: {where} is such as "at line 5".
+        sentence = tr(
+            "“{phrase}” is in no message before this reply, but the file has it {where}.",
+            phrase=phrase.text,
+            where=found.where,
+        )
+        return found._replace(sentence=sentence)
     return found
 
 
@@ -77,11 +95,11 @@ def needs_a_look(verdict: Verdict | None, document: Document) -> bool:
 def qualified(report: VerdictReport, fact: str, found: Elsewhere | None) -> VerdictReport:
     """A report of "never said", given what the rest of the file holds. None is not yet known."""
     if found is None:
-        sentence = f"“{fact}” is in no message before this reply."
-        return replace(report, title="Not in this chat.", sentence=sentence)
-    titles = {"in_file": "Elsewhere in the file.", "unknown": "Not in this chat."}
+        sentence = tr("“{fact}” is in no message before this reply.", fact=fact)
+        return replace(report, title=tr("Not in this chat."), sentence=sentence)
+    titles = {"in_file": tr("Elsewhere in the file."), "unknown": tr("Not in this chat.")}
     if found.place == _BRANCH:
-        titles["in_file"] = "Only on another branch."
+        titles["in_file"] = tr("Only on another branch.")
     if found.fate in titles:
         return replace(report, title=titles[found.fate], sentence=found.sentence)
     return report
@@ -111,36 +129,39 @@ def _attached(document: Document) -> Iterator[tuple[str, Block]]:
 
 
 def _found(phrase: Phrase, place: str) -> Elsewhere:
-    return Elsewhere("in_file", f"“{phrase.text}” is {place}.", place)
+    return Elsewhere("in_file", _PLACES[place](phrase=phrase.text), place)
 
 
 def _in_the_original(document: Document, phrase: Phrase, pause: Pause) -> Elsewhere:
-    original, name = document.original, f"“{phrase.text}”"
+    original, unknown = document.original, ""
     if original and original.parts:
         try:
             if found := _search(original.parts(), phrase, pause):
                 return found
         except Refusal as cause:
-            return Elsewhere(
-                "unknown",
-                f"{name} is in no message that was read. The rest of the file can't be searched,"
-                f" since {cause}.",
+            # Translators: {cause} is a clause, such as "it is not an ordinary file".
+            unknown = tr(
+                "“{phrase}” is in no message that was read. The rest of the file can't be searched,"
+                " since {cause}.",
+                phrase=phrase.text,
+                cause=str(cause),
             )
     elif original and original.has_more:
-        return Elsewhere(
-            "unknown",
-            f"{name} is in no message here. This chat was imported from a file that holds more,"
+        unknown = tr(
+            "“{phrase}” is in no message here. This chat was imported from a file that holds more,"
             " so open that file to search all of it.",
+            phrase=phrase.text,
         )
-    if document.log and document.log.starts_late:
-        return Elsewhere(
-            "unknown",
-            f"{name} is nowhere in the file, but the conversation began before the file does."
+    if not unknown and document.log and document.log.starts_late:
+        unknown = tr(
+            "“{phrase}” is nowhere in the file, but the conversation began before the file does."
             " Whether the model has it can't be known.",
+            phrase=phrase.text,
         )
-    if may_begin_earlier(document.settings):
-        return Elsewhere("unknown", f"{name} is in no earlier message here. {UNCHECKED_REQUESTS}")
-    return Elsewhere("never_said")
+    if not unknown and may_begin_earlier(document.settings):
+        absent = tr("“{phrase}” is in no earlier message here.", phrase=phrase.text)
+        unknown = sentences(absent, UNCHECKED_REQUESTS())
+    return Elsewhere("unknown", unknown) if unknown else Elsewhere("never_said")
 
 
 def _search(parts: FileParts, phrase: Phrase, pause: Pause) -> Elsewhere | None:
@@ -152,12 +173,8 @@ def _search(parts: FileParts, phrase: Phrase, pause: Pause) -> Elsewhere | None:
             limit = len(text) - _MARGIN if piece else len(text)
             for start, stop in phrase.spans(text):
                 if searched < stop <= limit and not _is_a_key(text, start, stop):
-                    place = _place(member, line + text.count("\n", 0, start), text, start)
-                    sentence = (
-                        f"“{phrase.text}” is in the file, {place}, but not in a message of the"
-                        " chat that was read."
-                    )
-                    return Elsewhere("in_file", sentence, place, _excerpt(text, start, stop))
+                    at = line + text.count("\n", 0, start)
+                    return _in_the_file(phrase, member, at, text, start, stop)
             done = max(0, len(text) - _OVERLAP)
             line, text, searched = line + text.count("\n", 0, done), text[done:], limit - done
     return None
@@ -176,10 +193,32 @@ def _is_a_key(text: str, start: int, stop: int) -> bool:
     return bool(opens and " " not in text[start:stop] and _REST_OF_A_KEY.match(text, stop))
 
 
-def _place(member: str, line: int, text: str, start: int) -> str:
-    place = f"at line {line:,} of {member}" if member else f"at line {line:,}"
-    keys = _KEY.findall(text, text.rfind("\n", 0, start) + 1, start)
-    return f"{place} under “{keys[-1]}”" if keys else place
+def _in_the_file(
+    phrase: Phrase, member: str, line: int, text: str, start: int, stop: int
+) -> Elsewhere:
+    *_, key = "", *_KEY.findall(text, text.rfind("\n", 0, start) + 1, start)
+    where = _place(member, line, key)
+    with speaking(ENGLISH):
+        place = _place(member, line, key)
+    # Translators: {where} is such as "at line 5".
+    sentence = tr(
+        "“{phrase}” is in the file, {where}, but not in a message of the chat that was read.",
+        phrase=phrase.text,
+        where=where,
+    )
+    return Elsewhere("in_file", sentence, place, _excerpt(text, start, stop), where)
+
+
+def _place(file: str, line: int, key: str) -> str:
+    if file and key:
+        # Translators: {key} is the name of a JSON field.
+        return tr("at line {line:,} of {file} under “{key}”", line=line, file=file, key=key)
+    if key:
+        # Translators: {key} is the name of a JSON field.
+        return tr("at line {line:,} under “{key}”", line=line, key=key)
+    if file:
+        return tr("at line {line:,} of {file}", line=line, file=file)
+    return tr("at line {line:,}", line=line)
 
 
 def _excerpt(text: str, start: int, stop: int) -> str:

@@ -29,29 +29,22 @@ Fate = Literal[
 
 
 class Outcome(StrEnum):
-    """Every outcome that a verdict can have: its name in files and JSON, and its heading."""
+    """Every outcome that a verdict can have, by its name in files and JSON."""
 
-    RESTS_ON_CHAT = "rests_on_chat", "It rests on {place}."
-    INDEPENDENT = "independent", "This reply uses nothing said earlier."
-    OVERLOOKED = "overlooked", "{place} was sent, but the model didn't use it."
-    CUT = "cut", "{place} was dropped."
-    NOT_SENT = "not_sent", "{place} wasn't sent."
-    LOST_IN_SUMMARY = "lost_in_summary", "The summary lost {place}."
-    DROPPED_BY_APP = "dropped_by_app", "Your app stopped sending {place} at request {request}."
-    UNCLEAR = "unclear", "Unclear."
+    RESTS_ON_CHAT = "rests_on_chat"
+    INDEPENDENT = "independent"
+    OVERLOOKED = "overlooked"
+    CUT = "cut"
+    NOT_SENT = "not_sent"
+    LOST_IN_SUMMARY = "lost_in_summary"
+    DROPPED_BY_APP = "dropped_by_app"
+    UNCLEAR = "unclear"
     # The rest need a named fact.
-    RECALLED = "recalled", "Recalled."
-    PRESENT_UNUSED = "present_unused", "Present but unused."
-    UNLUCKY_SAMPLE = "unlucky_sample", "Unlucky sample."
-    NEVER_SAID = "never_said", "Never said."
-    SUPERSEDED = "superseded", "Corrected later."
-
-    heading: str
-
-    def __new__(cls, name: str, heading: str = "") -> "Outcome":
-        outcome = str.__new__(cls, name)
-        outcome._value_, outcome.heading = name, heading
-        return outcome
+    RECALLED = "recalled"
+    PRESENT_UNUSED = "present_unused"
+    UNLUCKY_SAMPLE = "unlucky_sample"
+    NEVER_SAID = "never_said"
+    SUPERSEDED = "superseded"
 
     @classmethod
     def of_missing(cls, fate: Fate) -> "Outcome":
@@ -278,7 +271,10 @@ class Verdict:
 
     @property
     def proof(self) -> dict[str, Score]:
-        """The scores to show, by what the model was given, the prompt as sent first."""
+        """The scores to show, by what the model was given, the prompt as sent first.
+
+        The keys are English in any language. The report translates them.
+        """
         if self.outcome == Outcome.UNCLEAR or self.sent is None:
             return {}  # a fact's spelling says nothing about a reply that only follows it
         if self.outcome == Outcome.OVERLOOKED:

@@ -7,26 +7,43 @@ from unicodedata import normalize
 
 from willviz.core.blocks import Block
 from willviz.core.conversation.log import ContextEdit, Log, apply_edit
-from willviz.why.facts import candidates, words
+from willviz.core.language import Later, tr
+from willviz.why.facts import SPACED_WORD, UNSPACED, candidates
 
 DetailKind = Literal["instruction", "name", "number", "path"]
-KINDS: tuple[DetailKind, ...] = ("instruction", "name", "number", "path")
+KINDS: dict[DetailKind, Later] = {  # in the order that they are listed
+    "instruction": Later("instruction", "a kind of detail that a summary lost"),
+    "name": Later("name", "a kind of detail that a summary lost"),
+    "number": Later("number", "a kind of detail that a summary lost"),
+    # Translators: a file's path, or a web address.
+    "path": Later("path", "a kind of detail that a summary lost"),
+}
 
-CAVEAT = "These are looked for word for word. A paraphrase may survive."
+CAVEAT = Later("These are looked for word for word. A paraphrase may survive.")
 
 _LONGEST = 300  # characters of an instruction
 _MOST_READ = 20_000  # characters of one message: the rest of a long one was pasted, not said
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<([a-z]+-[a-z-]+)>.*?(?:</\1>|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=？)|[\n。！]")
 _RULE = re.compile(
     r"\b(?:always|never|must|do not|don['’]t (?!know|think|understand|see|have)|make sure|be sure"
     r"|remember|from now on|under no circumstances|you should|i (?:want|need) you to|i prefer)"
     r"(?<![a-z](?=[a-z]))"
     r"|^(?:(?:please|also|and|but|only),? )*(?:use|keep|avoid|prefer|stop|only|leave|call me"
-    r"|answer|reply|respond|ignore|skip|stick to)\b",
+    r"|answer|reply|respond|ignore|skip|stick to)\b"
+    r"|\b(?:siempre|nunca|jam[aá]s|debes|tienes que|aseg[uú]rate|recuerda|no olvides|prefiero"
+    r"|a partir de ahora|de ahora en adelante|bajo ning[uú]n concepto|(?:quiero|necesito) que)\b"
+    r"|^(?:(?:por favor|además|y|pero|s[oó]lo),? )*(?:(?-i:[Uu]sa)|utiliza|evita|mantén|responde"
+    r"|contesta|ll[aá]mame|ignora|no (?:uses|utilices|cambies|toques|borres|hagas|escribas))\b"
+    r"|总是|永远|始终|一定要|务必|必须|(?<!要)不要|不准(?!确)|禁止|请勿|记住|从现在(?:起|开始)"
+    r"|千万[别不要]|我(?:希望|需要|要)你|^请?(?:只用|使用|避免|保持|叫我|别(?![人的墅]))|^请用",
     re.IGNORECASE,
 )
-_RUN = re.compile(r"[^\s\"'`“”‘’<>()\[\]{},;|*=]+")
+_IN_A_RUN = rf"[^\s\"'`“”‘’<>()\[\]{{}},;|*=¿¡{UNSPACED}\u3000-\u303f\uff00-\uffef]"
+# Chinese words touch a path, so they are part of it only after one of its slashes.
+_RUN = (
+    rf"(?:{_IN_A_RUN}|(?<=[/\\])[{UNSPACED}]+(?=[/\\.]))+"  # slow to compile, so left to first use
+)
 _PATH = re.compile(
     r"(?:[a-z]+://|[~.]{0,2}/|[A-Za-z]:\\).*\w.*|.*\w[/\\].+[/\\].*[A-Za-z].*|\w+/"
     r"|.*[\w-]{2}\.[A-Za-z][A-Za-z0-9]{0,5}(?::\d+)?|\.[a-z]{3,}"
@@ -44,8 +61,9 @@ def unreadable(edit: ContextEdit) -> str:
     """Why a compaction's losses can't be listed, if they can't."""
     if edit.summary is not None:
         return ""
-    state = "encrypted" if edit.kind == "encrypted" else "not in the file"
-    return f"The summary is {state}, so what it kept can't be known."
+    if edit.kind == "encrypted":
+        return tr("The summary is encrypted, so what it kept can't be known.")
+    return tr("The summary is not in the file, so what it kept can't be known.")
 
 
 def losses(log: Log) -> Iterator[tuple[Detail, ...] | None]:
@@ -66,9 +84,13 @@ def losses(log: Log) -> Iterator[tuple[Detail, ...] | None]:
             yield None
             continue
         text = _plain("\n".join(log.blocks[index].text for index in held))
-        whole = set(words(text))
-        lost = [key for key in carried if key not in (whole if words(key) == [key] else text)]
-        yield tuple(sorted(map(carried.pop, lost), key=lambda d: (KINDS.index(d.kind), d.block)))
+        whole = set(re.findall(SPACED_WORD, text))
+        lost = [k for k in carried if k not in (whole if re.fullmatch(SPACED_WORD, k) else text)]
+        yield tuple(sorted(map(carried.pop, lost), key=_order))
+
+
+def _order(detail: Detail) -> tuple[int, int]:
+    return list(KINDS).index(detail.kind), detail.block
 
 
 def _plain(text: str) -> str:
@@ -79,11 +101,12 @@ def _details(block: Block, index: int) -> Iterator[Detail]:
     if (block.role, block.kind) != ("user", "message") or block.origin == "summary":
         return
     for line in _SENTENCE_END.split(_NOT_PROSE.sub("\n", block.text[:_MOST_READ])):
-        sentence = line.strip().lstrip("-*• ").rstrip(".! ")
-        if len(sentence) <= _LONGEST and not sentence.endswith("?") and _RULE.search(sentence):
+        sentence = line.strip().lstrip("-*•¡ ").rstrip(".! ")
+        asks = sentence.endswith(("?", "？"))
+        if len(sentence) <= _LONGEST and not asks and _RULE.search(sentence):
             yield Detail("instruction", sentence, index)
         rest = sentence
-        for run in dict.fromkeys(run.rstrip(".:?!") for run in _RUN.findall(sentence)):
+        for run in dict.fromkeys(run.rstrip(".:?!") for run in re.findall(_RUN, sentence)):
             is_path = len(run) <= _LONGEST and _PATH.fullmatch(run)
             if is_path or (len(run) <= _LONGEST and _IDENTIFIER.fullmatch(run)):
                 yield Detail("path" if is_path else "name", run, index)

@@ -8,8 +8,10 @@ from willviz.core.calls import Call
 from willviz.core.prompt.source import SUMMARY, Added, Section, Source, section_of
 from willviz.why.app_drops import UNCHECKED_REQUESTS, app_drop, is_in_doubt
 from willviz.why.findings import Outcome, Verdict
+from willviz.why.headings import title
+from willviz.why.reasons import sentence
 from willviz.why.recall_questions import asks_to_recall
-from willviz.why.report import dependent_words, sentence, title, whose
+from willviz.why.report import dependent_words, whose
 
 
 def record(

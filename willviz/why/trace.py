@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.doubts import Doubt, doubts
 from willviz.core.conversation.log import ContextEdit, Log
+from willviz.core.language import Later, sentences, tr, translation
 from willviz.why.elsewhere import Pause, look_elsewhere
 from willviz.why.phrase import Phrase
 
@@ -15,32 +16,56 @@ TracedFate = Literal[
 ]
 
 _SPEAKERS = {
-    "system": "the system prompt",
-    "user": "a message of the user's",
-    "assistant": "a reply",
-    "tool": "a tool's result",
+    "system": Later("the system prompt", "a place in the prompt, inside a sentence"),
+    "user": Later("a message of the user's", "a place in the prompt, inside a sentence"),
+    "assistant": Later("a reply", "a place in the prompt, inside a sentence"),
+    "tool": Later("a tool's result", "a place in the prompt, inside a sentence"),
 }
-_REMOVALS = {
-    "summary": "A compaction{} removed it",
-    "encrypted": "A compaction{} removed it",
-    "cleared": "The tool result that held it was cleared{}",
-    "dropped": "It was dropped from the context{}",
-    "hidden": "The message that holds it is hidden from the model",
+_KINDS = {
+    "reasoning": Later("reasoning", "a place in the prompt, inside a sentence"),
+    "tool_call": Later("a tool call", "a place in the prompt, inside a sentence"),
 }
-_PARAPHRASE = "A paraphrase may survive."
+_ADDED = Later("added text", "a place in the prompt, inside a sentence")
+_SUMMARY = Later("a summary", "a place in the prompt, inside a sentence")
+_COMPACTED = (
+    # Translators: "it" is the phrase that the user searched for, here and in the like.
+    Later("A compaction before call {call:,} removed it."),
+    Later("A compaction removed it."),
+)
+_HIDDEN = Later("The message that holds it is hidden from the model.")
+_REMOVALS = {  # before a call, and after the last
+    "summary": _COMPACTED,
+    "encrypted": _COMPACTED,
+    "cleared": (
+        Later("The tool result that held it was cleared before call {call:,}."),
+        Later("The tool result that held it was cleared."),
+    ),
+    "dropped": (
+        Later("It was dropped from the context before call {call:,}."),
+        Later("It was dropped from the context."),
+    ),
+    "hidden": (_HIDDEN, _HIDDEN),
+}
 _DOUBTS = {
-    "fell": "The prompt fell from {before:,} to {after:,} tokens at call {call:,}, and the log"
-    " doesn't say what left it.",
-    "too_small": "The size of call {call:,}, {after:,} tokens, leaves too little room for all the"
-    " text that the log shows.",
-    "cut": "The size of call {call:,}, {after:,} tokens, leaves too little room for the whole of"
-    " that result.",
-    "reasoning": "The size of call {call:,}, {after:,} tokens, leaves too little room for the"
-    " earlier reasoning.",
+    "fell": Later(
+        "The prompt fell from {before:,} to {after:,} tokens at call {call:,}, and the log"
+        " doesn't say what left it."
+    ),
+    "too_small": Later(
+        "The size of call {call:,}, {after:,} tokens, leaves too little room for all the"
+        " text that the log shows."
+    ),
+    "cut": Later(
+        "The size of call {call:,}, {after:,} tokens, leaves too little room for the whole of"
+        " that result."
+    ),
+    "reasoning": Later(
+        "The size of call {call:,}, {after:,} tokens, leaves too little room for the"
+        " earlier reasoning."
+    ),
 }
-_LONG_RESULT = "{app} cuts the middle out of a result that long."
-_ACROSS_A_GAP = "The prompt went from {before:,} to {after:,} tokens there."
-_UNKNOWN = "Whether the model still has it can't be known."
+_ACROSS_A_GAP = Later("The prompt went from {before:,} to {after:,} tokens there.")
+_UNKNOWN = Later("Whether the model still has it can't be known.")
 
 
 @dataclass(frozen=True)
@@ -77,24 +102,34 @@ def trace(document: Document, text: str, pause: Pause = lambda: None) -> Trace:
     was_doubted = any(standing.doubt for standing in standings)
     words = [_origin(log, text, blocks[0], fates)]
     if last_sent is not None and fates[last] != "in_context" and was_doubted:
-        words.append(f"Call {last_sent + 1:,} is the last that is known to have been sent it.")
+        words.append(
+            tr("Call {call:,} is the last that is known to have been sent it.", call=last_sent + 1)
+        )
     elif last_sent is not None and fates[last] != "in_context":
-        words.append(f"Call {last_sent + 1:,} was the last to be sent it.")
+        words.append(tr("Call {call:,} was the last to be sent it.", call=last_sent + 1))
     words.append(_described(log, standings[last], last))
     if fates[-1] != fates[last]:
-        words.append(f"Since then: {_described(log, standings[-1], len(log.calls))}")
-    return Trace(text, fates[last], " ".join(words), blocks, fates, last_sent)
+        # Translators: {news} is whole sentences.
+        words.append(tr("Since then: {news}", news=_described(log, standings[-1], len(log.calls))))
+    return Trace(text, fates[last], sentences(*words), blocks, fates, last_sent)
 
 
 def _outside_the_log(document: Document, log: Log, text: str, pause: Pause) -> Trace:
-    fate, sentence, place, excerpt = look_elsewhere(document, text, pause)
-    if excerpt:
-        sentence = (
-            f"“{text}” is in the file, {place}: “{excerpt}”. That is on another branch, or in a"
-            " record that wasn't read as a message of this chat."
+    found = look_elsewhere(document, text, pause)
+    sentence = found.sentence or tr(
+        "“{phrase}” was never said in this conversation, word for word.", phrase=text
+    )
+    if found.excerpt:
+        # Translators: {where} is such as "at line 5".
+        sentence = tr(
+            "“{phrase}” is in the file, {where}: “{excerpt}”. That is on another branch, or in a"
+            " record that wasn't read as a message of this chat.",
+            phrase=text,
+            where=found.where,
+            excerpt=found.excerpt,
         )
-    sentence = sentence or f"“{text}” was never said in this conversation, word for word."
-    return Trace(text, fate, sentence, (), (fate,) * (len(log.calls) + 1), None, place)
+    fates: tuple[TracedFate, ...] = (found.fate,) * (len(log.calls) + 1)
+    return Trace(text, found.fate, sentence, (), fates, None, found.place)
 
 
 def _doubted(log: Log, copies: tuple[int, ...], phrase: Phrase) -> dict[int, Doubt]:
@@ -152,50 +187,62 @@ def _origin(log: Log, phrase: str, index: int, fates: tuple[TracedFate, ...]) ->
     first = log.blocks[index]
     where = _SPEAKERS[first.role]
     if first.origin == "summary":
-        where = "a summary"
+        where = _SUMMARY
     elif first.kind != "message":
-        where = {"reasoning": "reasoning", "tool_call": "a tool call"}.get(first.kind, "added text")
+        where = _KINDS.get(first.kind, _ADDED)
     calls = (n for n, fate in enumerate(fates[:-1], 1) if fate in ("in_context", "in_summary"))
-    call = next(calls, None)
-    return f"“{phrase}” first appears in {where}{f', sent in call {call:,}' if call else ''}."
+    if call := next(calls, None):
+        # Translators: {place} is such as "a reply". Let "sent" agree with the phrase, not with it.
+        return tr(
+            "“{phrase}” first appears in {place}, sent in call {call:,}.",
+            phrase=phrase,
+            place=where(),
+            call=call,
+        )
+    # Translators: {place} is such as "a reply" or "the system prompt".
+    return tr("“{phrase}” first appears in {place}.", phrase=phrase, place=where())
 
 
 def _described(log: Log, standing: _Standing, call: int) -> str:
     fate, removal, doubt = standing
     if doubt:
-        return f"{_reason(log, doubt)} {_UNKNOWN}"
+        return sentences(_reason(log, doubt), _UNKNOWN())
     if fate == "in_context":
         if call < len(log.calls):
-            return f"It is in the context of the last call, number {call + 1:,}."
-        return (
+            return tr("It is in the context of the last call, number {call:,}.", call=call + 1)
+        return tr(
             "It is in the context at the end of the file, as far as the file shows: no call's size"
             " was recorded after it."
         )
     if removal is None:
-        return "Only the summary holds it." if fate == "in_summary" else _UNKNOWN
-    when = (
-        f" before call {removal.before_call + 1:,}" if removal.before_call < len(log.calls) else ""
-    )
-    removed = _REMOVALS[removal.kind].format(when)
+        return tr("Only the summary holds it.") if fate == "in_summary" else _UNKNOWN()
+    before_a_call, at_the_end = _REMOVALS[removal.kind]
+    removed = before_a_call if removal.before_call < len(log.calls) else at_the_end
+    return sentences(removed(call=removal.before_call + 1), _what_is_left(log, fate, removal))
+
+
+def _what_is_left(log: Log, fate: TracedFate, removal: ContextEdit) -> str:
     if fate == "in_summary":
-        return f"{removed}, and now only the summary holds it."
+        return tr("Now only the summary holds it.")
     if fate == "unknown" and not log.compactions:
-        return f"{removed}, but the conversation began before the file does. {_UNKNOWN}"
+        return sentences(tr("But the conversation began before the file does."), _UNKNOWN())
+    if fate == "unknown" and _is_encrypted(log):
+        return tr("The summary is encrypted, so whether it survived can't be known.")
     if fate == "unknown":
-        state = "encrypted" if _is_encrypted(log) else "not in the file"
-        return f"{removed}. The summary is {state}, so whether it survived can't be known."
+        return tr("The summary is not in the file, so whether it survived can't be known.")
     if removal.is_compaction:
-        return f"{removed}, and the summary doesn't hold it word for word. {_PARAPHRASE}"
-    return f"{removed}, so the model no longer has it."
+        return tr("The summary doesn't hold it word for word. A paraphrase may survive.")
+    return tr("The model no longer has it.")
 
 
 def _reason(log: Log, doubt: Doubt) -> str:
     figures = {"before": doubt.before, "after": doubt.after, "call": doubt.call + 1}
     if doubt.cause == "gap":
-        return f"{doubt.gap} {_ACROSS_A_GAP.format(**figures)}" if doubt.before else doubt.gap
+        gap = translation("gap", doubt.gap)  # a saved chat holds it in English
+        return sentences(gap, _ACROSS_A_GAP(**figures) if doubt.before else "")
     if not doubt.after:
-        return _LONG_RESULT.format(app=log.app)
-    return _DOUBTS[doubt.cause].format(**figures)
+        return tr("{app} cuts the middle out of a result that long.", app=log.app)
+    return _DOUBTS[doubt.cause](**figures)
 
 
 def _is_encrypted(log: Log) -> bool:

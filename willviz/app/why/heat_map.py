@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.scheduler import attention_key
 from willviz.core.caching import cached_on_first
+from willviz.core.language import tr
 from willviz.core.prompt.source import OPEN, Source
 from willviz.core.units import percent, times
-from willviz.why.findings import Attention, Ranking
+from willviz.why.findings import Attention, Loss, Ranking
 
 _LEAST_SCALE = 1.0  # nats; tiny effects stay pale even when they are the largest
+_LEAST_EFFECT = math.log(1.1)  # nats
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +71,18 @@ def heat_map_at(display: DisplayState) -> HeatMap:
 
 def effect(nats: float) -> str:
     """Says how removing some blocks changes the reply's probability."""
-    if abs(nats) < math.log(1.1):
-        return "no change"
-    return f"{times(abs(nats))} {'less' if nats > 0 else 'more'} likely"
+    if abs(nats) < _LEAST_EFFECT:
+        return tr("no change")
+    if nats > 0:
+        # Translators: it is said of the reply. {times} is such as "12×".
+        return tr("{times} less likely", times=times(nats))
+    # Translators: it is said of the reply. {times} is such as "12×".
+    return tr("{times} more likely", times=times(-nats))
+
+
+def _note(loss: Loss) -> str:
+    # Translators: "it" is a block of the prompt. {effect} is such as "12× less likely".
+    return tr("without it: {effect}", effect=effect(loss.nats))
 
 
 @cached_on_first
@@ -79,7 +90,7 @@ def _by_ranking(ranking: Ranking) -> HeatMap:
     scale = max([_LEAST_SCALE, *(loss.nats for loss in ranking.losses)])
     return HeatMap(
         {s: max(0, loss.nats) / scale for loss in ranking.losses for s in loss.sources},
-        {loss.sources[0]: f"without it: {effect(loss.nats)}" for loss in ranking.losses},
+        {loss.sources[0]: _note(loss) for loss in ranking.losses},
     )
 
 
@@ -100,7 +111,7 @@ def _by_attention(
     most, darkest = max(shown) or 1, max(sums.values(), default=1)
     return HeatMap(
         {source: share / darkest for source, share in sums.items() if source != OPEN},
-        {source: f"{percent(share)} of attention" for source, share in sums.items()},
+        {s: tr("{share} of attention", share=percent(share)) for s, share in sums.items()},
         [math.sqrt(share / most) for share in shown],  # the root keeps small shares visible
         shares,
     )

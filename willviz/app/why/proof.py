@@ -11,13 +11,13 @@ from typing import NamedTuple
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve, as_in_view, curve_at
 from willviz.core.caching import cached_on_first
+from willviz.core.language import tr
 from willviz.why.facts import mentions
 from willviz.why.findings import Failed, Outcome, Point, Score, Verdict, VerdictStage, is_whole
 from willviz.why.forms import forms
 from willviz.why.keys import changed_key, prompt_id
 
 _RISE = 2  # times the probability; less is what any rewording of a prompt can do
-_MEASURING = VerdictStage("Measuring the proof", 4, 5)
 
 
 class Proof(NamedTuple):
@@ -68,7 +68,8 @@ def _awaiting(own: Proof, curve: Curve, key: str) -> Proof:
     """Shows no figures that would then change. With no model, the verdict keeps its own."""
     if not _can_measure(curve, key):
         return own
-    return Proof(replace(own.verdict, sent=None, other_reply=None, progress=_MEASURING), owed=key)
+    stage = VerdictStage(tr("Measuring the proof"), 4, 5)
+    return Proof(replace(own.verdict, sent=None, other_reply=None, progress=stage), owed=key)
 
 
 def _from_the_curve(own: Proof, curve: Curve, here: Score) -> Proof | None:

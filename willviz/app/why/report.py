@@ -11,6 +11,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.elsewhere import as_checked
 from willviz.app.why.proof import Proof, proof_at
 from willviz.core.caching import cached_on_first
+from willviz.core.language import Later, sentences, tr, tr_as
 from willviz.core.prompt.source import Source
 from willviz.why.findings import Failed, Outcome, Verdict, VerdictStage
 from willviz.why.forms import forms
@@ -18,10 +19,11 @@ from willviz.why.passages import with_quote
 from willviz.why.report import VerdictReport, report, turn_of
 
 _AUTHORS = {
-    "imported": "Another model wrote this reply.",
-    "filler": "This reply is prepared filler.",
-    "typed": "You wrote this reply.",
+    "imported": Later("Another model wrote this reply."),
+    "filler": Later("This reply is prepared filler."),
+    "typed": Later("You wrote this reply."),
 }
+_UNRECORDED = Later("This reply's tokens weren't recorded.")
 
 
 def is_explaining(display: DisplayState) -> bool:
@@ -42,22 +44,27 @@ def report_at(display: DisplayState) -> VerdictReport:
     display = display.of_chat
     state, request, verdict = display.state, display.verdict_request, display.verdict
     if state.awaits_explanation:
-        sentence = "It is explained as soon as it ends."
-        return VerdictReport("working", "Waiting for the reply", sentence)
+        sentence = tr("It is explained as soon as it ends.")
+        return VerdictReport("working", tr("Waiting for the reply"), sentence)
     if not _has_reply(display):
-        sentence = "Once this question has a reply, this can measure what the reply rests on."
+        sentence = tr("Once this question has a reply, this can measure what the reply rests on.")
         return VerdictReport("empty", "", sentence)
     if request is None:
-        sentence = "Find out which part of the chat this reply rests on, or what it was missing."
+        sentence = tr(
+            "Find out which part of the chat this reply rests on, or what it was missing."
+        )
         return VerdictReport("empty", "", sentence)
     call, probe, finished = display.call, request.probe, verdict and verdict.complete
     if not (call and probe and (finished or display.own_call)):
         return _by_another(display)
     failed = state.why.found(request.key, Failed)
     if not finished and (reason := failed.reason if failed else state.obstacle):
-        return VerdictReport("failed", "Not measured.", reason)
+        return VerdictReport("failed", tr("Not measured."), reason)
     starting = Verdict(
-        Outcome.UNCLEAR, call.reply, probe.fact, progress=VerdictStage("Starting", 0, 5)
+        Outcome.UNCLEAR,
+        call.reply,
+        probe.fact,
+        progress=VerdictStage(tr_as("a verdict's progress", "Starting"), 0, 5),
     )
     chat = display.chat
     answers = chat.children.get(chat.node_before(len(display.history)), [])
@@ -70,13 +77,21 @@ def report_at(display: DisplayState) -> VerdictReport:
 def _by_another(display: DisplayState) -> VerdictReport:
     assert display.answer is not None
     call, here = display.call, display.state.engine.info
-    title = _AUTHORS.get(display.answer.block.origin, "This reply's tokens weren't recorded.")
-    model = here.name if here else "A model on this computer"
+    author = _AUTHORS.get(display.answer.block.origin, _UNRECORDED)
+    if here:
+        offer = tr(
+            "{model} can answer the same question here, and that answer is then explained.",
+            model=here.name,
+        )
+    else:
+        offer = tr(
+            "A model on this computer can answer the same question here, and that answer is then"
+            " explained."
+        )
     return VerdictReport(
         "failed",
-        f"{call.model.name} wrote this reply." if call else title,
-        "Only the model that wrote a reply can be measured on it."
-        f" {model} can answer the same question here, and that answer is then explained.",
+        tr("{model} wrote this reply.", model=call.model.name) if call else author(),
+        sentences(tr("Only the model that wrote a reply can be measured on it."), offer),
     )
 
 
@@ -90,23 +105,23 @@ def remedy_at(display: DisplayState) -> Remedy | None:
     display, why = display.of_chat, display.state.why
     status, verdict = report_at(display).status, display.verdict
     if status == "empty":
-        return Remedy("Why?", Explain()) if _has_reply(display) else None
+        return Remedy(tr("Why?"), Explain()) if _has_reply(display) else None
     if status == "failed":
         if display.own_call is None:
-            return Remedy("Ask it here", AskHere())
+            return Remedy(tr("Ask it here"), AskHere())
         if why.about_fact:
-            return Remedy("Try again", ExplainFact())
+            return Remedy(tr("Try again"), ExplainFact())
         if display.own_call.model.recorded and why.fact:
-            return Remedy(f"Check “{why.fact}”", ExplainFact())
-        return Remedy("Try again", Explain())
+            return Remedy(tr("Check “{fact}”", fact=why.fact), ExplainFact())
+        return Remedy(tr("Try again"), Explain())
     model = display.state.engine.info
     if status == "working" or verdict is None or (model and model.recorded):
         return None  # the other remedies ask again, which takes the live model
     if verdict.outcome == Outcome.UNLUCKY_SAMPLE:
-        return Remedy("Ask again", Regenerate(display.turn))
+        return Remedy(tr("Ask again"), Regenerate(display.turn))
     if verdict.passage and (node := display.chat.node_before(len(display.history))) is not None:
         question = with_quote(verdict.passage, display.history[-1].text)
-        return Remedy("Ask with it quoted", Edit(node, question))
+        return Remedy(tr("Ask with it quoted"), Edit(node, question))
     verdict = proof.verdict if (proof := proof_at(display)) else verdict
     helped = verdict.outcome.is_missing and forms(verdict.other_reply or "", verdict.fact)
     if verdict.causes or verdict.correction or helped:
@@ -130,9 +145,9 @@ def _bring_back(display: DisplayState, source: Source | None) -> Remedy | None:
     turn = turn_of(display.history, source)
     change: Action
     if not display.settings.history:
-        label, change = "Send history", SendHistory(True)
+        label, change = tr("Send history"), SendHistory(True)
     elif display.prompt.mark.get(source) == "left_out":
-        label, change = f"Bring turn {turn} back", SetMark(source, "")
+        label, change = tr("Bring turn {turn} back", turn=turn), SetMark(source, "")
     else:
-        label, change = f"Pin turn {turn}", SetMark(source, "pinned")
+        label, change = tr("Pin turn {turn}", turn=turn), SetMark(source, "pinned")
     return Remedy(label, _ThenAskAgain(change, display.turn))

@@ -8,7 +8,7 @@ from willviz.core.prompt.source import OPEN
 from willviz.core.units import plural
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.panes.parts import caption, head, marked
-from willviz.why.losses import CAVEAT, losses, unreadable
+from willviz.why.losses import CAVEAT, KINDS, losses, unreadable
 
 _LONGEST = 600  # characters of a note
 
@@ -32,12 +32,15 @@ def compaction_pane(display: DisplayState) -> Html:
     if number is None:
         return join(head(compaction.TITLE()), tag("p.nothing", compaction.NONE()))
     edit, lost = log.compactions[number], list(losses(log))[number]
-    rows = (tag("li", tag("span", d.text, dir="auto"), tag("small", d.kind)) for d in lost or ())
+    rows = (
+        tag("li", tag("span", d.text, dir="auto"), tag("small", KINDS[d.kind]()))
+        for d in lost or ()
+    )
     return join(
         head(compaction.TITLE(), compaction.replaced_words(edit)),
         caption(compaction.SUMMARY()),
         tag("p.summary", log.summary_text(edit) or unreadable(edit), dir="auto"),
         caption(compaction.lost_words(edit, lost), "cut" if lost else ""),
         tag("ul.entries", *rows),
-        caption(CAVEAT if lost else ""),
+        caption(CAVEAT() if lost else ""),
     )

@@ -13,6 +13,7 @@ from willviz.app.log_state import Filling
 from willviz.app.panes.calls import described
 from willviz.core.conversation.kinds import SHARE_KINDS, UNRECORDED, ShareKey
 from willviz.core.conversation.log import Log
+from willviz.core.language import Later, figure, sentences, tr
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, width_of
 from willviz.ui.panes.log.kind_colours import colour_of
@@ -24,13 +25,21 @@ from willviz.why.trace import Trace
 TOP, BELOW = 22, 34  # pixels above the bars, and for the marks and the key below them
 LIFE = 18  # pixels more, for the strip of a phrase
 _JUMP = 0.02  # of the largest prompt: a growth that a click on its column is meant for
-_LONGEST_KEY = 110  # pixels
-_FATES = {
-    "in_context": "in the context",
-    "in_summary": "only in the summary",
-    "lost_in_compaction": "gone",
-    "unknown": "can't be known",
+_LONGEST_KEY = 160  # pixels
+_FATES = {  # with the phrase, and without it where there is less room
+    "in_context": (Later("“{phrase}” in the context"), Later("in the context")),
+    "in_summary": (Later("“{phrase}” only in the summary"), Later("only in the summary")),
+    "lost_in_compaction": (Later("“{phrase}” gone"), Later("gone", "a phrase, from the context")),
+    # Translators: what can't be known is whether the phrase was in the context.
+    "unknown": (Later("“{phrase}” can't be known"), Later("can't be known")),
 }
+_READINGS = {
+    "whole": Later("prompt tokens"),
+    "cached": Later("from the cache"),
+    # Translators: tokens that didn't come from the cache.
+    "fresh": Later("read afresh"),
+}
+_COMPACTION = Later("compaction")
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ class CallBars:
         for tokens in range(0, most + 1, step):
             y = round(floor - tokens * scale)
             sketch.rule(QPointF(plot.left, y), QPointF(width, y), colours.faint)
-            sketch.text(plot.left - 6, y - 7, f"{tokens:,}", TINY, colours.muted, "right")
+            sketch.text(plot.left - 6, y - 7, figure(tokens), TINY, colours.muted, "right")
         misses, marked, seen = set(log.cache_misses), -99.0, dict[ShareKey | str, str]()
         for run in plot.columns(4):
             # A miss is the call to see in a run of several; otherwise the largest is.
@@ -88,11 +97,11 @@ class CallBars:
         """A bar's parts from the bottom up: what each is, its tokens and its colour."""
         colours, call = theme.current(), self.log.calls[number]
         if self.filling is None and call.own_cached is None:
-            yield "prompt tokens", call.prompt_tokens, colours.wash(colours.user, 0.65)
+            yield "whole", call.prompt_tokens, colours.wash(colours.user, 0.65)
         elif self.filling is None:
             cached = min(call.own_cached or 0, call.prompt_tokens)
-            yield "from the cache", cached, colours.wash(colours.user, 0.3)
-            yield "read afresh", call.prompt_tokens - cached, colours.user
+            yield "cached", cached, colours.wash(colours.user, 0.3)
+            yield "fresh", call.prompt_tokens - cached, colours.user
         else:
             tools, tokens = self.filling.leading_tools, Counter[ShareKey]()
             for (kind, tool), size in self.filling.shares[number].tokens.items():
@@ -109,12 +118,12 @@ class CallBars:
             if x < free:
                 continue
             sketch.rule(QPointF(x, 14), QPointF(x, floor), colours.cut, dashed=True)
-            label = "▼ compaction" if len(log.compactions) < 5 else "▼"
+            label = f"▼ {_COMPACTION()}" if len(log.compactions) < 5 else "▼"
             left = min(x - 5, sketch.width - width_of(label, TINY))
             rect = sketch.text(left, 0, label, TINY, colours.legible(colours.cut))
             pick = partial(self.dispatch, PickCompaction(number))
-            tip = f"{before_and_after(log, edit)} Click to see what it replaced.".strip()
-            sketch.on(rect.adjusted(-2, 0, 2, 5), pick, tip, "compaction")
+            tip = sentences(before_and_after(log, edit), tr("Click to see what it replaced."))
+            sketch.on(rect.adjusted(-2, 0, 2, 5), pick, tip, _COMPACTION())
             free = x + 10
 
     def _draw_life(self, sketch: Sketch, trace: Trace, y: float) -> None:
@@ -131,7 +140,7 @@ class CallBars:
                 sketch.box(rect, colours.wash(colours.watch, strength), colours.watch, 4)
             else:
                 sketch.box(rect, colours.card, colours.marker, 4, hatch=colours.line)
-            wordings = (f"“{trace.phrase}” {_FATES[fate]}", _FATES[fate])
+            wordings = [wording(phrase=trace.phrase) for wording in _FATES[fate]]
             if text := next((w for w in wordings if width_of(w, TINY) + 8 < rect.width()), ""):
                 sketch.text(rect.center().x(), y + 1, text, TINY, colours.ink, "centre")
             sketch.on(rect, None, wordings[0])
@@ -142,11 +151,14 @@ class CallBars:
         cut = colours.legible(colours.cut)
         boxes = sorted(seen, key=lambda key: (0, key) if isinstance(key, str) else _order(key))
         entries = [(self._name(key), seen[key], colours.muted) for key in boxes]
+        cleared = any(edit.kind == "cleared" for edit in log.edits)
+        untrue = not all(call.has_true_size for call in log.calls)
         marks = (
-            ("× cache miss", log.cache_misses, cut),
-            ("▼ compaction", len(log.compactions) >= 5, cut),
-            ("┆ results cleared", any(edit.kind == "cleared" for edit in log.edits), colours.ink),
-            ("▨ not one call's size", not all(c.has_true_size for c in log.calls), colours.ink),
+            ("× " + tr("cache miss"), log.cache_misses, cut),
+            (f"▼ {_COMPACTION()}", len(log.compactions) >= 5, cut),
+            # Translators: the app emptied old results of tools.
+            ("┆ " + tr("results cleared"), cleared, colours.ink),
+            ("▨ " + tr("not one call's size"), untrue, colours.ink),
         )
         for words, box, ink in (*entries, *((w, "", ink) for w, shown, ink in marks if shown)):
             words = elide(words, TINY, _LONGEST_KEY) if box else words
@@ -158,9 +170,9 @@ class CallBars:
 
     def _name(self, key: ShareKey | str) -> str:
         if isinstance(key, str):
-            return key
+            return _READINGS[key]()
         is_rest = key == ("tool_result", "") and self.filling and self.filling.leading_tools
-        return "other results" if is_rest else name_of(key)
+        return tr("other results") if is_rest else name_of(key)
 
 
 def _order(key: ShareKey) -> tuple[int, str]:

@@ -9,6 +9,8 @@ from willviz.app.view.recorded import fill_in, filling_of, log_of, picked_call
 from willviz.core.conversation.costs import costs, read_prices, total
 from willviz.core.conversation.log import Log
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr, tr_as
+from willviz.ui.drawing.sketch import BODY, width_of
 from willviz.ui.panes.log.call_bars import BELOW, LIFE, TOP, CallBars
 from willviz.ui.panes.log.scrubber import Scrubber
 from willviz.ui.panes.pane import Pane, PaneContext
@@ -23,18 +25,20 @@ SETTLE_MS = 300  # a log is on screen before a thread that studies it competes w
 
 class CallsPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("Recorded calls", "", dispatch := context.dispatch)
-        self.plot = _Plot("Recorded call", lambda call: dispatch(PickCall(call)), left=52)
+        super().__init__(tr("Recorded calls"), "", dispatch := context.dispatch)
+        self.plot = _Plot(tr("Recorded call"), lambda call: dispatch(PickCall(call)), left=52)
         self.plot.setMinimumHeight(TOP + BELOW + LIFE + 30)
-        tip = "Colour the bars by what came from the cache, and not by kind"
-        self.cache = button("Cache", self.refresh, "small", tip, check=True)
-        tip = "What the prompts cost, at your own prices"
-        self.cost = button("Cost", self._unfold_cost, "small", tip, check=True)
-        tip = "Try other budgets on this chat, and ask the local model"
-        self.what_if = button("What if…", lambda: dispatch(ShowRecorded(False)), "small", tip)
-        name = "Your prices for a million input tokens, fresh and cached"
-        self.prices, self.bill = line_edit(name, "fresh,cached", longest=40), Sentence()
-        self.prices.setFixedWidth(110)
+        tip = tr("Colour the bars by what came from the cache, and not by kind")
+        self.cache = button(tr("Cache"), self.refresh, "small", tip, check=True)
+        tip = tr("What the prompts cost, at your own prices")
+        self.cost = button(tr_as("a noun", "Cost"), self._unfold_cost, "small", tip, check=True)
+        tip = tr("Try other budgets on this chat, and ask the local model")
+        self.what_if = button(tr("What if…"), lambda: dispatch(ShowRecorded(False)), "small", tip)
+        name = tr("Your prices for a million input tokens, fresh and cached")
+        # Translators: it shows how to type two prices, as in 3,0.3. Keep the plain comma.
+        form = tr("fresh,cached")
+        self.prices, self.bill = line_edit(name, form, longest=40), Sentence()
+        self.prices.setFixedWidth(max(110, round(width_of(form, BODY)) + 24))
         self.prices.textChanged.connect(self.refresh)
         self._costs = holder(row(self.prices, Stretch(self.bill)))
         self._costs.hide()
@@ -84,12 +88,12 @@ class CallsPane(Pane):
             self.plot.below = bars.below
             self.plot.show_drawing(len(log.calls), bars.draw)
         added = jump(log, filling.shares, call) if filling and log.calls else ""
-        self.caption.say(words := f"{described(log, call)} {added}".strip())
+        self.caption.say(words := sentences(described(log, call), added))
         self.plot.show_place(call, words)
         billed = log, filling, self.prices.text()
         if self.cost.isChecked() and billed != self._billed:
             self._billed = billed
-            self.bill.say(_bill(log, self.prices.text()) if filling else "Adding up…")
+            self.bill.say(_bill(log, self.prices.text()) if filling else tr("Adding up…"))
 
 
 class _Plot(Scrubber):
@@ -101,6 +105,6 @@ class _Plot(Scrubber):
 
 def _bill(log: Log, typed: str) -> str:
     try:
-        return f"{cost_words(log, total(costs(log, read_prices(typed))))} {COST_CAVEAT}"
+        return sentences(cost_words(log, total(costs(log, read_prices(typed)))), str(COST_CAVEAT))
     except Refusal as refusal:
         return str(refusal)

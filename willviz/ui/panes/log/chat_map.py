@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from willviz.app.actions.log import GoToBlock
 from willviz.app.view.display_state import DisplayState
 from willviz.core.conversation.chat import Chat
+from willviz.core.language import tr
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.log.scrubber import Scrubber
@@ -23,10 +24,12 @@ class ChatMap(BarePane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__()
         self.setAutoFillBackground(True)  # so that nothing behind it is painted
-        self.strip = Scrubber("Map of the chat", lambda at: context.dispatch(GoToBlock(at)), 2)
+        self.strip = Scrubber(tr("Map of the chat"), lambda at: context.dispatch(GoToBlock(at)), 2)
         self.strip.setFixedHeight(_HEIGHT)
         self.strip.later.setInterval(80)  # after the plot
-        self.setLayout(row(heading("Whole chat", 12), Stretch(self.strip), margins=(4, 0, 0, 4)))
+        self.setLayout(
+            row(heading(tr("Whole chat"), 12), Stretch(self.strip), margins=(4, 0, 0, 4))
+        )
 
     def show_display(self, display: DisplayState) -> None:
         if self.isHidden():
@@ -38,7 +41,9 @@ class ChatMap(BarePane):
         selected = display.selected
         at = selected if isinstance(selected, int) else display.of_chat.newest
         turn = len(chat.turns) if display.turn is None else display.turn + 1
-        self.strip.show_place(at, f"Turn {turn:,} of {len(chat.turns):,}")
+        self.strip.show_place(
+            at, tr("Turn {turn:,} of {turns:,}", turn=turn, turns=len(chat.turns))
+        )
 
     def _draw(self, chat: Chat, matches: tuple[int, ...], width: float, height: float) -> Sketch:
         sketch, colours, strip = Sketch(width, height), theme.current(), self.strip
@@ -59,6 +64,6 @@ class ChatMap(BarePane):
             sketch.rule(QPointF(x, _MARKS), QPointF(x, height), colours.cut)
         for x in {round(strip.x_of(source + 0.5) / 4) * 4 for source in matches}:
             sketch.box(QRectF(x - 3, 1, 6, 6), colours.watch, radius=3)
-        tip = "Taller is longer. A dot is a match, and a line is a summary."
+        tip = tr("Taller is longer. A dot is a match, and a line is a summary.")
         sketch.on(QRectF(0, 0, width, height), None, tip)
         return sketch

@@ -5,7 +5,7 @@ from willviz.app.panes.compaction import NONE, SUMMARY, TITLE, lost_words, repla
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import log_of, picked_call, picked_compaction
 from willviz.core.conversation.log import ContextEdit, Log
-from willviz.core.units import plural
+from willviz.core.language import tr, tr_as, tr_count
 from willviz.ui.drawing import theme
 from willviz.ui.panes.log.calls import SETTLE_MS
 from willviz.ui.panes.log.entries import EntryList, ListEntry, Reader, block_entry
@@ -23,7 +23,7 @@ from willviz.ui.widgets.controls import (
 )
 from willviz.ui.widgets.sentence import Sentence
 from willviz.why.filling import before_and_after
-from willviz.why.losses import CAVEAT, Detail, losses, unreadable
+from willviz.why.losses import CAVEAT, KINDS, Detail, losses, unreadable
 from willviz.worker.jobs import Job
 
 Losses = list[tuple[Detail, ...] | None]
@@ -32,10 +32,13 @@ Losses = list[tuple[Detail, ...] | None]
 class CompactionPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__(TITLE(), "", context.dispatch)
-        self.earlier = sign_button("◀", "Earlier compaction", lambda: self._pick(-1))
-        self.later = sign_button("▶", "Later compaction", lambda: self._pick(1))
+        self.earlier = sign_button("◀", tr("Earlier compaction"), lambda: self._pick(-1))
+        self.later = sign_button("▶", tr("Later compaction"), lambda: self._pick(1))
         self.unfold = button("", self._unfold, "link")
-        self.replaced, self.lost = EntryList("The turns that it replaced"), EntryList("Lost")
+        self.replaced, self.lost = (
+            EntryList(tr("The turns that it replaced")),
+            EntryList(tr_as("the details that a summary lacks", "Lost")),
+        )
         self.text, self.sizes = Reader(SUMMARY()), Sentence(tone="")
         self._headings = Line(), Line(SUMMARY()), Line()
         before, summary, lost = self._headings
@@ -102,29 +105,36 @@ class CompactionPane(Pane):
             self.summary.say("")
             self.caption.say(NONE())
             return
-        self.summary.say(f"{number + 1:,} of {count:,}" if count > 1 else "")
+        place = tr("{number:,} of {count:,}", number=number + 1, count=count)
+        self.summary.say(place if count > 1 else "")
         self._show_compaction(log, log.compactions[number], wide)
         lost = self._losses[number] if self._losses else None
         self._show_lost(log, log.compactions[number], lost)
 
     def _show_compaction(self, log: Log, edit: ContextEdit, wide: bool) -> None:
-        blocks = plural(len(edit.removed), "block")
         self._headings[0].say(replaced_words(edit))
         # willviz's own log has only this branch's calls, so its numbers aren't the user's.
         if edit.before_call < len(log.calls) and self.display and self.display.state.log:
-            self._headings[1].say(f"{SUMMARY()}, before call {edit.before_call + 1:,}")
+            self._headings[1].say(
+                tr("The summary, before call {call:,}", call=edit.before_call + 1)
+            )
         else:
             self._headings[1].say(SUMMARY())
-        self.unfold.setText("Back to the call" if wide else f"Show the {blocks} that it replaced")
+        show = tr_count(
+            "Show the {count:,} block that it replaced",
+            "Show the {count:,} blocks that it replaced",
+            len(edit.removed),
+        )
+        self.unfold.setText(tr("Back to the call") if wide else show)
         self.replaced.show_items(edit.removed, lambda index: block_entry(log.blocks[index]))
         self.text.show_text(log.summary_text(edit) or unreadable(edit))
 
     def _show_lost(self, log: Log, edit: ContextEdit, lost: tuple[Detail, ...] | None) -> None:
         def entry(detail: Detail) -> ListEntry:
             said = log.blocks[detail.block].text
-            return ListEntry(detail.kind, detail.text, theme.current().cut, whole=said)
+            return ListEntry(KINDS[detail.kind](), detail.text, theme.current().cut, whole=said)
 
         self.lost.show_items(lost or (), entry)
         self.lost.setVisible(bool(lost))
         self._headings[2].say(lost_words(edit, lost), "cut" if lost else "muted")
-        self.caption.say(CAVEAT if lost else "")
+        self.caption.say(CAVEAT() if lost else "")

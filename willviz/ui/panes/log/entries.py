@@ -7,7 +7,9 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
+from willviz.app.panes.phrases import role_name
 from willviz.core.blocks import Block
+from willviz.core.language import Later, series, tr, tr_count
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
 from willviz.ui.widgets.controls import column
@@ -17,6 +19,13 @@ ModelIndex = QModelIndex | QPersistentModelIndex
 
 _HEIGHT, _LABEL = 25, 92  # pixels
 _MOST_SHOWN = 20_000  # characters of a block: laying out more would stall the window
+_SUMMARY = Later("summary", "kind of block")
+_KINDS = {
+    "tool_call": Later("tool call"),
+    "reasoning": Later("reasoning", "kind of block"),
+    # Translators: text that the app added to a message.
+    "attachment": Later("added", "kind of block"),
+}
 
 
 class ListEntry(NamedTuple):
@@ -31,8 +40,8 @@ class ListEntry(NamedTuple):
 
 def block_entry(block: Block, start: int = 0) -> ListEntry:
     """A block's line, from its character `start` on."""
-    kinds = {"tool_call": "tool call", "reasoning": "reasoning", "attachment": "added"}
-    label = "summary" if block.origin == "summary" else kinds.get(block.kind, block.role)
+    kind = _SUMMARY if block.origin == "summary" else _KINDS.get(block.kind)
+    label = kind() if kind else role_name(block.role)
     line = " ".join(block.text[start : start + 300].removeprefix("<tool_call>").split())
     if start:
         line = f"…{line}"
@@ -52,7 +61,10 @@ class Reader(TextBox):
 
     def show_text(self, text: str) -> None:
         if (more := len(text) - _MOST_SHOWN) > 0:
-            text = f"{text[:_MOST_SHOWN]}\n… and {more:,} characters more"
+            rest = tr_count(
+                "… and {count:,} character more", "… and {count:,} characters more", more
+            )
+            text = f"{text[:_MOST_SHOWN]}\n{rest}"
         self.setPlainText(text)
 
 
@@ -74,7 +86,7 @@ class _Model(QAbstractListModel):
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
             return None
         entry = self.entry(index.row())
-        return ", ".join(filter(None, (entry.label, entry.figure, entry.text)))
+        return series(filter(None, (entry.label, entry.figure, entry.text)))
 
 
 class _Delegate(QStyledItemDelegate):
@@ -97,10 +109,12 @@ class _Delegate(QStyledItemDelegate):
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus):
             sketch.box(rect, "", colours.ink, 5, 1.5)
         x, y = rect.x() + 10, rect.y() + 3
-        sketch.text(x, y, entry.label, STRONG, colours.ink)
-        sketch.text(rect.right() - 6, y, entry.figure, SMALL, colours.muted, "right")
-        room = rect.width() - _LABEL - width_of(entry.figure, SMALL) - 22
-        sketch.text(x + _LABEL - 4, y, elide(entry.text, SMALL, room), SMALL, colours.ink)
+        right = rect.right() - 6
+        sketch.text(right, y, entry.figure, SMALL, colours.muted, "right")
+        right -= width_of(entry.figure, SMALL) + 10
+        label = sketch.text(x, y, elide(entry.label, STRONG, right - x), STRONG, colours.ink)
+        x = max(x + _LABEL - 4, label.right() + 6)
+        sketch.text(x, y, elide(entry.text, SMALL, right - x), SMALL, colours.ink)
         painter.save()
         sketch.paint(painter, rect)
         painter.restore()
@@ -110,7 +124,8 @@ class EntryList(QWidget):
     def __init__(self, name: str, chosen: Callable[[Any], None] = lambda _: None) -> None:
         super().__init__()
         self._model, self._chosen = _Model(self), chosen
-        self.view, self.reader = QListView(), Reader(f"{name}: the chosen block")
+        # Translators: {list} is the name of a list, for screen readers.
+        self.view, self.reader = QListView(), Reader(tr("{list}: the chosen block", list=name))
         self.view.setAccessibleName(name)
         self.view.setObjectName("entries")
         self.view.setUniformItemSizes(True)

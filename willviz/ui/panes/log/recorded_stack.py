@@ -15,7 +15,8 @@ from willviz.app.view.recorded import (
 )
 from willviz.core.conversation.kinds import UNRECORDED, ShareKey
 from willviz.core.conversation.log import Log
-from willviz.core.units import percent, plural
+from willviz.core.language import Later, figure, sentences, tr, tr_count
+from willviz.core.units import percent
 from willviz.ui.drawing import theme
 from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.log.kind_colours import colour_of
@@ -23,17 +24,17 @@ from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Line, Stretch, button, fill
 from willviz.why.filling import KIND_NAMES, method
 
-_UNRECORDED = "Whatever the log leaves out, such as the system prompt and tool definitions"
-_IN_DOUBT = "Hatched blocks may not have been sent whole: the log doesn't bear them out."
+_UNRECORDED = Later("Whatever the log leaves out, such as the system prompt and tool definitions")
+_IN_DOUBT = Later("Hatched blocks may not have been sent whole: the log doesn't bear them out.")
 
 
 class RecordedStackPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("What the model got", "", context.dispatch)
-        self.every = button("Every block", self._choose_view, "small", check=True)
-        self.largest = button("Largest first", self.refresh, "small", check=True)
-        self.kinds = EntryList("The recorded call, by kind")
-        self.list = EntryList("The blocks of the recorded call")
+        super().__init__(tr("What the model got"), "", context.dispatch)
+        self.every = button(tr("Every block"), self._choose_view, "small", check=True)
+        self.largest = button(tr("Largest first"), self.refresh, "small", check=True)
+        self.kinds = EntryList(tr("The recorded call, by kind"))
+        self.list = EntryList(tr("The blocks of the recorded call"))
         self._heading = Line()
         self.summary.setFont(theme.font(12, bold=True))
         fill(self.header, self.largest, self.every)
@@ -56,7 +57,7 @@ class RecordedStackPane(Pane):
         self.largest.setVisible(not by_kind)
         self.kinds.setVisible(by_kind)
         self._heading.setVisible(by_kind)
-        self.summary.say(f"{log.calls[call].prompt_tokens:,} recorded" if log.calls else "", "")
+        self.summary.say(_recorded(log.calls[call].prompt_tokens) if log.calls else "", "")
         stack = None if by_kind else recorded_stack(state)
         listed, self._listed = self._listed, (log, call, filling, stack, by_size, theme.current())
         if listed == self._listed:
@@ -70,7 +71,7 @@ class RecordedStackPane(Pane):
 
     def _show_kinds(self, log: Log, call: int, filling: Filling | None) -> None:
         if filling is None:
-            self.caption.say("Working out what filled each call…")
+            self.caption.say(tr("Working out what filled each call…"))
             self._heading.say("")
             for listing in (self.kinds, self.list):
                 listing.show_items((), block_entry)
@@ -81,12 +82,16 @@ class RecordedStackPane(Pane):
         def new_entry(new: tuple[int, int]) -> ListEntry:
             entry = block_entry(log.blocks[new[0]])
             hatched = filling.doubts_at(new[0], call)
-            figure = f"{new[1]:,}" if log.counted else f"~{new[1]:,}"
-            return entry._replace(figure=figure, share=new[1] / size, hatched=hatched)
+            tokens = figure(new[1]) if log.counted else f"~{figure(new[1])}"
+            return entry._replace(figure=tokens, share=new[1] / size, hatched=hatched)
 
         self.kinds.show_items(largest(filled.tokens.items()), partial(_kind_entry, filling, size))
         self.list.show_items(largest(filled.added), new_entry)
-        new = f"New in this call: {plural(len(filled.added), 'block')}"
+        new = tr_count(
+            "New in this call: {count:,} block",
+            "New in this call: {count:,} blocks",
+            len(filled.added),
+        )
         self._heading.say(new if log.calls[call].has_true_size else "")
         self.caption.say(method(log))
 
@@ -98,30 +103,42 @@ class RecordedStackPane(Pane):
 
         def entry(row: int) -> ListEntry:
             index, size = stack.blocks[row], stack.sizes[row]
-            figure = f"~{size:,}" if stack.counted else f"{size:,} characters"
+            characters = tr_count("{count:,} character", "{count:,} characters", size)
+            amount = f"~{figure(size)}" if stack.counted else characters
             shown = block_entry(log.blocks[index])
-            return shown._replace(figure=figure, share=size / most, hatched=index in doubted)
+            return shown._replace(figure=amount, share=size / most, hatched=index in doubted)
 
         rows = list(range(len(stack.blocks)))
         if self.largest.isChecked():
             rows.sort(key=lambda row: -stack.sizes[row])
         self.list.show_items(rows, entry)
-        caption = "The blocks are sized in characters until a local model has counted their tokens."
+        caption = tr(
+            "The blocks are sized in characters until a local model has counted their tokens."
+        )
         if stack.counted:
-            caption = f"These are {model}'s own counts, ~{sum(stack.sizes):,} in all."
-        self.caption.say(f"{caption} {_IN_DOUBT}" if doubted else caption)
+            caption = tr(
+                "These are {model}'s own counts, ~{tokens:,} in all.",
+                model=model,
+                tokens=sum(stack.sizes),
+            )
+        self.caption.say(sentences(caption, _IN_DOUBT() if doubted else ""))
+
+
+def _recorded(tokens: int) -> str:
+    # Translators: the tokens that the log recorded for a call's prompt.
+    return tr("{tokens:,} recorded", tokens=tokens)
 
 
 def _kind_entry(filling: Filling, size: int, share: tuple[ShareKey, int]) -> ListEntry:
     key, tokens = share
     kind, tool = key
-    about = _UNRECORDED if key == UNRECORDED and not filling.log.counted else ""
-    figure = f"{tokens:,} · {percent(tokens / size)}"
+    about = _UNRECORDED() if key == UNRECORDED and not filling.log.counted else ""
+    amount = f"{figure(tokens)} · {percent(tokens / size)}"
     return ListEntry(
-        KIND_NAMES[kind],
+        str(KIND_NAMES[kind]),
         tool or about,
         colour_of(key, filling.leading_tools),
-        figure if filling.log.counted else f"~{figure}",
+        amount if filling.log.counted else f"~{amount}",
         tokens / size,
         about,
         hatched=key == UNRECORDED,

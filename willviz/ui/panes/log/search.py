@@ -8,8 +8,9 @@ from willviz.app.actions.why import Watch
 from willviz.app.log_state import Matches
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import log_of, search, shows_log
+from willviz.core import amounts
 from willviz.core.blocks import Block, encodable
-from willviz.core.units import plural
+from willviz.core.language import tr, tr_as
 from willviz.ui.panes.log.entries import EntryList, ListEntry, block_entry
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import ENTER, Stretch, Text, button, fill, row, timer
@@ -22,14 +23,18 @@ _PAUSE_MS = 200  # in typing, before the search begins
 
 class SearchPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("Search", "", dispatch := context.dispatch)
+        super().__init__(tr_as("a pane's title", "Search"), "", dispatch := context.dispatch)
         self.second_line.setMaximumHeight(0)
-        self.box = line_edit("Search the chat", "A name, a number, a few words…", longest=LONGEST)
-        tip = "Measure its probability under every budget, on the local model"
-        self.watch = button("Name it as the fact", self._watch, "small", tip)
-        self.dismiss = button("Close", lambda: dispatch(Search(opened=False)), "link")
+        self.box = line_edit(
+            tr("Search the chat"), tr("A name, a number, a few words…"), longest=LONGEST
+        )
+        tip = tr("Measure its probability under every budget, on the local model")
+        self.watch = button(tr("Name it as the fact"), self._watch, "small", tip)
+        self.dismiss = button(tr("Close"), lambda: dispatch(Search(opened=False)), "link")
         self.life = Text(size=12)
-        self.list = EntryList("Matches", lambda source: dispatch(GoToBlock(source)))
+        self.list = EntryList(
+            tr_as("of a search", "Matches"), lambda source: dispatch(GoToBlock(source))
+        )
         fill(self.header, self.dismiss)
         fill(self.body, row(self.box, self.watch), self.life, Stretch(self.list))
         self._task = Job(context.post)
@@ -88,10 +93,10 @@ class SearchPane(Pane):
             self._pause.start()
         self.dismiss.setVisible(not shows_log(state))
         matches = view.matches if view.matches and view.matches.chat is chat else None
-        self.life.say("Searching…" if self._task.running else _life(display, matches))
+        self.life.say(tr("Searching…") if self._task.running else _life(display, matches))
         if self.changed(matches):
             self.watch.setVisible(bool(matches and matches.trace.blocks))
-            self.summary.say(plural(len(matches.sources), "block") if matches else "")
+            self.summary.say(amounts.blocks(len(matches.sources)) if matches else "")
             sources, phrase = (matches.sources, matches.phrase) if matches else ((), "")
             self.list.show_items(sources, lambda source: _entry(chat.history[source], phrase))
 
@@ -103,13 +108,16 @@ def _entry(block: Block, phrase: str) -> ListEntry:
 
 def _life(display: DisplayState, matches: Matches | None) -> str:
     if matches is None:
-        return "Find where something was said, and whether the model still has it."
+        return tr("Find where something was said, and whether the model still has it.")
     if matches.sources and not matches.trace.blocks:
         if matches.trace.fate == "in_file":
             return matches.trace.sentence
-        return "It is found only inside longer words."
+        return tr("It is found only inside longer words.")
     state = display.state
     if not matches.sources or shows_log(state) or (state.log is None and log_of(state).edits):
         return matches.trace.sentence
     sent = sum(source in display.of_chat.prompt.parts for source in matches.sources)
-    return f"Under this budget, the turn in view is sent {sent:,} of the blocks that hold it."
+    return tr(
+        "Under this budget, the turn in view is sent {sent:,} of the blocks that hold it.",
+        sent=sent,
+    )

@@ -10,36 +10,44 @@ from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import attention_at, heat_map_at
 from willviz.app.why.scheduler import attended, attention_key
+from willviz.core.language import Later, sentences, tr
 from willviz.core.units import percent
 from willviz.ui.drawing import highlights, theme
-from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide
+from willviz.ui.drawing.sketch import SMALL_CODE, TINY, Sketch, elide, width_of
 from willviz.ui.panes.pane import Pane
 from willviz.ui.panes.why.head_map import HeadMap
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, Stretch, Text, button, fill, row
 from willviz.why.findings import Attention, Failed
 
-_CAPTION = "Where the model looked. That is no proof of cause."
+_CAPTION = Later("Where the model looked. That is no proof of cause.")
+_ON_THE_FACT = Later("More amber: more of its attention on “{fact}”.")
+_PAST_THE_FIRST = Later("More amber: more of its attention past the first token.")
 _MOST_LISTED = 5
 
 
 class AttentionPane(Pane):
     def __init__(self, dispatch: Dispatch) -> None:
-        super().__init__(words.TITLE(), _CAPTION, dispatch)
+        super().__init__(words.TITLE(), _CAPTION(), dispatch)
         self._best: tuple[int, int] | None = None
-        self.dismiss = button("Close", lambda: dispatch(ShowAttention(False)), "flat")
+        self.dismiss = button(tr("Close"), lambda: dispatch(ShowAttention(False)), "flat")
         self.header.addWidget(self.dismiss)
         self.legend, self.map = Text(size=11, tone="muted"), HeadMap(dispatch)
         self.all_heads = button(
-            "All heads", lambda: dispatch(ChooseHead(None)), "small", "The mean of every head"
+            tr("All heads"),
+            lambda: dispatch(ChooseHead(None)),
+            "small",
+            tr("The mean of every head"),
         )
-        best = "Choose the head that looks most at the named fact"
+        best = tr("Choose the head that looks most at the named fact")
         self.find_head = button(
-            "Find the fact's head", lambda: dispatch(ChooseHead(self._best)), "small", best
+            tr("Find the fact's head"), lambda: dispatch(ChooseHead(self._best)), "small", best
         )
-        hide = "Shade the other tokens without it"
-        self.hide_first = button("Hide first token", self._hide_first, "small", hide, check=True)
-        self.most = Canvas("The tokens that get most attention")
+        hide = tr("Shade the other tokens without it")
+        self.hide_first = button(
+            tr("Hide first token"), self._hide_first, "small", hide, check=True
+        )
+        self.most = Canvas(tr("The tokens that get most attention"))
         self.most.setMinimumHeight(34)
         self.first = Text(size=11, tone="muted")
         choices = row(self.all_heads, self.find_head, self.hide_first, None, spacing=4)
@@ -57,7 +65,7 @@ class AttentionPane(Pane):
         if not self.changed(heat_map, why.fact, waiting, place):
             return
         shifted = phrases.is_shifted(display)
-        self.caption.say(*((phrases.UNSHIFTED(), "cut") if shifted else (_CAPTION, "muted")))
+        self.caption.say(*((phrases.UNSHIFTED(), "cut") if shifted else (_CAPTION(), "muted")))
         self.hide_first.setChecked(why.hide_first)
         self.all_heads.setEnabled(why.head is not None)
         self.summary.say(words.moment(display))
@@ -71,8 +79,11 @@ class AttentionPane(Pane):
             return
         self._show_heads(attention, why.head, copies, why.fact)
         self.first.say(
-            f"The first token gets {percent(heat_map.shares[0])}. A head's attention must add up to"
-            " 100%, so heads with nothing to look for rest there."
+            tr(
+                "The first token gets {share}. A head's attention must add up to 100%, so heads"
+                " with nothing to look for rest there.",
+                share=percent(heat_map.shares[0]),
+            )
         )
 
     def _show_heads(
@@ -81,9 +92,9 @@ class AttentionPane(Pane):
         weights = attention.weights
         shares = weights[:, :, copies].sum(axis=2) if copies else 1 - weights[:, :, 0]
         self._best = words.head_for(attention, copies)
-        subject = f"on “{fact}”" if copies else "past the first token"
-        self.legend.say(f"Each cell is a head. More amber: more of its attention {subject}.")
-        self.map.show_heads(shares.tolist(), head, subject)
+        legend = _ON_THE_FACT(fact=fact) if copies else _PAST_THE_FIRST()
+        self.legend.say(sentences(tr("Each cell is a head."), legend))
+        self.map.show_heads(shares.tolist(), head, fact if copies else "")
 
 
 def _waiting(display: DisplayState, place: int) -> str:
@@ -93,10 +104,13 @@ def _waiting(display: DisplayState, place: int) -> str:
     if reason := state.obstacle:
         return reason
     if display.call and not display.own_call:
-        return f"{display.call.model.name} wrote this reply. Load it to see its attention."
+        model = display.call.model.name
+        return tr("{model} wrote this reply. Load it to see its attention.", model=model)
     if not place:
-        return "Select a token of a reply, or of the prompt in the Tokens view."
-    return "It is read when the reply ends." if state.pending else "Reading it from the model…"
+        return tr("Select a token of a reply, or of the prompt in the Tokens view.")
+    return (
+        tr("It is read when the reply ends.") if state.pending else tr("Reading it from the model…")
+    )
 
 
 def _draw_most(display: DisplayState, width: float, height: float) -> Sketch:
@@ -106,12 +120,13 @@ def _draw_most(display: DisplayState, width: float, height: float) -> Sketch:
     sketch.text(0, 3, words.lead(display), TINY._replace(bold=True), colours.ink)
     looks = words.looks(display, min(_MOST_LISTED, int((height - 19) // 15)))
     label = min(110, width * 0.3)
+    figures = 50 + max([62, *(width_of(look.place, TINY) + 8 for look in looks)])
     for index, look in enumerate(looks):
         y = 19 + index * 15
         ink = colours.legible(colours.watch) if look.watched else colours.ink
         text = elide(look.piece, SMALL_CODE, label)
         sketch.text(label, y, text, SMALL_CODE._replace(bold=look.watched), ink, "right")
-        size = max(1.5, (width - label - 112) * look.share / (looks[0].share or 1))
+        size = max(1.5, (width - label - figures) * look.share / (looks[0].share or 1))
         sketch.box(QRectF(label + 8, y + 2, size, 10), highlights.AMBER, radius=2)
         sketch.text(label + 13 + size, y, percent(look.share), TINY, colours.ink)
         sketch.text(width, y, look.place, TINY, colours.muted, "right")

@@ -10,6 +10,7 @@ from willviz.app.panes import phrases
 from willviz.app.services.second_model import offers_a_second_model
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.report import Remedy, remedy_at, report_at
+from willviz.core.language import sentences, tr
 from willviz.core.units import odds
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, paragraph, width_of
@@ -39,7 +40,7 @@ class Proof(Canvas):
     """The other answer and the probabilities. It is as tall as its drawing."""
 
     def __init__(self) -> None:
-        super().__init__("The proof")
+        super().__init__(tr("The proof"))
         self._report = VerdictReport("empty", "", "")
 
     def show_report(self, report: VerdictReport) -> None:
@@ -56,7 +57,7 @@ class Proof(Canvas):
 
 class WhyPane(Pane, Described):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("Why?", "", dispatch := context.dispatch)
+        super().__init__(tr("Why?"), "", dispatch := context.dispatch)
         self.report = VerdictReport("empty", "", "")
         self._remedy: Remedy | None = None
         self._file_check = FileCheck(self, context)
@@ -64,16 +65,18 @@ class WhyPane(Pane, Described):
         self.verdict, self.sentence = Text(size=16, bold=True), Sentence(size=13, tone="")
         self.proof, self.method = Proof(), Text(size=12, tone="muted")
         self.whose, self.doing = Text(size=12, tone="muted"), Text(size=12, tone="muted")
-        self.progress = ProgressBar("Measured so far")
+        self.progress = ProgressBar(tr("Measured so far"))
         self.remedy = button("", self._apply_remedy, "small")
-        self.how = button("How it was measured", self._unfold_method, "small", check=True)
-        self.name_fact = button("Name a fact…", self.choose_fact, "link", "Say what you expected")
-        self.dismiss = button("Close", lambda: dispatch(CloseVerdict()), "link")
-        self.ranking = button("Rank every block", lambda: dispatch(RankEveryBlock()), "link")
-        self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "link")
+        self.how = button(tr("How it was measured"), self._unfold_method, "small", check=True)
+        self.name_fact = button(
+            tr("Name a fact…"), self.choose_fact, "link", tr("Say what you expected")
+        )
+        self.dismiss = button(tr("Close"), lambda: dispatch(CloseVerdict()), "link")
+        self.ranking = button(tr("Rank every block"), lambda: dispatch(RankEveryBlock()), "link")
+        self.attention = button(tr("Attention"), lambda: dispatch(ShowAttention(True)), "link")
         self._takes_second = context.takes_a_second_model
-        tip = "Is it the model, or the context? Ask the same question under the same budget"
-        self.second = button("Ask a second model…", context.choose_second_model, "link", tip)
+        tip = tr("Is it the model, or the context? Ask the same question under the same budget")
+        self.second = button(tr("Ask a second model…"), context.choose_second_model, "link", tip)
         verdict = (self.whose, self.verdict, self.sentence, self.progress, self.doing)
         self._under_proof = row(self.second, None)
         self._footer = row(self.remedy, self.how, None)
@@ -83,7 +86,7 @@ class WhyPane(Pane, Described):
             self.method,
             row(self.ranking, self.attention, None),
         )
-        self.page = scrolling("The verdict", column(*verdict, *method, None, spacing=4))
+        self.page = scrolling(tr("The verdict"), column(*verdict, *method, None, spacing=4))
         self.page.setMinimumHeight(_LEAST_HEIGHT)
         self.page.verticalScrollBar().rangeChanged.connect(self._keep_method_in_view)
         fill(self.header, self.name_fact, self.dismiss)
@@ -113,7 +116,7 @@ class WhyPane(Pane, Described):
         self.verdict.say_or_hide(report.title)
         self.sentence.say(report.sentence, "muted" if report.status == "empty" else "")
         if report.status in ("done", "failed") and self.isVisible():
-            announce(self, f"{report.title} {report.sentence}")
+            announce(self, sentences(report.title, report.sentence))
         self.progress.setVisible(report.status == "working")
         self.progress.show_count(round(100 * report.progress), 100)
         self.whose.say_or_hide(report.whose)
@@ -125,7 +128,7 @@ class WhyPane(Pane, Described):
         self._place_second()
         self.second.setVisible(second)
         self.name_fact.setVisible(can_name)
-        self.dismiss.setText("Cancel" if report.status == "working" else "Close")
+        self.dismiss.setText(tr("Cancel") if report.status == "working" else tr("Close"))
         self.dismiss.setVisible(report.status != "empty")
         self._unfold_method()
 
@@ -155,7 +158,8 @@ def _draw(report: VerdictReport, width: float, _: float) -> Sketch:
     if report.other:
         change, reply = report.other
         said = phrases.excerpt(" ".join(reply.split()), _LONGEST_QUOTED, report.words)
-        text = f"{change}: “{said}”"
+        # Translators: {label} is such as "Its answer without that".
+        text = tr("{label}: “{answer}”", label=change, answer=said)
         lines = paragraph(text, SMALL, width, highlights.watched(text, report.words))
         sketch.write(0, y, lines, colours.ink)
         y += lines.height + 4

@@ -10,7 +10,7 @@ from willviz.app.panes import phrases
 from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import effect, heat_map_at, ranking_at
-from willviz.core.units import plural
+from willviz.core.language import tr, tr_as, tr_count
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, TINY, Sketch, elide, paragraph, width_of
 from willviz.ui.panes.pane import Pane
@@ -18,21 +18,21 @@ from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch, ProgressBar, Stretch, Text, button, fill
 from willviz.why.findings import Failed, Ranking, is_whole
 
-_CAPTION = "The same reply, scored again without each turn."
 _PITCH = 34
 
 
 class RankingPane(Pane):
     def __init__(self, dispatch: Dispatch) -> None:
-        super().__init__("What caused this reply?", "", dispatch)
+        super().__init__(tr("What caused this reply?"), "", dispatch)
         self._running = False
-        self.stop = button("Stop", self._toggle, "small")
-        self.dismiss = button("Close", lambda: dispatch(CloseRanking()), "flat")
+        self.stop = button(tr("Stop"), self._toggle, "small")
+        self.dismiss = button(tr("Close"), lambda: dispatch(CloseRanking()), "flat")
         self.header.addWidget(self.dismiss)
         self.subheader.addWidget(self.stop)
-        self.progress = ProgressBar("Blocks measured")
-        self.ranking = Canvas("The blocks, by what the reply owes to each")
-        fill(self.body, self.progress, Text(_CAPTION, 12, "muted"), Stretch(self.ranking))
+        self.progress = ProgressBar(tr("Blocks measured"))
+        self.ranking = Canvas(tr("The blocks, by what the reply owes to each"))
+        method = Text(tr("The same reply, scored again without each turn."), 12, "muted")
+        fill(self.body, self.progress, method, Stretch(self.ranking))
 
     def _toggle(self) -> None:
         self.dispatch(StopRanking() if self._running else RankEveryBlock())
@@ -48,7 +48,7 @@ class RankingPane(Pane):
             return
         whole = is_whole(ranking)
         self._running = not (whole or failed or why.ranking_stopped)
-        self.stop.setText("Stop" if self._running else "Go on")
+        self.stop.setText(tr("Stop") if self._running else tr_as("resume measuring", "Go on"))
         self.stop.setVisible(not whole)
         self.progress.setVisible(not whole)
         done, total = (len(ranking.losses), ranking.total) if ranking else (0, 0)
@@ -58,9 +58,14 @@ class RankingPane(Pane):
         elif whole and phrases.is_shifted(display):
             self.caption.say(phrases.UNSHIFTED(), "cut")
         elif whole:
-            self.caption.say(f"{plural(total, 'trial')}, all measured" if total else "", "muted")
+            trials = tr_count(
+                "{count:,} trial, all measured", "{count:,} trials, all measured", total
+            )
+            self.caption.say(trials if total else "", "muted")
         else:
-            self.caption.say(f"{done} of {total} measured" if ranking else "Starting…", "muted")
+            # Translators: these are trials, one for each block.
+            so_far = tr("{done} of {total} measured", done=done, total=total)
+            self.caption.say(so_far if ranking else tr("Starting…"), "muted")
         self.ranking.show_drawing(partial(self._draw, display, ranking))
 
     def _draw(
@@ -68,12 +73,13 @@ class RankingPane(Pane):
     ) -> Sketch:
         sketch, colours, heat_map = Sketch(width, height), theme.current(), heat_map_at(display)
         if ranking and not ranking.total:
-            text = "Only the question was sent, so there is nothing to take out."
+            text = tr("Only the question was sent, so there is nothing to take out.")
             sketch.write(0, 8, paragraph(text, SMALL, width), colours.muted)
         losses = sorted(ranking.losses if ranking else (), key=lambda loss: -loss.nats)
         if not losses:
             return sketch
-        sketch.text(width, 4, "without it, the reply is", TINY, colours.muted, "right")
+        # Translators: it heads a column, whose rows are such as "12× less likely" for a block.
+        sketch.text(width, 4, tr("without it, the reply is"), TINY, colours.muted, "right")
         fits, fact = max(1, int((height - 38) // _PITCH)), display.state.why.fact
         for index, loss in enumerate(losses[:fits]):
             source, y = loss.sources[0], 22 + index * _PITCH
@@ -89,10 +95,13 @@ class RankingPane(Pane):
             sketch.box(track, colours.wash(colours.faint, 0.7), radius=2)
             track = QRectF(9, y + 19, track.width() * heat_map.blocks.get(source, 0), 7)
             sketch.box(track, highlights.AMBER, radius=2)
-            tip = f"{phrases.shortened(block.text, 300)}\nLoss: {loss.nats:.2f} nats"
+            # Translators: a nat is the unit of a natural logarithm of probability.
+            lost = tr("Loss: {nats:.2f} nats", nats=loss.nats)
+            tip = f"{phrases.shortened(block.text, 300)}\n{lost}"
             select = partial(self.dispatch, Select(Spot(source)))
             sketch.on(QRectF(0, y, width, _PITCH - 2), select, tip, block.text)
         if len(losses) > fits:
-            more = f"and {len(losses) - fits} more"
+            # Translators: these are blocks that the list has no room for.
+            more = tr("and {count} more", count=len(losses) - fits)
             sketch.text(9, 20 + fits * _PITCH, more, TINY, colours.muted)
         return sketch
