@@ -71,7 +71,7 @@ def test_a_challenge_can_be_failed_and_won_in_a_recording(modelless, lesson):
 def test_what_was_not_recorded_is_refused_and_never_made_up(modelless, lesson):
     modelless.press("open", lesson)
     modelless.do(Type("My name is Sam."), Send())
-    assert modelless.state.notice.text == NOT_RECORDED
+    assert modelless.state.notice.text == NOT_RECORDED()
     assert modelless.state.draft == "My name is Sam." and not modelless.state.chat.nodes
     for press in (("set_mode", "live"), ("set_values", {"name": "Sam"})):
         with pytest.raises(NotDownloaded, match="willviz models get"):

@@ -7,6 +7,7 @@ from time import perf_counter
 from willviz.chat.steering import Steering
 from willviz.core.calls import Began, CacheUse, Call, Ended, Event, Read, Step, Stop, Wrote, advance
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.cache_shift import plan_shift
 from willviz.core.prompt.prompt import shared_start
 from willviz.core.reading_plan import ReadingPlan
@@ -33,11 +34,15 @@ def make_call(
     """
     settings, ids = call.settings, call.ids
     if not ids:
-        raise Refusal("There is nothing to send: the chat is empty.")
+        raise Refusal(tr("There is nothing to send: the chat is empty."))
     if len(ids) > settings.budget:
         raise Refusal(
-            f"The prompt and the reply so far come to {len(ids):,} tokens,"
-            f" and the budget is {settings.budget:,}."
+            tr(
+                "The prompt and the reply so far come to {tokens:,} tokens, and the budget is"
+                " {budget:,}.",
+                tokens=len(ids),
+                budget=settings.budget,
+            )
         )
 
     # 1. Cells that already hold the same start can stay. The last token is always read,

@@ -9,6 +9,7 @@ from willviz.chat.steering import Steering
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.extras import summary_block, transcript
 from willviz.core.prompt.fitter import PromptFitter, most_that_fit, summary_room
 from willviz.core.prompt.prompt import Prompt
@@ -72,7 +73,9 @@ def _next_prompt(
     limit = min(len(text), settings.budget * _MOST_CHARACTERS_A_TOKEN)
     taken = most_that_fit(limit, lambda n: fitter(n).needs(1) <= settings.budget)
     if not taken:
-        raise Refusal(f"A budget of {settings.budget:,} is too small to write a summary in.")
+        raise Refusal(
+            tr("A budget of {budget:,} is too small to write a summary in.", budget=settings.budget)
+        )
     line_end = text.rfind("\n", 0, taken + 1)
     if taken < len(text) and line_end > 0 and fitter(line_end).needs(1) <= settings.budget:
         taken = line_end

@@ -12,6 +12,7 @@ from willviz.chat.tools import toolbox
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.fitter import fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
@@ -85,8 +86,12 @@ def _checked(engine: Engine, settings: Settings) -> Settings:
     settings.sampling.check()
     if settings.budget > engine.context:
         raise Refusal(
-            f"A budget of {settings.budget:,} is more than the {engine.context:,} tokens"
-            f" that {engine.info.name} can hold."
+            tr(
+                "A budget of {budget:,} is more than the {tokens:,} tokens that {model} can hold.",
+                budget=settings.budget,
+                tokens=engine.context,
+                model=engine.info.name,
+            )
         )
     if settings.sampling.seed is None and not settings.sampling.greedy:
         return replace(settings, sampling=replace(settings.sampling, seed=secrets.randbits(31)))

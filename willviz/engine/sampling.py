@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from willviz.core.calls import Choice
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.settings import Sampling
 
 TOP = 10
@@ -35,7 +36,7 @@ class Distribution:
         self._weights = np.exp(self._scores)
         self._total = float(self._weights.sum(dtype=np.float64))
         if not np.isfinite(self._total):
-            raise Refusal("The model's scores aren't numbers. Its file may be damaged.")
+            raise Refusal(tr("The model's scores aren't numbers. Its file may be damaged."))
         self._likeliest = _largest(self._scores, TOP)
         self._best = int(self._likeliest[0])
         if allowed and (kept := _permitted(self._scores, allowed)):
@@ -63,7 +64,7 @@ class Distribution:
 
     def choice(self, token: int) -> Choice:
         if not 0 <= token < len(self._weights):
-            raise Refusal(f"Token {token} isn't in this model's vocabulary.")
+            raise Refusal(tr("Token {token} isn't in this model's vocabulary.", token=token))
         p = min(1.0, self._weights.item(token) / self._total)
         chance = float(token == self._best)
         # The scores have seven digits; more would only make saved chats larger.

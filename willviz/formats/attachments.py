@@ -10,7 +10,7 @@ from typing import NamedTuple
 from willviz.core.attachment import Attachment
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
-from willviz.core.language import Later
+from willviz.core.language import Later, tr
 from willviz.storage.files import read_bytes
 from willviz.storage.text import Undecodable, decode
 
@@ -29,8 +29,9 @@ _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "\xa0\u202f"), " "),
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
 }
-_NOT_TEXT = "it is neither plain text, Markdown nor a PDF. Save it as one of those"
-_TOO_LONG = f"it has more than {MOST_CHARACTERS:,} characters, which is the limit"
+_NOT_TEXT = Later("it is neither plain text, Markdown nor a PDF. Save it as one of those")
+_TOO_LONG = Later("it has more than {most:,} characters, which is the limit")
+_CANT_OPEN = Later("Can't open the document {path}: {reason}.")
 
 
 class ReadAttachment(NamedTuple):
@@ -44,42 +45,47 @@ class _Unreadable(Exception):
 
 def read(path: Path, progress: Callable[[float], None] = lambda _: None) -> ReadAttachment:
     """`progress` hears the share of a PDF's pages that have been read."""
-    name, data = (
-        encodable(path.name),
-        read_bytes(path, Later("Can't open the document {path}: {reason}."), MOST_BYTES + 1),
-    )
+    name, data = encodable(path.name), read_bytes(path, _CANT_OPEN, MOST_BYTES + 1)
     try:
         if len(data) > MOST_BYTES:
-            raise _Unreadable(f"it is larger than {MOST_BYTES // 10**6} MB, which is the limit")
+            raise _Unreadable(
+                tr(
+                    "it is larger than {megabytes} MB, which is the limit",
+                    megabytes=MOST_BYTES // 10**6,
+                )
+            )
         is_pdf = path.suffix.lower() == ".pdf" or data.startswith(b"%PDF-")
         pages = _pdf_pages(data, progress) if is_pdf else [_plain(data)]
         text = "\n\n".join(filter(None, pages))
         if len(text) > MOST_CHARACTERS:
-            raise _Unreadable(_TOO_LONG)
+            raise _Unreadable(_TOO_LONG(most=MOST_CHARACTERS))
     except _Unreadable as cause:
-        raise Refusal(f"Can't attach {name}: {cause}.") from None
+        raise Refusal(tr("Can't attach {name}: {reason}.", name=name, reason=cause)) from None
     warning = ""
     if blank := pages.count(""):
-        warning = (
-            f"No text was found on {blank:,} of the {len(pages):,} pages of {name}."
-            " willviz can't read the words in a picture, such as a scan."
+        warning = tr(
+            "No text was found on {blank:,} of the {pages:,} pages of {name}."
+            " willviz can't read the words in a picture, such as a scan.",
+            blank=blank,
+            pages=len(pages),
+            name=name,
         )
     return ReadAttachment(Attachment(name, text), warning)
 
 
 def _plain(data: bytes) -> str:
     if data.startswith(_ZIP):
-        raise _Unreadable(_NOT_TEXT)
+        raise _Unreadable(_NOT_TEXT())
     if len(data) > _MOST_BYTES_A_CHARACTER * MOST_CHARACTERS:
-        raise _Unreadable(_TOO_LONG)
+        raise _Unreadable(_TOO_LONG(most=MOST_CHARACTERS))
     try:
         text = _TERMINAL_COLOUR.sub("", decode(data))
     except Undecodable as error:
         raise _Unreadable(str(error)) from None
     if 100 * len(_CONTROL.findall(text)) > len(text):
-        raise _Unreadable(_NOT_TEXT)
+        raise _Unreadable(_NOT_TEXT())
     if not (text := _tidy(text)):
-        raise _Unreadable("it is empty")
+        raise _Unreadable(tr("it is empty"))
     return text
 
 
@@ -90,21 +96,29 @@ def _pdf_pages(data: bytes, progress: Callable[[float], None]) -> list[str]:
     try:
         with closing(pdfium.PdfDocument(data)) as pdf:
             if len(pdf) > MOST_PAGES:
-                raise _Unreadable(f"it has {len(pdf):,} pages, and the limit is {MOST_PAGES:,}")
+                raise _Unreadable(
+                    tr(
+                        "it has {pages:,} pages, and the limit is {most:,}",
+                        pages=len(pdf),
+                        most=MOST_PAGES,
+                    )
+                )
             for page in pdf:
                 with closing(page):
                     pages.append(_tidy(page.get_textpage().get_text_range()))
                 if (characters := characters + len(pages[-1])) > MOST_CHARACTERS:
-                    raise _Unreadable(_TOO_LONG)
+                    raise _Unreadable(_TOO_LONG(most=MOST_CHARACTERS))
                 progress(len(pages) / len(pdf))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise _Unreadable("it is encrypted. Save a copy that needs no password") from None
-        raise _Unreadable("it is damaged, or isn't a PDF") from None
+            raise _Unreadable(tr("it is encrypted. Save a copy that needs no password")) from None
+        raise _Unreadable(tr("it is damaged, or isn't a PDF")) from None
     if not any(pages):
         raise _Unreadable(
-            "its pages hold no text, so it is probably a scan, and willviz can't read a picture."
-            " Run it through text recognition (OCR) first"
+            tr(
+                "its pages hold no text, so it is probably a scan, and willviz can't read a"
+                " picture. Run it through text recognition (OCR) first"
+            )
         )
     return pages
 

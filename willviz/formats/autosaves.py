@@ -11,10 +11,12 @@ from filelock import FileLock, Timeout
 
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.language import Later
+from willviz.core.language import Later, tr
 from willviz.storage import home, paths
 from willviz.storage.files import CANT_DELETE, explained, lock_at, patiently
 from willviz.storage.writing import unfinished_in, write_atomically
+
+_CANT_AUTOSAVE = Later("Can't autosave in {path}: {reason}.")
 
 
 def folder() -> Path:
@@ -38,7 +40,7 @@ def trouble() -> str:
     """Why chats can't be autosaved, or "" if they can. It tries to write a file."""
     nearest = next(filter(os.path.exists, (folder(), *folder().parents)), folder())
     try:
-        with explained(Later("Can't autosave in {path}: {reason}."), folder()):
+        with explained(_CANT_AUTOSAVE, folder()):
             (probe := unfinished_in(nearest)).touch()
             patiently(probe.unlink)
     except Refusal as refusal:
@@ -71,7 +73,7 @@ class Slot:
     def write(self, document: Document) -> None:
         from willviz.formats import chatfile  # slow to import, and the window starts without it
 
-        with explained(Later("Can't autosave in {path}: {reason}."), folder()):
+        with explained(_CANT_AUTOSAVE, folder()):
             home.make_folder(folder())
             while self.path is None:
                 words = " ".join(re.findall(r"\w+", document.name))[:40].strip()
@@ -100,7 +102,9 @@ def delete(path: Path) -> None:
     slot = Slot()
     with explained(CANT_DELETE, path):
         if not slot.claim(path):
-            raise Refusal(f"“{name_of(path)}” is open in another window. Close that one first.")
+            raise Refusal(
+                tr("“{name}” is open in another window. Close that one first.", name=name_of(path))
+            )
     try:
         slot.delete()
     finally:

@@ -10,8 +10,8 @@ from willviz.core.conversation.chat import Chat, Node, split_system
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.original import Original
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr, tr_count
 from willviz.core.settings import Settings
-from willviz.core.units import plural
 from willviz.formats.signature import is_chat_file
 from willviz.storage import paths
 from willviz.storage.files import CANT_OPEN, CANT_WRITE, explained, lock_if_possible
@@ -36,14 +36,18 @@ class ChangedOnDisk(Refusal):
 
 
 def from_import(imported: "Imported") -> Opened:
+    from willviz.formats.importers.results import tally
+
     system, blocks = split_system(imported.blocks)
     settings = Settings(system=system, date=date.today().isoformat())
-    report = f"Read {plural(len(imported.blocks), 'block')} ({imported.format})."
-    if imported.assumption:
-        report += f" {imported.assumption}"
-    if imported.skipped:
-        counts = (f"{what} ({count:,})" for what, count in imported.skipped)
-        report += f" Skipped: {', '.join(counts)}."
+    read = tr_count(
+        "Read {count:,} block ({format}).",
+        "Read {count:,} blocks ({format}).",
+        len(imported.blocks),
+        format=imported.format,
+    )
+    skipped = tr("Skipped: {list}.", list=tally(imported.skipped)) if imported.skipped else ""
+    report = sentences(read, imported.assumption, skipped)
     edits = imported.log.edits if imported.log else ()
     hidden = {index for edit in edits if edit.kind == "hidden" for index in edit.removed}
     nodes = tuple(
@@ -65,18 +69,31 @@ def open_chat(path: Path, number: int = 1) -> Opened:
         except Refusal as refusal:
             if path.suffix.lower() != paths.CHAT_SUFFIX:
                 raise
-            raise Refusal(f"{path.name} is damaged and was left as it is. {refusal}") from refusal
+            raise Refusal(
+                tr(
+                    "{file} is damaged and was left as it is. {refusal}",
+                    file=path.name,
+                    refusal=refusal,
+                )
+            ) from refusal
         return from_import(imported)
     from willviz.formats import chatfile
 
     if number != 1:
-        raise Refusal(f"{path.name} holds one chat, so there is no chat {number}.")
+        raise Refusal(
+            tr(
+                "{file} holds one chat, so there is no chat {number}.",
+                file=path.name,
+                number=number,
+            )
+        )
     with explained(CANT_OPEN, path):
         data = path.read_bytes()
     document = chatfile.decode(data, path.name)
-    warning = (
-        f"The text in {path.name} was edited, but its token ids still spell the old words."
-        " Whoever gets this file can read them. What is made from it holds only the new text."
+    warning = tr(
+        "The text in {file} was edited, but its token ids still spell the old words."
+        " Whoever gets this file can read them. What is made from it holds only the new text.",
+        file=path.name,
     )
     return Opened(document, _digest(data), warning=warning if document.edited else "")
 
@@ -90,8 +107,11 @@ def save(document: Document, path: Path, expected: str = "") -> str:
     with explained(CANT_WRITE, path), lock_if_possible(paths.home() / "saving.lock"):
         if expected and path.exists() and _digest(path.read_bytes()) != expected:
             raise ChangedOnDisk(
-                f"{path.name} was changed by another window or program since it was opened here."
-                " It was not overwritten: save this chat under another name."
+                tr(
+                    "{file} was changed by another window or program since it was opened here."
+                    " It was not overwritten: save this chat under another name.",
+                    file=path.name,
+                )
             )
         write_atomically(path, data)
     return _digest(data)
@@ -100,9 +120,15 @@ def save(document: Document, path: Path, expected: str = "") -> str:
 def saved_as(document: Document, name: str) -> str:
     """What to tell whoever saved a chat by hand. It must hold its notes to show its prompts."""
     if not (notes := len(document.chat.notes)):
-        return f"Saved {name}."
-    held = plural(notes, "private note")
-    return f"Saved {name}. It holds {held} from its prompts: to share it without notes, export it."
+        return tr("Saved {file}.", file=name)
+    return tr_count(
+        "Saved {file}. It holds {count:,} private note from its prompts: to share it without notes,"
+        " export it.",
+        "Saved {file}. It holds {count:,} private notes from its prompts: to share it without"
+        " notes, export it.",
+        notes,
+        file=name,
+    )
 
 
 def _digest(data: bytes) -> str:

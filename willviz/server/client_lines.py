@@ -1,12 +1,14 @@
 """What to paste into common clients so that they use the server."""
 
+from willviz.core.language import tr, tr_as
+
 
 def client_lines(url: str) -> dict[str, str]:
     hello = '{"messages": [{"role": "user", "content": "Hello"}]}'
     arguments = f'base_url="{url}", api_key="none"'
     return {
-        "Base URL": url,
-        "Shell": f"export OPENAI_BASE_URL={url} OPENAI_API_KEY=none",
+        tr("Base URL"): url,
+        tr_as("a command line", "Shell"): f"export OPENAI_BASE_URL={url} OPENAI_API_KEY=none",
         "OpenAI": f"client = openai.OpenAI({arguments})",
         "Anthropic": f"client = anthropic.Anthropic({arguments})",
         "LangChain": f'model = ChatOpenAI({arguments}, model="willviz")',

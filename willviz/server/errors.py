@@ -1,6 +1,22 @@
 """A failed request. Each protocol writes it in the form that its clients understand."""
 
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
+from willviz.core.restating import restated
+
+# Clients are told these in English. They are the usual ones, so the window translates them.
+OVERFLOWED = Later(
+    "This model's maximum context length is {budget:d} tokens. However, your"
+    " messages resulted in {tokens:d} tokens, and the reply needs at least"
+    " {reserve:d}. Please reduce the length of the messages (context_length_exceeded)."
+)
+QUEUE_FULL = Later("{requests:d} requests are already waiting.")
+CLOSED = Later("The connection closed before the reply was finished.")
+
+
+def shown(problem: str) -> str:
+    """Any other problem is quoted as the client was told it."""
+    return restated(problem, (OVERFLOWED, QUEUE_FULL, CLOSED))
 
 
 class ApiError(Refusal):
@@ -18,9 +34,5 @@ class Overflowed(ApiError):
 
     def __init__(self, needed: int, reserve: int, budget: int) -> None:
         self.tokens, self.most = needed - reserve, budget - reserve
-        message = (
-            f"This model's maximum context length is {budget} tokens. However, your"
-            f" messages resulted in {self.tokens} tokens, and the reply needs at least"
-            f" {reserve}. Please reduce the length of the messages (context_length_exceeded)."
-        )
+        message = OVERFLOWED.message.format(budget=budget, tokens=self.tokens, reserve=reserve)
         super().__init__(400, "context_length_exceeded", message, "messages")

@@ -15,6 +15,7 @@ from threading import Thread
 import uvicorn
 
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, speaking, tr
 from willviz.server.config import ServerConfig
 from willviz.server.request_log import RequestLog
 from willviz.server.request_queue import RequestQueue
@@ -28,7 +29,10 @@ _LOOPBACK = "127.0.0.1"
 
 
 class Listener:
-    """It listens from the moment that it is made. `observe` is called on the server's thread."""
+    """It listens from the moment that it is made. `observe` is called on the server's thread.
+
+    That thread and its engine speak English, since clients search their errors for known words.
+    """
 
     def __init__(
         self,
@@ -67,7 +71,8 @@ class Listener:
 
     def unload(self) -> None:
         """Ends the engine between two requests. The next one starts it again."""
-        asyncio.run_coroutine_threadsafe(self._unload(), self._loop)
+        with speaking(ENGLISH):
+            asyncio.run_coroutine_threadsafe(self._unload(), self._loop)
 
     def close(self) -> None:
         """Requests that are under way get an error."""
@@ -76,11 +81,16 @@ class Listener:
         self._thread.join()
 
     def _post(self, task: Callable[[], object]) -> None:
-        with suppress(RuntimeError):  # its loop has closed already
+        # A task keeps the language in which it was posted. The loop may have closed already.
+        with speaking(ENGLISH), suppress(RuntimeError):
             self._loop.call_soon_threadsafe(task)
 
     def _run(self) -> None:
-        with self._socket, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+        with (
+            speaking(ENGLISH),
+            self._socket,
+            asyncio.Runner(loop_factory=lambda: self._loop) as runner,
+        ):
             runner.run(self._serve())
 
     async def _serve(self) -> None:
@@ -107,9 +117,14 @@ def _bind(port: int) -> socket.socket:
     try:
         listening = socket.create_server((_LOOPBACK, port))
     except OSError as error:
-        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+        is_taken = error.errno == errno.EADDRINUSE
+        reason = tr("another program is using it") if is_taken else error.strerror
         raise Refusal(
-            f"Can't listen on port {port}: {cause}. Choose another with --port."
+            tr(
+                "Can't listen on port {port}: {reason}. Choose another with --port.",
+                port=port,
+                reason=reason,
+            )
         ) from None
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # each token goes at once
     return listening

@@ -15,7 +15,7 @@ from willviz.server.changes import prefix_break
 from willviz.server.client_request import ClientRequest
 from willviz.server.config import LONGEST_QUEUE
 from willviz.server.entry import Entry, with_room
-from willviz.server.errors import ApiError, Overflowed, invalid
+from willviz.server.errors import CLOSED, QUEUE_FULL, ApiError, Overflowed, invalid
 from willviz.server.reply import reply_of
 from willviz.server.request_log import RequestLog, TurnedAway
 from willviz.session.engine_state import EngineState
@@ -43,7 +43,7 @@ class RequestQueue:
     async def answer(self, request: ClientRequest, progress: Callable[[Entry], None]) -> None:
         """Passes on the request's entry after each event of its call, or raises ApiError."""
         if self.length >= LONGEST_QUEUE:
-            raise QueueFull(429, "queue_full", f"{LONGEST_QUEUE} requests are already waiting.")
+            raise QueueFull(429, "queue_full", QUEUE_FULL(requests=LONGEST_QUEUE))
         self.length += 1
         try:
             async with self.turn:
@@ -91,7 +91,7 @@ class RequestQueue:
         except (ApiError, asyncio.CancelledError) as error:
             if entry.running:  # a client may have its whole reply, and go, before the engine's Done
                 call = entry.call and replace(entry.call, stop="stopped")
-                problem = str(error) or "The connection closed before the reply was finished."
+                problem = str(error) or CLOSED()
                 self.record(replace(entry, call=call, problem=problem))
             raise
 

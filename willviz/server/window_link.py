@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from willviz.app.actions.served import AdvanceServed, ShowServed
 from willviz.app.state import State
 from willviz.app.workspace import Workspace
+from willviz.core.language import tr
 from willviz.formats.documents import Opened
+from willviz.server import errors
 from willviz.server.config import ServerConfig
 from willviz.worker.protocol import Setup
 
@@ -125,4 +127,7 @@ class WindowLink:
 
 
 def _problem(entry: "Entry") -> str:
-    return entry.problem and f"Request {entry.number} failed: {entry.problem}"
+    problem = errors.shown(entry.problem)
+    return problem and tr(
+        "Request {number} failed: {problem}", number=entry.number, problem=problem
+    )

@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import ParamSpec
-
-from filelock import FileLock
+from typing import TYPE_CHECKING, ParamSpec
 
 from willviz.core.errors import Refusal
 from willviz.core.language import Later, tr
 from willviz.storage import home
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 P = ParamSpec("P")
 
@@ -77,8 +78,10 @@ def patiently(change: Callable[P, object], *args: P.args, **options: P.kwargs) -
         time.sleep(0.02)
 
 
-def lock_at(path: Path, timeout: float = -1) -> FileLock:
+def lock_at(path: Path, timeout: float = -1) -> "FileLock":
     """A private lock file, not yet held. Any thread may release it, and so does a crash."""
+    from filelock import FileLock  # slow to import, and most commands lock nothing
+
     home.make_folder(path.parent)
     return FileLock(path, timeout, home.FILE_MODE, thread_local=False)
 

@@ -5,6 +5,8 @@ from itertools import count
 from pathlib import Path
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
+from willviz.storage.files import CANT_WRITE
 
 _EVEN_IF_EMPTY = (".willviz", ".json", ".toml", ".recording")
 
@@ -28,12 +30,16 @@ def _is_there(path: Path) -> bool:
 def check(path: Path, may_replace: bool) -> None:
     """Refuses what is sure to go wrong, before the model has spent any time."""
     if os.path.isdir(path):  # noqa: PTH112
-        raise Refusal(f"Can't write {path}: it is a folder.")
+        raise Refusal(CANT_WRITE(path=path, reason=tr("it is a folder")))
     if not os.path.lexists(path.parent):
-        raise Refusal(f"Can't write {path}: there is no folder {path.parent}.")
+        reason = tr("there is no folder {folder}", folder=path.parent)
+        raise Refusal(CANT_WRITE(path=path, reason=reason))
     if _is_there(path) and not may_replace:
         raise AlreadyThere(
-            f"{path} already exists. Choose another name, or give --force to replace it."
+            tr(
+                "{path} already exists. Choose another name, or give --force to replace it.",
+                path=path,
+            )
         )
 
 

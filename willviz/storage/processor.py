@@ -7,6 +7,7 @@ import os
 from typing import NamedTuple, cast, get_args
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.storage import preferences
 from willviz.storage.preferences import MOST_THREADS, Device
 
@@ -23,9 +24,22 @@ def chosen() -> Processor:
     device = os.environ.get(DEVICE, "").strip().lower() or stored.device
     threads = os.environ.get(THREADS, "").strip() or str(stored.threads)
     if device not in get_args(Device):
-        raise Refusal(f"{DEVICE} is {device!r}, which isn't auto, cpu or metal.")
+        raise Refusal(
+            tr(
+                "{variable} is {value}, which isn't auto, cpu or metal.",
+                variable=DEVICE,
+                value=repr(device),
+            )
+        )
     if threads not in map(str, range(MOST_THREADS + 1)):
-        raise Refusal(f"{THREADS} is {threads!r}, which isn't a number from 0 to {MOST_THREADS}.")
+        raise Refusal(
+            tr(
+                "{variable} is {value}, which isn't a number from 0 to {most}.",
+                variable=THREADS,
+                value=repr(threads),
+                most=MOST_THREADS,
+            )
+        )
     return Processor(cast(Device, device), int(threads))
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.storage import home
 from willviz.storage.files import CANT_WRITE, explained, patiently
 
@@ -70,8 +71,8 @@ def _prepared(path: Path, data: bytes, private: bool, tidying: ExitStack) -> tup
         target = Path(os.path.realpath(path))  # a link stays a link
         if target.exists() and not target.is_file():
             # Renaming over a device or a pipe would destroy it.
-            cause = "it is a folder" if target.is_dir() else "it is not an ordinary file"
-            raise Refusal(f"Can't write {path}: {cause}.")
+            reason = tr("it is a folder") if target.is_dir() else tr("it is not an ordinary file")
+            raise Refusal(CANT_WRITE(path=path, reason=reason))
         remove_leftovers(target.parent.glob(".willviz-*.part"))
         mode = target.stat().st_mode if target.is_file() else None
         private = private or home.contains(path)

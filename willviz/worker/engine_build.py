@@ -16,11 +16,26 @@ from threading import Thread
 from typing import IO
 
 from willviz.core.errors import Refusal
-from willviz.core.language import Later
+from willviz.core.language import Later, series, tr
 from willviz.core.pace import Pace
+from willviz.core.restating import restated
 from willviz.storage.files import explained
 
 _HEARTBEAT = 0.5  # seconds
+# The set-up runs before any library is installed, so it names its stages in English.
+STAGES = (
+    Later("Starting", "a piece of work"),
+    Later("Looking for a compiler"),
+    Later("Downloading llama.cpp"),
+    Later("Getting a compiler"),
+    Later("Getting the build tools"),
+    Later("Getting llama.cpp's source"),
+    Later("Preparing the compiler"),
+    Later("Preparing the compiler, which can take two minutes"),
+    Later("Compiling llama.cpp"),
+    Later("Checking the engine"),
+    Later("Finishing", "a piece of work"),
+)
 
 
 class NoEngine(Refusal):
@@ -34,9 +49,11 @@ class BuildProgress:
     left: str = ""
 
     def __str__(self) -> str:
+        stage = restated(self.stage, STAGES)
         if self.share is None:
-            return f"{self.stage}…"
-        return ", ".join(filter(None, [f"{self.stage}: {self.share:.0%}", self.left]))
+            return f"{stage}…"
+        done = tr("{stage}: {share:.0%}", stage=stage, share=self.share)
+        return series(filter(None, [done, self.left]))
 
 
 def order() -> Path:
@@ -49,7 +66,7 @@ def is_due() -> bool:
 
 def require() -> None:
     if is_due():
-        raise NoEngine("The engine that runs the model isn't set up yet.")
+        raise NoEngine(tr("The engine that runs the model isn't set up yet."))
 
 
 def build(emit: Callable[[BuildProgress], object]) -> None:
@@ -75,7 +92,9 @@ def build(emit: Callable[[BuildProgress], object]) -> None:
         process.stdin.close()
         process.wait()
     if is_due():
-        raise NoEngine(problem or f"The set-up was ended (exit code {process.returncode}).")
+        raise NoEngine(
+            problem or tr("The set-up was ended (exit code {code}).", code=process.returncode)
+        )
 
 
 def _read(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:

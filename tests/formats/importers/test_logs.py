@@ -301,7 +301,7 @@ LOGS = ["claude_code", "codex", "gemini_cli", "sillytavern", "llama_cpp"]
 def test_a_last_line_still_being_written_is_counted(fixtures, saved, name, tail):
     path = fixtures / f"{name}.jsonl"
     chat = read_chat(saved(path.read_bytes() + tail))
-    assert (chat.blocks, dict(chat.skipped)[UNREADABLE]) == (read_chat(path).blocks, 1)
+    assert (chat.blocks, dict(chat.skipped)[UNREADABLE()]) == (read_chat(path).blocks, 1)
 
 
 @pytest.mark.parametrize("name", LOGS)

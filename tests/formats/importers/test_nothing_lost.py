@@ -28,7 +28,7 @@ def test_a_crashs_nul_bytes_cost_one_line(fixtures, saved, name, hole, at):
     chat = read_chat(saved(b"".join([*parts[:at], hole, *parts[at:]]), name))
     assert chat.blocks == clean.blocks
     assert sum(n for _, n in chat.skipped) == sum(n for _, n in clean.skipped) + 1
-    assert at == 0 or dict(chat.skipped)[UNREADABLE] == 1
+    assert at == 0 or dict(chat.skipped)[UNREADABLE()] == 1
 
 
 def test_a_packed_log_reads_as_a_plain_one(fixtures, saved, monkeypatch):

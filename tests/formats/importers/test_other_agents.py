@@ -49,7 +49,7 @@ def test_qwen_code_follows_a_rewind_and_a_compression(fixtures):
     assert sizes(chat) == [(9000, 0), (9100, 9000), (8000, 0)]
     assert sent(chat, 1)[-1] == "Sails at 09:15."
     assert sent(chat, 2) == ["At 09:15.", SUMMARY, "Got it.", "And back?"]
-    assert dict(chat.skipped) == {OTHER_BRANCHES: 2, BOOKKEEPING: 3}
+    assert dict(chat.skipped) == {OTHER_BRANCHES(): 2, BOOKKEEPING(): 3}
 
 
 def test_qwen_code_can_clear_results_with_no_summary(load):
@@ -72,7 +72,7 @@ def test_pi_keeps_a_tail_and_never_sends_a_stopped_reply(fixtures):
     assert sizes(chat) == [(2003, 0), (2103, 2000), (1500, 0)]
     assert said(chat, "user") == [FERRY, "And back?"]
     assert sent(chat, 2) == ["And back?", SUMMARY]
-    assert dict(chat.skipped)[OTHER_BRANCHES] == 1
+    assert dict(chat.skipped)[OTHER_BRANCHES()] == 1
 
 
 def test_pi_has_three_ways_to_say_what_a_compaction_kept(load):
@@ -108,7 +108,7 @@ def test_copilot_keeps_the_users_words_and_what_came_during_a_compaction(fixture
     ]
     assert said(chat, "tool") == ["Sails at 09:15."]
     assert sent(chat, 0)[1:] == ["1", "At 09:15.", SUMMARY, "And back?", "At noon."]
-    assert dict(chat.skipped) == {BOOKKEEPING: 3, "subagents' messages": 1}
+    assert dict(chat.skipped) == {BOOKKEEPING(): 3, "subagents' messages": 1}
 
 
 def test_copilot_says_nothing_of_what_a_truncation_left(load):
@@ -219,7 +219,7 @@ def test_librechat_reads_the_newest_branch_flat_or_nested(load):
     for message in messages:
         message["children"] = [m for m in messages if m["parentMessageId"] == message["messageId"]]
     nested = read([export | {"messagesTree": messages[:1]}])
-    assert (nested.blocks, nested.skipped) == (chat.blocks, ((OTHER_BRANCHES, 1),))
+    assert (nested.blocks, nested.skipped) == (chat.blocks, ((OTHER_BRANCHES(), 1),))
 
 
 def test_groks_zip_gives_its_chats_and_nothing_of_the_account(load, saved, zipped):
@@ -228,7 +228,7 @@ def test_groks_zip_gives_its_chats_and_nothing_of_the_account(load, saved, zippe
     assert [listing.title for listing in list_chats(path)] == ["Ferries", "No links"]
     chat = read_chat(path)
     assert [block.text for block in chat.blocks] == ["When?", "Look it up.", "At 09:15."]
-    assert dict(chat.skipped) == {OTHER_BRANCHES: 1, "citation marks": 1}
+    assert dict(chat.skipped) == {OTHER_BRANCHES(): 1, "citation marks": 1}
     assert [block.role for block in read_chat(path, 2).blocks] == ["user", "assistant"]
 
 

@@ -17,6 +17,7 @@ from willviz.app.why.scheduler import busy
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr
 from willviz.core.settings import SYSTEM_PROMPT, Settings
 from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
@@ -102,7 +103,7 @@ class ChatSaver:
             self._autosaved = Document(settings=opened.document.settings)
         warning = opened.warning
         if trouble := autosaves.trouble():
-            warning = f"{warning} {trouble} Use Save As to keep a chat somewhere else.".strip()
+            warning = sentences(warning, trouble, tr("Use Save As to keep a chat somewhere else."))
         self._unwritable = bool(trouble)
         self._controller.dispatch(OpenDocument(opened.document, opened.report, warning))
         if path and not is_autosave:
@@ -141,7 +142,7 @@ class ChatSaver:
         def write() -> None:
             documents.save(document, path)
 
-        self.run(write, f"Saved {path.name}.")
+        self.run(write, tr("Saved {file}.", file=path.name))
 
     def delete_kept(self, paths: Collection[Path]) -> list[str]:
         """Returns why any had to stay. The window's own chat stays in view, with no copy."""
@@ -181,7 +182,7 @@ class ChatSaver:
 
         def report(future: Future[str | None]) -> None:
             try:
-                text = f"{done} {future.result() or ''}".strip()
+                text = sentences(done, future.result() or "")
                 notice = Notice(text, problem=False) if text else None
             except Refusal as refusal:
                 notice = Notice(str(refusal))
@@ -203,7 +204,8 @@ class ChatSaver:
         if not failure or safe or self._warned_for == (state.chat, way):
             return True
         self._warned_for = (state.chat, way)
-        text = f"{failure} This chat would be lost. Use Save As, or do that again to discard it."
+        advice = tr("This chat would be lost. Use Save As, or do that again to discard it.")
+        text = sentences(str(failure), advice)
         self._writing, self.holding, self._failing = None, False, True
         self._notify(Notify(Notice(text)))
         return False
@@ -269,5 +271,6 @@ class ChatSaver:
         except Refusal as refusal:
             if not self._failing or not self._controller.state.notice:
                 self._failing = True
-                text = f"{refusal} The chat is still here: use Save As to keep it somewhere else."
+                advice = tr("The chat is still here: use Save As to keep it somewhere else.")
+                text = sentences(str(refusal), advice)
                 self._notify(Notify(Notice(text)))

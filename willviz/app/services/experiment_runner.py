@@ -1,7 +1,7 @@
 """Runs one experiment at a time beside the chat, and keeps the latest results of each."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why_state import question_key
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr_as
 from willviz.core.model import ModelInfo
 from willviz.core.request import TurnRequest
 from willviz.experiments.experiment import Experiment, Subject, sample
@@ -33,7 +34,7 @@ class ExperimentRun:
     status: Literal["working", "done", "cancelled", "failed"] = "working"
     results: tuple[Any, ...] = ()
     model: ModelInfo | None = None
-    doing: str = "Loading a second copy of the model"
+    doing: str = field(default_factory=Later("Loading a second copy of the model"))
     problem: str = ""
     veil: Veil | None = None  # for one that was run on the user's chat
 
@@ -82,7 +83,9 @@ class ExperimentRunner:
         )
         context = max(experiment.context, _LEAST_CONTEXT)
         loading = self._session.start(replace(self._host.state.engine.setup, context=context))
-        loading.hear = lambda loaded: self._update(model=loaded.info, doing="Starting")
+        loading.hear = lambda loaded: self._update(
+            model=loaded.info, doing=tr_as("a piece of work", "Starting")
+        )
         self._session.submit(Conduct(experiment.run), self._hear, self._ended)
         self._host.dispatch(SuspendProbes(True))  # other measuring would spoil the timings
         self._changed()

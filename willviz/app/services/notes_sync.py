@@ -10,8 +10,8 @@ from willviz.app.services.autosave import ChatSaver
 from willviz.app.state import Notice, State
 from willviz.app.store import Host, Store
 from willviz.core.errors import Refusal
+from willviz.core.language import tr, tr_count
 from willviz.core.notes import Note
-from willviz.core.units import plural
 from willviz.storage.notes import store as notes
 
 
@@ -32,7 +32,7 @@ class LessonNotes:
         self._dispatch(DeleteNote(id))
 
     def back_up(self, path: Path) -> None:
-        text = "These notes are the lesson's. Close it to back up or restore your own."
+        text = tr("These notes are the lesson's. Close it to back up or restore your own.")
         self._dispatch(Notify(Notice(text)))
 
     restore = back_up
@@ -82,10 +82,26 @@ class NotesSync:
         self._change(partial(notes.delete, id))
 
     def back_up(self, path: Path) -> None:
-        self._saver.run(lambda: f"Saved {plural(notes.export(path), 'note')} in {path.name}.")
+        def write() -> str:
+            return tr_count(
+                "Saved {count:,} note in {file}.",
+                "Saved {count:,} notes in {file}.",
+                notes.export(path),
+                file=path.name,
+            )
+
+        self._saver.run(write)
 
     def restore(self, path: Path) -> None:
-        self._change(lambda: f"Restored {plural(notes.restore(path), 'note')} from {path.name}.")
+        def read() -> str:
+            return tr_count(
+                "Restored {count:,} note from {file}.",
+                "Restored {count:,} notes from {file}.",
+                notes.restore(path),
+                file=path.name,
+            )
+
+        self._change(read)
 
     def _change(self, change: Callable[[], str | None]) -> None:
         def write() -> str | None:

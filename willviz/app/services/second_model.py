@@ -18,6 +18,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.request import TurnRequest
 from willviz.session.operation import ignore
 from willviz.session.session import Session
@@ -32,11 +33,11 @@ def cannot_ask_another(display: DisplayState) -> str:
     """Says why no second model can be asked now, or returns an empty string."""
     state, call = display.state, display.of_chat.call
     if state.pending:
-        return "Wait for the reply to end, and then ask a second model."
+        return tr("Wait for the reply to end, and then ask a second model.")
     if call is None or call.stop is None:
-        return "A second model's answer goes beside a first model's, so ask this model first."
+        return tr("A second model's answer goes beside a first model's, so ask this model first.")
     if state.why.suspended:
-        return "Wait for the experiment to end, and then ask a second model."
+        return tr("Wait for the experiment to end, and then ask a second model.")
     return ""
 
 
@@ -112,7 +113,7 @@ class SecondModel:
         )
         name = entry.title if (entry := catalog.find(model)) else Path(model).name
         self._asking = _Asking(name, state.opened, chat, first, request)
-        self.doing, self.share = f"Loading {name}…", None
+        self.doing, self.share = tr("Loading {model}…", model=name), None
         self._session.start(setup).hear = self._loaded
         self._session.submit(m.Ask(request), ended=self._answered)
         self._own.dispatch(Notify(None))
@@ -122,13 +123,13 @@ class SecondModel:
         assert self._asking
         self._asking.name = name = loaded.info.name
         if loaded.info.fingerprint == self._asking.first.model.fingerprint:
-            self._fail(f"{name} wrote this answer, so choose another model.")
+            self._fail(tr("{model} wrote this answer, so choose another model.", model=name))
 
     def _answered(self, refusal: Refusal | None) -> None:
         if not (asking := self._asking):
             return
         if refusal:
-            self._fail(f"{asking.name} couldn't answer. {refusal}")
+            self._fail(tr("{model} couldn't answer. {refusal}", model=asking.name, refusal=refusal))
         else:
             asking.answer = self._session.engine.last
 
@@ -157,7 +158,11 @@ class SecondModel:
             self.cancel()
         elif asking.answer is None:
             if call := self._session.engine.last:
-                self.doing = f"{asking.name} is answering. {progress_of(call)}"
+                self.doing = tr(
+                    "{model} is answering. {progress}",
+                    model=asking.name,
+                    progress=progress_of(call),
+                )
                 self.share = call.cache.cells / call.to_read if call.reading else None
         elif asking.is_shown:
             self._measure(asking, asking.answer)
@@ -179,7 +184,9 @@ class SecondModel:
             )
         if (measuring := asking.measuring) is None:
             if waits:
-                self.doing = f"{asking.name} is waiting for the first model's measurements."
+                self.doing = tr(
+                    "{model} is waiting for the first model's measurements.", model=asking.name
+                )
                 self.share = None
             else:
                 self.cancel()
@@ -221,11 +228,22 @@ class SecondModel:
         if other and other != self._own.state.why.other_curve:
             self._own.dispatch(SetWhy("other_curve", other))
         done, every = len(other.steps) if other else 0, len(curve.wanted) if curve else 0
-        self.doing = f"Measuring the recall curve of {asking.name}: {done} of {every} points"
+        self.doing = tr(
+            "Measuring the recall curve of {model}: {done} of {every} points",
+            model=asking.name,
+            done=done,
+            every=every,
+        )
         self.share = done / every if every else None
         failure = (curve and curve.failure) or self._session.counter.refusal
         if failure := failure or state.engine.problem:
-            self._fail(f"The recall curve of {asking.name} wasn't measured. {failure}")
+            self._fail(
+                tr(
+                    "The recall curve of {model} wasn't measured. {failure}",
+                    model=asking.name,
+                    failure=failure,
+                )
+            )
         elif curve and (not curve.owed or not (state.why.suspended or scheduler.busy(state))):
             self.cancel()  # its answers under the other budgets would be shown nowhere
 

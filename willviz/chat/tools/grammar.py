@@ -10,6 +10,7 @@ from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
 
 from willviz.chat.tools.rules import callable_functions, client_rules, own_rules
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.tools import CallFormat, Tool, find_use, read_call
 from willviz.core.settings import ClientRules
 from willviz.engine.sampling import Allowed
@@ -46,7 +47,7 @@ class Grammar:
         self._matcher, self._read = LLMatcher(_tokenizer(), rules, log_level=0), b""
         if self._matcher.is_error():
             cause = self._matcher.get_error().split("\n")[0][:300]
-            raise Refusal(f"A JSON schema in the request can't be used: {cause}")
+            raise Refusal(tr("A JSON schema in the request can't be used: {reason}", reason=cause))
 
     def _governed(self, answer: bytes) -> bytes | None:
         """The part of an answer that the grammar governs, or None while the model is free."""

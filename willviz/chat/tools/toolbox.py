@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from willviz.chat.tools.calculator import calculate
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, speaking
 from willviz.core.prompt.tools import Tool
 from willviz.storage import paths
 from willviz.storage.notes import store as notes
@@ -54,7 +55,8 @@ def run(call: tuple[Tool, str] | None, remember: Callable[[str], None] = save_no
     }
     tool, value = call
     try:
-        result = tools[tool.name](value)
+        with speaking(ENGLISH):  # the model reads even why a note couldn't be saved
+            result = tools[tool.name](value)
     except Refusal as refusal:
         result = f"Error: {str(refusal).removesuffix('.')}."
     return Block("tool", result, "tool", name=tool.name)

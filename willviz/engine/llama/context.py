@@ -8,6 +8,7 @@ import llama_cpp
 import numpy as np
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.model import KeyType
 from willviz.engine.interface import MOST_SCORED, Interrupted, Saved
 from willviz.engine.llama import native
@@ -42,7 +43,13 @@ def open_context(model: Any, options: ContextOptions, on_tensor: Any = None) -> 
         params.cb_eval = on_tensor
     context = llama_cpp.llama_init_from_model(model, params)
     if not context:
-        raise Refusal(f"A cache of {cells:,} tokens can't be made: {native.first_error()}.")
+        raise Refusal(
+            tr(
+                "A cache of {cells:,} tokens can't be made: {reason}.",
+                cells=cells,
+                reason=native.first_error(),
+            )
+        )
     return context
 
 
@@ -140,7 +147,7 @@ class Context:
 
     def _require_room(self, tokens: int) -> None:
         if len(self.cached_ids) + tokens > self.context:
-            raise Refusal(f"The cache is full: it holds {self.context:,} tokens.")
+            raise Refusal(tr("The cache is full: it holds {tokens:,} tokens.", tokens=self.context))
 
     def _logits(self, index: int) -> Logits:
         logits = llama_cpp.llama_get_logits_ith(self._context, index)
@@ -156,7 +163,7 @@ class Context:
         for position, token in enumerate(ids, len(self.cached_ids)):
             index = llama_cpp.llama_batch_ext_add_token(self._batch, 0, token)
             if index < 0:
-                raise Refusal(f"Token {token} isn't in this model's vocabulary.")
+                raise Refusal(tr("Token {token} isn't in this model's vocabulary.", token=token))
             llama_cpp.llama_batch_ext_set_pos(
                 self._batch, index, ctypes.byref(ctypes.c_int32(position))
             )
@@ -175,7 +182,9 @@ class Context:
             raise Interrupted
         if failure:
             self._clear()
-            raise Refusal(f"The model failed while computing: {native.first_error()}.")
+            raise Refusal(
+                tr("The model failed while computing: {reason}.", reason=native.first_error())
+            )
         if self.unshifted == len(self.cached_ids):
             self.unshifted += len(ids)
         self.cached_ids += ids

@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 
 import llama_cpp
 
+from willviz.core import caveats
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, Later, speaking, tr
 from willviz.core.model import Q8_BLOCK, CacheShape, KeyType, ModelInfo
+from willviz.core.restating import restated
 from willviz.core.settings import DEFAULT_BUDGET
 from willviz.engine.llama import hardware, native
 from willviz.engine.llama.context import Context, ContextOptions, open_context
@@ -26,7 +29,8 @@ from willviz.storage.models.catalog import fingerprint, published_as
 # commit's hash. Ollama names its files by their checksums.
 _HASH = re.compile(r"[0-9a-f]{40}", re.IGNORECASE)
 _CACHE_FOLDER = re.compile(r"models--.+?--(.+)")
-_UNEVEN = "This model's layers don't all keep keys and values of one size."
+_STOPPED = Later("The chat template was stopped: {reason}.")
+_OWN_STOPPED = Later("The chat template was stopped: {reason}. Give another with --template FILE.")
 
 
 class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
@@ -53,7 +57,7 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
             else:
                 growth = self._open("F16", path.name)
                 if shape and not _costs(shape, growth):
-                    shape, cache_note = None, _UNEVEN
+                    shape, cache_note = None, caveats.UNEVEN
             opened.callback(self.free)
             self._can_remove = shape is not None
             self.info = replace(
@@ -85,7 +89,9 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
         with ExitStack() as failing:
             failing.callback(self.free)
             if not self._memory:
-                raise Refusal(f"{name} can't chat: it doesn't write one token at a time.")
+                raise Refusal(
+                    tr("{name} can't chat: it doesn't write one token at a time.", name=name)
+                )
             self.read([0])
             before = self.cache_bytes
             self.read([0])
@@ -108,11 +114,11 @@ class LlamaEngine(Context, AbstractContextManager["LlamaEngine"]):
 def _stated_shape(model: Any) -> tuple[CacheShape | None, str]:
     """The plain shape that the model's metadata implies, or why it has none."""
     if llama_cpp.llama_model_is_recurrent(model):
-        return None, "A recurrent model folds every token into one state of fixed size."
+        return None, caveats.RECURRENT
     if llama_cpp.llama_model_is_hybrid(model):
-        return None, "In a hybrid model only some layers keep a cell for each token."
+        return None, caveats.HYBRID
     if window := llama_cpp.llama_model_n_swa(model):
-        return None, f"Some layers look back only {window:,} tokens: a sliding window."
+        return None, caveats.SLIDING.format(tokens=window)
     architecture = native.metadata(model, "general.architecture")
     head_size = native.metadata(model, f"{architecture}.attention.key_length")
     heads = max(1, llama_cpp.llama_model_n_head(model))
@@ -139,16 +145,17 @@ def load(
     threads = threads or hardware.default_threads()
     backend, problem = hardware.accelerator(device) if gpu else None, ""
     if backend and crashed:
-        problem = f"The engine crashed on {backend}, so the model runs on the CPU."
+        problem = caveats.CRASHED.format(backend=backend)
     elif backend:
         try:
-            return LlamaEngine(path, context, template, backend, threads)
-        except TemplateOverLimit:
-            raise
+            with speaking(ENGLISH):  # a warning is stored, with the refusal that it quotes
+                return LlamaEngine(path, context, template, backend, threads)
+        except TemplateOverLimit as stopped:
+            raise TemplateOverLimit(restated(str(stopped), (_OWN_STOPPED, _STOPPED))) from stopped
         except Refusal as refusal:  # if the file is at fault, the CPU says so too
-            problem = f"{backend} failed, so the model runs on the CPU. {refusal}"
+            problem = caveats.FAILED.format(backend=backend, refusal=refusal)
     elif gpu and device == "metal":
-        problem = "Metal isn't available on this computer, so the model runs on the CPU."
+        problem = caveats.NO_METAL
     engine = LlamaEngine(path, context, template, None, threads)
     if problem:
         engine.info = replace(engine.info, warnings=(*engine.info.warnings, problem))
@@ -188,7 +195,7 @@ def _described(model: Any, path: Path, template: Template, warnings: tuple[str, 
         backend="CPU",
         trained_context=max(1, int(trained)) if trained.isdecimal() else DEFAULT_BUDGET,
         shape=None,
-        cache_note="The model wasn't run, so its cache wasn't measured.",
+        cache_note=caveats.NOT_RUN,
         warnings=warnings,
         native_tools=template.native_calls is not None,
     )
@@ -199,13 +206,22 @@ def _require_chat_model(model: Any, path: Path) -> None:
     pooled = native.metadata(model, f"{architecture}.pooling_type") not in ("", "0")
     if pooled or native.metadata(model, f"{architecture}.attention.causal") == "false":
         raise Refusal(
-            f"{path.name} is an embedding model: it turns text into numbers, not replies."
+            tr(
+                "{file} is an embedding model: it turns text into numbers, not replies.",
+                file=path.name,
+            )
         )
     if llama_cpp.llama_model_has_encoder(model):
-        raise Refusal(f"{path.name} is an encoder model ({architecture}), not a chat model.")
+        raise Refusal(
+            tr(
+                "{file} is an encoder model ({architecture}), not a chat model.",
+                file=path.name,
+                architecture=architecture,
+            )
+        )
     vocabulary = llama_cpp.llama_model_get_vocab(model)
     if not vocabulary or llama_cpp.llama_vocab_type(vocabulary) == llama_cpp.LLAMA_VOCAB_TYPE_NONE:
-        raise Refusal(f"{path.name} has no tokenizer, so it can't read text.")
+        raise Refusal(tr("{file} has no tokenizer, so it can't read text.", file=path.name))
 
 
 def _choose_template(
@@ -220,16 +236,16 @@ def _choose_template(
         source, tool_use = override, ""
     elif source in ("", "chatml"):  # llama.cpp takes that word for the template of that name
         source, tool_use = tool_use or (source and CHATML), ""
-    problem = "This model has no chat template, so ChatML is used instead."
+    problem = caveats.NO_TEMPLATE
     if source or override is not None:
         try:
-            with sandbox.one_allowance():
+            with sandbox.one_allowance(), speaking(ENGLISH):  # a warning is stored
                 return _with_tool_use(source, tool_use, vocabulary)
         except TemplateOverLimit as error:
-            advice = " Give another with --template FILE." if override is None else ""
-            raise TemplateOverLimit(f"The chat template was stopped: {error}.{advice}") from error
+            stopped = _OWN_STOPPED if override is None else _STOPPED
+            raise TemplateOverLimit(stopped(reason=error)) from error
         except TemplateFailed as error:
-            problem = f"The chat template is broken ({error}), so ChatML is used instead."
+            problem = caveats.BAD_TEMPLATE.format(reason=error)
     return Template(CHATML, vocabulary), (problem,)
 
 
@@ -242,7 +258,7 @@ def _with_tool_use(
     except TemplateOverLimit:
         raise
     except TemplateFailed as error:
-        warnings.append(f"The model's template for tools is broken ({error}), so it isn't used.")
+        warnings.append(caveats.BAD_TOOL_TEMPLATE.format(reason=error))
     return Template(source, vocabulary, for_tools), tuple(warnings)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import llama_cpp
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 
 _ERROR_LEVEL = 4
 _VARIANT = re.compile(rb"loaded CPU backend from .*ggml-cpu-([\w.]+)\.(?:so|dll)\s*$", re.DOTALL)
@@ -46,8 +47,11 @@ def start() -> None:
         ggml.ggml_backend_load_all_from_path(c_path(folder))
         if not _variants:
             raise Refusal(
-                f"No part of llama.cpp in {folder} can run on this processor."
-                " If files are missing there, install willviz again."
+                tr(
+                    "No part of llama.cpp in {folder} can run on this processor."
+                    " If files are missing there, install willviz again.",
+                    folder=folder,
+                )
             )
     llama_cpp.llama_backend_init()
 
@@ -60,7 +64,7 @@ def cpu_name() -> str:
 
 def first_error() -> str:
     """The earliest error since the last call, which is usually the cause of the others."""
-    cause = _errors[0].split(": ", 1)[-1] if _errors else "llama.cpp gave no reason"
+    cause = _errors[0].split(": ", 1)[-1] if _errors else tr("llama.cpp gave no reason")
     _errors.clear()
     return cause.removeprefix("error loading model: ")
 
@@ -92,14 +96,22 @@ def open_model(path: Path, *, vocab_only: bool = False, gpu: bool = False) -> An
     if not model:
         cause = first_error()
         if "file bounds" in cause or "failed to read" in cause:
-            raise Refusal(f"{path.name} is truncated or damaged: {cause}.")
+            raise Refusal(
+                tr("{file} is truncated or damaged: {reason}.", file=path.name, reason=cause)
+            )
         if _OLLAMA_BLOB.fullmatch(path.name):
             raise Refusal(
-                f"{path.name} is one of Ollama's files, and llama.cpp can't load it ({cause})."
-                " Ollama keeps some models in forms of its own: get a GGUF of this one from"
-                " Hugging Face."
+                tr(
+                    "{file} is one of Ollama's files, and llama.cpp can't load it ({reason})."
+                    " Ollama keeps some models in forms of its own: get a GGUF of this one from"
+                    " Hugging Face.",
+                    file=path.name,
+                    reason=cause,
+                )
             )
-        raise Refusal(f"{path.name} can't be loaded as a model: {cause}.")
+        raise Refusal(
+            tr("{file} can't be loaded as a model: {reason}.", file=path.name, reason=cause)
+        )
     return model
 
 

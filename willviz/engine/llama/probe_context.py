@@ -11,6 +11,7 @@ from llama_cpp._ctypes_extensions import load_shared_library
 from llama_cpp._ggml import libggml_base_path
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.engine.interface import Engine, Weights
 from willviz.engine.llama.context import Context, ContextOptions, open_context
 
@@ -55,7 +56,9 @@ class ProbeContext(Context):
             self._layers = None
         rows = [layers[layer][:, : len(self.cached_ids)] for layer in sorted(layers)]
         if not rows or len({row.shape for row in rows}) > 1:
-            raise Refusal(f"{self.info.name} has no attention of a kind that can be shown.")
+            raise Refusal(
+                tr("{model} has no attention of a kind that can be shown.", model=self.info.name)
+            )
         return np.stack(rows)
 
     def _look(self, tensor: int, asking: bool, _: Any) -> bool:

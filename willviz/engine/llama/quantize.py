@@ -7,6 +7,7 @@ from pathlib import Path
 import llama_cpp
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.engine.llama import native
 
 _BUFFER_BYTES = 64 * 2**20
@@ -30,4 +31,4 @@ def quantize(source: Path, target: Path, quantization: str) -> None:
     paths = native.c_path(source.absolute()), target.name.encode("ascii")
     with chdir(target.parent):
         if llama_cpp.llama_model_quantize(*paths, ctypes.byref(params)) != 0:
-            raise Refusal(f"Quantizing failed: {native.first_error()}.")
+            raise Refusal(tr("Quantizing failed: {reason}.", reason=native.first_error()))

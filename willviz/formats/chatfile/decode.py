@@ -16,6 +16,7 @@ from willviz.core.conversation.log import ContextEdit, Gap, Log
 from willviz.core.conversation.original import Original
 from willviz.core.conversation.recorded_call import RecordedCall, with_faults
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr
 from willviz.core.model import CacheShape, ModelInfo
 from willviz.core.prompt.prompt import Extra, Part, Placed, Prompt, Withheld
 from willviz.core.prompt.source import OPEN, SYSTEM, TEMPLATE, Added, Section
@@ -29,17 +30,28 @@ from willviz.why.findings import Kept, Point
 
 T = TypeVar("T")
 _VERSION = re.compile(r'(?<!\\)"version"\s*:\s*(\d{1,9})\b')
+_MISSING = {
+    "node": Later("node {number} is missing"),
+    "model": Later("model {number} is missing"),
+    "block": Later("block {number} is missing"),
+    "part": Later("part {number} is missing"),
+}
 
 
 def decode(data: bytes, name: str) -> Document:
     try:
         text = decode_text(data)
         version = _VERSION.search(text)
-        require(MARK.search(text) and version, "it doesn't state its format and version")
+        require(MARK.search(text) and version, tr("it doesn't state its format and version"))
         if version and int(version[1]) > schema.VERSION:
             raise Refusal(
-                f"{name} was saved by a newer willviz (format version {version[1]}; this one"
-                f" reads up to {schema.VERSION}). Update willviz to open it."
+                tr(
+                    "{name} was saved by a newer willviz (format version {version}; this one reads"
+                    " up to {newest}). Update willviz to open it.",
+                    name=name,
+                    version=version[1],
+                    newest=schema.VERSION,
+                )
             )
         file = schema.SavedChat.model_validate_json(text)
         document = _document(file)
@@ -49,7 +61,13 @@ def decode(data: bytes, name: str) -> Document:
         edited = file.edited or respelt or edits.text_differs_from_ids(document)
         return replace(document, edited=edited)
     except ValueError as error:
-        raise Refusal(f"{name} is damaged and was left as it is ({cause(error)}).") from error
+        raise Refusal(
+            tr(
+                "{name} is damaged and was left as it is ({reason}).",
+                name=name,
+                reason=cause(error),
+            )
+        ) from error
 
 
 def cause(error: ValueError) -> str:
@@ -66,8 +84,9 @@ def require(condition: object, problem: str) -> None:
         raise ValueError(problem)
 
 
-def _at(table: list[T], index: int, what: str) -> T:
-    require(index < len(table), f"{what} {index} is missing")
+def _at(table: list[T], index: int, name: str) -> T:
+    if index >= len(table):
+        raise ValueError(_MISSING[name](number=index))
     return table[index]
 
 
@@ -78,10 +97,10 @@ def _document(file: schema.SavedChat) -> Document:
     for node in file.nodes:
         depths.append(0 if node.parent is None else _at(depths, node.parent, "node") + 1)
         call = tables.call(node.call, depths[-1]) if node.call else None
-        require(not call or call.cause != "summary", "a summary stands in place of a reply")
+        require(not call or call.cause != "summary", tr("a summary stands in place of a reply"))
         parent = ROOT if node.parent is None else node.parent
         nodes.append(Node(parent, tables.block(node.block), call, node.mark))
-    require(file.head is None or file.head < len(nodes), "the node in view is missing")
+    require(file.head is None or file.head < len(nodes), tr("the node in view is missing"))
     chat = Chat(tuple(nodes), ROOT if file.head is None else file.head)
     token_counts, model = TokenCounts(), None
     if saved := file.ruler:
@@ -103,7 +122,7 @@ def _finding(saved: schema.SavedFinding, tables: "TableReader") -> Kept:
         return finding
     # The newest block is always sent, so the prompt shows how long the chat was.
     places = [source for source, _ in saved.call.stack if isinstance(source, int)]
-    require(places and saved.call.cause != "summary", "a point's answer is to no question")
+    require(places and saved.call.cause != "summary", tr("a point's answer is to no question"))
     return replace(finding, call=tables.call(saved.call, max(places) + 1))
 
 
@@ -121,7 +140,7 @@ def _log(saved: schema.SavedLog, tables: "TableReader") -> Log:
     require(
         max((*named, *(call.asked - 1 for call in calls)), default=0) < len(saved.blocks)
         and all(edit.before_call <= len(calls) for edit in changes),
-        "the log names a block or a call that it lacks",
+        tr("the log names a block or a call that it lacks"),
     )
     blocks = tuple(map(tables.block, saved.blocks))
     edited = {edit.before_call for edit in changes}
@@ -146,7 +165,7 @@ def _model(model: schema.Model, recorded: bool) -> ModelInfo:
 
 class _Pieces(dict[int, bytes]):
     def __missing__(self, id: int) -> bytes:
-        raise ValueError(f"token {id} has no text")
+        raise ValueError(tr("token {id} has no text", id=id))
 
 
 class TableReader:
@@ -177,7 +196,7 @@ class TableReader:
 
     def _part(self, part: schema.SavedPart) -> Part:
         block, pieces = self.block(part.block), _at(self._pieces, part.model, "model")
-        require(part.head + part.tail <= len(part.ids), "a block has more markers than tokens")
+        require(part.head + part.tail <= len(part.ids), tr("a block has more markers than tokens"))
         return Part(
             block,
             tuple(part.ids),
@@ -224,27 +243,27 @@ class TableReader:
         gone = [each.source for each in withheld]
         require(
             all(s < depth - 1 if isinstance(s, int) else s in prompt.extra for s in gone),
-            "a prompt lacks a block that its chat doesn't have",
+            tr("a prompt lacks a block that its chat doesn't have"),
         )
         sources = [source for source, _ in stack]
-        require(sources[-1] == OPEN, "a prompt has no open block")
+        require(sources[-1] == OPEN, tr("a prompt has no open block"))
         require(
             len(set(sources)) == len(sources) and len(prompt.extra) == len(extras),
-            "a prompt holds a block twice",
+            tr("a prompt holds a block twice"),
         )
         require(
             all(
                 isinstance(s, int) or s in (TEMPLATE, SYSTEM, OPEN) or s in prompt.extra
                 for s in sources
             ),
-            "a prompt holds an extra that it doesn't list",
+            tr("a prompt holds an extra that it doesn't list"),
         )
         recalled = [
             s.number for s in prompt.extra if isinstance(s, Added) and s.section == Section.RECALLED
         ]
         require(
             all(s < depth for s in (*sources[:-1], *prompt.mark, *recalled, call.covers - 1)),
-            "a prompt holds a block from its future",
+            tr("a prompt holds a block from its future"),
         )
         return prompt
 
@@ -261,7 +280,7 @@ class TableReader:
 
         require(
             all(other.cause == "summary" and not other.before for other in call.before),
-            "a call that wrote no summary is listed as one",
+            tr("a call that wrote no summary is listed as one"),
         )
         restored = Call(
             self._models[call.model],
@@ -278,7 +297,9 @@ class TableReader:
             call.tool,
         )
         tokens = restored.prompt.tokens + len(call.steps)
-        require(restored.cache.cells <= tokens, "a call has more cache cells than tokens")
-        require(call.cache.shifted <= call.cache.reused, "a call shifted more cells than it kept")
-        require(call.inherited <= len(call.steps), "a call has too few steps")
+        require(restored.cache.cells <= tokens, tr("a call has more cache cells than tokens"))
+        require(
+            call.cache.shifted <= call.cache.reused, tr("a call shifted more cells than it kept")
+        )
+        require(call.inherited <= len(call.steps), tr("a call has too few steps"))
         return restored

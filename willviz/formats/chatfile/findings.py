@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from willviz.core.language import tr
 from willviz.core.prompt.source_names import read, spell
 from willviz.formats.chatfile import schema
 from willviz.why import findings as f
@@ -91,9 +92,9 @@ def decode(saved: schema.SavedFinding) -> f.Kept:
 
 def _on_a_reply(saved: schema.Explanation) -> f.Verdict:
     if bool(saved.causes) == (saved.outcome in (f.Outcome.INDEPENDENT, f.Outcome.UNCLEAR)):
-        raise ValueError("an explanation and its causes don't match")
+        raise ValueError(tr("an explanation and its causes don't match"))
     if bool(saved.passage) != (saved.outcome == f.Outcome.OVERLOOKED):
-        raise ValueError("an explanation and its passage don't match")
+        raise ValueError(tr("an explanation and its passage don't match"))
     scores: dict[str, Any] = {}
     if saved.proof:
         word, stem, sent, changed = saved.proof
@@ -125,7 +126,7 @@ def _on_a_fact(saved: schema.SavedVerdict) -> f.Verdict:
         or (outcome == f.Outcome.SUPERSEDED and not saved.correction)
         or (outcome.is_missing and present)
     ):
-        raise ValueError("a verdict has no evidence")
+        raise ValueError(tr("a verdict has no evidence"))
     stem = f.Stem(saved.fact, *saved.stem, saved.form)
 
     def score(name: str, tokens: schema.SavedScore | None) -> f.Score | None:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
+from willviz.core import caveats
+from willviz.core.language import Later, tr
 from willviz.formats.importers.draft import NOTICES
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.tags import split_tags
@@ -23,10 +25,9 @@ _QUESTION = re.compile(r"/(?:ask|code|architect|context|help)\s+")
 _USER_LINE = re.compile(r"^####(?: |\r*$)", re.MULTILINE)
 _AFTER_REPLY = ("> Tokens: ", "> Applied edit to ")
 _NEVER_SUMMARISED = 2048  # bytes: by default Aider keeps 1,024 tokens at least, here at 2 each
-_UNRECORDED = "Aider summarises older turns without recording it."
-_ASSUMPTION = (
-    "Aider's history lacks the files that it sent and rounds its token counts, "
-    "so no call's size is given."
+_ASSUMPTION = Later(
+    "Aider's history lacks the files that it sent and rounds its token counts, so no call's size is"
+    " given."
 )
 
 
@@ -55,19 +56,19 @@ def runs(text: str) -> Iterator[AiderRun]:
 
 
 def read(text: str) -> LogDraft:
-    draft = LogDraft("Aider", "Aider history")
-    draft.assumption = _ASSUMPTION
+    draft = LogDraft("Aider", tr("Aider history"))
+    draft.assumption = _ASSUMPTION()
     asked = ""  # after a command such as /ask, Aider writes the question again
     for source, words in _pieces(text):
         if source == "notice":
-            draft.skip(NOTICES, words.count("\n") + 1)
+            draft.skip(NOTICES(), words.count("\n") + 1)
             draft.starts_late |= "Restored previous conversation history." in words
         elif source == "reply":
             for tag, piece in split_tags(words, *_THINKING):
                 draft.add("assistant", piece, "reasoning" if tag else "message")
             asked = ""
         elif not _is_message(words):
-            draft.skip("commands to the app")
+            draft.skip(tr("commands to the app"))
             if words in ("/clear", "/reset"):
                 draft.edit("dropped", draft.context)
         elif words != asked:
@@ -81,7 +82,7 @@ def read(text: str) -> LogDraft:
 def _doubt_if_long(draft: LogDraft) -> None:
     sizes = accumulate(len(draft.blocks[index].text.encode()) + 1 for index in draft.context)
     if any(size > _NEVER_SUMMARISED for size in sizes):
-        draft.doubt(_UNRECORDED)
+        draft.doubt(caveats.AIDER_SUMMARISED)
 
 
 def _is_message(words: str) -> bool:

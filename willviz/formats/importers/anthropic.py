@@ -8,6 +8,7 @@ from willviz.formats.importers.fields import Fields
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.openai import add_message
 from willviz.formats.importers.parts import add_content, skip_tools
+from willviz.formats.importers.results import MESSAGES
 
 _OWN_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "document")
 
@@ -23,7 +24,7 @@ def matches(chat: Fields, messages: list[Fields]) -> bool:
 
 
 def read(chat: Fields) -> LogDraft:
-    draft = LogDraft("Anthropic", "Anthropic messages")
+    draft = LogDraft("Anthropic", MESSAGES(app="Anthropic"))
     add_content(draft, "system", chat.get("system"))
     draft.read_messages(chat["messages"], add_message)
     _merge_turns(draft)

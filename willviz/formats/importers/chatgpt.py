@@ -3,9 +3,11 @@
 import re
 
 from willviz.core.blocks import Role
+from willviz.core.language import tr
 from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
     Fields,
+    as_entry,
     as_list,
     as_object,
     as_objects,
@@ -14,6 +16,7 @@ from willviz.formats.importers.fields import (
     as_word,
     parsed,
 )
+from willviz.formats.importers.results import EXPORT
 from willviz.formats.importers.tree import active_branch
 
 _KINDS = {
@@ -27,12 +30,12 @@ _HIGHLIGHT = re.compile("[\ue203\ue204\ue206]")  # these bracket the words that 
 def read(chat: Fields) -> Draft:
     draft = _Chat()
     parents, messages = {}, {}
-    for key, value in as_object(chat["mapping"], '"mapping"').items():
-        node = as_object(value, 'an entry of "mapping"')
-        parents[key] = as_text(node.get("parent"), "a message's parent")
-        if message := as_object(node.get("message"), "a message"):
+    for key, value in as_object(chat["mapping"], "mapping").items():
+        node = as_entry(value, "mapping")
+        parents[key] = as_text(node.get("parent"), "parent")
+        if message := as_object(node.get("message"), "message"):
             messages[key] = message
-    leaf = as_text(chat.get("current_node"), '"current_node"')
+    leaf = as_text(chat.get("current_node"), "current_node")
     branch = active_branch(draft, messages, parents, leaf, "create_time")
     draft.read_messages(branch, _Chat.add_message)
     draft.end_reply()
@@ -41,16 +44,16 @@ def read(chat: Fields) -> Draft:
 
 class _Chat(Draft):
     def __init__(self) -> None:
-        super().__init__("ChatGPT export")
+        super().__init__(EXPORT(app="ChatGPT"))
         self._reply: list[str] = []  # cut off at the length limit, so the next may continue it
 
     def add_message(self, message: Fields) -> None:
-        author = as_object(message.get("author"), "the author")
-        content = as_object(message.get("content"), "the content")
-        metadata = as_object(message.get("metadata"), "the metadata")
+        author = as_object(message.get("author"), "author")
+        content = as_object(message.get("content"), "content")
+        metadata = as_object(message.get("metadata"), "metadata")
         role = as_role(author.get("role"))
-        kind = as_word(content.get("content_type"), "the content type")
-        recipient = as_text(message.get("recipient"), "the recipient") or "all"
+        kind = as_word(content.get("content_type"), "content_type")
+        recipient = as_text(message.get("recipient"), "recipient") or "all"
         text = _text(self, content)
         if role == "assistant" and recipient == "all" and kind == "text" and text:
             self._reply.append(_without_citations(self, text))
@@ -59,9 +62,9 @@ class _Chat(Draft):
                 self.end_reply()
             return
         self.end_reply()
-        self.skip(FILES_WITHOUT_TEXT, _count_documents(metadata))
+        self.skip(FILES_WITHOUT_TEXT(), _count_documents(metadata))
         if kind == "reasoning_recap":
-            self.skip("labels of thinking time")
+            self.skip(tr("labels of thinking time"))
         elif kind == "user_editable_context" and text:
             self.add("system", text, "instructions")
         elif kind == "model_editable_context" and text:
@@ -94,28 +97,28 @@ class _Chat(Draft):
         elif role == "user" and metadata.get("attachments"):
             self.add(role, "[file]")
         else:
-            self.skip("empty messages")
+            self.skip(tr("empty messages"))
 
 
 def _text(draft: Draft, content: Fields) -> str:
     pieces = [
-        as_text(content.get(key), f'"{key}"')
+        as_text(content.get(key), key)
         for key in ("user_profile", "user_instructions", "model_set_context", "text", "result")
     ]
-    for thought in as_objects(content.get("thoughts"), '"thoughts"', "a thought"):
-        lines = (as_text(thought.get(key), "a thought") for key in ("summary", "content"))
+    for thought in as_objects(content.get("thoughts"), "thoughts"):
+        lines = (as_text(thought.get(key), key) for key in ("summary", "content"))
         pieces.append("\n".join(filter(None, lines)))
-    parts = (_part(draft, part) for part in as_list(content.get("parts"), '"parts"'))
+    parts = (_part(draft, part) for part in as_list(content.get("parts"), "parts"))
     pieces.append("\n".join(filter(None, parts)))
     return "\n\n".join(filter(None, pieces))
 
 
 def _part(draft: Draft, part: object) -> str:
     if not isinstance(part, dict):
-        return as_text(part, "a part")
+        return as_text(part, "parts")
     if "text" in part:  # the words of a voice message
-        return as_text(part["text"], "a part's text")
-    kind = as_text(part.get("content_type"), "a part's type")
+        return as_text(part["text"], "text")
+    kind = as_text(part.get("content_type"), "content_type")
     for medium in ("image", "audio", "video"):
         if medium in kind:
             return f"[{medium}]"
@@ -133,22 +136,22 @@ def _report(draft: Draft, metadata: Fields) -> str:
 
 def _older_instructions(metadata: Fields) -> str:
     """Early exports keep custom instructions in the metadata of an empty system message."""
-    data = as_object(metadata.get("user_context_message_data"), "the custom instructions")
+    data = as_object(metadata.get("user_context_message_data"), "user_context_message_data")
     keys = ("about_user_message", "about_model_message")
-    return "\n\n".join(filter(None, (as_text(data.get(key), f'"{key}"') for key in keys)))
+    return "\n\n".join(filter(None, (as_text(data.get(key), key) for key in keys)))
 
 
 def _count_documents(metadata: Fields) -> int:
     """Pictures are listed as attachments too, but they have a placeholder in the text."""
-    files = as_objects(metadata.get("attachments"), '"attachments"', "an attachment")
-    return sum(not as_text(f.get("mime_type"), "a file's type").startswith("image/") for f in files)
+    files = as_objects(metadata.get("attachments"), "attachments")
+    return sum(not as_text(f.get("mime_type"), "mime_type").startswith("image/") for f in files)
 
 
 def _without_citations(draft: Draft, text: str) -> str:
     if "†" not in text and "\ue200" not in text:
         return text
     text, count = _CITATION.subn(_shown, text)
-    draft.skip("citation marks", count)
+    draft.skip(tr("citation marks"), count)
     return _HIGHLIGHT.sub("", text)
 
 

@@ -4,6 +4,7 @@ import re
 
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import as_role, parsed
 from willviz.formats.importers.parts import add_call
@@ -37,23 +38,23 @@ def read(text: str, first_line: int = 1) -> Draft:
             at = _add_message(draft, text, at)
         except Refusal as refusal:
             line = first_line + text.count("\n", 0, at)
-            raise type(refusal)(f"line {line}: {refusal}") from None
+            raise type(refusal)(tr("line {line}: {reason}", line=line, reason=refusal)) from None
 
 
 def _add_message(draft: Draft, text: str, at: int) -> int:
     header = _HEADER.match(text, at)
     if not header:
-        raise Refusal(f"there is text outside any message, where {START} should be")
+        raise Refusal(tr("there is text outside any message, where {start} should be", start=START))
     role = as_role(header[1])
     end = text.find(END, header.end())
     body = text[header.end() : end if end >= 0 else None]
     if body.startswith(START) or f"\n{START}" in body:
-        raise Refusal(f"this message has no {END} before the next one begins")
+        raise Refusal(tr("this message has no {end} before the next one begins", end=END))
     if end >= 0:
         _add_body(draft, role, body)
         return end + len(END)
     if role == "assistant" and not re.sub("</?think>|```", "", body).strip():
-        draft.skip("generation prompts")
+        draft.skip(tr("generation prompts"))
     else:
         _add_body(draft, role, body)
     return len(text)

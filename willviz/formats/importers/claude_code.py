@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from willviz.core import caveats
+from willviz.core.language import tr
 from willviz.formats.importers.claude_code_attachments import sent_text, snapshot_texts
 from willviz.formats.importers.claude_code_tree import SPOKEN, LineTree, object_in, reply_id
 from willviz.formats.importers.draft import BOOKKEEPING, ERRORS, NOTICES
@@ -10,8 +12,6 @@ from willviz.formats.importers.fields import Fields, as_list, as_object, as_text
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import add_content, add_user_text, result_text
 from willviz.formats.importers.usage import recorded_call
-
-_RELINKED = "A broken link between two lines of the log was repaired by taking the line above."
 
 
 def matches(record: Fields) -> bool:
@@ -51,7 +51,7 @@ class _Replay:
         elif kind == "user":
             self._add_content("user", line["message"]["content"], bool(line.get("isMeta")))
         elif kind == "attachment":
-            self._add_attachment(line, as_object(line.get("attachment"), "an attachment"))
+            self._add_attachment(line, as_object(line.get("attachment"), "attachment"))
         elif kind:
             self._add_event(line)
         if identity in tree.queued:
@@ -63,8 +63,8 @@ class _Replay:
 
     def _relink(self) -> None:
         if self._draft.blocks:
-            self._draft.doubt(_RELINKED)
-            self._draft.assumption = _RELINKED
+            self._draft.doubt(caveats.RELINKED)
+            self._draft.assumption = caveats.shown(caveats.RELINKED)
         else:
             self._draft.starts_late = True
 
@@ -75,10 +75,10 @@ class _Replay:
             self._compact(index for span in spans if span for index in range(*span))
         elif subtype == "microcompact_boundary":
             listed = object_in(line, "microcompactMetadata").get("compactedToolIds")
-            calls = as_list(listed, "the cleared results")
+            calls = as_list(listed, "compactedToolIds")
             draft.edit("cleared", (draft.results.get(str(call), -1) for call in calls))
         else:
-            draft.skip(BOOKKEEPING)
+            draft.skip(BOOKKEEPING())
 
     def _compact(self, kept: Iterable[int], summary: str = "") -> None:
         self._draft.edit(
@@ -88,7 +88,7 @@ class _Replay:
     def _add_reply(self, line: Fields) -> None:
         draft, message, reply = self._draft, line["message"], reply_id(line)
         if line.get("isApiErrorMessage"):
-            draft.skip(ERRORS)
+            draft.skip(ERRORS())
             return
         if not reply or reply != self._reply:
             self._reply, self._began, self._usage = reply, len(draft.blocks), None
@@ -108,7 +108,7 @@ class _Replay:
         for part in content if isinstance(content, list) else [{"type": "text", "text": content}]:
             kind = part.get("type") if isinstance(part, dict) else None
             if kind == "text":
-                if (text := as_text(part.get("text"), "the text")) and role == "user":
+                if (text := as_text(part.get("text"), "text")) and role == "user":
                     add_user_text(draft, text, by_app)
                 elif text:
                     draft.add(role, text)
@@ -117,9 +117,9 @@ class _Replay:
             elif kind == "tool_result":
                 self._add_result(part)
             elif kind == "thinking":
-                draft.reasoning(as_text(part.get("thinking"), "the reasoning"))
+                draft.reasoning(as_text(part.get("thinking"), "thinking"))
             elif kind == "fallback":
-                draft.skip(NOTICES)
+                draft.skip(NOTICES())
             elif kind == "compaction" and part.get("content"):
                 self._compact_on_the_server(result_text(part["content"]))
             else:
@@ -127,7 +127,7 @@ class _Replay:
 
     def _add_result(self, part: Fields) -> None:
         """A result is replaced before any call is sent it, wherever the log notes that."""
-        draft, call = self._draft, as_text(part.get("tool_use_id"), "a tool call's id")
+        draft, call = self._draft, as_text(part.get("tool_use_id"), "tool_use_id")
         draft.result(result_text(part.get("content")), "", call)
         if call in self._tree.replacements:
             draft.edit("cleared", [len(draft.blocks) - 1])
@@ -151,7 +151,7 @@ class _Replay:
         elif (sent := sent_text(line, attachment))[1]:
             draft.add("user", sent[1], "attachment", sent[0])
         else:
-            draft.skip("attachments that aren't known to have been sent")
+            draft.skip(tr("attachments that aren't known to have been sent"))
 
     def _add_snapshot(self, snapshot: Fields) -> None:
         draft, start = self._draft, len(self._draft.blocks)
@@ -161,4 +161,4 @@ class _Replay:
                 draft.edit("dropped", () if old is None else [old])
                 self._standing[name] = len(draft.blocks)
                 draft.add("user", text, "attachment", name)
-        draft.skip(BOOKKEEPING, len(draft.blocks) == start)
+        draft.skip(BOOKKEEPING(), len(draft.blocks) == start)

@@ -24,12 +24,12 @@ _TEXT_KEYS = (
 
 def sent_text(line: Fields, attachment: Fields) -> tuple[str, str]:
     """Its name, and what the model got of it. The text is empty if that isn't known."""
-    kind = as_text(attachment.get("type"), "an attachment's type")
-    name = as_text(attachment.get("filename") or attachment.get("path"), "a file's name") or kind
+    kind = as_text(attachment.get("type"), "type")
+    name = as_text(attachment.get("filename") or attachment.get("path"), "filename") or kind
     if rendered := line.get("rendered") or attachment.get("rendered"):
         if not isinstance(rendered, list):
             return name, result_text(rendered)
-        messages = as_objects(rendered, "the rendered text", "a rendered message")
+        messages = as_objects(rendered, "rendered")
         return name, "\n".join(result_text(each.get("content", each)) for each in messages)
     hook = str(attachment.get("hookEvent") or attachment.get("hookName"))
     if kind in _SENT or (kind == "hook_success" and hook.startswith(_HOOKS_THAT_SPEAK)):

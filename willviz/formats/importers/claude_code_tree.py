@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from willviz.core.language import tr
 from willviz.formats.importers import limits
 from willviz.formats.importers.draft import BOOKKEEPING, OTHER_BRANCHES, SUBAGENTS
 from willviz.formats.importers.fields import Fields, as_objects, as_text
@@ -38,32 +39,32 @@ class LineTree:
         if kind in SPOKEN:
             message = line.get("message")
             if not isinstance(message, dict) or "content" not in message:
-                self._draft.skip_unread(UNREADABLE, line)
+                self._draft.skip_unread(UNREADABLE(), line)
                 line["type"] = ""  # it still links the lines around it
             elif line.pop("toolUseResult", None):  # often half of the file
                 self._screen_copies += 1
-        elif not self._index_other(as_text(kind, "a line's type"), line):
+        elif not self._index_other(as_text(kind, "type"), line):
             return
         side = line.get("isSidechain") or line.get("parent_tool_use_id")
         lines = self._side if side else self.lines
         lines.append(line)
         if len(lines) > limits.LOG_LINES:
-            limits.check(len(lines), limits.LOG_LINES, "lines in one log")
+            limits.check(len(lines), limits.LOG_LINES, "lines")
 
     def _index_other(self, kind: str, line: Fields) -> bool:
         """Whether it has a place among the lines."""
         if kind == "attachment" or (kind == "system" and "uuid" in line):
             return True
         if kind in _TITLES:
-            self._draft.title = as_text(line.get(_TITLES[kind]), "a title") or self._draft.title
+            self._draft.title = as_text(line.get(_TITLES[kind]), _TITLES[kind]) or self._draft.title
         elif kind == "content-replacement":
-            for each in as_objects(line.get("replacements"), "the replacements", "a replacement"):
-                call = as_text(each.get("toolUseId"), "a tool call's id")
+            for each in as_objects(line.get("replacements"), "replacements"):
+                call = as_text(each.get("toolUseId"), "toolUseId")
                 self.replacements[call] = result_text(each.get("replacement"))
         elif line.get("operation") == "remove" and line.get("content") and self.lines:
             self.queued[id(self.lines[-1])].append(result_text(line["content"]))
         elif kind in _OWN:
-            self._draft.skip(BOOKKEEPING)
+            self._draft.skip(BOOKKEEPING())
             line.pop("data", None)
         else:
             self._draft.skip_unknown_record(kind, line)
@@ -73,11 +74,11 @@ class LineTree:
     def branch(self) -> list[Fields]:
         """The lines that lead to the last message, and their parallel tool calls and results."""
         draft = self._draft
-        draft.skip("copies of tool results for the screen", self._screen_copies)
+        draft.skip(tr("copies of tool results for the screen"), self._screen_copies)
         if any(line["type"] in SPOKEN for line in self.lines):
-            draft.skip(SUBAGENTS, sum(bool(line["type"]) for line in self._side))
+            draft.skip(SUBAGENTS(), sum(bool(line["type"]) for line in self._side))
         else:  # a subagent's own file
-            draft.skip(BOOKKEEPING, sum(bool(line["type"]) for line in self.lines))
+            draft.skip(BOOKKEEPING(), sum(bool(line["type"]) for line in self.lines))
             self.lines = self._side
         self._drop_repeats()
         lines, chosen = self.lines, self._ancestors()
@@ -85,8 +86,8 @@ class LineTree:
             others = [at for at, line in enumerate(lines) if at not in chosen and line["type"]]
             self._add_parallel(chosen, others)
             left = [lines[at]["type"] in SPOKEN for at in others if at not in chosen]
-            draft.skip(OTHER_BRANCHES, sum(left))
-            draft.skip(BOOKKEEPING, len(left) - sum(left))
+            draft.skip(OTHER_BRANCHES(), sum(left))
+            draft.skip(BOOKKEEPING(), len(left) - sum(left))
             lines = [lines[at] for at in sorted(chosen)]
         if self.queued:
             self._keep_queued_once(lines)
@@ -101,7 +102,7 @@ class LineTree:
             if key not in places:
                 places[key] = len(places)
                 kept.append(line)
-        self._draft.skip("lines that were written twice", len(self.lines) - len(kept))
+        self._draft.skip(tr("lines that were written twice"), len(self.lines) - len(kept))
         self.lines = kept
 
     def _keep_queued_once(self, branch: list[Fields]) -> None:
@@ -115,7 +116,7 @@ class LineTree:
             for line in branch
             if id(line) in queued
         }
-        self._draft.skip(BOOKKEEPING, count - sum(map(len, self.queued.values())))
+        self._draft.skip(BOOKKEEPING(), count - sum(map(len, self.queued.values())))
 
     def _place(self, uuid: object) -> int | None:
         return self._places.get(uuid) if isinstance(uuid, str) else None

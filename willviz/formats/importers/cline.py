@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from willviz.core.language import Later, sentences
 from willviz.formats.importers import gemini_parts
 from willviz.formats.importers.cline_text import add_request, summary_in
 from willviz.formats.importers.fields import Fields, as_object, as_role, as_text
@@ -10,7 +11,9 @@ from willviz.formats.importers.parts import add_content, result_text
 from willviz.formats.importers.split_usage import COUNTED_TWICE, SplitUsage, overlap
 
 _OF_FORKS = {"issummary", "condenseparent", "truncationparent"}  # Roo Code and Kilo Code
-_SEE_SCREEN = "What Cline cut from each call is recorded only in the ui_messages.json beside it."
+_SEE_SCREEN = Later(
+    "What Cline cut from each call is recorded only in the ui_messages.json beside it."
+)
 
 
 class ClineTask(LogDraft):
@@ -58,7 +61,7 @@ def read_session(chat: Fields) -> LogDraft:
 
 def _add_to_session(draft: LogDraft, message: Fields) -> None:
     role, content = as_role(message.get("role")), message.get("content")
-    if as_object(message.get("metadata"), '"metadata"').get("kind") == "compaction_summary":
+    if as_object(message.get("metadata"), "metadata").get("kind") == "compaction_summary":
         draft.edit("summary", draft.turns_in_context(), result_text(content))
         return
     keys = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens")
@@ -91,7 +94,7 @@ def read_history(chat: Fields, messages: list[Fields]) -> LogDraft:
         add_content(task, "assistant", message.get("content"))
 
     task = ClineTask()
-    task.assumption = f"{_SEE_SCREEN} {COUNTED_TWICE}" if overlapping else _SEE_SCREEN
+    task.assumption = sentences(_SEE_SCREEN(), COUNTED_TWICE()) if overlapping else _SEE_SCREEN()
     task.read_messages(chat["messages"], add)
     return task
 
@@ -101,7 +104,7 @@ def _add_input(task: ClineTask, number: int, content: object) -> None:
         if part.get("type") == "tool_result":
             text = result_text(part.get("content"))
         elif "text" in part:
-            text = as_text(part["text"], "the text")
+            text = as_text(part["text"], "text")
         else:
             add_content(task, "user", [part])
             continue
@@ -119,5 +122,5 @@ def _provider(info: object) -> str:
 
 
 def _usage(message: Fields) -> SplitUsage:
-    get = as_object(_metrics(message).get("tokens"), "the usage").get
+    get = as_object(_metrics(message).get("tokens"), "tokens").get
     return SplitUsage.of(get("prompt"), get("cached"), 0, get("completion"))

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from willviz.core import caveats
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr
 from willviz.formats.importers import limits
 from willviz.formats.importers.cline import ClineTask
 from willviz.formats.importers.cline_text import add_request, summary_in
@@ -29,7 +31,6 @@ _ERRORS = ("error", "api_req_failed", "diff_error", "error_retry")
 # The same file of Roo Code or Kilo Code counts its tokens otherwise, and has no request's text.
 _OF_FORKS = ("checkpoint_saved", "condense_context", "sliding_window_truncation")
 _MARKER = "HAS_CHANGES"  # tells the screen to show a button under a result
-_COMPACTED = "Cline compacted the conversation, and this file doesn't say what it kept."
 
 
 def matches(record: Fields) -> bool:
@@ -41,8 +42,10 @@ def read(records: Iterable[object]) -> LogDraft:
     screen.read_each(records, screen.index)
     if any(_kind(row) in _OF_FORKS or "apiProtocol" in row["request"] for row in screen.rows):
         raise Refusal(
-            "it is what Roo Code or Kilo Code showed on screen, which lacks the requests. "
-            "Open the api_conversation_history.json beside it"
+            tr(
+                "it is what Roo Code or Kilo Code showed on screen, which lacks the requests."
+                " Open the api_conversation_history.json beside it"
+            )
         )
     screen.note_overlaps()
     screen.read_each(screen.rows, screen.add_row)
@@ -61,9 +64,7 @@ class _Screen(ClineTask):
 
     def index(self, row: Fields) -> None:
         is_request = _kind(row) == _REQUEST
-        row["request"] = (
-            as_object(parsed(row.get("text") or None), "a request") if is_request else {}
-        )
+        row["request"] = as_object(parsed(row.get("text") or None), "text") if is_request else {}
         if is_request:
             self._request = row
         elif self._request and _kind(row) in _REPLY:
@@ -73,19 +74,21 @@ class _Screen(ClineTask):
             )
             self._request = None
         self.rows.append(row)
-        limits.check(len(self.rows), limits.LOG_LINES, "lines in one log")
+        limits.check(len(self.rows), limits.LOG_LINES, "lines")
 
     def note_overlaps(self) -> None:
         usages = defaultdict(list)
         for row in self.rows:
             usages[_provider(row)].append(_usage(row["request"]))
         self._overlapping = {name for name, listed in usages.items() if overlap(listed)}
-        self.assumption = "Its tool calls are as Cline showed them, not as the model wrote them."
+        self.assumption = tr(
+            "Its tool calls are as Cline showed them, not as the model wrote them."
+        )
         if self._overlapping:
-            self.assumption += f" {COUNTED_TWICE}"
+            self.assumption = sentences(self.assumption, COUNTED_TWICE())
 
     def add_row(self, row: Fields) -> None:
-        kind, text = _kind(row), as_text(row.get("text"), "the text")
+        kind, text = _kind(row), as_text(row.get("text"), "text")
         if kind == _REQUEST:
             self._add_request(row)
         elif text and (kind in (*_TYPED, *_OUTPUTS) or row is self.rows[0]):
@@ -97,13 +100,13 @@ class _Screen(ClineTask):
         elif kind in _TOOLS:
             self._add_call(kind, text)
         elif kind == "compaction" and '"completed"' in text:
-            self.doubt(_COMPACTED)
+            self.doubt(caveats.COMPACTED.format(app=self.app))
         else:
-            self.skip(ERRORS if kind in _ERRORS else BOOKKEEPING)
+            self.skip(ERRORS() if kind in _ERRORS else BOOKKEEPING())
 
     def add_waiting(self) -> None:
         for row in self._waiting:
-            text = as_text(row.get("text"), "the text")
+            text = as_text(row.get("text"), "text")
             if _kind(row) in _OUTPUTS:
                 self.result(text)
             else:
@@ -111,7 +114,7 @@ class _Screen(ClineTask):
         self._waiting.clear()
 
     def _add_request(self, row: Fields) -> None:
-        text = as_text(row["request"].get("request"), "a request").removesuffix("\n\nLoading...")
+        text = as_text(row["request"].get("request"), "request").removesuffix("\n\nLoading...")
         last = row.get("conversationHistoryIndex")
         number = last + 1 if type(last) is int else 2 * (len(self.starts) // 2)
         if number in self.starts:  # it failed, and this one takes its place
@@ -126,7 +129,7 @@ class _Screen(ClineTask):
             self.cut(number if self._condensed and end > self.cut_to else end + 1, self._condensed)
         self._condensed = ""
         if text:
-            self.skip(BOOKKEEPING, len(self._waiting))
+            self.skip(BOOKKEEPING(), len(self._waiting))
             self._waiting.clear()
             add_request(self, text)
         self.add_waiting()
@@ -167,4 +170,4 @@ def _words(text: str) -> str:
         return text
     options = asked["options"] if isinstance(asked.get("options"), list) else []
     words = [asked.get("question") or asked.get("response"), *options]
-    return "\n".join(as_text(each, "a question") for each in words)
+    return "\n".join(as_text(each, "question") for each in words)

@@ -60,7 +60,7 @@ class _Rollout(LogDraft):
         if kind not in _RECORDS:
             self.skip_unknown_record(kind, record)
             return
-        payload = as_object(record.get("payload"), "the payload")
+        payload = as_object(record.get("payload"), "payload")
         if kind == "response_item":
             self._add_item(payload)
         elif kind == "event_msg":
@@ -74,11 +74,13 @@ class _Rollout(LogDraft):
         elif kind == "session_meta" and not self.blocks:  # a fork repeats its parent's
             self.starts_late = self.starts_late or bool(payload.get("history_base"))
             base = payload.get("base_instructions")
-            if text := as_text(base.get("text") if isinstance(base, dict) else base, "the prompt"):
+            if text := as_text(
+                base.get("text") if isinstance(base, dict) else base, "base_instructions"
+            ):
                 self.add("system", text)
         else:
             self._note_limit(payload.get("truncation_policy"))
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
 
     def _note_limit(self, policy: object) -> None:
         if isinstance(policy, dict) and (limit := as_count(policy.get("limit"))):
@@ -88,7 +90,7 @@ class _Rollout(LogDraft):
     def _add_item(self, item: Fields) -> None:
         start = len(self.blocks)
         if item.get("type") in ("ghost_snapshot", *_ENCRYPTED):
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
             return
         _add_item(self, item)
         role = self.blocks[start].role if len(self.blocks) > start else ""
@@ -102,7 +104,7 @@ class _Rollout(LogDraft):
     def _add_event(self, event: Fields) -> None:
         """The other events repeat the items, or are for the screen."""
         kind = event.get("type")
-        if kind == "token_count" and (info := as_object(event.get("info"), "the usage")):
+        if kind == "token_count" and (info := as_object(event.get("info"), "info")):
             total = info.get("total_token_usage")
             if total is None or total != self._total:
                 self._add_usage("event", info.get("last_token_usage"))
@@ -112,15 +114,15 @@ class _Rollout(LogDraft):
         elif kind == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns")) or 0)
         elif kind == "thread_name_updated":
-            self.title = as_text(event.get("thread_name"), "the title")
+            self.title = as_text(event.get("thread_name"), "thread_name")
         else:
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
 
     def _add_usage_record(self, record: Fields) -> None:
         """Only this kind of record has the call that wrote a summary."""
-        response = as_text(record.get("response_id"), "a response's id")
+        response = as_text(record.get("response_id"), "response_id")
         if response in self._responses:
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
             return
         self._responses.update(filter(None, [response]))
         last = self.edits[-1] if self.edits and response and response == self._compaction else None
@@ -157,14 +159,14 @@ class _Rollout(LogDraft):
         self._reply = None
 
     def _compact(self, payload: Fields) -> None:
-        summary = as_text(payload.get("message"), "the summary")
-        self._compaction = as_text(payload.get("compaction_response_id"), "a response's id")
+        summary = as_text(payload.get("message"), "message")
+        self._compaction = as_text(payload.get("compaction_response_id"), "compaction_response_id")
         self._reply = None
         if payload.get("replacement_history") is None:
             self.edit("summary", self.turns_in_context() - self._newest_typed(), summary)
             return
         kept, encrypted = LogDraft(self.app), False
-        for item in as_objects(payload["replacement_history"], "the new history", "an item"):
+        for item in as_objects(payload["replacement_history"], "replacement_history"):
             encrypted = encrypted or item.get("type") in _ENCRYPTED
             _add_item(kept, item)
         blocks = kept.blocks
@@ -193,7 +195,7 @@ def _add_item(draft: LogDraft, item: Fields) -> None:
         author = ""
     else:
         responses.add_item(draft, item | {"type": "message", "role": "user"})
-        author = as_text(item.get("author"), "the author") or "another agent"
+        author = as_text(item.get("author"), "author") or "another agent"
     for index, block in enumerate(draft.blocks[start:], start):
         if _is_typed(block) and (name := author or _injected(block.text)):
             draft.blocks[index] = replace(block, kind="attachment", name=name)

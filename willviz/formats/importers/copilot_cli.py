@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from willviz.core import caveats
 from willviz.core.blocks import Block
+from willviz.core.language import tr
 from willviz.formats.importers.draft import BOOKKEEPING, ERRORS, SUBAGENTS
 from willviz.formats.importers.fields import Fields, as_object, as_objects, as_text
 from willviz.formats.importers.log_draft import LogDraft
@@ -17,7 +19,6 @@ _FAMILIES = {
     *("external_tool", "user_input", "pending_messages", "command", "commands", "mcp"),
 }
 _DATE = re.compile(r"\n\n<current_datetime>[^<]*+</current_datetime>\Z")
-_TRUNCATED = "Copilot CLI truncated the conversation, and its file doesn't say what it left out."
 
 
 def matches(record: Fields) -> bool:
@@ -28,7 +29,7 @@ def read(records: Iterable[object]) -> LogDraft:
     session = _Session()
     session.read_each(records, session.add_event)
     if not session.calls:
-        session.assumption = "Copilot CLI doesn't record the size of each call."
+        session.assumption = tr("Copilot CLI doesn't record the size of each call.")
     return session
 
 
@@ -41,16 +42,16 @@ class _Session(LogDraft):
         self._skills: set[int] = set()
 
     def add_event(self, event: Fields) -> None:
-        kind = as_text(event.get("type"), "an event's type")
-        data = as_object(event.get("data"), "an event's data")
+        kind = as_text(event.get("type"), "type")
+        data = as_object(event.get("data"), "data")
         self._starts[str(event.get("id"))] = len(self.blocks)
         if event.get("agentId") or data.get("parentToolCallId"):
-            self.skip(SUBAGENTS if kind.endswith((".message", "_complete")) else BOOKKEEPING)
+            self.skip(SUBAGENTS() if kind.endswith((".message", "_complete")) else BOOKKEEPING())
         elif not (self._add_blocks(kind, data) or self._change_context(kind, data)):
             if kind == "session.title_changed":
-                self.title = as_text(data.get("title"), "the title")
+                self.title = as_text(data.get("title"), "title")
             elif kind.partition(".")[0] in _FAMILIES:
-                self.skip(ERRORS if kind == "session.error" else BOOKKEEPING)
+                self.skip(ERRORS() if kind == "session.error" else BOOKKEEPING())
             else:
                 self.skip_unknown_record(kind, event)
 
@@ -66,7 +67,7 @@ class _Session(LogDraft):
         elif kind == "system.message":
             self._add_prompt(data)
         elif kind == "system.notification":
-            self.attach(data.get("content"), "notification")
+            self.attach(data.get("content"), caveats.NOTIFICATION)
         elif kind == "skill.invoked":
             self._skills.add(len(self.blocks))
             self.attach(data.get("content"), data.get("name"))
@@ -82,9 +83,9 @@ class _Session(LogDraft):
         if kind == "session.compaction_start":
             self._compacting = len(self.blocks)
         elif kind == "session.compaction_complete" and data.get("success"):
-            self._compact(as_text(data.get("summaryContent"), "the summary"))
+            self._compact(as_text(data.get("summaryContent"), "summaryContent"))
         elif kind == "session.truncation" and data.get("tokensRemovedDuringTruncation") != 0:
-            self.doubt(_TRUNCATED)
+            self.doubt(caveats.TRUNCATED.format(app=self.app))
         elif kind == "session.context_cleared":
             self.edit("dropped", self.context.difference(self._prompts.values()))
         elif kind == "session.snapshot_rewind" and str(data.get("upToEventId")) in self._starts:
@@ -97,10 +98,10 @@ class _Session(LogDraft):
 
     def _add_message(self, data: Fields) -> None:
         """The app sends the user's words between a date and reminders of its own."""
-        typed = as_text(data.get("content"), "the message")
-        sent = as_text(data.get("transformedContent"), "the message") or typed
+        typed = as_text(data.get("content"), "content")
+        sent = as_text(data.get("transformedContent"), "transformedContent") or typed
         typed = _DATE.sub("", typed)  # early versions kept it with the user's words
-        source = as_text(data.get("source"), "the message's source")
+        source = as_text(data.get("source"), "source")
         if (
             not typed
             or data.get("isAutopilotContinuation")
@@ -117,21 +118,21 @@ class _Session(LogDraft):
         self.add("user", typed)
         if after.strip():
             self.attach(after.strip(), "")
-        for file in as_objects(data.get("attachments"), "the attachments", "an attachment"):
+        for file in as_objects(data.get("attachments"), "attachments"):
             self.attach(file.get("text"), file.get("displayName"))
 
     def _add_reply(self, data: Fields) -> None:
         self._add_reasoning(data.get("reasoningText"))
         if data.get("reasoningOpaque") and not data.get("reasoningText"):
-            self.skip("pieces of encrypted reasoning")
-        if (text := as_text(data.get("content"), "the reply")).strip():
+            self.skip(tr("pieces of encrypted reasoning"))
+        if (text := as_text(data.get("content"), "content")).strip():
             self.add("assistant", text)
-        for call in as_objects(data.get("toolRequests"), "the tool calls", "a tool call"):
+        for call in as_objects(data.get("toolRequests"), "toolRequests"):
             self.call(call.get("name"), call.get("arguments"), call.get("toolCallId"))
 
     def _add_reasoning(self, value: object) -> None:
         """It can be in the reply's event, and again in an event of its own."""
-        text = as_text(value, "the reasoning")
+        text = as_text(value, "reasoning")
         if all(block.text != text for block in self.blocks[self._reply_start() :]):
             self.reasoning(text)
 
@@ -140,16 +141,19 @@ class _Session(LogDraft):
         content = result.get("content") if isinstance(result, dict) else result
         text = result_text(content or (error.get("message") if isinstance(error, dict) else error))
         if data.get("isUserRequested"):
-            self.attach(text, "shell command")
+            self.attach(text, caveats.SHELL_COMMAND)
         else:
             self.result(text, "", data.get("toolCallId"))
 
     def _add_prompt(self, data: Fields) -> None:
         """The app writes its prompt again as a session goes on, and sends only the newest."""
-        key, text = f"{data.get('role')} {data.get('name')}", as_text(data.get("content"), "it")
+        key, text = (
+            f"{data.get('role')} {data.get('name')}",
+            as_text(data.get("content"), "content"),
+        )
         old = self._prompts.get(key)
         if old is not None and self.blocks[old].text == text:
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
             return
         self.edit("dropped", () if old is None else [old])
         self._prompts[key] = len(self.blocks)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from willviz.core.errors import Refusal
+from willviz.core.language import one_of, tr
 from willviz.formats.importers import limits
 
 # Not strict: a raw tab or line break inside a string can mean only itself.
@@ -66,7 +67,7 @@ class JsonCursor:
         """The next character, which must be one of those expected."""
         found = self.peek()
         if not found or found not in expected:
-            raise self._broken("expecting " + " or ".join(map(repr, expected)), self._at)
+            raise self._broken(tr("expecting {signs}", signs=one_of(map(repr, expected))), self._at)
         self._at += 1
         return found
 
@@ -97,7 +98,7 @@ class JsonCursor:
                 number, start = number + 1, end + 1
             begun.append(text[start:])
             held += len(begun[-1])
-            limits.check(held, limits.CHAT_CHARACTERS, "characters in one chat")
+            limits.check(held, limits.CHAT_CHARACTERS, "json")
 
     def take_value(self) -> object:
         self.peek()
@@ -108,12 +109,17 @@ class JsonCursor:
                 unclosed = error.msg.startswith("Unterminated")
                 if (unclosed or error.pos + _EDGE > len(self._text)) and self._grow():
                     continue
-                why = "a string is never closed" if unclosed else error.msg
+                said = error.msg[0].lower() + error.msg[1:]  # Python's own words
+                why = tr("a string is never closed") if unclosed else said
                 raise self._broken(why, error.pos) from None
             except RecursionError:
-                raise Refusal(f"the JSON from line {self.line} is nested too deeply") from None
+                raise Refusal(
+                    tr("the JSON from line {line} is nested too deeply", line=self.line)
+                ) from None
             except ValueError:
-                raise Refusal(f"the JSON from line {self.line} has too long a number") from None
+                raise Refusal(
+                    tr("the JSON from line {line} has too long a number", line=self.line)
+                ) from None
             if end + _EDGE <= len(self._text) or not self._grow():
                 self._at = end
                 return value
@@ -121,7 +127,7 @@ class JsonCursor:
     def _grow(self) -> bool:
         """Doubles what lies ahead, so that trying a value again costs linear time in all."""
         held = len(self._text) - self._at
-        limits.check(held, limits.CHAT_CHARACTERS, "characters in one chat")
+        limits.check(held, limits.CHAT_CHARACTERS, "json")
         wanted = min(held, limits.CHAT_CHARACTERS - held)
         more, size = [], 0
         for chunk in self._chunks:
@@ -139,6 +145,13 @@ class JsonCursor:
         line = self.line + self._text.count("\n", self._at, position)
         near = self._text[position : position + 24]
         if not near.strip():
-            return Refusal(f"the JSON is broken at line {line}: it ends too early")
+            return Refusal(tr("the JSON is broken at line {line}: it ends too early", line=line))
         near = near.strip().splitlines()[0]
-        return Refusal(f"the JSON is broken at line {line}: {why[0].lower()}{why[1:]}, at {near!r}")
+        return Refusal(
+            tr(
+                "the JSON is broken at line {line}: {reason}, at {near}",
+                line=line,
+                reason=why,
+                near=repr(near),
+            )
+        )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers import chatml, limits
 from willviz.formats.importers.cursor import JsonCursor
 from willviz.formats.importers.draft import Draft
@@ -42,7 +43,7 @@ class FoundChat:
 def find_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
     cursor = JsonCursor(chunks)
     if not cursor.peek():
-        raise Refusal("it is empty")
+        raise Refusal(tr("it is empty"))
     if banner := _BANNER.match(cursor.ahead(100)):
         cursor.skip(banner.end())
     head = cursor.ahead(_HEAD)
@@ -122,5 +123,5 @@ def _read_transcript(text: str) -> Draft:
 
 def _rest(cursor: JsonCursor) -> str:
     text = cursor.ahead(limits.TEXT_CHARACTERS + 1)
-    limits.check(len(text), limits.TEXT_CHARACTERS, "characters of plain text")
+    limits.check(len(text), limits.TEXT_CHARACTERS, "text")
     return text

@@ -7,25 +7,27 @@ from typing import Self
 
 from willviz.core.blocks import Block, Kind, Role, encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr
 from willviz.formats.importers import limits
 from willviz.formats.importers.fields import (
     Fields,
+    as_entry,
     as_list,
-    as_object,
     as_text,
     for_each_message,
     parsed,
 )
-from willviz.formats.importers.results import Imported
+from willviz.formats.importers.results import UNTITLED, Imported, tally
 from willviz.formats.importers.unread import Unread
 
-ABOVE = "lines above the chat"
-OTHER_BRANCHES = "messages on other branches"
-FILES_WITHOUT_TEXT = "attached files whose text is not in the export"
-BOOKKEEPING = "records that the app keeps for itself"
-NOTICES = "the app's own notices"
-ERRORS = "error messages"
-SUBAGENTS = "subagents' messages"
+# Translators: these, and all that an import skips, are listed as in "Skipped: error messages (3)".
+ABOVE = Later("lines above the chat")
+OTHER_BRANCHES = Later("messages on other branches")
+FILES_WITHOUT_TEXT = Later("attached files whose text is not in the export")
+BOOKKEEPING = Later("records that the app keeps for itself")
+NOTICES = Later("the app's own notices")
+ERRORS = Later("error messages")
+SUBAGENTS = Later("subagents' messages")
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -42,29 +44,29 @@ class Draft:
         self._tool_names: dict[str, str] = {}
 
     def read_messages(self, messages: object, read: Callable[[Self, Fields], None]) -> None:
-        listed = as_list(messages, '"messages"')
-        for_each_message(listed, lambda value: read(self, as_object(value, "it")))
+        listed = as_list(messages, "messages")
+        for_each_message(listed, lambda value: read(self, as_entry(value, "messages")))
 
     def add(
         self, role: Role, text: str, kind: Kind = "message", name: str = "", call_id: str = ""
     ) -> None:
         self.blocks.append(Block(role, text, "imported", kind, name, call_id))
-        limits.check(len(self.blocks), limits.MESSAGES, "messages in one chat")
+        limits.check(len(self.blocks), limits.MESSAGES, "messages")
 
     def reasoning(self, text: str) -> None:
         if text:
             self.add("assistant", text, "reasoning")
 
     def attach(self, text: object, name: object) -> None:
-        if text := as_text(text, "an attachment's text"):
-            self.add("user", text, "attachment", as_text(name, "a file's name"))
+        if text := as_text(text, "text"):
+            self.add("user", text, "attachment", as_text(name, "name"))
         else:
-            self.skip(FILES_WITHOUT_TEXT)
+            self.skip(FILES_WITHOUT_TEXT())
 
     def call(self, name: object, arguments: object, call_id: object = "") -> None:
-        name, call_id = as_text(name, "a tool's name"), as_text(call_id, "a tool call's id")
+        name, call_id = as_text(name, "name"), as_text(call_id, "id")
         if not name:
-            raise Refusal("a tool call has no name")
+            raise Refusal(tr("a tool call has no name"))
         call = {"name": name, "arguments": {} if arguments is None else parsed(arguments)}
         text = f"<tool_call>{_to_json(call)}</tool_call>"
         self.add("assistant", text, "tool_call", name, call_id)
@@ -72,8 +74,8 @@ class Draft:
 
     def result(self, text: str, name: object = "", call_id: object = "") -> None:
         """With no name, it takes that of the call with its id, or of the last call with none."""
-        call_id = as_text(call_id, "a tool call's id")
-        name = as_text(name, "a tool's name") or self._tool_names.get(call_id, "")
+        call_id = as_text(call_id, "id")
+        name = as_text(name, "name") or self._tool_names.get(call_id, "")
         if call_id:
             self.results[call_id] = len(self.blocks)
         self.add("tool", text, "message", name, call_id)
@@ -88,10 +90,12 @@ class Draft:
         self._unread.add(value)
 
     def skip_unknown(self, kind: str, part: object = None) -> None:
-        self.skip_unread(f"parts of the unknown type {kind[:40]!r}", part)
+        self.skip_unread(tr("parts of the unknown type {kind}", kind=repr(kind[:40])), part)
 
     def skip_unknown_record(self, kind: object, record: object) -> None:
-        self.skip_unread(f"records of the unknown type {str(kind)[:40]!r}", record)
+        self.skip_unread(
+            tr("records of the unknown type {kind}", kind=repr(str(kind)[:40])), record
+        )
 
     def refuse_if_mostly_unread(self, format_is_sure: bool) -> None:
         if not (lost := self._unread.characters(format_is_sure)):
@@ -100,16 +104,20 @@ class Draft:
             b.kind == "message" and b.role != "tool" for b in self.blocks
         )
         if not has_turn or lost > sum(len(block.text) for block in self.blocks):
-            skipped = ", ".join(f"{what} ({n:,})" for what, n in self._skipped.most_common(3))
+            skipped = tally(self._skipped.most_common(3))
             raise Refusal(
-                f"it was taken for the format “{self.format}”, but most of its chat can't be "
-                f"read that way. That reading skips {skipped}"
+                tr(
+                    "it was taken for the format “{format}”, but most of its chat can't be read"
+                    " that way. That reading skips {skipped}",
+                    format=self.format,
+                    skipped=skipped,
+                )
             )
 
     def finish(self) -> Imported:
         if not self.blocks:
-            raise Refusal("it has no messages")
-        title = one_line(self.title, 200) or self._opening() or "Untitled chat"
+            raise Refusal(tr("it has no messages"))
+        title = one_line(self.title, 200) or self._opening() or UNTITLED.message
         skipped = tuple(self._skipped.items())
         guess = self._guessed, self.assumption, self.question
         return Imported(title, self.format, tuple(self.blocks), skipped, *guess)

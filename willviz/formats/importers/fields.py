@@ -1,4 +1,7 @@
-"""Typed access to unchecked JSON. Null counts as empty, and a wrong type is refused."""
+"""Typed access to unchecked JSON. Null counts as empty, and a wrong type is refused.
+
+A refusal names the `key` that the value stands under, as the file spells it.
+"""
 
 import json
 import unicodedata
@@ -8,6 +11,7 @@ from typing import Any, TypeVar
 
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr
 
 Fields = dict[str, Any]
 T = TypeVar("T")
@@ -20,37 +24,52 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("tool", "function", "observation", "function_response", "ipython"), "tool"),
 }
 _CHAT_KEYS = {"mapping", "chat_messages", "messages", "conversations", "conversation"}
+_KINDS: dict[type, Later] = {
+    dict: Later("an object", "a kind of JSON value"),
+    list: Later("a list", "a kind of JSON value"),
+    str: Later("text", "a kind of JSON value"),
+}
 _YEAR_3000 = 32_503_680_000
 
 
-def as_object(value: object, what: str) -> Fields:
+def as_object(value: object, key: str) -> Fields:
     if isinstance(value, dict):
         return value
     if value is None:
         return {}
-    raise Refusal(f"{what} should be an object, not {_described(value)}")
+    raise Refusal(tr('"{key}" should be an object, not {found}', key=key, found=_described(value)))
 
 
-def as_list(value: object, what: str) -> list[Any]:
+def as_entry(value: object, key: str) -> Fields:
+    """One of the several objects that stand under the key."""
+    if isinstance(value, dict):
+        return value
+    if value is None:
+        return {}
+    found = _described(value)
+    raise Refusal(tr('an entry of "{key}" should be an object, not {found}', key=key, found=found))
+
+
+def as_list(value: object, key: str) -> list[Any]:
     if isinstance(value, list):
         return value
     if value is None:
         return []
-    raise Refusal(f"{what} should be a list, not {_described(value)}")
+    raise Refusal(tr('"{key}" should be a list, not {found}', key=key, found=_described(value)))
 
 
-def as_objects(value: object, what: str, each: str) -> Iterator[Fields]:
-    return (as_object(item, each) for item in as_list(value, what))
+def as_objects(value: object, key: str) -> Iterator[Fields]:
+    return (as_entry(item, key) for item in as_list(value, key))
 
 
-def as_text(value: object, what: str) -> str:
+def as_text(value: object, key: str) -> str:
     if isinstance(value, str):
         return value
     if value is None:
         return ""
     if isinstance(value, int | float):  # a script or a spreadsheet took "42" for a number
         return json.dumps(value)
-    raise Refusal(f"{what} should be text, not {_described(value)}")
+    raise Refusal(tr('"{key}" should be text, not {found}', key=key, found=_described(value)))
 
 
 def as_count(value: object) -> int | None:
@@ -61,18 +80,20 @@ def as_count(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 2**31 else None
 
 
-def as_word(value: object, what: str) -> str:
+def as_word(value: object, key: str) -> str:
     """A role or a type, without the differences that come of typing it by hand."""
-    return unicodedata.normalize("NFKC", as_text(value, what)).strip().rstrip(".:").lower()
+    return unicodedata.normalize("NFKC", as_text(value, key)).strip().rstrip(".:").lower()
 
 
 def as_role(value: object) -> Role:
-    name = as_word(value, "the role")
+    name = as_word(value, "role")
     if not name:
-        raise Refusal("it has no role")
+        raise Refusal(tr("it has no role"))
     if role := _ROLES.get(name):
         return role
-    raise Refusal(f"the role {name[:40]!r} is unknown. Use system, user, assistant or tool")
+    raise Refusal(
+        tr("the role {name} is unknown. Use system, user, assistant or tool", name=repr(name[:40]))
+    )
 
 
 def as_time(value: object) -> float | None:
@@ -120,9 +141,11 @@ def for_each_message(messages: Iterable[T], read: Callable[[T], None]) -> None:
         try:
             read(message)
         except Refusal as refusal:
-            raise type(refusal)(f"message {number}: {refusal}") from None
+            raise type(refusal)(
+                tr("message {number}: {reason}", number=number, reason=refusal)
+            ) from None
 
 
 def _described(value: object) -> str:
-    names: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
-    return names.get(type(value)) or json.dumps(value)[:20]
+    kind = _KINDS.get(type(value))
+    return kind() if kind else json.dumps(value)[:20]

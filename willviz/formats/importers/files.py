@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO
 
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr
 from willviz.formats.importers import limits
 from willviz.storage.text import Undecodable, decode_chunks
 
@@ -24,16 +25,19 @@ _ACCOUNT_FILES = {"user.json", "users.json", "prod-mc-auth-mgmt-api.json", "prod
 # zipfile reports damage through whichever of these its parser runs into first.
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
 _NOT_CHATS = (
-    (rb"GGUF[\x00-\x08]", "a GGUF model, not a chat"),
+    (rb"GGUF[\x00-\x08]", Later("it is a GGUF model, not a chat")),
     (
         rb"SQLite format 3\x00",
-        "an SQLite database. Export the chat from its app, as with `opencode export`",
+        Later("it is an SQLite database. Export the chat from its app, as with `opencode export`"),
     ),
-    (rb"%PDF-", "a PDF. Copy its text and paste that"),
-    (rb"\{\\rtf", "rich text (RTF). Save it as plain text"),
-    (rb"(?i)\s*<(!doctype html|html)", "a web page. Copy its text and paste that"),
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture, not a chat"),
-    (rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ", "an archive that is not a zip. Unpack it first"),
+    (rb"%PDF-", Later("it is a PDF. Copy its text and paste that")),
+    (rb"\{\\rtf", Later("it is rich text (RTF). Save it as plain text")),
+    (rb"(?i)\s*<(!doctype html|html)", Later("it is a web page. Copy its text and paste that")),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", Later("it is a picture, not a chat")),
+    (
+        rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ",
+        Later("it is an archive that is not a zip. Unpack it first"),
+    ),
 )
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _LOG_START = re.compile(r'[\ufeff\0\s]*+\{\s*"')
@@ -56,9 +60,9 @@ class ImportFile:
         with _as_refusal():
             status = self._path.stat()
             if stat.S_ISDIR(status.st_mode):
-                raise Refusal("it is a folder. Choose the export's zip, or a chat file inside")
+                raise Refusal(tr("it is a folder. Choose the export's zip, or a chat file inside"))
             if not stat.S_ISREG(status.st_mode):  # opening a pipe can wait for ever
-                raise Refusal("it is not an ordinary file")
+                raise Refusal(tr("it is not an ordinary file"))
             with self._path.open("rb") as file:
                 if (magic := file.read(4)) in (b"PK\x03\x04", b"PK\x05\x06"):
                     with zipfile.ZipFile(file) as archive:
@@ -80,10 +84,10 @@ class ImportFile:
         _check_unpacked(self.size, sum(member.compress_size for member in members))
         for member in members:
             if member.flag_bits & 1:
-                raise Refusal("the zip has a password. Unpack it first")
+                raise Refusal(tr("the zip has a password. Unpack it first"))
             # zipfile unpacks the other methods with no bound on memory.
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Refusal("the zip is compressed in an unusual way. Unpack it first")
+                raise Refusal(tr("the zip is compressed in an unusual way. Unpack it first"))
         for member in members:
             yield member.filename, _text(self._chunks(partial(archive.open, member)))
 
@@ -106,24 +110,30 @@ class ImportFile:
 
 
 def _check_unpacked(size: int, packed: int) -> None:
-    limits.check(size, limits.FILE_BYTES, "bytes once unpacked")
+    limits.check(size, limits.FILE_BYTES, "unpacked")
     if size > max(limits.BOMB_BYTES, packed * limits.BOMB_RATIO):
-        raise Refusal(f"it looks like a zip bomb: {packed:,} bytes unpack to {size:,}")
+        raise Refusal(
+            tr(
+                "it looks like a zip bomb: {packed:,} bytes unpack to {size:,}",
+                packed=packed,
+                size=size,
+            )
+        )
 
 
 def _text(chunks: Iterator[bytes]) -> Iterator[str]:
     """Decodes a file, unless it is of a kind that holds no chat."""
     head = next(chunks, b"")
-    for magic, what in _NOT_CHATS:
+    for magic, reason in _NOT_CHATS:
         if re.match(magic, head):
-            raise Refusal(f"it is {what}")
+            raise Refusal(reason())
     pieces = decode_chunks(chain([head], chunks))
     sample = (first := next(pieces))[:8192]
     is_log = bool(_LOG_START.match(first))
     if is_log:  # a crash can leave a run of NUL bytes in it
         sample = sample.replace("\0", "")
     if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50:  # text can have a stray one
-        raise Refusal("it is a binary file, not text")
+        raise Refusal(tr("it is a binary file, not text"))
     try:
         yield from chain([first], pieces)
     except Undecodable as error:
@@ -140,7 +150,7 @@ def _chat_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
         if member.filename.endswith("/") or path.name.startswith("."):  # macOS adds "._name"
             continue
         if path.name == "[content_types].xml":
-            raise Refusal("it is an Office document. Copy its text and paste that")
+            raise Refusal(tr("it is an Office document. Copy its text and paste that"))
         if match := _EXPORT.fullmatch(path.name):
             shards.append((int(match[1] or -1), member))
         elif path.suffix in _TEXT_SUFFIXES and path.name not in _ACCOUNT_FILES:
@@ -148,9 +158,9 @@ def _chat_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     if shards:
         return [member for _, member in sorted(shards, key=lambda shard: shard[0])]
     if any(name.lower().endswith(".zip") for name in archive.namelist()):
-        raise Refusal("the zip holds another zip. Unpack it, and import the one inside")
+        raise Refusal(tr("the zip holds another zip. Unpack it, and import the one inside"))
     if not texts:
-        raise Refusal("the zip holds no conversations.json, nor any other chat file")
+        raise Refusal(tr("the zip holds no conversations.json, nor any other chat file"))
     return sorted(texts, key=lambda member: member.filename)
 
 
@@ -159,10 +169,12 @@ def _as_refusal(*damage: type[Exception]) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError):
-        raise Refusal("there is no such file") from None
+        raise Refusal(tr("there is no such file")) from None
     except PermissionError:
-        raise Refusal("you don't have permission to read it") from None
+        raise Refusal(tr("you don't have permission to read it")) from None
     except OSError as error:
-        raise Refusal(f"it can't be read ({error.strerror or error})") from None
+        raise Refusal(tr("it can't be read ({reason})", reason=error.strerror or error)) from None
     except _ZIP_DAMAGE + damage as error:
-        raise Refusal(f"it is damaged or incomplete ({str(error) or 'it ends early'})") from None
+        raise Refusal(
+            tr("it is damaged or incomplete ({reason})", reason=str(error) or tr("it ends early"))
+        ) from None

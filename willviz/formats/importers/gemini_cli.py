@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from willviz.core.blocks import Role
+from willviz.core.language import tr
 from willviz.formats.importers import gemini_parts, limits
 from willviz.formats.importers.draft import NOTICES, OTHER_BRANCHES
 from willviz.formats.importers.fields import Fields, as_list, as_object, as_objects, as_text
@@ -27,7 +28,9 @@ def read(records: Iterable[object]) -> LogDraft:
 
 def read_whole(chat: Fields) -> LogDraft:
     """An older file, which is one object."""
-    return read([{"$set": {"summary": chat.get("summary")}}, *as_list(chat["messages"], "it")])
+    return read(
+        [{"$set": {"summary": chat.get("summary")}}, *as_list(chat["messages"], "messages")]
+    )
 
 
 class _Session(LogDraft):
@@ -41,20 +44,20 @@ class _Session(LogDraft):
 
     def add_record(self, record: Fields) -> None:
         if "$rewindTo" in record:
-            self._rewind(as_text(record["$rewindTo"], "an id"))
+            self._rewind(as_text(record["$rewindTo"], "$rewindTo"))
         elif "$set" in record:
-            fields = as_object(record["$set"], "an update")
-            self.title = as_text(fields.get("summary"), "the title") or self.title
+            fields = as_object(record["$set"], "$set")
+            self.title = as_text(fields.get("summary"), "summary") or self.title
             if fields.get("messages") is not None:
-                self._replace(_objects(fields["messages"]))
+                self._replace(_objects(fields, "messages"))
         elif "$patch" in record:
-            self._patch(as_object(record["$patch"], "a patch"))
+            self._patch(as_object(record["$patch"], "$patch"))
         elif "projectHash" not in record:
             self._add_message(record)
-        limits.check(len(self.events), limits.LOG_LINES, "lines in one log")
+        limits.check(len(self.events), limits.LOG_LINES, "lines")
 
     def _add_message(self, message: Fields) -> None:
-        kind = as_text(message.get("type"), "a message's type")
+        kind = as_text(message.get("type"), "type")
         if kind in _ROLES:
             key = message["id"] = _id(message) or f"event {len(self.events)}"
             if key not in self._messages:
@@ -62,16 +65,16 @@ class _Session(LogDraft):
                 self._history[key] = None
             self._messages[key] = message
         elif kind in ("info", "error", "warning"):
-            self.skip(NOTICES)
+            self.skip(NOTICES())
         else:
             self.skip_unknown_record(kind, message)
 
     def _rewind(self, key: str) -> None:
         if key not in self._history:
-            self.skip("links to messages that are not in the file")
+            self.skip(tr("links to messages that are not in the file"))
         while key in self._history:
             self._messages.pop(self._history.popitem()[0], None)
-            self.skip(OTHER_BRANCHES)
+            self.skip(OTHER_BRANCHES())
 
     def _replace(self, listed: list[Fields]) -> None:
         messages = [message for message in listed if str(message.get("type")) in _ROLES]
@@ -101,12 +104,12 @@ class _Session(LogDraft):
         del self.events[start:]
 
     def _patch(self, patch: Fields) -> None:
-        if removed := {str(key) for key in as_list(patch.get("removeIds"), "the ids")}:
+        if removed := {str(key) for key in as_list(patch.get("removeIds"), "removeIds")}:
             self._drop_copies(self._history.keys() - removed)
             self._history = {key: None for key in self._history if key not in removed}
             kept = (self._messages.get(key) for key in self._history)
             self.events.append({"history": list(filter(None, kept))})
-        for update in _objects(patch.get("updates")):
+        for update in _objects(patch, "updates"):
             self.events.append({"results": _results(update)})
 
     def replay(self, event: Fields) -> None:
@@ -139,21 +142,21 @@ class _Session(LogDraft):
 
 
 def _add_blocks(draft: LogDraft, message: Fields) -> None:
-    role, calls = _ROLES[message["type"]], _objects(message.get("toolCalls"))
-    for thought in _objects(message.get("thoughts")):
-        words = (as_text(thought.get(key), "a thought") for key in ("subject", "description"))
+    role, calls = _ROLES[message["type"]], _objects(message, "toolCalls")
+    for thought in _objects(message, "thoughts"):
+        words = (as_text(thought.get(key), key) for key in ("subject", "description"))
         draft.reasoning("\n".join(filter(None, words)))
     for part in gemini_parts.listed(message.get("content")):
-        if text := as_text(part.get("text"), "the text"):
+        if text := as_text(part.get("text"), "text"):
             if part.get("thought"):
                 draft.reasoning(text)
             elif role == "user":
                 add_user_text(draft, text)
             else:
                 draft.add(role, text)
-        elif (call := as_object(part.get("functionCall"), "a tool call")) and not calls:
+        elif (call := as_object(part.get("functionCall"), "functionCall")) and not calls:
             draft.call(call.get("name"), call.get("args"), call.get("id"))
-        elif answer := as_object(part.get("functionResponse"), "a tool's result"):
+        elif answer := as_object(part.get("functionResponse"), "functionResponse"):
             if _id(answer) not in draft.results:  # the call's own record may hold it too
                 draft.result(gemini_parts.output(answer), answer.get("name"), _id(answer))
         elif "inlineData" in part or "fileData" in part:
@@ -173,23 +176,23 @@ def _results(update: Fields) -> list[Fields]:
         for answer in answers
         if isinstance(answer, dict)
     )
-    return [*_objects(update.get("toolCalls")), *own]
+    return [*_objects(update, "toolCalls"), *own]
 
 
 def _result(call: Fields) -> str:
     texts = []
     for part in gemini_parts.listed(call.get("result")):
-        answer = as_object(part.get("functionResponse"), "a tool's result")
+        answer = as_object(part.get("functionResponse"), "functionResponse")
         if not answer:
-            texts.append(as_text(part.get("text"), "the text") or "[file]")
+            texts.append(as_text(part.get("text"), "text") or "[file]")
         elif _id(answer) in ("", _id(call)):  # a patch lists parallel calls' results too
             texts.append(gemini_parts.output(answer))
     return "\n".join(texts)
 
 
-def _objects(value: object) -> list[Fields]:
-    return list(as_objects(value or None, "it", "an entry"))
+def _objects(fields: Fields, key: str) -> list[Fields]:
+    return list(as_objects(fields.get(key) or None, key))
 
 
 def _id(fields: Fields) -> str:
-    return as_text(fields.get("id"), "an id")
+    return as_text(fields.get("id"), "id")

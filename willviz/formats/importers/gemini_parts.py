@@ -4,6 +4,7 @@ from willviz.core.blocks import Role
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields, as_object, as_role, as_text
 from willviz.formats.importers.parts import add_user_text, result_text
+from willviz.formats.importers.results import MESSAGES
 
 
 def matches(messages: list[Fields]) -> bool:
@@ -13,7 +14,7 @@ def matches(messages: list[Fields]) -> bool:
 
 
 def read(chat: Fields) -> Draft:
-    draft = Draft("Gemini messages")
+    draft = Draft(MESSAGES(app="Gemini"))
     prompt = chat.get("systeminstruction") or chat.get("system_instruction")
     add_parts(draft, "system", prompt.get("parts") if isinstance(prompt, dict) else prompt)
     draft.read_messages(chat["messages"], add_message)
@@ -28,16 +29,16 @@ def add_message(draft: Draft, message: Fields, by_app: bool = False) -> None:
 def add_parts(draft: Draft, role: Role, parts: object, by_app: bool = False) -> None:
     for part in listed(parts):
         if "text" in part:
-            text = as_text(part["text"], "the text")
+            text = as_text(part["text"], "text")
             if part.get("thought") or part.get("type") == "reasoning":
                 draft.reasoning(text)
             elif text and role == "user":
                 add_user_text(draft, text, by_app)
             elif text:
                 draft.add(role, text)
-        elif call := as_object(part.get("functionCall"), "a tool call"):
+        elif call := as_object(part.get("functionCall"), "functionCall"):
             draft.call(call.get("name"), call.get("args"), call.get("id"))
-        elif answer := as_object(part.get("functionResponse"), "a tool's result"):
+        elif answer := as_object(part.get("functionResponse"), "functionResponse"):
             draft.result(output(answer), answer.get("name"), answer.get("id"))
         elif "inlineData" in part or "fileData" in part:
             draft.add(role, "[file]")

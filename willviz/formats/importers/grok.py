@@ -2,6 +2,7 @@
 
 import re
 
+from willviz.core.language import tr
 from willviz.formats.importers.draft import ERRORS, FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
     Fields,
@@ -11,6 +12,7 @@ from willviz.formats.importers.fields import (
     as_text,
     as_time,
 )
+from willviz.formats.importers.results import EXPORT
 from willviz.formats.importers.tree import active_branch
 
 _CARD = re.compile(r"<grok:render\b[^<>]*+>(?:[^<]++|</?argument\b)*+</grok:render>")
@@ -25,9 +27,9 @@ def matches(chat: Fields) -> bool:
 
 
 def read(chat: Fields) -> Draft:
-    draft = Draft("Grok export")
-    entries = as_objects(chat["responses"], '"responses"', "a response")
-    unwrapped = (as_object(each.get("response", each), "a response") for each in entries)
+    draft = Draft(EXPORT(app="Grok"))
+    entries = as_objects(chat["responses"], "responses")
+    unwrapped = (as_object(each.get("response", each), "response") for each in entries)
     listed = [each | {"time": _time(each.get("create_time"))} for each in unwrapped]
     if all(each["time"] for each in listed):
         listed.sort(key=lambda each: each["time"] or 0)
@@ -36,14 +38,13 @@ def read(chat: Fields) -> Draft:
     parents: dict[str, str] = {}
     for message in listed:
         key = (
-            as_text(message.get("_id") or message.get("response_id"), "an id")
-            or f"#{len(messages)}"
+            as_text(message.get("_id") or message.get("response_id"), "_id") or f"#{len(messages)}"
         )
         # Older chats have no links. Where there are some, an edited first message has none.
         above = "" if is_tree and _is_users(message) else next(reversed(messages), "")
-        parents[key] = as_text(message.get("parent_response_id"), "a parent") or above
+        parents[key] = as_text(message.get("parent_response_id"), "parent_response_id") or above
         messages[key] = message
-    leaf = as_text(chat.get("leaf_response_id"), "the last message's id")
+    leaf = as_text(chat.get("leaf_response_id"), "leaf_response_id")
     if leaf in parents.values():  # it has since been answered
         leaf = ""
     draft.read_messages(active_branch(draft, messages, parents, leaf, "time"), _add_message)
@@ -51,18 +52,24 @@ def read(chat: Fields) -> Draft:
 
 
 def _add_message(draft: Draft, message: Fields) -> None:
-    text, cards = _CARD.subn("", as_text(message.get("message"), "the message"))
-    draft.skip("citation marks", cards)
-    draft.skip(FILES_WITHOUT_TEXT, len(as_list(message.get("file_attachments"), "the files")))
-    draft.skip("search results", len(as_list(message.get("web_search_results"), "the results")))
-    draft.skip("steps of research", len(as_list(message.get("steps"), "the steps")))
-    traces = [message, *as_objects(message.get("agent_thinking_traces"), "the traces", "a trace")]
-    for trace in dict.fromkeys(as_text(each.get("thinking_trace"), "a trace") for each in traces):
+    text, cards = _CARD.subn("", as_text(message.get("message"), "message"))
+    draft.skip(tr("citation marks"), cards)
+    draft.skip(
+        FILES_WITHOUT_TEXT(), len(as_list(message.get("file_attachments"), "file_attachments"))
+    )
+    draft.skip(
+        tr("search results"), len(as_list(message.get("web_search_results"), "web_search_results"))
+    )
+    draft.skip(tr("steps of research"), len(as_list(message.get("steps"), "steps")))
+    traces = [message, *as_objects(message.get("agent_thinking_traces"), "agent_thinking_traces")]
+    for trace in dict.fromkeys(
+        as_text(each.get("thinking_trace"), "thinking_trace") for each in traces
+    ):
         draft.reasoning(trace)
     keys = ("image_attachments", "generated_image_urls")
-    images = ["[image]" for key in keys for _ in as_list(message.get(key), "the images")]
+    images = ["[image]" for key in keys for _ in as_list(message.get(key), key)]
     if message.get("error") and not text:
-        draft.skip(ERRORS)
+        draft.skip(ERRORS())
     else:
         text = "\n".join(filter(None, [text, *images]))
         draft.add("user" if _is_users(message) else "assistant", text)

@@ -35,9 +35,9 @@ class _Session(LogDraft):
         if kind not in ("user", "assistant"):
             self.skip_unknown_record(kind, line)
             return
-        message = as_object(line.get("message"), "the message")
+        message = as_object(line.get("message"), "message")
         if line.get("isSidechain"):
-            self.skip(SUBAGENTS)
+            self.skip(SUBAGENTS())
         elif line.get("isCompactSummary"):
             self.add_summary(result_text(message.get("content")))
         elif kind == "user":
@@ -52,7 +52,7 @@ class _Session(LogDraft):
         if not self.calls or self.calls[-1].asked != self._asked:
             self.record_call(message.get("usage"), self._asked)
         for part in gemini_parts.listed(message.get("content")):
-            call = as_text(part.get("id"), "an id") if part.get("type") == "tool_use" else ""
+            call = as_text(part.get("id"), "id") if part.get("type") == "tool_use" else ""
             if not call or call not in self._called:
                 self._called.add(call)
                 add_content(self, "assistant", [part])
@@ -61,7 +61,7 @@ class _Session(LogDraft):
         content = part.get("content")
         if isinstance(content, dict) and "responseParts" in content:
             gemini_parts.add_parts(self, "user", content["responseParts"], by_app=True)
-        elif text := as_text(part.get("text"), "the text"):
+        elif text := as_text(part.get("text"), "text"):
             add_user_text(self, text, by_app)
         else:
             add_content(self, "user", [part])

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from willviz.core.errors import Refusal
+from willviz.core.language import series, tr
 from willviz.formats.importers import (
     claude_code,
     cline_screen,
@@ -78,7 +79,9 @@ def _lines(cursor: JsonCursor) -> Iterator[ChatRecord]:
         # A crash can leave NUL bytes in a record's place, and the next record follows at once.
         lost, hole, text = text.rpartition("\0")
         if hole:
-            yield _broken(f"line {line} is damaged: it holds NUL bytes", lost.strip("\0"), line)
+            yield _broken(
+                tr("line {line} is damaged: it holds NUL bytes", line=line), lost.strip("\0"), line
+            )
         try:
             yield from list(_values(JsonCursor(iter([text]), line)))
         except limits.OverLimit:
@@ -138,7 +141,7 @@ def _object(cursor: JsonCursor) -> Iterator[ChatRecord]:
                 fields[key] = []
         else:
             fields[key] = cursor.take_value()
-        limits.check(cursor.offset - start, limits.CHAT_CHARACTERS, "characters in one chat")
+        limits.check(cursor.offset - start, limits.CHAT_CHARACTERS, "json")
         if cursor.peek() != "}":
             cursor.take(",}")
     cursor.take("}")
@@ -169,8 +172,11 @@ def _gathered(found: Iterator[ChatRecord], cursor: JsonCursor) -> Iterator[ChatR
             # Else a list whose first message lost its role would pass for many chats.
             if is_message(record.value):
                 raise Refusal(
-                    f"line {record.line} has a message, but what comes first is not one: "
-                    "each message needs a role"
+                    tr(
+                        "line {line} has a message, but what comes first is not one: each message"
+                        " needs a role",
+                        line=record.line,
+                    )
                 )
             yield record
 
@@ -180,8 +186,10 @@ def _refuse_other_log(leading: list[object]) -> None:
     if len(typed) > 1 and typed[-1] is leading[-1] and not any(map(_could_be_chat, typed)):
         kinds = list(dict.fromkeys(repr(str(value["type"])[:40]) for value in typed))
         raise Refusal(
-            "its records are in no format that willviz reads. "
-            f"They have types such as {', '.join(kinds[:4])}"
+            tr(
+                "its records are in no format that willviz reads. They have types such as {kinds}",
+                kinds=series(kinds[:4]),
+            )
         )
 
 
@@ -207,6 +215,6 @@ def _messages(found: Iterator[ChatRecord], cursor: JsonCursor) -> list[object]:
         if isinstance(record.value, Refusal):
             raise record.value
         messages.append(record.value)
-        limits.check(len(messages), limits.MESSAGES, "messages in one chat")
-        limits.check(cursor.offset - start, limits.CHAT_CHARACTERS, "characters in one chat")
+        limits.check(len(messages), limits.MESSAGES, "messages")
+        limits.check(cursor.offset - start, limits.CHAT_CHARACTERS, "json")
     return messages

@@ -1,6 +1,7 @@
 """Tells which app's format one chat's JSON is in, and reads it."""
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers import (
     ai_studio,
     anthropic,
@@ -69,8 +70,10 @@ def read_json(value: object, chat: Fields) -> Draft:
     claude.refuse_manifest(chat)
     opencode.refuse_stored_piece(chat)
     raise Refusal(
-        'this JSON is not a chat in a format that willviz reads: it has no "messages", "mapping", '
-        '"chat_messages" or "conversations", and no "role"'
+        tr(
+            'this JSON is not a chat in a format that willviz reads: it has no "messages",'
+            ' "mapping", "chat_messages" or "conversations", and no "role"'
+        )
     )
 
 

@@ -87,7 +87,7 @@ def find_labels(lines: Sequence[str]) -> list[Label]:
             continue
         if label := _MAY_BE_LABEL.match(line) and _label(number, lines):
             labels.append(label)
-            limits.check(len(labels), limits.MESSAGES, "messages in one chat")
+            limits.check(len(labels), limits.MESSAGES, "messages")
             if label.style == "mark":
                 fence = ""
         if not (ticks := _FENCE.match(line, label.end if label else 0)):

@@ -3,6 +3,7 @@
 import re
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers import librechat
 from willviz.formats.importers.draft import ABOVE
 from willviz.formats.importers.fields import Fields, parsed
@@ -19,7 +20,7 @@ _FAILED = ("*(This is an error message)*", "(This is an error message)")
 def read(text: str) -> LogDraft:
     top, *history = _HISTORY.split(re.sub("\r+\n", "\n", text), 1)
     if not history:
-        raise Refusal('it begins as an export of LibreChat does, but has no "History"')
+        raise Refusal(tr('it begins as an export of LibreChat does, but has no "History"'))
     _, *pairs = _OPTION.split(top)
     values = (value.strip() for value in pairs[1::2])
     options = {
@@ -27,7 +28,7 @@ def read(text: str) -> LogDraft:
     }
     draft = librechat.read_export({"options": options, "messages": _messages(history[0])})
     draft.title = options.get("title", "").partition("\n")[0]
-    draft.skip(ABOVE, len(pairs) // 2)
+    draft.skip(ABOVE(), len(pairs) // 2)
     return draft
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 
+from willviz.core import caveats
+from willviz.core.language import tr
 from willviz.formats.importers import limits
 from willviz.formats.importers.draft import BOOKKEEPING, OTHER_BRANCHES
 from willviz.formats.importers.fields import Fields
 from willviz.formats.importers.log_draft import LogDraft
-
-_BROKEN_LINK = (
-    "A line's link to the one before it is broken, so what came before may not have been sent."
-)
 
 
 class LinkedLines:
@@ -30,7 +28,7 @@ class LinkedLines:
         )
         if isinstance(key, str) and key in self._places:  # the rest of a record, or its copy
             if line == self._lines[parent := self._places[key]]:
-                self._draft.skip("lines that repeat an earlier one")
+                self._draft.skip(tr("lines that repeat an earlier one"))
                 return
         elif link is None:
             parent = -1
@@ -42,7 +40,7 @@ class LinkedLines:
             self._places[key] = len(self._lines)
         self._lines.append(line)
         self._parents.append(parent)
-        limits.check(len(self._lines), limits.LOG_LINES, "lines in one log")
+        limits.check(len(self._lines), limits.LOG_LINES, "lines")
 
     def replay(self, read: Callable[[Fields], None]) -> None:
         """Reads the lines that lead to the last one, and counts the others."""
@@ -51,13 +49,13 @@ class LinkedLines:
             chosen.append(at)
             at = self._parents[at]
         for at in set(range(len(self._lines))).difference(chosen):
-            self._draft.skip(OTHER_BRANCHES if "message" in self._lines[at] else BOOKKEEPING)
+            self._draft.skip(OTHER_BRANCHES() if "message" in self._lines[at] else BOOKKEEPING())
 
         def read_linked(line: Fields) -> None:
             if id(line) in self._repaired:
-                self._draft.skip("links to messages that are not in the file")
+                self._draft.skip(tr("links to messages that are not in the file"))
                 if self._draft.blocks:
-                    self._draft.doubt(_BROKEN_LINK)
+                    self._draft.doubt(caveats.BROKEN_LINK)
                 else:
                     self._draft.starts_late = True
             read(line)

@@ -14,6 +14,7 @@ from willviz.formats.importers.fields import (
 )
 from willviz.formats.importers.log_draft import UNREADABLE, LogDraft
 from willviz.formats.importers.parts import add_call
+from willviz.formats.importers.results import CHAT
 from willviz.formats.importers.tags import split_tags
 from willviz.formats.importers.tree import active_branch
 
@@ -40,18 +41,18 @@ def sessions(records: Iterable[object]) -> Iterator[Fields]:
 
 
 def read(chat: Fields) -> Draft:
-    draft = LogDraft("llama.cpp", "llama.cpp web UI chat")
-    for record in as_list(chat.get("unread"), '"unread"'):
+    draft = LogDraft("llama.cpp", CHAT(app="llama.cpp web UI"))
+    for record in as_list(chat.get("unread"), "unread"):
         if isinstance(record, dict) and record.get("type"):
             draft.skip_unknown_record(record["type"], record)
         else:
-            draft.skip_unread(UNREADABLE, record)
-    listed = as_objects(chat["messages"], '"messages"', "a message")
-    messages = {as_text(m.get("id"), "an id") or f"#{n}": m for n, m in enumerate(listed)}
-    parents = {key: as_text(m.get("parent"), "a parent") for key, m in messages.items()}
+            draft.skip_unread(UNREADABLE(), record)
+    listed = as_objects(chat["messages"], "messages")
+    messages = {as_text(m.get("id"), "id") or f"#{n}": m for n, m in enumerate(listed)}
+    parents = {key: as_text(m.get("parent"), "parent") for key, m in messages.items()}
     branch = list(messages.values())
     if any(parents.values()):
-        leaf = as_text(chat["conv"].get("currNode"), '"currNode"')
+        leaf = as_text(chat["conv"].get("currNode"), "currNode")
         if leaf in parents.values():  # an export can name a message that has since been answered
             leaf = ""
         parents = {key: "" if parent == "-1" else parent for key, parent in parents.items()}
@@ -61,8 +62,8 @@ def read(chat: Fields) -> Draft:
 
 
 def _add_message(draft: LogDraft, message: Fields) -> None:
-    role, text = as_role(message.get("role")), as_text(message.get("content"), "the content")
-    for file in as_objects(message.get("extra"), '"extra"', "an attachment"):
+    role, text = as_role(message.get("role")), as_text(message.get("content"), "content")
+    for file in as_objects(message.get("extra"), "extra"):
         draft.attach(file.get("content"), file.get("name"))
     if role == "tool":
         draft.result(text, "", message.get("toolCallId"))
@@ -71,8 +72,8 @@ def _add_message(draft: LogDraft, message: Fields) -> None:
     else:
         _add_call(draft, message)
         reasoning = message.get("reasoningContent") or message.get("thinking")
-        draft.reasoning(as_text(reasoning, "the reasoning"))
-        calls = as_list(parsed(message.get("toolCalls") or None), '"toolCalls"')
+        draft.reasoning(as_text(reasoning, "reasoningContent"))
+        calls = as_list(parsed(message.get("toolCalls") or None), "toolCalls")
         for tag, piece in split_tags(text, "think") if text or not calls else ():
             draft.add(role, piece, "reasoning" if tag else "message")
         for call in calls:

@@ -8,19 +8,20 @@ from willviz.core.blocks import Block
 from willviz.core.conversation.log import ContextEdit, EditKind, Gap, Log
 from willviz.core.conversation.recorded_call import RecordedCall, UsageFault, with_faults
 from willviz.core.errors import Refusal
+from willviz.core.language import Later
 from willviz.formats.importers import limits
 from willviz.formats.importers.draft import OTHER_BRANCHES, Draft
 from willviz.formats.importers.fields import Fields
-from willviz.formats.importers.results import Imported
+from willviz.formats.importers.results import LOG, Imported
 from willviz.formats.importers.usage import recorded_call
 
-UNREADABLE = "lines that are unfinished or can't be read"
-OTHER_CALLS = "calls on other branches"
+UNREADABLE = Later("lines that are unfinished or can't be read")
+OTHER_CALLS = Later("calls on other branches")
 
 
 class LogDraft(Draft):
     def __init__(self, app: str, format: str = "") -> None:
-        super().__init__(format or f"{app} log")
+        super().__init__(format or LOG(app=app))
         self.app = app
         self.calls: list[RecordedCall] = []
         self.edits: list[ContextEdit] = []
@@ -36,14 +37,14 @@ class LogDraft(Draft):
         """One bad record must not cost the whole log, so it is counted and passed over."""
         for record in records:
             if not isinstance(record, dict):
-                self.skip_unread(UNREADABLE, record)
+                self.skip_unread(UNREADABLE(), record)
                 continue
             try:
                 read(record)
             except limits.OverLimit:
                 raise
             except Refusal:
-                self.skip_unread(UNREADABLE, record)
+                self.skip_unread(UNREADABLE(), record)
 
     def record_call(self, usage: object, asked: int, fault: UsageFault = "") -> bool:
         """Notes a call, if `usage` holds its size. Its reply begins at the block `asked`.
@@ -103,7 +104,7 @@ class LogDraft(Draft):
         results = enumerate(new, len(self.blocks))
         self.results |= {b.call_id: at for at, b in results if b.role == "tool" and b.call_id}
         self.blocks += new
-        limits.check(len(self.blocks), limits.MESSAGES, "messages in one chat")
+        limits.check(len(self.blocks), limits.MESSAGES, "messages")
 
     def rewind(self, stop: int) -> None:
         """Takes back the blocks from `stop` on, and the calls and edits that came after them."""
@@ -112,10 +113,10 @@ class LogDraft(Draft):
             held.update(self.edits.pop().removed)
         while self.calls and self.calls[-1].asked > stop:
             self.calls.pop()
-            self.skip(OTHER_CALLS)
+            self.skip(OTHER_CALLS())
         self.gaps = [gap for gap in self.gaps if gap.at <= stop]
         held.difference_update(range(stop, len(self.blocks)))
-        self.skip(OTHER_BRANCHES, len(self.blocks) - stop)
+        self.skip(OTHER_BRANCHES(), len(self.blocks) - stop)
         del self.blocks[stop:]
         self._joined = stop
 

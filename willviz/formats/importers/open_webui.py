@@ -11,6 +11,7 @@ from willviz.formats.importers.draft import FILES_WITHOUT_TEXT, Draft
 from willviz.formats.importers.fields import (
     Fields,
     as_count,
+    as_entry,
     as_list,
     as_object,
     as_objects,
@@ -20,6 +21,7 @@ from willviz.formats.importers.fields import (
 )
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import add_content, result_text
+from willviz.formats.importers.results import CHAT
 from willviz.formats.importers.tree import active_branch
 
 _DETAILS = re.compile(r'<details type="(reasoning|tool_calls)"((?:\s+\w+="[^"]*")*+)\s*>')
@@ -32,13 +34,13 @@ def matches(chat: Fields) -> bool:
 
 
 def read(chat: Fields) -> Draft:
-    draft = LogDraft("Open WebUI", "Open WebUI chat")
-    if prompt := as_text(as_object(chat.get("params"), '"params"').get("system"), "the prompt"):
+    draft = LogDraft("Open WebUI", CHAT(app="Open WebUI"))
+    if prompt := as_text(as_object(chat.get("params"), "params").get("system"), "system"):
         draft.add("system", prompt)
-    listed = as_object(chat["history"]["messages"], "the history")
-    messages = {key: as_object(value, "a message") for key, value in listed.items()}
-    parents = {key: as_text(each.get("parentId"), "a parent") for key, each in messages.items()}
-    leaf = as_text(chat["history"].get("currentId"), '"currentId"')
+    listed = as_object(chat["history"]["messages"], "messages")
+    messages = {key: as_entry(value, "messages") for key, value in listed.items()}
+    parents = {key: as_text(each.get("parentId"), "parentId") for key, each in messages.items()}
+    leaf = as_text(chat["history"].get("currentId"), "currentId")
     draft.read_messages(active_branch(draft, messages, parents, leaf, "timestamp"), _add_message)
     _date_compactions(draft)
     return draft
@@ -47,10 +49,10 @@ def read(chat: Fields) -> Draft:
 def _add_message(draft: LogDraft, message: Fields) -> None:
     role = as_role(message.get("role"))
     if summary := message.get("contextSummary") or message.get("context_summary"):
-        draft.edit("summary", draft.turns_in_context(), as_text(summary, "the summary"))
+        draft.edit("summary", draft.turns_in_context(), as_text(summary, "contextSummary"))
     _add_files(draft, message)
     asked, content = len(draft.blocks), message.get("content")
-    for item in as_objects(message.get("output"), '"output"', "an item"):
+    for item in as_objects(message.get("output"), "output"):
         if item.get("type") == "open_webui:context_compaction":
             _compact_in_reply(draft, item)
         else:
@@ -82,14 +84,14 @@ def _add_usage(draft: LogDraft, usage: object, asked: int) -> None:
 
 
 def _add_files(draft: Draft, message: Fields) -> None:
-    for value in as_list(message.get("files"), '"files"'):
+    for value in as_list(message.get("files"), "files"):
         text = value
         for key in ("file", "data", "content"):
             text = text.get(key) if isinstance(text, dict) else None
         if text and isinstance(text, str):
             draft.attach(text, value.get("name"))
         else:
-            draft.skip(FILES_WITHOUT_TEXT)
+            draft.skip(FILES_WITHOUT_TEXT())
 
 
 def _compact_in_reply(draft: LogDraft, item: Fields) -> None:
@@ -101,7 +103,7 @@ def _compact_in_reply(draft: LogDraft, item: Fields) -> None:
         start -= 1
     removed = [i for i in held if i < start]
     asked = [i for i in removed if blocks[i].role == "user" and blocks[i].origin != "summary"]
-    summary = as_text(item.get("summary"), "the summary")
+    summary = as_text(item.get("summary"), "summary")
     draft.edit("summary", set(removed) - set(asked[-1:]), summary)
 
 

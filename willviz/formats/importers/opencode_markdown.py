@@ -2,6 +2,8 @@
 
 import re
 
+from willviz.core import caveats
+from willviz.core.language import tr
 from willviz.formats.importers.draft import ABOVE
 from willviz.formats.importers.log_draft import LogDraft
 
@@ -10,23 +12,22 @@ HEADER = re.compile(r"# ([^\r\n]*+)\s++\*\*Session ID:\*\* ses_")
 _TURN = re.compile(r"^---\n\n## (User|Assistant)(?: \((.*)\))?$", re.MULTILINE)
 _TOOL = re.compile(r"^(?:\*\*Tool: (\S+)\*\*|```\nTool: (\S+))$", re.MULTILINE)
 _OUTPUT = re.compile(r"^\*\*(?:Output|Error):\*\*\n```\n", re.MULTILINE)
-_COMPACTED = "OpenCode compacted the conversation, and this file doesn't say what it kept."
 
 
 def read(text: str) -> LogDraft:
-    draft = LogDraft("OpenCode", "OpenCode transcript")
-    draft.assumption = (
+    draft = LogDraft("OpenCode", tr("OpenCode transcript"))
+    draft.assumption = tr(
         "It has no sizes, and doesn't mark where reasoning ends. `opencode export` does."
     )
     top, *turns = _TURN.split(re.sub("\r+\n", "\n", text).rstrip().removesuffix("\n---"))
     draft.title = top.partition("\n")[0].removeprefix("# ")
-    draft.skip(ABOVE, sum(line.startswith("**") for line in top.split("\n")))
+    draft.skip(ABOVE(), sum(line.startswith("**") for line in top.split("\n")))
     draft.starts_late = turns[:1] == ["Assistant"]  # the export holds only the newest messages
     for speaker, details, body in zip(turns[::3], turns[1::3], turns[2::3], strict=True):
         if speaker == "Assistant" and (details or "").startswith("Compaction"):
-            draft.doubt(_COMPACTED)
+            draft.doubt(caveats.COMPACTED.format(app=draft.app))
         if not body.strip():
-            draft.skip("empty messages")
+            draft.skip(tr("empty messages"))
         elif speaker == "User":
             draft.add("user", body.strip())
         else:

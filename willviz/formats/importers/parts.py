@@ -5,8 +5,17 @@ import re
 
 from willviz.core.blocks import Role
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers.draft import Draft
-from willviz.formats.importers.fields import Fields, as_object, as_text, as_word, lower_keys, parsed
+from willviz.formats.importers.fields import (
+    Fields,
+    as_entry,
+    as_object,
+    as_text,
+    as_word,
+    lower_keys,
+    parsed,
+)
 
 _TEXT = {"text", "input_text", "output_text", "refusal", "voice_note", "knowledge"}
 _TEXT |= {"summary_text", "reasoning_text"}
@@ -60,10 +69,10 @@ def add_content(draft: Draft, role: Role, content: object) -> None:
 def result_text(content: object) -> str:
     """What a tool returned. Data that isn't in parts is shown as JSON."""
     if not isinstance(content, (dict, list)):
-        return as_text(content, "the content")
+        return as_text(content, "content")
     listed = content if isinstance(content, list) else [content]
     if len(listed) == 1 and isinstance(only := listed[0], dict) and only.get("type") == "text":
-        return as_text(_first(only, "text", "value", "content"), "a part's text")
+        return as_text(_first(only, "text", "value", "content"), "text")
     if not all(isinstance(part, dict) and isinstance(part.get("type"), str) for part in listed):
         return json.dumps(content, ensure_ascii=False)
     texts = [(_inline(part), part) for part in _parts(content)]
@@ -74,9 +83,9 @@ def result_text(content: object) -> str:
 
 def add_call(draft: Draft, call: object) -> None:
     """A call as {name, arguments}, bare or under "function", or as that in a JSON string."""
-    outer = lower_keys(as_object(parsed(call), "a tool call"))
+    outer = lower_keys(as_entry(parsed(call), "tool_calls"))
     inner = outer.get("function") or outer.get("custom") or outer
-    inner = lower_keys(as_object(inner, "a tool call's function"))
+    inner = lower_keys(as_object(inner, "function"))
     arguments = _first(inner, "arguments", "input", "parameters", "args")
     draft.call(inner.get("name"), arguments, outer.get("id"))
 
@@ -84,18 +93,18 @@ def add_call(draft: Draft, call: object) -> None:
 def skip_tools(draft: Draft, chat: Fields) -> None:
     for key in ("tools", "functions"):
         if tools := parsed(chat.get(key)):
-            draft.skip("tool definitions", len(tools) if isinstance(tools, list) else 1)
+            draft.skip(tr("tool definitions"), len(tools) if isinstance(tools, list) else 1)
 
 
 def _add_block(draft: Draft, part: Fields) -> None:
     kind = _kind(part)
     if kind in ("thinking", "reasoning"):
-        draft.reasoning(as_text(_first(part, kind, "text", "value"), "the reasoning"))
+        draft.reasoning(as_text(_first(part, kind, "text", "value"), "thinking"))
     elif kind == "redacted_thinking":
-        draft.skip("pieces of encrypted reasoning")
+        draft.skip(tr("pieces of encrypted reasoning"))
     elif kind == "document":
-        text = as_text(part["source"].get("data"), "a document's data")
-        draft.add("user", text, "attachment", as_text(part.get("title"), "a document's title"))
+        text = as_text(part["source"].get("data"), "data")
+        draft.add("user", text, "attachment", as_text(part.get("title"), "title"))
     elif kind.endswith("tool_result"):
         text = result_text(part.get("content"))
         draft.result(text, part.get("name"), part.get("tool_use_id"))
@@ -105,8 +114,8 @@ def _add_block(draft: Draft, part: Fields) -> None:
 
 def _add_injected(draft: Draft, part: Fields) -> None:
     """Claude's app adds the user's memories and the date to a message, and doesn't show them."""
-    source = as_text(part.get("injection_source"), "an injected prompt's source")
-    if text := as_text(part.get("prompt"), "an injected prompt"):
+    source = as_text(part.get("injection_source"), "injection_source")
+    if text := as_text(part.get("prompt"), "prompt"):
         is_memory = source.startswith(("memory", "melange"))
         draft.add("system", text, "memory" if is_memory else "instructions", source)
 
@@ -114,15 +123,15 @@ def _add_injected(draft: Draft, part: Fields) -> None:
 def _parts(content: object) -> list[Fields]:
     listed = content if isinstance(content, list) else [content]
     return [
-        lower_keys(part) if isinstance(part, dict) else {"text": as_text(part, "the content")}
+        lower_keys(part) if isinstance(part, dict) else {"text": as_text(part, "content")}
         for part in listed
     ]
 
 
 def _kind(part: Fields) -> str:
-    kind = as_word(part.get("type"), "a part's type")
+    kind = as_word(part.get("type"), "type")
     if not kind and "text" not in part:
-        raise Refusal("a part of its content has neither a type nor text")
+        raise Refusal(tr("a part of its content has neither a type nor text"))
     return kind or "text"
 
 
@@ -130,7 +139,7 @@ def _inline(part: Fields) -> str | None:
     """The text or placeholder of a part that belongs in the message's own block."""
     kind = _kind(part)
     if kind in _TEXT:
-        return as_text(_first(part, "text", "value", "refusal", "content"), "a part's text")
+        return as_text(_first(part, "text", "value", "refusal", "content"), "text")
     source = part.get("source")
     if kind == "document" and isinstance(source, dict) and source.get("type") == "text":
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from willviz.core import caveats
 from willviz.formats.importers.draft import BOOKKEEPING, ERRORS, Draft
 from willviz.formats.importers.fields import Fields, as_count, as_object, as_objects, as_text
 from willviz.formats.importers.linked_lines import LinkedLines
@@ -36,14 +37,14 @@ class _Session(LogDraft):
 
     def index(self, entry: Fields) -> None:
         if entry.get("type") == "session_info":
-            self.title = as_text(entry.get("name"), "the title")
+            self.title = as_text(entry.get("name"), "name")
         self.entries.add(entry)
 
     def add_entry(self, entry: Fields) -> None:
-        kind, start = as_text(entry.get("type"), "an entry's type"), len(self.blocks)
+        kind, start = as_text(entry.get("type"), "type"), len(self.blocks)
         self._starts.append(start)
         if kind in ("message", "message_end"):  # `pi --mode json` prints the second
-            self._add_message(as_object(entry.get("message"), "the message"))
+            self._add_message(as_object(entry.get("message"), "message"))
         elif kind == "custom_message":
             _add_blocks(self, entry | {"role": "custom"})
         elif kind == "branch_summary":
@@ -53,7 +54,7 @@ class _Session(LogDraft):
         elif kind == "context_edit":
             self._change(entry)
         elif kind in _BOOKKEEPING:
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
         else:
             self.skip_unknown_record(kind, entry)
         self._spans[str(entry.get("id"))] = range(start, len(self.blocks))
@@ -64,21 +65,21 @@ class _Session(LogDraft):
             self._compact(message)
             return
         if message.get("role") == "assistant":
-            get = as_object(message.get("usage"), "the usage").get
+            get = as_object(message.get("usage"), "usage").get
             usage = SplitUsage.of(get("input"), get("cacheRead"), get("cacheWrite"), get("output"))
             self.record_call(usage.spelt(), start)
         _add_blocks(self, message)
         failed = message.get("stopReason") in ("error", "aborted")
-        self.skip(ERRORS, failed and start == len(self.blocks))
+        self.skip(ERRORS(), failed and start == len(self.blocks))
         if failed or message.get("excludeFromContext"):  # pi shows these, and never sends them
             self.edit("hidden", range(start, len(self.blocks)))
 
     def _compact(self, entry: Fields) -> None:
-        summary = as_text(entry.get("summary"), "the summary")
+        summary = as_text(entry.get("summary"), "summary")
         turns = {index for index in self.context if self.blocks[index].role != "system"}
         if entry.get("retainedTail") is not None:
             kept = Draft("")
-            for message in as_objects(entry["retainedTail"], "the kept messages", "a message"):
+            for message in as_objects(entry["retainedTail"], "retainedTail"):
                 if message.get("stopReason") not in ("error", "aborted"):
                     _add_blocks(kept, message)
             prompts = (self.blocks[index] for index in self.context - turns)
@@ -97,11 +98,11 @@ class _Session(LogDraft):
         target = str(entry.get("targetId"))
         held = sorted(self.context.intersection(self._spans.get(target, ())))
         if not held:
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
             return
         old, start = self.blocks[held[0]], len(self.blocks)
         self.edit("cleared" if old.role == "tool" else "dropped", held)
-        if new := as_object(entry.get("replacement"), "the replacement"):
+        if new := as_object(entry.get("replacement"), "replacement"):
             role = {"tool": "toolResult", "user": "custom"}.get(old.role, old.role)
             _add_blocks(self, new | {"role": role, "toolCallId": old.call_id})
         self._spans[target] = range(start, len(self.blocks))
@@ -116,15 +117,15 @@ def _add_blocks(draft: Draft, message: Fields) -> None:
     elif role == "toolResult":
         draft.result(result_text(content), message.get("toolName"), message.get("toolCallId"))
     elif role in ("system", "developer"):
-        sections = as_object(message.get("sections"), "the prompt's sections").values()
+        sections = as_object(message.get("sections"), "sections").values()
         add_content(draft, "system", [result_text(content or ""), *sections])
         skip_tools(draft, {"tools": message.get("toolsAdded")})
     elif role == "bashExecution":
-        words = (as_text(message.get(key), f"the {key}") for key in ("command", "output"))
-        draft.attach("\n".join(words), "shell command")
+        words = (as_text(message.get(key), key) for key in ("command", "output"))
+        draft.attach("\n".join(words), caveats.SHELL_COMMAND)
     elif role in ("custom", "hookMessage"):
         draft.attach(result_text(content), message.get("customType"))
     elif role == "branchSummary":
-        draft.attach(message.get("summary"), "summary of another branch")
+        draft.attach(message.get("summary"), caveats.OTHER_BRANCH)
     else:
         draft.skip_unknown_record(role, message)

@@ -8,6 +8,7 @@ from willviz.formats.importers.draft import BOOKKEEPING, SUBAGENTS, Draft
 from willviz.formats.importers.fields import Fields, as_count, as_object, as_objects, as_text
 from willviz.formats.importers.linked_lines import LinkedLines
 from willviz.formats.importers.log_draft import UNREADABLE, LogDraft
+from willviz.formats.importers.results import LOG
 from willviz.formats.importers.split_usage import SplitUsage
 
 _APP = "Qwen Code"
@@ -30,7 +31,7 @@ def read(records: Iterable[object]) -> LogDraft:
     session = _Session()
     session.read_each(records, session.index)
     if session.has_own_turns:
-        session.skip(SUBAGENTS, len(session.side))
+        session.skip(SUBAGENTS(), len(session.side))
     else:  # a subagent's own file
         session.read_each(session.side, session.lines.add)
     session.lines.replay(session.add_line)
@@ -39,12 +40,12 @@ def read(records: Iterable[object]) -> LogDraft:
 
 def read_whole(chat: Fields) -> LogDraft:
     """An older file is Gemini CLI's, with another name for the replies."""
-    messages = as_objects(chat["messages"], '"messages"', "a message")
+    messages = as_objects(chat["messages"], "messages")
     renamed = [
         each | {"type": "gemini"} if each.get("type") == "qwen" else each for each in messages
     ]
     draft = gemini_cli.read_whole(chat | {"messages": renamed})
-    draft.app, draft.format = _APP, f"{_APP} log"
+    draft.app, draft.format = _APP, LOG(app=_APP)
     return draft
 
 
@@ -59,7 +60,7 @@ class _Session(LogDraft):
     def index(self, line: Fields) -> None:
         line.pop("toolCallResult", None)  # a second copy, for the screen
         if line.get("subtype") == "custom_title":
-            self.title = as_text(_payload(line).get("customTitle"), "the title")
+            self.title = as_text(_payload(line).get("customTitle"), "customTitle")
         if line.get("isSidechain"):
             self.side.append(line)
         else:
@@ -71,15 +72,15 @@ class _Session(LogDraft):
         if subtype == "chat_compression":
             self._replace_history(_payload(line).get("compressedHistory"))
         elif subtype == "agent_bootstrap":
-            for message in as_objects(_payload(line).get("history"), "the history", "a message"):
+            for message in as_objects(_payload(line).get("history"), "history"):
                 gemini_parts.add_message(self, message)
         elif kind == "system" or subtype in _NEVER_SENT:
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
         elif kind not in _SPOKEN:
             self.skip_unknown_record(kind, line)
-        elif "parts" not in (message := as_object(line.get("message"), "the message")):
+        elif "parts" not in (message := as_object(line.get("message"), "message")):
             self._record(line)
-            self.skip_unread(UNREADABLE, line)
+            self.skip_unread(UNREADABLE(), line)
         elif kind == "assistant":
             self._record(line)
             gemini_parts.add_parts(self, "assistant", message["parts"])
@@ -91,7 +92,7 @@ class _Session(LogDraft):
             self._reply = line.get("uuid"), len(self.blocks)
         elif line.get("usageMetadata") and self.calls and self.calls[-1].asked == self._reply[1]:
             self.calls.pop()  # a reply in several lines has the usage of its last
-        get = as_object(line.get("usageMetadata"), "the usage").get
+        get = as_object(line.get("usageMetadata"), "usageMetadata").get
         counts = get("promptTokenCount"), get("cachedContentTokenCount"), 0
         usage = SplitUsage.of(*counts, get("candidatesTokenCount"))
         self.record_call(usage.spelt(overlaps=True), self._reply[1])
@@ -100,10 +101,10 @@ class _Session(LogDraft):
     def _replace_history(self, history: object) -> None:
         """A summary opens the new history. Without one, old results were cleared."""
         if history is None:  # the compression failed
-            self.skip(BOOKKEEPING)
+            self.skip(BOOKKEEPING())
             return
         new = Draft("")
-        for message in as_objects(history, "the new history", "a message"):
+        for message in as_objects(history, "history"):
             gemini_parts.add_message(new, message)
         held = {self.blocks[index].text for index in self.context}
         first = next(filter(_could_be_summary, new.blocks), None)
@@ -127,4 +128,4 @@ def _could_be_summary(block: Block) -> bool:
 
 
 def _payload(line: Fields) -> Fields:
-    return as_object(line.get("systemPayload"), "the payload")
+    return as_object(line.get("systemPayload"), "systemPayload")

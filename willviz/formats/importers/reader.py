@@ -9,17 +9,27 @@ from typing import NoReturn
 
 from willviz.core.conversation.original import FileParts, Original
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr
+from willviz.core.restating import restated
 from willviz.formats.importers import limits
 from willviz.formats.importers.detect import FoundChat, find_chats
 from willviz.formats.importers.draft import ABOVE, one_line
 from willviz.formats.importers.files import ImportFile
 from willviz.formats.importers.log_draft import LogDraft
-from willviz.formats.importers.results import PASTED, Imported, Listing, Unclear, named, sentence
+from willviz.formats.importers.results import (
+    PASTED,
+    UNTITLED,
+    Imported,
+    Listing,
+    Unclear,
+    named,
+    sentence,
+)
 
 _PREVIEW = 400
 # Reading this much takes no time, so damage after the chosen chat needn't go unnoticed.
 _CHECK_WHOLE_BYTES = 2_000_000
-_NO_CHATS = "it holds no chats"
+_NO_CHATS = Later("it holds no chats")
 
 
 class _Interrupted(Exception):
@@ -63,20 +73,25 @@ def read_chat(path: Path, number: int = 1) -> Imported:
                     for _ in chats:
                         pass
                 return _from_file(_read(number, source, found), path)
-    holds = "it holds only one chat" if count == 1 else f"it holds chats 1 to {count}"
-    raise Refusal(sentence(_name(path), f"there is no chat {number}: {holds}"))
+    if count == 1:
+        reason = tr("there is no chat {number}: it holds only one chat", number=number)
+    else:
+        reason = tr(
+            "there is no chat {number}: it holds chats 1 to {last}", number=number, last=count
+        )
+    raise Refusal(sentence(_name(path), reason))
 
 
 def read_text(text: str) -> Imported:
     """The first chat in the text. Any others are counted as skipped."""
-    with named(PASTED):
+    with named(PASTED()):
         chats = find_chats(iter([text]))
         if (first := next(chats, None)) is None:
-            raise Refusal(_NO_CHATS)
+            raise Refusal(_NO_CHATS())
         others = sum(1 for _ in chats)
-    imported = _read(1, PASTED, first)
+    imported = _read(1, PASTED(), first)
     if others:
-        imported = replace(imported, skipped=(*imported.skipped, ("other chats", others)))
+        imported = replace(imported, skipped=(*imported.skipped, (tr("other chats"), others)))
     return replace(imported, original=Original(bool(imported.skipped), partial(_pasted, text)))
 
 
@@ -100,13 +115,13 @@ def read_file_text(path: Path) -> str:
     with named(_name(path)), closing(ImportFile(path).parts()) as parts:
         for index, (_, chunks) in enumerate(parts):
             if index:
-                raise Refusal("the zip holds several files. Unpack it, and choose one")
+                raise Refusal(tr("the zip holds several files. Unpack it, and choose one"))
             for piece in chunks:
                 pieces.append(piece)
                 size += len(piece)
-                limits.check(size, limits.TEXT_CHARACTERS, "characters of plain text")
+                limits.check(size, limits.TEXT_CHARACTERS, "text")
         if not (text := "".join(pieces).lstrip("\ufeff")).strip():
-            raise Refusal("it is empty")
+            raise Refusal(tr("it is empty"))
     return text
 
 
@@ -131,13 +146,13 @@ def _chats(
     count = 0
     with named(name), closing(file.parts()) as parts:
         for member, chunks in parts:
-            source = f"{member} in {name}" if member else name
+            source = tr("{file} in {zip}", file=member, zip=name) if member else name
             for found in (_member_chats if member else find_chats)(reported(chunks)):
                 count += 1
                 limits.check(count, limits.CHATS, "chats")
                 yield source, found
         if not count:
-            raise Refusal(_NO_CHATS)
+            raise Refusal(_NO_CHATS())
 
 
 def _member_chats(chunks: Iterator[str]) -> Iterator[FoundChat]:
@@ -156,20 +171,22 @@ def _refuse(cause: str) -> NoReturn:
 
 def _read(number: int, source: str, found: FoundChat) -> Imported:
     if number > 1 and found.line:
-        source = f"chat {number} (line {found.line}) of {source}"
+        source = tr(
+            "chat {number} (line {line}) of {source}", number=number, line=found.line, source=source
+        )
     with named(source):
         try:
             draft = found.read()
         except RecursionError:  # JSON that only just parsed can be too deep to write out again
-            raise Refusal("its JSON is nested too deeply") from None
+            raise Refusal(tr("its JSON is nested too deeply")) from None
         if draft.question:
             from willviz.formats.importers.transcript import unclear  # which asked it
 
-            raise unclear(f"who said what can't be told: {draft.question}")
+            raise unclear(tr("who said what can't be told: {reason}", reason=draft.question))
         # A file of another format would hardly give recorded calls.
         draft.refuse_if_mostly_unread(isinstance(draft, LogDraft) and bool(draft.calls))
         draft.title = draft.title or found.title
-        draft.skip(ABOVE, found.lines_above)
+        draft.skip(ABOVE(), found.lines_above)
         return draft.finish()
 
 
@@ -177,10 +194,11 @@ def _listing(number: int, source: str, found: FoundChat) -> tuple[Listing, Impor
     try:
         chat = _read(number, source, found)
     except Refusal as refusal:
-        title = one_line(found.title, 200) or f"Chat {number}"
+        title = one_line(found.title, 200) or tr("Chat {number}", number=number)
         is_unclear = isinstance(refusal, Unclear)
         return Listing(number, title, 0, "", found.updated, str(refusal), is_unclear), None
     # Custom instructions are the same in every chat, so they would make a search match them all.
     said = [b.text for b in chat.blocks if b.kind == "message" and b.role in ("user", "assistant")]
     preview = one_line(" ".join(text[:_PREVIEW] for text in said[:20]), _PREVIEW)
-    return Listing(number, chat.title, len(chat.blocks), preview, found.updated), chat
+    title = restated(chat.title, [UNTITLED])
+    return Listing(number, title, len(chat.blocks), preview, found.updated), chat

@@ -2,6 +2,7 @@
 
 import json
 
+from willviz.core.language import tr
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields, as_role, as_text
 from willviz.formats.importers.log_draft import LogDraft
@@ -33,7 +34,7 @@ def read(chat: Fields) -> Draft:
     draft = LogDraft("OpenAI", "OpenAI Responses")
     draft.starts_late = bool(chat.get("previous_response_id"))
     if draft.starts_late:
-        draft.assumption = "It continues an earlier response, whose history is not in the file."
+        draft.assumption = tr("It continues an earlier response, whose history is not in the file.")
     if isinstance(instructions := chat.get("instructions"), str) and instructions:
         draft.add("system", instructions)
     for key in ("input", "data", "messages"):
@@ -61,16 +62,16 @@ def _add_or_compact(draft: LogDraft, item: Fields) -> None:
 
 
 def add_item(draft: LogDraft, item: Fields) -> None:
-    kind = as_text(item.get("type"), "an item's type") or "message"
+    kind = as_text(item.get("type"), "type") or "message"
     call_id = item.get("call_id")
     if kind == "message" and "content" not in item:
-        draft.skip_unread('messages with no "content"', item)
+        draft.skip_unread(tr('messages with no "content"'), item)
     elif kind == "message":
         _add_message(draft, item)
     elif kind == "reasoning":
         text = result_text(item.get("content") or item.get("summary") or "")
         draft.reasoning(text)
-        draft.skip("pieces of encrypted reasoning", bool(item.get("encrypted_content")))
+        draft.skip(tr("pieces of encrypted reasoning"), bool(item.get("encrypted_content")))
     elif kind.endswith("_call"):
         arguments = next((item[key] for key in _ARGUMENTS if key in item), None)
         draft.call(item.get("name") or kind.removesuffix("_call"), arguments, call_id)

@@ -1,6 +1,6 @@
 """What an import returns, and how its errors are worded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -8,8 +8,17 @@ from willviz.core.blocks import Block, encodable
 from willviz.core.conversation.log import Log
 from willviz.core.conversation.original import Original
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, series, tr
 
-PASTED = "the pasted text"
+# Translators: it is the {source} of "Can't import {source}: {reason}."
+PASTED = Later("the pasted text")
+UNTITLED = Later("Untitled chat")  # a chat's title is stored in English
+
+# Translators: these name a file's format.
+LOG = Later("{app} log")
+EXPORT = Later("{app} export")
+CHAT = Later("{app} chat")
+MESSAGES = Later("{app} messages")
 
 
 class Unclear(Refusal):
@@ -44,8 +53,13 @@ class Listing:
     unclear: bool = False  # the problem is one that the user can settle
 
 
+def tally(skipped: Iterable[tuple[str, int]]) -> str:
+    # Translators: a kind of thing that an import skipped, and how many there were.
+    return series(tr("{what} ({count:,})", what=what, count=count) for what, count in skipped)
+
+
 def sentence(source: str, cause: object) -> str:
-    return encodable(f"Can't import {source}: {cause}.")
+    return encodable(tr("Can't import {source}: {reason}.", source=source, reason=cause))
 
 
 @contextmanager

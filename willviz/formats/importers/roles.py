@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from willviz.core.blocks import Role
+from willviz.core.language import Later, sentences, tr
 from willviz.formats.importers import page
 from willviz.formats.importers.labels import Label, Style, find_labels, mark
 from willviz.formats.importers.vocabulary import (
@@ -20,6 +21,10 @@ from willviz.formats.importers.vocabulary import (
 SIDES: tuple[Role, Role] = ("user", "assistant")
 _MARKS = {mark(role): role for role in ROLES}
 _STYLES: tuple[Style, ...] = ("colon", "site", "heading", "bare", "decorated")
+_READ_AS: dict[Role, Later] = {
+    "user": Later('"{name}" is read as the user.'),
+    "assistant": Later('"{name}" is read as the assistant.'),
+}
 
 
 class Cast:
@@ -71,7 +76,13 @@ class Cast:
         self.question = self.question or question
 
     def _ask_about(self, label: Label) -> None:
-        self._ask(f'"{label.name}" on line {label.line + 1} may be a speaker, or part of a message')
+        self._ask(
+            tr(
+                '"{name}" on line {line} may be a speaker, or part of a message',
+                name=label.name,
+                line=label.line + 1,
+            )
+        )
 
     def _strength(self, style: Style) -> tuple[int, bool, int, bool]:
         labels = [label for label in self._all if label.style == style]
@@ -99,11 +110,17 @@ class Cast:
         ):
             return False
         if roles[0] == "user" or any(first == second for first, second in pairwise(roles)):
-            self._ask(f'its "{buttons[0].name}" lines don\'t show where each turn ends')
+            self._ask(
+                tr('its "{name}" lines don\'t show where each turn ends', name=buttons[0].name)
+            )
             return True
         self.style, self.labels = "button", buttons
         self.roles = {label.key: BUTTONS[label.key] for label in buttons}
-        self.assumption = f'It is split at its "{buttons[0].name}" and "{buttons[1].name}" lines.'
+        self.assumption = tr(
+            'It is split at its "{first}" and "{second}" lines.',
+            first=buttons[0].name,
+            second=buttons[1].name,
+        )
         return True
 
     def _by_names(self) -> None:
@@ -155,14 +172,20 @@ class Cast:
                 self._ask_about(label)
         opening = fold(" ".join(self._lines[pair[0].line : pair[1].line]))
         if any(greeting in opening for greeting in GREETINGS):
-            self._ask(f'"{pair[0].name}" speaks first, but sounds like the assistant')
+            self._ask(tr('"{name}" speaks first, but sounds like the assistant', name=pair[0].name))
             pair.reverse()
         self.roles = {label.key: side for label, side in zip(pair, SIDES, strict=True)}
-        self.assumption = f'"{pair[0].name}" is read as the user, and "{pair[1].name}" replies.'
+        self.assumption = tr(
+            '"{user}" is read as the user, and "{assistant}" replies.',
+            user=pair[0].name,
+            assistant=pair[1].name,
+        )
         if other := next((label for label in names if label.key not in keys), None):
             if self._counts[pair[1].key] == 1 and self._lines[pair[0].line + 1 : pair[1].line]:
                 self._ask_about(other)
-            self.assumption += "" if other.meaning else f' "{other.name}" is no speaker.'
+            if not other.meaning:
+                remark = tr('"{name}" is no speaker.', name=other.name)
+                self.assumption = sentences(self.assumption, remark)
 
     def _add_partner(self, side: Role) -> None:
         """The name that most often answers the user, or that the assistant most often answers."""
@@ -208,7 +231,7 @@ class Cast:
             elif rivals and (is_late or side == "user"):
                 self._ask_about(partner)
         if not partner.meaning or partner.meaning.role != side:
-            self.assumption = f'"{partner.name}" is read as the {side}.'
+            self.assumption = _READ_AS[side](name=partner.name)
         self.roles[partner.key] = side
 
     def _words(self, label: Label) -> str:
@@ -312,4 +335,4 @@ class Cast:
             if sum(1 for line in lines if line.strip()) > sum(
                 1 if self._words(t) else 2 for t in turns
             ):
-                self._ask(f'only the turns of "{turns[0].name}" have a label')
+                self._ask(tr('only the turns of "{name}" have a label', name=turns[0].name))

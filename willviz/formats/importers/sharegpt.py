@@ -4,6 +4,7 @@ import html
 import re
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers.draft import Draft
 from willviz.formats.importers.fields import Fields, as_role, as_text, as_word, lower_keys, parsed
 from willviz.formats.importers.parts import add_call, add_content, result_text, skip_tools
@@ -30,8 +31,8 @@ def read(chat: Fields) -> Draft:
 def _add_turn(draft: Draft, turn: Fields) -> None:
     turn = lower_keys(turn)
     if "value" not in turn:
-        raise Refusal('it has no "value"')
-    if as_word(turn.get("from"), "the role") == "function_call":
+        raise Refusal(tr('it has no "value"'))
+    if as_word(turn.get("from"), "from") == "function_call":
         calls = parsed(turn["value"])
         if isinstance(calls, str):  # not JSON, but still what the model wrote
             draft.add("assistant", calls, "tool_call")
@@ -41,7 +42,7 @@ def _add_turn(draft: Draft, turn: Fields) -> None:
     elif (role := as_role(turn.get("from"))) == "tool":
         draft.result(result_text(turn["value"]))
     else:
-        text = as_text(turn["value"], '"value"')
+        text = as_text(turn["value"], "value")
         draft.add(role, _without_html(draft, text) if role == "assistant" else text)
 
 
@@ -50,5 +51,5 @@ def _without_html(draft: Draft, text: str) -> str:
     if not (text.startswith(_SCRAPED) and text.rstrip().endswith(">")):
         return text
     text, count = _TAG.subn(lambda tag: _BREAKS.get(tag[1], ""), text)
-    draft.skip("HTML tags", count)
+    draft.skip(tr("HTML tags"), count)
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()

@@ -13,6 +13,7 @@ from willviz.formats.importers.fields import (
 )
 from willviz.formats.importers.log_draft import LogDraft
 from willviz.formats.importers.parts import result_text
+from willviz.formats.importers.results import CHAT
 
 
 def matches(record: Fields) -> bool:
@@ -21,7 +22,7 @@ def matches(record: Fields) -> bool:
 
 
 def read(records: Iterable[object]) -> LogDraft:
-    draft = LogDraft("SillyTavern", "SillyTavern chat")
+    draft = LogDraft("SillyTavern", CHAT(app="SillyTavern"))
     starts: list[int] = []  # each message's first block
     hidden: list[int] = []
     hidden_messages: set[int] = set()
@@ -30,29 +31,29 @@ def read(records: Iterable[object]) -> LogDraft:
 
     def add(record: Fields) -> None:
         if "mes" not in record:
-            metadata.update(as_object(record.get("chat_metadata"), "the header"))
+            metadata.update(as_object(record.get("chat_metadata"), "chat_metadata"))
             if not matches(record):
                 draft.skip_unknown_record(record.get("type", "none"), record)
             return
         starts.append(len(draft.blocks))
-        extra = as_object(record.get("extra"), '"extra"')
-        draft.reasoning(as_text(extra.get("reasoning"), "the reasoning"))
+        extra = as_object(record.get("extra"), "extra")
+        draft.reasoning(as_text(extra.get("reasoning"), "reasoning"))
         if extra.get("tool_invocations"):  # it is marked like a hidden message, and is sent
-            _add_tool_use(draft, list(as_objects(extra["tool_invocations"], "the tools", "a call")))
+            _add_tool_use(draft, list(as_objects(extra["tool_invocations"], "tool_invocations")))
             return
         files = extra.get("files") or list(filter(None, [extra.get("file")]))
-        for file in as_objects(files, '"files"', "a file"):  # sent above the message
+        for file in as_objects(files, "files"):  # sent above the message
             draft.attach(file.get("text"), file.get("name"))
-        text = as_text(record["mes"], "the message")
+        text = as_text(record["mes"], "mes")
         if extra.get("type") == "narrator":
             draft.add("system", text)
         else:
             draft.add("user" if record.get("is_user") else "assistant", text)
-        draft.skip(OTHER_BRANCHES, len(as_list(record.get("swipes"), '"swipes"')) - 1)
+        draft.skip(OTHER_BRANCHES(), len(as_list(record.get("swipes"), "swipes")) - 1)
         if record.get("is_system"):
             hidden.extend(range(starts[-1], len(draft.blocks)))
             hidden_messages.add(len(starts) - 1)
-        if memory := as_text(extra.get("memory"), "the summary"):
+        if memory := as_text(extra.get("memory"), "memory"):
             summaries.append(memory)
 
     draft.read_each(records, add)

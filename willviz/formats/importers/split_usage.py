@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+from willviz.core.language import Later
 from willviz.formats.importers.fields import Fields, as_count
 
-COUNTED_TWICE = "Its input sizes are taken to include the cached tokens, as their pattern shows."
+COUNTED_TWICE = Later(
+    "Its input sizes are taken to include the cached tokens, as their pattern shows."
+)
 
 
 class SplitUsage(NamedTuple):

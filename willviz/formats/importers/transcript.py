@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from willviz.core.blocks import Role
+from willviz.core.language import Later, sentences, tr, tr_as
 from willviz.formats.importers import limits, page
 from willviz.formats.importers.draft import ABOVE, Draft
 from willviz.formats.importers.labels import Label, is_repeated, mark, names_a_speaker
@@ -19,17 +20,17 @@ _TERMINAL_CODE = re.compile(
 _SPELT_CODE = re.compile(r"(?:\^\[|[␛←]|\\(?:033|x1b|e))?\[[\d;]{0,20}m")
 _INITIALS = re.compile(r"[A-Z]{1,2}")  # the user's picture on Claude's page
 _CLOCK = re.compile(r"(?i)\d{1,2}:\d\d(?:\s?[ap]m)?|[a-z]{3} \d{1,2}|\d{1,2} [a-z]{3}")
-_NOISE = "lines of the app's own text"
-_PREAMBLE = "The text above the first turn is read as the system prompt."
-_NO_CHAT = (
-    "no chat was found in it. It isn't JSON or ChatML, "
-    'and no line begins with a speaker such as "User:"'
+_NOISE = Later("lines of the app's own text")
+_PREAMBLE = Later("The text above the first turn is read as the system prompt.")
+_NO_CHAT = Later(
+    "no chat was found in it. It isn't JSON or ChatML, and no line begins with a speaker such as"
+    ' "User:"'
 )
 
 
 def speakers(text: str) -> dict[str, Role | None]:
     """Each label that could be a speaker, in order, with its guessed role or None."""
-    with named(PASTED):
+    with named(PASTED()):
         cast = Cast(split_lines(text))
     spellings: dict[str, str] = {}
     for label in cast.labels:
@@ -43,14 +44,19 @@ def read_transcript(text: str, roles: Mapping[str, Role | None]) -> Imported:
 
     Letter case doesn't matter in `roles`. A label that it leaves out keeps its guess.
     """
-    with named(PASTED):
+    with named(PASTED()):
         return read(text, roles).finish()
 
 
 def unclear(cause: str) -> Unclear:
     return Unclear(
-        f'{cause}. Put a line "{mark("user")}" or "{mark("assistant")}" above each turn, '
-        "or say who said what in the window, with File ▸ Paste a chat"
+        tr(
+            '{reason}. Put a line "{user}" or "{assistant}" above each turn, or say who said what'
+            " in the window, with File ▸ Paste a chat",
+            reason=cause,
+            user=mark("user"),
+            assistant=mark("assistant"),
+        )
     )
 
 
@@ -60,11 +66,15 @@ def read(text: str, corrections: Mapping[str, Role | None]) -> Draft:
     roles = {**cast.roles, **{fold(name): role for name, role in corrections.items()}}
     turns = [(label, role) for label in cast.labels if (role := roles.get(label.key))]
     if not turns:
-        raise unclear(f"no chat was found in it: {cast.question}" if cast.question else _NO_CHAT)
-    draft = Draft("Transcript", guessed=True)
+        raise unclear(
+            tr("no chat was found in it: {reason}", reason=cast.question)
+            if cast.question
+            else _NO_CHAT()
+        )
+    draft = Draft(tr_as("a file's format", "Transcript"), guessed=True)
     if {key: role for key, role in roles.items() if role} == cast.roles:
         draft.question, draft.assumption = cast.question, cast.assumption
-    draft.skip("terminal codes", len(_TERMINAL_CODE.findall(text)))
+    draft.skip(tr("terminal codes"), len(_TERMINAL_CODE.findall(text)))
     first, last = turns[0][0], turns[-1][0]
     is_site = first.style in ("site", "button")
     tail = [lines[last.line][last.end :], *lines[last.line + 1 :]]
@@ -72,7 +82,7 @@ def read(text: str, corrections: Mapping[str, Role | None]) -> Draft:
     # A message can be about the warning, so with plain labels it must be the very last line.
     is_site = is_site or (len(_filled(tail)) > 1 and page.is_a("footer", tail[-1]))
     if is_site and footer < len(tail):
-        draft.skip(_NOISE, len(_filled(tail[footer:])))
+        draft.skip(_NOISE(), len(_filled(tail[footer:])))
         lines[last.line + footer :] = [] if footer else [lines[last.line][: last.end]]
     _add_top(draft, lines[: first.line], *turns[0], is_site)
     ends = [label.line for label, _ in turns[1:]] + [len(lines)]
@@ -81,14 +91,14 @@ def read(text: str, corrections: Mapping[str, Role | None]) -> Draft:
         if body or (end < len(lines) and label.style != "mark"):
             draft.add(role, body)
         elif label.style == "button":
-            draft.skip(_NOISE)
+            draft.skip(_NOISE())
         elif label.style != "mark":
-            draft.skip("empty labels at the end")
+            draft.skip(tr("empty labels at the end"))
     return draft
 
 
 def split_lines(text: str) -> list[str]:
-    limits.check(len(text), limits.TEXT_CHARACTERS, "characters of plain text")
+    limits.check(len(text), limits.TEXT_CHARACTERS, "text")
     text = _TERMINAL_CODE.sub("", text).strip(" \t\r\n\ufeff\x1a")
     if _SPELT_CODE.match(text) and not text.startswith("[m"):
         text = _SPELT_CODE.sub("", text)
@@ -105,7 +115,7 @@ def _add_top(draft: Draft, lines: list[str], first: Label, role: Role, is_site: 
     """Reads what stands above the first label."""
     if first.style not in ("site", "button"):  # there, such a line can be the user's
         notes = page.export_notes(lines)
-        draft.skip(ABOVE, len(notes))
+        draft.skip(ABOVE(), len(notes))
         lines = [line for number, line in enumerate(lines) if number not in notes]
     menus = page.header_end(lines)
     if first.style == "button":
@@ -113,32 +123,32 @@ def _add_top(draft: Draft, lines: list[str], first: Label, role: Role, is_site: 
         if initials and _filled(lines[initials[-1] + 1 :]) and initials[-1] >= menus:
             menus = initials[-1] + 1
         elif menus:
-            draft.question = "the page's menus can't be told from the first message"
+            draft.question = tr("the page's menus can't be told from the first message")
     below = _filled(lines[menus:])
     if is_site and role == "assistant" and below and first.style in ("site", "button"):
-        draft.skip(_NOISE, len(_filled(lines[:menus])))
+        draft.skip(_NOISE(), len(_filled(lines[:menus])))
         draft.add("user", page.joined(lines[menus:]))  # a selection often misses the first label
         return
     is_prompt = not menus and (len(below) == 1 or page.is_prompt(below))
     kept = [line for line in lines if not page.is_a("header", line)]
     if (is_site and not is_prompt) or len(_filled(lines)) - len(_filled(kept)) > 1:
         if any(len(line) > 100 or line.endswith((".", "。")) for line in below):
-            draft.question = "the text above the first turn may be a message, or the page's own"
+            draft.question = tr("the text above the first turn may be a message, or the page's own")
         if len(_filled(kept)) != 1 or not page.split_title(kept)[0]:
             kept = []
     else:
         kept = [line for line in lines if line.strip() not in ("Skip to content", "Chat history")]
-    draft.skip(_NOISE, len(_filled(lines)) - len(_filled(kept)))
+    draft.skip(_NOISE(), len(_filled(lines)) - len(_filled(kept)))
     title, text = page.split_title(kept)
     # A selection often misses the first label, so that the user's words would pass for a title.
     if role == "assistant" and title and not text and lines[-1].strip() == title.lstrip("#"):
-        draft.question = "the first line may be a title, or the user's first message"
+        draft.question = tr("the first line may be a title, or the user's first message")
     if title:
         draft.title = re.sub(r"(?i)^title: *", "", title.strip("#* \t"))
-        draft.skip(ABOVE)
+        draft.skip(ABOVE())
     if text:
         draft.add("system", text)
-        draft.assumption = f"{draft.assumption} {_PREAMBLE}".lstrip()
+        draft.assumption = sentences(draft.assumption, _PREAMBLE())
 
 
 def _body(draft: Draft, lines: list[str], label: Label, role: Role, is_site: bool) -> str:
@@ -165,5 +175,5 @@ def _body(draft: Draft, lines: list[str], label: Label, role: Role, is_site: boo
             first += 1
         if first < last and page.is_a("after_reply", text(last)):
             last -= 1
-    draft.skip(_NOISE, len(filled) - (last - first + 1))
+    draft.skip(_NOISE(), len(filled) - (last - first + 1))
     return page.joined(lines[filled[first] : filled[last] + 1]) if filled else ""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.importers.draft import OTHER_BRANCHES, Draft
 from willviz.formats.importers.fields import Fields, as_time
 
@@ -15,7 +16,7 @@ def active_branch(
     Both tables go by id. A root's parent is "", and a node of the tree needn't hold a message.
     """
     _refuse_loops(parents)
-    missing = "links to messages that are not in the file"
+    missing = tr("links to messages that are not in the file")
     if leaf not in parents:
         draft.skip(missing, bool(leaf))
         inner = set(parents.values())
@@ -30,7 +31,7 @@ def active_branch(
             branch.append(messages[leaf])
         leaf = parents[leaf]
     draft.skip(missing, bool(leaf))
-    draft.skip(OTHER_BRANCHES, len(messages) - len(branch))
+    draft.skip(OTHER_BRANCHES(), len(messages) - len(branch))
     return branch[::-1]
 
 
@@ -42,4 +43,9 @@ def _refuse_loops(parents: Mapping[str, str]) -> None:
             reached_from[node] = start
             node = parents[node]
             if reached_from.get(node) == start:
-                raise Refusal(f"its messages form a loop: {node[:40]!r} comes after itself")
+                raise Refusal(
+                    tr(
+                        "its messages form a loop: {message} comes after itself",
+                        message=repr(node[:40]),
+                    )
+                )

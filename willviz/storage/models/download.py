@@ -17,6 +17,7 @@ from socksio import SOCKSError
 
 from willviz import __version__
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.storage.files import CANT_WRITE, explained, patiently
 from willviz.storage.models.catalog import RemoteFile
 from willviz.storage.writing import publish
@@ -39,24 +40,41 @@ def _online(what: str) -> Iterator[None]:
     try:
         yield
     except OfflineModeIsEnabled as error:
-        raise Refusal(f"Can't download {what}: HF_HUB_OFFLINE turns the network off.") from error
+        raise Refusal(
+            tr("Can't download {file}: HF_HUB_OFFLINE turns the network off.", file=what)
+        ) from error
     except HFValidationError as error:
-        raise Refusal(f"Can't download {what}: no repository can have that name.") from error
+        raise Refusal(
+            tr("Can't download {file}: no repository can have that name.", file=what)
+        ) from error
     except httpx2.HTTPStatusError as error:
         status = error.response.status_code
-        cause = {
-            401: f"{host} has no such repository, or wants you to log in for it",
-            403: f"{host} doesn't allow it",
-            404: f"{host} has no such file",
-        }.get(status, f"{host} had an error")
+        reason = {
+            401: tr("{host} has no such repository, or wants you to log in for it", host=host),
+            403: tr("{host} doesn't allow it", host=host),
+            404: tr("{host} has no such file", host=host),
+        }.get(status, tr("{host} had an error", host=host))
         kind = Refusal if status in _BUSY else Unavailable
-        raise kind(f"Can't download {what}: {cause} (HTTP {status}).") from error
+        raise kind(
+            tr(
+                "Can't download {file}: {reason} (HTTP {status}).",
+                file=what,
+                reason=reason,
+                status=status,
+            )
+        ) from error
     except (httpx2.ProxyError, SOCKSError) as error:
-        raise Refusal(f"Can't download {what}: the proxy failed ({error}).") from error
+        raise Refusal(
+            tr("Can't download {file}: the proxy failed ({reason}).", file=what, reason=error)
+        ) from error
     except httpx2.HTTPError as error:
         raise Refusal(
-            f"Can't download the model: no network connection to {host}"
-            f" ({str(error) or type(error).__name__}). Check the connection and try again."
+            tr(
+                "Can't download the model: no network connection to {host} ({reason})."
+                " Check the connection and try again.",
+                host=host,
+                reason=str(error) or type(error).__name__,
+            )
         ) from error
 
 
@@ -65,8 +83,10 @@ def _session() -> httpx2.Client:
         return get_session()
     except (ValueError, httpx2.InvalidURL):  # their words can hold the proxy's password
         raise httpx2.ProxyError(
-            "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must be addresses that start with http://,"
-            " https://, socks5:// or socks5h://, and NO_PROXY a list of hosts"
+            tr(
+                "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must be addresses that start with http://,"
+                " https://, socks5:// or socks5h://, and NO_PROXY a list of hosts"
+            )
         ) from None
 
 
@@ -137,7 +157,9 @@ def download(
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if partial.stat().st_size != file.size or file.sha256 not in ("", sha256):
             patiently(partial.unlink)
-            raise Unavailable(f"{file.name} arrived damaged: its checksum is wrong. Try again.")
+            raise Unavailable(
+                tr("{name} arrived damaged: its checksum is wrong. Try again.", name=file.name)
+            )
         publish(partial, path)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.model import CacheShape
 from willviz.core.units import megabytes
 from willviz.storage.files import CANT_OPEN_MODEL, read_bytes
@@ -39,6 +40,11 @@ def require_memory(path: Path, context: int, beside: Path | None = None) -> None
     free = max(0, psutil.virtual_memory().available - (size_of(beside) if beside else 0))
     if free < needed:
         raise Refusal(
-            f"There isn't enough memory for {path.name}: it needs about {megabytes(needed)}, and"
-            f" {megabytes(free)} is free. Close other programs, or choose a smaller model."
+            tr(
+                "There isn't enough memory for {file}: it needs about {needed}, and {free} is free."
+                " Close other programs, or choose a smaller model.",
+                file=path.name,
+                needed=megabytes(needed),
+                free=megabytes(free),
+            )
         )

@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
 from willviz.core.errors import Refusal
-from willviz.core.language import Later
+from willviz.core.language import Later, tr
 from willviz.core.units import megabytes
 from willviz.storage import home, paths
 from willviz.storage.files import explained, patiently
@@ -23,11 +24,13 @@ from willviz.storage.models.hub import hub_path
 from willviz.storage.writing import publish
 
 _SPLIT = re.compile(r"-\d{5}-of-(\d{5})\.gguf$", re.IGNORECASE)
+_CANT_WRITE_TO = Later("Can't write to {path}: {reason}.")
+_CANT_MAKE = Later("Can't make the model in {path}: {reason}.")
 
 
 @dataclass(frozen=True)
 class InstallProgress:
-    stage: str
+    stage: Literal["Downloading", "Converting", "Quantizing"]
     done: int  # bytes
     total: int
     left: str = ""  # the time, in words
@@ -60,7 +63,7 @@ def get(name: str, quantize: Quantize | None, report: OnProgress) -> Path:
     if not path.is_file():
         with (
             _work_folder(path) as folder,
-            explained(Later("Can't make the model in {path}: {reason}."), path.parent),
+            explained(_CANT_MAKE, path.parent),
         ):
             if not path.is_file():  # another willviz may have finished it during the wait
                 entry = catalog.find(name)
@@ -81,7 +84,12 @@ def remove(name: str) -> bool:
     that folder is ever deleted: of a link, only the link goes.
     """
     if (entry := catalog.find(name)) and entry.built_in and not entry.removable:
-        raise Refusal(f"{entry.title} came with willviz, and goes only when willviz is removed.")
+        raise Refusal(
+            tr(
+                "{model} came with willviz, and goes only when willviz is removed.",
+                model=entry.title,
+            )
+        )
     path = _own_file(name) or path_of(name)
     with explained(Later("Can't remove {path}: {reason}."), path):
         found = path.is_symlink() or path.exists() or _folder(path).exists()
@@ -101,7 +109,13 @@ def _own_file(name: str) -> Path | None:
     if inside and path.suffix.lower() == ".gguf":
         return paths.models() / path.name
     if not hub_file(name) and (path.name != name or path.suffix.lower() == ".gguf"):
-        raise Refusal(f"{name} is left alone: willviz only removes GGUFs in {paths.models()}.")
+        raise Refusal(
+            tr(
+                "{name} is left alone: willviz only removes GGUFs in {folder}.",
+                name=name,
+                folder=paths.models(),
+            )
+        )
     return None
 
 
@@ -121,14 +135,16 @@ def _folder(path: Path) -> Path:
 def _work_folder(path: Path) -> Iterator[Path]:
     folder = _folder(path)
     lock = FileLock(folder.with_name(folder.name + ".lock"))
-    with explained(Later("Can't write to {path}: {reason}."), path.parent):
+    with explained(_CANT_WRITE_TO, path.parent):
         home.make_folder(folder.parent)
         try:
             lock.acquire(timeout=2)
         except Timeout:
-            raise Refusal(f"Another willviz is getting {path.name} right now.") from None
+            raise Refusal(
+                tr("Another willviz is getting {file} right now.", file=path.name)
+            ) from None
     try:
-        with explained(Later("Can't write to {path}: {reason}."), path.parent):
+        with explained(_CANT_WRITE_TO, path.parent):
             home.make_folder(folder)  # only now: whoever held the lock has deleted theirs
         yield folder
     finally:
@@ -140,8 +156,13 @@ def _require_room(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if free < needed:
         raise Refusal(
-            f"The disk is too full: this needs {megabytes(needed)} more in {paths.models()}"
-            f" while it works, and {megabytes(free)} is free."
+            tr(
+                "The disk is too full: this needs {needed} more in {folder} while it works, and"
+                " {free} is free.",
+                needed=megabytes(needed),
+                folder=paths.models(),
+                free=megabytes(free),
+            )
         )
 
 
@@ -189,7 +210,9 @@ def _make(entry: CatalogModel, folder: Path, quantize: Quantize | None, report: 
         download(entry.source, entry.revision, file, folder / file.name, arrived)
         done += file.size
     if quantize is None:
-        raise NeedsQuantizer(f"{entry.title} can be converted only once the engine is set up.")
+        raise NeedsQuantizer(
+            tr("{model} can be converted only once the engine is set up.", model=entry.title)
+        )
     try:
         convert(
             folder,
@@ -219,10 +242,14 @@ def _fetch(name: str, folder: Path, report: OnProgress) -> Path:
 
     repository, filename = hub_file(name) or ("", "")
     if _SPLIT.search(filename):
-        raise Refusal(f"{filename} is one piece of a split model. Choose a single-file GGUF.")
+        raise Refusal(
+            tr("{file} is one piece of a split model. Choose a single-file GGUF.", file=filename)
+        )
     file = describe(repository, filename)
     if not file.size:
-        raise Refusal(f"Can't download {name}: it is empty, or its size isn't stated.")
+        raise Refusal(
+            tr("Can't download {name}: it is empty, or its size isn't stated.", name=name)
+        )
     _require_room(folder, file.size)
     path = folder / Path(filename).name
     download(

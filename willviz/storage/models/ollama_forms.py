@@ -5,6 +5,8 @@ Ollama translates them as it loads them. Its llama/compat folder says how they d
 
 import re
 
+from willviz.core.language import tr
+
 HEADER_BYTES = 32 * 2**20  # the tensors' names follow the vocabulary, which can take half of this
 
 _ARCHITECTURE = re.compile(rb"general\.architecture\x08\0\0\0.\0{7}([a-z0-9_-]+)", re.DOTALL)
@@ -28,15 +30,20 @@ def problem(header: bytes) -> str:
         return b"\0" * 7 + name in header  # a name follows the high bytes of its length
 
     if (name := family(header)) in _OWN_NAMES:
-        cause = f"it calls its architecture {name}, which llama.cpp doesn't know"
+        cause = tr("it calls its architecture {name}, which llama.cpp doesn't know", name=name)
     elif name and (has(b"v.blk.0.") or has(b"a.blk.0.")):
-        cause = f"it keeps {name}'s vision or audio weights in one file with the text model"
+        cause = tr(
+            "it keeps {name}'s vision or audio weights in one file with the text model", name=name
+        )
     elif (
         (name == "lfm2" and not has(b"token_embd_norm.weight"))
         or (name == "gemma3" and not has(b"gemma3.attention.layer_norm_rms_epsilon"))
         or (name and has(f"{name}.ssm.v_head_reordered".encode()))
     ):
-        cause = f"it lays out {name} in a way of its own"
+        cause = tr("it lays out {name} in a way of its own", name=name)
     else:
         return ""
-    return f"Only Ollama can load this file: {cause}. Get a GGUF of it from Hugging Face."
+    return tr(
+        "Only Ollama can load this file: {reason}. Get a GGUF of it from Hugging Face.",
+        reason=cause,
+    )

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
 from willviz.core.escapes import readable_json
+from willviz.core.language import tr
 from willviz.core.notes import Author, Note
 from willviz.storage.notes.database import LATEST
 from willviz.storage.text import Undecodable
@@ -37,10 +38,12 @@ def decode(data: bytes, name: str) -> list[Note]:
         listed = _listed(json.loads(decode_text(data)), name)
         return [_note(saved, number) for number, saved in enumerate(listed, 1)]
     except (json.JSONDecodeError, Undecodable, RecursionError) as error:
-        cause = f"it isn't valid JSON ({error})"
+        cause = tr("it isn't valid JSON ({reason})", reason=error)
     except ValueError as error:
         cause = str(error)
-    raise Refusal(f"Can't restore notes from {name}: {cause}. No note was added.")
+    raise Refusal(
+        tr("Can't restore notes from {name}: {reason}. No note was added.", name=name, reason=cause)
+    )
 
 
 def _listed(value: object, name: str) -> list[object]:
@@ -50,12 +53,17 @@ def _listed(value: object, name: str) -> list[object]:
             spelt = re.fullmatch(r"\s*(\d{1,9})(?:\.0+)?\s*", str(version))
             version = spelt and int(spelt[1])
         if type(version) is not int or version < 1:
-            raise ValueError("it doesn't state its version")
+            raise ValueError(tr("it doesn't state its version"))
         if version > VERSION:
-            raise Refusal(f"{name} was written by a newer willviz. Update willviz to restore it.")
+            raise Refusal(
+                tr(
+                    "{name} was written by a newer willviz. Update willviz to restore it.",
+                    name=name,
+                )
+            )
         value = value.get("notes")
     if not isinstance(value, list):
-        raise ValueError("it isn't a backup or a list of notes")
+        raise ValueError(tr("it isn't a backup or a list of notes"))
     return value
 
 
@@ -63,11 +71,13 @@ def _note(saved: object, number: int) -> Note:
     fields = saved if isinstance(saved, dict) else {}
     text, author = fields.get("text"), fields.get("author", "")
     if not (isinstance(text, str) and text.strip()):
-        raise ValueError(f"note {number:,} has no text")
+        raise ValueError(tr("note {number:,} has no text", number=number))
     if author not in get_args(Author):
-        raise ValueError(f"the author of note {number:,} isn't “user” or “model”")
+        raise ValueError(tr("the author of note {number:,} isn't “user” or “model”", number=number))
     if not 0 <= (created := _seconds(fields.get("created"))) < LATEST:
-        raise ValueError(f"note {number:,} has no ISO 8601 time between 1970 and 2984")
+        raise ValueError(
+            tr("note {number:,} has no ISO 8601 time between 1970 and 2984", number=number)
+        )
     return Note(0, encodable(text.strip()), author, created)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar, get_args
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.notes import Author, Note
 from willviz.storage import home
 from willviz.storage.files import CANT_OPEN_NOTES, explained, lock_at, patiently
@@ -70,29 +71,33 @@ def transact(
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
             raise _set_aside(store, str(error)) from error
-        raise Refusal(f"Can't use the notes in {store}: {error}.") from error
+        raise Refusal(
+            tr("Can't use the notes in {store}: {reason}.", store=store, reason=error)
+        ) from error
 
 
 def _is_new(store: Path, database: sqlite3.Connection) -> bool:
     version = database.execute("PRAGMA user_version").fetchone()[0]
     if version > VERSION:
-        raise Refusal(f"{store} was written by a newer willviz. Update willviz to use it.")
+        raise Refusal(
+            tr("{store} was written by a newer willviz. Update willviz to use it.", store=store)
+        )
     if version != VERSION and store.stat().st_size:
-        raise _Damaged("it isn't a store of notes")
+        raise _Damaged(tr("it isn't a store of notes"))
     return bool(version != VERSION)
 
 
 def _notes(store: Path, database: sqlite3.Connection) -> tuple[Note, ...]:
     # SQLite reads the missing end of a last page as zeros, and doesn't say so.
     if store.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:
-        raise _Damaged("it is cut short")
+        raise _Damaged(tr("it is cut short"))
     if database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-        raise _Damaged("it fails SQLite's integrity check")
+        raise _Damaged(tr("it fails SQLite's integrity check"))
     if (
         database.execute("SELECT name, type, pk FROM pragma_table_info('notes')").fetchall()
         != _COLUMNS
     ):
-        raise _Damaged("it has no table of notes")
+        raise _Damaged(tr("it has no table of notes"))
     # A cursor that an error left half read would keep the file open, and so in its place.
     query = "SELECT id, text, author, created FROM notes ORDER BY created, id"
     with closing(database.execute(query)) as rows:
@@ -100,7 +105,7 @@ def _notes(store: Path, database: sqlite3.Connection) -> tuple[Note, ...]:
     for note in notes:
         timed = isinstance(note.created, float) and 0 <= note.created < LATEST
         if not (timed and isinstance(note.text, str) and note.author in get_args(Author)):
-            raise _Damaged(f"note {note.id} can't be read")
+            raise _Damaged(tr("note {id} can't be read", id=note.id))
     return notes
 
 
@@ -113,6 +118,10 @@ def _set_aside(store: Path, cause: str) -> SetAside:
         with suppress(FileNotFoundError):
             patiently(Path(f"{store}{ending}").rename, Path(f"{aside}{ending}"))
     return SetAside(
-        f"The notes were damaged ({cause}), and have been set aside as {aside}."
-        " The store starts again."
+        tr(
+            "The notes were damaged ({reason}), and have been set aside as {aside}."
+            " The store starts again.",
+            reason=cause,
+            aside=aside,
+        )
     )

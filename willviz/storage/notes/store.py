@@ -13,9 +13,8 @@ from pathlib import Path
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
-from willviz.core.language import Later
+from willviz.core.language import Later, sentences, tr, tr_count
 from willviz.core.notes import Author, Note
-from willviz.core.units import plural
 from willviz.storage import paths
 from willviz.storage.files import CANT_OPEN_NOTES, explained, lock_if_possible, read_bytes
 from willviz.storage.notes import backup
@@ -68,7 +67,9 @@ def delete(id: int) -> None:
 def export(file: Path) -> int:
     """Writes a backup, and returns how many notes it holds."""
     if os.path.realpath(file) == os.path.realpath(path()):
-        raise Refusal(f"{file.name} is the store itself. Choose another name for the backup.")
+        raise Refusal(
+            tr("{name} is the store itself. Choose another name for the backup.", name=file.name)
+        )
     kept = load()
     write_atomically(file, backup.encode(kept), private=True)
     return len(kept)
@@ -82,7 +83,7 @@ def restore(file: Path) -> int:
 
 def _checked(text: str) -> str:
     if not text.strip():
-        raise Refusal("A note can't be empty.")
+        raise Refusal(tr("A note can't be empty."))
     return encodable(text.strip())
 
 
@@ -101,8 +102,13 @@ def _insert(new: Sequence[Note], unique: bool) -> tuple[Note, ...]:
             try:
                 added = transact(store, work, writes=True)
             except Refusal as refusal:
-                raise Refusal(f"{damage} {refusal}") from refusal
-            report = SetAside(f"{damage} It holds the {plural(len(added), 'note')} just saved.")
+                raise Refusal(sentences(str(damage), str(refusal))) from refusal
+            holds = tr_count(
+                "It holds the {count:,} note just saved.",
+                "It holds the {count:,} notes just saved.",
+                len(added),
+            )
+            report = SetAside(sentences(str(damage), holds))
             report.added = added
             raise report from damage
 
@@ -121,7 +127,7 @@ def _unseen(new: Sequence[Note], kept: Sequence[Note]) -> Iterator[Note]:
 def _change(id: int, sql: str, *values: str) -> None:
     def work(database: sqlite3.Connection, kept: tuple[Note, ...]) -> None:
         if all(note.id != id for note in kept):
-            raise Refusal(f"There is no note {id}.")
+            raise Refusal(tr("There is no note {id}.", id=id))
         database.execute(sql, (*values, id))
 
     with locked(store := path()):

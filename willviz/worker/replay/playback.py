@@ -8,6 +8,7 @@ from threading import Event, Thread
 
 from willviz.core.calls import Began, Call, Read, Wrote, advance
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Added, Section, Source
 from willviz.core.request import TurnRequest
@@ -23,9 +24,9 @@ from willviz.worker.replay.recording import (
     history_length,
 )
 
-NOT_RECORDED = "That isn't part of this recording: it takes the live model."
+NOT_RECORDED = Later("That isn't part of this recording: it takes the live model.")
 # A key is a hash, so only playing can show that what is kept under it belongs to another chat.
-_MISPLACED = "The recording is damaged (an answer doesn't match its question)."
+_MISPLACED = Later("The recording is damaged (an answer doesn't match its question).")
 
 # A recording is shown at a pace that an eye can follow. Its figures keep the times it really took.
 _SECONDS_TO_READ, _SECONDS_A_TOKEN, _SECONDS_A_FINDING = 0.25, 0.025, 0.05
@@ -54,7 +55,7 @@ def _recorded_answer(
     if answer := min(answers, key=lambda answer: answer.cache_key != cache, default=None):
         reply = next(each.call for each in answer.calls if each.call.cause != "summary")
         if _length(reply.prompt) != len(turn.history):
-            raise Refusal(_MISPLACED)
+            raise Refusal(_MISPLACED())
     return answer
 
 
@@ -178,7 +179,7 @@ class Replay:
     def _ask(self, id: int | None, ask: m.Ask) -> None:
         if not (answer := self._answer_to(ask.turn)):
             if not self._pass_on(id, ask):
-                raise m.NotRecorded(NOT_RECORDED)
+                raise m.NotRecorded(NOT_RECORDED())
             return
         call: Call | None = None
         reads = sum(len(each.reads) for each in answer.calls)
@@ -212,19 +213,19 @@ class Replay:
         if order.probe:
             self._hurried.wait(_SECONDS_A_FINDING)
             if kept is None or _misplaced(kept, order.probe):
-                raise Refusal(_MISPLACED if kept else NOT_RECORDED)
+                raise Refusal(_MISPLACED() if kept else NOT_RECORDED())
             self._deliver(m.News(id, kept))
 
     def _fingerprint(self, id: int | None, order: m.TakeFingerprint) -> None:
         if kept := self._recorded.fingerprints.get(order.key):
             self._deliver(m.News(id, kept))
         elif not self._pass_on(id, order):
-            raise m.NotRecorded(NOT_RECORDED)
+            raise m.NotRecorded(NOT_RECORDED())
 
     def _answer_what_is_owed(self) -> None:
         """Without the live engine, whatever it still owed is answered here."""
         owed, self._passed, self._behind = self._passed, {}, None
-        stopped = Refusal("The live model has stopped. The recorded steps carry on.")
+        stopped = Refusal(tr("The live model has stopped. The recorded steps carry on."))
         for id, order in owed.items():
             if isinstance(order, m.Count):
                 self._answer(m.Request(id, order))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import Later, tr, tr_as
 from willviz.server.client_lines import client_lines
 from willviz.ui.dialogs.dialog import table
 from willviz.ui.drawing import theme
@@ -21,26 +22,34 @@ if TYPE_CHECKING:
     from willviz.server.request_log import TurnedAway
 
 _NUMBER = Qt.ItemDataRole.UserRole
-_WAITING = "Point an app at this address, with any key. Its requests will appear here."
+_WAITING = Later("Point an app at this address, with any key. Its requests will appear here.")
 
 
 class RequestsPane(Pane):
     def __init__(self, context: PaneContext) -> None:
-        super().__init__("Requests", "", context.dispatch)
+        super().__init__(tr_as("to the server", "Requests"), "", context.dispatch)
         self._link = context.server
         self.second_line.hide()
         self.address = Line(tone="", mono=True)
-        self.address.setAccessibleDescription("The server's base URL")
+        self.address.setAccessibleDescription(tr("The server's base URL"))
         self.menu = QMenu(self, toolTipsVisible=True)
-        self.copy = menu_button("Copy ▾", self.menu, "small", "Copy the line for an app")
-        self.follow = button("Follow", self._follow, "small", "Show each new request", True)
-        tip = "Drop the oldest turns of a request that doesn't fit, in place of refusing it"
-        self.cut = button("Drop to fit", self._choose_overflow, "small", tip, True)
-        self.stop = button("Stop", self._stop, "flat", "Stop listening")
-        self.waiting = Text(_WAITING, 12, "muted")
-        self.lines = code_box("Lines to copy", 11)
+        self.copy = menu_button(
+            f"{tr_as('a button', 'Copy')} ▾", self.menu, "small", tr("Copy the line for an app")
+        )
+        self.follow = button(
+            tr_as("each new request", "Follow"),
+            self._follow,
+            "small",
+            tr("Show each new request"),
+            True,
+        )
+        tip = tr("Drop the oldest turns of a request that doesn't fit, in place of refusing it")
+        self.cut = button(tr("Drop to fit"), self._choose_overflow, "small", tip, True)
+        self.stop = button(tr_as("the server", "Stop"), self._stop, "flat", tr("Stop listening"))
+        self.waiting = Text(_WAITING(), 12, "muted")
+        self.lines = code_box(tr("Lines to copy"), 11)
         self.lines.setMinimumHeight(50)
-        self.tree = table("Requests, by conversation", {"Request": 100})
+        self.tree = table(tr("Requests, by conversation"), {tr_as("to the server", "Request"): 100})
         self.tree.setObjectName("requests")
         self.tree.setHeaderHidden(True)
         self.tree.setItemsExpandable(False)
@@ -95,9 +104,9 @@ class RequestsPane(Pane):
         changes = newest, refused[-1:], shown and shown.number
         if not self.changed(link.listener.url, link.config, *changes):
             return
-        self.summary.say("● Listening", "hint")
+        self.summary.say(f"● {tr_as('the server', 'Listening')}", "hint")
         self.address.say(link.listener.url)
-        self.budget.say(f"budget {link.config.budget:,}")
+        self.budget.say(tr("budget {budget:,}", budget=link.config.budget))
         self.cut.setChecked(link.config.overflow == "cut")
         lines = list(client_lines(link.listener.url).items())[1:]
         self.lines.setPlainText("\n\n".join(f"# {name}\n{line}" for name, line in lines))
@@ -131,7 +140,7 @@ class RequestsPane(Pane):
                 inks = {True: colours.cut, False: colours.muted}
                 in_view = [item, *(_item(item, text, inks[lost]) for text, lost in details)]
         if refused:
-            heading = _item(self.tree, "Turned away")
+            heading = _item(self.tree, tr_as("requests", "Turned away"))
             heading.setFont(0, theme.font(12, bold=True))
             for turned in refused:
                 _item(heading, wording.turned_away_line(turned), colours.cut)

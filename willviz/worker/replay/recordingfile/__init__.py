@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.chatfile import version_2
 from willviz.formats.chatfile.decode import cause, require
 from willviz.storage import home
@@ -41,10 +42,15 @@ def load(path: Path) -> Recording:
     """Every model in it says that it is recorded."""
     try:
         data, version = _read(path)
-        require(data.count(b'"source"') <= MOST_EXTRAS, f"it has over {MOST_EXTRAS:,} extras")
+        require(
+            data.count(b'"source"') <= MOST_EXTRAS,
+            tr("it has over {most:,} extras", most=MOST_EXTRAS),
+        )
         recording = decode(schema.SavedRecording.model_validate_json(data, strict=True))
     except ValueError as error:
-        raise Refusal(f"The recording {path.name} is damaged ({cause(error)}).") from error
+        raise Refusal(
+            tr("The recording {file} is damaged ({reason}).", file=path.name, reason=cause(error))
+        ) from error
     if version == schema.VERSION:
         return recording
     older = OlderKeys(request_key, version_2.finding_for)
@@ -54,15 +60,20 @@ def load(path: Path) -> Recording:
 def _check_size(data: bytes, path: Path, packed: bool = False) -> None:
     if len(data) > MOST_BYTES or (not packed and sum(map(data.count, b",[{")) > MOST_VALUES):
         raise Refusal(
-            f"The recording {path.name} is too large. Unpacked, one can hold at most"
-            f" {MOST_BYTES // 10**6} MB and {MOST_VALUES:,} values."
+            tr(
+                "The recording {file} is too large."
+                " Unpacked, one can hold at most {megabytes} MB and {values:,} values.",
+                file=path.name,
+                megabytes=MOST_BYTES // 10**6,
+                values=MOST_VALUES,
+            )
         )
 
 
 def _unpacked(path: Path) -> bytes:
     with explained(CANT_OPEN_RECORDING, path):
         # Opening a pipe can wait for ever.
-        require(path.is_file() or not path.exists(), "it isn't an ordinary file")
+        require(path.is_file() or not path.exists(), tr("it isn't an ordinary file"))
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
     _check_size(data, path, packed=True)
@@ -70,7 +81,7 @@ def _unpacked(path: Path) -> bytes:
     with suppress(lzma.LZMAError):
         data = xz.decompress(data, MOST_BYTES + 1)
         _check_size(data, path)
-    require(xz.eof, "it is cut short, or can't be unpacked")
+    require(xz.eof, tr("it is cut short, or can't be unpacked"))
     return data
 
 
@@ -80,10 +91,12 @@ def _read(path: Path) -> tuple[bytes, int]:
     with suppress(ValueError, RecursionError):
         file = json.loads(data)
     if not (isinstance(file, dict) and file.get("format") == schema.FORMAT):
-        raise ValueError("it is another kind of file")
+        raise ValueError(tr("it is another kind of file"))
     version = file.get("version")
     if type(version) is not int or version < 1:
-        raise ValueError("it doesn't state its version")
+        raise ValueError(tr("it doesn't state its version"))
     if version > schema.VERSION:
-        raise Refusal(f"{path.name} was recorded by a newer willviz. Update willviz to play it.")
+        raise Refusal(
+            tr("{file} was recorded by a newer willviz. Update willviz to play it.", file=path.name)
+        )
     return version_1.migrate(file) if version == 1 else data, version

@@ -5,6 +5,7 @@ from base64 import b64decode
 from itertools import pairwise
 
 from willviz.core.calls import Call
+from willviz.core.language import tr
 from willviz.core.model import Fingerprint
 from willviz.core.prompt.prompt import Part
 from willviz.formats.chatfile import findings
@@ -28,10 +29,10 @@ LONGEST_TOKEN = 512  # bytes
 
 def decode(file: schema.SavedRecording) -> Recording:
     tables, roles = TableReader(file, recorded=True), [reel.role for reel in file.reels]
-    require("" in roles and all(reel.ruler.parts for reel in file.reels), "it is empty")
-    require(len(set(roles)) == len(roles), "it holds a model twice")
+    require("" in roles and all(reel.ruler.parts for reel in file.reels), tr("it is empty"))
+    require(len(set(roles)) == len(roles), tr("it holds a model twice"))
     pieces = (piece for model in file.models for piece in model.pieces.values())
-    require(all(len(piece) <= LONGEST_TOKEN for piece in pieces), "a token is too long")
+    require(all(len(piece) <= LONGEST_TOKEN for piece in pieces), tr("a token is too long"))
     return Recording(file.made, tuple(_reel(tables, reel) for reel in file.reels))
 
 
@@ -52,12 +53,12 @@ def _attention(saved: schema.SavedAttention) -> Attention:
     import numpy as np  # it is slow to import, and most recordings have no attention
 
     data = b64decode(saved.weights, validate=True)
-    require(len(data) == 4 * math.prod(saved.shape), "some attention doesn't match its shape")
+    require(len(data) == 4 * math.prod(saved.shape), tr("some attention doesn't match its shape"))
     weights = np.frombuffer(data, "<f4").reshape(saved.shape)
     are_shares = bool(((weights >= 0) & (weights <= 1)).all())
     require(
         are_shares and np.allclose(weights.sum(axis=2), 1, atol=1e-3),
-        "a head's attention doesn't add up to 1",
+        tr("a head's attention doesn't add up to 1"),
     )
     return Attention(weights)
 
@@ -66,15 +67,15 @@ def _take(tables: TableReader, take: schema.Take) -> RecordedAnswer:
     *earlier, last = (each.call for each in take.calls)
     require(
         all((call.cause == "summary") != (call.stop == "tool_call") for call in earlier),
-        "an answer goes on after its end",
+        tr("an answer goes on after its end"),
     )
     require(
         last.cause != "summary" and last.stop not in ("tool_call", "stopped"),
-        "an answer has no end",
+        tr("an answer has no end"),
     )
     # A tool's call and its result make the chat two blocks longer.
     lengths = [_length(call) for call in (*earlier, last) if call.cause != "summary"]
-    require(all(a + 2 == b for a, b in pairwise(lengths)), "an answer's calls are out of order")
+    require(all(a + 2 == b for a, b in pairwise(lengths)), tr("an answer's calls are out of order"))
     return RecordedAnswer(
         take.request, take.cache, tuple(_recorded(tables, each) for each in take.calls)
     )
@@ -85,13 +86,13 @@ def _recorded(tables: TableReader, saved: schema.SavedTakeCall) -> PlayableCall:
     result = None if saved.result is None else tables.block(saved.result)
     require(
         all(a < b for a, b in pairwise(reads)) and reads[-1] == call.cache.computed,
-        "a prompt is read out of order",
+        tr("a prompt is read out of order"),
     )
     require(
         result.role == "tool" and (call.stop, call.tool) == ("tool_call", result.name)
         if result
         else not (call.stop == "tool_call" or call.tool or saved.notes),
-        "a tool's call and its result don't match",
+        tr("a tool's call and its result don't match"),
     )
     return PlayableCall(call, tuple(reads), tuple(saved.notes), result)
 
@@ -105,18 +106,18 @@ def _size(part: Part) -> int:
 
 
 def _call(tables: TableReader, saved: chat.SavedCall) -> Call:
-    require(length := _length(saved), "a prompt holds no message")
+    require(length := _length(saved), tr("a prompt holds no message"))
     whole = tables.call(saved, length)
     for call in (*whole.before, whole):
         cache, tokens = call.cache, call.prompt.tokens + len(call.steps)
         require(
             (cache.cells, cache.generated) == (tokens, len(call.steps) - call.inherited),
-            "a call's cache cells don't match its tokens",
+            tr("a call's cache cells don't match its tokens"),
         )
-        require(tokens <= min(call.settings.budget, MOST_TOKENS), "a call has too many tokens")
-        require(not any(step.ends for step in call.steps[:-1]), "a reply goes on after its end")
+        require(tokens <= min(call.settings.budget, MOST_TOKENS), tr("a call has too many tokens"))
+        require(not any(step.ends for step in call.steps[:-1]), tr("a reply goes on after its end"))
         sizes = (_size(part) for _, part in call.prompt.stack)
-        require(sum(sizes) <= MOST_CHARACTERS, "a prompt is too long")
+        require(sum(sizes) <= MOST_CHARACTERS, tr("a prompt is too long"))
     return whole
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from willviz.core.language import tr
 from willviz.formats.chatfile.decode import require
 from willviz.formats.chatfile.encode import dump
 from willviz.formats.chatfile.version_2 import SOURCES
@@ -52,16 +53,16 @@ def migrate(file: TaggedRecord) -> bytes:
         # Half of a surrogate pair can be in a model's name.
         return tables.file(recording["made"], reels).encode("utf-8", "replace")
     except (LookupError, TypeError, RecursionError) as error:
-        raise ValueError("a value is missing, or is of the wrong kind") from error
+        raise ValueError(tr("a value is missing, or is of the wrong kind")) from error
 
 
 def _record(data: Any, kind: str) -> TaggedRecord:
-    require(data["$"] == kind, "a value is of the wrong kind")
+    require(data["$"] == kind, tr("a value is of the wrong kind"))
     return {**_DEFAULTS.get(kind, {}), **data}
 
 
 def _list(data: Any) -> list[Any]:
-    require(isinstance(data, list), "a list is missing")
+    require(isinstance(data, list), tr("a list is missing"))
     return list(data)
 
 
@@ -74,7 +75,7 @@ def _source(number: Any) -> Any:
         return number
     first, name = max(((n, name) for name, n in SOURCES.items() if n <= number), default=(0, ""))
     is_series = name in ("note", "recalled", "example")
-    require(is_series or number == first, "a block has no place")
+    require(is_series or number == first, tr("a block has no place"))
     return f"{name}:{number - first}" if is_series else name
 
 
@@ -130,12 +131,12 @@ class _Tables:
 
     def _piece(self, model: int, id: Any, piece: Any) -> None:
         known = self._pieces[model].setdefault(id, piece["b"])
-        require(known == piece["b"], "a token has two texts")
+        require(known == piece["b"], tr("a token has two texts"))
 
     def _part(self, model: int, data: Any) -> int:
         part = _record(data, "Part")
         ids, pieces = _list(part["ids"]), _list(part.pop("pieces"))
-        require(len(ids) == len(pieces), "a block's tokens don't match their texts")
+        require(len(ids) == len(pieces), tr("a block's tokens don't match their texts"))
         for id, piece in zip(ids, pieces, strict=True):
             self._piece(model, id, piece)
         part |= {"model": model, "block": self._block(part["block"])}
@@ -150,7 +151,7 @@ class _Tables:
 
     def _call(self, data: Any) -> TaggedRecord:
         call, self._count = _record(data, "Call"), self._count + 1
-        require(self._count <= _MOST_CALLS, "it has too many calls")
+        require(self._count <= _MOST_CALLS, tr("it has too many calls"))
         model, prompt = self._model(call["model"]), _record(call.pop("prompt"), "Prompt")
         settings = _record(call["settings"], "Settings")
         settings["system"] = self._block(settings["system"])
@@ -174,14 +175,14 @@ class _Tables:
         calls, done = [], 0
         while done < len(events):
             if not (found := _CALL.match(order, done)):
-                raise ValueError("an answer has no end, or its events are out of order")
+                raise ValueError(tr("an answer has no end, or its events are out of order"))
             calls.append(self._played(events[done : (done := found.end())]))
         return calls
 
     def _played(self, events: list[Any]) -> TaggedRecord:
         """The call as it stood after its events."""
         call, ended = self._call(events[0]["call"]), _record(events[-1], "Ended")
-        require(call["stop"] is None, "a call ends before it begins")
+        require(call["stop"] is None, tr("a call ends before it begins"))
         notes = [event for event in events if isinstance(event, str)]
         told = events[: -1 - len(notes)]
         reads = [event["computed"] for event in told if event["$"] == "Read"]
@@ -203,7 +204,7 @@ class _Tables:
                     [[_source(source) for source in _list(loss["sources"])], loss["nats"]]
                     for loss in _records(found["losses"], "Loss")
                 ]
-                require(found["total"] == len(losses), "a measurement isn't finished")
+                require(found["total"] == len(losses), tr("a measurement isn't finished"))
                 return {"kind": "blame", "losses": losses}
             case "Verdict":
                 stem, copies = _record(found["stem"], "Stem"), _records(found["copies"], "Copy")
