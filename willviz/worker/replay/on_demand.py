@@ -8,7 +8,7 @@ from willviz.worker.process import Deliver, Link
 
 
 class OnDemand:
-    """Until somebody waits for its answer, it has no cache to keep in step."""
+    """Its cache is brought into step with the recording's only for a turn that goes on from it."""
 
     pid: int | None = None
 
@@ -16,8 +16,21 @@ class OnDemand:
         self._spawn, self._deliver = spawn, deliver
         self._engine: Link | None = None
         self._lock, self._killed = Lock(), False
+        self._priming: m.Request | None = None
 
     def send(self, message: object) -> None:
+        match message:
+            case m.Request(None, m.Prime()):
+                self._priming = message
+                return
+            case m.Request(_, m.Ask(turn)):
+                priming, self._priming = self._priming, None
+                # Another cut shares next to nothing with the last prompt, unless cells are shifted.
+                if priming and (turn.cause != "what_if" or turn.settings.cache == "shift"):
+                    self._send(priming)
+        self._send(message)
+
+    def _send(self, message: object) -> None:
         with self._lock:
             needed = isinstance(message, m.Request) and message.id is not None
             if needed and not (self._engine or self._killed):
