@@ -48,6 +48,7 @@ BROKEN_LINK = _stored(
 # What an import calls a block that its file gives no name.
 SHELL_COMMAND = _stored(Later("shell command"))
 NOTIFICATION = _stored(Later("notification", "the name of an imported block"))
+OTHER_AGENT = _stored(Later("another agent"))
 OTHER_BRANCH = _stored(Later("summary of another branch"))
 
 

@@ -18,7 +18,7 @@ from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.language import tr
+from willviz.core.language import tr, tr_count
 from willviz.core.request import TurnRequest
 from willviz.session.operation import ignore
 from willviz.session.session import Session
@@ -228,11 +228,12 @@ class SecondModel:
         if other and other != self._own.state.why.other_curve:
             self._own.dispatch(SetWhy("other_curve", other))
         done, every = len(other.steps) if other else 0, len(curve.wanted) if curve else 0
-        self.doing = tr(
-            "Measuring the recall curve of {model}: {done} of {every} points",
+        self.doing = tr_count(
+            "Measuring the recall curve of {model}: {done} of {count} point",
+            "Measuring the recall curve of {model}: {done} of {count} points",
+            every,
             model=asking.name,
             done=done,
-            every=every,
         )
         self.share = done / every if every else None
         failure = (curve and curve.failure) or self._session.counter.refusal

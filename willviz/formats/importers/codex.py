@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from willviz.core import caveats
 from willviz.core.blocks import Block
 from willviz.formats.importers import responses
 from willviz.formats.importers.draft import BOOKKEEPING
@@ -195,7 +196,7 @@ def _add_item(draft: LogDraft, item: Fields) -> None:
         author = ""
     else:
         responses.add_item(draft, item | {"type": "message", "role": "user"})
-        author = as_text(item.get("author"), "author") or "another agent"
+        author = as_text(item.get("author"), "author") or caveats.OTHER_AGENT
     for index, block in enumerate(draft.blocks[start:], start):
         if _is_typed(block) and (name := author or _injected(block.text)):
             draft.blocks[index] = replace(block, kind="attachment", name=name)
