@@ -3,10 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from tests.languages.on_screen import misfits, untranslated
+from tests.languages.on_screen import misfits, texts, untranslated
 from tests.server.client import Client, messages, serving
 from tests.ui.conftest import launch  # noqa: F401
-from tests.ui.driver import all_words
 from willviz.core.language import ENGLISH, speaking
 from willviz.server.client_lines import client_lines
 from willviz.server.config import ServerConfig
@@ -58,4 +57,4 @@ def test_the_pane_is_translated_and_fits(pseudo, launch):  # noqa: F811
         send({"messages": messages(*TOLD[:2], "Who am I?")})
         send({"messages": messages("Generate a title for this chat")})
         send(TOO_LONG)
-    assert "2048" in all_words(pane)
+    assert any("2048" in text for _, text in texts(pane.tree))  # the last one was too long
