@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from willviz.core import caveats
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.doubts import Doubt, doubts
 from willviz.core.conversation.log import ContextEdit, Log
-from willviz.core.language import Later, sentences, tr, translation
+from willviz.core.language import Later, sentences, tr
 from willviz.why.elsewhere import Pause, look_elsewhere
 from willviz.why.phrase import Phrase
 
@@ -238,7 +239,7 @@ def _what_is_left(log: Log, fate: TracedFate, removal: ContextEdit) -> str:
 def _reason(log: Log, doubt: Doubt) -> str:
     figures = {"before": doubt.before, "after": doubt.after, "call": doubt.call + 1}
     if doubt.cause == "gap":
-        gap = translation("gap", doubt.gap)  # a saved chat holds it in English
+        gap = caveats.shown(doubt.gap)  # a saved chat holds it in English
         return sentences(gap, _ACROSS_A_GAP(**figures) if doubt.before else "")
     if not doubt.after:
         return tr("{app} cuts the middle out of a result that long.", app=log.app)

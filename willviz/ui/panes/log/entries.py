@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from willviz.app.panes.phrases import role_name
+from willviz.core import caveats
 from willviz.core.blocks import Block
 from willviz.core.language import Later, series, tr, tr_count
 from willviz.ui.drawing import theme
@@ -46,7 +47,7 @@ def block_entry(block: Block, start: int = 0) -> ListEntry:
     if start:
         line = f"…{line}"
     if block.name and block.kind != "tool_call":
-        line = f"{block.name}: {line}"
+        line = f"{caveats.shown(block.name)}: {line}"
     return ListEntry(label, line, theme.current().of(block), whole=block.text)
 
 

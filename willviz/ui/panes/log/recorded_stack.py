@@ -37,7 +37,8 @@ class RecordedStackPane(Pane):
         self.list = EntryList(tr("The blocks of the recorded call"))
         self._heading = Line()
         self.summary.setFont(theme.font(12, bold=True))
-        fill(self.header, self.largest, self.every)
+        self.header.addWidget(self.every)
+        self.subheader.addWidget(self.largest)
         fill(self.body, Stretch(self.kinds, 2), self._heading, Stretch(self.list), self.second_line)
         self._listed: object = None
 
@@ -136,7 +137,7 @@ def _kind_entry(filling: Filling, size: int, share: tuple[ShareKey, int]) -> Lis
     amount = f"{figure(tokens)} · {percent(tokens / size)}"
     return ListEntry(
         str(KIND_NAMES[kind]),
-        tool or about,
+        tool or (tr("What the log leaves out") if about else ""),
         colour_of(key, filling.leading_tools),
         amount if filling.log.counted else f"~{amount}",
         tokens / size,
