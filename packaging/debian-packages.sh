@@ -4,6 +4,7 @@ set -euo pipefail
 
 packages=(
     python3 python3-dev python3-venv g++ binutils fonts-dejavu-core xvfb xauth desktop-file-utils
+    fonts-wqy-microhei  # the tests of the window in Chinese
     # What Qt loads: the list in willviz/ui/shell/preflight.py.
     libdbus-1-3 libegl1 libfontconfig1 libfreetype6 libgl1 libglib2.0-0 libwayland-client0
     libwayland-cursor0 libx11-6 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-image0

@@ -98,6 +98,7 @@ Architecture: {architecture}
 Maintainer: The willviz project
 Installed-Size: {-(-size // 1024)}
 Depends: {", ".join(depends)}
+Suggests: fonts-noto-cjk | fonts-wqy-microhei
 Section: education
 Priority: optional
 Description: {SUMMARY[0].lower()}{SUMMARY[1:]}

@@ -95,6 +95,8 @@ def _package(package: metadata.Distribution) -> Iterator[Notice]:
     for file in package.files or []:
         if file.name == "llama.cpp-LICENSE" and file.parts[0] == "llama_cpp":
             yield "llama.cpp", f"{file.read_text('utf-8')}\n{_INSIDE_LLAMA}"
+        elif file.name == "LICENSE.unicode" and file.parts[0] == "babel":
+            yield "Unicode's locale data, which Babel uses", file.read_text("utf-8")
         elif file.parts[0].endswith(".dist-info") and _LICENCE_FILE.search(file.as_posix()):
             texts.append(Path(str(file.locate())).read_text("utf-8", "replace"))
     if not texts:

@@ -39,14 +39,24 @@ def trim(files: list[File]) -> list[File]:
     return without_dead_links(files)
 
 
+def shipped_languages() -> set[str]:
+    """Without their regions, since a user's own region decides how numbers are written."""
+    return {path.stem.partition("_")[0] for path in (ROOT / "resources/languages").glob("*.po")}
+
+
 def wanted(place: PurePath) -> bool:
+    if place.parts[:2] == ("babel", "locale-data"):
+        return place.stem in ("root", "en") or place.stem.partition("_")[0] in shipped_languages()
     if place.parts[0] != "PySide6":
         spare = place.stem.partition("ggml-cpu-")[2] in _SPARE_VARIANTS
         emptied = place.parts[0] == "llama_cpp" and "unused-" in place.name
         return not (spare or emptied or "peegee" in place.parts)  # pyqtgraph's mascot
     if "plugins" in place.parts:
         return place.stem.removeprefix("lib") in _PLUGINS
-    return "translations" not in place.parts and place.name != "opengl32sw.dll"
+    if "translations" in place.parts:
+        part, _, tag = place.stem.partition("_")
+        return part == "qtbase" and tag.partition("_")[0] in shipped_languages()
+    return place.name != "opengl32sw.dll"
 
 
 def link_copies(files: list[File]) -> list[File]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QRegion, QTextLayout
+from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QRegion
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -40,7 +40,7 @@ from PySide6.QtWidgets import (
 
 from tests.pseudo_language import plain_words
 from willviz.core.language import current
-from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.drawing.sketch import Paragraph, Sketch
 from willviz.ui.widgets.controls import Line
 
 SCREEN = QSize(1280, 720)
@@ -204,7 +204,7 @@ def _paint(widget):
     if isinstance(owner, QGraphicsView) or not widget.isVisible() or widget.size().isEmpty():
         return [], []
     painted, unseen = [], []
-    draw_text, draw_layout, paint_sketch = QPainter.drawText, QTextLayout.draw, Sketch.paint
+    draw_text, draw_prose, paint_sketch = QPainter.drawText, Paragraph.draw, Sketch.paint
 
     def on_text(painter, *given):
         text, metrics = next(a for a in given if isinstance(a, str)), QFontMetricsF(painter.font())
@@ -220,11 +220,12 @@ def _paint(widget):
         painted.append(Painted(text, [place(rect)], room))
         return draw_text(painter, *given)
 
-    def on_layout(layout, painter, corner, *more):
+    def on_prose(prose, painter, corner):
+        layout = prose.layout
         lines = (layout.lineAt(at).naturalTextRect() for at in range(layout.lineCount()))
         place = painter.transform().mapRect
         painted.append(Painted(layout.text(), [place(line.translated(corner)) for line in lines]))
-        return draw_layout(layout, painter, corner, *more)
+        return draw_prose(prose, painter, corner)
 
     def on_sketch(sketch, painter, area):
         unseen.extend([sketch.name, *(hit.tip for hit in sketch.hits)])
@@ -232,7 +233,7 @@ def _paint(widget):
 
     with ExitStack() as spies:
         spies.enter_context(patch.object(QPainter, "drawText", on_text))
-        spies.enter_context(patch.object(QTextLayout, "draw", on_layout))
+        spies.enter_context(patch.object(Paragraph, "draw", on_prose))
         spies.enter_context(patch.object(Sketch, "paint", on_sketch))
         image = QImage(widget.size(), QImage.Format.Format_ARGB32_Premultiplied)
         widget.render(image, QPoint(), QRegion(), QWidget.RenderFlag(0))

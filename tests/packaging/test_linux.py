@@ -129,6 +129,17 @@ def test_a_library_under_three_names_becomes_one_file_and_a_link(tmp_path, names
     }
 
 
+def test_only_the_shipped_languages_bring_their_numbers_and_qts_words(monkeypatch):
+    monkeypatch.setattr(trimming, "shipped_languages", lambda: {"es", "zh"})
+    locales = ["root.dat", "en.dat", "es.dat", "es_419.dat", "zh_Hans_CN.dat"]
+    words = ["qtbase_es.qm", "qtbase_zh_CN.qm"]
+    for folder, kept, others in (
+        ("babel/locale-data", locales, ["en_GB.dat", "et.dat", "de.dat"]),
+        ("PySide6/Qt/translations", words, ["qtbase_de.qm", "qt_help_es.qm"]),
+    ):
+        assert [name for name in kept + others if trimming.wanted(PurePath(folder, name))] == kept
+
+
 def test_each_systems_platform_plugin_stays_and_unused_ones_go():
     for name in ("Qt/plugins/platforms/libqcocoa.dylib", "plugins/platforms/qwindows.dll"):
         assert trimming.wanted(PurePath("PySide6", name))

@@ -41,9 +41,9 @@ def list_models(as_json: bool) -> None:
         show(paint(entry.name.ljust(width), bold=True), state, default)
         facts = f"{entry.quantization} · {entry.licence} · {entry.about}"
         show(" " * width, paint(facts, dim=True))
-        recall, speed = (figure or catalog.NOT_MEASURED for figure in (entry.recall, entry.speed))
+        recall, speed = (figure or catalog.NOT_MEASURED() for figure in (entry.recall, entry.speed))
         show(" " * width, paint(f"Recall: {recall} · Speed: {speed}", dim=True))
-    show("\n", wrapped(catalog.ABOUT_THE_FIGURES))
+    show("\n", wrapped(catalog.ABOUT_THE_FIGURES()))
     if others:
         show("\nAlso on this machine; give the path to --model:")
     for other in others:

@@ -30,6 +30,7 @@ def reject_mistyped(ctx: click.Context, word: str) -> None:
 @click.option("--lesson", metavar="NAME", help="Open a lesson: its name, number or file.")
 @click.option("--present", is_flag=True, help="Present FILE, the lesson, or else the talk.")
 @click.option("--listen", is_flag=True, help="Answer other apps, and show their requests.")
+@options.language
 @options.for_server
 @options.for_prompt
 @options.for_stack
@@ -42,6 +43,7 @@ def open_window(
     lesson: str | None,
     present: bool,
     listen: bool,
+    language: str | None,
     port: int | None,
     overflow: Overflow | None,
     **given: Any,
@@ -81,7 +83,7 @@ def open_window(
 
     adjust = chosen.adjust if adjusts else None
     server = options.server_config(port, overflow, chosen.budget) if listen else None
-    launch = Launch(file, chat, chosen.model, template, adjust, found, present, server)
+    launch = Launch(file, chat, chosen.model, template, adjust, found, present, server, language)
     ctx.exit(run_window(launch))
 
 

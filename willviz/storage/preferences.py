@@ -27,6 +27,8 @@ class Preferences:
     threads: int = 0
     recent: list[str] = field(default_factory=list)
     unfinished_download: str = ""  # a model that was still coming when its window was closed
+    # Each language and model of which the user was told that they don't go together.
+    told_of_language: list[str] = field(default_factory=list)
 
     def remember(self, path: Path) -> None:
         name = str(path.absolute())
@@ -47,6 +49,7 @@ def _parse(stored: json_file.StoredFields) -> Preferences:
         and type(found.threads) is int
         and 0 <= found.threads <= MOST_THREADS
         and isinstance(found.unfinished_download, str)
+        and isinstance(found.told_of_language, list)
         and isinstance(found.zoom, int)
         and isinstance(found.recent, list)
         and all(isinstance(name, str) for name in found.recent)

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, series, tr, tr_as
 from willviz.core.units import megabytes
 from willviz.storage import paths
 from willviz.storage.files import CANT_OPEN_MODEL, read_bytes
 from willviz.storage.models.hub import hub_path
 
-NOT_MEASURED = "not measured"
-ABOUT_THE_FIGURES = (
+NOT_MEASURED = Later("not measured")
+ABOUT_THE_FIGURES = Later(
     "Recall counts right answers to questions about a chat that the model was sent. Speed is in"
     " tokens a second, on one core of a test computer: it compares the models, and yours will"
     " differ."
@@ -47,7 +48,7 @@ class MeasuredRecall:
     asked: int
 
     def __str__(self) -> str:
-        return f"{self.right} of {self.asked}"
+        return tr("{right} of {asked}", right=self.right, asked=self.asked)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class MeasuredSpeed:
     writes: int
 
     def __str__(self) -> str:
-        return f"reads {self.reads}, writes {self.writes}"
+        # Translators: a model's two speeds, in tokens a second.
+        return tr("reads {reads}, writes {writes}", reads=self.reads, writes=self.writes)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,11 @@ class CatalogModel:
     gguf: PublishedGguf | None = None
     recall: MeasuredRecall | None = None
     speed: MeasuredSpeed | None = None
+    languages: tuple[str, ...] = ()  # that its publisher made it for; none, if that isn't known
+
+    def is_made_for(self, language: str) -> bool:
+        """A region, as in "pt_BR", makes no difference."""
+        return language.partition("_")[0] in self.languages
 
     @property
     def weights_size(self) -> int:
@@ -89,7 +96,8 @@ class CatalogModel:
         """A range, where the hub decides whether the GGUF comes or the larger weights."""
         if not self.gguf:
             return megabytes(self.weights_size)
-        return f"{megabytes(self.download_size)} to {megabytes(self.weights_size)}"
+        least, most = megabytes(self.download_size), megabytes(self.weights_size)
+        return tr_as("a range of sizes", "{least} to {most}", least=least, most=most)
 
     @property
     def file_name(self) -> str:
@@ -133,13 +141,19 @@ def entries() -> list[CatalogModel]:
 
 
 def _entry(
-    files: list[Any], gguf: Any = None, recall: Any = None, speed: Any = None, **plain: Any
+    files: list[Any],
+    gguf: Any = None,
+    recall: Any = None,
+    speed: Any = None,
+    languages: Any = (),
+    **plain: Any,
 ) -> CatalogModel:
     return CatalogModel(
         files=tuple(RemoteFile(**file) for file in files),
         gguf=gguf and PublishedGguf(**{**gguf, "file": RemoteFile(**gguf["file"])}),
         recall=recall and MeasuredRecall(**recall),
         speed=speed and MeasuredSpeed(**speed),
+        languages=tuple(languages),
         **plain,
     )
 
@@ -161,8 +175,14 @@ def published_as(path: Path) -> CatalogModel | None:
 
 
 def unknown(name: str) -> Refusal:
-    names = ", ".join(entry.name for entry in entries())
-    return Refusal(f"There is no model called {name}. Use one of {names}, or a GGUF file.")
+    names = series(entry.name for entry in entries())
+    return Refusal(
+        tr(
+            "There is no model called {name}. Use one of {names}, or a GGUF file.",
+            name=name,
+            names=names,
+        )
+    )
 
 
 def as_path(text: str) -> Path:
@@ -177,8 +197,12 @@ def locate(model: str) -> Path:
     if entry := find(model):
         if not entry.installed:
             raise NotDownloaded(
-                f"{entry.title} isn't downloaded yet ({entry.download_words})."
-                f" Get it with: willviz models get {entry.name}"
+                tr(
+                    "{model} isn't downloaded yet ({size}). Get it with: {command}",
+                    model=entry.title,
+                    size=entry.download_words,
+                    command=f"willviz models get {entry.name}",
+                )
             )
         path = entry.path
     elif not os.path.lexists(path):
@@ -193,9 +217,9 @@ def locate(model: str) -> Path:
 def check_gguf(path: Path) -> None:
     magic = read_bytes(path, CANT_OPEN_MODEL, 4)
     if not magic:
-        raise Refusal(f"{path.name} is empty, so it isn't a model.")
+        raise Refusal(tr("{name} is empty, so it isn't a model.", name=path.name))
     if magic != b"GGUF":
-        raise Refusal(f"{path.name} is not a GGUF model file.")
+        raise Refusal(tr("{name} is not a GGUF model file.", name=path.name))
 
 
 def fingerprint(path: Path) -> str:

@@ -1,4 +1,7 @@
-"""What a bug report needs to know. It holds no chat, note or path, so it is safe to post."""
+"""What a bug report needs to know. It holds no chat, note or path, so it is safe to post.
+
+It is for whoever reads the report, and so is always in English.
+"""
 
 import os
 import platform
@@ -13,6 +16,7 @@ from PySide6.QtGui import QGuiApplication
 
 from willviz import __version__
 from willviz.app.state import State
+from willviz.core.language import current
 from willviz.storage import error_log
 from willviz.storage.models import catalog
 
@@ -30,6 +34,7 @@ def describe(state: State | None) -> str:
         "Python": platform.python_version(),
         "Qt": f"{qVersion()} on {QGuiApplication.platformName()}",
         "Screen": f"{size.width()}×{size.height()} at {screen.devicePixelRatio():.0%}",
+        "Language": current().tag,
         **(_engine(state) if state else {}),
     }
     lines = [f"{name}: {value}" for name, value in facts.items()]

@@ -9,8 +9,16 @@ from willviz.app.actions.conversation import Edit, SetSystem, StartReply, Type
 from willviz.app.state import Action
 from willviz.app.store import Store
 from willviz.app.view.resolve import resolve
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.prompt.source import OPEN, Added, Source
 from willviz.ui.dialogs.editor import Editor
+
+_TITLES = {
+    "system": Later("Edit the system block"),
+    "user": Later("Edit the user block"),
+    "assistant": Later("Edit the assistant block"),
+    "tool": Later("Edit the tool block"),
+}
 
 
 class EditCommands:
@@ -35,11 +43,13 @@ class EditCommands:
 
     def system(self) -> None:
         system = self._controller.state.settings.system
-        sentence = (
+        sentence = tr(
             "This block comes first in every call, and is never dropped. Leave it empty to see"
             " whether the model's template adds one of its own."
         )
-        self._open("System prompt", sentence, system.text if system else "", "Use this", SetSystem)
+        self._open(
+            tr("System prompt"), sentence, system.text if system else "", tr("Use this"), SetSystem
+        )
 
     def block(self, source: Source) -> None:
         display = resolve(self._controller.state).of_chat
@@ -52,17 +62,19 @@ class EditCommands:
             node = display.chat.path[source] if source < len(display.chat.path) else None
         if node is not None:
             block = display.chat.nodes[node].block
-            sentence = (
+            sentence = tr(
                 "The chat branches here. The old words, and all after them, stay on the old branch."
             )
-            verb = "Send" if block.role in ("user", "tool") else "Use this"
-            self._open(
-                f"Edit the {block.role} block", sentence, block.text, verb, partial(Edit, node)
-            )
+            verb = tr_as("button", "Send") if block.role in ("user", "tool") else tr("Use this")
+            self._open(_TITLES[block.role](), sentence, block.text, verb, partial(Edit, node))
 
     def start_reply(self) -> None:
         turn = resolve(self._controller.state).turn
-        sentence = "The model goes on from your words, and can't tell them from its own."
+        sentence = tr("The model goes on from your words, and can't tell them from its own.")
         self._open(
-            "Write the first words", sentence, "", "Go on from this", partial(StartReply, turn=turn)
+            tr("Write the first words"),
+            sentence,
+            "",
+            tr("Go on from this"),
+            partial(StartReply, turn=turn),
         )

@@ -5,37 +5,47 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from willviz.app.actions.why import ExplainFact, Watch, guess_fact
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
+from willviz.core.language import Later, tr, tr_as
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
 from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import LONGEST
 
-_SENTENCE = (
+_SENTENCE = Later(
     "Name something that the reply should have. willviz marks it in the chat, and measures how"
     " likely the model is to say it. You can also double-click a word in the chat."
 )
-_STEM = "willviz begins the reply with these words, and measures the fact straight after them."
+_STEM = Later(
+    "willviz begins the reply with these words, and measures the fact straight after them."
+)
 
 
 class FactDialog(Dialog):
     def __init__(self, parent: QWidget, display: DisplayState, dispatch: Dispatch) -> None:
-        super().__init__(parent.window(), "Name a fact", _SENTENCE, 460)
+        super().__init__(parent.window(), tr("Name a fact"), _SENTENCE(), 460)
         why, curve = display.state.why, curve_at(display)
         call = display.of_chat.own_call
         self._dispatch, self._before = dispatch, why.fact
         self._explain = bool(call and call.stop and call.steps and not display.state.obstacle)
         self._found = curve.stem.text if curve and curve.stem and why.stem is None else None
-        hint = "A name, a number, a few words"
-        self.fact = line_edit("Fact", hint, why.fact or guess_fact(display), LONGEST)
-        hint = "Leave empty to take them from the model's own answer"
-        self.stem = line_edit("Opening words", hint, why.stem or self._found or "", LONGEST)
-        self.confirm = button("Measure it", self.accept, "primary")
+        hint = tr("A name, a number, a few words")
+        self.fact = line_edit(
+            tr_as("what a reply should have", "Fact"),
+            hint,
+            why.fact or guess_fact(display),
+            LONGEST,
+        )
+        hint = tr("Leave empty to take them from the model's own answer")
+        self.stem = line_edit(tr("Opening words"), hint, why.stem or self._found or "", LONGEST)
+        self.confirm = button(tr("Measure it"), self.accept, "primary")
         self.confirm.setDefault(True)
+        self.stem.setMinimumWidth(self.stem.fontMetrics().horizontalAdvance(hint) + 16)
         form = QFormLayout()
-        form.addRow("Fact", self.fact)
-        form.addRow("Opening words", self.stem)
-        fill(self.body, form, Text(_STEM, 12, "muted"))
-        fill(self.body, row(None, button("Cancel", self.reject), self.confirm))
+        form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapAllRows)
+        form.addRow(tr_as("what a reply should have", "Fact"), self.fact)
+        form.addRow(tr("Opening words"), self.stem)
+        fill(self.body, form, Text(_STEM(), 12, "muted"))
+        fill(self.body, row(None, button(tr_as("button", "Cancel"), self.reject), self.confirm))
         self.fact.textChanged.connect(self._fact_changed)
         self.accepted.connect(self._watch)
         self._fact_changed()

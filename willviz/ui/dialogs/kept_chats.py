@@ -8,39 +8,50 @@ from PySide6.QtWidgets import QAbstractItemView, QTreeWidgetItem, QWidget
 
 from willviz.app.services.autosave import ChatSaver
 from willviz.core.errors import Refusal
-from willviz.core.units import plural
+from willviz.core.language import Later, figure, sentences, tr, tr_as, tr_count
 from willviz.formats import autosaves
 from willviz.lessons.player import rehearsal_store
-from willviz.ui.dialogs.dialog import Dialog, table
+from willviz.ui.dialogs.dialog import Dialog, table, widen
 from willviz.ui.widgets.controls import Text, button, fill, row
 
-_SENTENCE = "willviz keeps a copy of each chat that you change. Files that you saved aren't listed."
+_SENTENCE = Later(
+    "willviz keeps a copy of each chat that you change. Files that you saved aren't listed."
+)
 
 
 def _size(path: Path) -> str:
     with suppress(OSError):
-        return f"{max(1, round(path.stat().st_size / 1000)):,} kB"
+        return f"{figure(max(1, round(path.stat().st_size / 1000)))} kB"
     return ""
+
+
+def _deletes(chats: int) -> str:
+    return tr_count(
+        "This deletes {count:,} chat for good.", "This deletes {count:,} chats for good.", chats
+    )
 
 
 class KeptChats(Dialog):
     def __init__(self, parent: QWidget, saver: ChatSaver, show: Callable[[Path], None]) -> None:
-        super().__init__(parent, "Kept chats", _SENTENCE, 680)
+        super().__init__(parent, tr("Kept chats"), _SENTENCE(), 680)
         self.resize(680, 460)
         self._saver, self._show = saver, show
         self._paths: list[Path] = []
         self._asked_for_all = False
-        self.table = table("Kept chats", {"Chat": 430, "Size": 80, "": 110})
+        self.table = table(
+            tr("Kept chats"),
+            {tr_as("column heading", "Chat"): 390, tr_as("column heading", "Size"): 80, "": 110},
+        )
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.itemSelectionChanged.connect(self._rest)
         self.table.activated.connect(self._open)
         self.about = Text(size=12)
-        self.delete = button("Delete", self._ask_about_chosen)
-        self.delete_all = button("Delete all", self._ask_about_all)
+        self.delete = button(tr_as("button", "Delete"), self._ask_about_chosen)
+        self.delete_all = button(tr("Delete all"), self._ask_about_all)
         # A button of its own, so that no double click or held key answers the question it raises.
-        self.yes = button("Yes, delete", self._delete)
-        self.confirm = button("Open", self._open, "primary")
-        close = button("Close", self.reject)
+        self.yes = button(tr("Yes, delete"), self._delete)
+        self.confirm = button(tr_as("button", "Open"), self._open, "primary")
+        close = button(tr_as("button", "Close"), self.reject)
         buttons = row(self.delete, self.delete_all, self.yes, None, close, self.confirm)
         fill(self.body, self.table, self.about, buttons)
         self._list()
@@ -49,8 +60,9 @@ class KeptChats(Dialog):
         self.table.clear()
         self._paths = autosaves.newest_first()
         for path in self._paths:
-            here = "in this window" if path == self._saver.kept_as else ""
+            here = tr("in this window") if path == self._saver.kept_as else ""
             QTreeWidgetItem(self.table, [autosaves.name_of(path), _size(path), here])
+        widen(self.table, 1, 2)
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self._rest()
 
@@ -62,7 +74,7 @@ class KeptChats(Dialog):
         self.delete.setEnabled(bool(self._chosen()))
         self.delete_all.setEnabled(bool(self._paths or rehearsal_store.count()))
         self.confirm.setEnabled(len(self._chosen()) == 1)
-        self.about.say("" if self._paths else "No chat is kept.", "muted")
+        self.about.say("" if self._paths else tr("No chat is kept."), "muted")
 
     def _ask(self, question: str, for_all: bool) -> None:
         self._asked_for_all = for_all
@@ -70,12 +82,13 @@ class KeptChats(Dialog):
         self.about.say(question, "cut")
 
     def _ask_about_chosen(self) -> None:
-        self._ask(f"This deletes {plural(len(self._chosen()), 'chat')} for good.", for_all=False)
+        self._ask(_deletes(len(self._chosen())), for_all=False)
 
     def _ask_about_all(self) -> None:
-        question = f"This deletes {plural(len(self._paths), 'chat')} for good."
+        question = _deletes(len(self._paths))
         if rehearsal_store.count():
-            question += " It deletes your rehearsals too, since they can hold a chat's text."
+            more = tr("It deletes your rehearsals too, since they can hold a chat's text.")
+            question = sentences(question, more)
         self._ask(question, for_all=True)
 
     def _delete(self) -> None:
@@ -86,10 +99,11 @@ class KeptChats(Dialog):
             except Refusal as refusal:
                 problems.append(str(refusal))
         stayed = self._saver.delete_kept(paths)
-        news = f"Deleted {plural(len(paths) - len(stayed), 'chat')}."
+        gone = len(paths) - len(stayed)
+        news = tr_count("Deleted {count:,} chat.", "Deleted {count:,} chats.", gone)
         self._list()
         problems += stayed[:1]
-        self.about.say(" ".join([news, *problems]), "cut" if problems else "muted")
+        self.about.say(sentences(news, *problems), "cut" if problems else "muted")
 
     def _open(self) -> None:
         if len(chosen := self._chosen()) == 1:

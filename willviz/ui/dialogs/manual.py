@@ -7,12 +7,17 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QImage, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QTextBrowser, QTreeWidget, QTreeWidgetItem, QWidget
 
+from willviz.core.language import ENGLISH, Later, current, tr, tr_as
 from willviz.storage import paths
 from willviz.ui.dialogs.dialog import Dialog
 from willviz.ui.drawing import theme
 from willviz.ui.widgets.controls import Stretch, Text, button, fill, row
 
-_PARTS = {"learners": "For learners", "teachers": "For teachers", "reference": "Reference"}
+_PARTS = {
+    "learners": Later("For learners"),
+    "teachers": Later("For teachers"),
+    "reference": Later("Reference", "part of the manual"),
+}
 _PICTURE_WIDTH = 620  # pixels
 
 
@@ -27,31 +32,34 @@ def _title(page: Path) -> str:
 
 class ManualDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "The manual", "", 900)
-        self.sentence.hide()
+        super().__init__(parent, tr("The manual"), tr("The manual is only in English."), 900)
+        self.sentence.setVisible(current() is not ENGLISH)
         self.setMinimumHeight(560)
         self._root = paths.bundled("docs").resolve()
         self._items: dict[Path, QTreeWidgetItem] = {}
         self._trail: list[tuple[Path, str]] = []
         self.contents = QTreeWidget()
         self.contents.setHeaderHidden(True)
-        self.contents.setAccessibleName("The pages")
+        self.contents.setAccessibleName(tr("The pages"))
         self.contents.setFixedWidth(230)
         for folder, name in _PARTS.items():
-            part = QTreeWidgetItem(self.contents, [name])
+            part = QTreeWidgetItem(self.contents, [name()])
             pages = sorted((self._root / folder).glob("*.md"))
             pages += [self._root / "commands.md"] if folder == "reference" else []
             self._items |= {page: QTreeWidgetItem(part, [_title(page)]) for page in pages}
         self.contents.expandAll()
         self.contents.currentItemChanged.connect(self._choose)
         self.text = QTextBrowser(openLinks=False)
-        self.text.setAccessibleName("The page")
+        self.text.setAccessibleName(tr("The page"))
         self.text.document().setDocumentMargin(14)
         self.text.setFont(theme.font(14))
         self.text.anchorClicked.connect(self._follow)
-        self.remark, self.back = Text(tone="muted"), button("Back", self._go_back)
+        self.remark, self.back = Text(tone="muted"), button(tr_as("button", "Back"), self._go_back)
         fill(self.body, Stretch(row(self.contents, Stretch(self.text))))
-        fill(self.body, row(self.back, Stretch(self.remark), button("Close", self.reject)))
+        fill(
+            self.body,
+            row(self.back, Stretch(self.remark), button(tr_as("button", "Close"), self.reject)),
+        )
 
     def show_page(self, name: Path | str, section: str = "") -> None:
         page = (self._root / name).resolve()
@@ -106,9 +114,16 @@ class ManualDialog(Dialog):
         if link.isRelative() and page in self._items:
             self.show_page(page, link.fragment())
         elif link.isRelative():
-            self.remark.say(f"{page.name} isn't part of this manual. It is in willviz's source.")
+            self.remark.say(
+                tr("{name} isn't part of this manual. It is in willviz's source.", name=page.name)
+            )
         else:
-            self.remark.say(f"That is on the web, which willviz doesn't open: {link.toString()}")
+            self.remark.say(
+                tr(
+                    "That is on the web, which willviz doesn't open: {address}",
+                    address=link.toString(),
+                )
+            )
 
     def _go_back(self) -> None:
         self._trail.pop()

@@ -10,15 +10,24 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from willviz.app.actions.options import UseModel
 from willviz.app.services.model_download import ModelDownloader
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, tr, tr_as, translation
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog, discovery, install
-from willviz.ui.dialogs.dialog import Dialog, ask_for_file, chosen_in, table
+from willviz.ui.dialogs.dialog import Dialog, ask_for_file, chosen_in, or_any_file, table, widen
 from willviz.ui.widgets.controls import Dispatch, Text, button, fill, row
 from willviz.ui.widgets.text_boxes import line_edit
 
-_COLUMNS = {"Model": 215, "Recall": 100, "Speed": 160, "Size": 85, "Where": 220}
-_SWITCHING = "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
-_ASKING = (
+_COLUMNS = {
+    Later("Model", "column heading"): 215,
+    Later("Recall", "column heading"): 100,
+    Later("Speed", "column heading"): 160,
+    Later("Size", "column heading"): 85,
+    Later("Where", "column heading"): 220,
+}
+_SWITCHING = Later(
+    "Any chat model in GGUF format works. Switching keeps the chat and counts it again."
+)
+_ASKING = Later(
     "It is asked the question in view, under the same budget, and is then unloaded."
     " The chat stays with the model in use."
 )
@@ -38,16 +47,24 @@ class ModelRow:
 def _model_rows() -> list[ModelRow]:
     rows = []
     for entry in catalog.entries():
-        where = "ready" if entry.installed else f"{entry.download_words} to download"
+        where = tr("{size} to download", size=entry.download_words)
+        if entry.installed:
+            where = tr_as("of a model", "ready")
         figures = (str(figure or catalog.NOT_MEASURED) for figure in (entry.recall, entry.speed))
         cells = (f"{entry.title} {entry.quantization}", *figures, megabytes(entry.size), where)
-        about = f"{entry.about}. From {entry.source}, under {entry.licence}."
+        about = tr(
+            "{about}. From {source}, under {licence}.",
+            about=translation("about a model", entry.about),
+            source=entry.source,
+            licence=entry.licence,
+        )
         recall = entry.recall.right / entry.recall.asked if entry.recall else 0
         rows.append(
             ModelRow(entry.name, cells, about, entry.installed, entry.removable, recall=recall)
         )
     for other in discovery.discover():
-        where = "only Ollama can load it" if other.problem else f"kept by {other.where}"
+        kept = tr("kept by {app}", app=other.where)
+        where = tr("only Ollama can load it") if other.problem else kept
         cells, path = (other.title, "", "", megabytes(other.size), where), str(other.path)
         own = other.where == "willviz"
         rows.append(ModelRow(path, cells, other.problem or path, True, own, not other.problem))
@@ -73,32 +90,39 @@ class ModelsDialog(Dialog):
         second: bool = False,
     ) -> None:
         """`ask` puts the question in view to a model. For a `second` one, any choice does that."""
-        title, sentence = ("Ask a second model", _ASKING) if second else ("Models", _SWITCHING)
+        title, sentence = (
+            (tr("Ask a second model"), _ASKING())
+            if second
+            else (tr_as("title of a dialog", "Models"), _SWITCHING())
+        )
         super().__init__(parent, title, sentence, 840)
         self._ask, self._second = ask, second
         self._take = ask if ask and second else self._switch_to
         self._in_use, self._dispatch, self._downloader = in_use, dispatch, downloader
         self._unload = unload
         self._rows: list[ModelRow] = []
-        self.table = table("Models", _COLUMNS)
+        self.table = table(
+            tr_as("title of a dialog", "Models"),
+            {name(): width for name, width in _COLUMNS.items()},
+        )
         self.table.currentItemChanged.connect(self._show_choice)
         self.table.itemActivated.connect(self._use)
         self.about = Text(size=12)
-        self.use = button("Use", self._use, "primary")
-        self.ask_too = button("Ask it too", self._ask_too, tip=_ASKING)
-        self.remove = button("Remove", self._ask_to_remove)
-        self.yes = button("Yes, delete it", self._remove)  # which a double click can't reach
-        hint = "From Hugging Face: owner/repo/file.gguf"
-        self.address = line_edit("A GGUF file on Hugging Face", hint)
+        self.use = button(tr_as("button", "Use"), self._use, "primary")
+        self.ask_too = button(tr("Ask it too"), self._ask_too, tip=_ASKING())
+        self.remove = button(tr_as("button", "Remove"), self._ask_to_remove)
+        self.yes = button(tr("Yes, delete it"), self._remove)  # which a double click can't reach
+        hint = tr("From Hugging Face: owner/repo/file.gguf")
+        self.address = line_edit(tr("A GGUF file on Hugging Face"), hint)
         self.address.returnPressed.connect(self._fetch)
-        browse = button("Open a GGUF…", self._browse)
-        close = button("Close", self.reject)
+        browse = button(tr("Open a GGUF…"), self._browse)
+        close = button(tr_as("button", "Close"), self.reject)
         fill(
             self.body,
             self.table,
             self.about,
-            Text(catalog.ABOUT_THE_FIGURES, size=12, tone="muted"),
-            row(self.address, button("Download", self._fetch)),
+            Text(catalog.ABOUT_THE_FIGURES(), size=12, tone="muted"),
+            row(self.address, button(tr_as("button", "Download"), self._fetch)),
             row(browse, self.remove, self.yes, None, close, self.ask_too, self.use),
         )
         self.ask_too.setVisible(ask is not None and not second)
@@ -111,9 +135,14 @@ class ModelsDialog(Dialog):
         for choice in self._rows:
             *cells, where = choice.cells
             using = choice.model == self._in_use and choice.here
-            item = QTreeWidgetItem(self.table, [*cells, "in use" if using else where])
+            item = QTreeWidgetItem(
+                self.table, [*cells, tr_as("of a model", "in use") if using else where]
+            )
             if choice is likely or self.table.currentItem() is None:
                 self.table.setCurrentItem(item)
+        widen(self.table, 1, 2, 3, 4)
+        columns = sum(map(self.table.columnWidth, range(4))) + self.table.sizeHintForColumn(4)
+        self.table.setMinimumWidth(columns + 24)  # with its frame and a scroll bar
 
     def _likeliest(self) -> ModelRow | None:
         """A second model is asked to learn whether a better one would miss the answer too."""
@@ -130,13 +159,13 @@ class ModelsDialog(Dialog):
             self.about.say(choice.about, "muted" if choice.loads else "cut")
             can_ask = choice.loads and not self._is_in_use(choice)
             self.ask_too.setEnabled(can_ask)
-            self.ask_too.setText("Ask it too" if choice.here else "Download and ask")
+            self.ask_too.setText(tr("Ask it too") if choice.here else tr("Download and ask"))
             if self._second:
                 self.use.setEnabled(can_ask)
                 self.use.setText(self.ask_too.text())
             else:
                 self.use.setEnabled(choice.loads)
-                self.use.setText("Use" if choice.here else "Download and use")
+                self.use.setText(tr_as("button", "Use") if choice.here else tr("Download and use"))
             self.yes.hide()
             self.remove.setEnabled(choice.removable)
 
@@ -162,7 +191,9 @@ class ModelsDialog(Dialog):
     def _ask_to_remove(self) -> None:
         if choice := chosen_in(self.table, self._rows):
             self.yes.show()
-            self.about.say(f"This deletes {choice.cells[0]} from this computer.", "cut")
+            self.about.say(
+                tr("This deletes {model} from this computer.", model=choice.cells[0]), "cut"
+            )
 
     def _remove(self) -> None:
         if not (choice := chosen_in(self.table, self._rows)):
@@ -185,7 +216,7 @@ class ModelsDialog(Dialog):
             self.accept()
         else:
             self.about.say(
-                "Give the model as owner/repo/file.gguf, or paste that file's address.", "cut"
+                tr("Give the model as owner/repo/file.gguf, or paste that file's address."), "cut"
             )
 
     def _browse(self) -> None:
@@ -193,4 +224,4 @@ class ModelsDialog(Dialog):
             self._take(str(path))
             self.accept()
 
-        ask_for_file(self, "Open a model", "GGUF models (*.gguf);;All files (*)", load)
+        ask_for_file(self, tr("Open a model"), or_any_file(f"{tr('GGUF models')} (*.gguf)"), load)

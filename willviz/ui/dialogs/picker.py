@@ -9,9 +9,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from willviz.app.panes import phrases
-from willviz.core.units import plural
+from willviz.core.language import figure, sentences, tr, tr_as, tr_count
 from willviz.formats.importers import Listing
-from willviz.ui.dialogs.dialog import Dialog, chosen_in, table
+from willviz.ui.dialogs.dialog import Dialog, chosen_in, table, widen
 from willviz.ui.widgets.controls import Text, button, fill, row
 from willviz.ui.widgets.text_boxes import line_edit
 
@@ -22,29 +22,40 @@ def _cells(listing: Listing) -> list[str]:
     day = ""
     with suppress(OverflowError, OSError, ValueError):
         day = date.fromtimestamp(listing.updated).isoformat() if listing.updated else ""
-    return [listing.title, "can't be read" if listing.problem else f"{listing.messages:,}", day]
+    return [
+        listing.title,
+        tr_as("of a chat", "can't be read") if listing.problem else figure(listing.messages),
+        day,
+    ]
 
 
 class Picker(Dialog):
     def __init__(
         self, parent: QWidget, name: str, listings: list[Listing], done: Callable[[int], None]
     ) -> None:
-        super().__init__(parent, "Choose a chat", "", 680)
+        super().__init__(parent, tr("Choose a chat"), "", 680)
         self.resize(680, 500)
         self._name, self._done = name, done
         newest = sorted(listings, key=lambda listing: -(listing.updated or 0))
         self._all = [(f"{chat.title} {chat.preview}".casefold(), chat) for chat in newest]
-        self.search = line_edit("Search the chats", "Search titles and opening words")
+        self.search = line_edit(tr("Search the chats"), tr("Search titles and opening words"))
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._open)
         self._shown: list[Listing] = []
-        self.table = table("Chats", {"Chat": 410, "Blocks": 100, "Updated": 100})
+        self.table = table(
+            tr_as("name of a list", "Chats"),
+            {
+                tr_as("column heading", "Chat"): 380,
+                tr_as("column heading", "Blocks"): 100,
+                tr_as("column heading", "Updated"): 100,
+            },
+        )
         self.table.currentItemChanged.connect(self._preview)
         self.table.activated.connect(self._open)
         self.preview = Text(size=12, tone="muted")
         self.preview.setFixedHeight(50)
-        self.confirm = button("Open", self._open, "primary")
-        buttons = row(None, button("Cancel", self.reject), self.confirm)
+        self.confirm = button(tr_as("button", "Open"), self._open, "primary")
+        buttons = row(None, button(tr_as("button", "Cancel"), self.reject), self.confirm)
         fill(self.body, self.search, self.table, self.preview, buttons)
         self._filter()
 
@@ -61,12 +72,23 @@ class Picker(Dialog):
         self.table.clear()
         self._shown = matching[:_MOST_SHOWN]
         self.table.addTopLevelItems([QTreeWidgetItem(_cells(chat)) for chat in self._shown])
-        sentences = [f"{self._name} holds {plural(len(self._all), 'chat')}."]
+        if any(chat.problem for chat in self._shown):
+            widen(self.table, 1)
+        said = [
+            tr_count(
+                "{name} holds {count:,} chat.",
+                "{name} holds {count:,} chats.",
+                len(self._all),
+                name=self._name,
+            )
+        ]
         if words:
-            sentences.append(f"Matching: {len(matching):,}.")
+            said.append(tr("Matching: {chats:,}.", chats=len(matching)))
         if len(matching) > _MOST_SHOWN:
-            sentences.append(f"The newest {_MOST_SHOWN} are listed; search to find the others.")
-        self.sentence.say(" ".join(sentences))
+            said.append(
+                tr("The newest {chats} are listed; search to find the others.", chats=_MOST_SHOWN)
+            )
+        self.sentence.say(sentences(*said))
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self._preview()
 

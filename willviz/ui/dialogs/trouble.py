@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 from willviz import __version__
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import tr, tr_as
 from willviz.storage import error_log, paths
 from willviz.ui.dialogs import diagnostics
 from willviz.ui.dialogs.dialog import Dialog
@@ -21,9 +22,11 @@ def _state() -> State | None:
 def _copy_button() -> QPushButton:
     def copy() -> None:
         diagnostics.copy(_state())
-        made.setText("Copied")
+        made.setText(tr("Copied"))
 
-    made = button("Copy diagnostics", copy, tip="Versions, this computer and the last errors")
+    made = button(
+        tr("Copy diagnostics"), copy, tip=tr("Versions, this computer and the last errors")
+    )
     made.setMinimumWidth(made.sizeHint().width())
     return made
 
@@ -33,23 +36,29 @@ class TroubleDialog(Dialog):
         self, parent: QWidget | None, report: error_log.Report, fatal: bool = False
     ) -> None:
         outlook = (
-            "willviz has to close."
+            tr("willviz has to close.")
             if fatal
-            else "You can go on. If anything looks wrong, save your chat and start willviz again."
+            else tr(
+                "You can go on. If anything looks wrong, save your chat and start willviz again."
+            )
         )
-        super().__init__(parent, "Something went wrong", outlook, 640)
-        self.body.insertWidget(0, Text("willviz met an error that it didn't expect", 16, bold=True))
-        self.trace = code_box("Where the error happened")
+        super().__init__(parent, tr("Something went wrong"), outlook, 640)
+        self.body.insertWidget(
+            0, Text(tr("willviz met an error that it didn't expect"), 16, bold=True)
+        )
+        self.trace = code_box(tr("Where the error happened"))
         self.trace.setPlainText(report.trace)
         self.where = Text(
-            f"This is logged, without any of your text, in {error_log.path()}"
+            tr("This is logged, without any of your text, in {file}", file=error_log.path())
             if report.logged
-            else f"It couldn't be logged in {error_log.path()}",
+            else tr("It couldn't be logged in {file}", file=error_log.path()),
             12,
             "muted",
         )
         self.copy = _copy_button()
-        self.leave = button("Close" if fatal else "Go on", self.accept, "primary")
+        self.leave = button(
+            tr_as("button", "Close") if fatal else tr_as("button", "Go on"), self.accept, "primary"
+        )
         fill(self.body, self.trace, self.where, row(self.copy, None, self.leave))
         self.leave.setDefault(True)
         self.leave.setFocus()
@@ -58,16 +67,16 @@ class TroubleDialog(Dialog):
 class AboutDialog(Dialog):
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(
-            parent, "About willviz", "See why a chatbot forgets, on a real model.", 720
+            parent, tr("About willviz"), tr("See why a chatbot forgets, on a real model."), 720
         )
         self.body.insertWidget(0, Text(f"willviz {__version__}", 16, bold=True))
         self._diagnostics = diagnostics.describe(state)
         self._notices = paths.bundled("THIRD-PARTY-NOTICES.txt")
-        self.page = code_box("Diagnostics and licences")
+        self.page = code_box(tr("Diagnostics and licences"))
         self.page.setPlainText(self._diagnostics)
         self.page.setMinimumHeight(280)
-        self.licences = button("Third-party licences", self._turn_page, check=True)
-        close = button("Close", self.accept, "primary")
+        self.licences = button(tr("Third-party licences"), self._turn_page, check=True)
+        close = button(tr_as("button", "Close"), self.accept, "primary")
         fill(self.body, self.page, row(_copy_button(), self.licences, None, close))
         self.licences.setVisible(self._notices.is_file())  # only an installer carries others' code
         close.setDefault(True)

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from willviz.ui.drawing import theme
+from willviz.ui.drawing import scripts, theme
 
 # Each control character becomes one visible character, so offsets into the text still hold.
 _PICTURES = {code: 0x2400 + code for code in range(32) if code != 9} | {10: 0x2028, 13: 0x200B}
@@ -82,6 +82,15 @@ class Paragraph(NamedTuple):
     width: float
     height: float
     text: str  # as it was given, where the layout has pictures for control characters
+    is_packed: bool = False  # its lines are closer together than their font would have them
+
+    def draw(self, painter: QPainter, corner: QPointF) -> None:
+        if not self.is_packed:
+            self.layout.draw(painter, corner)
+            return
+        # From the bottom up, or a highlight would cover the foot of the line above it.
+        for at in reversed(range(self.layout.lineCount())):
+            self.layout.lineAt(at).draw(painter, corner)
 
     def start_in(self, width: float) -> float:
         """Returns the offset at which it stands against the side that it starts from."""
@@ -113,11 +122,13 @@ def paragraph(text: str, face: Face, width: float, marks: tuple[Highlight, ...] 
     layout.setCacheEnabled(True)
     if marks:
         layout.setFormats([format_range(text, mark) for mark in marks])
-    widest, height = _break_lines(layout, width)
+    # A Chinese font asks for a quarter more height than it fills, and panes count on the face's.
+    packed = face if not text.isascii() and scripts.IDEOGRAPH.search(text) else None
+    widest, height = _break_lines(layout, width, packed)
     if backwards:  # its lines stand against the right edge, which must be that of the widest
         widest = min(width, math.ceil(widest) + 1)
-        _, height = _break_lines(layout, widest)
-    return Paragraph(layout, widest, height, text)
+        _, height = _break_lines(layout, widest, packed)
+    return Paragraph(layout, widest, height, text, packed is not None)
 
 
 @cache
@@ -129,13 +140,15 @@ def _option(face: Face, backwards: bool) -> QTextOption:
     return option
 
 
-def _break_lines(layout: QTextLayout, width: float) -> tuple[float, float]:
+def _break_lines(layout: QTextLayout, width: float, packed: Face | None) -> tuple[float, float]:
+    """With `packed`, every line has the height and the baseline of that face."""
     widest = height = 0.0
     layout.beginLayout()
     while (line := layout.createLine()).isValid():
         line.setLineWidth(width)
-        line.setPosition(QPointF(0, height))
-        widest, height = max(widest, line.naturalTextWidth()), height + round(line.height() + 1)
+        tall, ascent = _line_metrics(packed) if packed else (line.height(), line.ascent())
+        line.setPosition(QPointF(0, height + ascent - line.ascent()))
+        widest, height = max(widest, line.naturalTextWidth()), height + math.ceil(tall) + 1
     layout.endLayout()
     return widest, height
 
@@ -339,7 +352,7 @@ class Sketch:
     def write(self, x: float, y: float, text: Paragraph, colour: str) -> None:
         def stroke(painter: QPainter) -> None:
             painter.setPen(_pen(colour))
-            text.layout.draw(painter, QPointF(x, y))
+            text.draw(painter, QPointF(x, y))
 
         self.words.append(text.layout.text())
         self.prose.append((QPointF(x, y), text))

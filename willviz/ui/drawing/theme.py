@@ -9,7 +9,9 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalett
 from PySide6.QtWidgets import QApplication
 
 from willviz.app.panes.palette import DARK, LIGHT, Theme, contrast, mix
+from willviz.core import language
 from willviz.storage import paths
+from willviz.ui.drawing import scripts
 from willviz.worker.garbage import uncollected
 
 __all__ = ["DARK", "LIGHT", "Theme", "apply", "contrast", "current", "font", "mix"]
@@ -61,7 +63,8 @@ def font(size: int = 13, bold: bool = False, mono: bool = False) -> QFont:
     # Qt on Windows ignores the style hint, and takes any font at all if the system's is missing.
     spare = [] if mono else ["DejaVu Sans"]
     first, last = (filter(QFontDatabase.hasFamily, each) for each in (preferred, spare))
-    made = QFont([*first, QFontDatabase.systemFont(system).family(), *last])
+    own = scripts.families_for(language.current())  # which is settled before the first font
+    made = QFont([*first, QFontDatabase.systemFont(system).family(), *last, *own])
     made.setPixelSize(size)
     made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     made.setStyleHint(QFont.StyleHint.Monospace if mono else QFont.StyleHint.SansSerif)

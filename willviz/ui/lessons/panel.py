@@ -33,7 +33,7 @@ from willviz.ui.widgets.controls import (
     timer,
 )
 from willviz.ui.widgets.getting_ready import LessonNotice
-from willviz.ui.widgets.model_badge import source_of
+from willviz.ui.widgets.model_badge import source_of, status_words
 from willviz.ui.widgets.sentence import Sentence
 from willviz.ui.widgets.text_boxes import TextBox
 
@@ -126,7 +126,7 @@ class LessonPanel(QFrame):
 
     def show_view(self, view: View, display: DisplayState) -> None:
         _, when = source_of(display)
-        self.source.setText(when)
+        self.source.setText(status_words(when))
         set_look(self.source, "live", when == "live")
         self.download.show_lack(view.has_model)
         show_share(self.working, display.state.why.file_read)

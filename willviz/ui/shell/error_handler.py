@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from PySide6.QtCore import Qt, Signal
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr, tr_as
 from willviz.storage import error_log
 from willviz.ui.widgets.banners import Banner
 from willviz.ui.widgets.controls import Stretch, button, row, set_look, sign_button
@@ -22,9 +23,11 @@ class ErrorBanner(Banner):
         super().__init__()
         self._reports: list[error_log.Report] = []
         set_look(self, "problem", True)
-        self.text.say("willviz met an error that it didn't expect. Your chat is still here.")
-        self.details = button("Details…", self._show_details, "small")
-        self.dismiss = sign_button("✕", "Dismiss the error", self.hide, "Dismiss")
+        self.text.say(tr("willviz met an error that it didn't expect. Your chat is still here."))
+        self.details = button(tr("Details…"), self._show_details, "small")
+        self.dismiss = sign_button(
+            "✕", tr("Dismiss the error"), self.hide, tr_as("button", "Dismiss")
+        )
         self.body.addLayout(row(Stretch(self.text), self.details, self.dismiss))
         # Queued: the error may come from another thread, or from the middle of a paint.
         self._heard.connect(self._show, Qt.ConnectionType.QueuedConnection)

@@ -18,12 +18,13 @@ from willviz.app.state import Notice
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
+from willviz.core.language import tr, tr_as
 from willviz.core.settings import Adjust
 from willviz.formats.attachments import ReadAttachment
 from willviz.formats.documents import Opened
 from willviz.storage import paths
 from willviz.storage.models import catalog
-from willviz.ui.dialogs.dialog import ask_for_file
+from willviz.ui.dialogs.dialog import ask_for_file, or_any_file
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pane import Pane
 from willviz.worker.jobs import Job
@@ -33,8 +34,8 @@ if TYPE_CHECKING:
     from willviz.formats.importers import Listing
     from willviz.lessons.format.lesson import Lesson
 
-_CHATS = "Chats (*.willviz *.json *.jsonl *.zst *.zip *.txt *.md);;Models (*.gguf);;All files (*)"
-_DOCUMENTS = "Documents (*.txt *.md *.markdown *.pdf);;All files (*)"
+_CHATS = "*.willviz *.json *.jsonl *.zst *.zip *.txt *.md"
+_DOCUMENTS = "*.txt *.md *.markdown *.pdf"
 _TEXTS = (".txt", ".md", ".markdown")
 
 
@@ -50,10 +51,13 @@ class FileCommands:
         return self.shares_notes or self._workspace.in_lesson
 
     def choose(self) -> None:
-        ask_for_file(self._window, "Open a chat", _CHATS, self.open)
+        chats, models = tr_as("kind of file", "Chats"), tr_as("kind of file", "Models")
+        kinds = or_any_file(f"{chats} ({_CHATS});;{models} (*.gguf)")
+        ask_for_file(self._window, tr("Open a chat"), kinds, self.open)
 
     def choose_attachment(self) -> None:
-        ask_for_file(self._window, "Attach a document", _DOCUMENTS, self.attach)
+        kinds = or_any_file(f"{tr_as('kind of file', 'Documents')} ({_DOCUMENTS})")
+        ask_for_file(self._window, tr("Attach a document"), kinds, self.attach)
 
     def attach(self, path: Path) -> None:
         """Reads in another process, which Cancel can end and a bad PDF can crash."""
@@ -62,7 +66,8 @@ class FileCommands:
         def done(read: ReadAttachment) -> None:
             state, name = self._workspace.state, read.attachment.name
             if state.opened != opened:
-                self._refused(Refusal(f"{name} wasn't attached, because another chat was opened."))
+                why = tr("{name} wasn't attached, because another chat was opened.", name=name)
+                self._refused(Refusal(why))
                 return
             self._workspace.dispatch(Attach(read.attachment))
             if read.warning:
@@ -80,7 +85,9 @@ class FileCommands:
         def done(opened: Opened) -> None:
             state = self._workspace.state
             if not state.chat.nodes and not state.pending:
-                report = "This is the last chat that you changed. File ▸ New chat starts another."
+                report = tr(
+                    "This is the last chat that you changed. File ▸ New chat starts another."
+                )
                 self._open_document(path, adjust, replace(opened, report=report))
 
         self.reading.start(open_one, path, 1, done=done, failed=self._refused)
@@ -152,8 +159,10 @@ class FileCommands:
 
     def save_as(self) -> None:
         save = partial(self._workspace.save, overwrite=True)
-        kinds = f"willviz chats (*{paths.CHAT_SUFFIX})"
-        ask_for_file(self._window, "Save the chat", kinds, save, self.suggest(paths.CHAT_SUFFIX))
+        kinds = f"{tr('willviz chats')} (*{paths.CHAT_SUFFIX})"
+        ask_for_file(
+            self._window, tr("Save the chat"), kinds, save, self.suggest(paths.CHAT_SUFFIX)
+        )
 
     def manage_kept(self) -> None:
         from willviz.ui.dialogs.kept_chats import KeptChats
@@ -162,12 +171,18 @@ class FileCommands:
 
     def export(self, suffix: str, name: str) -> None:
         kinds = f"{name} (*{suffix})"
-        ask_for_file(self._window, "Export", kinds, self.export_to, self.suggest(suffix))
+        ask_for_file(
+            self._window,
+            tr_as("title of a dialog", "Export"),
+            kinds,
+            self.export_to,
+            self.suggest(suffix),
+        )
 
     def export_to(self, path: Path) -> None:
         state = self._workspace.state
         write = partial(exports.export, state.document, path, self.shows_notes, state.notes)
-        self._saver.run(write, f"Exported {path.name}.")
+        self._saver.run(write, tr("Exported {name}.", name=path.name))
 
     def export_lesson(self, lesson: "Lesson") -> None:
         """Asks where to put the lesson's web page, and writes it in the background."""
@@ -175,10 +190,11 @@ class FileCommands:
 
         def write(path: Path) -> None:
             page = partial(export_lesson, lesson, path, self.shares_notes)
-            self._saver.run(page, f"Exported {path.name}.")
+            self._saver.run(page, tr("Exported {name}.", name=path.name))
 
         suggestion = self.suggest(SUFFIX, lesson.name)
-        ask_for_file(self._window, "Export the lesson", f"Web page (*{SUFFIX})", write, suggestion)
+        kinds = f"{tr('Web page')} (*{SUFFIX})"
+        ask_for_file(self._window, tr("Export the lesson"), kinds, write, suggestion)
 
     def offer_figures(self, board: Board) -> None:
         for pane in (*board.panes, board.attention, board.causes):

@@ -1,6 +1,6 @@
 """The options that a window opens with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,3 +23,4 @@ class Launch:
     lesson: "Lesson | None" = None
     present: bool = False
     listen: ServerConfig | None = None
+    language: str | None = field(default=None, compare=False)  # it doesn't change what opens

@@ -32,6 +32,7 @@ from willviz.app.actions.why import (
 )
 from willviz.app.state import Action, State
 from willviz.app.store import Store
+from willviz.core.language import Later, tr, tr_as
 from willviz.formats import autosaves
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
@@ -46,16 +47,21 @@ Keys = str | QKeySequence.StandardKey
 _Standard = QKeySequence.StandardKey
 _MOST_AUTOSAVES = 12
 _MEMORY = {
-    "off": "Off: send no notes",
-    "all": "All: every note, in every prompt",
-    "recall": "Recall: the few that best match the message",
+    "off": Later("Off: send no notes"),
+    "all": Later("All: every note, in every prompt"),
+    "recall": Later("Recall: the few that best match the message"),
 }
 _POLICIES = {
-    "oldest": "Drop the oldest turns",
-    "middle": "Drop the middle, and keep the first turn",
-    "summary": "Have the model sum up the dropped turns",
-    "notes": "Store the dropped turns, and recall from them",
-    "stop": "Stop, and say so",
+    "oldest": Later("Drop the oldest turns"),
+    "middle": Later("Drop the middle, and keep the first turn"),
+    "summary": Later("Have the model sum up the dropped turns"),
+    "notes": Later("Store the dropped turns, and recall from them"),
+    "stop": Later("Stop, and say so"),
+}
+_THEMES = {
+    "system": Later("Follow the desktop", "colour theme"),
+    "light": Later("Light", "colour theme"),
+    "dark": Later("Dark", "colour theme"),
 }
 
 
@@ -108,7 +114,8 @@ class Menus(QMenuBar):
         self._why_menu()
         self._view_menu()
         self._help_menu()
-        self._one = QMenu("&Menu", self)
+        # Translators: Alt and the letter after & open a menu, so each menu needs another letter.
+        self._one = QMenu(tr_as("menu", "&Menu"), self)
         self._one.addActions([menu.menuAction() for menu in self._menus])
         self._spread(False)
 
@@ -146,46 +153,46 @@ class Menus(QMenuBar):
         item = self._toggle(menu, title, partial(Switch, name))
         self._checked[item] = partial(_is_set, name, True)
 
-    def _one_of(self, menu: QMenu, name: Setting, titles: dict[str, str]) -> None:
+    def _one_of(self, menu: QMenu, name: Setting, titles: dict[str, Later]) -> None:
         group = QActionGroup(self)
         for value, title in titles.items():
-            action = group.addAction(self._add(menu, title, self._sending(Switch(name, value))))
+            action = group.addAction(self._add(menu, title(), self._sending(Switch(name, value))))
             action.setCheckable(True)
             self._checked[action] = partial(_is_set, name, value)
 
     def _file_menu(self) -> None:
-        window, files, menu = self._window, self._files, self._menu("&File")
-        self._add(menu, "New chat", files.new, _Standard.New)
-        self._add(menu, "Open…", files.choose, _Standard.Open)
-        self.recent = menu.addMenu("Open recent")
+        window, files, menu = self._window, self._files, self._menu(tr_as("menu", "&File"))
+        self._add(menu, tr("New chat"), files.new, _Standard.New)
+        self._add(menu, tr_as("menu command", "Open…"), files.choose, _Standard.Open)
+        self.recent = menu.addMenu(tr("Open recent"))
         self.recent.aboutToShow.connect(self._list_recent)
-        self._add(menu, "Kept chats…", files.manage_kept)
-        self._add(menu, "Paste a chat…", files.paste, "Ctrl+Shift+V")
-        self._add(menu, "Attach a document…", files.choose_attachment)
-        self.listening = self._add(menu, "Listen for other apps", window.toggle_listening)
+        self._add(menu, tr("Kept chats…"), files.manage_kept)
+        self._add(menu, tr("Paste a chat…"), files.paste, "Ctrl+Shift+V")
+        self._add(menu, tr("Attach a document…"), files.choose_attachment)
+        self.listening = self._add(menu, tr("Listen for other apps"), window.toggle_listening)
         self.listening.setCheckable(True)
         menu.addSeparator()
-        self._add(menu, "Save", files.save, _Standard.Save)
-        self._add(menu, "Save as…", files.save_as, "Ctrl+Shift+S")
-        export = menu.addMenu("Export")
-        self._add(export, "Course for a class…", window.export_course)
-        self.lesson_pages = export.addMenu("Lesson as a web page")
+        self._add(menu, tr_as("menu command", "Save"), files.save, _Standard.Save)
+        self._add(menu, tr("Save as…"), files.save_as, "Ctrl+Shift+S")
+        export = menu.addMenu(tr_as("menu", "Export"))
+        self._add(export, tr("Course for a class…"), window.export_course)
+        self.lesson_pages = export.addMenu(tr("Lesson as a web page"))
         self.lesson_pages.aboutToShow.connect(self._list_lessons)
         for suffix, name in exports.FORMATS.items():
-            self._add(export, f"{name}…", partial(files.export, suffix, name))
-        notes = self._add(export, "Include private notes", lambda: None)
+            self._add(export, f"{name}…", partial(files.export, suffix, str(name)))
+        notes = self._add(export, tr("Include private notes"), lambda: None)
         notes.setCheckable(True)
         notes.toggled.connect(partial(setattr, files, "shares_notes"))
         export.addSeparator()
         for pane in self._board.panes:
             export.addAction(pane.save_figure)
-        self._add(menu, "Make a lesson…", window.make_lesson, "Ctrl+Shift+L")
-        self._add(menu, "Students' answers…", window.gather_answers)
+        self._add(menu, tr("Make a lesson…"), window.make_lesson, "Ctrl+Shift+L")
+        self._add(menu, tr("Students' answers…"), window.gather_answers)
         menu.addSeparator()
-        self._add(menu, "Models…", window.choose_model, "Ctrl+Shift+M")
-        self._add(menu, "Settings…", window.change_settings, "Ctrl+,")
+        self._add(menu, tr("Models…"), window.choose_model, "Ctrl+Shift+M")
+        self._add(menu, tr("Settings…"), window.change_settings, "Ctrl+,")
         menu.addSeparator()
-        self._add(menu, "Quit", QApplication.closeAllWindows, "Ctrl+Q")
+        self._add(menu, tr_as("menu command", "Quit"), QApplication.closeAllWindows, "Ctrl+Q")
 
     def _list_lessons(self) -> None:
         from willviz.ui.lessons.library_dialog import every_lesson
@@ -193,7 +200,7 @@ class Menus(QMenuBar):
         menu, export = self.lesson_pages, self._files.export_lesson
         menu.clear()
         if lesson := self._window.lesson:
-            menu.addAction("This lesson…", partial(export, lesson))
+            menu.addAction(tr("This lesson…"), partial(export, lesson))
             menu.addSeparator()
         for each in every_lesson():
             if not isinstance(each, tuple):
@@ -205,50 +212,56 @@ class Menus(QMenuBar):
         self.recent.clear()
         named = [path for path in map(Path, preferences.load().recent) if path.is_file()]
         autosaved = autosaves.newest_first()[:_MOST_AUTOSAVES]
-        for title, paths in (("Files", named), ("Autosaved", autosaved)):
-            if paths:
+        for title, names in (
+            (tr_as("heading of recent chats", "Files"), {path: path.name for path in named}),
+            (tr("Autosaved"), {path: autosaves.name_of(path) for path in autosaved}),
+        ):
+            if names:
                 self.recent.addAction(title).setEnabled(False)
-            for path in paths:
-                name = path.name if title == "Files" else autosaves.name_of(path)
+            for path, name in names.items():
                 self.recent.addAction(no_mnemonic(name), partial(self._files.open, path))
         if self.recent.isEmpty():
-            self.recent.addAction("Nothing yet").setEnabled(False)
+            self.recent.addAction(tr("Nothing yet")).setEnabled(False)
 
     def _chat_menu(self) -> None:
-        window, board, menu = self._window, self._board, self._menu("&Chat")
-        undo = self._add(menu, "Undo", self._sending(Undo()), _Standard.Undo)
+        window, board, menu = self._window, self._board, self._menu(tr_as("menu", "&Chat"))
+        undo = self._add(menu, tr_as("menu command", "Undo"), self._sending(Undo()), _Standard.Undo)
         undo.setAutoRepeat(False)
-        redo = self._add(menu, "Redo", self._sending(Redo()), "Ctrl+Shift+Z")
-        self._add(menu, "Search…", self._sending(Search()), "Ctrl+F")
+        redo = self._add(menu, tr_as("menu command", "Redo"), self._sending(Redo()), "Ctrl+Shift+Z")
+        self._add(menu, tr_as("menu command", "Search…"), self._sending(Search()), "Ctrl+F")
         menu.addSeparator()
-        again = self._add(menu, "Regenerate", self._sending(Regenerate()), "Ctrl+R")
-        self._add(menu, "Write the reply's first words…", self._edits.start_reply)
-        stop = self._add(menu, "Stop", self._sending(Stop()), "Ctrl+.")
-        self.sends = sends = menu.addMenu("What the app sends")
-        history = self._toggle(sends, "Send history", SendHistory, "Ctrl+Shift+H")
-        self._switch(sends, "Tools", "tools")
-        self._switch(sends, "Scratchpad", "think")
-        self._switch(sends, "Send old reasoning again", "keep_reasoning")
+        again = self._add(
+            menu, tr_as("menu command", "Regenerate"), self._sending(Regenerate()), "Ctrl+R"
+        )
+        self._add(menu, tr("Write the reply's first words…"), self._edits.start_reply)
+        stop = self._add(menu, tr_as("menu command", "Stop"), self._sending(Stop()), "Ctrl+.")
+        self.sends = sends = menu.addMenu(tr("What the app sends"))
+        history = self._toggle(sends, tr("Send history"), SendHistory, "Ctrl+Shift+H")
+        self._switch(sends, tr_as("switch", "Tools"), "tools")
+        self._switch(sends, tr_as("switch", "Scratchpad"), "think")
+        self._switch(sends, tr("Send old reasoning again"), "keep_reasoning")
         sends.addSeparator()
-        self._add(sends, "Edit the system prompt…", self._edits.system, "Ctrl+Shift+E")
-        self._document_menu(sends.addMenu("The attached document"))
-        self.memory = sends.addMenu("Memory")
+        self._add(sends, tr("Edit the system prompt…"), self._edits.system, "Ctrl+Shift+E")
+        self._document_menu(sends.addMenu(tr("The attached document")))
+        self.memory = sends.addMenu(tr_as("menu", "Memory"))
         self._one_of(self.memory, "memory", _MEMORY)
         self.memory.addSeparator()
         self._add(
-            self.memory, "Show or hide the notes", lambda: board.show_only(board.shown ^ {"memory"})
+            self.memory,
+            tr("Show or hide the notes"),
+            lambda: board.show_only(board.shown ^ {"memory"}),
         )
-        self._add(self.memory, "Two chats side by side", window.open_beside)
-        self.policy = sends.addMenu("When the window is full")
+        self._add(self.memory, tr("Two chats side by side"), window.open_beside)
+        self.policy = sends.addMenu(tr("When the window is full"))
         self._one_of(self.policy, "policy", _POLICIES)
         menu.addSeparator()
-        self._add(menu, "Grow the chat", board.turns.add_filler, "Ctrl+G")
+        self._add(menu, tr("Grow the chat"), board.turns.add_filler, "Ctrl+G")
         nudge = board.budget.bar.nudge
-        self._add(menu, "Drop one more turn", partial(nudge, DragByCut(-1)), "Ctrl+[")
-        self._add(menu, "Bring one turn back", partial(nudge, DragByCut(1)), "Ctrl+]")
+        self._add(menu, tr("Drop one more turn"), partial(nudge, DragByCut(-1)), "Ctrl+[")
+        self._add(menu, tr("Bring one turn back"), partial(nudge, DragByCut(1)), "Ctrl+]")
         menu.addMenu(board.budget.presets.menu())
-        ahead = self._toggle(menu, "Work ahead while I read or type", WorkAhead)
-        self._add(menu, "Wipe the cache", self._sending(WipeCache()))
+        ahead = self._toggle(menu, tr("Work ahead while I read or type"), WorkAhead)
+        self._add(menu, tr("Wipe the cache"), self._sending(WipeCache()))
         self._enabled[undo] = lambda state: state.undo
         self._enabled[redo] = lambda state: state.redo
         self._enabled[again] = lambda state: state.chat.turns
@@ -257,59 +270,61 @@ class Menus(QMenuBar):
         self._checked[ahead] = lambda state: state.works_ahead
 
     def _document_menu(self, menu: QMenu) -> None:
-        passages = self._toggle(menu, "Only the passages that best match", SendInPassages)
-        self._add(menu, "Remove it", self._sending(Attach(None)))
+        passages = self._toggle(menu, tr("Only the passages that best match"), SendInPassages)
+        self._add(menu, tr_as("of the attached document", "Remove it"), self._sending(Attach(None)))
         self._enabled[menu.menuAction()] = lambda state: state.settings.attachment
         self._checked[passages] = _is_in_passages
 
     def _why_menu(self) -> None:
-        window, board, menu = self._window, self._board, self._menu("&Why")
-        self._add(menu, "Why?", self._sending(Explain()), "Ctrl+I")
-        self._add(menu, "Which block caused this reply?", self._sending(RankEveryBlock()), "Ctrl+B")
-        attention = self._toggle(menu, "Attention", ShowAttention, "Ctrl+T")
-        self._add(menu, "Ask a second model…", window.choose_second_model)
+        window, board, menu = self._window, self._board, self._menu(tr_as("menu", "&Why"))
+        self._add(menu, tr("Why?"), self._sending(Explain()), "Ctrl+I")
+        self._add(
+            menu, tr("Which block caused this reply?"), self._sending(RankEveryBlock()), "Ctrl+B"
+        )
+        attention = self._toggle(menu, tr_as("menu command", "Attention"), ShowAttention, "Ctrl+T")
+        self._add(menu, tr("Ask a second model…"), window.choose_second_model)
         menu.addSeparator()
-        self._add(menu, "Name a fact…", board.budget.choose_fact, "Ctrl+Shift+F")
-        pause = self._toggle(menu, "Pause the recall curve", PauseCurve)
-        rest = self._add(menu, "Measure the whole curve", self._sending(MeasureMore()))
-        stop = self._add(menu, "Clear the fact", self._sending(Watch("")))
+        self._add(menu, tr("Name a fact…"), board.budget.choose_fact, "Ctrl+Shift+F")
+        pause = self._toggle(menu, tr("Pause the recall curve"), PauseCurve)
+        rest = self._add(menu, tr("Measure the whole curve"), self._sending(MeasureMore()))
+        stop = self._add(menu, tr("Clear the fact"), self._sending(Watch("")))
         menu.addSeparator()
-        self._add(menu, "Experiments…", window.open_experiments, "Ctrl+E")
+        self._add(menu, tr("Experiments…"), window.open_experiments, "Ctrl+E")
         self._enabled[pause] = self._enabled[stop] = lambda state: state.why.fact
         self._enabled[rest] = self._enabled[stop]
         self._checked[attention] = lambda state: state.why.attending
         self._checked[pause] = lambda state: state.why.paused
 
     def _view_menu(self) -> None:
-        window, menu = self._window, self._menu("&View")
-        self.lessons = self._add(menu, "Lessons…", window.choose_lesson, "Ctrl+L")
-        self.explore = self._add(menu, "Explore", window.explore)
-        self.present = self._add(menu, "Present…", window.choose_talk, "F5")
+        window, menu = self._window, self._menu(tr_as("menu", "&View"))
+        self.lessons = self._add(menu, tr("Lessons…"), window.choose_lesson, "Ctrl+L")
+        self.explore = self._add(menu, tr_as("way to use willviz", "Explore"), window.explore)
+        self.present = self._add(menu, tr_as("menu command", "Present…"), window.choose_talk, "F5")
         menu.addSeparator()
-        self.details = self._toggle(menu, "Details", ShowDetails, "Ctrl+D")
-        motion = self._toggle(menu, "Motion", ShowMotion)
+        self.details = self._toggle(menu, tr_as("switch", "Details"), ShowDetails, "Ctrl+D")
+        motion = self._toggle(menu, tr_as("menu command", "Motion"), ShowMotion)
         self._checked[self.details] = lambda state: state.details
         self._checked[motion] = lambda state: state.motion
         menu.addSeparator()
-        self._add(menu, "Previous turn", self._sending(StepTurn(-1)), "Alt+Up")
-        self._add(menu, "Next turn", self._sending(StepTurn(1)), "Alt+Down")
-        self._add(menu, "Previous token", self._sending(StepToken(-1)), "Alt+Left")
-        self._add(menu, "Next token", self._sending(StepToken(1)), "Alt+Right")
+        self._add(menu, tr("Previous turn"), self._sending(StepTurn(-1)), "Alt+Up")
+        self._add(menu, tr("Next turn"), self._sending(StepTurn(1)), "Alt+Down")
+        self._add(menu, tr("Previous token"), self._sending(StepToken(-1)), "Alt+Left")
+        self._add(menu, tr("Next token"), self._sending(StepToken(1)), "Alt+Right")
         menu.addSeparator()
-        larger = self._add(menu, "Zoom in", partial(window.zoom.step, 1))
+        larger = self._add(menu, tr("Zoom in"), partial(window.zoom.step, 1))
         larger.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])  # Plus needs Shift
-        self._add(menu, "Zoom out", partial(window.zoom.step, -1), "Ctrl+-")
-        self._add(menu, "Actual size", partial(window.zoom.step, 0), "Ctrl+0")
+        self._add(menu, tr("Zoom out"), partial(window.zoom.step, -1), "Ctrl+-")
+        self._add(menu, tr("Actual size"), partial(window.zoom.step, 0), "Ctrl+0")
         menu.addSeparator()
         group = QActionGroup(self)
-        for name, title in (("system", "Follow the desktop"), ("light", "Light"), ("dark", "Dark")):
-            action = self._add(menu, title, partial(window.choose_theme, name))
+        for name, title in _THEMES.items():
+            action = self._add(menu, title(), partial(window.choose_theme, name))
             action.setCheckable(True)
             action.setChecked(name == window.theme_name)
             group.addAction(action)
 
     def _help_menu(self) -> None:
-        menu = self._menu("&Help")
+        menu = self._menu(tr_as("menu", "&Help"))
 
         def copy_diagnostics() -> None:
             from willviz.ui.dialogs import diagnostics
@@ -326,14 +341,14 @@ class Menus(QMenuBar):
 
             open_manual(self.window(), page, section)
 
-        self._add(menu, "Manual", partial(read, "learners/window.md"), "F1")
-        self._add(menu, "Glossary", partial(read, "reference/glossary.md"))
-        self._add(menu, "Keys", partial(read, "learners/window.md", "keys"))
+        self._add(menu, tr_as("menu command", "Manual"), partial(read, "learners/window.md"), "F1")
+        self._add(menu, tr_as("menu command", "Glossary"), partial(read, "reference/glossary.md"))
+        self._add(menu, tr_as("menu command", "Keys"), partial(read, "learners/window.md", "keys"))
         verdicts = partial(read, "learners/why.md", "how-it-is-measured")
-        self._add(menu, "How a verdict is measured", verdicts)
+        self._add(menu, tr("How a verdict is measured"), verdicts)
         menu.addSeparator()
-        self._add(menu, "Copy diagnostics", copy_diagnostics)
-        self._add(menu, "About willviz", about)
+        self._add(menu, tr("Copy diagnostics"), copy_diagnostics)
+        self._add(menu, tr("About willviz"), about)
 
     def show_state(self, state: State) -> None:
         self._spread(state.details)

@@ -22,6 +22,7 @@ from willviz.lessons.maker.material import material_in
 from willviz.server.config import ServerConfig
 from willviz.server.plain_client import stream
 from willviz.storage import paths
+from willviz.storage.languages import shelf
 from willviz.storage.writing import write_atomically
 from willviz.ui.dialogs.manual import ManualDialog
 from willviz.ui.experiments.dialog import open_experiments
@@ -97,6 +98,9 @@ def _checks_of_parts(window: Window) -> Iterator[tuple[str, bool]]:
     lessons = [lesson for lesson in library.lessons() if lesson.has_acts_of_its_own]
     whole = bool(lessons) and all(library.recording_path(each).is_file() for each in lessons)
     yield f"{len(lessons)} lessons are here, each with its recording", whole
+    others = [shelf.load(code) for code in shelf.codes()[1:]]
+    whole = all(each.numerals and not each.faults for each in others)
+    yield f"{len(others)} other languages are here, each with its way to write numbers", whole
     manual = ManualDialog(window)
     manual.show_page("learners/window.md")
     yield "the manual is here", "budget" in manual.text.toPlainText()

@@ -21,12 +21,13 @@ def load_qt() -> None:
 def run_window(launch: Launch) -> int:
     with garbage.uncollected():
         load_qt()
-        from willviz.ui.shell import application, error_handler
+        from willviz.ui.shell import application, error_handler, window_language
 
         application.application()
     with error_handler.reported():
         with garbage.uncollected():
-            application.open_window(launch)
+            problem = window_language.adopt(launch.language)
+            application.open_window(launch).language_banner.say(problem)
         return application.run()
 
 

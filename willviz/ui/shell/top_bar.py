@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import tr, tr_as
 from willviz.ui.shell.menus import Menus
 from willviz.ui.widgets.controls import (
     Dispatch,
@@ -19,7 +20,7 @@ from willviz.ui.widgets.controls import (
     row,
     tooltip,
 )
-from willviz.ui.widgets.model_badge import model_status, source_of
+from willviz.ui.widgets.model_badge import model_status, source_of, status_words
 from willviz.ui.widgets.switches import Switches
 from willviz.ui.widgets.tucked import Tucked
 
@@ -34,20 +35,28 @@ class TopBar(QWidget):
     def __init__(self, menus: Menus, dispatch: Dispatch, system: Command, models: Command) -> None:
         super().__init__()
         self._menus, self._in_lesson = menus, False
-        self.lessons = self._way("Learn", menus.lessons, "Short guided lessons")
-        self.explore = self._way("Explore", menus.explore, "Your own chat")
-        self.present = self._way("Present", menus.present, "Full screen, for a room")
+        self.lessons = self._way(
+            tr_as("way to use willviz", "Learn"), menus.lessons, tr("Short guided lessons")
+        )
+        self.explore = self._way(
+            tr_as("way to use willviz", "Explore"), menus.explore, tr("Your own chat")
+        )
+        self.present = self._way(
+            tr_as("way to use willviz", "Present"), menus.present, tr("Full screen, for a room")
+        )
         self.ways = QFrame()
         self.ways.setObjectName("ways")
         self.ways.setLayout(
             row(self.lessons, self.explore, self.present, spacing=0, margins=(2, 2, 2, 2))
         )
-        self.sends = menu_button("", menus.sends, tip="Choose what goes into the prompt")
+        self.sends = menu_button("", menus.sends, tip=tr("Choose what goes into the prompt"))
         self.switches = switches = Switches(dispatch, system, (menus.memory, menus.policy))
         self._tucked = [Tucked(row(switch)) for switch in switches.named.values()]
-        self.model = button("", models, "flat", "Choose a model")
-        tip = "Role markers, token ids, tensor shapes, sampling, cache modes and attention"
-        self.details = button("Details", menus.details.trigger, "", tip, check=True)
+        self.model = button("", models, "flat", tr("Choose a model"))
+        tip = tr("Role markers, token ids, tensor shapes, sampling, cache modes and attention")
+        self.details = button(
+            tr_as("switch", "Details"), menus.details.trigger, "", tip, check=True
+        )
         for shrinks in (self.sends, self.model):
             shrinks.setMinimumWidth(70)
         self._names: tuple[str, ...] = ("", "")
@@ -82,13 +91,14 @@ class TopBar(QWidget):
         self._menus.show_state(state)  # its width decides how many words fit
         self.details.setChecked(state.details)
         self.switches.show_settings(state.settings)
-        info, when = source_of(display)
+        info, code = source_of(display)
+        when = status_words(code)
         name, status = phrases.shortened(info.name, 32) if info else "", model_status(display)
         names = (" · ".join(filter(None, [name, when])), when)
         self._names = (status, *names) if state.details else names
         self._sent = phrases.what_is_sent(state.settings)
         self.model.setAccessibleName(status)
-        self.model.setToolTip(tooltip(f"{status}\nClick to choose a model"))
+        self.model.setToolTip(tooltip(f"{status}\n{tr('Click to choose a model')}"))
         self.sends.setAccessibleName(self._sent[0])
         self._fit_words()
 

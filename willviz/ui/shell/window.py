@@ -32,6 +32,7 @@ from willviz.app.view.recorded import is_long
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.formats.documents import Opened
 from willviz.server.window_link import WindowLink
 from willviz.session.engine_state import EngineState
@@ -47,10 +48,11 @@ from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
 from willviz.ui.shell.top_bar import TopBar
-from willviz.ui.widgets.banners import ImportBanner, NoticeBanner, SecondModelBanner
+from willviz.ui.widgets.banners import ImportBanner, NoticeBanner, RemarkBanner, SecondModelBanner
 from willviz.ui.widgets.controls import fill, row
 from willviz.ui.widgets.frame_timer import FrameTimer
 from willviz.ui.widgets.getting_ready import ModelBanner
+from willviz.ui.widgets.model_language import ModelLanguageBanner
 from willviz.ui.widgets.zoom import Zoom
 from willviz.worker.engine_start import Opener
 from willviz.worker.protocol import Setup
@@ -109,7 +111,14 @@ class Window(QWidget):
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
         self.second_banner = SecondModelBanner(self.workspace.second_model)
         reading = ImportBanner(self.files.reading)
-        self._banners = (self.model_banner, reading, self.second_banner, self.notice)
+        self.model_language = ModelLanguageBanner(self.workspace, self.choose_model)
+        self._banners = (
+            self.model_banner,
+            self.model_language,
+            reading,
+            self.second_banner,
+            self.notice,
+        )
         notes, banners = self.workspace.notes, self._banners
         context = PaneContext(
             dispatch,
@@ -133,8 +142,8 @@ class Window(QWidget):
         layout.setContentsMargins(10, 7, 10, 10)
         layout.setSpacing(7)
         self.middle = row(board, spacing=10)
-        self.error_banner = ErrorBanner()
-        fill(layout, self.top_bar, self.error_banner, self.middle)
+        self.error_banner, self.language_banner = ErrorBanner(), RemarkBanner()
+        fill(layout, self.top_bar, self.error_banner, self.language_banner, self.middle)
         layout.setStretchFactor(self.middle, 1)
         self.resize(1366, 768)
 
@@ -188,7 +197,7 @@ class Window(QWidget):
         self._remember_view(state)
         listens = self.server.listener is not None
         self.menus.listening.setChecked(listens)
-        program = "willviz (listening)" if listens else "willviz"
+        program = tr("willviz (listening)") if listens else "willviz"
         if self.lesson:  # it chooses the panes, and its model is not the user's choice
             self.setWindowTitle(f"{self.lesson.title} – {program}")
             return
@@ -276,7 +285,7 @@ class Window(QWidget):
 
     def _no_second_model(self) -> str:
         if self.workspace.in_lesson:
-            return "A second model can be asked in your own chat, and not in a lesson."
+            return tr("A second model can be asked in your own chat, and not in a lesson.")
         return cannot_ask_another(resolve(self.workspace.state))
 
     def change_settings(self) -> None:

@@ -16,7 +16,7 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.highlights import check_colour
 from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
-from willviz.ui.widgets.model_badge import source_of
+from willviz.ui.widgets.model_badge import source_of, status_words
 from willviz.why.forms import forms
 
 _HEADLINE = (Face(42, bold=True), Face(34, bold=True), Face(28, bold=True))
@@ -133,7 +133,8 @@ def footer(words: str, alarm: bool, display: DisplayState, point: str, width: fl
         return right - size - 10
 
     live = when == "live"
-    x = pill(width, when, colours.wash(colours.assistant if live else colours.unsure, 0.3))
+    fill = colours.wash(colours.assistant if live else colours.unsure, 0.3)
+    x = pill(width, status_words(when), fill)
     if info:
         name, ringed = elide(info.name, LABEL, 260), point == "model_button"
         x = pill(x, name, "", colours.pointer) if ringed else x

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from willviz.app.actions.options import Notify
 from willviz.app.panes import phrases
 from willviz.app.services.second_model import SecondModel
 from willviz.app.state import State
+from willviz.core.language import tr, tr_as
 from willviz.ui.widgets.controls import (
     Dispatch,
     ProgressBar,
@@ -44,6 +45,23 @@ def show_share(bar: ProgressBar, share: float | None) -> None:
     bar.show_count(int(1000 * (share or 0)), 0 if share is None else 1000)
 
 
+def _dismiss_button(dismiss: Callable[[], object]) -> QPushButton:
+    return sign_button("✕", tr("Dismiss the notice"), dismiss, tr_as("button", "Dismiss"))
+
+
+class RemarkBanner(Banner):
+    """It stays until it is dismissed, whatever happens to the chat."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.dismiss = _dismiss_button(partial(self.say, ""))
+        self.body.addLayout(row(Stretch(self.text), self.dismiss))
+
+    def say(self, text: str) -> None:
+        self.text.say(text)
+        self.setVisible(bool(text))
+
+
 class NoticeBanner(Banner):
     def __init__(self, dispatch: Dispatch) -> None:
         super().__init__()
@@ -51,9 +69,8 @@ class NoticeBanner(Banner):
         self._offered: Offer | None = None
         self.way_to_live: Offer | None = None  # a lesson's, for what its recording lacks
         self.offer = button("", self._accept, "small")
-        dismiss = partial(dispatch, Notify(None))
-        self.dismiss = sign_button("✕", "Dismiss the notice", dismiss, "Dismiss")
-        self.words = SqueezedText("The notice", self.text)
+        self.dismiss = _dismiss_button(partial(dispatch, Notify(None)))
+        self.words = SqueezedText(tr("The notice"), self.text)
         top = row(Stretch(self.words), self.dismiss)
         top.setAlignment(self.dismiss, Qt.AlignmentFlag.AlignTop)
         self.body.addLayout(top)
@@ -80,8 +97,8 @@ class ImportBanner(Banner):
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
-        self.cancel = button("Cancel", job.cancel, "small")
-        self.text.say("Reading the file…")
+        self.cancel = button(tr_as("button", "Cancel"), job.cancel, "small")
+        self.text.say(tr("Reading the file…"))
         fill(self.body, row(Stretch(self.text), self.cancel), self.bar)
 
     def show_state(self, state: State) -> None:
@@ -93,7 +110,9 @@ class SecondModelBanner(Banner):
     def __init__(self, second: SecondModel) -> None:
         super().__init__()
         self._second = second
-        self.cancel = button("Cancel", second.cancel, "small", "Stop, and free the second model")
+        self.cancel = button(
+            tr_as("button", "Cancel"), second.cancel, "small", tr("Stop, and free the second model")
+        )
         fill(self.body, row(Stretch(self.text), self.cancel), self.bar)
 
     def show_state(self, state: State) -> None:

@@ -23,11 +23,13 @@ from PySide6.QtWidgets import (
 )
 
 from willviz.app.state import Action
-from willviz.ui.drawing import theme
+from willviz.core.language import tr_as
+from willviz.ui.drawing import scripts, theme
 from willviz.ui.widgets.text_boxes import TextBox
 
 Dispatch = Callable[[Action], None]
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_LONG_WORD = 32  # characters
 
 
 def tooltip(text: str) -> str:
@@ -47,6 +49,10 @@ def set_look(widget: QWidget, name: str, value: object) -> None:
         widget.style().polish(widget)
 
 
+def _breakable(word: re.Match[str]) -> str:
+    return "\u200b".join(word[0]) if len(word[0]) >= _LONG_WORD else word[0]
+
+
 class Text(QLabel):
     """Plain text that wraps."""
 
@@ -63,7 +69,7 @@ class Text(QLabel):
         if tone is not None:
             set_look(self, "tone", tone)
         # A label breaks lines only between words, so a long path needs places to break.
-        self.setText(re.sub(r"\S{32,}", lambda word: "\u200b".join(word[0]), text))
+        self.setText(scripts.WORD.sub(_breakable, text))
 
     def say_or_hide(self, text: str) -> None:
         self.say(text)
@@ -116,9 +122,9 @@ class Line(QLabel):
 
 
 class ProgressBar(QProgressBar):
-    def __init__(self, name: str = "Progress") -> None:
+    def __init__(self, name: str = "") -> None:
         super().__init__(textVisible=False, maximum=0)
-        self.setAccessibleName(name)
+        self.setAccessibleName(name or tr_as("name of a progress bar", "Progress"))
 
     def show_count(self, done: int, total: int) -> None:
         """With a total of 0 it shows only that work is going on."""

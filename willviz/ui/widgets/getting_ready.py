@@ -9,6 +9,7 @@ from willviz.app.services.engine_setup import EngineSetup
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
+from willviz.core.language import Later, sentences, series, tr, tr_as
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.ui.widgets.banners import Banner, show_share
@@ -25,15 +26,21 @@ from willviz.ui.widgets.controls import (
     set_look,
 )
 
+_STAGES = {
+    "Downloading": Later("Downloading the model: {done} of {total}"),
+    "Converting": Later("Converting: {share:.0%}"),
+    "Quantizing": Later("Quantizing: {share:.0%}"),
+}
+
 
 class EngineRow(QWidget):
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__()
         self._setup = setup
-        self.text, self.bar = Text(size=12), ProgressBar("Setting up the engine")
+        self.text, self.bar = Text(size=12), ProgressBar(tr("Setting up the engine"))
         self.go = button("", setup.start, "small")
-        self.cancel = button("Cancel", lambda: setup.cancel(), "small")
-        self.cancel.setAccessibleName("Cancel the engine's set-up")
+        self.cancel = button(tr_as("button", "Cancel"), lambda: setup.cancel(), "small")
+        self.cancel.setAccessibleName(tr("Cancel the engine's set-up"))
         self.setLayout(column(row(Stretch(self.text), self.go, self.cancel), self.bar))
 
     def refresh(self) -> None:
@@ -42,27 +49,27 @@ class EngineRow(QWidget):
         if not setup.due:
             return
         self.go.setVisible(not setup.running)
-        self.go.setText("Try again" if setup.problem else "Go on")
+        self.go.setText(tr("Try again") if setup.problem else tr_as("button", "Go on"))
         self.cancel.setVisible(setup.running)
         self.bar.setVisible(setup.running)
         if setup.running:
-            self.text.say(f"Setting up the engine, once. {setup.progress}")
+            self.text.say(sentences(tr("Setting up the engine, once."), str(setup.progress)))
             show_share(self.bar, setup.progress.share)
         elif setup.problem:
-            self.text.say(f"The engine isn't ready, but recorded lessons work. {setup.problem}")
+            outlook = tr("The engine isn't ready, but recorded lessons work.")
+            self.text.say(sentences(outlook, setup.problem))
         else:
-            self.text.say("The engine's set-up is paused. Recorded lessons work without it.")
+            self.text.say(tr("The engine's set-up is paused. Recorded lessons work without it."))
 
 
 def _download_words(downloader: ModelDownloader) -> tuple[str, float | None]:
     if downloader.waiting:
-        return "The model has arrived, and will be converted once the engine is ready.", 1
+        return tr("The model has arrived, and will be converted once the engine is ready."), 1
     if (progress := downloader.progress) is None:
-        return "Connecting…", None
-    words = f"{progress.stage}: {progress.share:.0%}"
-    if progress.stage == "Downloading":
-        words = f"Downloading the model: {megabytes(progress.done)} of {megabytes(progress.total)}"
-    return ", ".join(filter(None, [words, progress.left])), progress.share
+        return tr("Connecting…"), None
+    sizes = {"done": megabytes(progress.done), "total": megabytes(progress.total)}
+    words = _STAGES[progress.stage](share=progress.share, **sizes)
+    return series(filter(None, [words, progress.left])), progress.share
 
 
 class LessonNotice(Banner):
@@ -72,8 +79,8 @@ class LessonNotice(Banner):
         super().__init__()
         self._downloader = downloader
         self.engine = EngineRow(downloader.engine)
-        self.go = button("Download", self._get, "small")
-        self.cancel = button("Cancel", downloader.cancel, "small")
+        self.go = button(tr_as("button", "Download"), self._get, "small")
+        self.cancel = button(tr_as("button", "Cancel"), downloader.cancel, "small")
         self._model = holder(column(row(Stretch(self.text), self.go, self.cancel), self.bar))
         fill(self.body, self.engine, self._model)
 
@@ -89,7 +96,7 @@ class LessonNotice(Banner):
         self.engine.refresh()
         set_look(self, "problem", bool(downloader.problem or downloader.engine.problem))
         self.go.setVisible(not downloader.running)
-        self.go.setText("Try again" if downloader.problem else "Download")
+        self.go.setText(tr("Try again") if downloader.problem else tr_as("button", "Download"))
         self.bar.setVisible(downloader.running and not downloader.waiting)
         self.cancel.setVisible(downloader.running or has_model)
         if downloader.running:
@@ -99,8 +106,13 @@ class LessonNotice(Banner):
         elif entry:
             self.text.say(
                 downloader.problem
-                or f"This is a recording of a real run. To run your own, get {entry.title}"
-                f" from Hugging Face ({entry.download_words}, {entry.licence})."
+                or tr(
+                    "This is a recording of a real run. To run your own, get {model}"
+                    " from Hugging Face ({size}, {licence}).",
+                    model=entry.title,
+                    size=entry.download_words,
+                    licence=entry.licence,
+                )
             )
 
 
@@ -117,8 +129,8 @@ class ModelBanner(Banner):
         self.engine = EngineRow(downloader.engine)
         self.title = Text(bold=True)
         self.go = button("", self._go, "primary")
-        self.cancel = button("Cancel", downloader.cancel)
-        self.other = button("Other models…", choose)
+        self.cancel = button(tr_as("button", "Cancel"), downloader.cancel)
+        self.other = button(tr("Other models…"), choose)
         buttons = row(self.go, self.cancel, self.other, None)
         self._about_model = holder(column(self.title, self.text, self.bar, buttons))
         fill(self.body, self._about_model, self.engine)
@@ -150,26 +162,37 @@ class ModelBanner(Banner):
         self.go.setVisible(not downloader.running)
         self.cancel.setVisible(downloader.running or not stuck)
         self.other.setVisible(not downloader.running and stuck)
-        self.go.setText("Download" if self._missing and not downloader.problem else "Try again")
+        self.go.setText(
+            tr_as("button", "Download")
+            if self._missing and not downloader.problem
+            else tr("Try again")
+        )
         self._describe(downloader.name if fetching else self._model, failed, engine.problem)
 
     def _describe(self, model: str, failed: bool, problem: str) -> None:
         downloader, entry = self._downloader, catalog.find(model)
-        name = entry.title if entry else "the model"
+        if entry:
+            getting = tr("Getting {model}", model=entry.title)
+            not_got = tr("Couldn't get {model}", model=entry.title)
+        else:
+            getting, not_got = tr("Getting the model"), tr("Couldn't get the model")
         if downloader.running:
             text, share = _download_words(downloader)
-            self.title.say(f"Getting {name}")
+            self.title.say(getting)
             self.text.say(text)
             show_share(self.bar, share)
         elif failed or not entry:
-            self.title.say(
-                f"Couldn't get {name}" if downloader.problem else "The model didn't load"
-            )
+            self.title.say(not_got if downloader.problem else tr("The model didn't load"))
             self.text.say(downloader.problem or problem)
         else:
-            self.title.say("First, a real model")
+            self.title.say(tr("First, a real model"))
             self.text.say(
-                f"{entry.title} ({entry.licence}) comes from Hugging Face:"
-                f" {entry.download_words}. It takes {megabytes(entry.size)} on this computer,"
-                " and after that willviz works offline."
+                tr(
+                    "{model} ({licence}) comes from Hugging Face: {download}. It takes {size} on"
+                    " this computer, and after that willviz works offline.",
+                    model=entry.title,
+                    licence=entry.licence,
+                    download=entry.download_words,
+                    size=megabytes(entry.size),
+                )
             )

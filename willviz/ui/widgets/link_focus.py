@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
+from willviz.core.language import sentences, tr
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Hit, Sketch
 from willviz.ui.widgets.accessibility import announce
@@ -51,7 +52,7 @@ class LinkFocus:
         self._at, self.visible = further[0 if forward else -1], True
         self._surface.update()
         link = links[self._at]
-        announce(self._surface, f"{link.name}, link. {link.tip}")
+        announce(self._surface, sentences(tr("{name}, link.", name=link.name), link.tip))
         return True
 
     def press(self, event: QKeyEvent) -> bool:

@@ -13,6 +13,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAccessibleWidget, QFrame, QSizePolicy, QVBoxLayout, QWidget
 
+from willviz.core.language import tr
 from willviz.storage import glossary
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Highlight, Paragraph, Sketch, metrics, paragraph
@@ -31,10 +32,10 @@ class Definition(QFrame):
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("definition")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        meaning = glossary.definitions()[term]
-        self.setAccessibleName(f"{term}: {meaning}")
+        name, meaning = glossary.name(term), glossary.definitions()[term]
+        self.setAccessibleName(tr("{term}: {meaning}", term=name, meaning=meaning))
         layout = QVBoxLayout(self)
-        fill(layout, Text(term, bold=True), Text(meaning))
+        fill(layout, Text(name, bold=True), Text(meaning))
         self.setFixedSize(_DEFINITION_WIDTH, layout.totalHeightForWidth(_DEFINITION_WIDTH - 2) + 2)
         room = parent.screen().availableGeometry()
         fits = corner.y() + self.height() <= room.bottom()
@@ -113,7 +114,8 @@ class Sentence(Canvas):
         for start, stop, term in self._terms:
             for at, rect in enumerate(lines.rects(start, stop)):
                 area = rect.adjusted(-2, top, 2, top)
-                sketch.on(area, partial(self._define, term, area), name=term, link=not at)
+                define = partial(self._define, term, area)
+                sketch.on(area, define, name=glossary.name(term), link=not at)
         return sketch
 
     def heightForWidth(self, width: int) -> int:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
+from willviz.core.language import tr
 from willviz.ui.widgets.controls import Text, column, holder
 
 
@@ -21,7 +22,7 @@ class SqueezedText(QScrollArea):
         self.setSizePolicy(policy)
         self.setMinimumSize(40, text.fontMetrics().height())
         self.setWidget(holder(column(text), "clear"))
-        self._bar.setAccessibleName(f"Scroll {name}")
+        self._bar.setAccessibleName(tr("Scroll {name}", name=name))
         self._bar.rangeChanged.connect(self._offer_scrolling)
         self._offer_scrolling()
 

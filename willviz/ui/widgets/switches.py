@@ -8,8 +8,15 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 from willviz.app.actions.options import SendHistory, Switch
 from willviz.app.panes import phrases
 from willviz.app.state import Action
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.settings import Settings
 from willviz.ui.widgets.controls import Dispatch, button, menu_button, row
+
+_MEMORY = {
+    "off": Later("Memory: off"),
+    "all": Later("Memory: all"),
+    "recall": Later("Memory: recall"),
+}
 
 
 class Switches(QWidget):
@@ -24,17 +31,22 @@ class Switches(QWidget):
         """Without the `menus` of memory and of the policy, those two only show the setting."""
         super().__init__()
         self._dispatch = dispatch
-        tip = "Off: each call starts from nothing, as the model itself always does"
-        self.history = self._toggle("Send history", SendHistory, tip)
-        tip = "Tell the model about a calculator, a clock, the weather and remember"
-        self.tools = self._toggle("Tools", partial(Switch, "tools"), tip)
-        tip = "Start each reply with <think>, and hide that part from the chat"
-        self.think = self._toggle("Scratchpad", partial(Switch, "think"), tip)
-        self.system = button("System prompt", system, "pill", "Edit the block that comes first")
+        tip = tr("Off: each call starts from nothing, as the model itself always does")
+        self.history = self._toggle(tr("Send history"), SendHistory, tip)
+        # Translators: "remember" is the name of a tool.
+        tip = tr("Tell the model about a calculator, a clock, the weather and remember")
+        self.tools = self._toggle(tr_as("switch", "Tools"), partial(Switch, "tools"), tip)
+        tip = tr("Start each reply with <think>, and hide that part from the chat")
+        self.think = self._toggle(tr_as("switch", "Scratchpad"), partial(Switch, "think"), tip)
+        self.system = button(
+            tr("System prompt"), system, "pill", tr("Edit the block that comes first")
+        )
         self._arrow, (memory, policy) = " ▾" if menus else "", menus or (None, None)
-        self.memory = menu_button("", memory, "pill", "Which saved notes are put into the prompt")
+        self.memory = menu_button(
+            "", memory, "pill", tr("Which saved notes are put into the prompt")
+        )
         self.policy = menu_button(
-            "", policy, "pill", "What happens when the chat outgrows the budget"
+            "", policy, "pill", tr("What happens when the chat outgrows the budget")
         )
         self.named: dict[str, QWidget] = {
             "history_switch": self.history,
@@ -54,5 +66,6 @@ class Switches(QWidget):
         self.history.setChecked(settings.history)
         self.tools.setChecked(settings.tools)
         self.think.setChecked(settings.think)
-        self.memory.setText(f"Memory: {settings.memory}{self._arrow}")
-        self.policy.setText(f"When full: {phrases.POLICIES[settings.policy]}{self._arrow}")
+        self.memory.setText(_MEMORY[settings.memory]() + self._arrow)
+        policy = tr("When full: {policy}", policy=phrases.POLICIES[settings.policy])
+        self.policy.setText(policy + self._arrow)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QTextOption
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
-from willviz.ui.drawing import theme
+from willviz.ui.drawing import scripts, theme
 
 _LONGEST_WORD = 2000  # characters
 
@@ -45,7 +45,7 @@ class TextBox(QPlainTextEdit):
     def _wrap_for(self, text: str) -> None:
         """Wrapping at words takes Qt a time that grows with the square of the longest one."""
         mode = QTextOption.WrapMode
-        long = max(map(len, text.split()), default=0) > _LONGEST_WORD
+        long = max(map(len, scripts.WORD.findall(text)), default=0) > _LONGEST_WORD
         self.setWordWrapMode(mode.WrapAnywhere if long else mode.WrapAtWordBoundaryOrAnywhere)
 
     def text(self) -> str:
