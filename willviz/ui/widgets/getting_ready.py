@@ -28,6 +28,7 @@ from willviz.ui.widgets.controls import (
 
 _STAGES = {
     "Downloading": Later("Downloading the model: {done} of {total}"),
+    "Checking": Later("Checking the download: {share:.0%}"),
     "Converting": Later("Converting: {share:.0%}"),
     "Quantizing": Later("Quantizing: {share:.0%}"),
 }
