@@ -12,7 +12,7 @@ from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
 
 TITLE = Later("What you see")
 SAVED = Later("✓ Memory updated")
-TRANSLATED = Later("willviz's translation, not sent")
+TRANSLATED = Later("app's translation")
 # The contexts of a catalog's entries for what stands in a chat.
 SAID, FILLER = "said in a lesson's chat", "filler"
 LONGEST = 3000  # characters in a bubble
@@ -44,7 +44,19 @@ def translated(display: DisplayState, block: Block) -> str:
     """What a lesson's message, a recorded reply or filler means. Any other text gets ""."""
     text = without_reasoning(block).text.strip()
     words = translation(FILLER, text) if block.origin == "filler" else text
-    return "" if words == text else words
+    if words == text and (known := display.state.translations):  # only a lesson has any
+        if block.role == "tool" or block.origin in ("memory", "summary"):
+            text = text if text in known else text.partition(": ")[2]  # after the app's heading
+        words = known.get(text) or (text if block.role == "user" else translation(SAID, text))
+    return "" if words == text or not text else words
+
+
+def labelled(words: str) -> str:
+    return tr("{label}: {translation}", label=TRANSLATED(), translation=words) if words else ""
+
+
+def translated_draft(display: DisplayState) -> str:
+    return display.state.translations.get(display.state.draft.strip(), "")
 
 
 def translated_reply(display: DisplayState, answer: Answer | None) -> str:

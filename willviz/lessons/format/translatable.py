@@ -7,6 +7,8 @@ from willviz.app.panes.chat import FILLER, SAID
 from willviz.lessons.format import formulas, library, translating
 from willviz.lessons.format.lesson import Lesson, LessonStep
 from willviz.storage import filler, glossary
+from willviz.storage.models import catalog
+from willviz.why.findings import Point
 
 _GLOSSARY = "resources/glossary.toml"
 _FORMS = "Every form that a sentence may have, such as the plural, with | between them."
@@ -43,6 +45,8 @@ def data_texts() -> Iterator[DataText]:
     for exchange in filler.exchanges():
         for block in exchange:
             yield DataText(FILLER, block.text, "resources/filler.toml")
+    for entry in catalog.entries():
+        yield DataText("about a model", entry.about, "models/catalog.toml")
 
 
 def _file(lesson: Lesson) -> str:
@@ -89,6 +93,9 @@ def _recorded(lesson: Lesson) -> Iterator[str]:
             yield from played.notes
             if played.call.stop != "tool_call":
                 yield played.call.reply.strip()
+        for found in model.findings.values():  # a drag shows the answers that a curve has measured
+            if isinstance(found, Point) and found.call:
+                yield found.call.reply.strip()
 
 
 def unmarked_terms() -> Iterator[str]:

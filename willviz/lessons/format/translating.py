@@ -20,6 +20,7 @@ _MOST_NOTES = 5  # of one act; more are there for their bulk
 
 
 def translated(lesson: Lesson) -> Lesson:
+    lesson = lesson.original
     if current() is ENGLISH:
         return lesson
     found: set[str] = set()

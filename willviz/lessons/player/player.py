@@ -13,7 +13,7 @@ from willviz.core.blocks import encodable
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
 from willviz.core.language import Later, sentences, tr
-from willviz.lessons.format import blanks
+from willviz.lessons.format import blanks, translating
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player import pages, rehearsal_store
 from willviz.lessons.player.answer_source import AnswerSource, is_here
@@ -83,6 +83,7 @@ class Player:
         step: int | None = None,
     ) -> None:
         """Presenting keeps no progress, and shows none of the learner's own words."""
+        lesson = translating.translated(lesson)  # it may have been read before the window opened
         setup, source = self._setup, self._new_source()
         remark = source.choose(lesson, setup, mode, presenting)
         if not self._enter(source):

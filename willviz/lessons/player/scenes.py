@@ -20,7 +20,7 @@ from willviz.core.errors import Refusal
 from willviz.core.language import ENGLISH, Language, Later, current, tr
 from willviz.core.model import Fingerprint
 from willviz.core.settings import DEFAULT_RESERVE, SYSTEM_PROMPT, Settings
-from willviz.lessons.format import formulas
+from willviz.lessons.format import formulas, translating
 from willviz.lessons.format.formulas import Scope
 from willviz.lessons.format.lesson import Act, Lesson
 from willviz.lessons.format.measures import Reading, Unmeasured, weights_key
@@ -66,6 +66,14 @@ class _WithoutNotice:
 
     def apply(self, state: State) -> State:
         return self.action.apply(replace(state, notice=None))
+
+
+@dataclass(frozen=True)
+class _Translate:
+    translations: dict[str, str]
+
+    def apply(self, state: State) -> State:
+        return replace(state, translations=self.translations)
 
 
 def _require_engine(state: State) -> None:
@@ -334,10 +342,17 @@ class Scenes:
         yield from self.run(self.lesson.steps[index].do[1:])
         self.finish(index, self.checkpoint(self.at[index].start), self._problem)
 
+    def _translate_messages(self) -> None:
+        """It is done for each script, since the learner may have put in words of their own."""
+        translations = translating.message_translations(self.lesson, self.values)
+        if translations != self._controller.state.translations:
+            self._controller.dispatch(_Translate(translations))
+
     def run(self, script: Iterable[Act]) -> Script:
         """Stops at the first act that is refused."""
         controller, self._problem, self._unrecorded = self._controller, "", False
         try:
+            self._translate_messages()
             _require_engine(controller.state)
             for act in script:
                 if act.verb == "fingerprint":
@@ -347,6 +362,8 @@ class Scenes:
                     self._source.role = act.value
                 for action in acts.actions(act, self.words, lambda: controller.state):
                     yield from take_effect(controller, action)
+                if act.verb == "new_chat":
+                    self._translate_messages()
         except Refusal as refusal:
             self._problem, self._unrecorded = str(refusal), isinstance(refusal, NotRecorded)
         # The lesson says what to try next, and what went wrong.

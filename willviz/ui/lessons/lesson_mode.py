@@ -12,6 +12,7 @@ from willviz.app.services.model_download import ModelDownloader
 from willviz.app.view.display_state import DisplayState
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.player import Player
@@ -22,7 +23,7 @@ from willviz.ui.dialogs.dialog import Suggest
 from willviz.ui.lessons.library_dialog import LibraryDialog
 from willviz.ui.lessons.panel import LessonPanel
 from willviz.ui.panes.board import Board
-from willviz.ui.panes.chat.welcome import GREETING
+from willviz.ui.panes.chat.welcome import usual_greeting
 from willviz.ui.panes.pointer import Pointer
 from willviz.ui.widgets.banners import NoticeBanner, Offer
 from willviz.worker.jobs import Job
@@ -86,21 +87,23 @@ class LessonMode:
 
     def _way_to_live(self, view: View) -> Offer | None:
         if view.can_go_live:
-            return "Run it live", partial(self.player.set_mode, "live")
+            return tr("Run it live"), partial(self.player.set_mode, "live")
         if self._downloader.running or view.has_model:
             return None
-        return "Download the model to use your own words", self.panel.download.go.click
+        return tr("Download the model to use your own words"), self.panel.download.go.click
 
     def _about_the_words(self, view: View, display: DisplayState) -> str:
         if view.mode != "recorded" or not display.state.draft or view.busy:
             return ""
         if view.can_go_live:
-            return "The recording's words are fixed. Send your own, and the lesson runs live."
+            return tr("The recording's words are fixed. Send your own, and the lesson runs live.")
         if view.has_model:
-            return "The recording's words are fixed. You can use yours once the engine is set up."
+            return tr(
+                "The recording's words are fixed. You can use yours once the engine is set up."
+            )
         if self._downloader.running:
-            return "The recording's words are fixed. You can use yours once the model is ready."
-        return "The recording's words are fixed. To use your own, download the model."
+            return tr("The recording's words are fixed. You can use yours once the model is ready.")
+        return tr("The recording's words are fixed. To use your own, download the model.")
 
     def show_display(self, display: DisplayState) -> None:
         view, board = self.player.view, self._board
@@ -108,7 +111,7 @@ class LessonMode:
         for shortcut in self._page_keys:
             shortcut.setEnabled(view is not None)
         board.composer.coaching = view is None
-        board.chat.greeting = GREETING if view is None else title_card(view)
+        board.chat.greeting = usual_greeting() if view is None else title_card(view)
         board.composer.remark = self._about_the_words(view, display) if view else ""
         self._notice.way_to_live = self._way_to_live(view) if view else None
         if view is None:

@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton
 from willviz.app.panes import phrases
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import Later, tr, tr_as
 from willviz.lessons.player.player import Player
 from willviz.lessons.player.view import View
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import Face, elide
+from willviz.ui.drawing.sketch import Face, elide, paragraph
 from willviz.ui.lessons.blanks_dialog import BlanksDialog
 from willviz.ui.lessons.parts import OutcomeCard, Pages, PredictionBox
 from willviz.ui.widgets.banners import show_share
@@ -37,8 +38,18 @@ from willviz.ui.widgets.model_badge import source_of, status_words
 from willviz.ui.widgets.sentence import Sentence
 from willviz.ui.widgets.text_boxes import TextBox
 
-_WIDTH, _LONGEST_LABEL = 350, 230
+_WIDTH, _INSIDE = 350, 324
+_AROUND_A_LABEL = 40  # a button's padding, and the gap beside it
 _TYPING_PAUSE_MS = 400
+_LIVE, _RECORDED = Later("Run it live"), Later("Use recording")
+
+
+def _on_two_lines(label: str, width: float) -> str:
+    """A button doesn't wrap its own words."""
+    face, label = Face(bold=True), " ".join(label.split())
+    units = paragraph(label, face, width).layout.lineAt(0).textLength()
+    first = label.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
+    return f"{first.rstrip()}\n{elide(label[len(first) :], face, width)}".rstrip()
 
 
 class LessonPanel(QFrame):
@@ -47,42 +58,59 @@ class LessonPanel(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("pane")
-        self.setAccessibleName("The lesson")
+        self.setAccessibleName(tr("The lesson"))
         self.setFixedWidth(_WIDTH)
         self._player, self._finish = player, finish
         self.view: View | None = None
         self._drawn: object = None
         self.place, self.source = Line(), heading("", 12)
         self.source.setObjectName("badge")
-        tip = "Close the lesson. Your place is kept."
-        self.leave = sign_button("✕", "Close the lesson", player.close, tip)
+        tip = tr("Close the lesson. Your place is kept.")
+        self.leave = sign_button("✕", tr("Close the lesson"), player.close, tip)
         self.pages = Pages(player.go_to)
         self.download = LessonNotice(downloader)
-        self.back = button("Back", player.back)
+        self.back = button(tr_as("a lesson's step", "Back"), player.back)
         self.go = button("", self._go_on, "primary")
-        self.solve = button("Show me", player.solve, "", "Let the lesson solve it")
-        self.retry = button("Try again", player.try_again)
-        self.roam = button("Explore freely", player.roam, "flat", "Every pane. Your place is kept.")
-        self.own = button("Own words", self._own_words, "flat", "Use your own name or fact")
+        self.solve = button(
+            tr_as("a challenge's solution", "Show me"),
+            player.solve,
+            "",
+            tr("Let the lesson solve it"),
+        )
+        self.retry = button(tr("Try again"), player.try_again)
+        self.roam = button(
+            tr("Explore freely"), player.roam, "flat", tr("Every pane. Your place is kept.")
+        )
+        self.own = button(tr("Own words"), self._own_words, "flat", tr("Use your own name or fact"))
         self.mode = button("", self._switch_mode, "small")
         for turning in (self.back, self.go, self.solve, self.retry):
             turning.installEventFilter(self)
-        self._scroll = scrolling("This step", self._page())
+        self._scroll = scrolling(tr("This step"), self._page())
         self.setLayout(body := column(margins=(14, 8, 12, 8)))
         fill(body, row(self.place, self.source, self.leave, spacing=4), self.pages, self._scroll)
         fill(body, row(None, self.solve, self.retry), row(self.back, None, self.go))
-        fill(body, row(self.roam, None, self.own, self.mode, spacing=2), self.download)
+        fill(body, *self._side_ways(), self.download)
+
+    def _side_ways(self) -> list[QBoxLayout]:
+        """They share a row where their words leave room."""
+        self.mode.setText(max(_LIVE(), _RECORDED(), key=self.fontMetrics().horizontalAdvance))
+        ways = (self.roam, self.own, self.mode)
+        for way in ways:
+            way.setParent(self)  # the style sheet gives it its size
+        if sum(way.sizeHint().width() for way in ways) <= _INSIDE:
+            return [row(self.roam, None, self.own, self.mode, spacing=2)]
+        return [row(self.roam, None, self.own, spacing=2), row(None, self.mode)]
 
     def _page(self) -> QBoxLayout:
         self.title, self.text = Text(size=21, bold=True), Sentence(size=15, tone="")
         self.remark = Text(size=12, tone="cut")
         self.guessing = PredictionBox(self._player.guess)
         self.result = OutcomeCard(self._player.ask_verdict)
-        self.answer = TextBox("Your explanation")
-        self.answer.setPlaceholderText("In your own words…")
+        self.answer = TextBox(tr("Your explanation"))
+        self.answer.setPlaceholderText(tr("In your own words…"))
         self.answer.setFixedHeight(110)
         self.answer.textChanged.connect(timer(self, _TYPING_PAUSE_MS, self.save_answer).start)
-        self.working = ProgressBar("The model is at work")
+        self.working = ProgressBar(tr("The model is at work"))
         parts = (self.title, self.text, self.guessing, self.answer, self.working, self.result)
         return column(*parts, self.remark, None, spacing=12, margins=(0, 4, 2, 4))
 
@@ -157,13 +185,18 @@ class LessonPanel(QFrame):
 
     def _show_buttons(self, view: View) -> None:
         off_script = view.roaming or (view.strayed and not view.challenge)
-        labels = {"see": "Next", "explain": "Show a good answer", "answer": "Finish"}
-        label = labels.get(view.phase, view.button or "Next")
-        label = "Back to the lesson" if off_script else label
-        self.go.setText(no_mnemonic(elide(label, Face(bold=True), _LONGEST_LABEL)))
+        labels = {
+            "see": tr_as("a lesson's step", "Next"),
+            "explain": tr("Show a good answer"),
+            "answer": tr_as("a lesson", "Finish"),
+        }
+        label = labels.get(view.phase, view.button or tr_as("a lesson's step", "Next"))
+        label = tr("Back to the lesson") if off_script else label
+        room = _INSIDE - self.back.sizeHint().width() - _AROUND_A_LABEL
+        self.go.setText(no_mnemonic(_on_two_lines(label, room)))
         self.go.setAccessibleName(label)
         self._enable_go(off_script or not (view.busy or view.phase == "predict"))
-        self.go.setToolTip("Make a guess first" if view.phase == "predict" else "")
+        self.go.setToolTip(tr("Make a guess first") if view.phase == "predict" else "")
         self.back.setEnabled(view.index > 0)
         unsolved = view.challenge and not view.roaming and not view.busy
         self.solve.setVisible(
@@ -173,7 +206,7 @@ class LessonPanel(QFrame):
         self.roam.setEnabled(not view.roaming)
         self.own.setVisible(bool(view.lesson.blanks) and view.can_go_live)
         recorded = view.mode == "recorded"
-        self.mode.setText("Run it live" if recorded else "Use recording")
+        self.mode.setText(_LIVE() if recorded else _RECORDED())
         self.mode.setVisible(view.can_go_live if recorded else view.can_replay)
 
     def _enable_go(self, enabled: bool) -> None:

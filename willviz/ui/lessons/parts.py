@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
+from willviz.core.language import tr
 from willviz.lessons.format.limits import MOST_CHOICES
 from willviz.lessons.player.view import View, claim_lines, how_the_guess_went
 from willviz.ui.drawing import theme
@@ -19,12 +20,14 @@ class Pages(Canvas):
     """One bar for each page of the lesson. A click goes to that page."""
 
     def __init__(self, go_to: Callable[[int], None]) -> None:
-        super().__init__("The lesson's steps")
+        super().__init__(tr("The lesson's steps"))
         self.setFixedHeight(14)
         self._go_to = go_to
 
     def show_view(self, view: View) -> None:
-        self.setAccessibleDescription(f"Step {view.index + 1} of {view.pages}")
+        self.setAccessibleDescription(
+            tr("Step {number} of {steps}", number=view.index + 1, steps=view.pages)
+        )
         self.show_drawing(partial(self._bars, view))
 
     def _bars(self, view: View, width: float, height: float) -> Sketch:
@@ -33,7 +36,10 @@ class Pages(Canvas):
             thick = 8 if page == view.index else 4
             bar = QRectF(page * pitch, (height - thick) / 2, max(1, pitch - 3), thick)
             sketch.box(bar, colours.user if page <= view.index else colours.line, radius=2)
-            area, name = QRectF(page * pitch, 0, pitch, height), f"Step {page + 1}"
+            area, name = (
+                QRectF(page * pitch, 0, pitch, height),
+                tr("Step {number}", number=page + 1),
+            )
             sketch.on(area, partial(self._go_to, page), name, name)
         return sketch
 
@@ -90,7 +96,7 @@ class OutcomeCard(QFrame):
         self.setObjectName("note")
         self.title, self.text = Text(size=16, bold=True), Sentence(size=15, tone="")
         self.claims = Text(size=12, tone="muted")
-        self.verdict = button("Why?", ask_verdict, "", "Measure what became of the fact")
+        self.verdict = button(tr("Why?"), ask_verdict, "", tr("Measure what became of the fact"))
         parts = (self.title, self.text, self.claims, row(self.verdict, None))
         self.setLayout(column(*parts, margins=(12, 10, 12, 11)))
 
@@ -100,7 +106,7 @@ class OutcomeCard(QFrame):
         text = view.surprise or view.see
         self.setVisible(over and bool(text or lines))
         set_look(self, "problem", bool(view.surprise))
-        self.title.say_or_hide("A good answer" if view.phase == "answer" else view.headline)
+        self.title.say_or_hide(tr("A good answer") if view.phase == "answer" else view.headline)
         self.text.defines = view.terms
         self.text.say(text)
         self.text.setVisible(bool(text))

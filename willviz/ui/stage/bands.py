@@ -5,23 +5,37 @@ from dataclasses import replace
 from PySide6.QtCore import QRectF
 
 from willviz.app.panes import phrases
-from willviz.app.panes.chat import reply_words, side_by_side
+from willviz.app.panes.chat import reply_words, side_by_side, translated, translated_reply
 from willviz.app.panes.comparison import label
 from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
+from willviz.core.language import Later, tr
 from willviz.core.reasoning import answer_in
 from willviz.core.settings import Settings
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.highlights import check_colour
 from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
-from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
+from willviz.ui.stage.lettering import (
+    LABEL,
+    SENTENCE,
+    SPEECH,
+    STRONG_LABEL,
+    fitted,
+    largest,
+    translation,
+)
 from willviz.ui.widgets.model_badge import source_of, status_words
 from willviz.why.forms import forms
 
 _HEADLINE = (Face(42, bold=True), Face(34, bold=True), Face(28, bold=True))
 _PAD, _GAP = 20, 16
 FOOTER_HEIGHT = 32
+_MEMORY = {
+    "off": Later("Memory: off"),
+    "all": Later("Memory: all"),
+    "recall": Later("Memory: recall"),
+}
 
 
 def caption(slide: Slide, fact: str, most: float, width: float) -> Sketch:
@@ -72,12 +86,15 @@ def prediction(slide: Slide, width: float) -> Sketch:
     return sketch
 
 
-def next_message(text: str, fact: str, width: float) -> Sketch:
+def next_message(text: str, meaning: str, fact: str, width: float) -> Sketch:
     sketch, colours = Sketch(width), theme.current()
     words = largest(text, (SPEECH, SENTENCE), width - 2 * _PAD, 62, fact)
-    sketch.height = 50 + words.height
+    below = translation(meaning, width - 2 * _PAD)
+    sketch.height = 50 + words.height + below.height
+    if meaning:
+        sketch.write(_PAD, 38 + words.height, below, colours.muted)
     sketch.box(QRectF(0, 0, width, sketch.height), "", colours.user, 14, 2)
-    sketch.text(_PAD, 11, "About to be sent", LABEL, colours.muted)
+    sketch.text(_PAD, 11, tr("About to be sent"), LABEL, colours.muted)
     sketch.write(_PAD + words.start_in(width - 2 * _PAD), 38, words, colours.ink)
     return sketch
 
@@ -102,9 +119,13 @@ def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sket
     said = [reply_words(whole, answer) for answer in pair]
     marked = next((found.fact for found in checks if found), display.state.why.fact)
     texts = [largest(text, (SPEECH, SENTENCE), room, 62, marked) for text, _ in said]
-    sketch.height = 50 + max(text.height for text in texts)
+    question = display.history[display.newest] if asked and not beside else None
+    before = translated(display, question) if question else ""
+    meanings = (filter(None, [before, translated_reply(whole, answer)]) for answer in pair)
+    below = [translation(" → ".join(each), room) for each in meanings]
+    sketch.height = 50 + max(a.height + b.height for a, b in zip(texts, below, strict=True))
     for at, (answer, found) in enumerate(zip(pair, checks, strict=True)):
-        title = display.history[display.newest].text if asked else "The reply"
+        title = question.text if question else tr("The reply")
         if beside:
             title = " · ".join(filter(None, label(display, answer, pair[1 - at])))
         tone = check_colour(found)
@@ -112,12 +133,18 @@ def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sket
         sketch.box(card, colours.wash(tone, 0.13), radius=14)
         taken = 0.0
         if found:
-            mark = f"{'✓ has' if found.found else '✕ lacks'} {phrases.shortened(found.fact, 16)}"
+            words = phrases.shortened(found.fact, 16)
+            # Translators: the reply has these words, or lacks them.
+            mark = (
+                tr("✓ has {fact}", fact=words) if found.found else tr("✕ lacks {fact}", fact=words)
+            )
             ink = colours.legible(tone)
             taken = sketch.text(x + room, 11, mark, STRONG_LABEL, ink, "right").width() + _GAP
         sketch.write(x, 11, fitted(title, LABEL, room - taken, 1), colours.muted)
         ink = colours.muted if said[at][1] else colours.ink
         sketch.write(x + texts[at].start_in(room), 38, texts[at], ink)
+        if below[at].height:
+            sketch.write(x, 38 + texts[at].height, below[at], colours.muted)
     return sketch
 
 
@@ -152,11 +179,11 @@ def _switches(settings: Settings, point: str) -> dict[str, str]:
 
     def named(of: Settings) -> dict[str, str]:
         return {
-            "history_switch": f"Send history: {'on' if of.history else 'off'}",
-            "tools_switch": f"Tools: {'on' if of.tools else 'off'}",
-            "scratchpad_switch": f"Scratchpad: {'on' if of.think else 'off'}",
-            "memory_menu": f"Memory: {of.memory}",
-            "policy_menu": f"When full: {phrases.POLICIES[of.policy]}",
+            "history_switch": tr("Send history: on") if of.history else tr("Send history: off"),
+            "tools_switch": tr("Tools: on") if of.tools else tr("Tools: off"),
+            "scratchpad_switch": tr("Scratchpad: on") if of.think else tr("Scratchpad: off"),
+            "memory_menu": _MEMORY[of.memory](),
+            "policy_menu": tr("When full: {policy}", policy=phrases.POLICIES[of.policy]()),
         }
 
     now, usual = named(settings), named(Settings())

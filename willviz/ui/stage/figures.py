@@ -8,26 +8,28 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.report import report_at
+from willviz.core import language
 from willviz.core.calls import spoken
-from willviz.core.units import duration, mebibytes, odds, percent, plural
+from willviz.core.language import Later, sentences, series, tr, tr_as, tr_count
+from willviz.core.units import duration, mebibytes, odds, percent
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
 from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
 
 TITLES = {
-    "chat": "What you see",
-    "stack": "What the model gets",
-    "next_token": "Next token",
-    "cache": "KV cache",
-    "budget": "Budget",
-    "memory": "Memory",
-    "why": "Why?",
+    "chat": Later("What you see"),
+    "stack": Later("What the model gets"),
+    "next_token": Later("Next token"),
+    "cache": Later("KV cache"),
+    "budget": Later("Budget"),
+    "memory": Later("Memory"),
+    "why": Later("Why?"),
 }
 
 
 def heading(figure: str, display: DisplayState, width: float) -> Sketch:
     sketch, colours = Sketch(width, 30), theme.current()
-    x = sketch.text(0, 0, TITLES[figure], STRONG_LABEL, colours.ink).right() + 14
+    x = sketch.text(0, 0, TITLES[figure](), STRONG_LABEL, colours.ink).right() + 14
     words = fitted(subject(figure, display), LABEL, width - x, 1, display.state.why.fact)
     sketch.write(x, 0, words, colours.muted)
     return sketch
@@ -36,7 +38,8 @@ def heading(figure: str, display: DisplayState, width: float) -> Sketch:
 def subject(figure: str, display: DisplayState) -> str:
     match figure:
         case "stack" if heat_map_at(display).shares:
-            return f"Attention {attention.moment(display)}"
+            # Translators: the moment is such as "before writing “London”".
+            return tr("Attention {moment}", moment=attention.moment(display))
         case "stack":
             return stack.size(display)
         case "budget" if curve := curve_at(display):
@@ -46,13 +49,17 @@ def subject(figure: str, display: DisplayState) -> str:
         case "next_token" if display.focus:
             before = " ".join(spoken(display.steps[: display.focus]).split())
             before = f"…{before[-60:]}" if len(before) > 60 else before
-            return f"Probabilities after “{before}”"
+            return tr("Probabilities after “{words}”", words=before)
         case "next_token" if display.steps:
-            return "Probabilities for the first token of the reply"
+            return tr("Probabilities for the first token of the reply")
         case "cache":
-            return "One cell for each token"
+            return tr("One cell for each token")
         case "memory":
-            return f"{plural(len(display.state.notes), 'note')}, kept outside the model"
+            return tr_count(
+                "{count:,} note, kept outside the model",
+                "{count:,} notes, kept outside the model",
+                len(display.state.notes),
+            )
     return ""
 
 
@@ -71,17 +78,35 @@ def cache_counts(display: DisplayState, width: float) -> Sketch:
     """The cache's figures, large, each above the words that say what it counts."""
     sketch, colours, cells = Sketch(width, 78), theme.current(), cells_at(display)
     use, call, shape = cells.use, cells.call, cells.model.shape if cells.model else None
-    size = f", {mebibytes(cells.held * shape.bytes_per_token)}" if shape and cells.held else ""
-    counts = [(f"{cells.held:,}", f"cells{size}")]
+    size = mebibytes(cells.held * shape.bytes_per_token) if shape and cells.held else ""
+    counts = [
+        (
+            language.figure(cells.held),
+            series(filter(None, [tr_as("under a count of cells", "cells"), size])),
+        )
+    ]
     if cells.held and cells.reusable is not None:
-        counts.append((f"{cells.reusable:,}", "can be reused"))
+        counts.append(
+            (language.figure(cells.reusable), tr_as("under a count of cells", "can be reused"))
+        )
     elif call and cells.held:
-        counts += [(f"{use.reused:,}", "reused (faded)"), (f"{use.computed:,}", "read (solid)")]
-        counts.append((f"{use.generated:,}", "written (ringed)"))
-        counts += [(duration(call.read_seconds), "to read")] if call.read_seconds else []
+        counts += [
+            (language.figure(use.reused), tr_as("under a count of cells", "reused (faded)")),
+            (language.figure(use.computed), tr_as("under a count of cells", "read (solid)")),
+        ]
+        counts.append(
+            (language.figure(use.generated), tr_as("under a count of cells", "written (ringed)"))
+        )
+        counts += (
+            [(duration(call.read_seconds), tr_as("under a time", "to read"))]
+            if call.read_seconds
+            else []
+        )
     for at, (figure, words) in enumerate(counts):
         sketch.text(at * width / 5, 0, figure, Face(42, bold=True), colours.ink)
-        sketch.text(at * width / 5, 50, words, LABEL, colours.muted)
+        lines = fitted(words, LABEL, width / 5 - 8, 2)
+        sketch.write(at * width / 5, 50, lines, colours.muted)
+        sketch.height = max(sketch.height, 50 + lines.height)
     return sketch
 
 
@@ -90,7 +115,8 @@ def looks(display: DisplayState, width: float, height: float) -> Sketch:
     sketch, colours = Sketch(width, height), theme.current()
     sketch.text(0, 0, attention.lead(display), LABEL, colours.muted)
     rows, label = attention.looks(display, min(6, int((height - 34) / 36))), width / 5
-    left, track = label + 14, width - label - 260
+    places = max([150.0, *(width_of(look.place, LABEL) for look in rows)])
+    left, track = label + 14, width - label - places - 110
     for index, look in enumerate(rows):
         y = 34 + index * min(52, (height - 34) / len(rows))
         face = Face(SENTENCE.size, bold=look.watched)
@@ -111,9 +137,10 @@ def verdict(display: DisplayState, width: float, height: float) -> Sketch:
     sketch.write(0, 8, title, colours.ink)
     said = [report.whose, report.sentence, report.doing]
     if report.other:
-        said.append(f"{report.other[0]}: “{phrases.shortened(report.other[1].strip(), 110)}”")
+        reply = phrases.shortened(report.other[1].strip(), 110)
+        said.append(tr("{label}: “{reply}”", label=report.other[0], reply=reply))
     y = title.height + 18
-    words = largest(" ".join(said), (SPEECH, SENTENCE, LABEL), half, height - y, fact)
+    words = largest(sentences(*said), (SPEECH, SENTENCE, LABEL), half, height - y, fact)
     sketch.write(0, y, words, colours.ink)
     if not report.bars:
         return sketch

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from willviz.app.pane_registry import PANES
+from willviz.core.language import Later, series, tr, tr_as
 from willviz.ui.widgets.controls import heading
 
 Command = Literal[
@@ -39,6 +40,14 @@ COMMANDS: dict[int, Command] = {
     _Key.Key_S: "swap",
     _Key.Key_Escape: "leave",
 }
+_PANE_NAMES = {
+    "chat": Later("chat", "a pane, in a list"),
+    "stack": Later("stack", "a pane, in a list"),
+    "next_token": Later("next token", "a pane, in a list"),
+    "cache": Later("cache", "a pane, in a list"),
+    "budget": Later("budget", "a pane, in a list"),
+    "memory": Later("memory", "a pane, in a list"),
+}
 
 
 def pane_keys() -> dict[int, str]:
@@ -48,18 +57,18 @@ def pane_keys() -> dict[int, str]:
 
 
 def _legend() -> tuple[tuple[str, str], ...]:
-    panes = [name.replace("_", " ") for name in pane_keys().values()]
+    panes = [str(_PANE_NAMES.get(name) or name.replace("_", " ")) for name in pane_keys().values()]
     return (
-        ("Page Down, Page Up", "The next step; the one before"),
-        ("[ and ]", "Drop one more turn; bring one back"),
-        (f"1 to {len(panes)}", f"Show: {', '.join(panes)}"),
-        ("0", "Back to the step's own figure"),
-        ("W", "The whole window, and back"),
-        ("T", "Type a message"),
-        ("Home", "Reset the demo"),
-        ("B", "Blank the screen"),
-        ("S", "Swap the two screens"),
-        ("Esc twice", "Leave"),
+        (tr_as("keys", "Page Down, Page Up"), tr("The next step; the one before")),
+        (tr_as("keys", "[ and ]"), tr("Drop one more turn; bring one back")),
+        (tr("1 to {last}", last=len(panes)), tr("Show: {panes}", panes=series(panes))),
+        ("0", tr("Back to the step's own figure")),
+        ("W", tr("The whole window, and back")),
+        ("T", tr("Type a message")),
+        (tr_as("keys", "Home"), tr("Reset the demo")),
+        ("B", tr("Blank the screen")),
+        ("S", tr("Swap the two screens")),
+        (tr_as("keys", "Esc twice"), tr_as("the stage", "Leave")),
     )
 
 
@@ -67,7 +76,7 @@ class KeyCard(QFrame):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.setObjectName("pane")
-        self.setAccessibleName("The keys")
+        self.setAccessibleName(tr("The keys"))
         grid = QGridLayout(self)
         grid.setContentsMargins(size, size, size, size)
         grid.setHorizontalSpacing(size)

@@ -12,6 +12,7 @@ from willviz.app.controller import Controller
 from willviz.app.state import Notice, State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.settings import Adjust
 from willviz.formats import documents
 from willviz.lessons.format import library
@@ -54,7 +55,7 @@ class StageLauncher:
         if adjust:
             document = replace(document, settings=adjust(document.settings))
         if not document.chat.turns:
-            raise Refusal(f"{path.name} has no turns to present.")
+            raise Refusal(tr("{file} has no turns to present.", file=path.name))
         self.present(document)
 
     def present(self, subject: Subject | None, recorded: bool = False) -> Stage:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from functools import lru_cache
 
-from willviz.app.panes import phrases
+from willviz.app.panes import chat, phrases
 from willviz.ui.drawing import highlights
 from willviz.ui.drawing.sketch import Face, Paragraph, metrics, paragraph
 
@@ -38,6 +38,12 @@ def _shortened(text: str, face: Face, width: float, lines: int, fact: str) -> st
     if length < 1:  # not even the fact has room
         return _shortened(text, face, width, lines, "") if fact else "…"
     return phrases.excerpt(text, length, fact)
+
+
+def translation(words: str, width: float, lines: int = 2) -> Paragraph:
+    """What a lesson's message means, after its label. It takes no room if there are no words."""
+    laid = fitted(chat.labelled(words), LABEL, width, lines)
+    return laid if words else laid._replace(width=0, height=0)
 
 
 def largest(

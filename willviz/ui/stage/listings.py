@@ -9,16 +9,24 @@ from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.panes import phrases
 from willviz.app.panes.attachment import attached_words
-from willviz.app.panes.chat import cut_words, reply_words
+from willviz.app.panes.chat import (
+    cut_words,
+    more_turns,
+    reply_words,
+    translated,
+    translated_draft,
+    translated_reply,
+)
 from willviz.app.panes.memory import fates_of, small_print
 from willviz.app.panes.rows import chat_rows, least_missed
 from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.view.display_state import DisplayState
+from willviz.core.blocks import Block
+from willviz.core.language import tr, tr_as, tr_count
 from willviz.core.reasoning import without_reasoning
-from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, width_of
-from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted
+from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, translation
 from willviz.why.facts import mentions
 
 _GAP = 6
@@ -31,6 +39,7 @@ class RowSize(NamedTuple):
     face: Face
     lines: int  # of text in a row, at most
     pad: int
+    translates: bool = True  # a card has room for its translation
 
 
 _SIZES = (
@@ -52,12 +61,16 @@ class Item(NamedTuple):
 
 
 def _column(
-    items: Sequence[Item], at_most: Callable[[int], Sequence[Item]], width: float, height: float
+    items: Sequence[Item],
+    at_most: Callable[[int], Sequence[Item]],
+    width: float,
+    height: float,
+    sizes: Sequence[RowSize] = _SIZES,
 ) -> Sketch:
     """Uses the roomiest rows that fit. If none does, it asks for fewer."""
-    for fit in _SIZES if len(items) * LABEL.size < height else _SIZES[-1:]:
+    for fit in sizes if len(items) * LABEL.size < height else sizes[-1:]:
         heights = [item.draw(Sketch(width), 0, fit) + _GAP for item in items]
-        if sum(heights) <= height + _GAP and (fit is not _SIZES[0] or len(items) < 3):
+        if sum(heights) <= height + _GAP and (fit.face != _SIZES[0].face or len(items) < 3):
             break
     else:
         items = at_most(max(1, int((height + _GAP) / max(heights))))
@@ -68,9 +81,23 @@ def _column(
     return sketch
 
 
-def _folded(items: Sequence[Item], unit: str, most: int) -> list[Item]:
+def _card_sizes(display: DisplayState) -> Sequence[RowSize]:
+    """Cards give up their translations before any of them is folded away."""
+    bare = [size._replace(translates=False) for size in _SIZES]
+    return [*_SIZES, *bare] if display.state.translations else bare
+
+
+def _more_messages(count: int) -> str:
+    return tr_count("{count:,} more message", "{count:,} more messages", count)
+
+
+def _more_notes(count: int) -> str:
+    return tr_count("{count:,} more note", "{count:,} more notes", count)
+
+
+def _folded(items: Sequence[Item], more: Callable[[int], str], most: int) -> list[Item]:
     run = least_missed([item.matters for item in items], most - 1)
-    text = plural(sum(items[at].size for at in run), f"more {unit}")
+    text = more(sum(items[at].size for at in run))
     return [*items[: run.start], Item(partial(_aside, text)), *items[run.stop :]]
 
 
@@ -98,10 +125,14 @@ class _Message:
     mine: bool = False
     faded: bool = False
     unsent: bool = False  # it is still in the message box
+    meaning: str = ""
 
     def __call__(self, sketch: Sketch, y: float, fit: RowSize) -> float:
         colours = theme.current()
-        words = fitted(self.text, fit.face, sketch.width * 0.8, fit.lines, self.fact)
+        aside = tr("about to be sent") if self.unsent else ""
+        room = min(sketch.width * 0.8, sketch.width - 58 - width_of(aside, LABEL))
+        words = fitted(self.text, fit.face, room, fit.lines, self.fact)
+        below = translation(self.meaning, sketch.width - 44, min(2, fit.lines))
         size = words.width + 44
         left = sketch.width - size if self.mine else 0
         rect = QRectF(left, y, size, words.height + 2 * fit.pad)
@@ -110,11 +141,14 @@ class _Message:
         sketch.box(rect, fill, border, 18, 2)
         if self.unsent:
             middle = rect.center().y() - 12
-            sketch.text(rect.x() - 14, middle, "about to be sent", LABEL, colours.muted, "right")
+            sketch.text(rect.x() - 14, middle, aside, LABEL, colours.muted, "right")
         sketch.write(
             rect.x() + 22, y + fit.pad, words, colours.muted if self.faded else colours.ink
         )
-        return rect.height()
+        if self.meaning:
+            x = sketch.width - 22 - below.width if self.mine else 22
+            sketch.write(x, rect.bottom() + 1, below, colours.muted)
+        return rect.height() + below.height
 
 
 @dataclass(frozen=True)
@@ -127,6 +161,7 @@ class _Card:
     hatched: bool = False  # it isn't sent, so it stops short of the column of figures
     open: bool = False  # the model writes here
     described: bool = False  # its text says what it is, and isn't what it holds
+    meaning: str = ""
 
     def __call__(self, sketch: Sketch, y: float, fit: RowSize) -> float:
         colours, bold = theme.current(), Face(min(24, fit.face.size), bold=True)
@@ -145,7 +180,11 @@ class _Card:
         tone = colours.muted if self.described else ink
         sketch.write(_ROLE_WIDTH + words.start_in(room), y + fit.pad, words, tone)
         sketch.text(width - 18, middle - 12, self.end, LABEL, ink, "right")
-        return rect.height()
+        if not (self.meaning and fit.translates):
+            return rect.height()
+        below = translation(self.meaning, width - _ROLE_WIDTH, min(2, fit.lines))
+        sketch.write(_ROLE_WIDTH, rect.bottom() + 1, below, colours.muted)
+        return rect.height() + below.height
 
 
 def chat(display: DisplayState, fact: str, answered: bool, width: float, height: float) -> Sketch:
@@ -155,35 +194,42 @@ def chat(display: DisplayState, fact: str, answered: bool, width: float, height:
         if row.kind == "block" and isinstance(row.source, int):
             block = display.history[row.source]
             if hidden := phrases.hidden_as(block):
-                items.append(Item(partial(_aside, f"hidden by the app: {hidden}")))
+                items.append(Item(partial(_aside, tr("hidden by the app: {kind}", kind=hidden))))
                 continue
             text, mine = without_reasoning(block).text, block.role == "user"
-            message = _Message(text, colours.of(block), fact, mine, row.dropped)
+            meaning = translated(display, block)
+            message = _Message(text, colours.of(block), fact, mine, row.dropped, meaning=meaning)
             items.append(Item(message, matters=bool(mentions(text, fact))))
         elif row.kind == "fold":
-            turns = plural(row.size, "more turn")
-            text = f"{turns}, dropped" if row.dropped else turns
-            items.append(Item(partial(_aside, text), len(row.folded)))
+            items.append(Item(partial(_aside, more_turns(row)), len(row.folded)))
         elif row.kind == "cut":
             items.append(Item(partial(_cut, cut_words(display)), 0, True))
         elif row.kind == "answer" and not answered:
             text, waiting = reply_words(display, display.answer)
-            items.append(Item(_Message(text, colours.assistant, fact, faded=waiting)))
+            meaning = translated_reply(display, display.answer)
+            items.append(
+                Item(_Message(text, colours.assistant, fact, faded=waiting, meaning=meaning))
+            )
     if attached := attached_words(display.settings.attachment):
         items.append(Item(partial(_aside, attached), 0, True))
-    if display.state.draft:
-        items.append(Item(_Message(display.state.draft, colours.user, fact, True, unsent=True)))
-    return _column(items, partial(_folded, items, "message"), width, height)
+    if draft := display.state.draft:
+        meaning = translated_draft(display)
+        items.append(Item(_Message(draft, colours.user, fact, True, unsent=True, meaning=meaning)))
+    return _column(items, partial(_folded, items, _more_messages), width, height)
 
 
 def stack(display: DisplayState, fact: str, width: float, height: float) -> Sketch:
-    rows, place = StackRows(display), partial(_stack_item, fact)
+    rows, place = StackRows(display), partial(_stack_item, display, fact)
     return _column(
-        [*map(place, rows)], lambda most: [*map(place, rows.at_most(most))], width, height
+        [*map(place, rows)],
+        lambda most: [*map(place, rows.at_most(most))],
+        width,
+        height,
+        _card_sizes(display),
     )
 
 
-def _stack_item(fact: str, row: StackRow) -> Item:
+def _stack_item(display: DisplayState, fact: str, row: StackRow) -> Item:
     kind, dropped = row.place.kind, row.place.dropped
     if kind == "total":
         return Item(partial(_total, row))
@@ -192,7 +238,10 @@ def _stack_item(fact: str, row: StackRow) -> Item:
     text, colour = row.text or row.label, theme.current().role(row.colour)
     end = row.aside or row.figure
     described = kind == "opening" or not row.text
-    return Item(_Card(row.role, text, end, colour, fact, dropped, kind == "answer", described))
+    meaning = translated(display, row.part.block) if kind == "block" and row.part else ""
+    if opens := kind == "answer":
+        meaning = translated_reply(display, display.answer)
+    return Item(_Card(row.role, text, end, colour, fact, dropped, opens, described, meaning))
 
 
 def _run(row: StackRow, sketch: Sketch, y: float, fit: RowSize) -> float:
@@ -216,6 +265,9 @@ def notes(display: DisplayState, fact: str, width: float, height: float) -> Sket
     fates, items = fates_of(display), []
     for note in display.state.notes:
         end = small_print(note, fates)
-        items.append(Item(_Card("note", note.text, end, theme.current().system, fact)))
-    empty = Item(_Card("", "The list is empty.", "", theme.current().marker, "", open=True))
-    return _column(items or [empty], partial(_folded, items or [empty], "note"), width, height)
+        meaning = translated(display, Block("system", note.text))
+        role, colour = tr_as("in memory", "note"), theme.current().system
+        items.append(Item(_Card(role, note.text, end, colour, fact, meaning=meaning)))
+    empty = Item(_Card("", tr("The list is empty."), "", theme.current().marker, "", open=True))
+    items = items or [empty]
+    return _column(items, partial(_folded, items, _more_notes), width, height, _card_sizes(display))

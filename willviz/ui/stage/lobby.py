@@ -1,6 +1,7 @@
 """Before the talk: choose what to present, and rehearse it on this machine."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QTreeWidgetItem, QWidget
@@ -8,16 +9,17 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QTreeWidgetItem, QWidge
 from willviz.app.panes import phrases
 from willviz.app.state import State
 from willviz.app.store import Host
+from willviz.core import amounts
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.units import plural
+from willviz.core.language import figure, tr, tr_as, tr_count
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.library import TALK
 from willviz.lessons.player.answer_source import is_here
 from willviz.lessons.rehearsal import rehearse
 from willviz.lessons.rehearsal.check import RunReport
 from willviz.ui.dialogs.dialog import Dialog, table
-from willviz.ui.lessons.library_dialog import every_lesson
+from willviz.ui.lessons.library_dialog import every_lesson, fit_columns
 from willviz.ui.widgets.controls import ProgressBar, Text, button, fill, row, set_look
 from willviz.worker.jobs import Job
 from willviz.worker.protocol import Setup
@@ -36,11 +38,11 @@ class Lobby(Dialog):
         current: Subject | None,
         present: Callable[[Subject, bool], object],
     ) -> None:
-        sentence = (
+        sentence = tr(
             "Full screen, and a clicker is all that you need. Rehearse first: every step then"
             " plays at once, from a run on this machine."
         )
-        super().__init__(parent, "Present", sentence, 680)
+        super().__init__(parent, tr_as("on a stage", "Present"), sentence, 680)
         self._host, self._model, self._present = host, model, present
         self.rehearsal = Job(host.post)
         self._report: RunReport | None = None
@@ -49,23 +51,33 @@ class Lobby(Dialog):
         listed = isinstance(current, Lesson) and current.path in [each.path for each in lessons]
         if current and not listed:
             self._subjects.insert(1, current)
-        self.table = table("What to present", {"What": 420, "Takes": 80, "Rehearsed": 100})
+        self.table = table(
+            tr("What to present"),
+            {
+                tr_as("to present", "What"): 420,
+                tr_as("how long a lesson lasts", "Takes"): 80,
+                tr_as("of a talk", "Rehearsed"): 100,
+            },
+        )
         self.table.setMinimumHeight(100)
+        fit_columns(self.table)
         self.resize(680, 540)
         for subject in self._subjects:
             QTreeWidgetItem(self.table, _cells(subject))
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self.table.itemActivated.connect(self._go)
         self.table.currentItemChanged.connect(lambda: self._show_state(host.state))
-        self.recorded = QCheckBox("Play the lesson's recording, and use no model")
-        self.status, self.bar = Text(), ProgressBar("The rehearsal's progress")
+        self.recorded = QCheckBox(tr("Play the lesson's recording, and use no model"))
+        self.status, self.bar = Text(), ProgressBar(tr("The rehearsal's progress"))
         self.report = QPlainTextEdit(readOnly=True)
-        self.report.setAccessibleName("The rehearsal's report")
+        self.report.setAccessibleName(tr("The rehearsal's report"))
         self.report.setFixedHeight(150)
-        self.rehearse = button("Rehearse", self._rehearse, tip="Run every step on the live model")
-        self.cancel = button("Stop rehearsing", self._cancel)
-        self.go = button("Present", self._go, "primary")
-        buttons = row(self.rehearse, self.cancel, None, button("Close", self.reject), self.go)
+        self.rehearse = button(
+            tr_as("a talk", "Rehearse"), self._rehearse, tip=tr("Run every step on the live model")
+        )
+        self.cancel = button(tr("Stop rehearsing"), self._cancel)
+        self.go = button(tr_as("on a stage", "Present"), self._go, "primary")
+        buttons = row(self.rehearse, self.cancel, None, button(tr("Close"), self.reject), self.go)
         fill(self.body, self.table, self.recorded, self.status, self.bar, self.report, buttons)
         self._drawn: object = None
         self._refusal = ""
@@ -115,7 +127,10 @@ class Lobby(Dialog):
         for at, subject in enumerate(self._subjects):
             if item := self.table.topLevelItem(at):
                 item.setText(
-                    2, "✓ yes" if rehearse.rehearsed(subject, self._model, template) else ""
+                    2,
+                    tr_as("it is rehearsed", "✓ yes")
+                    if rehearse.rehearsed(subject, self._model, template)
+                    else "",
                 )
 
     def _show_state(self, _: State) -> None:
@@ -132,12 +147,14 @@ class Lobby(Dialog):
         self.cancel.setVisible(running)
         self.bar.setVisible(running)
         self.report.setVisible(report is not None and not running)
-        text = "" if here else "Until this machine can run the model, the recording is what plays."
+        text = (
+            "" if here else tr("Until this machine can run the model, the recording is what plays.")
+        )
         if running:
             self.bar.show_count(*((progress.index, progress.steps) if progress else (0, 0)))
-            text = "Loading the model…"
+            text = tr("Loading the model…")
             if progress:
-                text = f"Step {progress.index + 1} of {progress.steps}: {progress.title}"
+                text = str(replace(progress, detail=""))
         elif report:
             text = _summary(report)
             self.report.setPlainText("\n".join(_lines(report)))
@@ -150,25 +167,39 @@ class Lobby(Dialog):
 def _cells(subject: Subject) -> list[str]:
     if isinstance(subject, Document):
         name = phrases.shortened(subject.name, 32)
-        return [f"This window's chat: {name}", plural(len(subject.chat.turns), "turn")]
-    return [subject.numbered, f"{subject.minutes} min"]
+        return [tr("This window's chat: {name}", name=name), amounts.turns(len(subject.chat.turns))]
+    return [subject.numbered, tr("{minutes} min", minutes=subject.minutes)]
 
 
 def _summary(report: RunReport) -> str:
-    failed, steps = sum(not step.held for step in report.steps), plural(len(report.steps), "step")
-    if failed:
-        return f"{report.title}: {failed} of {steps} didn't hold on {report.model}."
-    return f"{report.title}: all {steps} held on {report.model}."
+    steps, named = len(report.steps), {"title": report.title, "model": report.model}
+    if failed := sum(not step.held for step in report.steps):
+        return tr_count(
+            "{title}: {failed} of {count:,} step didn't hold on {model}.",
+            "{title}: {failed} of {count:,} steps didn't hold on {model}.",
+            steps,
+            failed=failed,
+            **named,
+        )
+    return tr_count(
+        "{title}: its {count:,} step held on {model}.",
+        "{title}: all {count:,} steps held on {model}.",
+        steps,
+        **named,
+    )
 
 
 def _lines(report: RunReport) -> list[str]:
     """What didn't hold comes first, with the figures."""
     lines = []
     for number, step in sorted(enumerate(report.steps, 1), key=lambda pair: pair[1].held):
-        lines.append(f"{'✓' if step.held else '✗'} {number}. {step.title} ({step.seconds:.1f} s)")
+        took = tr("{seconds} s", seconds=figure(step.seconds, ".1f"))
+        lines.append(f"{'✓' if step.held else '✗'} {number}. {step.title} ({took})")
         lines += [f"     {step.problem}"] if step.problem else []
         lines += [
-            f"     Didn't hold: {each.claim}" + (f" ({each.measured})" if each.measured else "")
+            "     "
+            + tr("Didn't hold: {claim}", claim=each.claim)
+            + (f" ({each.measured})" if each.measured else "")
             for each in step.outcomes
             if not each.held
         ]

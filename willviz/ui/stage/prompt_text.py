@@ -5,6 +5,7 @@ import re
 from PySide6.QtCore import QRectF
 
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import tr
 from willviz.core.units import visible
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import Face, Highlight, Sketch, elide, paragraph, width_of
@@ -36,7 +37,7 @@ def tokens(display: DisplayState, width: float, height: float) -> Sketch:
             break
     sketch, hidden = Sketch(width, height), hidden + 1 if hidden > 0 else 0
     if hidden:
-        sketch.text(0, 0, "⋯ earlier tokens", face, colours.muted)
+        sketch.text(0, 0, f"⋯ {tr('earlier tokens')}", face, colours.muted)
     for x, line, across, text, colour in placed:
         if line >= hidden:
             y = (line - hidden + bool(hidden)) * pitch

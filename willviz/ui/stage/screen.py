@@ -22,6 +22,7 @@ from willviz.app.controller import Controller
 from willviz.app.state import State
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.resolve import resolve
+from willviz.core.language import tr
 from willviz.lessons.slideshow.chat_show import Show, Slide
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.stage import bands, keys
@@ -50,7 +51,7 @@ class Stage(Scaled, Described):
     def __init__(self, controller: Controller, slideshow: Show) -> None:
         super().__init__(_PAGE)
         self.setWindowTitle("willviz")
-        self.setAccessibleName("The stage")
+        self.setAccessibleName(tr("The stage"))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.controller, self.display = controller, resolve(controller.state)
         self.chosen = ""  # a figure that the speaker asked for, in place of the step's
@@ -58,7 +59,7 @@ class Stage(Scaled, Described):
         self.blank = self._typing = self._swapped = self._closed = False
         self.slide_view = SlideView(controller.dispatch)
         self.panes = WholeWindow(controller, EditCommands(self, controller))
-        self.board, self.footer = self.panes.board, Canvas("The footer")
+        self.board, self.footer = self.panes.board, Canvas(tr("The footer"))
         self.footer.setFixedHeight(bands.FOOTER_HEIGHT)
         for box in (self.slide_view.box, self.board.composer.box):
             box.submitted.connect(lambda: self._type(False))
@@ -138,13 +139,15 @@ class Stage(Scaled, Described):
 
     def _show_footer(self, slide: Slide, display: DisplayState, problem: str) -> None:
         alarm = (
-            "Press Esc again to leave." if self._leaving.isActive() else " ".join(problem.split())
+            tr("Press Esc again to leave.")
+            if self._leaving.isActive()
+            else " ".join(problem.split())
         )
-        place = f"{slide.number} of {slide.count}"
+        place = tr("{number} of {total}", number=slide.number, total=slide.count)
         if self.whole:
-            place = f"{place} · W returns"
+            place = f"{place} · {tr('W returns')}"
         elif slide.number == 1:
-            place = f"{place} · Page Down goes on · H lists the keys"
+            place = " · ".join([place, tr("Page Down goes on"), tr("H lists the keys")])
         draw = partial(bands.footer, alarm or place, bool(alarm), display, slide.point)
         self.footer.show_drawing(lambda width, _: draw(width))
 
@@ -157,7 +160,14 @@ class Stage(Scaled, Described):
         return [*shown.words(), *self.footer.words()]
 
     def _announce(self, slide: Slide) -> None:
-        self.setAccessibleName(f"Slide {slide.number} of {slide.count}: {slide.title}")
+        self.setAccessibleName(
+            tr(
+                "Slide {number} of {total}: {title}",
+                number=slide.number,
+                total=slide.count,
+                title=slide.title,
+            )
+        )
         if (news := f"{slide.title} {slide.text} {slide.question}") != self._announced:
             self._announced = news
             announce(self, news)

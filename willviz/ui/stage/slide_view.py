@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QWidget
 
 from willviz.app.actions.conversation import Send, Type
 from willviz.app.panes import phrases
+from willviz.app.panes.chat import translated_draft
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
 from willviz.app.why.heat_map import heat_map_at
+from willviz.core.language import tr
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
@@ -39,9 +41,9 @@ class SlideView(QWidget):
         """Unless it is `headed`, it is a still figure with no title apart from the slide's."""
         super().__init__()
         self._headed = headed
-        self.caption, self.heading = Canvas("The step"), Canvas("The figure's title")
-        self.drawing, self.counts = Canvas("The figure"), Canvas("The cache's figures")
-        self.cards = Canvas("The answers")
+        self.caption, self.heading = Canvas(tr("The step")), Canvas(tr("The figure's title"))
+        self.drawing, self.counts = Canvas(tr("The figure")), Canvas(tr("The cache's figures"))
+        self.cards = Canvas(tr("The answers"))
         self.budget = BudgetChart(dispatch, SMALLEST, still=not headed)
         self.grid = CellGrid(dispatch, _LARGEST_CELL)
         self.bars = ProbabilityBars(dispatch, SENTENCE.size)
@@ -126,7 +128,7 @@ class SlideView(QWidget):
         if self._answers(slide, display):
             return bands.answers(display, slide.fact, slide.figure not in ("chat", "stack"), width)
         if display.state.draft and slide.figure not in ("", "chat", "stack"):
-            return bands.next_message(display.state.draft, fact, width)
+            return bands.next_message(display.state.draft, translated_draft(display), fact, width)
         return None
 
     def _show_figure(
@@ -154,7 +156,7 @@ class SlideView(QWidget):
                 self.bars.show_step(display.call, at, False)
             else:
                 waiting = phrases.activity(display) if display.turn is not None else ""
-                self.bars.show_waiting(waiting or "The model has written nothing yet.")
+                self.bars.show_waiting(waiting or tr("The model has written nothing yet."))
 
 
 def _is_title_card(slide: Slide, display: DisplayState) -> bool:

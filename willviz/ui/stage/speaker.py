@@ -6,6 +6,7 @@ from PySide6.QtCore import QElapsedTimer, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 
 from willviz.app.panes import phrases
+from willviz.core.language import sentences, tr
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.stage.keys import KeyCard
 from willviz.ui.widgets.controls import Line, Stretch, Text, column, heading, row, timer
@@ -17,8 +18,8 @@ class Speaker(Scaled):
 
     def __init__(self, press: Callable[[QKeyEvent], None]) -> None:
         super().__init__(QSize(1100, 620))
-        self.setWindowTitle("Speaker notes – willviz")
-        self.setAccessibleName("Speaker notes")
+        self.setWindowTitle(tr("Speaker notes – willviz"))
+        self.setAccessibleName(tr("Speaker notes"))
         self._press = press
         self.title, self.clock = Line(size=20, tone=""), heading("0:00", 30)
         self.status, self.warning = Line(size=14), Text(size=16, tone="cut")
@@ -43,14 +44,17 @@ class Speaker(Scaled):
         self.clock.setText(f"{minutes}:{seconds:02}")
 
     def show_slide(self, slide: Slide, status: str, warning: str) -> None:
-        self.title.say(f"{slide.number} of {slide.count} · {slide.title}")
+        place = tr("{number} of {total}", number=slide.number, total=slide.count)
+        self.title.say(f"{place} · {slide.title}")
         self.status.say(status)
         self.warning.say_or_hide(warning)
         self.notes.say(slide.notes)
-        self.on_screen.say(" ".join(["The room reads:", slide.text, slide.question]))
-        last = "This is the last step." if slide.number == slide.count else ""
+        self.on_screen.say(
+            tr("The room reads: {words}", words=sentences(slide.text, slide.question))
+        )
+        last = tr("This is the last step.") if slide.number == slide.count else ""
         upcoming = phrases.shortened(slide.upcoming, 320)
-        self.upcoming.say(f"Next: {upcoming}" if upcoming else last)
+        self.upcoming.say(tr("Next: {step}", step=upcoming) if upcoming else last)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._press(event)

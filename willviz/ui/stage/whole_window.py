@@ -6,6 +6,7 @@ from willviz.app.actions.options import ShowDetails
 from willviz.app.controller import Controller
 from willviz.app.pane_registry import default_panes
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import tr
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.panes.board import Board
@@ -27,7 +28,7 @@ class WholeWindow(QWidget):
                 pane.removeAction(action)
                 action.setVisible(False)  # a file dialog would show the presenter's files
         self.switches = Switches(dispatch, edits.system)
-        self.details = button("Details", self._toggle_details, check=True)
+        self.details = button(tr("Details"), self._toggle_details, check=True)
         self._dispatch, self._top = dispatch, holder(row(self.switches, None, self.details))
         self.setLayout(column(self._top, Stretch(board), margins=(12, 8, 12, 0)))
         self._panes: frozenset[str] = board.shown

@@ -17,6 +17,7 @@ from willviz.app.state import Notice, Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.blocks import Block
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.prompt.source import OPEN, Section, Source, section_of
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import highlights, theme
@@ -26,7 +27,7 @@ from willviz.ui.panes.blocks.row_model import Basis, Draw
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import button, no_mnemonic
 
-_NOTED = "The note is saved. While Memory is on, any chat can be sent it."
+_NOTED = Later("The note is saved. While Memory is on, any chat can be sent it.")
 
 Commands = list[tuple[str, Callable[[], object]]]
 
@@ -35,7 +36,13 @@ class BlockListPane(Pane):
     def __init__(self, title: str, caption: str, context: PaneContext) -> None:
         super().__init__(title, caption, context.dispatch)
         self.context = context
-        self.unfold = button("Unfold", self.refresh, "flat", "Show every block", check=True)
+        self.unfold = button(
+            tr_as("rows of blocks", "Unfold"),
+            self.refresh,
+            "flat",
+            tr("Show every block"),
+            check=True,
+        )
         self.subheader.addWidget(self.unfold)
         self.list = RowList(title)
         self.body.setSpacing(6)
@@ -62,7 +69,11 @@ class BlockListPane(Pane):
         self._place = place
         self.list.show_rows(rows, draw, bool(pending) and before == self._settled, basis)
         self.unfold.setEnabled(self.unfold.isChecked() or "fold" in map(attrgetter("kind"), rows))
-        self.unfold.setText("Fold" if self.unfold.isChecked() else "Unfold")
+        self.unfold.setText(
+            tr_as("rows of blocks", "Fold")
+            if self.unfold.isChecked()
+            else tr_as("rows of blocks", "Unfold")
+        )
         self.list.items.current = self.list.index_of(display.selected)
         if (display.selected, display.position) != self._selection:
             self._selection = (display.selected, display.position)
@@ -71,10 +82,14 @@ class BlockListPane(Pane):
     def commands(self, source: Source) -> Commands:
         display = self.display
         if display and self.context.notes and section_of(source) == Section.PASSAGE:
-            return [("Save as a note…", partial(self._save_note, display.part(source).block.text))]
+            return [
+                (tr("Save as a note…"), partial(self._save_note, display.part(source).block.text))
+            ]
         if display is None or display.main or source in display.prompt.extra:
             return []
-        commands: Commands = [("Edit", partial(self.context.edits.block, source))]
+        commands: Commands = [
+            (tr_as("command on a block", "Edit"), partial(self.context.edits.block, source))
+        ]
         if source == OPEN and display.exchange and display.exchange.answered:
             source = display.exchange.asked
         if isinstance(source, int) and source < len(display.chat.history):
@@ -87,10 +102,10 @@ class BlockListPane(Pane):
     def _save_note(self, passage: str) -> None:
         def save(text: str) -> None:
             assert self.context.notes
-            self.context.notes().add(text, partial(self.dispatch, Notify(Notice(_NOTED, False))))
+            self.context.notes().add(text, partial(self.dispatch, Notify(Notice(_NOTED(), False))))
 
-        sentence = "The note will outlast the document, and won't say where it came from."
-        Editor(self, "Save as a note", sentence, passage, "Save", save).open()
+        sentence = tr("The note will outlast the document, and won't say where it came from.")
+        Editor(self, tr("Save as a note"), sentence, passage, tr("Save"), save).open()
 
     def _watch(self, word: str) -> None:
         self.dispatch(Select(None))
@@ -105,7 +120,7 @@ class BlockListPane(Pane):
             text = f"{text} · {copies}"
         if strength := (heat_map := heat_map_at(display)).of_run(row.folded):
             sketch.box(QRectF(0, 0, width, 22), highlights.block_heat(heat_map, strength))
-        sketch.name, sketch.value = "folded blocks", text
+        sketch.name, sketch.value = tr("folded blocks"), text
         room = width - 14 - sum(width_of(name, BODY) + 10 for name, _ in more)
         text = elide(f"▸ {text}", BODY, room)
         x = (room + 14 - width_of(text, BODY)) / 2
@@ -116,7 +131,13 @@ class BlockListPane(Pane):
         return sketch
 
     def opens(self, sketch: Sketch, rect: QRectF, row: Row) -> None:
-        sketch.on(rect, partial(self._open_fold, row), "Show these blocks", "fold", link=True)
+        sketch.on(
+            rect,
+            partial(self._open_fold, row),
+            tr("Show these blocks"),
+            tr_as("a run of blocks in one row", "fold"),
+            link=True,
+        )
 
     def _open_fold(self, row: Row) -> None:
         self.unfold.setChecked(True)
@@ -154,22 +175,24 @@ class BlockListPane(Pane):
         menu, row = QMenu(self), row or self.list.row_at(point)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if self.list.selection:
-            menu.addAction("Copy", self.list.copy)
+            menu.addAction(tr("Copy"), self.list.copy)
         if row and (block := self._block(row)):
             menu.addAction(
-                "Copy the whole text", partial(QGuiApplication.clipboard().setText, block.text)
+                tr("Copy the whole text"), partial(QGuiApplication.clipboard().setText, block.text)
             )
             for text, run in self.commands(row.source):
                 menu.addAction(text, run)
         if word := self.list.word_at(QPointF(point)):
-            menu.addAction(no_mnemonic(f"Name “{word}” as the fact"), partial(self._watch, word))
+            menu.addAction(
+                no_mnemonic(tr("Name “{word}” as the fact", word=word)), partial(self._watch, word)
+            )
         menu.addActions([self.copy_figure, self.save_figure])
         menu.popup(self.list.viewport().mapToGlobal(point))
 
 
 def cut_row(width: float, text: str) -> Sketch:
     sketch, colours = Sketch(width, 10), theme.current()
-    sketch.name = "the edge of what is sent"
+    sketch.name = tr("the edge of what is sent")
     sketch.rule(QPointF(0, 3), QPointF(width, 3), colours.cut, dashed=True)
     if text:
         lines = paragraph(text, STRONG._replace(size=13), width)

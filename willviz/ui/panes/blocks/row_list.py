@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from willviz.app.panes.rows import Row
+from willviz.core.language import tr
 from willviz.core.prompt.source import Source
 from willviz.ui.drawing.sketch import Hit, Sketch
 from willviz.ui.panes.blocks.row_model import AccessibleList, Basis, Draw, Index, RowModel
@@ -98,7 +99,7 @@ class RowList(QTableView, Described):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(_GUESSED_HEIGHT)
         self._bar = self.verticalScrollBar()
-        self._bar.setAccessibleName(f"Scroll {name}")
+        self._bar.setAccessibleName(tr("Scroll {name}", name=name))
         self._bar.setSingleStep(20)
         self._bar.valueChanged.connect(self._scrolled)
 

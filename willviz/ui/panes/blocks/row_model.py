@@ -14,6 +14,7 @@ from PySide6.QtGui import QAccessible, QAccessibleInterface, QAccessibleObject
 from PySide6.QtWidgets import QTableView
 
 from willviz.app.panes.rows import Row
+from willviz.core.language import series
 from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described
 
@@ -133,7 +134,7 @@ class _AccessibleRow(QAccessibleObject):
         return {
             QAccessible.Text.Name: sketch.name,
             QAccessible.Text.Value: self._model.data(self._model.index(self._row)) or "",
-            QAccessible.Text.Description: ", ".join(link.name for link in sketch.links),
+            QAccessible.Text.Description: series(link.name for link in sketch.links),
         }.get(kind, "")
 
     def rect(self) -> QRect:

@@ -5,6 +5,7 @@ from functools import partial
 from willviz.app.actions.attachment import Attach, SendInPassages
 from willviz.app.panes.attachment import attached_words
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import tr
 from willviz.ui.widgets.banners import Banner
 from willviz.ui.widgets.controls import Dispatch, button, fill, row, sign_button
 
@@ -14,7 +15,7 @@ class AttachedCard(Banner):
         super().__init__()
         self._in_passages = False
         self.switch = button("", lambda: dispatch(SendInPassages(not self._in_passages)), "small")
-        self.remove = sign_button("✕", "Remove the document", partial(dispatch, Attach(None)))
+        self.remove = sign_button("✕", tr("Remove the document"), partial(dispatch, Attach(None)))
         self.body.setContentsMargins(10, 6, 6, 6)
         self.body.setSpacing(2)
         fill(self.body, self.text, row(self.switch, None, self.remove))
@@ -26,6 +27,6 @@ class AttachedCard(Banner):
         if attachment:
             self._in_passages = attachment.in_passages
             self.text.say(attached_words(attachment))
-            self.switch.setText("Send whole" if attachment.in_passages else "Use passages")
+            self.switch.setText(tr("Send whole") if attachment.in_passages else tr("Use passages"))
             for control in (self.switch, self.remove):
                 control.setVisible(attachment == display.state.settings.attachment)

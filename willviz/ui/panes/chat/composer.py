@@ -7,18 +7,21 @@ from PySide6.QtWidgets import QWidget
 from willviz.app.actions.conversation import Send, StartReply, Stop, Type
 from willviz.app.actions.options import Notify
 from willviz.app.actions.why import Explain
-from willviz.app.panes import phrases
+from willviz.app.panes import chat, phrases
 from willviz.app.state import Notice
 from willviz.app.view import hints
 from willviz.app.view.display_state import DisplayState
+from willviz.core import amounts
+from willviz.core.language import Later, tr
 from willviz.core.prompt.source import DOCUMENT
-from willviz.core.units import plural
 from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import Face, width_of
 from willviz.ui.widgets.controls import ENTER, Dispatch, Text, button, column, no_mnemonic, row
 from willviz.ui.widgets.text_boxes import TextBox
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _MOST_LINES = 4
+_SEND, _STOP = Later("Send", "a message"), Later("Stop", "a reply")
 LONGEST_PASTE = 500_000  # characters; Qt lays all of it out again for each key
 
 
@@ -26,8 +29,8 @@ class MessageBox(TextBox):
     submitted, refused = Signal(), Signal(str)
 
     def __init__(self) -> None:
-        super().__init__("Your message")
-        self.setPlaceholderText("Say something…")
+        super().__init__(tr("Your message"))
+        self.setPlaceholderText(tr("Say something…"))
         self.setFont(theme.font(14))
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
@@ -56,7 +59,11 @@ class MessageBox(TextBox):
     def insertFromMimeData(self, source: QMimeData) -> None:
         if (size := len(source.text())) > LONGEST_PASTE:
             self.refused.emit(
-                f"A message can have {LONGEST_PASTE:,} pasted characters, and that was {size:,}."
+                tr(
+                    "A message can have {most:,} pasted characters, and that was {size:,}.",
+                    most=LONGEST_PASTE,
+                    size=size,
+                )
             )
         else:
             super().insertFromMimeData(source)
@@ -89,15 +96,20 @@ class Composer(QWidget):
         self.box.composed.connect(self._enable_send)
         self.box.submitted.connect(lambda: dispatch(Send()))
         self.box.refused.connect(lambda text: dispatch(Notify(Notice(text))))
-        self.send = button("Send", lambda: dispatch(Stop() if self._busy else Send()), "primary")
-        self.send.setFixedSize(68, 36)
+        self.send = button(_SEND(), lambda: dispatch(Stop() if self._busy else Send()), "primary")
+        words = max(width_of(each, Face(bold=True)) for each in (_SEND(), _STOP()))
+        self.send.setFixedSize(max(68, round(words) + 32), 36)
+        self.translation = Text(size=12, tone="muted")
+        self.translation.hide()
         self.note = Text(size=12)
         self.suggestion = button("", self._follow_hint, "pill")
         self.suggestion.setMinimumWidth(60)
         below = row(self.box, self.send)
         below.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
         suggestion = row(self.suggestion, None)
-        self.setLayout(column(self.note, suggestion, below, spacing=4, margins=(0, 0, 0, 3)))
+        self.setLayout(
+            column(self.note, suggestion, below, self.translation, spacing=4, margins=(0, 0, 0, 3))
+        )
 
     def _typed(self) -> None:
         if not self._syncing:
@@ -132,7 +144,7 @@ class Composer(QWidget):
         self._busy = pending is not None and not (
             pending.question.cause == "what_if" and state.draft.strip()
         )
-        self.send.setText("Stop" if self._busy else "Send")
+        self.send.setText(_STOP() if self._busy else _SEND())
         self._enable_send()
         quiet = state.draft or state.gesture == "drag" or not self.coaching
         self._hint = hint = (None if quiet else hints.next_hint(display.of_chat)) or hints.Hint()
@@ -140,23 +152,24 @@ class Composer(QWidget):
         self.suggestion.setVisible(bool(hint.button))
         text, tone = self._status(display)
         self.note.say(text, tone)
+        self.translation.say_or_hide(chat.labelled(chat.translated_draft(display)))
         self.note.setVisible(bool(text) or not hint.button)
 
     def _status(self, display: DisplayState) -> tuple[str, str]:
         state, pending, part = display.state, display.state.pending, display.state.draft_part
         if pending and not pending.call and state.engine.status == "loading":
-            return "Waiting for the model to load…", "muted"
+            return tr("Waiting for the model to load…"), "muted"
         if self.remark:
             return self.remark, "muted"
         if not (state.draft and part and part.ids):
             return self._hint.text, "hint"
-        tokens = plural(part.tokens, "token")
+        tokens = amounts.tokens(part.tokens)
         if state.details:
-            tokens = f"{tokens} with its role markers"
+            tokens = tr("{tokens} with its role markers", tokens=tokens)
         if self._busy:
-            return f"{tokens}: send when the reply ends", "muted"
+            return tr("{tokens}: send when the reply ends", tokens=tokens), "muted"
         if display.turn is None and display.too_long:
             if DOCUMENT in display.prompt.parts:
-                return f"{tokens}: no room beside the document", "cut"
-            return f"{tokens}: too long for the budget", "cut"
+                return tr("{tokens}: no room beside the document", tokens=tokens), "cut"
+            return tr("{tokens}: too long for the budget", tokens=tokens), "cut"
         return tokens, "muted"

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QTextBlock, QTextDocument, QTextFormat, QTextListFormat
 
+from willviz.core.language import tr
 from willviz.ui.drawing.sketch import Highlight
 
 _PROPERTY = QTextFormat.Property
@@ -54,7 +55,9 @@ def _passage(block: QTextBlock) -> Passage:
         look = run.format
         words = units[2 * run.start : 2 * (run.start + run.length)].decode("utf-16-le", "replace")
         if look.isImageFormat():
-            words = f"[image: {look.stringProperty(_PROPERTY.ImageAltText)}]"
+            words = tr(
+                "[image: {description}]", description=look.stringProperty(_PROPERTY.ImageAltText)
+            )
         elif look.anchorHref() and not look.anchorHref().endswith(words):
             words += f" ({look.anchorHref()})"
         style = look.fontWeight() > 500, look.fontItalic(), look.fontFixedPitch()

@@ -15,13 +15,14 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.app.why.report import is_pared_down
+from willviz.core.language import tr, tr_as
 from willviz.ui.drawing.sketch import BODY, Sketch, width_of
 from willviz.ui.panes.blocks.block_list import BlockListPane, Commands, cut_row
 from willviz.ui.panes.chat.attached import AttachedCard
 from willviz.ui.panes.chat.bubbles import Bubbles
 from willviz.ui.panes.chat.composer import Composer
 from willviz.ui.panes.chat.markdown import passages
-from willviz.ui.panes.chat.welcome import GREETING, welcome
+from willviz.ui.panes.chat.welcome import usual_greeting, welcome
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.widgets.controls import Line, Stretch, button, fill, row, sign_button
 
@@ -29,15 +30,17 @@ from willviz.ui.widgets.controls import Line, Stretch, button, fill, row, sign_b
 class ChatPane(BlockListPane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
-        super().__init__(TITLE(), "The chat, as an app shows it.", context)
+        super().__init__(TITLE(), tr("The chat, as an app shows it."), context)
         self.composer, self.attached = Composer(dispatch), AttachedCard(dispatch)
         self.targets = {"message_box": self.composer.box}
-        self.greeting = GREETING
-        self.undo = button("Undo", lambda: dispatch(Undo()), "flat", "Take back the last change")
+        self.greeting = usual_greeting()
+        self.undo = button(
+            tr("Undo"), lambda: dispatch(Undo()), "flat", tr("Take back the last change")
+        )
         self.subheader.insertWidget(1, self.undo)
         back, forward = (partial(dispatch, StepTurn(by)) for by in (-1, 1))
-        self.back = sign_button("◀", "Previous turn", back, "The turn before (←)")
-        self.forward = sign_button("▶", "Next turn", forward, "The next turn (→)")
+        self.back = sign_button("◀", tr("Previous turn"), back, tr("The turn before (←)"))
+        self.forward = sign_button("▶", tr("Next turn"), forward, tr("The next turn (→)"))
         self.place = Line(size=13)
         self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
@@ -54,7 +57,7 @@ class ChatPane(BlockListPane):
         self.second_line.setVisible(state.details or self.unfold.isChecked())
         prompt = display.prompt
         chat = (display.chat, prompt.sources, prompt.covers, display.answer, display.beside)
-        inputs = (chat, state.cursor, marks_at(display), heat_map_at(display))
+        inputs = (chat, state.translations, state.cursor, marks_at(display), heat_map_at(display))
         activity = (state.engine.status, state.pending is None, phrases.activity(display))
         controls = (state.details, is_pared_down(display))
         status = (self.greeting, state.gesture, state.wants_what_if, controls, activity)
@@ -94,7 +97,9 @@ class ChatPane(BlockListPane):
                 return cut_row(width, cut_words(display))
             case "fold":
                 filler, text = is_filler(display, row), fold_words(display, row)
-                more: Commands = [("Add more", self.composer.grow_asked.emit)]
+                more: Commands = [
+                    (tr_as("filler turns", "Add more"), self.composer.grow_asked.emit)
+                ]
                 grows = filler and self.composer.coaching and not row.dropped
                 grows = grows and not is_pared_down(display)
                 return self.fold_row(display, row, width, text, more if grows else [])
