@@ -42,3 +42,22 @@ def test_long_opening_words_are_cut_between_words(missed, last):
     line = words(watch(missed, "Priya", stem).window.next_token.watch)
     shown = line.partition("“…")[2].partition("”")[0]
     assert shown and stem.endswith(f" {shown}")
+
+
+@pytest.mark.parametrize("before", [0, 45])
+def test_the_chat_scrolls_to_the_overlooked_sentence_once(launch, before):
+    app = launch("Fake", open_distracted).idle()
+    app.window.resize(1280, 720)
+    app.say("So it goes. " * before + TOLD, "One?", "Two?", "What is my name?")
+    chat = measured(app.command("Why?")).window.chat.list
+    [word] = (
+        text.rects(at, at + 5)[0].translated(corner).translated(0, top)
+        for top, sketch in chat.placed()
+        for corner, text in sketch.prose
+        if (at := text.text.find("Priya, as all")) >= 0
+    )
+    assert word.top() >= 0 and word.bottom() <= chat.viewport().height()
+    bar = chat.verticalScrollBar()
+    bar.setValue(bar.maximum())
+    measured(app.command("Details"))
+    assert bar.value() == bar.maximum()

@@ -14,10 +14,11 @@ from willviz.app.controller import Controller
 from willviz.app.state import Action, Cursor, State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
+from willviz.core import caveats
 from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.language import ENGLISH, Language, Later, current, tr
+from willviz.core.language import ENGLISH, Language, Later, current, sentences, tr
 from willviz.core.model import Fingerprint
 from willviz.core.settings import DEFAULT_RESERVE, SYSTEM_PROMPT, Settings
 from willviz.lessons.format import formulas, translating
@@ -86,7 +87,9 @@ def take_effect(controller: Controller, action: Action) -> Script:
     controller.dispatch(_WithoutNotice(action))
     yield _SECONDS_A_CUT if isinstance(action, DragByCut) else None
     _require_engine(state := controller.state)
-    warnings = " ".join(state.engine.info.warnings) if state.engine.info else ""
+    warnings = (
+        sentences(*map(caveats.shown, state.engine.info.warnings)) if state.engine.info else ""
+    )
     if state.notice and state.notice.problem and state.notice.text != warnings:
         raise (NotRecorded if state.notice.unrecorded else Refusal)(state.notice.text)
     if (curve := curve_at(resolve(state))) and curve.failure:

@@ -39,6 +39,7 @@ from willviz.ui.widgets.link_focus import LinkFocus, Placed
 
 _LEFT = Qt.MouseButton.LeftButton
 _GUESSED_HEIGHT = 40  # of a row that has never been in view
+_ABOVE_WORDS = 24  # pixels
 _MOST_COPIED = 2000  # rows, since each must be laid out
 
 
@@ -137,6 +138,20 @@ class RowList(QTableView, Described):
         if index is not None and not 0 <= self.rowViewportPosition(index) <= room - 24:
             self.following = False
             self._settle((index, room // 3))
+
+    def scroll_to_words(self, source: Source, words: str) -> None:
+        """Scrolls to some words of a block, which may be far down it, unless they are in view."""
+        if (index := self.index_of(source)) is None:
+            return
+        for corner, text in self.items.sketch(index).prose:
+            if words and (at := text.text.find(words)) >= 0:
+                lines = text.rects(at, at + len(words))
+                top, bottom = round(corner.y() + lines[0].top()), corner.y() + lines[-1].bottom()
+                if not -top <= self.rowViewportPosition(index) <= self.viewport().height() - bottom:
+                    self.following = False
+                    self._settle((index, _ABOVE_WORDS - top))
+                return
+        self.scroll_to(source)
 
     def reveal(self, source: Source | None) -> None:
         """Shows the selected block, and has a screen reader say it."""

@@ -80,7 +80,8 @@ class Bubbles:
             return self._hidden(sketch, row, block, node)
         brief = (row.dropped or display.comparing) and not self._unfolded
         most = chat.LONGEST_BRIEF if brief else chat.LONGEST
-        text = phrases.excerpt(without_reasoning(block).text, most, self._fact)
+        marked = self._marks.sentence if row.source == self._marks.cause and not brief else ""
+        text = phrases.excerpt(without_reasoning(block).text, most, marked or self._fact)
         rect = self._bubble(sketch, block, text, row.source, row.dropped)
         mine = block.role == "user"
         mark = chat.mark_words(display, row.source)

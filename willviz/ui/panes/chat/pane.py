@@ -25,6 +25,7 @@ from willviz.ui.panes.chat.markdown import passages
 from willviz.ui.panes.chat.welcome import usual_greeting, welcome
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.widgets.controls import Line, Stretch, button, fill, row, sign_button
+from willviz.why.findings import Quote, Verdict
 
 
 class ChatPane(BlockListPane):
@@ -46,6 +47,7 @@ class ChatPane(BlockListPane):
         self.header.addLayout(row(self.back, self.place, self.forward, spacing=0))
         fill(self.body, Stretch(self.list), *context.banners, self.attached, self.composer)
         self._beside: int | None = None
+        self._overlooked: Quote | None = None
         self._read = lru_cache(maxsize=256)(passages)  # a reply is drawn again for each new width
 
     def show_display(self, display: DisplayState) -> None:
@@ -73,6 +75,14 @@ class ChatPane(BlockListPane):
         bubbles = Bubbles(display, self.context, unfolded, self._read, self.offer)
         rows = chat_rows(display, unfolded)
         self.show_rows(display, rows, partial(self._draw, display, bubbles), bubbles.basis)
+        self._show_overlooked(display.verdict)
+
+    def _show_overlooked(self, verdict: Verdict | None) -> None:
+        """Only as the verdict arrives, so that the user can scroll away again."""
+        quote = verdict.quote if verdict and verdict.passage else None
+        if quote and quote != self._overlooked:
+            self.list.scroll_to_words(quote.source, quote.text.strip())
+        self._overlooked = quote
 
     def _show_place(self, display: DisplayState) -> None:
         turns, turn = len(display.chat.turns), display.turn
