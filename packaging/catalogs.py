@@ -15,7 +15,6 @@ from babel.messages.pofile import write_po
 
 from willviz.core.errors import Refusal
 from willviz.storage.languages import compiling
-from willviz.storage.models import catalog as models
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "resources" / "languages"
@@ -57,8 +56,6 @@ def template() -> Catalog:
     found = Catalog(project="willviz", header_comment="# The words of willviz.", fuzzy=False)
     for text in data_texts():
         found.add(text.text, None, [(text.file, 0)], (), text.notes, context=text.context)
-    for model in models.entries():
-        found.add(model.about, None, [("models/catalog.toml", 0)], context="about a model")
     for path in sorted((ROOT / "willviz").rglob("*.py")):
         place = [(path.relative_to(ROOT).as_posix(), 0)]
         for (context, forms), notes in _calls(path):
