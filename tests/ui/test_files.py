@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from threading import Event
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -236,3 +237,13 @@ def test_all_of_a_long_chat_is_counted_even_if_it_grows_meanwhile(launch, tmp_pa
     app = opened_at_2048(launch, write(tmp_path / "long.json", messages(*texts)))
     app.say("Say more")
     assert {block.text for block in app.state.token_counts.parts} >= {*texts, "Say more", "more"}
+
+
+def test_a_slow_save_says_so_until_it_is_done(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("willviz.app.services.autosave._UNNOTICED", 0)
+    saver, disk_is_free = app.window.saver, Event()
+    saver.run(lambda: disk_is_free.wait(60) and None)
+    saver.save(tmp_path / "long.willviz", overwrite=True)
+    app.until(lambda: app.state.notice and app.state.notice.text == "Saving long.willviz…")
+    disk_is_free.set()
+    app.until(lambda: app.state.notice.text == "Saved long.willviz.")

@@ -116,6 +116,14 @@ def test_a_call_appears_live_and_the_window_cant_stop_it(served):
     assert len(served.state.chat.nodes) == 2
 
 
+def test_requests_that_wait_their_turn_are_counted(served):
+    with ThreadPoolExecutor(2) as pool:
+        replies = [pool.submit(served.client.say, "Talk slowly", max_tokens=100) for _ in range(2)]
+        served.until(lambda: "1 waiting" in all_words(served.pane))
+        served.until(lambda: all(reply.done() for reply in replies))
+    served.until(lambda: "Listening" in all_words(served.pane))
+
+
 def test_the_slider_and_why_work_on_a_call_and_it_saves_as_a_chat(served, tmp_path):
     app, path = served, tmp_path / "served.willviz"
     app.ask(*TOLD)

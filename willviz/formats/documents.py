@@ -1,6 +1,7 @@
 """Opens any chat file as a document, and saves one without overwriting another's work."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -60,12 +61,15 @@ def from_import(imported: "Imported") -> Opened:
     return Opened(document, report=report, guessed=imported.guessed)
 
 
-def open_chat(path: Path, number: int = 1) -> Opened:
+def open_chat(
+    path: Path, number: int = 1, progress: Callable[[float], None] = lambda _: None
+) -> Opened:
+    """`progress` hears the share of another app's file that has been read."""
     if not is_chat_file(path):
         from willviz.formats import importers
 
         try:
-            imported = importers.read_chat(path, number)
+            imported = importers.read_chat(path, number, progress)
         except Refusal as refusal:
             if path.suffix.lower() != paths.CHAT_SUFFIX:
                 raise

@@ -42,8 +42,8 @@ def look_inside(emit: Emit, path: Path) -> "documents.Opened | Transcript | list
 
 
 @uncollected()
-def open_one(_: Emit, path: Path, number: int) -> documents.Opened:
-    return _indexed(documents.open_chat(path, number))
+def open_one(emit: Emit, path: Path, number: int) -> documents.Opened:
+    return _indexed(documents.open_chat(path, number, sparingly(emit)))
 
 
 def read_attachment(emit: Emit, path: Path) -> attachments.ReadAttachment:

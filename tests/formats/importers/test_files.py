@@ -4,6 +4,7 @@ import json
 import os
 import tracemalloc
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -284,8 +285,9 @@ def test_a_large_export_is_listed_with_progress_and_never_held_whole(large):
     assert seen == sorted(seen) and (seen[0], seen[-1]) == (0, 1) and len(seen) > 10
 
 
+@pytest.mark.parametrize("read", [list_chats, partial(read_chat, number=600)])
 @pytest.mark.parametrize("kind", [OSError, ValueError, Refusal])
-def test_what_progress_raises_passes_through(large, kind):
+def test_what_progress_raises_passes_through(large, kind, read):
     error = kind("cancelled")
 
     def cancel(fraction):
@@ -293,7 +295,7 @@ def test_what_progress_raises_passes_through(large, kind):
             raise error
 
     with pytest.raises(kind) as caught:
-        list_chats(large, cancel)
+        read(large, progress=cancel)
     assert caught.value is error
 
 

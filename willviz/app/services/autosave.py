@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
+from threading import Timer
 from typing import TYPE_CHECKING, Literal
 
 from willviz.app.actions.options import Notify, OpenDocument
@@ -17,7 +18,7 @@ from willviz.app.why.scheduler import busy
 from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.language import sentences, tr
+from willviz.core.language import Later, sentences, tr
 from willviz.core.settings import SYSTEM_PROMPT, Settings
 from willviz.formats import autosaves, documents
 from willviz.formats.documents import Opened
@@ -27,7 +28,8 @@ from willviz.why.findings import Verdict, is_whole
 if TYPE_CHECKING:
     from willviz.storage.preferences import Preferences
 
-# Short answers keep a small model on the point. Without it, the template adds a prompt of its own.
+SAVING = Later("Saving {file}…")
+_UNNOTICED = 1.0  # seconds
 
 
 def _prefer(change: Callable[["Preferences"], None]) -> None:
@@ -134,7 +136,7 @@ class ChatSaver:
                 _prefer(lambda choices: choices.remember(path))
             return documents.saved_as(document, path.name)
 
-        self.run(write)
+        self.run(write, doing=SAVING(file=path.name))
 
     def save_copy(self, document: Document, path: Path) -> None:
         """Writes another chat, such as a lesson's. The user's own keeps its name."""
@@ -142,7 +144,7 @@ class ChatSaver:
         def write() -> None:
             documents.save(document, path)
 
-        self.run(write, tr("Saved {file}.", file=path.name))
+        self.run(write, tr("Saved {file}.", file=path.name), SAVING(file=path.name))
 
     def delete_kept(self, paths: Collection[Path]) -> list[str]:
         """Returns why any had to stay. The window's own chat stays in view, with no copy."""
@@ -177,8 +179,15 @@ class ChatSaver:
         if not self._unwritable:
             self.run(write)
 
-    def run(self, write: Callable[[], str | None], done: str = "") -> None:
-        """Writes in the background, and tells the user how it went, with any text it returns."""
+    def run(self, write: Callable[[], str | None], done: str = "", doing: str = "") -> None:
+        """Writes in the background, and tells the user how it went, with any text it returns.
+
+        `doing` is shown meanwhile if it takes long, until the outcome replaces it.
+        """
+
+        def tell_of_the_wait() -> None:
+            if not future.done():
+                self._notify(Notify(Notice(doing, problem=False)))
 
         def report(future: Future[str | None]) -> None:
             try:
@@ -191,6 +200,10 @@ class ChatSaver:
 
         future = self._writer.submit(write)
         future.add_done_callback(lambda _: self._controller.post(partial(report, future)))
+        if doing:
+            timer = Timer(_UNNOTICED, self._controller.post, [tell_of_the_wait])
+            timer.start()
+            future.add_done_callback(lambda _: timer.cancel())
 
     def may_leave(self, way: Path | Literal["new", "lesson", "close"]) -> bool:
         """Writes the chat out. If that fails, says so and objects, once for each way out."""

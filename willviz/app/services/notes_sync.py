@@ -6,7 +6,7 @@ from pathlib import Path
 
 from willviz.app.actions.note_edits import AddNotes, DeleteNote, EditNote
 from willviz.app.actions.options import NotesAre, Notify
-from willviz.app.services.autosave import ChatSaver
+from willviz.app.services.autosave import SAVING, ChatSaver
 from willviz.app.state import Notice, State
 from willviz.app.store import Host, Store
 from willviz.core.errors import Refusal
@@ -90,7 +90,7 @@ class NotesSync:
                 file=path.name,
             )
 
-        self._saver.run(write)
+        self._saver.run(write, doing=SAVING(file=path.name))
 
     def restore(self, path: Path) -> None:
         def read() -> str:
@@ -101,9 +101,9 @@ class NotesSync:
                 file=path.name,
             )
 
-        self._change(read)
+        self._change(read, tr("Restoring notes from {file}…", file=path.name))
 
-    def _change(self, change: Callable[[], str | None]) -> None:
+    def _change(self, change: Callable[[], str | None], doing: str = "") -> None:
         def write() -> str | None:
             found: tuple[Note, ...] = ()
             try:
@@ -114,4 +114,4 @@ class NotesSync:
                 finally:
                     self._controller.post(partial(self._controller.dispatch, NotesAre(found)))
 
-        self._saver.run(write)
+        self._saver.run(write, doing=doing)

@@ -1,7 +1,7 @@
 """Lists and reads the chats in a file or in pasted text."""
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -36,6 +36,14 @@ class _Interrupted(Exception):
     """Carries the caller's own refusal past the readers, which would take it for the file's."""
 
 
+@contextmanager
+def _passing_interruptions() -> Iterator[None]:
+    try:
+        yield
+    except _Interrupted as interrupted:
+        raise interrupted.args[0] from None
+
+
 def list_chats(path: Path, progress: Callable[[float], None] | None = None) -> list[Listing]:
     """Every chat, of which at least one can be read. What `progress` raises passes through."""
     return survey(path, progress)[0]
@@ -49,24 +57,23 @@ def survey(
     report(0.0)
     listings: list[Listing] = []
     chat = None
-    try:
-        with closing(_chats(ImportFile(path), _name(path), report)) as chats:
-            for number, (source, found) in enumerate(chats, 1):
-                listing, chat = _listing(number, source, found)
-                listings.append(listing)
-    except _Interrupted as interrupted:
-        raise interrupted.args[0] from None
+    with closing(_chats(ImportFile(path), _name(path), report)) as chats:
+        for number, (source, found) in enumerate(chats, 1):
+            listing, chat = _listing(number, source, found)
+            listings.append(listing)
     if all(listing.problem for listing in listings):
         raise (Unclear if listings[0].unclear else Refusal)(listings[0].problem)
     report(1.0)
     return listings, _from_file(chat, path) if chat and len(listings) == 1 else None
 
 
-def read_chat(path: Path, number: int = 1) -> Imported:
-    """A large file is parsed only as far as this chat."""
+def read_chat(
+    path: Path, number: int = 1, progress: Callable[[float], None] = lambda _: None
+) -> Imported:
+    """A large file is parsed only as far as this chat. `progress` hears the share that is read."""
     file = ImportFile(path)
     count = 0
-    with closing(_chats(file, _name(path))) as chats:
+    with closing(_chats(file, _name(path), progress)) as chats:
         for count, (source, found) in enumerate(chats, 1):
             if count == number:
                 if file.size <= _CHECK_WHOLE_BYTES:
@@ -144,7 +151,7 @@ def _chats(
             yield chunk
 
     count = 0
-    with named(name), closing(file.parts()) as parts:
+    with _passing_interruptions(), named(name), closing(file.parts()) as parts:
         for member, chunks in parts:
             source = tr("{file} in {zip}", file=member, zip=name) if member else name
             for found in (_member_chats if member else find_chats)(reported(chunks)):

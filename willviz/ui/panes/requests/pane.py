@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
 from willviz.app.view.display_state import DisplayState
-from willviz.core.language import Later, tr, tr_as
+from willviz.core.language import Later, tr, tr_as, tr_count
 from willviz.server.client_lines import client_lines
 from willviz.ui.dialogs.dialog import table
 from willviz.ui.drawing import theme
@@ -102,9 +102,9 @@ class RequestsPane(Pane):
         newest = entries and (entries[-1].number, entries[-1].running)
         refused = link.log.turned_away if link.log else ()
         changes = newest, refused[-1:], shown and shown.number
+        self.summary.say(f"● {_status(link.listener.queue.length - 1)}", "hint")
         if not self.changed(link.listener.url, link.config, *changes):
             return
-        self.summary.say(f"● {tr_as('the server', 'Listening')}", "hint")
         self.address.say(link.listener.url)
         self.budget.say(tr("budget {budget:,}", budget=link.config.budget))
         self.cut.setChecked(link.config.overflow == "cut")
@@ -149,6 +149,14 @@ class RequestsPane(Pane):
         if in_view:
             self.tree.scrollToItem(in_view[-1])
             self.tree.setCurrentItem(in_view[0])
+
+
+def _status(waiting: int) -> str:
+    """A request is listed only once its turn has come."""
+    if waiting > 0:
+        # Translators: these are requests.
+        return tr_count("{count} waiting", "{count} waiting", waiting)
+    return tr_as("the server", "Listening")
 
 
 def _item(
