@@ -161,13 +161,16 @@ def test_a_disk_that_fills_later_is_named(entry, monkeypatch, error):
         get(quantize=failing)
 
 
-@pytest.mark.parametrize("stage", ["Downloading", "Converting", "Quantizing"])
-def test_a_half_made_file_is_never_a_model(entry, models, stage):
+@pytest.mark.parametrize("stage", ["Downloading", "Checking", "Converting", "Quantizing"])
+def test_a_half_made_file_is_never_a_model(entry, models, stage, monkeypatch):
+    monkeypatch.setattr("willviz.storage.models.download._PIECE", 1000)
+
     def report(progress):
         if progress.stage == stage:
             raise KeyboardInterrupt
 
     def halfway(source, target, quantization):
+        assert stage == "Quantizing"
         target.write_bytes(b"GGUF half")
         raise KeyboardInterrupt
 

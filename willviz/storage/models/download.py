@@ -28,6 +28,7 @@ _RETRIES = 5
 _BUSY = (408, 429, 500, 502, 503, 504)
 _TRANSIENT = (httpx2.NetworkError, httpx2.TimeoutException, httpx2.RemoteProtocolError)
 _LONGEST_WAIT = 60  # seconds
+_PIECE = 2**24  # bytes
 
 
 class Unavailable(Refusal):
@@ -135,9 +136,17 @@ def describe(repository: str, name: str) -> RemoteFile:
 
 
 def download(
-    repository: str, revision: str, file: RemoteFile, path: Path, progress: Callable[[int], None]
+    repository: str,
+    revision: str,
+    file: RemoteFile,
+    path: Path,
+    progress: Callable[[int], None],
+    checked: Callable[[int], None],
 ) -> None:
-    """Fetches a file, going on from where an earlier try ended. `path` appears only when whole."""
+    """Fetches a file, going on from where an earlier try ended. `path` appears only when whole.
+
+    `progress` hears the bytes that have arrived, and `checked` those of a large file's checksum.
+    """
     if path.is_file():
         return
     partial = path.with_name(path.name + ".part")
@@ -153,14 +162,22 @@ def download(
     with explained(CANT_WRITE, partial):
         with _online(f"{repository}/{file.name}"):
             _retried(fetch, have)
-        with partial.open("rb") as stream:
-            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-        if partial.stat().st_size != file.size or file.sha256 not in ("", sha256):
+        if have() != file.size or (file.sha256 and file.sha256 != _sha256(partial, checked)):
             patiently(partial.unlink)
             raise Unavailable(
                 tr("{name} arrived damaged: its checksum is wrong. Try again.", name=file.name)
             )
         publish(partial, path)
+
+
+def _sha256(path: Path, checked: Callable[[int], None]) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while piece := stream.read(_PIECE):
+            digest.update(piece)
+            if len(piece) == _PIECE:
+                checked(stream.tell())
+    return digest.hexdigest()
 
 
 def _headers() -> dict[str, str]:

@@ -30,7 +30,7 @@ _CANT_MAKE = Later("Can't make the model in {path}: {reason}.")
 
 @dataclass(frozen=True)
 class InstallProgress:
-    stage: Literal["Downloading", "Converting", "Quantizing"]
+    stage: Literal["Downloading", "Checking", "Converting", "Quantizing"]
     done: int  # bytes
     total: int
     left: str = ""  # the time, in words
@@ -172,6 +172,10 @@ def _lacking(files: Iterable[RemoteFile], folder: Path) -> int:
     return sum(file.size - sizes.get(file.name, 0) for file in files)
 
 
+def _checking(file: RemoteFile, report: OnProgress) -> Callable[[int], None]:
+    return lambda size: report(InstallProgress("Checking", size, file.size))
+
+
 def _ready_made(entry: CatalogModel, folder: Path, report: OnProgress) -> Path | None:
     """The publisher's GGUF, unless the hub won't give it, or the weights are nearer to done."""
     from willviz.storage.models.download import Unavailable, download
@@ -188,6 +192,7 @@ def _ready_made(entry: CatalogModel, folder: Path, report: OnProgress) -> Path |
             gguf.file,
             path,
             lambda size: report(InstallProgress("Downloading", size, gguf.file.size)),
+            _checking(gguf.file, report),
         )
     except Unavailable:
         return None
@@ -207,7 +212,9 @@ def _make(entry: CatalogModel, folder: Path, quantize: Quantize | None, report: 
         def arrived(size: int, before: int = done) -> None:
             report(InstallProgress("Downloading", before + size, total))
 
-        download(entry.source, entry.revision, file, folder / file.name, arrived)
+        download(
+            entry.source, entry.revision, file, folder / file.name, arrived, _checking(file, report)
+        )
         done += file.size
     if quantize is None:
         raise NeedsQuantizer(
@@ -258,6 +265,7 @@ def _fetch(name: str, folder: Path, report: OnProgress) -> Path:
         file,
         path,
         lambda n: report(InstallProgress("Downloading", n, file.size)),
+        _checking(file, report),
     )
     try:
         catalog.check_gguf(path)
