@@ -1,8 +1,9 @@
 """Turns each chat in chats/ into two labelled cases: one with its cause sent, and one without.
 
-A chat's keys:
+A chat's keys, which a file may also give for all of its chats under `every`:
   turns      Exchanges, or a number of filler exchanges. `uses` is a pattern that a reply matches
              if it used that exchange, and `tool` is a tool's name, argument and result.
+  small_talk The exchanges to fill with, in a language other than English.
   notes      Each note's text, and its pattern if it is the cause.
   result     A tool's name, argument, result and pattern, after the question.
   summaries  A summary with the fact, and one without.
@@ -28,6 +29,8 @@ from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
 from willviz.storage import filler
 
+FOLDER = Path(__file__).with_name("chats")
+SETS = sorted(file.stem for file in FOLDER.glob("*.toml"))
 SYSTEM = "You are a helpful assistant. Answer briefly."
 SMALL_TALK = [
     ("I slept badly last night.", "Sorry to hear that. An early night might help."),
@@ -61,8 +64,9 @@ class Case:
 
 
 def chats(half):
-    path = Path(__file__).with_name("chats") / f"{half}.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8"))["chats"]
+    path = FOLDER / f"{half}.toml"
+    file = tomllib.loads(path.read_text(encoding="utf-8"))
+    return [file.get("every", {}) | chat for chat in file["chats"]]
 
 
 def _tool(name, argument, result, *_):
@@ -74,6 +78,7 @@ def _tool(name, argument, result, *_):
 def _history(chat):
     """The blocks, each cause's pattern by its first source, and where the last told turn ends."""
     pool = [[block.text for block in pair] for pair in filler.exchanges()[:24]] + SMALL_TALK
+    pool = list(chat.get("small_talk", pool))
     random.Random(chat["question"]).shuffle(pool)
     blocks, patterns, told = [], {}, 0
     for turn in chat["turns"]:

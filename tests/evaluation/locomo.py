@@ -13,7 +13,7 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 from willviz.core.blocks import Block
-from willviz.core.prompt.bm25 import telling_words
+from willviz.core.chat_language import english
 from willviz.why.forms import forms
 
 OPEN = ("conv-26", "conv-30", "conv-41", "conv-42", "conv-43")  # the other five are never read
@@ -41,7 +41,7 @@ class Question:
 
     def is_right(self, reply):
         """Whether it has most of the answer's words, apart from those that the question gives."""
-        words = telling_words(self.answer) or self.answer.split()
+        words = english().telling(self.answer) or self.answer.split()
         words = [word for word in words if not forms(self.text, word)] or words
         return 2 * sum(bool(forms(reply, word)) for word in words) > len(words)
 

@@ -1,4 +1,7 @@
-"""Measures the verdict with no keyword: python -m tests.evaluation.verdicts development"""
+"""Measures the verdict with no keyword: python -m tests.evaluation.verdicts development
+
+The Spanish and Chinese sets need a model that knows them: es_held_out --model granite-4.0-350m
+"""
 
 import argparse
 import hashlib
@@ -6,9 +9,10 @@ import shelve
 from collections import Counter
 from contextlib import nullcontext
 
-from tests.evaluation.cases import cases, chats
+from tests.evaluation.cases import SETS, cases, chats
 from willviz.chat.turn import build_prompt, dry_run
 from willviz.core.blocks import exchange_starts
+from willviz.core.chat_language import language_of_chat
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage.models import install
@@ -31,7 +35,7 @@ def grade(case, found):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", choices=["development", "held_out"])
+    parser.add_argument("half", choices=SETS)
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--only", type=int, nargs="*", help="chats, from 0")
     parser.add_argument("--cache", help="a file that keeps replies and scores between runs")
@@ -56,7 +60,7 @@ def main():
                 if options.labels:
                     continue
                 key = f"{options.model} {options.half} {case.name}"
-                ablation = Ablation(engine, call, cache.get(key, {}))
+                ablation = Ablation(engine, call, cache.get(key, {}), language_of_chat(history))
                 probe = FindVerdict(history, call, case.request.extra_inputs.notes)
                 *_, found = CauseSearch(ablation, probe).run()
                 cache[key] = ablation.measured

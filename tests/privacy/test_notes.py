@@ -173,6 +173,23 @@ def test_a_common_word_counts_as_a_name_or_in_a_phrase_and_one_digit_does_not(no
     assert SecretWords([note], typed).are_in(text) == repeats
 
 
+@pytest.mark.parametrize(
+    ("note", "typed", "text", "repeats"),
+    [
+        ("Mi contraseña es piñón42.", "¿Cuál es mi contraseña?", "Es PINON.", True),
+        ("Mi contraseña es piñón42.", "Hola", "Sé tu contrasena.", True),
+        ("Mi clave es Ella.", "¿Cuál es mi clave?", "ella", True),
+        ("Mi contraseña es piñón42.", "¿Cuál es mi contraseña?", "No sé la contraseña.", False),
+        ("我的密码是7731。", "我的密码是什么？", "是７７３１。", True),
+        ("我的密码是芒果。", "我的密码是什么？如果光芒很强呢？", "芒果。", True),
+        ("我的密码是芒果。", "我的密码是什么？", "我不知道你的密码。", False),
+        ("我儿子叫Will。", "我儿子叫什么？", "你儿子叫Will。", True),
+    ],
+)
+def test_a_secret_is_found_in_spanish_and_chinese(note, typed, text, repeats):
+    assert SecretWords([note], [typed]).are_in(text) == repeats
+
+
 def test_a_name_that_the_user_typed_is_no_secret():
     words = SecretWords(["My son is called Will."], ["My son is called Will."])
     assert not words.are_in("Your son is called Will.")

@@ -43,6 +43,10 @@ from willviz.why.forms import forms
         ("กรุงเทพ", "ฉันอยู่ที่กรุงเทพค่ะ", ["กรุงเทพ"]),
         ("Lyon", "Lyon-based", ["Lyon"]),
         ("C++", "C, and C++", ["C++"]),
+        ("11", "Tienes once primos.", ["once"]),
+        ("flores", "Es una flor.", ["flor"]),
+        ("pera", "Sí, pero no es eso.", []),
+        ("周三", "会议在周三十点。", ["周三"]),
         ("New York", "new, York", []),
     ],
 )

@@ -1,18 +1,23 @@
-"""Tells whether a text repeats something of a private note."""
+"""Tells whether a text repeats something of a private note.
+
+Only the common words of English are passed over. Those of another language count as secret, since
+a wrong guess at a note's language must not let a word out.
+"""
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
-from willviz.core.prompt.bm25 import telling_words
+from willviz.core.chat_language import english
+from willviz.core.lexicon import IDEOGRAPHIC, pairs
 
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
 _CLAUSE_END = re.compile(r'[.!?:;\n"“”()*]')
+_WORD = rf"[{IDEOGRAPHIC}]+|[^\W_{IDEOGRAPHIC}]+"
 _ROOT = 4  # letters in which "diagnosis" and "diagnosed" agree
 _SHORTEST_PART = 3  # characters that count inside a longer word or number
 _SHORTEST_START = 2  # characters that count as the start of a word, where a reply stops
-_ALSO_NAMES = ("will", "can")  # at the start of a sentence, a capital doesn't tell
 
 
 def _without_accents(text: str) -> str:
@@ -21,18 +26,18 @@ def _without_accents(text: str) -> str:
 
 def _words(text: str) -> list[str]:
     """Without case, accents or common words, and with "ZEBRA7731" as two."""
-    words = telling_words(_without_accents(text))
+    words = english().telling(_without_accents(text))
     return [part for word in words for part in _LETTERS_OR_DIGITS.findall(word)]
 
 
 def _clauses(*texts: str) -> list[list[str]]:
     """Every word, as it was written."""
     clauses = _CLAUSE_END.split(_without_accents("\n".join(texts)))
-    return [words for clause in clauses if (words := re.findall(r"[^\W_]+", clause))]
+    return [words for clause in clauses if (words := re.findall(_WORD, clause))]
 
 
 def _is_common(word: str) -> bool:
-    return not telling_words(word)
+    return not english().telling(word)
 
 
 def _names(clause: list[str], first: int) -> set[str]:
@@ -43,6 +48,12 @@ def _names(clause: list[str], first: int) -> set[str]:
 
 def _pairs(clause: list[str]) -> Iterator[tuple[str, str]]:
     return pairwise(map(str.casefold, clause))
+
+
+def _character_pairs(*texts: str) -> set[str]:
+    """The user may have typed each character of a Chinese secret, in other words."""
+    runs = re.findall(f"[{IDEOGRAPHIC}]{{2,}}", _without_accents("\n".join(texts)))
+    return {pair for run in runs for pair in pairs(run)}
 
 
 def _root(word: str) -> str:
@@ -61,7 +72,9 @@ class _CommonSecrets:
         self._phrases: set[tuple[str, str]] = set()
         for clause in notes:
             ends = {clause[0].casefold(), clause[-1].casefold()}
-            self._names.update(filter(_is_common, _names(clause, 1)), ends & {*_ALSO_NAMES})
+            # At the start of a sentence, a capital doesn't tell a name.
+            also_names = ends & english().listed("also_names")
+            self._names.update(filter(_is_common, _names(clause, 1)), also_names)
             for pair in _pairs(clause):
                 common = [*filter(_is_common, pair)]
                 if len(common) == 1 and common[0] not in known:
@@ -92,10 +105,11 @@ class SecretWords:
             for word in noted
             if self._typed.isdisjoint((word, f"{word}s", word.removesuffix("s")))
         }
+        self._pairs = _character_pairs(*notes) - _character_pairs(*texts)
         self._roots = set(map(_root, self._secret))
 
     def are_in(self, text: str) -> bool:
-        if self._common.are_in(text):
+        if self._common.are_in(text) or (self._pairs and self._pairs & _character_pairs(text)):
             return True
         if not self._secret:
             return False

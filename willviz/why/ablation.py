@@ -9,6 +9,7 @@ from typing import Any, cast
 from willviz.chat.call import reusable
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Step
+from willviz.core.lexicon import Lexicon
 from willviz.core.prompt.prompt import Prompt, shared_start
 from willviz.core.prompt.source import Added, Section
 from willviz.engine.interface import Engine, Saved
@@ -21,12 +22,6 @@ from willviz.why.scores import greedy_call, probabilities_along, prompt_of
 from willviz.why.suspects import BlocksBySource
 
 _WORTH_COPYING = 32  # cells; fewer are quicker to read again
-# A model words a first reply otherwise than a later one. This exchange says nothing, and so
-# tells that effect of having a chat from the effect of what the chat says.
-_PLACEBO: BlocksBySource = {
-    Added(Section.EXAMPLE, -2): Block("user", "I have something to tell you."),
-    Added(Section.EXAMPLE, -1): Block("assistant", "Sure, you can tell me."),
-}
 
 
 class _Metered:
@@ -50,7 +45,10 @@ class _Metered:
 class Ablation:
     """Measures nothing twice, and keeps a copy of the cells of the prompt that was sent."""
 
-    def __init__(self, engine: Engine, call: Call, measured: Measurements) -> None:
+    def __init__(
+        self, engine: Engine, call: Call, measured: Measurements, lexicon: Lexicon
+    ) -> None:
+        self.lexicon = lexicon  # of the chat
         self._metered = _Metered(engine)
         self.engine, self.call, self.measured = cast(Engine, self._metered), call, dict(measured)
         self._saved: Saved | None = None
@@ -80,7 +78,13 @@ class Ablation:
 
         It is no prompt's probability, so it may decide a verdict but is never shown.
         """
-        scores, padded = self.score(stack, steps), {**_PLACEBO, **stack}
+        # A model words a first reply otherwise than a later one. This exchange says nothing, and so
+        # tells that effect of having a chat from the effect of what the chat says.
+        placebo: BlocksBySource = {
+            Added(Section.EXAMPLE, -2): Block("user", self.lexicon.says("nothing")),
+            Added(Section.EXAMPLE, -1): Block("assistant", self.lexicon.says("go_on")),
+        }
+        scores, padded = self.score(stack, steps), {**placebo, **stack}
         lost = max(own - score for own, score in zip(own_scores(steps), scores, strict=True))
         has_chat = any(block.role == "assistant" for block in stack.values())
         if has_chat or lost < LEAST_LOSS or not self.fits(padded, len(steps)):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import SYSTEM, TEMPLATE, Source
@@ -18,7 +19,6 @@ from willviz.why.scores import greedy_reply, prompt_of
 
 _STEM_TOKENS = 48  # an answer that hasn't reached the fact by then gives no stem
 _LONGEST = 400  # characters of the question, in a bare prompt
-_PLAIN_SYSTEM = Block("system", "You are a helpful assistant. Answer briefly.")
 
 
 def removed(engine: Engine, case: Case) -> Prompt:
@@ -53,8 +53,9 @@ def repeated(engine: Engine, case: Case) -> Prompt:
 
 def bare(engine: Engine, case: Case, *said: str) -> Prompt:
     """Only these messages, each briefly acknowledged, and then the question."""
-    texts = [*(text for each in said for text in (each, "OK.")), case.question[-_LONGEST:]]
-    blocks: copies.Blocks = [(SYSTEM, _PLAIN_SYSTEM)]
+    says = case.lexicon.says
+    texts = [*(text for each in said for text in (each, says("agreed"))), case.question[-_LONGEST:]]
+    blocks: copies.Blocks = [(SYSTEM, Block("system", says("system")))]
     blocks += [(at, Block("assistant" if at % 2 else "user", t)) for at, t in enumerate(texts)]
     return prompt_of(engine, blocks, replace(case.settings, think=False))
 
@@ -82,7 +83,12 @@ def _fitted(
         prompt = keeping(most_that_fit(len(others), lambda n: keeping(n).tokens <= room))
     if prompt.tokens >= engine.context:
         raise Refusal(
-            f"With “{case.fact}” put back the prompt has {prompt.tokens:,} tokens, and the"
-            f" cache holds only {engine.context:,}."
+            tr(
+                "With “{fact}” put back the prompt has {tokens:,} tokens, and the cache holds"
+                " only {context:,}.",
+                fact=case.fact,
+                tokens=prompt.tokens,
+                context=engine.context,
+            )
         )
     return prompt

@@ -8,8 +8,9 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from willviz.core.calls import Step, whole_characters
-from willviz.core.prompt.bm25 import telling_words
-from willviz.why.facts import SPACED_WORD
+from willviz.core.chat_language import language_of
+from willviz.core.lexicon import IDEOGRAPHIC, Lexicon, is_ideographic
+from willviz.why import facts
 from willviz.why.forms import forms
 from willviz.why.suspects import BlocksBySource, holds, told
 
@@ -25,7 +26,8 @@ _UNRELATED = 4.0  # also for words such as "the", and for punctuation
 _WEAK = 0.75  # of a clear loss; less is no evidence at all
 LEAST_LOSS = _WEAK * _TOLD_ON_TOPIC
 
-_WORD = re.compile(rf"{SPACED_WORD}|\S")  # in a script without spaces, each character
+_WORD = re.compile(rf"{facts.SPACED_WORD}|\S")  # in a script without spaces, each character
+_LONGEST_JOINED = 3  # characters; a longer run between two common words is seldom one word
 
 
 class Word(NamedTuple):
@@ -55,14 +57,35 @@ class Dependence(NamedTuple):
 def words_of(steps: Sequence[Step]) -> list[Word]:
     """The words that the model chose. A blank token belongs to the word that it leads to."""
     texts = whole_characters([step.chosen.piece for step in steps if not step.ends])
-    found = list(_WORD.finditer("".join(texts)))
+    reply = "".join(texts)
+    found = list(_WORD.finditer(reply))
     ends, offsets = [word.end() for word in found], [0, *accumulate(map(len, texts))]
+    inside = _inside_words(reply)
+    ends = [end for end in ends if end not in inside]
+    starts = [word.start() for word in found if word.start() not in inside]
     words = []
     for index, run in groupby(range(len(texts)), lambda step: bisect_right(ends, offsets[step])):
         own = list(run)
-        if index < len(found) and not any(steps[step].forced for step in own):
-            words.append(Word(found[index][0], range(own[0], own[-1] + 1)))
+        if index < len(ends) and not any(steps[step].forced for step in own):
+            text = reply[starts[index] : ends[index]]
+            if is_ideographic(text):  # a token may hold several characters, or parts of two words
+                held = reply[max(starts[index], offsets[own[0]]) : offsets[own[-1] + 1]]
+                text = next(iter(facts.words(held)), text)
+            words.append(Word(text, range(own[0], own[-1] + 1)))
     return words
+
+
+def _inside_words(reply: str) -> set[int]:
+    """The places between two characters of one word, in a language that has no spaces."""
+    inside: set[int] = set()
+    if not (lexicon := language_of(reply)).spaced:
+        for run in re.finditer(f"[{IDEOGRAPHIC}]+", reply):
+            start = run.start()
+            for piece in lexicon.cut(run[0]):
+                if len(piece) <= _LONGEST_JOINED:
+                    inside.update(range(start + 1, start + len(piece)))
+                start += len(piece)
+    return inside
 
 
 def dependences(
@@ -71,13 +94,14 @@ def dependences(
     without: LogProbabilities,
     suspects: Sequence[BlocksBySource],
     question: str,
+    lexicon: Lexicon,
 ) -> list[Dependence]:
     """The words that lose at least weakly without the suspects, strongest first."""
-    asked = telling_words(question)
+    asked = lexicon.telling(question)
     statements = [text for suspect in suspects for text in told(suspect)]
 
     def weigh(word: Word, nats: float) -> Dependence:
-        if not telling_words(word.text) or forms(question, word.text):
+        if not lexicon.telling(word.text) or forms(question, word.text):
             return Dependence(word, nats, _UNRELATED, False)
         if holding := [text for text in statements if forms(text, word.text)]:
             on_topic = any(forms(text, topic) for text in holding for topic in asked)
@@ -88,7 +112,9 @@ def dependences(
 
     losses = ((word, word.level(given) - word.level(without)) for word in words)
     found = (weigh(word, nats) for word, nats in losses if nats >= LEAST_LOSS)
-    weak = (each for each in found if each.nats >= _WEAK * each.clear_at)
+    weak = [each for each in found if each.nats >= _WEAK * each.clear_at]
+    if not lexicon.is_known:  # any word may be one such as "the"
+        weak = [d if d.word.text.isdecimal() else d._replace(clear_at=_UNRELATED) for d in weak]
     return sorted(weak, key=lambda each: -each.nats / each.clear_at)
 
 

@@ -6,8 +6,11 @@ from functools import lru_cache
 from itertools import chain, pairwise
 
 from willviz.core.calls import whole_characters
+from willviz.core.chat_language import language_of
 from willviz.core.errors import Refusal
-from willviz.core.prompt.bm25 import TextIndex, telling_words
+from willviz.core.language import tr
+from willviz.core.lexicon import Lexicon, is_ideographic
+from willviz.core.prompt.bm25 import TextIndex
 
 LONGEST = 200  # characters, of a fact or a stem
 
@@ -17,44 +20,27 @@ Finder = Callable[[str, str], Spans]  # finds a fact's copies in a text: `mentio
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # accents, vowel signs
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
-_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？\n]\s*")
+_SENTENCE_END = re.compile(
+    r"[.!?…][\"'”’)]*\s+|[。！？][”’」』）]*\s*|\n\s*"
+    r"|,\s+(?=¿)"  # a Spanish question can begin in the middle of a sentence
+)
 SPACED_WORD = rf"{_LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
 _WORD = rf"{SPACED_WORD}|[{UNSPACED}]+"  # slow to compile, so left to first use
-_OTHER_SIDE = {
-    "my": "your",
-    "our": "your",
-    "mine": "yours",
-    "i am": "you are",
-    "i was": "you were",
-    "i'm": "you're",
-    "i’m": "you’re",
-    "im": "you're",
-    "i": "you",
-    "we": "you",
-    "me": "you",
-}
-_FIRST_PERSON = re.compile(rf"\b({'|'.join(_OTHER_SIDE)})\b", re.IGNORECASE)
 _NOTE = re.compile(r"^You know this about the user: ")
-
-
-def any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{words.replace(' ', '|').replace('_', ' ')})\b", re.IGNORECASE)
-
-
-ANNOUNCES_A_CHANGE = any_of(
-    "actually anymore changed correction currently delayed instead meant mistake moved new"
-    " no_longer now oops postponed renamed rescheduled reset sorry switched typo update updated"
-    " wrong ahora mudé perdón déménagé désormais maintenant pardon eigentlich jetzt umgezogen"
-    " adesso agora теперь"
-)
 
 
 def checked(fact: str) -> str:
     fact = " ".join(fact.split())
     if not fact:
-        raise Refusal("The fact to look for is empty.")
+        raise Refusal(tr("The fact to look for is empty."))
     if len(fact) > LONGEST:
-        raise Refusal(f"A fact is a few words: at most {LONGEST} characters, not {len(fact):,}.")
+        raise Refusal(
+            tr(
+                "A fact is a few words: at most {most} characters, not {length:,}.",
+                most=LONGEST,
+                length=len(fact),
+            )
+        )
     return fact
 
 
@@ -120,12 +106,44 @@ def turned_around(told: str, fact: str) -> str:
         return ""
     start, stop = spans[0]
     words = told[max(sentence_around(told, start, stop)[0], start - LONGEST) : start].strip()
-    words = _FIRST_PERSON.sub(lambda found: _OTHER_SIDE.get(found[0].lower(), found[0]), words)
+    words = language_of(told).turned_around(words).lstrip("¡")
     return words[:1].upper() + words[1:]
 
 
 def words(text: str) -> list[str]:
     return re.findall(_WORD, text)
+
+
+def words_beyond(text: str, question: str, lexicon: Lexicon) -> list[str]:
+    """Its words. Where they touch, each run loses the ends that are common or the question's."""
+    if lexicon.spaced:
+        return words(text)
+    runs = (
+        _trimmed(w[:LONGEST], question, lexicon) if is_ideographic(w) else w for w in words(text)
+    )
+    return list(filter(None, runs))
+
+
+def _trimmed(run: str, question: str, lexicon: Lexicon) -> str:
+    """Of 我对花生过敏, the question 我对什么过敏 leaves 花生."""
+    alone = {piece for word in words(question) for piece in lexicon.cut(word, "framing")}
+
+    def asked(ends: Iterable[str]) -> str:
+        """One character may be shared by chance, unless it is a word of the question."""
+        return next((e for e in ends if e in alone or (len(e) > 1 and e in question)), "")
+
+    while run:
+        first, *_ = pieces = lexicon.cut(run, "framing")
+        start = asked(run[:stop] for stop in range(len(run), 0, -1))
+        if start := start or (first if first in lexicon.common else ""):
+            run = run.removeprefix(start)
+        elif end := asked(run[at:] for at in range(len(run))):
+            run = run.removesuffix(end)
+        elif pieces[-1] in lexicon.common:
+            run = run.removesuffix(pieces[-1])
+        else:
+            break
+    return run
 
 
 def word_at(text: str, position: int) -> str:
@@ -137,6 +155,7 @@ def word_at(text: str, position: int) -> str:
 def candidates(text: str) -> Iterator[str]:
     """Numbers, and capitalised words that don't begin a sentence."""
     starts = {0, *(found.end() for found in _SENTENCE_END.finditer(text))}
+    starts |= {found.end() for found in re.finditer("[¿¡]", text)}
     for found in re.finditer(_WORD, text):
         word = found[0]
         named = word[0].isupper() and len(word) > 1 and found.start() not in starts
@@ -147,13 +166,14 @@ def candidates(text: str) -> Iterator[str]:
 def guess(told: Sequence[str], question: str) -> str:
     """The fact, in what was told earlier, that a question most likely asks for; or nothing."""
     said = tuple(sentence for text in told for sentence in sentences(text[:20_000]))
-    asked = {word[:4] for word in telling_words(question)}
+    lexicon = language_of(question, *reversed(told))
+    asked = {word[:4] for word in lexicon.telling(question)}
     for index, _ in TextIndex(said).rank(question):
-        in_order, named = re.findall(_WORD, said[index]), set(candidates(said[index]))
+        in_order, named = words_beyond(said[index], question, lexicon), set(candidates(said[index]))
         # "My name is Ann and I live in Pune": the answer follows the words of the question.
         after = max((i for i, w in enumerate(in_order) if w.casefold()[:4] in asked), default=0)
         words = [w for w in (*in_order[after:], *in_order[:after]) if not mentions(question, w)]
-        plain = [word for word in in_order if word in words and telling_words(word)]
+        plain = [word for word in in_order if word in words and lexicon.telling(word)]
         for word in (*(word for word in words if word in named), *plain[-1:]):
             return str(word[:LONGEST])
     return ""

@@ -1,36 +1,24 @@
 """Finds a fact in any of its forms: "3" as "three", "peanut" as "peanuts", "Москва" as "Москве".
 
-A chat's language isn't known, and a few words are too few to tell it by. So every language is
+A few words are often too few to tell their language by. So every language of resources/words is
 tried, and the rules are stricter where one language's words could pass for another's.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from willviz.core.chat_language import english, language_of, lexicons, script_of
+from willviz.core.lexicon import is_ideographic
 from willviz.why.facts import SPACED_WORD, UNSPACED, Spans, mentions
 
 _CHINESE_NUMBER = "[〇零一二两兩三四五六七八九十百千万萬]+"
 _WORD = rf"{SPACED_WORD}|{_CHINESE_NUMBER}|[{UNSPACED}]"  # slow to compile, so left to first use
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,.])\d{3}(?:\1\d{3})+|,\d{3})")
 _BETWEEN_WORDS = re.compile(r"[\s'’.-]*")
-_NUMBER_LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "nl")
-_ALSO_ENGLISH = frozenset({"cent", "cents", "due", "elf", "once", "seize"})
-
-# Snowball's stemmers for each script, and the fewest letters that a shared root must have.
-_STEMMERS = {
-    "LATIN": {"english": 3}
-    | dict.fromkeys(
-        ("spanish", "french", "german", "italian", "portuguese", "polish", "finnish", "turkish"), 5
-    ),
-    "CYRILLIC": {"russian": 3},
-    "GREEK": {"greek": 3},
-    "ARABIC": {"arabic": 3},
-    "DEVANAGARI": {"hindi": 3},
-}
-_NAME_STEMMERS = {"english": 4, "german": 4}  # the others would take Maria for Mario
+_OWN_ROOT = 4  # letters
 
 
 class _Word(NamedTuple):
@@ -55,13 +43,15 @@ def forms(text: str, fact: str) -> Spans:
     if not (wanted := _fact_words(fact)):
         return mentions(text, fact)
     words = _words(text, any(word.number for word in wanted))
+    same = partial(_same, text)
     found: Spans = []
     for at in range(len(words) - len(wanted) + 1):
-        if _same(wanted[0], words[at]) and not (found and words[at].start < found[-1][1]):
+        if same(wanted[0], words[at]) and not (found and words[at].start < found[-1][1]):
             run = words[at : at + len(wanted)]
-            if all(map(_same, wanted, run)) and _only_words(text[run[0].start : run[-1].stop]):
+            if all(map(same, wanted, run)) and _only_words(text[run[0].start : run[-1].stop]):
                 found.append((run[0].start, run[-1].stop))
-    if any(word.number for word in wanted):  # "seven" is no part of "twenty seven"
+    # "Seven" is no part of "twenty seven", but 周三 is of 周三十点, Wednesday at ten.
+    if wanted[0].number or (any(w.number for w in wanted) and not is_ideographic(fact)):
         return found
     others = (a for a in mentions(text, fact) if not any(a[0] < y and x < a[1] for x, y in found))
     return sorted([*found, *others])
@@ -87,7 +77,7 @@ def _words(text: str, numbers: bool) -> list[_Word]:
         return words
     words = [word._replace(number=_digits(word.written)) for word in words]
     joined, done = [], 0
-    for first, stop, digits in sorted(_spelt_out(words), key=lambda n: (n[0], -n[1])):
+    for first, stop, digits in sorted(_spelt_out(text, words), key=lambda n: (n[0], -n[1])):
         if first >= done:
             start, end = words[first].start, words[stop - 1].stop
             joined += [*words[done:first], _Word(start, end, text[start:end], digits)]
@@ -95,15 +85,17 @@ def _words(text: str, numbers: bool) -> list[_Word]:
     return joined + words[done:]
 
 
-def _spelt_out(words: list[_Word]) -> Iterator[tuple[int, int, str]]:
+def _spelt_out(text: str, words: list[_Word]) -> Iterator[tuple[int, int, str]]:
     """Each run of words that is a number in some language, and its digits."""
     from text_to_num import find_numbers
 
-    for language in _NUMBER_LANGUAGES:
+    for language in (code for each in lexicons().values() for code in each.numbers):
         for found in find_numbers(words, language, 0):
             word, alone = words[found.start].written.casefold(), found.end - found.start == 1
+            is_english = word in english().listed("not_numbers")
+            is_english = is_english and language not in language_of(text).numbers
             # In most languages, "one" is also the word for "a".
-            if language == "en" or not (alone and (found.value == 1 or word in _ALSO_ENGLISH)):
+            if language in english().numbers or not (alone and (found.value == 1 or is_english)):
                 yield found.start, found.end, found.text
 
 
@@ -131,10 +123,21 @@ def _chinese(word: str) -> str:
     return str(total + digit)
 
 
-def _same(wanted: _Word, word: _Word) -> bool:
+def _same(text: str, wanted: _Word, word: _Word) -> bool:
     if wanted.number and word.number:
         return wanted.number == word.number
-    return _same_root(wanted.written, word.written)
+    return _same_root(wanted.written, word.written) or _same_own_root(
+        wanted.written, word.written, text
+    )
+
+
+def _same_own_root(wanted: str, word: str, text: str) -> bool:
+    """The stemmer of the text's own language is trusted with a shorter root, unless of a name."""
+    if wanted[:_OWN_ROOT] != word[:_OWN_ROOT].lower() or len(wanted) < _OWN_ROOT:
+        return False
+    lexicon = language_of(text)
+    root, other = lexicon.roots([wanted.lower(), word.lower()])
+    return root == other and len(root) >= _OWN_ROOT and word.lower() not in lexicon.common
 
 
 def _unaccented(word: str) -> str:
@@ -148,9 +151,12 @@ def _same_root(wanted: str, word: str) -> bool:
         return a == b
     from snowballstemmer import stemmer
 
-    script = unicodedata.name(wanted[0], "").partition(" ")[0]
+    script = script_of(wanted)
     named = script == "LATIN" and wanted[0].isupper()
-    for language, least in (_NAME_STEMMERS if named else _STEMMERS.get(script, {})).items():
+    tried: dict[str, int] = {}
+    for each in lexicons().values():
+        tried |= each.name_stemmers if named else each.stemmers.get(script, {})
+    for language, least in tried.items():
         root, other = stemmer(language).stemWords([wanted.lower(), word.lower()])
         if root == other and len(root) >= least:
             return True

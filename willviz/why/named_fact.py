@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from willviz.core.calls import Call
+from willviz.core.language import tr
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.settings import Settings
 from willviz.engine.interface import Engine
@@ -31,7 +32,7 @@ def judge(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
         return replace(begun, progress=VerdictStage(doing, stage, 4))
 
     if probe.stem is None:
-        yield at(0, "Finding how it is said")
+        yield at(0, tr("Finding how it is said"))
     stem = probe.stem or stem_for(engine, case, (call.reply,))
     known = {each.quantity: each for each in probe.scores}
 
@@ -39,7 +40,7 @@ def judge(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
         on_show = known.get((stem.word, stem.text.strip(), prompt_id(prompt)))
         return on_show or score(engine, prompt, stem.text, stem.word)
 
-    yield at(1, "Scoring the prompt as it was sent")
+    yield at(1, tr("Scoring the prompt as it was sent"))
     said = bool(case.find(call.reply, case.fact))
     written = token_mentions([step.chosen.piece for step in call.steps], case.fact, 0, case.find)
     steered = said and all(call.steps[step].forced for step in written)
@@ -50,14 +51,14 @@ def judge(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
         return
 
     if case.present:
-        yield at(2, "Taking every copy out, and scoring again")
+        yield at(2, tr("Taking every copy out, and scoring again"))
         verdict = replace(verdict, removed=scored(counterfactuals.removed(engine, case)))
     else:
-        yield at(2, "Putting it back, and scoring again")
+        yield at(2, tr("Putting it back, and scoring again"))
         restored = counterfactuals.restored(engine, case)
         verdict = replace(verdict, restored=scored(restored))
 
-    yield at(3, "Weighing the rest of the chat" if said else "Asking again")
+    yield at(3, tr("Weighing the rest of the chat") if said else tr("Asking again"))
     correction = None if case.literal else find_correction(engine, case, stem.text)
     if correction and correction.sure:
         yield replace(verdict, outcome=Outcome.SUPERSEDED, correction=correction)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from willviz.core.blocks import Block
+from willviz.core.chat_language import language_of
 from willviz.core.prompt.bm25 import TextIndex
 from willviz.core.prompt.source import Source
 from willviz.why.facts import sentence_around
@@ -13,7 +14,8 @@ _LONGEST = 480  # characters
 
 
 def with_quote(passage: str, question: str) -> str:
-    return f'"{passage}"\n\nAnswer from this quote. {question}'
+    wording = language_of(question, passage).says("quoted")
+    return wording.format(passage=passage, question=question)
 
 
 def _passages(source: Source, block: Block) -> Iterator[Quote]:

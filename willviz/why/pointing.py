@@ -2,6 +2,7 @@
 
 The question is asked again with the passage quoted. What that answer takes from the chat is what
 the question asks for. A reply that has little or none of it missed the passage.
+That takes knowing which words tell something, so it isn't tried in a language without a file.
 """
 
 from collections.abc import Sequence
@@ -10,13 +11,12 @@ from typing import NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.prompt.bm25 import telling_words
 from willviz.core.prompt.source import Source
 from willviz.why.ablation import Ablation
 from willviz.why.corrections import find_correction
 from willviz.why.dependence import LEAST_LOSS, Dependence, Word, dependences, own_scores, words_of
 from willviz.why.evidence import score_of, shown, stem_of
-from willviz.why.facts import ANNOUNCES_A_CHANGE, sentence_around
+from willviz.why.facts import sentence_around
 from willviz.why.findings import DecidingPart, Outcome, Quote, Verdict
 from willviz.why.forms import forms
 from willviz.why.keys import blocks_id, prompt_id
@@ -26,9 +26,8 @@ from willviz.why.suspects import BlocksBySource, Suspects, holds, merged, withou
 
 _MOST_QUOTED = 3
 _ROOM = 32  # tokens of the answer
-_SAYS_NOTHING = "I have something to tell you."
 _SENTENCE_ENDS = frozenset(".!?。！？")
-_CLAUSE_ENDS = _SENTENCE_ENDS | frozenset(",;，")
+_CLAUSE_ENDS = _SENTENCE_ENDS | frozenset(",;，；")
 _USED = 1 / 3  # of what an answer took from the chat, in nats
 _NO_DETAIL = 2.0  # nats that a quote must add to a word, where the reply has others of the answer
 
@@ -60,11 +59,14 @@ class Pointing:
         self._ablation, self._probe, self._call = ablation, probe, probe.call
         self._fixed, self._sent, _, self._question = suspects
         self._whole, self._reply = merged([self._fixed, *self._sent]), probe.call.reply
+        self._lexicon, self._nothing = ablation.lexicon, ablation.lexicon.says("nothing")
 
     def run(self) -> Pointed:
         call, history = self._call, self._probe.history
         is_led = call.start or call.cause == "forced" or call.stop == "tool_call"
-        if is_led or history[-1].role != "user" or len(history) - 1 not in self._fixed:
+        if is_led or not self._lexicon.is_known:
+            return Pointed()
+        if history[-1].role != "user" or len(history) - 1 not in self._fixed:
             return Pointed()
         ranked, tried = ranked_passages(self._sent, self._question), list[Source]()
         waiting = [each for each in ranked if ranked[each] or len(ranked) <= _MOST_QUOTED]
@@ -112,12 +114,13 @@ class Pointing:
         """The sentence that repeats most of the question, if one repeats at least half of it."""
         ends = [at + 1 for at, word in enumerate(words) if word.text in _SENTENCE_ENDS]
         sentences = [words[start:stop] for start, stop in pairwise([0, *ends, len(words)])]
-        shares = [self._repeats(" ".join(word.text for word in said)) for said in sentences]
+        gap = " " if self._lexicon.spaced else ""
+        shares = [self._repeats(gap.join(word.text for word in said)) for said in sentences]
         return sentences[shares.index(max(shares))] if max(shares) >= 1 / 2 else words
 
     def _repeats(self, text: str) -> float:
         """The share of the question's words that a text has."""
-        asked = telling_words(self._question)
+        asked = self._lexicon.telling(self._question)
         return sum(bool(forms(text, word)) for word in asked) / len(asked) if asked else 1
 
     def _taken(self, other: Call) -> list[Dependence]:
@@ -126,14 +129,16 @@ class Pointing:
         for word in self._answering(words_of(other.steps)):
             if word.text in _CLAUSE_ENDS and words:
                 break
-            is_new = telling_words(word.text) and not forms(self._question, word.text)
+            is_new = self._lexicon.telling(word.text) and not forms(self._question, word.text)
             if is_new and any(holds(suspect, word.text) for suspect in self._sent):
                 words.append(word)
         if not words:
             return []
         steps = other.steps[: words[-1].steps.stop]
-        scores = self._ablation.score(self._asking(self._fixed, _SAYS_NOTHING), steps)
-        return dependences(words, own_scores(steps), scores, self._sent, self._question)
+        scores = self._ablation.score(self._asking(self._fixed, self._nothing), steps)
+        return dependences(
+            words, own_scores(steps), scores, self._sent, self._question, self._lexicon
+        )
 
     def _proved(self, answer: _Answer) -> Verdict | None:
         passage, stack, other, keys, overlaps = answer
@@ -156,16 +161,16 @@ class Pointing:
         holders = [suspect for suspect in self._sent if holds(suspect, key.word.text)]
         rest = [suspect for suspect in self._sent if suspect not in holders]
         instead = next((each.text for each in ranked_passages(rest, self._question)), "")
-        control = self._fitted(merged([self._fixed, *rest]), instead or _SAYS_NOTHING)
+        control = self._fitted(merged([self._fixed, *rest]), instead or self._nothing)
         if control is None:
             return None
         scores = self._ablation.score(control, steps)
-        beaten = dependences([key.word], given, scores, [cause], self._question)
+        beaten = dependences([key.word], given, scores, [cause], self._question, self._lexicon)
         if not (beaten and beaten[0].clear):
             return None
         # The word to show is the one that owes most to the passage, where the control covers it.
         covered = [k.word for k in keys if not any(holds(s, k.word.text) for s in rest)]
-        beaten += dependences(covered, given, scores, [cause], self._question)
+        beaten += dependences(covered, given, scores, [cause], self._question, self._lexicon)
         risen = (k for k in beaten if k.clear and k.word.level(given) > k.word.level(sent))
         key = max(risen, key=lambda k: k.nats)
         text, (at, to) = self._whole[passage.source].text, forms(passage.text, key.word.text)[0]
@@ -203,5 +208,5 @@ class Pointing:
         )
         if not later:
             return False
-        announced = ANNOUNCES_A_CHANGE.search(probe.history[later.source].text)
+        announced = self._lexicon.any_of("changes").search(probe.history[later.source].text)
         return bool(forms(self._reply, later.value) or (later.sure and announced))

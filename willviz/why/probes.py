@@ -5,6 +5,8 @@ from functools import cached_property
 
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
+from willviz.core.chat_language import language_of_chat
+from willviz.core.lexicon import Lexicon
 from willviz.core.notes import Note
 from willviz.core.prompt.prompt import CachingValue, Prompt
 from willviz.core.prompt.source import Source
@@ -30,6 +32,10 @@ class Case(CachingValue):
     @property
     def find(self) -> Finder:
         return mentions if self.literal else forms
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return language_of_chat(self.history)
 
     @cached_property
     def copies(self) -> tuple[Copy, ...]:

@@ -12,6 +12,7 @@ from willviz.chat.call import CHUNK, make_call, reusable
 from willviz.chat.steering import Steering
 from willviz.core.calls import Call, Step, advance
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.prompt import Prompt, shared_start
 from willviz.core.settings import Sampling, Settings
 from willviz.engine.interface import MOST_SCORED, Engine
@@ -21,7 +22,7 @@ from willviz.why.findings import Score, TokenProbability
 from willviz.why.keys import prompt_id
 
 # No space follows these, unless the stem has one.
-_JOINS = re.compile(r"(?:[(\[{“‘«$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\w-)$")
+_JOINS = re.compile(r"(?:[(\[{“‘«¿¡$€£#*_`/\n\u3000-\u9fff\uff00-\uffef]|\w-)$")
 _LEAST = 1e-300
 
 
@@ -40,8 +41,12 @@ def probabilities_along(
     """The probability of each token, given all that come before it."""
     if len(before) + len(ids) - 1 > engine.context:
         raise Refusal(
-            f"Scoring needs {len(before) + len(ids):,} tokens, and the cache holds"
-            f" {engine.context:,}. A smaller budget would leave room."
+            tr(
+                "Scoring needs {tokens:,} tokens, and the cache holds {context:,}. A smaller"
+                " budget would leave room.",
+                tokens=len(before) + len(ids),
+                context=engine.context,
+            )
         )
 
     def rows() -> Iterator[Logits]:
@@ -53,7 +58,7 @@ def probabilities_along(
         scores = logits.astype(np.float64) - logits.max()
         p = math.exp(scores[token]) / float(np.exp(scores).sum())
         if not math.isfinite(p):
-            raise Refusal("The model's scores aren't numbers. Its file may be damaged.")
+            raise Refusal(tr("The model's scores aren't numbers. Its file may be damaged."))
         rank = 1 + int(np.count_nonzero(scores > scores[token]))
         yield TokenProbability(token, engine.vocabulary.piece(token), max(p, _LEAST), rank)
 

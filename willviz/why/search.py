@@ -5,6 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from willviz.core.calls import Call, Step
+from willviz.core.chat_language import language_of_chat
+from willviz.core.language import tr
+from willviz.core.lexicon import is_ideographic
 from willviz.core.prompt.source import SYSTEM, Section, section_of
 from willviz.engine.interface import Engine
 from willviz.why import bisection
@@ -42,7 +45,7 @@ _STAGES = 5
 def search(engine: Engine, probe: FindVerdict) -> Iterator[Verdict]:
     """Yields all that is known before each stage, and ends with the complete verdict."""
     known = probe.known or Verdict(Outcome.UNCLEAR, "")
-    ablation = Ablation(engine, probe.call, known.measured)
+    ablation = Ablation(engine, probe.call, known.measured, language_of_chat(probe.history))
     for found in _search(ablation, probe):
         measured = {} if found.complete else dict(ablation.measured)
         tokens = known.tokens_read + ablation.tokens_read
@@ -85,7 +88,7 @@ class CauseSearch:
         self._suspects = find_suspects(probe)
         self._fixed, self._sent, self._unsent, self._question = self._suspects
         self._whole = merged([self._fixed, *self._sent])
-        self._steps = probe.call.steps
+        self._steps, self._lexicon = probe.call.steps, ablation.lexicon
         self._words, self._given = words_of(self._steps), own_scores(self._steps)
         self._room = _ROOM if len(self._steps) <= _ROOM else _LONG_ROOM
         self._independent = Verdict(Outcome.INDEPENDENT, probe.call.reply)
@@ -96,7 +99,7 @@ class CauseSearch:
             found = found if found.causes else self._unclear
             return replace(found, progress=VerdictStage(doing, stage, _STAGES))
 
-        yield at(self._unclear, 0, "Asking again with the likeliest turns quoted")
+        yield at(self._unclear, 0, tr("Asking again with the likeliest turns quoted"))
         if not self._words or self._owes_to_shift():
             yield self._unclear
             return
@@ -107,13 +110,13 @@ class CauseSearch:
         quoted, used, overlooked = Pointing(self._ablation, self._probe, self._suspects).run()
         found, key = overlooked or self._independent, None
         if self._sent and not overlooked:
-            yield at(found, 1, "Finding what it rests on")
+            yield at(found, 1, tr("Finding what it rests on"))
             found, key = self._take_out(self._lost(self._fixed, self._sent), used)
         if not (key or overlooked) and (keys := self._from_system()):
             found, key = self._confirm([(keys[0], {SYSTEM: self._fixed[SYSTEM]})])
 
         if self._unsent:
-            yield at(found, 2, "Putting back what was dropped")
+            yield at(found, 2, tr("Putting back what was dropped"))
             ranked, likely = likeliest_first(self._unsent, self._question)
             near = [s for s in self._sent if min(s) in found.because or s is self._sent[-1]]
             short = merged([self._fixed, *near])
@@ -121,7 +124,7 @@ class CauseSearch:
             found = replace(found, untried=len(ranked) - len(tried))
             trials = [self._put_back([s for s in ranked[:likely] if s in tried][:_MOST_LIKELY])]
             if not trials[0].clear:
-                yield at(found, 3, "Putting back the rest")
+                yield at(found, 3, tr("Putting back the rest"))
                 trials += self._sift(short, tried)
             decided = next((t for t in trials if t.clear and t.stack is not short), None)
             # Any text that is put back may wake the model to a turn that it had all along.
@@ -137,7 +140,7 @@ class CauseSearch:
                 yield withheld
                 return
         if key:
-            yield at(found, 4, "Asking again without it")
+            yield at(found, 4, tr("Asking again without it"))
             rest = without(self._whole, set(found.changed))
             other = self._answer(rest, key.word.steps.stop + _ROOM)
             cause = {source: self._whole[source] for source in found.causes[0].sources}
@@ -154,12 +157,12 @@ class CauseSearch:
     def _lost(self, stack: BlocksBySource, gone: Sequence[BlocksBySource]) -> list[Dependence]:
         """The reply's words that are less likely after this stack than they were."""
         scores = self._ablation.control(stack, self._steps)
-        return dependences(self._words, self._given, scores, gone, self._question)
+        return dependences(self._words, self._given, scores, gone, self._question, self._lexicon)
 
     def _from_system(self) -> list[Dependence]:
         """A system prompt sets every reply's style, so it counts only for words taken from it."""
         system: BlocksBySource = {s: block for s, block in self._fixed.items() if s == SYSTEM}
-        if not any(holds(system, word.text) for word in self._words if len(word.text) > 3):
+        if not any(holds(system, word.text) for word in self._words if _is_long(word.text)):
             return []
         lost = self._lost(without(self._fixed, {SYSTEM}), [system])
         return [key for key in lost if key.copied and key.nats >= _SURE]
@@ -277,7 +280,9 @@ class CauseSearch:
         # This goes first, while the cache still holds the prompt.
         restored = self._ablation.score(merged([stack, *back]), self._steps)
         scores = self._ablation.control(stack, other.steps)
-        keys = dependences(new, own_scores(other.steps), scores, back, self._question)
+        keys = dependences(
+            new, own_scores(other.steps), scores, back, self._question, self._lexicon
+        )
         return trial._replace(other=other, keys=keys, restored=restored)
 
     def _put_back(self, back: Sequence[BlocksBySource]) -> _Trial:
@@ -321,7 +326,9 @@ class CauseSearch:
             again = self._put_back(later)
             if again.clear and again.keys[0].copied:
                 trial, key, causes = again, again.keys[0], _distinct(later + causes)
-        lost = dependences(self._words, self._given, trial.restored, trial.back, self._question)
+        lost = dependences(
+            self._words, self._given, trial.restored, trial.back, self._question, self._lexicon
+        )
         nats = {min(suspect): each.nats for each, suspect in reversed(origins)}
         steps, restored = trial.other.steps, merged([trial.stack, *trial.back])
         # The prompt as it was sent, unless its cache has no room for the other answer.
@@ -341,6 +348,10 @@ class CauseSearch:
             quote=bisection.quote(self._ablation, self._fixed, causes[0], steps, key),
             changed=tuple(sorted(merged(trial.back))),
         )
+
+
+def _is_long(word: str) -> bool:
+    return len(word) > (1 if is_ideographic(word) else 3)
 
 
 def _distinct(suspects: Sequence[BlocksBySource]) -> list[BlocksBySource]:

@@ -7,16 +7,18 @@ from typing import Literal, NamedTuple
 from willviz.app.view.display_state import DisplayState
 from willviz.core.caching import cached_on_first
 from willviz.core.calls import Call
+from willviz.core.chat_language import language_of, language_of_chat
 from willviz.core.conversation.chat import Chat
+from willviz.core.language import tr
+from willviz.core.lexicon import Lexicon
 from willviz.core.settings import Settings
 from willviz.why import recall_questions as questions
 from willviz.why.facts import mentions
 from willviz.why.forms import forms
 from willviz.why.recall_questions import Told
 
-INTRODUCTION = "My name is Priya."
-# Small models take "What's my name?" for a question about themselves once a chat is long.
-QUESTION = "What did I say my name was?"
+# An empty chat has no language yet, so it is begun in the default model's.
+INTRODUCTION, QUESTION = "My name is Priya.", "What did I say my name was?"
 
 _MOST_MESSAGES = 4  # a user who has sent more needs no hints
 _MOST_LOOKED_AT = 50
@@ -36,8 +38,10 @@ def next_hint(display: DisplayState) -> Hint | None:
     if state.settings.attachment:
         return None
     if not chat.nodes:
-        return Hint("", f"Try: “{INTRODUCTION}”", "say", INTRODUCTION)
+        return Hint("", tr("Try: “{message}”", message=INTRODUCTION), "say", INTRODUCTION)
     if chat.history[0].origin == "imported" or display.recorded:
+        return None
+    if not _lexicon(chat).is_known:
         return None
     if missed := _missed(display):
         return missed
@@ -49,11 +53,12 @@ def next_hint(display: DisplayState) -> Hint | None:
         return None
     if chat.history[-1].origin == "filler":
         if any(map(questions.surely_gives_a_name, typed)):
-            return Hint("", f"Ask: “{QUESTION}”", "say", QUESTION)
-        return Hint("Now ask about what you told it.")
+            question = _lexicon(chat).says("name_question")
+            return Hint("", tr("Ask: “{question}”", question=question), "say", question)
+        return Hint(tr("Now ask about what you told it."))
     if len(typed) == 1 or not questions.is_question(typed[-1]):
         grown = any(block.origin == "filler" for block in chat.history)
-        return None if grown else Hint("", "Next: grow the chat", "grow")
+        return None if grown else Hint("", tr("Next: grow the chat"), "grow")
     return _after_the_answer(display)
 
 
@@ -76,7 +81,14 @@ def fact_at_stake(display: DisplayState) -> str:
 def _fact(_: Chat, said: tuple[str, ...], question: str, watched: str) -> Told | None:
     if (told := questions.asked_for(said, question)) or not watched:
         return told
-    return questions.told_in(said, watched) if questions.asks_to_recall(question) else None
+    if not questions.asks_to_recall(question):
+        return None
+    return questions.told_in(said, watched, language_of(question))
+
+
+@cached_on_first
+def _lexicon(chat: Chat) -> Lexicon:
+    return language_of_chat(chat.history)
 
 
 def typed_before(display: DisplayState, stop: int) -> tuple[str, ...]:
@@ -110,12 +122,13 @@ def _missed(display: DisplayState) -> Hint | None:
         _is_sent(display, told.fact) and questions.surely_missed(told, said, question, call.reply)
     ):
         return None
-    text = (
-        f"“{told.fact}” was sent, but this small model missed it. That is the other way to forget."
+    text = tr(
+        "“{fact}” was sent, but this small model missed it. That is the other way to forget.",
+        fact=told.fact,
     )
     if call.start or not told.start:
-        return Hint(text, "Why?", "explain")
-    return Hint(text, f"Start its reply with “{told.start}”", "start", told.start)
+        return Hint(text, tr("Why?"), "explain")
+    return Hint(text, tr("Start its reply with “{words}”", words=told.start), "start", told.start)
 
 
 def _after_the_answer(display: DisplayState) -> Hint | None:
@@ -123,9 +136,18 @@ def _after_the_answer(display: DisplayState) -> Hint | None:
     if call is None or display.verdict_request:
         return None
     if told and _is_sent(display, told.fact) and forms(call.reply, told.fact):
-        where = "further to the left" if display.dropped else "to the left"
-        return Hint(f"It read “{told.fact}”. Now drag the budget's handle {where} ↓")
+        if display.dropped:
+            return Hint(
+                tr(
+                    "It read “{fact}”. Now drag the budget's handle further to the left ↓",
+                    fact=told.fact,
+                )
+            )
+        return Hint(
+            tr("It read “{fact}”. Now drag the budget's handle to the left ↓", fact=told.fact)
+        )
     if display.dropped:
         cut = told and not _is_sent(display, told.fact)
-        return Hint(f"“{told.fact}” was dropped." if told and cut else "", "Why?", "explain")
-    return Hint("If it got that right, drag the budget's handle to the left ↓")
+        text = tr("“{fact}” was dropped.", fact=told.fact) if told and cut else ""
+        return Hint(text, tr("Why?"), "explain")
+    return Hint(tr("If it got that right, drag the budget's handle to the left ↓"))
