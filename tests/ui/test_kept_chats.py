@@ -178,7 +178,7 @@ def test_a_figure_says_what_stands_for_a_hidden_reply(noted):
     for name in ("chat", "stack"):
         assert "Each (•) is a token of a reply that repeats" in figure_says(noted, panes[name])
         assert "(•)" not in figure_says(noted, panes[name], with_notes=True)
-    noted.window.stack.views["Tokens"].setChecked(True)
+    noted.window.stack.views["tokens"].setChecked(True)
     assert "hidden token of a private note" in figure_says(noted, panes["stack"])
 
 

@@ -52,7 +52,7 @@ def test_the_simple_stack_has_no_markers_and_details_brings_them(told):
     assert "<|" not in "".join(stack.list.words())
     assert not any(view.isVisible() for view in stack.views.values())
     assert "<|im_start|>user↵" in told.command("Details").window.stack.list.words()
-    told.press(stack.views["Raw"]).command("Details")
+    told.press(stack.views["raw"]).command("Details")
     assert stack.list.isVisible()
 
 
@@ -60,7 +60,7 @@ def test_a_lesson_shows_tokens_without_details(app):
     app.say("Hi").window.board.show_view("tokens", 1)
     app.window.stack.refresh()
     assert {"<|im_start|>", "256"} <= set(app.window.stack.list.words())
-    assert app.window.stack.views["Blocks"].isVisible()
+    assert app.window.stack.views["blocks"].isVisible()
 
 
 def test_dropped_turns_are_one_row_that_says_whether_the_fact_is_in_it(told):
@@ -295,7 +295,7 @@ def test_a_word_added_to_the_reply_repaints_only_that_word(long_list, qtbot):
 
 def test_arrow_keys_reach_the_tokens_of_a_block(app):
     stack = app.command("Details").say("Hi").window.stack
-    app.press(stack.views["Tokens"])
+    app.press(stack.views["tokens"])
     for key in (KEY.Key_Up, KEY.Key_Up, KEY.Key_Right, KEY.Key_Right):
         QTest.keyClick(stack.list, key)
         app.until(lambda: app.state is app.controller.state)

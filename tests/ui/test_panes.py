@@ -151,9 +151,9 @@ def test_arrow_keys_step_through_turns_and_tokens(app):
 
 def test_the_stack_shows_ids_and_copies_the_raw_text(app):
     stack = app.command("Details").say("Hi").window.stack
-    app.press(stack.views["Tokens"])
+    app.press(stack.views["tokens"])
     assert {"<|im_start|>", "256", "H", "72"} <= set(stack.list.words())
-    app.press(stack.views["Raw"]).press(stack.copy)
+    app.press(stack.views["raw"]).press(stack.copy)
     assert QGuiApplication.clipboard().text() == stack.raw.toPlainText() == app.display.prompt.text
 
 

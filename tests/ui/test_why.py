@@ -48,7 +48,7 @@ def test_a_double_clicked_word_is_marked_in_every_pane(asked):
     drawn = (chat, window.stack.list, window.budget.bar, window.cache.grid, window.next_token.plot)
     for widget in drawn:
         assert theme.current().watch in colours_in(widget), widget.accessibleName()
-    asked.command("Details").press(window.stack.views["Raw"])
+    asked.command("Details").press(window.stack.views["raw"])
     assert [each.cursor.selectedText() for each in window.stack.raw.extraSelections()] == ["Priya"]
     assert "After “You are”:  Priya" in words(window.next_token.watch)
     assert "rank 1" in words(window.next_token.watch)

@@ -13,6 +13,7 @@ from willviz.app.why.other_curve import as_other, basis_of
 from willviz.app.why_state import WhyState
 from willviz.core.calls import Began, Ended, Event
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.session.engine_state import EngineState
@@ -110,11 +111,11 @@ def _loaded(state: State, info: ModelInfo) -> State:
         state = replace(state, why=replace(state.why, head=None, other_curve=other))
     if info.warnings:
         if state.notice and state.notice.problem:
-            return state.adding(Notice(" ".join(info.warnings)))
-        return state.with_notice(" ".join(info.warnings))
+            return state.adding(Notice(sentences(*info.warnings)))
+        return state.with_notice(sentences(*info.warnings))
     if is_new and state.chat.turns and not state.pending:
-        text = f"The chat is now counted with the tokenizer of {info.name}."
-        notice = Notice(text, False, ("Ask it the last question", Regenerate()))
+        text = tr("The chat is now counted with the tokenizer of {model}.", model=info.name)
+        notice = Notice(text, False, (tr("Ask it the last question"), Regenerate()))
         return replace(state.adding(notice), cursor=Cursor(ahead=True))
     return state
 
@@ -132,11 +133,12 @@ class EngineCrashed:
         if before.crashes:  # twice with no call in between: a measurement may be the cause
             state = replace(state, why=WhyState(findings=state.why.findings))
         if engine.crashes >= _MOST_CRASHES:
-            doing = "loading" if before.status == "loading" else "running"
-            problem = (
-                f"llama.cpp keeps crashing ({how}) while {doing} {engine.setup.model}."
-                " The file may be damaged, or too large."
-            )
+            named = {"how": how, "model": engine.setup.model}
+            if before.status == "loading":
+                crashes = tr("llama.cpp keeps crashing ({how}) while loading {model}.", **named)
+            else:
+                crashes = tr("llama.cpp keeps crashing ({how}) while running {model}.", **named)
+            problem = sentences(crashes, tr("The file may be damaged, or too large."))
             return replace(state, engine=replace(engine, problem=problem))
         # Reading ahead would start again by itself, and may be what killed it.
         state = replace(state, ahead_crashed=state.ahead_crashed or before.ahead)
@@ -144,6 +146,9 @@ class EngineCrashed:
         if before.status == "loading":
             return state
         return state.with_notice(
-            f"The engine stopped ({how}) and was restarted. The chat is intact: the model kept"
-            " nothing but its cache."
+            tr(
+                "The engine stopped ({how}) and was restarted. The chat is intact: the model kept"
+                " nothing but its cache.",
+                how=how,
+            )
         )

@@ -11,6 +11,7 @@ from willviz.core.conversation.chat import Chat
 from willviz.core.conversation.document import Document
 from willviz.core.conversation.log import Log
 from willviz.core.conversation.original import Original
+from willviz.core.language import Later, sentences, tr
 from willviz.core.model import ModelInfo
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import ExtraInputs, notes_offered
@@ -18,7 +19,7 @@ from willviz.core.prompt.prompt import Part, Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.prompt.token_counts import TokenCounts
 from willviz.core.request import TurnRequest
-from willviz.core.settings import DEFAULT_BUDGET, Settings
+from willviz.core.settings import DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET, Settings
 from willviz.privacy.unsent import only_those_sent
 from willviz.session.engine_state import EngineState
 from willviz.why import keys
@@ -26,6 +27,12 @@ from willviz.why.findings import Verdict
 from willviz.why.probes import FindVerdict
 
 REMEMBERED = ("details", "motion", "works_ahead")  # in the state and in the preferences alike
+_LOWERED_FOR_MODEL = Later(
+    "The budget is lowered from {budget:,} to {most:,} tokens, the most that this model can hold."
+)
+_LOWERED_FOR_WINDOW = Later(
+    "The budget is lowered from {budget:,} to {most:,} tokens, the most that the window can show."
+)
 _UNDO_DEPTH = 100
 
 
@@ -156,8 +163,8 @@ class State:
     def obstacle(self) -> str:
         """Says why nothing can be measured, or returns an empty string."""
         if self.engine.status in ("missing", "failed"):
-            return "There is no model to ask."
-        return "It is waiting for the experiment to end." if self.why.suspended else ""
+            return tr("There is no model to ask.")
+        return tr("It is waiting for the experiment to end.") if self.why.suspended else ""
 
     @property
     def notes_for_the_fact(self) -> tuple[Note, ...]:
@@ -246,19 +253,23 @@ class State:
         if self.engine.status != "ready" or self.ceiling <= self.engine.context or self.is_what_if:
             return self
         lowered = replace(self, ceiling=self.engine.context)
-        return lowered.with_budget_at_most(self.engine.context, "this model can hold")
+        return lowered.with_budget_at_most(self.engine.context, _LOWERED_FOR_MODEL)
 
-    def with_budget_at_most(self, most: int, limit: str) -> "State":
+    def within_window(self) -> "State":
+        return self.with_budget_at_most(LARGEST_WINDOW_BUDGET, _LOWERED_FOR_WINDOW)
+
+    def with_budget_at_most(self, most: int, why: Later) -> "State":
+        """`why` has the placeholders `budget` and `most`."""
         if (budget := self.settings.budget) <= most:
             return self
-        text = f"The budget is lowered from {budget:,} to {most:,} tokens, the most that {limit}."
+        text = why(budget=budget, most=most)
         lowered = replace(self, settings=replace(self.settings, budget=most))
         return lowered.adding(Notice(text, problem=False))
 
     def adding(self, notice: Notice) -> "State":
         """Shows a notice after the one in view, which the user may not have read yet."""
         if old := self.notice:
-            text = old.text if notice.text in old.text else f"{old.text} {notice.text}"
+            text = old.text if notice.text in old.text else sentences(old.text, notice.text)
             notice = Notice(text, old.problem or notice.problem, notice.offer or old.offer)
         return replace(self, notice=notice)
 

@@ -8,6 +8,7 @@ from willviz.app.view.resolve import resolve, same_blocks
 from willviz.core.blocks import Block, encodable
 from willviz.core.calls import HIDDEN_TOKEN
 from willviz.core.conversation.chat import Chat
+from willviz.core.language import tr
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.request import TurnRequest
 
@@ -86,10 +87,12 @@ class Force:
             return state
         if info is None or info.fingerprint != call.model.fingerprint:
             return state.with_notice(
-                f"{call.model.name} wrote this reply. Load it to force a token."
+                tr("{model} wrote this reply. Load it to force a token.", model=call.model.name)
             )
         if any(choice.piece == HIDDEN_TOKEN for choice in call.steps[self.step].top):
-            return state.with_notice("This reply's candidates are hidden, so none can be forced.")
+            return state.with_notice(
+                tr("This reply's candidates are hidden, so none can be forced.")
+            )
         state = interrupt(state)
         node = display.answer.node if display.answer else None
         chat = state.chat.at(display.chat.node_before(exchange.asked))
@@ -101,7 +104,7 @@ class Force:
             call.prompt.extras or call.prompt.marks or chat.marks or settings.memory != "off"
         ) and not same_blocks(call.prompt, fitter.at(settings.budget)[0]):
             return state.with_notice(
-                "The notes or pins have changed since this reply. Regenerate it first."
+                tr("The notes or pins have changed since this reply. Regenerate it first.")
             )
         question = TurnRequest(
             chat.history, settings, "forced", call.steps[: self.step], self.token

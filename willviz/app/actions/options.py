@@ -10,6 +10,7 @@ from willviz.app.state import Cursor, Notice, State
 from willviz.app.why_state import WhyState
 from willviz.core.blocks import Mark
 from willviz.core.conversation.document import Document
+from willviz.core.language import tr
 from willviz.core.settings import BUDGET_PRESETS, DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
 from willviz.session.engine_state import EngineState
 from willviz.why.findings import Kept, Point
@@ -37,8 +38,8 @@ class SendHistory:
 def _offering_to_compare(state: State) -> State:
     if state.pending or not state.chat.turns or state.engine.status != "ready":
         return state
-    offer = ("Ask it again", Regenerate())
-    return replace(state, notice=Notice("See what this does to the last answer.", False, offer))
+    offer = (tr("Ask it again"), Regenerate())
+    return replace(state, notice=Notice(tr("See what this does to the last answer."), False, offer))
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class SetCeiling:
         settings = replace(state.settings, budget=self.ceiling)
         cursor = Cursor(state.cursor.turn, ahead=state.cursor.ahead)
         state = replace(state, settings=settings, cursor=cursor, notice=None)
-        state = state.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
+        state = state.within_window()
         return _with_ceiling(state, state.settings.budget, state.settings.budget)
 
 
@@ -193,7 +194,7 @@ class OpenDocument:
         ).viewed_like(state)
         if self.warning:
             fresh = fresh.adding(Notice(self.warning))
-        fresh = fresh.with_budget_at_most(LARGEST_WINDOW_BUDGET, "the window can show")
+        fresh = fresh.within_window()
         used = ceiling_for(max((call.settings.budget for call in calls), default=0))
         cache = max(used, cache_for(document.settings.budget))
         ceiling = max(cache, fresh.settings.budget)

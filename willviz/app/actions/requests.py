@@ -7,6 +7,7 @@ from willviz.app.view.resolve import resolve
 from willviz.core.blocks import Block
 from willviz.core.calls import Call, Cause
 from willviz.core.conversation.chat import Chat
+from willviz.core.language import tr, tr_as
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.request import TurnRequest
 from willviz.session.engine_state import EngineState
@@ -22,7 +23,7 @@ def ask(
 ) -> State:
     """Requests a reply to the head of `chat`. A model that is loading answers once it is ready."""
     if state.engine.status in ("missing", "failed"):
-        return state.with_notice("There is no model to ask yet.")
+        return state.with_notice(tr("There is no model to ask yet."))
     if state.log:  # the reply will be the local model's, which no log recorded
         state = replace(state, log_view=replace(state.log_view, recorded=False))
     request = state.requests + 1
@@ -61,14 +62,26 @@ def _ask_past_the_cache(state: State, turn: PendingTurn) -> State:
     budget = min(most, settings.budget, 2 * needed)
     if needed <= most and turn.question.cause != "what_if":
         return _ask_within(state, turn, budget)
-    name = model.name if model else "the model"
+    name = model.name if model else tr_as("in place of its name", "the model")
     if needed <= most:  # letting go of the slider shouldn't begin minutes of reading
-        text = f"This budget is a what-if. To answer, {name} would read {sent:,} tokens."
-        offer = "Ask it", AskWithWhatFits(state.chat, turn, budget)
+        text = tr(
+            "This budget is a what-if. To answer, {model} would read {tokens:,} tokens.",
+            model=name,
+            tokens=sent,
+        )
+        offer = tr_as("the model", "Ask it"), AskWithWhatFits(state.chat, turn, budget)
     else:
-        text = f"This budget is a what-if: {name} holds at most {most:,} tokens."
-        said = f"Asked with what fits in {most:,} tokens, the most that {name} holds."
-        offer = "Ask with what fits", AskWithWhatFits(state.chat, turn, most, said)
+        text = tr(
+            "This budget is a what-if: {model} holds at most {most:,} tokens.",
+            model=name,
+            most=most,
+        )
+        said = tr(
+            "Asked with what fits in {most:,} tokens, the most that {model} holds.",
+            model=name,
+            most=most,
+        )
+        offer = tr("Ask with what fits"), AskWithWhatFits(state.chat, turn, most, said)
     return replace(give_back(state, turn), notice=Notice(text, False, offer))
 
 

@@ -12,6 +12,7 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why_state import WhyRequest, question_key
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.prompt.extras import index_of_passages
 from willviz.privacy.unsent import is_only_in_an_unsent_note
 from willviz.why import facts
@@ -50,9 +51,11 @@ def _fact_to_explain(display: DisplayState) -> str:
 def _cannot_measure(display: DisplayState) -> str:
     state, call = display.state, display.call
     if call is None or call.stop is None or not call.steps:
-        return "Only a finished reply that the model wrote can be explained. Regenerate it first."
+        return tr(
+            "Only a finished reply that the model wrote can be explained. Regenerate it first."
+        )
     if state.engine.status in ("missing", "failed") or not display.own_call:
-        return f"{call.model.name} wrote this reply. Load it to ask why."
+        return tr("{model} wrote this reply. Load it to ask why.", model=call.model.name)
     return ""
 
 
@@ -117,7 +120,7 @@ class Explain:
         if state.pending and (answer is None or answer.node is None):
             return _with_why(state, verdict=None, awaited=state.pending.request)
         if answer is None:
-            return state.with_notice("There is no reply to explain yet.", False)
+            return state.with_notice(tr("There is no reply to explain yet."), False)
         return watch_proof(state.asking_why(display.history, answer.block, answer.call))
 
 
@@ -144,7 +147,7 @@ class ExplainFact:
         fact = _fact_to_explain(display)
         if not fact or display.call is None:
             return state.with_notice(
-                "Double-click, in the chat, a word that the reply should have.", False
+                tr("Double-click, in the chat, a word that the reply should have."), False
             )
         was_from_a_note = fact == state.why.fact and state.why.from_a_note
         state = _with_why(state, from_a_note=was_from_a_note or _only_in_a_note(fact, state))

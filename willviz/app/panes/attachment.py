@@ -3,8 +3,9 @@
 from willviz.app.panes.phrases import shortened
 from willviz.app.view.display_state import DisplayState
 from willviz.core.attachment import Attachment
+from willviz.core.language import tr
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.prompt.source import DOCUMENT, Added, Section, Source, section_of
+from willviz.core.prompt.source import Added, Section, section_of
 
 _LONGEST_NAME = 40
 
@@ -15,19 +16,14 @@ def attached_words(attachment: Attachment | None) -> str:
         return ""
     name = shortened(" ".join(attachment.name.split()), _LONGEST_NAME)
     if attachment.in_passages:
-        return f"{name} is attached, in passages."
-    return f"{name} is attached, whole."
-
-
-def role_word(source: Source) -> str:
-    """What the stack calls a block of the document. It is empty for any other."""
-    if source == DOCUMENT:
-        return "document"
-    return "passage" if section_of(source) == Section.PASSAGE else ""
+        return tr("{name} is attached, in passages.", name=name)
+    return tr("{name} is attached, whole.", name=name)
 
 
 def passage_place(source: Added, attachment: Attachment) -> str:
-    return f"{source.number + 1:,} of {len(attachment.passages):,}"
+    return tr(
+        "{passage:,} of {passages:,}", passage=source.number + 1, passages=len(attachment.passages)
+    )
 
 
 def passages_sent(prompt: Prompt) -> int:
@@ -41,9 +37,13 @@ def what_is_retrieved(display: DisplayState) -> str:
     if not (attachment and attachment.in_passages and display.counted):
         return ""
     if display.turn is None and not display.state.draft.strip():
-        return "Type a message, and the passages that best match it are added."
+        return tr("Type a message, and the passages that best match it are added.")
     if sent := passages_sent(prompt):
-        return f"Of the document's passages, the model gets {sent} of {len(attachment.passages):,}."
+        return tr(
+            "Of the document's passages, the model gets {sent:,} of {passages:,}.",
+            sent=sent,
+            passages=len(attachment.passages),
+        )
     if any(section_of(source) == Section.PASSAGE for source in prompt.extra):
-        return "No passage fits the budget, so the model gets none of the document."
-    return "No passage matches the message, so the model gets none of the document."
+        return tr("No passage fits the budget, so the model gets none of the document.")
+    return tr("No passage matches the message, so the model gets none of the document.")

@@ -6,7 +6,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.scheduler import attended
-from willviz.core.language import Later
+from willviz.core.language import Later, sentences, tr
 from willviz.core.units import percent, visible
 from willviz.why.findings import Attention
 
@@ -23,7 +23,7 @@ class Look(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"token {self.position + 1:,}"
+        return tr("token {number:,}", number=self.position + 1)
 
 
 def copies_of(display: DisplayState, text: str) -> list[int]:
@@ -41,19 +41,19 @@ def head_for(attention: Attention, positions: list[int]) -> tuple[int, int]:
 
 def moment(display: DisplayState) -> str:
     place = len(attended(display))
-    return f"before writing “{_piece(display, place)}”" if place else ""
+    return tr("before writing “{token}”", token=_piece(display, place)) if place else ""
 
 
 def head_name(display: DisplayState) -> str:
     """It is empty while the mean of all heads is shown."""
     head = display.state.why.head
-    return f"Layer {head[0] + 1}, head {head[1] + 1}" if head else ""
+    return tr("Layer {layer}, head {head}", layer=head[0] + 1, head=head[1] + 1) if head else ""
 
 
 def lead(display: DisplayState) -> str:
-    if head := head_name(display):
-        return f"{head} looks most at:"
-    return "All heads together look most at:"
+    if head := display.state.why.head:
+        return tr("Layer {layer}, head {head} looks most at:", layer=head[0] + 1, head=head[1] + 1)
+    return tr("All heads together look most at:")
 
 
 def looks(display: DisplayState, most: int) -> list[Look]:
@@ -69,7 +69,7 @@ def looks(display: DisplayState, most: int) -> list[Look]:
 def in_brief(display: DisplayState) -> str:
     """The first few looks on one line."""
     listed = (f"“{look.piece}” ({look.place}) {percent(look.share)}" for look in looks(display, 3))
-    return f"{lead(display)} {' · '.join(listed)}"
+    return sentences(lead(display), " · ".join(listed))
 
 
 def _piece(display: DisplayState, position: int) -> str:

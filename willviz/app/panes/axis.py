@@ -8,6 +8,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.other_curve import other_curve
 from willviz.core.caching import cached_on_first
+from willviz.core.language import figure, tr, tr_as
 from willviz.core.prompt.fitter import PromptFitter
 from willviz.core.prompt.source import OPEN, Source
 
@@ -119,12 +120,17 @@ def turn_starts(display: DisplayState) -> list[int]:
     return starts[: bisect_right(starts, display.newest)] or [0]
 
 
-def segment_name(display: DisplayState, piece: Segment, if_unsent: str) -> str:
+def segment_names(display: DisplayState, piece: Segment, if_unsent: str) -> tuple[str, ...]:
+    """Its name, and then a shorter one if it has any."""
     if display.main:
-        return "request"
-    is_unsent = display.turn is None and piece.stop == display.prompt.tokens
-    return if_unsent if is_unsent else turns_named(piece.turns)
+        return (tr_as("the one message that asks for a summary", "request"),)
+    if display.turn is None and piece.stop == display.prompt.tokens:
+        return (if_unsent,)
+    first, last = piece.turns[0], piece.turns[-1]
+    if first == last:
+        return tr("turn {turn:,}", turn=first), figure(first)
+    return tr("turns {first:,}–{last:,}", first=first, last=last), f"{figure(first)}–{figure(last)}"
 
 
-def turns_named(turns: range) -> str:
-    return f"turns {turns[0]:,}–{turns[-1]:,}" if turns[1:] else f"turn {turns[0]:,}"
+def segment_name(display: DisplayState, piece: Segment, if_unsent: str) -> str:
+    return segment_names(display, piece, if_unsent)[0]

@@ -6,12 +6,14 @@ from itertools import pairwise
 from willviz.app.panes.palette import role_of
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
-from willviz.core.language import Later
+from willviz.core import amounts
+from willviz.core.language import Later, tr, tr_as, tr_count
 from willviz.core.prompt.source import OPEN
-from willviz.core.units import duration, mebibytes, plural
+from willviz.core.units import duration, mebibytes
 
 TITLE = Later("KV cache")
 CAPTION = Later("Each cell saves the work on one token, so that it needn't be read again.")
+EMPTY = Later("Empty", "the cache is empty")
 _ZOOM_STEP = 512  # the simple view shows the cells in use, rounded up to this many
 _MAKINGS = ("reused", "shifted", "computed", "generated")
 
@@ -43,11 +45,17 @@ def lines(run: range, columns: int) -> Iterator[tuple[int, int, int]]:
         yield line, first % columns, min(run.stop, (line + 1) * columns) - first
 
 
+def counted(cells: int) -> str:
+    return tr_count("{count:,} cell", "{count:,} cells", cells)
+
+
 def size(cells: Cells, details: bool) -> str:
-    held = f"{cells.held:,} of {cells.capacity:,} cells" if details else plural(cells.held, "cell")
     if not cells.model:
         return ""
-    return f"as it was: {held}" if cells.past else held
+    held = counted(cells.held)
+    if details:
+        held = tr("{held:,} of {capacity:,} cells", held=cells.held, capacity=cells.capacity)
+    return tr("as it was: {cells}", cells=held) if cells.past else held
 
 
 def cost(cells: Cells) -> str:
@@ -55,27 +63,36 @@ def cost(cells: Cells) -> str:
     shape, call = cells.model.shape if cells.model else None, cells.call
     memory = mebibytes(cells.held * shape.bytes_per_token) if shape else ""
     timed = call and call.read_seconds and not call.reading and cells.reusable is None
-    seconds = f"read in {duration(call.read_seconds)}" if call and timed else ""
+    seconds = tr("read in {time}", time=duration(call.read_seconds)) if call and timed else ""
     return " · ".join(filter(None, [memory, seconds]))
 
 
 def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     model, call = cells.model, cells.call
     if cells.ahead:
-        return f"{cells.use.computed:,} cells were read ahead, while you typed.", "muted"
+        return tr_count(
+            "{count:,} cell was read ahead, while you typed.",
+            "{count:,} cells were read ahead, while you typed.",
+            cells.use.computed,
+        ), "muted"
     if cells.use.shifted:
-        return "A different computation: shifted cells saw the dropped text.", "cut"
+        return tr("A different computation: shifted cells saw the dropped text."), "cut"
     if cells.use.cannot_shift:
-        return "This model can't shift its cells, so it read them again.", "cut"
+        return tr("This model can't shift its cells, so it read them again."), "cut"
     if model and model.cache_note:
         return model.cache_note, "muted"
     if call and display.call and call.prompt is not display.call.prompt:
-        return "These cells are from the latest call, not this one.", "muted"
+        return tr("These cells are from the latest call, not this one."), "muted"
     if call and cells.use.prepared and cells.reusable is None and not call.reading:
-        tokens, took = plural(call.cache.computed, "token"), duration(call.read_seconds)
-        return f"willviz prepared this answer early. Reading {tokens} took {took}.", "muted"
+        return tr(
+            "willviz prepared this answer early. Reading {tokens} took {time}.",
+            tokens=amounts.tokens(call.cache.computed),
+            time=duration(call.read_seconds),
+        ), "muted"
     if display.state.settings.cache == "shift" and not cells.past:
-        return "When a turn is dropped, its cells are taken out and the rest slide down.", "muted"
+        return tr(
+            "When a turn is dropped, its cells are taken out and the rest slide down."
+        ), "muted"
     return _what_happened(cells, display), "muted"
 
 
@@ -83,20 +100,37 @@ def _what_happened(cells: Cells, display: DisplayState) -> str:
     use, call, reusable = cells.use, cells.call, cells.reusable
     if reusable is not None and cells.held:
         if reusable < cells.held and display.dropped:
-            return f"Dropping changes the prompt, so only {plural(reusable, 'cell')} can be reused."
-        return f"The next call can reuse {plural(reusable, 'cell')}, which saves only time."
+            return tr_count(
+                "Dropping changes the prompt, so only {count:,} cell can be reused.",
+                "Dropping changes the prompt, so only {count:,} cells can be reused.",
+                reusable,
+            )
+        return tr(
+            "The next call can reuse {cells}, which saves only time.", cells=counted(reusable)
+        )
     if cells.discarded:
-        return "The cells were thrown away after the call, and no reply will change."
+        return tr("The cells were thrown away after the call, and no reply will change.")
     if call is None:
-        return "No call was made for this turn." if cells.past else CAPTION()
+        return tr("No call was made for this turn.") if cells.past else CAPTION()
     if call.reading:
-        return "The model is reading the prompt, and fills a cell for each token."
+        return tr("The model is reading the prompt, and fills a cell for each token.")
     if not use.reused:
-        return f"The model read all {plural(use.computed, 'token')}, and saved its work on each."
-    reused = plural(use.reused, "cell")
+        return tr_count(
+            "The model read all {count:,} token, and saved its work on each.",
+            "The model read all {count:,} tokens, and saved its work on each.",
+            use.computed,
+        )
     if display.dropped and use.reused < use.computed:
-        return f"Dropping changed the prompt, so only {reused} could be reused."
-    return f"This call reused {reused} (faded), in place of reading those tokens again."
+        return tr_count(
+            "Dropping changed the prompt, so only {count:,} cell could be reused.",
+            "Dropping changed the prompt, so only {count:,} cells could be reused.",
+            use.reused,
+        )
+    return tr_count(
+        "This call reused {count:,} cell (faded), in place of reading that token again.",
+        "This call reused {count:,} cells (faded), in place of reading those tokens again.",
+        use.reused,
+    )
 
 
 def counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
@@ -106,16 +140,39 @@ def counts(cells: Cells, display: DisplayState) -> tuple[str, str]:
         moved = cells.reusable - cells.gaps[0].start if cells.gaps else 0
         kept = cells.reusable - moved
         read = display.prompt.tokens - cells.reusable
-        text = f"Would reuse {kept:,} and read {read:,}"
+        text = tr_as("cells", "Would reuse {kept:,} and read {read:,}", kept=kept, read=read)
         if moved:
-            text = f"Would reuse {kept:,}, shift {moved:,} and read {read:,}"
-        return (f"{text}; {stale:,} stale (grey)", "cut") if stale else (text, "")
+            text = tr_as(
+                "cells",
+                "Would reuse {kept:,}, shift {moved:,} and read {read:,}",
+                kept=kept,
+                moved=moved,
+                read=read,
+            )
+        if stale:
+            return tr_as(
+                "cells",
+                "{what_it_would_do}; {stale:,} stale (grey)",
+                what_it_would_do=text,
+                stale=stale,
+            ), "cut"
+        return text, ""
     if cells.discarded:
-        return f"Discarded after the call, which used {use.cells:,} cells", ""
+        return tr("Discarded after the call, which used {cells}", cells=counted(use.cells)), ""
     if cells.call is None:
-        return "No call was made for this turn" if cells.past else "Empty", "muted"
-    fresh = f"{use.computed:,} read · {use.generated:,} written"
+        return tr("No call was made for this turn") if cells.past else EMPTY(), "muted"
+    fresh = {"read": use.computed, "written": use.generated}
     if use.shifted:
-        kept = use.reused - use.shifted
-        return f"{kept:,} reused · {use.shifted:,} shifted (dotted) · {fresh}", ""
-    return f"{use.reused:,} reused (faded) · {fresh} (ringed)", ""
+        return tr_as(
+            "cells",
+            "{kept:,} reused · {moved:,} shifted (dotted) · {read:,} read · {written:,} written",
+            kept=use.reused - use.shifted,
+            moved=use.shifted,
+            **fresh,
+        ), ""
+    return tr_as(
+        "cells",
+        "{kept:,} reused (faded) · {read:,} read · {written:,} written (ringed)",
+        kept=use.reused,
+        **fresh,
+    ), ""

@@ -1,29 +1,37 @@
 """The words of the pane of recorded calls."""
 
+from willviz.core import amounts
 from willviz.core.conversation.log import Log
-from willviz.core.units import percent, plural
+from willviz.core.language import sentences, tr, tr_count
+from willviz.core.units import percent
 from willviz.why.filling import fault_of
 
 
 def counts(log: Log) -> str:
-    missed = len(log.cache_misses)
-    misses = "1 cache miss" if missed == 1 else f"{missed:,} cache misses"
-    calls, compactions = plural(len(log.calls), "call"), plural(len(log.compactions), "compaction")
+    calls = amounts.calls(len(log.calls))
+    compactions = tr_count("{count:,} compaction", "{count:,} compactions", len(log.compactions))
+    misses = tr_count("{count:,} cache miss", "{count:,} cache misses", len(log.cache_misses))
     return f"{calls} · {compactions} · {misses}"
 
 
 def described(log: Log, number: int) -> str:
     if not log.calls:
-        return f"{log.app} recorded no calls in this file."
+        return tr("{app} recorded no calls in this file.", app=log.app)
     call = log.calls[number]
-    size = f"{call.prompt_tokens:,} tokens"
+    size = amounts.tokens(call.prompt_tokens)
     if log.context_window:
-        size = f"{call.prompt_tokens:,} tokens of {log.context_window:,}"
-    name = f"Call {number + 1:,}"
+        size = tr("{tokens} of {window:,}", tokens=size, window=log.context_window)
+    named = {"number": number + 1, "app": log.app, "tokens": size}
     if call.fault:
-        return f"{name}: {log.app} recorded {size}. {fault_of(call)}"
+        return sentences(tr("Call {number:,}: {app} recorded {tokens}.", **named), fault_of(call))
     if call.cached_tokens is None:
-        return f"{name}: {log.app} recorded {size}, and not how many came from the cache."
-    cached = percent(call.cached_tokens / call.prompt_tokens)
-    said = f"{name}: {log.app} recorded {size}, {cached} of them from the cache."
-    return f"{said} That is a cache miss." if number in log.cache_misses else said
+        return tr(
+            "Call {number:,}: {app} recorded {tokens}, and not how many came from the cache.",
+            **named,
+        )
+    said = tr(
+        "Call {number:,}: {app} recorded {tokens}, {percent} of them from the cache.",
+        percent=percent(call.cached_tokens / call.prompt_tokens),
+        **named,
+    )
+    return sentences(said, tr("That is a cache miss.") if number in log.cache_misses else "")

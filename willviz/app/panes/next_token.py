@@ -7,7 +7,7 @@ from willviz.app.panes.stack import END
 from willviz.app.view.display_state import Answer
 from willviz.app.why.curve import Curve
 from willviz.core.calls import Call, Choice, Step, spoken
-from willviz.core.language import Later
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.units import odds, percent, visible
 
 TITLE = Later("Next token")
@@ -18,8 +18,9 @@ _LEAD = 18  # characters of the reply before the token
 
 def place(steps: Sequence[Step], index: int) -> str:
     before = " ".join(spoken(steps[:index]).split())
-    before = before if len(before) <= _LEAD else f"…{before[1 - _LEAD :]}"
-    return f"after “{before}”" if index else "at the start"
+    if phrases.fitting(before[::-1], _LEAD) < len(before):
+        before = f"…{before[-phrases.fitting(before[::-1], _LEAD - 1) :]}"
+    return tr("after “{words}”", words=before) if index else tr_as("of the reply", "at the start")
 
 
 def candidates(step: Step, rows: int) -> list[Choice]:
@@ -43,18 +44,28 @@ def name(choice: Choice, call: Call, details: bool) -> str:
 
 
 def unscored(answer: Answer) -> str:
-    return f"This reply is {phrases.not_generated(answer.block)}, so it has no probabilities."
+    return {
+        "filler": tr("This reply is prepared filler, so it has no probabilities."),
+        "imported": tr("This reply is imported, so it has no probabilities."),
+        "typed": tr("This reply is edited by you, so it has no probabilities."),
+    }.get(answer.block.origin) or tr("This reply is not recorded, so it has no probabilities.")
 
 
 def watch_words(curve: Curve) -> tuple[str, str]:
     """What stands before the named fact, which is the curve's opening words, and its figures."""
     here, lead = curve.here, " ".join(curve.stem.text.split()) if curve.stem else "…"
-    figures = odds(here.p) if here else "not measured yet"
+    figures = odds(here.p) if here else tr("not measured yet")
     if here and curve.display.state.details:
-        figures = f"{figures} · rank {here.rank:,}"
-    return f"After “{lead}”: " if lead else "As the opening: ", figures
+        figures = tr("{odds} · rank {rank:,}", odds=figures, rank=here.rank)
+    if lead:
+        # Translators: {fact} must come last, since it is drawn in another colour.
+        return tr("After “{words}”: {fact}", words=lead, fact=""), figures
+    # Translators: {fact} must come last, since it is drawn in another colour.
+    return tr("As the opening: {fact}", fact=""), figures
 
 
 def what_happened(step: Step) -> str:
-    how = "forced" if step.forced else "picked"
-    return f"The {how} token had a probability of {percent(step.chosen.p)}."
+    share = percent(step.chosen.p)
+    if step.forced:
+        return tr("The forced token had a probability of {percent}.", percent=share)
+    return tr("The picked token had a probability of {percent}.", percent=share)

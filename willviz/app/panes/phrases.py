@@ -156,10 +156,14 @@ def place(display: DisplayState) -> str:
     first, stop = (
         find(turns, start, key=lambda t: t.start) for find in (bisect_left, bisect_right)
     )
-    at = {"turn": bisect_right(exchanges, start), "turns": len(exchanges)}
-    if stop - first > 1:
-        return tr("{turn:,} of {turns:,}, call {call}", call=display.turn - first + 1, **at)
-    return tr("{turn:,} of {turns:,}", **at)
+    call = display.turn - first + 1 if stop - first > 1 else 0
+    return call_place(bisect_right(exchanges, start), len(exchanges), call)
+
+
+def call_place(turn: int, turns: int, call: int) -> str:
+    if call:
+        return tr("{turn:,} of {turns:,}, call {call}", turn=turn, turns=turns, call=call)
+    return tr("{turn:,} of {turns:,}", turn=turn, turns=turns)
 
 
 def author(name: str) -> str:
@@ -169,6 +173,15 @@ def author(name: str) -> str:
 
 def by_author(name: str) -> str:
     return tr_as("of a note", "by you") if name == "user" else tr_as("of a note", "by the model")
+
+
+def notes(count: int) -> str:
+    return tr_count("{count:,} note", "{count:,} notes", count)
+
+
+def score(match: float) -> str:
+    # Translators: how well a note or a passage matches the message.
+    return tr("score {score:.2f}", score=match)
 
 
 def age(created: float) -> str:
@@ -196,7 +209,7 @@ def _is_wide(character: str) -> bool:
     return east_asian_width(character) in ("W", "F")
 
 
-def _fitting(text: str, most: int) -> int:
+def fitting(text: str, most: int) -> int:
     """How many characters fit the room of `most` letters. A Chinese one takes that of two."""
     start = text[:most]
     if start.isascii():
@@ -206,7 +219,7 @@ def _fitting(text: str, most: int) -> int:
 
 def shortened(text: str, most: int) -> str:
     """Cuts a text to the room of `most` letters, between two words if one ends near there."""
-    if (end := _fitting(text, most)) == len(text):
+    if (end := fitting(text, most)) == len(text):
         return text
     breaks = (
         at
@@ -237,7 +250,7 @@ def excerpt(text: str, most: int, fact: str) -> str:
     if mentions(start, fact) or not (copies := mentions(text, fact)):
         return start
     at = copies[0][0]
-    begin = at - _fitting(text[max(0, at - most // 2) : at][::-1], most // 2)
+    begin = at - fitting(text[max(0, at - most // 2) : at][::-1], most // 2)
     words = (n for n in range(begin, at) if text[n] == " " or _is_wide(text[n]))
     if (word := next(words, None)) is not None:
         begin = word + (text[word] == " ")

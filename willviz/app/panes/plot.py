@@ -4,16 +4,18 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from willviz.app.panes.axis import turn_starts, turns_named
+from willviz.app.panes.axis import turn_starts
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import Curve
 from willviz.app.why.other_curve import other_curve
 from willviz.app.why.proof import proof_at
 from willviz.app.why_state import OtherCurve
-from willviz.core.language import Later
-from willviz.core.units import odds, plural, time_left
+from willviz.core import amounts
+from willviz.core.language import Later, figure, series, tr, tr_as, tr_count
+from willviz.core.units import odds, time_left
 from willviz.why.report import measured
 
+CURVE = Later("The recall curve")
 BUDGET_AXIS = Later("Budget, in tokens")
 TOKENS_AXIS, PROBABILITY_AXIS = Later("Tokens", "axis"), Later("Probability", "axis")
 _SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0)
@@ -39,20 +41,22 @@ class Level(NamedTuple):
 
 def growth_caption(display: DisplayState) -> str:
     if display.dropped or not display.settings.history:
-        return "Only these turns go to the model"
-    return "Each turn goes to the model with all that came before it"
+        return tr("Only these turns go to the model")
+    return tr("Each turn goes to the model with all that came before it")
 
 
 def whole_prompt(name: str, tokens: int) -> tuple[str, ...]:
     """The newest turn's label, and shorter ones. Its figure is not that turn's own size."""
-    whole = f"whole prompt: {tokens:,}"
-    return f"{name} (whole prompt: {plural(tokens, 'token')})", f"{name} ({whole})", whole, name
+    longest = tr("{turn} (whole prompt: {tokens})", turn=name, tokens=amounts.tokens(tokens))
+    shorter = tr("{turn} (whole prompt: {tokens})", turn=name, tokens=figure(tokens))
+    return longest, shorter, tr("whole prompt: {tokens:,}", tokens=tokens), name
 
 
 def heading(curve: Curve) -> tuple[str, str, str]:
     """The words before the fact, the fact, and those after it."""
     if curve.stem is None:
-        return "Probability of “", measured(curve.why.fact, "")[1], "”"
+        before, _, after = tr("Probability of “{fact}”").partition("{fact}")
+        return before, measured(curve.why.fact, "")[1], after
     return measured(curve.stem.word, curve.stem.text)
 
 
@@ -76,15 +80,20 @@ def is_unfinished(curve: Curve) -> bool:
 def progress(curve: Curve) -> tuple[str, ...]:
     """How far the measuring has got, and then shorter wordings of that."""
     done, every = sum(map(bool, curve.points)), len(curve.spans)
-    count = f"{done} of {every} points measured", f"{done} of {every}"
+    at = {"done": done, "points": every}
+    count = tr("{done:,} of {points:,} points measured", **at), tr("{done:,} of {points:,}", **at)
     if not is_unfinished(curve):
         return count
     if curve.display.state.engine.status in ("missing", "failed"):
-        return f"{count[0]}: no model to ask", *count
+        return tr("{done:,} of {points:,} points measured: no model to ask", **at), *count
     if not curve.owed and curve.unanswered:
-        return f"Asking again at {plural(curve.unanswered, 'more budget')}", "Asking…"
+        return tr_count(
+            "Asking again at {count:,} more budget",
+            "Asking again at {count:,} more budgets",
+            curve.unanswered,
+        ), tr("Asking…")
     if not curve.why.paused and (left := time_left(curve.seconds_left)):
-        return f"{count[0]}, {left}", f"{count[1]}, {left}", count[1]
+        return series([count[0], left]), series([count[1], left]), count[1]
     return count
 
 
@@ -107,11 +116,11 @@ def scale(curve: Curve) -> float:
 
 
 def tick(p: float) -> str:
-    return f"{100 * p:g}%" if p else "0"
+    return figure(p, ".1%" if round(1000 * p) % 10 else ".0%") if p else "0"
 
 
 def untold_words(p: float) -> str:
-    return f"If it had never been said: {odds(p)}"
+    return tr("If it had never been said: {odds}", odds=odds(p))
 
 
 def levels(curve: Curve) -> list[Level]:
@@ -131,8 +140,14 @@ def levels(curve: Curve) -> list[Level]:
     for run in runs:
         low, high = min(run.values()), max(run.values())
         words = odds(high)
-        if odds(low) != words:
-            words = f"up to {words}" if low < near else f"{odds(low)} to {words}"
+        if odds(low) != words and low < near:
+            words = tr_as("probability", "up to {high}", high=words)
+        elif odds(low) != words:
+            words = (
+                tr_as("probability", "{low} to {high}", low=odds(low), high=words)
+                if low < near
+                else f"{odds(low)} to {words}"
+            )
         if curve.at not in run or not curve.here:
             found.append(Level(range(min(run), max(run) + 1), high, words, proved in run))
     return sorted(found, key=lambda level: (not level.proves, -level.p))
@@ -154,9 +169,15 @@ def cliff(curve: Curve) -> Cliff | None:
     span, below = curve.spans[at], curve.spans[at - 1].prompt
     lost = [s for s in span.prompt.parts if isinstance(s, int) and s not in below.parts]
     if not lost:
-        return Cliff(at, high, f"Below {span.low:,}, a block is dropped")
+        return Cliff(at, high, tr("Below {budget:,}, a block is dropped", budget=span.low))
     starts = turn_starts(curve.display)
-    turns = range(bisect_right(starts, lost[0]), bisect_right(starts, lost[-1]) + 1)
-    if turns[1:]:
-        return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} are dropped")
-    return Cliff(at, high, f"Below {span.low:,}, {turns_named(turns)} is dropped")
+    first, last = bisect_right(starts, lost[0]), bisect_right(starts, lost[-1])
+    words = tr("Below {budget:,}, turn {turn:,} is dropped", budget=span.low, turn=first)
+    if last > first:
+        words = tr(
+            "Below {budget:,}, turns {first:,}–{last:,} are dropped",
+            budget=span.low,
+            first=first,
+            last=last,
+        )
+    return Cliff(at, high, words)

@@ -3,6 +3,7 @@
 import codecs
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from willviz.app.panes import phrases
 from willviz.app.panes.attachment import what_is_retrieved
@@ -10,59 +11,84 @@ from willviz.app.panes.rows import Row
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
 from willviz.app.why.heat_map import PLAIN, heat_map_at
+from willviz.core import amounts
 from willviz.core.calls import Step
-from willviz.core.language import Later
+from willviz.core.language import Later, sentences, tr, tr_as, tr_count
 from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.source import SUMMARY, Section, Source, section_of
 from willviz.core.reasoning import has_closed, has_reasoning
-from willviz.core.units import plural, visible
+from willviz.core.units import visible
 
 TITLE = Later("What the model gets")
 SUMMARY_DUE = Later("A summary of the dropped turns goes here. The model writes it first.")
 OPENING = Later("open block for the reply")
 UNWRITTEN = Later("The model will write here.")
-UNSAID = ("always kept", "filler")  # labels that only Details shows
 RAW = Later("This one text is all that the model is given.")
-END = Later("‹end›")
+END = Later("‹end›", "the token that ends a reply")
+
+
+class ByApp(NamedTuple):
+    """Says that another app stopped sending some blocks, and when."""
+
+    heading: str
+    label: str
+    aside: str  # on a row that already says “dropped”
 
 
 def size(display: DisplayState, above: int = 0) -> str:
     """The total that heads the stack. `above` of its tokens have been scrolled out of view."""
     if not display.counted:
         return ""
-    total = plural(display.prompt.tokens, "token")
-    return f"{total}, {above:,} above ↑" if above else total
+    total = amounts.tokens(display.prompt.tokens)
+    return tr("{tokens}, {above:,} above ↑", tokens=total, above=above) if above else total
+
+
+def more_blocks(count: int) -> str:
+    return tr_count("{count:,} more block", "{count:,} more blocks", count)
 
 
 def fold_words(row: Row) -> str:
     if isinstance(row.source, int):
-        return plural(row.size, "more block")
+        return more_blocks(row.size)
     if row.source.section == Section.EXAMPLE:
-        return f"{row.size} blocks of worked examples"
-    return plural(row.size, "note")
+        return tr_count(
+            "{count:,} block of worked examples", "{count:,} blocks of worked examples", row.size
+        )
+    return phrases.notes(row.size)
 
 
-def dropped_by_app(display: DisplayState, sources: Sequence[Source]) -> str:
-    """Says that another app stopped sending these blocks, and when, if it did."""
+def dropped_by_app(display: DisplayState, sources: Sequence[Source]) -> ByApp | None:
     by_app = display.prompt.dropped_by_app
     requests = [by_app[source].request for source in sources if source in by_app] if by_app else []
     if not requests:
-        return ""
+        return None
     if len(requests) < len(sources):
-        return "dropped, partly by your app"
-    if min(requests) < max(requests):
-        return f"dropped by your app from request {min(requests):,}"
-    return f"dropped by your app at request {requests[0]:,}"
+        return ByApp(
+            tr("Dropped, partly by your app"),
+            tr("dropped, partly by your app"),
+            tr_as("after “dropped”", "partly by your app"),
+        )
+    if (first := min(requests)) < max(requests):
+        return ByApp(
+            tr("Dropped by your app from request {request:,}", request=first),
+            tr("dropped by your app from request {request:,}", request=first),
+            tr_as("after “dropped”", "by your app from request {request:,}", request=first),
+        )
+    return ByApp(
+        tr("Dropped by your app at request {request:,}", request=first),
+        tr("dropped by your app at request {request:,}", request=first),
+        tr_as("after “dropped”", "by your app at request {request:,}", request=first),
+    )
 
 
 def why_dropped(display: DisplayState) -> str:
     if by_app := dropped_by_app(display, display.dropped):
-        return by_app.capitalize()
+        return by_app.heading
     if display.prompt.why == "history_off":
-        return "Dropped because history is off"
+        return tr("Dropped because history is off")
     if SUMMARY in display.prompt.parts:
-        return "Dropped, and summed up"
-    return "Dropped to fit the budget"
+        return tr("Dropped, and summed up")
+    return tr("Dropped to fit the budget")
 
 
 def chip_text(step: Step, text: str, detailed: bool) -> str:
@@ -80,58 +106,73 @@ def dropped_words(display: DisplayState, row: Row, fact: str) -> str:
     """Says how many turns a run of dropped blocks has, and how many of them have the fact."""
     first, last, starts = row.folded[0], row.folded[-1], display.chat.landmarks.starts
     if not (isinstance(first, int) and isinstance(last, int)):
-        return plural(row.size, "earlier version" if is_an_apps(first) else "note")
+        if is_an_apps(first):
+            return tr_count("{count:,} earlier version", "{count:,} earlier versions", row.size)
+        return phrases.notes(row.size)
     turns = bisect_right(starts, last) - bisect_left(starts, first)
     if starts and first > starts[0] and starts[bisect_right(starts, first) - 1] != first:
         turns = 0  # it begins inside a turn, so only its blocks can be counted
-    text = plural(turns, "turn") if turns else plural(row.size, "block")
+    text = amounts.turns(turns) if turns else amounts.blocks(row.size)
     if not fact or display.main:
         return text
     copies = blocks_with(display.chat, fact)
     inside = copies[bisect_left(copies, first) : bisect_right(copies, last)]
     found = len({bisect_right(starts, source) for source in inside})
+    if turns <= 1 and found:
+        return tr("{turn_or_blocks}, with {fact}", turn_or_blocks=text, fact=fact)
     if turns <= 1:
-        return f"{text}, {'with' if found else 'without'} {fact}"
-    return f"{text}, {('none', 'one')[found] if found < 2 else f'{found:,}'} with {fact}"
+        return tr("{turn_or_blocks}, without {fact}", turn_or_blocks=text, fact=fact)
+    if found == 0:
+        return tr("{turns}, none with {fact}", turns=text, fact=fact)
+    if found == 1:
+        return tr("{turns}, one with {fact}", turns=text, fact=fact)
+    return tr("{turns}, {found:,} with {fact}", turns=text, found=found, fact=fact)
 
 
 def caption(display: DisplayState) -> str:
     spot, position = display.state.cursor.spot, display.position
     if not display.counted:
-        return "Counts appear once a model is loaded."
+        return tr("Counts appear once a model is loaded.")
     if spot and spot.offset is not None and position is not None:
         part = display.part(spot.source)
         if spot.offset < part.tokens:
             piece, token = visible(part.pieces[spot.offset]), part.ids[spot.offset]
-            return f"Token {position + 1:,} is “{piece}”, id {token}."
+            return tr(
+                "Token {number:,} is “{token}”, id {id}.",
+                number=position + 1,
+                token=piece,
+                id=token,
+            )
     if (heat_map := heat_map_at(display)) is not PLAIN:
-        return f"More amber: {'more attention' if heat_map.tokens else 'the reply owes it more'}."
+        if heat_map.tokens:
+            return tr("More amber: more attention.")
+        return tr("More amber: the reply owes it more.")
     if display.main:
-        return "A separate call, to sum up the dropped turns."
+        return tr("A separate call, to sum up the dropped turns.")
     if display.model and display.history and display.history[0].origin == "imported":
-        return f"Counted with the tokenizer of {display.model.name}."
+        return tr("Counted with the tokenizer of {model}.", model=display.model.name)
     if display.prompt.why == "history_off":
-        return "History is off, so the earlier turns are dropped."
+        return tr("History is off, so the earlier turns are dropped.")
     if display.too_long:
-        return "This doesn't fit the budget, so none of it goes to the model."
+        return tr("This doesn't fit the budget, so none of it goes to the model.")
     call = display.call
     if display.dropped and not (call and display.steps):
         if display.prompt.covers or phrases.has_an_apps_summary(display.prompt):
-            return "Of the dropped turns, the model gets only a summary."
+            return tr("Of the dropped turns, the model gets only a summary.")
         if any(section_of(source) == Section.RECALLED for source in display.prompt.extra):
-            return "Of the dropped turns, the model gets only what is recalled."
-        return "The model never gets a dropped turn, so it can't know of it."
+            return tr("Of the dropped turns, the model gets only what is recalled.")
+        return tr("The model never gets a dropped turn, so it can't know of it.")
     if not display.steps and (retrieved := what_is_retrieved(display)):
         return retrieved
     if display.turn is None:
-        return "Your message goes to the model with all that stands above it."
+        return tr("Your message goes to the model with all that stands above it.")
     if call is None:
-        return "This is what would be sent for this turn."
+        return tr("This is what would be sent for this turn.")
     if not display.steps:
-        return "The whole stack has gone to the model, which is reading it."
+        return tr("The whole stack has gone to the model, which is reading it.")
     if call.stop is None:
-        return "The model is writing one more block, token by token."
-    return "The model wrote the last block, and was less sure of amber tokens."
+        return tr("The model is writing one more block, token by token.")
+    return tr("The model wrote the last block, and was less sure of amber tokens.")
 
 
 def fragments(pieces: list[bytes]) -> dict[int, str]:
@@ -157,21 +198,37 @@ def legend(display: DisplayState) -> str:
         ends = range(1, len(steps) + 1)
         closed = bisect_left(ends, True, key=lambda n: has_closed(call.text_at(n)))
         cost = min(len(steps), 1 + closed)
-        words.append(f"Scratchpad: {plural(cost, 'token')}, hidden from the chat.")
+        words.append(
+            tr_count(
+                "Scratchpad: {count:,} token, hidden from the chat.",
+                "Scratchpad: {count:,} tokens, hidden from the chat.",
+                cost,
+            )
+        )
     if fragments([step.chosen.piece for step in steps]):
-        words.append("A chip marked like 1/2 is part of a character.")
+        words.append(tr("A chip marked like 1/2 is part of a character."))
     if any(step.forced for step in steps):
-        words.append("Underlined: forced on the model.")
+        words.append(tr("Underlined: forced on the model."))
     if any(step.constrained for step in steps):
-        words.append("Dashed: the app allowed only some tokens there.")
-    return " ".join(words)
+        words.append(tr("Dashed: the app allowed only some tokens there."))
+    return sentences(*words)
+
+
+def is_resent(display: DisplayState) -> bool:
+    again = any(isinstance(s, int) and s < display.newest for s in display.prompt.parts)
+    # What an app puts before the first question, such as a tool's result, has never been sent.
+    return again and any(block.role == "assistant" for block in display.history[: display.newest])
 
 
 def band_words(display: DisplayState) -> str:
     """What goes from the chat to the stack."""
-    again = any(isinstance(s, int) and s < display.newest for s in display.prompt.parts)
-    # What an app puts before the first question, such as a tool's result, has never been sent.
-    again = again and any(block.role == "assistant" for block in display.history[: display.newest])
-    if again or display.dropped:
-        return "sent again" if again else "only the last"
-    return "sent" if display.call else "to send"
+    if is_resent(display):
+        return tr_as("on a narrow arrow", "sent again")
+    if display.dropped:
+        # Translators: only the last message is sent.
+        return tr_as("on a narrow arrow", "only the last")
+    return (
+        tr_as("on a narrow arrow", "sent")
+        if display.call
+        else tr_as("on a narrow arrow", "to send")
+    )

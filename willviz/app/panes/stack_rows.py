@@ -7,7 +7,7 @@ until it is sent as a block.
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from willviz.app.panes import attachment, phrases, stack
 from willviz.app.panes.palette import role_of
@@ -16,17 +16,33 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_at_stake
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
+from willviz.core import amounts
+from willviz.core.blocks import Role
+from willviz.core.language import Later, figure, series, tr, tr_as, tr_count
+from willviz.core.prompt import part_notes
 from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.prompt import Part
-from willviz.core.prompt.source import DOCUMENT, OPEN, SUMMARY, Added, Section, Source
+from willviz.core.prompt.source import DOCUMENT, OPEN, SUMMARY, Added, Section, Source, section_of
 from willviz.core.reasoning import has_reasoning
-from willviz.core.units import percent, plural
+from willviz.core.units import percent
 from willviz.why.facts import mentions
 
 _LONGEST = 12_000  # characters; more than a 2,048-token block holds
 _LONGEST_EARLIER, _LONGEST_DROPPED, _LONGEST_UNSCORED = 220, 110, 400
-_RETRIEVED = ("note", "passage")
+_OTHER_ROLES = {
+    "document": Later("document", "begins a row of the stack"),
+    "passage": Later("passage", "begins a row of the stack"),
+    "note": Later("note", "begins a row of the stack"),
+    "summary": Later("summary", "begins a row of the stack"),
+    "dropped": Later("dropped", "begins a row of the stack"),
+    "reply": Later("reply", "begins a row of the stack"),
+}
 _NEEDED = 1000  # the weight of a row that outweighs all those that only matter
+
+
+def role_words() -> list[str]:
+    """Every word that can begin a row, so that their column can be made wide enough."""
+    return [*map(phrases.role_name, get_args(Role)), *map(str, _OTHER_ROLES.values())]
 
 
 class StackRow(NamedTuple):
@@ -42,21 +58,24 @@ class StackRow(NamedTuple):
 
     @property
     def figure(self) -> str:
-        return f"{self.tokens:,}" if self.tokens else ""
+        return figure(self.tokens) if self.tokens else ""
 
     @property
     def aside(self) -> str:
         """What stands outside the column."""
         if not self.unsent:
             return ""
-        size = plural(self.unsent, "token")
-        return size if self.place.dropped else f"{size} dropped"
+        if self.place.dropped:
+            return amounts.tokens(self.unsent)
+        return tr_count("{count:,} token dropped", "{count:,} tokens dropped", self.unsent)
 
     @property
     def name(self) -> str:
         """What a screen reader calls it."""
-        size = plural(self.tokens, "token") if self.tokens else ""
-        return _joined(self.role or "folded blocks", self.label, size, self.aside, by=", ")
+        size = amounts.tokens(self.tokens) if self.tokens else ""
+        return series(
+            filter(None, [self.role or tr("folded blocks"), self.label, size, self.aside])
+        )
 
 
 class StackRows:
@@ -89,15 +108,25 @@ class StackRows:
             case "cut":
                 return StackRow(place, text=stack.why_dropped(display))
             case "summary_due":
-                return StackRow(place, "summary", stack.SUMMARY_DUE(), colour="system")
+                return StackRow(
+                    place, _OTHER_ROLES["summary"](), stack.SUMMARY_DUE(), colour="system"
+                )
             case "opening":
                 part, total = display.part(OPEN), display.prompt.tokens
                 label = self._attention_on(slice(total - part.tokens, total))
                 return StackRow(
-                    place, "assistant", stack.OPENING(), label, "assistant", part.tokens, part=part
+                    place,
+                    phrases.role_name("assistant"),
+                    stack.OPENING(),
+                    label,
+                    "assistant",
+                    part.tokens,
+                    part=part,
                 )
             case "total":
-                return StackRow(place, "total", tokens=display.prompt.tokens)
+                return StackRow(
+                    place, tr_as("under a column of tokens", "total"), tokens=display.prompt.tokens
+                )
         return self._reply(place)
 
     def inside(self, fold: Row, most: int) -> list[StackRow]:
@@ -120,7 +149,7 @@ class StackRows:
         size = sum(row.place.blocks for row in hidden)
         merged = StackRow(
             Row("fold", hidden[0].place.source, size=size),
-            text=plural(size, "more block"),
+            text=stack.more_blocks(size),
             tokens=sum(row.tokens for row in hidden),
             unsent=sum(row.unsent for row in hidden),
         )
@@ -132,9 +161,9 @@ class StackRows:
         source = row.place.source
         if source in self._in_full or source >= len(self.display.history) - 1:
             return _NEEDED
-        return int(
-            row.place.dropped or row.role in _RETRIEVED or bool(mentions(row.text, self.fact))
-        )
+        is_note = row.part is not None and row.part.block.kind == "memory"
+        retrieved = is_note or (row.part is not None and section_of(source) == Section.PASSAGE)
+        return int(row.place.dropped or retrieved or bool(mentions(row.text, self.fact)))
 
     @cached_property
     def fact(self) -> str:
@@ -149,13 +178,14 @@ class StackRows:
         ends = (sources[0], sources[-1]) if isinstance(sources, range) else sources
         if same_model and all(display.part(source).ids for source in ends):
             return row._replace(unsent=display.tokens_of(sources))
-        return row._replace(label=_joined(row.label, "not counted")) if display.counted else row
+        uncounted = tr_as("its tokens", "not counted") if display.counted else ""
+        return row._replace(label=_joined(row.label, uncounted))
 
     def _fold(self, place: Row) -> StackRow:
         if place.dropped:
-            row = StackRow(place, "dropped", stack.dropped_words(self.display, place, self.fact))
+            text = stack.dropped_words(self.display, place, self.fact)
             by_app = stack.dropped_by_app(self.display, place.folded)
-            row = row._replace(label=by_app.removeprefix("dropped").lstrip(", "))
+            row = StackRow(place, _OTHER_ROLES["dropped"](), text, by_app.aside if by_app else "")
         else:
             copies = phrases.copies_in(self.display, place.folded)
             row = StackRow(place, text=_joined(stack.fold_words(place), copies))
@@ -166,8 +196,8 @@ class StackRows:
         part = display.part(source)
         block, most = part.block, _LONGEST
         wraps = source in (display.selected, self.marks.cause, SUMMARY)
-        of_document = attachment.role_word(source)
-        hidden = bool(of_document) or block.kind in ("memory", "tool_call")
+        other_role = _other_role(source, part)
+        hidden = bool(other_role) or block.kind == "tool_call"
         unseen = hidden and not place.dropped  # by the chat's reader
         if source in self._in_full:
             most = 2 * len(part.body)  # no character takes more room than two letters
@@ -177,10 +207,9 @@ class StackRows:
                 most = _LONGEST_DROPPED if place.dropped else _LONGEST_EARLIER
         elif unseen and not wraps:
             most = _LONGEST_EARLIER
-        simple_role = of_document or ("note" if block.kind == "memory" else block.role)
         row = StackRow(
             place,
-            block.role if self.detailed else simple_role,
+            other_role() if other_role and not self.detailed else phrases.role_name(block.role),
             phrases.excerpt(part.body, most, self.marks.fact),
             self._label(place, part),
             role_of(block),
@@ -197,47 +226,52 @@ class StackRows:
         if effect := self.heat_map.notes.get(place.source):
             labels = [*labels[:1], effect]
         else:
-            labels += [part.note, self._fate(place, part)]
-        return _joined(*(each for each in labels if self.detailed or each not in stack.UNSAID))
+            labels += [part_notes.in_words(part.note), self._fate(place, part)]
+        return _joined(*labels)
 
     def _kinds(self, place: Row, part: Part) -> list[str]:
         display, source = self.display, place.source
         if display.main:
             return []
         if display.turn is None and source == len(display.history) - 1:
-            return ["your next message"]
+            return [tr("your next message")]
         extra, attached = display.prompt.extra.get(source), display.prompt.attachment
         if source == DOCUMENT and not self.detailed:
             return []  # the chat names it
         if extra and attached and isinstance(source, Added) and source.section == Section.PASSAGE:
             where = attachment.passage_place(source, attached)
-            return [f"passage {where}" if self.detailed else where, f"score {extra.score or 0:.2f}"]
+            named = tr("passage {number_of_all}", number_of_all=where) if self.detailed else where
+            return [named, phrases.score(extra.score or 0)]
         if extra and part.block.kind == "memory":
-            by = f"by {phrases.author(extra.author)}" if extra.author else "recalled"
+            by = phrases.by_author(extra.author) if extra.author else tr_as("of a turn", "recalled")
             if extra.author and not display.recorded:  # a recording's page outlasts “just now”
-                by = f"{by}, {phrases.age(extra.created)}"
-            return [by] if extra.score is None else [by, f"score {extra.score:.2f}"]
+                by = series([by, phrases.age(extra.created)])
+            return [by] if extra.score is None else [by, phrases.score(extra.score)]
         if is_an_apps(source):
-            is_summary = part.block.origin == "summary"
-            return [
-                "your app's summary" if is_summary else "" if place.dropped else "from your app"
-            ]
-        kind = phrases.block_label(part.block)
+            if part.block.origin == "summary":
+                return [tr("your app's summary")]
+            return ["" if place.dropped else tr("from your app")]
+        unsaid = part.block.origin == "filler" and not self.detailed
+        kind = "" if unsaid else phrases.block_label(part.block)
         reasoned = isinstance(source, int) and has_reasoning(display.history[source].text)
         if reasoned and not place.dropped:
-            return [kind, "reasoning kept" if has_reasoning(part.body) else "reasoning dropped"]
+            return [
+                kind,
+                tr("reasoning kept") if has_reasoning(part.body) else tr("reasoning dropped"),
+            ]
         return [kind]
 
     def _fate(self, place: Row, part: Part) -> str:
         prompt = self.display.prompt
         mark, added = prompt.mark.get(place.source), place.source in prompt.extra
         if place.dropped and (by_app := stack.dropped_by_app(self.display, [place.source])):
-            return by_app
+            return by_app.label
         if place.dropped:
-            return phrases.MARKS["left_out"]() if mark == "left_out" else "dropped"
+            return phrases.MARKS[mark]() if mark == "left_out" else tr_as("of a block", "dropped")
         if mark:
-            return "pinned"
-        return "always kept" if part.block.role == "system" and not added else ""
+            return phrases.MARKS["pinned"]()
+        always = self.detailed and part.block.role == "system" and not added
+        return tr_as("of a block", "always kept") if always else ""
 
     def _reply(self, place: Row) -> StackRow:
         display, answer, label = self.display, self.display.answer, ""
@@ -246,20 +280,31 @@ class StackRows:
             label = phrases.not_generated(answer.block)
         elif display.call and display.steps:
             text = display.call.text_at(display.written)
-            label = f"{plural(len(display.steps), 'token')} written"
+            label = tr_count(
+                "{count:,} token written", "{count:,} tokens written", len(display.steps)
+            )
         elif display.turn is not None and (display.call or display.too_long):
             text = phrases.activity(display)
         else:
             text = stack.UNWRITTEN()
         share = self._attention_on(slice(display.prompt.tokens, None))
         label = _joined(share, label if self.detailed else "")
-        return StackRow(place, "reply", text, label, "assistant", wraps=True)
+        return StackRow(place, _OTHER_ROLES["reply"](), text, label, "assistant", wraps=True)
 
     def _attention_on(self, positions: slice) -> str:
         """The open block and the reply have one source, but each has its own row and share."""
         shares = self.heat_map.shares[positions]
-        return f"{percent(sum(shares))} of attention" if shares else ""
+        return tr("{percent} of attention", percent=percent(sum(shares))) if shares else ""
 
 
-def _joined(*labels: str, by: str = " · ") -> str:
-    return by.join(filter(None, labels))
+def _other_role(source: Source, part: Part) -> Later | None:
+    """What the simple stack calls a block that the app added, in place of its role."""
+    if source == DOCUMENT:
+        return _OTHER_ROLES["document"]
+    if section_of(source) == Section.PASSAGE:
+        return _OTHER_ROLES["passage"]
+    return _OTHER_ROLES["note"] if part.block.kind == "memory" else None
+
+
+def _joined(*labels: str) -> str:
+    return " · ".join(filter(None, labels))

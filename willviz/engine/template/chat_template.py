@@ -12,6 +12,7 @@ from typing import Any
 from willviz.core.blocks import Block, encodable, in_one_reply
 from willviz.core.errors import Refusal
 from willviz.core.language import tr
+from willviz.core.prompt import part_notes
 from willviz.core.prompt.client_tools import described_in
 from willviz.core.prompt.prompt import Part, Placed, Stack
 from willviz.core.prompt.source import OPEN, TEMPLATE, Source
@@ -132,7 +133,7 @@ class Template:
         roles = {index: group.role for group in groups for index in group.members}
         if described:
             placed, index = [*placed, described[0]], len(placed)
-            roles[index], adjusted[index] = "system", "in the template's own format"
+            roles[index], adjusted[index] = "system", part_notes.OWN_FORMAT.message
             if span := find_descriptions(text, contents.values(), more["tools"]):
                 contents[index] = span
         found = sorted((span, index) for index, span in contents.items())
@@ -153,7 +154,7 @@ class Template:
             cursor = end
         for index in sorted(set(range(len(placed))) - set(contents)):
             source, block = placed[index]
-            ignored = Part(block, (), (), 0, 0, "", "", "", "the template leaves this out")
+            ignored = Part(block, (), (), 0, 0, "", "", "", part_notes.LEFT_OUT.message)
             stack.insert(sum(other < source for other, _ in stack), Placed(source, ignored))
         end = len(text)
         opening = tokens.part(Block("assistant", "", "template"), cursor, end, end, end)

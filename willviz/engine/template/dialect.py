@@ -7,6 +7,7 @@ from typing import Any
 
 from willviz.core.blocks import Block, Role, in_one_reply
 from willviz.core.language import tr
+from willviz.core.prompt import part_notes
 from willviz.core.prompt.tools import TOOLS, CallFormat, schemas
 from willviz.engine.template.renderer import TemplateFailed, TemplateOverLimit
 from willviz.engine.template.tokenizer import TextSpan
@@ -108,13 +109,13 @@ def adjustments(blocks: Sequence[Block], groups: Sequence[Group]) -> dict[int, s
     for before, group in zip([None, *groups], groups, strict=False):
         for place, index in enumerate(group.members):
             if blocks[index].role != group.role:
-                said[index] = "folded into a user block"
+                said[index] = part_notes.FOLDED.message
             elif place and in_one_reply(blocks[index - 1], blocks[index]):
                 continue
             elif place:
-                said[index] = "joined to the block before"
+                said[index] = part_notes.JOINED.message
             elif before and not before.members:
-                said[index] = "an empty user block is put before it"
+                said[index] = part_notes.AFTER_EMPTY.message
     return said
 
 

@@ -17,7 +17,7 @@ from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block, Mark
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.language import tr
+from willviz.core.language import Later, tr
 from willviz.core.settings import Sampling
 from willviz.lessons.format.formulas import fill
 from willviz.lessons.format.lesson import Act, map_texts
@@ -62,7 +62,11 @@ def _add(blocks: tuple[Block, ...], state: State) -> State:
 def _set_tokens(given: Mapping[str, Any], state: State) -> State:
     """Unlike a drag, it doesn't ask the last question again."""
     state = replace(state, settings=replace(state.settings, **given))
-    return state.with_budget_at_most(state.ceiling, "the slider reaches")
+    why = Later(
+        "The budget is lowered from {budget:,} to {most:,} tokens,"
+        " the most that the slider reaches."
+    )
+    return state.with_budget_at_most(state.ceiling, why)
 
 
 _PLAIN: dict[str, Callable[[Any], Action]] = {

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
+from willviz.core.language import tr
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
 
@@ -61,7 +62,7 @@ class Figure:
         svg.setSize(PAGE)
         svg.setViewBox(QRect(QPoint(), PAGE))
         svg.setTitle(self.title)
-        svg.setDescription("Made with willviz")
+        svg.setDescription(tr("Made with willviz"))
         self._play(svg)
         # Qt's name for the font may be an alias, and the reader's computer may lack the font.
         names = ",".join(theme.font().families()), f"{QFontInfo(theme.font()).family()},sans-serif"

@@ -7,12 +7,14 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit, QScrollBar, QWidget
 
+from willviz.app.panes.plot import CURVE
 from willviz.app.veiled import veiled
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import shows_log
 from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
+from willviz.core.language import tr
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch
@@ -52,22 +54,22 @@ def _footer(painter: QPainter, source: str, legend: str = "") -> None:
 def _source(display: DisplayState) -> str:
     info, when = source_of(display)
     if (log := display.state.log) and shows_log(display.state):
-        return f"As recorded by {log.app}"
+        return tr("As recorded by {app}", app=log.app)
     if info is None:
-        return "No model"
-    return f"{info.name} · recorded" if when == "recorded" else info.name
+        return tr("No model")
+    return tr("{model} · recorded", model=info.name) if when == "recorded" else info.name
 
 
 def of_pane(board: Board, pane: Pane, seen: DisplayState, with_notes: bool = False) -> Figure:
     """A pane that the stage has no figure for is drawn as it is, without its controls."""
     name = next((name for name, each in board.named.items() if each is pane), "")
-    view = next(view for view, choice in board.stack.views.items() if choice.isChecked()).lower()
+    view = next(view for view, choice in board.stack.views.items() if choice.isChecked())
     whole = resolve(replace(seen.state, details=False)) if name in figures.TITLES else seen
     display = veiled(whole, with_notes)
     overlays: dict[Pane, str] = {board.attention: "attention", board.causes: "causes"}
     subject = overlays.get(pane, name)
     withheld = why_withheld(subject, whole, display, with_notes)
-    title = "The recall curve" if name == "budget" and curve_at(display) else pane.title
+    title = CURVE() if name == "budget" and curve_at(display) else pane.title
 
     def draw(painter: QPainter) -> None:
         if withheld:

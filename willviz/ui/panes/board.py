@@ -153,7 +153,7 @@ class Board(QWidget):
             self._view_for = (view, step)
             self.stack.unfold.setChecked(False)
             self.chat.unfold.setChecked(False)
-            self.stack.views[view.capitalize() or "Blocks"].setChecked(True)
+            self.stack.views[view or "blocks"].setChecked(True)
 
     def make_room_for(self, state: State) -> None:
         self._state = state

@@ -12,6 +12,7 @@ from willviz.app.services.notes_sync import LessonNotes, NotesSync
 from willviz.app.state import Notice
 from willviz.app.view.display_state import DisplayState
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.server.window_link import WindowLink
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.dialogs.fact import FactDialog
@@ -80,8 +81,8 @@ class Pane(BarePane):
         self.setLayout(self.body)
         self.display: DisplayState | None = None  # the latest, for a pane that keeps it
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.copy_figure = QAction("Copy as a figure for a slide", self)
-        self.save_figure = QAction(f"Save “{title}” as a figure…", self)
+        self.copy_figure = QAction(tr("Copy as a figure for a slide"), self)
+        self.save_figure = QAction(tr("Save “{title}” as a figure…", title=title), self)
         self.addActions([self.copy_figure, self.save_figure])
 
     def resizeEvent(self, event: QResizeEvent) -> None:

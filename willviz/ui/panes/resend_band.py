@@ -4,15 +4,22 @@ from PySide6.QtCore import QEasingCurve, QRectF, Qt, QTimeLine
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSplitter, QSplitterHandle
 
-from willviz.app.panes.stack import band_words
+from willviz.app.panes.stack import band_words, is_resent
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import tr
 from willviz.ui.drawing import theme
+from willviz.ui.drawing.sketch import SMALL, Face, metrics
 from willviz.ui.widgets.frame_timer import beside_the_model
 
 WIDTH = 54
 _SEND_MS, _RETURN_MS, _FRAME_MS = 650, 350, 33
 _MOST_BLOCKS = 9
 _MOUTH, _SPREAD = 30, 70  # half of the band's height at the chat, and at the stack
+_SMALLEST = 9  # pixels: the type shrinks to this, for a word that is wider than the band
+
+
+def _widest_word(text: str, face: Face) -> float:
+    return metrics(face).boundingRect(QRectF(0, 0, 1, 1), Qt.TextFlag.TextWordWrap, text).width()
 
 
 class ResendBand(QSplitterHandle):
@@ -20,13 +27,13 @@ class ResendBand(QSplitterHandle):
 
     def __init__(self, splitter: QSplitter) -> None:
         super().__init__(Qt.Orientation.Horizontal, splitter)
-        self.setAccessibleName("What goes to the model")
+        self.setAccessibleName(tr("What goes to the model"))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # so nothing behind it is painted
         self.motion = QTimeLine(_SEND_MS, self)
         self.motion.setEasingCurve(QEasingCurve.Type.Linear)
         self.motion.valueChanged.connect(lambda _: self.update(self._area.toAlignedRect()))
         self.motion.finished.connect(self.update)
-        self.text = ""
+        self.text, self._resent = "", False
         self.blocks: list[str] = []  # the colours of those that are crossing
         self._request: int | None = None
 
@@ -34,7 +41,7 @@ class ResendBand(QSplitterHandle):
         state, prompt = display.state, display.prompt
         text = band_words(display)
         if text != self.text:
-            self.text = text
+            self.text, self._resent = text, is_resent(display)
             self.setAccessibleDescription(text)
             self.update()
         request = state.pending.request if state.pending and state.pending.began else None
@@ -68,7 +75,7 @@ class ResendBand(QSplitterHandle):
 
     def _paint_band(self, painter: QPainter) -> None:
         colours, area, width = theme.current(), self._area, self.width()
-        middle, spread = area.center().y(), _SPREAD if self.text == "sent again" else _MOUTH + 6
+        middle, spread = area.center().y(), _SPREAD if self._resent else _MOUTH + 6
         band = QPainterPath()
         band.moveTo(0, middle - _MOUTH)
         band.cubicTo(width / 2, middle - _MOUTH, width / 2, middle - spread, width, middle - spread)
@@ -79,10 +86,13 @@ class ResendBand(QSplitterHandle):
         if self.motion.state() == QTimeLine.State.Running:
             self._paint_blocks(painter, middle, spread)
             return
-        painter.setFont(theme.font(12))
+        room, face = area.adjusted(3, 0, -3, 0), SMALL
+        while face.size > _SMALLEST and _widest_word(self.text, face) > room.width():
+            face = Face(face.size - 1)
+        painter.setFont(theme.font(*face))
         painter.setPen(QColor(colours.legible(colours.user)))
         wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        painter.drawText(area.adjusted(6, 0, -6, 0), wrapped, f"{self.text}\n→")
+        painter.drawText(room, wrapped, f"{self.text}\n→")
 
     def _paint_blocks(self, painter: QPainter, middle: float, spread: float) -> None:
         """The blocks leave one after another, and fan out into a stack."""

@@ -35,7 +35,7 @@ def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool =
         above,
         _bar(display, axis, pieces),
         _ticks(axis, display.settings.budget),
-        caption(budget.what_if(display) + words, tone),
+        caption(budget.as_what_if(display, words), tone),
     )
 
 

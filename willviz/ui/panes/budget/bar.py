@@ -6,15 +6,15 @@ from PySide6.QtWidgets import QAbstractSlider
 
 from willviz.app.actions.navigation import Drag, DragByCut, Release, SelectPosition
 from willviz.app.panes import plot
-from willviz.app.panes.axis import Axis, Segment, axis_for, segment_name, segments
+from willviz.app.panes.axis import Axis, Segment, axis_for, segment_names, segments
 from willviz.app.panes.budget import ROOM, added_name
-from willviz.app.panes.phrases import dropped_label
+from willviz.app.panes.phrases import dropped_in_brief, dropped_label
 from willviz.app.state import Action
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.app.why.curve import curve_at
+from willviz.core.language import figure, tr, tr_as, tr_count
 from willviz.core.prompt.source import OPEN
-from willviz.core.units import plural
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, metrics, width_of
 from willviz.ui.widgets.controls import Dispatch, timer
@@ -30,11 +30,11 @@ class BudgetBar(QAbstractSlider):
     def __init__(self, dispatch: Dispatch, size: int = 12, still: bool = False) -> None:
         super().__init__()
         self.setOrientation(Qt.Orientation.Horizontal)
-        self.setAccessibleName("Token budget")
+        self.setAccessibleName(tr("Token budget"))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so arrows step through turns after a drag
         self.setMouseTracking(True)
         self.face, self.still = Face(size), still
-        self._left, self._thickness = width_of("100%", self.face) + 10, 18 + size
+        self._left, self._thickness = width_of(plot.tick(1), self.face) + 10, 18 + size
         lines = 2 if still else 1  # the ticks, and the axis's title
         self.setFixedHeight(_TOP + self._thickness + 6 + lines * round(metrics(self.face).height()))
         self.axis = Axis()
@@ -66,7 +66,7 @@ class BudgetBar(QAbstractSlider):
         self.setEnabled(display.counted)
         before, self._drawn = self._drawn, self.sketch(display)
         self.setAccessibleDescription(
-            f"{display.breakdown}. Left and Right drop or restore a turn."
+            tr("{sum}. Left and Right drop or restore a turn.", sum=display.breakdown)
         )
         self.update(self._drawn.difference(before).toAlignedRect() if before else self.rect())
 
@@ -217,13 +217,13 @@ class BudgetBar(QAbstractSlider):
             return True
 
         for tokens in (budget, axis.top):
-            place(f"{tokens:,}", self.x_of(tokens))
+            place(figure(tokens), self.x_of(tokens))
         # Where the scale breaks is marked, or else just before the first figure past it.
         if axis.zoomed and not place("⋯", self.x_of(axis.knee) + 1.5 * self.face.size, 4):
             beyond = taken[0 if budget > axis.knee else -1]
             place("⋯", beyond.left() - 5 - width_of("⋯", self.face) / 2, 2)
         for tokens in axis.ticks(int(self._length / self.face.size / 9)):
-            place(f"{tokens:,}", self.x_of(tokens))
+            place(figure(tokens), self.x_of(tokens))
 
     def _draw_prompt(self, sketch: Sketch, display: DisplayState) -> Sketch:
         colours, prompt, pieces = theme.current(), display.prompt, self.segments
@@ -239,10 +239,8 @@ class BudgetBar(QAbstractSlider):
                 continue
             newest = piece is pieces[-1]
             sketch.box(rect, colours.user if newest else colours.wash(colours.user, 0.45), radius=4)
-            name = segment_name(display, piece, "next")
-            self._label(
-                sketch, bare, colours.card if newest else colours.ink, name, name.split()[-1]
-            )
+            names = segment_names(display, piece, tr_as("the next message", "next"))
+            self._label(sketch, bare, colours.card if newest else colours.ink, *names)
         if display.state.details and len(prompt.stack) < self._length / 3:
             self._draw_roles(sketch, display)
         copies = fact_positions.positions(prompt, None, display.state.why.fact)
@@ -282,20 +280,31 @@ class BudgetBar(QAbstractSlider):
         sketch.box(room, "", colours.cut if display.too_long else colours.assistant, 4, 1.5)
         ink = theme.mix(colours.assistant, colours.ink, 0.45)
         if not display.too_long:
-            self._label(sketch, room.adjusted(0, 0, -6, 0), ink, ROOM(), "reply")
+            self._label(
+                sketch, room.adjusted(0, 0, -6, 0), ink, ROOM(), tr_as("room for it", "reply")
+            )
         free = self._across(used, budget).adjusted(0, 0, -8, 0)
         beyond = self._across(max(used, budget), self.axis.top).adjusted(8, 0, 0, 0)
         if display.too_long:
             over = self._across(self._excess_from(display), used)
             sketch.box(over, colours.wash(colours.cut, 0.14), colours.cut, 4, 1.5)
-            excess = f"{plural(used - budget, 'token')} too many"
-            self._label(sketch, over.adjusted(8, 0, 0, 0), colours.ink, excess, "too long")
+            excess = tr_count(
+                "{count:,} token too many", "{count:,} tokens too many", used - budget
+            )
+            self._label(
+                sketch,
+                over.adjusted(8, 0, 0, 0),
+                colours.ink,
+                excess,
+                tr_as("of a prompt", "too long"),
+            )
         elif unsent := dropped_label(display, display.prompt):
-            wordings = (unsent, f"{unsent.split()[0]} dropped")
+            wordings = (unsent, dropped_in_brief(display, display.prompt))
             ink = colours.legible(colours.cut)
             self._label(sketch, max(beyond, free, key=QRectF.width), ink, *wordings)
         elif used < budget:
-            self._label(sketch, free, colours.muted, f"{budget - used:,} free", "free")
+            spare = tr_as("unused tokens", "{tokens:,} free", tokens=budget - used)
+            self._label(sketch, free, colours.muted, spare, tr_as("unused tokens", "free"))
 
     def _draw_selection(self, sketch: Sketch, display: DisplayState) -> None:
         ink, prompt = theme.current().ink, display.prompt

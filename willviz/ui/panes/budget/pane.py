@@ -11,6 +11,8 @@ from willviz.app.panes import budget
 from willviz.app.panes.axis import Axis
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import is_long
+from willviz.core import amounts
+from willviz.core.language import sentences, tr
 from willviz.core.settings import BUDGET_PRESETS
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, Sketch, width_of
@@ -21,7 +23,6 @@ from willviz.ui.widgets.controls import button, fill
 from willviz.ui.widgets.sentence import Sentence
 
 _GAUGE = 70  # pixels
-_CHAT = "All of it needs"
 
 
 class BudgetPane(Pane):
@@ -35,14 +36,14 @@ class BudgetPane(Pane):
         self.header.setSpacing(10)
         self.summary.hide()
         self.offer = button("", lambda: dispatch(SetCeiling(self._offered)), "small")
-        self.presets = button("What if…", lambda: None, "small", "Try another app's budget")
-        self.presets.setMenu(menu := QMenu("What if the budget were", self))
+        self.presets = button(tr("What if…"), lambda: None, "small", tr("Try another app's budget"))
+        self.presets.setMenu(menu := QMenu(tr("What if the budget were"), self))
         for tokens in BUDGET_PRESETS:
             short = f" ({tokens // 1024}k)" if tokens % 8192 == 0 else ""
-            menu.addAction(f"{tokens:,} tokens{short}", partial(dispatch, TryBudget(tokens)))
-        self.recorded = button("Recorded calls", lambda: dispatch(ShowRecorded(True)), "small")
+            menu.addAction(amounts.tokens(tokens) + short, partial(dispatch, TryBudget(tokens)))
+        self.recorded = button(tr("Recorded calls"), lambda: dispatch(ShowRecorded(True)), "small")
         fill(self.header, self.recorded, self.presets)
-        self.gauge = Canvas("The share of the largest budget that the chat takes")
+        self.gauge = Canvas(tr("The share of the largest budget that the chat takes"))
         self.subheader.setSpacing(10)
         fill(self.subheader, self.offer, self.gauge)
         self.chart = BudgetChart(dispatch, edit=self.choose_fact)
@@ -71,31 +72,34 @@ class BudgetPane(Pane):
         is_all = not (attached and attached.in_passages)  # the gauge says what all of it needs
         self.gauge.setVisible(self.bar.axis.zoomed and is_all and not display.too_long)
         needs = max(display.breakdown.total, self.bar.axis.needed)
-        words = f"{_CHAT} {needs:,} of {self.bar.axis.top:,}"
+        words = tr("All of it needs {needs:,} of {most:,}", needs=needs, most=self.bar.axis.top)
         self.gauge.setFixedSize(round(width_of(words, SMALL)) + _GAUGE + 10, 18)
-        self.gauge.show_drawing(partial(_draw_gauge, self.bar.axis, needs))
+        self.gauge.show_drawing(partial(_draw_gauge, words, self.bar.axis, needs))
         needed = display.too_long.needed if display.too_long else display.floor
         trained = state.engine.info.trained_context if state.engine.info else ceiling_for(needed)
         self._offered = min(max(state.ceiling, ceiling_for(needed)), trained)
         self.offer.setVisible(display.too_long is not None and needed <= trained)
         if display.too_long:
-            self.offer.setText(f"Use a budget of {self._offered:,}")
-            beyond = f" This model holds {trained:,} at most." if needed > trained else ""
-            self.caption.say(f"{display.too_long}{beyond}", "cut")
+            self.offer.setText(tr("Use a budget of {tokens:,}", tokens=self._offered))
+            beyond = (
+                tr("This model holds {tokens:,} at most.", tokens=trained)
+                if needed > trained
+                else ""
+            )
+            self.caption.say(sentences(str(display.too_long), beyond), "cut")
         else:
             words, tone = budget.what_happened(display)
-            self.caption.say(budget.what_if(display) + words, tone)
+            self.caption.say(budget.as_what_if(display, words), tone)
 
 
-def _draw_gauge(axis: Axis, needs: int, width: float, height: float) -> Sketch:
+def _draw_gauge(words: str, axis: Axis, needs: int, width: float, height: float) -> Sketch:
     sketch, colours = Sketch(width, height), theme.current()
-    x = (
-        round(sketch.text(0, 2, f"{_CHAT} {needs:,} of {axis.top:,}", SMALL, colours.muted).right())
-        + 6
-    )
+    x = round(sketch.text(0, 2, words, SMALL, colours.muted).right()) + 6
     sketch.box(QRectF(x, 5, _GAUGE, 9), colours.faint, radius=3)
     share = max(2, _GAUGE * needs / axis.top)
     sketch.box(QRectF(x, 5, share, 9), colours.wash(colours.user, 0.65), radius=3)
-    tip = f"So the bar below is enlarged: it is to scale up to {axis.knee:,} tokens."
+    tip = tr(
+        "So the bar below is enlarged: it is to scale up to {tokens:,} tokens.", tokens=axis.knee
+    )
     sketch.on(QRectF(0, 0, width, height), None, tip)
     return sketch

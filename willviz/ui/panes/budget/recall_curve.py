@@ -13,7 +13,8 @@ from willviz.app.why.curve import Curve, curve_at
 from willviz.app.why.other_curve import other_curve
 from willviz.app.why.report import is_pared_down
 from willviz.app.why_state import OtherCurve
-from willviz.core.units import odds, plural
+from willviz.core.language import sentences, tr, tr_as, tr_count
+from willviz.core.units import odds
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Sketch, elide, metrics, width_of
 from willviz.ui.panes.budget.bar import BudgetBar
@@ -28,7 +29,7 @@ class RecallPlot(Canvas):
     """Without `edit` it has no title or links, for a page that gives it a headline of its own."""
 
     def __init__(self, dispatch: Dispatch, bar: BudgetBar, edit: Callable[[], None] | None) -> None:
-        super().__init__("The recall curve")
+        super().__init__(plot.CURVE())
         self._dispatch, self._bar, self._edit = dispatch, bar, edit
         self._face, self._bold = bar.face, bar.face._replace(bold=True)
         self._line = metrics(bar.face).height()
@@ -39,7 +40,7 @@ class RecallPlot(Canvas):
 
     def show_display(self, display: DisplayState) -> None:
         watching = curve_at(display) is not None
-        self.setAccessibleName("The recall curve" if watching else "How the prompt grew")
+        self.setAccessibleName(plot.CURVE() if watching else tr("How the prompt grew"))
         self.show_drawing(partial(self._sketch_of, display))
 
     def _sketch_of(self, display: DisplayState, width: float, height: float) -> Sketch:
@@ -57,8 +58,9 @@ class RecallPlot(Canvas):
         elif display.counted and display.chat.nodes:
             self._growth(sketch, display)
         else:
-            text = "As you chat, each turn takes its place on the bar below."
-            text = text if display.counted else "The bar fills once a model has counted the tokens."
+            text = tr("As you chat, each turn takes its place on the bar below.")
+            if not display.counted:
+                text = tr("The bar fills once a model has counted the tokens.")
             text = elide(text, self._face, width)
             sketch.text(width / 2, height / 2, text, self._face, theme.current().muted, "centre")
         return sketch
@@ -69,26 +71,42 @@ class RecallPlot(Canvas):
         colours, why, face = theme.current(), display.state.why, self._face
         links: list[tuple[str, Callable[[], object]]] = []
         if why.fact and (display.state.details or not (why.guessed_for or is_pared_down(display))):
-            links = [("Change…", edit), ("Clear the fact", partial(self._dispatch, Watch("")))]
+            links = [
+                (tr_as("the named fact", "Change…"), edit),
+                (tr("Clear the fact"), partial(self._dispatch, Watch(""))),
+            ]
         elif not (why.fact or is_pared_down(display)):
-            links = [("Name a fact…", edit)]
+            links = [(tr("Name a fact…"), edit)]
         statuses: tuple[str, ...] = ("",)
         if curve and curve.failure:
             statuses = (curve.failure, elide(curve.failure, face, sketch.width / 3))
-            links.insert(0, ("Try again", partial(self._dispatch, PauseCurve(False))))
+            links.insert(0, (tr("Try again"), partial(self._dispatch, PauseCurve(False))))
         elif curve and plot.is_unfinished(curve):
             statuses, model = plot.progress(curve), display.state.engine.info
             can_ask = not (display.state.obstacle or (why.paused and model and model.recorded))
             if can_ask and (links or why.paused or not why.guessed_for):
                 # A curve that the verdict began needs no link, since closing that stops it.
                 pause = partial(self._dispatch, PauseCurve(not why.paused))
-                links.insert(0, ("Resume" if why.paused else "Pause", pause))
+                links.insert(
+                    0,
+                    (
+                        tr_as("measuring", "Resume") if why.paused else tr_as("measuring", "Pause"),
+                        pause,
+                    ),
+                )
         elif curve and not all(curve.points):
             statuses = plot.progress(curve)
             if links and not display.state.obstacle:
-                links.insert(0, ("Measure the rest", partial(self._dispatch, MeasureMore())))
+                links.insert(0, (tr("Measure the rest"), partial(self._dispatch, MeasureMore())))
         elif curve and display.state.details:
-            statuses = (f"{plural(len(curve.spans), 'point')}, all measured", "")
+            statuses = (
+                tr_count(
+                    "{count:,} point, all measured",
+                    "{count:,} points, all measured",
+                    len(curve.spans),
+                ),
+                "",
+            )
         start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
         for text, click in links:
             x = sketch.link(x, 3, text, click)
@@ -97,7 +115,9 @@ class RecallPlot(Canvas):
         if curve:
             words = plot.heading(curve)
         elif fact:
-            words = ["Ask about ", fact, " to see its probability at each budget"]
+            invitation = tr("Ask about {fact} to see its probability at each budget")
+            before, _, after = invitation.partition("{fact}")
+            words = [before, fact, after]
         room = start - x - width_of("".join(words), face) - 36  # the title comes first
         status = next((text for text in statuses if width_of(text, face) <= room), statuses[-1])
         tone = colours.legible(colours.cut) if curve and curve.failure else colours.muted
@@ -125,14 +145,16 @@ class RecallPlot(Canvas):
             sketch.box(own, colours.user if newest else solid, radius=radius)
             y += (thick - self._line) / 2
             if pitch >= self._line or newest:
-                name = segment_name(display, piece, "your next message")
+                name = segment_name(display, piece, tr("your next message"))
                 spare = sketch.width - stop - 6
                 names = plot.whole_prompt(name, piece.stop) if newest else (name,)
                 if name := next((each for each in names if width_of(each, face) <= spare), ""):
                     y = min(y, sketch.height - self._line) if pitch < self._line else y
                     sketch.text(stop + 6, y, name, face, colours.muted)
-            if at and newest and thick >= self._line - 3 and again.width() > 8 * face.size:
-                sketch.text(again.center().x(), y, "sent again", face, colours.ink, "centre")
+            if at and newest and thick >= self._line - 3:
+                resent = tr_as("of earlier turns", "sent again")
+                if again.width() > width_of(resent, face) + 3 * face.size:
+                    sketch.text(again.center().x(), y, resent, face, colours.ink, "centre")
 
     def _plot(self, sketch: Sketch, curve: Curve) -> None:
         colours, x_of, floor = theme.current(), self._bar.x_of, sketch.height - 4
@@ -155,14 +177,17 @@ class RecallPlot(Canvas):
             column = QRectF(x, self.top, round(x_of(span.high + 1)) - x, floor - self.top)
             if not column.width():
                 continue
-            tip = f"Budgets {span.low:,} to {span.high:,}: "
+            ends = {"low": span.low, "high": span.high}
             if point is None or height is None:
                 sketch.box(column, radius=0, hatch=colours.faint)
                 if can_ask and at not in curve.wanted:
                     ask = partial(self._dispatch, MeasureMore(curve.gap_around(at)))
-                    sketch.on(column, ask, f"{tip}not measured. Click to measure this stretch.")
+                    tip = tr("Budgets {low:,} to {high:,}: not measured.", **ends)
+                    sketch.on(column, ask, sentences(tip, tr("Click to measure this stretch.")))
                 else:
-                    sketch.on(column, None, f"{tip}not measured yet")
+                    sketch.on(
+                        column, None, tr("Budgets {low:,} to {high:,}: not measured yet", **ends)
+                    )
                 before = None
                 continue
             y, answer = y_of(height), point.call.reply if point.call else ""
@@ -174,7 +199,11 @@ class RecallPlot(Canvas):
                 sketch.box(riser, colours.watch, radius=0)
                 risers.append(riser)
             said = f"\n“{phrases.shortened(answer, 200)}”" if answer else ""
-            sketch.on(column, None, f"{tip}{odds(height)}{said}")
+            sketch.on(
+                column,
+                None,
+                tr("Budgets {low:,} to {high:,}: {odds}", odds=odds(height), **ends) + said,
+            )
             before = y
         if other := other_curve(curve):
             self._plot_other(sketch, other, y_of)
@@ -200,7 +229,13 @@ class RecallPlot(Canvas):
             if before and before.high + 1 == step.low:
                 riser = QPointF(left, y_of(before.p)), QPointF(left, y)
                 sketch.rule(*riser, ink, dashed=True, weight=_OTHER_WEIGHT)
-            tip = f"{other.model.name}, budgets {step.low:,} to {step.high:,}: {odds(step.p)}"
+            tip = tr(
+                "{model}, budgets {low:,} to {high:,}: {odds}",
+                model=other.model.name,
+                low=step.low,
+                high=step.high,
+                odds=odds(step.p),
+            )
             sketch.on(QRectF(left, y - 4, right - left, 8), None, tip)
             before = step
 
@@ -273,7 +308,7 @@ class RecallPlot(Canvas):
         colours, here = theme.current(), curve.here
         x, y = self._bar.x_of(curve.display.settings.budget), y_of(here.p if here else 0)
         sketch.box(QRectF(round(x) - 0.5, y, 1, sketch.height - y), colours.ink, radius=0)
-        text, face = (odds(here.p), self._bold) if here else ("not measured yet", self._face)
+        text, face = (odds(here.p), self._bold) if here else (tr("not measured yet"), self._face)
         ink = colours.legible(colours.watch) if here else colours.muted
         if here:
             radius = 2 + face.size / 3

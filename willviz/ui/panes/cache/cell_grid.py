@@ -18,13 +18,14 @@ from PySide6.QtGui import (
 )
 
 from willviz.app.actions.navigation import SelectPosition
-from willviz.app.panes import cache
+from willviz.app.panes import cache, phrases
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
+from willviz.core.language import tr, tr_as
 from willviz.core.prompt.prompt import shared_start
 from willviz.core.prompt.source import OPEN
-from willviz.core.units import plural, visible
+from willviz.core.units import visible
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Hit
 from willviz.ui.widgets.canvas import Canvas
@@ -80,7 +81,7 @@ class CellGrid(Canvas):
     """With the keyboard, Left and Right select a cell."""
 
     def __init__(self, dispatch: Dispatch, widest: int = _WIDEST_CELL) -> None:
-        super().__init__("The cache's cells")
+        super().__init__(tr("The cache's cells"))
         self.setMinimumHeight(40)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._dispatch, self._widest = dispatch, widest
@@ -92,11 +93,17 @@ class CellGrid(Canvas):
 
     def words(self) -> list[str]:
         if not (cells := self.cells) or not cells.held:
-            return ["Empty"]
+            return [cache.EMPTY()]
         use = cells.use
-        made = f"{use.reused:,} reused, {use.computed:,} read, {use.generated:,} written."
+        made = tr(
+            "{cells}: {reused:,} reused, {read:,} read, {written:,} written.",
+            cells=cache.counted(cells.held),
+            reused=use.reused,
+            read=use.computed,
+            written=use.generated,
+        )
         chosen = [self.describe(index) for index in self._selected[:1]]
-        return [f"{plural(cells.held, 'cell')}:", made, *chosen]
+        return [made, *chosen]
 
     def show_cells(self, cells: Cells, display: DisplayState) -> None:
         if not display.state.details:
@@ -190,19 +197,28 @@ class CellGrid(Canvas):
     def describe(self, index: int) -> str:
         cells = self.cells
         if cells is None or cells.call is None or index not in range(cells.held):
-            return "An empty cell"
+            return tr("An empty cell")
         call, use = cells.call, cells.use
         source, offset = call.prompt.locate(index)
         part = call.prompt.parts[source]
         step = offset - part.tokens
         piece = part.pieces[offset] if step < 0 else call.steps[step].chosen.piece
         ends = (
-            (use.reused - use.shifted, "reused"),
-            (use.reused, "shifted: read while text that is now dropped was in view"),
-            (use.reused + use.computed, "read"),
+            (use.reused - use.shifted, tr_as("of a cell", "reused")),
+            (
+                use.reused,
+                tr_as("of a cell", "shifted: read while text that is now dropped was in view"),
+            ),
+            (use.reused + use.computed, tr_as("of a cell", "read")),
         )
-        how = next((word for end, word in ends if index < end), "written")
-        return f"Cell {index + 1:,}: “{visible(piece)}”, {part.block.role} block, {how}"
+        how = next((word for end, word in ends if index < end), tr_as("of a cell", "written"))
+        return tr(
+            "Cell {number:,}: “{token}”, {role} block, {how_filled}",
+            number=index + 1,
+            token=visible(piece),
+            role=phrases.role_name(part.block.role),
+            how_filled=how,
+        )
 
     def hit_at(self, point: QPointF) -> Hit:
         index = self._cell_at(point)

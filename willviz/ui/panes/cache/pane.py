@@ -8,25 +8,28 @@ from willviz.app.actions.options import SetCacheMode, WipeCache
 from willviz.app.panes import cache
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.settings import CacheMode
 from willviz.ui.panes.cache.cell_grid import CellGrid
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import Line, Stretch, Text, button, column, fill, row
 from willviz.ui.widgets.tucked import Tucked
 
-_MODES: dict[CacheMode, tuple[str, str]] = {
+_MODES: dict[CacheMode, tuple[Later, Later]] = {
     "reuse": (
-        "Keep prefix",
-        "Keep the cells, and reuse those that match the start of the next prompt",
+        Later("Keep prefix", "what to do with the cache"),
+        Later("Keep the cells, and reuse those that match the start of the next prompt"),
     ),
     "shift": (
-        "Shift",
-        "Cut the cells of dropped turns out, and slide the rest down. Much faster than reading"
-        " again, but a different computation: the cells that stay have seen the dropped text",
+        Later("Shift", "what to do with the cache"),
+        Later(
+            "Cut the cells of dropped turns out, and slide the rest down. Much faster than reading"
+            " again, but a different computation: the cells that stay have seen the dropped text"
+        ),
     ),
     "discard": (
-        "Discard",
-        "Empty the cache after each request, so that every call reads everything",
+        Later("Discard", "what to do with the cache"),
+        Later("Empty the cache after each request, so that every call reads everything"),
     ),
 }
 
@@ -40,14 +43,19 @@ class CachePane(Pane):
         self.grid = CellGrid(dispatch)
         self.counts, self.shape = Text(size=12), Line(size=11, mono=True)
         self._modes = {
-            mode: button(name, partial(dispatch, SetCacheMode(mode)), "flat", tip, check=True)
+            mode: button(name(), partial(dispatch, SetCacheMode(mode)), "flat", tip(), check=True)
             for mode, (name, tip) in _MODES.items()
         }
         self.keep, self.shift, self.discard = self._modes.values()
         group = QButtonGroup(self)
         for each in self._modes.values():
             group.addButton(each)
-        self.wipe = button("Wipe", lambda: dispatch(WipeCache()), "small", "Empty the cache now")
+        self.wipe = button(
+            tr_as("what to do with the cache", "Wipe"),
+            lambda: dispatch(WipeCache()),
+            "small",
+            tr("Empty the cache now"),
+        )
         self.targets = {"wipe_button": self.wipe}
         self.timing = Line(size=11)
         self._controls = Tucked(row(None, *self._modes.values(), self.wipe, spacing=2))
@@ -72,6 +80,6 @@ class CachePane(Pane):
         if shape:
             self.shape.say(shape.formula(cells.held))
         else:
-            self.shape.say("Shape and bytes can't be shown for this model." if model else "")
+            self.shape.say(tr("Shape and bytes can't be shown for this model.") if model else "")
         self.caption.say(*cache.caption(cells, display))
         self.timing.say(cache.cost(cells))

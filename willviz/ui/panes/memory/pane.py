@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidgetItem
 
 from willviz.app.panes import phrases
-from willviz.app.panes.memory import CAPTION, TITLE, byline, fates_of
+from willviz.app.panes.memory import CAPTION, TITLE, UNSENT, byline, fates_of
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
-from willviz.core.units import plural
 from willviz.ui.dialogs.dialog import ask_for_file, table
 from willviz.ui.dialogs.editor import Editor
 from willviz.ui.drawing import theme
@@ -21,7 +21,7 @@ from willviz.ui.widgets.controls import Stretch, button, fill, menu_button, row,
 from willviz.ui.widgets.text_boxes import line_edit
 from willviz.why.facts import mentions
 
-_KINDS = "Notes (*.json)"
+_KINDS = Later("Notes (*.json)")
 
 
 class MemoryPane(Pane):
@@ -29,7 +29,15 @@ class MemoryPane(Pane):
         super().__init__(TITLE(), CAPTION(), context.dispatch)
         self._editor = context.notes
         self._notes: tuple[Note, ...] = ()
-        self.table = table("Notes", {"Note": 100, "By": 70, "Age": 96, "Prompt": 72})
+        self.table = table(
+            tr("Notes"),
+            {
+                tr_as("column of notes", "Note"): 100,
+                tr_as("column of notes", "By"): 70,
+                tr_as("column of notes", "Age"): 96,
+                tr_as("column of notes", "Prompt"): 72,
+            },
+        )
         self.table.setFont(theme.font(12))
         self.table.setHeaderHidden(True)
         self.table.setMinimumHeight(50)
@@ -39,16 +47,16 @@ class MemoryPane(Pane):
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.itemActivated.connect(self._edit)
         self.table.itemSelectionChanged.connect(self._enable)
-        self.box = line_edit("A new note", "Plant a note…")
+        self.box = line_edit(tr("A new note"), tr("Plant a note…"))
         self.box.textChanged.connect(self._enable)
         self.box.returnPressed.connect(self._add)
-        self.add = button("Add", self._add, "small")
-        self.edit = button("Edit", self._edit, "small")
-        self.delete = button("Delete", self._delete, "small")
+        self.add = button(tr_as("a note", "Add"), self._add, "small")
+        self.edit = button(tr_as("a note", "Edit"), self._edit, "small")
+        self.delete = button(tr_as("a note", "Delete"), self._delete, "small")
         self.menu = QMenu(self)
-        self.back_up = self.menu.addAction("Back up…", self._back_up)
-        self.restore = self.menu.addAction("Restore…", self._restore)
-        self._more = menu_button("Backup ▾", self.menu, "flat")
+        self.back_up = self.menu.addAction(tr_as("the notes", "Back up…"), self._back_up)
+        self.restore = self.menu.addAction(tr_as("the notes", "Restore…"), self._restore)
+        self._more = menu_button(tr_as("of the notes", "Backup") + " ▾", self.menu, "flat")
         self.header.addWidget(self._more)
         fill(
             self.body,
@@ -74,9 +82,9 @@ class MemoryPane(Pane):
 
     def _edit(self) -> None:
         if self._editor and (note := self._chosen()):
-            sentence = "The model believes whatever a note says."
+            sentence = tr("The model believes whatever a note says.")
             save = partial(self._editor().edit, note.id)
-            Editor(self, "Edit the note", sentence, note.text, "Save", save).open()
+            Editor(self, tr("Edit the note"), sentence, note.text, tr("Save"), save).open()
 
     def _delete(self) -> None:
         if self._editor and (note := self._chosen()):
@@ -85,11 +93,12 @@ class MemoryPane(Pane):
     def _back_up(self) -> None:
         if self._editor:
             name = Path.home() / "willviz notes.json"
-            ask_for_file(self, "Back up the notes", _KINDS, self._editor().back_up, name)
+            ask_for_file(self, tr("Back up the notes"), _KINDS(), self._editor().back_up, name)
 
     def _restore(self) -> None:
         if self._editor:
-            ask_for_file(self, "Restore notes", f"{_KINDS};;All files (*)", self._editor().restore)
+            kinds = f"{_KINDS()};;{tr('All files (*)')}"
+            ask_for_file(self, tr("Restore notes"), kinds, self._editor().restore)
 
     def show_display(self, display: DisplayState) -> None:
         notes = display.state.notes
@@ -98,7 +107,7 @@ class MemoryPane(Pane):
         fact, age = display.state.why.fact, notes and phrases.age(notes[-1].created)
         if not self.changed(notes, fates, age, fact):
             return
-        self.summary.say(plural(len(notes), "note"))
+        self.summary.say(phrases.notes(len(notes)))
         if notes[::-1] != self._notes:
             self.table.clear()
             self._notes = notes[::-1]
@@ -113,4 +122,4 @@ class MemoryPane(Pane):
                 row_item.setFont(0, theme.font(12, bold=watched))
                 row_item.setForeground(0, QColor(ink))
                 row_item.setText(2, phrases.age(note.created))
-                row_item.setText(3, fates.get(note_block(note).text, "not sent"))
+                row_item.setText(3, fates.get(note_block(note).text) or UNSENT())

@@ -1,8 +1,9 @@
 """Next token: the model's probabilities at one point of its reply, and along all of it."""
 
 from willviz.app.actions.why import ShowAttention
-from willviz.app.panes import next_token, phrases
+from willviz.app.panes import attention, next_token, phrases
 from willviz.app.view.display_state import DisplayState
+from willviz.core.language import sentences, tr, tr_as
 from willviz.ui.panes.next_token.bars import ProbabilityBars
 from willviz.ui.panes.next_token.reply_plot import ReplyPlot
 from willviz.ui.panes.pane import Pane, PaneContext
@@ -17,10 +18,12 @@ class NextTokenPane(Pane):
     def __init__(self, context: PaneContext) -> None:
         dispatch = context.dispatch
         super().__init__(next_token.TITLE(), next_token.CAPTION(), dispatch)
-        tip = "Temperature, top-k, top-p and seed"
+        tip = tr("Temperature, top-k, top-p and seed")
         self.sampling = button("", context.change_settings, "small", tip)
-        tip = "See which earlier tokens the model looked at here"
-        self.attention = button("Attention", lambda: dispatch(ShowAttention(True)), "small", tip)
+        tip = tr("See which earlier tokens the model looked at here")
+        self.attention = button(
+            attention.TITLE(), lambda: dispatch(ShowAttention(True)), "small", tip
+        )
         self._controls = Tucked(row(None, self.attention, self.sampling))
         self.bars, self.plot = ProbabilityBars(dispatch), ReplyPlot(dispatch)
         self.watch = WatchLine(self.choose_fact)
@@ -30,8 +33,10 @@ class NextTokenPane(Pane):
         self.display, fact, details = display, display.state.why.fact, display.state.details
         self.watch.show_display(display)
         focus, answer, sampling = display.focus, display.answer, display.state.settings.sampling
-        temperature = f"Temperature {sampling.temperature:g}"
-        self.sampling.setText("Sampling…" if sampling.greedy else temperature)
+        temperature = tr("Temperature {temperature:g}", temperature=sampling.temperature)
+        self.sampling.setText(
+            tr_as("button that opens its settings", "Sampling…") if sampling.greedy else temperature
+        )
         waiting = phrases.activity(display) if display.turn is not None else ""
         unscored = answer and not answer.call and answer.block.origin
         if not self.changed(display.steps, focus, waiting, unscored, fact, details):
@@ -43,12 +48,16 @@ class NextTokenPane(Pane):
             self.summary.say("")
             self.caption.say(next_token.CAPTION())
             if answer and unscored:
-                waiting = f"{next_token.unscored(answer)} Regenerate it to see the model's own."
-            self.bars.show_waiting(waiting or "Send a message to see what the model might say.")
+                waiting = sentences(
+                    next_token.unscored(answer), tr("Regenerate it to see the model's own.")
+                )
+            self.bars.show_waiting(waiting or tr("Send a message to see what the model might say."))
             return
         step = display.steps[focus]
         self.summary.say(next_token.place(display.steps, focus))
         happened = next_token.what_happened(step)
-        self.caption.say(happened if display.main else f"{happened} Click another to force it.")
+        self.caption.say(
+            sentences(happened, "" if display.main else tr("Click another to force it."))
+        )
         self.bars.show_step(display.call, focus, details)
         self.plot.show_steps(display.steps, focus, fact)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF
 
 from willviz.app.actions.navigation import GoToStep
 from willviz.core.calls import Step
+from willviz.core.language import tr
 from willviz.core.units import percent, visible
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch
@@ -20,7 +21,7 @@ _TICK = Face(10)
 
 class ReplyPlot(Canvas):
     def __init__(self, dispatch: Dispatch) -> None:
-        super().__init__("Probability along the reply")
+        super().__init__(tr("Probability along the reply"))
         self.setFixedHeight(40)
         self._dispatch = dispatch
 
@@ -33,7 +34,7 @@ class ReplyPlot(Canvas):
         sketch, colours = Sketch(width, height), theme.current()
         floor, pitch = height - _MARGIN, (width - _AXIS) / max(len(steps), _FEWEST_SLOTS)
         watched = token_mentions([step.chosen.piece for step in steps], fact)
-        sketch.text(_AXIS - 5, 0, "100%", _TICK, colours.muted, "right")
+        sketch.text(_AXIS - 5, 0, percent(1), _TICK, colours.muted, "right")
         sketch.text(_AXIS - 5, floor - 7, "0", _TICK, colours.muted, "right")
         for index, step in enumerate(steps):
             slot, chosen = QRectF(_AXIS + index * pitch, 2, pitch, height - 4), step.chosen
@@ -42,7 +43,8 @@ class ReplyPlot(Canvas):
             size = max(1, (floor - _MARGIN) * chosen.p)
             bar = QRectF(slot.x() + 0.1 * pitch, floor - size, 0.8 * pitch, size)
             sketch.box(bar, colours.watch if index in watched else colours.assistant, radius=0)
-            sketch.words.append(f"“{visible(chosen.piece)}” {percent(chosen.p)}")
-            tip = f"“{visible(chosen.piece)}”: {percent(chosen.p)}. Click to see its rivals."
+            token, share = visible(chosen.piece), percent(chosen.p)
+            sketch.words.append(f"“{token}” {share}")
+            tip = tr("“{token}”: {percent}. Click to see its rivals.", token=token, percent=share)
             sketch.on(slot, partial(self._dispatch, GoToStep(index)), tip)
         return sketch

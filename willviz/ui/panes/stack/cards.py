@@ -13,6 +13,7 @@ from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.state import Spot
 from willviz.app.why.heat_map import PLAIN
 from willviz.core.calls import whole_characters
+from willviz.core.language import tr
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, SUMMARY, Source
 from willviz.ui.drawing import highlights, theme
@@ -162,7 +163,7 @@ class Cards:
         links = self._commands(source) if display.selected == source else []
         if source == SUMMARY and display.call and display.call.before:
             show = partial(self._dispatch, ShowSummary(0))
-            links = [("See the call that wrote it", show)]
+            links = [(tr("See the call that wrote it"), show)]
         for text, click in links:
             x = sketch.link(x, y + 2, text, click)
         return y + 19 if links else y
@@ -213,7 +214,9 @@ class Cards:
         taken = sketch.text(right, 5, label, TINY, colours.muted, "right").width()
         text = row.part.opener.replace("\n", "↵") if row.part and not self._as_tokens else ""
         heat = highlights.within(self._heat(row.place.source), 0, len(text)) if text else []
-        if role not in text:
+        if row.part and row.part.block.role in text:
+            role = row.part.block.role  # as the template spells it
+        else:
             text, heat = f"{role} {text}", highlights.within(heat, -len(role) - 1, len(text))
         at = text.index(role)
         ink = colours.muted if row.place.dropped else colours.legible(colours.role(row.colour))

@@ -14,6 +14,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.calls import Step, whole_characters
+from willviz.core.language import Later, series, tr, tr_as
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.units import percent, visible
@@ -34,6 +35,9 @@ from willviz.why.facts import token_mentions
 LEFT, RIGHT = 12, 8  # a card's margins
 _MOST_CHIPS = 2048
 _FIGURE = Face(10)
+_TOKEN = Later("Token {number:,}, id {id}")
+_MARKER = Later("Token {number:,}, id {id}, a role marker")
+_FORCED = Later("forced", "of a token")
 
 
 class Chip(NamedTuple):
@@ -71,12 +75,12 @@ def token_chips(display: DisplayState, source: Source, part: Part) -> Iterable[C
             colours.ink,
             spot == here,
             Select(here),
-            f"Token {start + offset + 1:,}, id {token}{', a role marker' if marker else ''}",
+            (_MARKER if marker else _TOKEN)(number=start + offset + 1, id=token),
             watched=offset in watched,
             letter="" if marker else letters[offset],
         )
     if part.tokens > _MOST_CHIPS:
-        more = f"and {part.tokens - _MOST_CHIPS:,} more"
+        more = tr("and {tokens:,} more", tokens=part.tokens - _MOST_CHIPS)
         yield Chip(more, "", "", colours.muted, False, Select(Spot(source)), "")
 
 
@@ -91,7 +95,7 @@ def reply_chips(display: DisplayState, as_tokens: bool) -> Iterable[Chip]:
     for index, (step, text) in enumerate(zip(display.steps, texts, strict=True)):
         chosen, later = step.chosen, index >= written
         shown, doubt = stack.chip_text(step, text, detailed), stack.doubt(step)
-        figure = "forced" if step.forced else percent(chosen.p)
+        figure = _FORCED() if step.forced else percent(chosen.p)
         figure = str(chosen.id) if as_tokens else figure
         tint = colours.faint if step.forced else colours.wash(colours.unsure, doubt)
         fill = "" if later else tint
@@ -115,12 +119,19 @@ def reply_chips(display: DisplayState, as_tokens: bool) -> Iterable[Chip]:
 
 def _tip(step: Step) -> str:
     chosen = step.chosen
-    facts = [f"“{visible(chosen.piece)}”, id {chosen.id}: {percent(chosen.p)}"]
+    facts = [
+        tr(
+            "“{token}”, id {id}: {percent}",
+            token=visible(chosen.piece),
+            id=chosen.id,
+            percent=percent(chosen.p),
+        )
+    ]
     if step.forced:
-        facts.append("forced")
+        facts.append(_FORCED())
     if step.constrained:
-        facts.append("limited by the grammar")
-    return ", ".join(facts)
+        facts.append(tr_as("of a token", "limited by the grammar"))
+    return series(facts)
 
 
 def _letters(texts: list[str]) -> list[str]:

@@ -2,22 +2,24 @@
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.panes.stack_rows import StackRow
+from willviz.app.panes.stack_rows import StackRow, role_words
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import BODY, Face, Sketch
+from willviz.ui.drawing.sketch import BODY, Face, Sketch, width_of
 
 HEIGHT, GAP = 26, 3  # the whole column of a cut chat must fit a lesson's pane at 1280 × 720
-TEXT_LEFT, COUNT_ROOM = 94, 44
+COUNT_ROOM = 44
 TEXT_TOP = 4
-_ROLE_LEFT, _LEAST_ROOM = 14, 110
+_ROLE_LEFT, _ROLE_ROOM, _LEAST_ROOM = 14, 80, 110
 _ROLE = Face(13, bold=True)
 
 
 def text_area(width: float) -> QRectF:
     """A line's text stands beside its role, or below it in a narrow pane."""
-    room = width - TEXT_LEFT - COUNT_ROOM
+    widest = max(width_of(word, _ROLE) for word in role_words())
+    left = _ROLE_LEFT + max(_ROLE_ROOM, round(widest) + 6)
+    room = width - left - COUNT_ROOM
     if room >= _LEAST_ROOM:
-        return QRectF(TEXT_LEFT, TEXT_TOP, room, 0)
+        return QRectF(left, TEXT_TOP, room, 0)
     return QRectF(_ROLE_LEFT, TEXT_TOP + 19, width - _ROLE_LEFT - 14, 0)
 
 

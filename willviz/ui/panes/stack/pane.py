@@ -14,6 +14,7 @@ from willviz.app.state import Spot
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
+from willviz.core.language import Later, tr
 from willviz.ui.drawing import highlights
 from willviz.ui.drawing.sketch import Sketch, format_range
 from willviz.ui.panes.blocks.block_list import BlockListPane
@@ -24,7 +25,12 @@ from willviz.ui.panes.stack.chips import ChipLines
 from willviz.ui.widgets.controls import Stretch, button, fill
 from willviz.ui.widgets.text_boxes import code_box
 
-_CAPTION = "All of it is sent again for every reply."
+_CAPTION = Later("All of it is sent again for every reply.")
+_VIEWS = {
+    "blocks": (Later("Blocks", "view of the stack"), Later("Show role blocks")),
+    "tokens": (Later("Tokens", "view of the stack"), Later("Show each token with its id")),
+    "raw": (Later("Raw", "view of the stack"), Later("Show the one text that is tokenized")),
+}
 _FIGURE_MIDDLE = 12  # pixels below the top of its row
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
@@ -33,25 +39,21 @@ class StackPane(BlockListPane):
     defines = ("Block",)
 
     def __init__(self, context: PaneContext) -> None:
-        super().__init__(stack.TITLE(), _CAPTION, context)
+        super().__init__(stack.TITLE(), _CAPTION(), context)
         self.views = {
-            name: button(name, self.refresh, "flat", tip, check=True)
-            for name, tip in (
-                ("Blocks", "Show role blocks"),
-                ("Tokens", "Show each token with its id"),
-                ("Raw", "Show the one text that is tokenized"),
-            )
+            view: button(name(), self.refresh, "flat", tip(), check=True)
+            for view, (name, tip) in _VIEWS.items()
         }
         group = QButtonGroup(self)
         for view in self.views.values():
             group.addButton(view)
             self.header.addWidget(view)
         self.header.setSpacing(4)
-        self.views["Blocks"].setChecked(True)
-        self.copy = button("Copy", self._copy, "flat", "Copy the raw text")
+        self.views["blocks"].setChecked(True)
+        self.copy = button(tr("Copy"), self._copy, "flat", tr("Copy the raw text"))
         self.onward = button("", self._go_on, "small")
         fill(self.subheader, self.copy, self.onward)
-        self.raw = code_box("The raw text of the prompt")
+        self.raw = code_box(tr("The raw text of the prompt"))
         self._pages = QStackedLayout()
         self._pages.addWidget(self.list)
         self._pages.addWidget(self.raw)
@@ -62,7 +64,7 @@ class StackPane(BlockListPane):
         self._moment: tuple[int, int, bool] = (-1, 0, False)  # chat, blocks dropped, reply begun
 
     def view_options(self) -> object:
-        return super().view_options(), self.views["Tokens"].isChecked()
+        return super().view_options(), self.views["tokens"].isChecked()
 
     def _next_summary(self) -> int | None:
         display = self.display
@@ -79,7 +81,7 @@ class StackPane(BlockListPane):
     def show_display(self, display: DisplayState) -> None:
         self.display, state, prompt = display, display.state, display.prompt
         if self._details and not state.details:
-            self.views["Blocks"].setChecked(True)
+            self.views["blocks"].setChecked(True)
         self._details = state.details
         view = next(name for name, choice in self.views.items() if choice.isChecked())
         inputs = (prompt, display.chat, display.answer, state.cursor, state.token_counts)
@@ -87,32 +89,34 @@ class StackPane(BlockListPane):
         if not self.changed(inputs, shading, view, self.unfold.isChecked(), state.engine.status):
             return
         for choice in self.views.values():  # a lesson can choose a view without Details
-            choice.setVisible(state.details or view != "Blocks")
+            choice.setVisible(state.details or view != "blocks")
         self.summary.say(stack.size(display))
         self.caption.say(
-            stack.RAW() if view == "Raw" and display.counted else stack.caption(display)
+            stack.RAW() if view == "raw" and display.counted else stack.caption(display)
         )
         self.onward.setVisible(display.main is not None and state.cursor.summary is not None)
-        self.onward.setText("Back to the turn" if self._next_summary() is None else "Next call")
-        self.copy.setVisible(view == "Raw")
-        self.unfold.setVisible(view != "Raw" and (state.details or self.unfold.isChecked()))
-        self._pages.setCurrentIndex(view == "Raw")
-        if view == "Raw":
+        self.onward.setText(
+            tr("Back to the turn") if self._next_summary() is None else tr("Next call")
+        )
+        self.copy.setVisible(view == "raw")
+        self.unfold.setVisible(view != "raw" and (state.details or self.unfold.isChecked()))
+        self._pages.setCurrentIndex(view == "raw")
+        if view == "raw":
             if self._raw_text != prompt.text:
                 self._raw_text = prompt.text
                 self.raw.setPlainText(prompt.text)
             self._highlight_raw(marks_at(display).fact)
             return
         # Attention falls on the markers too, so they are shown with it.
-        detailed = state.details or view == "Tokens" or bool(heat_map_at(display).tokens)
+        detailed = state.details or view == "tokens" or bool(heat_map_at(display).tokens)
         rows = StackRows(display, detailed, self.unfold.isChecked())
-        cards = Cards(rows, self.dispatch, self.commands, self._chip_lines, view == "Tokens")
+        cards = Cards(rows, self.dispatch, self.commands, self._chip_lines, view == "tokens")
         self.show_rows(display, rows.places, partial(self._draw, cards), cards.basis)
         self._animate(display, rows.places, cards)
 
     def _count_rows_above(self) -> None:
         """The column in view doesn't add up to the total once its top has scrolled away."""
-        if not ((display := self.display) and display.counted) or self.views["Raw"].isChecked():
+        if not ((display := self.display) and display.counted) or self.views["raw"].isChecked():
             return
         rows, starts = self.list.rows, display.prompt.starts
         first = max(0, self.list.rowAt(0))
@@ -141,7 +145,7 @@ class StackPane(BlockListPane):
         """Among the tokens of the selected block, Left and Right step from one to the next."""
         by = _STEPS.get(event.key())
         spot = self.display.state.cursor.spot if self.display else None
-        if not (self.display and by and spot and self.views["Tokens"].isChecked()):
+        if not (self.display and by and spot and self.views["tokens"].isChecked()):
             event.ignore()
             return
         offset = 0 if spot.offset is None else spot.offset + by

@@ -8,17 +8,22 @@ from willviz.app.actions.conversation import Grow, trailing_filler
 from willviz.app.actions.navigation import GoToStep, GoToTurn
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.core.units import plural
+from willviz.core.language import Later, tr, tr_as, tr_count
 from willviz.storage import filler
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import Sketch
+from willviz.ui.drawing.sketch import SMALL, Sketch, width_of
 from willviz.ui.panes.pane import BarePane, PaneContext
 from willviz.ui.widgets.controls import Line, Stretch, button, fill, heading, row
 from willviz.ui.widgets.tucked import Tucked
 
 GROWTH = 8  # turns added by the button
 _TOKENS_A_FILLER_TURN = 40  # fewer than any has, so the slider's end overflows the budget
-_MARGIN = 9
+_MARGIN, _LABEL = 9, 104  # pixels
+_NEXT = Later("next message")
+
+
+def _filler_turns(count: int) -> str:
+    return tr_count("{count:,} filler turn", "{count:,} filler turns", count)
 
 
 class Track(QAbstractSlider):
@@ -79,24 +84,32 @@ class TurnsPane(BarePane):
     def __init__(self, context: PaneContext) -> None:
         super().__init__()
         self._dispatch = dispatch = context.dispatch
-        self.turns = Track("Step through the turns: every pane shows that moment")
-        self.tokens = Track("Step through the reply's tokens")
-        self.growth = Track("How many filler turns end the chat")
+        self.turns = Track(tr("Step through the turns: every pane shows that moment"))
+        self.tokens = Track(tr("Step through the reply's tokens"))
+        self.growth = Track(tr("How many filler turns end the chat"))
         self.turns.valueChanged.connect(lambda turn: dispatch(GoToTurn(turn)))
         self.tokens.valueChanged.connect(lambda step: dispatch(GoToStep(step)))
         self.growth.valueChanged.connect(self._slide)
         self.growth.sliderReleased.connect(self._slide)
-        tip = f"Add {GROWTH} prepared filler turns (Ctrl+G)"
-        self.grow = button("Grow the chat", self.add_filler, "small", tip)
-        more = button(f"Add {GROWTH} turns", self.add_filler, "small", tip)
+        tip = tr("Add {turns} prepared filler turns (Ctrl+G)", turns=GROWTH)
+        self.grow = button(tr("Grow the chat"), self.add_filler, "small", tip)
+        more = button(tr("Add {turns} turns", turns=GROWTH), self.add_filler, "small", tip)
         self.turn_label, self.token_label, self.growth_label = Line(), Line(), Line()
         layout = row(spacing=4, margins=(4, 8, 0, 0))
-        for title, track, label, share in (
-            (heading("Turns", 13), self.turns, self.turn_label, 5),
-            (heading("Tokens", 13), self.tokens, self.token_label, 3),
-            (more, self.growth, self.growth_label, 2),
+        call = phrases.call_place(88, 88, 8)
+        for title, track, label, share, longest in (
+            (
+                heading(tr_as("slider", "Turns"), 13),
+                self.turns,
+                self.turn_label,
+                5,
+                (_NEXT(), call),
+            ),
+            (heading(tr_as("slider", "Tokens"), 13), self.tokens, self.token_label, 3, ()),
+            (more, self.growth, self.growth_label, 2, (_filler_turns(888),)),
         ):
-            label.setFixedWidth(104)
+            widths = (round(width_of(text, SMALL)) + 2 for text in longest)
+            label.setFixedWidth(max([_LABEL, *widths]))
             fill(layout, title, Stretch(track, share), Stretch(label, 0))
         self.sliders = Tucked(layout)
         self.setLayout(row(self.sliders))
@@ -112,10 +125,12 @@ class TurnsPane(BarePane):
     def show_display(self, display: DisplayState) -> None:
         turns, steps, turn = len(display.chat.turns), len(display.steps), display.turn
         self.turns.show_value(turns if turn is None else turn, turns)
-        self.turn_label.say("next message" if turn is None else phrases.place(display))
+        self.turn_label.say(_NEXT() if turn is None else phrases.place(display))
         self.tokens.show_value(display.step or 0, steps - 1)
-        self.token_label.say(f"{display.written:,} of {steps:,}" if steps else "")
+        self.token_label.say(
+            tr("{written:,} of {tokens:,}", written=display.written, tokens=steps) if steps else ""
+        )
         self._filler = trailing_filler(display.state.chat)
         most = max(self._filler, display.state.ceiling // _TOKENS_A_FILLER_TURN)
         self.growth.show_value(self._filler, most)
-        self.growth_label.say(plural(self._filler, "filler turn") if self._filler else "")
+        self.growth_label.say(_filler_turns(self._filler) if self._filler else "")
