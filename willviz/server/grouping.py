@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from willviz.core.blocks import Block
+from willviz.core.chat_language import english
 from willviz.core.conversation.chat import split_system
-from willviz.core.prompt.bm25 import telling_words
 from willviz.core.prompt.tools import ToolCall, read_call
 from willviz.server.entry import Entry
 from willviz.server.summary_wording import is_summary
@@ -12,7 +12,7 @@ from willviz.why.facts import sentences
 
 _DISTINCTIVE = 20  # characters; a shorter reply, such as "OK.", could be from any conversation
 _LEAST_SHARED_WORDS = 2
-_OF_ANY_SUMMARY = telling_words(
+_OF_ANY_SUMMARY = (
     "summary summarized conversation chat earlier previous user assistant asked said here far"
 )
 
@@ -79,8 +79,8 @@ def _summed_up(entries: Sequence[Entry], blocks: Sequence[Block]) -> Entry | Non
             # It is still the same summary, or else words that this app always sends.
             stands_in = any(each.replaced_by == "summary" for each in entry.app_cut.withheld)
             return _LEAST_SHARED_WORDS if stands_in else 0
-        words = telling_words(" ".join(entry.texts))
-        shared = len(set(telling_words(new)).intersection(words).difference(_OF_ANY_SUMMARY))
+        words = english().telling(" ".join(entry.texts))
+        shared = len({*english().telling(new)}.intersection(words) - {*_OF_ANY_SUMMARY.split()})
         own = entry.request.settings.system
         # A user may open a new chat by asking for a summary, so there the words must show it.
         is_same_app = own and system and own.text in system.text and len(blocks) > 2

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from willviz.core import shipped
+
 CHAT_SUFFIX = ".willviz"
 
 
@@ -40,7 +42,5 @@ def models() -> Path:
 
 
 def bundled(name: str) -> Path:
-    """A file of `models/` or `resources/`: inside the installed package, or beside the source."""
-    package = Path(__file__).resolve().parents[1]
-    installed = package / "_data"
-    return (installed if installed.is_dir() else package.parent) / name
+    """A file of `models/` or `resources/`."""
+    return shipped.folder() / name

@@ -3,15 +3,11 @@
 import sqlite3
 
 from willviz.core.caching import cached_on_first
-from willviz.core.chat_language import english, language_of
+from willviz.core.chat_language import language_of
 from willviz.core.lexicon import Lexicon, is_ideographic, plain_words
 
 _MOST_WORDS = 64
 _MOST_READ = 5  # texts, to tell their language
-
-
-def telling_words(text: str) -> list[str]:
-    return english().telling(text)
 
 
 def _terms(text: str, lexicon: Lexicon) -> list[str]:
