@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
+from tests.languages.on_screen import misfits
 from tests.ui.conftest import launch  # noqa: F401
 from willviz.app.actions.options import UseModel
 from willviz.cli.window import open_window
@@ -138,6 +139,7 @@ def test_settings_keeps_the_choice_and_says_in_both_languages_when_it_applies(la
     said = choice.note.text().replace("\u200b", "")
     assert said.startswith(f"Au prochain démarrage. {later}")
     assert said.endswith(str(paths.languages() / "fr.po"))
+    assert misfits(choice.window()) == []
     app.until(lambda: preferences.load().language == "fr")
 
 

@@ -58,3 +58,5 @@ class LanguageChoice(QComboBox):
         else:
             in_both = dict.fromkeys(map(_at_next_start, (chosen, current())))
             self.note.say(sentences(*in_both, _how_to_correct(chosen.code)), "hint")
+        # An open dialog grows only for a widget that insists.
+        self.note.setMinimumHeight(self.note.heightForWidth(self.note.width()))

@@ -130,7 +130,6 @@ class SettingsDialog(Dialog):
         form.addRow(name, row(self.language, None))
         self.device.activated.connect(self._set_processor)
         self.threads.activated.connect(self._set_processor)
-        self.language.activated.connect(self.adjustSize)
         self._model = state.engine.setup.model
         self.again = button(tr("Regenerate with these"), lambda: dispatch(Regenerate()))
         self.again.setEnabled(bool(state.chat.turns))
