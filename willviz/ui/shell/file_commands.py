@@ -182,15 +182,18 @@ class FileCommands:
     def export_to(self, path: Path) -> None:
         state = self._workspace.state
         write = partial(exports.export, state.document, path, self.shows_notes, state.notes)
-        self._saver.run(write, tr("Exported {name}.", name=path.name))
+        self._export(write, path)
+
+    def _export(self, write: Callable[[], str | None], path: Path) -> None:
+        doing = tr("Exporting {name}…", name=path.name)
+        self._saver.run(write, tr("Exported {name}.", name=path.name), doing)
 
     def export_lesson(self, lesson: "Lesson") -> None:
         """Asks where to put the lesson's web page, and writes it in the background."""
         from willviz.exports.lesson_page import SUFFIX, export_lesson
 
         def write(path: Path) -> None:
-            page = partial(export_lesson, lesson, path, self.shares_notes)
-            self._saver.run(page, tr("Exported {name}.", name=path.name))
+            self._export(partial(export_lesson, lesson, path, self.shares_notes), path)
 
         suggestion = self.suggest(SUFFIX, lesson.name)
         kinds = f"{tr('Web page')} (*{SUFFIX})"
