@@ -238,10 +238,15 @@ def test_a_watched_fact_brings_its_curve_and_its_verdict(rig, tmp_path):
     rig.say("My name is Ann.", "What is my name?").do(why.Watch("Ann")).measure()
     assert kinds(make(rig, tmp_path, watched=("Ann", ""))) == ["turn", "turn", "curve"]
     rig.do(why.ExplainFact()).measure()
-    assert "takes the model" in make(rig, tmp_path).remarks[0]
-    draft = make(rig, tmp_path, LIVE)
+    draft = make(rig, tmp_path)
     assert draft.steps[-2].claims[0].that == "verdict == 'recalled'"
     assert kinds(draft)[-1] == "curve"
+
+
+def test_a_verdict_that_saw_another_form_of_the_fact_is_measured_for_the_lesson(rig, tmp_path):
+    rig.say("My name is Ann and I am 40.", "I am forty.", "What is my name?")
+    rig.do(why.Watch("40"), why.ExplainFact()).measure()
+    assert "takes the model" in make(rig, tmp_path).remarks[0]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def opened(app, which=POLICIES):
 
 def finish(app, dialog):
     app.press(dialog.run).until(lambda: not dialog.runner.running)
-    return dialog.runner.runs[dialog.form.title]
+    return dialog.runner.runs[dialog.form.key]
 
 
 def pixels(image, colour):
@@ -94,7 +94,7 @@ def start_slowly(app):
     children, dialog = set(psutil.Process().children()), opened(app, REPEATS)
     dialog.form.question.setText("Go slowly")
     dialog.form.times.setValue(100)
-    app.press(dialog.run).until(lambda: dialog.runner.runs[dialog.form.title].results)
+    app.press(dialog.run).until(lambda: dialog.runner.runs[dialog.form.key].results)
     (job,) = set(psutil.Process().children()) - children
     return dialog, job
 

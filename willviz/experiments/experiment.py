@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from willviz.chat.call import CHUNK, reusable
 from willviz.chat.turn import build_prompt, take_turn
 from willviz.core.blocks import Block
-from willviz.core.calls import Call, advance
+from willviz.core.calls import Call, Event, advance
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, speaking, tr
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Settings
@@ -72,20 +73,32 @@ class Asked(NamedTuple):
         return f"{reply}…" if self.call.stop in ("max_tokens", "budget") else reply
 
 
-def ask(engine: Engine, request: TurnRequest, tell: TellNews) -> Asked:
-    """Tools are offered as in the chat, but never run."""
+def ask(engine: Engine, request: TurnRequest, tell: TellNews, stored: bool = False) -> Asked:
+    """Tools are offered as in the chat, but never run. A refusal to be `stored` is in English."""
     began = read = perf_counter()
-    call = None
-    for event in take_turn(engine, replace(request, dry=True)):
+    call, events = None, take_turn(engine, replace(request, dry=True))
+    for event in _refusing_in_english(events) if stored else events:
         call = advance(call, event)
-        say = about("Summing up", tell) if call.cause == "summary" else tell
+        say = about(tr("Summing up"), tell) if call.cause == "summary" else tell
         if not call.steps:
             read = perf_counter()
             say(reading(call.cache.cells, call.to_read))
         else:
-            say(f"writing token {len(call.steps):,}")
+            say(tr("writing token {number:,}", number=len(call.steps)))
     assert call is not None
     return Asked(call, read - began, perf_counter() - began)
+
+
+def _refusing_in_english(events: Iterator[Event]) -> Iterator[Event]:
+    while True:
+        with speaking(ENGLISH):
+            try:
+                event = next(events, None)
+            except Refusal as refusal:
+                raise Refusal(str(refusal)) from refusal
+        if event is None:
+            return
+        yield event
 
 
 def prompt_for(engine: Engine, request: TurnRequest) -> Prompt:
@@ -111,13 +124,23 @@ def warm_up(engine: Engine) -> None:
 def require_room(engine: Engine, tokens: int) -> None:
     if tokens > engine.context:
         raise Refusal(
-            f"This takes {tokens:,} tokens, and {engine.info.name} can hold {engine.context:,}."
+            tr(
+                "This takes {tokens:,} tokens, and {model} can hold {most:,}.",
+                tokens=tokens,
+                model=engine.info.name,
+                most=engine.context,
+            )
         )
 
 
 def reading(done: int, tokens: int) -> str:
-    return f"reading {done:,} of {tokens:,} tokens"
+    return tr("reading {done:,} of {tokens:,} tokens", done=done, tokens=tokens)
 
 
 def about(subject: str, tell: TellNews) -> TellNews:
-    return lambda doing: tell(f"{subject}: {doing}")
+    return lambda doing: tell(busy_with(subject, doing))
+
+
+def busy_with(subject: str, doing: str) -> str:
+    # Translators: as in "Round 2: reading 64 of 512 tokens".
+    return tr("{subject}: {doing}", subject=subject, doing=doing)

@@ -9,10 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from willviz.core.language import sentences, tr
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.units import duration, mebibytes
 from willviz.engine.interface import Engine
-from willviz.experiments.experiment import TellNews, reading, require_room, small_talk, warm_up
+from willviz.experiments.experiment import (
+    TellNews,
+    busy_with,
+    reading,
+    require_room,
+    small_talk,
+    warm_up,
+)
 from willviz.storage import filler
 
 TURN = 64  # the new tokens of one turn
@@ -93,7 +101,7 @@ class Length:
             engine.keep(0)
             times: list[float] = []
             for start in range(0, len(ids), TURN):
-                tell(f"Round {number}: {reading(start, len(ids))}")
+                tell(busy_with(tr("Round {number}", number=number), reading(start, len(ids))))
                 began = perf_counter()
                 engine.read(ids[start : start + TURN])
                 times.append(perf_counter() - began)
@@ -105,17 +113,23 @@ class Length:
             return ""
         last = typical(results)[-1]
         linear, quadratic = fit.linear * last.tokens, fit.quadratic * last.tokens**2
-        said = (
-            f"At {last.tokens:,} tokens, a turn with {TURN} new ones waits"
-            f" {duration(last.seconds_cache_off)} with the cache off, and"
-            f" {duration(last.seconds_cache_on)} with it on. The fit puts"
-            f" {quadratic / (linear + quadratic):.0%} of the full read in the quadratic part."
-            f" The cache takes {mebibytes(last.cache_bytes)}."
+        said = tr(
+            "At {tokens:,} tokens, a turn with {new} new ones waits {without} with the cache off,"
+            " and {with_it} with it on. The fit puts {share:.0%} of the full read in the quadratic"
+            " part. The cache takes {size}.",
+            tokens=last.tokens,
+            new=TURN,
+            without=duration(last.seconds_cache_off),
+            with_it=duration(last.seconds_cache_on),
+            share=quadratic / (linear + quadratic),
+            size=mebibytes(last.cache_bytes),
         )
         rounds = [result.seconds_cache_off for result in results if result.tokens == last.tokens]
-        if max(rounds) > _UNEVEN * min(rounds):
-            said += (
-                f" The rounds took from {duration(min(rounds))} to {duration(max(rounds))}, so"
-                " other work may have bent the curve."
-            )
-        return said
+        if max(rounds) <= _UNEVEN * min(rounds):
+            return said
+        caution = tr(
+            "The rounds took from {least} to {most}, so other work may have bent the curve.",
+            least=duration(min(rounds)),
+            most=duration(max(rounds)),
+        )
+        return sentences(said, caution)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, sentences, tr, tr_count
 from willviz.core.prompt.fitter import most_that_fit
 from willviz.core.prompt.prompt import Prompt
-from willviz.core.units import percent, plural
+from willviz.core.units import percent
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import TellNews, about, fill_cache, require_room, small_talk
 from willviz.why.scores import score
@@ -21,8 +22,13 @@ _ANSWER_ROOM = 64
 class Fact(NamedTuple):
     """None is in the prepared turns, and the model's reply to one never repeats it."""
 
-    about: str
+    name: Later
     text: str
+
+    @property
+    def about(self) -> str:
+        """As the model reads it, and as a result holds it."""
+        return self.name.message
 
     @property
     def told(self) -> tuple[Block, Block]:
@@ -38,15 +44,16 @@ class Fact(NamedTuple):
 
 
 FACTS = (
-    Fact("door code", "4817"),
-    Fact("cat's name", "Miso"),
-    Fact("home town", "Tromsø"),
-    Fact("password", "walnut"),
-    Fact("locker number", "362"),
-    Fact("sister's name", "Odile"),
-    Fact("favourite instrument", "the oboe"),
-    Fact("seat number", "29C"),
+    Fact(Later("door code"), "4817"),
+    Fact(Later("cat's name"), "Miso"),
+    Fact(Later("home town"), "Tromsø"),
+    Fact(Later("password"), "walnut"),
+    Fact(Later("locker number"), "362"),
+    Fact(Later("sister's name"), "Odile"),
+    Fact(Later("favourite instrument"), "the oboe"),
+    Fact(Later("seat number"), "29C"),
 )
+NAMES = {fact.about: fact.name for fact in FACTS}
 
 
 @dataclass(frozen=True)
@@ -94,14 +101,15 @@ class Middle:
 
         exchanges = most_that_fit(room, fits)
         if exchanges < len(DEPTHS) - 1:
-            raise Refusal(f"{room:,} tokens are too few to put a fact at five depths.")
+            raise Refusal(
+                tr("{tokens:,} tokens are too few to put a fact at five depths.", tokens=room)
+            )
         # The deepest first: what comes before each depth is then in the cache already.
         for depth in (None, *reversed(DEPTHS)):
             before = None if depth is None else round(depth * exchanges)
             for fact in facts:
                 prompt = self._prompt(engine, fact, exchanges, before)
-                where = "never told" if depth is None else f"{depth:.0%} of the way in"
-                fill_cache(engine, prompt.ids[:-1], about(f"The {fact.about}, {where}", tell))
+                fill_cache(engine, prompt.ids[:-1], about(_placed(fact, depth), tell))
                 p = score(engine, prompt, fact.stem, fact.text).p
                 position = None if before is None else prompt.starts[2 * before]
                 yield Placement(fact.about, depth, p, position, prompt.tokens)
@@ -120,15 +128,28 @@ class Middle:
         first, *between, last = spreads
         low = min(between)
         if low.mean >= min(first.mean, last.mean):
-            shape = "No U here: the middle is not below both ends."
+            shape = tr("No U here: the middle is not below both ends.")
         elif self.facts > 1 and all(low.mean + low.error < e.mean - e.error for e in (first, last)):
-            shape = "A U: the middle is below both ends, by more than the error bars."
+            shape = tr("A U: the middle is below both ends, by more than the error bars.")
         elif self.facts > 1:
-            shape = "No clear U: the middle dips, but within the error bars."
+            shape = tr("No clear U: the middle dips, but within the error bars.")
         else:
-            shape = "No clear U: the middle dips, but one fact can't tell that from chance."
-        return (
-            f"{shape} Over {plural(self.facts, 'fact')}, the mean probability was"
-            f" {percent(first.mean)} at the start, {percent(low.mean)} at the lowest in between,"
-            f" and {percent(last.mean)} at the end; never told, {percent(never.mean)}."
+            shape = tr("No clear U: the middle dips, but one fact can't tell that from chance.")
+        figures = tr_count(
+            "Over {count:,} fact, the mean probability was {start} at the start, {lowest} at the"
+            " lowest in between, and {end} at the end; never told, {never}.",
+            "Over {count:,} facts, the mean probability was {start} at the start, {lowest} at the"
+            " lowest in between, and {end} at the end; never told, {never}.",
+            self.facts,
+            start=percent(first.mean),
+            lowest=percent(low.mean),
+            end=percent(last.mean),
+            never=percent(never.mean),
         )
+        return sentences(shape, figures)
+
+
+def _placed(fact: Fact, depth: float | None) -> str:
+    if depth is None:
+        return tr("The fact “{name}”, never told", name=fact.name())
+    return tr("The fact “{name}”, {depth:.0%} of the way in", name=fact.name(), depth=depth)

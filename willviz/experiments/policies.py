@@ -6,9 +6,10 @@ from typing import get_args
 
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, sentences, tr, tr_count
 from willviz.core.request import TurnRequest
 from willviz.core.settings import Policy
-from willviz.core.units import percent, plural
+from willviz.core.units import percent
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import Subject, TellNews, about, ask, warm_up
 from willviz.why.facts import checked, mentions
@@ -16,12 +17,12 @@ from willviz.why.probes import Case
 from willviz.why.scores import score
 from willviz.why.stems import stem_for
 
-NAMES: dict[Policy, str] = {
-    "oldest": "Drop the oldest",
-    "middle": "Drop the middle",
-    "summary": "Sum up",
-    "notes": "Store and recall",
-    "stop": "Stop",
+NAMES: dict[Policy, Later] = {
+    "oldest": Later("Drop the oldest", "a policy"),
+    "middle": Later("Drop the middle", "a policy"),
+    "summary": Later("Sum up", "a policy"),
+    "notes": Later("Store and recall", "a policy"),
+    "stop": Later("Stop", "a policy"),
 }
 _SCORING_ROOM = 256  # tokens, for the stem and the fact after a prompt that fills its budget
 
@@ -39,7 +40,13 @@ class PolicyTrial:
     seconds: float = 0.0  # for the whole turn, from an empty cache
     dropped: int = 0  # blocks of the chat
     stem: str = ""
-    refusal: str = ""
+    refusal: str = ""  # in English, as files hold it
+
+    @property
+    def refused_because(self) -> str:
+        if self.policy == "stop":
+            return tr("The window is full, and the policy is to stop.")
+        return tr("This policy couldn't make room in this budget.")
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Policies:
             trial = request.with_settings(policy=policy, cache="reuse")
             engine.keep(0)
             try:
-                asked = ask(engine, trial, about(NAMES[policy], tell))
+                asked = ask(engine, trial, about(NAMES[policy](), tell), policy != "oldest")
             except Refusal as refusal:
                 if policy == "oldest":  # it needs the least, so no other would do better
                     raise
@@ -71,7 +78,7 @@ class Policies:
             call, prompt = asked.call, asked.call.prompt
             calls = (*call.before, call)
             if stem is None:  # found once, so that every policy is scored on the same words
-                tell("Finding the words that lead up to the fact")
+                tell(tr("Finding the words that lead up to the fact"))
                 stem = _find_stem(engine, request, fact, call)
             yield PolicyTrial(
                 policy,
@@ -91,29 +98,37 @@ class Policies:
         answered = [result for result in results if result.p is not None]
         if not answered:
             return ""
-        fact = f"“{self.subject.fact}”"
+        fact = self.subject.fact
         best = max(answered, key=lambda result: result.p or 0)
         worst = min(answered, key=lambda result: result.p or 0)
         high, low = percent(best.p or 0), percent(worst.p or 0)
         if len(results) == self.trials and not any(result.refusal for result in results):
-            return (
+            return tr(
                 "All that is to be sent fits the budget, so no policy had anything to do: the"
-                f" probability of {fact} was {high}. A smaller budget would set them apart."
+                " probability of “{fact}” was {p}. A smaller budget would set them apart.",
+                fact=fact,
+                p=high,
             )
-        sent = sum(result.sent for result in answered)
-        recalled = sum(result.recalled for result in answered)
-        spread = f"Its probability was {high}."
-        if answered[1:]:
-            spread = f"Its probability was {high} under each."
-        if high != low:
-            spread = (
-                f"Its probability ran from {low} ({NAMES[worst.policy].lower()}) to {high}"
-                f" ({NAMES[best.policy].lower()})."
-            )
-        return (
-            f"{fact} was in {sent} of {plural(len(answered), 'prompt')}, and in {recalled} of the"
-            f" answers. {spread}"
+        found = tr_count(
+            "“{fact}” was in {sent} of {count} prompt, and in {recalled} of the answers.",
+            "“{fact}” was in {sent} of {count} prompts, and in {recalled} of the answers.",
+            len(answered),
+            fact=fact,
+            sent=sum(result.sent for result in answered),
+            recalled=sum(result.recalled for result in answered),
         )
+        spread = tr("Its probability was {p}.", p=high)
+        if answered[1:]:
+            spread = tr("Its probability was {p} under each.", p=high)
+        if high != low:
+            spread = tr(
+                "Its probability ran from {low} ({worst_policy}) to {high} ({best_policy}).",
+                low=low,
+                worst_policy=NAMES[worst.policy](),
+                high=high,
+                best_policy=NAMES[best.policy](),
+            )
+        return sentences(found, spread)
 
 
 def _find_stem(engine: Engine, request: TurnRequest, fact: str, call: Call) -> str:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from willviz.core.language import sentences, tr, tr_as, tr_count
 from willviz.core.prompt.source import SUMMARY
 from willviz.core.settings import Sampling
-from willviz.core.units import plural
 from willviz.engine.interface import Engine
 from willviz.experiments.experiment import Subject, TellNews, about, ask, fill_cache, prompt_for
 from willviz.why.facts import mentions
@@ -45,16 +45,19 @@ class Repeats:
         if prompt_for(engine, request).summary_due:
             # A summary written afresh for each trial would make each a different question.
             once = request.with_settings(sampling=Sampling())
-            prompt = ask(engine, once, about("The chat", tell)).call.prompt
+            prompt = ask(engine, once, about(tr("The chat"), tell)).call.prompt
             summaries = {prompt.covers: prompt.extra[SUMMARY].block}
             inputs = replace(request.extra_inputs, summaries=summaries)
             request = replace(request, extra_inputs=inputs)
         ids = prompt_for(engine, request).ids
         for seed in range(1, self.times + 1):
             seeded = replace(request.settings.sampling, temperature=self.temperature, seed=seed)
-            for name, sampling in (("Greedy", Sampling()), (f"Seed {seed}", seeded)):
+            for name, sampling in (
+                (tr_as("sampling", "Greedy"), Sampling()),
+                (tr("Seed {seed}", seed=seed), seeded),
+            ):
                 # Every trial starts from the same cells, so not even the rounding differs.
-                fill_cache(engine, ids[:-1], about("The chat", tell))
+                fill_cache(engine, ids[:-1], about(tr("The chat"), tell))
                 trial = request.with_settings(sampling=sampling)
                 reply = ask(engine, trial, about(name, tell)).reply
                 recalled = bool(mentions(reply, fact)) if fact.strip() else None
@@ -65,19 +68,38 @@ class Repeats:
         sampled = [result for result in results if result.seed is not None]
         if not (greedy and sampled):
             return ""
-        said = (
-            f"Greedy gave {_different(greedy)} in {plural(len(greedy), 'trial')}. At temperature"
-            f" {self.temperature:g}, {plural(len(sampled), 'seed')} gave {_different(sampled)}."
-        )
+        said = [_of_greedy(greedy), _of_sampled(sampled, self.temperature)]
         if self.subject.fact.strip():
-            recalled = [sum(bool(result.recalled) for result in some) for some in (greedy, sampled)]
-            said += (
-                f" “{self.subject.fact}” was in {recalled[0]} of the greedy answers,"
-                f" and {recalled[1]} of the sampled."
+            said.append(
+                tr(
+                    "“{fact}” was in {greedy} of the greedy answers, and {sampled} of the sampled.",
+                    fact=self.subject.fact,
+                    greedy=sum(bool(result.recalled) for result in greedy),
+                    sampled=sum(bool(result.recalled) for result in sampled),
+                )
             )
-        return said
+        return sentences(*said)
+
+
+def _of_greedy(results: Sequence[Repeat]) -> str:
+    return tr_count(
+        "Greedy gave {answers} in {count:,} trial.",
+        "Greedy gave {answers} in {count:,} trials.",
+        len(results),
+        answers=_different(results),
+    )
+
+
+def _of_sampled(results: Sequence[Repeat], temperature: float) -> str:
+    return tr_count(
+        "At temperature {temperature:g}, {count:,} seed gave {answers}.",
+        "At temperature {temperature:g}, {count:,} seeds gave {answers}.",
+        len(results),
+        temperature=temperature,
+        answers=_different(results),
+    )
 
 
 def _different(results: Sequence[Repeat]) -> str:
     count = len({result.reply for result in results})
-    return "one answer" if count == 1 else f"{count} different answers"
+    return tr_count("one answer", "{count} different answers", count)

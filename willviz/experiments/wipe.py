@@ -7,6 +7,7 @@ from typing import Literal
 
 from willviz.core.blocks import exchange_starts
 from willviz.core.calls import Call
+from willviz.core.language import Later, figure, sentences, tr
 from willviz.core.prompt.fitter import TooLong
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import OPEN
@@ -26,14 +27,15 @@ from willviz.experiments.experiment import (
 )
 
 Way = Literal["kept", "wiped", "shifted", "read_again"]
-NAMES: dict[Way, str] = {
-    "kept": "Cache kept",
-    "wiped": "Cache wiped",
-    "shifted": "Turn dropped, cells shifted",
-    "read_again": "Turn dropped, read again",
+NAMES: dict[Way, Later] = {
+    "kept": Later("Cache kept"),
+    "wiped": Later("Cache wiped"),
+    "shifted": Later("Turn dropped, cells shifted"),
+    "read_again": Later("Turn dropped, read again"),
 }
-_NO_TURN = "The prompt has no earlier turn to drop, so no shift was tried."
-_NO_SHIFT = "The cells couldn't be shifted here, so they were read again."
+_NO_TURN = Later("The prompt has no earlier turn to drop, so no shift was tried.")
+_NO_SHIFT = Later("The cells couldn't be shifted here, so they were read again.")
+_SKIPPED = {reason.message: reason for reason in (_NO_TURN, _NO_SHIFT)}
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,11 @@ class Wait:
     shifted: int
     # In any token's probability: "wiped" against "kept", and "read_again" against "shifted".
     difference: float | None = None
-    skipped: str = ""  # why the later ways weren't tried
+    skipped: str = ""  # why the later ways weren't tried, in English, as files hold it
+
+    @property
+    def skipped_because(self) -> str:
+        return _SKIPPED[self.skipped]() if self.skipped else ""
 
 
 def largest_difference(one: Call, other: Call) -> float:
@@ -96,37 +102,40 @@ class Wiping:
         shorter = _one_turn_less(engine, request, prompt)
         warm_up(engine)
         for number in range(1, self.rounds + 1):
-            fill_cache(engine, before, about("Filling the cache, as the chat so far would", tell))
-            kept = ask(engine, request, about(NAMES["kept"], tell))
+            fill_cache(
+                engine, before, about(tr("Filling the cache, as the chat so far would"), tell)
+            )
+            kept = ask(engine, request, about(NAMES["kept"](), tell))
             yield _wait(number, "kept", kept)
             engine.keep(0)
-            wiped = ask(engine, request, about(NAMES["wiped"], tell))
-            yield _wait(number, "wiped", wiped, kept, "" if shorter else _NO_TURN)
+            wiped = ask(engine, request, about(NAMES["wiped"](), tell))
+            yield _wait(number, "wiped", wiped, kept, "" if shorter else _NO_TURN.message)
             if shorter:
                 fill_cache(engine, before, tell)
                 shifting = shorter.with_settings(cache="shift")
-                shifted = ask(engine, shifting, about(NAMES["shifted"], tell))
+                shifted = ask(engine, shifting, about(NAMES["shifted"](), tell))
                 moved = shifted.call.cache.shifted
-                yield _wait(number, "shifted", shifted, None, "" if moved else _NO_SHIFT)
+                yield _wait(number, "shifted", shifted, None, "" if moved else _NO_SHIFT.message)
                 if moved:
-                    again = ask(engine, shorter, about(NAMES["read_again"], tell))
+                    again = ask(engine, shorter, about(NAMES["read_again"](), tell))
                     yield _wait(number, "read_again", again, shifted)
 
     def finding(self, results: Sequence[Wait]) -> str:
         kept, wiped, shifted, again = (typical_wait(results, way) for way in NAMES)
         if not (kept and wiped):
             return ""
-        said = (
-            f"Wiping the cache took the wait from {duration(kept.seconds)} to"
-            f" {duration(wiped.seconds)}. {_compared(kept, wiped)}"
-        )
+        waits = {"before": duration(kept.seconds), "after": duration(wiped.seconds)}
+        said = [tr("Wiping the cache took the wait from {before} to {after}.", **waits)]
+        said.append(_compared(kept, wiped))
         if shifted and again:
             ratio = again.seconds / shifted.seconds
-            said += (
-                f" Shifting was {ratio:.{int(ratio < 10)}f} times as fast as reading again, but it"
-                f" is a different computation. {_compared(shifted, again)}"
+            faster = tr(
+                "Shifting was {ratio} times as fast as reading again, but it is a different"
+                " computation.",
+                ratio=figure(ratio, ".1f" if ratio < 10 else ".0f"),
             )
-        return f"{said} {results[-1].skipped}".rstrip()
+            said += [faster, _compared(shifted, again)]
+        return sentences(*said, results[-1].skipped_because)
 
 
 def _one_turn_less(engine: Engine, request: TurnRequest, prompt: Prompt) -> TurnRequest | None:
@@ -151,9 +160,12 @@ def _wait(
 def _compared(first: Wait, second: Wait) -> str:
     if first.reply == second.reply:
         if not second.difference:
-            return "The answer stayed the same, and no probability moved."
+            return tr("The answer stayed the same, and no probability moved.")
         moved = points(second.difference)
-        return f"The answer stayed the same, and probabilities moved by up to {moved}."
+        return tr(
+            "The answer stayed the same, and probabilities moved by up to {points}.", points=moved
+        )
     if not second.difference:
-        return "The answer changed, and no probability moved."
-    return f"The answer changed, and probabilities moved by up to {points(second.difference)}."
+        return tr("The answer changed, and no probability moved.")
+    moved = points(second.difference)
+    return tr("The answer changed, and probabilities moved by up to {points}.", points=moved)

@@ -1,4 +1,8 @@
-"""Proposes each step's words, claims and question, from what really happened in it."""
+"""Proposes each step's words, claims and question, from what really happened in it.
+
+The words are in the window's language. A measure, such as {prompt_tokens}, is a placeholder to the
+catalog, which therefore protects it, and is left for the lesson to fill in.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +14,8 @@ from willviz.app.view.hints import fact_in_question
 from willviz.app.view.resolve import resolve
 from willviz.app.why.report import report_at
 from willviz.core.attachment import Attachment
-from willviz.core.settings import Settings
-from willviz.core.units import plural
+from willviz.core.language import Later, sentences, tr, tr_as, tr_count
+from willviz.core.settings import Sampling, Settings
 from willviz.lessons.format import formulas
 from willviz.lessons.format.lesson import ClaimCheck, Prediction
 from willviz.lessons.format.measures import Reading, Unmeasured
@@ -20,17 +24,18 @@ from willviz.lessons.maker.retelling import Moment
 from willviz.lessons.maker.scripting import system_text
 from willviz.why.facts import mentions
 
-_FIRST_WORDS = re.compile(r"\S{1,30}(\s+\S{1,30}){0,4}(?!\S)")
+# Or the first characters, where words have no spaces between them.
+_FIRST_WORDS = re.compile(r"\S{1,30}(\s+\S{1,30}){0,4}(?!\S)|\w{1,12}")
 _BUTTONS = {
-    "turn": "Send it",
-    "cut": "Drag it for me",
-    "again": "Ask again",
-    "forced": "Force it",
-    "filler": "Add them",
-    "written": "Add it",
-    "why": "Why?",
-    "verdict": "Why?",
-    "curve": "Draw the curve",
+    "turn": Later("Send it", "a button, about a message"),
+    "cut": Later("Drag it for me", "a button, about the budget's handle"),
+    "again": Later("Ask again"),
+    "forced": Later("Force it", "a button, about a token"),
+    "filler": Later("Add them", "a button, about turns"),
+    "written": Later("Add it", "a button, about a turn"),
+    "why": Later("Why?"),
+    "verdict": Later("Why?"),
+    "curve": Later("Draw the curve"),
 }
 _PANES = {
     "cut": "budget",
@@ -41,55 +46,66 @@ _PANES = {
     "verdict": "why",
 }
 _SWITCHES = {
-    "history": ("Sending the history is off.", "Sending the history is on."),
-    "tools": ("Tools are off.", "Tools are on."),
-    "think": ("The scratchpad is off.", "The scratchpad is on."),
-    "keep_reasoning": ("Sending old reasoning is off.", "Sending old reasoning is on."),
+    "history": (Later("Sending the history is off."), Later("Sending the history is on.")),
+    "tools": (Later("Tools are off."), Later("Tools are on.")),
+    "think": (Later("The scratchpad is off."), Later("The scratchpad is on.")),
+    "keep_reasoning": (
+        Later("Sending old reasoning is off."),
+        Later("Sending old reasoning is on."),
+    ),
 }
 _POLICIES = {
-    "oldest": "When the window is full, the app drops the oldest turns.",
-    "middle": "When the window is full, the app keeps the first turn and drops the middle.",
-    "summary": "When the window is full, the app has the model sum up the dropped turns.",
-    "notes": "When the window is full, the app recalls the dropped turns that match the message.",
-    "stop": "When the window is full, the app stops.",
+    "oldest": Later("When the window is full, the app drops the oldest turns."),
+    "middle": Later("When the window is full, the app keeps the first turn and drops the middle."),
+    "summary": Later("When the window is full, the app has the model sum up the dropped turns."),
+    "notes": Later(
+        "When the window is full, the app recalls the dropped turns that match the message."
+    ),
+    "stop": Later("When the window is full, the app stops."),
 }
 _AUTHORS = {
-    "imported": "Another chat app's model wrote the reply.",
-    "typed": "A person wrote the reply.",
+    "imported": Later("Another chat app's model wrote the reply."),
+    "typed": Later("A person wrote the reply."),
 }
 # By whether the fact was sent, and whether the reply has it.
 _FATES = {
-    (True, True): "“{fact}” was in the prompt, and the reply has it.",
-    (True, False): "“{fact}” was in the prompt, but the reply lacks it.",
-    (False, True): "“{fact}” was not in the prompt, but the reply has it.",
-    (False, False): "“{fact}” was not in the prompt, and the reply lacks it.",
+    (True, True): Later("“{fact}” was in the prompt, and the reply has it."),
+    (True, False): Later("“{fact}” was in the prompt, but the reply lacks it."),
+    (False, True): Later("“{fact}” was not in the prompt, but the reply has it."),
+    (False, False): Later("“{fact}” was not in the prompt, and the reply lacks it."),
 }
-_MEASURED = "The model is the same in every run. Only the text that it was sent differs."
+_UP = Later("We move the budget up to {budget:,} tokens, and ask the same question.")
+_DOWN = Later("We move the budget down to {budget:,} tokens, and ask the same question.")
+_MEASURED = Later("The model is the same in every run. Only the text that it was sent differs.")
 _MORALS = {
-    "cut": "The model didn't forget. The turn was dropped to fit the budget, so it never got it.",
-    "not_sent": "The model didn't forget. The app never sent it what it needed.",
-    "lost_in_summary": "The model got a summary in place of the turn, and it left this out.",
-    "rests_on_chat": "The model didn't remember this. It read it, in this very call.",
-    "overlooked": "The model used this only once it was quoted. Being sent isn't being used.",
-    "independent": "Nothing earlier in the chat decided this reply.",
+    "cut": Later(
+        "The model didn't forget. The turn was dropped to fit the budget, so it never got it."
+    ),
+    "not_sent": Later("The model didn't forget. The app never sent it what it needed."),
+    "lost_in_summary": Later("The model got a summary in place of the turn, and it left this out."),
+    "rests_on_chat": Later("The model didn't remember this. It read it, in this very call."),
+    "overlooked": Later(
+        "The model used this only once it was quoted. Being sent isn't being used."
+    ),
+    "independent": Later("Nothing earlier in the chat decided this reply."),
 }
 
 
 def propose(name: str, moments: list[Moment], remarks: list[str]) -> LessonDraft:
     earlier = [None, *moments]
     steps = tuple(map(_step, moments, earlier))
-    ask = "The model answered every message. What was it given each time, and what did it keep?"
-    answer = (
+    ask = tr("The model answered every message. What was it given each time, and what did it keep?")
+    answer = tr(
         "It kept nothing. For each reply the app sent the conversation again, as much of it as"
         " fitted the budget, and the model saw only that."
     )
     if any(reading(moment, True).dropped_turns for moment in moments):
-        ask = "Some turns were still on the screen, but the model didn't get them. Why not?"
-        answer = (
+        ask = tr("Some turns were still on the screen, but the model didn't get them. Why not?")
+        answer = tr(
             "The screen shows the app's whole record, but the app chooses what to send. The model"
             " keeps nothing between calls, so it saw only the turns that were in this one."
         )
-    summary = "Follow a real chat, and see what the model is sent for each reply."
+    summary = tr("Follow a real chat, and see what the model is sent for each reply.")
     return LessonDraft(name, summary, ask, answer, steps, tuple(dict.fromkeys(remarks)))
 
 
@@ -120,9 +136,9 @@ def _step(moment: Moment, earlier: Moment | None) -> DraftStep:
     return DraftStep(
         moment,
         title,
-        " ".join([*changes, text]),
-        _BUTTONS[kind],
-        " ".join(_outcome(moment, display, now, fact)),
+        sentences(*changes, text),
+        _BUTTONS[kind](),
+        sentences(*_outcome(moment, display, now, fact)),
         _PANES.get(kind, "stack"),
         claims,
         _question(moment, now, fact),
@@ -132,10 +148,15 @@ def _step(moment: Moment, earlier: Moment | None) -> DraftStep:
 
 def _attached(attachment: Attachment | None) -> str:
     if attachment is None:
-        return "The document is removed."
+        return tr("The document is removed.")
     if attachment.in_passages:
-        return "A document is attached, and only its best passages are sent."
-    return "A document is attached, and is sent whole."
+        return tr("A document is attached, and only its best passages are sent.")
+    return tr("A document is attached, and is sent whole.")
+
+
+def _dice(sampling: Sampling) -> object:
+    """What a caption says of it, which leaves out the seed."""
+    return None if sampling.greedy else (sampling.temperature, sampling.top_k, sampling.top_p)
 
 
 def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
@@ -143,25 +164,31 @@ def _changes(earlier: Moment | None, moment: Moment) -> Iterator[str]:
     now = moment.before.settings
     then = earlier.after.settings if earlier else Settings(system=now.system)
     if system_text(now) != system_text(then):
-        text = _short(system_text(now), 80)
-        yield f"The system prompt is now “{text}”." if text else "There is no system prompt now."
+        if text := _short(system_text(now), 80):
+            yield tr("The system prompt is now “{text}”.", text=text)
+        else:
+            yield tr("There is no system prompt now.")
     if now.attachment != then.attachment:
         yield _attached(now.attachment)
     for name, (off, on) in _SWITCHES.items():
         if getattr(now, name) != getattr(then, name):
-            yield on if getattr(now, name) else off
+            yield on() if getattr(now, name) else off()
     if now.memory != then.memory:
-        yield "Memory is off." if now.memory == "off" else "Memory is on."
+        yield tr("Memory is off.") if now.memory == "off" else tr("Memory is on.")
     if now.policy != then.policy:
-        yield _POLICIES[now.policy]
-    if now.sampling.describe() != then.sampling.describe():
-        yield f"The sampling is {now.sampling.describe()}."
+        yield _POLICIES[now.policy]()
+    if _dice(now.sampling) != _dice(then.sampling):
+        # Translators: the sampling is "greedy", or a list such as "temperature 0.8, top-k 40".
+        yield tr("The sampling is {sampling}.", sampling=now.sampling.describe())
     if now.budget != then.budget:
-        yield "The budget is {budget} tokens."
+        yield tr("The budget is {budget} tokens.")
     marks, old = moment.before.chat.marks, earlier.after.chat.marks if earlier else {}
     for source in sorted(marks.keys() - old.keys())[:2]:
         text = _short(moment.before.chat.history[source].text, 40)
-        yield f"“{text}” is pinned." if marks[source] == "pinned" else f"“{text}” is dropped."
+        if marks[source] == "pinned":
+            yield tr("“{message}” is pinned.", message=text)
+        else:
+            yield tr("“{message}” is dropped.", message=text)
 
 
 def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
@@ -169,89 +196,104 @@ def _opening(moment: Moment, display: DisplayState) -> tuple[str, str]:
     said = [
         b.text for b in display.history[display.newest :] if b.role == "user" and b.text.strip()
     ]
-    message = f"“{_short(said[-1])}”" if said else "The chat goes on"
+    message = tr("“{text}”", text=_short(said[-1])) if said else tr("The chat goes on")
     added = moment.after.chat.history[len(moment.before.chat.history) :]
     call = display.call
     match moment.kind:
         case "turn" if moment.before.chat.turns:
-            return message, "The app puts this message after the chat so far, and calls the model."
+            text = tr("The app puts this message after the chat so far, and calls the model.")
+            return message, text
         case "turn":
-            return message, "The chat begins. The model knows only what this call sends it."
+            return message, tr("The chat begins. The model knows only what this call sends it.")
         case "cut":
-            budget, old = display.settings.budget, moment.before.settings.budget
-            text = f"We move the budget up to {budget:,} tokens, and ask the same question."
-            if budget < old:
-                text = f"We move the budget down to {budget:,} tokens, and ask the same question."
-            return f"The same question in {budget:,} tokens", text
+            budget = display.settings.budget
+            move = _DOWN if budget < moment.before.settings.budget else _UP
+            return tr("The same question in {budget:,} tokens", budget=budget), move(budget=budget)
         case "again" if call and call.start:
-            text = (
-                f"We write the reply's first words, “{_short(call.start)}”, and the model goes on."
+            return tr("Start the reply for it"), tr(
+                "We write the reply's first words, “{words}”, and the model goes on.",
+                words=_short(call.start),
             )
-            return "Start the reply for it", text
         case "again":
-            return "Ask again", "The model gets the same question, and never sees its last answer."
+            text = tr("The model gets the same question, and never sees its last answer.")
+            return tr("Ask again"), text
         case "forced":
-            text = "We put another token in place of one that the model chose, and it goes on."
-            return "Force another token", text
+            text = tr("We put another token in place of one that the model chose, and it goes on.")
+            return tr("Force another token"), text
         case "filler":
-            turns = plural(len(added) // 2, "prepared turn")
-            return "The chat grows", f"We add {turns} about other things."
+            return tr("The chat grows"), tr_count(
+                "We add {count:,} prepared turn about other things.",
+                "We add {count:,} prepared turns about other things.",
+                len(added) // 2,
+            )
         case "why":
-            text = "We take turns out or put them back, change nothing else, and measure again."
-            return "Why that reply?", text
+            text = tr("We take turns out or put them back, change nothing else, and measure again.")
+            return tr("Why that reply?"), text
         case "verdict" | "curve":
-            title = f"How likely is “{_short(moment.fact)}”?"
+            title = tr("How likely is “{fact}”?", fact=_short(moment.fact))
             if moment.kind == "curve":
-                return title, "We measure its probability at each budget."
-            return title, "We measure its probability with and without it in the prompt."
+                return title, tr("We measure its probability at each budget.")
+            return title, tr("We measure its probability with and without it in the prompt.")
     author = _AUTHORS.get(added[-1].origin) if added[-1].role == "assistant" else None
-    author = author or "This turn joins the chat as it was."
-    return message, f"{author} To the model it is only text."
+    text = author() if author else tr("This turn joins the chat as it was.")
+    return message, sentences(text, tr("To the model it is only text."))
 
 
 def _outcome(moment: Moment, display: DisplayState, now: Reading, fact: str) -> Iterator[str]:
     if moment.kind in ("why", "verdict"):
-        yield _MORALS.get(now.reply_verdict if moment.kind == "why" else now.verdict, _MEASURED)
+        yield _MORALS.get(now.reply_verdict if moment.kind == "why" else now.verdict, _MEASURED)()
         return
     if moment.kind == "curve":
-        place = "After “{stem}”" if now.stem else "As the reply's opening"
-        yield f"{place}, its probability is {{odds}}."
-        yield "If it had never been said, that would be {odds_untold}."
+        if now.stem:
+            yield tr("After “{stem}”, its probability is {odds}.")
+        else:
+            yield tr("As the reply's opening, its probability is {odds}.")
+        yield tr("If it had never been said, that would be {odds_untold}.")
         return
     if display.call:
-        yield "The model was sent {prompt_tokens} tokens."
+        yield tr("The model was sent {prompt_tokens} tokens.")
     else:
-        yield "The prompt now holds {prompt_tokens} tokens."
-    few = {0: "No turn is dropped.", 1: "{dropped_turns} earlier turn is dropped."}
-    yield few.get(now.dropped_turns, "{dropped_turns} earlier turns are dropped.")
+        yield tr("The prompt now holds {prompt_tokens} tokens.")
+    if now.dropped_turns:
+        yield tr_count(
+            "{dropped_turns} earlier turn is dropped.",
+            "{dropped_turns} earlier turns are dropped.",
+            now.dropped_turns,
+            dropped_turns="{dropped_turns}",
+        )
+    else:
+        yield tr("No turn is dropped.")
     if now.tool:
-        yield "It called a tool, whose result came back as one more block."
+        yield tr("It called a tool, whose result came back as one more block.")
     if fact:
-        yield _FATES[now.sent(fact), now.says(fact)].format(fact=_short(fact))
+        yield _FATES[now.sent(fact), now.says(fact)](fact=_short(fact))
 
 
 def _claims(moment: Moment, now: Reading, fact: str) -> Iterator[tuple[str, str]]:
     """Each claim with its formula, for both sides of a matter. Only those that hold are kept."""
-    title = report_at(resolve(moment.after)).title.rstrip(".")
-    if moment.kind == "why":
-        that = f"reply_verdict == {now.reply_verdict!r} and cause_turn == {now.cause_turn}"
-        yield f"The verdict is “{title}”", that
+    if moment.kind in ("why", "verdict"):
+        title = report_at(resolve(moment.after)).title.rstrip(".。")
+        claim = tr("The verdict is “{verdict}”", verdict=title)
+        if moment.kind == "why":
+            yield (
+                claim,
+                f"reply_verdict == {now.reply_verdict!r} and cause_turn == {now.cause_turn}",
+            )
+        else:
+            yield claim, f"verdict == {now.verdict!r}"
         return
-    if moment.kind == "verdict":
-        yield f"The verdict is “{title}”", f"verdict == {now.verdict!r}"
-        return
-    yield "No turn is dropped", "dropped_turns == 0"
-    yield "An earlier turn is dropped", "dropped_turns > 0"
+    yield tr("No turn is dropped"), "dropped_turns == 0"
+    yield tr("An earlier turn is dropped"), "dropped_turns > 0"
     if now.tool:
-        yield f"It calls the {now.tool} tool", f"tool == {now.tool!r}"
+        yield tr("It calls the {tool} tool", tool=now.tool), f"tool == {now.tool!r}"
     if fact:
         shown = _short(fact)
-        yield f"“{shown}” is in the prompt", f"sent({fact!r})"
-        yield f"“{shown}” isn't in the prompt", f"not sent({fact!r})"
-        yield f"The reply has “{shown}”", f"says({fact!r})"
-        yield f"The reply lacks “{shown}”", f"not says({fact!r})"
+        yield tr("“{fact}” is in the prompt", fact=shown), f"sent({fact!r})"
+        yield tr("“{fact}” isn't in the prompt", fact=shown), f"not sent({fact!r})"
+        yield tr("The reply has “{fact}”", fact=shown), f"says({fact!r})"
+        yield tr("The reply lacks “{fact}”", fact=shown), f"not says({fact!r})"
     elif now.calls and moment.kind != "turn" and (words := _FIRST_WORDS.match(now.reply)):
-        yield f"The reply says “{_short(words[0])}”", f"says({words[0]!r})"
+        yield tr("The reply says “{words}”", words=_short(words[0])), f"says({words[0]!r})"
 
 
 def _holds(formula: str, now: Reading) -> bool:
@@ -263,11 +305,16 @@ def _holds(formula: str, now: Reading) -> bool:
 
 def _question(moment: Moment, now: Reading, fact: str) -> Prediction:
     if moment.kind == "why" and now.reply_verdict not in ("unclear", "overlooked"):
-        choices = ("Something that was sent", "Something that wasn't sent", "Nothing said earlier")
+        choices = (
+            tr("Something that was sent"),
+            tr("Something that wasn't sent"),
+            tr("Nothing said earlier"),
+        )
         answer = {"rests_on_chat": 0, "independent": 2}.get(now.reply_verdict, 1)
-        return Prediction("What decided this reply?", choices, answer)
+        return Prediction(tr("What decided this reply?"), choices, answer)
     if fact and now.calls:
-        ask = f"Will the reply have “{_short(fact)}”?"
-        return Prediction(ask, ("Yes", "No"), int(not now.says(fact)))
-    choices_sent = ("All of it", "Only its newest part")
-    return Prediction("How much of the chat gets sent?", choices_sent, int(now.dropped_turns > 0))
+        ask = tr("Will the reply have “{fact}”?", fact=_short(fact))
+        return Prediction(ask, (tr("Yes"), tr("No")), int(not now.says(fact)))
+    choices_sent = (tr_as("of the chat", "All of it"), tr_as("of the chat", "Only its newest part"))
+    ask = tr("How much of the chat gets sent?")
+    return Prediction(ask, choices_sent, int(now.dropped_turns > 0))

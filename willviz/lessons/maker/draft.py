@@ -9,6 +9,7 @@ import tomli_w
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, Later, current, tr
 from willviz.lessons.format.formulas import Scope
 from willviz.lessons.format.lesson import VERSION, Act, ActTable, ClaimCheck, Prediction, StackView
 from willviz.lessons.format.measures import MEASURES, Reading
@@ -66,24 +67,29 @@ class DraftStep:
         return "slider" if (self.moment.kind, self.pane) == ("cut", "budget") else self.pane
 
     def filled(self, caption: str, after: bool) -> str:
-        return Scope(reading(self.moment, after), {}, {}).fill(template(caption))
+        scope = Scope(reading(self.moment, after), {}, {}, lambda _: current())
+        return scope.fill(template(caption))
 
     def check(self, number: int) -> None:
         asked, choices = self.question, _choices(self.question)
-        needs: dict[str, object] = {
-            f"Step {number} needs a title.": self.title.strip(),
-            f"Step {number} needs words for before it runs.": self.text.strip(),
-            f"Step {number} needs words for after it runs.": self.see.strip(),
-        }
+        needs: list[tuple[object, Later]] = [
+            (self.title.strip(), Later("Step {number} needs a title.")),
+            (self.text.strip(), Later("Step {number} needs words for before it runs.")),
+            (self.see.strip(), Later("Step {number} needs words for after it runs.")),
+        ]
         if self.asks:
-            needs |= {
-                f"Step {number} needs words for its question.": asked.ask.strip(),
-                f"Step {number} needs two choices for its question.": sum(map(bool, choices)) > 1,
-                f"Step {number} needs a right answer that isn't empty.": choices[asked.answer],
-                f"Step {number} needs a claim, to tell whether the room was right.": self.checks,
-            }
-        if lacking := [problem for problem, given in needs.items() if not given]:
-            raise Refusal(lacking[0])
+            has_two, right = sum(map(bool, choices)) > 1, choices[asked.answer]
+            needs += [
+                (asked.ask.strip(), Later("Step {number} needs words for its question.")),
+                (has_two, Later("Step {number} needs two choices for its question.")),
+                (right, Later("Step {number} needs a right answer that isn't empty.")),
+                (
+                    self.checks,
+                    Later("Step {number} needs a claim, to tell whether the room was right."),
+                ),
+            ]
+        if lacking := [problem for given, problem in needs if not given]:
+            raise Refusal(lacking[0](number=number))
 
 
 @dataclass(frozen=True)
@@ -105,13 +111,13 @@ class LessonDraft:
 
     def check(self) -> None:
         if not self.kept:
-            raise Refusal("A lesson needs at least one step.")
+            raise Refusal(tr("A lesson needs at least one step."))
         for number, step in enumerate(self.kept, 1):
             step.check(number)
         if not (self.title.strip() and self.summary.strip()):
-            raise Refusal("The lesson needs a title and a summary.")
+            raise Refusal(tr("The lesson needs a title and a summary."))
         if not (self.ask.strip() and self.answer.strip()):
-            raise Refusal("The last page needs a question and an answer.")
+            raise Refusal(tr("The last page needs a question and an answer."))
 
     def toml(self) -> str:
         """A removed step's acts are done unseen before the next, whose reply may rest on them."""
@@ -130,6 +136,8 @@ class LessonDraft:
             "summary": encodable(self.summary).strip(),
             "minutes": len(steps),
         }
+        if current() is not ENGLISH:  # so that its measures are written as its captions are
+            head["language"] = current().tag
         ending = {"ask": template(self.ask), "answer": template(self.answer)}
         return tomli_w.dumps({**head, "step": steps, "explain_back": ending})
 

@@ -1,7 +1,8 @@
 """Makes a chat's draft, and then writes, records and checks the lesson."""
 
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from willviz.core.errors import Refusal
+from willviz.core.language import sentences, tr
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.format.mistakes import Mistakes
@@ -25,12 +27,12 @@ from willviz.why.findings import Kept
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 from willviz.worker.replay import recordingfile
-from willviz.worker.replay.recording import Recording
+from willviz.worker.replay.recording import RecordedAnswer, Recording
 
 
 def require_toml(path: Path) -> None:
     if path.suffix.lower() != ".toml":
-        raise Refusal(f"A lesson's name must end in .toml, and {path.name} doesn't.")
+        raise Refusal(tr("A lesson's name must end in .toml, and {file} doesn't.", file=path.name))
 
 
 def copy(lesson: Lesson, path: Path, speaker_notes: bool = True) -> Lesson:
@@ -58,6 +60,16 @@ class Maker:
         material.check()
         self._material, self._opener, self.tell = material, opener, tell
         self._recorded: Recording | None = None
+        self._spare: tuple[RecordedAnswer, ...] = ()
+
+    def go_on_from(self, earlier: "Maker") -> None:
+        """Takes over what another has measured, if that was with the same model and notes."""
+
+        def basis(material: Material) -> object:
+            return material.writer, material.live, material.with_notes, material.anew
+
+        if basis(earlier._material) == basis(self._material):
+            self._recorded = earlier._recorded
 
     def take_findings(self, findings: Mapping[str, object]) -> None:
         """The window goes on with a curve while its teacher edits."""
@@ -71,19 +83,25 @@ class Maker:
         return {**recorded, **self._material.findings}
 
     def _tell_of_recording(self, news: RunProgress) -> None:
-        self.tell(
-            replace(news, title="Recording it, and asking at any budget that has no answer yet")
-        )
+        title = tr("Recording it, and asking at any budget that has no answer yet")
+        self.tell(replace(news, title=title))
 
     def _retell(self, removed: Collection[MomentKey] = ()) -> LessonDraft:
         earlier = self._recorded.models[0] if self._recorded else None
         run = Retelling(self._material, self._opener, self.tell, removed, earlier)
-        run.run()
-        self._keep(run.recording)
+        with self._keeping(run):
+            run.run()
+        self._spare = tuple(run.spare)
         return captions.propose(self._material.document.name, run.moments, run.remarks)
 
-    def _keep(self, new: Recording) -> None:
-        self._recorded = new.including(self._recorded) if self._recorded else new
+    @contextmanager
+    def _keeping(self, run: Run) -> Iterator[None]:
+        """What a run has measured is kept even if it is stopped, so that the next goes on."""
+        try:
+            yield
+        finally:
+            if (new := run.recording).models:
+                self._recorded = new.including(self._recorded) if self._recorded else new
 
     def draft(self) -> LessonDraft:
         return self._retell()
@@ -95,14 +113,16 @@ class Maker:
         assert self._recorded
         # A second run keeps only what the steps that remain ask for.
         model = self._recorded.models[0]
-        model = replace(model, findings={**self._material.findings, **model.findings})
+        findings = {**self._material.findings, **model.findings}
+        model = replace(model, answers=model.answers + self._spare, findings=findings)
         with TemporaryDirectory() as folder:
             lesson = _parsed(draft, Path(folder, "lesson.toml"))
             run = Run(live or Setup(""), self._opener, self._tell_of_recording)
             known = replace(self._recorded, models=(model,))
             mode: Mode = "rehearsed" if live else "recorded"
-            _require(run.lesson(lesson, mode, True, known, every_verdict=False))
-            self._keep(run.recording)
+            with self._keeping(run):
+                _require(run.lesson(lesson, mode, True, known, every_verdict=False))
+            self.tell(RunProgress(0, 0, tr("Checking that the recording plays")))
             recordingfile.save(run.recording, library.recording_path(lesson))
             report = Run(Setup(""), self._opener).lesson(
                 lesson, "recorded", True, every_verdict=False
@@ -120,11 +140,12 @@ def _parsed(draft: LessonDraft, path: Path) -> Lesson:
         cause = f"{first['loc'][-1]}: {first['msg']}."
     except Mistakes as mistakes:
         cause = mistakes.found[0][1]
-    raise Refusal(f"The lesson format can't hold this chat. {cause}")
+    raise Refusal(sentences(tr("The lesson format can't hold this chat."), cause))
 
 
 def _require(report: RunReport) -> None:
     for number, step in enumerate(report.steps, 1):
         if not step.held:
-            missed = (f"“{each.claim}” didn't hold." for each in step.outcomes if not each.held)
-            raise Refusal(f"Step {number} failed its check. {step.problem or next(missed)}")
+            claims = (each.claim for each in step.outcomes if not each.held)
+            cause = step.problem or tr("“{claim}” didn't hold.", claim=next(claims))
+            raise Refusal(sentences(tr("Step {number} failed its check.", number=number), cause))

@@ -10,6 +10,7 @@ from willviz.core.blocks import Block
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.core.model import ModelInfo
 from willviz.core.prompt.extras import notes_offered
 from willviz.core.prompt.source import Section, section_of
@@ -18,7 +19,7 @@ from willviz.privacy.unsent import storable
 from willviz.privacy.veil import is_the_models
 from willviz.storage.models import catalog
 from willviz.why.facts import mentions
-from willviz.why.findings import Kept, Point, Verdict, is_whole
+from willviz.why.findings import Kept, Point, PreparedAnswer, Verdict, is_whole
 from willviz.why.keys import verdicts_on
 from willviz.worker.protocol import Setup
 
@@ -65,28 +66,40 @@ class Material:
         chat = self.document.chat
         if self.document.edited:
             raise Refusal(
-                "This chat's file was edited by hand, and its tokens still spell the old words."
-                " Export it as .json, and make the lesson from that."
+                tr(
+                    "This chat's file was edited by hand, and its tokens still spell the old words."
+                    " Export it as .json, and make the lesson from that."
+                )
             )
         if not chat.turns:
-            raise Refusal("This chat has no turns yet. Have the conversation first.")
+            raise Refusal(tr("This chat has no turns yet. Have the conversation first."))
         turns = sum(chat.history[start].origin != "filler" for start in chat.landmarks.starts)
         if turns > MOST_TURNS:
             raise Refusal(
-                f"This chat has {turns:,} turns. A lesson can be made from at most {MOST_TURNS},"
-                " not counting filler."
+                tr(
+                    "This chat has {turns:,} turns. A lesson can be made from at most {most},"
+                    " not counting filler.",
+                    turns=turns,
+                    most=MOST_TURNS,
+                )
             )
         blocks = (*chat.history, *self.attached)
         if (size := sum(len(block.text.encode()) for block in blocks)) > MOST_BYTES:
             raise Refusal(
-                f"This chat has {size // 1000:,} kB of text. A lesson can be made from at most"
-                f" {MOST_BYTES // 1000} kB."
+                tr(
+                    "This chat has {size:,} kB of text. A lesson can be made from at most"
+                    " {most} kB.",
+                    size=size // 1000,
+                    most=MOST_BYTES // 1000,
+                )
             )
-        if self.live is None and self._must_ask_again:
+        if self.live is None and self.writer and self._must_ask_again:
             raise Refusal(
-                f"Some replies were sent your private notes. To answer without them takes"
-                f" {self.writer.name if self.writer else 'the model'}, which isn't here."
-                " Load it, or choose to include the notes."
+                tr(
+                    "Some replies were sent your private notes. To answer without them takes"
+                    " {model}, which isn't here. Load it, or choose to include the notes.",
+                    model=self.writer.name,
+                )
             )
 
     @cached_property
@@ -179,6 +192,17 @@ class Material:
             key: found
             for key, found in self._storable.items()
             if is_whole(found) and (self.with_notes or not _cites_a_note(found))
+        }
+
+    @cached_property
+    def spare_calls(self) -> dict[str, Call]:
+        """The answers that the window wrote for a curve or ahead of a drag, by a finding's key."""
+        found = {} if self.withholds_notes or self.anew else self.document.findings
+        return {
+            key: each.call
+            for key, each in found.items()
+            if isinstance(each, Point | PreparedAnswer) and each.call
+            if not notes_offered(each.call.prompt)
         }
 
     @cached_property

@@ -12,12 +12,13 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why import scheduler
 from willviz.core.calls import Call
 from willviz.core.errors import Refusal
+from willviz.core.language import Later, sentences, tr, tr_count
 from willviz.core.settings import Settings
-from willviz.core.units import plural
 from willviz.lessons.format.lesson import Act
 from willviz.lessons.maker import scripting
 from willviz.lessons.maker.chat_replay import ChatReplay, Cue, empty_message
 from willviz.lessons.maker.material import Material
+from willviz.lessons.maker.measured import answers_at_cuts
 from willviz.lessons.maker.outline import Question, TeacherAnswer, Written
 from willviz.lessons.maker.scripting import act
 from willviz.lessons.player import acts
@@ -30,7 +31,7 @@ from willviz.worker.engine_start import Opener
 from willviz.worker.process import Deliver, Link
 from willviz.worker.protocol import Setup
 from willviz.worker.replay.on_demand import OnDemand
-from willviz.worker.replay.recording import ModelRecording
+from willviz.worker.replay.recording import ModelRecording, RecordedAnswer
 
 MomentKind = Literal[
     "turn", "cut", "again", "forced", "filler", "written", "why", "verdict", "curve"
@@ -38,8 +39,12 @@ MomentKind = Literal[
 MomentKey = tuple[int, str]  # a node of the chat, and which of its steps
 
 MOST_CUTS = 24  # that are answered just so that the slider works with no model
-_TOO_MANY_CUTS = f"A question is recorded only at your budgets, as it has over {MOST_CUTS} prompts."
-_NO_MODEL_FOR_CUTS = "A question is recorded only at your budgets, because the model isn't here."
+_TOO_MANY_CUTS = Later(
+    "A question is recorded only at your budgets, as it has over {most} prompts."
+)
+_NO_MODEL_FOR_CUTS = Later(
+    "A question is recorded only at your budgets, because the model isn't here."
+)
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,7 @@ class Retelling(Run):
         self._explaining = False
         self.moments: list[Moment] = []
         self.remarks: list[str] = []
+        self.spare: list[RecordedAnswer] = []  # at cuts that the window answered by itself
         self._asked_again = 0
         self._controller.session.connect = lambda setup, deliver: self._recorder.tap(
             "", partial(self._link, setup), deliver
@@ -103,16 +109,16 @@ class Retelling(Run):
             return spawn(deliver)
         counted = document.model and document.model.fingerprint == writer.fingerprint
         if not (counted or material.live):
-            raise Refusal(f"{writer.name} wrote this chat. Load it to make a lesson.")
+            raise Refusal(
+                tr("{model} wrote this chat. Load it to make a lesson.", model=writer.name)
+            )
         counts = document.token_counts
         parts = tuple(counts.parts.values()) if counted else ()
         parts += empty_message(parts)
-        answers, found = (
-            (self._earlier.answers, self._earlier.findings) if self._earlier else ((), {})
-        )
-        known = ModelRecording(
-            "", writer, counts.frame, parts, answers, {**material.findings, **found}
-        )
+        known = self._earlier or ModelRecording("", writer, counts.frame)
+        findings = {**material.findings, **known.findings}
+        parts = (*known.parts, *parts)
+        known = ModelRecording("", writer, counts.frame, parts, known.answers, findings)
         behind = partial(OnDemand, spawn) if material.live else None
         return ChatReplay(self._cue, known, setup.context, deliver, behind)
 
@@ -143,7 +149,7 @@ class Retelling(Run):
         if (ceiling := ceiling or cache_for(settings.budget)) != self._state.ceiling:
             yield from self._prepare(act("ceiling", ceiling))
         for index, part in enumerate(parts):
-            self._tell(RunProgress(index, len(parts), "Going through the chat"))
+            self._tell(RunProgress(index, len(parts), tr("Going through the chat")))
             if isinstance(part, Question):
                 yield from self._question(part, is_last=part is questions[-1])
                 continue
@@ -152,7 +158,9 @@ class Retelling(Run):
             yield from self._written(part)
         self._remark_on_replies(parts)
         for block in self._material.attached:
-            self.remarks.append(f"The lesson holds all of the text of {block.name}.")
+            self.remarks.append(
+                tr("The lesson holds all of the text of {document}.", document=block.name)
+            )
 
     def _settle(self, settings: Settings) -> Script:
         yield from self._prepare(*scripting.settings(self._state.settings, settings))
@@ -262,15 +270,17 @@ class Retelling(Run):
         before, do = self._state, [act("why")]
         if asked.stem:
             do = [_watch(asked.fact, asked.stem.text, curve=False), act("explain")]
+        self._cue.verdict = asked if asked in self._material.findings.values() else None
         try:
             yield from self._do(*do)
-            if (found := resolve(self._state).verdict) is None:
-                raise Refusal("it couldn't be measured.")
-            if kind == "verdict" and found.outcome != asked.outcome:
-                raise Refusal("a lesson looks only for a fact's very words, and finds otherwise.")
+            remark = _against(asked, resolve(self._state).verdict)
         except Refusal as refusal:
-            cause = refusal if self._material.live else "it takes the model to measure it."
-            self.remarks.append(f"A verdict is left out: {cause}")
+            remark = tr("A verdict is left out: {reason}", reason=str(refusal))
+        self._cue.verdict = None
+        if remark:
+            if not self._material.live:
+                remark = tr("A verdict is left out: it takes the model to measure it.")
+            self.remarks.append(remark)
             yield from self._do(act("watch", False))
             return
         self._explaining = True
@@ -298,7 +308,11 @@ class Retelling(Run):
         tried = (resolve(Drag(s.high).apply(watching(end) if has_curve else end)) for s in spans)
         records = can_ask or all(display.answer for display in tried)
         if not records and (has_cut or fact):
-            self.remarks.append(_TOO_MANY_CUTS if material.live else _NO_MODEL_FOR_CUTS)
+            self.remarks.append(
+                _TOO_MANY_CUTS(most=MOST_CUTS) if material.live else _NO_MODEL_FOR_CUTS()
+            )
+        if records:
+            self.spare += answers_at_cuts(end, spans, material.spare_calls)
         if not has_curve:
             moments[at] = replace(moments[at], record_cuts=records and (has_cut or is_last))
             return
@@ -322,24 +336,63 @@ class Retelling(Run):
         nodes = (self._chat_had.nodes[node] for part in parts for node in part.nodes)
         if unplayed := sum(node.call is not None for node in nodes):
             self.remarks.append(
-                f"The lesson has only the text of {plural(unplayed, 'call')}: one that was stopped"
-                " or edited, or made by another model or for another app, can't be played."
+                tr_count(
+                    "The lesson has only the text of {count:,} call: one that was stopped or"
+                    " edited, or made by another model or for another app, can't be played.",
+                    "The lesson has only the text of {count:,} calls: one that was stopped or"
+                    " edited, or made by another model or for another app, can't be played.",
+                    unplayed,
+                )
             )
         told = {node for part in parts for node in part.nodes}
         told.update(n for p in parts if isinstance(p, Question) for a in p.answers for n in a.nodes)
         if withheld := sum(map(self._material.withholds, set(self._chat_had.path) - told)):
             self.remarks.append(
-                f"The lesson leaves out {plural(withheld, 'block')} that the model wrote after it"
-                " was sent your private notes, and that can't be asked for again."
+                tr_count(
+                    "The lesson leaves out {count:,} block that the model wrote after it was"
+                    " sent your private notes, and that can't be asked for again.",
+                    "The lesson leaves out {count:,} blocks that the model wrote after it was"
+                    " sent your private notes, and that can't be asked for again.",
+                    withheld,
+                )
             )
         if self._asked_again:
-            questions = plural(self._asked_again, "question")
-            said = f"{questions} had to be answered again for the lesson."
-            if self._material.anew:
-                said = f"{questions} had to be answered again by this model."
-            elif self._material.withholds_notes:
-                said = f"{questions} had to be answered again without your private notes."
-            self.remarks.append(f"{said} So a reply may differ from the one that you saw.")
+            caution = tr("So a reply may differ from the one that you saw.")
+            self.remarks.append(
+                sentences(_answered_again(self._material, self._asked_again), caution)
+            )
+
+
+def _answered_again(material: Material, questions: int) -> str:
+    if material.anew:
+        return tr_count(
+            "{count:,} question had to be answered again by this model.",
+            "{count:,} questions had to be answered again by this model.",
+            questions,
+        )
+    if material.withholds_notes:
+        return tr_count(
+            "{count:,} question had to be answered again without your private notes.",
+            "{count:,} questions had to be answered again without your private notes.",
+            questions,
+        )
+    return tr_count(
+        "{count:,} question had to be answered again for the lesson.",
+        "{count:,} questions had to be answered again for the lesson.",
+        questions,
+    )
+
+
+def _against(asked: Verdict, found: Verdict | None) -> str:
+    """Says why the lesson's verdict can't stand for the teacher's, if it can't."""
+    if found is None:
+        return tr("A verdict is left out: it couldn't be measured.")
+    if asked.fact and found.outcome != asked.outcome:
+        return tr(
+            "A verdict is left out: a lesson looks only for a fact's very words, and finds"
+            " otherwise."
+        )
+    return ""
 
 
 def _watch(fact: str, stem: str, curve: bool) -> Act:

@@ -5,14 +5,15 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QFontMetrics
+from PySide6.QtGui import QFont, QFontMetrics, QTextLayout
 from PySide6.QtWidgets import QFrame
 
 from willviz.ui.drawing import theme
 
 Ticks = Sequence[tuple[float, str]]
 
-_MARGIN, _GAP = 18, 22
+_MARGIN, _GAP, _BELOW_PLOT = 18, 22, 46
+_WIDEST_NAME = 130  # pixels, of a row's name
 _OVERHANG = 40  # how far a label may reach past the end of its axis and still be drawn
 
 
@@ -21,11 +22,27 @@ def _widest(labels: Sequence[str], font: QFont) -> int:
     return max((QFontMetrics(font).size(0, label).width() for label in labels), default=0)
 
 
+def widest(labels: Sequence[str]) -> int:
+    """The pixels that `write` takes for any of these."""
+    return _widest(labels, theme.font(12))
+
+
+def _wrapped(text: str, font: QFont, width: int) -> str:
+    """With a new line wherever it would grow too wide, and its script allows one."""
+    layout, lines = QTextLayout(text, font), []
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+        lines.append(text[line.textStart() :][: line.textLength()].strip())
+    layout.endLayout()
+    return "\n".join(lines)
+
+
 class Panel:
     """One pair of axes. Their titles are HTML to pyqtgraph, so they must be our own words."""
 
-    def __init__(self, plot: Any, width: int) -> None:
-        self._plot, self.width = plot, width
+    def __init__(self, plot: Any, width: int, height: int) -> None:
+        self._plot, self.width, self._height = plot, width, height
         plot.hideButtons()
         plot.clear()
         plot.setFixedWidth(width)
@@ -49,8 +66,10 @@ class Panel:
         """Row n runs from n down to n + 1, with its name beside it. Returns the width for bars."""
         self._plot.invertY(True)
         self._plot.setYRange(0, count, padding=0)
+        font = theme.font(13, bold=True)
+        names = [_wrapped(name, font, _WIDEST_NAME) for name in names]
         axis = self._axis("left", "", [(row + 0.32, name) for row, name in enumerate(names)])
-        axis.setTickFont(font := theme.font(13, bold=True))
+        axis.setTickFont(font)
         axis.setTextPen(theme.current().ink)
         axis.setWidth(room := _widest(names, font) + 16 if names else 10)
         return self.width - room
@@ -63,11 +82,14 @@ class Panel:
         axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=_OVERHANG)
         axis.setTicks([list(ticks)])
         axis.enableAutoSIPrefix(False)
-        axis.label.setFont(theme.font(12))
+        # A title is centred on its axis, and must end within the chart.
+        room = self.width if side == "bottom" else self._height - _BELOW_PLOT
+        fonts = [theme.font(size) for size in (12, 11, 10, 9)]
+        axis.label.setFont(next((f for f in fonts if _widest([title], f) <= room), fonts[-1]))
         axis.setLabel(title, color=colours.muted)
         axis.resizeEvent()  # centres the new title
         if side == "bottom":
-            axis.setHeight(46)
+            axis.setHeight(_BELOW_PLOT)
         return axis
 
     def bar(self, top: float, height: float, length: float, colour: str) -> None:
@@ -162,7 +184,10 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self.ci.removeItem(self._plots.pop())
         room = self.width() - _MARGIN - _GAP * (len(shares) - 1)
         widths = (room * share // sum(shares) for share in shares)
-        return [Panel(plot, width) for plot, width in zip(self._plots, widths, strict=True)]
+        return [
+            Panel(plot, width, self.height())
+            for plot, width in zip(self._plots, widths, strict=True)
+        ]
 
     def draw_as_shapes(self) -> None:
         """For a screen, pyqtgraph keeps its dots and background as bitmaps, which would blur."""

@@ -5,18 +5,19 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
 from willviz.ui.drawing import theme
-from willviz.ui.drawing.sketch import SMALL, Face, Sketch
+from willviz.ui.drawing.sketch import SMALL, Face, Sketch, paragraph
 
 
 class ExperimentButton(QAbstractButton):
     """Shows an experiment's title and progress. The arrow keys move between entries."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, width: int) -> None:
         super().__init__()
         self.setText(title)
         self.setCheckable(True)
         self.setAutoExclusive(True)
-        self.setFixedHeight(46)
+        self._title = paragraph(title, Face(bold=True), width - 22)
+        self.setFixedHeight(round(self._title.height) + 30)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.status, self._problem = "", False
@@ -35,7 +36,7 @@ class ExperimentButton(QAbstractButton):
         if self.isChecked():
             sketch.box(QRectF(7, 10, 3, self.height() - 20), colours.user, radius=1.5)
         ink = colours.legible(colours.cut) if self._problem else colours.muted
-        sketch.text(18, 8, self.text(), Face(bold=True), colours.ink)
-        sketch.text(18, 25, self.status, SMALL, ink)
+        sketch.write(18, 8, self._title, colours.ink)
+        sketch.text(18, self.height() - 21, self.status, SMALL, ink)
         with QPainter(self) as painter:
             sketch.paint(painter, box)

@@ -13,6 +13,8 @@ from willviz.app.services.experiment_runner import ExperimentRun, ExperimentRunn
 from willviz.app.state import State
 from willviz.app.store import Host
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, Later, speaking, tr, tr_as
+from willviz.experiments.experiment import busy_with
 from willviz.exports.table import rows_to_csv
 from willviz.storage.writing import write_atomically
 from willviz.ui.dialogs.dialog import Suggest, ask_for_file
@@ -36,7 +38,7 @@ from willviz.ui.widgets.zoom import FRAME, ZoomedDialog
 
 _SIZE, _SIDE = QSize(1120, 640), 272
 _REMARK_MS = 6000
-_NO_MODEL = "There is no model to measure. Download or open one under File ▸ Models."
+_NO_MODEL = Later("There is no model to measure. Download or open one under File ▸ Models.")
 
 
 def open_experiments(
@@ -58,7 +60,7 @@ class Experiments(ZoomedDialog):
         self, window: QWidget, controller: Host, suggest: Suggest, shows_notes: Callable[[], bool]
     ) -> None:
         super().__init__(window)
-        self.setWindowTitle("Experiments")
+        self.setWindowTitle(tr("Experiments"))
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self._controller, self._suggest, self._shows_notes = controller, suggest, shows_notes
         self.runner = ExperimentRunner(controller, self._refresh)
@@ -72,17 +74,17 @@ class Experiments(ZoomedDialog):
 
     def _build(self) -> None:
         self.forms = [make() for make in forms.ALL]
-        self.choices = [ExperimentButton(form.title) for form in self.forms]
+        self.choices = [ExperimentButton(form.title(), _SIDE) for form in self.forms]
         listing, self._inputs = holder(column(*self.choices, spacing=2)), QStackedWidget()
-        listing.setAccessibleName("Experiments")
+        listing.setAccessibleName(tr("Experiments"))
         self.choices[0].setChecked(True)
         for form, choice in zip(self.forms, self.choices, strict=True):
             self._inputs.addWidget(form)
             choice.toggled.connect(partial(self._choose, form))
-        self.run = button("Run", self._run, "primary")
+        self.run = button(tr_as("an experiment", "Run"), self._run, "primary")
         self.run.setDefault(True)
         self.cancel = button(
-            "Cancel", self.runner.cancel, tip="Stop now, and keep what is measured"
+            tr("Cancel"), self.runner.cancel, tip=tr("Stop now, and keep what is measured")
         )
         self._method = Text(size=12, tone="muted")
         running = row(self.run, self.cancel)
@@ -93,13 +95,16 @@ class Experiments(ZoomedDialog):
         self.bar = ProgressBar()
         self.bar.setFixedWidth(130)
         self.doing = Line()
-        self.as_table = button("Table", self._refresh, tip="List every trial", check=True)
-        self.csv = button("Save CSV…", self._save_csv, tip="One row for each trial")
-        tip = "The plot with its finding, laid out for a slide"
-        self.copy = button("Copy", self._copy_figure, tip=tip)
-        self.picture = button("Save figure…", self._save_figure, tip=f"{tip}: PNG, SVG or PDF")
+        self.as_table = button(
+            tr_as("of trials", "Table"), self._refresh, tip=tr("List every trial"), check=True
+        )
+        self.csv = button(tr("Save CSV…"), self._save_csv, tip=tr("One row for each trial"))
+        tip = tr("The plot with its finding, laid out for a slide")
+        self.copy = button(tr_as("a button", "Copy"), self._copy_figure, tip=tip)
+        tip = tr("The plot with its finding, laid out for a slide: PNG, SVG or PDF")
+        self.picture = button(tr("Save figure…"), self._save_figure, tip=tip)
         self._exports = (self.csv, self.picture, self.copy)
-        close = button("Close", self.reject)
+        close = button(tr("Close"), self.reject)
         below = row(self.bar, self.doing, self.as_table, *self._exports, close)
         main = column(Stretch(self.figure), below, spacing=10)
         self.setLayout(row(side, main, spacing=14, margins=(14, 14, 14, 12)))
@@ -128,17 +133,19 @@ class Experiments(ZoomedDialog):
 
     def _refresh(self) -> None:
         runner, form, state = self.runner, self.form, self._controller.state
-        run = runner.runs.get(form.title)
+        run = runner.runs.get(form.key)
         self.figure.show_run(form, run)
-        self._method.say(form.method)
+        self._method.say(form.method())
         self.figure.views.setCurrentIndex(self.as_table.isChecked())
         for each, choice in zip(self.forms, self.choices, strict=True):
-            known = runner.runs.get(each.title)
-            status = progress_of(known) if known else "Not run yet"
+            known = runner.runs.get(each.key)
+            status = progress_of(known) if known else tr("Not run yet")
             choice.show_status(status, bool(known and known.status == "failed"))
         working = runner.runs[runner.running] if runner.running else None
         has_model = state.engine.status in ("loading", "ready")
-        self.run.setText("Run again" if run and run is not working else "Run")
+        self.run.setText(
+            tr("Run again") if run and run is not working else tr_as("an experiment", "Run")
+        )
         now, other = (self.cancel, self.run) if working else (self.run, self.cancel)
         now.setEnabled(has_model or bool(working))
         if other.hasFocus():
@@ -155,9 +162,10 @@ class Experiments(ZoomedDialog):
         elif working is run:
             self.doing.say(working.doing, "muted")
         else:
-            self.doing.say(f"{runner.running}: {working.doing}", "muted")
+            title = next(each.title() for each in self.forms if each.key == runner.running)
+            self.doing.say(busy_with(title, working.doing), "muted")
         if not (has_model or run):
-            self.figure.say(_NO_MODEL, "cut")
+            self.figure.say(_NO_MODEL(), "cut")
 
     def _tell(self, text: str, tone: str = "muted") -> None:
         self._remark = (text, tone)
@@ -175,11 +183,11 @@ class Experiments(ZoomedDialog):
             self._tell(str(refusal), "cut")
             return
         self._remark = ("", "muted")
-        self.runner.start(self.form.title, experiment)
+        self.runner.start(self.form.key, experiment)
 
     def _to_share(self) -> tuple[ExperimentRun, bool]:
         """The run in view as others get it, and whether anything of it is hidden."""
-        whole = self.runner.runs[self.form.title]
+        whole = self.runner.runs[self.form.key]
         run = whole if self._shows_notes() else whole.for_others()
         return run, run != whole
 
@@ -188,9 +196,11 @@ class Experiments(ZoomedDialog):
         return replace(for_a_slide(self.form, run), hides_notes=hides_notes)
 
     def _save_csv(self) -> None:
-        run, hides_notes = self._to_share()
-        how = {"model": run.model_name, "setting": self.form.setting(run.experiment, run.results)}
-        text = rows_to_csv([values | how for values in run.rows])
+        with speaking(ENGLISH):  # as all data is
+            run, hides_notes = self._to_share()
+            setting = self.form.setting(run.experiment, run.results)
+            how = {"model": run.model_name, "setting": setting}
+            text = rows_to_csv([values | how for values in run.rows])
 
         def write(path: Path) -> None:
             try:
@@ -198,10 +208,12 @@ class Experiments(ZoomedDialog):
             except Refusal as refusal:
                 self._report(str(refusal), True)
             else:
-                self._report(output.with_remark(f"Saved {path.name}.", hides_notes), False)
+                self._report(
+                    output.with_remark(tr("Saved {file}.", file=path.name), hides_notes), False
+                )
 
-        where = self._suggest(".csv", self.form.title.replace("'", ""))
-        ask_for_file(self, "Save as CSV", "CSV (*.csv)", write, where)
+        where = self._suggest(".csv", self.form.title().replace("'", ""))
+        ask_for_file(self, tr("Save as CSV"), "CSV (*.csv)", write, where)
 
     def _report(self, text: str, problem: bool) -> None:
         self._tell(text, "cut" if problem else "muted")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
 from willviz.app.services.experiment_runner import chat_subject, sample_subject
 from willviz.app.state import State
+from willviz.core.language import Later, tr, tr_as
 from willviz.experiments.experiment import Experiment, Subject
 from willviz.experiments.length import TURN
 from willviz.ui.experiments.chart import Chart
@@ -18,9 +19,9 @@ _MOST_TOKENS = 131_072
 
 
 class Form(QWidget):
-    title: str
-    asks: str
-    method: str
+    title: Later
+    asks: Later
+    method: Later
     example: Experiment[Any]  # gives the plot its axes until there is a run
     draw: Callable[[Chart, Any, Sequence[Any]], None]
 
@@ -29,6 +30,11 @@ class Form(QWidget):
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    @property
+    def key(self) -> str:
+        """That its run is kept under."""
+        return type(self).__name__
 
     def _add(self, name: str, control: AnyControl, tip: str) -> AnyControl:
         control.setAccessibleName(name)
@@ -43,7 +49,7 @@ class Form(QWidget):
 
     def _tokens(self, name: str, value: int, least: int, tip: str) -> QSpinBox:
         box = self._number(name, value, least, _MOST_TOKENS, tip)
-        box.setSuffix(" tokens")
+        box.setSuffix(" " + tr_as("after the number in a box", "tokens"))
         box.setSingleStep(2 * TURN)
         return box
 
@@ -64,7 +70,9 @@ class ChatForm(Form):
     def __init__(self) -> None:
         super().__init__()
         self.chat = self._add(
-            "Chat", QComboBox(), "The sample is a name, small talk and a question"
+            tr_as("that an experiment runs on", "Chat"),
+            QComboBox(),
+            tr("The sample is a name, small talk and a question"),
         )
         self.chat.activated.connect(self._choose)
         self._state: State | None = None
@@ -73,8 +81,8 @@ class ChatForm(Form):
         self._state, subject = state, chat_subject(state)
         self.chat.clear()
         if subject:
-            self.chat.addItem("The chat in view", True)
-        self.chat.addItem("A sample chat", False)
+            self.chat.addItem(tr("The chat in view"), True)
+        self.chat.addItem(tr("A sample chat"), False)
         if subject and not self._suits(subject):
             self.chat.setCurrentIndex(1)
         self._choose()

@@ -12,7 +12,8 @@ from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
-from willviz.core.units import plural
+from willviz.core.language import Later, series, tr, tr_as, tr_count
+from willviz.core.settings import Sampling
 from willviz.experiments.experiment import Subject, sample
 from willviz.experiments.length import TURN, Length
 from willviz.experiments.middle import FACTS, Middle
@@ -29,13 +30,17 @@ _QUICK = 1000  # tokens: a longer chat gets a single round
 def _asked(subject: Subject) -> str:
     question = phrases.shortened(" ".join(subject.request.history[-1].text.split()), 48)
     sampled = subject.request.history == sample_subject().request.history
-    return f"“{question}” in the sample chat" if sampled else f"“{question}”"
+    if sampled:
+        return tr("“{question}” in the sample chat", question=question)
+    return tr("“{text}”", text=question)
 
 
 class PoliciesForm(ChatForm):
-    title = "Policies compared"
-    asks = "The chat no longer fits. Which way of making room keeps the fact, and at what cost?"
-    method = (
+    title = Later("Policies compared")
+    asks = Later(
+        "The chat no longer fits. Which way of making room keeps the fact, and at what cost?"
+    )
+    method = Later(
         "Each policy answers from an empty cache. The probability is that of the fact, in an answer"
         " that begins with the stem. ✓ marks an answer that holds it."
     )
@@ -45,12 +50,23 @@ class PoliciesForm(ChatForm):
     def __init__(self) -> None:
         super().__init__()
         self.budget = self._tokens(
-            "Budget", 1, 1, "Less than the chat needs, or nothing is dropped"
+            tr_as("an experiment's input", "Budget"),
+            1,
+            1,
+            tr("Less than the chat needs, or nothing is dropped"),
         )
-        self.fact = self._add("Fact", QLineEdit(maxLength=LONGEST), "What the answer should hold")
-        self.stem = self._add("Stem", QLineEdit(maxLength=LONGEST), "The answer's words before it")
-        self.fact.setPlaceholderText("such as your name")
-        self.stem.setPlaceholderText("found for you")
+        self.fact = self._add(
+            tr_as("an experiment's input", "Fact"),
+            QLineEdit(maxLength=LONGEST),
+            tr("What the answer should hold"),
+        )
+        self.stem = self._add(
+            tr_as("the words of an answer that lead up to the fact", "Stem"),
+            QLineEdit(maxLength=LONGEST),
+            tr("The answer's words before it"),
+        )
+        self.fact.setPlaceholderText(tr("such as your name"))
+        self.stem.setPlaceholderText(tr_as("the stem is", "found for you"))
 
     def _suits(self, subject: Subject) -> bool:
         return bool(subject.fact) and super()._suits(subject)
@@ -63,24 +79,28 @@ class PoliciesForm(ChatForm):
     def experiment(self, state: State) -> Policies:
         subject = self._subject(state).under(budget=self.budget.value())
         if not self.fact.text().strip():
-            raise Refusal("Type the fact that the answer should hold, such as a name.")
+            raise Refusal(tr("Type the fact that the answer should hold, such as a name."))
         fact, stem = checked(encodable(self.fact.text())), encodable(self.stem.text())
         return Policies(replace(subject, fact=fact, stem=stem or None))
 
     def setting(self, experiment: Policies, results: Sequence[PolicyTrial]) -> str:
         subject, settings = experiment.subject, experiment.subject.request.settings
         if results and results[0].stem:
-            measured = f"probability of “{subject.fact}” after “{results[0].stem}”"
+            measured = tr(
+                "probability of “{fact}” after “{stem}”", fact=subject.fact, stem=results[0].stem
+            )
         else:
-            measured = f"probability of “{subject.fact}”"
-        budget = f"budget {settings.budget:,}"
+            measured = tr("probability of “{fact}”", fact=subject.fact)
+        budget = tr("budget {budget:,}", budget=settings.budget)
         return " · ".join([_asked(subject), budget, settings.sampling.describe(), measured])
 
 
 class MiddleForm(Form):
-    title = "Lost in the middle"
-    asks = "The fact is in the window all along. Does it matter where in the chat it was told?"
-    method = (
+    title = Later("Lost in the middle")
+    asks = Later(
+        "The fact is in the window all along. Does it matter where in the chat it was told?"
+    )
+    method = Later(
         "Each fact is told at five places in the same small talk, and asked for at the end. The"
         " probability is that of the right answer. Nothing is dropped."
     )
@@ -89,9 +109,18 @@ class MiddleForm(Form):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tokens = self._tokens("Length", Middle.tokens, 384, "How long the small talk runs")
+        self.tokens = self._tokens(
+            tr_as("an experiment's input", "Length"),
+            Middle.tokens,
+            384,
+            tr("How long the small talk runs"),
+        )
         self.facts = self._number(
-            "Facts", Middle.facts, 2, len(FACTS), "More narrow the error bars"
+            tr_as("an experiment's input", "Facts"),
+            Middle.facts,
+            2,
+            len(FACTS),
+            tr("More narrow the error bars"),
         )
 
     def experiment(self, state: State) -> Middle:
@@ -99,15 +128,20 @@ class MiddleForm(Form):
 
     def setting(self, experiment: Middle, results: Sequence[Any]) -> str:
         tokens = max((result.tokens for result in results), default=experiment.tokens)
-        return (
-            f"{plural(experiment.facts, 'fact')} in up to {tokens:,} tokens of prepared small talk"
+        return tr_count(
+            "{count:,} fact in up to {tokens:,} tokens of prepared small talk",
+            "{count:,} facts in up to {tokens:,} tokens of prepared small talk",
+            experiment.facts,
+            tokens=tokens,
         )
 
 
 class LengthForm(Form):
-    title = "The cost of length"
-    asks = "Every turn sends the whole chat again. What does a longer chat cost in time and memory?"
-    method = (
+    title = Later("The cost of length")
+    asks = Later(
+        "Every turn sends the whole chat again. What does a longer chat cost in time and memory?"
+    )
+    method = Later(
         "With the cache off, a turn reads the whole prompt. With it on, only the new tokens. The"
         " quadratic part is attention: each token looks at all before it."
     )
@@ -116,8 +150,19 @@ class LengthForm(Form):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tokens = self._tokens("Up to", Length.tokens, 4 * TURN, "The longest prompt")
-        self.rounds = self._number("Rounds", Length.rounds, 1, 10, "Times that each length is read")
+        self.tokens = self._tokens(
+            tr_as("an experiment's input", "Up to"),
+            Length.tokens,
+            4 * TURN,
+            tr("The longest prompt"),
+        )
+        self.rounds = self._number(
+            tr_as("an experiment's input", "Rounds"),
+            Length.rounds,
+            1,
+            10,
+            tr("Times that each length is read"),
+        )
 
     def suggest(self, state: State) -> None:
         self.tokens.setValue(min(Length.tokens, state.ceiling))
@@ -126,13 +171,16 @@ class LengthForm(Form):
         return Length(self.tokens.value(), self.rounds.value(), state.settings.date)
 
     def setting(self, experiment: Length, results: Sequence[Any]) -> str:
-        return f"{len(experiment.lengths)} lengths, {plural(experiment.rounds, 'round')}"
+        lengths = tr_count("{count:,} length", "{count:,} lengths", len(experiment.lengths))
+        return series([lengths, tr_count("{count:,} round", "{count:,} rounds", experiment.rounds)])
 
 
 class WipingForm(ChatForm):
-    title = "The cache isn't memory"
-    asks = "Does wiping the KV cache make the model forget? And what if cells are cut out of it?"
-    method = (
+    title = Later("The cache isn't memory")
+    asks = Later(
+        "Does wiping the KV cache make the model forget? And what if cells are cut out of it?"
+    )
+    method = Later(
         "The question is asked with the cache, and without. Then the oldest turn is dropped, by a"
         " shift and by reading again. The ten highest probabilities are compared at each step."
     )
@@ -141,7 +189,13 @@ class WipingForm(ChatForm):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rounds = self._number("Rounds", Wiping.rounds, 1, 10, "Times that each way is timed")
+        self.rounds = self._number(
+            tr_as("an experiment's input", "Rounds"),
+            Wiping.rounds,
+            1,
+            10,
+            tr("Times that each way is timed"),
+        )
 
     def _fill(self, subject: Subject, state: State) -> None:
         long = self.chat.currentData() and resolve(state).of_chat.prompt.tokens > _QUICK
@@ -151,16 +205,18 @@ class WipingForm(ChatForm):
         return Wiping(self._subject(state), self.rounds.value())
 
     def setting(self, experiment: Wiping, results: Sequence[Any]) -> str:
-        facts = [_asked(experiment.subject), "greedy"]
+        facts = [_asked(experiment.subject), Sampling().describe()]
         if experiment.rounds > 1:
-            facts.append(f"median of {experiment.rounds} rounds")
+            facts.append(
+                tr_count("median of {count} round", "median of {count} rounds", experiment.rounds)
+            )
         return " · ".join(facts)
 
 
 class RepeatsForm(ChatForm):
-    title = "Same question, same answer"
-    asks = "Ask one question again and again. When does the answer change?"
-    method = (
+    title = Later("Same question, same answer")
+    asks = Later("Ask one question again and again. When does the answer change?")
+    method = Later(
         "Every trial gets the same prompt, so the first token's probabilities never change."
         " Sampling rolls dice on them, with a new seed each time. ✓ marks an answer with the fact."
     )
@@ -169,10 +225,22 @@ class RepeatsForm(ChatForm):
 
     def __init__(self) -> None:
         super().__init__()
-        self.question = self._add("Question", QLineEdit(), "It takes the place of the chat's last")
-        self.times = self._number("Times", Repeats.times, 2, 100, "Greedily, and again with dice")
+        self.question = self._add(
+            tr_as("an experiment's input", "Question"),
+            QLineEdit(),
+            tr("It takes the place of the chat's last"),
+        )
+        self.times = self._number(
+            tr_as("how many times to ask", "Times"),
+            Repeats.times,
+            2,
+            100,
+            tr("Greedily, and again with dice"),
+        )
         box = QDoubleSpinBox(minimum=0.05, maximum=5, singleStep=0.1)
-        self.temperature = self._add("Temperature", box, "For the trials with sampling")
+        self.temperature = self._add(
+            tr_as("an experiment's input", "Temperature"), box, tr("For the trials with sampling")
+        )
         self._offered = ""
 
     def _suits(self, subject: Subject) -> bool:
@@ -188,7 +256,7 @@ class RepeatsForm(ChatForm):
         subject, text = self._subject(state), self.question.text()
         if text != self._offered:
             if not text.strip():
-                raise Refusal("Type a question to ask.")
+                raise Refusal(tr("Type a question to ask."))
             *earlier, last = subject.request.history
             history = (*earlier, replace(last, text=text))
             subject = Subject(replace(subject.request, history=history))
@@ -196,7 +264,10 @@ class RepeatsForm(ChatForm):
 
     def setting(self, experiment: Repeats, results: Sequence[Any]) -> str:
         most = experiment.subject.request.settings.max_tokens
-        return f"{_asked(experiment.subject)} · answers of up to {plural(most, 'token')}"
+        answers = tr_count(
+            "answers of up to {count:,} token", "answers of up to {count:,} tokens", most
+        )
+        return f"{_asked(experiment.subject)} · {answers}"
 
 
 ALL: tuple[type[Form], ...] = (PoliciesForm, MiddleForm, LengthForm, WipingForm, RepeatsForm)

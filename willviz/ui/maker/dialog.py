@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QCheckBox, QTreeWidgetItem, QWidget
 
 from willviz.app.actions.options import Notify
 from willviz.app.actions.requests import interrupt
-from willviz.app.actions.why import SetWhy
+from willviz.app.actions.why import SetWhy, SuspendProbes
 from willviz.app.state import Notice
 from willviz.app.store import Host
 from willviz.core.conversation.chat import Chat
 from willviz.core.errors import Refusal
-from willviz.core.units import plural
+from willviz.core.language import Later, sentences, tr, tr_as, tr_count
 from willviz.exports import lesson_page
 from willviz.lessons.format import library
 from willviz.lessons.format.lesson import Lesson
@@ -26,9 +26,11 @@ from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.lessons.maker.material import Material, material_in
 from willviz.lessons.maker.retelling import MomentKey
 from willviz.lessons.maker.shelf import Shelf
+from willviz.lessons.maker.turn_taking import ResumeWith
 from willviz.lessons.rehearsal.check import RunProgress
 from willviz.ui.dialogs.dialog import Dialog, Suggest, ask_for_file, chosen_in, table
 from willviz.ui.maker.step_form import StepForm, line
+from willviz.ui.panes.memory.wrapping import WrappingDelegate
 from willviz.ui.stage.screen import Stage
 from willviz.ui.widgets.controls import (
     ProgressBar,
@@ -39,6 +41,7 @@ from willviz.ui.widgets.controls import (
     heading,
     row,
     timer,
+    tooltip,
 )
 from willviz.ui.widgets.zoom import FRAME
 from willviz.worker.jobs import Emit, Job
@@ -48,12 +51,12 @@ Present = Callable[[Lesson, bool], Stage]  # takes whether to play the recording
 
 _SIZE, _LIST_WIDTH = QSize(1240, 660), 250
 _LOOK_MS = 500
-_SENTENCE = "Each turn, drag and verdict is a step. Untick those that you don't want."
-_UNSAVED = (
+_SENTENCE = Later("Each turn, drag and verdict is a step. Untick those that you don't want.")
+_UNSAVED = Later(
     "Your edits to the lesson aren't saved. Save them under File ▸ Make a lesson, or close again"
     " to discard them."
 )
-_STAYS = "A turn that later replies read stays in the chat, without a step of its own."
+_STAYS = Later("A turn that later replies read stays in the chat, without a step of its own.")
 
 
 def open_maker(window: QWidget, host: Host, present: Present, suggest: Suggest) -> None:
@@ -71,7 +74,7 @@ def open_maker(window: QWidget, host: Host, present: Present, suggest: Suggest) 
 
 class MakerDialog(Dialog):
     def __init__(self, window: QWidget, host: Host, present: Present, suggest: Suggest) -> None:
-        super().__init__(window, "Make a lesson", _SENTENCE)
+        super().__init__(window, tr("Make a lesson"), _SENTENCE())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         self._window, self._present, self._suggest = window, present, suggest
         self._material: Material | None = None
@@ -83,39 +86,47 @@ class MakerDialog(Dialog):
         self.work = Job(host.post)
         self.saved: Lesson | None = None  # while it holds every edit
         self._unsaved = False  # nor has the teacher been warned of that
+        self._has_the_turn = False  # so the window's own measuring waits
         self._build()
         window.installEventFilter(self)
         self.finished.connect(self._stop)
         self.resize(_SIZE.boundedTo(self.screen().availableSize() - FRAME))
 
     def _build(self) -> None:
-        self.title = line("The lesson's title", partial(self._change, None, "title"))
-        self.summary = line("The lesson's summary", partial(self._change, None, "summary"))
-        named = row(heading("Lesson", 13), Stretch(self.title, 2))
-        fill(named, heading("Summary", 13), Stretch(self.summary, 3))
-        self.steps = table("Steps", {"Steps": _LIST_WIDTH - 30})
+        self.title = line(tr("The lesson's title"), partial(self._change, None, "title"))
+        self.summary = line(tr("The lesson's summary"), partial(self._change, None, "summary"))
+        named = row(heading(tr_as("a lesson's title", "Lesson"), 13), Stretch(self.title, 2))
+        fill(named, heading(tr_as("of a lesson", "Summary"), 13), Stretch(self.summary, 3))
+        self.steps = table(steps := tr_as("of a lesson", "Steps"), {steps: _LIST_WIDTH - 30})
         self.steps.setObjectName("steps")
         self.steps.setFixedWidth(_LIST_WIDTH)
+        WrappingDelegate(self.steps)
         self.steps.currentItemChanged.connect(self._show_step)
         self.steps.itemChanged.connect(self._tick)
         self.form = StepForm(self._change_step)
-        self.notes = QCheckBox("Include the private notes that these replies were sent")
+        self.notes = QCheckBox(tr("Include the private notes that these replies were sent"))
         self.notes.clicked.connect(self._choose_notes)
         self.speaker_notes = QCheckBox(
-            "Put the speaker notes in a copy, where students can read them"
+            tr("Put the speaker notes in a copy, where students can read them")
         )
         self.status, self.bar = Text(size=12), ProgressBar()
-        self.stop = button("Stop", self._stop)
-        self.save = button("Save", partial(self._saving, None), tip="Adds it to Learn and Present")
-        tip = "The lesson and its recording, to send to students or to edit by hand"
-        self.copy = button("Save a copy…", self._save_a_copy, tip=tip)
-        tip = "One file that plays in any browser, with no install"
-        self.page = button("Web page…", self._export, tip=tip)
-        self.present = button("Present", partial(self._saving, self._go_on_stage), "primary")
+        self.stop = button(tr_as("a button", "Stop"), self._stop)
+        self.save = button(
+            tr("Save"), partial(self._saving, None), tip=tr("Adds it to Learn and Present")
+        )
+        tip = tr("The lesson and its recording, to send to students or to edit by hand")
+        self.copy = button(tr("Save a copy…"), self._save_a_copy, tip=tip)
+        tip = tr("One file that plays in any browser, with no install")
+        self.page = button(tr("Web page…"), self._export, tip=tip)
+        self.present = button(
+            tr_as("a button, which begins a talk", "Present"),
+            partial(self._saving, self._go_on_stage),
+            "primary",
+        )
         self._needing_a_draft = (self.title, self.summary, self.steps, self.form)
         self._ways_out = (self.save, self.copy, self.page, self.present)
         buttons = row(
-            Stretch(self.status), self.stop, button("Close", self.reject), *self._ways_out
+            Stretch(self.status), self.stop, button(tr("Close"), self.reject), *self._ways_out
         )
         middle = Stretch(row(self.steps, self.form, spacing=16))
         fill(self.body, named, middle, row(self.notes, None, self.speaker_notes), self.bar, buttons)
@@ -160,8 +171,10 @@ class MakerDialog(Dialog):
         self.steps.clear()
         self._stop()
         with self._reporting():
-            self._maker = make.Maker(self._material, self._host.opener)
-            self._run(make.Maker.draft, self._show_draft)
+            earlier, self._maker = self._maker, make.Maker(self._material, self._host.opener)
+            if earlier:
+                self._maker.go_on_from(earlier)
+            self._run(tr("Going through the chat"), make.Maker.draft, self._show_draft)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Holds the window open once, if closing it would lose what the teacher wrote."""
@@ -169,7 +182,7 @@ class MakerDialog(Dialog):
         if not (closes and self._unsaved and self._edits):
             return super().eventFilter(watched, event)
         self._unsaved = False
-        self._host.dispatch(Notify(Notice(_UNSAVED)))
+        self._host.dispatch(Notify(Notice(_UNSAVED())))
         event.ignore()
         return True
 
@@ -177,29 +190,35 @@ class MakerDialog(Dialog):
         if self._material:
             self.take(self._material)
 
-    def _run(self, task: Callable[[make.Maker], T], then: Callable[[T], None]) -> None:
+    def _run(self, doing: str, task: Callable[[make.Maker], T], then: Callable[[T], None]) -> None:
         def work(tell: Emit, maker: make.Maker) -> T:
             maker.tell = tell
             return task(maker)
 
         def done(result: T) -> None:
-            self._show(None)
+            self._stop()
             then(result)
 
         assert self._maker
         self._stop()
+        if not self._host.state.why.suspended:
+            self._has_the_turn = True
+            self._host.dispatch(SuspendProbes(True))
         self._maker.take_findings(self._host.state.why.findings)
         self.work.start(
             work, self._maker, done=done, failed=self._fail, heard=self._show, on_thread=True
         )
-        self._show(RunProgress(0, 0, "Working"))
+        self._show(RunProgress(0, 0, doing))
 
     def _stop(self) -> None:
         self.work.cancel(wait=True)
+        if self._maker and self._has_the_turn:
+            self._has_the_turn = False
+            self._host.dispatch(ResumeWith(self._maker.findings))
         self._show(None)
 
     def _fail(self, refusal: Refusal) -> None:
-        self._show(None)
+        self._stop()
         self.status.say(str(refusal), "cut")
 
     def _show(self, progress: RunProgress | None) -> None:
@@ -212,7 +231,7 @@ class MakerDialog(Dialog):
         self.stop.setVisible(progress is not None)
         if progress:
             self.bar.show_count(progress.index, progress.steps)
-        remarks = " ".join(self._proposed.remarks) if self._proposed else ""
+        remarks = sentences(*self._proposed.remarks) if self._proposed else ""
         self.status.say(f"{progress}…" if progress else remarks, "muted" if progress else "")
 
     def _show_draft(self, proposed: LessonDraft) -> None:
@@ -223,7 +242,7 @@ class MakerDialog(Dialog):
             for step in draft.steps:
                 ticked = Qt.CheckState.Unchecked if step.removed else Qt.CheckState.Checked
                 QTreeWidgetItem(self.steps).setCheckState(0, ticked)
-            QTreeWidgetItem(self.steps, ["Last page: explain it back"])
+            QTreeWidgetItem(self.steps, [tr("Last page: explain it back")])
         self._name_steps(draft)
         self._show(None)
         self.steps.setCurrentIndex(self.steps.model().index(0, 0))
@@ -237,6 +256,7 @@ class MakerDialog(Dialog):
                 number += not step.removed
                 if item := self.steps.topLevelItem(at):
                     item.setText(0, step.title if step.removed else f"{number}. {step.title}")
+                    item.setToolTip(0, tooltip(step.title))
                     font = item.font(0)
                     font.setStrikeOut(step.removed)
                     item.setFont(0, font)
@@ -252,7 +272,7 @@ class MakerDialog(Dialog):
         self._change(step.moment.key, "removed", removed)
         is_read_later = any(not later.removed for later in self.draft.steps[at:])
         if removed and is_read_later and step.moment.kind in ("turn", "filler", "written"):
-            self.status.say(_STAYS, "muted")
+            self.status.say(_STAYS(), "muted")
 
     def _change_step(self, field: str, value: Any) -> None:
         self._change(self._step.moment.key if self._step else None, field, value)
@@ -271,10 +291,11 @@ class MakerDialog(Dialog):
         def done(path: Path, draft: LessonDraft) -> None:
             self.saved = lesson = self._shelf.keep(path)
             self._unsaved = False
-            claims = plural(sum(len(step.checks) for step in draft.kept), "claim")
-            self.status.say(
-                f"{claims} held. It is saved as {path}, and listed under Learn.", "hint"
-            )
+            claims = sum(len(step.checks) for step in draft.kept)
+            held = tr_count("{count:,} claim held.", "{count:,} claims held.", claims)
+            # Translators: Learn is a menu.
+            where = tr("It is saved as {path}, and listed under Learn.", path=path)
+            self.status.say(sentences(held, where), "hint")
             if then:
                 then(lesson)
 
@@ -285,7 +306,9 @@ class MakerDialog(Dialog):
                 draft.check()
                 path = self._shelf.path_for(draft.title)
                 self._run(
-                    lambda maker: maker.save(path, self._edits), lambda made: done(path, made[0])
+                    tr("Going through the chat"),
+                    lambda maker: maker.save(path, self._edits),
+                    lambda made: done(path, made[0]),
                 )
 
     @contextmanager
@@ -321,17 +344,24 @@ class MakerDialog(Dialog):
             with self._reporting():
                 recording = library.recording_beside(path)
                 if recording.exists() and not path.exists():  # the dialog asked only about the one
-                    raise Refusal(f"{recording.name} already exists there. Choose another name.")
+                    raise Refusal(
+                        tr("{file} already exists there. Choose another name.", file=recording.name)
+                    )
                 make.copy(lesson, path, self.speaker_notes.isChecked())
-                self.status.say(f"Saved {path.name} and {recording.name}. Hand out both.", "hint")
+                names = {"lesson": path.name, "recording": recording.name}
+                self.status.say(
+                    tr("Saved {lesson} and {recording}. Hand out both.", **names), "hint"
+                )
 
-        self._saving_as("Save a copy", "Lessons", ".toml", write)
+        self._saving_as(tr("Save a copy"), tr("Lessons"), ".toml", write)
 
     def _export(self) -> None:
         def write(path: Path, lesson: Lesson) -> None:
             def done(remark: str) -> None:
-                self.status.say(f"Exported {path}. {remark}", "hint")
+                self.status.say(sentences(tr("Exported {path}.", path=path), remark), "hint")
 
-            self._run(lambda _: lesson_page.export_lesson(lesson, path), done)
+            self._run(
+                tr("Making the page"), lambda _: lesson_page.export_lesson(lesson, path), done
+            )
 
-        self._saving_as("Export the lesson", "Web page", lesson_page.SUFFIX, write)
+        self._saving_as(tr("Export the lesson"), tr("Web page"), lesson_page.SUFFIX, write)

@@ -10,6 +10,7 @@ from willviz.app.pane_registry import target_panes
 from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.app.why.report import is_explaining
+from willviz.core.language import tr
 from willviz.lessons.maker.draft import DraftStep, LessonDraft
 from willviz.lessons.slideshow.chat_show import Slide
 from willviz.ui.stage.bands import FOOTER_HEIGHT
@@ -25,7 +26,7 @@ class Preview(Scaled):
     def __init__(self) -> None:
         super().__init__(_PAGE)
         self.setObjectName("preview")
-        self.setAccessibleName("The slide")
+        self.setAccessibleName(tr("The slide"))
         self.setInteractive(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.findings: Mapping[str, Kept] = {}  # some were measured after the steps were drafted
@@ -59,7 +60,7 @@ class Preview(Scaled):
     def show_ending(self, draft: LessonDraft, after: bool) -> None:
         last = (draft.kept or draft.steps)[-1]
         text = last.filled(draft.answer if after else draft.ask, True)
-        self._show(Slide("Explain it back", text, 1, 1, ""), last.moment.after)
+        self._show(Slide(tr("Explain it back"), text, 1, 1, ""), last.moment.after)
 
     def _show(self, slide: Slide, state: State) -> None:
         why = replace(state.why, findings={**state.why.findings, **self.findings})

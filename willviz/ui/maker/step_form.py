@@ -1,12 +1,21 @@
 """The fields of one step, beside its slide."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QGridLayout,
+    QLayout,
+    QLineEdit,
+    QRadioButton,
+    QWidget,
+)
 
+from willviz.core.language import Later, tr, tr_as
 from willviz.lessons.format.lesson import Prediction, StackView
 from willviz.lessons.format.limits import LINE_CHARACTERS
 from willviz.lessons.maker.draft import DraftStep, LessonDraft
@@ -27,24 +36,35 @@ from willviz.why.findings import Kept
 
 _MOST_CLAIMS = 4
 _PREVIEW = (512, 288)
-_PANES: dict[tuple[str, StackView], str] = {
-    ("chat", "blocks"): "Chat",
-    ("stack", "blocks"): "Stack",
-    ("stack", "tokens"): "Tokens",
-    ("stack", "raw"): "Raw",
-    ("next_token", "blocks"): "Next token",
-    ("cache", "blocks"): "Cache",
-    ("budget", "blocks"): "Budget",
-    ("memory", "blocks"): "Notes",
-    ("why", "blocks"): "Why?",
+_BETWEEN = 3  # pixels between the panes' buttons
+_PANES: dict[tuple[str, StackView], Later] = {
+    ("chat", "blocks"): Later("Chat", "a pane or a view"),
+    ("stack", "blocks"): Later("Stack", "a pane or a view"),
+    ("stack", "tokens"): Later("Tokens", "a pane or a view"),
+    ("stack", "raw"): Later("Raw", "a pane or a view"),
+    ("next_token", "blocks"): Later("Next token", "a pane or a view"),
+    ("cache", "blocks"): Later("Cache", "a pane or a view"),
+    ("budget", "blocks"): Later("Budget", "a pane or a view"),
+    ("memory", "blocks"): Later("Notes", "a pane or a view"),
+    ("why", "blocks"): Later("Why?"),
 }
-_FIGURES = "A measure between braces, such as {prompt_tokens}, is filled in when the step runs."
+_FIGURES = Later(
+    "A measure between braces, such as {prompt_tokens}, is filled in when the step runs."
+)
 
 
 def line(name: str, changed: Callable[[str], object], hint: str = "") -> QLineEdit:
     made = line_edit(name, hint, longest=LINE_CHARACTERS // 2)  # braces are doubled
     made.textEdited.connect(changed)
     return made
+
+
+def _in_rows(buttons: Sequence[QWidget]) -> QLayout:
+    """One row, or two where the labels are too long for the preview's width."""
+    fits = sum(each.sizeHint().width() + _BETWEEN for each in buttons) <= _PREVIEW[0]
+    half = (len(buttons) + 1) // 2
+    rows = [buttons] if fits else [buttons[:half], buttons[half:]]
+    return column(*(row(*each, None, spacing=_BETWEEN) for each in rows), spacing=_BETWEEN)
 
 
 class StepForm(QWidget):
@@ -54,13 +74,16 @@ class StepForm(QWidget):
         super().__init__()
         self._tell, self._filling = change, False
         self._shown: tuple[LessonDraft, DraftStep | None] | None = None
-        self.title = line("The step's title", partial(self._change, "title"))
-        self.text, self.see = self._box("text", "Before it runs"), self._box("see", "After it runs")
-        self.notes = self._box("notes", "Speaker notes")
-        self.notes.setPlaceholderText("Only you see these, on your own screen.")
+        self.title = line(tr("The step's title"), partial(self._change, "title"))
+        self.text, self.see = (
+            self._box("text", tr("Before it runs")),
+            self._box("see", tr("After it runs")),
+        )
+        self.notes = self._box("notes", tr("Speaker notes"))
+        self.notes.setPlaceholderText(tr("Only you see these, on your own screen."))
         self._before, self._after = heading("", 13), heading("", 13)
         self.panes = {
-            shown: button(name, partial(self._choose_pane, *shown), "small", check=True)
+            shown: button(name(), partial(self._choose_pane, *shown), "small", check=True)
             for shown, name in _PANES.items()
         }
         self._build_question()
@@ -68,21 +91,27 @@ class StepForm(QWidget):
         self.preview.setFixedSize(*_PREVIEW)
         self.phases = [
             button(name, partial(self._show_phase, after), "flat", check=True)
-            for after, name in ((False, "Before"), (True, "After"))
+            for after, name in (
+                (False, tr_as("a step runs", "Before")),
+                (True, tr_as("a step runs", "After")),
+            )
         ]
         self.claims = [QCheckBox() for _ in range(_MOST_CLAIMS)]
         for claim in self.claims:
             claim.clicked.connect(self._choose_claims)
-        shows = row(*self.panes.values(), None, spacing=3)
-        checked = heading("Claims, which are checked each time it runs", 13)
+        shows = _in_rows(list(self.panes.values()))
+        checked = heading(tr("Claims, which are checked each time it runs"), 13)
         self._measured = holder(
-            column(heading("The pane to show", 13), shows, checked, *self.claims, spacing=5)
+            column(heading(tr("The pane to show"), 13), shows, checked, *self.claims, spacing=5)
         )
-        self._titled, self._noted = heading("Title", 13), heading("Speaker notes", 13)
+        self._titled, self._noted = (
+            heading(tr_as("of a step", "Title"), 13),
+            heading(tr("Speaker notes"), 13),
+        )
         words = column(self._titled, self.title, self._before, self.text, self.asks, spacing=5)
-        fill(words, self._question, self._after, self.see, Text(_FIGURES, 11, "muted"))
+        fill(words, self._question, self._after, self.see, Text(_FIGURES(), 11, "muted"))
         fill(words, self._noted, self.notes)
-        phases = row(heading("The slide", 13), None, *self.phases, spacing=2)
+        phases = row(heading(tr("The slide"), 13), None, *self.phases, spacing=2)
         slide = column(phases, self.preview, self._measured, None, spacing=5)
         self.setLayout(row(words, slide, spacing=16))
         self._measured.setFixedWidth(_PREVIEW[0])
@@ -97,9 +126,9 @@ class StepForm(QWidget):
         return box
 
     def _build_question(self) -> None:
-        self.asks = QCheckBox("Ask the room to predict")
+        self.asks = QCheckBox(tr("Ask the room to predict"))
         self.asks.clicked.connect(self._toggle_question)
-        self.ask = line("The question for the room", self._edit_question)
+        self.ask = line(tr("The question for the room"), self._edit_question)
         self.right = QButtonGroup(self)
         self.right.idClicked.connect(self._edit_question)
         self._question, self.choices = QWidget(), list[QLineEdit]()
@@ -109,10 +138,11 @@ class StepForm(QWidget):
         grid.addWidget(self.ask, 0, 0, 1, 2)
         for at, letter in enumerate("ABCD"):
             mark = QRadioButton()
-            mark.setToolTip("The right answer")
-            mark.setAccessibleName(f"{letter} is right")
+            mark.setToolTip(tr("The right answer"))
+            mark.setAccessibleName(tr("{letter} is right", letter=letter))
             self.right.addButton(mark, at)
-            self.choices.append(line(f"Choice {letter}", self._edit_question, f"Choice {letter}"))
+            name = tr("Choice {letter}", letter=letter)
+            self.choices.append(line(name, self._edit_question, name))
             grid.addLayout(row(mark, self.choices[-1], spacing=0), 1 + at // 2, at % 2)
 
     def show_step(self, draft: LessonDraft, step: DraftStep | None) -> None:
@@ -120,8 +150,10 @@ class StepForm(QWidget):
         self._filling = True
         for part in (self._titled, self.title, self.asks, self._noted, self.notes, self._measured):
             part.setVisible(step is not None)
-        self._before.say("Before it runs" if step else "A question to explain in their own words")
-        self._after.say("After it runs" if step else "A good answer")
+        self._before.say(
+            tr("Before it runs") if step else tr("A question to explain in their own words")
+        )
+        self._after.say(tr("After it runs") if step else tr("A good answer"))
         self.text.setPlainText(step.text if step else draft.ask)
         self.see.setPlainText(step.see if step else draft.answer)
         if step:
