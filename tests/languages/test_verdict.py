@@ -8,9 +8,18 @@ from pathlib import Path
 import pytest
 
 from tests.fakes import DistractedEngine
+from tests.languages.on_screen import misfits, untranslated
 from tests.pseudo_language import plain_words
-from tests.ui.test_logs import FIXTURES
+from tests.ui.conftest import launch  # noqa: F401
+from tests.ui.test_logs import FIXTURES, entries, opened
+from tests.ui.test_overlooked_pane import TOLD, open_distracted
+from tests.ui.test_why import measured
+from tests.why.test_explanation import chat
 from tests.why.test_overlooked import MISSED, explained
+from willviz.app.actions.log import PickCompaction
+from willviz.app.actions.options import SendHistory, SetField
+from willviz.app.actions.why import Explain, ExplainFact, RankEveryBlock, ShowAttention, Watch
+from willviz.app.why.heat_map import attention_at
 from willviz.core.language import ENGLISH, speaking
 from willviz.core.prompt.source import SUMMARY, SYSTEM, TEMPLATE, Added, Section
 from willviz.formats import documents
@@ -75,6 +84,77 @@ def test_a_verdict_is_the_same_in_whatever_language_it_is_measured(pseudo):
         assert explained(MISSED)[0] == verdict
         assert report(verdict, call, MISSED).title.endswith("the model didn't use it.")
     assert not english_in(report(verdict, call, MISSED), *(b.text for b in MISSED), "You are")
+
+
+def test_the_method_says_where_nothing_overlooked_was_looked_for():
+    history = chat("Меня зовут Аня.", "Хорошо.", "Как меня зовут?")
+    verdict, call = explained(history)
+    method = report(verdict, call, history).method
+    assert not verdict.quoted and "didn't look for" in method and "quoted" not in method
+
+
+def check(pane, *known):
+    assert pane.isVisible()
+    assert untranslated(pane, *known) == [] and misfits(pane) == []
+
+
+def test_the_why_panes_are_translated_and_fit(pseudo, launch):  # noqa: F811
+    app = launch("Fake", open_distracted).idle()
+    app.window.resize(1280, 720)
+    panes = app.say(TOLD, "One?", "What is my name?").window.board.named
+    why, known = panes["why"], [*app.texts, "You are Priya. No idea. Fake"]
+    known.append(app.state.settings.system.text)
+
+    def after(*actions):
+        for action in actions:
+            app.window.dispatch(action)
+            measured(app)
+
+    after(Explain())
+    assert app.display.verdict.outcome == Outcome.OVERLOOKED
+    check(why, *known)
+    after(Watch("Priya"), ExplainFact())
+    check(why, *known)
+    after(SendHistory(False))
+    app.say("What is my name?")
+    after(ExplainFact())
+    assert app.display.verdict.outcome.is_missing
+    check(why, *known)
+    after(SetField("details", True))
+    app.press(why.how)
+    check(why, *known)
+    check(app.window.next_token.watch, *known)
+    after(SendHistory(True))
+    app.say("What is my name?")
+    after(Explain(), RankEveryBlock())
+    check(app.window.board.causes, *known)
+    after(ShowAttention(True))
+    assert attention_at(app.display)
+    check(app.window.board.attention, *known)
+
+
+def test_the_panes_of_a_log_are_translated_and_fit(pseudo, launch):  # noqa: F811
+    app, panes = opened(launch, path := FIXTURES / "claude_code.jsonl")
+    app.window.resize(1280, 720)
+    calls, stack, search = panes["calls"], panes["recorded_stack"], panes["search"]
+    known = [path.read_text("utf-8"), *(b.text for b in app.state.log.blocks), "Fake Claude Code"]
+    search.box.setText("port 8443")
+    app.until(lambda: app.state.log_view.matches and entries(panes["compaction"].lost))
+    for name in ("calls", "recorded_stack", "compaction", "search"):
+        check(panes[name], *known)
+    app.press(stack.every).idle().press(calls.cache).press(calls.cost)
+    calls.prices.setText("3,0.3")
+    for pane in (stack, calls):
+        check(pane, *known)
+    app.window.dispatch(PickCompaction(0))
+    app.until(panes["compaction"].replaced.isVisible)
+    check(panes["compaction"], *known)
+
+
+def test_the_map_of_a_long_chat_is_translated(pseudo, launch, tmp_path):  # noqa: F811
+    said = [{"role": ("user", "assistant")[n % 2], "content": str(n)} for n in range(200)]
+    (path := tmp_path / "long.json").write_text(json.dumps(said))
+    check(opened(launch, path)[1]["chat_map"])
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 from willviz.core.blocks import Block
+from willviz.core.chat_language import lexicons
 from willviz.core.conversation.log import ContextEdit, Log, apply_edit
 from willviz.core.language import Later, tr
 from willviz.why.facts import SPACED_WORD, UNSPACED, candidates
@@ -25,20 +26,6 @@ _LONGEST = 300  # characters of an instruction
 _MOST_READ = 20_000  # characters of one message: the rest of a long one was pasted, not said
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<([a-z]+-[a-z-]+)>.*?(?:</\1>|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=？)|[\n。！]")
-_RULE = re.compile(
-    r"\b(?:always|never|must|do not|don['’]t (?!know|think|understand|see|have)|make sure|be sure"
-    r"|remember|from now on|under no circumstances|you should|i (?:want|need) you to|i prefer)"
-    r"(?<![a-z](?=[a-z]))"
-    r"|^(?:(?:please|also|and|but|only),? )*(?:use|keep|avoid|prefer|stop|only|leave|call me"
-    r"|answer|reply|respond|ignore|skip|stick to)\b"
-    r"|\b(?:siempre|nunca|jam[aá]s|debes|tienes que|aseg[uú]rate|recuerda|no olvides|prefiero"
-    r"|a partir de ahora|de ahora en adelante|bajo ning[uú]n concepto|(?:quiero|necesito) que)\b"
-    r"|^(?:(?:por favor|además|y|pero|s[oó]lo),? )*(?:(?-i:[Uu]sa)|utiliza|evita|mantén|responde"
-    r"|contesta|ll[aá]mame|ignora|no (?:uses|utilices|cambies|toques|borres|hagas|escribas))\b"
-    r"|总是|永远|始终|一定要|务必|必须|(?<!要)不要|不准(?!确)|禁止|请勿|记住|从现在(?:起|开始)"
-    r"|千万[别不要]|我(?:希望|需要|要)你|^请?(?:只用|使用|避免|保持|叫我|别(?![人的墅]))|^请用",
-    re.IGNORECASE,
-)
 _IN_A_RUN = rf"[^\s\"'`“”‘’<>()\[\]{{}},;|*=¿¡{UNSPACED}\u3000-\u303f\uff00-\uffef]"
 # Chinese words touch a path, so they are part of it only after one of its slashes.
 _RUN = (
@@ -100,10 +87,11 @@ def _plain(text: str) -> str:
 def _details(block: Block, index: int) -> Iterator[Detail]:
     if (block.role, block.kind) != ("user", "message") or block.origin == "summary":
         return
+    cues = [lexicon.pattern("instruction") for lexicon in lexicons().values()]
     for line in _SENTENCE_END.split(_NOT_PROSE.sub("\n", block.text[:_MOST_READ])):
         sentence = line.strip().lstrip("-*•¡ ").rstrip(".! ")
         asks = sentence.endswith(("?", "？"))
-        if len(sentence) <= _LONGEST and not asks and _RULE.search(sentence):
+        if len(sentence) <= _LONGEST and not asks and any(cue.search(sentence) for cue in cues):
             yield Detail("instruction", sentence, index)
         rest = sentence
         for run in dict.fromkeys(run.rstrip(".:?!") for run in re.findall(_RUN, sentence)):

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
+from willviz.core.chat_language import language_of_chat
 from willviz.core.language import Later, sentences, tr, tr_count
 from willviz.why.app_drops import UNCHECKED_REQUESTS, app_drop, is_in_doubt, may_begin_earlier
 from willviz.why.dependence import words_of
@@ -21,6 +22,12 @@ _METHOD = Later(
     " again with dropped ones put back and the likeliest ones quoted. A word whose probability"
     " falls a long way depends on them. This shows what the reply rests on, not whether it is"
     " right."
+)
+_UNQUOTED_METHOD = Later(
+    "The same reply is scored again with earlier turns taken out, and the question is asked"
+    " again with dropped ones put back. This shows what the reply rests on, not whether it is"
+    " right. willviz has no list of this language's words, so it didn't look for a turn that the"
+    " model overlooked."
 )
 _OVERLOOKED_METHOD = Later(
     "The question is asked again with this passage quoted before it. Any quote changes a small"
@@ -101,7 +108,7 @@ def report(
         if verdict.passage and verdict.removed:
             shown = replace(shown, legend=tr("Control: another quote, and the word taken out."))
     if (work := verdict.progress) is None:
-        return replace(shown, method=_method(verdict, call))
+        return replace(shown, method=_method(verdict, call, history))
     if verdict.causes:
         # Translators: {verdict} is a whole sentence, which may yet change.
         shown = replace(shown, title=tr("So far: {verdict}", verdict=shown.title))
@@ -112,9 +119,13 @@ def report(
     return replace(shown, status="working", doing=f"{work.doing}…", progress=progress)
 
 
-def _method(verdict: Verdict, call: Call) -> str:
-    method = _METHOD if not verdict.fact else _FACT_METHOD if verdict.proof else _UNCLEAR_METHOD
-    method = _OVERLOOKED_METHOD if verdict.passage else method
+def _method(verdict: Verdict, call: Call, history: Sequence[Block]) -> str:
+    if verdict.passage:
+        method = _OVERLOOKED_METHOD
+    elif verdict.fact:
+        method = _FACT_METHOD if verdict.proof else _UNCLEAR_METHOD
+    else:
+        method = _METHOD if language_of_chat(history).is_known else _UNQUOTED_METHOD
     unshifted = tr("It is measured on a fresh reading, not on the shifted cells.")
     return sentences(method(), unshifted if call.cache.shifted else "")
 

@@ -105,6 +105,6 @@ class _Plot(Scrubber):
 
 def _bill(log: Log, typed: str) -> str:
     try:
-        return sentences(cost_words(log, total(costs(log, read_prices(typed)))), str(COST_CAVEAT))
+        return sentences(cost_words(log, total(costs(log, read_prices(typed)))), COST_CAVEAT())
     except Refusal as refusal:
         return str(refusal)

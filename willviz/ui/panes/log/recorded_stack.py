@@ -136,7 +136,7 @@ def _kind_entry(filling: Filling, size: int, share: tuple[ShareKey, int]) -> Lis
     about = _UNRECORDED() if key == UNRECORDED and not filling.log.counted else ""
     amount = f"{figure(tokens)} · {percent(tokens / size)}"
     return ListEntry(
-        str(KIND_NAMES[kind]),
+        KIND_NAMES[kind](),
         tool or (tr("What the log leaves out") if about else ""),
         colour_of(key, filling.leading_tools),
         amount if filling.log.counted else f"~{amount}",
