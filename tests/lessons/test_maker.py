@@ -226,6 +226,12 @@ def test_private_notes_stay_out_unless_they_are_chosen(rig, tmp_path, mode):
     assert calls(played(tmp_path).chat) == calls(rig.state.chat)
 
 
+def test_a_verdict_on_included_notes_needs_no_model(rig, tmp_path):
+    rig.do(AddNotes(("Likes tea", "My name is Zelda")), options.Switch("memory", "all"))
+    rig.say("What is my name?").do(why.Explain()).measure()
+    assert kinds(make(rig.state.document, tmp_path, with_notes=True)) == ["turn", "why"]
+
+
 def test_a_verdict_never_quotes_a_note_that_was_not_sent(rig, tmp_path):
     rig.do(options.NotesAre((Note(1, "My name is Zelda", "user", 0),)))
     rig.say("What is my name?").do(why.Explain()).measure()

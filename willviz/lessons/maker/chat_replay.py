@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 from willviz.core.blocks import Block
+from willviz.core.calls import Call
 from willviz.core.conversation.chat import Chat
 from willviz.core.prompt.extras import note_block
 from willviz.core.prompt.prompt import Part
 from willviz.core.request import TurnRequest
-from willviz.lessons.maker.measured import answers_literally, as_the_lesson_asks, notes_of, playable
+from willviz.lessons.maker.measured import as_the_lesson_asks, notes_of, playable, verdict_for
 from willviz.lessons.maker.outline import TeacherAnswer
 from willviz.why.findings import Verdict
 from willviz.why.probes import FindVerdict
@@ -36,7 +37,8 @@ class Cue:
     chat: Chat
     answer: TeacherAnswer | None = None
     played: bool = False
-    verdict: Verdict | None = None  # the teacher's, while the lesson asks for the same
+    # The teacher's, and the reply that it is about, while the lesson asks for the same.
+    verdict: tuple[Verdict, Call] | None = None
 
 
 class ChatReplay(Replay):
@@ -58,9 +60,9 @@ class ChatReplay(Replay):
         return self._cued(turn) or super()._answer_to(turn)
 
     def _investigate(self, id: int | None, order: Investigate) -> None:
-        verdict, probe = self._cue.verdict, order.probe
-        if verdict and isinstance(probe, FindVerdict) and answers_literally(verdict, probe):
-            self._deliver(News(id, replace(verdict, stem=probe.stem)))
+        cued, probe = self._cue.verdict, order.probe
+        if cued and isinstance(probe, FindVerdict) and (found := verdict_for(probe, *cued)):
+            self._deliver(News(id, found))
         else:
             super()._investigate(id, order)
 

@@ -18,7 +18,7 @@ from willviz.core.settings import Settings
 from willviz.why.facts import mentions
 from willviz.why.findings import Outcome, Verdict
 from willviz.why.forms import forms
-from willviz.why.keys import prompt_id
+from willviz.why.keys import prompt_id, reply_id
 from willviz.why.probes import FindVerdict
 from willviz.why.spans import BudgetSpan
 from willviz.worker.replay.keys import as_keyed, request_key
@@ -78,7 +78,16 @@ def _but_the_prompt(settings: Settings) -> Settings:
     return replace(settings, budget=0, date="", system=None)
 
 
-def answers_literally(verdict: Verdict, probe: FindVerdict) -> bool:
+def verdict_for(probe: FindVerdict, verdict: Verdict, call: Call) -> Verdict | None:
+    """The window's verdict on a call, if a lesson's probe would find the same under another key."""
+    if reply_id(call) != reply_id(probe.call) or verdict.fact != probe.fact:
+        return None
+    if probe.fact:
+        return replace(verdict, stem=probe.stem) if _is_literal(verdict, probe) else None
+    return verdict if verdict.notes == probe.notes_in_reach else None
+
+
+def _is_literal(verdict: Verdict, probe: FindVerdict) -> bool:
     """Whether a lesson, which looks only for a fact's very words, would measure just the same.
 
     The window also looks for the fact's other forms, its corrections, and replies that follow it.
@@ -95,7 +104,7 @@ def answers_literally(verdict: Verdict, probe: FindVerdict) -> bool:
     said = (each.text for each in (*probe.history, *sent))
     texts = (*said, *(note.text for note in probe.notes), reply, verdict.other_reply or "")
     return (
-        (verdict.fact, verdict.reply, verdict.sent.quantity) == (fact, reply, quantity)
+        verdict.sent.quantity == quantity
         and verdict.copies == probe.case.copies
         and all(forms(text, fact) == mentions(text, fact) for text in texts)
     )

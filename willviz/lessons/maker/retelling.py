@@ -203,7 +203,7 @@ class Retelling(Run):
             yield from self._answer(answer, new)
             new = ()
             for kind, asked in whys.items():
-                yield from self._why((node, kind), kind, asked)
+                yield from self._why((node, kind), kind, asked, answer.calls[-1])
         if len(self.moments) > first:
             self._measure_cuts(first, is_last)
         if (kept := self._nodes.get(question.kept)) is not None:
@@ -265,12 +265,12 @@ class Retelling(Run):
         self._pair_up((*new, *answer.nodes), len(before.chat.nodes))
         self._note((node, ""), kind, do, before)
 
-    def _why(self, key: MomentKey, kind: MomentKind, asked: Verdict) -> Script:
+    def _why(self, key: MomentKey, kind: MomentKind, asked: Verdict, call: Call) -> Script:
         yield from self._close_why()
         before, do = self._state, [act("why")]
         if asked.stem:
             do = [_watch(asked.fact, asked.stem.text, curve=False), act("explain")]
-        self._cue.verdict = asked if asked in self._material.findings.values() else None
+        self._cue.verdict = (asked, call) if asked in self._material.findings.values() else None
         try:
             yield from self._do(*do)
             remark = _against(asked, resolve(self._state).verdict)
