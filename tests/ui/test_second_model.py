@@ -20,6 +20,7 @@ from willviz.app.why.report import report_at
 from willviz.core.notes import Note
 from willviz.core.units import odds
 from willviz.engine.template.chat_template import CHATML
+from willviz.formats import documents
 from willviz.storage.models import catalog
 from willviz.ui.dialogs.models import ModelsDialog
 from willviz.worker.engine_start import open_llama
@@ -67,6 +68,14 @@ def test_the_answers_stand_side_by_side_and_the_model_is_released(asked):
     assert finished(asked.ask("twin")).state.chat.nodes == nodes
     asked.window.dispatch(Undo())
     assert asked.idle().display.beside is None
+
+
+def test_a_reopened_chat_has_them_side_by_side_again(asked, tmp_path):
+    documents.save(finished(asked.ask("twin")).state.document, path := tmp_path / "two.willviz")
+    opened = asked.state.opened
+    asked.window.files.open(path)
+    display = asked.until(lambda: asked.state.opened > opened).idle().display
+    assert (display.call.model.name, display.beside.call.model.name) == ("Fake", "twin")
 
 
 def test_the_second_answer_is_brought_into_view(asked):

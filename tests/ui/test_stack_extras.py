@@ -101,6 +101,13 @@ def test_the_header_counts_what_has_scrolled_out_of_the_column(app):
     assert stack.summary.text() == f"{total} tokens"
 
 
+def test_details_never_cut_the_header_short(told):
+    stack = told.command("Details").until(lambda: told.state.details).window.stack
+    size = told.until(lambda: "above" in stack.summary.text()).window.stack.summary
+    told.until(lambda: size.fontMetrics().horizontalAdvance(size.text()) <= size.width())
+    told.command("Details").until(lambda: size.y() < stack.name.geometry().bottom())
+
+
 def test_a_reply_can_be_started_for_the_model(app):
     menu = app.say("Say cat").click(app.window.chat.list, "More ▾").dialog(QMenu)
     menu.close()

@@ -11,6 +11,7 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.app.why.other_curve import as_other, basis_of
 from willviz.app.why_state import WhyState
+from willviz.core import caveats
 from willviz.core.calls import Began, Ended, Event
 from willviz.core.errors import Refusal
 from willviz.core.language import sentences, tr
@@ -109,10 +110,10 @@ def _loaded(state: State, info: ModelInfo) -> State:
         curve = curve_at(resolve(replace(state, cursor=Cursor(state.cursor.turn))))
         other = as_other(curve, basis_of(curve.display)) if curve else None
         state = replace(state, why=replace(state.why, head=None, other_curve=other))
-    if info.warnings:
+    if warnings := sentences(*map(caveats.shown, info.warnings)):
         if state.notice and state.notice.problem:
-            return state.adding(Notice(sentences(*info.warnings)))
-        return state.with_notice(sentences(*info.warnings))
+            return state.adding(Notice(warnings))
+        return state.with_notice(warnings)
     if is_new and state.chat.turns and not state.pending:
         text = tr("The chat is now counted with the tokenizer of {model}.", model=info.name)
         notice = Notice(text, False, (tr("Ask it the last question"), Regenerate()))

@@ -14,6 +14,7 @@ from willviz.core.language import tr
 from willviz.core.settings import BUDGET_PRESETS, DEFAULT_BUDGET, LARGEST_WINDOW_BUDGET
 from willviz.session.engine_state import EngineState
 from willviz.why.findings import Kept, Point
+from willviz.why.two_models import second_answer
 from willviz.worker.protocol import Setup
 
 _LARGEST_EAGER_CACHE = 8192  # tokens
@@ -184,6 +185,7 @@ class OpenDocument:
             log=document.log,
             original=document.original,
             opened=state.opened + 1,
+            beside=second_answer(document.chat),
             recordings=frozenset(calls + answers),
             notes=state.notes,
             notes_are_planted=state.notes_are_planted,

@@ -6,7 +6,7 @@ from itertools import pairwise
 from willviz.app.panes.palette import role_of
 from willviz.app.view.cache_cells import Cells
 from willviz.app.view.display_state import DisplayState
-from willviz.core import amounts
+from willviz.core import amounts, caveats
 from willviz.core.language import Later, tr, tr_as, tr_count
 from willviz.core.prompt.source import OPEN
 from willviz.core.units import duration, mebibytes
@@ -80,7 +80,7 @@ def caption(cells: Cells, display: DisplayState) -> tuple[str, str]:
     if cells.use.cannot_shift:
         return tr("This model can't shift its cells, so it read them again."), "cut"
     if model and model.cache_note:
-        return model.cache_note, "muted"
+        return caveats.shown(model.cache_note), "muted"
     if call and display.call and call.prompt is not display.call.prompt:
         return tr("These cells are from the latest call, not this one."), "muted"
     if call and cells.use.prepared and cells.reusable is None and not call.reading:

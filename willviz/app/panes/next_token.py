@@ -13,13 +13,13 @@ from willviz.core.units import odds, percent, visible
 TITLE = Later("Next token")
 CAPTION = Later("The model writes one token at a time, and gives each a probability.")
 OTHERS = Later("all others")
-_LEAD = 18  # characters of the reply before the token
+LEAD = 18  # characters of the reply before the token
 
 
-def place(steps: Sequence[Step], index: int) -> str:
+def place(steps: Sequence[Step], index: int, lead: int = LEAD) -> str:
     before = " ".join(spoken(steps[:index]).split())
-    if phrases.fitting(before[::-1], _LEAD) < len(before):
-        before = f"…{before[-phrases.fitting(before[::-1], _LEAD - 1) :]}"
+    if phrases.fitting(before[::-1], lead) < len(before):
+        before = f"…{before[-phrases.fitting(before[::-1], lead - 1) :]}"
     return tr("after “{words}”", words=before) if index else tr_as("of the reply", "at the start")
 
 

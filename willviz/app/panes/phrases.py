@@ -8,7 +8,7 @@ from unicodedata import east_asian_width
 
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.fact_positions import blocks_with
-from willviz.core import amounts
+from willviz.core import amounts, caveats
 from willviz.core.blocks import Block, Mark
 from willviz.core.calls import Call
 from willviz.core.language import Later, sentences, tr, tr_as, tr_count
@@ -70,7 +70,8 @@ def hidden_as(block: Block) -> str:
     if not kind and block.origin == "summary":
         kind = tr("summary of earlier turns")
     if kind and block.name:
-        return tr("{kind}: {name}", kind=kind, name=" ".join(block.name.split())[:40])
+        name = " ".join(caveats.shown(block.name).split())
+        return tr("{kind}: {name}", kind=kind, name=name[:40])
     return kind
 
 

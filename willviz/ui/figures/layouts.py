@@ -24,7 +24,7 @@ from willviz.ui.panes.board import Board
 from willviz.ui.panes.cache.cell_grid import CellGrid, coloured_runs
 from willviz.ui.panes.pane import Pane
 from willviz.ui.stage import bands, figures
-from willviz.ui.stage.lettering import LABEL, SENTENCE, fitted, largest
+from willviz.ui.stage.lettering import LABEL, SENTENCE, fitted, largest, line_height
 from willviz.ui.stage.slide_view import MARGIN, TOP, SlideView
 from willviz.ui.widgets.model_badge import source_of
 
@@ -144,10 +144,12 @@ def of_plot(
     def draw(painter: QPainter) -> None:
         room, sketch = _caption(painter, title, asks), Sketch(_WIDTH)
         words = largest(finding, (SENTENCE, LABEL), _WIDTH, 110)
+        footer = fitted(source, LABEL, _WIDTH, 2)  # it says how the plot was measured
+        height = words.height + max(0, footer.height - line_height(LABEL))
         sketch.write(0, 0, words, theme.current().ink)
-        paint_sketch(painter, sketch, MARGIN, _FOOT - words.height)
-        room.adjust(0, 0, 0, -round(words.height) - 10)
+        sketch.write(_WIDTH - footer.width, words.height + 16, footer, theme.current().muted)
+        paint_sketch(painter, sketch, MARGIN, _FOOT - height)
+        room.adjust(0, 0, 0, -round(height) - 10)
         paint_widget(painter, plot(room.size() / _PLOT_ZOOM), room)
-        _footer(painter, source)
 
     return Figure(title, draw)

@@ -72,8 +72,8 @@ class Pane(BarePane):
         self._backdrop.setBackgroundRole(QPalette.ColorRole.Base)
         in_caption = tuple(term for term in self.defines if term.lower() not in title.lower())
         self.summary, self.caption = Line(right=True), Sentence(caption, defines=in_caption)
-        name = Sentence(title, 14, "", bold=True, wraps=False, defines=self.defines)
-        self.header = row(name, self.summary)
+        self.name = Sentence(title, 14, "", bold=True, wraps=False, defines=self.defines)
+        self.header = row(self.name, self.summary)
         self.header.addStrut(21)
         self.subheader = row(Stretch(self.caption), spacing=2)
         self.second_line = holder(self.subheader)  # it moves down if it is added to `body` again

@@ -46,11 +46,11 @@ class RecallPlot(Canvas):
     def _sketch_of(self, display: DisplayState, width: float, height: float) -> Sketch:
         sketch, curve = Sketch(width, height), curve_at(display)
         self.top = self._heading_height
+        if self._edit and display.counted and display.chat.nodes:
+            self.top += self._heading(sketch, display, curve, self._edit)
         if curve and (other := other_curve(curve)):
             self._legend(sketch, curve, other, self.top - 4)
             self.top += round(self._line) + 4
-        if self._edit and display.counted and display.chat.nodes:
-            self._heading(sketch, display, curve, self._edit)
         if curve:
             self._plot(sketch, curve)
             if self._bar.still:
@@ -67,7 +67,8 @@ class RecallPlot(Canvas):
 
     def _heading(
         self, sketch: Sketch, display: DisplayState, curve: Curve | None, edit: Callable[[], None]
-    ) -> None:
+    ) -> int:
+        """Returns the height of a second line, if the links need one."""
         colours, why, face = theme.current(), display.state.why, self._face
         links: list[tuple[str, Callable[[], object]]] = []
         if why.fact and (display.state.details or not (why.guessed_for or is_pared_down(display))):
@@ -107,9 +108,6 @@ class RecallPlot(Canvas):
                 ),
                 "",
             )
-        start = x = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
-        for text, click in links:
-            x = sketch.link(x, 3, text, click)
         x, fact = self._bar.x_of(0), phrases.shortened(why.fact, 30)
         words: Sequence[str] = [plot.growth_caption(display)]
         if curve:
@@ -118,15 +116,23 @@ class RecallPlot(Canvas):
             invitation = tr("Ask about {fact} to see its probability at each budget")
             before, _, after = invitation.partition("{fact}")
             words = [before, fact, after]
-        room = start - x - width_of("".join(words), face) - 36  # the title comes first
+        looks = ((face, colours.muted), (self._bold, colours.legible(colours.watch)))
+        title = sum(width_of(text, looks[at % 2][0]) for at, text in enumerate(words))
+        start = left = sketch.width - sum(width_of(text, face) + 10 for text, _ in links) + 6
+        room = start - x - title - 24  # the title comes first
+        lower = round(self._line) + 2 if links and room < width_of(statuses[-1], face) else 0
+        room += title if lower else 0
+        for text, click in links:
+            left = sketch.link(left, 3 + lower, text, click)
         status = next((text for text in statuses if width_of(text, face) <= room), statuses[-1])
         tone = colours.legible(colours.cut) if curve and curve.failure else colours.muted
-        taken = sketch.text(start - 12, 3, status, face, tone, "right")
+        taken = sketch.text(start - 12, 3 + lower, status, face, tone, "right")
         sketch.on(taken, None, statuses[0])
-        looks = ((face, colours.muted), (self._bold, colours.legible(colours.watch)))
+        end = sketch.width if lower else taken.left() - 11
         for at, text in enumerate(words):
-            shown = elide(text, looks[at % 2][0], taken.left() - 12 - x)
+            shown = elide(text, looks[at % 2][0], end - x)
             x = sketch.text(x, 3, shown, *looks[at % 2]).right()
+        return lower
 
     def _growth(self, sketch: Sketch, display: DisplayState) -> None:
         """Draws a row for each turn that is sent: the turn itself, after all that precedes it."""
@@ -295,7 +301,8 @@ class RecallPlot(Canvas):
         above, below = y - self._line - 4, y + 6
         heights = [above, below] if above >= self.top else [below, below + self._line]
         corners = [QPointF(x, y) for y in (*heights, above - self._line) for x in across[:3]]
-        corners.append(QPointF(across[-1], heights[0]))
+        if right > across[-1]:  # any other level's label would there seem to be the last one's
+            corners.append(QPointF(across[-1], heights[0]))
 
         def crosses_the_curve(corner: QPointF) -> bool:
             return any(map(QRectF(corner.x(), corner.y(), size, self._line).intersects, risers))

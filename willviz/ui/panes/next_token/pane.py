@@ -4,6 +4,7 @@ from willviz.app.actions.why import ShowAttention
 from willviz.app.panes import attention, next_token, phrases
 from willviz.app.view.display_state import DisplayState
 from willviz.core.language import sentences, tr, tr_as
+from willviz.ui.drawing.sketch import SMALL, width_of
 from willviz.ui.panes.next_token.bars import ProbabilityBars
 from willviz.ui.panes.next_token.reply_plot import ReplyPlot
 from willviz.ui.panes.pane import Pane, PaneContext
@@ -54,7 +55,13 @@ class NextTokenPane(Pane):
             self.bars.show_waiting(waiting or tr("Send a message to see what the model might say."))
             return
         step = display.steps[focus]
-        self.summary.say(next_token.place(display.steps, focus))
+        for lead in range(next_token.LEAD, 4, -4):  # the words nearest to the token matter most
+            if (
+                width_of(place := next_token.place(display.steps, focus, lead), SMALL)
+                <= self.summary.width()
+            ):
+                break
+        self.summary.say(place)
         happened = next_token.what_happened(step)
         self.caption.say(
             sentences(happened, "" if display.main else tr("Click another to force it."))

@@ -7,7 +7,7 @@ from os.path import commonprefix
 from PySide6.QtCore import QPointF, QRectF
 
 from willviz.app.actions.navigation import Select, ShowSummary
-from willviz.app.panes import phrases, stack
+from willviz.app.panes import chat, phrases, stack
 from willviz.app.panes.rows import Row
 from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.state import Spot
@@ -33,12 +33,15 @@ from willviz.ui.drawing.sketch import (
 )
 from willviz.ui.panes.blocks.block_list import Commands, cut_row
 from willviz.ui.panes.blocks.text_selection import END_ISOLATE, ISOLATE, JOINER
+from willviz.ui.panes.blocks.translation import draw_translation
 from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.chips import LEFT, RIGHT, ChipLines, reply_chips, token_chips
 from willviz.ui.widgets.controls import Dispatch
 
 _MOST_WITH_FIGURES = 24
+_LONGEST_MEANING = 90  # characters, until its block is selected
 _THIN = 18  # pixels, the height of a row that is no block
+_LABEL_SHARE = 0.6  # of a line, which its label may take from a text that needs more
 _LETTER_WIDTH = 7  # pixels, roughly
 
 
@@ -63,7 +66,16 @@ class Cards:
             return None
         if place.source == SUMMARY:  # its link depends on the call
             return None
-        return self._rows.row(place), self._colours, self._simple, self._marks
+        row = self._rows.row(place)
+        return row, self._meaning(row), self._colours, self._simple, self._marks
+
+    def _meaning(self, row: StackRow) -> str:
+        """The translation of a lesson's block, unless the chat shows that block and so has it."""
+        if not (row.part and phrases.hidden_as(row.part.block)):
+            return ""
+        words = chat.translated(self._display, row.part.block)
+        is_selected = self._display.selected == row.place.source
+        return words if is_selected else phrases.shortened(words, _LONGEST_MEANING)
 
     def draw(self, place: Row, width: float) -> Sketch:
         row, sketch = self._rows.row(place), Sketch(width)
@@ -97,6 +109,11 @@ class Cards:
             y = self._flow(sketch, _inside(sketch.width, y + 2), chips, True)
         elif not (self._simple or opens):
             y = self._body(sketch, y, row, part)
+        if meaning := self._meaning(row):
+            left = self._text_left(sketch)
+            y += draw_translation(
+                sketch, meaning, QRectF(left, y, sketch.width - left - line.COUNT_ROOM, 0)
+            )
         if not opens:
             sketch.value, y = part.body, self._links(sketch, y, source)
         area.setHeight(y + line.TEXT_TOP)
@@ -110,10 +127,11 @@ class Cards:
         colours, area, text = self._colours, line.text_area(sketch.width), row.text
         left, y, room, label = area.left(), area.top(), area.width(), _small_print(row)
         line.ends(sketch, row)
+        share = max(room * _LABEL_SHARE, room - width_of(text[:80], MESSAGE) - 12)
         if label and row.wraps:
             sketch.text(left, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
             y += 20
-        elif label := elide(label, SMALL, room * 0.55, left=bool(row.aside)):
+        elif label := elide(label, SMALL, share, left=bool(row.aside)):
             taken = sketch.text(area.right(), y + 2, label, SMALL, colours.muted, "right")
             room -= taken.width() + 8
         if not row.wraps:
@@ -157,9 +175,12 @@ class Cards:
         sketch.rule(QPointF(word.left(), 1), QPointF(sketch.width, 1), colours.ink)
         sketch.value, sketch.height = row.figure, _THIN + line.GAP
 
+    def _text_left(self, sketch: Sketch) -> float:
+        return line.text_area(sketch.width).left() if self._simple else LEFT
+
     def _links(self, sketch: Sketch, y: float, source: Source) -> float:
         """What can be done with a block, under its text."""
-        display, x = self._display, line.text_area(sketch.width).left() if self._simple else LEFT
+        display, x = self._display, self._text_left(sketch)
         links = self._commands(source) if display.selected == source else []
         if source == SUMMARY and display.call and display.call.before:
             show = partial(self._dispatch, ShowSummary(0))

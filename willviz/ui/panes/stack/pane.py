@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QTextEdit
 
 from willviz.app.actions.navigation import Select, ShowSummary
@@ -16,13 +16,13 @@ from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.language import Later, tr
 from willviz.ui.drawing import highlights
-from willviz.ui.drawing.sketch import Sketch, format_range
+from willviz.ui.drawing.sketch import SMALL, Sketch, format_range, width_of
 from willviz.ui.panes.blocks.block_list import BlockListPane
 from willviz.ui.panes.pane import PaneContext
 from willviz.ui.panes.stack import line
 from willviz.ui.panes.stack.cards import Cards
 from willviz.ui.panes.stack.chips import ChipLines
-from willviz.ui.widgets.controls import Stretch, button, fill
+from willviz.ui.widgets.controls import Stretch, button, column, fill
 from willviz.ui.widgets.text_boxes import code_box
 
 _CAPTION = Later("All of it is sent again for every reply.")
@@ -49,6 +49,10 @@ class StackPane(BlockListPane):
             group.addButton(view)
             self.header.addWidget(view)
         self.header.setSpacing(4)
+        self.header.insertStretch(1)
+        self.body.removeItem(self.header)
+        self._head = column(self.header, spacing=0)
+        self.body.insertLayout(0, self._head)
         self.views["blocks"].setChecked(True)
         self.copy = button(tr("Copy"), self._copy, "flat", tr("Copy the raw text"))
         self.onward = button("", self._go_on, "small")
@@ -90,7 +94,7 @@ class StackPane(BlockListPane):
             return
         for choice in self.views.values():  # a lesson can choose a view without Details
             choice.setVisible(state.details or view != "blocks")
-        self.summary.say(stack.size(display))
+        self._say_size(stack.size(display))
         self.caption.say(
             stack.RAW() if view == "raw" and display.counted else stack.caption(display)
         )
@@ -114,6 +118,28 @@ class StackPane(BlockListPane):
         self.show_rows(display, rows.places, partial(self._draw, cards), cards.basis)
         self._animate(display, rows.places, cards)
 
+    def _say_size(self, words: str) -> None:
+        """The total stands beside the title, or below it where it would be cut short.
+
+        Beside the buttons it is given room for its longest form, so that scrolling moves nothing.
+        """
+        self.summary.say(words)
+        buttons = [view for view in self.views.values() if not view.isHidden()]
+        if buttons and self.display:
+            words = stack.size(self.display, self.display.prompt.tokens)
+        taken = sum(part.sizeHint().width() + 4 for part in (self.name, *buttons))
+        beside = width_of(words, SMALL) + taken + 2 <= self.body.contentsRect().width()
+        if beside and self.header.indexOf(self.summary) < 0:
+            self._head.removeWidget(self.summary)
+            self.header.insertWidget(2, self.summary, 1)
+        elif not beside and self._head.indexOf(self.summary) < 0:
+            self.header.removeWidget(self.summary)
+            self._head.addWidget(self.summary)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._say_size(self.summary.text())
+
     def _count_rows_above(self) -> None:
         """The column in view doesn't add up to the total once its top has scrolled away."""
         if not ((display := self.display) and display.counted) or self.views["raw"].isChecked():
@@ -121,9 +147,9 @@ class StackPane(BlockListPane):
         rows, starts = self.list.rows, display.prompt.starts
         first = max(0, self.list.rowAt(0))
         first += self.list.rowViewportPosition(first) < -_FIGURE_MIDDLE
-        column = (rows[at] for at in range(first, len(rows)) if rows[at].blocks)
-        top = next((row.source for row in column if row.source in starts), None)
-        self.summary.say(stack.size(display, 0 if top is None else starts[top]))
+        in_view = (rows[at] for at in range(first, len(rows)) if rows[at].blocks)
+        top = next((row.source for row in in_view if row.source in starts), None)
+        self._say_size(stack.size(display, 0 if top is None else starts[top]))
 
     def _animate(self, display: DisplayState, rows: list[Row], cards: Cards) -> None:
         """A block that was just dropped falls out, and a reply that just began slides in."""
