@@ -3,17 +3,23 @@
 from itertools import pairwise
 
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QRectF
 
+from tests.app.rig import Rig
 from tests.ui.driver import LEFT
 from tests.ui.test_why import measured
+from willviz.app.actions.conversation import Grow
 from willviz.app.actions.navigation import Drag
 from willviz.app.actions.options import SetField
 from willviz.app.actions.why import Watch
+from willviz.app.panes import plot
 from willviz.app.panes.axis import Axis
+from willviz.app.why.curve import curve_at
 from willviz.bench import rig
 from willviz.core.blocks import Block
 from willviz.core.settings import Settings
+from willviz.storage import filler
+from willviz.ui.drawing.sketch import Sketch
 from willviz.ui.panes.budget.chart import BudgetChart
 
 
@@ -92,3 +98,16 @@ def test_thousands_of_turns_on_a_long_axis_are_drawn_in_a_few_labelled_groups(ap
         assert all(a.stop == b.start for a, b in pairwise(pieces))
         sent = sum(len(piece.turns) for piece in pieces)
         assert sent == 3000 - app.display.unsent_turns(app.display.prompt) > 50
+
+
+def test_a_levels_label_with_no_room_is_never_put_beside_another_level(qtbot):
+    rig = Rig().say("My name is Priya.").do(Grow(8, filler.exchanges())).say("What is my name?")
+    rig.do(Watch("Priya")).measure()
+    qtbot.addWidget(chart := BudgetChart(lambda _: None))
+    chart.resize(900, 300)
+    chart.show()
+    chart.show_display(rig.display)
+    first, curve = plot.Level(range(1), 0.0, "1%"), curve_at(rig.display)
+    for taken, words in (([], ["1%"]), ([QRectF(0, 0, 700, 300)], [])):
+        chart.recall._mark_level(sketch := Sketch(900, 250), curve, first, 200, taken, [])
+        assert sketch.words == words

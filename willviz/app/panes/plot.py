@@ -143,11 +143,7 @@ def levels(curve: Curve) -> list[Level]:
         if odds(low) != words and low < near:
             words = tr_as("probability", "up to {high}", high=words)
         elif odds(low) != words:
-            words = (
-                tr_as("probability", "{low} to {high}", low=odds(low), high=words)
-                if low < near
-                else f"{odds(low)} to {words}"
-            )
+            words = tr_as("probability", "{low} to {high}", low=odds(low), high=words)
         if curve.at not in run or not curve.here:
             found.append(Level(range(min(run), max(run) + 1), high, words, proved in run))
     return sorted(found, key=lambda level: (not level.proves, -level.p))

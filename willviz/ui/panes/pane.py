@@ -14,6 +14,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.core.errors import Refusal
 from willviz.core.language import tr
 from willviz.server.window_link import WindowLink
+from willviz.storage import glossary
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.dialogs.fact import FactDialog
 from willviz.ui.drawing import theme
@@ -70,7 +71,8 @@ class Pane(BarePane):
         # Qt paints nothing behind an opaque widget: not the round card, nor what holds it.
         self._backdrop = QWidget(self, autoFillBackground=True)
         self._backdrop.setBackgroundRole(QPalette.ColorRole.Base)
-        in_caption = tuple(term for term in self.defines if term.lower() not in title.lower())
+        in_title = {term for _, _, term in glossary.places_of(self.defines, title)}
+        in_caption = tuple(term for term in self.defines if term not in in_title)
         self.summary, self.caption = Line(right=True), Sentence(caption, defines=in_caption)
         self.name = Sentence(title, 14, "", bold=True, wraps=False, defines=self.defines)
         self.header = row(self.name, self.summary)

@@ -19,7 +19,7 @@ from willviz.app.panes.chat import (
 )
 from willviz.app.panes.memory import fates_of, small_print
 from willviz.app.panes.rows import chat_rows, least_missed
-from willviz.app.panes.stack_rows import StackRow, StackRows
+from willviz.app.panes.stack_rows import StackRow, StackRows, role_words
 from willviz.app.view.display_state import DisplayState
 from willviz.core.blocks import Block
 from willviz.core.language import tr, tr_as, tr_count
@@ -166,7 +166,8 @@ class _Card:
     def __call__(self, sketch: Sketch, y: float, fit: RowSize) -> float:
         colours, bold = theme.current(), Face(min(24, fit.face.size), bold=True)
         width = sketch.width - _FIGURE_WIDTH if self.hatched else sketch.width
-        room = width - _ROLE_WIDTH - max(_FIGURE_WIDTH, width_of(self.end, LABEL) + 40)
+        left = max(_ROLE_WIDTH, *(width_of(word, bold) + 40 for word in role_words()))
+        room = width - left - max(_FIGURE_WIDTH, width_of(self.end, LABEL) + 40)
         words = fitted(self.text, fit.face, room, fit.lines, self.fact)
         rect = QRectF(0, y, width, words.height + 2 * fit.pad)
         fill = "" if self.hatched or self.open else colours.wash(self.colour, 0.11)
@@ -174,16 +175,16 @@ class _Card:
         sketch.box(rect, fill, self.colour if self.open else "", 10, 2, hatch)
         sketch.box(QRectF(0, y, 9, rect.height()), self.colour, radius=4)
         middle, ink = rect.center().y(), colours.muted if self.hatched else colours.ink
-        role = fitted(self.role, bold, _ROLE_WIDTH - 30, 1)
+        role = fitted(self.role, bold, left - 30, 1)
         tone = colours.legible(colours.cut) if self.hatched else ink
         sketch.write(24, middle - role.height / 2, role, tone)
         tone = colours.muted if self.described else ink
-        sketch.write(_ROLE_WIDTH + words.start_in(room), y + fit.pad, words, tone)
+        sketch.write(left + words.start_in(room), y + fit.pad, words, tone)
         sketch.text(width - 18, middle - 12, self.end, LABEL, ink, "right")
         if not (self.meaning and fit.translates):
             return rect.height()
-        below = translation(self.meaning, width - _ROLE_WIDTH, min(2, fit.lines))
-        sketch.write(_ROLE_WIDTH, rect.bottom() + 1, below, colours.muted)
+        below = translation(self.meaning, width - left, min(2, fit.lines))
+        sketch.write(left, rect.bottom() + 1, below, colours.muted)
         return rect.height() + below.height
 
 

@@ -300,7 +300,11 @@ class RecallPlot(Canvas):
             across.insert(0, left + 10)
         above, below = y - self._line - 4, y + 6
         heights = [above, below] if above >= self.top else [below, below + self._line]
-        corners = [QPointF(x, y) for y in (*heights, above - self._line) for x in across[:3]]
+        if above >= self.top:  # any higher, and it would be pushed down onto its own line
+            heights.append(above - self._line)
+        corners = [QPointF(x, y) for y in heights for x in across[:3]]
+        if above < self.top and right - left < size:
+            corners.append(QPointF(left - size - 10, y - self._line / 2))
         if right > across[-1]:  # any other level's label would there seem to be the last one's
             corners.append(QPointF(across[-1], heights[0]))
 

@@ -128,13 +128,17 @@ class Cards:
         left, y, room, label = area.left(), area.top(), area.width(), _small_print(row)
         line.ends(sketch, row)
         share = max(room * _LABEL_SHARE, room - width_of(text[:80], MESSAGE) - 12)
-        if label and row.wraps:
-            sketch.text(left, y + 2, elide(label, SMALL, room), SMALL, colours.muted)
-            y += 20
-        elif label := elide(label, SMALL, share, left=bool(row.aside)):
+        if label and (row.wraps or width_of(label, SMALL) > share):
+            above = paragraph(label, SMALL, room)
+            sketch.write(left, y + 2, above, colours.muted)
+            sketch.prose.pop()  # it isn't the block's text, to be selected
+            y += above.height + 5
+            if not text:
+                return y
+        elif label:
             taken = sketch.text(area.right(), y + 2, label, SMALL, colours.muted, "right")
             room -= taken.width() + 8
-        if not row.wraps:
+        if not (row.wraps or row.place.kind == "opening"):
             most = int(room / _LETTER_WIDTH)
             text = " ".join(phrases.excerpt(text, most, self._marks.fact).split())
             bolder = sum(stop - start for start, stop, _ in self._marks.spans(OPEN, text)) * 1.5
@@ -151,9 +155,10 @@ class Cards:
     def _dropped_run(self, sketch: Sketch, row: StackRow) -> None:
         colours, area, label = self._colours, line.text_area(sketch.width), _small_print(row)
         line.ends(sketch, row)
-        text, y = elide(row.text, MESSAGE, area.width()), area.top()
-        words = paragraph(text, MESSAGE, sketch.width, highlights.watched(text, self._rows.fact))
-        sketch.write(area.left(), y, words, colours.muted)
+        watched = highlights.watched(row.text, self._rows.fact)
+        words = paragraph(row.text, MESSAGE, area.width(), watched)
+        sketch.write(area.left(), area.top(), words, colours.muted)
+        y = area.top() + words.layout.lineAt(words.layout.lineCount() - 1).y()
         if label:
             if words.width + 8 + width_of(label, SMALL) > area.width():
                 y += 18
