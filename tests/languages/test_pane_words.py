@@ -1,6 +1,5 @@
 """The stack, the budget, the cache, the next token, the notes and their figures, translated."""
 
-import os
 from dataclasses import replace
 
 import pytest
@@ -65,8 +64,6 @@ def faults(app, moment):
         app.window.dispatch(ShowDetails(details))
         app.until(lambda wanted=details: app.state.details == wanted).qtbot.wait(350)
         board = app.window.board
-        if shots := os.environ.get("SHOTS"):
-            app.window.grab().save(f"{shots}/{moment}-{int(details)}.png")
         size = board.stack.summary
         assert size.fontMetrics().horizontalAdvance(size.text()) <= size.width()
         for part in filter(QWidget.isVisible, [board.band, *map(board.named.get, PANES)]):
@@ -111,8 +108,6 @@ def test_every_figure_is_translated_and_fits(pseudo, launch, qtbot):  # noqa: F8
     found = []
     for pane in filter(QWidget.isVisible, app.window.board.panes):
         figure = layouts.of_pane(app.window.board, pane, app.display)
-        if shots := os.environ.get("SHOTS"):
-            figure.image().scaled(PAGE).save(f"{shots}/figure-{type(pane).__name__}.png")
         qtbot.addWidget(page := Page(figure))
         page.show()
         # The places of the text in a widget that is painted into another can't be compared.
