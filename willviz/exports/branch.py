@@ -1,5 +1,6 @@
 """The blocks, calls and labels of the branch in view, as all exports use them."""
 
+import re
 from bisect import bisect_right
 from datetime import UTC, datetime
 
@@ -29,8 +30,12 @@ UNSENT = {
     "dropped_by_app": "your app stopped sending them",
 }
 # Shown as their Unicode pictures, since a page or a terminal would hide them or obey them.
-_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}
-_ESCAPES = {code: f"\\x{code:x}" for code in range(0x80, 0xA0)}  # C1 controls have no pictures
+_PICTURES = {
+    **{chr(code): chr(0x2400 + code) for code in range(32) if chr(code) not in "\t\n"},
+    "\x7f": "\u2421",
+    **{chr(code): f"\\x{code:x}" for code in range(0x80, 0xA0)},  # C1 controls have no pictures
+}
+_CONTROLS = re.compile(f"[{''.join(_PICTURES)}]")
 
 
 def blocks_of(document: Document) -> tuple[Block, ...]:
@@ -84,4 +89,4 @@ def remarks(prompt: Prompt, source: Source) -> list[str]:
 
 
 def printable(text: str) -> str:
-    return text.replace("\r\n", "\n").translate(_PICTURES).translate(_ESCAPES)
+    return _CONTROLS.sub(lambda found: _PICTURES[found[0]], text.replace("\r\n", "\n"))

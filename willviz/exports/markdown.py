@@ -10,11 +10,16 @@ from willviz.exports.branch import MARKS, labels, leading_blocks, printable, rea
 
 # Older renderers don't know the backslash before these.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+# Each pattern begins with the characters that it is about, so that a search skips all others.
 _INLINE = re.compile(
-    r"[\\`*\[\]|~$#{&<>@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE
+    r"""[\\`*\[\]|~$#{&<>@_:.] (?: (?<![_:.])
+    | (?<=_) (?: (?<![^\W_]_) | (?![^\W_]) )
+    | (?<=:) (?=//|[\w+-]+:)
+    | (?<=[wW]{3}\.) )""",
+    re.VERBOSE,
 )
-_LINE_START = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=:])")
-_LAID_OUT = re.compile(r"^[ \t]+\S|^```|\t", re.MULTILINE)
+_LINE_START = re.compile(r"\n(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=:])")
+_LAID_OUT = re.compile(r"\n(?: +\S|```)")
 
 
 def to_markdown(document: Document) -> str:
@@ -41,16 +46,17 @@ def _sections(document: Document) -> Iterator[tuple[Block, str]]:
 
 
 def _body(text: str) -> str:
-    if _LAID_OUT.search(text):
+    if "\t" in text or _LAID_OUT.search(f"\n{text}"):
         # Code needs its indentation, which only a fence keeps.
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         return f"{fence}text\n{text}\n{fence}"
     paragraphs = re.split(r"\n\s*\n", text.strip())
-    return "\n\n".join("  \n".join(map(_line, part.split("\n"))) for part in paragraphs)
+    return "\n\n".join(map(_paragraph, paragraphs))
 
 
-def _line(text: str) -> str:
-    return _LINE_START.sub(r"\1\\\2", _escape(text.strip()))
+def _paragraph(text: str) -> str:
+    lines = _escape("\n".join(map(str.strip, text.split("\n"))))
+    return _LINE_START.sub(r"\n\1\\\2", f"\n{lines}")[1:].replace("\n", "  \n")
 
 
 def _inline(text: str) -> str:

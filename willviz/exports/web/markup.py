@@ -40,4 +40,8 @@ def tag(selector: str, *children: str, **attributes: object) -> Html:
 
 def placed(**shares: float) -> str:
     """Classes that set --x, --y or --w to a share, since a page allows no inline style."""
-    return "".join(f".{axis}{round(1000 * min(1, max(0, s)))}" for axis, s in shares.items())
+    return "".join([f".{axis}{thousandths(share)}" for axis, share in shares.items()])
+
+
+def thousandths(share: float) -> int:
+    return 0 if share < 0 else 1000 if share > 1 else round(1000 * share)
