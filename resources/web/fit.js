@@ -58,7 +58,7 @@ function fit(step) {
   const token = board.querySelector("[data-pane=next_token] [aria-pressed=true]");
   if (token) reveal(token, token.parentNode);
   // Not every browser lets the keyboard reach a box that scrolls.
-  for (const box of all(step, ".guide, .board, .pane, .draft p")) {
+  for (const box of all(step, ".guide, .board, .pane, .draft p, .draft + .meaning")) {
     if (scrolls(box)) box.tabIndex = 0;
     else if (box.matches(".guide")) box.tabIndex = -1;
     else box.removeAttribute("tabindex");

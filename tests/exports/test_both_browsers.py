@@ -22,7 +22,7 @@ _TEXTS = """selector => [...document.querySelectorAll(selector)]
     .filter(each => each.checkVisibility()).map(each => each.innerText)"""
 _HANDLE = """() => { const box = document.querySelector(".current .handle").getBoundingClientRect();
     return [box.x + box.width / 2, box.y + box.height / 2] }"""
-_GO_TO = """address => { history.replaceState(null, "", address);
+GO_TO = """address => { history.replaceState(null, "", address);
     dispatchEvent(new Event("hashchange")) }"""
 _PLACE = """() => { const step = document.querySelector(".step.current");
     return `${step.id} ${step.dataset.phase}` }"""
@@ -56,7 +56,7 @@ def test_each_steps_words_control_and_result_are_in_view_on_a_phone(visit_in_bot
     for screen in (SMALL_PHONE, PHONE):
         page.set_viewport_size(screen)
         for name in LESSONS:
-            page.evaluate(_GO_TO, f"#{name}/step-1")
+            page.evaluate(GO_TO, f"#{name}/step-1")
             assert press(page).startswith("step-1 ")
             faults += [f"{screen['width']} {name} {each}" for each in page.evaluate(OUT_OF_VIEW)]
     assert not faults, "\n".join(faults)
@@ -197,7 +197,7 @@ def test_axe_finds_nothing_in_steps_with_every_kind_of_pane(visit, course, viola
         if address in (before[0], dark[0]):
             page.set_viewport_size(PROJECTOR if address in dark else SMALL_PHONE)
             page.emulate_media(color_scheme="dark" if address in dark else "light")
-        page.evaluate(_GO_TO, f"#{address}")
+        page.evaluate(GO_TO, f"#{address}")
         if address not in before:
             press(page, "PageDown")
         found += [f"{address} {each}" for each in violations(page)]
@@ -223,7 +223,7 @@ def test_a_courses_index_and_answers_suit_a_small_phone(visit_in_both, course, v
     page.click(".current label")
     press(page, "PageDown")
     for address in ("#lessons", "#answers"):
-        page.evaluate(_GO_TO, address)
+        page.evaluate(GO_TO, address)
         assert len(texts(page, ".sheet h1")) == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= SMALL_PHONE["width"]
         assert "\n".join(violations(page)) == ""

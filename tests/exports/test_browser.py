@@ -78,7 +78,7 @@ def test_every_lesson_steps_to_its_end_on_a_laptop_and_a_phone(visit, exported, 
     path = exported(lesson.name)
     assert path.stat().st_size < MOST_BYTES
     page = visit(path.as_uri())
-    assert "A recording of SmolLM2 360M Q8_0" in shown(page, ".source")
+    assert "A recording Made with SmolLM2 360M Q8_0" in shown(page, ".source")
     claims = []
     for screen, key in ((LAPTOP, "PageDown"), (PHONE, "PageUp")):
         page.set_viewport_size(screen["viewport"])
@@ -133,7 +133,7 @@ def test_the_keyboard_goes_through_every_recorded_cut(forgetting):
         seen.append(cut_in_view(page))
         page.press(SLIDER, "ArrowLeft")
     assert seen == recorded_cuts() and len(seen) == 9
-    assert page.get_attribute(SLIDER, "aria-valuetext").endswith("tokens, 8 turns dropped")
+    assert page.get_attribute(SLIDER, "aria-valuetext").endswith("tokens · 8 turns dropped")
     page.press(SLIDER, "End")
     assert cut_in_view(page) == seen[0] and shown(page, ".place") == "Step 3 of 7"
 

@@ -57,7 +57,7 @@ def test_the_command_exports_a_teachers_file_with_no_model(tmp_path, monkeypatch
     out = tmp_path / "Page.HTML"
     told = as_json("lessons", "export", source, out)
     assert told == {"path": str(out), "name": "my lesson", "bytes": out.stat().st_size, "note": ""}
-    assert "of Fake Q8_0" in out.read_text("utf-8")
+    assert "Made with Fake Q8_0" in out.read_text("utf-8")
     assert "for the speaker" not in out.read_text("utf-8")
     as_json("lessons", "export", source, out, "--with-notes")
     assert "Only for the speaker." in out.read_text("utf-8")

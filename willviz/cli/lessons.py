@@ -9,6 +9,7 @@ import click
 from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.core.errors import Refusal
+from willviz.core.language import Language
 from willviz.core.units import plural
 from willviz.lessons.format import library
 from willviz.session.engine_wait import wait_for_engine
@@ -63,6 +64,16 @@ def _setup(model: str | None, needed: bool = True) -> "Setup":
     path = locate(model)
     wait_for_engine()
     return Setup(str(path))
+
+
+def _page_language(wanted: str | None) -> Language:
+    from willviz.storage import preferences
+    from willviz.storage.languages import shelf, system
+
+    chosen = shelf.choose(wanted or preferences.load().language, system.tags())
+    for fault in chosen.faults:
+        terminal.tell(f"Warning: {fault}")
+    return chosen
 
 
 class _Reporter:
@@ -210,8 +221,9 @@ def make(
 @click.argument("name")
 @click.argument("out", type=options.PATH)
 @click.option("--with-notes", "notes", is_flag=True, help="Include the speaker's notes.")
+@options.language
 @options.as_json
-def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
+def export(name: str, out: Path, notes: bool, language: str | None, as_json: bool) -> None:
     """Write a lesson as one web page.
 
     The page is made from the lesson's recording, so it needs no model. OUT ends in .html.
@@ -219,7 +231,7 @@ def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
     from willviz.exports.lesson_page import export_lesson
 
     lesson = library.find(name)
-    if note := export_lesson(lesson, out, notes):
+    if note := export_lesson(lesson, out, notes, _page_language(language)):
         terminal.tell(note)
     record = {"path": str(out), "name": lesson.name, "bytes": out.stat().st_size, "note": note}
     terminal.show_result(as_json, record, f"Wrote {out} ({lesson.title}).")
@@ -231,9 +243,16 @@ def export(name: str, out: Path, notes: bool, as_json: bool) -> None:
 @click.option("--title", metavar="TEXT", default="", help="The course's title.")
 @click.option("--with-notes", "notes", is_flag=True, help="Include the speaker's notes.")
 @click.option("--force", is_flag=True, help="Replace a zip archive that isn't a course.")
+@options.language
 @options.as_json
 def course(
-    out: Path, names: tuple[str, ...], title: str, notes: bool, force: bool, as_json: bool
+    out: Path,
+    names: tuple[str, ...],
+    title: str,
+    notes: bool,
+    force: bool,
+    language: str | None,
+    as_json: bool,
 ) -> None:
     """Write lessons as one page that keeps a student's answers.
 
@@ -242,8 +261,9 @@ def course(
     """
     from willviz.exports.course.export import export_course
 
+    order = (names, out, title, notes, force, _page_language(language))
     with Status() as status:
-        made = export_course(lambda news: status.set(news.doing), names, out, title, notes, force)
+        made = export_course(lambda news: status.set(news.doing), *order)
     for remark in made.remarks:
         terminal.tell(f"Warning: {remark}")
     size, note = out.stat().st_size, " ".join(made.remarks)

@@ -4,23 +4,29 @@ import re
 from bisect import bisect_right
 from datetime import UTC, datetime
 
+from willviz.core import caveats
 from willviz.core.blocks import Block, exchange_starts
 from willviz.core.calls import Call
 from willviz.core.conversation.document import Document
+from willviz.core.language import Later, tr
 from willviz.core.prompt.prompt import Prompt
 from willviz.core.prompt.source import Source
 from willviz.core.reasoning import reasoning_in, without_reasoning
 
 _KINDS = {
-    "instructions": "custom instructions",
-    "memory": "saved memories",
-    "reasoning": "reasoning",
-    "tool_call": "tool call",
-    "attachment": "attachment",
-    "tools": "tool descriptions",
-    "example": "worked example",
+    "instructions": Later("custom instructions"),
+    "memory": Later("saved memories"),
+    "reasoning": Later("reasoning", "kind of block"),
+    "tool_call": Later("tool call"),
+    "attachment": Later("attachment", "kind of block"),
+    "tools": Later("tool descriptions"),
+    "example": Later("worked example"),
 }
-_ORIGINS = {"filler": "prepared filler", "summary": "summary"}
+_ORIGINS = {
+    "filler": Later("prepared filler", "of a reply"),
+    "summary": Later("summary", "kind of block"),
+}
+# Only commands and Markdown use these two, and `byline` and `remarks`, so they stay English.
 MARKS = {"pinned": "pinned", "left_out": "dropped by hand"}
 UNSENT = {
     "budget": "they don't fit the budget",
@@ -71,8 +77,9 @@ def reasoning_apart(block: Block) -> list[Block]:
 
 def labels(block: Block) -> list[str]:
     """What a reader should know about a block, besides its role."""
-    kind = "from memory" if block.origin == "memory" else _KINDS.get(block.kind)
-    return [label for label in (kind, block.name, _ORIGINS.get(block.origin)) if label]
+    name = caveats.shown(block.name)
+    kind = tr("from memory") if block.origin == "memory" else _KINDS.get(block.kind)
+    return [str(label) for label in (kind, name, _ORIGINS.get(block.origin)) if label]
 
 
 def byline(author: str, created: float) -> str:

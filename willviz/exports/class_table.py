@@ -5,6 +5,7 @@ from datetime import UTC
 from pathlib import Path
 
 from willviz.core.errors import Refusal
+from willviz.core.language import ENGLISH, speaking, tr
 from willviz.exports.table import as_text, csv_of
 from willviz.lessons.answers.gather import Asked, ClassAnswers, Student, guesses_of
 from willviz.storage.writing import write_atomically
@@ -18,13 +19,18 @@ _FORMULA_AFTER_A_BREAK = re.compile(r'([;\t\n][ "]*)(?=[=+\-@])')
 def require_csv(path: Path) -> None:
     if path.suffix.lower() != SUFFIX:
         raise Refusal(
-            f"Can't write the table to {path.name or path}: the name must end in {SUFFIX}."
+            tr(
+                "Can't write the table to {file}: the name must end in {suffix}.",
+                file=path.name or path,
+                suffix=SUFFIX,
+            )
         )
 
 
 def write_table(answers: ClassAnswers, path: Path) -> None:
     require_csv(path)
-    questions = [_text(f"{asked.place}: {asked.question}") for asked in answers.questions]
+    with speaking(ENGLISH):
+        questions = [_text(f"{asked.place}: {asked.question}") for asked in answers.questions]
     rows: list[list[object]] = [[*_HEADER, *questions]]
     rows += [_row(student, answers.questions) for student in answers.students]
     write_atomically(path, csv_of(rows, quotes_all_text=True).encode("utf-8", "replace"))

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from willviz.core.errors import Refusal
+from willviz.core.language import Language, current, sentences, series, tr, tr_count
 from willviz.core.units import megabytes
+from willviz.exports import wrong_suffix
 from willviz.exports.course.chapter import Chapter
 from willviz.exports.course.page import CoursePage
 from willviz.lessons.format.lesson import Lesson
@@ -13,21 +15,33 @@ SUFFIX = ".html"
 MOST_BYTES = 2_000_000
 
 
-def export_lesson(lesson: Lesson, path: Path, notes: bool = False) -> str:
+def export_lesson(
+    lesson: Lesson, path: Path, notes: bool = False, language: Language | None = None
+) -> str:
     """Writes the page whole or not at all. Returns what the user should know about it, or "".
 
-    The speaker's notes are left out unless `notes` is set.
+    The speaker's notes are left out unless `notes` is set. A `language` is only the page's: what
+    is returned or refused is in the caller's.
     """
     if path.suffix.lower() not in (SUFFIX, ".htm"):
-        raise Refusal(f"Can't export to {path.name or path}: the name must end in {SUFFIX}.")
-    chapter = Chapter.of(lesson)
-    if (fitted := CoursePage(lesson.title, [chapter], "lesson", notes).within(MOST_BYTES)) is None:
+        raise wrong_suffix(path, SUFFIX)
+    chapter = Chapter.of(lesson, language := language or current())
+    if (fitted := CoursePage("", [chapter], "lesson", notes, language).within(MOST_BYTES)) is None:
         raise Refusal(
-            f"{lesson.name} is too long for a page of {megabytes(MOST_BYTES)}. Split it into two"
-            " lessons."
+            tr(
+                "{lesson} is too long for a page of {size}. Split it into two lessons.",
+                lesson=lesson.name,
+                size=megabytes(MOST_BYTES),
+            )
         )
     html, remark = fitted
-    if steps := ", ".join(map(str, chapter.failed)):
-        remark += f" A claim doesn't hold in step {steps}, and the page says so."
+    if chapter.failed:
+        failure = tr_count(
+            "A claim doesn't hold in step {steps}, and the page says so.",
+            "A claim doesn't hold in steps {steps}, and the page says so.",
+            len(chapter.failed),
+            steps=series(map(str, chapter.failed)),
+        )
+        remark = sentences(remark, failure)
     write_atomically(path, html)
-    return remark.strip()
+    return remark

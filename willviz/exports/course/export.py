@@ -6,6 +6,7 @@ from pathlib import Path
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import Language, current, series, tr, tr_count
 from willviz.core.units import megabytes
 from willviz.exports.course import scorm
 from willviz.exports.course.chapter import Chapter
@@ -16,7 +17,6 @@ from willviz.storage.writing import write_atomically
 
 PAGE, PACKAGE = ".html", ".zip"
 MOST_BYTES = 5_000_000
-TITLE = "Why a chatbot forgets"
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,40 @@ def export_course(
     tell: Callable[[CourseProgress], None],
     wanted: Sequence[str | Path],
     path: Path,
-    title: str = TITLE,
+    title: str = "",
     notes: bool = False,
     force: bool = False,
+    language: Language | None = None,
 ) -> WrittenCourse:
     """Writes the file whole or not at all. The speaker's notes are left out unless `notes` is set.
 
     With nothing `wanted`, it takes every lesson but the talk, and leaves out one of the teacher's
-    own that can't be played. It replaces an archive of another kind only with `force`.
+    own that can't be played. It replaces an archive of another kind only with `force`. A
+    `language` is only the page's: what is told, returned or refused is in the caller's.
     """
     if (suffix := path.suffix.lower()) not in (PAGE, ".htm", PACKAGE):
         raise Refusal(
-            f"Can't write a course to {path.name or path}: the name must end in {PAGE}, or in"
-            f" {PACKAGE} for a SCORM package."
+            tr(
+                "Can't write a course to {file}: the name must end in {page}, or in"
+                " {package} for a SCORM package.",
+                file=path.name or path,
+                page=PAGE,
+                package=PACKAGE,
+            )
         )
     originals.check(path, force or suffix != PACKAGE or scorm.is_package(path))
-    chapters, remarks = _chapters(tell, wanted)
-    tell(CourseProgress(len(chapters), len(chapters), f"Writing {path.name}"))
-    title = encodable(title).strip() or TITLE
-    page = CoursePage(title, chapters, "scorm" if suffix == PACKAGE else "course", notes)
+    chapters, remarks = _chapters(tell, wanted, language := language or current())
+    tell(CourseProgress(len(chapters), len(chapters), tr("Writing {file}", file=path.name)))
+    title = encodable(title).strip()
+    page = CoursePage(title, chapters, "scorm" if suffix == PACKAGE else "course", notes, language)
     if suffix == PACKAGE:
         scorm.require_room(page)
     if (fitted := page.within(MOST_BYTES)) is None:
         raise Refusal(
-            f"These lessons are too long for one page of {megabytes(MOST_BYTES)}. Choose fewer."
+            tr(
+                "These lessons are too long for one page of {size}. Choose fewer.",
+                size=megabytes(MOST_BYTES),
+            )
         )
     html, sacrifice = fitted
     write_atomically(path, scorm.package(page, html) if suffix == PACKAGE else html)
@@ -69,7 +79,7 @@ def export_course(
 
 
 def _chapters(
-    tell: Callable[[CourseProgress], None], wanted: Sequence[str | Path]
+    tell: Callable[[CourseProgress], None], wanted: Sequence[str | Path], language: Language
 ) -> tuple[list[Chapter], list[str]]:
     # A name that is wrong is refused before any lesson is played.
     files = list(dict.fromkeys(library.find(each).path for each in wanted))
@@ -81,19 +91,30 @@ def _chapters(
     for done, file in enumerate(files):
         try:
             lesson = library.find(file)
-            tell(CourseProgress(done, len(files), f"Playing “{lesson.title}”"))
+            tell(CourseProgress(done, len(files), tr("Playing “{lesson}”", lesson=lesson.title)))
             if other := chapters.get(lesson.name):
                 raise Refusal(
-                    f"{other.lesson.path} and {file} are both called {lesson.name}. Rename one."
+                    tr(
+                        "{first} and {second} are both called {name}. Rename one.",
+                        first=other.lesson.path,
+                        second=file,
+                        name=lesson.name,
+                    )
                 )
-            chapters[lesson.name] = chapter = Chapter.of(lesson)
+            chapters[lesson.name] = chapter = Chapter.of(lesson, language)
         except Refusal as refusal:
             if file not in own:
                 raise
-            remarks.append(f"{file.name} was left out. {refusal}")
+            remarks.append(tr("{file} was left out. {reason}", file=file.name, reason=refusal))
             continue
-        if steps := ", ".join(map(str, chapter.failed)):
+        if chapter.failed:
             remarks.append(
-                f"A claim doesn't hold in step {steps} of {lesson.name}, and the page says so."
+                tr_count(
+                    "A claim doesn't hold in step {steps} of {lesson}, and the page says so.",
+                    "A claim doesn't hold in steps {steps} of {lesson}, and the page says so.",
+                    len(chapter.failed),
+                    steps=series(map(str, chapter.failed)),
+                    lesson=lesson.name,
+                )
             )
     return list(chapters.values()), remarks

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.exports.course.page import CoursePage
 
 _MANIFEST, _PAGE = "imsmanifest.xml", "index.html"
@@ -30,8 +31,13 @@ def require_room(page: CoursePage) -> None:
     lessons, questions = len(page.chapters), sum(len(each.questions) for each in page.chapters)
     if room_for(lessons, questions) > _SUSPEND_DATA:
         raise Refusal(
-            f"SCORM 1.2 keeps {_SUSPEND_DATA:,} characters of a student's work, which is too few"
-            f" for {lessons} lessons with {questions} questions. Make two packages."
+            tr(
+                "SCORM 1.2 keeps {characters:,} characters of a student's work, which is too few"
+                " for {lessons} lessons with {questions} questions. Make two packages.",
+                characters=_SUSPEND_DATA,
+                lessons=lessons,
+                questions=questions,
+            )
         )
 
 

@@ -2,54 +2,57 @@
 
 from collections.abc import Sequence
 
+from willviz.core.language import Later, tr, tr_as
 from willviz.exports.course.chapter import Chapter
 from willviz.exports.web.markup import Html, join, tag
+from willviz.exports.web.steps import lang_of
 from willviz.lessons.answers.sheet import LONGEST_NAME
 
-# The script fills in the placeholders.
+# The script fills in the placeholders. It only pastes, so no word may have to agree with a number,
+# and no number may need a format.
 WORDS = {
-    "progress": "Lessons done: {done} of {lessons}",
-    "score": "Right guesses: {right} of {guesses}",
-    "start": "Start",
-    "goOn": "Go on",
-    "done": "✓ Done",
-    "step": "Step {step} of {steps}",
-    "notYet": "You haven't guessed yet.",
-    "passed": "You saw the answer without a guess.",
-    "unwritten": "You haven't written an answer yet.",
-    "closed": "You have seen the answer, and only a guess made before that counts.",
-    "file": "answers",
-    "saved": (
+    "progress": Later("Lessons done: {done} of {lessons}"),
+    "score": Later("Right guesses: {right} of {guesses}"),
+    "start": Later("Start", "a course"),
+    "goOn": Later("Go on", "with a course"),
+    "done": Later("✓ Done", "of a lesson"),
+    "step": Later("Step {step} of {steps}"),
+    "notYet": Later("You haven't guessed yet."),
+    "passed": Later("You saw the answer without a guess."),
+    "unwritten": Later("You haven't written an answer yet."),
+    "closed": Later("You have seen the answer, and only a guess made before that counts."),
+    "file": Later("answers", "in a file's name"),
+    "saved": Later(
         "Look for “{file}” in your downloads, and hand it in. If it isn't there, open this page"
         " in a tab of its own, or print your answers."
     ),
-    "cleared": "Everything is cleared.",
-    "blocked": (
+    "cleared": Later("Everything is cleared."),
+    "blocked": Later(
         "This browser blocks storage here, so your answers last only until you close or reload"
         " the page. Save them first, under My answers."
     ),
-    "unconnected": (
+    "unconnected": Later(
         "No learning system answered, so your progress isn't reported. Open the course again from"
         " yours."
     ),
-    "refused": (
+    "refused": Later(
         "The learning system didn't take your latest answers. Save them under My answers before"
         " you leave."
     ),
-    "full": (
+    "full": Later(
         "The learning system has no room for all that you wrote. Your longest explanations are"
         " kept only in this browser, so save your answers before you change computers."
     ),
-    "elsewhere": (
+    "elsewhere": Later(
         "An explanation was too long for the learning system, and is only in the browser in which"
         " you typed it."
     ),
 }
-_LEAD = "Guess, try it, and see. Each lesson is a recording of a real language model."
-_KEPT_HERE = "Your answers stay in this browser. The page sends nothing anywhere."
-_KEPT_THERE = "A learning system that opens this page is given your progress and answers."
-_NO_SCRIPTS = "Scripts are off, so the lessons follow in full, and your answers aren't kept."
-_WARNING = (
+_LEAD = Later("Guess, try it, and see. Each lesson is a recording of a real language model.")
+_KEPT_HERE = Later("Your answers stay in this browser. The page sends nothing anywhere.")
+_KEPT_THERE = Later("A learning system that opens this page is given your progress and answers.")
+_NO_SCRIPTS = Later("Scripts are off, so the lessons follow in full, and your answers aren't kept.")
+_WARNING = Later(
     "This clears your name, and your guesses, explanations and progress in every lesson of this"
     " page. It can't be undone, so save your answers first if you have yet to hand them in."
 )
@@ -68,30 +71,30 @@ def index(title: str, chapters: Sequence[Chapter], reports: bool) -> Html:
     return tag(
         "main.sheet.index",
         tag("h1", title, tabindex=-1),
-        tag("p.lead", _LEAD),
-        tag("noscript", tag("p.unkept", _NO_SCRIPTS)),
+        tag("p.lead", _LEAD()),
+        tag("noscript", tag("p.unkept", _NO_SCRIPTS())),
         tag(
             "div.scripted",
             tag("div.troubles", role="alert"),
             tag("p.progress"),
-            tag("progress", max=len(chapters), value=0, aria_label="Lessons done"),
+            tag("progress", max=len(chapters), value=0, aria_label=tr("Lessons done")),
             tag(
                 "p.actions",
-                link(WORDS["start"], chapters[0].address, "action.strong.resume"),
-                link("My answers", "answers", "action"),
-                _button("Start again", "ask"),
+                link(WORDS["start"](), chapters[0].address, "action.strong.resume"),
+                link(tr("My answers"), "answers", "action"),
+                _button(tr("Start again"), "ask"),
             ),
             tag("p.news", role="status"),
         ),
         tag("ol.entries-of-course", *map(_entry, chapters)),
-        tag("p.lead.scripted", _KEPT_THERE if reports else _KEPT_HERE),
+        tag("p.lead.scripted", _KEPT_THERE() if reports else _KEPT_HERE()),
     )
 
 
 def _entry(chapter: Chapter) -> Html:
-    lesson = chapter.lesson
-    about = tag("small", f"{lesson.minutes} min ", tag("span.far"))
-    words = (tag("b", lesson.numbered), tag("span", lesson.summary), about)
+    lesson, lang = chapter.lesson, lang_of(chapter.lesson)
+    about = tag("small", tr("{minutes} min", minutes=lesson.minutes), " ", tag("span.far"))
+    words = (tag("b", lesson.numbered, lang=lang), tag("span", lesson.summary, lang=lang), about)
     return tag("li", tag("a", *words, href=f"#{chapter.address}", data_goes=""))
 
 
@@ -101,16 +104,16 @@ def answers(title: str, chapters: Sequence[Chapter], back: Html) -> Html:
     return tag(
         "main.sheet.mine",
         tag("p.way-back", back),
-        tag("h1", "My answers", tabindex=-1),
+        tag("h1", tr("My answers"), tabindex=-1),
         tag("p.lead", title),
         tag("div.troubles", role="alert"),
-        tag("label.student", "Your name", name),
+        tag("label.student", tr("Your name"), name),
         tag("p.signed", dir="auto"),
         tag(
             "p.actions",
-            _button("Save to hand in", "save", "strong"),
-            _button("Print", "print"),
-            _button("Start again", "ask"),
+            _button(tr("Save to hand in"), "save", "strong"),
+            _button(tr_as("button", "Print"), "print"),
+            _button(tr("Start again"), "ask"),
         ),
         tag("p.news", role="status"),
         tag("p.progress"),
@@ -131,12 +134,12 @@ def warning() -> Html:
     """A sandboxed frame blocks the browser's own. The safe button is first, so it has the focus."""
     return tag(
         "dialog.afresh",
-        tag("h2", "Start again?", id="afresh"),
-        tag("p", _WARNING),
+        tag("h2", tr("Start again?"), id="afresh"),
+        tag("p", _WARNING()),
         tag(
             "p.actions",
-            _button("Keep my answers", "keep"),
-            _button("Clear everything", "clear", "grave"),
+            _button(tr("Keep my answers"), "keep"),
+            _button(tr("Clear everything"), "clear", "grave"),
         ),
         aria_labelledby="afresh",
     )

@@ -7,7 +7,7 @@ with the prompt, so that a handout's time is linear. Nothing is estimated.
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
+from itertools import accumulate, groupby, takewhile
 
 from willviz.app.actions.options import OpenDocument
 from willviz.app.state import State
@@ -89,10 +89,11 @@ class _Turns:
         self._document, chat = document, document.chat
         self._state = replace(without_a_model(replace(document, findings={})), details=True)
         self._extra_inputs = chat.extra_inputs((), self._state.native_tools)
-        self._sent_before = 0  # exchanges, in the last prompt
+        self._besides = 0  # tokens of the last prompt that weren't the history's
         parts = takewhile(bool, map(document.token_counts.parts.get, chat.history))
         # The history, as far as its first block that no model has counted.
         self._counted = [Placed(source, part) for source, part in enumerate(parts) if part]
+        self._before = list(accumulate((part.tokens for _, part in self._counted), initial=0))
 
     def display(self, index: int) -> DisplayState | None:
         document, chat = self._document, self._document.chat
@@ -108,13 +109,19 @@ class _Turns:
         tokenize = document.token_counts.tokenize_blocks if call else self._counted_only
         landmarks = chat.landmarks.before(turn.asked)
         fitter = PromptFitter(history, settings, tokenize, self._extra_inputs, landmarks)
-        fitter.likely = self._sent_before - 1
+        if not call:
+            # Each guess that misses costs the fitter a whole stack.
+            room = settings.budget - settings.reserve - self._besides
+            oldest = bisect_left(self._before, self._before[turn.asked] - room)
+            fitter.likely = len(landmarks.starts) - bisect_left(landmarks.starts, oldest)
         try:
             prompt, too_long = (call.prompt, None) if call else fitter.at(settings.budget)
         except _Unmeasured:
             return None
-        oldest = prompt.history[0] if prompt.history else 0
-        self._sent_before = len(landmarks.starts) - bisect_left(landmarks.starts, oldest)
+        if not (call or too_long) and prompt.history:
+            self._besides = (
+                prompt.tokens - self._before[turn.asked] + self._before[prompt.history[0]]
+            )
         state = replace(self._state, settings=settings, counted_by=model, ceiling=settings.budget)
         return DisplayState(
             state, chat, index, history, settings, fitter, prompt, answer, None, too_long

@@ -11,8 +11,10 @@ from willviz.app.panes.stack import band_words
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.cuts import Cuts, has_verdict
+from willviz.core import amounts
 from willviz.core.blocks import Mark
-from willviz.core.units import odds, plural
+from willviz.core.language import figure, tr, tr_as, tr_count
+from willviz.core.units import odds
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.panes.budget import budget_pane
 from willviz.exports.web.panes.cache import cache_pane
@@ -22,7 +24,7 @@ from willviz.exports.web.panes.next_token import next_token_pane
 from willviz.exports.web.panes.stack import stack_pane
 from willviz.exports.web.panes.why import why_pane
 from willviz.exports.web.views import Views
-from willviz.privacy.veil import reply_of
+from willviz.privacy.veil import is_hidden, reply_of
 
 PANES = ("chat", "stack", "memory", "compaction", "budget", "next_token", "cache", "why")
 _NOTCHES = 1000  # of the slider, along the budget's axis
@@ -75,7 +77,7 @@ def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
         style = f"{style}.featured" if name == last.featured else style
         return tag(style, tag("div.view", view, data_view=number), *more, data_pane=name)
 
-    slider = tag("input", type="range", min=0, max=_NOTCHES, aria_label="Token budget")
+    slider = tag("input", type="range", min=0, max=_NOTCHES, aria_label=tr("Token budget"))
     centre = tag("div.centre", *map(pane, ("stack", "memory", "compaction")))
     upper = tag("div.upper", pane("chat"), pane("band"), centre)
     return join(
@@ -86,7 +88,7 @@ def board(arrangements: Mapping[str, Arrangement], views: Views) -> Html:
             tag("div.side", *map(pane, ("next_token", "cache", "why"))),
             data_plans=json.dumps(plans, ensure_ascii=False, separators=(",", ":")),
         ),
-        _table(cuts) if cuts.displays[1:] else "",
+        _table(cuts, views) if cuts.displays[1:] else "",
     )
 
 
@@ -96,7 +98,7 @@ def _plan(arrangement: Arrangement, views: Views) -> dict[str, object]:
     stops = [
         {
             "at": round(_NOTCHES * axis.share(display.settings.budget)),
-            "says": f"{display.settings.budget:,} tokens, {_sent(display).lower()}",
+            "says": f"{amounts.tokens(display.settings.budget)} · {_sent(display)}",
             "solves": at in arrangement.solved,
             "views": {n: views.add(v) for n, v in draw_panes(arrangement, display, views).items()},
         }
@@ -121,12 +123,12 @@ def draw_panes(arrangement: Arrangement, display: DisplayState, views: Views) ->
         "stack": lambda: stack_pane(
             display, views, arrangement.stack_view, offered=arrangement.offered
         ),
-        "memory": lambda: memory_pane(display),
-        "compaction": lambda: compaction_pane(display),
-        "budget": lambda: budget_pane(display, arrangement.axis, slides),
+        "memory": lambda: memory_pane(display, views),
+        "compaction": lambda: compaction_pane(display, views),
+        "budget": lambda: budget_pane(display, views, arrangement.axis, slides),
         "next_token": lambda: next_token_pane(display, views),
         "cache": lambda: cache_pane(display),
-        "why": lambda: why_pane(display, arrangement.judged),
+        "why": lambda: why_pane(display, views, arrangement.judged),
     }
     wanted = {*arrangement.panes, *arrangement.spare, "band"}
     return {name: paint() for name, paint in painters.items() if name in wanted}
@@ -136,23 +138,33 @@ def _sent(display: DisplayState) -> str:
     return phrases.cut_label(display, display.prompt)
 
 
-def _table(cuts: Cuts) -> Html:
+def _table(cuts: Cuts, views: Views) -> Html:
     """Stands in for the slider on paper, and in a browser without scripts."""
     curve, rows = curve_at(cuts.first), []
     for display in reversed(cuts.displays):
-        reply = reply_of(display.call) if display.call else UNANSWERED
-        cells = [f"{display.settings.budget:,}", _sent(display), f"{display.prompt.tokens:,}"]
+        reply = reply_of(display.call) if display.call else UNANSWERED()
+        cells = [figure(display.settings.budget), _sent(display), figure(display.prompt.tokens)]
         if curve:
             there = curve_at(display)
-            cells.append(odds(there.here.p) if there and there.here else "not measured")
-        said = tag("td", phrases.shortened(reply, _LONGEST_LISTED), dir="auto")
+            cells.append(odds(there.here.p) if there and there.here else tr("not measured"))
+        lang = views.chat_lang if display.call and not is_hidden(display.call) else None
+        said = tag("td", phrases.shortened(reply, _LONGEST_LISTED), dir="auto", lang=lang)
         style = "tr.chosen" if display is cuts.first else "tr"
         rows.append(tag(style, *(tag("td", cell) for cell in cells), said))
     probability = ["".join(plot.heading(curve))] if curve else []
-    titles = ["Budget", "Turns", "Tokens sent", *probability, "Answer"]
+    titles = [
+        tr("Budget"),
+        tr_as("column", "Turns"),
+        tr("Tokens sent"),
+        *probability,
+        tr_as("column", "Answer"),
+    ]
+    about = tr_count(
+        "The same question at {count:,} budget", "The same question at {count:,} budgets", len(rows)
+    )
     return tag(
         "table.cuts",
-        tag("caption", f"The same question at {plural(len(rows), 'budget')}"),
+        tag("caption", about),
         tag("thead", tag("tr", *(tag("th", title) for title in titles))),
         tag("tbody", *rows),
     )

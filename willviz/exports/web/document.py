@@ -4,11 +4,14 @@ import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
+from html import escape
 
 from willviz.app.panes.palette import DARK, LIGHT, Theme
+from willviz.core.language import current, tr
 from willviz.core.model import ModelInfo
 from willviz.exports.web.markup import Html, tag
 from willviz.storage import paths
+from willviz.storage.languages import credits
 
 _LEGIBLE = ("cut", "watch", "user", "assistant", "system")
 
@@ -27,11 +30,25 @@ def document(title: str, body: Html, styles: Sequence[str], scripts: Sequence[st
         script = f"<script>{code}</script>"
         icon = tag("link", rel="icon", href="data:,")  # or a browser asks the site for one
     return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        f'<!doctype html>\n<html lang="{escape(page_lang())}"><head><meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"{tag('title', title)}{icon}\n<style>{style}</style></head>\n"
-        f"<body>{body}{script}</body></html>\n"
+        f"<body>{body}{translation_credit('footer')}{script}</body></html>\n"
+    )
+
+
+def page_lang() -> str:
+    """The catalog "zh" is in Simplified Chinese, and a browser chooses its glyphs by that."""
+    code = current().code
+    return "zh-Hans" if code == "zh" else code.replace("_", "-")
+
+
+def translation_credit(element: str) -> Html:
+    if not credits.of(current().code).by_a_model:
+        return Html()
+    return tag(
+        f"{element}.credit", tr("A language model translated this page's words from English.")
     )
 
 

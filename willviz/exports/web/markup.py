@@ -24,6 +24,13 @@ def join(*children: str) -> Html:
     return Html("".join(map(_written, children)))
 
 
+def filled(message: str, **children: str) -> Html:
+    """A translated message, with text or markup in the place of each of its placeholders."""
+    parts = re.split(r"\{(\w+)\}", message)
+    parts[1::2] = [children[name] for name in parts[1::2]]
+    return join(*parts)
+
+
 def tag(selector: str, *children: str, **attributes: object) -> Html:
     """`selector` is a name and its classes, as in CSS: "div.block.user". None is no attribute."""
     name, _, classes = selector.partition(".")

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 from willviz.app.pane_registry import PANES as SPECS
 from willviz.app.panes import phrases
+from willviz.core.language import Later, all_of, current, tr, tr_as
 from willviz.exports.web.board import PANES, Arrangement, board
-from willviz.exports.web.document import model_name
+from willviz.exports.web.document import model_name, translation_credit
 from willviz.exports.web.markup import Html, join, tag
 from willviz.exports.web.views import Views
 from willviz.lessons.format.lesson import Lesson
@@ -19,8 +20,11 @@ _NOTHING = Html()
 _USUAL = ("chat", "stack", "budget", "next_token", "cache")
 # A page has no log and adds no turns, so these panes stand in for those that do.
 _INSTEAD = {spec.name: "stack" if spec.on_demand else "budget" for spec in SPECS}
-_CHALLENGE = "A page can't try your own solution. Think it through, and then see the lesson's."
-_SOME_WAYS = "Here you can change only the blocks that have a button."
+_CHALLENGE = Later(
+    "A page can't try your own solution. Think it through, and then see the lesson's."
+)
+_SOME_WAYS = Later("Here you can change only the blocks that have a button.")
+_NO_BREAK_BEFORE = ".,:;?!)'”»。，、：；？！）"
 _WITHOUT_THE_REPLY = ("budget", "cache", "memory")
 
 
@@ -59,11 +63,11 @@ class _Steps:
         definitions = (
             tag(
                 "aside",
-                tag("b", term),
+                tag("b", glossary.name(term)),
                 tag("p", glossary.definitions()[term]),
                 popover="",
                 id=f"term-{n}",
-                aria_label=term,
+                aria_label=glossary.name(term),
             )
             for term, n in self._terms.items()
         )
@@ -73,12 +77,12 @@ class _Steps:
             tag("main", *steps),
             tag(
                 "nav.turning",
-                _button("Back", "back"),
-                _button("Try again", "retry"),
-                _button("Show me", "solve"),
+                _button(tr_as("in a lesson", "Back"), "back"),
+                _button(tr("Try again"), "retry"),
+                _button(tr("Show me"), "solve"),
                 _button("", "forward", "primary"),
                 tag("p.unheard", role="status"),
-                aria_label="The lesson",
+                aria_label=tr("The lesson"),
             ),
             *definitions,
             self._views.templates(),
@@ -87,20 +91,24 @@ class _Steps:
     def _header(self) -> Html:
         pips = []
         for number, visit in enumerate(self._visits, 1):
-            name = f"Step {number}: {visit.after.view.title}"
+            name = tr("Step {number}: {title}", number=number, title=visit.after.view.title)
             pips.append(tag("a", href=f"#step-{number}", title=name, aria_label=name))
         return tag(
             "header.masthead",
             self._surround.masthead,
-            tag("h1", self._lesson.title),
-            tag("p.summary", self._lesson.summary),
-            tag("nav.pips", *pips, aria_label="The steps"),
+            tag("h1", self._lesson.title, lang=lang_of(self._lesson)),
+            tag("p.summary", self._lesson.summary, lang=lang_of(self._lesson)),
+            tag("nav.pips", *pips, aria_label=tr("The steps")),
             tag(
                 "p.source",
-                tag("b", "A recording"),
-                tag("span", f" of {' and '.join(self._models)}. No model runs here."),
+                tag("b", tr("A recording")),
+                tag(
+                    "span",
+                    " ",
+                    tr("Made with {models}. No model runs here.", models=all_of(self._models)),
+                ),
             ),
-            tag("label.every", tag("input", type="checkbox"), "All panes"),
+            tag("label.every", tag("input", type="checkbox"), tr("All panes")),
         )
 
     def _step(self, visit: Visit) -> Html:
@@ -111,14 +119,18 @@ class _Steps:
             arrangements |= {f"{phase}-{choice}": each for phase, each in tried.items()}
         arrangements |= self._phases(visit)
         last = view.phase == "answer"
-        action = "Show me" if view.challenge and not visit.attempts else view.button or "Go on"
+        action = (
+            tr("Show me")
+            if view.challenge and not visit.attempts
+            else view.button or tr_as("in a lesson", "Go on")
+        )
         return tag(
             f"article.step.{'last' if last else ''}",
             self._guide(visit),
             board(arrangements, self._views),
             id=f"step-{view.index + 1}",
-            data_before="Show a good answer" if last else action,
-            data_after=self._surround.onward if last else "Next",
+            data_before=tr("Show a good answer") if last else action,
+            data_after=self._surround.onward if last else tr_as("in a lesson", "Next"),
         )
 
     def _phases(self, visit: Visit) -> dict[str, Arrangement]:
@@ -130,7 +142,8 @@ class _Steps:
 
     def _guide(self, visit: Visit) -> Html:
         view, display = visit.after.view, visit.after.cuts.first
-        place, changing = f"Step {view.index + 1} of {view.pages}", self._changing(view)
+        place = tr("Step {step} of {steps}", step=view.index + 1, steps=view.pages)
+        changing = self._changing(view)
 
         def holder(name: str) -> Html:
             self._views.write(number := self._views.add(changing[name]))
@@ -138,44 +151,56 @@ class _Steps:
 
         parts = [
             tag("p.place", place),
-            tag("h2", view.title),
+            tag("h2", view.title, lang=None if view.phase == "answer" else _lang(view)),
             holder("text"),
         ]
         if view.challenge:
-            parts.append(tag("p.aside.until", _SOME_WAYS if visit.attempts else _CHALLENGE))
+            parts.append(tag("p.aside.until", _SOME_WAYS() if visit.attempts else _CHALLENGE()))
         if view.question:
             parts.append(_question(view))
         if view.phase == "answer":
             parts.append(
-                tag("textarea", aria_label="Your explanation", placeholder="In your own words…")
+                tag(
+                    "textarea",
+                    aria_label=tr("Your explanation"),
+                    placeholder=tr("In your own words…"),
+                )
             )
         parts.append(holder("result"))
         if view.phase == "answer":
             parts.append(self._surround.ending)
         if self._notes and view.notes:
-            parts.append(tag("p.aside", tag("b", "Notes. "), view.notes))
+            parts.append(
+                tag("p.aside", tag("b", tr_as("the speaker's", "Notes."), " "), view.notes)
+            )
         for sight, when in ((visit.before, "until"), (visit.after, "then")):
             if sight and view.phase != "answer":
                 sent = phrases.what_is_sent(sight.cuts.first.state.settings)[0]
                 model = f" · {model_name(display.model)}" if display.model else ""
                 named = tag("span" if self._models[1:] else "span.only-model", model)
                 parts.append(tag(f"p.setting.{when}", sent, named))
+        if view.index == 0:  # a lesson fills the screen, and leaves no room for the page's footer
+            parts.append(translation_credit("p"))
         return tag("div.guide", *parts)
 
     def _changing(self, view: View) -> dict[str, Html]:
         """The parts of a step's guide that follow the handle."""
-        text = tag("p", self._with_terms(view.text, view.terms))
+        text = tag("p", self._with_terms(view.text, view.terms), lang=_lang(view))
         return {"text": text, "result": self._result(view)}
 
     def _result(self, view: View) -> Html:
-        headline = "A good answer" if view.phase == "answer" else view.headline
+        headline = tr("A good answer") if view.phase == "answer" else view.headline
         text, claims = view.surprise or view.see, claim_lines(view)
         if not (text or claims):
             return Html()
         return tag(
             f"div.result.then.{'surprise' if view.surprise else ''}",
             tag("h3", headline) if headline else "",
-            tag("p", self._with_terms(text, view.terms)) if text else "",
+            tag(
+                "p", self._with_terms(text, view.terms), lang=None if view.surprise else _lang(view)
+            )
+            if text
+            else "",
             tag("ul", *(tag("li", claim) for claim in claims)) if claims else "",
         )
 
@@ -187,10 +212,22 @@ class _Steps:
             target = f"term-{self._terms.setdefault(term, [*glossary.definitions()].index(term))}"
             button = tag("button.term", text[start:stop], type="button", popovertarget=target)
             # A line may break after a button, even before a comma.
-            end = len(text) - len(text[stop:].lstrip(".,:;?!)'"))
+            end = len(text) - len(text[stop:].lstrip(_NO_BREAK_BEFORE))
             parts += [text[done:start], tag("span.unbroken", button, text[stop:end])]
             done = end
         return join(*parts, text[done:])
+
+
+def lang_of(lesson: Lesson) -> str | None:
+    """A teacher's lesson stays in its own language, which may not be the page's."""
+    if lesson.shipped or lesson.language == current().code:
+        return None
+    return lesson.language.replace("_", "-")
+
+
+def _lang(view: View) -> str | None:
+    lesson = view.lesson
+    return lang_of(lesson.author_of(view.index) if view.index < len(lesson.steps) else lesson)
 
 
 def _button(label: str, does: str, style: str = "") -> Html:
@@ -202,9 +239,12 @@ def _question(view: View) -> Html:
     name, choices = f"guess-{view.index}", []
     for guess, choice in enumerate(view.choices):
         outcome = tag("p.outcome.then", how_the_guess_went(replace(view, guess=guess)))
-        choices += [tag("label", tag("input", type="radio", name=name), choice), outcome]
+        choices += [
+            tag("label", tag("input", type="radio", name=name), choice, lang=_lang(view)),
+            outcome,
+        ]
     unguessed = tag("p.outcome.then", how_the_guess_went(view))
-    return tag("fieldset", tag("legend", view.question), *choices, unguessed)
+    return tag("fieldset", tag("legend", view.question, lang=_lang(view)), *choices, unguessed)
 
 
 def _on_a_page(pane: str) -> str:

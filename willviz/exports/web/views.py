@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from willviz.core.calls import Call
+from willviz.core.language import ENGLISH, current
+from willviz.exports.web.document import page_lang
 from willviz.exports.web.markup import Html, join, tag
 
 
@@ -14,14 +16,25 @@ class Fullness(NamedTuple):
 
 
 class Views:
-    """If `links_turns`, the page has a place called `#turn-N` for each turn of the chat."""
+    """If `links_turns`, the page has a place called `#turn-N` for each turn of the chat.
 
-    def __init__(self, fullness: Fullness, links_turns: bool = False) -> None:
+    `chat_language` is that of the messages and tokens. It is empty if it isn't known.
+    """
+
+    def __init__(
+        self, fullness: Fullness, links_turns: bool = False, chat_language: str = ""
+    ) -> None:
+        # The `lang` of the chat's words, and of willviz's own among them. An English page has none.
+        is_translated = current() is not ENGLISH
+        self.chat_lang = chat_language if is_translated else None
+        self.own_lang = page_lang() if is_translated else None
         self.fullness, self.links_turns = fullness, links_turns
         self._numbers: dict[Html, int] = {}
         self._in_the_page: set[int] = set()
         # A reply is drawn in two panes, and stays in view for several steps.
         self.of_tokens: dict[tuple[Call, int], int] = {}
+        # A turn is named in the budget of every later call that is sent it.
+        self.labels: dict[str, Html] = {}
 
     def add(self, view: Html) -> int:
         return self._numbers.setdefault(view, len(self._numbers))

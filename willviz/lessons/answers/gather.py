@@ -9,6 +9,7 @@ from pathlib import Path
 
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
+from willviz.core.language import tr
 from willviz.lessons.answers import sheet as sheets
 from willviz.lessons.answers.sheet import AnswerSheet, LessonAnswers
 from willviz.storage.progress import Guess
@@ -59,12 +60,15 @@ class Asked:
 
     @property
     def place(self) -> str:
-        return f"{self.title}, step {self.step}" if self.step else f"{self.title}, explained"
+        if self.step:
+            return tr("{lesson}, step {step}", lesson=self.title, step=self.step)
+        # Translators: the heading of the explanation that a student typed at a lesson's end.
+        return tr("{lesson}, explained", lesson=self.title)
 
 
 @dataclass(frozen=True)
 class Poll:
-    asked: Asked
+    asked: Asked  # in the user's language, where the table has it as the files do
     counts: tuple[int, ...]  # of the students who guessed each choice
     answer: int | None  # the right choice, from 1, if any student saw it come true
 
@@ -84,7 +88,9 @@ def gather(
     skipped: list[Skipped] = []
     found = list(islice(_files(given, skipped), MOST_FILES + 1))
     if len(found) > MOST_FILES:
-        raise Refusal(f"There are over {MOST_FILES:,} files. Choose a folder of answers only.")
+        raise Refusal(
+            tr("There are over {most:,} files. Choose a folder of answers only.", most=MOST_FILES)
+        )
     seen = {os.path.realpath(but)} if but else set()
     by_student: dict[tuple[str, str], list[tuple[str, AnswerSheet]]] = {}
     for done, (path, name) in enumerate(found):
@@ -108,7 +114,7 @@ def _files(given: Sequence[Path], skipped: list[Skipped]) -> Iterator[tuple[Path
     """Each with the name that the teacher knows it by. A folder's hidden files are left out."""
 
     def unreadable(error: OSError) -> None:
-        why = f"The folder can't be read: {str(error.strerror).lower()}."
+        why = tr("The folder can't be read: {reason}.", reason=str(error.strerror).lower())
         skipped.append(Skipped(encodable(str(error.filename)), why))
 
     for top in given:
@@ -131,7 +137,8 @@ def _student(files: list[tuple[str, AnswerSheet]], skipped: list[Skipped]) -> St
             lessons = more | lessons
             used.append(name)
         else:
-            skipped.append(Skipped(name, f"The same student saved {newest}, which counts instead."))
+            why = tr("The same student saved {file}, which counts instead.", file=newest)
+            skipped.append(Skipped(name, why))
     return Student(sheet.model_copy(update={"lessons": list(lessons.values())}), tuple(used))
 
 
@@ -150,15 +157,20 @@ def _questions(students: list[Student]) -> list[Asked]:
 
 def _polls(students: list[Student], questions: list[Asked]) -> list[Poll]:
     guesses: dict[Asked, list[Guess]] = {asked: [] for asked in questions if asked.choices}
-    for student in students:
-        for asked, guess in guesses_of(student.sheet).items():
+    examples: dict[Asked, LessonAnswers] = {}
+    for lesson in (lesson for student in students for lesson in student.sheet.lessons):
+        for asked, guess in {Asked.of(lesson, guess): guess for guess in lesson.guesses}.items():
             guesses[asked].append(guess)
+            if asked not in examples:
+                examples[asked] = lesson.model_copy(update={"guesses": [guess]})
+    shown = dict(zip(examples, sheets.as_shown([*examples.values()]), strict=True))
     polls = []
     for asked, made in guesses.items():
         chosen = Counter(each.guess for each in made)
         answers = Counter(each.answer for each in made if each.answer)
         counts = tuple(chosen[choice] for choice in range(1, len(asked.choices) + 1))
-        polls.append(Poll(asked, counts, answers.most_common(1)[0][0] if answers else None))
+        put = Asked.of(shown[asked], shown[asked].guesses[0])
+        polls.append(Poll(put, counts, answers.most_common(1)[0][0] if answers else None))
     return polls
 
 

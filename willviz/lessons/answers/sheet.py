@@ -5,6 +5,7 @@ It holds each question as it was asked, so that it can be read without the lesso
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -13,10 +14,11 @@ from pydantic import AwareDatetime, BaseModel, Field, PositiveInt, ValidationErr
 
 from willviz.core.errors import Refusal
 from willviz.core.escapes import readable_json
-from willviz.core.language import Later
+from willviz.core.language import ENGLISH, Later, current, tr
 from willviz.core.units import megabytes
 from willviz.lessons.format import library
-from willviz.lessons.format.lesson import numbered_title
+from willviz.lessons.format.lesson import Lesson, numbered_title
+from willviz.lessons.format.translating import restated
 from willviz.storage import text
 from willviz.storage.files import read_bytes
 from willviz.storage.progress import AnyText, Guess, LearnerProgress, Place
@@ -26,7 +28,7 @@ FORMAT, VERSION, SUFFIX = "willviz-answers", 1, ".json"
 LONGEST_NAME = 100  # characters that can be typed
 _MOST_BYTES = 2_000_000
 _EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1900, 9000))
-_FOREIGN = "It isn't a file of willviz answers."
+_FOREIGN = Later("It isn't a file of willviz answers.")
 
 
 class OwnWords(BaseModel):
@@ -64,7 +66,8 @@ class AnswerSheet(BaseModel):
     @property
     def score(self) -> str:
         """A guess whose answer hasn't been shown is neither right nor wrong."""
-        return f"{self.right} of {sum(guess.answer is not None for guess in self.guesses)}"
+        judged = sum(guess.answer is not None for guess in self.guesses)
+        return tr("{right} of {guesses}", right=self.right, guesses=judged)
 
     @property
     def done(self) -> int:
@@ -72,7 +75,7 @@ class AnswerSheet(BaseModel):
 
     @property
     def summary(self) -> str:
-        return f"Lessons done: {self.done}. Right guesses: {self.score}."
+        return tr("Lessons done: {done}. Right guesses: {score}.", done=self.done, score=self.score)
 
 
 def sheet_of(known: LearnerProgress) -> AnswerSheet:
@@ -91,7 +94,7 @@ def _lesson_answers(name: str, place: Place) -> LessonAnswers:
     title, number, question = place.title, place.number, place.question
     if not (title and question):  # an earlier release kept neither
         try:
-            lesson = library.find(name)
+            lesson = library.find(name).original
             title, number, question = lesson.title, lesson.number, lesson.explain_back.ask
         except Refusal:
             title = title or name
@@ -111,40 +114,67 @@ def load(path: Path) -> AnswerSheet:
     """A refusal says what is wrong with the file."""
     data = read_bytes(path, Later("Can't open the answers {path}: {reason}."), _MOST_BYTES + 1)
     if data.startswith(b"PK\x03\x04") and path.suffix.lower() == ".zip":
-        raise Refusal("It is a zip archive. Unpack it first.")
+        raise Refusal(tr("It is a zip archive. Unpack it first."))
     if len(data) > _MOST_BYTES:
-        raise Refusal(f"It is over {megabytes(_MOST_BYTES)}, too large for a file of answers.")
+        raise Refusal(
+            tr("It is over {size}, too large for a file of answers.", size=megabytes(_MOST_BYTES))
+        )
     if not data:
-        raise Refusal("It is empty.")
+        raise Refusal(tr("It is empty."))
     if FORMAT.encode() not in data.replace(b"\0", b""):
-        raise Refusal(_FOREIGN)
+        raise Refusal(_FOREIGN())
     try:
         record = json.loads(source := text.decode(data))
     except text.Undecodable as error:
-        raise Refusal(f"It is damaged at line {error.line}.") from None
+        raise Refusal(tr("It is damaged at line {line}.", line=error.line)) from None
     except (ValueError, RecursionError):
         is_ours = re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', source)
-        raise Refusal("It is damaged or cut short." if is_ours else _FOREIGN) from None
+        raise Refusal(tr("It is damaged or cut short.") if is_ours else _FOREIGN()) from None
     if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise Refusal(_FOREIGN)
+        raise Refusal(_FOREIGN())
     try:
         if _Versioned.model_validate(record).version > VERSION:
-            raise Refusal("It was saved by a newer willviz. Upgrade to read it.")
+            raise Refusal(tr("It was saved by a newer willviz. Upgrade to read it."))
         return AnswerSheet.model_validate(record)
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
-        raise Refusal(f"It is damaged: {field} is missing or wrong.") from None
+        raise Refusal(tr("It is damaged: {field} is missing or wrong.", field=field)) from None
 
 
 class _Versioned(BaseModel):
     version: PositiveInt
 
 
+def as_shown(answers: Sequence[LessonAnswers]) -> list[LessonAnswers]:
+    """With the questions of willviz's own lessons in the user's language. It is never saved."""
+    if current() is ENGLISH:
+        return [*answers]
+    shipped = {lesson.name: lesson for lesson in library.lessons()}
+    return [
+        _restated(each, shipped[each.name]) if each.name in shipped else each for each in answers
+    ]
+
+
+def _restated(answers: LessonAnswers, lesson: Lesson) -> LessonAnswers:
+    guesses = []
+    for guess in answers.guesses:
+        question, *choices = (
+            restated(lesson, words, guess.step) for words in (guess.question, *guess.choices)
+        )
+        guesses.append(guess.model_copy(update={"question": question, "choices": choices}))
+    if own := answers.explanation:
+        own = OwnWords(question=restated(lesson, own.question), text=own.text)
+    shown = {"title": restated(lesson, answers.title), "guesses": guesses, "explanation": own}
+    return answers.model_copy(update=shown)
+
+
 def in_words(sheet: AnswerSheet) -> str:
     """Every question of the sheet with the student's answer, as plain text."""
     paragraphs = []
-    for lesson in sheet.lessons:
-        paragraphs.append(f"{lesson.numbered} (done)" if lesson.done else lesson.numbered)
+    for lesson in as_shown(sheet.lessons):
+        paragraphs.append(
+            tr("{lesson} (done)", lesson=lesson.numbered) if lesson.done else lesson.numbered
+        )
         paragraphs += [f"{guess.question}\n{_outcome(guess)}" for guess in lesson.guesses]
         if words := lesson.explanation:
             paragraphs.append(f"{words.question}\n“{words.text}”".strip())
@@ -153,10 +183,14 @@ def in_words(sheet: AnswerSheet) -> str:
 
 def _outcome(guess: Guess) -> str:
     if guess.guess is None:
-        return "The answer was shown without a guess."
+        return tr("The answer was shown without a guess.")
     chosen = guess.choices[guess.guess - 1]
     if guess.answer is None:
-        return f"Guessed “{chosen}”."
+        return tr("Guessed “{guess}”.", guess=chosen)
     if guess.answer == guess.guess:
-        return f"✓ Guessed “{chosen}”, which is right."
-    return f"✗ Guessed “{chosen}”. The answer is “{guess.choices[guess.answer - 1]}”."
+        return tr("✓ Guessed “{guess}”, which is right.", guess=chosen)
+    return tr(
+        "✗ Guessed “{guess}”. The answer is “{answer}”.",
+        guess=chosen,
+        answer=guess.choices[guess.answer - 1],
+    )

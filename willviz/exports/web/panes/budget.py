@@ -1,5 +1,7 @@
 """Budget: the prompt to scale, under the recall curve or a plot of how the prompt grew."""
 
+from unicodedata import east_asian_width
+
 from willviz.app.panes import budget, plot
 from willviz.app.panes.axis import Axis, Segment, segment_name, segments
 from willviz.app.panes.palette import role_of
@@ -7,15 +9,19 @@ from willviz.app.panes.phrases import dropped_label
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why import fact_positions
 from willviz.app.why.curve import Curve, curve_at
+from willviz.core.language import figure, tr, tr_as
 from willviz.core.units import odds
-from willviz.exports.web.markup import Html, join, placed, tag
+from willviz.exports.web.markup import Html, join, placed, tag, thousandths
 from willviz.exports.web.panes.parts import caption, head
+from willviz.exports.web.views import Views
 
 _NARROWEST_TURN, _GROUP = 1 / 40, 1 / 8  # of the axis: narrower turns are drawn in groups this wide
 _TICK_ROOM = 0.12  # of the axis, on a phone
 
 
-def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool = True) -> Html:
+def budget_pane(
+    display: DisplayState, views: Views, axis: Axis, slides: bool, plotted: bool = True
+) -> Html:
     """Every stop of a slider is drawn on the same axis.
 
     The drawings are hidden until the style shows them, since their labels mean nothing unplaced.
@@ -33,42 +39,50 @@ def budget_pane(display: DisplayState, axis: Axis, slides: bool, plotted: bool =
     return join(
         head(budget.TITLE(), str(whole if display.state.details else budget.in_brief(display))),
         above,
-        _bar(display, axis, pieces),
+        _bar(display, views, axis, pieces),
         _ticks(axis, display.settings.budget),
         caption(budget.as_what_if(display, words), tone),
     )
 
 
 def _across(axis: Axis, start: float, stop: float) -> str:
-    return placed(x=axis.share(start), w=axis.share(stop) - axis.share(start))
+    left = axis.share(start)
+    return f".x{thousandths(left)}.w{thousandths(axis.share(stop) - left)}"
 
 
 def _label(text: str) -> Html:
     """Where there is no room for all the words, only the last is shown, or none."""
     lead, _, last = text.rpartition(" ")
+    if last and east_asian_width(last[0]) == "W":  # in Chinese, a space doesn't part two words
+        lead, last = "", text
     return join(tag("span", f"{lead} ") if lead else "", tag("b", last))
 
 
-def _bar(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
+def _bar(display: DisplayState, views: Views, axis: Axis, pieces: list[Segment]) -> Html:
     prompt, limit, used = display.prompt, display.settings.budget, display.breakdown.total
-    boxes = []
+    boxes, unsent_name = [], tr_as("the next message", "next")
     for piece in pieces:
-        block = prompt.parts[piece.source].block
-        style, name = f"added.{role_of(block)}", budget.added_name(block)
-        if piece.turns and display.main:
-            style, name = "newest", "the request"
-        elif piece.turns:
-            newest = piece is pieces[-1]
-            style = "newest" if newest else "earlier"
-            name = segment_name(display, piece, "next")
-        boxes.append(tag(f"i.{style}{_across(axis, piece.start, piece.stop)}", _label(name)))
+        if not piece.turns:
+            block = prompt.parts[piece.source].block
+            style, name = f"added.{role_of(block)}", budget.added_name(block)
+        elif display.main:
+            style, name = "newest", tr_as("for a summary", "the request")
+        else:
+            style = "newest" if piece is pieces[-1] else "earlier"
+            name = segment_name(display, piece, unsent_name)
+        if name not in views.labels:
+            views.labels[name] = _label(name)
+        # A long handout has tens of thousands of these, and nothing in them needs escaping.
+        classes = f"{style}{_across(axis, piece.start, piece.stop)}".replace(".", " ")
+        boxes.append(Html(f'<i class="{classes}">{views.labels[name]}</i>'))
     room = "i.room.warns" if display.too_long else "i.room"
     boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM())))
     if not display.main and (unsent := dropped_label(display, prompt)):
         words = tag("b", unsent)
         boxes.append(tag(f"i.warns{_across(axis, max(used, limit), axis.top)}", words))
     elif used < limit:
-        boxes.append(tag(f"i{_across(axis, used, limit)}", _label(f"{limit - used:,} free")))
+        free = tr_as("unused tokens", "{tokens:,} free", tokens=limit - used)
+        boxes.append(tag(f"i{_across(axis, used, limit)}", _label(free)))
     copies = fact_positions.positions(prompt, None, display.state.why.fact)
     dots = dict.fromkeys(placed(x=round(axis.share(position), 2)) for position in copies)
     handle = tag(f"u.handle{placed(x=axis.share(limit))}")
@@ -94,7 +108,7 @@ def _ticks(axis: Axis, limit: int) -> Html:
     ticks = []
     for tokens in kept:
         mark = tag("small", "⋯") if tokens == beyond and not has_room else ""
-        ticks.append(tag(f"span{placed(x=axis.share(tokens))}", mark, f"{tokens:,}"))
+        ticks.append(tag(f"span{placed(x=axis.share(tokens))}", mark, figure(tokens)))
     if axis.zoomed and has_room:
         ticks.append(tag(f"span{placed(x=bend)}", "⋯"))
     return tag("div.ticks", *ticks, aria_hidden="true", hidden="")
@@ -105,7 +119,7 @@ def _growth(display: DisplayState, axis: Axis, pieces: list[Segment]) -> Html:
     for piece in turns:
         again = tag(f"i{placed(w=axis.share(piece.start))}")
         own = tag(f"i{placed(w=axis.share(piece.stop) - axis.share(piece.start))}")
-        name = segment_name(display, piece, "your next message")
+        name = segment_name(display, piece, tr("your next message"))
         named = len(turns) <= 5 or piece in (turns[0], turns[-1])
         rows.append(tag("div", again, own, tag("span", tag("b", name)) if named else ""))
     return join(
@@ -159,5 +173,7 @@ def _level(curve: Curve, axis: Axis, level: plot.Level, y: float) -> Html:
 def _in_words(curve: Curve) -> Html:
     """The curve in words, for a page that has lost its style."""
     levels = zip(curve.spans, plot.heights(curve), strict=True)
-    words = (f"{span.low:,}–{span.high:,}: {odds(p)}" for span, p in levels if p is not None)
+    words = (
+        f"{figure(span.low)}–{figure(span.high)}: {odds(p)}" for span, p in levels if p is not None
+    )
     return tag("p.unstyled", "; ".join(words))

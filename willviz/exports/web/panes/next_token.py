@@ -7,16 +7,23 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
 from willviz.app.why.marks import marks_at
 from willviz.core.calls import HIDDEN_TOKEN, Call, Step, whole_characters
+from willviz.core.language import Later, tr, tr_as
 from willviz.core.units import percent
 from willviz.exports.web.markup import Html, join, placed, tag
-from willviz.exports.web.panes.parts import bar, bars, caption, head
+from willviz.exports.web.panes.parts import bar, bars, caption, head, in_language
 from willviz.exports.web.views import Views
 from willviz.privacy.veil import is_hidden
 from willviz.why.facts import token_mentions
 
 _TOP = 10
-_HIDDEN_REPLY = "This reply repeats a private note, so its tokens are hidden."
-_HIDDEN_CANDIDATES = "The other candidates are hidden, since they could spell a private note."
+_HIDDEN_REPLY = Later("This reply repeats a private note, so its tokens are hidden.")
+_HIDDEN_CANDIDATES = Later(
+    "The other candidates are hidden, since they could spell a private note."
+)
+_STEERED = {
+    "forced": Later("forced", "of a token"),
+    "constrained": Later("constrained", "of a token"),
+}
 
 
 def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) -> Html:
@@ -26,7 +33,7 @@ def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) 
         words = next_token.unscored(answer) if answer and not call else next_token.CAPTION()
         return join(head(next_token.TITLE()), tag("p.nothing", words))
     if is_hidden(call):
-        return join(head(next_token.TITLE()), tag("p.nothing", _HIDDEN_REPLY))
+        return join(head(next_token.TITLE()), tag("p.nothing", _HIDDEN_REPLY()))
     watch, sampling = Html(), call.settings.sampling
     if (curve := curve_at(display)) and curve.here:
         lead, figures = next_token.watch_words(curve)
@@ -34,11 +41,11 @@ def next_token_pane(display: DisplayState, views: Views, pointed: bool = False) 
             "p.watch", tag("span", lead, tag("b.fact", curve.why.fact)), " ", tag("b", figures)
         )
     return join(
-        head(next_token.TITLE(), "pick a token" if views.fullness.candidates else ""),
-        _pointed_chips(display, call) if pointed else reply_chips(display, views),
-        tag("div.token-view", _token(call, focus, views.fullness.candidates or _TOP)),
+        head(next_token.TITLE(), tr("pick a token") if views.fullness.candidates else ""),
+        _pointed_chips(display, views, call) if pointed else reply_chips(display, views),
+        tag("div.token-view", _token(views, call, focus, views.fullness.candidates or _TOP)),
         watch,
-        caption("" if sampling.greedy else f"Sampled: {sampling.describe()}"),
+        caption("" if sampling.greedy else tr("Sampled: {settings}", settings=sampling.describe())),
     )
 
 
@@ -56,11 +63,17 @@ def _chips(display: DisplayState) -> Iterator[tuple[str, str]]:
 
 
 def _group(chips: Iterable[Html]) -> Html:
-    return tag("span.chips", *chips, role="group", aria_label="The reply's tokens", dir="auto")
+    return tag("span.chips", *chips, role="group", aria_label=tr("The reply's tokens"), dir="auto")
 
 
-def _chance(step: Step) -> Html:
-    return tag("small", f" {percent(step.chosen.p)} {_steered(step)}".rstrip())
+def _chance(views: Views, step: Step) -> Html:
+    words = f" {percent(step.chosen.p)} {_STEERED.get(_steered(step), '')}"
+    return tag("small", words.rstrip(), lang=views.own_lang)
+
+
+def _lang(views: Views, ends: bool) -> str | None:
+    """The token that ends a reply is shown by a name of willviz's own."""
+    return None if ends else views.chat_lang
 
 
 def reply_chips(display: DisplayState, views: Views) -> Html:
@@ -68,11 +81,12 @@ def reply_chips(display: DisplayState, views: Views) -> Html:
     call, rows, chips = display.call, views.fullness.candidates, []
     assert call is not None
     for index, (style, words) in enumerate(_chips(display)):
+        lang = _lang(views, (step := call.steps[index]).ends)
         if not rows:
-            chips.append(join(tag(f"span.{style}", words, _chance(call.steps[index])), " "))
+            chips.append(join(tag(f"span.{style}", words, _chance(views, step), lang=lang), " "))
             continue
         if (call, index) not in views.of_tokens:
-            views.of_tokens[call, index] = views.add(_token(call, index, rows))
+            views.of_tokens[call, index] = views.add(_token(views, call, index, rows))
         here = index == display.focus
         chips.append(
             tag(
@@ -81,15 +95,18 @@ def reply_chips(display: DisplayState, views: Views) -> Html:
                 data_token=views.of_tokens[call, index],
                 aria_pressed="true" if here else "false",
                 tabindex=0 if here else -1,
+                lang=lang,
             )
         )
     return _group(chips)
 
 
-def _pointed_chips(display: DisplayState, call: Call) -> Html:
+def _pointed_chips(display: DisplayState, views: Views, call: Call) -> Html:
     def chip(index: int, style: str, words: str) -> Html:
-        candidates = tag("div.token-view", _token(call, index, _TOP + 1))
-        return tag(f"div.{style}", words, _chance(call.steps[index]), candidates, tabindex=0)
+        step = call.steps[index]
+        candidates = tag("div.token-view", _token(views, call, index, _TOP + 1))
+        text = in_language(_lang(views, step.ends), words)
+        return tag(f"div.{style}", text, _chance(views, step), candidates, tabindex=0)
 
     return _group(chip(index, *each) for index, each in enumerate(_chips(display)))
 
@@ -98,21 +115,22 @@ def _steered(step: Step) -> str:
     return "forced" if step.forced else "constrained" if step.constrained else ""
 
 
-def _token(call: Call, index: int, rows: int) -> Html:
+def _token(views: Views, call: Call, index: int, rows: int) -> Html:
     step, lines = call.steps[index], []
     hidden = any(choice.piece == HIDDEN_TOKEN for choice in step.top)
     choices = [step.chosen] if hidden else next_token.candidates(step, rows)
     *shares, rest = next_token.with_the_rest([choice.p for choice in choices])
     for choice, p in zip(choices, shares, strict=True):
         name = next_token.name(choice, call, False)
+        lang = _lang(views, name == stack.END())
         if choice.id == step.chosen.id:
-            figure = join(percent(p), tag("i", f" {_steered(step) or 'chosen'}"))
-            lines.append(bar(name, p, figure, "chosen"))
+            how = _STEERED.get(_steered(step)) or tr_as("of a token", "chosen")
+            lines.append(bar(name, p, join(percent(p), tag("i", f" {how}")), "chosen", lang))
         else:
-            lines.append(bar(name, p, percent(p)))
+            lines.append(bar(name, p, percent(p), lang=lang))
     return join(
         caption(next_token.place(call.steps, index)),
         bars([*lines, bar(next_token.OTHERS(), rest, percent(rest), "rest")]),
         caption(next_token.what_happened(step)),
-        caption(_HIDDEN_CANDIDATES if hidden else ""),
+        caption(_HIDDEN_CANDIDATES() if hidden else ""),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from willviz.app.panes.chat import TRANSLATED
 from willviz.app.why.marks import Marks
 from willviz.core.prompt.source import Source
 from willviz.exports.web.markup import Html, join, placed, tag
@@ -27,6 +28,17 @@ def marked(marks: Marks, source: Source, text: str) -> Html:
     return join(*runs)
 
 
+def in_language(lang: str | None, words: str) -> str:
+    return words if lang is None else tag("span", words, lang=lang)
+
+
+def meaning(translation: str, style: str = "") -> Html:
+    """Stands under a text of the chat. The model never read it, so it is marked as the app's."""
+    if not translation:
+        return Html()
+    return tag(f"span.meaning.{style}", tag("small", TRANSLATED()), " ", translation)
+
+
 def fold(summary: Html, inside: Sequence[Html]) -> Html:
     """A run of blocks, which opens if there is anything to show."""
     if not inside:
@@ -34,8 +46,8 @@ def fold(summary: Html, inside: Sequence[Html]) -> Html:
     return tag("details.run", tag("summary", summary), *inside)
 
 
-def bar(label: str, p: float, figure: str, style: str = "") -> Html:
-    return tag(f"li{placed(w=p)}.{style}", tag("b", label), " ", figure)
+def bar(label: str, p: float, figure: str, style: str = "", lang: str | None = None) -> Html:
+    return tag(f"li{placed(w=p)}.{style}", tag("b", label, lang=lang), " ", figure)
 
 
 def bars(rows: Iterable[Html], style: str = "") -> Html:

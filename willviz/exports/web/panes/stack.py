@@ -3,20 +3,29 @@
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 
-from willviz.app.panes import attention, phrases, stack
+from willviz.app.panes import attention, chat, phrases, stack
 from willviz.app.panes.stack_rows import StackRow, StackRows
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import Marks
 from willviz.core.blocks import Mark
+from willviz.core.language import figure, tr, tr_count
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import OPEN, Source
 from willviz.core.units import visible
-from willviz.exports.web.markup import Html, join, placed, tag
+from willviz.exports.web.markup import Html, filled, join, placed, tag
 from willviz.exports.web.panes.next_token import reply_chips
-from willviz.exports.web.panes.parts import caption, fold, head, listed, marked
+from willviz.exports.web.panes.parts import (
+    caption,
+    fold,
+    head,
+    in_language,
+    listed,
+    marked,
+    meaning,
+)
 from willviz.exports.web.views import Views
-from willviz.privacy.veil import HIDDEN_TEXT, is_hidden
+from willviz.privacy.veil import HIDDEN, is_hidden
 
 _LONGEST_RAW = 24_000  # characters
 _SHORT = 24  # characters that fit on any line
@@ -38,8 +47,8 @@ def stack_pane(
     rows, top = StackRows(display, display.state.details, in_full=in_full), _head(display)
     if view == "raw":
         text = phrases.shortened(display.prompt.text, _LONGEST_RAW)
-        raw = tag("pre", marked(Marks(rows.marks.fact), OPEN, text))
-        return join(top, listed([raw], "The prompt"))
+        raw = tag("pre", marked(Marks(rows.marks.fact), OPEN, text), lang=views.chat_lang)
+        return join(top, listed([raw], tr("The prompt")))
     attending = bool(rows.heat_map.shares)  # only tokens can be shaded by it
     shown = rows.at_most(_MOST_ROWS + 2 * len(in_full))
     buttons: _Buttons = {
@@ -50,19 +59,21 @@ def stack_pane(
     words = "" if untinted else stack.caption(display)
     if attending:  # the token that gets most may be scrolled out of view
         top = join(top, caption(attention.in_brief(display)))
-    return join(top, listed(lines, "The prompt"), caption(words))
+    return join(top, listed(lines, tr("The prompt")), caption(words))
 
 
 def _head(display: DisplayState) -> Html:
     """No call was made for an imported or edited reply, so its prompt is only what would be."""
     unmade = display.answer is not None and display.call is None
-    return head("What the model would get" if unmade else stack.TITLE(), stack.size(display))
+    return head(tr("What the model would get") if unmade else stack.TITLE(), stack.size(display))
 
 
 def _button(display: DisplayState, source: int, mark: Mark, number: int) -> Html:
     do, undo = phrases.MARK_COMMANDS[mark]
     label = undo() if display.chat.marks.get(source) == mark else do()
-    name = f"{label}: {phrases.shortened(display.history[source].text, _LONGEST_NAMED)}"
+    text = phrases.shortened(display.history[source].text, _LONGEST_NAMED)
+    # Translators: the name of a button for a screen reader, as in "Pin: My name is Priya."
+    name = tr("{command}: {message}", command=label, message=text)
     return tag("button", label, type="button", data_does="mark", data_mark=number, aria_label=name)
 
 
@@ -82,21 +93,23 @@ def _row(rows: StackRows, views: Views, row: StackRow, buttons: _Buttons, as_tok
             most = max([views.fullness.folded, *reach])
             inside = rows.inside(row.place, most) if most else []
             links = _links(rows.display, row) if views.links_turns else ""
-            return fold(_run(rows, row, links), [_folded(rows, each, buttons) for each in inside])
-    return _block(rows, row, buttons, as_tokens)
+            return fold(
+                _run(rows, row, links), [_folded(rows, views, each, buttons) for each in inside]
+            )
+    return _block(rows, views, row, buttons, as_tokens)
 
 
-def _folded(rows: StackRows, row: StackRow, buttons: _Buttons) -> Html:
-    return _block(rows, row, buttons) if row.part else _run(rows, row)
+def _folded(rows: StackRows, views: Views, row: StackRow, buttons: _Buttons) -> Html:
+    return _block(rows, views, row, buttons) if row.part else _run(rows, row)
 
 
-def _cells(row: StackRow, text: Html) -> Html:
+def _cells(row: StackRow, text: str) -> Html:
     """The spaces keep the cells apart where there is no style."""
     aside = tag("small", row.aside) if row.aside else ""
     label = join(tag("small", row.label), " ") if row.label else ""
-    figure = tag("i", row.figure) if row.figure else ""
+    size = tag("i", row.figure) if row.figure else ""
     role = tag("b", row.role) if row.role else ""
-    cells = (role, tag("span", label, text, dir="auto"), aside, figure)
+    cells = (role, tag("span", label, text, dir="auto"), aside, size)
     return Html(" ".join(filter(None, cells)))
 
 
@@ -114,20 +127,32 @@ def _links(display: DisplayState, row: StackRow) -> Html:
     if display.main or not ends:  # a summary's request isn't among the turns
         return Html()
     numbers = dict.fromkeys(max(1, bisect_right(starts, end)) for end in ends)
-    first, *last = (tag("a", f"turn {number:,}", href=f"#turn-{number}") for number in numbers)
-    return join(" · from ", first, " to ", *last) if last else join(" · in ", first)
+    first, *last = (tag("a", figure(number), href=f"#turn-{number}") for number in numbers)
+    if last:
+        return join(
+            " · ", filled(tr("from turn {first} to turn {last}"), first=first, last=last[0])
+        )
+    return join(" · ", filled(tr("in turn {number}"), number=first))
 
 
-def _block(rows: StackRows, row: StackRow, buttons: _Buttons, as_tokens: bool = False) -> Html:
+def _block(
+    rows: StackRows, views: Views, row: StackRow, buttons: _Buttons, as_tokens: bool = False
+) -> Html:
     """One line, which opens to show the rest. A block that is singled out starts open."""
     part, place = row.part, row.place
     assert part is not None
     opens = place.kind == "opening"
-    text = tag("em", row.text) if opens else marked(rows.marks, place.source, row.text)
+    if opens:
+        text: str = tag("em", row.text)
+    else:
+        text = in_language(views.chat_lang, marked(rows.marks, place.source, row.text))
     if as_tokens and not place.dropped:
-        text = _token_chips(rows, place.source, part)
+        text = _token_chips(rows, views, place.source, part)
     elif rows.detailed:
         text = join(_marker(part.opener), text, _marker(part.closer))
+    if not (opens or as_tokens or place.dropped) and phrases.hidden_as(part.block):
+        # The chat doesn't show this block, so its translation has no place there.
+        text = join(text, meaning(chat.translated(rows.display, part.block)))
     chosen = place.source == rows.display.selected and not opens
     style = f"line.{row.colour}.{'gone' if place.dropped else ''}.{'chosen' if chosen else ''}"
     if button := buttons.get(place.source):
@@ -141,26 +166,29 @@ def _marker(text: str) -> str:
     return tag("code", text.replace("\n", "↵")) if text else ""
 
 
-def _token_chips(rows: StackRows, source: Source, part: Part) -> Html:
+def _token_chips(rows: StackRows, views: Views, source: Source, part: Part) -> Html:
     """Where attention is shown, a token has its share of it in place of its id."""
     heat_map, start = rows.heat_map, rows.display.prompt.starts[source]
 
     def chip(at: int) -> Html:
         marker = not part.head <= at < part.tokens - part.tail
-        piece = tag("code", visible(part.pieces[at]))
+        piece = tag("code", visible(part.pieces[at]), lang=views.chat_lang)
         if heat_map.tokens:
             style = f"span.id.heated{placed(w=round(heat_map.of_token(start + at), 2))}"
             return tag(style, piece, tag("small", heat_map.figure(start + at)))
         return tag(f"span.id.{'markers' if marker else ''}", piece, tag("small", str(part.ids[at])))
 
-    more = f"and {part.tokens - _MOST_CHIPS:,} more" if part.tokens > _MOST_CHIPS else ""
+    rest = part.tokens - _MOST_CHIPS
+    # Translators: tokens.
+    more = tr_count("and {count:,} more", "and {count:,} more", rest) if rest > 0 else ""
     return tag("span.chips", *map(chip, range(min(part.tokens, _MOST_CHIPS))), more)
 
 
 def _reply(display: DisplayState, views: Views, row: StackRow) -> Html:
-    text = tag("em", row.text)
+    is_said = bool(display.steps or (display.answer and not display.call))
+    text = tag("em", row.text, lang=views.chat_lang if is_said else None)
     if display.call and is_hidden(display.call):
-        text = tag("em", HIDDEN_TEXT)
+        text = tag("em", HIDDEN())
     elif display.steps and not heat_map_at(display).shares:  # amber has one meaning at a time
         legend = stack.legend(display)
         text = join(reply_chips(display, views), tag("small", legend) if legend else "")
