@@ -7,6 +7,7 @@ import pytest
 from tests.fakes import DistractedEngine
 from tests.ui.test_why import measured, watch, words
 from willviz.exports.web.panes.why import why_pane
+from willviz.exports.web.views import Fullness, Views
 from willviz.ui.stage import figures
 
 CONTROL = "Control: another quote, and the word taken out."
@@ -27,7 +28,7 @@ def missed(launch):
 def test_the_control_is_explained_and_no_link_is_scrolled_away(missed):
     why = measured(missed.command("Why?")).window.board.named["why"]
     assert why.proof.words()[-1] == figures.verdict(missed.display, 1190, 400).words[-1] == CONTROL
-    assert CONTROL in str(why_pane(missed.display, []))
+    assert CONTROL in str(why_pane(missed.display, Views(Fullness()), []))
     assert why.remedy.text() == "Ask with it quoted" and why.second.isVisible()
     assert not why.page.isAncestorOf(why.second)
     assert why.remedy.geometry().right() < why.second.x()
