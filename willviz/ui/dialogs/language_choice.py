@@ -14,7 +14,7 @@ from willviz.ui.widgets.controls import Text
 Prefer = Callable[[Callable[[preferences.Preferences], None]], None]
 
 
-def _name(credit: credits.Credit) -> str:
+def language_name(credit: credits.Credit) -> str:
     if credit.by_a_model:
         return tr("{language} (model-translated)", language=credit.name)
     return credit.name
@@ -42,7 +42,7 @@ class LanguageChoice(QComboBox):
         self._prefer = prefer
         self.addItem(tr("The system's language"), "")
         for code in shelf.codes():
-            self.addItem(_name(credits.of(code)), code)
+            self.addItem(language_name(credits.of(code)), code)
         self.setCurrentIndex(max(0, self.findData(preferences.load().language)))
         self.activated.connect(self._choose)
         self.note = Text(_how_to_correct(current().code), 12, "muted")

@@ -22,6 +22,7 @@ from willviz.lessons.format.lesson import Lesson
 from willviz.lessons.player.answer_source import is_recorded
 from willviz.storage.languages import credits, shelf
 from willviz.ui.dialogs.dialog import Dialog, Suggest, ask_for_file, table
+from willviz.ui.dialogs.language_choice import language_name
 from willviz.ui.lessons.library_dialog import every_lesson
 from willviz.ui.widgets.controls import ProgressBar, Text, button, fill, heading, row
 from willviz.worker.jobs import Job
@@ -57,7 +58,7 @@ class CourseDialog(Dialog):
         self.title.setAccessibleName(title := tr_as("of a course", "Title"))
         self.language.setAccessibleName(language := tr("Language"))
         for code in shelf.codes():
-            self.language.addItem(credits.of(code).name, code)
+            self.language.addItem(language_name(credits.of(code)), code)
         self.language.setCurrentIndex(self.language.findData(current().code))
         self.language.currentIndexChanged.connect(self._choose_language)
         self._choose_language()

@@ -178,8 +178,9 @@ class Menus(QMenuBar):
         self._add(export, tr("Course for a class…"), window.export_course)
         self.lesson_pages = export.addMenu(tr("Lesson as a web page"))
         self.lesson_pages.aboutToShow.connect(self._list_lessons)
-        for suffix, name in exports.FORMATS.items():
-            self._add(export, f"{name}…", partial(files.export, suffix, str(name)))
+        for suffix in exports.FORMATS:
+            name = exports.format_name(suffix)
+            self._add(export, f"{name}…", partial(files.export, suffix, name))
         notes = self._add(export, tr("Include private notes"), lambda: None)
         notes.setCheckable(True)
         notes.toggled.connect(partial(setattr, files, "shares_notes"))
