@@ -34,7 +34,7 @@ class Views:
         # A reply is drawn in two panes, and stays in view for several steps.
         self.of_tokens: dict[tuple[Call, int], int] = {}
         # A turn is named in the budget of every later call that is sent it.
-        self.labels: dict[str, Html] = {}
+        self.labels: dict[range, Html] = {}
 
     def add(self, view: Html) -> int:
         return self._numbers.setdefault(view, len(self._numbers))

@@ -3,7 +3,7 @@
 from unicodedata import east_asian_width
 
 from willviz.app.panes import budget, plot
-from willviz.app.panes.axis import Axis, Segment, segment_name, segments
+from willviz.app.panes.axis import Axis, Segment, segment_name, segment_names, segments
 from willviz.app.panes.palette import role_of
 from willviz.app.panes.phrases import dropped_label
 from willviz.app.view.display_state import DisplayState
@@ -58,23 +58,30 @@ def _label(text: str) -> Html:
     return join(tag("span", f"{lead} ") if lead else "", tag("b", last))
 
 
+def _turns_label(display: DisplayState, piece: Segment) -> Html:
+    """A name that doesn't end in its figures can't shrink to them, so they stand alone."""
+    names = segment_names(display, piece, tr_as("the next message", "next"))
+    return _label(names[0] if names[0].endswith(f" {names[-1]}") else names[-1])
+
+
 def _bar(display: DisplayState, views: Views, axis: Axis, pieces: list[Segment]) -> Html:
     prompt, limit, used = display.prompt, display.settings.budget, display.breakdown.total
-    boxes, unsent_name = [], tr_as("the next message", "next")
+    boxes = []
     for piece in pieces:
         if not piece.turns:
             block = prompt.parts[piece.source].block
-            style, name = f"added.{role_of(block)}", budget.added_name(block)
+            style, label = f"added.{role_of(block)}", _label(budget.added_name(block))
         elif display.main:
-            style, name = "newest", tr_as("for a summary", "the request")
+            style, label = "newest", _label(tr_as("for a summary", "the request"))
+        elif piece is pieces[-1]:
+            style, label = "newest", _turns_label(display, piece)
         else:
-            style = "newest" if piece is pieces[-1] else "earlier"
-            name = segment_name(display, piece, unsent_name)
-        if name not in views.labels:
-            views.labels[name] = _label(name)
+            if piece.turns not in views.labels:
+                views.labels[piece.turns] = _turns_label(display, piece)
+            style, label = "earlier", views.labels[piece.turns]
         # A long handout has tens of thousands of these, and nothing in them needs escaping.
         classes = f"{style}{_across(axis, piece.start, piece.stop)}".replace(".", " ")
-        boxes.append(Html(f'<i class="{classes}">{views.labels[name]}</i>'))
+        boxes.append(Html(f'<i class="{classes}">{label}</i>'))
     room = "i.room.warns" if display.too_long else "i.room"
     boxes.append(tag(room + _across(axis, prompt.tokens, used), _label(budget.ROOM())))
     if not display.main and (unsent := dropped_label(display, prompt)):
