@@ -8,6 +8,7 @@ from pathlib import Path
 from willviz.core.errors import Refusal
 from willviz.formats import documents
 from willviz.formats.documents import Opened
+from willviz.session.status import Status
 from willviz.storage.models import catalog
 from willviz.storage.models.hub import hub_path
 
@@ -18,7 +19,10 @@ _QUICK_TO_LIST = 5_000_000  # bytes
 
 
 def open_chat(path: Path, number: int) -> Opened:
-    opened = documents.open_chat(path, number)
+    with Status() as status:
+        opened = documents.open_chat(
+            path, number, lambda share: status.set(f"Reading {path.name}: {share:.0%}")
+        )
     if opened.warning:
         remarks.warning(opened.warning)
     if not opened.digest:
