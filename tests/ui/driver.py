@@ -70,6 +70,7 @@ class Driver:
             return (
                 self.state is state
                 and not (state.pending or self.window.files.reading.running)
+                and not self.window.files.exporting.running
                 and state.draft_part
                 and state.draft_part.block.text == state.draft
                 and all(block in state.token_counts.parts for block in blocks)

@@ -1,15 +1,17 @@
 import json
 from dataclasses import replace
-from threading import Event
+from threading import Event, Timer
 
+import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from willviz.app.actions.conversation import SetSystem
+from willviz.app.actions.conversation import Send, SetSystem, Type
 from willviz.app.actions.navigation import GoToTurn
 from willviz.formats import autosaves, documents
 from willviz.ui.dialogs.picker import Picker
 from willviz.ui.dialogs.transcript import TranscriptDialog
+from willviz.ui.widgets.banners import JobBanner
 
 
 def messages(*texts):
@@ -230,6 +232,35 @@ def test_the_chat_can_be_exported(told, tmp_path):
         json.loads((tmp_path / "out.json").read_text())["messages"][-1]["content"]
         == "You are Priya."
     )
+
+
+@pytest.mark.parametrize("way_out", ["cancel", "close"])
+def test_a_slow_export_shows_progress_and_holds_up_no_reply(told, tmp_path, monkeypatch, way_out):
+    go_on, path = Event(), tmp_path / "out.html"
+
+    def slowly(document, notes, progress):
+        progress(0.25)
+        go_on.wait(60)
+        return "The handout.", 0
+
+    monkeypatch.setattr("willviz.exports.handout.to_handout", slowly)
+    (files := told.window.files).export_to(path)
+    told.until(lambda: files.exporting.progress == 0.25)
+    thread = files.exporting._worker
+    files.export_to(tmp_path / "other.md")
+    assert told.state.notice.text.startswith("Another export is under way.")
+    told.window.dispatch(Type("Say more"))
+    told.window.dispatch(Send())
+    told.until(lambda: not (told.state.pending or told.window.saver.holding))
+    [banner] = [each for each in told.window.findChildren(JobBanner) if each.isVisible()]
+    if way_out == "cancel":
+        banner.cancel.click()
+        go_on.set()
+        thread.join()
+    else:
+        Timer(0.1, go_on.set).start()
+        told.window.close()
+    assert path.exists() == (way_out == "close")
 
 
 def test_all_of_a_long_chat_is_counted_even_if_it_grows_meanwhile(launch, tmp_path):

@@ -29,7 +29,7 @@ class Workspace:
         self._close_lesson: Callable[[], None] = lambda: None
         self._lesson_is_busy: Callable[[], bool] = lambda: False
         self._untold: list[Action] = []
-        self.saver = ChatSaver(self.own, self._tell, lambda: self._close_lesson())
+        self.saver = ChatSaver(self.own, self.tell, lambda: self._close_lesson())
         self.notes_sync = NotesSync(self.own, self.saver)
         self.second_model = SecondModel(self.own)
         for controller in (self.own, self.lesson):
@@ -68,9 +68,9 @@ class Workspace:
         self.own.pump()
         if self.in_lesson:
             self.lesson.pump()
-        self._tell()
+        self.tell()
 
-    def _tell(self, *news: Action) -> None:
+    def tell(self, *news: Action) -> None:
         """News of a file waits for a lesson's script, which would wipe it or take the blame."""
         self._untold += news
         while self._untold and not (self.in_lesson and self._lesson_is_busy()):

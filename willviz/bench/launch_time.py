@@ -25,9 +25,11 @@ _FIRST_LAUNCH = """
 import willviz.cli.root
 from willviz.ui.shell import launch, start
 start.load_qt()
-from willviz.ui.shell import application, error_handler
+from willviz.ui.shell import application, error_handler, window_language
 from PySide6.QtCore import QEventLoop
-app, window = application.application(), application.open_window(launch.Launch())
+app = application.application()
+window_language.adopt(None)
+window = application.open_window(launch.Launch())
 while not (window.lesson and window.display.state.engine.status == "ready"):
     app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 """

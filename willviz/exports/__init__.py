@@ -1,5 +1,6 @@
 """Writes a chat or a lesson for other programs and people. See docs/reference/exporting.md."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from willviz.core.blocks import exchange_starts
@@ -42,7 +43,11 @@ def wrong_suffix(path: Path, wanted: str) -> Refusal:
 
 
 def export(
-    document: Document, path: Path, notes: bool = False, store: tuple[Note, ...] = ()
+    document: Document,
+    path: Path,
+    notes: bool = False,
+    store: tuple[Note, ...] = (),
+    progress: Callable[[float], object] = lambda share: None,
 ) -> str:
     """Writes the file whole or not at all. Returns what the user should know about it, or "".
 
@@ -56,7 +61,7 @@ def export(
     if (suffix := suffix_of(path)) == ".html":
         from willviz.exports.handout import to_handout
 
-        text, uncounted = to_handout(shown, store if notes else ())
+        text, uncounted = to_handout(shown, store if notes else (), progress)
         if uncounted:
             note = tr(
                 "No model has counted the tokens of {uncounted:,} of the {turns:,} turns, and the"
@@ -72,6 +77,7 @@ def export(
                 "No reply in this chat was recorded by willviz, so there are no probabilities:"
                 " the table has only its header."
             )
+    progress(1)  # the last moment at which a job can be cancelled
     write_atomically(path, text.encode("utf-8", "replace"))
     return sentences(note, _what_is_hidden(document, shown, suffix))
 

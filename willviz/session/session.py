@@ -29,6 +29,7 @@ from willviz.storage.models.catalog import NotDownloaded
 from willviz.why.elsewhere import look_beyond_the_chat, needs_a_look
 from willviz.worker import protocol as m
 from willviz.worker.engine_start import Opener, open_llama
+from willviz.worker.jobs import sparingly
 from willviz.worker.mailbox import Post
 
 
@@ -385,7 +386,11 @@ class Session(BlockingConnection):
                 document = self._all_counted(document, counting, says_whose=True)
             except NotDownloaded as missing:
                 remarks.info(str(missing))
-        note = exports.export(document, path, checked("with_notes", with_notes))
+        shows_notes, tell = checked("with_notes", with_notes), sparingly(self.status.set)
+        with self.status:
+            note = exports.export(
+                document, path, shows_notes, progress=lambda share: tell(f"Exporting: {share:.0%}")
+            )
         return results.Exported(str(path), exports.FORMATS[suffix], note)
 
 

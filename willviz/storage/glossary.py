@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from willviz.core.language import translation
+from willviz.core.lexicon import is_ideographic
 from willviz.storage import paths
 
 # The contexts of its entries in a catalog.
 NAME, FORMS, DEFINITION = "glossary term", "glossary term in a sentence", "glossary definition"
 
-# A letter of a script that puts spaces between its words, as Thai, Chinese and Japanese don't.
-_SPACED = r"[^\W\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff]"
-_QUOTATION = "“[^”]*”|«[^»]*»|「[^」]*」"
+_QUOTATION = re.compile("“[^”]*”|«[^»]*»|「[^」]*」")
 
 
 @cache
@@ -38,21 +37,23 @@ def english_forms(term: str) -> str:
     return f"{term}|{re.sub('y$', 'ie', term)}s".lower()
 
 
-def _whole(form: str) -> str:
-    before = f"(?<!{_SPACED})" if re.match(_SPACED, form[0]) else ""
-    after = f"(?!{_SPACED})" if re.match(_SPACED, form[-1]) else ""
-    return f"{before}({re.escape(form)}){after}"
+def _is_one_word(pair: str) -> bool:
+    """Whether two neighbouring characters are letters of a script that has spaces between words."""
+    return len(pair) == 2 and pair.isalnum() and not any(map(is_ideographic, pair))
 
 
 def _first_uses(forms: dict[str, str], text: str) -> dict[str, tuple[int, int]]:
     each = [(form.strip(), term) for term, listed in forms.items() for form in listed.split("|")]
-    longest_first = sorted((pair for pair in each if pair[0]), key=lambda pair: -len(pair[0]))
-    # Quoted words are the user's or the model's, so they are matched only to be passed over.
-    pattern = "|".join([_QUOTATION, *(_whole(form) for form, _ in longest_first)])
+    # Quoted words are the user's or the model's. A longer term comes before one that is inside it.
+    taken = [quoted.span() for quoted in _QUOTATION.finditer(text)]
     uses: dict[str, tuple[int, int]] = {}
-    for found in re.finditer(pattern, text, re.IGNORECASE):
-        if found.lastindex:
-            uses.setdefault(longest_first[found.lastindex - 1][1], found.span())
+    for form, term in sorted((pair for pair in each if pair[0]), key=lambda pair: -len(pair[0])):
+        for found in re.finditer(re.escape(form), text, re.IGNORECASE):
+            start, stop = span = found.span()
+            is_cut = any(_is_one_word(text[edge - 1 : edge + 1]) for edge in span if edge)
+            if not (is_cut or any(low < stop and start < high for low, high in taken)):
+                taken.append(span)
+                uses[term] = min(span, uses.get(term, span))
     return uses
 
 

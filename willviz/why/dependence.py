@@ -26,7 +26,8 @@ _UNRELATED = 4.0  # also for words such as "the", and for punctuation
 _WEAK = 0.75  # of a clear loss; less is no evidence at all
 LEAST_LOSS = _WEAK * _TOLD_ON_TOPIC
 
-_WORD = re.compile(rf"{facts.SPACED_WORD}|\S")  # in a script without spaces, each character
+# In a script without spaces, each character. It is slow to compile, so that is left to first use.
+_WORD = rf"{facts.SPACED_WORD}|\S"
 _LONGEST_JOINED = 3  # characters; a longer run between two common words is seldom one word
 
 
@@ -58,7 +59,7 @@ def words_of(steps: Sequence[Step]) -> list[Word]:
     """The words that the model chose. A blank token belongs to the word that it leads to."""
     texts = whole_characters([step.chosen.piece for step in steps if not step.ends])
     reply = "".join(texts)
-    found = list(_WORD.finditer(reply))
+    found = list(re.finditer(_WORD, reply))
     ends, offsets = [word.end() for word in found], [0, *accumulate(map(len, texts))]
     inside = _inside_words(reply)
     ends = [end for end in ends if end not in inside]

@@ -9,7 +9,7 @@ from willviz.core.calls import whole_characters
 from willviz.core.chat_language import language_of
 from willviz.core.errors import Refusal
 from willviz.core.language import tr
-from willviz.core.lexicon import Lexicon, is_ideographic
+from willviz.core.lexicon import IDEOGRAPHIC, Lexicon, is_ideographic
 from willviz.core.prompt.bm25 import TextIndex
 
 LONGEST = 200  # characters, of a fact or a stem
@@ -17,7 +17,7 @@ LONGEST = 200  # characters, of a fact or a stem
 Spans = list[tuple[int, int]]
 Finder = Callable[[str, str], Spans]  # finds a fact's copies in a text: `mentions`, or `forms`
 
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # words touch in these scripts
+UNSPACED = f"\u0e00-\u0e7f{IDEOGRAPHIC}\uac00-\ud7af"  # words touch in these scripts
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # accents, vowel signs
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 _SENTENCE_END = re.compile(

@@ -1,7 +1,7 @@
 """Builds the handout's page, with a card for each call to the model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from willviz.app.panes import chat as chat_words
@@ -40,7 +40,11 @@ _ABOUT = Later(
 )
 
 
-def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, int]:
+def to_handout(
+    document: Document,
+    notes: tuple[Note, ...] = (),
+    progress: Callable[[float], object] = lambda share: None,
+) -> tuple[str, int]:
     """The page, and how many of its turns no model has counted.
 
     It shows all that the document holds. `notes` are the store's, if the page may show them.
@@ -53,6 +57,7 @@ def to_handout(document: Document, notes: tuple[Note, ...] = ()) -> tuple[str, i
     recorded: Counter[str] = Counter()
     counted: Counter[str] = Counter()
     for _, group in groupby(scenes(document), lambda scene: scene.number):
+        progress(turns / len(document.chat.landmarks.starts))
         calls, turns = list(group), turns + 1
         for place, scene in enumerate(calls, 1):
             cards.append(_card(scene, of_cards, place, len(calls)))

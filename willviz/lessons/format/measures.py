@@ -1,7 +1,6 @@
 """The measures that a lesson can quote or check. They come from what the panes draw."""
 
 import math
-import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
@@ -15,6 +14,7 @@ from willviz.core import units
 from willviz.core.attachment import Attachment
 from willviz.core.calls import Call, Step, whole_characters
 from willviz.core.language import figure, tr, tr_as
+from willviz.core.lexicon import plain_words
 from willviz.core.model import Fingerprint
 from willviz.core.prompt.breakdown import Share
 from willviz.core.prompt.source import OPEN, SYSTEM, Added, Section
@@ -27,7 +27,6 @@ from willviz.why.report import turn_of
 T = TypeVar("T")
 
 _FINGERPRINT_DIGITS = 12
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 
 
 class Unmeasured(Exception):
@@ -82,11 +81,6 @@ def _known(value: T | None, why_not: str) -> T:
 
 def _probability(score: Score | None) -> Probability:
     return Probability(_known(score, tr("the fact's probability isn't known at this budget")).p)
-
-
-def _words(text: str) -> list[str]:
-    """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
-    return re.findall(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+", text.casefold())
 
 
 def _measure(read: Callable[["Reading"], object]) -> property:
@@ -198,7 +192,7 @@ class Reading:
         return bool(mentions(self.replies, text))
 
     def recites(self, text: str) -> int:
-        matcher = SequenceMatcher(None, _words(text), _words(self.reply), autojunk=False)
+        matcher = SequenceMatcher(None, plain_words(text), plain_words(self.reply), autojunk=False)
         return matcher.find_longest_match().size
 
     def noted(self, text: str) -> bool:

@@ -18,7 +18,7 @@ from willviz.app.state import Notice
 from willviz.app.view.resolve import resolve
 from willviz.app.workspace import Workspace
 from willviz.core.errors import Refusal
-from willviz.core.language import tr, tr_as
+from willviz.core.language import sentences, tr, tr_as
 from willviz.core.settings import Adjust
 from willviz.formats.attachments import ReadAttachment
 from willviz.formats.documents import Opened
@@ -27,7 +27,7 @@ from willviz.storage.models import catalog
 from willviz.ui.dialogs.dialog import ask_for_file, or_any_file
 from willviz.ui.panes.board import Board
 from willviz.ui.panes.pane import Pane
-from willviz.worker.jobs import Job
+from willviz.worker.jobs import Emit, Job, end_if_cancelled, sparingly
 from willviz.worker.reading import Transcript, look_inside, open_one, read_attachment
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class FileCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace, self._saver = window, workspace, workspace.saver
         self.reading, self.new = Job(workspace.post), workspace.saver.new
+        self.exporting = Job(workspace.post)
         self.shares_notes = False  # exports show the user's notes, and a lesson's for the speaker
 
     @property
@@ -180,20 +181,38 @@ class FileCommands:
         )
 
     def export_to(self, path: Path) -> None:
-        state = self._workspace.state
-        write = partial(exports.export, state.document, path, self.shows_notes, state.notes)
-        self._export(write, path)
+        """A long chat takes many seconds, which the autosave mustn't wait for."""
+        if self.exporting.running:
+            self._refused(Refusal(tr("Another export is under way. Wait for it, or cancel it.")))
+            return
+        state, shows_notes = self._workspace.state, self.shows_notes
 
-    def _export(self, write: Callable[[], str | None], path: Path) -> None:
-        doing = tr("Exporting {name}…", name=path.name)
-        self._saver.run(write, tr("Exported {name}.", name=path.name), doing)
+        def write(emit: Emit) -> str:
+            tell = sparingly(emit)
+
+            def progress(share: float) -> None:
+                end_if_cancelled()
+                tell(share)
+
+            return exports.export(state.document, path, shows_notes, state.notes, progress)
+
+        def done(remark: str) -> None:
+            text = sentences(tr("Exported {name}.", name=path.name), remark)
+            self._workspace.tell(Notify(Notice(text, problem=False)))
+
+        def failed(refusal: Refusal) -> None:
+            self._workspace.tell(Notify(Notice(str(refusal))))
+
+        self.exporting.start(write, done=done, failed=failed, on_thread=True)
 
     def export_lesson(self, lesson: "Lesson") -> None:
         """Asks where to put the lesson's web page, and writes it in the background."""
         from willviz.exports.lesson_page import SUFFIX, export_lesson
 
         def write(path: Path) -> None:
-            self._export(partial(export_lesson, lesson, path, self.shares_notes), path)
+            page = partial(export_lesson, lesson, path, self.shares_notes)
+            doing = tr("Exporting {name}…", name=path.name)
+            self._saver.run(page, tr("Exported {name}.", name=path.name), doing)
 
         suggestion = self.suggest(SUFFIX, lesson.name)
         kinds = f"{tr('Web page')} (*{SUFFIX})"

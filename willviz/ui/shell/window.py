@@ -48,7 +48,7 @@ from willviz.ui.shell.error_handler import ErrorBanner
 from willviz.ui.shell.file_commands import FileCommands
 from willviz.ui.shell.menus import Menus
 from willviz.ui.shell.top_bar import TopBar
-from willviz.ui.widgets.banners import ImportBanner, NoticeBanner, RemarkBanner, SecondModelBanner
+from willviz.ui.widgets.banners import JobBanner, NoticeBanner, RemarkBanner, SecondModelBanner
 from willviz.ui.widgets.controls import fill, row
 from willviz.ui.widgets.frame_timer import FrameTimer
 from willviz.ui.widgets.getting_ready import ModelBanner
@@ -110,12 +110,12 @@ class Window(QWidget):
         self.notice = NoticeBanner(dispatch)
         self.model_banner = ModelBanner(dispatch, self.downloader, self.choose_model)
         self.second_banner = SecondModelBanner(self.workspace.second_model)
-        reading = ImportBanner(self.files.reading)
         self.model_language = ModelLanguageBanner(self.workspace, self.choose_model)
         self._banners = (
             self.model_banner,
             self.model_language,
-            reading,
+            JobBanner(self.files.reading, tr("Reading the file…")),
+            JobBanner(self.files.exporting, tr("Exporting the chat…")),
             self.second_banner,
             self.notice,
         )
@@ -393,6 +393,7 @@ class Window(QWidget):
         self.downloader.cancel()
         self.downloader.engine.cancel(wait=True)
         self.files.reading.cancel()
+        self.files.exporting.finish()  # the user counts on that file
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if task := self.once_painted:

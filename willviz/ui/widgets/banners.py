@@ -93,12 +93,12 @@ class NoticeBanner(Banner):
             self.offer.setText(no_mnemonic(self._offered[0]) if self._offered else "")
 
 
-class ImportBanner(Banner):
-    def __init__(self, job: Job) -> None:
+class JobBanner(Banner):
+    def __init__(self, job: Job, doing: str) -> None:
         super().__init__()
         self._job = job
         self.cancel = button(tr_as("button", "Cancel"), job.cancel, "small")
-        self.text.say(tr("Reading the file…"))
+        self.text.say(doing)
         fill(self.body, row(Stretch(self.text), self.cancel), self.bar)
 
     def show_state(self, state: State) -> None:
