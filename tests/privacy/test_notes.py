@@ -129,6 +129,7 @@ def test_a_figure_keeps_the_sizes_and_the_curve_of_a_chat_with_notes(rig):
     assert "7731" in whole.prompt.text and "7731" not in shown.prompt.text
     assert shown.breakdown == whole.breakdown
     assert [p.score for p in curve_at(shown).points] == [p.score for p in curve_at(whole).points]
+    assert curve_at(shown).here.p == curve_at(whole).here.p
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from willviz.app.state import State
 from willviz.app.view.display_state import Answer, DisplayState
 from willviz.app.view.resolve import resolve
+from willviz.app.why.curve import curve_at
 from willviz.app.why_state import WhyState
 from willviz.core.calls import Call
 from willviz.core.prompt.extras import notes_offered
@@ -34,7 +35,17 @@ def veiled(display: DisplayState, with_notes: bool = False) -> DisplayState:
     offered = [note for prompt in prompts for note in notes_offered(prompt)]
     if not (state.notes or display.chat.notes or offered or owes):
         return display
-    return _display(display, Veil(replace(state.document, chat=display.chat), offered))
+    veil = Veil(replace(state.document, chat=display.chat), offered)
+    return _with_the_point_in_view(display, _display(display, veil))
+
+
+def _with_the_point_in_view(whole: DisplayState, shown: DisplayState) -> DisplayState:
+    """A veiled prompt has another key, under which its figure would seem to be unmeasured."""
+    before, after, why = curve_at(whole), curve_at(shown), shown.state.why
+    if not (before and after and before.here_key in why.findings):
+        return shown
+    findings = {**why.findings, after.here_key: why.findings[before.here_key]}
+    return replace(shown, state=replace(shown.state, why=replace(why, findings=findings)))
 
 
 def _text_alone(state: State, with_notes: bool) -> DisplayState:

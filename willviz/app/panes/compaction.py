@@ -21,4 +21,4 @@ def lost_words(edit: ContextEdit, lost: tuple[Detail, ...] | None) -> str:
         return tr_as("a summary", "Looking for what it lost…")
     if lost:
         return tr("No longer there: {lost:,} of your details", lost=len(lost))
-    return tr("No instruction, name, number or path is missing")
+    return tr("No instruction, name, number or path was found missing")

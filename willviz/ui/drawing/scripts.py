@@ -9,14 +9,24 @@ from willviz.core.language import Language
 
 # Chinese and Japanese, with their punctuation. Qt knows where a line may break among them.
 _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-IDEOGRAPH = re.compile(f"[{_UNSPACED}]")
-WORD = re.compile(rf"[^\s{_UNSPACED}]+")  # a run that has no place to break
 
 # Left to itself, Qt may take a Japanese font, which draws many characters in another way.
 _SIMPLIFIED = (
     *("PingFang SC", "Microsoft YaHei UI", "Microsoft YaHei", "Noto Sans CJK SC", "Noto Sans SC"),
     *("Source Han Sans SC", "Source Han Sans CN", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
 )
+
+
+def has_ideographs(text: str) -> bool:
+    """A wide range is slow to compile, so the launch does without it if it can."""
+    if text.isascii():
+        return False
+    return max(text) >= _UNSPACED[0] and bool(re.search(f"[{_UNSPACED}]", text))
+
+
+def unbreakable_runs(text: str) -> re.Pattern[str]:
+    """The pattern that finds them in this text."""
+    return re.compile(rf"[^\s{_UNSPACED}]+" if has_ideographs(text) else r"\S+")
 
 
 def _is_simplified_chinese(language: Language) -> bool:

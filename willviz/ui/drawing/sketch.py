@@ -123,7 +123,7 @@ def paragraph(text: str, face: Face, width: float, marks: tuple[Highlight, ...] 
     if marks:
         layout.setFormats([format_range(text, mark) for mark in marks])
     # A Chinese font asks for a quarter more height than it fills, and panes count on the face's.
-    packed = face if not text.isascii() and scripts.IDEOGRAPH.search(text) else None
+    packed = face if scripts.has_ideographs(text) else None
     widest, height = _break_lines(layout, width, packed)
     if backwards:  # its lines stand against the right edge, which must be that of the widest
         widest = min(width, math.ceil(widest) + 1)

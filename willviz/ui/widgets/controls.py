@@ -69,7 +69,7 @@ class Text(QLabel):
         if tone is not None:
             set_look(self, "tone", tone)
         # A label breaks lines only between words, so a long path needs places to break.
-        self.setText(scripts.WORD.sub(_breakable, text))
+        self.setText(scripts.unbreakable_runs(text).sub(_breakable, text))
 
     def say_or_hide(self, text: str) -> None:
         self.say(text)

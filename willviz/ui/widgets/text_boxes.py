@@ -45,7 +45,8 @@ class TextBox(QPlainTextEdit):
     def _wrap_for(self, text: str) -> None:
         """Wrapping at words takes Qt a time that grows with the square of the longest one."""
         mode = QTextOption.WrapMode
-        long = max(map(len, scripts.WORD.findall(text)), default=0) > _LONGEST_WORD
+        runs = scripts.unbreakable_runs(text).findall(text)
+        long = max(map(len, runs), default=0) > _LONGEST_WORD
         self.setWordWrapMode(mode.WrapAnywhere if long else mode.WrapAtWordBoundaryOrAnywhere)
 
     def text(self) -> str:
