@@ -7,13 +7,17 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.fakes import FakeEngine
 from tests.languages.on_screen import misfits, untranslated
+from tests.languages.test_pane_words import Page
 from tests.pseudo_language import plain_words
 from tests.ui.conftest import app, launch  # noqa: F401
 from tests.ui.test_experiments import QUICK, finish
 from willviz.app.services.experiment_runner import sample_subject
 from willviz.core.language import ENGLISH, speaking
 from willviz.experiments import length, middle, policies, repeats, wipe
+from willviz.ui.experiments.chart import Chart
 from willviz.ui.experiments.dialog import open_experiments
+from willviz.ui.experiments.figure import for_a_slide
+from willviz.ui.figures import layouts
 
 THEIRS = (
     "Fake Q8_0 CPU KiB KV PNG SVG PDF CSV Priya. Your name is What is my name? You are No idea."
@@ -55,7 +59,10 @@ def test_what_the_model_reads_and_the_results_stay_english(pseudo, experiment):
     assert set(plain_words(" ".join(words))) <= {"Priya", "MiB"}
 
 
-def test_every_experiment_is_translated_and_fits(pseudo, app, tmp_path):  # noqa: F811
+def test_every_experiment_is_translated_and_fits(pseudo, app, tmp_path, monkeypatch):  # noqa: F811
+    plots = []  # a figure's plot has coordinates of its own, so it is checked apart
+    monkeypatch.setattr(layouts, "paint_widget", lambda _, plot, room: plots.append(plot))
+    monkeypatch.setattr(Chart, "draw_as_shapes", lambda _: None)
     window = app.window
     dialog = open_experiments(window, window.workspace, window.files.suggest)
     dialog.resize(1120, 640)  # as on a screen of 1280 by 720
@@ -69,6 +76,13 @@ def test_every_experiment_is_translated_and_fits(pseudo, app, tmp_path):  # noqa
         for _ in ("the plot", "the table"):
             assert untranslated(dialog, THEIRS, *replies) == [] and misfits(dialog) == []
             app.press(dialog.as_table)
+        app.qtbot.addWidget(page := Page(for_a_slide(dialog.form, run)))
+        page.show()
+        assert untranslated(page, THEIRS, *replies) == [] and misfits(page) == []
+        plots[-1].setParent(page)
+        plots[-1].show()
+        assert untranslated(plots[-1], THEIRS, *replies) == [] and misfits(plots[-1]) == []
+        page.hide()
 
     app.press(dialog.choices[0]).press(dialog.csv)
     app.dialog(QFileDialog).fileSelected.emit(str(tmp_path / "a.csv"))

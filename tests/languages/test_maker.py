@@ -15,7 +15,8 @@ from willviz.app.actions import conversation, navigation, why
 from willviz.core.language import ENGLISH, speaking
 from willviz.lessons.format import formulas, library
 from willviz.lessons.maker.shelf import Shelf
-from willviz.storage import filler
+from willviz.storage import filler, paths
+from willviz.storage.languages import shelf
 from willviz.ui.maker.dialog import MakerDialog, open_maker
 from willviz.worker.protocol import Setup
 
@@ -48,6 +49,18 @@ def test_only_the_words_of_a_drafted_lesson_depend_on_the_language(pseudo, rig, 
             del check["claim"]
         assert ours == theirs
     assert "518" in draft.steps[1].filled(draft.steps[1].see, True)
+
+
+def test_a_caption_that_a_translator_has_broken_stays_english(rig, tmp_path):
+    paths.languages().mkdir(parents=True)
+    (paths.languages() / "fr.po").write_text(
+        'msgid "The model was sent {prompt_tokens} tokens."\nmsgstr "Il a reçu {jetons}."\n\n'
+        'msgid "No turn is dropped."\nmsgstr "Rien ne manque."\n',
+        "utf-8",
+    )
+    with speaking(shelf.load("fr")):
+        [step] = make(rig.say("Hello"), tmp_path).steps
+    assert step.see == "The model was sent {prompt_tokens} tokens. Rien ne manque."
 
 
 @pytest.mark.parametrize(
