@@ -112,6 +112,7 @@ class Run:
         self._recorder = self._source.recorder = Recorder()
         self._steps: list[StepReport] = []
         self._every_verdict = True
+        self._of_the_curve = ""  # the detail that was last told about it
         controller.session.connect = self._source.connect
         controller.listeners.append(lambda _: self._runner.observe())
         controller.listeners.append(self._follow_the_curve)
@@ -125,7 +126,10 @@ class Run:
         is_live = self._source.mode != "recorded" and state.why.fact
         curve = curve_at(resolve(state)) if is_live and not state.why.paused else None
         if curve and plot.is_unfinished(curve):
-            self._tell(replace(self._told, detail=plot.progress(curve)[0]))
+            self._of_the_curve = plot.progress(curve)[0]
+            self._tell(replace(self._told, detail=self._of_the_curve))
+        elif self._of_the_curve and self._told.detail == self._of_the_curve:
+            self._tell(replace(self._told, detail=""))
 
     @property
     def recording(self) -> Recording:
@@ -211,6 +215,7 @@ class Run:
                     yield from self._try(budget)
                     if step.is_a_drag and self._every_verdict:
                         yield from self._verdicts_from_here(scenes, index, end)
+                self._tell(replace(self._told, detail=""))
                 yield from self._half_solutions(scenes, index)
             except Refusal as refusal:
                 problem = str(refusal)

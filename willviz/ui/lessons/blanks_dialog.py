@@ -40,5 +40,6 @@ class BlanksDialog(Dialog):
             self._use(words)
         except Refusal as refusal:
             self.problem.say_or_hide(str(refusal))
+            self.resize(self.width(), self.body.totalHeightForWidth(self.width()))
         else:
             self.accept()

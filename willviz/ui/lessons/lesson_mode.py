@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
@@ -55,6 +55,7 @@ class LessonMode:
         self.pointer = Pointer(window, {**board.targets, **top_bar_targets})
         self._own_panes: frozenset[str] | None = None  # as the user had them before the lesson
         self._arranged: object = None
+        self._page: object = None
 
     def choose(self) -> LibraryDialog:
         dialog = LibraryDialog(self._window, self.begin, self.player, self._suggest)
@@ -134,5 +135,9 @@ class LessonMode:
             self._arranged = arranged
             board.show_only(panes, featured)
         board.show_view(view.stack_view, (view.lesson, view.index))
+        if (page := (view.lesson, view.index, view.phase)) != self._page:
+            self._page = page
+            if view.phase == "see":  # it waits until the panes have their new rows
+                QTimer.singleShot(0, board.stack, board.stack.show_most_attended)
         self.panel.show_view(view, display)
         self.pointer.point_at(view.point or "", ring=not view.busy)

@@ -19,8 +19,8 @@ from willviz.ui.lessons.parts import OutcomeCard, Pages, PredictionBox
 from willviz.ui.widgets.banners import show_share
 from willviz.ui.widgets.controls import (
     ENTER,
-    Line,
     ProgressBar,
+    Stretch,
     Text,
     button,
     column,
@@ -63,7 +63,7 @@ class LessonPanel(QFrame):
         self._player, self._finish = player, finish
         self.view: View | None = None
         self._drawn: object = None
-        self.place, self.source = Line(), heading("", 12)
+        self.place, self.source = Text(size=12, tone="muted"), heading("", 12)
         self.source.setObjectName("badge")
         tip = tr("Close the lesson. Your place is kept.")
         self.leave = sign_button("✕", tr("Close the lesson"), player.close, tip)
@@ -87,7 +87,12 @@ class LessonPanel(QFrame):
             turning.installEventFilter(self)
         self._scroll = scrolling(tr("This step"), self._page())
         self.setLayout(body := column(margins=(14, 8, 12, 8)))
-        fill(body, row(self.place, self.source, self.leave, spacing=4), self.pages, self._scroll)
+        fill(
+            body,
+            row(Stretch(self.place), self.source, self.leave, spacing=4),
+            self.pages,
+            self._scroll,
+        )
         fill(body, row(None, self.solve, self.retry), row(self.back, None, self.go))
         fill(body, *self._side_ways(), self.download)
 

@@ -23,6 +23,7 @@ from willviz.ui.stage.lettering import (
     STRONG_LABEL,
     fitted,
     largest,
+    line_height,
     translation,
 )
 from willviz.ui.widgets.model_badge import source_of, status_words
@@ -106,6 +107,14 @@ def checked(display: DisplayState, answer: Answer | None, fact: str) -> Check | 
     return check(display, answer)
 
 
+def _mark(found: Check | None) -> str:
+    if not found:
+        return ""
+    words = phrases.shortened(found.fact, 16)
+    # Translators: the reply has these words, or lacks them.
+    return tr("✓ has {fact}", fact=words) if found.found else tr("✕ lacks {fact}", fact=words)
+
+
 def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sketch:
     """A card for the answer, or for each of two. With `asked`, a single one has its question."""
     sketch, colours = Sketch(width), theme.current()
@@ -123,28 +132,26 @@ def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sket
     before = translated(display, question) if question else ""
     meanings = (filter(None, [before, translated_reply(whole, answer)]) for answer in pair)
     below = [translation(" → ".join(each), room) for each in meanings]
-    sketch.height = 50 + max(a.height + b.height for a, b in zip(texts, below, strict=True))
-    for at, (answer, found) in enumerate(zip(pair, checks, strict=True)):
+    marks, titles = [_mark(found) for found in checks], []
+    for at, mark in enumerate(marks):
         title = question.text if question else tr("The reply")
         if beside:
-            title = " · ".join(filter(None, label(display, answer, pair[1 - at])))
+            title = " · ".join(filter(None, label(display, pair[at], pair[1 - at])))
+        taken = width_of(mark, STRONG_LABEL) + _GAP if mark else 0
+        titles.append(fitted(title, LABEL, room - taken, 2 if beside else 1))
+    top = 38 + line_height(LABEL) * (max(title.layout.lineCount() for title in titles) - 1)
+    sketch.height = top + 12 + max(a.height + b.height for a, b in zip(texts, below, strict=True))
+    for at, found in enumerate(checks):
         tone = check_colour(found)
         card, x = QRectF(at * pitch, 0, pitch - _GAP, sketch.height), at * pitch + _PAD
         sketch.box(card, colours.wash(tone, 0.13), radius=14)
-        taken = 0.0
         if found:
-            words = phrases.shortened(found.fact, 16)
-            # Translators: the reply has these words, or lacks them.
-            mark = (
-                tr("✓ has {fact}", fact=words) if found.found else tr("✕ lacks {fact}", fact=words)
-            )
-            ink = colours.legible(tone)
-            taken = sketch.text(x + room, 11, mark, STRONG_LABEL, ink, "right").width() + _GAP
-        sketch.write(x, 11, fitted(title, LABEL, room - taken, 1), colours.muted)
+            sketch.text(x + room, 11, marks[at], STRONG_LABEL, colours.legible(tone), "right")
+        sketch.write(x, 11, titles[at], colours.muted)
         ink = colours.muted if said[at][1] else colours.ink
-        sketch.write(x + texts[at].start_in(room), 38, texts[at], ink)
+        sketch.write(x + texts[at].start_in(room), top, texts[at], ink)
         if below[at].height:
-            sketch.write(x, 38 + texts[at].height, below[at], colours.muted)
+            sketch.write(x, top + texts[at].height, below[at], colours.muted)
     return sketch
 
 
@@ -170,6 +177,8 @@ def footer(words: str, alarm: bool, display: DisplayState, point: str, width: fl
         if not alarm and x - width_of(text, STRONG_LABEL) > 170:
             x = pill(x, text, colours.faint, colours.pointer if name == point else "")
     ink = colours.legible(colours.cut) if alarm else colours.muted
+    while not alarm and " · " in words and width_of(words, LABEL) > x:
+        words = words.rpartition(" · ")[0]  # a hint at the keys is left out whole
     sketch.text(0, 4, elide(words, LABEL, x), LABEL, ink)
     return sketch
 

@@ -79,6 +79,16 @@ class BlockListPane(Pane):
             self._selection = (display.selected, display.position)
             self.list.reveal(display.selected)
 
+    def show_most_attended(self) -> None:
+        """For a single head, the first token is passed over: most heads rest there."""
+        if (display := self.display) and (shares := heat_map_at(display).shares):
+            first = 1 if display.state.why.head else 0
+            token = max(range(first, len(shares)), key=shares.__getitem__, default=0)
+            starts = display.prompt.starts
+            self.list.bring_up(
+                max((s for s in starts if starts[s] <= token), key=starts.__getitem__)
+            )
+
     def commands(self, source: Source) -> Commands:
         display = self.display
         if display and self.context.notes and section_of(source) == Section.PASSAGE:

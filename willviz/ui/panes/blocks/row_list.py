@@ -139,6 +139,12 @@ class RowList(QTableView, Described):
             self.following = False
             self._settle((index, room // 3))
 
+    def bring_up(self, source: Source) -> None:
+        """Scrolls a block's row to near the top, so that all of a tall one shows."""
+        if (index := self.index_of(source)) is not None:
+            self.following = False
+            self._settle((index, _ABOVE_WORDS))
+
     def scroll_to_words(self, source: Source, words: str) -> None:
         """Scrolls to some words of a block, which may be far down it, unless they are in view."""
         if (index := self.index_of(source)) is None:

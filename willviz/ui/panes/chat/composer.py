@@ -36,7 +36,9 @@ class MessageBox(TextBox):
 
     def _fit(self) -> None:
         lines = min(_MOST_LINES, max(1, int(self.document().size().height())))
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 18)
+        metrics, start = self.fontMetrics(), self.document().firstBlock().text()[:200]
+        typed = metrics.size(Qt.TextFlag.TextSingleLine, start).height()  # Chinese is taller
+        self.setFixedHeight(lines * max(metrics.lineSpacing() + 1, typed) + 18)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
