@@ -157,6 +157,19 @@ def test_every_message_of_every_lesson_has_a_translation(pseudo):
                         assert chat.translated(display, block), (lesson.name, block)
 
 
+def test_a_passage_a_summary_and_a_note_have_translations(pseudo):
+    for name, origin in (
+        ("documents", "attached"),
+        ("compaction", "summary"),
+        ("memory", "memory"),
+    ):
+        displays = [visit.after.cuts.first for visit in tour(library.find(name))[0]]
+        added = [
+            (d, p.block) for d in displays for _, p in d.prompt.stack if p.block.origin == origin
+        ]
+        assert added and not [block for d, block in added if not chat.translated(d, block)]
+
+
 def test_own_words_fill_a_translation_and_other_text_gets_none(pseudo, desk):
     desk.do(Type("Why is the sky blue?"), Send(), Grow(1, filler.exchanges()))
     typed, _, asked, _ = (chat.translated(desk.display, b) for b in desk.state.chat.history)

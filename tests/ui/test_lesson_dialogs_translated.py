@@ -51,5 +51,8 @@ def test_every_dialog_is_translated_and_fits(pseudo, launch, tmp_path):
     app.until(lambda: stage.speaker.notes.text())
     stage.speaker.show()
     app.qtbot.keyClick(stage, Qt.Key.Key_H)
-    found += [*faults(stage.speaker, stage.controller.state.engine.info.backend), *faults(stage.keys)]
+    found += [
+        *faults(stage.speaker, stage.controller.state.engine.info.backend),
+        *faults(stage.keys),
+    ]
     assert not found, "\n".join(found)

@@ -153,4 +153,7 @@ def message_translations(lesson: Lesson, values: Mapping[str, str]) -> dict[str,
         words = formulas.fill(shown, {**texts, **values}).strip()
         is_english = (shown == template and has_words(template)) or words == opening(sent)
         found[sent] = "" if is_english else words
+        passages, meanings = sent.split("\n\n"), found[sent].split("\n\n")
+        if len(passages) == len(meanings):  # a document may be sent a paragraph at a time
+            found |= zip(passages, meanings, strict=True)
     return found

@@ -8,11 +8,17 @@ from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, Highlight, Sketch, paragraph
 
 
-def draw_translation(sketch: Sketch, words: str, area: QRectF, right: bool = False) -> float:
-    """Draws from the top of an area, and returns the height that it took."""
+def draw_translation(
+    sketch: Sketch, words: str, area: QRectF, right: bool = False, brief: bool = False
+) -> float:
+    """Draws from the top of an area, and returns the height that it took.
+
+    The label says that it isn't sent, unless it is `brief`, for where no tokens are counted.
+    """
     if not words:
         return 0
-    colours, text = theme.current(), chat.labelled(words)
+    unsent = tr("app's translation, not sent: {translation}", translation=words)
+    colours, text = theme.current(), chat.labelled(words) if brief else unsent
     start = text.rfind(words)
     lines = paragraph(
         text, SMALL, area.width(), (Highlight(start, start + len(words), colours.ink),)

@@ -118,7 +118,7 @@ class Bubbles:
 
     def _translate(self, sketch: Sketch, words: str, mine: bool) -> None:
         area = QRectF(_PAD_X, sketch.height - _GAP, sketch.width - 2 * _PAD_X, 0)
-        sketch.height += draw_translation(sketch, words, area, right=mine)
+        sketch.height += draw_translation(sketch, words, area, right=mine, brief=True)
 
     def later(self, turns: int, width: float) -> Sketch:
         sketch = Sketch(width, 24)
@@ -257,7 +257,9 @@ class Bubbles:
             )
             self._progress(sketch, rect, answer.call if answer else None)
             meaning = phrases.shortened(chat.translated_reply(self._display, answer), most)
-            meanings.append(draw_translation(sketch, meaning, QRectF(x, height, room, 0)))
+            meanings.append(
+                draw_translation(sketch, meaning, QRectF(x, height, room, 0), brief=True)
+            )
             about = series(filter(None, [title, detail, chat.finding(found)]))
             said.append(f"{about}: {words[index][0]}")
             if answer is beside and beside.node is not None:
