@@ -108,4 +108,5 @@ def test_saving_tells_a_count_and_the_time_left_and_goes_on_after_stop(chat, hom
     assert saved(chat, dialog)
     assert tally.tokens() - before <= once_each([*prompts[:-2], prompts[-5]])  # the one cut short
     last_count = max(at for at, text in enumerate(said) if "budgets asked" in text)
-    assert "Checking that the recording plays…" in said[last_count:]
+    assert said[last_count + 1].endswith("no answer yet…")
+    assert said[last_count + 2] == "Checking that the recording plays…"
