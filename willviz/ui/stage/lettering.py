@@ -1,5 +1,6 @@
 """The stage's type sizes, and text that is shortened to fit its room."""
 
+import re
 from bisect import bisect_left
 from functools import lru_cache
 
@@ -16,10 +17,15 @@ def line_height(face: Face) -> int:
     return round(metrics(face).height() + 1)
 
 
+def run_together(text: str) -> str:
+    """Each run of blanks becomes one space. A no-break space stays, as in Spanish's "91 %"."""
+    return re.sub(r"[^\S\u00a0\u202f]+", " ", text).strip()
+
+
 def fitted(text: str, face: Face, width: float, lines: int, fact: str = "") -> Paragraph:
     """Lays text out on at most `lines` lines, shortened if need be, with the fact marked."""
     most = int(max(1, lines) * width / face.size * 4)  # more characters than could fit
-    text = phrases.excerpt(" ".join(text.split()), most, fact)
+    text = phrases.excerpt(run_together(text), most, fact)
     shown = _shortened(text, face, width, max(1, lines), fact)
     return paragraph(shown, face, width, highlights.watched(shown, fact))
 
@@ -52,6 +58,6 @@ def largest(
     """Uses the first face in which all the text fits, and otherwise shortens it in the last."""
     for face in faces:
         words = fitted(text, face, width, int(height / line_height(face)), fact)
-        if words.text == " ".join(text.split()):
+        if words.text == run_together(text):
             break
     return words

@@ -24,7 +24,7 @@ from willviz.ui.panes.cache.cell_grid import CellGrid
 from willviz.ui.panes.chat.composer import MessageBox
 from willviz.ui.panes.next_token.bars import ProbabilityBars
 from willviz.ui.stage import bands, figures, listings, prompt_text
-from willviz.ui.stage.lettering import SENTENCE, SMALLEST
+from willviz.ui.stage.lettering import SENTENCE, SMALLEST, run_together
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
@@ -90,7 +90,7 @@ class SlideView(QWidget):
         elif cards:
             self._place(self.cards, room, -round(cards.height), cards)
         caption = bands.caption(slide, fact, room.height() - _LEAST_FIGURE - _GAP, room.width())
-        if not slide.figure or " ".join(slide.text.split()) not in [*caption.words, ""]:
+        if not slide.figure or run_together(slide.text) not in [*caption.words, ""]:
             slide = replace(slide, figure="")
             caption = bands.caption(slide, fact, room.height(), room.width())
         self._place(self.caption, room, round(caption.height), caption)
