@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
@@ -28,6 +28,7 @@ from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.controls import button, no_mnemonic
 
 _NOTED = Later("The note is saved. While Memory is on, any chat can be sent it.")
+_NARROWEST = 230  # pixels in which a block can still be read
 
 Commands = list[tuple[str, Callable[[], object]]]
 
@@ -54,6 +55,10 @@ class BlockListPane(Pane):
         self._place: object = None
         self._settled: object = None  # all that the rows above a reply being written depend on
         self._selection: object = None
+
+    def minimumSizeHint(self) -> QSize:
+        """The heading would decide it, and in some languages that is only a few letters wide."""
+        return super().minimumSizeHint().expandedTo(QSize(_NARROWEST, 0))
 
     def view_options(self) -> object:
         """The state of the pane's own switches."""

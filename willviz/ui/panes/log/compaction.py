@@ -1,9 +1,11 @@
 """A compaction: its summary beside the turns that it replaced, and what it no longer holds."""
 
 from willviz.app.actions.log import PickCall, PickCompaction
+from willviz.app.panes import chat
 from willviz.app.panes.compaction import NONE, SUMMARY, TITLE, lost_words, replaced_words
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.recorded import log_of, picked_call, picked_compaction
+from willviz.core.blocks import Block
 from willviz.core.conversation.log import ContextEdit, Log
 from willviz.core.language import tr, tr_as, tr_count
 from willviz.ui.drawing import theme
@@ -127,7 +129,11 @@ class CompactionPane(Pane):
         )
         self.unfold.setText(tr("Back to the call") if wide else show)
         self.replaced.show_items(edit.removed, lambda index: block_entry(log.blocks[index]))
-        self.text.show_text(log.summary_text(edit) or unreadable(edit))
+        text = log.summary_text(edit) or unreadable(edit)
+        summary = Block("system", text, "summary")
+        if meaning := self.display and chat.translated(self.display, summary):
+            text += f"\n\n{chat.labelled(meaning)}"
+        self.text.show_text(text)
 
     def _show_lost(self, log: Log, edit: ContextEdit, lost: tuple[Detail, ...] | None) -> None:
         def entry(detail: Detail) -> ListEntry:

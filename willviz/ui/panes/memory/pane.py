@@ -6,9 +6,10 @@ from pathlib import Path
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidgetItem
 
-from willviz.app.panes import phrases
+from willviz.app.panes import chat, phrases
 from willviz.app.panes.memory import CAPTION, TITLE, UNSENT, byline, fates_of
 from willviz.app.view.display_state import DisplayState
+from willviz.core.blocks import Block
 from willviz.core.language import Later, tr, tr_as
 from willviz.core.notes import Note
 from willviz.core.prompt.extras import note_block
@@ -100,20 +101,25 @@ class MemoryPane(Pane):
             kinds = f"{_KINDS()};;{tr('All files (*)')}"
             ask_for_file(self, tr("Restore notes"), kinds, self._editor().restore)
 
+    def _words(self, display: DisplayState, note: Note) -> str:
+        """Only a featured pane has room for a translation under each note."""
+        words = " ".join(note.text[:400].split())
+        meaning = self.featured and chat.translated(display, Block("system", note.text))
+        return f"{words}\n{chat.labelled(meaning)}" if meaning else words
+
     def show_display(self, display: DisplayState) -> None:
         notes = display.state.notes
         self._more.setVisible(bool(self._editor) and display.state.details)
         fates = fates_of(display)
         fact, age = display.state.why.fact, notes and phrases.age(notes[-1].created)
-        if not self.changed(notes, fates, age, fact):
+        if not self.changed(notes, fates, age, fact, self.featured):
             return
         self.summary.say(phrases.notes(len(notes)))
         if notes[::-1] != self._notes:
             self.table.clear()
             self._notes = notes[::-1]
             for note in self._notes:
-                words = " ".join(note.text[:400].split())
-                item = QTreeWidgetItem(self.table, [words, byline(note)])
+                item = QTreeWidgetItem(self.table, ["", byline(note)])
                 item.setToolTip(0, tooltip(phrases.shortened(note.text, 600)))
         for index, note in enumerate(self._notes):
             if row_item := self.table.topLevelItem(index):
@@ -121,5 +127,6 @@ class MemoryPane(Pane):
                 ink = colours.legible(colours.watch) if watched else colours.ink
                 row_item.setFont(0, theme.font(12, bold=watched))
                 row_item.setForeground(0, QColor(ink))
+                row_item.setText(0, self._words(display, note))
                 row_item.setText(2, phrases.age(note.created))
                 row_item.setText(3, fates.get(note_block(note).text) or UNSENT())
