@@ -2,7 +2,7 @@
 
 python3 packaging/run.py [willviz arguments]       the app
 python3 packaging/run.py test [pytest arguments]   the tests
-python3 packaging/run.py check                     the linters and the type checker
+python3 packaging/run.py check                     the linters, the type checker and the catalogs
 python3 packaging/run.py catalogs [CODE...]        the translation catalogs, brought up to date
 python3 packaging/run.py build [--help]            the installer for this system
 """

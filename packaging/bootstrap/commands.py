@@ -88,6 +88,8 @@ def _check(environment: Environment) -> int:
         for name, *options in _CHECKS
         if subprocess.call([environment.program(name), *options], cwd=ROOT)
     ]
+    if subprocess.call([environment.python, _CATALOGS, "--check"], cwd=ROOT):
+        failed.append("catalogs")
     if markers := list(conflicts.markers(ROOT)):
         say("\n".join(f"{place}: a merge conflict's marker" for place in markers))
         failed.append("conflict markers")
