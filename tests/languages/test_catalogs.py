@@ -158,3 +158,12 @@ def test_the_check_finds_a_stale_catalog_and_a_mismatched_placeholder(tmp_path):
     wanted.add("New words")
     stale = [each for each in catalogs.problems(tmp_path, wanted) if "is stale" in each]
     assert len(stale) == 2 and all("“New words”" in each for each in stale)
+
+
+@pytest.mark.parametrize(("code", "three_turns"), [("es", "3 turnos"), ("zh", "3 轮")])
+def test_a_shipped_language_is_whole_and_says_that_a_model_translated_it(code, three_turns):
+    catalog = compiling.read(catalogs.FOLDER / f"{code}.po")
+    assert [m.id for m in catalog if m.id and not compiling.is_translated(m)] == []
+    assert catalog.last_translator == "A language model"
+    with speaking(language := shelf.load(code)):
+        assert (language.faults, amounts.turns(3)) == ((), three_turns)
