@@ -126,7 +126,12 @@ class RowList(QTableView, Described):
         if not same:
             self._select(None)
             items.set_rows(rows)
-        self._settle()
+        self._settle((0, 0) if self._greets and not same else None)
+
+    @property
+    def _greets(self) -> bool:
+        """A welcome is read from its top, however little room it has."""
+        return bool(self.rows) and self.rows[0].kind == "welcome"
 
     def index_of(self, source: Source | None) -> int | None:
         rows = enumerate(self.rows if source is not None else ())
@@ -174,7 +179,7 @@ class RowList(QTableView, Described):
     def _settle(self, anchor: tuple[int, int] | None = None) -> None:
         """Gives the rows in view their true heights. `anchor` is a row, and where its top stays."""
         self._settling, room, count = True, self.viewport().height(), len(self.rows)
-        if self.following:
+        if follows := self.following and not self._greets:
             anchor = count, room
         elif anchor is None:
             known = (i for i in self._span() if i in self.items.sketches)
@@ -186,9 +191,10 @@ class RowList(QTableView, Described):
         self._measure(range(index, count), room - min(top, above))
         self.updateGeometries()
         start = self.verticalHeader().sectionPosition(index) - top
-        self._bar.setValue(self._bar.maximum() if self.following else start)
+        self._bar.setValue(self._bar.maximum() if follows else start)
         self._bar.setEnabled(self._bar.maximum() > 0)
-        self.following, self._settling = self._bar.value() >= self._bar.maximum(), False
+        self.following = self._greets or self._bar.value() >= self._bar.maximum()
+        self._settling = False
         self._repaint_changes()
         self.settled.emit()
 
