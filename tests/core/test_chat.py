@@ -1,6 +1,6 @@
 from tests.engine.chats import chat, tokenize_blocks
 from tests.fakes import FakeEngine
-from willviz.core.blocks import Block
+from willviz.core.blocks import Block, exchange_starts
 from willviz.core.conversation.chat import Chat, Turn
 from willviz.core.prompt.source import OPEN
 
@@ -32,3 +32,9 @@ def test_every_position_belongs_to_one_block():
         source, offset = prompt.locate(position)
         assert prompt.parts[source].ids[offset] == token
     assert prompt.locate(prompt.tokens + 5)[0] == OPEN
+
+
+def test_a_result_fetched_before_the_first_message_belongs_to_its_turn():
+    asked = [Block("user", "What broke?"), Block("assistant", "A fuse."), Block("user", "Why?")]
+    assert exchange_starts([Block("tool", "A log.", "tool"), *asked]) == [0, 3]
+    assert exchange_starts([Block("tool", "Of a lost call.", "imported"), *asked]) == [0, 1, 3]

@@ -67,7 +67,8 @@ def in_one_reply(before: Block, block: Block) -> bool:
 def exchange_starts(blocks: Sequence[Block]) -> list[int]:
     """Where each exchange begins: a user's message, with all that answers it.
 
-    An attachment stays with the message beside it. System blocks begin nothing.
+    An attachment stays with the message beside it, and so does a result that the app fetched before
+    the first message. System blocks begin nothing.
     """
     starts: list[int] = []
     has_message = answered = True
@@ -77,9 +78,10 @@ def exchange_starts(blocks: Sequence[Block]) -> list[int]:
         is_message = block.role == "user" and block.kind != "attachment"
         if not starts or (block.role == "user" and answered) or (is_message and has_message):
             starts.append(index)
-            has_message = False
+            has_message = answered = False
         has_message = has_message or is_message
-        answered = block.role != "user"
+        if has_message or block.origin != "tool":
+            answered = block.role != "user"
     return starts
 
 
