@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from tests.app.rig import Rig
 from tests.engine_order import EngineOrder
 from willviz.core import language
+from willviz.engine.llama import hardware
 from willviz.engine.llama.model import load
 from willviz.engine.llama.quantize import quantize
 from willviz.storage import paths, processor
@@ -23,6 +24,9 @@ if sys.platform == "linux":
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Fixed before any test moves the home folder, so that the model is made once and kept.
 os.environ["WILLVIZ_MODELS"] = str(paths.models())
+# Workers share the cores, and llama.cpp's threads spin while they wait for one that has none.
+if workers := int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 0)):
+    os.environ.setdefault(processor.THREADS, str(max(1, hardware.default_threads() // workers)))
 
 settings.register_profile(
     "seeded",

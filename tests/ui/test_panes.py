@@ -113,7 +113,8 @@ def test_sampling_settings_show_beside_the_probabilities(app):
     assert app.display.call.settings.sampling.seed == 7
 
 
-def test_choosing_the_threads_restarts_the_model_and_is_remembered(app):
+def test_choosing_the_threads_restarts_the_model_and_is_remembered(app, monkeypatch):
+    monkeypatch.setenv("WILLVIZ_THREADS", "")
     app.say("Say cat").command("Details").press(app.window.next_token.sampling)
     threads, pid = app.dialog(SettingsDialog).threads, app.controller.session.pid
     app.qtbot.keyClick(threads, "1")

@@ -189,3 +189,25 @@ def test_the_real_model_answers_the_quoted_question_as_the_proof_says(engine):
     assert (found.outcome, found.because, found.sent.word) == ("overlooked", (0, 1), "alpacas")
     asked = (*history[:-1], Block("user", with_quote(found.passage, history[-1].text)))
     assert "alpacas" in dry_run(engine, TurnRequest(asked, settings)).reply
+
+
+class Addressing(FakeEngine):
+    """Answers only from a quote, and begins with the user's name. Once begun, it finds both."""
+
+    ANSWER = b"Priya, you live in Lima."
+
+    def read(self, ids):
+        logits, seen = super().read(ids), b"".join(map(self.vocabulary.piece, self.cached_ids))
+        before, _, written = seen.rpartition(b"<|im_start|>assistant\n")
+        if b"Lima" in before and written and self.ANSWER[:-1].startswith(written):
+            logits[self.ANSWER[len(written)]] = max(logits[self.ANSWER[len(written)]], 3)
+        return logits
+
+    def _reply(self, before, question):
+        return self.ANSWER if b"Lima" in question else b"No idea."
+
+
+def test_the_name_by_which_an_answer_addresses_the_user_is_not_what_was_overlooked():
+    history = chat("My name is Priya, and I live in Lima.", "OK.", *SMALL_TALK, "Where do I live?")
+    found, _ = explained(history, Addressing())
+    assert found.outcome == "overlooked" and "it says “Lima”" in sentence(found)

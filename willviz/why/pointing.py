@@ -22,6 +22,7 @@ from willviz.why.forms import forms
 from willviz.why.keys import blocks_id, prompt_id
 from willviz.why.passages import ranked_passages, with_quote
 from willviz.why.probes import Case, FindVerdict
+from willviz.why.recall_questions import name_in
 from willviz.why.suspects import BlocksBySource, Suspects, holds, merged, without
 
 _MOST_QUOTED = 3
@@ -118,6 +119,15 @@ class Pointing:
         shares = [self._repeats(gap.join(word.text for word in said)) for said in sentences]
         return sentences[shares.index(max(shares))] if max(shares) >= 1 / 2 else words
 
+    def _unaddressed(self, words: list[Word]) -> list[Word]:
+        """In "Ana, you live in Lima", the user's name is no part of the answer."""
+        comma = next((at for at, word in enumerate(words[:-1]) if word.text in ",，"), 0)
+        if not comma or self._lexicon.pattern("asks_name").search(self._question):
+            return words
+        names = (name_in(block.text) for block in self._probe.history if block.role == "user")
+        is_address = "".join(word.text for word in words[:comma]) in names
+        return words[comma + 1 :] if is_address else words
+
     def _repeats(self, text: str) -> float:
         """The share of the question's words that a text has."""
         asked = self._lexicon.telling(self._question)
@@ -126,7 +136,7 @@ class Pointing:
     def _taken(self, other: Call) -> list[Dependence]:
         """The words of an answer's first clause that are the chat's, and unlikely without it."""
         words: list[Word] = []
-        for word in self._answering(words_of(other.steps)):
+        for word in self._unaddressed(self._answering(words_of(other.steps))):
             if word.text in _CLAUSE_ENDS and words:
                 break
             is_new = self._lexicon.telling(word.text) and not forms(self._question, word.text)
