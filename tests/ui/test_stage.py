@@ -211,6 +211,18 @@ def test_a_chat_is_presented_from_its_file_when_the_engine_cannot_run(forgot, la
     assert stage.display.call.reply == "No idea."
 
 
+def test_a_terminal_shows_how_far_a_file_to_present_has_been_read(
+    launch, tmp_path, capsys, monkeypatch
+):
+    turn = [{"role": "user", "content": "Hello. " * 900}, {"role": "assistant", "content": "Hi."}]
+    (tmp_path / "long.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in turn * 600))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    launch(file=tmp_path / "long.jsonl", present=True)
+    *shown, wiped, after = capsys.readouterr().err.split("\r")
+    assert shown[-1].startswith("Reading long.jsonl: ") and shown[-1].endswith("%")
+    assert (wiped.strip(), after) == ("", "")
+
+
 TWO_SCREENS = """
 import json, sys
 from PySide6.QtCore import Qt

@@ -18,11 +18,15 @@ remarks = logging.getLogger("willviz")  # the commands print these on standard e
 _QUICK_TO_LIST = 5_000_000  # bytes
 
 
-def open_chat(path: Path, number: int) -> Opened:
+def read_with_status(path: Path, number: int) -> Opened:
     with Status() as status:
-        opened = documents.open_chat(
+        return documents.open_chat(
             path, number, lambda share: status.set(f"Reading {path.name}: {share:.0%}")
         )
+
+
+def open_chat(path: Path, number: int) -> Opened:
+    opened = read_with_status(path, number)
     if opened.warning:
         remarks.warning(opened.warning)
     if not opened.digest:

@@ -14,10 +14,10 @@ from willviz.app.store import Host
 from willviz.core.errors import Refusal
 from willviz.core.language import tr
 from willviz.core.settings import Adjust
-from willviz.formats import documents
 from willviz.lessons.format import library
 from willviz.lessons.slideshow.lesson_show import show_of
 from willviz.session.engine_state import EngineState
+from willviz.session.files import read_with_status
 from willviz.ui.drawing import theme
 from willviz.ui.stage.lobby import Lobby, Subject
 from willviz.ui.stage.screen import Stage
@@ -48,7 +48,7 @@ class StageLauncher:
         Lobby(parent, self._host, self._window.model, current, self.present).open()
 
     def present_file(self, path: Path, number: int, adjust: Adjust | None) -> None:
-        opened = documents.open_chat(path, number)
+        opened = read_with_status(path, number)  # on the terminal, since no window is up yet
         if opened.warning:  # for the speaker, in the window behind the stage
             self._host.dispatch(Notify(Notice(opened.warning)))
         document = opened.document
