@@ -234,7 +234,7 @@ def test_the_chat_can_be_exported(told, tmp_path):
     )
 
 
-@pytest.mark.parametrize("way_out", ["cancel", "close"])
+@pytest.mark.parametrize("way_out", ["cancel", "close", "close twice"])
 def test_a_slow_export_shows_progress_and_holds_up_no_reply(told, tmp_path, monkeypatch, way_out):
     go_on, path = Event(), tmp_path / "out.html"
 
@@ -248,7 +248,7 @@ def test_a_slow_export_shows_progress_and_holds_up_no_reply(told, tmp_path, monk
     told.until(lambda: files.exporting.progress == 0.25)
     thread = files.exporting._worker
     files.export_to(tmp_path / "other.md")
-    assert told.state.notice.text.startswith("Another export is under way.")
+    assert told.state.notice.text.startswith("other.md wasn't exported, because another export")
     told.window.dispatch(Type("Say more"))
     told.window.dispatch(Send())
     told.until(lambda: not (told.state.pending or told.window.saver.holding))
@@ -258,8 +258,16 @@ def test_a_slow_export_shows_progress_and_holds_up_no_reply(told, tmp_path, monk
         go_on.set()
         thread.join()
     else:
-        Timer(0.1, go_on.set).start()
-        told.window.close()
+        assert not told.window.close()
+        told.until(lambda: banner.text.text().startswith("Closing once the chat is exported."))
+        assert banner.cancel.isVisible()
+        if way_out == "close":
+            go_on.set()
+            told.qtbot.waitUntil(told.window.isHidden, timeout=60_000)
+        else:
+            Timer(0.1, go_on.set).start()
+            assert told.window.close()
+        thread.join()
     assert path.exists() == (way_out == "close")
 
 

@@ -101,12 +101,6 @@ class Job:
             self._worker = Child(_in_a_child, (work, args), _once_it_has_ended(deliver))
         self._post(lambda: None)  # so that the window shows it
 
-    def finish(self) -> None:
-        """Waits for work on a thread to end. None of its callbacks come."""
-        if isinstance(self._worker, Thread):
-            self._worker.join()
-        self.cancel()
-
     def cancel(self, wait: bool = False) -> None:
         """With `wait`, a thread has tidied up by the time that this returns."""
         worker, self._worker, self.progress = self._worker, None, None

@@ -24,7 +24,7 @@ from willviz.worker import garbage
 from willviz.worker.engine_start import Opener, open_llama
 from willviz.worker.protocol import Setup
 
-_MOST_OBJECTIONS = 2  # a lesson's unsaved edits, and a chat that can't be saved
+_MOST_OBJECTIONS = 3  # a lesson's unsaved edits, an export, and a chat that can't be saved
 
 
 def application() -> QApplication:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QStandardPaths
+from PySide6.QtCore import QStandardPaths, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -44,6 +44,7 @@ class FileCommands:
         self._window, self._workspace, self._saver = window, workspace, workspace.saver
         self.reading, self.new = Job(workspace.post), workspace.saver.new
         self.exporting = Job(workspace.post)
+        self._closes_after_export = False
         self.shares_notes = False  # exports show the user's notes, and a lesson's for the speaker
 
     @property
@@ -183,8 +184,12 @@ class FileCommands:
     def export_to(self, path: Path) -> None:
         """A long chat takes many seconds, which the autosave mustn't wait for."""
         if self.exporting.running:
-            self._refused(Refusal(tr("Another export is under way. Wait for it, or cancel it.")))
+            why = tr(
+                "{name} wasn't exported, because another export was under way.", name=path.name
+            )
+            self._refused(Refusal(why))
             return
+        self._closes_after_export = False
         state, shows_notes = self._workspace.state, self.shows_notes
 
         def write(emit: Emit) -> str:
@@ -199,11 +204,26 @@ class FileCommands:
         def done(remark: str) -> None:
             text = sentences(tr("Exported {name}.", name=path.name), remark)
             self._workspace.tell(Notify(Notice(text, problem=False)))
+            if self._closes_after_export:
+                QTimer.singleShot(0, self._window, self._window.close)
 
         def failed(refusal: Refusal) -> None:
             self._workspace.tell(Notify(Notice(str(refusal))))
 
         self.exporting.start(write, done=done, failed=failed, on_thread=True)
+
+    def put_off_closing(self) -> bool:
+        """Objects once to closing during an export. The window then closes if that succeeds."""
+        if not self.exporting.running or self._closes_after_export:
+            return False
+        self._closes_after_export = True
+        self._workspace.post(lambda: None)  # so that the window says so
+        return True
+
+    def export_status(self) -> str:
+        if self._closes_after_export:
+            return tr("Closing once the chat is exported. Close again to cancel the export.")
+        return tr("Exporting the chat…")
 
     def export_lesson(self, lesson: "Lesson") -> None:
         """Asks where to put the lesson's web page, and writes it in the background."""

@@ -114,8 +114,8 @@ class Window(QWidget):
         self._banners = (
             self.model_banner,
             self.model_language,
-            JobBanner(self.files.reading, tr("Reading the file…")),
-            JobBanner(self.files.exporting, tr("Exporting the chat…")),
+            JobBanner(self.files.reading, lambda: tr("Reading the file…")),
+            JobBanner(self.files.exporting, self.files.export_status),
             self.second_banner,
             self.notice,
         )
@@ -393,7 +393,7 @@ class Window(QWidget):
         self.downloader.cancel()
         self.downloader.engine.cancel(wait=True)
         self.files.reading.cancel()
-        self.files.exporting.finish()  # the user counts on that file
+        self.files.exporting.cancel(wait=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if task := self.once_painted:
@@ -435,7 +435,9 @@ class Window(QWidget):
         return box.rect().contains(box.mapFromGlobal(self.mapToGlobal(point)).toPoint())
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self in _open_windows and not self.saver.may_leave("close"):
+        if self in _open_windows and (
+            self.files.put_off_closing() or not self.saver.may_leave("close")
+        ):
             event.ignore()
             return
         if twin := self.twin:

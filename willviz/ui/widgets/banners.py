@@ -94,14 +94,14 @@ class NoticeBanner(Banner):
 
 
 class JobBanner(Banner):
-    def __init__(self, job: Job, doing: str) -> None:
+    def __init__(self, job: Job, doing: Callable[[], str]) -> None:
         super().__init__()
-        self._job = job
+        self._job, self._doing = job, doing
         self.cancel = button(tr_as("button", "Cancel"), job.cancel, "small")
-        self.text.say(doing)
         fill(self.body, row(Stretch(self.text), self.cancel), self.bar)
 
     def show_state(self, state: State) -> None:
+        self.text.say(self._doing())
         self.setVisible(self._job.running)
         show_share(self.bar, self._job.progress if self._job.running else 0)
 
