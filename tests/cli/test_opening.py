@@ -1,5 +1,8 @@
 """`--lesson` and `--present`."""
 
+import subprocess
+import sys
+
 import pytest
 from click.testing import CliRunner
 
@@ -35,3 +38,22 @@ def test_a_mistake_is_named_before_any_window_opens(launches, args, code, words)
     result = CliRunner().invoke(root.willviz, args, catch_exceptions=False)
     assert (result.exit_code, launches) == (code, [])
     assert words in result.stderr
+
+
+INTERRUPTED_AS_QT_LOADS = """
+import signal, sys
+from willviz.cli import main
+
+def interrupt(event, args):
+    if event == "import" and sys._getframe(1).f_code.co_filename == "signature_bootstrap.py":
+        signal.raise_signal(signal.SIGINT)
+
+sys.addaudithook(interrupt)
+main()
+"""
+
+
+def test_ctrl_c_while_qt_is_loading_ends_the_program_quietly():
+    command = [sys.executable, "-c", INTERRUPTED_AS_QT_LOADS, "--present"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (130, "")

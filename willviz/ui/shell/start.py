@@ -2,6 +2,9 @@
 
 import builtins
 import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from willviz.ui.shell.launch import Launch
@@ -18,14 +21,24 @@ def load_qt() -> None:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it looks through every installed package
 
 
+@contextmanager
+def _leaving_on_interrupt() -> Iterator[None]:
+    """A KeyboardInterrupt inside Qt's start-up aborts the process. There is nothing to save yet."""
+    usual = signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def run_window(launch: Launch) -> int:
-    with garbage.uncollected():
+    with _leaving_on_interrupt(), garbage.uncollected():
         load_qt()
         from willviz.ui.shell import application, error_handler, window_language
 
         application.application()
     with error_handler.reported():
-        with garbage.uncollected():
+        with _leaving_on_interrupt(), garbage.uncollected():
             problem = window_language.adopt(launch.language)
             application.open_window(launch).language_banner.say(problem)
         return application.run()
