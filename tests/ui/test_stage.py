@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -221,6 +222,17 @@ def test_a_terminal_shows_how_far_a_file_to_present_has_been_read(
     *shown, wiped, after = capsys.readouterr().err.split("\r")
     assert shown[-1].startswith("Reading long.jsonl: ") and shown[-1].endswith("%")
     assert (wiped.strip(), after) == ("", "")
+
+
+@pytest.mark.parametrize("budget", [None, 256])
+def test_an_import_is_presented_whole_unless_a_budget_is_given(launch, tmp_path, budget):
+    turn = [{"role": "user", "content": "Hello. " * 3000}, {"role": "assistant", "content": "Hi."}]
+    (tmp_path / "long.json").write_text(json.dumps(turn))
+    adjust = (lambda settings: replace(settings, budget=budget)) if budget else None
+    stage = launch(file=tmp_path / "long.json", present=True, adjust=adjust).stage
+    stage.until(lambda: stage.display.counted and stage.display.prompt.tokens > 2048)
+    assert bool(stage.display.too_long) == bool(budget)
+    assert ("the model is given" in stage.slide.text) == (not budget)
 
 
 TWO_SCREENS = """

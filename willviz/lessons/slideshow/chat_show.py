@@ -100,7 +100,7 @@ class ChatShow:
     def slide(self) -> Slide:
         display, later = resolve(self._store.state).of_chat, self._stops[self._at + 1 :]
         unsent, text = display.unsent_turns(display.prompt), ""
-        if display.counted:
+        if display.counted and not display.too_long:
             text = tr_count(
                 "For this reply the model is given {count:,} token.",
                 "For this reply the model is given {count:,} tokens.",

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from PySide6.QtWidgets import QWidget
 
-from willviz.app.actions.options import Notify
+from willviz.app.actions.options import Notify, as_it_was
 from willviz.app.actions.requests import interrupt
 from willviz.app.controller import Controller
 from willviz.app.state import Notice, State
@@ -51,7 +51,7 @@ class StageLauncher:
         opened = read_with_status(path, number)  # on the terminal, since no window is up yet
         if opened.warning:  # for the speaker, in the window behind the stage
             self._host.dispatch(Notify(Notice(opened.warning)))
-        document = opened.document
+        document = opened.document if opened.digest else as_it_was(opened.document)
         if adjust:
             document = replace(document, settings=adjust(document.settings))
         if not document.chat.turns:
