@@ -48,6 +48,7 @@ SCREEN = QSize(1280, 720)
 _NAMES = "willviz MB GB MiB GiB Ctrl Shift Alt Esc"
 _EVERYWHERE = QRectF(-1e6, -1e6, 2e6, 2e6)
 _SLACK = 2  # pixels
+_ROUNDING = 0.75  # pixels by which a text may reach into its neighbour
 _MOST_ROWS = 200
 _WORD = r"([^\W\d_]+)"
 _BEFORE_DOTS, _AFTER_DOTS = re.compile(_WORD + r"[\W\d_]*…"), re.compile(r"^\W*…[\W\d_]*" + _WORD)
@@ -247,9 +248,9 @@ def _is_viewport(widget):
     return isinstance(parent, QAbstractScrollArea) and parent.viewport() is widget
 
 
-def _ink(line):
+def _ink(line, slack=_SLACK):
     """A line's box without the space above and below its letters."""
-    return line.adjusted(_SLACK, line.height() / 4, -_SLACK, -line.height() / 4)
+    return line.adjusted(slack, line.height() / 4, -slack, -line.height() / 4)
 
 
 def _of_painted(widget, painted):
@@ -261,7 +262,10 @@ def _of_painted(widget, painted):
         if not all(room.contains(ink) for ink in map(_ink, each.lines) if ink.isValid()):
             yield f"clipped: {each.text[:80]!r}"
     for one, other in combinations(painted, 2):
-        inks = [[ink for ink in map(_ink, each.lines) if ink.isValid()] for each in (one, other)]
+        inks = [
+            [ink for line in each.lines if (ink := _ink(line, _ROUNDING)).isValid()]
+            for each in (one, other)
+        ]
         if one.text != other.text and any(a.intersects(b) for a in inks[0] for b in inks[1]):
             yield f"overlapping: {one.text[:60]!r} and {other.text[:60]!r}"
 

@@ -99,5 +99,12 @@ def test_text_without_room_is_found(shown, make, fault):
     assert fault in " ".join(misfits(shown(make(), width=150)))
 
 
+def test_an_overlap_of_half_a_letter_is_found(shown):
+    def draw(sketch):
+        sketch.text(sketch.text(0, 0, "áá", BODY, "#000").right() - 3, 0, "éé", BODY, "#000")
+
+    assert "overlapping" in misfits(shown(drawing(draw)))[0]
+
+
 def test_a_window_larger_than_the_screen_is_found(shown):
     assert "too large" in misfits(shown(Text(LONG), width=1300))[0]

@@ -133,6 +133,19 @@ def test_the_why_panes_are_translated_and_fit(pseudo, launch):  # noqa: F811
     check(app.window.board.attention, *known)
 
 
+@pytest.mark.parametrize("stem", ["", "You are"])
+def test_the_named_fact_keeps_clear_of_its_odds_at_any_width(pseudo, launch, stem):  # noqa: F811
+    app = launch("Fake", open_distracted).idle().say(TOLD, "What is my name?")
+    for action in (SetField("details", True), Watch("Priya", stem)):
+        app.window.dispatch(action)
+        measured(app)
+    line = app.window.next_token.watch
+    for width in range(180, 340, 20):
+        line.setFixedWidth(width)
+        assert line.isVisible()
+        assert [fault for fault in misfits(line) if ": elided: " not in fault] == [], width
+
+
 def test_the_panes_of_a_log_are_translated_and_fit(pseudo, launch):  # noqa: F811
     app, panes = opened(launch, path := FIXTURES / "claude_code.jsonl")
     app.window.resize(1280, 720)

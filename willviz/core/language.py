@@ -128,6 +128,11 @@ def series(items: Iterable[str]) -> str:
     return _between(tr_as("between two items of a list", "{first}, {second}")).join(items)
 
 
+def clauses(items: Iterable[str]) -> str:
+    """Remarks on one thing, as in "cells, 13 MiB". Chinese has another comma for a list."""
+    return _between(tr_as("between two remarks on one thing", "{first}, {second}")).join(items)
+
+
 def all_of(items: Iterable[str]) -> str:
     """As in "a, b and c"."""
     *others, last = list(items) or [""]

@@ -8,7 +8,7 @@ from typing import Literal
 from willviz.core.attachment import Attachment
 from willviz.core.blocks import Block
 from willviz.core.errors import Refusal
-from willviz.core.language import series, tr, tr_as
+from willviz.core.language import clauses, tr, tr_as
 
 DEFAULT_BUDGET = 2048
 LARGEST_WINDOW_BUDGET = 2**20
@@ -58,7 +58,7 @@ class Sampling:
             words.append(tr("top-k {k}", k=self.top_k))
         if self.top_p < 1:
             words.append(tr("top-p {p:g}", p=self.top_p))
-        return series(words)
+        return clauses(words)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from os.path import commonprefix
 
 from willviz.core.blocks import Block
-from willviz.core.language import Later, series, tr, tr_as, tr_count
+from willviz.core.language import Later, clauses, series, tr, tr_as, tr_count
 from willviz.formats.importers.draft import one_line as excerpt
 from willviz.server import errors
 from willviz.server.changes import CacheLoss, Changes
@@ -72,7 +72,7 @@ def changes_of(entry: Entry) -> str:
         (dropped, tr_count("{count:,} dropped", "{count:,} dropped", dropped)),
         (rewritten, tr_count("{count:,} rewritten", "{count:,} rewritten", rewritten)),
     )
-    return series(said for count, said in counts if count) or tr("the same again")
+    return clauses(said for count, said in counts if count) or tr("the same again")
 
 
 def cache_of(entry: Entry) -> str:

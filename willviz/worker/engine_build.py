@@ -16,7 +16,7 @@ from threading import Thread
 from typing import IO
 
 from willviz.core.errors import Refusal
-from willviz.core.language import Later, series, tr
+from willviz.core.language import Later, clauses, tr
 from willviz.core.pace import Pace
 from willviz.core.restating import restated
 from willviz.storage.files import explained
@@ -53,7 +53,7 @@ class BuildProgress:
         if self.share is None:
             return f"{stage}…"
         done = tr("{stage}: {share:.0%}", stage=stage, share=self.share)
-        return series(filter(None, [done, self.left]))
+        return clauses(filter(None, [done, self.left]))
 
 
 def order() -> Path:

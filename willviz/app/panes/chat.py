@@ -8,7 +8,7 @@ from willviz.core.blocks import Block
 from willviz.core.language import Later, tr, tr_count, translation
 from willviz.core.prompt.app_cut import AppCut
 from willviz.core.prompt.source import Section, Source, section_of
-from willviz.core.reasoning import answer_in, has_reasoning, without_reasoning
+from willviz.core.reasoning import answer_in, has_reasoning, reasoning_in, without_reasoning
 
 TITLE = Later("What you see")
 SAVED = Later("✓ Memory updated")
@@ -60,11 +60,29 @@ def translated_draft(display: DisplayState) -> str:
 
 
 def translated_reply(display: DisplayState, answer: Answer | None) -> str:
-    """It comes only once the whole reply is in view."""
+    """It comes once the reply is written. If only its start is in view, it says so."""
     if answer is None or (answer.call and answer.call.stop is None):
         return ""
-    is_cut_short = answer is display.answer and display.written < len(display.steps)
-    return "" if is_cut_short else translated(display, answer.block)
+    words = translated(display, answer.block)
+    if words and answer is display.answer and display.written < len(display.steps):
+        # Translators: a token is selected, so the English above stops there.
+        return tr("(the whole reply) {translation}", translation=words)
+    return words
+
+
+def translated_working(display: DisplayState) -> str:
+    """What the scratchpad of a recorded reply means, once all of it is in view."""
+    working = reasoning_in(display.call.text_at(display.written)) if display.call else ""
+    return translated_quote(display, working)
+
+
+def translated_quote(display: DisplayState, said: str) -> str:
+    return translated(display, Block("assistant", said)) if said else ""
+
+
+def under_excerpt(shown: str, meaning: str) -> str:
+    """A translation starts at the beginning, so an excerpt from further on gets none."""
+    return "" if shown.startswith("…") else meaning
 
 
 def mark_words(display: DisplayState, source: Source) -> str:

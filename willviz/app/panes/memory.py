@@ -2,7 +2,7 @@
 
 from willviz.app.panes import phrases
 from willviz.app.view.display_state import DisplayState
-from willviz.core.language import Later, series, tr_as
+from willviz.core.language import Later, clauses, tr_as
 from willviz.core.notes import RECALL, Note
 from willviz.core.prompt.extras import note_block
 
@@ -19,7 +19,7 @@ def byline(note: Note) -> str:
 
 def small_print(note: Note, fates: dict[str, str]) -> str:
     """For a page or a slide. An agent's note has its age, which its reader is told too."""
-    by = series([byline(note), phrases.age(note.created)]) if note.agent else byline(note)
+    by = clauses([byline(note), phrases.age(note.created)]) if note.agent else byline(note)
     return f"{by} · {fates.get(note_block(note).text) or UNSENT()}"
 
 
@@ -36,5 +36,5 @@ def fates_of(display: DisplayState) -> dict[str, str]:
     for extra in prompt.extras:
         fate = sent if extra.source in prompt.parts else tr_as("of a note", "dropped")
         scores = [] if extra.score is None else [phrases.score(extra.score)]
-        fates[extra.block.text] = series([fate, *scores])
+        fates[extra.block.text] = clauses([fate, *scores])
     return fates

@@ -11,7 +11,7 @@ from willviz.app.why.other_curve import other_curve
 from willviz.app.why.proof import proof_at
 from willviz.app.why_state import OtherCurve
 from willviz.core import amounts
-from willviz.core.language import Later, figure, series, tr, tr_as, tr_count
+from willviz.core.language import Later, clauses, figure, tr, tr_as, tr_count
 from willviz.core.units import odds, time_left
 from willviz.why.report import measured
 
@@ -93,7 +93,7 @@ def progress(curve: Curve) -> tuple[str, ...]:
             curve.unanswered,
         ), tr("Asking…")
     if not curve.why.paused and (left := time_left(curve.seconds_left)):
-        return series([count[0], left]), series([count[1], left]), count[1]
+        return clauses([count[0], left]), clauses([count[1], left]), count[1]
     return count
 
 

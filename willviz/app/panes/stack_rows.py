@@ -18,7 +18,7 @@ from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core import amounts
 from willviz.core.blocks import Role
-from willviz.core.language import Later, figure, series, tr, tr_as, tr_count
+from willviz.core.language import Later, clauses, figure, tr, tr_as, tr_count
 from willviz.core.prompt import part_notes
 from willviz.core.prompt.app_cut import is_an_apps
 from willviz.core.prompt.prompt import Part
@@ -73,7 +73,7 @@ class StackRow(NamedTuple):
     def name(self) -> str:
         """What a screen reader calls it."""
         size = amounts.tokens(self.tokens) if self.tokens else ""
-        return series(
+        return clauses(
             filter(None, [self.role or tr("folded blocks"), self.label, size, self.aside])
         )
 
@@ -245,7 +245,7 @@ class StackRows:
         if extra and part.block.kind == "memory":
             by = phrases.by_author(extra.author) if extra.author else tr_as("of a turn", "recalled")
             if extra.author and not display.recorded:  # a recording's page outlasts “just now”
-                by = series([by, phrases.age(extra.created)])
+                by = clauses([by, phrases.age(extra.created)])
             return [by] if extra.score is None else [by, phrases.score(extra.score)]
         if is_an_apps(source):
             if part.block.origin == "summary":

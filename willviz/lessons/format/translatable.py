@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from willviz.app.panes.chat import FILLER, SAID
+from willviz.core.reasoning import answer_in, reasoning_in
 from willviz.lessons.format import formulas, library, translating
 from willviz.lessons.format.lesson import Lesson, LessonStep
 from willviz.storage import filler, glossary
 from willviz.storage.models import catalog
-from willviz.why.findings import Point
+from willviz.why.findings import Point, Verdict
 
 _GLOSSARY = "resources/glossary.toml"
 _FORMS = "Every form that a sentence may have, such as the plural, with | between them."
@@ -84,7 +85,7 @@ def _chat(lesson: Lesson) -> Iterator[DataText]:
 
 
 def _recorded(lesson: Lesson) -> Iterator[str]:
-    """Each reply, summary and note that the model wrote in the lesson's recording."""
+    """Each reply, working, summary and note that the model wrote in the lesson's recording."""
     from willviz.worker.replay import recordingfile  # its schema is slow to import
 
     path = library.recording_path(lesson)
@@ -92,10 +93,13 @@ def _recorded(lesson: Lesson) -> Iterator[str]:
         for played in (each for answer in model.answers for each in answer.calls):
             yield from played.notes
             if played.call.stop != "tool_call":
+                yield reasoning_in(played.call.block.text)
                 yield played.call.reply.strip()
         for found in model.findings.values():  # a drag shows the answers that a curve has measured
             if isinstance(found, Point) and found.call:
                 yield found.call.reply.strip()
+            elif isinstance(found, Verdict) and found.other_reply:
+                yield answer_in(found.other_reply).strip()
 
 
 def unmarked_terms() -> Iterator[str]:

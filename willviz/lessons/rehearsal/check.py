@@ -15,7 +15,7 @@ from willviz.app.view.resolve import resolve
 from willviz.app.why.curve import curve_at
 from willviz.core.conversation.document import Document
 from willviz.core.errors import Refusal
-from willviz.core.language import series, tr, tr_as
+from willviz.core.language import clauses, tr, tr_as
 from willviz.core.pace import Pace
 from willviz.lessons.format.lesson import Act, Lesson, LessonStep
 from willviz.lessons.player.answer_source import AnswerSource, recording_of
@@ -211,7 +211,7 @@ class Run:
                 for done, budget in enumerate(budgets):
                     left = pace.left("cuts", sum(budgets[:done]) / sum(budgets), perf_counter())
                     count = tr("{done} of {budgets} budgets asked", done=done, budgets=len(budgets))
-                    self._tell(replace(self._told, detail=series(filter(None, [count, left]))))
+                    self._tell(replace(self._told, detail=clauses(filter(None, [count, left]))))
                     yield from self._try(budget)
                     if step.is_a_drag and self._every_verdict:
                         yield from self._verdicts_from_here(scenes, index, end)

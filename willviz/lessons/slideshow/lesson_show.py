@@ -63,8 +63,8 @@ def _figure(view: View, explaining: bool) -> str:
         pane = "why" if explaining else _pane_at(view, None)
     elif pane == "why" and not explaining:
         pane = "chat"  # there is no verdict yet
-    if any(spec.name == pane and spec.on_demand for spec in PANES):
-        return "stack"  # a log's panes have no figure, and the stack shows a summary
+    if pane != "compaction" and any(spec.name == pane and spec.on_demand for spec in PANES):
+        return "stack"  # a log's other panes have no figure
     return "budget" if pane == "turns" else pane
 
 

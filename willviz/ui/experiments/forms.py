@@ -12,7 +12,7 @@ from willviz.app.state import State
 from willviz.app.view.resolve import resolve
 from willviz.core.blocks import encodable
 from willviz.core.errors import Refusal
-from willviz.core.language import Later, series, tr, tr_as, tr_count
+from willviz.core.language import Later, clauses, tr, tr_as, tr_count
 from willviz.core.settings import Sampling
 from willviz.experiments.experiment import Subject, sample
 from willviz.experiments.length import TURN, Length
@@ -172,7 +172,9 @@ class LengthForm(Form):
 
     def setting(self, experiment: Length, results: Sequence[Any]) -> str:
         lengths = tr_count("{count:,} length", "{count:,} lengths", len(experiment.lengths))
-        return series([lengths, tr_count("{count:,} round", "{count:,} rounds", experiment.rounds)])
+        return clauses(
+            [lengths, tr_count("{count:,} round", "{count:,} rounds", experiment.rounds)]
+        )
 
 
 class WipingForm(ChatForm):

@@ -5,7 +5,13 @@ from dataclasses import replace
 from PySide6.QtCore import QRectF
 
 from willviz.app.panes import phrases
-from willviz.app.panes.chat import reply_words, side_by_side, translated, translated_reply
+from willviz.app.panes.chat import (
+    reply_words,
+    side_by_side,
+    translated,
+    translated_reply,
+    under_excerpt,
+)
 from willviz.app.panes.comparison import label
 from willviz.app.view.answer_check import Check, check
 from willviz.app.view.display_state import Answer, DisplayState
@@ -90,6 +96,7 @@ def prediction(slide: Slide, width: float) -> Sketch:
 def next_message(text: str, meaning: str, fact: str, width: float) -> Sketch:
     sketch, colours = Sketch(width), theme.current()
     words = largest(text, (SPEECH, SENTENCE), width - 2 * _PAD, 62, fact)
+    meaning = under_excerpt(words.text, meaning)
     below = translation(meaning, width - 2 * _PAD)
     sketch.height = 50 + words.height + below.height
     if meaning:
@@ -130,8 +137,11 @@ def answers(display: DisplayState, fact: str, asked: bool, width: float) -> Sket
     texts = [largest(text, (SPEECH, SENTENCE), room, 62, marked) for text, _ in said]
     question = display.history[display.newest] if asked and not beside else None
     before = translated(display, question) if question else ""
-    meanings = (filter(None, [before, translated_reply(whole, answer)]) for answer in pair)
-    below = [translation(" → ".join(each), room) for each in meanings]
+    replies = (
+        under_excerpt(text.text, translated_reply(whole, answer))
+        for text, answer in zip(texts, pair, strict=True)
+    )
+    below = [translation(" → ".join(filter(None, [before, each])), room) for each in replies]
     marks, titles = [_mark(found) for found in checks], []
     for at, mark in enumerate(marks):
         title = question.text if question else tr("The reply")

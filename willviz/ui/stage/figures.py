@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF
 
-from willviz.app.panes import attention, budget, phrases, plot, stack
+from willviz.app.panes import attention, budget, chat, phrases, plot, stack
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.curve import curve_at
@@ -10,11 +10,19 @@ from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.report import report_at
 from willviz.core import language
 from willviz.core.calls import spoken
-from willviz.core.language import Later, sentences, series, tr, tr_as, tr_count
+from willviz.core.language import Later, clauses, sentences, tr, tr_as, tr_count
 from willviz.core.units import duration, mebibytes, odds, percent
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import Face, Sketch, elide, width_of
-from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, largest
+from willviz.ui.stage.lettering import (
+    LABEL,
+    SENTENCE,
+    SPEECH,
+    STRONG_LABEL,
+    fitted,
+    largest,
+    translation,
+)
 
 TITLES = {
     "chat": Later("What you see"),
@@ -82,7 +90,7 @@ def cache_counts(display: DisplayState, width: float) -> Sketch:
     counts = [
         (
             language.figure(cells.held),
-            series(filter(None, [tr_as("under a count of cells", "cells"), size])),
+            clauses(filter(None, [tr_as("under a count of cells", "cells"), size])),
         )
     ]
     if cells.held and cells.reusable is not None:
@@ -142,6 +150,10 @@ def verdict(display: DisplayState, width: float, height: float) -> Sketch:
     y = title.height + 18
     words = largest(sentences(*said), (SPEECH, SENTENCE, LABEL), half, height - y, fact)
     sketch.write(0, y, words, colours.ink)
+    if report.other and (meaning := chat.translated_quote(display, report.other[1])):
+        below = translation(meaning, half)
+        if y + words.height + below.height <= height:
+            sketch.write(0, y + words.height, below, colours.muted)
     if not report.bars:
         return sketch
     x, measured = width - half, fitted(report.measured, LABEL, half, 2, fact)

@@ -16,6 +16,8 @@ from willviz.app.panes.chat import (
     translated,
     translated_draft,
     translated_reply,
+    translated_working,
+    under_excerpt,
 )
 from willviz.app.panes.memory import fates_of, small_print
 from willviz.app.panes.rows import chat_rows, least_missed
@@ -23,14 +25,23 @@ from willviz.app.panes.stack_rows import StackRow, StackRows, role_words
 from willviz.app.view.display_state import DisplayState
 from willviz.core.blocks import Block
 from willviz.core.language import tr, tr_as, tr_count
-from willviz.core.reasoning import without_reasoning
+from willviz.core.reasoning import has_reasoning, without_reasoning
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import Face, Sketch, width_of
-from willviz.ui.stage.lettering import LABEL, SENTENCE, SPEECH, STRONG_LABEL, fitted, translation
+from willviz.ui.stage.lettering import (
+    LABEL,
+    SENTENCE,
+    SPEECH,
+    STRONG_LABEL,
+    fitted,
+    line_height,
+    translation,
+)
 from willviz.why.facts import mentions
 
 _GAP = 6
 _ROLE_WIDTH, _FIGURE_WIDTH = 176, 70
+_FOLDED_STACK = 100  # pixels, for one fold and the total
 
 
 class RowSize(NamedTuple):
@@ -40,6 +51,7 @@ class RowSize(NamedTuple):
     lines: int  # of text in a row, at most
     pad: int
     translates: bool = True  # a card has room for its translation
+    translates_working: bool = False  # a scratchpad has, though the other cards have none
 
 
 _SIZES = (
@@ -84,7 +96,8 @@ def _column(
 def _card_sizes(display: DisplayState) -> Sequence[RowSize]:
     """Cards give up their translations before any of them is folded away."""
     bare = [size._replace(translates=False) for size in _SIZES]
-    return [*_SIZES, *bare] if display.state.translations else bare
+    tight = [RowSize(LABEL, 1, 2, False, True)] if translated_working(display) else []
+    return [*_SIZES, *tight, *bare] if display.state.translations else bare
 
 
 def _more_messages(count: int) -> str:
@@ -132,7 +145,8 @@ class _Message:
         aside = tr("about to be sent") if self.unsent else ""
         room = min(sketch.width * 0.8, sketch.width - 58 - width_of(aside, LABEL))
         words = fitted(self.text, fit.face, room, fit.lines, self.fact)
-        below = translation(self.meaning, sketch.width - 44, min(2, fit.lines))
+        meaning = under_excerpt(words.text, self.meaning)
+        below = translation(meaning, sketch.width - 44, min(2, fit.lines))
         size = words.width + 44
         left = sketch.width - size if self.mine else 0
         rect = QRectF(left, y, size, words.height + 2 * fit.pad)
@@ -145,7 +159,7 @@ class _Message:
         sketch.write(
             rect.x() + 22, y + fit.pad, words, colours.muted if self.faded else colours.ink
         )
-        if self.meaning:
+        if meaning:
             x = sketch.width - 22 - below.width if self.mine else 22
             sketch.write(x, rect.bottom() + 1, below, colours.muted)
         return rect.height() + below.height
@@ -162,13 +176,22 @@ class _Card:
     open: bool = False  # the model writes here
     described: bool = False  # its text says what it is, and isn't what it holds
     meaning: str = ""
+    claim: float = 0  # the figure's height, if its text is to be read whole
+
+    def _lines(self, fit: RowSize) -> int:
+        """A text that is to be read whole overflows every size but the last, which shortens it."""
+        if not self.claim:
+            return fit.lines
+        if fit == _SIZES[-1]._replace(translates=False):
+            return int((self.claim - _FOLDED_STACK) / line_height(fit.face))
+        return int(self.claim / line_height(fit.face)) + 1
 
     def __call__(self, sketch: Sketch, y: float, fit: RowSize) -> float:
         colours, bold = theme.current(), Face(min(24, fit.face.size), bold=True)
         width = sketch.width - _FIGURE_WIDTH if self.hatched else sketch.width
         left = max(_ROLE_WIDTH, *(width_of(word, bold) + 40 for word in role_words()))
         room = width - left - max(_FIGURE_WIDTH, width_of(self.end, LABEL) + 40)
-        words = fitted(self.text, fit.face, room, fit.lines, self.fact)
+        words = fitted(self.text, fit.face, room, lines := self._lines(fit), self.fact)
         rect = QRectF(0, y, width, words.height + 2 * fit.pad)
         fill = "" if self.hatched or self.open else colours.wash(self.colour, 0.11)
         hatch = colours.wash(colours.ink, 0.2) if self.hatched else ""
@@ -181,9 +204,11 @@ class _Card:
         tone = colours.muted if self.described else ink
         sketch.write(left + words.start_in(room), y + fit.pad, words, tone)
         sketch.text(width - 18, middle - 12, self.end, LABEL, ink, "right")
-        if not (self.meaning and fit.translates):
+        translates = fit.translates or (self.claim and fit.translates_working)
+        if not (under_excerpt(words.text, self.meaning) and translates):
             return rect.height()
-        below = translation(self.meaning, width - left, min(2, fit.lines))
+        left, lines = (24, lines) if self.claim else (left, min(2, lines))
+        below = translation(self.meaning, width - left, lines)
         sketch.write(left, rect.bottom() + 1, below, colours.muted)
         return rect.height() + below.height
 
@@ -220,7 +245,7 @@ def chat(display: DisplayState, fact: str, answered: bool, width: float, height:
 
 
 def stack(display: DisplayState, fact: str, width: float, height: float) -> Sketch:
-    rows, place = StackRows(display), partial(_stack_item, display, fact)
+    rows, place = StackRows(display), partial(_stack_item, display, fact, height)
     return _column(
         [*map(place, rows)],
         lambda most: [*map(place, rows.at_most(most))],
@@ -230,7 +255,7 @@ def stack(display: DisplayState, fact: str, width: float, height: float) -> Sket
     )
 
 
-def _stack_item(display: DisplayState, fact: str, row: StackRow) -> Item:
+def _stack_item(display: DisplayState, fact: str, height: float, row: StackRow) -> Item:
     kind, dropped = row.place.kind, row.place.dropped
     if kind == "total":
         return Item(partial(_total, row))
@@ -242,7 +267,10 @@ def _stack_item(display: DisplayState, fact: str, row: StackRow) -> Item:
     meaning = translated(display, row.part.block) if kind == "block" and row.part else ""
     if opens := kind == "answer":
         meaning = translated_reply(display, display.answer)
-    return Item(_Card(row.role, text, end, colour, fact, dropped, opens, described, meaning))
+    if works := opens and has_reasoning(text):  # only the stack shows a scratchpad
+        meaning = translated_working(display)
+    claim = height if works else 0
+    return Item(_Card(row.role, text, end, colour, fact, dropped, opens, described, meaning, claim))
 
 
 def _run(row: StackRow, sketch: Sketch, y: float, fit: RowSize) -> float:

@@ -26,9 +26,8 @@ from willviz.core.language import tr
 from willviz.lessons.slideshow.chat_show import Show, Slide
 from willviz.ui.dialogs.edit_commands import EditCommands
 from willviz.ui.stage import bands, keys
-from willviz.ui.stage.figures import TITLES
 from willviz.ui.stage.lettering import SENTENCE
-from willviz.ui.stage.slide_view import MARGIN, SlideView
+from willviz.ui.stage.slide_view import FIGURES, MARGIN, SlideView
 from willviz.ui.stage.speaker import Speaker
 from willviz.ui.stage.whole_window import WholeWindow
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described, announce
@@ -114,7 +113,7 @@ class Stage(Scaled, Described):
             return  # the room keeps the last step, rather than watch the next being built
         self.display = display = resolve(state)
         figure = self.chosen or slide.figure
-        alone = figure if figure not in ("", *TITLES) and not self.whole else ""
+        alone = figure if figure not in ("", *FIGURES) and not self.whole else ""
         on_board = self.whole or bool(alone)
         self.slide_view.setVisible(not on_board)
         self.panes.setVisible(on_board)

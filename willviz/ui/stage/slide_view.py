@@ -14,6 +14,7 @@ from willviz.app.panes.chat import translated_draft
 from willviz.app.view.cache_cells import cells_at
 from willviz.app.view.display_state import DisplayState
 from willviz.app.view.hints import fact_in_question
+from willviz.app.view.recorded import picked_compaction
 from willviz.app.why.heat_map import heat_map_at
 from willviz.core.language import tr
 from willviz.lessons.slideshow.chat_show import Slide
@@ -23,11 +24,12 @@ from willviz.ui.panes.budget.chart import BudgetChart
 from willviz.ui.panes.cache.cell_grid import CellGrid
 from willviz.ui.panes.chat.composer import MessageBox
 from willviz.ui.panes.next_token.bars import ProbabilityBars
-from willviz.ui.stage import bands, figures, listings, prompt_text
+from willviz.ui.stage import bands, compaction, figures, listings, prompt_text
 from willviz.ui.stage.lettering import SENTENCE, SMALLEST, run_together
 from willviz.ui.widgets.canvas import Canvas
 from willviz.ui.widgets.controls import Dispatch
 
+FIGURES = (*figures.TITLES, "compaction")  # a compaction heads its own two columns
 MARGIN, TOP = 44, 26
 _GAP = 14
 _LEAST_FIGURE = 270  # pixels, with its heading; longer words take the whole slide
@@ -81,6 +83,8 @@ class SlideView(QWidget):
         if self._shown is None or self.width() < 10 * MARGIN:
             return
         (slide, display), self._placed = self._shown, set()
+        if slide.figure == "compaction" and picked_compaction(display.state) is None:
+            slide = replace(slide, figure="stack")  # the turns that a summary is to replace
         room = self.rect().adjusted(MARGIN, TOP, -MARGIN, 0)
         told = fact_in_question(display.of_chat)
         fact = display.state.why.fact or slide.fact or (told.fact if told else "")
@@ -135,7 +139,7 @@ class SlideView(QWidget):
         self, slide: Slide, display: DisplayState, fact: str, room: QRect, answered: bool
     ) -> None:
         figure, draw = slide.figure, _drawing(slide, display, fact, answered)
-        if self._headed and not _is_title_card(slide, display):
+        if self._headed and figure in figures.TITLES and not _is_title_card(slide, display):
             room.adjust(0, 8 if room.height() > _LEAST_FIGURE + 8 else 0, 0, 0)
             self._place(self.heading, room, 22, figures.heading(figure, display, room.width()))
             self.heading.resize(room.width(), 30)
@@ -183,6 +187,8 @@ def _drawing(
             return partial(listings.stack, display, fact)
         case "memory", _:
             return partial(listings.notes, display, fact)
+        case "compaction", _:
+            return partial(compaction.summary_and_losses, display, fact)
         case "why", _:
             return partial(figures.verdict, display)
     return None

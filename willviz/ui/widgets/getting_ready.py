@@ -9,7 +9,7 @@ from willviz.app.services.engine_setup import EngineSetup
 from willviz.app.services.model_download import ModelDownloader
 from willviz.app.state import State
 from willviz.app.view.recorded import shows_log
-from willviz.core.language import Later, sentences, series, tr, tr_as
+from willviz.core.language import Later, clauses, sentences, tr, tr_as
 from willviz.core.units import megabytes
 from willviz.storage.models import catalog
 from willviz.ui.widgets.banners import Banner, show_share
@@ -70,7 +70,7 @@ def _download_words(downloader: ModelDownloader) -> tuple[str, float | None]:
         return tr("Connecting…"), None
     sizes = {"done": megabytes(progress.done), "total": megabytes(progress.total)}
     words = _STAGES[progress.stage](share=progress.share, **sizes)
-    return series(filter(None, [words, progress.left])), progress.share
+    return clauses(filter(None, [words, progress.left])), progress.share
 
 
 class LessonNotice(Banner):

@@ -77,7 +77,7 @@ def _message(display: DisplayState, views: Views, row: Row, brief: bool = True) 
         tag("p", marked(marks, row.source, text), dir="auto", lang=views.chat_lang),
         tag("small", aside) if aside else "",
     )
-    translation = phrases.shortened(chat.translated(display, block), most)
+    translation = phrases.shortened(chat.under_excerpt(text, chat.translated(display, block)), most)
     return join(said, meaning(translation, block.role))
 
 

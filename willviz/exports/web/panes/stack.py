@@ -152,7 +152,9 @@ def _block(
         text = join(_marker(part.opener), text, _marker(part.closer))
     if not (opens or as_tokens or place.dropped) and phrases.hidden_as(part.block):
         # The chat doesn't show this block, so its translation has no place there.
-        text = join(text, meaning(chat.translated(rows.display, part.block)))
+        text = join(
+            text, meaning(chat.under_excerpt(row.text, chat.translated(rows.display, part.block)))
+        )
     chosen = place.source == rows.display.selected and not opens
     style = f"line.{row.colour}.{'gone' if place.dropped else ''}.{'chosen' if chosen else ''}"
     if button := buttons.get(place.source):
@@ -179,7 +181,7 @@ def _token_chips(rows: StackRows, views: Views, source: Source, part: Part) -> H
         return tag(f"span.id.{'markers' if marker else ''}", piece, tag("small", str(part.ids[at])))
 
     rest = part.tokens - _MOST_CHIPS
-    # Translators: tokens.
+    # Translators: tokens, or the details that a summary lost.
     more = tr_count("and {count:,} more", "and {count:,} more", rest) if rest > 0 else ""
     return tag("span.chips", *map(chip, range(min(part.tokens, _MOST_CHIPS))), more)
 
@@ -192,4 +194,5 @@ def _reply(display: DisplayState, views: Views, row: StackRow) -> Html:
     elif display.steps and not heat_map_at(display).shares:  # amber has one meaning at a time
         legend = stack.legend(display)
         text = join(reply_chips(display, views), tag("small", legend) if legend else "")
+        text = join(text, meaning(chat.translated_working(display)))
     return tag("div.whole.line.assistant.written", _cells(row, text))

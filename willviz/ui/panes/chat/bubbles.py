@@ -20,7 +20,7 @@ from willviz.app.why.marks import marks_at
 from willviz.app.why.report import is_pared_down
 from willviz.core.blocks import Block
 from willviz.core.calls import Call
-from willviz.core.language import Later, series, tr, tr_as, tr_count
+from willviz.core.language import Later, clauses, tr, tr_as, tr_count
 from willviz.core.prompt.source import OPEN, Source
 from willviz.core.reasoning import without_reasoning
 from willviz.ui.drawing import highlights, theme
@@ -85,13 +85,14 @@ class Bubbles:
         rect = self._bubble(sketch, block, text, row.source, row.dropped)
         mine = block.role == "user"
         mark = chat.mark_words(display, row.source)
-        sketch.name = series(
+        sketch.name = clauses(
             filter(
                 None, [phrases.role_name(block.role), mark or (_DROPPED() if row.dropped else "")]
             )
         )
         sketch.value = without_reasoning(block).text
-        self._translate(sketch, phrases.shortened(chat.translated(display, block), most), mine)
+        meaning = chat.under_excerpt(text, chat.translated(display, block))
+        self._translate(sketch, phrases.shortened(meaning, most), mine)
         if mark or block.origin == "filler":
             x, y = rect.left() - 6 if mine else rect.right() + 6, rect.bottom() - 23
             muted = self._colours.muted
@@ -209,7 +210,7 @@ class Bubbles:
         sketch.box(rect, fill, border, radius=12, weight=1.25)
         if title:
             sketch.write(rect.x() + _PAD_X, _PAD_Y, title, colours.legible(tone))
-            sketch.name = series([sketch.name, chat.finding(found)])
+            sketch.name = clauses([sketch.name, chat.finding(found)])
         words.draw(sketch, rect.x() + _PAD_X, top, colours.muted if faded else colours.ink, inner)
         sketch.on(rect, partial(self._select, source), name=block.text)
         sketch.height = rect.height() + _GAP
@@ -230,7 +231,7 @@ class Bubbles:
         width = (sketch.width - 6) / 2
         room, most = width - 2 * _PAD_X, chat.LONGEST if self._unfolded else chat.LONGEST_COMPARED
         words = [chat.reply_words(self._display, answer) for answer in pair]
-        shown = (phrases.excerpt(text.strip(), most, self._fact) for text, _ in words)
+        shown = [phrases.excerpt(text.strip(), most, self._fact) for text, _ in words]
         texts = [MessageText(self._read(text), room, self._marks, OPEN) for text in shown]
         checks = [check(self._display, answer) for answer in pair]
         labels = [label(self._display, *two) for two in (pair, pair[::-1])]
@@ -257,10 +258,11 @@ class Bubbles:
             )
             self._progress(sketch, rect, answer.call if answer else None)
             meaning = phrases.shortened(chat.translated_reply(self._display, answer), most)
+            meaning = chat.under_excerpt(shown[index], meaning)
             meanings.append(
                 draw_translation(sketch, meaning, QRectF(x, height, room, 0), brief=True)
             )
-            about = series(filter(None, [title, detail, chat.finding(found)]))
+            about = clauses(filter(None, [title, detail, chat.finding(found)]))
             said.append(f"{about}: {words[index][0]}")
             if answer is beside and beside.node is not None:
                 choose = partial(self._dispatch, Choose(beside.node))

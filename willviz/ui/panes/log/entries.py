@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from willviz.app.panes.phrases import role_name
 from willviz.core import caveats
 from willviz.core.blocks import Block
-from willviz.core.language import Later, series, tr, tr_count
+from willviz.core.language import Later, clauses, tr, tr_count
 from willviz.ui.drawing import theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, Sketch, elide, width_of
 from willviz.ui.widgets.controls import column
@@ -87,7 +87,7 @@ class _Model(QAbstractListModel):
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
             return None
         entry = self.entry(index.row())
-        return series(filter(None, (entry.label, entry.figure, entry.text)))
+        return clauses(filter(None, (entry.label, entry.figure, entry.text)))
 
 
 class _Delegate(QStyledItemDelegate):

@@ -73,7 +73,7 @@ class Cards:
         """The translation of a lesson's block, unless the chat shows that block and so has it."""
         if not (row.part and phrases.hidden_as(row.part.block)):
             return ""
-        words = chat.translated(self._display, row.part.block)
+        words = chat.under_excerpt(row.text, chat.translated(self._display, row.part.block))
         is_selected = self._display.selected == row.place.source
         return words if is_selected else phrases.shortened(words, _LONGEST_MEANING)
 
@@ -220,6 +220,8 @@ class Cards:
             words = paragraph(note, face, area.width())
             sketch.write(area.left() + words.start_in(area.width()), y + 2, words, colours.muted)
             y += words.height + 2
+        working = " ".join(chat.translated_working(display).split())
+        y += draw_translation(sketch, working, QRectF(area.left(), y, area.width(), 0))
         selected = display.state.cursor.spot == Spot(OPEN)
         border = colours.ink if selected else colours.assistant
         line.backdrop(sketch, max(line.HEIGHT, y + 3), colours.assistant, "", border)

@@ -14,7 +14,7 @@ from willviz.app.view.display_state import DisplayState
 from willviz.app.why.heat_map import heat_map_at
 from willviz.app.why.marks import marks_at
 from willviz.core.calls import Step, whole_characters
-from willviz.core.language import Later, series, tr, tr_as
+from willviz.core.language import Later, clauses, tr, tr_as
 from willviz.core.prompt.prompt import Part
 from willviz.core.prompt.source import Source
 from willviz.core.units import percent, visible
@@ -131,7 +131,7 @@ def _tip(step: Step) -> str:
         facts.append(_FORCED())
     if step.constrained:
         facts.append(tr_as("of a token", "limited by the grammar"))
-    return series(facts)
+    return clauses(facts)
 
 
 def _letters(texts: list[str]) -> list[str]:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QEvent, QObject, QRectF
 from PySide6.QtGui import QAccessible, QAccessibleInterface, QResizeEvent
 
 from willviz.app.actions.why import CloseVerdict, RankEveryBlock, ShowAttention
-from willviz.app.panes import phrases
+from willviz.app.panes import chat, phrases
 from willviz.app.services.second_model import offers_a_second_model
 from willviz.app.view.display_state import DisplayState
 from willviz.app.why.report import Remedy, remedy_at, report_at
@@ -14,6 +14,7 @@ from willviz.core.language import sentences, tr
 from willviz.core.units import odds
 from willviz.ui.drawing import highlights, theme
 from willviz.ui.drawing.sketch import SMALL, STRONG, TINY, Sketch, paragraph, width_of
+from willviz.ui.panes.blocks.translation import draw_translation
 from willviz.ui.panes.log.file_check import FileCheck
 from willviz.ui.panes.pane import Pane, PaneContext
 from willviz.ui.widgets.accessibility import AccessibleDrawing, Described, announce
@@ -41,18 +42,18 @@ class Proof(Canvas):
 
     def __init__(self) -> None:
         super().__init__(tr("The proof"))
-        self._report = VerdictReport("empty", "", "")
+        self._report, self._meaning = VerdictReport("empty", "", ""), ""
 
-    def show_report(self, report: VerdictReport) -> None:
-        self._report = report
-        sketch = _draw(report, self.width(), 0)
+    def show_report(self, report: VerdictReport, meaning: str = "") -> None:
+        self._report, self._meaning = report, meaning
+        sketch = _draw(report, meaning, self.width(), 0)
         self.setFixedHeight(round(sketch.height))
         self.setVisible(bool(sketch.words))
-        self.show_drawing(partial(_draw, report))
+        self.show_drawing(partial(_draw, report, meaning))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.show_report(self._report)
+        self.show_report(self._report, self._meaning)
 
 
 class WhyPane(Pane, Described):
@@ -91,6 +92,12 @@ class WhyPane(Pane, Described):
         self.page.verticalScrollBar().rangeChanged.connect(self._keep_method_in_view)
         fill(self.header, self.name_fact, self.dismiss)
         fill(self.body, Stretch(self.page), self._footer)
+        self.page.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and watched is self.page:
+            self._translate_quote()
+        return super().eventFilter(watched, event)
 
     def accessible(self) -> QAccessibleInterface:
         return AccessibleDrawing(self, QAccessible.Role.Grouping)
@@ -131,6 +138,17 @@ class WhyPane(Pane, Described):
         self.dismiss.setText(tr("Cancel") if report.status == "working" else tr("Close"))
         self.dismiss.setVisible(report.status != "empty")
         self._unfold_method()
+        self._translate_quote()
+
+    def _translate_quote(self) -> None:
+        """The other answer has its translation only if that pushes nothing out of sight."""
+        if not (self.display and (other := self.report.other) and (inside := self.page.widget())):
+            return
+        if meaning := chat.translated_quote(self.display, other[1]):
+            self.proof.show_report(self.report, meaning)
+            room = self.page.contentsRect()
+            if inside.heightForWidth(room.width()) > room.height():
+                self.proof.show_report(self.report)
 
     def _place_second(self) -> None:
         """A long verdict would push the link out of sight, but the footer has room for only two."""
@@ -153,7 +171,7 @@ class WhyPane(Pane, Described):
         self.page.verticalScrollBar().setValue(0 if self.method.isHidden() else bottom)
 
 
-def _draw(report: VerdictReport, width: float, _: float) -> Sketch:
+def _draw(report: VerdictReport, meaning: str, width: float, _: float) -> Sketch:
     sketch, colours, y = Sketch(width), theme.current(), 0.0
     if report.other:
         change, reply = report.other
@@ -162,7 +180,9 @@ def _draw(report: VerdictReport, width: float, _: float) -> Sketch:
         text = tr("{label}: “{answer}”", label=change, answer=said)
         lines = paragraph(text, SMALL, width, highlights.watched(text, report.words))
         sketch.write(0, y, lines, colours.ink)
-        y += lines.height + 4
+        y += lines.height
+        meaning = phrases.shortened(chat.under_excerpt(said, meaning), _LONGEST_QUOTED)
+        y += draw_translation(sketch, meaning, QRectF(0, y, width, 0), brief=True) + 4
     if report.bars:
         heading = paragraph(report.measured, TINY, width)
         sketch.write(0, y, heading, colours.muted)

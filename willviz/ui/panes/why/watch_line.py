@@ -50,7 +50,9 @@ class WatchLine(Canvas):
         if stem and (opening := " ".join(stem.text.split())):
             before, opening, after = lead.rpartition(opening)
             left = room - width_of(fact, STRONG) - width_of(before + after, SMALL)
-            lead = before + _last_words(opening, left) + after
+            lead = before + (_last_words(opening, left) or "…") + after
+        if width_of(lead, SMALL) > (left := room - width_of(fact, STRONG)):
+            lead = elide(lead, SMALL, left - width_of(" ", SMALL)) + " "
         x = sketch.text(7, 3, lead, SMALL, colours.ink).right()
         sketch.text(x, 3, fact, STRONG, colours.legible(colours.watch))
         tips = [phrases.token_by_token(here) if here else "", _FOUND[stem.source]() if stem else ""]
