@@ -22,6 +22,8 @@ if sys.platform == "linux":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # A shell's background job ignores Ctrl+C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if sys.platform != "win32":  # and likewise a closed terminal, under nohup
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 # Fixed before any test moves the home folder, so that the model is made once and kept.
 os.environ["WILLVIZ_MODELS"] = str(paths.models())
 # Workers share the cores, and llama.cpp's threads spin while they wait for one that has none.

@@ -1,9 +1,8 @@
-"""How long the web pages take to open and to answer a key, in Chromium, with the CPU at full speed
-and slowed fourfold, as on a phone.
+"""How long the web pages take to open and to answer a key, in Chromium.
 
 python -m tests.evaluation.page_times
 
-A page's floor is the time to open the same file with its scripts and styles taken out.
+A page's floor is the time to parse the same file, hidden and without its scripts and styles.
 """
 
 import re
@@ -37,9 +36,9 @@ def painted_after(page, work):
     return timed(lambda: (work(), page.evaluate(PAINTED)))
 
 
-def times(browser, path, slowing):
+def times(browser, path):
     page = browser.new_page(viewport={"width": 1280, "height": 720})
-    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": slowing})
+    page.set_default_timeout(120_000)
     bare = path.with_suffix(".htm")
     text = re.sub(r"<(script|style).*?</\1>", "", path.read_text("utf-8"), flags=re.DOTALL)
     bare.write_text(text.replace("<body", "<body hidden"), "utf-8")
@@ -53,6 +52,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for path in pages(Path(folder)):
-            for slowing in (1, 4):
-                size = f"{path.stat().st_size / 1e6:.1f} MB"
-                print(f"{path.stem}, {size}, slowed {slowing}×: {times(browser, path, slowing)}")
+            print(f"{path.stem}, {path.stat().st_size / 1e6:.1f} MB: {times(browser, path)}")

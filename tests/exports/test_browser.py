@@ -311,6 +311,18 @@ def test_a_handouts_token_shows_its_candidates_with_no_script(visit, tmp_path, s
     assert page.evaluate(OVERFLOWING) == [] and not page.locator("script").count()
 
 
+def test_a_long_handout_lays_out_a_late_card_only_when_it_is_needed(visit, tmp_path):
+    export(saved(Rig().say(*["Say hello"] * 25)), path := tmp_path / "chat.html")
+    page = visit(path.as_uri(), **LAPTOP)
+    chip = page.locator("#turn-24 .odds .chip").nth(3)
+    is_laid_out = "chip => chip.checkVisibility({contentVisibilityAuto: true})"
+    assert not chip.evaluate(is_laid_out)
+    chip.focus()
+    assert chip.evaluate(is_laid_out) and chip.locator(".token-view").is_visible()
+    clips = "card => getComputedStyle(card).contentVisibility"
+    assert page.locator("#turn-24").evaluate(clips) == "visible"
+
+
 NAMES = ["chat", "stack", "budget", "next_token", "cache", "why"]
 NOTEBOOK = """<style>body { font: italic 22px serif; color: red; text-align: right }
 #cell p, #cell h3, #cell b, #cell li, #cell .line, #cell .pane { margin: 30px; color: lime }

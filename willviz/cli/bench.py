@@ -1,5 +1,6 @@
 """willviz bench"""
 
+import logging
 import os
 import platform
 import sys
@@ -13,7 +14,7 @@ import click
 from willviz.cli import options, terminal
 from willviz.cli.terminal import paint, show
 from willviz.session.engine_wait import wait_for_engine
-from willviz.session.files import locate
+from willviz.session.files import locate, remarks
 from willviz.session.status import Status
 from willviz.storage import paths, processor
 
@@ -62,6 +63,7 @@ def bench(model: str | None, quick: bool, parts: tuple[str, ...], as_json: bool)
     # The user's own chats and settings stay out of it; their models and processor don't.
     processor.use(processor.chosen())
     os.environ["WILLVIZ_MODELS"] = str(paths.models())
+    remarks.setLevel(logging.WARNING)  # the others would be about its made-up files
     with tempfile.TemporaryDirectory() as home, Status() as status:
         os.environ["WILLVIZ_HOME"] = home
         report = _measure(
