@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator
 from functools import cache
 
-from willviz.core.language import translation
+from willviz.core.language import ENGLISH, current, translation
 from willviz.core.lexicon import is_ideographic
 from willviz.storage import paths
 
@@ -66,8 +66,10 @@ def places_of(terms: tuple[str, ...], text: str) -> Iterator[tuple[int, int, str
     if not terms:
         return
     english = {term: english_forms(term) for term in terms}
-    own = {term: f"{name(term)}|{translation(FORMS, forms)}" for term, forms in english.items()}
-    uses, end = _first_uses(english, text) | _first_uses(own, text), 0
+    uses, end = _first_uses(english, text), 0
+    if current() is not ENGLISH:
+        own = {term: f"{name(term)}|{translation(FORMS, forms)}" for term, forms in english.items()}
+        uses |= _first_uses(own, text)
     for term, (start, stop) in sorted(uses.items(), key=lambda use: (use[1][0], -use[1][1])):
         if start >= end:
             end = stop
